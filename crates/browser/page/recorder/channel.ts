@@ -1,26 +1,19 @@
 // The recorder's line to Rust, which keeps all that must outlast a document.
 import type { Target } from '../model';
 
-export type Strategy = 'role' | 'label' | 'test_id' | 'placeholder' | 'alt' | 'title' | 'text';
-
 export interface RecorderState {
   /** Nothing is recorded until Rust has spoken. */
   mode: 'off' | 'recording' | 'paused' | 'pointing';
-  strategies: Strategy[];
   test_id_attribute: string;
   /** Another program drives the page, and its input may be made of untrusted events. */
   is_driven: boolean;
-  /** What has been typed so far, which is what a person knows a new row by. */
-  typed: string[];
   toolbar: { steps: number; acting: string | null; people: string[]; values: string[] } | null;
 }
 
 export const state: RecorderState = {
   mode: 'off',
-  strategies: [],
   test_id_attribute: '',
   is_driven: false,
-  typed: [],
   toolbar: null,
 };
 

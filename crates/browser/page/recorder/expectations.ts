@@ -5,9 +5,9 @@ import { findAll } from '../query';
 import { checkedState, roleOf } from '../roles';
 import { squeeze, textOf } from '../text';
 import { tellStep } from './channel';
-import { gistOf } from './naming';
+import { gistOf } from '../naming/alone';
 import { recordScrollsFor } from './scrolls';
-import { subjectOf, targetsFor } from './targets';
+import { subjectOf, targetsFor } from '../naming/targets';
 import { isPasswordField } from './typing';
 
 const ANNOUNCEMENT = '[role=alert], [role=status], output';

@@ -4,10 +4,10 @@ import { ancestry, closestAcross, elementAt, encloses, isRichText, isVisible, la
 import type { Point, Target } from '../model';
 import { shownText } from '../text';
 import { state, tell, tellStep } from './channel';
-import { spokenNames } from './naming';
+import { spokenNames } from '../naming/alone';
 import { noteScrollGesture } from './scrolls';
 import { approach, nameAfresh, recordOn } from './steps';
-import { CONTROL, subjectOf, targetsFor } from './targets';
+import { CONTROL, subjectOf, targetsFor } from '../naming/targets';
 
 interface Press {
   subject: Element;

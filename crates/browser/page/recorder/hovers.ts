@@ -2,7 +2,7 @@
 import { ancestry, descendants, encloses, isVisible, parentOf } from '../dom';
 import { ROW } from '../summary';
 import { tellStep } from './channel';
-import { subjectOf, targetsFor } from './targets';
+import { subjectOf, targetsFor } from '../naming/targets';
 
 /** One stay of the pointer on an element. */
 interface Visit {

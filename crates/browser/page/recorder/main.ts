@@ -6,7 +6,8 @@ import { pointedAt, recordExpectation } from './expectations';
 import { onDragEnd, onDrop, onMouseDown, onPointerDown, onPointerUp } from './gestures';
 import { notePageChange, notePointerOver } from './hovers';
 import { noteMutations, noteScroll, noteScrollGesture } from './scrolls';
-import { targetsFor } from './targets';
+import { preferences, type Preferences } from '../naming/preferences';
+import { targetsFor } from '../naming/targets';
 import { drawToolbar, isToolbar, markElement, raiseToolbar, toolbarTakes } from './toolbar';
 import { notePasswordField, onKeyDown, onRichInput, resolveKey } from './typing';
 import { onInput, watchChooser } from './values';
@@ -102,7 +103,8 @@ function listen(): void {
 const onScriptedHistory = (): void => tell('scripted_history');
 const onClipboardUse = (): void => tell('clipboard');
 
-function configure(given: RecorderState): void {
+function configure({ strategies, typed, ...given }: RecorderState & Preferences): void {
+  Object.assign(preferences, { strategies, typed });
   Object.assign(state, given);
   settings.testIdAttribute = given.test_id_attribute;
   drawToolbar();

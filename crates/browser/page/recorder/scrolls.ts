@@ -3,7 +3,7 @@
 import { ancestry, closestAcross, encloses } from '../dom';
 import { ROW } from '../summary';
 import { tellStep } from './channel';
-import { targetsFor } from './targets';
+import { targetsFor } from '../naming/targets';
 
 interface Scrolling {
   since: number;

@@ -3,7 +3,7 @@ import type { Target } from '../model';
 import { tellStep, type StepDetails } from './channel';
 import { noteInput, recordHoversFor } from './hovers';
 import { recordScrollsFor } from './scrolls';
-import { targetsFor } from './targets';
+import { targetsFor } from '../naming/targets';
 
 /** A field keeps the name that it had before the first key, however the typing changes the page. */
 let lastNamed: { element: Element; targets: Target[] } | undefined;

@@ -6,7 +6,7 @@ import type { StepDetails } from './channel';
 import { forgetPress, TEXT_FIELD } from './gestures';
 import { hasScrolledSince, noteScrollGesture } from './scrolls';
 import { approach, nameAfresh, recordOn } from './steps';
-import { subjectOf } from './targets';
+import { subjectOf } from '../naming/targets';
 
 const MODIFIER_KEYS = /^(Alt|AltGraph|CapsLock|Control|Dead|Meta|NumLock|OS|Process|Shift|Unidentified)$/;
 const SCROLLING_KEYS = /^(Arrow\w+|Page\w+|Home|End|Space)$/;

@@ -4,7 +4,7 @@ import { squeeze } from '../text';
 import { tell, tellStep } from './channel';
 import { forgetPress, lastPressed, TEXT_FIELD } from './gestures';
 import { recordOn } from './steps';
-import { targetsFor } from './targets';
+import { targetsFor } from '../naming/targets';
 import { consumeKey, onTextInput } from './typing';
 
 const LARGEST_UPLOAD = 50 * 2 ** 20;

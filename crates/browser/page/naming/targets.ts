@@ -5,8 +5,8 @@ import { resolve } from '../query';
 import { roleOf } from '../roles';
 import { ROW } from '../summary';
 import { shownText } from '../text';
-import { state } from './channel';
-import { functionalNames, gistOf, markupNames, spokenNames, tellingRole, textPieces } from './naming';
+import { preferences } from './preferences';
+import { functionalNames, gistOf, markupNames, spokenNames, tellingRole, textPieces } from './alone';
 
 const CONTROL_ROLES =
   'button checkbox combobox link menuitem menuitemcheckbox menuitemradio option radio slider switch tab treeitem';
@@ -105,7 +105,7 @@ function isOnlyRow(row: Element): boolean {
 function isRowsName(element: Element, row: Element): boolean {
   const text = shownText(element);
   return (
-    state.typed.includes(text) ||
+    preferences.typed.includes(text) ||
     (roleOf(element) === 'link' && textPieces(row).find((piece) => /\p{L}/u.test(piece)) === text)
   );
 }
@@ -113,7 +113,7 @@ function isRowsName(element: Element, row: Element): boolean {
 /** What a row is known by: what was typed into it first, then words, and numbers, which are often ids, last. */
 function keysOf(container: Element, apartFrom?: Element): string[] {
   const rank = (text: string): number =>
-    state.typed.includes(text) ? 0 : !/\d/.test(text) ? 1 : /\p{L}/u.test(text) ? 2 : 3;
+    preferences.typed.includes(text) ? 0 : !/\d/.test(text) ? 1 : /\p{L}/u.test(text) ? 2 : 3;
   const isOnControl = new Set([...container.querySelectorAll('button, [role=button]')].map(shownText));
   const pieces = [...new Set(textPieces(container, apartFrom))].filter((text) => !isOnControl.has(text));
   return pieces.sort((a, b) => rank(a) - rank(b)).slice(0, 4);

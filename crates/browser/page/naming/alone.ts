@@ -4,7 +4,7 @@ import { settings, type Target } from '../model';
 import { labelTexts, nameOf } from '../names';
 import { roleOf } from '../roles';
 import { shownText, squeeze, textOf } from '../text';
-import { state, type Strategy } from './channel';
+import { preferences, type Strategy } from './preferences';
 
 const LONGEST_WORDING = 60;
 const TELLS_NOTHING = ['', 'generic', 'presentation', 'paragraph', 'document', 'rowgroup', 'strong', 'emphasis'];
@@ -22,7 +22,7 @@ export function* spokenNames(element: Element): Generator<Target> {
     title: () => attribute('title'),
     text: () => (isField(element) || isRichText(element) ? [] : wordingsOf(element)),
   };
-  for (const strategy of state.strategies) {
+  for (const strategy of preferences.strategies) {
     for (const whole of texts[strategy]().map(squeeze)) {
       const by = (wording: string): Target => (strategy === 'role' ? { role, name: wording } : { [strategy]: wording });
       const gist = strategy === 'test_id' ? whole : gistOf(whole);
