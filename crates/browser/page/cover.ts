@@ -1,12 +1,19 @@
 // Covering secrets and masked elements while a picture is taken. No node is added or changed, so the app's own
 // observers and its content security policy see nothing.
-import { descendants, isField } from './dom';
+import { descendants, isField, parentOf } from './dom';
 import { squeeze } from './text';
 
 const COVER_COLOUR = '#444';
 const COVERED_TEXT = 'trodden-covered';
 
 let undoCovers: (() => void)[] = [];
+
+/** The elements that are covered whole, and those with some of their own text covered. */
+export const coveredParts = { elements: new Set<Element>(), texts: new Set<Element>() };
+
+export function onUncover(undo: () => void): void {
+  undoCovers.push(undo);
+}
 
 /** Fields that a secret was typed into. One code may be spread over several, so their values cannot be searched for. */
 const secretFields = new WeakSet<EventTarget>();
@@ -22,34 +29,42 @@ export function noteTyping(isSecret: boolean): void {
 
 export function coverElement(element: Element): void {
   const look = { filter: 'contrast(0) brightness(0.53)', backgroundColor: COVER_COLOUR, color: 'transparent' };
-  const frame = element instanceof SVGTextElement ? { fill: 'transparent', stroke: 'transparent' } : look;
+  coverWith(element, element instanceof SVGTextElement ? { fill: 'transparent', stroke: 'transparent' } : look);
+  coveredParts.elements.add(element);
+}
+
+export function coverWith(element: Element, frame: Keyframe): void {
   const animation = element.animate([frame, frame], { duration: 0, fill: 'both' });
   undoCovers.push(() => animation.cancel());
 }
 
-export function coverSecrets(secrets: string[]): void {
+/** Gives what it has covered. */
+export function coverSecrets(secrets: string[]): (Element | Range)[] {
   const elements = descendants(document);
   const needles = secrets.map((secret) => [...squeeze(secret)].map(spellings).join(''));
   const pattern = new RegExp(needles.filter(Boolean).join('|') || '(?!)', 'giu');
-  elements.filter((element) => showsBeyondHighlights(element, pattern)).forEach(coverElement);
+  const whole = elements.filter((element) => showsBeyondHighlights(element, pattern));
   for (const field of elements.filter(isField)) {
     const shown = field instanceof HTMLSelectElement ? field.textContent : `${field.value} ${field.placeholder}`;
-    if ((field.value && secretFields.has(field)) || shown.search(pattern) >= 0) coverElement(field);
+    const wasTypedInto = field.value && secretFields.has(field) && !coveredParts.elements.has(field);
+    if (wasTypedInto || shown.search(pattern) >= 0) whole.push(field);
   }
+  whole.forEach(coverElement);
 
   const roots = [document, ...elements.map((element) => element.shadowRoot).filter((root) => root !== null)];
   const ranges = roots.flatMap((root) => rangesMatching(root, pattern));
-  if (!ranges.length) return;
+  if (!ranges.length) return whole;
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(
     `::highlight(${COVERED_TEXT}) { color: ${COVER_COLOUR}; background: ${COVER_COLOUR}; text-shadow: none }`,
   );
-  CSS.highlights.set(COVERED_TEXT, new Highlight(...ranges));
+  CSS.highlights.set(COVERED_TEXT, new Highlight(...(CSS.highlights.get(COVERED_TEXT) ?? []), ...ranges));
   for (const root of roots) root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
   undoCovers.push(() => {
     CSS.highlights.delete(COVERED_TEXT);
     for (const root of roots) root.adoptedStyleSheets = root.adoptedStyleSheets.filter((each) => each !== sheet);
   });
+  return [...whole, ...ranges];
 }
 
 /** A pattern for a character as it is, and as an address, JSON or HTML escapes it. */
@@ -86,11 +101,17 @@ function rangesMatching(root: Node, pattern: RegExp): Range[] {
     const range = document.createRange();
     if (first) range.setStart(first.node, match.index - first.start);
     if (last) range.setEnd(last.node, end - last.start);
+    for (const { node } of first && last ? pieces.slice(pieces.indexOf(first), pieces.indexOf(last) + 1) : []) {
+      const parent = parentOf(node);
+      if (parent) coveredParts.texts.add(parent);
+    }
     return range;
   });
 }
 
 export function uncover(): void {
-  for (const undo of undoCovers) undo();
+  for (const undo of undoCovers.reverse()) undo();
   undoCovers = [];
+  coveredParts.elements.clear();
+  coveredParts.texts.clear();
 }

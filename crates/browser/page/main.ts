@@ -1,7 +1,7 @@
 // What Rust can call in each frame. This runs in an isolated world, which the app can neither see nor patch.
 import { assertCheck, type Check } from './checks';
 import { withClipboard } from './clipboard';
-import { coverElement, coverSecrets, noteTyping, uncover } from './cover';
+import { coverSecrets, noteTyping, uncover } from './cover';
 import { forgetComputed, isVisible } from './dom';
 import {
   beginFill,
@@ -23,6 +23,10 @@ import { nearest } from './nearest';
 import { aim, beginDrag, endDrag, type Aiming } from './pointer';
 import { findAll, findOne } from './query';
 import { boxInViewport, pageGeometry, scrollElement, type ScrollTo } from './scrolling';
+import { coverForShot, maskPlaces, maskTarget } from './shot/covers';
+import { masksFor } from './shot/masks';
+import { beginPose, endPose, sweep } from './shot/stillness';
+import { requireLoaded, surveyArea } from './shot/survey';
 import { sight } from './sight';
 import { restoreStorage, saveStorage, storedTokens } from './storage';
 import { shownText } from './text';
@@ -67,13 +71,10 @@ const methods = {
     await assertCheck(elements, check, negated);
     if (elements.length === 1 && !negated) hold(elements[0] as Element);
   },
-  async place(target: Target): Promise<unknown> {
-    const element = holdOne(target);
-    await scrollElement(element, null);
-    return boxInViewport(element);
-  },
-  async fontsLoaded(): Promise<void> {
-    await Promise.race([document.fonts.ready, pause(3000)]);
+  place: (target: Target) => boxInViewport(holdOne(target)),
+  heldPlace() {
+    if (!isVisible(recall('element'))) throw new Blocked({ kind: 'hidden' });
+    return boxInViewport(recall('element'));
   },
   /** Lets the page start what the input asked for, such as a form's navigation, before Rust goes on. */
   async afterInput(): Promise<Obstacle | null> {
@@ -107,10 +108,18 @@ const methods = {
   middle: (): Point => ({ x: innerWidth / 2, y: innerHeight / 2 }),
   title: () => document.title,
   address: () => location.href,
-  mask: (target: Target) => findAll(target).forEach(coverElement),
+  mask: maskTarget,
   readClipboard: () => withClipboard((clipboard) => clipboard.readText()),
   writeClipboard: (text: string) => withClipboard((clipboard) => clipboard.writeText(text)),
-  coverSecrets,
+  coverSecrets: (secrets: string[]) => void coverSecrets(secrets),
+  beginPose,
+  coverForShot,
+  endPose,
+  maskPlaces,
+  masksFor,
+  requireLoaded,
+  surveyArea,
+  sweep,
   disarm,
   glance,
   restoreStorage,

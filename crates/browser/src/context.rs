@@ -21,6 +21,10 @@ pub struct ContextOptions {
     pub ignore_certificate_errors: bool,
     /// Let pages read and write the clipboard without asking.
     pub clipboard: bool,
+    /// What the app's scripts take for the time, in milliseconds since 1970.
+    pub clock: Option<u64>,
+    /// What `Math.random` starts from in each document.
+    pub seed: Option<u32>,
     /// Load the recorder's scripts, so that [`Context::watch`] has something to tell.
     pub recordable: bool,
     /// With one, the context also keeps a list of [`Exchange`]s.
@@ -35,6 +39,8 @@ impl Default for ContextOptions {
             test_id_attribute: "data-testid".into(),
             ignore_certificate_errors: false,
             clipboard: false,
+            clock: None,
+            seed: None,
             recordable: false,
             interceptor: None,
         }

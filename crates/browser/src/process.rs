@@ -54,6 +54,9 @@ const SWITCHES: &[&str] = &[
     "--disable-smooth-scrolling",
     "--allow-pre-commit-input",
     "--force-color-profile=srgb",
+    // With these, edges are smoothed in one way whatever was drawn before, and on whichever layer.
+    "--disable-lcd-text",
+    "--disable-partial-raster",
     "--lang=en-US",
     "--accept-lang=en-US",
     // Containers give /dev/shm too little room.

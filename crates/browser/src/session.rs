@@ -8,6 +8,7 @@ use crate::cdp::Connection;
 
 pub(crate) const WORLD: &str = "trodden";
 const PAGE_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/page.js"));
+const FIXING_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/fixed.js"));
 
 /// What all the sessions of one context are given.
 pub(crate) struct Setup {
@@ -37,6 +38,11 @@ impl Setup {
             "Page.addScriptToEvaluateOnNewDocument",
             json!({ "source": self.script, "worldName": WORLD, "runImmediately": true }),
         );
+        if self.options.clock.is_some() || self.options.seed.is_some() {
+            let fixed = json!({ "clock": self.options.clock, "seed": self.options.seed });
+            let source = format!("((fixed)=>{{{FIXING_SCRIPT}}})({fixed})");
+            post("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source, "runImmediately": true }));
+        }
         if self.options.recordable {
             crate::watching::set_up(post);
         }

@@ -178,6 +178,8 @@ impl Job {
             test_id_attribute: config.test_id_attribute.as_ref().unwrap_or(&default.test_id_attribute).clone(),
             ignore_certificate_errors: self.environment.ignore_certificate_errors,
             clipboard: flow.is_some_and(|flow| flow.plan.needs().contains(&Capability::Clipboard)),
+            clock: flow.and_then(|flow| flow.flow().clock_millis()),
+            seed: flow.and_then(|flow| flow.flow().seed),
             ..default
         }
     }

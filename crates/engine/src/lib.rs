@@ -22,6 +22,7 @@ pub mod playwright;
 mod project;
 pub mod report;
 mod result;
+pub mod review;
 mod run;
 mod selection;
 mod store;
@@ -32,6 +33,7 @@ mod variables;
 pub mod vault;
 mod verify;
 pub mod versions;
+pub mod visual;
 
 pub use config::{Config, MailConfig, RecorderConfig, RecordingEngine, Strategy};
 pub use environment::Environment;

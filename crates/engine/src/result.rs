@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use trodden_flow::{Diagnostic, Location};
 
 use crate::mask::Masker;
+use crate::visual::Comparison;
 use crate::{Masked, Proof, Proposal};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,6 +44,8 @@ pub struct Totals {
     pub regressions: usize,
     pub fixes: usize,
     pub new: usize,
+    /// Items that the run has left for `trodden review`.
+    pub to_review: usize,
 }
 
 /// A run with all its flows.
@@ -75,6 +78,9 @@ pub struct FlowResult {
     pub proof: Option<Proof>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proposal: Option<Proposal>,
+    /// The ids of the items that it has left for `trodden review`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub to_review: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -137,8 +143,10 @@ pub struct StepRecord {
     pub millis: u64,
     /// The page after the step, if the run was recorded. Pictures are named from the project's root.
     pub frame: Option<String>,
-    /// What a `screenshot` step took.
+    /// What a `screenshot` step took, and what came of that.
     pub screenshot: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -219,6 +227,11 @@ impl Attempt {
         }
     }
 
+    /// The screenshots that count against it, each with its step.
+    pub fn failing_screenshots(&self) -> impl Iterator<Item = (&StepRecord, &Comparison)> {
+        self.steps.iter().filter_map(|step| Some((step, step.comparison.as_ref().filter(|it| it.outcome.fails())?)))
+    }
+
     pub fn verdict(&self) -> Verdict {
         match (&self.error, &self.failure) {
             (Some(_), _) => Verdict::Error,
@@ -244,6 +257,7 @@ impl FlowResult {
             attempts: Vec::new(),
             proof: None,
             proposal: None,
+            to_review: Vec::new(),
         }
     }
 
@@ -304,6 +318,7 @@ impl Totals {
             Verdict::Skipped => &mut self.skipped,
             Verdict::Cancelled => &mut self.cancelled,
         } += 1;
+        self.to_review += result.to_review.len();
         match result.change {
             Some(Change::Regression) => self.regressions += 1,
             Some(Change::Fix) => self.fixes += 1,

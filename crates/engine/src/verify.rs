@@ -3,20 +3,22 @@
 use trodden_flow::Status;
 
 use crate::lock::Lock;
-use crate::run::{Pass, Turn, Worker};
+use crate::run::{Pass, Shot, Turn, Worker};
 use crate::versions::{Pending, Reason};
+use crate::visual::Outcome;
 use crate::{Result, Stage, Strength, Verdict, write_file};
 
 impl Turn<'_> {
     /// Runs the flow twice, the second time in a new browser process, and approves it if both pass.
     pub async fn verify(&mut self, worker: &mut Worker) -> Result<Verdict> {
         let first = self.attempt(worker, Stage::First).await?;
-        if first.verdict != Verdict::Passed {
+        // Only a second run can tell a screenshot that has changed from one that is never the same.
+        if first.verdict != Verdict::Passed && !self.has_only_changed_looks() {
             return Ok(first.verdict);
         }
         worker.retire_browser();
         let second = self.attempt(worker, Stage::FreshBrowser).await?;
-        let mut verdict = second.verdict;
+        let mut verdict = if first.verdict == Verdict::Passed { second.verdict } else { first.verdict };
         if verdict == Verdict::Passed && self.runner.job.proves {
             verdict = self.prove(worker).await?;
         }
@@ -31,6 +33,25 @@ impl Turn<'_> {
             self.approve(second)?;
         }
         Ok(verdict)
+    }
+
+    fn has_only_changed_looks(&self) -> bool {
+        let failure = self.result.attempts.last().and_then(|attempt| attempt.failure.as_ref());
+        let is_changed = |step| self.shots.iter().any(|shot| shot.step + 1 == step && shot.outcome == Outcome::Changed);
+        failure.is_some_and(|failure| is_changed(failure.step))
+    }
+
+    /// A baseline that is there is never replaced but by review.
+    fn write_first_baselines(&mut self) -> Result<()> {
+        let is_first = |shot: &&Shot| shot.outcome == Outcome::New && !shot.baseline.path.exists();
+        let first: Vec<_> = self.shots.iter().filter(is_first).collect();
+        first.iter().try_for_each(|shot| shot.baseline.write(&shot.actual))?;
+        match first.len() {
+            0 => {}
+            1 => self.note("1 new baseline"),
+            count => self.note(format!("{count} new baselines")),
+        }
+        Ok(())
     }
 
     fn approve(&mut self, pass: Pass) -> Result<()> {
@@ -59,9 +80,12 @@ impl Turn<'_> {
                 self.note("approved");
             }
             Some(_) => {}
-            None => self.note("edited while it was being verified; verify it again"),
+            None => {
+                self.note("edited while it was being verified; verify it again");
+                return Ok(());
+            }
         }
-        Ok(())
+        self.write_first_baselines()
     }
 
     /// Writes a pending version that has passed into the flow's file.
@@ -75,6 +99,7 @@ impl Turn<'_> {
         } else if std::fs::read_to_string(file.path()).is_ok_and(|now| now == pending.text_of_file) {
             write_file(file.path(), file.approved_text())?;
             lock.write(file.path())?;
+            self.write_first_baselines()?;
         }
         Ok(())
     }

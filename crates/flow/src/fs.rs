@@ -47,6 +47,12 @@ pub fn slug(title: &str) -> String {
     }
 }
 
+/// `login` for `auth/login.flow.yaml`.
+pub fn flow_stem(flow: &Path) -> String {
+    let stem = flow.file_stem().unwrap_or_default().to_string_lossy();
+    stem.strip_suffix(".flow").unwrap_or(&stem).to_owned()
+}
+
 /// Resolves `.` and `..` by their spelling, without looking at the disk.
 pub fn tidy(path: &Path) -> PathBuf {
     let mut tidied = PathBuf::new();

@@ -94,6 +94,23 @@ impl Page {
         self.await_navigation(&self.id, progress).await.map(|()| has_waited)
     }
 
+    /// Waits for all that the page has asked for so far and could change its looks. What stays out is left to the caller.
+    pub(super) async fn await_resources(&self, progress: &Progress) -> Result<()> {
+        let began = Instant::now();
+        let is_awaited = |request: &Request| {
+            matches!(&*request.kind, "Document" | "Fetch" | "Font" | "Image" | "Script" | "Stylesheet" | "XHR")
+                && request.is_pending()
+                && request.sent <= began
+                && request.sent.elapsed() < LONGEST_REPLY
+        };
+        let is_quiet = |page: &mut PageState| (!page.requests.values().any(is_awaited)).then_some(());
+        if self.with_state(is_quiet)?.is_none() {
+            self.until(began + LONGEST_REPLY, is_quiet).await?;
+            self.call::<()>(&self.id, Call::once("drawn", json!([])), progress).await?;
+        }
+        Ok(())
+    }
+
     pub async fn wait_for_load(&self, wanted: LoadState, progress: &Progress) -> Result<()> {
         self.await_navigation(&self.id, progress).await?;
         let is_reached = |page: &mut PageState| {

@@ -9,6 +9,7 @@ mod navigation;
 mod pointer;
 mod reading;
 mod recording;
+mod shot;
 mod storage;
 
 use std::sync::Arc;
@@ -20,7 +21,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use trodden_flow::Target;
 
-pub use capture::Picture;
+pub use shot::{Capture, Hidden};
 
 use crate::browser::Link;
 use crate::cdp::text;

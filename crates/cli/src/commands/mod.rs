@@ -8,6 +8,7 @@ mod flows;
 mod history;
 mod import;
 mod record;
+mod review;
 pub mod run;
 mod secrets;
 mod suites;
@@ -37,6 +38,8 @@ pub enum Command {
     Verify(run::Verify),
     /// Run flows, or Playwright specs
     Run(run::Run),
+    /// Accept or reject what runs have proposed, such as changed screenshots
+    Review(review::Review),
     /// Write a run's report as one HTML page, or its recording as a GIF
     Report(history::Report),
     /// List past runs
@@ -87,6 +90,7 @@ impl Command {
             Self::Draft(command) => command.execute().await,
             Self::Verify(command) => command.execute().await,
             Self::Run(command) => command.execute().await,
+            Self::Review(command) => command.execute().await,
             Self::Report(command) => command.execute().await,
             Self::Runs(command) => command.execute().await,
             Self::List(command) => command.execute().await,

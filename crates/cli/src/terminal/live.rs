@@ -150,6 +150,9 @@ fn summary(run: &Run) -> String {
     if totals.failed + totals.flaky > 0 {
         _ = writeln!(text, "{DIM}For each step and its picture: trodden report {}{DIM:#}", run.id);
     }
+    if totals.to_review > 0 {
+        _ = writeln!(text, "{WARN}{} to review{WARN:#}: trodden review", count(totals.to_review, "item"));
+    }
     _ = write!(text, "{colour}{totals}{colour:#} in {}", format_millis(run.millis.unwrap_or_default()));
     if !totals.changes().is_empty() {
         _ = write!(text, " · {BOLD}{}{BOLD:#}", totals.changes());

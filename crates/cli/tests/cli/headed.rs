@@ -14,7 +14,8 @@ fn a_flow_runs_in_a_window() {
         &["fill: { label: Name, value: Ann }", "click: Open", "popup: two", "click: Two", "screenshot: two"],
     );
     let display = Display::start();
-    project.command("run --headed --timeout 30s").env("DISPLAY", &display.name).run().exits(0);
+    project.command("run --headed --timeout 30s").env("DISPLAY", &display.name).run().exits(1).says("has no baseline");
+    project.trodden("review --accept-all").exits(0).says("two.desktop.linux-headed.png");
     assert_eq!(server.ledger(""), ["Ann,1280,720,false"]);
 }
 

@@ -23,6 +23,7 @@ mod recording;
 mod reports;
 mod reuse;
 mod running;
+mod screenshots;
 mod secrets;
 mod steps;
 mod suites;

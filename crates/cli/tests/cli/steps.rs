@@ -205,7 +205,7 @@ fn screenshots_have_the_size_and_the_masks_that_were_asked_for() {
             "screenshot: { label: part, of: { css: div } }",
         ],
     );
-    let flows = project.trodden("run --json").exits(0).flows();
+    let flows = project.trodden("verify --json").exits(0).flows();
     let [masked, whole, part] =
         [1, 2, 3].map(|step| project.picture(&flows[0]["attempts"][0]["steps"][step]["screenshot"]));
     assert_eq!([masked.dimensions(), whole.dimensions(), part.dimensions()], [(1280, 720), (1280, 1500), (60, 30)]);

@@ -65,7 +65,9 @@ pub fn export(plan: &Plan, spec_path: &Path, options: &ExportOptions) -> Result<
     let function = Js::AsyncArrow(format!("({{ {} }})", writer.fixtures().join(", ")), body);
     let test = Js::word("test").call([Js::string(&flow.name)].into_iter().chain(details).chain([function]));
     let goal = flow.goal.iter().map(|goal| Statement::Line(format!("// Goal: {}", names::on_one_line(goal))));
-    writer.finish([settings, goal.chain([Statement::Do(test)]).collect()])
+    let fixed = [flow.clock.as_ref().map(|_| "clock"), flow.seed.map(|_| "seed")].into_iter().flatten();
+    let left_out = fixed.map(|key| Statement::Line(format!("// The flow's `{key}` is not exported.")));
+    writer.finish([settings, goal.chain(left_out).chain([Statement::Do(test)]).collect()])
 }
 
 fn settings(writer: &mut Writer) -> Vec<Statement> {

@@ -137,6 +137,7 @@ impl<'a> Outcomes<'a> {
             millis: step.millis,
             frame: None,
             screenshot: None,
+            comparison: None,
         };
         let steps = reported.steps.iter().map(record).collect();
         let mut attempt = Attempt {

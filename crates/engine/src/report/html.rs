@@ -1,11 +1,12 @@
 use std::path::Path;
 
 use askama::Template;
-use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::{Attempt, FlowResult, Place, RunReport, Verdict, format_millis};
+use super::pictures::{POLICY, Pictures, SLIDER_SCRIPT, data_address};
+use crate::visual::{Comparison, Outcome};
+use crate::{Attempt, FlowResult, Place, RunReport, StepRecord, Verdict, format_millis};
 
-/// One page that holds its styles and pictures, runs no script and loads nothing.
+/// One page that holds its styles and pictures, and loads nothing. Its only script moves the sliders.
 pub fn html(report: &RunReport, root: &Path) -> String {
     let mut flows: Vec<_> = report.flows.iter().collect();
     let urgency = [Verdict::Failed, Verdict::Error, Verdict::Flaky, Verdict::Cancelled, Verdict::Passed];
@@ -33,8 +34,17 @@ impl Page<'_> {
         let failing =
             attempt.failure.as_ref().filter(|failure| failure.step == index + 1).and_then(|it| it.screenshot.as_ref());
         let path = failing.or(step.screenshot.as_ref()).or(step.frame.as_ref())?;
-        let kind = if path.ends_with(".png") { "png" } else { "jpeg" };
-        Some(format!("data:image/{kind};base64,{}", BASE64_STANDARD.encode(std::fs::read(self.root.join(path)).ok()?)))
+        data_address(&self.root.join(path))
+    }
+
+    fn pictures(&self, step: &StepRecord, comparison: &Comparison) -> Pictures {
+        let paths = [&comparison.expected, &step.screenshot, &comparison.difference];
+        Pictures::new(paths.map(|path| Some(self.root.join(path.as_ref()?))), comparison.outcome != Outcome::Unsteady)
+    }
+
+    fn has_sliders(&self) -> bool {
+        let mut attempts = self.flows.iter().flat_map(|flow| &flow.attempts);
+        attempts.any(|attempt| attempt.failing_screenshots().any(|(_, it)| it.expected.is_some()))
     }
 
     fn has_pictures(&self, attempt: &Attempt) -> bool {
@@ -44,6 +54,7 @@ impl Page<'_> {
 
     fn has_failed_at(&self, attempt: &Attempt, index: &usize) -> bool {
         attempt.failure.as_ref().is_some_and(|failure| failure.step == index + 1)
+            || attempt.steps[*index].comparison.as_ref().is_some_and(|comparison| comparison.outcome.fails())
     }
 
     /// The step whose picture shows at first.

@@ -7,6 +7,7 @@ use crate::{Attempt, FlowResult};
 
 /// The rest is in the HTML report.
 const MOST_LOG_LINES: usize = 5;
+const MOST_DIFFERENCES: usize = 8;
 
 /// The failing line with what stood in the way, and then [`details`]. Paths start from `root`.
 pub fn explain(attempt: &Attempt, root: &Path, colour: bool) -> String {
@@ -36,6 +37,10 @@ pub fn details(attempt: &Attempt, root: &Path) -> Vec<(String, String)> {
     if let Some(candidates) = &failure.candidates {
         details.extend(candidates.items.iter().map(|item| (candidates.kind.to_string(), item.to_string())));
     }
+    let is_at_screenshot = attempt.failing_screenshots().any(|(_, it)| it.headline() == *failure.message);
+    if is_at_screenshot {
+        details.extend(screenshot_details(attempt, root).into_iter().skip(1));
+    }
     details.extend(failure.url.iter().map(|url| ("page".into(), url.to_string())));
     for entries in attempt.log.entries().chunk_by(|a, b| a.0 == b.0) {
         let (earlier, latest) = entries.split_at(entries.len().saturating_sub(MOST_LOG_LINES));
@@ -47,7 +52,26 @@ pub fn details(attempt: &Attempt, root: &Path) -> Vec<(String, String)> {
         details.extend(latest.iter().map(|(kind, entry)| ((*kind).to_owned(), entry.to_string())));
     }
     details.extend(failure.screenshot.iter().map(|path| ("screenshot".into(), root.join(path).display().to_string())));
+    if !is_at_screenshot {
+        details.extend(screenshot_details(attempt, root));
+    }
     details
+}
+
+/// For each screenshot that failed: that it did, what changed, and the picture that shows it best.
+fn screenshot_details(attempt: &Attempt, root: &Path) -> Vec<(String, String)> {
+    let mut details = Vec::new();
+    for (step, comparison) in attempt.failing_screenshots() {
+        details.push(("also", comparison.headline()));
+        let (told, untold) = comparison.differences.split_at(comparison.differences.len().min(MOST_DIFFERENCES));
+        details.extend(told.iter().map(|difference| ("changed", difference.description.to_string())));
+        details.extend(untold.first().map(|_| ("changed", format!("({} more are in the report)", untold.len()))));
+        details.extend(comparison.proposed_masks.iter().map(|mask| ("mask", mask.to_string())));
+        let picture = comparison.difference.as_ref().map(|it| ("difference", it));
+        let picture = picture.or(step.screenshot.as_ref().map(|it| ("picture", it)));
+        details.extend(picture.map(|(label, path)| (label, root.join(path).display().to_string())));
+    }
+    details.into_iter().map(|(label, detail)| (label.to_owned(), detail)).collect()
 }
 
 /// What the proof showed, and what would make the flow stronger. Empty if there was none.

@@ -6,7 +6,7 @@ use trodden_flow::{Action, Plan};
 use super::evidence::{Evidence, Stop};
 use super::execution::{Execution, Seats};
 use super::people::{Halt, Seating};
-use super::{Turn, Worker};
+use super::{Shot, Turn, Worker};
 use crate::lock::LockedTarget;
 use crate::{Attempt, Event, Result, RunKind, Stage, Verdict};
 
@@ -20,6 +20,7 @@ pub(crate) struct Pass {
 pub(super) struct Played {
     pub attempt: Attempt,
     pub targets: Vec<LockedTarget>,
+    pub shots: Vec<Shot>,
     pub seats: Seats,
     /// The route that the first `goto` led to.
     pub first_route: Option<String>,
@@ -34,18 +35,18 @@ impl Turn<'_> {
         }
         let browser = worker.browser_for(self.runner.job, self.flow).await?;
         let mut seating = Seating::new(self.runner, self.flow, browser, stage);
-        let (attempt, targets, is_browser_suspect) = loop {
+        let (attempt, targets, shots, is_browser_suspect) = loop {
             let played = match seating.seat_everybody(self).await {
                 Ok(seats) => self.play(&self.flow.plan, seats, stage, Some(&seating)).await?,
-                Err(Halt::SignIn(attempt)) => break (*attempt, Vec::new(), false),
+                Err(Halt::SignIn(attempt)) => break (*attempt, Vec::new(), Vec::new(), false),
                 Err(Halt::Browser(error)) => {
-                    break (Attempt::broken(stage, self.runner.job.masker.mask(error)), Vec::new(), true);
+                    break (Attempt::broken(stage, self.runner.job.masker.mask(error)), Vec::new(), Vec::new(), true);
                 }
                 Err(Halt::Trodden(error)) => return Err(error),
             };
             match seating.review_sessions(&played).await {
                 Some(person) => self.note(format!("{person} was signed in again")),
-                None => break (played.attempt, played.targets, played.is_browser_suspect),
+                None => break (played.attempt, played.targets, played.shots, played.is_browser_suspect),
             }
         };
         if is_browser_suspect {
@@ -53,6 +54,7 @@ impl Turn<'_> {
         }
         let verdict = attempt.verdict();
         self.result.attempts.push(attempt);
+        self.shots = shots;
         Ok(Pass { verdict, targets })
     }
 
@@ -107,7 +109,7 @@ impl Turn<'_> {
         if !has_passed && !is_browser_suspect && plan.cleanup_from < plan.steps.len() {
             _ = execution.clean_up().await;
         }
-        Ok(Played { attempt, targets, seats: execution.seats, first_route, is_browser_suspect })
+        Ok(Played { attempt, targets, shots: execution.shots, seats: execution.seats, first_route, is_browser_suspect })
     }
 
     /// Gives the reason for stopping here, if there is one.
@@ -137,16 +139,19 @@ impl Turn<'_> {
         if self.runner.job.kind == RunKind::Verify {
             progress = progress.with_fingerprints();
         }
-        let outcome = match index >= execution.plan.cleanup_from {
-            true => execution.perform_cleanup(index, &filled, &progress).await,
-            false => execution.perform(index, &filled, &progress).await,
+        let outcome = match &filled {
+            Action::Screenshot(shot) if evidence.stage != Stage::SignIn => {
+                self.screenshot(execution, (index, evidence.stage), shot, &progress).await
+            }
+            _ if index >= execution.plan.cleanup_from => execution.perform_cleanup(index, &filled, &progress).await,
+            _ => execution.perform(index, &filled, &progress).await,
         };
         match (execution.wrong_dialog(), outcome) {
             (Some(stop), _) => Ok(Some(stop)),
             (None, Err(error)) => Ok(Some(Stop { step: index, error })),
-            (None, Ok(screenshot)) => {
+            (None, Ok(())) => {
                 evidence.note_fingerprints(written, &filled, progress.into_fingerprints());
-                evidence.end_step(execution, screenshot).await.map(|()| None)
+                evidence.end_step(execution).await.map(|()| None)
             }
         }
     }

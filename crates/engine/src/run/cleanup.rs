@@ -41,12 +41,7 @@ fn is_by_position(target: &Target) -> bool {
 
 impl Execution<'_> {
     /// Does a step of the cleanup, under the guard.
-    pub async fn perform_cleanup(
-        &mut self,
-        index: usize,
-        action: &Action,
-        progress: &Progress,
-    ) -> Result<Option<Vec<u8>>> {
+    pub async fn perform_cleanup(&mut self, index: usize, action: &Action, progress: &Progress) -> Result<()> {
         self.guard_cleanup(index).await?;
         let mut outcome = self.perform(index, action, progress).await;
         if outcome.is_ok() && index + 1 == self.plan.steps.len() {

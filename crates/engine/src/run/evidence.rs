@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use trodden_browser::{Error as StepError, Fingerprint, Obstacle, PageLog, Picture, Progress};
-use trodden_flow::{Action, Plan, Target, Time, fs, template};
+use trodden_browser::{Error as StepError, Fingerprint, Obstacle, PageLog, Progress};
+use trodden_flow::{Action, Plan, Target, Time, fs, template, yaml};
 
-use super::Turn;
 use super::execution::Execution;
+use super::{Shot, Turn};
 use crate::lock::LockedTarget;
 use crate::mask::Masker;
+use crate::visual::Comparison;
 use crate::{Attempt, CandidateKind, Candidates, Error, Failure, Job, Log, Masked, Place, Result, Stage, StepRecord};
 
 /// Why an attempt ended early, and at which step of the plan.
@@ -24,7 +25,7 @@ pub(super) struct Stop {
 pub(super) struct Evidence<'a> {
     job: &'a Job,
     plan: &'a Plan,
-    stage: Stage,
+    pub stage: Stage,
     began: Instant,
     /// The execution's, as it is at the end.
     masker: Masker,
@@ -40,6 +41,7 @@ struct Taken {
     millis: Option<u64>,
     frame: Option<String>,
     screenshot: Option<String>,
+    comparison: Option<Comparison>,
 }
 
 impl<'a> Evidence<'a> {
@@ -70,6 +72,7 @@ impl<'a> Evidence<'a> {
             millis: None,
             frame: None,
             screenshot: None,
+            comparison: None,
         });
     }
 
@@ -85,10 +88,9 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    pub async fn end_step(&mut self, execution: &mut Execution<'_>, screenshot: Option<Vec<u8>>) -> Result<()> {
+    pub async fn end_step(&mut self, execution: &mut Execution<'_>) -> Result<()> {
         let number = self.steps.len();
         let millis = self.steps[number - 1].began.elapsed().as_millis() as u64;
-        let screenshot = screenshot.map(|png| self.save(&format!("screenshot-{number}.png"), &png)).transpose()?;
         let shows_nothing_new = matches!(
             self.plan.steps[number - 1].step.action,
             Action::Use(_)
@@ -105,14 +107,57 @@ impl<'a> Evidence<'a> {
             None
         };
         let taken = &mut self.steps[number - 1];
-        (taken.millis, taken.screenshot, taken.frame) = (Some(millis), screenshot, frame);
+        (taken.millis, taken.frame) = (Some(millis), frame);
         Ok(())
+    }
+
+    fn keep_shot(&mut self, shot: &Shot) -> Result<()> {
+        let save = |kind: &str, png: &[u8]| self.save(&format!("{kind}-{}.png", shot.step + 1), png);
+        let contrast = shot.contrast.as_ref();
+        let comparison = Comparison {
+            label: self.masker.mask(&shot.label),
+            outcome: shot.outcome,
+            baseline: self.job.project.name_of(&shot.baseline.path),
+            expected: contrast.map(|it| save("expected", &it.expected.png)).transpose()?,
+            difference: contrast.map(|it| save("difference", &it.difference_png)).transpose()?,
+            differences: shot.differences(),
+            proposed_masks: shot.proposed_masks.iter().map(|target| self.masker.mask(yaml::inline(target))).collect(),
+        };
+        self.steps[shot.step].screenshot = Some(save("screenshot", &shot.actual.png)?);
+        self.steps[shot.step].comparison = Some(comparison);
+        Ok(())
+    }
+
+    /// The first screenshot that counts against the attempt. The page has moved on since, so nothing is said of it.
+    fn screenshot_failure(&self) -> Option<Failure> {
+        let mut comparisons = self.steps.iter().enumerate().filter_map(|(at, it)| Some((at, it.comparison.as_ref()?)));
+        let (step, comparison) = comparisons.find(|(_, comparison)| comparison.outcome.fails())?;
+        let help = comparison.help().map(|help| self.masker.mask(help));
+        Some(Failure { help, ..self.failure_at(step, comparison.headline()) })
+    }
+
+    fn failure_at(&self, step: usize, message: String) -> Failure {
+        let place = |index: usize| {
+            let location = self.plan.steps[index].location();
+            Place::new(&location, self.job.project.name_of(&location.path), &self.masker)
+        };
+        Failure {
+            step: step + 1,
+            place: place(step),
+            used_from: self.uses_around(step).map(place).collect(),
+            awaited: self.masker.mask(&self.steps[step].description),
+            message: self.masker.mask(message),
+            help: None,
+            candidates: None,
+            url: None,
+            screenshot: None,
+        }
     }
 
     /// A page that cannot be pictured, such as a tab that has closed, goes without.
     async fn frame(&self, execution: &mut Execution<'_>, name: &str) -> Result<Option<String>> {
         let progress = Progress::new(Duration::from_secs(1), Duration::from_secs(1));
-        execution.capture(Picture::Frame, &progress).await.ok().map(|jpeg| self.save(name, &jpeg)).transpose()
+        execution.capture(&progress).await.ok().map(|jpeg| self.save(name, &jpeg)).transpose()
     }
 
     /// Nothing names the picture until its result is stored, so half of one is never read.
@@ -134,9 +179,10 @@ impl<'a> Evidence<'a> {
         }
         execution.learn_credentials().await;
         self.masker = execution.masker.clone();
+        execution.shots.iter().try_for_each(|shot| self.keep_shot(shot))?;
         let log = execution.log();
         let (failure, error) = match stop {
-            None => (None, None),
+            None => (self.screenshot_failure(), None),
             Some(stop) if stop.error.is_browser_fault() || self.steps.is_empty() => {
                 (None, Some(self.masker.mask(stop.error)))
             }
@@ -162,10 +208,6 @@ impl<'a> Evidence<'a> {
     }
 
     async fn failure(&self, execution: &mut Execution<'_>, Stop { step, error }: Stop) -> Result<Failure> {
-        let place = |index: usize| {
-            let location = self.plan.steps[index].location();
-            Place::new(&location, self.job.project.name_of(&location.path), &self.masker)
-        };
         let (mut message, mut candidates) = (error.to_string(), None);
         if let StepError::Blocked(blocked) = &error {
             message += &format!(" after {}", Time(execution.progress(step).timeout()));
@@ -180,15 +222,11 @@ impl<'a> Evidence<'a> {
         let has_page = !matches!(self.plan.steps[step].step.action, Action::Command(_));
         let url = has_page.then(|| execution.seat().page.url()).flatten();
         Ok(Failure {
-            step: step + 1,
-            place: place(step),
-            used_from: self.uses_around(step).map(place).collect(),
-            awaited: self.masker.mask(&self.steps[step].description),
-            message: self.masker.mask(message),
             help: help_for(&error).map(|help| self.masker.mask(help)),
             candidates,
             url: url.map(|url| self.masker.mask(trodden_browser::shorten(&url))),
             screenshot: if is_stuck || !has_page { None } else { self.frame(execution, "failure.jpg").await? },
+            ..self.failure_at(step, message)
         })
     }
 
@@ -205,6 +243,7 @@ impl<'a> Evidence<'a> {
             millis: taken.millis.unwrap_or_default(),
             frame: taken.frame.clone(),
             screenshot: taken.screenshot.clone(),
+            comparison: taken.comparison.clone(),
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use trodden_browser::{Download, Error, PageLog, Picture, Progress, Result};
+use trodden_browser::{Download, Error, PageLog, Progress, Result};
 use trodden_flow::template::{self, Context};
 use trodden_flow::{Action, Personal, Plan, Wait};
 
@@ -12,6 +12,7 @@ use super::cleanup::CleanupGuard;
 use super::evidence::Stop;
 use super::expectations::POLL;
 use super::scope::Scope;
+use super::screenshot::Shot;
 use super::seat::{FromSignIn, Seat};
 use crate::mask::Masker;
 use crate::personal::{Codes, Mailbox};
@@ -34,6 +35,7 @@ pub(super) struct Execution<'a> {
     pub cleanup_guard: Arc<CleanupGuard>,
     /// Names that were stored after a sabotage, and may be those of another run's records.
     pub distrusted: Vec<String>,
+    pub shots: Vec<Shot>,
 }
 
 impl<'a> Execution<'a> {
@@ -54,6 +56,7 @@ impl<'a> Execution<'a> {
             mailboxes: HashMap::new(),
             cleanup_guard: Arc::default(),
             distrusted: Vec::new(),
+            shots: Vec::new(),
         }
     }
 
@@ -137,9 +140,9 @@ impl<'a> Execution<'a> {
     }
 
     /// Takes a picture with the secrets covered.
-    pub async fn capture(&mut self, picture: Picture<'_>, progress: &Progress) -> Result<Vec<u8>> {
+    pub async fn capture(&mut self, progress: &Progress) -> Result<Vec<u8>> {
         self.learn_credentials().await;
-        self.seat().page.capture(picture, &self.masker.secrets(), progress).await
+        self.seat().page.capture(&self.masker.secrets(), progress).await
     }
 
     /// What has gone wrong in everybody's pages.

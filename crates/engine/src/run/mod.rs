@@ -13,6 +13,7 @@ mod people;
 mod proof;
 mod request;
 mod scope;
+mod screenshot;
 mod seat;
 mod steps;
 
@@ -27,12 +28,14 @@ use trodden_browser::Browser;
 pub(crate) use attempt::Pass;
 pub use bench::Bench;
 pub(crate) use scope::unique;
+pub(crate) use screenshot::Shot;
 
 use self::people::Sessions;
 use crate::job::is_skipped;
 use crate::mail::PostOffice;
 use crate::personal::Codes;
 use crate::playwright::PlaywrightJob;
+use crate::review::Submission;
 use crate::versions::Chronicle;
 use crate::{Event, FlowResult, Job, Result, Run, RunKind, Selected, Stage, Standing, Store, Verdict};
 
@@ -51,6 +54,10 @@ pub(crate) struct Turn<'a> {
     pub position: usize,
     pub flow: &'a Selected,
     pub result: FlowResult,
+    /// Those of the last attempt that has ended.
+    pub shots: Vec<Shot>,
+    /// For review when the turn ends. Its screenshots are added then.
+    pub submissions: Vec<Submission>,
 }
 
 /// A worker's browser. It is started when first needed and again if it dies, so a death costs one flow.
@@ -102,7 +109,12 @@ impl Job {
                     .filter(|_| !cancel.is_cancelled())
                     .transpose()?
                 {
-                    Some(Some(result)) => keep(position, result).await?,
+                    Some(Some(mut result)) => {
+                        if exported.iter().any(|flow| flow.id == result.id && flow.plan.takes_screenshots()) {
+                            result.notes.push(self.masker.mask("screenshots are not compared with `--browser`"));
+                        }
+                        keep(position, result).await?
+                    }
                     Some(None) => break,
                     None => {
                         totals.lock().cancelled += 1;
@@ -137,7 +149,8 @@ impl Runner<'_> {
         cancel: &CancellationToken,
     ) -> Result<FlowResult> {
         let (job, began) = (self.job, Instant::now());
-        let mut turn = Turn { runner: self, position, flow, result: FlowResult::of(flow, &job.masker) };
+        let result = FlowResult::of(flow, &job.masker);
+        let mut turn = Turn { runner: self, position, flow, result, shots: Vec::new(), submissions: Vec::new() };
         if job.kind == RunKind::Run && matches!(flow.standing, Standing::Draft | Standing::Edited) {
             turn.note(flow.standing);
         }
@@ -150,6 +163,7 @@ impl Runner<'_> {
                 }
             };
             turn.result.verdict = cancel.run_until_cancelled(work).await.transpose()?.unwrap_or(Verdict::Cancelled);
+            turn.submit_for_review()?;
         }
         Ok(FlowResult { millis: began.elapsed().as_millis() as u64, ..turn.result })
     }

@@ -1,15 +1,15 @@
 //! What each kind of step does.
 
-use trodden_browser::{DialogPlan, Error, Page, Picture, Progress, Result};
+use trodden_browser::{DialogPlan, Error, Page, Progress, Result};
 use trodden_flow::{Action, Click, Goto, Store, StoreFrom, Upload, Wait, capture};
 
 use super::execution::Execution;
 
 impl Execution<'_> {
-    /// Does the step at `index`, whose placeholders are filled in. Gives the picture if it takes one.
-    pub async fn perform(&mut self, index: usize, action: &Action, progress: &Progress) -> Result<Option<Vec<u8>>> {
+    /// Does the step at `index`, whose placeholders are filled in.
+    pub async fn perform(&mut self, index: usize, action: &Action, progress: &Progress) -> Result<()> {
         if let Action::Command(command) = action {
-            return self.run_command(index, command).await.map(|()| None);
+            return self.run_command(index, command).await;
         }
         let page = &self.seat().page.clone();
         if action.acts() {
@@ -59,7 +59,8 @@ impl Execution<'_> {
                 let result = page.evaluate(evaluate, progress).await?;
                 evaluate.variable.iter().for_each(|name| self.scope.store(name, result.clone()));
             }
-            Action::Screenshot(shot) => return self.capture(Picture::Shot(shot), progress).await.map(Some),
+            // Only a flow's own attempts compare pictures. A sign-in or a sabotaged run just waits as they would.
+            Action::Screenshot(_) => _ = page.settle(progress).await?,
             Action::Dialog(dialog) => {
                 self.seat().context.plan_dialog(DialogPlan { dialog: dialog.clone(), step: index })
             }
@@ -104,7 +105,7 @@ impl Execution<'_> {
             Action::Use(other) => self.scope.pass(index, other.with.clone()),
             Action::Expect(expect) => self.expect(index, expect, progress).await?,
         }
-        Ok(None)
+        Ok(())
     }
 
     async fn goto(&self, goto: &Goto, progress: &Progress) -> Result<()> {

@@ -91,6 +91,8 @@ impl History {
     pub(super) fn add(&mut self, text: &str, reason: Reason, state: State) -> Version {
         let was_in_file = |version: &&Version| matches!(version.state, State::Current | State::Past);
         let before = self.versions.iter().rev().filter(was_in_file).find_map(|version| parse(&version.text));
+        // A screenshot that has gained a mask is still there, and a person has seen the change.
+        let before = before.filter(|_| reason != Reason::Masked);
         let version = Version {
             number: self.versions.len() as u32 + 1,
             state,

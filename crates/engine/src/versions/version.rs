@@ -48,6 +48,8 @@ pub enum Reason {
     Recorded,
     Drafted,
     Strengthened,
+    /// A proposed mask was accepted.
+    Masked,
     Heal,
     AiFix,
     AiEnhance,

@@ -226,6 +226,7 @@ pub struct Evaluate {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Screenshot {
+    /// Names the baseline that the picture is compared with.
     pub label: String,
     /// Picture just this element.
     #[serde(default, skip_serializing_if = "is_default")]

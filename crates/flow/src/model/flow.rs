@@ -34,6 +34,14 @@ pub struct Flow {
     /// A phone or tablet to emulate, such as "iPhone 15".
     #[serde(default, skip_serializing_if = "is_default")]
     pub device: Option<String>,
+    /// The time at which the page's clock stands still, in UTC, such as "2030-01-15T10:00:00Z". Timers still run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(extend("format" = "moment"))]
+    pub clock: Option<String>,
+    /// Makes `Math.random` give the same numbers in every run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(range(max = 4_294_967_295_u32))]
+    pub seed: Option<u32>,
     /// Who acts at first: a person or a role from trodden.yaml. A flow that is used by another leaves that to it.
     #[serde(default, rename = "as", with = "short", skip_serializing_if = "is_default")]
     #[schemars(with = "Short<As>")]
@@ -79,11 +87,19 @@ impl Flow {
         self.status == Status::Part || self.params.values().any(Option::is_none)
     }
 
+    /// `clock` in milliseconds since 1970.
+    pub fn clock_millis(&self) -> Option<u64> {
+        let moment = humantime::parse_rfc3339(self.clock.as_deref()?).ok()?;
+        Some(moment.duration_since(std::time::UNIX_EPOCH).ok()?.as_millis() as u64)
+    }
+
     /// A digest of what the flow does. Names, comments, intents and layout do not count.
     pub fn behaviour_hash(&self) -> String {
         let bare = |step: &Step| Step { intent: None, ..step.clone() };
         let behaviour = Self {
             device: self.device.clone(),
+            clock: self.clock.clone(),
+            seed: self.seed,
             actor: self.actor.clone(),
             needs: self.needs.clone(),
             params: self.params.clone(),

@@ -1,6 +1,6 @@
 //! What one step needs of those before it, and of the environment.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
@@ -15,7 +15,8 @@ struct Check<'a> {
     stored: HashSet<&'a str>,
     /// Each person's named tabs.
     tabs: HashSet<(Option<&'a str>, &'a str)>,
-    labels: HashSet<String>,
+    /// The labels of the flow's own screenshots, by the names of their files.
+    labels: HashMap<String, &'a str>,
     has_download: bool,
     environment: IndexMap<String, Location>,
     problems: Vec<Diagnostic>,
@@ -28,7 +29,7 @@ pub(super) fn check(plan: &Plan, is_sign_in: bool) -> (IndexMap<String, Location
         stands_alone: is_sign_in || !plan.file.flow.is_part(),
         stored: HashSet::from([UNIQUE]),
         tabs: HashSet::new(),
-        labels: HashSet::new(),
+        labels: HashMap::new(),
         has_download: false,
         environment: plan.with_sign_ins().flat_map(|plan| plan.environment.clone()).collect(),
         problems: Vec::new(),
@@ -117,8 +118,12 @@ impl<'a> Check<'a> {
             {
                 self.problems.push(problem("there is no `download` step before this one".into()));
             }
-            Action::Screenshot(shot) if planned.within.is_none() && !self.labels.insert(fs::slug(&shot.label)) => {
-                self.problems.push(problem(format!("an earlier screenshot has the label `{}`", shot.label)));
+            Action::Screenshot(shot) if planned.within.is_none() => {
+                if let Some(earlier) = self.labels.insert(fs::slug(&shot.label), &shot.label) {
+                    let help = format!("both would have the baseline `{}`; give one another label", fs::slug(earlier));
+                    self.problems
+                        .push(problem(format!("an earlier screenshot has the label `{earlier}`")).with_help(help));
+                }
             }
             action => {
                 let fixed = action.files().iter().filter(|file| !file.contains("{{")).map(|file| planned.path_of(file));

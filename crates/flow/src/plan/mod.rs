@@ -66,6 +66,10 @@ impl Plan {
         self.steps[..self.cleanup_from].iter().any(|planned| planned.step.action.is_expectation())
     }
 
+    pub fn takes_screenshots(&self) -> bool {
+        self.steps.iter().any(|planned| matches!(planned.step.action, Action::Screenshot(_)))
+    }
+
     pub fn needs(&self) -> BTreeSet<Capability> {
         let of_steps = self.steps.iter().filter_map(|planned| planned.step.action.needs());
         of_steps.chain(self.steps.iter().flat_map(|planned| planned.file.flow.needs.iter().copied())).collect()
@@ -83,6 +87,21 @@ impl Plan {
             actor.person.meaning(&name).filter(|_| !is_set_by_flow(&name)).map(|meaning| (name, meaning))
         };
         template::variables(&planned.step.action).into_iter().filter_map(meant).collect()
+    }
+
+    /// What the baseline of the screenshot at `index` is called. No two of a plan's are called the same.
+    ///
+    /// One from a used flow has that flow's name in front, and a number behind from its second use on.
+    pub fn screenshot_name(&self, index: usize) -> Option<String> {
+        let name_of = |planned: &PlannedStep| {
+            let Action::Screenshot(shot) = &planned.step.action else { return None };
+            // No slug has two hyphens in a row.
+            let part = planned.within.map(|_| format!("{}--", fs::slug(&fs::flow_stem(planned.file.path()))));
+            Some(part.unwrap_or_default() + &fs::slug(&shot.label))
+        };
+        let name = name_of(self.steps.get(index)?)?;
+        let earlier = self.steps[..index].iter().filter_map(name_of).filter(|other| *other == name).count();
+        Some(if earlier == 0 { name } else { format!("{name}--{}", earlier + 1) })
     }
 
     /// The people whose mail the flow's own steps read.

@@ -8,6 +8,9 @@ pub(super) fn check(format: &str, text: &str) -> Result<(), (String, Option<Stri
     let did_you_mean = |meant: Option<&str>| meant.map(|meant| format!("did you mean `{meant}`?"));
     match format {
         "time-span" => text.parse::<Time>().map(drop).map_err(|message| (message, None)),
+        "moment" if humantime::parse_rfc3339(text).is_err() => {
+            Err((format!("`{text}` is not a time in UTC"), Some("write it as 2030-01-15T10:00:00Z".into())))
+        }
         "regex" => {
             let sample = template::fill_text(text, Context::Pattern, &|_| Some("x".into())).unwrap_or_default();
             let error =

@@ -1,0 +1,44 @@
+// A flow's `clock` and `seed`. Unlike the other scripts this runs in the app's own world, before the app does.
+
+/** Rust wraps the script in a function that is given this. */
+declare const fixed: { clock: number | null; seed: number | null };
+
+/** The date stands still, and timers run as ever. */
+function fixClock(now: number): void {
+  const RealDate = Date;
+  RealDate.now = () => now;
+  globalThis.Date = RealDate.prototype.constructor = new Proxy(RealDate, {
+    apply: () => new RealDate(now).toString(),
+    construct: (real, parts, made) => Reflect.construct(real, parts.length ? parts : [now], made) as Date,
+  });
+
+  // Given no date, these read the clock by themselves.
+  const formats = Intl.DateTimeFormat.prototype;
+  const format = Object.getOwnPropertyDescriptor(formats, 'format');
+  const formatToParts = formats.formatToParts;
+  Object.defineProperty(formats, 'format', {
+    get(this: Intl.DateTimeFormat) {
+      const real = format?.get?.call(this) as Intl.DateTimeFormat['format'];
+      return (date: Date | number = now) => real(date);
+    },
+  });
+  formats.formatToParts = function (this: Intl.DateTimeFormat, date: Date | number = now) {
+    return formatToParts.call(this, date);
+  };
+}
+
+/** A counter, scrambled by MurmurHash3's finaliser. */
+function seedRandom(seed: number): void {
+  let counter = seed;
+  Math.random = () => {
+    counter = (counter + 0x9e3779b9) | 0;
+    let bits = Math.imul(counter ^ (counter >>> 16), 0x85ebca6b);
+    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
+    return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
+  };
+}
+
+if (fixed.clock !== null) fixClock(fixed.clock);
+if (fixed.seed !== null) seedRandom(fixed.seed);
+
+export {};

@@ -1,0 +1,59 @@
+//! A comparison's pictures as a part of a page, and the page that shows what waits for review.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use askama::Template;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
+
+use crate::review::{Pending, Subject};
+
+pub(super) const SLIDER_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/slider.js"));
+
+/// Lets a page run the slider's script and no other, and load nothing.
+pub(super) static POLICY: LazyLock<String> = LazyLock::new(|| {
+    let script = BASE64_STANDARD.encode(Sha256::digest(SLIDER_SCRIPT));
+    format!("default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{script}'")
+});
+
+/// Each picture is a data address.
+#[derive(Template)]
+#[template(path = "pictures.html")]
+pub(super) struct Pictures {
+    /// What `expected` is.
+    caption: &'static str,
+    expected: Option<String>,
+    actual: Option<String>,
+    difference: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "review.html")]
+struct ReviewPage<'a> {
+    items: &'a [Pending],
+}
+
+impl Pictures {
+    /// `paths` are those of the expected picture, the actual one and their difference.
+    pub fn new(paths: [Option<impl AsRef<Path>>; 3], is_against_baseline: bool) -> Self {
+        let [expected, actual, difference] = paths.map(|path| data_address(path?.as_ref()));
+        Self { caption: if is_against_baseline { "Baseline" } else { "Earlier" }, expected, actual, difference }
+    }
+}
+
+impl ReviewPage<'_> {
+    fn pictures(&self, Pending { item, view, .. }: &Pending) -> Pictures {
+        let paths = [&view.expected, &view.actual, &view.difference].map(Option::as_ref);
+        Pictures::new(paths, matches!(item.subject, Subject::Screenshot(_)))
+    }
+}
+
+pub(crate) fn review_page(items: &[Pending]) -> String {
+    ReviewPage { items }.render().expect("writing to memory cannot fail")
+}
+
+pub(super) fn data_address(path: &Path) -> Option<String> {
+    let kind = if path.extension()? == "png" { "png" } else { "jpeg" };
+    Some(format!("data:image/{kind};base64,{}", BASE64_STANDARD.encode(std::fs::read(path).ok()?)))
+}

@@ -1,0 +1,106 @@
+//! Items on disk: a folder for each, named by its id.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use trodden_flow::fs;
+
+use super::Item;
+use crate::{Error, Project, Result, write_file};
+
+pub(super) const FORMAT: u32 = 1;
+pub(super) const ID_LENGTH: usize = 8;
+const ITEM_FILE: &str = "item.json";
+const LARGEST_FILE: u64 = 64 << 20;
+
+pub(super) fn of(project: &Project) -> PathBuf {
+    project.state_folder().join("review")
+}
+
+/// The items, and what is wrong with each that cannot be read.
+pub(super) fn read_all(folder: &Path) -> (Vec<Item>, Vec<String>) {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let is_id = |name: &String| name.len() == ID_LENGTH && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let (mut items, mut unreadable) = (Vec::new(), Vec::new());
+    for id in entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(is_id) {
+        match read(folder, &id) {
+            Ok(item) => items.push(item),
+            Err(why) => unreadable.push(format!("{}: {why}", folder.join(id).display())),
+        }
+    }
+    unreadable.sort();
+    (items, unreadable)
+}
+
+pub(super) fn read(folder: &Path, id: &str) -> Result<Item, String> {
+    let damaged = |error: serde_json::Error| format!("it is damaged: {}", printable(&error.to_string()));
+    let mut written: Value = serde_json::from_slice(&read_file(&folder.join(id), ITEM_FILE)?).map_err(damaged)?;
+    if written["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
+        return Err("a later Trodden wrote it; upgrade Trodden".into());
+    }
+    make_printable(&mut written);
+    let item: Item = serde_json::from_value(written).map_err(damaged)?;
+    if item.id == id && item.variant.is_fit_for_a_file_name() { Ok(item) } else { Err("it is damaged".into()) }
+}
+
+/// A link is not followed: it could bring any file of this machine into the project or a page.
+pub(super) fn find_file(item: &Path, name: &str) -> Option<PathBuf> {
+    let path = item.join(name);
+    let is_plain = std::fs::symlink_metadata(item).is_ok_and(|it| it.is_dir())
+        && std::fs::symlink_metadata(&path).is_ok_and(|it| it.is_file() && it.len() <= LARGEST_FILE);
+    is_plain.then_some(path)
+}
+
+pub(super) fn read_file(item: &Path, name: &str) -> Result<Vec<u8>, String> {
+    let path = find_file(item, name).ok_or_else(|| format!("its {name} is missing, too large or a link"))?;
+    std::fs::read(path).map_err(|error| format!("its {name} cannot be read: {error}"))
+}
+
+/// The item appears with all its files, or not at all.
+pub(super) fn write(folder: &Path, item: &Item, files: &[(&str, Vec<u8>)]) -> Result<()> {
+    let place = folder.join(&item.id);
+    let staged =
+        std::fs::create_dir_all(folder).and_then(|()| tempfile::Builder::new().prefix(".new-").tempdir_in(folder));
+    let staged = staged.map_err(Error::writing(&place))?;
+    for (name, content) in files.iter().chain([&(ITEM_FILE, to_json(item))]) {
+        std::fs::write(staged.path().join(name), content).map_err(Error::writing(&place))?;
+    }
+    remove(folder, &item.id)?;
+    match std::fs::rename(staged.path(), &place) {
+        // Another run of the same flow got there in between.
+        Err(_) if place.is_dir() => Ok(()),
+        renamed => renamed.map_err(Error::writing(&place)),
+    }
+}
+
+pub(super) fn rewrite(folder: &Path, item: &Item) -> Result<()> {
+    write_file(&folder.join(&item.id).join(ITEM_FILE), to_json(item))
+}
+
+/// It is moved aside first, so that half an item is never read.
+pub(super) fn remove(folder: &Path, id: &str) -> Result<()> {
+    let place = folder.join(id);
+    let bin = fs::private_folder(".old-", Some(folder)).map_err(Error::writing(&place))?;
+    match std::fs::rename(&place, bin.path().join(id)) {
+        Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(Error::writing(&place)(error)),
+        _ => Ok(()),
+    }
+}
+
+fn to_json(item: &Item) -> Vec<u8> {
+    (serde_json::to_string_pretty(item).expect("an item is plain data") + "\n").into()
+}
+
+/// Its texts are printed, and a terminal acts on control codes.
+fn make_printable(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = printable(text),
+        Value::Array(items) => items.iter_mut().for_each(make_printable),
+        Value::Object(entries) => entries.values_mut().for_each(make_printable),
+        _ => {}
+    }
+}
+
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

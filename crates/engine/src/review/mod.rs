@@ -1,0 +1,141 @@
+//! What runs have proposed and a person has yet to decide on.
+//!
+//! Each item is a folder under `.trodden/review/` that holds all that is needed to show it and to apply it, so nothing
+//! is run again, and the folder may come from another machine. Nothing in it is trusted: where to write is worked out
+//! from the project's own flow.
+
+mod folder;
+mod item;
+mod mask;
+mod screenshot;
+mod submit;
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use trodden_flow::Plan;
+
+pub use self::item::{Item, Subject, View};
+pub use self::mask::NewMasks;
+pub use self::screenshot::NewBaseline;
+pub(crate) use self::submit::Submission;
+use crate::{Error, Project, Result};
+
+/// The items of one folder.
+pub struct Review<'a> {
+    project: &'a Project,
+    folder: PathBuf,
+    is_foreign: bool,
+}
+
+/// An item as it stands to the project now.
+#[derive(Clone, Debug, Serialize)]
+pub struct Pending {
+    #[serde(flatten)]
+    pub item: Item,
+    #[serde(flatten)]
+    pub view: View,
+    /// Why it can no longer be accepted.
+    pub stale: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Listing {
+    /// By flow, and in the order of its steps.
+    pub items: Vec<Pending>,
+    /// Why each folder that should hold an item was passed over.
+    pub unreadable: Vec<String>,
+}
+
+impl<'a> Review<'a> {
+    /// The project's own items, or else those in `from`: a copy of a `.trodden` or a `review` folder.
+    pub fn open(project: &'a Project, from: Option<&Path>) -> Result<Self> {
+        let Some(from) = from else { return Ok(Self { project, folder: folder::of(project), is_foreign: false }) };
+        if !from.is_dir() {
+            return Err(Error::Request(format!("there is no folder {}", from.display())));
+        }
+        let inner = [".trodden/review", "review"].into_iter().map(|inner| from.join(inner)).find(|it| it.is_dir());
+        Ok(Self { project, folder: inner.unwrap_or_else(|| from.to_owned()), is_foreign: true })
+    }
+
+    /// The items of the flows at or below `paths`, or else all.
+    pub fn list(&self, paths: &[PathBuf]) -> Result<Listing> {
+        let (mut items, unreadable) = folder::read_all(&self.folder);
+        let is_at = |item: &Item, path: &PathBuf| Path::new(&item.flow).starts_with(self.project.name_of(path));
+        if let Some(path) = paths.iter().find(|path| !path.exists() && !items.iter().any(|item| is_at(item, path))) {
+            return Err(Error::Request(format!("there is no file or folder {}", path.display())));
+        }
+        items.retain(|item| paths.is_empty() || paths.iter().any(|path| is_at(item, path)));
+        items.sort_by_key(|item| (item.flow.clone(), item.subject.step(), item.id.clone()));
+        Ok(Listing { items: items.into_iter().map(|item| self.examine(item)).collect(), unreadable })
+    }
+
+    /// Applies an item, as it was when it was listed, and says what was done.
+    pub async fn accept(&self, listed: &Item) -> Result<String> {
+        let refuse = |why: String| Error::Request(format!("{} cannot be accepted: {why}", listed.id));
+        let item = self.reread(listed).map_err(refuse)?;
+        let plan = self.current_plan(&item).map_err(refuse)?;
+        // An edit that is made here must not turn the items beside it stale.
+        let mut others = if item.subject.edits_flow() { folder::read_all(&self.folder).0 } else { Vec::new() };
+        others.retain(|other| other.id != item.id && self.plan_of(other).is_ok_and(|plan| plan.hash == other.steps));
+
+        let done =
+            item.accept(self.project, &plan, &self.folder.join(&item.id)).await.map_err(|error| match error {
+                Error::Request(why) => refuse(why),
+                other => other,
+            })?;
+        for other in others {
+            if let Some(plan) = self.plan_of(&other).ok().filter(|plan| plan.hash != other.steps) {
+                folder::rewrite(&self.folder, &Item { steps: plan.hash, ..other })?;
+            }
+        }
+        folder::remove(&self.folder, &item.id).map(|()| done)
+    }
+
+    /// Drops an item, and says what follows from that.
+    pub fn reject(&self, listed: &Item) -> Result<String> {
+        let item =
+            self.reread(listed).map_err(|why| Error::Request(format!("{} cannot be rejected: {why}", listed.id)))?;
+        let done = item.reject(self.project, self.current_plan(&item).ok().as_ref())?;
+        folder::remove(&self.folder, &item.id).map(|()| done)
+    }
+
+    /// Writes a page that shows the items with their pictures, and gives its path.
+    pub fn write_page(&self, items: &[Pending]) -> Result<PathBuf> {
+        let path = self.project.create_state_folder()?.join("review.html");
+        crate::write_file(&path, crate::report::review_page(items)).map(|()| path)
+    }
+
+    fn examine(&self, item: Item) -> Pending {
+        let plan = self.current_plan(&item);
+        let view = item.view(plan.as_ref().ok(), &self.folder.join(&item.id));
+        Pending { item, view, stale: plan.err() }
+    }
+
+    /// Ids stay the same from run to run, and nobody must accept a picture that they have not seen.
+    fn reread(&self, listed: &Item) -> Result<Item, String> {
+        let item = folder::read(&self.folder, &listed.id).map_err(|_| "it is no longer pending")?;
+        if item.created == listed.created { Ok(item) } else { Err("a later run has replaced it".into()) }
+    }
+
+    /// The item's flow, if neither that nor anything else that the item rests on has changed.
+    fn current_plan(&self, item: &Item) -> Result<Plan, String> {
+        let plan = self.plan_of(item)?;
+        if plan.hash != item.steps {
+            return Err(format!("{} has changed since that run; run it again", item.flow));
+        }
+        item.check(self.project, &plan).map(|()| plan)
+    }
+
+    fn plan_of(&self, item: &Item) -> Result<Plan, String> {
+        let path = self.project.root.join(&item.flow);
+        let root = Path::new(".").join(&self.project.root).canonicalize().map_err(|error| error.to_string())?;
+        // A run here may well have been given a flow from elsewhere.
+        if self.is_foreign && !path.canonicalize().is_ok_and(|real| real.starts_with(root)) {
+            return Err(format!("this project has no flow {}", item.flow));
+        }
+        let mut planner = self.project.planner();
+        let plan = planner.read(&path).and_then(|file| planner.plan_for(file, item.person.as_deref()));
+        plan.map_err(|_| format!("{} is gone, or has mistakes in it", item.flow))
+    }
+}

@@ -1,0 +1,233 @@
+//! The `screenshot` step: capturing until the page is steady, and judging the picture.
+//!
+//! A difference does not stop the flow. It fails the attempt at its end, so that every screenshot is compared.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use trodden_browser::{Capture, Error, Hidden, Progress, Result};
+use trodden_flow::{Action, Screenshot, Target, template, yaml};
+
+use super::Turn;
+use super::execution::Execution;
+use crate::mask::Masker;
+use crate::visual::{self, Baseline, Diff, DifferenceKind, Layout, Outcome, Picture, Variant};
+use crate::{RunKind, Stage};
+
+/// How long a page must stay as it is before its picture may become a baseline.
+const REST_WHEN_NEW: Duration = Duration::from_millis(500);
+/// How long a page that does not match is given to come right. It is more than a clock's tick.
+const REST_WHEN_DIFFERENT: Duration = Duration::from_millis(1500);
+const BETWEEN_CAPTURES: Duration = Duration::from_millis(100);
+/// A page that is still changing at the step's deadline, and has done so this often, is not just slow.
+const RESTLESS: usize = 3;
+
+/// A screenshot that has been judged.
+pub(crate) struct Shot {
+    /// Its place in the plan.
+    pub step: usize,
+    /// As it is written.
+    pub label: String,
+    pub outcome: Outcome,
+    pub baseline: Baseline,
+    /// The digest of the baseline as it was found.
+    pub found: Option<String>,
+    pub actual: Arc<Picture>,
+    pub contrast: Option<Contrast>,
+    pub proposed_masks: Vec<Target>,
+}
+
+/// What a picture differs from, and how.
+pub(crate) struct Contrast {
+    pub expected: Arc<Picture>,
+    pub differences: Vec<visual::Difference>,
+    pub difference_png: Vec<u8>,
+}
+
+/// The last capture, and how it stands to what it should be.
+enum Settled {
+    Matching,
+    Differing(Diff),
+    /// There was nothing to match.
+    Alone,
+    /// It differs from this capture, taken just before.
+    Restless(Arc<Picture>, Diff),
+}
+
+struct Camera<'a, 'e> {
+    execution: &'a mut Execution<'e>,
+    filled: &'a Screenshot,
+    written: &'a Screenshot,
+    progress: &'a Progress,
+}
+
+impl Turn<'_> {
+    pub(super) async fn screenshot(
+        &self,
+        execution: &mut Execution<'_>,
+        (step, stage): (usize, Stage),
+        filled: &Screenshot,
+        progress: &Progress,
+    ) -> Result<()> {
+        let (job, plan) = (self.runner.job, &self.flow.plan);
+        let (Action::Screenshot(written), Some(name)) = (&plan.steps[step].step.action, plan.screenshot_name(step))
+        else {
+            unreachable!("the step is a screenshot of the flow's own plan")
+        };
+        let baseline = Baseline::new(plan.file.path(), &name, &Variant::of(job, self.flow));
+        let approved = baseline.read().map(Arc::new);
+        let found = approved.as_ref().map(|picture| trodden_flow::digest(&picture.png));
+        let approved = approved.filter(|picture| visual::decode(&picture.png).is_ok());
+        let first_run = self.shots.iter().find(|shot| shot.step == step && stage == Stage::FreshBrowser);
+        let goal = first_run.map(|shot| Arc::clone(&shot.actual)).or(approved.clone());
+
+        let mut camera = Camera { execution, filled, written, progress };
+        let (actual, settled) = camera.settle(goal.as_ref()).await?;
+        let (outcome, contrast) = match (settled, goal, approved) {
+            (Settled::Restless(earlier, diff), ..) => (Outcome::Unsteady, Some((earlier, diff))),
+            (Settled::Differing(diff), Some(goal), _) if first_run.is_some() => (Outcome::Unsteady, Some((goal, diff))),
+            (Settled::Differing(diff), Some(goal), _) => (Outcome::Changed, Some((goal, diff))),
+            (_, _, Some(approved)) if first_run.is_some() => match compare(&approved, &actual).await? {
+                Some(diff) => (Outcome::Changed, Some((approved, diff))),
+                None => (Outcome::Same, None),
+            },
+            (Settled::Matching, _, Some(_)) => (Outcome::Same, None),
+            _ if found.is_some() => (Outcome::Unreadable, None),
+            _ if job.kind == RunKind::Verify => (Outcome::New, None),
+            _ => (Outcome::Missing, None),
+        };
+        let proposed_masks = match &contrast {
+            Some((_, diff)) if outcome == Outcome::Unsteady => camera.masks_for(diff).await?,
+            _ => Vec::new(),
+        };
+        let masker = camera.masker();
+        execution.seat().page.end_shot(progress).await?;
+        let contrast = match contrast {
+            Some((expected, diff)) => Some(off_thread(move || Contrast::new(expected, &diff, &masker)).await),
+            None => None,
+        };
+        let label = written.label.clone();
+        execution.shots.push(Shot { step, label, outcome, baseline, found, actual, contrast, proposed_masks });
+        Ok(())
+    }
+}
+
+impl Camera<'_, '_> {
+    /// Captures until two in a row are equal and match `goal`, or the page has long been at rest, or time is up.
+    async fn settle(&mut self, goal: Option<&Arc<Picture>>) -> Result<(Arc<Picture>, Settled)> {
+        let (mut last, mut since) = (self.capture().await?, Instant::now());
+        let (mut changes, mut last_change, mut standing) = (0, None, None);
+        loop {
+            let (began, next) = (Instant::now(), self.capture().await?);
+            let change = compare(&last, &next).await?;
+            let earlier = std::mem::replace(&mut last, next);
+            if let Some(diff) = change {
+                (changes, last_change) = (changes + 1, Some(Settled::Restless(earlier, diff)));
+                (since, standing) = (Instant::now(), None);
+            } else if standing.is_none() {
+                standing = Some(match goal {
+                    Some(goal) => compare(goal, &last).await?.map_or(Settled::Matching, Settled::Differing),
+                    None => Settled::Alone,
+                });
+            }
+            let rest = match standing {
+                Some(Settled::Matching) => Duration::ZERO,
+                Some(Settled::Alone) => REST_WHEN_NEW,
+                _ => REST_WHEN_DIFFERENT,
+            };
+            let has_rested = standing.is_some() && began.saturating_duration_since(since) >= rest;
+            let is_over = self.progress.is_over();
+            if is_over && !has_rested && changes >= RESTLESS {
+                return Ok((last, last_change.expect("it has changed")));
+            } else if let Some(settled) = standing.take_if(|_| has_rested || is_over) {
+                return Ok((last, settled));
+            } else if standing.is_some() {
+                tokio::time::sleep(BETWEEN_CAPTURES).await;
+            }
+        }
+    }
+
+    async fn capture(&mut self) -> Result<Arc<Picture>> {
+        self.execution.learn_credentials().await;
+        let Execution { job, plan, masker, .. } = &*self.execution;
+        let is_own = |secret: &String| {
+            let mut names = job.variables.iter().filter(|(_, value)| value.trim() == secret).peekable();
+            names.peek().is_none() || names.any(|(name, _)| plan.environment.contains_key(name))
+        };
+        let (secrets, other_secrets) = masker.secrets().into_iter().partition(is_own);
+        let hidden = Hidden { secrets, other_secrets, uniques: self.uniques() };
+        let Capture { png, width, mut pieces, masks, secrets, other_secrets } =
+            self.execution.seat().page.shoot(self.filled, &hidden, self.progress).await?;
+
+        let masker = self.masker();
+        for text in pieces.iter_mut().flat_map(|piece| [&mut piece.what, &mut piece.text]).filter(|it| !it.is_empty()) {
+            *text = masker.mask(&*text).to_string();
+        }
+        let masks = self.written.mask.iter().map(|target| masker.mask(yaml::inline(target)).to_string()).zip(masks);
+        Ok(Arc::new(Picture { png, layout: Layout { width, masks: masks.collect(), secrets, other_secrets, pieces } }))
+    }
+
+    /// The attempt's own, and those that its people's accounts were made with.
+    fn uniques(&self) -> Vec<String> {
+        let sign_ins = self.execution.seats.values().flat_map(|seat| &seat.from_sign_in);
+        sign_ins.map(|sign_in| &sign_in.unique).chain([&self.execution.scope.unique]).cloned().collect()
+    }
+
+    fn masker(&self) -> Masker {
+        let mut masker = self.execution.masker.clone();
+        self.uniques().iter().for_each(|unique| masker.add(unique, &template::placeholder(template::UNIQUE)));
+        masker
+    }
+
+    /// Masks that would hide all of `diff`, which must be of the last capture. None if a few cannot.
+    async fn masks_for(&self, diff: &Diff) -> Result<Vec<Target>> {
+        use DifferenceKind::{PictureSize, Position};
+        if diff
+            .findings
+            .iter()
+            .any(|finding| finding.pieces.len() < finding.places.len() || finding.kind == PictureSize)
+        {
+            return Ok(Vec::new());
+        }
+        let pieces: Vec<_> = diff.findings.iter().flat_map(|finding| finding.pieces.clone()).collect();
+        // Masking a text does not stop it from pushing its neighbours about.
+        let together = diff.findings.iter().any(|finding| finding.kind == Position);
+        let page = &self.execution.seat().page;
+        let found = page.masks_for(&pieces, together, diff.picture_size() / 2, self.progress).await?;
+        let masker = self.masker();
+        let is_lasting = |target: &Target| {
+            let written = yaml::inline(target);
+            *masker.mask(&written) == written && !written.contains("{{") && !self.written.mask.contains(target)
+        };
+        let chosen = found.into_iter().map(|alternatives| alternatives.into_iter().find(is_lasting));
+        Ok(chosen.collect::<Option<_>>().unwrap_or_default())
+    }
+}
+
+impl Shot {
+    pub fn differences(&self) -> Vec<visual::Difference> {
+        self.contrast.as_ref().map(|contrast| contrast.differences.clone()).unwrap_or_default()
+    }
+}
+
+impl Contrast {
+    fn new(expected: Arc<Picture>, diff: &Diff, masker: &Masker) -> Self {
+        let differences = diff.findings.iter().map(|finding| visual::Difference {
+            kind: finding.kind,
+            description: masker.mask(&finding.description),
+            area: finding.area(),
+        });
+        Self { expected, differences: differences.collect(), difference_png: diff.to_png() }
+    }
+}
+
+async fn compare(old: &Arc<Picture>, new: &Arc<Picture>) -> Result<Option<Diff>> {
+    let (old, new) = (Arc::clone(old), Arc::clone(new));
+    let compared = off_thread(move || visual::compare(&old, &new)).await;
+    compared.map_err(|error| Error::Service(format!("the browser's picture cannot be read: {error}")))
+}
+
+/// All workers share one task, which must not stand still for a million pixels.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    tokio::task::spawn_blocking(work).await.expect("a panic ends the process")
+}

@@ -1,0 +1,73 @@
+//! Comparing screenshots, and saying what changed. Only `baseline.rs` touches a file, and nothing here a browser.
+
+mod baseline;
+mod changes;
+mod layout;
+mod pixels;
+mod result;
+#[cfg(test)]
+mod tests;
+
+use std::io::Cursor;
+
+use image::{ImageFormat, ImageResult, RgbImage};
+use trodden_browser::Rect;
+
+pub(crate) use self::baseline::Baseline;
+pub use self::baseline::Variant;
+pub(crate) use self::changes::Finding;
+pub(crate) use self::layout::Layout;
+use self::pixels::Marks;
+pub use self::result::{Comparison, Difference, DifferenceKind, Outcome};
+
+pub(crate) struct Picture {
+    pub png: Vec<u8>,
+    pub layout: Layout,
+}
+
+/// How two pictures differ.
+pub(crate) struct Diff {
+    /// Never empty.
+    pub findings: Vec<Finding>,
+    marks: Marks,
+    new: RgbImage,
+    scale: f64,
+}
+
+/// Absent if a person would see no difference. One pixel is enough, unless it is only an edge smoothed otherwise.
+pub(crate) fn compare(old: &Picture, new: &Picture) -> ImageResult<Option<Diff>> {
+    if old.png == new.png && old.layout.pieces == new.layout.pieces {
+        return Ok(None);
+    }
+    let (before, after) = (decode(&old.png)?, decode(&new.png)?);
+    let scale = f64::from(after.width()) / f64::from(new.layout.width.max(1));
+    let mut marks = Marks::between(&before, &after);
+    for area in new.layout.ignored_against(&old.layout) {
+        marks.clear(area.padded(1).scaled(scale));
+    }
+    let sizes = [&before, &after].map(|it| Rect::from([0, 0, it.width() as i32, it.height() as i32]));
+    let findings = changes::explain(&old.layout.pieces, &new.layout.pieces, &marks, sizes, scale);
+    Ok((!findings.is_empty()).then_some(Diff { findings, marks, new: after, scale }))
+}
+
+pub(crate) fn decode(png: &[u8]) -> ImageResult<RgbImage> {
+    Ok(image::load_from_memory_with_format(png, ImageFormat::Png)?.into_rgb8())
+}
+
+impl Diff {
+    /// Of the new picture, in square CSS pixels.
+    pub fn picture_size(&self) -> i64 {
+        (f64::from(self.new.width()) * f64::from(self.new.height()) / self.scale.powi(2)) as i64
+    }
+
+    /// The new picture, paled, with what changed in red and what only moved in blue.
+    pub fn to_png(&self) -> Vec<u8> {
+        let (shifts, others): (Vec<_>, Vec<_>) =
+            self.findings.iter().partition(|it| it.kind == DifferenceKind::Position);
+        let changed: Vec<_> = others.iter().flat_map(|it| &it.places).map(|place| place.scaled(self.scale)).collect();
+        let mut png = Cursor::new(Vec::new());
+        let painted = self.marks.paint(&self.new, &changed, !shifts.is_empty());
+        painted.write_to(&mut png, ImageFormat::Png).expect("writing to memory cannot fail");
+        png.into_inner()
+    }
+}
