@@ -13,11 +13,11 @@ import {
   valueOf,
   type Choice,
 } from './fields';
-import { fingerprint, type Fingerprint } from './fingerprint';
 import { focusFor } from './focus';
 import { aimThroughFrame, findFrame, outOfFrame } from './frames';
 import { glance } from './glance';
 import { disarm, hasNativeDragStarted, listenForInput, type Gesture } from './guard';
+import { nameCandidate, survey, surveyAround, type Survey } from './heal/survey';
 import { Blocked, Refusal, settings, type Obstacle, type Point, type Target } from './model';
 import { nearest } from './nearest';
 import { aim, beginDrag, endDrag, type Aiming } from './pointer';
@@ -37,18 +37,18 @@ interface Call {
   args: unknown[];
   /** How long to keep trying. */
   millis: number;
-  with_fingerprint: boolean;
+  with_survey: boolean;
 }
 
-type Reply = { done: unknown; fingerprint?: Fingerprint } | { blocked: Obstacle } | { refused: string };
+type Reply = { done: unknown; survey?: Survey } | { blocked: Obstacle } | { refused: string };
 
 /** The elements that the last calls dealt with, for the calls that follow them. */
 const held: { element?: Element; frame?: Element } = {};
-let wantsFingerprint = false;
-let takenFingerprint: Fingerprint | undefined;
+let wantsSurvey = false;
+let takenSurvey: Survey | undefined;
 
 function hold(element: Element): Element {
-  if (wantsFingerprint) takenFingerprint = fingerprint(element);
+  if (wantsSurvey) takenSurvey = surveyAround(element);
   return (held.element = element);
 }
 
@@ -105,6 +105,7 @@ const methods = {
     if (value === null) throw new Blocked({ kind: 'differs', actual: `it has no ${name}` });
     return value;
   },
+  count: (target: Target) => findAll(target).length,
   middle: (): Point => ({ x: innerWidth / 2, y: innerHeight / 2 }),
   title: () => document.title,
   address: () => location.href,
@@ -126,8 +127,10 @@ const methods = {
   saveStorage,
   sight,
   storedTokens,
+  survey,
   endDrag,
   hasNativeDragStarted,
+  nameCandidate,
   nearest,
   noteTyping,
   pageGeometry,
@@ -135,12 +138,12 @@ const methods = {
   uncover,
 };
 
-async function call({ method, args, millis, with_fingerprint }: Call): Promise<Reply> {
-  wantsFingerprint = with_fingerprint;
-  takenFingerprint = undefined;
+async function call({ method, args, millis, with_survey }: Call): Promise<Reply> {
+  wantsSurvey = with_survey;
+  takenSurvey = undefined;
   try {
     const done = await retry(millis, () => (methods[method] as (...args: unknown[]) => unknown)(...args));
-    return { done: done ?? null, fingerprint: takenFingerprint };
+    return { done: done ?? null, survey: takenSurvey };
   } catch (error) {
     if (error instanceof Blocked) return { blocked: error.obstacle };
     if (error instanceof Refusal) return { refused: error.message };

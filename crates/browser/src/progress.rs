@@ -1,10 +1,11 @@
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use trodden_flow::Target;
 
-use crate::Fingerprint;
+use crate::Survey;
 
 /// One step's deadline, and what is noted on the way.
 pub struct Progress {
@@ -13,26 +14,44 @@ pub struct Progress {
     began: Instant,
     /// Time spent waiting for the page to load, which is not the step's.
     held: Mutex<Duration>,
-    fingerprints: Option<Mutex<Vec<(Target, Fingerprint)>>>,
+    has_seen_target: AtomicBool,
+    surveys: Option<Mutex<Vec<(Target, Survey)>>>,
 }
 
 impl Progress {
     pub fn new(timeout: Duration, navigation_timeout: Duration) -> Self {
-        Self { timeout, navigation_timeout, began: Instant::now(), held: Mutex::default(), fingerprints: None }
+        Self {
+            timeout,
+            navigation_timeout,
+            began: Instant::now(),
+            held: Mutex::default(),
+            has_seen_target: AtomicBool::new(false),
+            surveys: None,
+        }
     }
 
-    /// Also take a fingerprint of each element that the step finds.
-    pub fn with_fingerprints(self) -> Self {
-        Self { fingerprints: Some(Mutex::default()), ..self }
+    /// Also survey the page around each element that the step finds.
+    pub fn with_surveys(self) -> Self {
+        Self { surveys: Some(Mutex::default()), ..self }
     }
 
-    pub fn into_fingerprints(self) -> Vec<(Target, Fingerprint)> {
-        self.fingerprints.map(Mutex::into_inner).unwrap_or_default()
+    pub fn into_surveys(self) -> Vec<(Target, Survey)> {
+        self.surveys.map(Mutex::into_inner).unwrap_or_default()
     }
 
     /// Gives the step its whole time again, for the next of its several parts.
     pub fn restart(&self) {
         *self.held.lock() = self.began.elapsed();
+        self.has_seen_target.store(false, Ordering::Relaxed);
+    }
+
+    /// True if the target has matched just one element at any time, whatever became of the step then.
+    pub fn has_seen_target(&self) -> bool {
+        self.has_seen_target.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn note_target_seen(&self) {
+        self.has_seen_target.store(true, Ordering::Relaxed);
     }
 
     pub fn timeout(&self) -> Duration {
@@ -64,14 +83,14 @@ impl Progress {
         *self.held.lock() += time;
     }
 
-    pub(crate) fn wants_fingerprints(&self) -> bool {
-        self.fingerprints.is_some()
+    pub(crate) fn wants_surveys(&self) -> bool {
+        self.surveys.is_some()
     }
 
-    pub(crate) fn note_fingerprint(&self, target: &Target, fingerprint: Fingerprint) {
-        if let Some(mut noted) = self.fingerprints.as_ref().map(Mutex::lock) {
+    pub(crate) fn note_survey(&self, target: &Target, survey: Survey) {
+        if let Some(mut noted) = self.surveys.as_ref().map(Mutex::lock) {
             noted.retain(|(earlier, _)| earlier != target);
-            noted.push((target.clone(), fingerprint));
+            noted.push((target.clone(), survey));
         }
     }
 }

@@ -4,8 +4,8 @@ mod export;
 mod import;
 mod pattern;
 
-pub use export::{ExportOptions, ExportedFile, ExportedSpec, export};
-pub use import::{Imported, ImportedFlow, Importer};
+pub use export::{ExportOptions, ExportedFile, ExportedSpec, export, write_locator};
+pub use import::{Imported, ImportedFlow, Importer, read_target};
 
 /// The support module that exported specs import, at the top of the output folder.
 const SUPPORT_MODULE: &str = "trodden";

@@ -30,6 +30,8 @@ pub struct Options {
     pub browser: Option<PlaywrightBrowser>,
     /// Keep a frame for each step. Verification always does.
     pub trace: bool,
+    /// Fail at a target that is broken, without looking for its element.
+    pub no_heal: bool,
     /// Verify a pending version although it loses a person, a file or an expectation.
     pub allow_loss: bool,
     /// Verify without sabotage, which leaves the strength unknown.
@@ -59,6 +61,7 @@ pub struct Job {
     pub(crate) navigation_timeout: Duration,
     pub(crate) retries: u32,
     pub(crate) trace: bool,
+    pub(crate) heals: bool,
     pub(crate) proves: bool,
     pub(crate) most_sabotages: usize,
     pub(crate) require: Option<crate::Strength>,
@@ -117,6 +120,8 @@ impl Job {
             timeout: options.timeout.or(config.timeout.map(|time| time.0)).unwrap_or(Duration::from_secs(5)),
             navigation_timeout: config.navigation_timeout.map_or(Duration::from_secs(30), |time| time.0),
             retries: options.retries,
+            // Verifying vouches for the file as it is written.
+            heals: kind == RunKind::Run && !options.no_heal,
             proves: !options.no_proof,
             most_sabotages: options.most_sabotages.unwrap_or(20),
             require: options.require,

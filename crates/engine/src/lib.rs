@@ -10,6 +10,7 @@ mod environment;
 mod error;
 mod event;
 pub mod export;
+pub mod heal;
 pub mod import;
 pub mod init;
 mod job;

@@ -1,21 +1,25 @@
-//! The lock file beside a flow: what was verified, and what each of its targets looked like.
+//! The lock file beside a flow: what was verified, what each of its targets looked like, and repairs decided on.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
-use trodden_browser::Fingerprint;
 use trodden_flow::{Diagnostic, Location, Plan, Source, Status, Target};
 
-use crate::{Masked, Result, Strength, write_file};
+use trodden_heal::Fingerprint;
+
+use crate::areas::Area;
+use crate::heal::{Decision, Repair};
+use crate::{Masked, Project, Result, Strength, write_file};
 
 const FORMAT: u32 = 1;
 const LARGEST_LOCK: u64 = 64 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Lock<T = LockedTarget> {
+pub(crate) struct Lock<T = LockedTarget, R = DecidedRepair> {
     format: u32,
     /// [`Plan::hash`] of the version that was verified.
     pub hash: String,
@@ -27,6 +31,16 @@ pub(crate) struct Lock<T = LockedTarget> {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missed: Vec<Masked>,
     pub targets: Vec<T>,
+    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    pub repairs: Vec<R>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DecidedRepair {
+    pub decision: Decision,
+    pub decided: DateTime<Utc>,
+    #[serde(flatten)]
+    pub repair: Repair,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,6 +73,7 @@ impl Lock {
             strength: proof.map(|proof| proof.strength),
             missed,
             targets,
+            repairs: Vec::new(),
         }
     }
 
@@ -83,21 +98,42 @@ impl Lock {
             .map_err(|error| problem(format!("the lock file is damaged: {error}"), help))
     }
 
-    /// A lock that would differ only in its date is left alone, so that verifying again gives no diff.
+    /// The locks that can be read, of the project's flows and of `others`, each with its flow's path.
+    pub fn all<'a>(project: &Project, others: impl Iterator<Item = &'a Path>) -> Vec<(String, Self)> {
+        let mut flows =
+            Area::read(&project.flows_folder(), &mut Vec::new()).map(|area| area.flows()).unwrap_or_default();
+        flows.extend(others.map(Path::to_owned));
+        let named: BTreeMap<_, _> = flows.into_iter().map(|flow| (project.name_of(&flow), flow)).collect();
+        named.into_iter().filter_map(|(name, flow)| Some((name, Self::read(&flow).ok()??))).collect()
+    }
+
+    /// Takes the place of the flow's lock, whose repairs it keeps. One with the same steps and the same elements is left
+    /// alone, so that verifying again gives no diff.
     pub fn write(&self, flow: &Path) -> Result<()> {
-        let old = Self::read(flow)?;
+        let Some(old) = Self::read(flow)? else { return self.save(flow) };
         // Leaving the proof out does not undo an earlier one of the same steps.
-        let proven = old.as_ref().filter(|old| self.strength.is_none() && old.hash == self.hash).unwrap_or(self);
-        let (strength, missed) = (proven.strength, proven.missed.clone());
-        if old.is_some_and(|old| {
-            (&old.hash, &old.targets, old.strength, &old.missed) == (&self.hash, &self.targets, strength, &missed)
-        }) {
+        let proven = if self.strength.is_none() && old.hash == self.hash { &old } else { self };
+        let is_same = |(a, b): (&LockedTarget, &LockedTarget)| {
+            (a.step, &a.target) == (b.step, &b.target) && a.fingerprint.is_of_same_element(&b.fingerprint)
+        };
+        if (&old.hash, old.targets.len(), old.strength, &old.missed)
+            == (&self.hash, self.targets.len(), proven.strength, &proven.missed)
+            && old.targets.iter().zip(&self.targets).all(is_same)
+        {
             return Ok(());
         }
+        Self { strength: proven.strength, missed: proven.missed.clone(), repairs: old.repairs.clone(), ..self.clone() }
+            .save(flow)
+    }
+
+    pub fn save(&self, flow: &Path) -> Result<()> {
         // One line for each target keeps the file, and a diff of it, short.
-        let targets = self.targets.iter().map(|target| to_raw_value(target).expect("a lock is plain data")).collect();
-        let written: Lock<Box<RawValue>> =
-            Lock { format: self.format, hash: self.hash.clone(), verified: self.verified, strength, missed, targets };
+        fn lines(items: &[impl Serialize]) -> Vec<Box<RawValue>> {
+            items.iter().map(|item| to_raw_value(item).expect("a lock is plain data")).collect()
+        }
+        let Self { format, hash, verified, strength, missed, targets, repairs } = self.clone();
+        let written =
+            Lock { format, hash, verified, strength, missed, targets: lines(&targets), repairs: lines(&repairs) };
         write_file(&path_for(flow), serde_json::to_string_pretty(&written).expect("a lock is plain data") + "\n")
     }
 }

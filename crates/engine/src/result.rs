@@ -6,6 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use trodden_flow::{Diagnostic, Location};
 
+use crate::heal::Heal;
 use crate::mask::Masker;
 use crate::visual::Comparison;
 use crate::{Masked, Proof, Proposal};
@@ -36,6 +37,7 @@ pub enum RunKind {
 #[serde(default)]
 pub struct Totals {
     pub passed: usize,
+    pub healed: usize,
     pub flaky: usize,
     pub failed: usize,
     pub errors: usize,
@@ -87,6 +89,8 @@ pub struct FlowResult {
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Passed,
+    /// Passed, with another target in the place of one that no longer finds its element.
+    Healed,
     /// Failed, and then passed on a retry.
     Flaky,
     /// A step failed: the app or the flow is at fault.
@@ -114,6 +118,8 @@ pub struct Attempt {
     pub steps: Vec<StepRecord>,
     /// How many steps were never reached.
     pub unreached: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub heals: Vec<Heal>,
     pub failure: Option<Failure>,
     /// What failed, if it was no step.
     pub error: Option<Masked>,
@@ -161,6 +167,9 @@ pub struct Failure {
     /// What stood in the way.
     pub message: Masked,
     pub help: Option<Masked>,
+    /// Why no other element was taken for the target, if one was looked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_healed: Option<Masked>,
     pub candidates: Option<Candidates>,
     pub url: Option<Masked>,
     pub screenshot: Option<String>,
@@ -179,6 +188,8 @@ pub enum CandidateKind {
     Nearest,
     Matches,
     Options,
+    /// For healing, each with its confidence or the reason against it.
+    Candidate,
 }
 
 /// A [`Location`] whose line has been masked.
@@ -206,7 +217,7 @@ impl Verdict {
     /// Whether the flow worked, if the verdict says anything about that.
     pub fn worked(self) -> Option<bool> {
         match self {
-            Self::Passed | Self::Flaky => Some(true),
+            Self::Passed | Self::Healed | Self::Flaky => Some(true),
             Self::Failed => Some(false),
             Self::Error | Self::Skipped | Self::Cancelled => None,
         }
@@ -221,6 +232,7 @@ impl Attempt {
             millis: 0,
             steps: Vec::new(),
             unreached: 0,
+            heals: Vec::new(),
             failure: None,
             error: Some(error),
             log: Log::default(),
@@ -312,6 +324,7 @@ impl Totals {
     pub(crate) fn count(&mut self, result: &FlowResult) {
         *match result.verdict {
             Verdict::Passed => &mut self.passed,
+            Verdict::Healed => &mut self.healed,
             Verdict::Flaky => &mut self.flaky,
             Verdict::Failed => &mut self.failed,
             Verdict::Error => &mut self.errors,
@@ -342,6 +355,7 @@ impl fmt::Display for Totals {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let counts = counted(&[
             (self.passed, "passed", "passed"),
+            (self.healed, "healed", "healed"),
             (self.flaky, "flaky", "flaky"),
             (self.failed, "failed", "failed"),
             (self.errors, "could not run", "could not run"),

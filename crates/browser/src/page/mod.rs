@@ -11,6 +11,7 @@ mod reading;
 mod recording;
 mod shot;
 mod storage;
+mod surveying;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,7 +28,7 @@ use crate::browser::Link;
 use crate::cdp::text;
 use crate::session::{Setup, WORLD};
 use crate::state::PageState;
-use crate::{Blocked, Error, Fingerprint, Obstacle, Progress, Result};
+use crate::{Blocked, Error, Obstacle, Progress, Result, Survey};
 
 /// The page's script waits this long at most before Rust looks again at frames and navigations.
 const SLICE: Duration = Duration::from_millis(400);
@@ -62,7 +63,7 @@ struct Place {
 enum Reply {
     Blocked { blocked: Obstacle },
     Refused { refused: String },
-    Done { done: Value, fingerprint: Option<Box<Fingerprint>> },
+    Done { done: Value, survey: Option<Survey> },
 }
 
 /// A method of the page script, and the target that it is about.
@@ -173,7 +174,7 @@ impl Page {
             "method": call.method,
             "args": call.args,
             "millis": call.patience.min(progress.remaining()).as_millis() as u64,
-            "with_fingerprint": progress.wants_fingerprints(),
+            "with_survey": progress.wants_surveys(),
         });
         let params = json!({
             "functionDeclaration": "(request) => globalThis.trodden?.call?.(request)",
@@ -192,12 +193,18 @@ impl Page {
         if let Some(thrown) = answer.get("exceptionDetails") {
             return Err(broken(text(&thrown["exception"]["description"]).to_owned()));
         }
-        match serde_json::from_value(answer["result"]["value"].take()).map_err(|error| broken(error.to_string()))? {
+        let reply =
+            serde_json::from_value(answer["result"]["value"].take()).map_err(|error| broken(error.to_string()))?;
+        let is_unseen = matches!(reply, Reply::Blocked { blocked: Obstacle::NoMatch | Obstacle::Ambiguous { .. } });
+        if !is_unseen && call.target.is_some() && call.method != "holdFrame" {
+            progress.note_target_seen();
+        }
+        match reply {
             Reply::Blocked { blocked } => Err(Error::blocked(call.target, blocked)),
             Reply::Refused { refused } => Err(Error::Refused(refused)),
-            Reply::Done { done, fingerprint } => {
-                if let Some((target, fingerprint)) = call.target.zip(fingerprint) {
-                    progress.note_fingerprint(target, *fingerprint);
+            Reply::Done { done, survey } => {
+                if let Some((target, survey)) = call.target.zip(survey) {
+                    progress.note_survey(target, survey);
                 }
                 serde_json::from_value(done).map_err(|error| broken(error.to_string()))
             }

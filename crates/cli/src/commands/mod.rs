@@ -5,6 +5,7 @@ mod browser;
 mod draft;
 mod export;
 mod flows;
+mod heal;
 mod history;
 mod import;
 mod record;
@@ -40,6 +41,8 @@ pub enum Command {
     Run(run::Run),
     /// Accept or reject what runs have proposed, such as changed screenshots
     Review(review::Review),
+    /// Find the element that a broken selector once matched, or show what has been healed
+    Heal(heal::Heal),
     /// Write a run's report as one HTML page, or its recording as a GIF
     Report(history::Report),
     /// List past runs
@@ -91,6 +94,7 @@ impl Command {
             Self::Verify(command) => command.execute().await,
             Self::Run(command) => command.execute().await,
             Self::Review(command) => command.execute().await,
+            Self::Heal(command) => command.execute().await,
             Self::Report(command) => command.execute().await,
             Self::Runs(command) => command.execute().await,
             Self::List(command) => command.execute().await,

@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use anstream::{eprintln, println};
 use anyhow::Result;
@@ -65,7 +66,7 @@ impl Review {
         for problem in &listing.unreadable {
             eprintln!("{WARN}warning{WARN:#}: passed over {problem}");
         }
-        let items = &listing.items;
+        let (items, began) = (&listing.items, SystemTime::now());
         let decided = if self.accept_all || self.reject_all || !(self.accept.is_empty() && self.reject.is_empty()) {
             self.decide_by_flags(&review, items).await?
         } else if self.json {
@@ -78,7 +79,14 @@ impl Review {
             println!("{} to review; decide with --accept ID, --reject ID, --accept-all or --reject-all", items.len());
             Vec::new()
         } else {
-            walk(&review, items).await?
+            walk(&review, items).await?;
+            // Accepting a repair may have brought offers of the same for other flows.
+            let mut offers = review.list(&[])?.items;
+            offers.retain(|offer| began < SystemTime::from(offer.item.created));
+            if !offers.is_empty() {
+                walk(&review, &offers).await?;
+            }
+            Vec::new()
         };
         if self.json {
             terminal::print_json(&decided)?;

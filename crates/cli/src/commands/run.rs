@@ -156,6 +156,7 @@ impl RunFlags {
             device: self.device.clone(),
             headed: self.headed,
             trace: self.trace,
+            no_heal: self.no_heal,
             ..Options::default()
         }
     }

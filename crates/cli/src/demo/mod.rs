@@ -5,6 +5,7 @@ mod shop;
 use anstream::println;
 use anyhow::{Result, ensure};
 use tokio_util::sync::CancellationToken;
+use trodden_engine::review::Review;
 use trodden_engine::{Job, Options, Project, RunKind, Selection, Store, Totals, import, report, write_file};
 
 use self::shop::Shop;
@@ -65,7 +66,17 @@ impl Demo {
         heading("3. Run them, as CI would", "trodden run");
         ensure!(self.execute(RunKind::Run).await?.passed == imported.written.len(), "the demo's flows did not pass");
 
-        heading("4. Break the shop, so that it thanks the customer but loses the order, and run again", "trodden run");
+        heading("4. Redesign the shop, with new words on a link, a field and a button, and run again", "trodden run");
+        shop.redesign();
+        ensure!(self.execute(RunKind::Run).await?.healed == 1, "the demo's redesign was not healed");
+
+        heading("5. Accept the repairs", "trodden review --accept-all");
+        let review = Review::open(&self.project, None)?;
+        for pending in review.list(&[])?.items {
+            println!("{}", review.accept(&pending.item).await?);
+        }
+
+        heading("6. Break the shop, so that it thanks the customer but loses the order, and run again", "trodden run");
         shop.lose_orders();
         ensure!(self.execute(RunKind::Run).await?.regressions == 1, "the demo's bug was not caught");
         let page = report::html(&Store::report(&self.project, None).await?, &self.project.root);

@@ -25,6 +25,7 @@ type Params = Query<HashMap<String, String>>;
 #[derive(Default)]
 struct Ledger {
     orders: Vec<Order>,
+    is_redesigned: bool,
     loses_orders: bool,
 }
 
@@ -38,6 +39,7 @@ struct Order {
 #[template(path = "shop.html")]
 struct Page {
     view: View,
+    is_redesigned: bool,
 }
 
 enum View {
@@ -54,7 +56,7 @@ impl Shop {
         let routes = Router::new()
             .route("/", get(products))
             .route("/checkout", get(checkout))
-            .route("/thanks", get(async || page(View::Thanks)))
+            .route("/thanks", get(async |State(books): State<Books>| page(&books, View::Thanks)))
             .route("/orders", get(orders).post(place_order))
             .with_state(Arc::clone(&shop.books));
         tokio::spawn(axum::serve(listener, routes).into_future());
@@ -65,26 +67,34 @@ impl Shop {
         format!("http://{}", self.address)
     }
 
+    pub fn redesign(&self) {
+        self.books.lock().is_redesigned = true;
+    }
+
     pub fn lose_orders(&self) {
         self.books.lock().loses_orders = true;
     }
 }
 
-fn page(view: View) -> Html<String> {
-    Html(Page { view }.render().expect("writing to memory cannot fail"))
+fn page(books: &Books, view: View) -> Html<String> {
+    Html(Page { view, is_redesigned: books.lock().is_redesigned }.render().expect("writing to memory cannot fail"))
 }
 
-async fn products(Query(params): Params) -> Html<String> {
+async fn products(State(books): State<Books>, Query(params): Params) -> Html<String> {
     let wanted = params.get("q").map(|text| text.to_lowercase()).unwrap_or_default();
-    page(View::Products(PRODUCTS.into_iter().filter(|(name, _)| name.to_lowercase().contains(&wanted)).collect()))
+    page(
+        &books,
+        View::Products(PRODUCTS.into_iter().filter(|(name, _)| name.to_lowercase().contains(&wanted)).collect()),
+    )
 }
 
-async fn checkout(Query(mut params): Params) -> Html<String> {
-    page(View::Checkout(params.remove("product").unwrap_or_default()))
+async fn checkout(State(books): State<Books>, Query(mut params): Params) -> Html<String> {
+    page(&books, View::Checkout(params.remove("product").unwrap_or_default()))
 }
 
 async fn orders(State(books): State<Books>) -> Html<String> {
-    page(View::Orders(books.lock().orders.clone()))
+    let orders = books.lock().orders.clone();
+    page(&books, View::Orders(orders))
 }
 
 async fn place_order(State(books): State<Books>, Form(order): Form<Order>) -> Redirect {

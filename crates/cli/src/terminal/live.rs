@@ -98,6 +98,7 @@ impl Live {
     fn describe(&self, result: &FlowResult) -> String {
         let (mark, colour) = match result.verdict {
             Verdict::Passed => ("✓", GOOD),
+            Verdict::Healed => ("✓", WARN),
             Verdict::Failed => ("✗", BAD),
             Verdict::Flaky => ("~", WARN),
             Verdict::Error => ("!", WARN),
@@ -116,7 +117,9 @@ impl Live {
             (Verdict::Failed, Some(attempt)) if self.kind == RunKind::Verify || attempt.stage == Stage::SignIn => {
                 _ = write!(text, "  {BAD}failed its {}{BAD:#}", attempt.stage)
             }
-            (Verdict::Flaky | Verdict::Skipped, _) => _ = write!(text, "  {colour}{}{colour:#}", result.verdict),
+            (Verdict::Healed | Verdict::Flaky | Verdict::Skipped, _) => {
+                _ = write!(text, "  {colour}{}{colour:#}", result.verdict)
+            }
             _ => {}
         }
         match result.change {
@@ -126,6 +129,14 @@ impl Live {
         }
         for note in &result.notes {
             _ = write!(text, "  {DIM}{note}{DIM:#}");
+        }
+        for heal in result
+            .attempts
+            .iter()
+            .flat_map(|attempt| &attempt.heals)
+            .filter(|heal| heal.is_confirmed && attempt.is_none())
+        {
+            _ = write!(text, "\n      {}", one_line(&heal.to_string()));
         }
         match attempt.filter(|_| result.verdict != Verdict::Passed) {
             Some(attempt) if attempt.failure.is_some() => {

@@ -85,9 +85,9 @@ fn doctor_names_what_is_missing_and_its_fix() {
 }
 
 #[test]
-fn the_demo_catches_its_own_bug_and_leaves_the_current_folder_alone() {
+fn the_demo_heals_its_redesign_catches_its_own_bug_and_leaves_the_current_folder_alone() {
     let project = Project::empty();
-    project.trodden("demo").exits(0).says("approved").says("2 passed").says("1 regression");
+    project.trodden("demo").exits(0).says("approved").says("2 passed").says("1 healed").says("1 regression");
     assert_eq!(std::fs::read_dir(project.path("")).unwrap().count(), 0);
     assert!(project.all_files().iter().any(|path| path.ends_with("report.html")));
 }

@@ -12,6 +12,7 @@ mod faults;
 mod gauntlet;
 mod hard_pages;
 mod headed;
+mod healing;
 mod install;
 mod locators;
 mod mail;

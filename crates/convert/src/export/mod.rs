@@ -17,7 +17,9 @@ mod writer;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use trodden_flow::{Action, Capability, Diagnostic, Plan, Size, Wait};
+use trodden_flow::{
+    Action, Capability, Diagnostic, Flow, FlowFile, Goto, Plan, Planner, Size, Source, Step, Target, Wait,
+};
 
 use code::{Js, Statement};
 use writer::Writer;
@@ -68,6 +70,17 @@ pub fn export(plan: &Plan, spec_path: &Path, options: &ExportOptions) -> Result<
     let fixed = [flow.clock.as_ref().map(|_| "clock"), flow.seed.map(|_| "seed")].into_iter().flatten();
     let left_out = fixed.map(|key| Statement::Line(format!("// The flow's `{key}` is not exported.")));
     writer.finish([settings, goal.chain(left_out).chain([Statement::Do(test)]).collect()])
+}
+
+/// A target as the Playwright locator that an exported spec would have.
+pub fn write_locator(target: &Target) -> String {
+    let steps = [Action::Goto(Goto { url: "/".into(), ..Goto::default() }), Action::Focus(target.clone())];
+    let flow = Flow { name: "locator".into(), steps: steps.map(Step::from).into(), ..Flow::default() };
+    let plan = FlowFile::parse(Source::new("", flow.to_yaml())).and_then(|file| Planner::default().plan(file.into()));
+    let (Ok(plan), options) = (plan, ExportOptions::default()) else { return String::new() };
+    let mut writer = Writer::new(&plan, &options, Path::new(""));
+    writer.seat_people();
+    code::one_line(&writer.locator(target))
 }
 
 fn settings(writer: &mut Writer) -> Vec<Statement> {

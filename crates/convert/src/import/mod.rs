@@ -10,7 +10,7 @@ mod recorder;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use trodden_flow::{Diagnostic, FLOW_SUFFIX, Flow, List, Source, Status, fs};
+use trodden_flow::{Diagnostic, FLOW_SUFFIX, Flow, FlowFile, List, Source, Status, Target, fs};
 
 use draft::Draft;
 use problem::{Problem, Report, Span};
@@ -115,6 +115,30 @@ impl Importer {
         let id = (1..).map(|number| Flow::id_from(&numbered(&origin, number))).find(|id| self.ids.insert(id.clone()));
         Ok(ImportedFlow { path: path.expect("the numbers do not run out"), flow: Flow { id, ..flow } })
     }
+}
+
+/// One target: as a flow writes it, as a Playwright locator, or as a Playwright selector, which includes CSS and XPath.
+pub fn read_target(written: &str) -> Result<Target, String> {
+    let written = written.trim().trim_start_matches("await ").trim_end_matches(';');
+    let unclear = |why: &str| format!("`{written}` is no target, locator or selector: {why}");
+    if written.starts_with('{') {
+        let flow = format!("name: target\nsteps:\n  - focus: {}\n", written.replace('\n', " "));
+        let file = FlowFile::parse(Source::new("", flow)).map_err(|problems| unclear(&problems[0].message))?;
+        return file.flow.steps[0].action.target().cloned().ok_or_else(|| unclear("it is empty"));
+    }
+    let call = written.strip_prefix("page.").unwrap_or(written);
+    let is_call = ["getBy", "locator(", "frameLocator("].iter().any(|start| call.starts_with(start));
+    let call = if is_call { call.to_owned() } else { format!("locator({})", serde_json::Value::from(written)) };
+    let spec = format!(
+        "import {{ test }} from '@playwright/test';\ntest('', async ({{ page }}) => {{ await page.goto('/'); await page.{call}.focus(); }});"
+    );
+    let found = playwright::read(&Source::new("locator.ts", spec)).map_err(|problems| unclear(&problems[0].message))?;
+    let test = found.tests.first().ok_or_else(|| unclear("it is not one locator"))?;
+    let flow = test
+        .draft
+        .to_flow(Flow::default(), Path::new(""), test.span)
+        .map_err(|problems| unclear(&problems[0].message))?;
+    flow.steps.last().and_then(|step| step.action.target()).cloned().ok_or_else(|| unclear("it is not one locator"))
 }
 
 fn read(spec: &Path) -> Result<(Source, Found), Vec<Diagnostic>> {

@@ -141,6 +141,7 @@ impl<'a> Outcomes<'a> {
         };
         let steps = reported.steps.iter().map(record).collect();
         let mut attempt = Attempt {
+            heals: Vec::new(),
             stage,
             millis: reported.millis,
             steps,
@@ -165,6 +166,7 @@ impl<'a> Outcomes<'a> {
             let failed = reported.steps.iter().rposition(|step| step.has_failed);
             let location = self.locate(reported, failed.and_then(|at| reported.steps[at].place.as_ref()));
             attempt.failure = Some(Failure {
+                not_healed: None,
                 step: failed.map_or(reported.steps.len().max(1), |at| at + 1),
                 place: Place::new(&location, self.job.project.name_of(&location.path), &self.job.masker),
                 used_from: Vec::new(),

@@ -9,7 +9,8 @@ use crate::{Attempt, FlowResult, Place, RunReport, StepRecord, Verdict, format_m
 /// One page that holds its styles and pictures, and loads nothing. Its only script moves the sliders.
 pub fn html(report: &RunReport, root: &Path) -> String {
     let mut flows: Vec<_> = report.flows.iter().collect();
-    let urgency = [Verdict::Failed, Verdict::Error, Verdict::Flaky, Verdict::Cancelled, Verdict::Passed];
+    let urgency =
+        [Verdict::Failed, Verdict::Error, Verdict::Flaky, Verdict::Healed, Verdict::Cancelled, Verdict::Passed];
     flows.sort_by_key(|flow| urgency.iter().position(|verdict| *verdict == flow.verdict).unwrap_or(urgency.len()));
     Page { report, flows, root }.render().expect("writing to memory cannot fail")
 }

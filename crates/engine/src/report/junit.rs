@@ -21,7 +21,7 @@ pub fn junit(report: &RunReport) -> String {
 
 fn case(flow: &FlowResult) -> TestCase {
     let mut status = match flow.verdict {
-        Verdict::Passed | Verdict::Flaky => TestCaseStatus::success(),
+        Verdict::Passed | Verdict::Healed | Verdict::Flaky => TestCaseStatus::success(),
         Verdict::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Verdict::Error | Verdict::Cancelled => TestCaseStatus::non_success(NonSuccessKind::Error),
         Verdict::Skipped => TestCaseStatus::skipped(),
@@ -39,6 +39,11 @@ fn case(flow: &FlowResult) -> TestCase {
     }
     let mut case = TestCase::new(&*flow.name, status);
     case.set_classname(&flow.path).set_time(Duration::from_millis(flow.millis));
+    let heals: String =
+        flow.attempts.iter().flat_map(|attempt| &attempt.heals).map(|heal| format!("healed {heal}\n")).collect();
+    if !heals.is_empty() {
+        case.set_system_out(heals);
+    }
     case
 }
 

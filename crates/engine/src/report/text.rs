@@ -34,6 +34,8 @@ pub fn details(attempt: &Attempt, root: &Path) -> Vec<(String, String)> {
             .iter()
             .map(|place| ("used from".into(), format!("{}:{}", root.join(&place.path).display(), place.line))),
     );
+    details.extend(attempt.heals.iter().map(|heal| ("healed".into(), heal.to_string())));
+    details.extend(failure.not_healed.iter().map(|reason| ("not healed".into(), reason.to_string())));
     if let Some(candidates) = &failure.candidates {
         details.extend(candidates.items.iter().map(|item| (candidates.kind.to_string(), item.to_string())));
     }

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use trodden_flow::Plan;
+use trodden_flow::{Plan, digest};
 
-use super::{NewBaseline, NewMasks};
+use super::{NewBaseline, NewMasks, NewTarget, folder};
 use crate::visual::Variant;
-use crate::{Masked, Project, Result};
+use crate::{Masked, Project, Result, Selected};
 
 /// An item's `item.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,6 +35,7 @@ pub struct Item {
 pub enum Subject {
     Screenshot(NewBaseline),
     Mask(NewMasks),
+    Repair(Box<NewTarget>),
 }
 
 /// What a front end shows of an item of any kind.
@@ -56,6 +57,7 @@ impl Subject {
         match self {
             Self::Screenshot(it) => it.step,
             Self::Mask(it) => it.step,
+            Self::Repair(it) => it.step,
         }
     }
 
@@ -64,6 +66,7 @@ impl Subject {
         match self {
             Self::Screenshot(it) => format!("screenshot {}", it.baseline),
             Self::Mask(it) => format!("mask {}", it.baseline),
+            Self::Repair(it) => it.key(),
         }
     }
 
@@ -73,11 +76,27 @@ impl Subject {
 }
 
 impl Item {
+    pub(super) fn about(flow: &Selected, name: Masked, variant: Variant, subject: Subject) -> Self {
+        let identity = [&*flow.path, &variant.device, &variant.platform, &subject.key()].join("\n");
+        Self {
+            format: folder::FORMAT,
+            id: digest(identity)[..folder::ID_LENGTH].to_owned(),
+            flow: flow.path.clone(),
+            name,
+            steps: flow.plan.hash.clone(),
+            person: flow.default_person.clone(),
+            variant,
+            created: Utc::now(),
+            subject,
+        }
+    }
+
     /// `plan` is absent if the item is stale. `folder` is the item's own.
     pub(super) fn view(&self, plan: Option<&Plan>, folder: &Path) -> View {
         match &self.subject {
             Subject::Screenshot(it) => it.view(&self.variant, folder),
             Subject::Mask(it) => it.view(plan, folder),
+            Subject::Repair(it) => it.view(plan),
         }
     }
 
@@ -86,6 +105,7 @@ impl Item {
         match &self.subject {
             Subject::Screenshot(it) => it.check(project, plan, &self.variant),
             Subject::Mask(it) => it.edit(plan).map(drop),
+            Subject::Repair(it) => it.edit(plan).map(drop),
         }
     }
 
@@ -93,14 +113,16 @@ impl Item {
         match &self.subject {
             Subject::Screenshot(it) => it.accept(plan, &self.variant, folder),
             Subject::Mask(it) => it.accept(project, plan).await,
+            Subject::Repair(it) => it.accept(project, plan, self.person.as_deref()).await,
         }
     }
 
-    /// `plan` is absent if the item is stale.
-    pub(super) fn reject(&self, _project: &Project, _plan: Option<&Plan>) -> Result<String> {
-        Ok(match &self.subject {
-            Subject::Screenshot(_) => "no baseline was written".to_owned(),
-            Subject::Mask(_) => "the flow is unchanged".to_owned(),
-        })
+    /// `plan` is the flow as it is now, if it can still be read.
+    pub(super) fn reject(&self, plan: Option<&Plan>) -> Result<String> {
+        match (&self.subject, plan) {
+            (Subject::Repair(it), Some(plan)) => it.reject(plan),
+            (Subject::Screenshot(_), _) => Ok("no baseline was written".to_owned()),
+            _ => Ok("the flow is unchanged".to_owned()),
+        }
     }
 }

@@ -7,6 +7,7 @@
 mod folder;
 mod item;
 mod mask;
+mod repair;
 mod screenshot;
 mod submit;
 
@@ -17,6 +18,7 @@ use trodden_flow::Plan;
 
 pub use self::item::{Item, Subject, View};
 pub use self::mask::NewMasks;
+pub use self::repair::NewTarget;
 pub use self::screenshot::NewBaseline;
 pub(crate) use self::submit::Submission;
 use crate::{Error, Project, Result};
@@ -79,7 +81,11 @@ impl<'a> Review<'a> {
         let mut others = if item.subject.edits_flow() { folder::read_all(&self.folder).0 } else { Vec::new() };
         others.retain(|other| other.id != item.id && self.plan_of(other).is_ok_and(|plan| plan.hash == other.steps));
 
-        let done =
+        let mut offers =
+            if let Subject::Repair(it) = &item.subject { it.offers(self.project, &item, &plan) } else { Vec::new() };
+        offers.retain(|offer| folder::read(&self.folder, &offer.id).is_err());
+
+        let mut done =
             item.accept(self.project, &plan, &self.folder.join(&item.id)).await.map_err(|error| match error {
                 Error::Request(why) => refuse(why),
                 other => other,
@@ -89,6 +95,11 @@ impl<'a> Review<'a> {
                 folder::rewrite(&self.folder, &Item { steps: plan.hash, ..other })?;
             }
         }
+        for offer in &offers {
+            let steps = self.plan_of(offer).map(|plan| plan.hash).unwrap_or_default();
+            folder::write(&self.folder, &Item { steps, ..offer.clone() }, &[])?;
+            done += &format!("; the same is offered for {} as {}", offer.flow, offer.id);
+        }
         folder::remove(&self.folder, &item.id).map(|()| done)
     }
 
@@ -96,7 +107,7 @@ impl<'a> Review<'a> {
     pub fn reject(&self, listed: &Item) -> Result<String> {
         let item =
             self.reread(listed).map_err(|why| Error::Request(format!("{} cannot be rejected: {why}", listed.id)))?;
-        let done = item.reject(self.project, self.current_plan(&item).ok().as_ref())?;
+        let done = item.reject(self.plan_of(&item).ok().as_ref())?;
         folder::remove(&self.folder, &item.id).map(|()| done)
     }
 

@@ -1,8 +1,5 @@
 //! A flow's turn hands in its items, in the place of those from its earlier runs.
 
-use chrono::Utc;
-use trodden_flow::digest;
-
 use super::{Item, NewBaseline, NewMasks, Subject, folder};
 use crate::run::Turn;
 use crate::visual::Variant;
@@ -21,7 +18,7 @@ impl Turn<'_> {
             return Ok(());
         }
         let (job, flow) = (self.runner.job, self.flow);
-        let mut submissions = std::mem::take(&mut self.submissions);
+        let mut submissions = std::mem::take(self.submissions.get_mut());
         for shot in &self.shots {
             submissions.extend(NewBaseline::submission(&flow.plan, shot, &job.masker));
             submissions.extend(NewMasks::submission(&flow.plan, shot, &job.masker));
@@ -39,18 +36,8 @@ impl Turn<'_> {
         let (place, variant) = (folder::of(&job.project), Variant::of(job, flow));
         let mut ids = Vec::new();
         for Submission { subject, files } in submissions {
-            let identity = [&*flow.path, &variant.device, &variant.platform, &subject.key()].join("\n");
-            let item = Item {
-                format: folder::FORMAT,
-                id: digest(identity)[..folder::ID_LENGTH].to_owned(),
-                flow: flow.path.clone(),
-                name: self.result.name.clone(),
-                steps: steps.clone(),
-                person: flow.default_person.clone(),
-                variant: variant.clone(),
-                created: Utc::now(),
-                subject,
-            };
+            let item =
+                Item { steps: steps.clone(), ..Item::about(flow, self.result.name.clone(), variant.clone(), subject) };
             folder::write(&place, &item, &files)?;
             ids.push(item.id);
         }

@@ -7,6 +7,7 @@ use super::evidence::{Evidence, Stop};
 use super::execution::{Execution, Seats};
 use super::people::{Halt, Seating};
 use super::{Shot, Turn, Worker};
+use crate::heal::Repair;
 use crate::lock::LockedTarget;
 use crate::{Attempt, Event, Result, RunKind, Stage, Verdict};
 
@@ -21,6 +22,8 @@ pub(super) struct Played {
     pub attempt: Attempt,
     pub targets: Vec<LockedTarget>,
     pub shots: Vec<Shot>,
+    /// With the index of each one's step. None, unless the attempt passed.
+    pub repairs: Vec<(usize, Repair)>,
     pub seats: Seats,
     /// The route that the first `goto` led to.
     pub first_route: Option<String>,
@@ -35,7 +38,7 @@ impl Turn<'_> {
         }
         let browser = worker.browser_for(self.runner.job, self.flow).await?;
         let mut seating = Seating::new(self.runner, self.flow, browser, stage);
-        let (attempt, targets, shots, is_browser_suspect) = loop {
+        let (mut attempt, targets, shots, is_browser_suspect) = loop {
             let played = match seating.seat_everybody(self).await {
                 Ok(seats) => self.play(&self.flow.plan, seats, stage, Some(&seating)).await?,
                 Err(Halt::SignIn(attempt)) => break (*attempt, Vec::new(), Vec::new(), false),
@@ -46,9 +49,13 @@ impl Turn<'_> {
             };
             match seating.review_sessions(&played).await {
                 Some(person) => self.note(format!("{person} was signed in again")),
-                None => break (played.attempt, played.targets, played.shots, played.is_browser_suspect),
+                None => {
+                    self.propose_repairs(&self.flow.plan, None, played.repairs);
+                    break (played.attempt, played.targets, played.shots, played.is_browser_suspect);
+                }
             }
         };
+        attempt.heals.splice(..0, seating.heals);
         if is_browser_suspect {
             worker.retire_browser();
         }
@@ -101,15 +108,26 @@ impl Turn<'_> {
                 stop = self.take_step(&mut execution, &mut evidence, index).await?;
             }
         }
+        let stop = stop.or_else(|| evidence.healer.as_ref()?.demand_confirmation(plan, stage));
+        let mut repairs = evidence.healer.as_ref().map(|healer| healer.repairs.clone()).unwrap_or_default();
         let is_browser_suspect = stop
             .as_ref()
             .is_some_and(|stop| stop.error.is_browser_fault() || matches!(stop.error, StepError::Unresponsive));
         let (attempt, targets) = evidence.conclude(&mut execution, stop).await?;
+        repairs.retain(|_| attempt.verdict() == Verdict::Passed);
         // After the failure has been pictured. Whatever goes wrong here must not hide it.
         if !has_passed && !is_browser_suspect && plan.cleanup_from < plan.steps.len() {
             _ = execution.clean_up().await;
         }
-        Ok(Played { attempt, targets, shots: execution.shots, seats: execution.seats, first_route, is_browser_suspect })
+        Ok(Played {
+            attempt,
+            targets,
+            repairs,
+            shots: execution.shots,
+            seats: execution.seats,
+            first_route,
+            is_browser_suspect,
+        })
     }
 
     /// Gives the reason for stopping here, if there is one.
@@ -136,21 +154,23 @@ impl Turn<'_> {
         evidence.describe_step(&filled);
 
         let mut progress = execution.progress(index);
-        if self.runner.job.kind == RunKind::Verify {
-            progress = progress.with_fingerprints();
+        if self.runner.job.kind == RunKind::Verify && !written.healable_targets().is_empty() {
+            progress = progress.with_surveys();
         }
         let outcome = match &filled {
             Action::Screenshot(shot) if evidence.stage != Stage::SignIn => {
                 self.screenshot(execution, (index, evidence.stage), shot, &progress).await
             }
-            _ if index >= execution.plan.cleanup_from => execution.perform_cleanup(index, &filled, &progress).await,
-            _ => execution.perform(index, &filled, &progress).await,
+            _ => match &mut evidence.healer {
+                Some(healer) => healer.act(execution, index, &filled, &progress).await,
+                None => execution.act(index, &filled, &progress).await,
+            },
         };
         match (execution.wrong_dialog(), outcome) {
             (Some(stop), _) => Ok(Some(stop)),
             (None, Err(error)) => Ok(Some(Stop { step: index, error })),
             (None, Ok(())) => {
-                evidence.note_fingerprints(written, &filled, progress.into_fingerprints());
+                evidence.note_fingerprints(execution, &filled, progress.into_surveys());
                 evidence.end_step(execution).await.map(|()| None)
             }
         }

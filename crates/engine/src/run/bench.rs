@@ -57,6 +57,10 @@ impl Bench {
         Progress::new(self.job.timeout, self.job.navigation_timeout)
     }
 
+    pub(crate) fn masker(&self) -> &crate::mask::Masker {
+        &self.job.masker
+    }
+
     pub fn mask(&self, text: impl std::fmt::Display) -> Masked {
         self.job.masker.mask(text)
     }

@@ -5,12 +5,14 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-use trodden_browser::{Error as StepError, Fingerprint, Obstacle, PageLog, Progress};
-use trodden_flow::{Action, Plan, Target, Time, fs, template, yaml};
+use trodden_browser::{Error as StepError, Obstacle, PageLog, Progress, Survey};
+use trodden_flow::{Action, Plan, Target, Time, fs, yaml};
+use trodden_heal::Fingerprint;
 
 use super::execution::Execution;
+use super::healing::Healer;
 use super::{Shot, Turn};
+use crate::heal::{Heal, Values};
 use crate::lock::LockedTarget;
 use crate::mask::Masker;
 use crate::visual::Comparison;
@@ -32,7 +34,9 @@ pub(super) struct Evidence<'a> {
     /// Where this attempt's pictures go.
     folder: PathBuf,
     steps: Vec<Taken>,
-    targets: Vec<LockedTarget>,
+    /// With what their placeholders stood for.
+    targets: Vec<(LockedTarget, Values)>,
+    pub healer: Option<Healer<'a>>,
 }
 
 struct Taken {
@@ -62,6 +66,7 @@ impl<'a> Evidence<'a> {
             folder,
             steps: Vec::new(),
             targets: Vec::new(),
+            healer: job.heals.then(|| Healer::new(turn.runner)),
         }
     }
 
@@ -81,10 +86,15 @@ impl<'a> Evidence<'a> {
     }
 
     /// The driver knows targets with their values filled in; the lock holds them as they are written.
-    pub fn note_fingerprints(&mut self, written: &Action, filled: &Action, taken: Vec<(Target, Fingerprint)>) {
-        for (found, fingerprint) in taken {
-            let pair = filled.targets().into_iter().zip(written.targets()).find(|(filled, _)| *filled == found);
-            self.targets.extend(pair.map(|(_, target)| LockedTarget { step: self.steps.len(), target, fingerprint }));
+    pub fn note_fingerprints(&mut self, execution: &Execution<'_>, filled: &Action, surveys: Vec<(Target, Survey)>) {
+        let (step, written) = (self.steps.len(), &self.plan.steps[self.steps.len() - 1].step.action);
+        for (filled, target) in filled.healable_targets().into_iter().zip(written.healable_targets()) {
+            let survey = surveys.iter().find(|(found, _)| *found == filled).map(|(_, survey)| survey);
+            // An element that is not drawn, such as a hidden file field, has nothing to be known by.
+            if let Some((survey, index)) = survey.and_then(|survey| Some((survey, *survey.marked.first()?.first()?))) {
+                let values = execution.values_for(step - 1, &target);
+                self.targets.push((LockedTarget { step, target, fingerprint: Fingerprint::of(survey, index) }, values));
+            }
         }
     }
 
@@ -148,6 +158,7 @@ impl<'a> Evidence<'a> {
             awaited: self.masker.mask(&self.steps[step].description),
             message: self.masker.mask(message),
             help: None,
+            not_healed: None,
             candidates: None,
             url: None,
             screenshot: None,
@@ -193,9 +204,13 @@ impl<'a> Evidence<'a> {
         };
         let targets = std::mem::take(&mut self.targets)
             .into_iter()
-            .map(|target| self.generalise(target, &execution.scope.unique))
+            .map(|(locked, values)| LockedTarget {
+                fingerprint: values.generalise(&locked.fingerprint, &self.masker),
+                ..locked
+            })
             .collect();
         let attempt = Attempt {
+            heals: self.heals(failure.is_none() && error.is_none()),
             stage: self.stage,
             millis: self.began.elapsed().as_millis() as u64,
             steps: (0..self.steps.len()).map(|index| self.record(index)).collect(),
@@ -218,10 +233,16 @@ impl<'a> Evidence<'a> {
             };
             candidates = (!items.is_empty()).then(|| Candidates { kind, items: self.mask_all(items) });
         }
+        let refusal = self.healer.as_ref().and_then(|healer| healer.refusal.as_ref());
+        if let Some(refusal) = refusal.filter(|refusal| !refusal.candidates.is_empty()) {
+            let items = refusal.candidates.iter().map(|candidate| self.masker.mask(candidate)).collect();
+            candidates = Some(Candidates { kind: CandidateKind::Candidate, items });
+        }
         let is_stuck = matches!(error, StepError::Unresponsive | StepError::Navigation { .. });
         let has_page = !matches!(self.plan.steps[step].step.action, Action::Command(_));
         let url = has_page.then(|| execution.seat().page.url()).flatten();
         Ok(Failure {
+            not_healed: refusal.map(|refusal| self.masker.mask(&refusal.reason)),
             help: help_for(&error).map(|help| self.masker.mask(help)),
             candidates,
             url: url.map(|url| self.masker.mask(trodden_browser::shorten(&url))),
@@ -262,21 +283,18 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// Takes secrets and this attempt's `{{unique}}` out of a fingerprint.
-    fn generalise(&self, locked: LockedTarget, unique: &str) -> LockedTarget {
-        fn mask_texts(value: &mut Value, masker: &Masker) {
-            match value {
-                Value::String(text) => *text = masker.mask(&*text).to_string(),
-                Value::Array(items) => items.iter_mut().for_each(|item| mask_texts(item, masker)),
-                Value::Object(entries) => entries.values_mut().for_each(|entry| mask_texts(entry, masker)),
-                _ => {}
-            }
-        }
-        let mut masker = self.masker.clone();
-        masker.add(unique, &template::placeholder(template::UNIQUE));
-        let mut fingerprint = serde_json::to_value(&locked.fingerprint).expect("a fingerprint is plain data");
-        mask_texts(&mut fingerprint, &masker);
-        LockedTarget { fingerprint: serde_json::from_value(fingerprint).expect("only texts have changed"), ..locked }
+    fn heals(&self, is_confirmed: bool) -> Vec<Heal> {
+        let signing_in = self.plan.people.keys().next().filter(|_| self.stage == Stage::SignIn);
+        let heal = |(index, repair): &(usize, crate::heal::Repair)| Heal {
+            step: index + 1,
+            signing_in: signing_in.cloned(),
+            old: self.masker.mask(&repair.old),
+            new: self.masker.mask(&repair.new),
+            strategy: repair.strategy,
+            confidence: repair.confidence,
+            is_confirmed,
+        };
+        self.healer.iter().flat_map(|healer| &healer.repairs).map(heal).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use trodden_browser::{Download, Error, PageLog, Progress, Result};
 use trodden_flow::template::{self, Context};
-use trodden_flow::{Action, Personal, Plan, Wait};
+use trodden_flow::{Action, Fill, Personal, Plan, Type, Wait};
 
 use super::cleanup::CleanupGuard;
 use super::evidence::Stop;
@@ -36,6 +36,8 @@ pub(super) struct Execution<'a> {
     /// Names that were stored after a sabotage, and may be those of another run's records.
     pub distrusted: Vec<String>,
     pub shots: Vec<Shot>,
+    /// The texts that steps have put into fields.
+    pub typed: Vec<String>,
 }
 
 impl<'a> Execution<'a> {
@@ -57,6 +59,7 @@ impl<'a> Execution<'a> {
             cleanup_guard: Arc::default(),
             distrusted: Vec::new(),
             shots: Vec::new(),
+            typed: Vec::new(),
         }
     }
 
@@ -101,6 +104,30 @@ impl<'a> Execution<'a> {
         }
         let value_of = |name: &str| personal.get(name).cloned().or_else(|| self.scope.value(name, planned.within));
         template::fill(&planned.step.action, &value_of).map_err(|error| Error::Refused(error.to_string()))
+    }
+
+    /// What a placeholder stands for in the step at `index`, unless finding out would use up a code or a mail.
+    pub fn value_at(&self, index: usize, name: &str) -> Option<String> {
+        let planned = &self.plan.steps[index];
+        match self.plan.personal_values(index).into_iter().find(|(personal, _)| personal == name) {
+            Some((_, meaning)) if meaning == Personal::Totp || meaning.is_from_mail() => None,
+            Some((_, meaning)) => Some(self.setting(planned.person.as_deref()?, meaning)),
+            None => self.scope.value(name, planned.within),
+        }
+    }
+
+    /// Does a step, under the guard if it is one of the cleanup.
+    pub async fn act(&mut self, index: usize, action: &Action, progress: &Progress) -> Result<()> {
+        match index >= self.plan.cleanup_from {
+            true => self.perform_cleanup(index, action, progress).await?,
+            false => self.perform(index, action, progress).await?,
+        }
+        match action {
+            Action::Fill(Fill { value, .. }) | Action::Type(Type { value, .. }) => self.typed.push(value.clone()),
+            Action::FillForm(form) => self.typed.extend(form.fields().into_iter().map(|field| field.value)),
+            _ => {}
+        }
+        Ok(())
     }
 
     async fn personal_value(&mut self, person: &str, meaning: Personal, step: usize) -> Result<String> {

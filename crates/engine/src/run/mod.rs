@@ -7,6 +7,7 @@ mod command;
 mod evidence;
 mod execution;
 mod expectations;
+mod healing;
 mod mocks;
 mod outage;
 mod people;
@@ -17,6 +18,7 @@ mod screenshot;
 mod seat;
 mod steps;
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
@@ -31,6 +33,7 @@ pub(crate) use scope::unique;
 pub(crate) use screenshot::Shot;
 
 use self::people::Sessions;
+use crate::heal::Precedents;
 use crate::job::is_skipped;
 use crate::mail::PostOffice;
 use crate::personal::Codes;
@@ -46,6 +49,7 @@ pub(crate) struct Runner<'a> {
     pub emit: &'a (dyn Fn(Event<'_>) + Sync),
     codes: Codes,
     sessions: Sessions,
+    precedents: OnceLock<Precedents>,
 }
 
 /// One flow's turn on a worker.
@@ -57,7 +61,7 @@ pub(crate) struct Turn<'a> {
     /// Those of the last attempt that has ended.
     pub shots: Vec<Shot>,
     /// For review when the turn ends. Its screenshots are added then.
-    pub submissions: Vec<Submission>,
+    pub submissions: Mutex<Vec<Submission>>,
 }
 
 /// A worker's browser. It is started when first needed and again if it dies, so a death costs one flow.
@@ -79,7 +83,14 @@ impl Job {
             store.begin_run(self.kind, self.label(), self.masker.mask(self.environment.address()).to_string()).await?;
         emit(Event::RunStarted { run: &run, flows: self.flows.len() + self.specs.len(), workers: self.workers });
 
-        let mut runner = Runner { job: self, run_id: run.id, emit, codes, sessions: Sessions::default() };
+        let mut runner = Runner {
+            job: self,
+            run_id: run.id,
+            emit,
+            codes,
+            sessions: Sessions::default(),
+            precedents: OnceLock::new(),
+        };
         let (exported, native): (Vec<_>, Vec<_>) =
             self.flows.iter().partition(|flow| self.browser.is_some() && !is_skipped(self.kind, flow));
         let (next, totals) = (AtomicUsize::new(0), Mutex::new(run.totals));
@@ -150,7 +161,7 @@ impl Runner<'_> {
     ) -> Result<FlowResult> {
         let (job, began) = (self.job, Instant::now());
         let result = FlowResult::of(flow, &job.masker);
-        let mut turn = Turn { runner: self, position, flow, result, shots: Vec::new(), submissions: Vec::new() };
+        let mut turn = Turn { runner: self, position, flow, result, shots: Vec::new(), submissions: Mutex::default() };
         if job.kind == RunKind::Run && matches!(flow.standing, Standing::Draft | Standing::Edited) {
             turn.note(flow.standing);
         }
@@ -187,6 +198,7 @@ impl Turn<'_> {
         // A browser that died on the first try does not make the flow flaky.
         Ok(match verdict {
             Verdict::Passed if has_failed => Verdict::Flaky,
+            Verdict::Passed if self.result.attempts.iter().any(|attempt| !attempt.heals.is_empty()) => Verdict::Healed,
             Verdict::Error if has_failed => Verdict::Failed,
             verdict => verdict,
         })

@@ -17,6 +17,8 @@ use super::attempt::Played;
 use super::execution::Seats;
 use super::seat::{FromSignIn, Seat};
 use super::{Runner, Turn};
+use crate::heal::Heal;
+use crate::lock::Lock;
 use crate::{Attempt, Error, Selected, Stage, Verdict};
 
 /// The sessions of one run, by person, and by whether they are for verification's second pass. They stay in memory.
@@ -62,11 +64,13 @@ pub(super) struct Seating<'a> {
     copies: HashMap<String, Arc<SignIn>>,
     /// Those whose copy turned out to be dead. They sign in for this flow alone, where no other can disturb them.
     renewed: HashSet<String>,
+    /// Those of the sign-ins that passed here.
+    pub heals: Vec<Heal>,
 }
 
 impl<'a> Seating<'a> {
     pub fn new(runner: &'a Runner<'a>, flow: &'a Selected, browser: &'a Browser, stage: Stage) -> Self {
-        Self { runner, flow, browser, stage, copies: HashMap::new(), renewed: HashSet::new() }
+        Self { runner, flow, browser, stage, copies: HashMap::new(), renewed: HashSet::new(), heals: Vec::new() }
     }
 
     pub async fn seat_everybody(&mut self, turn: &Turn<'_>) -> Result<Seats, Halt> {
@@ -109,8 +113,16 @@ impl<'a> Seating<'a> {
             Standing::SignedIn(sign_in) if is_shared => Arc::clone(sign_in),
             _ => {
                 let seats = Seats::from([(Some(name.to_owned()), self.empty_seat().await?)]);
-                let Played { attempt, mut seats, first_route, .. } =
+                let Played { attempt, mut seats, first_route, targets, repairs, .. } =
                     turn.play(plan, seats, Stage::SignIn, None).await?;
+                if attempt.verdict() == Verdict::Passed {
+                    self.heals.extend(attempt.heals.iter().cloned());
+                    turn.propose_repairs(plan, Some(name), repairs);
+                    // A part is never verified by itself, and has no other way to its fingerprints.
+                    if self.stage == Stage::FreshBrowser && plan.file.flow.is_part() {
+                        Lock::new(plan, targets, None).write(plan.file.path())?;
+                    }
+                }
                 let refusals = if let Standing::Refused(_, times) = *standing { times } else { 0 };
                 match attempt.verdict() {
                     Verdict::Failed => *standing = Standing::Refused(Box::new(attempt.clone()), refusals + 1),

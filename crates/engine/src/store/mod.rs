@@ -10,7 +10,8 @@ use chrono::{DateTime, Utc};
 use sea_orm::ActiveValue::{NotSet, Set, Unchanged};
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{
-    ColumnTrait, ConnectOptions, Database, DatabaseConnection, DbErr, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
+    ColumnTrait, ConnectOptions, Database, DatabaseConnection, DbErr, EntityTrait, ExprTrait, QueryFilter, QueryOrder,
+    QuerySelect,
 };
 use sea_orm_migration::MigratorTrait;
 use serde::Serialize;
@@ -137,6 +138,14 @@ impl Store {
         let query =
             result::Entity::find().filter(result::Column::RunId.eq(run_id)).order_by_asc(result::Column::Position);
         query.all(&self.database).await?.iter().map(|row| from_json(&row.detail)).collect()
+    }
+
+    /// Of all runs, those in which a target was healed or refused.
+    pub(crate) async fn results_with_healing(&self) -> Result<Vec<FlowResult>> {
+        let mentions = |key: &str| result::Column::Detail.contains(format!("\"{key}\":"));
+        let rows =
+            result::Entity::find().filter(mentions("heals").or(mentions("not_healed"))).all(&self.database).await?;
+        rows.iter().map(|row| from_json(&row.detail)).collect()
     }
 
     async fn read_run(&self, row: run::Model) -> Result<Run> {

@@ -177,6 +177,37 @@ impl Action {
         self.target().cloned().into_iter().chain(others).collect()
     }
 
+    /// The elements that the action operates. Those that it reads or checks are what a flow proves, and are never healed.
+    pub fn healable_targets(&self) -> Vec<Target> {
+        match self {
+            Self::FillForm(_) => self.targets(),
+            Self::Evaluate(_) => Vec::new(),
+            _ => self.target().filter(|_| self.acts()).cloned().into_iter().collect(),
+        }
+    }
+
+    /// With `new` in the place of `old`, which is one of [`Self::healable_targets`].
+    pub fn retargeted(&self, old: &Target, new: &Target) -> Option<Self> {
+        let Self::FillForm(form) = self else {
+            return self.healable_targets().contains(old).then(|| self.with_target(new))?;
+        };
+        let mut fields = form.fields();
+        fields.iter_mut().find(|field| field.target == *old)?.target = new.clone();
+        let by_label = |field: &Fill| {
+            let label = field.target.label.as_ref()?.as_plain()?;
+            (field.target == Target::by_label(label)).then(|| (label.to_owned(), field.value.clone()))
+        };
+        let short = fields.iter().map(by_label).collect::<Option<indexmap::IndexMap<_, _>>>();
+        let short = short.filter(|short| short.len() == fields.len() && matches!(form, FillForm::ByLabel(_)));
+        Some(Self::FillForm(short.map_or(FillForm::ByTarget(fields), FillForm::ByLabel)))
+    }
+
+    /// An action for each field of a form, or else just this one.
+    pub fn field_by_field(&self) -> Vec<Self> {
+        let Self::FillForm(form) = self else { return vec![self.clone()] };
+        form.fields().into_iter().map(|field| Self::FillForm(FillForm::ByTarget(vec![field]))).collect()
+    }
+
     /// The variables that the action sets.
     pub fn stores(&self) -> Vec<&str> {
         match self {

@@ -5,6 +5,6 @@ mod literals;
 mod printer;
 mod tree;
 
-pub use layout::render;
+pub use layout::{one_line, render};
 pub use literals::Part;
 pub use tree::{Js, Statement};

@@ -1,0 +1,63 @@
+//! Asking the page what a target could be, now that it matches nothing or too much.
+
+use serde_json::json;
+use trodden_flow::Target;
+
+use super::{Call, Page, Purpose};
+use crate::state::Request;
+use crate::{Progress, Result, Survey, Traits};
+
+impl Page {
+    /// In the frame that `place` is in: what is like any of `sought`, and whatever each of `marked` matches.
+    pub async fn survey(
+        &self,
+        place: &Target,
+        sought: &[&Traits],
+        marked: &[Target],
+        progress: &Progress,
+    ) -> Result<Survey> {
+        self.ask_frame(place, "survey", json!([sought, marked, place.within]), progress).await
+    }
+
+    /// The targets that find a candidate of the last survey, best first. `typed` is what its row may be known by.
+    pub async fn name_candidate(
+        &self,
+        place: &Target,
+        candidate: usize,
+        typed: &[String],
+        progress: &Progress,
+    ) -> Result<Vec<Target>> {
+        let names: Vec<Target> =
+            self.ask_frame(place, "nameCandidate", json!([candidate, typed, place.within]), progress).await?;
+        let frame = place.enclosing_frame().cloned().map(Box::new);
+        let in_frame = |name: Target| {
+            if name.enclosing_frame().is_some() { name } else { Target { frame: frame.clone(), ..name } }
+        };
+        Ok(names.into_iter().map(in_frame).collect())
+    }
+
+    /// True if the page has asked its server for something, however long ago, and has no answer yet.
+    pub fn is_awaiting_answer(&self) -> bool {
+        let is_open = |request: &Request| matches!(&*request.kind, "Fetch" | "XHR" | "Script") && request.is_pending();
+        self.with_state(|page| page.requests.values().any(is_open)).unwrap_or_default()
+    }
+
+    /// How many elements match just now.
+    pub async fn count(&self, target: &Target, progress: &Progress) -> Result<usize> {
+        self.ask_frame(target, "count", json!([target]), progress).await
+    }
+
+    async fn ask_frame<T: serde::de::DeserializeOwned>(
+        &self,
+        place: &Target,
+        method: &'static str,
+        args: serde_json::Value,
+        progress: &Progress,
+    ) -> Result<T> {
+        let attempt = |_| async {
+            let frame = self.enter(place, Purpose::Look, progress).await?.frame;
+            self.call(&frame, Call::once(method, args.clone()), progress).await
+        };
+        self.retry(progress, attempt).await
+    }
+}

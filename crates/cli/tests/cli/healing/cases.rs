@@ -1,0 +1,179 @@
+//! A page before and after a change, and what must come of a flow that was verified on the first.
+
+use super::{SAVE, renamed, show};
+use crate::support::{Project, Server};
+
+struct Change {
+    before: String,
+    after: String,
+    steps: Vec<String>,
+    /// What the changed page must report, if the flow is to be healed. Otherwise a part of the refusal.
+    wanted: Result<Vec<&'static str>, &'static str>,
+}
+
+fn heals(before: &str, after: &str, steps: &[&str], used: &[&'static str]) -> Change {
+    let steps = steps.iter().map(ToString::to_string).collect();
+    Change { before: before.into(), after: after.into(), steps, wanted: Ok(used.to_vec()) }
+}
+
+fn refuses(before: &str, after: &str, steps: &[&str], why: &'static str) -> Change {
+    Change { wanted: Err(why), ..heals(before, after, steps, &[]) }
+}
+
+#[track_caller]
+fn check(changes: impl IntoIterator<Item = Change>) {
+    let changes: Vec<_> = changes.into_iter().enumerate().map(|(at, it)| (format!("case{at:02}"), it)).collect();
+    let server = Server::pages(&[]);
+    let project = Project::of(&server);
+    for (name, change) in &changes {
+        show(&server, &format!("/{name}/"), &change.before);
+        let steps = [&[format!("goto: /{name}/")], &change.steps[..], &["expect: { text: Done }".into()]].concat();
+        project.flow(name, &steps.iter().map(String::as_str).collect::<Vec<_>>());
+    }
+    project.trodden("verify --no-proof").exits(0);
+    let earlier: Vec<_> = changes.iter().map(|(name, _)| server.ledger(name).len()).collect();
+    changes.iter().for_each(|(name, change)| show(&server, &format!("/{name}/"), &change.after));
+
+    let results = project.trodden("run --json --timeout 1s --workers 3").flows();
+    let mut mismatches = String::new();
+    for (((name, change), result), earlier) in changes.iter().zip(&results).zip(earlier) {
+        let (used, failure) = (server.ledger(name).split_off(earlier), result["attempts"][0]["failure"].to_string());
+        let is_right = match &change.wanted {
+            Ok(wanted) => result["verdict"] == "healed" && used == *wanted,
+            Err(why) => result["verdict"] == "failed" && used.is_empty() && failure.contains(why),
+        };
+        if !is_right {
+            mismatches +=
+                &format!("{name}: wanted {:?}, used {used:?}, {} {failure}\n", change.wanted, result["verdict"]);
+        }
+    }
+    assert!(results.len() == changes.len() && mismatches.is_empty(), "\n{mismatches}");
+}
+
+fn table(rows: &[&str], button: &str) -> String {
+    let row = |name: &&str| format!("<tr><td>{name}<td>€12<td><button onclick=\"did('{name}')\">{button}</button>");
+    format!("<table><tr><th>Product<th>Price<th>Actions{}</table>", rows.iter().map(row).collect::<String>())
+}
+
+#[test]
+fn a_control_is_followed_through_a_redesign() {
+    let icon = "<div class=bar><a href=# aria-label='Save changes' onclick=did('save')><svg width=20 height=20></svg></a></div>";
+    let two = |first: &str, second: &str| {
+        format!(
+            "<p><label>{first} <input name=given oninput=report('given')></label><p><label>{second} <input name=family oninput=did('family')></label>"
+        )
+    };
+    let framed =
+        |body: &str| format!("<iframe title=Editor srcdoc=\"{}\"></iframe>", body.replace("did(", "parent.did("));
+    let shadow = |text: &str| {
+        format!(
+            "<x-bar><template shadowrootmode=open><button id=go onclick=did('go')>{text}</button></template></x-bar>"
+        )
+    };
+    let styled =
+        |text: &str| format!("<label><input type=checkbox name=terms hidden onchange=did('terms')>{text}</label>");
+    check([
+        heals(SAVE, &renamed(), &["click: Save"], &["save"]),
+        heals(SAVE, icon, &["click: { role: button, name: Save }"], &["save"]),
+        heals(
+            "<button class=a1 onclick=did('pay')>Pay</button>",
+            "<div><button class=b2 onclick=did('pay')>Pay</button></div>",
+            &["click: { css: .a1 }"],
+            &["pay"],
+        ),
+        heals(
+            "<button onclick=did('pay')>Pay</button>",
+            "<button onclick=did('pay')>Place order</button>",
+            &["click: Pay"],
+            &["pay"],
+        ),
+        heals(
+            "<button onclick=did('in')>Log in</button>",
+            "<p><button onclick=did('up')>Sign up</button><button onclick=did('in')>Sign in</button>",
+            &["click: Log in"],
+            &["in"],
+        ),
+        heals(
+            &two("First name", "Last name"),
+            &two("Vorname", "Nachname"),
+            &["fill_form: { First name: Ann, Last name: Lee }"],
+            &["given", "family"],
+        ),
+        heals(&framed(SAVE), &framed(&renamed()), &["click: { text: Save, frame: { title: Editor } }"], &["save"]),
+        heals(&shadow("Start"), &shadow("Begin"), &["click: Start"], &["go"]),
+        heals(&styled("I agree"), &styled("Accept the terms"), &["check: { label: I agree }"], &["terms"]),
+        // The target has become ambiguous.
+        heals(
+            SAVE,
+            &format!("{SAVE}<footer><button onclick=did('search')>Save this search</button></footer>"),
+            &["click: Save"],
+            &["save"],
+        ),
+    ]);
+}
+
+#[test]
+fn a_rows_control_stays_with_its_row() {
+    let step = ["click: { role: button, name: Edit, in: { role: row, text: Mug } }"];
+    let (all, by_css) = (table(&["Bowl", "Mug", "Vase"], "Edit"), ["click: { css: 'tr:nth-child(3) button:not(.x)' }"]);
+    let restyled = |rows: &[&str]| table(rows, "Edit").replace("<button", "<button class=x");
+    let links = |names: &[&str]| {
+        names.iter().map(|name| format!("<li><a href=#1 onclick=did('link')>{name}</a>")).collect::<String>()
+    };
+    let typed = |shown: &str| format!("<input aria-label=Name><ul>{}</ul>", links(&["Bowl", shown]));
+    check([
+        heals(&all, &table(&["Mug", "Vase", "Bowl"], "Change"), &step, &["Mug"]),
+        heals(&all, &restyled(&["Vase", "Bowl", "Mug"]), &by_css, &["Mug"]),
+        refuses(&all, &table(&["Bowl", "Jug", "Vase"], "Edit"), &step, "it lacks the value that the step names"),
+        refuses(&all, &restyled(&["Bowl", "Mug, large", "Vase"]), &by_css, "it is in another row"),
+        refuses(&table(&["Mug"], "Edit"), &table(&["Jug"], "Change"), &["click: Edit"], "it is in another row"),
+        // The app has made the record twice.
+        refuses(&all, &table(&["Bowl", "Mug", "Mug", "Vase"], "Edit"), &step, "clear lead"),
+        refuses(
+            &all,
+            &table(&["Bowl", "Mug"], "Edit"),
+            &["click: { role: button, name: Edit, nth: 2 }"],
+            "in another position",
+        ),
+        // The app has not kept what was typed.
+        refuses(
+            &typed("Teapot"),
+            &typed("Old pot"),
+            &["fill: { label: Name, value: Teapot }", "click: { role: link, name: Teapot }"],
+            "it lacks the value",
+        ),
+    ]);
+}
+
+#[test]
+fn a_bug_is_not_healed() {
+    let save = ["click: { role: button, name: Save, exact: true }"];
+    let with = |extra: &str| SAVE.replace("<button type", &format!("<button {extra} type"));
+    let pair = "<button onclick=did('save')>Save</button><button onclick=did('more')>Save and add another</button>";
+    let late = format!(
+        "<script>fetch('/_delay?ms=2500').then(() => document.body.insertAdjacentHTML('beforeend', `{SAVE}`))</script>"
+    );
+    check([
+        refuses(SAVE, &SAVE.replace(">Save<", ">Delete<"), &save, "it does something else"),
+        refuses(SAVE, &SAVE.replace(">Save<", ">Cancel<"), &save, "it does something else"),
+        refuses(
+            pair,
+            "<button onclick=did('more')>Save and add another</button>",
+            &save,
+            "it was there before, beside the target",
+        ),
+        refuses(SAVE, "<h2>Save</h2>", &save, "it takes no input"),
+        refuses(
+            SAVE,
+            &SAVE.replace("name=save", "name=invite").replace(">Save<", ">Invite a friend<"),
+            &save,
+            "no candidate reaches",
+        ),
+        refuses(SAVE, &format!("{}{}", with("hidden"), renamed()), &save, "hidden, covered"),
+        refuses(SAVE, &format!("{}{}", with("disabled"), renamed()), &save, "is disabled"),
+        refuses(SAVE, &format!("{SAVE}<div style='position:fixed;inset:0'>{}</div>", renamed()), &save, "is covered"),
+        refuses(SAVE, &format!("{}{late}", renamed()), &save, "only late"),
+        refuses("<p>Total: 12</p>Done", "<p>Total: 13</p>Done", &["expect: { text: 'Total: 12' }"], "nothing matches"),
+        refuses("<b id=a>12</b>Done", "<b id=b>12</b>Done", &["store: { css: '#a', as: total }"], "nothing matches"),
+    ]);
+}

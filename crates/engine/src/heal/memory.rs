@@ -1,0 +1,66 @@
+//! What the locks know of a target: how its element looked, and what has been decided about its repairs.
+
+use std::path::Path;
+
+use trodden_flow::{Plan, Target};
+use trodden_heal::Fingerprint;
+
+use super::{Decision, Repair};
+use crate::Project;
+use crate::lock::{DecidedRepair, Lock, LockedTarget};
+
+/// One flow's fingerprints.
+#[derive(Default)]
+pub(crate) struct Memory {
+    targets: Vec<LockedTarget>,
+}
+
+/// The decisions in all of a project's locks, with the paths of their flows. A part's step is in many of them.
+#[derive(Default)]
+pub(crate) struct Precedents(pub Vec<(String, DecidedRepair)>);
+
+impl Memory {
+    pub fn of(plan: &Plan) -> Self {
+        Self { targets: Lock::read(plan.file.path()).ok().flatten().map(|lock| lock.targets).unwrap_or_default() }
+    }
+
+    /// Steps may have come or gone since the lock was written, so a target goes by how many like it come before it.
+    pub fn fingerprint(&self, plan: &Plan, index: usize, target: &Target) -> Option<&Fingerprint> {
+        let uses = |steps: &[trodden_flow::PlannedStep]| {
+            steps.iter().filter(|planned| planned.step.action.healable_targets().contains(target)).count()
+        };
+        let known: Vec<_> = self.targets.iter().filter(|locked| locked.target == *target).collect();
+        let is_one_element = known.windows(2).all(|pair| pair[0].fingerprint.is_of_same_element(&pair[1].fingerprint));
+        let place =
+            if known.len() == uses(&plan.steps) { uses(&plan.steps[..index]) } else { is_one_element.then_some(0)? };
+        known.get(place).map(|locked| &locked.fingerprint)
+    }
+}
+
+impl Precedents {
+    /// `others` are flows that may lie outside the project's folder of them.
+    pub fn read<'a>(project: &Project, others: impl Iterator<Item = &'a Path>) -> Self {
+        let locks = Lock::all(project, others).into_iter();
+        Self(
+            locks.flat_map(|(flow, lock)| lock.repairs.into_iter().map(move |repair| (flow.clone(), repair))).collect(),
+        )
+    }
+
+    pub fn about<'a>(
+        &'a self,
+        target: &'a Target,
+        page: &'a str,
+        decision: Decision,
+    ) -> impl Iterator<Item = &'a Repair> {
+        let decided = self.0.iter().filter(move |(_, decided)| decided.decision == decision);
+        let repairs = decided.map(|(_, decided)| &decided.repair);
+        repairs.filter(move |repair| repair.old == *target && same_route(&repair.fingerprint.page, page))
+    }
+}
+
+/// `/orders/17` and `/orders/204` are one page.
+pub(crate) fn same_route(a: &str, b: &str) -> bool {
+    let is_value = |part: &str| part.contains(|c: char| c.is_ascii_digit()) || part.contains("{{");
+    let [a, b] = [a, b].map(|path| path.trim_end_matches('/').split('/').collect::<Vec<_>>());
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| *a == b || (is_value(a) && is_value(b)))
+}

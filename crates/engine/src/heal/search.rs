@@ -1,0 +1,166 @@
+//! One look at a live page for the element that a target once found.
+
+use trodden_browser::{Page, Progress, Result, Survey, Traits};
+use trodden_flow::Target;
+use trodden_heal::{Fingerprint, Handling, Judged, Model, Objection, SURE, Sought, Strategy};
+
+use super::record::percent;
+use super::{Candidate, Decision, Precedents, Repair, Values, same_route};
+use crate::mask::Masker;
+
+const CANDIDATES_LISTED: usize = 4;
+
+pub(crate) struct Query<'a> {
+    /// As it is written.
+    pub target: &'a Target,
+    pub values: &'a Values,
+    pub fingerprint: &'a Fingerprint,
+    pub intent: Option<&'a str>,
+    /// What the step needs of its element, if not just any will do.
+    pub handling: Option<Handling>,
+    pub precedents: &'a Precedents,
+    pub threshold: f32,
+    pub masker: &'a Masker,
+}
+
+pub(crate) struct Found {
+    pub repair: Repair,
+    /// The new target with its values filled in.
+    pub filled: Target,
+    pub element: crate::Masked,
+}
+
+pub(crate) struct Refusal {
+    pub reason: String,
+    pub candidates: Vec<Candidate>,
+}
+
+/// The page as it answers one query.
+struct Scene {
+    survey: Survey,
+    /// The target's matches, if it has several.
+    matches: Option<Vec<usize>>,
+    rejected: Vec<usize>,
+}
+
+pub(crate) async fn search(page: &Page, query: &Query<'_>, progress: &Progress) -> Result<Result<Found, Refusal>> {
+    let refuse = |reason: &str| Ok(Err(Refusal { reason: reason.to_owned(), candidates: Vec::new() }));
+    let Some(filled) = query.values.fill(query.target) else { return refuse("its values cannot be filled in") };
+    let count = page.count(&filled, progress).await?;
+    if count == 1 {
+        return refuse("the target is there by now, so it was only late");
+    } else if count == 0 && loosened(&filled) != filled && page.count(&loosened(&filled), progress).await? > 0 {
+        return refuse("the target is on the page, but hidden, covered, in another state or in another position");
+    }
+
+    let route = &query.fingerprint.page;
+    let decided = |decision| query.precedents.about(query.target, route, decision).collect::<Vec<_>>();
+    let (accepted, rejected) = (decided(Decision::Accepted), decided(Decision::Rejected));
+    let memories = std::iter::once(query.fingerprint).chain(accepted.iter().map(|repair| &repair.fingerprint));
+    let memories: Vec<_> = memories.map(|memory| query.values.fill_fingerprint(memory)).collect();
+    let sought: Vec<_> = memories.iter().map(|memory| &memory.traits).collect();
+    let marked: Vec<_> =
+        [filled.clone()].into_iter().chain(rejected.iter().filter_map(|it| query.values.fill(&it.new))).collect();
+    let survey = page.survey(&filled, &sought, &marked, progress).await?;
+    let mut scene =
+        Scene { matches: (count > 1).then(|| survey.marked[0].clone()), rejected: survey.marked[1..].concat(), survey };
+    // A rejected element stays so under another name.
+    for repair in rejected {
+        let known = query.values.fill_fingerprint(&repair.fingerprint);
+        let again = scene.judge(query, &known, &[], false).into_iter().next();
+        scene.rejected.extend(again.filter(|judged| judged.is_good_for(SURE)).map(|judged| judged.index));
+    }
+
+    let data = query.values.named_by(&filled);
+    let mut judged = scene.judge(query, &memories[0], &data, true);
+    for earlier in &memories[1..] {
+        let mut by_precedent = scene.judge(query, earlier, &data, true);
+        let confidence = |judged: &[Judged]| judged.first().filter(|it| it.objection.is_none()).map(|it| it.confidence);
+        if confidence(&by_precedent) >= confidence(&judged).or(Some(0.0)) {
+            by_precedent[0].strategy = Strategy::EarlierRepair;
+            judged = by_precedent;
+        }
+    }
+    let is_elsewhere = !route.is_empty() && !memories.iter().any(|memory| same_route(&memory.page, &scene.survey.page));
+    let threshold = if is_elsewhere { query.threshold.max(SURE) } else { query.threshold };
+    let refusal = |reason: String| Refusal { reason, candidates: scene.list(&judged, query.masker) };
+    let Some(best) = judged.first().filter(|best| best.is_good_for(threshold)) else {
+        return Ok(Err(refusal(why_not(&judged, threshold, is_elsewhere))));
+    };
+
+    let mut names = page.name_candidate(&filled, best.index, &data, progress).await?.into_iter();
+    let keeps_data = |name: &Target| {
+        let [old, new] = [&filled, name].map(|target| target.to_string().to_lowercase());
+        data.iter().map(|value| value.to_lowercase()).all(|value| new.contains(&value) || !old.contains(&value))
+    };
+    let written = names.find_map(|name| {
+        Some((query.values.write(&name, query.target, query.masker)?, name)).filter(|it| keeps_data(&it.1))
+    });
+    let Some((new, filled)) = written else {
+        return Ok(Err(refusal("no target for the best candidate would follow the same data".into())));
+    };
+    let fingerprint = query.values.generalise(&Fingerprint::of(&scene.survey, best.index), query.masker);
+    let confidence = (best.confidence * 1000.0).floor() / 1000.0;
+    let repair = Repair { old: query.target.clone(), new, strategy: best.strategy, confidence, fingerprint };
+    Ok(Ok(Found { repair, filled, element: query.masker.mask(describe(&scene.survey.candidates[best.index])) }))
+}
+
+/// Without what can change while the element stays.
+fn loosened(target: &Target) -> Target {
+    let state = trodden_flow::AriaState { include_hidden: target.role.is_some(), ..Default::default() };
+    let within = target.within.as_deref().map(loosened).map(Box::new);
+    Target { state, only_visible: false, nth: None, within, ..target.clone() }
+}
+
+impl Scene {
+    fn judge(&self, query: &Query<'_>, fingerprint: &Fingerprint, values: &[String], is_bound: bool) -> Vec<Judged> {
+        let rules_out = |index: usize| self.ruling(query, index).filter(|_| is_bound);
+        let sought = Sought { fingerprint, intent: query.intent, values, rules_out: &rules_out };
+        Model::fitted().judge(&sought, &self.survey.candidates)
+    }
+
+    fn ruling(&self, query: &Query<'_>, index: usize) -> Option<&'static str> {
+        let is_outside =
+            |allowed: &Option<Vec<usize>>| allowed.as_ref().is_some_and(|allowed| !allowed.contains(&index));
+        let is_unfit = query.handling.is_some_and(|needed| needed != Handling::of(&self.survey.candidates[index]));
+        let rulings = [
+            (self.rejected.contains(&index), "that repair was rejected"),
+            (is_unfit, "it cannot take this step"),
+            (is_outside(&self.matches), "it is none of the target's matches"),
+            (is_outside(&self.survey.in_scope), "it is outside what the target is `in`"),
+        ];
+        rulings.into_iter().find(|(holds, _)| *holds).map(|(_, ruling)| ruling)
+    }
+
+    /// The likeliest, and the most alike of those that are ruled out.
+    fn list(&self, judged: &[Judged], masker: &Masker) -> Vec<Candidate> {
+        let mut alike: Vec<_> = judged.iter().collect();
+        alike.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
+        let candidate = |judged: &Judged| Candidate {
+            element: masker.mask(describe(&self.survey.candidates[judged.index])),
+            confidence: judged.confidence,
+            objection: judged.objection.map(|objection| objection.to_string()),
+        };
+        alike.into_iter().take(CANDIDATES_LISTED).map(candidate).collect()
+    }
+}
+
+fn why_not(judged: &[Judged], threshold: f32, is_elsewhere: bool) -> String {
+    let needed = percent(threshold);
+    match judged {
+        [first, ..] if first.objection == Some(Objection::HasTwin) => "no candidate has a clear lead".into(),
+        [first, second, ..] if second.confidence > first.confidence / 2.0 && first.confidence > 0.3 => {
+            "no candidate has a clear lead".into()
+        }
+        _ if is_elsewhere => format!("this is another page than before, and no candidate reaches {needed}"),
+        _ => format!("no candidate reaches a confidence of {needed}"),
+    }
+}
+
+fn describe(traits: &Traits) -> String {
+    let texts = traits.texts.join(" ");
+    let words = [&traits.name, &texts].into_iter().chain(&traits.hints).find(|words| !words.is_empty());
+    let kind = if traits.role.is_empty() { format!("<{}>", traits.tag) } else { traits.role.clone() };
+    let row = traits.row.iter().find(|text| Some(*text) != words).map(|text| format!(" beside \"{text}\""));
+    [Some(kind), words.map(|words| format!(" \"{words}\"")), row].into_iter().flatten().collect()
+}

@@ -1,0 +1,196 @@
+//! When a step may go on with another target, and when that counts.
+
+use std::time::Duration;
+
+use trodden_browser::{Error, Obstacle, Progress, Result};
+use trodden_flow::template::{self, UNIQUE};
+use trodden_flow::{Action, Plan, Target};
+use trodden_heal::{Handling, SURE, THRESHOLD};
+
+use super::evidence::Stop;
+use super::execution::Execution;
+use super::{Runner, Turn};
+use crate::Stage;
+use crate::heal::{Found, Memory, Precedents, Query, Refusal, Repair, Values, search};
+use crate::lock::Lock;
+use crate::review::{NewTarget, Subject, Submission};
+
+/// Once one target has turned out to be broken, a missing one is awaited only this long after the page has settled.
+const BRIEF_WAIT: Duration = Duration::from_millis(400);
+
+/// One attempt's healing.
+pub(super) struct Healer<'a> {
+    runner: &'a Runner<'a>,
+    /// Read when a target first fails, which most runs never come to.
+    memory: Option<Memory>,
+    /// With the index of each one's step.
+    pub repairs: Vec<(usize, Repair)>,
+    /// Why the step that failed was not healed.
+    pub refusal: Option<Refusal>,
+}
+
+impl<'a> Healer<'a> {
+    pub fn new(runner: &'a Runner<'a>) -> Self {
+        Self { runner, memory: None, repairs: Vec::new(), refusal: None }
+    }
+
+    /// Like [`Execution::act`]. A step that fails for want of its element is done again on the one that took its place.
+    pub async fn act(
+        &mut self,
+        execution: &mut Execution<'_>,
+        index: usize,
+        filled: &Action,
+        progress: &Progress,
+    ) -> Result<()> {
+        let written = execution.plan.steps[index].step.action.field_by_field();
+        for (written, filled) in written.iter().zip(filled.field_by_field()) {
+            progress.restart();
+            match written.healable_targets().first() {
+                Some(target) => self.act_on(execution, index, target, &filled, progress).await?,
+                None => execution.act(index, &filled, progress).await?,
+            }
+        }
+        Ok(())
+    }
+
+    async fn act_on(
+        &mut self,
+        execution: &mut Execution<'_>,
+        index: usize,
+        written: &Target,
+        filled: &Action,
+        progress: &Progress,
+    ) -> Result<()> {
+        let target = &filled.healable_targets()[0];
+        let mut found = None;
+        if !self.repairs.is_empty() && is_still_missing(execution, target, progress).await? {
+            found = self.look(execution, index, written, filled, SURE).await?.and_then(Result::ok);
+        }
+        let found = match found {
+            Some(found) => found,
+            None => {
+                let error = match execution.act(index, filled, progress).await {
+                    Err(error) if is_lost(&error) && !progress.has_seen_target() => error,
+                    outcome => return outcome,
+                };
+                // An answer that is still on its way may bring the target.
+                execution.seat().page.settle(progress).await?;
+                let threshold = if execution.seat().page.is_awaiting_answer() { SURE } else { THRESHOLD };
+                match self.look(execution, index, written, filled, threshold).await? {
+                    Some(Ok(found)) => found,
+                    Some(Err(refusal)) => {
+                        self.refusal = Some(refusal);
+                        return Err(error);
+                    }
+                    None => return Err(error),
+                }
+            }
+        };
+        self.repairs.push((index, found.repair));
+        progress.restart();
+        execution
+            .act(index, &filled.retargeted(target, &found.filled).unwrap_or_else(|| filled.clone()), progress)
+            .await
+    }
+
+    /// Absent if there is no fingerprint, or no page or frame to look in.
+    async fn look(
+        &mut self,
+        execution: &mut Execution<'_>,
+        index: usize,
+        target: &Target,
+        action: &Action,
+        threshold: f32,
+    ) -> Result<Option<Result<Found, Refusal>>> {
+        let memory = self.memory.get_or_insert_with(|| Memory::of(execution.plan));
+        let Some(fingerprint) = memory.fingerprint(execution.plan, index, target) else { return Ok(None) };
+        execution.learn_credentials().await;
+        let query = Query {
+            target,
+            values: &execution.values_for(index, target),
+            fingerprint,
+            intent: execution.plan.steps[index].step.intent.as_deref(),
+            handling: match action {
+                Action::Fill(_) | Action::Type(_) => Some(Handling::Typed),
+                Action::Select(_) => Some(Handling::Chosen),
+                Action::Check(_) | Action::Uncheck(_) => Some(Handling::Toggled),
+                Action::FillForm(_) => Some(Handling::of(&fingerprint.traits)),
+                _ => None,
+            },
+            precedents: self.runner.precedents(),
+            threshold,
+            masker: &execution.masker,
+        };
+        match search(&execution.seat().page, &query, &Progress::new(Duration::ZERO, execution.job.navigation_timeout))
+            .await
+        {
+            Err(error) if !error.is_browser_fault() => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// Stops a flow that has run to its end, if no expectation came after one of its heals.
+    pub fn demand_confirmation(&self, plan: &Plan, stage: Stage) -> Option<Stop> {
+        let is_checked = |index: usize| {
+            let end = if index < plan.cleanup_from { plan.cleanup_from } else { plan.steps.len() };
+            let mut later = plan.steps[index + 1..end].iter().map(|planned| &planned.step.action);
+            // A sign-in is checked by its form having gone.
+            stage == Stage::SignIn || later.any(|it| it.is_expectation() || matches!(it, Action::Screenshot(_)))
+        };
+        let (step, Repair { old, .. }) = self.repairs.iter().find(|(index, _)| !is_checked(*index))?;
+        let message = format!("{old} was healed, but no later expectation shows that the right element was used");
+        Some(Stop { step: *step, error: Error::Refused(message) })
+    }
+}
+
+impl Runner<'_> {
+    fn precedents(&self) -> &Precedents {
+        let plans = || self.job.flows.iter().flat_map(|flow| flow.plan.with_sign_ins());
+        self.precedents.get_or_init(|| Precedents::read(&self.job.project, plans().map(|plan| plan.file.path())))
+    }
+}
+
+impl Turn<'_> {
+    /// `plan` is the flow's own, or the one that signs a person in.
+    pub(super) fn propose_repairs(&self, plan: &Plan, signing_in: Option<&str>, repairs: Vec<(usize, Repair)>) {
+        for (index, repair) in repairs {
+            let stays_verified = Lock::read(plan.file.path()).ok().flatten().is_some_and(|lock| lock.hash == plan.hash);
+            let signing_in = signing_in.map(str::to_owned);
+            let proposal = NewTarget { step: index + 1, signing_in, follows: None, stays_verified, repair };
+            self.submissions
+                .lock()
+                .push(Submission { subject: Subject::Repair(Box::new(proposal)), files: Vec::new() });
+        }
+    }
+}
+
+fn is_lost(error: &Error) -> bool {
+    matches!(error, Error::Blocked(blocked) if matches!(blocked.obstacle, Obstacle::NoMatch | Obstacle::Ambiguous { .. }))
+}
+
+async fn is_still_missing(execution: &Execution<'_>, target: &Target, progress: &Progress) -> Result<bool> {
+    let page = &execution.seat().page;
+    for patience in [Duration::ZERO, BRIEF_WAIT] {
+        let brief = Progress::new(patience.min(progress.timeout()), execution.job.navigation_timeout);
+        if !page.text(target, &brief).await.is_err_and(|error| is_lost(&error)) {
+            return Ok(false);
+        }
+        if page.settle(progress).await? && patience == BRIEF_WAIT {
+            return Ok(false);
+        }
+    }
+    Ok(!page.is_awaiting_answer())
+}
+
+impl Execution<'_> {
+    /// `target` is one of the step's, as it is written.
+    pub fn values_for(&self, index: usize, target: &Target) -> Values {
+        let known = |name: String| Some((name.clone(), self.value_at(index, &name)?));
+        let others = self.plan.environment.keys().cloned().chain([UNIQUE.to_owned()]);
+        Values {
+            of_target: template::variables(&Action::Focus(target.clone())).into_iter().filter_map(known).collect(),
+            others: others.filter_map(known).collect(),
+            typed: self.typed.clone(),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Knows an element again after its page has changed, or says why it cannot. Pure functions over what a page reports.
+//!
+//! Rules first take out the candidates that must never be chosen. The rest are scored on their likeness to the
+//! fingerprint, against the chance that the target is gone. A second stage lets the target's look-alikes claim theirs.
+
+mod evidence;
+mod fingerprint;
+mod judge;
+mod meaning;
+mod model;
+mod objection;
+mod profile;
+mod selector;
+mod words;
+
+pub use evidence::Strategy;
+pub use fingerprint::Fingerprint;
+pub use judge::{Judged, Sought};
+pub use model::{Model, STANDINGS, Weights, chances, measures};
+pub use objection::Objection;
+pub use profile::Handling;
+
+/// The least confidence at which a target is healed.
+pub const THRESHOLD: f32 = 0.75;
+/// The least where there is more doubt: on another page than before, or without the whole wait for the target.
+pub const SURE: f32 = 0.9;
+
+impl Judged {
+    pub fn is_good_for(&self, threshold: f32) -> bool {
+        self.objection.is_none() && self.confidence >= threshold
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_weights_are_those_of_the_measures() {
+        let (model, names) = (Model::fitted(), Vec::from_iter(measures().map(|(name, _)| name)));
+        assert_eq!([&model.remembered.names, &model.bare.names], [&names, &names]);
+        assert_eq!(model.standing.names, STANDINGS.map(|(name, _)| name));
+    }
+}

@@ -1,0 +1,126 @@
+//! The reasons for which a candidate is never taken, however much it is like the target.
+
+use std::fmt;
+
+use crate::Sought;
+use crate::profile::{Handling, Profile, address_of};
+use crate::words::{Words, plain, split};
+
+const ONLY_SHOWN: [&str; 7] = ["heading", "columnheader", "rowheader", "cell", "paragraph", "status", "alert"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Objection {
+    /// For the caller's reason.
+    RuledOut(&'static str),
+    OtherRow,
+    OtherDeed,
+    TakesNoInput,
+    LacksValue,
+    StoodBeside,
+    OnlyItsPlace,
+    HasTwin,
+}
+
+pub(crate) fn object(
+    sought: &Sought<'_>,
+    old: &Profile<'_>,
+    beside: &[Profile<'_>],
+    new: &Profile<'_>,
+) -> Option<Objection> {
+    let key = sought.fingerprint.row_key.as_deref();
+    let is_beside = |other: &Profile<'_>| is_same(other, new) && !is_same(old, new) && !is_same(old, other);
+    if !sought.values.iter().all(|value| shows(new, value)) {
+        Some(Objection::LacksValue)
+    } else if key.is_some_and(|key| !is_in_row(new, key)) {
+        Some(Objection::OtherRow)
+    } else if old.meaning.is_at_odds_with(&new.meaning) && !old.called.meets(&new.called) {
+        Some(Objection::OtherDeed)
+    } else if new.traits.is_inert && !old.traits.is_inert && ONLY_SHOWN.contains(&new.traits.role.as_str()) {
+        Some(Objection::TakesNoInput)
+    } else if is_stranger(old, new) {
+        Some(Objection::OnlyItsPlace)
+    } else {
+        beside.iter().any(is_beside).then_some(Objection::StoodBeside)
+    }
+}
+
+/// A button with other words and other markup, which is not even where the old one was in the document.
+fn is_stranger(old: &Profile<'_>, new: &Profile<'_>) -> bool {
+    let is_spoken = old.handling == Handling::Pressed && !old.said.is_empty() && !new.said.is_empty();
+    let names = |one: &Profile<'_>, other: &Profile<'_>| {
+        [&one.said, &one.identity, &one.address].iter().any(|words| words.meets(&other.own))
+            || one.said.meets(&other.row)
+    };
+    is_spoken
+        && !names(old, new)
+        && !names(new, old)
+        && !old.meaning.agrees_with(&new.meaning)
+        && !is_in_place(old, new)
+}
+
+pub(crate) fn is_in_place(old: &Profile<'_>, new: &Profile<'_>) -> bool {
+    old.outer == new.outer && old.style == new.style && old.traits.path == new.traits.path
+}
+
+/// The same control of two rows that read the same, as when the app has made a record twice.
+pub(crate) fn is_in_like_row(a: &Profile<'_>, b: &Profile<'_>) -> bool {
+    !a.traits.row.is_empty()
+        && a.row_texts == b.row_texts
+        && (&a.called, &a.style, &a.column, &a.field_name) == (&b.called, &b.style, &b.column, &b.field_name)
+}
+
+/// True if `twin` looks like `chosen`, and what is written in and around the two speaks for it no less.
+pub(crate) fn is_as_good(old: &Profile<'_>, chosen: &Profile<'_>, twin: &Profile<'_>) -> bool {
+    let [old_words, ours, theirs] =
+        [old, chosen, twin].map(|it| Words::union([&it.own, &it.context, &it.outer, &it.within]));
+    let in_favour = |one: &Words, other: &Words| one.without(other).count_shared(&old_words);
+    let is_alike =
+        (&twin.called, &twin.style, &twin.traits.role) == (&chosen.called, &chosen.style, &chosen.traits.role);
+    let is_only_one_here = chosen.traits.within == old.traits.within && twin.traits.within != old.traits.within;
+    is_alike && !is_only_one_here && in_favour(&theirs, &ours) >= in_favour(&ours, &theirs)
+}
+
+/// True if nothing but their places tells the two apart.
+fn is_same(a: &Profile<'_>, b: &Profile<'_>) -> bool {
+    let (ours, theirs) = (a.traits, b.traits);
+    (&a.called, a.handling, &ours.row, &ours.column) == (&b.called, b.handling, &theirs.row, &theirs.column)
+        && (ours.attribute("name"), address_of(ours)) == (theirs.attribute("name"), address_of(theirs))
+        && (&a.style, &ours.within, ours.sections.first()) == (&b.style, &theirs.within, theirs.sections.first())
+}
+
+/// "Mug" is not the row "Mug, large", so a key has to be one of the row's texts, and all of it.
+fn is_in_row(new: &Profile<'_>, key: &str) -> bool {
+    let whole = Words::whole([plain(key)]);
+    let traits = new.traits;
+    let is_near = |text: &String| contains_words(text, key);
+    match traits.row.is_empty() {
+        false => new.row_texts.meets(&whole) || new.called.meets(&whole),
+        true => new.texts_around.meets(&whole) || traits.sections.iter().take(2).chain([&traits.name]).any(is_near),
+    }
+}
+
+fn shows(new: &Profile<'_>, value: &str) -> bool {
+    let traits = new.traits;
+    let own = [&traits.name].into_iter().chain(&traits.texts).chain(&traits.hints).chain(traits.attributes.values());
+    own.chain(&traits.row).chain(traits.sections.first()).any(|text| contains_words(text, value))
+}
+
+fn contains_words(text: &str, part: &str) -> bool {
+    let (text, part) = (split(text), split(part));
+    part.is_empty() || text.windows(part.len()).any(|words| words == part)
+}
+
+impl fmt::Display for Objection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::RuledOut(reason) => reason,
+            Self::OnlyItsPlace => "nothing that it says is like the target",
+            Self::OtherRow => "it is in another row",
+            Self::OtherDeed => "it does something else",
+            Self::TakesNoInput => "it takes no input",
+            Self::LacksValue => "it lacks the value that the step names",
+            Self::StoodBeside => "it was there before, beside the target",
+            Self::HasTwin => "another is just like it",
+        })
+    }
+}
