@@ -127,9 +127,13 @@ pub(crate) enum Navigation {
     #[default]
     Idle,
     Requested(Instant),
+    /// It had started, and the frame then seemed to be done. Its request, if one comes, shows that it goes on.
+    Doubted(Instant),
     Started {
         loader: String,
         url: String,
+        /// Another document is to be fetched from a server.
+        is_fetched: bool,
     },
 }
 
@@ -182,7 +186,7 @@ impl FrameState {
     pub fn is_navigating(&self) -> bool {
         match self.navigation {
             Navigation::Idle => false,
-            Navigation::Requested(at) => at.elapsed() < NAVIGATION_START_LIMIT,
+            Navigation::Requested(at) | Navigation::Doubted(at) => at.elapsed() < NAVIGATION_START_LIMIT,
             Navigation::Started { .. } => true,
         }
     }

@@ -26,7 +26,9 @@ pub(super) fn apply(page: &mut PageState, main_frame: &str, session: &str, metho
         }
         "Page.frameStartedNavigating" => {
             let (loader, url) = (text(&event["loaderId"]).to_owned(), text(&event["url"]).to_owned());
-            page.frame(id).navigation = Navigation::Started { loader, url };
+            let stays = ["sameDocument", "historySameDocument"].contains(&text(&event["navigationType"]));
+            let is_fetched = !stays && url.starts_with("http");
+            page.frame(id).navigation = Navigation::Started { loader, url, is_fetched };
         }
         "Page.frameNavigated" => commit(page, main_frame, session, &event["frame"]),
         "Page.navigatedWithinDocument" => {
@@ -35,15 +37,15 @@ pub(super) fn apply(page: &mut PageState, main_frame: &str, session: &str, metho
             frame.navigations += 1;
             // The old document may change its own address while the next one is being fetched.
             if !matches!(&frame.navigation, Navigation::Started { url, .. } if *url != frame.url) {
-                frame.navigation = Navigation::Idle;
+                end_unless_fetching(page, id);
             }
         }
         "Page.frameStoppedLoading" => {
             let frame = page.frame(id);
-            if matches!(frame.navigation, Navigation::Started { .. }) {
-                frame.navigation = Navigation::Idle;
-            }
             (frame.parsed, frame.loaded) = (true, true);
+            if matches!(frame.navigation, Navigation::Started { .. }) {
+                end_unless_fetching(page, id);
+            }
         }
         "Page.lifecycleEvent" => {
             let frame = page.frame(id);
@@ -68,6 +70,19 @@ pub(super) fn apply(page: &mut PageState, main_frame: &str, session: &str, metho
             page.frames.values_mut().filter(|frame| frame.session == session).for_each(|frame| frame.world = None);
         }
         _ => {}
+    }
+}
+
+/// For an event that may be the old document's. Its "stopped loading" comes after its load event, and so at times after
+/// the start of the next navigation.
+fn end_unless_fetching(page: &mut PageState, id: &str) {
+    let Some(frame) = page.frames.get_mut(id) else { return };
+    match &frame.navigation {
+        Navigation::Started { loader, is_fetched: true, .. } if page.requests.contains_key(loader) => {}
+        // It was dropped, or its request is about to be reported.
+        Navigation::Started { is_fetched: true, .. } => frame.navigation = Navigation::Doubted(Instant::now()),
+        Navigation::Doubted(_) => {}
+        _ => frame.navigation = Navigation::Idle,
     }
 }
 
@@ -98,4 +113,25 @@ fn commit(page: &mut PageState, main_frame: &str, session: &str, committed: &Val
     frame.navigations += 1;
     frame.navigation = Navigation::Idle;
     (frame.parsed, frame.loaded, frame.restless) = (false, false, false);
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_old_document_may_stop_loading_after_a_reload_has_started() {
+        let mut page = PageState::default();
+        let mut is_navigating_after = |method, event| {
+            apply(&mut page, "main", "session", method, &event);
+            page.frame("main").is_navigating()
+        };
+        let started =
+            json!({ "frameId": "main", "loaderId": "2", "url": "http://app.test/", "navigationType": "reload" });
+        assert!(is_navigating_after("Page.frameStartedNavigating", started));
+        assert!(is_navigating_after("Page.frameStoppedLoading", json!({ "frameId": "main" })));
+        assert!(!is_navigating_after("Page.frameNavigated", json!({ "frame": { "id": "main", "loaderId": "2" } })));
+    }
 }

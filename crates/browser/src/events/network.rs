@@ -30,6 +30,13 @@ pub(super) fn apply(page: &mut PageState, context: &mut ContextState, method: &s
                 sent: Instant::now(),
                 answered: None,
             };
+            if let Some(frame) = page.frames.get_mut(&request.frame)
+                && matches!(frame.navigation, Navigation::Doubted(_))
+                && request.loader == id
+            {
+                frame.navigation =
+                    Navigation::Started { loader: id.into(), url: request.url.clone(), is_fetched: true };
+            }
             // A worker's script has no loader, and its end is reported to the worker alone.
             if !request.loader.is_empty() {
                 page.requests.insert(id.to_owned(), request);

@@ -1,5 +1,6 @@
 //! Going to an address, and moving about in a tab's history.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 use trodden_flow::Size;
@@ -9,6 +10,19 @@ use super::{Call, Page, unless_closed};
 use crate::cdp::text;
 use crate::state::{Navigation, PageState};
 use crate::{Error, Progress, Result};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct History {
+    pub current_index: usize,
+    pub entries: Vec<HistoryEntry>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct HistoryEntry {
+    id: i64,
+    pub url: String,
+}
 
 impl Page {
     /// Gives the HTTP status of the document, if one was fetched.
@@ -42,32 +56,28 @@ impl Page {
     /// Goes `steps` forward in the tab's history, or back if it is negative.
     pub async fn traverse_history(&self, steps: i64, progress: &Progress) -> Result<()> {
         let history = self.current_history(progress).await?;
-        let index = usize::try_from(history["currentIndex"].as_i64().unwrap_or_default() + steps).ok();
-        // The blank page that a tab starts with is none of the app's, and anything is absent from it.
-        let index = index.filter(|index| *index > 0 || history["entries"][0]["url"] != "about:blank");
-        let Some(entry) = index.and_then(|index| history["entries"].get(index)) else {
+        let entry = history.current_index.checked_add_signed(steps as isize).and_then(|index| {
+            // The blank page that a tab starts with is none of the app's, and anything is absent from it.
+            history.entries.get(index).filter(|entry| index > 0 || entry.url != "about:blank")
+        });
+        let Some(entry) = entry else {
             return Err(Error::Refused(format!(
                 "there is no page to go {} to",
                 if steps < 0 { "back" } else { "forward" }
             )));
         };
-        self.navigate_by(
-            "Page.navigateToHistoryEntry",
-            json!({ "entryId": entry["id"] }),
-            text(&entry["url"]),
-            progress,
-        )
-        .await
+        self.navigate_by("Page.navigateToHistoryEntry", json!({ "entryId": entry.id }), &entry.url, progress).await
     }
 
     /// A page reports its arrival before the browser has entered it in the history, so this waits for the two to agree.
-    pub(super) async fn current_history(&self, progress: &Progress) -> Result<Value> {
+    pub(super) async fn current_history(&self, progress: &Progress) -> Result<History> {
         /// About a second. Some addresses, such as those with a password, are never written alike.
         const PATIENT_ATTEMPTS: u32 = 20;
         self.retry(progress, |number| async move {
-            let history = self.send("Page.getNavigationHistory", json!({}), progress).await?;
-            let current = &history["entries"][history["currentIndex"].as_u64().unwrap_or_default() as usize];
-            let is_behind = current["url"] != self.url().unwrap_or_default();
+            const METHOD: &str = "Page.getNavigationHistory";
+            let history: History = serde_json::from_value(self.send(METHOD, json!({}), progress).await?)
+                .map_err(|error| Error::Protocol { method: METHOD, message: error.to_string() })?;
+            let is_behind = history.entries.get(history.current_index).map(|entry| &entry.url) != self.url().as_ref();
             if is_behind && number < PATIENT_ATTEMPTS && !progress.is_over() {
                 return Err(Error::waiting("the tab's history is not up to date"));
             }
@@ -109,6 +119,8 @@ impl Page {
         let deadline = Instant::now() + progress.navigation_timeout();
         let has_moved = |page: &mut PageState| (page.frame(&self.id).navigations > navigations_before).then_some(());
         self.until(deadline, has_moved).await?.ok_or_else(|| no_answer(url))?;
+        // That may have been the old document, changing its own address.
+        self.await_navigation_by(&self.id, deadline).await?;
         self.until(deadline, |page| page.frame(&self.id).parsed.then_some(())).await?;
         self.until(Instant::now() + progress.timeout(), |page| page.frame(&self.id).loaded.then_some(())).await?;
         self.await_navigation(&self.id, progress).await

@@ -74,8 +74,7 @@ impl Page {
     /// The addresses in the tab's history, and the position of the current one.
     pub async fn history(&self, progress: &Progress) -> Result<(Vec<String>, usize)> {
         let history = self.current_history(progress).await?;
-        let urls = history["entries"].as_array().into_iter().flatten().map(|entry| text(&entry["url"]).to_owned());
-        Ok((urls.collect(), history["currentIndex"].as_u64().unwrap_or_default() as usize))
+        Ok((history.entries.into_iter().map(|entry| entry.url).collect(), history.current_index))
     }
 
     /// Makes the window just large enough for the viewport.

@@ -19,6 +19,14 @@ fn navigating() {
 }
 
 #[test]
+fn what_the_old_page_still_does_is_not_taken_for_the_end_of_a_reload() {
+    let page = "<script>report('loaded'); setInterval(() => history.replaceState(null, ''), 100)</script>Here";
+    check([Case::new("<a href=slow?_delay=600>Next</a>", &["click: Next", "expect: Here", "reload"])
+        .beside("slow", page)
+        .reports(&["loaded", "loaded"])]);
+}
+
+#[test]
 fn pointing() {
     let pad = |event: &str, step| {
         let seen = "[event.button, event.detail, event.shiftKey, event.offsetX, event.offsetY, event.isTrusted]";
