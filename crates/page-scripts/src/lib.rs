@@ -3,6 +3,8 @@
 //! The modules are laid end to end in one scope, so they may use only plain named imports of their neighbours, and
 //! no two may declare the same top-level name. Types are stripped here and checked by `tsc`.
 
+mod forms;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -20,11 +22,24 @@ use oxc::transformer::{TransformOptions, Transformer};
 /// # Panics
 /// If a module cannot be read or has an error, which fails the build.
 pub fn build(entry: &str, name: &str) {
+    write(&join(entry), entry, name);
+}
+
+/// Like [`build`], for a script that looks at the app's elements from an isolated world. It adds to that world's
+/// prototypes, so that no field of a form can hide a property of the form from it.
+pub fn build_isolated(entry: &str, name: &str) {
+    write(&forms::see_through_fields(&join(entry)), entry, name);
+}
+
+fn join(entry: &str) -> String {
     let mut joined = String::new();
     append(Path::new(entry), &mut HashSet::new(), &mut joined);
+    joined
+}
 
+fn write(joined: &str, entry: &str, name: &str) {
     let allocator = Allocator::default();
-    let (program, _) = analyse(&allocator, &joined, SourceType::mjs(), Path::new(entry));
+    let (program, _) = analyse(&allocator, joined, SourceType::mjs(), Path::new(entry));
     let code = Codegen::new().with_options(CodegenOptions::minify()).build(&program).code;
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("a build script has OUT_DIR")).join(name);
     std::fs::write(out, format!("(()=>{{\"use strict\";{code}}})();")).expect("OUT_DIR is writable");

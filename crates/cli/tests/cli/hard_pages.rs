@@ -173,6 +173,7 @@ fn fields_named_like_properties_of_their_form_do_no_harm() {
             .fails(r#"form "Booking" is visible"#)
     };
     check(["children", "id", "name", "title", "role", "labels", "style", "hidden", "attributes"].map(case));
+    check(["matches", "closest", "getAttribute", "parentNode", "tagName", "childNodes", "shadowRoot"].map(case));
 }
 
 #[test]
