@@ -105,6 +105,7 @@ fn split_origin(address: &str) -> Option<(Url, &str)> {
     Some((origin, &address[end..]))
 }
 
+/// Narrower than "on this machine": a name such as `auth.localhost` is as likely another site beside the app.
 fn is_loopback(origin: &Url) -> bool {
     match origin.host() {
         Some(Host::Domain(name)) => name == "localhost",
