@@ -22,6 +22,7 @@ import { Blocked, Refusal, settings, type Obstacle, type Point, type Target } fr
 import { nearest } from './nearest';
 import { aim, beginDrag, endDrag, type Aiming } from './pointer';
 import { findAll, findOne } from './query';
+import { recordAround } from './record';
 import { boxInViewport, pageGeometry, scrollElement, type ScrollTo } from './scrolling';
 import { coverForShot, maskPlaces, maskTarget } from './shot/covers';
 import { masksFor } from './shot/masks';
@@ -106,6 +107,7 @@ const methods = {
     return value;
   },
   count: (target: Target) => findAll(target).length,
+  recordAround: (target: Target, values: string[]) => recordAround(findOne(target), values),
   middle: (): Point => ({ x: innerWidth / 2, y: innerHeight / 2 }),
   title: () => document.title,
   address: () => location.href,

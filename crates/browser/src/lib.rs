@@ -29,7 +29,7 @@ pub use error::{Blocked, Error, Obstacle, Result};
 pub use layout::{Piece, Rect};
 pub use page::{Capture, Hidden, Page};
 pub use progress::Progress;
-pub use sight::{SeenField, Sight};
+pub use sight::{SeenField, SeenRecord, Sight};
 pub use state::{DialogPlan, FailedRequest, PageLog, shorten};
 pub use storage::{Glance, NewCookie, SavedSession};
 pub use survey::{Bounds, Survey, Traits};

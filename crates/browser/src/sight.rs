@@ -24,3 +24,20 @@ pub struct SeenField {
     pub is_toggle: bool,
     pub target: Target,
 }
+
+/// What a page tells of the record that an element belongs to.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct SeenRecord {
+    /// Of the row or the item around the element, if that is the wanted record's.
+    pub text: Option<String>,
+    /// Where its links and forms lead.
+    pub addresses: Vec<String>,
+    /// The names and values of its boxes.
+    pub fields: Vec<(String, String)>,
+    /// The element is in another row of the list that has the wanted record.
+    pub is_beside: bool,
+    /// Or in a menu.
+    pub is_in_dialog: bool,
+    /// The element is a box, or is in a table.
+    pub is_one_of_many: bool,
+}

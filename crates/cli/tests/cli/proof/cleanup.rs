@@ -1,4 +1,5 @@
 use super::notes::Notes;
+use super::shelf::{self, Shelf, in_row};
 use super::{ADD, steps};
 use crate::support::{Project, Server};
 
@@ -61,5 +62,64 @@ fn having_seen_its_own_record_does_not_let_cleanup_delete_the_first_one() {
         app.project.flow_with("add", &cleanup(&deleting), &steps(&[&ADD, &CHECK]));
         app.project.trodden("run").exits(1).says("without having found anything of this run's");
         assert_eq!(app.titles().len(), 2);
+    }
+}
+
+const OPEN_OWN: &str = r#"click: { role: link, name: "{{unique}}" }"#;
+const TICK_OWN: &str = r#"check: { role: checkbox, in: { role: row, text: "{{unique}}" } }"#;
+const TICK_OLD: &str = "check: { role: checkbox, in: { role: row, text: Old } }";
+const NOT_FOR_IT: &str = "which is not for the record of this run's that it found";
+
+#[test]
+fn cleanup_may_delete_its_own_record_by_way_of_other_pages() {
+    let app = Notes::start();
+    for way in [[OPEN_OWN, "click: Remove", "click: \"Yes\""], [TICK_OWN, "click: Drop ticked", "click: \"Yes\""]] {
+        app.project.flow_with("add", &cleanup(&way.join("\n  - ")), &steps(&[&ADD, &CHECK]));
+        app.project.trodden("run").exits(0);
+        assert_eq!(app.titles(), ["Old note"]);
+    }
+}
+
+#[test]
+fn having_found_its_own_record_does_not_let_cleanup_delete_others() {
+    let (app, delete_old) = (Notes::start(), in_row("Delete", "Old"));
+    for (way, refusal) in [
+        (&[OPEN_OWN, "click: Wipe"][..], NOT_FOR_IT),
+        (&[TICK_OWN, TICK_OLD, "click: Drop ticked"], NOT_FOR_IT),
+        (&[DELETE_OWN, &delete_old], NOT_FOR_IT),
+        (
+            &[r#"click: { role: button, in: { role: row, text: Old, has_not_text: "{{unique}}" } }"#],
+            "without having found",
+        ),
+    ] {
+        app.project.flow_with("add", &cleanup(&way.join("\n  - ")), &steps(&[&ADD, &CHECK]));
+        app.project.trodden("run").exits(1).says(refusal);
+        assert_eq!(app.titles()[0], "Old note");
+    }
+}
+
+fn shelf_cleanup(way: &[&str]) -> String {
+    format!("cleanup:\n  - {}", way.join("\n  - "))
+}
+
+#[test]
+fn a_page_need_not_show_the_id_of_cleanups_own_record() {
+    let (app, ask, delete) = (Shelf::start(), in_row("Ask", "{{unique}}"), in_row("Delete", "{{unique}}"));
+    for way in [&[&ask, "click: Confirm"][..], &[TICK_OWN, "click: Drop ticked"], &[&delete]] {
+        app.project.flow_with("add", &shelf_cleanup(way), &shelf::ADD).trodden("run").exits(0);
+        assert_eq!(app.names(), ["Old thing"], "{way:?}");
+    }
+}
+
+#[test]
+fn an_id_that_the_page_does_not_show_is_not_taken_for_cleanups_own_once_another_is_in_play() {
+    let (app, ask_old) = (Shelf::start(), in_row("Ask", "Old"));
+    for way in [
+        [TICK_OWN, &ask_old, "click: Confirm"],
+        [TICK_OWN, TICK_OLD, "click: Drop ticked"],
+        [TICK_OWN, "hover: Wipe", "click: Wipe"],
+    ] {
+        app.project.flow_with("add", &shelf_cleanup(&way), &shelf::ADD).trodden("run").exits(1).says(NOT_FOR_IT);
+        assert_eq!(app.names()[0], "Old thing", "{way:?}");
     }
 }

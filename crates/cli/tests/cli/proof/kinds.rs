@@ -113,3 +113,28 @@ fn a_deletion_that_is_put_off_is_waited_for_whatever_its_button_is_called() {
     project.flow("late", &["goto: /", "click: X", "expect: Deleted"]);
     project.trodden("verify").exits(0).says("weak").says("missed: line 4: POST /books/*/delete");
 }
+
+#[test]
+fn a_field_that_picks_the_record_or_the_action_is_never_sent_with_its_old_value() {
+    let page = "<form method=post action=/books/update><input name=id value=1 aria-label=Number>
+        <input name=action value=delete aria-label=Deed><input name=title value=Old aria-label=Title><button>Save</button>";
+    let (_server, project, received) = app(page, "/books/update", "Saved");
+    project
+        .flow("edit", &["goto: /", "fill_form: { Number: 2, Deed: keep, Title: New }", "click: Save", "expect: Saved"]);
+    project.trodden("verify").exits(0);
+    let mut bodies = received.lock().clone();
+    bodies.dedup();
+    assert_eq!(bodies, ["id=2&action=keep&title=New", "id=2&action=keep&title=Old"]);
+}
+
+#[test]
+fn many_deletions_at_once_are_not_taken_for_polling() {
+    let page = "<button onclick='for (const id of [1, 2, 3]) fetch(`/books/${id}/delete`, { method: `POST` })'>Drop</button>Books";
+    let (_server, project, _) = app(page, "/books/{id}/delete", "");
+    project.flow("drop", &["goto: /", "click: Drop", "expect: Books"]);
+    project
+        .trodden("verify --max-sabotages 1")
+        .exits(0)
+        .says("missed: line 4: POST /books/*/delete")
+        .says("untried: 5");
+}

@@ -3,6 +3,9 @@
 mod cleanup;
 mod kinds;
 mod notes;
+mod proposals;
+mod reads;
+mod shelf;
 
 use self::notes::Notes;
 use crate::support::{Project, Server};

@@ -40,6 +40,8 @@ type Shared = State<Arc<Mutex<Data>>>;
 const NOISE: &str = "<script>navigator.sendBeacon('/seen'); fetch('/visits', { method: 'POST' });
     onclick = () => fetch('/analytics/event', { method: 'POST', keepalive: true })</script>";
 
+const BULK: &str = "<form id=bulk method=post action=/bulk><button>Drop ticked</button></form>";
+
 impl Notes {
     /// It begins with one note, "Old note".
     pub fn start() -> Self {
@@ -55,6 +57,12 @@ impl Notes {
                 get(async |data: Shared| Json(Vec::from_iter(data.lock().notes.values().cloned())))
                     .post(create_by_json),
             )
+            .route(
+                "/notes/{id}/sure",
+                get(async || Html("<form method=post action=delete><button>Yes</button></form>")),
+            )
+            .route("/bulk", post(delete_ticked))
+            .route("/wipe", post(async |data: Shared| data.lock().notes.clear()))
             .route("/visits", post(async || ()));
         let server = Server::with(routes.with_state(Arc::clone(&data)));
         let project = Project::empty();
@@ -96,12 +104,13 @@ async fn list(data: Shared) -> Html<String> {
     let mut data = data.lock();
     let row = |(id, note): (&u32, &Note)| {
         format!(
-            "<tr><td><a href=/notes/{id}>{}</a><td><form method=post action=/notes/{id}/delete><button>Delete</button></form>",
+            "<tr><td><input type=checkbox form=bulk name=picked value={id}><a href=/notes/{id}>{}</a>\
+             <td><form method=post action=/notes/{id}/delete><button>Delete</button></form>",
             note.title
         )
     };
     let rows: String = data.notes.iter().rev().map(row).collect();
-    page(&mut data, format!("<a href=/notes/new>New</a><table><tr><th>Title<th>Action{rows}</table>"))
+    page(&mut data, format!("<a href=/notes/new>New</a><table><tr><th>Title<th>Action{rows}</table>{BULK}"))
 }
 
 async fn create(data: Shared, Form(note): Form<Note>) -> Response {
@@ -122,7 +131,8 @@ async fn create_by_json(data: Shared, Json(note): Json<Note>) -> Json<Note> {
 async fn show(data: Shared, Path(id): Path<u32>) -> Html<String> {
     let mut data = data.lock();
     let body = data.notes.get(&id).map_or("There is no such note".into(), |note| form(note, "").0);
-    page(&mut data, body)
+    let wipe = "<form method=post action=/wipe><button>Wipe</button></form>";
+    page(&mut data, format!("{body}<a href=/notes/{id}/sure>Remove</a>{wipe}"))
 }
 
 async fn update(data: Shared, Path(id): Path<u32>, Form(note): Form<Note>) -> Redirect {
@@ -138,4 +148,16 @@ async fn delete(data: Shared, Path(id): Path<u32>) -> Redirect {
     data.notes.remove(&id);
     data.message = "The note was deleted".into();
     Redirect::to("/")
+}
+
+/// It asks first.
+async fn delete_ticked(data: Shared, Form(fields): Form<Vec<(String, u32)>>) -> Response {
+    let ids = fields.iter().filter(|(name, _)| name == "picked").map(|(_, id)| *id);
+    if fields.iter().any(|(name, _)| name == "sure") {
+        ids.for_each(|id| _ = data.lock().notes.remove(&id));
+        return Redirect::to("/").into_response();
+    }
+    let ids: String = ids.map(|id| format!("<input type=hidden name=picked value={id}>")).collect();
+    Html(format!("<p>Are you sure?</p><form method=post>{ids}<button name=sure value=1>Yes</button></form>"))
+        .into_response()
 }

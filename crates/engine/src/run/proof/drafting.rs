@@ -3,6 +3,7 @@
 use trodden_browser::Sight;
 use trodden_flow::{Action, Condition, Count, ElementCheck, Expect, Target, TextTest};
 
+use super::picks::is_id_field;
 use crate::Environment;
 
 /// Fewer letters than this could be found anywhere.
@@ -43,18 +44,43 @@ pub(super) fn candidates(before: &Sight, after: &Sight, unique: &str, app: &Envi
 }
 
 /// The path and the fragment, without the query of either.
-pub(super) fn route_of(address: &str) -> String {
+pub(in crate::run) fn route_of(address: &str) -> String {
     let Ok(url) = url::Url::parse(address) else { return String::new() };
     let fragment =
         url.fragment().and_then(|fragment| fragment.split('?').next()).map(|fragment| format!("#{fragment}"));
     format!("{}{}", url.path(), fragment.unwrap_or_default())
 }
 
+/// The address without its origin.
+pub(super) fn local(address: &str) -> String {
+    url::Url::parse(address).map(|url| url[url::Position::BeforePath..].to_owned()).unwrap_or_default()
+}
+
+/// The address without those parts of a query that another run would not have, such as times and tokens.
+pub(super) fn lasting(address: &str, unique: &str) -> String {
+    /// A page's number or size.
+    const LONGEST_SETTING: usize = 3;
+    let lasts = |pair: &&str| {
+        url::form_urlencoded::parse(pair.as_bytes()).all(|(name, value)| {
+            let rest = value.replace(unique, "");
+            !varies(&rest, unique) || (rest.len() <= LONGEST_SETTING && !is_id_field(&name))
+        })
+    };
+    let sift = |part: &str| match part.split_once('?') {
+        Some((route, query)) => {
+            let kept: Vec<_> = query.split('&').filter(lasts).collect();
+            if kept.is_empty() { route.to_owned() } else { format!("{route}?{}", kept.join("&")) }
+        }
+        None => part.to_owned(),
+    };
+    address.split('#').map(sift).collect::<Vec<_>>().join("#")
+}
+
 pub(super) fn varies(text: &str, unique: &str) -> bool {
     text.contains(unique) || text.contains(|c: char| c.is_ascii_digit())
 }
 
-fn route_pattern(route: &str, unique: &str) -> String {
+pub(super) fn route_pattern(route: &str, unique: &str) -> String {
     let part = |part: &str| {
         if varies(part, unique) {
             "[^/]+".to_owned()
@@ -110,6 +136,12 @@ mod tests {
             ]
         );
         assert_eq!(drafted(page("/", "", 0), page("/#/done", "3 of 40", 1)), ["{ url: /#/done }"]);
+    }
+
+    #[test]
+    fn a_query_keeps_what_the_next_run_will_have() {
+        assert_eq!(lasting("/a?tab=open&at=1767225600&q=k3y&page=2", "k3y"), "/a?tab=open&q=k3y&page=2");
+        assert_eq!(lasting("/?id=4#/a?filter=%7B%7D&note_id=4", "k3y"), "/#/a?filter=%7B%7D");
     }
 
     #[test]

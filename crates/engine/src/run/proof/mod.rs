@@ -3,21 +3,28 @@
 //! One good run is observed, to learn the flow's effects and the app's replies. Each trial then runs the flow with one
 //! sabotage, and the flow has to fail at an expectation.
 
+mod background;
 mod body;
 mod carry;
 mod drafting;
 mod durable;
+mod effect;
 mod observe;
+mod picks;
 mod proposal;
+mod reads;
 mod tap;
 mod tidy;
 mod trial;
+mod undo;
 mod writes;
 
 use trodden_browser::Error as StepError;
 use trodden_flow::Plan;
 
-pub(super) use writes::{Role, is_deletion, role_of};
+pub(super) use drafting::route_of;
+pub(super) use picks::{Pick, Picks, is_id_field, is_sweeping};
+pub(super) use writes::{Role, is_deletion, is_id, is_number, role_of, sounds_like_a_read};
 
 use self::observe::Observation;
 use self::trial::Sabotage;
@@ -167,5 +174,18 @@ fn line_of(plan: &Plan, step: usize) -> String {
         format!("{}:{}", place.path.display(), place.line)
     } else {
         format!("line {}", place.line)
+    }
+}
+
+/// Such as `POST /books`, with a form's body or JSON.
+#[cfg(test)]
+pub(super) fn request(line: &str, body: &str) -> trodden_browser::Outgoing {
+    let (method, path) = line.split_once(' ').unwrap();
+    trodden_browser::Outgoing {
+        method: method.into(),
+        url: format!("http://app.test{path}"),
+        headers: vec![("content-type".into(), "application/x-www-form-urlencoded".into())],
+        body: body.into(),
+        ..Default::default()
     }
 }

@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use trodden_flow::template::{self, Context, UNIQUE};
 use trodden_flow::{
-    Action, Condition, Expect, Flow, Goto, Plan, RequestCheck, Requests, Step, Store, StoreFrom, Time, Wait, fs, yaml,
+    Action, Condition, Expect, Flow, Goto, Plan, RequestCheck, Requests, Step, Store, StoreFrom, TextTest, Time, fs,
+    yaml,
 };
 
-use super::drafting::{route_of, varies};
+use super::drafting::{lasting, local, route_of, route_pattern, varies};
 use super::durable::{Durable, Place};
+use super::effect::Effect;
 use super::line_of;
-use super::observe::{Effect, Observation, end_of_checks};
+use super::observe::{Observation, end_of_checks};
 use super::trial::{Harm, Sabotage};
 use super::writes::{is_deletion, is_edit};
 use crate::{Proposal, Selected};
@@ -21,14 +24,14 @@ type Additions = BTreeMap<usize, Vec<Step>>;
 
 /// Why sabotages were missed, as far as that can be told.
 pub(super) fn causes(plan: &Plan, seen: &Observation, missed: &[&Sabotage]) -> Vec<String> {
-    let mut causes = Vec::new();
+    let mut causes = IndexSet::new();
     for effect in missed_effects(seen, missed) {
         let line = line_of(plan, effect.write.step);
         if effect.is_refused {
-            causes.push(format!("the app refused what {line} sent, and the flow passed all the same"));
+            causes.insert(format!("the app refused what {line} sent, and the flow passed all the same"));
         }
         if let Some(value) = fixed_values(effect, seen).first() {
-            causes.push(format!(
+            causes.insert(format!(
                 "\"{value}\" is the same in every run, so what an earlier run stored passes for this one's"
             ));
         }
@@ -38,7 +41,7 @@ pub(super) fn causes(plan: &Plan, seen: &Observation, missed: &[&Sabotage]) -> V
             .iter()
             .map(|(check, action)| format!("{} held already before {}", line_of(plan, *check), line_of(plan, *action))),
     );
-    causes
+    Vec::from_iter(causes)
 }
 
 pub(super) fn for_missed(flow: &Selected, seen: &Observation, missed: &[&Sabotage]) -> Option<Proposal> {
@@ -49,8 +52,9 @@ pub(super) fn for_missed(flow: &Selected, seen: &Observation, missed: &[&Sabotag
         let needs_more = missed
             .iter()
             .any(|it| it.step(seen) == step && matches!(it, Sabotage::Skip(_) | Sabotage::Write(_, Harm::Error)));
-        let is_refused = seen.effects.iter().any(|effect| effect.write.step == step && effect.is_refused);
-        if (needs_more || !is_checked) && !is_refused {
+        // What a page shows before it has sent the write says nothing of the reply.
+        let is_no_use = |effect: &Effect| effect.is_refused || (effect.is_late && effect.durable.is_some());
+        if (needs_more || !is_checked) && !seen.effects.iter().any(|it| it.write.step == step && is_no_use(it)) {
             additions.entry(step + 1).or_default().extend(seen.caused.get(&step).cloned().unwrap_or_default());
         }
     }
@@ -102,15 +106,13 @@ fn missed_effects<'a>(seen: &'a Observation, missed: &[&Sabotage]) -> impl Itera
 /// The typed values that should differ from run to run, if none does: a record's first text, and its e-mail addresses.
 fn fixed_values<'a>(effect: &'a Effect, seen: &Observation) -> Vec<&'a str> {
     let edits_own_record = is_edit(&effect.write.request) && !effect.changes.is_empty();
-    if effect.typed.iter().any(|value| value.contains(&seen.unique))
-        || edits_own_record
-        || is_deletion(&effect.write.request)
-    {
+    let values = if is_deletion(&effect.write.request) { effect.deleted.as_slice() } else { &effect.typed };
+    if values.iter().any(|value| value.contains(&seen.unique)) || edits_own_record {
         return Vec::new();
     }
     let is_free_text =
         |value: &&String| value.chars().filter(|c| c.is_alphabetic()).count() >= 3 && !value.starts_with('#');
-    let texts = effect.typed.iter().filter(is_free_text).enumerate();
+    let texts = values.iter().filter(is_free_text).enumerate();
     texts.filter(|(at, value)| *at == 0 || value.contains('@')).map(|(_, value)| value.as_str()).collect()
 }
 
@@ -125,11 +127,17 @@ fn made_unique(value: &str) -> String {
 
 /// The steps that open the place anew and look there. They use a tab of their own if the flow goes on.
 fn add_durable(plan: &Plan, seen: &Observation, effect: &Effect, additions: &mut Additions) {
-    let Some(Durable { place, url, actions }) = &effect.durable else { return };
+    let Some(Durable { place, url, actions, reset }) = &effect.durable else { return };
     // The flow's file must not get one, and an address may have it in any encoding.
     let shows_secret = |text: String| seen.masker.mask(&text).to_string() != text;
-    let route = route_of(url);
-    if actions.iter().map(yaml::inline).chain((!varies(&route, &seen.unique)).then_some(route)).any(shows_secret) {
+    let mut address = local(url);
+    let decoded = percent_encoding::percent_decode_str(&address).decode_utf8_lossy().into_owned();
+    let is_this_runs = varies(&route_of(url), &seen.unique)
+        || lasting(url, &seen.unique) != *url
+        || shows_secret(address.clone())
+        || shows_secret(decoded);
+    // An earlier page is no longer there for its address to be stored.
+    if actions.iter().map(yaml::inline).any(shows_secret) || (is_this_runs && *place == Place::Earlier) {
         return;
     }
     let at = end_of_checks(plan, effect.write.step);
@@ -139,11 +147,10 @@ fn add_durable(plan: &Plan, seen: &Observation, effect: &Effect, additions: &mut
         let mut shape = effect.write.shape.split(' ');
         let (method, path) = (shape.next().unwrap_or_default(), shape.next().unwrap_or_default());
         let requests = Requests { url: path.into(), method: serde_json::from_value(method.into()).ok() };
-        let sent =
-            Action::WaitFor(Wait::Until(Expect::that(Condition::Request(RequestCheck { requests, status: None }))));
+        // Not a mere wait: it is here that the flow notices an error.
+        let sent = Action::Expect(Expect::that(Condition::Request(RequestCheck { requests, status: None })));
         steps.push(Step { timeout: Some(Time(Duration::from_secs(15))), ..sent.into() });
     }
-    let mut address = route_of(url);
     let is_here = *place == Place::Landing
         && !goes_on
         && effect
@@ -151,7 +158,7 @@ fn add_durable(plan: &Plan, seen: &Observation, effect: &Effect, additions: &mut
             .reply
             .as_ref()
             .is_some_and(|reply| effect.write.request.kind != "Document" || reply.status != 200);
-    if varies(&address, &seen.unique) && !is_here {
+    if is_this_runs && !is_here {
         let taken = |name: &String| {
             plan.steps
                 .iter()
@@ -187,6 +194,7 @@ fn add_durable(plan: &Plan, seen: &Observation, effect: &Effect, additions: &mut
     let mut way: Vec<Step> = way_there
         .into_iter()
         .chain(actions.iter().cloned())
+        .chain(reset.iter().filter(|_| goes_on).cloned())
         .chain(way_back.into_iter().flatten())
         .map(Step::from)
         .collect();
@@ -212,7 +220,19 @@ fn generalised(mut additions: Additions, seen: &Observation) -> Additions {
     additions
 }
 
+/// An app that remembers a search may put it in the addresses that come later.
+fn allow_queries_after_a_search(additions: &mut Additions, unique: &str) {
+    for step in additions.values_mut().flatten().skip_while(|step| !matches!(step.action, Action::Fill(_))) {
+        if let Action::Expect(Expect { condition: Condition::Url(address), .. }) = &mut step.action
+            && let Some(route) = address.as_plain()
+        {
+            *address = TextTest::Pattern(route_pattern(route, unique)).into();
+        }
+    }
+}
+
 fn propose(flow: &Selected, seen: &Observation, mut additions: Additions, fixed: &[&str]) -> Option<Proposal> {
+    allow_queries_after_a_search(&mut additions, &seen.unique);
     let (plan, file) = (&flow.plan, &flow.plan.file);
     // A value that a used flow types cannot be changed from here.
     let is_typed_here = |value: &&&str| {
@@ -220,7 +240,7 @@ fn propose(flow: &Selected, seen: &Observation, mut additions: Additions, fixed:
             .iter()
             .any(|planned| planned.within.is_none() && yaml::inline(&planned.step.action).contains(**value))
     };
-    let fixed: Vec<_> = fixed.iter().filter(is_typed_here).collect();
+    let fixed: IndexSet<_> = fixed.iter().filter(is_typed_here).collect();
     let uniquely = |step: &Step| {
         let replace = |text: &str, context| {
             Ok(fixed

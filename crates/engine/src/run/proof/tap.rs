@@ -6,11 +6,12 @@ use std::sync::Arc;
 use parking_lot::{Mutex, MutexGuard};
 use trodden_browser::{Decision, Interceptor, Outgoing, Reply};
 
+use super::background::{Background, Unprompted};
 use super::body::Body;
 use super::carry::Carried;
-use super::observe::Effect;
+use super::effect::Effect;
 use super::trial::{Harm, Sabotage};
-use super::writes::{Role, is_deletion, role_of, shape_of};
+use super::writes::{Role, is_deletion, kind_of, role_of, shape_of};
 use crate::run::execution::Execution;
 
 #[derive(Debug, Default)]
@@ -23,14 +24,19 @@ pub(super) struct Traffic {
     pub step: usize,
     /// That step signs in or out, whatever its requests look like.
     pub is_signing_in: bool,
+    /// That step opens a page, whose document has not been asked for yet.
+    opens_page: bool,
     /// The proof is looking around in a tab of its own.
     pub is_aside: bool,
-    /// The shapes of what was sent meanwhile, which no step of the flow can have caused.
+    /// The kinds of what was sent meanwhile, which no step of the flow can have caused.
     pub unprompted: HashSet<String>,
     pub writes: Vec<Write>,
     pub plot: Option<Plot>,
     /// From here on, nothing that changes data reaches the app.
     pub has_struck: bool,
+    /// The shape of a request of the page's that got no true answer since. It may have been a read, which the page
+    /// lacks until it is opened anew.
+    pub unanswered: Option<String>,
 }
 
 /// What a trial is to do, and what it knows from the observed run.
@@ -38,7 +44,7 @@ pub(super) struct Traffic {
 pub(super) struct Plot {
     pub sabotage: Sabotage,
     pub effects: Vec<Effect>,
-    pub background: HashSet<String>,
+    pub background: Background,
     pub questions: HashSet<(String, usize)>,
     pub unique: String,
 }
@@ -46,7 +52,10 @@ pub(super) struct Plot {
 #[derive(Clone, Debug)]
 pub(super) struct Write {
     pub request: Outgoing,
+    pub role: Role,
     pub shape: String,
+    /// Finer than its shape.
+    pub kind: String,
     pub step: usize,
     pub reply: Option<Reply>,
     /// Which of the observed run's effects it is.
@@ -86,6 +95,7 @@ impl Tap {
         if action.acts() {
             let mut traffic = self.traffic();
             (traffic.step, traffic.is_signing_in) = (index, signs_in(action));
+            traffic.opens_page = matches!(action, trodden_flow::Action::Goto(_) | trodden_flow::Action::Reload {});
         }
     }
 }
@@ -107,22 +117,33 @@ pub(super) fn is_deliberate(request: &Outgoing, unique: &str) -> bool {
 impl Interceptor for Tap {
     fn decide(&self, request: &Outgoing) -> Decision {
         let mut traffic = self.traffic();
-        if role_of(request) != Role::Effect {
+        let role = role_of(request);
+        if matches!(role, Role::Read | Role::Session | Role::Background) {
+            if role == Role::Read && request.kind == "Document" && traffic.opens_page {
+                (traffic.unanswered, traffic.opens_page) = (None, false);
+            }
             return Decision::Send;
         }
-        let shape = shape_of(request, &traffic.unique);
+        let (shape, kind) = (shape_of(request, &traffic.unique), kind_of(request, &traffic.unique));
+        // The observed run follows these, to learn which of them store something.
+        let stores = |effect: &Effect| effect.write.kind == kind && effect.write.step == traffic.step;
+        if role != Role::Effect
+            && traffic.plot.as_ref().map_or(traffic.is_aside, |plot| !plot.effects.iter().any(stores))
+        {
+            return Decision::Send;
+        }
         // A write that the page put off may leave at any moment, also as somebody signs out.
         let is_known = traffic.plot.iter().flat_map(|plot| &plot.effects).any(|effect| effect.write.shape == shape);
         if traffic.is_signing_in && !is_known && !(traffic.has_struck && is_deletion(request)) {
             return Decision::Send;
         }
-        let is_aside = traffic.is_aside && !is_deliberate(request, &traffic.unique);
-        let is_background = is_aside || traffic.plot.as_ref().is_some_and(|plot| plot.background.contains(&shape));
-        if is_aside {
-            traffic.unprompted.insert(shape.clone());
+        if traffic.is_aside && !is_deliberate(request, &traffic.unique) {
+            traffic.unprompted.insert(kind);
+            return Decision::Send;
         }
-        if is_background {
-            return if traffic.has_struck { Decision::Block } else { Decision::Send };
+        let unprompted = traffic.plot.as_ref().and_then(|plot| plot.background.get(&kind));
+        if let Some(unprompted) = unprompted.filter(|_| !is_deliberate(request, &traffic.unique)).cloned() {
+            return traffic.judge_unprompted(request, &unprompted);
         }
         // The answer often goes to the same address, and that is the write to sabotage.
         let only_asks =
@@ -139,8 +160,11 @@ impl Interceptor for Tap {
         let effect = alike.map(|(index, _)| index).nth(earlier);
         let (fate, decision) = traffic.judge(request, effect);
         traffic.has_struck |= fate == Fate::Sabotaged;
+        if fate == Fate::HeldBack && matches!(decision, Decision::Block) && !traffic.is_sent_again(request) {
+            traffic.unanswered = Some(shape.clone());
+        }
         let step = traffic.step;
-        traffic.writes.push(Write { request: request.clone(), shape, step, reply: None, effect, fate });
+        traffic.writes.push(Write { request: request.clone(), role, shape, kind, step, reply: None, effect, fate });
         decision
     }
 
@@ -152,6 +176,21 @@ impl Interceptor for Tap {
 }
 
 impl Traffic {
+    fn judge_unprompted(&mut self, request: &Outgoing, seen: &Unprompted) -> Decision {
+        let Some(plot) = self.plot.as_ref().filter(|_| self.has_struck && !seen.is_read) else { return Decision::Send };
+        if !seen.is_answered_alike(&plot.unique) {
+            self.unanswered = Some(seen.write.shape.clone());
+        }
+        let carried = Carried::between(&seen.write.request, request, (&plot.unique, &self.unique));
+        seen.write.reply.as_ref().map_or(Decision::Block, |reply| Decision::Answer(carried.reply(reply, request)))
+    }
+
+    /// True for the sabotaged write once more, as a reload after an error or a retry sends it.
+    fn is_sent_again(&self, request: &Outgoing) -> bool {
+        let mut sabotaged = self.writes.iter().filter(|write| write.fate == Fate::Sabotaged);
+        sabotaged.any(|write| write.request.url == request.url && write.request.body == request.body)
+    }
+
     fn judge(&self, request: &Outgoing, effect: Option<usize>) -> (Fate, Decision) {
         let send = (Fate::Sent, Decision::Follow { body: None });
         let Some(plot) = &self.plot else { return send };

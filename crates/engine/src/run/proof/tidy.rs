@@ -26,9 +26,7 @@ pub(super) async fn delete_as_the_flow_would(
         if made.is_empty() || was_sent(index).is_some() {
             continue;
         }
-        // One site's tokens are not for another.
-        let site = |write: &Write| url::Url::parse(&write.request.url).ok().map(|url| url.origin());
-        let latest = writes.iter().rfind(|write| site(write) == site(&deletion.write));
+        let latest = latest_to_site_of(&deletion.write, writes);
         let request = made.iter().find_map(|(then, now)| request_for(&deletion.write, then, now, latest?));
         is_tidy &= match request {
             Some(request) => execution.request(&request, &execution.progress(0)).await.is_ok(),
@@ -36,6 +34,12 @@ pub(super) async fn delete_as_the_flow_would(
         };
     }
     is_tidy
+}
+
+/// One site's tokens are not for another.
+fn latest_to_site_of<'a>(write: &Write, writes: &'a [Write]) -> Option<&'a Write> {
+    let site = |write: &Write| url::Url::parse(&write.request.url).ok().map(|url| url.origin());
+    writes.iter().rfind(|other| site(other) == site(write))
 }
 
 /// `deletion` for the record that `now` made, if in the observed run it was for the one that `then` made. `latest`
@@ -76,4 +80,48 @@ fn request_for(deletion: &Write, then: &Write, now: &Write, latest: &Write) -> O
         message: Message { headers, body: body.to_text(), json: None },
         ..Request::default()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use trodden_browser::Reply;
+
+    use super::super::{Role, request};
+    use super::*;
+
+    fn write(line: &str, leads_to: &str) -> Write {
+        Write {
+            request: request(line, ""),
+            role: Role::Effect,
+            shape: String::new(),
+            kind: String::new(),
+            step: 0,
+            reply: Some(Reply { status: 303, headers: vec![("Location".into(), leads_to.into())], body: Vec::new() }),
+            effect: None,
+            fate: Fate::Sent,
+        }
+    }
+
+    #[test]
+    fn only_a_record_that_the_trial_made_is_deleted() {
+        for (creation, deletion, path) in [
+            ("POST /books/new", "DELETE /books/7", Some("/books/8")),
+            ("POST /books/new", "DELETE /books/3", None),
+            ("POST /books/new", "DELETE /authors/7", None),
+            ("POST /books/new", "DELETE /books/7/reviews/2", None),
+            ("POST /books/8/reviews", "DELETE /books/7", None),
+        ] {
+            let (then, now) = (write(creation, "/books/7"), write(creation, "/books/8"));
+            let url = request_for(&write(deletion, ""), &then, &now, &now).map(|request| request.url);
+            assert_eq!(url, path.map(|path| format!("http://app.test{path}")), "{creation}, {deletion}");
+        }
+    }
+
+    #[test]
+    fn tokens_are_taken_from_a_write_to_the_same_site() {
+        let mut writes = [write("POST /books", ""), write("POST /events", "")];
+        writes[1].request.url = "http://other.test/events".into();
+        let latest = latest_to_site_of(&write("DELETE /books/7", ""), &writes);
+        assert_eq!(latest.map(|write| &*write.request.url), Some("http://app.test/books"));
+    }
 }

@@ -120,7 +120,7 @@ pub(super) async fn run(
 }
 
 /// True for a step that may change the app's data past the browser.
-fn writes_directly(action: &Action) -> bool {
+pub(super) fn writes_directly(action: &Action) -> bool {
     matches!(action, Action::Command(_))
         || matches!(action, Action::Request(request) if !matches!(request.method, Method::Get | Method::Head | Method::Options))
 }
@@ -131,7 +131,7 @@ async fn play(
     seen: &Observation,
     sabotage: &Sabotage,
 ) -> Result<(bool, String), Mishap> {
-    let plan = execution.plan;
+    let (plan, mut doubt) = (execution.plan, None);
     for index in 0..plan.cleanup_from {
         let written = &plan.steps[index].step.action;
         if *sabotage == Sabotage::Skip(index) {
@@ -152,11 +152,21 @@ async fn play(
             return Err(Mishap::at(execution, index, &error));
         }
         if !(written.is_expectation() || matches!(written, Action::Request(_))) {
-            return Ok((false, format!("it failed only at {}, which is no expectation", line_of(plan, index))));
+            let line = line_of(plan, index);
+            return Ok((false, doubt.unwrap_or(format!("it failed only at {line}, which is no expectation"))));
         }
-        if is_own_doing(tap, seen, sabotage, &filled.replace(&execution.scope.unique, &seen.unique)) {
+        let unanswered = tap.traffic().unanswered.clone();
+        if let Some(shape) = unanswered.filter(|_| !matches!(written, Action::Request(_))) {
+            doubt.get_or_insert(format!(
+                "it failed at {}, but maybe only because {shape} was held back",
+                line_of(plan, index)
+            ));
+        } else if is_own_doing(tap, seen, sabotage, &filled.replace(&execution.scope.unique, &seen.unique)) {
             return Ok((true, format!("it failed at {}", line_of(plan, index))));
         }
+    }
+    if let Some(doubt) = doubt {
+        return Ok((false, doubt));
     }
     _ = execution.settle_after(plan.cleanup_from - 1).await;
     let traffic = tap.traffic();

@@ -1,11 +1,14 @@
 //! Telling the requests that a flow is there to cause from those that merely happen.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use trodden_browser::{Outgoing, Reply};
 
 use super::body::Body;
+use super::picks::without_indexes;
+use super::reads::{may_sign_in, only_asks};
 use crate::pattern::pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,19 +16,27 @@ pub(in crate::run) enum Role {
     Read,
     /// Signing in or out.
     Session,
+    /// By its name and its fields. Its reply may still show that it stores something.
+    LikelyRead,
+    LikelySession,
     /// Analytics, logging and the like.
     Background,
     Effect,
 }
 
+static SIGN_IN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^((log|sign)[_-]?(in|out)(\w\w+)?|log[_-]?(on|off)|authenticate)$"));
+/// Each may as well be one of the app's records.
 static SESSION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)^((log|sign)[_-]?(in|on|out|off)\w*|sessions?|token|refresh|auth|authenticate|authorize|credentials|callback|csrf|2fa|mfa|t?otp)$",
+        r"(?i)^((log|sign)[_-]?(in|on|out|off)\w*|sessions?|token|refresh|auth|authorize|credentials|callback|csrf|2fa|mfa|t?otp)$",
     )
 });
 static READ: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)^_?(search|query|filter|lookup|list|count|validate|preview|autocomplete|suggest\w*)$")
 });
+static THING_TO_KEEP: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^(query|filter|list|suggestions?)(\.json|\.php)?$"));
 static BACKGROUND: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)(^|[./_-])(analytics|telemetry|metrics|beacon|collect|track|tracking|heartbeat|keepalive|ping|poll|rum|sentry|envelope|socket\.io|csp-report)($|[./])",
@@ -53,22 +64,37 @@ pub(in crate::run) fn role_of(request: &Outgoing) -> Role {
     let last = last_of(&path).split('.').next().unwrap_or_default();
     let is_post = request.method == "POST";
     // `/users/3/token` is a record's, and not this session's.
-    let is_session = SESSION.is_match(last)
-        && !path.split('/').any(|part| is_number(part) || (!is_post && is_id(part) && part.len() > 8));
+    let is_own = !path.split('/').any(|part| is_number(part) || (!is_post && is_id(part) && part.len() > 8));
     match Body::of(request).operation() {
         Some(operation) if operation.is_mutation == Some(false) => Role::Read,
-        Some(operation) if SESSION.is_match(&operation.name) => Role::Session,
-        Some(operation) if operation.is_mutation.is_none() && only_gets(&operation.name) => Role::Read,
+        Some(operation) if SIGN_IN.is_match(&operation.name) => Role::Session,
+        Some(operation) if SESSION.is_match(&operation.name) && may_sign_in(request) => Role::LikelySession,
+        Some(operation) if operation.is_mutation.is_none() && only_gets(&operation.name) => Role::LikelyRead,
         Some(_) => Role::Effect,
-        None if is_session => Role::Session,
+        None if is_own && SIGN_IN.is_match(last) => Role::Session,
+        None if is_own && SESSION.is_match(last) && may_sign_in(request) => Role::LikelySession,
         // Even as a beacon, which is how a page that is being left sends what it had offered to undo.
         None if is_deletion(request) => Role::Effect,
         None if ["Ping", "CSPViolationReport"].contains(&&*request.kind) => Role::Background,
         // A form, a PUT or a DELETE is somebody's doing, whatever its address sounds like.
         None if is_post && request.kind != "Document" && sounds_like_background(request, &path) => Role::Background,
-        None if is_post && (READ.is_match(last) || only_gets(last_of(&path))) => Role::Read,
+        None if sounds_like_a_read(request) && (!is_thing_to_keep(request) || only_asks(request)) => Role::LikelyRead,
         None => Role::Effect,
     }
+}
+
+pub(in crate::run) fn sounds_like_a_read(request: &Outgoing) -> bool {
+    let path = path_of(&request.url);
+    let last = last_of(&path);
+    request.method == "POST"
+        && (READ.is_match(last.split('.').next().unwrap_or_default()) || only_gets(last))
+        && !is_deletion(request)
+        && !says(request, &["add", "create", "save"])
+}
+
+/// True if it is called by a word that is a noun too: `/list` may be a shopping list.
+pub(super) fn is_thing_to_keep(request: &Outgoing) -> bool {
+    THING_TO_KEEP.is_match(last_of(&path_of(&request.url)))
 }
 
 /// Not for a record, as `/poll/3/vote` is, nor because of what the app's own host is called.
@@ -87,7 +113,7 @@ fn only_gets(name: &str) -> bool {
             && !words.iter().any(|word| word == "or" || word == "and"))
 }
 
-fn words_of(name: &str) -> Vec<String> {
+pub(super) fn words_of(name: &str) -> Vec<String> {
     WORD.find_iter(name).map(|word| word.as_str().to_lowercase()).collect()
 }
 
@@ -95,12 +121,12 @@ fn last_of(path: &str) -> &str {
     path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
 }
 
-fn is_number(segment: &str) -> bool {
+pub(in crate::run) fn is_number(segment: &str) -> bool {
     segment.parse::<u64>().is_ok()
 }
 
 /// True if one of `verbs` is a part of the path, or begins or ends the name of what is called.
-fn says(request: &Outgoing, verbs: &[&str]) -> bool {
+pub(super) fn says(request: &Outgoing, verbs: &[&str]) -> bool {
     let (path, body) = (path_of(&request.url), Body::of(request));
     let is_verb = |word: &str| verbs.iter().any(|verb| word.eq_ignore_ascii_case(verb));
     let fields = body.fields().into_iter().chain(query_of(request));
@@ -117,11 +143,11 @@ fn says(request: &Outgoing, verbs: &[&str]) -> bool {
         })
 }
 
-fn query_of(request: &Outgoing) -> Vec<(String, String)> {
+pub(super) fn query_of(request: &Outgoing) -> Vec<(String, String)> {
     url::Url::parse(&request.url).map(|url| url.query_pairs().into_owned().collect()).unwrap_or_default()
 }
 
-fn names_action(field: &str) -> bool {
+pub(super) fn names_action(field: &str) -> bool {
     ["_method", "action", "_action", "intent"].contains(&field.trim_start_matches('/'))
 }
 
@@ -135,7 +161,7 @@ pub(super) fn path_of(url: &str) -> String {
     url::Url::parse(url).map_or_else(|_| url.to_owned(), |url| url.path().to_owned())
 }
 
-pub(super) fn is_id(segment: &str) -> bool {
+pub(in crate::run) fn is_id(segment: &str) -> bool {
     let is_version = segment.strip_prefix('v').is_some_and(|number| number.parse::<u8>().is_ok());
     segment.contains(|c: char| c.is_ascii_digit()) && !is_version
 }
@@ -147,6 +173,13 @@ pub(super) fn shape_of(request: &Outgoing, unique: &str) -> String {
         path.split('/').map(|part| if is_id(part) || part.contains(unique) { "*" } else { part }).collect();
     let operation = Body::of(request).operation().map(|operation| format!(" {}", operation.name));
     format!("{} {}{}", request.method, parts.join("/"), operation.unwrap_or_default())
+}
+
+/// The shape and the names of the fields, which tell a read from a write where one address serves for both.
+pub(super) fn kind_of(request: &Outgoing, unique: &str) -> String {
+    let name = |(name, value): (String, String)| if names_action(&name) { value } else { without_indexes(&name) };
+    let names: BTreeSet<_> = Body::of(request).fields().into_iter().map(name).collect();
+    format!("{} {names:?}", shape_of(request, unique))
 }
 
 pub(in crate::run) fn is_deletion(request: &Outgoing) -> bool {
@@ -179,6 +212,7 @@ pub(super) fn is_question(reply: &Reply) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use super::super::request;
     use super::*;
 
     #[test]
@@ -190,7 +224,7 @@ mod tests {
             ("POST /authors", "", Role::Effect),
             ("POST /api/analytics/event", "", Role::Background),
             ("PUT /api/metrics/4", "", Role::Effect),
-            ("POST /api/books/_search", "", Role::Read),
+            ("POST /api/books/_search", "", Role::LikelyRead),
             ("POST /graphql", r#"{"query": "query Books { books }"}"#, Role::Read),
             ("POST /graphql", r#"{"query": "mutation Login { login }"}"#, Role::Session),
             ("POST /graphql", r#"{"query": "mutation AddBook { add }"}"#, Role::Effect),
@@ -201,27 +235,23 @@ mod tests {
             ("POST /graphql", r#"{"query": "query A { a } mutation B { b }", "operationName": "A"}"#, Role::Read),
             ("POST /graphql", r#"[{"query": "{ books }"}, {"query": "{ me }"}]"#, Role::Read),
             ("POST /graphql", r#"[{"query": "{ books }"}, {"query": "mutation { add }"}]"#, Role::Effect),
-            ("POST /rpc", r#"{"jsonrpc": "2.0", "method": "books.list"}"#, Role::Read),
-            ("POST /api/getBooks", "", Role::Read),
+            ("POST /rpc", r#"{"jsonrpc": "2.0", "method": "books.list"}"#, Role::LikelyRead),
+            ("POST /api/getBooks", "", Role::LikelyRead),
             ("POST /api/getOrCreateBook", "", Role::Effect),
             ("POST /api/track/delete", "", Role::Effect),
             ("POST /api/poll/3/vote", "", Role::Effect),
             ("POST /api/12/envelope/", "", Role::Background),
-            ("DELETE /api/session", "", Role::Session),
-            ("POST /oauth2/token", "", Role::Session),
+            ("DELETE /api/session", "", Role::LikelySession),
+            ("POST /oauth2/token", "grant_type=password", Role::LikelySession),
+            ("POST /sessions", "authenticity_token=a&user[password]=x", Role::LikelySession),
+            ("POST /sessions", "authenticity_token=a&title=Yoga", Role::Effect),
+            ("POST /list", r#"{"page": 2, "sort": {"by": "name"}}"#, Role::LikelyRead),
+            ("POST /list", "item=Milk", Role::Effect),
+            ("POST /filter", "name=Mine&query=red", Role::Effect),
+            ("POST /search", "q=red&action=save", Role::Effect),
             ("DELETE /users/3/credentials", "", Role::Effect),
         ] {
             assert_eq!(role_of(&request(line, body)), role, "{line} {body}");
-        }
-    }
-
-    fn request(line: &str, body: &str) -> Outgoing {
-        let (method, path) = line.split_once(' ').unwrap();
-        Outgoing {
-            method: method.into(),
-            url: format!("http://app.test{path}"),
-            body: body.into(),
-            ..Outgoing::default()
         }
     }
 

@@ -1,0 +1,49 @@
+//! What `--strengthen` adds for deletions, and the addresses that it opens.
+
+use super::shelf::{ADD, Shelf, in_row};
+use super::steps;
+
+#[test]
+fn a_deletion_behind_undo_is_strengthened_on_the_page_that_its_query_picks() {
+    for rest in [&[][..], &["click: { label: Name }"]] {
+        let app = Shelf::start();
+        let delete = in_row("Delete", "{{unique}}");
+        app.project.flow("both", &steps(&[&ADD, &[&delete, "expect: Deleted"], rest]));
+        app.project.trodden("verify --strengthen --require strong").exits(0);
+        let flow = app.project.read("flows/both.flow.yaml");
+        assert_eq!(flow.matches("goto: /?view=things").count(), 1 + rest.len(), "{flow}");
+    }
+}
+
+#[test]
+fn a_deletion_is_looked_for_among_rows_even_if_others_have_the_same_name() {
+    let app = Shelf::start();
+    app.things.lock().insert(2, "Red mug".into());
+    let delete = "click: { role: button, name: Delete, nth: 0 }";
+    let add = [
+        ADD[0],
+        "fill: { label: Name, value: Red mug }",
+        ADD[2],
+        "wait_for: { role: row, text: Red mug, count: { min: 2 } }",
+    ];
+    app.project.flow("both", &steps(&[&add, &[delete, "expect: Deleted"]]));
+    let proposed = app.project.trodden("verify").exits(0).never_says("listitem");
+    proposed.says(r#"expect: { role: row, text: "Red mug {{unique}}", count: 0 }"#);
+}
+
+#[test]
+fn a_secret_in_an_address_is_not_written_into_the_flow() {
+    let app = Shelf::start();
+    app.project.write(".env", "SHELF_TOKEN=open sesame\n");
+    let open = "goto: /?view=things&key={{SHELF_TOKEN}}";
+    app.project.flow("add", &[open, ADD[1], ADD[2], "expect: Old thing", "click: { label: Name }"]);
+    app.project.trodden("verify --strengthen --require strong").exits(0);
+    assert!(!app.project.read("flows/add.flow.yaml").contains("sesame"));
+}
+
+#[test]
+fn a_search_that_the_app_remembers_is_taken_back() {
+    let app = Shelf::start();
+    app.project.flow("add", &steps(&[&ADD[..3], &["expect: Old thing", "reload", "expect: Old thing"]]));
+    app.project.trodden("verify --strengthen --require strong").exits(0);
+}
