@@ -65,6 +65,8 @@ pub struct Job {
     pub(crate) proves: bool,
     pub(crate) most_sabotages: usize,
     pub(crate) require: Option<crate::Strength>,
+    /// First baselines that an earlier round of the same command wrote. Nobody has seen them, so they count as none.
+    pub(crate) unseen_baselines: Vec<String>,
 }
 
 impl Job {
@@ -125,6 +127,7 @@ impl Job {
             proves: !options.no_proof,
             most_sabotages: options.most_sabotages.unwrap_or(20),
             require: options.require,
+            unseen_baselines: Vec::new(),
             trace: options.trace || kind == RunKind::Verify,
         })
     }

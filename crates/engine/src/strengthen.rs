@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 use trodden_flow::{Flow, FlowFile};
 
 use crate::versions::{self, Reason};
+use crate::visual::Outcome;
 use crate::{Error, Event, FlowResult, Job, Options, Project, Result, Run, RunKind, RunReport, Selection, Totals};
 
 /// A flow may need `{{unique}}` before it shows which expectations it lacks, and those may bring more to light.
@@ -42,6 +43,7 @@ impl Job {
         cancel: &CancellationToken,
     ) -> Result<RunReport> {
         let (mut job, mut latest) = (self, IndexMap::new());
+        let mut unseen_baselines = Vec::new();
         for round in 0.. {
             let on_disk: Vec<_> = job.flows.iter().map(|flow| behaviour_of(flow.plan.file.path())).collect();
             let (run, results) = job.execute_keeping(emit, cancel).await?;
@@ -59,6 +61,7 @@ impl Job {
                     // It was not adopted, and must not stand in for the file at the next verification.
                     versions::discard(&job.project, path).await?;
                 }
+                unseen_baselines.extend(new_baselines(&result));
                 latest.insert(result.id.clone(), result);
             }
             if paths.is_empty() {
@@ -68,6 +71,8 @@ impl Job {
             }
             job =
                 Job::prepare(RunKind::Verify, &job.project, &Selection { paths, ..selection.clone() }, options).await?;
+            // Strengthening changes what is typed, and with that what the screenshots show.
+            job.unseen_baselines.clone_from(&unseen_baselines);
         }
         unreachable!("the last round proposes nothing")
     }
@@ -78,6 +83,11 @@ pub async fn propose(project: &Project, path: &Path, new: &Flow, reason: Reason)
     let file = FlowFile::read(path).map_err(Error::from)?;
     let text = file.edited(&Flow { steps: new.steps.clone(), cleanup: new.cleanup.clone(), ..file.flow.clone() });
     versions::propose(project, path, &file.source.text, text, reason).await.map(drop)
+}
+
+fn new_baselines(result: &FlowResult) -> impl Iterator<Item = String> {
+    let comparisons = result.attempts.iter().flat_map(|attempt| &attempt.steps).flat_map(|step| &step.comparison);
+    comparisons.filter(|it| it.outcome == Outcome::New).map(|it| it.baseline.clone())
 }
 
 fn behaviour_of(path: &Path) -> Option<String> {

@@ -1,5 +1,7 @@
 //! The gate between a draft and an approved flow.
 
+use std::path::Path;
+
 use trodden_flow::Status;
 
 use crate::lock::Lock;
@@ -43,7 +45,9 @@ impl Turn<'_> {
 
     /// A baseline that is there is never replaced but by review.
     fn write_first_baselines(&mut self) -> Result<()> {
-        let is_first = |shot: &&Shot| shot.outcome == Outcome::New && !shot.baseline.path.exists();
+        let job = self.runner.job;
+        let is_free = |path: &Path| !path.exists() || job.unseen_baselines.contains(&job.project.name_of(path));
+        let is_first = |shot: &&Shot| shot.outcome == Outcome::New && is_free(&shot.baseline.path);
         let first: Vec<_> = self.shots.iter().filter(is_first).collect();
         first.iter().try_for_each(|shot| shot.baseline.write(&shot.actual))?;
         match first.len() {

@@ -67,7 +67,7 @@ fn screenshot_details(attempt: &Attempt, root: &Path) -> Vec<(String, String)> {
         details.push(("also", comparison.headline()));
         let (told, untold) = comparison.differences.split_at(comparison.differences.len().min(MOST_DIFFERENCES));
         details.extend(told.iter().map(|difference| ("changed", difference.description.to_string())));
-        details.extend(untold.first().map(|_| ("changed", format!("({} more are in the report)", untold.len()))));
+        details.extend(untold.first().map(|_| ("changed", format!("(and {} more, in the report)", untold.len()))));
         details.extend(comparison.proposed_masks.iter().map(|mask| ("mask", mask.to_string())));
         let picture = comparison.difference.as_ref().map(|it| ("difference", it));
         let picture = picture.or(step.screenshot.as_ref().map(|it| ("picture", it)));

@@ -2,7 +2,8 @@
 
 use super::{Item, NewBaseline, NewMasks, Subject, folder};
 use crate::run::Turn;
-use crate::visual::Variant;
+use crate::versions::Reason;
+use crate::visual::{Outcome, Variant};
 use crate::{Result, RunKind, Verdict};
 
 /// An item's own part, with the files that go into its folder.
@@ -18,6 +19,13 @@ impl Turn<'_> {
             return Ok(());
         }
         let (job, flow) = (self.runner.job, self.flow);
+        // A strengthened version that fails is discarded, and its pictures would not fit the file.
+        if flow.pending.as_ref().is_some_and(|pending| pending.reason == Reason::Strengthened) {
+            if self.shots.iter().any(|shot| shot.outcome == Outcome::Changed) {
+                self.note("the stronger steps change a screenshot; delete its baseline, and strengthen again");
+            }
+            return Ok(());
+        }
         let mut submissions = std::mem::take(self.submissions.get_mut());
         for shot in &self.shots {
             submissions.extend(NewBaseline::submission(&flow.plan, shot, &job.masker));

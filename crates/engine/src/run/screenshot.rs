@@ -75,7 +75,8 @@ impl Turn<'_> {
             unreachable!("the step is a screenshot of the flow's own plan")
         };
         let baseline = Baseline::new(plan.file.path(), &name, &Variant::of(job, self.flow));
-        let approved = baseline.read().map(Arc::new);
+        let is_unseen = job.unseen_baselines.contains(&job.project.name_of(&baseline.path));
+        let approved = baseline.read().filter(|_| !is_unseen).map(Arc::new);
         let found = approved.as_ref().map(|picture| trodden_flow::digest(&picture.png));
         let approved = approved.filter(|picture| visual::decode(&picture.png).is_ok());
         let first_run = self.shots.iter().find(|shot| shot.step == step && stage == Stage::FreshBrowser);

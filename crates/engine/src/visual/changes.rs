@@ -240,13 +240,16 @@ fn gather(notes: Vec<Note<'_>>) -> Vec<Finding> {
         groups.entry((note.kind, &note.predicate)).or_default().push(note);
     }
     let finding = |((kind, predicate), notes): ((Kind, &String), Vec<&Note<'_>>)| {
-        // Elements with words of their own are the easiest to find again.
+        // Elements with a few words to their name are the easiest to find again.
         let mut names: Vec<_> = notes.iter().map(|note| note.what).filter(|name| !name.is_empty()).collect();
-        names.sort_by_key(|name| !name.ends_with('"'));
-        let subject = match names[..] {
+        names.sort_by_key(|name| (!name.ends_with('"'), name.ends_with("…\"")));
+        let count = names.len();
+        names.dedup();
+        names.truncate(if count > 3 { 2 } else { 3 });
+        let subject = match count - names.len() {
             _ if names.is_empty() || predicate.is_empty() => String::new(),
-            [first, second, _, _, ..] => format!("{first}, {second} and {} more: ", names.len() - 2),
-            _ => names.join(", ") + ": ",
+            0 => format!("{}: ", names.join(", ")),
+            more => format!("{} and {more} more: ", names.join(", ")),
         };
         Finding {
             kind,

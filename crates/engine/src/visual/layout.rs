@@ -52,7 +52,7 @@ impl Layout {
             let pairs = before.iter().zip(after).filter(|(before, after)| is_same_cover(**before, **after));
             pairs.map(|(before, after)| before.union(*after)).collect()
         };
-        let mut ignored = [&*self.other_secrets, &old.other_secrets, &paired(&old.secrets, &self.secrets)].concat();
+        let mut ignored = [&*self.other_secrets, &paired(&old.secrets, &self.secrets)].concat();
         for (target, covers) in self.masks.iter().filter(|_| old.width > 0) {
             match old.masks.get(target) {
                 Some(before) => ignored.extend(paired(before, covers)),

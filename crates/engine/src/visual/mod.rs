@@ -42,7 +42,9 @@ pub(crate) fn compare(old: &Picture, new: &Picture) -> ImageResult<Option<Diff>>
     let (before, after) = (decode(&old.png)?, decode(&new.png)?);
     let scale = f64::from(after.width()) / f64::from(new.layout.width.max(1));
     let mut marks = Marks::between(&before, &after);
-    for area in new.layout.ignored_against(&old.layout) {
+    // A layout alone must not hide a part of the page: whoever accepted the old picture has to have seen the cover.
+    let old_covers = old.layout.other_secrets.iter().filter(|area| pixels::is_covered(&before, area.scaled(scale)));
+    for area in new.layout.ignored_against(&old.layout).iter().chain(old_covers) {
         marks.clear(area.padded(1).scaled(scale));
     }
     let sizes = [&before, &after].map(|it| Rect::from([0, 0, it.width() as i32, it.height() as i32]));

@@ -19,6 +19,7 @@ const SAME: u8 = 0;
 const FAINT: u8 = 1;
 const STRONG: u8 = 2;
 
+const COVER: [u8; 3] = [0x44; 3];
 const CHANGED: [u8; 3] = [224, 16, 48];
 const MOVED: [u8; 3] = [70, 140, 235];
 
@@ -131,6 +132,16 @@ impl Marks {
         let [top, bottom] = [area.y, area.bottom()].map(|y| y.clamp(0, self.height as i32) as usize);
         (top..bottom).map(move |y| y * width + left..y * width + right)
     }
+}
+
+/// True if nearly all of the area has the colour that secrets are covered with. Its rim and corners may not.
+pub(super) fn is_covered(picture: &RgbImage, area: Rect) -> bool {
+    let inner = area.padded(-2);
+    let [columns, rows] = [(inner.x, inner.right(), picture.width()), (inner.y, inner.bottom(), picture.height())]
+        .map(|(from, to, side)| from.max(0) as u32..(to.max(0) as u32).min(side));
+    let all = columns.len() * rows.len();
+    let pixels = rows.flat_map(|y| columns.clone().map(move |x| picture.get_pixel(x, y)));
+    all > 0 && 10 * pixels.filter(|pixel| distance(&pixel.0, &COVER) <= ROUNDING).count() >= 9 * all
 }
 
 /// Of the pixels that the slices begin with.

@@ -40,7 +40,7 @@ fn a_near_colour_is_caught_and_rounding_is_not() {
     let old = header("banner", [0x41, 0x76, 0x90]);
     assert_eq!(told(&old, &header("banner", [0x5a, 0x8f, 0xa9])), ["banner: background #417690 → #5a8fa9"]);
     let unnamed = header("", [0x41, 0x76, 0x90]);
-    assert_eq!(told(&unnamed, &header("", [0x45, 0x76, 0x90])), ["the page: looks different in 200×30 at 0, 0"]);
+    assert_eq!(told(&unnamed, &header("", [0x45, 0x76, 0x90])), ["the page: looks different in 200×29 at 0, 0"]);
     assert_eq!(told(&unnamed, &header("", [0x43, 0x75, 0x91])), [""; 0]);
 }
 
@@ -100,6 +100,17 @@ fn a_cover_may_vary_in_width_but_not_come_go_or_spread() {
     assert_eq!(told(&old, &masked(page(&[]), &[])).len(), 1);
     assert_eq!(told(&masked(page(&[]), &[]), &old).len(), 1);
     assert_eq!(told(&page(&[("time", [10, 10, 47, 12], [0; 3])]), &old), [""; 0]);
+}
+
+#[test]
+fn another_flows_secret_is_passed_over_only_where_the_baseline_shows_a_cover() {
+    let with_secret = |colour| {
+        let mut picture = page(&[("", [10, 10, 40, 12], colour)]);
+        picture.layout.other_secrets.push([10, 10, 40, 12].into());
+        picture
+    };
+    assert_eq!(told(&with_secret([0x44; 3]), &page(&[])), [""; 0]);
+    assert_eq!(told(&with_secret([0, 0, 255]), &page(&[])).len(), 1);
 }
 
 #[test]

@@ -75,6 +75,20 @@ fn a_row_that_an_earlier_run_left_is_named_as_the_cause() {
 }
 
 #[test]
+fn strengthening_takes_anew_only_the_baselines_that_it_wrote_itself() {
+    let [fill, shot] = ["fill: { label: Title, value: Milk }", "screenshot: form"];
+    let steps = ["goto: /notes/new", fill, shot, "click: Save", "goto: /", "expect: Milk"];
+    let app = Notes::start();
+    app.project.flow("add", &steps).trodden("verify --strengthen").exits(0).says("strong");
+    app.project.trodden("run").exits(0);
+
+    let app = Notes::start();
+    app.project.flow("add", &steps).trodden("verify").exits(0);
+    app.project.trodden("verify --strengthen").says("the stronger steps change a screenshot").never_says("to review");
+    assert!(!app.project.read("flows/add.flow.yaml").contains("unique"));
+}
+
+#[test]
 fn a_flow_that_checks_a_refusal_is_strong() {
     let app = Notes::start();
     app.project.flow("empty", &["goto: /notes/new", "click: Save", "expect: Choose another title"]);

@@ -37,6 +37,30 @@ fn motion_and_the_runs_own_values_make_no_difference() {
 }
 
 #[test]
+fn masks_and_elements_are_found_inside_frames() {
+    let outer = "<h1>Shop</h1><iframe></iframe><script>$('iframe').src = otherSite + '/inner'</script>";
+    let inner = |title| {
+        format!("<p id=box>{title} <b></b></p><script>$('b').append('i'.repeat(9 + Math.random() * 9))</script>")
+    };
+    let server = Server::pages(&[("/", outer), ("/inner", &inner("Card"))]);
+    let project = project_of(&server);
+    let mask = "mask: { css: b, frame: { css: iframe } }";
+    let of = "of: { css: '#box', frame: { css: iframe } }";
+    project.flow(
+        "a",
+        &[
+            "goto: /",
+            &format!("screenshot: {{ label: a, {of}, {mask} }}"),
+            &format!("screenshot: {{ label: b, {mask} }}"),
+        ],
+    );
+    project.trodden("verify").exits(0);
+    assert_eq!(project.picture(&baseline("a", "a").into()).width(), 284);
+    server.set_page("/inner", &inner("Cord"));
+    assert_eq!(outcomes(&project.trodden("run --json").exits(1).flows()[0]), ["changed", "changed"]);
+}
+
+#[test]
 fn slow_and_lazy_images_are_waited_for() {
     let image = |wait| async move {
         tokio::time::sleep(Duration::from_millis(wait)).await;
