@@ -122,7 +122,7 @@ impl<'a> Scene<'a> {
             });
             let mut note = self.note(kind, format!("{aspect} {from} → {to}"), (old, new));
             // The name would only say the text once more.
-            if kind == Kind::Text && before.what != after.what {
+            if kind == Kind::Text && (before.what != after.what || before.what.ends_with("…\"")) {
                 note.what = before.what.split(" \"").next().filter(|role| *role != "text").unwrap_or_default();
             }
             note
