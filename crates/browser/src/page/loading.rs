@@ -97,18 +97,19 @@ impl Page {
     /// Waits for all that the page has asked for so far and could change its looks. What stays out is left to the caller.
     pub(super) async fn await_resources(&self, progress: &Progress) -> Result<()> {
         let began = Instant::now();
-        let is_awaited = |request: &Request| {
-            matches!(&*request.kind, "Document" | "Fetch" | "Font" | "Image" | "Script" | "Stylesheet" | "XHR")
-                && request.is_pending()
-                && request.sent <= began
-                && request.sent.elapsed() < LONGEST_REPLY
-        };
+        let is_awaited = |it: &Request| may_change_looks(it) && it.sent <= began && it.sent.elapsed() < LONGEST_REPLY;
         let is_quiet = |page: &mut PageState| (!page.requests.values().any(is_awaited)).then_some(());
         if self.with_state(is_quiet)?.is_none() {
             self.until(began + LONGEST_REPLY, is_quiet).await?;
             self.call::<()>(&self.id, Call::once("drawn", json!([])), progress).await?;
         }
         Ok(())
+    }
+
+    /// True while the page awaits something that could change its looks, and that is not taken for a stream.
+    pub fn awaits_resources(&self) -> Result<bool> {
+        let is_awaited = |request: &Request| may_change_looks(request) && request.sent.elapsed() < 3 * LONGEST_REPLY;
+        self.with_state(|page| page.requests.values().any(is_awaited))
     }
 
     pub async fn wait_for_load(&self, wanted: LoadState, progress: &Progress) -> Result<()> {
@@ -131,6 +132,11 @@ impl Page {
             self.with_state(|page| page.requests.values().min_by_key(|it| it.sent).map(|it| it.url.clone()))?;
         Err(Error::waiting(oldest.map_or("the page is still loading".into(), |url| format!("{url} is still loading"))))
     }
+}
+
+fn may_change_looks(request: &Request) -> bool {
+    let kinds = ["Document", "Fetch", "Font", "Image", "Script", "Stylesheet", "XHR"];
+    request.is_pending() && kinds.contains(&&*request.kind)
 }
 
 pub(super) fn no_answer(url: &str) -> Error {

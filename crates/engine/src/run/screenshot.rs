@@ -14,10 +14,14 @@ use crate::mask::Masker;
 use crate::visual::{self, Baseline, Diff, DifferenceKind, Layout, Outcome, Picture, Variant};
 use crate::{RunKind, Stage};
 
+// Waits are counted in captures as well as in time. A busy machine slows the page and the captures alike.
+
 /// How long a page must stay as it is before its picture may become a baseline.
-const REST_WHEN_NEW: Duration = Duration::from_millis(500);
+const REST_WHEN_NEW: (Duration, usize) = (Duration::from_millis(500), 3);
 /// How long a page that does not match is given to come right. It is more than a clock's tick.
-const REST_WHEN_DIFFERENT: Duration = Duration::from_millis(1500);
+const REST_WHEN_DIFFERENT: (Duration, usize) = (Duration::from_millis(1500), 6);
+/// The step's time is not over before so many captures have been made.
+const FEWEST_CAPTURES: usize = 12;
 const BETWEEN_CAPTURES: Duration = Duration::from_millis(100);
 /// A page that is still changing at the step's deadline, and has done so this often, is not just slow.
 const RESTLESS: usize = 3;
@@ -116,28 +120,37 @@ impl Turn<'_> {
 impl Camera<'_, '_> {
     /// Captures until two in a row are equal and match `goal`, or the page has long been at rest, or time is up.
     async fn settle(&mut self, goal: Option<&Arc<Picture>>) -> Result<(Arc<Picture>, Settled)> {
-        let (mut last, mut since) = (self.capture().await?, Instant::now());
-        let (mut changes, mut last_change, mut standing) = (0, None, None);
+        let mut last = self.capture().await?;
+        let deadline = Instant::now() + self.progress.timeout();
+        let (mut captures, mut changes, mut last_change, mut standing) = (1, 0, None, None);
+        // When the page last stirred, and how many captures there had been by then.
+        let mut stirred = (Instant::now(), captures);
         loop {
             let (began, next) = (Instant::now(), self.capture().await?);
+            captures += 1;
+            let is_loading = self.execution.seat().page.awaits_resources()?;
             let change = compare(&last, &next).await?;
             let earlier = std::mem::replace(&mut last, next);
+            if is_loading || change.is_some() {
+                stirred = (Instant::now(), captures);
+            }
             if let Some(diff) = change {
-                (changes, last_change) = (changes + 1, Some(Settled::Restless(earlier, diff)));
-                (since, standing) = (Instant::now(), None);
+                (changes, last_change, standing) = (changes + 1, Some(Settled::Restless(earlier, diff)), None);
             } else if standing.is_none() {
                 standing = Some(match goal {
                     Some(goal) => compare(goal, &last).await?.map_or(Settled::Matching, Settled::Differing),
                     None => Settled::Alone,
                 });
             }
-            let rest = match standing {
-                Some(Settled::Matching) => Duration::ZERO,
-                Some(Settled::Alone) => REST_WHEN_NEW,
-                _ => REST_WHEN_DIFFERENT,
+            let has_rested_for =
+                |(time, count)| began.saturating_duration_since(stirred.0) >= time && captures - stirred.1 >= count;
+            let has_rested = match standing {
+                None => false,
+                Some(Settled::Matching) => true,
+                Some(Settled::Alone) => has_rested_for(REST_WHEN_NEW),
+                Some(_) => has_rested_for(REST_WHEN_DIFFERENT),
             };
-            let has_rested = standing.is_some() && began.saturating_duration_since(since) >= rest;
-            let is_over = self.progress.is_over();
+            let is_over = Instant::now() >= deadline && captures >= FEWEST_CAPTURES;
             if is_over && !has_rested && changes >= RESTLESS {
                 return Ok((last, last_change.expect("it has changed")));
             } else if let Some(settled) = standing.take_if(|_| has_rested || is_over) {
@@ -149,6 +162,7 @@ impl Camera<'_, '_> {
     }
 
     async fn capture(&mut self) -> Result<Arc<Picture>> {
+        self.progress.restart();
         self.execution.learn_credentials().await;
         let Execution { job, plan, masker, .. } = &*self.execution;
         let is_own = |secret: &String| {

@@ -86,6 +86,17 @@ fn slow_and_lazy_images_are_waited_for() {
 }
 
 #[test]
+fn a_page_that_waits_for_its_server_is_not_at_rest() {
+    let page =
+        |delay| format!("<p>Loading</p><script>fetch('/?_delay={delay}').then(() => $('p').append(' done'))</script>");
+    let server = Server::pages(&[("/", &page(0))]);
+    let project = project_of(&server);
+    project.flow("a", &["goto: /", "screenshot: a"]).trodden("verify").exits(0);
+    server.set_page("/", &page(6000));
+    project.trodden("run --timeout 20s").exits(0);
+}
+
+#[test]
 fn a_clock_and_a_seed_fix_what_scripts_draw() {
     let page = "<p id=shown></p><script>class Day extends Date {}
         const times = [Date.now(), +new Date(), +new Day(), +new Date(5), new Intl.DateTimeFormat('en', { year: 'numeric' }).format()];
