@@ -2,6 +2,7 @@
 import { controlOf, focusedElement, isVisible } from './dom';
 import { toggleState, valueOf } from './fields';
 import { Blocked, Refusal, type TextRule, type Wording } from './model';
+import { sortableTexts, type SortedWay, sortedWay } from './order';
 import { theOnly } from './query';
 import { isDisabled, isReadOnly } from './roles';
 import { summarise } from './summary';
@@ -13,6 +14,7 @@ export type Check =
   | { kind: 'is'; wanted: ElementState }
   | { kind: 'text'; wanted: TextRule }
   | { kind: 'texts'; wanted: Wording[] }
+  | { kind: 'sorted'; wanted: SortedWay }
   | { kind: 'values'; wanted: Wording[] }
   | { kind: 'value'; wanted: Wording }
   | { kind: 'count'; wanted: number | { min?: number; max?: number } }
@@ -41,6 +43,7 @@ async function examine(elements: Element[], check: Check): Promise<Finding> {
     ];
   }
   if (check.kind === 'texts') return compareLists(elements.map(textOf), check.wanted, squeeze);
+  if (check.kind === 'sorted') return examineOrder(elements, check.wanted);
   const element = theOnly(elements);
   switch (check.kind) {
     case 'is': {
@@ -78,6 +81,16 @@ async function examine(elements: Element[], check: Check): Promise<Finding> {
       return [hasAll, `its classes are ${quote(element.classList.value)}`];
     }
   }
+}
+
+/** Too few texts are neither in order nor out of it. */
+function examineOrder(elements: Element[], wanted: SortedWay): Finding {
+  if (!elements.length) throw new Blocked({ kind: 'no_match' });
+  const texts = sortableTexts(elements.map(textOf));
+  const first = texts.slice(0, 10).map((text) => `"${shorten(text, 60)}"`);
+  const actual = `they are ${first.join(', ') || 'empty'}${texts.length > 10 ? ` and ${texts.length - 10} more` : ''}`;
+  if (new Set(texts).size > 1) return [sortedWay(texts) === wanted, actual];
+  throw new Blocked({ kind: 'differs', actual: `an order takes two different texts, and ${actual}` });
 }
 
 function compareLists(actual: string[], wanted: Wording[], tidy: (text: string) => string): Finding {

@@ -27,6 +27,7 @@ export interface Target {
   alt?: Wording;
   title?: Wording;
   test_id?: Wording;
+  column?: Wording;
   css?: string;
   xpath?: string;
   text?: Wording;

@@ -1,4 +1,5 @@
 // What the page has in place of a target that matches nothing.
+import { headersOf, tablesIn } from './columns';
 import { descendants, isVisible } from './dom';
 import { settings, type Target, type Wording } from './model';
 import { labelTexts, nameOf } from './names';
@@ -16,6 +17,12 @@ export interface Nearest {
 export function nearest(target: Target): Nearest {
   const scopes = target.in ? findAll(target.in) : [document];
   if (target.in && !scopes.length) return { missing: target.in, ...nearest(target.in) };
+  if (target.column !== undefined) {
+    // If the column has cells, it is a filter that leaves none, and other headers would mislead.
+    const hasCells = findAll({ column: target.column, exact: target.exact }).length > 0;
+    const headers = hasCells ? [] : scopes.flatMap(tablesIn).flatMap(headersOf);
+    return { candidates: [...new Set(headers.filter((each) => squeeze(textOf(each))).map(summarise))].slice(0, 8) };
+  }
 
   const wanted = letterPairs(wordsOf(target));
   const role = target.role && canonicalRole(target.role);

@@ -1,4 +1,5 @@
 // From a target to the elements that it matches.
+import { cellsUnderHeader } from './columns';
 import { inDocumentOrder, isSmallestWith, selectCss } from './css';
 import { descendants, forgetComputed, isVisible, type Scope } from './dom';
 import { Blocked, Refusal, settings, type Target, type Wording } from './model';
@@ -60,6 +61,7 @@ function search(target: Target, scope: Scope): Element[] {
   if (target.alt !== undefined) return byAttribute('alt', target.alt, target.exact);
   if (target.title !== undefined) return byAttribute('title', target.title, target.exact);
   if (target.test_id !== undefined) return byAttribute(settings.testIdAttribute, target.test_id, true);
+  if (target.column !== undefined) return cellsUnderHeader(target.column, target.exact, scope);
   if (target.css !== undefined) return selectCss(target.css, scope);
   if (target.xpath !== undefined) return selectXPath(target.xpath, scope);
   const matches = matcher(target.text ?? '', target.exact);
@@ -83,12 +85,13 @@ function roleTest(role: string, { name, exact, level, state = {} }: Target): (el
 }
 
 function* filters(target: Target): Generator<(element: Element) => boolean> {
-  const { role, label, placeholder, alt, title, test_id, css, xpath, has, has_not } = target;
+  const { role, label, placeholder, alt, title, test_id, column, css, xpath, has, has_not } = target;
   const holding = (wording: Wording, exact: boolean | undefined, wanted: boolean): ((element: Element) => boolean) => {
     const matches = matcher(wording, exact);
     return (element) => matches(textOf(element)) === wanted;
   };
-  const isFoundByText = (role ?? label ?? placeholder ?? alt ?? title ?? test_id ?? css ?? xpath) === undefined;
+  const isFoundByText =
+    (role ?? label ?? placeholder ?? alt ?? title ?? test_id ?? column ?? css ?? xpath) === undefined;
   if (target.text !== undefined && !isFoundByText) yield holding(target.text, target.exact, true);
   if (target.has_text !== undefined) yield holding(target.has_text, false, true);
   if (target.has_not_text !== undefined) yield holding(target.has_not_text, false, false);

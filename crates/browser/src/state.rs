@@ -54,6 +54,8 @@ pub struct DialogPlan {
 #[derive(Clone, Debug, Default)]
 pub struct PageLog {
     pub uncaught_errors: Vec<String>,
+    /// There were more different ones than are kept.
+    pub has_lost_errors: bool,
     pub console_errors: Vec<String>,
     pub failed_requests: Vec<FailedRequest>,
     /// Dialogs that no step had an answer for, and which were dismissed.

@@ -6,7 +6,16 @@ import { open } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { test as base, expect } from '@playwright/test';
-import type { BrowserContext, Dialog, Download, Locator, Page, Request, TestInfo } from '@playwright/test';
+import type {
+  BrowserContext,
+  Dialog,
+  Download,
+  FrameLocator,
+  Locator,
+  Page,
+  Request,
+  TestInfo,
+} from '@playwright/test';
 
 export const pause = (milliseconds: number) => new Promise((done) => setTimeout(done, milliseconds));
 
@@ -96,6 +105,136 @@ export function between(min: number, max: number) {
 /** Whether a script's result is truthy. One that throws is neither, and gives its error. */
 export function scriptHolds(page: Page, script: string, options: Values = {}): Promise<boolean | string> {
   return runScript(page, script, options).then(Boolean, String);
+}
+
+// Tables
+
+type HeaderRule = { equals?: string; contains?: string; ignoreCase?: boolean };
+
+/**
+ * A table's data cells under a header: the first that equals the text, whatever its case and spaces, or else the first
+ * that contains it. Header rows, footer rows and rows with too few cells give none.
+ */
+export function cellsUnder(
+  scope: Page | FrameLocator | Locator,
+  header: string | HeaderRule,
+  { exact = false } = {},
+): Locator {
+  const cellRoles = ['cell', 'gridcell', 'columnheader', 'rowheader'];
+  const marked = (tags: string[], roles: string[]) =>
+    `*[${[...tags.map((tag) => `self::${tag}`), ...roles.map((role) => `@role='${role}'`)].join(' or ')}]`;
+  const table = marked(['table'], ['table', 'grid', 'treegrid']);
+  const [row, cell] = [marked(['tr'], ['row']), marked(['td', 'th'], cellRoles)];
+  const isTop = 'not(preceding-sibling::tr or ../preceding-sibling::*[tr])';
+  const hasOnlyHeaders = "th[not(@scope='row')] and not(td[* or normalize-space()])";
+  const isHeaderRow = `parent::thead or *[@role='columnheader'] or th[@scope='col'] or (${isTop} and ${hasOnlyHeaders})`;
+  const isTitle = `count(${cell}) = 1 and ${cell}[@colspan > 1]`;
+  const headers = `../ancestor::${table}[1]/descendant::${row}[1]/../${row}[${isHeaderRow}][not(${isTitle})][1]/${cell}`;
+
+  const rule =
+    typeof header === 'string' ? { equals: header, contains: exact ? undefined : header, ignoreCase: true } : header;
+  const [equal, containing] = (['equals', 'contains'] as const).map(
+    (test) => `(${headers}[${headerTest(test, rule[test], rule.ignoreCase)}])[1]`,
+  );
+  const place = (of: string) =>
+    `count(${of}/preceding-sibling::${cell}[not(@colspan > 1)]) + sum(${of}/preceding-sibling::${cell}/@colspan[. > 1])`;
+  const isUnder = (found = '') => `${found} and ${place('.')} = ${place(found)}`;
+  const tests = [
+    `parent::${row}[not(${isHeaderRow} or parent::tfoot or @aria-hidden='true')]`,
+    `(${isUnder(equal)}) or (not(${equal}) and ${isUnder(containing)})`,
+    `count(../${cell}) >= count(${headers})`,
+  ];
+  // CSS reaches into shadow roots, which XPath does not.
+  const cells = scope.locator(['td', 'th', ...cellRoles.map((role) => `[role=${role}]`)].join(', '));
+  return cells.locator(`xpath=self::*[${tests.join('][')}]`).describe(`column ${JSON.stringify(header)}`);
+}
+
+/** XPath has neither escapes nor a way to fold case, so both are spelt out. */
+function headerTest(test: 'equals' | 'contains', text: string | undefined, ignoreCase = false): string {
+  if (text === undefined) return 'false()';
+  const wanted = (ignoreCase ? text.toLowerCase() : text).replace(/[\s\u200b\u00ad]/g, '');
+  const hasCapital = (letter: string) => letter.toUpperCase() !== letter && letter.toUpperCase().length === 1;
+  const small = ignoreCase ? [...new Set(wanted)].filter(hasCapital).join('') : '';
+  const spaces = ' \u00a0\u00ad\u2002\u2003\u2009\u200a\u200b\u202f\u3000\ufeff';
+  const actual = `translate(normalize-space(), '${small.toUpperCase()}${spaces}', '${small}')`;
+  // The spaces keep a backslash from hiding a closing quote from Playwright.
+  const literal = `translate(concat('${wanted.split("'").join(` ', "'", '`)} ', ''), ' ', '')`;
+  return test === 'equals' ? `${actual} = ${literal}` : `contains(${actual}, ${literal})`;
+}
+
+/** Whether the texts of all the matches go that way. Too few are neither in order nor out of it. */
+export async function isSorted(locator: Locator, way: 'ascending' | 'descending'): Promise<boolean | string> {
+  const texts = sortableTexts(await locator.allTextContents());
+  return new Set(texts).size > 1 ? sortedWay(texts) === way : `too few different texts: ${JSON.stringify(texts)}`;
+}
+
+type SortedWay = 'ascending' | 'descending';
+
+/** Undefined unless the texts go one way by some order that an app may use, and the other way by none. */
+function sortedWay(texts: string[]): SortedWay | undefined {
+  const values = sortableTexts(texts);
+  const lowered = values.map((text) => text.toLowerCase());
+  const ways = new Set([
+    wayOfNumbers(values.map((text) => amountIn(text, '.'))) ?? wayOfNumbers(values.map((text) => amountIn(text, ','))),
+    wayOfNumbers(values.map(momentIn)),
+    wayBy(values, compareCodePoints),
+    wayBy(lowered, compareCodePoints),
+    wayBy(values, new Intl.Collator().compare),
+    wayBy(values, new Intl.Collator(undefined, { numeric: true }).compare),
+  ]);
+  if (ways.has('ascending') === ways.has('descending')) return undefined;
+  return ways.has('ascending') ? 'ascending' : 'descending';
+}
+
+/** Without the empty ones, and the dashes that stand for those. */
+function sortableTexts(texts: string[]): string[] {
+  const tidied = texts.map((text) => text.replace(/[\u200b\u00ad]/g, '').replace(/\s+/g, ' '));
+  return tidied.map((text) => text.trim()).filter((text) => !/^[\p{Pd}\u2212 ]*$/u.test(text));
+}
+
+function wayBy<T>(values: T[], compare: (a: T, b: T) => number): SortedWay | 'neither' {
+  const steps = values.slice(1).map((value, at) => compare(values[at] as T, value));
+  const [rises, falls] = [steps.some((step) => step < 0), steps.some((step) => step > 0)];
+  return rises === falls ? 'neither' : rises ? 'ascending' : 'descending';
+}
+
+/** Undefined if one of them is no number. */
+function wayOfNumbers(numbers: number[]): SortedWay | 'neither' | undefined {
+  return numbers.some(Number.isNaN) ? undefined : wayBy(numbers, (a, b) => a - b);
+}
+
+function compareCodePoints(a: string, b: string): number {
+  let at = 0;
+  while (at < a.length && a[at] === b[at]) at++;
+  return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
+}
+
+function amountIn(text: string, point: '.' | ','): number {
+  const bare = text
+    .replace(/[A-Z]{0,2}\p{Sc}|[% '’]/gu, '')
+    .replace(/^\u2212/, '-')
+    .replace(/^\((.*)\)$/, '-$1');
+  const swapped = point === '.' ? bare : bare.replace(/[.,]/g, (mark) => (mark === '.' ? ',' : '.'));
+  const isAmount = /^[-+]?(\d+|\d{1,3}(,\d{2,3})*,\d{3}|(?=\.))(\.\d+)?$/.test(swapped);
+  return isAmount ? Number(swapped.replace(/,/g, '')) : NaN;
+}
+
+function momentIn(text: string): number {
+  // Chromium reads a date into anything that ends in a number, such as "Item 3".
+  const month = /\b(jan|feb|ma[ry]|apr|ju[nl]|aug|sept?|oct|nov|dec)(r?uary|ch|il|e|y|ust|ember|ober)?\b/i;
+  const words = new RegExp(
+    `${month.source}|\\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\\b(gmt|utc)|[ap]m\\b|\\d[tz]`,
+    'gi',
+  );
+  const plain = text
+    .replace(/\bnoon\b/i, '12 pm')
+    .replace(/\bmidnight\b/i, '12 am')
+    .replace(/(\d+)((?::\d\d){0,2}) ?([ap])\.?m\b\.?/i, (_, hour: string, rest: string, half: string) => {
+      return `${hour}${rest || ':00'} ${half}m`;
+    })
+    .replace(/(?<=\d)(st|nd|rd|th)\b|(?<=[a-z])\.| at\b/gi, '');
+  const isDate = (month.test(plain) || /\d[-/.]\d+[-/.]\d/.test(plain)) && !/\p{L}/u.test(plain.replace(words, ''));
+  return isDate ? Date.parse(plain) : NaN;
 }
 
 // Actions
@@ -290,9 +429,10 @@ class Watcher {
     return [...this.statuses].some(([request, actual]) => isAmong(request, requests) && (!status || actual === status));
   }
 
-  async pageErrors(): Promise<string[]> {
+  /** But for those whose first line contains a text of `except`. */
+  async pageErrors({ except = [] }: { except?: string[] } = {}): Promise<string[]> {
     await this.settle();
-    return this.errors;
+    return this.errors.filter((error) => !except.some((text) => error.split('\n')[0]?.includes(text)));
   }
 
   /** That nothing has happened says little until the pages have had their turn and their answers. */

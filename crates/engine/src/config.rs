@@ -1,9 +1,13 @@
 //! trodden.yaml. Doc comments here are its JSON Schema's descriptions.
 
+use std::time::Duration;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trodden_flow::{Person, Size, Time};
+
+use crate::Template;
 
 /// A project's settings. All are optional, and flags override them.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -22,6 +26,8 @@ pub struct Config {
     pub recorder: RecorderConfig,
     /// The folder of flows. The default is `flows`.
     pub flows: Option<String>,
+    /// The kind of app, which presets `timeout`, and `viewport` or a device.
+    pub template: Option<Template>,
     /// How long each step may wait. The default is 5s.
     pub timeout: Option<Time>,
     /// How long a server may take to answer with a page. The default is 30s.
@@ -33,6 +39,21 @@ pub struct Config {
     pub viewport: Option<Size>,
     /// The attribute that `test_id` reads. The default is `data-testid`.
     pub test_id_attribute: Option<String>,
+}
+
+impl Config {
+    pub(crate) fn step_timeout(&self) -> Option<Duration> {
+        self.timeout.map(|time| time.0).or(self.template.map(Template::timeout))
+    }
+
+    pub(crate) fn window(&self) -> Option<Size> {
+        self.viewport.or_else(|| self.template?.viewport())
+    }
+
+    /// For the flows that name none.
+    pub(crate) fn preset_device(&self) -> Option<&'static str> {
+        self.template.filter(|_| self.viewport.is_none())?.device()
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -51,6 +51,11 @@ impl Environment {
         }
     }
 
+    /// A client for the app, which follows no redirect.
+    pub fn client(&self) -> Option<reqwest::Client> {
+        http_client(self.url.as_ref()?).danger_accept_invalid_certs(self.ignore_certificate_errors).build().ok()
+    }
+
     pub fn is_app(&self, address: &str) -> bool {
         self.url.as_ref().zip(Url::parse(address).ok()).is_some_and(|(app, url)| app.origin() == url.origin())
     }

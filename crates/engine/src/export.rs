@@ -67,8 +67,9 @@ pub(crate) fn options(project: &Project) -> ExportOptions {
     let config = &project.config;
     ExportOptions {
         test_id_attribute: config.test_id_attribute.clone(),
-        viewport: config.viewport,
-        timeout: config.timeout.map(|time| time.0),
+        viewport: config.window(),
+        device: config.preset_device().map(str::to_owned),
+        timeout: config.step_timeout(),
         mailpit: if let Some(MailConfig::Mailpit(url)) = &config.mail {
             crate::environment::parse_address(url).ok().map(|mut url| {
                 // A spec holds no secret. These can come with MAILPIT_URL.

@@ -22,6 +22,7 @@ pub struct Options {
     pub url: Option<String>,
     pub workers: Option<usize>,
     pub timeout: Option<Duration>,
+    pub template: Option<crate::Template>,
     pub retries: u32,
     /// Overrides each flow's own.
     pub device: Option<String>,
@@ -100,6 +101,8 @@ impl Job {
     }
 
     pub(crate) fn without_flows(kind: RunKind, project: &Project, options: &Options) -> Result<Self> {
+        let mut project = project.clone();
+        project.config.template = options.template.or(project.config.template);
         let config = &project.config;
         let environment = Environment::choose(config, options.environment.as_deref(), options.url.as_deref())?;
         let mut masker = Masker::default();
@@ -109,7 +112,6 @@ impl Job {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
             kind,
-            project: project.clone(),
             environment,
             flows: Vec::new(),
             specs: Vec::new(),
@@ -119,7 +121,7 @@ impl Job {
             headed: options.headed,
             device: options.device.as_deref().map(Device::named).transpose().map_err(Error::Request)?,
             workers: options.workers.or(options.headed.then_some(1)).or(config.workers).unwrap_or(cores.min(8)).max(1),
-            timeout: options.timeout.or(config.timeout.map(|time| time.0)).unwrap_or(Duration::from_secs(5)),
+            timeout: options.timeout.or(config.step_timeout()).unwrap_or(Duration::from_secs(5)),
             navigation_timeout: config.navigation_timeout.map_or(Duration::from_secs(30), |time| time.0),
             retries: options.retries,
             // Verifying vouches for the file as it is written.
@@ -129,6 +131,7 @@ impl Job {
             require: options.require,
             unseen_baselines: Vec::new(),
             trace: options.trace || kind == RunKind::Verify,
+            project,
         })
     }
 
@@ -181,8 +184,8 @@ impl Job {
     pub(crate) fn context_options(&self, flow: Option<&Selected>) -> ContextOptions {
         let (config, default) = (&self.project.config, ContextOptions::default());
         ContextOptions {
-            viewport: config.viewport.unwrap_or(default.viewport),
-            device: self.device.clone().or_else(|| flow?.device.clone()),
+            viewport: config.window().unwrap_or(default.viewport),
+            device: self.device_for(flow),
             test_id_attribute: config.test_id_attribute.as_ref().unwrap_or(&default.test_id_attribute).clone(),
             ignore_certificate_errors: self.environment.ignore_certificate_errors,
             clipboard: flow.is_some_and(|flow| flow.plan.needs().contains(&Capability::Clipboard)),
@@ -192,11 +195,16 @@ impl Job {
         }
     }
 
+    pub(crate) fn device_for(&self, flow: Option<&Selected>) -> Option<Device> {
+        let preset = || Device::named(self.project.config.preset_device()?).ok();
+        self.device.clone().or_else(|| flow?.device.clone()).or_else(preset)
+    }
+
     /// Runs are compared only with others of the same label.
     pub(crate) fn label(&self) -> String {
         let place =
             self.environment.name.clone().unwrap_or_else(|| self.masker.mask(self.environment.address()).to_string());
-        let device = self.device.as_ref().map(|device| format!(" on {}", device.name));
+        let device = self.device_for(None).map(|device| format!(" on {}", device.name));
         let browser = self.browser.map(|browser| format!(" in {}", trodden_flow::yaml::inline(&browser)));
         [Some(place), device, browser].into_iter().flatten().collect()
     }

@@ -25,6 +25,7 @@ impl Display for Target {
             ("image", &self.alt),
             ("element titled", &self.title),
             ("test id", &self.test_id),
+            ("column", &self.column),
         ];
         let by_attribute = by_attribute.into_iter().find_map(|(noun, text)| Some(format!("{noun} {}", text.as_ref()?)));
         let by_role = self.role.as_ref().map(|role| match &self.name {
@@ -100,6 +101,7 @@ impl Display for Expect {
                     ElementCheck::Is(state) => write!(f, "be {state}"),
                     ElementCheck::Text(rule) => write!(f, "have text {}", Text::Rule(rule.clone())),
                     ElementCheck::Texts(texts) => write!(f, "have the texts {}", list(texts)),
+                    ElementCheck::Sorted(order) => write!(f, "be in {} order", yaml::inline(order)),
                     ElementCheck::Value(value) => write!(f, "have value {value}"),
                     ElementCheck::Values(values) => write!(f, "have the values {}", list(values)),
                     ElementCheck::Count(count) => write!(f, "number {count}"),
@@ -123,7 +125,13 @@ impl Display for Expect {
                 write!(f, "{} {requests}", if self.negated { "no" } else { "a" })?;
                 status.iter().try_for_each(|status| write!(f, " with status {status}"))
             }
-            Condition::PageErrors => f.write_str(if self.negated { "no uncaught errors" } else { "an uncaught error" }),
+            Condition::PageErrors { except } => {
+                f.write_str(if self.negated { "no uncaught errors" } else { "an uncaught error" })?;
+                if except.is_empty() {
+                    return Ok(());
+                }
+                write!(f, " other than {}", list(except.iter().map(|text| format!("\"{text}\""))))
+            }
         }
     }
 }

@@ -77,7 +77,8 @@ fn bodies(message: &Message, has_other: bool) -> usize {
     [message.body.is_some(), message.json.is_some(), has_other].into_iter().filter(|given| *given).count()
 }
 
-const NO_FINDER: &str = "a target needs one of role, label, text, placeholder, alt, title, test_id, css and xpath";
+const NO_FINDER: &str =
+    "a target needs one of role, label, text, placeholder, alt, title, test_id, column, css and xpath";
 
 /// `may_have_frame` is false where the frame is already settled by the target around this one.
 fn check_target(target: &Target, may_have_frame: bool) -> Result<(), String> {
@@ -100,6 +101,9 @@ fn check_target(target: &Target, may_have_frame: bool) -> Result<(), String> {
     }
     if target.text.as_ref().and_then(Text::as_plain).is_some_and(|text| text.trim().is_empty()) && !target.exact {
         return Err("an empty `text` would match anything".into());
+    }
+    if target.column.as_ref().and_then(Text::as_plain).is_some_and(|text| text.trim().is_empty()) {
+        return Err("`column` needs the text of a header".into());
     }
     target.frame.iter().try_for_each(|frame| check_target(frame, true))?;
     target.within.iter().try_for_each(|outer| check_target(outer, may_have_frame && target.frame.is_none()))?;

@@ -16,7 +16,13 @@ pub(super) fn note_console(context: &mut ContextState, event: &Value) {
 pub(super) fn note_exception(context: &mut ContextState, event: &Value) {
     let details = &event["exceptionDetails"];
     let message = details.get("exception").map_or_else(|| text(&details["text"]).to_owned(), describe);
-    keep_latest(&mut context.log.uncaught_errors, shorten(&message));
+    let (log, message) = (&mut context.log, shorten(&message));
+    // One that is thrown over and over must not push out another, which a flow may not excuse.
+    if !log.uncaught_errors.contains(&message) {
+        let before = log.uncaught_errors.len();
+        keep_latest(&mut log.uncaught_errors, message);
+        log.has_lost_errors |= log.uncaught_errors.len() <= before;
+    }
 }
 
 /// A value as the console shows it. An error has its stack.

@@ -120,3 +120,17 @@ fn page_errors() {
         Case::new("<script>Promise.reject(new Error('late'))</script>", &[none]).fails("the page threw Error: late"),
     ]);
 }
+
+#[test]
+fn only_the_page_errors_that_are_named_pass() {
+    let throwing = |script: &str| {
+        let page = format!("<script>const raise = (text) => reportError(new Error(text)); {script}</script>");
+        Case::new(&page, &["expect: { page_errors: false, except: [known, http] }"])
+    };
+    check([
+        throwing("raise('a known fault')"),
+        throwing("raise('new'); for (let n = 0; n < 500; n++) raise('known')").fails("the page threw Error: new"),
+        throwing("raise('new'); for (let n = 0; n < 500; n++) raise('known ' + n)")
+            .fails("the page threw too many different errors to check them all"),
+    ]);
+}

@@ -28,6 +28,7 @@ mod screenshots;
 mod secrets;
 mod steps;
 mod suites;
+mod tables;
 mod variables;
 mod vault;
 mod verify;

@@ -128,3 +128,36 @@ fn settings_come_from_trodden_yaml() {
     project.trodden("run").exits(1).says(r#"nothing matches text "Missing" after 1100ms"#);
     assert_eq!(server.ledger(""), ["500"]);
 }
+
+#[test]
+fn a_template_presets_only_what_is_not_set() {
+    let page = "<meta name=viewport content='width=device-width'><script>report(innerWidth)</script>Here";
+    let server = Server::pages(&[("/", page)]);
+    let project = Project::empty();
+    project.flow("a", &["expect: Here"]);
+    let with = |settings: &str| project.write("trodden.yaml", format!("url: {}\n{settings}\n", server.url()));
+    with("template: canvas").trodden("run").exits(0);
+    with("template: mobile-first").trodden("run").exits(0);
+    with("template: mobile-first").trodden("source flows/a.flow.yaml").says("Pixel 7").says("actionTimeout: 10");
+    with("template: mobile-first\nviewport: { width: 500, height: 400 }").trodden("run").exits(0);
+    assert_eq!(server.ledger(""), ["1920", "412", "500"]);
+    with("template: shop").trodden("run").exits(2).says("ecommerce");
+}
+
+#[test]
+fn a_writer_runs_alone_and_readers_together() {
+    let readers = Arc::new(Barrier::new(2));
+    let meet = async move || readers.wait().await.is_leader().to_string();
+    let server = Server::with(Router::new().route("/meet", get(meet)));
+    server.set_page(
+        "/",
+        "<button onclick=\"report('write')\">Write</button><button onclick=\"report('read')\">Read</button>",
+    );
+    let project = Project::of(&server);
+    project.flow_with("a", "writes: [books]", &["wait_for: 2s", "click: Write"]);
+    for name in ["b", "c"] {
+        project.flow_with(name, "reads: [books]", &["click: Read", "goto: /meet"]);
+    }
+    project.trodden("run --workers 2").exits(0).says("3 passed");
+    assert_eq!(server.ledger(""), ["write", "read", "read"]);
+}

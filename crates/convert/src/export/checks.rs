@@ -69,6 +69,10 @@ impl Writer<'_> {
                 };
                 polled(self.locator(target).method("count", []), negated, matcher)
             }
+            Condition::Element(target, ElementCheck::Sorted(order)) => {
+                let arguments = [self.locator(target), keyword(order)];
+                polled(self.support("isSorted").call(arguments), false, is(!negated))
+            }
             Condition::Element(target, ElementCheck::Is(ElementState::Visible)) if negated => {
                 retried(self.locator(target), false, ("toBeHidden", Vec::new()), false)
             }
@@ -108,8 +112,14 @@ impl Writer<'_> {
                 let method = if negated { "wasRequested" } else { "wasAnswered" };
                 polled(self.watcher().method(method, [wanted]), false, is(!negated))
             }
-            Condition::PageErrors => {
-                polled(self.watcher().method("pageErrors", []), !negated, ("toEqual", vec![Js::Array(Vec::new())]))
+            Condition::PageErrors { except } => {
+                let except =
+                    (!except.is_empty()).then(|| Js::Array(except.iter().map(|text| self.plain(text)).collect()));
+                polled(
+                    self.watcher().method("pageErrors", [Js::options([("except", except)])]),
+                    !negated,
+                    ("toEqual", vec![Js::Array(Vec::new())]),
+                )
             }
         }
     }
@@ -131,6 +141,7 @@ impl Writer<'_> {
         match check {
             ElementCheck::Is(state) => (state_matcher(*state), Vec::new()),
             ElementCheck::Texts(texts) => ("toHaveText", each(texts, Spaces::Squeezed)),
+            ElementCheck::Sorted(_) => unreachable!("Playwright has no matcher for it, so it is polled"),
             ElementCheck::Values(values) => ("toHaveValues", each(values, Spaces::Verbatim)),
             ElementCheck::Text(rule) => match &rule.test {
                 TextTest::Equals(whole) => ("toHaveText", vec![self.plain(whole)]),

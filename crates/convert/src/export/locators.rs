@@ -58,6 +58,8 @@ impl Writer<'_> {
             return scope.method("getByRole", [role_name(role), self.role_options(target)]);
         } else if let Some(id) = &target.test_id {
             return scope.method("getByTestId", [self.whole_or_regex(id, Spaces::Verbatim)]);
+        } else if let Some(header) = &target.column {
+            return self.column(scope, header, target.exact);
         } else if let Some(css) = &target.css {
             // Playwright guesses a selector's language from how it starts.
             let is_plain = css.starts_with(|c: char| c.is_alphabetic() || ".#[:*".contains(c))
@@ -79,6 +81,25 @@ impl Writer<'_> {
         let (method, text, spaces) = given.expect("a checked target has a finder");
         let (wording, is_exact) = self.wording(text, target.exact, spaces);
         scope.method(method, [wording, Js::options([("exact", Js::flag(is_exact))])])
+    }
+
+    fn column(&mut self, scope: Js, header: &Text, is_exact: bool) -> Js {
+        let (wording, options) = match header {
+            Text::Plain(wording) => (self.plain(wording), Js::options([("exact", Js::flag(is_exact))])),
+            Text::Rule(rule) => {
+                let (key, text) = match &rule.test {
+                    TextTest::Equals(whole) => ("equals", whole),
+                    TextTest::Contains(part) => ("contains", part),
+                    TextTest::Pattern(pattern) => {
+                        self.refuse_part("a `column` cannot be exported with a `pattern`; give its header's text");
+                        ("contains", pattern)
+                    }
+                };
+                let rule = [(key, Some(self.plain(text))), ("ignoreCase", Js::flag(rule.ignore_case))];
+                (Js::options(rule), Js::Object(Vec::new()))
+            }
+        };
+        self.support("cellsUnder").call([scope, wording, options])
     }
 
     fn role_options(&mut self, target: &Target) -> Js {

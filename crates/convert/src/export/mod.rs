@@ -32,6 +32,8 @@ const TEST_TIME_LIMIT: Duration = Duration::from_secs(30);
 pub struct ExportOptions {
     pub test_id_attribute: Option<String>,
     pub viewport: Option<Size>,
+    /// For a flow that names none.
+    pub device: Option<String>,
     /// For each action and expectation.
     pub timeout: Option<Duration>,
     /// The address of Mailpit's HTTP API, for when `MAILPIT_URL` is not set.
@@ -85,7 +87,7 @@ pub fn write_locator(target: &Target) -> String {
 
 fn settings(writer: &mut Writer) -> Vec<Statement> {
     let (plan, options) = (writer.plan, writer.options);
-    let device = plan.file.flow.device.as_deref().map(|name| {
+    let device = plan.file.flow.device.as_deref().or(options.device.as_deref()).map(|name| {
         writer.playwright("devices");
         Js::word(format!("devices[{}]", Js::string(&names::device(name)).source()))
     });

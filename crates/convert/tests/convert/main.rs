@@ -15,6 +15,7 @@ mod recordings;
 mod round_trip;
 mod running;
 mod suites;
+mod tables;
 
 use trodden_convert::{Imported, Importer};
 use trodden_flow::Severity;

@@ -128,7 +128,7 @@ fn wordings_as_rules(target: &mut Map<String, Value>) {
                 if is_whole { json!({ "equals": plain }) } else { json!({ "contains": plain, "ignore_case": true }) };
         }
     }
-    let finders = ["role", "label", "placeholder", "alt", "title", "test_id", "css", "xpath"];
+    let finders = ["role", "label", "placeholder", "alt", "title", "test_id", "column", "css", "xpath"];
     if finders.iter().any(|finder| target.contains_key(*finder)) {
         let held = ["text", "has_text"].into_iter().filter_map(|key| target.remove(key)).collect();
         target.insert("held".into(), held);

@@ -29,6 +29,9 @@ fn each_broken_check_fails_as_common_js() {
         ("[click: Load, wait_for: mug, hover: Load, expect: { request: /api/items }]", "Received: false"),
         ("[{ expect: { script: missing.key, not: true } }]", "missing is not defined"),
         ("[{ expect: { role: button, count: { min: 1, max: 2 } } }]", "1 to 2"),
+        ("[goto: /tables, expect: { column: Title, sorted: descending }]", "Received: false"),
+        ("[goto: /tables, expect: { column: Status, sorted: ascending, not: true }]", "too few different texts"),
+        ("[goto: /tables, expect: { page_errors: false, except: other }]", "known fault"),
         ("[{ request: /gone }]", "404"),
         ("[{ type: '{{NEVER_SET}}' }]", "The environment variable NEVER_SET is not set"),
     ];

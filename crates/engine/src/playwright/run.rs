@@ -12,6 +12,7 @@ use trodden_flow::{Personal, fs, template};
 use super::outcome::{Message, Origin, Outcomes};
 use super::{Playwright, PlaywrightBrowser, no_node};
 use crate::mail::PostOffice;
+use crate::run::Claims;
 use crate::{Error, FlowResult, Job, Result, Selected, export, write_file};
 
 /// Has exported tests report the secrets that they come by.
@@ -41,7 +42,11 @@ impl<'a> PlaywrightJob<'a> {
         let specs = export::specs(
             &job.project,
             flows,
-            &ExportOptions { timeout: Some(job.timeout), ..export::options(&job.project) },
+            &ExportOptions {
+                timeout: Some(job.timeout),
+                device: job.device_for(None).map(|device| device.name),
+                ..export::options(&job.project)
+            },
         )?;
         let exported = folder.path().join("flows");
         export::files(&specs, &exported).iter().try_for_each(|(path, content)| write_file(path, content))?;
@@ -128,7 +133,7 @@ fn configuration<'p>(
     let settings = json!({
         "outputDir": output,
         "reporter": [[reporter]],
-        "workers": if competes_for_codes(job) { 1 } else { job.workers },
+        "workers": if competes_for_codes(job) || competes_for_data(job) { 1 } else { job.workers },
         "retries": job.retries,
         "fullyParallel": job.specs.is_empty(),
         "forbidOnly": true,
@@ -145,6 +150,12 @@ fn configuration<'p>(
     });
     let data = json!({ "settings": settings, "folders": Vec::from_iter(folders), "device": job.device.as_ref().map(|device| &device.name) });
     Ok(format!("const data = {data};\n{}", include_str!("../../page/config.cjs")))
+}
+
+/// Playwright knows nothing of `reads` and `writes`.
+fn competes_for_data(job: &Job) -> bool {
+    let claims: Vec<_> = job.flows.iter().map(|flow| Claims::of(&flow.plan)).collect();
+    claims.iter().enumerate().any(|(at, one)| claims[..at].iter().any(|other| one.clash(other)))
 }
 
 /// Playwright's workers cannot take turns at a mailbox or an authenticator, so one would take another's code.

@@ -176,6 +176,7 @@ impl<'a> Execution<'a> {
     pub fn log(&self) -> PageLog {
         self.seats.values().map(|seat| seat.context.log()).fold(PageLog::default(), |mut all, log| {
             all.uncaught_errors.extend(log.uncaught_errors);
+            all.has_lost_errors |= log.has_lost_errors;
             all.console_errors.extend(log.console_errors);
             all.failed_requests.extend(log.failed_requests);
             all.unplanned_dialogs.extend(log.unplanned_dialogs);

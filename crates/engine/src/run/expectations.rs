@@ -58,18 +58,23 @@ impl Execution<'_> {
                 poll(progress, attempt).await
             }
             Condition::Request(check) => poll(progress, || async { self.request_obstacle(check, negated) }).await,
-            Condition::PageErrors => loop {
+            Condition::PageErrors { except } => loop {
                 // A round trip to the page brings in what it has thrown so far.
                 page.title(progress).await?;
-                match (self.log().uncaught_errors.first(), negated) {
-                    (None, true) | (Some(_), false) => return Ok(()),
-                    (Some(thrown), true) => {
-                        return Err(Error::Refused(format!(
-                            "the page threw {}",
-                            thrown.lines().next().unwrap_or_default()
-                        )));
+                let log = self.log();
+                let mut lines = log.uncaught_errors.iter().map(|thrown| thrown.lines().next().unwrap_or_default());
+                match (lines.find(|line| !except.iter().any(|text| line.contains(text))), negated) {
+                    (None, true) if log.has_lost_errors => {
+                        return Err(Error::Refused(
+                            "the page threw too many different errors to check them all".into(),
+                        ));
                     }
-                    (None, false) if progress.is_over() => return Err(Error::waiting("the page has thrown nothing")),
+                    (None, true) | (Some(_), false) => return Ok(()),
+                    (Some(thrown), true) => return Err(Error::Refused(format!("the page threw {thrown}"))),
+                    (None, false) if progress.is_over() => {
+                        let other = if log.uncaught_errors.is_empty() { "" } else { " else" };
+                        return Err(Error::waiting(format!("the page has thrown nothing{other}")));
+                    }
                     (None, false) => tokio::time::sleep(POLL).await,
                 }
             },

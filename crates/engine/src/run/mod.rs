@@ -13,13 +13,13 @@ mod outage;
 mod people;
 mod proof;
 mod request;
+mod schedule;
 mod scope;
 mod screenshot;
 mod seat;
 mod steps;
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use futures_util::future::try_join_all;
@@ -29,10 +29,12 @@ use trodden_browser::Browser;
 
 pub(crate) use attempt::Pass;
 pub use bench::Bench;
+pub(crate) use schedule::Claims;
 pub(crate) use scope::unique;
 pub(crate) use screenshot::Shot;
 
 use self::people::Sessions;
+use self::schedule::Schedule;
 use crate::heal::Precedents;
 use crate::job::is_skipped;
 use crate::mail::PostOffice;
@@ -93,7 +95,9 @@ impl Job {
         };
         let (exported, native): (Vec<_>, Vec<_>) =
             self.flows.iter().partition(|flow| self.browser.is_some() && !is_skipped(self.kind, flow));
-        let (next, totals) = (AtomicUsize::new(0), Mutex::new(run.totals));
+        let claims =
+            |flow: &&Selected| if is_skipped(self.kind, flow) { Claims::default() } else { Claims::of(&flow.plan) };
+        let (schedule, totals) = (Schedule::new(native.iter().map(claims).collect()), Mutex::new(run.totals));
         let keep = async |position, mut result: FlowResult| -> Result<()> {
             chronicle.conclude(run.id, &mut result).await?;
             store.add_result(&run, position, &mut result).await?;
@@ -103,11 +107,11 @@ impl Job {
         };
         let work = async || -> Result<()> {
             let mut worker = Worker::default();
-            loop {
-                let position = next.fetch_add(1, Ordering::Relaxed);
-                let Some(flow) = native.get(position) else { return Ok(()) };
-                keep(position, runner.take_turn(&mut worker, position, flow, cancel).await?).await?;
+            while let Some(slot) = schedule.next().await {
+                let position = slot.position;
+                keep(position, runner.take_turn(&mut worker, position, native[position], cancel).await?).await?;
             }
+            Ok(())
         };
         try_join_all((0..self.workers).map(|_| work())).await?;
 

@@ -22,7 +22,7 @@ pub(crate) struct Baseline {
 
 impl Variant {
     pub(crate) fn of(job: &Job, flow: &Selected) -> Self {
-        let device = job.device.as_ref().or(flow.device.as_ref());
+        let device = job.device_for(Some(flow));
         // A window has scroll bars, and draws text in another way.
         let window = if job.headed { "-headed" } else { "" };
         Self {

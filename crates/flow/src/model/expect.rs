@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::short::{self, Short, Shorthand};
-use super::{RequestCheck, Target, Text, TextRule, TextTest, Time, is_default};
+use super::{List, RequestCheck, Target, Text, TextRule, TextTest, Time, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Expectation", into = "Expectation")]
@@ -30,7 +30,10 @@ pub enum Condition {
     /// Negated, no such request has been sent at all.
     Request(RequestCheck),
     /// The page has thrown an error that nothing caught. Flows expect this negated.
-    PageErrors,
+    PageErrors {
+        /// An error does not count if its first line contains one of these.
+        except: Vec<String>,
+    },
 }
 
 /// What is asked of an element. The page's script reads this in its serialised form.
@@ -41,6 +44,8 @@ pub enum ElementCheck {
     Text(TextRule),
     /// The texts of all the matches, in order.
     Texts(Vec<Text>),
+    /// The texts of all the matches go this way.
+    Sorted(SortOrder),
     Value(Text),
     /// The values chosen in a select that takes several.
     Values(Vec<Text>),
@@ -63,6 +68,13 @@ pub enum ElementState {
     Focused,
     Empty,
     InViewport,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SortOrder {
+    Ascending,
+    Descending,
 }
 
 /// A number, or bounds that include their ends.
@@ -188,6 +200,9 @@ struct Expectation {
     /// The texts of all the target's matches, in order.
     #[serde(skip_serializing_if = "is_default")]
     texts: Option<Vec<Text>>,
+    /// The texts of all the target's matches go this way, as numbers, dates or words. At least two must differ.
+    #[serde(skip_serializing_if = "is_default")]
+    sorted: Option<SortOrder>,
     #[serde(skip_serializing_if = "is_default")]
     value: Option<Text>,
     /// The values chosen in a select that takes several.
@@ -223,6 +238,9 @@ struct Expectation {
     /// `false`: no page has thrown an uncaught error so far.
     #[serde(skip_serializing_if = "is_default")]
     page_errors: Option<bool>,
+    /// For `page_errors`: an error does not count if its first line contains one of these.
+    #[serde(skip_serializing_if = "is_default")]
+    except: List<String>,
     /// Expect the opposite.
     #[serde(skip_serializing_if = "is_default")]
     not: bool,
@@ -252,6 +270,7 @@ impl Expectation {
             self.contains.clone().map(TextTest::Contains).map(text),
             self.pattern.clone().map(TextTest::Pattern).map(text),
             self.texts.take().map(ElementCheck::Texts),
+            self.sorted.map(ElementCheck::Sorted),
             self.value.take().map(ElementCheck::Value),
             self.values.take().map(ElementCheck::Values),
             self.count.map(ElementCheck::Count),
@@ -275,6 +294,12 @@ impl TryFrom<Expectation> for Expect {
         if !written.with.is_empty() && written.script.is_none() {
             return Err("`with` goes beside `script`".into());
         }
+        if !written.except.is_empty() && written.page_errors.is_none() {
+            return Err("`except` goes beside `page_errors`".into());
+        }
+        if written.except.iter().any(|text| text.trim().is_empty()) {
+            return Err("an empty text in `except` would let any error pass".into());
+        }
         let target = written.target;
         let mut conditions: Vec<_> = [
             written.url.map(|url| (Condition::Url(url), false)),
@@ -282,7 +307,7 @@ impl TryFrom<Expectation> for Expect {
             written.download.map(|download| (Condition::Download(download), false)),
             written.clipboard.map(|text| (Condition::Clipboard(text), false)),
             written.request.map(|request| (Condition::Request(request), false)),
-            written.page_errors.map(|wanted| (Condition::PageErrors, !wanted)),
+            written.page_errors.map(|wanted| (Condition::PageErrors { except: written.except.0 }, !wanted)),
         ]
         .into_iter()
         .flatten()
@@ -317,7 +342,9 @@ impl From<Expect> for Expectation {
             Condition::Download(download) => written.download = Some(download),
             Condition::Clipboard(text) => written.clipboard = Some(text),
             Condition::Request(request) => written.request = Some(request),
-            Condition::PageErrors => (written.page_errors, written.not) = (Some(!negated), false),
+            Condition::PageErrors { except } => {
+                (written.page_errors, written.except, written.not) = (Some(!negated), List(except), false)
+            }
             Condition::Element(target, check) => {
                 match check {
                     ElementCheck::Is(ElementState::Visible) if !negated && page_title(&target).is_none() => {}
@@ -336,6 +363,7 @@ impl From<Expect> for Expectation {
                         }
                     }
                     ElementCheck::Texts(texts) => written.texts = Some(texts),
+                    ElementCheck::Sorted(order) => written.sorted = Some(order),
                     ElementCheck::Value(value) => written.value = Some(value),
                     ElementCheck::Values(values) => written.values = Some(values),
                     ElementCheck::Count(count) => written.count = Some(count),

@@ -48,6 +48,12 @@ pub struct Flow {
     pub actor: Option<As>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub needs: Vec<Capability>,
+    /// Names of data that the flow relies on. It never runs beside a flow that writes one of them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reads: List<String>,
+    /// Names of data that the flow changes. It never runs beside a flow that reads or writes one of them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub writes: List<String>,
     /// Values that a flow which `use`s this one may pass, each with its default. One with no default must be passed.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     #[schemars(extend("propertyNames" = { "format": "variable" }))]

@@ -6,8 +6,8 @@ use super::{Text, is_default};
 
 /// Which element a step means, by Playwright's matching rules. It must match exactly one, unless it is counted.
 ///
-/// The element is found by one of `role`, `label`, `placeholder`, `alt`, `title`, `test_id`, `css`, `xpath` and
-/// `text`; the other keys narrow that down.
+/// The element is found by one of `role`, `label`, `placeholder`, `alt`, `title`, `test_id`, `column`, `css`,
+/// `xpath` and `text`; the other keys narrow that down.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Target {
@@ -32,6 +32,9 @@ pub struct Target {
     /// The whole test id attribute.
     #[serde(skip_serializing_if = "is_default")]
     pub test_id: Option<Text>,
+    /// A table's data cells under the header with this text.
+    #[serde(skip_serializing_if = "is_default")]
+    pub column: Option<Text>,
     /// A CSS selector. It reaches into open shadow roots.
     #[serde(skip_serializing_if = "is_default")]
     pub css: Option<String>,
@@ -128,6 +131,7 @@ impl Target {
             ("alt", self.alt.is_some()),
             ("title", self.title.is_some()),
             ("test_id", self.test_id.is_some()),
+            ("column", self.column.is_some()),
             ("css", self.css.is_some()),
             ("xpath", self.xpath.is_some()),
         ];

@@ -24,6 +24,7 @@ const form = (action, ...labels) =>
 
 const pages = {
   '/': () => readFileSync('shop.html', 'utf8'),
+  '/tables': () => readFileSync('tables.html', 'utf8'),
   '/faulty': () => '<script>throw new Error("broken")</script>',
   '/sign-in': () => form('/enter', 'User', 'Password', 'Code'),
   '/enter': ({ User, Password, Code }, _, response) => {

@@ -3,9 +3,9 @@
 //! A target applies its keys in a fixed order: finder, filters, `and`, `or`, `nth`. A locator that applies them in
 //! another order goes on in a new target, which finds `:scope` in the old one.
 
-use trodden_flow::{AriaState, Target, Text};
+use trodden_flow::{AriaState, Target, Text, TextRule, TextTest};
 
-use super::call::Constant;
+use super::call::{Argument, Constant};
 use super::{Call, Handle, selector};
 use crate::import::limits;
 use crate::import::playwright::language::Value;
@@ -130,6 +130,30 @@ pub fn call_frame(iframe: &Locator, call: &mut Call) -> Result<Value> {
         _ => Locator { frame: Some(iframe.target().into()), ..Locator::page(&iframe.tab) }.derive(call)?,
     };
     result.ok_or_else(|| call.unsupported())
+}
+
+/// The support module's `cellsUnder`.
+pub fn cells_under(call: &mut Call) -> Result<Value> {
+    let scope = match call.next()? {
+        Value::Handle(Handle::Page(tab)) => Locator::page(&tab),
+        Value::Handle(Handle::Frame(iframe)) => {
+            Locator { frame: Some(iframe.target().into()), ..Locator::page(&iframe.tab) }
+        }
+        other => Locator::read(&other).ok_or_else(|| call.unsupported())?,
+    };
+    let column = match call.next_if::<String>() {
+        Some(header) => Target { column: Some(header.into()), exact: call.flag("exact")?, ..Target::default() },
+        None => {
+            let test = match (call.option("equals")?, call.option("contains")?) {
+                (Some(whole), None) => TextTest::Equals(whole),
+                (None, Some(part)) => TextTest::Contains(part),
+                _ => return Err(call.unsupported()),
+            };
+            let rule = TextRule { ignore_case: call.flag("ignoreCase")?, ..test.into() };
+            Target { column: Some(Text::Rule(rule)), ..Target::default() }
+        }
+    };
+    Ok(Handle::Locator(scope.with(inside(scope.found.clone(), column), call)?.into()).into())
 }
 
 fn finder(call: &mut Call) -> Result<Target> {

@@ -4,7 +4,7 @@ use trodden_flow::template::{self, Context};
 use trodden_flow::*;
 
 use super::call::{Argument, Constant};
-use super::locator::Locator;
+use super::locator::{self, Locator};
 use super::matchers::Assertion;
 use super::readings::Quantity;
 use super::{Call, Handle, command, network};
@@ -20,6 +20,8 @@ pub enum Finding {
     Holds { tab: Option<String>, condition: Box<Condition>, only: Option<bool> },
     /// The name and content of this step's download.
     Download(usize),
+    /// The uncaught errors that hold none of these texts.
+    ErrorsExcept(Vec<String>),
 }
 
 /// A page, or a locator on one.
@@ -68,6 +70,12 @@ impl Interpreter<'_> {
                 }
                 let condition = Condition::Script { script, with: call.option("values")?.unwrap_or_default() }.into();
                 Handle::Finding(Finding::Holds { tab: Some(tab), condition, only: None }).into()
+            }
+            "cellsUnder" => locator::cells_under(call)?,
+            "isSorted" => {
+                let (locator, order): (Locator, _) = (call.next()?, call.next()?);
+                let condition = Condition::Element(locator.target(), ElementCheck::Sorted(order)).into();
+                Handle::Finding(Finding::Holds { tab: Some(locator.tab), condition, only: None }).into()
             }
             "readDownload" => match call.next()? {
                 Value::Handle(Handle::Download(index)) => Handle::Finding(Finding::Download(index)).into(),
@@ -176,7 +184,10 @@ impl Interpreter<'_> {
                 let (condition, only) = (Condition::Request(check).into(), Some(name == "wasAnswered"));
                 Handle::Finding(Finding::Holds { tab: None, condition, only }).into()
             }
-            "pageErrors" => Handle::PageErrors.into(),
+            "pageErrors" => match call.option("except")? {
+                Some(except) => Handle::Finding(Finding::ErrorsExcept(except)).into(),
+                None => Handle::PageErrors.into(),
+            },
             _ => return Err(call.unsupported()),
         })
     }
@@ -256,5 +267,13 @@ impl Argument for ScrollTo {
 
     fn read(value: &Value) -> Option<Self> {
         Point::read(value).map(Self::Offset).or_else(|| serde_json::from_value(value.json()?).ok().map(Self::Edge))
+    }
+}
+
+impl Argument for SortOrder {
+    const WANTED: &'static str = "'ascending' or 'descending'";
+
+    fn read(value: &Value) -> Option<Self> {
+        serde_json::from_value(value.json()?).ok()
     }
 }

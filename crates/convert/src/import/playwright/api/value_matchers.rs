@@ -78,17 +78,16 @@ impl Interpreter<'_> {
         }
         let (comparison, negated) = (Comparison::read(call)?, assertion.negated);
         let Value::Handle(subject) = &assertion.subject else { return Err(call.unsupported()) };
+        let any_error = Condition::PageErrors { except: Vec::new() };
         let condition = match (subject, &comparison) {
             (Handle::Reading(reading), _) => return self.expect_reading(reading, &comparison, assertion, call),
             (Handle::DownloadName(index), _) if self.is_last_download(*index) => comparison
                 .text()
                 .map(|name| (Condition::Download(DownloadCheck { name: Some(name), content: None }), false)),
-            (Handle::PageErrors, Comparison::Length(0)) => Some((Condition::PageErrors, true)).filter(|_| !negated),
-            (Handle::PageErrors, Comparison::Equal(Value::List(none))) if none.is_empty() => {
-                Some((Condition::PageErrors, true))
-            }
+            (Handle::PageErrors, Comparison::Length(0)) => Some((any_error, true)).filter(|_| !negated),
+            (Handle::PageErrors, Comparison::Equal(Value::List(none))) if none.is_empty() => Some((any_error, true)),
             (Handle::PageErrorCount, _) if comparison.count() == Some(Count::Exactly(0)) && !negated => {
-                Some((Condition::PageErrors, true))
+                Some((any_error, true))
             }
             (Handle::ResponseIsOk(index), Comparison::Truthy(true) | Comparison::Equal(Value::Bool(true)))
                 if !negated && self.awaited_request(*index).is_some() =>
@@ -111,6 +110,9 @@ impl Interpreter<'_> {
                 if !assertion.negated && only.is_none_or(|only| only == wanted) =>
             {
                 (tab.as_deref(), assertion.action((**condition).clone(), !wanted))
+            }
+            (Finding::ErrorsExcept(except), "toEqual", Value::List(none)) if none.is_empty() => {
+                (None, assertion.action(Condition::PageErrors { except: except.clone() }, true))
             }
             (Finding::Download(index), "toMatchObject", Value::Record(mut wanted)) if self.is_last_download(*index) => {
                 let mut part = |key| {
