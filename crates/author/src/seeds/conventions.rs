@@ -35,8 +35,7 @@ fn next_app(file: &RouteFile) -> Option<Vec<String>> {
 }
 
 fn next_pages(file: &RouteFile) -> Option<Vec<String>> {
-    let is_error_page = file.folders.is_empty() && matches!(file.stem, "404" | "500");
-    (SCRIPTS.contains(&file.extension) && !is_error_page).then_some(())?;
+    SCRIPTS.contains(&file.extension).then_some(())?;
     fixed(with_stem(&file.folders, file.stem))
 }
 

@@ -11,6 +11,8 @@ use walkdir::{DirEntry, WalkDir};
 use super::conventions::{CONVENTIONS, Convention, RouteFile};
 
 const BUILD_OUTPUT: [&str; 6] = ["build", "coverage", "dist", "out", "target", "vendor"];
+/// First segments of routes that nobody browses to.
+const NO_PAGES: [&str; 3] = ["api", "404", "500"];
 /// How far below the folder an app may be, as in `apps/web`.
 const DEEPEST_PROJECT: usize = 3;
 
@@ -58,10 +60,11 @@ fn routes_by(convention: &Convention, root: &Path) -> Vec<String> {
         let path = entry.path();
         let folders = path.parent()?.strip_prefix(&folder).ok()?.iter().map(|name| name.to_str());
         let (stem, extension) = (path.file_stem()?.to_str()?, path.extension()?.to_str()?);
-        let is_beside_page = [".d", ".test", ".spec", ".stories"].iter().any(|end| stem.ends_with(end));
+        let is_beside_page = [".test", ".spec", ".stories"].iter().any(|end| stem.ends_with(end))
+            || (stem.ends_with(".d") && extension == "ts");
         let file = RouteFile { path, folders: folders.collect::<Option<_>>()?, stem, extension };
         let segments = (convention.route)(&file).filter(|_| !is_beside_page)?;
-        segments.first().is_none_or(|first| first != "api").then(|| path_of(&segments))
+        segments.first().is_none_or(|first| !NO_PAGES.contains(&first.as_str())).then(|| path_of(&segments))
     };
     let entries = WalkDir::new(&folder).into_iter().filter_entry(is_own).flatten();
     entries.filter(|entry| entry.path().is_file()).filter_map(route).collect()
