@@ -27,7 +27,9 @@ pub struct ContextOptions {
     pub seed: Option<u32>,
     /// Load the recorder's scripts, so that [`Context::watch`] has something to tell.
     pub recordable: bool,
-    /// With one, the context also keeps a list of [`Exchange`]s.
+    /// Keep a list of [`Exchange`]s.
+    pub keeps_exchanges: bool,
+    /// With one, nothing is cached, so that every request comes by.
     pub interceptor: Option<Arc<dyn Interceptor>>,
 }
 
@@ -42,6 +44,7 @@ impl Default for ContextOptions {
             clock: None,
             seed: None,
             recordable: false,
+            keeps_exchanges: false,
             interceptor: None,
         }
     }

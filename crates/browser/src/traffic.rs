@@ -113,10 +113,16 @@ pub(crate) struct Inspector {
     pub replies: tokio::sync::mpsc::UnboundedSender<(String, Value)>,
 }
 
-/// What a service worker answers would never come by. The reply is to the last command.
-pub(crate) fn intercept(connection: &Connection, session: &str) -> impl Future<Output = Result<Value>> + use<> {
+/// Without `is_for_all`, files such as scripts and images go by unseen, which is much faster. What a service worker
+/// answers would never come by. The reply is to the last command.
+pub(crate) fn intercept(
+    connection: &Connection,
+    session: &str,
+    is_for_all: bool,
+) -> impl Future<Output = Result<Value>> + use<> {
     connection.post(session, "Network.setBypassServiceWorker", json!({ "bypass": true }));
-    connection.send(session, "Fetch.enable", json!({}))
+    let patterns = ["Document", "XHR", "Fetch", "Ping", "Other"].map(|kind| json!({ "resourceType": kind }));
+    connection.send(session, "Fetch.enable", if is_for_all { json!({}) } else { json!({ "patterns": patterns }) })
 }
 
 impl Context {
@@ -128,7 +134,9 @@ impl Context {
             self.own(&mut state).inspector = Some(Inspector { interceptor: Arc::clone(&interceptor), replies });
             let is_own = |page: &String| state.pages.get(page).is_some_and(|page| page.context == self.id);
             let sessions = state.page_of_session.iter().filter(|(_, page)| is_own(page));
-            sessions.map(|(session, _)| intercept(&self.link.connection, session)).collect()
+            sessions
+                .map(|(session, _)| intercept(&self.link.connection, session, self.setup.options.interceptor.is_some()))
+                .collect()
         };
         let link = Arc::clone(&self.link);
         tokio::spawn(async move {

@@ -459,9 +459,14 @@ class Watcher {
 // Cleanup
 
 /** Runs `cleanup` however `steps` end. If both fail, the test fails for the reason that `steps` did. */
-export async function withCleanup(steps: () => Promise<void>, cleanup: () => Promise<void>): Promise<void> {
+export async function withCleanup(
+  steps: () => Promise<void>,
+  cleanup: () => Promise<void>,
+  when?: 'unless passed',
+): Promise<void> {
   const failures: unknown[] = [];
   await steps().catch((error) => failures.push(error));
+  if (when && !failures.length) return;
   allowMoreTime(30_000);
   await cleanup().catch((error) => failures.push(error));
   if (failures.length) throw failures[0];

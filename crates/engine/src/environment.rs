@@ -90,7 +90,7 @@ pub(crate) fn parse_address(typed: &str) -> Result<Url, String> {
     parsed.ok().filter(is_web).ok_or_else(|| "the app's address must be one such as http://localhost:3000".to_owned())
 }
 
-pub(crate) fn is_loopback(url: &Url) -> bool {
+pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
         Some(Host::Ipv6(address)) => address.is_loopback(),

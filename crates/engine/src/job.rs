@@ -31,6 +31,9 @@ pub struct Options {
     pub browser: Option<PlaywrightBrowser>,
     /// Keep a frame for each step. Verification always does.
     pub trace: bool,
+    /// The flows to verify have each just passed in another browser, as their generator tried them out. That counts as
+    /// their first run, and no frames are kept.
+    pub is_rehearsed: bool,
     /// Fail at a target that is broken, without looking for its element.
     pub no_heal: bool,
     /// Verify a pending version although it loses a person, a file or an expectation.
@@ -63,6 +66,7 @@ pub struct Job {
     pub(crate) retries: u32,
     pub(crate) trace: bool,
     pub(crate) heals: bool,
+    pub(crate) is_rehearsed: bool,
     pub(crate) proves: bool,
     pub(crate) most_sabotages: usize,
     pub(crate) require: Option<crate::Strength>,
@@ -126,11 +130,12 @@ impl Job {
             retries: options.retries,
             // Verifying vouches for the file as it is written.
             heals: kind == RunKind::Run && !options.no_heal,
+            is_rehearsed: options.is_rehearsed,
             proves: !options.no_proof,
             most_sabotages: options.most_sabotages.unwrap_or(20),
             require: options.require,
             unseen_baselines: Vec::new(),
-            trace: options.trace || kind == RunKind::Verify,
+            trace: options.trace || (kind == RunKind::Verify && !options.is_rehearsed),
             project,
         })
     }

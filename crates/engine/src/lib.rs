@@ -38,7 +38,7 @@ pub mod versions;
 pub mod visual;
 
 pub use config::{Config, MailConfig, RecorderConfig, RecordingEngine, Strategy};
-pub use environment::Environment;
+pub use environment::{Environment, is_loopback};
 pub use error::{Error, Result, write_file};
 pub use event::Event;
 pub use job::{Job, Options};
@@ -46,7 +46,7 @@ pub use lock::Standing;
 pub use mask::Masked;
 pub use project::Project;
 pub use result::*;
-pub use run::Bench;
+pub use run::{Bench, Desk, changes_data, unique};
 pub use selection::{Selected, Selection, Survey};
 pub use store::Store;
 pub use strength::*;

@@ -13,14 +13,17 @@ use crate::{Result, Stage, Strength, Verdict, write_file};
 impl Turn<'_> {
     /// Runs the flow twice, the second time in a new browser process, and approves it if both pass.
     pub async fn verify(&mut self, worker: &mut Worker) -> Result<Verdict> {
-        let first = self.attempt(worker, Stage::First).await?;
-        // Only a second run can tell a screenshot that has changed from one that is never the same.
-        if first.verdict != Verdict::Passed && !self.has_only_changed_looks() {
-            return Ok(first.verdict);
+        let mut first = Verdict::Passed;
+        if !self.runner.job.is_rehearsed {
+            first = self.attempt(worker, Stage::First).await?.verdict;
+            // Only a second run can tell a screenshot that has changed from one that is never the same.
+            if first != Verdict::Passed && !self.has_only_changed_looks() {
+                return Ok(first);
+            }
+            worker.retire_browser();
         }
-        worker.retire_browser();
         let second = self.attempt(worker, Stage::FreshBrowser).await?;
-        let mut verdict = if first.verdict == Verdict::Passed { second.verdict } else { first.verdict };
+        let mut verdict = if first == Verdict::Passed { second.verdict } else { first };
         if verdict == Verdict::Passed && self.runner.job.proves {
             verdict = self.prove(worker).await?;
         }

@@ -97,7 +97,7 @@ fn attach(state: &mut State, connection: &Connection, parent: &str, event: &Valu
     frame.world = None;
     context.setup.apply(connection, session, page_id == target);
     if context.inspector.is_some() {
-        drop(crate::traffic::intercept(connection, session));
+        drop(crate::traffic::intercept(connection, session, context.setup.options.interceptor.is_some()));
     }
     let resumed = connection.send(session, "Runtime.runIfWaitingForDebugger", json!({}));
     if page_id == target {

@@ -14,7 +14,7 @@ const MOST_EXCHANGES: usize = 5000;
 
 pub(super) fn apply(page: &mut PageState, context: &mut ContextState, method: &str, event: &Value) {
     let id = text(&event["requestId"]);
-    if context.setup.options.interceptor.is_some() {
+    if context.setup.options.keeps_exchanges {
         note_exchange(context, id, event);
     }
     match method {

@@ -23,7 +23,8 @@ impl Writer<'_> {
         }
         let cleanup = self.section(plan.cleanup_from..plan.steps.len());
         let functions = [steps, cleanup].map(|body| Js::AsyncArrow("()".into(), body));
-        vec![self.support("withCleanup").call(functions).wait()]
+        let when = plan.file.flow.cleanup_unless_passed.then(|| Js::string("unless passed"));
+        vec![self.support("withCleanup").call(functions.into_iter().chain(when)).wait()]
     }
 
     /// The step that stores a value may never have run, and `undefined` in a locator would match any row.

@@ -17,6 +17,7 @@ pub struct Draft {
     pub steps: Vec<(Step, Span)>,
     /// Where in `steps` the cleanup begins.
     pub cleanup_from: Option<usize>,
+    pub cleanup_unless_passed: bool,
     /// The cleanup has ended, and a flow has nothing after that.
     pub is_closed: bool,
     pub errors: Vec<Problem>,
@@ -108,7 +109,7 @@ impl Draft {
         let cleanup = steps.split_off(self.cleanup_from.unwrap_or(steps.len()));
         let is_implied = self.steps.iter().any(|(step, _)| step.action.needs() == Some(Capability::Clipboard));
         let needs = Vec::from_iter((self.has_clipboard_permission && !is_implied).then_some(Capability::Clipboard));
-        let flow = Flow { steps, cleanup, needs, ..head };
+        let flow = Flow { steps, cleanup, cleanup_unless_passed: self.cleanup_unless_passed, needs, ..head };
         let mut problems = self.errors.clone();
         if flow.steps.is_empty() {
             if problems.is_empty() {

@@ -104,7 +104,7 @@ impl Turn<'_> {
         }
         let has_passed = stop.is_none();
         for index in plan.cleanup_from..plan.steps.len() {
-            if stop.is_none() {
+            if stop.is_none() && !plan.file.flow.cleanup_unless_passed {
                 stop = self.take_step(&mut execution, &mut evidence, index).await?;
             }
         }
@@ -154,7 +154,11 @@ impl Turn<'_> {
         evidence.describe_step(&filled);
 
         let mut progress = execution.progress(index);
-        if self.runner.job.kind == RunKind::Verify && !written.healable_targets().is_empty() {
+        // The lock is written from the second run, and a sign-in's from its own.
+        if self.runner.job.kind == RunKind::Verify
+            && evidence.stage != Stage::First
+            && !written.healable_targets().is_empty()
+        {
             progress = progress.with_surveys();
         }
         let outcome = match &filled {

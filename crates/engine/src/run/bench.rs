@@ -18,8 +18,8 @@ use crate::{Environment, Error, Job, Masked, Options, Project, Result, RunKind};
 const PERSONAL_NAMES: [&str; 6] = ["email", "username", "password", "code", "mail_code", "link"];
 
 pub struct Bench {
-    job: Job,
-    codes: Codes,
+    pub(super) job: Job,
+    pub(super) codes: Codes,
     mailboxes: HashMap<String, Mailbox>,
     unique: String,
     pub browser: Browser,
@@ -59,6 +59,14 @@ impl Bench {
 
     pub(crate) fn masker(&self) -> &crate::mask::Masker {
         &self.job.masker
+    }
+
+    /// The secret of that name, which is masked from now on.
+    pub fn secret(&mut self, name: &str) -> Result<Option<String>> {
+        let given = self.job.variables.get(name).cloned();
+        let value = given.or(Variables::new(&self.job.project, &self.job.environment).get(name)?);
+        value.iter().for_each(|value| self.job.masker.add(value, &template::placeholder(name)));
+        Ok(value)
     }
 
     pub fn mask(&self, text: impl std::fmt::Display) -> Masked {

@@ -4,6 +4,7 @@ mod attempt;
 mod bench;
 mod cleanup;
 mod command;
+mod desk;
 mod evidence;
 mod execution;
 mod expectations;
@@ -29,8 +30,9 @@ use trodden_browser::Browser;
 
 pub(crate) use attempt::Pass;
 pub use bench::Bench;
+pub use desk::{Desk, changes_data};
 pub(crate) use schedule::Claims;
-pub(crate) use scope::unique;
+pub use scope::unique;
 pub(crate) use screenshot::Shot;
 
 use self::people::Sessions;

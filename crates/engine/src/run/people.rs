@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use regex::Regex;
-use trodden_browser::{Browser, Error as StepError, Glance, Page, Progress, SavedSession};
+use trodden_browser::{Browser, ContextOptions, Error as StepError, Glance, Page, Progress, SavedSession};
 use trodden_flow::{Action, Capability, Plan, Session};
 
 use super::attempt::Played;
@@ -92,8 +92,12 @@ impl<'a> Seating<'a> {
     }
 
     async fn empty_seat(&self) -> Result<Seat, StepError> {
-        let intercepts = self.flow.plan.with_sign_ins().any(|plan| plan.needs().contains(&Capability::Network));
-        Seat::open(self.browser, self.runner.job.context_options(Some(self.flow)), intercepts).await
+        let plans = || self.flow.plan.with_sign_ins();
+        let keeps_exchanges = plans().any(|plan| plan.needs().contains(&Capability::Network));
+        let is_mock =
+            |planned: &trodden_flow::PlannedStep| matches!(planned.step.action, Action::Mock(_) | Action::Block(_));
+        let options = ContextOptions { keeps_exchanges, ..self.runner.job.context_options(Some(self.flow)) };
+        Seat::open(self.browser, options, plans().any(|plan| plan.steps.iter().any(is_mock))).await
     }
 
     async fn signed_in_seat(

@@ -105,7 +105,8 @@ impl SuiteFile {
         Err(Error::Request(format!("there is no suite `{name}`; {help}")))
     }
 
-    fn find(project: &Project, name: &str) -> Result<Option<Self>> {
+    /// Like [`Self::named`], for a suite that need not exist.
+    pub fn find(project: &Project, name: &str) -> Result<Option<Self>> {
         let mut problems = Vec::new();
         let suites = all(project, &mut problems)?;
         let called: Vec<_> = suites.iter().filter(|file| file.is_called(name)).collect();

@@ -66,6 +66,9 @@ pub struct Flow {
     #[serde(default, with = "short::each", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "Vec<Short<Step>>")]
     pub cleanup: Vec<Step>,
+    /// For a flow that deletes its own record: if it passes, there is nothing to clean up.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cleanup_unless_passed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -111,6 +114,7 @@ impl Flow {
             params: self.params.clone(),
             steps: self.steps.iter().map(bare).collect(),
             cleanup: self.cleanup.iter().map(bare).collect(),
+            cleanup_unless_passed: self.cleanup_unless_passed,
             ..Self::default()
         };
         digest(serde_json::to_string(&behaviour).expect("the model is plain data"))

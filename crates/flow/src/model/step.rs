@@ -267,7 +267,7 @@ impl Action {
 }
 
 impl Step {
-    pub(crate) fn from_value(value: &serde_json::Value) -> Result<Self, String> {
+    pub fn from_value(value: &serde_json::Value) -> Result<Self, String> {
         short::deserialize(value).map_err(|error| error.to_string())
     }
 }

@@ -9,6 +9,7 @@ mod carry;
 mod drafting;
 mod durable;
 mod effect;
+mod fields;
 mod observe;
 mod picks;
 mod proposal;
@@ -77,9 +78,18 @@ impl<'a> Turn<'a> {
         let seen = self.observe(worker).await?;
         let sabotages = Sabotage::all(plan, &seen);
         let planned = sabotages.len().min(job.most_sabotages);
-        let mut missed = Vec::new();
+        let (mut missed, mut settled, mut runs) = (Vec::new(), Vec::<(Sabotage, String)>::new(), 1);
         for (number, sabotage) in (1..).zip(&sabotages[..planned]) {
             let description = seen.masker.mask(sabotage.describe(plan, &seen));
+            if let Some((_, outcome)) = settled.iter().find(|(other, _)| other == sabotage) {
+                proof.trials.push(Trial {
+                    sabotage: description,
+                    is_noticed: true,
+                    outcome: seen.masker.mask(outcome),
+                });
+                continue;
+            }
+            runs += 1;
             (self.runner.emit)(Event::SabotageStarted {
                 flow: self.position,
                 number,
@@ -100,9 +110,10 @@ impl<'a> Turn<'a> {
                 is_noticed: finding.is_noticed,
                 outcome: seen.masker.mask(finding.outcome),
             });
+            settled.extend(finding.settles);
             missed.extend((!finding.is_noticed).then_some(sabotage));
         }
-        (proof.extra_runs, proof.untried) = (1 + planned, sabotages.len() - planned);
+        (proof.extra_runs, proof.untried) = (runs, sabotages.len() - planned);
         proof.notes.extend(proposal::causes(plan, &seen, &missed).into_iter().map(|note| seen.masker.mask(note)));
         if !missed.is_empty() || proof.untried > 0 {
             proof.strength = Strength::Weak;

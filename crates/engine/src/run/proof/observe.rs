@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use trodden_browser::{Progress, Result, Sight};
 use trodden_flow::template::{self, UNIQUE};
-use trodden_flow::{Action, Expect, Step, Wait};
+use trodden_flow::{Action, Condition, Expect, Step, Wait};
 
 use super::background::Background;
 use super::durable;
@@ -30,6 +30,8 @@ pub(super) struct Observation {
     pub held_before: Vec<(usize, usize)>,
     /// Expectations that each action bears out, with this run's values.
     pub caused: BTreeMap<usize, Vec<Step>>,
+    /// How long each step took.
+    pub durations: Vec<std::time::Duration>,
 }
 
 struct Observer<'a, 'e> {
@@ -42,6 +44,8 @@ struct Observer<'a, 'e> {
     visited: Vec<String>,
     /// How many of the tap's writes have been looked at.
     noted: usize,
+    /// The action before the last sent its write while that was being waited for.
+    was_late: bool,
 }
 
 pub(super) async fn run(mut execution: Execution<'_>) -> Result<Observation, Mishap> {
@@ -55,6 +59,7 @@ pub(super) async fn run(mut execution: Execution<'_>) -> Result<Observation, Mis
         entered: Entered::default(),
         visited: Vec::new(),
         noted: 0,
+        was_late: false,
     };
     let mut at = 0;
     let steps = async {
@@ -67,7 +72,9 @@ pub(super) async fn run(mut execution: Execution<'_>) -> Result<Observation, Mis
     let outcome = steps.await;
     let mut seen = observer.seen;
     execution.learn_credentials().await;
-    _ = execution.clean_up().await;
+    if outcome.is_err() || !execution.plan.file.flow.cleanup_unless_passed {
+        _ = execution.clean_up().await;
+    }
     outcome.map_err(|error| Mishap::at(&execution, at, &error))?;
 
     seen.background.sift(&mut seen.effects, &tap.traffic().unprompted);
@@ -89,7 +96,14 @@ impl Observer<'_, '_> {
             self.before_action(index, &action).await?;
         }
         self.tap.before_step(index, &action);
-        self.execution.perform(index, &action, &self.execution.progress(index)).await?;
+        let began = std::time::Instant::now();
+        // A flow that closes the offer to undo awaits the write after that, and here it has gone already.
+        if !(self.was_late
+            && matches!(&action, Action::Expect(Expect { condition: Condition::Request(_), negated: false })))
+        {
+            self.execution.perform(index, &action, &self.execution.progress(index)).await?;
+        }
+        self.seen.durations.push(began.elapsed());
         let values = match &action {
             Action::Fill(fill) => vec![fill.value.clone()],
             Action::Type(typing) => vec![typing.value.clone()],
@@ -151,6 +165,7 @@ impl Observer<'_, '_> {
         let Some((step, before)) = self.last.take() else { return Ok(()) };
         let after = self.look().await;
         let is_late = self.outlast_undo(step, (&before, &after), is_last).await;
+        self.was_late = is_late;
         let writes = self.tap.traffic().writes[self.noted..].to_vec();
         self.noted += writes.len();
         let action = &self.execution.plan.steps[step].step.action;

@@ -1,12 +1,16 @@
 //! One run with one sabotage, and whether the flow noticed.
 
-use trodden_browser::Error as StepError;
+use std::time::Duration;
+
+use trodden_browser::{Error as StepError, Progress};
 use trodden_flow::{Action, Method, Plan};
 
 use super::observe::Observation;
 use super::tap::{Fate, Plot, Tap, signs_in};
 use super::{Mishap, line_of, tidy};
 use crate::run::execution::Execution;
+
+const SHORTEST_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Sabotage {
@@ -30,6 +34,8 @@ pub(super) struct Finding {
     pub outcome: String,
     /// What the trial may have left in the app.
     pub litter: Option<String>,
+    /// Other sabotages that it has shown to be noticed too, each with its outcome.
+    pub settles: Vec<(Sabotage, String)>,
 }
 
 impl Sabotage {
@@ -102,7 +108,8 @@ pub(super) async fn run(
         unique: seen.unique.clone(),
     };
     let tap = Tap::attach(&execution, Some(plot)).await.map_err(|error| Mishap::at(&execution, 0, &error))?;
-    let outcome = play(&mut execution, &tap, seen, sabotage).await;
+    let mut settles = Vec::new();
+    let outcome = play(&mut execution, &tap, seen, sabotage, &mut settles).await;
 
     let writes = tap.traffic().writes.clone();
     let mut litter = None;
@@ -116,7 +123,7 @@ pub(super) async fn run(
     } else if !tidy::delete_as_the_flow_would(&mut execution, seen, &writes).await {
         litter = Some("records that the flow would have deleted were left behind; give it `cleanup` steps".to_owned());
     }
-    outcome.map(|(is_noticed, outcome)| Finding { is_noticed, outcome, litter })
+    outcome.map(|(is_noticed, outcome)| Finding { is_noticed, outcome, litter, settles })
 }
 
 /// True for a step that may change the app's data past the browser.
@@ -130,6 +137,7 @@ async fn play(
     tap: &Tap,
     seen: &Observation,
     sabotage: &Sabotage,
+    settles: &mut Vec<(Sabotage, String)>,
 ) -> Result<(bool, String), Mishap> {
     let (plan, mut doubt) = (execution.plan, None);
     for index in 0..plan.cleanup_from {
@@ -162,6 +170,9 @@ async fn play(
                 line_of(plan, index)
             ));
         } else if is_own_doing(tap, seen, sabotage, &filled.replace(&execution.scope.unique, &seen.unique)) {
+            if let Sabotage::Write(effect, Harm::Swallow) = sabotage {
+                *settles = super::fields::lost_with_the_rest(execution, seen, *effect, index).await;
+            }
             return Ok((true, format!("it failed at {}", line_of(plan, index))));
         }
     }
@@ -203,11 +214,32 @@ async fn take(
         }
     }
     let action = execution.fill(index).await.map_err(|error| (error, String::new()))?;
-    execution
-        .perform(index, &action, &execution.progress(index))
-        .await
-        .map(drop)
-        .map_err(|error| (error, action.to_string()))
+    let has_struck = tap.traffic().has_struck;
+    let outcome = match &action {
+        Action::Expect(_) if has_struck => expect_briefly(execution, index, &action, seen.durations[index]).await,
+        _ => execution.perform(index, &action, &execution.progress(index)).await,
+    };
+    outcome.map_err(|error| (error, action.to_string()))
+}
+
+/// Most expectations after a sabotage are meant to fail, and would each wait out their whole time. One is given up once
+/// it has had several times as long as in the good run, and the page has all its answers.
+async fn expect_briefly(
+    execution: &mut Execution<'_>,
+    index: usize,
+    action: &Action,
+    usual: Duration,
+) -> Result<(), StepError> {
+    let whole = execution.progress(index);
+    let first = Progress::new((usual * 3).max(SHORTEST_WAIT).min(whole.timeout()), execution.job.navigation_timeout);
+    let last = Progress::new(Duration::ZERO, execution.job.navigation_timeout);
+    let outcome = execution.perform(index, action, &first).await;
+    if !matches!(outcome, Err(StepError::Blocked(_))) || whole.is_over() {
+        return outcome;
+    }
+    let page = &execution.seat().page;
+    let is_busy = page.settle(&last).await? || page.is_awaiting_answer();
+    execution.perform(index, action, if is_busy { &whole } else { &last }).await
 }
 
 /// Once a later write has been held back, an expectation may be failing for that. It counts only if it is about a

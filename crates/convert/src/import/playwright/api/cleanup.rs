@@ -8,6 +8,7 @@ use crate::import::problem::{Problem, Result};
 impl Interpreter<'_> {
     pub(super) fn with_cleanup(&mut self, call: &mut Call) -> Result<Value> {
         let (steps, cleanup) = (call.next()?, call.next()?);
+        self.run.draft.cleanup_unless_passed = call.next_if::<String>().is_some();
         // A flow's cleanup runs whichever of its steps fails, and this one would not.
         if !self.run.draft.steps.is_empty() {
             return Err(Problem::unsupported("a step before `withCleanup`", call.span));
