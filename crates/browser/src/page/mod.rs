@@ -2,6 +2,7 @@
 
 mod capture;
 mod drag;
+mod exploring;
 mod fields;
 mod keyboard;
 mod loading;

@@ -12,6 +12,7 @@ mod record;
 mod review;
 pub mod run;
 mod secrets;
+mod shield;
 mod suites;
 mod versions;
 
@@ -29,6 +30,10 @@ pub enum Command {
     Demo,
     /// Start a project here, with trodden.yaml and a first flow
     Init(flows::Init),
+    /// Write a regression suite for an app, from its address alone; later, run it
+    Shield(shield::Shield),
+    /// Survey an app's pages, forms and lists, and change nothing
+    Explore(shield::Explore),
     /// Make a flow by using the app
     Record(record::Record),
     /// Turn Playwright specs and Chrome DevTools recordings into flows
@@ -84,6 +89,8 @@ impl Command {
         match self {
             Self::Demo => crate::demo::show().await,
             Self::Init(command) => command.execute(),
+            Self::Shield(command) => command.execute().await,
+            Self::Explore(command) => command.execute().await,
             Self::Record(command) => command.execute().await,
             Self::Export(command) => command.execute(),
             Self::Source(command) => command.execute(),

@@ -1,5 +1,7 @@
 //! What all commands print with. Colour is dropped where the output is no terminal, or `NO_COLOR` is set.
 
+mod activity;
+pub mod coverage;
 mod live;
 mod steps;
 
@@ -9,6 +11,7 @@ use anstream::{eprint, eprintln, println};
 use anstyle::{AnsiColor, Style};
 use trodden_flow::Diagnostic;
 
+pub use activity::Activity;
 pub use live::Live;
 pub use steps::StepList;
 

@@ -1,0 +1,178 @@
+//! What one look at a page finds. Its texts are as a flow writes them: `{{` is escaped, and `{{unique}}` is put back.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use trodden_flow::Target;
+
+use super::wording::Purpose;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Inventory {
+    pub url: String,
+    /// Differs once another document has been loaded.
+    pub document: f64,
+    pub title: String,
+    /// Outside the navigation.
+    pub headings: Vec<String>,
+    pub landmarks: Vec<String>,
+    /// The text of the dialog that is open. The rest is then only what is in it.
+    pub dialog: Option<String>,
+    pub controls: Vec<Control>,
+    pub forms: Vec<Form>,
+    pub lists: Vec<List>,
+    pub search: Option<Target>,
+    /// The row or card that shows `{{unique}}`.
+    pub own_row: Option<Target>,
+    pub messages: Vec<String>,
+    pub texts: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Control {
+    pub role: String,
+    pub name: String,
+    /// Its title, classes and icon, and the address that its form goes to.
+    pub hint: String,
+    pub url: Option<String>,
+    /// In the own row, from that row. In another, only the first row's controls have one, which goes by position.
+    pub target: Option<Target>,
+    pub area: Area,
+    pub row: Option<usize>,
+    pub column: Option<String>,
+    /// It says that it opens a menu, a tab or a section.
+    pub opens: bool,
+    pub submits: bool,
+    /// It opens another tab, or downloads.
+    pub leaves: bool,
+    pub is_disabled: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Area {
+    Navigation,
+    Content,
+    ColumnHeader,
+    Row,
+    OwnRow,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Form {
+    pub fields: Vec<Field>,
+    pub method: Option<String>,
+    #[serde(skip_serializing)]
+    pub is_in_navigation: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Field {
+    pub target: Target,
+    /// What a person would call it, whether or not the markup says so.
+    pub label: String,
+    pub name: String,
+    /// An input's type, or textarea, select, multiple, editor, picker or autocomplete.
+    pub kind: String,
+    /// Its placeholder, id, classes and the like.
+    #[serde(skip_serializing)]
+    pub hint: String,
+    #[serde(skip_serializing)]
+    pub value: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<Choice>,
+    /// Attributes such as `pattern` and `maxlength`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub rules: BTreeMap<String, String>,
+    #[serde(rename(serialize = "required"))]
+    pub is_required: bool,
+    /// One of a repeated group, such as an order's lines.
+    #[serde(skip_serializing)]
+    pub is_in_row: bool,
+    #[serde(skip_serializing)]
+    pub error: Option<String>,
+    #[serde(skip_serializing)]
+    pub is_marked_invalid: bool,
+    #[serde(skip_serializing)]
+    pub is_refused_by_browser: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Choice {
+    pub label: String,
+    /// Empty for a prompt, and for an option that is disabled.
+    pub value: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct List {
+    /// The column that tells its rows apart best. For a list that is no table, the items.
+    pub keys: Column,
+    pub columns: Vec<Column>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Column {
+    pub name: String,
+    pub cells: Target,
+    pub texts: Vec<String>,
+    /// "ascending" or "descending".
+    pub order: Option<String>,
+    pub sorter: Option<Target>,
+}
+
+impl Inventory {
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.forms.iter().filter(|form| !form.is_in_navigation).flat_map(|form| &form.fields)
+    }
+
+    pub fn asks_password(&self) -> bool {
+        self.forms.iter().flat_map(|form| &form.fields).any(|field| field.kind == "password")
+    }
+
+    /// The one with the most rows.
+    pub fn list(&self) -> Option<&List> {
+        self.lists.iter().rev().max_by_key(|list| list.keys.texts.len())
+    }
+
+    /// An index of other pages may be a table too, but is short, and is not searched, sorted or paged.
+    pub fn lists_records(&self) -> bool {
+        let has_tools = self.search.is_some() || self.controls_for(Purpose::NextPage).next().is_some();
+        self.list().is_some_and(|list| {
+            has_tools || list.keys.texts.len() > 12 || list.columns.iter().any(|column| column.sorter.is_some())
+        })
+    }
+
+    /// The form with the most fields, but for one that only filters.
+    pub fn main_form(&self) -> Option<&Form> {
+        let forms = self.forms.iter().filter(|form| !form.is_in_navigation && form.method.as_deref() != Some("get"));
+        forms.rev().max_by_key(|form| form.fields.iter().filter(|field| !field.is_in_row).count())
+    }
+
+    /// Those with a target, outside the rows of other records.
+    pub fn controls_for(&self, purpose: Purpose) -> impl Iterator<Item = &Control> {
+        let usable =
+            self.controls.iter().filter(|it| it.target.is_some() && !matches!(it.area, Area::Row | Area::ColumnHeader));
+        usable.filter(move |control| purpose.is_served_by(control))
+    }
+
+    /// The plainest control that sends a form: "Save" before "Save and add another".
+    pub fn submit(&self) -> Option<&Control> {
+        let is_fit = |control: &&Control| control.url.is_none() && control.area == Area::Content && !control.opens;
+        let named = self.controls_for(Purpose::Submit).filter(is_fit);
+        let any =
+            self.controls.iter().filter(is_fit).filter(|it| it.submits && it.target.is_some() && Purpose::may_send(it));
+        named.min_by_key(|control| (!control.submits, Purpose::Submit.rank(control))).or(any.into_iter().next())
+    }
+}
+
+impl Field {
+    /// Stays the same from one look to the next.
+    pub fn key(&self) -> &str {
+        if self.name.is_empty() { &self.label } else { &self.name }
+    }
+
+    pub fn is_flagged(&self) -> bool {
+        self.error.is_some() || self.is_marked_invalid
+    }
+}

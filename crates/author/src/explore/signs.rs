@@ -1,0 +1,132 @@
+//! Expectations that tell one state of the app from another, whatever data it holds.
+
+use serde_json::{Value, json};
+use trodden_flow::Step;
+
+use super::inventory::{Area, Field, Inventory};
+use super::visit::{Tried, Visit, with};
+
+const SHORTEST_SIGN: usize = 3;
+
+/// What `after` has and `before` lacks, the most telling first. `data` are texts of records.
+pub fn signs(before: &Inventory, after: &Inventory, data: &[String]) -> Vec<Value> {
+    let values = after.fields().map(|field| &field.value);
+    let rows = [before, after]
+        .into_iter()
+        .flat_map(|page| &page.lists)
+        .filter(|list| list.keys.texts.len() > 2)
+        .flat_map(|list| &list.keys.texts);
+    let data: Vec<_> = data.iter().chain(values).chain(rows).filter(|text| text.len() >= SHORTEST_SIGN).collect();
+    let is_new = |wording: &String, known: &mut dyn Iterator<Item = &String>| {
+        let wording = wording.to_lowercase();
+        !known.map(|text| text.to_lowercase()).any(|text| text.contains(&wording))
+    };
+    let some = json!({ "count": { "min": 1 } });
+    let mut signs = Vec::new();
+
+    let headings = after.headings.iter().filter_map(|heading| lasting_part(heading, &data));
+    let headings = headings.filter(|heading| is_new(heading, &mut before.headings.iter()));
+    signs.extend(headings.take(1).map(|name| json!({ "role": "heading", "name": name, "nth": 0 })));
+
+    let lasting = |text: &str| lasting_part(text, &data).is_some_and(|part| part == text);
+    let columns = after.list().into_iter().flat_map(|list| &list.columns).map(|column| &column.name);
+    let had = || before.lists.iter().flat_map(|list| &list.columns).map(|column| &column.name);
+    let columns = columns.filter(|name| lasting(name) && is_new(name, &mut had()));
+    signs.extend(columns.take(1).map(|name| json!({ "css": "th, [role=columnheader]", "text": name, "nth": 0 })));
+
+    let new_fields = after.fields().filter(|field| !could_be_on(field, before));
+    signs.extend(new_fields.filter(|field| field.target.nth.is_none()).take(1).map(|field| json!(field.target)));
+
+    let controls =
+        after.controls.iter().filter(|it| matches!(it.area, Area::Content | Area::Navigation) && it.role != "option");
+    let controls =
+        controls.filter(|it| lasting(&it.name) && is_new(&it.name, &mut before.controls.iter().map(|old| &old.name)));
+    let buttons_first = controls
+        .filter(|it| it.target.as_ref().is_some_and(|target| target.role.is_some()))
+        .min_by_key(|it| it.url.is_some());
+    signs.extend(buttons_first.map(|it| json!({ "role": it.role, "name": it.name, "nth": 0 })));
+
+    if after.dialog.is_some() && before.dialog.is_none() {
+        signs.push(with(
+            &trodden_flow::Target::by_css("dialog[open], [role=dialog]:visible, [role=alertdialog]:visible"),
+            some,
+        ));
+    }
+    let title = lasting_part(&after.title, &data).filter(|title| is_new(title, &mut [&before.title].into_iter()));
+    signs.extend(title.map(|title| json!({ "title": { "contains": title } })));
+    signs
+}
+
+/// A label also finds a button that has its words, such as "Sort by name".
+fn could_be_on(field: &Field, page: &Inventory) -> bool {
+    let label = field.label.to_lowercase();
+    let has_words = |name: &String| field.target.label.is_some() && name.to_lowercase().contains(&label);
+    page.fields().any(|old| old.target == field.target || old.key() == field.key() || has_words(&old.label))
+        || page.controls.iter().any(|control| has_words(&control.name))
+}
+
+/// The longest stretch without a record's text or a number: "Change history" of "Change history: Dune".
+pub fn lasting_part(text: &str, data: &[&String]) -> Option<String> {
+    let mut rest = text.replace("{{unique}}", "\n");
+    let mut longest_first = data.to_vec();
+    longest_first.sort_by_key(|text| usize::MAX - text.len());
+    for known in longest_first {
+        rest = rest.replace(known.trim_end_matches('…'), "\n");
+    }
+    let parts = rest.split(|c: char| c == '\n' || c == '…' || c == '|' || c.is_ascii_digit());
+    let parts = parts.map(|part| part.trim_matches(|c: char| !c.is_alphanumeric()));
+    let lasting = parts
+        .filter(|part| part.chars().count() >= SHORTEST_SIGN && !part.contains('{'))
+        .rev()
+        .max_by_key(|part| part.len())?;
+    Some(
+        if lasting.len() + 2 >= text.len() && !rest.contains('\n') && !text.contains(|c: char| c.is_ascii_digit()) {
+            text
+        } else {
+            lasting
+        }
+        .to_owned(),
+    )
+}
+
+impl Visit<'_> {
+    /// Notes up to `most` of the signs that hold. False if none does.
+    pub async fn expect_some(&mut self, signs: Vec<Value>, most: usize) -> Tried<bool> {
+        let mut noted = 0;
+        for sign in signs {
+            noted += usize::from(noted < most && self.expect_now(sign).await?);
+        }
+        Ok(noted > 0)
+    }
+
+    /// Takes a step to another page. A single-page app goes on showing the old one for a moment, so if that has
+    /// something that a field's target would find, the new one is awaited.
+    pub async fn go_on(&mut self, step: &Step, before: &Inventory) -> Tried<Inventory> {
+        self.replay(std::slice::from_ref(step)).await?;
+        let after = self.look_beyond(before).await?;
+        if after.document == before.document && after.fields().any(|field| could_be_on(field, before)) {
+            let submit = after.submit().filter(|it| !before.controls.iter().any(|old| old.name == it.name));
+            let submit = submit.and_then(|it| it.target.as_ref()).map(|target| json!(target));
+            if let Some(sign) = submit.or_else(|| signs(before, &after, &[]).into_iter().next()) {
+                self.take(json!({ "wait_for": sign })).await?;
+            }
+        }
+        Ok(after)
+    }
+
+    /// The errors that the page has thrown by now are let pass. They are reported as findings.
+    pub async fn expect_no_new_error(&mut self) -> Tried {
+        let known = self
+            .log()
+            .uncaught_errors
+            .iter()
+            .filter_map(|error| lasting_part(&self.as_written(error.lines().next()?), &[]))
+            .collect::<std::collections::BTreeSet<_>>();
+        let expectation = if known.is_empty() {
+            json!({ "page_errors": false })
+        } else {
+            json!({ "page_errors": false, "except": known })
+        };
+        self.expect_now(expectation).await.map(drop)
+    }
+}

@@ -1,0 +1,243 @@
+//! One go at the app in a fresh context. Each step that works is noted, so a visit is a flow that has just passed.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use trodden_browser::{Error as StepError, PageLog, SavedSession};
+use trodden_engine::{Bench, Desk, Error, Result};
+use trodden_flow::template::{self, UNIQUE};
+use trodden_flow::{Step, Target};
+use url::Url;
+
+use super::address::path_of;
+use super::guard::{Guard, Permit, Write};
+use super::inventory::Inventory;
+
+/// How long something that should be there already is awaited. A search may wait for a pause in the typing.
+const BRIEF: Duration = Duration::from_millis(1500);
+/// A shorter password is most likely just a word wherever a page shows it.
+const SHORTEST_SOUGHT_SECRET: usize = 6;
+
+/// The app, and the way into it.
+pub struct Site {
+    pub bench: Bench,
+    pub app: Url,
+    pub session: Option<SavedSession>,
+    /// What `{{username}}` and `{{password}}` stand for.
+    pub account: HashMap<String, String>,
+    pub allows_remote_writes: bool,
+}
+
+/// Why a visit could not go on.
+#[derive(Debug)]
+pub enum Miss {
+    /// The app did not do as hoped, which only ends this visit.
+    Step(String),
+    Fatal(Error),
+}
+
+pub type Tried<T = ()> = std::result::Result<T, Miss>;
+
+pub struct Visit<'a> {
+    pub site: &'a Site,
+    desk: Desk,
+    guard: Arc<Guard>,
+    values: HashMap<String, String>,
+    pub steps: Vec<Step>,
+}
+
+impl Site {
+    pub async fn visit(&self) -> Result<Visit<'_>> {
+        self.visit_with(self.session.as_ref()).await
+    }
+
+    pub async fn visit_with(&self, session: Option<&SavedSession>) -> Result<Visit<'_>> {
+        let desk = self.bench.desk(session).await?;
+        let guard = Arc::new(Guard::new(self.app.origin(), self.allows_remote_writes));
+        desk.context().inspect(Arc::clone(&guard) as _).await?;
+        let mut values = self.account.clone();
+        values.insert(UNIQUE.to_owned(), trodden_engine::unique());
+        Ok(Visit { site: self, desk, guard, values, steps: Vec::new() })
+    }
+
+    /// Absent if it is another site's.
+    pub fn path_of(&self, address: &str) -> Option<String> {
+        Url::parse(address).ok().filter(|url| url.origin() == self.app.origin()).map(|url| path_of(&url))
+    }
+}
+
+/// A step as a flow writes it.
+pub fn step(written: Value) -> Step {
+    Step::from_value(&written).unwrap_or_else(|error| panic!("{written} is no step: {error}"))
+}
+
+/// A target with more keys beside it.
+pub fn with(target: &Target, more: Value) -> Value {
+    let mut all = json!(target);
+    all.as_object_mut().into_iter().for_each(|all| all.extend(more.as_object().cloned().unwrap_or_default()));
+    all
+}
+
+impl Visit<'_> {
+    pub async fn take(&mut self, written: Value) -> Tried {
+        self.replay(&[step(written)]).await
+    }
+
+    pub async fn click(&mut self, target: &Target) -> Tried {
+        self.take(json!({ "click": target })).await
+    }
+
+    /// For a control that should be ready by now, and is not worth a wait if it is not.
+    pub async fn try_click(&mut self, target: &Target) -> Tried {
+        let step = step(json!({ "click": target }));
+        self.perform(&step, Some(BRIEF)).await.map(|()| self.steps.push(step))
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.desk.page().url().is_none_or(|url| !url.starts_with("http") || url.ends_with(".trodden-storage"))
+    }
+
+    pub async fn replay(&mut self, steps: &[Step]) -> Tried {
+        for step in steps {
+            self.perform(step, step.timeout.map(|time| time.0)).await?;
+            self.steps.push(step.clone());
+        }
+        Ok(())
+    }
+
+    /// Notes the expectation if it holds, or soon comes to.
+    pub async fn expect(&mut self, expectation: Value) -> Tried<bool> {
+        self.expect_within(expectation, BRIEF).await
+    }
+
+    /// Notes the expectation if it holds just now.
+    pub async fn expect_now(&mut self, expectation: Value) -> Tried<bool> {
+        self.expect_within(expectation, Duration::ZERO).await
+    }
+
+    async fn expect_within(&mut self, expectation: Value, patience: Duration) -> Tried<bool> {
+        let step = step(json!({ "expect": expectation }));
+        let holds = passed(self.perform(&step, Some(patience)).await)?.is_some();
+        self.steps.extend(holds.then_some(step));
+        Ok(holds)
+    }
+
+    async fn perform(&mut self, step: &Step, timeout: Option<Duration>) -> Tried {
+        let filled = template::fill(&step.action, &|name| self.values.get(name).cloned());
+        let filled = filled.map_err(|error| Miss::Step(error.to_string()))?;
+        let stored =
+            self.site.bench.perform(&mut self.desk, &filled, timeout).await.map_err(|error| self.miss(error))?;
+        self.values.extend(step.action.stores().first().map(|name| (*name).to_owned()).zip(stored));
+        Ok(())
+    }
+
+    pub async fn look(&mut self) -> Tried<Inventory> {
+        let found = self.desk.page().inventory(&self.values[UNIQUE], &self.site.bench.progress()).await;
+        let mut found = found.map_err(|error| self.miss(error))?;
+        self.write_texts(&mut found);
+        serde_json::from_value(found).map_err(|error| Miss::Step(format!("the page cannot be read: {error}")))
+    }
+
+    /// After a step that should lead away from `before`. A page may take a while to begin with that.
+    pub async fn look_beyond(&mut self, before: &Inventory) -> Tried<Inventory> {
+        let began = Instant::now();
+        loop {
+            let page = self.look().await?;
+            if page.texts != before.texts || began.elapsed() > BRIEF {
+                return Ok(page);
+            }
+        }
+    }
+
+    fn write_texts(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.as_written(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.write_texts(item)),
+            Value::Object(entries) => entries.values_mut().for_each(|entry| self.write_texts(entry)),
+            _ => {}
+        }
+    }
+
+    /// A page's text as a flow would write it.
+    pub fn as_written(&self, text: &str) -> String {
+        let text = template::escape(text).replace(&self.values[UNIQUE], &template::placeholder(UNIQUE));
+        let text = text.replace(|c: char| c.is_control() && c != '\n', " ");
+        match self.values.get("password").filter(|password| password.len() >= SHORTEST_SOUGHT_SECRET) {
+            Some(password) => text.replace(password, "{{password}}"),
+            None => text,
+        }
+    }
+
+    fn miss(&self, error: StepError) -> Miss {
+        if error.is_browser_fault() {
+            Miss::Fatal(error.into())
+        } else {
+            Miss::Step(self.site.bench.mask(error).to_string())
+        }
+    }
+
+    pub fn value(&self, name: &str) -> &str {
+        self.values.get(name).map_or("", String::as_str)
+    }
+
+    /// Also forgets the writes so far.
+    pub fn permit(&self, permit: Permit) {
+        *self.guard.permit.lock() = permit;
+        self.guard.writes.lock().clear();
+    }
+
+    pub fn writes(&self) -> Vec<Write> {
+        self.guard.writes.lock().clone()
+    }
+
+    pub fn log(&self) -> PageLog {
+        self.desk.context().log()
+    }
+
+    /// How often the page has asked something in a dialog of the browser's, and been dismissed.
+    pub fn dialogs(&self) -> usize {
+        self.log().unplanned_dialogs.len()
+    }
+
+    pub async fn save_session(&self) -> Result<SavedSession> {
+        let origins = [self.site.app.origin().ascii_serialization()];
+        Ok(self.desk.context().save_session(self.desk.page(), &origins, &self.site.bench.progress()).await?)
+    }
+
+    /// The steps since the last call.
+    pub fn cut(&mut self) -> Vec<Step> {
+        std::mem::take(&mut self.steps)
+    }
+}
+
+/// A step that failed is an answer. A browser that failed is not.
+pub fn passed<T>(tried: Tried<T>) -> Tried<Option<T>> {
+    match tried {
+        Ok(value) => Ok(Some(value)),
+        Err(Miss::Step(_)) => Ok(None),
+        Err(fatal) => Err(fatal),
+    }
+}
+
+/// What a visit came to, or else why it ended early.
+pub fn outcome<T>(tried: Tried<T>) -> Result<std::result::Result<T, String>> {
+    match tried {
+        Ok(value) => Ok(Ok(value)),
+        Err(Miss::Step(why)) => Ok(Err(why)),
+        Err(Miss::Fatal(error)) => Err(error),
+    }
+}
+
+impl From<Error> for Miss {
+    fn from(error: Error) -> Self {
+        Self::Fatal(error)
+    }
+}
+
+impl From<&str> for Miss {
+    fn from(why: &str) -> Self {
+        Self::Step(why.to_owned())
+    }
+}

@@ -1,0 +1,58 @@
+//! The number of records that a list says it has.
+
+use serde_json::json;
+
+use crate::explore::inventory::Inventory;
+use crate::explore::visit::{Tried, Visit, passed};
+use crate::explore::wording::{Purpose, pattern};
+
+/// A pattern in two halves, with the number between them.
+pub struct Counter {
+    before: String,
+    after: String,
+}
+
+impl Counter {
+    /// Such as "1-10 of 42" or "42 books".
+    pub fn find(page: &Inventory) -> Option<Self> {
+        let rows = page.list()?.keys.texts.len();
+        let has_more = page.controls_for(Purpose::NextPage).any(|next| !next.is_disabled);
+        let is_total = |number: &str| {
+            number.replace(',', "").parse().is_ok_and(|total: usize| total == rows || (has_more && total > rows))
+        };
+        let cells: Vec<_> = page.lists.iter().flat_map(|list| &list.columns).flat_map(|column| &column.texts).collect();
+        let texts = || page.texts.iter().rev().filter(|text| !cells.contains(text));
+        let range = pattern(r"\d\s*[-–]\s*[\d,]+\s+of\s+([\d,]+)|\bto [\d,]+ of ([\d,]+)");
+        if texts()
+            .filter_map(|text| range.captures(text))
+            .any(|found| found.iter().skip(1).flatten().any(|it| is_total(it.as_str())))
+        {
+            return Some(Self { before: r"\d\s+of\s+".into(), after: r"\b".into() });
+        }
+        let counted = pattern(r"(?:^|\s)([\d,]+) (\p{L}{3,}?)(?:ies|es|s)\b");
+        if let Some(found) = texts().filter_map(|text| counted.captures(text)).find(|found| is_total(&found[1])) {
+            return Some(Self { before: r"\b".into(), after: format!(r"\s+{}", &found[2]) });
+        }
+        let bracketed = pattern(r"^(\p{L}+) \(([\d,]+)\)$");
+        let found = texts().filter_map(|text| bracketed.captures(text)).find(|found| is_total(&found[2]))?;
+        Some(Self { before: format!(r"{}\s+\(", &found[1]), after: r"\)".into() })
+    }
+
+    fn with(&self, number: &str) -> String {
+        format!("{}{number}{}", self.before, self.after)
+    }
+
+    /// False if it cannot be read.
+    pub async fn store(&self, visit: &mut Visit<'_>) -> Tried<bool> {
+        let store = json!({ "text": { "pattern": self.with(r"[\d,]+") }, "nth": 0, "pattern": self.with(r"([\d,]+)"), "as": "total" });
+        Ok(passed(visit.take(json!({ "store": store })).await)?.is_some())
+    }
+
+    pub async fn expect_changed(&self, visit: &mut Visit<'_>) -> Tried<bool> {
+        visit.expect(json!({ "text": { "pattern": self.with("{{total}}") }, "count": 0 })).await
+    }
+
+    pub fn unchanged(&self) -> serde_json::Value {
+        json!({ "text": { "pattern": self.with("{{total}}") }, "nth": 0 })
+    }
+}

@@ -1,0 +1,318 @@
+//! What a list must do with any data: search, filter, sort and page.
+
+use serde_json::{Value, json};
+use trodden_engine::Result;
+use trodden_flow::{Step, Target};
+
+use super::counter::Counter;
+use super::pages::name_of;
+use super::plan::{Draft, Harvest, Topic, capitalised};
+use crate::explore::address::template_of;
+use crate::explore::crawl::Seen;
+use crate::explore::filters::{self, Filter, Means};
+use crate::explore::inventory::{Column, Field, Inventory, List};
+use crate::explore::visit::{Site, Tried, Visit, outcome, with};
+use crate::explore::wording::{Purpose, pattern};
+
+const MOST_FILTERS: usize = 2;
+const COLUMNS_SORTED: usize = 2;
+
+struct Probe<'a> {
+    site: &'a Site,
+    seen: &'a Seen,
+    list: &'a List,
+}
+
+pub async fn harvest(site: &Site, seen: &Seen, area: &str) -> Result<Harvest> {
+    let mut harvest = Harvest::default();
+    let Some(list) = seen.page.list().filter(|list| list.keys.texts.len() > 1) else { return Ok(harvest) };
+    let (probe, name, template) = (Probe { site, seen, list }, name_of(seen), template_of(&seen.path));
+    let mut note = |what: String, title: String, goal: &str, tried: Tried<Vec<Step>>| {
+        match outcome(tried)? {
+            Ok(steps) => {
+                let draft = Draft::new(
+                    Topic::Lists,
+                    area,
+                    &format!("{template} {what}"),
+                    capitalised(&title),
+                    goal.to_owned(),
+                    steps,
+                );
+                harvest.drafts.push(Draft { reads: vec![area.to_owned()], ..draft });
+            }
+            Err(why) => harvest.lacks(format!("{what} on {template}"), why),
+        }
+        Ok::<_, trodden_engine::Error>(())
+    };
+    if let Some(search) = &seen.page.search {
+        let goal = "A word that no record has finds nothing, and a record's own words find it";
+        note("search".into(), format!("search narrows {name}"), goal, probe.search(search).await)?;
+    }
+    let mut filters = filters::find(&seen.page);
+    filters.sort_by_key(|filter| !list.columns.iter().any(|column| column.name.eq_ignore_ascii_case(&filter.name)));
+    for filter in filters.iter().take(MOST_FILTERS) {
+        let title = if matches!(filter.means, Means::Menu(_)) {
+            format!("a filter narrows {name}")
+        } else {
+            format!("the {} filter narrows {name}", filter.name.replace('_', " ").to_lowercase())
+        };
+        note(
+            format!("the filter \"{}\"", filter.name),
+            title,
+            "Only the records that were asked for are left",
+            probe.filter(filter).await,
+        )?;
+    }
+    if list.columns.iter().any(|column| column.sorter.is_some()) {
+        note(
+            "sorting".into(),
+            format!("{name} can be sorted"),
+            "A column's header puts the rows in that column's order",
+            probe.sort().await,
+        )?;
+    }
+    let next = seen
+        .page
+        .controls_for(Purpose::NextPage)
+        .filter(|next| !next.is_disabled)
+        .min_by_key(|next| Purpose::NextPage.rank(next));
+    if let Some(next) = next.and_then(|next| next.target.as_ref()) {
+        note(
+            "paging".into(),
+            format!("{name} has a second page"),
+            "Page 2 has records, and not those of page 1",
+            probe.page(next).await,
+        )?;
+    }
+    Ok(harvest)
+}
+
+fn some() -> Value {
+    json!({ "count": { "min": 1 } })
+}
+
+impl<'a> Probe<'a> {
+    async fn open(&self, counts: bool) -> Tried<(Visit<'a>, Option<Counter>)> {
+        let mut visit = self.site.visit().await?;
+        visit.replay(&self.seen.route()).await?;
+        visit.look().await?;
+        let counter = match Counter::find(&self.seen.page).filter(|_| counts) {
+            Some(counter) => counter.store(&mut visit).await?.then_some(counter),
+            None => None,
+        };
+        Ok((visit, counter))
+    }
+
+    /// A list that is no table is known by its first link.
+    fn first_key(&self, column: &Column) -> Value {
+        let first = with(&column.cells, json!({ "nth": 0 }));
+        let has_link =
+            self.seen.page.controls.iter().any(|it| it.row == Some(0) && it.url.is_some() && !it.name.is_empty());
+        if self.list.columns.is_empty() && has_link {
+            json!({ "role": "link", "has_text": { "pattern": "\\S" }, "in": first, "nth": 0 })
+        } else {
+            first
+        }
+    }
+
+    async fn store_first(&self, visit: &mut Visit<'_>, column: &Column, name: &str) -> Tried {
+        let mut store = self.first_key(column);
+        store["as"] = name.into();
+        visit.take(json!({ "store": store })).await
+    }
+
+    async fn search(&self, search: &Target) -> Tried<Vec<Step>> {
+        let is_words = |column: &&Column| {
+            column.texts.iter().all(|text| text.contains(char::is_alphabetic)) && column.name != self.list.keys.name
+        };
+        for column in [&self.list.keys].into_iter().chain(self.list.columns.iter().filter(is_words).take(2)) {
+            let (mut visit, counter) = self.open(true).await?;
+            self.store_first(&mut visit, column, "wanted").await?;
+            let none = with(&column.cells, json!({ "count": 0 }));
+            let Some(needs_enter) = type_search(&mut visit, search, "{{unique}}", None, none).await? else {
+                return Err("a word that no record has does not empty the list".into());
+            };
+            let found = with(&column.cells, json!({ "has_text": "{{wanted}}", "count": { "min": 1 } }));
+            if type_search(&mut visit, search, "{{wanted}}", Some(needs_enter), found).await?.is_some() {
+                if let Some(counter) = counter {
+                    counter.expect_changed(&mut visit).await?;
+                }
+                return Ok(visit.cut());
+            }
+        }
+        Err("the first record is not found by its own words".into())
+    }
+
+    async fn filter(&self, filter: &Filter<'_>) -> Tried<Vec<Step>> {
+        let (mut visit, counter) = self.open(true).await?;
+        let chosen = match &filter.means {
+            Means::Links(links) => {
+                let link = links[self.best_choice(links.iter().map(|link| &link.name))?];
+                visit.click(link.target.as_ref().ok_or("it has no target")?).await?;
+                link.name.clone()
+            }
+            Means::Field(field) => self.choose(&mut visit, field).await?,
+            Means::Menu(button) => {
+                visit.click(button.target.as_ref().ok_or("it has no target")?).await?;
+                let field = self.reveal_field(&mut visit).await?;
+                self.choose(&mut visit, &field).await?
+            }
+        };
+        let mut after = visit.look_beyond(&self.seen.page).await?;
+        let apply = after
+            .controls
+            .iter()
+            .find(|it| it.submits && pattern(r"(?i)^(apply|filter|go|search)\b").is_match(&it.name));
+        let is_unchanged = after.list().is_some_and(|list| list.keys.texts == self.list.keys.texts);
+        if let Some(apply) =
+            apply.and_then(|it| it.target.clone()).filter(|_| is_unchanged && !matches!(filter.means, Means::Links(_)))
+        {
+            visit.click(&apply).await?;
+            after = visit.look().await?;
+        }
+        let mut is_shown = false;
+        let shown = if chosen.starts_with("{{") { visit.value("chosen").to_owned() } else { chosen.clone() };
+        let column = self.column_with(&shown).or_else(|| {
+            self.list.columns.iter().find(|column| {
+                after.list().is_some_and(|list| {
+                    list.columns.iter().any(|now| {
+                        now.name == column.name && now.texts.iter().all(|text| text.eq_ignore_ascii_case(&shown))
+                    })
+                })
+            })
+        });
+        if let Some(column) =
+            column.filter(|column| !column.texts.iter().all(|text| text.to_lowercase().contains(&shown.to_lowercase())))
+        {
+            is_shown = visit.expect(with(&column.cells, json!({ "has_not_text": chosen, "count": 0 }))).await?;
+        }
+        if let Some(counter) = counter {
+            is_shown |= counter.expect_changed(&mut visit).await?;
+        }
+        let has_rows = visit.expect_now(with(&self.list.keys.cells, some())).await?;
+        if is_shown && has_rows {
+            Ok(visit.cut())
+        } else {
+            Err("neither a column nor a count shows what it does".into())
+        }
+    }
+
+    fn column_with(&self, text: &str) -> Option<&'a Column> {
+        self.list.columns.iter().find(|column| column.texts.iter().any(|cell| cell.eq_ignore_ascii_case(text)))
+    }
+
+    /// One that a column shows, if there is any, since that column can then be checked.
+    fn best_choice<'n>(&self, names: impl Iterator<Item = &'n String>) -> Tried<usize> {
+        let is_prompt = pattern(r"(?i)^\W*((all|any|none|clear|select|choose)\b.*)?$");
+        let real = names.enumerate().filter(|(_, name)| !is_prompt.is_match(name));
+        real.min_by_key(|(_, name)| self.column_with(name).is_none())
+            .map(|(at, _)| at)
+            .ok_or("it offers nothing to choose".into())
+    }
+
+    /// Gives the choice as the flow has it.
+    async fn choose(&self, visit: &mut Visit<'_>, field: &Field) -> Tried<String> {
+        if field.kind == "select" {
+            let option = &field.options[self.best_choice(field.options.iter().map(|option| &option.label))?].label;
+            visit.take(json!({ "select": with(&field.target, json!({ "option": option })) })).await?;
+            return Ok(option.clone());
+        }
+        visit.click(&field.target).await?;
+        let page = visit.look().await?;
+        let options: Vec<_> =
+            page.controls.iter().filter(|control| control.role == "option").map(|option| &option.name).collect();
+        let nth = self.best_choice(options.iter().copied())?;
+        // What can be typed into usually offers records, and those are not there to stay.
+        if field.kind == "autocomplete" {
+            visit.take(json!({ "store": { "role": "option", "nth": nth, "as": "chosen" } })).await?;
+            visit.take(json!({ "click": { "role": "option", "nth": nth } })).await?;
+            return Ok("{{chosen}}".to_owned());
+        }
+        visit.take(json!({ "click": { "role": "option", "name": options[nth], "exact": true } })).await?;
+        Ok(options[nth].clone())
+    }
+
+    /// The menu is open. It has the fields, or an item for each.
+    async fn reveal_field(&self, visit: &mut Visit<'_>) -> Tried<Field> {
+        let new_field = |page: &Inventory| {
+            let is_new = |field: &&Field| !self.seen.page.fields().any(|old| old.key() == field.key());
+            page.fields()
+                .filter(is_new)
+                .find(|field| matches!(field.kind.as_str(), "select" | "picker" | "autocomplete"))
+                .cloned()
+        };
+        let menu = visit.look().await?;
+        if let Some(field) = new_field(&menu) {
+            return Ok(field);
+        }
+        // A column with few different values is most likely chosen from a list.
+        let variety = |name: &str| {
+            let column = self.list.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name))?;
+            Some(column.texts.iter().collect::<std::collections::HashSet<_>>().len())
+        };
+        let items = menu.controls.iter().filter(|it| {
+            !self.seen.page.controls.iter().any(|old| old.name == it.name) || it.role.starts_with("menuitem")
+        });
+        let item = items
+            .filter_map(|item| Some((variety(&item.name)?, item.target.as_ref()?)))
+            .min_by_key(|(variety, _)| *variety);
+        visit.click(item.ok_or("it offers no filter for any column")?.1).await?;
+        new_field(&visit.look().await?).ok_or("it brings no field to choose from".into())
+    }
+
+    async fn sort(&self) -> Tried<Vec<Step>> {
+        let (mut visit, _) = self.open(false).await?;
+        let variety = |column: &Column| column.texts.iter().collect::<std::collections::HashSet<_>>().len();
+        let mut columns: Vec<_> =
+            self.list.columns.iter().filter(|column| column.sorter.is_some() && variety(column) > 1).collect();
+        columns.sort_by_key(|column| (column.order.is_some(), usize::MAX - variety(column)));
+        let (mut sorted, mut page) = (0, self.seen.page.clone());
+        let order_of = |page: &Inventory, name: &str| {
+            page.list()?.columns.iter().find(|column| column.name == name)?.order.clone()
+        };
+        for column in columns.into_iter().take(COLUMNS_SORTED + 1) {
+            let before = (visit.steps.len(), order_of(&page, &column.name));
+            visit.click(column.sorter.as_ref().expect("only such are taken")).await?;
+            page = visit.look_beyond(&page).await?;
+            match order_of(&page, &column.name).filter(|order| Some(order) != before.1.as_ref()) {
+                Some(order) if visit.expect_now(with(&column.cells, json!({ "sorted": order }))).await? => sorted += 1,
+                _ => visit.steps.truncate(before.0),
+            }
+            if sorted == COLUMNS_SORTED {
+                break;
+            }
+        }
+        if sorted > 0 { Ok(visit.cut()) } else { Err("no header puts its column in an order that can be told".into()) }
+    }
+
+    async fn page(&self, next: &Target) -> Tried<Vec<Step>> {
+        let (mut visit, _) = self.open(false).await?;
+        self.store_first(&mut visit, &self.list.keys, "first").await?;
+        visit.click(next).await?;
+        let mut other = self.first_key(&self.list.keys);
+        (other["equals"], other["not"]) = ("{{first}}".into(), true.into());
+        if visit.expect(other).await? {
+            Ok(visit.cut())
+        } else {
+            Err("page 2 begins with the same record as page 1".into())
+        }
+    }
+}
+
+/// Searches, and notes `result` if that follows. Gives whether it takes Enter, which `needs_enter` may know already.
+pub async fn type_search(
+    visit: &mut Visit<'_>,
+    search: &Target,
+    text: &str,
+    needs_enter: Option<bool>,
+    result: Value,
+) -> Tried<Option<bool>> {
+    visit.take(json!({ "fill": with(search, json!({ "value": text })) })).await?;
+    if needs_enter != Some(true) && visit.expect(result.clone()).await? {
+        return Ok(Some(false));
+    } else if needs_enter == Some(false) {
+        return Ok(None);
+    }
+    visit.take(json!({ "press": "Enter" })).await?;
+    Ok(visit.expect(result).await?.then_some(true))
+}

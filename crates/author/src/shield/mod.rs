@@ -1,0 +1,245 @@
+//! From an address to a verified regression suite, with no model.
+//!
+//! The app is explored, and then probed: each probe tries one thing in a fresh context, with the steps that a flow would
+//! take, and keeps the expectations that held. What comes of that goes through `verify` like any other draft.
+
+mod counter;
+mod files;
+mod ledger;
+mod lists;
+mod pages;
+mod plan;
+mod probing;
+mod records;
+mod session;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
+use trodden_engine::suites::{self, Details, SuiteFile};
+use trodden_engine::{
+    Environment, Error, Event, Job, Options, Project, Result, RunKind, Selection, Strength, Verdict, init,
+};
+use trodden_flow::{Person, Status, fs, template};
+
+use self::files::{Filed, Filer};
+use self::ledger::Ledger;
+pub use self::plan::{Gap, Topic};
+use crate::explore::{Budget, ExploreOptions, Finding, PASSWORD, survey};
+
+#[derive(Clone)]
+pub struct ShieldOptions {
+    pub explore: ExploreOptions,
+    /// The default is "Shield: " and the app's host.
+    pub suite: Option<String>,
+    /// Explore again although the suite exists, and add flows for what is new.
+    pub update: bool,
+}
+
+/// What a call has written. The serialised form is a part of `shield --json`.
+#[derive(Debug, Default, Serialize)]
+pub struct Written {
+    pub suite: String,
+    pub pages: usize,
+    pub flows: Vec<WrittenFlow>,
+    pub not_covered: Vec<Gap>,
+    /// Those that no earlier call has reported.
+    pub findings: Vec<Finding>,
+    pub left_behind: Vec<String>,
+    pub is_interrupted: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct WrittenFlow {
+    pub path: String,
+    pub name: String,
+    pub area: String,
+    pub topic: Topic,
+    /// Absent for one that is still a draft.
+    pub strength: Option<Strength>,
+}
+
+/// Whom to tell what is being done.
+pub struct Audience<'a> {
+    pub tell: &'a dyn Fn(&str),
+    pub emit: &'a (dyn Fn(Event<'_>) + Sync),
+}
+
+impl ShieldOptions {
+    pub fn suite_name(&self, project: &Project) -> Result<String> {
+        let browser = &self.explore.browser;
+        let environment = Environment::choose(&project.config, browser.environment.as_deref(), browser.url.as_deref())?;
+        let app = environment.resolve("").map_err(Error::Request)?;
+        Ok(self.suite.clone().unwrap_or_else(|| format!("Shield: {}", app.host_str().unwrap_or_default())))
+    }
+
+    /// True if there is no suite yet, if one was left unfinished, or if more is asked for.
+    pub fn has_to_write(&self, project: &Project) -> Result<bool> {
+        match SuiteFile::find(project, &self.suite_name(project)?)? {
+            Some(file) => Ok(self.update || !Ledger::read(file.path())?.is_complete),
+            None => Ok(true),
+        }
+    }
+
+    /// The job that runs the suite.
+    pub async fn job(&self, project: &Project) -> Result<Job> {
+        let selection = Selection { suite: Some(self.suite_name(project)?), ..Selection::default() };
+        let job = Job::prepare(RunKind::Run, project, &selection, &self.explore.browser).await?;
+        let writes = selection.survey(project)?.flows.iter().any(|flow| !flow.flow().writes.is_empty());
+        match job.remote_sites().first().filter(|_| writes && !self.explore.allow_writes) {
+            Some(site) => Err(Error::Request(format!(
+                "the suite makes records, and {site} is not this machine; if that is safe, add `--allow-writes`"
+            ))),
+            None => Ok(job),
+        }
+    }
+}
+
+/// Explores, writes and verifies. When `cancel` fires, the flows so far are kept, as drafts if they are not verified yet.
+pub async fn write_suite(
+    project: &Project,
+    options: &ShieldOptions,
+    audience: &Audience<'_>,
+    cancel: &CancellationToken,
+) -> Result<Written> {
+    let suite = options.suite_name(project)?;
+    let earlier = SuiteFile::find(project, &suite)?;
+    let mut ledger = earlier.as_ref().map(|file| Ledger::read(file.path())).transpose()?.unwrap_or_default();
+    let budget = Budget { follows_links_past_pages: true, ..Budget::new(&options.explore, audience.tell, cancel) };
+    let app = survey(project, &options.explore, &budget).await?;
+    let template = options.explore.browser.template.or(project.config.template);
+    let mut harvest = probing::harvest(&app, &budget, template, &ledger.covered).await?;
+    let (address, pages) = (app.site.bench.environment().address(), app.map.pages.len());
+    let mut findings: Vec<_> = app.map.findings.iter().cloned().chain(harvest.findings).collect();
+    findings.retain(|finding| ledger.findings.insert(finding.to_string()));
+    drop(app);
+
+    let person = options.explore.user.as_deref().map(|user| person_for(project, user));
+    let mut filer = Filer {
+        project,
+        suite: &suite,
+        person: person.clone(),
+        device: options.explore.browser.device.clone(),
+        parts: HashMap::new(),
+    };
+    let existing = Selection::default().survey(project)?.flows;
+    harvest.drafts.retain(|draft| {
+        !ledger.covered.contains(&draft.key) && !existing.iter().any(|flow| flow.id == filer.id_of(draft))
+    });
+    let mut filed = harvest.drafts.into_iter().map(|draft| filer.write(draft)).collect::<Result<Vec<_>>>()?;
+    let sign_in = filed.iter().find(|flow| flow.key == session::SIGN_IN).map(|flow| project.name_of(&flow.path));
+    let newcomer = person.as_deref().zip(sign_in).map(|(name, sign_in)| {
+        let (username, password) =
+            (options.explore.user.as_deref().map(template::escape), Some(template::placeholder(PASSWORD)));
+        (name, Person { username, password, sign_in: Some(sign_in), ..Person::default() })
+    });
+    let project = &init::provide(project, &address, options.explore.browser.template, newcomer)?;
+
+    let is_unfinished = |flow: &&trodden_engine::Selected| {
+        flow.flow().status == Status::Draft
+            && !ledger.is_complete
+            && earlier.as_ref().is_some_and(|file| file.suite.flows.contains(&flow.path))
+    };
+    let mut paths: Vec<PathBuf> =
+        existing.iter().filter(is_unfinished).map(|flow| flow.plan.file.path().to_owned()).collect();
+    paths.extend(filed.iter().map(|flow| flow.path.clone()));
+    let results = if paths.is_empty() || cancel.is_cancelled() {
+        Vec::new()
+    } else {
+        verify(project, options, paths, audience, cancel).await?
+    };
+
+    let mut written = Written {
+        suite: suite.clone(),
+        pages,
+        findings,
+        left_behind: harvest.left,
+        is_interrupted: cancel.is_cancelled(),
+        ..Written::default()
+    };
+    let result_of = |flow: &Filed| results.iter().find(|result| result.path == project.name_of(&flow.path));
+    if let Some(error) = results.iter().filter_map(|result| result.telling_attempt()?.error.as_ref()).next() {
+        harvest.gaps.push(Gap { what: "some flows are still drafts".into(), why: error.to_string() });
+    }
+    for flow in filed
+        .extract_if(.., |flow| {
+            result_of(flow).is_some_and(|result| result.verdict == Verdict::Failed) && flow.key != session::SIGN_IN
+        })
+        .collect::<Vec<_>>()
+    {
+        let failure = result_of(&flow).and_then(|result| {
+            result.telling_attempt()?.failure.as_ref().map(|it| &it.message).or(result.notes.first())
+        });
+        harvest.gaps.push(Gap {
+            what: flow.name,
+            why: format!("it did not verify: {}", failure.map_or("", |message| message)),
+        });
+        files::remove(project, &flow.path)?;
+        let is_unused = |part: &PathBuf| {
+            part.exists()
+                && !filed.iter().any(|it| it.part.as_ref() == Some(part))
+                && !existing.iter().any(|it| it.plan.file.path() == part)
+        };
+        flow.part.filter(is_unused).iter().try_for_each(|part| files::remove(project, part))?;
+    }
+    written.not_covered = harvest.gaps;
+    if filed.is_empty() && earlier.is_none() {
+        return if written.is_interrupted {
+            Ok(written)
+        } else {
+            Err(Error::Request(format!("nothing on {address} gave a flow that verifies, so no suite was written")))
+        };
+    }
+
+    let details = Details {
+        description: Some(format!("What `trodden shield` found on {address}")),
+        parallel: Some(true),
+        ..Details::default()
+    };
+    let paths: Vec<_> = filed.iter().map(|flow| flow.path.clone()).collect();
+    let added = suites::add(project, &suite, &paths, &if earlier.is_none() { details } else { Details::default() })?;
+    ledger.covered.extend(filed.iter().map(|flow| flow.key.clone()));
+    ledger.is_complete = !written.is_interrupted && results.iter().all(|result| result.verdict.worked().is_some());
+    ledger.write(added.file.path())?;
+    let describe = |flow: &Filed| WrittenFlow {
+        path: project.name_of(&flow.path),
+        name: flow.name.clone(),
+        area: flow.area.clone(),
+        topic: flow.topic,
+        strength: result_of(flow).and_then(|result| result.proof.as_ref()).map(|proof| proof.strength),
+    };
+    Ok(Written { flows: filed.iter().map(describe).collect(), ..written })
+}
+
+/// The person of that name or role who can sign in, or else the name for a new one.
+fn person_for(project: &Project, user: &str) -> String {
+    let people = &project.config.people;
+    let by_username = people.iter().find(|(_, person)| person.username.as_deref() == Some(user));
+    let planner = project.planner();
+    let known = planner.find(user).into_iter().chain(by_username).find(|(_, person)| person.sign_in.is_some());
+    let stem = fs::slug(user.split('@').next().unwrap_or(user));
+    known
+        .map(|(name, _)| name.clone())
+        .or_else(|| fs::numbered(&stem, "-").find(|name| !people.contains_key(name)))
+        .expect("the numbers do not end")
+}
+
+async fn verify(
+    project: &Project,
+    options: &ShieldOptions,
+    paths: Vec<PathBuf>,
+    audience: &Audience<'_>,
+    cancel: &CancellationToken,
+) -> Result<Vec<trodden_engine::FlowResult>> {
+    let browser = &options.explore.browser;
+    // Much of a sabotaged run is spent waiting, so more flows than cores keep the cores busy.
+    let workers = browser
+        .workers
+        .or(project.config.workers)
+        .or(std::thread::available_parallelism().ok().map(|cores| (cores.get() * 2).min(8)));
+    let options = Options { workers, is_rehearsed: true, ..browser.clone() };
+    let job = Job::prepare(RunKind::Verify, project, &Selection { paths, ..Selection::default() }, &options).await?;
+    Ok(job.execute_keeping(audience.emit, cancel).await?.1)
+}

@@ -1,0 +1,120 @@
+//! What the probes hand in: flows that have passed once, and what they could not cover.
+
+use serde::Serialize;
+use trodden_flow::{Priority, Step};
+
+use crate::explore::Finding;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Session,
+    Records,
+    Validation,
+    Lists,
+    Pages,
+    Buttons,
+}
+
+pub struct Draft {
+    /// Says what it is about, and stays the same from one exploration to the next.
+    pub key: String,
+    pub topic: Topic,
+    /// Its folder. If the area has records, also the name of its data.
+    pub area: String,
+    pub name: String,
+    pub goal: String,
+    pub is_signed_in: bool,
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+    /// Steps that several of the area's flows begin with, as a part of this name. `steps` says where it is used.
+    pub part: Option<(String, Vec<Step>)>,
+    pub steps: Vec<Step>,
+    pub cleanup: Vec<Step>,
+    pub cleanup_unless_passed: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Gap {
+    pub what: String,
+    pub why: String,
+}
+
+#[derive(Default)]
+pub struct Harvest {
+    pub drafts: Vec<Draft>,
+    pub gaps: Vec<Gap>,
+    pub findings: Vec<Finding>,
+    /// Records that were made, and could not be deleted.
+    pub left: Vec<String>,
+}
+
+impl Draft {
+    pub fn new(topic: Topic, area: &str, key: &str, name: String, goal: String, steps: Vec<Step>) -> Self {
+        let (area, key) = (area.to_owned(), format!("{topic:?} {key}").to_lowercase());
+        Self {
+            key,
+            topic,
+            area,
+            name,
+            goal,
+            is_signed_in: true,
+            reads: Vec::new(),
+            writes: Vec::new(),
+            part: None,
+            steps,
+            cleanup: Vec::new(),
+            cleanup_unless_passed: false,
+        }
+    }
+}
+
+impl Topic {
+    pub fn priority(self) -> Priority {
+        match self {
+            Self::Session | Self::Records => Priority::High,
+            Self::Validation | Self::Lists | Self::Pages => Priority::Medium,
+            Self::Buttons => Priority::Low,
+        }
+    }
+}
+
+impl std::fmt::Display for Topic {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&trodden_flow::yaml::inline(self))
+    }
+}
+
+impl Harvest {
+    pub fn add(&mut self, other: Self) {
+        self.drafts.extend(other.drafts);
+        self.gaps.extend(other.gaps);
+        self.findings.extend(other.findings);
+        self.left.extend(other.left);
+    }
+
+    pub fn lacks(&mut self, what: impl Into<String>, why: impl Into<String>) {
+        self.gaps.push(Gap { what: what.into(), why: why.into() });
+    }
+}
+
+/// "a book", "an author" or "a user".
+pub fn one(noun: &str) -> String {
+    let takes_an = noun.starts_with(['a', 'e', 'i', 'o'])
+        || (noun.starts_with('u') && !noun.starts_with("us") && !noun.starts_with("uni"));
+    format!("{} {noun}", if takes_an { "an" } else { "a" })
+}
+
+pub fn singular(noun: &str) -> String {
+    let stem = noun.strip_suffix("ies").map(|stem| format!("{stem}y"));
+    let stem = stem.or(["sses", "xes", "shes", "ches"]
+        .iter()
+        .any(|end| noun.ends_with(end))
+        .then(|| noun[..noun.len() - 2].to_owned()));
+    stem.unwrap_or_else(|| noun.strip_suffix('s').filter(|stem| !stem.ends_with(['s', 'u'])).unwrap_or(noun).to_owned())
+}
+
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}

@@ -1,0 +1,157 @@
+// One field of a form: what it takes, what it holds and what the app says against it.
+import { ancestry, closestAcross, descendants, isRichText, isVisible, labelsOf, referenced } from '../dom';
+import type { Target } from '../model';
+import { labelTexts, nameOf } from '../names';
+import { targetsFor } from '../naming/targets';
+import { checkedState, isDisabled, isReadOnly, roleOf } from '../roles';
+import { shorten, shownText, squeeze, textOf } from '../text';
+import { firstFitting } from './areas';
+
+export interface Field {
+  target: Target;
+  label: string;
+  name: string;
+  kind: string;
+  hint: string;
+  value: string;
+  options: { label: string; value: string }[];
+  rules: Record<string, string>;
+  is_required: boolean;
+  is_in_row: boolean;
+  error: string | null;
+  is_marked_invalid: boolean;
+  is_refused_by_browser: boolean;
+}
+
+const FIELD = 'input:not([type=hidden]), select, textarea, [role=combobox], [contenteditable=true], iframe';
+const NO_DATA = ['submit', 'button', 'reset', 'image', 'range', 'color'];
+const COMPLAINT = '[role=alert], [class*=error], [class*=invalid], [class*=danger]';
+
+export function isFillable(element: Element): boolean {
+  if (!element.matches(FIELD) || isDisabled(element)) return false;
+  if (element instanceof HTMLIFrameElement) return !!element.contentDocument?.body?.isContentEditable;
+  if (element instanceof HTMLInputElement && NO_DATA.includes(element.type)) return false;
+  if (element instanceof HTMLSelectElement) return element.options.length > 1 || element.ariaHidden !== 'true';
+  // A widget that is drawn over a select with options is filled through that select.
+  const drawnOver = ancestry(element)
+    .take(4)
+    .some(
+      ({ previousElementSibling: before }) =>
+        before instanceof HTMLSelectElement && before.ariaHidden === 'true' && isFillable(before),
+    );
+  const isShell = element.localName !== 'input' && roleOf(element) === 'combobox' && !!element.querySelector('input');
+  return (
+    element.ariaHidden !== 'true' && !drawnOver && !isShell && (roleOf(element) === 'combobox' || !isReadOnly(element))
+  );
+}
+
+function kindOfField(element: Element): string {
+  if (element instanceof HTMLSelectElement) return element.multiple ? 'multiple' : 'select';
+  if (element instanceof HTMLIFrameElement || isRichText(element)) return 'editor';
+  if (element.role === 'combobox') return element instanceof HTMLInputElement ? 'autocomplete' : 'picker';
+  return element instanceof HTMLInputElement ? element.type : 'textarea';
+}
+
+/** The widest stretch around a field that holds no other. */
+function ownBlock(element: Element): Element {
+  const isAlone = (block: Element): boolean =>
+    !block.matches('form, body') &&
+    descendants(block, FIELD).every((other) => other === element || !isVisible(other) || !isFillable(other));
+  let block = element;
+  for (const outer of ancestry(element).drop(1).take(8)) {
+    if (!isAlone(outer)) break;
+    block = outer;
+  }
+  return block;
+}
+
+export function describeField(element: Element): Field {
+  const block = ownBlock(element);
+  // A label around a select has the text of its options too.
+  const written = squeeze(
+    (labelTexts(element)[0] ?? '').replace(element.matches('select, textarea') ? textOf(element) : '', ''),
+  );
+  const beside = block.querySelector('label, legend, th') ?? block.previousElementSibling;
+  const near = beside && !beside.querySelector(FIELD) ? shownText(beside) : '';
+  const placeholder = element.getAttribute('placeholder') ?? '';
+  const label = written || (near.length < 40 && near) || placeholder || (element.getAttribute('name') ?? '');
+  const isMarkedInvalid = element.ariaInvalid === 'true';
+  const described = isMarkedInvalid
+    ? [...referenced(element, 'aria-errormessage'), ...referenced(element, 'aria-describedby')]
+    : [];
+  const complaints = descendants(block, COMPLAINT).filter(
+    (each) => !each.querySelector(`${FIELD}, label`) && !each.closest('label'),
+  );
+  const complaint = [...complaints, ...described]
+    .filter(isVisible)
+    .map(shownText)
+    .find((text) => text.length > 2);
+  const control = 'validity' in element ? (element as HTMLInputElement) : undefined;
+  const isRefused = !!control && !control.validity.valid && !control.form?.noValidate;
+  const rules = ['pattern', 'min', 'max', 'step', 'minlength', 'maxlength'].filter((rule) =>
+    element.getAttribute(rule),
+  );
+  const hints = ['id', 'class', 'autocomplete', 'inputmode'].map((name) => element.getAttribute(name) ?? '');
+  const options = element instanceof HTMLSelectElement ? [...element.options].slice(0, 40) : [];
+  return {
+    target: fieldTarget(element, written),
+    label: shorten(label.replace(/[\s:*]+$|^[\s*]+/g, ''), 60),
+    name: element.getAttribute('name') ?? '',
+    kind: kindOfField(element),
+    hint: shorten([placeholder, ...hints].join(' '), 200),
+    value: shorten(heldBy(element), 400),
+    options: options.map((option) => ({ label: squeeze(option.label), value: option.disabled ? '' : option.value })),
+    rules: Object.fromEntries(rules.map((rule) => [rule, element.getAttribute(rule) ?? ''])),
+    is_required:
+      element.matches('[required], [aria-required=true]') ||
+      label.includes('*') ||
+      [block, ...labelsOf(element)].some((each) => each.classList.contains('required')),
+    is_in_row:
+      !!closestAcross(element, 'tr:has(td ~ td ~ td)') || /[-_[.]\d+[-_\].]/.test(element.getAttribute('name') ?? ''),
+    error: complaint ? shorten(complaint, 200) : isRefused ? control.validationMessage : null,
+    is_marked_invalid: isMarkedInvalid,
+    is_refused_by_browser: isRefused,
+  };
+}
+
+function heldBy(element: Element): string {
+  if (element instanceof HTMLIFrameElement) return squeeze(element.contentDocument?.body.textContent ?? '');
+  if (checkedState(element) !== undefined) return String(checkedState(element));
+  if (element.matches('[type=password]')) return '';
+  return 'value' in element ? String(element.value) : squeeze(textOf(element));
+}
+
+function fieldTarget(element: Element, written: string): Target {
+  if (element instanceof HTMLIFrameElement) {
+    const nth = descendants(document, 'iframe').indexOf(element);
+    return {
+      css: 'body',
+      frame: descendants(document, 'iframe').length > 1 ? { css: 'iframe', nth } : { css: 'iframe' },
+    } as Target;
+  }
+  const label = written.replace(/[\s*]+$/, '');
+  const whole = `^\\s*${label.replace(/[\s:]+$/, '').replace(/[.*+?^${}()|[\]\\]/g, '\\$&')}[\\s:*]*$`;
+  const [role, name, placeholder] = [
+    roleOf(element),
+    element.getAttribute('name'),
+    element.getAttribute('placeholder'),
+  ];
+  const value = element.matches('[type=radio]') ? `[value=${JSON.stringify(element.getAttribute('value'))}]` : '';
+  // An open list of options takes its field's label too.
+  const byLabel =
+    element.role === 'combobox'
+      ? []
+      : [
+          { label: label.replace(/\s*:$/, '') },
+          { label },
+          { label: written, exact: true },
+          { label: { pattern: whole } },
+        ];
+  const targets = [
+    ...(label ? [...byLabel, ...(role ? [{ role, name: label }] : [])] : []),
+    ...(placeholder ? [{ placeholder }] : []),
+    ...(name ? [{ css: `[name=${JSON.stringify(name)}]${value}` }] : []),
+    ...(role && nameOf(element) ? [{ role, name: nameOf(element), exact: true }] : []),
+  ];
+  return firstFitting(element, targets) ?? (targetsFor(element, { byContent: false })[0] as Target);
+}

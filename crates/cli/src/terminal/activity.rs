@@ -1,0 +1,55 @@
+//! One line that says what is being done. Where there is no terminal, each new thing gets a line of its own.
+
+use std::time::{Duration, Instant};
+
+use anstream::eprintln;
+use indicatif::{ProgressBar, ProgressStyle};
+use trodden_engine::Event;
+
+use super::{DIM, count};
+
+pub struct Activity {
+    line: ProgressBar,
+    began: Instant,
+}
+
+impl Activity {
+    pub fn new() -> Self {
+        let style =
+            ProgressStyle::with_template("{spinner:.cyan} {elapsed:.dim} {wide_msg}").expect("the template is fixed");
+        let line = ProgressBar::no_length().with_style(style);
+        line.enable_steady_tick(Duration::from_millis(100));
+        Self { line, began: Instant::now() }
+    }
+
+    pub fn tell(&self, doing: &str) {
+        let doing = doing.replace(char::is_control, " ");
+        if self.line.is_hidden() {
+            eprintln!("{DIM}{:>4}s {doing}{DIM:#}", self.began.elapsed().as_secs());
+        }
+        self.line.set_message(doing);
+    }
+
+    pub fn show(&self, event: Event<'_>) {
+        match event {
+            Event::RunStarted { flows, .. } => {
+                self.line.set_length(flows as u64);
+                self.tell(&format!("verifying {}", count(flows, "flow")));
+            }
+            Event::FlowFinished { result, .. } => {
+                self.line.inc(1);
+                let (done, all) = (self.line.position(), self.line.length().unwrap_or_default());
+                let outcome =
+                    result.proof.as_ref().map_or(result.verdict.to_string(), |proof| proof.strength.to_string());
+                self.tell(&format!("verifying, {done} of {all}: {} ({outcome})", result.name));
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Drop for Activity {
+    fn drop(&mut self) {
+        self.line.finish_and_clear();
+    }
+}
