@@ -34,6 +34,8 @@ pub struct Options {
     /// The flows to verify have each just passed in another browser, as their generator tried them out. That counts as
     /// their first run, and no frames are kept.
     pub is_rehearsed: bool,
+    /// Let no page of a run change data on another machine than this one.
+    pub holds_remote_writes: bool,
     /// Fail at a target that is broken, without looking for its element.
     pub no_heal: bool,
     /// Verify a pending version although it loses a person, a file or an expectation.
@@ -67,6 +69,7 @@ pub struct Job {
     pub(crate) trace: bool,
     pub(crate) heals: bool,
     pub(crate) is_rehearsed: bool,
+    pub(crate) holds_remote_writes: bool,
     pub(crate) proves: bool,
     pub(crate) most_sabotages: usize,
     pub(crate) require: Option<crate::Strength>,
@@ -131,6 +134,7 @@ impl Job {
             // Verifying vouches for the file as it is written.
             heals: kind == RunKind::Run && !options.no_heal,
             is_rehearsed: options.is_rehearsed,
+            holds_remote_writes: options.holds_remote_writes,
             proves: !options.no_proof,
             most_sabotages: options.most_sabotages.unwrap_or(20),
             require: options.require,

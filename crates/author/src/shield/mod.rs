@@ -86,7 +86,8 @@ impl ShieldOptions {
     /// The job that runs the suite.
     pub async fn job(&self, project: &Project) -> Result<Job> {
         let selection = Selection { suite: Some(self.suite_name(project)?), ..Selection::default() };
-        let job = Job::prepare(RunKind::Run, project, &selection, &self.explore.browser).await?;
+        let options = Options { holds_remote_writes: !self.explore.allow_writes, ..self.explore.browser.clone() };
+        let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
         let writes = selection.survey(project)?.flows.iter().any(|flow| !flow.flow().writes.is_empty());
         match job.remote_sites().first().filter(|_| writes && !self.explore.allow_writes) {
             Some(site) => Err(Error::Request(format!(

@@ -26,6 +26,7 @@ mod reuse;
 mod running;
 mod screenshots;
 mod secrets;
+mod shield;
 mod steps;
 mod suites;
 mod tables;

@@ -1,10 +1,13 @@
 //! One pass through a flow's steps, with each of its people in a context of their own.
 
+use std::sync::Arc;
+
 use trodden_browser::Error as StepError;
 use trodden_flow::{Action, Plan};
 
 use super::evidence::{Evidence, Stop};
 use super::execution::{Execution, Seats};
+use super::fence::Fence;
 use super::people::{Halt, Seating};
 use super::{Shot, Turn, Worker};
 use crate::heal::Repair;
@@ -38,9 +41,15 @@ impl Turn<'_> {
         }
         let browser = worker.browser_for(self.runner.job, self.flow).await?;
         let mut seating = Seating::new(self.runner, self.flow, browser, stage);
+        let fence = Arc::<Fence>::default();
         let (mut attempt, targets, shots, is_browser_suspect) = loop {
             let played = match seating.seat_everybody(self).await {
-                Ok(seats) => self.play(&self.flow.plan, seats, stage, Some(&seating)).await?,
+                Ok(seats) => {
+                    if self.runner.job.holds_remote_writes {
+                        fence.put_around(&seats, &self.flow.plan).await?;
+                    }
+                    self.play(&self.flow.plan, seats, stage, Some(&seating)).await?
+                }
                 Err(Halt::SignIn(attempt)) => break (*attempt, Vec::new(), Vec::new(), false),
                 Err(Halt::Browser(error)) => {
                     break (Attempt::broken(stage, self.runner.job.masker.mask(error)), Vec::new(), Vec::new(), true);
@@ -60,6 +69,9 @@ impl Turn<'_> {
             worker.retire_browser();
         }
         let verdict = attempt.verdict();
+        if let Some(site) = fence.stopped.get().filter(|_| verdict != Verdict::Passed) {
+            self.note(format!("a write to {site} was held back; if that machine is for testing, add `--allow-writes`"));
+        }
         self.result.attempts.push(attempt);
         self.shots = shots;
         Ok(Pass { verdict, targets })

@@ -8,6 +8,7 @@ mod desk;
 mod evidence;
 mod execution;
 mod expectations;
+mod fence;
 mod healing;
 mod mocks;
 mod outage;

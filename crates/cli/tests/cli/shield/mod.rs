@@ -1,0 +1,157 @@
+//! `trodden explore` and `trodden shield`.
+
+mod notes;
+mod roster;
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use self::notes::{FAR_HOST, Notes};
+use self::roster::{Bug, PASSWORD, Roster};
+use crate::support::{Outcome, Project, Server, free_port, wait_until};
+
+fn texts(items: &Value, key: &str) -> Vec<String> {
+    items.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap().to_owned()).collect()
+}
+
+fn failures(run: &Outcome) -> Vec<String> {
+    let flows = run.json()["run"]["flows"].as_array().unwrap().clone();
+    let mut names = texts(&flows.into_iter().filter(|flow| flow["verdict"] != "passed").collect(), "name");
+    names.sort();
+    names
+}
+
+#[test]
+fn exploring_maps_the_app_and_changes_nothing() {
+    let app = Roster::open();
+    let before = app.contacts();
+    let map = app.command("explore --json").run().exits(0).json();
+
+    let mut templates = texts(&map["pages"], "template");
+    templates.sort();
+    assert_eq!(templates, ["/", "/account", "/calendar/:id", "/contacts", "/contacts/:id", "/contacts/new", "/help"]);
+    let page = |template: &str| map["pages"].as_array().unwrap().iter().find(|it| it["template"] == template).unwrap();
+    let list = page("/contacts");
+    assert_eq!(
+        list["lists"],
+        json!([{ "rows": 5, "columns": ["Name", "Email", "City", "Team"], "sorts_by": ["Name"] }])
+    );
+    assert_eq!((&list["has_search"], &list["has_paging"]), (&json!(true), &json!(true)));
+    assert_eq!(list["create"], json!([r#"link "Add contact""#]));
+    assert_eq!(texts(&page("/contacts/new")["forms"][0]["fields"], "label"), ["Name", "Email", "City", "Team"]);
+    let problems = texts(&map["findings"], "problem").join("\n");
+    assert!(problems.contains("undefinedHelper") && problems.contains("\"Old notes\" to /gone fails"), "{problems}");
+    assert!(map["avoided"].as_array().unwrap().contains(&json!(r#"link "Delete all contacts""#)), "{map}");
+    assert_eq!((app.contacts(), app.records.lock().harm.clone()), (before, vec![]));
+
+    app.command("explore --max-pages 2").run().exits(0).says("2 pages on").says("Past the budget");
+}
+
+/// One test, since writing the suite is what takes the time.
+#[test]
+fn a_suite_spares_the_data_catches_bugs_and_is_updated_around_edits() {
+    let app = Roster::open();
+    let before = app.contacts();
+    let first = app.command("shield --json").run().exits(0);
+    assert_eq!((app.contacts(), app.records.lock().harm.clone()), (before.clone(), vec![]));
+    app.project.keeps_secret(&[PASSWORD.into()], &[&first]);
+    let written = &first.json()["written"];
+    assert_eq!(written["suite"], "Shield: 127.0.0.1");
+    assert_eq!(texts(&written["flows"], "strength").iter().find(|it| *it != "strong"), None, "{written:#}");
+    assert!(texts(&written["findings"], "problem").concat().contains("undefinedHelper"));
+
+    let run_with = |bugs: &[Bug]| {
+        app.records.lock().bugs = bugs.to_vec();
+        failures(&app.command("shield --json --timeout 2s").run().exits(1))
+    };
+    let of_lists = [Bug::FilterIgnored, Bug::SortReversed, Bug::PageRepeats];
+    assert_eq!(
+        run_with(&[&of_lists[..], &[Bug::EditDropsCity, Bug::NameNotRequired, Bug::SignOutKeepsSession]].concat()),
+        [
+            "A contact without its required fields is refused",
+            "Editing a contact keeps every field",
+            "Signing out ends the session",
+            "The contacts list can be sorted",
+            "The contacts list has a second page",
+            "The team filter narrows the contacts list",
+        ]
+    );
+    assert_eq!(run_with(&[Bug::DeleteDoesNothing]), ["A new contact is kept until it is deleted"]);
+    let lost = run_with(&[Bug::AddNotSaved, Bug::SearchIgnored]);
+    for name in ["A new contact is kept until it is deleted", "Search narrows the contacts list"] {
+        assert!(lost.contains(&name.to_owned()), "{lost:?}");
+    }
+    // Not even with a search that shows every record does a cleanup take another.
+    assert!(before.iter().all(|(id, contact)| app.contacts().get(id) == Some(contact)));
+
+    let paths = texts(&written["flows"], "path");
+    let path_with = |part: &str| paths.iter().find(|path| path.contains(part)).unwrap();
+    let (edited, deleted) = (path_with("sorted"), path_with("second-page"));
+    let own_text = format!("# Ours now\n{}", app.project.read(edited));
+    app.project.write(edited, &own_text);
+    app.project.command("suite rm").args(["Shield: 127.0.0.1", deleted]).run().exits(0);
+    std::fs::remove_file(app.project.path(deleted)).unwrap();
+    let mut records = app.records.lock();
+    (records.bugs, records.has_reports, records.contacts) = (Vec::new(), true, before);
+    drop(records);
+    let update = &app.command("shield --update --json").run().exits(0).json()["written"];
+    assert_eq!((texts(&update["flows"], "name"), &update["findings"]), (vec!["Reports opens".to_owned()], &json!([])));
+    assert_eq!((app.project.read(edited), app.project.has(deleted)), (own_text, false));
+}
+
+#[test]
+fn where_nothing_can_be_deleted_it_says_what_it_left() {
+    let app = Notes::with_api_at("127.0.0.1");
+    app.shield("")
+        .exits(0)
+        .says("Left in the app")
+        .says("the app offers no way to delete it")
+        .says("A new note is kept");
+    assert_eq!(app.notes.lock()[..2], ["Water the ferns", "Oil the gate"]);
+
+    // The same front end, now in front of somebody's real data.
+    let count = app.count();
+    app.move_api_to(FAR_HOST);
+    app.shield("").exits(1).says(FAR_HOST).says("--allow-writes");
+    assert_eq!(app.count(), count);
+    app.shield("--allow-writes").exits(0);
+    assert_eq!(app.count(), count + 1);
+}
+
+#[test]
+fn a_local_page_writes_to_no_remote_api_unless_that_is_allowed() {
+    let app = Notes::with_api_at(FAR_HOST);
+    app.shield("").exits(0).says("it would write to another machine");
+    assert_eq!(app.count(), 2);
+    app.shield("--update --allow-writes").exits(0).says("A new note is kept");
+    assert!(app.count() > 2);
+}
+
+#[test]
+fn a_wrong_password_or_a_missing_app_gives_no_suite() {
+    let app = Roster::open();
+    app.command("shield").env("TRODDEN_PASSWORD", "another").run().exits(2).says("Wrong name or password");
+    app.project.trodden(&format!("shield {}", app.server.url())).exits(2).says("give `--user NAME`");
+    app.project.trodden(&format!("shield {} --user keeper", app.server.url())).exits(2).says("needs a password");
+    app.project.trodden(&format!("shield http://127.0.0.1:{}", free_port())).exits(3).says("cannot be reached");
+    app.project.trodden(&format!("shield {}", Server::pages(&[]).url())).exits(2).says("there is no app to explore");
+    assert!(!app.project.has("flows") && !app.project.has("suites") && !app.project.has("trodden.yaml"));
+}
+
+#[test]
+fn an_interrupted_call_keeps_its_flows_and_the_next_carries_on() {
+    let server = Server::pages(&[
+        ("/", "<h1>Garden</h1><a href=/ferns>Ferns</a>"),
+        ("/ferns", "<h1>All about ferns</h1><a href=/moss>Moss</a>"),
+        ("/moss", "<h1>All about moss</h1><a href=/>Garden</a><script>report('moss')</script>"),
+    ]);
+    let (project, line) = (Project::empty(), format!("shield {} --json", server.url()));
+    let mut first = project.command(&line).spawn();
+    wait_until("the last page is open", || !server.ledger("moss").is_empty());
+    first.signal(Signal::INT);
+    first.wait().exits(130).says("The next call carries on");
+    assert!(project.read("flows/pages/garden-opens.flow.yaml").contains("status: draft"));
+
+    let second = project.trodden(&line).exits(0).json();
+    assert_eq!(texts(&second["run"]["flows"], "verdict"), ["passed"; 3]);
+}
