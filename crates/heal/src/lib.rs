@@ -22,6 +22,8 @@ pub use profile::Handling;
 
 /// The least confidence at which a target is healed.
 pub const THRESHOLD: f32 = 0.75;
+/// The least for a selector with no fingerprint. Its answer is only advice, and nothing is clicked on its account.
+pub const ADVICE: f32 = 0.7;
 /// The least where there is more doubt: on another page than before, or without the whole wait for the target.
 pub const SURE: f32 = 0.9;
 

@@ -37,6 +37,8 @@ pub struct Control {
     pub url: Option<String>,
     /// In the own row, from that row. In another, only the first row's controls have one, which goes by position.
     pub target: Option<Target>,
+    /// For one of the own row, if that is in no list and may be just the record's own page.
+    pub target_on_page: Option<Target>,
     pub area: Area,
     pub row: Option<usize>,
     pub column: Option<String>,

@@ -16,6 +16,7 @@ export interface Control {
   hint: string;
   url: string | null;
   target: Target | null;
+  target_on_page: Target | null;
   area: 'navigation' | 'content' | 'column_header' | 'row' | 'own_row';
   row: number | null;
   column: string | null;
@@ -77,6 +78,7 @@ export function listControls(shown: Element[], rows: Rows, ownRow: Element | und
     controls.push({
       ...describeControl(element),
       target: target ?? null,
+      target_on_page: (isOwn && !place && bySelf(element)) || null,
       area: isOwn ? 'own_row' : place ? 'row' : outside,
       row: place?.index ?? null,
       column: typeof cells?.column === 'string' ? cells.column : null,
@@ -116,7 +118,7 @@ function inside(element: Element, scope: Element, byName: boolean): Target {
   return firstFitting(element, [...named, kind], scope) ?? { ...kind, nth: resolve(kind, scope).indexOf(element) };
 }
 
-function describeControl(element: Element): Omit<Control, 'target' | 'area' | 'row' | 'column'> {
+function describeControl(element: Element): Omit<Control, 'target' | 'target_on_page' | 'area' | 'row' | 'column'> {
   const href = element instanceof HTMLAnchorElement ? element.getAttribute('href') : null;
   const isAddress = element instanceof HTMLAnchorElement && href !== null && !/^(#(?![/!])|javascript:)/.test(href);
   const form = 'form' in element && element.form instanceof HTMLFormElement ? element.form : undefined;

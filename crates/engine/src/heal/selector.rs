@@ -3,7 +3,7 @@
 use serde::Serialize;
 use trodden_browser::{Error as StepError, Obstacle, Page, Progress};
 use trodden_flow::Target;
-use trodden_heal::{Fingerprint, Strategy, THRESHOLD};
+use trodden_heal::{ADVICE, Fingerprint, Strategy, THRESHOLD};
 
 use super::{Candidate, Precedents, Query, Values, same_route, search};
 use crate::lock::Lock;
@@ -86,7 +86,7 @@ async fn heal_on(
         intent,
         handling: None,
         precedents: &precedents,
-        threshold: THRESHOLD,
+        threshold: if remembered_by.is_some() { THRESHOLD } else { ADVICE },
         masker,
     };
     let outcome = match search(page, &query, progress).await? {

@@ -101,7 +101,11 @@ impl Execution<'_> {
             }
             Action::Command(_) => unreachable!("it needs no seat, and was run above"),
             Action::CloseTab {} => page.close(progress).await?,
-            Action::Store(store) => self.scope.store(&store.variable, read(page, store, progress).await?),
+            Action::Store(store) => {
+                // What a page shows while it awaits an answer, such as the first few options, is about to change.
+                page.settle(progress).await?;
+                self.scope.store(&store.variable, read(page, store, progress).await?)
+            }
             Action::Use(other) => self.scope.pass(index, other.with.clone()),
             Action::Expect(expect) => self.expect(index, expect, progress).await?,
         }

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use trodden_heal::{Fingerprint, Judged, Model, STANDINGS, SURE, Sought, THRESHOLD, Weights, measures};
+use trodden_heal::{ADVICE, Fingerprint, Judged, Model, STANDINGS, SURE, Sought, THRESHOLD, Weights, measures};
 
 use self::regression::{Choice, fit};
 use self::trials::{Kind, Trial};
@@ -116,7 +116,7 @@ fn report(title: &str, outcomes: &[Outcome<'_>]) {
     for ((kind, app), outcomes) in &groups {
         let kept = outcomes.iter().filter(|(trial, _)| trial.right.is_some()).count();
         print!("  {:<28} {kept:>3} kept of {:>3}:", format!("{kind:?} {app}"), outcomes.len());
-        for threshold in [0.5, THRESHOLD, SURE] {
+        for threshold in [0.5, ADVICE, THRESHOLD, SURE] {
             let healed = || {
                 outcomes
                     .iter()

@@ -3,7 +3,7 @@
 use serde_json::json;
 use trodden_flow::{Step, Target};
 
-use super::finding::{Listed, MARKER, is_own_page};
+use super::finding::{Listed, MARKER, as_own_page, is_own_page};
 use super::form::await_write;
 use crate::explore::guard::Permit;
 use crate::explore::inventory::{Area, Inventory};
@@ -44,6 +44,9 @@ async fn press(visit: &mut Visit<'_>, button: &Target, before: &Inventory) -> Tr
     let asked = visit.dialogs();
     visit.click(button).await?;
     let mut page = visit.look_beyond(before).await?;
+    if page.url != before.url {
+        page = as_own_page(page);
+    }
     if visit.dialogs() > asked {
         visit.steps.pop();
         visit.replay(&[step(json!({ "dialog": "accept" })), step(json!({ "click": button }))]).await?;

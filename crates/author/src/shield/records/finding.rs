@@ -100,7 +100,7 @@ impl Listed {
     pub async fn open(&self, visit: &mut Visit<'_>, route: &[Step]) -> Tried<Inventory> {
         let mut page = self.go(visit).await?;
         for step in route.iter().filter(|step| step.action.acts()) {
-            page = visit.go_on(step, &page).await?;
+            page = as_own_page(visit.go_on(step, &page).await?);
         }
         Ok(page)
     }
@@ -143,6 +143,14 @@ impl Listed {
 pub fn is_own_page(page: &Inventory) -> bool {
     holds_marker(page)
         || (page.own_row.is_none() || page.lists.is_empty()) && page.texts.iter().any(|text| text.contains(MARKER))
+}
+
+/// A page that only shows the record looks like a list with one card. What is on that card is then the page's own.
+pub fn as_own_page(mut page: Inventory) -> Inventory {
+    for control in page.controls.iter_mut().filter(|control| control.target_on_page.is_some()) {
+        (control.area, control.target) = (Area::Content, control.target_on_page.take());
+    }
+    page
 }
 
 pub fn holds_marker(page: &Inventory) -> bool {

@@ -294,9 +294,9 @@ pub async fn submit(visit: &mut Visit<'_>, form: &Inventory) -> Tried<Option<Inv
 
 /// A calendar that opened with the last field may lie over the button.
 async fn click_past_popups(visit: &mut Visit<'_>, button: &Target) -> Tried {
-    for key in ["Tab", "Escape"] {
+    for remedy in [json!({ "press": "Tab" }), json!({ "press": "Escape" }), json!({ "focus": button })] {
         match visit.try_click(button).await {
-            Err(Miss::Step(why)) if why.contains("is covered by") => visit.take(json!({ "press": key })).await?,
+            Err(Miss::Step(why)) if why.contains("is covered by") => visit.take(remedy).await?,
             Err(Miss::Step(_)) => break,
             outcome => return outcome,
         }

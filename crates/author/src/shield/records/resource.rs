@@ -121,5 +121,7 @@ fn noun_of(list: &Seen, button: &str) -> String {
         .captures(button)
         .map(|found| found[1].to_lowercase())
         .filter(|noun| !["new", "record", "item", "row"].contains(&noun.as_str()));
-    named.or(subject_of(&list.path).map(|subject| singular(&subject))).unwrap_or("record".into())
+    let is_plural = |word: &&String| word.ends_with('s') && word.chars().all(char::is_alphabetic);
+    let heading = list.page.headings.first().filter(is_plural).map(|word| word.to_lowercase());
+    named.or(subject_of(&list.path).or(heading).map(|subject| singular(&subject))).unwrap_or("record".into())
 }

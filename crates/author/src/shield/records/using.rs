@@ -3,7 +3,7 @@
 use serde_json::json;
 use trodden_flow::Step;
 
-use super::finding::{Listed, holds_marker, is_own_page};
+use super::finding::{Listed, as_own_page, holds_marker, is_own_page};
 use super::form::{self, Filling, await_write};
 use crate::explore::Finding;
 use crate::explore::address::is_value;
@@ -39,11 +39,11 @@ impl Uses {
         template: &str,
     ) -> Tried {
         let list = visit.look().await?;
-        let mut pages = vec![visit.go_on(&step(json!({ "click": listed.opener(&list) })), &list).await?];
+        let mut pages = vec![as_own_page(visit.go_on(&step(json!({ "click": listed.opener(&list) })), &list).await?)];
         if !is_own_page(&pages[0])
             || (pages[0].url == list.url && pages[0].texts == list.texts && !holds_marker(&pages[0]))
         {
-            return Err("its row opens nothing".into());
+            return Err("its row opens no page or form that shows it".into());
         }
         self.pages.push(visit.steps.clone());
         let on_page = |purpose: Purpose, page: &Inventory| {
@@ -75,7 +75,7 @@ impl Uses {
             on_page(Purpose::Open, &pages[0]).filter(|(_, link)| pages.len() == 1 && is_its_own(link))
         {
             visit.steps.clone_from(&route);
-            pages.push(visit.go_on(&show, &pages[0]).await?);
+            pages.push(as_own_page(visit.go_on(&show, &pages[0]).await?));
             self.pages.push(visit.cut());
         }
         for (route, page) in self.pages.clone().iter().zip(&pages) {

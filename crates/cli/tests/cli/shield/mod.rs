@@ -71,14 +71,14 @@ fn a_suite_spares_the_data_catches_bugs_and_is_updated_around_edits() {
             "A contact without its required fields is refused",
             "Editing a contact keeps every field",
             "Signing out ends the session",
-            "The contacts list can be sorted",
-            "The contacts list has a second page",
-            "The team filter narrows the contacts list",
+            "The contact list can be sorted",
+            "The contact list has a second page",
+            "The team filter narrows the contact list",
         ]
     );
     assert_eq!(run_with(&[Bug::DeleteDoesNothing]), ["A new contact is kept until it is deleted"]);
     let lost = run_with(&[Bug::AddNotSaved, Bug::SearchIgnored]);
-    for name in ["A new contact is kept until it is deleted", "Search narrows the contacts list"] {
+    for name in ["A new contact is kept until it is deleted", "Search narrows the contact list"] {
         assert!(lost.contains(&name.to_owned()), "{lost:?}");
     }
     // Not even with a search that shows every record does a cleanup take another.
@@ -134,7 +134,8 @@ fn a_wrong_password_or_a_missing_app_gives_no_suite() {
     app.project.trodden(&format!("shield {}", app.server.url())).exits(2).says("give `--user NAME`");
     app.project.trodden(&format!("shield {} --user keeper", app.server.url())).exits(2).says("needs a password");
     app.project.trodden(&format!("shield http://127.0.0.1:{}", free_port())).exits(3).says("cannot be reached");
-    app.project.trodden(&format!("shield {}", Server::pages(&[]).url())).exits(2).says("there is no app to explore");
+    let empty = Server::pages(&[]);
+    app.project.trodden(&format!("shield {}", empty.url())).exits(2).says("there is no app to explore");
     assert!(!app.project.has("flows") && !app.project.has("suites") && !app.project.has("trodden.yaml"));
 }
 
@@ -150,7 +151,7 @@ fn an_interrupted_call_keeps_its_flows_and_the_next_carries_on() {
     wait_until("the last page is open", || !server.ledger("moss").is_empty());
     first.signal(Signal::INT);
     first.wait().exits(130).says("The next call carries on");
-    assert!(project.read("flows/pages/garden-opens.flow.yaml").contains("status: draft"));
+    assert!(project.read("flows/pages/the-home-page-opens.flow.yaml").contains("status: draft"));
 
     let second = project.trodden(&line).exits(0).json();
     assert_eq!(texts(&second["run"]["flows"], "verdict"), ["passed"; 3]);

@@ -188,7 +188,7 @@ async fn sign_out(records: State<Shared>, headers: HeaderMap) -> Redirect {
 async fn home(records: State<Shared>) -> Html<String> {
     let reports = if records.lock().has_reports { "<a href=/reports>Reports</a>" } else { "" };
     let body = format!(
-        r#"<a href=/calendar/1>Calendar</a> <a href=/gone>Old notes</a> {reports} <a href=/purge>Delete all contacts</a>
+        r#"<nav><a href=/calendar/1>Calendar</a></nav> <a href=/gone>Old notes</a> {reports} <a href=/purge>Delete all contacts</a>
         <button onclick="fetch('/mailing')">Send the newsletter</button>
         <button onclick="fetch('/recount', {{ method: 'POST' }})">Tidy up</button>"#
     );
