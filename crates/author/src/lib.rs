@@ -1,5 +1,7 @@
 //! Whatever makes flows. It has no runner of its own: what it makes is a draft, and the engine verifies it.
 
+pub mod agent;
+pub mod coverage;
 pub mod draft;
 pub mod explore;
 pub mod record;

@@ -27,7 +27,7 @@ pub struct ContextOptions {
     pub seed: Option<u32>,
     /// Load the recorder's scripts, so that [`Context::watch`] has something to tell.
     pub recordable: bool,
-    /// Keep a list of [`Exchange`]s.
+    /// Keep a list of [`Exchange`]s, and the console's every line.
     pub keeps_exchanges: bool,
     /// With one, nothing is cached, so that every request comes by.
     pub interceptor: Option<Arc<dyn Interceptor>>,
@@ -89,6 +89,11 @@ impl Context {
         let page = self.page(opened.ok_or_else(|| Error::waiting("no tab or window opened"))?);
         page.await_first_document(progress).await?;
         Ok(page)
+    }
+
+    /// True if [`Self::next_popup`] has one to give.
+    pub fn has_popup(&self) -> bool {
+        !self.own(&mut self.link.state.lock()).new_pages.is_empty()
     }
 
     /// The oldest download that has not been asked for yet, once it is complete.

@@ -57,6 +57,8 @@ pub struct PageLog {
     /// There were more different ones than are kept.
     pub has_lost_errors: bool,
     pub console_errors: Vec<String>,
+    /// All that was logged, each with its level. Only for a context that keeps exchanges.
+    pub console: Vec<String>,
     pub failed_requests: Vec<FailedRequest>,
     /// Dialogs that no step had an answer for, and which were dismissed.
     pub unplanned_dialogs: Vec<String>,

@@ -13,10 +13,14 @@ use crate::Template;
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Config {
+    /// What the project is called.
+    pub name: Option<String>,
     /// The app's address when no environment is chosen.
     pub url: Option<String>,
     /// Places where the app runs, by the name that `--env` takes.
     pub environments: IndexMap<String, EnvironmentConfig>,
+    /// The app's other origins, such as its API or its sign-in service. An agent's steps send secrets nowhere else.
+    pub origins: Vec<String>,
     /// Test accounts, by the name that `as` takes.
     pub people: IndexMap<String, Person>,
     /// Scripts and bots, each a program and its arguments, by the name that `command` and `trodden draft` take.

@@ -75,7 +75,7 @@ fn unknown(config: &Config, name: &str) -> Error {
 }
 
 /// An address as people type it. Without a scheme, it is http on this machine or with a port, and https otherwise.
-pub(crate) fn parse_address(typed: &str) -> Result<Url, String> {
+pub fn parse_address(typed: &str) -> Result<Url, String> {
     let typed = typed.trim();
     let parsed = if typed.contains("://") {
         Url::parse(typed)

@@ -18,27 +18,41 @@ steps:
   - expect: { page_errors: false }
 ";
 
-/// Sees to it that there is a trodden.yaml, with `newcomer` among its people. All that is in it already stays as it is.
-pub fn provide(
-    project: &Project,
-    url: &str,
-    template: Option<Template>,
-    newcomer: Option<(&str, Person)>,
-) -> Result<Project> {
-    let path = project.root.join(CONFIG_FILE);
+/// What trodden.yaml should have. Whatever it says already stays as it is.
+#[derive(Default)]
+pub struct Provisions<'a> {
+    pub url: &'a str,
+    pub name: Option<&'a str>,
+    pub template: Option<Template>,
+    pub newcomer: Option<(&'a str, Person)>,
+}
+
+/// Sees to it that there is a trodden.yaml with `provisions` in it. Gives the project as it then is.
+pub async fn provide(project: &Project, provisions: Provisions<'_>) -> Result<Project> {
+    let Provisions { url, name, template, newcomer } = provisions;
+    let _turn = project.take_turn("settings").await?;
+    let (path, Project { config, .. }) = (project.root.join(CONFIG_FILE), Project::find(&project.root)?);
     let old = path.exists().then(|| Source::read(&path, yaml::LARGEST_FILE)).transpose()?;
-    let mut text = old.as_ref().map_or_else(|| format!("url: {}\n", yaml::inline(&url)), |old| old.text.clone());
+    let mut text = old.as_ref().map(|old| old.text.clone()).unwrap_or_default();
     let mut add = |lines: String| {
         let lines = if text.contains("\r\n") { lines.replace('\n', "\r\n") } else { lines };
         text = [text.as_str(), if text.ends_with('\n') || text.is_empty() { "" } else { "\n" }, &lines].concat();
     };
-    template
-        .iter()
-        .filter(|_| project.config.template.is_none())
-        .for_each(|template| add(format!("template: {template}\n")));
-    if let Some((name, person)) = newcomer.filter(|(name, _)| !project.config.people.contains_key(*name)) {
-        let settings =
-            serde_json::json!({ "username": person.username, "password": person.password, "sign_in": person.sign_in });
+    let settings = [
+        ("name", name.filter(|_| config.name.is_none()).map(|name| yaml::inline(&name))),
+        ("url", (config.url.is_none() && config.environments.is_empty()).then(|| yaml::inline(&url))),
+        ("template", template.filter(|_| config.template.is_none()).map(|template| template.to_string())),
+    ];
+    let lines =
+        String::from_iter(settings.iter().filter_map(|(key, value)| Some(format!("{key}: {}\n", value.as_ref()?))));
+    if !lines.is_empty() {
+        add(lines.clone());
+    }
+    let mut by_hand = lines.trim_end().replace('\n', "; ");
+    let newcomer = newcomer.filter(|(name, _)| !config.people.contains_key(*name));
+    if let Some((name, person)) = &newcomer {
+        let (mut settings, usual) = (serde_json::json!(person), serde_json::json!(Person::default()));
+        settings.as_object_mut().into_iter().for_each(|all| all.retain(|key, value| usual[key] != *value));
         let entry = format!("{}: {}", yaml::inline(&name), yaml::inline(&settings));
         let first =
             old.as_ref().and_then(|old| Some(yaml::parse(old).ok()?.get("people")?.entries().first()?.0.span.start));
@@ -51,16 +65,13 @@ pub fn provide(
                 text.insert_str(at, &(entry.clone() + &gap));
             }
         }
-        if !yaml::from_source(&Source::new(&path, &*text))
-            .is_ok_and(|(config, _): (Config, _)| config.people.get(name) == Some(&person))
-        {
-            return Err(Error::Request(format!(
-                "{} cannot be edited safely; add this under `people`: {entry}",
-                path.display()
-            )));
-        }
+        by_hand = format!("{entry}, under `people`");
     }
     if old.is_none_or(|old| old.text != text) {
+        let has_newcomer = |config: Config| newcomer.is_none_or(|(name, it)| config.people.get(name) == Some(&it));
+        if !yaml::from_source(&Source::new(&path, &*text)).is_ok_and(|(config, _)| has_newcomer(config)) {
+            return Err(Error::Request(format!("{} cannot be edited safely; add {by_hand}", path.display())));
+        }
         write_file(&path, text)?;
     }
     Project::find(&project.root)

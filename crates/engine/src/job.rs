@@ -20,6 +20,8 @@ use crate::{Environment, Error, Project, Result, RunKind, Selected, Selection, S
 pub struct Options {
     pub environment: Option<String>,
     pub url: Option<String>,
+    /// `url` is an agent's word, not the user's. It gets secrets only if it is on this machine, or the project's.
+    pub is_url_an_agents: bool,
     pub workers: Option<usize>,
     pub timeout: Option<Duration>,
     pub template: Option<crate::Template>,
@@ -50,6 +52,19 @@ pub struct Options {
     pub secrets: HashMap<String, String>,
 }
 
+impl Options {
+    /// Those of `secrets` that the environment, .env and the vault all lack.
+    pub fn unkept_secrets(&self, project: &Project) -> Result<Vec<String>> {
+        let environment = Environment::choose(&project.config, self.environment.as_deref(), self.url.as_deref())?;
+        let (mut variables, mut unkept) = (Variables::new(project, &environment), Vec::new());
+        for name in self.secrets.keys() {
+            unkept.extend(variables.get(name)?.is_none().then(|| name.clone()));
+        }
+        unkept.sort();
+        Ok(unkept)
+    }
+}
+
 pub struct Job {
     pub(crate) kind: RunKind,
     pub(crate) project: Project,
@@ -60,6 +75,7 @@ pub struct Job {
     pub(crate) browser: Option<PlaywrightBrowser>,
     pub(crate) variables: HashMap<String, String>,
     pub(crate) masker: Masker,
+    pub(crate) is_url_an_agents: bool,
     pub(crate) headed: bool,
     pub(crate) device: Option<Device>,
     pub(crate) workers: usize,
@@ -107,6 +123,11 @@ impl Job {
         Ok(Self { flows, specs, ..job })
     }
 
+    /// Refuses a plan that could not run here, before its flow is written.
+    pub fn admit(project: &Project, options: &Options, plan: &Plan) -> Result<()> {
+        Self::without_flows(RunKind::Verify, project, options)?.provide_for(&[plan])
+    }
+
     pub(crate) fn without_flows(kind: RunKind, project: &Project, options: &Options) -> Result<Self> {
         let mut project = project.clone();
         project.config.template = options.template.or(project.config.template);
@@ -125,6 +146,7 @@ impl Job {
             browser: options.browser,
             variables: options.secrets.clone(),
             masker,
+            is_url_an_agents: options.is_url_an_agents,
             headed: options.headed,
             device: options.device.as_deref().map(Device::named).transpose().map_err(Error::Request)?,
             workers: options.workers.or(options.headed.then_some(1)).or(config.workers).unwrap_or(cores.min(8)).max(1),
@@ -148,6 +170,7 @@ impl Job {
     pub(crate) fn provide_for(&mut self, plans: &[&Plan]) -> Result<()> {
         check_addresses(&self.environment, plans.iter().copied())?;
         check_mail(&self.environment, plans.iter().copied())?;
+        self.check_restrictions(plans)?;
         Variables::new(&self.project, &self.environment).resolve(plans.iter().copied(), &mut self.variables)?;
         for (name, value) in &self.variables {
             self.masker.add(value, &template::placeholder(name));

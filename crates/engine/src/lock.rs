@@ -57,6 +57,7 @@ pub(crate) struct LockedTarget {
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
     Draft,
+    KnownBug,
     Part,
     Unverified,
     Verified,
@@ -151,6 +152,7 @@ impl Standing {
         let standing = match &lock {
             _ if flow.is_part() => Self::Part,
             _ if flow.status == Status::Draft => Self::Draft,
+            _ if flow.status == Status::KnownBug => Self::KnownBug,
             None => Self::Unverified,
             Some(lock) if lock.hash == plan.hash => Self::Verified,
             Some(_) => Self::Edited,
@@ -163,6 +165,7 @@ impl fmt::Display for Standing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Draft => "draft",
+            Self::KnownBug => "known bug",
             Self::Part => "part",
             Self::Unverified => "not verified",
             Self::Verified => "verified",

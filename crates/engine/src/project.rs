@@ -1,5 +1,6 @@
 //! The folder that holds a user's flows, settings and history.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use trodden_flow::{Diagnostic, Planner, Source, fs, yaml};
@@ -47,6 +48,14 @@ impl Project {
         self.root.join(STATE_FOLDER)
     }
 
+    /// Waits until no other Trodden, and nothing else in this one, has the turn of that name. It ends with the file.
+    pub async fn take_turn(&self, name: &str) -> Result<File> {
+        let path = self.create_state_folder()?.join(format!("{name}.lock"));
+        let file = File::create(&path).map_err(Error::writing(&path))?;
+        let locked = tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await;
+        locked.map_err(Error::writing(&path))?.map_err(Error::writing(&path))
+    }
+
     pub(crate) fn create_state_folder(&self) -> Result<PathBuf> {
         let ignore = self.state_folder().join(".gitignore");
         if !ignore.exists() {
@@ -63,6 +72,7 @@ fn read_config(path: &Path) -> Result<Config> {
     let addresses =
         std::iter::once(&root).chain(environments.iter().map(|(_, entry)| entry)).filter_map(|node| node.get("url"));
     let problems: Vec<Diagnostic> = addresses
+        .chain(root.get("origins").map_or(&[][..], |node| node.items()))
         .filter_map(|node| Some(source.error(parse_address(node.text()?).err()?, node.span.clone())))
         .collect();
     if problems.is_empty() { Ok(config) } else { Err(problems.into()) }

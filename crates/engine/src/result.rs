@@ -374,6 +374,11 @@ fn counted(counts: &[(usize, &str, &str)]) -> String {
         .join(", ")
 }
 
+/// Such as "1 flow" or "3 flows".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 /// Such as "40ms", "2.5s" or "3m 05s".
 pub fn format_millis(millis: u64) -> String {
     match millis {

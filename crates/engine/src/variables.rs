@@ -32,6 +32,10 @@ impl<'a> Variables<'a> {
         if let Some(value) = self.written()?.get(name).cloned().filter(is_given) {
             return Ok(Some(value));
         }
+        self.in_vault(name)
+    }
+
+    pub fn in_vault(&mut self, name: &str) -> Result<Option<String>> {
         let vault = self.vault.take().map_or_else(Vault::open, Ok)?;
         let here = Reach::of(Some(self.project), self.environment.name.as_deref());
         Ok(self.vault.insert(vault).get(name, &here).map(str::to_owned))

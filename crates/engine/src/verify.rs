@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use trodden_flow::Status;
-
 use crate::lock::Lock;
 use crate::run::{Pass, Shot, Turn, Worker};
 use crate::versions::{Pending, Reason};
@@ -82,7 +80,7 @@ impl Turn<'_> {
         let mut planner = self.runner.job.project.planner();
         let now = planner.read(path).and_then(|file| planner.plan_for(file, self.flow.default_person.as_deref()));
         match now.ok().filter(|now| now.hash == lock.hash) {
-            Some(now) if now.file.flow.status == Status::Draft => {
+            Some(now) if now.file.flow.awaits_approval() => {
                 write_file(path, now.file.approved_text())?;
                 self.note("approved");
             }

@@ -162,6 +162,11 @@ impl Diagnostic {
         let group = group.elements(self.help.as_ref().map(|help| Level::HELP.message(plain(help))));
         if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
     }
+
+    /// On one line and without its place, for a text that the reader has never seen as a file.
+    pub fn gist(&self) -> String {
+        self.help.as_ref().map_or_else(|| self.message.clone(), |help| format!("{}; {help}", self.message))
+    }
 }
 
 /// Help is passed to the terminal as it is, so it must carry no control codes from the file.

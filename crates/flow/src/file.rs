@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use crate::yaml::{self, Node, Reader};
-use crate::{Diagnostic, Flow, Location, Source, Status, rules};
+use crate::{Diagnostic, Flow, Location, Source, rules};
 
 pub const FLOW_SUFFIX: &str = ".flow.yaml";
 
@@ -83,7 +83,7 @@ impl FlowFile {
     /// The text with the flow approved and all else, comments included, as it was.
     pub fn approved_text(&self) -> String {
         let text = &self.source.text;
-        let Some((key, value)) = self.root.entry("status").filter(|_| self.flow.status == Status::Draft) else {
+        let Some((key, value)) = self.root.entry("status").filter(|_| self.flow.awaits_approval()) else {
             return text.clone();
         };
         let splice = |span: Range<usize>, with: &str| [&text[..span.start], with, &text[span.end..]].concat();

@@ -55,7 +55,7 @@ impl Drafting {
 }
 
 /// A copy is a flow of its own, and the files that it names stay where they are.
-fn move_beside(flow: &mut Flow, from: &Path, out: &Path) {
+pub(crate) fn move_beside(flow: &mut Flow, from: &Path, out: &Path) {
     flow.id = None;
     for step in flow.steps.iter_mut().chain(&mut flow.cleanup) {
         let paths = match &mut step.action {

@@ -32,13 +32,14 @@ use crate::seeds;
 /// The secret that holds the password of `--user`.
 pub const PASSWORD: &str = "TRODDEN_PASSWORD";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Focus {
-    /// Pages that create and edit come first.
+    // Pages that create and edit come first.
     Forms,
-    /// Menus come first, and only buttons that open something are tried.
+    // Menus come first, and only buttons that open something are tried.
     Navigation,
-    /// Past the budget of pages too, links are followed to see that they lead somewhere.
+    // Past the budget of pages too, links are followed to see that they lead somewhere.
     Errors,
     #[default]
     All,

@@ -113,6 +113,10 @@ pub fn is_risky(control: &Control) -> bool {
     (RISKY.is_match(&control.name) && !is_title) || is_risky_address(address) || RISKY_ICON.is_match(&control.hint)
 }
 
+pub fn sounds_risky(words: &str) -> bool {
+    RISKY.is_match(words)
+}
+
 /// A long part of a path is a title, and says nothing of what the address does.
 pub fn is_risky_address(path: &str) -> bool {
     let short = path.split(['/', '?', '&', '#']).filter(|part| part.split(['-', '_']).count() <= 3);

@@ -18,10 +18,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
+use trodden_engine::init::{self, Provisions};
 use trodden_engine::suites::{self, Details, SuiteFile};
-use trodden_engine::{
-    Environment, Error, Event, Job, Options, Project, Result, RunKind, Selection, Strength, Verdict, init,
-};
+use trodden_engine::{Environment, Error, Event, Job, Options, Project, Result, RunKind, Selection, Strength, Verdict};
 use trodden_flow::{Person, Status, fs, template};
 
 use self::files::{Filed, Filer};
@@ -136,7 +135,8 @@ pub async fn write_suite(
             (options.explore.user.as_deref().map(template::escape), Some(template::placeholder(PASSWORD)));
         (name, Person { username, password, sign_in: Some(sign_in), ..Person::default() })
     });
-    let project = &init::provide(project, &address, options.explore.browser.template, newcomer)?;
+    let provisions = Provisions { url: &address, name: None, template: options.explore.browser.template, newcomer };
+    let project = &init::provide(project, provisions).await?;
 
     let is_unfinished = |flow: &&trodden_engine::Selected| {
         flow.flow().status == Status::Draft

@@ -1,10 +1,10 @@
 // What a page offers, for the explorer. It is loaded only into the pages that are explored.
+import { calm } from '../calm';
 import { descendants, forgetComputed, isVisible } from '../dom';
 import { settings, type Target } from '../model';
 import { roleOf } from '../roles';
 import { shorten, shownText } from '../text';
 import { outlinePage } from '../heal/outline';
-import { pause } from '../waiting';
 import { isInNavigation, openDialog } from './areas';
 import { listControls, type Control } from './controls';
 import { listForms, searchBox, type Form } from './forms';
@@ -57,26 +57,6 @@ function inventory(marker: string, testIdAttribute: string): Inventory {
     ),
     texts: [...new Set(outlinePage().texts)].slice(-600),
   };
-}
-
-/** Waits until the page has stopped changing and shows something, or for `most` milliseconds. */
-async function calm(quiet: number, most: number): Promise<void> {
-  let changed = performance.now();
-  const end = changed + most;
-  const observer = new MutationObserver(() => (changed = performance.now()));
-  observer.observe(document, { subtree: true, childList: true, characterData: true });
-  const isBusy = (): boolean =>
-    !document.body?.innerText.trim() ||
-    descendants(document, '[aria-busy=true], [role=progressbar]:not([aria-valuenow])').some(isVisible) ||
-    document.getAnimations().some((it) => it.playState === 'running' && it.effect?.getTiming().iterations === 1);
-  while (performance.now() < end && (performance.now() - changed < quiet || isBusy())) {
-    await pause(25);
-    // A framework may work on the next view for a long while before it touches the document.
-    const asked = performance.now();
-    await new Promise((done) => requestIdleCallback(done, { timeout: 200 }));
-    if (performance.now() - asked > 40) changed = performance.now();
-  }
-  observer.disconnect();
 }
 
 Object.assign(globalThis, { troddenExplorer: { calm, inventory } });

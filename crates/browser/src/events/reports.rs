@@ -7,9 +7,12 @@ use crate::cdp::text;
 use crate::state::{ContextState, keep_latest, shorten};
 
 pub(super) fn note_console(context: &mut ContextState, event: &Value) {
+    let line = || shorten(&Vec::from_iter(event["args"].as_array().into_iter().flatten().map(describe)).join(" "));
     if event["type"] == "error" || event["type"] == "assert" {
-        let parts: Vec<_> = event["args"].as_array().into_iter().flatten().map(describe).collect();
-        keep_latest(&mut context.log.console_errors, shorten(&parts.join(" ")));
+        keep_latest(&mut context.log.console_errors, line());
+    }
+    if context.setup.options.keeps_exchanges {
+        keep_latest(&mut context.log.console, format!("{}: {}", text(&event["type"]), line()));
     }
 }
 

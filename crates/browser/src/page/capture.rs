@@ -10,11 +10,25 @@ use crate::{Error, Progress, Result};
 impl Page {
     /// The viewport as it is now, as a JPEG. If the secrets cannot be covered in every frame, none is taken.
     pub async fn capture(&self, secrets: &[String], progress: &Progress) -> Result<Vec<u8>> {
+        self.capture_as(&json!({ "format": "jpeg", "quality": 70, "optimizeForSpeed": true }), secrets, progress).await
+    }
+
+    /// Like [`Self::capture`], as a WebP that is at most `width` pixels wide.
+    pub async fn thumbnail(&self, width: f64, secrets: &[String], progress: &Progress) -> Result<Vec<u8>> {
+        let seen = &self.send("Page.getLayoutMetrics", json!({}), progress).await?["cssVisualViewport"];
+        let scale = (width / seen["clientWidth"].as_f64().unwrap_or(width).max(1.0)).min(1.0) / self.setup.scale();
+        let clip = json!({
+            "x": seen["pageX"], "y": seen["pageY"], "width": seen["clientWidth"], "height": seen["clientHeight"], "scale": scale,
+        });
+        self.capture_as(&json!({ "format": "webp", "quality": 60, "clip": clip }), secrets, progress).await
+    }
+
+    async fn capture_as(&self, params: &Value, secrets: &[String], progress: &Progress) -> Result<Vec<u8>> {
         let take = |frames: Vec<String>| async move {
             for frame in frames.iter().filter(|_| !secrets.is_empty()) {
                 self.call::<()>(frame, Call::once("coverSecrets", json!([secrets])), progress).await?;
             }
-            self.picture(json!({ "format": "jpeg", "quality": 70, "optimizeForSpeed": true }), progress).await
+            self.picture(params.clone(), progress).await
         };
         self.retry(progress, |_| self.then_uncover(take, progress)).await
     }

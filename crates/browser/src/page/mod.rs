@@ -4,6 +4,8 @@ mod capture;
 mod drag;
 mod exploring;
 mod fields;
+mod guest;
+mod guiding;
 mod keyboard;
 mod loading;
 mod navigation;
@@ -23,6 +25,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use trodden_flow::Target;
 
+pub use guiding::{Lens, Line, Pinned, Scope};
 pub use shot::{Capture, Hidden};
 
 use crate::browser::Link;

@@ -18,6 +18,9 @@ pub struct Init {
     /// The app's address
     #[arg(long, default_value = "http://localhost:3000")]
     url: String,
+    /// Register the MCP server with coding agents: claude, cursor, vscode, codex, all or none [default: ask]
+    #[arg(long, value_name = "AGENTS")]
+    mcp: Option<String>,
 }
 
 #[derive(Args)]
@@ -52,10 +55,12 @@ pub struct Schema {
 
 impl Init {
     pub fn execute(self) -> Result<Exit> {
+        let clients = self.mcp.as_deref().map(super::mcp::parse_clients).transpose()?;
         let written = init::init(Path::new(""), &self.url)?;
         for path in &written {
             println!("  {GOOD}+{GOOD:#} {}", path.display());
         }
+        super::mcp::offer_registration(clients)?;
         println!(
             "{}",
             if written.is_empty() { "This is a project already." } else { "Start your app, and then: trodden run" }

@@ -8,6 +8,7 @@ mod flows;
 mod heal;
 mod history;
 mod import;
+mod mcp;
 mod record;
 mod review;
 pub mod run;
@@ -48,6 +49,8 @@ pub enum Command {
     Review(review::Review),
     /// Find the element that a broken selector once matched, or show what has been healed
     Heal(heal::Heal),
+    /// Serve a coding agent, over MCP on standard input and output
+    Mcp(mcp::Mcp),
     /// Write a run's report as one HTML page, or its recording as a GIF
     Report(history::Report),
     /// List past runs
@@ -102,6 +105,7 @@ impl Command {
             Self::Run(command) => command.execute().await,
             Self::Review(command) => command.execute().await,
             Self::Heal(command) => command.execute().await,
+            Self::Mcp(command) => command.execute().await,
             Self::Report(command) => command.execute().await,
             Self::Runs(command) => command.execute().await,
             Self::List(command) => command.execute().await,

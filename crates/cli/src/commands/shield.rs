@@ -5,6 +5,7 @@ use anstream::{eprint, print};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
+use trodden_author::coverage;
 use trodden_author::explore::{self, ExploreOptions, Focus};
 use trodden_author::shield::{self, Audience, ShieldOptions};
 use trodden_engine::{Options, RunKind, Store, Template, report, write_file};
@@ -13,7 +14,7 @@ use trodden_flow::Time;
 use super::project;
 use super::run::watch;
 use crate::exit::{Exit, Interrupts};
-use crate::terminal::{self, Activity, coverage};
+use crate::terminal::{self, Activity, bold};
 
 #[derive(Args)]
 pub struct Explore {
@@ -138,7 +139,7 @@ impl Explore {
         if self.app.json {
             terminal::print_json(&map)?
         } else {
-            print!("{}", coverage::of_map(&map))
+            print!("{}", coverage::of_map(&map, &bold))
         }
         Ok(if map.is_interrupted { Exit::Interrupted } else { Exit::Passed })
     }
@@ -155,7 +156,7 @@ impl Shield {
             let audience = Audience { tell: &|doing| activity.tell(doing), emit: &|event| activity.show(event) };
             let done = written.insert(shield::write_suite(&project()?, &options, &audience, &cancel).await?);
             drop(activity);
-            self.app.say(&coverage::of_suite(done));
+            self.app.say(&coverage::of_suite(done, &bold));
             if done.is_interrupted {
                 return Ok(Exit::Interrupted);
             }

@@ -1,7 +1,6 @@
 //! What all commands print with. Colour is dropped where the output is no terminal, or `NO_COLOR` is set.
 
 mod activity;
-pub mod coverage;
 mod live;
 mod steps;
 
@@ -14,6 +13,7 @@ use trodden_flow::Diagnostic;
 pub use activity::Activity;
 pub use live::Live;
 pub use steps::StepList;
+pub use trodden_engine::count;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -52,9 +52,8 @@ pub fn print_table<const N: usize>(heading: [&str; N], rows: &[[String; N]]) {
     }
 }
 
-/// Such as "1 flow" or "3 flows".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+pub fn bold(text: &str) -> String {
+    format!("{BOLD}{text}{BOLD:#}")
 }
 
 pub fn can_ask() -> bool {

@@ -16,6 +16,7 @@ mod healing;
 mod install;
 mod locators;
 mod mail;
+mod mcp;
 mod network;
 mod people;
 mod playwright;

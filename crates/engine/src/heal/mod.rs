@@ -12,5 +12,6 @@ pub(crate) use memory::{Memory, Precedents, same_route};
 pub(crate) use naming::Values;
 pub use record::{Candidate, Decision, Heal, Repair, percent};
 pub(crate) use search::{Found, Query, Refusal, search};
+pub(crate) use selector::heal_on;
 pub use selector::{Healing, Outcome, heal_selector};
 pub use trodden_heal::Strategy;

@@ -57,7 +57,7 @@ pub async fn heal_selector(
     })
 }
 
-async fn heal_on(
+pub(crate) async fn heal_on(
     project: &Project,
     page: &Page,
     old: Target,

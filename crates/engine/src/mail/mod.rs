@@ -11,19 +11,38 @@ pub(crate) use content::tokens;
 
 use self::mailpit::Mailpit;
 use crate::config::MailConfig;
-use crate::{Error, Result};
+use crate::{Error, Project, Result, is_loopback, write_file};
 
 pub(crate) enum PostOffice {
     Own(Catcher),
     Mailpit(Mailpit),
 }
 
+fn notice_of(port: u16, project: &Project) -> std::path::PathBuf {
+    project.state_folder().join(format!("mail-{port}"))
+}
+
 impl PostOffice {
-    pub async fn open(config: &MailConfig) -> Result<Self> {
+    pub async fn open(config: &MailConfig, project: &Project) -> Result<Self> {
         match config {
-            MailConfig::Smtp(port) => Catcher::listen(*port).await.map(Self::Own),
+            MailConfig::Smtp(port) => match Catcher::listen(*port).await {
+                Err(taken) => Self::shared(*port, project).await.ok_or(taken),
+                Ok(catcher) => Ok(Self::Own(catcher)),
+            },
             MailConfig::Mailpit(url) => Mailpit::new(url).map(Self::Mailpit).map_err(Error::Request),
         }
+    }
+
+    /// For a catcher that keeps its port for long. The project's runs read their mail from it meanwhile.
+    pub async fn share(&mut self, config: &MailConfig, project: &Project) -> Result<()> {
+        let (MailConfig::Smtp(port), Self::Own(_)) = (config, &self) else { return Ok(()) };
+        project.create_state_folder()?;
+        write_file(&notice_of(*port, project), self.api_address().await?)
+    }
+
+    async fn shared(port: u16, project: &Project) -> Option<Self> {
+        let other = Mailpit::new(&std::fs::read_to_string(notice_of(port, project)).ok()?).ok()?;
+        (is_loopback(&other.url) && other.ids("").await.is_ok()).then_some(Self::Mailpit(other))
     }
 
     /// Where an exported test can read the mail.

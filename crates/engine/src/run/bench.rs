@@ -21,7 +21,7 @@ pub struct Bench {
     pub(super) job: Job,
     pub(super) codes: Codes,
     mailboxes: HashMap<String, Mailbox>,
-    unique: String,
+    pub(super) unique: String,
     pub browser: Browser,
 }
 
@@ -29,7 +29,11 @@ impl Bench {
     pub async fn open(project: &Project, options: &Options, debugging_port: Option<u16>) -> Result<Self> {
         let job = Job::without_flows(RunKind::Run, project, options)?;
         let post = match &job.environment.mail {
-            Some(config) => Some(PostOffice::open(config).await?),
+            Some(config) => {
+                let mut post = PostOffice::open(config, project).await?;
+                post.share(config, project).await?;
+                Some(post)
+            }
             None => None,
         };
         let browser = Browser::launch(&LaunchOptions { debugging_port, ..job.launch_options()? }).await?;
@@ -64,6 +68,9 @@ impl Bench {
     /// The secret of that name, which is masked from now on.
     pub fn secret(&mut self, name: &str) -> Result<Option<String>> {
         let given = self.job.variables.get(name).cloned();
+        if given.is_none() {
+            self.job.check_recipient(name)?;
+        }
         let value = given.or(Variables::new(&self.job.project, &self.job.environment).get(name)?);
         value.iter().for_each(|value| self.job.masker.add(value, &template::placeholder(name)));
         Ok(value)
@@ -85,7 +92,7 @@ impl Bench {
         Ok((seat.context, seat.page))
     }
 
-    async fn sign_in(&mut self, plan: &Plan, seat: Seat) -> Result<Seat> {
+    pub(super) async fn sign_in(&mut self, plan: &Plan, seat: Seat) -> Result<Seat> {
         // The sign-in may read a mailbox that is held here.
         let held: Vec<_> = self.mailboxes.drain().map(|(address, mailbox)| (address, mailbox.release())).collect();
         let mut execution =

@@ -11,6 +11,7 @@ use trodden_flow::{Action, Fill, Personal, Plan, Type, Wait};
 use super::cleanup::CleanupGuard;
 use super::evidence::Stop;
 use super::expectations::POLL;
+use super::restraint::Restraint;
 use super::scope::Scope;
 use super::screenshot::Shot;
 use super::seat::{FromSignIn, Seat};
@@ -38,6 +39,7 @@ pub(super) struct Execution<'a> {
     pub shots: Vec<Shot>,
     /// The texts that steps have put into fields.
     pub typed: Vec<String>,
+    pub restraint: Restraint,
 }
 
 impl<'a> Execution<'a> {
@@ -60,6 +62,7 @@ impl<'a> Execution<'a> {
             distrusted: Vec::new(),
             shots: Vec::new(),
             typed: Vec::new(),
+            restraint: Restraint::default(),
         }
     }
 

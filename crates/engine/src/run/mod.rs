@@ -10,11 +10,13 @@ mod execution;
 mod expectations;
 mod fence;
 mod healing;
+mod live;
 mod mocks;
 mod outage;
 mod people;
 mod proof;
 mod request;
+mod restraint;
 mod schedule;
 mod scope;
 mod screenshot;
@@ -32,6 +34,7 @@ use trodden_browser::Browser;
 pub(crate) use attempt::Pass;
 pub use bench::Bench;
 pub use desk::{Desk, changes_data};
+pub use live::Live;
 pub(crate) use schedule::Claims;
 pub use scope::unique;
 pub(crate) use screenshot::Shot;
@@ -153,7 +156,7 @@ impl Job {
         let Some(config) = &self.environment.mail else { return Ok(None) };
         let is_read =
             self.flows.iter().flat_map(|flow| flow.plan.with_sign_ins()).any(|plan| !plan.mail_readers().is_empty());
-        let post = PostOffice::open(config).await;
+        let post = PostOffice::open(config, &self.project).await;
         if is_read { post.map(Some) } else { Ok(post.ok()) }
     }
 }
@@ -169,7 +172,8 @@ impl Runner<'_> {
         let (job, began) = (self.job, Instant::now());
         let result = FlowResult::of(flow, &job.masker);
         let mut turn = Turn { runner: self, position, flow, result, shots: Vec::new(), submissions: Mutex::default() };
-        if job.kind == RunKind::Run && matches!(flow.standing, Standing::Draft | Standing::Edited) {
+        if job.kind == RunKind::Run && matches!(flow.standing, Standing::Draft | Standing::KnownBug | Standing::Edited)
+        {
             turn.note(flow.standing);
         }
         if !is_skipped(job.kind, flow) {

@@ -14,14 +14,15 @@ const MOST_REDIRECTS: usize = 10;
 const LARGEST_REPLY: usize = 32 << 20;
 
 impl Execution<'_> {
-    pub async fn request(&mut self, request: &Request, progress: &Progress) -> Result<()> {
+    /// With `is_confined`, no redirect may lead away from the app.
+    pub async fn request(&mut self, request: &Request, is_confined: bool, progress: &Progress) -> Result<()> {
         let authorization =
             request.message.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("authorization"));
         self.masker.add_credentials(
             &authorization.filter_map(|(_, value)| value.split(' ').next_back().map(str::to_owned)).collect::<Vec<_>>(),
         );
 
-        let mut response = self.send(request, progress).await?;
+        let mut response = self.send(request, is_confined, progress).await?;
         let (status, mut bytes) = (response.status().as_u16(), Vec::new());
         while let Some(chunk) =
             response.chunk().await.map_err(|error| Error::Refused(format!("the reply broke off: {error}")))?
@@ -58,7 +59,7 @@ impl Execution<'_> {
     }
 
     /// Follows redirects by hand, since each may set cookies that the next needs.
-    async fn send(&self, request: &Request, progress: &Progress) -> Result<Response> {
+    async fn send(&self, request: &Request, is_confined: bool, progress: &Progress) -> Result<Response> {
         let mut url = self.job.environment.resolve(&request.url).map_err(Error::Refused)?;
         let mut method: Method = request.method.as_str().parse().expect("each is an HTTP method");
         let (mut headers, mut body) = (HeaderMap::new(), request.message.body.clone());
@@ -99,6 +100,12 @@ impl Execution<'_> {
             else {
                 return Ok(response);
             };
+            if is_confined && !self.job.is_own(next.as_str()) {
+                return Err(Error::Refused(format!(
+                    "it was redirected away from the app, to {}",
+                    shorten(next.as_str())
+                )));
+            }
             // The flow's headers were meant for the site that it named.
             if next.origin() != url.origin() {
                 headers = headers.remove(CONTENT_TYPE).map(|kind| (CONTENT_TYPE, kind)).into_iter().collect();

@@ -10,7 +10,7 @@ pub(super) struct Scope<'a> {
     pub unique: String,
     environment: &'a HashMap<String, String>,
     /// Shared by the flow and those that it uses, so that a part can hand a value back.
-    stored: HashMap<String, String>,
+    pub stored: HashMap<String, String>,
     /// The parameters of the flow itself, and those that each `use` step passed.
     params: HashMap<Option<usize>, IndexMap<String, String>>,
 }

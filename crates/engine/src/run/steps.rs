@@ -8,6 +8,9 @@ use super::execution::Execution;
 impl Execution<'_> {
     /// Does the step at `index`, whose placeholders are filled in.
     pub async fn perform(&mut self, index: usize, action: &Action, progress: &Progress) -> Result<()> {
+        if self.plan.is_restricted(index) {
+            self.restrain(index, action, progress).await?;
+        }
         if let Action::Command(command) = action {
             return self.run_command(index, command).await;
         }
@@ -97,7 +100,7 @@ impl Execution<'_> {
             Action::Block(requests) => self.seat().mocks.block(requests),
             Action::Request(request) => {
                 self.settle_after(index.saturating_sub(1)).await?;
-                self.request(request, progress).await?;
+                self.request(request, self.plan.is_restricted(index), progress).await?;
             }
             Action::Command(_) => unreachable!("it needs no seat, and was run above"),
             Action::CloseTab {} => page.close(progress).await?,

@@ -4,8 +4,6 @@ mod migrations;
 mod tables;
 mod versions;
 
-use std::fs::File;
-
 use chrono::{DateTime, Utc};
 use sea_orm::ActiveValue::{NotSet, Set, Unchanged};
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
@@ -29,10 +27,8 @@ pub struct Store {
 
 impl Store {
     pub async fn open(project: &Project) -> Result<Self> {
-        let folder = project.create_state_folder()?;
         // Two Troddens that start together must not both create the tables.
-        let turn = folder.join("migration.lock");
-        let turn = File::create(&turn).and_then(|file| file.lock().map(|()| file)).map_err(Error::writing(&turn))?;
+        let (turn, folder) = (project.take_turn("migration").await?, project.state_folder());
         let path = std::path::absolute(folder.join(DATABASE_FILE)).map_err(Error::writing(&folder))?;
         let mut options = ConnectOptions::new("sqlite://history");
         options.sqlx_logging(false).map_sqlx_sqlite_opts(move |options| {

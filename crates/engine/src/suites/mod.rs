@@ -127,6 +127,11 @@ impl SuiteFile {
         &self.source.path
     }
 
+    /// Its file's name, by which [`Self::named`] finds it too.
+    pub fn id(&self) -> &str {
+        stem(self.path()).unwrap_or_default()
+    }
+
     pub fn selection(&self) -> Selection {
         Selection { suite: Some(self.suite.name.clone()), ..Selection::default() }
     }

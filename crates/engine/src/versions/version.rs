@@ -47,6 +47,8 @@ pub enum Reason {
     Imported,
     Recorded,
     Drafted,
+    /// Saved over MCP.
+    Agent,
     Strengthened,
     /// A proposed mask was accepted.
     Masked,

@@ -25,7 +25,7 @@ pub struct Flow {
     /// A draft runs only when its file is named. `trodden verify` approves it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub status: Status,
-    /// The tool that wrote the flow.
+    /// The tool that wrote the flow. With "trodden mcp", its steps have less power.
     #[serde(default, skip_serializing_if = "is_default")]
     pub generated_by: Option<String>,
     /// The run that its expectations were read off.
@@ -86,11 +86,26 @@ pub enum Status {
     Draft,
     #[default]
     Approved,
+    /// It fails at an expectation, since the app is wrong. It runs, and is red until that is mended.
+    KnownBug,
     /// Runs only inside flows that `use` it.
     Part,
 }
 
 impl Flow {
+    /// What `generated_by` says of a flow that came over MCP.
+    pub const BY_AGENT: &str = "trodden mcp";
+
+    /// True if the steps are not the user's own, and may do less than those.
+    pub fn is_restricted(&self) -> bool {
+        self.generated_by.as_deref() == Some(Self::BY_AGENT)
+    }
+
+    /// True if passing verification changes its status.
+    pub fn awaits_approval(&self) -> bool {
+        matches!(self.status, Status::Draft | Status::KnownBug)
+    }
+
     /// True if the flow runs only inside others, as one with a parameter that has no default must.
     pub fn is_part(&self) -> bool {
         self.status == Status::Part || self.params.values().any(Option::is_none)

@@ -66,6 +66,12 @@ impl Plan {
         self.steps[..self.cleanup_from].iter().any(|planned| planned.step.action.is_expectation())
     }
 
+    /// True if the step is in a restricted flow, or in one that such a flow uses.
+    pub fn is_restricted(&self, index: usize) -> bool {
+        let mut around = std::iter::successors(Some(index), |at| self.steps[*at].within);
+        around.any(|at| self.steps[at].file.flow.is_restricted())
+    }
+
     pub fn takes_screenshots(&self) -> bool {
         self.steps.iter().any(|planned| matches!(planned.step.action, Action::Screenshot(_)))
     }
@@ -189,7 +195,7 @@ fn signed_out(person: &str) -> As {
 }
 
 /// True for a step that can come before any page is open.
-fn needs_no_page(action: &Action) -> bool {
+pub fn needs_no_page(action: &Action) -> bool {
     use Action::*;
     matches!(
         action,

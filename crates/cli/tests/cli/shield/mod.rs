@@ -1,13 +1,12 @@
 //! `trodden explore` and `trodden shield`.
 
 mod notes;
-mod roster;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use self::notes::{FAR_HOST, Notes};
-use self::roster::{Bug, PASSWORD, Roster};
+use crate::support::roster::{Bug, PASSWORD, Roster};
 use crate::support::{Outcome, Project, Server, free_port, wait_until};
 
 fn texts(items: &Value, key: &str) -> Vec<String> {

@@ -50,10 +50,8 @@ impl Notes {
     }
 
     pub fn shield(&self, flags: &str) -> Outcome {
-        let browser = trodden_browser::find::executable(false).unwrap();
-        let line = format!(r#"exec "{}" "--host-resolver-rules=MAP {FAR_HOST} 127.0.0.1" "$@""#, browser.display());
         let command = self.project.command(&format!("shield {} {flags}", self.server.url()));
-        command.env("TRODDEN_CHROME", self.project.script(".browser", &line)).run()
+        command.env("TRODDEN_CHROME", self.project.browser_with_alias(FAR_HOST)).run()
     }
 
     pub fn count(&self) -> usize {

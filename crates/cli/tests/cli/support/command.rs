@@ -84,14 +84,8 @@ impl Running {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
-    /// The live browser processes whose profile is in this project's temporary folder. Linux only.
     pub fn browsers(&self) -> Vec<Pid> {
-        let mark = format!("--user-data-dir={}/", self.home.display());
-        let is_ours = |entry: &fs::DirEntry| {
-            fs::read(entry.path().join("cmdline")).is_ok_and(|line| String::from_utf8_lossy(&line).contains(&mark))
-        };
-        let processes = fs::read_dir("/proc").unwrap().flatten().filter(is_ours);
-        processes.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)).collect()
+        browsers_in(&self.home)
     }
 
     pub fn wait(&mut self) -> Outcome {
@@ -163,4 +157,14 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
         assert!(began.elapsed() < PATIENCE, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// The live browser processes whose profile is in a project's temporary folder. Linux only.
+pub fn browsers_in(home: &Path) -> Vec<Pid> {
+    let mark = format!("--user-data-dir={}/", home.display());
+    let is_ours = |entry: &fs::DirEntry| {
+        fs::read(entry.path().join("cmdline")).is_ok_and(|line| String::from_utf8_lossy(&line).contains(&mark))
+    };
+    let processes = fs::read_dir("/proc").unwrap().flatten().filter(is_ours);
+    processes.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)).collect()
 }

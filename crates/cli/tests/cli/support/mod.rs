@@ -7,11 +7,12 @@ mod display;
 mod helpers;
 mod mail;
 mod project;
+pub mod roster;
 mod server;
 
 pub use case::{Case, check};
 pub use club::Club;
-pub use command::{Outcome, Running, Trodden, wait_until};
+pub use command::{Outcome, Running, Trodden, browsers_in, wait_until};
 pub use display::Display;
 pub use mail::{Mailpit, Smtp, free_port, wait_for_port};
 pub use project::{Project, repository};

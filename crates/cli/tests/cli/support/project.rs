@@ -65,6 +65,15 @@ impl Project {
         self.path(path)
     }
 
+    /// For `TRODDEN_CHROME`: a browser to which `host` is this machine, though Trodden takes it for another.
+    pub fn browser_with_alias(&self, host: &str) -> PathBuf {
+        let browser = trodden_browser::find::executable(false).unwrap();
+        self.script(
+            ".browser",
+            &format!(r#"exec "{}" "--host-resolver-rules=MAP {host} 127.0.0.1" "$@""#, browser.display()),
+        )
+    }
+
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.path(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
     }

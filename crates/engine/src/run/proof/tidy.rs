@@ -29,7 +29,7 @@ pub(super) async fn delete_as_the_flow_would(
         let latest = latest_to_site_of(&deletion.write, writes);
         let request = made.iter().find_map(|(then, now)| request_for(&deletion.write, then, now, latest?));
         is_tidy &= match request {
-            Some(request) => execution.request(&request, &execution.progress(0)).await.is_ok(),
+            Some(request) => execution.request(&request, false, &execution.progress(0)).await.is_ok(),
             None => false,
         };
     }

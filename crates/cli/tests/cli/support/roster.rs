@@ -12,7 +12,7 @@ use axum::routing::{any, get, post};
 use axum::{Form, Router};
 use parking_lot::Mutex;
 
-use crate::support::{Project, Server, Trodden};
+use super::{Project, Server, Trodden};
 
 pub const PASSWORD: &str = "walrus-teapot-9";
 const PAGE_SIZE: usize = 5;

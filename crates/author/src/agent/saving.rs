@@ -1,0 +1,299 @@
+//! Writing an agent's cases as flows, and letting verification say what they are.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+use trodden_engine::suites::{self, Details, SuiteFile};
+use trodden_engine::versions::{self, Reason};
+use trodden_engine::{
+    CandidateKind, Environment, Error, Event, FlowResult, Job, Options, Project, Result, RunKind, Selection, Stage,
+    Verdict, restrictions, write_file,
+};
+use trodden_flow::{Action, FLOW_SUFFIX, Flow, FlowFile, Plan, Source, Status, Step, fs};
+
+use super::{Test, address, in_words, passwords};
+use crate::draft::flow::move_beside;
+
+/// A flow that an agent wants kept. Its paths start from the project's root.
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub flow: Flow,
+    pub claim: Claim,
+}
+
+/// What the agent saw. It approves nothing.
+#[derive(Clone, Debug, Default)]
+pub enum Claim {
+    #[default]
+    Passed,
+    /// With the expectation that failed, if it says which.
+    Failed(Option<Box<Action>>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Approved,
+    /// It failed at the same expectation in two browsers, as the agent said that it would.
+    KnownBug,
+    Draft,
+    /// It did not verify, and the version that ran until now goes on running.
+    Unchanged,
+}
+
+pub struct Saved {
+    pub name: String,
+    pub path: PathBuf,
+    pub outcome: Outcome,
+    /// Absent if it was not run.
+    pub result: Option<FlowResult>,
+    /// The steps that the proof has added or changed.
+    pub strengthened: Vec<String>,
+}
+
+pub struct Saving<'a> {
+    pub project: &'a Project,
+    pub options: &'a Options,
+    /// Where new flows go, below the folder of flows.
+    pub area: &'a str,
+    /// A case takes the place of this suite's flow of its name. Without a suite, that of any flow of its name.
+    pub suite: Option<(&'a str, Details)>,
+    /// Verify although the app is on another machine.
+    pub allow_writes: bool,
+    pub emit: &'a (dyn Fn(Event<'_>) + Sync),
+    pub cancel: &'a CancellationToken,
+}
+
+/// A case that can be written.
+struct Ready {
+    plan: Plan,
+    claim: Claim,
+    /// The flow of that name, if there is one.
+    earlier: Option<FlowFile>,
+}
+
+impl Test {
+    /// `items` are steps, and numbers of the journal's.
+    pub fn pick(&self, items: &[Value]) -> Result<Vec<Step>> {
+        self.journal.pick(items).map_err(Error::Request)
+    }
+
+    /// The ways in which the journal can be made a flow, the best first, each with the numbers of the dead ends left out.
+    /// With `is_failing` they end with the expectation that failed. Steps that `cleanup` picks are in none.
+    pub fn readings(&mut self, is_failing: bool, cleanup: &[Value]) -> Vec<(Vec<Step>, Vec<usize>)> {
+        self.note_writes();
+        self.journal.readings(is_failing, cleanup)
+    }
+
+    pub fn failed_expectation(&self) -> Option<&Action> {
+        self.journal.failed.as_ref().map(|step| &step.action)
+    }
+}
+
+impl Saving<'_> {
+    /// Nothing is written if any case could not run here.
+    pub async fn save(&self, cases: Vec<Case>) -> Result<Vec<Saved>> {
+        let turn = self.project.take_turn("flows").await?;
+        let ready = self.prepare(cases)?;
+        for case in &ready {
+            self.write(case).await?;
+        }
+        let paths = Vec::from_iter(ready.iter().map(|case| case.plan.file.path().to_owned()));
+        if let Some((suite, details)) = &self.suite {
+            suites::add(self.project, suite, &paths, details)?;
+        }
+        drop(turn);
+        let saved = self.verify(&ready, paths).await;
+        // What is pending would stand in for the file at the user's next `verify`.
+        for case in ready.iter().filter(|case| case.is_pending()) {
+            versions::discard(self.project, case.plan.file.path()).await?;
+        }
+        saved
+    }
+
+    fn prepare(&self, cases: Vec<Case>) -> Result<Vec<Ready>> {
+        let suite = self.suite.as_ref().map(|(name, _)| SuiteFile::find(self.project, name)).transpose()?;
+        let known = match suite {
+            Some(None) => Vec::new(),
+            Some(Some(file)) => file.selection().survey(self.project)?.flows,
+            None => Selection::default().survey(self.project)?.flows,
+        };
+        let app = Environment::choose(
+            &self.project.config,
+            self.options.environment.as_deref(),
+            self.options.url.as_deref(),
+        )?;
+        let mut ready: Vec<Ready> = Vec::new();
+        for Case { flow, claim } in cases {
+            let is_called_so = |other: &Flow| other.name.trim().to_lowercase() == flow.name.trim().to_lowercase();
+            let refuse = |why: String| Error::Request(format!("nothing was saved. \"{}\": {why}", flow.name));
+            if ready.iter().any(|other| is_called_so(&other.plan.file.flow)) {
+                return Err(refuse("two cases have this name".into()));
+            }
+            let earlier = known.iter().find(|it| is_called_so(it.flow())).map(|it| FlowFile::clone(&it.plan.file));
+            let is_free = |path: &PathBuf| !path.exists() && ready.iter().all(|other| other.plan.file.path() != path);
+            let path = earlier
+                .as_ref()
+                .map(|file| file.path().to_owned())
+                .or_else(|| self.paths_for(&flow.name).find(is_free));
+            let plan = self.plan(flow.clone(), &path.expect("the numbers do not end"), earlier.as_ref(), &app);
+            ready.push(Ready { plan: plan.map_err(refuse)?, claim, earlier });
+        }
+        Ok(ready)
+    }
+
+    fn paths_for(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        let parts = self.area.split(['/', '\\']).filter(|part| part.contains(char::is_alphanumeric)).map(fs::slug);
+        let folder = parts.fold(self.project.flows_folder(), |folder, part| folder.join(part));
+        fs::numbered(&fs::slug(name), "-").map(move |stem| folder.join(stem + FLOW_SUFFIX))
+    }
+
+    fn plan(&self, mut flow: Flow, path: &Path, earlier: Option<&FlowFile>, app: &Environment) -> Result<Plan, String> {
+        if flow.name.trim().is_empty() || flow.steps.is_empty() {
+            return Err("a flow needs a name and a step".into());
+        }
+        for (number, step) in (1..).zip(flow.steps.iter_mut().chain(&mut flow.cleanup)) {
+            passwords::refuse_literal(&step.action, &self.options.secrets)
+                .and_then(|()| restrictions::admit(self.project, &self.project.root, &step.action))
+                .map_err(|why| format!("step {number}: {why}"))?;
+            step.action = passwords::concealed(&step.action, &self.options.secrets);
+            address::localise(&mut step.action, app);
+        }
+        if let [Step { action: Action::As(first), .. }, _, ..] = &flow.steps[..] {
+            flow.actor = Some(first.clone());
+            flow.steps.remove(0);
+        }
+        move_beside(&mut flow, &self.project.root, path);
+        let old = earlier.map(|file| file.flow.clone());
+        let old = old.unwrap_or(Flow { id: Some(Flow::id_from(&self.project.name_of(path))), ..Flow::default() });
+        let flow = Flow {
+            name: flow.name.trim().to_owned(),
+            goal: flow.goal.or(old.goal.clone()),
+            tags: if flow.tags.is_empty() { old.tags.clone() } else { flow.tags },
+            priority: flow.priority.or(old.priority),
+            device: self.options.device.clone().or(old.device.clone()),
+            status: Status::Draft,
+            generated_by: Some(Flow::BY_AGENT.into()),
+            actor: flow.actor,
+            steps: flow.steps,
+            cleanup: flow.cleanup,
+            ..old.clone()
+        };
+        if let Some(loss) = versions::losses(&old, &flow).first().filter(|_| !old.is_restricted()) {
+            return Err(format!("the user's {} has this name, and would lose {loss}; choose another", path.display()));
+        }
+        let text = earlier.map_or_else(|| flow.to_yaml(), |file| file.edited(&flow));
+        let plan =
+            FlowFile::parse(Source::new(path, text)).and_then(|file| self.project.planner().plan(Arc::new(file)));
+        let plan = plan.map_err(|problems| in_words(&problems.into()))?;
+        Job::admit(self.project, self.options, &plan).map_err(|error| in_words(&error))?;
+        Ok(plan)
+    }
+
+    async fn write(&self, case: &Ready) -> Result<()> {
+        let file = &case.plan.file;
+        match &case.earlier {
+            Some(earlier) if case.is_pending() => {
+                let text = file.source.text.clone();
+                versions::propose(self.project, file.path(), &earlier.source.text, text, Reason::Agent).await.map(drop)
+            }
+            Some(earlier) if earlier.flow.status != Status::Draft => Ok(()),
+            _ => self.put_in_file(file.path(), &file.source.text).await,
+        }
+    }
+
+    async fn put_in_file(&self, path: &Path, text: &str) -> Result<()> {
+        versions::notice(self.project, &[path.to_owned()]).await?;
+        write_file(path, text)?;
+        versions::record(self.project, &[path.to_owned()], Reason::Agent).await.map(drop)
+    }
+
+    async fn verify(&self, ready: &[Ready], paths: Vec<PathBuf>) -> Result<Vec<Saved>> {
+        // Each flow has its own device by now, and cases that share data must not disturb each other.
+        let options = Options { workers: Some(1), allow_loss: true, device: None, ..self.options.clone() };
+        let selection = Selection { paths, ..Selection::default() };
+        let job = Job::prepare(RunKind::Verify, self.project, &selection, &options).await?;
+        if let Some(site) = job.remote_sites().first().filter(|_| !self.allow_writes) {
+            return Err(Error::Request(format!(
+                "saved, and not verified: verifying repeats the steps several times on {site}, which is not this machine. If the user agrees, save again with \"allow_writes\":true"
+            )));
+        }
+        let rounds = Mutex::new(HashMap::<String, Vec<FlowResult>>::new());
+        let keep = |event: Event<'_>| {
+            if let Event::FlowFinished { result, .. } = event {
+                rounds.lock().entry(result.path.clone()).or_default().push(result.clone());
+            }
+            (self.emit)(event);
+        };
+        job.strengthen(&selection, &options, &keep, self.cancel).await?;
+        let mut saved = Vec::new();
+        for case in ready {
+            let (path, flow) = (case.plan.file.path(), &case.plan.file.flow);
+            let rounds = rounds.lock().remove(&self.project.name_of(path)).unwrap_or_default();
+            let is_adopted = |result: &&FlowResult| result.verdict == Verdict::Passed && result.pending.is_none();
+            let adopted = Vec::from_iter(rounds.iter().take_while(is_adopted));
+            let proposals = adopted.iter().rev().skip(1).rev().flat_map(|result| &result.proposal);
+            let outcome = match rounds.first() {
+                _ if !adopted.is_empty() => Outcome::Approved,
+                Some(first) if self.fails_again(case, first, &options).await? => {
+                    let text = case.plan.file.edited(&Flow { status: Status::KnownBug, ..flow.clone() });
+                    self.put_in_file(path, &text).await?;
+                    Outcome::KnownBug
+                }
+                _ if case.earlier.as_ref().is_some_and(|it| it.flow.status != Status::Draft) => Outcome::Unchanged,
+                _ => Outcome::Draft,
+            };
+            saved.push(Saved {
+                name: flow.name.clone(),
+                path: path.to_owned(),
+                outcome,
+                strengthened: proposals.flat_map(|it| &it.steps).map(ToString::to_string).collect(),
+                result: adopted.last().copied().or(rounds.first()).cloned(),
+            });
+        }
+        Ok(saved)
+    }
+
+    /// True if the case was said to fail, and does so at one expectation in a second browser too.
+    async fn fails_again(&self, case: &Ready, first: &FlowResult, options: &Options) -> Result<bool> {
+        let (Claim::Failed(seen), Some(step)) = (&case.claim, failing_expectation(&case.plan, first)) else {
+            return Ok(false);
+        };
+        let is_the_one_seen = |seen: &Action| {
+            let mut seen = seen.clone();
+            Environment::choose(&self.project.config, options.environment.as_deref(), options.url.as_deref())
+                .into_iter()
+                .for_each(|app| address::localise(&mut seen, &app));
+            seen == case.plan.steps[step].step.action
+        };
+        if !seen.as_deref().is_none_or(is_the_one_seen) {
+            return Ok(false);
+        }
+        let selection = Selection { paths: vec![case.plan.file.path().to_owned()], ..Selection::default() };
+        // Should it pass this time, it is flaky, and must not be approved.
+        let options = Options { no_proof: true, require: Some(trodden_engine::Strength::Strong), ..options.clone() };
+        let job = Job::prepare(RunKind::Verify, self.project, &selection, &options).await?;
+        let (_, results) = job.execute_keeping(self.emit, self.cancel).await?;
+        Ok(results.first().and_then(|again| failing_expectation(&case.plan, again)) == Some(step))
+    }
+}
+
+impl Ready {
+    /// True if the file runs as it is, and stays so until this has verified.
+    fn is_pending(&self) -> bool {
+        let differs = |old: &Flow| Flow { status: Status::Draft, ..old.clone() } != self.plan.file.flow;
+        self.earlier.as_ref().is_some_and(|file| file.flow.status != Status::Draft && differs(&file.flow))
+    }
+}
+
+/// A target that matches several elements is the flow's fault, and no bug of the app's.
+fn failing_expectation(plan: &Plan, result: &FlowResult) -> Option<usize> {
+    let attempt = result.attempts.first().filter(|it| it.stage == Stage::First && result.verdict == Verdict::Failed)?;
+    let failure = attempt.failure.as_ref()?;
+    let is_ambiguous = failure.candidates.as_ref().is_some_and(|it| matches!(it.kind, CandidateKind::Matches));
+    let step = failure.step.checked_sub(1).filter(|step| *step < plan.cleanup_from && !is_ambiguous)?;
+    plan.steps[step].step.action.is_expectation().then_some(step)
+}

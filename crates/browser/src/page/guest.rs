@@ -1,0 +1,45 @@
+//! Scripts that a run has no use for, and that are loaded into a document only when they are first asked something.
+
+use serde_json::{Value, json};
+
+use super::Page;
+use crate::cdp::text;
+use crate::{Error, Progress, Result};
+
+pub(super) struct Guest {
+    /// The global that holds its methods.
+    pub name: &'static str,
+    pub script: &'static str,
+}
+
+impl Page {
+    pub(super) async fn ask_guest(
+        &self,
+        guest: &Guest,
+        frame: &str,
+        method: &'static str,
+        args: Value,
+        progress: &Progress,
+    ) -> Result<Value> {
+        let (session, world) = self.world(frame, progress).await?;
+        let call = json!({
+            "functionDeclaration": "async (name, method, args) => Object.hasOwn(globalThis, name) ? [await globalThis[name][method](...args)] : undefined",
+            "arguments": [{ "value": guest.name }, { "value": method }, { "value": args }],
+            "uniqueContextId": world,
+            "awaitPromise": true,
+            "returnByValue": true,
+        });
+        let mut answer = self.send_to(&session, "Runtime.callFunctionOn", call.clone(), progress).await?;
+        if answer["result"]["type"] == "undefined" {
+            let load = json!({ "expression": guest.script, "uniqueContextId": world });
+            self.send_to(&session, "Runtime.evaluate", load, progress).await?;
+            answer = self.send_to(&session, "Runtime.callFunctionOn", call, progress).await?;
+        }
+        match answer.get("exceptionDetails") {
+            Some(thrown) => {
+                Err(Error::Refused(format!("the page cannot be read: {}", text(&thrown["exception"]["description"]))))
+            }
+            None => Ok(answer["result"]["value"][0].take()),
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Steps that the user did not write get less power. This is what can be told before they run; `run/restraint.rs` has the
+//! rest.
+
+use std::path::{Component, Path};
+
+use trodden_flow::{Action, Diagnostic, Personal, Plan, fs, template};
+use url::Url;
+
+use crate::variables::Variables;
+use crate::{Config, Error, Job, Project, Result, is_loopback, parse_address};
+
+const TO_LIFT: &str = "a person who has read the flow lifts this by removing its `generated_by`";
+
+/// Refuses a command, and a file that an agent may not use. Paths start from `folder`.
+pub fn admit(project: &Project, folder: &Path, action: &Action) -> Result<(), String> {
+    let paths = match action {
+        Action::Command(_) => return Err("an agent's steps run no command".into()),
+        Action::Use(other) => std::slice::from_ref(&other.flow),
+        other => other.files(),
+    };
+    paths.iter().try_for_each(|written| admit_file(project, folder, written))
+}
+
+/// A symbolic link counts as what it leads to. One answer serves for all, so that it tells nothing of other folders.
+fn admit_file(project: &Project, folder: &Path, written: &str) -> Result<(), String> {
+    let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
+    let is_plain = |part: Component<'_>| !part.as_os_str().to_string_lossy().starts_with('.');
+    let found = real(&fs::tidy(&folder.join(written.replace('\\', "/")))).zip(real(&project.root));
+    let is_open = |(file, root): (std::path::PathBuf, _)| {
+        file.is_file() && file.strip_prefix(root).is_ok_and(|inside| inside.components().all(is_plain))
+    };
+    match found.is_some_and(is_open) && template::names(written).next().is_none() {
+        true => Ok(()),
+        false => Err(format!("`{written}` is not a file that an agent may use: one in the project, and not hidden")),
+    }
+}
+
+impl Config {
+    fn addresses(&self) -> impl Iterator<Item = Url> {
+        let places = self.url.iter().chain(self.environments.values().map(|it| &it.url));
+        places.chain(&self.origins).filter_map(|address| parse_address(address).ok())
+    }
+
+    fn names_secret(&self, wanted: &str) -> bool {
+        let kinds = [Personal::Username, Personal::Email, Personal::Password, Personal::Totp];
+        let mut settings = self.people.iter().flat_map(|(name, person)| kinds.map(|kind| person.setting(name, kind)));
+        settings.any(|setting| setting.is_some_and(|text| template::names(&text).any(|name| name == wanted)))
+    }
+}
+
+impl Job {
+    /// True if the address is the app's.
+    pub(crate) fn is_own(&self, address: &str) -> bool {
+        let is_listed = |url: Url| self.project.config.addresses().any(|own| own.origin() == url.origin());
+        self.environment.is_app(address) || Url::parse(address).is_ok_and(is_listed)
+    }
+
+    /// Refuses to read a secret for an address that only an agent has called the app's.
+    pub(crate) fn check_recipient(&self, name: &str) -> Result<()> {
+        let Some(url) = self.environment.url.as_ref().filter(|_| self.is_url_an_agents) else { return Ok(()) };
+        let listed: Vec<_> = self.project.config.addresses().map(|own| own.origin()).collect();
+        if is_loopback(url) || listed.is_empty() || listed.contains(&url.origin()) {
+            return Ok(());
+        }
+        let (secret, site) = (template::placeholder(name), url.origin().ascii_serialization());
+        Err(Error::Request(format!(
+            "{secret} is not sent to {site}, until the user lists that under `environments` in trodden.yaml"
+        )))
+    }
+
+    pub(crate) fn check_restrictions(&self, plans: &[&Plan]) -> Result<()> {
+        let (mut variables, mut problems) = (Variables::new(&self.project, &self.environment), Vec::new());
+        for name in plans.iter().flat_map(|plan| plan.environment.keys()) {
+            if !self.variables.contains_key(name) {
+                self.check_recipient(name)?;
+            }
+        }
+        for plan in plans.iter().flat_map(|plan| plan.with_sign_ins()) {
+            for (_, planned) in plan.steps.iter().enumerate().filter(|(index, _)| plan.is_restricted(*index)) {
+                let action = &planned.step.action;
+                let mut refusals = Vec::from_iter(admit(&self.project, planned.file.folder(), action).err());
+                let defaults = planned.file.flow.params.values().flatten().flat_map(|text| template::names(text));
+                for name in &Vec::from_iter(template::variables(action).into_iter().chain(defaults.map(str::to_owned)))
+                {
+                    let is_open = !template::is_environment_name(name)
+                        || name.starts_with("TEST_")
+                        || self.project.config.names_secret(name)
+                        || variables.in_vault(name)?.is_some();
+                    refusals.extend((!is_open).then(|| {
+                        format!("an agent's steps read only secrets that start with TEST_, or that trodden.yaml or the vault names, and not {name}")
+                    }));
+                }
+                // A flow that is in no file yet has nobody to read it.
+                let help = planned.file.path().exists().then(|| TO_LIFT.to_owned());
+                let problem =
+                    |message| Diagnostic { help: help.clone(), ..Diagnostic::error(message, planned.location()) };
+                problems.extend(refusals.into_iter().map(problem));
+            }
+        }
+        if problems.is_empty() { Ok(()) } else { Err(problems.into()) }
+    }
+}

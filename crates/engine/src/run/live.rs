@@ -1,0 +1,224 @@
+//! A flow that grows by a step at a time, each taken as it is given, with all the checks and people of a whole one.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+use trodden_browser::{Context, ContextOptions, Download, Error as StepError, Page, Progress};
+use trodden_flow::template::{self, UNIQUE};
+use trodden_flow::{Action, FLOW_SUFFIX, Flow, FlowFile, Plan, Source, Step, Target};
+
+use super::Bench;
+use super::execution::{Execution, Seats};
+use super::restraint::Restraint;
+use super::seat::Seat;
+use crate::heal::{Healing, heal_on};
+use crate::variables::Variables;
+use crate::{Environment, Error, Masked, Options, Project, Result, restrictions};
+
+/// How long something is awaited on a page that has come to rest.
+const SETTLED: Duration = Duration::from_secs(1);
+
+pub struct Live {
+    /// Before the bench, so that its contexts close before its browser does.
+    state: State,
+    bench: Bench,
+    /// The steps that have worked, and how many steps of a plan they make.
+    steps: Vec<Step>,
+    planned: usize,
+}
+
+/// What outlasts a step.
+#[derive(Default)]
+struct State {
+    seats: Seats,
+    acting: Option<String>,
+    stored: HashMap<String, String>,
+    download: Option<Download>,
+    restraint: Restraint,
+}
+
+impl Live {
+    /// Its steps are restricted ones, and their paths start from the project's root.
+    pub async fn open(project: &Project, options: &Options) -> Result<Self> {
+        let mut bench = Bench::open(project, options, None).await?;
+        bench.job.provide_for(&[])?;
+        Ok(Self { state: State::default(), bench, steps: Vec::new(), planned: 0 })
+    }
+
+    /// Takes in a change of trodden.yaml's people.
+    pub fn follow(&mut self, project: &Project) {
+        self.bench.job.project.config.people = project.config.people.clone();
+    }
+
+    /// The outer error is for a step that could not be begun. A step that fails leaves no trace but in the page.
+    pub async fn take(&mut self, step: &Step, cancel: &CancellationToken) -> Result<Result<(), StepError>> {
+        let project = &self.bench.job.project;
+        restrictions::admit(project, &project.root, &step.action).map_err(Error::Request)?;
+        let plan = self.plan_with(step)?;
+        self.bench.job.provide_for(&[&plan])?;
+        self.seat_everybody(&plan).await?;
+        let mut outcome = Ok(());
+        for index in self.planned..plan.steps.len() {
+            outcome = self.perform(&plan, index, cancel).await?;
+            if outcome.is_err() {
+                break;
+            }
+        }
+        if outcome.is_ok() {
+            self.steps.push(step.clone());
+            self.planned = plan.steps.len();
+        }
+        Ok(outcome)
+    }
+
+    fn plan_with(&self, step: &Step) -> Result<Plan> {
+        let project = &self.bench.job.project;
+        let (steps, generated_by) =
+            ([&self.steps[..], std::slice::from_ref(step)].concat(), Some(Flow::BY_AGENT.into()));
+        let text = Flow { name: "live".into(), generated_by, steps, ..Flow::default() }.to_yaml();
+        let file = FlowFile::parse(Source::new(project.root.join(format!(".live{FLOW_SUFFIX}")), text))?;
+        Ok(project.planner().plan(Arc::new(file))?)
+    }
+
+    async fn seat_everybody(&mut self, plan: &Plan) -> Result<()> {
+        for person in plan.steps[self.planned..].iter().map(|planned| &planned.person) {
+            if !self.state.seats.contains_key(person) {
+                let options = ContextOptions { keeps_exchanges: true, clipboard: true, ..self.bench.context_options() };
+                let mut seat = Seat::open(&self.bench.browser, options, true).await?;
+                if let Some(sign_in) = person.as_ref().and_then(|name| plan.people[name].sign_in.as_ref()) {
+                    seat = self.bench.sign_in(sign_in, seat).await?;
+                }
+                self.state.seats.insert(person.clone(), seat);
+            }
+        }
+        Ok(())
+    }
+
+    async fn perform(
+        &mut self,
+        plan: &Plan,
+        index: usize,
+        cancel: &CancellationToken,
+    ) -> Result<Result<(), StepError>> {
+        let (planned, mut personal) = (&plan.steps[index], HashMap::new());
+        let patience = planned.step.timeout.map_or(self.bench.job.navigation_timeout, |own| own.0);
+        for (name, _) in plan.personal_values(index) {
+            let value = self.bench.value(planned.person.as_deref().unwrap_or_default(), &name, patience).await?;
+            personal.insert(name, value);
+        }
+        let State { seats, acting, stored, download, restraint } = std::mem::take(&mut self.state);
+        let mut execution = Execution::new(&self.bench.job, plan, &self.bench.codes, seats);
+        if execution.seats.contains_key(&acting) {
+            execution.acting = acting;
+        }
+        (execution.scope.stored, execution.download, execution.restraint) = (stored, download, restraint);
+        execution.scope.unique.clone_from(&self.bench.unique);
+        let performing = async {
+            // A used flow's parameters are worked out anew, as no execution outlasts its step.
+            let mut uses = Vec::from_iter(std::iter::successors(planned.within, |at| plan.steps[*at].within));
+            while let Some(at) = uses.pop() {
+                if let Action::Use(other) = execution.fill(at).await? {
+                    execution.scope.pass(at, other.with);
+                }
+            }
+            let value_of =
+                |name: &str| personal.get(name).cloned().or_else(|| execution.scope.value(name, planned.within));
+            let action =
+                template::fill(&planned.step.action, &value_of).map_err(|it| StepError::Refused(it.to_string()))?;
+            execution.learn_credentials().await;
+            execution.perform(index, &action, &execution.progress(index)).await?;
+            execution.wrong_dialog().map_or(Ok(()), |stop| Err(stop.error))
+        };
+        let outcome = cancel.run_until_cancelled(performing).await;
+        let Execution { seats, acting, scope, download, restraint, masker, .. } = execution;
+        self.state = State { seats, acting, stored: scope.stored, download, restraint };
+        self.bench.job.masker = masker;
+        Ok(outcome.unwrap_or_else(|| Err(StepError::Refused("it was cancelled".into()))))
+    }
+
+    fn seat(&self) -> Option<&Seat> {
+        self.state.seats.get(&self.state.acting)
+    }
+
+    /// Absent before the first step.
+    pub fn page(&self) -> Option<&Page> {
+        Some(&self.seat()?.page)
+    }
+
+    pub fn context(&self) -> Option<&Context> {
+        Some(&self.seat()?.context)
+    }
+
+    /// The acting person's, by name.
+    pub fn tabs(&self) -> Vec<(&str, &Page)> {
+        let mut tabs = Vec::from_iter(self.seat().iter().flat_map(|seat| &seat.tabs).map(|(name, tab)| (&**name, tab)));
+        tabs.sort_by_key(|(name, _)| (*name != "main", *name));
+        tabs
+    }
+
+    /// Absent for a visitor with no account.
+    pub fn acting(&self) -> Option<&str> {
+        self.state.acting.as_deref()
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.bench.browser.is_alive()
+    }
+
+    pub fn environment(&self) -> &Environment {
+        self.bench.environment()
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.bench.progress()
+    }
+
+    /// Of `{{unique}}`, a stored name, or a secret that a step has read.
+    pub fn value(&self, name: &str) -> Option<String> {
+        let stored = || self.state.stored.get(name).or(self.bench.job.variables.get(name));
+        (name == UNIQUE).then_some(&self.bench.unique).or_else(stored).cloned()
+    }
+
+    /// Keeps a password that a step was given as it is. Gives the name that stands for it.
+    pub fn keep_password(&mut self, password: &str) -> Result<String> {
+        let job = &mut self.bench.job;
+        let mut variables = Variables::new(&job.project, &job.environment);
+        for name in trodden_flow::fs::numbered("TEST_PASSWORD", "_") {
+            let known = job.variables.get(&name).cloned().or(variables.get(&name)?);
+            if known.is_none_or(|known| known == password) {
+                job.masker.add(password, &template::placeholder(&name));
+                job.variables.insert(name.clone(), password.to_owned());
+                return Ok(name);
+            }
+        }
+        unreachable!("the numbers do not end")
+    }
+
+    /// Has the cookies and tokens that the pages hold by now masked from here on.
+    pub async fn learn_credentials(&mut self) {
+        let (mut found, progress) = (Vec::new(), self.progress());
+        for seat in self.state.seats.values() {
+            found.extend(seat.context.credentials().await);
+            found.extend(seat.page.stored_tokens(&progress).await.unwrap_or_default());
+        }
+        self.bench.job.masker.add_credentials(&found);
+    }
+
+    pub fn mask(&self, text: impl std::fmt::Display) -> Masked {
+        self.bench.mask(text)
+    }
+
+    /// Looks on the tab for the element that `old` once found.
+    pub async fn heal(&self, old: Target) -> Result<Healing, StepError> {
+        let (page, job) = (self.page().ok_or(StepError::TabClosed)?, &self.bench.job);
+        heal_on(&job.project, page, old, None, (&job.masker, &Progress::new(SETTLED, job.navigation_timeout))).await
+    }
+
+    /// A WebP of the tab, with its secrets covered.
+    pub async fn picture(&self, width: f64) -> Result<Vec<u8>, StepError> {
+        let page = self.page().ok_or(StepError::TabClosed)?;
+        page.thumbnail(width, &self.bench.job.masker.secrets(), &self.progress()).await
+    }
+}

@@ -1,0 +1,105 @@
+//! Runs and verifications, in the few lines that an agent needs to act on them.
+
+use std::fmt::Write;
+
+use trodden_author::agent::{Outcome, Saved, untrusted};
+use trodden_engine::report::{details, explain_proof};
+use trodden_engine::{FlowResult, Project, RunReport, Stage, Strength, Verdict, format_millis};
+
+/// Past so many, cases that passed with nothing new are only counted.
+const MOST_CASES: usize = 60;
+const MOST_EXPLAINED: usize = 8;
+
+pub fn of_run(project: &Project, RunReport { run, flows }: &RunReport) -> String {
+    let time =
+        run.millis.map_or("; it has not ended, or was killed".to_owned(), |it| format!(" in {}", format_millis(it)));
+    let totals = run.totals;
+    let mut text = format!(
+        "Execution {} on {}: {totals}{time}. Regressions {}, fixes {}, new {}.\n",
+        run.id, run.environment, totals.regressions, totals.fixes, totals.new
+    );
+    let is_news = |result: &&FlowResult| {
+        result.verdict != Verdict::Passed || result.change.is_some_and(|it| it.to_string() != "new")
+    };
+    let listed = Vec::from_iter(flows.iter().filter(|result| flows.len() <= MOST_CASES || is_news(result)));
+    let (mut lines, mut explained) = (String::new(), 0);
+    for result in &listed {
+        let change = result.change.map(|change| change.to_string());
+        let remarks = String::from_iter(
+            change.into_iter().chain(result.notes.iter().map(|it| it.to_string())).map(|it| format!("; {it}")),
+        );
+        _ = writeln!(
+            lines,
+            "{}: {} ({}) {}{remarks}",
+            result.verdict,
+            result.name,
+            result.id,
+            format_millis(result.millis)
+        );
+        if result.verdict == Verdict::Healed {
+            result.attempts.iter().flat_map(|it| &it.heals).for_each(|heal| _ = writeln!(lines, "  {heal}"));
+        } else if matches!(result.verdict, Verdict::Failed | Verdict::Error) {
+            explained += 1;
+            lines.extend((explained <= MOST_EXPLAINED).then(|| failure(project, result)));
+        }
+    }
+    if listed.len() < flows.len() {
+        _ = writeln!(lines, "{} more passed", flows.len() - listed.len());
+    }
+    text += &untrusted(&lines);
+    if totals.to_review > 0 {
+        _ = write!(text, "\nRepairs or screenshots wait for the user's `trodden review`: {}.", totals.to_review);
+    }
+    text
+}
+
+fn failure(project: &Project, result: &FlowResult) -> String {
+    let Some(attempt) = result.telling_attempt() else { return String::new() };
+    let Some(failure) = &attempt.failure else {
+        return attempt.error.as_ref().map(|error| format!("  could not run: {error}\n")).unwrap_or_default();
+    };
+    let stage = if attempt.stage == Stage::First { String::new() } else { format!(" ({})", attempt.stage) };
+    let place = &failure.place;
+    let mut text =
+        format!("  at {}:{}{stage}: {}\n  error: {}\n", place.path, place.line, place.text.trim(), failure.message);
+    let help = failure.help.iter().map(|help| ("help".to_owned(), help.to_string()));
+    for (label, detail) in help.chain(details(attempt, &project.root).into_iter().skip(1)).take(14) {
+        let line = detail.lines().next().unwrap_or_default();
+        _ = writeln!(text, "  {label}: {}", &line[..line.floor_char_boundary(300)]);
+    }
+    text
+}
+
+pub fn of_saved(project: &Project, saved: &Saved) -> String {
+    let Saved { name, path, outcome, result, strengthened } = saved;
+    let strength = result.as_ref().and_then(|result| result.proof.as_ref()).map(|proof| proof.strength);
+    let verdict = match (outcome, strength) {
+        (Outcome::Approved, Some(Strength::Strong)) => "VERIFIED, strong: it fails whenever the app is sabotaged",
+        (Outcome::Approved, Some(Strength::Weak)) => {
+            "VERIFIED, but weak: it passes although the app is sabotaged. Expect the effect after a reload, and save again"
+        }
+        (Outcome::Approved, _) => "VERIFIED, but status-only: it expects nothing. Add an `expect`, and save again",
+        (Outcome::KnownBug, _) => {
+            "KNOWN BUG: it failed at the same expectation twice. It runs, and is red until the app is fixed"
+        }
+        (Outcome::Draft, _) => "NOT VERIFIED: it is a draft, which `run` skips. Mend the step below, and save again",
+        (Outcome::Unchanged, _) => "NOT VERIFIED: the earlier version stays. Mend the step below, and save again",
+    };
+    let id = result.as_ref().map(|result| format!(", id {}", result.id)).unwrap_or_default();
+    let mut lines = String::from_iter(strengthened.iter().map(|step| format!("  added by the proof: {step}\n")));
+    if let Some(result) = result {
+        if *outcome != Outcome::Approved {
+            lines += &failure(project, result);
+            lines.extend((result.verdict == Verdict::Cancelled).then_some("  it was cancelled\n"));
+        } else if strength == Some(Strength::Weak) {
+            let proof = explain_proof(result);
+            lines.extend(
+                proof.lines().map(str::trim).filter(|it| !it.starts_with("help")).map(|it| format!("  {it}\n")),
+            );
+        }
+        let is_telling = |note: &&trodden_engine::Masked| !note.contains("stays pending") && ***note != *"approved";
+        lines.extend(result.notes.iter().filter(is_telling).map(|note| format!("  note: {note}\n")));
+    }
+    let lines = if lines.is_empty() { lines } else { untrusted(&lines) + "\n" };
+    format!("{} ({}{id})\n{verdict}.\n{lines}", serde_json::Value::from(&**name), project.name_of(path))
+}

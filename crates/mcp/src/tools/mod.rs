@@ -1,0 +1,157 @@
+//! The tools. Each is the type of its arguments, whose doc comments are what the agent reads.
+
+mod browser;
+mod healing;
+mod listing;
+mod people;
+mod running;
+mod saving;
+mod surveying;
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rmcp::model::{Tool, ToolAnnotations};
+use serde_json::Value;
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
+use tokio_util::sync::CancellationToken;
+use trodden_author::agent::{Place, Reply, Test, locate};
+use trodden_engine::init::{self, Provisions};
+use trodden_engine::{Error, Event, Options, Project, Result};
+
+use crate::arguments;
+use crate::protocol::{Call, Caller};
+
+pub struct Server {
+    /// The app that was last named, and the passwords that steps were given as they are.
+    options: RefCell<Options>,
+    test: Mutex<Option<Test>>,
+    executions: running::Executions,
+    stop: CancellationToken,
+}
+
+macro_rules! tools {
+    ($($name:literal $(if $reads:literal)? => $arguments:ty,)+) => {
+        pub fn catalogue() -> Vec<Tool> {
+            vec![$({
+                let schema = Arc::new(arguments::listed_schema::<$arguments>());
+                Tool::new($name, arguments::description::<$arguments>(), schema)
+                    $(.annotate(ToolAnnotations::new().read_only($reads == "it only reads")))?
+            }),+]
+        }
+
+        impl Server {
+            async fn call(&self, tool: &str, arguments: Value, caller: &Caller) -> Result<Reply> {
+                match tool {
+                    $($name => Box::pin(arguments::read::<$arguments>(arguments)?.call(self, caller)).await,)+
+                    _ => Err(Error::Request(format!("there is no such tool; there are {}", [$($name),+].join(", ")))),
+                }
+            }
+        }
+    };
+}
+
+tools! {
+    "test" => browser::Begin,
+    "act" => browser::Act,
+    "look" if "it only reads" => browser::Look,
+    "tabs" => browser::Tabs,
+    "people" => people::People,
+    "save_flow" => saving::SaveFlow,
+    "save_suite" => saving::SaveSuite,
+    "explore" if "it only reads" => surveying::Explore,
+    "vibe_shield" => surveying::Shield,
+    "run" => running::Run,
+    "status" if "it only reads" => running::Status,
+    "cancel" => running::Cancel,
+    "list" if "it only reads" => listing::List,
+    "heal" if "it only reads" => healing::Heal,
+}
+
+impl Server {
+    pub fn new(options: Options, stop: CancellationToken) -> Self {
+        Self { options: options.into(), test: Mutex::default(), executions: Default::default(), stop }
+    }
+
+    pub async fn answer(self: Rc<Self>, Call { tool, arguments, caller }: Call) {
+        let mut work = std::pin::pin!(self.call(&tool, arguments, &caller));
+        let outcome = match self.stop.run_until_cancelled(&mut work).await {
+            Some(outcome) => outcome,
+            None => {
+                caller.cancel.cancel();
+                work.await
+            }
+        };
+        caller.reply(outcome.unwrap_or_else(|error| {
+            let whose = if error.is_bad_input() {
+                "Error"
+            } else {
+                "Trodden or its browser failed, which says nothing of the app"
+            };
+            Reply { is_failure: true, ..format!("{whose}: {error}").into() }
+        }));
+    }
+
+    /// Read anew for each call, since the user and other servers edit it too.
+    fn project(&self) -> Result<Project> {
+        let project = Project::find(Path::new("."))?;
+        let root = Path::new(".").join(&project.root).canonicalize().unwrap_or_default();
+        // Every file below the root may be uploaded.
+        if root.parent().is_none()
+            || dirs::home_dir().and_then(|home| home.canonicalize().ok()) == Some(root) && project.config.url.is_none()
+        {
+            return Err(Error::Request(
+                "the server was started outside any project; the user gives it `--dir FOLDER`".into(),
+            ));
+        }
+        Ok(project)
+    }
+
+    fn options(&self) -> Options {
+        self.options.borrow().clone()
+    }
+
+    /// Makes `url` the app that later calls mean, and has trodden.yaml say so if it names none.
+    async fn move_to(&self, url: Option<&str>, name: Option<&str>) -> Result<(Project, Place)> {
+        let project = self.project()?;
+        let place = locate(&project, &self.options(), url)?;
+        let project = init::provide(&project, Provisions { url: &place.origin, name, ..Provisions::default() }).await?;
+        let place = Place { options: locate(&project, &place.options, None)?.options, ..place };
+        self.options.replace(place.options.clone());
+        Ok((project, place))
+    }
+
+    async fn open_test(&self) -> Result<MappedMutexGuard<'_, Test>> {
+        let mut test = self.test.lock().await;
+        let why = match test.take_if(|test| !test.is_alive()) {
+            Some(_) => "the browser has closed; call `test` to begin again",
+            None => "no test is open; call `test` first",
+        };
+        let mut test = MutexGuard::try_map(test, Option::as_mut).map_err(|_| Error::Request(why.into()))?;
+        test.follow(&self.project()?);
+        Ok(test)
+    }
+}
+
+impl Caller {
+    /// Tells of verification's progress. A flow's name may be a page's words, and a client shows this only to its user.
+    fn follow(&self, event: Event<'_>) {
+        match event {
+            Event::AttemptStarted { name, stage, .. } => self.tell(format!("{name}: {stage}"), None),
+            Event::SabotageStarted { number, of, .. } => self.tell(format!("sabotage {number} of {of}"), None),
+            _ => {}
+        }
+    }
+}
+
+/// For a parameter that clients know from other servers, and that does nothing here.
+fn not_used(given: &[(&str, bool)]) -> String {
+    let names = Vec::from_iter(given.iter().filter(|(_, is_given)| *is_given).map(|(name, _)| format!("`{name}`")));
+    if names.is_empty() {
+        String::new()
+    } else {
+        format!("\nNot used, since this version has no such feature: {}.", names.join(", "))
+    }
+}

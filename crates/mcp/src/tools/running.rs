@@ -1,0 +1,166 @@
+//! Running flows, and asking after a run.
+
+use std::collections::HashMap;
+
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
+use trodden_author::agent::{Reply, locate};
+use trodden_engine::doctor::{self, Health};
+use trodden_engine::{Error, Event, Job, Options, Project, Result, RunKind, Selection, Store};
+
+use super::{Server, not_used};
+use crate::protocol::Caller;
+use crate::report;
+
+/// This server's runs that have not ended, by their ids, each with its number of flows.
+#[derive(Default)]
+pub struct Executions(Mutex<HashMap<i64, (CancellationToken, usize)>>);
+
+/// Run saved tests, with no model: a suite, some cases, or all. Returns totals, each case with its time, failures, healed
+/// targets, and regressions, fixes and new cases since the last run.
+#[derive(Deserialize, JsonSchema)]
+pub struct Run {
+    suite_id: Option<String>,
+    suite_name: Option<String>,
+    /// From trodden.yaml. Default: the app last opened.
+    environment_name: Option<String>,
+    /// Ids, paths or names. A draft runs only when it is named here.
+    test_case_ids: Option<Vec<String>>,
+    /// Not used yet.
+    pr_url: Option<String>,
+    device: Option<String>,
+    /// false returns the execution_id at once, for `status`.
+    wait: Option<bool>,
+}
+
+/// The progress or the results of a run. Without an id, the health of Trodden, and the latest runs.
+#[derive(Deserialize, JsonSchema)]
+pub struct Status {
+    execution_id: Option<String>,
+    /// Not used yet.
+    base_url: Option<String>,
+}
+
+/// Stop a run. The results so far are kept.
+#[derive(Deserialize, JsonSchema)]
+pub struct Cancel {
+    execution_id: String,
+}
+
+impl Run {
+    pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
+        let (project, mut options) = (server.project()?, Options { device: self.device, ..server.options() });
+        options = match self.environment_name {
+            Some(name) => Options { environment: Some(name), url: None, is_url_an_agents: false, ..options },
+            None => locate(&project, &options, None).map_or(options, |place| place.options),
+        };
+        let mut selection = Selection { suite: self.suite_id.or(self.suite_name), ..Selection::default() };
+        let wanted = self.test_case_ids.unwrap_or_default();
+        let flows = if wanted.is_empty() { Vec::new() } else { selection.survey(&project)?.flows };
+        for id in &wanted {
+            let found = flows
+                .iter()
+                .find(|it| [&it.id, &it.path, &it.flow().name].iter().any(|own| own.eq_ignore_ascii_case(id)));
+            let missing = || {
+                Error::Request(format!("there is no case {id:?} here; `list` with \"type\":\"cases\" gives their ids"))
+            };
+            selection.paths.push(found.ok_or_else(missing)?.plan.file.path().to_owned());
+        }
+        let job = Job::prepare(RunKind::Run, &project, &selection, &options).await?;
+        let text = execute(server, &project, &job, caller, self.wait != Some(false), true).await?;
+        Ok((text + &not_used(&[("pr_url", self.pr_url.is_some())])).into())
+    }
+}
+
+/// Unless it `waits`, the caller is answered as the run begins. `is_all` says that nothing else has told of progress.
+pub async fn execute(
+    server: &Server,
+    project: &Project,
+    job: &Job,
+    caller: &Caller,
+    waits: bool,
+    is_all: bool,
+) -> Result<String> {
+    let (executions, own) = (&server.executions.0, Mutex::new(None));
+    let total = || own.lock().map(|(_, flows)| flows).filter(|_| is_all);
+    let emit = |event: Event<'_>| match event {
+        Event::RunStarted { run, flows, .. } => {
+            *own.lock() = Some((run.id, flows));
+            executions.lock().insert(run.id, (caller.cancel.clone(), flows));
+            let text = format!("Execution {} has begun, with {flows} cases.", run.id);
+            if waits { caller.tell(text, total()) } else { caller.reply(text.into()) }
+        }
+        Event::FlowFinished { result, .. } => caller.tell(format!("{}: {}", result.verdict, result.name), total()),
+        _ => {}
+    };
+    let run = job.execute(&emit, &caller.cancel).await;
+    own.lock().iter().for_each(|(id, _)| _ = executions.lock().remove(id));
+    Ok(report::of_run(project, &Store::report(project, Some(run?.id)).await?))
+}
+
+fn id_of(text: &str) -> Result<i64> {
+    text.trim()
+        .parse()
+        .map_err(|_| Error::Request("an execution_id is a run's number; `status` without one lists them".into()))
+}
+
+impl Status {
+    pub async fn call(self, server: &Server, _: &Caller) -> Result<Reply> {
+        let text = match self.execution_id.as_deref().filter(|id| !id.is_empty()) {
+            Some(id) => of_execution(server, id_of(id)?).await?,
+            None => health(server).await,
+        };
+        Ok((text + &not_used(&[("base_url", self.base_url.is_some())])).into())
+    }
+}
+
+async fn of_execution(server: &Server, id: i64) -> Result<String> {
+    let (project, running) = (server.project()?, server.executions.0.lock().get(&id).map(|(_, flows)| *flows));
+    let results = Store::report(&project, Some(id)).await?;
+    Ok(match running.filter(|_| results.run.millis.is_none()) {
+        Some(flows) => format!(
+            "Execution {id} is running: {} of {flows} cases are done ({}).",
+            results.flows.len(),
+            results.run.totals
+        ),
+        None => report::of_run(&project, &results),
+    })
+}
+
+async fn health(server: &Server) -> String {
+    let mut lines = vec![format!("Trodden {}", env!("CARGO_PKG_VERSION"))];
+    for finding in doctor::examine(".".as_ref()).await.into_iter().filter(|it| it.health != Health::Limited) {
+        let fix = finding.fix.map(|fix| format!("; to mend it: {fix}")).unwrap_or_default();
+        lines.push(format!("{}: {}{fix}", if finding.health == Health::Good { "ok" } else { "BROKEN" }, finding.text));
+    }
+    let latest = async {
+        let Some(store) = Store::open_existing(&server.project()?).await? else { return Ok(Vec::new()) };
+        store.runs(5).await
+    };
+    for run in latest.await.unwrap_or_default() {
+        let state = if server.executions.0.lock().contains_key(&run.id) { ", running" } else { "" };
+        lines.push(format!("Execution {} ({}{state}): {}", run.id, run.kind, run.totals));
+    }
+    lines.join("\n")
+}
+
+impl Cancel {
+    pub async fn call(self, server: &Server, _: &Caller) -> Result<Reply> {
+        let id = id_of(&self.execution_id)?;
+        let running = || server.executions.0.lock().get(&id).map(|(cancel, _)| cancel.clone());
+        let Some(cancel) = running() else {
+            let state = of_execution(server, id).await?;
+            return Err(Error::Request(format!(
+                "this server is not running that. {}",
+                state.lines().next().unwrap_or_default()
+            )));
+        };
+        cancel.cancel();
+        while running().is_some() {
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+        }
+        Ok(of_execution(server, id).await?.into())
+    }
+}

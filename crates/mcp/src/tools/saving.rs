@@ -1,0 +1,309 @@
+//! Turning the journal, or cases that are spelt out, into verified flows.
+
+use std::fmt::Write;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use trodden_author::agent::{self, Case, Claim, Outcome, Reply, Saved, Saving, dialect};
+use trodden_engine::suites::{Details, SuiteFile, SuiteKind};
+use trodden_engine::{Error, Event, Options, Project, Result};
+use trodden_flow::{Action, As, Flow, List, Priority, Step, fs, template};
+
+use super::{Server, not_used};
+use crate::protocol::Caller;
+use crate::report;
+
+/// Keep the journal as a test, without its dead ends. It is run twice in fresh browsers, and then against a sabotaged app,
+/// where it has to fail. Returns its strength, or the failing step. Saving under the same name replaces it.
+#[derive(Deserialize, JsonSchema)]
+pub struct SaveFlow {
+    /// Such as "A new ticket is listed".
+    name: String,
+    /// Default: the test's description.
+    goal: Option<String>,
+    /// To choose or mend the steps yourself: journal numbers, ranges and new steps, such as ["1-6",{"expect":"Saved"},"8"].
+    steps: Option<Vec<Value>>,
+    /// Like `steps`: those that delete what the test made, from a `goto` on, finding it by {{unique}}. They run after a
+    /// failure too.
+    cleanup: Option<Vec<Value>>,
+    /// "failed" if the last `expect` failed because the app is wrong. It is then kept as a known bug.
+    status: Option<Seen>,
+    /// A folder, such as "tickets".
+    area: Option<String>,
+    suite_name: Option<String>,
+    #[serde(default)]
+    tags: Vec<String>,
+    priority: Option<Priority>,
+    /// For an app on another machine, with the user's consent.
+    #[serde(default)]
+    allow_writes: bool,
+}
+
+/// Save cases that you spell out as a suite, and verify each. Saving again updates cases by name, adds new ones and keeps the
+/// rest. For what you have just done with `act`, `save_flow` is less work.
+#[derive(Deserialize, JsonSchema)]
+pub struct SaveSuite {
+    suite_name: String,
+    description: Option<String>,
+    /// Why these tests exist.
+    intent: Option<String>,
+    test_type: Option<SuiteKind>,
+    project: Option<String>,
+    /// The saved sign-in that the cases begin with, or the name to save `setup` under.
+    session: Option<String>,
+    /// Sign-in steps, or a map of them by role. Passwords are placeholders, such as {{TEST_PASSWORD}}.
+    #[schemars(extend("listed_as" = { "anyOf": [{ "type": "array", "items": { "type": "object" } }, { "type": "object" }] }))]
+    setup: Option<Value>,
+    test_cases: Vec<TestCase>,
+    /// Not used yet.
+    chaos_findings: Option<Vec<Finding>>,
+    chaos_url: Option<String>,
+    /// For an app on another machine, with the user's consent.
+    #[serde(default)]
+    allow_writes: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct TestCase {
+    name: String,
+    description: Option<String>,
+    priority: Option<Priority>,
+    #[serde(default)]
+    tags: Vec<String>,
+    /// Who acts. Default: `session`, or the first role of `setup`.
+    role: Option<String>,
+    /// Steps of `act` without refs, or {"action","selector","value","intent"}. A selector is CSS, a Playwright locator or a
+    /// target. Actions: navigate (url), click, fill, fill_form (fields: [{selector,value}]), hover, select, wait_for
+    /// (selector, text or time; state), scroll (direction), press_key (key), upload_file (files), evaluate (script), go_back,
+    /// go_forward, drag (to), resize (width, height), assert (as an assertion).
+    steps: Vec<Value>,
+    /// Expected at the end: {"type","selector","expected"}. Types: visible, hidden, text_contains, text_equals, value, count,
+    /// attribute (name), checked, enabled, disabled, url_contains, url_equals, title, no_errors. Give the one that failed
+    /// "status":"failed".
+    #[serde(default)]
+    assertions: Vec<Value>,
+    /// As you saw it. One that failed, and fails again at the same expectation, is kept as a known bug.
+    status: Option<Seen>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Seen {
+    Passed,
+    Failed,
+    Skipped,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "findings are checked and not stored, until there is an audit to keep them with")]
+struct Finding {
+    severity: String,
+    category: Option<String>,
+    description: String,
+    reproduction_steps: Option<Vec<Value>>,
+    console_errors: Option<Vec<String>>,
+}
+
+pub fn saving<'a>(
+    project: &'a Project,
+    options: &'a Options,
+    caller: &'a Caller,
+    emit: &'a (dyn Fn(Event<'_>) + Sync),
+) -> Saving<'a> {
+    Saving { project, options, area: "", suite: None, allow_writes: false, emit, cancel: &caller.cancel }
+}
+
+/// A word on the passwords that the flows need, and that only this server knows.
+pub fn unkept_secrets(project: &Project, options: &Options, saved: &[Saved]) -> Result<String> {
+    let texts = String::from_iter(saved.iter().filter_map(|it| std::fs::read_to_string(&it.path).ok()));
+    let needed =
+        options.unkept_secrets(project)?.into_iter().filter(|name| texts.contains(&template::placeholder(name)));
+    let line = |name| {
+        format!(
+            "The password is in no file. For later runs, the user sets {name} in .env, or by `trodden vault set {name}`.\n"
+        )
+    };
+    Ok(needed.map(line).collect())
+}
+
+impl SaveFlow {
+    pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
+        let (mut test, project) = (server.open_test().await?, server.project()?);
+        let (options, emit) = (test.options.clone(), |event: Event<'_>| caller.follow(event));
+        let claim = match (self.status, test.failed_expectation()) {
+            (Some(Seen::Failed), None) if self.steps.is_none() => {
+                return Err(Error::Request(
+                    "no `expect` has just failed; `act` the one that shows the bug, and save then".into(),
+                ));
+            }
+            (Some(Seen::Failed), seen) => Claim::Failed(seen.filter(|_| self.steps.is_none()).cloned().map(Box::new)),
+            _ => Claim::Passed,
+        };
+        let cleanup = test.pick(self.cleanup.as_deref().unwrap_or_default())?;
+        let is_failing = matches!(claim, Claim::Failed(_));
+        let choices = match &self.steps {
+            Some(items) => vec![(test.pick(items)?, Vec::new())],
+            None => test.readings(is_failing, self.cleanup.as_deref().unwrap_or_default()),
+        };
+        let head = Flow {
+            name: self.name,
+            goal: self.goal.or(test.goal.clone()),
+            tags: List(self.tags),
+            priority: self.priority,
+            cleanup,
+            ..Flow::default()
+        };
+        let saving = Saving {
+            area: self.area.as_deref().unwrap_or_default(),
+            suite: self.suite_name.as_deref().map(|name| (name, Details::default())),
+            allow_writes: self.allow_writes,
+            ..saving(&project, &options, caller, &emit)
+        };
+        let mut last = None;
+        for (steps, left_out) in choices {
+            let saved =
+                saving.save(vec![Case { flow: Flow { steps, ..head.clone() }, claim: claim.clone() }]).await?.remove(0);
+            let is_settled = matches!(saved.outcome, Outcome::Approved | Outcome::KnownBug);
+            last = Some((saved, left_out, is_settled));
+            if is_settled || caller.cancel.is_cancelled() {
+                break;
+            }
+        }
+        let (saved, left_out, is_settled) = last.expect("there is always a choice");
+        let mut text = report::of_saved(&project, &saved);
+        if !left_out.is_empty() {
+            _ = writeln!(text, "Left out as dead ends: journal steps {left_out:?}.");
+        }
+        if let Some(failed) = test.failed_expectation().filter(|_| !is_failing && self.steps.is_none()) {
+            _ = writeln!(
+                text,
+                "Left out, since it failed: {failed}. If the app is wrong, save again with \"status\":\"failed\"."
+            );
+        }
+        if !is_settled {
+            text += "The journal is as it was: `look` lists it, and `steps` mends it.\n";
+        }
+        text += &unkept_secrets(&project, &options, &[saved])?;
+        Ok(Reply { is_failure: !is_settled, ..text.into() })
+    }
+}
+
+impl SaveSuite {
+    pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
+        let sign_ins = self.sign_ins().map_err(Error::Request)?;
+        let usual = self.session.as_ref().or(sign_ins.keys().next());
+        let cases = self
+            .test_cases
+            .iter()
+            .map(|case| case.read(usual))
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(Error::Request)?;
+        if cases.is_empty() {
+            return Err(Error::Request("`test_cases` is empty".into()));
+        }
+        // Until the app is known, it is where the first whole address leads.
+        let all_steps = sign_ins.values().chain(cases.iter().map(|case| &case.flow.steps)).flatten();
+        let mut addresses =
+            all_steps.filter_map(|step| if let Action::Goto(goto) = &step.action { Some(&*goto.url) } else { None });
+        let is_known = agent::locate(&server.project()?, &server.options(), None).is_ok();
+        let first = addresses.find(|url| url.starts_with("http")).filter(|_| !is_known);
+        let (mut project, place) = server.move_to(first, self.project.as_deref()).await?;
+        let (options, emit, mut text) = (place.options, |event: Event<'_>| caller.follow(event), String::new());
+        let mut all = Vec::new();
+        for (name, steps) in sign_ins {
+            if agent::is_the_users(&project, &name) {
+                _ = writeln!(text, "{name} is in trodden.yaml already, and signs in as it says there.");
+                continue;
+            }
+            let (changed, saved) =
+                agent::save_sign_in(&saving(&project, &options, caller, &emit), &name, steps, None).await?;
+            text += &report::of_saved(&project, &saved);
+            if saved.outcome != Outcome::Approved {
+                return Ok(Reply {
+                    is_failure: true,
+                    ..(text + "No case was saved, since `setup` does not sign in.").into()
+                });
+            }
+            project = changed;
+            all.push(saved);
+        }
+
+        let details =
+            Details { description: self.description, intent: self.intent, kind: self.test_type, ..Details::default() };
+        let saving = Saving {
+            area: &fs::slug(&self.suite_name),
+            suite: Some((&self.suite_name, details)),
+            allow_writes: self.allow_writes,
+            ..saving(&project, &options, caller, &emit)
+        };
+        let saved = saving.save(cases).await?;
+        let count = |outcome| saved.iter().filter(|it| it.outcome == outcome).count();
+        let (verified, bugs) = (count(Outcome::Approved), count(Outcome::KnownBug));
+        let suite = SuiteFile::named(&project, &self.suite_name)?;
+        let head = format!(
+            "Suite {:?} (id {}) has {} cases. Of those saved now: verified {verified}, known bugs {bugs}, not verified {}.\n",
+            suite.suite.name,
+            suite.id(),
+            suite.suite.flows.len(),
+            saved.len() - verified - bugs
+        );
+        text.extend(saved.iter().map(|saved| report::of_saved(&project, saved)));
+        all.extend(saved);
+        text += &unkept_secrets(&project, &options, &all)?;
+        let has_findings = self.chaos_findings.is_some_and(|findings| !findings.is_empty());
+        Ok((head + &text + &not_used(&[("chaos_findings", has_findings), ("chaos_url", self.chaos_url.is_some())]))
+            .into())
+    }
+
+    /// The steps of `setup`, by the name of the person that they sign in.
+    fn sign_ins(&self) -> Result<IndexMap<String, Vec<Step>>, String> {
+        let only = || self.session.clone().unwrap_or_else(|| format!("user-of-{}", fs::slug(&self.suite_name)));
+        let listed = match &self.setup {
+            None => Vec::new(),
+            Some(Value::Object(roles)) if !roles.contains_key("steps") => roles.clone().into_iter().collect(),
+            Some(steps) => vec![(only(), steps.clone())],
+        };
+        let read = |(name, steps): (String, Value)| {
+            let steps = steps
+                .get("steps")
+                .unwrap_or(&steps)
+                .as_array()
+                .ok_or("`setup` is a list of steps, or a map of such lists by role")?;
+            Ok((name, read_all(steps, dialect::read_step, "`setup`, step")?))
+        };
+        let mut all: IndexMap<_, _> = listed.into_iter().map(read).collect::<Result<_, String>>()?;
+        all.retain(|_, steps| !steps.is_empty());
+        Ok(all)
+    }
+}
+
+impl TestCase {
+    fn read(&self, usual: Option<&String>) -> Result<Case, String> {
+        let mut steps = read_all(&self.steps, dialect::read_step, &format!("{:?}, step", self.name))?;
+        steps.extend(read_all(&self.assertions, dialect::read_assertion, &format!("{:?}, assertion", self.name))?);
+        let marked = self.steps.iter().chain(&self.assertions).position(dialect::has_failed);
+        let claim = match self.status {
+            Some(Seen::Failed) => Claim::Failed(marked.map(|at| Box::new(steps[at].action.clone()))),
+            _ => Claim::Passed,
+        };
+        let flow = Flow {
+            name: self.name.clone(),
+            goal: self.description.clone(),
+            tags: List(self.tags.clone()),
+            priority: self.priority,
+            actor: self.role.as_ref().or(usual).map(|person| As { person: person.clone(), ..As::default() }),
+            steps,
+            ..Flow::default()
+        };
+        Ok(Case { flow, claim })
+    }
+}
+
+fn read_all(written: &[Value], read: fn(&Value) -> Result<Step, String>, what: &str) -> Result<Vec<Step>, String> {
+    (1..)
+        .zip(written)
+        .map(|(number, it)| read(it).map_err(|why| format!("nothing was saved. {what} {number}: {why}")))
+        .collect()
+}
