@@ -180,6 +180,15 @@ export function onScreen({ x, y }: Point): Point {
   return { x: x - onShow().left, y: y - onShow().top };
 }
 
+/** The boxes of a label's own words, if it has a link or a button that may lie in its middle. */
+function besideLinks(label: Element): DOMRect[] {
+  const OWN_CLICK = 'a[href], button';
+  if (!label.querySelector(OWN_CLICK)) return [];
+  const holders = [label, ...descendants(label)].filter((each) => !each.closest(OWN_CLICK));
+  const texts = holders.flatMap((each) => [...each.childNodes]).filter((it) => it instanceof Text && it.data.trim());
+  return texts.flatMap((text) => [...contentsOf(text).getClientRects()]);
+}
+
 /** `position`, or else the middle of the part of the element's first box that is in the viewport. */
 function pointOn(element: Element, position: Point | null): Point | undefined {
   const surface = surfaceOf(element);
@@ -188,7 +197,7 @@ function pointOn(element: Element, position: Point | null): Point | undefined {
     return { x: x + surface.clientLeft + position.x, y: y + surface.clientTop + position.y };
   }
   const seen = onShow();
-  const own = [...surface.getClientRects()].filter(hasArea);
+  const own = [...(surface === element ? [] : besideLinks(surface)), ...surface.getClientRects()].filter(hasArea);
   for (const box of own.length ? own : contentsOf(surface).getClientRects()) {
     const [left, right] = [Math.max(box.left, seen.left), Math.min(box.right, seen.right)];
     const [upper, lower] = [Math.max(box.top, seen.top), Math.min(box.bottom, seen.bottom)];

@@ -107,7 +107,8 @@ fn a_click_reaches_its_element_or_nothing() {
 fn a_styled_checkbox_is_clicked_beside_the_link_in_its_label() {
     let page = "<label><input id=terms type=checkbox hidden>I accept
         <a href='#terms' onclick='report(`link`)'>the terms and conditions of sale</a></label>";
-    check([watched(page, &["check: { label: I accept }"]).reports(&["terms=on"])]);
+    let with_a_box = format!("<style>label {{ display: inline-block }}</style>{page}");
+    check([page, &with_a_box].map(|page| watched(page, &["check: { label: I accept }"]).reports(&["terms=on"])));
 }
 
 #[test]

@@ -155,7 +155,8 @@ impl Bench {
             _ if meaning == Personal::Password => setting,
             _ => return Ok(setting),
         };
-        self.job.masker.add(&value, &template::placeholder(name));
+        let tokens = crate::mail::tokens(&value).filter(|_| meaning.is_from_mail());
+        tokens.chain([&*value]).for_each(|secret| self.job.masker.add(secret, &template::placeholder(name)));
         Ok(value)
     }
 

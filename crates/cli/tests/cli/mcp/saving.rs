@@ -39,7 +39,7 @@ generated_by: trodden mcp
 as: keeper
 steps:
   - goto: /
-  - click: { role: link, name: Contacts }
+  - click: { role: link, name: Contacts, exact: true }
   - click: Add contact
   - fill_form: { Name: "Fern {{unique}}", Email: fern@roster.test }
   - click: Save
