@@ -24,8 +24,9 @@ export function fieldKind(element: Element): 'select' | 'toggle' | 'text' {
 export function beginFill(element: Element, value: string): 'insert' | 'delete' | 'none' {
   const field = controlOf(element);
   if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement || isRichText(field))) {
-    const advice = field instanceof HTMLSelectElement ? '; use `select`' : '';
-    throw new Refusal(`${summarise(field)} takes no text${advice}`);
+    if (field instanceof HTMLSelectElement) throw new Refusal(`${summarise(field)} takes no text; use \`select\``);
+    // A list's column may be called the same as the field of the form that is about to replace it.
+    throw new Blocked({ kind: 'differs', actual: `${summarise(field)} takes no text` });
   }
   const type = field instanceof HTMLInputElement ? field.type : 'text';
   if (![...PICKED_TYPES, ...TYPED_TYPES].includes(type)) throw new Refusal(`an input of type ${type} cannot be filled`);

@@ -9,6 +9,7 @@ use trodden_engine::{FlowResult, Project, RunReport, Stage, Strength, Verdict, f
 /// Past so many, cases that passed with nothing new are only counted.
 const MOST_CASES: usize = 60;
 const MOST_EXPLAINED: usize = 8;
+const MOST_SABOTAGES: usize = 4;
 
 pub fn of_run(project: &Project, RunReport { run, flows }: &RunReport) -> String {
     let time =
@@ -96,6 +97,8 @@ pub fn of_saved(project: &Project, saved: &Saved) -> String {
             lines.extend(
                 proof.lines().map(str::trim).filter(|it| !it.starts_with("help")).map(|it| format!("  {it}\n")),
             );
+        } else if let Some(proof) = &result.proof {
+            lines.extend(proof.trials.iter().take(MOST_SABOTAGES).map(|it| format!("  noticed: {}\n", it.sabotage)));
         }
         let is_telling = |note: &&trodden_engine::Masked| !note.contains("stays pending") && ***note != *"approved";
         lines.extend(result.notes.iter().filter(is_telling).map(|note| format!("  note: {note}\n")));

@@ -12,11 +12,14 @@ use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, Step, Target, digest, needs_no_page};
 
 use super::journal::{Entry, Moment, one_line};
+use super::pauses::{self, Pause};
 use super::{Reply, Test, address, in_words, passwords, steps, untrusted};
 use crate::explore::visit::step;
 
 const MOST_STEPS: usize = 1000;
 const RESULT: &str = "result";
+/// Longer than the pause in the typing that a search field usually waits for.
+const DEBOUNCE: Duration = Duration::from_millis(700);
 
 /// Why a step was not taken, in words that may be a page's.
 type Taken<T = ()> = std::result::Result<T, String>;
@@ -170,8 +173,11 @@ impl Test {
             }
         };
         if outcome.is_ok() {
+            if pauses::is_search(&step.action) {
+                tokio::time::sleep(DEBOUNCE).await;
+            }
             self.journal.failed = None;
-            self.journal.entries.push(Entry { step, before, has_written: false });
+            self.journal.entries.push(Entry { before, ..step.into() });
         }
         Ok(outcome)
     }
@@ -181,13 +187,15 @@ impl Test {
         let mut moment = Moment { address: String::new(), looks: String::new() };
         let Some(page) = self.live.page().cloned().filter(|page| page.url().is_some()) else { return moment };
         let (progress, last) = (self.live.progress(), self.journal.entries.last());
-        if last.is_some_and(|last| passwords::inputs(&last.step.action).is_empty() && last.step.action.acts()) {
+        let may_ask = |action: &Action| passwords::inputs(action).is_empty() || pauses::is_search(action);
+        if last.is_some_and(|last| may_ask(&last.step.action) && last.step.action.acts()) {
             _ = page.come_to_rest(&progress).await;
         }
         let lines = page.snapshot(Scope::Page, false, &self.lens, &progress).await.unwrap_or_default();
         moment.looks = digest(String::from_iter(lines.iter().map(|line| line.text.as_str())));
         moment.address = page.address(&progress).await.unwrap_or_default();
         self.note_writes();
+        self.document = page.document().ok();
         let sent = self.latest_requests();
         self.requests.extend(sent);
         self.requests.drain(..self.requests.len().saturating_sub(200));
@@ -196,9 +204,12 @@ impl Test {
     }
 
     pub(super) fn note_writes(&mut self) {
-        let sent = self.live.context().map(|context| context.exchanges()).unwrap_or_default();
-        if let Some(entry) = self.journal.entries.iter_mut().rfind(|entry| entry.step.action.acts()) {
-            entry.has_written |= sent.iter().any(|it| !["GET", "HEAD", "OPTIONS"].contains(&&*it.method));
+        let mut sent = self.live.context().map(|context| context.exchanges()).unwrap_or_default();
+        let Some(entry) = self.journal.entries.iter_mut().rfind(|entry| entry.step.action.acts()) else { return };
+        entry.has_written |= sent.iter().any(pauses::is_write);
+        sent.retain(|it| self.live.environment().is_app(&it.url) && *self.live.mask(&it.url) == *it.url);
+        if self.live.page().and_then(|page| page.document().ok()) == self.document {
+            entry.pause = Pause::after(&entry.step.action, &sent).or(entry.pause.take());
         }
     }
 

@@ -120,7 +120,7 @@ mod tests {
             let looks = before.trim_end_matches('!');
             let moment = Moment { address: looks.split(' ').next().unwrap().into(), looks: looks.into() };
             let step = FlowFile::parse(Source::new("", text)).unwrap().flow.steps.remove(0);
-            Entry { step, before: (!looks.is_empty()).then_some(moment), has_written: before.ends_with('!') }
+            Entry { before: (!looks.is_empty()).then_some(moment), has_written: before.ends_with('!'), ..step.into() }
         };
         let wanted = Vec::from_iter(lines.iter().map(|line| line.starts_with("x ")));
         assert_eq!(dead_ends(&Vec::from_iter(lines.iter().map(entry))), wanted, "{lines:#?}");

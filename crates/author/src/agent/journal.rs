@@ -7,6 +7,7 @@ use trodden_flow::{Action, Step, yaml};
 
 use super::dead_ends::dead_ends;
 use super::dialect;
+use super::pauses::{Pause, with_pauses};
 
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
@@ -15,6 +16,13 @@ pub(super) struct Entry {
     pub before: Option<Moment>,
     /// It, or the page soon after it, sent something but a GET.
     pub has_written: bool,
+    pub pause: Option<Pause>,
+}
+
+impl From<Step> for Entry {
+    fn from(step: Step) -> Self {
+        Self { step, before: None, has_written: false, pause: None }
+    }
 }
 
 /// What the acting person had in front of them.
@@ -33,14 +41,13 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    pub fn all(&self) -> Vec<Step> {
-        self.entries.iter().map(|entry| entry.step.clone()).chain(self.failed.clone()).collect()
+    fn all(&self) -> Vec<Entry> {
+        self.entries.iter().cloned().chain(self.failed.clone().map(Entry::from)).collect()
     }
 
     /// A step may have mattered in a way that the page did not show, so the second has the dead ends too.
     pub fn readings(&self, is_failing: bool, cleanup: &[Value]) -> Vec<(Vec<Step>, Vec<usize>)> {
-        let failed =
-            self.failed.clone().filter(|_| is_failing).map(|step| Entry { step, before: None, has_written: false });
+        let failed = self.failed.clone().filter(|_| is_failing).map(Entry::from);
         let is_cleanup = |number: &usize| cleanup.iter().filter_map(range_of).any(|range| range.contains(number));
         let all = (1..).zip(self.entries.iter().cloned().chain(failed));
         let (numbers, entries): (Vec<_>, Vec<_>) = all.filter(|(number, _)| !is_cleanup(number)).unzip();
@@ -48,9 +55,8 @@ impl Journal {
         let dead = Vec::from_iter(
             numbers.into_iter().zip(&is_dead).filter(|(_, is_dead)| **is_dead).map(|(number, _)| number),
         );
-        let whole = Vec::from_iter(entries.into_iter().map(|entry| entry.step));
-        let kept = whole.iter().zip(&is_dead).filter(|(_, is_dead)| !**is_dead).map(|(step, _)| step.clone()).collect();
-        let fallback = (!dead.is_empty()).then(|| (whole, Vec::new()));
+        let kept = with_pauses(entries.iter().zip(&is_dead).filter(|(_, is_dead)| !**is_dead).map(|(entry, _)| entry));
+        let fallback = (!dead.is_empty()).then(|| (with_pauses(&entries), Vec::new()));
         std::iter::once((kept, dead)).chain(fallback).collect()
     }
 
@@ -65,15 +71,15 @@ impl Journal {
                         steps.ok_or(format!("the journal has steps 1-{}, and not {item}", all.len()))?,
                     );
                 }
-                None => picked.push(dialect::read_step(item)?),
+                None => picked.push(dialect::read_step(item)?.into()),
             }
         }
-        Ok(picked)
+        Ok(with_pauses(&picked))
     }
 
     pub fn listing(&self) -> String {
         let dead = self.readings(false, &[]).swap_remove(0).1;
-        let line = |(number, step): (usize, Step)| {
+        let line = |(number, Entry { step, .. }): (usize, Entry)| {
             let remark = match number {
                 _ if dead.contains(&number) => "  (a dead end)",
                 _ if number > self.entries.len() => "  (failed)",

@@ -9,6 +9,7 @@ pub mod dialect;
 mod journal;
 mod looking;
 mod passwords;
+mod pauses;
 mod saving;
 mod sign_ins;
 mod steps;
@@ -17,6 +18,7 @@ mod view;
 
 use std::collections::HashSet;
 
+use tokio_util::sync::CancellationToken;
 use trodden_browser::{Error as StepError, Lens, Page};
 use trodden_engine::heal::Healing;
 use trodden_engine::{Error, Live, Masked, Options, Project, Result};
@@ -45,6 +47,8 @@ pub struct Test {
     told: HashSet<String>,
     /// Those of earlier steps. The browser knows only the last step's.
     requests: Vec<String>,
+    /// The one in which the last action began.
+    document: Option<String>,
 }
 
 /// What the agent is told.
@@ -71,6 +75,7 @@ impl Test {
             view: View::default(),
             told: HashSet::new(),
             requests: Vec::new(),
+            document: None,
         })
     }
 
@@ -78,6 +83,12 @@ impl Test {
     pub fn follow(&mut self, project: &Project) {
         self.project = project.clone();
         self.live.follow(project);
+    }
+
+    /// Goes on in a clean browser, as `person`, with an empty journal.
+    pub async fn restart_as(&mut self, project: &Project, person: &str, cancel: &CancellationToken) -> Result<Reply> {
+        *self = Self::begin(project, self.options.clone(), self.goal.take()).await?;
+        self.act(&[serde_json::json!({ "as": person })], cancel).await
     }
 
     pub fn is_alive(&self) -> bool {

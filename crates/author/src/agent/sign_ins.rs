@@ -7,7 +7,7 @@ use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, Flow, FlowFile, List, Person, Step};
 
 use super::saving::{Case, Claim, Outcome, Saved, Saving};
-use super::{Test, locate};
+use super::{Test, locate, passwords};
 use crate::explore::visit::step;
 
 const AREA: &str = "sign-in";
@@ -51,6 +51,8 @@ pub async fn save_sign_in(
     if !steps.last().is_some_and(|last| last.action.is_expectation()) {
         steps.push(step(json!({ "expect": { "css": "input[type=password]", "only_visible": true, "count": 0 } })));
     }
+    let typed = steps.iter().flat_map(|step| passwords::inputs(&step.action)).map(|field| field.value);
+    let password = typed.filter(|value| template::names(value).any(|name| name.contains("PASS"))).last();
     let goal = Some(format!("{name} gets into the app"));
     let flow = Flow { name: title_for(name), goal, tags: List(vec![AREA.into()]), steps, ..Flow::default() };
     let saving = Saving { area: AREA, suite: None, allow_writes: true, ..*saving };
@@ -58,7 +60,7 @@ pub async fn save_sign_in(
     if saved.outcome != Outcome::Approved {
         return Ok((project.clone(), saved));
     }
-    let person = Person { sign_in: Some(project.name_of(&saved.path)), start, ..Person::default() };
+    let person = Person { sign_in: Some(project.name_of(&saved.path)), start, password, ..Person::default() };
     Ok((enter(project, saving.options, name, person).await?, saved))
 }
 
@@ -83,7 +85,8 @@ fn check_name(name: &str) -> Result<()> {
 async fn enter(project: &Project, options: &Options, name: &str, person: Person) -> Result<Project> {
     check_name(name)?;
     // Left open, it would be NAME_PASSWORD, and a person called "db" would open DB_PASSWORD to the agent's steps.
-    let password = Some(template::placeholder(&template::environment_name(&format!("test {name} password"))));
+    let own = || template::placeholder(&template::environment_name(&format!("test {name} password")));
+    let password = Some(person.password.clone().unwrap_or_else(own));
     let (url, newcomer) = (&locate(project, options, None)?.origin, Some((name, Person { password, ..person })));
     init::provide(project, Provisions { url, newcomer, ..Provisions::default() }).await
 }

@@ -64,7 +64,8 @@ class Writer {
     if (node instanceof Text) this.words += node.data;
     if (!(node instanceof Element) || this.lines.length >= MOST_LINES) return;
     // A file field is often hidden behind a button, and is still what a file is given to.
-    if (isAriaHidden(node) && !node.matches('input[type=file]')) return;
+    if (isAriaHidden(node) && !node.matches('input[type=file]')) return this.addHiddenIcon(node);
+    if (isCollapsed(node)) return;
     const role = roleOf(node);
     if (isOperated(node) && !isField(node) && node.matches(':has(input, button)')) this.addShell(node);
     else if (isOperated(node)) this.addControl(node);
@@ -76,6 +77,12 @@ class Writer {
     else if (isLabelOfShownField(node)) descendants(node, IN_LABEL).forEach(this.add, this);
     else if (seemsClickable(node)) this.addClickable(node);
     else this.addPlain(node);
+  }
+
+  /** A tick or a cross may be all that a cell has. */
+  private addHiddenIcon(element: Element): void {
+    const isShown = this.isInline && element.matches('svg') && element.checkVisibility();
+    if (isShown && element.ariaLabel) this.put(`img ${quoted(element.ariaLabel)}`);
   }
 
   private addControl(element: Element): void {
@@ -190,6 +197,15 @@ class Writer {
     this.put('');
     this.open = undefined;
   }
+}
+
+/** A closed menu or panel that is folded to nothing. What floats out of it is still to be seen. */
+function isCollapsed(element: Element): boolean {
+  if (element.clientHeight > 0 || isOperated(element) || element.matches('html, body')) return false;
+  const { overflowY, display } = getComputedStyle(element);
+  if (!['hidden', 'clip'].includes(overflowY) || /^(inline$|contents)/.test(display)) return false;
+  const floats = (each: Element): boolean => /fixed|absolute/.test(getComputedStyle(each).position);
+  return ![...element.querySelectorAll(':scope > *, :scope > * > *')].some(floats);
 }
 
 /** Its words are that field's name, and would be said twice. */

@@ -48,7 +48,8 @@ pub struct Begin {
 /// {"request":{"method","url","json"}} {"mock":{"url","status","json"}}. Any takes "intent" and "timeout":"10s" beside it.
 ///
 /// {"expect":T} waits until T is visible. Or add one of "contains", "equals", "value", "count":0 or {"min":1},
-/// "checked", "enabled", "visible":false, "sorted":"ascending"; "not":true negates. Also {"expect":{"url":{"contains":"/x"}}},
+/// "checked", "enabled", "visible":false, "sorted":"ascending"; "not":true negates. For every cell:
+/// {"expect":{"column":"Status","has_not_text":"open","count":0}}. Also {"expect":{"url":{"contains":"/x"}}},
 /// {"expect":{"request":{"url":"/api/x/*","method":"PUT"}}}, {"expect":{"page_errors":false}}.
 ///
 /// Placeholders: {{unique}} is new in each run; {{name}} is stored; {{TEST_PASSWORD}} is a secret from the environment, .env

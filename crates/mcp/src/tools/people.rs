@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use trodden_author::agent::{self, Outcome, Reply, Test};
+use trodden_author::agent::{self, Outcome, Reply};
 use trodden_engine::{Error, Result};
 
 use super::Server;
@@ -86,8 +86,6 @@ async fn save_sign_in(server: &Server, name: &str, caller: &Caller) -> Result<Re
     if saved.outcome != Outcome::Approved {
         return Ok(Reply { is_failure: true, ..text.into() });
     }
-    let goal = test.goal.take();
-    *test = Test::begin(&project, options, goal).await?;
-    let page = test.act(&[json!({ "as": name })], &caller.cancel).await?;
+    let page = test.restart_as(&project, name, &caller.cancel).await?;
     Ok(Reply { text: format!("{text}A new journal has begun, as {name}. {}", page.text), ..page })
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use trodden_author::agent::{self, Case, Claim, Outcome, Reply, Saved, Saving, dialect};
+use trodden_author::agent::{self, Case, Claim, Outcome, Reply, Saved, Saving, Sight, dialect};
 use trodden_engine::suites::{Details, SuiteFile, SuiteKind};
 use trodden_engine::{Error, Event, Options, Project, Result};
 use trodden_flow::{Action, As, Flow, List, Priority, Step, fs, template};
@@ -84,6 +84,9 @@ struct TestCase {
     /// "status":"failed".
     #[serde(default)]
     assertions: Vec<Value>,
+    /// Steps that delete what the case made, finding it by {{unique}}.
+    #[serde(default)]
+    cleanup: Vec<Value>,
     /// As you saw it. One that failed, and fails again at the same expectation, is kept as a known bug.
     status: Option<Seen>,
 }
@@ -183,7 +186,8 @@ impl SaveFlow {
             );
         }
         if !is_settled {
-            text += "The journal is as it was: `look` lists it, and `steps` mends it.\n";
+            let journal = test.look(Sight::Journal).await?.text;
+            _ = writeln!(text, "The journal is as it was, and `steps` mends it:\n{journal}");
         }
         text += &unkept_secrets(&project, &options, &[saved])?;
         Ok(Reply { is_failure: !is_settled, ..text.into() })
@@ -295,6 +299,7 @@ impl TestCase {
             priority: self.priority,
             actor: self.role.as_ref().or(usual).map(|person| As { person: person.clone(), ..As::default() }),
             steps,
+            cleanup: read_all(&self.cleanup, dialect::read_step, &format!("{:?}, cleanup step", self.name))?,
             ..Flow::default()
         };
         Ok(Case { flow, claim })

@@ -209,3 +209,19 @@ fn people_read_their_mail_while_the_test_is_made_and_while_it_is_verified() {
     assert_eq!(club.secrets().iter().find(|secret| assistant.heard.contains(*secret)), None);
     assert!(club.joined() >= 3 && club.project.read("flows/invite.flow.yaml").contains("as: ann\nsteps:"));
 }
+
+#[test]
+fn a_flow_gets_the_waits_that_its_agent_did_not_need() {
+    let page = r#"<h1>Plants</h1><input type=search aria-label=Search><button onclick="fetch('/api/plants/17', { method: 'PUT' })">Water</button>
+        <div style="height: 0; overflow: hidden"><a href=/>Folded away</a></div>
+        <script>document.querySelector('input').oninput = () => setTimeout(() => fetch('/api/plants?q=fern'), 400)</script>"#;
+    let server = Server::pages(&[("/", page), ("/api/plants", "[]"), ("/api/plants/17", "{}")]);
+    let project = Project::empty();
+    let mut assistant = Assistant::start(&project, &[]);
+    assistant.call("test", json!({ "url": server.url() })).never_says("Folded away");
+    assistant.act(json!([{ "fill": { "label": "Search", "value": "fern" } }, { "click": "Water" }, "reload", { "expect": "Plants" }]));
+    assistant.call("save_flow", json!({ "name": "Watering" })).says("VERIFIED");
+    let flow = project.read("flows/watering.flow.yaml");
+    assert!(flow.contains("fern }\n  - wait_for: { request: { url: /api/plants, method: GET } }\n  - click"), "{flow}");
+    assert!(flow.contains("/api/plants/*") && flow.contains("method: PUT } }\n  - reload"), "{flow}");
+}

@@ -94,7 +94,10 @@ fn a_suite_spares_the_data_catches_bugs_and_is_updated_around_edits() {
     (records.bugs, records.has_reports, records.contacts) = (Vec::new(), true, before);
     drop(records);
     let update = &app.command("shield --update --json").run().exits(0).json()["written"];
-    assert_eq!((texts(&update["flows"], "name"), &update["findings"]), (vec!["Reports opens".to_owned()], &json!([])));
+    assert_eq!(
+        (texts(&update["flows"], "name"), &update["findings"]),
+        (vec!["\"Reports\" opens".to_owned()], &json!([]))
+    );
     assert_eq!((app.project.read(edited), app.project.has(deleted)), (own_text, false));
 }
 

@@ -158,7 +158,7 @@ impl<'a> Turn<'a> {
             }
             Mishap::Flow(message) => match self.attempt(worker, Stage::Observed).await?.verdict {
                 Verdict::Passed => {
-                    self.note(format!("it does not pass every time, or not without its service worker: {message}"));
+                    self.note(format!("it failed in one run and passed in the next, so a step may need a wait (or a service worker, which the proof turns off): {message}"));
                     Ok(Verdict::Failed)
                 }
                 verdict => Ok(verdict),
