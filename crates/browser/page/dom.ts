@@ -45,6 +45,8 @@ export function referenced(element: Element, attribute: string): Element[] {
 }
 
 export function labelsOf(element: Element): HTMLLabelElement[] {
+  // The browser walks the whole tree for each element that is asked, and only these two can have a label.
+  if (!element.id && !element.closest('label')) return [];
   const labels = 'labels' in element ? element.labels : null;
   return labels instanceof NodeList ? [...(labels as NodeListOf<HTMLLabelElement>)] : [];
 }

@@ -5,6 +5,7 @@ import { descendants, forgetComputed, isVisible, type Scope } from './dom';
 import { Blocked, Refusal, settings, type Target, type Wording } from './model';
 import { labelTexts, nameOf } from './names';
 import {
+  bearersOf,
   canonicalRole,
   checkedState,
   expandedState,
@@ -52,7 +53,10 @@ function search(target: Target, scope: Scope): Element[] {
       matches(each.getAttribute(attribute) ?? ''),
     );
   };
-  if (target.role !== undefined) return descendants(scope).filter(roleTest(canonicalRole(target.role), target));
+  if (target.role !== undefined) {
+    const role = canonicalRole(target.role);
+    return descendants(scope, bearersOf(role)).filter(roleTest(role, target));
+  }
   if (target.label !== undefined) {
     const matches = matcher(target.label, target.exact);
     return descendants(scope).filter((element) => labelTexts(element).some(matches));
@@ -84,7 +88,7 @@ function roleTest(role: string, { name, exact, level, state = {} }: Target): (el
     (!isNamed || isNamed(nameOf(element)));
 }
 
-function* filters(target: Target): Generator<(element: Element) => boolean> {
+export function* filters(target: Target): Generator<(element: Element) => boolean> {
   const { role, label, placeholder, alt, title, test_id, column, css, xpath, has, has_not } = target;
   const holding = (wording: Wording, exact: boolean | undefined, wanted: boolean): ((element: Element) => boolean) => {
     const matches = matcher(wording, exact);

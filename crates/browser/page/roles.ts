@@ -50,6 +50,30 @@ export const roleOf: (element: Element) => string = computed((element) => {
   return implied && inheritsPresentation(element) ? 'presentation' : implied;
 });
 
+const OTHER_TAGS: Record<string, string> = {
+  banner: 'header',
+  cell: 'td',
+  columnheader: 'th',
+  combobox: 'input, select',
+  contentinfo: 'footer',
+  form: 'form',
+  gridcell: 'td',
+  img: 'img',
+  link: 'a, area',
+  listbox: 'select',
+  presentation: '*',
+  region: 'section',
+  rowheader: 'th',
+  textbox: 'input',
+};
+
+/** A selector for all that `impliedRole` may give the role to. The browser sifts a page much faster than `roleOf` does. */
+export function bearersOf(role: string): string {
+  const tags = [...ROLE_OF_TAG].filter(([, implied]) => implied === role).map(([tag]) => tag);
+  const input = Object.values(ROLE_OF_INPUT).includes(role) ? 'input' : '';
+  return ['[role]', ...tags, OTHER_TAGS[role], input].filter(Boolean).join();
+}
+
 /** One name for each role that has two. */
 export function canonicalRole(role: string): string {
   return role === 'none' ? 'presentation' : role === 'image' ? 'img' : role;

@@ -8,7 +8,10 @@ const OPERABLE = `${CONTROL}, a, [role=link], [role=textbox], [role=searchbox], 
 /** A wrapper with more in it than this is an area of the page, even if it takes clicks. */
 const MOST_TEXTS = 12;
 
-/** Controls, and whatever else `isWanted` says. Of several that act as one, only the one is given. */
+/**
+ * Controls, and whatever else `isWanted` says. Of several that act as one, only the one is given. Measuring each would be
+ * slow, so some may not be shown.
+ */
 export function findControls({ parts }: Outline, isWanted: (part: Part) => boolean): Part[] {
   const controls = new Set<Part>();
   const insideControl = new Set<Part>();
@@ -24,17 +27,15 @@ export function findControls({ parts }: Outline, isWanted: (part: Part) => boole
       if ((pointers.has(part) && !(parent && pointers.has(parent))) || isWanted(part)) controls.add(part);
     }
   }
-  const shown = [...controls].filter(({ element }) => isShown(element));
   const redundant = new Set<Part>();
-  for (const inner of shown) {
-    const outer = partsAround(inner)
-      .take(6)
-      .find((each) => controls.has(each));
-    if (!outer || inner.first !== outer.first || inner.end !== outer.end) continue;
+  for (const inner of controls) {
+    let outer = inner.parent;
+    for (let depth = 1; outer && !controls.has(outer); depth++) outer = depth < 6 ? outer.parent : undefined;
+    if (!outer || inner.first !== outer.first || inner.end !== outer.end || !isShown(inner.element)) continue;
     if (!inner.element.matches(OPERABLE) && pointers.has(outer)) redundant.add(inner);
     else if (inner.end > inner.first || !outer.element.matches(OPERABLE)) redundant.add(outer);
   }
-  return shown.filter((part) => !redundant.has(part));
+  return [...controls].filter((part) => !redundant.has(part));
 }
 
 /** False for what shows no sign of taking input, such as a heading. */
@@ -47,7 +48,7 @@ function standsInForField({ control }: HTMLLabelElement): boolean {
   return !!control && !isShown(control);
 }
 
-function isShown(element: Element): boolean {
+export function isShown(element: Element): boolean {
   const box = element.getBoundingClientRect();
   const isTuckedAway = box.width * box.height <= 4 || box.right + scrollX < 0;
   return hasArea(box) && !isTuckedAway && element.checkVisibility({ visibilityProperty: true });
@@ -61,12 +62,15 @@ export function fieldBehind(element: Element): Element {
 /** Of `controls`, the one that acting on `element` comes to. */
 export function controlFor(element: Element, controls: Part[], { parts }: Outline): Part | undefined {
   const field = fieldBehind(element);
-  const same = controls.find((each) => each.element === field || labelsOf(field).some((it) => it === each.element));
+  const own = new Set([field, ...labelsOf(field)]);
+  const same = controls.find((each) => own.has(each.element) && isShown(each.element));
   const part = parts.find((each) => each.element === element);
   if (same || !part) return same;
   const isSameText = (other: Part): boolean => other.first === part.first && other.end === part.end;
-  const inside = controls.filter((each) => isSameText(each) && partsAround(each).some((outer) => outer === part));
+  const inside = controls.filter(
+    (each) => isSameText(each) && partsAround(each).some((outer) => outer === part) && isShown(each.element),
+  );
   if (inside.length === 1) return inside[0];
-  const around = partsAround(part).find((each) => controls.includes(each));
+  const around = partsAround(part).find((each) => controls.includes(each) && isShown(each.element));
   return around && (around.element.matches(OPERABLE) || isSameText(around) || part.first === part.end) ? around : part;
 }

@@ -5,7 +5,7 @@ import { functionalNames, spokenNames } from '../naming/alone';
 import { preferences } from '../naming/preferences';
 import { targetsFor } from '../naming/targets';
 import { resolve } from '../query';
-import { controlFor, fieldBehind, findControls } from './controls';
+import { controlFor, fieldBehind, findControls, isShown } from './controls';
 import { outlinePage, partsAround, type Outline, type Part } from './outline';
 import { describer, type Traits } from './traits';
 
@@ -19,6 +19,7 @@ export interface Survey {
 
 /** Describing an element is the costly part, so a large page gives only its likeliest. */
 const MOST_CANDIDATES = 200;
+const RANKED_BY = new Set(['id', 'name', 'class', 'href', 'title', 'aria-label', 'placeholder', 'value']);
 
 let candidateParts: Part[] = [];
 
@@ -63,23 +64,22 @@ function surveyOf(outline: Outline, sought: Partial<Traits>[], groups: Element[]
 }
 
 function likeliest(controls: Part[], { texts }: Outline, said: RegExp, sought: Partial<Traits>[]): Part[] {
-  if (controls.length <= MOST_CANDIDATES) return controls;
+  if (controls.length <= MOST_CANDIDATES) return controls.filter(({ element }) => isShown(element));
   const markup = wordPattern(sought.flatMap(({ attributes }) => Object.values(attributes ?? {})));
   const context = wordPattern(sought.flatMap(({ row, before, after }) => [...(row ?? []), before, after]));
   const hits = controls.map((part) => {
-    const attributes = ['id', 'name', 'class', 'href', 'title', 'aria-label', 'placeholder', 'value']
-      .map((name) => part.element.getAttribute(name) ?? '')
-      .join(' ');
-    const near = partsAround(part).find(({ first, end }) => end - first > part.end - part.first + 1) ?? part;
+    let [attributes, near] = ['', part];
+    for (const name of part.element.getAttributeNames()) {
+      if (RANKED_BY.has(name)) attributes += ` ${part.element.getAttribute(name)}`;
+    }
+    while (near.parent && near.end - near.first <= part.end - part.first + 1) near = near.parent;
     const own = `${texts.slice(part.first, Math.min(part.end, part.first + 4)).join(' ')} ${attributes}`;
     const beside = texts.slice(Math.max(near.first, part.first - 6), Math.min(near.end, part.end + 4)).join(' ');
-    const found = (kind: string, text: string, pattern: RegExp): string[] =>
-      text.match(pattern)?.map((word) => kind + word.toLowerCase()) ?? [];
-    return new Set([
-      ...found('said', own, said),
-      ...found('markup', attributes, markup),
-      ...found('near', beside, context),
-    ]);
+    const words = new Set<string>();
+    for (const word of own.match(said) ?? []) words.add(`said${word.toLowerCase()}`);
+    for (const word of attributes.match(markup) ?? []) words.add(`markup${word.toLowerCase()}`);
+    for (const word of beside.match(context) ?? []) words.add(`near${word.toLowerCase()}`);
+    return words;
   });
   const counts = new Map<string, number>();
   for (const words of hits) for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
@@ -89,7 +89,9 @@ function likeliest(controls: Part[], { texts }: Outline, said: RegExp, sought: P
     index,
     score: [...(hits[index] ?? [])].reduce((sum, word) => sum + worth(word), 0),
   }));
-  const best = ranked.sort((a, b) => b.score - a.score).slice(0, MOST_CANDIDATES);
+  ranked.sort((a, b) => b.score - a.score);
+  const shown = ranked.values().filter(({ part }) => isShown(part.element));
+  const best = [...shown.take(MOST_CANDIDATES)];
   return best.sort((a, b) => a.index - b.index).map(({ part }) => part);
 }
 
@@ -105,7 +107,10 @@ export function nameCandidate(index: number, typed: string[], scope: Target | nu
   if (!element?.isConnected) return [];
   preferences.typed = typed;
   const field = fieldBehind(element);
-  const names = targetsFor(field, { inRow: typed.length > 0 && !!closestAcross(field, 'tr, [role=row]') });
+  const names = targetsFor(field, {
+    inRow: typed.length > 0 && !!closestAcross(field, 'tr, [role=row]'),
+    isEnough: (target) => typed.every((value) => JSON.stringify(target).includes(value)),
+  });
   // What the target is `in` was chosen by a person, and stays if it still holds the element.
   const scoped = scope
     ? [...spokenNames(field), ...functionalNames(field)].map((name) => ({ ...name, in: scope }))

@@ -1,8 +1,8 @@
 // From an element to the targets that find it and nothing else, best first.
 import { ancestry, closestAcross, encloses, forgetComputed, isRichText, parentOf } from '../dom';
 import type { Target } from '../model';
-import { resolve } from '../query';
-import { roleOf } from '../roles';
+import { filters, resolve } from '../query';
+import { isAriaHidden, roleOf } from '../roles';
 import { ROW } from '../summary';
 import { shownText } from '../text';
 import { preferences } from './preferences';
@@ -37,24 +37,38 @@ export interface Naming {
   byContent?: boolean;
   /** What is expected of a cell is meant of its row, even if the text is nowhere else just now. */
   inRow?: boolean;
+  /** No alternative to such a target is looked for. */
+  isEnough?: (target: Target) => boolean;
 }
 
-export function targetsFor(element: Element, { byContent = true, inRow = false }: Naming = {}): Target[] {
+export function targetsFor(element: Element, { byContent = true, inRow = false, isEnough }: Naming = {}): Target[] {
   forgetComputed();
   const found = new Map<string, Target>();
   let deadline = Infinity;
   for (const target of candidates(element, inRow)) {
     if (!byContent && target.text !== undefined) continue;
+    if (isInNextRowToo(target, element)) continue;
     const [match, other] = resolve(target, document);
     // An `exact` twin of a target that works is no alternative to it.
     const key = JSON.stringify({ ...target, exact: undefined, only_visible: undefined, name: target.name && true });
     if (match && !other && standsFor(match, element) && !found.has(key)) {
       found.set(key, target);
+      if (isEnough?.(target)) break;
       deadline = Math.min(deadline, performance.now() + MILLIS_FOR_ALTERNATIVES);
     }
     if (found.size === 4 || performance.now() > deadline) break;
   }
   return found.size ? [...found.values()] : [byPosition(element, byContent)];
+}
+
+/** Most names that fail do so in the very next row, which spares a search of a long table. */
+function isInNextRowToo({ in: scope, ...name }: Target, element: Element): boolean {
+  const row = closestAcross(parentOf(element) ?? element, ROW);
+  const next = row?.nextElementSibling ?? row?.previousElementSibling;
+  if (!row || !next || name.xpath !== undefined || isAriaHidden(next)) return false;
+  const isScope = (it: Target): boolean =>
+    it.role === roleOf(next) && it.name === undefined && [...filters(it)].every((holds) => holds(next));
+  return (!scope || isScope(scope)) && resolve(name, next).length > 0;
 }
 
 /** Text is found in the smallest element that holds it, which may lie inside the one that is meant. */
