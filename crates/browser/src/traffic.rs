@@ -24,6 +24,8 @@ pub struct Outgoing {
     pub id: String,
     /// The protocol's resource type, such as Document or Fetch.
     pub kind: String,
+    /// It asks for a tab's own document, and not an iframe's.
+    pub is_for_tab: bool,
     /// Without the content of any files.
     pub body: Vec<u8>,
     pub method: String,
@@ -63,13 +65,14 @@ impl Outgoing {
         self.headers.iter().find(|(each, _)| each.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
 
-    pub(crate) fn from_paused(event: &Value) -> Self {
+    pub(crate) fn from_paused(event: &Value, tab: &str) -> Self {
         let request = &event["request"];
         let headers = request["headers"].as_object().into_iter().flatten();
         let parts = request["postDataEntries"].as_array().into_iter().flatten();
         Self {
             id: text(&event["requestId"]).to_owned(),
             kind: text(&event["resourceType"]).to_owned(),
+            is_for_tab: event["resourceType"] == "Document" && event["frameId"] == tab,
             body: parts.flat_map(|part| BASE64_STANDARD.decode(text(&part["bytes"])).unwrap_or_default()).collect(),
             method: text(&request["method"]).to_owned(),
             url: text(&request["url"]).to_owned(),

@@ -100,6 +100,16 @@ impl Interrupts {
         current.clone()
     }
 
+    /// An interrupt during `ask` ends the process, and the work at hand goes on after it.
+    pub fn while_asking<T>(&self, ask: impl FnOnce() -> T) -> T {
+        let ended = CancellationToken::new();
+        ended.cancel();
+        let work = std::mem::replace(&mut *self.0.lock(), ended);
+        let answer = ask();
+        *self.0.lock() = work;
+        answer
+    }
+
     /// Until the next piece of work begins, an interrupt ends the process. For while a question is being asked.
     pub fn pause(&self) {
         self.0.lock().cancel();

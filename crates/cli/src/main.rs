@@ -25,7 +25,9 @@ async fn main() -> ExitCode {
     let provider = rustls::crypto::ring::default_provider();
     _ = provider.install_default();
     exit::report_panics();
-    match Cli::parse().command.execute().await {
+    let outcome = Cli::parse().command.execute().await;
+    trodden_engine::app::stop().await;
+    match outcome {
         Ok(exit) => exit,
         Err(error) => exit::report(&error),
     }

@@ -163,3 +163,35 @@ fn is_flow(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     name.ends_with(FLOW_SUFFIX) || name.ends_with(".flow.yml")
 }
+
+/// Adds Markdown to the `plan` of the area in `folder`, unless it has that text. All else in its file stays as it is.
+pub fn add_to_plan(folder: &Path, name: &str, more: &str) -> Result<()> {
+    let path = folder.join(AREA_FILE);
+    let as_yaml = |key: &str, text: &str| yaml::to_string(&serde_json::json!({ key: text.trim() }));
+    let source = match path.exists() {
+        true => Source::read(&path, yaml::LARGEST_FILE)?,
+        false => Source::new(&path, as_yaml("name", name)),
+    };
+    let (old, root) = yaml::from_source::<AreaFile>(&source)?;
+    let earlier = old.plan.as_deref().unwrap_or_default();
+    if earlier.contains(more.trim()) {
+        return Ok(());
+    }
+    let (plan, text) = (format!("{}\n\n{more}", earlier.trim()), &source.text);
+    let place = root.entry("plan").map_or(text.len()..text.len(), |(key, value)| {
+        key.span.start..source.line_around(text[..value.span.end].trim_end().len().max(key.span.end) - 1).end
+    });
+    let gap = if text[..place.start].ends_with('\n') || place.start <= source.start() { "" } else { "\n" };
+    let lines =
+        [gap, &as_yaml("plan", &plan)].concat().replace('\n', if text.contains("\r\n") { "\r\n" } else { "\n" });
+    let edited = Source::new(&path, [&text[..place.start], &lines, &text[place.end..]].concat());
+    let is_sound =
+        |new: AreaFile| new.plan.as_deref() == Some(plan.trim()) && (new.spec, new.order) == (old.spec, old.order);
+    match yaml::from_source(&edited).is_ok_and(|(new, _)| is_sound(new)) {
+        true => crate::write_file(&path, edited.text),
+        false => Err(Error::Request(format!(
+            "{} cannot be edited safely; write it with a line for each key",
+            path.display()
+        ))),
+    }
+}

@@ -17,6 +17,10 @@ pub struct Config {
     pub name: Option<String>,
     /// The app's address when no environment is chosen.
     pub url: Option<String>,
+    /// A shell command that starts the app, from the project's root, if nothing answers at `url`.
+    pub start: Option<String>,
+    /// How long the app may take to answer after that. The default is 60s.
+    pub start_timeout: Option<Time>,
     /// Places where the app runs, by the name that `--env` takes.
     pub environments: IndexMap<String, EnvironmentConfig>,
     /// The app's other origins, such as its API or its sign-in service. An agent's steps send secrets nowhere else.
@@ -28,6 +32,8 @@ pub struct Config {
     /// Where the app's mail goes, for `{{code}}` and `{{link}}`.
     pub mail: Option<MailConfig>,
     pub recorder: RecorderConfig,
+    /// For `generate`, `fix`, `enhance`, `edit` and `autopilot`. A run never calls it.
+    pub model: Option<ModelConfig>,
     /// The folder of flows. The default is `flows`.
     pub flows: Option<String>,
     /// The kind of app, which presets `timeout`, and `viewport` or a device.
@@ -54,6 +60,11 @@ impl Config {
         self.viewport.or_else(|| self.template?.viewport())
     }
 
+    pub(crate) fn is_model_key(&self, name: &str) -> bool {
+        let usual = [Provider::Anthropic, Provider::Openai, Provider::Gemini].map(Provider::usual_key);
+        usual.contains(&Some(name)) || self.model.as_ref().is_some_and(|model| model.key_name() == Some(name))
+    }
+
     /// For the flows that name none.
     pub(crate) fn preset_device(&self) -> Option<&'static str> {
         self.template.filter(|_| self.viewport.is_none())?.device()
@@ -78,6 +89,55 @@ pub enum MailConfig {
     Smtp(#[schemars(range(min = 1))] u16),
     /// The web address of a Mailpit that gets the app's mail.
     Mailpit(String),
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct ModelConfig {
+    pub provider: Provider,
+    /// As the provider calls it.
+    pub name: String,
+    /// The API's address, such as http://localhost:8080/v1. `openai-compatible` needs one.
+    pub url: Option<String>,
+    /// The secret that holds the key, such as "{{MY_KEY}}". The default is the provider's usual one.
+    #[serde(default)]
+    #[schemars(extend("format" = "secret"))]
+    pub key: Option<String>,
+    /// The tokens that one command may use. The default is 1000000.
+    #[schemars(range(min = 1))]
+    pub budget: Option<u64>,
+    /// The tokens that one reply may have. The default is 8192.
+    #[schemars(range(min = 1))]
+    pub reply_tokens: Option<u32>,
+    /// How long one reply may take. The default is 3m.
+    pub timeout: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Provider {
+    Anthropic,
+    Openai,
+    Gemini,
+    Ollama,
+    OpenaiCompatible,
+}
+
+impl ModelConfig {
+    /// Absent if no key is needed. Another provider's key is never sent to an address that is merely compatible.
+    pub fn key_name(&self) -> Option<&str> {
+        self.key.as_deref().and_then(|key| trodden_flow::template::names(key).next()).or(self.provider.usual_key())
+    }
+}
+
+impl Provider {
+    fn usual_key(self) -> Option<&'static str> {
+        match self {
+            Self::Anthropic => Some("ANTHROPIC_API_KEY"),
+            Self::Openai => Some("OPENAI_API_KEY"),
+            Self::Gemini => Some("GEMINI_API_KEY"),
+            Self::Ollama | Self::OpenaiCompatible => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -100,7 +100,7 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 /// A client for `url` that follows no redirect and, as browsers do, uses no proxy for this machine.
-pub(crate) fn http_client(url: &Url) -> reqwest::ClientBuilder {
+pub fn http_client(url: &Url) -> reqwest::ClientBuilder {
     let client = reqwest::Client::builder()
         .redirect(reqwest::redirect::Policy::none())
         .timeout(std::time::Duration::from_secs(30));

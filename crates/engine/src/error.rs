@@ -18,6 +18,11 @@ pub enum Error {
     Overdue(String),
     #[error(transparent)]
     Browser(#[from] trodden_browser::Error),
+    #[error("the app did not start: {0}")]
+    App(String),
+    /// The model's provider failed, or could not be reached.
+    #[error("{0}")]
+    Model(String),
     #[error("Playwright cannot be used: {0}")]
     Playwright(String),
     #[error("the run history in .trodden cannot be used: {0}")]

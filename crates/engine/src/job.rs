@@ -11,6 +11,7 @@ use crate::environment::{NO_ADDRESS, is_loopback};
 use crate::mask::Masker;
 use crate::personal::NO_MAIL;
 use crate::playwright::{Playwright, PlaywrightBrowser, names_in_spec};
+use crate::restrictions::Confinement;
 use crate::selection::is_code;
 use crate::variables::Variables;
 use crate::{Environment, Error, Project, Result, RunKind, Selected, Selection, Standing, versions};
@@ -50,12 +51,23 @@ pub struct Options {
     pub require: Option<crate::Strength>,
     /// Values that come before the environment's, such as a password that has just been recorded.
     pub secrets: HashMap<String, String>,
+    /// Set if a model is at work.
+    pub confinement: Option<Confinement>,
 }
 
 impl Options {
+    pub fn environment(&self, project: &Project) -> Result<Environment> {
+        Environment::choose(&project.config, self.environment.as_deref(), self.url.as_deref())
+    }
+
+    /// From the environment, .env or the vault.
+    pub fn secret(&self, project: &Project, name: &str) -> Result<Option<String>> {
+        Variables::new(project, &self.environment(project)?).get(name)
+    }
+
     /// Those of `secrets` that the environment, .env and the vault all lack.
     pub fn unkept_secrets(&self, project: &Project) -> Result<Vec<String>> {
-        let environment = Environment::choose(&project.config, self.environment.as_deref(), self.url.as_deref())?;
+        let environment = self.environment(project)?;
         let (mut variables, mut unkept) = (Variables::new(project, &environment), Vec::new());
         for name in self.secrets.keys() {
             unkept.extend(variables.get(name)?.is_none().then(|| name.clone()));
@@ -86,6 +98,9 @@ pub struct Job {
     pub(crate) heals: bool,
     pub(crate) is_rehearsed: bool,
     pub(crate) holds_remote_writes: bool,
+    pub(crate) confinement: Option<Confinement>,
+    /// Its flows are in no file, and what comes of them says nothing about any that is.
+    pub(crate) is_tryout: bool,
     pub(crate) proves: bool,
     pub(crate) most_sabotages: usize,
     pub(crate) require: Option<crate::Strength>,
@@ -157,6 +172,8 @@ impl Job {
             heals: kind == RunKind::Run && !options.no_heal,
             is_rehearsed: options.is_rehearsed,
             holds_remote_writes: options.holds_remote_writes,
+            confinement: options.confinement.clone(),
+            is_tryout: false,
             proves: !options.no_proof,
             most_sabotages: options.most_sabotages.unwrap_or(20),
             require: options.require,

@@ -2,6 +2,7 @@
 //!
 //! The engine never prints. It gives one stream of [`Event`]s, and every front end renders that.
 
+pub mod app;
 pub mod areas;
 pub mod automation;
 mod config;
@@ -32,14 +33,16 @@ mod strength;
 pub mod strengthen;
 pub mod suites;
 mod template;
+mod tryout;
 mod variables;
 pub mod vault;
+mod veil;
 mod verify;
 pub mod versions;
 pub mod visual;
 
-pub use config::{Config, MailConfig, RecorderConfig, RecordingEngine, Strategy};
-pub use environment::{Environment, is_loopback, parse_address};
+pub use config::{Config, MailConfig, ModelConfig, Provider, RecorderConfig, RecordingEngine, Strategy};
+pub use environment::{Environment, http_client, is_loopback, parse_address};
 pub use error::{Error, Result, write_file};
 pub use event::Event;
 pub use job::{Job, Options};
@@ -52,3 +55,5 @@ pub use selection::{Selected, Selection, Survey};
 pub use store::Store;
 pub use strength::*;
 pub use template::Template;
+pub use tryout::Candidate;
+pub use veil::Veil;

@@ -56,7 +56,7 @@ impl Project {
         locked.map_err(Error::writing(&path))?.map_err(Error::writing(&path))
     }
 
-    pub(crate) fn create_state_folder(&self) -> Result<PathBuf> {
+    pub fn create_state_folder(&self) -> Result<PathBuf> {
         let ignore = self.state_folder().join(".gitignore");
         if !ignore.exists() {
             write_file(&ignore, "*\n")?;
@@ -69,8 +69,10 @@ fn read_config(path: &Path) -> Result<Config> {
     let source = Source::read(path, yaml::LARGEST_FILE)?;
     let (config, root): (Config, _) = yaml::from_source(&source)?;
     let environments = root.get("environments").map_or(&[][..], |node| node.entries());
-    let addresses =
-        std::iter::once(&root).chain(environments.iter().map(|(_, entry)| entry)).filter_map(|node| node.get("url"));
+    let addresses = std::iter::once(&root)
+        .chain(environments.iter().map(|(_, entry)| entry))
+        .chain(root.get("model"))
+        .filter_map(|node| node.get("url"));
     let problems: Vec<Diagnostic> = addresses
         .chain(root.get("origins").map_or(&[][..], |node| node.items()))
         .filter_map(|node| Some(source.error(parse_address(node.text()?).err()?, node.span.clone())))

@@ -3,13 +3,71 @@
 
 use std::path::{Component, Path};
 
-use trodden_flow::{Action, Diagnostic, Personal, Plan, fs, template};
+use trodden_flow::{Action, Condition, Diagnostic, Expect, Personal, Plan, Wait, fs, template};
 use url::Url;
 
 use crate::variables::Variables;
 use crate::{Config, Error, Job, Project, Result, is_loopback, parse_address};
 
 const TO_LIFT: &str = "a person who has read the flow lifts this by removing its `generated_by`";
+
+/// What a model may do is less again than an agent may: nobody is watching it, and a page may have given it orders.
+#[derive(Clone, Debug, Default)]
+pub struct Confinement {
+    pub writes: Writes,
+    /// The user's own steps, in the flow that is being changed. These keep their power.
+    pub vouched: Vec<Action>,
+    /// Its other steps, which stay as restricted as they were.
+    pub inherited: Vec<Action>,
+    /// Refuse new steps that stand in for the app or go around its pages, which could make any flow pass.
+    pub is_repair: bool,
+}
+
+/// Where data may be changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Writes {
+    #[default]
+    Nowhere,
+    OnThisMachine,
+    Anywhere,
+}
+
+impl Writes {
+    pub fn reach(self, url: &Url) -> bool {
+        self == Self::Anywhere || (self == Self::OnThisMachine && is_loopback(url))
+    }
+}
+
+impl Confinement {
+    /// For changing the flow of `plan`.
+    pub fn around(self, plan: &Plan) -> Self {
+        let actions = |is_restricted: bool| {
+            let chosen = (0..plan.steps.len()).filter(move |index| plan.is_restricted(*index) == is_restricted);
+            chosen.map(|index| plan.steps[index].step.action.clone()).collect()
+        };
+        Self { vouched: actions(false), inherited: actions(true), ..self }
+    }
+
+    fn admit(&self, action: &Action) -> Result<(), String> {
+        match action {
+            _ if self.inherited.contains(action) => Ok(()),
+            _ if runs_script(action) => Err("a model's steps run no script; use the page's own controls".into()),
+            Action::Mock(_) | Action::Block(_) | Action::Request(_) if self.is_repair => {
+                Err("a repair adds no `mock`, `block` or `request`, which could hide what the app does".into())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn runs_script(action: &Action) -> bool {
+    matches!(
+        action,
+        Action::Evaluate(_)
+            | Action::Expect(Expect { condition: Condition::Script { .. }, .. })
+            | Action::WaitFor(Wait::Until(Expect { condition: Condition::Script { .. }, .. }))
+    )
+}
 
 /// Refuses a command, and a file that an agent may not use. Paths start from `folder`.
 pub fn admit(project: &Project, folder: &Path, action: &Action) -> Result<(), String> {
@@ -22,7 +80,7 @@ pub fn admit(project: &Project, folder: &Path, action: &Action) -> Result<(), St
 }
 
 /// A symbolic link counts as what it leads to. One answer serves for all, so that it tells nothing of other folders.
-fn admit_file(project: &Project, folder: &Path, written: &str) -> Result<(), String> {
+pub fn admit_file(project: &Project, folder: &Path, written: &str) -> Result<(), String> {
     let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
     let is_plain = |part: Component<'_>| !part.as_os_str().to_string_lossy().starts_with('.');
     let found = real(&fs::tidy(&folder.join(written.replace('\\', "/")))).zip(real(&project.root));
@@ -41,7 +99,7 @@ impl Config {
         places.chain(&self.origins).filter_map(|address| parse_address(address).ok())
     }
 
-    fn names_secret(&self, wanted: &str) -> bool {
+    pub(crate) fn names_secret(&self, wanted: &str) -> bool {
         let kinds = [Personal::Username, Personal::Email, Personal::Password, Personal::Totp];
         let mut settings = self.people.iter().flat_map(|(name, person)| kinds.map(|kind| person.setting(name, kind)));
         settings.any(|setting| setting.is_some_and(|text| template::names(&text).any(|name| name == wanted)))
@@ -49,6 +107,33 @@ impl Config {
 }
 
 impl Job {
+    pub(crate) fn is_vouched(&self, action: &Action) -> bool {
+        self.confinement.as_ref().is_some_and(|it| it.vouched.contains(action))
+    }
+
+    /// Like [`admit`], and by this job's confinement.
+    pub(crate) fn admit_step(&self, folder: &Path, action: &Action) -> Result<(), String> {
+        if self.is_vouched(action) {
+            return Ok(());
+        }
+        admit(&self.project, folder, action)?;
+        self.confinement.as_ref().map_or(Ok(()), |confinement| confinement.admit(action))
+    }
+
+    pub(crate) fn own_origins(&self) -> Vec<url::Origin> {
+        let opened = self.confinement.iter().flat_map(|it| &it.vouched).filter_map(|action| match action {
+            Action::Goto(goto) => Url::parse(&goto.url).ok(),
+            _ => None,
+        });
+        self.project
+            .config
+            .addresses()
+            .chain(self.environment.url.clone())
+            .chain(opened)
+            .map(|url| url.origin())
+            .collect()
+    }
+
     /// True if the address is the app's.
     pub(crate) fn is_own(&self, address: &str) -> bool {
         let is_listed = |url: Url| self.project.config.addresses().any(|own| own.origin() == url.origin());
@@ -75,23 +160,30 @@ impl Job {
                 self.check_recipient(name)?;
             }
         }
+        let read_before =
+            Vec::from_iter(self.confinement.iter().flat_map(|it| &it.vouched).flat_map(template::variables));
         for plan in plans.iter().flat_map(|plan| plan.with_sign_ins()) {
             for (_, planned) in plan.steps.iter().enumerate().filter(|(index, _)| plan.is_restricted(*index)) {
                 let action = &planned.step.action;
-                let mut refusals = Vec::from_iter(admit(&self.project, planned.file.folder(), action).err());
+                let admitted = match plan.is_watched {
+                    true => self.admit_step(planned.file.folder(), action),
+                    false => admit(&self.project, planned.file.folder(), action),
+                };
+                let mut refusals = Vec::from_iter(admitted.err());
                 let defaults = planned.file.flow.params.values().flatten().flat_map(|text| template::names(text));
                 for name in &Vec::from_iter(template::variables(action).into_iter().chain(defaults.map(str::to_owned)))
                 {
                     let is_open = !template::is_environment_name(name)
                         || name.starts_with("TEST_")
                         || self.project.config.names_secret(name)
-                        || variables.in_vault(name)?.is_some();
+                        || read_before.contains(name)
+                        || (variables.in_vault(name)?.is_some() && !self.project.config.is_model_key(name));
                     refusals.extend((!is_open).then(|| {
                         format!("an agent's steps read only secrets that start with TEST_, or that trodden.yaml or the vault names, and not {name}")
                     }));
                 }
                 // A flow that is in no file yet has nobody to read it.
-                let help = planned.file.path().exists().then(|| TO_LIFT.to_owned());
+                let help = (planned.file.path().exists() && !plan.is_watched).then(|| TO_LIFT.to_owned());
                 let problem =
                     |message| Diagnostic { help: help.clone(), ..Diagnostic::error(message, planned.location()) };
                 problems.extend(refusals.into_iter().map(problem));

@@ -83,6 +83,9 @@ pub struct FlowResult {
     /// The ids of the items that it has left for `trodden review`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub to_review: Vec<String>,
+    /// Of a tryout that has verified, for when its flow is accepted.
+    #[serde(skip)]
+    pub(crate) lock: Option<crate::lock::Lock>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -270,6 +273,7 @@ impl FlowResult {
             proof: None,
             proposal: None,
             to_review: Vec::new(),
+            lock: None,
         }
     }
 

@@ -41,6 +41,16 @@ impl<'a> Variables<'a> {
         Ok(self.vault.insert(vault).get(name, &here).map(str::to_owned))
     }
 
+    /// Of the environment, .env and the vault. A source that cannot be read has none.
+    pub fn names(&mut self) -> Vec<String> {
+        let mut names = Vec::from_iter(std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()));
+        names.extend(self.written().into_iter().flat_map(HashMap::keys).cloned());
+        if self.in_vault("").is_ok() {
+            names.extend(self.vault.iter().flat_map(Vault::list).map(|(name, _)| name.to_owned()));
+        }
+        names
+    }
+
     /// Adds to `values` every name that the plans read and that it lacks, or refuses each one that has no value.
     pub fn resolve<'p>(
         &mut self,

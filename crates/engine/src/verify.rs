@@ -63,6 +63,7 @@ impl Turn<'_> {
         let verified = &self.flow.plan;
         let lock = Lock::new(verified, pass.targets, self.result.proof.as_ref());
         match &self.flow.pending {
+            _ if self.runner.job.is_tryout => self.result.lock = Some(lock),
             Some(pending) => self.adopt(pending, &lock)?,
             None => self.approve_file(&lock)?,
         }

@@ -179,7 +179,7 @@ fn visit<E>(
     each: &mut dyn FnMut(&mut String, Context) -> Result<(), E>,
 ) -> Result<(), E> {
     match (value, key) {
-        (Value::String(_), "script" | "evaluate") => Ok(()),
+        (Value::String(_), "script" | "evaluate") | (_, "schema") => Ok(()),
         (Value::String(text), "goto" | "url" | "start" | "request" | "block") => each(text, Context::Url),
         (Value::String(text), "pattern") => each(text, Context::Pattern),
         (Value::String(text), "css") => each(text, Context::Css),

@@ -1,6 +1,5 @@
 //! Trodden's tools for a coding agent, over MCP on standard input and output. No model is called here.
 
-mod arguments;
 pub mod clients;
 mod protocol;
 mod report;

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use trodden_author::agent::{Outcome, Saved, untrusted};
-use trodden_engine::report::{details, explain_proof};
-use trodden_engine::{FlowResult, Project, RunReport, Stage, Strength, Verdict, format_millis};
+use trodden_author::agent::{Outcome, Saved, failure, untrusted};
+use trodden_engine::report::explain_proof;
+use trodden_engine::{FlowResult, Project, RunReport, Strength, Verdict, format_millis};
 
 /// Past so many, cases that passed with nothing new are only counted.
 const MOST_CASES: usize = 60;
@@ -50,23 +50,6 @@ pub fn of_run(project: &Project, RunReport { run, flows }: &RunReport) -> String
     text += &untrusted(&lines);
     if totals.to_review > 0 {
         _ = write!(text, "\nRepairs or screenshots wait for the user's `trodden review`: {}.", totals.to_review);
-    }
-    text
-}
-
-fn failure(project: &Project, result: &FlowResult) -> String {
-    let Some(attempt) = result.telling_attempt() else { return String::new() };
-    let Some(failure) = &attempt.failure else {
-        return attempt.error.as_ref().map(|error| format!("  could not run: {error}\n")).unwrap_or_default();
-    };
-    let stage = if attempt.stage == Stage::First { String::new() } else { format!(" ({})", attempt.stage) };
-    let place = &failure.place;
-    let mut text =
-        format!("  at {}:{}{stage}: {}\n  error: {}\n", place.path, place.line, place.text.trim(), failure.message);
-    let help = failure.help.iter().map(|help| ("help".to_owned(), help.to_string()));
-    for (label, detail) in help.chain(details(attempt, &project.root).into_iter().skip(1)).take(14) {
-        let line = detail.lines().next().unwrap_or_default();
-        _ = writeln!(text, "  {label}: {}", &line[..line.floor_char_boundary(300)]);
     }
     text
 }

@@ -7,9 +7,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 use trodden_browser::{Error as StepError, Progress, Scope};
-use trodden_engine::{Error, Result, restrictions};
+use trodden_engine::{Error, Result};
 use trodden_flow::template::{self, UNIQUE};
-use trodden_flow::{Action, Step, Target, digest, needs_no_page};
+use trodden_flow::{Action, FlowFile, Step, Target, digest, needs_no_page};
 
 use super::journal::{Entry, Moment, one_line};
 use super::pauses::{self, Pause};
@@ -34,7 +34,7 @@ impl Test {
         }
         for (number, written) in (1..).zip(written) {
             let read = steps::without_refs(written, &mut |_| Target::by_css("*")).and_then(|it| steps::read(&it));
-            read.and_then(|step| restrictions::admit(&self.project, &self.project.root, &step.action))
+            read.and_then(|step| self.live.admit(&step.action))
                 .map_err(|why| Error::Request(format!("nothing was done. Step {number} of this call: {why}")))?;
         }
         let (first, mut notes, mut failure) = (self.journal.entries.len() + 1, String::new(), None);
@@ -55,9 +55,49 @@ impl Test {
             _ = writeln!(text, "FAILED: step {number} of this call{rest}.");
             notes = format!("failure: {why}\n{notes}");
         }
-        let changes = self.changes().await?;
-        text += &untrusted(&format!("{}{changes}", self.live.mask(notes)));
+        text += &self.with_changes(notes).await?;
         Ok(Reply { text, picture: None, is_failure: failure.is_some() })
+    }
+
+    /// Takes steps just as they are, up to the first that fails. Their paths start from the folder of `flow`, if one is given.
+    pub async fn replay(
+        &mut self,
+        flow: Option<&FlowFile>,
+        steps: &[Step],
+        cancel: &CancellationToken,
+    ) -> Result<Reply> {
+        flow.into_iter().for_each(|flow| self.live.stand_in_for(flow));
+        let mut notes = String::new();
+        for step in steps {
+            if !needs_no_page(&step.action) && !matches!(step.action, Action::Goto(_)) {
+                _ = self.open_first_page(cancel).await?;
+            }
+            if let Err(why) = self.take(step.clone(), cancel).await? {
+                notes = format!("failure at `{}`: {why}\n", one_line(&step.action));
+                break;
+            }
+        }
+        let is_failure = !notes.is_empty();
+        self.journal.failed = None;
+        if self.open_first_page(cancel).await?.is_ok() {
+            self.find_a_page(&mut notes, cancel).await?;
+        }
+        Ok(Reply { text: self.with_changes(notes).await?, picture: None, is_failure })
+    }
+
+    /// Like [`Self::pick`], and a new step may hold refs of the page as it is.
+    pub async fn pick_with_refs(&self, items: &[Value]) -> Result<Vec<Step>> {
+        let mut whole = Vec::new();
+        for item in items {
+            whole.push(self.resolve_refs(item).await?.map_err(|why| Error::Request(untrusted(&why)))?);
+        }
+        self.pick(&whole)
+    }
+
+    async fn with_changes(&mut self, mut notes: String) -> Result<String> {
+        self.live.held_back().into_iter().for_each(|why| _ = writeln!(notes, "refused: {why}"));
+        let changes = self.changes().await?;
+        Ok(untrusted(&format!("{}{changes}", self.live.mask(notes))))
     }
 
     async fn take_written(&mut self, written: &Value, notes: &mut String, cancel: &CancellationToken) -> Result<Taken> {

@@ -4,15 +4,18 @@
 
 mod acting;
 mod address;
+pub mod arguments;
 mod dead_ends;
 pub mod dialect;
+mod failure;
 mod journal;
 mod looking;
-mod passwords;
+pub(crate) mod passwords;
 mod pauses;
 mod saving;
 mod sign_ins;
 mod steps;
+pub mod tools;
 mod untrusted;
 mod view;
 
@@ -25,9 +28,11 @@ use trodden_engine::{Error, Live, Masked, Options, Project, Result};
 use trodden_flow::template::UNIQUE;
 
 pub use self::address::{Place, locate};
+pub use self::failure::failure;
 use self::journal::Journal;
 pub use self::looking::Sight;
 pub use self::saving::{Case, Claim, Outcome, Saved, Saving};
+pub(crate) use self::saving::{open_as_actor, tidy_step};
 pub use self::sign_ins::{add_person, is_the_users, save_sign_in};
 pub use self::steps::in_words;
 pub use self::untrusted::untrusted;

@@ -11,7 +11,7 @@ use trodden_engine::suites::{self, Details, SuiteFile};
 use trodden_engine::versions::{self, Reason};
 use trodden_engine::{
     CandidateKind, Environment, Error, Event, FlowResult, Job, Options, Project, Result, RunKind, Selection, Stage,
-    Verdict, restrictions, write_file,
+    Verdict, restrictions,
 };
 use trodden_flow::{Action, FLOW_SUFFIX, Flow, FlowFile, Plan, Source, Status, Step, fs};
 
@@ -156,16 +156,11 @@ impl Saving<'_> {
             return Err("a flow needs a name and a step".into());
         }
         for (number, step) in (1..).zip(flow.steps.iter_mut().chain(&mut flow.cleanup)) {
-            passwords::refuse_literal(&step.action, &self.options.secrets)
+            tidy_step(step, &self.options.secrets, app)
                 .and_then(|()| restrictions::admit(self.project, &self.project.root, &step.action))
                 .map_err(|why| format!("step {number}: {why}"))?;
-            step.action = passwords::concealed(&step.action, &self.options.secrets);
-            address::localise(&mut step.action, app);
         }
-        if let [Step { action: Action::As(first), .. }, _, ..] = &flow.steps[..] {
-            flow.actor = Some(first.clone());
-            flow.steps.remove(0);
-        }
+        open_as_actor(&mut flow);
         move_beside(&mut flow, &self.project.root, path);
         let old = earlier.map(|file| file.flow.clone());
         let old = old.unwrap_or(Flow { id: Some(Flow::id_from(&self.project.name_of(path))), ..Flow::default() });
@@ -206,9 +201,7 @@ impl Saving<'_> {
     }
 
     async fn put_in_file(&self, path: &Path, text: &str) -> Result<()> {
-        versions::notice(self.project, &[path.to_owned()]).await?;
-        write_file(path, text)?;
-        versions::record(self.project, &[path.to_owned()], Reason::Agent).await.map(drop)
+        versions::put_in_file(self.project, path, text, Reason::Agent, None).await.map(drop)
     }
 
     async fn verify(&self, ready: &[Ready], paths: Vec<PathBuf>) -> Result<Vec<Saved>> {
@@ -286,6 +279,22 @@ impl Ready {
     fn is_pending(&self) -> bool {
         let differs = |old: &Flow| Flow { status: Status::Draft, ..old.clone() } != self.plan.file.flow;
         self.earlier.as_ref().is_some_and(|file| file.flow.status != Status::Draft && differs(&file.flow))
+    }
+}
+
+/// Refuses a literal password, and leaves the step with no secret and no whole address of the app.
+pub(crate) fn tidy_step(step: &mut Step, secrets: &HashMap<String, String>, app: &Environment) -> Result<(), String> {
+    passwords::refuse_literal(&step.action, secrets)?;
+    step.action = passwords::concealed(&step.action, secrets);
+    address::localise(&mut step.action, app);
+    Ok(())
+}
+
+/// Makes a first step `as` the flow's own.
+pub(crate) fn open_as_actor(flow: &mut Flow) {
+    if let [Step { action: Action::As(first), .. }, _, ..] = &flow.steps[..] {
+        flow.actor = Some(first.clone());
+        flow.steps.remove(0);
     }
 }
 

@@ -52,7 +52,7 @@ pub async fn save_sign_in(
         steps.push(step(json!({ "expect": { "css": "input[type=password]", "only_visible": true, "count": 0 } })));
     }
     let typed = steps.iter().flat_map(|step| passwords::inputs(&step.action)).map(|field| field.value);
-    let password = typed.filter(|value| template::names(value).any(|name| name.contains("PASS"))).last();
+    let password = typed.rev().find(|value| template::names(value).any(|name| name.contains("PASS")));
     let goal = Some(format!("{name} gets into the app"));
     let flow = Flow { name: title_for(name), goal, tags: List(vec![AREA.into()]), steps, ..Flow::default() };
     let saving = Saving { area: AREA, suite: None, allow_writes: true, ..*saving };

@@ -25,8 +25,10 @@ use trodden_flow::{Person, Status, fs, template};
 
 use self::files::{Filed, Filer};
 use self::ledger::Ledger;
+pub(crate) use self::plan::singular;
 pub use self::plan::{Gap, Topic};
-use crate::explore::{Budget, ExploreOptions, Finding, PASSWORD, survey};
+pub(crate) use self::records::text_matching;
+use crate::explore::{Budget, ExploreOptions, Finding, Map, PASSWORD, survey};
 
 #[derive(Clone)]
 pub struct ShieldOptions {
@@ -48,6 +50,8 @@ pub struct Written {
     pub findings: Vec<Finding>,
     pub left_behind: Vec<String>,
     pub is_interrupted: bool,
+    #[serde(skip)]
+    pub map: Map,
 }
 
 #[derive(Debug, Serialize)]
@@ -108,12 +112,13 @@ pub async fn write_suite(
     let earlier = SuiteFile::find(project, &suite)?;
     let mut ledger = earlier.as_ref().map(|file| Ledger::read(file.path())).transpose()?.unwrap_or_default();
     let budget = Budget { follows_links_past_pages: true, ..Budget::new(&options.explore, audience.tell, cancel) };
-    let app = survey(project, &options.explore, &budget).await?;
+    let mut app = survey(project, &options.explore, &budget).await?;
     let template = options.explore.browser.template.or(project.config.template);
     let mut harvest = probing::harvest(&app, &budget, template, &ledger.covered).await?;
     let (address, pages) = (app.site.bench.environment().address(), app.map.pages.len());
     let mut findings: Vec<_> = app.map.findings.iter().cloned().chain(harvest.findings).collect();
     findings.retain(|finding| ledger.findings.insert(finding.to_string()));
+    let map = std::mem::take(&mut app.map);
     drop(app);
 
     let person = options.explore.user.as_deref().map(|user| person_for(project, user));
@@ -157,6 +162,7 @@ pub async fn write_suite(
         pages,
         findings,
         left_behind: harvest.left,
+        map,
         is_interrupted: cancel.is_cancelled(),
         ..Written::default()
     };
@@ -215,7 +221,7 @@ pub async fn write_suite(
 }
 
 /// The person of that name or role who can sign in, or else the name for a new one.
-fn person_for(project: &Project, user: &str) -> String {
+pub(crate) fn person_for(project: &Project, user: &str) -> String {
     let people = &project.config.people;
     let by_username = people.iter().find(|(_, person)| person.username.as_deref() == Some(user));
     let planner = project.planner();

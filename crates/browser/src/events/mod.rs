@@ -61,7 +61,7 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
                     context.inspector.iter().for_each(|it| _ = it.replies.send((session.to_owned(), event.clone())));
                 }
                 "Fetch.requestPaused" => {
-                    let (method, params) = network::decide(page, context, event).command(&event["requestId"]);
+                    let (method, params) = network::decide(id, page, context, event).command(&event["requestId"]);
                     connection.post(session, method, params);
                 }
                 "Runtime.consoleAPICalled" => reports::note_console(context, event),

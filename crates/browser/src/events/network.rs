@@ -80,12 +80,12 @@ pub(super) fn apply(page: &mut PageState, context: &mut ContextState, method: &s
     page.last_network_activity = Some(Instant::now());
 }
 
-pub(super) fn decide(page: &PageState, context: &ContextState, paused: &Value) -> Decision {
+pub(super) fn decide(id: &str, page: &PageState, context: &ContextState, paused: &Value) -> Decision {
     if page.serves_empty_documents {
         let headers = vec![("content-type".into(), "text/html".into())];
         return Decision::Answer(Reply { status: 200, headers, body: Vec::new() });
     }
-    let request = Outgoing::from_paused(paused);
+    let request = Outgoing::from_paused(paused, id);
     let interceptors =
         context.setup.options.interceptor.iter().chain(context.inspector.iter().map(|it| &it.interceptor));
     let mut decisions = interceptors.map(|interceptor| interceptor.decide(&request));

@@ -1,16 +1,20 @@
 //! One file for each command, or for a few that belong together.
 
 mod areas;
+mod assisted;
+mod autopilot;
 mod browser;
 mod draft;
 mod export;
 mod flows;
+mod generate;
 mod heal;
 mod history;
 mod import;
 mod mcp;
 mod record;
 mod review;
+mod revise;
 pub mod run;
 mod secrets;
 mod shield;
@@ -41,11 +45,21 @@ pub enum Command {
     Import(import::Import),
     /// Run a script or a bot once, and draft a test of it
     Draft(draft::Draft),
+    /// Have a model write flows, from your words or stories; or write them from an OpenAPI document, with no model
+    Generate(generate::Generate),
+    /// Have a model say whether a failing flow or the app is wrong, and repair the flow if it is
+    Fix(revise::Fix),
+    /// Have a model write flows for what a flow leaves untested
+    Enhance(revise::Enhance),
+    /// Have a model change a flow, in a conversation
+    Edit(revise::Edit),
+    /// Plan, write, run and fix tests for a whole app
+    Autopilot(Box<autopilot::Autopilot>),
     /// Run flows twice, the second time in a new browser, and approve those that pass
     Verify(run::Verify),
     /// Run flows, or Playwright specs
     Run(run::Run),
-    /// Accept or reject what runs have proposed, such as changed screenshots
+    /// Accept or reject what runs and models have proposed
     Review(review::Review),
     /// Find the element that a broken selector once matched, or show what has been healed
     Heal(heal::Heal),
@@ -101,6 +115,11 @@ impl Command {
             Self::Mail(command) => command.execute().await,
             Self::Import(command) => command.execute().await,
             Self::Draft(command) => command.execute().await,
+            Self::Generate(command) => Box::pin(command.execute()).await,
+            Self::Fix(command) => Box::pin(command.execute()).await,
+            Self::Enhance(command) => Box::pin(command.execute()).await,
+            Self::Edit(command) => Box::pin(command.execute()).await,
+            Self::Autopilot(command) => Box::pin(command.execute()).await,
             Self::Verify(command) => command.execute().await,
             Self::Run(command) => command.execute().await,
             Self::Review(command) => command.execute().await,

@@ -111,7 +111,11 @@ impl Review {
         for pending in items {
             let id = &pending.item.id;
             let accepts = self.accept.contains(id) || (self.accept_all && !self.reject.contains(id));
-            if accepts || self.reject_all || self.reject.contains(id) {
+            if accepts && self.accept_all && !pending.view.cautions.is_empty() {
+                let message = format!("{id} is accepted only by its id, since {}", pending.view.cautions.join("; "));
+                eprintln!("{BAD}error{BAD:#}: {message}");
+                decided.push(Decided { id, decision: Decision::Refused, message });
+            } else if accepts || self.reject_all || self.reject.contains(id) {
                 decided.push(decide(review, pending, accepts, !self.json).await?);
             }
         }
@@ -124,19 +128,21 @@ async fn walk<'a>(review: &review::Review<'_>, items: &'a [Pending]) -> Result<V
     println!("The pictures side by side: {}\n", review.write_page(items)?.display());
     let (mut decided, mut for_all) = (Vec::new(), None);
     'items: for (number, pending) in (1..).zip(items) {
-        if for_all.is_none() {
+        // What may make a flow prove less is never accepted unseen.
+        let mut is_asked = for_all.is_none() || (for_all == Some(true) && !pending.view.cautions.is_empty());
+        if is_asked {
             show(pending);
         }
         let accepts = loop {
-            if let Some(accepts) = for_all {
+            if let Some(accepts) = for_all.filter(|_| !is_asked) {
                 break accepts;
             }
             let question = "[a]ccept, [r]eject, [s]kip, accept all [aa], reject all [ra] or [q]uit?";
             match terminal::ask(&format!("{BOLD}{number}/{}{BOLD:#} {question}", items.len())).as_deref() {
                 Some("a" | "accept") => break true,
                 Some("r" | "reject") => break false,
-                Some("aa" | "accept all") => for_all = Some(true),
-                Some("ra" | "reject all") => for_all = Some(false),
+                Some("aa" | "accept all") => (for_all, is_asked) = (Some(true), false),
+                Some("ra" | "reject all") => (for_all, is_asked) = (Some(false), false),
                 Some("s" | "skip") => continue 'items,
                 Some("q" | "quit") | None => break 'items,
                 Some(_) => {}
@@ -172,7 +178,7 @@ async fn decide<'a>(
     Ok(Decided { id, decision, message })
 }
 
-fn show(Pending { item, view, stale }: &Pending) {
+pub fn show(Pending { item, view, stale }: &Pending) {
     println!("{BOLD}{}{BOLD:#}  {}  {DIM}{}{DIM:#}\n  {}", item.id, item.name, item.flow, view.title);
     for detail in view.details.iter().take(MOST_DETAILS) {
         println!("    {detail}");
@@ -187,6 +193,9 @@ fn show(Pending { item, view, stale }: &Pending) {
             _ => DIM,
         };
         println!("  {style}{line}{style:#}");
+    }
+    for caution in &view.cautions {
+        println!("  {WARN}careful{WARN:#}: {caution}");
     }
     if let Some(picture) = view.difference.as_ref().or(view.actual.as_ref()) {
         println!("  {DIM}{}{DIM:#}", picture.display());

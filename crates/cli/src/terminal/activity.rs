@@ -15,11 +15,19 @@ pub struct Activity {
 
 impl Activity {
     pub fn new() -> Self {
+        Self::since(Instant::now())
+    }
+
+    pub fn since(began: Instant) -> Self {
         let style =
             ProgressStyle::with_template("{spinner:.cyan} {elapsed:.dim} {wide_msg}").expect("the template is fixed");
-        let line = ProgressBar::no_length().with_style(style);
+        let line = ProgressBar::no_length().with_style(style).with_elapsed(began.elapsed());
         line.enable_steady_tick(Duration::from_millis(100));
-        Self { line, began: Instant::now() }
+        Self { line, began }
+    }
+
+    pub fn is_drawn(&self) -> bool {
+        !self.line.is_hidden()
     }
 
     pub fn tell(&self, doing: &str) {

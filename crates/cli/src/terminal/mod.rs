@@ -1,6 +1,7 @@
 //! What all commands print with. Colour is dropped where the output is no terminal, or `NO_COLOR` is set.
 
 mod activity;
+mod bulletin;
 mod live;
 mod steps;
 
@@ -11,6 +12,7 @@ use anstyle::{AnsiColor, Style};
 use trodden_flow::Diagnostic;
 
 pub use activity::Activity;
+pub use bulletin::Bulletin;
 pub use live::Live;
 pub use steps::StepList;
 pub use trodden_engine::count;
@@ -60,14 +62,18 @@ pub fn can_ask() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
-/// `None` if there is nobody to ask.
+/// In lower case. `None` if there is nobody to ask.
 pub fn ask(question: &str) -> Option<String> {
+    ask_verbatim(question).map(|answer| answer.to_lowercase())
+}
+
+pub fn ask_verbatim(question: &str) -> Option<String> {
     if !can_ask() {
         return None;
     }
     eprint!("{question} ");
     std::io::stderr().flush().ok()?;
-    Some(std::io::stdin().lines().next()?.ok()?.trim().to_lowercase())
+    Some(std::io::stdin().lines().next()?.ok()?.trim().to_owned())
 }
 
 pub fn confirm(question: &str) -> Option<bool> {

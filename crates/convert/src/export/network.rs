@@ -61,6 +61,10 @@ impl Writer<'_> {
             let matcher = if wanted.is_object() || wanted.is_array() { "toMatchObject" } else { "toBe" };
             statements.push(Statement::Do(check(json(), (matcher, vec![self.json(wanted)]))));
         }
+        if let Some(schema) = &request.expect.schema {
+            statements
+                .push(Statement::Do(self.support("expectSchema").call([json(), Js::string(&schema.to_string())])));
+        }
         if let Some(wanted) = &request.expect.body {
             statements.push(Statement::Do(check(response().method("text", []).awaited(), self.string_matcher(wanted))));
         }

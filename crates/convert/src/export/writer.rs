@@ -14,7 +14,8 @@ use super::people::Seat;
 use super::{ExportOptions, ExportedFile, ExportedSpec, values};
 use crate::SUPPORT_MODULE;
 
-pub const SUPPORT_SOURCE: &str = include_str!("../../support/trodden.ts");
+pub const SUPPORT_SOURCE: &str =
+    concat!(include_str!("../../support/trodden.ts"), "\n", include_str!("../../support/schema.ts"));
 
 pub struct Writer<'a> {
     pub plan: &'a Plan,

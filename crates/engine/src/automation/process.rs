@@ -105,12 +105,11 @@ impl Ended {
 
 /// A command inherits the environment, and may print secrets from it that no flow names.
 pub(super) fn inherited_secrets() -> HashMap<String, String> {
-    const SIGNS: [&str; 6] = ["PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "KEY"];
     // Anything shorter is more likely a switch, such as `true`.
     const SHORTEST: usize = 6;
     let all =
         std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    all.filter(|(name, value)| value.len() >= SHORTEST && name.split('_').any(|word| SIGNS.contains(&word))).collect()
+    all.filter(|(name, value)| value.len() >= SHORTEST && crate::veil::sounds_secret(name)).collect()
 }
 
 impl Masker {

@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use trodden_flow::{Plan, digest};
 
-use super::{NewBaseline, NewMasks, NewTarget, folder};
+use super::{NewBaseline, NewFlow, NewMasks, NewTarget, folder};
 use crate::visual::Variant;
 use crate::{Masked, Project, Result, Selected};
 
@@ -36,6 +36,8 @@ pub enum Subject {
     Screenshot(NewBaseline),
     Mask(NewMasks),
     Repair(Box<NewTarget>),
+    /// It is about a whole file, which may not exist yet, so the methods that take a plan are not for it.
+    Flow(NewFlow),
 }
 
 /// What a front end shows of an item of any kind.
@@ -43,6 +45,8 @@ pub enum Subject {
 pub struct View {
     pub title: String,
     pub details: Vec<String>,
+    /// Ways in which accepting may leave a flow proving less. Such an item is accepted only by itself, never with all.
+    pub cautions: Vec<String>,
     /// What accepting would do to a flow's file, as a unified diff.
     pub patch: Option<String>,
     /// From the current folder.
@@ -58,6 +62,7 @@ impl Subject {
             Self::Screenshot(it) => it.step,
             Self::Mask(it) => it.step,
             Self::Repair(it) => it.step,
+            Self::Flow(_) => 0,
         }
     }
 
@@ -67,6 +72,7 @@ impl Subject {
             Self::Screenshot(it) => format!("screenshot {}", it.baseline),
             Self::Mask(it) => format!("mask {}", it.baseline),
             Self::Repair(it) => it.key(),
+            Self::Flow(_) => "flow".into(),
         }
     }
 
@@ -97,6 +103,7 @@ impl Item {
             Subject::Screenshot(it) => it.view(&self.variant, folder),
             Subject::Mask(it) => it.view(plan, folder),
             Subject::Repair(it) => it.view(plan),
+            Subject::Flow(_) => View::default(),
         }
     }
 
@@ -106,6 +113,7 @@ impl Item {
             Subject::Screenshot(it) => it.check(project, plan, &self.variant),
             Subject::Mask(it) => it.edit(plan).map(drop),
             Subject::Repair(it) => it.edit(plan).map(drop),
+            Subject::Flow(_) => Ok(()),
         }
     }
 
@@ -114,6 +122,7 @@ impl Item {
             Subject::Screenshot(it) => it.accept(plan, &self.variant, folder),
             Subject::Mask(it) => it.accept(project, plan).await,
             Subject::Repair(it) => it.accept(project, plan, self.person.as_deref()).await,
+            Subject::Flow(_) => unreachable!("the review accepts a whole flow itself"),
         }
     }
 
@@ -122,6 +131,7 @@ impl Item {
         match (&self.subject, plan) {
             (Subject::Repair(it), Some(plan)) => it.reject(plan),
             (Subject::Screenshot(_), _) => Ok("no baseline was written".to_owned()),
+            (Subject::Flow(NewFlow { based_on: None, .. }), _) => Ok("nothing was written".to_owned()),
             _ => Ok("the flow is unchanged".to_owned()),
         }
     }

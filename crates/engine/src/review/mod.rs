@@ -7,6 +7,7 @@
 mod folder;
 mod item;
 mod mask;
+mod new_flow;
 mod repair;
 mod screenshot;
 mod submit;
@@ -18,6 +19,7 @@ use trodden_flow::Plan;
 
 pub use self::item::{Item, Subject, View};
 pub use self::mask::NewMasks;
+pub use self::new_flow::{NewFlow, Offer};
 pub use self::repair::NewTarget;
 pub use self::screenshot::NewBaseline;
 pub(crate) use self::submit::Submission;
@@ -76,20 +78,25 @@ impl<'a> Review<'a> {
     pub async fn accept(&self, listed: &Item) -> Result<String> {
         let refuse = |why: String| Error::Request(format!("{} cannot be accepted: {why}", listed.id));
         let item = self.reread(listed).map_err(refuse)?;
+        let explain = |error| if let Error::Request(why) = error { refuse(why) } else { error };
+        if let Subject::Flow(new) = &item.subject {
+            let done = self.accept_flow(&item, new).await.map_err(explain)?;
+            return folder::remove(&self.folder, &item.id).map(|()| done);
+        }
         let plan = self.current_plan(&item).map_err(refuse)?;
         // An edit that is made here must not turn the items beside it stale.
         let mut others = if item.subject.edits_flow() { folder::read_all(&self.folder).0 } else { Vec::new() };
-        others.retain(|other| other.id != item.id && self.plan_of(other).is_ok_and(|plan| plan.hash == other.steps));
+        others.retain(|other| {
+            other.id != item.id
+                && !matches!(other.subject, Subject::Flow(_))
+                && self.plan_of(other).is_ok_and(|plan| plan.hash == other.steps)
+        });
 
         let mut offers =
             if let Subject::Repair(it) = &item.subject { it.offers(self.project, &item, &plan) } else { Vec::new() };
         offers.retain(|offer| folder::read(&self.folder, &offer.id).is_err());
 
-        let mut done =
-            item.accept(self.project, &plan, &self.folder.join(&item.id)).await.map_err(|error| match error {
-                Error::Request(why) => refuse(why),
-                other => other,
-            })?;
+        let mut done = item.accept(self.project, &plan, &self.folder.join(&item.id)).await.map_err(explain)?;
         for other in others {
             if let Some(plan) = self.plan_of(&other).ok().filter(|plan| plan.hash != other.steps) {
                 folder::rewrite(&self.folder, &Item { steps: plan.hash, ..other })?;
@@ -117,7 +124,15 @@ impl<'a> Review<'a> {
         crate::write_file(&path, crate::report::review_page(items)).map(|()| path)
     }
 
+    /// The item of that id, if it is still pending.
+    pub fn find(&self, id: &str) -> Option<Pending> {
+        folder::read(&self.folder, id).ok().map(|item| self.examine(item))
+    }
+
     fn examine(&self, item: Item) -> Pending {
+        if let Subject::Flow(new) = &item.subject {
+            return Pending { view: self.view_flow(&item, new), stale: self.candidate(&item).err(), item };
+        }
         let plan = self.current_plan(&item);
         let view = item.view(plan.as_ref().ok(), &self.folder.join(&item.id));
         Pending { item, view, stale: plan.err() }

@@ -85,5 +85,5 @@ pub(super) fn pictures_of(shot: &Shot) -> Vec<(&'static str, Vec<u8>)> {
 pub(super) fn view_of(title: String, differences: &[Difference], folder: &Path) -> View {
     let [expected, actual, difference] = [EXPECTED, ACTUAL, DIFFERENCE].map(|name| folder::find_file(folder, name));
     let details = differences.iter().map(|difference| difference.description.to_string()).collect();
-    View { title, details, patch: None, expected, actual, difference }
+    View { cautions: Vec::new(), title, details, patch: None, expected, actual, difference }
 }

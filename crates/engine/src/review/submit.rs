@@ -13,9 +13,10 @@ pub(crate) struct Submission {
 }
 
 impl Turn<'_> {
-    /// Does nothing if the verdict says nothing about the flow.
+    /// Does nothing if the verdict says nothing about the flow's file.
     pub(crate) fn submit_for_review(&mut self) -> Result<()> {
-        if self.result.verdict.worked().is_none() || self.runner.job.kind == RunKind::Draft {
+        if self.result.verdict.worked().is_none() || self.runner.job.kind == RunKind::Draft || self.runner.job.is_tryout
+        {
             return Ok(());
         }
         let (job, flow) = (self.runner.job, self.flow);

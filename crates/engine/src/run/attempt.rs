@@ -59,6 +59,8 @@ impl Turn<'_> {
             match seating.review_sessions(&played).await {
                 Some(person) => self.note(format!("{person} was signed in again")),
                 None => {
+                    let held_back = played.seats.values().flat_map(|seat| seat.bounds.take_held_back());
+                    held_back.filter(|_| played.attempt.verdict() != Verdict::Passed).for_each(|it| self.note(it));
                     self.propose_repairs(&self.flow.plan, None, played.repairs);
                     break (played.attempt, played.targets, played.shots, played.is_browser_suspect);
                 }

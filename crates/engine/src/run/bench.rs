@@ -36,6 +36,7 @@ impl Bench {
             }
             None => None,
         };
+        crate::app::ensure_running(project, &job.environment).await?;
         let browser = Browser::launch(&LaunchOptions { debugging_port, ..job.launch_options()? }).await?;
         let mut bench =
             Self { job, codes: Codes::new(post), mailboxes: HashMap::new(), unique: super::scope::unique(), browser };

@@ -1,6 +1,7 @@
 //! A flow that grows by a step at a time, each taken as it is given, with all the checks and people of a whole one.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ use super::restraint::Restraint;
 use super::seat::Seat;
 use crate::heal::{Healing, heal_on};
 use crate::variables::Variables;
-use crate::{Environment, Error, Masked, Options, Project, Result, restrictions};
+use crate::{Environment, Error, Masked, Options, Project, Result};
 
 /// How long something is awaited on a page that has come to rest.
 const SETTLED: Duration = Duration::from_secs(1);
@@ -27,6 +28,8 @@ pub struct Live {
     /// The steps that have worked, and how many steps of a plan they make.
     steps: Vec<Step>,
     planned: usize,
+    /// The flow without its steps, and where it would be.
+    head: (Flow, PathBuf),
 }
 
 /// What outlasts a step.
@@ -44,7 +47,24 @@ impl Live {
     pub async fn open(project: &Project, options: &Options) -> Result<Self> {
         let mut bench = Bench::open(project, options, None).await?;
         bench.job.provide_for(&[])?;
-        Ok(Self { state: State::default(), bench, steps: Vec::new(), planned: 0 })
+        let flow = Flow { name: "live".into(), generated_by: Some(Flow::BY_AGENT.into()), ..Flow::default() };
+        let head = (flow, project.root.join(format!(".live{FLOW_SUFFIX}")));
+        Ok(Self { state: State::default(), bench, steps: Vec::new(), planned: 0, head })
+    }
+
+    /// Has paths start from that flow's folder, and its parameters known. For before the first step.
+    pub fn stand_in_for(&mut self, file: &FlowFile) {
+        (self.head.0.params, self.head.1) = (file.flow.params.clone(), file.path().to_owned());
+    }
+
+    /// Refuses a step that may not be taken here, as far as that can be told from it alone.
+    pub fn admit(&self, action: &Action) -> Result<(), String> {
+        self.bench.job.admit_step(self.head.1.parent().unwrap_or(Path::new("")), action)
+    }
+
+    /// What the pages were kept from doing, since this was last asked.
+    pub fn held_back(&self) -> Vec<String> {
+        self.state.seats.values().flat_map(|seat| seat.bounds.take_held_back()).map(|it| it.to_string()).collect()
     }
 
     /// Takes in a change of trodden.yaml's people.
@@ -54,8 +74,7 @@ impl Live {
 
     /// The outer error is for a step that could not be begun. A step that fails leaves no trace but in the page.
     pub async fn take(&mut self, step: &Step, cancel: &CancellationToken) -> Result<Result<(), StepError>> {
-        let project = &self.bench.job.project;
-        restrictions::admit(project, &project.root, &step.action).map_err(Error::Request)?;
+        self.admit(&step.action).map_err(Error::Request)?;
         let plan = self.plan_with(step)?;
         self.bench.job.provide_for(&[&plan])?;
         self.seat_everybody(&plan).await?;
@@ -74,12 +93,9 @@ impl Live {
     }
 
     fn plan_with(&self, step: &Step) -> Result<Plan> {
-        let project = &self.bench.job.project;
-        let (steps, generated_by) =
-            ([&self.steps[..], std::slice::from_ref(step)].concat(), Some(Flow::BY_AGENT.into()));
-        let text = Flow { name: "live".into(), generated_by, steps, ..Flow::default() }.to_yaml();
-        let file = FlowFile::parse(Source::new(project.root.join(format!(".live{FLOW_SUFFIX}")), text))?;
-        Ok(project.planner().plan(Arc::new(file))?)
+        let (job, steps) = (&self.bench.job, [&self.steps[..], std::slice::from_ref(step)].concat());
+        let file = FlowFile::parse(Source::new(&self.head.1, Flow { steps, ..self.head.0.clone() }.to_yaml()))?;
+        Ok(Plan { is_watched: job.confinement.is_some(), ..job.project.planner().plan(Arc::new(file))? })
     }
 
     async fn seat_everybody(&mut self, plan: &Plan) -> Result<()> {

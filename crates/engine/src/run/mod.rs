@@ -2,6 +2,7 @@
 
 mod attempt;
 mod bench;
+mod bounds;
 mod cleanup;
 mod command;
 mod desk;
@@ -15,6 +16,7 @@ mod mocks;
 mod outage;
 mod people;
 mod proof;
+mod reply_schema;
 mod request;
 mod restraint;
 mod schedule;
@@ -85,6 +87,7 @@ impl Job {
             self.launch_options()?;
         }
         let codes = Codes::new(self.open_post().await?);
+        cancel.run_until_cancelled(crate::app::ensure_running(&self.project, &self.environment)).await.transpose()?;
         let store = Store::open(&self.project).await?;
         let chronicle = Chronicle::begin(&store, self).await?;
         let run =
@@ -106,7 +109,7 @@ impl Job {
         let (schedule, totals) = (Schedule::new(native.iter().map(claims).collect()), Mutex::new(run.totals));
         let keep = async |position, mut result: FlowResult| -> Result<()> {
             chronicle.conclude(run.id, &mut result).await?;
-            store.add_result(&run, position, &mut result).await?;
+            store.add_result(&run, position, &mut result, self.is_tryout).await?;
             totals.lock().count(&result);
             emit(Event::FlowFinished { flow: position, result: &result });
             Ok(())

@@ -97,7 +97,7 @@ impl<'a> Seating<'a> {
         let is_mock =
             |planned: &trodden_flow::PlannedStep| matches!(planned.step.action, Action::Mock(_) | Action::Block(_));
         let options = ContextOptions { keeps_exchanges, ..self.runner.job.context_options(Some(self.flow)) };
-        Seat::open(self.browser, options, plans().any(|plan| plan.steps.iter().any(is_mock))).await
+        Seat::open(self.browser, options, plans().any(|plan| plan.is_watched || plan.steps.iter().any(is_mock))).await
     }
 
     async fn signed_in_seat(

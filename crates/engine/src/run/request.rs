@@ -42,10 +42,14 @@ impl Execution<'_> {
         if let Some(text) = wanted.body.as_ref().filter(|text| !text.rule().matches(&body)) {
             return Err(refused(format!("expected a body {text}, and it is")));
         }
-        if wanted.json.is_none() && request.store.is_empty() {
+        if wanted.json.is_none() && wanted.schema.is_none() && request.store.is_empty() {
             return Ok(());
         }
         let json: Value = serde_json::from_str(&body).map_err(|_| refused("the reply is not JSON".into()))?;
+        let mismatch = wanted.schema.as_ref().map(|schema| super::reply_schema::mismatch(schema, &json));
+        if let Some(Ok(Some(why)) | Err(why)) = mismatch {
+            return Err(Error::Refused(why));
+        }
         if let Some(difference) = wanted.json.as_ref().and_then(|wanted| difference(wanted, Some(&json), "the reply")) {
             return Err(Error::Refused(difference));
         }

@@ -1,9 +1,11 @@
 //! Where a restricted step may go, and where it may take a secret. Only the page at hand can tell that.
 
 use trodden_browser::{Error, Progress, Result};
-use trodden_flow::{Action, Condition, Expect, Target, Wait};
+use trodden_flow::{Action, Method, Target};
 
+use super::bounds::HeldBack;
 use super::execution::Execution;
+use crate::restrictions::runs_script;
 
 const USE_A_SIGN_IN: &str = "sign in by a saved sign-in";
 
@@ -20,6 +22,9 @@ impl Execution<'_> {
     /// `action` is the step at `index`, with its values filled in.
     pub async fn restrain(&mut self, index: usize, action: &Action, progress: &Progress) -> Result<()> {
         let refuse = |why: String| Err(Error::Refused(why));
+        if self.plan.is_watched && self.confine(index, action)? {
+            return Ok(());
+        }
         let is_secret = |text: &str| *self.masker.mask(text) != *text.replace(char::is_control, "\u{fffd}");
         let holds_secret = is_secret(&serde_json::to_string(action).expect("the model is plain data"));
         let page = self.seat().page.clone();
@@ -76,6 +81,35 @@ impl Execution<'_> {
         Ok(())
     }
 
+    /// True for a step of the user's own that a model can have done nothing to turn against them.
+    fn confine(&self, index: usize, action: &Action) -> Result<bool> {
+        let Some(confinement) = &self.job.confinement else { return Ok(false) };
+        self.seats.values().for_each(|seat| seat.bounds.set(|| self.job.own_origins(), confinement.writes));
+        let refuse = |held: HeldBack| Err(Error::Refused(held.to_string()));
+        if let Some(departure) = self.seats.get(&self.acting).and_then(|seat| seat.bounds.take_departure()) {
+            return refuse(departure);
+        }
+        let resolve = |written: &str| self.job.environment.resolve(written).map_err(Error::Refused);
+        match action {
+            Action::Goto(goto) => {
+                let url = resolve(&goto.url)?;
+                if url.scheme().starts_with("http") && !self.job.own_origins().contains(&url.origin()) {
+                    return refuse(HeldBack::Departure(url.origin().ascii_serialization()));
+                }
+            }
+            Action::Request(request)
+                if !matches!(request.method, Method::Get | Method::Head | Method::Options)
+                    && !confinement.writes.reach(&resolve(&request.url)?) =>
+            {
+                return refuse(HeldBack::Write(action.to_string()));
+            }
+            _ => {}
+        }
+        // Where typed text goes depends on the steps before it.
+        let types = matches!(action, Action::Fill(_) | Action::FillForm(_) | Action::Type(_) | Action::Select(_));
+        Ok(!types && self.job.is_vouched(&self.plan.steps[index].step.action))
+    }
+
     fn require_own(&self, address: &str) -> Result<()> {
         if self.job.is_own(address) {
             return Ok(());
@@ -85,13 +119,4 @@ impl Execution<'_> {
             "an agent's secrets and requests go only to the app; if {site} is a part of it, the user lists it under `origins` in trodden.yaml"
         )))
     }
-}
-
-fn runs_script(action: &Action) -> bool {
-    matches!(
-        action,
-        Action::Evaluate(_)
-            | Action::Expect(Expect { condition: Condition::Script { .. }, .. })
-            | Action::WaitFor(Wait::Until(Expect { condition: Condition::Script { .. }, .. }))
-    )
 }

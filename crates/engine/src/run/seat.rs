@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use trodden_browser::{Browser, Context, ContextOptions, Page, Result};
 
+use super::bounds::{Bounds, Gate};
 use super::mocks::Mocks;
 use crate::mask::Masker;
 
@@ -14,6 +15,7 @@ pub(crate) struct Seat {
     /// The tab that steps act on.
     pub page: Page,
     pub mocks: Arc<Mocks>,
+    pub bounds: Arc<Bounds>,
     pub from_sign_in: Option<FromSignIn>,
 }
 
@@ -28,13 +30,20 @@ pub(crate) struct FromSignIn {
 
 impl Seat {
     pub async fn open(browser: &Browser, mut options: ContextOptions, intercepts: bool) -> Result<Self> {
-        let mocks = Arc::new(Mocks::default());
+        let (mocks, bounds) = (Arc::<Mocks>::default(), Arc::<Bounds>::default());
         if intercepts {
-            options.interceptor = Some(mocks.clone());
+            options.interceptor = Some(Arc::new(Gate(mocks.clone(), bounds.clone())));
         }
         let context = browser.new_context(options).await?;
         let page = context.new_page().await?;
-        Ok(Self { context, tabs: HashMap::from([("main".to_owned(), page.clone())]), page, mocks, from_sign_in: None })
+        Ok(Self {
+            context,
+            tabs: HashMap::from([("main".to_owned(), page.clone())]),
+            page,
+            mocks,
+            bounds,
+            from_sign_in: None,
+        })
     }
 
     /// Makes the seat that somebody signed in at as good as new for their flow.

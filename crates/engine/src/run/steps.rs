@@ -100,7 +100,12 @@ impl Execution<'_> {
             Action::Block(requests) => self.seat().mocks.block(requests),
             Action::Request(request) => {
                 self.settle_after(index.saturating_sub(1)).await?;
-                self.request(request, self.plan.is_restricted(index), progress).await?;
+                self.request(
+                    request,
+                    self.plan.is_restricted(index) && !self.job.is_vouched(&self.plan.steps[index].step.action),
+                    progress,
+                )
+                .await?;
             }
             Action::Command(_) => unreachable!("it needs no seat, and was run above"),
             Action::CloseTab {} => page.close(progress).await?,

@@ -63,8 +63,14 @@ impl Store {
     }
 
     /// Sets the result's `change`, and stores it.
-    pub(crate) async fn add_result(&self, run: &Run, position: usize, result: &mut FlowResult) -> Result<()> {
-        let worked = result.verdict.worked().filter(|_| result.pending.is_none());
+    pub(crate) async fn add_result(
+        &self,
+        run: &Run,
+        position: usize,
+        result: &mut FlowResult,
+        is_tryout: bool,
+    ) -> Result<()> {
+        let worked = result.verdict.worked().filter(|_| result.pending.is_none() && !is_tryout);
         result.change = match (self.last_worked(&run.environment, &result.id, run.id).await?, worked) {
             (None, Some(_)) => Some(Change::New),
             (Some(true), Some(false)) => Some(Change::Regression),

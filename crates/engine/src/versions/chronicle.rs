@@ -20,6 +20,9 @@ pub(crate) struct Chronicle<'a> {
 impl<'a> Chronicle<'a> {
     /// Records each file of the job that has changed. If none has, that costs one query and no write.
     pub async fn begin(store: &'a Store, job: &'a Job) -> Result<Self> {
+        if job.is_tryout {
+            return Ok(Self { store, job, heads: HashMap::new(), edits: Vec::new() });
+        }
         let mut heads = store.heads().await?;
         let own = job.flows.iter().map(|flow| {
             (&*flow.plan.file, flow.pending.as_ref().map_or(&flow.plan.file.source.text, |it| &it.text_of_file))

@@ -66,6 +66,26 @@ pub async fn record(project: &Project, files: &[PathBuf], reason: Reason) -> Res
     take_in(&Store::open(project).await?, sightings.collect(), reason).await
 }
 
+/// Writes a tool's text into a flow's file, which need not exist. What the file held stays in its history.
+pub async fn put_in_file(
+    project: &Project,
+    path: &Path,
+    text: &str,
+    reason: Reason,
+    verification: Option<Verification>,
+) -> Result<Version> {
+    let files = [path.to_owned()];
+    notice(project, &files).await?;
+    write_file(path, text)?;
+    record(project, &files, reason).await?;
+    update(project, path, |history| {
+        let number = history.current().expect("it has just been recorded").number;
+        verification.into_iter().for_each(|it| history.set_verification(number, it));
+        history.version(number).cloned()
+    })
+    .await
+}
+
 /// A flow's file as it was found.
 struct Sighting {
     /// Absent if the text is no sound flow.

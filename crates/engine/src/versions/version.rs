@@ -53,7 +53,9 @@ pub enum Reason {
     /// A proposed mask was accepted.
     Masked,
     Heal,
+    Generated,
     AiFix,
+    AiEdit,
     AiEnhance,
     Restored,
 }

@@ -18,6 +18,9 @@ pub struct Flow {
     /// What the flow should prove, in your words.
     #[serde(default, skip_serializing_if = "is_default")]
     pub goal: Option<String>,
+    /// The story or scenario that the flow was written from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub spec: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub tags: List<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -25,7 +28,7 @@ pub struct Flow {
     /// A draft runs only when its file is named. `trodden verify` approves it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub status: Status,
-    /// The tool that wrote the flow. With "trodden mcp", its steps have less power.
+    /// The tool that wrote the flow. With "trodden mcp" or "trodden generate", its steps have less power.
     #[serde(default, skip_serializing_if = "is_default")]
     pub generated_by: Option<String>,
     /// The run that its expectations were read off.
@@ -95,10 +98,12 @@ pub enum Status {
 impl Flow {
     /// What `generated_by` says of a flow that came over MCP.
     pub const BY_AGENT: &str = "trodden mcp";
+    /// What it says of one that a model wrote, or that comes from an API's document.
+    pub const GENERATED: &str = "trodden generate";
 
     /// True if the steps are not the user's own, and may do less than those.
     pub fn is_restricted(&self) -> bool {
-        self.generated_by.as_deref() == Some(Self::BY_AGENT)
+        matches!(self.generated_by.as_deref(), Some(Self::BY_AGENT | Self::GENERATED))
     }
 
     /// True if passing verification changes its status.

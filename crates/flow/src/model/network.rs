@@ -104,6 +104,9 @@ pub struct ResponseCheck {
     /// The reply's JSON. Its objects may have more keys; its lists must have just these items.
     #[serde(skip_serializing_if = "is_default")]
     pub json: Option<Value>,
+    /// A JSON Schema (draft 2020-12) that the reply must meet. It holds no placeholders, and `format` is not checked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub schema: Option<Value>,
     #[serde(skip_serializing_if = "is_default")]
     pub body: Option<Text>,
 }

@@ -49,7 +49,15 @@ pub(super) fn lay_out(
     let Layout { steps, people, hashes, problems, cleanup_from, .. } = layout;
     let cleanup_from = cleanup_from.unwrap_or(steps.len());
     if problems.is_empty() {
-        Ok(Plan { file, steps, cleanup_from, people, environment: IndexMap::new(), hash: digest(&hashes) })
+        Ok(Plan {
+            file,
+            steps,
+            cleanup_from,
+            people,
+            environment: IndexMap::new(),
+            hash: digest(&hashes),
+            is_watched: false,
+        })
     } else {
         Err(problems)
     }

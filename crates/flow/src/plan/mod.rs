@@ -26,6 +26,8 @@ pub struct Plan {
     pub environment: IndexMap<String, Location>,
     /// A digest of what it does, the flows that it uses included.
     pub hash: String,
+    /// A model has changed it, and nobody has read the change. All of its steps count as restricted.
+    pub is_watched: bool,
 }
 
 pub struct Actor {
@@ -69,7 +71,7 @@ impl Plan {
     /// True if the step is in a restricted flow, or in one that such a flow uses.
     pub fn is_restricted(&self, index: usize) -> bool {
         let mut around = std::iter::successors(Some(index), |at| self.steps[*at].within);
-        around.any(|at| self.steps[at].file.flow.is_restricted())
+        self.is_watched || around.any(|at| self.steps[at].file.flow.is_restricted())
     }
 
     pub fn takes_screenshots(&self) -> bool {
@@ -136,6 +138,12 @@ pub struct Planner {
 impl Planner {
     pub fn new(root: &Path, people: IndexMap<String, Person>) -> Self {
         Self { people, root: root.to_owned(), ..Self::default() }
+    }
+
+    /// Takes `file` for what its path holds.
+    pub fn with_file(mut self, file: Arc<FlowFile>) -> Self {
+        self.files.insert(identity(file.path()), Ok(file));
+        self
     }
 
     pub fn read(&mut self, path: &Path) -> Result<Arc<FlowFile>, Vec<Diagnostic>> {

@@ -17,11 +17,11 @@ use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::Value;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio_util::sync::CancellationToken;
-use trodden_author::agent::{Place, Reply, Test, locate};
+use trodden_author::agent::{Place, Reply, Test, arguments, locate, tools};
 use trodden_engine::init::{self, Provisions};
 use trodden_engine::{Error, Event, Options, Project, Result};
 
-use crate::arguments;
+use self::browser::Shared;
 use crate::protocol::{Call, Caller};
 
 pub struct Server {
@@ -55,8 +55,8 @@ macro_rules! tools {
 
 tools! {
     "test" => browser::Begin,
-    "act" => browser::Act,
-    "look" if "it only reads" => browser::Look,
+    "act" => tools::Act,
+    "look" if "it only reads" => tools::Look,
     "tabs" => browser::Tabs,
     "people" => people::People,
     "save_flow" => saving::SaveFlow,

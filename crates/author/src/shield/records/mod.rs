@@ -10,6 +10,7 @@ pub mod resource;
 mod using;
 mod values;
 
+pub(crate) use self::values::text_matching;
 use serde_json::json;
 use trodden_engine::Result;
 use trodden_flow::{FLOW_SUFFIX, Step, fs};

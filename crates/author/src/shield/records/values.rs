@@ -178,16 +178,17 @@ pub fn value(format: &Format, field: &Field, is_edit: bool) -> String {
         }
         Format::Digits(count) => pick("7305918264", "8416029375").chars().cycle().take((*count).min(64)).collect(),
         Format::Fixed(first, second) => pick(first, second),
-        Format::Matching(written) => {
-            let made = regex_syntax::parse(&written.replace(r"\d", "[0-9]").replace(r"\w", "[a-z]"))
-                .map(|parsed| matching(&parsed, is_edit));
-            trodden_flow::template::escape(&made.unwrap_or_default())
-        }
+        Format::Matching(written) => trodden_flow::template::escape(&text_matching(written, is_edit)),
         Format::Blank => String::new(),
     }
 }
 
-/// A short text that the pattern matches.
+/// A short text that the pattern matches. It is empty if the pattern cannot be read.
+pub(crate) fn text_matching(written: &str, is_edit: bool) -> String {
+    let parsed = regex_syntax::parse(&written.replace(r"\d", "[0-9]").replace(r"\w", "[a-z]"));
+    parsed.map(|parsed| matching(&parsed, is_edit)).unwrap_or_default()
+}
+
 fn matching(pattern: &Hir, is_edit: bool) -> String {
     match pattern.kind() {
         HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).into_owned(),

@@ -1,13 +1,9 @@
 //! `trodden review`, without running anything again.
 
-use std::fs::File;
-use std::io::Write;
-
-use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use serde_json::Value;
 
 use super::{PLATFORM, baseline, bytes, project_of};
-use crate::support::{Project, Server};
+use crate::support::{Keyboard, Project, Server};
 
 /// Flows of these names, each of which has just failed for want of a baseline.
 fn with_items(names: &[&str]) -> (Server, Project) {
@@ -53,15 +49,8 @@ fn items_are_decided_by_flags_and_replaced_by_later_runs() {
 #[test]
 fn a_terminal_is_asked_about_each_item() {
     let (_server, project) = with_items(&["a", "b", "c", "d", "e"]);
-    let keyboard = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-    grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
-    let terminal = ptsname(&keyboard, Vec::new()).unwrap().into_string().unwrap();
-    let mut keyboard = File::from(keyboard);
-    keyboard.write_all(b"a\nwhat\nr\ns\naa\n").unwrap();
-    let script =
-        project.script("walk", &format!("exec '{}' review <{terminal} 2>{terminal}", env!("CARGO_BIN_EXE_trodden")));
-    let walked = std::process::Command::new(script).current_dir(project.path("")).output().unwrap();
-    assert!(String::from_utf8_lossy(&walked.stdout).contains("3 accepted, 1 rejected, 1 left"), "{walked:?}");
+    let keyboard = Keyboard::typing("a\nwhat\nr\ns\naa\n");
+    project.command("review").at(&keyboard).run().says("3 accepted, 1 rejected, 1 left");
     let written = ["a", "b", "c", "d", "e"].map(|name| project.has(&baseline(name, "home")));
     assert_eq!((written, ids(&project, "flows/c.flow.yaml").len()), ([true, false, false, true, true], 1));
 }

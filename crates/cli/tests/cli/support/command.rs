@@ -17,6 +17,8 @@ pub struct Trodden {
     command: Command,
     home: PathBuf,
     input: Stdio,
+    /// In place of the file for standard error.
+    terminal: Option<File>,
 }
 
 /// Killed when it is dropped.
@@ -38,7 +40,7 @@ impl Trodden {
         let mut command = Command::new(env!("CARGO_BIN_EXE_trodden"));
         let inherited = ["PATH", "TRODDEN_CHROME"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
         command.current_dir(folder).env_clear().envs(inherited).env("HOME", home).env("TMPDIR", home);
-        Self { command, home: home.to_owned(), input: Stdio::null() }
+        Self { command, home: home.to_owned(), input: Stdio::null(), terminal: None }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -62,6 +64,10 @@ impl Trodden {
         Self { input: file.into(), ..self }
     }
 
+    pub fn at(self, keyboard: &super::Keyboard) -> Self {
+        Self { input: keyboard.terminal().into(), terminal: Some(keyboard.terminal()), ..self }
+    }
+
     pub fn inside(mut self, folder: impl AsRef<Path>) -> Self {
         self.command.current_dir(folder);
         self
@@ -70,7 +76,8 @@ impl Trodden {
     pub fn spawn(mut self) -> Running {
         let streams = [(); 2].map(|()| tempfile::tempfile().unwrap());
         let [stdout, stderr] = streams.each_ref().map(|file| file.try_clone().unwrap());
-        let child = self.command.stdin(self.input).stdout(stdout).stderr(stderr).spawn().unwrap();
+        let child =
+            self.command.stdin(self.input).stdout(stdout).stderr(self.terminal.unwrap_or(stderr)).spawn().unwrap();
         Running { child, home: self.home, streams }
     }
 

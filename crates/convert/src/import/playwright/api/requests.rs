@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value as Json;
 use trodden_flow::*;
 
-use super::call::Argument;
+use super::call::{Argument, Constant};
 use super::matchers::Assertion;
 use super::value_matchers::Comparison;
 use super::{Call, Handle};
@@ -102,6 +102,16 @@ impl Interpreter<'_> {
         let name = self.run.fresh_name("value");
         self.request_mut(&reply).store.insert(name.clone(), path);
         Ok(name)
+    }
+
+    /// `expectSchema` of the support module.
+    pub(super) fn expect_schema(&mut self, call: &mut Call) -> Result<Value> {
+        let (Value::Handle(Handle::Reply(reply)), Constant(schema)) = (call.next()?, call.next()?) else {
+            return Err(call.unsupported());
+        };
+        let is_whole = matches!(&reply.part, Part::Json(keys) if keys.is_empty());
+        let is_added = is_whole && set(&mut self.request_mut(&reply).expect.schema, serde_json::from_str(&schema).ok());
+        if is_added { Ok(Value::Undefined) } else { Err(call.unsupported()) }
     }
 
     pub(super) fn expect_reply(&mut self, reply: &Reply, assertion: &Assertion, call: &mut Call) -> Result<()> {

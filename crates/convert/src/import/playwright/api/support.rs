@@ -54,6 +54,7 @@ impl Interpreter<'_> {
             "inXPath" => escaped(Context::XPath, call)?,
             "valueOrLabel" | "stored" => call.next()?,
             "valueAt" => variable(&self.store_from_reply(call)?),
+            "expectSchema" => self.expect_schema(call)?,
             "asText" => variable(&self.store_result(call)?),
             "waitForValue" => self.wait_for_value(call)?,
             "shownText" => {

@@ -1,0 +1,159 @@
+//! The editor: a conversation with a flow's owner, each turn of which yields a new version or a question.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use trodden_engine::versions::Reason;
+use trodden_engine::{Candidate, Options};
+use trodden_flow::{Action, Flow, List, Priority};
+
+use super::changes::{self, Change};
+use super::conversation::{Conversation, Opening, tool};
+use super::revision::{Original, describe};
+use super::workshop::{Remarks, Tried};
+use super::{Assistant, Finished, MOST_REPAIRS, News, Outcome, Role, Stop, Work};
+use crate::agent::in_words;
+
+/// Change the flow, and verify the result.
+#[derive(Deserialize, JsonSchema)]
+struct Revise {
+    /// What you changed, in a sentence.
+    summary: String,
+    /// All of them, against the flow as you were last shown it.
+    #[serde(default)]
+    changes: Vec<Change>,
+    name: Option<String>,
+    goal: Option<String>,
+    tags: Option<Vec<String>>,
+    priority: Option<Priority>,
+}
+
+/// Ask the flow's owner.
+#[derive(Deserialize, JsonSchema)]
+struct Ask {
+    question: String,
+}
+
+enum Call {
+    Revise(Revise),
+    Ask(Ask),
+}
+
+pub enum Answer {
+    Question(String),
+    Finished(Finished),
+}
+
+pub struct Editing<'a> {
+    assistant: &'a Assistant<'a>,
+    original: Original,
+    /// The last version that verified.
+    latest: Candidate,
+    /// Absent before the first turn, and after one that ended early.
+    talk: Option<Conversation<'a, Call>>,
+}
+
+impl<'a> Editing<'a> {
+    pub fn new(assistant: &'a Assistant<'a>, original: Original) -> Self {
+        Self { assistant, latest: original.candidate.clone(), original, talk: None }
+    }
+
+    /// `words` are a request, or the answer to a question. The stop is given if another turn would fail alike.
+    pub async fn say(&mut self, words: &str) -> (Answer, Option<Stop>) {
+        let workshop = &self.assistant.workshop;
+        match self.take_turn(words).await {
+            Ok(Answer::Finished(finished)) => (Answer::Finished(workshop.finish(finished)), None),
+            Ok(question) => (question, None),
+            Err(stop) => {
+                let finished = Finished::stopped(&self.assistant.model.veil().mask(&self.latest.file.flow.name), &stop);
+                (Answer::Finished(workshop.finish(finished)), Some(stop).filter(|it| !matches!(it, Stop::GaveUp(_))))
+            }
+        }
+    }
+
+    async fn take_turn(&mut self, words: &str) -> Work<Answer> {
+        let (assistant, task) = (self.assistant, format!("{}\nIts owner says: {words}", describe(&self.latest)));
+        let mut talk = match self.talk.take() {
+            Some(mut talk) => {
+                talk.refuse(&task);
+                talk
+            }
+            None => {
+                let plan = self.original.candidate.plan(&assistant.workshop.project)?;
+                let options = assistant.workshop.confined(|it| it.around(&plan));
+                let file = Arc::clone(self.latest.through.as_ref().unwrap_or(&self.latest.file));
+                let opens = usize::from(matches!(file.flow.steps[0].action, Action::Goto(_)));
+                let tools = (Role::Editor, vec![tool("revise", Call::Revise), tool("ask", Call::Ask)]);
+                let task = task + "\n\n`restart` with `after_step` takes the flow's steps up to there.";
+                Conversation::begin(
+                    assistant,
+                    tools,
+                    (&task, assistant.veil_for(&self.latest)?),
+                    Opening::of(options, file, opens),
+                )
+                .await?
+            }
+        };
+        let answer = self.converse(&mut talk).await?;
+        self.talk = Some(talk);
+        Ok(answer)
+    }
+
+    /// Leaves the model's last call unanswered, for the owner's next words.
+    async fn converse(&mut self, talk: &mut Conversation<'a, Call>) -> Work<Answer> {
+        let workshop = &self.assistant.workshop;
+        for repairs in 0.. {
+            let call = match talk.next().await? {
+                Call::Ask(ask) => return Ok(Answer::Question(talk.mask(&ask.question))),
+                Call::Revise(call) => call,
+            };
+            let (failure, explanation) = match self.try_out(&call, talk).await {
+                Ok(tried) if tried.has_passed() => {
+                    return self.hand_in(tried, &call.summary, talk).map(Answer::Finished);
+                }
+                Ok(tried) => (tried.as_failure(), tried.explain(&workshop.project)),
+                Err(Stop::Fault(error)) if error.is_bad_input() => {
+                    let why = talk.mask(&in_words(&error));
+                    (Finished::new(&talk.mask(&self.latest.file.flow.name), Outcome::NotWritten, &why), why)
+                }
+                Err(stop) => return Err(stop),
+            };
+            if repairs == MOST_REPAIRS {
+                return Ok(Answer::Finished(failure));
+            }
+            (workshop.tell)(News::SentBack { name: failure.name, why: failure.detail });
+            talk.refuse(&format!("That did not verify, and the flow is as it was.\n{explanation}"));
+        }
+        unreachable!("the last repair returns")
+    }
+
+    async fn try_out(&self, call: &Revise, talk: &Conversation<'a, Call>) -> Work<Tried> {
+        let old = self.latest.file.flow.clone();
+        let head = Flow {
+            name: call.name.as_deref().map_or(old.name.clone(), |name| talk.mask(name)),
+            goal: call.goal.as_deref().map(|goal| talk.mask(goal)).or(old.goal.clone()),
+            tags: call.tags.clone().map_or(old.tags.clone(), List),
+            priority: call.priority.or(old.priority),
+            ..old
+        };
+        let candidate = self.assistant.changed(&self.latest, &head, &call.changes, talk).await?;
+        let options = Options { device: self.assistant.workshop.options.device.clone(), ..talk.test.options.clone() };
+        self.assistant.workshop.verify(&options, candidate).await
+    }
+
+    fn hand_in(&mut self, tried: Tried, summary: &str, talk: &mut Conversation<'a, Call>) -> Work<Finished> {
+        let mut cautions = changes::cautions(&self.original.candidate.file.flow, &tried.candidate.file.flow);
+        let weaker = self.original.strength.zip(tried.strength()).filter(|(before, after)| after < before);
+        cautions.extend(weaker.map(|(before, after)| format!("it was {before}, and is {after}")));
+        let (remarks, based_on) =
+            (Remarks { details: vec![talk.mask(summary)], cautions }, self.original.on_disk.as_deref());
+        let finished = self.assistant.workshop.hand_in(&tried, based_on, Reason::AiEdit, remarks, &talk.veil)?;
+        if tried.candidate.through.is_none() {
+            talk.opening =
+                Opening::of(talk.opening.options.clone(), Arc::clone(&tried.candidate.file), talk.opening.taken);
+        }
+        self.latest = tried.candidate;
+        Ok(finished)
+    }
+}

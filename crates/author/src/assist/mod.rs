@@ -1,0 +1,70 @@
+//! Writing and changing flows with a model.
+//!
+//! One loop, in [`conversation`], serves every role, over the browser tools that an agent has over MCP. Whatever comes of it
+//! goes through the [`Workshop`]: it is verified in memory, and then waits for review. Nothing here writes a flow's file.
+
+mod changes;
+mod conversation;
+pub(crate) mod drafts;
+mod editing;
+mod faults;
+mod fixing;
+mod model;
+mod news;
+mod planning;
+mod revision;
+mod workshop;
+mod writing;
+
+use trodden_engine::Error;
+
+pub use self::editing::{Answer, Editing};
+pub use self::model::Model;
+pub use self::news::{Finished, News, Outcome, Role, Tell};
+pub use self::planning::{PlannedArea, PlannedCase};
+pub use self::revision::Original;
+pub(crate) use self::workshop::Remarks;
+pub use self::workshop::{Tried, Workshop};
+pub use self::writing::{Case, MOST_REPAIRS};
+
+pub struct Assistant<'a> {
+    pub workshop: Workshop<'a>,
+    pub model: &'a Model,
+}
+
+/// Why a piece of work ended early.
+#[derive(Debug)]
+pub enum Stop {
+    /// The model could not or would not do it. Other work may still succeed.
+    GaveUp(String),
+    OverBudget(u64),
+    Cancelled,
+    Fault(Error),
+}
+
+pub type Work<T> = Result<T, Stop>;
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Fault(error)
+    }
+}
+
+impl From<Vec<trodden_flow::Diagnostic>> for Stop {
+    fn from(problems: Vec<trodden_flow::Diagnostic>) -> Self {
+        Self::Fault(problems.into())
+    }
+}
+
+impl std::fmt::Display for Stop {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::GaveUp(why) => f.write_str(why),
+            Self::OverBudget(budget) => write!(f, "the budget of {budget} tokens is spent; `--budget` raises it"),
+            Self::Cancelled => f.write_str("it was cancelled"),
+            Self::Fault(error) => error.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Stop {}

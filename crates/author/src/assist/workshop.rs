@@ -1,0 +1,223 @@
+//! Where a flow that nobody has accepted yet is verified, and handed in for review.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+use trodden_engine::restrictions::{Confinement, Writes};
+use trodden_engine::review::{Offer, Review, Subject};
+use trodden_engine::versions::Reason;
+use trodden_engine::{
+    Candidate, Error, Event, FlowResult, Job, Options, Project, Result, RunKind, Stage, Strength, Veil, Verdict, app,
+    is_loopback,
+};
+use trodden_flow::{FLOW_SUFFIX, Flow, FlowFile, Source, fs};
+
+use super::{Finished, News, Outcome, Role, Stop, Tell, Work};
+
+/// A flow may need `{{unique}}` before the proof can tell which expectations it lacks.
+const MOST_STRENGTHENINGS: usize = 3;
+
+pub struct Workshop<'a> {
+    pub project: Project,
+    pub options: Options,
+    /// The app, or its API, may be on another machine.
+    pub allows_remote_writes: bool,
+    pub tell: Tell<'a>,
+    pub cancel: CancellationToken,
+    /// The files that this one's proposals are for.
+    taken: Mutex<HashSet<PathBuf>>,
+}
+
+/// A candidate that has been run or verified.
+#[derive(Clone)]
+pub struct Tried {
+    pub candidate: Candidate,
+    pub run: i64,
+    pub result: FlowResult,
+}
+
+/// What a person should know of a proposal, besides its diff.
+#[derive(Default)]
+pub(crate) struct Remarks {
+    pub details: Vec<String>,
+    pub cautions: Vec<String>,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(
+        project: Project,
+        options: Options,
+        allow_writes: bool,
+        tell: Tell<'a>,
+        cancel: CancellationToken,
+    ) -> Self {
+        Self { project, options, allows_remote_writes: allow_writes, tell, cancel, taken: Mutex::default() }
+    }
+
+    /// The app's origin, if it is on another machine and writing there has not been allowed.
+    pub fn forbidden_site(&self) -> Result<Option<String>> {
+        let url = self.options.environment(&self.project)?.resolve("").map_err(Error::Request)?;
+        Ok((!is_loopback(&url) && !self.allows_remote_writes).then(|| url.origin().ascii_serialization()))
+    }
+
+    /// No token is spent on an app that is down.
+    pub(crate) async fn require_app(&self) -> Result<()> {
+        let environment = self.options.environment(&self.project)?;
+        let url = environment.resolve("").map_err(Error::Request)?;
+        app::ensure_running(&self.project, &environment).await?;
+        // Another machine may be reachable only through a proxy.
+        if is_loopback(&url) && !app::is_listening(&url).await {
+            let why = format!(
+                "the app cannot be reached at {}; start it, or set `start` in trodden.yaml",
+                environment.address()
+            );
+            return Err(trodden_browser::Error::Service(why).into());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn confined(&self, change: impl FnOnce(Confinement) -> Confinement) -> Options {
+        let writes = if self.allows_remote_writes { Writes::Anywhere } else { Writes::OnThisMachine };
+        Options { confinement: Some(change(Confinement { writes, ..Confinement::default() })), ..self.options.clone() }
+    }
+
+    /// A file for the new flow `name`, which no other flow or proposal has. A proposal of that name gives way.
+    pub(crate) fn place_for(&self, folder: &Path, stem: &str, name: &str) -> Result<PathBuf> {
+        let review = Review::open(&self.project, None)?;
+        let is_anothers = |path: &PathBuf| review.proposed_for(path).is_some_and(|item| *item.name != *name);
+        let mut paths = fs::numbered(&fs::slug(stem), "-").map(|stem| folder.join(stem + FLOW_SUFFIX));
+        let is_free = |path: &PathBuf| !path.exists() && !self.taken.lock().contains(path) && !is_anothers(path);
+        Ok(paths.find(is_free).expect("the numbers do not end"))
+    }
+
+    pub(crate) fn reserve(&self, path: &Path) {
+        self.taken.lock().insert(path.to_owned());
+    }
+
+    /// A flow that has only been generated so far.
+    pub(crate) fn new_candidate(&self, flow: Flow, path: &Path) -> Result<Candidate> {
+        let id = flow.id.clone().or(Some(Flow::id_from(&format!("{}{}", path.display(), trodden_engine::unique()))));
+        let flow = Flow { id, generated_by: Some(Flow::GENERATED.into()), device: self.options.device.clone(), ..flow };
+        Ok(Candidate { file: Arc::new(FlowFile::parse(Source::new(path, flow.to_yaml()))?), through: None })
+    }
+
+    /// One result for each candidate. A fault of the browser or of the connection ends the work.
+    pub async fn try_out(&self, kind: RunKind, options: &Options, candidates: &[Candidate]) -> Work<Vec<Tried>> {
+        let follow = |event: Event<'_>| {
+            if let Event::AttemptStarted { name, stage: Stage::First, .. } = event {
+                let doing = format!("{} {name}", if kind == RunKind::Verify { "verifying" } else { "running" });
+                (self.tell)(News::Working { role: Role::Orchestrator, doing });
+            }
+        };
+        let job = Job::try_out(kind, &self.project, options, candidates)?;
+        let (run, results) = job.execute_keeping(&follow, &self.cancel).await?;
+        if let Some(error) = results.iter().find_map(|it| it.telling_attempt()?.error.as_ref()) {
+            return Err(Error::Browser(trodden_browser::Error::Service(error.to_string())).into());
+        } else if self.cancel.is_cancelled() {
+            return Err(Stop::Cancelled);
+        }
+        let pair = |(candidate, result): (&Candidate, _)| Tried { candidate: candidate.clone(), run: run.id, result };
+        Ok(candidates.iter().zip(results).map(pair).collect())
+    }
+
+    pub async fn verify(&self, options: &Options, candidate: Candidate) -> Work<Tried> {
+        Ok(self.try_out(RunKind::Verify, options, &[candidate]).await?.remove(0))
+    }
+
+    /// Applies what the proof proposes, for as long as that verifies and is no weaker.
+    pub(crate) async fn strengthen(&self, options: &Options, mut best: Tried) -> Work<Tried> {
+        for _ in 0..MOST_STRENGTHENINGS {
+            let (Some(proposal), file) = (&best.result.proposal, &best.candidate.file) else { break };
+            let (steps, cleanup) = (proposal.flow.steps.clone(), proposal.flow.cleanup.clone());
+            let text = file.edited(&Flow { steps, cleanup, ..file.flow.clone() });
+            let file = Arc::new(FlowFile::parse(Source::new(file.path(), text))?);
+            match self.verify(options, Candidate { file, through: None }).await? {
+                next if next.has_passed() && next.strength() >= best.strength() => best = next,
+                _ => break,
+            }
+        }
+        Ok(best)
+    }
+
+    /// `based_on` is the text that the file had, unless the flow is new.
+    pub(crate) fn hand_in(
+        &self,
+        tried: &Tried,
+        based_on: Option<&str>,
+        reason: Reason,
+        remarks: Remarks,
+        veil: &Veil,
+    ) -> Result<Finished> {
+        let mask = |texts: Vec<String>| texts.into_iter().map(|text| veil.mask(text)).collect();
+        let detail = veil.mask(remarks.details.first().map_or("", String::as_str));
+        let missed = tried.result.proof.iter().flat_map(|proof| proof.missed());
+        let details =
+            remarks.details.into_iter().chain(missed.map(|it| format!("it does not notice: {}", it.sabotage)));
+        let item = Review::open(&self.project, None)?.submit(Offer {
+            candidate: &tried.candidate,
+            based_on,
+            reason,
+            verification: (tried.run, &tried.result),
+            details: mask(details.collect()),
+            cautions: mask(remarks.cautions),
+        })?;
+        self.reserve(tried.candidate.file.path());
+        super::drafts::forget(&self.project, &tried.candidate.file.flow.name, tried.candidate.file.folder());
+        let finished = Finished::new(&tried.result.name, Outcome::Verified, detail);
+        Ok(Finished { path: Some(item.flow), strength: tried.strength(), item: Some(item.id), ..finished })
+    }
+
+    /// Verifies a person's edit of what an item proposes. If it passes, it takes the item's place.
+    pub async fn amend(&self, id: &str, text: String) -> Work<Finished> {
+        let review = Review::open(&self.project, None)?;
+        let item = review.find(id).ok_or_else(|| Error::Request(format!("no item `{id}` is pending")))?.item;
+        let (old, Subject::Flow(new)) = (review.candidate(&item).map_err(Error::Request)?, &item.subject) else {
+            unreachable!("only a flow has a candidate")
+        };
+        let based_on = new.based_on.as_ref().and_then(|_| std::fs::read_to_string(old.file.path()).ok());
+        let file = Arc::new(FlowFile::parse(Source::new(old.file.path(), text))?);
+        let options = Options { no_proof: new.strength.is_none(), ..self.options.clone() };
+        let tried = self.verify(&options, Candidate { file, through: old.through }).await?;
+        if !tried.has_passed() {
+            return Ok(tried.as_failure());
+        }
+        let earlier = based_on.as_ref().and_then(|text| FlowFile::parse(Source::new("", &**text)).ok());
+        let cautions =
+            earlier.map(|it| super::changes::cautions(&it.flow, &tried.candidate.file.flow)).unwrap_or_default();
+        let remarks = Remarks { details: vec!["edited by hand".into()], cautions };
+        Ok(self.hand_in(&tried, based_on.as_deref(), new.reason, remarks, &Veil::of(&self.project, &self.options)?)?)
+    }
+
+    pub(crate) fn finish(&self, finished: Finished) -> Finished {
+        (self.tell)(News::Finished(finished.clone()));
+        finished
+    }
+}
+
+impl Tried {
+    pub fn has_passed(&self) -> bool {
+        self.result.verdict == Verdict::Passed
+    }
+
+    pub fn strength(&self) -> Option<Strength> {
+        self.result.proof.as_ref().map(|proof| proof.strength)
+    }
+
+    pub fn as_failure(&self) -> Finished {
+        let (result, attempt) = (&self.result, self.result.telling_attempt());
+        let failure = attempt.and_then(|attempt| attempt.failure.as_ref());
+        let is_first = result.attempts.first().is_some_and(|first| first.verdict() != Verdict::Passed);
+        let why = failure.map(|it| format!("{}: {}", it.awaited, it.message)).into_iter();
+        let why = Vec::from_iter(why.chain(result.notes.iter().map(ToString::to_string))).join("; ");
+        Finished::new(&result.name, if is_first { Outcome::FirstRunFailed } else { Outcome::FreshBrowserFailed }, why)
+    }
+
+    /// For the model.
+    pub(super) fn explain(&self, project: &Project) -> String {
+        let notes = String::from_iter(self.result.notes.iter().map(|note| format!("  note: {note}\n")));
+        crate::agent::untrusted(&(crate::agent::failure(project, &self.result) + &notes))
+    }
+}

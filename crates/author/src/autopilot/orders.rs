@@ -1,0 +1,39 @@
+//! What a person tells an autopilot, from any process. Each order is an empty file, so none is lost to another.
+
+use std::path::PathBuf;
+
+use trodden_engine::{Project, Result, write_file};
+
+use super::Stage;
+use super::state::folder_of;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Order {
+    Pause,
+    /// Ends the stage if it is under way, and leaves it out if it is still to come.
+    Skip(Stage),
+    /// The plan, as its file is when the approval is taken in.
+    Approve,
+}
+
+impl Order {
+    pub fn give(self, project: &Project) -> Result<()> {
+        write_file(&self.path(project), "")
+    }
+
+    pub(super) fn is_given(self, project: &Project) -> bool {
+        self.path(project).exists()
+    }
+
+    pub(super) fn withdraw(self, project: &Project) {
+        _ = std::fs::remove_file(self.path(project));
+    }
+
+    fn path(self, project: &Project) -> PathBuf {
+        folder_of(project).join(match self {
+            Self::Pause => "pause".to_owned(),
+            Self::Skip(stage) => format!("skip-{stage}"),
+            Self::Approve => "approve".to_owned(),
+        })
+    }
+}

@@ -1,0 +1,367 @@
+//! The work of each stage. Any of them may be begun again, and then goes on from what the state has.
+
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+use trodden_engine::review::Review;
+use trodden_engine::versions::Reason;
+use trodden_engine::{
+    Candidate, Error, Event, Job, Project, Result, RunKind, Selection, Standing, Verdict, app, count, write_file,
+};
+
+use super::plan::folder_for;
+use super::state::folder_of;
+use super::{Order, Plan, Stage, StageState, State, report, repository};
+use crate::assist::{
+    Assistant, Case, Finished, MOST_REPAIRS, Model, News, Original, Outcome, Role, Stop, Tell, Work, Workshop,
+};
+use crate::explore::{self, ExploreOptions, Focus};
+use crate::shield::{self, Audience, ShieldOptions};
+use crate::{coverage, seeds};
+
+const FIX_ATTEMPTS: usize = 3;
+/// In bytes. Each role that plans is sent the map.
+const LONGEST_MAP: usize = 24_000;
+
+pub(super) struct Pilot<'a> {
+    /// Read anew for each stage, since shield and the person edit its settings.
+    project: Project,
+    state: &'a mut State,
+    tell: Tell<'a>,
+    cancel: CancellationToken,
+}
+
+type Ended = Work<(StageState, String)>;
+
+fn done(note: impl ToString) -> Ended {
+    Ok((StageState::Done, note.to_string()))
+}
+
+fn skipped(note: &str) -> Ended {
+    Ok((StageState::Skipped, note.to_owned()))
+}
+
+impl<'a> Pilot<'a> {
+    pub fn new(project: &Project, state: &'a mut State, tell: Tell<'a>, cancel: CancellationToken) -> Self {
+        Self { project: project.clone(), state, tell, cancel }
+    }
+
+    pub async fn run(&mut self, stage: Stage) -> Ended {
+        self.project = Project::find(&self.project.root)?;
+        match stage {
+            Stage::Repository => self.choose_repository(),
+            Stage::Environment => self.set_up().await,
+            Stage::Scan => self.scan().await,
+            Stage::Approval => self.await_approval(),
+            Stage::Run => self.run_all().await,
+            Stage::Rerun => self.rerun().await,
+            Stage::Report => self.report(),
+            Stage::Settings | Stage::Plan | Stage::Generate | Stage::Fix => self.with_model(stage).await,
+        }
+    }
+
+    async fn with_model(&mut self, stage: Stage) -> Ended {
+        let workshop = self.workshop();
+        if let Some(site) = workshop.forbidden_site()? {
+            return Err(Error::Request(format!(
+                "tests change data, and {site} is not this machine; if that is safe, add `--allow-writes`"
+            ))
+            .into());
+        }
+        match (&self.project.config.model, stage) {
+            (None, Stage::Settings) => return done("no model is set, so nothing is planned, generated or fixed"),
+            (None, _) => return skipped("it needs a model"),
+            _ => {}
+        }
+        let model = Model::of(&self.project, &workshop.options, self.state.settings.budget)?;
+        model.spend(self.state.tokens);
+        let assistant = Assistant { workshop, model: &model };
+        let outcome = match stage {
+            Stage::Settings => {
+                model.greet(self.tell, &self.cancel).await.and_then(|()| done(format!("{} answers", model.label)))
+            }
+            Stage::Plan => self.plan(&assistant).await,
+            Stage::Generate => self.generate(&assistant).await,
+            _ => self.fix(&assistant).await,
+        };
+        self.state.tokens = model.used();
+        outcome
+    }
+
+    fn workshop(&self) -> Workshop<'a> {
+        let settings = &self.state.settings;
+        Workshop::new(self.project.clone(), settings.options(), settings.allow_writes, self.tell, self.cancel.clone())
+    }
+
+    fn save(&mut self, assistant: &Assistant<'_>) -> Result<()> {
+        self.state.tokens = assistant.model.used();
+        self.state.write(&self.project)
+    }
+
+    fn say(&self, doing: &str) {
+        (self.tell)(News::Working { role: Role::Orchestrator, doing: doing.to_owned() });
+    }
+
+    fn choose_repository(&mut self) -> Ended {
+        let folder = self.state.settings.repository.clone().unwrap_or_else(|| repository::around(&self.project));
+        if !folder.is_dir() {
+            return Err(Error::Request(format!(
+                "there is no folder {}; give the app's source with `--repo`",
+                folder.display()
+            ))
+            .into());
+        }
+        let routes = seeds::from_source(&folder).unwrap_or_default();
+        // Another viewport would change what the flows that exist see.
+        if self.project.config.template.is_none() && Selection::default().survey(&self.project)?.is_empty() {
+            self.state.settings.template = self.state.settings.template.or(repository::template_of(&folder));
+        }
+        self.state.routes = (!routes.is_empty()).then(|| folder.clone());
+        done(format!("{}, with {}", folder.display(), count(routes.len(), "file-based route")))
+    }
+
+    /// Whoever was named, or else the first person who can sign in.
+    fn user(&self) -> Option<String> {
+        let mut people = self.project.config.people.iter();
+        self.state
+            .settings
+            .user
+            .clone()
+            .or_else(|| people.find(|(_, it)| it.sign_in.is_some()).map(|(name, _)| name.clone()))
+    }
+
+    fn exploring(&self, max_pages: usize) -> ExploreOptions {
+        let (settings, max_time) = (&self.state.settings, Duration::from_secs(180));
+        let (source, allow_writes) = (self.state.routes.clone(), settings.allow_writes);
+        ExploreOptions {
+            browser: settings.options(),
+            user: self.user(),
+            max_pages,
+            max_time,
+            focus: Focus::All,
+            source,
+            allow_writes,
+        }
+    }
+
+    async fn set_up(&mut self) -> Ended {
+        let environment = self.state.settings.options().environment(&self.project)?;
+        let starting = self.cancel.run_until_cancelled(app::ensure_running(&self.project, &environment));
+        let has_started = starting.await.ok_or(Stop::Cancelled)??;
+        self.workshop().require_app().await?;
+        let options = ExploreOptions { focus: Focus::Navigation, ..self.exploring(1) };
+        let map = explore::explore(&self.project, &options, &|doing| self.say(doing), &self.cancel).await?;
+        let person = map.signed_in_as.map(|user| format!(", and {user} can sign in")).unwrap_or_default();
+        if map.is_interrupted {
+            return Err(Stop::Cancelled);
+        }
+        done(format!("the app {} at {}{person}", if has_started { "was started" } else { "is running" }, map.url))
+    }
+
+    async fn scan(&mut self) -> Ended {
+        let options = ShieldOptions {
+            explore: self.exploring(self.state.settings.max_pages.unwrap_or(25)),
+            suite: None,
+            update: true,
+        };
+        let (tell, emit) = (|doing: &str| self.say(doing), self.follow());
+        let written =
+            shield::write_suite(&self.project, &options, &Audience { tell: &tell, emit: &emit }, &self.cancel).await?;
+        if written.is_interrupted {
+            return Err(Stop::Cancelled);
+        }
+        let (map, gaps) =
+            (coverage::of_map(&written.map, &str::to_owned), coverage::of_suite(&written, &str::to_owned));
+        self.state.map = [map, gaps].iter().map(|text| &text[..text.floor_char_boundary(LONGEST_MAP / 2)]).collect();
+        let template = self.state.settings.template.or(self.project.config.template);
+        let template = template.map(|it| format!(", with the template {it}")).unwrap_or_default();
+        done(format!("{} from {}{template}", count(written.flows.len(), "new flow"), count(written.pages, "page")))
+    }
+
+    fn follow(&self) -> impl Fn(Event<'_>) + Sync + use<'a> {
+        let tell = self.tell;
+        move |event| {
+            if let Event::FlowFinished { result, .. } = event {
+                tell(News::Working { role: Role::Orchestrator, doing: format!("{}: {}", result.name, result.verdict) });
+            }
+        }
+    }
+
+    /// What all cases have in common. Shield may have added the user to trodden.yaml under another name.
+    fn usual_case(&self) -> Case {
+        let person = self.user().map(|user| shield::person_for(&self.project, &user));
+        let mut case = Case::new(String::new(), self.project.flows_folder(), Reason::Generated);
+        case.people.extend(person.filter(|name| self.project.config.people.contains_key(name)));
+        case
+    }
+
+    async fn plan(&mut self, assistant: &Assistant<'_>) -> Ended {
+        let (like, settings) = (self.usual_case(), self.state.settings.clone());
+        if self.state.scouted.is_none() {
+            self.state.scouted = Some(unless_given_up(assistant.scout(&like, &self.state.map).await)?);
+            self.save(assistant)?;
+        }
+        let known =
+            format!("{}\nThe scout adds:\n{}", self.state.map, self.state.scouted.as_deref().unwrap_or_default());
+        if self.state.areas.is_none() {
+            self.state.areas = Some(assistant.plan_areas(&like, &known, settings.max_areas.unwrap_or(6)).await?);
+            self.save(assistant)?;
+        }
+        while let Some(area) = self.state.areas.iter().flatten().nth(self.state.dived) {
+            let cases = unless_given_up(assistant.dive(&like, area, &known, settings.max_cases.unwrap_or(4)).await)?;
+            self.state.areas.get_or_insert_default()[self.state.dived].cases = cases;
+            self.state.dived += 1;
+            self.save(assistant)?;
+        }
+        let plan = Plan { areas: self.state.areas.clone().unwrap_or_default() };
+        plan.write(&self.project)?;
+        Order::Approve.withdraw(&self.project);
+        done(format!("{} in {}", count(plan.cases(), "case"), count(plan.areas.len(), "area")))
+    }
+
+    fn await_approval(&self) -> Ended {
+        let (plan, path) = (Plan::read(&self.project), Plan::path(&self.project));
+        if !path.exists() {
+            skipped("there is no plan")
+        } else if self.state.settings.yes || Order::Approve.is_given(&self.project) {
+            Order::Approve.withdraw(&self.project);
+            done(format!("{} approved", count(plan?.cases(), "case")))
+        } else {
+            Ok((StageState::Waiting, format!("the plan is in {}", path.display())))
+        }
+    }
+
+    async fn generate(&mut self, assistant: &Assistant<'_>) -> Ended {
+        let plan = Plan::read(&self.project)?;
+        plan.store_with_areas(&self.project)?;
+        for (area, planned) in plan.areas.iter().flat_map(|area| area.cases.iter().map(move |case| (area, case))) {
+            let key = format!("{}: {}", area.name, planned.name);
+            if !self.state.written.contains_key(&key) {
+                let mut like = self.usual_case();
+                (like.folder, like.start) = (folder_for(&self.project, area), area.start.clone());
+                let (finished, stop) = assistant.write(&planned.to_case(&like), MOST_REPAIRS).await;
+                if finished.item.is_some() || stop.is_none() {
+                    self.state.written.insert(key.clone(), finished);
+                    self.save(assistant)?;
+                }
+                stop.map_or(Ok(()), Err)?;
+            }
+            self.accept(&self.state.written[&key]).await?;
+        }
+        let verified = self.state.written.values().filter(|it| it.outcome == Outcome::Verified).count();
+        done(format!("{verified} of {} verified", count(self.state.written.len(), "case")))
+    }
+
+    async fn accept(&self, finished: &Finished) -> Result<()> {
+        let review = Review::open(&self.project, None)?;
+        match finished.item.as_ref().and_then(|id| review.find(id)).filter(|_| self.state.settings.yes) {
+            Some(pending) if pending.view.cautions.is_empty() && pending.stale.is_none() => {
+                review.accept(&pending.item).await.map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// What waits for review of this piece of work.
+    fn proposed(&self, finished: &Finished) -> Option<Candidate> {
+        let review = Review::open(&self.project, None).ok()?;
+        review.candidate(&review.find(finished.item.as_ref()?)?.item).ok()
+    }
+
+    /// Runs the selected files and the proposals. Gives how many ran, and the paths of those that failed.
+    async fn run_flows(&self, selection: Option<Selection>, proposals: &[Candidate]) -> Work<(usize, Vec<String>)> {
+        let (workshop, mut results) = (self.workshop(), Vec::new());
+        workshop.require_app().await?;
+        if let Some(selection) = selection {
+            let options = trodden_engine::Options {
+                holds_remote_writes: !workshop.allows_remote_writes,
+                ..workshop.options.clone()
+            };
+            let job = Job::prepare(RunKind::Run, &self.project, &selection, &options).await?;
+            results = job.execute_keeping(&self.follow(), &self.cancel).await?.1;
+        }
+        if !proposals.is_empty() {
+            results.extend(
+                workshop.try_out(RunKind::Run, &workshop.options, proposals).await?.into_iter().map(|it| it.result),
+            );
+        }
+        results.retain(|result| result.verdict != Verdict::Skipped);
+        match results.iter().find_map(|result| result.telling_attempt()?.error.as_ref()) {
+            _ if self.cancel.is_cancelled() => Err(Stop::Cancelled),
+            Some(error) => Err(Error::Browser(trodden_browser::Error::Service(error.to_string())).into()),
+            None => Ok((
+                results.len(),
+                results.into_iter().filter(|it| it.verdict == Verdict::Failed).map(|it| it.path).collect(),
+            )),
+        }
+    }
+
+    async fn run_all(&mut self) -> Ended {
+        let flows = Selection::default().survey(&self.project)?.sound()?;
+        let has_files = flows.iter().any(|flow| !matches!(flow.standing, Standing::Draft | Standing::Part));
+        let proposals = Vec::from_iter(self.state.written.values().filter_map(|it| self.proposed(it)));
+        let (all, failing) = self.run_flows(has_files.then(Selection::default), &proposals).await?;
+        self.state.failing = failing;
+        if all == 0 {
+            skipped("there are no flows")
+        } else {
+            done(format!("{} of {all} passed", all - self.state.failing.len()))
+        }
+    }
+
+    async fn fix(&mut self, assistant: &Assistant<'_>) -> Ended {
+        for path in self.state.failing.clone() {
+            if !self.state.fixes.contains_key(&path) {
+                let new = self.state.written.values().find(|it| it.path.as_ref() == Some(&path));
+                let original = match new.and_then(|it| Some((self.proposed(it)?, it.strength))) {
+                    Some((candidate, strength)) => Original { candidate, on_disk: None, strength },
+                    None => assistant.workshop.original(&self.project.root.join(&path))?,
+                };
+                let (finished, stop) = assistant.fix(original, FIX_ATTEMPTS).await;
+                stop.map_or(Ok(()), Err)?;
+                self.state.fixes.insert(path.clone(), finished);
+                self.save(assistant)?;
+            }
+            self.accept(&self.state.fixes[&path]).await?;
+        }
+        let with = |outcome| self.state.fixes.values().filter(|it| it.outcome == outcome).count();
+        match self.state.failing.len() {
+            0 => skipped("nothing failed"),
+            all => done(format!(
+                "of {all} failing, {} repaired; the app is wrong in {}",
+                with(Outcome::Verified),
+                with(Outcome::AppIsWrong)
+            )),
+        }
+    }
+
+    /// A flow that passed when it was to be fixed is rerun too: another's fix may have mended a part of it.
+    async fn rerun(&mut self) -> Ended {
+        let (mut passed, mut all) = (Vec::new(), 0);
+        for (path, fix) in
+            self.state.fixes.iter().filter(|(_, it)| matches!(it.outcome, Outcome::Verified | Outcome::Passes))
+        {
+            let file = self.project.root.join(path);
+            let own = self.state.written.values().filter(|it| it.path.as_ref() == Some(path));
+            let proposal = Vec::from_iter([fix].into_iter().chain(own).find_map(|it| self.proposed(it)));
+            let selection =
+                (proposal.is_empty() && file.exists()).then(|| Selection { paths: vec![file], ..Selection::default() });
+            let (ran, failing) = self.run_flows(selection, &proposal).await?;
+            passed.extend((ran > 0 && failing.is_empty()).then(|| path.clone()));
+            all += ran;
+        }
+        self.state.failing.retain(|path| !passed.contains(path));
+        if all == 0 { skipped("nothing was fixed") } else { done(format!("{} of {all} passed", passed.len())) }
+    }
+
+    fn report(&self) -> Ended {
+        let path = folder_of(&self.project).join("report.md");
+        write_file(&path, report::of(self.state))?;
+        done(format!("it is in {}", path.display()))
+    }
+}
+
+/// One role's giving up leaves the others their work.
+fn unless_given_up<T: Default>(work: Work<T>) -> Work<T> {
+    work.or_else(|stop| if matches!(stop, Stop::GaveUp(_)) { Ok(T::default()) } else { Err(stop) })
+}

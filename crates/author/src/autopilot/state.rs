@@ -1,0 +1,244 @@
+//! What an autopilot has done so far, in `.trodden/autopilot`.
+
+use std::fmt;
+use std::fs::File;
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use trodden_engine::review::Review;
+use trodden_engine::{Error, Options, Project, Result, Template, write_file};
+
+use crate::assist::{Finished, PlannedArea};
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Settings,
+    Repository,
+    Environment,
+    Scan,
+    Plan,
+    Approval,
+    Generate,
+    Run,
+    Fix,
+    Rerun,
+    Report,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StageState {
+    Running,
+    Done,
+    Skipped,
+    Paused,
+    /// For a person.
+    Waiting,
+}
+
+/// What it was asked to do. It holds no secret.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub url: Option<String>,
+    pub environment: Option<String>,
+    pub user: Option<String>,
+    pub device: Option<String>,
+    pub template: Option<Template>,
+    pub repository: Option<PathBuf>,
+    pub max_pages: Option<usize>,
+    pub max_areas: Option<usize>,
+    /// For each area.
+    pub max_cases: Option<usize>,
+    pub budget: Option<u64>,
+    pub timeout: Option<trodden_flow::Time>,
+    pub allow_writes: bool,
+    /// Approve the plan, and accept each proposal that has no caution.
+    pub yes: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    format: u32,
+    pub settings: Settings,
+    /// Those that have ended or stopped, each with a note.
+    pub stages: IndexMap<Stage, (StageState, String)>,
+    pub tokens: u64,
+    /// The folder whose routes are opened.
+    pub(super) routes: Option<PathBuf>,
+    /// Shield's map, and what it left uncovered.
+    pub(super) map: String,
+    pub(super) scouted: Option<String>,
+    pub(super) areas: Option<Vec<PlannedArea>>,
+    /// How many of them a diver has been through.
+    pub(super) dived: usize,
+    /// By the area's and the case's name.
+    pub written: IndexMap<String, Finished>,
+    /// The flows that failed in the run, by their paths. A flow leaves once its fix has passed the rerun.
+    pub failing: Vec<String>,
+    pub fixes: IndexMap<String, Finished>,
+}
+
+impl Stage {
+    pub const ALL: [Self; 11] = {
+        use Stage::*;
+        [Settings, Repository, Environment, Scan, Plan, Approval, Generate, Run, Fix, Rerun, Report]
+    };
+
+    pub fn number(self) -> usize {
+        self as usize + 1
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Settings => "Check the settings and the provider",
+            Self::Repository => "Choose the repository",
+            Self::Environment => "Set up the environment",
+            Self::Scan => "Scan routes and apply a template",
+            Self::Plan => "Plan functional areas",
+            Self::Approval => "Wait for the plan's approval",
+            Self::Generate => "Generate",
+            Self::Run => "Run",
+            Self::Fix => "Fix failures",
+            Self::Rerun => "Rerun the fixed",
+            Self::Report => "Report",
+        }
+    }
+}
+
+impl Settings {
+    /// With whatever `newer` sets.
+    pub fn updated(self, newer: Self) -> Self {
+        Self {
+            url: newer.url.or(self.url),
+            environment: newer.environment.or(self.environment),
+            user: newer.user.or(self.user),
+            device: newer.device.or(self.device),
+            template: newer.template.or(self.template),
+            repository: newer.repository.or(self.repository),
+            max_pages: newer.max_pages.or(self.max_pages),
+            max_areas: newer.max_areas.or(self.max_areas),
+            max_cases: newer.max_cases.or(self.max_cases),
+            budget: newer.budget.or(self.budget),
+            timeout: newer.timeout.or(self.timeout),
+            allow_writes: newer.allow_writes || self.allow_writes,
+            yes: newer.yes || self.yes,
+        }
+    }
+
+    pub fn options(&self) -> Options {
+        let Self { url, environment, device, template, timeout, .. } = self.clone();
+        Options { url, environment, device, template, timeout: timeout.map(|time| time.0), ..Options::default() }
+    }
+}
+
+impl State {
+    pub(super) fn new(settings: Settings) -> Self {
+        Self { format: FORMAT, settings, ..Self::default() }
+    }
+
+    pub fn read(project: &Project) -> Result<Option<Self>> {
+        let path = folder_of(project).join("state.json");
+        let Ok(bytes) = std::fs::read(&path) else { return Ok(None) };
+        match serde_json::from_slice::<Self>(&bytes) {
+            Ok(state) if state.format == FORMAT => Ok(Some(state)),
+            _ => Err(Error::Request(format!(
+                "{} is damaged, or a later Trodden's; begin anew with `--restart`",
+                path.display()
+            ))),
+        }
+    }
+
+    pub(super) fn write(&self, project: &Project) -> Result<()> {
+        if self
+            .settings
+            .url
+            .as_deref()
+            .and_then(|url| trodden_engine::parse_address(url).ok())
+            .is_some_and(|url| url.password().is_some())
+        {
+            return Err(Error::Request("an autopilot writes its address down, so give it without a password".into()));
+        }
+        write_file(&folder_of(project).join("state.json"), serde_json::to_vec_pretty(self).expect("it is plain data"))
+    }
+
+    /// The first stage that has not ended.
+    pub fn current(&self) -> Option<Stage> {
+        Stage::ALL
+            .into_iter()
+            .find(|stage| !matches!(self.stages.get(stage), Some((StageState::Done | StageState::Skipped, _))))
+    }
+
+    pub(super) fn mark(&mut self, stage: Stage, state: StageState, note: &str) {
+        self.stages.insert(stage, (state, note.to_owned()));
+    }
+
+    /// True if a flow still fails as its file is, or a case could not be written.
+    pub fn has_failures(&self, project: &Project) -> bool {
+        let review = Review::open(project, None);
+        let is_waiting = |id: &String| review.as_ref().is_ok_and(|review| review.find(id).is_some());
+        !self.failing.is_empty()
+            || self.written.values().any(|it| it.item.is_none())
+            || self.fixes.values().filter_map(|it| it.item.as_ref()).any(is_waiting)
+    }
+
+    /// True if a process is working on it.
+    pub fn is_running(project: &Project) -> bool {
+        File::open(project.state_folder().join(LOCK_FILE)).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+}
+
+const LOCK_FILE: &str = "autopilot.lock";
+
+pub(super) fn folder_of(project: &Project) -> PathBuf {
+    project.state_folder().join("autopilot")
+}
+
+fn cannot_write(path: PathBuf) -> impl FnOnce(std::io::Error) -> Error {
+    move |error| Error::Write { path: path.display().to_string(), reason: error.to_string() }
+}
+
+pub(super) fn take_turn(project: &Project) -> Result<File> {
+    let path = project.create_state_folder()?.join(LOCK_FILE);
+    let file = File::create(&path).map_err(cannot_write(path))?;
+    file.try_lock().map(|()| file).map_err(|_| Error::Request("an autopilot is running in this project already".into()))
+}
+
+pub(super) fn clear(project: &Project) -> Result<()> {
+    let folder = folder_of(project);
+    if folder.exists() { std::fs::remove_dir_all(&folder).map_err(cannot_write(folder)) } else { Ok(()) }
+}
+
+pub(super) fn open_events(project: &Project) -> Result<File> {
+    let path = folder_of(project).join("events.jsonl");
+    File::options().create(true).append(true).open(&path).map_err(cannot_write(path))
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&trodden_flow::yaml::inline(self))
+    }
+}
+
+impl std::str::FromStr for Stage {
+    type Err = String;
+
+    fn from_str(written: &str) -> Result<Self, String> {
+        let is_it = |stage: &Self| [stage.to_string(), stage.number().to_string()].contains(&written.to_lowercase());
+        Self::ALL
+            .into_iter()
+            .find(is_it)
+            .ok_or_else(|| format!("the stages are {}", Self::ALL.map(|it| it.to_string()).join(", ")))
+    }
+}
+
+impl fmt::Display for StageState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&trodden_flow::yaml::inline(self))
+    }
+}

@@ -1,0 +1,93 @@
+//! Flows for the operations of an OpenAPI document, with no model.
+
+mod auth;
+mod document;
+mod operation;
+mod replies;
+mod samples;
+mod writer;
+
+use std::path::Path;
+
+use trodden_engine::versions::Reason;
+use trodden_engine::{Candidate, Error, Job, Options, RunKind, Selection, Veil};
+use trodden_flow::Flow;
+
+pub use self::document::Api;
+use self::operation::Operation;
+use self::writer::{Writer, Written};
+use crate::agent::in_words;
+use crate::assist::{Finished, Outcome, Remarks, Work, Workshop, drafts};
+
+impl Api {
+    /// What its flows would be called, in order.
+    pub fn names(&self) -> Vec<String> {
+        self.operations().iter().map(Operation::title).collect()
+    }
+
+    /// Writes and verifies a flow for each of the chosen operations, by their places in [`Self::names`].
+    pub async fn generate(&self, workshop: &Workshop<'_>, chosen: &[usize], folder: &Path) -> Work<Vec<Finished>> {
+        let (project, operations) = (&workshop.project, self.operations());
+        let app = workshop.options.environment(project)?.resolve("").map_err(Error::Request)?;
+        // The proof sabotages a page's requests, and these flows have no page.
+        let options = Options { no_proof: true, ..workshop.confined(|it| it) };
+        let (forbidden, veil) = (workshop.forbidden_site()?, Veil::of(project, &options)?);
+        let is_set = |name: &str| options.secret(project, name).is_ok_and(|value| value.is_some());
+        let writer = Writer::new(self, &operations, &app, forbidden.as_deref(), &is_set);
+        let known = if folder.is_dir() {
+            Selection { paths: vec![folder.to_owned()], ..Selection::default() }.survey(project)?.flows
+        } else {
+            Vec::new()
+        };
+        let (mut all, mut ready) = (Vec::new(), Vec::new());
+        for operation in chosen.iter().map(|at| &operations[*at]) {
+            let (name, id) = (
+                veil.mask(operation.title()),
+                Flow::id_from(&format!("{}\n{}", project.name_of(folder), operation.line())),
+            );
+            if let Some(flow) = known.iter().find(|flow| flow.id == id) {
+                all.push(
+                    workshop.finish(Finished {
+                        path: Some(flow.path.clone()),
+                        ..Finished::new(&name, Outcome::Exists, "")
+                    }),
+                );
+                continue;
+            }
+            let prepare = |Written { flow, details }| {
+                let path = workshop.place_for(folder, &operation.line(), &name)?;
+                let candidate = workshop.new_candidate(Flow { id: Some(id), ..flow }, &path)?;
+                Job::try_out(RunKind::Verify, project, &options, std::slice::from_ref(&candidate))?;
+                workshop.reserve(&path);
+                Ok((candidate, details))
+            };
+            match writer.clone().write(operation).map_err(Error::Request).and_then(prepare) {
+                Ok(prepared) => ready.push(prepared),
+                Err(error) if error.is_bad_input() => {
+                    all.push(workshop.finish(Finished::new(&name, Outcome::NotWritten, veil.mask(in_words(&error)))))
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        let (candidates, details): (Vec<Candidate>, Vec<_>) = ready.into_iter().unzip();
+        if candidates.is_empty() {
+            return Ok(all);
+        }
+        for (tried, details) in workshop.try_out(RunKind::Verify, &options, &candidates).await?.iter().zip(details) {
+            all.push(workshop.finish(match tried.has_passed() {
+                true => workshop.hand_in(
+                    tried,
+                    None,
+                    Reason::Generated,
+                    Remarks { details, ..Remarks::default() },
+                    &veil,
+                )?,
+                false => Finished {
+                    draft: Some(drafts::keep(project, tried.candidate.file.flow.clone(), folder)?),
+                    ..tried.as_failure()
+                },
+            }));
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,230 @@
+//! What the commands that write flows for review share: their flags, and showing each proposal to be decided on.
+
+use std::path::Path;
+
+use anstream::{eprintln, println};
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+use trodden_author::assist::{Finished, Model, Outcome, Stop, Tell, Workshop};
+use trodden_engine::review::{Pending, Review};
+use trodden_engine::{Error, Options, Project};
+use trodden_flow::Time;
+
+use super::review::show;
+use crate::exit::{Exit, Interrupts};
+use crate::terminal::{self, BAD, BOLD, Bulletin, GOOD, WARN};
+
+#[derive(Args)]
+pub struct Flags {
+    /// The app's address
+    #[arg(long, env = "TRODDEN_URL", hide_env_values = true)]
+    pub url: Option<String>,
+    /// An environment from trodden.yaml
+    #[arg(long, value_name = "NAME")]
+    pub env: Option<String>,
+    /// Emulate a phone or tablet, such as "iPhone 15"
+    #[arg(long, value_name = "NAME")]
+    pub device: Option<String>,
+    /// How long each step may wait [default: 5s]
+    #[arg(long, value_name = "TIME")]
+    pub timeout: Option<Time>,
+    /// Stop after so many tokens [default: trodden.yaml's, or 1000000]
+    #[arg(long, value_name = "TOKENS")]
+    pub budget: Option<u64>,
+    /// Change data although the app, or its API, is on another machine
+    #[arg(long)]
+    pub allow_writes: bool,
+    /// Accept, without asking, each flow that verifies and loses nothing
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Print one JSON event on each line, and ask nothing
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// One command's dealings with the person.
+pub struct Desk<'a> {
+    pub flags: &'a Flags,
+    /// With `--yes`, accept a change that may make a flow prove less too.
+    pub allow_loss: bool,
+    pub bulletin: &'a Bulletin,
+    pub interrupts: Interrupts,
+}
+
+pub enum Choice {
+    Decided,
+    /// `--yes` did not accept it.
+    Held,
+    /// The person's next request.
+    More(String),
+}
+
+impl Flags {
+    pub fn options(&self) -> Options {
+        let (url, environment, device) = (self.url.clone(), self.env.clone(), self.device.clone());
+        Options { url, environment, device, timeout: self.timeout.map(|time| time.0), ..Options::default() }
+    }
+}
+
+impl<'a> Desk<'a> {
+    pub fn new(flags: &'a Flags, allow_loss: bool, bulletin: &'a Bulletin) -> Result<Self> {
+        Ok(Self { flags, allow_loss, bulletin, interrupts: Interrupts::listen()? })
+    }
+
+    pub fn can_ask(&self) -> bool {
+        !self.flags.yes && !self.flags.json && terminal::can_ask()
+    }
+
+    pub fn workshop<'w>(&self, project: Project, options: Options, tell: Tell<'w>) -> Workshop<'w> {
+        Workshop::new(project, options, self.flags.allow_writes, tell, self.interrupts.next())
+    }
+
+    /// A model changes data as it works, so that has to be allowed before it begins.
+    pub fn model_for(&self, workshop: &mut Workshop<'_>) -> Result<Model> {
+        let model = Model::of(&workshop.project, &workshop.options, self.flags.budget)?;
+        if let Some(site) = workshop.forbidden_site()? {
+            let warning = format!("the model makes, changes and deletes data on {site}, which is not this machine");
+            if !(self.can_ask()
+                && self.ask(&format!("Careful: {warning}. Go on? [y/N]")).is_some_and(|it| it.starts_with(['y', 'Y'])))
+            {
+                return Err(Error::Request(format!("{warning}; if that is safe, add `--allow-writes`")).into());
+            }
+            workshop.allows_remote_writes = true;
+        }
+        Ok(model)
+    }
+
+    pub fn ask(&self, question: &str) -> Option<String> {
+        self.bulletin.rest();
+        self.interrupts.while_asking(|| terminal::ask_verbatim(question))
+    }
+
+    /// Has each proposal decided on, and sums up.
+    pub async fn conclude(&self, workshop: &Workshop<'_>, all: &[Finished], stop: Option<Stop>) -> Result<Exit> {
+        let mut is_held = false;
+        for id in
+            all.iter().filter_map(|it| it.item.as_ref()).filter(|_| self.flags.yes || !workshop.cancel.is_cancelled())
+        {
+            is_held |= matches!(self.decide(workshop, id, false).await?, Choice::Held);
+        }
+        self.sum_up(workshop, all, stop, is_held)
+    }
+
+    pub fn sum_up(&self, workshop: &Workshop<'_>, all: &[Finished], stop: Option<Stop>, is_held: bool) -> Result<Exit> {
+        self.bulletin.rest();
+        let review = Review::open(&workshop.project, None)?;
+        let waiting = all.iter().filter(|it| it.item.as_ref().is_some_and(|id| review.find(id).is_some())).count();
+        let with = |outcomes: &[Outcome]| all.iter().filter(|it| outcomes.contains(&it.outcome)).count();
+        if !self.flags.json {
+            let mut outcomes = indexmap::IndexSet::new();
+            outcomes.extend(all.iter().map(|it| it.outcome.to_string()).zip(all.iter().map(|it| with(&[it.outcome]))));
+            let counts = outcomes.iter().map(|(outcome, count)| format!("{outcome}: {count}"));
+            println!("\n{}", Vec::from_iter(counts.chain(self.bulletin.tokens())).join(" · "));
+            if waiting > 0 {
+                println!("Nothing is saved until it is accepted: {BOLD}trodden review{BOLD:#} has {waiting} waiting.");
+            }
+        }
+        let sound = with(&[Outcome::Verified, Outcome::Passes, Outcome::Exists]);
+        match stop {
+            Some(Stop::Cancelled) => Ok(Exit::Interrupted),
+            Some(Stop::Fault(error)) if error.is_bad_input() => Ok(Exit::BadInput),
+            Some(Stop::Fault(_)) => Ok(Exit::CouldNotRun),
+            _ => Ok(if sound == all.len() && !is_held { Exit::Passed } else { Exit::FlowFailed }),
+        }
+    }
+
+    /// With `takes_more`, the person may answer with another request.
+    pub async fn decide(&self, workshop: &Workshop<'_>, id: &str, takes_more: bool) -> Result<Choice> {
+        let review = Review::open(&workshop.project, None)?;
+        while let Some(pending) = review.find(id) {
+            self.bulletin.rest();
+            if !self.flags.json {
+                println!();
+                show(&pending);
+            }
+            if self.flags.yes && !pending.view.cautions.is_empty() && !self.allow_loss {
+                self.report(
+                    &pending,
+                    "held",
+                    format!("it may prove less than before; if you agree, run `trodden review --accept {id}`"),
+                );
+                return Ok(Choice::Held);
+            } else if !self.flags.yes && !self.can_ask() {
+                self.flags.json.then(|| self.report(&pending, "waiting", String::new()));
+                break;
+            }
+            let more = if takes_more { ", or say what else to change:" } else { "?" };
+            let answer = if self.flags.yes {
+                Some("a".to_owned())
+            } else {
+                self.ask(&format!("[a]ccept, [e]dit, [r]eject or [s]kip{more}"))
+            };
+            match answer.as_deref().map_or("s".to_owned(), str::to_lowercase).as_str() {
+                "a" | "accept" | "y" | "yes" => self.report(&pending, "accepted", review.accept(&pending.item).await?),
+                "r" | "reject" | "n" | "no" => self.report(&pending, "rejected", review.reject(&pending.item)?),
+                "e" | "edit" => self.amend(workshop, &review, &pending).await?,
+                "s" | "skip" | "q" => break,
+                words if takes_more && words.len() > 1 => return Ok(Choice::More(answer.unwrap_or_default())),
+                _ => {}
+            }
+        }
+        Ok(Choice::Decided)
+    }
+
+    fn report(&self, pending: &Pending, decision: &str, message: String) {
+        let style = if decision == "accepted" { GOOD } else { WARN };
+        match self.flags.json {
+            true => println!(
+                "{}",
+                json!({ "event": "proposal", "decision": decision, "message": message, "proposal": pending })
+            ),
+            false => println!("{style}{decision}{style:#}: {message}"),
+        }
+    }
+
+    /// The person's text is verified like the model's. It is offered to them again until it passes, or they give it up.
+    async fn amend(&self, workshop: &Workshop<'_>, review: &Review<'_>, pending: &Pending) -> Result<()> {
+        let candidate = review.candidate(&pending.item).map_err(Error::Request)?;
+        let folder = trodden_flow::fs::private_folder("trodden-edit-", None)?;
+        let path = folder.path().join(candidate.file.path().file_name().unwrap_or_default());
+        std::fs::write(&path, &candidate.file.source.text)?;
+        loop {
+            self.edit_file(&path)?;
+            let why = match workshop
+                .amend(&pending.item.id, trodden_flow::Source::read(&path, 1 << 20).map_err(Error::from)?.text)
+                .await
+            {
+                Ok(finished) if finished.item.is_some() => return Ok(()),
+                Ok(finished) => format!("{}: {}", finished.outcome, finished.detail),
+                Err(stop) => stop.to_string(),
+            };
+            self.bulletin.rest();
+            eprintln!("{BAD}error{BAD:#}: {why}");
+            if self
+                .ask("Edit it again? Otherwise your edit is dropped. [Y/n]")
+                .is_none_or(|it| it.starts_with(['n', 'N']))
+            {
+                return Ok(());
+            }
+        }
+    }
+
+    pub fn edit_file(&self, path: &Path) -> Result<()> {
+        self.bulletin.rest();
+        edit::edit_file(path)
+            .map_err(|error| Error::Request(format!("no editor could be used ({error}); set EDITOR")).into())
+    }
+}
+
+/// For work that ended before it had any outcome.
+pub fn exit_for(stop: Stop) -> Result<Exit> {
+    match stop {
+        Stop::Cancelled => Ok(Exit::Interrupted),
+        Stop::Fault(error) => Err(error.into()),
+        other => {
+            eprintln!("{BAD}error{BAD:#}: {other}");
+            Ok(Exit::FlowFailed)
+        }
+    }
+}

@@ -1,0 +1,218 @@
+use std::path::PathBuf;
+
+use anstream::{eprintln, println};
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use trodden_author::assist::{News, Stop};
+use trodden_author::autopilot::{self, Halt, Order, Plan, Settings, Stage, StageState, State};
+use trodden_engine::{Error, Project, Template};
+
+use super::assisted::{Desk, Flags};
+use super::project;
+use crate::exit::Exit;
+use crate::terminal::{self, BOLD, Bulletin, DIM, count};
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Autopilot {
+    #[command(subcommand)]
+    order: Option<Command>,
+    /// Drop an autopilot that is unfinished, and begin anew
+    #[arg(long)]
+    restart: bool,
+    #[command(flatten)]
+    work: Work,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Go on from where it stopped, with any flags given here in place of the earlier ones
+    Resume(Work),
+    /// Approve the plan as its file is now, and go on
+    Approve(Work),
+    /// Have the autopilot that is running stop
+    Pause,
+    /// End a stage, or leave it out
+    Skip {
+        /// Its name or number [default: the current one]
+        stage: Option<Stage>,
+    },
+    /// Show the stages
+    Status {
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(Args)]
+struct Work {
+    /// The app's address [default: the project's]
+    #[arg(value_name = "URL")]
+    address: Option<String>,
+    /// Sign in with this name and the password in TRODDEN_PASSWORD, or as this person from trodden.yaml
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// The app's source [default: the git repository that the project is in]
+    #[arg(long, value_name = "DIR")]
+    repo: Option<PathBuf>,
+    /// The kind of app [default: told from package.json, for a project without flows]
+    #[arg(long)]
+    template: Option<Template>,
+    /// Leave these stages out, by name or number
+    #[arg(long, value_name = "STAGE", value_delimiter = ',')]
+    skip: Vec<Stage>,
+    /// The most pages to scan [default: 25]
+    #[arg(long, value_name = "N")]
+    max_pages: Option<usize>,
+    /// The most areas to plan [default: 6]
+    #[arg(long, value_name = "N")]
+    max_areas: Option<usize>,
+    /// The most cases to plan for each area [default: 4]
+    #[arg(long, value_name = "N")]
+    max_cases: Option<usize>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Autopilot {
+    pub async fn execute(self) -> Result<Exit> {
+        let project = project()?;
+        let state = || State::read(&project)?.ok_or_else(|| Error::Request("no autopilot has run here".into()));
+        match self.order {
+            None => {
+                self.work.fly(&project, autopilot::Autopilot::begin(&project, Settings::default(), self.restart)?).await
+            }
+            Some(Command::Resume(work)) => work.fly(&project, autopilot::Autopilot::resume(&project)?).await,
+            Some(Command::Approve(_)) if state()?.current() != Some(Stage::Approval) => {
+                Err(Error::Request("no plan waits for approval".into()).into())
+            }
+            Some(Command::Approve(work)) => {
+                Order::Approve.give(&project)?;
+                work.fly(&project, autopilot::Autopilot::resume(&project)?).await
+            }
+            Some(Command::Pause) if !State::is_running(&project) => {
+                Err(Error::Request("no autopilot is running".into()).into())
+            }
+            Some(Command::Pause) => Ok(Order::Pause.give(&project).map(|()| Exit::Passed)?),
+            Some(Command::Skip { stage }) => {
+                let current = state()?.current().ok_or_else(|| Error::Request("the autopilot has finished".into()))?;
+                let stage = stage.unwrap_or(current);
+                if stage.number() < current.number() {
+                    return Err(Error::Request(format!("the stage `{stage}` is over")).into());
+                }
+                Order::Skip(stage).give(&project)?;
+                println!("The stage `{stage}` is skipped.");
+                Ok(Exit::Passed)
+            }
+            Some(Command::Status { json: true }) => terminal::print_json(&state()?).map(|()| Exit::Passed),
+            Some(Command::Status { .. }) => Ok(print_status(&state()?, State::is_running(&project))),
+        }
+    }
+}
+
+impl Work {
+    async fn fly(&self, project: &Project, mut pilot: autopilot::Autopilot) -> Result<Exit> {
+        let (flags, bulletin) = (&self.flags, Bulletin::new(self.flags.json));
+        let (desk, tell) = (Desk::new(flags, false, &bulletin)?, |news: News| bulletin.show(news));
+        pilot.state.settings = pilot.state.settings.clone().updated(self.settings());
+        self.skip.iter().try_for_each(|stage| Order::Skip(*stage).give(project))?;
+        let say = |text: &str| {
+            bulletin.rest();
+            eprintln!("\n{text}");
+        };
+        loop {
+            match pilot.run(&tell, &desk.interrupts.next()).await? {
+                Halt::Finished => break,
+                Halt::Paused => return Ok((say("Paused. `trodden autopilot resume` goes on."), Exit::Interrupted).1),
+                Halt::Approval if desk.can_ask() && ask_for_approval(project, &desk)? => {}
+                Halt::Approval => {
+                    return Ok((
+                        say("Read or edit the plan, and then run `trodden autopilot approve`."),
+                        Exit::BadInput,
+                    )
+                        .1);
+                }
+                Halt::Stuck(_)
+                    if desk.can_ask()
+                        && desk
+                            .ask("Put that right and press Enter, or type q to stop here:")
+                            .is_some_and(|it| it.is_empty()) => {}
+                Halt::Stuck(stop) => {
+                    say(
+                        "Put that right, and run `trodden autopilot resume`. `trodden autopilot skip` leaves the stage out.",
+                    );
+                    return Ok(if matches!(stop, Stop::Fault(error) if !error.is_bad_input()) {
+                        Exit::CouldNotRun
+                    } else {
+                        Exit::BadInput
+                    });
+                }
+            }
+        }
+        let (state, settings) = (&pilot.state, &pilot.state.settings);
+        let all = Vec::from_iter(state.written.values().chain(state.fixes.values()).cloned());
+        let workshop = desk.workshop(super::project()?, settings.options(), &tell);
+        for id in all.iter().filter_map(|it| it.item.as_ref()).filter(|_| desk.can_ask() && !settings.yes) {
+            desk.decide(&workshop, id, false).await?;
+        }
+        if !all.is_empty() {
+            desk.sum_up(&workshop, &all, None, false)?;
+        }
+        Ok(if state.has_failures(project) { Exit::FlowFailed } else { Exit::Passed })
+    }
+
+    fn settings(&self) -> Settings {
+        let flags = &self.flags;
+        Settings {
+            url: self.address.clone().or(flags.url.clone()),
+            environment: flags.env.clone(),
+            user: self.user.clone(),
+            device: flags.device.clone(),
+            template: self.template,
+            repository: self.repo.as_ref().map(|path| std::path::absolute(path).unwrap_or(path.clone())),
+            max_pages: self.max_pages,
+            max_areas: self.max_areas,
+            max_cases: self.max_cases,
+            budget: flags.budget,
+            timeout: flags.timeout,
+            allow_writes: flags.allow_writes,
+            yes: flags.yes,
+        }
+    }
+}
+
+fn ask_for_approval(project: &Project, desk: &Desk<'_>) -> Result<bool> {
+    loop {
+        desk.bulletin.rest();
+        match Plan::read(project) {
+            Err(error) => eprintln!("{error}"),
+            Ok(plan) => {
+                for area in &plan.areas {
+                    println!("\n{BOLD}{}{BOLD:#}  {}", area.name, area.purpose);
+                    area.cases.iter().for_each(|case| println!("  {}  {DIM}{}{DIM:#}", case.name, case.rationale));
+                }
+                println!("\n{}", count(plan.cases(), "case"));
+            }
+        }
+        match desk.ask("[a]pprove, [e]dit or [q]uit?").unwrap_or("q".into()).to_lowercase().as_str() {
+            "a" | "approve" => return Ok(Order::Approve.give(project).map(|()| true)?),
+            "e" | "edit" => desk.edit_file(&Plan::path(project))?,
+            "q" | "quit" => return Ok(false),
+            _ => {}
+        }
+    }
+}
+
+fn print_status(state: &State, is_running: bool) -> Exit {
+    let row = |stage: Stage| {
+        let (how, note) = match state.stages.get(&stage) {
+            _ if is_running && state.current() == Some(stage) => (StageState::Running.to_string(), String::new()),
+            Some((how, note)) => (how.to_string(), note.clone()),
+            None => Default::default(),
+        };
+        [stage.number().to_string(), stage.to_string(), how, note]
+    };
+    terminal::print_table(["", "STAGE", "STATE", "NOTE"], &Stage::ALL.map(row));
+    println!("Tokens used: {}", state.tokens);
+    Exit::Passed
+}

@@ -1,0 +1,148 @@
+//! A flow, or a new version of one, that has verified and is in no file of the user's yet.
+
+use std::path::{Component, Path};
+use std::sync::Arc;
+
+use chrono::Utc;
+use serde::{Deserialize, Serialize};
+use trodden_flow::{FLOW_SUFFIX, FlowFile, Source, digest};
+
+use super::{Item, Review, Subject, View, folder};
+use crate::lock::Lock;
+use crate::versions::{self, Reason, Verification, unified_diff};
+use crate::visual::Variant;
+use crate::{Candidate, Error, FlowResult, Masked, Result, Strength, Verdict};
+
+const TEXT_FILE: &str = "flow.yaml";
+const LOCK_FILE: &str = "lock.json";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NewFlow {
+    pub reason: Reason,
+    /// A digest of the file that it replaces. Absent for a new flow.
+    pub based_on: Option<String>,
+    /// For a part: the flow through which it was verified.
+    pub through: Option<String>,
+    pub run: i64,
+    pub strength: Option<Strength>,
+    pub details: Vec<Masked>,
+    /// Ways in which it may prove less than the file does.
+    pub cautions: Vec<Masked>,
+}
+
+/// What is handed in.
+pub struct Offer<'a> {
+    pub candidate: &'a Candidate,
+    /// The text of the file when the work on it began.
+    pub based_on: Option<&'a str>,
+    pub reason: Reason,
+    /// Of a tryout that has passed.
+    pub verification: (i64, &'a FlowResult),
+    pub details: Vec<Masked>,
+    pub cautions: Vec<Masked>,
+}
+
+impl Review<'_> {
+    /// Takes the place of any earlier text that waits for the same file.
+    pub fn submit(&self, offer: Offer<'_>) -> Result<Item> {
+        let Offer { candidate, based_on, reason, verification: (run, result), details, cautions } = offer;
+        let lock =
+            result.lock.as_ref().ok_or_else(|| Error::Request("only a flow that has verified is proposed".into()))?;
+        let (flow, through) = (self.project.name_of(candidate.file.path()), candidate.through.as_ref());
+        let item = Item {
+            format: folder::FORMAT,
+            id: id_for(&flow),
+            flow,
+            name: result.name.clone(),
+            steps: lock.hash.clone(),
+            person: None,
+            variant: Variant { device: "any".into(), platform: "any".into() },
+            created: Utc::now(),
+            subject: Subject::Flow(NewFlow {
+                reason,
+                based_on: based_on.map(digest),
+                through: through.map(|file| self.project.name_of(file.path())),
+                run,
+                strength: lock.strength,
+                details,
+                cautions,
+            }),
+        };
+        let lock = serde_json::to_vec(lock).expect("a lock is plain data");
+        self.project.create_state_folder()?;
+        folder::write(&self.folder, &item, &[(TEXT_FILE, candidate.file.approved_text().into()), (LOCK_FILE, lock)])?;
+        Ok(item)
+    }
+
+    pub fn proposed_for(&self, path: &Path) -> Option<Item> {
+        folder::read(&self.folder, &id_for(&self.project.name_of(path))).ok()
+    }
+
+    /// What an item proposes for a flow's file, if it can still be accepted.
+    pub fn candidate(&self, item: &Item) -> Result<Candidate, String> {
+        let Subject::Flow(new) = &item.subject else { return Err("it proposes no flow".into()) };
+        let is_plain =
+            |part: Component<'_>| matches!(part, Component::Normal(it) if !it.to_string_lossy().starts_with('.'));
+        let is_inside = |path: &String| path.ends_with(FLOW_SUFFIX) && Path::new(path).components().all(is_plain);
+        if self.is_foreign && !new.through.iter().chain([&item.flow]).all(is_inside) {
+            return Err(format!("{} is no place for a flow of this project", item.flow));
+        }
+        let path = self.project.root.join(&item.flow);
+        if std::fs::read(&path).ok().map(digest) != new.based_on {
+            return Err(format!("{} has changed since this was proposed", item.flow));
+        }
+        let file = FlowFile::parse(Source::new(path, self.text_of(item)?)).map_err(|_| "its flow has mistakes")?;
+        let through = new.through.as_ref().map(|path| FlowFile::read(&self.project.root.join(path)));
+        let through = through.transpose().map_err(|_| "the flow that it was verified through cannot be read")?;
+        let candidate = Candidate { file: Arc::new(file), through: through.map(Arc::new) };
+        match candidate.plan(self.project) {
+            Ok(plan) if plan.hash == item.steps => Ok(candidate),
+            _ => Err("a flow, a person or a file that it needs has changed since it was verified".into()),
+        }
+    }
+
+    fn text_of(&self, item: &Item) -> Result<String, String> {
+        let bytes = folder::read_file(&self.folder.join(&item.id), TEXT_FILE)?;
+        String::from_utf8(bytes).map_err(|_| "its flow is damaged".into())
+    }
+
+    pub(super) fn view_flow(&self, item: &Item, new: &NewFlow) -> View {
+        let old = new.based_on.as_ref().and_then(|_| std::fs::read_to_string(self.project.root.join(&item.flow)).ok());
+        let patch =
+            unified_diff(&old.unwrap_or_default(), &self.text_of(item).unwrap_or_default(), &item.flow, &item.flow);
+        let what = if new.based_on.is_some() { format!("a new version ({})", new.reason) } else { "a new flow".into() };
+        let strength = new.strength.map(|strength| format!(", {strength}")).unwrap_or_default();
+        View {
+            title: format!("{what}; verified{strength}"),
+            details: new.details.iter().map(ToString::to_string).collect(),
+            cautions: new.cautions.iter().map(ToString::to_string).collect(),
+            patch: Some(patch.replace(|c: char| c.is_control() && c != '\n', " ")),
+            ..View::default()
+        }
+    }
+
+    pub(super) async fn accept_flow(&self, item: &Item, new: &NewFlow) -> Result<String> {
+        let _turn = self.project.take_turn("flows").await?;
+        let candidate = self.candidate(item).map_err(Error::Request)?;
+        let lock = folder::read_file(&self.folder.join(&item.id), LOCK_FILE).map_err(Error::Request)?;
+        let lock: Lock = serde_json::from_slice(&lock).map_err(|_| Error::Request("its lock is damaged".into()))?;
+        let (file, verified) = (&candidate.file, candidate.through.as_ref().unwrap_or(&candidate.file));
+        let verification = Verification { run: new.run, verdict: Verdict::Passed, strength: new.strength };
+        let verification = Some(verification).filter(|_| !self.is_foreign);
+        let version =
+            versions::put_in_file(self.project, file.path(), &file.source.text, new.reason, verification).await?;
+        lock.write(verified.path())?;
+        let mut done = match new.based_on {
+            Some(_) => format!("{} is now {version}", file.path().display()),
+            None => format!("wrote {}", file.path().display()),
+        };
+        if candidate.plan(self.project)?.takes_screenshots() {
+            done += "; `trodden verify` writes the baseline of any new screenshot";
+        }
+        Ok(done)
+    }
+}
+
+fn id_for(flow: &str) -> String {
+    digest(format!("{flow}\nflow"))[..folder::ID_LENGTH].to_owned()
+}

@@ -1,0 +1,48 @@
+//! Running or verifying a flow that is in no file yet. Nothing of the user's is written, and no flow's history is touched.
+
+use std::sync::Arc;
+
+use trodden_browser::Device;
+use trodden_flow::{FlowFile, Plan};
+
+use crate::{Error, Job, Options, Project, Result, RunKind, Selected, Standing};
+
+/// A text for a flow's file.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub file: Arc<FlowFile>,
+    /// For a part, which cannot run by itself: a flow that uses it.
+    pub through: Option<Arc<FlowFile>>,
+}
+
+impl Candidate {
+    /// As it would be with the text in its file.
+    pub fn plan(&self, project: &Project) -> Result<Plan> {
+        let run = Arc::clone(self.through.as_ref().unwrap_or(&self.file));
+        Ok(project.planner().with_file(Arc::clone(&self.file)).plan(run)?)
+    }
+}
+
+impl Job {
+    pub fn try_out(kind: RunKind, project: &Project, options: &Options, candidates: &[Candidate]) -> Result<Self> {
+        let mut job = Self { is_tryout: true, heals: false, ..Self::without_flows(kind, project, options)? };
+        let select = |candidate: &Candidate| {
+            let plan = Plan { is_watched: options.confinement.is_some(), ..candidate.plan(project)? };
+            let (flow, path) = (&plan.file.flow, project.name_of(plan.file.path()));
+            Ok(Selected {
+                id: flow.id.clone().unwrap_or_else(|| path.clone()),
+                device: flow.device.as_deref().map(Device::named).transpose().map_err(Error::Request)?,
+                plan,
+                path,
+                is_named: true,
+                standing: Standing::Unverified,
+                strength: None,
+                default_person: None,
+                pending: None,
+            })
+        };
+        let flows = candidates.iter().map(select).collect::<Result<Vec<_>>>()?;
+        job.provide_for(&Vec::from_iter(flows.iter().map(|flow| &flow.plan)))?;
+        Ok(Self { workers: job.workers.min(flows.len()).max(1), flows, ..job })
+    }
+}
