@@ -3,7 +3,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default [
-  { ignores: ['target', '.tools', 'crates/cli/tests/gauntlet'] },
+  { ignores: ['target', '.tools', 'crates/cli/tests/gauntlet', 'crates/studio/vendor'] },
   js.configs.recommended,
   ...typescript.configs.strict,
   { languageOptions: { globals: { ...globals.browser, ...globals.node } } },

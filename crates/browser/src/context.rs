@@ -27,6 +27,8 @@ pub struct ContextOptions {
     pub seed: Option<u32>,
     /// Load the recorder's scripts, so that [`Context::watch`] has something to tell.
     pub recordable: bool,
+    /// It is recorded with no window, so file choosers are the watcher's to answer.
+    pub is_streamed: bool,
     /// Keep a list of [`Exchange`]s, and the console's every line.
     pub keeps_exchanges: bool,
     /// With one, nothing is cached, so that every request comes by.
@@ -44,6 +46,7 @@ impl Default for ContextOptions {
             clock: None,
             seed: None,
             recordable: false,
+            is_streamed: false,
             keeps_exchanges: false,
             interceptor: None,
         }

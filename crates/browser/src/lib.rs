@@ -27,6 +27,7 @@ pub use context::{Context, ContextOptions, Download};
 pub use device::Device;
 pub use error::{Blocked, Error, Obstacle, Result};
 pub use layout::{Piece, Rect};
+pub use page::remote::Touch;
 pub use page::{Capture, Hidden, Lens, Line, Page, Pinned, Scope};
 pub use progress::Progress;
 pub use sight::{SeenField, SeenRecord, Sight};

@@ -32,7 +32,10 @@ impl Setup {
         let post = |method, params| connection.post(session, method, params);
         post("Page.enable", json!({ "enableFileChooserOpenedEvent": self.options.recordable }));
         post("Page.setLifecycleEventsEnabled", json!({ "enabled": true }));
-        post("Page.setInterceptFileChooserDialog", json!({ "enabled": !self.options.recordable }));
+        post(
+            "Page.setInterceptFileChooserDialog",
+            json!({ "enabled": !self.options.recordable || self.options.is_streamed }),
+        );
         post("Runtime.enable", json!({}));
         post(
             "Page.addScriptToEvaluateOnNewDocument",

@@ -1,9 +1,10 @@
 //! Standing between a context's pages and the network.
 
 use std::fmt::Debug;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::cdp::{Connection, text};
@@ -58,6 +59,26 @@ pub struct Exchange {
     pub method: String,
     pub url: String,
     pub status: Option<u16>,
+}
+
+impl Exchange {
+    /// False for a script, a style or a picture that came.
+    pub fn is_telling(&self) -> bool {
+        static FILE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i)^(data|blob):|\.(m?js|css|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|map)($|\?)")
+                .expect("the pattern is fixed")
+        });
+        !FILE.is_match(&self.url) || self.status.is_some_and(|status| status >= 400)
+    }
+
+    /// With its address as the reader should see it.
+    pub fn line(&self, address: String) -> String {
+        format!(
+            "{} {address} → {}",
+            self.method,
+            self.status.map_or("no answer".to_owned(), |status| status.to_string())
+        )
+    }
 }
 
 impl Outgoing {

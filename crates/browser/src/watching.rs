@@ -32,6 +32,17 @@ pub enum Notice {
         accepted: bool,
         typed: String,
     },
+    /// It is open until it is answered.
+    DialogOpened {
+        kind: String,
+        message: String,
+        text: String,
+    },
+    /// A JPEG in base64, of a tab that is streamed.
+    Picture {
+        tab: String,
+        jpeg: String,
+    },
     Download,
     /// `node` is the input that asked for it.
     FileChooser {
@@ -88,7 +99,15 @@ impl Watcher {
             "Page.fileChooserOpened" => {
                 self.tell(Notice::FileChooser { tab, frame: owned("frameId"), node: event["backendNodeId"].clone() })
             }
-            "Page.javascriptDialogOpening" => self.dialog = (owned("type"), owned("message")),
+            "Page.screencastFrame" => self.tell(Notice::Picture { tab, jpeg: owned("data") }),
+            "Page.javascriptDialogOpening" => {
+                self.dialog = (owned("type"), owned("message"));
+                self.tell(Notice::DialogOpened {
+                    kind: owned("type"),
+                    message: owned("message"),
+                    text: owned("defaultPrompt"),
+                });
+            }
             "Page.javascriptDialogClosed" => {
                 let (kind, message) = std::mem::take(&mut self.dialog);
                 self.tell(Notice::Dialog {

@@ -18,9 +18,17 @@ struct Cli {
     command: Command,
 }
 
+/// Studio does on other threads what a command does on the main one, so they get a stack as large.
+const STACK: usize = 8 << 20;
+
 // The work is on this thread. The other hears signals and serves the mail while this one waits for an answer.
-#[tokio::main(worker_threads = 1)]
-async fn main() -> ExitCode {
+fn main() -> ExitCode {
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(1).thread_stack_size(STACK).enable_all().build();
+    runtime.expect("a thread can be started").block_on(run())
+}
+
+async fn run() -> ExitCode {
     #[allow(deprecated, reason = "the other provider is a large C build, and only adds post-quantum key exchange")]
     let provider = rustls::crypto::ring::default_provider();
     _ = provider.install_default();

@@ -19,6 +19,8 @@ pub enum Event<'a> {
         step: usize,
         of: usize,
         description: &'a Masked,
+        /// The latest picture of the page, from the project's root, if the run keeps them.
+        frame: Option<&'a str>,
     },
     /// A run of the proof. `number` counts from 1.
     SabotageStarted {

@@ -77,6 +77,14 @@ pub async fn provide(project: &Project, provisions: Provisions<'_>) -> Result<Pr
     Project::find(&project.root)
 }
 
+/// The text that a flow which is written by hand begins as.
+pub fn outline(name: &str) -> String {
+    format!(
+        "name: {}\nstatus: draft\nsteps:\n  - goto: /\n  - expect: {{ role: heading, nth: 0 }}\n",
+        yaml::inline(&name)
+    )
+}
+
 /// Writes trodden.yaml and a first flow into `folder`, unless it has them. Gives the files written.
 pub fn init(folder: &Path, url: &str) -> Result<Vec<PathBuf>> {
     let url = parse_address(url).map_err(Error::Request)?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use trodden_browser::{ContextOptions, Device, LaunchOptions};
+use trodden_browser::{ContextOptions, Device, LaunchOptions, Rect};
 use trodden_flow::{Action, Capability, Diagnostic, Goto, Plan, PlannedStep, Request, template};
 
 use crate::environment::{NO_ADDRESS, is_loopback};
@@ -51,6 +51,8 @@ pub struct Options {
     pub require: Option<crate::Strength>,
     /// Values that come before the environment's, such as a password that has just been recorded.
     pub secrets: HashMap<String, String>,
+    /// Propose masks for what is in this area of the screenshot at this step, which counts from 1.
+    pub drawn_mask: Option<(usize, Rect)>,
     /// Set if a model is at work.
     pub confinement: Option<Confinement>,
 }
@@ -99,6 +101,7 @@ pub struct Job {
     pub(crate) is_rehearsed: bool,
     pub(crate) holds_remote_writes: bool,
     pub(crate) confinement: Option<Confinement>,
+    pub(crate) drawn_mask: Option<(usize, Rect)>,
     /// Its flows are in no file, and what comes of them says nothing about any that is.
     pub(crate) is_tryout: bool,
     pub(crate) proves: bool,
@@ -173,6 +176,7 @@ impl Job {
             is_rehearsed: options.is_rehearsed,
             holds_remote_writes: options.holds_remote_writes,
             confinement: options.confinement.clone(),
+            drawn_mask: options.drawn_mask,
             is_tryout: false,
             proves: !options.no_proof,
             most_sabotages: options.most_sabotages.unwrap_or(20),

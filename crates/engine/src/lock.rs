@@ -140,7 +140,7 @@ impl Lock {
 }
 
 /// `login.flow.yaml` has `login.lock.json`.
-fn path_for(flow: &Path) -> PathBuf {
+pub(crate) fn path_for(flow: &Path) -> PathBuf {
     let stem = flow.file_stem().unwrap_or_default().to_string_lossy();
     flow.with_file_name(format!("{}.lock.json", stem.strip_suffix(".flow").unwrap_or(&stem)))
 }

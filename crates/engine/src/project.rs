@@ -23,15 +23,28 @@ impl Project {
     pub fn find(folder: &Path) -> Result<Self> {
         let absolute = std::path::absolute(Path::new(".").join(folder))
             .map_err(|error| Error::Request(format!("{}: {error}", folder.display())))?;
-        let found = absolute.ancestors().find(|folder| folder.join(CONFIG_FILE).is_file());
-        let root = found.unwrap_or(&absolute);
-        let root = if folder.is_absolute() { root.to_owned() } else { fs::relative(root, Path::new("")).into() };
-        let config = if found.is_some() { read_config(&root.join(CONFIG_FILE))? } else { Config::default() };
+        let root = Self::root_around(&absolute);
+        let root = if folder.is_absolute() { root } else { fs::relative(&root, Path::new("")).into() };
+        let config = if root.join(CONFIG_FILE).is_file() {
+            parse_config(&Source::read(&root.join(CONFIG_FILE), yaml::LARGEST_FILE)?)?
+        } else {
+            Config::default()
+        };
         Ok(Self { root, config })
+    }
+
+    /// `folder` is absolute.
+    pub fn root_around(folder: &Path) -> PathBuf {
+        folder.ancestors().find(|it| it.join(CONFIG_FILE).is_file()).unwrap_or(folder).to_owned()
     }
 
     pub fn flows_folder(&self) -> PathBuf {
         self.root.join(self.config.flows.as_deref().unwrap_or("flows"))
+    }
+
+    /// It may not exist.
+    pub fn config_path(&self) -> PathBuf {
+        self.root.join(CONFIG_FILE)
     }
 
     pub fn planner(&self) -> Planner {
@@ -65,9 +78,8 @@ impl Project {
     }
 }
 
-fn read_config(path: &Path) -> Result<Config> {
-    let source = Source::read(path, yaml::LARGEST_FILE)?;
-    let (config, root): (Config, _) = yaml::from_source(&source)?;
+pub(crate) fn parse_config(source: &Source) -> Result<Config> {
+    let (config, root): (Config, _) = yaml::from_source(source)?;
     let environments = root.get("environments").map_or(&[][..], |node| node.entries());
     let addresses = std::iter::once(&root)
         .chain(environments.iter().map(|(_, entry)| entry))

@@ -156,6 +156,11 @@ pub struct StepRecord {
     pub screenshot: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
+    /// What the page logged and asked for from this step on, if the run was recorded. Files that came are left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub console: Vec<Masked>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<Masked>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -182,6 +182,11 @@ fn passphrase() -> Option<String> {
     std::env::var(PASSPHRASE_VARIABLE).ok().filter(|passphrase| !passphrase.is_empty())
 }
 
+/// A file of this user's settings, beside the vault.
+pub fn user_file(name: &str) -> Result<PathBuf> {
+    place(dirs::config_dir(), name)
+}
+
 fn place(usual: Option<PathBuf>, file: &str) -> Result<PathBuf> {
     let folder = std::env::var_os(HOME_VARIABLE).filter(|folder| !folder.is_empty());
     let folder = folder.map(PathBuf::from).or(usual.map(|folder| folder.join("trodden")));

@@ -7,7 +7,6 @@ use trodden_engine::{Error, Result};
 
 use super::view::{Shown, show_all, show_matches};
 use super::{Reply, Test, steps, untrusted};
-use crate::explore::wording::pattern;
 
 const MOST_NEW_ERRORS: usize = 3;
 const MOST_LOG_LINES: usize = 30;
@@ -157,14 +156,8 @@ impl Test {
 
     /// Since the last action began. Scripts, styles and pictures that came are left out.
     pub(super) fn latest_requests(&self) -> Vec<String> {
-        let is_file = pattern(r"(?i)^(data|blob):|\.(m?js|css|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|map)($|\?)");
         let sent = self.live.context().map(|context| context.exchanges()).unwrap_or_default();
-        let is_telling = |it: &&Exchange| !is_file.is_match(&it.url) || it.status.is_some_and(|status| status >= 400);
-        let line = |it: &Exchange| {
-            let status = it.status.map_or("no answer".to_owned(), |status| status.to_string());
-            format!("{} {} → {status}", it.method, self.shorten(&it.url))
-        };
-        sent.iter().filter(is_telling).map(line).collect()
+        sent.into_iter().filter(Exchange::is_telling).map(|it| it.line(self.shorten(&it.url))).collect()
     }
 
     fn latest(&self, lines: impl Iterator<Item = String>, find: Option<&str>) -> String {

@@ -59,6 +59,11 @@ impl<'a> Editing<'a> {
         Self { assistant, latest: original.candidate.clone(), original, talk: None }
     }
 
+    /// False once the flow's file has changed.
+    pub fn is_based_on(&self, now: &Original) -> bool {
+        self.original.on_disk == now.on_disk
+    }
+
     /// `words` are a request, or the answer to a question. The stop is given if another turn would fail alike.
     pub async fn say(&mut self, words: &str) -> (Answer, Option<Stop>) {
         let workshop = &self.assistant.workshop;

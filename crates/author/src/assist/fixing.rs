@@ -15,6 +15,8 @@ use super::workshop::{Remarks, Tried};
 use super::{Assistant, Finished, News, Outcome, Role, Stop, Work};
 use crate::agent::in_words;
 
+pub const FIX_ATTEMPTS: usize = 3;
+
 /// The flow is out of date. Change it, and verify the result.
 #[derive(Deserialize, JsonSchema)]
 struct Repair {

@@ -3,6 +3,7 @@
 //! One loop, in [`conversation`], serves every role, over the browser tools that an agent has over MCP. Whatever comes of it
 //! goes through the [`Workshop`]: it is verified in memory, and then waits for review. Nothing here writes a flow's file.
 
+mod brief;
 mod changes;
 mod conversation;
 pub(crate) mod drafts;
@@ -18,7 +19,9 @@ mod writing;
 
 use trodden_engine::Error;
 
+pub use self::brief::{Brief, Harvest};
 pub use self::editing::{Answer, Editing};
+pub use self::fixing::FIX_ATTEMPTS;
 pub use self::model::Model;
 pub use self::news::{Finished, News, Outcome, Role, Tell};
 pub use self::planning::{PlannedArea, PlannedCase};
@@ -28,7 +31,7 @@ pub use self::workshop::{Tried, Workshop};
 pub use self::writing::{Case, MOST_REPAIRS};
 
 pub struct Assistant<'a> {
-    pub workshop: Workshop<'a>,
+    pub workshop: &'a Workshop<'a>,
     pub model: &'a Model,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -15,7 +16,7 @@ use trodden_engine::{
 };
 use trodden_flow::{FLOW_SUFFIX, Flow, FlowFile, Source, fs};
 
-use super::{Finished, News, Outcome, Role, Stop, Tell, Work};
+use super::{Finished, Model, News, Outcome, Role, Stop, Tell, Work};
 
 /// A flow may need `{{unique}}` before the proof can tell which expectations it lacks.
 const MOST_STRENGTHENINGS: usize = 3;
@@ -24,7 +25,7 @@ pub struct Workshop<'a> {
     pub project: Project,
     pub options: Options,
     /// The app, or its API, may be on another machine.
-    pub allows_remote_writes: bool,
+    allows_remote_writes: AtomicBool,
     pub tell: Tell<'a>,
     pub cancel: CancellationToken,
     /// The files that this one's proposals are for.
@@ -54,13 +55,27 @@ impl<'a> Workshop<'a> {
         tell: Tell<'a>,
         cancel: CancellationToken,
     ) -> Self {
-        Self { project, options, allows_remote_writes: allow_writes, tell, cancel, taken: Mutex::default() }
+        Self { project, options, allows_remote_writes: allow_writes.into(), tell, cancel, taken: Mutex::default() }
     }
 
     /// The app's origin, if it is on another machine and writing there has not been allowed.
     pub fn forbidden_site(&self) -> Result<Option<String>> {
         let url = self.options.environment(&self.project)?.resolve("").map_err(Error::Request)?;
-        Ok((!is_loopback(&url) && !self.allows_remote_writes).then(|| url.origin().ascii_serialization()))
+        Ok((!is_loopback(&url) && !self.allows_remote_writes.load(Ordering::Relaxed))
+            .then(|| url.origin().ascii_serialization()))
+    }
+
+    /// A model changes data as it works, so that has to be allowed first. `agrees` is given the warning, if there is one.
+    pub fn model(&self, budget: Option<u64>, agrees: impl FnOnce(&str) -> bool) -> Result<Model> {
+        let model = Model::of(&self.project, &self.options, budget)?;
+        if let Some(site) = self.forbidden_site()? {
+            let warning = format!("the model makes, changes and deletes data on {site}, which is not this machine");
+            if !agrees(&warning) {
+                return Err(Error::Request(format!("{warning}; if that is safe, add `--allow-writes`")));
+            }
+            self.allows_remote_writes.store(true, Ordering::Relaxed);
+        }
+        Ok(model)
     }
 
     /// No token is spent on an app that is down.
@@ -80,7 +95,8 @@ impl<'a> Workshop<'a> {
     }
 
     pub(crate) fn confined(&self, change: impl FnOnce(Confinement) -> Confinement) -> Options {
-        let writes = if self.allows_remote_writes { Writes::Anywhere } else { Writes::OnThisMachine };
+        let writes =
+            if self.allows_remote_writes.load(Ordering::Relaxed) { Writes::Anywhere } else { Writes::OnThisMachine };
         Options { confinement: Some(change(Confinement { writes, ..Confinement::default() })), ..self.options.clone() }
     }
 
@@ -154,8 +170,12 @@ impl<'a> Workshop<'a> {
         let mask = |texts: Vec<String>| texts.into_iter().map(|text| veil.mask(text)).collect();
         let detail = veil.mask(remarks.details.first().map_or("", String::as_str));
         let missed = tried.result.proof.iter().flat_map(|proof| proof.missed());
-        let details =
-            remarks.details.into_iter().chain(missed.map(|it| format!("it does not notice: {}", it.sabotage)));
+        let notes = tried.result.proof.iter().flat_map(|proof| &proof.notes).map(ToString::to_string);
+        let details = remarks
+            .details
+            .into_iter()
+            .chain(missed.map(|it| format!("it does not notice: {}", it.sabotage)))
+            .chain(notes);
         let item = Review::open(&self.project, None)?.submit(Offer {
             candidate: &tried.candidate,
             based_on,

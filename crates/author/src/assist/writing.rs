@@ -76,10 +76,6 @@ impl Case {
         Self { name, goal, spec, context, start, people, files, tags, folder, reason, earlier }
     }
 
-    pub fn with_goal(&self, goal: &str) -> Self {
-        Self { goal: goal.to_owned(), ..self.clone() }
-    }
-
     pub fn title(&self) -> String {
         self.name.clone().unwrap_or_else(|| trodden_browser::shorten(self.goal.lines().next().unwrap_or_default()))
     }
@@ -243,6 +239,11 @@ impl Assistant<'_> {
                     tidy_step(step, &options.secrets, &app).map_err(Error::Request)?;
                 }
                 open_as_actor(&mut flow);
+                // If the flow does the deleting itself, nothing is left for its cleanup once it has passed.
+                let mut deleting = flow.cleanup.iter().filter(|it| matches!(it.action, Action::Click(_))).peekable();
+                let mut own = flow.steps.iter();
+                flow.cleanup_unless_passed =
+                    deleting.peek().is_some() && deleting.all(|step| own.any(|it| it.action == step.action));
                 match talk.test.failed_expectation().filter(|_| call.steps.is_none()) {
                     Some(failed) => Err(Error::Request(format!(
                         "`{failed}` has just failed. Mend it, or call `give_up` if the app is wrong"

@@ -43,7 +43,7 @@ impl Plan {
         }
     }
 
-    pub(super) fn write(&self, project: &Project) -> Result<()> {
+    pub fn write(&self, project: &Project) -> Result<()> {
         let note = "# Change, add or remove areas and cases, and then run `trodden autopilot approve`.\n";
         write_file(&Self::path(project), note.to_owned() + &yaml::to_string(self))
     }

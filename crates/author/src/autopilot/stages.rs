@@ -13,13 +13,13 @@ use super::plan::folder_for;
 use super::state::folder_of;
 use super::{Order, Plan, Stage, StageState, State, report, repository};
 use crate::assist::{
-    Assistant, Case, Finished, MOST_REPAIRS, Model, News, Original, Outcome, Role, Stop, Tell, Work, Workshop,
+    Assistant, Case, FIX_ATTEMPTS, Finished, MOST_REPAIRS, Model, News, Original, Outcome, Role, Stop, Tell, Work,
+    Workshop,
 };
 use crate::explore::{self, ExploreOptions, Focus};
 use crate::shield::{self, Audience, ShieldOptions};
 use crate::{coverage, seeds};
 
-const FIX_ATTEMPTS: usize = 3;
 /// In bytes. Each role that plans is sent the map.
 const LONGEST_MAP: usize = 24_000;
 
@@ -75,7 +75,7 @@ impl<'a> Pilot<'a> {
         }
         let model = Model::of(&self.project, &workshop.options, self.state.settings.budget)?;
         model.spend(self.state.tokens);
-        let assistant = Assistant { workshop, model: &model };
+        let assistant = Assistant { workshop: &workshop, model: &model };
         let outcome = match stage {
             Stage::Settings => {
                 model.greet(self.tell, &self.cancel).await.and_then(|()| done(format!("{} answers", model.label)))
@@ -274,7 +274,7 @@ impl<'a> Pilot<'a> {
         workshop.require_app().await?;
         if let Some(selection) = selection {
             let options = trodden_engine::Options {
-                holds_remote_writes: !workshop.allows_remote_writes,
+                holds_remote_writes: !self.state.settings.allow_writes,
                 ..workshop.options.clone()
             };
             let job = Job::prepare(RunKind::Run, &self.project, &selection, &options).await?;

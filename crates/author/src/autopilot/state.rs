@@ -12,6 +12,8 @@ use trodden_engine::{Error, Options, Project, Result, Template, write_file};
 use crate::assist::{Finished, PlannedArea};
 
 const FORMAT: u32 = 1;
+const LOCK_FILE: &str = "autopilot.lock";
+const EVENTS_FILE: &str = "events.jsonl";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -187,13 +189,23 @@ impl State {
             || self.fixes.values().filter_map(|it| it.item.as_ref()).any(is_waiting)
     }
 
+    /// From the end of its events: each role that was at work, with what it did, the latest last.
+    pub fn last_doings(project: &Project) -> Vec<(String, String)> {
+        let text = std::fs::read_to_string(folder_of(project).join(EVENTS_FILE)).unwrap_or_default();
+        let events =
+            text.lines().rev().take(2000).filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+        let mut doings = Vec::from_iter(
+            events.filter_map(|it| Some((it["role"].as_str()?.to_owned(), it["doing"].as_str()?.to_owned()))),
+        );
+        doings.reverse();
+        doings
+    }
+
     /// True if a process is working on it.
     pub fn is_running(project: &Project) -> bool {
         File::open(project.state_folder().join(LOCK_FILE)).is_ok_and(|file| file.try_lock_shared().is_err())
     }
 }
-
-const LOCK_FILE: &str = "autopilot.lock";
 
 pub(super) fn folder_of(project: &Project) -> PathBuf {
     project.state_folder().join("autopilot")
@@ -206,7 +218,13 @@ fn cannot_write(path: PathBuf) -> impl FnOnce(std::io::Error) -> Error {
 pub(super) fn take_turn(project: &Project) -> Result<File> {
     let path = project.create_state_folder()?.join(LOCK_FILE);
     let file = File::create(&path).map_err(cannot_write(path))?;
-    file.try_lock().map(|()| file).map_err(|_| Error::Request("an autopilot is running in this project already".into()))
+    // Whoever asks whether one is running holds the lock for a moment.
+    let mut tries =
+        (0..5).map(|_| file.try_lock().inspect_err(|_| std::thread::sleep(std::time::Duration::from_millis(20))));
+    tries
+        .any(|locked| locked.is_ok())
+        .then_some(file)
+        .ok_or_else(|| Error::Request("an autopilot is running in this project already".into()))
 }
 
 pub(super) fn clear(project: &Project) -> Result<()> {
@@ -215,7 +233,7 @@ pub(super) fn clear(project: &Project) -> Result<()> {
 }
 
 pub(super) fn open_events(project: &Project) -> Result<File> {
-    let path = folder_of(project).join("events.jsonl");
+    let path = folder_of(project).join(EVENTS_FILE);
     File::options().create(true).append(true).open(&path).map_err(cannot_write(path))
 }
 

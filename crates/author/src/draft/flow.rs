@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tokio_util::sync::CancellationToken;
 use trodden_engine::{Error, Event, Job, Options, Project, Result, RunKind, Selection, Totals, Verdict};
-use trodden_flow::{Action, Flow, FlowFile, fs};
+use trodden_flow::{Flow, FlowFile, fs};
 
 use super::{DraftOptions, Drafted, stamp};
 
@@ -57,15 +57,7 @@ impl Drafting {
 /// A copy is a flow of its own, and the files that it names stay where they are.
 pub(crate) fn move_beside(flow: &mut Flow, from: &Path, out: &Path) {
     flow.id = None;
-    for step in flow.steps.iter_mut().chain(&mut flow.cleanup) {
-        let paths = match &mut step.action {
-            Action::Use(other) => std::slice::from_mut(&mut other.flow),
-            Action::Upload(upload) => &mut upload.files.0,
-            Action::Mock(mock) => mock.file.as_mut_slice(),
-            _ => &mut [],
-        };
-        for path in paths.iter_mut().filter(|path| !path.starts_with("{{") && Path::new(path).is_relative()) {
-            *path = fs::relative(&from.join(&*path), &out.with_file_name(""));
-        }
+    for path in flow.steps.iter_mut().chain(&mut flow.cleanup).flat_map(|step| step.action.paths_mut()) {
+        *path = fs::relative(&from.join(&*path), &out.with_file_name(""));
     }
 }

@@ -85,9 +85,7 @@ impl Draft {
     /// `id` ends in the file's name. A second file of that name goes into a folder of its own, as the app sees the name.
     pub fn keep_file(&mut self, id: &str, content: &[u8]) -> Result<()> {
         let name = id.rsplit(['/', '\\']).next().filter(|name| !name.trim_matches('.').is_empty()).unwrap_or("upload");
-        let flow = self.path.file_name().unwrap_or_default().to_string_lossy();
-        let folder = format!("{}.files", flow.split('.').next().unwrap_or_default());
-        let places = fs::numbered(&folder, "/").map(|folder| format!("{folder}/{name}"));
+        let places = fs::numbered(&uploads_of(&self.path), "/").map(|folder| format!("{folder}/{name}"));
         for place in places {
             let path = self.path.with_file_name("").join(&place);
             if !std::fs::read(&path).is_ok_and(|there| there != content) {
@@ -97,6 +95,26 @@ impl Draft {
         }
         unreachable!("the numbers do not end")
     }
+}
+
+/// The name of the folder beside a flow that has its uploads.
+fn uploads_of(flow: &Path) -> String {
+    format!("{}.files", flow.file_name().unwrap_or_default().to_string_lossy().split('.').next().unwrap_or_default())
+}
+
+/// Deletes a recording, with the uploads that it names. Its text stays in the history.
+pub fn discard(path: &Path) -> Result<()> {
+    let uploads = path.with_file_name(uploads_of(path));
+    let flow = trodden_flow::FlowFile::read(path).map(|file| file.flow).unwrap_or_default();
+    let named = flow
+        .steps
+        .iter()
+        .flat_map(|step| step.action.files())
+        .map(|file| fs::tidy(&path.with_file_name("").join(file)));
+    named.filter(|file| file.starts_with(&uploads)).for_each(|file| _ = std::fs::remove_file(file));
+    _ = std::fs::remove_dir(uploads);
+    std::fs::remove_file(path)
+        .map_err(|error| Error::Write { path: path.display().to_string(), reason: error.to_string() })
 }
 
 fn free_path(folder: &Path, name: &str) -> PathBuf {

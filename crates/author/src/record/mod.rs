@@ -7,6 +7,7 @@ mod codegen;
 mod draft;
 mod journal;
 mod remedy;
+mod remote;
 mod script;
 mod session;
 mod tabs;
@@ -14,11 +15,15 @@ mod tabs;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 use trodden_engine::{Options, Project, RecordingEngine, Result};
 use trodden_flow::Target;
 
+pub use draft::discard;
 pub use remedy::Remedy;
+pub use remote::{Control, Panel, Question, Touch};
+pub use session::Command;
 
 #[derive(Clone, Default)]
 pub struct RecordOptions {
@@ -43,6 +48,9 @@ pub enum RecordEvent<'a> {
     /// All the steps so far, as lines of YAML. The last may still change.
     Steps(&'a [String]),
     Warning(&'a str),
+    /// These two only for a recording that is streamed. The picture is a JPEG in base64.
+    Picture(&'a str),
+    Panel(&'a Panel),
 }
 
 /// A draft that is on disk, and what is known of it only in memory.
@@ -66,7 +74,18 @@ pub async fn record(
 ) -> Result<Recording> {
     let draft = draft::Draft::begin(project, options)?;
     match options.engine.unwrap_or(project.config.recorder.engine) {
-        RecordingEngine::Trodden => session::record(project, options, draft, emit, cancel).await,
+        RecordingEngine::Trodden => session::record(project, options, draft, None, emit, cancel).await,
         RecordingEngine::Playwright => codegen::record(project, options, draft, emit, cancel).await,
     }
+}
+
+/// Like [`record`], with no window: pictures are emitted, and the person's input comes through `controls`.
+pub async fn record_streamed(
+    project: &Project,
+    options: &RecordOptions,
+    controls: UnboundedReceiver<Control>,
+    emit: &dyn Fn(RecordEvent<'_>),
+    cancel: &CancellationToken,
+) -> Result<Recording> {
+    session::record(project, options, draft::Draft::begin(project, options)?, Some(controls), emit, cancel).await
 }

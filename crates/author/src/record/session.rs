@@ -1,12 +1,12 @@
 //! A recording in Trodden's own browser: notices come in, and the draft and the toolbar are kept up to date.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
 use trodden_browser::{Context, ContextOptions, Notice};
 use trodden_engine::{Bench, Error, Options, Project, Result, Strategy, write_file};
@@ -16,7 +16,7 @@ use super::draft::Draft;
 use super::journal::{Entry, Hint, Journal};
 use super::script::{self, Script};
 use super::tabs::Tab;
-use super::{RecordEvent, RecordOptions, Recording};
+use super::{Control, Question, RecordEvent, RecordOptions, Recording};
 
 const DEFAULT_STRATEGIES: [Strategy; 7] = [
     Strategy::Role,
@@ -54,14 +54,17 @@ enum Message {
     },
     ScriptedHistory,
     Clipboard,
+    Options {
+        labels: Vec<String>,
+    },
     Command {
         command: Command,
     },
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Command {
+pub enum Command {
     Point,
     ExpectAddress,
     Screenshot(String),
@@ -81,27 +84,32 @@ enum Mode {
     Off,
 }
 
-struct Session<'a> {
-    project: &'a Project,
+pub(super) struct Session<'a> {
+    pub project: &'a Project,
     options: &'a RecordOptions,
-    emit: &'a dyn Fn(RecordEvent<'_>),
-    draft: Draft,
+    pub emit: &'a dyn Fn(RecordEvent<'_>),
+    pub draft: Draft,
     journal: Journal,
     mode: Mode,
     uses_clipboard: bool,
-    tabs: HashMap<String, Tab>,
+    pub tabs: HashMap<String, Tab>,
     /// The tab that was last used.
-    current: String,
+    pub current: String,
     contexts: HashMap<Option<String>, Context>,
     notices: UnboundedSender<(Option<String>, Notice)>,
-    bench: Bench,
+    pub bench: Bench,
     saved: String,
+    is_streamed: bool,
+    /// The tab that is being streamed.
+    pub shown: String,
+    pub question: Option<Question>,
 }
 
 pub(super) async fn record(
     project: &Project,
     options: &RecordOptions,
     draft: Draft,
+    mut controls: Option<UnboundedReceiver<Control>>,
     emit: &dyn Fn(RecordEvent<'_>),
     cancel: &CancellationToken,
 ) -> Result<Recording> {
@@ -123,20 +131,37 @@ pub(super) async fn record(
         notices,
         bench,
         saved: String::new(),
+        is_streamed: controls.is_some(),
+        shown: String::new(),
+        question: None,
     };
     let opened = cancel.run_until_cancelled(session.seat(first, &start)).await;
     opened.ok_or_else(|| Error::Request("nothing was recorded".into()))??;
     emit(RecordEvent::Ready);
+    let mut ended = None;
 
     while session.mode != Mode::Off && !session.tabs.is_empty() && session.bench.browser.is_alive() {
         let is_ending = cancel.is_cancelled();
-        match tokio::time::timeout(LAST_WORDS, incoming.recv()).await {
-            Ok(Some((person, notice))) => session.notice(person, notice).await?,
-            _ if is_ending => break,
-            _ => continue,
+        let next_control = async { controls.as_mut()?.recv().await };
+        tokio::select! {
+            biased;
+            Some((person, notice)) = incoming.recv() => match notice {
+                // A page that keeps moving must not keep the recording from ending.
+                Notice::Picture { .. } if is_ending && ended.get_or_insert_with(Instant::now).elapsed() > LAST_WORDS => break,
+                notice => session.notice(person, notice).await?,
+            },
+            Some(control) = next_control => {
+                let is_command = matches!(control, Control::Command(_));
+                if let Err(error) = session.control(control).await {
+                    session.warn(error);
+                }
+                is_command.then(|| session.show_state());
+            }
+            () = tokio::time::sleep(LAST_WORDS) => if is_ending { break } else { continue },
         }
         if incoming.is_empty() {
             session.save()?;
+            session.is_streamed.then(|| session.show_panel());
         }
     }
     let Script { flow, secrets, alternatives } = session.save()?;
@@ -147,7 +172,12 @@ pub(super) async fn record(
 impl Session<'_> {
     /// Opens a window for somebody, signed in and at `start`.
     async fn seat(&mut self, person: Option<String>, start: &str) -> Result<()> {
-        let options = ContextOptions { recordable: true, clipboard: true, ..self.bench.context_options() };
+        let options = ContextOptions {
+            recordable: true,
+            is_streamed: self.is_streamed,
+            clipboard: true,
+            ..self.bench.context_options()
+        };
         let (context, page) = self.bench.seat(person.as_deref(), options).await?;
         if self.options.browser.headed {
             // A tiling window manager may refuse, and that is no matter.
@@ -179,6 +209,7 @@ impl Session<'_> {
                     Action::OpenTab(String::new())
                 };
                 let page = self.contexts[&person].page(tab.clone());
+                self.is_streamed.then(|| self.current.clone_from(&tab));
                 self.tabs.insert(tab, Tab::new(page, person, Some(opening)));
             }
             Notice::Closed { tab } => _ = self.tabs.remove(&tab),
@@ -188,12 +219,18 @@ impl Session<'_> {
                     self.add(Entry::new(action, &tab, person.as_deref())).await;
                 }
             }
-            Notice::Dialog { kind, message, accepted, typed } if self.mode != Mode::Paused => {
-                self.journal.answer_dialog(&kind, &message, accepted, &typed);
+            Notice::Picture { tab, jpeg } if tab == self.shown => (self.emit)(RecordEvent::Picture(&jpeg)),
+            Notice::DialogOpened { kind, message, text } => {
+                self.question = Some(Question::Dialog { of: kind, message, text })
+            }
+            Notice::Dialog { kind, message, accepted, typed } => {
+                self.question = None;
+                (self.mode != Mode::Paused).then(|| self.journal.answer_dialog(&kind, &message, accepted, &typed));
             }
             Notice::Download if self.mode != Mode::Paused => self.journal.download(),
-            Notice::Dialog { .. } | Notice::Download => {}
+            Notice::Picture { .. } | Notice::Download => {}
             Notice::FileChooser { tab, frame, node } => {
+                self.question = Some(Question::Files);
                 _ = self.contexts[&person].page(tab).watch_file_chooser(&frame, &node, &progress).await;
             }
             Notice::Message { tab, frame, payload } => match serde_json::from_str(&payload) {
@@ -207,7 +244,7 @@ impl Session<'_> {
 
     async fn message(&mut self, tab: &str, frame: &str, message: Message) -> Result<()> {
         match message {
-            Message::Hello => self.tabs[tab].page.configure_recorder(&self.recorder_state(&self.tabs[tab])),
+            Message::Hello => self.tabs[tab].page.tell_recorder("configure", &self.recorder_state(&self.tabs[tab])),
             Message::Frame => _ = self.frame_target(tab, frame).await,
             Message::Step { mut step, mut alternatives, element, hint, secret } => {
                 if frame != tab {
@@ -238,6 +275,7 @@ impl Session<'_> {
             }
             Message::ScriptedHistory => self.tabs.get_mut(tab).into_iter().for_each(|tab| tab.expects_traversal = true),
             Message::Clipboard => self.uses_clipboard = true,
+            Message::Options { labels } => self.question = Some(Question::Options { labels }),
             Message::Command { command } => {
                 if let Err(error) = self.command(tab, command).await {
                     self.warn(error);
@@ -285,7 +323,15 @@ impl Session<'_> {
         }
     }
 
-    async fn command(&mut self, tab: &str, command: Command) -> Result<()> {
+    pub fn is_paused(&self) -> bool {
+        self.mode == Mode::Paused
+    }
+
+    pub fn is_pointing(&self) -> bool {
+        self.mode == Mode::Pointing
+    }
+
+    pub async fn command(&mut self, tab: &str, command: Command) -> Result<()> {
         let Tab { page, person, url, .. } = &self.tabs[tab];
         let (page, person, progress) = (page.clone(), person.clone(), self.bench.progress());
         let toggled = |mode| if self.mode == mode { Mode::Recording } else { mode };
@@ -310,7 +356,10 @@ impl Session<'_> {
                 self.add(Entry::new(Action::Screenshot(shot), tab, person.as_deref())).await;
             }
             Command::ActAs(other) => match self.tabs.values().find(|tab| tab.person.as_ref() == Some(&other)) {
-                Some(theirs) => theirs.page.bring_to_front(&progress).await?,
+                Some(theirs) => {
+                    theirs.page.bring_to_front(&progress).await?;
+                    self.current = theirs.page.id().to_owned();
+                }
                 None => {
                     let start = self.project.config.people.get(&other).and_then(|person| person.start.as_deref());
                     let start = self.bench.environment().resolve(start.unwrap_or("./")).map_err(Error::Request)?;
@@ -353,13 +402,14 @@ impl Session<'_> {
             "strategies": Vec::from_iter(strategies),
             "test_id_attribute": self.bench.context_options().test_id_attribute,
             "is_driven": self.options.debugging_port.is_some(),
+            "is_streamed": self.is_streamed,
             "typed": Vec::from_iter(typed.filter_map(Entry::text).map(str::trim)),
             "toolbar": self.options.browser.headed.then_some(toolbar),
         })
     }
 
     fn show_state(&self) {
-        self.tabs.values().for_each(|tab| tab.page.configure_recorder(&self.recorder_state(tab)));
+        self.tabs.values().for_each(|tab| tab.page.tell_recorder("configure", &self.recorder_state(tab)));
     }
 
     fn save(&mut self) -> Result<Script> {

@@ -24,15 +24,19 @@ impl Spec {
     /// `place` is a file, or an address of the app's, at which many serve their own document.
     pub async fn read(place: &str, project: &Project, options: &Options) -> Result<Self> {
         let is_address = place.starts_with("http://") || place.starts_with("https://");
-        Self::of(&if is_address {
-            fetch(place, project, options).await?
-        } else {
-            Source::read(Path::new(place), LARGEST_DOCUMENT)?
-        })
+        match is_address {
+            true => Self::of_text(&fetch(place, project, options).await?),
+            false => Self::of(&Source::read(Path::new(place), LARGEST_DOCUMENT)?, true),
+        }
     }
 
-    pub fn of(source: &Source) -> Result<Self> {
-        if let Some(api) = Api::read(source)? {
+    /// For a text that is in no file, and so can refer to none.
+    pub fn of_text(source: &Source) -> Result<Self> {
+        Self::of(source, false)
+    }
+
+    fn of(source: &Source, is_file: bool) -> Result<Self> {
+        if let Some(api) = Api::read(source, is_file)? {
             return Ok(Self::Api(api));
         }
         let text = source.text[source.start()..].replace("\r\n", "\n").replace('\r', "\n");

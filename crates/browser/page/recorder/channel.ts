@@ -7,6 +7,8 @@ export interface RecorderState {
   test_id_attribute: string;
   /** Another program drives the page, and its input may be made of untrusted events. */
   is_driven: boolean;
+  /** The page has no window, and is shown by a front end. */
+  is_streamed: boolean;
   toolbar: { steps: number; acting: string | null; people: string[]; values: string[] } | null;
 }
 
@@ -14,6 +16,7 @@ export const state: RecorderState = {
   mode: 'off',
   test_id_attribute: '',
   is_driven: false,
+  is_streamed: false,
   toolbar: null,
 };
 

@@ -5,6 +5,7 @@ import { state, tell, type RecorderState } from './channel';
 import { pointedAt, recordExpectation } from './expectations';
 import { onDragEnd, onDrop, onMouseDown, onPointerDown, onPointerUp } from './gestures';
 import { notePageChange, notePointerOver } from './hovers';
+import { asksForOption, choose } from './pickers';
 import { noteMutations, noteScroll, noteScrollGesture } from './scrolls';
 import { preferences, type Preferences } from '../naming/preferences';
 import { targetsFor } from '../naming/targets';
@@ -63,7 +64,7 @@ function onEvent(event: Event): void {
   if (event.isTrusted && withholds(event, hit)) {
     if (event.type !== 'wheel') event.preventDefault();
     event.stopImmediatePropagation();
-  } else if (state.mode !== 'paused') {
+  } else if (!asksForOption(event, hit) && state.mode !== 'paused') {
     (HANDLERS[event.type as keyof Handlers] as ((event: Event, hit: Element) => void) | undefined)?.(event, hit);
   }
 }
@@ -111,7 +112,7 @@ function configure({ strategies, typed, ...given }: RecorderState & Preferences)
   notePageChange();
 }
 
-Object.assign(globalThis, { troddenRecorder: { configure, targetsFor, watchChooser } });
+Object.assign(globalThis, { troddenRecorder: { choose, configure, targetsFor, watchChooser } });
 listen();
 changes.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
 if ('troddenReport' in globalThis) tell('hello');

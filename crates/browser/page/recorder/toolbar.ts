@@ -76,9 +76,8 @@ export function isToolbar(node: unknown): boolean {
 }
 
 export function drawToolbar(): void {
-  if (!state.toolbar || document.readyState === 'loading') return;
   if (state.mode !== 'pointing') markElement(undefined);
-  if (window !== top) return;
+  if (!state.toolbar || document.readyState === 'loading' || window !== top) return;
   const { bar } = mount();
   bar.classList.toggle('below', isBelow);
   bar.replaceChildren(...(label === undefined ? controls(state.toolbar) : labelControls(label)));
@@ -176,7 +175,7 @@ export function markElement(element: Element | undefined): void {
   if (!element) return parts?.mark.classList.remove('mark');
   const { mark, bar } = mount();
   const { x, y, width, height } = element.getBoundingClientRect();
-  bar.style.display = window === top ? '' : 'none';
+  bar.style.display = window === top && state.toolbar ? '' : 'none';
   mark.className = 'mark';
   Object.assign(mark.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
 }

@@ -47,6 +47,11 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
                 "Page.fileChooserOpened" => {
                     page.file_chooser = Some((session.to_owned(), event["backendNodeId"].clone()))
                 }
+                "Page.screencastFrame" => connection.post(
+                    session,
+                    "Page.screencastFrameAck",
+                    serde_json::json!({ "sessionId": event["sessionId"] }),
+                ),
                 "Input.dragIntercepted" => page.drag_data = Some(event["data"].clone()),
                 "Page.javascriptDialogOpening" if context.watcher.is_none() => {
                     let answer = reports::answer_dialog(context, event);

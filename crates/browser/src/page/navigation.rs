@@ -20,7 +20,7 @@ pub(super) struct History {
 
 #[derive(Deserialize)]
 pub(super) struct HistoryEntry {
-    id: i64,
+    pub(super) id: i64,
     pub url: String,
 }
 

@@ -71,6 +71,13 @@ impl Page {
         unless_closed(self.call::<()>(&place.frame, Call::once("drawn", json!([])), progress).await)
     }
 
+    /// Brings the target into view. Gives its middle, as shares of the viewport's width and height.
+    pub async fn place_in_view(&self, target: &Target, progress: &Progress) -> Result<(f64, f64)> {
+        let (aim, size) = (Aim { force: true, ..Aim::default() }, self.setup.viewport());
+        let (_, point) = self.retry(progress, |attempt| self.aim(target, &aim, None, attempt, progress)).await?;
+        Ok((point.x / f64::from(size.width), point.y / f64::from(size.height)))
+    }
+
     /// Finds the point of the page at which the pointer reaches `target`, and arms the guards of every frame on the
     /// way for `gesture`.
     pub(super) async fn aim(

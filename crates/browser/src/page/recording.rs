@@ -21,12 +21,12 @@ impl Page {
         }
     }
 
-    /// Tells the recorder's script in every frame how things stand. A page may be held up by a dialog, so no reply is awaited.
-    pub fn configure_recorder(&self, state: &Value) {
+    /// Calls the recorder's script in every frame. A page may be held up by a dialog, so no reply is awaited.
+    pub fn tell_recorder(&self, method: &str, argument: &Value) {
         _ = self.with_state(|page| {
             for (frame, world) in page.frames.values().filter_map(|frame| Some((frame, frame.world.as_ref()?))) {
-                let function = "(state) => globalThis.troddenRecorder?.configure(state)";
-                let params = json!({ "functionDeclaration": function, "arguments": [{ "value": state }], "uniqueContextId": world });
+                let function = format!("(argument) => globalThis.troddenRecorder?.{method}(argument)");
+                let params = json!({ "functionDeclaration": function, "arguments": [{ "value": argument }], "uniqueContextId": world });
                 self.link.connection.post(&frame.session, "Runtime.callFunctionOn", params);
             }
         });

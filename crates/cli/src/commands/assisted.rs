@@ -6,7 +6,7 @@ use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use trodden_author::assist::{Finished, Model, Outcome, Stop, Tell, Workshop};
+use trodden_author::assist::{Finished, Harvest, Model, Outcome, Stop, Tell, Work, Workshop};
 use trodden_engine::review::{Pending, Review};
 use trodden_engine::{Error, Options, Project};
 use trodden_flow::Time;
@@ -80,19 +80,12 @@ impl<'a> Desk<'a> {
         Workshop::new(project, options, self.flags.allow_writes, tell, self.interrupts.next())
     }
 
-    /// A model changes data as it works, so that has to be allowed before it begins.
-    pub fn model_for(&self, workshop: &mut Workshop<'_>) -> Result<Model> {
-        let model = Model::of(&workshop.project, &workshop.options, self.flags.budget)?;
-        if let Some(site) = workshop.forbidden_site()? {
-            let warning = format!("the model makes, changes and deletes data on {site}, which is not this machine");
-            if !(self.can_ask()
-                && self.ask(&format!("Careful: {warning}. Go on? [y/N]")).is_some_and(|it| it.starts_with(['y', 'Y'])))
-            {
-                return Err(Error::Request(format!("{warning}; if that is safe, add `--allow-writes`")).into());
-            }
-            workshop.allows_remote_writes = true;
-        }
-        Ok(model)
+    pub fn model_for(&self, workshop: &Workshop<'_>) -> Result<Model, Error> {
+        let is_yes = |answer: String| answer.starts_with(['y', 'Y']);
+        let agrees = |warning: &str| {
+            self.can_ask() && self.ask(&format!("Careful: {warning}. Go on? [y/N]")).is_some_and(is_yes)
+        };
+        workshop.model(self.flags.budget, agrees)
     }
 
     pub fn ask(&self, question: &str) -> Option<String> {
@@ -101,17 +94,25 @@ impl<'a> Desk<'a> {
     }
 
     /// Has each proposal decided on, and sums up.
-    pub async fn conclude(&self, workshop: &Workshop<'_>, all: &[Finished], stop: Option<Stop>) -> Result<Exit> {
-        let mut is_held = false;
-        for id in
-            all.iter().filter_map(|it| it.item.as_ref()).filter(|_| self.flags.yes || !workshop.cancel.is_cancelled())
+    pub async fn conclude(&self, workshop: &Workshop<'_>, harvest: Work<Harvest>) -> Result<Exit> {
+        let (harvest, mut is_held) = match harvest {
+            Ok(harvest) if harvest.all.is_empty() => return Ok(Exit::Passed),
+            Ok(harvest) => (harvest, false),
+            Err(stop) => return exit_for(stop),
+        };
+        for id in harvest
+            .all
+            .iter()
+            .filter_map(|it| it.item.as_ref())
+            .filter(|_| self.flags.yes || !workshop.cancel.is_cancelled())
         {
             is_held |= matches!(self.decide(workshop, id, false).await?, Choice::Held);
         }
-        self.sum_up(workshop, all, stop, is_held)
+        self.sum_up(workshop, &harvest.all)?;
+        Ok(exit_of(&harvest, is_held))
     }
 
-    pub fn sum_up(&self, workshop: &Workshop<'_>, all: &[Finished], stop: Option<Stop>, is_held: bool) -> Result<Exit> {
+    pub fn sum_up(&self, workshop: &Workshop<'_>, all: &[Finished]) -> Result<()> {
         self.bulletin.rest();
         let review = Review::open(&workshop.project, None)?;
         let waiting = all.iter().filter(|it| it.item.as_ref().is_some_and(|id| review.find(id).is_some())).count();
@@ -125,13 +126,7 @@ impl<'a> Desk<'a> {
                 println!("Nothing is saved until it is accepted: {BOLD}trodden review{BOLD:#} has {waiting} waiting.");
             }
         }
-        let sound = with(&[Outcome::Verified, Outcome::Passes, Outcome::Exists]);
-        match stop {
-            Some(Stop::Cancelled) => Ok(Exit::Interrupted),
-            Some(Stop::Fault(error)) if error.is_bad_input() => Ok(Exit::BadInput),
-            Some(Stop::Fault(_)) => Ok(Exit::CouldNotRun),
-            _ => Ok(if sound == all.len() && !is_held { Exit::Passed } else { Exit::FlowFailed }),
-        }
+        Ok(())
     }
 
     /// With `takes_more`, the person may answer with another request.
@@ -217,8 +212,18 @@ impl<'a> Desk<'a> {
     }
 }
 
+pub fn exit_of(harvest: &Harvest, is_held: bool) -> Exit {
+    match &harvest.stop {
+        Some(Stop::Cancelled) => Exit::Interrupted,
+        Some(Stop::Fault(error)) if error.is_bad_input() => Exit::BadInput,
+        Some(Stop::Fault(_)) => Exit::CouldNotRun,
+        _ if is_held || harvest.has_failure() => Exit::FlowFailed,
+        _ => Exit::Passed,
+    }
+}
+
 /// For work that ended before it had any outcome.
-pub fn exit_for(stop: Stop) -> Result<Exit> {
+fn exit_for(stop: Stop) -> Result<Exit> {
     match stop {
         Stop::Cancelled => Ok(Exit::Interrupted),
         Stop::Fault(error) => Err(error.into()),

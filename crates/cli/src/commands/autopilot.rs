@@ -156,7 +156,7 @@ impl Work {
             desk.decide(&workshop, id, false).await?;
         }
         if !all.is_empty() {
-            desk.sum_up(&workshop, &all, None, false)?;
+            desk.sum_up(&workshop, &all)?;
         }
         Ok(if state.has_failures(project) { Exit::FlowFailed } else { Exit::Passed })
     }

@@ -3,12 +3,12 @@ use std::path::PathBuf;
 use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
-use trodden_author::assist::{Assistant, Case, Finished, News, Outcome, Stop, Workshop};
+use trodden_author::assist::{Brief, Case, News};
 use trodden_author::spec::Spec;
 use trodden_engine::versions::Reason;
 use trodden_engine::{Error, Project, restrictions};
 
-use super::assisted::{Desk, Flags, exit_for};
+use super::assisted::{Desk, Flags};
 use super::project;
 use crate::exit::Exit;
 use crate::terminal::{BOLD, Bulletin, count};
@@ -64,55 +64,20 @@ impl Generate {
         {
             options.url = Some(url.origin().ascii_serialization());
         }
-        let spec = match &self.spec {
-            Some(place) => Some(Spec::read(place, &project, &options).await?),
-            None => None,
+        let brief = match (&self.spec, &self.retry, &self.what) {
+            (Some(place), ..) => Brief::Spec(Spec::read(place, &project, &options).await?),
+            (_, Some(paths), _) => Brief::Drafts(paths.clone()),
+            (_, _, Some(goal)) => Brief::Goal(goal.clone()),
+            _ => Brief::Page(self.max_cases),
         };
-        let (like, mut workshop) = (self.usual_case(&project)?, desk.workshop(project, options, &tell));
-        let known = match (&spec, &self.retry, &self.what) {
-            (Some(Spec::Api(api)), ..) => {
-                let Some(chosen) = self.choose(&desk, api.names())? else { return Ok(Exit::Passed) };
-                return match api.generate(&workshop, &chosen, &like.folder).await {
-                    Ok(all) => conclude_api(&desk, &workshop, &all).await,
-                    Err(stop) => exit_for(stop),
-                };
-            }
-            (Some(Spec::Stories(stories)), ..) => Some(stories.iter().map(|story| story.to_case(&like)).collect()),
-            (_, Some(paths), _) => Some(Case::of_drafts(&workshop.project, paths)?),
-            (_, _, Some(goal)) if goal.trim().is_empty() => {
-                return Err(Error::Request("say what to test".into()).into());
-            }
-            (_, _, Some(goal)) => Some(vec![like.with_goal(goal)]),
-            _ => None,
-        };
-        let known = match known {
-            Some(cases) => Some(self.choose_cases(&desk, cases)?),
-            None => None,
-        };
-        if known.as_ref().is_some_and(Vec::is_empty) {
-            return Ok(Exit::Passed);
-        }
-        let model = desk.model_for(&mut workshop)?;
-        let assistant = Assistant { workshop, model: &model };
-        let planned = match (known, &spec) {
-            (Some(cases), _) => Ok(Ok(cases)),
-            (None, Some(Spec::Prose(text))) => assistant.plan_stories(text, &like).await.map(Err),
-            (None, _) => assistant.plan_page(&like, self.max_cases).await.map(Err),
-        };
-        let cases = match planned {
-            Ok(Ok(chosen)) => chosen,
-            Ok(Err(cases)) if cases.is_empty() => {
-                return exit_for(Stop::GaveUp("the model found no case to write".into()));
-            }
-            Ok(Err(cases)) => self.choose_cases(&desk, cases)?,
-            Err(stop) => return exit_for(stop),
-        };
-        if cases.is_empty() {
-            return Ok(Exit::Passed);
-        }
-        let (all, stop) = assistant.write_all(&cases).await;
-        let exit = desk.conclude(&assistant.workshop, &all, stop).await;
-        if all.iter().any(|it| it.draft.is_some()) && !self.flags.json {
+        let has_model = !matches!(brief, Brief::Spec(Spec::Api(_)));
+        let (like, workshop) = (self.usual_case(&project)?, desk.workshop(project, options, &tell));
+        let harvest = workshop
+            .fulfil((brief, like), || desk.model_for(&workshop), async |names| self.choose(&desk, &names))
+            .await;
+        let has_draft = harvest.as_ref().is_ok_and(|harvest| harvest.all.iter().any(|it| it.draft.is_some()));
+        let exit = desk.conclude(&workshop, harvest).await;
+        if has_draft && has_model && !self.flags.json {
             println!("{BOLD}trodden generate --retry{BOLD:#} tries the drafts again.");
         }
         exit
@@ -123,7 +88,7 @@ impl Generate {
             Case::new(String::new(), self.out.clone().unwrap_or_else(|| project.flows_folder()), Reason::Generated);
         if let Some(name) = self.people.iter().find(|name| project.planner().find(name).is_none()) {
             return Err(Error::Request(format!(
-                "trodden.yaml has nobody called `{name}`; `trodden shield URL --user NAME` adds a person"
+                "trodden.yaml has nobody called `{name}`; `trodden shield URL --user NAME` adds a person, or leave `--user` out and say in the goal how to sign in"
             )));
         }
         (case.people, case.files) =
@@ -133,41 +98,28 @@ impl Generate {
     }
 
     /// None, if they are only to be listed.
-    fn choose_cases(&self, desk: &Desk<'_>, cases: Vec<Case>) -> Result<Vec<Case>> {
-        let chosen = self.choose(desk, cases.iter().map(Case::title).collect())?;
-        Ok(chosen.into_iter().flatten().map(|at| cases[at].clone()).collect())
-    }
-
-    fn choose(&self, desk: &Desk<'_>, names: Vec<String>) -> Result<Option<Vec<usize>>> {
+    fn choose(&self, desk: &Desk<'_>, names: &[String]) -> Result<Vec<usize>, Error> {
         let asks = self.only.is_none() && names.len() > 1 && desk.can_ask();
         desk.bulletin.rest();
-        for (number, name) in (1..).zip(&names).filter(|_| self.list || asks) {
+        for (number, name) in (1..).zip(names).filter(|_| self.list || asks) {
             match self.flags.json {
                 true => println!("{}", serde_json::json!({ "event": "case", "number": number, "name": name })),
                 false => println!("{number:>3}. {}", name.replace(char::is_control, " ")),
             }
         }
         if self.list {
-            return Ok(None);
+            return Ok(Vec::new());
         } else if !asks {
-            return Ok(Some(numbers(self.only.as_deref().unwrap_or_default(), names.len()).map_err(Error::Request)?));
+            return numbers(self.only.as_deref().unwrap_or_default(), names.len()).map_err(Error::Request);
         }
         while let Some(answer) = desk.ask("Which ones? Such as 1,3-5 [all]") {
             match numbers(&answer, names.len()) {
-                Ok(chosen) => return Ok(Some(chosen)),
+                Ok(chosen) => return Ok(chosen),
                 Err(why) => eprintln!("{why}"),
             }
         }
-        Ok(None)
+        Ok(Vec::new())
     }
-}
-
-/// An operation that is left out by a rule is no failure, as long as some have flows.
-async fn conclude_api(desk: &Desk<'_>, workshop: &Workshop<'_>, all: &[Finished]) -> Result<Exit> {
-    let exit = desk.conclude(workshop, all, None).await?;
-    let left_out = all.iter().filter(|it| it.outcome == Outcome::NotWritten).count();
-    let has_failure = all.iter().any(|it| it.draft.is_some());
-    Ok(if exit == Exit::FlowFailed && !has_failure && left_out < all.len() { Exit::Passed } else { exit })
 }
 
 /// Places from 0, for numbers from 1. Nothing means all.

@@ -18,6 +18,7 @@ mod revise;
 pub mod run;
 mod secrets;
 mod shield;
+mod studio;
 mod suites;
 mod versions;
 
@@ -35,6 +36,8 @@ pub enum Command {
     Demo,
     /// Start a project here, with trodden.yaml and a first flow
     Init(flows::Init),
+    /// Do everything in a web page
+    Studio(studio::Studio),
     /// Write a regression suite for an app, from its address alone; later, run it
     Shield(shield::Shield),
     /// Survey an app's pages, forms and lists, and change nothing
@@ -106,6 +109,7 @@ impl Command {
         match self {
             Self::Demo => crate::demo::show().await,
             Self::Init(command) => command.execute(),
+            Self::Studio(command) => command.execute().await,
             Self::Shield(command) => command.execute().await,
             Self::Explore(command) => command.execute().await,
             Self::Record(command) => command.execute().await,

@@ -5,14 +5,13 @@ use std::path::PathBuf;
 use anstream::println;
 use anyhow::Result;
 use clap::Args;
-use trodden_author::assist::{Answer, Assistant, Editing, News, Stop};
+use trodden_author::assist::{Answer, Assistant, Brief, Case, Editing, FIX_ATTEMPTS, Harvest, News};
+use trodden_engine::versions::Reason;
 
-use super::assisted::{Choice, Desk, Flags, exit_for};
+use super::assisted::{Choice, Desk, Flags, exit_of};
 use super::project;
 use crate::exit::Exit;
 use crate::terminal::Bulletin;
-
-const FIX_ATTEMPTS: usize = 3;
 
 #[derive(Args)]
 pub struct Fix {
@@ -54,11 +53,11 @@ impl Fix {
     pub async fn execute(self) -> Result<Exit> {
         let bulletin = Bulletin::new(self.flags.json);
         let (desk, tell) = (Desk::new(&self.flags, self.allow_loss, &bulletin)?, |news: News| bulletin.show(news));
-        let mut workshop = desk.workshop(project()?, self.flags.options(), &tell);
-        let (original, model) = (workshop.original(&self.flow)?, desk.model_for(&mut workshop)?);
-        let assistant = Assistant { workshop, model: &model };
+        let workshop = desk.workshop(project()?, self.flags.options(), &tell);
+        let (original, model) = (workshop.original(&self.flow)?, desk.model_for(&workshop)?);
+        let assistant = Assistant { workshop: &workshop, model: &model };
         let (finished, stop) = assistant.fix(original, FIX_ATTEMPTS).await;
-        desk.conclude(&assistant.workshop, &[finished], stop).await
+        desk.conclude(&workshop, Ok(Harvest::of(finished, stop))).await
     }
 }
 
@@ -66,19 +65,11 @@ impl Enhance {
     pub async fn execute(self) -> Result<Exit> {
         let bulletin = Bulletin::new(self.flags.json);
         let (desk, tell) = (Desk::new(&self.flags, false, &bulletin)?, |news: News| bulletin.show(news));
-        let mut workshop = desk.workshop(project()?, self.flags.options(), &tell);
-        let (original, model) = (workshop.original(&self.flow)?, desk.model_for(&mut workshop)?);
-        let assistant = Assistant { workshop, model: &model };
-        match assistant.plan_beside(&original, self.wish.as_deref(), self.max_cases).await {
-            Ok(cases) if cases.is_empty() => {
-                exit_for(Stop::GaveUp("the model found no case that is not covered".into()))
-            }
-            Ok(cases) => {
-                let (all, stop) = assistant.write_all(&cases).await;
-                desk.conclude(&assistant.workshop, &all, stop).await
-            }
-            Err(stop) => exit_for(stop),
-        }
+        let workshop = desk.workshop(project()?, self.flags.options(), &tell);
+        let like = Case::new(String::new(), workshop.project.flows_folder(), Reason::AiEnhance);
+        let brief = Brief::Beside { flow: self.flow.clone(), wish: self.wish.clone(), most: self.max_cases };
+        let all = async |names: Vec<String>| Ok((0..names.len()).collect());
+        desk.conclude(&workshop, workshop.fulfil((brief, like), || desk.model_for(&workshop), all).await).await
     }
 }
 
@@ -86,9 +77,9 @@ impl Edit {
     pub async fn execute(self) -> Result<Exit> {
         let bulletin = Bulletin::new(self.flags.json);
         let (desk, tell) = (Desk::new(&self.flags, self.allow_loss, &bulletin)?, |news: News| bulletin.show(news));
-        let mut workshop = desk.workshop(project()?, self.flags.options(), &tell);
-        let (original, model) = (workshop.original(&self.flow)?, desk.model_for(&mut workshop)?);
-        let assistant = Assistant { workshop, model: &model };
+        let workshop = desk.workshop(project()?, self.flags.options(), &tell);
+        let (original, model) = (workshop.original(&self.flow)?, desk.model_for(&workshop)?);
+        let assistant = Assistant { workshop: &workshop, model: &model };
         let (mut editing, mut words) = (Editing::new(&assistant, original), self.change.clone());
         loop {
             let (finished, stop) = match editing.say(&words).await {
@@ -107,7 +98,7 @@ impl Edit {
                 }
             };
             let choice = match &finished.item {
-                Some(id) => desk.decide(&assistant.workshop, id, true).await?,
+                Some(id) => desk.decide(&workshop, id, true).await?,
                 None if stop.is_none() && desk.can_ask() => desk
                     .ask("Say it another way, or press Enter to end:")
                     .filter(|it| !it.is_empty())
@@ -116,7 +107,12 @@ impl Edit {
             };
             match choice {
                 Choice::More(more) => words = more,
-                choice => return desk.sum_up(&assistant.workshop, &[finished], stop, matches!(choice, Choice::Held)),
+                choice => {
+                    let harvest = Harvest::of(finished, stop);
+                    return desk
+                        .sum_up(&workshop, &harvest.all)
+                        .map(|()| exit_of(&harvest, matches!(choice, Choice::Held)));
+                }
             }
         }
     }

@@ -58,7 +58,7 @@ impl Live {
                 });
                 line.set_message("");
             }
-            Event::StepStarted { flow, step, of, description } => {
+            Event::StepStarted { flow, step, of, description, .. } => {
                 if let Some(line) = self.running.lock().get(&flow) {
                     line.set_message(format!("{step}/{of} {}", one_line(description)));
                 }

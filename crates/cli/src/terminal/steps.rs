@@ -24,6 +24,7 @@ impl StepList {
             RecordEvent::Ready => {
                 println!("Recording. Use the app; then press Stop, close the window or press Ctrl-C.\n")
             }
+            RecordEvent::Picture(_) | RecordEvent::Panel(_) => {}
             RecordEvent::Warning(text) => self.latest.suspend(|| eprintln!("{WARN}warning{WARN:#}: {text}")),
             RecordEvent::Steps(steps) => {
                 self.print(steps, steps.len().saturating_sub(1));

@@ -32,6 +32,7 @@ mod secrets;
 mod shield;
 mod starting;
 mod steps;
+mod studio;
 mod suites;
 mod tables;
 mod variables;

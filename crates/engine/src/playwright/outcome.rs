@@ -138,6 +138,8 @@ impl<'a> Outcomes<'a> {
             frame: None,
             screenshot: None,
             comparison: None,
+            console: Vec::new(),
+            requests: Vec::new(),
         };
         let steps = reported.steps.iter().map(record).collect();
         let mut attempt = Attempt {

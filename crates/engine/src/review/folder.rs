@@ -17,12 +17,19 @@ pub(super) fn of(project: &Project) -> PathBuf {
     project.state_folder().join("review")
 }
 
+pub(super) fn is_id(name: &str) -> bool {
+    name.len() == ID_LENGTH && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+pub(super) fn ids(folder: &Path) -> impl Iterator<Item = String> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| is_id(name))
+}
+
 /// The items, and what is wrong with each that cannot be read.
 pub(super) fn read_all(folder: &Path) -> (Vec<Item>, Vec<String>) {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let is_id = |name: &String| name.len() == ID_LENGTH && name.bytes().all(|byte| byte.is_ascii_hexdigit());
     let (mut items, mut unreadable) = (Vec::new(), Vec::new());
-    for id in entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(is_id) {
+    for id in ids(folder) {
         match read(folder, &id) {
             Ok(item) => items.push(item),
             Err(why) => unreadable.push(format!("{}: {why}", folder.join(id).display())),

@@ -53,6 +53,8 @@ pub struct View {
     pub expected: Option<PathBuf>,
     pub actual: Option<PathBuf>,
     pub difference: Option<PathBuf>,
+    /// Of a repair's old element and its new one.
+    pub portraits: [Option<crate::Portrait>; 2],
 }
 
 impl Subject {
@@ -102,7 +104,7 @@ impl Item {
         match &self.subject {
             Subject::Screenshot(it) => it.view(&self.variant, folder),
             Subject::Mask(it) => it.view(plan, folder),
-            Subject::Repair(it) => it.view(plan),
+            Subject::Repair(it) => it.view(plan, folder),
             Subject::Flow(_) => View::default(),
         }
     }

@@ -20,6 +20,9 @@ pub struct NewMasks {
     /// As [`Plan::screenshot_name`] gives it.
     pub baseline: String,
     pub targets: Vec<Target>,
+    /// A person has asked for it.
+    #[serde(default)]
+    pub is_drawn: bool,
     pub differences: Vec<Difference>,
 }
 
@@ -39,6 +42,7 @@ impl NewMasks {
             label: masker.mask(&shot.label),
             baseline: plan.screenshot_name(shot.step)?,
             targets: shot.proposed_masks.clone(),
+            is_drawn: shot.outcome != Outcome::Unsteady,
             differences: shot.differences(),
         });
         Some(Submission { subject, files: pictures_of(shot) })
@@ -49,7 +53,10 @@ impl NewMasks {
             let name = path.display().to_string();
             unified_diff(&old, &new, &name, &name)
         });
-        let title = format!("{}; a mask is proposed", Outcome::Unsteady.describe(&self.label));
+        let title = match self.is_drawn {
+            true => format!("the mask that was drawn on screenshot \"{}\"", self.label),
+            false => format!("{}; a mask is proposed", Outcome::Unsteady.describe(&self.label)),
+        };
         View { patch, ..view_of(title, &self.differences, folder) }
     }
 

@@ -124,9 +124,24 @@ impl<'a> Review<'a> {
         crate::write_file(&path, crate::report::review_page(items)).map(|()| path)
     }
 
+    /// Cheaper than listing them.
+    pub fn count(&self) -> usize {
+        folder::ids(&self.folder).count()
+    }
+
+    /// In the order of a listing, and not yet held against the project.
+    pub fn items(&self) -> Vec<Item> {
+        let mut items = folder::read_all(&self.folder).0;
+        items.sort_by_key(|item| (item.flow.clone(), item.subject.step(), item.id.clone()));
+        items
+    }
+
     /// The item of that id, if it is still pending.
     pub fn find(&self, id: &str) -> Option<Pending> {
-        folder::read(&self.folder, id).ok().map(|item| self.examine(item))
+        Some(id)
+            .filter(|id| folder::is_id(id))
+            .and_then(|id| folder::read(&self.folder, id).ok())
+            .map(|item| self.examine(item))
     }
 
     fn examine(&self, item: Item) -> Pending {

@@ -6,11 +6,13 @@ use chrono::{SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 use trodden_flow::{Action, FlowFile, Plan, PlannedStep, Source, Target, template};
 
-use super::{Item, Subject, View};
+use super::{Item, Subject, View, folder};
 use crate::heal::{Decision, Memory, Repair, same_route};
 use crate::lock::{DecidedRepair, Lock};
 use crate::versions::{self, Reason, unified_diff};
-use crate::{Error, Project, Result, Selection, write_file};
+use crate::{Error, Portrait, Project, Result, Selection, write_file};
+
+const PORTRAITS: [[&str; 2]; 2] = [["before.jpg", "before.json"], ["after.jpg", "after.json"]];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NewTarget {
@@ -31,7 +33,19 @@ impl NewTarget {
         format!("repair {:?} {} {}", self.signing_in, self.step, self.repair.old)
     }
 
-    pub(super) fn view(&self, plan: Option<&Plan>) -> View {
+    /// The item's files.
+    pub(crate) fn portraits(project: &Project, plan: &Plan, repair: &Repair) -> Vec<(&'static str, Vec<u8>)> {
+        let both = PORTRAITS.into_iter().zip([&repair.old, &repair.new]);
+        both.flat_map(|(names, target)| {
+            names.into_iter().zip(Portrait::read(project, plan, target).into_iter().flatten())
+        })
+        .collect()
+    }
+
+    pub(super) fn view(&self, plan: Option<&Plan>, folder: &Path) -> View {
+        let portrait = |[picture, point]: [&str; 2]| {
+            Portrait::at(folder::find_file(folder, picture)?, &folder::find_file(folder, point)?)
+        };
         let Repair { old, new, .. } = &self.repair;
         let edit = plan.and_then(|plan| self.edit(plan).ok()).filter(|(file, text)| file.source.text != *text);
         let patch = edit.map(|(file, text)| {
@@ -46,6 +60,7 @@ impl NewTarget {
         View {
             title: format!("step {}{of}: {old} → {new}", self.step),
             details: vec![grounds],
+            portraits: PORTRAITS.map(portrait),
             patch,
             ..View::default()
         }

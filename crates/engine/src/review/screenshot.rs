@@ -30,6 +30,10 @@ pub struct NewBaseline {
 
 impl NewBaseline {
     pub(super) fn submission(plan: &Plan, shot: &Shot, masker: &Masker) -> Option<Submission> {
+        // A picture without the masks that are wanted would be no baseline for long.
+        if !shot.proposed_masks.is_empty() {
+            return None;
+        }
         if !matches!(shot.outcome, Outcome::Missing | Outcome::Unreadable | Outcome::Changed) {
             return None;
         }
@@ -76,6 +80,14 @@ impl NewBaseline {
     }
 }
 
+impl super::Review<'_> {
+    /// Of a screenshot's picture, in CSS pixels.
+    pub fn width_of(&self, item: &super::Item) -> Option<u32> {
+        let read = |name| folder::read_file(&self.folder.join(&item.id), name).ok();
+        Some(Layout::from_json(&read(LAYOUT)?, &read(ACTUAL)?)?.width)
+    }
+}
+
 pub(super) fn pictures_of(shot: &Shot) -> Vec<(&'static str, Vec<u8>)> {
     let contrast = shot.contrast.iter();
     let others = contrast.flat_map(|it| [(EXPECTED, it.expected.png.clone()), (DIFFERENCE, it.difference_png.clone())]);
@@ -85,5 +97,5 @@ pub(super) fn pictures_of(shot: &Shot) -> Vec<(&'static str, Vec<u8>)> {
 pub(super) fn view_of(title: String, differences: &[Difference], folder: &Path) -> View {
     let [expected, actual, difference] = [EXPECTED, ACTUAL, DIFFERENCE].map(|name| folder::find_file(folder, name));
     let details = differences.iter().map(|difference| difference.description.to_string()).collect();
-    View { cautions: Vec::new(), title, details, patch: None, expected, actual, difference }
+    View { title, details, expected, actual, difference, ..View::default() }
 }

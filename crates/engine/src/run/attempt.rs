@@ -159,7 +159,9 @@ impl Turn<'_> {
             step: index + 1,
             of: steps.len(),
             description: &description,
+            frame: evidence.latest_frame(),
         });
+        evidence.note_traffic(execution);
         evidence.begin_step(written);
         let filled = match execution.fill(index).await {
             Ok(filled) => filled,
@@ -173,7 +175,11 @@ impl Turn<'_> {
             && evidence.stage != Stage::First
             && !written.healable_targets().is_empty()
         {
-            progress = progress.with_surveys();
+            let targets = written.healable_targets().into_iter().zip(filled.healable_targets());
+            for (written, filled) in targets.filter(|_| self.runner.job.trace && evidence.stage != Stage::SignIn) {
+                execution.take_portrait(&written, &filled).await;
+            }
+            progress = execution.progress(index).with_surveys();
         }
         let outcome = match &filled {
             Action::Screenshot(shot) if evidence.stage != Stage::SignIn => {

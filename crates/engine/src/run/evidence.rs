@@ -2,10 +2,11 @@
 //!
 //! Text is held raw until the attempt ends, and masked then, when all of its cookies are known.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use trodden_browser::{Error as StepError, Obstacle, PageLog, Progress, Survey};
+use trodden_browser::{Error as StepError, Exchange, Obstacle, PageLog, Progress, Survey};
 use trodden_flow::{Action, Plan, Target, Time, fs, yaml};
 use trodden_heal::Fingerprint;
 
@@ -17,6 +18,9 @@ use crate::lock::LockedTarget;
 use crate::mask::Masker;
 use crate::visual::Comparison;
 use crate::{Attempt, CandidateKind, Candidates, Error, Failure, Job, Log, Masked, Place, Result, Stage, StepRecord};
+
+/// Of the console, and of requests, for one step.
+const MOST_LINES: usize = 30;
 
 /// Why an attempt ended early, and at which step of the plan.
 pub(super) struct Stop {
@@ -36,6 +40,8 @@ pub(super) struct Evidence<'a> {
     steps: Vec<Taken>,
     /// With what their placeholders stood for.
     targets: Vec<(LockedTarget, Values)>,
+    /// How many lines of each person's console have been noted.
+    console_seen: HashMap<Option<String>, usize>,
     pub healer: Option<Healer<'a>>,
 }
 
@@ -46,6 +52,8 @@ struct Taken {
     frame: Option<String>,
     screenshot: Option<String>,
     comparison: Option<Comparison>,
+    console: Vec<String>,
+    requests: Vec<String>,
 }
 
 impl<'a> Evidence<'a> {
@@ -66,6 +74,7 @@ impl<'a> Evidence<'a> {
             folder,
             steps: Vec::new(),
             targets: Vec::new(),
+            console_seen: HashMap::new(),
             healer: job.heals.then(|| Healer::new(turn.runner)),
         }
     }
@@ -78,7 +87,29 @@ impl<'a> Evidence<'a> {
             frame: None,
             screenshot: None,
             comparison: None,
+            console: Vec::new(),
+            requests: Vec::new(),
         });
+    }
+
+    pub fn latest_frame(&self) -> Option<&str> {
+        self.steps.iter().rev().find_map(|step| step.frame.as_deref())
+    }
+
+    /// For when a step is over. The browser keeps the requests since the last action, so they are that step's.
+    pub fn note_traffic(&mut self, execution: &Execution<'_>) {
+        let is_kept = self.job.trace && self.stage != Stage::SignIn && !self.steps.is_empty();
+        let Some(seat) = execution.seats.get(&execution.acting).filter(|_| is_kept) else { return };
+        let (last, lines) = (self.steps.len() - 1, seat.context.log().console);
+        let seen = self.console_seen.insert(execution.acting.clone(), lines.len()).unwrap_or(0);
+        self.steps[last].console.extend(lines.into_iter().skip(seen).take(MOST_LINES));
+        let theirs =
+            |at: &usize| self.plan.steps[*at].person == execution.acting && self.plan.steps[*at].step.action.acts();
+        if let Some(action) = (0..=last).rfind(theirs) {
+            let sent = seat.context.exchanges().into_iter().filter(Exchange::is_telling);
+            self.steps[action].requests =
+                sent.take(MOST_LINES).map(|it| it.line(trodden_browser::shorten(&it.url))).collect();
+        }
     }
 
     pub fn describe_step(&mut self, filled: &Action) {
@@ -188,6 +219,7 @@ impl<'a> Evidence<'a> {
         for taken in &mut self.steps {
             taken.millis.get_or_insert(taken.began.elapsed().as_millis() as u64);
         }
+        self.note_traffic(execution);
         execution.learn_credentials().await;
         self.masker = execution.masker.clone();
         execution.shots.iter().try_for_each(|shot| self.keep_shot(shot))?;
@@ -265,6 +297,8 @@ impl<'a> Evidence<'a> {
             frame: taken.frame.clone(),
             screenshot: taken.screenshot.clone(),
             comparison: taken.comparison.clone(),
+            console: self.mask_all(&taken.console),
+            requests: self.mask_all(&taken.requests),
         }
     }
 

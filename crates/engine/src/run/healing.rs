@@ -86,6 +86,7 @@ impl<'a> Healer<'a> {
                 }
             }
         };
+        execution.take_portrait(&found.repair.new, &found.filled).await;
         self.repairs.push((index, found.repair));
         progress.restart();
         execution
@@ -156,10 +157,9 @@ impl Turn<'_> {
         for (index, repair) in repairs {
             let stays_verified = Lock::read(plan.file.path()).ok().flatten().is_some_and(|lock| lock.hash == plan.hash);
             let signing_in = signing_in.map(str::to_owned);
+            let files = NewTarget::portraits(&self.runner.job.project, plan, &repair);
             let proposal = NewTarget { step: index + 1, signing_in, follows: None, stays_verified, repair };
-            self.submissions
-                .lock()
-                .push(Submission { subject: Subject::Repair(Box::new(proposal)), files: Vec::new() });
+            self.submissions.lock().push(Submission { subject: Subject::Repair(Box::new(proposal)), files });
         }
     }
 }

@@ -15,6 +15,7 @@ mod live;
 mod mocks;
 mod outage;
 mod people;
+mod portrait;
 mod proof;
 mod reply_schema;
 mod request;

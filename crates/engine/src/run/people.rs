@@ -93,7 +93,7 @@ impl<'a> Seating<'a> {
 
     async fn empty_seat(&self) -> Result<Seat, StepError> {
         let plans = || self.flow.plan.with_sign_ins();
-        let keeps_exchanges = plans().any(|plan| plan.needs().contains(&Capability::Network));
+        let keeps_exchanges = self.runner.job.trace || plans().any(|plan| plan.needs().contains(&Capability::Network));
         let is_mock =
             |planned: &trodden_flow::PlannedStep| matches!(planned.step.action, Action::Mock(_) | Action::Block(_));
         let options = ContextOptions { keeps_exchanges, ..self.runner.job.context_options(Some(self.flow)) };

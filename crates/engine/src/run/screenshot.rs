@@ -5,7 +5,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use trodden_browser::{Capture, Error, Hidden, Progress, Result};
+use trodden_browser::{Capture, Error, Hidden, Progress, Rect, Result};
 use trodden_flow::{Action, Screenshot, Target, template, yaml};
 
 use super::Turn;
@@ -101,7 +101,9 @@ impl Turn<'_> {
             _ if job.kind == RunKind::Verify => (Outcome::New, None),
             _ => (Outcome::Missing, None),
         };
+        let drawn = job.drawn_mask.filter(|(at, _)| *at == step + 1);
         let proposed_masks = match &contrast {
+            _ if let Some((_, area)) = drawn => camera.masks_within(area, &actual).await?,
             Some((_, diff)) if outcome == Outcome::Unsteady => camera.masks_for(diff).await?,
             _ => Vec::new(),
         };
@@ -207,8 +209,23 @@ impl Camera<'_, '_> {
         let pieces: Vec<_> = diff.findings.iter().flat_map(|finding| finding.pieces.clone()).collect();
         // Masking a text does not stop it from pushing its neighbours about.
         let together = diff.findings.iter().any(|finding| finding.kind == Position);
-        let page = &self.execution.seat().page;
-        let found = page.masks_for(&pieces, together, diff.picture_size() / 2, self.progress).await?;
+        self.name_masks(&pieces, together, diff.picture_size() / 2).await
+    }
+
+    /// For whatever has its middle in an area that a person has drawn, and does not reach far past it.
+    async fn masks_within(&self, area: Rect, last: &Picture) -> Result<Vec<Target>> {
+        let size = |it: Rect| i64::from(it.width) * i64::from(it.height);
+        let is_within = |it: Rect| {
+            let middle = Rect { x: it.x + it.width / 2, y: it.y + it.height / 2, width: 1, height: 1 };
+            area.meets(middle) && size(area.union(it)) <= 2 * size(area)
+        };
+        let pieces =
+            Vec::from_iter((0..).zip(&last.layout.pieces).filter(|(_, it)| is_within(it.area)).map(|(at, _)| at));
+        self.name_masks(&pieces, false, 4 * size(area)).await
+    }
+
+    async fn name_masks(&self, pieces: &[usize], together: bool, largest: i64) -> Result<Vec<Target>> {
+        let found = self.execution.seat().page.masks_for(pieces, together, largest, self.progress).await?;
         let masker = self.masker();
         let is_lasting = |target: &Target| {
             let written = yaml::inline(target);

@@ -2,7 +2,11 @@
 
 mod migrations;
 mod tables;
+mod trends;
 mod versions;
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use chrono::{DateTime, Utc};
 use sea_orm::ActiveValue::{NotSet, Set, Unchanged};
@@ -16,6 +20,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::tables::{result, run};
+pub use self::trends::{Mark, Trends};
 pub(crate) use self::versions::Head;
 use crate::{Change, Error, FlowResult, Project, Result, Run, RunKind, RunReport, Totals};
 
@@ -23,6 +28,8 @@ const DATABASE_FILE: &str = "history.sqlite";
 
 pub struct Store {
     database: DatabaseConnection,
+    /// Its file, and when that was made.
+    file: (PathBuf, Option<SystemTime>),
 }
 
 impl Store {
@@ -30,6 +37,7 @@ impl Store {
         // Two Troddens that start together must not both create the tables.
         let (turn, folder) = (project.take_turn("migration").await?, project.state_folder());
         let path = std::path::absolute(folder.join(DATABASE_FILE)).map_err(Error::writing(&folder))?;
+        let file = path.clone();
         let mut options = ConnectOptions::new("sqlite://history");
         options.sqlx_logging(false).map_sqlx_sqlite_opts(move |options| {
             let options =
@@ -39,7 +47,12 @@ impl Store {
         let database = Database::connect(options).await?;
         migrations::Migrator::up(&database, None).await?;
         drop(turn);
-        Ok(Self { database })
+        Ok(Self { database, file: (file.clone(), made(&file)) })
+    }
+
+    /// False once its file has been deleted, even if there is a new one.
+    pub fn is_on_disk(&self) -> bool {
+        self.file.0.exists() && made(&self.file.0) == self.file.1
     }
 
     /// Does not create a store just to find it empty.
@@ -116,11 +129,7 @@ impl Store {
 
     /// The latest runs, newest first.
     pub async fn runs(&self, limit: u64) -> Result<Vec<Run>> {
-        let mut runs = Vec::new();
-        for row in run::Entity::find().order_by_desc(run::Column::Id).limit(limit).all(&self.database).await? {
-            runs.push(self.read_run(row).await?);
-        }
-        Ok(runs)
+        self.runs_before(i64::MAX, limit).await
     }
 
     /// The run with that id, or else the latest.
@@ -166,6 +175,10 @@ impl Store {
             totals,
         })
     }
+}
+
+fn made(path: &Path) -> Option<SystemTime> {
+    std::fs::metadata(path).and_then(|it| it.created()).ok()
 }
 
 fn to_json(value: &impl Serialize) -> String {

@@ -46,6 +46,20 @@ impl Store {
         Ok(heads)
     }
 
+    /// For a flow with no id, whose file has moved. Whatever was known under the new path stays.
+    pub(crate) async fn rename_flow(&self, old: &str, new: &str) -> Result<()> {
+        use super::tables::result;
+        let ledger = self.ledger().await?;
+        if ledger.rows(new).await?.is_empty() {
+            ledger.history(Some(new), old).await?;
+            let rename = Entity::update_many().col_expr(Column::Path, Expr::value(new));
+            rename.filter(Column::FlowId.eq(new)).exec(&ledger.0).await?;
+            let rename = result::Entity::update_many().col_expr(result::Column::FlowId, Expr::value(new));
+            rename.filter(result::Column::FlowId.eq(old)).exec(&ledger.0).await?;
+        }
+        ledger.commit().await
+    }
+
     pub(crate) async fn ledger(&self) -> Result<Ledger> {
         // A transaction that reads first could not wait for another writer, only fail.
         let options = TransactionOptions {

@@ -83,6 +83,17 @@ pub fn remove(project: &Project, name: &str, paths: &[PathBuf]) -> Result<SuiteF
     Ok(file)
 }
 
+/// Swaps the entry at `index` with the one before it.
+pub fn reorder(project: &Project, name: &str, index: usize) -> Result<()> {
+    let file = SuiteFile::named(project, name)?;
+    let mut wanted = file.suite.clone();
+    if (1..wanted.flows.len()).contains(&index) {
+        wanted.flows.swap(index - 1, index);
+    }
+    let file = file.with_text(edit::put(&file.source, &["flows"], Some(&wanted.flows.clone().into())))?;
+    file.save_if(file.suite == wanted)
+}
+
 /// Deletes a suite's file, and none of its flows.
 pub fn delete(project: &Project, name: &str) -> Result<SuiteFile> {
     let file = SuiteFile::named(project, name)?;

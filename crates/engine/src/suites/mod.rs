@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use trodden_flow::yaml::{self, Node};
 use trodden_flow::{Diagnostic, Location, Source, closest};
 
-pub use self::edit::{Added, Details, add, delete, remove};
+pub use self::edit::{Added, Details, add, delete, remove, reorder};
 use crate::{Error, Project, Result, Selection};
 
 const SUITES_FOLDER: &str = "suites";

@@ -241,6 +241,17 @@ impl Action {
         }
     }
 
+    /// The files and flows that it names by paths from its flow's folder.
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let paths = match self {
+            Self::Use(other) => std::slice::from_mut(&mut other.flow),
+            Self::Upload(upload) => &mut upload.files.0,
+            Self::Mock(mock) => mock.file.as_mut_slice(),
+            _ => &mut [],
+        };
+        paths.iter_mut().filter(|path| !path.starts_with("{{") && std::path::Path::new(path).is_relative())
+    }
+
     /// True if the step is a part of what its flow proves.
     pub fn is_expectation(&self) -> bool {
         match self {

@@ -1,10 +1,12 @@
-//! Small edits to the top level of a document, which leave the rest of its text as it is.
+//! Small edits to a document, which leave the rest of its text as it is.
 //!
 //! Each gives the new text, or nothing if the edit would lose a comment or the document has no place for it.
 
 use std::ops::Range;
 
-use super::{Kind, Node, inline, parse};
+use serde_json::{Value, json};
+
+use super::{Kind, Node, inline, parse, to_string};
 use crate::Source;
 
 /// Sets `key` to `value`, which is YAML on one line. A new key goes above the key `before` and its comments.
@@ -18,6 +20,73 @@ pub fn set(source: &Source, key: &str, value: &str, before: &str) -> Option<Stri
         at = source.line_around(at - 1).start;
     }
     splice(source, at..at, &format!("{key}: {value}\n"))
+}
+
+/// Sets what the path of `keys` leads to, or removes it. The maps on the way are made as they are needed.
+pub fn put(source: &Source, keys: &[&str], value: Option<&Value>) -> Option<String> {
+    let root = parse(source).ok()?;
+    let mut wanted = if root.is_blank() { json!({}) } else { root.to_json() };
+    let before = wanted.clone();
+    put_in(&mut wanted, keys, value)?;
+    if wanted == before {
+        return Some(source.text.clone());
+    }
+    let is_block = |node: &Node| !node.entries().is_empty() && !source.text[node.span.start..].starts_with('{');
+    let (mut map, mut part, mut depth) = (&root, &wanted, 0);
+    // A block that would be left with no key is written anew, as its parent's value.
+    while let Some(inner) = map.get(keys[depth]).filter(|it| depth + 1 < keys.len() && is_block(it))
+        && part[keys[depth]].as_object().is_some_and(|it| !it.is_empty())
+    {
+        (map, part, depth) = (inner, &part[keys[depth]], depth + 1);
+    }
+    let indent = map.entries().first().map_or(0, |(key, _)| key.span.start - source.line_around(key.span.start).start);
+    let lines = part.get(keys[depth]).map_or(String::new(), |new| {
+        let written = if depth > 0 {
+            format!("{}: {}", inline(&keys[depth]), inline(new))
+        } else {
+            to_string(&json!({ keys[0]: new }))
+        };
+        String::from_iter(
+            written.lines().map(|line| format!("\n{:1$}{line}", "", if line.is_empty() { 0 } else { indent })),
+        )
+    });
+    let end_of_entry = |(key, value): &(Node, Node)| end_of(source, value).max(key.span.end + 1);
+    let text = match map.entry(keys[depth]) {
+        _ if !is_block(map) && !root.is_blank() => None,
+        Some(entry) if lines.is_empty() => splice(
+            source,
+            source.line_around(entry.0.span.start).start..source.line_around(end_of_entry(entry) - 1).end,
+            "",
+        ),
+        Some(entry) => splice(source, entry.0.span.start..end_of_entry(entry), lines.trim_start()),
+        None if depth == 0 => {
+            let (end, is_closed) =
+                (source.text.len(), source.text.ends_with('\n') || source.text.len() == source.start());
+            splice(source, end..end, &format!("{}\n", &lines[usize::from(is_closed)..]))
+        }
+        None => {
+            let end = end_of_line(source, end_of_entry(map.entries().last()?) - 1);
+            splice(source, end..end, &lines)
+        }
+    }?;
+    let read = parse(&Source::new(&source.path, &*text)).ok()?;
+    ((read.is_blank() && wanted == json!({})) || read.to_json() == wanted).then_some(text)
+}
+
+fn put_in(map: &mut Value, keys: &[&str], value: Option<&Value>) -> Option<()> {
+    if map.is_null() && value.is_some() {
+        *map = json!({});
+    }
+    match (map.as_object_mut(), keys, value) {
+        (Some(map), [key], Some(value)) => _ = map.insert((*key).to_owned(), value.clone()),
+        (Some(map), [key], None) => _ = map.shift_remove(*key),
+        (Some(map), [key, rest @ ..], _) if value.is_some() || map.contains_key(*key) => {
+            return put_in(map.entry(*key).or_insert(Value::Null), rest, value);
+        }
+        (_, _, None) => {}
+        _ => return None,
+    }
+    Some(())
 }
 
 /// Adds texts to the end of the list under `key`. A list in brackets becomes one with a line for each item.

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
+use serde_json::Value;
 
 use crate::{Diagnostic, Source};
 
@@ -52,6 +53,22 @@ impl Node {
 
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entry(key).map(|(_, value)| value)
+    }
+
+    /// For a document that has no schema. A plain scalar is text unless JSON could read it.
+    pub fn to_json(&self) -> Value {
+        match &self.kind {
+            Kind::List(items) => items.iter().map(Self::to_json).collect(),
+            Kind::Map(entries) => {
+                entries.iter().map(|(key, it)| (key.text().unwrap_or_default(), it.to_json())).collect()
+            }
+            Kind::Scalar { text, quoted: true } => text.as_str().into(),
+            Kind::Scalar { text, .. } => match text.as_str() {
+                "" | "~" => Value::Null,
+                "True" | "TRUE" | "False" | "FALSE" => text.starts_with('T').into(),
+                _ => serde_json::from_str(text).unwrap_or_else(|_| text.as_str().into()),
+            },
+        }
     }
 
     fn children(&self) -> impl Iterator<Item = &Node> {

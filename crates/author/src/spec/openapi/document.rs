@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use trodden_engine::{Error, Result};
-use trodden_flow::yaml::{self, Kind, Node};
-use trodden_flow::{Source, fs};
+use trodden_flow::{Source, fs, yaml};
 
 use crate::explore::wording::pattern;
 use crate::spec::LARGEST_DOCUMENT;
@@ -22,7 +21,7 @@ pub struct Api {
 
 impl Api {
     /// Nothing, if the text does not claim to be one.
-    pub(crate) fn read(source: &Source) -> Result<Option<Self>> {
+    pub(crate) fn read(source: &Source, is_file: bool) -> Result<Option<Self>> {
         let claims = pattern(r#"(?m)(^[ \t\x{feff}]*["']?|[{,]\s*")(openapi|swagger)["']?\s*:\s*["']?\d"#)
             .is_match(&source.text);
         let is_data = source
@@ -44,6 +43,12 @@ impl Api {
         }
         let mut files = vec![fs::tidy(&source.path)];
         gather(&mut root, 0, &mut files)?;
+        if files.len() > 1 && !is_file {
+            return Err(Error::Request(format!(
+                "{} refers to other files; bundle it into one first",
+                source.path.display()
+            )));
+        }
         let mut others = vec![Value::Null];
         while let Some(path) = files.get(others.len()) {
             let mut other = parse(&Source::read(path, LARGEST_DOCUMENT)?)?;
@@ -85,25 +90,10 @@ impl Api {
 fn parse(source: &Source) -> Result<Value> {
     let text = &source.text[source.start()..];
     if !text.trim_start().starts_with('{') {
-        return Ok(to_json(&yaml::parse(source)?));
+        return Ok(yaml::parse(source)?.to_json());
     }
     serde_json::from_str(text)
         .map_err(|error| Error::Request(format!("{} is not valid JSON: {error}", source.path.display())))
-}
-
-fn to_json(node: &Node) -> Value {
-    match &node.kind {
-        Kind::List(items) => items.iter().map(to_json).collect(),
-        Kind::Map(entries) => {
-            entries.iter().map(|(key, value)| (key.text().unwrap_or_default(), to_json(value))).collect()
-        }
-        Kind::Scalar { text, quoted: true } => text.as_str().into(),
-        Kind::Scalar { text, .. } if text.is_empty() || text == "~" => Value::Null,
-        Kind::Scalar { text, .. } if ["True", "False", "TRUE", "FALSE"].contains(&&**text) => {
-            text.starts_with('T').into()
-        }
-        Kind::Scalar { text, .. } => serde_json::from_str(text).unwrap_or_else(|_| text.as_str().into()),
-    }
 }
 
 /// Makes each reference in the file at `own` one into the whole, and adds the files that they name.
@@ -113,7 +103,7 @@ fn gather(value: &mut Value, own: usize, files: &mut Vec<PathBuf>) -> Result<()>
         let refuse = |why: &str| Error::Request(format!("{} refers to {file}, {why}", files[own].display()));
         let at = if file.is_empty() {
             own
-        } else if file.contains("://") || files[own].to_string_lossy().starts_with("http") {
+        } else if file.contains("://") {
             return Err(refuse("which is not fetched; bundle the document into one file first"));
         } else if ![".json", ".yaml", ".yml"].iter().any(|ending| file.to_lowercase().ends_with(ending))
             || Path::new(file).has_root()

@@ -5,7 +5,7 @@ mod confinement;
 mod generating;
 mod local;
 mod protocols;
-mod provider;
+pub mod provider;
 mod revising;
 
 use serde_json::Value;

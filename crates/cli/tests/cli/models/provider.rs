@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::{HeaderMap, HeaderName, StatusCode, Uri};
@@ -143,7 +142,7 @@ async fn answer(
     };
     match turn {
         None => error(400, "the script has ended").into_response(),
-        Some(Turn::Silence) => tokio::time::sleep(Duration::from_secs(600)).await.into_response(),
+        Some(Turn::Silence) => std::future::pending().await,
         Some(Turn::Status(status, headers, body)) => {
             let headers = HeaderMap::from_iter(
                 headers.iter().map(|(name, value)| (HeaderName::from_static(name), value.parse().unwrap())),

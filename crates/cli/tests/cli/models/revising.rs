@@ -102,7 +102,7 @@ fn a_flow_that_is_wrong_is_repaired_and_never_loosened_unnoticed() {
     provider.will([
         act(json!([{ "click": "Store", "timeout": "100ms" }])),
         act(json!([{ "click": "Keep" }])),
-        repair(json!([replace(5, json!(5))])),
+        repair(json!([replace(5, json!(2))])),
     ]);
     project
         .trodden(&format!("fix {PATH} --yes"))

@@ -91,6 +91,13 @@ impl Running {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
+    /// Its standard output so far.
+    pub fn printed(&self) -> String {
+        let mut start = [0; 4096];
+        let length = std::os::unix::fs::FileExt::read_at(&self.streams[0], &mut start, 0).unwrap();
+        String::from_utf8_lossy(&start[..length]).into_owned()
+    }
+
     pub fn browsers(&self) -> Vec<Pid> {
         browsers_in(&self.home)
     }

@@ -1,5 +1,7 @@
 //! Areas: the folders of flows, each with an optional file that names, orders and describes it.
 
+mod arrange;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +11,7 @@ use trodden_flow::yaml::{self, Node};
 use trodden_flow::{Diagnostic, FLOW_SUFFIX, Source, closest, fs};
 use walkdir::{DirEntry, WalkDir};
 
+pub use self::arrange::{add_to_plan, create, place};
 use crate::{Error, Project, Result, Selected, Selection};
 
 pub const AREA_FILE: &str = "_area.yaml";
@@ -92,6 +95,10 @@ impl Area {
         Ok(area)
     }
 
+    pub fn areas(&self) -> impl Iterator<Item = &Self> {
+        self.entries.iter().filter_map(|entry| if let Entry::Area(area) = entry { Some(area) } else { None })
+    }
+
     /// The files of its flows and of those of its sub-areas, in order.
     pub fn flows(&self) -> Vec<PathBuf> {
         let of_entry = |entry: &Entry| match entry {
@@ -101,7 +108,7 @@ impl Area {
         self.entries.iter().flat_map(of_entry).collect()
     }
 
-    fn empty(folder: &Path) -> Self {
+    pub(crate) fn empty(folder: &Path) -> Self {
         let name = folder.file_name().map_or(".".into(), |name| name.to_string_lossy().into_owned());
         Self { name, folder: fs::tidy(folder), ..Self::default() }
     }
@@ -162,36 +169,4 @@ impl Entry {
 fn is_flow(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     name.ends_with(FLOW_SUFFIX) || name.ends_with(".flow.yml")
-}
-
-/// Adds Markdown to the `plan` of the area in `folder`, unless it has that text. All else in its file stays as it is.
-pub fn add_to_plan(folder: &Path, name: &str, more: &str) -> Result<()> {
-    let path = folder.join(AREA_FILE);
-    let as_yaml = |key: &str, text: &str| yaml::to_string(&serde_json::json!({ key: text.trim() }));
-    let source = match path.exists() {
-        true => Source::read(&path, yaml::LARGEST_FILE)?,
-        false => Source::new(&path, as_yaml("name", name)),
-    };
-    let (old, root) = yaml::from_source::<AreaFile>(&source)?;
-    let earlier = old.plan.as_deref().unwrap_or_default();
-    if earlier.contains(more.trim()) {
-        return Ok(());
-    }
-    let (plan, text) = (format!("{}\n\n{more}", earlier.trim()), &source.text);
-    let place = root.entry("plan").map_or(text.len()..text.len(), |(key, value)| {
-        key.span.start..source.line_around(text[..value.span.end].trim_end().len().max(key.span.end) - 1).end
-    });
-    let gap = if text[..place.start].ends_with('\n') || place.start <= source.start() { "" } else { "\n" };
-    let lines =
-        [gap, &as_yaml("plan", &plan)].concat().replace('\n', if text.contains("\r\n") { "\r\n" } else { "\n" });
-    let edited = Source::new(&path, [&text[..place.start], &lines, &text[place.end..]].concat());
-    let is_sound =
-        |new: AreaFile| new.plan.as_deref() == Some(plan.trim()) && (new.spec, new.order) == (old.spec, old.order);
-    match yaml::from_source(&edited).is_ok_and(|(new, _)| is_sound(new)) {
-        true => crate::write_file(&path, edited.text),
-        false => Err(Error::Request(format!(
-            "{} cannot be edited safely; write it with a line for each key",
-            path.display()
-        ))),
-    }
 }

@@ -1,0 +1,121 @@
+//! A recording whose browser has no window: a front end shows its pictures, and passes on what the person does.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::json;
+pub use trodden_browser::Touch;
+use trodden_engine::{Error, Result};
+
+use super::RecordEvent;
+use super::session::{Command, Session};
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Control {
+    Touch(Touch),
+    Command(Command),
+    /// An address, as it would be typed into the browser.
+    Open(String),
+    /// Back for -1, forward for 1, and 0 reloads.
+    Travel(isize),
+    /// Shows the tab with this id.
+    Show(String),
+    /// Of the options that were last asked about.
+    Choose(usize),
+    /// They must last as long as the recording.
+    #[serde(skip)]
+    Files(Vec<PathBuf>),
+}
+
+/// What the browser would have shown in a window of its own.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Question {
+    Dialog { of: String, message: String, text: String },
+    Files,
+    Options { labels: Vec<String> },
+}
+
+/// How things stand, for the controls around the picture.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Panel {
+    pub is_paused: bool,
+    pub is_pointing: bool,
+    pub address: String,
+    pub width: u32,
+    pub height: u32,
+    /// Each tab's id, its name, and whether it is shown.
+    pub tabs: Vec<(String, String, bool)>,
+    pub people: Vec<String>,
+    /// The acting person's values that can be typed.
+    pub values: Vec<&'static str>,
+    pub question: Option<Question>,
+}
+
+impl Session<'_> {
+    pub(super) async fn control(&mut self, control: Control) -> Result<()> {
+        let Some(page) = self.tabs.get(&self.shown).map(|tab| tab.page.clone()) else { return Ok(()) };
+        let (progress, tab) = (self.bench.progress(), self.shown.clone());
+        let is_answer = !matches!(
+            control,
+            Control::Touch(
+                Touch::Move { .. } | Touch::Button { is_down: false, .. } | Touch::Key { is_down: false, .. }
+            )
+        );
+        if is_answer && !matches!(self.question, Some(Question::Dialog { .. })) {
+            self.question = None;
+        }
+        match control {
+            Control::Touch(touch) => page.touch(touch),
+            Control::Command(command) => self.command(&tab, command).await?,
+            Control::Open(typed) => {
+                let typed = typed.trim();
+                let url = if typed.starts_with('/') {
+                    self.bench.environment().resolve(typed)
+                } else {
+                    trodden_engine::parse_address(typed)
+                };
+                page.begin_goto(url.map_err(Error::Request)?.as_str(), &progress).await?;
+            }
+            Control::Travel(by) => page.travel(by, &progress).await?,
+            Control::Show(other) if self.tabs.contains_key(&other) => self.current = other,
+            Control::Show(_) => {}
+            Control::Choose(index) => page.tell_recorder("choose", &json!(index)),
+            Control::Files(files) => page.give_chosen_files(&files),
+        }
+        Ok(())
+    }
+
+    /// Streams the tab that was last used, and tells the front end how things stand.
+    pub(super) fn show_panel(&mut self) {
+        if !self.tabs.contains_key(&self.current) {
+            self.current = self.tabs.keys().next().cloned().unwrap_or_default();
+        }
+        if self.shown != self.current {
+            self.tabs.get(&self.shown).into_iter().for_each(|tab| tab.page.stream(false));
+            self.tabs.get(&self.current).into_iter().for_each(|tab| tab.page.stream(true));
+            self.shown.clone_from(&self.current);
+        }
+        let Some(shown) = self.tabs.get(&self.shown) else { return };
+        let name_of = |tab: &super::tabs::Tab| {
+            self.bench
+                .mask(tab.person.iter().fold(self.draft.shorten(&tab.url), |path, who| format!("{who}: {path}")))
+                .to_string()
+        };
+        let mut tabs = Vec::from_iter(self.tabs.iter().map(|(id, tab)| (id.clone(), name_of(tab), *id == self.shown)));
+        tabs.sort();
+        let options = self.bench.context_options();
+        let size = options.device.map_or(options.viewport, |device| device.viewport);
+        (self.emit)(RecordEvent::Panel(&Panel {
+            is_paused: self.is_paused(),
+            is_pointing: self.is_pointing(),
+            address: self.bench.mask(&shown.url).to_string(),
+            width: size.width,
+            height: size.height,
+            tabs,
+            people: self.project.config.people.keys().cloned().collect(),
+            values: shown.person.as_deref().map(|person| self.bench.values_of(person)).unwrap_or_default(),
+            question: self.question.clone(),
+        }));
+    }
+}

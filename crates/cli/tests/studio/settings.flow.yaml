@@ -1,0 +1,23 @@
+name: Settings and secrets are saved
+steps:
+  - use: { flow: open.flow.yaml, with: { section: Settings } }
+  - fill: { label: Name, in: { role: form, name: New environment }, value: staging }
+  - fill: { label: Address, in: { role: form, name: New environment }, value: "http://127.0.0.1:9" }
+  - click: { role: button, name: Add, in: { role: form, name: New environment } }
+  - expect: { role: button, name: Remove staging }
+  - click: Add a person
+  - fill: { label: Name, exact: true, in: { role: form, name: New person }, value: keeper }
+  - fill: { label: New password, in: { role: form, name: New person }, value: "{{NEW_SECRET}}" }
+  - click: { role: button, name: Add, in: { role: form, name: New person } }
+  - expect: { role: button, name: Remove KEEPER_PASSWORD }
+  - fill: { label: Name, in: { role: form, name: New secret }, value: SHOP_KEY }
+  - fill: { label: Value, value: "{{NEW_SECRET}}" }
+  - click: { role: button, name: Set }
+  - expect: { role: button, name: Remove SHOP_KEY }
+  - click: { role: link, name: Suites }
+  - click: New suite…
+  - fill: { label: Name, value: Release }
+  - click: Make the suite
+  - fill: { label: Add a flow or an area, value: flows/opens.flow.yaml }
+  - click: { role: button, name: Add }
+  - expect: { role: list, name: Its flows, contains: Mine }

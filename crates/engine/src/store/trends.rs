@@ -1,0 +1,107 @@
+//! Each flow's latest results, for a front end that lives long. Only the rows that are new are read.
+
+use std::collections::{HashMap, VecDeque};
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+
+use super::tables::{result, run};
+use super::{Store, from_json};
+use crate::{FlowResult, Result, Run};
+
+/// For each flow.
+const MOST_KEPT: usize = 30;
+/// A flow that has not run within so many results counts as never run.
+const MOST_READ: u64 = 100_000;
+
+#[derive(Default)]
+pub struct Trends {
+    last_row: i64,
+    /// By the flow's id, the oldest first.
+    flows: HashMap<String, VecDeque<Mark>>,
+}
+
+/// A flow passed or failed.
+#[derive(Clone, Copy, Debug)]
+pub struct Mark {
+    pub run: i64,
+    /// Its place in the run.
+    pub position: i64,
+    pub worked: bool,
+    pub millis: i64,
+}
+
+impl Trends {
+    pub async fn catch_up(&mut self, store: &Store) -> Result<()> {
+        use result::Column::{FlowId, Id, Millis, Position, RunId, Worked};
+        let query = result::Entity::find().filter(Id.gt(self.last_row)).order_by_desc(Id).limit(MOST_READ);
+        let rows: Vec<(i64, String, i64, i64, Option<bool>, i64)> = query
+            .select_only()
+            .columns([Id, FlowId, RunId, Position, Worked, Millis])
+            .into_tuple()
+            .all(&store.database)
+            .await?;
+        for (row, id, run, position, worked, millis) in rows.into_iter().rev() {
+            self.last_row = row;
+            let marks = self.flows.entry(id).or_default();
+            marks.extend(worked.map(|worked| Mark { run, position, worked, millis }));
+            marks.drain(..marks.len().saturating_sub(MOST_KEPT));
+        }
+        Ok(())
+    }
+
+    /// Grows with each new result.
+    pub fn rows_read(&self) -> i64 {
+        self.last_row
+    }
+
+    pub fn of(&self, flow: &str) -> impl DoubleEndedIterator<Item = Mark> {
+        self.flows.get(flow).into_iter().flatten().copied()
+    }
+
+    /// How often the flow's verdict has changed, among its latest results.
+    pub fn flips(&self, flow: &str) -> usize {
+        self.of(flow).zip(self.of(flow).skip(1)).filter(|(before, after)| before.worked != after.worked).count()
+    }
+}
+
+impl Store {
+    /// Newest first.
+    pub async fn runs_before(&self, id: i64, limit: u64) -> Result<Vec<Run>> {
+        let (query, mut runs) = (run::Entity::find().filter(run::Column::Id.lt(id)), Vec::new());
+        for row in query.order_by_desc(run::Column::Id).limit(limit).all(&self.database).await? {
+            runs.push(self.read_run(row).await?);
+        }
+        Ok(runs)
+    }
+
+    /// Its id, and its time if it has ended.
+    pub async fn last_run(&self) -> Result<Option<(i64, Option<i64>)>> {
+        Ok(run::Entity::find()
+            .order_by_desc(run::Column::Id)
+            .one(&self.database)
+            .await?
+            .map(|row| (row.id, row.millis)))
+    }
+
+    pub async fn run(&self, id: i64) -> Result<Option<Run>> {
+        Ok(self.runs_before(id.saturating_add(1), 1).await?.pop().filter(|run| run.id == id))
+    }
+
+    pub async fn result(&self, run: i64, position: i64) -> Result<Option<FlowResult>> {
+        let query =
+            result::Entity::find().filter(result::Column::RunId.eq(run)).filter(result::Column::Position.eq(position));
+        query.one(&self.database).await?.map(|row| from_json(&row.detail)).transpose()
+    }
+
+    /// A run's results with their places: those that did not work first, and then in order.
+    pub async fn some_results(&self, run: i64, skip: u64, limit: u64) -> Result<Vec<(i64, FlowResult)>> {
+        use result::Column::{Id, Position, RunId, Worked};
+        let all = result::Entity::find().filter(RunId.eq(run)).select_only().columns([Worked, Position, Id]);
+        let mut all: Vec<(Option<bool>, i64, i64)> = all.into_tuple().all(&self.database).await?;
+        all.sort_by_key(|(worked, position, _)| (worked.map_or(1, |worked| 2 * u8::from(worked)), *position));
+        let ids = Vec::from_iter(all.iter().skip(skip as usize).take(limit as usize).map(|row| row.2));
+        let mut rows = result::Entity::find().filter(Id.is_in(ids.clone())).all(&self.database).await?;
+        rows.sort_by_key(|row| ids.iter().position(|id| *id == row.id));
+        rows.iter().map(|row| Ok((row.position, from_json(&row.detail)?))).collect()
+    }
+}

@@ -1,0 +1,82 @@
+// Keeping the page as the server would make it now, without losing what the person is doing in it.
+import { on, toast } from './dom';
+
+/** Called each time that the page has been brought up to date. */
+export const afterRefresh: (() => void)[] = [];
+
+let events: EventSource | undefined;
+let refreshing = Promise.resolve();
+let isQueued = false;
+let isLeaving = false;
+
+/** One at a time, and no more than one waiting. */
+export function refresh(): Promise<void> {
+  if (!isQueued) refreshing = refreshing.then(showAnew).catch(() => undefined);
+  isQueued = true;
+  return refreshing;
+}
+
+async function showAnew(): Promise<void> {
+  isQueued = false;
+  const address = location.href;
+  const fresh = new DOMParser().parseFromString(await (await fetch(address)).text(), 'text/html');
+  const [page, freshPage] = [document.getElementById('page'), fresh.getElementById('page')];
+  if (!page || !freshPage || address !== location.href || isLeaving || page.querySelector('.dragged')) return;
+  document.title = fresh.title;
+  Idiomorph.morph(page, freshPage, {
+    callbacks: {
+      beforeNodeMorphed: (old, next) =>
+        !(old instanceof Element && next instanceof Element && isSamePart(old, next) && isThePersons(old)),
+      beforeAttributeUpdated: (name) => name !== 'open',
+    },
+  });
+  afterRefresh.forEach((each) => each());
+}
+
+function isSamePart(old: Element, next: Element): boolean {
+  return ['id', 'action', 'data-keep'].every((name) => old.getAttribute(name) === next.getAttribute(name));
+}
+
+function isThePersons(element: Element): boolean {
+  return element.matches('[data-keep], [data-dirty]');
+}
+
+/** The message outlasts the page. */
+export function go(address: string, message?: string | null, replaces = false): void {
+  if (message) sessionStorage.setItem('message', message);
+  isLeaving = true;
+  location[replaces ? 'replace' : 'assign'](new URL(address, document.baseURI));
+}
+
+/** A browser has only six connections to a server, so a hidden tab gives its one back. */
+function connect(): void {
+  const address = new URL(`events?screen=${!!document.getElementById('screen')}`, document.baseURI).href;
+  if (events?.url === address && !document.hidden) return;
+  events?.close();
+  events = document.hidden ? undefined : new EventSource(address);
+  events?.addEventListener('message', refresh);
+  events?.addEventListener('picture', ({ data }) => dispatchEvent(new CustomEvent('picture', { detail: data })));
+}
+
+function followResult(): void {
+  const next = document.querySelector<HTMLAnchorElement>('a[data-go]');
+  if (next) go(next.href, null, true);
+}
+
+export function keepLive(): void {
+  // The token has become a cookie, and need not stay in the address bar or the history.
+  if (new URLSearchParams(location.search).has('token')) history.replaceState(null, '', document.baseURI);
+  const message = sessionStorage.getItem('message');
+  sessionStorage.removeItem('message');
+  if (message) toast(message);
+  on<'click', HTMLAnchorElement>('click', 'a[data-soft]', (link, event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    history.replaceState(null, '', link.href);
+    void refresh().then(() => link.scrollIntoView({ block: 'nearest' }));
+  });
+  document.addEventListener('visibilitychange', connect);
+  addEventListener('pagehide', () => (events?.close(), (events = undefined)));
+  addEventListener('pageshow', () => ((isLeaving = false), connect()));
+  afterRefresh.push(connect, followResult);
+}

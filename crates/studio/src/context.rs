@@ -1,0 +1,130 @@
+//! What every page and action is given.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use trodden_engine::{Error, Options, Project, Result, is_loopback, parse_address};
+
+use crate::Studio;
+use crate::space::Space;
+
+#[derive(Clone)]
+pub struct Context {
+    pub studio: Arc<Studio>,
+    pub space: Arc<Space>,
+    /// Read anew for each request, since anybody may edit its settings.
+    pub project: Project,
+    /// What is wrong in trodden.yaml.
+    pub broken: Option<String>,
+}
+
+/// The fields that say where flows run.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Place {
+    pub url: String,
+    pub env: String,
+    pub device: String,
+    /// Anything, if the box is ticked.
+    pub allow_writes: String,
+}
+
+/// What those fields offer.
+pub struct Places {
+    pub environments: Vec<String>,
+    pub devices: Vec<&'static str>,
+    pub url: String,
+    pub has_remote: bool,
+}
+
+impl Context {
+    pub fn new(studio: Arc<Studio>, space: Arc<Space>) -> Self {
+        let (project, problem) = space.project();
+        let mut context = Self { studio, space, project, broken: None };
+        context.broken = problem.map(|error| context.words(&error));
+        context
+    }
+
+    /// A path from a page, which is from the project's root. Neither it nor a link on its way may lead out.
+    pub fn inside(&self, written: &str) -> Result<PathBuf> {
+        let path = self.project.root.join(written);
+        let is_plain = Path::new(written).components().all(|part| matches!(part, Component::Normal(_)));
+        let real = path.ancestors().find(|it| it.symlink_metadata().is_ok()).and_then(|it| it.canonicalize().ok());
+        match is_plain && real.is_some_and(|real| real.starts_with(&self.project.root)) {
+            true => Ok(path),
+            false => Err(Error::Request(format!("{written} is not inside the project"))),
+        }
+    }
+
+    /// A flow's file or an area's folder. Nothing means the folder of all flows.
+    pub fn among_flows(&self, written: &str) -> Result<PathBuf> {
+        let folder = trodden_flow::fs::tidy(&self.project.flows_folder());
+        let path =
+            if written.is_empty() { self.inside(&self.project.name_of(&folder))? } else { self.inside(written)? };
+        let is_hidden = written.split(['/', '\\']).any(|part| part.starts_with('.'));
+        let is_flow = [".flow.yaml", ".flow.yml"].iter().any(|ending| written.to_lowercase().ends_with(ending));
+        match !is_hidden && (is_flow || (path.starts_with(&folder) && !path.is_file())) {
+            true => Ok(path),
+            false => Err(Error::Request(format!("{written} is no flow or area"))),
+        }
+    }
+
+    /// With its paths as the project has them.
+    pub fn words(&self, text: &impl ToString) -> String {
+        text.to_string().replace(&format!("{}{}", self.project.root.display(), std::path::MAIN_SEPARATOR), "")
+    }
+
+    pub fn places(&self) -> Places {
+        let config = &self.project.config;
+        let mut addresses = config.url.iter().chain(config.environments.values().map(|it| &it.url));
+        Places {
+            environments: config.environments.keys().cloned().collect(),
+            devices: trodden_browser::Device::names().collect(),
+            url: Options::default().environment(&self.project).map(|it| it.address()).unwrap_or_default(),
+            has_remote: addresses.any(|url| parse_address(url).is_ok_and(|url| !is_loopback(&url))),
+        }
+    }
+
+    /// The folders that a new flow can go into.
+    pub fn areas(&self) -> Result<Vec<String>> {
+        let tree = self.space.catalogue.lock().list(&self.project)?.tree;
+        let (mut found, mut waiting) = (Vec::new(), Vec::from_iter(tree.areas()));
+        while let Some(area) = waiting.pop() {
+            found.push(self.project.name_of(&area.folder));
+            waiting.extend(area.areas());
+        }
+        found.sort();
+        Ok(found)
+    }
+
+    pub fn signed_in_people(&self) -> Vec<String> {
+        self.project.config.people.iter().filter(|(_, it)| it.sign_in.is_some()).map(|(name, _)| name.clone()).collect()
+    }
+}
+
+impl Place {
+    pub fn options(&self) -> Options {
+        let url = given(&self.url).filter(|_| self.env.is_empty());
+        Options { url, environment: given(&self.env), device: given(&self.device), ..Options::default() }
+    }
+
+    pub fn allows_writes(&self) -> bool {
+        !self.allow_writes.is_empty()
+    }
+}
+
+/// A field that was left empty says nothing.
+pub fn given(text: &str) -> Option<String> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+/// The engine's futures stay on one thread, and read files as they go. So each gets a thread that may wait.
+pub async fn off_thread<T: Send + 'static>(work: impl AsyncFnOnce() -> T + Send + 'static) -> T {
+    let done = tokio::task::spawn_blocking(|| tokio::runtime::Handle::current().block_on(Box::pin(work()))).await;
+    match done {
+        Ok(value) => value,
+        // Only while the process ends.
+        Err(_) => std::future::pending().await,
+    }
+}

@@ -1,0 +1,63 @@
+//! `trodden studio`: the whole product as pages. They are made here and work as plain links and forms; one script keeps them live.
+
+mod charts;
+mod context;
+mod guard;
+mod live;
+mod pages;
+mod reply;
+mod routes;
+mod space;
+mod tasks;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use trodden_engine::{Error, Result};
+
+use self::guard::Keys;
+use self::space::Space;
+
+pub struct Studio {
+    keys: Keys,
+    /// The project that it was started in comes first.
+    spaces: Mutex<Vec<Arc<Space>>>,
+    stop: CancellationToken,
+}
+
+pub struct Server {
+    studio: Arc<Studio>,
+    listener: TcpListener,
+    port: u16,
+}
+
+impl Server {
+    /// On loopback. Port 0 takes any that is free.
+    pub async fn bind(root: &Path, port: u16, stop: CancellationToken) -> Result<Self> {
+        let refuse = |error: std::io::Error| Error::Request(format!("cannot listen on port {port}: {error}"));
+        let listener = TcpListener::bind(("127.0.0.1", port)).await.map_err(refuse)?;
+        let port = listener.local_addr().map_err(refuse)?.port();
+        let studio = Arc::new(Studio { keys: Keys::new(), spaces: Mutex::default(), stop });
+        let space = studio.open(root)?;
+        space::remembered().iter().for_each(|root| _ = studio.add(root));
+        context::off_thread(async move || space.warm_up().await).await;
+        Ok(Self { studio, listener, port })
+    }
+
+    /// With the token in it.
+    pub fn address(&self) -> String {
+        format!("http://127.0.0.1:{}/?token={}", self.port, self.studio.keys.token)
+    }
+
+    /// Until it is stopped. Work that is under way is then cancelled, and awaited.
+    pub async fn serve(self) {
+        let serving = axum::serve(self.listener, routes::all(Arc::clone(&self.studio))).into_future();
+        self.studio.stop.run_until_cancelled(serving).await;
+        while self.studio.spaces.lock().iter().any(|space| space.is_busy()) {
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! One flow: its steps, its text, its code, its proof and its versions.
+
+use std::path::Path;
+
+use askama::Template;
+use serde::Deserialize;
+use trodden_engine::versions::{self, History, Reason, State};
+use trodden_engine::{Error, FlowResult, Mark, Result, Selected, Selection, export, format_millis, init};
+use trodden_flow::{FLOW_SUFFIX, fs};
+
+use super::editor::Editor;
+use crate::charts::{Bar, Chart};
+use crate::context::{Context, Places};
+use crate::reply::{Answer, Page, ago, diff_lines, link, tone};
+
+const TABS: [(&str, &str); 5] = [
+    ("steps", "Steps"),
+    ("yaml", "YAML"),
+    ("playwright", "Playwright"),
+    ("proof", "Verification"),
+    ("versions", "Versions"),
+];
+
+#[derive(Deserialize)]
+pub struct Asked {
+    path: String,
+    tab: Option<String>,
+    step: Option<usize>,
+    version: Option<u32>,
+}
+
+#[derive(Template)]
+#[template(path = "flow.html")]
+struct FlowPage<'a> {
+    path: String,
+    link: String,
+    name: String,
+    area: String,
+    /// Absent if it has mistakes.
+    flow: Option<&'a Selected>,
+    last: Option<Mark>,
+    tab_name: &'a str,
+    tab: Tab,
+    places: Places,
+    has_model: bool,
+}
+
+enum Tab {
+    Steps { steps: Vec<Told>, chosen: usize, chart: Option<Chart> },
+    Yaml(Editor),
+    Code(Result<String, String>),
+    Proof(Option<(Mark, Box<FlowResult>)>),
+    Versions { history: History, chosen: u32, patch: String },
+}
+
+/// A step in plain words.
+struct Told {
+    words: String,
+    intent: Option<String>,
+    is_inner: bool,
+    is_check: bool,
+    is_cleanup: bool,
+    frame: Option<String>,
+}
+
+pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
+    let (project, path) = (&context.project, context.among_flows(&asked.path)?);
+    if !path.is_file() {
+        return Err(Error::Request(format!("there is no flow at {}", asked.path)));
+    }
+    let survey = Selection { paths: vec![path.clone()], ..Selection::default() }.survey(project)?;
+    let (flow, history) = (survey.flows.first(), context.space.history(project).await?);
+    let marks = Vec::from_iter(flow.into_iter().flat_map(|flow| history.trends.of(&flow.id)));
+    let latest = async |is_it: &dyn Fn(&FlowResult) -> bool| -> Result<Option<(Mark, FlowResult)>> {
+        for (mark, store) in marks.iter().rev().zip(history.store.iter().cycle()) {
+            if let Some(result) = store.result(mark.run, mark.position).await?.filter(is_it) {
+                return Ok(Some((*mark, result)));
+            }
+        }
+        Ok(None)
+    };
+    let tab_name = asked.tab.as_deref().unwrap_or(if flow.is_some() { "steps" } else { "yaml" });
+    let tab = match (tab_name, flow) {
+        ("versions", _) => versions_of(context, &path, asked.version).await?,
+        ("playwright", _) => Tab::Code(export::source(project, &path).map_err(|error| context.words(&error))),
+        ("proof", _) => Tab::Proof(
+            latest(&|it| it.proof.is_some() || it.attempts.len() > 1).await?.map(|(mark, it)| (mark, it.into())),
+        ),
+        ("steps", Some(flow)) => {
+            let is_pictured = |result: &FlowResult| frames_of(flow, result).iter().any(Option::is_some);
+            let frames = latest(&is_pictured).await?.map(|(_, result)| frames_of(flow, &result)).unwrap_or_default();
+            let chosen = asked.step.or(frames.iter().rposition(Option::is_some).map(|at| at + 1)).unwrap_or(1);
+            Tab::Steps { steps: steps_of(flow, frames), chosen, chart: (marks.len() > 1).then(|| chart_of(&marks)) }
+        }
+        _ => Tab::Yaml(Editor::of(context, &path)?),
+    };
+    let name = flow.map_or_else(|| fs::flow_stem(&path), |flow| flow.flow().name.clone());
+    let page = FlowPage {
+        link: link("flow", "path", &asked.path),
+        area: project.name_of(&path.with_file_name("")),
+        path: asked.path.clone(),
+        name: name.clone(),
+        flow,
+        last: marks.last().copied(),
+        tab_name,
+        tab,
+        places: context.places(),
+        has_model: project.config.model.is_some(),
+    };
+    Ok(Page::new("flows", name, &page))
+}
+
+/// For each step, as far as the run took the steps that the flow has now.
+fn frames_of(flow: &Selected, result: &FlowResult) -> Vec<Option<String>> {
+    let taken = result
+        .attempts
+        .iter()
+        .rfind(|it| it.steps.iter().any(|step| step.frame.is_some()))
+        .into_iter()
+        .flat_map(|it| &it.steps);
+    let is_same = |(planned, taken): &(&trodden_flow::PlannedStep, &trodden_engine::StepRecord)| {
+        let written = planned.step.action.to_string();
+        taken.description.starts_with(written.split("{{").next().unwrap_or_default())
+    };
+    flow.plan.steps.iter().zip(taken).take_while(is_same).map(|(_, taken)| taken.frame.clone()).collect()
+}
+
+fn steps_of(flow: &Selected, frames: Vec<Option<String>>) -> Vec<Told> {
+    let tell = |(at, planned): (usize, &trodden_flow::PlannedStep)| Told {
+        words: planned.step.action.to_string(),
+        intent: planned.step.intent.clone(),
+        is_inner: planned.within.is_some(),
+        is_check: planned.step.action.is_expectation(),
+        is_cleanup: at >= flow.plan.cleanup_from,
+        frame: frames.get(at).cloned().flatten(),
+    };
+    flow.plan.steps.iter().enumerate().map(tell).collect()
+}
+
+fn chart_of(marks: &[Mark]) -> Chart {
+    let bar = |mark: &Mark| Bar {
+        value: mark.millis as f64,
+        tone: if mark.worked { "good" } else { "bad" },
+        label: format!(
+            "Run {}: {} in {}",
+            mark.run,
+            if mark.worked { "passed" } else { "failed" },
+            format_millis(mark.millis as u64)
+        ),
+        link: format!("run?id={}&flow={}", mark.run, mark.position),
+    };
+    Chart::new("Latest results", marks.iter().map(bar).collect(), |millis| format_millis(millis as u64))
+}
+
+/// A past version is held against the file, since that is what restoring it would change.
+async fn versions_of(context: &Context, path: &Path, asked: Option<u32>) -> Result<Tab> {
+    let history = versions::history(&context.project, path).await?;
+    let current = history.current().map_or(1, |version| version.number);
+    let chosen = asked.unwrap_or(current);
+    let patch = if chosen == current {
+        history.diff(None, Some(current)).unwrap_or_default()
+    } else {
+        history.diff(Some(current), Some(chosen))?
+    };
+    Ok(Tab::Versions { history, chosen, patch })
+}
+
+#[derive(Deserialize)]
+pub struct Chosen {
+    path: String,
+    #[serde(default)]
+    version: u32,
+}
+
+pub async fn restore(context: &Context, Chosen { path, version }: Chosen) -> Result<Answer> {
+    let edit = versions::restore(&context.project, &context.among_flows(&path)?, version).await?;
+    Ok(Answer::go(link("flow", "path", path) + "&tab=versions")
+        .saying(format!("Version {version} was restored, as version {}", edit.version.number)))
+}
+
+pub async fn discard(context: &Context, Chosen { path, .. }: Chosen) -> Result<Answer> {
+    versions::discard(&context.project, &context.among_flows(&path)?)
+        .await
+        .map(|_| Answer::say("The pending version was dropped"))
+}
+
+#[derive(Deserialize)]
+pub struct New {
+    parent: String,
+    name: String,
+}
+
+pub async fn create(context: &Context, New { parent, name }: New) -> Result<Answer> {
+    let (folder, name) = (context.among_flows(&parent)?, name.trim());
+    let mut paths = fs::numbered(&fs::slug(name), "-").map(|stem| folder.join(stem + FLOW_SUFFIX));
+    let path = paths.find(|path| !path.exists()).expect("the numbers do not end");
+    versions::put_in_file(&context.project, &path, &init::outline(name), Reason::ManualEdit, None).await?;
+    Ok(Answer::go(link("flow", "path", context.project.name_of(&path)) + "&tab=yaml"))
+}

@@ -1,0 +1,184 @@
+//! The tree of areas and flows, or the ways to begin if there are none.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use askama::Template;
+use serde::Deserialize;
+use trodden_engine::areas::{self, Area, Entry};
+use trodden_engine::catalogue::{Listed, Row};
+use trodden_engine::{Error, Mark, Result, Trends, count};
+
+use crate::context::{Context, Places};
+use crate::reply::{Answer, Page, link};
+
+/// Past so many, areas are shown closed, and a search is cut short.
+const MOST_ROWS: usize = 200;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Asked {
+    area: String,
+    q: String,
+    status: String,
+    strength: String,
+    tag: String,
+    result: String,
+}
+
+#[derive(Template)]
+#[template(path = "flows.html")]
+struct Flows<'a> {
+    asked: &'a Asked,
+    area: &'a Area,
+    path: String,
+    /// The areas above this one, each with its path.
+    above: Vec<(String, String)>,
+    lines: Vec<Line>,
+    all: usize,
+    /// How many more match than are shown.
+    hidden: usize,
+    tags: BTreeSet<&'a str>,
+    problems: Vec<String>,
+    places: Places,
+}
+
+#[derive(Template)]
+#[template(path = "start.html")]
+struct Start {
+    places: Places,
+    has_model: bool,
+}
+
+/// The tree is flat, with marks for where an area begins and ends.
+enum Line {
+    Area { name: String, path: String, flows: usize, failing: usize, is_open: bool },
+    End,
+    Flow(Arc<Row>, Vec<Mark>),
+}
+
+struct Tree<'a> {
+    context: &'a Context,
+    listed: &'a Listed,
+    trends: &'a Trends,
+}
+
+pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
+    let (project, places) = (&context.project, context.places());
+    let listed = context.space.catalogue.lock().list(project)?;
+    if listed.tree.entries.is_empty() {
+        return Ok(Page::new("flows", "Start", &Start { places, has_model: project.config.model.is_some() }));
+    }
+    let (folder, mut chain) = (context.among_flows(&asked.area)?, vec![&listed.tree]);
+    while let Some(inner) = chain[chain.len() - 1].areas().find(|it| folder.starts_with(&it.folder)) {
+        chain.push(inner);
+    }
+    let area = chain
+        .pop()
+        .filter(|it| it.folder == folder)
+        .ok_or_else(|| Error::Request(format!("there is no area {}", asked.area)))?;
+    let history = context.space.history(project).await?;
+    let (tree, flows, mut lines) =
+        (Tree { context, listed: &listed, trends: &history.trends }, area.flows(), Vec::new());
+    if asked.narrows() {
+        let rows = flows.iter().map(|path| &listed.rows[path]).filter(|row| asked.admits(row, &history.trends));
+        lines.extend(rows.map(|row| tree.line_of(row)));
+    } else {
+        tree.add(area, flows.len() <= MOST_ROWS, &mut lines);
+    }
+    let hidden = if asked.narrows() { lines.drain(MOST_ROWS.min(lines.len())..).count() } else { 0 };
+    let page = Flows {
+        asked: &asked,
+        area,
+        path: project.name_of(&area.folder),
+        above: chain.iter().map(|it| (it.name.clone(), project.name_of(&it.folder))).collect(),
+        lines,
+        all: flows.len(),
+        hidden,
+        tags: listed.rows.values().flat_map(|row| &row.tags).map(String::as_str).collect(),
+        problems: listed.problems.iter().map(|problem| context.words(problem)).collect(),
+        places,
+    };
+    Ok(Page::new("flows", if chain.is_empty() { "Flows" } else { &area.name }, &page))
+}
+
+impl Tree<'_> {
+    fn add(&self, area: &Area, is_open: bool, lines: &mut Vec<Line>) {
+        for entry in &area.entries {
+            match entry {
+                Entry::Flow(path) => lines.push(self.line_of(&self.listed.rows[path])),
+                Entry::Area(inner) => {
+                    let (flows, path) = (inner.flows(), self.context.project.name_of(&inner.folder));
+                    let failing =
+                        flows.iter().filter(|it| last_result(&self.listed.rows[*it], self.trends) == "failing").count();
+                    lines.push(Line::Area { name: inner.name.clone(), path, flows: flows.len(), failing, is_open });
+                    if is_open {
+                        self.add(inner, true, lines);
+                    }
+                    lines.push(Line::End);
+                }
+            }
+        }
+    }
+
+    fn line_of(&self, row: &Arc<Row>) -> Line {
+        let mut marks = Vec::from_iter(self.trends.of(&row.id).rev().take(6));
+        marks.reverse();
+        Line::Flow(Arc::clone(row), marks)
+    }
+}
+
+fn last_result(row: &Row, trends: &Trends) -> &'static str {
+    trends.of(&row.id).next_back().map_or("never run", |mark| if mark.worked { "passing" } else { "failing" })
+}
+
+pub fn status_of(row: &Row) -> String {
+    row.standing.map_or("has mistakes".into(), |standing| standing.to_string())
+}
+
+impl Asked {
+    fn narrows(&self) -> bool {
+        [&self.q, &self.status, &self.strength, &self.tag, &self.result].iter().any(|it| !it.trim().is_empty())
+    }
+
+    fn admits(&self, row: &Row, trends: &Trends) -> bool {
+        let text =
+            format!("{} {} {} {}", row.name, row.path, row.tags.join(" "), row.goal.as_deref().unwrap_or_default())
+                .to_lowercase();
+        let is = |wanted: &str, found: &str| wanted.is_empty() || wanted == found;
+        self.q.to_lowercase().split_whitespace().all(|word| text.contains(word))
+            && is(&self.status, &status_of(row))
+            && is(&self.strength, &row.strength.map(|it| it.to_string()).unwrap_or_default())
+            && is(&self.result, last_result(row, trends))
+            && (self.tag.is_empty() || row.tags.contains(&self.tag))
+    }
+}
+
+#[derive(Deserialize)]
+pub struct NewArea {
+    parent: String,
+    name: String,
+}
+
+pub async fn create_area(context: &Context, new: NewArea) -> Result<Answer> {
+    areas::create(&context.among_flows(&new.parent)?, &new.name)
+        .map(|_| Answer::say(format!("The area “{}” was made", new.name.trim())))
+}
+
+#[derive(Deserialize)]
+pub struct Placing {
+    path: String,
+    into: String,
+    before: String,
+}
+
+pub async fn place(context: &Context, Placing { path, into, before }: Placing) -> Result<Answer> {
+    let (path, into, before) = (context.among_flows(&path)?, context.among_flows(&into)?, context.inside(&before)?);
+    let new =
+        areas::place(&context.project, &path, &into, Some(&*before).filter(|it| *it != context.project.root)).await?;
+    Ok(Answer::say(if new == path {
+        "The order was changed".to_owned()
+    } else {
+        format!("Moved to {}", new.display())
+    }))
+}

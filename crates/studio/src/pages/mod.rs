@@ -1,0 +1,15 @@
+//! One file for each page, with the actions that its forms take.
+
+pub mod autopilot;
+pub mod create;
+pub mod editor;
+pub mod flow;
+pub mod flows;
+pub mod projects;
+pub mod record;
+pub mod review;
+pub mod run;
+pub mod runs;
+pub mod settings;
+pub mod suites;
+pub mod task;

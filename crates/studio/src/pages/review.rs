@@ -1,0 +1,115 @@
+//! What waits for a person: repairs, screenshots, masks and a model's flows.
+
+use askama::Template;
+use serde::Deserialize;
+use trodden_browser::{Device, Rect};
+use trodden_engine::review::{Item, Pending, Review, Subject};
+use trodden_engine::{Error, Event, Job, Options, Result, RunKind, Selection};
+
+use crate::context::Context;
+use crate::reply::{Answer, Page, diff_lines, link};
+use crate::tasks;
+
+#[derive(Deserialize)]
+pub struct Asked {
+    id: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "review.html")]
+struct ReviewPage<'a> {
+    context: &'a Context,
+    items: &'a [Item],
+    chosen: Option<Pending>,
+    /// The ids before and after the chosen one.
+    previous: &'a str,
+    next: &'a str,
+    /// Of a screenshot, in CSS pixels.
+    width: Option<u32>,
+}
+
+pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
+    let review = Review::open(&context.project, None)?;
+    let items = review.items();
+    let at = items.iter().position(|item| Some(&item.id) == asked.id.as_ref()).unwrap_or(0);
+    let chosen = items.get(at).and_then(|item| review.find(&item.id));
+    let [previous, next] = [at.wrapping_sub(1), at + 1].map(|at| items.get(at).map_or("", |item| item.id.as_str()));
+    let width = chosen.as_ref().and_then(|it| review.width_of(&it.item));
+    Ok(Page::new("review", "Review", &ReviewPage { context, items: &items, chosen, previous, next, width }))
+}
+
+impl ReviewPage<'_> {
+    /// An item keeps its files' names from run to run.
+    fn picture(&self, path: &std::path::Path) -> String {
+        let made = self.chosen.as_ref().map_or(0, |it| it.item.created.timestamp_millis());
+        format!("{}&made={made}", link("picture", "path", self.context.project.name_of(path)))
+    }
+}
+
+fn kind_of(item: &Item) -> &'static str {
+    match item.subject {
+        Subject::Screenshot(_) => "screenshot",
+        Subject::Mask(_) => "mask",
+        Subject::Repair(_) => "repair",
+        Subject::Flow(_) => "flow",
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Decision {
+    id: String,
+    /// When the item that the person saw was made.
+    made: i64,
+    accept: bool,
+    /// Where to go on to.
+    next: Option<String>,
+}
+
+fn as_seen(review: &Review<'_>, id: &str, made: i64) -> Result<Item> {
+    let item = review.find(id).map(|pending| pending.item).filter(|item| item.created.timestamp_millis() == made);
+    item.ok_or_else(|| Error::Request("it has been decided on or replaced meanwhile".into()))
+}
+
+pub async fn decide(context: &Context, decision: Decision) -> Result<Answer> {
+    let review = Review::open(&context.project, None)?;
+    let item = as_seen(&review, &decision.id, decision.made)?;
+    let done = if decision.accept {
+        format!("Accepted: {}", review.accept(&item).await?)
+    } else {
+        format!("Rejected: {}", review.reject(&item)?)
+    };
+    Ok(decision.next.map_or_else(Answer::default, |id| Answer::go(link("review", "id", id))).saying(done))
+}
+
+#[derive(Deserialize)]
+pub struct Drawn {
+    id: String,
+    made: i64,
+    x: u16,
+    y: u16,
+    width: u16,
+    height: u16,
+}
+
+/// A mask is a target, which only the live page can give. So the flow is run to that screenshot again.
+pub async fn draw_mask(context: &Context, Drawn { id, made, x, y, width, height }: Drawn) -> Result<Answer> {
+    let item = as_seen(&Review::open(&context.project, None)?, &id, made)?;
+    let area = Rect { x: x.into(), y: y.into(), width: width.into(), height: height.into() };
+    let device = Device::names().find(|name| trodden_flow::fs::slug(name) == item.variant.device).map(str::to_owned);
+    let options = Options { drawn_mask: Some((item.subject.step(), area)), device, trace: true, ..Options::default() };
+    let selection = Selection { paths: vec![context.among_flows(&item.flow)?], ..Selection::default() };
+    let job = Job::prepare(RunKind::Run, &context.project, &selection, &options).await?;
+    Ok(tasks::start(context, "Finding what to mask", None, async move |context, task| {
+        let (_, results) = job.execute_keeping(&|event: Event<'_>| task.follow(event), &task.cancel).await?;
+        let review = Review::open(&context.project, None)?;
+        let is_mask = |id: &&String| {
+            review.find(id).is_some_and(|it| {
+                matches!(it.item.subject, Subject::Mask(_)) && it.item.subject.step() == item.subject.step()
+            })
+        };
+        let mask = results.iter().flat_map(|result| &result.to_review).find(is_mask);
+        let nothing =
+            || Error::Request("no element that can be named lies within that area; draw around all of one".into());
+        Ok(Some(link("review", "id", mask.ok_or_else(nothing)?)))
+    }))
+}

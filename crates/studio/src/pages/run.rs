@@ -1,0 +1,122 @@
+//! One run: what has changed since the last, its flows, and the timeline of one of them.
+
+use askama::Template;
+use serde::Deserialize;
+use trodden_engine::report::details;
+use trodden_engine::{
+    Attempt, Change, Error, FlowResult, Result, Run, RunKind, StepRecord, Verdict, count, format_millis,
+};
+
+use crate::context::Context;
+use crate::reply::{Page, ago, link, tone, tone_of_run};
+
+const PAGE_SIZE: u64 = 100;
+
+#[derive(Deserialize)]
+pub struct Asked {
+    id: i64,
+    flow: Option<i64>,
+    attempt: Option<usize>,
+    step: Option<usize>,
+    #[serde(default)]
+    skip: u64,
+}
+
+#[derive(Template)]
+#[template(path = "run.html")]
+struct RunPage<'a> {
+    run: &'a Run,
+    results: &'a [(i64, FlowResult)],
+    skip: u64,
+    more: Option<u64>,
+    timeline: Option<Timeline<'a>>,
+    has_model: bool,
+}
+
+struct Timeline<'a> {
+    position: i64,
+    result: &'a FlowResult,
+    /// Of the page, without the attempt and the step.
+    link: String,
+    /// Both from 1.
+    attempt_number: usize,
+    step_number: usize,
+    attempt: Option<&'a Attempt>,
+    step: Option<&'a StepRecord>,
+    picture: Option<&'a str>,
+    details: Vec<(String, String)>,
+}
+
+pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
+    let (history, missing) =
+        (context.space.history(&context.project).await?, || Error::Request(format!("there is no run {}", asked.id)));
+    let store = history.store.as_ref().ok_or_else(missing)?;
+    let (run, results) =
+        (store.run(asked.id).await?.ok_or_else(missing)?, store.some_results(asked.id, asked.skip, PAGE_SIZE).await?);
+    let chosen = match asked.flow.or(results.first().map(|(position, _)| *position)) {
+        Some(position) => store.result(run.id, position).await?.map(|result| (position, result)),
+        None => None,
+    };
+    let page = RunPage {
+        run: &run,
+        results: &results,
+        skip: asked.skip,
+        more: (results.len() as u64 == PAGE_SIZE).then_some(asked.skip + PAGE_SIZE),
+        timeline: chosen.as_ref().map(|(position, result)| Timeline::of(*position, result, &asked)),
+        has_model: context.project.config.model.is_some(),
+    };
+    Ok(Page::new(
+        "runs",
+        format!("{} {}", if run.kind == RunKind::Run { "Run" } else { "Verification" }, run.id),
+        &page,
+    ))
+}
+
+impl<'a> Timeline<'a> {
+    fn of(position: i64, result: &'a FlowResult, asked: &Asked) -> Self {
+        let telling = result
+            .attempts
+            .iter()
+            .position(|it| result.telling_attempt().is_some_and(|telling| std::ptr::eq(it, telling)));
+        let attempt_number = asked.attempt.unwrap_or(telling.unwrap_or(0) + 1);
+        let attempt = result.attempts.get(attempt_number.wrapping_sub(1));
+        let (steps, failure) = (attempt.map_or(&[][..], |it| &it.steps), attempt.and_then(|it| it.failure.as_ref()));
+        let step_number = asked.step.or(failure.map(|it| it.step)).unwrap_or(steps.len()).min(steps.len());
+        let at_failure = failure.filter(|it| it.step == step_number).and_then(|it| it.screenshot.as_ref());
+        let own = steps[..step_number].iter().rev().find_map(|step| step.screenshot.as_ref().or(step.frame.as_ref()));
+        let mut details = attempt.map(|it| details(it, "".as_ref())).unwrap_or_default();
+        details.retain(|(label, _)| {
+            !label.starts_with("step ") && !["screenshot", "picture", "difference"].contains(&label.as_str())
+        });
+        Self {
+            position,
+            result,
+            link: format!("run?id={}&skip={}&flow={position}", asked.id, asked.skip),
+            attempt_number,
+            step_number,
+            attempt,
+            step: steps.get(step_number.wrapping_sub(1)),
+            picture: at_failure.or(own).map(String::as_str),
+            details,
+        }
+    }
+
+    fn tone_of(&self, number: &usize, step: &StepRecord) -> &'static str {
+        let Some(attempt) = self.attempt else { return "plain" };
+        match attempt.failure.as_ref().is_some_and(|it| it.step == *number)
+            || step.comparison.as_ref().is_some_and(|it| it.outcome.fails())
+        {
+            true => "bad",
+            false if attempt.heals.iter().any(|heal| heal.step == *number && heal.signing_in.is_none()) => "warn",
+            false => "good",
+        }
+    }
+}
+
+fn tone_of_change(change: &Change) -> &'static str {
+    match change {
+        Change::Regression => "bad",
+        Change::Fix => "good",
+        Change::New => "plain",
+    }
+}

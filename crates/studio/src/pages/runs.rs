@@ -1,0 +1,123 @@
+//! Past runs, their charts, and starting one.
+
+use std::sync::Arc;
+
+use askama::Template;
+use serde::Deserialize;
+use trodden_engine::catalogue::Row;
+use trodden_engine::{Error, Job, Options, Result, Run, RunKind, Selection, format_millis};
+
+use crate::charts::{Bar, Chart};
+use crate::context::{Context, Place, Places, given};
+use crate::reply::{Answer, Page, ago, link, tone_of_run};
+use crate::tasks;
+
+const PAGE_SIZE: u64 = 40;
+
+#[derive(Deserialize)]
+pub struct Asked {
+    before: Option<i64>,
+}
+
+#[derive(Template)]
+#[template(path = "runs.html")]
+struct Runs {
+    runs: Vec<Run>,
+    older: Option<i64>,
+    charts: Vec<Chart>,
+    /// The flows whose verdict has changed most often of late.
+    unsteady: Vec<(Arc<Row>, usize)>,
+    places: Places,
+}
+
+pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
+    let history = context.space.history(&context.project).await?;
+    let runs = match &history.store {
+        Some(store) => store.runs_before(asked.before.unwrap_or(i64::MAX), PAGE_SIZE).await?,
+        None => Vec::new(),
+    };
+    let rows = context.space.catalogue.lock().list(&context.project)?.rows.into_values();
+    // One change is a bug or its fix, and two are both.
+    let mut unsteady = Vec::from_iter(
+        rows.map(|row| (history.trends.flips(&row.id), row))
+            .filter(|(flips, _)| *flips > 2)
+            .map(|(flips, row)| (row, flips)),
+    );
+    unsteady.sort_by_key(|(row, flips)| (usize::MAX - flips, row.path.clone()));
+    unsteady.truncate(5);
+    let older = runs.last().filter(|_| runs.len() as u64 == PAGE_SIZE).map(|run| run.id);
+    Ok(Page::new("runs", "Runs", &Runs { charts: charts_of(&runs), runs, older, unsteady, places: context.places() }))
+}
+
+/// A verification takes longer, and is meant to fail at times, so only plain runs are charted.
+fn charts_of(runs: &[Run]) -> Vec<Chart> {
+    let plain = Vec::from_iter(runs.iter().rev().filter(|run| run.kind == RunKind::Run && run.millis.is_some()));
+    let bars = |value: fn(&Run) -> f64, tone: fn(&Run) -> &'static str| {
+        let label =
+            |run: &Run| format!("Run {}: {} in {}", run.id, run.totals, format_millis(run.millis.unwrap_or_default()));
+        plain
+            .iter()
+            .map(|run| Bar { value: value(run), tone: tone(run), label: label(run), link: link("run", "id", run.id) })
+            .collect()
+    };
+    let changed = |run: &Run| (run.totals.flaky + run.totals.regressions + run.totals.fixes) as f64;
+    let charts = [
+        Chart::new(
+            "Duration",
+            bars(|run| run.millis.unwrap_or_default() as f64, |run| tone_of_run(&run.totals)),
+            |it| format_millis(it as u64),
+        ),
+        Chart::new("Flakiness: flows that were flaky or changed their verdict", bars(changed, |_| "warn"), |it| {
+            it.to_string()
+        }),
+    ];
+    charts.into_iter().filter(|_| plain.len() > 1).collect()
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Start {
+    /// "verify" or "strengthen", or else a plain run.
+    kind: String,
+    path: String,
+    suite: String,
+    #[serde(flatten)]
+    place: Place,
+}
+
+pub async fn start(context: &Context, start: Start) -> Result<Answer> {
+    let paths = Vec::from_iter(given(&start.path).map(|path| context.among_flows(&path)).transpose()?);
+    let selection = Selection { paths, suite: given(&start.suite), ..Selection::default() };
+    let kind = if ["verify", "strengthen"].contains(&&*start.kind) { RunKind::Verify } else { RunKind::Run };
+    launch(context, (kind, start.kind == "strengthen"), selection, start.place.options(), start.place.allows_writes())
+        .await
+}
+
+/// The run keeps a picture of each step, to be watched by and looked through.
+pub async fn launch(
+    context: &Context,
+    (kind, strengthens): (RunKind, bool),
+    selection: Selection,
+    options: Options,
+    allows_writes: bool,
+) -> Result<Answer> {
+    if options.environment(&context.project)?.url.is_none() {
+        return Err(Error::Request("the app's address is not known; give it under Settings".into()));
+    }
+    let options = Options { trace: true, ..options };
+    let job = Job::prepare(kind, &context.project, &selection, &options).await?;
+    if let Some(site) = job.remote_sites().first().filter(|_| kind == RunKind::Verify && !allows_writes) {
+        return Err(Error::Request(format!(
+            "verifying repeats whatever the flows do on {site}, which is not this machine; if that is safe, add `--allow-writes`"
+        )));
+    }
+    let title = if kind == RunKind::Verify { "Verifying" } else { "Running" };
+    Ok(tasks::start(context, title, None, async move |_, task| {
+        let follow = |event: trodden_engine::Event<'_>| task.follow(event);
+        let run = match strengthens {
+            true => job.strengthen(&selection, &options, &follow, &task.cancel).await?.run,
+            false => job.execute(&follow, &task.cancel).await?,
+        };
+        Ok(Some(link("run", "id", run.id)))
+    }))
+}

@@ -1,0 +1,90 @@
+//! Ordered lists of flows, with why each exists.
+
+use askama::Template;
+use serde::Deserialize;
+use trodden_engine::suites::{self, Details, SuiteFile};
+use trodden_engine::{Error, Result};
+
+use crate::context::{Context, Places, given};
+use crate::reply::{Answer, Page, link};
+
+#[derive(Deserialize)]
+pub struct Asked {
+    name: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "suites.html")]
+struct Suites<'a> {
+    all: &'a [SuiteFile],
+    chosen: Option<&'a SuiteFile>,
+    /// Each of its entries, with its flow's name unless it is a folder.
+    entries: Vec<(&'a str, Option<&'a str>)>,
+    /// The paths that can be added.
+    offered: Vec<String>,
+    problems: Vec<String>,
+    places: Places,
+}
+
+pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
+    let (project, mut problems) = (&context.project, Vec::new());
+    let (all, listed) = (suites::all(project, &mut problems)?, context.space.catalogue.lock().list(project)?);
+    let chosen = all.iter().find(|file| Some(&file.suite.name) == asked.name.as_ref()).or(all.first());
+    let name_of = |entry: &str| listed.rows.get(&project.root.join(entry)).map(|row| row.name.as_str());
+    let entries =
+        chosen.iter().flat_map(|file| &file.suite.flows).map(|entry| (entry.as_str(), name_of(entry))).collect();
+    let mut offered = Vec::from_iter(
+        listed
+            .tree
+            .areas()
+            .map(|area| project.name_of(&area.folder))
+            .chain(listed.rows.values().map(|row| row.path.clone())),
+    );
+    offered.sort();
+    let problems = problems.iter().map(|problem| context.words(problem)).collect();
+    Ok(Page::new(
+        "suites",
+        "Suites",
+        &Suites { all: &all, chosen, entries, offered, problems, places: context.places() },
+    ))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Change {
+    name: String,
+    intent: Option<String>,
+    add: String,
+    remove: String,
+    /// The place of the entry that goes up.
+    raise: Option<usize>,
+    delete: bool,
+}
+
+pub async fn change(context: &Context, change: Change) -> Result<Answer> {
+    let (project, name) = (&context.project, &change.name);
+    match &change {
+        Change { delete: true, .. } => {
+            return suites::delete(project, name)
+                .map(|_| Answer::go("suites").saying("The suite was deleted, and its flows stay"));
+        }
+        Change { raise: Some(index), .. } => suites::reorder(project, name, *index)?,
+        Change { remove, .. } if !remove.is_empty() => _ = suites::remove(project, name, &[context.inside(remove)?])?,
+        Change { add, intent: None, .. } if add.is_empty() => {
+            return Err(Error::Request("choose a flow or an area".into()));
+        }
+        Change { add, intent, .. } => {
+            let paths = Vec::from_iter(given(add).map(|path| context.among_flows(&path)).transpose()?);
+            let added = suites::add(
+                project,
+                name,
+                &paths,
+                &Details { intent: intent.as_deref().and_then(given), ..Details::default() },
+            )?;
+            if added.is_new {
+                return Ok(Answer::go(link("suites", "name", &added.file.suite.name)));
+            }
+        }
+    }
+    Ok(Answer::say("Saved"))
+}

@@ -1,0 +1,69 @@
+//! Work that is under way, or what came of it.
+
+use std::sync::Arc;
+
+use askama::Template;
+use serde::Deserialize;
+use trodden_author::assist::{Finished, Outcome};
+use trodden_engine::review::{Pending, Review};
+use trodden_engine::{Error, Result, count};
+
+use crate::context::Context;
+use crate::reply::{Answer, Page, diff_lines, link, tone};
+use crate::tasks::{Board, End, Task};
+
+#[derive(Deserialize)]
+pub struct Asked {
+    id: String,
+}
+
+#[derive(Template)]
+#[template(path = "task.html")]
+struct TaskPage<'a> {
+    task: &'a Task,
+    board: &'a Board,
+    review: &'a Review<'a>,
+}
+
+fn find(context: &Context, id: &str) -> Result<Arc<Task>> {
+    let task = context.space.tasks.lock().iter().find(|task| task.id == id).cloned();
+    task.ok_or_else(|| {
+        Error::Request("Studio no longer knows this work. What it made is under Flows, Runs or Review.".into())
+    })
+}
+
+pub async fn show(context: &Context, Asked { id }: Asked) -> Result<Page> {
+    let (task, review) = (find(context, &id)?, Review::open(&context.project, None)?);
+    let board = task.board.lock();
+    let section = if task.title == "Running" || task.title == "Verifying" { "runs" } else { "create" };
+    Ok(Page::new(section, &task.title, &TaskPage { task: &task, board: &board, review: &review }))
+}
+
+impl TaskPage<'_> {
+    /// Among many, the diffs are left to the review.
+    fn proposal(&self, finished: &Finished) -> Option<Pending> {
+        self.review.find(finished.item.as_ref().filter(|_| self.board.cases.len() <= 5)?)
+    }
+}
+
+pub fn tone_of(outcome: &Outcome) -> &'static str {
+    match outcome {
+        Outcome::Verified | Outcome::Passes | Outcome::Exists => "good",
+        Outcome::NotWritten | Outcome::OurProblem => "warn",
+        _ => "bad",
+    }
+}
+
+/// Each field called `answer` is a part of the answer.
+pub async fn answer(context: &Context, fields: Vec<(String, String)>) -> Result<Answer> {
+    let all =
+        |wanted: &'static str| fields.iter().filter(move |(key, _)| key == wanted).map(|(_, value)| value.clone());
+    let task = find(context, &all("id").next().unwrap_or_default())?;
+    task.change(|board| _ = board.question.take().map(|question| question.answer.send(all("answer").collect())));
+    Ok(Answer::default())
+}
+
+pub async fn cancel(context: &Context, Asked { id }: Asked) -> Result<Answer> {
+    find(context, &id)?.cancel.cancel();
+    Ok(Answer::default())
+}

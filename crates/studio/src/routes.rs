@@ -1,0 +1,166 @@
+//! Every address of Studio's.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, FromRequestParts, Path, Query, State};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, get, post};
+use axum::{Form, Router, middleware};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use trodden_engine::{Error, Result};
+
+use crate::context::{Context, off_thread};
+use crate::pages::{
+    autopilot, create, editor, flow, flows, projects, record, review, run, runs, settings, suites, task,
+};
+use crate::reply::{Answer, Page};
+use crate::{Studio, guard, live};
+
+/// A recorded upload may have 50 MiB, and comes in base64.
+const LARGEST_BODY: usize = 80 << 20;
+
+type Route = MethodRouter<Arc<Studio>>;
+
+/// For a page or an action that takes nothing.
+#[derive(Deserialize)]
+pub struct Nothing {}
+
+pub fn all(studio: Arc<Studio>) -> Router {
+    let of_project = [
+        ("", page(flows::show)),
+        ("areas/create", action(flows::create_area)),
+        ("areas/place", action(flows::place)),
+        ("flow", page(flow::show)),
+        ("flow/restore", action(flow::restore)),
+        ("flow/discard", action(flow::discard)),
+        ("flow/new", action(flow::create)),
+        ("file/check", lenient_action(editor::check)),
+        ("file/save", lenient_action(editor::save)),
+        ("suites", page(suites::show)),
+        ("suites/change", action(suites::change)),
+        ("runs", page(runs::show)),
+        ("runs/start", action(runs::start)),
+        ("run", page(run::show)),
+        ("review", page(review::show)),
+        ("review/decide", action(review::decide)),
+        ("review/mask", action(review::draw_mask)),
+        ("record", page(record::show)),
+        ("record/start", action(record::start)),
+        ("record/control", post(record::control)),
+        ("record/end", action(record::end)),
+        ("create", page(create::show)),
+        ("create/shield", action(create::shield)),
+        ("create/generate", action(create::generate)),
+        ("create/fix", action(create::fix)),
+        ("create/edit", action(create::edit)),
+        ("autopilot", page(autopilot::show)),
+        ("autopilot/order", action(autopilot::order)),
+        ("autopilot/approve", action(autopilot::approve)),
+        ("task", page(task::show)),
+        ("task/answer", action(task::answer)),
+        ("task/cancel", lenient_action(task::cancel)),
+        ("settings", page(settings::show)),
+        ("settings/change", action(settings::change)),
+        ("settings/vault", action(settings::change_vault)),
+        ("projects", page(projects::show)),
+        ("projects/open", lenient_action(projects::open)),
+        ("events", get(live::events)),
+        ("picture", get(picture)),
+        (
+            "studio.css",
+            asset(
+                "text/css",
+                concat!(
+                    include_str!("../assets/base.css"),
+                    include_str!("../assets/parts.css"),
+                    include_str!("../assets/pages.css")
+                ),
+            ),
+        ),
+        ("studio.js", asset("text/javascript", include_str!(concat!(env!("OUT_DIR"), "/studio.js")))),
+        ("idiomorph.js", asset("text/javascript", include_str!("../vendor/idiomorph-0.8.0.min.js"))),
+        ("icon.svg", asset("image/svg+xml", include_str!("../assets/icon.svg"))),
+    ];
+    let prefix = &studio.keys.prefix;
+    let router = Router::new().route("/", get(front_door));
+    let router = of_project
+        .into_iter()
+        .fold(router, |all, (path, route)| all.route(&format!("/{prefix}/{{space}}/{path}"), route));
+    router
+        .fallback(async || (StatusCode::NOT_FOUND, "There is no such page."))
+        .layer(DefaultBodyLimit::max(LARGEST_BODY))
+        .layer(middleware::from_fn_with_state(Arc::clone(&studio), guard::admit))
+        .with_state(studio)
+}
+
+impl FromRequestParts<Arc<Studio>> for Context {
+    type Rejection = (StatusCode, &'static str);
+
+    async fn from_request_parts(parts: &mut Parts, studio: &Arc<Studio>) -> Result<Self, Self::Rejection> {
+        let Path(named) =
+            Path::<HashMap<String, String>>::from_request_parts(parts, studio).await.unwrap_or(Path(HashMap::new()));
+        let space = studio.spaces.lock().iter().find(|space| Some(&space.id) == named.get("space")).cloned();
+        Ok(Self::new(Arc::clone(studio), space.ok_or((StatusCode::NOT_FOUND, "There is no such project."))?))
+    }
+}
+
+/// The printed link shows a page itself. A cookie that is strict would not follow a redirect from another site's link.
+async fn front_door(State(studio): State<Arc<Studio>>) -> Response {
+    let space = Arc::clone(&studio.spaces.lock()[0]);
+    off_thread(async move || {
+        let context = Context::new(studio, space);
+        Page::respond(flows::show(&context, Default::default()).await, &context)
+    })
+    .await
+}
+
+fn page<A: DeserializeOwned + Send + 'static>(
+    show: impl AsyncFn(&Context, A) -> Result<Page> + Copy + Send + Sync + 'static,
+) -> Route {
+    get(move |context: Context, Query(asked): Query<A>| {
+        off_thread(async move || Page::respond(show(&context, asked).await, &context))
+    })
+}
+
+/// With settings that cannot be read, an action would go by the defaults, and so perhaps to another app.
+fn action<A: DeserializeOwned + Send + 'static>(
+    act: impl AsyncFn(&Context, A) -> Result<Answer> + Copy + Send + Sync + 'static,
+) -> Route {
+    lenient_action(async move |context: &Context, fields| match &context.broken {
+        Some(_) => Err(Error::Request("trodden.yaml has mistakes; mend them under Settings first".into())),
+        None => act(context, fields).await,
+    })
+}
+
+fn lenient_action<A: DeserializeOwned + Send + 'static>(
+    act: impl AsyncFn(&Context, A) -> Result<Answer> + Copy + Send + Sync + 'static,
+) -> Route {
+    post(move |context: Context, Form(fields): Form<A>| {
+        off_thread(async move || Answer::respond(act(&context, fields).await, &context))
+    })
+}
+
+fn asset(kind: &'static str, text: &'static str) -> Route {
+    // Their addresses are new in each process.
+    get(async move || ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "private, max-age=86400")], text))
+}
+
+#[derive(Deserialize)]
+struct Picture {
+    path: String,
+}
+
+/// Only a picture that Trodden has taken.
+async fn picture(context: Context, Query(Picture { path }): Query<Picture>) -> Response {
+    let kind = [(".png", "image/png"), (".jpg", "image/jpeg")].into_iter().find(|(ending, _)| path.ends_with(ending));
+    let is_ours = |real: &std::path::PathBuf| real.starts_with(context.project.state_folder());
+    let file = context.inside(&path).ok().and_then(|file| file.canonicalize().ok()).filter(is_ours);
+    match (kind, tokio::fs::read(file.unwrap_or_default()).await) {
+        (Some((_, kind)), Ok(bytes)) => ([(header::CONTENT_TYPE, kind)], bytes).into_response(),
+        _ => StatusCode::NOT_FOUND.into_response(),
+    }
+}

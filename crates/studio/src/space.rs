@@ -1,0 +1,110 @@
+//! A project as Studio holds it: what has been read of it, and the work that is under way in it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::{MutexGuard, watch};
+use trodden_engine::catalogue::Catalogue;
+use trodden_engine::{Error, Project, Result, Store, Trends, vault, write_file};
+
+use crate::Studio;
+use crate::pages::record::Recorder;
+use crate::tasks::Task;
+
+const MOST_REMEMBERED: usize = 20;
+
+pub struct Space {
+    /// In the addresses of its pages, so that two tabs can show two projects.
+    pub id: String,
+    /// Absolute, with no links in it.
+    pub root: PathBuf,
+    pub catalogue: Mutex<Catalogue>,
+    history: tokio::sync::Mutex<History>,
+    pub tasks: Mutex<Vec<Arc<Task>>>,
+    pub recorder: Mutex<Option<Arc<Recorder>>>,
+    /// Sent when something that is in no file has changed.
+    pub changes: watch::Sender<()>,
+}
+
+#[derive(Default)]
+pub struct History {
+    /// Absent while nothing has run.
+    pub store: Option<Store>,
+    pub trends: Trends,
+}
+
+impl Studio {
+    /// Takes in the project at `folder`, and remembers it for later times.
+    pub fn open(&self, folder: &Path) -> Result<Arc<Space>> {
+        let space = self.add(folder)?;
+        let others = remembered().into_iter().filter(|root| *root != space.root);
+        let all = Vec::from_iter([space.root.clone()].into_iter().chain(others).take(MOST_REMEMBERED));
+        // Studio works as well without a home folder.
+        _ = list_file().map(|path| write_file(&path, serde_json::to_vec(&all).unwrap_or_default()));
+        Ok(space)
+    }
+
+    pub fn add(&self, folder: &Path) -> Result<Arc<Space>> {
+        let root = Path::new(".").join(folder).canonicalize().ok().filter(|root| root.is_dir());
+        let root = root.ok_or_else(|| Error::Request(format!("there is no folder {}", folder.display())))?;
+        let root = Project::root_around(&root);
+        let mut spaces = self.spaces.lock();
+        if !spaces.iter().any(|space| space.root == root) {
+            let id = trodden_flow::digest(root.as_os_str().as_encoded_bytes())[..8].to_owned();
+            let (catalogue, history, tasks, recorder, changes) = Default::default();
+            spaces.push(Arc::new(Space { id, root: root.clone(), catalogue, history, tasks, recorder, changes }));
+        }
+        Ok(spaces.iter().find(|space| space.root == root).cloned().expect("it is there by now"))
+    }
+}
+
+fn list_file() -> Result<PathBuf> {
+    vault::user_file("projects.json")
+}
+
+pub fn remembered() -> Vec<PathBuf> {
+    let bytes = list_file().ok().and_then(|path| std::fs::read(path).ok());
+    bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+}
+
+impl Space {
+    /// With no settings, and what is wrong with them, if they cannot be read.
+    pub fn project(&self) -> (Project, Option<Error>) {
+        match Project::find(&self.root) {
+            Ok(project) => (Project { root: self.root.clone(), ..project }, None),
+            Err(error) => (Project { root: self.root.clone(), config: Default::default() }, Some(error)),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        let folder = || self.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        self.project().0.config.name.unwrap_or_else(folder)
+    }
+
+    /// Up to date.
+    pub async fn history(&self, project: &Project) -> Result<MutexGuard<'_, History>> {
+        let mut history = self.history.lock().await;
+        if !history.store.as_ref().is_some_and(Store::is_on_disk) {
+            *history = History { store: Store::open_existing(project).await?, trends: Trends::default() };
+        }
+        if let History { store: Some(store), trends } = &mut *history {
+            trends.catch_up(store).await?;
+        }
+        Ok(history)
+    }
+
+    pub async fn warm_up(&self) {
+        let (project, _) = self.project();
+        _ = self.catalogue.lock().list(&project);
+        _ = self.history(&project).await;
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.tasks.lock().iter().any(|task| task.is_running())
+    }
+
+    pub fn changed(&self) {
+        self.changes.send_replace(());
+    }
+}
