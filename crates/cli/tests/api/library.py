@@ -57,7 +57,23 @@ class Shelf(BaseModel):
     inner: list["Shelf"] = []
 
 
+class Room(BaseModel):
+    code: str = Field(examples=["hall"])
+    seats: int = Field(examples=[3])
+
+
+class WrappedRoom(BaseModel):
+    data: Room
+
+
+class Locker(BaseModel):
+    id: int = Field(examples=[2])
+    author: StrictInt
+
+
 ids = count(100)
+rooms = {"hall": Room(code="hall", seats=9)}
+lockers = {2: Locker(id=2, author=1)}
 authors = {1: {"id": 1, "name": "First Author", "born": None}}
 books = {}
 shelves = {7: {"id": 7, "label": "Hall", "inner": [{"id": 8, "label": "Top", "inner": []}]}}
@@ -144,6 +160,49 @@ def delete_book(book_id: int) -> Book:
     return books.pop(book_id)
 
 
+@app.post("/rooms/", status_code=201)
+def add_room(room: Room) -> Room:
+    rooms[room.code] = room
+    return room
+
+
+@app.get("/rooms/{code}/")
+def read_room(code: str) -> WrappedRoom:
+    return WrappedRoom(data=find(rooms, code))
+
+
+@app.put("/rooms/{code}/")
+def change_room(code: str, room: Room) -> Room:
+    find(rooms, code)
+    if not has("edit-lost"):
+        del rooms[code]
+        rooms[room.code] = room
+    return room
+
+
+@app.delete("/rooms/{code}/", status_code=204)
+def delete_room(code: str):
+    del rooms[code]
+
+
+@app.post("/lockers", status_code=201)
+def add_locker(locker: Locker) -> Locker:
+    if locker.author == 1 or locker.author not in authors:
+        raise HTTPException(400)
+    lockers[locker.id] = locker
+    return locker
+
+
+@app.get("/lockers/{locker_id}")
+def read_locker(locker_id: int) -> Locker:
+    return find(lockers, locker_id)
+
+
+@app.delete("/lockers/{locker_id}", status_code=204)
+def delete_locker(locker_id: int):
+    del lockers[locker_id]
+
+
 @app.post("/covers")
 def add_cover(picture: UploadFile):
     return {"name": picture.filename}
@@ -173,4 +232,5 @@ def reset():
 
 @app.get("/everything", include_in_schema=False)
 def everything():
-    return {"authors": list(authors), "books": list(books), "shelves": list(shelves)}
+    kept = {"authors": authors, "books": books, "shelves": shelves, "rooms": rooms, "lockers": lockers}
+    return {name: list(records) for name, records in kept.items()}

@@ -79,10 +79,10 @@ fn flows_from_an_apps_own_document_pass_spare_its_data_and_fail_when_a_handler_b
         by_outcome(&made, "not_written"),
         ["POST /token", "POST /covers", "DELETE /shelves/{shelf_id}", "POST /reset"]
     );
-    assert_eq!(by_outcome(&made, "verified").len(), 10);
+    assert_eq!(by_outcome(&made, "verified").len(), 17);
     app.project.flow(
         "untouched",
-        &["request: { url: /everything, expect: { json: { authors: [1], books: [], shelves: [7] } } }"],
+        &["request: { url: /everything, expect: { json: { authors: [1], books: [], shelves: [7], rooms: [hall], lockers: [2] } } }"],
     );
     app.trodden("run").exits(0);
 
@@ -90,10 +90,10 @@ fn flows_from_an_apps_own_document_pass_spare_its_data_and_fail_when_a_handler_b
     app.trodden("run api --grep shelf_id")
         .says("the reply breaks its schema at inner.0.id: want integer, but got string");
     assert_eq!(app.failing("breaks-schema", "api --grep shelves --browser chromium"), ["GET /shelves/{shelf_id}"]);
-    assert_eq!(app.failing("edit-lost", "api"), ["PATCH /books/{book_id}"]);
+    assert_eq!(app.failing("edit-lost", "api"), ["PATCH /books/{book_id}", "PUT /rooms/{code}/"]);
     assert_eq!(app.failing("delete-keeps", "api --grep authors"), ["DELETE /authors/{author_id}"]);
 
-    assert_eq!(by_outcome(&app.trodden(&generate).exits(0), "exists").len(), 10);
+    assert_eq!(by_outcome(&app.trodden(&generate).exits(0), "exists").len(), 17);
     let unset = app.project.trodden(&format!("generate --spec {}/openapi.json --only 3", app.url));
     unset.exits(1).says("it needs TEST_USERNAME and TEST_PASSWORD");
     app.project.keeps_secret(&SECRETS.map(str::to_owned), &[&made]);
@@ -152,6 +152,9 @@ paths:
         .exits(1)
         .says("first run failed")
         .says("at born: want string, but got null");
+    app.project.flow("cleaned", &["request: { url: /everything, expect: { json: { authors: [1] } } }"]);
+    app.trodden("run flows").exits(0);
+    std::fs::remove_dir_all(app.project.path("flows")).unwrap();
     app.trodden("generate --spec two.yaml --url http://library.test --yes")
         .exits(1)
         .says("--allow-writes")

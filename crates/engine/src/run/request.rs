@@ -36,7 +36,18 @@ impl Execution<'_> {
         let refused = |what: String| {
             Error::Refused(format!("{what}: {}", shorten(&body.split_whitespace().collect::<Vec<_>>().join(" "))))
         };
-        if !wanted.status.map_or((200..300).contains(&status), |wanted| wanted == status) {
+        let has_wanted_status = wanted.status.map_or((200..300).contains(&status), |wanted| wanted == status);
+        let json = serde_json::from_str::<Value>(&body).ok();
+        let mut unfound = None;
+        // Before the checks, so that cleanup can delete what was created. An unforeseen 200 may be about an older record.
+        for (name, path) in request.store.iter().filter(|_| has_wanted_status || status == 201) {
+            let found = json.as_ref().and_then(|json| json.pointer(&format!("/{}", path.replace('.', "/"))));
+            match found.filter(|found| !found.is_null() && *found != "") {
+                Some(found) => self.scope.store(name, found.as_str().map_or_else(|| found.to_string(), str::to_owned)),
+                None => unfound = unfound.or(Some(path)),
+            }
+        }
+        if !has_wanted_status {
             return Err(refused(format!("the reply has status {status}")));
         }
         if let Some(text) = wanted.body.as_ref().filter(|text| !text.rule().matches(&body)) {
@@ -45,7 +56,7 @@ impl Execution<'_> {
         if wanted.json.is_none() && wanted.schema.is_none() && request.store.is_empty() {
             return Ok(());
         }
-        let json: Value = serde_json::from_str(&body).map_err(|_| refused("the reply is not JSON".into()))?;
+        let json = json.ok_or_else(|| refused("the reply is not JSON".into()))?;
         let mismatch = wanted.schema.as_ref().map(|schema| super::reply_schema::mismatch(schema, &json));
         if let Some(Ok(Some(why)) | Err(why)) = mismatch {
             return Err(Error::Refused(why));
@@ -53,13 +64,7 @@ impl Execution<'_> {
         if let Some(difference) = wanted.json.as_ref().and_then(|wanted| difference(wanted, Some(&json), "the reply")) {
             return Err(Error::Refused(difference));
         }
-        for (name, path) in &request.store {
-            let found =
-                json.pointer(&format!("/{}", path.replace('.', "/"))).filter(|found| !found.is_null() && *found != "");
-            let found = found.ok_or_else(|| refused(format!("the reply has nothing at {path}")))?;
-            self.scope.store(name, found.as_str().map_or_else(|| found.to_string(), str::to_owned));
-        }
-        Ok(())
+        unfound.map_or(Ok(()), |path| Err(refused(format!("the reply has nothing at {path}"))))
     }
 
     /// Follows redirects by hand, since each may set cookies that the next needs.

@@ -121,6 +121,13 @@ impl Operation<'_> {
         Some(of_class('2')).filter(|found| !found.is_empty()).unwrap_or_else(|| of_class('3'))
     }
 
+    /// The type to ask for, if a success may also come as something that is not JSON.
+    pub fn json_among_others(&self) -> Option<&str> {
+        let (_, reply) = self.written["responses"].as_object()?.iter().find(|(code, _)| code.starts_with('2'))?;
+        let offered = self.api.resolve(reply)["content"].as_object().filter(|all| all.len() > 1)?;
+        offered.keys().map(String::as_str).find(|media| is_json(media))
+    }
+
     pub fn reply_schema(&self) -> &Value {
         self.successes().into_iter().find_map(|(_, schema)| schema).unwrap_or(&Value::Null)
     }

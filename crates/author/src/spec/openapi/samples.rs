@@ -67,6 +67,7 @@ impl<'a> Sampler<'a> {
         let schema = self.api.flatten(schema);
         self.made += 1;
         let given = example.cloned().or_else(|| given_by(&schema));
+        let given = given.map(|given| if self.is_edit { self.other_than(given, &schema) } else { given });
         let kind =
             schema["type"].as_str().unwrap_or(if schema["properties"].is_object() { "object" } else { "string" });
         match (given, kind) {
@@ -85,6 +86,20 @@ impl<'a> Sampler<'a> {
             (None, "integer" | "number") => self.number(&schema, kind == "integer"),
             (None, _) => self.text(name, &schema).into(),
         }
+    }
+
+    /// An edit that sends what the record has already would pass if it were lost.
+    fn other_than(&self, given: Value, schema: &Value) -> Value {
+        let choices = match (&given, &schema["enum"]) {
+            _ if !schema["const"].is_null() => Vec::new(),
+            (_, Value::Array(all)) => all.clone(),
+            (Value::Bool(given), _) => vec![json!(!given)],
+            (Value::Number(given), _) => Vec::from_iter(
+                [true, false].map(|is_edit| Self::new(self.api, is_edit).number(schema, !given.is_f64())),
+            ),
+            _ => Vec::new(),
+        };
+        choices.into_iter().find(|it| *it != given && !it.is_null() && *it != "").unwrap_or(given)
     }
 
     /// What is required or in the example, and one text to know the record by if none of those is one.
@@ -158,8 +173,15 @@ impl<'a> Sampler<'a> {
             schema["maxLength"].as_u64().unwrap_or(LONGEST_TEXT),
         );
         match format {
+            "decimal" => pick("2", "3"),
+            _ if schema["pattern"].is_string() && most > UNIQUE_LENGTH && allows_unique(schema) => {
+                pick("t{{unique}}", "e{{unique}}")
+            }
             _ if schema["pattern"].is_string() => {
-                template::escape(&text_matching(schema["pattern"].as_str().unwrap_or_default(), self.is_edit))
+                let written = schema["pattern"].as_str().unwrap_or_default();
+                let tries = [text_matching(written, self.is_edit), pick("2", "3"), pick("t", "e")];
+                let is_fit = |text: &&String| !text.is_empty() && fits_pattern(schema, text);
+                template::escape(tries.iter().find(is_fit).unwrap_or(&tries[0]))
             }
             "date" => pick("2035-01-15", "2035-02-16"),
             "date-time" => pick("2035-01-15T10:00:00Z", "2035-02-16T11:00:00Z"),
@@ -187,6 +209,18 @@ impl<'a> Sampler<'a> {
             }
         }
     }
+}
+
+/// True if the text may be `{{unique}}`, with a letter before it or not.
+pub(super) fn allows_unique(schema: &Value) -> bool {
+    let lengths = schema["minLength"].as_u64().unwrap_or(0)..=schema["maxLength"].as_u64().unwrap_or(LONGEST_TEXT);
+    ["enum", "const", "format"].iter().all(|rule| schema[rule].is_null())
+        && lengths.contains(&UNIQUE_LENGTH)
+        && ["abcdefwxyz", "z123456789", "tabcdefwxy0"].iter().all(|text| fits_pattern(schema, text))
+}
+
+fn fits_pattern(schema: &Value, text: &str) -> bool {
+    schema["pattern"].as_str().is_none_or(|written| regex::Regex::new(written).is_ok_and(|it| it.is_match(text)))
 }
 
 /// The value that a schema itself offers.

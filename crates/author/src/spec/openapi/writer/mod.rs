@@ -2,6 +2,8 @@
 //!
 //! It changes and deletes only records that it has made.
 
+mod keys;
+
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 use trodden_flow::{Action, Flow, List, Method, Request, ResponseCheck, Step, fs, template};
@@ -87,8 +89,16 @@ impl<'a> Writer<'a> {
             }
             self.steps.push(Action::Request(request).into());
             match operation.method {
-                Method::Put | Method::Patch => self.read_back(&shape, sent.as_ref()),
-                Method::Delete => deleted = collection.inspect(|_| self.expect_gone(&shape)),
+                Method::Put | Method::Patch => {
+                    self.read_back(&shape, sent.as_ref());
+                    let before = collection.and_then(|it| self.records.get(it)?.sent.as_ref());
+                    let reader = self.find(Method::Get, &shape);
+                    let [before, after] = [before, sent.as_ref()].map(|sent| self.echo(reader?, sent?));
+                    if after.is_none() || after == before {
+                        details.push("no change can be read back, so it would not notice one that is lost".to_owned());
+                    }
+                }
+                Method::Delete => deleted = collection.inspect(|_| self.expect_absent(&shape, "See that it is gone")),
                 Method::Post if !shape.contains("{}") => {
                     details.push("if the call stores something, each run leaves that behind".to_owned())
                 }
@@ -146,6 +156,9 @@ impl<'a> Writer<'a> {
             }
             _ if !operation.writes() => Ok(()),
             Method::Post if is_sign_in => Err("the flows that need a token call it".into()),
+            Method::Post if pattern(r"(?i)\b(token|log-?in|sign-?in)\b").is_match(operation.path) => {
+                Err("it sounds as if it signs in, which made-up values cannot".into())
+            }
             Method::Post if !operation.path.contains('{') && (sounds_risky(&words) || is_about_account(&words)) => {
                 Err("it sounds as if it destroys, pays, sends or changes the account".into())
             }
@@ -189,6 +202,9 @@ impl<'a> Writer<'a> {
         let sent = self.add_body(operation, &mut request)?;
         let successes = operation.successes();
         let schemas: Option<Vec<_>> = successes.iter().map(|(_, schema)| *schema).collect();
+        if let Some(media) = operation.json_among_others() {
+            request.message.headers.insert("Accept".into(), template::escape(media));
+        }
         request.expect.status = if let [(status, _)] = successes[..] { status } else { None };
         request.expect.schema = match schemas.as_deref() {
             Some([only]) => Some(self.api.schema_for_reply(only)),
@@ -262,10 +278,7 @@ impl<'a> Writer<'a> {
         self.making.pop();
         let (request, sent) = made?;
         let sent = sent.unwrap_or_default();
-        let item = self.operations.iter().find(|it| it.shape().starts_with(&format!("{collection}/{{}}")));
-        let mut names =
-            item.into_iter().flat_map(|it| it.path.split('{').skip(1)).filter_map(|it| it.split('}').next());
-        let name = names.nth(collection.matches("{}").count()).unwrap_or("id");
+        let name = self.key_name(&collection);
         match (self.place_of_key(creator.reply_schema(), name, 1), &sent[name]) {
             // A key of the flow's own choosing must be this run's, or it could be some other record's.
             (None, Value::String(key)) if key.contains("{{unique}}") => {
@@ -293,17 +306,11 @@ impl<'a> Writer<'a> {
     /// Where a reply has the key that a path calls `name`, within so many wrappers and lists.
     fn place_of_key(&self, schema: &Value, name: &str, depth: usize) -> Option<String> {
         let schema = self.api.flatten(schema);
-        let last_word =
-            pattern("[A-Z][a-z]*$|[a-z]+$").find(name).map(|it| it.as_str().to_lowercase()).unwrap_or_default();
-        let is_id = ["id", "pk", "uuid", "key"].contains(&&*last_word);
-        let own = [name, &last_word, if is_id { "id" } else { "" }]
-            .into_iter()
-            .find(|key| schema["properties"].get(key).is_some());
+        let own = keys::fields_for(name).into_iter().find(|key| schema["properties"].get(key).is_some());
         let inner = schema["properties"].as_object().into_iter().flatten().map(|(key, it)| (key.as_str(), it));
         let mut inner =
             inner.chain(schema.get("items").map(|it| ("0", it))).filter(|(key, _)| depth > 0 && !key.contains('.'));
-        own.map(str::to_owned)
-            .or_else(|| inner.find_map(|(key, it)| Some(format!("{key}.{}", self.place_of_key(it, name, depth - 1)?))))
+        own.or_else(|| inner.find_map(|(key, it)| Some(format!("{key}.{}", self.place_of_key(it, name, depth - 1)?))))
     }
 
     fn add_body(&mut self, operation: &'a Operation<'a>, request: &mut Request) -> Refusable<Option<Value>> {
@@ -311,6 +318,9 @@ impl<'a> Writer<'a> {
         let is_edit = operation.method != Method::Post;
         let mut sent = Sampler::new(self.api, is_edit).of("", &body.schema, body.example.as_ref(), 0);
         let numbers = self.link_records(operation, &mut sent)?;
+        if !is_edit {
+            self.choose_free_key(operation, &body.schema, &mut sent)?;
+        }
         if body.media.starts_with(FORM) {
             request.form =
                 sent.as_object().into_iter().flatten().map(|(name, it)| (name.clone(), as_text(it))).collect();
@@ -328,38 +338,17 @@ impl<'a> Writer<'a> {
         Ok(Some(sent))
     }
 
-    /// Gives a field such as `author_id` the key of a new author. Returns the keys that are numbers.
-    fn link_records(&mut self, operation: &Operation<'_>, sent: &mut Value) -> Refusable<Vec<String>> {
-        let (mut numbers, shape) = (Vec::new(), operation.shape());
-        let own = shape.strip_suffix("/{}");
-        for (name, value) in sent.as_object_mut().into_iter().flatten() {
-            let noun = pattern("^(.+?)(_id|Id|ID)$").captures(name).map(|it| fs::slug(&it[1]).replace('-', ""));
-            let is_of_noun = |it: &&Operation<'_>| {
-                let last = it.shape().rsplit('/').next().map(|it| singular(&fs::slug(it).replace('-', "")));
-                !matches!(it.method, Method::Delete) && last == noun
-            };
-            let in_path = operation.path.ends_with(&format!("{{{name}}}")) || name == "id";
-            let key = match (own.filter(|_| in_path), self.operations.iter().find(is_of_noun)) {
-                (Some(collection), _) => self.records.get(collection).map(|it| it.key.clone()),
-                (None, Some(other)) => {
-                    let collection = other.shape();
-                    self.key_for(&collection, &json!({ "name": name }), false)
-                        .map_err(|why| format!("`{name}`: {why}"))?;
-                    self.records.get(&collection).map(|it| it.key.clone())
-                }
-                (None, None) => None,
-            };
-            if let Some(key) = key {
-                numbers.extend(value.is_number().then(|| key.clone()));
-                *value = key.into();
-            }
-        }
-        Ok(numbers)
-    }
-
     /// The sent values that the operation's reply should have as they are.
     fn echo(&self, reader: &Operation<'_>, sent: &Value) -> Option<Value> {
         let schema = self.api.flatten(reader.reply_schema());
+        let mut wrapped =
+            schema["properties"].as_object().into_iter().flatten().filter(|(name, _)| sent[*name].is_null());
+        self.echo_in(&schema, sent).or_else(|| {
+            wrapped.find_map(|(name, it)| Some(json!({ name: self.echo_in(&self.api.flatten(it), sent)? })))
+        })
+    }
+
+    fn echo_in(&self, schema: &Value, sent: &Value) -> Option<Value> {
         let is_echoed = |(name, value): &(&String, &Value)| {
             let shown = self.api.flatten(&schema["properties"][*name]);
             let has_type = |kinds: &[&str]| kinds.iter().any(|kind| shown["type"] == *kind);
@@ -384,8 +373,8 @@ impl<'a> Writer<'a> {
         });
     }
 
-    fn expect_gone(&mut self, shape: &str) {
-        self.read(shape, "See that it is gone", |_, reader, _| {
+    fn expect_absent(&mut self, shape: &str, intent: &str) {
+        self.read(shape, intent, |_, reader, _| {
             let documented = &reader.written["responses"];
             let status = if documented["404"].is_null() && !documented["410"].is_null() { 410 } else { 404 };
             ResponseCheck { status: Some(status), ..ResponseCheck::default() }
