@@ -8,4 +8,4 @@ steps:
   - select: { role: combobox, name: Last result, option: passing }
   - expect: No flow matches
   - select: { role: combobox, name: Last result, option: failing }
-  - expect: A note is added
+  - expect: { role: listitem, text: A note is added, contains: recorded }

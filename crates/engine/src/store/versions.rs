@@ -12,7 +12,7 @@ use trodden_flow::digest;
 use super::tables::version::{Column, Entity, Model};
 use super::{Store, from_json, to_json};
 use crate::Result;
-use crate::versions::{History, State, Version};
+use crate::versions::{History, Reason, State, Version};
 
 /// What a run needs to know of a flow's history. Its versions come without their texts.
 pub(crate) struct Head {
@@ -44,6 +44,14 @@ impl Store {
         }
         heads.iter_mut().for_each(|(id, head)| head.pending = waiting.remove(id));
         Ok(heads)
+    }
+
+    /// How each of the flows came to be, as its first version has it.
+    pub async fn origins(&self, ids: Vec<&str>) -> Result<HashMap<String, Reason>> {
+        let query = Entity::find().filter(Column::FlowId.is_in(ids)).filter(Column::Number.eq(1));
+        let rows: Vec<(String, String)> =
+            query.select_only().columns([Column::FlowId, Column::Detail]).into_tuple().all(&self.database).await?;
+        rows.into_iter().map(|(id, detail)| Ok((id, from_json::<Version>(&detail)?.reason))).collect()
     }
 
     /// For a flow with no id, whose file has moved. Whatever was known under the new path stays.

@@ -112,3 +112,18 @@ fn an_edit_changes_only_what_differs() {
     );
     assert_eq!(new.edited(&parse(old).flow), parse(old).flow.to_yaml());
 }
+
+#[test]
+fn putting_a_value_changes_no_other_line() {
+    let text = "# Ours\nurl: a # here\npeople:\n  one: { username: x } # first\n  two:\n    username: y\n";
+    let put = |text: &str, keys: &[&str], value: Option<&str>| {
+        yaml::edit::put(&Source::new("trodden.yaml", text), keys, value.map(Into::into).as_ref()).unwrap()
+    };
+    assert_eq!(put(text, &["url"], Some("b")), text.replace("url: a", "url: b"));
+    assert_eq!(put(text, &["people", "one", "username"], Some("z")), text.replace(": x", ": z"));
+    assert_eq!(put(text, &["people", "two", "email"], Some("a: b")), format!("{text}    email: \"a: b\"\n"));
+    assert_eq!(put(text, &["people", "two"], None), text.replace("  two:\n    username: y\n", ""));
+    assert_eq!(put(text, &["model", "name"], None), text);
+    assert_eq!(put("url: a", &["name"], Some("b")), "url: a\nname: b\n");
+    assert_eq!(put("# Ours\n", &["name"], Some("b")), "# Ours\nname: b\n");
+}

@@ -1,10 +1,11 @@
 //! The tree of areas and flows, or the ways to begin if there are none.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use askama::Template;
 use serde::Deserialize;
+use trodden_engine::versions::Reason;
 use trodden_engine::areas::{self, Area, Entry};
 use trodden_engine::catalogue::{Listed, Row};
 use trodden_engine::{Error, Mark, Result, Trends, count};
@@ -35,6 +36,7 @@ struct Flows<'a> {
     /// The areas above this one, each with its path.
     above: Vec<(String, String)>,
     lines: Vec<Line>,
+    origins: HashMap<String, Reason>,
     all: usize,
     /// How many more match than are shown.
     hidden: usize,
@@ -87,7 +89,13 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         tree.add(area, flows.len() <= MOST_ROWS, &mut lines);
     }
     let hidden = if asked.narrows() { lines.drain(MOST_ROWS.min(lines.len())..).count() } else { 0 };
+    let ids = lines.iter().filter_map(|line| if let Line::Flow(row, _) = line { Some(&*row.id) } else { None });
+    let origins = match &history.store {
+        Some(store) => store.origins(ids.collect()).await?,
+        None => HashMap::new(),
+    };
     let page = Flows {
+        origins,
         asked: &asked,
         area,
         path: project.name_of(&area.folder),
@@ -100,6 +108,13 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         places,
     };
     Ok(Page::new("flows", if chain.is_empty() { "Flows" } else { &area.name }, &page))
+}
+
+impl Flows<'_> {
+    fn provenance(&self, row: &Row) -> String {
+        let origin = self.origins.get(&row.id).filter(|reason| **reason != Reason::FirstSeen);
+        row.provenance.clone().or(origin.map(Reason::to_string)).unwrap_or_default()
+    }
 }
 
 impl Tree<'_> {

@@ -106,6 +106,6 @@ fn text_from_flows_and_from_tested_pages_stays_text() {
     assert!(studio.get("run?id=1").1.contains("planted"));
     let flow = "flow?path=flows/a/b.flow.yaml";
     studio.looks_right(&format!(
-        "./ ./?area=flows/a run?id=1 {flow} {flow}&tab=yaml {flow}&tab=code flow?path=flows/c.flow.yaml"
+        "./ ./?area=flows/a run?id=1 {flow} {flow}&tab=yaml {flow}&tab=playwright flow?path=flows/c.flow.yaml"
     ));
 }

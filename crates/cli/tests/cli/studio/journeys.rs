@@ -50,7 +50,7 @@ fn a_test_is_recorded_saved_run_broken_healed_reviewed_and_restored() {
     studio.passes("accept");
     assert!(text().contains("Add a note"), "{}", text());
     studio.passes("restore").looks_right(
-        &["", "&tab=yaml", "&tab=code", "&tab=proof", "&tab=versions"].map(|tab| format!("{FLOW}{tab}")).join(" "),
+        &["", "&tab=yaml", "&tab=playwright", "&tab=proof", "&tab=versions"].map(|tab| format!("{FLOW}{tab}")).join(" "),
     );
     assert_eq!(text(), recorded);
 }
