@@ -70,6 +70,28 @@ impl Context {
         }
     }
 
+    /// Like [`Self::among_flows`], for what a person has typed, which may be a flow's name.
+    pub fn typed_flow(&self, typed: &str) -> Result<PathBuf> {
+        let listed = self.space.catalogue.lock().list(&self.project)?;
+        let named = Vec::from_iter(listed.rows.values().filter(|row| row.name.eq_ignore_ascii_case(typed)));
+        let path = self.among_flows(if let [only] = named[..] { &only.path } else { typed })?;
+        if path.exists() { Ok(path) } else { Err(Error::Request(format!("there is no {typed}"))) }
+    }
+
+    /// A flow holds only paths, so one that was made at a stray address would later run against the project's app.
+    pub fn check_address(&self, place: &Place) -> Result<()> {
+        let (config, origin_of) = (&self.project.config, |url: &String| parse_address(url).ok().map(|it| it.origin()));
+        let known = Vec::from_iter(config.url.iter().chain(config.environments.values().map(|it| &it.url)));
+        match (known.first(), place.options().url.as_ref().and_then(origin_of)) {
+            (Some(app), Some(given)) if !known.iter().any(|url| origin_of(url).as_ref() == Some(&given)) => {
+                Err(Error::Request(format!(
+                    "this project's flows run against {app}. For another place of that app, add an environment under Settings; for another app, open another project"
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// With its paths as the project has them.
     pub fn words(&self, text: &impl ToString) -> String {
         text.to_string().replace(&format!("{}{}", self.project.root.display(), std::path::MAIN_SEPARATOR), "")

@@ -5,6 +5,10 @@ steps:
   - fill: { label: Address, in: { role: form, name: New environment }, value: "http://127.0.0.1:9" }
   - click: { role: button, name: Add, in: { role: form, name: New environment } }
   - expect: { role: button, name: Remove staging }
+  - fill: { label: Name, in: { role: form, name: New environment }, value: staging }
+  - fill: { label: Address, in: { role: form, name: New environment }, value: "http://127.0.0.1:8" }
+  - click: { role: button, name: Add, in: { role: form, name: New environment } }
+  - expect: there is a staging already
   - click: Add a person
   - fill: { label: Name, exact: true, in: { role: form, name: New person }, value: keeper }
   - fill: { label: New password, in: { role: form, name: New person }, value: "{{NEW_SECRET}}" }
@@ -18,6 +22,10 @@ steps:
   - click: New suite…
   - fill: { label: Name, value: Release }
   - click: Make the suite
-  - fill: { label: Add a flow or an area, value: flows/opens.flow.yaml }
+  - fill: { label: Add a flow or an area, value: mine }
   - click: { role: button, name: Add }
   - expect: { role: list, name: Its flows, contains: Mine }
+  - click: { role: link, name: Record }
+  - fill_form: { Name: Stray, Address: "http://127.0.0.1:7" }
+  - click: Start recording
+  - expect: add an environment under Settings

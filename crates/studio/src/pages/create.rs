@@ -79,6 +79,7 @@ pub fn keep_password(context: &Context, password: &str) -> Result<()> {
 }
 
 pub async fn shield(context: &Context, fields: Fields) -> Result<Answer> {
+    context.check_address(&fields.place)?;
     keep_password(context, &fields.password)?;
     let (browser, allow_writes) = (fields.place.options(), fields.place.allows_writes());
     let (user, max_time) = (given(&fields.person), Duration::from_secs(180));
@@ -121,6 +122,7 @@ fn with_workshop(
 }
 
 pub async fn generate(context: &Context, fields: Fields) -> Result<Answer> {
+    context.check_address(&fields.place)?;
     let mut like = Case::new(String::new(), context.among_flows(&fields.area)?, Reason::Generated);
     like.people.extend(given(&fields.person));
     let (title, brief) = match (fields.kind.as_str(), given(&fields.words)) {

@@ -98,6 +98,7 @@ pub struct Start {
 }
 
 pub async fn start(context: &Context, start: Start) -> Result<Answer> {
+    context.check_address(&start.place)?;
     let (folder, browser) = (context.among_flows(&start.area)?, start.place.options());
     let app = browser
         .environment(&context.project)?

@@ -52,7 +52,11 @@ fn or_blank(text: &Option<String>) -> &str {
 
 /// `section` is a key of trodden.yaml, or empty for its top. With `entry`, the fields are those of that entry of the section.
 /// A field that is left empty removes its key.
-pub async fn change(context: &Context, fields: HashMap<String, String>) -> Result<Answer> {
+pub async fn change(context: &Context, mut fields: HashMap<String, String>) -> Result<Answer> {
+    let is_removal = fields.contains_key("remove");
+    if let Some(typed) = fields.get_mut("sign_in").filter(|typed| !typed.trim().is_empty() && !is_removal) {
+        *typed = context.project.name_of(&context.typed_flow(typed.trim())?);
+    }
     let field = |name: &str| fields.get(name).map(|text| given(text));
     let (section, entry) = (field("section").flatten().unwrap_or_default(), field("entry").flatten());
     let keys: &[&str] = match (section.as_str(), &entry) {
@@ -64,7 +68,11 @@ pub async fn change(context: &Context, fields: HashMap<String, String>) -> Resul
         _ => return Err(Error::Request("give it a name".into())),
     };
     let place = Vec::from_iter([&section].into_iter().chain(&entry).filter(|key| !key.is_empty()).map(String::as_str));
-    if field("remove").is_some() && !place.is_empty() {
+    let (config, is_new) = (&context.project.config, fields.contains_key("is_new"));
+    let is_taken = |name: &&String| if section == "people" { config.people.contains_key(*name) } else { config.environments.contains_key(*name) };
+    if let Some(name) = entry.as_ref().filter(|_| is_new).filter(is_taken) {
+        return Err(Error::Request(format!("there is a {name} already")));
+    } else if is_removal && !place.is_empty() {
         return change_settings(&context.project, &[(place, None)]).await.map(|()| Answer::say("Removed"));
     }
     let value_of = |key: &str, text: String| match key {
@@ -78,16 +86,18 @@ pub async fn change(context: &Context, fields: HashMap<String, String>) -> Resul
     if section == "people" && !context.project.config.people.contains_key(place[1]) {
         changes.insert(0, (place.clone(), Some(json!({}))));
     }
-    change_settings(&context.project, &changes).await?;
+    // The person has typed a field and not the file, so a place in that would only confuse.
+    change_settings(&context.project, &changes).await.map_err(|error| match error {
+        Error::Files(problems) => Error::Request(Vec::from_iter(problems.iter().map(|it| it.gist())).join("; ")),
+        other => other,
+    })?;
 
     // A password or a key goes into the vault, under the name that the settings now give it.
     let (project, _) = context.space.project();
     let name =
         match entry.as_ref().and_then(|name| project.config.people.get_key_value(name)).filter(|_| section == "people")
         {
-            Some((name, person)) => person
-                .setting(name, trodden_flow::Personal::Password)
-                .and_then(|it| template::names(&it).next().map(str::to_owned)),
+            Some((name, person)) => secret_of(&project, name, person),
             None => project.config.model.as_ref().map(|model| model.key_name().unwrap_or("MODEL_API_KEY").to_owned()),
         };
     if let Some((name, secret)) = name.zip(fields.get("secret").filter(|it| !it.is_empty())) {
@@ -97,6 +107,14 @@ pub async fn change(context: &Context, fields: HashMap<String, String>) -> Resul
         }
     }
     Ok(Answer::say("Saved"))
+}
+
+/// The secret that holds the person's password. A recorded sign-in may name one of its own.
+fn secret_of(project: &trodden_engine::Project, name: &str, person: &trodden_flow::Person) -> Option<String> {
+    let flow = person.sign_in.as_ref().and_then(|path| trodden_flow::FlowFile::read(&project.root.join(path)).ok());
+    let mut read = flow.iter().flat_map(|it| &it.flow.steps).flat_map(|step| template::variables(&step.action));
+    let own = person.setting(name, trodden_flow::Personal::Password);
+    read.find(|name| name.ends_with("_PASSWORD")).or_else(|| template::names(&own?).next().map(str::to_owned))
 }
 
 #[derive(Default, Deserialize)]

@@ -74,7 +74,7 @@ pub async fn change(context: &Context, change: Change) -> Result<Answer> {
             return Err(Error::Request("choose a flow or an area".into()));
         }
         Change { add, intent, .. } => {
-            let paths = Vec::from_iter(given(add).map(|path| context.among_flows(&path)).transpose()?);
+            let paths = Vec::from_iter(given(add).map(|path| context.typed_flow(&path)).transpose()?);
             let added = suites::add(
                 project,
                 name,
