@@ -7,6 +7,7 @@ pub mod coverage;
 pub mod draft;
 pub mod explore;
 pub mod record;
+pub mod security;
 pub mod seeds;
 pub mod shield;
 pub mod spec;

@@ -32,7 +32,7 @@ pub use page::{Capture, Hidden, Lens, Line, Page, Pinned, Scope};
 pub use progress::Progress;
 pub use sight::{SeenField, SeenRecord, Sight};
 pub use state::{DialogPlan, FailedRequest, PageLog, shorten};
-pub use storage::{Glance, NewCookie, SavedSession};
+pub use storage::{Cookie, Glance, NewCookie, SavedSession};
 pub use survey::{Bounds, Survey, Traits};
 pub use traffic::{Decision, Exchange, Interceptor, Outgoing, Reply};
 pub use watching::{Cause, Notice};

@@ -35,6 +35,25 @@ pub struct NewCookie {
     pub expires: Option<i64>,
 }
 
+/// A cookie that the browser has.
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cookie {
+    pub name: String,
+    pub value: String,
+    pub domain: String,
+    pub path: String,
+    pub secure: bool,
+    pub http_only: bool,
+    pub same_site: Option<String>,
+}
+
+impl Cookie {
+    pub fn is_cross_site(&self) -> bool {
+        self.same_site.as_deref() == Some("None")
+    }
+}
+
 /// What a page offers at a glance.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct Glance {
@@ -77,6 +96,15 @@ impl Context {
             page.restore_storage(saved, progress).await?;
         }
         if session.storage.is_empty() { Ok(()) } else { page.start_afresh(progress).await }
+    }
+
+    /// Those of any path of `host`.
+    pub async fn cookies(&self, host: &str) -> Result<Vec<Cookie>> {
+        let reply = self.link.ask_browser("Storage.getCookies", json!({ "browserContextId": self.id })).await?;
+        let all = reply["cookies"].as_array().into_iter().flatten().filter_map(|it| Cookie::deserialize(it).ok());
+        Ok(all
+            .filter(|it| it.domain == host || (it.domain.starts_with('.') && format!(".{host}").ends_with(&it.domain)))
+            .collect())
     }
 
     /// A cookie that the browser would refuse from a server is dropped here too.

@@ -342,6 +342,26 @@ export async function blockRequests(page: Page, requests: Requests): Promise<voi
   await page.context().route(/^/, (route, request) => (isAmong(request, requests) ? route.abort() : route.fallback()));
 }
 
+type CookieUse = { httpOnly?: boolean; secure?: boolean; crossSite?: boolean; value?: string; tamper?: boolean };
+
+/** Checks the cookie, changes it, and gives the value that it had. */
+export async function useCookie(page: Page, name: string, use: CookieUse = {}): Promise<string> {
+  const { value, tamper, ...flags } = use;
+  const url = new URL('/', test.info().project.use.baseURL ?? page.url());
+  const isOwn = (domain: string) => `.${url.hostname}`.endsWith(domain.startsWith('.') ? domain : `.${domain}`);
+  const old = (await page.context().cookies()).find((it) => it.name === name && isOwn(it.domain));
+  if (old || value === undefined || Object.keys(flags).length) {
+    const found = old && { httpOnly: old.httpOnly, secure: old.secure, crossSite: old.sameSite === 'None' };
+    expect(found, `the cookie ${name}`).toMatchObject(flags);
+  }
+  const plain = [...(old?.value ?? '').matchAll(/[a-z0-9]/gi)];
+  const at = (plain.at(-8) ?? plain[0])?.index ?? 0;
+  const altered = old && `${old.value.slice(0, at)}${old.value[at] === '3' ? '4' : '3'}${old.value.slice(at + 1)}`;
+  const next = tamper ? altered : value;
+  if (next !== undefined) await page.context().addCookies([{ ...(old ?? { name, url: url.href }), value: next }]);
+  return old?.value ?? '';
+}
+
 // Events
 
 type DialogPlan = { message?: string | RegExp; value?: string; always?: boolean };

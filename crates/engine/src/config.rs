@@ -32,6 +32,7 @@ pub struct Config {
     /// Where the app's mail goes, for `{{code}}` and `{{link}}`.
     pub mail: Option<MailConfig>,
     pub recorder: RecorderConfig,
+    pub audit: AuditConfig,
     /// For `generate`, `fix`, `enhance`, `edit` and `autopilot`. A run never calls it.
     pub model: Option<ModelConfig>,
     /// The folder of flows. The default is `flows`.
@@ -49,6 +50,17 @@ pub struct Config {
     pub viewport: Option<Size>,
     /// The attribute that `test_id` reads. The default is `data-testid`.
     pub test_id_attribute: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct AuditConfig {
+    /// Origins on other machines that are yours, and that `trodden audit` may probe.
+    pub origins: Vec<String>,
+    /// Files and folders of Semgrep rules, from the project's root.
+    pub rules: Vec<String>,
+    /// Findings that you live with, by their ids, each with the reason.
+    pub accepted: IndexMap<String, String>,
 }
 
 impl Config {

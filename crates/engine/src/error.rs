@@ -23,6 +23,8 @@ pub enum Error {
     /// The model's provider failed, or could not be reached.
     #[error("{0}")]
     Model(String),
+    #[error("{0}")]
+    Download(String),
     #[error("Playwright cannot be used: {0}")]
     Playwright(String),
     #[error("the run history in .trodden cannot be used: {0}")]

@@ -73,6 +73,7 @@ pub(crate) fn runs_script(action: &Action) -> bool {
 pub fn admit(project: &Project, folder: &Path, action: &Action) -> Result<(), String> {
     let paths = match action {
         Action::Command(_) => return Err("an agent's steps run no command".into()),
+        Action::Cookie(_) => return Err("an agent's steps read and change no cookie".into()),
         Action::Use(other) => std::slice::from_ref(&other.flow),
         other => other.files(),
     };

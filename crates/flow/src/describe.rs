@@ -211,6 +211,12 @@ impl Display for Action {
             Self::Tab(name) => write!(f, "switch to tab \"{name}\""),
             Self::CloseTab {} => f.write_str("close the tab"),
             Self::As(actor) => write!(f, "act as {}", actor.person),
+            Self::Cookie(cookie) => match cookie {
+                CookieStep { value: Some(_), .. } => write!(f, "set the cookie \"{}\"", cookie.name),
+                CookieStep { tamper: true, .. } => write!(f, "alter the cookie \"{}\"", cookie.name),
+                CookieStep { variable: Some(name), .. } => write!(f, "store the cookie \"{}\" as {name}", cookie.name),
+                _ => write!(f, "expect the cookie \"{}\" to have {}", cookie.name, crate::yaml::inline(&cookie.expect)),
+            },
             Self::Clipboard(text) => write!(f, "copy \"{text}\" to the clipboard"),
             Self::Mock(mock) => write!(f, "mock each {}", mock.requests),
             Self::Block(requests) => write!(f, "block each {requests}"),

@@ -41,6 +41,9 @@ pub fn check_action(action: &Action) -> Result<(), String> {
         Action::Store(store) if store.attribute.is_some() && store.from != StoreFrom::Text => {
             "`store` takes `from` or `attribute`, not both"
         }
+        Action::Cookie(CookieStep { value: Some(_), tamper: true, .. }) => {
+            "`cookie` takes `value` or `tamper`, not both"
+        }
         Action::Mock(mock) if bodies(&mock.message, mock.file.is_some()) > 1 => {
             "`mock` takes one of `body`, `json` and `file`"
         }

@@ -67,6 +67,7 @@ async fn signature(context: &Context) -> u64 {
         (project.root.join("suites"), 1),
         (state.join("review"), 1),
         (state.join("autopilot"), 1),
+        (state.join("audit"), 1),
     ] {
         let is_own = |entry: &walkdir::DirEntry| {
             entry.depth() == 0

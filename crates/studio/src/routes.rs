@@ -15,7 +15,7 @@ use trodden_engine::{Error, Result};
 
 use crate::context::{Context, off_thread};
 use crate::pages::{
-    autopilot, create, editor, flow, flows, projects, record, review, run, runs, settings, suites, task,
+    audit, autopilot, create, editor, flow, flows, projects, record, review, run, runs, settings, suites, task,
 };
 use crate::reply::{Answer, Page};
 use crate::{Studio, guard, live};
@@ -60,6 +60,10 @@ pub fn all(studio: Arc<Studio>) -> Router {
         ("autopilot", page(autopilot::show)),
         ("autopilot/order", action(autopilot::order)),
         ("autopilot/approve", action(autopilot::approve)),
+        ("audit", page(audit::show)),
+        ("audit/start", action(audit::start)),
+        ("audit/install", action(audit::install)),
+        ("audit/accept", action(audit::accept)),
         ("task", page(task::show)),
         ("task/answer", action(task::answer)),
         ("task/cancel", lenient_action(task::cancel)),

@@ -37,7 +37,7 @@ pub struct History {
 impl Studio {
     /// Takes in the project at `folder`, and remembers it for later times.
     pub fn open(&self, folder: &Path) -> Result<Arc<Space>> {
-        let in_home = folder.strip_prefix("~").ok().zip(dirs::home_dir()).map(|(rest, home)| home.join(rest));
+        let in_home = folder.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
         let folder = in_home.as_deref().unwrap_or(folder);
         let space = self.add(folder)?;
         let others = remembered().into_iter().filter(|root| *root != space.root);

@@ -109,8 +109,14 @@ pub(crate) async fn survey(project: &Project, options: &ExploreOptions, budget: 
     let bench = Bench::open(project, &options.browser, None).await?;
     let app = bench.environment().resolve("").map_err(Error::Request)?;
     let start = address::path_of(bench.environment().url.as_ref().unwrap_or(&app));
-    let mut site =
-        Site { bench, app, session: None, account: HashMap::new(), allows_remote_writes: options.allow_writes };
+    let mut site = Site {
+        bench,
+        app,
+        session: None,
+        account: HashMap::new(),
+        allows_remote_writes: options.allow_writes,
+        probed_origins: None,
+    };
 
     (budget.tell)("opening the app");
     let front = open_front(&site, &start).await?;

@@ -28,6 +28,8 @@ pub struct Site {
     /// What `{{username}}` and `{{password}}` stand for.
     pub account: HashMap<String, String>,
     pub allows_remote_writes: bool,
+    /// Set while the app is probed for security faults.
+    pub probed_origins: Option<Vec<url::Origin>>,
 }
 
 /// Why a visit could not go on.
@@ -54,8 +56,8 @@ impl Site {
     }
 
     pub async fn visit_with(&self, session: Option<&SavedSession>) -> Result<Visit<'_>> {
-        let desk = self.bench.desk(session).await?;
-        let guard = Arc::new(Guard::new(self.app.origin(), self.allows_remote_writes));
+        let desk = self.bench.desk(session, self.probed_origins.is_some()).await?;
+        let guard = Arc::new(Guard::new(self.app.origin(), self.allows_remote_writes, self.probed_origins.clone()));
         desk.context().inspect(Arc::clone(&guard) as _).await?;
         let mut values = self.account.clone();
         values.insert(UNIQUE.to_owned(), trodden_engine::unique());
@@ -138,6 +140,30 @@ impl Visit<'_> {
         let mut found = found.map_err(|error| self.miss(error))?;
         self.write_texts(&mut found);
         serde_json::from_value(found).map_err(|error| Miss::Step(format!("the page cannot be read: {error}")))
+    }
+
+    pub async fn settle(&self) -> Tried {
+        self.desk.page().settle(&self.site.bench.progress()).await.map(drop).map_err(|error| self.miss(error))
+    }
+
+    /// What an expression gives. It is no step of the visit's.
+    pub async fn read(&self, script: &str) -> Tried<String> {
+        let evaluate =
+            trodden_flow::Evaluate { script: script.into(), variable: Some("read".into()), ..Default::default() };
+        self.desk.page().evaluate(&evaluate, &self.site.bench.progress()).await.map_err(|error| self.miss(error))
+    }
+
+    pub async fn cookies(&self) -> Result<Vec<trodden_browser::Cookie>> {
+        Ok(self.desk.context().cookies(self.site.app.host_str().unwrap_or_default()).await?)
+    }
+
+    /// Those whose requests were blocked.
+    pub fn foreign_origins(&self) -> Vec<String> {
+        self.guard.foreign.lock().iter().cloned().collect()
+    }
+
+    pub fn was_sent_to(&self, host: &str) -> bool {
+        self.foreign_origins().iter().any(|origin| origin.ends_with(&format!("//{host}")))
     }
 
     /// After a step that should lead away from `before`. A page may take a while to begin with that.

@@ -84,7 +84,7 @@ impl Filer<'_> {
     }
 }
 
-fn free_path(folder: &Path, stem: &str) -> PathBuf {
+pub fn free_path(folder: &Path, stem: &str) -> PathBuf {
     let mut paths = fs::numbered(stem, "-").map(|stem| folder.join(stem + FLOW_SUFFIX));
     paths.find(|path| !path.exists()).expect("the numbers do not end")
 }

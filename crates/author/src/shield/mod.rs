@@ -23,11 +23,14 @@ use trodden_engine::suites::{self, Details, SuiteFile};
 use trodden_engine::{Environment, Error, Event, Job, Options, Project, Result, RunKind, Selection, Strength, Verdict};
 use trodden_flow::{Person, Status, fs, template};
 
+pub(crate) use self::files::free_path;
 use self::files::{Filed, Filer};
 use self::ledger::Ledger;
 pub(crate) use self::plan::singular;
 pub use self::plan::{Gap, Topic};
-pub(crate) use self::records::text_matching;
+pub(crate) use self::records::resource::{Resource, find as resources};
+pub(crate) use self::records::{Pattern, text_matching};
+pub(crate) use self::session::{sign_out_by, way_to_sign_out};
 use crate::explore::{Budget, ExploreOptions, Finding, Map, PASSWORD, survey};
 
 #[derive(Clone)]
@@ -135,11 +138,8 @@ pub async fn write_suite(
     });
     let mut filed = harvest.drafts.into_iter().map(|draft| filer.write(draft)).collect::<Result<Vec<_>>>()?;
     let sign_in = filed.iter().find(|flow| flow.key == session::SIGN_IN).map(|flow| project.name_of(&flow.path));
-    let newcomer = person.as_deref().zip(sign_in).map(|(name, sign_in)| {
-        let (username, password) =
-            (options.explore.user.as_deref().map(template::escape), Some(template::placeholder(PASSWORD)));
-        (name, Person { username, password, sign_in: Some(sign_in), ..Person::default() })
-    });
+    let newcomer =
+        person.as_deref().zip(options.explore.user.as_deref().zip(sign_in).map(|(user, path)| newcomer(user, path)));
     let provisions = Provisions { url: &address, name: None, template: options.explore.browser.template, newcomer };
     let project = &init::provide(project, provisions).await?;
 
@@ -218,6 +218,12 @@ pub async fn write_suite(
         strength: result_of(flow).and_then(|result| result.proof.as_ref()).map(|proof| proof.strength),
     };
     Ok(Written { flows: filed.iter().map(describe).collect(), ..written })
+}
+
+/// Somebody who was given by `--user` and its password, for trodden.yaml.
+pub(crate) fn newcomer(user: &str, sign_in: String) -> Person {
+    let (username, password) = (Some(template::escape(user)), Some(template::placeholder(PASSWORD)));
+    Person { username, password, sign_in: Some(sign_in), ..Person::default() }
 }
 
 /// The person of that name or role who can sign in, or else the name for a new one.

@@ -87,26 +87,21 @@ async fn guarded_pages(app: &Explored) -> Tried<(Vec<String>, Vec<Step>)> {
     if paths.is_empty() { Err("none asks a visitor for a password".into()) } else { Ok((paths, visit.cut())) }
 }
 
-async fn sign_out(app: &Explored, sign_in: &SignIn, guarded: Option<String>) -> Tried<Vec<Step>> {
+pub fn way_to_sign_out(app: &Explored) -> Option<Vec<Step>> {
     let control = |page: &Inventory| page.controls_for(Purpose::SignOut).find_map(|control| control.target.clone());
     let click = |target: Option<&Target>| step(json!({ "click": target }));
-    let route = app.seen.iter().filter(|seen| seen.lead.data.is_empty()).find_map(|seen| {
+    app.seen.iter().filter(|seen| seen.lead.data.is_empty()).find_map(|seen| {
         let in_menu = || {
             seen.reactions
                 .iter()
                 .find_map(|it| Some(vec![click(it.control.target.as_ref()), click(Some(&control(&it.after)?))]))
         };
         Some([seen.route(), control(&seen.page).map(|it| vec![click(Some(&it))]).or_else(in_menu)?].concat())
-    });
-    let route = route.ok_or("no control was found that signs out")?;
+    })
+}
 
-    // With a session of its own, so that the one that all other probes share goes on.
-    let mut visit = app.site.visit_with(app.site.session.as_ref().filter(|_| sign_in.steps.is_empty())).await?;
-    visit.permit(Permit::SigningIn);
-    visit.replay(&sign_in.steps).await?;
-    visit.look().await?;
-    visit.cut();
-    visit.replay(&route).await?;
+pub async fn sign_out_by(visit: &mut Visit<'_>, route: &[Step]) -> Tried {
+    visit.replay(route).await?;
     let page = visit.look().await?;
     if let Some(confirm) = page
         .controls_for(Purpose::SignOut)
@@ -116,7 +111,19 @@ async fn sign_out(app: &Explored, sign_in: &SignIn, guarded: Option<String>) -> 
         visit.click(confirm).await?;
     }
     // Leaving at once could cut off the request that ends the session.
-    visit.expect_now(password_field()).await?;
+    visit.expect_now(password_field()).await.map(drop)
+}
+
+async fn sign_out(app: &Explored, sign_in: &SignIn, guarded: Option<String>) -> Tried<Vec<Step>> {
+    let route = way_to_sign_out(app).ok_or("no control was found that signs out")?;
+
+    // With a session of its own, so that the one that all other probes share goes on.
+    let mut visit = app.site.visit_with(app.site.session.as_ref().filter(|_| sign_in.steps.is_empty())).await?;
+    visit.permit(Permit::SigningIn);
+    visit.replay(&sign_in.steps).await?;
+    visit.look().await?;
+    visit.cut();
+    sign_out_by(&mut visit, &route).await?;
     match guarded {
         Some(path) => {
             open_anew(&mut visit, &path).await?;

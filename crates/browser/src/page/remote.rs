@@ -123,7 +123,9 @@ impl Page {
 
     /// Answers the file chooser that was last opened.
     pub fn give_chosen_files(&self, files: &[PathBuf]) {
-        if let Ok(Some((session, node))) = self.with_state(|page| page.file_chooser.take()) {
+        if let Ok(Some((session, node))) = self.with_state(|page| page.file_chooser.take())
+            && !files.is_empty()
+        {
             self.link.connection.post(
                 &session,
                 "DOM.setFileInputFiles",

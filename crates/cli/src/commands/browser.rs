@@ -1,4 +1,4 @@
-//! Getting a browser, and finding out why one does not work.
+//! Getting a browser and scanners, and finding out why a browser does not work.
 
 use anstream::println;
 use anyhow::Result;
@@ -18,15 +18,38 @@ pub struct Install {
     /// The list of releases, for a mirror
     #[arg(long, value_name = "URL", env = "TRODDEN_CHROME_INDEX", default_value = install::INDEX_URL, hide_default_value = true)]
     index: String,
+    /// Get the scanners that `trodden audit` lacks, and Trivy's database, in place of a browser
+    #[arg(long, conflicts_with = "headed")]
+    scanners: bool,
+    /// A mirror of GitHub's releases, for the scanners
+    #[arg(long, value_name = "URL", default_value = trodden_audit::Release::HOST, hide_default_value = true)]
+    mirror: String,
+}
+
+fn progress_bar() -> Result<(ProgressBar, impl Fn(u64, Option<u64>))> {
+    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template("{bar:30} {bytes}/{total_bytes}")?);
+    Ok((bar.clone(), move |done, total: Option<u64>| {
+        bar.set_length(total.unwrap_or(done));
+        bar.set_position(done);
+    }))
+}
+
+pub async fn install_scanners(host: &str) -> Result<()> {
+    for release in trodden_audit::missing_scanners() {
+        let (bar, show) = progress_bar()?;
+        let path = release.install(host, &show).await?;
+        bar.finish_and_clear();
+        anstream::eprintln!("{} {} is now at {}", release.name, release.version, path.display());
+    }
+    Ok(trodden_audit::fetch_database().await?)
 }
 
 impl Install {
     pub async fn execute(self) -> Result<Exit> {
-        let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template("{bar:30} {bytes}/{total_bytes}")?);
-        let show = |done, total: Option<u64>| {
-            bar.set_length(total.unwrap_or(done));
-            bar.set_position(done);
-        };
+        if self.scanners {
+            return install_scanners(&self.mirror).await.map(|()| Exit::Passed);
+        }
+        let (bar, show) = progress_bar()?;
         let installed =
             install::install(if self.headed { Build::Full } else { Build::HeadlessShell }, &self.index, show).await?;
         bar.finish_and_clear();

@@ -2,6 +2,7 @@
 
 mod areas;
 mod assisted;
+mod audit;
 mod autopilot;
 mod browser;
 mod draft;
@@ -42,6 +43,8 @@ pub enum Command {
     Shield(shield::Shield),
     /// Survey an app's pages, forms and lists, and change nothing
     Explore(shield::Explore),
+    /// Check your own app's code and behaviour for security faults
+    Audit(Box<audit::Audit>),
     /// Make a flow by using the app
     Record(record::Record),
     /// Turn Playwright specs and Chrome DevTools recordings into flows
@@ -98,7 +101,7 @@ pub enum Command {
     Mail(secrets::Mail),
     /// Print the JSON Schema of a flow, for editors
     Schema(flows::Schema),
-    /// Download Chrome for Testing
+    /// Download Chrome for Testing, or the audit's scanners
     Install(browser::Install),
     /// Say what is missing on this machine, and how to get it
     Doctor,
@@ -112,6 +115,7 @@ impl Command {
             Self::Studio(command) => command.execute().await,
             Self::Shield(command) => command.execute().await,
             Self::Explore(command) => command.execute().await,
+            Self::Audit(command) => Box::pin(command.execute()).await,
             Self::Record(command) => command.execute().await,
             Self::Export(command) => command.execute(),
             Self::Source(command) => command.execute(),

@@ -4,6 +4,7 @@
 mod support;
 
 mod areas;
+mod audit;
 mod automations;
 mod commands;
 mod expectations;

@@ -59,6 +59,7 @@ impl Writer<'_> {
                 let write = Js::Arrow("(text)", clipboard().method("writeText", [Js::word("text")]).into());
                 self.page().method("evaluate", [write, self.plain(text)])
             }
+            Action::Cookie(cookie) => return vec![self.cookie(cookie)],
             Action::Mock(mock) => self.mock(mock),
             Action::Block(requests) => self.block(requests),
             Action::Request(request) => return self.request(request),

@@ -32,6 +32,22 @@ impl Writer<'_> {
         self.support("mockRequests").call([self.first_page(), options])
     }
 
+    pub fn cookie(&mut self, CookieStep { name, expect, variable, value, tamper }: &CookieStep) -> Statement {
+        let options = [
+            ("httpOnly", expect.http_only.map(Js::word)),
+            ("secure", expect.secure.map(Js::word)),
+            ("crossSite", expect.cross_site.map(Js::word)),
+            ("value", value.as_ref().map(|value| self.plain(value))),
+            ("tamper", tamper.then(|| Js::word(true))),
+        ];
+        let call =
+            self.support("useCookie").call([self.first_page(), self.plain(name), Js::options(options)]).awaited();
+        match variable {
+            Some(variable) => self.store(variable, call),
+            None => Statement::Do(call),
+        }
+    }
+
     pub fn block(&mut self, requests: &Requests) -> Js {
         self.support("blockRequests").call([self.first_page(), Js::options(self.requests(requests))])
     }

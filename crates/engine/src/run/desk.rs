@@ -40,10 +40,11 @@ impl Desk {
 }
 
 impl Bench {
-    /// With a copy of `session`, or else signed out.
-    pub async fn desk(&self, session: Option<&SavedSession>) -> Result<Desk> {
-        let seat = Seat::open(&self.browser, ContextOptions { keeps_exchanges: true, ..self.context_options() }, false)
-            .await?;
+    /// With a copy of `session`, or else signed out. With `sees_files`, an inspector is also asked about scripts and pictures.
+    pub async fn desk(&self, session: Option<&SavedSession>, sees_files: bool) -> Result<Desk> {
+        let seat =
+            Seat::open(&self.browser, ContextOptions { keeps_exchanges: true, ..self.context_options() }, sees_files)
+                .await?;
         if let Some(session) = session {
             seat.context.restore_session(&seat.page, session, &self.progress()).await?;
         }

@@ -5,6 +5,7 @@ mod bench;
 mod bounds;
 mod cleanup;
 mod command;
+mod cookie;
 mod desk;
 mod evidence;
 mod execution;

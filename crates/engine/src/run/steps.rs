@@ -97,6 +97,10 @@ impl Execution<'_> {
                 };
                 self.seat().mocks.mock(mock, mock.file.as_deref().map(read).transpose()?);
             }
+            Action::Cookie(cookie) => {
+                self.settle_after(index.saturating_sub(1)).await?;
+                self.cookie(cookie).await?;
+            }
             Action::Block(requests) => self.seat().mocks.block(requests),
             Action::Request(request) => {
                 self.settle_after(index.saturating_sub(1)).await?;

@@ -181,3 +181,33 @@ impl Shorthand for Request {
         Some(self.url.clone())
     }
 }
+
+/// One of the app's cookies. It is checked, then stored, then changed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CookieStep {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expect: CookieCheck,
+    /// Keep its value, which is masked like a secret.
+    #[serde(default, rename = "as", skip_serializing_if = "is_default")]
+    #[schemars(extend("format" = "variable"))]
+    pub variable: Option<String>,
+    /// Give it this value. It need not be there yet.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub value: Option<String>,
+    /// Change one character near its end, where a signature would be.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tamper: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct CookieCheck {
+    #[serde(skip_serializing_if = "is_default")]
+    pub http_only: Option<bool>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub secure: Option<bool>,
+    /// It has `SameSite=None`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cross_site: Option<bool>,
+}

@@ -100,6 +100,8 @@ pub enum Action {
     As(As),
     /// Put text on the clipboard.
     Clipboard(String),
+    /// Check, store or change one of the app's cookies.
+    Cookie(CookieStep),
     /// Answer the page's requests in place of the server.
     Mock(Mock),
     /// Make the page's requests fail.
@@ -213,6 +215,7 @@ impl Action {
         match self {
             Self::Store(store) => vec![&store.variable],
             Self::Evaluate(evaluate) => Vec::from_iter(evaluate.variable.as_deref()),
+            Self::Cookie(cookie) => Vec::from_iter(cookie.variable.as_deref()),
             Self::Request(request) => request.store.keys().map(String::as_str).collect(),
             _ => Vec::new(),
         }
@@ -256,6 +259,7 @@ impl Action {
     pub fn is_expectation(&self) -> bool {
         match self {
             Self::Request(request) => !is_default(&request.expect),
+            Self::Cookie(cookie) => !is_default(&cookie.expect),
             Self::Command(command) => command.expect.goes_beyond_status(),
             _ => matches!(self, Self::Expect(_)),
         }

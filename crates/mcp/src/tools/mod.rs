@@ -1,5 +1,6 @@
 //! The tools. Each is the type of its arguments, whose doc comments are what the agent reads.
 
+mod auditing;
 mod browser;
 mod healing;
 mod listing;
@@ -63,6 +64,7 @@ tools! {
     "save_suite" => saving::SaveSuite,
     "explore" if "it only reads" => surveying::Explore,
     "vibe_shield" => surveying::Shield,
+    "security_audit" => auditing::Audit,
     "run" => running::Run,
     "status" if "it only reads" => running::Status,
     "cancel" => running::Cancel,

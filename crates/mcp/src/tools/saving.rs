@@ -11,7 +11,7 @@ use trodden_engine::suites::{Details, SuiteFile, SuiteKind};
 use trodden_engine::{Error, Event, Options, Project, Result};
 use trodden_flow::{Action, As, Flow, List, Priority, Step, fs, template};
 
-use super::{Server, not_used};
+use super::Server;
 use crate::protocol::Caller;
 use crate::report;
 
@@ -58,7 +58,7 @@ pub struct SaveSuite {
     setup: Option<Value>,
     test_cases: Vec<TestCase>,
     /// Not used yet.
-    chaos_findings: Option<Vec<Finding>>,
+    chaos_findings: Option<Vec<trodden_audit::Reported>>,
     chaos_url: Option<String>,
     /// For an app on another machine, with the user's consent.
     #[serde(default)]
@@ -97,16 +97,6 @@ enum Seen {
     Passed,
     Failed,
     Skipped,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "findings are checked and not stored, until there is an audit to keep them with")]
-struct Finding {
-    severity: String,
-    category: Option<String>,
-    description: String,
-    reproduction_steps: Option<Vec<Value>>,
-    console_errors: Option<Vec<String>>,
 }
 
 pub fn saving<'a>(
@@ -207,6 +197,7 @@ impl SaveSuite {
         if cases.is_empty() {
             return Err(Error::Request("`test_cases` is empty".into()));
         }
+        self.chaos_findings.iter().flatten().try_for_each(|it| it.severity().map(drop))?;
         // Until the app is known, it is where the first whole address leads.
         let all_steps = sign_ins.values().chain(cases.iter().map(|case| &case.flow.steps)).flatten();
         let mut addresses =
@@ -256,9 +247,15 @@ impl SaveSuite {
         text.extend(saved.iter().map(|saved| report::of_saved(&project, saved)));
         all.extend(saved);
         text += &unkept_secrets(&project, &options, &all)?;
-        let has_findings = self.chaos_findings.is_some_and(|findings| !findings.is_empty());
-        Ok((head + &text + &not_used(&[("chaos_findings", has_findings), ("chaos_url", self.chaos_url.is_some())]))
-            .into())
+        if let Some(findings) = &self.chaos_findings {
+            trodden_audit::add_reported(&project, &options, &self.suite_name, self.chaos_url.as_deref(), findings)?;
+            _ = writeln!(
+                text,
+                "Added to the report of `trodden audit show`: {}.",
+                trodden_engine::count(findings.len(), "finding")
+            );
+        }
+        Ok((head + &text).into())
     }
 
     /// The steps of `setup`, by the name of the person that they sign in.

@@ -70,16 +70,17 @@ fn exploring(
 }
 
 /// The command line's flags have other names here.
-fn in_tool_words(text: &str) -> String {
+pub(super) fn in_tool_words(text: &str) -> String {
     text.replace(
         "give `--user NAME`, and the password in TRODDEN_PASSWORD",
         "sign in with `test` and `act`, save that with `people`, and give it as `session`",
     )
+    .replace("`--run-mode interactive`", "`run_mode: interactive`")
     .replace("`--allow-writes`", "`allow_writes`")
     .replace("`--max-pages` or `--max-time`", "the budget")
 }
 
-fn retold(error: trodden_engine::Error) -> trodden_engine::Error {
+pub(super) fn retold(error: trodden_engine::Error) -> trodden_engine::Error {
     match error {
         trodden_engine::Error::Request(why) => trodden_engine::Error::Request(in_tool_words(&why)),
         other => other,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_engine::versions::Reason;
 use trodden_engine::areas::{self, Area, Entry};
 use trodden_engine::catalogue::{Listed, Row};
+use trodden_engine::versions::Reason;
 use trodden_engine::{Error, Mark, Result, Trends, count};
 
 use crate::context::{Context, Places};

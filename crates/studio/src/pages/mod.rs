@@ -1,5 +1,6 @@
 //! One file for each page, with the actions that its forms take.
 
+pub mod audit;
 pub mod autopilot;
 pub mod create;
 pub mod editor;

@@ -67,9 +67,7 @@ fn charts_of(runs: &[Run]) -> Vec<Chart> {
             bars(|run| run.millis.unwrap_or_default() as f64, |run| tone_of_run(&run.totals)),
             |it| format_millis(it as u64),
         ),
-        Chart::new("Flaky or changed verdicts", bars(changed, |_| "warn"), |it| {
-            it.to_string()
-        }),
+        Chart::new("Flaky or changed verdicts", bars(changed, |_| "warn"), |it| it.to_string()),
     ];
     charts.into_iter().filter(|_| plain.len() > 1).collect()
 }

@@ -69,7 +69,9 @@ pub async fn change(context: &Context, mut fields: HashMap<String, String>) -> R
     };
     let place = Vec::from_iter([&section].into_iter().chain(&entry).filter(|key| !key.is_empty()).map(String::as_str));
     let (config, is_new) = (&context.project.config, fields.contains_key("is_new"));
-    let is_taken = |name: &&String| if section == "people" { config.people.contains_key(*name) } else { config.environments.contains_key(*name) };
+    let is_taken = |name: &&String| {
+        if section == "people" { config.people.contains_key(*name) } else { config.environments.contains_key(*name) }
+    };
     if let Some(name) = entry.as_ref().filter(|_| is_new).filter(is_taken) {
         return Err(Error::Request(format!("there is a {name} already")));
     } else if is_removal && !place.is_empty() {

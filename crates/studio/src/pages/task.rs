@@ -35,7 +35,11 @@ fn find(context: &Context, id: &str) -> Result<Arc<Task>> {
 pub async fn show(context: &Context, Asked { id }: Asked) -> Result<Page> {
     let (task, review) = (find(context, &id)?, Review::open(&context.project, None)?);
     let board = task.board.lock();
-    let section = if task.title == "Running" || task.title == "Verifying" { "runs" } else { "create" };
+    let section = match &*task.title {
+        "Running" | "Verifying" => "runs",
+        "Auditing" | "Fetching the scanners" => "audit",
+        _ => "create",
+    };
     Ok(Page::new(section, &task.title, &TaskPage { task: &task, board: &board, review: &review }))
 }
 

@@ -5,11 +5,13 @@
 mod deleting;
 mod finding;
 mod form;
+mod pattern;
 mod refusals;
 pub mod resource;
 mod using;
 mod values;
 
+pub(crate) use self::pattern::Pattern;
 pub(crate) use self::values::text_matching;
 use serde_json::json;
 use trodden_engine::Result;

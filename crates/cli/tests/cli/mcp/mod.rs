@@ -25,6 +25,7 @@ fn the_tools_have_the_known_names_and_parameters_and_a_short_list() {
         "vibe_shield url project suite_name device",
         "save_suite suite_name description intent test_type project session setup test_cases chaos_findings chaos_url",
         "run suite_id suite_name environment_name test_case_ids pr_url device",
+        "security_audit mode directory url focus duration project device severity_threshold run_mode",
         "status execution_id base_url",
         "cancel execution_id",
         "list type search suite_id suite_name",

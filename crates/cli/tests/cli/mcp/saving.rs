@@ -179,11 +179,13 @@ fn every_action_of_a_spelt_out_case_runs() {
     let findings = json!([{ "severity": "low", "category": "input", "description": "d", "reproduction_steps": ["a"], "console_errors": [] }]);
     let args =
         json!({ "suite_name": "Kinds", "test_type": "security", "test_cases": [case], "chaos_findings": findings });
-    Assistant::start(&project, &[])
-        .call("save_suite", args)
-        .says("verified 1")
-        .says("Not used")
-        .says("`chaos_findings`");
+    Assistant::start(&project, &[]).call("save_suite", args).says("verified 1").says("1 finding");
+    project
+        .trodden("audit show")
+        .exits(3)
+        .says("input · assistant/kinds")
+        .says("- a")
+        .says("Incomplete · 1 finding: 1 low");
     assert!(project.read("flows/kinds/all.flow.yaml").contains("../../files/a.txt"));
 }
 

@@ -50,7 +50,9 @@ fn a_test_is_recorded_saved_run_broken_healed_reviewed_and_restored() {
     studio.passes("accept");
     assert!(text().contains("Add a note"), "{}", text());
     studio.passes("restore").looks_right(
-        &["", "&tab=yaml", "&tab=playwright", "&tab=proof", "&tab=versions"].map(|tab| format!("{FLOW}{tab}")).join(" "),
+        &["", "&tab=yaml", "&tab=playwright", "&tab=proof", "&tab=versions"]
+            .map(|tab| format!("{FLOW}{tab}"))
+            .join(" "),
     );
     assert_eq!(text(), recorded);
 }
@@ -123,4 +125,15 @@ fn flows_are_written_by_shield_by_autopilot_and_by_a_model() {
     ]);
     studio.passes("describe").looks_right(&latest_task());
     assert!(project.read("flows/a-note-is-kept.flow.yaml").contains("Kept: Moss"));
+}
+
+#[test]
+fn an_app_is_audited() {
+    let app = Server::pages(&[(
+        "/",
+        "<h1>Guide</h1><p></p><script>$('p').innerHTML = decodeURIComponent(location.hash)</script>",
+    )]);
+    let project = Project::of(&app);
+    Studio::open(&project, app.url()).looks_right("audit").passes("audit").looks_right("audit");
+    assert!(project.read("trodden.yaml").contains("It goes next week"));
 }

@@ -1,0 +1,147 @@
+//! Pages that open for a visitor, or for another role, to whom no link leads there.
+
+use std::collections::HashSet;
+
+use trodden_browser::SavedSession;
+use trodden_engine::{Project, Result};
+
+use super::inputs::route_of;
+use super::probe::Prober;
+use super::{Fault, Severity, Weakness};
+use crate::explore::crawl::{Crawl, Seen};
+use crate::explore::visit::Tried;
+use crate::explore::wording::pattern;
+use crate::explore::{Budget, Explored, Focus, address};
+
+/// It has an error status, leads elsewhere, asks for a password, or says so.
+pub const IS_REFUSED: &str = "({ path }) => performance.getEntriesByType('navigation')[0].responseStatus >= 400 \
+    || !(location.pathname + location.hash).startsWith(path) || !!document.querySelector('input[type=password]') \
+    || /denied|forbidden|not allowed|permission|unauthori/i.test(document.querySelector('h1, [role=alert]')?.innerText)";
+
+/// What somebody finds by the links that they are shown.
+pub struct Outlook {
+    /// Absent for a visitor.
+    person: Option<String>,
+    session: Option<SavedSession>,
+    seen: Vec<Seen>,
+    offered: HashSet<String>,
+}
+
+/// A visitor's, and that of one person of each other role.
+pub async fn survey_others(
+    project: &Project,
+    app: &mut Explored,
+    own: &str,
+    budget: &Budget<'_>,
+) -> Result<Vec<Outlook>> {
+    let roles_of =
+        |name: &str| project.config.people.get(name).map(|it| it.roles.0.clone()).filter(|it| !it.is_empty());
+    let mut roles = HashSet::<Vec<String>>::from_iter(roles_of(own));
+    let people = project.config.people.iter().filter(|(name, it)| *name != own && it.sign_in.is_some());
+    let people = people.map(|(name, _)| name).filter(|name| roles_of(name).is_none_or(|it| roles.insert(it)));
+    let (site, mut all) = (&mut app.site, Vec::new());
+    let start = address::path_of(site.bench.environment().url.as_ref().unwrap_or(&site.app));
+    for person in [None].into_iter().chain(people.cloned().map(Some)) {
+        (budget.tell)(&format!("exploring as {}", person.as_deref().unwrap_or("a visitor")));
+        let mut session = None;
+        if let Some(name) = &person {
+            let (context, page) = site.bench.seat(Some(name), site.bench.context_options()).await?;
+            let origins = [site.app.origin().ascii_serialization()];
+            session = Some(context.save_session(&page, &origins, &site.bench.progress()).await?);
+        }
+        std::mem::swap(&mut site.session, &mut session);
+        let mut crawl = Crawl::new(site, Focus::Navigation, [start.clone()]);
+        crawl.run(budget, Vec::new()).await?;
+        let Crawl { seen, map, .. } = crawl;
+        std::mem::swap(&mut site.session, &mut session);
+        let pages = seen.iter().flat_map(|it| [&it.page].into_iter().chain(it.reactions.iter().map(|it| &it.after)));
+        let links = pages.flat_map(|page| &page.controls).filter_map(|it| site.path_of(it.url.as_deref()?));
+        let paths = links.chain(seen.iter().map(|it| it.path.clone())).chain(map.unvisited);
+        all.push(Outlook { offered: paths.map(|path| route_of(&path)).collect(), person, session, seen });
+    }
+    Ok(all)
+}
+
+pub async fn probe(prober: &Prober<'_>, others: &[Outlook]) -> Result<()> {
+    let app = prober.app;
+    let Some((visitor, people)) = others.split_first() else {
+        prober.lacks("signing in, sessions and roles", "nobody is known who can sign in");
+        return Ok(());
+    };
+    if people.is_empty() {
+        prober.lacks("pages that open for another role", "trodden.yaml has no person of another role");
+    }
+    let own_links =
+        app.seen.iter().flat_map(|it| &it.page.controls).filter_map(|it| app.site.path_of(it.url.as_deref()?));
+    let own_paths = own_links.chain(app.seen.iter().map(|it| it.path.clone())).chain(app.map.unvisited.iter().cloned());
+    let own = HashSet::from_iter(own_paths.map(|path| route_of(&path)));
+    let intruders = others.iter().map(|it| (it.person.clone(), it.session.as_ref(), &it.offered));
+    let (mut open, mut tried) = (HashSet::new(), HashSet::new());
+    for (person, session, offered) in intruders.chain([(prober.person.clone(), app.site.session.as_ref(), &own)]) {
+        for seen in app.seen.iter().chain(people.iter().flat_map(|it| &it.seen)) {
+            let route = route_of(&seen.path);
+            let is_known = offered.contains(&route) || visitor.offered.contains(&route) || open.contains(&route);
+            if is_known || seen.page.asks_password() || !tried.insert((person.clone(), route.clone())) {
+                continue;
+            }
+            let opening = async {
+                if opens(prober, seen, person.clone(), session).await? && person.is_none() {
+                    open.insert(route);
+                }
+                Ok(())
+            };
+            prober.part(format!("{} as {}", seen.path, person.as_deref().unwrap_or("a visitor")), opening).await?;
+        }
+    }
+    Ok(())
+}
+
+/// The steps that expect the page to be refused.
+pub fn refusal_of(path: &str) -> serde_json::Value {
+    let path = pattern(r"\?[^#]*").replace_all(path, "");
+    serde_json::json!({ "script": IS_REFUSED, "with": { "path": path } })
+}
+
+async fn opens(
+    prober: &Prober<'_>,
+    seen: &Seen,
+    person: Option<String>,
+    session: Option<&SavedSession>,
+) -> Tried<bool> {
+    let mut visit = prober.app.site.visit_with(session).await?;
+    prober.take_turn().await;
+    visit.open(&seen.path).await?;
+    if !visit.shows(seen).await? {
+        return Ok(false);
+    }
+    let (page, route) = (&seen.page, route_of(&seen.path));
+    let shown = page.headings.first().unwrap_or(&page.title);
+    let has_data =
+        page.main_form().is_some() || visit.holds("document.querySelector('td, [role=cell], [role=gridcell]')").await?;
+    let is_powerful = pattern("(?i)admin|manage|staff|users|permission|config").is_match(&format!("{route} {shown}"));
+    // A page of plain words, or one that is only missing from somebody's menu, may well be meant for them.
+    let (weakness, severity) = match &person {
+        None => (Weakness::OpenPage, if has_data || is_powerful { Severity::High } else { Severity::Low }),
+        Some(_) => (Weakness::OtherRole, if is_powerful { Severity::High } else { Severity::Medium }),
+    };
+    let evidence = format!("{} is shown \"{shown}\"", person.as_deref().unwrap_or("a visitor"));
+    let fault = Fault::new(weakness, &route, person.as_deref(), evidence);
+    let check = vec![visit.waiting().await?, super::probe::briefly(refusal_of(&seen.path))];
+    prober.report(&visit, Fault { severity, person, ..fault }, check);
+    Ok(true)
+}
+
+impl crate::explore::visit::Visit<'_> {
+    /// True if the page is the one that was seen, and stays so. A single-page app may draw it before it asks who is there.
+    pub(super) async fn shows(&mut self, seen: &Seen) -> Tried<bool> {
+        let is_refused = self.expect(refusal_of(&seen.path)).await?;
+        self.steps.truncate(self.steps.len() - usize::from(is_refused));
+        if is_refused {
+            return Ok(false);
+        }
+        let page = self.look().await?;
+        let has_rows =
+            |page: &crate::explore::inventory::Inventory| page.list().is_some_and(|it| !it.keys.texts.is_empty());
+        Ok(page.headings.first() == seen.page.headings.first() && (has_rows(&page) || !has_rows(&seen.page)))
+    }
+}

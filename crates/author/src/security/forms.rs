@@ -1,0 +1,157 @@
+//! Probes of the forms that make records. Each makes a record of its own, and deletes it again.
+
+use serde_json::Value;
+use trodden_engine::Result;
+use trodden_flow::template;
+
+use super::inputs::route_of;
+use super::probe::{NO_SERVER_ERROR, Prober, unmarked};
+use super::{Fault, Weakness};
+use crate::explore::Field;
+use crate::explore::visit::{Tried, Visit, passed};
+use crate::shield::{Pattern, Resource, resources};
+
+struct Probing<'a> {
+    prober: &'a Prober<'a>,
+    pattern: Pattern<'a>,
+}
+
+/// A field, and what it gets in the place of its usual value.
+type Values<'a> = Vec<(&'a Field, String)>;
+
+pub async fn probe<'a>(prober: &'a Prober<'a>) -> Result<()> {
+    let all = resources(&prober.app.site, &prober.app.seen);
+    for resource in &all {
+        prober.part(format!("the form for {} records", resource.noun), probe_resource(prober, resource)).await?;
+    }
+    let is_probed = |template: &String| {
+        all.iter().any(|it| it.form_page.as_ref() == Some(template) || it.list.template() == *template)
+    };
+    let sends = |page: &crate::explore::inventory::Inventory| {
+        page.main_form().is_some_and(|form| !form.fields.is_empty()) && page.lists.is_empty()
+    };
+    let others = prober.app.seen.iter().filter(|seen| sends(&seen.page)).map(|seen| seen.template());
+    let others = Vec::from_iter(others.filter(|template| !is_probed(template)));
+    if !others.is_empty() {
+        prober.lacks(
+            format!("the forms on {}", others.join(", ")),
+            "they could change what was there before, or send something",
+        );
+    }
+    Ok(())
+}
+
+async fn probe_resource<'a>(prober: &'a Prober<'a>, resource: &'a Resource<'a>) -> Tried {
+    prober.take_turn().await;
+    let (pattern, left) = Pattern::learn(&prober.app.site, resource).await?;
+    if let Some(record) = left {
+        prober.leaves(record);
+        return Err("its records cannot be deleted, and the probes would leave odd ones behind".into());
+    }
+    let probing = Probing { prober, pattern };
+    let (texts, numbers) = (probing.pattern.text_fields(), probing.pattern.number_fields());
+    let added = |text: &dyn Fn(usize) -> String| {
+        Values::from_iter(
+            texts
+                .iter()
+                .enumerate()
+                .map(|(at, (field, usual))| (*field, format!("{usual} {}", template::escape(&text(at))))),
+        )
+    };
+    for at in 0..prober.scripts(0).len() {
+        let short = |mark| format!("<img src=data:, onerror=dataset.trodden={mark}>");
+        let has_room = texts.iter().all(|(field, _)| {
+            field.rules.get("maxlength").and_then(|it| it.parse::<usize>().ok()).is_none_or(|most| most > 120)
+        });
+        probing
+            .scripts(&added(&|mark| {
+                if at == 0 && !has_room { short(mark) } else { prober.scripts(mark).swap_remove(at) }
+            }))
+            .await?;
+    }
+    let odd_texts = [("an apostrophe", "'".to_owned())].into_iter().chain(prober.odd_texts());
+    let odd_numbers = prober
+        .odd_numbers()
+        .into_iter()
+        .map(|(what, it)| (what, numbers.iter().map(|field| (*field, it.clone())).collect()));
+    for (what, values) in odd_texts.map(|(what, text)| (what, added(&|_| text.clone()))).chain(odd_numbers) {
+        // All fields at once, and one at a time only if that breaks something.
+        if !values.is_empty() && !prober.budget.is_spent() && probing.breaks(what, &values).await? && values.len() > 1 {
+            for value in &values {
+                probing.breaks(what, std::slice::from_ref(value)).await?;
+            }
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Probing<'a> {
+    /// Absent if the browser does not let the form be filled in so.
+    async fn send(&self, values: &[(&Field, String)]) -> Tried<Option<Visit<'a>>> {
+        self.prober.take_turn().await;
+        let mut visit = self.prober.app.site.visit().await?;
+        Ok(passed(self.pattern.send(&mut visit, values).await)?.map(|()| visit))
+    }
+
+    async fn clean_up(&self, mut visit: Visit<'_>) -> Tried {
+        self.pattern.remove(&mut visit).await?.into_iter().for_each(|record| self.prober.leaves(record));
+        Ok(())
+    }
+
+    fn report(&self, visit: &Visit<'_>, weakness: Weakness, field: &Field, evidence: String, check: Vec<Value>) {
+        let address = visit.writes().first().and_then(|write| self.prober.app.site.path_of(&write.url));
+        let fault = Fault::new(weakness, &route_of(&address.unwrap_or_default()), Some(field.key()), evidence);
+        self.prober.report_signed_in(visit, Fault { cleanup: self.pattern.cleanup.clone(), ..fault }, check);
+    }
+
+    /// Looks at the list, and at the record's own page.
+    async fn scripts(&self, values: &Values<'_>) -> Tried {
+        let Some(mut visit) = self.send(values).await? else { return Ok(()) };
+        let looking = async {
+            for way in self.pattern.ways_to_record(&visit) {
+                visit.replay(&way).await?;
+                visit.settle().await?;
+                for (mark, (field, _)) in visit.marks().await?.into_iter().filter_map(|at| Some((at, values.get(at)?)))
+                {
+                    let page = self.prober.app.site.path_of(&visit.read("location.href").await?).unwrap_or_default();
+                    let mut check = unmarked();
+                    check[0]["expect"]["css"] = format!("[data-trodden='{mark}']").into();
+                    self.report(
+                        &visit,
+                        Weakness::StoredScript,
+                        field,
+                        format!("it has run on {}", route_of(&page)),
+                        check,
+                    );
+                }
+            }
+            Ok(())
+        };
+        passed(looking.await)?;
+        self.clean_up(visit).await
+    }
+
+    /// A fault is reported only for a single field.
+    async fn breaks(&self, what: &str, values: &[(&Field, String)]) -> Tried<bool> {
+        let Some(mut visit) = self.send(values).await? else { return Ok(false) };
+        let (complaint, is_sound) = (visit.sql_error().await?, visit.holds(NO_SERVER_ERROR).await?);
+        match (values, &complaint) {
+            ([(field, _)], Some(complaint)) => {
+                let check = visit.checking_sql().await?;
+                self.report(
+                    &visit,
+                    Weakness::SqlInjection,
+                    field,
+                    format!("{what} makes the page say: {complaint}"),
+                    check,
+                );
+            }
+            ([(field, _)], None) if !is_sound => {
+                let check = visit.checking(NO_SERVER_ERROR).await?;
+                self.report(&visit, Weakness::Crash, field, format!("{what} is answered with a server error"), check);
+            }
+            _ => {}
+        }
+        self.clean_up(visit).await.map(|()| complaint.is_some() || !is_sound)
+    }
+}

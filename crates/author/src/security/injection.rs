@@ -1,0 +1,216 @@
+//! Probes that only read: scripts, SQL, odd values and foreign addresses in an input, and the errors of a page.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+use trodden_flow::template;
+
+use super::inputs::{Input, route_of};
+use super::probe::{ELSEWHERE, NO_SERVER_ERROR, Prober, briefly, unmarked};
+use super::{Fault, Severity, Weakness};
+use crate::explore::visit::{Tried, Visit, passed, step};
+use crate::explore::wording::pattern;
+
+const FROM_SERVER: &str = "fetch(location.href).then((it) => it.text()).then((it) => /(<img src=data:, onerror|\" tabindex=0 autofocus|[\"']-\\(document)/.test(it))";
+
+struct Probing<'a> {
+    prober: &'a Prober<'a>,
+    input: &'a Input,
+    visit: Visit<'a>,
+}
+
+pub async fn probe<'a>(prober: &'a Prober<'a>, input: &'a Input) -> Tried {
+    let mut probing = Probing { prober, input, visit: prober.app.site.visit().await? };
+    let is_address = pattern("(?i)next|redir|return|url|continue|dest|target|back|^(go)?to$").is_match(&input.name)
+        || input.usual.starts_with(['/'])
+        || input.usual.starts_with("http");
+    if is_address && input.is_in_address() {
+        probing.redirects().await?;
+    }
+    if !probing.give(&input.usual).await? {
+        return if is_address { Ok(()) } else { Err("its page does not open".into()) };
+    } else if !probing.visit.holds(NO_SERVER_ERROR).await? {
+        return Err("its page has a server error whatever it is given".into());
+    }
+    let (usual, has_complaint) = (probing.visit.text().await?, probing.visit.sql_error().await?.is_some());
+    probing.scripts().await?;
+    // What breaks an injected statement is the same fault again.
+    if (!has_complaint && probing.sql_errors().await?) || probing.sql_pairs(&usual).await? {
+        return Ok(());
+    }
+    probing.crashes().await
+}
+
+impl Probing<'_> {
+    /// False if the browser, or the box, does not take it.
+    async fn give(&mut self, value: &str) -> Tried<bool> {
+        self.prober.take_turn().await;
+        Ok(passed(self.input.give(&mut self.visit, value).await)?.is_some())
+    }
+
+    fn report(&self, weakness: Weakness, evidence: String, check: Vec<serde_json::Value>) {
+        let fault = Fault::new(weakness, &self.input.route, Some(&self.input.name), evidence);
+        self.prober.report_signed_in(&self.visit, fault, check);
+    }
+
+    async fn scripts(&mut self) -> Tried {
+        for script in self.prober.scripts(1) {
+            if self.give(&script).await? && !self.visit.marks().await?.is_empty() {
+                let is_reflected = self.visit.read(FROM_SERVER).await? == "true";
+                let weakness = if is_reflected { Weakness::ReflectedScript } else { Weakness::DomScript };
+                self.report(weakness, format!("{script} has run"), unmarked());
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn sql_errors(&mut self) -> Tried<bool> {
+        let value = format!("{}'\"", self.input.usual);
+        let complaint = if self.give(&value).await? { self.visit.sql_error().await? } else { None };
+        let Some(complaint) = complaint else { return Ok(false) };
+        let check = self.visit.checking_sql().await?;
+        self.report(Weakness::SqlInjection, format!("{value} makes the page say: {complaint}"), check);
+        Ok(true)
+    }
+
+    /// Only `AND` is used, which can make a statement reach fewer rows and never more.
+    async fn sql_pairs(&mut self, usual_page: &str) -> Tried<bool> {
+        let usual = &self.input.usual;
+        let is_number = usual.parse::<i64>().is_ok();
+        let forms = [is_number.then_some(" AND L=R"), Some("' AND 'L'='R"), (!is_number).then_some("%' AND 'L%'='R")];
+        for form in forms.into_iter().flatten() {
+            let value = |left: u32, right: u32| {
+                format!("{usual}{}", form.replace('L', &left.to_string()).replace('R', &right.to_string()))
+            };
+            let mut telling = BTreeSet::from_iter(usual_page.lines().map(str::trim).filter(|line| line.len() > 2));
+            for (left, right) in [(4817, 4817), (4817, 4818), (6253, 6253), (6253, 6259)] {
+                let page = if !telling.is_empty() && self.give(&value(left, right)).await? {
+                    self.visit.text().await?
+                } else {
+                    String::new()
+                };
+                let lines = BTreeSet::from_iter(page.lines().map(str::trim));
+                // A page that has lost what the usual value shows has not taken the true condition for true.
+                let is_usual = || usual_page.lines().map(str::trim).filter(|it| !lines.contains(it)).count() <= 2;
+                telling.retain(
+                    |line| if left == right { lines.contains(line) && is_usual() } else { !lines.contains(line) },
+                );
+            }
+            if let Some(line) = telling.into_iter().max_by_key(|line| line.len()) {
+                return self.report_pair(line, [value(4817, 4817), value(4817, 4818)]).await.map(|()| true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The flow first sees the text with the usual value, so that it cannot pass for want of data.
+    async fn report_pair(&mut self, line: &str, [truth, falsehood]: [String; 2]) -> Tried {
+        let (text, mut steps) = (template::escape(line), Vec::new());
+        let shows = "String(document.body.innerText.includes(text))";
+        let after = [
+            briefly(
+                json!({ "script": "({ text }) => document.body.innerText.includes(text)", "with": { "text": text } }),
+            ),
+            json!({ "evaluate": { "script": format!("({{ text }}) => {shows}"), "with": { "text": text }, "as": "shown" } }),
+            briefly(
+                json!({ "script": format!("({{ text, shown }}) => {shows} === shown"), "with": { "text": text, "shown": "{{shown}}" } }),
+            ),
+        ];
+        for (value, last) in [&self.input.usual, &truth, &falsehood].into_iter().zip(after) {
+            self.give(value).await?;
+            let waiting = self.visit.waiting().await?;
+            steps.extend(self.visit.cut().iter().map(|step| json!(step)).chain([waiting, last]));
+        }
+        let evidence = format!("\"{}\" is shown for {truth} and not for {falsehood}", trodden_browser::shorten(line));
+        self.report(Weakness::SqlInjection, evidence, steps);
+        Ok(())
+    }
+
+    async fn crashes(&mut self) -> Tried {
+        let numbers = if self.input.usual.parse::<f64>().is_ok() { self.prober.odd_numbers() } else { Vec::new() };
+        let quote = ("an apostrophe", format!("{}'", self.input.usual));
+        for (what, value) in numbers.into_iter().chain(self.prober.odd_texts()).chain([quote]) {
+            if self.give(&value).await? && !self.visit.holds(NO_SERVER_ERROR).await? {
+                let check = self.visit.checking(NO_SERVER_ERROR).await?;
+                self.report(Weakness::Crash, format!("{what} is answered with a server error"), check);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn redirects(&mut self) -> Tried {
+        let all = [format!("https://{ELSEWHERE}/"), format!("//{ELSEWHERE}/"), format!("/\\{ELSEWHERE}/")];
+        for address in self.prober.some(all, 2) {
+            self.give(&address).await?;
+            if self.visit.was_sent_to(ELSEWHERE) {
+                self.visit.steps = vec![stand_in(), step(json!({ "goto": self.input.address_with(&address) }))];
+                self.report(Weakness::OpenRedirect, format!("{address} is followed"), has_stayed());
+                break;
+            }
+        }
+        self.visit = self.prober.app.site.visit().await?;
+        Ok(())
+    }
+}
+
+/// Answers for the foreign site, so that the flow asks nobody for it.
+pub fn stand_in() -> trodden_flow::Step {
+    step(
+        json!({ "mock": { "url": { "pattern": format!("^https?://{}/", regex::escape(ELSEWHERE)) }, "body": "Elsewhere" } }),
+    )
+}
+
+pub fn has_stayed() -> Vec<serde_json::Value> {
+    vec![json!({ "wait_for": "1s" }), briefly(json!({ "script": format!("location.hostname !== '{ELSEWHERE}'") }))]
+}
+
+/// Its errors as it is, and then a script in its address's fragment.
+pub async fn probe_page(prober: &Prober<'_>, path: &str) -> Tried {
+    let (mut visit, route) = (prober.app.site.visit().await?, route_of(path));
+    prober.take_turn().await;
+    visit.open(path).await?;
+    let log = visit.log();
+    let first_line = |text: &String| trodden_browser::shorten(text.lines().next().unwrap_or_default());
+    if !visit.foreign_origins().is_empty() {
+        prober.lacks(
+            format!("script errors on {route}"),
+            "its requests to other sites were held back, which may cause some",
+        );
+    } else if let Some(error) = log.uncaught_errors.first() {
+        let fault = Fault::new(Weakness::PageError, &route, None, format!("uncaught {}", first_line(error)));
+        prober.report_signed_in(&visit, fault, vec![briefly(json!({ "page_errors": false }))]);
+    } else if let Some(error) = log.console_errors.iter().find(|it| !it.starts_with("Failed to load")) {
+        prober.report_signed_in(&visit, Fault::new(Weakness::PageError, &route, None, first_line(error)), Vec::new());
+    }
+    let failure = |request: &trodden_browser::FailedRequest| {
+        let status = pattern(r"\d{3}")
+            .find(&request.outcome)?
+            .as_str()
+            .parse::<u16>()
+            .ok()
+            .filter(|it| ![401, 403].contains(it))?;
+        Some((prober.app.site.path_of(&request.url).filter(|path| path != "/favicon.ico")?, status))
+    };
+    if let Some((failed, status)) = log.failed_requests.iter().filter_map(failure).max_by_key(|it| it.1) {
+        let script = "({ path }) => performance.getEntries().every((it) => !(it.name.includes(path) && it.responseStatus >= 400))";
+        let wanted = template::escape(failed.split(['?', '#']).next().unwrap_or_default());
+        let check = vec![visit.waiting().await?, briefly(json!({ "script": script, "with": { "path": wanted } }))];
+        let fault = Fault::new(Weakness::FailedRequest, &route, None, format!("{failed} is answered with {status}"));
+        let severity = if status >= 500 { Severity::Medium } else { Severity::Low };
+        prober.report_signed_in(&visit, Fault { severity, ..fault }, check);
+    }
+    if !path.contains('#') {
+        let script = "<img src=data:, onerror=dataset.trodden=1>";
+        prober.take_turn().await;
+        if passed(visit.open(&format!("{path}#{script}")).await)?.is_some() && !visit.marks().await?.is_empty() {
+            prober.report_signed_in(
+                &visit,
+                Fault::new(Weakness::DomScript, &route, Some("#"), format!("{script} has run")),
+                unmarked(),
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,174 @@
+//! Probing the user's own app for security faults, in a real browser and from the explorer's map.
+//!
+//! A probe takes the steps of a flow, and ends with what should hold. Where that does not, the steps are the fault's flow.
+
+mod access;
+mod fault;
+mod filing;
+mod forms;
+mod injection;
+mod inputs;
+mod probe;
+mod sessions;
+
+use std::time::{Duration, Instant};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use tokio_util::sync::CancellationToken;
+use trodden_engine::{Error, Options, Project, Result, is_loopback, parse_address};
+use url::Origin;
+
+pub use self::fault::{Fault, Severity, Weakness};
+pub use self::filing::{SignInFlow, file};
+use self::probe::Prober;
+use crate::explore::visit::outcome;
+use crate::explore::{self, Budget, ExploreOptions, Explored, survey};
+use crate::shield::{Gap, person_for};
+
+const AT_ONCE: usize = 3;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Focus {
+    Forms,
+    Navigation,
+    Auth,
+    #[default]
+    All,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Depth {
+    #[default]
+    Quick,
+    Thorough,
+}
+
+#[derive(Clone, Default)]
+pub struct ProbeOptions {
+    pub browser: Options,
+    /// As for exploring. The default is the first of the project's people who can sign in.
+    pub user: Option<String>,
+    pub focus: Focus,
+    pub depth: Depth,
+    pub allow_writes: bool,
+}
+
+#[derive(Default)]
+pub struct Probed {
+    pub faults: Vec<Fault>,
+    pub pages: usize,
+    pub probes: usize,
+    pub not_covered: Vec<Gap>,
+    pub left_behind: Vec<String>,
+    /// The time was up, or it was cancelled.
+    pub is_cut_short: bool,
+    /// Of a person that trodden.yaml does not have yet.
+    pub sign_in: Option<SignInFlow>,
+}
+
+/// The other machines that may be probed. Refuses an app that is on none of them, nor on this one.
+///
+/// `url` and `origins` would not do, since other commands fill those in from whatever they are given.
+pub fn own_origins(project: &Project, options: &Options) -> Result<Vec<Origin>> {
+    let read = |written: &String| {
+        parse_address(written).map(|url| url.origin()).map_err(|why| Error::Request(format!("`audit.origins`: {why}")))
+    };
+    let listed = project.config.audit.origins.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let app = options.environment(project)?.resolve("").map_err(Error::Request)?;
+    match is_loopback(&app) || listed.contains(&app.origin()) {
+        true => Ok(listed),
+        false => Err(Error::Request(format!(
+            "{} is not this machine; if it is yours to probe, list it in trodden.yaml, as `audit: {{ origins: [...] }}`",
+            app.origin().ascii_serialization()
+        ))),
+    }
+}
+
+pub async fn probe(
+    project: &Project,
+    options: &ProbeOptions,
+    tell: &dyn Fn(&str),
+    cancel: &CancellationToken,
+) -> Result<Probed> {
+    let own = own_origins(project, &options.browser)?;
+    let people = Vec::from_iter(project.config.people.iter().filter(|(_, it)| it.sign_in.is_some()).map(|it| it.0));
+    let user = options.user.clone().or(people.first().map(|name| (*name).clone()));
+    let (max_pages, minutes) = if options.depth == Depth::Quick { (25, 10) } else { (150, 60) };
+    let exploring = ExploreOptions {
+        browser: options.browser.clone(),
+        user: user.clone(),
+        max_pages,
+        max_time: Duration::from_secs(minutes * 60),
+        focus: explore::Focus::All,
+        source: None,
+        allow_writes: options.allow_writes,
+    };
+    let budget = Budget::new(&exploring, tell, cancel);
+    let mut app = survey(project, &exploring, &budget).await?;
+    let person = user.as_deref().map(|user| person_for(project, user));
+    let is_new = person.as_ref().is_some_and(|name| !people.contains(&name));
+    if let Some(name) = person.as_ref().filter(|_| app.site.account.is_empty()) {
+        learn_account(&mut app, name).await?;
+    }
+    let has = |focus| options.focus == focus || options.focus == Focus::All;
+    let others = match &person {
+        Some(person) if has(Focus::Auth) => access::survey_others(project, &mut app, person, &budget).await?,
+        _ => Vec::new(),
+    };
+    app.site.probed_origins = Some(own);
+    let prober = Prober::new(&app, person.clone(), options.depth, &budget);
+
+    let inputs = inputs::find(&prober, has(Focus::Forms), has(Focus::Navigation)).await?;
+    let probe_input = async |input: &inputs::Input| {
+        prober.part(format!("`{}` of {}", input.name, input.route), injection::probe(&prober, input)).await
+    };
+    stream::iter(&inputs).map(probe_input).buffered(AT_ONCE).try_collect::<()>().await?;
+    if has(Focus::Navigation) {
+        let probe_page = async |path: String| prober.part(path.clone(), injection::probe_page(&prober, &path)).await;
+        stream::iter(inputs::pages(&app)).map(probe_page).buffered(AT_ONCE).try_collect::<()>().await?;
+    }
+    if has(Focus::Forms) {
+        forms::probe(&prober).await?;
+    }
+    if has(Focus::Auth) {
+        access::probe(&prober, &others).await?;
+        sessions::probe(&prober).await?;
+    }
+
+    let mut probed = prober.finish();
+    if !app.map.unvisited.is_empty() {
+        let what = format!("{} more pages, such as {}", app.map.unvisited.len(), app.map.unvisited[0]);
+        probed.not_covered.push(Gap { what, why: "they were past the most pages of this duration".into() });
+    }
+    let steps = app.sign_in.take().map(|it| it.steps).filter(|_| is_new);
+    probed.sign_in = person.zip(user).zip(steps).map(|((person, user), steps)| SignInFlow { person, user, steps });
+    Ok(Probed {
+        pages: app.map.pages.len(),
+        is_cut_short: cancel.is_cancelled() || Instant::now() >= budget.deadline,
+        ..probed
+    })
+}
+
+/// For the probes of the sign-in form, where a flow of the user's signs in.
+async fn learn_account(app: &mut Explored, person: &str) -> Result<()> {
+    for name in ["username", "password"] {
+        if app.site.bench.values_of(person).contains(&name) {
+            let value = app.site.bench.value(person, name, Duration::ZERO).await?;
+            app.site.account.insert(name.to_owned(), value);
+        }
+    }
+    Ok(())
+}
+
+impl Prober<'_> {
+    /// What cannot be probed is told, so that it is not taken for sound.
+    async fn part(&self, what: String, work: impl Future<Output = explore::visit::Tried>) -> Result<()> {
+        if !self.budget.is_spent() {
+            (self.budget.tell)(&format!("probing {what}"));
+            outcome(work.await)?.unwrap_or_else(|why| self.lacks(what, why));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,184 @@
+//! What all probes share: their pace, the texts that they try, and how a visit becomes a fault.
+
+use std::cell::{Cell, RefCell};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use trodden_engine::is_loopback;
+
+use super::{Depth, Fault, Probed};
+use crate::explore::visit::{Tried, Visit, passed, step};
+use crate::explore::wording::pattern;
+use crate::explore::{Budget, Explored};
+use crate::shield::Gap;
+
+/// A script that runs sets this attribute, and does nothing else.
+pub const MARKED: &str = "[data-trodden]";
+/// No such host can exist.
+pub const ELSEWHERE: &str = "trodden.invalid";
+pub const NO_SERVER_ERROR: &str = "performance.getEntries().every((it) => !(it.responseStatus >= 500))";
+/// As both a page's script and Rust read it.
+const SQL_ERROR: &str = "SQL syntax|SQLSTATE|SQLITE_ERROR|sqlite3\\.\\w*Error|unrecognized token:|near \".*\": syntax error|unterminated quoted string|syntax error at or near|Unclosed quotation mark|ORA-0\\d{4}|SQLException";
+
+pub struct Prober<'a> {
+    pub app: &'a Explored,
+    pub person: Option<String>,
+    pub depth: Depth,
+    pub budget: &'a Budget<'a>,
+    next_turn: Cell<Instant>,
+    found: RefCell<Probed>,
+}
+
+impl<'a> Prober<'a> {
+    pub fn new(app: &'a Explored, person: Option<String>, depth: Depth, budget: &'a Budget<'a>) -> Self {
+        Self { app, person, depth, budget, next_turn: Instant::now().into(), found: RefCell::default() }
+    }
+
+    /// Before each probe: 20 a second on this machine, and 4 on another.
+    pub async fn take_turn(&self) {
+        let gap = Duration::from_millis(if is_loopback(&self.app.site.app) { 50 } else { 250 });
+        let turn = self.next_turn.get().max(Instant::now());
+        self.next_turn.set(turn + gap);
+        self.found.borrow_mut().probes += 1;
+        tokio::time::sleep_until(turn.into()).await;
+    }
+
+    /// A thorough audit takes all of them.
+    pub fn some<T>(&self, all: impl IntoIterator<Item = T>, quick: usize) -> Vec<T> {
+        all.into_iter().take(if self.depth == Depth::Quick { quick } else { usize::MAX }).collect()
+    }
+
+    /// Each leaves another kind of place in a page. None has an apostrophe but the last, which could end an SQL text.
+    pub fn scripts(&self, mark: usize) -> Vec<String> {
+        let all = [
+            format!(r#""></textarea></title></script><img src=data:, onerror=dataset.trodden={mark}>"#),
+            format!(r#"" tabindex=0 autofocus onfocus="dataset.trodden={mark}"#),
+            format!(r#""-(document.documentElement.dataset.trodden={mark})-""#),
+            format!("'-(document.documentElement.dataset.trodden={mark})-'"),
+        ];
+        self.some(all, 2)
+    }
+
+    /// Each with what it is called.
+    pub fn odd_texts(&self) -> Vec<(&'static str, String)> {
+        let all = [
+            ("3,000 letters", "x".repeat(3000)),
+            ("Unicode", "Zoë 𝒳 😀 中文 مرحبا e\u{301}".to_owned()),
+            ("special characters", r#"%s %n {0} ${x} \ " < > & [ ( * ? | ;"#.to_owned()),
+            ("a lone percent sign", "%".to_owned()),
+            ("a right-to-left mark", "a\u{202e}b\u{feff}".to_owned()),
+        ];
+        self.some(all, 3)
+    }
+
+    pub fn odd_numbers(&self) -> Vec<(&'static str, String)> {
+        let all = [
+            ("zero", "0"),
+            ("a negative number", "-1"),
+            ("a 20-digit number", "99999999999999999999"),
+            ("a number past 32 bits", "2147483648"),
+            ("a fraction", "0.5"),
+        ];
+        self.some(all.map(|(name, text)| (name, text.to_owned())), 3)
+    }
+
+    pub fn lacks(&self, what: impl Into<String>, why: impl Into<String>) {
+        self.found.borrow_mut().not_covered.push(Gap { what: what.into(), why: why.into() });
+    }
+
+    pub fn leaves(&self, record: String) {
+        self.found.borrow_mut().left_behind.push(record);
+    }
+
+    /// The visit's steps so far, and then `check`, are its flow. What was held back from other sites stays so there.
+    pub fn report(&self, visit: &Visit<'_>, fault: Fault, check: Vec<Value>) {
+        let (log, mask) = (visit.log(), |text: &str| self.app.site.bench.mask(text).to_string());
+        let errors = log.uncaught_errors.iter().chain(&log.console_errors).rev().take(5);
+        let blocks = visit.foreign_origins().into_iter().filter(|origin| !origin.contains(ELSEWHERE));
+        let blocks = blocks
+            .map(|origin| step(json!({ "block": { "url": { "pattern": format!("^{}/", regex::escape(&origin)) } } })));
+        let steps = blocks.chain(visit.steps.iter().cloned()).chain(check.iter().cloned().map(step));
+        let fault = Fault {
+            evidence: mask(&fault.evidence),
+            console_errors: errors.map(|error| mask(error.lines().next().unwrap_or_default())).collect(),
+            steps: steps.filter(|_| !check.is_empty()).collect(),
+            ..fault
+        };
+        let faults = &mut self.found.borrow_mut().faults;
+        if !faults.iter().any(|known| known.key() == fault.key()) {
+            faults.push(fault);
+        }
+    }
+
+    /// As the person who has explored.
+    pub fn report_signed_in(&self, visit: &Visit<'_>, fault: Fault, check: Vec<Value>) {
+        self.report(visit, Fault { person: self.person.clone(), ..fault }, check);
+    }
+
+    pub fn finish(self) -> Probed {
+        self.found.into_inner()
+    }
+}
+
+impl Visit<'_> {
+    /// Opens a page anew and lets it settle, whatever its status.
+    pub(super) async fn open(&mut self, path: &str) -> Tried {
+        self.cut();
+        if path.contains('#') && !self.is_blank() {
+            self.take(json!({ "goto": "about:blank" })).await?;
+            self.cut();
+        }
+        match self.take(json!({ "goto": path })).await {
+            Err(crate::explore::visit::Miss::Step(why)) if why.contains("status 5") => {
+                self.steps.push(step(json!({ "goto": path })))
+            }
+            outcome => outcome?,
+        }
+        self.settle().await
+    }
+
+    pub(super) async fn holds(&mut self, script: &str) -> Tried<bool> {
+        Ok(self.read(&format!("Boolean({script})")).await? == "true")
+    }
+
+    /// The marks of the scripts that have run.
+    pub(super) async fn marks(&mut self) -> Tried<Vec<usize>> {
+        let script = format!("[...document.querySelectorAll('{MARKED}')].map((it) => it.dataset.trodden).join()");
+        Ok(self.read(&script).await?.split(',').filter_map(|mark| mark.parse().ok()).collect())
+    }
+
+    pub(super) async fn text(&mut self) -> Tried<String> {
+        self.read("document.body?.innerText ?? ''").await
+    }
+
+    /// The line in which the page shows a database's complaint.
+    pub(super) async fn sql_error(&mut self) -> Tried<Option<String>> {
+        let (text, complaint) = (self.text().await?, pattern(SQL_ERROR));
+        Ok(text.lines().find(|line| complaint.is_match(line)).map(trodden_browser::shorten))
+    }
+
+    /// A wait that a flow can repeat, since a script's expectation could hold before the page has its answer.
+    pub(super) async fn waiting(&mut self) -> Tried<Value> {
+        let idle = json!({ "wait_for": { "load": "networkidle" } });
+        let is_idle = passed(self.take(idle.clone()).await)?.is_some();
+        self.steps.truncate(self.steps.len() - usize::from(is_idle));
+        Ok(if is_idle { idle } else { json!({ "wait_for": "2s" }) })
+    }
+
+    pub(super) async fn checking(&mut self, script: &str) -> Tried<Vec<Value>> {
+        Ok(vec![self.waiting().await?, briefly(json!({ "script": script }))])
+    }
+
+    pub(super) async fn checking_sql(&mut self) -> Tried<Vec<Value>> {
+        self.checking(&format!("!/{SQL_ERROR}/.test(document.body.innerText)")).await
+    }
+}
+
+/// The page has settled by then, so a fault that is still there need not be waited out.
+pub fn briefly(expectation: Value) -> Value {
+    json!({ "expect": expectation, "timeout": "500ms" })
+}
+
+pub fn unmarked() -> Vec<Value> {
+    vec![briefly(json!({ "css": MARKED, "count": 0 }))]
+}

@@ -1,0 +1,155 @@
+use std::path::PathBuf;
+
+use anstream::{eprintln, print, println};
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand};
+use serde::de::DeserializeOwned;
+use trodden_audit::{AuditOptions, Depth, Focus, Mode, ProbeOptions, Release, Report, RunMode, Severity};
+use trodden_author::shield::Audience;
+use trodden_engine::{Error, Options, write_file};
+
+use super::project;
+use crate::exit::{Exit, Interrupts};
+use crate::terminal::{self, Activity, bold};
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Audit {
+    #[command(subcommand)]
+    command: Option<Other>,
+    /// The app's address [default: the project's]
+    url: Option<String>,
+    /// Scan the code, probe the running app, or do both and join what they find
+    #[arg(long, default_value = "full", value_parser = one_of::<Mode>(&["static", "dynamic", "full"]))]
+    mode: Mode,
+    /// The source to scan [default: the project's folder]
+    #[arg(long, value_name = "DIR", visible_alias = "dir")]
+    directory: Option<PathBuf>,
+    /// A file or a folder of your own Semgrep rules
+    #[arg(long, value_name = "PATH")]
+    rules: Vec<PathBuf>,
+    /// The least severity that is reported
+    #[arg(long, default_value = "low", value_parser = one_of::<Severity>(&["critical", "high", "medium", "low"]))]
+    severity: Severity,
+    /// What to probe
+    #[arg(long, default_value = "all", value_parser = one_of::<Focus>(&["forms", "navigation", "auth", "all"]))]
+    focus: Focus,
+    /// A thorough audit opens more pages, and tries more values
+    #[arg(long, default_value = "quick", value_parser = one_of::<Depth>(&["quick", "thorough"]))]
+    duration: Depth,
+    /// Rerun the security suite if there is one (auto), or probe afresh (interactive)
+    #[arg(long, default_value = "interactive", value_parser = one_of::<RunMode>(&["auto", "interactive"]))]
+    run_mode: RunMode,
+    /// An environment from trodden.yaml
+    #[arg(long, value_name = "NAME")]
+    env: Option<String>,
+    /// Sign in with this name and the password in TRODDEN_PASSWORD, or as this person [default: the project's first]
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// Emulate a phone or tablet, such as "iPhone 15"
+    #[arg(long, value_name = "NAME")]
+    device: Option<String>,
+    /// Make and delete records although the app is on another machine
+    #[arg(long)]
+    allow_writes: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Subcommand)]
+enum Other {
+    /// Show the last audit again
+    Show(Output),
+    /// Live with a finding. It is then listed apart, and fails no audit
+    Accept {
+        id: String,
+        #[arg(long)]
+        reason: String,
+    },
+    /// Count an accepted finding again
+    Reopen { id: String },
+}
+
+#[derive(Args)]
+struct Output {
+    /// Also write the report as one HTML page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Also write it as SARIF
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn one_of<T: DeserializeOwned + Clone + Send + Sync + 'static>(
+    words: &'static [&'static str],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(words).try_map(|word| serde_json::from_value(word.into()))
+}
+
+impl Audit {
+    pub async fn execute(self) -> Result<Exit> {
+        let project = project()?;
+        let (id, reason) = match self.command {
+            None => return self.audit().await,
+            Some(Other::Show(output)) => {
+                let report = trodden_audit::last(&project)?;
+                return output.give(&report.ok_or_else(|| Error::Request("no audit has run here".into()))?);
+            }
+            Some(Other::Accept { id, reason }) => (id, Some(reason)),
+            Some(Other::Reopen { id }) => (id, None),
+        };
+        trodden_audit::accept(&project, &id, reason.as_deref()).await?;
+        println!("{id} is {}, as trodden.yaml now says", if reason.is_some() { "accepted" } else { "open again" });
+        Ok(Exit::Passed)
+    }
+
+    async fn audit(self) -> Result<Exit> {
+        let missing =
+            Vec::from_iter(trodden_audit::missing_scanners().iter().map(|it| format!("{} {}", it.name, it.version)));
+        let question = format!("Fetch {} from GitHub, and Trivy's database?", missing.join(" and "));
+        if self.mode != Mode::Dynamic
+            && !missing.is_empty()
+            && terminal::can_ask()
+            && terminal::confirm(&question) == Some(true)
+        {
+            _ = super::browser::install_scanners(Release::HOST).await.inspect_err(|why| eprintln!("{why}"));
+        }
+        let browser = Options { url: self.url, environment: self.env, device: self.device, ..Options::default() };
+        let probing = ProbeOptions {
+            browser,
+            user: self.user,
+            focus: self.focus,
+            depth: self.duration,
+            allow_writes: self.allow_writes,
+        };
+        let Self { mode, directory, rules, severity, run_mode, .. } = self;
+        let (options, activity) =
+            (AuditOptions { mode, directory, rules, severity, run_mode, probing }, Activity::new());
+        let audience = Audience { tell: &|doing| activity.tell(doing), emit: &|event| activity.show(event) };
+        let report = trodden_audit::audit(&project()?, &options, &audience, &Interrupts::listen()?.next()).await?;
+        drop(activity);
+        self.output.give(&report)
+    }
+}
+
+impl Output {
+    fn give(&self, report: &Report) -> Result<Exit> {
+        if self.json {
+            terminal::print_json(report)?
+        } else {
+            print!("{}", report.text(&bold))
+        }
+        self.html.iter().try_for_each(|path| write_file(path, report.html()))?;
+        self.sarif.iter().try_for_each(|path| write_file(path, report.sarif()))?;
+        Ok(match report.open().next() {
+            _ if report.is_interrupted => Exit::Interrupted,
+            _ if !report.is_complete() => Exit::CouldNotRun,
+            Some(_) => Exit::FlowFailed,
+            None => Exit::Passed,
+        })
+    }
+}

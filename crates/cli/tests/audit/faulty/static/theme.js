@@ -1,0 +1,1 @@
+document.getElementById('out').innerHTML = new URLSearchParams(location.search).get('colour');

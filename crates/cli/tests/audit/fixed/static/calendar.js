@@ -1,0 +1,1 @@
+document.getElementById('out').textContent = 'May';
