@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use trodden_author::security::Fault;
-use trodden_flow::digest;
+use trodden_flow::{Action, digest};
 
 use crate::Severity;
 
@@ -62,7 +62,10 @@ pub fn id_of(key: &str) -> String {
 impl Finding {
     pub(crate) fn of(fault: &Fault) -> Self {
         let signing_in = fault.person.iter().filter(|_| !fault.signs_in).map(|person| format!("sign in as {person}"));
-        let steps = fault.steps.iter().map(|step| step.action.to_string());
+        // The evidence says what is then seen, in fewer words than the flow's checks.
+        let is_done =
+            |action: &Action| !action.is_expectation() && !matches!(action, Action::WaitFor(_) | Action::Evaluate(_));
+        let steps = fault.steps.iter().filter(|step| is_done(&step.action)).map(|step| step.action.to_string());
         let short = |step: String| {
             if step.len() > 240 { format!("{}…", &step[..step.floor_char_boundary(240)]) } else { step }
         };

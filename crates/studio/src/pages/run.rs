@@ -107,6 +107,7 @@ impl<'a> Timeline<'a> {
             || step.comparison.as_ref().is_some_and(|it| it.outcome.fails())
         {
             true => "bad",
+            false if attempt.error.is_some() && *number == attempt.steps.len() => "warn",
             false if attempt.heals.iter().any(|heal| heal.step == *number && heal.signing_in.is_none()) => "warn",
             false => "good",
         }
