@@ -52,7 +52,8 @@ pub fn findings(sarif: &Value) -> Vec<Finding> {
             let path =
                 percent_encoding::percent_decode_str(text(&place["artifactLocation"]["uri"])).decode_utf8_lossy();
             let line = place["region"]["startLine"].as_u64().unwrap_or(1) as usize;
-            let snippet = Vec::from_iter(text(&place["region"]["snippet"]["text"]).split_whitespace()).join(" ");
+            // Only its first line, since a later one may hold a secret.
+            let snippet = text(&place["region"]["snippet"]["text"]).trim().lines().next().unwrap_or_default();
             let code = Code {
                 rule: id.into(),
                 path: path.into(),

@@ -9,9 +9,9 @@ use super::inputs::route_of;
 use super::probe::Prober;
 use super::{Fault, Severity, Weakness};
 use crate::explore::crawl::{Crawl, Seen};
-use crate::explore::visit::Tried;
+use crate::explore::visit::{Site, Tried};
 use crate::explore::wording::pattern;
-use crate::explore::{Budget, Explored, Focus, address};
+use crate::explore::{Budget, Explored, Focus, Map, address};
 
 /// It has an error status, leads elsewhere, asks for a password, or says so.
 pub const IS_REFUSED: &str = "({ path }) => performance.getEntriesByType('navigation')[0].responseStatus >= 400 \
@@ -54,12 +54,17 @@ pub async fn survey_others(
         crawl.run(budget, Vec::new()).await?;
         let Crawl { seen, map, .. } = crawl;
         std::mem::swap(&mut site.session, &mut session);
-        let pages = seen.iter().flat_map(|it| [&it.page].into_iter().chain(it.reactions.iter().map(|it| &it.after)));
-        let links = pages.flat_map(|page| &page.controls).filter_map(|it| site.path_of(it.url.as_deref()?));
-        let paths = links.chain(seen.iter().map(|it| it.path.clone())).chain(map.unvisited);
-        all.push(Outlook { offered: paths.map(|path| route_of(&path)).collect(), person, session, seen });
+        all.push(Outlook { offered: offered(site, &seen, &map), person, session, seen });
     }
     Ok(all)
+}
+
+/// The routes that were seen or that a link leads to, in a menu too.
+fn offered(site: &Site, seen: &[Seen], map: &Map) -> HashSet<String> {
+    let pages = seen.iter().flat_map(|it| [&it.page].into_iter().chain(it.reactions.iter().map(|it| &it.after)));
+    let links = pages.flat_map(|page| &page.controls).filter_map(|it| site.path_of(it.url.as_deref()?));
+    let paths = links.chain(seen.iter().map(|it| it.path.clone())).chain(map.unvisited.iter().cloned());
+    paths.map(|path| route_of(&path)).collect()
 }
 
 pub async fn probe(prober: &Prober<'_>, others: &[Outlook]) -> Result<()> {
@@ -71,10 +76,7 @@ pub async fn probe(prober: &Prober<'_>, others: &[Outlook]) -> Result<()> {
     if people.is_empty() {
         prober.lacks("pages that open for another role", "trodden.yaml has no person of another role");
     }
-    let own_links =
-        app.seen.iter().flat_map(|it| &it.page.controls).filter_map(|it| app.site.path_of(it.url.as_deref()?));
-    let own_paths = own_links.chain(app.seen.iter().map(|it| it.path.clone())).chain(app.map.unvisited.iter().cloned());
-    let own = HashSet::from_iter(own_paths.map(|path| route_of(&path)));
+    let own = offered(&app.site, &app.seen, &app.map);
     let intruders = others.iter().map(|it| (it.person.clone(), it.session.as_ref(), &it.offered));
     let (mut open, mut tried) = (HashSet::new(), HashSet::new());
     for (person, session, offered) in intruders.chain([(prober.person.clone(), app.site.session.as_ref(), &own)]) {
@@ -116,13 +118,14 @@ async fn opens(
     }
     let (page, route) = (&seen.page, route_of(&seen.path));
     let shown = page.headings.first().unwrap_or(&page.title);
-    let has_data =
-        page.main_form().is_some() || visit.holds("document.querySelector('td, [role=cell], [role=gridcell]')").await?;
-    let is_powerful = pattern("(?i)admin|manage|staff|users|permission|config").is_match(&format!("{route} {shown}"));
-    // A page of plain words, or one that is only missing from somebody's menu, may well be meant for them.
+    let has_data = visit.holds("document.querySelector('td, [role=cell], [role=gridcell]')").await?;
+    let sounds_powerful = |words: &str| pattern("(?i)admin|staff|permission").is_match(words);
+    let is_grave = sounds_powerful(&format!("{route} {shown}")) && (person.is_none() || person != prober.person);
+    // A page of plain words, or one that is only missing from a menu, may well be meant for them. The explorer is often an admin.
     let (weakness, severity) = match &person {
-        None => (Weakness::OpenPage, if has_data || is_powerful { Severity::High } else { Severity::Low }),
-        Some(_) => (Weakness::OtherRole, if is_powerful { Severity::High } else { Severity::Medium }),
+        None if has_data || is_grave => (Weakness::OpenPage, Severity::High),
+        None => (Weakness::OpenPage, if page.main_form().is_some() { Severity::Medium } else { Severity::Low }),
+        Some(_) => (Weakness::OtherRole, if is_grave { Severity::High } else { Severity::Medium }),
     };
     let evidence = format!("{} is shown \"{shown}\"", person.as_deref().unwrap_or("a visitor"));
     let fault = Fault::new(weakness, &route, person.as_deref(), evidence);

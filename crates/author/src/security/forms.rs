@@ -134,7 +134,7 @@ impl<'a> Probing<'a> {
     /// A fault is reported only for a single field.
     async fn breaks(&self, what: &str, values: &[(&Field, String)]) -> Tried<bool> {
         let Some(mut visit) = self.send(values).await? else { return Ok(false) };
-        let (complaint, is_sound) = (visit.sql_error().await?, visit.holds(NO_SERVER_ERROR).await?);
+        let (complaint, is_sound) = (self.prober.new_sql_error(&mut visit).await?, visit.holds(NO_SERVER_ERROR).await?);
         match (values, &complaint) {
             ([(field, _)], Some(complaint)) => {
                 let check = visit.checking_sql().await?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::json;
-use trodden_flow::template;
+use trodden_flow::{Step, template};
 
 use super::inputs::{Input, route_of};
 use super::probe::{ELSEWHERE, NO_SERVER_ERROR, Prober, briefly, unmarked};
@@ -17,10 +17,11 @@ struct Probing<'a> {
     prober: &'a Prober<'a>,
     input: &'a Input,
     visit: Visit<'a>,
+    opening: Vec<Step>,
 }
 
 pub async fn probe<'a>(prober: &'a Prober<'a>, input: &'a Input) -> Tried {
-    let mut probing = Probing { prober, input, visit: prober.app.site.visit().await? };
+    let mut probing = Probing { prober, input, visit: prober.app.site.visit().await?, opening: Vec::new() };
     let is_address = pattern("(?i)next|redir|return|url|continue|dest|target|back|^(go)?to$").is_match(&input.name)
         || input.usual.starts_with(['/'])
         || input.usual.starts_with("http");
@@ -33,12 +34,21 @@ pub async fn probe<'a>(prober: &'a Prober<'a>, input: &'a Input) -> Tried {
         return Err("its page has a server error whatever it is given".into());
     }
     let (usual, has_complaint) = (probing.visit.text().await?, probing.visit.sql_error().await?.is_some());
+    probing.opening = opening_of(&mut probing.visit).await?;
     probing.scripts().await?;
-    // What breaks an injected statement is the same fault again.
-    if (!has_complaint && probing.sql_errors().await?) || probing.sql_pairs(&usual).await? {
+    // The pair comes first, since its flow stays red if the error is only hidden. A crash would be the same fault again.
+    if probing.sql_pairs(&usual).await? || (!has_complaint && probing.sql_errors().await?) {
         return Ok(());
     }
     probing.crashes().await
+}
+
+/// The visit's steps and that they reach the page. A flow begins with these, so that it cannot pass on some other page.
+async fn opening_of(visit: &mut Visit<'_>) -> Tried<Vec<Step>> {
+    let script = "performance.getEntriesByType('navigation')[0].responseStatus < 400 && !document.querySelector('input[type=password]')";
+    let is_open = visit.holds(script).await?;
+    let ending = [briefly(json!({ "script": script })), json!({ "goto": "about:blank" })].map(step);
+    Ok(visit.cut().into_iter().chain(ending).filter(|_| is_open).collect())
 }
 
 impl Probing<'_> {
@@ -48,7 +58,8 @@ impl Probing<'_> {
         Ok(passed(self.input.give(&mut self.visit, value).await)?.is_some())
     }
 
-    fn report(&self, weakness: Weakness, evidence: String, check: Vec<serde_json::Value>) {
+    fn report(&mut self, weakness: Weakness, evidence: String, check: Vec<serde_json::Value>) {
+        self.visit.steps.splice(..0, self.opening.clone());
         let fault = Fault::new(weakness, &self.input.route, Some(&self.input.name), evidence);
         self.prober.report_signed_in(&self.visit, fault, check);
     }
@@ -79,12 +90,17 @@ impl Probing<'_> {
         let usual = &self.input.usual;
         let is_number = usual.parse::<i64>().is_ok();
         let forms = [is_number.then_some(" AND L=R"), Some("' AND 'L'='R"), (!is_number).then_some("%' AND 'L%'='R")];
+        let (bench, key_like) = (&self.prober.app.site.bench, pattern(r"\S{20}"));
+        let is_quotable =
+            |line: &&str| line.len() > 2 && !key_like.is_match(line) && bench.mask(line).to_string() == **line;
         for form in forms.into_iter().flatten() {
             let value = |left: u32, right: u32| {
                 format!("{usual}{}", form.replace('L', &left.to_string()).replace('R', &right.to_string()))
             };
-            let mut telling = BTreeSet::from_iter(usual_page.lines().map(str::trim).filter(|line| line.len() > 2));
-            for (left, right) in [(4817, 4817), (4817, 4818), (6253, 6253), (6253, 6259)] {
+            let mut telling = BTreeSet::from_iter(usual_page.lines().map(str::trim).filter(is_quotable));
+            // So many, and in no rhythm, that a line which changes by itself does not follow them.
+            for (left, right) in (4817..).zip([0, 1, 0, 0, 1, 1, 1, 0, 1, 0, 0, 1]).map(|(left, by)| (left, left + by))
+            {
                 let page = if !telling.is_empty() && self.give(&value(left, right)).await? {
                     self.visit.text().await?
                 } else {
@@ -123,6 +139,7 @@ impl Probing<'_> {
             steps.extend(self.visit.cut().iter().map(|step| json!(step)).chain([waiting, last]));
         }
         let evidence = format!("\"{}\" is shown for {truth} and not for {falsehood}", trodden_browser::shorten(line));
+        self.opening.clear();
         self.report(Weakness::SqlInjection, evidence, steps);
         Ok(())
     }
@@ -156,7 +173,7 @@ impl Probing<'_> {
 }
 
 /// Answers for the foreign site, so that the flow asks nobody for it.
-pub fn stand_in() -> trodden_flow::Step {
+pub fn stand_in() -> Step {
     step(
         json!({ "mock": { "url": { "pattern": format!("^https?://{}/", regex::escape(ELSEWHERE)) }, "body": "Elsewhere" } }),
     )
@@ -203,8 +220,10 @@ pub async fn probe_page(prober: &Prober<'_>, path: &str) -> Tried {
     }
     if !path.contains('#') {
         let script = "<img src=data:, onerror=dataset.trodden=1>";
+        let opening = opening_of(&mut visit).await?;
         prober.take_turn().await;
         if passed(visit.open(&format!("{path}#{script}")).await)?.is_some() && !visit.marks().await?.is_empty() {
+            visit.steps.splice(..0, opening);
             prober.report_signed_in(
                 &visit,
                 Fault::new(Weakness::DomScript, &route, Some("#"), format!("{script} has run")),

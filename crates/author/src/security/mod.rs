@@ -11,7 +11,7 @@ mod inputs;
 mod probe;
 mod sessions;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio_util::sync::CancellationToken;
@@ -62,8 +62,8 @@ pub struct Probed {
     pub probes: usize,
     pub not_covered: Vec<Gap>,
     pub left_behind: Vec<String>,
-    /// The time was up, or it was cancelled.
-    pub is_cut_short: bool,
+    /// Why the probes that found nothing prove nothing.
+    pub failure: Option<String>,
     /// Of a person that trodden.yaml does not have yet.
     pub sign_in: Option<SignInFlow>,
 }
@@ -134,7 +134,11 @@ pub async fn probe(
     }
     if has(Focus::Auth) {
         access::probe(&prober, &others).await?;
+    }
+    prober.check_still_there(true).await?;
+    if has(Focus::Auth) {
         sessions::probe(&prober).await?;
+        prober.check_still_there(false).await?;
     }
 
     let mut probed = prober.finish();
@@ -144,11 +148,8 @@ pub async fn probe(
     }
     let steps = app.sign_in.take().map(|it| it.steps).filter(|_| is_new);
     probed.sign_in = person.zip(user).zip(steps).map(|((person, user), steps)| SignInFlow { person, user, steps });
-    Ok(Probed {
-        pages: app.map.pages.len(),
-        is_cut_short: cancel.is_cancelled() || Instant::now() >= budget.deadline,
-        ..probed
-    })
+    let failure = probed.failure.take().or(budget.is_spent().then(|| "probing ended before all was tried".to_owned()));
+    Ok(Probed { pages: app.map.pages.len(), failure, ..probed })
 }
 
 /// For the probes of the sign-in form, where a flow of the user's signs in.

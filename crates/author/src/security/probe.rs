@@ -4,10 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use trodden_engine::is_loopback;
 
 use super::{Depth, Fault, Probed};
-use crate::explore::visit::{Tried, Visit, passed, step};
+use crate::explore::visit::{Tried, Visit, outcome, passed, step};
 use crate::explore::wording::pattern;
 use crate::explore::{Budget, Explored};
 use crate::shield::Gap;
@@ -34,9 +33,10 @@ impl<'a> Prober<'a> {
         Self { app, person, depth, budget, next_turn: Instant::now().into(), found: RefCell::default() }
     }
 
-    /// Before each probe: 20 a second on this machine, and 4 on another.
+    /// Before each probe: 20 a second, or 4 if another machine may get them.
     pub async fn take_turn(&self) {
-        let gap = Duration::from_millis(if is_loopback(&self.app.site.app) { 50 } else { 250 });
+        let is_local = self.app.site.probed_origins.as_ref().is_none_or(Vec::is_empty);
+        let gap = Duration::from_millis(if is_local { 50 } else { 250 });
         let turn = self.next_turn.get().max(Instant::now());
         self.next_turn.set(turn + gap);
         self.found.borrow_mut().probes += 1;
@@ -80,6 +80,34 @@ impl<'a> Prober<'a> {
             ("a fraction", "0.5"),
         ];
         self.some(all.map(|(name, text)| (name, text.to_owned())), 3)
+    }
+
+    /// A database's complaint, unless the app's pages had such words before, as a list of bug reports may.
+    pub async fn new_sql_error(&self, visit: &mut Visit<'_>) -> Tried<Option<String>> {
+        let (words, pages) = (pattern(SQL_ERROR), self.app.seen.iter().map(|seen| &seen.page));
+        let cells = pages.clone().flat_map(|page| &page.lists).flat_map(|list| &list.columns).flat_map(|it| &it.texts);
+        let is_usual = pages.flat_map(|page| &page.texts).chain(cells).any(|text| words.is_match(text));
+        Ok(if is_usual && visit.holds(NO_SERVER_ERROR).await? { None } else { visit.sql_error().await? })
+    }
+
+    /// An app that is down, or that has signed the person out, passes every probe.
+    pub async fn check_still_there(&self, is_signed_in: bool) -> trodden_engine::Result<()> {
+        let Some(seen) = self.app.seen.iter().min_by_key(|seen| seen.page.asks_password()) else { return Ok(()) };
+        let mut visit = self.app.site.visit().await?;
+        let looking = async {
+            visit.open(&seen.path).await?;
+            match visit.holds(NO_SERVER_ERROR).await? {
+                false => Err("it answers with a server error".into()),
+                true if is_signed_in && !seen.page.asks_password() && visit.look().await?.asks_password() => {
+                    Err("it has ended the session".into())
+                }
+                true => Ok(()),
+            }
+        };
+        if let Err(why) = outcome(looking.await)? {
+            self.found.borrow_mut().failure.get_or_insert(format!("the app was lost while it was probed: {why}"));
+        }
+        Ok(())
     }
 
     pub fn lacks(&self, what: impl Into<String>, why: impl Into<String>) {

@@ -62,7 +62,7 @@ async fn probe_form(prober: &Prober<'_>, form: &str) -> Tried {
     prober.take_turn().await;
     let page = sign_in::submit(&mut visit, form, "trodden'{{unique}}@example.com").await?;
     visit.settle().await?;
-    if let Some(complaint) = visit.sql_error().await? {
+    if let Some(complaint) = prober.new_sql_error(&mut visit).await? {
         let name = page.fields().find(|field| field.kind != "password").map(|field| field.key());
         let fault =
             Fault::new(Weakness::SqlInjection, &route, name, format!("an apostrophe makes the page say: {complaint}"));
@@ -95,28 +95,27 @@ async fn probe_cookie(prober: &Prober<'_>, page: &Seen) -> Tried<Option<String>>
         visit.open(&page.path).await.map(|()| visit)
     };
     let cookies = signed_in().await?.cookies().await?;
+    let mut forged = None;
     for cookie in &cookies {
         let (mut visit, name) = (signed_in().await?, template::escape(&cookie.name));
         visit.take(json!({ "cookie": { "name": name, "value": "" } })).await?;
         if opens_again(&mut visit, page).await? {
             continue;
         }
-        report_flags(prober, &signed_in().await?, cookie);
         let mut visit = signed_in().await?;
         visit.take(json!({ "cookie": { "name": name, "tamper": true } })).await?;
-        if opens_again(&mut visit, page).await? {
-            let evidence = format!("{} still opens, with one character of the cookie changed", page.path);
-            report_open(
-                prober,
-                &mut visit,
-                page,
-                Fault::new(Weakness::SessionForged, "/", Some(&cookie.name), evidence),
-            )
-            .await?;
+        if !opens_again(&mut visit, page).await? {
+            report_flags(prober, &signed_in().await?, cookie);
+            return Ok(Some(cookie.name.clone()));
         }
-        return Ok(Some(cookie.name.clone()));
+        // It may only be a flag such as `logged_in`, beside the real one.
+        forged.get_or_insert((visit, cookie));
     }
-    Err("the session is in no single cookie".into())
+    let (mut visit, cookie) = forged.ok_or("the session is in no single cookie")?;
+    report_flags(prober, &signed_in().await?, cookie);
+    let evidence = format!("{} still opens, with one character of the cookie changed", page.path);
+    let fault = Fault::new(Weakness::SessionForged, "/", Some(&cookie.name), evidence);
+    report_open(prober, &mut visit, page, fault).await.map(|()| Some(cookie.name.clone()))
 }
 
 fn report_flags(prober: &Prober<'_>, visit: &Visit<'_>, cookie: &Cookie) {

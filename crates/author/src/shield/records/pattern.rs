@@ -46,7 +46,7 @@ impl<'a> Pattern<'a> {
     }
 
     fn describe(&self, visit: &Visit<'_>) -> String {
-        format!("the {} with \"{}\" on {}", self.resource.noun, visit.value("unique"), self.resource.list.path)
+        format!("perhaps the {} with \"{}\" on {}", self.resource.noun, visit.value("unique"), self.resource.list.path)
     }
 
     /// Those that take any words, each with its usual value.
@@ -86,12 +86,15 @@ impl<'a> Pattern<'a> {
         if visit.writes().is_empty() {
             return Ok(None);
         }
+        let is_stored = visit.writes().iter().any(|write| matches!(write.fate, Fate::Answered(201 | 300..400)));
         let removing = async {
             visit.permit(Permit::Nothing);
             visit.replay(&self.listed.steps).await?;
             visit.settle().await?;
             if visit.expect(json!(self.listed.row)).await? {
                 deleting::delete(visit, &self.listed, &self.pages).await?;
+            } else if is_stored {
+                return Err("it is not in the list".into());
             }
             Ok(())
         };

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::http::header::{COOKIE, SET_COOKIE};
-use axum::http::{HeaderMap, Uri};
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::Html;
 use axum::routing::get;
 use parking_lot::Mutex;
 
@@ -67,4 +68,22 @@ fn a_cookie_is_checked_stored_and_changed_alike_here_and_under_playwright() {
     }
     project.flow_with("agents", "generated_by: trodden mcp", &["goto: /in", "cookie: { name: sid, as: stolen }"]);
     project.trodden("run flows/agents.flow.yaml").exits(2).says("no cookie");
+}
+
+#[test]
+fn a_page_that_changes_by_itself_is_no_finding_and_an_app_that_is_lost_is_not_clean() {
+    let (loads, last_load) = (Arc::new(Mutex::new(0)), Arc::new(Mutex::new(usize::MAX)));
+    let (counted, last) = (Arc::clone(&loads), Arc::clone(&last_load));
+    let page = async move || {
+        let mut loads = counted.lock();
+        *loads += 1;
+        let tip = if *loads % 2 == 0 { "Water the ferns" } else { "Air the rooms" };
+        let status = if *loads > *last.lock() { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::OK };
+        (status, Html(format!("<h1>Tips</h1><p>{tip}</p><p>SQLException is a word</p><a href='/?page=1'>First</a>")))
+    };
+    let app = Server::with(Router::new().route("/", get(page)));
+    let project = Project::of(&app);
+    project.trodden("audit --mode dynamic").exits(0).says("No findings");
+    *last_load.lock() = *loads.lock() + 4;
+    project.trodden("audit --mode dynamic").exits(3).says("the app was lost");
 }
