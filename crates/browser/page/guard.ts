@@ -26,6 +26,18 @@ let lastDragStart: DragEvent | undefined;
 export function listenForInput(): void {
   for (const type of Object.values(GESTURE_EVENTS).flat()) addEventListener(type, onGuardedEvent, true);
   addEventListener('dragstart', onDragStart, true);
+  addEventListener('DOMContentLoaded', wakeCapturing);
+  wakeCapturing();
+}
+
+/**
+ * A frame's first page may take over the window of its empty document, listeners and all. Chromium then skips the capture
+ * phase until a listener for it is added anew, and the guard would take input that arrived for input that did not.
+ */
+function wakeCapturing(): void {
+  const nothing = (): void => undefined;
+  addEventListener('trodden', nothing, true);
+  removeEventListener('trodden', nothing, true);
 }
 
 export function arm(gesture: Gesture, judge: Guard['judge'], release?: () => void): void {

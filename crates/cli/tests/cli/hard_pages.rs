@@ -123,6 +123,7 @@ fn frames_of_every_kind_are_entered() {
         framed("<iframe src=inner style='scale: 0.5; border: 20px solid; padding: 30px'></iframe>"),
         framed("<iframe src=inner style='zoom: 2; border: 20px solid; margin: 40px'></iframe>"),
         framed("<iframe src=inner loading=lazy style='margin-top: 9000px'></iframe>"),
+        framed("<iframe src=inner></iframe><script>frames[0].touched = true</script>"),
         framed(
             "<iframe></iframe><script>$('iframe').src = otherSite + location.pathname + 'inner?_delay=300'</script>",
         ),
