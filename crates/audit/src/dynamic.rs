@@ -8,17 +8,19 @@ use tokio_util::sync::CancellationToken;
 use trodden_author::security::{self, Probed};
 use trodden_author::shield::Audience;
 use trodden_engine::suites::{self, Details, SuiteFile, SuiteKind};
-use trodden_engine::{Error, FlowResult, Job, Options, Project, Result, RunKind, Selection, Verdict, count};
+use trodden_engine::{Error, FlowResult, Job, Options, Project, Result, RunKind, Selection, Verdict, count, stored};
 use trodden_flow::Status;
 
-use crate::{AuditOptions, Finding, Report, RunMode, kept};
+use crate::{AuditOptions, Finding, Focus, Report, RunMode, kept};
 
-/// By the id of its flow, which stays when the flow is moved.
+/// By the findings' ids.
 type Ledger = IndexMap<String, Entry>;
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
     finding: Finding,
+    /// The id of its flow, which stays when that is moved. Absent if no flow shows the fault.
+    flow: Option<String>,
     /// How many steps were not reached when it failed. With more, it has failed for another reason.
     unreached: usize,
 }
@@ -40,7 +42,7 @@ pub async fn audit(
     let app = options.probing.browser.environment(project)?.resolve("").map_err(Error::Request)?;
     let work = Work { suite: format!("Security: {}", app.host_str().unwrap_or_default()), options, audience, cancel };
     let suite = SuiteFile::find(project, &work.suite)?;
-    let ledger = suite.as_ref().map(|file| kept::read(&ledger_of(file))).transpose()?.flatten().unwrap_or_default();
+    let ledger = suite.as_ref().map(|file| stored::read(&ledger_of(file))).transpose()?.flatten().unwrap_or_default();
     match suite.filter(|_| options.run_mode == RunMode::Auto) {
         Some(suite) => work.rerun(project, &suite, ledger, report).await,
         None => work.probe(project, ledger, report).await,
@@ -66,51 +68,77 @@ impl Work<'_> {
 
     async fn probe(&self, project: &Project, mut ledger: Ledger, report: &mut Report) -> Result<()> {
         let probing = &self.options.probing;
-        let Probed { faults, pages, probes, not_covered, left_behind, is_cut_short, sign_in } =
+        let Probed { faults, pages, probes, not_covered, left_behind, failure, sign_in } =
             security::probe(project, probing, self.audience.tell, self.cancel).await?;
         report.checked.push(format!("{} of {}", count(probes, "probe"), count(pages, "page")));
         report.not_covered.extend(not_covered.iter().map(|gap| format!("{}: {}", gap.what, gap.why)));
-        report.incomplete.extend(is_cut_short.then(|| "probing ended before all was tried".to_owned()));
+        let is_whole = failure.is_none() && probing.focus == Focus::All;
+        report.incomplete.extend(failure);
         report.left_behind = left_behind;
-        let first = report.findings.len();
-        report.findings.extend(faults.iter().map(Finding::of));
+        let mut findings = Vec::from_iter(faults.iter().map(Finding::of));
         if self.cancel.is_cancelled() {
+            report.findings.extend(findings);
             return Ok(());
         }
 
         let files = security::file(project, &probing.browser, &faults, sign_in).await?;
-        let (project, paths) =
-            (&Project::find(&project.root)?, Vec::from_iter(files.iter().flatten().map(|it| it.0.clone())));
-        if paths.is_empty() {
-            return Ok(());
+        let project = &Project::find(&project.root)?;
+        if let Some(suite) = SuiteFile::find(project, &self.suite)?.filter(|_| is_whole) {
+            // What has no flow to tell of it is known to be gone, unless it was just found again.
+            let flows = suite.selection().survey(project).map(|it| it.flows).unwrap_or_default();
+            ledger.retain(|_, entry| flows.iter().any(|flow| Some(&flow.id) == entry.flow.as_ref()));
         }
-        let (results, mut red) = (self.run(project, Selection { paths, ..Selection::default() }).await?, Vec::new());
-        for (finding, (path, is_new)) in
-            report.findings[first..].iter_mut().zip(files).filter_map(|(it, file)| Some((it, file?)))
-        {
-            let result = results.iter().find(|result| result.path == project.name_of(&path));
-            let failure = result.and_then(|it| Some((it, failure_of(it).filter(|(unreached, _)| *unreached <= 2)?)));
-            if let Some((result, (unreached, _))) = failure {
-                ledger.insert(result.id.clone(), Entry { finding: finding.clone(), unreached });
-                finding.flow = Some(result.path.clone());
-                let is_accepted = project.config.audit.accepted.contains_key(&finding.id);
-                kept::set_status(&path, if is_accepted { Status::Draft } else { Status::KnownBug })?;
-                red.push(path);
-            } else {
+        let paths = Vec::from_iter(files.iter().flatten().map(|it| it.0.clone()));
+        let results = if paths.is_empty() {
+            Vec::new()
+        } else {
+            self.run(project, Selection { paths, ..Selection::default() }).await?
+        };
+        let mut red = Vec::new();
+        for (finding, file) in findings.iter_mut().zip(files) {
+            let mut entry = Entry { finding: finding.clone(), flow: None, unreached: 0 };
+            let result =
+                results.iter().find(|result| file.as_ref().is_some_and(|it| result.path == project.name_of(&it.0)));
+            // A `goto` that gets a server error fails before its wait and its check.
+            match (file, result.and_then(|it| Some((it, failure_of(it).filter(|(unreached, _)| *unreached <= 2)?)))) {
+                (Some((path, _)), Some((result, (unreached, _)))) => {
+                    (entry.flow, entry.unreached, finding.flow) =
+                        (Some(result.id.clone()), unreached, Some(result.path.clone()));
+                    let is_accepted = project.config.audit.accepted.contains_key(&finding.id);
+                    kept::set_status(&path, if is_accepted { Status::Draft } else { Status::KnownBug })?;
+                    red.push(path);
+                }
                 // A flow that passes while the fault is there would be worse than none.
-                let why = result.and_then(failure_of).map_or("it did not fail".to_owned(), |it| it.1);
-                report.not_covered.push(format!("a flow for {}: it does not show the fault again; {why}", finding.id));
-                _ = is_new.then(|| std::fs::remove_file(&path));
+                (Some((path, is_new)), _) => {
+                    let why = result.and_then(failure_of).map_or("it did not fail".to_owned(), |it| it.1);
+                    let advice = if is_new {
+                        String::new()
+                    } else {
+                        format!("; delete {}, and audit again", project.name_of(&path))
+                    };
+                    report
+                        .not_covered
+                        .push(format!("a flow for {}: it does not show the fault; {why}{advice}", finding.id));
+                    _ = is_new.then(|| std::fs::remove_file(&path));
+                }
+                (None, _) => {}
             }
+            ledger.insert(finding.id.clone(), entry);
         }
-        if red.is_empty() {
-            return Ok(());
-        }
-        let intent = Some("Each flow fails until a fault that `trodden audit` has found is fixed".to_owned());
-        let details = Details { intent, kind: Some(SuiteKind::Security), parallel: Some(true), ..Details::default() };
-        let is_new = SuiteFile::find(project, &self.suite)?.is_none();
-        let added = suites::add(project, &self.suite, &red, &if is_new { details } else { Details::default() })?;
-        kept::write(&ledger_of(&added.file), &ledger)
+        report.findings.extend(findings);
+        self.keep(project, &red, &ledger)
+    }
+
+    fn keep(&self, project: &Project, flows: &[PathBuf], ledger: &Ledger) -> Result<()> {
+        let details = match SuiteFile::find(project, &self.suite)? {
+            None if flows.is_empty() => return Ok(()),
+            None => {
+                let intent = Some("Each flow fails until a fault that `trodden audit` has found is fixed".to_owned());
+                Details { intent, kind: Some(SuiteKind::Security), parallel: Some(true), ..Details::default() }
+            }
+            Some(_) => Details::default(),
+        };
+        stored::write(&ledger_of(&suites::add(project, &self.suite, flows, &details)?.file), ledger)
     }
 
     async fn rerun(&self, project: &Project, suite: &SuiteFile, mut ledger: Ledger, report: &mut Report) -> Result<()> {
@@ -119,7 +147,8 @@ impl Work<'_> {
         report.not_covered.push("new faults: only the suite was run; `--run-mode interactive` probes afresh".into());
         for result in results {
             let flow = Some(result.path.clone());
-            match (ledger.shift_remove(&result.id), failure_of(&result)) {
+            let at = ledger.values().position(|entry| entry.flow.as_ref() == Some(&result.id));
+            match (at.and_then(|at| ledger.shift_remove_index(at)).map(|it| it.1), failure_of(&result)) {
                 (Some(entry), Some((unreached, _))) if unreached <= entry.unreached => {
                     report.findings.push(Finding { flow, ..entry.finding })
                 }
@@ -131,6 +160,16 @@ impl Work<'_> {
                     let why = failure.map_or(result.verdict.to_string(), |it| it.1);
                     report.incomplete.push(format!("{} does not tell whether its fault is there: {why}", result.path));
                 }
+            }
+        }
+        for Entry { finding, .. } in ledger.into_values() {
+            if project.config.audit.accepted.contains_key(&finding.id) {
+                report.findings.push(finding);
+            } else if finding.severity >= self.options.severity {
+                let (id, place) = (&finding.id, finding.place());
+                report
+                    .incomplete
+                    .push(format!("{id} ({place}) has no flow in the suite, so only probing afresh can tell of it"));
             }
         }
         Ok(())

@@ -2,16 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::Value;
+use trodden_engine::stored::{read, write};
 use trodden_engine::{Error, Options, Project, Result, Veil, editing, write_file};
 use trodden_flow::{Flow, FlowFile, Status};
 
 use crate::finding::id_of;
 use crate::{Finding, Report, Severity, Source};
-
-const FORMAT: u32 = 1;
 
 /// A fault that an assistant has seen.
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -22,29 +20,6 @@ pub struct Reported {
     description: String,
     reproduction_steps: Option<Vec<Value>>,
     console_errors: Option<Vec<String>>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Stored<T> {
-    format: u32,
-    content: T,
-}
-
-pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let refuse = |why: String| Error::Request(format!("{} cannot be read: {why}", path.display()));
-    if !path.exists() {
-        return Ok(None);
-    }
-    let stored: Stored<Value> = serde_json::from_str(&trodden_flow::Source::read(path, 64 << 20)?.text)
-        .map_err(|why| refuse(why.to_string()))?;
-    if stored.format > FORMAT {
-        return Err(refuse("it is from a later Trodden".into()));
-    }
-    serde_json::from_value(stored.content).map_err(|why| refuse(why.to_string()))
-}
-
-pub fn write(path: &Path, content: &impl Serialize) -> Result<()> {
-    write_file(path, format!("{:#}\n", json!(Stored { format: FORMAT, content })))
 }
 
 fn file(project: &Project, name: &str) -> PathBuf {

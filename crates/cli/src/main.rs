@@ -23,17 +23,19 @@ const STACK: usize = 8 << 20;
 
 // The work is on this thread. The other hears signals and serves the mail while this one waits for an answer.
 fn main() -> ExitCode {
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(1).thread_stack_size(STACK).enable_all().build();
-    runtime.expect("a thread can be started").block_on(run())
+    let (command, mut runtime) = (Cli::parse().command, tokio::runtime::Builder::new_multi_thread());
+    if !matches!(command, Command::Server(_)) {
+        runtime.worker_threads(1);
+    }
+    runtime.thread_stack_size(STACK).enable_all().build().expect("a thread can be started").block_on(run(command))
 }
 
-async fn run() -> ExitCode {
+async fn run(command: Command) -> ExitCode {
     #[allow(deprecated, reason = "the other provider is a large C build, and only adds post-quantum key exchange")]
     let provider = rustls::crypto::ring::default_provider();
     _ = provider.install_default();
     exit::report_panics();
-    let outcome = Cli::parse().command.execute().await;
+    let outcome = command.execute().await;
     trodden_engine::app::stop().await;
     match outcome {
         Ok(exit) => exit,

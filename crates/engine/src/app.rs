@@ -36,7 +36,7 @@ pub async fn ensure_running(project: &Project, environment: &Environment) -> Res
     let log = project.state_folder().join(LOG_FILE);
     let output = File::create(&log).and_then(|file| Ok((file.try_clone()?, file))).map_err(Error::writing(&log))?;
     let mut command = in_shell(line);
-    command.current_dir(std::path::Path::new(".").join(&project.root)).stdout(output.0).stderr(output.1);
+    command.current_dir(std::path::Path::new(".").join(project.home())).stdout(output.0).stderr(output.1);
     let failure = |what: String| {
         let (said, mut masker) = (std::fs::read(&log).unwrap_or_default(), Masker::default());
         masker.add_known_secrets(project, environment);

@@ -15,6 +15,8 @@ use crate::Template;
 pub struct Config {
     /// What the project is called.
     pub name: Option<String>,
+    /// The project's address on the team's server, such as https://trodden.example.com/acme/shop.
+    pub team: Option<String>,
     /// The app's address when no environment is chosen.
     pub url: Option<String>,
     /// A shell command that starts the app, from the project's root, if nothing answers at `url`.
@@ -64,6 +66,10 @@ pub struct AuditConfig {
 }
 
 impl Config {
+    pub fn worker_count(&self) -> usize {
+        self.workers.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from).min(8))
+    }
+
     pub(crate) fn step_timeout(&self) -> Option<Duration> {
         self.timeout.map(|time| time.0).or(self.template.map(Template::timeout))
     }

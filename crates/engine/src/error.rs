@@ -25,6 +25,9 @@ pub enum Error {
     Model(String),
     #[error("{0}")]
     Download(String),
+    /// The team's server, its queue or GitHub failed, or could not be reached.
+    #[error("{0}")]
+    Team(String),
     #[error("Playwright cannot be used: {0}")]
     Playwright(String),
     #[error("the run history in .trodden cannot be used: {0}")]
@@ -38,7 +41,7 @@ impl Error {
         matches!(self, Self::Files(_) | Self::Request(_))
     }
 
-    pub(crate) fn writing<E: ToString>(path: &Path) -> impl FnOnce(E) -> Self {
+    pub fn writing<E: ToString>(path: &Path) -> impl FnOnce(E) -> Self {
         move |error| Self::Write { path: path.display().to_string(), reason: error.to_string() }
     }
 }

@@ -6,6 +6,7 @@ pub enum Event<'a> {
     RunStarted {
         run: &'a Run,
         flows: usize,
+        /// 0 if other machines do the work.
         workers: usize,
     },
     AttemptStarted {

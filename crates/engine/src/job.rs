@@ -14,7 +14,9 @@ use crate::playwright::{Playwright, PlaywrightBrowser, names_in_spec};
 use crate::restrictions::Confinement;
 use crate::selection::is_code;
 use crate::variables::Variables;
-use crate::{Environment, Error, Project, Result, RunKind, Selected, Selection, Standing, versions};
+use crate::{
+    Environment, Error, Project, Result, RunKind, Selected, Selection, Shard, Standing, Warm, spread, versions,
+};
 
 /// What a user may set for one run. Whatever is absent comes from trodden.yaml or the defaults.
 #[derive(Clone, Default)]
@@ -55,6 +57,10 @@ pub struct Options {
     pub drawn_mask: Option<(usize, Rect)>,
     /// Set if a model is at work.
     pub confinement: Option<Confinement>,
+    /// Run only this share of the flows.
+    pub shard: Option<Shard>,
+    /// Browsers and sign-ins that outlast the job.
+    pub warm: Option<Warm>,
 }
 
 impl Options {
@@ -109,6 +115,11 @@ pub struct Job {
     pub(crate) require: Option<crate::Strength>,
     /// First baselines that an earlier round of the same command wrote. Nobody has seen them, so they count as none.
     pub(crate) unseen_baselines: Vec<String>,
+    pub(crate) warm: Option<Warm>,
+    /// If it is a shard: a digest of which flow goes to which. All shards of a run must have the same.
+    pub division: Option<String>,
+    /// Tells its results from those of other jobs on the same commit.
+    pub topic: String,
 }
 
 impl Job {
@@ -126,6 +137,11 @@ impl Job {
         if options.workers.is_none() && selection.suite(project)?.is_some_and(|file| !file.suite.parallel) {
             job.workers = 1;
         }
+        job.topic = job.topic_of(selection);
+        if let Some(shard) = options.shard {
+            spread::check(project, selection)?;
+            job.division = Some(shard.keep_own(project, &mut flows)?);
+        }
         let mut variables = Variables::new(project, &job.environment);
         for name in specs.iter().flat_map(|spec| names_in_spec(spec)).filter(|name| name != "MAILPIT_URL") {
             job.variables.extend(variables.get(&name)?.map(|value| (name, value)));
@@ -133,12 +149,35 @@ impl Job {
         let runnable: Vec<_> = flows.iter().filter(|flow| !is_skipped(kind, flow)).map(|flow| &flow.plan).collect();
         job.provide_for(&runnable)?;
         if specs.is_empty() {
-            job.workers = job.workers.min(runnable.len());
+            job.workers = job.workers.min(runnable.len()).max(1);
         }
         if job.browser.is_some() || !specs.is_empty() {
             Playwright::find(project)?;
         }
         Ok(Self { flows, specs, ..job })
+    }
+
+    /// A run for other machines to do. No secret is looked for.
+    pub fn outline(project: &Project, selection: &Selection, options: &Options) -> Result<Self> {
+        spread::check(project, selection)?;
+        let job = Self::without_flows(RunKind::Run, project, options)?;
+        Ok(Self { flows: choose(RunKind::Run, project, selection)?, topic: job.topic_of(selection), ..job })
+    }
+
+    /// The address is left out, since each push of a branch may get a new one.
+    fn topic_of(&self, selection: &Selection) -> String {
+        let browser = self.browser.map(|browser| trodden_flow::yaml::inline(&browser));
+        let (suite, device) = (selection.suite.clone(), self.device.as_ref().map(|it| it.name.to_string()));
+        let parts = [self.project.config.name.clone(), suite, self.environment.name.clone(), device, browser];
+        Vec::from_iter(parts.into_iter().flatten()).join(" · ")
+    }
+
+    pub fn flows(&self) -> &[Selected] {
+        &self.flows
+    }
+
+    pub fn environment(&self) -> &Environment {
+        &self.environment
     }
 
     /// Refuses a plan that could not run here, before its flow is written.
@@ -155,7 +194,6 @@ impl Job {
         masker.add_credentials(&Vec::from_iter(
             environment.url.as_ref().and_then(|url| url.password()).map(str::to_owned),
         ));
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
             kind,
             environment,
@@ -167,7 +205,7 @@ impl Job {
             is_url_an_agents: options.is_url_an_agents,
             headed: options.headed,
             device: options.device.as_deref().map(Device::named).transpose().map_err(Error::Request)?,
-            workers: options.workers.or(options.headed.then_some(1)).or(config.workers).unwrap_or(cores.min(8)).max(1),
+            workers: options.workers.or(options.headed.then_some(1)).unwrap_or(config.worker_count()).max(1),
             timeout: options.timeout.or(config.step_timeout()).unwrap_or(Duration::from_secs(5)),
             navigation_timeout: config.navigation_timeout.map_or(Duration::from_secs(30), |time| time.0),
             retries: options.retries,
@@ -182,6 +220,9 @@ impl Job {
             most_sabotages: options.most_sabotages.unwrap_or(20),
             require: options.require,
             unseen_baselines: Vec::new(),
+            warm: options.warm.clone(),
+            division: None,
+            topic: String::new(),
             trace: options.trace || (kind == RunKind::Verify && !options.is_rehearsed),
             project,
         })
@@ -254,7 +295,7 @@ impl Job {
     }
 
     /// Runs are compared only with others of the same label.
-    pub(crate) fn label(&self) -> String {
+    pub fn label(&self) -> String {
         let place =
             self.environment.name.clone().unwrap_or_else(|| self.masker.mask(self.environment.address()).to_string());
         let device = self.device_for(None).map(|device| format!(" on {}", device.name));

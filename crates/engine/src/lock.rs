@@ -30,6 +30,9 @@ pub(crate) struct Lock<T = LockedTarget, R = DecidedRepair> {
     /// The sabotages that a weak flow did not notice.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missed: Vec<Masked>,
+    /// How long a pass took. Every checkout has the same figure, so shards can go by it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub millis: Option<u64>,
     pub targets: Vec<T>,
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
     pub repairs: Vec<R>,
@@ -73,6 +76,7 @@ impl Lock {
             verified: Utc::now().trunc_subsecs(0),
             strength: proof.map(|proof| proof.strength),
             missed,
+            millis: None,
             targets,
             repairs: Vec::new(),
         }
@@ -132,9 +136,17 @@ impl Lock {
         fn lines(items: &[impl Serialize]) -> Vec<Box<RawValue>> {
             items.iter().map(|item| to_raw_value(item).expect("a lock is plain data")).collect()
         }
-        let Self { format, hash, verified, strength, missed, targets, repairs } = self.clone();
-        let written =
-            Lock { format, hash, verified, strength, missed, targets: lines(&targets), repairs: lines(&repairs) };
+        let Self { format, hash, verified, strength, missed, millis, targets, repairs } = self.clone();
+        let written = Lock {
+            format,
+            hash,
+            verified,
+            strength,
+            missed,
+            millis,
+            targets: lines(&targets),
+            repairs: lines(&repairs),
+        };
         write_file(&path_for(flow), serde_json::to_string_pretty(&written).expect("a lock is plain data") + "\n")
     }
 }

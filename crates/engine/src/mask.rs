@@ -77,7 +77,7 @@ impl Masker {
             done = done.max(at.end);
         }
         masked.push_str(&text[done..]);
-        Masked(masked.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}"))
+        Masked(masked.replace(crate::stored::is_unprintable, "\u{fffd}"))
     }
 }
 

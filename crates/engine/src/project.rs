@@ -8,7 +8,7 @@ use trodden_flow::{Diagnostic, Planner, Source, fs, yaml};
 use crate::environment::parse_address;
 use crate::{Config, Error, Result, write_file};
 
-pub(crate) const CONFIG_FILE: &str = "trodden.yaml";
+pub const CONFIG_FILE: &str = "trodden.yaml";
 const STATE_FOLDER: &str = ".trodden";
 
 #[derive(Clone, Debug)]
@@ -16,9 +16,23 @@ pub struct Project {
     /// From the current folder, so that every path shown can be used as it is.
     pub root: PathBuf,
     pub config: Config,
+    /// Set if `root` is a passing folder of flows from a queue.
+    pub guest: Option<Guest>,
+}
+
+/// Another machine's flows run with this one's settings and secrets.
+#[derive(Clone, Debug)]
+pub struct Guest {
+    /// The root of the project that lends them.
+    pub host: PathBuf,
+    pub is_trusted: bool,
 }
 
 impl Project {
+    pub fn new(root: PathBuf, config: Config) -> Self {
+        Self { root, config, guest: None }
+    }
+
     /// The nearest folder at or above `folder` that has a trodden.yaml; else `folder` itself, with no settings.
     pub fn find(folder: &Path) -> Result<Self> {
         let absolute = std::path::absolute(Path::new(".").join(folder))
@@ -30,7 +44,7 @@ impl Project {
         } else {
             Config::default()
         };
-        Ok(Self { root, config })
+        Ok(Self::new(root, config))
     }
 
     /// `folder` is absolute.
@@ -48,7 +62,23 @@ impl Project {
     }
 
     pub fn planner(&self) -> Planner {
-        Planner::new(&self.root, self.config.people.clone()).with_commands(self.config.commands.clone())
+        let planner = Planner::new(&self.root, self.config.people.clone()).with_commands(self.config.commands.clone());
+        match &self.guest {
+            Some(guest) if guest.is_trusted => planner,
+            Some(_) => planner.with_received(|_| true),
+            None => crate::received::inform(self, planner),
+        }
+    }
+
+    /// Where its secrets are kept, and its commands run.
+    pub(crate) fn home(&self) -> &Path {
+        self.guest.as_ref().map_or(&self.root, |guest| &guest.host)
+    }
+
+    /// Its `name`, or else its folder's.
+    pub fn name(&self) -> String {
+        let folder = || Some(Path::new(".").join(&self.root).canonicalize().ok()?.file_name()?.to_str()?.to_owned());
+        self.config.name.clone().or_else(folder).unwrap_or_default()
     }
 
     /// A path as results and locks hold it: from the project's root, the same on every machine.
@@ -59,6 +89,11 @@ impl Project {
     /// Holds what can be lost without losing a test. It may not exist yet.
     pub fn state_folder(&self) -> PathBuf {
         self.root.join(STATE_FOLDER)
+    }
+
+    /// Holds a file for each run that the team's server has yet to get, whose name begins with the run's id.
+    pub fn outbox(&self) -> PathBuf {
+        self.state_folder().join("outbox")
     }
 
     /// Waits until no other Trodden, and nothing else in this one, has the turn of that name. It ends with the file.

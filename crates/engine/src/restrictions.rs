@@ -164,7 +164,7 @@ impl Job {
         let read_before =
             Vec::from_iter(self.confinement.iter().flat_map(|it| &it.vouched).flat_map(template::variables));
         for plan in plans.iter().flat_map(|plan| plan.with_sign_ins()) {
-            for (_, planned) in plan.steps.iter().enumerate().filter(|(index, _)| plan.is_restricted(*index)) {
+            for (index, planned) in plan.steps.iter().enumerate().filter(|(index, _)| plan.is_restricted(*index)) {
                 let action = &planned.step.action;
                 let admitted = match plan.is_watched {
                     true => self.admit_step(planned.file.folder(), action),
@@ -185,6 +185,11 @@ impl Job {
                 }
                 // A flow that is in no file yet has nobody to read it.
                 let help = (planned.file.path().exists() && !plan.is_watched).then(|| TO_LIFT.to_owned());
+                let received = plan.received_file(index);
+                let help = received.map(|file| self.project.how_to_trust(file)).or(help);
+                if received.is_some() && self.browser.is_some() {
+                    refusals.push("Playwright cannot keep a flow to an agent's restrictions".into());
+                }
                 let problem =
                     |message| Diagnostic { help: help.clone(), ..Diagnostic::error(message, planned.location()) };
                 problems.extend(refusals.into_iter().map(problem));

@@ -22,6 +22,21 @@ pub struct Run {
     /// Absent while it runs, and if it was killed.
     pub millis: Option<u64>,
     pub totals: Totals,
+    /// Known to a team's server.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkout: Option<Checkout>,
+}
+
+/// What a shared run has tested, and whose it is.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checkout {
+    /// Absent for the repository's default branch, and where there is no repository.
+    pub branch: Option<String>,
+    /// The branch that it is compared with. Absent for the default one.
+    pub base: Option<String>,
+    pub commit: Option<String>,
+    pub by: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,7 +66,7 @@ pub struct Totals {
 }
 
 /// A run with all its flows.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunReport {
     #[serde(flatten)]
     pub run: Run,
@@ -232,6 +247,18 @@ impl Verdict {
     }
 }
 
+impl Change {
+    /// From whether the flow worked then, and whether it does now.
+    pub(crate) fn between(before: Option<bool>, now: Option<bool>) -> Option<Self> {
+        match (before, now) {
+            (None, Some(_)) => Some(Self::New),
+            (Some(true), Some(false)) => Some(Self::Regression),
+            (Some(false), Some(true)) => Some(Self::Fix),
+            _ => None,
+        }
+    }
+}
+
 impl Attempt {
     /// One that could not begin.
     pub(crate) fn broken(stage: Stage, error: Masked) -> Self {
@@ -287,6 +314,19 @@ impl FlowResult {
         Self { goal, ..Self::new(flow.id.clone(), flow.path.clone(), masker.mask(&flow.flow().name)) }
     }
 
+    /// Every place in it that names a picture.
+    pub fn pictures_mut(&mut self) -> Vec<&mut Option<String>> {
+        let mut pictures = Vec::new();
+        for Attempt { steps, failure, .. } in &mut self.attempts {
+            pictures.extend(failure.as_mut().map(|failure| &mut failure.screenshot));
+            for StepRecord { frame, screenshot, comparison, .. } in steps {
+                pictures.extend([frame, screenshot]);
+                pictures.extend(comparison.iter_mut().flat_map(|it| [&mut it.expected, &mut it.difference]));
+            }
+        }
+        pictures
+    }
+
     /// The attempt that explains the verdict: the last that went wrong, or else the last.
     pub fn telling_attempt(&self) -> Option<&Attempt> {
         self.attempts.iter().rfind(|attempt| attempt.verdict() != Verdict::Passed).or(self.attempts.last())
@@ -330,7 +370,7 @@ impl Log {
 }
 
 impl Totals {
-    pub(crate) fn count(&mut self, result: &FlowResult) {
+    pub fn count(&mut self, result: &FlowResult) {
         *match result.verdict {
             Verdict::Passed => &mut self.passed,
             Verdict::Healed => &mut self.healed,
@@ -349,6 +389,10 @@ impl Totals {
         }
     }
 
+    pub fn all(&self) -> usize {
+        self.passed + self.healed + self.flaky + self.failed + self.errors + self.skipped + self.cancelled
+    }
+
     /// Such as "1 regression, 2 new". Empty if nothing has changed.
     pub fn changes(&self) -> String {
         counted(&[
@@ -356,6 +400,19 @@ impl Totals {
             (self.fixes, "fix", "fixes"),
             (self.new, "new", "new"),
         ])
+    }
+}
+
+/// Such as "cart against main · 1a2b3c4 · by ci".
+impl fmt::Display for Checkout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let base = self.base.as_deref().unwrap_or("the default branch");
+        let parts = [
+            self.branch.as_ref().map(|branch| format!("{branch} against {base}")),
+            self.commit.as_ref().map(|commit| commit.chars().take(7).collect()),
+            self.by.as_ref().map(|by| format!("by {by}")),
+        ];
+        f.pad(&Vec::from_iter(parts.into_iter().flatten()).join(" · "))
     }
 }
 

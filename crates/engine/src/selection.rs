@@ -1,6 +1,6 @@
 //! Choosing flows by path, tag and name.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use regex::{Regex, RegexBuilder};
@@ -22,6 +22,8 @@ pub struct Selection {
     pub grep: Option<String>,
     /// Only this suite's flows, in its order and with its person. The other fields narrow it.
     pub suite: Option<String>,
+    /// Who acts in flows that have no `as`, if no suite says.
+    pub person: Option<String>,
 }
 
 pub struct Selected {
@@ -62,6 +64,19 @@ impl Selected {
     pub fn flow(&self) -> &Flow {
         &self.plan.file.flow
     }
+
+    /// All that a run of it reads but for the settings: flows, their locks, what they upload, and its baselines.
+    pub fn files(&self) -> BTreeSet<PathBuf> {
+        let mut files = BTreeSet::new();
+        for planned in self.plan.with_sign_ins().flat_map(|plan| &plan.steps) {
+            files.extend([planned.file.path().to_owned(), crate::lock::path_for(planned.file.path())]);
+            files.extend(planned.step.action.files().iter().map(|written| planned.path_of(written)));
+        }
+        let baselines = std::fs::read_dir(crate::visual::baselines_of(self.plan.file.path()));
+        files.extend(baselines.into_iter().flatten().flatten().map(|entry| entry.path()));
+        files.retain(|path| path.is_file());
+        files
+    }
 }
 
 impl Selection {
@@ -72,7 +87,7 @@ impl Selection {
         let (mut flows, mut problems) = (Vec::new(), Vec::new());
         let mut owners_of_ids = HashMap::new();
         let suite = self.suite(project)?;
-        let person = suite.as_ref().and_then(|file| file.known_person(project));
+        let person = suite.as_ref().and_then(|file| file.known_person(project)).or(self.person.as_deref());
         for (file, is_named) in self.files(project, suite.as_ref(), &mut problems)? {
             let path = project.name_of(&file);
             let Ok(file) = planner.read(&file).map_err(|found| problems.extend(found)) else { continue };

@@ -80,7 +80,7 @@ impl<'a> Variables<'a> {
             let mut written = HashMap::new();
             let files = std::iter::once(".env".to_owned())
                 .chain(self.environment.name.iter().map(|name| format!(".env.{name}")));
-            for path in files.map(|file| self.project.root.join(file)).filter(|path| path.is_file()) {
+            for path in files.map(|file| self.project.home().join(file)).filter(|path| path.is_file()) {
                 written.extend(read_dotenv(&path)?);
             }
             self.written = Some(written);

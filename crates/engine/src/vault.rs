@@ -53,7 +53,7 @@ pub struct Vault {
 impl Reach {
     pub fn of(project: Option<&Project>, environment: Option<&str>) -> Self {
         let root = |project: &Project| {
-            Path::new(".").join(&project.root).canonicalize().unwrap_or_else(|_| project.root.clone())
+            Path::new(".").join(project.home()).canonicalize().unwrap_or_else(|_| project.home().to_owned())
         };
         Self { project: project.map(root), environment: environment.map(str::to_owned) }
     }
@@ -200,7 +200,7 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 /// A temporary file is readable by its owner alone from the start, and stays so when it is renamed.
-fn write_private(path: &Path, content: &[u8]) -> Result<()> {
+pub fn write_private(path: &Path, content: &[u8]) -> Result<()> {
     let write = || -> std::io::Result<()> {
         std::fs::create_dir_all(folder_of(path))?;
         let mut file = tempfile::NamedTempFile::new_in(folder_of(path))?;

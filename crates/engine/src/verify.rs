@@ -61,7 +61,8 @@ impl Turn<'_> {
 
     fn approve(&mut self, pass: Pass) -> Result<()> {
         let verified = &self.flow.plan;
-        let lock = Lock::new(verified, pass.targets, self.result.proof.as_ref());
+        let mut lock = Lock::new(verified, pass.targets, self.result.proof.as_ref());
+        lock.millis = self.result.attempts.iter().map(|attempt| attempt.millis.next_multiple_of(100)).min();
         match &self.flow.pending {
             _ if self.runner.job.is_tryout => self.result.lock = Some(lock),
             Some(pending) => self.adopt(pending, &lock)?,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use trodden_engine::{Error, Options, Project, Result, is_loopback, parse_address};
 
-use crate::Studio;
 use crate::space::Space;
+use crate::{Studio, Visitor};
 
 #[derive(Clone)]
 pub struct Context {
@@ -17,6 +17,8 @@ pub struct Context {
     pub project: Project,
     /// What is wrong in trodden.yaml.
     pub broken: Option<String>,
+    /// Set on a team's server, where nothing is run or edited.
+    pub visitor: Option<Visitor>,
 }
 
 /// The fields that say where flows run.
@@ -36,12 +38,14 @@ pub struct Places {
     pub devices: Vec<&'static str>,
     pub url: String,
     pub has_remote: bool,
+    /// False on a team's server.
+    pub can_act: bool,
 }
 
 impl Context {
     pub fn new(studio: Arc<Studio>, space: Arc<Space>) -> Self {
         let (project, problem) = space.project();
-        let mut context = Self { studio, space, project, broken: None };
+        let mut context = Self { studio, space, project, broken: None, visitor: None };
         context.broken = problem.map(|error| context.words(&error));
         context
     }
@@ -104,6 +108,7 @@ impl Context {
             environments: config.environments.keys().cloned().collect(),
             devices: trodden_browser::Device::names().collect(),
             url: Options::default().environment(&self.project).map(|it| it.address()).unwrap_or_default(),
+            can_act: self.visitor.is_none(),
             has_remote: addresses.any(|url| parse_address(url).is_ok_and(|url| !is_loopback(&url))),
         }
     }
@@ -146,6 +151,7 @@ pub async fn off_thread<T: Send + 'static>(work: impl AsyncFnOnce() -> T + Send 
     let done = tokio::task::spawn_blocking(|| tokio::runtime::Handle::current().block_on(Box::pin(work()))).await;
     match done {
         Ok(value) => value,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
         // Only while the process ends.
         Err(_) => std::future::pending().await,
     }

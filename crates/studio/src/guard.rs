@@ -13,7 +13,7 @@ use subtle::ConstantTimeEq;
 use crate::Studio;
 
 const COOKIE: &str = "trodden-studio";
-const HEADERS: [(HeaderName, &str); 5] = [
+pub const HEADERS: [(HeaderName, &str); 5] = [
     (
         header::CONTENT_SECURITY_POLICY,
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; \

@@ -7,6 +7,7 @@ mod live;
 mod pages;
 mod reply;
 mod routes;
+mod shared;
 mod space;
 mod tasks;
 
@@ -18,7 +19,11 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use trodden_engine::{Error, Result};
 
+pub use self::guard::HEADERS;
 use self::guard::Keys;
+pub use self::reply::ago;
+pub use self::routes::ASSETS;
+pub use self::shared::{SharedProject, Visitor};
 use self::space::Space;
 
 pub struct Studio {

@@ -9,6 +9,7 @@ use serde_json::json;
 use trodden_engine::review::Review;
 use trodden_engine::{Error, Totals, Verdict};
 
+use crate::Visitor;
 use crate::context::Context;
 
 pub struct Page {
@@ -33,6 +34,7 @@ struct Layout<'a> {
     page: &'a Page,
     base: String,
     project: String,
+    visitor: Option<&'a Visitor>,
     broken: Option<&'a str>,
     to_review: usize,
     /// Each with its link.
@@ -69,18 +71,21 @@ impl Page {
                 (status, Self::new("", "This cannot be shown", &Problem { why: &context.words(&error) }))
             }
         };
-        let tasks = context.space.tasks.lock().clone();
+        let (tasks, visitor) = (context.space.tasks.lock().clone(), context.visitor.as_ref());
+        let running = tasks.iter().filter(|task| task.is_running()).map(|task| (task.title.clone(), task.link.clone()));
+        let of_team = visitor.iter().flat_map(|it| &it.running).map(|id| (format!("Run {id}"), link("run", "id", id)));
+        let project = context.space.name();
         let layout = Layout {
             page: &page,
-            base: format!("/{}/{}/", context.studio.keys.prefix, context.space.id),
-            project: context.space.name(),
+            base: match visitor {
+                Some(visitor) => format!("/{}/{project}/", visitor.organisation),
+                None => format!("/{}/{}/", context.studio.keys.prefix, context.space.id),
+            },
+            project,
+            visitor,
             broken: context.broken.as_deref(),
             to_review: Review::open(&context.project, None).map_or(0, |review| review.count()),
-            running: tasks
-                .iter()
-                .filter(|task| task.is_running())
-                .map(|task| (task.title.clone(), task.link.clone()))
-                .collect(),
+            running: running.chain(of_team).collect(),
         };
         (status, Html(html(&layout))).into_response()
     }

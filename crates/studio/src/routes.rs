@@ -15,13 +15,30 @@ use trodden_engine::{Error, Result};
 
 use crate::context::{Context, off_thread};
 use crate::pages::{
-    audit, autopilot, create, editor, flow, flows, projects, record, review, run, runs, settings, suites, task,
+    audit, autopilot, create, editor, flow, flows, projects, provenance, record, review, run, runs, settings, suites,
+    task,
 };
 use crate::reply::{Answer, Page};
 use crate::{Studio, guard, live};
 
 /// A recorded upload may have 50 MiB, and comes in base64.
 const LARGEST_BODY: usize = 80 << 20;
+
+/// Each with its name and its media type.
+pub const ASSETS: [(&str, &str, &str); 4] = [
+    (
+        "studio.css",
+        "text/css",
+        concat!(
+            include_str!("../assets/base.css"),
+            include_str!("../assets/parts.css"),
+            include_str!("../assets/pages.css")
+        ),
+    ),
+    ("studio.js", "text/javascript", include_str!(concat!(env!("OUT_DIR"), "/studio.js"))),
+    ("idiomorph.js", "text/javascript", include_str!("../vendor/idiomorph-0.8.0.min.js")),
+    ("icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
+];
 
 type Route = MethodRouter<Arc<Studio>>;
 
@@ -41,6 +58,7 @@ pub fn all(studio: Arc<Studio>) -> Router {
         ("file/check", lenient_action(editor::check)),
         ("file/save", lenient_action(editor::save)),
         ("suites", page(suites::show)),
+        ("provenance", page(provenance::show)),
         ("suites/change", action(suites::change)),
         ("runs", page(runs::show)),
         ("runs/start", action(runs::start)),
@@ -74,25 +92,12 @@ pub fn all(studio: Arc<Studio>) -> Router {
         ("projects/open", lenient_action(projects::open)),
         ("events", get(live::events)),
         ("picture", get(picture)),
-        (
-            "studio.css",
-            asset(
-                "text/css",
-                concat!(
-                    include_str!("../assets/base.css"),
-                    include_str!("../assets/parts.css"),
-                    include_str!("../assets/pages.css")
-                ),
-            ),
-        ),
-        ("studio.js", asset("text/javascript", include_str!(concat!(env!("OUT_DIR"), "/studio.js")))),
-        ("idiomorph.js", asset("text/javascript", include_str!("../vendor/idiomorph-0.8.0.min.js"))),
-        ("icon.svg", asset("image/svg+xml", include_str!("../assets/icon.svg"))),
     ];
     let prefix = &studio.keys.prefix;
     let router = Router::new().route("/", get(front_door));
     let router = of_project
         .into_iter()
+        .chain(ASSETS.map(|(name, kind, text)| (name, asset(kind, text))))
         .fold(router, |all, (path, route)| all.route(&format!("/{prefix}/{{space}}/{path}"), route));
     router
         .fallback(async || (StatusCode::NOT_FOUND, "There is no such page."))

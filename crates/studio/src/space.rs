@@ -54,8 +54,7 @@ impl Studio {
         let mut spaces = self.spaces.lock();
         if !spaces.iter().any(|space| space.root == root) {
             let id = trodden_flow::digest(root.as_os_str().as_encoded_bytes())[..8].to_owned();
-            let (catalogue, history, tasks, recorder, changes) = Default::default();
-            spaces.push(Arc::new(Space { id, root: root.clone(), catalogue, history, tasks, recorder, changes }));
+            spaces.push(Arc::new(Space::new(id, root.clone(), None)));
         }
         Ok(spaces.iter().find(|space| space.root == root).cloned().expect("it is there by now"))
     }
@@ -71,17 +70,23 @@ pub fn remembered() -> Vec<PathBuf> {
 }
 
 impl Space {
+    /// With no `store`, its runs are those in its own folder.
+    pub fn new(id: String, root: PathBuf, store: Option<Store>) -> Self {
+        let (catalogue, tasks, recorder, changes) = Default::default();
+        let history = History { store, trends: Trends::default() }.into();
+        Self { id, root, catalogue, history, tasks, recorder, changes }
+    }
+
     /// With no settings, and what is wrong with them, if they cannot be read.
     pub fn project(&self) -> (Project, Option<Error>) {
         match Project::find(&self.root) {
             Ok(project) => (Project { root: self.root.clone(), ..project }, None),
-            Err(error) => (Project { root: self.root.clone(), config: Default::default() }, Some(error)),
+            Err(error) => (Project::new(self.root.clone(), Default::default()), Some(error)),
         }
     }
 
     pub fn name(&self) -> String {
-        let folder = || self.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        self.project().0.config.name.unwrap_or_else(folder)
+        self.project().0.name()
     }
 
     /// Up to date.

@@ -10,7 +10,7 @@ pub mod dialect;
 mod failure;
 mod journal;
 mod looking;
-pub(crate) mod passwords;
+pub mod passwords;
 mod pauses;
 mod saving;
 mod sign_ins;
@@ -57,7 +57,7 @@ pub struct Test {
 }
 
 /// What the agent is told.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Reply {
     pub text: String,
     /// A WebP.

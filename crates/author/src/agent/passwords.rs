@@ -77,7 +77,7 @@ pub(super) fn refuse_literal(action: &Action, secrets: &HashMap<String, String>)
 }
 
 /// The passwords that a step spells out, as an imported flow's may.
-pub(crate) fn literals(action: &Action) -> impl Iterator<Item = String> {
+pub fn literals(action: &Action) -> impl Iterator<Item = String> {
     let is_one = |field: &Fill| refuse_literal(&Action::Fill(field.clone()), &HashMap::new()).is_err();
     inputs(action).into_iter().filter(is_one).map(|field| field.value)
 }

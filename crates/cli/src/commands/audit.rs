@@ -132,7 +132,9 @@ impl Audit {
         let audience = Audience { tell: &|doing| activity.tell(doing), emit: &|event| activity.show(event) };
         let report = trodden_audit::audit(&project()?, &options, &audience, &Interrupts::listen()?.next()).await?;
         drop(activity);
-        self.output.give(&report)
+        let exit = self.output.give(&report);
+        trodden_team::runs::share_audit(&project()?, &report).await.iter().for_each(|remark| eprintln!("{remark}"));
+        exit
     }
 }
 

@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use anstream::println;
 use anyhow::Result;
 use clap::Args;
-use trodden_engine::{Error, Run, Store, format_millis, report, write_file};
+use trodden_engine::{Error, Project, Run, RunKind, Store, format_millis, report, spread, write_file};
+use trodden_team::runs::Emit;
+use trodden_team::shards::{self, Shards};
 
+use super::announcing::{CommentFlags, watch_and_share};
 use super::project;
 use crate::exit::Exit;
 use crate::terminal;
@@ -21,6 +24,7 @@ pub struct Runs {
 }
 
 #[derive(Args)]
+#[command(mut_arg("pr", |flag| flag.requires("merge")))]
 pub struct Report {
     /// The run's number [default: the latest]
     run: Option<i64>,
@@ -33,6 +37,17 @@ pub struct Report {
     /// Print the results as JSON instead
     #[arg(long, group = "form")]
     json: bool,
+    /// Write the results as JUnit XML instead
+    #[arg(long, value_name = "FILE", group = "form")]
+    junit: Option<PathBuf>,
+    /// Write the flows' durations to trodden.timings.json instead, for shards to be balanced by
+    #[arg(long, group = "form")]
+    timings: bool,
+    /// Join shards' files, or folders of them, into a run here, and exit by its results [default: .trodden/shards]
+    #[arg(long, value_name = "PATH", num_args = 0.., conflicts_with = "run")]
+    merge: Option<Vec<PathBuf>>,
+    #[command(flatten)]
+    comment: CommentFlags,
     /// Only flows whose name or path holds this text
     #[arg(long, value_name = "TEXT")]
     flow: Option<String>,
@@ -47,7 +62,7 @@ impl Runs {
         let row = |run: &Run| {
             [
                 run.id.to_string(),
-                run.started.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string(),
+                terminal::local_time(run.started),
                 run.kind.to_string(),
                 run.environment.clone(),
                 run.millis.map_or("unfinished".into(), format_millis),
@@ -70,8 +85,18 @@ impl Runs {
 impl Report {
     pub async fn execute(self) -> Result<Exit> {
         let project = project()?;
-        let mut stored = Store::report(&project, self.run).await?;
-        if let Some(text) = self.flow.map(|text| text.to_lowercase()) {
+        let Some(paths) = &self.merge else { return self.write(&project, self.run).await.map(|()| Exit::Passed) };
+        let usual = [shards::folder(&project)];
+        let shards = Shards::read(if paths.is_empty() { &usual } else { paths })?;
+        let (topic, work) = (shards.topic(), async |emit: Emit<'_>| shards.merge(&project, emit).await);
+        let (run, shared) = watch_and_share(&project, (RunKind::Run, self.json), &Default::default(), work).await?;
+        self.comment.announce(&project, &run, &shared, &topic).await?;
+        self.write(&project, Some(run.id)).await.map(|()| run.totals.into())
+    }
+
+    async fn write(&self, project: &Project, run: Option<i64>) -> Result<()> {
+        let mut stored = Store::report(project, run).await?;
+        if let Some(text) = self.flow.as_ref().map(|text| text.to_lowercase()) {
             stored
                 .flows
                 .retain(|flow| flow.name.to_lowercase().contains(&text) || flow.path.to_lowercase().contains(&text));
@@ -83,18 +108,21 @@ impl Report {
                 .into());
             }
         }
-        if self.json {
-            return terminal::print_json(&stored).map(|()| Exit::Passed);
-        }
-        let (path, content) = match self.gif {
-            Some(path) => (path, report::gif(&stored, &project.root)?),
-            None => (
-                self.out.unwrap_or(project.state_folder().join("report.html")),
-                report::html(&stored, &project.root).into(),
-            ),
+        let (path, content) = match (&self.gif, &self.junit) {
+            _ if self.json => return terminal::print_json(&stored),
+            _ if self.timings => {
+                println!("Wrote {}", spread::write_timings(project, &stored)?.display());
+                return Ok(());
+            }
+            (Some(path), _) => (path.clone(), report::gif(&stored, &project.root)?),
+            (_, Some(path)) => (path.clone(), report::junit(&stored).into()),
+            _ => {
+                let path = self.out.clone().unwrap_or(project.state_folder().join("report.html"));
+                (path, report::html(&stored, &project.root).into())
+            }
         };
         write_file(&path, content)?;
         println!("Wrote run {} to {}", stored.run.id, path.display());
-        Ok(Exit::Passed)
+        Ok(())
     }
 }

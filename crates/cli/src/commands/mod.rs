@@ -1,5 +1,6 @@
 //! One file for each command, or for a few that belong together.
 
+mod announcing;
 mod areas;
 mod assisted;
 mod audit;
@@ -18,9 +19,12 @@ mod review;
 mod revise;
 pub mod run;
 mod secrets;
+mod server;
+mod sharing;
 mod shield;
 mod studio;
 mod suites;
+mod team;
 mod versions;
 
 use std::path::{Path, PathBuf};
@@ -64,7 +68,7 @@ pub enum Command {
     /// Run flows twice, the second time in a new browser, and approve those that pass
     Verify(run::Verify),
     /// Run flows, or Playwright specs
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// Accept or reject what runs and models have proposed
     Review(review::Review),
     /// Find the element that a broken selector once matched, or show what has been healed
@@ -94,6 +98,26 @@ pub enum Command {
     Export(export::Export),
     /// Print a flow as a Playwright spec
     Source(export::Source),
+    /// Sign in to a team's server, and tie this project to it
+    Login(team::Login),
+    /// Revoke this machine's key for a team's server
+    Logout(team::Logout),
+    /// Send your flows, suites, versions and baselines to the team
+    Push(sharing::Push),
+    /// Take in the team's flows, suites, versions and baselines
+    Pull(sharing::Pull),
+    /// Give flows that came from the team the power of your own
+    Trust(sharing::Trust),
+    /// Show the team's runs, or one of them
+    Status(team::Status),
+    /// Stop one of the team's runs, on whichever machine it is
+    Cancel(team::Cancel),
+    /// Give the team's server a token with which to comment on pull requests
+    GithubToken(team::GithubToken),
+    /// Serve a team: its accounts, flows and runs
+    Server(server::Server),
+    /// Take flows from the team's queue, and run them
+    Worker(server::Worker),
     /// Keep passwords and keys, encrypted and outside the project
     #[command(subcommand)]
     Vault(secrets::Vault),
@@ -129,7 +153,7 @@ impl Command {
             Self::Edit(command) => Box::pin(command.execute()).await,
             Self::Autopilot(command) => Box::pin(command.execute()).await,
             Self::Verify(command) => command.execute().await,
-            Self::Run(command) => command.execute().await,
+            Self::Run(command) => Box::pin(command.execute()).await,
             Self::Review(command) => command.execute().await,
             Self::Heal(command) => command.execute().await,
             Self::Mcp(command) => command.execute().await,
@@ -144,6 +168,16 @@ impl Command {
             Self::Check(command) => command.execute(),
             Self::Schema(command) => command.execute(),
             Self::Install(command) => command.execute().await,
+            Self::Login(command) => command.execute().await,
+            Self::Logout(command) => command.execute().await,
+            Self::Push(command) => command.execute().await,
+            Self::Pull(command) => command.execute().await,
+            Self::Trust(command) => command.execute().await,
+            Self::Status(command) => command.execute().await,
+            Self::Cancel(command) => command.execute().await,
+            Self::GithubToken(command) => command.execute().await,
+            Self::Server(command) => command.execute().await,
+            Self::Worker(command) => Box::pin(command.execute()).await,
             Self::Doctor => browser::doctor().await,
         }
     }
@@ -167,7 +201,7 @@ struct Which {
 
 impl From<Which> for Selection {
     fn from(Which { paths, tags, grep, suite }: Which) -> Self {
-        Self { paths, tags, grep, suite }
+        Self { paths, tags, grep, suite, person: None }
     }
 }
 

@@ -1,16 +1,25 @@
 use std::path::PathBuf;
 
+use anstream::eprintln;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tokio_util::sync::CancellationToken;
 use trodden_engine::playwright::PlaywrightBrowser;
-use trodden_engine::{Error, Job, Options, Project, RunKind, RunReport, Store, Strength, report, write_file};
+use trodden_engine::{
+    Error, Job, Options, Project, RunKind, RunReport, Selection, Shard, Store, Strength, report, write_file,
+};
 use trodden_flow::Time;
+use trodden_team::queue::{Queue, distribute};
+use trodden_team::runs::Emit;
+use trodden_team::{Team, files, shards};
 
+use super::announcing::{CommentFlags, watch_and_share};
 use super::{Which, project};
 use crate::exit::{Exit, Interrupts};
-use crate::terminal::{self, Live};
+use crate::terminal::{self, Live, count};
+
+const TEAMS: &str = "Teams and CI";
 
 #[derive(Args)]
 pub struct Run {
@@ -22,6 +31,20 @@ pub struct Run {
     /// Export the flows, and run them in this browser with the project's Playwright
     #[arg(long, value_parser = PossibleValuesParser::new(["firefox", "webkit", "chromium"]).map(browser_named))]
     browser: Option<PlaywrightBrowser>,
+    /// Run one share of the flows, such as 2/8. `trodden report --merge` joins the results
+    #[arg(long, value_name = "N/OF", conflicts_with_all = ["distributed", "pr"], help_heading = TEAMS)]
+    shard: Option<Shard>,
+    /// Have the team's workers run the flows
+    #[arg(long, requires = "queue", conflicts_with_all = ["browser", "headed", "workers"], help_heading = TEAMS)]
+    distributed: bool,
+    /// The address of the workers' NATS
+    #[arg(long, env = "TRODDEN_QUEUE", hide_env_values = true, value_name = "URL", help_heading = TEAMS)]
+    queue: Option<String>,
+    /// Give up when no worker has answered for so long
+    #[arg(long, default_value = "10m", value_name = "TIME", help_heading = TEAMS)]
+    queue_timeout: Time,
+    #[command(flatten, next_help_heading = TEAMS)]
+    comment: CommentFlags,
 }
 
 fn strength_named(name: String) -> Strength {
@@ -104,9 +127,36 @@ impl Run {
 
     pub async fn execute(self) -> Result<Exit> {
         let (project, flags) = (project()?, &self.flags);
-        let options = Options { retries: self.retries, browser: self.browser, ..flags.options() };
-        let job = Job::prepare(RunKind::Run, &project, &flags.which.clone().into(), &options).await?;
-        let run = watch(&job, &project, RunKind::Run, flags.json, &Interrupts::listen()?.next()).await?;
+        let options = Options { retries: self.retries, browser: self.browser, shard: self.shard, ..flags.options() };
+        let (selection, shown) = (Selection::from(flags.which.clone()), (RunKind::Run, flags.json));
+        if let Some(name) = &selection.suite
+            && let Some(fetched) = files::fetch_suite(&project, name).await?
+        {
+            eprintln!("Fetched the suite from the team: {}.", count(fetched.added.len(), "file"));
+        }
+        let (job, queue) = match self.queue.as_ref().filter(|_| self.distributed) {
+            Some(address) => (
+                Job::outline(&project, &selection, &options)?,
+                Some(Queue::open(address, Team::required(&project)?).await?),
+            ),
+            None => (Job::prepare(RunKind::Run, &project, &selection, &options).await?, None),
+        };
+        let cancel = Interrupts::listen()?.next();
+        if let Some(shard) = self.shard {
+            let run = watch(&job, &project, RunKind::Run, flags.json, &cancel).await?;
+            eprintln!("Wrote shard {shard} to {}", shards::write(&project, &job, shard, run.id).await?.display());
+            // There may be more shards than flows.
+            return flags
+                .deliver_stored(&project, &run)
+                .await
+                .map(|exit| if exit == Exit::BadInput { Exit::Passed } else { exit });
+        }
+        let work = async |emit: Emit<'_>| match &queue {
+            Some(queue) => distribute(queue, (&project, &job, &options), self.queue_timeout.0, emit, &cancel).await,
+            None => job.execute(emit, &cancel).await,
+        };
+        let (run, shared) = watch_and_share(&project, shown, &cancel, work).await?;
+        self.comment.announce(&project, &run, &shared, &job.topic).await?;
         flags.deliver_stored(&project, &run).await
     }
 }
@@ -124,12 +174,16 @@ impl Verify {
         let job = Job::prepare(RunKind::Verify, &project, &selection, &options).await?;
         ask_before_writing(&job, self.allow_writes)?;
         let cancel = Interrupts::listen()?.next();
-        if !self.strengthen {
-            let run = watch(&job, &project, RunKind::Verify, flags.json, &cancel).await?;
-            return flags.deliver_stored(&project, &run).await;
+        let mut strengthened = None;
+        let work = async |emit: Emit<'_>| match self.strengthen {
+            true => Ok(strengthened.insert(job.strengthen(&selection, &options, emit, &cancel).await?).run.clone()),
+            false => job.execute(emit, &cancel).await,
+        };
+        let (run, _) = watch_and_share(&project, (RunKind::Verify, flags.json), &cancel, work).await?;
+        match strengthened {
+            Some(results) => flags.deliver(&results),
+            None => flags.deliver_stored(&project, &run).await,
         }
-        let live = Live::new(project.root.clone(), RunKind::Verify, flags.json);
-        flags.deliver(&job.strengthen(&selection, &options, &|event| live.show(event), &cancel).await?)
     }
 }
 

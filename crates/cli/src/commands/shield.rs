@@ -11,8 +11,8 @@ use trodden_author::shield::{self, Audience, ShieldOptions};
 use trodden_engine::{Options, RunKind, Store, Template, report, write_file};
 use trodden_flow::Time;
 
+use super::announcing::{CommentFlags, watch_and_share};
 use super::project;
-use super::run::watch;
 use crate::exit::{Exit, Interrupts};
 use crate::terminal::{self, Activity, bold};
 
@@ -50,6 +50,8 @@ pub struct Shield {
     /// Also write the run's results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    #[command(flatten)]
+    comment: CommentFlags,
 }
 
 #[derive(Args)]
@@ -162,7 +164,10 @@ impl Shield {
             }
         }
         let project = project()?;
-        let run = watch(&options.job(&project).await?, &project, RunKind::Run, self.app.json, &cancel).await?;
+        let (job, shown) = (options.job(&project).await?, (RunKind::Run, self.app.json));
+        let (run, shared) =
+            watch_and_share(&project, shown, &cancel, async |emit| job.execute(emit, &cancel).await).await?;
+        self.comment.announce(&project, &run, &shared, &job.topic).await?;
         let results = Store::report(&project, Some(run.id)).await?;
         self.junit.iter().try_for_each(|path| write_file(path, report::junit(&results)))?;
         if self.app.json {

@@ -20,7 +20,7 @@ pub enum Suite {
     /// Show a suite's flows, or list the suites
     Show(Show),
     /// Run a suite's flows in order
-    Run(Run),
+    Run(Box<Run>),
     /// Take flows out of a suite, or delete the suite. No flow's file is deleted
     Rm(Remove),
 }
@@ -83,7 +83,7 @@ impl Suite {
             Self::Add(command) => command.execute(),
             Self::Show(Show { name: Some(name), json }) => show(&project()?, &name, json).await,
             Self::Show(Show { name: None, json }) => list(&project()?, json),
-            Self::Run(Run { name, run }) => run.of_suite(name).execute().await,
+            Self::Run(it) => Box::pin(it.run.of_suite(it.name).execute()).await,
             Self::Rm(command) => command.execute(),
         }
     }

@@ -28,7 +28,7 @@ pub async fn show() -> Result<Exit> {
     let folder = tempfile::Builder::new().prefix("trodden-demo-").tempdir()?.keep();
     std::env::set_current_dir(&folder)?;
     let demo = Demo {
-        project: Project { root: "".into(), config: Default::default() },
+        project: Project::new("".into(), Default::default()),
         options: Options {
             url: Some(shop.url()),
             timeout: Some(std::time::Duration::from_secs(2)),

@@ -40,11 +40,12 @@ impl Live {
                 let doing = if self.kind == RunKind::Verify { "Verifying" } else { "Running" };
                 let place =
                     if run.environment.is_empty() { String::new() } else { format!(" against {}", run.environment) };
-                self.print(&format!(
-                    "{doing} {}{place} {DIM}with {}{DIM:#}\n\n",
-                    count(flows, "flow"),
-                    count(workers, "worker")
-                ));
+                let with = if workers == 0 {
+                    "on other machines".into()
+                } else {
+                    format!("with {}", count(workers, "worker"))
+                };
+                self.print(&format!("{doing} {}{place} {DIM}{with}{DIM:#}\n\n", count(flows, "flow")));
                 self.total.reset();
                 self.total.set_length(flows as u64);
             }

@@ -54,6 +54,10 @@ pub fn print_table<const N: usize>(heading: [&str; N], rows: &[[String; N]]) {
     }
 }
 
+pub fn local_time(moment: chrono::DateTime<chrono::Utc>) -> String {
+    moment.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string()
+}
+
 pub fn bold(text: &str) -> String {
     format!("{BOLD}{text}{BOLD:#}")
 }

@@ -36,6 +36,7 @@ mod steps;
 mod studio;
 mod suites;
 mod tables;
+mod team;
 mod variables;
 mod vault;
 mod verify;

@@ -1,5 +1,6 @@
 // Opens Studio's pages at 1024 px, light and dark, and prints what is wrong with them.
 // Usage: sights.mjs BROWSER LINK ADDRESS…  With STUDIO_PICTURES, a folder, it also keeps a picture of each.
+// SIGN_IN has an address and a password, for a team's server.
 import { chromium } from '@playwright/test';
 import axe from 'axe-core';
 
@@ -14,6 +15,12 @@ page.on('request', (request) => {
   if (!request.url().startsWith(new URL(link).origin) && !request.url().startsWith('data:')) note(request.url());
 });
 await page.goto(link);
+if (process.env.SIGN_IN) {
+  const [email, password] = process.env.SIGN_IN.split(' ');
+  await page.getByLabel('E-mail address').fill(email);
+  await page.getByLabel('Password').fill(password);
+  await Promise.all([page.waitForURL(link), page.keyboard.press('Enter')]);
+}
 const base = await page.evaluate('document.baseURI');
 for (const address of addresses) {
   await page.goto(new URL(address, base).href);

@@ -75,7 +75,7 @@ impl Launch<'_> {
     }
 
     fn command(&self, folder: &Path) -> std::io::Result<tokio::process::Command> {
-        let root = std::path::absolute(Path::new(".").join(&self.job.project.root))?;
+        let root = std::path::absolute(Path::new(".").join(self.job.project.home()))?;
         let program = Path::new(&self.arguments[0]);
         // Platforms differ on which folder a relative program is found from.
         let program = if program.components().count() > 1 { root.join(program) } else { program.to_owned() };

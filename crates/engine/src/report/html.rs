@@ -61,7 +61,7 @@ impl Page<'_> {
     /// The step whose picture shows at first.
     fn opens_at(&self, attempt: &Attempt) -> usize {
         let last_pictured = attempt.steps.iter().rposition(|step| step.frame.is_some() || step.screenshot.is_some());
-        attempt.failure.as_ref().map(|failure| failure.step - 1).or(last_pictured).unwrap_or_default()
+        attempt.failure.as_ref().map(|failure| failure.step.saturating_sub(1)).or(last_pictured).unwrap_or_default()
     }
 
     fn is_telling(&self, flow: &FlowResult, attempt: &Attempt) -> bool {

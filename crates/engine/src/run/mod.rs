@@ -26,14 +26,14 @@ mod scope;
 mod screenshot;
 mod seat;
 mod steps;
+mod worker;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
-use trodden_browser::Browser;
 
 pub(crate) use attempt::Pass;
 pub use bench::Bench;
@@ -42,6 +42,8 @@ pub use live::Live;
 pub(crate) use schedule::Claims;
 pub use scope::unique;
 pub(crate) use screenshot::Shot;
+pub use worker::Warm;
+pub(crate) use worker::Worker;
 
 use self::people::Sessions;
 use self::schedule::Schedule;
@@ -60,7 +62,7 @@ pub(crate) struct Runner<'a> {
     pub run_id: i64,
     pub emit: &'a (dyn Fn(Event<'_>) + Sync),
     codes: Codes,
-    sessions: Sessions,
+    sessions: Arc<Sessions>,
     precedents: OnceLock<Precedents>,
 }
 
@@ -75,10 +77,6 @@ pub(crate) struct Turn<'a> {
     /// For review when the turn ends. Its screenshots are added then.
     pub submissions: Mutex<Vec<Submission>>,
 }
-
-/// A worker's browser. It is started when first needed and again if it dies, so a death costs one flow.
-#[derive(Default)]
-pub(crate) struct Worker(Option<Browser>);
 
 impl Job {
     /// Flows that have not finished when `cancel` fires get the verdict "cancelled".
@@ -101,7 +99,7 @@ impl Job {
             run_id: run.id,
             emit,
             codes,
-            sessions: Sessions::default(),
+            sessions: self.warm.as_ref().map(Warm::sessions).unwrap_or_default(),
             precedents: OnceLock::new(),
         };
         let (exported, native): (Vec<_>, Vec<_>) =
@@ -117,7 +115,7 @@ impl Job {
             Ok(())
         };
         let work = async || -> Result<()> {
-            let mut worker = Worker::default();
+            let mut worker = Worker::new(self.warm.clone());
             while let Some(slot) = schedule.next().await {
                 let position = slot.position;
                 keep(position, runner.take_turn(&mut worker, position, native[position], cancel).await?).await?;
@@ -218,25 +216,5 @@ impl Turn<'_> {
             Verdict::Error if has_failed => Verdict::Failed,
             verdict => verdict,
         })
-    }
-}
-
-impl Worker {
-    /// A browser that cannot start would fail every flow alike, so that ends the run.
-    async fn browser_for(&mut self, job: &Job, flow: &Selected) -> Result<&Browser> {
-        // Contexts share the browser's clipboard, and what an earlier run left there could pass for this one's.
-        if flow.plan.needs().contains(&trodden_flow::Capability::Clipboard) {
-            self.retire_browser();
-        }
-        let browser = match self.0.take().filter(Browser::is_alive) {
-            Some(browser) => browser,
-            None => Browser::launch(&job.launch_options()?).await?,
-        };
-        Ok(self.0.insert(browser))
-    }
-
-    /// The next attempt gets a new browser process.
-    pub fn retire_browser(&mut self) {
-        self.0 = None;
     }
 }

@@ -9,8 +9,8 @@ use trodden_flow::Plan;
 /// The names of the data that a flow reads and writes.
 #[derive(Default)]
 pub(crate) struct Claims {
-    reads: BTreeSet<String>,
-    writes: BTreeSet<String>,
+    pub reads: BTreeSet<String>,
+    pub writes: BTreeSet<String>,
 }
 
 /// A flow takes all its claims at once and no flow joins later, so none can wait for ever.

@@ -9,7 +9,13 @@ impl Execution<'_> {
     /// Does the step at `index`, whose placeholders are filled in.
     pub async fn perform(&mut self, index: usize, action: &Action, progress: &Progress) -> Result<()> {
         if self.plan.is_restricted(index) {
-            self.restrain(index, action, progress).await?;
+            let outcome = self.restrain(index, action, progress).await;
+            outcome.map_err(|error| match (error, self.plan.received_file(index)) {
+                (Error::Refused(why), Some(file)) => {
+                    Error::Refused(format!("{why} ({})", self.job.project.how_to_trust(file)))
+                }
+                (error, _) => error,
+            })?;
         }
         if let Action::Command(command) = action {
             return self.run_command(index, command).await;

@@ -7,7 +7,7 @@ pub struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(Runs), Box::new(Versions)]
+        vec![Box::new(Runs), Box::new(Versions), Box::new(Teams)]
     }
 }
 
@@ -73,5 +73,36 @@ impl MigrationTrait for Versions {
         let mut index = Index::create();
         index.if_not_exists().name("versions_by_state").table("versions").col("state").col("path");
         manager.create_index(index).await
+    }
+}
+
+struct Teams;
+
+impl MigrationName for Teams {
+    fn name(&self) -> &str {
+        "0003_teams"
+    }
+}
+
+#[async_trait::async_trait]
+impl MigrationTrait for Teams {
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        let columns = [
+            ("runs", big_integer("project").default(0).take()),
+            ("runs", text_null("checkout")),
+            ("results", big_integer("project").default(0).take()),
+            ("results", text("branch").default("").take()),
+        ];
+        for (table, column) in columns {
+            if !manager.has_column(table, column.get_column_name()).await? {
+                manager.alter_table(Table::alter().table(table).add_column(column).take()).await?;
+            }
+        }
+        let index = |table, name: &str| Index::create().if_not_exists().name(name).table(table).col("project").take();
+        manager.create_index(index("runs", "runs_by_project").col("id").take()).await?;
+        manager.create_index(index("results", "results_by_project").col("branch").col("id").take()).await?;
+        manager
+            .create_index(index("results", "results_by_branch").col("branch").col("flow_id").col("run_id").take())
+            .await
     }
 }

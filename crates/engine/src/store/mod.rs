@@ -1,6 +1,7 @@
 //! The history of runs, in SQLite. Each result is committed as it comes, so a killed run keeps what it had.
 
 mod migrations;
+mod shared;
 mod tables;
 mod trends;
 mod versions;
@@ -12,8 +13,8 @@ use chrono::{DateTime, Utc};
 use sea_orm::ActiveValue::{NotSet, Set, Unchanged};
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{
-    ColumnTrait, ConnectOptions, Database, DatabaseConnection, DbErr, EntityTrait, ExprTrait, QueryFilter, QueryOrder,
-    QuerySelect,
+    ColumnTrait, ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DbErr, EntityTrait, ExprTrait,
+    QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
 };
 use sea_orm_migration::MigratorTrait;
 use serde::Serialize;
@@ -26,10 +27,13 @@ use crate::{Change, Error, FlowResult, Project, Result, Run, RunKind, RunReport,
 
 const DATABASE_FILE: &str = "history.sqlite";
 
+#[derive(Clone)]
 pub struct Store {
     database: DatabaseConnection,
-    /// Its file, and when that was made.
-    file: (PathBuf, Option<SystemTime>),
+    /// Its file, and when that was made. Absent on a team's server.
+    file: Option<(PathBuf, Option<SystemTime>)>,
+    /// A server's database holds many. Every query begins with [`Self::own_runs`] or [`Self::own_results`].
+    project: i64,
 }
 
 impl Store {
@@ -47,12 +51,20 @@ impl Store {
         let database = Database::connect(options).await?;
         migrations::Migrator::up(&database, None).await?;
         drop(turn);
-        Ok(Self { database, file: (file.clone(), made(&file)) })
+        Ok(Self { database, file: Some((file.clone(), made(&file))), project: 0 })
     }
 
     /// False once its file has been deleted, even if there is a new one.
     pub fn is_on_disk(&self) -> bool {
-        self.file.0.exists() && made(&self.file.0) == self.file.1
+        self.file.as_ref().is_none_or(|(path, then)| path.exists() && made(path) == *then)
+    }
+
+    fn own_runs(&self) -> Select<run::Entity> {
+        run::Entity::find().filter(run::Column::Project.eq(self.project))
+    }
+
+    fn own_results(&self) -> Select<result::Entity> {
+        result::Entity::find().filter(result::Column::Project.eq(self.project))
     }
 
     /// Does not create a store just to find it empty.
@@ -61,18 +73,24 @@ impl Store {
     }
 
     pub(crate) async fn begin_run(&self, kind: RunKind, environment: String, url: String) -> Result<Run> {
-        let started = Utc::now();
+        let (started, totals) = (Utc::now(), Totals::default());
+        let run = Run { id: 0, kind, environment, url, started, millis: None, totals, checkout: None };
+        Ok(Run { id: self.insert_run(&self.database, &run).await?, ..run })
+    }
+
+    async fn insert_run(&self, database: &impl ConnectionTrait, run: &Run) -> Result<i64> {
         let row = run::ActiveModel {
             id: NotSet,
-            kind: Set(kind.to_string()),
-            environment: Set(environment.clone()),
-            url: Set(url.clone()),
-            started: Set(started.timestamp_millis()),
+            kind: Set(run.kind.to_string()),
+            environment: Set(run.environment.clone()),
+            url: Set(run.url.clone()),
+            started: Set(run.started.timestamp_millis()),
             millis: Set(None),
             totals: Set(None),
+            project: Set(self.project),
+            checkout: Set(run.checkout.as_ref().map(to_json)),
         };
-        let id = run::Entity::insert(row).exec(&self.database).await?.last_insert_id;
-        Ok(Run { id, kind, environment, url, started, millis: None, totals: Totals::default() })
+        Ok(run::Entity::insert(row).exec(database).await?.last_insert_id)
     }
 
     /// Sets the result's `change`, and stores it.
@@ -84,13 +102,14 @@ impl Store {
         is_tryout: bool,
     ) -> Result<()> {
         let worked = result.verdict.worked().filter(|_| result.pending.is_none() && !is_tryout);
-        result.change = match (self.last_worked(&run.environment, &result.id, run.id).await?, worked) {
-            (None, Some(_)) => Some(Change::New),
-            (Some(true), Some(false)) => Some(Change::Regression),
-            (Some(false), Some(true)) => Some(Change::Fix),
-            _ => None,
-        };
-        let row = result::ActiveModel {
+        let before = self.last_worked(&self.database, ("", Some(&run.environment)), &result.id, run.id).await?;
+        result.change = Change::between(before, worked);
+        result::Entity::insert(self.row_of(run, position, result, worked)).exec(&self.database).await?;
+        Ok(())
+    }
+
+    fn row_of(&self, run: &Run, position: usize, result: &FlowResult, worked: Option<bool>) -> result::ActiveModel {
+        result::ActiveModel {
             id: NotSet,
             run_id: Set(run.id),
             position: Set(position as i64),
@@ -99,32 +118,32 @@ impl Store {
             worked: Set(worked),
             millis: Set(result.millis as i64),
             detail: Set(to_json(result)),
-        };
-        result::Entity::insert(row).exec(&self.database).await?;
-        Ok(())
+            project: Set(self.project),
+            branch: Set(run.checkout.as_ref().and_then(|it| it.branch.clone()).unwrap_or_default()),
+        }
     }
 
     /// The last run may have left the flow out, so this looks for the last that judged it.
-    async fn last_worked(&self, environment: &str, flow_id: &str, before_run: i64) -> Result<Option<bool>> {
-        let query = result::Entity::find()
-            .filter(result::Column::Environment.eq(environment))
+    async fn last_worked(
+        &self,
+        database: &impl ConnectionTrait,
+        (branch, environment): (&str, Option<&str>),
+        flow_id: &str,
+        before_run: i64,
+    ) -> Result<Option<bool>> {
+        let query = self
+            .own_results()
+            .filter(result::Column::Branch.eq(branch))
             .filter(result::Column::FlowId.eq(flow_id))
+            .apply_if(environment, |query, environment| query.filter(result::Column::Environment.eq(environment)))
             .filter(result::Column::RunId.lt(before_run))
             .filter(result::Column::Worked.is_not_null())
             .order_by_desc(result::Column::RunId);
-        Ok(query.select_only().column(result::Column::Worked).into_tuple().one(&self.database).await?)
+        Ok(query.select_only().column(result::Column::Worked).into_tuple().one(database).await?)
     }
 
     pub(crate) async fn finish_run(&self, run: &Run) -> Result<()> {
-        let millis = Set(run.millis.map(|millis| millis as i64));
-        let row = run::ActiveModel {
-            id: Unchanged(run.id),
-            millis,
-            totals: Set(Some(to_json(&run.totals))),
-            ..Default::default()
-        };
-        run::Entity::update(row).exec(&self.database).await?;
-        Ok(())
+        save_totals(&self.database, run).await
     }
 
     /// The latest runs, newest first.
@@ -140,22 +159,21 @@ impl Store {
             }))
         };
         let store = Self::open_existing(project).await?.ok_or_else(missing)?;
-        let query = id.map_or_else(|| run::Entity::find().order_by_desc(run::Column::Id), run::Entity::find_by_id);
+        let query =
+            store.own_runs().apply_if(id, |all, id| all.filter(run::Column::Id.eq(id))).order_by_desc(run::Column::Id);
         let run = store.read_run(query.one(&store.database).await?.ok_or_else(missing)?).await?;
         Ok(RunReport { flows: store.results(run.id).await?, run })
     }
 
-    async fn results(&self, run_id: i64) -> Result<Vec<FlowResult>> {
-        let query =
-            result::Entity::find().filter(result::Column::RunId.eq(run_id)).order_by_asc(result::Column::Position);
+    pub async fn results(&self, run_id: i64) -> Result<Vec<FlowResult>> {
+        let query = self.own_results().filter(result::Column::RunId.eq(run_id)).order_by_asc(result::Column::Position);
         query.all(&self.database).await?.iter().map(|row| from_json(&row.detail)).collect()
     }
 
     /// Of all runs, those in which a target was healed or refused.
     pub(crate) async fn results_with_healing(&self) -> Result<Vec<FlowResult>> {
         let mentions = |key: &str| result::Column::Detail.contains(format!("\"{key}\":"));
-        let rows =
-            result::Entity::find().filter(mentions("heals").or(mentions("not_healed"))).all(&self.database).await?;
+        let rows = self.own_results().filter(mentions("heals").or(mentions("not_healed"))).all(&self.database).await?;
         rows.iter().map(|row| from_json(&row.detail)).collect()
     }
 
@@ -173,8 +191,17 @@ impl Store {
             started: DateTime::from_timestamp_millis(row.started).unwrap_or_default(),
             millis: row.millis.map(|millis| millis as u64),
             totals,
+            checkout: row.checkout.as_deref().map(from_json).transpose()?,
         })
     }
+}
+
+async fn save_totals(database: &impl ConnectionTrait, run: &Run) -> Result<()> {
+    let (millis, totals) = (Set(run.millis.map(|millis| millis as i64)), Set(Some(to_json(&run.totals))));
+    run::Entity::update(run::ActiveModel { id: Unchanged(run.id), millis, totals, ..Default::default() })
+        .exec(database)
+        .await?;
+    Ok(())
 }
 
 fn made(path: &Path) -> Option<SystemTime> {

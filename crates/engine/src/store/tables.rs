@@ -15,6 +15,9 @@ pub mod run {
         pub started: i64,
         pub millis: Option<i64>,
         pub totals: Option<String>,
+        /// 0, but on a team's server.
+        pub project: i64,
+        pub checkout: Option<String>,
     }
 
     #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -38,6 +41,9 @@ pub mod result {
         pub worked: Option<bool>,
         pub millis: i64,
         pub detail: String,
+        pub project: i64,
+        /// Empty for the default branch, and for all that is not on a team's server.
+        pub branch: String,
     }
 
     #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

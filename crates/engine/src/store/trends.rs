@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use super::tables::{result, run};
 use super::{Store, from_json};
@@ -32,8 +32,9 @@ pub struct Mark {
 
 impl Trends {
     pub async fn catch_up(&mut self, store: &Store) -> Result<()> {
-        use result::Column::{FlowId, Id, Millis, Position, RunId, Worked};
-        let query = result::Entity::find().filter(Id.gt(self.last_row)).order_by_desc(Id).limit(MOST_READ);
+        use result::Column::{Branch, FlowId, Id, Millis, Position, RunId, Worked};
+        let query =
+            store.own_results().filter(Branch.eq("")).filter(Id.gt(self.last_row)).order_by_desc(Id).limit(MOST_READ);
         let rows: Vec<(i64, String, i64, i64, Option<bool>, i64)> = query
             .select_only()
             .columns([Id, FlowId, RunId, Position, Worked, Millis])
@@ -67,7 +68,7 @@ impl Trends {
 impl Store {
     /// Newest first.
     pub async fn runs_before(&self, id: i64, limit: u64) -> Result<Vec<Run>> {
-        let (query, mut runs) = (run::Entity::find().filter(run::Column::Id.lt(id)), Vec::new());
+        let (query, mut runs) = (self.own_runs().filter(run::Column::Id.lt(id)), Vec::new());
         for row in query.order_by_desc(run::Column::Id).limit(limit).all(&self.database).await? {
             runs.push(self.read_run(row).await?);
         }
@@ -76,11 +77,7 @@ impl Store {
 
     /// Its id, and its time if it has ended.
     pub async fn last_run(&self) -> Result<Option<(i64, Option<i64>)>> {
-        Ok(run::Entity::find()
-            .order_by_desc(run::Column::Id)
-            .one(&self.database)
-            .await?
-            .map(|row| (row.id, row.millis)))
+        Ok(self.own_runs().order_by_desc(run::Column::Id).one(&self.database).await?.map(|row| (row.id, row.millis)))
     }
 
     pub async fn run(&self, id: i64) -> Result<Option<Run>> {
@@ -89,18 +86,18 @@ impl Store {
 
     pub async fn result(&self, run: i64, position: i64) -> Result<Option<FlowResult>> {
         let query =
-            result::Entity::find().filter(result::Column::RunId.eq(run)).filter(result::Column::Position.eq(position));
+            self.own_results().filter(result::Column::RunId.eq(run)).filter(result::Column::Position.eq(position));
         query.one(&self.database).await?.map(|row| from_json(&row.detail)).transpose()
     }
 
     /// A run's results with their places: those that did not work first, and then in order.
     pub async fn some_results(&self, run: i64, skip: u64, limit: u64) -> Result<Vec<(i64, FlowResult)>> {
         use result::Column::{Id, Position, RunId, Worked};
-        let all = result::Entity::find().filter(RunId.eq(run)).select_only().columns([Worked, Position, Id]);
+        let all = self.own_results().filter(RunId.eq(run)).select_only().columns([Worked, Position, Id]);
         let mut all: Vec<(Option<bool>, i64, i64)> = all.into_tuple().all(&self.database).await?;
         all.sort_by_key(|(worked, position, _)| (worked.map_or(1, |worked| 2 * u8::from(worked)), *position));
         let ids = Vec::from_iter(all.iter().skip(skip as usize).take(limit as usize).map(|row| row.2));
-        let mut rows = result::Entity::find().filter(Id.is_in(ids.clone())).all(&self.database).await?;
+        let mut rows = self.own_results().filter(Id.is_in(ids.clone())).all(&self.database).await?;
         rows.sort_by_key(|row| ids.iter().position(|id| *id == row.id));
         rows.iter().map(|row| Ok((row.position, from_json(&row.detail)?))).collect()
     }

@@ -20,7 +20,7 @@ pub(crate) struct Chronicle<'a> {
 impl<'a> Chronicle<'a> {
     /// Records each file of the job that has changed. If none has, that costs one query and no write.
     pub async fn begin(store: &'a Store, job: &'a Job) -> Result<Self> {
-        if job.is_tryout {
+        if job.is_tryout || job.project.guest.is_some() {
             return Ok(Self { store, job, heads: HashMap::new(), edits: Vec::new() });
         }
         let mut heads = store.heads().await?;

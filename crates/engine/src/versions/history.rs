@@ -100,6 +100,7 @@ impl History {
             created: Utc::now().trunc_subsecs(0),
             losses: before.and_then(|old| Some(losses(&old.flow, &parse(text)?.flow))).unwrap_or_default(),
             verification: None,
+            by: None,
             text: text.to_owned(),
         };
         self.versions.push(version.clone());

@@ -5,6 +5,7 @@
 
 mod chronicle;
 mod diff;
+mod exchange;
 mod history;
 mod loss;
 mod pending;
@@ -16,6 +17,7 @@ use trodden_flow::{Source, yaml};
 
 pub(crate) use self::chronicle::Chronicle;
 pub use self::diff::unified_diff;
+pub use self::exchange::{Arrival, histories, receive};
 pub use self::history::{Edit, History};
 pub use self::loss::{Loss, losses};
 pub(crate) use self::pending::{Pending, substitute_pending};

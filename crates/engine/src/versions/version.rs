@@ -20,6 +20,9 @@ pub struct Version {
     pub losses: Vec<Loss>,
     /// The last that passed or failed.
     pub verification: Option<Verification>,
+    /// Who pushed it, if it came from a team's server.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
     #[serde(skip)]
     pub text: String,
 }

@@ -36,10 +36,13 @@ impl Variant {
     }
 }
 
+pub(crate) fn baselines_of(flow: &Path) -> PathBuf {
+    flow.with_file_name(format!("{}.shots", fs::flow_stem(flow)))
+}
+
 impl Baseline {
     pub fn new(flow: &Path, name: &str, Variant { device, platform }: &Variant) -> Self {
-        let folder = flow.with_file_name(format!("{}.shots", fs::flow_stem(flow)));
-        Self { path: folder.join(format!("{name}.{device}.{platform}.png")) }
+        Self { path: baselines_of(flow).join(format!("{name}.{device}.{platform}.png")) }
     }
 
     /// A file that cannot be read is given as an empty one. Without its layout, a picture is still compared.

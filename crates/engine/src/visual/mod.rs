@@ -13,8 +13,8 @@ use std::io::Cursor;
 use image::{ImageFormat, ImageResult, RgbImage};
 use trodden_browser::Rect;
 
-pub(crate) use self::baseline::Baseline;
 pub use self::baseline::Variant;
+pub(crate) use self::baseline::{Baseline, baselines_of};
 pub(crate) use self::changes::Finding;
 pub(crate) use self::layout::Layout;
 use self::pixels::Marks;

@@ -102,7 +102,8 @@ impl Layout<'_> {
     }
 
     fn planned(&self, step: Step, file: &Arc<FlowFile>, index: Option<usize>, within: Option<usize>) -> PlannedStep {
-        PlannedStep { step, file: Arc::clone(file), index, is_implied: false, within, person: self.acting.clone() }
+        let person = self.acting.clone();
+        PlannedStep { step, file: Arc::clone(file), index, is_implied: false, within, person, is_received: false }
     }
 
     /// Someone who needs a page before they have opened one begins at their starting page, never on a blank one.

@@ -50,6 +50,8 @@ pub struct PlannedStep {
     pub within: Option<usize>,
     /// Who acts. Absent for a visitor with no account.
     pub person: Option<String>,
+    /// Its file came from another machine, and this one's owner has not vouched for it.
+    pub is_received: bool,
 }
 
 impl PlannedStep {
@@ -71,7 +73,13 @@ impl Plan {
     /// True if the step is in a restricted flow, or in one that such a flow uses.
     pub fn is_restricted(&self, index: usize) -> bool {
         let mut around = std::iter::successors(Some(index), |at| self.steps[*at].within);
-        self.is_watched || around.any(|at| self.steps[at].file.flow.is_restricted())
+        self.is_watched || around.any(|at| self.steps[at].is_received || self.steps[at].file.flow.is_restricted())
+    }
+
+    /// The file from another machine that has the step, or that uses the flow which has it.
+    pub fn received_file(&self, index: usize) -> Option<&FlowFile> {
+        let around = std::iter::successors(Some(index), |at| self.steps[*at].within).map(|at| &self.steps[at]);
+        around.into_iter().find(|planned| planned.is_received).map(|planned| &*planned.file)
     }
 
     pub fn takes_screenshots(&self) -> bool {
@@ -133,11 +141,19 @@ pub struct Planner {
     root: PathBuf,
     files: HashMap<PathBuf, Result<Arc<FlowFile>, Vec<Diagnostic>>>,
     sign_ins: HashMap<String, Result<Arc<Plan>, Vec<Diagnostic>>>,
+    is_received: Option<FileTest>,
 }
+
+type FileTest = Box<dyn Fn(&FlowFile) -> bool + Send + Sync>;
 
 impl Planner {
     pub fn new(root: &Path, people: IndexMap<String, Person>) -> Self {
         Self { people, root: root.to_owned(), ..Self::default() }
+    }
+
+    /// Says which files came from another machine.
+    pub fn with_received(self, is_received: impl Fn(&FlowFile) -> bool + Send + Sync + 'static) -> Self {
+        Self { is_received: Some(Box::new(is_received)), ..self }
     }
 
     /// Takes `file` for what its path holds.
@@ -174,6 +190,12 @@ impl Planner {
         let mut plan = layout::lay_out(self, file, actor, is_sign_in)?;
         let (environment, problems) = check::check(&plan, is_sign_in);
         plan.environment = environment;
+        if let Some(is_received) = &self.is_received {
+            for of_one_file in plan.steps.chunk_by_mut(|a, b| Arc::ptr_eq(&a.file, &b.file)) {
+                let is_received = is_received(&of_one_file[0].file);
+                of_one_file.iter_mut().for_each(|planned| planned.is_received = is_received);
+            }
+        }
         if problems.is_empty() { Ok(plan) } else { Err(problems) }
     }
 

@@ -68,6 +68,7 @@ impl Audit {
             text.truncate(text.floor_char_boundary(LONGEST_REPORT));
             text += &format!("…\n{}\n(the rest is in `trodden audit show`)", report.incomplete.join("\n"));
         }
-        Ok(format!("{}\n{}", report.summary(), untrusted(&text)).into())
+        let shared = trodden_team::runs::share_audit(&project, &report).await.map(|remark| format!("\n{remark}"));
+        Ok(format!("{}\n{}{}", report.summary(), untrusted(&text), shared.unwrap_or_default()).into())
     }
 }

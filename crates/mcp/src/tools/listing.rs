@@ -1,17 +1,21 @@
 //! What the project has.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use trodden_author::agent::{Reply, untrusted};
 use trodden_engine::suites::{self, SuiteFile};
-use trodden_engine::{Project, Result, Selected, Selection};
+use trodden_engine::{Project, Result, Selection};
+use trodden_team::wire::Listed;
+use trodden_team::{Team, login};
 
 use super::Server;
 use crate::protocol::Caller;
 
 const MOST_LINES: usize = 100;
 
-/// List the project, its suites, or its cases with their status and strength.
+/// List the project, its suites, or its cases with their status and strength. Once signed in, the team's too.
 #[derive(Deserialize, JsonSchema)]
 pub struct List {
     /// Default: cases.
@@ -34,17 +38,28 @@ enum Kind {
 impl List {
     pub async fn call(self, server: &Server, _: &Caller) -> Result<Reply> {
         let (project, suite) = (server.project()?, self.suite_id.or(self.suite_name));
-        let mut problems = Vec::new();
-        let mut lines = match (self.kind.unwrap_or(Kind::Cases), suite) {
-            (Kind::Projects, _) => vec![of_project(&project)?],
-            (Kind::Suites, Some(name)) => vec![of_suite(&SuiteFile::named(&project, &name)?)],
-            (Kind::Suites, None) => suites::all(&project, &mut problems)?.iter().map(of_suite).collect(),
-            (Kind::Cases, suite) => {
-                let survey = Selection { suite, ..Selection::default() }.survey(&project)?;
-                problems = survey.problems;
-                survey.flows.iter().map(of_case).collect()
-            }
+        let (kind, mut problems) = (self.kind.unwrap_or(Kind::Cases), Vec::new());
+        let mut own = || -> Result<Vec<Listed>> {
+            Ok(match (kind, suite.clone()) {
+                (Kind::Projects, _) => Vec::new(),
+                (Kind::Suites, Some(name)) => vec![Listed::from(&SuiteFile::named(&project, &name)?)],
+                (Kind::Suites, None) => suites::all(&project, &mut problems)?.iter().map(Listed::from).collect(),
+                (Kind::Cases, suite) => {
+                    let survey = Selection { suite, ..Selection::default() }.survey(&project)?;
+                    problems = survey.problems;
+                    survey.flows.iter().map(Listed::from).collect()
+                }
+            })
         };
+        let theirs = of_team(&project, kind, suite.as_deref()).await;
+        let own = own()
+            .or_else(|why| if theirs.as_ref().is_ok_and(|it| !it.is_empty()) { Ok(Vec::new()) } else { Err(why) })?;
+        let mut lines = Vec::from_iter(matches!(kind, Kind::Projects).then(|| of_project(&project)).transpose()?);
+        lines.extend(own.iter().map(Listed::to_string));
+        let here = HashSet::<_>::from_iter(own.iter().map(|it| &it.id));
+        lines.extend(
+            theirs.iter().flatten().filter(|it| !here.contains(&it.id)).map(|it| format!("{it}; on the team's server")),
+        );
         let search = self.search.unwrap_or_default().to_lowercase();
         lines.retain(|line| line.to_lowercase().contains(&search));
         let head = match lines.len() {
@@ -54,14 +69,15 @@ impl List {
             found => format!("{found} found."),
         };
         lines.truncate(MOST_LINES);
+        lines.extend(
+            theirs.err().filter(|why| !why.is_bad_input()).map(|why| format!("the team's are not listed: {why}")),
+        );
         lines.extend(problems.iter().take(10).map(|it| format!("broken: {}: {}", it.location, it.gist())));
         Ok(if lines.is_empty() { head } else { format!("{head}\n{}", untrusted(&lines.join("\n"))) }.into())
     }
 }
 
 fn of_project(project: &Project) -> Result<String> {
-    let folder =
-        || Some(std::path::Path::new(".").join(&project.root).canonicalize().ok()?.file_name()?.to_str()?.to_owned());
     let config = &project.config;
     let address = |name: Option<&str>| trodden_engine::Environment::choose(config, name, None).map(|it| it.address());
     let mut facts = Vec::from_iter(config.url.as_ref().map(|_| address(None)).transpose()?);
@@ -70,21 +86,20 @@ fn of_project(project: &Project) -> Result<String> {
     }
     facts.push(format!("{} suites", suites::all(project, &mut Vec::new())?.len()));
     facts.push(format!("{} cases", Selection::default().survey(project)?.flows.len()));
-    Ok(format!("{}: {}", config.name.clone().or_else(folder).unwrap_or_default(), facts.join("; ")))
+    Ok(format!("{}: {}", project.name(), facts.join("; ")))
 }
 
-fn of_suite(file: &SuiteFile) -> String {
-    let suite = &file.suite;
-    let words =
-        String::from_iter([&suite.description, &suite.intent].into_iter().flatten().map(|text| format!("; {text}")));
-    format!("{} (id {}): {}, {} entries{words}", suite.name, file.id(), suite.kind, suite.flows.len())
-}
-
-fn of_case(case: &Selected) -> String {
-    let flow = case.flow();
-    let facts = [case.strength.map(|it| it.to_string()), flow.priority.map(|it| it.to_string())].into_iter().flatten();
-    let facts =
-        String::from_iter(facts.chain(flow.tags.iter().map(|tag| format!("#{tag}"))).map(|it| format!(", {it}")));
-    let path = if case.id == case.path { String::new() } else { format!("; {}", case.path) };
-    format!("{} (id {}): {}{facts}{path}", flow.name, case.id, case.standing)
+async fn of_team(project: &Project, kind: Kind, suite: Option<&str>) -> Result<Vec<Listed>> {
+    match kind {
+        Kind::Projects => {
+            let (api, organisation) = login::organisation_of(project)?;
+            let listed = |name: String| Listed { id: name.clone(), name, facts: format!("of {organisation}") };
+            Ok(api.projects(&organisation).await?.into_iter().map(listed).collect())
+        }
+        Kind::Suites => {
+            let is_meant = |it: &Listed| suite.is_none_or(|name| it.is_called(name));
+            Ok(Team::required(project)?.suites().await?.into_iter().filter(is_meant).collect())
+        }
+        Kind::Cases => Team::required(project)?.flows(suite).await,
+    }
 }

@@ -8,6 +8,7 @@ mod people;
 mod running;
 mod saving;
 mod surveying;
+mod team;
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -30,6 +31,7 @@ pub struct Server {
     options: RefCell<Options>,
     test: Mutex<Option<Test>>,
     executions: running::Executions,
+    signing_in: team::SigningIn,
     stop: CancellationToken,
 }
 
@@ -70,11 +72,14 @@ tools! {
     "cancel" => running::Cancel,
     "list" if "it only reads" => listing::List,
     "heal" if "it only reads" => healing::Heal,
+    "setup" => team::Setup,
+    "github_token" => team::GithubToken,
 }
 
 impl Server {
     pub fn new(options: Options, stop: CancellationToken) -> Self {
-        Self { options: options.into(), test: Mutex::default(), executions: Default::default(), stop }
+        let (test, executions, signing_in) = Default::default();
+        Self { options: options.into(), test, executions, signing_in, stop }
     }
 
     pub async fn answer(self: Rc<Self>, Call { tool, arguments, caller }: Call) {
@@ -145,15 +150,5 @@ impl Caller {
             Event::SabotageStarted { number, of, .. } => self.tell(format!("sabotage {number} of {of}"), None),
             _ => {}
         }
-    }
-}
-
-/// For a parameter that clients know from other servers, and that does nothing here.
-fn not_used(given: &[(&str, bool)]) -> String {
-    let names = Vec::from_iter(given.iter().filter(|(_, is_given)| *is_given).map(|(name, _)| format!("`{name}`")));
-    if names.is_empty() {
-        String::new()
-    } else {
-        format!("\nNot used, since this version has no such feature: {}.", names.join(", "))
     }
 }

@@ -9,8 +9,12 @@ use tokio_util::sync::CancellationToken;
 use trodden_author::agent::{Reply, locate};
 use trodden_engine::doctor::{self, Health};
 use trodden_engine::{Error, Event, Job, Options, Project, Result, RunKind, Selection, Store};
+use trodden_team::github::{self, PullRequest};
+use trodden_team::runs::{id_on_server, share};
+use trodden_team::wire::RunState;
+use trodden_team::{Team, files};
 
-use super::{Server, not_used};
+use super::{Server, team};
 use crate::protocol::Caller;
 use crate::report;
 
@@ -22,13 +26,14 @@ pub struct Executions(Mutex<HashMap<i64, (CancellationToken, usize)>>);
 /// targets, and regressions, fixes and new cases since the last run.
 #[derive(Deserialize, JsonSchema)]
 pub struct Run {
+    /// A suite that only the team has is fetched.
     suite_id: Option<String>,
     suite_name: Option<String>,
     /// From trodden.yaml. Default: the app last opened.
     environment_name: Option<String>,
     /// Ids, paths or names. A draft runs only when it is named here.
     test_case_ids: Option<Vec<String>>,
-    /// Not used yet.
+    /// A GitHub pull request, to keep a comment with the results on.
     pr_url: Option<String>,
     device: Option<String>,
     /// false returns the execution_id at once, for `status`.
@@ -39,7 +44,7 @@ pub struct Run {
 #[derive(Deserialize, JsonSchema)]
 pub struct Status {
     execution_id: Option<String>,
-    /// Not used yet.
+    /// A team's server, to see whether it is up.
     base_url: Option<String>,
 }
 
@@ -57,6 +62,10 @@ impl Run {
             None => locate(&project, &options, None).map_or(options, |place| place.options),
         };
         let mut selection = Selection { suite: self.suite_id.or(self.suite_name), ..Selection::default() };
+        let pull_request = self.pr_url.map(|url| url.parse::<PullRequest>()).transpose().map_err(Error::Request)?;
+        if let Some(name) = &selection.suite {
+            files::fetch_suite(&project, name).await?;
+        }
         let wanted = self.test_case_ids.unwrap_or_default();
         let flows = if wanted.is_empty() { Vec::new() } else { selection.survey(&project)?.flows };
         for id in &wanted {
@@ -69,20 +78,21 @@ impl Run {
             selection.paths.push(found.ok_or_else(missing)?.plan.file.path().to_owned());
         }
         let job = Job::prepare(RunKind::Run, &project, &selection, &options).await?;
-        let text = execute(server, &project, &job, caller, self.wait != Some(false), true).await?;
-        Ok((text + &not_used(&[("pr_url", self.pr_url.is_some())])).into())
+        let manner = Manner { waits: self.wait != Some(false), is_all: true, pull_request };
+        Ok(execute(server, &project, &job, caller, manner).await?.into())
     }
 }
 
-/// Unless it `waits`, the caller is answered as the run begins. `is_all` says that nothing else has told of progress.
-pub async fn execute(
-    server: &Server,
-    project: &Project,
-    job: &Job,
-    caller: &Caller,
-    waits: bool,
-    is_all: bool,
-) -> Result<String> {
+pub struct Manner {
+    /// Otherwise the caller is answered as the run begins.
+    pub waits: bool,
+    /// Nothing else has told of progress.
+    pub is_all: bool,
+    pub pull_request: Option<PullRequest>,
+}
+
+pub async fn execute(server: &Server, project: &Project, job: &Job, caller: &Caller, manner: Manner) -> Result<String> {
+    let Manner { waits, is_all, pull_request } = manner;
     let (executions, own) = (&server.executions.0, Mutex::new(None));
     let total = || own.lock().map(|(_, flows)| flows).filter(|_| is_all);
     let emit = |event: Event<'_>| match event {
@@ -95,9 +105,16 @@ pub async fn execute(
         Event::FlowFinished { result, .. } => caller.tell(format!("{}: {}", result.verdict, result.name), total()),
         _ => {}
     };
-    let run = job.execute(&emit, &caller.cancel).await;
+    let outcome = share(project, (&emit, &caller.cancel), async |emit| job.execute(emit, &caller.cancel).await).await;
     own.lock().iter().for_each(|(id, _)| _ = executions.lock().remove(id));
-    Ok(report::of_run(project, &Store::report(project, Some(run?.id)).await?))
+    let (run, shared) = outcome?;
+    let mut lines = vec![report::of_run(project, &Store::report(project, Some(run.id)).await?)];
+    lines.extend(shared.remark());
+    if let Some(pull_request) = &pull_request {
+        let commented = github::comment(project, run.id, &shared, pull_request, &job.topic).await;
+        lines.push(commented.map_or_else(|why| format!("No comment was made: {why}"), |it| format!("Commented: {it}")));
+    }
+    Ok(lines.join("\n"))
 }
 
 fn id_of(text: &str) -> Result<i64> {
@@ -108,11 +125,12 @@ fn id_of(text: &str) -> Result<i64> {
 
 impl Status {
     pub async fn call(self, server: &Server, _: &Caller) -> Result<Reply> {
-        let text = match self.execution_id.as_deref().filter(|id| !id.is_empty()) {
-            Some(id) => of_execution(server, id_of(id)?).await?,
-            None => health(server).await,
+        let text = match self.execution_id.as_deref().filter(|id| !id.is_empty()).map(|id| (id, id_on_server(id))) {
+            Some((_, Some(id))) => of_teams_execution(&server.project()?, id).await?,
+            Some((id, None)) => of_execution(server, id_of(id)?).await?,
+            None => health(server, self.base_url.as_deref()).await,
         };
-        Ok((text + &not_used(&[("base_url", self.base_url.is_some())])).into())
+        Ok(text.into())
     }
 }
 
@@ -129,7 +147,18 @@ async fn of_execution(server: &Server, id: i64) -> Result<String> {
     })
 }
 
-async fn health(server: &Server) -> String {
+async fn of_teams_execution(project: &Project, id: i64) -> Result<String> {
+    let team = Team::required(project)?;
+    Ok(match team.run(id).await? {
+        shared if shared.state == RunState::Ended => {
+            let text = report::of_run(project, &team.report(id).await?).replacen("Execution ", "Execution team-", 1);
+            format!("{text}\n{}", team.link_to(id))
+        }
+        shared => format!("Execution team-{id} is {shared}."),
+    })
+}
+
+async fn health(server: &Server, base_url: Option<&str>) -> String {
     let mut lines = vec![format!("Trodden {}", env!("CARGO_PKG_VERSION"))];
     for finding in doctor::examine(".".as_ref()).await.into_iter().filter(|it| it.health != Health::Limited) {
         let fix = finding.fix.map(|fix| format!("; to mend it: {fix}")).unwrap_or_default();
@@ -143,11 +172,18 @@ async fn health(server: &Server) -> String {
         let state = if server.executions.0.lock().contains_key(&run.id) { ", running" } else { "" };
         lines.push(format!("Execution {} ({}{state}): {}", run.id, run.kind, run.totals));
     }
+    let of_team = async { team::health(&server.project()?, base_url).await }.await;
+    lines.extend(of_team.unwrap_or_else(|why| vec![format!("BROKEN: {why}")]));
     lines.join("\n")
 }
 
 impl Cancel {
     pub async fn call(self, server: &Server, _: &Caller) -> Result<Reply> {
+        if let Some(id) = id_on_server(&self.execution_id) {
+            let project = server.project()?;
+            Team::required(&project)?.cancel(id).await?;
+            return Ok(of_teams_execution(&project, id).await?.into());
+        }
         let id = id_of(&self.execution_id)?;
         let running = || server.executions.0.lock().get(&id).map(|(cancel, _)| cancel.clone());
         let Some(cancel) = running() else {

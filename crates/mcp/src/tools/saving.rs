@@ -57,7 +57,7 @@ pub struct SaveSuite {
     #[schemars(extend("listed_as" = { "anyOf": [{ "type": "array", "items": { "type": "object" } }, { "type": "object" }] }))]
     setup: Option<Value>,
     test_cases: Vec<TestCase>,
-    /// Not used yet.
+    /// Faults that you have seen, for the audit's report.
     chaos_findings: Option<Vec<trodden_audit::Reported>>,
     chaos_url: Option<String>,
     /// For an app on another machine, with the user's consent.
@@ -255,6 +255,7 @@ impl SaveSuite {
                 trodden_engine::count(findings.len(), "finding")
             );
         }
+        text += &super::team::share_suite(&project, self.project.as_deref(), &suite).await;
         Ok((head + &text).into())
     }
 

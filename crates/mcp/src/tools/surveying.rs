@@ -11,7 +11,7 @@ use trodden_author::shield::{self, Audience, ShieldOptions};
 use trodden_engine::{Event, Options, Project, Result};
 
 use super::Server;
-use super::running::execute;
+use super::running::{Manner, execute};
 use crate::protocol::Caller;
 
 const LONGEST_MAP: usize = 12_000;
@@ -133,6 +133,7 @@ impl Shield {
         }
         let project = server.project()?;
         let job = options.job(&project).await.map_err(retold)?;
-        Ok((text + &in_tool_words(&execute(server, &project, &job, caller, true, false).await?)).into())
+        let manner = Manner { waits: true, is_all: false, pull_request: None };
+        Ok((text + &in_tool_words(&execute(server, &project, &job, caller, manner).await?)).into())
     }
 }

@@ -17,12 +17,18 @@ struct AuditPage {
     report: Option<Report>,
     places: Places,
     lacks_scanners: bool,
+    /// Those that a team has shared, each with its id.
+    all: Vec<(i64, String)>,
 }
 
 pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
     let (report, lacks_scanners) =
         (trodden_audit::last(&context.project)?, !trodden_audit::missing_scanners().is_empty());
-    Ok(Page::new("audit", "Audit", &AuditPage { report, places: context.places(), lacks_scanners }))
+    Ok(Page::new("audit", "Audit", &AuditPage { report, places: context.places(), lacks_scanners, all: Vec::new() }))
+}
+
+pub fn of_team(context: &Context, report: Option<Report>, all: Vec<(i64, String)>) -> Page {
+    Page::new("audit", "Audit", &AuditPage { report, places: context.places(), lacks_scanners: false, all })
 }
 
 fn tone_of(severity: &Severity) -> &'static str {
@@ -59,7 +65,9 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
     Ok(tasks::start(context, "Auditing", None, async move |context, task| {
         let (tell, emit) =
             (|doing: &str| task.change(|board| board.doing = doing.to_owned()), |event: Event<'_>| task.follow(event));
-        trodden_audit::audit(&context.project, &options, &Audience { tell: &tell, emit: &emit }, &task.cancel).await?;
+        let audience = Audience { tell: &tell, emit: &emit };
+        let report = trodden_audit::audit(&context.project, &options, &audience, &task.cancel).await?;
+        trodden_team::runs::share_audit(&context.project, &report).await;
         Ok(Some("audit".into()))
     }))
 }

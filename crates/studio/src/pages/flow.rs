@@ -48,6 +48,7 @@ struct FlowPage<'a> {
 enum Tab {
     Steps { steps: Vec<Told>, chosen: usize, chart: Option<Chart> },
     Yaml(Editor),
+    Text(String),
     Code(Result<String, String>),
     Proof(Option<(Mark, Box<FlowResult>)>),
     Versions { history: History, chosen: u32, patch: String },
@@ -92,6 +93,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
             let chosen = asked.step.or(frames.iter().rposition(Option::is_some).map(|at| at + 1)).unwrap_or(1);
             Tab::Steps { steps: steps_of(flow, frames), chosen, chart: (marks.len() > 1).then(|| chart_of(&marks)) }
         }
+        _ if context.visitor.is_some() => Tab::Text(trodden_engine::editing::read(&path)?.1),
         _ => Tab::Yaml(Editor::of(context, &path)?),
     };
     let name = flow.map_or_else(|| fs::flow_stem(&path), |flow| flow.flow().name.clone());

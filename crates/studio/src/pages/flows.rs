@@ -68,7 +68,7 @@ struct Tree<'a> {
 pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     let (project, places) = (&context.project, context.places());
     let listed = context.space.catalogue.lock().list(project)?;
-    if listed.tree.entries.is_empty() {
+    if listed.tree.entries.is_empty() && places.can_act {
         return Ok(Page::new("flows", "Start", &Start { places, has_model: project.config.model.is_some() }));
     }
     let (folder, mut chain) = (context.among_flows(&asked.area)?, vec![&listed.tree]);

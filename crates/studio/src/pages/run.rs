@@ -31,6 +31,7 @@ struct RunPage<'a> {
     more: Option<u64>,
     timeline: Option<Timeline<'a>>,
     has_model: bool,
+    may_cancel: bool,
 }
 
 struct Timeline<'a> {
@@ -63,6 +64,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         skip: asked.skip,
         more: (results.len() as u64 == PAGE_SIZE).then_some(asked.skip + PAGE_SIZE),
         timeline: chosen.as_ref().map(|(position, result)| Timeline::of(*position, result, &asked)),
+        may_cancel: context.visitor.as_ref().is_some_and(|it| it.may_cancel && it.running.contains(&run.id)),
         has_model: context.project.config.model.is_some(),
     };
     Ok(Page::new(

@@ -6,6 +6,7 @@ use askama::Template;
 use serde::Deserialize;
 use trodden_engine::catalogue::Row;
 use trodden_engine::{Error, Job, Options, Result, Run, RunKind, Selection, format_millis};
+use trodden_team::runs::{Emit, share};
 
 use crate::charts::{Bar, Chart};
 use crate::context::{Context, Place, Places, given};
@@ -110,12 +111,13 @@ pub async fn launch(
         )));
     }
     let title = if kind == RunKind::Verify { "Verifying" } else { "Running" };
-    Ok(tasks::start(context, title, None, async move |_, task| {
+    Ok(tasks::start(context, title, None, async move |context, task| {
         let follow = |event: trodden_engine::Event<'_>| task.follow(event);
-        let run = match strengthens {
-            true => job.strengthen(&selection, &options, &follow, &task.cancel).await?.run,
-            false => job.execute(&follow, &task.cancel).await?,
+        let work = async |emit: Emit<'_>| match strengthens {
+            true => Ok(job.strengthen(&selection, &options, emit, &task.cancel).await?.run),
+            false => job.execute(emit, &task.cancel).await,
         };
+        let (run, _) = share(&context.project, (&follow, &task.cancel), work).await?;
         Ok(Some(link("run", "id", run.id)))
     }))
 }

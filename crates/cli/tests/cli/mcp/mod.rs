@@ -1,6 +1,6 @@
 //! `trodden mcp`.
 
-mod assistant;
+pub mod assistant;
 mod browsing;
 mod registering;
 mod restrictions;
@@ -28,6 +28,8 @@ fn the_tools_have_the_known_names_and_parameters_and_a_short_list() {
         "security_audit mode directory url focus duration project device severity_threshold run_mode",
         "status execution_id base_url",
         "cancel execution_id",
+        "setup base_url",
+        "github_token token",
         "list type search suite_id suite_name",
         "heal selector page_url error_message show_history limit",
     ] {

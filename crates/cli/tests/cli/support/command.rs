@@ -93,9 +93,13 @@ impl Running {
 
     /// Its standard output so far.
     pub fn printed(&self) -> String {
-        let mut start = [0; 4096];
+        let mut start = vec![0; 1 << 16];
         let length = std::os::unix::fs::FileExt::read_at(&self.streams[0], &mut start, 0).unwrap();
         String::from_utf8_lossy(&start[..length]).into_owned()
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
     }
 
     pub fn browsers(&self) -> Vec<Pid> {
@@ -103,7 +107,7 @@ impl Running {
     }
 
     pub fn wait(&mut self) -> Outcome {
-        wait_until("trodden ends", || self.child.try_wait().unwrap().is_some());
+        wait_until("trodden ends", || self.has_ended());
         let [stdout, stderr] = self.streams.each_mut().map(|file| {
             let mut text = String::new();
             file.rewind().and_then(|()| file.read_to_string(&mut text)).unwrap();

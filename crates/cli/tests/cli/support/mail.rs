@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
-use super::{repository, wait_until};
+use super::wait_until;
 
 #[derive(Clone, Copy)]
 pub struct Smtp {
@@ -51,9 +51,8 @@ impl Smtp {
 
 impl Mailpit {
     pub fn start() -> Self {
-        let installed = Some(repository().join(".tools/mailpit/bin/mailpit")).filter(|path| path.exists());
         let (smtp, web_port, folder) = (Smtp::on_free_port(), free_port(), TempDir::new().unwrap());
-        let child = Command::new(installed.unwrap_or("mailpit".into()))
+        let child = Command::new(super::services::tool("mailpit"))
             .args(["--listen", &format!("127.0.0.1:{web_port}"), "--smtp", &format!("127.0.0.1:{}", smtp.port)])
             .args(["--disable-version-check", "--smtp-disable-rdns"])
             .env("TMPDIR", folder.path())

@@ -10,6 +10,7 @@ mod mail;
 mod project;
 pub mod roster;
 mod server;
+pub mod services;
 
 pub use case::{Case, check};
 pub use club::Club;

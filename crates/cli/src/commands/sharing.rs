@@ -1,0 +1,122 @@
+//! Sharing files with the team.
+
+use std::path::PathBuf;
+
+use anstream::{eprintln, println};
+use anyhow::Result;
+use clap::Args;
+use trodden_engine::received;
+use trodden_team::files::{self, Outcome, Scope};
+use trodden_team::{Team, login, runs};
+
+use super::project;
+use crate::exit::Exit;
+use crate::terminal::{self, Activity, BAD, DIM, GOOD, WARN, count};
+
+/// Past so many of a kind, files are only counted.
+const MOST_LISTED: usize = 40;
+
+#[derive(Args)]
+pub struct Push {
+    /// Flows, suites or folders [default: all]
+    paths: Vec<PathBuf>,
+    /// Where both sides have changed a file, replace the team's. Theirs stays in its history
+    #[arg(long)]
+    ours: bool,
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+pub struct Pull {
+    /// Flows, suites or folders [default: all]
+    paths: Vec<PathBuf>,
+    /// Where both sides have changed a file, take the team's. Your flow stays in its history
+    #[arg(long)]
+    theirs: bool,
+    /// Give the flows that come the power of your own
+    #[arg(long)]
+    trust: bool,
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+pub struct Trust {
+    /// Flows that you have read, or folders of them
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+}
+
+impl Push {
+    pub async fn execute(self) -> Result<Exit> {
+        if let (None, [only]) = (login::address_of(&project()?), &login::all()?[..]) {
+            eprintln!("{}", only.settle(&project()?, None).await);
+        }
+        let (project, activity) = (project()?, Activity::new());
+        let (team, scope) = (Team::required(&project)?, Scope { paths: self.paths, overrules: self.ours });
+        let outcome = files::push(&project, &team, &scope, &|doing| activity.tell(doing)).await?;
+        let kept = runs::flush(&project, &team).await?;
+        drop(activity);
+        if kept > 0 {
+            eprintln!("Shared {kept} that had been kept, of runs and audits.");
+        }
+        show(&outcome, self.json, ("Pushed", &format!("to {}", team.address())), "on the server: trodden pull")
+    }
+}
+
+impl Pull {
+    pub async fn execute(self) -> Result<Exit> {
+        let (project, activity) = (project()?, Activity::new());
+        let (team, scope) = (Team::required(&project)?, Scope { paths: self.paths, overrules: self.theirs });
+        let outcome = files::pull(&project, &team, &scope, self.trust, &|doing| activity.tell(doing)).await?;
+        drop(activity);
+        show(&outcome, self.json, ("Pulled", &format!("from {}", team.address())), "here: trodden push")
+    }
+}
+
+/// A conflict, or a file that was left out, exits with 1.
+fn show(outcome: &Outcome, json: bool, (verb, place): (&str, &str), other_way: &str) -> Result<Exit> {
+    let exit =
+        if outcome.conflicts.is_empty() && outcome.left_out.is_empty() { Exit::Passed } else { Exit::FlowFailed };
+    if json {
+        return terminal::print_json(outcome).map(|()| exit);
+    }
+    for (mark, colour, paths) in
+        [("+", GOOD, &outcome.added), ("~", WARN, &outcome.changed), ("-", BAD, &outcome.deleted)]
+    {
+        paths.iter().take(MOST_LISTED).for_each(|path| println!("  {colour}{mark}{colour:#} {path}"));
+        if paths.len() > MOST_LISTED {
+            println!("    {DIM}and {} more{DIM:#}", paths.len() - MOST_LISTED);
+        }
+    }
+    for (path, why) in &outcome.left_out {
+        println!("{WARN}left out{WARN:#}: {path}: {why}");
+    }
+    for conflict in &outcome.conflicts {
+        let (path, by, at) = (&conflict.path, &conflict.by, terminal::local_time(conflict.at));
+        println!("\n{BAD}conflict{BAD:#}: {path} has changed here, and by {by} on {at}\n{}", conflict.patch);
+    }
+    if !outcome.conflicts.is_empty() {
+        println!(
+            "Neither side of a conflict was touched. Keep yours with `trodden push --ours FILE`, or take theirs with `trodden pull --theirs FILE`."
+        );
+    }
+    match outcome.summary().as_str() {
+        "" => println!("{verb} nothing {place}."),
+        summary => println!("{verb} {place}: {summary}."),
+    }
+    if outcome.other_way > 0 {
+        println!("{DIM}{} changed {other_way}{DIM:#}", count(outcome.other_way, "file"));
+    }
+    Ok(exit)
+}
+
+impl Trust {
+    pub async fn execute(self) -> Result<Exit> {
+        let lifted = received::trust(&project()?, &self.paths).await?;
+        lifted.iter().for_each(|path| println!("  {GOOD}✓{GOOD:#} {path}"));
+        println!("Trusted {} from the team, until the next change comes.", count(lifted.len(), "flow"));
+        Ok(Exit::Passed)
+    }
+}

@@ -1,0 +1,117 @@
+use std::collections::HashSet;
+
+use rustix::process::Signal;
+use walkdir::WalkDir;
+
+use super::hub::{Backend, Hub, Mate, SHOP};
+use crate::support::services::Nats;
+use crate::support::{Running, Server, wait_until};
+
+const SECRET: &str = "bramble-quartz-58";
+
+fn worker(machine: &Mate, nats: &Nats, flags: &str) -> Running {
+    let running = machine.command(&format!("worker --workers 1 {flags}")).env("TRODDEN_QUEUE", nats.url()).spawn();
+    wait_until("the worker waits", || running.printed().contains("Waiting for"));
+    running
+}
+
+#[test]
+fn each_of_200_flows_has_one_result_though_a_worker_and_the_queue_are_killed() {
+    let (hub, mut nats) = (Hub::new(&Backend::Sqlite), Nats::start());
+    let app = Server::pages(&[("/", "<h1>Shop</h1><script>report(location.search)</script>")]);
+    let (machines, sender) = (["a", "b", "c"].map(|name| hub.mate(name, &app)), hub.mate("ci", &app));
+    for number in 0..200 {
+        let check = if number % 50 == 7 { "{ expect: { text: Sale }, timeout: 200ms }" } else { "expect: Shop" };
+        sender.flow(&format!("f{number:03}"), &[&format!("goto: /?{number}"), check]);
+    }
+    let mut workers = Vec::from_iter(machines.iter().map(|machine| worker(machine, &nats, "")));
+    let mut run = sender.command("run --distributed --json").env("TRODDEN_QUEUE", nats.url()).spawn();
+    let mut after = |flows: usize| wait_until("flows have run", || app.ledger("").len() >= flows || run.has_ended());
+    after(50);
+    workers.remove(0).signal(Signal::KILL);
+    after(100);
+    nats.restart();
+
+    let outcome = run.wait().exits(1).says("196 passed, 4 failed");
+    let expected =
+        (0..200).map(|number| format!("f{number:03}: {}", if number % 50 == 7 { "failed" } else { "passed" }));
+    assert_eq!(outcome.each("verdict"), Vec::from_iter(expected));
+    assert!(HashSet::<_>::from_iter(app.ledger("")).len() >= 199);
+    assert!(workers.iter().all(|worker| worker.printed().contains("passed: flows/")));
+    assert!(sender.picture(&outcome.flows()[7]["attempts"][0]["failure"]["screenshot"]).width() > 100);
+    assert_eq!(hub.get(&sender.key, &format!("{SHOP}/runs/1/report")).json()["flows"].as_array().unwrap().len(), 200);
+}
+
+#[test]
+fn secrets_are_the_workers_own_and_its_owner_says_what_a_flow_may_do() {
+    let (hub, nats) = (Hub::new(&Backend::Sqlite), Nats::start());
+    let app = Server::pages(&[("/", "<h1>Shop</h1><input aria-label=Note onchange=report(value)>")]);
+    let (machine, sender) = (hub.mate("worker", &app), hub.mate("ci", &app));
+    let run = |flags: &str| {
+        sender
+            .command(&format!("run --distributed {flags}"))
+            .env("TRODDEN_QUEUE", nats.url())
+            .env("TEST_NOTE", "senders-own-secret")
+    };
+    let typing = |name: &str| {
+        [
+            "goto: /".to_owned(),
+            format!("fill: {{ label: Note, value: '{{{{{name}}}}}' }}"),
+            "press: Tab".into(),
+            "expect: Shop".into(),
+        ]
+    };
+    sender.flow("open", &typing("TEST_NOTE").each_ref().map(String::as_str)).flow_with(
+        "draft",
+        "status: draft",
+        &["goto: /"],
+    );
+    run("--queue-timeout 1s").run().exits(3).says("no worker has answered for 1s").says("1 could not run, 1 skipped");
+
+    machine.write(".env", format!("TEST_NOTE={SECRET}\nDEPLOY_KEY=deploy-{SECRET}\n"));
+    let mut working = worker(&machine, &nats, "");
+    sender
+        .flow("nosy", &typing("DEPLOY_KEY").each_ref().map(String::as_str))
+        .flow("shot", &["goto: /", "screenshot: all"]);
+    let outcome = run("")
+        .run()
+        .exits(3)
+        .says("1 passed, 1 failed, 1 could not run")
+        .says("not DEPLOY_KEY")
+        .says("worker has `--trust`");
+    wait_until("the app has the worker's secret", || app.ledger("") == [SECRET]);
+    sender.trodden("review --accept-all").exits(0);
+    run("flows/shot.flow.yaml").run().exits(0);
+    run("flows/open.flow.yaml --url http://unlisted.invalid")
+        .run()
+        .exits(3)
+        .says("is not sent to http://unlisted.invalid");
+
+    sender.flow(
+        "slow",
+        &["goto: /", "fill: { label: Note, value: begun }", "press: Tab", "{ wait_for: { text: Never }, timeout: 4m }"],
+    );
+    let mut slow = run("flows/slow.flow.yaml").spawn();
+    wait_until("the slow flow has begun", || app.ledger("").len() == 2);
+    let queued = WalkDir::new(nats.folder.path())
+        .into_iter()
+        .flatten()
+        .flat_map(|file| std::fs::read(file.path()).unwrap_or_default());
+    let everything = String::from_utf8_lossy(&Vec::from_iter(queued)).into_owned()
+        + &hub.stored(&Backend::Sqlite)
+        + &outcome.output();
+    assert!(
+        everything.contains("slow.flow.yaml")
+            && !everything.contains(SECRET)
+            && !everything.contains("senders-own-secret")
+    );
+    slow.signal(Signal::INT);
+    slow.wait().exits(130).says("1 cancelled");
+    // Its one slot is free again.
+    run("flows/open.flow.yaml").run().exits(0);
+
+    working.signal(Signal::TERM);
+    working.wait().exits(0).never_says(SECRET);
+    let _trusting = worker(&machine, &nats, "--trust");
+    run("flows/nosy.flow.yaml").run().exits(0);
+}

@@ -1,0 +1,93 @@
+use std::process::Command;
+
+use super::hub::{ADMIN, Backend, Hub, PASSWORD, SHOP, found};
+use crate::support::{Server, repository, wait_until};
+
+pub fn a_branch_is_held_against_its_base(backend: &Backend) {
+    let (hub, app) = (Hub::new(backend), Server::pages(&[("/", "<h1>Shop</h1>")]));
+    let (mate, preview) = (hub.mate("ci", &app), Server::pages(&[("/", "<h1>Sale</h1><p>&lt;i id=planted&gt;")]));
+    mate.flow("shop", &["goto: /", "{ expect: { text: Shop }, timeout: 300ms }"])
+        .flow("sale", &["goto: /", "{ expect: { text: Sale }, timeout: 300ms }"]);
+    mate.trodden("suite add All flows").exits(0);
+    mate.trodden("push").exits(0);
+    let git = |line: &str| {
+        assert!(Command::new("git").args(line.split(' ')).current_dir(mate.path("")).output().unwrap().status.success())
+    };
+    git("init --initial-branch main");
+    mate.trodden("run").exits(1).says(&format!("Shared: {}/acme/shop/run?id=1", hub.url));
+
+    // Against the base each time, and not against the branch's own last run.
+    git("checkout -b sale");
+    for _ in 0..2 {
+        mate.trodden(&format!("run --trace --url {}", preview.url()))
+            .exits(1)
+            .says("Against the default branch: 1 regression, 1 fix.");
+    }
+    let stacked =
+        mate.command(&format!("run --url {}", preview.url())).env("TRODDEN_BRANCH", "more").env("TRODDEN_BASE", "sale");
+    stacked.run().says("Against sale: no change.");
+    git("checkout -b main");
+    mate.trodden("run").exits(1);
+    assert_eq!(hub.get(&mate.key, &format!("{SHOP}/runs/5")).json()["run"]["totals"]["regressions"], 0);
+
+    let page = hub.page("run?id=3").says("regression").says("sale against the default branch · by the key “ci”");
+    let picture = hub.page(&found(r#"src="(picture[^"]+)""#, &page.text));
+    assert!(picture.header("content-type").starts_with("image/") && picture.text.len() > 1000);
+    mate.trodden("status").exits(0).says("more against sale");
+    mate.trodden("status 3").exits(0).says("failed: shop").says("1 passed, 1 failed");
+    mate.command("audit --mode static").env("PATH", "").run().exits(3).says("Shared:");
+    hub.page("audit").says("Incomplete").says("by the key “ci”");
+
+    if let Backend::Sqlite = backend {
+        let mut sights = Command::new("node");
+        sights
+            .arg(repository().join("crates/cli/tests/studio/sights.mjs"))
+            .arg(trodden_browser::find::executable(false).unwrap());
+        sights.arg(format!("{}/acme/shop/", hub.url)).env("SIGN_IN", format!("{ADMIN} {PASSWORD}"));
+        let pages = "./ flow?path=flows/shop.flow.yaml suites provenance?suite=all runs run?id=3 audit / /acme /-/account /-/device /-/sign-in";
+        let output = sights.args(pages.split(' ')).output().unwrap();
+        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        assert!(output.status.success() && said.is_empty(), "{said}");
+    }
+}
+
+pub fn a_run_outlasts_the_server_and_can_be_cancelled(backend: &Backend) {
+    let (mut hub, app) = (Hub::new(backend), Server::pages(&[("/", "<h1>Shop</h1>")]));
+    let (mate, other) = (hub.mate("laptop", &app), hub.mate("other", &app));
+    mate.flow("a", &["goto: /", "expect: Shop"]);
+    hub.kill();
+    for _ in 0..2 {
+        mate.trodden("run").exits(0).says("1 passed").says("Not shared yet");
+    }
+    hub.start();
+    mate.trodden("run").exits(0).says("Shared:");
+    mate.trodden("push").exits(0).never_says("had been kept");
+    let states = || {
+        Vec::from_iter(
+            other
+                .trodden("status --json")
+                .json()
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|it| format!("{} {}", it["state"], it["run"]["totals"]["passed"])),
+        )
+    };
+    assert_eq!(states(), ["\"ended\" 1"; 3]);
+
+    mate.flow("b", &["goto: /", "{ wait_for: { text: Never }, timeout: 4m }"]);
+    let is_halfway = || states()[0] == "\"running\" 1";
+    let mut running = mate.command("run --workers 1").spawn();
+    wait_until("the team sees the first result", is_halfway);
+    hub.page("run?id=4").says("Cancel the run");
+    other.trodden("cancel 4").says("Run 4");
+    running.wait().exits(130).says("1 passed, 1 cancelled");
+    other.trodden("status 4").says("Run 4: 1 passed, 1 cancelled");
+
+    let running = mate.command("run --workers 1").spawn();
+    wait_until("the team sees the first result", is_halfway);
+    mate.trodden("push").exits(0).never_says("had been kept");
+    drop(running);
+    mate.trodden("push").exits(0).says("Shared 1 that had been kept");
+    assert_eq!(states()[0], "\"lost\" 1");
+}

@@ -1,0 +1,130 @@
+//! Signing in to a team's server, and what other tools do once that is done.
+
+use std::cell::RefCell;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::sync::watch;
+use trodden_author::agent::{Reply, untrusted};
+use trodden_engine::suites::SuiteFile;
+use trodden_engine::{Error, Project, Result};
+use trodden_team::files::{self, Scope};
+use trodden_team::login::{self, Pending};
+use trodden_team::{Api, Team, github};
+
+use super::Server;
+use crate::protocol::Caller;
+
+/// Clients give up on a call after about a minute.
+const LONGEST_WAIT: Duration = Duration::from_secs(45);
+
+/// The sign-in that is under way, and what will come of it.
+#[derive(Default)]
+pub struct SigningIn(RefCell<Option<(Pending, watch::Receiver<Option<Reply>>)>>);
+
+/// Sign in to the team's Trodden server, and tie this project to it. Returns a code for the user to approve in their browser;
+/// call it again to wait for that. Nothing but sharing needs it.
+#[derive(Deserialize, JsonSchema)]
+pub struct Setup {
+    /// As the user gives it. Default: `team` of trodden.yaml.
+    base_url: Option<String>,
+}
+
+/// Have the team's server keep a GitHub token, encrypted, for comments on pull requests. It is never returned.
+#[derive(Deserialize, JsonSchema)]
+pub struct GithubToken {
+    /// From the user. It must be able to write to pull requests.
+    token: String,
+}
+
+impl Setup {
+    pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
+        if let Some((pending, mut outcome)) = server.signing_in.0.take() {
+            let decided = caller
+                .cancel
+                .run_until_cancelled(tokio::time::timeout(LONGEST_WAIT, outcome.wait_for(Option::is_some)));
+            let decided = decided.await.and_then(|it| it.ok()?.ok()?.clone());
+            return Ok(decided.unwrap_or_else(|| server.signing_in.ask(pending, outcome)));
+        }
+        let project = server.project()?;
+        let unknown = || Error::Request("give `base_url`, which the user knows".into());
+        let (address, names) =
+            login::parse_place(&self.base_url.or_else(|| login::address_of(&project)).ok_or_else(unknown)?)?;
+        let name = names.get(1).cloned().unwrap_or_else(|| project.name());
+        if let Some(login) = login::current(&address, names.first().map(String::as_str)).await? {
+            return Ok(login.settle(&project, Some(&name)).await.into());
+        }
+        let (pending, (decide, outcome), stop) =
+            (Pending::begin(&address).await?, watch::channel(None), server.stop.clone());
+        _ = open::that_detached(pending.link());
+        let waiting = pending.clone();
+        tokio::task::spawn_local(stop.run_until_cancelled_owned(async move {
+            decide.send_replace(Some(match waiting.wait().await {
+                Ok(login) => login.settle(&project, Some(&name)).await.into(),
+                Err(why) => Reply { is_failure: true, ..format!("Error: {why}").into() },
+            }));
+        }));
+        Ok(server.signing_in.ask(pending, outcome))
+    }
+}
+
+impl SigningIn {
+    fn ask(&self, pending: Pending, outcome: watch::Receiver<Option<Reply>>) -> Reply {
+        let words = untrusted(&format!("code {}, at {}", pending.code(), pending.link()));
+        self.0.replace(Some((pending, outcome)));
+        format!("Ask the user to approve this in their browser, and then call `setup` again.\n{words}").into()
+    }
+}
+
+impl GithubToken {
+    pub async fn call(self, server: &Server, _: &Caller) -> Result<Reply> {
+        let organisation = github::set_token(&server.project()?, Some(&self.token)).await?;
+        Ok(format!("The server keeps it for {organisation}. `run` with `pr_url` now comments.").into())
+    }
+}
+
+/// Pushes a suite that has just been saved. A project with no team is tied to one only if `named` is one of the team's.
+pub async fn share_suite(project: &Project, named: Option<&str>, suite: &SuiteFile) -> String {
+    let sharing = async {
+        if let (None, Some(name), [only]) = (login::address_of(project), named, &login::all()?[..])
+            && only.api()?.projects(&only.me.organisation).await?.contains(&login::name_from(name))
+        {
+            only.adopt(project, named).await?;
+        }
+        let project = Project::find(&project.root)?;
+        let Some(team) = Team::of(&project)? else { return Ok(String::new()) };
+        let needed = suite.selection().survey(&project)?.flows.into_iter().flat_map(|flow| flow.files());
+        let scope = Scope { paths: needed.chain([suite.path().to_owned()]).collect(), overrules: false };
+        let outcome = files::push(&project, &team, &scope, &|_| {}).await?;
+        let kept = outcome.conflicts.iter().map(|it| format!("{}: a teammate has changed it too", it.path));
+        let kept = Vec::from_iter(kept.chain(outcome.left_out.iter().map(|(path, why)| format!("{path}: {why}"))));
+        Ok::<_, Error>(match kept.is_empty() {
+            true => format!("Shared with the team: {}/suites\n", team.address()),
+            false => format!(
+                "Shared, but for these, which the user settles with `trodden push`:\n{}\n",
+                untrusted(&kept.join("\n"))
+            ),
+        })
+    };
+    sharing.await.unwrap_or_else(|why| format!("It is saved here, and not shared: {why}\n"))
+}
+
+/// Lines for `status`. An address that is given gets no key.
+pub async fn health(project: &Project, base_url: Option<&str>) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    if let Some(address) = base_url {
+        let api = Api::new(&login::parse_place(address)?.0, None)?;
+        lines.push(format!("ok: {} is up, with Trodden {}", api.server, api.health().await?));
+    }
+    if let Some(team) = Team::of(project)? {
+        let runs = team.runs().await?.into_iter().take(5);
+        let runs = runs
+            .map(|it| format!("Execution team-{} ({}): {it}", it.run.id, it.run.checkout.clone().unwrap_or_default()));
+        lines.extend([
+            format!("ok: the team's project is {}", team.address()),
+            untrusted(&Vec::from_iter(runs).join("\n")),
+        ]);
+    }
+    Ok(lines)
+}

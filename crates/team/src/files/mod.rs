@@ -1,0 +1,272 @@
+//! `push` and `pull`. Each file is held against what both sides had when they last agreed, so neither loses an edit.
+
+pub mod kinds;
+mod pull;
+mod push;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, Utc};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde::{Deserialize, Serialize};
+use trodden_engine::versions::unified_diff;
+use trodden_engine::{Error, Project, Result, Selection, stored};
+use trodden_flow::digest;
+use walkdir::WalkDir;
+
+use self::kinds::{Kind, family, normalised};
+pub use self::pull::{fetch_suite, pull};
+pub use self::push::push;
+use crate::Team;
+use crate::client::{AT_ONCE, with_query};
+use crate::wire::{LARGEST_BLOB, Revision, Revisions};
+
+/// Which files, and what to do where both sides have changed one.
+#[derive(Default)]
+pub struct Scope {
+    /// Files and folders. A flow brings its lock and baselines. None means all.
+    pub paths: Vec<PathBuf>,
+    /// Settle conflicts for the side that sends.
+    pub overrules: bool,
+}
+
+#[derive(Default, Serialize)]
+pub struct Outcome {
+    pub added: Vec<String>,
+    pub changed: Vec<String>,
+    pub deleted: Vec<String>,
+    pub conflicts: Vec<Conflict>,
+    /// Each with the reason.
+    pub left_out: Vec<(String, String)>,
+    /// How many files have changed on the side that receives.
+    pub other_way: usize,
+}
+
+#[derive(Serialize)]
+pub struct Conflict {
+    pub path: String,
+    pub by: String,
+    pub at: DateTime<Utc>,
+    /// From the team's text to this machine's. Empty for a picture.
+    pub patch: String,
+}
+
+/// What both sides had when they last agreed.
+#[derive(Default, Serialize, Deserialize)]
+struct Agreed {
+    team: String,
+    files: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Ours,
+    Theirs,
+    Both,
+}
+
+struct Difference {
+    path: String,
+    kind: Kind,
+    ours: Option<String>,
+    theirs: Option<Revision>,
+    changed: Side,
+}
+
+struct Comparison<'a> {
+    project: &'a Project,
+    team: &'a Team,
+    agreed: Agreed,
+    differences: Vec<Difference>,
+    outcome: Outcome,
+    _turn: std::fs::File,
+}
+
+impl Difference {
+    fn their_digest(&self) -> Option<&String> {
+        self.theirs.as_ref()?.digest.as_ref()
+    }
+}
+
+impl Team {
+    /// Of one file, the oldest first; or else the latest of each.
+    async fn revisions(&self, path: Option<&str>) -> Result<Vec<Revision>> {
+        let (mut all, mut after) = (Vec::new(), Some(0));
+        while let Some(id) = after.map(|id: i64| id.to_string()) {
+            let query = [("after", &*id)].into_iter().chain(path.map(|path| ("path", path)));
+            let Revisions { revisions, next } = self.get(&with_query("files", query)).await?;
+            all.extend(revisions);
+            after = next.filter(|next| Some(*next) > after);
+        }
+        Ok(all)
+    }
+}
+
+impl<'a> Comparison<'a> {
+    async fn make(project: &'a Project, team: &'a Team, scope: &Scope) -> Result<Self> {
+        let turn = project.take_turn("team").await?;
+        let agreed = stored::read::<Agreed>(&agreed_file(project))?.filter(|agreed| agreed.team == team.address());
+        let agreed = agreed.unwrap_or_else(|| Agreed { team: team.address(), files: BTreeMap::new() });
+        let mut theirs = BTreeMap::from_iter(team.revisions(None).await?.into_iter().map(|it| (it.path.clone(), it)));
+        let (ours, needed) = own_files(project)?;
+        let known = BTreeSet::from_iter(ours.into_iter().chain(needed.clone()).chain(theirs.keys().cloned()));
+        let names = Vec::from_iter(scope.paths.iter().map(|path| project.name_of(path)));
+        let covers = |name: &String, path: &String| Path::new(path).starts_with(name) || family(path) == family(name);
+        if let Some(stray) = names.iter().find(|name| !known.iter().any(|path| covers(name, path))) {
+            return Err(Error::Request(format!("neither this project nor the team has a flow or a suite at {stray}")));
+        }
+        let mut it = Self { project, team, agreed, differences: Vec::new(), outcome: Outcome::default(), _turn: turn };
+        let flows_folder = project.name_of(&project.flows_folder());
+        for path in known.into_iter().filter(|path| names.is_empty() || names.iter().any(|name| covers(name, path))) {
+            let theirs = theirs.remove(&path);
+            match Kind::of(&path, &flows_folder) {
+                Some(kind) => it.compare(path, kind, theirs),
+                None if needed.contains(&path) || theirs.is_some_and(|it| it.digest.is_some()) => it
+                    .outcome
+                    .left_out
+                    .push((path, "only flows, suites, and data in the folder of flows are shared".into())),
+                None => {}
+            }
+        }
+        it.recognise_stale_copies().await?;
+        Ok(it)
+    }
+
+    fn compare(&mut self, path: String, kind: Kind, theirs: Option<Revision>) {
+        let ours = match self.read(&path, kind) {
+            Ok(bytes) => bytes.map(digest),
+            Err(why) => return self.outcome.left_out.push((path, why.to_string())),
+        };
+        let (their_digest, agreed) = (theirs.as_ref().and_then(|it| it.digest.as_ref()), self.agreed.files.get(&path));
+        let changed = match () {
+            () if ours.as_ref() == their_digest => return self.agree(path, ours),
+            // A server that never had it has been set back, and has not deleted it.
+            () if theirs.is_none() || (agreed.is_some() && agreed == their_digest) => Side::Ours,
+            () if ours.as_ref() == agreed => Side::Theirs,
+            () => Side::Both,
+        };
+        self.differences.push(Difference { path, kind, ours, theirs, changed });
+    }
+
+    /// A file may have come by git. One that the team had too, later than the two last agreed, holds no edit of ours.
+    async fn recognise_stale_copies(&mut self) -> Result<()> {
+        let (team, agreed) = (self.team, &self.agreed.files);
+        let examine = async |difference: &mut Difference| {
+            let history = team.revisions(Some(&difference.path)).await?;
+            let since = history
+                .iter()
+                .rposition(|it| it.digest.is_some() && it.digest.as_ref() == agreed.get(&difference.path));
+            if history[since.unwrap_or(0)..].iter().any(|it| it.digest == difference.ours) {
+                difference.changed = Side::Theirs;
+            } else if difference.their_digest().is_none() && !agreed.contains_key(&difference.path) {
+                difference.changed = Side::Ours;
+            }
+            Ok(())
+        };
+        let doubtful = self.differences.iter_mut().filter(|it| it.changed == Side::Both && it.ours.is_some());
+        stream::iter(Vec::from_iter(doubtful.map(examine))).buffer_unordered(AT_ONCE).try_collect().await
+    }
+
+    /// The files that are to go from the side that sends. The rest is told of in the outcome.
+    async fn choose(&mut self, sender: Side, overrules: bool) -> Result<Vec<Difference>> {
+        let differences = std::mem::take(&mut self.differences);
+        let disputed = differences.iter().filter(|it| it.changed == Side::Both);
+        let disputed = HashSet::<String>::from_iter(disputed.map(|it| family(&it.path).to_owned()));
+        let mut chosen = Vec::new();
+        for difference in differences {
+            match (disputed.contains(family(&difference.path)), difference.changed) {
+                (true, _) if overrules => chosen.push(difference),
+                (true, Side::Both) => self.outcome.conflicts.push(self.describe(difference).await?),
+                (true, _) => {}
+                (false, side) if side == sender => chosen.push(difference),
+                (false, _) => self.outcome.other_way += 1,
+            }
+        }
+        Ok(chosen)
+    }
+
+    async fn describe(&self, Difference { path, kind, theirs, .. }: Difference) -> Result<Conflict> {
+        let Revision { digest, by, created: at, .. } = theirs.expect("what the server never had is ours alone");
+        let mut patch = String::new();
+        if matches!(kind, Kind::Flow | Kind::Suite) {
+            let theirs = if let Some(name) = &digest { self.team.fetch(name).await? } else { Vec::new() };
+            let [theirs, ours] = [theirs, self.read(&path, kind)?.unwrap_or_default()]
+                .map(|bytes| String::from_utf8_lossy(&bytes).replace(|it: char| it.is_control() && it != '\n', " "));
+            patch = unified_diff(&theirs, &ours, "the team's", "yours");
+        }
+        Ok(Conflict { path, by, at, patch })
+    }
+
+    /// A link is followed only within the project, so that no other file is sent or replaced.
+    fn read(&self, path: &str, kind: Kind) -> Result<Option<Vec<u8>>> {
+        let (root, refuse) = (Path::new(".").join(&self.project.root), |why: &str| Err(Error::Request(why.into())));
+        let file = root.join(path);
+        let real = file.ancestors().find(|it| it.symlink_metadata().is_ok()).and_then(|it| it.canonicalize().ok());
+        if !real.zip(root.canonicalize().ok()).is_some_and(|(real, root)| real.starts_with(root)) {
+            return refuse("a link leads it out of the project");
+        } else if file.metadata().is_ok_and(|it| it.len() > LARGEST_BLOB as u64) {
+            return refuse("it is larger than the limit of 64 MiB");
+        }
+        match std::fs::read(file) {
+            Ok(bytes) => Ok(Some(normalised(path, kind, bytes))),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+            Err(error) => refuse(&error.to_string()),
+        }
+    }
+
+    fn agree(&mut self, path: String, digest: Option<String>) {
+        match digest {
+            Some(digest) => self.agreed.files.insert(path, digest),
+            None => self.agreed.files.remove(&path),
+        };
+    }
+
+    /// Notes that the receiving side, which had `old`, now has `new`.
+    fn moved(&mut self, path: String, old: Option<&String>, new: Option<String>) {
+        let Outcome { added, changed, deleted, .. } = &mut self.outcome;
+        if new.is_none() {
+            deleted
+        } else if old.is_none() {
+            added
+        } else {
+            changed
+        }
+        .push(path.clone());
+        self.agree(path, new);
+    }
+
+    fn save(&self) -> Result<()> {
+        stored::write(&agreed_file(self.project), &self.agreed)
+    }
+}
+
+fn agreed_file(project: &Project) -> PathBuf {
+    project.state_folder().join("team.json")
+}
+
+/// Trodden's own files, and those that the flows need. Data that no flow names stays here.
+fn own_files(project: &Project) -> Result<(Vec<String>, BTreeSet<String>)> {
+    let is_open =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || kinds::is_plain(&entry.file_name().to_string_lossy());
+    let folders = [project.flows_folder(), project.root.join("suites")];
+    let walked =
+        folders.iter().flat_map(|folder| WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_open));
+    let files = walked.flatten().filter(|entry| entry.file_type().is_file()).map(|entry| project.name_of(entry.path()));
+    let needed = Selection::default().survey(project)?.flows.into_iter().flat_map(|flow| flow.files());
+    let signing_in =
+        project.config.people.values().flat_map(|person| &person.sign_in).map(|path| project.root.join(path));
+    Ok((
+        files.filter(|path| Kind::of(path, "").is_some()).collect(),
+        needed.chain(signing_in).map(|path| project.name_of(&path)).collect(),
+    ))
+}
+
+impl Outcome {
+    /// Such as "2 added, 1 changed". Empty if nothing has moved.
+    pub fn summary(&self) -> String {
+        let counts = [("added", &self.added), ("changed", &self.changed), ("deleted", &self.deleted)];
+        let present = counts.into_iter().filter(|(_, paths)| !paths.is_empty());
+        Vec::from_iter(present.map(|(word, paths)| format!("{} {word}", paths.len()))).join(", ")
+    }
+}

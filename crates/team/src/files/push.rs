@@ -1,0 +1,104 @@
+//! Sending this machine's changes.
+
+use std::collections::HashMap;
+
+use chrono::Utc;
+use reqwest::Method;
+use trodden_author::agent::passwords;
+use trodden_engine::versions::{self, History, State, Version};
+use trodden_engine::{Options, Project, Result, Veil};
+use trodden_flow::{FlowFile, Source, digest};
+
+use super::kinds::{Kind, family, normalised, references};
+use super::{Comparison, Outcome, Scope, Side};
+use crate::Team;
+use crate::parcel::{Blobs, add_bytes};
+use crate::wire::{Cast, FileChange, MOST_AT_ONCE, Push, Text};
+
+/// Of the versions that a flow has had between two pushes.
+const MOST_EARLIER: usize = 20;
+
+pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&str)) -> Result<Outcome> {
+    team.send::<()>(Method::PUT, "", &()).await?;
+    let mut comparison = Comparison::make(project, team, scope).await?;
+    let mut chosen = comparison.choose(Side::Ours, scope.overrules).await?;
+    chosen.sort_by(|a, b| family(&a.path).cmp(family(&b.path)));
+    let flows = Vec::from_iter(chosen.iter().filter(|it| it.kind == Kind::Flow).map(|it| project.root.join(&it.path)));
+    let histories = versions::histories(project, &flows).await?;
+    let histories = HashMap::<_, _>::from_iter(histories.iter().map(|history| (&history.path, history)));
+    let veil = Veil::of(project, &Options::default())?;
+
+    let (mut changes, mut families) = (Vec::new(), chosen.chunk_by(|a, b| family(&a.path) == family(&b.path)));
+    loop {
+        let (files, mut blobs, before) = (families.next(), Blobs::new(), changes.len());
+        for difference in files.unwrap_or_default() {
+            tell(&format!("Sending {}", difference.path));
+            let (path, replaces, mut texts) = (difference.path.clone(), difference.their_digest().cloned(), Vec::new());
+            if let Some(bytes) = comparison.read(&path, difference.kind)? {
+                if let Err(why) = references(&path, &bytes) {
+                    comparison.outcome.left_out.push((path, why));
+                    changes.truncate(before);
+                    blobs.clear();
+                    break;
+                }
+                let history = histories.get(&path);
+                for version in history.iter().flat_map(|history| earlier(history, replaces.as_deref(), &veil)) {
+                    let digest = add_bytes(&mut blobs, text_of(version));
+                    texts.push(Text { digest, reason: Some(version.reason), created: version.created });
+                }
+                let reason = history.and_then(|history| history.current()).map(|version| version.reason);
+                texts.push(Text { digest: add_bytes(&mut blobs, bytes), reason, created: Utc::now() });
+            }
+            changes.push(FileChange { path, replaces, texts });
+        }
+        team.store(&blobs).await?;
+        if files.is_none() || changes.len() >= MOST_AT_ONCE / 2 {
+            send(&mut comparison, std::mem::take(&mut changes)).await?;
+        }
+        if files.is_none() {
+            return Ok(comparison.outcome);
+        }
+    }
+}
+
+/// The server takes them all or, if somebody has pushed one of them meanwhile, none.
+async fn send(comparison: &mut Comparison<'_>, changes: Vec<FileChange>) -> Result<()> {
+    let config = &comparison.project.config;
+    let cast = Cast {
+        flows: config.flows.clone(),
+        people: config.people.clone().into_iter().collect(),
+        commands: config.commands.keys().cloned().collect(),
+    };
+    let push = Push { changes, cast };
+    comparison.team.send::<()>(Method::POST, "files", &push).await?;
+    for FileChange { path, replaces, mut texts } in push.changes {
+        comparison.moved(path, replaces.as_ref(), texts.pop().map(|text| text.digest));
+    }
+    comparison.save()
+}
+
+fn text_of(version: &Version) -> Vec<u8> {
+    normalised("", Kind::Flow, version.text.clone().into_bytes())
+}
+
+/// Those between the one that the server has and the file. One that spells out a secret stays here: the edit after it may
+/// have been made to take that out.
+fn earlier<'a>(history: &'a History, theirs: Option<&str>, veil: &Veil) -> Vec<&'a Version> {
+    let past = Vec::from_iter(history.versions.iter().filter(|version| version.state == State::Past));
+    let first = match theirs {
+        Some(theirs) => past.iter().rposition(|it| digest(text_of(it)) == theirs).map_or(past.len(), |at| at + 1),
+        None => 0,
+    };
+    let is_clean = |version: &&Version| {
+        let text = version.text.replace('\r', "");
+        let has_no_password = |file: FlowFile| {
+            file.flow
+                .steps
+                .iter()
+                .chain(&file.flow.cleanup)
+                .all(|step| passwords::literals(&step.action).next().is_none())
+        };
+        *veil.mask(&text) == text && FlowFile::parse(Source::new("", text)).is_ok_and(has_no_password)
+    };
+    past[first.max(past.len().saturating_sub(MOST_EARLIER))..].iter().copied().filter(is_clean).collect()
+}

@@ -1,0 +1,59 @@
+//! One comment on a pull request, kept up to date.
+
+pub mod actions;
+mod api;
+mod comment;
+
+use reqwest::Method;
+use trodden_engine::{Error, Project, Result, RunReport, Store};
+use trodden_flow::digest;
+
+pub use self::api::{GitHub, PullRequest, Site};
+pub use self::comment::render;
+use crate::runs::Shared;
+use crate::wire::{CommentOrder, GithubToken};
+use crate::{login, variable};
+
+/// The first line of our comment. Jobs with different topics each keep their own, so that none hides another's failure.
+fn marker(topic: &str) -> String {
+    format!("<!-- trodden {} -->", &digest(topic)[..12])
+}
+
+/// With this machine's `GITHUB_TOKEN`, or else through the team's server with the organisation's. Gives the comment's address.
+pub async fn comment(
+    project: &Project,
+    run: i64,
+    shared: &Shared,
+    pull_request: &PullRequest,
+    topic: &str,
+) -> Result<String> {
+    match (variable("GITHUB_TOKEN"), shared) {
+        (Some(token), _) => {
+            let (report, link) = report_of(project, run, shared).await?;
+            GitHub::new(&Site::of_this_machine(), token)?.comment(pull_request, topic, &report, link.as_deref()).await
+        }
+        (None, Shared::Sent(team, shared)) => {
+            let order = CommentOrder { pull_request: pull_request.to_string(), topic: topic.to_owned() };
+            team.send(Method::POST, &format!("runs/{}/comment", shared.run.id), &order).await
+        }
+        (None, _) => Err(Error::Request("there is no GITHUB_TOKEN, and no team's server has the run".into())),
+    }
+}
+
+/// With its link. The server's has the changes against the base branch.
+pub async fn report_of(project: &Project, run: i64, shared: &Shared) -> Result<(RunReport, Option<String>)> {
+    if let Shared::Sent(team, shared) = shared
+        && let Ok(report) = team.report(shared.run.id).await
+    {
+        return Ok((report, Some(team.link_to(shared.run.id))));
+    }
+    Ok((Store::report(project, Some(run)).await?, actions::link_to_job()))
+}
+
+/// Has the server keep it for the organisation, whose name is given. With none, the server forgets the one it has.
+pub async fn set_token(project: &Project, token: Option<&str>) -> Result<String> {
+    let (api, organisation) = login::organisation_of(project)?;
+    let token = GithubToken { token: token.map(|token| token.trim().to_owned()) };
+    api.send::<()>(Method::PUT, &format!("api/organisations/{organisation}/github-token"), &token).await?;
+    Ok(organisation)
+}

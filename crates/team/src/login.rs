@@ -1,0 +1,220 @@
+//! Signing in by the device flow of RFC 8628, the keys that come of it, and tying a project to a team.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use reqwest::Method;
+use serde::{Deserialize, Serialize};
+use trodden_engine::{Error, Project, Result, editing, is_loopback, parse_address, stored, vault};
+use trodden_flow::fs::slug;
+use url::{Host, Url};
+
+use crate::wire::{DEVICE_GRANT, DeviceCode, Granted, Me, Refusal};
+use crate::{Api, Team, variable};
+
+const CLIENT: &str = "trodden";
+const LONGEST_WAIT: u64 = 30 * 60;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Login {
+    pub server: String,
+    pub me: Me,
+    key: String,
+}
+
+/// A sign-in that waits for a person to approve it in their browser.
+#[derive(Clone)]
+pub struct Pending {
+    server: Url,
+    code: DeviceCode,
+    began: Instant,
+}
+
+/// A server's address, and the organisation and the project that may follow it.
+pub fn parse_place(typed: &str) -> Result<(Url, Vec<String>)> {
+    let unfit = || Error::Request("a team's server has an address such as https://trodden.example.com".into());
+    let url = parse_address(typed).map_err(|_| unfit())?;
+    let is_near = match url.host() {
+        Some(Host::Domain(name)) => !name.contains('.') || name.ends_with(".internal") || name.ends_with(".local"),
+        Some(Host::Ipv4(address)) => address.is_private(),
+        _ => false,
+    };
+    if url.scheme() == "http" && !is_near && !is_loopback(&url) {
+        return Err(Error::Request("a key is not sent across the internet in the clear; use https".into()));
+    }
+    let names = Vec::from_iter(url.path().split('/').filter(|name| !name.is_empty()).map(str::to_owned));
+    if names.len() <= 2 && names.iter().all(|name| is_name(name)) { Ok((url, names)) } else { Err(unfit()) }
+}
+
+/// For an organisation or a project.
+pub fn is_name(text: &str) -> bool {
+    text.is_ascii() && slug(text) == text
+}
+
+pub fn name_from(title: &str) -> String {
+    slug(&title.replace(|character: char| !character.is_ascii(), " "))
+}
+
+pub fn address_of(project: &Project) -> Option<String> {
+    variable("TRODDEN_TEAM").or(project.config.team.clone())
+}
+
+fn file() -> Result<PathBuf> {
+    vault::user_file("logins.json")
+}
+
+pub fn all() -> Result<Vec<Login>> {
+    Ok(stored::read(&file()?)?.unwrap_or_default())
+}
+
+fn keep(logins: &[Login]) -> Result<()> {
+    vault::write_private(&file()?, stored::to_text(&logins).as_bytes())
+}
+
+pub(crate) fn key_for(server: &Url, organisation: &str) -> Result<Option<String>> {
+    let is_it = |it: &Login| it.server == server.origin().ascii_serialization() && it.me.organisation == organisation;
+    match variable("TRODDEN_KEY") {
+        Some(key) => Ok(Some(key)),
+        None => Ok(all()?.into_iter().find(is_it).map(|login| login.key)),
+    }
+}
+
+/// The one for that server and organisation, if its key still works.
+pub async fn current(server: &Url, organisation: Option<&str>) -> Result<Option<Login>> {
+    let is_it = |it: &Login| {
+        it.server == server.origin().ascii_serialization() && organisation.is_none_or(|name| name == it.me.organisation)
+    };
+    let Some(login) = all()?.into_iter().find(is_it) else { return Ok(None) };
+    Ok(login.api()?.get::<Me>("api/me").await.ok().map(|me| Login { me, ..login }))
+}
+
+/// The project's team, or else this person's only one. Gives the organisation too.
+pub fn organisation_of(project: &Project) -> Result<(Api, String)> {
+    match (Team::of(project)?, &all()?[..]) {
+        (Some(team), _) => Ok((team.api, team.organisation)),
+        (None, [only]) => Ok((only.api()?, only.me.organisation.clone())),
+        _ => Team::required(project).map(|team| (team.api, team.organisation)),
+    }
+}
+
+/// Revokes the keys for that server, or all, and forgets them. One that could not be revoked is given with the reason.
+pub async fn sign_out(server: Option<&str>) -> Result<Vec<(Login, Option<Error>)>> {
+    let server = server.map(parse_place).transpose()?.map(|(url, _)| url.origin().ascii_serialization());
+    let (mut logins, mut ended) = (all()?, Vec::new());
+    for login in Vec::from_iter(logins.extract_if(.., |it| server.as_ref().is_none_or(|server| *server == it.server))) {
+        let outcome = login.revoke().await;
+        ended.push((login, outcome.err()));
+    }
+    keep(&logins).map(|()| ended)
+}
+
+impl Login {
+    pub fn api(&self) -> Result<Api> {
+        Api::new(&parse_place(&self.server)?.0, Some(self.key.clone()))
+    }
+
+    async fn revoke(&self) -> Result<()> {
+        self.api()?.send(Method::DELETE, "api/me", &()).await
+    }
+
+    /// Ties the project to the team, unless it has one, or the folder holds none and no name is given. Says what was done.
+    pub async fn settle(&self, project: &Project, name: Option<&str>) -> String {
+        let Me { name: who, organisation, role } = &self.me;
+        let is_project = name.is_some() || project.config_path().exists() || project.flows_folder().is_dir();
+        let sequel = match address_of(project) {
+            None if is_project => match self.adopt(project, name).await {
+                Ok(address) => {
+                    format!("\nThis project is now {address}, as trodden.yaml says. Its runs are shared there.")
+                }
+                Err(why) => format!("\nThis project was not tied to the team: {why}"),
+            },
+            _ => String::new(),
+        };
+        format!("Signed in to {organisation} as {who} ({role}).{sequel}")
+    }
+
+    /// Makes the project on the server if it is new, and names it in trodden.yaml. Gives its address.
+    pub async fn adopt(&self, project: &Project, name: Option<&str>) -> Result<String> {
+        let name = name_from(name.unwrap_or(&project.name()));
+        let team = Team { api: self.api()?, organisation: self.me.organisation.clone(), project: name };
+        if !team.api.projects(&team.organisation).await?.contains(&team.project) {
+            team.send::<()>(Method::PUT, "", &()).await?;
+        }
+        editing::change_settings(project, &[(vec!["team"], Some(team.address().into()))]).await?;
+        Ok(team.address())
+    }
+}
+
+impl Pending {
+    pub async fn begin(server: &Url) -> Result<Self> {
+        let api = Api::new(server, None)?;
+        let request = api.request(Method::POST, "api/sign-in/device").form(&[("client_id", CLIENT)]);
+        let code: DeviceCode = api.parse(&api.bytes(request).await?)?;
+        // It is handed to the system, which would open any kind of address.
+        match Url::parse(&code.verification_uri_complete).is_ok_and(|url| url.scheme().starts_with("http")) {
+            true => Ok(Self { server: server.clone(), code, began: Instant::now() }),
+            false => Err(Error::Team(format!("{} names no page to sign in at", api.server))),
+        }
+    }
+
+    pub fn code(&self) -> &str {
+        &self.code.user_code
+    }
+
+    /// Where it is approved.
+    pub fn link(&self) -> &str {
+        &self.code.verification_uri_complete
+    }
+
+    /// Polls until it is decided, and keeps the key.
+    pub async fn wait(&self) -> Result<Login> {
+        let (api, mut pause) = (Api::new(&self.server, None)?, self.code.interval.clamp(1, 60));
+        let fields = [("grant_type", DEVICE_GRANT), ("device_code", &self.code.device_code), ("client_id", CLIENT)];
+        while self.began.elapsed().as_secs() < self.code.expires_in.min(LONGEST_WAIT) {
+            tokio::time::sleep(Duration::from_secs(pause)).await;
+            let answer = api.exchange(api.request(Method::POST, "api/sign-in/token").form(&fields)).await;
+            match answer.ok().filter(|(status, _)| !status.is_server_error()) {
+                None => pause = (pause * 2).min(60),
+                Some((status, body)) if status.is_success() => return self.accept(api.parse(&body)?).await,
+                Some((_, body)) => match &*api.parse::<Refusal>(&body)?.error {
+                    "authorization_pending" => {}
+                    "slow_down" => pause += 5,
+                    "access_denied" => return Err(Error::Request("the sign-in was denied".into())),
+                    _ => break,
+                },
+            }
+        }
+        Err(Error::Request("the code has expired; sign in again".into()))
+    }
+
+    async fn accept(&self, Granted { access_token: key, .. }: Granted) -> Result<Login> {
+        let api = Api::new(&self.server, Some(key.clone()))?;
+        let login = Login { me: api.get("api/me").await?, server: api.server, key };
+        let mut logins = all()?;
+        let is_same = |it: &mut Login| it.server == login.server && it.me.organisation == login.me.organisation;
+        let replaced = Vec::from_iter(logins.extract_if(.., is_same));
+        logins.push(login.clone());
+        keep(&logins)?;
+        for earlier in replaced {
+            _ = earlier.revoke().await;
+        }
+        Ok(login)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_place;
+
+    #[test]
+    fn a_key_goes_in_the_clear_only_to_a_near_server() {
+        for near in ["localhost:8080", "http://server:8080/acme/shop/", "http://10.1.2.3", "trodden.example.com"] {
+            assert!(parse_place(near).is_ok(), "{near}");
+        }
+        for unfit in
+            ["http://trodden.example.com", "http://203.0.113.9", "https://x.example/a/b/c", "https://x.example/%41"]
+        {
+            assert!(parse_place(unfit).is_err(), "{unfit}");
+        }
+    }
+}

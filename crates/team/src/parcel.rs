@@ -1,0 +1,119 @@
+//! Results on their way to another machine, with their pictures and what they have left for review.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use trodden_engine::{Error, FlowResult, Project, Result, write_file};
+use trodden_flow::digest;
+
+use crate::files::kinds::is_plain;
+use crate::is_digest;
+use crate::wire::LARGEST_BLOB;
+
+pub enum Blob {
+    File(PathBuf),
+    Bytes(Vec<u8>),
+}
+
+/// By digest.
+pub type Blobs = BTreeMap<String, Blob>;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Parcel {
+    /// Each with its position in the whole run. Their pictures are named `DIGEST.png` or `DIGEST.jpg`.
+    pub results: Vec<(usize, FlowResult)>,
+    /// By their paths in the folder of review items, the digests of those items' files.
+    review: BTreeMap<String, String>,
+}
+
+impl Blob {
+    pub fn read(&self) -> Result<Vec<u8>> {
+        match self {
+            Self::Bytes(bytes) => Ok(bytes.clone()),
+            Self::File(path) => {
+                std::fs::read(path).map_err(|error| Error::Request(format!("cannot read {}: {error}", path.display())))
+            }
+        }
+    }
+}
+
+/// Gives its digest, unless it is gone or too large.
+pub fn add_file(blobs: &mut Blobs, path: PathBuf) -> Option<String> {
+    std::fs::metadata(&path).ok().filter(|it| it.len() <= LARGEST_BLOB as u64)?;
+    let name = digest(std::fs::read(&path).ok()?);
+    blobs.insert(name.clone(), Blob::File(path));
+    Some(name)
+}
+
+pub fn add_bytes(blobs: &mut Blobs, bytes: Vec<u8>) -> String {
+    let name = digest(&bytes);
+    blobs.insert(name.clone(), Blob::Bytes(bytes));
+    name
+}
+
+/// The digest in a picture's name, if the name is well formed.
+pub fn digest_of_picture(name: &str) -> Option<&str> {
+    name.strip_suffix(".png").or(name.strip_suffix(".jpg")).filter(|stem| is_digest(stem))
+}
+
+impl Parcel {
+    pub fn pack(project: &Project, mut results: Vec<(usize, FlowResult)>) -> (Self, Blobs) {
+        let mut blobs = Blobs::new();
+        for picture in results.iter_mut().flat_map(|(_, result)| result.pictures_mut()) {
+            *picture = picture.take().and_then(|path| {
+                let ending = if path.ends_with(".png") { "png" } else { "jpg" };
+                Some(format!("{}.{ending}", add_file(&mut blobs, project.root.join(path))?))
+            });
+        }
+        (Self { results, review: BTreeMap::new() }, blobs)
+    }
+
+    pub fn with_review(project: &Project, results: Vec<(usize, FlowResult)>) -> (Self, Blobs) {
+        let (mut parcel, mut blobs) = Self::pack(project, results);
+        for id in parcel.results.iter().flat_map(|(_, result)| &result.to_review) {
+            for file in std::fs::read_dir(review_folder(project).join(id)).into_iter().flatten().flatten() {
+                let path = format!("{id}/{}", file.file_name().display());
+                parcel.review.extend(add_file(&mut blobs, file.path()).map(|name| (path, name)));
+            }
+        }
+        (parcel, blobs)
+    }
+
+    /// Puts its files among those of the run here. No path in it is taken as it is, and a picture that cannot be had is
+    /// left out.
+    pub async fn unpack(
+        mut self,
+        project: &Project,
+        run: i64,
+        mut fetch: impl AsyncFnMut(&str) -> Result<Vec<u8>>,
+    ) -> Result<Vec<(usize, FlowResult)>> {
+        let folder = project.create_state_folder()?.join("runs").join(run.to_string());
+        for picture in self.results.iter_mut().flat_map(|(_, result)| result.pictures_mut()) {
+            let Some(name) = picture.take() else { continue };
+            let (Some(wanted), path) = (digest_of_picture(&name), folder.join(&name)) else { continue };
+            if !path.exists() {
+                let Ok(bytes) = fetch(wanted).await else { continue };
+                write_file(&path, bytes)?;
+            }
+            *picture = Some(project.name_of(&path));
+        }
+        // An item is there once its JSON is, so that comes last.
+        let mut files =
+            Vec::from_iter(self.review.iter().filter(|(path, _)| is_plain(path) && path.split('/').count() == 2));
+        files.sort_by_key(|(path, _)| path.ends_with("/item.json"));
+        for (path, wanted) in files {
+            if let Ok(bytes) = fetch(wanted).await {
+                write_file(&review_folder(project).join(path), bytes)?;
+            }
+        }
+        for (_, result) in &mut self.results {
+            result.to_review.retain(|id| is_plain(id) && self.review.contains_key(&format!("{id}/item.json")));
+        }
+        Ok(self.results)
+    }
+}
+
+fn review_folder(project: &Project) -> PathBuf {
+    project.state_folder().join("review")
+}

@@ -1,0 +1,158 @@
+//! `run --distributed`: queueing a run's flows, and gathering one result for each.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use async_nats::jetstream::consumer::{PullConsumer, pull};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use tokio_util::sync::CancellationToken;
+use trodden_engine::spread::Group;
+use trodden_engine::{Error, Gathering, Job, Options, Project, Result, Run};
+use trodden_flow::Time;
+
+use super::{Assigned, KEPT_FOR, PAUSE, Queue, Reply, Settings, Task, failed, persistently};
+use crate::files::kinds::is_plain;
+use crate::parcel::{Blobs, add_file};
+use crate::random_token;
+use crate::runs::Emit;
+
+const PUBLISHED_AT_ONCE: usize = 64;
+
+/// If no result comes for `patience`, the flows that have none could not run.
+pub async fn distribute(
+    queue: &Queue,
+    (project, job, options): (&Project, &Job, &Options),
+    patience: Duration,
+    emit: Emit<'_>,
+    cancel: &CancellationToken,
+) -> Result<Run> {
+    let (began, key, groups) = (Instant::now(), random_token(), job.groups()?);
+    let (tasks, blobs) = tasks_of(project, job, options, &key, &groups)?;
+    queue.team.store(&blobs).await?;
+    let config = pull::Config {
+        durable_name: Some(key.clone()),
+        filter_subject: queue.subject("results", &key),
+        inactive_threshold: KEPT_FOR,
+        ack_wait: Duration::from_secs(10),
+        ..Default::default()
+    };
+    let inbox = queue.results.create_consumer(config).await.map_err(failed)?;
+    let place = (job.label(), job.environment().address());
+    let mut gathering = Gathering::begin(project, place, job.flows().len(), emit).await?;
+    let queued = Vec::from_iter(groups.iter().flat_map(|group| group.positions.iter().copied()));
+
+    let publish = |(at, task)| queue.publish(queue.subject("tasks", &key), format!("{key}-{at}"), task);
+    let publishing =
+        stream::iter(tasks.iter().enumerate()).map(publish).buffered(PUBLISHED_AT_ONCE).try_collect::<()>();
+    let published = cancel.run_until_cancelled(publishing).await.unwrap_or(Ok(()));
+    let gathered = match published {
+        Ok(()) => gather(queue, &inbox, (project, job, &mut gathering), queued.clone(), patience, cancel).await,
+        failure => failure,
+    };
+    queue.withdraw(&key).await;
+    let why = gathered.err().map(|error| error.to_string());
+    for position in 0..job.flows().len() {
+        if gathering.awaits(position) {
+            gathering.add(position, job.not_run(position, why.as_deref())).await?;
+        }
+    }
+    gathering.finish(began.elapsed().as_millis() as u64).await
+}
+
+fn tasks_of(
+    project: &Project,
+    job: &Job,
+    options: &Options,
+    key: &str,
+    groups: &[Group],
+) -> Result<(Vec<Task>, Blobs)> {
+    let settings = Settings {
+        environment: job.environment().name.clone(),
+        // Without its user and password. A worker that needs those has them in its own settings.
+        url: Some(job.environment().address()).filter(|address| !address.is_empty()),
+        person: job.flows().first().and_then(|flow| flow.default_person.clone()),
+        device: options.device.clone(),
+        timeout: options.timeout,
+        retries: options.retries,
+        trace: options.trace,
+        no_heal: options.no_heal,
+    };
+    let (mut blobs, mut digests, mut tasks) = (Blobs::new(), HashMap::<PathBuf, Option<String>>::new(), Vec::new());
+    for Group { positions, .. } in groups {
+        let mut files = BTreeMap::new();
+        for path in positions.iter().flat_map(|position| job.flows()[*position].files()) {
+            let name = project.name_of(&path);
+            let unfit = || {
+                Error::Request(format!("{name} is hidden, outside the project or over 64 MiB, so no worker gets it"))
+            };
+            let digest = digests.entry(path).or_insert_with_key(|path| add_file(&mut blobs, path.clone())).clone();
+            files.insert(name.clone(), digest.filter(|_| is_plain(&name)).ok_or_else(unfit)?);
+        }
+        let flows =
+            positions.iter().map(|at| Assigned { position: *at, path: job.flows()[*at].path.clone() }).collect();
+        tasks.push(Task { run: key.to_owned(), flows, files, settings: settings.clone() });
+    }
+    Ok((tasks, blobs))
+}
+
+/// Until each of the `open` positions has its result.
+async fn gather(
+    queue: &Queue,
+    inbox: &PullConsumer,
+    (project, job, gathering): (&Project, &Job, &mut Gathering<'_>),
+    mut open: Vec<usize>,
+    patience: Duration,
+    cancel: &CancellationToken,
+) -> Result<()> {
+    let (mut last_result, mut is_done) = (Instant::now(), move |gathering: &Gathering<'_>| {
+        while open.pop_if(|position| !gathering.awaits(*position)).is_some() {}
+        open.is_empty() || cancel.is_cancelled()
+    });
+    while !is_done(gathering) {
+        if last_result.elapsed() > patience {
+            return Err(Error::Team(format!("no worker has answered for {}", Time(patience))));
+        }
+        let Ok(mut batch) = inbox.batch().max_messages(200).expires(Duration::from_secs(1)).messages().await else {
+            tokio::time::sleep(PAUSE).await;
+            continue;
+        };
+        while !is_done(gathering)
+            && let Some(Ok(message)) = batch.next().await
+        {
+            let results = match queue.read(&message.payload).await? {
+                Reply::Done(parcel) => {
+                    parcel.unpack(project, gathering.id(), async |name| queue.fetch(name).await).await?
+                }
+                Reply::Refused(positions, why) => positions
+                    .into_iter()
+                    .filter(|at| gathering.awaits(*at))
+                    .map(|at| (at, job.not_run(at, Some(&why))))
+                    .collect(),
+            };
+            // A task may be delivered twice, and then has two replies. The first counts.
+            for (position, result) in results {
+                if job.flows().get(position).is_some_and(|flow| flow.path == result.path) {
+                    gathering.add(position, result).await?;
+                }
+            }
+            last_result = Instant::now();
+            _ = message.ack().await;
+        }
+    }
+    Ok(())
+}
+
+impl Queue {
+    /// Takes a run's tasks back, and stops the workers that have some. What this misses expires.
+    async fn withdraw(&self, key: &str) {
+        let tidy = persistently(async || {
+            self.tasks.purge().filter(self.subject("tasks", key)).await.map_err(failed)?;
+            self.client.publish(self.subject("ended", key), Vec::new().into()).await.map_err(failed)?;
+            self.results.purge().filter(self.subject("results", key)).await.map_err(failed)?;
+            _ = self.results.delete_consumer(key).await;
+            Ok(())
+        });
+        _ = tokio::time::timeout(Duration::from_secs(5), tidy).await;
+    }
+}

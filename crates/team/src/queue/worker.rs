@@ -1,0 +1,230 @@
+//! `trodden worker`: taking tasks, and running them with this machine's settings and secrets.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_nats::jetstream::consumer::{PullConsumer, pull};
+use async_nats::jetstream::{AckKind, Message};
+use futures_util::StreamExt;
+use futures_util::future::try_join_all;
+use tempfile::TempDir;
+use tokio_util::sync::CancellationToken;
+use trodden_engine::{
+    Error, FlowResult, Guest, Job, Options, Project, Result, RunKind, Selection, Warm, parse_address, write_file,
+};
+
+use super::{PAUSE, Queue, Reply, Settings, Task, failed, persistently};
+use crate::files::kinds::is_plain;
+use crate::parcel::Parcel;
+
+/// A task goes to another worker when its own has been silent for so long.
+const ACK_WAIT: Duration = Duration::from_secs(15);
+const HEARTBEAT: Duration = Duration::from_secs(3);
+/// A task that so many workers have died of is not tried again.
+const MOST_DELIVERIES: i64 = 5;
+/// Whose files and sign-ins are kept at once.
+const MOST_RUNS: usize = 8;
+
+pub struct WorkerOptions {
+    /// How many flows run at once.
+    pub slots: usize,
+    /// An address of the app's, beside those of trodden.yaml.
+    pub url: Option<String>,
+    /// Lift the restrictions on the flows, and on where they may be run.
+    pub is_trusted: bool,
+}
+
+/// What is kept of a run from one of its tasks to the next.
+struct Visit {
+    run: String,
+    folder: TempDir,
+    files: RefCell<HashMap<String, String>>,
+    warm: Warm,
+    ended: CancellationToken,
+}
+
+struct Worker<'a> {
+    queue: &'a Queue,
+    host: &'a Project,
+    options: &'a WorkerOptions,
+    visits: RefCell<VecDeque<Rc<Visit>>>,
+    browsers: Warm,
+    tell: &'a dyn Fn(&str),
+}
+
+/// Until `stop`. Tasks that are under way then go back to the queue.
+pub async fn work(
+    queue: &Queue,
+    host: &Project,
+    options: &WorkerOptions,
+    tell: &dyn Fn(&str),
+    stop: &CancellationToken,
+) -> Result<()> {
+    if host.config.url.is_none() && host.config.environments.is_empty() && options.url.is_none() && !options.is_trusted
+    {
+        return Err(Error::Request(
+            "a worker has to know which app its secrets are for; give `--url`, or a trodden.yaml".into(),
+        ));
+    }
+    options.url.as_deref().map(parse_address).transpose().map_err(Error::Request)?;
+    queue.team.get::<()>("").await?;
+    let worker = Worker { queue, host, options, visits: RefCell::default(), browsers: Warm::default(), tell };
+    let mut endings = queue.client.subscribe(queue.subject("ended", "*")).await.map_err(failed)?;
+    let consumer = queue.consumer().await?;
+    tell(&format!("Waiting for the flows of {}", queue.team.address()));
+    let hearing = async {
+        while let Some(message) = endings.next().await {
+            let has_ended = |visit: &Rc<Visit>| message.subject.rsplit('.').next() == Some(&visit.run);
+            worker.visits.borrow().iter().filter(|visit| has_ended(visit)).for_each(|visit| visit.ended.cancel());
+            worker.visits.borrow_mut().retain(|visit| !has_ended(visit));
+        }
+        std::future::pending().await
+    };
+    tokio::select! {
+        outcome = try_join_all((0..options.slots).map(|_| worker.serve(consumer.clone(), stop))) => outcome.map(drop),
+        never = hearing => never,
+    }
+}
+
+impl Queue {
+    /// All workers of a project share one.
+    async fn consumer(&self) -> Result<PullConsumer> {
+        let name = format!("{}_{}", self.team.organisation, self.team.project);
+        let config = pull::Config {
+            durable_name: Some(name.clone()),
+            filter_subject: self.subject("tasks", "*"),
+            ack_wait: ACK_WAIT,
+            // The defaults would cap the slots of all workers together at 1,000, and the idle ones at 512.
+            max_ack_pending: 100_000,
+            max_waiting: 100_000,
+            ..Default::default()
+        };
+        self.tasks.get_or_create_consumer(&name, config).await.map_err(failed)
+    }
+}
+
+impl Worker<'_> {
+    async fn serve(&self, consumer: PullConsumer, stop: &CancellationToken) -> Result<()> {
+        let next = async || {
+            consumer.batch().max_messages(1).expires(Duration::from_secs(2)).messages().await.ok()?.next().await
+        };
+        while let Some(delivered) = stop.run_until_cancelled(next()).await {
+            let message = match delivered {
+                Some(Ok(message)) => message,
+                Some(Err(_)) => {
+                    tokio::time::sleep(PAUSE).await;
+                    _ = self.queue.consumer().await;
+                    continue;
+                }
+                None => continue,
+            };
+            let holding = async {
+                loop {
+                    tokio::time::sleep(HEARTBEAT).await;
+                    _ = message.ack_with(AckKind::Progress).await;
+                }
+            };
+            let outcome = tokio::select! {
+                outcome = stop.run_until_cancelled(self.handle(&message)) => outcome,
+                never = holding => never,
+            };
+            let answer = if matches!(outcome, Some(Ok(()))) { AckKind::Ack } else { AckKind::Nak(None) };
+            _ = tokio::time::timeout(HEARTBEAT, message.double_ack_with(answer)).await;
+            match outcome {
+                // With no browser or no disk, this machine would only spoil tasks that others can do.
+                Some(Err(error @ (Error::Browser(_) | Error::Write { .. } | Error::Store(_)))) => return Err(error),
+                Some(Err(error)) => (self.tell)(&format!("A task went back to the queue: {error}")),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The reply is in the queue before the task is acknowledged, so a death in between repeats the task and loses nothing.
+    async fn handle(&self, message: &Message) -> Result<()> {
+        let task: Task = match self.queue.read(&message.payload).await {
+            Err(error) if error.is_bad_input() => {
+                (self.tell)(&format!("A task was dropped: {error}"));
+                return Ok(());
+            }
+            read => read?,
+        };
+        let (visit, positions) = (self.visit(&task.run)?, Vec::from_iter(task.flows.iter().map(|flow| flow.position)));
+        let outcome = match message.info().map_or(1, |info| info.delivered) {
+            ..=MOST_DELIVERIES => self.run(&task, &visit).await,
+            _ => Err(Error::Request(format!("{MOST_DELIVERIES} workers took it, and none finished"))),
+        };
+        let reply = match outcome {
+            _ if visit.ended.is_cancelled() => return Ok(()),
+            Ok(parcel) => Reply::Done(parcel),
+            Err(error) if error.is_bad_input() || matches!(error, Error::App(_)) => {
+                let why = error
+                    .to_string()
+                    .replace(&format!("{}{}", visit.folder.path().display(), std::path::MAIN_SEPARATOR), "");
+                (self.tell)(&format!("Refused: {why}"));
+                Reply::Refused(positions.clone(), format!("the worker refused it: {why}"))
+            }
+            Err(error) => return Err(error),
+        };
+        let id = format!("{}-{}", task.run, positions.first().unwrap_or(&0));
+        self.queue.publish(self.queue.subject("results", &task.run), id, &reply).await
+    }
+
+    fn visit(&self, run: &str) -> Result<Rc<Visit>> {
+        let mut visits = self.visits.borrow_mut();
+        let visit = match visits.iter().position(|visit| visit.run == run).and_then(|at| visits.remove(at)) {
+            Some(known) => known,
+            None => Rc::new(Visit {
+                run: run.to_owned(),
+                folder: trodden_flow::fs::private_folder("trodden-worker-", None)
+                    .map_err(Error::writing(&std::env::temp_dir()))?,
+                files: RefCell::default(),
+                warm: self.browsers.signed_out(),
+                ended: CancellationToken::new(),
+            }),
+        };
+        visits.push_front(Rc::clone(&visit));
+        visits.truncate(MOST_RUNS);
+        Ok(visit)
+    }
+
+    async fn run(&self, task: &Task, visit: &Visit) -> Result<Parcel> {
+        let (mut config, root) = (Project::find(&self.host.root)?.config, visit.folder.path());
+        config.origins.extend(self.options.url.clone());
+        let guest = Some(Guest { host: self.host.root.clone(), is_trusted: self.options.is_trusted });
+        let project = Project { root: root.to_owned(), config, guest };
+        let is_sent = |path: &String| is_plain(path) && task.files.contains_key(path);
+        if let Some(path) = task.files.keys().chain(task.flows.iter().map(|it| &it.path)).find(|path| !is_sent(path)) {
+            return Err(Error::Request(format!("{path} is no file of the project's")));
+        }
+        for (path, name) in &task.files {
+            if visit.files.borrow().get(path) != Some(name) {
+                write_file(&root.join(path), self.queue.fetch(name).await?)?;
+                visit.files.borrow_mut().insert(path.clone(), name.clone());
+            }
+        }
+        let paths = task.flows.iter().map(|flow| root.join(&flow.path)).collect();
+        let selection = Selection { paths, person: task.settings.person.clone(), ..Selection::default() };
+        let options = Options { warm: Some(visit.warm.clone()), ..self.options_for(&project, &task.settings) };
+        let job = Job::prepare(RunKind::Run, &project, &selection, &options).await?;
+        let (_, results) = job.execute_keeping(&|_| {}, &visit.ended).await?;
+        results.iter().for_each(|result| (self.tell)(&format!("{}: {}", result.verdict, result.path)));
+        let placed =
+            |result: FlowResult| Some((task.flows.iter().find(|flow| flow.path == result.path)?.position, result));
+        let (parcel, blobs) = Parcel::with_review(&project, results.into_iter().filter_map(placed).collect());
+        persistently(async || self.queue.team.store(&blobs).await).await?;
+        Ok(parcel)
+    }
+
+    /// The task's address is only its sender's word, like an agent's: secrets go there if this machine knows it too.
+    fn options_for(&self, project: &Project, settings: &Settings) -> Options {
+        let Settings { environment, url, device, timeout, retries, trace, no_heal, .. } = settings.clone();
+        let environment = environment.filter(|name| project.config.environments.contains_key(name));
+        let own = Options { environment, url: self.options.url.clone(), ..Options::default() };
+        let is_own = own.environment(project).is_ok_and(|it| url.as_ref().is_none_or(|url| *url == it.address()));
+        let place = if is_own { own } else { Options { url, is_url_an_agents: !self.options.is_trusted, ..own } };
+        Options { device, timeout, retries, trace, no_heal, workers: Some(1), ..place }
+    }
+}

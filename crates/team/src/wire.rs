@@ -1,0 +1,208 @@
+//! What a team's server and its clients say to each other.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use trodden_engine::suites::SuiteFile;
+use trodden_engine::versions::Reason;
+use trodden_engine::{FlowResult, Run, Selected};
+use trodden_flow::Person;
+
+pub const LARGEST_JSON: usize = 16 << 20;
+pub const LARGEST_BLOB: usize = 64 << 20;
+/// Of the digests, changes or results in one request.
+pub const MOST_AT_ONCE: usize = 1000;
+pub const DEVICE_GRANT: &str = "urn:ietf:params:oauth:grant-type:device_code";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Viewer,
+    Member,
+    Admin,
+}
+
+/// The body of every refusal. For the device flow, `error` is one of RFC 8628's codes.
+#[derive(Serialize, Deserialize)]
+pub struct Refusal {
+    pub error: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DeviceCode {
+    pub device_code: String,
+    pub user_code: String,
+    pub verification_uri: String,
+    pub verification_uri_complete: String,
+    pub expires_in: u64,
+    pub interval: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Granted {
+    pub access_token: String,
+    pub token_type: String,
+}
+
+/// Whose a key is.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Me {
+    pub name: String,
+    pub organisation: String,
+    pub role: Role,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct GithubToken {
+    /// Absent to forget it.
+    pub token: Option<String>,
+}
+
+/// A file as one push left it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Revision {
+    pub path: String,
+    /// Absent if it was deleted.
+    pub digest: Option<String>,
+    pub reason: Option<Reason>,
+    pub created: DateTime<Utc>,
+    pub by: String,
+}
+
+/// Some of a long list, in the order of their ids.
+#[derive(Serialize, Deserialize)]
+pub struct Revisions {
+    pub revisions: Vec<Revision>,
+    /// The `after` that gives the next ones.
+    pub next: Option<i64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Push {
+    pub changes: Vec<FileChange>,
+    pub cast: Cast,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct FileChange {
+    pub path: String,
+    /// What the server must have for the change to be made.
+    pub replaces: Option<String>,
+    /// The oldest first. With none, the file is deleted.
+    pub texts: Vec<Text>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Text {
+    pub digest: String,
+    pub reason: Option<Reason>,
+    pub created: DateTime<Utc>,
+}
+
+/// As much of trodden.yaml as it takes to read the flows. It never goes back to any machine.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Cast {
+    pub flows: Option<String>,
+    pub people: BTreeMap<String, Person>,
+    pub commands: Vec<String>,
+}
+
+/// A suite or a flow, for a list.
+#[derive(Serialize, Deserialize)]
+pub struct Listed {
+    pub id: String,
+    pub name: String,
+    pub facts: String,
+}
+
+/// A run so far. It may be sent any number of times.
+#[derive(Serialize, Deserialize)]
+pub struct Upload {
+    pub run: Run,
+    pub flows: usize,
+    /// Each with its position. Their pictures are named by digest.
+    pub results: Vec<(usize, FlowResult)>,
+    /// No more will come, though the run may have been killed before its end.
+    pub is_over: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TeamRun {
+    /// With the server's id, and its changes against the base branch.
+    pub run: Run,
+    pub flows: usize,
+    pub state: RunState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    Running,
+    /// Its machine has yet to hear of it.
+    Cancelling,
+    Ended,
+    /// It was killed, or its machine has gone silent.
+    Lost,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct CommentOrder {
+    pub pull_request: String,
+    pub topic: String,
+}
+
+impl From<&SuiteFile> for Listed {
+    fn from(file: &SuiteFile) -> Self {
+        let suite = &file.suite;
+        let words =
+            String::from_iter([&suite.description, &suite.intent].into_iter().flatten().map(|it| format!("; {it}")));
+        let facts = format!("{}, {} entries{words}", suite.kind, suite.flows.len());
+        Self { id: file.id().to_owned(), name: suite.name.clone(), facts }
+    }
+}
+
+impl From<&Selected> for Listed {
+    fn from(selected: &Selected) -> Self {
+        let flow = selected.flow();
+        let facts = [
+            Some(selected.standing.to_string()),
+            selected.strength.map(|it| it.to_string()),
+            flow.priority.map(|it| it.to_string()),
+        ];
+        let facts =
+            Vec::from_iter(facts.into_iter().flatten().chain(flow.tags.iter().map(|tag| format!("#{tag}")))).join(", ");
+        let path = if selected.id == selected.path { String::new() } else { format!("; {}", selected.path) };
+        Self { id: selected.id.clone(), name: flow.name.clone(), facts: facts + &path }
+    }
+}
+
+impl Listed {
+    pub fn is_called(&self, name: &str) -> bool {
+        self.id == name || self.name.trim().to_lowercase() == name.trim().to_lowercase()
+    }
+}
+
+impl fmt::Display for Listed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} (id {}): {}", self.name, self.id, self.facts)
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&trodden_flow::yaml::inline(self))
+    }
+}
+
+/// Such as "running, 3 of 8 done: 3 passed".
+impl fmt::Display for TeamRun {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (totals, state) = (self.run.totals, trodden_flow::yaml::inline(&self.state));
+        match self.state {
+            RunState::Ended => totals.fmt(f),
+            _ => write!(f, "{state}, {} of {} done: {totals}", totals.all(), self.flows),
+        }
+    }
+}
