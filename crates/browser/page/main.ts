@@ -110,6 +110,10 @@ const methods = {
   recordAround: (target: Target, values: string[]) => recordAround(findOne(target), values),
   middle: (): Point => ({ x: innerWidth / 2, y: innerHeight / 2 }),
   title: () => document.title,
+  forgetTab(): void {
+    sessionStorage.clear();
+    window.name = '';
+  },
   address: () => location.href,
   mask: maskTarget,
   readClipboard: () => withClipboard((clipboard) => clipboard.readText()),

@@ -29,6 +29,9 @@ export const nameOf: (element: Element) => string = computed((element) => {
   return squeeze(alternative(element, { subject: element, visited: new Set(), withHidden: isAriaHidden(element) }));
 });
 
+/** A selector for all that `labelTexts` may have any for. */
+export const LABELLED = '[aria-labelledby], [aria-label], button, input, meter, output, progress, select, textarea';
+
 /** The texts that `label` in a target is compared with. */
 export function labelTexts(element: Element): string[] {
   const named = referenced(element, 'aria-labelledby');

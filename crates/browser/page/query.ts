@@ -3,7 +3,7 @@ import { cellsUnderHeader } from './columns';
 import { inDocumentOrder, isSmallestWith, selectCss } from './css';
 import { descendants, forgetComputed, isVisible, type Scope } from './dom';
 import { Blocked, Refusal, settings, type Target, type Wording } from './model';
-import { labelTexts, nameOf } from './names';
+import { LABELLED, labelTexts, nameOf } from './names';
 import {
   bearersOf,
   canonicalRole,
@@ -16,7 +16,7 @@ import {
   roleOf,
 } from './roles';
 import { summarise } from './summary';
-import { matcher, textOf, verbatim } from './text';
+import { matcher, textOf, verbatim, type Matcher } from './text';
 
 export function findAll(target: Target): Element[] {
   forgetComputed();
@@ -59,7 +59,7 @@ function search(target: Target, scope: Scope): Element[] {
   }
   if (target.label !== undefined) {
     const matches = matcher(target.label, target.exact);
-    return descendants(scope).filter((element) => labelTexts(element).some(matches));
+    return descendants(scope, LABELLED).filter((element) => labelTexts(element).some(matches));
   }
   if (target.placeholder !== undefined) return byAttribute('placeholder', target.placeholder, target.exact);
   if (target.alt !== undefined) return byAttribute('alt', target.alt, target.exact);
@@ -69,9 +69,24 @@ function search(target: Target, scope: Scope): Element[] {
   if (target.css !== undefined) return selectCss(target.css, scope);
   if (target.xpath !== undefined) return selectXPath(target.xpath, scope);
   const matches = matcher(target.text ?? '', target.exact);
-  return descendants(scope, '*', scope instanceof Element ? [scope] : []).filter((each) =>
-    isSmallestWith(each, matches),
-  );
+  const all = (): Element[] => descendants(scope, '*', scope instanceof Element ? [scope] : []);
+  if (typeof target.text !== 'string' || !target.text.trim())
+    return all().filter((each) => isSmallestWith(each, matches));
+  const top = scope instanceof Element ? scope : scope.documentElement;
+  const found = new Set(holdersOf(matcher(target.text, false), top).filter((each) => isSmallestWith(each, matches)));
+  return found.size > 1 ? all().filter((each) => found.has(each)) : [...found];
+}
+
+/** Words that are not in an element are in nothing below it, which spares most of a page. */
+function holdersOf(hasWords: Matcher, element: Element | null, found: Element[] = []): Element[] {
+  if (!element || !hasWords(textOf(element))) return found;
+  found.push(element);
+  for (const parent of [element, element.shadowRoot]) {
+    for (let child = parent?.firstChild; child; child = child.nextSibling) {
+      if (child instanceof Element) holdersOf(hasWords, child, found);
+    }
+  }
+  return found;
 }
 
 function roleTest(role: string, { name, exact, level, state = {} }: Target): (element: Element) => boolean {

@@ -11,7 +11,7 @@ use crate::cdp::{self, BROWSER, Connection, text};
 use crate::process::Process;
 use crate::session::Setup;
 use crate::state::{ContextState, State};
-use crate::{Context, ContextOptions, Error, Result, events};
+use crate::{Context, ContextOptions, Error, Page, Progress, Result, events};
 
 /// The browser process answers in milliseconds, unless the machine is very busy or the process is stuck.
 pub(crate) const BROWSER_PATIENCE: Duration = Duration::from_secs(60);
@@ -28,6 +28,8 @@ pub struct LaunchOptions {
 
 /// A running browser. Dropping it ends its processes and removes its profile.
 pub struct Browser {
+    /// A tab that is as good as new, with its context.
+    spare: Mutex<Option<(Context, Page)>>,
     link: Arc<Link>,
     process: Process,
     version: String,
@@ -65,7 +67,7 @@ impl Browser {
         }
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }] });
         link.ask_browser("Target.setAutoAttach", attach).await?;
-        Ok(Self { link, process, version })
+        Ok(Self { spare: Mutex::default(), link, process, version })
     }
 
     pub fn version(&self) -> &str {
@@ -74,6 +76,37 @@ impl Browser {
 
     pub fn is_alive(&self) -> bool {
         !self.link.state.lock().gone
+    }
+
+    /// A blank tab in a context that holds nothing of any other flow's.
+    pub async fn open(&self, options: ContextOptions) -> Result<(Context, Page)> {
+        let spare = self.spare.lock().take_if(|(context, _)| context.setup.options.serves_for(&options));
+        if let Some(spare) = spare.filter(|(_, page)| !page.is_closed()) {
+            return Ok(spare);
+        }
+        let context = self.new_context(options).await?;
+        let page = context.new_page().await?;
+        Ok((context, page))
+    }
+
+    /// Keeps them for the next [`Self::open`], if they can be wiped.
+    pub async fn take_back(&self, context: Context, page: Page) {
+        const PATIENCE: Duration = Duration::from_secs(2);
+        let progress = Progress::new(PATIENCE, PATIENCE);
+        if context.setup.options.serves_for(&context.setup.options)
+            && let Ok(Ok(true)) = tokio::time::timeout(PATIENCE, page.wipe(&context, &progress)).await
+        {
+            *self.spare.lock() = Some((context, page));
+        }
+    }
+
+    /// For when the app's files may have changed. With `options`, a new tab is made ready in the place of the spare one.
+    pub async fn renew_spare(&self, options: Option<ContextOptions>) {
+        drop(self.spare.lock().take());
+        if let Some(options) = options {
+            let opened = self.open(options).await.ok();
+            *self.spare.lock() = opened;
+        }
     }
 
     /// A context that shares no cookie, storage or cache with any other.

@@ -53,6 +53,27 @@ impl Default for ContextOptions {
     }
 }
 
+impl ContextOptions {
+    /// True if a context that was made with the one serves for the other.
+    pub(crate) fn serves_for(&self, other: &Self) -> bool {
+        let is_plain = |it: &Self| !(it.clipboard || it.recordable || it.is_streamed || it.interceptor.is_some());
+        let settings = |it: &Self| {
+            let Self {
+                viewport,
+                device,
+                test_id_attribute,
+                ignore_certificate_errors,
+                clock,
+                seed,
+                keeps_exchanges,
+                ..
+            } = it.clone();
+            (viewport, device, test_id_attribute, ignore_certificate_errors, clock, seed, keeps_exchanges)
+        };
+        is_plain(self) && is_plain(other) && settings(self) == settings(other)
+    }
+}
+
 /// A set of tabs with cookies and storage of their own. Dropping it closes them and forgets all that they stored.
 pub struct Context {
     pub(crate) link: Arc<Link>,
@@ -138,6 +159,7 @@ impl Context {
         let own = self.own(&mut state);
         *own = ContextState {
             credentials: std::mem::take(&mut own.credentials),
+            residue: std::mem::take(&mut own.residue),
             ..ContextState::new(Arc::clone(&self.setup))
         };
     }

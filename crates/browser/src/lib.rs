@@ -14,6 +14,7 @@ mod layout;
 mod page;
 mod process;
 mod progress;
+mod residue;
 mod session;
 mod sight;
 mod state;

@@ -14,6 +14,7 @@ const FIXING_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/fixed.js"));
 pub(crate) struct Setup {
     pub options: ContextOptions,
     pub script: String,
+    pub created: chrono::DateTime<chrono::Utc>,
     user_agent: Option<String>,
 }
 
@@ -22,6 +23,7 @@ impl Setup {
         let settings = json!({ "testIdAttribute": options.test_id_attribute });
         Self {
             script: format!("{PAGE_SCRIPT}Object.assign(trodden.settings,{settings});"),
+            created: chrono::Utc::now(),
             user_agent: options.device.as_ref().map(|device| device.user_agent(browser_version)),
             options,
         }

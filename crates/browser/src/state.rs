@@ -41,6 +41,7 @@ pub(crate) struct ContextState {
     pub exchanges: VecDeque<crate::Exchange>,
     /// Values of cookies and Authorization headers that have been sent or set.
     pub credentials: HashSet<String>,
+    pub residue: crate::residue::Residue,
 }
 
 /// How to answer a dialog, and which step said so.
@@ -166,6 +167,7 @@ impl ContextState {
             watcher: None,
             exchanges: VecDeque::new(),
             credentials: HashSet::new(),
+            residue: Default::default(),
         }
     }
 }

@@ -155,6 +155,7 @@ impl Context {
         let (replies, mut paused) = tokio::sync::mpsc::unbounded_channel();
         let enabled: Vec<_> = {
             let mut state = self.link.state.lock();
+            self.own(&mut state).residue.is_spoilt = true;
             self.own(&mut state).inspector = Some(Inspector { interceptor: Arc::clone(&interceptor), replies });
             let is_own = |page: &String| state.pages.get(page).is_some_and(|page| page.context == self.id);
             let sessions = state.page_of_session.iter().filter(|(_, page)| is_own(page));

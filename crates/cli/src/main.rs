@@ -3,11 +3,12 @@
 mod commands;
 mod demo;
 mod exit;
+mod help;
 mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{FromArgMatches, Parser};
 
 use crate::commands::Command;
 
@@ -23,7 +24,8 @@ const STACK: usize = 8 << 20;
 
 // The work is on this thread. The other hears signals and serves the mail while this one waits for an answer.
 fn main() -> ExitCode {
-    let (command, mut runtime) = (Cli::parse().command, tokio::runtime::Builder::new_multi_thread());
+    let Cli { command } = Cli::from_arg_matches(&help::command().get_matches()).unwrap_or_else(|error| error.exit());
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
     if !matches!(command, Command::Server(_)) {
         runtime.worker_threads(1);
     }

@@ -57,6 +57,12 @@ pub struct Options {
     pub drawn_mask: Option<(usize, Rect)>,
     /// Set if a model is at work.
     pub confinement: Option<Confinement>,
+    /// Start no more flows once one has failed.
+    pub fail_fast: bool,
+    /// Begin with the flows that failed the last time.
+    pub failed_first: bool,
+    /// Give every flow a new context, and never one that has been wiped.
+    pub no_reuse: bool,
     /// Run only this share of the flows.
     pub shard: Option<Shard>,
     /// Browsers and sign-ins that outlast the job.
@@ -66,6 +72,16 @@ pub struct Options {
 impl Options {
     pub fn environment(&self, project: &Project) -> Result<Environment> {
         Environment::choose(&project.config, self.environment.as_deref(), self.url.as_deref())
+    }
+
+    /// Tells a run from the others on the same commit. The address is left out, since each push may get a new one.
+    pub fn topic(&self, project: &Project, selection: &Selection) -> String {
+        let Selection { paths, tags, grep, suite, .. } = selection;
+        let browser = self.browser.map(|browser| trodden_flow::yaml::inline(&browser));
+        let named =
+            [&project.config.name, suite, grep, &self.environment, &self.device, &browser].into_iter().flatten();
+        let chosen = paths.iter().map(|path| project.name_of(path)).chain(tags.iter().map(|tag| format!("#{tag}")));
+        Vec::from_iter(named.cloned().chain(chosen)).join(" · ")
     }
 
     /// From the environment, .env or the vault.
@@ -116,6 +132,11 @@ pub struct Job {
     /// First baselines that an earlier round of the same command wrote. Nobody has seen them, so they count as none.
     pub(crate) unseen_baselines: Vec<String>,
     pub(crate) warm: Option<Warm>,
+    pub(crate) reuses_tabs: bool,
+    pub(crate) fail_fast: bool,
+    pub(crate) failed_first: bool,
+    /// Its flows start in the order of a suite.
+    pub(crate) is_ordered: bool,
     /// If it is a shard: a digest of which flow goes to which. All shards of a run must have the same.
     pub division: Option<String>,
     /// Tells its results from those of other jobs on the same commit.
@@ -125,7 +146,8 @@ pub struct Job {
 impl Job {
     pub async fn prepare(kind: RunKind, project: &Project, selection: &Selection, options: &Options) -> Result<Self> {
         let mut job = Self::without_flows(kind, project, options)?;
-        let is_spec = |path: &PathBuf| kind == RunKind::Run && path.is_file() && is_code(path);
+        let is_spec =
+            |path: &PathBuf| kind == RunKind::Run && project.guest.is_none() && path.is_file() && is_code(path);
         let (specs, paths): (Vec<_>, _) = selection.paths.iter().cloned().partition(is_spec);
         let has_flows = specs.is_empty() || !paths.is_empty();
         let mut flows =
@@ -137,7 +159,7 @@ impl Job {
         if options.workers.is_none() && selection.suite(project)?.is_some_and(|file| !file.suite.parallel) {
             job.workers = 1;
         }
-        job.topic = job.topic_of(selection);
+        (job.topic, job.is_ordered) = (options.topic(project, selection), selection.suite.is_some());
         if let Some(shard) = options.shard {
             spread::check(project, selection)?;
             job.division = Some(shard.keep_own(project, &mut flows)?);
@@ -161,15 +183,7 @@ impl Job {
     pub fn outline(project: &Project, selection: &Selection, options: &Options) -> Result<Self> {
         spread::check(project, selection)?;
         let job = Self::without_flows(RunKind::Run, project, options)?;
-        Ok(Self { flows: choose(RunKind::Run, project, selection)?, topic: job.topic_of(selection), ..job })
-    }
-
-    /// The address is left out, since each push of a branch may get a new one.
-    fn topic_of(&self, selection: &Selection) -> String {
-        let browser = self.browser.map(|browser| trodden_flow::yaml::inline(&browser));
-        let (suite, device) = (selection.suite.clone(), self.device.as_ref().map(|it| it.name.to_string()));
-        let parts = [self.project.config.name.clone(), suite, self.environment.name.clone(), device, browser];
-        Vec::from_iter(parts.into_iter().flatten()).join(" · ")
+        Ok(Self { flows: choose(RunKind::Run, project, selection)?, topic: options.topic(project, selection), ..job })
     }
 
     pub fn flows(&self) -> &[Selected] {
@@ -221,6 +235,10 @@ impl Job {
             require: options.require,
             unseen_baselines: Vec::new(),
             warm: options.warm.clone(),
+            reuses_tabs: kind == RunKind::Run && !options.no_reuse && !options.headed,
+            fail_fast: options.fail_fast,
+            failed_first: options.failed_first,
+            is_ordered: false,
             division: None,
             topic: String::new(),
             trace: options.trace || (kind == RunKind::Verify && !options.is_rehearsed),

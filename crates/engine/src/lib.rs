@@ -48,6 +48,7 @@ mod veil;
 mod verify;
 pub mod versions;
 pub mod visual;
+mod watch;
 
 pub use config::{Config, MailConfig, ModelConfig, Provider, RecorderConfig, RecordingEngine, Strategy};
 pub use environment::{Environment, http_client, is_loopback, parse_address};
@@ -68,3 +69,4 @@ pub use strength::*;
 pub use template::Template;
 pub use tryout::Candidate;
 pub use veil::Veil;
+pub use watch::Watch;

@@ -95,7 +95,8 @@ pub fn admit_file(project: &Project, folder: &Path, written: &str) -> Result<(),
 }
 
 impl Config {
-    fn addresses(&self) -> impl Iterator<Item = Url> {
+    /// All that are the app's.
+    pub fn addresses(&self) -> impl Iterator<Item = Url> {
         let places = self.url.iter().chain(self.environments.values().map(|it| &it.url));
         places.chain(&self.origins).filter_map(|address| parse_address(address).ok())
     }

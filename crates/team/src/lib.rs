@@ -1,5 +1,6 @@
 //! A machine's side of a team: its sign-in, sharing files and runs, pull requests, shards and workers.
 
+mod checkout;
 mod client;
 pub mod files;
 pub mod github;

@@ -135,6 +135,11 @@ impl Login {
 
     /// Makes the project on the server if it is new, and names it in trodden.yaml. Gives its address.
     pub async fn adopt(&self, project: &Project, name: Option<&str>) -> Result<String> {
+        if variable("TRODDEN_KEY").is_some() {
+            return Err(Error::Request(
+                "TRODDEN_KEY is set, and would go to that server too; set `team` by hand".into(),
+            ));
+        }
         let name = name_from(name.unwrap_or(&project.name()));
         let team = Team { api: self.api()?, organisation: self.me.organisation.clone(), project: name };
         if !team.api.projects(&team.organisation).await?.contains(&team.project) {

@@ -34,13 +34,23 @@ pub fn folder(project: &Project) -> PathBuf {
     project.state_folder().join("shards")
 }
 
+fn file_of(project: &Project, shard: Shard) -> PathBuf {
+    folder(project).join(format!("{}-of-{}{ENDING}", shard.number, shard.of))
+}
+
+/// For before it runs. If it never ends, an earlier run's file must not stand in for it.
+pub fn forget(project: &Project, shard: Shard) {
+    _ = std::fs::remove_file(file_of(project, shard));
+}
+
 /// Gives the file.
 pub async fn write(project: &Project, job: &Job, shard: Shard, run: i64) -> Result<PathBuf> {
     let report = Store::report(project, Some(run)).await?;
     let (parcel, blobs) = Parcel::with_review(project, report.flows.into_iter().enumerate().collect());
-    let (division, topic) = (job.division.clone().unwrap_or_default(), job.topic.clone());
+    let (topic, commit) = (job.topic.clone(), crate::checkout::of(project).commit);
+    let division = trodden_flow::digest(format!("{:?}", (&job.division, &topic, commit)));
     let head = Head { shard, division, topic, run: report.run, parcel };
-    let path = folder(project).join(format!("{}-of-{}{ENDING}", shard.number, shard.of));
+    let path = file_of(project, shard);
     let pack = || -> std::io::Result<()> {
         std::fs::create_dir_all(folder(project))?;
         let mut archive = ZipWriter::new(tempfile::NamedTempFile::new_in(folder(project))?);
@@ -57,7 +67,7 @@ pub async fn write(project: &Project, job: &Job, shard: Shard, run: i64) -> Resu
 }
 
 impl Shards {
-    /// From files, or folders that hold them. A run with a shard missing could pass for a whole one, so it is refused.
+    /// From files, or folders that hold them.
     pub fn read(paths: &[PathBuf]) -> Result<Self> {
         let mut all = BTreeMap::<usize, (Head, PathBuf)>::new();
         for entry in paths.iter().flat_map(|path| WalkDir::new(path).sort_by_file_name()) {
@@ -73,7 +83,7 @@ impl Shards {
             {
                 let (one, other) = (path.display(), other.display());
                 return Err(Error::Request(format!(
-                    "{one} and {other} are not of one run: their flows, flags or timings differ"
+                    "{one} and {other} are not of one run: their commits, flows, flags or timings differ"
                 )));
             }
             // A shard that was run again replaces its earlier try.
@@ -81,12 +91,17 @@ impl Shards {
                 all.insert(head.shard.number, (head, path));
             }
         }
-        let of = all.values().next().ok_or_else(|| Error::Request(format!("there is no *{ENDING} there")))?.0.shard.of;
-        let missing =
-            Vec::from_iter((1..=of).filter(|it| !all.contains_key(it)).take(20).map(|it| format!("{it}/{of}")));
-        match missing.is_empty() {
-            true => Ok(Self(all)),
-            false => {
+        Ok(Self(all))
+    }
+
+    /// A run with a shard missing could pass for a whole one.
+    fn check(&self) -> Result<()> {
+        let of =
+            self.0.values().next().ok_or_else(|| Error::Request(format!("there is no *{ENDING} there")))?.0.shard.of;
+        match &Vec::from_iter((1..=of).filter(|it| !self.0.contains_key(it)).take(20).map(|it| format!("{it}/{of}")))[..]
+        {
+            [] => Ok(()),
+            missing => {
                 Err(Error::Team(format!("the run is not whole; there is no file for shard {}", missing.join(", "))))
             }
         }
@@ -98,6 +113,7 @@ impl Shards {
 
     /// It took as long as its slowest shard.
     pub async fn merge(self, project: &Project, emit: Emit<'_>) -> Result<Run> {
+        self.check()?;
         let heads = || self.0.values().map(|(head, _)| head);
         let place = heads().next().map(|head| (head.run.environment.clone(), head.run.url.clone())).unwrap_or_default();
         let (flows, millis) =

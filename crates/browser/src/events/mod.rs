@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::Notice;
 use crate::cdp::{BROWSER, Connection, text};
-use crate::state::{DownloadState, Navigation, PageState, State};
+use crate::state::{ContextState, DownloadState, Navigation, PageState, Request, State};
 
 /// Events that come often and say nothing of use. They are not even parsed.
 pub(crate) fn is_noise(method: &str) -> bool {
@@ -39,6 +39,7 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
             let Some(page) = state.pages.get_mut(id) else { return };
             let Some(context) = state.contexts.get_mut(&page.context) else { return };
             context.watcher.iter_mut().for_each(|watcher| watcher.see(id, page, session, method, event));
+            note_residue(page, context, method, event);
             match method {
                 "Inspector.targetCrashed" => {
                     page.crashed = true;
@@ -78,9 +79,45 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
     }
 }
 
+fn note_residue(page: &PageState, context: &mut ContextState, method: &str, event: &Value) {
+    let (residue, created) = (&mut context.residue, context.setup.created);
+    // What a page has sent may outlive it, and be answered with a cookie at any time.
+    let may_outlive = |it: &Request| {
+        it.answered.is_none() && matches!(&*it.kind, "Fetch" | "XHR" | "Other") && !it.url.ends_with("/favicon.ico")
+    };
+    match method {
+        "Page.frameNavigated" => {
+            residue.see_document(&event["frame"]);
+            residue.is_spoilt |= page.requests.values().any(may_outlive);
+        }
+        "Network.loadingFailed" => {
+            residue.is_spoilt |= page.requests.get(text(&event["requestId"])).is_some_and(may_outlive)
+        }
+        "Network.requestWillBeSent" => {
+            // A challenge that the address's own password answers is not reported.
+            let has_user = url::Url::parse(text(&event["request"]["url"])).is_ok_and(|url| !url.username().is_empty());
+            residue.is_spoilt |= event["type"] == "Ping" || has_user;
+            event.get("redirectResponse").into_iter().for_each(|it| residue.see_response("", it, created));
+        }
+        "Network.responseReceived" => residue.see_response(text(&event["type"]), &event["response"], created),
+        "Network.requestWillBeSentExtraInfo" | "Network.responseReceivedExtraInfo" => {
+            residue.see_headers(&event["headers"])
+        }
+        "Page.downloadWillBegin" | "Page.windowOpen" | "Inspector.targetCrashed" => residue.is_spoilt = true,
+        _ => {}
+    }
+}
+
 fn attach(state: &mut State, connection: &Connection, parent: &str, event: &Value) {
     let (session, info) = (text(&event["sessionId"]), &event["targetInfo"]);
     let (target, context_id) = (text(&info["targetId"]), text(&info["browserContextId"]));
+    // A second tab, a frame in another process, or any kind of worker.
+    let owner =
+        state.page_of_session.get(parent).and_then(|page| state.pages.get(page)).map_or(context_id, |it| &it.context);
+    if let Some(context) = state.contexts.get_mut(owner).filter(|_| state.pages.values().any(|it| it.context == owner))
+    {
+        context.residue.is_spoilt = true;
+    }
     let page_id = match text(&info["type"]) {
         "page" if parent == BROWSER => Some(target.to_owned()),
         "iframe" => state.page_of_session.get(parent).cloned(),
@@ -88,7 +125,10 @@ fn attach(state: &mut State, connection: &Connection, parent: &str, event: &Valu
     };
     let Some((page_id, context)) = page_id.zip(state.contexts.get_mut(context_id)) else {
         connection.post(session, "Runtime.runIfWaitingForDebugger", json!({}));
-        connection.post(parent, "Target.detachFromTarget", json!({ "sessionId": session }));
+        // A service worker gets that only once it has started, and would wait for ever if it were let go before.
+        if info["type"] != "service_worker" {
+            connection.post(parent, "Target.detachFromTarget", json!({ "sessionId": session }));
+        }
         return;
     };
     let page = state.pages.entry(page_id.clone()).or_insert_with(|| {

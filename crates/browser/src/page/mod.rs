@@ -16,6 +16,7 @@ pub(crate) mod remote;
 mod shot;
 mod storage;
 mod surveying;
+mod wiping;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -136,6 +137,9 @@ impl Page {
         params: Value,
         progress: &'a Progress,
     ) -> impl Future<Output = Result<Value>> + 'a {
+        if method.starts_with("Emulation.") {
+            self.spoil();
+        }
         let sent = self.with_state(|page| self.link.connection.send(&page.session, method, params));
         async move { self.bounded(sent?, progress).await }
     }

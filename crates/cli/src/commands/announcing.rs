@@ -4,7 +4,7 @@ use anstream::{eprint, eprintln};
 use anyhow::Result;
 use clap::Args;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Project, Run, RunKind};
+use trodden_engine::{Gathering, Project, Run, RunKind};
 use trodden_team::github::{self, PullRequest, actions};
 use trodden_team::runs::{Emit, Shared, share};
 
@@ -34,16 +34,36 @@ pub async fn watch_and_share(
 }
 
 impl CommentFlags {
+    /// Tells of the run. If there was none, an earlier commit's green comment must not stay.
+    pub async fn announce(&self, project: &Project, topic: &str, outcome: Result<(Run, Shared)>) -> Result<Run> {
+        match &outcome {
+            Ok((run, shared)) => self.tell(project, run, shared, topic).await?,
+            Err(_) if self.pull_request().is_some() => {
+                let nothing = async |emit: Emit<'_>| {
+                    Gathering::begin(project, Default::default(), 0, emit).await?.finish(0).await
+                };
+                if let Ok((run, shared)) = share(project, (&|_| {}, &Default::default()), nothing).await {
+                    _ = self.tell(project, &run, &shared, topic).await;
+                }
+            }
+            Err(_) => {}
+        }
+        outcome.map(|(run, _)| run)
+    }
+
+    fn pull_request(&self) -> Option<PullRequest> {
+        self.pr.clone().or_else(|| actions::pull_request().filter(|_| !self.no_comment))
+    }
+
     /// A comment that cannot be made is told of, and changes no exit code.
-    pub async fn announce(&self, project: &Project, run: &Run, shared: &Shared, topic: &str) -> Result<()> {
+    async fn tell(&self, project: &Project, run: &Run, shared: &Shared, topic: &str) -> Result<()> {
         if actions::is_here() {
             let (report, link) = github::report_of(project, run.id, shared).await?;
             eprint!("{}", actions::annotations(project, &report));
             actions::summarise(&github::render(&report, topic, link.as_deref()));
         }
         // A run that a newer push has cancelled must not replace that one's comment.
-        let found = || actions::pull_request().filter(|_| !self.no_comment && run.totals.cancelled == 0);
-        if let Some(pull_request) = self.pr.clone().or_else(found) {
+        if let Some(pull_request) = self.pull_request().filter(|_| self.pr.is_some() || run.totals.cancelled == 0) {
             match github::comment(project, run.id, shared, &pull_request, topic).await {
                 Ok(address) => eprintln!("{DIM}Commented: {address}{DIM:#}"),
                 Err(why) => eprintln!("{WARN}warning{WARN:#}: no comment was made on {pull_request}: {why}"),

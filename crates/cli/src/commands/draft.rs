@@ -10,7 +10,7 @@ use trodden_engine::{Error, Options, Project, RunKind, write_file};
 use trodden_flow::{Program, Time};
 
 use super::project;
-use super::run::ask_before_writing;
+use super::verify::ask_before_writing;
 use crate::exit::{Exit, Interrupts};
 use crate::terminal::{self, BOLD, Live, WARN};
 

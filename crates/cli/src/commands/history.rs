@@ -89,8 +89,8 @@ impl Report {
         let usual = [shards::folder(&project)];
         let shards = Shards::read(if paths.is_empty() { &usual } else { paths })?;
         let (topic, work) = (shards.topic(), async |emit: Emit<'_>| shards.merge(&project, emit).await);
-        let (run, shared) = watch_and_share(&project, (RunKind::Run, self.json), &Default::default(), work).await?;
-        self.comment.announce(&project, &run, &shared, &topic).await?;
+        let outcome = watch_and_share(&project, (RunKind::Run, self.json), &Default::default(), work).await;
+        let run = self.comment.announce(&project, &topic, outcome).await?;
         self.write(&project, Some(run.id)).await.map(|()| run.totals.into())
     }
 

@@ -18,6 +18,7 @@ mod record;
 mod review;
 mod revise;
 pub mod run;
+mod run_flags;
 mod secrets;
 mod server;
 mod sharing;
@@ -25,6 +26,7 @@ mod shield;
 mod studio;
 mod suites;
 mod team;
+mod verify;
 mod versions;
 
 use std::path::{Path, PathBuf};
@@ -66,7 +68,7 @@ pub enum Command {
     /// Plan, write, run and fix tests for a whole app
     Autopilot(Box<autopilot::Autopilot>),
     /// Run flows twice, the second time in a new browser, and approve those that pass
-    Verify(run::Verify),
+    Verify(verify::Verify),
     /// Run flows, or Playwright specs
     Run(Box<run::Run>),
     /// Accept or reject what runs and models have proposed
@@ -125,6 +127,8 @@ pub enum Command {
     Mail(secrets::Mail),
     /// Print the JSON Schema of a flow, for editors
     Schema(flows::Schema),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
     /// Download Chrome for Testing, or the audit's scanners
     Install(browser::Install),
     /// Say what is missing on this machine, and how to get it
@@ -178,6 +182,7 @@ impl Command {
             Self::GithubToken(command) => command.execute().await,
             Self::Server(command) => command.execute().await,
             Self::Worker(command) => Box::pin(command.execute()).await,
+            Self::Completions { shell } => Ok(crate::help::print_completions(shell)),
             Self::Doctor => browser::doctor().await,
         }
     }

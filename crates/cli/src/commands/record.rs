@@ -11,7 +11,7 @@ use trodden_engine::{
 };
 
 use super::project;
-use super::run::ask_before_writing;
+use super::verify::ask_before_writing;
 use crate::exit::{Exit, Interrupts};
 use crate::terminal::{self, BOLD, GOOD, Live, StepList, count};
 

@@ -94,8 +94,7 @@ fn show(outcome: &Outcome, json: bool, (verb, place): (&str, &str), other_way: &
         println!("{WARN}left out{WARN:#}: {path}: {why}");
     }
     for conflict in &outcome.conflicts {
-        let (path, by, at) = (&conflict.path, &conflict.by, terminal::local_time(conflict.at));
-        println!("\n{BAD}conflict{BAD:#}: {path} has changed here, and by {by} on {at}\n{}", conflict.patch);
+        println!("\n{BAD}conflict{BAD:#}: {} has changed {}\n{}", conflict.path, conflict.changed, conflict.patch);
     }
     if !outcome.conflicts.is_empty() {
         println!(

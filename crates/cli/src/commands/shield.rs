@@ -165,9 +165,8 @@ impl Shield {
         }
         let project = project()?;
         let (job, shown) = (options.job(&project).await?, (RunKind::Run, self.app.json));
-        let (run, shared) =
-            watch_and_share(&project, shown, &cancel, async |emit| job.execute(emit, &cancel).await).await?;
-        self.comment.announce(&project, &run, &shared, &job.topic).await?;
+        let outcome = watch_and_share(&project, shown, &cancel, async |emit| job.execute(emit, &cancel).await).await;
+        let run = self.comment.announce(&project, &job.topic, outcome).await?;
         let results = Store::report(&project, Some(run.id)).await?;
         self.junit.iter().try_for_each(|path| write_file(path, report::junit(&results)))?;
         if self.app.json {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Project, Server};
+use crate::support::{Project, Server, repository};
 
 #[test]
 fn init_writes_a_project_that_runs_and_never_overwrites_it() {
@@ -90,4 +90,27 @@ fn the_demo_heals_its_redesign_catches_its_own_bug_and_leaves_the_current_folder
     project.trodden("demo").exits(0).says("approved").says("2 passed").says("1 healed").says("1 regression");
     assert_eq!(std::fs::read_dir(project.path("")).unwrap().count(), 0);
     assert!(project.all_files().iter().any(|path| path.ends_with("report.html")));
+}
+
+#[test]
+fn the_npm_wrapper_has_this_version_and_hands_on_words_and_exit_codes() {
+    let (project, read) =
+        (Project::empty(), |name| std::fs::read_to_string(repository().join("npm").join(name)).unwrap());
+    assert_eq!(read("package.json").matches(env!("CARGO_PKG_VERSION")).count(), 6);
+    project.write("package.json", read("package.json")).write("trodden.js", read("trodden.js"));
+    let run = || {
+        std::process::Command::new("node")
+            .args(["trodden.js", "run", "no such"])
+            .current_dir(project.path(""))
+            .output()
+            .unwrap()
+    };
+    assert_eq!(run().status.code(), Some(3));
+    for platform in ["linux-x64", "linux-arm64", "darwin-x64", "darwin-arm64"] {
+        project.write(&format!("node_modules/@trodden/{platform}/package.json"), "{}");
+        let link = project.path(&format!("node_modules/@trodden/{platform}/trodden"));
+        std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_trodden"), link).unwrap();
+    }
+    assert_eq!((run().status.code(), run().stderr), (Some(2), b"error: there is no file or folder no such\n".to_vec()));
+    project.trodden("completions zsh").exits(0).says("#compdef trodden").says("--fail-fast");
 }

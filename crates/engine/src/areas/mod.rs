@@ -166,7 +166,7 @@ impl Entry {
     }
 }
 
-fn is_flow(path: &Path) -> bool {
+pub(crate) fn is_flow(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     name.ends_with(FLOW_SUFFIX) || name.ends_with(".flow.yml")
 }

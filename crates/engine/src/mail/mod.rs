@@ -19,7 +19,18 @@ pub(crate) enum PostOffice {
 }
 
 fn notice_of(port: u16, project: &Project) -> std::path::PathBuf {
-    project.state_folder().join(format!("mail-{port}"))
+    Project::new(project.home().to_owned(), Default::default()).state_folder().join(format!("mail-{port}"))
+}
+
+/// The project's catchers, for a process whose jobs overlap. They last until this is dropped.
+pub async fn keep_catching(project: &Project) -> Result<impl Sized + use<>> {
+    let (config, mut offices) = (&project.config, Vec::new());
+    for mail in config.mail.iter().chain(config.environments.values().flat_map(|it| &it.mail)) {
+        let mut office = PostOffice::open(mail, project).await?;
+        office.share(mail, project).await?;
+        offices.push(office);
+    }
+    Ok(offices)
 }
 
 impl PostOffice {

@@ -62,6 +62,12 @@ impl Turn<'_> {
                     let held_back = played.seats.values().flat_map(|seat| seat.bounds.take_held_back());
                     held_back.filter(|_| played.attempt.verdict() != Verdict::Passed).for_each(|it| self.note(it));
                     self.propose_repairs(&self.flow.plan, None, played.repairs);
+                    if self.runner.job.reuses_tabs
+                        && played.attempt.verdict() == Verdict::Passed
+                        && let Some(seat) = played.seats.into_values().next()
+                    {
+                        browser.take_back(seat.context, seat.page).await;
+                    }
                     break (played.attempt, played.targets, played.shots, played.is_browser_suspect);
                 }
             }

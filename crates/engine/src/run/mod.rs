@@ -106,7 +106,8 @@ impl Job {
             self.flows.iter().partition(|flow| self.browser.is_some() && !is_skipped(self.kind, flow));
         let claims =
             |flow: &&Selected| if is_skipped(self.kind, flow) { Claims::default() } else { Claims::of(&flow.plan) };
-        let (schedule, totals) = (Schedule::new(native.iter().map(claims).collect()), Mutex::new(run.totals));
+        let order = self.starting_order(&store, &run.environment, &native).await?;
+        let (schedule, totals) = (Schedule::new(native.iter().map(claims).collect(), order), Mutex::new(run.totals));
         let keep = async |position, mut result: FlowResult| -> Result<()> {
             chronicle.conclude(run.id, &mut result).await?;
             store.add_result(&run, position, &mut result, self.is_tryout).await?;
@@ -115,10 +116,19 @@ impl Job {
             Ok(())
         };
         let work = async || -> Result<()> {
-            let mut worker = Worker::new(self.warm.clone());
+            let mut worker = Worker::new(self.warm.clone()).await;
             while let Some(slot) = schedule.next().await {
                 let position = slot.position;
-                keep(position, runner.take_turn(&mut worker, position, native[position], cancel).await?).await?;
+                let (flow, so_far) = (native[position], *totals.lock());
+                let result = if self.fail_fast && so_far.failed + so_far.errors > 0 {
+                    FlowResult {
+                        notes: vec![self.masker.mask("not run, after a failure")],
+                        ..FlowResult::of(flow, &self.masker)
+                    }
+                } else {
+                    runner.take_turn(&mut worker, position, flow, cancel).await?
+                };
+                keep(position, result).await?;
             }
             Ok(())
         };
@@ -141,7 +151,8 @@ impl Job {
                     }
                     Some(None) => break,
                     None => {
-                        totals.lock().cancelled += 1;
+                        let rest = FlowResult::new("playwright".into(), ".".into(), self.masker.mask("The rest"));
+                        keep(position, FlowResult { verdict: Verdict::Cancelled, ..rest }).await?;
                         break;
                     }
                 }
@@ -150,7 +161,26 @@ impl Job {
         let run = Run { millis: Some(began.elapsed().as_millis() as u64), totals: *totals.lock(), ..run.clone() };
         store.finish_run(&run).await?;
         emit(Event::RunFinished { run: &run });
+        store.prune(&self.project).await?;
         Ok(run)
+    }
+
+    /// With several workers, the longest come first, so that none is left to run alone at the end.
+    async fn starting_order(&self, store: &Store, environment: &str, flows: &[&Selected]) -> Result<Vec<usize>> {
+        let mut order = Vec::from_iter(0..flows.len());
+        let by_length = self.workers > 1 && self.workers < flows.len() && self.kind == RunKind::Run && !self.is_ordered;
+        if by_length || self.failed_first {
+            let latest = store.latest_results(environment, flows.len()).await?;
+            order.sort_by_cached_key(|at| {
+                let last = latest.get(&flows[*at].id);
+                let millis = || last.map_or_else(|| crate::spread::estimate(flows[*at]), |(_, millis)| *millis);
+                std::cmp::Reverse((
+                    self.failed_first && last.is_some_and(|(worked, _)| !worked),
+                    by_length.then(millis),
+                ))
+            });
+        }
+        Ok(order)
     }
 
     /// The catcher listens even if no flow reads mail, because an app that cannot send its mail often fails. Then it is

@@ -25,6 +25,12 @@ use crate::{Attempt, Error, Selected, Stage, Verdict};
 #[derive(Default)]
 pub(crate) struct Sessions(Mutex<HashMap<(String, bool), Slot>>);
 
+impl Sessions {
+    pub fn forget_refusals(&self) {
+        self.0.lock().retain(|_, slot| slot.try_lock().is_ok_and(|it| matches!(*it, Standing::SignedIn(_))));
+    }
+}
+
 type Slot = Arc<tokio::sync::Mutex<Standing>>;
 
 #[derive(Default)]

@@ -49,8 +49,9 @@ impl Claims {
 }
 
 impl Schedule {
-    pub fn new(claims: Vec<Claims>) -> Self {
-        let queue = Queue { waiting: (0..claims.len()).collect(), running: Vec::new() };
+    /// `order` has each position once.
+    pub fn new(claims: Vec<Claims>, order: Vec<usize>) -> Self {
+        let queue = Queue { waiting: order, running: Vec::new() };
         Self { claims, queue: Mutex::new(queue), freed: Notify::new() }
     }
 
@@ -93,7 +94,8 @@ mod tests {
     fn a_flow_that_must_wait_is_passed_over_until_its_data_is_free() {
         let names = |text: &str| text.split_whitespace().map(str::to_owned).collect();
         let flows = [("books", ""), ("", "books"), ("books", "users"), ("", "books")];
-        let schedule = Schedule::new(flows.map(|it| Claims { reads: names(it.0), writes: names(it.1) }).into());
+        let schedule =
+            Schedule::new(flows.map(|it| Claims { reads: names(it.0), writes: names(it.1) }).into(), vec![0, 1, 2, 3]);
         let start = || schedule.next().now_or_never().flatten();
         let readers = [start().unwrap(), start().unwrap()];
         assert_eq!(readers.each_ref().map(|slot| slot.position), [0, 2]);

@@ -34,8 +34,7 @@ impl Seat {
         if intercepts {
             options.interceptor = Some(Arc::new(Gate(mocks.clone(), bounds.clone())));
         }
-        let context = browser.new_context(options).await?;
-        let page = context.new_page().await?;
+        let (context, page) = browser.open(options).await?;
         Ok(Self {
             context,
             tabs: HashMap::from([("main".to_owned(), page.clone())]),

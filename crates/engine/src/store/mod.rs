@@ -1,6 +1,7 @@
 //! The history of runs, in SQLite. Each result is committed as it comes, so a killed run keeps what it had.
 
 mod migrations;
+mod pruning;
 mod shared;
 mod tables;
 mod trends;

@@ -75,6 +75,17 @@ impl Store {
         Ok(runs)
     }
 
+    /// By the flow's id, whether it last worked and how long it took, as far as the last few runs of so many flows tell.
+    pub(crate) async fn latest_results(&self, environment: &str, flows: usize) -> Result<HashMap<String, (bool, u64)>> {
+        use result::Column::{Branch, Environment, FlowId, Id, Millis, Worked};
+        let query =
+            self.own_results().filter(Branch.eq("")).filter(Environment.eq(environment)).filter(Worked.is_not_null());
+        let query =
+            query.order_by_desc(Id).limit(3 * flows as u64 + 500).select_only().columns([FlowId, Worked, Millis]);
+        let rows: Vec<(String, bool, i64)> = query.into_tuple().all(&self.database).await?;
+        Ok(rows.into_iter().rev().map(|(id, worked, millis)| (id, (worked, millis as u64))).collect())
+    }
+
     /// Its id, and its time if it has ended.
     pub async fn last_run(&self) -> Result<Option<(i64, Option<i64>)>> {
         Ok(self.own_runs().order_by_desc(run::Column::Id).one(&self.database).await?.map(|row| (row.id, row.millis)))

@@ -7,7 +7,6 @@ mod push;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use chrono::{DateTime, Utc};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use trodden_engine::versions::unified_diff;
@@ -46,8 +45,8 @@ pub struct Outcome {
 #[derive(Serialize)]
 pub struct Conflict {
     pub path: String,
-    pub by: String,
-    pub at: DateTime<Utc>,
+    /// Where, by whom and when, in words.
+    pub changed: String,
     /// From the team's text to this machine's. Empty for a picture.
     pub patch: String,
 }
@@ -57,6 +56,8 @@ pub struct Conflict {
 struct Agreed {
     team: String,
     files: BTreeMap<String, String>,
+    /// The branch of git's that each was on then, unless it was the default one.
+    branches: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,6 +79,7 @@ struct Comparison<'a> {
     project: &'a Project,
     team: &'a Team,
     agreed: Agreed,
+    branch: Option<String>,
     differences: Vec<Difference>,
     outcome: Outcome,
     _turn: std::fs::File,
@@ -107,7 +109,7 @@ impl<'a> Comparison<'a> {
     async fn make(project: &'a Project, team: &'a Team, scope: &Scope) -> Result<Self> {
         let turn = project.take_turn("team").await?;
         let agreed = stored::read::<Agreed>(&agreed_file(project))?.filter(|agreed| agreed.team == team.address());
-        let agreed = agreed.unwrap_or_else(|| Agreed { team: team.address(), files: BTreeMap::new() });
+        let agreed = agreed.unwrap_or_else(|| Agreed { team: team.address(), ..Agreed::default() });
         let mut theirs = BTreeMap::from_iter(team.revisions(None).await?.into_iter().map(|it| (it.path.clone(), it)));
         let (ours, needed) = own_files(project)?;
         let known = BTreeSet::from_iter(ours.into_iter().chain(needed.clone()).chain(theirs.keys().cloned()));
@@ -116,7 +118,9 @@ impl<'a> Comparison<'a> {
         if let Some(stray) = names.iter().find(|name| !known.iter().any(|path| covers(name, path))) {
             return Err(Error::Request(format!("neither this project nor the team has a flow or a suite at {stray}")));
         }
-        let mut it = Self { project, team, agreed, differences: Vec::new(), outcome: Outcome::default(), _turn: turn };
+        let branch = crate::checkout::of(project).branch;
+        let mut it =
+            Self { project, team, agreed, branch, differences: Vec::new(), outcome: Outcome::default(), _turn: turn };
         let flows_folder = project.name_of(&project.flows_folder());
         for path in known.into_iter().filter(|path| names.is_empty() || names.iter().any(|name| covers(name, path))) {
             let theirs = theirs.remove(&path);
@@ -129,7 +133,7 @@ impl<'a> Comparison<'a> {
                 None => {}
             }
         }
-        it.recognise_stale_copies().await?;
+        it.consult_history().await?;
         Ok(it)
     }
 
@@ -149,23 +153,36 @@ impl<'a> Comparison<'a> {
         self.differences.push(Difference { path, kind, ours, theirs, changed });
     }
 
-    /// A file may have come by git. One that the team had too, later than the two last agreed, holds no edit of ours.
-    async fn recognise_stale_copies(&mut self) -> Result<()> {
-        let (team, agreed) = (self.team, &self.agreed.files);
-        let examine = async |difference: &mut Difference| {
-            let history = team.revisions(Some(&difference.path)).await?;
-            let since = history
-                .iter()
-                .rposition(|it| it.digest.is_some() && it.digest.as_ref() == agreed.get(&difference.path));
-            if history[since.unwrap_or(0)..].iter().any(|it| it.digest == difference.ours) {
-                difference.changed = Side::Theirs;
-            } else if difference.their_digest().is_none() && !agreed.contains_key(&difference.path) {
-                difference.changed = Side::Ours;
-            }
-            Ok(())
+    /// Either side may have gone back in time: a checkout by git, and the server by a backup. Its history tells.
+    async fn consult_history(&mut self) -> Result<()> {
+        let (team, Agreed { files, branches, .. }, branch) = (self.team, &self.agreed, &self.branch);
+        let examine = async |difference: &mut Difference| -> Result<Option<String>> {
+            let (path, agreed) = (&difference.path, files.get(&difference.path));
+            let has_switched = agreed.is_some() && branches.get(path) != branch.as_ref();
+            let is_plain = match difference.changed {
+                Side::Ours => !has_switched || difference.theirs.is_none(),
+                Side::Theirs => agreed.is_none(),
+                Side::Both => false,
+            };
+            let history = if is_plain { return Ok(None) } else { team.revisions(Some(path)).await? };
+            let place_of = |digest: Option<&String>| {
+                history.iter().rposition(|it| digest.is_some() && it.digest.as_ref() == digest)
+            };
+            let (ours, since) = (place_of(difference.ours.as_ref()), place_of(agreed));
+            let is_only_behind = has_switched && (ours.is_some() || difference.ours.is_none());
+            difference.changed = match difference.changed {
+                Side::Theirs if since.is_none() => Side::Both,
+                _ if is_only_behind => Side::Theirs,
+                Side::Both if ours.is_some() && ours >= since => Side::Theirs,
+                Side::Both if difference.their_digest().is_none() && agreed.is_none() => Side::Ours,
+                side => side,
+            };
+            Ok(is_only_behind.then(|| difference.path.clone()))
         };
-        let doubtful = self.differences.iter_mut().filter(|it| it.changed == Side::Both && it.ours.is_some());
-        stream::iter(Vec::from_iter(doubtful.map(examine))).buffer_unordered(AT_ONCE).try_collect().await
+        let examined = stream::iter(Vec::from_iter(self.differences.iter_mut().map(examine))).buffer_unordered(AT_ONCE);
+        let forgotten: Vec<_> = examined.try_collect().await?;
+        forgotten.into_iter().flatten().for_each(|path| self.agree(path, None));
+        Ok(())
     }
 
     /// The files that are to go from the side that sends. The rest is told of in the outcome.
@@ -177,8 +194,8 @@ impl<'a> Comparison<'a> {
         for difference in differences {
             match (disputed.contains(family(&difference.path)), difference.changed) {
                 (true, _) if overrules => chosen.push(difference),
-                (true, Side::Both) => self.outcome.conflicts.push(self.describe(difference).await?),
-                (true, _) => {}
+                // Settling it replaces all of these, so all are shown.
+                (true, _) => self.outcome.conflicts.push(self.describe(difference).await?),
                 (false, side) if side == sender => chosen.push(difference),
                 (false, _) => self.outcome.other_way += 1,
             }
@@ -186,8 +203,15 @@ impl<'a> Comparison<'a> {
         Ok(chosen)
     }
 
-    async fn describe(&self, Difference { path, kind, theirs, .. }: Difference) -> Result<Conflict> {
-        let Revision { digest, by, created: at, .. } = theirs.expect("what the server never had is ours alone");
+    async fn describe(&self, Difference { path, kind, theirs, changed, .. }: Difference) -> Result<Conflict> {
+        let digest = theirs.as_ref().and_then(|it| it.digest.clone());
+        let by =
+            theirs.map(|it| format!("by {} on {}", it.by, it.created.format("%Y-%m-%d %H:%M UTC"))).unwrap_or_default();
+        let changed = match changed {
+            Side::Ours => "here".into(),
+            Side::Theirs => by,
+            Side::Both => format!("here, and {by}"),
+        };
         let mut patch = String::new();
         if matches!(kind, Kind::Flow | Kind::Suite) {
             let theirs = if let Some(name) = &digest { self.team.fetch(name).await? } else { Vec::new() };
@@ -195,7 +219,7 @@ impl<'a> Comparison<'a> {
                 .map(|bytes| String::from_utf8_lossy(&bytes).replace(|it: char| it.is_control() && it != '\n', " "));
             patch = unified_diff(&theirs, &ours, "the team's", "yours");
         }
-        Ok(Conflict { path, by, at, patch })
+        Ok(Conflict { path, changed, patch })
     }
 
     /// A link is followed only within the project, so that no other file is sent or replaced.
@@ -216,6 +240,10 @@ impl<'a> Comparison<'a> {
     }
 
     fn agree(&mut self, path: String, digest: Option<String>) {
+        match self.branch.clone().filter(|_| digest.is_some()) {
+            Some(branch) => self.agreed.branches.insert(path.clone(), branch),
+            None => self.agreed.branches.remove(&path),
+        };
         match digest {
             Some(digest) => self.agreed.files.insert(path, digest),
             None => self.agreed.files.remove(&path),

@@ -27,8 +27,8 @@ pub async fn pull(
     tell: &dyn Fn(&str),
 ) -> Result<Outcome> {
     let mut comparison = Comparison::make(project, team, scope).await?;
-    let chosen = comparison.choose(Side::Theirs, scope.overrules).await?;
-    comparison.take(&chosen, is_trusted, tell).await?;
+    let mut chosen = comparison.choose(Side::Theirs, scope.overrules).await?;
+    comparison.take(&mut chosen, is_trusted, tell).await?;
     Ok(comparison.outcome)
 }
 
@@ -61,13 +61,15 @@ pub async fn fetch_suite(project: &Project, name: &str) -> Result<Option<Outcome
             chosen.push(difference);
         }
     }
-    comparison.take(&chosen, false, &|_| {}).await?;
+    comparison.take(&mut chosen, false, &|_| {}).await?;
     Ok(Some(comparison.outcome))
 }
 
 impl Comparison<'_> {
-    async fn take(&mut self, chosen: &[Difference], is_trusted: bool, tell: &dyn Fn(&str)) -> Result<()> {
+    async fn take(&mut self, chosen: &mut [Difference], is_trusted: bool, tell: &dyn Fn(&str)) -> Result<()> {
         let project = self.project;
+        // If this is cut short, no suite is there that would pass with only some of its flows.
+        chosen.sort_by_key(|it| it.kind == Kind::Suite);
         for batch in chosen.chunks(BATCH) {
             let (mut contents, mut arrivals) = (Vec::new(), Vec::new());
             for some in batch.chunks(AT_ONCE) {

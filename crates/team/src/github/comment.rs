@@ -22,8 +22,9 @@ pub fn render(RunReport { run, flows }: &RunReport, topic: &str, link: Option<&s
     let against =
         checkout.filter(|it| it.branch.is_some()).map(|it| it.base.as_ref().map_or("the default branch".into(), code));
     // With no server, a CI machine has nothing to compare with, and every flow would be new.
-    let changes = Some(totals.changes())
-        .filter(|it| !it.is_empty() && (checkout.is_some() || totals.new + totals.skipped < totals.all()));
+    let changes = Some(totals.changes()).filter(|it| {
+        !it.is_empty() && (checkout.is_some_and(|it| it.by.is_some()) || totals.new + totals.skipped < totals.all())
+    });
     let facts = [
         changes.map(|it| format!("**{it}**{}", against.map(|base| format!(" against {base}")).unwrap_or_default())),
         Some(code(if topic.is_empty() { &run.environment } else { topic })),
@@ -34,6 +35,9 @@ pub fn render(RunReport { run, flows }: &RunReport, topic: &str, link: Option<&s
     let mut text =
         format!("### {mark} Trodden: {totals}\n\n{}\n", Vec::from_iter(facts.into_iter().flatten()).join(" · "));
 
+    if flows.is_empty() {
+        text += "\nNo flow could be run. The job's log says why.\n";
+    }
     let mut left_out = 0;
     for heading in ["Regressions", "Failed", "Could not run", "Flaky", "Healed", "Fixed"] {
         let mut lead = format!("\n**{heading}**\n\n");

@@ -5,7 +5,7 @@ mod api;
 mod comment;
 
 use reqwest::Method;
-use trodden_engine::{Error, Project, Result, RunReport, Store};
+use trodden_engine::{Checkout, Error, Project, Result, RunReport, Store};
 use trodden_flow::digest;
 
 pub use self::api::{GitHub, PullRequest, Site};
@@ -47,7 +47,9 @@ pub async fn report_of(project: &Project, run: i64, shared: &Shared) -> Result<(
     {
         return Ok((report, Some(team.link_to(shared.run.id))));
     }
-    Ok((Store::report(project, Some(run)).await?, actions::link_to_job()))
+    let mut report = Store::report(project, Some(run)).await?;
+    report.run.checkout = Some(Checkout { commit: crate::checkout::of(project).commit, ..Checkout::default() });
+    Ok((report, actions::link_to_job()))
 }
 
 /// Has the server keep it for the organisation, whose name is given. With none, the server forgets the one it has.

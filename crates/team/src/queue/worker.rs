@@ -72,7 +72,7 @@ pub async fn work(
     queue.team.get::<()>("").await?;
     let worker = Worker { queue, host, options, visits: RefCell::default(), browsers: Warm::default(), tell };
     let mut endings = queue.client.subscribe(queue.subject("ended", "*")).await.map_err(failed)?;
-    let consumer = queue.consumer().await?;
+    let (consumer, _mail) = (queue.consumer().await?, trodden_engine::mail::keep_catching(host).await?);
     tell(&format!("Waiting for the flows of {}", queue.team.address()));
     let hearing = async {
         while let Some(message) = endings.next().await {
@@ -207,7 +207,7 @@ impl Worker<'_> {
         }
         let paths = task.flows.iter().map(|flow| root.join(&flow.path)).collect();
         let selection = Selection { paths, person: task.settings.person.clone(), ..Selection::default() };
-        let options = Options { warm: Some(visit.warm.clone()), ..self.options_for(&project, &task.settings) };
+        let options = Options { warm: Some(visit.warm.clone()), ..self.options_for(&project, &task.settings)? };
         let job = Job::prepare(RunKind::Run, &project, &selection, &options).await?;
         let (_, results) = job.execute_keeping(&|_| {}, &visit.ended).await?;
         results.iter().for_each(|result| (self.tell)(&format!("{}: {}", result.verdict, result.path)));
@@ -218,13 +218,23 @@ impl Worker<'_> {
         Ok(parcel)
     }
 
-    /// The task's address is only its sender's word, like an agent's: secrets go there if this machine knows it too.
-    fn options_for(&self, project: &Project, settings: &Settings) -> Options {
+    /// The task's address is only its sender's word, so this machine has to know it too.
+    fn options_for(&self, project: &Project, settings: &Settings) -> Result<Options> {
         let Settings { environment, url, device, timeout, retries, trace, no_heal, .. } = settings.clone();
+        let site = url.as_deref().map(parse_address).transpose().map_err(Error::Request)?.map(|url| url.origin());
+        if let Some(site) =
+            site.filter(|site| !self.options.is_trusted && !project.config.addresses().any(|it| it.origin() == *site))
+        {
+            let site = site.ascii_serialization();
+            return Err(Error::Request(format!(
+                "{site} is neither in its trodden.yaml nor its `--url`, and it has no `--trust`"
+            )));
+        }
         let environment = environment.filter(|name| project.config.environments.contains_key(name));
         let own = Options { environment, url: self.options.url.clone(), ..Options::default() };
+        // Its own spelling of the address may have a user and a password.
         let is_own = own.environment(project).is_ok_and(|it| url.as_ref().is_none_or(|url| *url == it.address()));
-        let place = if is_own { own } else { Options { url, is_url_an_agents: !self.options.is_trusted, ..own } };
-        Options { device, timeout, retries, trace, no_heal, workers: Some(1), ..place }
+        let url = if is_own { own.url.clone() } else { url };
+        Ok(Options { url, device, timeout, retries, trace, no_heal, workers: Some(1), ..own })
     }
 }

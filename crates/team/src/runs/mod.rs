@@ -1,6 +1,5 @@
 //! Sharing runs and audits. A run is sent from the project's own history while it goes on, or else later.
 
-mod checkout;
 mod outbox;
 
 use std::time::Duration;
@@ -12,8 +11,8 @@ use trodden_engine::{Error, Event, Project, Result, Run, RunReport};
 
 pub use self::outbox::flush;
 use self::outbox::{Entry, Letter, Sender};
-use crate::Team;
 use crate::wire::{RunState, TeamRun};
+use crate::{Team, checkout};
 
 /// A server takes a run for lost when it has missed many of these.
 const HEARTBEAT: Duration = Duration::from_secs(2);

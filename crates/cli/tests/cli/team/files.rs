@@ -70,6 +70,13 @@ pub fn both_sides_keep_their_edits(backend: &Backend) {
     two.flow("third", &["goto: /", "expect: Shop"]);
     two.trodden("pull").exits(1).says("- flows/other.flow.yaml").says("conflict: flows/third");
     assert!(two.has("flows/third.flow.yaml") && !two.has("flows/other.flow.yaml"));
+    // Another branch's older files are no edit.
+    let on_old_branch = |line: &str| one.command(line).env("TRODDEN_BRANCH", "old").run();
+    one.write(HOME, &first);
+    std::fs::remove_file(one.path("suites/smoke.suite.yaml")).unwrap();
+    for _ in 0..2 {
+        on_old_branch("push").exits(0).says("Pushed nothing");
+    }
     // A clone that has never pulled is only behind.
     let clone = hub.mate("clone", &app);
     clone.write(HOME, &first);

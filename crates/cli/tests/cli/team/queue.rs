@@ -85,7 +85,7 @@ fn secrets_are_the_workers_own_and_its_owner_says_what_a_flow_may_do() {
     run("flows/open.flow.yaml --url http://unlisted.invalid")
         .run()
         .exits(3)
-        .says("is not sent to http://unlisted.invalid");
+        .says("http://unlisted.invalid is neither in its trodden.yaml");
 
     sender.flow(
         "slow",

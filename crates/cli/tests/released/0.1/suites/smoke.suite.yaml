@@ -1,0 +1,3 @@
+name: Smoke
+flows:
+  - flows/buy.flow.yaml
