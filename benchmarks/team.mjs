@@ -2,7 +2,7 @@
 // Usage: node benchmarks/team.mjs TRODDEN
 // The server is on SQLite and a folder, unless TRODDEN_DATABASE and TRODDEN_STORAGE say otherwise. The database must be empty.
 import { createHash, randomBytes } from 'node:crypto';
-import { freePort, peakMegabytes, quantile, scratch, serve, start, succeed, trodden, write } from './support.mjs';
+import { freePort, peakMegabytes, quantile, scratch, start, succeed, trodden, write } from './support.mjs';
 
 const [CLIENTS, RUNS, PER_RUN, PICTURES, PICTURE_BYTES] = [50, 4, 100, 5, 50_000];
 const [FLOWS, WORKERS, SLOTS] = [10_000, 3, 4];
@@ -51,15 +51,15 @@ console.log(`${CLIENTS} clients: ${runs} runs of ${PER_RUN} results and ${PICTUR
 console.log(`  ${((runs * PER_RUN) / seconds).toFixed(0)} results and ${((runs * PICTURES) / seconds).toFixed(0)} pictures a second`);
 console.log(`  a request: median ${percentile(0.5)} ms, 99th percentile ${percentile(0.99)} ms; server ${peakMegabytes(server)} MB`);
 
-// Each flow is one request and needs no browser, so what is timed is all that goes around it.
-const [port, url] = [await freePort(), await serve((_, reply) => reply.end('ok'))];
+// Each flow runs `true` and needs no browser, so what is timed is all that goes around a flow.
+const port = await freePort();
 const nats = start('nats-server', ['-js', '-a', '127.0.0.1', '-p', port, '-sd', scratch()]);
 await nats.printed(/Server is ready/);
 const env = { TRODDEN_KEY: key, TRODDEN_QUEUE: `nats://127.0.0.1:${port}` };
-const checkout = () => write(scratch(), { 'trodden.yaml': `url: ${url}\nteam: ${origin}/acme/shop\n` });
-const flow = (n) => [`flows/${n % 100}/${n}.flow.yaml`, `name: F${n}\nsteps:\n  - request: { url: /${n}, expect: { status: 200 } }\n`];
+const checkout = () => write(scratch(), { 'trodden.yaml': `commands: { nothing: ['true'] }\nteam: ${origin}/acme/shop\n` });
+const flow = (n) => [`flows/${n % 100}/${n}.flow.yaml`, `name: F${n}\nsteps:\n  - command: { run: nothing }\n`];
 const cwd = write(checkout(), Object.fromEntries(Array.from({ length: FLOWS }, (_, n) => flow(n))));
-const workers = Array.from({ length: WORKERS }, () => start(trodden, ['worker', '--workers', SLOTS], { cwd: checkout(), env }));
+const workers = Array.from({ length: WORKERS }, () => start(trodden, ['worker', '--trust', '--workers', SLOTS], { cwd: checkout(), env }));
 await Promise.all(workers.map((worker) => worker.printed(/Waiting/)));
 const run = start(trodden, ['run', '--distributed'], { cwd, env });
 await run.printed(/^Running/m);
@@ -67,6 +67,6 @@ const sending = run.seconds();
 await run.printed(new RegExp(`${FLOWS} passed`));
 const [moving, memory] = [run.seconds() - sending, [nats, workers[0]].map(peakMegabytes)];
 await succeed(run);
-console.log(`${FLOWS} flows over ${WORKERS} workers of ${SLOTS} slots: ${sending.toFixed(1)} s to send the files, then ${moving.toFixed(1)} s`);
+console.log(`${FLOWS} flows over ${WORKERS} workers of ${SLOTS} slots: ${sending.toFixed(1)} s to read them, then ${moving.toFixed(1)} s`);
 console.log(`  ${(FLOWS / moving).toFixed(0)} flows a second; NATS ${memory[0]} MB, a worker ${memory[1]} MB`);
 process.exit(0);

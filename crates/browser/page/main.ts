@@ -111,7 +111,7 @@ const methods = {
   middle: (): Point => ({ x: innerWidth / 2, y: innerHeight / 2 }),
   title: () => document.title,
   forgetTab(): void {
-    sessionStorage.clear();
+    if (origin !== 'null') sessionStorage.clear();
     window.name = '';
   },
   address: () => location.href,

@@ -2,15 +2,19 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use regex::{Regex, RegexBuilder};
 use trodden_browser::Device;
-use trodden_flow::{Diagnostic, Flow, Plan, fs};
+use trodden_flow::{Diagnostic, Flow, FlowFile, Plan, Planner, fs};
 
 use crate::areas::Area;
 use crate::suites::SuiteFile;
 use crate::versions::Pending;
 use crate::{Error, Project, Result, Standing, Strength};
+
+/// Of files to read.
+const LEAST_FOR_A_THREAD: usize = 100;
 
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
@@ -49,6 +53,13 @@ pub struct Survey {
     pub problems: Vec<Diagnostic>,
 }
 
+/// What came of one file.
+struct Reading {
+    file: Option<Arc<FlowFile>>,
+    selected: Option<Selected>,
+    found: Vec<Diagnostic>,
+}
+
 impl Survey {
     /// The flows, if there is no problem in any file.
     pub fn sound(self) -> Result<Vec<Selected>> {
@@ -82,53 +93,79 @@ impl Selected {
 impl Selection {
     /// The chosen flows that are sound, in order, and every problem in the others.
     pub fn survey(&self, project: &Project) -> Result<Survey> {
-        let grep = self.grep.as_deref().map(parse_grep).transpose()?;
-        let mut planner = project.planner();
-        let (mut flows, mut problems) = (Vec::new(), Vec::new());
-        let mut owners_of_ids = HashMap::new();
-        let suite = self.suite(project)?;
+        let (grep, suite) = (self.grep.as_deref().map(parse_grep).transpose()?, self.suite(project)?);
         let person = suite.as_ref().and_then(|file| file.known_person(project)).or(self.person.as_deref());
-        for (file, is_named) in self.files(project, suite.as_ref(), &mut problems)? {
-            let path = project.name_of(&file);
-            let Ok(file) = planner.read(&file).map_err(|found| problems.extend(found)) else { continue };
-            let flow = &file.flow;
-            let id = flow.id.clone().unwrap_or_else(|| path.clone());
-            if let Some(owner) = owners_of_ids.insert(id.clone(), path.clone()) {
-                let problem = Diagnostic::error(format!("{owner} has this id too"), file.locate_key("id"));
-                problems.push(problem.with_help("remove the id from the copy"));
+        let (mut flows, mut problems, mut owners_of_ids) = (Vec::new(), Vec::new(), HashMap::new());
+        let files = self.files(project, suite.as_ref(), &mut problems)?;
+        let read = |some: &[(PathBuf, bool)]| {
+            let mut planner = project.planner();
+            Vec::from_iter(some.iter().map(|file| self.read(project, &mut planner, file, (grep.as_ref(), person))))
+        };
+        let cores = if files.len() > LEAST_FOR_A_THREAD { project.config.worker_count() } else { 1 };
+        let mut shares = files.chunks(files.len().div_ceil(cores).max(LEAST_FOR_A_THREAD));
+        let own = shares.next().unwrap_or_default();
+        let readings = std::thread::scope(|scope| {
+            let others = Vec::from_iter(shares.map(|some| scope.spawn(|| read(some))));
+            Vec::from_iter(
+                [read(own)].into_iter().chain(others.into_iter().map(|it| it.join().expect("reading does not panic"))),
+            )
+        });
+        for Reading { file, selected, found } in readings.into_iter().flatten() {
+            if let Some((id, file)) = file.as_ref().and_then(|file| Some((file.flow.id.clone()?, file)))
+                && let Some(owner) = owners_of_ids.insert(id, Arc::clone(file))
+            {
+                let message = format!("{} has this id too", project.name_of(owner.path()));
+                problems
+                    .push(Diagnostic::error(message, file.locate_key("id")).with_help("remove the id from the copy"));
             }
-            let has_tag =
-                |wanted: &String| flow.tags.iter().any(|tag| bare_tag(tag).eq_ignore_ascii_case(bare_tag(wanted)));
-            let is_chosen = (self.tags.is_empty() || self.tags.iter().any(has_tag))
-                && grep.as_ref().is_none_or(|grep| grep.is_match(&flow.name) || grep.is_match(&path));
-            if is_chosen {
-                let device = flow.device.as_deref().map(Device::named).transpose().unwrap_or_else(|message| {
-                    problems.push(Diagnostic::error(message, file.locate_key("device")));
-                    None
-                });
-                match planner
-                    .plan_for(file, person)
-                    .and_then(|plan| Ok((Standing::of(&plan).map_err(|it| vec![it])?, plan)))
-                {
-                    Ok(((standing, strength), plan)) => {
-                        let (default_person, pending) = (person.map(str::to_owned), None);
-                        flows.push(Selected {
-                            plan,
-                            id,
-                            path,
-                            is_named,
-                            device,
-                            standing,
-                            strength,
-                            default_person,
-                            pending,
-                        })
-                    }
-                    Err(found) => problems.extend(found),
-                }
-            }
+            flows.extend(selected);
+            problems.extend(found);
         }
         Ok(Survey { flows, problems })
+    }
+
+    fn read(
+        &self,
+        project: &Project,
+        planner: &mut Planner,
+        (path, is_named): &(PathBuf, bool),
+        (grep, person): (Option<&Regex>, Option<&str>),
+    ) -> Reading {
+        let file = match planner.read(path) {
+            Ok(file) => file,
+            Err(found) => return Reading { file: None, selected: None, found },
+        };
+        let (path, flow, mut found, mut selected) = (project.name_of(path), &file.flow, Vec::new(), None);
+        let has_tag =
+            |wanted: &String| flow.tags.iter().any(|tag| bare_tag(tag).eq_ignore_ascii_case(bare_tag(wanted)));
+        if (self.tags.is_empty() || self.tags.iter().any(has_tag))
+            && grep.is_none_or(|grep| grep.is_match(&flow.name) || grep.is_match(&path))
+        {
+            let device = flow.device.as_deref().map(Device::named).transpose().unwrap_or_else(|message| {
+                found.push(Diagnostic::error(message, file.locate_key("device")));
+                None
+            });
+            let planned = planner.plan_for(Arc::clone(&file), person);
+            match planned.and_then(|plan| Ok((Standing::of(&plan).map_err(|it| vec![it])?, plan))) {
+                Ok(((standing, strength), plan)) => {
+                    let (id, is_named) = (flow.id.clone().unwrap_or_else(|| path.clone()), *is_named);
+                    let (default_person, pending) = (person.map(str::to_owned), None);
+                    selected = Some(Selected {
+                        plan,
+                        id,
+                        path,
+                        is_named,
+                        device,
+                        standing,
+                        strength,
+                        default_person,
+                        pending,
+                    });
+                }
+                Err(problems) => found.extend(problems),
+            }
+        }
+        Reading { file: Some(file), selected, found }
     }
 
     pub fn is_everything(&self) -> bool {
@@ -171,8 +208,11 @@ impl Selection {
             files = suite.flows_among(project, within, &named, problems)?;
         }
         let mut seen = HashSet::new();
-        files.retain(|file| seen.insert(project.name_of(file)));
-        Ok(files.into_iter().map(|file| (file.clone(), named.contains(&project.name_of(&file)))).collect())
+        let once = |file: PathBuf| {
+            let name = project.name_of(&file);
+            Some((file, named.contains(&name))).filter(|_| seen.insert(name))
+        };
+        Ok(files.into_iter().filter_map(once).collect())
     }
 }
 

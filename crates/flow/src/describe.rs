@@ -99,7 +99,7 @@ impl Display for Expect {
                 write!(f, "{target} {to} ")?;
                 match check {
                     ElementCheck::Is(state) => write!(f, "be {state}"),
-                    ElementCheck::Text(rule) => write!(f, "have text {}", Text::Rule(rule.clone())),
+                    ElementCheck::Text(rule) => write!(f, "have text {}", Text::Rule(rule.clone().into())),
                     ElementCheck::Texts(texts) => write!(f, "have the texts {}", list(texts)),
                     ElementCheck::Sorted(order) => write!(f, "be in {} order", yaml::inline(order)),
                     ElementCheck::Value(value) => write!(f, "have value {value}"),
@@ -188,8 +188,10 @@ impl Display for Action {
             Self::Scroll(Scroll { target, to: Some(to), .. }) => write!(f, "scroll {target} to {}", yaml::inline(to)),
             Self::Scroll(Scroll { target, by: Some(by), .. }) => write!(f, "scroll {target} by {}, {}", by.x, by.y),
             Self::Scroll(scroll) => write!(f, "scroll to {}", scroll.target),
-            Self::Drag(Drag { target, to: Some(to), .. }) => write!(f, "drag {target} to {to}"),
-            Self::Drag(drag) => write!(f, "drag {} by {}", drag.target, yaml::inline(&drag.by)),
+            Self::Drag(drag) => match &drag.to {
+                Some(to) => write!(f, "drag {} to {to}", drag.target),
+                None => write!(f, "drag {} by {}", drag.target, yaml::inline(&drag.by)),
+            },
             Self::Upload(upload) => write!(f, "upload {} with {}", list(upload.files.iter()), upload.target),
             Self::Download(_) => write!(f, "download a file{}", place("with")),
             Self::WaitFor(Wait::Until(expect)) => write!(f, "wait for {expect}"),

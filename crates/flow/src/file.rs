@@ -41,7 +41,9 @@ impl FlowFile {
             let read = |(node, step): (&Node, _)| {
                 read_step(step).map_err(|message| problems.push(source.error(message, node.span.clone()))).ok()
             };
-            sound.filter_map(read).collect()
+            let mut steps = Vec::with_capacity(nodes.len());
+            steps.extend(sound.filter_map(read));
+            steps
         });
         if !problems.is_empty() {
             problems.sort_by_key(|problem| (problem.location.line, problem.location.column));

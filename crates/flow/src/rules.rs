@@ -29,7 +29,7 @@ pub fn check_action(action: &Action) -> Result<(), String> {
         Action::Scroll(Scroll { to: Some(_), by: Some(_), .. }) => "`scroll` takes `to` or `by`, not both",
         Action::Scroll(Scroll { to: None, by: None, .. }) if !has_target => "`scroll` needs a target, `to` or `by`",
         Action::Drag(drag) if drag.to.is_some() == drag.by.is_some() => "`drag` needs one of `to` and `by`",
-        Action::Drag(Drag { to: None, to_position: Some(_), .. }) => "`to_position` goes with `to`",
+        Action::Drag(drag) if drag.to.is_none() && drag.to_position.is_some() => "`to_position` goes with `to`",
         Action::Screenshot(shot) if shot.full_page && has_target => "`screenshot` takes `of` or `full_page`, not both",
         Action::Screenshot(shot) if shot.label.trim().is_empty() => "`screenshot` needs a label",
         Action::Dialog(Dialog { answer: Answer::Dismiss, value: Some(_), .. }) => "a dismissed prompt takes no `value`",

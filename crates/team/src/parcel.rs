@@ -28,6 +28,13 @@ pub struct Parcel {
 }
 
 impl Blob {
+    pub fn is_smaller_than(&self, limit: u64) -> bool {
+        match self {
+            Self::Bytes(bytes) => (bytes.len() as u64) < limit,
+            Self::File(path) => path.metadata().is_ok_and(|it| it.len() < limit),
+        }
+    }
+
     pub fn read(&self) -> Result<Vec<u8>> {
         match self {
             Self::Bytes(bytes) => Ok(bytes.clone()),

@@ -25,10 +25,11 @@ impl Page {
     pub(crate) async fn wipe(&self, context: &Context, progress: &Progress) -> Result<bool> {
         let residue = || context.own(&mut self.link.state.lock()).residue.clone();
         // With two origins, some storage is kept for the pair, and some is out of this page's reach.
-        let can_be_wiped = |it: &Residue| !it.is_spoilt && it.origins.len() == 1 && it.uses < MOST_USES;
+        let can_be_wiped = |it: &Residue| !it.is_spoilt && it.origins.len() <= 1 && it.uses < MOST_USES;
+        let has_origin = !residue().origins.is_empty();
         let (session, is_settled) = self.with_state(|page| {
             let frame = page.frame(&self.id);
-            let is_settled = frame.url.starts_with("http") && !frame.is_navigating();
+            let is_settled = frame.url.starts_with("http") == has_origin && !frame.is_navigating();
             (page.session.clone(), is_settled)
         })?;
         if !is_settled || !can_be_wiped(&residue()) {

@@ -32,7 +32,7 @@ pub struct Heal {
     /// Show what has been healed in this project
     #[arg(long, conflicts_with = "selector")]
     history: bool,
-    /// The most stored patterns to list
+    /// The most stored repairs to list
     #[arg(long, default_value_t = 20, value_name = "N")]
     limit: usize,
     /// Print JSON

@@ -31,7 +31,7 @@ pub struct Report {
     /// Where the page goes [default: .trodden/report.html]
     #[arg(long, value_name = "FILE", group = "form")]
     out: Option<PathBuf>,
-    /// Write the recording as a GIF instead
+    /// Write the pictures as a GIF instead
     #[arg(long, value_name = "FILE", group = "form")]
     gif: Option<PathBuf>,
     /// Print the results as JSON instead

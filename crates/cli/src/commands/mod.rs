@@ -55,9 +55,9 @@ pub enum Command {
     Record(record::Record),
     /// Turn Playwright specs and Chrome DevTools recordings into flows
     Import(import::Import),
-    /// Run a script or a bot once, and draft a test of it
+    /// Run a script or a bot once, and draft a flow of it
     Draft(draft::Draft),
-    /// Have a model write flows, from your words or stories; or write them from an OpenAPI document, with no model
+    /// Write flows with a model, from your words or stories; or with none, from OpenAPI
     Generate(generate::Generate),
     /// Have a model say whether a failing flow or the app is wrong, and repair the flow if it is
     Fix(revise::Fix),
@@ -77,7 +77,7 @@ pub enum Command {
     Heal(heal::Heal),
     /// Serve a coding agent, over MCP on standard input and output
     Mcp(mcp::Mcp),
-    /// Write a run's report as one HTML page, or its recording as a GIF
+    /// Write a run's report as one HTML page, or its pictures as a GIF
     Report(history::Report),
     /// List past runs
     Runs(history::Runs),
@@ -123,7 +123,7 @@ pub enum Command {
     /// Keep passwords and keys, encrypted and outside the project
     #[command(subcommand)]
     Vault(secrets::Vault),
-    /// Catch the app's mail, for exported tests to read
+    /// Catch the app's mail, for exported specs to read
     Mail(secrets::Mail),
     /// Print the JSON Schema of a flow, for editors
     Schema(flows::Schema),

@@ -21,7 +21,7 @@ pub struct RunFlags {
     /// An environment from trodden.yaml
     #[arg(long, value_name = "NAME")]
     env: Option<String>,
-    /// How many flows run at once [default: one for each core]
+    /// How many flows run at once [default: one for each core, at most 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
     workers: Option<u8>,
     /// How long each step may wait [default: 5s]

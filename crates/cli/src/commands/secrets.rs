@@ -15,11 +15,11 @@ use crate::terminal;
 
 #[derive(Subcommand)]
 pub enum Vault {
-    /// Keep a credential. Its value is asked for, or read from standard input
+    /// Keep a secret. Its value is asked for, or read from standard input
     Set(Entry),
     /// List the names in the vault
     List,
-    /// Forget a credential
+    /// Forget a secret
     Rm(Entry),
 }
 
@@ -43,7 +43,7 @@ pub struct Mail {
     /// The port that the app sends to [default: trodden.yaml's, or else 2525]
     #[arg(long, value_name = "N")]
     smtp_port: Option<u16>,
-    /// The port that exported tests read from
+    /// The port that exported specs read from
     #[arg(long, value_name = "N", default_value_t = 8025)]
     port: u16,
 }

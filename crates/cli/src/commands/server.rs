@@ -36,7 +36,7 @@ pub struct Server {
     /// Take a client's address from the X-Forwarded-For that your proxy sets
     #[arg(long)]
     behind_proxy: bool,
-    /// Print a link at which this person chooses a new password, and end
+    /// Print a link at which this account gets a new password, and end
     #[arg(long, value_name = "EMAIL")]
     reset_password: Option<String>,
 }
@@ -46,7 +46,7 @@ pub struct Worker {
     /// The address of NATS
     #[arg(long, env = "TRODDEN_QUEUE", hide_env_values = true, value_name = "URL")]
     queue: String,
-    /// How many flows run at once [default: one for each core]
+    /// How many flows run at once [default: one for each core, at most 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
     workers: Option<u8>,
     /// An address of the app's, beside those of trodden.yaml

@@ -44,7 +44,7 @@ pub struct Shield {
     /// Make, edit and delete records although the app, or its API, is on another machine
     #[arg(long)]
     allow_writes: bool,
-    /// How many flows run at once [default: one for each core]
+    /// How many flows run at once [default: one for each core, at most 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
     workers: Option<u8>,
     /// Also write the run's results as JUnit XML

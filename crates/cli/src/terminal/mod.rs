@@ -7,7 +7,7 @@ mod steps;
 
 use std::io::{IsTerminal, Write};
 
-use anstream::{eprint, eprintln, println};
+use anstream::{eprint, eprintln, print, println};
 use anstyle::{AnsiColor, Style};
 use trodden_flow::Diagnostic;
 
@@ -49,9 +49,7 @@ pub fn print_table<const N: usize>(heading: [&str; N], rows: &[[String; N]]) {
         padded.join("  ").replace(char::is_control, " ").trim_end().to_owned()
     };
     println!("{DIM}{}{DIM:#}", line(heading));
-    for row in rows {
-        println!("{}", line(row.each_ref().map(String::as_str)));
-    }
+    print!("{}", String::from_iter(rows.iter().map(|row| line(row.each_ref().map(String::as_str)) + "\n")));
 }
 
 pub fn local_time(moment: chrono::DateTime<chrono::Utc>) -> String {

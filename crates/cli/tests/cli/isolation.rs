@@ -132,3 +132,16 @@ fn nothing_passes_from_one_flow_to_the_next() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+#[test]
+fn nor_does_a_cookie_that_a_request_step_was_given() {
+    let server = Server::with(
+        Router::new().route("/who", get(async |headers: HeaderMap| format!("{:?}", headers.get("cookie")))),
+    );
+    let (project, asking) =
+        (Project::of(&server), |text| format!("request: {{ url: /who, expect: {{ body: {{ contains: {text} }} }} }}"));
+    project
+        .flow("a", &["request: { url: '/_cookie?name=who&value=fern' }", &asking("fern")])
+        .flow("b", &[&asking("None")]);
+    project.trodden("run --workers 1").exits(0);
+}

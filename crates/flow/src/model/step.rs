@@ -64,7 +64,7 @@ pub enum Action {
     #[serde(with = "short")]
     #[schemars(with = "Short<Scroll>")]
     Scroll(Scroll),
-    Drag(Drag),
+    Drag(Box<Drag>),
     Upload(Upload),
     /// Click the target, if there is one, and wait for the file.
     #[serde(with = "short")]
@@ -141,13 +141,13 @@ impl Action {
             | Self::Check(Toggle { target, .. })
             | Self::Uncheck(Toggle { target, .. })
             | Self::Scroll(Scroll { target, .. })
-            | Self::Drag(Drag { target, .. })
             | Self::Upload(Upload { target, .. })
             | Self::Evaluate(Evaluate { target, .. })
             | Self::Store(Store { target, .. })
             | Self::Focus(target)
             | Self::Blur(target)
             | Self::Download(target) => target,
+            Self::Drag(drag) => &drag.target,
             Self::Screenshot(screenshot) => screenshot.of.as_ref()?,
             Self::Expect(expect) | Self::WaitFor(Wait::Until(expect)) => expect.target()?,
             _ => return None,

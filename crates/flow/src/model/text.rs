@@ -9,7 +9,8 @@ use super::is_default;
 pub enum Text {
     /// In a target, a part of the text in any case (all of it with `exact`). In an expectation, all of it.
     Plain(String),
-    Rule(TextRule),
+    // Boxed, since a target has room for ten, and a project has many targets.
+    Rule(Box<TextRule>),
 }
 
 /// One of `equals`, `contains` and `pattern`.
@@ -41,7 +42,7 @@ impl Text {
     pub fn rule(&self) -> TextRule {
         match self {
             Self::Plain(text) => TextTest::Equals(text.clone()).into(),
-            Self::Rule(rule) => rule.clone(),
+            Self::Rule(rule) => (**rule).clone(),
         }
     }
 
@@ -96,6 +97,6 @@ impl From<TextTest> for TextRule {
 
 impl From<TextTest> for Text {
     fn from(test: TextTest) -> Self {
-        Self::Rule(test.into())
+        Self::Rule(Box::new(test.into()))
     }
 }

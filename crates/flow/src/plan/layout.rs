@@ -33,7 +33,7 @@ pub(super) fn lay_out(
     let mut layout = Layout {
         planner,
         is_sign_in,
-        steps: Vec::new(),
+        steps: Vec::with_capacity(file.flow.steps.len() + file.flow.cleanup.len()),
         people: IndexMap::new(),
         acting: None,
         unopened: HashMap::from([(None, "./".to_owned())]),
@@ -46,7 +46,8 @@ pub(super) fn lay_out(
         layout.push(PlannedStep { is_implied: true, ..planned });
     }
     layout.add(&mut vec![Arc::clone(&file)], None).map_err(|limit| vec![limit])?;
-    let Layout { steps, people, hashes, problems, cleanup_from, .. } = layout;
+    let Layout { mut steps, people, hashes, problems, cleanup_from, .. } = layout;
+    steps.shrink_to_fit();
     let cleanup_from = cleanup_from.unwrap_or(steps.len());
     if problems.is_empty() {
         Ok(Plan {

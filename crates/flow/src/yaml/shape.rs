@@ -113,7 +113,10 @@ impl<'a> Reader<'a> {
     /// Follows references and alternatives down to schemas that each have a type.
     fn collect_forms(&self, schema: &'a Value, forms: &mut Vec<&'a Value>) {
         if let Some(reference) = schema["$ref"].as_str() {
-            self.collect_forms(self.root.pointer(&reference[1..]).expect("a derived schema is whole"), forms);
+            self.collect_forms(
+                reference.strip_prefix("#/$defs/").map_or(self.root, |name| &self.root["$defs"][name]),
+                forms,
+            );
         } else if schema.get("type").is_some() {
             forms.push(schema);
         } else {
@@ -186,7 +189,9 @@ impl<'a> Reader<'a> {
 
     fn check_one_of(&mut self, node: &Node, form: &Value, what: &str) {
         let Some(alternatives) = form["oneOf"].as_array() else { return };
-        let choices: Vec<_> = alternatives.iter().flat_map(|alternative| strings(&alternative["required"])).collect();
+        // Each has the one key `required`, and a step has some forty.
+        let required = alternatives.iter().filter_map(Value::as_object).flatten().filter(|(key, _)| *key == "required");
+        let choices: Vec<_> = required.flat_map(|(_, keys)| strings(keys)).collect();
         let mut given: Vec<_> = choices.iter().filter_map(|choice| node.entry(choice)).map(|(key, _)| key).collect();
         given.sort_by_key(|key| key.span.start);
         let problem = match given[..] {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use async_nats::jetstream::consumer::{PullConsumer, pull};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio_util::sync::CancellationToken;
 use trodden_engine::spread::Group;
@@ -18,6 +19,7 @@ use crate::random_token;
 use crate::runs::Emit;
 
 const PUBLISHED_AT_ONCE: usize = 64;
+const LARGEST_ENCLOSED: u64 = 16 << 10;
 
 /// If no result comes for `patience`, the flows that have none could not run.
 pub async fn distribute(
@@ -91,8 +93,12 @@ fn tasks_of(
         }
         let flows =
             positions.iter().map(|at| Assigned { position: *at, path: job.flows()[*at].path.clone() }).collect();
-        tasks.push(Task { run: key.to_owned(), flows, files, settings: settings.clone() });
+        let small = files.values().filter(|name| blobs[*name].is_smaller_than(LARGEST_ENCLOSED));
+        let enclosed =
+            small.map(|name| Ok((name.clone(), BASE64_STANDARD.encode(blobs[name].read()?)))).collect::<Result<_>>()?;
+        tasks.push(Task { run: key.to_owned(), flows, files, enclosed, settings: settings.clone() });
     }
+    tasks.iter().flat_map(|task| task.enclosed.keys()).for_each(|name| _ = blobs.remove(name));
     Ok((tasks, blobs))
 }
 

@@ -1,6 +1,6 @@
 //! Runs spread over workers. JetStream holds the tasks, hands them out, and hands them out again if a worker dies.
 //!
-//! Messages are small: files and pictures go through the team's server, by digest.
+//! Messages are small: large files and pictures go through the team's server, by digest.
 
 mod coordinator;
 mod worker;
@@ -36,6 +36,8 @@ struct Task {
     flows: Vec<Assigned>,
     /// By their paths, the digests of all that the flows read.
     files: BTreeMap<String, String>,
+    /// By their digests, the small ones themselves, in base64. That spares the server two requests for each.
+    enclosed: BTreeMap<String, String>,
     settings: Settings,
 }
 

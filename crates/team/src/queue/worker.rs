@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use async_nats::jetstream::consumer::{PullConsumer, pull};
 use async_nats::jetstream::{AckKind, Message};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::StreamExt;
 use futures_util::future::try_join_all;
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 use trodden_engine::{
-    Error, FlowResult, Guest, Job, Options, Project, Result, RunKind, Selection, Warm, parse_address, write_file,
+    Error, FlowResult, Guest, Job, Options, Project, Result, RunKind, Selection, Warm, parse_address,
 };
 
 use super::{PAUSE, Queue, Reply, Settings, Task, failed, persistently};
@@ -201,7 +202,13 @@ impl Worker<'_> {
         }
         for (path, name) in &task.files {
             if visit.files.borrow().get(path) != Some(name) {
-                write_file(&root.join(path), self.queue.fetch(name).await?)?;
+                let (file, enclosed) =
+                    (root.join(path), task.enclosed.get(name).and_then(|it| BASE64_STANDARD.decode(it).ok()));
+                let bytes = if let Some(bytes) = enclosed { bytes } else { self.queue.fetch(name).await? };
+                // The folder is thrown away, so nothing waits for the disk.
+                let written =
+                    std::fs::create_dir_all(file.parent().unwrap_or(root)).and_then(|()| std::fs::write(&file, bytes));
+                written.map_err(Error::writing(&file))?;
                 visit.files.borrow_mut().insert(path.clone(), name.clone());
             }
         }

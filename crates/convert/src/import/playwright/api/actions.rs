@@ -113,13 +113,13 @@ pub fn drag(from: &Locator, to: &Locator, call: &mut Call) -> Result<Action> {
     }
     // A flow always moves in several steps.
     call.option::<u32>("steps")?;
-    Ok(Action::Drag(Drag {
+    Ok(Action::Drag(Box::new(Drag {
         target: from.target(),
         position: call.option("sourcePosition")?,
         to: Some(to.target()),
         to_position: call.option("targetPosition")?,
         by: None,
-    }))
+    })))
 }
 
 pub fn files(call: &mut Call) -> Result<List<String>> {

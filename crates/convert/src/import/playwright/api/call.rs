@@ -199,10 +199,10 @@ fn text(value: &Value) -> Option<Text> {
 /// The flags g and d do not change whether a text matches.
 pub fn regex(pattern: &str, flags: &str) -> Option<Text> {
     flags.chars().all(|flag| "dgimsu".contains(flag)).then(|| {
-        Text::Rule(TextRule {
+        Text::Rule(Box::new(TextRule {
             test: TextTest::Pattern(pattern.to_owned()),
             ignore_case: flags.contains('i'),
             flags: flags.chars().filter(|flag| "msu".contains(*flag)).collect(),
-        })
+        }))
     })
 }

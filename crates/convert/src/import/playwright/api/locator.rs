@@ -150,7 +150,7 @@ pub fn cells_under(call: &mut Call) -> Result<Value> {
                 _ => return Err(call.unsupported()),
             };
             let rule = TextRule { ignore_case: call.flag("ignoreCase")?, ..test.into() };
-            Target { column: Some(Text::Rule(rule)), ..Target::default() }
+            Target { column: Some(Text::Rule(rule.into())), ..Target::default() }
         }
     };
     Ok(Handle::Locator(scope.with(inside(scope.found.clone(), column), call)?.into()).into())

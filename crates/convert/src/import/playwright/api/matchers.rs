@@ -175,7 +175,7 @@ fn part(text: Text) -> Text {
 fn with_case(text: Text, ignore_case: Option<bool>) -> Text {
     match ignore_case {
         Some(ignore_case) if ignore_case != text.rule().ignore_case => {
-            Text::Rule(TextRule { ignore_case, ..text.rule() })
+            Text::Rule(TextRule { ignore_case, ..text.rule() }.into())
         }
         _ => text,
     }

@@ -116,7 +116,8 @@ fn role(body: &str) -> Option<Target> {
         match (&found[1], regex_literal(value)) {
             ("name", Some(rule)) => target.name = Some(rule.ok()?),
             ("name", None) if found.get(3).is_some_and(|flag| flag.as_str() == "i") => {
-                target.name = Some(Text::Rule(TextRule { ignore_case: true, ..TextTest::Equals(text()).into() }));
+                target.name =
+                    Some(Text::Rule(TextRule { ignore_case: true, ..TextTest::Equals(text()).into() }.into()));
             }
             ("name", None) => (target.name, target.exact) = (Some(text().into()), true),
             ("level", _) => target.level = Some(text().parse().ok()?),

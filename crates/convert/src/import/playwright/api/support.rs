@@ -225,9 +225,9 @@ fn action_on(target: Target, call: &mut Call) -> Result<Action> {
         }
         "scrollTo" => Action::Scroll(Scroll { target, to: Some(call.next()?), by: None }),
         "scrollBy" => Action::Scroll(Scroll { target, to: None, by: Some(call.next()?) }),
-        "dragBy" => {
-            Action::Drag(Drag { target, by: Some(call.next()?), position: call.option("position")?, ..Drag::default() })
-        }
+        "dragBy" => Action::Drag(
+            Drag { target, by: Some(call.next()?), position: call.option("position")?, ..Drag::default() }.into(),
+        ),
         _ => return Err(call.unsupported()),
     })
 }

@@ -263,8 +263,10 @@ impl Interpreter<'_> {
 fn compare_stored(reading: &Reading, comparison: &Comparison) -> Option<Condition> {
     let (test, wanted) = match comparison.text()? {
         Text::Plain(wanted) => ("actual === wanted", wanted),
-        Text::Rule(TextRule { test: TextTest::Contains(wanted), .. }) => ("actual.includes(wanted)", wanted),
-        Text::Rule(_) => return None,
+        Text::Rule(rule) => match rule.test {
+            TextTest::Contains(wanted) => ("actual.includes(wanted)", wanted),
+            _ => return None,
+        },
     };
     let with = [("actual".into(), template::placeholder(reading.variable.as_ref()?)), ("wanted".into(), wanted)];
     Some(Condition::Script { script: format!("({{ actual, wanted }}) => {test}"), with: with.into() })
