@@ -29,7 +29,7 @@ await report(JSON.stringify(seen)); document.body.innerText = 'Seen';
 
 /// Each with a script or a step that leaves something, and whether the tab should be used again after it.
 const RESIDUES: [(&str, &str, bool); 19] = [
-    ("document.cookie = 'who=a'; await fetch('/_cookie?name=hidden&value=b')", "", true),
+    ("document.cookie = 'who=a'; await fetch('/_cookie?name=hidden&value=b&to=/who')", "", true),
     ("localStorage.a = sessionStorage.a = name = 'a'", "", true),
     ("await new Promise((done) => (indexedDB.open('a').onsuccess = done))", "", true),
     ("await (await caches.open('a')).add('/who')", "", true),
@@ -141,7 +141,7 @@ fn nor_does_a_cookie_that_a_request_step_was_given() {
     let (project, asking) =
         (Project::of(&server), |text| format!("request: {{ url: /who, expect: {{ body: {{ contains: {text} }} }} }}"));
     project
-        .flow("a", &["request: { url: '/_cookie?name=who&value=fern' }", &asking("fern")])
+        .flow("a", &["request: { url: '/_cookie?name=who&value=fern&to=/who' }", &asking("fern")])
         .flow("b", &[&asking("None")]);
     project.trodden("run --workers 1").exits(0);
 }

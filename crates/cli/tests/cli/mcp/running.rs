@@ -16,8 +16,12 @@ fn a_run_tells_of_progress_and_heals_and_can_be_cancelled() {
     project.flow("save", &["goto: /", "click: Save", "expect: Stored"]).trodden("verify --no-proof").exits(0);
     server.set_page("/", &page("Keep changes"));
     let mut assistant = Assistant::start(&project, &[]);
-    let run = assistant.call("run", json!({ "pr_url": "https://example.test/pull/1" }));
-    let run = run.says("1 healed").says("confidence").says("trodden review").says("`pr_url`");
+    let run = assistant.call("run", json!({ "pr_url": "https://github.com/acme/shop/pull/1" }));
+    let run = run
+        .says("1 healed")
+        .says("confidence")
+        .says("trodden review")
+        .says("No comment was made: there is no GITHUB_TOKEN");
     let progress =
         Vec::from_iter(run.whole["progress"].as_array().unwrap().iter().map(|it| (&it["progress"], &it["total"])));
     assert_eq!(progress[0], (&json!(0), &json!(1)));
