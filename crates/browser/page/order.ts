@@ -1,4 +1,4 @@
-// Which way a list of texts is sorted. The export's support module holds a copy of this, which a test keeps the same.
+// Which way a list of texts is sorted. Pages and exported tests each have this file, and a test keeps the two the same.
 
 export type SortedWay = 'ascending' | 'descending';
 

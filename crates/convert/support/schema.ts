@@ -1,3 +1,5 @@
+// Checking a reply against a JSON Schema.
+
 type Schema = boolean | { [keyword: string]: unknown };
 type SchemaRule = (wanted: never, value: never, fits: (schema: Schema, value: unknown) => boolean) => boolean;
 

@@ -1,4 +1,4 @@
-//! Flows to Playwright specs. What Playwright lacks comes from `support/trodden.ts`, which goes with the specs.
+//! Flows to Playwright specs. What Playwright lacks comes from a support module that goes with the specs.
 
 mod actions;
 mod checks;
@@ -11,6 +11,7 @@ mod locators;
 mod names;
 mod network;
 mod people;
+mod support;
 mod values;
 mod writer;
 

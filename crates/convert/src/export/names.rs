@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use trodden_flow::template;
 
-use super::writer::SUPPORT_SOURCE;
+use super::support::SUPPORT_SOURCE;
 
 const KEYWORDS: &str = "arguments async await break case catch class const continue debugger default delete do else \
     enum eval export extends false finally for function if implements import in instanceof interface let new null \

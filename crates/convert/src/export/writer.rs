@@ -11,11 +11,9 @@ use trodden_flow::{Action, Diagnostic, Plan, PlannedStep, fs};
 use super::code::{self, Js, Statement};
 use super::names::Names;
 use super::people::Seat;
+use super::support::SUPPORT_SOURCE;
 use super::{ExportOptions, ExportedFile, ExportedSpec, values};
 use crate::SUPPORT_MODULE;
-
-pub const SUPPORT_SOURCE: &str =
-    concat!(include_str!("../../support/trodden.ts"), "\n", include_str!("../../support/schema.ts"));
 
 pub struct Writer<'a> {
     pub plan: &'a Plan,
@@ -185,7 +183,7 @@ impl<'a> Writer<'a> {
             self.from_playwright.insert("expect as baseExpect");
         }
         if !self.from_support.is_empty() {
-            self.companions.insert(format!("{SUPPORT_MODULE}.ts").into(), SUPPORT_SOURCE.into());
+            self.companions.insert(format!("{SUPPORT_MODULE}.ts").into(), SUPPORT_SOURCE.as_str().into());
         }
         let modules = [
             (self.from_playwright, "@playwright/test".to_owned()),

@@ -25,6 +25,5 @@ fn a_column_by_pattern_is_refused() {
 
 #[test]
 fn the_support_module_sorts_as_the_page_does() {
-    let (_comment, code) = include_str!("../../../browser/page/order.ts").split_once("\n\n").unwrap();
-    assert!(include_str!("../../support/trodden.ts").contains(&code.replace("export ", "")));
+    assert_eq!(include_str!("../../support/order.ts"), include_str!("../../../browser/page/order.ts"));
 }

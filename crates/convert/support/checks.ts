@@ -1,0 +1,23 @@
+// Expectations and waits.
+import { expect, type Page } from '@playwright/test';
+import { runScript } from './actions';
+import { type Values } from './common';
+
+export const pause = (milliseconds: number) => new Promise((done) => setTimeout(done, milliseconds));
+
+/** `expect`, for a condition that the test waits for but is not there to prove. */
+export const waitUntil = expect;
+
+/** For `toEqual`: a number from `min` to `max`. */
+export function between(min: number, max: number) {
+  return {
+    $$typeof: Symbol.for('jest.asymmetricMatcher'),
+    asymmetricMatch: (actual: number) => actual >= min && actual <= max,
+    toAsymmetricMatcher: () => `${min} to ${max}`,
+  };
+}
+
+/** Whether a script's result is truthy. One that throws is neither, and gives its error. */
+export function scriptHolds(page: Page, script: string, options: Values = {}): Promise<boolean | string> {
+  return runScript(page, script, options).then(Boolean, String);
+}
