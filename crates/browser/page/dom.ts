@@ -29,12 +29,17 @@ export function rootOf(element: Element): Document | ShadowRoot {
   return root instanceof ShadowRoot ? root : document;
 }
 
+/** Leaves out common elements that cannot have a shadow root. Merely to touch one costs more than the whole search. */
+const MAY_HOST =
+  ':not(a, td, th, tr, li, option, input, label, path, svg, g, use, img, br, i, b, button, ul, script, link, meta, select, ' +
+  'textarea, form, fieldset, table, thead, tbody, caption, details, summary, strong, head, title, style, symbol)';
+
 /** The matches of a native selector below `scope`: those of each tree in order, then those of its shadow trees. */
 export function descendants(scope: Scope | ShadowRoot, selector = '*', found: Element[] = []): Element[] {
-  const all = scope.querySelectorAll('*');
-  for (const element of selector === '*' ? all : scope.querySelectorAll(selector)) found.push(element);
+  for (const element of scope.querySelectorAll(selector)) found.push(element);
   if (scope instanceof Element && scope.shadowRoot) descendants(scope.shadowRoot, selector, found);
-  for (const element of all) if (element.shadowRoot) descendants(element.shadowRoot, selector, found);
+  for (const host of scope.querySelectorAll(MAY_HOST))
+    if (host.shadowRoot) descendants(host.shadowRoot, selector, found);
   return found;
 }
 

@@ -24,6 +24,14 @@ pub struct LaunchOptions {
     pub headed: bool,
     /// A loopback port through which other programs can drive the browser too.
     pub debugging_port: Option<u16>,
+    /// None of its pictures will be compared, so it need redraw only what has changed.
+    pub may_draw_roughly: bool,
+}
+
+impl LaunchOptions {
+    pub fn headless(executable: PathBuf) -> Self {
+        Self { executable, headed: false, debugging_port: None, may_draw_roughly: false }
+    }
 }
 
 /// A running browser. Dropping it ends its processes and removes its profile.
@@ -33,6 +41,7 @@ pub struct Browser {
     link: Arc<Link>,
     process: Process,
     version: String,
+    pub draws_roughly: bool,
 }
 
 /// The connection and what has been learned through it, shared by a browser's contexts and pages.
@@ -67,7 +76,7 @@ impl Browser {
         }
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }] });
         link.ask_browser("Target.setAutoAttach", attach).await?;
-        Ok(Self { spare: Mutex::default(), link, process, version })
+        Ok(Self { spare: Mutex::default(), link, process, version, draws_roughly: options.may_draw_roughly })
     }
 
     pub fn version(&self) -> &str {
@@ -93,7 +102,7 @@ impl Browser {
     pub async fn take_back(&self, context: Context, page: Page) {
         const PATIENCE: Duration = Duration::from_secs(2);
         let progress = Progress::new(PATIENCE, PATIENCE);
-        if context.setup.options.serves_for(&context.setup.options)
+        if context.setup.options.are_plain()
             && let Ok(Ok(true)) = tokio::time::timeout(PATIENCE, page.wipe(&context, &progress)).await
         {
             *self.spare.lock() = Some((context, page));

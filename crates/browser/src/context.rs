@@ -54,9 +54,13 @@ impl Default for ContextOptions {
 }
 
 impl ContextOptions {
+    /// True if a context that was made with them may be used again.
+    pub(crate) fn are_plain(&self) -> bool {
+        !(self.clipboard || self.recordable || self.is_streamed || self.interceptor.is_some())
+    }
+
     /// True if a context that was made with the one serves for the other.
     pub(crate) fn serves_for(&self, other: &Self) -> bool {
-        let is_plain = |it: &Self| !(it.clipboard || it.recordable || it.is_streamed || it.interceptor.is_some());
         let settings = |it: &Self| {
             let Self {
                 viewport,
@@ -70,7 +74,7 @@ impl ContextOptions {
             } = it.clone();
             (viewport, device, test_id_attribute, ignore_certificate_errors, clock, seed, keeps_exchanges)
         };
-        is_plain(self) && is_plain(other) && settings(self) == settings(other)
+        self.are_plain() && other.are_plain() && settings(self) == settings(other)
     }
 }
 

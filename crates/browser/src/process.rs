@@ -54,13 +54,12 @@ const SWITCHES: &[&str] = &[
     "--disable-smooth-scrolling",
     "--allow-pre-commit-input",
     "--force-color-profile=srgb",
-    // With these, edges are smoothed in one way whatever was drawn before, and on whichever layer.
+    // Text is smoothed in one way on whichever layer.
     "--disable-lcd-text",
-    "--disable-partial-raster",
     "--lang=en-US",
     "--accept-lang=en-US",
-    // Containers give /dev/shm too little room.
-    "--disable-dev-shm-usage",
+    // Saves a hop between processes for each request.
+    "--enable-features=NetworkServiceInProcess2",
     // The headless shell would otherwise keep other sites' frames in one process, as no user's browser does.
     "--site-per-process",
     // The first two halve the time that a light page takes to load.
@@ -105,6 +104,8 @@ impl Process {
         let mut command = Command::new(&options.executable);
         command.args(SWITCHES).arg(format!("--user-data-dir={}", folder.path().join("profile").display()));
         command.args(options.debugging_port.map(|port| format!("--remote-debugging-port={port}")));
+        // Edges are then smoothed in one way, whatever was drawn before.
+        command.args((!options.may_draw_roughly).then_some("--disable-partial-raster"));
         if !options.headed {
             command.args(HEADLESS_SWITCHES);
         }
@@ -176,6 +177,10 @@ mod platform {
         // Chromium refuses to start as root with its sandbox on.
         if geteuid().is_root() {
             command.arg("--no-sandbox");
+        }
+        // Containers give /dev/shm too little room.
+        if !rustix::fs::statvfs("/dev/shm").is_ok_and(|it| it.f_bavail.saturating_mul(it.f_frsize) >= 2 << 30) {
+            command.arg("--disable-dev-shm-usage");
         }
         let pipes = [(commands.into(), 3), (replies.into(), 4)];
         let pipes = pipes.map(|(parent_fd, child_fd)| FdMapping { parent_fd, child_fd });

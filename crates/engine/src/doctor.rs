@@ -40,9 +40,7 @@ pub async fn examine(folder: &Path) -> Vec<Finding> {
 async fn browser() -> Finding {
     let attempt = async {
         let executable = find::executable(false)?;
-        let browser =
-            Browser::launch(&LaunchOptions { executable: executable.clone(), headed: false, debugging_port: None })
-                .await?;
+        let browser = Browser::launch(&LaunchOptions::headless(executable.clone())).await?;
         let context = browser.new_context(ContextOptions::default()).await?;
         let script =
             "const c = new OffscreenCanvas(1, 1).getContext('2d'); c.measureText('Trodden').width > 0".to_owned();
@@ -98,7 +96,9 @@ fn get_browser(headed: bool) -> String {
 }
 
 fn project(folder: &Path) -> Finding {
-    match Project::find(folder).and_then(|project| Selection::default().survey(&project)) {
+    match Project::find(folder)
+        .and_then(|project| Selection::default().survey(&project).map(crate::Survey::checking_locks))
+    {
         Ok(survey) if survey.is_empty() => Finding::bad(Health::Limited, "project: there are no flows", "trodden init"),
         Ok(survey) if survey.problems.is_empty() => Finding::good("project: its files have no mistakes".into()),
         _ => Finding::bad(Health::Broken, "project: there are mistakes in its files", "trodden check"),

@@ -177,7 +177,7 @@ impl Job {
 
     pub(crate) fn launch_options(&self) -> Result<LaunchOptions> {
         let executable = trodden_browser::find::executable(self.headed)?;
-        Ok(LaunchOptions { executable, headed: self.headed, debugging_port: None })
+        Ok(LaunchOptions { headed: self.headed, ..LaunchOptions::headless(executable) })
     }
 
     /// The sites away from this machine that the flows open. Whatever a flow does there is really done.
@@ -245,7 +245,7 @@ pub(crate) fn is_skipped(kind: RunKind, flow: &Selected) -> bool {
 
 /// The selected flows but for parts. At least one of them will run.
 fn choose(kind: RunKind, project: &Project, selection: &Selection) -> Result<Vec<Selected>> {
-    let mut flows = selection.survey(project)?.sound()?;
+    let mut flows = selection.survey(project)?.checking_locks().sound()?;
     flows.retain(|flow| flow.standing != Standing::Part);
     let why = if flows.iter().any(|flow| !is_skipped(kind, flow)) {
         return Ok(flows);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, SubsecRound, Utc};
@@ -17,6 +19,8 @@ use crate::{Masked, Project, Result, Strength, write_file};
 
 const FORMAT: u32 = 1;
 const LARGEST_LOCK: u64 = 64 << 20;
+/// Bytes that hold all before a lock's targets, unless a flow has missed many sabotages.
+const USUAL_HEAD: usize = 2048;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Lock<T = LockedTarget, R = DecidedRepair> {
@@ -103,6 +107,21 @@ impl Lock {
             .map_err(|error| problem(format!("the lock file is damaged: {error}"), help))
     }
 
+    /// Without its targets and repairs, which are nearly all of the file and are not checked.
+    fn skim(flow: &Path) -> Result<Option<Self>, Diagnostic> {
+        let mut start = Vec::with_capacity(USUAL_HEAD);
+        match File::open(path_for(flow)).and_then(|file| file.take(USUAL_HEAD as u64).read_to_end(&mut start)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            _ => {}
+        }
+        let start = String::from_utf8_lossy(&start);
+        let head = start.split_once("\n  \"targets\": [").map(|(head, _)| format!("{head}\"targets\": []}}"));
+        match head.and_then(|head| serde_json::from_str::<Self>(&head).ok()).filter(|it| it.format <= FORMAT) {
+            None => Self::read(flow),
+            skimmed => Ok(skimmed),
+        }
+    }
+
     /// The locks that can be read, of the project's flows and of `others`, each with its flow's path.
     pub fn all<'a>(project: &Project, others: impl Iterator<Item = &'a Path>) -> Vec<(String, Self)> {
         let mut flows =
@@ -157,19 +176,31 @@ pub(crate) fn path_for(flow: &Path) -> PathBuf {
     flow.with_file_name(format!("{}.lock.json", stem.strip_suffix(".flow").unwrap_or(&stem)))
 }
 
-impl Standing {
-    /// With the flow's strength, which lapses when its steps change.
-    pub(crate) fn of(plan: &Plan) -> Result<(Self, Option<Strength>), Diagnostic> {
-        let (flow, lock) = (&plan.file.flow, Lock::read(plan.file.path())?);
+/// What a flow's lock says of it as it is now.
+pub(crate) struct Record {
+    pub standing: Standing,
+    /// It lapses when the flow's steps change.
+    pub strength: Option<Strength>,
+    pub millis: Option<u64>,
+}
+
+impl Record {
+    pub fn of(plan: &Plan) -> Result<Self, Diagnostic> {
+        let (flow, lock) = (&plan.file.flow, Lock::skim(plan.file.path())?);
         let standing = match &lock {
-            _ if flow.is_part() => Self::Part,
-            _ if flow.status == Status::Draft => Self::Draft,
-            _ if flow.status == Status::KnownBug => Self::KnownBug,
-            None => Self::Unverified,
-            Some(lock) if lock.hash == plan.hash => Self::Verified,
-            Some(_) => Self::Edited,
+            _ if flow.is_part() => Standing::Part,
+            _ if flow.status == Status::Draft => Standing::Draft,
+            _ if flow.status == Status::KnownBug => Standing::KnownBug,
+            None => Standing::Unverified,
+            Some(lock) if lock.hash == plan.hash => Standing::Verified,
+            Some(_) => Standing::Edited,
         };
-        Ok((standing, lock.filter(|lock| lock.hash == plan.hash).and_then(|lock| lock.strength)))
+        let millis = lock.as_ref().and_then(|lock| lock.millis);
+        Ok(Self {
+            standing,
+            millis,
+            strength: lock.filter(|lock| lock.hash == plan.hash).and_then(|lock| lock.strength),
+        })
     }
 }
 

@@ -91,6 +91,15 @@ impl Project {
         self.root.join(STATE_FOLDER)
     }
 
+    /// Holds the run's pictures.
+    pub fn run_folder(&self, run: i64) -> PathBuf {
+        self.state_folder().join("runs").join(run.to_string())
+    }
+
+    pub fn review_folder(&self) -> PathBuf {
+        self.state_folder().join("review")
+    }
+
     /// Holds a file for each run that the team's server has yet to get, whose name begins with the run's id.
     pub fn outbox(&self) -> PathBuf {
         self.state_folder().join("outbox")

@@ -403,12 +403,21 @@ impl Totals {
     }
 }
 
+impl Checkout {
+    /// What a branch's results are held against. `quote` writes a branch's name.
+    pub fn held_against(&self, quote: impl Fn(&str) -> String) -> Option<String> {
+        self.branch.as_ref().map(|_| self.base.as_deref().map_or("the default branch".into(), quote))
+    }
+}
+
 /// Such as "cart against main · 1a2b3c4 · by ci".
 impl fmt::Display for Checkout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let base = self.base.as_deref().unwrap_or("the default branch");
         let parts = [
-            self.branch.as_ref().map(|branch| format!("{branch} against {base}")),
+            self.branch
+                .as_ref()
+                .zip(self.held_against(str::to_owned))
+                .map(|(branch, base)| format!("{branch} against {base}")),
             self.commit.as_ref().map(|commit| commit.chars().take(7).collect()),
             self.by.as_ref().map(|by| format!("by {by}")),
         ];

@@ -9,6 +9,7 @@ use trodden_browser::Device;
 use trodden_flow::{Diagnostic, Flow, FlowFile, Plan, Planner, fs};
 
 use crate::areas::Area;
+use crate::lock::{Lock, Record};
 use crate::suites::SuiteFile;
 use crate::versions::Pending;
 use crate::{Error, Project, Result, Standing, Strength};
@@ -42,6 +43,8 @@ pub struct Selected {
     pub standing: Standing,
     /// Absent until these very steps have been through the proof.
     pub strength: Option<Strength>,
+    /// How long it took when it was last verified.
+    pub(crate) verified_millis: Option<u64>,
     /// Who acts if the flow has no `as`: its suite's person.
     pub default_person: Option<String>,
     /// Set if `plan` is that of a pending version, not of the file.
@@ -64,6 +67,12 @@ impl Survey {
     /// The flows, if there is no problem in any file.
     pub fn sound(self) -> Result<Vec<Selected>> {
         if self.problems.is_empty() { Ok(self.flows) } else { Err(self.problems.into()) }
+    }
+
+    /// Adds the damage in the flows' locks, of which a survey reads only the first lines.
+    pub fn checking_locks(mut self) -> Self {
+        self.problems.extend(self.flows.iter().filter_map(|flow| Lock::read(flow.plan.file.path()).err()));
+        self
     }
 
     pub fn is_empty(&self) -> bool {
@@ -97,11 +106,12 @@ impl Selection {
         let person = suite.as_ref().and_then(|file| file.known_person(project)).or(self.person.as_deref());
         let (mut flows, mut problems, mut owners_of_ids) = (Vec::new(), Vec::new(), HashMap::new());
         let files = self.files(project, suite.as_ref(), &mut problems)?;
+        let planner = project.planner();
         let read = |some: &[(PathBuf, bool)]| {
-            let mut planner = project.planner();
+            let mut planner = planner.clone();
             Vec::from_iter(some.iter().map(|file| self.read(project, &mut planner, file, (grep.as_ref(), person))))
         };
-        let cores = if files.len() > LEAST_FOR_A_THREAD { project.config.worker_count() } else { 1 };
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let mut shares = files.chunks(files.len().div_ceil(cores).max(LEAST_FOR_A_THREAD));
         let own = shares.next().unwrap_or_default();
         let readings = std::thread::scope(|scope| {
@@ -146,8 +156,8 @@ impl Selection {
                 None
             });
             let planned = planner.plan_for(Arc::clone(&file), person);
-            match planned.and_then(|plan| Ok((Standing::of(&plan).map_err(|it| vec![it])?, plan))) {
-                Ok(((standing, strength), plan)) => {
+            match planned.and_then(|plan| Ok((Record::of(&plan).map_err(|it| vec![it])?, plan))) {
+                Ok((Record { standing, strength, millis }, plan)) => {
                     let (id, is_named) = (flow.id.clone().unwrap_or_else(|| path.clone()), *is_named);
                     let (default_person, pending) = (person.map(str::to_owned), None);
                     selected = Some(Selected {
@@ -158,6 +168,7 @@ impl Selection {
                         device,
                         standing,
                         strength,
+                        verified_millis: millis,
                         default_person,
                         pending,
                     });

@@ -12,7 +12,6 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::job::is_skipped;
-use crate::lock::Lock;
 use crate::run::Claims;
 use crate::{
     Attempt, Error, FlowResult, Job, Project, Result, RunKind, RunReport, Selected, Selection, Stage, Verdict, stored,
@@ -122,8 +121,7 @@ fn leader_of(leaders: &mut [usize], mut member: usize) -> usize {
 }
 
 pub(crate) fn estimate(flow: &Selected) -> u64 {
-    let verified = Lock::read(flow.plan.file.path()).ok().flatten().and_then(|lock| lock.millis);
-    verified.unwrap_or(flow.plan.steps.len() as u64 * MILLIS_FOR_A_STEP)
+    flow.verified_millis.unwrap_or(flow.plan.steps.len() as u64 * MILLIS_FOR_A_STEP)
 }
 
 /// Takes the durations of the run's flows that worked into the file that shards go by. Gives that file.

@@ -35,16 +35,20 @@ pub fn to_text(content: &impl Serialize) -> String {
 }
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    let mut stored: Stored<Value> = serde_json::from_slice(bytes).map_err(|why| why.to_string())?;
+    let stored: Stored<Value> = serde_json::from_slice(bytes).map_err(|why| why.to_string())?;
     if stored.format > FORMAT {
         return Err("it is from a later Trodden".into());
     }
-    make_printable(&mut stored.content);
-    serde_json::from_value(stored.content).map_err(|why| why.to_string())
+    from_foreign(stored.content).map_err(|why| why.to_string())
 }
 
 /// For what another machine has written. Its texts are printed, and a terminal acts on control codes.
-pub fn make_printable(value: &mut Value) {
+pub fn from_foreign<T: DeserializeOwned>(mut value: Value) -> serde_json::Result<T> {
+    make_printable(&mut value);
+    serde_json::from_value(value)
+}
+
+fn make_printable(value: &mut Value) {
     match value {
         Value::String(text) if text.contains(is_unprintable) => *text = text.replace(is_unprintable, "\u{fffd}"),
         Value::Array(items) => items.iter_mut().for_each(make_printable),

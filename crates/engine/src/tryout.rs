@@ -30,6 +30,7 @@ impl Job {
             let plan = Plan { is_watched: options.confinement.is_some(), ..candidate.plan(project)? };
             let (flow, path) = (&plan.file.flow, project.name_of(plan.file.path()));
             Ok(Selected {
+                verified_millis: None,
                 id: flow.id.clone().unwrap_or_else(|| path.clone()),
                 device: flow.device.as_deref().map(Device::named).transpose().map_err(Error::Request)?,
                 plan,

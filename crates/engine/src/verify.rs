@@ -44,19 +44,19 @@ impl Turn<'_> {
         failure.is_some_and(|failure| is_changed(failure.step))
     }
 
-    /// A baseline that is there is never replaced but by review.
-    fn write_first_baselines(&mut self) -> Result<()> {
+    /// They go before the flow and its lock, so that a full disk leaves no approved flow without them. One that is there is
+    /// never replaced but by review. Gives a note.
+    fn write_first_baselines(&self) -> Result<Option<String>> {
         let job = self.runner.job;
         let is_free = |path: &Path| !path.exists() || job.unseen_baselines.contains(&job.project.name_of(path));
         let is_first = |shot: &&Shot| shot.outcome == Outcome::New && is_free(&shot.baseline.path);
         let first: Vec<_> = self.shots.iter().filter(is_first).collect();
         first.iter().try_for_each(|shot| shot.baseline.write(&shot.actual))?;
-        match first.len() {
-            0 => {}
-            1 => self.note("1 new baseline"),
-            count => self.note(format!("{count} new baselines")),
-        }
-        Ok(())
+        Ok(match first.len() {
+            0 => None,
+            1 => Some("1 new baseline".into()),
+            count => Some(format!("{count} new baselines")),
+        })
     }
 
     fn approve(&mut self, pass: Pass) -> Result<()> {
@@ -76,23 +76,21 @@ impl Turn<'_> {
 
     fn approve_file(&mut self, lock: &Lock) -> Result<()> {
         let path = self.flow.plan.file.path();
-        lock.write(path)?;
-
         // The file may have been edited while it ran. That edit is kept, and only steps that passed are approved.
         let mut planner = self.runner.job.project.planner();
         let now = planner.read(path).and_then(|file| planner.plan_for(file, self.flow.default_person.as_deref()));
-        match now.ok().filter(|now| now.hash == lock.hash) {
-            Some(now) if now.file.flow.awaits_approval() => {
-                write_file(path, now.file.approved_text())?;
-                self.note("approved");
-            }
-            Some(_) => {}
-            None => {
-                self.note("edited while it was being verified; verify it again");
-                return Ok(());
-            }
+        let Some(now) = now.ok().filter(|now| now.hash == lock.hash) else {
+            self.note("edited while it was being verified; verify it again");
+            return lock.write(path);
+        };
+        let baselines = self.write_first_baselines()?;
+        lock.write(path)?;
+        if now.file.flow.awaits_approval() {
+            write_file(path, now.file.approved_text())?;
+            self.note("approved");
         }
-        self.write_first_baselines()
+        baselines.into_iter().for_each(|note| self.note(note));
+        Ok(())
     }
 
     /// Writes a pending version that has passed into the flow's file.
@@ -104,9 +102,9 @@ impl Turn<'_> {
             let (new, old) = (words(lock.strength), words(pending.strength_of_file));
             self.note(format!("version {} is {new}, and the file is {old}", pending.number));
         } else if std::fs::read_to_string(file.path()).is_ok_and(|now| now == pending.text_of_file) {
+            self.write_first_baselines()?.into_iter().for_each(|note| self.note(note));
             write_file(file.path(), file.approved_text())?;
             lock.write(file.path())?;
-            self.write_first_baselines()?;
         }
         Ok(())
     }

@@ -60,7 +60,10 @@ impl Source {
         let problem = |message| Diagnostic::error(message, Location::of_file(path));
         let mut bytes = Vec::new();
         std::fs::File::open(path)
-            .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+            .and_then(|file| {
+                bytes.reserve_exact(file.metadata()?.len().min(limit) as usize + 1);
+                file.take(limit + 1).read_to_end(&mut bytes)
+            })
             .map_err(|error| problem(format!("cannot read the file: {error}")))?;
         if bytes.len() as u64 > limit {
             return Err(problem(format!("the file is larger than the limit of {} MiB", limit >> 20)));

@@ -22,17 +22,16 @@ impl FlowFile {
         let mut edits = Vec::new();
         let [old_keys, new_keys] = [&self.flow, new].map(|flow| serde_json::to_value(flow).ok()?.as_object().cloned());
         let (old_keys, new_keys) = (old_keys?, new_keys?);
-        let before_steps = self.source.line_around(self.root().entry("steps")?.0.span.start).start;
+        let root = self.tree();
+        let before_steps = self.source.line_around(root.entry("steps")?.0.span.start).start;
         for key in new_keys
             .keys()
             .chain(old_keys.keys().filter(|key| !new_keys.contains_key(*key)))
             .filter(|key| old_keys.get(*key) != new_keys.get(*key))
         {
             let lists = [("steps", &self.flow.steps, &new.steps), ("cleanup", &self.flow.cleanup, &new.cleanup)];
-            match (
-                self.root().entry(key),
-                lists.iter().find(|list| list.0 == key && !list.1.is_empty() && !list.2.is_empty()),
-            ) {
+            match (root.entry(key), lists.iter().find(|list| list.0 == key && !list.1.is_empty() && !list.2.is_empty()))
+            {
                 (Some((_, list)), Some((_, old, new))) => self.splice_steps(list.items(), old, new, &mut edits)?,
                 (written, _) => {
                     let entry: Map<_, _> =

@@ -19,7 +19,9 @@ static SCHEMA: LazyLock<Value> = LazyLock::new(crate::schema::strict::<Flow>);
 pub struct FlowFile {
     pub flow: Flow,
     pub source: Source,
+    /// Without the steps' nodes, which a project of many flows would pay for in memory.
     root: Node,
+    step_spans: Vec<Range<usize>>,
 }
 
 impl FlowFile {
@@ -29,7 +31,7 @@ impl FlowFile {
 
     /// The flow, or every problem in the text.
     pub fn parse(source: Source) -> Result<Self, Vec<Diagnostic>> {
-        let root = yaml::parse(&source).map_err(|problem| vec![problem])?;
+        let mut root = yaml::parse(&source).map_err(|problem| vec![problem])?;
         let mut reader = Reader::new(&source, &SCHEMA);
         let value = reader.read(&root, &SCHEMA, "a flow");
         let mut problems = reader.problems;
@@ -52,7 +54,9 @@ impl FlowFile {
         let mut head = value;
         STEP_LISTS.iter().for_each(|key| head[key] = Value::Array(Vec::new()));
         let head = serde_json::from_value(head).map_err(|error| vec![source.error(error.to_string(), 0..0)])?;
-        Ok(Self { flow: Flow { steps, cleanup, ..head }, source, root })
+        let step_spans =
+            STEP_LISTS.iter().flat_map(|key| root.take_items(key)).map(|step| action_span(&step)).collect();
+        Ok(Self { flow: Flow { steps, cleanup, ..head }, source, root, step_spans })
     }
 
     pub fn path(&self) -> &Path {
@@ -66,16 +70,16 @@ impl FlowFile {
 
     /// Positions go on from `steps` into `cleanup`.
     pub fn locate_step(&self, index: usize) -> Location {
-        self.source.locate(self.step_node(index).map_or(0..0, action_span))
+        self.source.locate(self.step_spans.get(index).cloned().unwrap_or_default())
     }
 
-    pub(crate) fn root(&self) -> &Node {
-        &self.root
+    pub(crate) fn tree(&self) -> Node {
+        yaml::parse(&self.source).expect("it has been parsed before")
     }
 
-    fn step_node(&self, index: usize) -> Option<&Node> {
-        let [steps, cleanup] = STEP_LISTS.map(|key| self.root.get(key).map_or(&[][..], Node::items));
-        steps.get(index).or_else(|| cleanup.get(index - steps.len()))
+    /// Positions go on from `steps` into `cleanup`.
+    pub(crate) fn step(&self, index: usize) -> &crate::Step {
+        self.flow.steps.get(index).unwrap_or_else(|| &self.flow.cleanup[index - self.flow.steps.len()])
     }
 
     pub fn locate_key(&self, key: &str) -> Location {

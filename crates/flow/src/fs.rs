@@ -15,7 +15,7 @@ pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()
     if let Ok(existing) = std::fs::metadata(&path) {
         file.as_file().set_permissions(existing.permissions())?;
     }
-    file.write_all(content.as_ref())?;
+    file.as_file_mut().write_all(content.as_ref())?;
     file.as_file().sync_all()?;
     file.persist(path)?;
     Ok(())
@@ -69,6 +69,10 @@ pub fn tidy(path: &Path) -> PathBuf {
 /// The way from `folder` to `path`, with forward slashes. Either may be relative to the current folder.
 pub fn relative(path: &Path, folder: &Path) -> String {
     let absolute = |path: &Path| tidy(&std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into()));
+    // Asking for the current folder takes longer than all the rest.
+    if folder.as_os_str().is_empty() && path.components().all(|part| matches!(part, Component::Normal(_))) {
+        return Vec::from_iter(path.iter().map(|part| part.to_string_lossy())).join("/");
+    }
     let (path, folder) = (absolute(path), absolute(folder));
     let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
     if shared == 0 {

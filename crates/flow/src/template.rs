@@ -99,10 +99,13 @@ pub fn placeholder(name: &str) -> String {
 /// The names that an action reads, in order and without repeats.
 pub fn variables(action: &Action) -> Vec<String> {
     let mut found = indexmap::IndexSet::new();
-    let Ok(()) = visit::<Infallible>(&mut as_value(action), "", &mut |text, _| {
-        found.extend(names(text).map(str::to_owned));
-        Ok(())
-    });
+    // Most have none, and text is much cheaper to make than a tree.
+    if serde_json::to_string(action).expect("the model is plain data").contains("{{") {
+        let Ok(()) = visit::<Infallible>(&mut as_value(action), "", &mut |text, _| {
+            found.extend(names(text).map(str::to_owned));
+            Ok(())
+        });
+    }
     if let Action::Command(command) = action {
         found.extend(command.credentials.iter().cloned());
     }

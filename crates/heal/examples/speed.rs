@@ -28,8 +28,7 @@ fn page(button: &str) -> String {
 
 #[tokio::main]
 async fn main() -> Result<()> {
-    let options =
-        LaunchOptions { executable: trodden_browser::find::executable(false)?, headed: false, debugging_port: None };
+    let options = LaunchOptions::headless(trodden_browser::find::executable(false)?);
     let browser = Browser::launch(&options).await?;
     let context = browser.new_context(ContextOptions::default()).await?;
     let (tab, progress) =

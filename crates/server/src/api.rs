@@ -42,11 +42,8 @@ impl<T: DeserializeOwned> FromRequest<Arc<App>> for Sent<T> {
 
     async fn from_request(request: Request, app: &Arc<App>) -> Result<Self> {
         let body = Json::<Value>::from_request(request, app).await;
-        let Json(mut value) = body.map_err(|why| Problem::new(why.status(), why.body_text()))?;
-        stored::make_printable(&mut value);
-        serde_json::from_value(value)
-            .map(Self)
-            .map_err(|why| Problem::bad(format!("the request cannot be read: {why}")))
+        let Json(value) = body.map_err(|why| Problem::new(why.status(), why.body_text()))?;
+        stored::from_foreign(value).map(Self).map_err(|why| Problem::bad(format!("the request cannot be read: {why}")))
     }
 }
 

@@ -16,6 +16,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::serve::ListenerExt;
 use sea_orm::DatabaseConnection;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
@@ -118,7 +119,8 @@ impl Server {
     pub async fn serve(self) {
         let (stop, service) =
             (self.app.stop.clone(), routes::all(self.app).into_make_service_with_connect_info::<SocketAddr>());
-        let serving = axum::serve(self.listener, service).with_graceful_shutdown(stop.clone().cancelled_owned());
+        let listener = self.listener.tap_io(|connection| _ = connection.set_nodelay(true));
+        let serving = axum::serve(listener, service).with_graceful_shutdown(stop.clone().cancelled_owned());
         tokio::select! {
             _ = serving => {}
             () = async { stop.cancelled().await; tokio::time::sleep(GRACE).await } => {}

@@ -65,7 +65,7 @@ async fn signature(context: &Context) -> u64 {
     for (folder, depth) in [
         (project.flows_folder(), 16),
         (project.root.join("suites"), 1),
-        (state.join("review"), 1),
+        (project.review_folder(), 1),
         (state.join("autopilot"), 1),
         (state.join("audit"), 1),
     ] {

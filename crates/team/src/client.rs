@@ -76,10 +76,7 @@ impl Api {
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
-        let parsed = serde_json::from_slice(body).and_then(|mut value| {
-            stored::make_printable(&mut value);
-            serde_json::from_value(value)
-        });
+        let parsed = serde_json::from_slice(body).and_then(stored::from_foreign);
         parsed.map_err(|_| Error::Team(format!("{} does not answer as this version of Trodden does", self.server)))
     }
 

@@ -71,20 +71,20 @@ fn keep(logins: &[Login]) -> Result<()> {
     vault::write_private(&file()?, stored::to_text(&logins).as_bytes())
 }
 
+fn find(server: &Url, organisation: Option<&str>) -> Result<Option<Login>> {
+    Ok(all()?.into_iter().find(|it| it.is_for(server, organisation)))
+}
+
 pub(crate) fn key_for(server: &Url, organisation: &str) -> Result<Option<String>> {
-    let is_it = |it: &Login| it.server == server.origin().ascii_serialization() && it.me.organisation == organisation;
     match variable("TRODDEN_KEY") {
         Some(key) => Ok(Some(key)),
-        None => Ok(all()?.into_iter().find(is_it).map(|login| login.key)),
+        None => Ok(find(server, Some(organisation))?.map(|login| login.key)),
     }
 }
 
 /// The one for that server and organisation, if its key still works.
 pub async fn current(server: &Url, organisation: Option<&str>) -> Result<Option<Login>> {
-    let is_it = |it: &Login| {
-        it.server == server.origin().ascii_serialization() && organisation.is_none_or(|name| name == it.me.organisation)
-    };
-    let Some(login) = all()?.into_iter().find(is_it) else { return Ok(None) };
+    let Some(login) = find(server, organisation)? else { return Ok(None) };
     Ok(login.api()?.get::<Me>("api/me").await.ok().map(|me| Login { me, ..login }))
 }
 
@@ -99,9 +99,11 @@ pub fn organisation_of(project: &Project) -> Result<(Api, String)> {
 
 /// Revokes the keys for that server, or all, and forgets them. One that could not be revoked is given with the reason.
 pub async fn sign_out(server: Option<&str>) -> Result<Vec<(Login, Option<Error>)>> {
-    let server = server.map(parse_place).transpose()?.map(|(url, _)| url.origin().ascii_serialization());
+    let server = server.map(parse_place).transpose()?.map(|(url, _)| url);
     let (mut logins, mut ended) = (all()?, Vec::new());
-    for login in Vec::from_iter(logins.extract_if(.., |it| server.as_ref().is_none_or(|server| *server == it.server))) {
+    for login in
+        Vec::from_iter(logins.extract_if(.., |it| server.as_ref().is_none_or(|server| it.is_for(server, None))))
+    {
         let outcome = login.revoke().await;
         ended.push((login, outcome.err()));
     }
@@ -111,6 +113,11 @@ pub async fn sign_out(server: Option<&str>) -> Result<Vec<(Login, Option<Error>)
 impl Login {
     pub fn api(&self) -> Result<Api> {
         Api::new(&parse_place(&self.server)?.0, Some(self.key.clone()))
+    }
+
+    fn is_for(&self, server: &Url, organisation: Option<&str>) -> bool {
+        self.server == server.origin().ascii_serialization()
+            && organisation.is_none_or(|name| name == self.me.organisation)
     }
 
     async fn revoke(&self) -> Result<()> {
@@ -196,7 +203,7 @@ impl Pending {
         let api = Api::new(&self.server, Some(key.clone()))?;
         let login = Login { me: api.get("api/me").await?, server: api.server, key };
         let mut logins = all()?;
-        let is_same = |it: &mut Login| it.server == login.server && it.me.organisation == login.me.organisation;
+        let is_same = |it: &mut Login| it.is_for(&self.server, Some(&login.me.organisation));
         let replaced = Vec::from_iter(logins.extract_if(.., is_same));
         logins.push(login.clone());
         keep(&logins)?;

@@ -79,7 +79,7 @@ impl Parcel {
     pub fn with_review(project: &Project, results: Vec<(usize, FlowResult)>) -> (Self, Blobs) {
         let (mut parcel, mut blobs) = Self::pack(project, results);
         for id in parcel.results.iter().flat_map(|(_, result)| &result.to_review) {
-            for file in std::fs::read_dir(review_folder(project).join(id)).into_iter().flatten().flatten() {
+            for file in std::fs::read_dir(project.review_folder().join(id)).into_iter().flatten().flatten() {
                 let path = format!("{id}/{}", file.file_name().display());
                 parcel.review.extend(add_file(&mut blobs, file.path()).map(|name| (path, name)));
             }
@@ -95,7 +95,7 @@ impl Parcel {
         run: i64,
         mut fetch: impl AsyncFnMut(&str) -> Result<Vec<u8>>,
     ) -> Result<Vec<(usize, FlowResult)>> {
-        let folder = project.create_state_folder()?.join("runs").join(run.to_string());
+        let folder = project.create_state_folder().map(|_| project.run_folder(run))?;
         for picture in self.results.iter_mut().flat_map(|(_, result)| result.pictures_mut()) {
             let Some(name) = picture.take() else { continue };
             let (Some(wanted), path) = (digest_of_picture(&name), folder.join(&name)) else { continue };
@@ -111,7 +111,7 @@ impl Parcel {
         files.sort_by_key(|(path, _)| path.ends_with("/item.json"));
         for (path, wanted) in files {
             if let Ok(bytes) = fetch(wanted).await {
-                write_file(&review_folder(project).join(path), bytes)?;
+                write_file(&project.review_folder().join(path), bytes)?;
             }
         }
         for (_, result) in &mut self.results {
@@ -119,8 +119,4 @@ impl Parcel {
         }
         Ok(self.results)
     }
-}
-
-fn review_folder(project: &Project) -> PathBuf {
-    project.state_folder().join("review")
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use trodden_engine::suites::SuiteFile;
-use trodden_engine::versions::Reason;
+use trodden_engine::versions::{Arrival, Reason};
 use trodden_engine::{FlowResult, Run, Selected};
 use trodden_flow::Person;
 
@@ -69,6 +69,13 @@ pub struct Revision {
     pub reason: Option<Reason>,
     pub created: DateTime<Utc>,
     pub by: String,
+}
+
+impl Revision {
+    pub fn arriving_with(self, text: &[u8]) -> Arrival {
+        let (text, reason) = (String::from_utf8_lossy(text).into_owned(), self.reason.unwrap_or(Reason::ManualEdit));
+        Arrival { text, reason, created: self.created, by: self.by }
+    }
 }
 
 /// Some of a long list, in the order of their ids.

@@ -57,14 +57,18 @@ impl CommentFlags {
 
     /// A comment that cannot be made is told of, and changes no exit code.
     async fn tell(&self, project: &Project, run: &Run, shared: &Shared, topic: &str) -> Result<()> {
-        if actions::is_here() {
-            let (report, link) = github::report_of(project, run.id, shared).await?;
-            eprint!("{}", actions::annotations(project, &report));
-            actions::summarise(&github::render(&report, topic, link.as_deref()));
-        }
         // A run that a newer push has cancelled must not replace that one's comment.
-        if let Some(pull_request) = self.pull_request().filter(|_| self.pr.is_some() || run.totals.cancelled == 0) {
-            match github::comment(project, run.id, shared, &pull_request, topic).await {
+        let pull_request = self.pull_request().filter(|_| self.pr.is_some() || run.totals.cancelled == 0);
+        if pull_request.is_none() && !actions::is_here() {
+            return Ok(());
+        }
+        let reported @ (report, link) = &github::report_of(project, run.id, shared).await?;
+        if actions::is_here() {
+            eprint!("{}", actions::annotations(project, report));
+            actions::summarise(&github::render(report, topic, link.as_deref()));
+        }
+        if let Some(pull_request) = pull_request {
+            match github::comment(reported, shared, &pull_request, topic).await {
                 Ok(address) => eprintln!("{DIM}Commented: {address}{DIM:#}"),
                 Err(why) => eprintln!("{WARN}warning{WARN:#}: no comment was made on {pull_request}: {why}"),
             }

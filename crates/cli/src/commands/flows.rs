@@ -116,7 +116,7 @@ impl List {
 impl Check {
     pub fn execute(self) -> Result<Exit> {
         let (project, selection) = (project()?, Selection::from(self.which));
-        let mut survey = selection.survey(&project)?;
+        let mut survey = selection.survey(&project)?.checking_locks();
         let suites = if selection.is_everything() { suites::check(&project, &mut survey.problems)? } else { 0 };
         let flows = survey.sound()?;
         if flows.is_empty() {

@@ -70,6 +70,12 @@ fn a_damaged_lock_is_refused_with_the_way_out() {
     let project = Project::empty();
     project.write(FLOW, DRAFT).write(LOCK, "<<<<<<< HEAD\n");
     project.trodden("check").exits(2).says("the lock file is damaged").says("take either side or delete it");
+
+    let head = "{\n  \"format\": 1,\n  \"hash\": \"h\",\n  \"verified\": \"2026-01-01T00:00:00Z\",\n  \"targets\": [\n";
+    project.write(LOCK, format!("{head}<<<<<<< HEAD\n"));
+    for line in ["check", "verify --url http://127.0.0.1:1"] {
+        project.trodden(line).exits(2).says("the lock file is damaged");
+    }
 }
 
 /// The browser is a script that only notes that it was started, so no other host is ever asked anything.

@@ -6,16 +6,12 @@ use serde_json::Value;
 use trodden_flow::fs;
 
 use super::Item;
-use crate::{Error, Project, Result, write_file};
+use crate::{Error, Result, write_file};
 
 pub(super) const FORMAT: u32 = 1;
 pub(super) const ID_LENGTH: usize = 8;
 const ITEM_FILE: &str = "item.json";
 const LARGEST_FILE: u64 = 64 << 20;
-
-pub(super) fn of(project: &Project) -> PathBuf {
-    project.state_folder().join("review")
-}
 
 pub(super) fn is_id(name: &str) -> bool {
     name.len() == ID_LENGTH && name.bytes().all(|byte| byte.is_ascii_hexdigit())

@@ -54,7 +54,7 @@ pub struct Listing {
 impl<'a> Review<'a> {
     /// The project's own items, or else those in `from`: a copy of a `.trodden` or a `review` folder.
     pub fn open(project: &'a Project, from: Option<&Path>) -> Result<Self> {
-        let Some(from) = from else { return Ok(Self { project, folder: folder::of(project), is_foreign: false }) };
+        let Some(from) = from else { return Ok(Self { project, folder: project.review_folder(), is_foreign: false }) };
         if !from.is_dir() {
             return Err(Error::Request(format!("there is no folder {}", from.display())));
         }

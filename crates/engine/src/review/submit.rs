@@ -42,7 +42,7 @@ impl Turn<'_> {
                 file.and_then(|it| planner.plan_for(it, flow.default_person.as_deref())).map_or(steps, |it| it.hash);
         }
 
-        let (place, variant) = (folder::of(&job.project), Variant::of(job, flow));
+        let (place, variant) = (job.project.review_folder(), Variant::of(job, flow));
         let mut ids = Vec::new();
         for Submission { subject, files } in submissions {
             let item =

@@ -64,7 +64,7 @@ impl<'a> Evidence<'a> {
         let number = turn.result.attempts.len() + 1;
         let attempt =
             format!("{}-{}-{number}{}", turn.position + 1, fs::slug(&turn.result.name), signing_in.unwrap_or_default());
-        let folder = job.project.state_folder().join("runs").join(turn.runner.run_id.to_string()).join(attempt);
+        let folder = job.project.run_folder(turn.runner.run_id).join(attempt);
         Self {
             job,
             plan,
@@ -207,6 +207,7 @@ impl<'a> Evidence<'a> {
         let path = self.folder.join(name);
         std::fs::create_dir_all(&self.folder)
             .and_then(|()| std::fs::write(&path, picture))
+            .inspect_err(|_| _ = std::fs::remove_file(&path))
             .map_err(Error::writing(&path))?;
         Ok(self.job.project.name_of(&path))
     }

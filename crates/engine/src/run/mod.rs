@@ -88,7 +88,7 @@ impl Job {
         }
         let codes = Codes::new(self.open_post().await?);
         cancel.run_until_cancelled(crate::app::ensure_running(&self.project, &self.environment)).await.transpose()?;
-        let store = Store::open(&self.project).await?;
+        let store = self.warm.clone().unwrap_or_default().store_of(&self.project).await?;
         let chronicle = Chronicle::begin(&store, self).await?;
         let run =
             store.begin_run(self.kind, self.label(), self.masker.mask(self.environment.address()).to_string()).await?;

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use trodden_browser::{Browser, ContextOptions};
+use trodden_browser::{Browser, ContextOptions, LaunchOptions};
 
 use super::people::Sessions;
-use crate::{Job, Result, Selected};
+use crate::{Job, Project, Result, Selected, Store};
 
 /// A worker's browser. It is started when first needed and again if it dies, so a death costs one flow.
 #[derive(Default)]
@@ -20,6 +20,7 @@ pub(crate) struct Worker {
 pub struct Warm {
     idle: Arc<Mutex<Vec<Idle>>>,
     sessions: Arc<Sessions>,
+    store: Arc<Mutex<Option<Store>>>,
 }
 
 /// With the sessions that it was last used with.
@@ -28,7 +29,7 @@ type Idle = (Browser, Arc<Sessions>);
 impl Warm {
     /// With the same browsers, for jobs whose app or people may be others.
     pub fn signed_out(&self) -> Self {
-        Self { idle: Arc::clone(&self.idle), sessions: Arc::default() }
+        Self { idle: Arc::clone(&self.idle), ..Self::default() }
     }
 
     /// Leaves one browser, with a new tab for a job like this one. Whoever could not sign in gets another try.
@@ -40,6 +41,12 @@ impl Warm {
             browser.renew_spare(Some(options)).await;
             self.idle.lock().push((browser, self.sessions()));
         }
+    }
+
+    pub(super) async fn store_of(&self, project: &Project) -> Result<Store> {
+        let kept = self.store.lock().clone().filter(|store| store.is_of(project));
+        let store = if let Some(store) = kept { store } else { Store::open(project).await? };
+        Ok(self.store.lock().insert(store).clone())
     }
 
     pub(super) fn sessions(&self) -> Arc<Sessions> {
@@ -64,9 +71,13 @@ impl Worker {
         if flow.plan.needs().contains(&trodden_flow::Capability::Clipboard) {
             self.retire_browser();
         }
-        let browser = match self.browser.take().filter(Browser::is_alive) {
+        let serves = |it: &Browser| it.is_alive() && !(it.draws_roughly && flow.plan.takes_screenshots());
+        let browser = match self.browser.take().filter(serves) {
             Some(browser) => browser,
-            None => Browser::launch(&job.launch_options()?).await?,
+            None => {
+                let may_draw_roughly = !job.flows.iter().chain([flow]).any(|flow| flow.plan.takes_screenshots());
+                Browser::launch(&LaunchOptions { may_draw_roughly, ..job.launch_options()? }).await?
+            }
         };
         Ok(self.browser.insert(browser))
     }

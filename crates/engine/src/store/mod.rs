@@ -60,6 +60,11 @@ impl Store {
         self.file.as_ref().is_none_or(|(path, then)| path.exists() && made(path) == *then)
     }
 
+    pub(crate) fn is_of(&self, project: &Project) -> bool {
+        let path = std::path::absolute(project.state_folder().join(DATABASE_FILE));
+        self.file.as_ref().zip(path.ok()).is_some_and(|((own, _), path)| *own == path) && self.is_on_disk()
+    }
+
     fn own_runs(&self) -> Select<run::Entity> {
         run::Entity::find().filter(run::Column::Project.eq(self.project))
     }

@@ -18,6 +18,10 @@ const MOST_AT_ONCE: usize = 50;
 
 impl Store {
     pub(crate) async fn prune(&self, project: &Project) -> Result<()> {
+        // Its whole folder goes when the run ends.
+        if project.guest.is_some() {
+            return Ok(());
+        }
         let query = self.own_runs().order_by_desc(Column::Id).limit((MOST_KEPT + MOST_AT_ONCE) as u64).select_only();
         let runs: Vec<(i64, i64)> =
             query.columns([Column::Id, Column::Started]).into_tuple().all(&self.database).await?;
@@ -32,7 +36,7 @@ impl Store {
         let due = runs.into_iter().enumerate().skip(LEAST_KEPT).rev().filter(is_due).take(MOST_AT_ONCE);
         let due = Vec::from_iter(due.map(|(_, (id, _))| id));
         // The pictures go first, so that a kill in between leaves none that nothing knows of.
-        due.iter().for_each(|id| _ = std::fs::remove_dir_all(project.state_folder().join("runs").join(id.to_string())));
+        due.iter().for_each(|id| _ = std::fs::remove_dir_all(project.run_folder(*id)));
         if !due.is_empty() {
             Entity::delete_many().filter(Column::Id.is_in(due)).exec(&self.database).await?;
         }

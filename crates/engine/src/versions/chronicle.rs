@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use trodden_flow::{FlowFile, digest};
 
 use super::{Edit, Reason, Sighting, State, Verification, take_in};
+use crate::lock::Record;
 use crate::store::Head;
 use crate::{FlowResult, Job, Result, RunKind, Selected, Standing, Store, Verdict};
 
@@ -86,7 +87,7 @@ impl<'a> Chronicle<'a> {
         let edit = now.and_then(|now| history.see(&now.text, Reason::ManualEdit));
         let number = flow.pending.as_ref().map_or(head.current.number, |pending| pending.number);
         if result.verdict.worked().is_some() {
-            let locked = || Standing::of(&flow.plan).ok().filter(|_| result.verdict == Verdict::Passed)?.1;
+            let locked = || Record::of(&flow.plan).ok().filter(|_| result.verdict == Verdict::Passed)?.strength;
             let strength = result.proof.as_ref().map(|proof| proof.strength).or_else(locked);
             history.set_verification(number, Verification { run, verdict: result.verdict, strength });
         }

@@ -9,7 +9,8 @@ use trodden_flow::{Diagnostic, FlowFile, Location, Source};
 
 use super::history::is_same_or_approved;
 use super::{Reason, State, Version, update};
-use crate::{Error, Project, Result, Selected, Standing, Store, Strength};
+use crate::lock::Record;
+use crate::{Error, Project, Result, Selected, Store, Strength};
 
 /// A version that is being verified in place of its flow's file.
 pub(crate) struct Pending {
@@ -78,7 +79,7 @@ pub(crate) async fn substitute_pending(project: &Project, flows: &mut [Selected]
             Ok((device, plan)) => {
                 let (number, reason, text_of_file) = (version.number, version.reason, file.source.text.clone());
                 flow.pending = Some(Pending { number, reason, text_of_file, strength_of_file: flow.strength });
-                (flow.standing, flow.strength) = Standing::of(&plan)?;
+                Record { standing: flow.standing, strength: flow.strength, .. } = Record::of(&plan)?;
                 (flow.device, flow.plan) = (device, plan);
             }
             Err(found) => {

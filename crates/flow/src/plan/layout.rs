@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Actor, FROM_THE_FLOW, Plan, PlannedStep, Planner, needs_no_page};
+use super::{Actor, FROM_THE_FLOW, Plan, PlannedStep, Planner, SharedStep, needs_no_page};
 use crate::{Action, As, Diagnostic, FlowFile, Goto, Session, Step, Use, digest};
 
 const DEEPEST_USE: usize = 8;
@@ -42,7 +42,7 @@ pub(super) fn lay_out(
         problems: Vec::new(),
     };
     if let Some(actor) = actor {
-        let planned = layout.planned(Action::As(actor).into(), &file, None, None);
+        let planned = layout.planned(Step::from(Action::As(actor)).into(), &file, None, None);
         layout.push(PlannedStep { is_implied: true, ..planned });
     }
     layout.add(&mut vec![Arc::clone(&file)], None).map_err(|limit| vec![limit])?;
@@ -69,8 +69,8 @@ impl Layout<'_> {
     fn add(&mut self, chain: &mut Vec<Arc<FlowFile>>, within: Option<usize>) -> Result<(), Diagnostic> {
         let file = Arc::clone(chain.last().expect("the chain starts with the flow itself"));
         self.hashes += &file.flow.behaviour_hash();
-        let cleanup = if within.is_none() && !self.is_sign_in { &file.flow.cleanup[..] } else { &[] };
-        for (index, step) in file.flow.steps.iter().chain(cleanup).enumerate() {
+        let cleanup = if within.is_none() && !self.is_sign_in { file.flow.cleanup.len() } else { 0 };
+        for index in 0..file.flow.steps.len() + cleanup {
             if index == file.flow.steps.len() {
                 self.cleanup_from = Some(self.steps.len());
             }
@@ -80,7 +80,7 @@ impl Layout<'_> {
                     "with the flows that it uses, this one is past the limit of {MOST_STEPS} steps"
                 )));
             }
-            let mut planned = self.planned(step.clone(), &file, Some(index), within);
+            let mut planned = self.planned(SharedStep::InFile(Arc::clone(&file), index), &file, Some(index), within);
             match self.planner.resolve_command(&mut planned) {
                 Ok(arguments) => self.hashes += &arguments,
                 Err(unknown) => self.problems.push(unknown),
@@ -102,7 +102,13 @@ impl Layout<'_> {
         Ok(())
     }
 
-    fn planned(&self, step: Step, file: &Arc<FlowFile>, index: Option<usize>, within: Option<usize>) -> PlannedStep {
+    fn planned(
+        &self,
+        step: SharedStep,
+        file: &Arc<FlowFile>,
+        index: Option<usize>,
+        within: Option<usize>,
+    ) -> PlannedStep {
         let person = self.acting.clone();
         PlannedStep { step, file: Arc::clone(file), index, is_implied: false, within, person, is_received: false }
     }
@@ -116,7 +122,7 @@ impl Layout<'_> {
             && !matches!(action, Action::Goto(_))
         {
             let open = self.planned(
-                Action::Goto(Goto { url, status: None }).into(),
+                Step::from(Action::Goto(Goto { url, status: None })).into(),
                 &planned.file,
                 planned.index,
                 planned.within,
@@ -131,7 +137,7 @@ impl Layout<'_> {
             return;
         }
         let place = planned.location();
-        let Action::As(actor) = &mut planned.step.action else { return };
+        let Action::As(actor) = &mut planned.step.to_mut().action else { return };
         let Some((name, person)) =
             self.planner.find(&actor.person).map(|(name, person)| (name.clone(), person.clone()))
         else {
@@ -170,7 +176,7 @@ impl Layout<'_> {
             return None;
         }
         let used = self.planner.read(&path).map_err(|problems| self.problems.extend(problems)).ok()?;
-        let Action::Use(Use { with, flow }) = &mut planned.step.action else { return None };
+        let Action::Use(Use { with, flow }) = &mut planned.step.to_mut().action else { return None };
         let params = &used.flow.params;
         for name in with.keys().filter(|name| !params.contains_key(*name)) {
             let unknown = problem(format!("{flow} has no parameter `{name}`"));

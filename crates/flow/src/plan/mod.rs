@@ -3,6 +3,7 @@
 mod check;
 mod commands;
 mod layout;
+mod shared;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -10,7 +11,8 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use crate::{Action, As, Capability, Diagnostic, FlowFile, Location, Person, Personal, Session, Step, fs, template};
+pub use self::shared::SharedStep;
+use crate::{Action, As, Capability, Diagnostic, FlowFile, Location, Person, Personal, Session, fs, template};
 
 const FROM_THE_FLOW: &str = "paths start from the folder of the flow that names them";
 
@@ -40,7 +42,7 @@ pub struct Actor {
 pub struct PlannedStep {
     /// In a `use` step, `with` is completed by the other flow's defaults, and that flow's steps follow it. In an `as`
     /// step, `person` is a name, never a role.
-    pub step: Step,
+    pub step: SharedStep,
     pub file: Arc<FlowFile>,
     /// Its position in that file, or that of the step which implies it. Absent for the flow's own `as`.
     pub index: Option<usize>,
@@ -133,7 +135,7 @@ impl Plan {
 }
 
 /// Reads each file once, however many flows use it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Planner {
     people: IndexMap<String, Person>,
     commands: IndexMap<String, Vec<String>>,
@@ -144,7 +146,7 @@ pub struct Planner {
     is_received: Option<FileTest>,
 }
 
-type FileTest = Box<dyn Fn(&FlowFile) -> bool + Send + Sync>;
+type FileTest = Arc<dyn Fn(&FlowFile) -> bool + Send + Sync>;
 
 impl Planner {
     pub fn new(root: &Path, people: IndexMap<String, Person>) -> Self {
@@ -153,7 +155,7 @@ impl Planner {
 
     /// Says which files came from another machine.
     pub fn with_received(self, is_received: impl Fn(&FlowFile) -> bool + Send + Sync + 'static) -> Self {
-        Self { is_received: Some(Box::new(is_received)), ..self }
+        Self { is_received: Some(Arc::new(is_received)), ..self }
     }
 
     /// Takes `file` for what its path holds.

@@ -55,6 +55,15 @@ impl Node {
         self.entry(key).map(|(_, value)| value)
     }
 
+    /// Empties the list under `key`.
+    pub(crate) fn take_items(&mut self, key: &str) -> Vec<Node> {
+        let Kind::Map(entries) = &mut self.kind else { return Vec::new() };
+        match entries.iter_mut().find(|(written, _)| written.text() == Some(key)) {
+            Some((_, Node { kind: Kind::List(items), .. })) => std::mem::take(items),
+            _ => Vec::new(),
+        }
+    }
+
     /// For a document that has no schema. A plain scalar is text unless JSON could read it.
     pub fn to_json(&self) -> Value {
         match &self.kind {
@@ -180,7 +189,7 @@ impl Builder<'_> {
 
 /// Pairs keys with values, and applies `<<` merges.
 fn pair(children: Vec<Node>) -> Kind {
-    let (mut entries, mut merged) = (Vec::new(), Vec::new());
+    let (mut entries, mut merged) = (Vec::with_capacity(children.len() / 2), Vec::new());
     let mut children = children.into_iter();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
         match (&key.kind, &value.kind) {
@@ -188,8 +197,10 @@ fn pair(children: Vec<Node>) -> Kind {
             _ => entries.push((key, value)),
         }
     }
-    let mut own: HashSet<_> = entries.iter().map(|(key, _)| key.text().map(str::to_owned)).collect();
-    entries.extend(merged.into_iter().filter(|(key, _)| own.insert(key.text().map(str::to_owned))));
+    if !merged.is_empty() {
+        let mut own: HashSet<_> = entries.iter().map(|(key, _)| key.text().map(str::to_owned)).collect();
+        entries.extend(merged.into_iter().filter(|(key, _)| own.insert(key.text().map(str::to_owned))));
+    }
     Kind::Map(entries)
 }
 

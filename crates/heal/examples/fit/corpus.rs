@@ -29,8 +29,7 @@ struct Case {
 }
 
 pub async fn survey(root: &Path) -> Result<Vec<Pair>> {
-    let options =
-        LaunchOptions { executable: trodden_browser::find::executable(false)?, headed: false, debugging_port: None };
+    let options = LaunchOptions::headless(trodden_browser::find::executable(false)?);
     let browser = Browser::launch(&options).await?;
     let context = browser.new_context(ContextOptions::default()).await?;
     let (old, new) = (context.new_page().await?, context.new_page().await?);

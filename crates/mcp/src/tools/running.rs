@@ -111,7 +111,8 @@ pub async fn execute(server: &Server, project: &Project, job: &Job, caller: &Cal
     let mut lines = vec![report::of_run(project, &Store::report(project, Some(run.id)).await?)];
     lines.extend(shared.remark());
     if let Some(pull_request) = &pull_request {
-        let commented = github::comment(project, run.id, &shared, pull_request, &job.topic).await;
+        let reported = github::report_of(project, run.id, &shared).await?;
+        let commented = github::comment(&reported, &shared, pull_request, &job.topic).await;
         lines.push(commented.map_or_else(|why| format!("No comment was made: {why}"), |it| format!("Commented: {it}")));
     }
     Ok(lines.join("\n"))

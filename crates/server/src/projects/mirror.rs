@@ -9,7 +9,7 @@ use std::sync::Arc;
 use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
-use trodden_engine::versions::{self, Arrival, Reason};
+use trodden_engine::versions::{self, Arrival};
 use trodden_engine::{CONFIG_FILE, Error, Project};
 use trodden_flow::yaml::LARGEST_FILE;
 use trodden_studio::SharedProject;
@@ -87,8 +87,7 @@ impl App {
                 None => Ok(None),
             });
             for (row, bytes) in some.iter().zip(try_join_all(contents).await?) {
-                let (file, Revision { path, reason, created, by, .. }) =
-                    (mirror.root.join(&row.path), row.clone().into());
+                let file = mirror.root.join(&row.path);
                 // Only the last text of a push has been checked. One file's name may be another's folder, and is then left out.
                 match &bytes {
                     _ if !row.is_latest => {}
@@ -96,11 +95,12 @@ impl App {
                     None => _ = std::fs::remove_file(&file),
                 }
                 if let Some(bytes) =
-                    bytes.filter(|it| kind(&path) == Some(Kind::Flow) && it.len() as u64 <= LARGEST_FILE)
+                    bytes.filter(|it| kind(&row.path) == Some(Kind::Flow) && it.len() as u64 <= LARGEST_FILE)
                 {
-                    let (text, reason) =
-                        (String::from_utf8_lossy(&bytes).into_owned(), reason.unwrap_or(Reason::ManualEdit));
-                    arrivals.entry(path).or_default().push(Arrival { text, reason, created, by });
+                    arrivals
+                        .entry(row.path.clone())
+                        .or_default()
+                        .push(Revision::from(row.clone()).arriving_with(&bytes));
                 }
             }
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use futures_util::future::try_join_all;
 use trodden_engine::suites::SuiteFile;
-use trodden_engine::versions::{self, Arrival, Reason};
+use trodden_engine::versions::{self, Arrival};
 use trodden_engine::{Error, Project, Result, received, write_file};
 use trodden_flow::digest;
 
@@ -111,9 +111,7 @@ impl Comparison<'_> {
             let revisions = history.into_iter().rev().filter_map(|it| Some((it.digest.clone()?, it)));
             for (name, revision) in revisions.take_while(|(name, _)| is_new(name)).take(MOST_VERSIONS) {
                 let text = if name == *latest { bytes.clone() } else { self.team.fetch(&name).await? };
-                let (text, reason) =
-                    (String::from_utf8_lossy(&text).into_owned(), revision.reason.unwrap_or(Reason::ManualEdit));
-                arrivals.insert(0, Arrival { text, reason, created: revision.created, by: revision.by });
+                arrivals.insert(0, revision.arriving_with(&text));
             }
         }
         Ok((Some(bytes), arrivals))

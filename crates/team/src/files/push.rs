@@ -17,6 +17,8 @@ use crate::wire::{Cast, FileChange, MOST_AT_ONCE, Push, Text};
 
 /// Of the versions that a flow has had between two pushes.
 const MOST_EARLIER: usize = 20;
+/// Of the contents that wait in memory for the server to be asked which of them it lacks.
+const MOST_UNSENT: usize = 100;
 
 pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&str)) -> Result<Outcome> {
     team.send::<()>(Method::PUT, "", &()).await?;
@@ -29,6 +31,7 @@ pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&
     let veil = Veil::of(project, &Options::default())?;
 
     let (mut changes, mut families) = (Vec::new(), chosen.chunk_by(|a, b| family(&a.path) == family(&b.path)));
+    let mut unsent = Blobs::new();
     loop {
         let (files, mut blobs, before) = (families.next(), Blobs::new(), changes.len());
         for difference in files.unwrap_or_default() {
@@ -51,8 +54,9 @@ pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&
             }
             changes.push(FileChange { path, replaces, texts });
         }
-        team.store(&blobs).await?;
-        if files.is_none() || changes.len() >= MOST_AT_ONCE / 2 {
+        unsent.extend(blobs);
+        if files.is_none() || changes.len() >= MOST_AT_ONCE / 2 || unsent.len() >= MOST_UNSENT {
+            team.store(&std::mem::take(&mut unsent)).await?;
             send(&mut comparison, std::mem::take(&mut changes)).await?;
         }
         if files.is_none() {

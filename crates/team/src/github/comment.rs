@@ -19,8 +19,7 @@ pub fn render(RunReport { run, flows }: &RunReport, topic: &str, link: Option<&s
         "⚠️"
     };
     let checkout = run.checkout.as_ref();
-    let against =
-        checkout.filter(|it| it.branch.is_some()).map(|it| it.base.as_ref().map_or("the default branch".into(), code));
+    let against = checkout.and_then(|it| it.held_against(|name| code(name)));
     // With no server, a CI machine has nothing to compare with, and every flow would be new.
     let changes = Some(totals.changes()).filter(|it| {
         !it.is_empty() && (checkout.is_some_and(|it| it.by.is_some()) || totals.new + totals.skipped < totals.all())

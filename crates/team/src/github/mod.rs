@@ -21,16 +21,14 @@ fn marker(topic: &str) -> String {
 
 /// With this machine's `GITHUB_TOKEN`, or else through the team's server with the organisation's. Gives the comment's address.
 pub async fn comment(
-    project: &Project,
-    run: i64,
+    (report, link): &(RunReport, Option<String>),
     shared: &Shared,
     pull_request: &PullRequest,
     topic: &str,
 ) -> Result<String> {
     match (variable("GITHUB_TOKEN"), shared) {
         (Some(token), _) => {
-            let (report, link) = report_of(project, run, shared).await?;
-            GitHub::new(&Site::of_this_machine(), token)?.comment(pull_request, topic, &report, link.as_deref()).await
+            GitHub::new(&Site::of_this_machine(), token)?.comment(pull_request, topic, report, link.as_deref()).await
         }
         (None, Shared::Sent(team, shared)) => {
             let order = CommentOrder { pull_request: pull_request.to_string(), topic: topic.to_owned() };

@@ -1,6 +1,6 @@
 //! `trodden worker`: taking tasks, and running them with this machine's settings and secrets.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 use std::time::Duration;
@@ -41,6 +41,8 @@ pub struct WorkerOptions {
 struct Visit {
     run: String,
     folder: TempDir,
+    /// With this machine's settings as they were when the run came.
+    project: OnceCell<Project>,
     files: RefCell<HashMap<String, String>>,
     warm: Warm,
     ended: CancellationToken,
@@ -181,6 +183,7 @@ impl Worker<'_> {
                 run: run.to_owned(),
                 folder: trodden_flow::fs::private_folder("trodden-worker-", None)
                     .map_err(Error::writing(&std::env::temp_dir()))?,
+                project: OnceCell::new(),
                 files: RefCell::default(),
                 warm: self.browsers.signed_out(),
                 ended: CancellationToken::new(),
@@ -191,11 +194,18 @@ impl Worker<'_> {
         Ok(visit)
     }
 
-    async fn run(&self, task: &Task, visit: &Visit) -> Result<Parcel> {
-        let (mut config, root) = (Project::find(&self.host.root)?.config, visit.folder.path());
+    fn project_of<'v>(&self, visit: &'v Visit) -> Result<&'v Project> {
+        if let Some(project) = visit.project.get() {
+            return Ok(project);
+        }
+        let mut config = Project::find(&self.host.root)?.config;
         config.origins.extend(self.options.url.clone());
         let guest = Some(Guest { host: self.host.root.clone(), is_trusted: self.options.is_trusted });
-        let project = Project { root: root.to_owned(), config, guest };
+        Ok(visit.project.get_or_init(|| Project { root: visit.folder.path().to_owned(), config, guest }))
+    }
+
+    async fn run(&self, task: &Task, visit: &Visit) -> Result<Parcel> {
+        let (project, root) = (self.project_of(visit)?, visit.folder.path());
         let is_sent = |path: &String| is_plain(path) && task.files.contains_key(path);
         if let Some(path) = task.files.keys().chain(task.flows.iter().map(|it| &it.path)).find(|path| !is_sent(path)) {
             return Err(Error::Request(format!("{path} is no file of the project's")));
@@ -214,13 +224,13 @@ impl Worker<'_> {
         }
         let paths = task.flows.iter().map(|flow| root.join(&flow.path)).collect();
         let selection = Selection { paths, person: task.settings.person.clone(), ..Selection::default() };
-        let options = Options { warm: Some(visit.warm.clone()), ..self.options_for(&project, &task.settings)? };
-        let job = Job::prepare(RunKind::Run, &project, &selection, &options).await?;
+        let options = Options { warm: Some(visit.warm.clone()), ..self.options_for(project, &task.settings)? };
+        let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
         let (_, results) = job.execute_keeping(&|_| {}, &visit.ended).await?;
         results.iter().for_each(|result| (self.tell)(&format!("{}: {}", result.verdict, result.path)));
         let placed =
             |result: FlowResult| Some((task.flows.iter().find(|flow| flow.path == result.path)?.position, result));
-        let (parcel, blobs) = Parcel::with_review(&project, results.into_iter().filter_map(placed).collect());
+        let (parcel, blobs) = Parcel::with_review(project, results.into_iter().filter_map(placed).collect());
         persistently(async || self.queue.team.store(&blobs).await).await?;
         Ok(parcel)
     }

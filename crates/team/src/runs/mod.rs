@@ -36,9 +36,9 @@ impl Shared {
             Self::Alone => None,
             Self::Sent(team, shared) => {
                 let Run { id, totals, checkout, .. } = &shared.run;
-                let base = checkout.as_ref().filter(|it| it.branch.is_some()).map(|it| it.base.as_deref());
+                let base = checkout.as_ref().and_then(|it| it.held_against(str::to_owned));
                 let changes = Some(totals.changes()).filter(|it| !it.is_empty()).unwrap_or("no change".into());
-                let against = base.map(|base| format!("Against {}: {changes}. ", base.unwrap_or("the default branch")));
+                let against = base.map(|base| format!("Against {base}: {changes}. "));
                 Some(format!("{}Shared: {}", against.unwrap_or_default(), team.link_to(*id)))
             }
             Self::Kept(why) => {

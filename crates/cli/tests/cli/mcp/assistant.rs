@@ -85,19 +85,9 @@ impl Drop for Assistant {
     }
 }
 
+crate::support::can_say!(Reply, |it| it.text);
+
 impl Reply {
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(self.text.contains(text), "`{text}` is not in:\n{}", self.text);
-        self
-    }
-
-    #[track_caller]
-    pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.text.contains(text), "`{text}` is in:\n{}", self.text);
-        self
-    }
-
     /// The first ref after `text`.
     #[track_caller]
     pub fn ref_of(&self, text: &str) -> String {

@@ -68,6 +68,15 @@ impl Trodden {
         Self { input: keyboard.terminal().into(), terminal: Some(keyboard.terminal()), ..self }
     }
 
+    /// Has `wrapper` start it.
+    pub fn through(self, wrapper: &[&str]) -> Self {
+        let (mut command, inner) = (Command::new(wrapper[0]), self.command);
+        command.args(&wrapper[1..]).arg(inner.get_program()).args(inner.get_args());
+        command.env_clear().envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command.current_dir(inner.get_current_dir().unwrap());
+        Self { command, ..self }
+    }
+
     pub fn inside(mut self, folder: impl AsRef<Path>) -> Self {
         self.command.current_dir(folder);
         self
@@ -124,6 +133,8 @@ impl Drop for Running {
     }
 }
 
+super::can_say!(Outcome, |it| it.output());
+
 impl Outcome {
     pub fn output(&self) -> String {
         format!("{}{}", self.stdout, self.stderr)
@@ -136,18 +147,6 @@ impl Outcome {
     }
 
     /// Asserts that either stream holds `text`.
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(self.output().contains(text), "`{text}` is not in:\n{}", self.output());
-        self
-    }
-
-    #[track_caller]
-    pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.output().contains(text), "`{text}` is in:\n{}", self.output());
-        self
-    }
-
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{}", self.output()))

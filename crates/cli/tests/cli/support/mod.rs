@@ -9,6 +9,7 @@ mod keyboard;
 mod mail;
 mod project;
 pub mod roster;
+mod said;
 mod server;
 pub mod services;
 
@@ -19,4 +20,5 @@ pub use display::Display;
 pub use keyboard::Keyboard;
 pub use mail::{Mailpit, Smtp, free_port, wait_for_port};
 pub use project::{Project, repository};
+pub(crate) use said::can_say;
 pub use server::Server;

@@ -206,22 +206,12 @@ pub fn found(pattern: &str, text: &str) -> String {
     Regex::new(pattern).unwrap().captures(text).unwrap_or_else(|| panic!("{pattern} is not in:\n{text}"))[1].to_owned()
 }
 
+crate::support::can_say!(Answer, |it| it.text);
+
 impl Answer {
     #[track_caller]
     pub fn is(self, status: u16) -> Self {
         assert_eq!(self.status, status, "{}", self.text);
-        self
-    }
-
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(self.text.contains(text), "`{text}` is not in:\n{}", self.text);
-        self
-    }
-
-    #[track_caller]
-    pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.text.contains(text), "`{text}` is in:\n{}", self.text);
         self
     }
 

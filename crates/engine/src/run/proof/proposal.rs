@@ -162,7 +162,7 @@ fn add_durable(plan: &Plan, seen: &Observation, effect: &Effect, additions: &mut
         let taken = |name: &String| {
             plan.steps
                 .iter()
-                .map(|planned| &planned.step)
+                .map(|planned| &*planned.step)
                 .chain(additions.values().flatten())
                 .any(|step| step.action.stores().contains(&&**name))
         };
