@@ -27,7 +27,11 @@ pub fn of_map(map: &Map, bold: Emphasis<'_>) -> String {
     section(&mut text, bold("Not tried, since they might destroy, pay or send"), &map.avoided);
     section(
         &mut text,
-        bold(if map.is_interrupted { "Not reached before the interruption" } else { "Past the budget" }),
+        bold(if map.is_interrupted {
+            "Not reached before the interruption"
+        } else {
+            "Past the limit of pages or time"
+        }),
         &map.unvisited,
     );
     text

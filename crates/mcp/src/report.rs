@@ -16,7 +16,7 @@ pub fn of_run(project: &Project, RunReport { run, flows }: &RunReport) -> String
         run.millis.map_or("; it has not ended, or was killed".to_owned(), |it| format!(" in {}", format_millis(it)));
     let totals = run.totals;
     let mut text = format!(
-        "Execution {} on {}: {totals}{time}. Regressions {}, fixes {}, new {}.\n",
+        "Run {} on {}: {totals}{time}. Regressions {}, fixes {}, new {}.\n",
         run.id, run.environment, totals.regressions, totals.fixes, totals.new
     );
     let is_news = |result: &&FlowResult| {
@@ -66,8 +66,8 @@ pub fn of_saved(project: &Project, saved: &Saved) -> String {
         (Outcome::KnownBug, _) => {
             "KNOWN BUG: it failed at the same expectation twice. It runs, and is red until the app is fixed"
         }
-        (Outcome::Draft, _) => "NOT VERIFIED: it is a draft, which `run` skips. Mend the step below, and save again",
-        (Outcome::Unchanged, _) => "NOT VERIFIED: the earlier version stays. Mend the step below, and save again",
+        (Outcome::Draft, _) => "NOT VERIFIED: it is a draft, which `run` skips. Fix the step below, and save again",
+        (Outcome::Unchanged, _) => "NOT VERIFIED: the earlier version stays. Fix the step below, and save again",
     };
     let id = result.as_ref().map(|result| format!(", id {}", result.id)).unwrap_or_default();
     let mut lines = String::from_iter(strengthened.iter().map(|step| format!("  added by the proof: {step}\n")));

@@ -140,7 +140,7 @@ fn action<A: DeserializeOwned + Send + 'static>(
     act: impl AsyncFn(&Context, A) -> Result<Answer> + Copy + Send + Sync + 'static,
 ) -> Route {
     lenient_action(async move |context: &Context, fields| match &context.broken {
-        Some(_) => Err(Error::Request("trodden.yaml has mistakes; mend them under Settings first".into())),
+        Some(_) => Err(Error::Request("trodden.yaml has mistakes; fix them under Settings first".into())),
         None => act(context, fields).await,
     })
 }

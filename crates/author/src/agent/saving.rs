@@ -131,7 +131,7 @@ impl Saving<'_> {
             let is_called_so = |other: &Flow| other.name.trim().to_lowercase() == flow.name.trim().to_lowercase();
             let refuse = |why: String| Error::Request(format!("nothing was saved. \"{}\": {why}", flow.name));
             if ready.iter().any(|other| is_called_so(&other.plan.file.flow)) {
-                return Err(refuse("two cases have this name".into()));
+                return Err(refuse("two flows have this name".into()));
             }
             let earlier = known.iter().find(|it| is_called_so(it.flow())).map(|it| FlowFile::clone(&it.plan.file));
             let is_free = |path: &PathBuf| !path.exists() && ready.iter().all(|other| other.plan.file.path() != path);

@@ -47,7 +47,7 @@ pub struct Case {
 struct SaveFlow {
     /// What is true, such as "A new ticket is listed".
     name: String,
-    /// To choose or mend the steps yourself: journal numbers, ranges and new steps, such as ["1-6",{"expect":"Saved"},"8"].
+    /// To choose or fix the steps yourself: journal numbers, ranges and new steps, such as ["1-6",{"expect":"Saved"},"8"].
     steps: Option<Vec<Value>>,
     /// Like `steps`: those that delete what the flow made, from a `goto` on, finding it by {{unique}}.
     #[serde(default)]

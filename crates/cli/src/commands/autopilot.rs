@@ -61,7 +61,7 @@ struct Work {
     /// Leave these stages out, by name or number
     #[arg(long, value_name = "STAGE", value_delimiter = ',')]
     skip: Vec<Stage>,
-    /// The most pages to scan [default: 25]
+    /// The most pages to open [default: 25]
     #[arg(long, value_name = "N")]
     max_pages: Option<usize>,
     /// The most areas to plan [default: 6]

@@ -96,7 +96,7 @@ fn show_history(history: &History) {
         let rows: Vec<_> = history.by_strategy.iter().map(|(by, heals)| [by.to_string(), heals.to_string()]).collect();
         terminal::print_table(["strategy", "heals"], &rows);
     }
-    println!("\n{}", count(stored_patterns, "stored pattern"));
+    println!("\n{}", count(stored_patterns, "stored repair"));
     let row = |it: &heal::Pattern| {
         [
             yaml::inline(&it.decision),

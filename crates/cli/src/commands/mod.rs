@@ -43,11 +43,11 @@ pub enum Command {
     Demo,
     /// Start a project here, with trodden.yaml and a first flow
     Init(flows::Init),
-    /// Do everything in a web page
+    /// Record, write, run and review flows in a web page
     Studio(studio::Studio),
     /// Write a regression suite for an app, from its address alone; later, run it
     Shield(shield::Shield),
-    /// Survey an app's pages, forms and lists, and change nothing
+    /// Map an app's pages, forms and lists, and change nothing
     Explore(shield::Explore),
     /// Check your own app's code and behaviour for security faults
     Audit(Box<audit::Audit>),
@@ -55,7 +55,7 @@ pub enum Command {
     Record(record::Record),
     /// Turn Playwright specs and Chrome DevTools recordings into flows
     Import(import::Import),
-    /// Run a script or a bot once, and draft a flow of it
+    /// Draft a flow of a script or a bot, or expectations for a flow
     Draft(draft::Draft),
     /// Write flows with a model, from your words or stories; or with none, from OpenAPI
     Generate(generate::Generate),

@@ -28,7 +28,7 @@ pub struct Review {
     /// Reject these items
     #[arg(long, value_name = "ID", num_args = 1.., value_delimiter = ',')]
     reject: Vec<String>,
-    /// Accept every item that is not named with --reject
+    /// Accept every item that is neither named with --reject nor marked "careful"
     #[arg(long, conflicts_with_all = ["accept", "reject_all"])]
     accept_all: bool,
     /// Reject every item that is not named with --accept
@@ -103,7 +103,9 @@ impl Review {
 
     async fn decide_by_flags<'a>(&self, review: &review::Review<'_>, items: &'a [Pending]) -> Result<Vec<Decided<'a>>> {
         if let Some(id) = self.accept.iter().chain(&self.reject).find(|id| !items.iter().any(|it| it.item.id == **id)) {
-            return Err(Error::Request(format!("no item `{id}` is pending; `trodden review --list` shows them")).into());
+            return Err(
+                Error::Request(format!("no item `{id}` waits for review; `trodden review --list` shows them")).into()
+            );
         } else if let Some(id) = self.accept.iter().find(|id| self.reject.contains(id)) {
             return Err(Error::Request(format!("`{id}` cannot be both accepted and rejected")).into());
         }

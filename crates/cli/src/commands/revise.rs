@@ -17,7 +17,7 @@ use crate::terminal::Bulletin;
 pub struct Fix {
     /// The flow that fails
     flow: PathBuf,
-    /// With --yes, accept a repair that changes an expectation too
+    /// With --yes, accept a fix that changes an expectation too
     #[arg(long, requires = "yes")]
     allow_loss: bool,
     #[command(flatten)]

@@ -33,10 +33,10 @@ pub struct RunFlags {
     /// Show the browser
     #[arg(long)]
     headed: bool,
-    /// Keep a picture of each step
+    /// Keep a picture of each step. `verify` always does
     #[arg(long)]
     trace: bool,
-    /// Fail at a target that matches nothing, without looking for a replacement
+    /// Fail at a target that matches nothing, without looking for a replacement. `verify` never looks
     #[arg(long)]
     no_heal: bool,
     /// Print the results as JSON; progress goes to standard error

@@ -20,7 +20,7 @@ use crate::terminal::{self, Activity, bold};
 pub struct Explore {
     #[command(flatten)]
     app: App,
-    /// The most pages to open. Pages of one template count once
+    /// The most pages to open. Pages of one route count once
     #[arg(long, default_value_t = 20, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=2000))]
     max_pages: u16,
     /// What to look at first
@@ -32,7 +32,7 @@ pub struct Explore {
 pub struct Shield {
     #[command(flatten)]
     app: App,
-    /// The most pages to open. Pages of one template count once
+    /// The most pages to open. Pages of one route count once
     #[arg(long, default_value_t = 25, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=2000))]
     max_pages: u16,
     /// The suite to write or run [default: "Shield: HOST"]

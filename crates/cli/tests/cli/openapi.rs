@@ -159,6 +159,9 @@ paths:
         .exits(1)
         .says("--allow-writes")
         .says("not written: 3");
+    let misplaced = "openapi: 3.0.3\npaths: { /a: { get: { parameters: [{ name: q, in: QUERY, required: true }], responses: { 200: {} } } } }";
+    app.project.write("misplaced.yaml", misplaced);
+    app.trodden("generate --spec misplaced.yaml --yes").exits(1).says("no place in a request");
     app.project
         .write("broken.json", r#"{ "openapi": "3.1.0", "#)
         .trodden("generate --spec broken.json")

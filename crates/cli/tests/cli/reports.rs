@@ -77,7 +77,7 @@ fn the_html_report_is_one_page_in_which_text_stays_text() {
 fn a_gif_has_a_frame_for_each_step_of_a_recording() {
     let (_server, project) = failing_shop();
     project.trodden("run --grep pay").exits(1);
-    project.trodden("report --gif run.gif").exits(2).says("run 1 has no recording; run with `--trace`");
+    project.trodden("report --gif run.gif").exits(2).says("run 1 has no pictures of its steps; run with `--trace`");
     project.trodden("run --trace").exits(1);
     project.trodden("report --gif run.gif --flow pay").exits(0);
     let decoder = gif::Decoder::new(std::fs::File::open(project.path("run.gif")).unwrap()).unwrap();

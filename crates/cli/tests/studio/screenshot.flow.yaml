@@ -6,6 +6,6 @@ steps:
   - expect: { role: img, name: The pixels that differ }
   - press: "4"
   - drag: { role: img, name: The picture to draw on, position: { x: 2, y: 2 }, by: { x: 700, y: 110 } }
-  - click: Mask this area
+  - click: Mask this region
   - expect: { role: group, name: Changes, contains: mask }
     timeout: 3m

@@ -17,7 +17,7 @@ page.on('request', (request) => {
 await page.goto(link);
 if (process.env.SIGN_IN) {
   const [email, password] = process.env.SIGN_IN.split(' ');
-  await page.getByLabel('E-mail address').fill(email);
+  await page.getByLabel('Email address').fill(email);
   await page.getByLabel('Password').fill(password);
   await Promise.all([page.waitForURL(link), page.keyboard.press('Enter')]);
 }

@@ -22,7 +22,10 @@ pub fn gif(report: &RunReport, root: &Path) -> Result<Vec<u8>> {
         frames.extend(recorded.chain(failing).map(|(path, step, failed)| (root.join(path), step as f64 / all, failed)));
     }
     if frames.iter().all(|(_, _, failed)| *failed) {
-        return Err(Error::Request(format!("run {} has no recording; run with `--trace` to keep one", report.run.id)));
+        return Err(Error::Request(format!(
+            "run {} has no pictures of its steps; run with `--trace` to keep them",
+            report.run.id
+        )));
     }
     let open = |path: &Path| {
         image::open(path).map_err(|error| Error::Request(format!("cannot read {}: {error}", path.display())))

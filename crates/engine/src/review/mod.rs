@@ -155,7 +155,7 @@ impl<'a> Review<'a> {
 
     /// Ids stay the same from run to run, and nobody must accept a picture that they have not seen.
     fn reread(&self, listed: &Item) -> Result<Item, String> {
-        let item = folder::read(&self.folder, &listed.id).map_err(|_| "it is no longer pending")?;
+        let item = folder::read(&self.folder, &listed.id).map_err(|_| "it no longer waits for review")?;
         if item.created == listed.created { Ok(item) } else { Err("a later run has replaced it".into()) }
     }
 

@@ -89,7 +89,7 @@ pub enum Status {
     Draft,
     #[default]
     Approved,
-    /// It fails at an expectation, since the app is wrong. It runs, and is red until that is mended.
+    /// It fails at an expectation, since the app is wrong. It runs, and is red until that is fixed.
     KnownBug,
     /// Runs only inside flows that `use` it.
     Part,

@@ -211,9 +211,17 @@ fn syntax_error(source: &Source, info: &str, at: usize) -> Diagnostic {
         let end = text[start..].find("}}").map_or(start + 2, |close| start + close + 2);
         return unquoted_placeholder(source, line.start + start..line.start + end);
     }
+    // These show only on a later line.
+    if let Some(colon) = source.text[..line.start].find(":\u{a0}").filter(|_| info.contains("mapping values")) {
+        return source.error("a no-break space follows this colon", colon..colon + 3).with_help("use plain spaces");
+    } else if source.text[source.start()..].starts_with("//") {
+        return source.error("`//` starts no comment here", 0..source.start() + 2).with_help("remove the line");
+    }
     let problem = source.error(format!("this is not valid YAML: {info}"), at..at + 1);
     if text[..text.len() - text.trim_start().len()].contains('\t') {
         problem.with_help("indent with spaces, not tabs")
+    } else if text.starts_with("```") {
+        problem.with_help("remove the Markdown fences around it")
     } else if text.contains('\u{a0}') {
         problem.with_help("this line holds a no-break space; use plain spaces")
     } else if info.contains("mapping values") {

@@ -71,6 +71,9 @@ fn a_file_without_a_flow_is_refused() {
     assert_eq!(problems("- goto: /\n"), ["1:1 a flow must be a map"]);
     assert!(problems("name: a\nsteps: [back]\n---\nname: b\n")[0].contains("a second YAML document"));
     assert!(problems("name: a\nsteps:\n\t- back\n")[0].contains("not tabs"));
+    assert!(problems("```yaml\nname: a\nsteps: [back]\n```\n")[0].contains("Markdown fences"));
+    assert!(problems("name:\u{a0}a\nsteps: [back]\n")[0].starts_with("1:5 a no-break space"));
+    assert!(problems("// By hand\nname: a\nsteps: [back]\n")[0].starts_with("1:1 `//` starts no comment"));
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::protocol::Caller;
 const LONGEST_REPORT: usize = 16_000;
 
 /// Check the user's own app for security faults: scanners on its code (static), probes in a browser (dynamic), or both, joined
-/// (full, the default). It takes minutes. Each dynamic finding is saved as a test that fails until it is fixed.
+/// (full, the default). It takes minutes. Each dynamic finding is saved as a flow that fails until it is fixed.
 #[derive(Deserialize, JsonSchema)]
 pub struct Audit {
     mode: Option<Mode>,
@@ -28,7 +28,7 @@ pub struct Audit {
     project: Option<String>,
     device: Option<String>,
     severity_threshold: Option<Severity>,
-    /// auto reruns the saved security tests, and interactive (the default) probes afresh.
+    /// auto reruns the security suite, and interactive (the default) probes afresh.
     run_mode: Option<RunMode>,
     /// A saved sign-in. Default: the first.
     session: Option<String>,

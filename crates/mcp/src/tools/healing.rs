@@ -25,7 +25,7 @@ pub struct Heal {
     /// Show what has been healed in this project instead.
     #[serde(default)]
     show_history: bool,
-    /// Of stored patterns. Default: 20.
+    /// Of stored repairs. Default: 20.
     limit: Option<usize>,
 }
 
@@ -101,7 +101,7 @@ async fn history(project: &Project, limit: usize) -> Result<Reply> {
     let mean =
         history.mean_confidence.map(|mean| format!(", with mean confidence {}", percent(mean))).unwrap_or_default();
     let mut text = format!(
-        "Heals {}, of which confirmed {}{mean}. Refusals {}. Stored patterns {}.\n",
+        "Heals {}, of which confirmed {}{mean}. Refusals {}. Stored repairs {}.\n",
         history.heals, history.confirmed, history.refusals, history.stored_patterns
     );
     history.by_strategy.iter().for_each(|(strategy, heals)| _ = writeln!(text, "By {strategy}: {heals}"));

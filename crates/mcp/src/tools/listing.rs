@@ -15,7 +15,7 @@ use crate::protocol::Caller;
 
 const MOST_LINES: usize = 100;
 
-/// List the project, its suites, or its cases with their status and strength. Once signed in, the team's too.
+/// List the project, its suites, or its flows ("cases") with their status and strength. Once signed in, the team's too.
 #[derive(Deserialize, JsonSchema)]
 pub struct List {
     /// Default: cases.
@@ -85,7 +85,7 @@ fn of_project(project: &Project) -> Result<String> {
         facts.push(format!("environment {name} at {}", address(Some(name))?));
     }
     facts.push(format!("{} suites", suites::all(project, &mut Vec::new())?.len()));
-    facts.push(format!("{} cases", Selection::default().survey(project)?.flows.len()));
+    facts.push(format!("{} flows", Selection::default().survey(project)?.flows.len()));
     Ok(format!("{}: {}", project.name(), facts.join("; ")))
 }
 

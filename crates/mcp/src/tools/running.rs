@@ -22,8 +22,8 @@ use crate::report;
 #[derive(Default)]
 pub struct Executions(Mutex<HashMap<i64, (CancellationToken, usize)>>);
 
-/// Run saved tests, with no model: a suite, some cases, or all. Returns totals, each case with its time, failures, healed
-/// targets, and regressions, fixes and new cases since the last run.
+/// Run flows, with no model: a suite, some flows, or all. Returns totals, each flow with its time, failures, healed
+/// targets, and regressions, fixes and new flows since the last run.
 #[derive(Deserialize, JsonSchema)]
 pub struct Run {
     /// A suite that only the team has is fetched.
@@ -73,7 +73,7 @@ impl Run {
                 .iter()
                 .find(|it| [&it.id, &it.path, &it.flow().name].iter().any(|own| own.eq_ignore_ascii_case(id)));
             let missing = || {
-                Error::Request(format!("there is no case {id:?} here; `list` with \"type\":\"cases\" gives their ids"))
+                Error::Request(format!("there is no flow {id:?} here; `list` with \"type\":\"cases\" gives their ids"))
             };
             selection.paths.push(found.ok_or_else(missing)?.plan.file.path().to_owned());
         }
@@ -99,7 +99,7 @@ pub async fn execute(server: &Server, project: &Project, job: &Job, caller: &Cal
         Event::RunStarted { run, flows, .. } => {
             *own.lock() = Some((run.id, flows));
             executions.lock().insert(run.id, (caller.cancel.clone(), flows));
-            let text = format!("Execution {} has begun, with {flows} cases.", run.id);
+            let text = format!("Run {0} has begun, with {flows} flows. Its `execution_id` is {0}.", run.id);
             if waits { caller.tell(text, total()) } else { caller.reply(text.into()) }
         }
         Event::FlowFinished { result, .. } => caller.tell(format!("{}: {}", result.verdict, result.name), total()),
@@ -139,11 +139,9 @@ async fn of_execution(server: &Server, id: i64) -> Result<String> {
     let (project, running) = (server.project()?, server.executions.0.lock().get(&id).map(|(_, flows)| *flows));
     let results = Store::report(&project, Some(id)).await?;
     Ok(match running.filter(|_| results.run.millis.is_none()) {
-        Some(flows) => format!(
-            "Execution {id} is running: {} of {flows} cases are done ({}).",
-            results.flows.len(),
-            results.run.totals
-        ),
+        Some(flows) => {
+            format!("Run {id} is running: {} of {flows} flows are done ({}).", results.flows.len(), results.run.totals)
+        }
         None => report::of_run(&project, &results),
     })
 }
@@ -152,17 +150,17 @@ async fn of_teams_execution(project: &Project, id: i64) -> Result<String> {
     let team = Team::required(project)?;
     Ok(match team.run(id).await? {
         shared if shared.state == RunState::Ended => {
-            let text = report::of_run(project, &team.report(id).await?).replacen("Execution ", "Execution team-", 1);
+            let text = report::of_run(project, &team.report(id).await?).replacen("Run ", "Run team-", 1);
             format!("{text}\n{}", team.link_to(id))
         }
-        shared => format!("Execution team-{id} is {shared}."),
+        shared => format!("Run team-{id} is {shared}."),
     })
 }
 
 async fn health(server: &Server, base_url: Option<&str>) -> String {
     let mut lines = vec![format!("Trodden {}", env!("CARGO_PKG_VERSION"))];
     for finding in doctor::examine(".".as_ref()).await.into_iter().filter(|it| it.health != Health::Limited) {
-        let fix = finding.fix.map(|fix| format!("; to mend it: {fix}")).unwrap_or_default();
+        let fix = finding.fix.map(|fix| format!("; fix: {fix}")).unwrap_or_default();
         lines.push(format!("{}: {}{fix}", if finding.health == Health::Good { "ok" } else { "BROKEN" }, finding.text));
     }
     let latest = async {
@@ -171,7 +169,7 @@ async fn health(server: &Server, base_url: Option<&str>) -> String {
     };
     for run in latest.await.unwrap_or_default() {
         let state = if server.executions.0.lock().contains_key(&run.id) { ", running" } else { "" };
-        lines.push(format!("Execution {} ({}{state}): {}", run.id, run.kind, run.totals));
+        lines.push(format!("Run {} ({}{state}): {}", run.id, run.kind, run.totals));
     }
     let of_team = async { team::health(&server.project()?, base_url).await }.await;
     lines.extend(of_team.unwrap_or_else(|why| vec![format!("BROKEN: {why}")]));

@@ -15,7 +15,7 @@ use super::Server;
 use crate::protocol::Caller;
 use crate::report;
 
-/// Keep the journal as a test, without its dead ends. It is run twice in fresh browsers, and then against a sabotaged app,
+/// Keep the journal as a flow, without its dead ends. It is run twice in fresh browsers, and then against a sabotaged app,
 /// where it has to fail. Returns its strength, or the failing step. Saving under the same name replaces it.
 #[derive(Deserialize, JsonSchema)]
 pub struct SaveFlow {
@@ -23,7 +23,7 @@ pub struct SaveFlow {
     name: String,
     /// Default: the test's description.
     goal: Option<String>,
-    /// To choose or mend the steps yourself: journal numbers, ranges and new steps, such as ["1-6",{"expect":"Saved"},"8"].
+    /// To choose or fix the steps yourself: journal numbers, ranges and new steps, such as ["1-6",{"expect":"Saved"},"8"].
     steps: Option<Vec<Value>>,
     /// Like `steps`: those that delete what the test made, from a `goto` on, finding it by {{unique}}. They run after a
     /// failure too.
@@ -41,7 +41,7 @@ pub struct SaveFlow {
     allow_writes: bool,
 }
 
-/// Save cases that you spell out as a suite, and verify each. Saving again updates cases by name, adds new ones and keeps the
+/// Save flows that you spell out as a suite, and verify each. Saving again updates flows by name, adds new ones and keeps the
 /// rest. For what you have just done with `act`, `save_flow` is less work.
 #[derive(Deserialize, JsonSchema)]
 pub struct SaveSuite {
@@ -177,7 +177,7 @@ impl SaveFlow {
         }
         if !is_settled {
             let journal = test.look(Sight::Journal).await?.text;
-            _ = writeln!(text, "The journal is as it was, and `steps` mends it:\n{journal}");
+            _ = writeln!(text, "The journal is as it was, and `steps` fixes it:\n{journal}");
         }
         text += &unkept_secrets(&project, &options, &[saved])?;
         Ok(Reply { is_failure: !is_settled, ..text.into() })
@@ -218,7 +218,7 @@ impl SaveSuite {
             if saved.outcome != Outcome::Approved {
                 return Ok(Reply {
                     is_failure: true,
-                    ..(text + "No case was saved, since `setup` does not sign in.").into()
+                    ..(text + "No flow was saved, since `setup` does not sign in.").into()
                 });
             }
             project = changed;
@@ -238,7 +238,7 @@ impl SaveSuite {
         let (verified, bugs) = (count(Outcome::Approved), count(Outcome::KnownBug));
         let suite = SuiteFile::named(&project, &self.suite_name)?;
         let head = format!(
-            "Suite {:?} (id {}) has {} cases. Of those saved now: verified {verified}, known bugs {bugs}, not verified {}.\n",
+            "Suite {:?} (id {}) has {} flows. Of those saved now: verified {verified}, known bugs {bugs}, not verified {}.\n",
             suite.suite.name,
             suite.id(),
             suite.suite.flows.len(),

@@ -41,7 +41,7 @@ pub struct Shield {
     device: Option<String>,
     /// As for `explore`.
     session: Option<String>,
-    /// Explore again, and add tests for what is new.
+    /// Explore again, and add flows for what is new.
     #[serde(default)]
     update: bool,
     /// Make records although the app is on another machine, with the user's consent.
@@ -77,7 +77,7 @@ pub(super) fn in_tool_words(text: &str) -> String {
     )
     .replace("`--run-mode interactive`", "`run_mode: interactive`")
     .replace("`--allow-writes`", "`allow_writes`")
-    .replace("`--max-pages` or `--max-time`", "the budget")
+    .replace("`--max-pages` or `--max-time`", "the limit of pages or time")
 }
 
 pub(super) fn retold(error: trodden_engine::Error) -> trodden_engine::Error {

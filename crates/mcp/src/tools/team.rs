@@ -119,8 +119,8 @@ pub async fn health(project: &Project, base_url: Option<&str>) -> Result<Vec<Str
     }
     if let Some(team) = Team::of(project)? {
         let runs = team.runs().await?.into_iter().take(5);
-        let runs = runs
-            .map(|it| format!("Execution team-{} ({}): {it}", it.run.id, it.run.checkout.clone().unwrap_or_default()));
+        let runs =
+            runs.map(|it| format!("Run team-{} ({}): {it}", it.run.id, it.run.checkout.clone().unwrap_or_default()));
         lines.extend([
             format!("ok: the team's project is {}", team.address()),
             untrusted(&Vec::from_iter(runs).join("\n")),

@@ -16,7 +16,7 @@ pub fn checked_email(typed: &str) -> Result<String> {
     let has_both = email.split_once('@').is_some_and(|(name, host)| !name.is_empty() && !host.is_empty());
     match has_both && email.len() <= 254 && !email.contains(|it: char| it.is_whitespace() || it.is_control()) {
         true => Ok(email),
-        false => Err(Problem::bad("that is no e-mail address")),
+        false => Err(Problem::bad("that is no email address")),
     }
 }
 

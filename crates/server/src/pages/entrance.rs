@@ -143,14 +143,14 @@ pub async fn decide_device(
     match (app.decide_device(&decision.code, person.id, chosen.map(|it| it.id)).await, chosen) {
         (Err(problem), _) => device_page(&app, &person, Err(problem)).await,
         (Ok(()), Some(_)) => {
-            message("The device is signed in", "you can close this page, and go back to it", Some(&person))
+            message("The machine is signed in", "you can close this page, and go back to it", Some(&person))
         }
-        (Ok(()), None) => message("The device was denied", "it has not been given a key", Some(&person)),
+        (Ok(()), None) => message("The machine was denied", "it has not been given a key", Some(&person)),
     }
 }
 
 async fn device_page(app: &App, person: &person::Model, found: Result<Option<device::Model>>) -> Result<Response> {
     let (problem, organisations) =
         (found.as_ref().err().cloned(), organisations::of_person(&app.database, person.id).await?);
-    Ok(page("Sign a device in", Some(person), &Device { device: found.ok().flatten(), organisations }, problem))
+    Ok(page("Sign a machine in", Some(person), &Device { device: found.ok().flatten(), organisations }, problem))
 }

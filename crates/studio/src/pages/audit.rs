@@ -96,5 +96,5 @@ pub struct Decision {
 
 pub async fn accept(context: &Context, Decision { id, reason }: Decision) -> Result<Answer> {
     trodden_audit::accept(&context.project, &id, reason.as_deref()).await?;
-    Ok(Answer::say(if reason.is_some() { "Accepted" } else { "It counts again" }))
+    Ok(Answer::say(if reason.is_some() { "Accepted" } else { "It is open again" }))
 }

@@ -13,13 +13,8 @@ use crate::charts::{Bar, Chart};
 use crate::context::{Context, Places};
 use crate::reply::{Answer, Page, ago, diff_lines, link, tone};
 
-const TABS: [(&str, &str); 5] = [
-    ("steps", "Steps"),
-    ("yaml", "YAML"),
-    ("playwright", "Playwright"),
-    ("proof", "Verification"),
-    ("versions", "Versions"),
-];
+const TABS: [(&str, &str); 5] =
+    [("steps", "Steps"), ("yaml", "YAML"), ("playwright", "Playwright"), ("proof", "Proof"), ("versions", "Versions")];
 
 #[derive(Deserialize)]
 pub struct Asked {
@@ -183,7 +178,7 @@ pub async fn restore(context: &Context, Chosen { path, version }: Chosen) -> Res
 pub async fn discard(context: &Context, Chosen { path, .. }: Chosen) -> Result<Answer> {
     versions::discard(&context.project, &context.among_flows(&path)?)
         .await
-        .map(|_| Answer::say("The pending version was dropped"))
+        .map(|_| Answer::say("The pending version was discarded"))
 }
 
 #[derive(Deserialize)]

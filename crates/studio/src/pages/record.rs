@@ -207,7 +207,7 @@ pub async fn end(context: &Context, ending: Ending) -> Result<Answer> {
         Vault::set(name, Reach::of(Some(&context.project), None), value)?;
     }
     let answer = match ending.how.as_str() {
-        "discard" => record::discard(&path).map(|()| Answer::go("record").saying("The recording was dropped"))?,
+        "discard" => record::discard(&path).map(|()| Answer::go("record").saying("The recording was discarded"))?,
         "verify" => {
             let (selection, options) = (
                 Selection { paths: vec![path], ..Selection::default() },

@@ -109,7 +109,7 @@ pub async fn draw_mask(context: &Context, Drawn { id, made, x, y, width, height 
         };
         let mask = results.iter().flat_map(|result| &result.to_review).find(is_mask);
         let nothing =
-            || Error::Request("no element that can be named lies within that area; draw around all of one".into());
+            || Error::Request("no element that can be named lies within that region; draw around all of one".into());
         Ok(Some(link("review", "id", mask.ok_or_else(nothing)?)))
     }))
 }

@@ -34,7 +34,7 @@ fn a_heal_is_proposed_and_accepting_it_changes_just_that_target() {
     let counts =
         json!([history["heals"], history["confirmed"], history["by_strategy"], history["patterns"][0]["decision"]]);
     assert_eq!(counts, json!([1, 1, { "attributes": 1 }, "accepted"]));
-    project.trodden("heal --history").exits(0).says("1 stored pattern").says("Mean confidence");
+    project.trodden("heal --history").exits(0).says("1 stored repair").says("Mean confidence");
 }
 
 #[test]

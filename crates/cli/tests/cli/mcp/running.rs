@@ -28,7 +28,7 @@ fn a_run_tells_of_progress_and_heals_and_can_be_cancelled() {
     assistant.call("heal", json!({ "show_history": true })).says("Heals 1, of which confirmed 1");
 
     project.flow("slow", &["goto: /slow", "wait_for: 5m"]);
-    assistant.call("run", json!({ "test_case_ids": ["slow"], "wait": false })).says("Execution 3 has begun");
+    assistant.call("run", json!({ "test_case_ids": ["slow"], "wait": false })).says("Run 3 has begun");
     wait_until("it is under way", || server.ledger("slow").len() == 1);
     assistant.call("status", json!({ "execution_id": "3" })).says("is running: 0 of 1");
     assistant.call("cancel", json!({ "execution_id": 3 })).says("1 cancelled");

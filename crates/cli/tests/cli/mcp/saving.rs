@@ -140,7 +140,7 @@ fn a_suite_is_approved_by_verification_and_updated_by_name() {
     let again = json!([case("boast", "passed", "/help", "Help"), case("Account", "passed", "/account", "account")]);
     assistant
         .call("save_suite", json!({ "suite_name": "Pages", "session": "staff", "test_cases": again }))
-        .says("has 5 cases");
+        .says("has 5 flows");
     let listed = assistant.call("list", json!({ "suite_name": "Pages" })).text;
     let standings =
         Vec::from_iter(listed.lines().filter_map(|line| line.split_once("): ")?.1.split([',', ';']).next()));

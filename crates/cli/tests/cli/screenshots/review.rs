@@ -27,7 +27,7 @@ fn items_are_decided_by_flags_and_replaced_by_later_runs() {
     assert!(project.read(".trodden/review.html").contains("data:image/png"));
     assert_eq!(ids(&project, "flows/more"), [&*d]);
     project.trodden("review flows/mroe --accept-all").exits(2).says("there is no file or folder");
-    project.trodden(&format!("review --accept {a} 0000")).exits(2).says("no item `0000` is pending");
+    project.trodden(&format!("review --accept {a} 0000")).exits(2).says("no item `0000` waits for review");
     assert!(!project.has("flows/a.shots"));
 
     project.trodden(&format!("review --accept {a} --reject {b}")).exits(0).says("wrote flows/a.shots/home");

@@ -43,7 +43,7 @@ fn exploring_maps_the_app_and_changes_nothing() {
     assert!(map["avoided"].as_array().unwrap().contains(&json!(r#"link "Delete all contacts""#)), "{map}");
     assert_eq!((app.contacts(), app.records.lock().harm.clone()), (before, vec![]));
 
-    app.command("explore --max-pages 2").run().exits(0).says("2 pages on").says("Past the budget");
+    app.command("explore --max-pages 2").run().exits(0).says("2 pages on").says("Past the limit of pages");
 }
 
 /// One test, since writing the suite is what takes the time.

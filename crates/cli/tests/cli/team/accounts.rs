@@ -11,7 +11,7 @@ pub fn a_device_is_signed_in_through_a_browser(backend: &Backend) {
         person.command("run --no-heal --timeout 30s").env("PASSWORD", PASSWORD).run().exits(0);
     };
     let (email, password) = (
-        format!("fill: {{ label: E-mail address, value: {ADMIN} }}"),
+        format!("fill: {{ label: Email address, value: {ADMIN} }}"),
         "fill: { label: assword, value: '{{PASSWORD}}' }",
     );
     let organisation = "fill: { label: Organisation, value: Acme }";
@@ -30,7 +30,7 @@ pub fn a_device_is_signed_in_through_a_browser(backend: &Backend) {
             sign_in,
             &shown,
             "click: { role: button, name: Approve }",
-            "expect: The device is signed in",
+            "expect: The machine is signed in",
         ],
     );
     let outcome = login.wait().exits(0).says(&format!("Signed in to acme as {ADMIN} (admin)"));

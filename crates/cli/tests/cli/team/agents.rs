@@ -52,6 +52,6 @@ fn an_agent_signs_in_shares_a_suite_and_reaches_the_teams_runs() {
     });
     assistant.call("cancel", json!({ "execution_id": "team-2" }));
     running.wait().exits(130);
-    assistant.call("status", json!({ "execution_id": "team-2" })).says("Execution team-2").says("1 cancelled");
+    assistant.call("status", json!({ "execution_id": "team-2" })).says("Run team-2").says("1 cancelled");
     assert!(!assistant.heard.contains(PERSONAL_TOKEN) && !assistant.heard.contains("trodden_"));
 }

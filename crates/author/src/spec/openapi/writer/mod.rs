@@ -192,7 +192,13 @@ impl<'a> Writer<'a> {
             match parameter["in"].as_str() {
                 Some("query") => query.push((name, value)),
                 Some("header") => _ = request.message.headers.entry(name).or_insert(value),
-                _ => {}
+                Some("path" | "body" | "formData" | "cookie") => {}
+                _ => {
+                    return Err(format!(
+                        "its parameter `{name}` is `in` {}, which is no place in a request",
+                        parameter["in"]
+                    ));
+                }
             }
         }
         let pairs = Vec::from_iter(
