@@ -10,7 +10,7 @@ export interface TextRule {
 
 export type Wording = string | TextRule;
 
-export interface AriaState {
+interface AriaState {
   checked?: boolean;
   disabled?: boolean;
   expanded?: boolean;

@@ -8,7 +8,7 @@ import { canonicalRole, roleOf } from './roles';
 import { summarise } from './summary';
 import { squeeze, textOf } from './text';
 
-export interface Nearest {
+interface Nearest {
   /** The `in` of the target, if it is that which matches nothing. */
   missing?: Target;
   candidates: string[];

@@ -24,7 +24,7 @@ export const textOf: (element: Element) => string = computed((element) => {
   return textOfChildren(element) + (element.shadowRoot ? textOfChildren(element.shadowRoot) : '');
 });
 
-export function textOfChildren(parent: Node): string {
+function textOfChildren(parent: Node): string {
   let text = '';
   for (let child = parent.firstChild; child; child = child.nextSibling) {
     if (child instanceof Text) text += child.data;

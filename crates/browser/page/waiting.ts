@@ -84,7 +84,7 @@ export async function drawn(): Promise<void> {
   if (await nextFrame()) await nextFrame();
 }
 
-export interface Watch {
+interface Watch {
   hasChanged(): boolean;
   stop(): void;
 }

@@ -32,7 +32,7 @@ pub fn executable(headed: bool) -> Result<PathBuf> {
         .ok_or(Error::NoBrowser)
 }
 
-pub fn is_headless_shell(executable: &std::path::Path) -> bool {
+fn is_headless_shell(executable: &std::path::Path) -> bool {
     executable.file_name().is_some_and(|name| name.to_string_lossy().contains("headless"))
 }
 

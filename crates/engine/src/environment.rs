@@ -17,14 +17,28 @@ pub struct Environment {
 
 impl Environment {
     /// `url` overrides the named environment's address. With neither, it is the project's `url` or only environment.
+    ///
+    /// An address that trodden.yaml lists brings its user and password, and its environment, however it was come by.
     pub fn choose(config: &Config, name: Option<&str>, url: Option<&str>) -> Result<Self> {
-        let only = config.environments.keys().next().filter(|_| config.environments.len() == 1);
-        let name = name.or(only.map(String::as_str).filter(|_| url.is_none() && config.url.is_none()));
+        let given = url.map(parse_address).transpose().map_err(Error::Request)?;
+        let fits = |listed: &str| {
+            given.as_ref().is_none_or(|given| parse_address(listed).is_ok_and(|it| it.origin() == given.origin()))
+        };
+        let fitting = Vec::from_iter(config.environments.iter().filter(|(_, it)| fits(&it.url)));
+        let only = fitting.first().filter(|_| fitting.len() == 1 && !config.url.as_deref().is_some_and(fits));
+        let name = name.or(only.map(|(name, _)| name.as_str()));
         let named = name.map(|name| config.environments.get(name).ok_or_else(|| unknown(config, name))).transpose()?;
-        let url = url.or(named.map(|named| &*named.url)).or(config.url.as_deref());
+        let listed = named.map(|named| &*named.url).or(config.url.as_deref()).filter(|listed| fits(listed));
+        let url = match (given, listed.map(parse_address).transpose().map_err(Error::Request)?) {
+            (Some(mut given), Some(listed)) if given.username().is_empty() && given.password().is_none() => {
+                _ = (given.set_username(listed.username()), given.set_password(listed.password()));
+                Some(given)
+            }
+            (given, listed) => given.or(listed),
+        };
         Ok(Self {
             name: name.map(str::to_owned),
-            url: url.map(parse_address).transpose().map_err(Error::Request)?,
+            url,
             ignore_certificate_errors: named.is_some_and(|named| named.ignore_certificate_errors),
             mail: named.and_then(|named| named.mail.clone()).or_else(|| config.mail.clone()),
         })
@@ -107,4 +121,26 @@ pub fn http_client(url: &Url) -> reqwest::ClientBuilder {
     // Loading the system's certificates takes longer than most requests, and fails where there are none.
     let client = if url.scheme() == "http" { client.tls_certs_only([]) } else { client };
     if is_loopback(url) { client.no_proxy() } else { client }
+}
+
+#[cfg(test)]
+mod tests {
+    use trodden_flow::Source;
+
+    use super::Environment;
+
+    #[test]
+    fn a_listed_address_brings_its_environment_and_no_other_does() {
+        let text = "url: http://localhost:3000\nenvironments:\n  staging: { url: 'https://me:p%40ss@staging.test' }\n";
+        let config = crate::project::parse_config(&Source::new("trodden.yaml", text)).unwrap();
+        let chosen = |name, url| {
+            let environment = Environment::choose(&config, name, url).unwrap();
+            format!("{} {}", environment.name.unwrap_or_default(), environment.url.unwrap())
+        };
+        assert_eq!(chosen(None, None), " http://localhost:3000/");
+        assert_eq!(chosen(None, Some("staging.test/shop")), "staging https://me:p%40ss@staging.test/shop");
+        assert_eq!(chosen(None, Some("https://you@staging.test")), "staging https://you@staging.test/");
+        assert_eq!(chosen(None, Some("http://staging.test")), " http://staging.test/");
+        assert_eq!(chosen(Some("staging"), Some("other.test")), "staging https://other.test/");
+    }
 }

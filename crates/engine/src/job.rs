@@ -120,7 +120,7 @@ impl Job {
         let mut project = project.clone();
         project.config.template = options.template.or(project.config.template);
         let config = &project.config;
-        let environment = Environment::choose(config, options.environment.as_deref(), options.url.as_deref())?;
+        let environment = options.environment(&project)?;
         let mut masker = Masker::default();
         masker.add_credentials(&Vec::from_iter(
             environment.url.as_ref().and_then(|url| url.password()).map(str::to_owned),
@@ -178,6 +178,17 @@ impl Job {
     pub(crate) fn launch_options(&self) -> Result<LaunchOptions> {
         let executable = trodden_browser::find::executable(self.headed)?;
         Ok(LaunchOptions { headed: self.headed, ..LaunchOptions::headless(executable) })
+    }
+
+    /// Refuses to verify on another machine than this one, unless somebody `agrees` to the warning or is there to decline.
+    pub fn check_writes(&self, agrees: impl FnOnce(&str) -> Option<bool>) -> Result<()> {
+        let sites = Vec::from_iter(self.remote_sites()).join(", ");
+        let warning = format!("verifying repeats whatever the flows do on {sites}, which is not this machine");
+        match if sites.is_empty() { Some(true) } else { agrees(&warning) } {
+            Some(true) => Ok(()),
+            Some(false) => Err(Error::Request("nothing was verified".into())),
+            None => Err(Error::Request(format!("{warning}; if that is safe, add `--allow-writes`"))),
+        }
     }
 
     /// The sites away from this machine that the flows open. Whatever a flow does there is really done.

@@ -50,6 +50,7 @@ mod verify;
 pub mod versions;
 pub mod visual;
 mod watch;
+mod words;
 
 pub use config::{Config, MailConfig, ModelConfig, Provider, RecorderConfig, RecordingEngine, Strategy};
 pub use environment::{Environment, http_client, is_loopback, parse_address};
@@ -72,3 +73,4 @@ pub use template::Template;
 pub use tryout::Candidate;
 pub use veil::Veil;
 pub use watch::Watch;
+pub use words::{count, format_millis};

@@ -1,6 +1,5 @@
 //! Presets for kinds of app.
 
-use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -57,11 +56,7 @@ impl Template {
     }
 }
 
-impl fmt::Display for Template {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&trodden_flow::yaml::inline(self))
-    }
-}
+trodden_flow::display_as_written!(Template);
 
 impl FromStr for Template {
     type Err = String;

@@ -47,6 +47,11 @@ pub fn slug(title: &str) -> String {
     }
 }
 
+pub fn is_flow(path: impl AsRef<Path>) -> bool {
+    let name = path.as_ref().file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.ends_with(crate::FLOW_SUFFIX) || name.ends_with(".flow.yml")
+}
+
 /// `login` for `auth/login.flow.yaml`.
 pub fn flow_stem(flow: &Path) -> String {
     let stem = flow.file_stem().unwrap_or_default().to_string_lossy();

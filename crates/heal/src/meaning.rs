@@ -100,7 +100,7 @@ impl Meaning {
         self.deeds & other.deeds != 0
     }
 
-    pub fn is_silent(&self) -> bool {
+    fn is_silent(&self) -> bool {
         self.deeds == 0
     }
 

@@ -67,7 +67,7 @@ impl Context {
         let path =
             if written.is_empty() { self.inside(&self.project.name_of(&folder))? } else { self.inside(written)? };
         let is_hidden = written.split(['/', '\\']).any(|part| part.starts_with('.'));
-        let is_flow = [".flow.yaml", ".flow.yml"].iter().any(|ending| written.to_lowercase().ends_with(ending));
+        let is_flow = trodden_flow::fs::is_flow(written);
         match !is_hidden && (is_flow || (path.starts_with(&folder) && !path.is_file())) {
             true => Ok(path),
             false => Err(Error::Request(format!("{written} is no flow or area"))),

@@ -36,6 +36,7 @@ struct Layout<'a> {
     project: String,
     visitor: Option<&'a Visitor>,
     broken: Option<&'a str>,
+    unshared: Option<String>,
     to_review: usize,
     /// Each with its link.
     running: Vec<(String, String)>,
@@ -84,6 +85,7 @@ impl Page {
             project,
             visitor,
             broken: context.broken.as_deref(),
+            unshared: context.space.unshared.lock().clone(),
             to_review: Review::open(&context.project, None).map_or(0, |review| review.count()),
             running: running.chain(of_team).collect(),
         };

@@ -23,6 +23,8 @@ pub struct Space {
     history: tokio::sync::Mutex<History>,
     pub tasks: Mutex<Vec<Arc<Task>>>,
     pub recorder: Mutex<Option<Arc<Recorder>>>,
+    /// Why the last run or audit did not reach the team.
+    pub unshared: Mutex<Option<String>>,
     /// Sent when something that is in no file has changed.
     pub changes: watch::Sender<()>,
 }
@@ -72,9 +74,9 @@ pub fn remembered() -> Vec<PathBuf> {
 impl Space {
     /// With no `store`, its runs are those in its own folder.
     pub fn new(id: String, root: PathBuf, store: Option<Store>) -> Self {
-        let (catalogue, tasks, recorder, changes) = Default::default();
+        let (catalogue, tasks, recorder, unshared, changes) = Default::default();
         let history = History { store, trends: Trends::default() }.into();
-        Self { id, root, catalogue, history, tasks, recorder, changes }
+        Self { id, root, catalogue, history, tasks, recorder, unshared, changes }
     }
 
     /// With no settings, and what is wrong with them, if they cannot be read.

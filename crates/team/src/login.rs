@@ -124,6 +124,16 @@ impl Login {
         self.api()?.send(Method::DELETE, "api/me", &()).await
     }
 
+    /// Whoever approves a code chooses the organisation, and may choose another than the address named.
+    pub fn within(self, organisation: Option<&String>) -> Result<Self> {
+        match organisation.filter(|name| **name != self.me.organisation) {
+            Some(wanted) => {
+                Err(Error::Request(format!("you have signed in to {}, and not to {wanted}", self.me.organisation)))
+            }
+            None => Ok(self),
+        }
+    }
+
     /// Ties the project to the team, unless it has one, or the folder holds none and no name is given. Says what was done.
     pub async fn settle(&self, project: &Project, name: Option<&str>) -> String {
         let Me { name: who, organisation, role } = &self.me;

@@ -197,11 +197,7 @@ impl fmt::Display for Listed {
     }
 }
 
-impl fmt::Display for Role {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&trodden_flow::yaml::inline(self))
-    }
-}
+trodden_flow::display_as_written!(Role);
 
 /// Such as "running, 3 of 8 done: 3 passed".
 impl fmt::Display for TeamRun {

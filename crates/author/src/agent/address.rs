@@ -17,7 +17,7 @@ pub struct Place {
 /// `address` is whole, or a path of the app that `earlier` is about. Without one, it is that app's own address.
 pub fn locate(project: &Project, earlier: &Options, address: Option<&str>) -> Result<Place> {
     let config = &project.config;
-    let known = || Environment::choose(config, earlier.environment.as_deref(), earlier.url.as_deref());
+    let known = || earlier.environment(project);
     let unknown =
         || Error::Request("the app's address is not known yet; give `url`, such as http://localhost:3000".into());
     let url = match address.map(str::trim).filter(|address| !address.is_empty()) {

@@ -121,11 +121,7 @@ impl Saving<'_> {
             Some(Some(file)) => file.selection().survey(self.project)?.flows,
             None => Selection::default().survey(self.project)?.flows,
         };
-        let app = Environment::choose(
-            &self.project.config,
-            self.options.environment.as_deref(),
-            self.options.url.as_deref(),
-        )?;
+        let app = self.options.environment(self.project)?;
         let mut ready: Vec<Ready> = Vec::new();
         for Case { flow, claim } in cases {
             let is_called_so = |other: &Flow| other.name.trim().to_lowercase() == flow.name.trim().to_lowercase();
@@ -257,9 +253,7 @@ impl Saving<'_> {
         };
         let is_the_one_seen = |seen: &Action| {
             let mut seen = seen.clone();
-            Environment::choose(&self.project.config, options.environment.as_deref(), options.url.as_deref())
-                .into_iter()
-                .for_each(|app| address::localise(&mut seen, &app));
+            options.environment(self.project).into_iter().for_each(|app| address::localise(&mut seen, &app));
             seen == case.plan.steps[step].step.action
         };
         if !seen.as_deref().is_none_or(is_the_one_seen) {

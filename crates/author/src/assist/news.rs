@@ -122,8 +122,4 @@ impl fmt::Display for Outcome {
     }
 }
 
-impl fmt::Display for Role {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&trodden_flow::yaml::inline(self))
-    }
-}
+trodden_flow::display_as_written!(Role);

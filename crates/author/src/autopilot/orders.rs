@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use trodden_engine::{Project, Result, write_file};
+use trodden_engine::{Error, Project, Result, write_file};
 
 use super::Stage;
-use super::state::folder_of;
+use super::state::{State, folder_of};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Order {
@@ -17,6 +17,18 @@ pub enum Order {
 }
 
 impl Order {
+    /// Like [`Self::give`], for an order that a person gives at any time.
+    pub fn give_if_due(self, project: &Project) -> Result<()> {
+        let current = State::read(project)?.and_then(|state| state.current());
+        Err(Error::Request(match (self, current) {
+            (Self::Pause, _) if !State::is_running(project) => "no autopilot is running".into(),
+            (Self::Approve, _) if current != Some(Stage::Approval) => "no plan waits for approval".into(),
+            (Self::Skip(_), None) => "the autopilot has finished".into(),
+            (Self::Skip(stage), Some(now)) if stage.number() < now.number() => format!("the stage `{stage}` is over"),
+            _ => return self.give(project),
+        }))
+    }
+
     pub fn give(self, project: &Project) -> Result<()> {
         write_file(&self.path(project), "")
     }

@@ -48,6 +48,10 @@ impl Plan {
         write_file(&Self::path(project), note.to_owned() + &yaml::to_string(self))
     }
 
+    pub fn digest(&self) -> String {
+        trodden_flow::digest(yaml::to_string(self))
+    }
+
     pub fn cases(&self) -> usize {
         self.areas.iter().map(|area| area.cases.len()).sum()
     }

@@ -1,6 +1,5 @@
 //! What an autopilot has done so far, in `.trodden/autopilot`.
 
-use std::fmt;
 use std::fs::File;
 use std::path::PathBuf;
 
@@ -101,7 +100,7 @@ impl Stage {
             Self::Settings => "Check the settings and the provider",
             Self::Repository => "Choose the repository",
             Self::Environment => "Set up the environment",
-            Self::Scan => "Scan routes and apply a template",
+            Self::Scan => "Explore the app, and apply a template",
             Self::Plan => "Plan functional areas",
             Self::Approval => "Wait for the plan's approval",
             Self::Generate => "Generate",
@@ -114,11 +113,14 @@ impl Stage {
 }
 
 impl Settings {
-    /// With whatever `newer` sets.
+    /// With whatever `newer` sets. Another place takes nothing from the old one, least of all leave to write.
     pub fn updated(self, newer: Self) -> Self {
+        let (old, new) = ((self.url, self.environment), (newer.url, newer.environment));
+        let stays = new == (None, None) || new == old;
+        let (url, environment) = if stays { old } else { new };
         Self {
-            url: newer.url.or(self.url),
-            environment: newer.environment.or(self.environment),
+            url,
+            environment,
             user: newer.user.or(self.user),
             device: newer.device.or(self.device),
             template: newer.template.or(self.template),
@@ -128,7 +130,7 @@ impl Settings {
             max_cases: newer.max_cases.or(self.max_cases),
             budget: newer.budget.or(self.budget),
             timeout: newer.timeout.or(self.timeout),
-            allow_writes: newer.allow_writes || self.allow_writes,
+            allow_writes: newer.allow_writes || (self.allow_writes && stays),
             yes: newer.yes || self.yes,
         }
     }
@@ -211,13 +213,9 @@ pub(super) fn folder_of(project: &Project) -> PathBuf {
     project.state_folder().join("autopilot")
 }
 
-fn cannot_write(path: PathBuf) -> impl FnOnce(std::io::Error) -> Error {
-    move |error| Error::Write { path: path.display().to_string(), reason: error.to_string() }
-}
-
 pub(super) fn take_turn(project: &Project) -> Result<File> {
     let path = project.create_state_folder()?.join(LOCK_FILE);
-    let file = File::create(&path).map_err(cannot_write(path))?;
+    let file = File::create(&path).map_err(Error::writing(&path))?;
     // Whoever asks whether one is running holds the lock for a moment.
     let mut tries =
         (0..5).map(|_| file.try_lock().inspect_err(|_| std::thread::sleep(std::time::Duration::from_millis(20))));
@@ -229,19 +227,15 @@ pub(super) fn take_turn(project: &Project) -> Result<File> {
 
 pub(super) fn clear(project: &Project) -> Result<()> {
     let folder = folder_of(project);
-    if folder.exists() { std::fs::remove_dir_all(&folder).map_err(cannot_write(folder)) } else { Ok(()) }
+    if folder.exists() { std::fs::remove_dir_all(&folder).map_err(Error::writing(&folder)) } else { Ok(()) }
 }
 
 pub(super) fn open_events(project: &Project) -> Result<File> {
     let path = folder_of(project).join(EVENTS_FILE);
-    File::options().create(true).append(true).open(&path).map_err(cannot_write(path))
+    File::options().create(true).append(true).open(&path).map_err(Error::writing(&path))
 }
 
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&trodden_flow::yaml::inline(self))
-    }
-}
+trodden_flow::display_as_written!(Stage);
 
 impl std::str::FromStr for Stage {
     type Err = String;
@@ -255,8 +249,18 @@ impl std::str::FromStr for Stage {
     }
 }
 
-impl fmt::Display for StageState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&trodden_flow::yaml::inline(self))
+trodden_flow::display_as_written!(StageState);
+
+#[cfg(test)]
+mod tests {
+    use super::Settings;
+
+    #[test]
+    fn another_place_takes_neither_the_old_address_nor_leave_to_write() {
+        let old = Settings { url: Some("https://test.example".into()), allow_writes: true, ..Settings::default() };
+        let same = old.clone().updated(Settings::default());
+        assert!(same.allow_writes && same.url == old.url);
+        let moved = old.updated(Settings { environment: Some("staging".into()), ..Settings::default() });
+        assert!(!moved.allow_writes && moved.url.is_none());
     }
 }

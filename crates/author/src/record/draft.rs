@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use trodden_engine::{Environment, Error, Project, Result, write_file};
+use trodden_engine::{Environment, Error, Options, Project, Result, write_file};
 use trodden_flow::{As, FLOW_SUFFIX, Flow, Status, fs};
 use url::Url;
 
@@ -18,7 +18,11 @@ pub(super) struct Draft {
     pub start: Url,
     /// Each upload's path from the flow's folder, by the id that the page gave it.
     pub files: HashMap<String, String>,
+    /// What a name stands for in the project already.
+    pub secret: Box<Lookup>,
 }
+
+type Lookup = dyn Fn(&str) -> Option<String>;
 
 impl Draft {
     pub fn begin(project: &Project, options: &RecordOptions) -> Result<Self> {
@@ -71,7 +75,9 @@ impl Draft {
         let id = Some(Flow::id_from(&project.name_of(&path)));
         let head =
             Flow { id, name, status: Status::Draft, device: options.browser.device.clone(), actor, ..Flow::default() };
-        Ok(Self { path, head, app, start, files: HashMap::new() })
+        let (project, place) = (project.clone(), Options { url: Some(app.to_string()), ..options.browser.clone() });
+        let secret = Box::new(move |name: &str| place.secret(&project, name).ok()?);
+        Ok(Self { path, head, app, start, files: HashMap::new(), secret })
     }
 
     /// The app's addresses as paths, since flows never hold where it runs.
@@ -113,8 +119,7 @@ pub fn discard(path: &Path) -> Result<()> {
         .map(|file| fs::tidy(&path.with_file_name("").join(file)));
     named.filter(|file| file.starts_with(&uploads)).for_each(|file| _ = std::fs::remove_file(file));
     _ = std::fs::remove_dir(uploads);
-    std::fs::remove_file(path)
-        .map_err(|error| Error::Write { path: path.display().to_string(), reason: error.to_string() })
+    std::fs::remove_file(path).map_err(Error::writing(path))
 }
 
 fn free_path(folder: &Path, name: &str) -> PathBuf {

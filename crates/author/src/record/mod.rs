@@ -6,6 +6,7 @@
 mod codegen;
 mod draft;
 mod journal;
+mod notices;
 mod remedy;
 mod remote;
 mod script;
@@ -17,7 +18,7 @@ use std::path::PathBuf;
 
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Options, Project, RecordingEngine, Result};
+use trodden_engine::{Options, Project, RecordingEngine, Result, versions};
 use trodden_flow::Target;
 
 pub use draft::discard;
@@ -73,6 +74,8 @@ pub async fn record(
     cancel: &CancellationToken,
 ) -> Result<Recording> {
     let draft = draft::Draft::begin(project, options)?;
+    // The history keeps what `overwrite` replaces.
+    versions::notice(project, std::slice::from_ref(&draft.path)).await?;
     match options.engine.unwrap_or(project.config.recorder.engine) {
         RecordingEngine::Trodden => session::record(project, options, draft, None, emit, cancel).await,
         RecordingEngine::Playwright => codegen::record(project, options, draft, emit, cancel).await,

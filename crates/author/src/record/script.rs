@@ -20,7 +20,8 @@ pub(super) struct Script {
 }
 
 pub(super) fn write(draft: &Draft, entries: &[Entry], uses_clipboard: bool) -> Script {
-    let mut script = Script { flow: draft.head.clone(), secrets: name_secrets(entries), alternatives: HashMap::new() };
+    let mut script =
+        Script { flow: draft.head.clone(), secrets: name_secrets(draft, entries), alternatives: HashMap::new() };
     // Each value that must not be written, with its placeholder. The longest go first, as one may hold another.
     let personal = entries.iter().filter(|entry| !matches!(entry.personal, Some("username")));
     let personal = personal.filter_map(|entry| Some((entry.text()?, entry.personal?, Some(&entry.person))));
@@ -68,8 +69,9 @@ pub(super) fn write(draft: &Draft, entries: &[Entry], uses_clipboard: bool) -> S
     script
 }
 
-/// Names each password after its field. The same password gets the same name, and another gets another.
-fn name_secrets(entries: &[Entry]) -> IndexMap<String, String> {
+/// Names each password after its field. The same password gets the same name, and another gets another, here
+/// and among those that the project has already.
+fn name_secrets(draft: &Draft, entries: &[Entry]) -> IndexMap<String, String> {
     let mut secrets = IndexMap::<String, String>::new();
     for entry in entries.iter().filter(|entry| entry.personal.is_none()) {
         let Some((label, value)) = entry.secret.as_ref().zip(entry.text()) else { continue };
@@ -81,8 +83,9 @@ fn name_secrets(entries: &[Entry]) -> IndexMap<String, String> {
             if from_label.contains("PASS") && from_label.len() <= 30 { from_label } else { "PASSWORD".to_owned() };
         // With this prefix, it cannot be taken for the app's own variable of that name.
         let mut names = trodden_flow::fs::numbered(&format!("TEST_{base}"), "_");
-        secrets
-            .insert(names.find(|name| !secrets.contains_key(name)).expect("the numbers do not end"), value.to_owned());
+        let is_free =
+            |name: &String| !secrets.contains_key(name) && (draft.secret)(name).is_none_or(|kept| kept == value);
+        secrets.insert(names.find(is_free).expect("the numbers do not end"), value.to_owned());
     }
     secrets
 }

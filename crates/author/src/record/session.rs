@@ -3,17 +3,17 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::prelude::Engine;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
 use trodden_browser::{Context, ContextOptions, Notice};
 use trodden_engine::{Bench, Error, Options, Project, Result, Strategy, write_file};
-use trodden_flow::{Action, Condition, Expect, Goto, Screenshot, Target, Type, check_action, fs, yaml};
+use trodden_flow::{Action, Condition, Expect, Goto, Screenshot, Type, fs, yaml};
 
 use super::draft::Draft;
-use super::journal::{Entry, Hint, Journal};
+use super::journal::{Entry, Journal};
 use super::script::{self, Script};
 use super::tabs::Tab;
 use super::{Control, Question, RecordEvent, RecordOptions, Recording};
@@ -30,38 +30,6 @@ const DEFAULT_STRATEGIES: [Strategy; 7] = [
 /// The page reports a key a moment after it goes down, and a file once it has been read.
 const LAST_WORDS: Duration = Duration::from_millis(300);
 
-/// What the page's script sends.
-#[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-enum Message {
-    Hello,
-    /// Somebody has entered this frame.
-    Frame,
-    Step {
-        step: Value,
-        alternatives: Vec<Target>,
-        element: Option<u64>,
-        hint: Option<Hint>,
-        secret: Option<String>,
-    },
-    Repeat {
-        count: u8,
-    },
-    Retract,
-    File {
-        id: String,
-        base64: String,
-    },
-    ScriptedHistory,
-    Clipboard,
-    Options {
-        labels: Vec<String>,
-    },
-    Command {
-        command: Command,
-    },
-}
-
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Command {
@@ -77,7 +45,7 @@ pub enum Command {
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Mode {
+pub(super) enum Mode {
     Recording,
     Paused,
     Pointing,
@@ -86,20 +54,20 @@ enum Mode {
 
 pub(super) struct Session<'a> {
     pub project: &'a Project,
-    options: &'a RecordOptions,
+    pub options: &'a RecordOptions,
     pub emit: &'a dyn Fn(RecordEvent<'_>),
     pub draft: Draft,
-    journal: Journal,
-    mode: Mode,
-    uses_clipboard: bool,
+    pub journal: Journal,
+    pub mode: Mode,
+    pub uses_clipboard: bool,
     pub tabs: HashMap<String, Tab>,
     /// The tab that was last used.
     pub current: String,
-    contexts: HashMap<Option<String>, Context>,
+    pub contexts: HashMap<Option<String>, Context>,
     notices: UnboundedSender<(Option<String>, Notice)>,
     pub bench: Bench,
     saved: String,
-    is_streamed: bool,
+    pub is_streamed: bool,
     /// The tab that is being streamed.
     pub shown: String,
     pub question: Option<Question>,
@@ -171,7 +139,7 @@ pub(super) async fn record(
 
 impl Session<'_> {
     /// Opens a window for somebody, signed in and at `start`.
-    async fn seat(&mut self, person: Option<String>, start: &str) -> Result<()> {
+    pub async fn seat(&mut self, person: Option<String>, start: &str) -> Result<()> {
         let options = ContextOptions {
             recordable: true,
             is_streamed: self.is_streamed,
@@ -198,103 +166,7 @@ impl Session<'_> {
         Ok(page.begin_goto(start, &self.bench.progress()).await?)
     }
 
-    async fn notice(&mut self, person: Option<String>, notice: Notice) -> Result<()> {
-        let progress = self.bench.progress();
-        match notice {
-            Notice::Opened { tab, has_opener } => {
-                let follows_click = self.journal.entries.last().is_some_and(|last| matches!(&last.action, Action::Click(click) if !click.aim.modifiers.is_empty() || click.button != Default::default()));
-                let opening = if has_opener || follows_click {
-                    Action::Popup(String::new())
-                } else {
-                    Action::OpenTab(String::new())
-                };
-                let page = self.contexts[&person].page(tab.clone());
-                self.is_streamed.then(|| self.current.clone_from(&tab));
-                self.tabs.insert(tab, Tab::new(page, person, Some(opening)));
-            }
-            Notice::Closed { tab } => _ = self.tabs.remove(&tab),
-            Notice::Navigated { tab, url, cause } => {
-                let Some(known) = self.tabs.get_mut(&tab) else { return Ok(()) };
-                for action in known.navigated(url, cause, &progress).await {
-                    self.add(Entry::new(action, &tab, person.as_deref())).await;
-                }
-            }
-            Notice::Picture { tab, jpeg } if tab == self.shown => (self.emit)(RecordEvent::Picture(&jpeg)),
-            Notice::DialogOpened { kind, message, text } => {
-                self.question = Some(Question::Dialog { of: kind, message, text })
-            }
-            Notice::Dialog { kind, message, accepted, typed } => {
-                self.question = None;
-                (self.mode != Mode::Paused).then(|| self.journal.answer_dialog(&kind, &message, accepted, &typed));
-            }
-            Notice::Download if self.mode != Mode::Paused => self.journal.download(),
-            Notice::Picture { .. } | Notice::Download => {}
-            Notice::FileChooser { tab, frame, node } => {
-                self.question = Some(Question::Files);
-                _ = self.contexts[&person].page(tab).watch_file_chooser(&frame, &node, &progress).await;
-            }
-            Notice::Message { tab, frame, payload } => match serde_json::from_str(&payload) {
-                Ok(message) if self.tabs.contains_key(&tab) => self.message(&tab, &frame, message).await?,
-                Ok(_) => {}
-                Err(_) => self.warn("an action could not be understood, and is missing from the flow"),
-            },
-        }
-        Ok(())
-    }
-
-    async fn message(&mut self, tab: &str, frame: &str, message: Message) -> Result<()> {
-        match message {
-            Message::Hello => self.tabs[tab].page.tell_recorder("configure", &self.recorder_state(&self.tabs[tab])),
-            Message::Frame => _ = self.frame_target(tab, frame).await,
-            Message::Step { mut step, mut alternatives, element, hint, secret } => {
-                if frame != tab {
-                    let Some(around) = self.frame_target(tab, frame).await else {
-                        self.warn(
-                            "a frame went away before it could be named; an action in it is missing from the flow",
-                        );
-                        return Ok(());
-                    };
-                    place_in_frame(&mut step, &around);
-                    alternatives.iter_mut().for_each(|target| target.frame = Some(Box::new(around.clone())));
-                }
-                match serde_json::from_value(step)
-                    .map_err(|error| error.to_string())
-                    .and_then(|action| check_action(&action).map(|()| action))
-                {
-                    Ok(action) => {
-                        let entry = Entry::new(action, tab, self.tabs[tab].person.as_deref());
-                        self.add(Entry { alternatives, element, hint, secret, ..entry }).await;
-                    }
-                    Err(problem) => self.warn(format!("an action is missing from the flow: {problem}")),
-                }
-            }
-            Message::Repeat { count } => self.journal.repeat(count),
-            Message::Retract => self.journal.retract(),
-            Message::File { id, base64 } => {
-                self.draft.keep_file(&id, &BASE64_STANDARD.decode(base64).unwrap_or_default())?
-            }
-            Message::ScriptedHistory => self.tabs.get_mut(tab).into_iter().for_each(|tab| tab.expects_traversal = true),
-            Message::Clipboard => self.uses_clipboard = true,
-            Message::Options { labels } => self.question = Some(Question::Options { labels }),
-            Message::Command { command } => {
-                if let Err(error) = self.command(tab, command).await {
-                    self.warn(error);
-                }
-                self.show_state();
-            }
-        }
-        Ok(())
-    }
-
-    async fn frame_target(&mut self, tab: &str, frame: &str) -> Option<Target> {
-        let tab = self.tabs.get_mut(tab)?;
-        if !tab.frames.contains_key(frame) {
-            tab.frames.insert(frame.to_owned(), tab.page.frame_target(frame, &self.bench.progress()).await.ok()??);
-        }
-        tab.frames.get(frame).cloned()
-    }
-
-    async fn add(&mut self, entry: Entry) {
+    pub async fn add(&mut self, entry: Entry) {
         if self.mode == Mode::Paused
             && !matches!(
                 entry.action,
@@ -379,7 +251,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn recorder_state(&self, tab: &Tab) -> Value {
+    pub fn recorder_state(&self, tab: &Tab) -> Value {
         let config = &self.project.config;
         let strategies = config
             .recorder
@@ -408,11 +280,11 @@ impl Session<'_> {
         })
     }
 
-    fn show_state(&self) {
+    pub fn show_state(&self) {
         self.tabs.values().for_each(|tab| tab.page.tell_recorder("configure", &self.recorder_state(tab)));
     }
 
-    fn save(&mut self) -> Result<Script> {
+    pub fn save(&mut self) -> Result<Script> {
         let mut script = script::write(&self.draft, &self.journal.entries, self.uses_clipboard);
         if script.flow.steps.is_empty() {
             script
@@ -430,20 +302,7 @@ impl Session<'_> {
         Ok(script)
     }
 
-    fn warn(&self, problem: impl std::fmt::Display) {
+    pub fn warn(&self, problem: impl std::fmt::Display) {
         (self.emit)(RecordEvent::Warning(&self.bench.mask(problem)));
-    }
-}
-
-/// `step` is a map of one verb. A step without a target is about the frame's document.
-fn place_in_frame(step: &mut Value, frame: &Target) {
-    for body in step.as_object_mut().into_iter().flat_map(|step| step.values_mut()) {
-        if serde_json::from_value(body.clone()).is_ok_and(|target: Target| target.is_empty()) {
-            body["css"] = "html".into();
-        }
-        body["frame"] = json!(frame);
-        if body["to"].get("y").is_none() && body["to"].is_object() {
-            body["to"]["frame"] = json!(frame);
-        }
     }
 }

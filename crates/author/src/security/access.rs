@@ -14,7 +14,7 @@ use crate::explore::wording::pattern;
 use crate::explore::{Budget, Explored, Focus, Map, address};
 
 /// It has an error status, leads elsewhere, asks for a password, or says so.
-pub const IS_REFUSED: &str = "({ path }) => performance.getEntriesByType('navigation')[0].responseStatus >= 400 \
+const IS_REFUSED: &str = "({ path }) => performance.getEntriesByType('navigation')[0].responseStatus >= 400 \
     || !(location.pathname + location.hash).startsWith(path) || !!document.querySelector('input[type=password]') \
     || /denied|forbidden|not allowed|permission|unauthori/i.test(document.querySelector('h1, [role=alert]')?.innerText)";
 

@@ -12,7 +12,7 @@ use crate::explore::{Budget, Explored};
 use crate::shield::Gap;
 
 /// A script that runs sets this attribute, and does nothing else.
-pub const MARKED: &str = "[data-trodden]";
+const MARKED: &str = "[data-trodden]";
 /// No such host can exist.
 pub const ELSEWHERE: &str = "trodden.invalid";
 pub const NO_SERVER_ERROR: &str = "performance.getEntries().every((it) => !(it.responseStatus >= 500))";

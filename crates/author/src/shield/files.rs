@@ -93,8 +93,7 @@ pub fn free_path(folder: &Path, stem: &str) -> PathBuf {
 pub fn remove(project: &Project, path: &Path) -> Result<()> {
     let text = std::fs::read(path).unwrap_or_default();
     write_file(&project.state_folder().join("dropped").join(fs::relative(path, &project.flows_folder())), text)?;
-    std::fs::remove_file(path)
-        .map_err(|error| Error::Write { path: path.display().to_string(), reason: error.to_string() })?;
+    std::fs::remove_file(path).map_err(Error::writing(path))?;
     _ = path.parent().map(std::fs::remove_dir);
     Ok(())
 }

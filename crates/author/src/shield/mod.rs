@@ -20,7 +20,7 @@ use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 use trodden_engine::init::{self, Provisions};
 use trodden_engine::suites::{self, Details, SuiteFile};
-use trodden_engine::{Environment, Error, Event, Job, Options, Project, Result, RunKind, Selection, Strength, Verdict};
+use trodden_engine::{Error, Event, Job, Options, Project, Result, RunKind, Selection, Strength, Verdict};
 use trodden_flow::{Person, Status, fs, template};
 
 pub(crate) use self::files::free_path;
@@ -76,7 +76,7 @@ pub struct Audience<'a> {
 impl ShieldOptions {
     pub fn suite_name(&self, project: &Project) -> Result<String> {
         let browser = &self.explore.browser;
-        let environment = Environment::choose(&project.config, browser.environment.as_deref(), browser.url.as_deref())?;
+        let environment = browser.environment(project)?;
         let app = environment.resolve("").map_err(Error::Request)?;
         Ok(self.suite.clone().unwrap_or_else(|| format!("Shield: {}", app.host_str().unwrap_or_default())))
     }

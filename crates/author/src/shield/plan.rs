@@ -79,11 +79,7 @@ impl Topic {
     }
 }
 
-impl std::fmt::Display for Topic {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&trodden_flow::yaml::inline(self))
-    }
-}
+trodden_flow::display_as_written!(Topic);
 
 impl Harvest {
     pub fn add(&mut self, other: Self) {

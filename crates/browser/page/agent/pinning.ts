@@ -7,7 +7,7 @@ import { findAll } from '../query';
 import { squeeze } from '../text';
 import { isOperated } from './controls';
 
-export interface Pinned {
+interface Pinned {
   /** Null if the given one is as good as any. */
   target: Target | null;
   is_password: boolean;

@@ -6,7 +6,7 @@ import { targetsFor } from '../naming/targets';
 import { isAriaHidden, levelOf, roleOf } from '../roles';
 import { describeOperated, isOperated, plainly, quoted, REF, seemsClickable } from './controls';
 
-export interface Line {
+interface Line {
   depth: number;
   text: string;
   /** One for each `REF` in the text. */
@@ -15,7 +15,7 @@ export interface Line {
   leads_to?: Target;
 }
 
-export interface Reading {
+interface Reading {
   /** Fold nothing. */
   is_whole: boolean;
   /** A row that holds one of these is never folded away. */

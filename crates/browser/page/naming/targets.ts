@@ -32,7 +32,7 @@ export function subjectOf(hit: Element): Element {
   return subject;
 }
 
-export interface Naming {
+interface Naming {
   /** False for a list that is about to be scrolled, and will then show something else. */
   byContent?: boolean;
   /** What is expected of a cell is meant of its row, even if the text is nowhere else just now. */

@@ -21,7 +21,7 @@ export const state: RecorderState = {
 };
 
 /** How a step stands to the one before it. Rust does the merging. */
-export type Hint =
+type Hint =
   /** A click that only puts the focus in a field. */
   | 'focus'
   /** What the last click turned out to be. */

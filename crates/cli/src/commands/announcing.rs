@@ -4,9 +4,9 @@ use anstream::{eprint, eprintln};
 use anyhow::Result;
 use clap::Args;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Gathering, Project, Run, RunKind};
+use trodden_engine::{Project, Run, RunKind};
 use trodden_team::github::{self, PullRequest, actions};
-use trodden_team::runs::{Emit, Shared, share};
+use trodden_team::runs::{Emit, Shared, share, share_nothing};
 
 use crate::terminal::{DIM, Live, WARN};
 
@@ -39,10 +39,7 @@ impl CommentFlags {
         match &outcome {
             Ok((run, shared)) => self.tell(project, run, shared, topic).await?,
             Err(_) if self.pull_request().is_some() => {
-                let nothing = async |emit: Emit<'_>| {
-                    Gathering::begin(project, Default::default(), 0, emit).await?.finish(0).await
-                };
-                if let Ok((run, shared)) = share(project, (&|_| {}, &Default::default()), nothing).await {
+                if let Ok((run, shared)) = share_nothing(project).await {
                     _ = self.tell(project, &run, &shared, topic).await;
                 }
             }

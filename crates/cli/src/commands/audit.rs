@@ -133,7 +133,10 @@ impl Audit {
         let report = trodden_audit::audit(&project()?, &options, &audience, &Interrupts::listen()?.next()).await?;
         drop(activity);
         let exit = self.output.give(&report);
-        trodden_team::runs::share_audit(&project()?, &report).await.iter().for_each(|remark| eprintln!("{remark}"));
+        trodden_team::runs::share_audit(&project()?, &report)
+            .await
+            .iter()
+            .for_each(|(Ok(remark) | Err(remark))| eprintln!("{remark}"));
         exit
     }
 }

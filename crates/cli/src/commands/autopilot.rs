@@ -83,24 +83,15 @@ impl Autopilot {
                 self.work.fly(&project, autopilot::Autopilot::begin(&project, Settings::default(), self.restart)?).await
             }
             Some(Command::Resume(work)) => work.fly(&project, autopilot::Autopilot::resume(&project)?).await,
-            Some(Command::Approve(_)) if state()?.current() != Some(Stage::Approval) => {
-                Err(Error::Request("no plan waits for approval".into()).into())
-            }
             Some(Command::Approve(work)) => {
-                Order::Approve.give(&project)?;
+                state()?;
+                Order::Approve.give_if_due(&project)?;
                 work.fly(&project, autopilot::Autopilot::resume(&project)?).await
             }
-            Some(Command::Pause) if !State::is_running(&project) => {
-                Err(Error::Request("no autopilot is running".into()).into())
-            }
-            Some(Command::Pause) => Ok(Order::Pause.give(&project).map(|()| Exit::Passed)?),
+            Some(Command::Pause) => Ok(Order::Pause.give_if_due(&project).map(|()| Exit::Passed)?),
             Some(Command::Skip { stage }) => {
-                let current = state()?.current().ok_or_else(|| Error::Request("the autopilot has finished".into()))?;
-                let stage = stage.unwrap_or(current);
-                if stage.number() < current.number() {
-                    return Err(Error::Request(format!("the stage `{stage}` is over")).into());
-                }
-                Order::Skip(stage).give(&project)?;
+                let stage = stage.or(state()?.current()).unwrap_or(Stage::Report);
+                Order::Skip(stage).give_if_due(&project)?;
                 println!("The stage `{stage}` is skipped.");
                 Ok(Exit::Passed)
             }

@@ -73,7 +73,6 @@ impl Record {
             debugging_port: self.cdp_port,
             browser: browser.clone(),
         };
-        versions::notice(&project, options.out.as_slice()).await?;
         let (list, interrupts) = (StepList::new(), Interrupts::listen()?);
         let recording = record(&project, &options, &|event| list.show(event), &interrupts.next()).await;
         list.finish();

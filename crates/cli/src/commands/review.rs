@@ -67,6 +67,7 @@ impl Review {
             eprintln!("{WARN}warning{WARN:#}: passed over {problem}");
         }
         let (items, began) = (&listing.items, SystemTime::now());
+        let mut offers;
         let decided = if self.accept_all || self.reject_all || !(self.accept.is_empty() && self.reject.is_empty()) {
             self.decide_by_flags(&review, items).await?
         } else if self.json {
@@ -79,14 +80,14 @@ impl Review {
             println!("{} to review; decide with --accept ID, --reject ID, --accept-all or --reject-all", items.len());
             Vec::new()
         } else {
-            walk(&review, items).await?;
+            let mut decided = walk(&review, items).await?;
             // Accepting a repair may have brought offers of the same for other flows.
-            let mut offers = review.list(&[])?.items;
+            offers = review.list(&[])?.items;
             offers.retain(|offer| began < SystemTime::from(offer.item.created));
             if !offers.is_empty() {
-                walk(&review, &offers).await?;
+                decided.extend(walk(&review, &offers).await?);
             }
-            Vec::new()
+            decided
         };
         if self.json {
             terminal::print_json(&decided)?;

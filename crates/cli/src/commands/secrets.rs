@@ -54,6 +54,9 @@ impl Vault {
             Self::Set(entry) => {
                 vault::Vault::check_name(&entry.name)?;
                 let reach = entry.reach()?;
+                if !entry.global {
+                    Environment::choose(&project()?.config, entry.env.as_deref(), None)?;
+                }
                 let value = match std::io::stdin().is_terminal() {
                     true => rpassword::prompt_password(format!("Value of {}: ", entry.name))?,
                     false => std::io::read_to_string(std::io::stdin())?,
@@ -92,9 +95,6 @@ impl Entry {
             );
         }
         let project = (!self.global).then(project).transpose()?;
-        if let Some(project) = &project {
-            Environment::choose(&project.config, self.env.as_deref(), None)?;
-        }
         Ok(Reach::of(project.as_ref(), self.env.as_deref()))
     }
 }

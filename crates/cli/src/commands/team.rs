@@ -74,16 +74,9 @@ impl Login {
                 if !self.no_open {
                     _ = open::that_detached(pending.link());
                 }
-                pending.wait().await?
+                pending.wait().await?.within(names.first())?
             }
         };
-        if let Some(wanted) = names.first().filter(|name| **name != login.me.organisation) {
-            return Err(Error::Request(format!(
-                "you have signed in to {}, and not to {wanted}",
-                login.me.organisation
-            ))
-            .into());
-        }
         println!("{}", login.settle(&project, names.get(1).map(String::as_str)).await);
         Ok(Exit::Passed)
     }

@@ -65,14 +65,7 @@ impl Verify {
 }
 
 pub fn ask_before_writing(job: &Job, allow_writes: bool) -> Result<(), Error> {
-    let sites = Vec::from_iter(job.remote_sites()).join(", ");
-    if sites.is_empty() || allow_writes {
-        return Ok(());
-    }
-    let warning = format!("verifying repeats whatever the flows do on {sites}, which is not this machine");
-    match terminal::confirm(&format!("Careful: {warning}. Go on?")) {
-        Some(true) => Ok(()),
-        Some(false) => Err(Error::Request("nothing was verified".into())),
-        None => Err(Error::Request(format!("{warning}; if that is safe, add `--allow-writes`"))),
-    }
+    job.check_writes(|warning| {
+        allow_writes.then_some(true).or_else(|| terminal::confirm(&format!("Careful: {warning}. Go on?")))
+    })
 }

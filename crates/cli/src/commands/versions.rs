@@ -96,7 +96,7 @@ impl Discard {
     }
 }
 
-pub fn print_diff(diff: &str) {
+fn print_diff(diff: &str) {
     for (index, line) in diff.split_terminator('\n').enumerate() {
         let style = match line.chars().next() {
             _ if index < 2 => BOLD,

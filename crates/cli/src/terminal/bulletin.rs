@@ -5,6 +5,7 @@ use parking_lot::Mutex;
 use trodden_author::assist::{Finished, News, Outcome};
 use trodden_author::autopilot::{Stage, StageState};
 
+use super::one_line;
 use super::{Activity, BAD, BOLD, DIM, GOOD, WARN};
 
 pub struct Bulletin {
@@ -85,9 +86,4 @@ fn describe(Finished { name, outcome, detail, strength, draft, .. }: &Finished) 
         one_line(name),
         String::from_iter(lines.map(|it| format!("\n      {it}")))
     )
-}
-
-/// A line from a page or a model must not be able to pass for one of ours.
-fn one_line(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

@@ -10,6 +10,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use parking_lot::Mutex;
 use trodden_engine::{Change, Event, FlowResult, Run, RunKind, Stage, Strength, Verdict, format_millis, report};
 
+use super::one_line;
 use super::{BAD, BOLD, DIM, GOOD, WARN, count};
 
 pub struct Live {
@@ -174,8 +175,4 @@ fn summary(run: &Run) -> String {
 
 fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).expect("the template is fixed").progress_chars("━╸━")
-}
-
-fn one_line(text: &str) -> String {
-    text.trim().replace('\n', " ")
 }

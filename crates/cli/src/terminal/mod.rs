@@ -81,3 +81,8 @@ pub fn ask_verbatim(question: &str) -> Option<String> {
 pub fn confirm(question: &str) -> Option<bool> {
     ask(&format!("{question} [y/N]")).map(|answer| answer == "y" || answer == "yes")
 }
+
+/// A line from a page or a model must not be able to pass for one of ours.
+fn one_line(text: &str) -> String {
+    text.trim().replace(char::is_control, " ")
+}

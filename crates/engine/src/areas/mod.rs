@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub(crate) use trodden_flow::fs::is_flow;
 use trodden_flow::yaml::{self, Node};
 use trodden_flow::{Diagnostic, FLOW_SUFFIX, Source, closest, fs};
 use walkdir::{DirEntry, WalkDir};
@@ -164,9 +165,4 @@ impl Entry {
         let (Self::Flow(path) | Self::Area(Area { folder: path, .. })) = self;
         path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
-}
-
-pub(crate) fn is_flow(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.ends_with(FLOW_SUFFIX) || name.ends_with(".flow.yml")
 }

@@ -8,7 +8,7 @@ use trodden_flow::{Command, Program, check_credentials, closest};
 use super::process::inherited_secrets;
 use super::{Launch, Observation};
 use crate::variables::Variables;
-use crate::{Environment, Error, Job, Options, Project, Result, RunKind};
+use crate::{Error, Job, Options, Project, Result, RunKind};
 
 /// A run that has ended by itself. Nothing in it holds a secret.
 pub struct Trial {
@@ -63,7 +63,7 @@ impl Trial {
 /// The value of each name, found as that of a `{{NAME}}` is. All that have none are refused.
 pub fn find_credentials(project: &Project, options: &Options, names: &[String]) -> Result<HashMap<String, String>> {
     check_credentials(names).map_err(Error::Request)?;
-    let environment = Environment::choose(&project.config, options.environment.as_deref(), options.url.as_deref())?;
+    let environment = options.environment(project)?;
     let mut variables = Variables::new(project, &environment);
     let (mut values, mut missing) = (HashMap::new(), Vec::new());
     for name in indexmap::IndexSet::<_>::from_iter(names) {

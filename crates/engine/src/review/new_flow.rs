@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use chrono::Utc;
 use serde::{Deserialize, Serialize};
-use trodden_flow::{FLOW_SUFFIX, FlowFile, Source, digest};
+use trodden_flow::{FlowFile, Source, digest};
 
 use super::{Item, Review, Subject, View, folder};
 use crate::lock::Lock;
@@ -83,7 +83,7 @@ impl Review<'_> {
         let Subject::Flow(new) = &item.subject else { return Err("it proposes no flow".into()) };
         let is_plain =
             |part: Component<'_>| matches!(part, Component::Normal(it) if !it.to_string_lossy().starts_with('.'));
-        let is_inside = |path: &String| path.ends_with(FLOW_SUFFIX) && Path::new(path).components().all(is_plain);
+        let is_inside = |path: &String| trodden_flow::fs::is_flow(path) && Path::new(path).components().all(is_plain);
         if self.is_foreign && !new.through.iter().chain([&item.flow]).all(is_inside) {
             return Err(format!("{} is no place for a flow of this project", item.flow));
         }

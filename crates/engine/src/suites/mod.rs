@@ -3,7 +3,6 @@
 mod edit;
 mod members;
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -150,8 +149,4 @@ fn stem(path: &Path) -> Option<&str> {
     name.strip_suffix(SUITE_SUFFIX).or_else(|| name.strip_suffix(".suite.yml"))
 }
 
-impl fmt::Display for SuiteKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&yaml::inline(self))
-    }
-}
+trodden_flow::display_as_written!(SuiteKind);

@@ -89,11 +89,7 @@ impl fmt::Display for Version {
     }
 }
 
-impl fmt::Display for State {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&trodden_flow::yaml::inline(self))
-    }
-}
+trodden_flow::display_as_written!(State);
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

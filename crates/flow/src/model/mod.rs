@@ -3,6 +3,7 @@
 mod action;
 mod command;
 mod expect;
+mod expectation;
 mod flow;
 mod network;
 mod people;

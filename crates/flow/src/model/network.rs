@@ -138,7 +138,7 @@ impl Method {
 
 impl Requests {
     /// The rule that a request's whole address must meet.
-    pub fn url_rule(&self) -> TextRule {
+    fn url_rule(&self) -> TextRule {
         let Text::Plain(glob) = &self.url else { return self.url.rule() };
         let literal = |part: &str| part.split('*').map(regress::escape).collect::<Vec<_>>().join("[^/?]*");
         let body = glob.split("**").map(literal).collect::<Vec<_>>().join(".*");

@@ -32,3 +32,15 @@ pub fn from_source<T: JsonSchema + DeserializeOwned>(source: &Source) -> Result<
         serde_json::from_value(value).map_err(|error| vec![source.error(error.to_string(), root.span.clone())])?;
     Ok((read, root))
 }
+
+/// Shows each of these types as a file would write it.
+#[macro_export]
+macro_rules! display_as_written {
+    ($($name:ty),+) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(&$crate::yaml::inline(self))
+            }
+        }
+    )+};
+}

@@ -68,7 +68,9 @@ impl Audit {
             text.truncate(text.floor_char_boundary(LONGEST_REPORT));
             text += &format!("…\n{}\n(the rest is in `trodden audit show`)", report.incomplete.join("\n"));
         }
-        let shared = trodden_team::runs::share_audit(&project, &report).await.map(|remark| format!("\n{remark}"));
+        let shared = trodden_team::runs::share_audit(&project, &report)
+            .await
+            .map(|(Ok(remark) | Err(remark))| format!("\n{remark}"));
         Ok(format!("{}\n{}{}", report.summary(), untrusted(&text), shared.unwrap_or_default()).into())
     }
 }

@@ -6,6 +6,7 @@ mod healing;
 mod listing;
 mod people;
 mod running;
+mod save_suite;
 mod saving;
 mod surveying;
 mod team;
@@ -63,7 +64,7 @@ tools! {
     "tabs" => browser::Tabs,
     "people" => people::People,
     "save_flow" => saving::SaveFlow,
-    "save_suite" => saving::SaveSuite,
+    "save_suite" => save_suite::SaveSuite,
     "explore" if "it only reads" => surveying::Explore,
     "vibe_shield" => surveying::Shield,
     "security_audit" => auditing::Audit,

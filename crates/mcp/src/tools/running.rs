@@ -8,8 +8,9 @@ use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 use trodden_author::agent::{Reply, locate};
 use trodden_engine::doctor::{self, Health};
-use trodden_engine::{Error, Event, Job, Options, Project, Result, RunKind, Selection, Store};
+use trodden_engine::{Error, Event, Job, Options, Project, Result, RunKind, Selected, Selection, Store};
 use trodden_team::github::{self, PullRequest};
+use trodden_team::runs::Shared;
 use trodden_team::runs::{id_on_server, share};
 use trodden_team::wire::RunState;
 use trodden_team::{Team, files};
@@ -69,18 +70,38 @@ impl Run {
         let wanted = self.test_case_ids.unwrap_or_default();
         let flows = if wanted.is_empty() { Vec::new() } else { selection.survey(&project)?.flows };
         for id in &wanted {
-            let found = flows
-                .iter()
-                .find(|it| [&it.id, &it.path, &it.flow().name].iter().any(|own| own.eq_ignore_ascii_case(id)));
-            let missing = || {
-                Error::Request(format!("there is no flow {id:?} here; `list` with \"type\":\"cases\" gives their ids"))
-            };
-            selection.paths.push(found.ok_or_else(missing)?.plan.file.path().to_owned());
+            let is_meant =
+                |it: &&Selected| [&it.id, &it.path, &it.flow().name].iter().any(|own| own.eq_ignore_ascii_case(id));
+            let found = Vec::from_iter(flows.iter().filter(is_meant).map(|it| it.plan.file.path().to_owned()));
+            if found.is_empty() {
+                return Err(Error::Request(format!(
+                    "there is no flow {id:?} here; `list` with \"type\":\"cases\" gives their ids"
+                )));
+            }
+            selection.paths.extend(found);
         }
-        let job = Job::prepare(RunKind::Run, &project, &selection, &options).await?;
-        let manner = Manner { waits: self.wait != Some(false), is_all: true, pull_request };
-        Ok(execute(server, &project, &job, caller, manner).await?.into())
+        let manner = Manner { waits: self.wait != Some(false), is_all: true, pull_request: pull_request.clone() };
+        let running = async {
+            let job = Job::prepare(RunKind::Run, &project, &selection, &options).await?;
+            execute(server, &project, &job, caller, manner).await
+        };
+        let outcome = running.await;
+        if let (Err(_), Some(pull_request)) = (&outcome, &pull_request)
+            && let Ok((run, shared)) = trodden_team::runs::share_nothing(&project).await
+        {
+            _ = comment(&project, (run.id, &shared), pull_request, &options.topic(&project, &selection)).await;
+        }
+        Ok(outcome?.into())
     }
+}
+
+async fn comment(
+    project: &Project,
+    (run, shared): (i64, &Shared),
+    pull_request: &PullRequest,
+    topic: &str,
+) -> Result<String> {
+    github::comment(&github::report_of(project, run, shared).await?, shared, pull_request, topic).await
 }
 
 pub struct Manner {
@@ -111,8 +132,7 @@ pub async fn execute(server: &Server, project: &Project, job: &Job, caller: &Cal
     let mut lines = vec![report::of_run(project, &Store::report(project, Some(run.id)).await?)];
     lines.extend(shared.remark());
     if let Some(pull_request) = &pull_request {
-        let reported = github::report_of(project, run.id, &shared).await?;
-        let commented = github::comment(&reported, &shared, pull_request, &job.topic).await;
+        let commented = comment(project, (run.id, &shared), pull_request, &job.topic).await;
         lines.push(commented.map_or_else(|why| format!("No comment was made: {why}"), |it| format!("Commented: {it}")));
     }
     Ok(lines.join("\n"))

@@ -1,17 +1,17 @@
-//! Turning the journal, or cases that are spelt out, into verified flows.
+//! Turning the journal into a verified flow, and what all saving shares.
 
 use std::fmt::Write;
 
-use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use trodden_author::agent::{self, Case, Claim, Outcome, Reply, Saved, Saving, Sight, dialect};
-use trodden_engine::suites::{Details, SuiteFile, SuiteKind};
+use trodden_author::agent::{Case, Claim, Outcome, Reply, Saved, Saving, Sight};
+use trodden_engine::suites::Details;
 use trodden_engine::{Error, Event, Options, Project, Result};
-use trodden_flow::{Action, As, Flow, List, Priority, Step, fs, template};
+use trodden_flow::{Flow, List, Priority, Step, template};
 
 use super::Server;
+use super::save_suite::Seen;
 use crate::protocol::Caller;
 use crate::report;
 
@@ -39,64 +39,6 @@ pub struct SaveFlow {
     /// For an app on another machine, with the user's consent.
     #[serde(default)]
     allow_writes: bool,
-}
-
-/// Save flows that you spell out as a suite, and verify each. Saving again updates flows by name, adds new ones and keeps the
-/// rest. For what you have just done with `act`, `save_flow` is less work.
-#[derive(Deserialize, JsonSchema)]
-pub struct SaveSuite {
-    suite_name: String,
-    description: Option<String>,
-    /// Why these tests exist.
-    intent: Option<String>,
-    test_type: Option<SuiteKind>,
-    project: Option<String>,
-    /// The saved sign-in that the cases begin with, or the name to save `setup` under.
-    session: Option<String>,
-    /// Sign-in steps, or a map of them by role. Passwords are placeholders, such as {{TEST_PASSWORD}}.
-    #[schemars(extend("listed_as" = { "anyOf": [{ "type": "array", "items": { "type": "object" } }, { "type": "object" }] }))]
-    setup: Option<Value>,
-    test_cases: Vec<TestCase>,
-    /// Faults that you have seen, for the audit's report.
-    chaos_findings: Option<Vec<trodden_audit::Reported>>,
-    chaos_url: Option<String>,
-    /// For an app on another machine, with the user's consent.
-    #[serde(default)]
-    allow_writes: bool,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct TestCase {
-    name: String,
-    description: Option<String>,
-    priority: Option<Priority>,
-    #[serde(default)]
-    tags: Vec<String>,
-    /// Who acts. Default: `session`, or the first role of `setup`.
-    role: Option<String>,
-    /// Steps of `act` without refs, or {"action","selector","value","intent"}. A selector is CSS, a Playwright locator or a
-    /// target. Actions: navigate (url), click, fill, fill_form (fields: [{selector,value}]), hover, select, wait_for
-    /// (selector, text or time; state), scroll (direction), press_key (key), upload_file (files), evaluate (script), go_back,
-    /// go_forward, drag (to), resize (width, height), assert (as an assertion).
-    steps: Vec<Value>,
-    /// Expected at the end: {"type","selector","expected"}. Types: visible, hidden, text_contains, text_equals, value, count,
-    /// attribute (name), checked, enabled, disabled, url_contains, url_equals, title, no_errors. Give the one that failed
-    /// "status":"failed".
-    #[serde(default)]
-    assertions: Vec<Value>,
-    /// Steps that delete what the case made, finding it by {{unique}}.
-    #[serde(default)]
-    cleanup: Vec<Value>,
-    /// As you saw it. One that failed, and fails again at the same expectation, is kept as a known bug.
-    status: Option<Seen>,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Seen {
-    Passed,
-    Failed,
-    Skipped,
 }
 
 pub fn saving<'a>(
@@ -184,127 +126,7 @@ impl SaveFlow {
     }
 }
 
-impl SaveSuite {
-    pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
-        let sign_ins = self.sign_ins().map_err(Error::Request)?;
-        let usual = self.session.as_ref().or(sign_ins.keys().next());
-        let cases = self
-            .test_cases
-            .iter()
-            .map(|case| case.read(usual))
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(Error::Request)?;
-        if cases.is_empty() {
-            return Err(Error::Request("`test_cases` is empty".into()));
-        }
-        self.chaos_findings.iter().flatten().try_for_each(|it| it.severity().map(drop))?;
-        // Until the app is known, it is where the first whole address leads.
-        let all_steps = sign_ins.values().chain(cases.iter().map(|case| &case.flow.steps)).flatten();
-        let mut addresses =
-            all_steps.filter_map(|step| if let Action::Goto(goto) = &step.action { Some(&*goto.url) } else { None });
-        let is_known = agent::locate(&server.project()?, &server.options(), None).is_ok();
-        let first = addresses.find(|url| url.starts_with("http")).filter(|_| !is_known);
-        let (mut project, place) = server.move_to(first, self.project.as_deref()).await?;
-        let (options, emit, mut text) = (place.options, |event: Event<'_>| caller.follow(event), String::new());
-        let mut all = Vec::new();
-        for (name, steps) in sign_ins {
-            if agent::is_the_users(&project, &name) {
-                _ = writeln!(text, "{name} is in trodden.yaml already, and signs in as it says there.");
-                continue;
-            }
-            let (changed, saved) =
-                agent::save_sign_in(&saving(&project, &options, caller, &emit), &name, steps, None).await?;
-            text += &report::of_saved(&project, &saved);
-            if saved.outcome != Outcome::Approved {
-                return Ok(Reply {
-                    is_failure: true,
-                    ..(text + "No flow was saved, since `setup` does not sign in.").into()
-                });
-            }
-            project = changed;
-            all.push(saved);
-        }
-
-        let details =
-            Details { description: self.description, intent: self.intent, kind: self.test_type, ..Details::default() };
-        let saving = Saving {
-            area: &fs::slug(&self.suite_name),
-            suite: Some((&self.suite_name, details)),
-            allow_writes: self.allow_writes,
-            ..saving(&project, &options, caller, &emit)
-        };
-        let saved = saving.save(cases).await?;
-        let count = |outcome| saved.iter().filter(|it| it.outcome == outcome).count();
-        let (verified, bugs) = (count(Outcome::Approved), count(Outcome::KnownBug));
-        let suite = SuiteFile::named(&project, &self.suite_name)?;
-        let head = format!(
-            "Suite {:?} (id {}) has {} flows. Of those saved now: verified {verified}, known bugs {bugs}, not verified {}.\n",
-            suite.suite.name,
-            suite.id(),
-            suite.suite.flows.len(),
-            saved.len() - verified - bugs
-        );
-        text.extend(saved.iter().map(|saved| report::of_saved(&project, saved)));
-        all.extend(saved);
-        text += &unkept_secrets(&project, &options, &all)?;
-        if let Some(findings) = &self.chaos_findings {
-            trodden_audit::add_reported(&project, &options, &self.suite_name, self.chaos_url.as_deref(), findings)?;
-            _ = writeln!(
-                text,
-                "Added to the report of `trodden audit show`: {}.",
-                trodden_engine::count(findings.len(), "finding")
-            );
-        }
-        text += &super::team::share_suite(&project, self.project.as_deref(), &suite).await;
-        Ok((head + &text).into())
-    }
-
-    /// The steps of `setup`, by the name of the person that they sign in.
-    fn sign_ins(&self) -> Result<IndexMap<String, Vec<Step>>, String> {
-        let only = || self.session.clone().unwrap_or_else(|| format!("user-of-{}", fs::slug(&self.suite_name)));
-        let listed = match &self.setup {
-            None => Vec::new(),
-            Some(Value::Object(roles)) if !roles.contains_key("steps") => roles.clone().into_iter().collect(),
-            Some(steps) => vec![(only(), steps.clone())],
-        };
-        let read = |(name, steps): (String, Value)| {
-            let steps = steps
-                .get("steps")
-                .unwrap_or(&steps)
-                .as_array()
-                .ok_or("`setup` is a list of steps, or a map of such lists by role")?;
-            Ok((name, read_all(steps, dialect::read_step, "`setup`, step")?))
-        };
-        let mut all: IndexMap<_, _> = listed.into_iter().map(read).collect::<Result<_, String>>()?;
-        all.retain(|_, steps| !steps.is_empty());
-        Ok(all)
-    }
-}
-
-impl TestCase {
-    fn read(&self, usual: Option<&String>) -> Result<Case, String> {
-        let mut steps = read_all(&self.steps, dialect::read_step, &format!("{:?}, step", self.name))?;
-        steps.extend(read_all(&self.assertions, dialect::read_assertion, &format!("{:?}, assertion", self.name))?);
-        let marked = self.steps.iter().chain(&self.assertions).position(dialect::has_failed);
-        let claim = match self.status {
-            Some(Seen::Failed) => Claim::Failed(marked.map(|at| Box::new(steps[at].action.clone()))),
-            _ => Claim::Passed,
-        };
-        let flow = Flow {
-            name: self.name.clone(),
-            goal: self.description.clone(),
-            tags: List(self.tags.clone()),
-            priority: self.priority,
-            actor: self.role.as_ref().or(usual).map(|person| As { person: person.clone(), ..As::default() }),
-            steps,
-            cleanup: read_all(&self.cleanup, dialect::read_step, &format!("{:?}, cleanup step", self.name))?,
-            ..Flow::default()
-        };
-        Ok(Case { flow, claim })
-    }
-}
-
-fn read_all(written: &[Value], read: fn(&Value) -> Result<Step, String>, what: &str) -> Result<Vec<Step>, String> {
+pub fn read_all(written: &[Value], read: fn(&Value) -> Result<Step, String>, what: &str) -> Result<Vec<Step>, String> {
     (1..)
         .zip(written)
         .map(|(number, it)| read(it).map_err(|why| format!("nothing was saved. {what} {number}: {why}")))

@@ -60,7 +60,7 @@ impl Setup {
         _ = open::that_detached(pending.link());
         let waiting = pending.clone();
         tokio::task::spawn_local(stop.run_until_cancelled_owned(async move {
-            decide.send_replace(Some(match waiting.wait().await {
+            decide.send_replace(Some(match waiting.wait().await.and_then(|login| login.within(names.first())) {
                 Ok(login) => login.settle(&project, Some(&name)).await.into(),
                 Err(why) => Reply { is_failure: true, ..format!("Error: {why}").into() },
             }));

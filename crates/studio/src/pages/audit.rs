@@ -67,7 +67,8 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
             (|doing: &str| task.change(|board| board.doing = doing.to_owned()), |event: Event<'_>| task.follow(event));
         let audience = Audience { tell: &tell, emit: &emit };
         let report = trodden_audit::audit(&context.project, &options, &audience, &task.cancel).await?;
-        trodden_team::runs::share_audit(&context.project, &report).await;
+        let shared = trodden_team::runs::share_audit(&context.project, &report).await;
+        *context.space.unshared.lock() = shared.and_then(Result::err);
         Ok(Some("audit".into()))
     }))
 }

@@ -89,6 +89,7 @@ pub struct Fields {
 
 pub async fn order(context: &Context, fields: Fields) -> Result<Answer> {
     let (project, options) = (&context.project, fields.place.options());
+    context.check_address(&fields.place)?;
     super::create::keep_password(context, &fields.password)?;
     let settings = Settings {
         url: options.url,
@@ -100,9 +101,9 @@ pub async fn order(context: &Context, fields: Fields) -> Result<Answer> {
         ..Settings::default()
     };
     match fields.order.as_str() {
-        "pause" => Order::Pause.give(project).map(|()| Answer::default()),
+        "pause" => Order::Pause.give_if_due(project).map(|()| Answer::default()),
         "skip" => {
-            Order::Skip(fields.stage.parse().map_err(Error::Request)?).give(project)?;
+            Order::Skip(fields.stage.parse().map_err(Error::Request)?).give_if_due(project)?;
             if State::is_running(project) {
                 Ok(Answer::default())
             } else {
@@ -117,6 +118,9 @@ pub async fn order(context: &Context, fields: Fields) -> Result<Answer> {
 /// The fields `name-A-C` and `goal-A-C` are those of case C in area A, and `keep-A-C` is there if it is ticked.
 pub async fn approve(context: &Context, fields: Vec<(String, String)>) -> Result<Answer> {
     let (pilot, mut plan) = (Autopilot::resume(&context.project)?, Plan::read(&context.project)?);
+    if !fields.contains(&("plan".into(), plan.digest())) {
+        return Err(Error::Request("the plan has changed since this page was drawn; look at it again".into()));
+    }
     for (at, area) in plan.areas.iter_mut().enumerate() {
         let mut numbers = 0..;
         area.cases.retain_mut(|case| {
@@ -129,8 +133,8 @@ pub async fn approve(context: &Context, fields: Vec<(String, String)>) -> Result
             field("keep").is_some()
         });
     }
+    Order::Approve.give_if_due(&context.project)?;
     plan.write(&context.project)?;
-    Order::Approve.give(&context.project)?;
     fly(context, pilot, Settings::default())
 }
 

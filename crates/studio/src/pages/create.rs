@@ -73,9 +73,17 @@ pub struct Fields {
     place: Place,
 }
 
-/// The password of whoever shield signs in as is needed by every later run.
+/// The password of whoever shield signs in as is needed by every later run. One that a person depends on is not replaced.
 pub fn keep_password(context: &Context, password: &str) -> Result<()> {
-    if password.is_empty() { Ok(()) } else { Vault::set(PASSWORD, Reach::of(Some(&context.project), None), password) }
+    let (project, placeholder) = (&context.project, trodden_flow::template::placeholder(PASSWORD));
+    let reader = project.config.people.iter().find(|(_, person)| person.password.as_ref() == Some(&placeholder));
+    match reader.zip(trodden_engine::Options::default().secret(project, PASSWORD)?) {
+        _ if password.is_empty() => Ok(()),
+        Some(((name, _), kept)) if kept != password => Err(Error::Request(format!(
+            "{name} signs in with another password, which this would replace; change it, or add a person, under Settings"
+        ))),
+        _ => Vault::set(PASSWORD, Reach::of(Some(project), None), password),
+    }
 }
 
 pub async fn shield(context: &Context, fields: Fields) -> Result<Answer> {

@@ -29,7 +29,7 @@ pub struct Folder {
 
 pub async fn open(context: &Context, Folder { folder }: Folder) -> Result<Answer> {
     let folder = std::path::Path::new(folder.trim());
-    if !folder.is_absolute() {
+    if !folder.is_absolute() && !folder.starts_with("~") {
         return Err(Error::Request("give the folder's whole path".into()));
     }
     Ok(Answer::go(format!("../{}/", context.studio.open(folder)?.id)))

@@ -109,11 +109,11 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
         Provisions { url: &app.origin().ascii_serialization(), ..Provisions::default() },
     )
     .await?;
-    let cannot_write =
-        |error: std::io::Error| Error::Write { path: folder.display().to_string(), reason: error.to_string() };
-    std::fs::create_dir_all(&folder).map_err(cannot_write)?;
-    let ((controls, received), uploads) =
-        (mpsc::unbounded_channel(), trodden_flow::fs::private_folder("trodden-uploads-", None).map_err(cannot_write)?);
+    std::fs::create_dir_all(&folder).map_err(Error::writing(&folder))?;
+    let ((controls, received), uploads) = (
+        mpsc::unbounded_channel(),
+        trodden_flow::fs::private_folder("trodden-uploads-", None).map_err(Error::writing(&folder))?,
+    );
     let recorder = Arc::new(Recorder {
         controls,
         picture: Default::default(),
@@ -203,16 +203,17 @@ pub async fn end(context: &Context, ending: Ending) -> Result<Answer> {
             .map(|ended| (ended.path.clone(), ended.url.clone(), ended.secrets.clone(), it.options.clone()))
     });
     let (path, url, secrets, options) = ended.ok_or_else(|| Error::Request("no recording has ended".into()))?;
+    let options = Options { url: Some(url), ..options };
     for (name, value) in secrets.iter().filter(|_| ending.how != "discard" && !ending.keep_passwords.is_empty()) {
-        Vault::set(name, Reach::of(Some(&context.project), None), value)?;
+        if options.secret(&context.project, name)?.is_none() {
+            Vault::set(name, Reach::of(Some(&context.project), None), value)?;
+        }
     }
     let answer = match ending.how.as_str() {
         "discard" => record::discard(&path).map(|()| Answer::go("record").saying("The recording was discarded"))?,
         "verify" => {
-            let (selection, options) = (
-                Selection { paths: vec![path], ..Selection::default() },
-                Options { url: Some(url), secrets, ..options },
-            );
+            let (selection, options) =
+                (Selection { paths: vec![path], ..Selection::default() }, Options { secrets, ..options });
             super::runs::launch(context, (RunKind::Verify, false), selection, options, !ending.allow_writes.is_empty())
                 .await?
         }

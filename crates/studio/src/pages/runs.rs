@@ -6,7 +6,7 @@ use askama::Template;
 use serde::Deserialize;
 use trodden_engine::catalogue::Row;
 use trodden_engine::{Error, Job, Options, Result, Run, RunKind, Selection, format_millis};
-use trodden_team::runs::{Emit, share};
+use trodden_team::runs::{Emit, Shared, share};
 
 use crate::charts::{Bar, Chart};
 use crate::context::{Context, Place, Places, given};
@@ -105,11 +105,7 @@ pub async fn launch(
     }
     let options = Options { trace: true, ..options };
     let job = Job::prepare(kind, &context.project, &selection, &options).await?;
-    if let Some(site) = job.remote_sites().first().filter(|_| kind == RunKind::Verify && !allows_writes) {
-        return Err(Error::Request(format!(
-            "verifying repeats whatever the flows do on {site}, which is not this machine; if that is safe, add `--allow-writes`"
-        )));
-    }
+    job.check_writes(|_| (allows_writes || kind != RunKind::Verify).then_some(true))?;
     let title = if kind == RunKind::Verify { "Verifying" } else { "Running" };
     Ok(tasks::start(context, title, None, async move |context, task| {
         let follow = |event: trodden_engine::Event<'_>| task.follow(event);
@@ -117,7 +113,8 @@ pub async fn launch(
             true => Ok(job.strengthen(&selection, &options, emit, &task.cancel).await?.run),
             false => job.execute(emit, &task.cancel).await,
         };
-        let (run, _) = share(&context.project, (&follow, &task.cancel), work).await?;
+        let (run, shared) = share(&context.project, (&follow, &task.cancel), work).await?;
+        *context.space.unshared.lock() = shared.remark().filter(|_| !matches!(shared, Shared::Sent(..)));
         Ok(Some(link("run", "id", run.id)))
     }))
 }

@@ -41,7 +41,7 @@ impl Kind {
         let is_among_flows = path.strip_prefix(flows_folder).is_some_and(|rest| rest.starts_with('/'));
         Some(match () {
             () if !is_plain(path) => return None,
-            () if ends_with(&[".flow.yaml", ".flow.yml"]) => Self::Flow,
+            () if trodden_flow::fs::is_flow(path) => Self::Flow,
             () if folder == "suites" && ends_with(&[".suite.yaml", ".suite.yml"]) => Self::Suite,
             () if name == AREA_FILE || ends_with(&[".lock.json", ".shield.json", ".audit.json"]) => Self::Companion,
             () if folder.ends_with(".shots") && ends_with(&[".png", ".json"]) => Self::Baseline,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use reqwest::Method;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Error, Event, Project, Result, Run, RunReport};
+use trodden_engine::{Error, Event, Gathering, Project, Result, Run, RunReport};
 
 pub use self::outbox::flush;
 use self::outbox::{Entry, Letter, Sender};
@@ -53,6 +53,12 @@ impl Shared {
     }
 }
 
+/// A run with no results, in the place of one that could not start. An earlier commit's green comment must not stay.
+pub async fn share_nothing(project: &Project) -> Result<(Run, Shared)> {
+    let nothing = async |emit: Emit<'_>| Gathering::begin(project, Default::default(), 0, emit).await?.finish(0).await;
+    share(project, (&|_| {}, &Default::default()), nothing).await
+}
+
 /// Does `work`, and shares the run that it tells of. The team can cancel it.
 pub async fn share(
     project: &Project,
@@ -95,15 +101,18 @@ pub async fn share(
 }
 
 /// Gives a line for whoever has started the audit.
-pub async fn share_audit(project: &Project, report: &trodden_audit::Report) -> Option<String> {
+pub async fn share_audit(project: &Project, report: &trodden_audit::Report) -> Option<Result<String, String>> {
     let team = match Team::of(project) {
         Ok(team) => team?,
-        Err(why) => return Shared::Refused(why).remark(),
+        Err(why) => return Shared::Refused(why).remark().map(Err),
     };
     let sent = async {
         Sender::new(project, &team, Entry::create(project, &team, Letter::Audit(report.clone().into()))?).send().await
     };
-    sent.await.map_or_else(|why| Shared::failed(why).remark(), |()| Some(format!("Shared: {}/audit", team.address())))
+    sent.await.map_or_else(
+        |why| Shared::failed(why).remark().map(Err),
+        |()| Some(Ok(format!("Shared: {}/audit", team.address()))),
+    )
 }
 
 impl Team {

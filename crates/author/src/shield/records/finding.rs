@@ -23,7 +23,7 @@ pub struct Listed {
 }
 
 /// The list, fetched anew.
-pub fn list_anew(resource: &Resource<'_>) -> Vec<Step> {
+fn list_anew(resource: &Resource<'_>) -> Vec<Step> {
     // A change of the fragment would keep the old page, which may be about to go somewhere by itself.
     let leave = resource.list.path.contains('#').then(|| step(json!({ "goto": "about:blank" })));
     leave.into_iter().chain(resource.list.route()).collect()

@@ -17,7 +17,7 @@ use crate::explore::wording::pattern;
 const LONGEST_UNDO: Duration = Duration::from_secs(12);
 /// A word in the records that flows make. Another flow's is never chosen, since it is about to be deleted.
 const OURS: &str = "trodden";
-pub const REMOTE: &str = "it would write to another machine; `--allow-writes` allows that";
+const REMOTE: &str = "it would write to another machine; `--allow-writes` allows that";
 
 /// What goes into one field.
 #[derive(Clone, Debug)]

@@ -39,6 +39,9 @@ fn a_run_tells_of_progress_and_heals_and_can_be_cancelled() {
     wait_until("it has stopped", || {
         assistant.call("status", json!({ "execution_id": "4" })).text.contains("1 cancelled")
     });
+
+    project.write("flows/twin.flow.yaml", "name: save\nsteps: [goto: /, expect: Note]\n");
+    assistant.call("run", json!({ "test_case_ids": ["save"] })).says("1 passed, 1 healed");
 }
 
 #[test]

@@ -138,6 +138,7 @@ fn several_people_are_recorded_each_in_their_own_context() {
 fn playwrights_own_recorder_can_be_used() {
     let (server, project) = app("<input class=at style=--row:0 type=password aria-label=Password>
         <button class=at style=--row:1 onclick='report($(`input`).value)'>Send</button>");
+    project.write(".env", "TEST_PASSWORD=that-of-another-account\n");
     let mut hand = Hand::record(&project, &server, "--engine playwright");
     hand.click(row(0)).rest();
     hand.write("s3cret").click(row(1));
@@ -149,7 +150,7 @@ fn playwrights_own_recorder_can_be_used() {
     assert_eq!(
         recorded[recorded.len() - 2..],
         [
-            r#"fill: { role: textbox, name: Password, value: "{{TEST_PASSWORD}}" }"#,
+            r#"fill: { role: textbox, name: Password, value: "{{TEST_PASSWORD_2}}" }"#,
             "click: { role: button, name: Send }"
         ]
     );

@@ -1,0 +1,155 @@
+//! What the browser and its pages report while somebody is recorded.
+
+use super::journal::{Entry, Hint};
+use super::session::{Command, Mode, Session};
+use super::tabs::Tab;
+use super::{Question, RecordEvent};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use trodden_browser::Notice;
+use trodden_engine::Result;
+use trodden_flow::{Action, Target, check_action};
+
+/// What the page's script sends.
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Message {
+    Hello,
+    /// Somebody has entered this frame.
+    Frame,
+    Step {
+        step: Value,
+        alternatives: Vec<Target>,
+        element: Option<u64>,
+        hint: Option<Hint>,
+        secret: Option<String>,
+    },
+    Repeat {
+        count: u8,
+    },
+    Retract,
+    File {
+        id: String,
+        base64: String,
+    },
+    ScriptedHistory,
+    Clipboard,
+    Options {
+        labels: Vec<String>,
+    },
+    Command {
+        command: Command,
+    },
+}
+
+impl Session<'_> {
+    pub async fn notice(&mut self, person: Option<String>, notice: Notice) -> Result<()> {
+        let progress = self.bench.progress();
+        match notice {
+            Notice::Opened { tab, has_opener } => {
+                let follows_click = self.journal.entries.last().is_some_and(|last| matches!(&last.action, Action::Click(click) if !click.aim.modifiers.is_empty() || click.button != Default::default()));
+                let opening = if has_opener || follows_click {
+                    Action::Popup(String::new())
+                } else {
+                    Action::OpenTab(String::new())
+                };
+                let page = self.contexts[&person].page(tab.clone());
+                self.is_streamed.then(|| self.current.clone_from(&tab));
+                self.tabs.insert(tab, Tab::new(page, person, Some(opening)));
+            }
+            Notice::Closed { tab } => _ = self.tabs.remove(&tab),
+            Notice::Navigated { tab, url, cause } => {
+                let Some(known) = self.tabs.get_mut(&tab) else { return Ok(()) };
+                for action in known.navigated(url, cause, &progress).await {
+                    self.add(Entry::new(action, &tab, person.as_deref())).await;
+                }
+            }
+            Notice::Picture { tab, jpeg } if tab == self.shown => (self.emit)(RecordEvent::Picture(&jpeg)),
+            Notice::DialogOpened { kind, message, text } => {
+                self.question = Some(Question::Dialog { of: kind, message, text })
+            }
+            Notice::Dialog { kind, message, accepted, typed } => {
+                self.question = None;
+                (self.mode != Mode::Paused).then(|| self.journal.answer_dialog(&kind, &message, accepted, &typed));
+            }
+            Notice::Download if self.mode != Mode::Paused => self.journal.download(),
+            Notice::Picture { .. } | Notice::Download => {}
+            Notice::FileChooser { tab, frame, node } => {
+                self.question = Some(Question::Files);
+                _ = self.contexts[&person].page(tab).watch_file_chooser(&frame, &node, &progress).await;
+            }
+            Notice::Message { tab, frame, payload } => match serde_json::from_str(&payload) {
+                Ok(message) if self.tabs.contains_key(&tab) => self.message(&tab, &frame, message).await?,
+                Ok(_) => {}
+                Err(_) => self.warn("an action could not be understood, and is missing from the flow"),
+            },
+        }
+        Ok(())
+    }
+
+    async fn message(&mut self, tab: &str, frame: &str, message: Message) -> Result<()> {
+        match message {
+            Message::Hello => self.tabs[tab].page.tell_recorder("configure", &self.recorder_state(&self.tabs[tab])),
+            Message::Frame => _ = self.frame_target(tab, frame).await,
+            Message::Step { mut step, mut alternatives, element, hint, secret } => {
+                if frame != tab {
+                    let Some(around) = self.frame_target(tab, frame).await else {
+                        self.warn(
+                            "a frame went away before it could be named; an action in it is missing from the flow",
+                        );
+                        return Ok(());
+                    };
+                    place_in_frame(&mut step, &around);
+                    alternatives.iter_mut().for_each(|target| target.frame = Some(Box::new(around.clone())));
+                }
+                match serde_json::from_value(step)
+                    .map_err(|error| error.to_string())
+                    .and_then(|action| check_action(&action).map(|()| action))
+                {
+                    Ok(action) => {
+                        let entry = Entry::new(action, tab, self.tabs[tab].person.as_deref());
+                        self.add(Entry { alternatives, element, hint, secret, ..entry }).await;
+                    }
+                    Err(problem) => self.warn(format!("an action is missing from the flow: {problem}")),
+                }
+            }
+            Message::Repeat { count } => self.journal.repeat(count),
+            Message::Retract => self.journal.retract(),
+            Message::File { id, base64 } => {
+                self.draft.keep_file(&id, &BASE64_STANDARD.decode(base64).unwrap_or_default())?
+            }
+            Message::ScriptedHistory => self.tabs.get_mut(tab).into_iter().for_each(|tab| tab.expects_traversal = true),
+            Message::Clipboard => self.uses_clipboard = true,
+            Message::Options { labels } => self.question = Some(Question::Options { labels }),
+            Message::Command { command } => {
+                if let Err(error) = self.command(tab, command).await {
+                    self.warn(error);
+                }
+                self.show_state();
+            }
+        }
+        Ok(())
+    }
+
+    async fn frame_target(&mut self, tab: &str, frame: &str) -> Option<Target> {
+        let tab = self.tabs.get_mut(tab)?;
+        if !tab.frames.contains_key(frame) {
+            tab.frames.insert(frame.to_owned(), tab.page.frame_target(frame, &self.bench.progress()).await.ok()??);
+        }
+        tab.frames.get(frame).cloned()
+    }
+}
+
+/// `step` is a map of one verb. A step without a target is about the frame's document.
+fn place_in_frame(step: &mut Value, frame: &Target) {
+    for body in step.as_object_mut().into_iter().flat_map(|step| step.values_mut()) {
+        if serde_json::from_value(body.clone()).is_ok_and(|target: Target| target.is_empty()) {
+            body["css"] = "html".into();
+        }
+        body["frame"] = json!(frame);
+        if body["to"].get("y").is_none() && body["to"].is_object() {
+            body["to"]["frame"] = json!(frame);
+        }
+    }
+}
