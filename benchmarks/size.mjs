@@ -1,4 +1,5 @@
 // Listing 2,000 flows, the time from a save to its first action under --watch, and memory over 100 and 1,000 flows.
+// Each flow has nine steps.
 // Usage: node benchmarks/size.mjs TRODDEN
 import { setTimeout as sleep } from 'node:timers/promises';
 import { peakMegabytes, quantile, scratch, serve, start, succeed, trodden, write } from './support.mjs';

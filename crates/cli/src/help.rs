@@ -37,19 +37,3 @@ pub fn print_completions(shell: clap_complete::Shell) -> Exit {
     anstream::print!("{}", String::from_utf8_lossy(&script));
     Exit::Passed
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_command_is_in_one_group() {
-        let command = Cli::command();
-        let mut all = Vec::from_iter(command.get_subcommands().map(Command::get_name));
-        let mut grouped = Vec::from_iter(GROUPS.iter().flat_map(|(_, names)| names.split(' ')));
-        all.sort();
-        grouped.sort();
-        assert_eq!(all, grouped);
-        command.debug_assert();
-    }
-}

@@ -114,3 +114,18 @@ fn the_npm_wrapper_has_this_version_and_hands_on_words_and_exit_codes() {
     assert_eq!((run().status.code(), run().stderr), (Some(2), b"error: there is no file or folder no such\n".to_vec()));
     project.trodden("completions zsh").exits(0).says("#compdef trodden").says("--fail-fast");
 }
+
+#[test]
+fn every_command_is_in_one_group_of_the_help() {
+    let project = Project::empty();
+    let names = |line: &str, pattern: &str| {
+        let (text, pattern) = (project.trodden(line).exits(0).stdout, regex::Regex::new(pattern).unwrap());
+        let mut names =
+            Vec::from_iter(pattern.captures_iter(&text).map(|it| it[1].to_owned()).filter(|it| it != "help"));
+        names.sort();
+        names
+    };
+    let all = names("completions fish", r#"needs_command" -f -a "([a-z-]+)""#);
+    assert!(all.len() > 40);
+    assert_eq!(names("--help", r"(?m)^  ([a-z-]+)  "), all);
+}

@@ -40,6 +40,7 @@ impl<'a> Hand<'a> {
     pub fn find_page(&mut self) {
         let (known, mut wiggle) = (self.server.ledger("origin").len(), 0);
         wait_until("the page feels the pointer", || {
+            assert!(!self.recorder.has_ended(), "{}", self.recorder.wait().output());
             wiggle = 1 - wiggle;
             self.xdotool(&["mousemove", &(500 + wiggle).to_string(), "600"]);
             self.server.ledger("origin").len() > known

@@ -13,7 +13,9 @@ pub struct Display {
 impl Display {
     pub fn start() -> Self {
         let mut xvfb = Command::new("Xvfb");
-        xvfb.args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1400x1000x24"]).stdout(Stdio::piped());
+        // It would otherwise start anew whenever an xdotool leaves, and turn away a browser that comes just then.
+        xvfb.args(["-noreset", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1400x1000x24"])
+            .stdout(Stdio::piped());
         let mut server = xvfb.stderr(Stdio::null()).spawn().expect("scripts/setup installs Xvfb");
         let number = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { server, name: format!(":{number}") }
