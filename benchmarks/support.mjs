@@ -12,7 +12,8 @@ const root = fs.mkdtempSync(path.join(os.tmpdir(), 'trodden-benchmark-'));
 const children = new Set();
 process.on('SIGINT', () => process.exit(130));
 process.on('exit', () => {
-  children.forEach((child) => child.kill());
+  // One that ended in its own time would still be writing into the folder.
+  children.forEach((child) => child.kill('SIGKILL'));
   fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 });
 });
 
