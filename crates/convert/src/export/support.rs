@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+/// That of the parts, which Prettier has laid out.
+const PRINT_WIDTH: usize = 120;
+
 macro_rules! parts {
     ($($name:literal),*) => { [$(include_str!(concat!("../../support/", $name, ".ts"))),*] };
 }
@@ -23,7 +26,10 @@ pub static SUPPORT_SOURCE: LazyLock<String> = LazyLock::new(|| {
     }
     let mut source = "// What exported tests need beyond Playwright. `trodden export` writes this file.\n".to_owned();
     for (module, names) in imports {
-        source += &format!("import {{ {} }} from '{module}';\n", Vec::from_iter(names).join(", "));
+        let names = Vec::from_iter(names);
+        let line = format!("import {{ {} }} from '{module}';\n", names.join(", "));
+        let block = format!("import {{\n  {},\n}} from '{module}';\n", names.join(",\n  "));
+        source += if line.trim_end().len() <= PRINT_WIDTH { &line } else { &block };
     }
     source.extend(parts.map(|part| format!("\n{}", import.replace_all(part, ""))));
     source
