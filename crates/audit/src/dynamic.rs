@@ -61,7 +61,12 @@ fn failure_of(result: &FlowResult) -> Option<(usize, String)> {
 impl Work<'_> {
     async fn run(&self, project: &Project, selection: Selection) -> Result<Vec<FlowResult>> {
         let probing = &self.options.probing;
-        let options = Options { no_heal: true, holds_remote_writes: !probing.allow_writes, ..probing.browser.clone() };
+        let options = Options {
+            no_heal: true,
+            holds_remote_writes: true,
+            allow_writes: probing.allow_writes,
+            ..probing.browser.clone()
+        };
         let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
         Ok(job.execute_keeping(self.audience.emit, self.cancel).await?.1)
     }

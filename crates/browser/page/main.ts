@@ -22,13 +22,11 @@ import { Blocked, Refusal, settings, type Obstacle, type Point, type Target } fr
 import { nearest } from './nearest';
 import { aim, beginDrag, endDrag, type Aiming } from './pointer';
 import { findAll, findOne } from './query';
-import { recordAround } from './record';
 import { boxInViewport, pageGeometry, scrollElement, type ScrollTo } from './scrolling';
 import { coverForShot, maskPlaces, maskTarget } from './shot/covers';
 import { masksFor } from './shot/masks';
 import { beginPose, endPose, sweep } from './shot/stillness';
 import { requireLoaded, surveyArea } from './shot/survey';
-import { sight } from './sight';
 import { restoreStorage, saveStorage, storedTokens } from './storage';
 import { shownText } from './text';
 import { drawn, pause, retry } from './waiting';
@@ -107,7 +105,6 @@ const methods = {
     return value;
   },
   count: (target: Target) => findAll(target).length,
-  recordAround: (target: Target, values: string[]) => recordAround(findOne(target), values),
   middle: (): Point => ({ x: innerWidth / 2, y: innerHeight / 2 }),
   title: () => document.title,
   forgetTab(): void {
@@ -131,7 +128,6 @@ const methods = {
   glance,
   restoreStorage,
   saveStorage,
-  sight,
   storedTokens,
   survey,
   endDrag,

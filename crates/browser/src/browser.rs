@@ -74,7 +74,7 @@ impl Browser {
         {
             return Err(failed(format!("it is version {version}, and {OLDEST_VERSION} or later is needed")));
         }
-        let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }] });
+        let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }, { "type": "shared_worker" }] });
         link.ask_browser("Target.setAutoAttach", attach).await?;
         Ok(Self { spare: Mutex::default(), link, process, version, draws_roughly: options.may_draw_roughly })
     }

@@ -168,6 +168,11 @@ impl Context {
         };
     }
 
+    /// Those that steps have planned, and that have not opened.
+    pub fn forget_dialogs(&self) {
+        self.own(&mut self.link.state.lock()).dialog_plans.clear();
+    }
+
     pub fn plan_dialog(&self, plan: DialogPlan) {
         let mut state = self.link.state.lock();
         let own = self.own(&mut state);

@@ -62,6 +62,7 @@ impl Setup {
             post("Emulation.setTouchEmulationEnabled", json!({ "enabled": true, "maxTouchPoints": 5 }));
         }
         if self.options.interceptor.is_some() {
+            crate::traffic::bypass_service_workers(connection, session);
             drop(crate::traffic::intercept(connection, session, true));
             // Nor would what the cache answers.
             post("Network.setCacheDisabled", json!({ "cacheDisabled": true }));

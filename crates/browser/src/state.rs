@@ -24,6 +24,8 @@ pub(crate) struct State {
     pub pages: HashMap<String, PageState>,
     /// The page that each session is a part of.
     pub page_of_session: HashMap<String, String>,
+    /// For each session of a worker that is inspected: a page that it works for, and its own target id.
+    pub workers: HashMap<String, (String, String)>,
 }
 
 pub(crate) struct ContextState {
@@ -36,7 +38,7 @@ pub(crate) struct ContextState {
     /// A plan whose dialog said something else, and what it said.
     pub wrong_dialog: Option<(DialogPlan, String)>,
     pub log: PageLog,
-    pub inspector: Option<crate::traffic::Inspector>,
+    pub inspector: Option<crate::inspection::Inspector>,
     pub watcher: Option<crate::watching::Watcher>,
     pub exchanges: VecDeque<crate::Exchange>,
     /// Values of cookies and Authorization headers that have been sent or set.

@@ -11,7 +11,7 @@ use crate::terminal::BOLD;
 const GROUPS: [(&str, &str); 6] = [
     ("Start here", "demo shield record run studio"),
     ("Write tests", "init import draft explore generate enhance edit autopilot mcp"),
-    ("Prove and repair them", "verify check review heal fix audit"),
+    ("Prove and repair them", "verify tidy check review heal fix audit"),
     ("Look after them", "list suite runs report history diff restore discard export source"),
     ("Teams", "login logout push pull trust status cancel github-token server worker"),
     ("This machine", "doctor install vault mail schema completions"),

@@ -10,8 +10,8 @@ use tokio::sync::Mutex;
 use trodden_flow::Time;
 use url::Url;
 
-use crate::mask::Masker;
 use crate::{Environment, Error, Project, Result, is_loopback, parse_address};
+use trodden_runner::Masker;
 
 const LOG_FILE: &str = "app.log";
 const SHOWN_LINES: usize = 10;
@@ -39,7 +39,7 @@ pub async fn ensure_running(project: &Project, environment: &Environment) -> Res
     command.current_dir(std::path::Path::new(".").join(project.home())).stdout(output.0).stderr(output.1);
     let failure = |what: String| {
         let (said, mut masker) = (std::fs::read(&log).unwrap_or_default(), Masker::default());
-        masker.add_known_secrets(project, environment);
+        crate::veil::mask_known_secrets(&mut masker, project, environment);
         let said = masker.mask(String::from_utf8_lossy(&said));
         let lines = Vec::from_iter(said.lines().filter(|line| !line.trim().is_empty()));
         let last = lines[lines.len().saturating_sub(SHOWN_LINES)..].iter();

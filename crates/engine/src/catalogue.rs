@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use trodden_flow::{Diagnostic, Priority};
 
 use crate::areas::Area;
-use crate::{Project, Result, Selected, Selection, Standing, Strength, lock};
+use crate::{Project, Remark, Result, Selected, Selection, Standing, Strength, lock};
 
 /// When a file was last written, and its length. Absent if there is none.
 pub type Stamp = Option<(SystemTime, u64)>;
@@ -33,6 +33,7 @@ pub struct Row {
     /// Absent if it has mistakes.
     pub standing: Option<Standing>,
     pub strength: Option<Strength>,
+    pub remark: Option<Remark>,
     /// Absent for a flow with mistakes, which may be mended in any file.
     files: Option<Vec<(PathBuf, Stamp)>>,
 }
@@ -102,13 +103,14 @@ impl Row {
             provenance: flow.provenance(),
             standing: Some(selected.standing),
             strength: selected.strength,
+            remark: selected.remark,
             files: Some(files.into_iter().map(|path| (path.clone(), stamp_of(&path))).collect()),
         }
     }
 
     fn broken(path: String) -> Self {
-        let (goal, tags, priority, provenance, standing, strength, files) = Default::default();
+        let (goal, tags, priority, provenance, standing, strength, remark, files) = Default::default();
         let name = trodden_flow::fs::flow_stem(Path::new(&path));
-        Self { id: path.clone(), path, name, goal, tags, priority, provenance, standing, strength, files }
+        Self { id: path.clone(), path, name, goal, tags, priority, provenance, standing, strength, remark, files }
     }
 }

@@ -27,6 +27,9 @@ pub struct Config {
     pub environments: IndexMap<String, EnvironmentConfig>,
     /// The app's other origins, such as its API or its sign-in service. An agent's steps send secrets nowhere else.
     pub origins: Vec<String>,
+    /// Writes that are safe, and are not held back: a site such as https://api.staging.test, or a request such as
+    /// POST /cart/*.
+    pub allow_writes: Vec<String>,
     /// Test accounts, by the name that `as` takes.
     pub people: IndexMap<String, Person>,
     /// Scripts and bots, each a program and its arguments, by the name that `command` and `trodden draft` take.

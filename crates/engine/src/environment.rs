@@ -1,7 +1,8 @@
 //! Where the app under test runs.
 
 use trodden_flow::closest;
-use url::{Host, Url};
+use trodden_traffic::is_loopback;
+use url::Url;
 
 use crate::{Config, Error, MailConfig, Result};
 
@@ -102,15 +103,6 @@ pub fn parse_address(typed: &str) -> Result<Url, String> {
     let is_web =
         |url: &Url| matches!(url.scheme(), "http" | "https") && !typed.starts_with('/') && !typed.contains("{{");
     parsed.ok().filter(is_web).ok_or_else(|| "the app's address must be one such as http://localhost:3000".to_owned())
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        None => true,
-    }
 }
 
 /// A client for `url` that follows no redirect and, as browsers do, uses no proxy for this machine.

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use trodden_browser::{ContextOptions, Device, LaunchOptions, Rect};
 use trodden_flow::{Action, Capability, Diagnostic, Goto, Plan, PlannedStep, Request, template};
+use trodden_traffic::{Allowance, is_loopback};
 
-use crate::environment::{NO_ADDRESS, is_loopback};
-use crate::mask::Masker;
+use crate::environment::NO_ADDRESS;
 use crate::personal::NO_MAIL;
 use crate::playwright::{Playwright, PlaywrightBrowser, names_in_spec};
 use crate::restrictions::Confinement;
@@ -17,6 +17,7 @@ use crate::variables::Variables;
 use crate::{
     Environment, Error, Options, Project, Result, RunKind, Selected, Selection, Standing, Warm, spread, versions,
 };
+use trodden_runner::Masker;
 
 pub struct Job {
     pub(crate) kind: RunKind,
@@ -38,6 +39,7 @@ pub struct Job {
     pub(crate) trace: bool,
     pub(crate) heals: bool,
     pub(crate) is_rehearsed: bool,
+    pub(crate) allow_writes: bool,
     pub(crate) holds_remote_writes: bool,
     pub(crate) confinement: Option<Confinement>,
     pub(crate) drawn_mask: Option<(usize, Rect)>,
@@ -143,6 +145,7 @@ impl Job {
             // Verifying vouches for the file as it is written.
             heals: kind == RunKind::Run && !options.no_heal,
             is_rehearsed: options.is_rehearsed,
+            allow_writes: options.allow_writes,
             holds_remote_writes: options.holds_remote_writes,
             confinement: options.confinement.clone(),
             drawn_mask: options.drawn_mask,
@@ -181,21 +184,32 @@ impl Job {
     }
 
     /// Refuses to verify on another machine than this one, unless somebody `agrees` to the warning or is there to decline.
-    pub fn check_writes(&self, agrees: impl FnOnce(&str) -> Option<bool>) -> Result<()> {
+    pub fn check_writes(&mut self, agrees: impl FnOnce(&str) -> Option<bool>) -> Result<()> {
         let sites = Vec::from_iter(self.remote_sites()).join(", ");
         let warning = format!("verifying repeats whatever the flows do on {sites}, which is not this machine");
-        match if sites.is_empty() { Some(true) } else { agrees(&warning) } {
-            Some(true) => Ok(()),
+        if sites.is_empty() || self.allow_writes {
+            return Ok(());
+        }
+        match agrees(&warning) {
+            Some(true) => {
+                self.allow_writes = true;
+                Ok(())
+            }
             Some(false) => Err(Error::Request("nothing was verified".into())),
             None => Err(Error::Request(format!("{warning}; if that is safe, add `--allow-writes`"))),
         }
     }
 
+    pub fn allows_writes(&self) -> bool {
+        self.allow_writes
+    }
+
     /// The sites away from this machine that the flows open. Whatever a flow does there is really done.
     pub fn remote_sites(&self) -> BTreeSet<String> {
+        let allowed = self.rules(true).allowed;
         let remote_site = |address: &str| {
             let url = self.environment.resolve(address).ok().filter(|url| !is_loopback(url))?;
-            Some(url.origin().ascii_serialization())
+            Some(url.origin().ascii_serialization()).filter(|site| !allowed.contains(&Allowance::Site(site.clone())))
         };
         let mut sites = BTreeSet::from_iter(remote_site("./"));
         for plan in self.flows.iter().flat_map(|flow| flow.plan.with_sign_ins()) {

@@ -17,7 +17,8 @@ use crate::areas::Area;
 use crate::heal::{Decision, Repair};
 use crate::{Masked, Project, Result, Strength, write_file};
 
-const FORMAT: u32 = 1;
+/// Format 1 differs only in that its strengths were measured by rules that let some weak flows pass for strong.
+const FORMAT: u32 = 2;
 const LARGEST_LOCK: u64 = 64 << 20;
 /// Bytes that hold all before a lock's targets, unless a flow has missed many sabotages.
 const USUAL_HEAD: usize = 2048;
@@ -31,6 +32,9 @@ pub(crate) struct Lock<T = LockedTarget, R = DecidedRepair> {
     /// Absent if the proof was left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub strength: Option<Strength>,
+    /// The flow was seen to write nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_reads: bool,
     /// The sabotages that a weak flow did not notice.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missed: Vec<Masked>,
@@ -79,11 +83,22 @@ impl Lock {
             hash: plan.hash.clone(),
             verified: Utc::now().trunc_subsecs(0),
             strength: proof.map(|proof| proof.strength),
+            only_reads: proof.is_some_and(|proof| proof.only_reads),
             missed,
             millis: None,
             targets,
             repairs: Vec::new(),
         }
+    }
+
+    /// True if it has a strength that today's proof might not give.
+    pub fn is_due(&self) -> bool {
+        self.format < FORMAT && self.strength.is_some_and(|strength| strength != Strength::StatusOnly)
+    }
+
+    /// Never more than is known today.
+    pub fn known_strength(&self) -> Option<Strength> {
+        self.strength.map(|strength| if self.is_due() { strength.min(Strength::Unproven) } else { strength })
     }
 
     pub fn read(flow: &Path) -> Result<Option<Self>, Diagnostic> {
@@ -140,14 +155,14 @@ impl Lock {
         let is_same = |(a, b): (&LockedTarget, &LockedTarget)| {
             (a.step, &a.target) == (b.step, &b.target) && a.fingerprint.is_of_same_element(&b.fingerprint)
         };
-        if (&old.hash, old.targets.len(), old.strength, &old.missed)
-            == (&self.hash, self.targets.len(), proven.strength, &proven.missed)
+        let proof_of = |it: &Self| (it.format, it.strength, it.only_reads, it.missed.clone());
+        if (&old.hash, old.targets.len(), proof_of(&old)) == (&self.hash, self.targets.len(), proof_of(proven))
             && old.targets.iter().zip(&self.targets).all(is_same)
         {
             return Ok(());
         }
-        Self { strength: proven.strength, missed: proven.missed.clone(), repairs: old.repairs.clone(), ..self.clone() }
-            .save(flow)
+        let (format, strength, only_reads, missed) = proof_of(proven);
+        Self { format, strength, only_reads, missed, repairs: old.repairs.clone(), ..self.clone() }.save(flow)
     }
 
     pub fn save(&self, flow: &Path) -> Result<()> {
@@ -155,12 +170,13 @@ impl Lock {
         fn lines(items: &[impl Serialize]) -> Vec<Box<RawValue>> {
             items.iter().map(|item| to_raw_value(item).expect("a lock is plain data")).collect()
         }
-        let Self { format, hash, verified, strength, missed, millis, targets, repairs } = self.clone();
+        let Self { format, hash, verified, strength, only_reads, missed, millis, targets, repairs } = self.clone();
         let written = Lock {
             format,
             hash,
             verified,
             strength,
+            only_reads,
             missed,
             millis,
             targets: lines(&targets),
@@ -181,7 +197,23 @@ pub(crate) struct Record {
     pub standing: Standing,
     /// It lapses when the flow's steps change.
     pub strength: Option<Strength>,
+    pub remark: Option<Remark>,
     pub millis: Option<u64>,
+}
+
+/// What has to be said beside a strength.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Remark {
+    ReadsOnly,
+    /// It was measured by older rules.
+    Due,
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if *self == Self::Due { "due for verifying again" } else { "reads only" })
+    }
 }
 
 impl Record {
@@ -196,11 +228,11 @@ impl Record {
             Some(_) => Standing::Edited,
         };
         let millis = lock.as_ref().and_then(|lock| lock.millis);
-        Ok(Self {
-            standing,
-            millis,
-            strength: lock.filter(|lock| lock.hash == plan.hash).and_then(|lock| lock.strength),
-        })
+        let lock = lock.filter(|lock| lock.hash == plan.hash);
+        let remark = lock
+            .as_ref()
+            .and_then(|it| it.is_due().then_some(Remark::Due).or(it.only_reads.then_some(Remark::ReadsOnly)));
+        Ok(Self { standing, millis, remark, strength: lock.and_then(|lock| lock.known_strength()) })
     }
 }
 

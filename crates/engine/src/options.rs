@@ -31,7 +31,9 @@ pub struct Options {
     /// The flows to verify have each just passed in another browser, as their generator tried them out. That counts as
     /// their first run, and no frames are kept.
     pub is_rehearsed: bool,
-    /// Let no page of a run change data on another machine than this one.
+    /// Let pages change data on other machines than this one.
+    pub allow_writes: bool,
+    /// Unless that is set, let no page of a run change data there, though its flows are the user's own.
     pub holds_remote_writes: bool,
     /// Fail at a target that is broken, without looking for its element.
     pub no_heal: bool,

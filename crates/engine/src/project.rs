@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use trodden_flow::{Diagnostic, Planner, Source, fs, yaml};
+use trodden_traffic::Allowance;
 
 use crate::environment::parse_address;
 use crate::{Config, Error, Result, write_file};
@@ -129,9 +130,15 @@ pub(crate) fn parse_config(source: &Source) -> Result<Config> {
         .chain(environments.iter().map(|(_, entry)| entry))
         .chain(root.get("model"))
         .filter_map(|node| node.get("url"));
+    let allowed = root.get("allow_writes").map_or(&[][..], |node| node.items());
     let problems: Vec<Diagnostic> = addresses
         .chain(root.get("origins").map_or(&[][..], |node| node.items()))
         .filter_map(|node| Some(source.error(parse_address(node.text()?).err()?, node.span.clone())))
+        .chain(
+            allowed
+                .iter()
+                .filter_map(|node| Some(source.error(node.text()?.parse::<Allowance>().err()?, node.span.clone()))),
+        )
         .collect();
     if problems.is_empty() { Ok(config) } else { Err(problems.into()) }
 }

@@ -1,13 +1,15 @@
-//! Steps that the user did not write get less power. This is what can be told before they run; `run/restraint.rs` has the
-//! rest.
+//! Steps that the user did not write get less power. This is what can be told before they run; the runner's
+//! `restraint.rs` has the rest.
 
 use std::path::{Component, Path};
 
-use trodden_flow::{Action, Condition, Diagnostic, Expect, Personal, Plan, Wait, fs, template};
+use trodden_flow::{Action, Diagnostic, Personal, Plan, fs, template};
+use trodden_runner::runs_script;
+use trodden_traffic::{Hosts, Records, Rules};
 use url::Url;
 
 use crate::variables::Variables;
-use crate::{Config, Error, Job, Project, Result, is_loopback, parse_address};
+use crate::{Config, Error, Job, Project, Result, RunKind, is_loopback, parse_address};
 
 const TO_LIFT: &str = "a person who has read the flow lifts this by removing its `generated_by`";
 
@@ -32,12 +34,6 @@ pub enum Writes {
     Anywhere,
 }
 
-impl Writes {
-    pub fn reach(self, url: &Url) -> bool {
-        self == Self::Anywhere || (self == Self::OnThisMachine && is_loopback(url))
-    }
-}
-
 impl Confinement {
     /// For changing the flow of `plan`.
     pub fn around(self, plan: &Plan) -> Self {
@@ -58,15 +54,6 @@ impl Confinement {
             _ => Ok(()),
         }
     }
-}
-
-pub(crate) fn runs_script(action: &Action) -> bool {
-    matches!(
-        action,
-        Action::Evaluate(_)
-            | Action::Expect(Expect { condition: Condition::Script { .. }, .. })
-            | Action::WaitFor(Wait::Until(Expect { condition: Condition::Script { .. }, .. }))
-    )
 }
 
 /// Refuses a command, and a file that an agent may not use. Paths start from `folder`.
@@ -120,6 +107,29 @@ impl Job {
         }
         admit(&self.project, folder, action)?;
         self.confinement.as_ref().map_or(Ok(()), |confinement| confinement.admit(action))
+    }
+
+    /// What may be written while `plan` runs, before its cleanup.
+    pub(crate) fn rules_for(&self, plan: &Plan) -> Rules {
+        let is_local = self.environment.url.as_ref().is_some_and(is_loopback);
+        let is_generated = plan.steps.iter().any(|it| it.is_received || it.file.flow.is_generated());
+        let stays_here = self.kind != RunKind::Run || self.holds_remote_writes || (is_generated && is_local);
+        let mut rules = self.rules(stays_here && !self.allow_writes);
+        if let Some(confinement) = self.confinement.as_ref().filter(|_| plan.is_watched) {
+            rules.origins = self.own_origins();
+            (rules.hosts, rules.records) = match confinement.writes {
+                Writes::Nowhere => (Hosts::Local, Records::None),
+                Writes::OnThisMachine => (Hosts::Local, Records::Own),
+                Writes::Anywhere => (Hosts::Any, Records::Own),
+            };
+        }
+        rules
+    }
+
+    /// With what trodden.yaml allows.
+    pub(crate) fn rules(&self, stays_here: bool) -> Rules {
+        let allowed = self.project.config.allow_writes.iter().filter_map(|written| written.parse().ok()).collect();
+        Rules { hosts: if stays_here { Hosts::Local } else { Hosts::Any }, allowed, ..Rules::default() }
     }
 
     pub(crate) fn own_origins(&self) -> Vec<url::Origin> {

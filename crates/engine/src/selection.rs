@@ -12,7 +12,7 @@ use crate::areas::Area;
 use crate::lock::{Lock, Record};
 use crate::suites::SuiteFile;
 use crate::versions::Pending;
-use crate::{Error, Project, Result, Standing, Strength};
+use crate::{Error, Project, Remark, Result, Standing, Strength};
 
 /// Of files to read.
 const LEAST_FOR_A_THREAD: usize = 100;
@@ -43,6 +43,7 @@ pub struct Selected {
     pub standing: Standing,
     /// Absent until these very steps have been through the proof.
     pub strength: Option<Strength>,
+    pub remark: Option<Remark>,
     /// How long it took when it was last verified.
     pub(crate) verified_millis: Option<u64>,
     /// Who acts if the flow has no `as`: its suite's person.
@@ -83,6 +84,12 @@ impl Survey {
 impl Selected {
     pub fn flow(&self) -> &Flow {
         &self.plan.file.flow
+    }
+
+    /// Such as "strong, reads only". Empty if it has no strength.
+    pub fn strength_in_words(&self) -> String {
+        let (strength, remark) = (self.strength.map(|it| it.to_string()), self.remark.map(|it| it.to_string()));
+        Vec::from_iter(strength.into_iter().chain(remark)).join(", ")
     }
 
     /// All that a run of it reads but for the settings: flows, their locks, what they upload, and its baselines.
@@ -157,7 +164,7 @@ impl Selection {
             });
             let planned = planner.plan_for(Arc::clone(&file), person);
             match planned.and_then(|plan| Ok((Record::of(&plan).map_err(|it| vec![it])?, plan))) {
-                Ok((Record { standing, strength, millis }, plan)) => {
+                Ok((Record { standing, strength, remark, millis }, plan)) => {
                     let (id, is_named) = (flow.id.clone().unwrap_or_else(|| path.clone()), *is_named);
                     let (default_person, pending) = (person.map(str::to_owned), None);
                     selected = Some(Selected {
@@ -168,6 +175,7 @@ impl Selection {
                         device,
                         standing,
                         strength,
+                        remark,
                         verified_millis: millis,
                         default_person,
                         pending,

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use trodden_runner::is_unprintable;
 
 use crate::{Error, Result, write_file};
 
@@ -55,8 +56,4 @@ fn make_printable(value: &mut Value) {
         Value::Object(entries) => entries.values_mut().for_each(make_printable),
         _ => {}
     }
-}
-
-pub(crate) fn is_unprintable(character: char) -> bool {
-    character.is_control() && !matches!(character, '\n' | '\t')
 }

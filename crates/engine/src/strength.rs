@@ -3,18 +3,7 @@
 use serde::{Deserialize, Serialize};
 use trodden_flow::Flow;
 
-use crate::Masked;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Strength {
-    /// It expects nothing.
-    StatusOnly,
-    /// It passes although the app is sabotaged in some way.
-    Weak,
-    /// It notices every sabotage.
-    Strong,
-}
+use crate::{Masked, Strength};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Proof {
@@ -24,7 +13,13 @@ pub struct Proof {
     pub trials: Vec<Trial>,
     /// How many sabotages were past the bound. A flow with any is not called strong.
     pub untried: usize,
-    /// Causes of weakness, expectations that held before their action, and anything left behind.
+    /// What could not be tried, and why. Nor is a flow with any of these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<Masked>,
+    /// The flow was seen to write nothing.
+    #[serde(default)]
+    pub only_reads: bool,
+    /// Causes of weakness, expectations that held before their action, and fields that nothing checks.
     pub notes: Vec<Masked>,
 }
 
@@ -48,7 +43,20 @@ pub struct Proposal {
 
 impl Proof {
     pub(crate) fn new(strength: Strength) -> Self {
-        Self { strength, extra_runs: 0, trials: Vec::new(), untried: 0, notes: Vec::new() }
+        Self {
+            strength,
+            extra_runs: 0,
+            trials: Vec::new(),
+            untried: 0,
+            doubts: Vec::new(),
+            only_reads: false,
+            notes: Vec::new(),
+        }
+    }
+
+    /// Such as "strong" or "strong, reads only".
+    pub fn summary(&self) -> String {
+        format!("{}{}", self.strength, if self.only_reads { ", reads only" } else { "" })
     }
 
     pub fn missed(&self) -> impl Iterator<Item = &Trial> {

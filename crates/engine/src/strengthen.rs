@@ -52,9 +52,18 @@ impl Job {
                 let (path, now) = (flow.plan.file.path(), behaviour_of(flow.plan.file.path()));
                 // The proposal is for what was verified, and must not take the place of an edit by hand since.
                 let is_untouched = now == before || now == Some(flow.flow().behaviour_hash());
-                if let Some(proposal) =
-                    result.proposal.as_ref().filter(|_| is_untouched && round < MOST_ROUNDS && !cancel.is_cancelled())
-                {
+                // A round that has mended nothing would be followed by more of the same.
+                let missed = |result: &FlowResult| {
+                    result.proof.as_ref().map(|proof| {
+                        proof
+                            .missed()
+                            .map(|it| it.sabotage.split_once(": ").map(|it| it.1.to_owned()))
+                            .collect::<Vec<_>>()
+                    })
+                };
+                let has_gained = latest.get(&result.id).is_none_or(|earlier| missed(earlier) != missed(&result));
+                let may_go_on = is_untouched && has_gained && round < MOST_ROUNDS && !cancel.is_cancelled();
+                if let Some(proposal) = result.proposal.as_ref().filter(|_| may_go_on) {
                     propose(&job.project, path, &proposal.flow, Reason::Strengthened).await?;
                     paths.push(path.to_owned());
                 } else if round > 0 && result.pending.take().is_some() {
@@ -62,6 +71,8 @@ impl Job {
                     versions::discard(&job.project, path).await?;
                 }
                 unseen_baselines.extend(new_baselines(&result));
+                let earlier = latest.get(&result.id).map(|it: &FlowResult| it.left_behind.clone()).unwrap_or_default();
+                result.left_behind.splice(..0, earlier);
                 latest.insert(result.id.clone(), result);
             }
             if paths.is_empty() {
@@ -69,8 +80,9 @@ impl Job {
                 latest.values().for_each(|result| totals.count(result));
                 return Ok(RunReport { run: Run { totals, ..run }, flows: latest.into_values().collect() });
             }
-            job =
-                Job::prepare(RunKind::Verify, &job.project, &Selection { paths, ..selection.clone() }, options).await?;
+            let options = Options { allow_writes: job.allow_writes, ..options.clone() };
+            job = Job::prepare(RunKind::Verify, &job.project, &Selection { paths, ..selection.clone() }, &options)
+                .await?;
             // Strengthening changes what is typed, and with that what the screenshots show.
             job.unseen_baselines.clone_from(&unseen_baselines);
         }

@@ -38,6 +38,7 @@ impl Job {
                 is_named: true,
                 standing: Standing::Unverified,
                 strength: None,
+                remark: None,
                 default_person: None,
                 pending: None,
             })

@@ -2,9 +2,9 @@
 
 use trodden_flow::template;
 
-use crate::mask::Masker;
 use crate::variables::Variables;
 use crate::{Environment, Masked, Options, Project, Result};
+use trodden_runner::Masker;
 
 /// A shorter value of a name that only sounds secret is more likely a switch, such as `true`.
 const SHORTEST: usize = 6;
@@ -17,7 +17,7 @@ impl Veil {
         let environment = options.environment(project)?;
         let mut masker = Masker::default();
         options.secrets.iter().for_each(|(name, value)| masker.add(value, &template::placeholder(name)));
-        masker.add_known_secrets(project, &environment);
+        mask_known_secrets(&mut masker, project, &environment);
         Ok(Self(masker))
     }
 
@@ -30,24 +30,20 @@ impl Veil {
     }
 }
 
-impl Masker {
-    /// Those of the vault and of trodden.yaml's people, and those of the environment and .env whose names say so.
-    pub(crate) fn add_known_secrets(&mut self, project: &Project, environment: &Environment) {
-        let mut variables = Variables::new(project, environment);
-        for name in variables.names() {
-            let Ok(Some(value)) = variables.get(&name) else { continue };
-            let is_named = project.config.names_secret(&name) || variables.in_vault(&name).is_ok_and(|it| it.is_some());
-            if is_named || (value.len() >= SHORTEST && (name.starts_with("TEST_") || sounds_secret(&name))) {
-                self.add(&value, &template::placeholder(&name));
-            }
-            // Such as a database's address.
-            let password = url::Url::parse(&value).ok().and_then(|url| url.password().map(str::to_owned));
-            self.add_credentials(&Vec::from_iter(password.filter(|password| password.len() >= SHORTEST)));
+/// Those of the vault and of trodden.yaml's people, and those of the environment and .env whose names say so.
+pub(crate) fn mask_known_secrets(masker: &mut Masker, project: &Project, environment: &Environment) {
+    let mut variables = Variables::new(project, environment);
+    for name in variables.names() {
+        let Ok(Some(value)) = variables.get(&name) else { continue };
+        let is_named = project.config.names_secret(&name) || variables.in_vault(&name).is_ok_and(|it| it.is_some());
+        if is_named || (value.len() >= SHORTEST && (name.starts_with("TEST_") || sounds_secret(&name))) {
+            masker.add(&value, &template::placeholder(&name));
         }
-        self.add_credentials(&Vec::from_iter(
-            environment.url.as_ref().and_then(|url| url.password()).map(str::to_owned),
-        ));
+        // Such as a database's address.
+        let password = url::Url::parse(&value).ok().and_then(|url| url.password().map(str::to_owned));
+        masker.add_credentials(&Vec::from_iter(password.filter(|password| password.len() >= SHORTEST)));
     }
+    masker.add_credentials(&Vec::from_iter(environment.url.as_ref().and_then(|url| url.password()).map(str::to_owned)));
 }
 
 pub(crate) fn sounds_secret(name: &str) -> bool {

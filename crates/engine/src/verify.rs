@@ -98,7 +98,7 @@ impl Turn<'_> {
         let file = &self.flow.plan.file;
         let is_weaker = lock.strength < pending.strength_of_file;
         if pending.reason == Reason::Strengthened && is_weaker {
-            let words = |strength: Option<Strength>| strength.map_or("unproven".to_owned(), |it| it.to_string());
+            let words = |strength: Option<Strength>| strength.map_or("without proof".to_owned(), |it| it.to_string());
             let (new, old) = (words(lock.strength), words(pending.strength_of_file));
             self.note(format!("version {} is {new}, and the file is {old}", pending.number));
         } else if std::fs::read_to_string(file.path()).is_ok_and(|now| now == pending.text_of_file) {

@@ -18,5 +18,5 @@ pub mod yaml;
 pub use diagnostic::{Diagnostic, Location, Severity, Source, closest};
 pub use file::{FLOW_SUFFIX, FlowFile};
 pub use model::*;
-pub use plan::{Actor, Plan, PlannedStep, Planner, needs_no_page};
+pub use plan::{Actor, Cleanup, Plan, PlannedStep, Planner, needs_no_page};
 pub use rules::check_action;

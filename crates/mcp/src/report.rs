@@ -62,6 +62,9 @@ pub fn of_saved(project: &Project, saved: &Saved) -> String {
         (Outcome::Approved, Some(Strength::Weak)) => {
             "VERIFIED, but weak: it passes although the app is sabotaged. Expect the effect after a reload, and save again"
         }
+        (Outcome::Approved, Some(Strength::Unproven)) => {
+            "VERIFIED, but unproven: not every sabotage could be tried, for the reasons below. Do not call it strong"
+        }
         (Outcome::Approved, _) => "VERIFIED, but status-only: it expects nothing. Add an `expect`, and save again",
         (Outcome::KnownBug, _) => {
             "KNOWN BUG: it failed at the same expectation twice. It runs, and is red until the app is fixed"
@@ -75,14 +78,19 @@ pub fn of_saved(project: &Project, saved: &Saved) -> String {
         if *outcome != Outcome::Approved {
             lines += &failure(project, result);
             lines.extend((result.verdict == Verdict::Cancelled).then_some("  it was cancelled\n"));
-        } else if strength == Some(Strength::Weak) {
+        } else if matches!(strength, Some(Strength::Weak | Strength::Unproven)) {
             let proof = explain_proof(result);
             lines.extend(
                 proof.lines().map(str::trim).filter(|it| !it.starts_with("help")).map(|it| format!("  {it}\n")),
             );
         } else if let Some(proof) = &result.proof {
             lines.extend(proof.trials.iter().take(MOST_SABOTAGES).map(|it| format!("  noticed: {}\n", it.sabotage)));
+            lines.extend(proof.notes.iter().map(|note| format!("  note: {note}\n")));
+            lines.extend(proof.only_reads.then_some("  note: it only reads, and stores nothing\n"));
         }
+        lines.extend(
+            result.left_behind.iter().map(|it| format!("  left in the app, for the user's `trodden tidy`: {it}\n")),
+        );
         let is_telling = |note: &&trodden_engine::Masked| !note.contains("stays pending") && ***note != *"approved";
         lines.extend(result.notes.iter().filter(is_telling).map(|note| format!("  note: {note}\n")));
     }

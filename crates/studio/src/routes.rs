@@ -63,6 +63,7 @@ pub fn all(studio: Arc<Studio>) -> Router {
         ("runs", page(runs::show)),
         ("runs/start", action(runs::start)),
         ("run", page(run::show)),
+        ("tidy", action(crate::pages::tidy::start)),
         ("review", page(review::show)),
         ("review/decide", action(review::decide)),
         ("review/mask", action(review::draw_mask)),

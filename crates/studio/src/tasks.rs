@@ -148,6 +148,7 @@ impl Task {
                 News::Planned { name } => board.cases.push((name, None)),
                 News::StepFailed { why, .. } => board.log.push(format!("A step failed: {why}")),
                 News::SentBack { name, why } => board.log.push(format!("“{name}” was sent back: {why}")),
+                News::Left { records } => board.log.push(format!("Left in the app: {records}")),
                 News::Waiting { seconds, why } => board.log.push(format!("Waiting {seconds:.1} s: {why}")),
                 News::Tokens { used, budget } => board.tokens = Some(format!("{used} of {budget} tokens")),
                 News::Finished(finished) => {

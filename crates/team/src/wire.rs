@@ -175,7 +175,7 @@ impl From<&Selected> for Listed {
         let flow = selected.flow();
         let facts = [
             Some(selected.standing.to_string()),
-            selected.strength.map(|it| it.to_string()),
+            Some(selected.strength_in_words()).filter(|words| !words.is_empty()),
             flow.priority.map(|it| it.to_string()),
         ];
         let facts =

@@ -96,6 +96,11 @@ impl Test {
         self.act(&[serde_json::json!({ "as": person })], cancel).await
     }
 
+    /// Removes the records that a model's steps have made. Gives those that are left.
+    pub async fn tidy(&mut self) -> Vec<Masked> {
+        self.live.tidy().await
+    }
+
     pub fn is_alive(&self) -> bool {
         self.live.is_alive()
     }

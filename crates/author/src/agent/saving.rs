@@ -202,7 +202,13 @@ impl Saving<'_> {
 
     async fn verify(&self, ready: &[Ready], paths: Vec<PathBuf>) -> Result<Vec<Saved>> {
         // Each flow has its own device by now, and cases that share data must not disturb each other.
-        let options = Options { workers: Some(1), allow_loss: true, device: None, ..self.options.clone() };
+        let options = Options {
+            workers: Some(1),
+            allow_loss: true,
+            device: None,
+            allow_writes: self.allow_writes,
+            ..self.options.clone()
+        };
         let selection = Selection { paths, ..Selection::default() };
         let job = Job::prepare(RunKind::Verify, self.project, &selection, &options).await?;
         if let Some(site) = job.remote_sites().first().filter(|_| !self.allow_writes) {

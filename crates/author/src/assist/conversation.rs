@@ -216,8 +216,16 @@ impl<'a, T> Conversation<'a, T> {
     pub async fn reopen(&mut self, mut opening: Opening) -> Result<Reply> {
         opening.options.secrets.clone_from(&self.test.options.secrets);
         let (test, reply) = opening.open(self.assistant).await?;
+        self.tidy().await;
         (self.test, self.opening) = (test, opening);
         Ok(reply)
+    }
+
+    /// Removes the records that the model has made in its browser.
+    pub async fn tidy(&mut self) {
+        for records in self.test.tidy().await {
+            (self.assistant.workshop.tell)(News::Left { records: self.mask(&records) });
+        }
     }
 
     /// With [`Self::answer`], the only way in which text gets to the provider.

@@ -100,7 +100,11 @@ impl<'a> Editing<'a> {
                 .await?
             }
         };
-        let answer = self.converse(&mut talk).await?;
+        let answer = self.converse(&mut talk).await;
+        if !matches!(answer, Ok(Answer::Question(_))) {
+            talk.tidy().await;
+        }
+        let answer = answer?;
         self.talk = Some(talk);
         Ok(answer)
     }

@@ -100,8 +100,19 @@ impl Assistant<'_> {
         let (veil, opening) =
             (self.veil_for(&original.candidate)?, Opening::of(options.clone(), Arc::clone(&plan.file), taken));
         let mut talk = Conversation::begin(self, tools, (&task, veil), opening).await?;
+        let outcome = self.converse_until_repaired(&mut talk, (&original, &failed), &options, attempts).await;
+        talk.tidy().await;
+        outcome
+    }
 
-        let mut last = None;
+    async fn converse_until_repaired(
+        &self,
+        talk: &mut Conversation<'_, Call>,
+        (original, failed): (&Original, &Tried),
+        options: &Options,
+        attempts: usize,
+    ) -> Work<Finished> {
+        let (workshop, mut last) = (&self.workshop, None);
         for _ in 0..attempts {
             let repair = match talk.next().await? {
                 Call::AppIsWrong(call) => {
@@ -109,7 +120,7 @@ impl Assistant<'_> {
                 }
                 Call::Repair(repair) => repair,
             };
-            let (failure, explanation) = match self.try_repair(&original, &repair.changes, &options, &talk).await {
+            let (failure, explanation) = match self.try_repair(original, &repair.changes, options, talk).await {
                 Ok(tried) if tried.has_passed() => {
                     let cautions = changes::cautions(&original.candidate.file.flow, &tried.candidate.file.flow);
                     let remarks = Remarks {

@@ -39,6 +39,10 @@ pub enum News {
         name: String,
         why: String,
     },
+    /// The model has made records that could not be removed.
+    Left {
+        records: String,
+    },
     /// The provider will be asked again.
     Waiting {
         seconds: f64,

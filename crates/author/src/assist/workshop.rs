@@ -95,9 +95,13 @@ impl<'a> Workshop<'a> {
     }
 
     pub(crate) fn confined(&self, change: impl FnOnce(Confinement) -> Confinement) -> Options {
-        let writes =
-            if self.allows_remote_writes.load(Ordering::Relaxed) { Writes::Anywhere } else { Writes::OnThisMachine };
-        Options { confinement: Some(change(Confinement { writes, ..Confinement::default() })), ..self.options.clone() }
+        let allow_writes = self.allows_remote_writes.load(Ordering::Relaxed);
+        let writes = if allow_writes { Writes::Anywhere } else { Writes::OnThisMachine };
+        Options {
+            confinement: Some(change(Confinement { writes, ..Confinement::default() })),
+            allow_writes,
+            ..self.options.clone()
+        }
     }
 
     /// A file for the new flow `name`, which no other flow or proposal has. A proposal of that name gives way.

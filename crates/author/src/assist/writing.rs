@@ -193,11 +193,24 @@ impl Assistant<'_> {
         let tools = (Role::Generator, vec![tool("save_flow", |call: SaveFlow| call)]);
         let opening = self.opening_for(case, tries.options.clone());
         let mut talk = Conversation::begin(self, tools, (&task, self.model.veil().clone()), opening).await?;
+        let outcome = self.converse_until_saved(&mut talk, case, repairs, tries).await;
+        talk.tidy().await;
+        outcome
+    }
+
+    async fn converse_until_saved(
+        &self,
+        talk: &mut Conversation<'_, SaveFlow>,
+        case: &Case,
+        repairs: usize,
+        tries: &mut Tries,
+    ) -> Work<Option<Tried>> {
+        let workshop = &self.workshop;
         for _ in 0..=repairs {
             let call = talk.next().await?;
             tries.options.secrets.clone_from(&talk.test.options.secrets);
             let mut refusal = String::new();
-            for flow in self.readings(case, call, &mut talk).await {
+            for flow in self.readings(case, call, talk).await {
                 let outcome = match flow {
                     Ok(flow) => self.judge(case, flow, tries).await?,
                     Err(error) if error.is_bad_input() => Err(format!("It was not run: {}", in_words(&error))),

@@ -274,7 +274,8 @@ impl<'a> Pilot<'a> {
         workshop.require_app().await?;
         if let Some(selection) = selection {
             let options = trodden_engine::Options {
-                holds_remote_writes: !self.state.settings.allow_writes,
+                holds_remote_writes: true,
+                allow_writes: self.state.settings.allow_writes,
                 ..workshop.options.clone()
             };
             let job = Job::prepare(RunKind::Run, &self.project, &selection, &options).await?;

@@ -356,7 +356,7 @@ async fn react(visit: &mut Visit<'_>, seen: &Seen, control: Control) -> Tried<Re
         visit.look().await?;
     }
     visit.steps = seen.route();
-    visit.permit(super::guard::Permit::Nothing);
+    visit.permit(super::writes::Permit::Nothing);
     visit.try_click(control.target.as_ref().ok_or("it has no target")?).await?;
     let after = visit.look().await?;
     let is_told = visit.expect_some(signs(&seen.page, &after, &seen.lead.data), 1).await?;

@@ -1,18 +1,18 @@
 //! Surveying an app with no model: its pages, forms and lists, and the errors that are there already.
 //!
-//! Exploring changes nothing. [`guard`] holds back every write, and controls that sound risky are not even tried.
+//! Exploring changes nothing. The policy holds back every write, and controls that sound risky are not even tried.
 
 pub(crate) mod address;
 pub(crate) mod crawl;
 pub(crate) mod filters;
 mod frontier;
-pub(crate) mod guard;
 pub(crate) mod inventory;
 mod map;
 pub(crate) mod sign_in;
 pub(crate) mod signs;
 pub(crate) mod visit;
 pub(crate) mod wording;
+pub(crate) mod writes;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -113,6 +113,7 @@ pub(crate) async fn survey(project: &Project, options: &ExploreOptions, budget: 
         bench,
         app,
         session: None,
+        person: None,
         account: HashMap::new(),
         allows_remote_writes: options.allow_writes,
         probed_origins: None,
@@ -176,6 +177,7 @@ async fn enter(
         let (context, page) = site.bench.seat(Some(name), site.bench.context_options()).await?;
         let origins = [site.app.origin().ascii_serialization()];
         site.session = Some(context.save_session(&page, &origins, &site.bench.progress()).await?);
+        site.person = Some(name.to_owned());
         return Ok(SignIn { steps: Vec::new(), form: front, landing: None });
     }
     let missing = || {

@@ -6,11 +6,11 @@ use serde_json::json;
 use trodden_engine::{Error, Result};
 use trodden_flow::Step;
 
-use super::guard::Permit;
 use super::inventory::Inventory;
 use super::signs::signs;
 use super::visit::{Miss, Site, Tried, Visit, outcome, with};
 use super::wording::Purpose;
+use super::writes::Permit;
 
 const LONGEST_SIGN_IN: Duration = Duration::from_secs(8);
 

@@ -1,7 +1,7 @@
 //! One go at the app in a fresh context. Each step that works is noted, so a visit is a flow that has just passed.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -9,11 +9,13 @@ use trodden_browser::{Error as StepError, PageLog, SavedSession};
 use trodden_engine::{Bench, Desk, Error, Result};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Step, Target};
+use trodden_proof::Exchange;
+use trodden_traffic::{Held, Reason, Rules, Ruling};
 use url::Url;
 
 use super::address::path_of;
-use super::guard::{Guard, Permit, Write};
 use super::inventory::Inventory;
+use super::writes::{Permit, Write};
 
 /// How long something that should be there already is awaited. A search may wait for a pause in the typing.
 const BRIEF: Duration = Duration::from_millis(1500);
@@ -25,6 +27,8 @@ pub struct Site {
     pub bench: Bench,
     pub app: Url,
     pub session: Option<SavedSession>,
+    /// The person of trodden.yaml whose session that is.
+    pub person: Option<String>,
     /// What `{{username}}` and `{{password}}` stand for.
     pub account: HashMap<String, String>,
     pub allows_remote_writes: bool,
@@ -45,7 +49,8 @@ pub type Tried<T = ()> = std::result::Result<T, Miss>;
 pub struct Visit<'a> {
     pub site: &'a Site,
     desk: Desk,
-    guard: Arc<Guard>,
+    /// How many messages had been sent when the last permit was given.
+    permitted_from: AtomicUsize,
     values: HashMap<String, String>,
     pub steps: Vec<Step>,
 }
@@ -56,12 +61,15 @@ impl Site {
     }
 
     pub async fn visit_with(&self, session: Option<&SavedSession>) -> Result<Visit<'_>> {
-        let desk = self.bench.desk(session, self.probed_origins.is_some()).await?;
-        let guard = Arc::new(Guard::new(self.app.origin(), self.allows_remote_writes, self.probed_origins.clone()));
-        desk.context().inspect(Arc::clone(&guard) as _).await?;
+        let desk = self.bench.desk(session, self.person.as_deref(), Permit::Nothing.applied_to(self.rules())).await?;
         let mut values = self.account.clone();
-        values.insert(UNIQUE.to_owned(), trodden_engine::unique());
-        Ok(Visit { site: self, desk, guard, values, steps: Vec::new() })
+        values.insert(UNIQUE.to_owned(), desk.unique().to_owned());
+        Ok(Visit { site: self, desk, permitted_from: 0.into(), values, steps: Vec::new() })
+    }
+
+    fn rules(&self) -> Rules {
+        let (origins, probed) = (vec![self.app.origin()], self.probed_origins.clone());
+        Rules { origins, confines_frames: true, probed, ..self.bench.rules(self.allows_remote_writes) }
     }
 
     /// Absent if it is another site's.
@@ -159,7 +167,9 @@ impl Visit<'_> {
 
     /// Those whose requests were blocked.
     pub fn foreign_origins(&self) -> Vec<String> {
-        self.guard.foreign.lock().iter().cloned().collect()
+        let traffic = self.desk.gate.traffic();
+        let departures = traffic.messages.iter().filter_map(held).filter(|it| it.reason == Reason::Departure);
+        BTreeSet::from_iter(departures.map(|it| it.site.clone())).into_iter().collect()
     }
 
     pub fn was_sent_to(&self, host: &str) -> bool {
@@ -210,12 +220,25 @@ impl Visit<'_> {
 
     /// Also forgets the writes so far.
     pub fn permit(&self, permit: Permit) {
-        *self.guard.permit.lock() = permit;
-        self.guard.writes.lock().clear();
+        let mut traffic = self.desk.gate.traffic();
+        traffic.policy.rules = permit.applied_to(self.site.rules());
+        self.permitted_from.store(traffic.messages.len(), Ordering::Relaxed);
     }
 
     pub fn writes(&self) -> Vec<Write> {
-        self.guard.writes.lock().clone()
+        self.since_permit(Write::of)
+    }
+
+    /// Fails if a step has asked for a write to a record that is not the visit's.
+    pub fn require_own_writes(&self) -> Tried {
+        let is_refusal = |it: &&Held| it.reason == Reason::NotOwn && it.is_deliberate;
+        let refusals = self.since_permit(|it| held(it).filter(is_refusal).map(Held::to_string));
+        refusals.into_iter().next().map_or(Ok(()), |why| Err(Miss::Step(why)))
+    }
+
+    fn since_permit<T>(&self, pick: impl Fn(&Exchange) -> Option<T>) -> Vec<T> {
+        let from = self.permitted_from.load(Ordering::Relaxed);
+        self.desk.gate.traffic().messages.iter().skip(from).filter_map(pick).collect()
     }
 
     pub fn log(&self) -> PageLog {
@@ -236,6 +259,10 @@ impl Visit<'_> {
     pub fn cut(&mut self) -> Vec<Step> {
         std::mem::take(&mut self.steps)
     }
+}
+
+fn held(exchange: &Exchange) -> Option<&Held> {
+    if let Ruling::Held(held) = &exchange.ruling { Some(held) } else { None }
 }
 
 /// A step that failed is an answer. A browser that failed is not.

@@ -55,7 +55,14 @@ pub(super) async fn record(
     write_file(&draft.path, script.flow.to_yaml())?;
     emit(RecordEvent::Steps(&script.flow.steps.iter().map(yaml::step_line).collect::<Vec<_>>()));
     let (steps, secrets) = (script.flow.steps.len(), script.secrets.into_iter().collect());
-    Ok(Recording { path: draft.path, url: draft.app.to_string(), steps, secrets, alternatives: HashMap::new() })
+    Ok(Recording {
+        path: draft.path,
+        url: draft.app.to_string(),
+        steps,
+        secrets,
+        stored: Vec::new(),
+        alternatives: HashMap::new(),
+    })
 }
 
 /// The importer refuses a test whole, but a recording cannot be made again so easily. So a line that has no flow step

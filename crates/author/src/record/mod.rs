@@ -11,6 +11,7 @@ mod remedy;
 mod remote;
 mod script;
 mod session;
+mod stored;
 mod tabs;
 
 use std::collections::HashMap;
@@ -62,6 +63,8 @@ pub struct Recording {
     pub steps: usize,
     /// The passwords that were typed, by the names that stand for them in the flow.
     pub secrets: HashMap<String, String>,
+    /// Typed values that the app was seen to store.
+    pub stored: Vec<String>,
     /// Other targets that matched each step's element, by the step's position in the file.
     alternatives: HashMap<usize, Vec<Target>>,
 }

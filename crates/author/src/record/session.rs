@@ -1,19 +1,21 @@
 //! A recording in Trodden's own browser: notices come in, and the draft and the toolbar are kept up to date.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
-use trodden_browser::{Context, ContextOptions, Notice};
+use trodden_browser::{Context, ContextOptions, Inspection, Notice};
 use trodden_engine::{Bench, Error, Options, Project, Result, Strategy, write_file};
 use trodden_flow::{Action, Condition, Expect, Goto, Screenshot, Type, fs, yaml};
 
 use super::draft::Draft;
 use super::journal::{Entry, Journal};
 use super::script::{self, Script};
+use super::stored::Writes;
 use super::tabs::Tab;
 use super::{Control, Question, RecordEvent, RecordOptions, Recording};
 
@@ -66,6 +68,7 @@ pub(super) struct Session<'a> {
     notices: UnboundedSender<(Option<String>, Notice)>,
     pub bench: Bench,
     saved: String,
+    writes: Arc<Writes>,
     pub is_streamed: bool,
     /// The tab that is being streamed.
     pub shown: String,
@@ -98,6 +101,7 @@ pub(super) async fn record(
         notices,
         bench,
         saved: String::new(),
+        writes: Arc::default(),
         is_streamed: controls.is_some(),
         shown: String::new(),
         question: None,
@@ -132,8 +136,9 @@ pub(super) async fn record(
         }
     }
     let Script { flow, secrets, alternatives } = session.save()?;
+    let stored = session.writes.stored_values(&session.journal.entries);
     let (path, url) = (session.draft.path, session.draft.app.to_string());
-    Ok(Recording { path, url, steps: flow.steps.len(), secrets: secrets.into_iter().collect(), alternatives })
+    Ok(Recording { path, url, steps: flow.steps.len(), secrets: secrets.into_iter().collect(), stored, alternatives })
 }
 
 impl Session<'_> {
@@ -158,6 +163,7 @@ impl Session<'_> {
             }
         });
         context.watch(sender);
+        context.inspect(Arc::clone(&self.writes) as _, Inspection::Network).await?;
         self.contexts.insert(person.clone(), context);
         self.current = page.id().to_owned();
         self.tabs.insert(self.current.clone(), Tab::new(page.clone(), person, None));

@@ -11,8 +11,8 @@ use super::inputs::{in_address, route_of};
 use super::probe::{ELSEWHERE, Prober, briefly};
 use super::{Fault, Weakness};
 use crate::explore::crawl::Seen;
-use crate::explore::guard::Permit;
 use crate::explore::visit::{Tried, Visit, outcome, passed};
+use crate::explore::writes::Permit;
 use crate::explore::{address, sign_in};
 use crate::shield::{sign_out_by, way_to_sign_out};
 

@@ -89,10 +89,14 @@ impl ShieldOptions {
         }
     }
 
+    fn options(&self) -> Options {
+        Options { allow_writes: self.explore.allow_writes, ..self.explore.browser.clone() }
+    }
+
     /// The job that runs the suite.
     pub async fn job(&self, project: &Project) -> Result<Job> {
         let selection = Selection { suite: Some(self.suite_name(project)?), ..Selection::default() };
-        let options = Options { holds_remote_writes: !self.explore.allow_writes, ..self.explore.browser.clone() };
+        let options = Options { holds_remote_writes: true, ..self.options() };
         let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
         let writes = selection.survey(project)?.flows.iter().any(|flow| !flow.flow().writes.is_empty());
         match job.remote_sites().first().filter(|_| writes && !self.explore.allow_writes) {
@@ -246,13 +250,13 @@ async fn verify(
     audience: &Audience<'_>,
     cancel: &CancellationToken,
 ) -> Result<Vec<trodden_engine::FlowResult>> {
-    let browser = &options.explore.browser;
+    let browser = options.options();
     // Much of a sabotaged run is spent waiting, so more flows than cores keep the cores busy.
     let workers = browser
         .workers
         .or(project.config.workers)
         .or(std::thread::available_parallelism().ok().map(|cores| (cores.get() * 2).min(8)));
-    let options = Options { workers, is_rehearsed: true, ..browser.clone() };
+    let options = Options { workers, is_rehearsed: true, ..browser };
     let job = Job::prepare(RunKind::Verify, project, &Selection { paths, ..Selection::default() }, &options).await?;
     Ok(job.execute_keeping(audience.emit, cancel).await?.1)
 }

@@ -10,11 +10,11 @@ use super::pages::area_of;
 use super::plan::{Draft, Harvest, Topic};
 use crate::explore::Explored;
 use crate::explore::address::names_record;
-use crate::explore::guard::Permit;
 use crate::explore::inventory::Inventory;
 use crate::explore::sign_in::SignIn;
 use crate::explore::visit::{Tried, Visit, outcome, step};
 use crate::explore::wording::Purpose;
+use crate::explore::writes::Permit;
 
 pub const AREA: &str = "account";
 pub const SIGN_IN: &str = "session sign in";

@@ -6,9 +6,10 @@ mod reports;
 
 use serde_json::{Value, json};
 
-use crate::Notice;
 use crate::cdp::{BROWSER, Connection, text};
 use crate::state::{ContextState, DownloadState, Navigation, PageState, Request, State};
+use crate::traffic::message_from;
+use crate::{Notice, inspection};
 
 /// Events that come often and say nothing of use. They are not even parsed.
 pub(crate) fn is_noise(method: &str) -> bool {
@@ -35,7 +36,9 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
             }
         }
         _ => {
-            let Some(id) = state.page_of_session.get(session) else { return };
+            let is_message = matches!(method, "Fetch.requestPaused" | "Runtime.bindingCalled");
+            let worker = state.workers.get(session).filter(|_| is_message).map(|(page, _)| page);
+            let Some(id) = state.page_of_session.get(session).or(worker) else { return };
             let Some(page) = state.pages.get_mut(id) else { return };
             let Some(context) = state.contexts.get_mut(&page.context) else { return };
             context.watcher.iter_mut().for_each(|watcher| watcher.see(id, page, session, method, event));
@@ -69,6 +72,9 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
                 "Fetch.requestPaused" => {
                     let (method, params) = network::decide(id, page, context, event).command(&event["requestId"]);
                     connection.post(session, method, params);
+                }
+                "Runtime.bindingCalled" if event["name"] == inspection::BINDING => {
+                    inspection::hear(context.inspector.as_ref(), connection, session, event, message_from(id, page))
                 }
                 "Runtime.consoleAPICalled" => reports::note_console(context, event),
                 "Runtime.exceptionThrown" => reports::note_exception(context, event),
@@ -124,9 +130,10 @@ fn attach(state: &mut State, connection: &Connection, parent: &str, event: &Valu
         _ => None,
     };
     let Some((page_id, context)) = page_id.zip(state.contexts.get_mut(context_id)) else {
+        let is_inspected = inspect_worker(state, connection, parent, event);
         connection.post(session, "Runtime.runIfWaitingForDebugger", json!({}));
         // A service worker gets that only once it has started, and would wait for ever if it were let go before.
-        if info["type"] != "service_worker" {
+        if info["type"] != "service_worker" && !is_inspected {
             connection.post(parent, "Target.detachFromTarget", json!({ "sessionId": session }));
         }
         return;
@@ -141,8 +148,8 @@ fn attach(state: &mut State, connection: &Connection, parent: &str, event: &Valu
     frame.session = session.to_owned();
     frame.world = None;
     context.setup.apply(connection, session, page_id == target);
-    if context.inspector.is_some() {
-        drop(crate::traffic::intercept(connection, session, context.setup.options.interceptor.is_some()));
+    if let Some(inspector) = &context.inspector {
+        drop(inspector.set_up(connection, session, context.setup.options.interceptor.is_some()));
     }
     let resumed = connection.send(session, "Runtime.runIfWaitingForDebugger", json!({}));
     if page_id == target {
@@ -151,8 +158,23 @@ fn attach(state: &mut State, connection: &Connection, parent: &str, event: &Valu
     state.page_of_session.insert(session.to_owned(), page_id);
 }
 
+/// True if the target is a worker of a context that is inspected.
+fn inspect_worker(state: &mut State, connection: &Connection, parent: &str, event: &Value) -> bool {
+    let (session, info) = (text(&event["sessionId"]), &event["targetInfo"]);
+    let of_context = || state.pages.iter().find(|(_, it)| it.context == info["browserContextId"] && !it.closed);
+    let Some(tab) = state.page_of_session.get(parent).or_else(|| Some(of_context()?.0)).cloned() else { return false };
+    let inspector = state.pages.get(&tab).and_then(|page| state.contexts.get(&page.context)?.inspector.as_ref());
+    // Each tab that a service worker serves reports it anew.
+    let is_new = !state.workers.values().any(|(_, target)| *target == info["targetId"]);
+    let Some(inspector) = inspector.filter(|_| is_new && text(&info["type"]).ends_with("worker")) else { return false };
+    inspector.set_up_worker(connection, session, info["type"] == "worker");
+    state.workers.insert(session.to_owned(), (tab, text(&info["targetId"]).to_owned()));
+    true
+}
+
 fn detach(state: &mut State, connection: &Connection, session: &str) {
     connection.abandon(session);
+    state.workers.remove(session);
     let Some(tab) = state.page_of_session.remove(session) else { return };
     let Some(page) = state.pages.get_mut(&tab) else { return };
     if page.session == session {

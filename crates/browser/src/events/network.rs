@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 use tokio::time::Instant;
+use trodden_traffic::Reply;
 
 use crate::cdp::text;
 use crate::state::{ContextState, FailedRequest, Navigation, PageState, Request, keep_latest, shorten};
-use crate::{Decision, Exchange, Outgoing, Reply};
+use crate::{Decision, Exchange};
 
 /// Shorter cookies are settings such as `en` or `dark`, and hiding those would garble ordinary text.
 const SHORTEST_CREDENTIAL: usize = 8;
@@ -85,7 +86,7 @@ pub(super) fn decide(id: &str, page: &PageState, context: &ContextState, paused:
         let headers = vec![("content-type".into(), "text/html".into())];
         return Decision::Answer(Reply { status: 200, headers, body: Vec::new() });
     }
-    let request = Outgoing::from_paused(paused, id);
+    let request = crate::traffic::paused_message(paused, id, page);
     let interceptors =
         context.setup.options.interceptor.iter().chain(context.inspector.iter().map(|it| &it.interceptor));
     let mut decisions = interceptors.map(|interceptor| interceptor.decide(&request));

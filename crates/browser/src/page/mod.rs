@@ -12,6 +12,7 @@ mod navigation;
 mod pointer;
 mod reading;
 mod recording;
+mod records;
 pub(crate) mod remote;
 mod shot;
 mod storage;

@@ -6,7 +6,7 @@ use trodden_flow::{ElementCheck, ElementState, Evaluate, Target, TextRule};
 use super::{Call, Page, Purpose};
 use crate::cdp::text;
 use crate::state::shorten;
-use crate::{Error, Obstacle, Progress, Result, SeenRecord};
+use crate::{Error, Obstacle, Progress, Result};
 
 impl Page {
     pub async fn expect_element(
@@ -104,11 +104,6 @@ impl Page {
 
     pub async fn attribute(&self, target: &Target, name: &str, progress: &Progress) -> Result<String> {
         Ok(self.on_target(target, Purpose::Look, "attribute", json!([target, name]), progress).await?.0)
-    }
-
-    /// `values` are what the wanted record is known by, in lower case.
-    pub async fn record_around(&self, target: &Target, values: &[String], progress: &Progress) -> Result<SeenRecord> {
-        Ok(self.on_target(target, Purpose::Look, "recordAround", json!([target, values]), progress).await?.0)
     }
 
     /// Runs a script once, in the app's own world. Gives a string as it is, and anything else as JSON.

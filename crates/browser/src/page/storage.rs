@@ -61,10 +61,6 @@ impl Page {
         self.ask("writeClipboard", json!([content]), progress).await
     }
 
-    pub async fn sight(&self, progress: &Progress) -> Result<crate::Sight> {
-        self.ask("sight", json!([]), progress).await
-    }
-
     pub async fn glance(&self, progress: &Progress) -> Result<Glance> {
         self.ask("glance", json!([]), progress).await
     }

@@ -42,6 +42,7 @@ impl Page {
         allow_scripts(false).await?;
         self.call::<()>(&self.id, Call::once("forgetTab", json!([])), progress).await?;
         self.start_afresh(progress).await?;
+        context.end_inspection();
 
         let (left, of_context) = (residue(), json!({ "browserContextId": context.id }));
         let mut orders = vec![mouse("mouseMoved", Point { x: -1.0, y: -1.0 }, None)];

@@ -38,7 +38,7 @@ impl Rows<'_> {
                     [
                         format!("{indent}  {}", flow.flow().name),
                         super::versions::status(flow, self.pending),
-                        flow.strength.map(|strength| strength.to_string()).unwrap_or_default(),
+                        flow.strength_in_words(),
                         path.display().to_string(),
                         flow.flow().provenance().unwrap_or_default(),
                     ]

@@ -70,13 +70,19 @@ impl Draft {
         let options =
             DraftOptions { id: self.id, labels: self.labels, credentials: self.credentials, headed: self.headed };
         let timeout = self.timeout.map(|time| time.0);
-        let settings = Options { environment: self.env, url: self.url, timeout, ..Options::default() };
+        let settings = Options {
+            environment: self.env,
+            url: self.url,
+            timeout,
+            allow_writes: self.allow_writes,
+            ..Options::default()
+        };
         let is_flow = |subject: &&String| {
             !project.config.commands.contains_key(*subject) && (Path::new(subject).exists() || subject.contains('.'))
         };
         if let Some(path) = self.subject.as_ref().filter(is_flow) {
-            let drafting = Drafting::prepare(&project, Path::new(path), &options, &settings).await?;
-            ask_before_writing(&drafting.job, self.allow_writes)?;
+            let mut drafting = Drafting::prepare(&project, Path::new(path), &options, &settings).await?;
+            ask_before_writing(&mut drafting.job)?;
             let (live, cancel) = (Live::new(project.root.clone(), RunKind::Draft, true), Interrupts::listen()?.next());
             return match drafting.run(&options, self.output.out.as_deref(), &|event| live.show(event), &cancel).await? {
                 Ok((drafted, text)) => self.output.deliver(&project, &drafted, &text).await,

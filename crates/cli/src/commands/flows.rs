@@ -82,7 +82,8 @@ impl List {
                 let Flow { name, goal, tags, priority, device, generated_by, drafted_from, .. } = selected.flow();
                 json!({
                     "id": selected.id, "path": selected.path, "name": name, "goal": goal, "status": selected.standing,
-                    "strength": selected.strength, "generated_by": generated_by, "drafted_from": drafted_from,
+                    "strength": selected.strength, "remark": selected.remark,
+                    "generated_by": generated_by, "drafted_from": drafted_from,
                     "tags": tags.0, "priority": priority, "device": device, "steps": selected.plan.steps.len(),
                     "pending": pending.get(&selected.id),
                 })
@@ -95,7 +96,7 @@ impl List {
                 [
                     flow.name.clone(),
                     super::versions::status(selected, &pending),
-                    selected.strength.map(|strength| strength.to_string()).unwrap_or_default(),
+                    selected.strength_in_words(),
                     priority,
                     flow.tags.join(", "),
                     selected.plan.file.path().display().to_string(),

@@ -26,6 +26,7 @@ mod shield;
 mod studio;
 mod suites;
 mod team;
+mod tidy;
 mod verify;
 mod versions;
 
@@ -69,6 +70,8 @@ pub enum Command {
     Autopilot(Box<autopilot::Autopilot>),
     /// Run flows twice, the second time in a new browser, and approve those that pass
     Verify(verify::Verify),
+    /// Remove the records that verifying has left in the app
+    Tidy(tidy::Tidy),
     /// Run flows, or Playwright specs
     Run(Box<run::Run>),
     /// Accept or reject what runs and models have proposed
@@ -157,6 +160,7 @@ impl Command {
             Self::Edit(command) => Box::pin(command.execute()).await,
             Self::Autopilot(command) => Box::pin(command.execute()).await,
             Self::Verify(command) => command.execute().await,
+            Self::Tidy(command) => command.execute().await,
             Self::Run(command) => Box::pin(command.execute()).await,
             Self::Review(command) => command.execute().await,
             Self::Heal(command) => command.execute().await,

@@ -85,33 +85,51 @@ impl Record {
                 "The flow reads its password from {name}. Set that, or run: {BOLD}trodden vault set {name}{BOLD:#}"
             );
         }
+        interrupts.pause();
+        offer_unique(&project, &recording).await?;
         if self.no_verify {
             return Ok(Exit::Passed);
         }
-        let options =
-            Options { url: Some(recording.url.clone()), secrets: recording.secrets.clone(), headed: false, ..browser };
-        verify(&project, &recording, &options, self.allow_writes, &interrupts).await
+        let options = Options {
+            url: Some(recording.url.clone()),
+            secrets: recording.secrets.clone(),
+            headed: false,
+            allow_writes: self.allow_writes,
+            ..browser
+        };
+        verify(&project, &recording, &options, &interrupts).await
     }
 }
 
+async fn offer_unique(project: &Project, recording: &Recording) -> Result<()> {
+    if recording.stored.is_empty() {
+        return Ok(());
+    }
+    let values =
+        Vec::from_iter(recording.stored.iter().map(|value| format!("\"{}\"", terminal::one_line(value)))).join(", ");
+    println!(
+        "\nThe app has stored {values}. With {BOLD}{{{{unique}}}}{BOLD:#} added, each run makes a record of its own."
+    );
+    if terminal::confirm("Add it?") == Some(true) {
+        recording.make_unique()?;
+        versions::record(project, std::slice::from_ref(&recording.path), Reason::Recorded).await?;
+    }
+    Ok(())
+}
+
 /// Verifies until it passes, or nobody chooses another remedy.
-async fn verify(
-    project: &Project,
-    recording: &Recording,
-    options: &Options,
-    allow_writes: bool,
-    interrupts: &Interrupts,
-) -> Result<Exit> {
+async fn verify(project: &Project, recording: &Recording, options: &Options, interrupts: &Interrupts) -> Result<Exit> {
     let selection = Selection { paths: vec![recording.path.clone()], ..Selection::default() };
     let mut has_offered = false;
     loop {
         println!();
         interrupts.pause();
-        let job = Job::prepare(RunKind::Verify, project, &selection, options).await?;
-        if let Err(refusal) = ask_before_writing(&job, allow_writes) {
+        let mut job = Job::prepare(RunKind::Verify, project, &selection, options).await?;
+        if let Err(refusal) = ask_before_writing(&mut job) {
             println!("It stays a draft: {refusal}");
             return Ok(Exit::Passed);
         }
+        let options = &Options { allow_writes: job.allows_writes(), ..options.clone() };
         let (run, results) = watch_keeping(&job, project, RunKind::Verify, interrupts).await?;
         if run.totals.passed == 1
             && !std::mem::replace(&mut has_offered, true)

@@ -37,6 +37,9 @@ pub struct Run {
     /// Give each flow a new browser context, and never one that has been wiped
     #[arg(long, conflicts_with = "distributed")]
     no_reuse: bool,
+    /// Let generated flows write to other machines than this one
+    #[arg(long, conflicts_with = "distributed")]
+    allow_writes: bool,
     /// Export the flows, and run them in this browser with the project's Playwright
     #[arg(long, value_parser = PossibleValuesParser::new(["firefox", "webkit", "chromium"]).map(browser_named))]
     browser: Option<PlaywrightBrowser>,
@@ -71,8 +74,9 @@ impl Run {
     }
 
     pub async fn execute(self) -> Result<Exit> {
-        let Self { retries, browser, shard, fail_fast, failed_first, no_reuse, ref flags, .. } = self;
-        let options = Options { retries, browser, shard, fail_fast, failed_first, no_reuse, ..flags.options() };
+        let Self { retries, browser, shard, fail_fast, failed_first, no_reuse, allow_writes, ref flags, .. } = self;
+        let options =
+            Options { retries, browser, shard, fail_fast, failed_first, no_reuse, allow_writes, ..flags.options() };
         let (project, selection) = (project()?, Selection::from(flags.which.clone()));
         if self.watch {
             return keep_running(&project, selection, options).await;

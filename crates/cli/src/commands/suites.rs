@@ -150,7 +150,8 @@ async fn show(project: &Project, name: &str, json: bool) -> Result<Exit> {
             let flow = selected.flow();
             json!({
                 "id": selected.id, "path": selected.path, "name": flow.name, "status": selected.standing,
-                "strength": selected.strength, "pending": pending.get(&selected.id),
+                "strength": selected.strength, "remark": selected.remark,
+                "pending": pending.get(&selected.id),
                 "generated_by": flow.generated_by, "drafted_from": flow.drafted_from,
             })
         };
@@ -169,7 +170,7 @@ async fn show(project: &Project, name: &str, json: bool) -> Result<Exit> {
         [
             flow.flow().name.clone(),
             super::versions::status(flow, &pending) + skipped,
-            flow.strength.map(|strength| strength.to_string()).unwrap_or_default(),
+            flow.strength_in_words(),
             flow.plan.file.path().display().to_string(),
             flow.flow().provenance().unwrap_or_default(),
         ]

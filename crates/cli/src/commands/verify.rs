@@ -46,10 +46,11 @@ impl Verify {
             require: self.require,
             most_sabotages: self.max_sabotages,
             allow_loss: self.allow_loss,
+            allow_writes: self.allow_writes,
             ..flags.options()
         };
-        let job = Job::prepare(RunKind::Verify, &project, &selection, &options).await?;
-        ask_before_writing(&job, self.allow_writes)?;
+        let mut job = Job::prepare(RunKind::Verify, &project, &selection, &options).await?;
+        ask_before_writing(&mut job)?;
         let cancel = Interrupts::listen()?.next();
         let mut strengthened = None;
         let work = async |emit: Emit<'_>| match self.strengthen {
@@ -64,8 +65,6 @@ impl Verify {
     }
 }
 
-pub fn ask_before_writing(job: &Job, allow_writes: bool) -> Result<(), Error> {
-    job.check_writes(|warning| {
-        allow_writes.then_some(true).or_else(|| terminal::confirm(&format!("Careful: {warning}. Go on?")))
-    })
+pub fn ask_before_writing(job: &mut Job) -> Result<(), Error> {
+    job.check_writes(|warning| terminal::confirm(&format!("Careful: {warning}. Go on?")))
 }

@@ -51,6 +51,9 @@ impl Bulletin {
                 format!("  {WARN}a step of the {role}'s failed{WARN:#}: {}", one_line(&why))
             }
             News::SentBack { why, .. } => format!("  {WARN}sent back{WARN:#}: {}", one_line(&why)),
+            News::Left { records } => {
+                format!("  {WARN}left{WARN:#}: {}; `trodden tidy` tries again", one_line(&records))
+            }
             News::Waiting { seconds, why } => format!("  {WARN}waiting {seconds:.1}s{WARN:#}: {}", one_line(&why)),
             News::Finished(finished) => {
                 self.rest();

@@ -77,7 +77,7 @@ impl Live {
                     self.area.remove(&line);
                 }
                 self.total.inc(1);
-                if result.verdict != Verdict::Cancelled {
+                if result.verdict != Verdict::Cancelled || !result.left_behind.is_empty() {
                     self.print(&self.describe(result));
                 }
             }
@@ -113,7 +113,7 @@ impl Live {
         let attempt = result.telling_attempt().filter(|attempt| attempt.verdict() != Verdict::Passed);
         if let Some(proof) = &result.proof {
             let colour = if proof.strength == Strength::Strong { GOOD } else { WARN };
-            _ = write!(text, "  {colour}{}{colour:#}", proof.strength);
+            _ = write!(text, "  {colour}{}{colour:#}", proof.summary());
         }
         match (result.verdict, attempt) {
             (Verdict::Failed, Some(attempt)) if self.kind == RunKind::Verify || attempt.stage == Stage::SignIn => {
@@ -140,13 +140,13 @@ impl Live {
         {
             _ = write!(text, "\n      {}", one_line(&heal.to_string()));
         }
+        let left = report::explain_leftovers(result);
         match attempt.filter(|_| result.verdict != Verdict::Passed) {
             Some(attempt) if attempt.failure.is_some() => {
-                format!("{text}\n\n{}\n", report::explain(attempt, &self.root, true))
+                format!("{text}\n\n{}{left}\n", report::explain(attempt, &self.root, true))
             }
-            Some(attempt) => format!("{text}\n    {}", report::explain(attempt, &self.root, true)),
-            None if self.kind == RunKind::Verify => format!("{text}\n{}", report::explain_proof(result)),
-            None => text + "\n",
+            Some(attempt) => format!("{text}\n    {}{left}", report::explain(attempt, &self.root, true)),
+            None => format!("{text}\n{}{left}", report::explain_proof(result)),
         }
     }
 

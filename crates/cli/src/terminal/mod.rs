@@ -83,6 +83,6 @@ pub fn confirm(question: &str) -> Option<bool> {
 }
 
 /// A line from a page or a model must not be able to pass for one of ours.
-fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     text.trim().replace(char::is_control, " ")
 }

@@ -1,10 +1,9 @@
 //! A flow's own steps, and the cleanup that follows them however they end.
 
-use std::ops::Range;
 use std::time::Duration;
 
-use trodden_flow::Plan;
 use trodden_flow::template::{self, UNIQUE};
+use trodden_flow::{Action, Cleanup, Plan};
 
 use super::code::{Js, Statement};
 use super::writer::Writer;
@@ -17,14 +16,16 @@ pub fn action_time_limit(plan: &Plan) -> Option<Duration> {
 impl Writer<'_> {
     pub fn steps_and_cleanup(&mut self) -> Vec<Statement> {
         let plan = self.plan;
-        let steps = self.section(0..plan.cleanup_from);
-        if !has_cleanup(plan) {
-            return steps;
+        let own = self.steps(0..plan.cleanup_from, None);
+        let mut steps = Statement::paragraphs([own, self.check_dialogs()]);
+        for cleanup in &plan.cleanups {
+            let removal = self.cleanup(cleanup);
+            let functions = [steps, removal].map(|body| Js::AsyncArrow("()".into(), body));
+            let when =
+                (plan.file.flow.cleanup_unless_passed || cleanup.unless_passed).then(|| Js::string("unless passed"));
+            steps = vec![self.support("withCleanup").call(functions.into_iter().chain(when)).wait()];
         }
-        let cleanup = self.section(plan.cleanup_from..plan.steps.len());
-        let functions = [steps, cleanup].map(|body| Js::AsyncArrow("()".into(), body));
-        let when = plan.file.flow.cleanup_unless_passed.then(|| Js::string("unless passed"));
-        vec![self.support("withCleanup").call(functions.into_iter().chain(when)).wait()]
+        steps
     }
 
     /// The step that stores a value may never have run, and `undefined` in a locator would match any row.
@@ -35,9 +36,19 @@ impl Writer<'_> {
         if is_stored && self.index >= self.plan.cleanup_from { self.support("stored").call([value]) } else { value }
     }
 
-    fn section(&mut self, indices: Range<usize>) -> Vec<Statement> {
-        let steps = self.steps(indices, None);
-        Statement::paragraphs([steps, self.check_dialogs()])
+    /// That of a part is given the part's parameters again, and first those of each part around it.
+    fn cleanup(&mut self, cleanup: &Cleanup) -> Vec<Statement> {
+        let (plan, mut params) = (self.plan, Vec::new());
+        let uses = Vec::from_iter(std::iter::successors(cleanup.within, |at| plan.steps[*at].within));
+        for (depth, at) in uses.iter().enumerate().rev() {
+            let Action::Use(other) = &plan.steps[*at].step.action else { continue };
+            let readers = depth.checked_sub(1).map_or(cleanup.steps.clone(), |inner| uses[inner]..uses[inner] + 1);
+            self.index = *at;
+            params.extend(self.pass(Some(*at), other.with.iter(), readers));
+        }
+        let steps = self.steps(cleanup.steps.clone(), cleanup.within);
+        uses.into_iter().for_each(|at| self.release_params(at));
+        Statement::paragraphs([params, steps, self.check_dialogs()])
     }
 }
 

@@ -120,7 +120,7 @@ impl<'a> Writer<'a> {
             self.refuse(problem.with_help("export a flow that uses this one"));
         }
         let defaults = file.flow.params.iter().filter_map(|(name, default)| Some((name, default.as_ref()?)));
-        let params = self.pass(None, defaults);
+        let params = self.pass(None, defaults, 0..self.plan.steps.len());
         self.setup.extend(params);
         let steps = self.steps_and_cleanup();
         let declarations = [std::mem::take(&mut self.setup), std::mem::take(&mut self.variables)].concat();
@@ -141,11 +141,11 @@ impl<'a> Writer<'a> {
         body.extend(self.forget_requests());
         match &step.action {
             Action::Use(other) => {
-                body.extend(self.pass(Some(index), other.with.iter()));
-                body = Statement::paragraphs([body, self.steps(index..self.plan.steps.len(), Some(index))]);
-                for (_, param) in self.params.extract_if(|(within, _), _| *within == Some(index)) {
-                    self.names.release(&param.identifier);
-                }
+                let cleanups = self.plan.cleanups.iter().map(|cleanup| cleanup.steps.start);
+                let own = index..cleanups.filter(|start| *start > index).min().unwrap_or(self.plan.steps.len());
+                body.extend(self.pass(Some(index), other.with.iter(), own.clone()));
+                body = Statement::paragraphs([body, self.steps(own, Some(index))]);
+                self.release_params(index);
             }
             action => body.extend(self.action(action)),
         }
@@ -155,8 +155,13 @@ impl<'a> Writer<'a> {
     }
 
     /// Declares the parameters that the steps within a `use` step, or the flow's own, read.
-    fn pass(&mut self, within: Option<usize>, given: impl Iterator<Item = (&'a String, &'a String)>) -> Vec<Statement> {
-        let readers = self.plan.steps.iter().filter(|planned| planned.within == within);
+    pub fn pass(
+        &mut self,
+        within: Option<usize>,
+        given: impl Iterator<Item = (&'a String, &'a String)>,
+        among: Range<usize>,
+    ) -> Vec<Statement> {
+        let readers = self.plan.steps[among].iter().filter(|planned| planned.within == within);
         let read: Vec<_> = readers.flat_map(|planned| template::variables(&planned.step.action)).collect();
         let mut declarations = Vec::new();
         for (name, written) in given.filter(|(name, _)| read.contains(name)) {
@@ -166,6 +171,12 @@ impl<'a> Writer<'a> {
             self.params.insert((within, name.clone()), Param { identifier, constant });
         }
         declarations
+    }
+
+    pub fn release_params(&mut self, within: usize) {
+        for (_, param) in self.params.extract_if(|(own, _), _| *own == Some(within)) {
+            self.names.release(&param.identifier);
+        }
     }
 
     /// Puts the imports before the module's own paragraphs.

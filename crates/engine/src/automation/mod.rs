@@ -7,5 +7,5 @@ mod trial;
 
 pub(crate) use judge::judge;
 pub use observation::{Observation, State};
-pub(crate) use process::Launch;
+pub(crate) use process::{Launch, mask_inherited_secrets};
 pub use trial::{Trial, find_credentials};

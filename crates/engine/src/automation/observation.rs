@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::mask::Masker;
+use trodden_runner::Masker;
 
 /// So many bytes are kept, from the end, of a log and of each stream of output.
 pub(super) const KEPT_BYTES: usize = 1 << 20;

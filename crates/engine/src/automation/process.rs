@@ -11,7 +11,7 @@ use trodden_flow::{Time, fs};
 use super::Observation;
 use super::observation::{KEPT_BYTES, last_lines};
 use crate::Job;
-use crate::mask::Masker;
+use trodden_runner::Masker;
 
 const RUN_FOLDER: &str = "TRODDEN_RUN_DIR";
 /// How long the pipes are read after the end. Only a process that got away keeps them open.
@@ -112,11 +112,9 @@ pub(super) fn inherited_secrets() -> HashMap<String, String> {
     all.filter(|(name, value)| value.len() >= SHORTEST && crate::veil::sounds_secret(name)).collect()
 }
 
-impl Masker {
-    pub(crate) fn add_inherited_secrets(&mut self) {
-        for (name, value) in inherited_secrets() {
-            self.add(&value, &trodden_flow::template::placeholder(&name));
-        }
+pub(crate) fn mask_inherited_secrets(masker: &mut Masker) {
+    for (name, value) in inherited_secrets() {
+        masker.add(&value, &trodden_flow::template::placeholder(&name));
     }
 }
 

@@ -35,9 +35,9 @@ impl Trial {
         let mut job = Job::without_flows(RunKind::Run, project, options)?;
         job.variables.extend(find_credentials(project, options, &names)?);
         job.provide_for(&[])?;
-        job.masker.add_inherited_secrets();
+        super::mask_inherited_secrets(&mut job.masker);
 
-        let unique = crate::run::unique();
+        let unique = crate::unique();
         let value_of =
             |name: &str| if name == UNIQUE { Some(unique.clone()) } else { job.variables.get(name).cloned() };
         let arguments = written.iter().map(|argument| template::fill_text(argument, Context::Plain, &value_of));

@@ -4,7 +4,7 @@ use trodden_flow::template::{self, Context};
 use trodden_flow::{Action, Target, Text, TextTest};
 use trodden_heal::Fingerprint;
 
-use crate::mask::Masker;
+use trodden_runner::Masker;
 
 /// A shorter value would be found all over a page by chance.
 const SHORTEST_RECOGNISED: usize = 4;

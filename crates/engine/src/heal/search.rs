@@ -6,7 +6,7 @@ use trodden_heal::{Fingerprint, Handling, Judged, Model, Objection, SURE, Sought
 
 use super::record::percent;
 use super::{Candidate, Decision, Precedents, Repair, Values, same_route};
-use crate::mask::Masker;
+use trodden_runner::Masker;
 
 const CANDIDATES_LISTED: usize = 4;
 

@@ -7,8 +7,8 @@ use trodden_heal::{ADVICE, Fingerprint, Strategy, THRESHOLD};
 
 use super::{Candidate, Precedents, Query, Values, same_route, search};
 use crate::lock::Lock;
-use crate::mask::Masker;
 use crate::{Bench, Error, Masked, Options, Project, Result};
+use trodden_runner::Masker;
 
 #[derive(Debug, Serialize)]
 pub struct Healing {

@@ -13,8 +13,7 @@ use serde_json::{Value, json};
 
 use super::catcher::Shelf;
 use super::{Catcher, Mail};
-use crate::environment::{is_loopback, parse_address};
-use crate::{Error, Result};
+use crate::{Error, Result, is_loopback, parse_address};
 
 impl Catcher {
     /// Port 0 takes any that is free.

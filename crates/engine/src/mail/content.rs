@@ -19,16 +19,10 @@ pub struct Mail {
 
 static HREF: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i)<a\s[^>]*?href\s*=\s*["']?(https?://[^"'\s>]+)"#));
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r#"https?://[^\s<>"]*[^\s<>".,;:!?)\]']"#));
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9_-]{16,}"));
 static NOT_PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r"https?://\S+|\S+@\S+"));
 static CANDIDATE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(?:[0-9]{3}[ -][0-9]{3}|[0-9]{4,8}|[A-Z0-9]{5,10})\b"));
 static KEYWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:code|otp|pin|passcode|password|token)\b"));
-
-/// The parts of a link that are long enough to be what lets one in.
-pub(crate) fn tokens(link: &str) -> impl Iterator<Item = &str> {
-    TOKEN.find_iter(link.splitn(4, '/').nth(3).unwrap_or_default()).map(|token| token.as_str())
-}
 
 impl Mail {
     /// The link that the mail is about: one with a token comes before a logo's, and the app's own before another's.
@@ -41,7 +35,7 @@ impl Mail {
             links = ADDRESS.find_iter(&self.text).map(|found| found.as_str().to_owned()).collect();
         }
         let wanted = links.into_iter().filter(|link| !link.to_lowercase().contains("unsubscribe"));
-        wanted.min_by_key(|link| (tokens(link).next().is_none(), !is_app(link)))
+        wanted.min_by_key(|link| (trodden_runner::tokens_in_link(link).next().is_none(), !is_app(link)))
     }
 
     /// The first that follows a word such as "code"; else the first of six digits; else the first that is no year.

@@ -7,7 +7,6 @@ mod mailpit;
 
 pub use catcher::Catcher;
 pub use content::Mail;
-pub(crate) use content::tokens;
 
 use self::mailpit::Mailpit;
 use crate::config::MailConfig;

@@ -8,8 +8,8 @@ use regex::Regex;
 use serde::Deserialize;
 use trodden_flow::{Location, Source, template};
 
-use crate::mask::Masker;
 use crate::{Attempt, Failure, FlowResult, Job, Log, Masked, Place, Selected, Stage, StepRecord, Verdict};
+use trodden_runner::Masker;
 
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -121,7 +121,7 @@ impl<'a> Outcomes<'a> {
 
     fn learn_secret(&mut self, kind: &str, value: &str) {
         if kind != "cookie" {
-            crate::mail::tokens(value)
+            trodden_runner::tokens_in_link(value)
                 .chain([value])
                 .for_each(|part| self.masker.add(part, &template::placeholder(kind)));
         } else if value.len() >= SHORTEST_COOKIE {

@@ -10,4 +10,4 @@ pub use self::gif::gif;
 pub use html::html;
 pub use junit::junit;
 pub(crate) use pictures::review_page;
-pub use text::{details, explain, explain_proof};
+pub use text::{details, explain, explain_leftovers, explain_proof};

@@ -76,19 +76,33 @@ fn screenshot_details(attempt: &Attempt, root: &Path) -> Vec<(String, String)> {
     details.into_iter().map(|(label, detail)| (label.to_owned(), detail)).collect()
 }
 
-/// What the proof showed, and what would make the flow stronger. Empty if there was none.
+/// What the proof showed, and what would make the flow stronger.
 pub fn explain_proof(result: &FlowResult) -> String {
-    let Some(proof) = result.proof.as_ref().filter(|proof| proof.extra_runs > 0) else { return String::new() };
-    let (noticed, all) = (proof.trials.len() - proof.missed().count(), proof.trials.len() + proof.untried);
-    let mut lines =
-        vec![("proof", format!("noticed {noticed} of {all} sabotages, in {} extra runs", proof.extra_runs))];
-    lines.extend(proof.missed().map(|trial| ("missed", format!("{}; {}", trial.sabotage, trial.outcome))));
-    lines.extend(
-        (proof.untried > 0).then(|| ("untried", format!("{}; `--max-sabotages {all}` tries them all", proof.untried))),
-    );
-    lines.extend(proof.notes.iter().map(|note| ("note", note.to_string())));
-    lines
-        .extend(result.proposal.iter().flat_map(|proposal| &proposal.steps).map(|step| ("proposed", step.to_string())));
-    lines.extend(result.proposal.as_ref().map(|_| ("help", "`trodden verify --strengthen` applies that".to_owned())));
+    let mut lines = Vec::new();
+    if let Some(proof) = result.proof.as_ref().filter(|proof| proof.extra_runs > 0 || proof.missed().count() > 0) {
+        let (noticed, all) = (proof.trials.len() - proof.missed().count(), proof.trials.len() + proof.untried);
+        lines.push(("proof", format!("noticed {noticed} of {all} sabotages, in {} extra runs", proof.extra_runs)));
+        lines.extend(proof.missed().map(|trial| ("missed", format!("{}; {}", trial.sabotage, trial.outcome))));
+        lines.extend(proof.doubts.iter().map(|doubt| ("untried", doubt.to_string())));
+        lines.extend(
+            (proof.untried > 0)
+                .then(|| ("untried", format!("{}; a higher `--max-sabotages` tries them", proof.untried))),
+        );
+        lines.extend(proof.notes.iter().map(|note| ("note", note.to_string())));
+        lines.extend(result.proposal.iter().flat_map(|it| &it.steps).map(|step| ("proposed", step.to_string())));
+        lines.extend(
+            result.proposal.as_ref().map(|_| ("help", "`trodden verify --strengthen` applies that".to_owned())),
+        );
+    }
+    labelled(lines)
+}
+
+/// What verifying has left in the app.
+pub fn explain_leftovers(result: &FlowResult) -> String {
+    let help = result.left_behind.first().map(|_| ("help", "`trodden tidy` tries again to remove that".to_owned()));
+    labelled(result.left_behind.iter().map(|records| ("left", records.to_string())).chain(help))
+}
+
+fn labelled(lines: impl IntoIterator<Item = (&'static str, String)>) -> String {
     lines.into_iter().map(|(label, line)| format!("{label:>12}: {}\n", line.replace('\n', " "))).collect()
 }

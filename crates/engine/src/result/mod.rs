@@ -9,9 +9,9 @@ use trodden_flow::{Diagnostic, Location};
 
 pub use self::run::{Checkout, Run, RunKind, Totals};
 use crate::heal::Heal;
-use crate::mask::Masker;
 use crate::visual::Comparison;
 use crate::{Masked, Proof, Proposal};
+use trodden_runner::Masker;
 
 /// A run with all its flows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,6 +43,9 @@ pub struct FlowResult {
     pub proof: Option<Proof>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proposal: Option<Proposal>,
+    /// The records that verifying has made and could not remove.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_behind: Vec<Masked>,
     /// The ids of the items that it has left for `trodden review`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub to_review: Vec<String>,
@@ -252,6 +255,7 @@ impl FlowResult {
             attempts: Vec::new(),
             proof: None,
             proposal: None,
+            left_behind: Vec::new(),
             to_review: Vec::new(),
             lock: None,
         }
@@ -327,7 +331,7 @@ macro_rules! display_as_words {
         }
     )+};
 }
-display_as_words!(crate::Strength, RunKind, Verdict, Change, CandidateKind);
+display_as_words!(RunKind, Verdict, Change, CandidateKind);
 
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -7,11 +7,11 @@ use trodden_flow::{Action, FlowFile, Plan, Source, Target, template};
 
 use super::screenshot::{pictures_of, view_of};
 use super::{Subject, Submission, View};
-use crate::mask::Masker;
 use crate::run::Shot;
 use crate::versions::{self, Reason, unified_diff};
 use crate::visual::{Difference, Outcome};
 use crate::{Error, Masked, Project, Result, write_file};
+use trodden_runner::Masker;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NewMasks {

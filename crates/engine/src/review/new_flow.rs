@@ -63,7 +63,7 @@ impl Review<'_> {
                 based_on: based_on.map(digest),
                 through: through.map(|file| self.project.name_of(file.path())),
                 run,
-                strength: lock.strength,
+                strength: lock.known_strength(),
                 details,
                 cautions,
             }),

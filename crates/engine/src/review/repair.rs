@@ -156,7 +156,7 @@ impl NewTarget {
                 for old in planned.step.action.healable_targets().into_iter().filter(is_same) {
                     let (repair, follows) = (Repair { old, ..self.repair.clone() }, Some(item.flow.clone()));
                     let offer = Self { step: index + 1, signing_in: None, follows, stays_verified: false, repair };
-                    let name = crate::mask::Masker::default().mask(&flow.flow().name);
+                    let name = trodden_runner::Masker::default().mask(&flow.flow().name);
                     offers.push(Item::about(&flow, name, item.variant.clone(), Subject::Repair(Box::new(offer))));
                 }
             }

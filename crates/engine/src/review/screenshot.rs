@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use trodden_flow::Plan;
 
 use super::{Subject, Submission, View, folder};
-use crate::mask::Masker;
 use crate::run::Shot;
 use crate::visual::{self, Baseline, Difference, Layout, Outcome, Picture, Variant};
 use crate::{Error, Masked, Project, Result};
+use trodden_runner::Masker;
 
 const EXPECTED: &str = "expected.png";
 const ACTUAL: &str = "actual.png";

@@ -1,18 +1,15 @@
 //! One pass through a flow's steps, with each of its people in a context of their own.
 
-use std::sync::Arc;
-
 use trodden_browser::Error as StepError;
 use trodden_flow::{Action, Plan};
+use trodden_runner::{Execution, Hooks, Keeping, Next, Plain, Seats, Stop};
 
-use super::evidence::{Evidence, Stop};
-use super::execution::{Execution, Seats};
-use super::fence::Fence;
+use super::evidence::Evidence;
 use super::people::{Halt, Seating};
 use super::{Shot, Turn, Worker};
 use crate::heal::Repair;
 use crate::lock::LockedTarget;
-use crate::{Attempt, Event, Result, RunKind, Stage, Verdict};
+use crate::{Attempt, Error, Event, Result, RunKind, Stage, Verdict};
 
 /// What an attempt leaves for its caller. The rest goes into the flow's result.
 pub(crate) struct Pass {
@@ -32,24 +29,34 @@ pub(super) struct Played {
     pub first_route: Option<String>,
     /// A page that is stuck may not let go of its browser either.
     pub is_browser_suspect: bool,
+    /// What the policy has held back without failing a step.
+    pub held_back: Vec<String>,
+}
+
+/// What an attempt adds to each step: events, healing and evidence.
+struct Attending<'t, 'a> {
+    turn: &'t Turn<'a>,
+    evidence: Evidence<'t>,
+    seating: Option<&'t Seating<'t>>,
+    first_route: Option<String>,
+    /// Ours, which ends the job.
+    fault: Option<Error>,
 }
 
 impl Turn<'_> {
     pub async fn attempt(&mut self, worker: &mut Worker, stage: Stage) -> Result<Pass> {
         if !self.flow.plan.needs_browser() {
-            return self.attempt_without_browser(stage).await;
+            // Nobody is seated, so no step but a command can be taken.
+            let attempt = self.play(&self.flow.plan, Seats::new(), stage, None).await?.attempt;
+            let verdict = attempt.verdict();
+            self.result.attempts.push(attempt);
+            return Ok(Pass { verdict, targets: Vec::new() });
         }
         let browser = worker.browser_for(self.runner.job, self.flow).await?;
         let mut seating = Seating::new(self.runner, self.flow, browser, stage);
-        let fence = Arc::<Fence>::default();
         let (mut attempt, targets, shots, is_browser_suspect) = loop {
             let played = match seating.seat_everybody(self).await {
-                Ok(seats) => {
-                    if self.runner.job.holds_remote_writes {
-                        fence.put_around(&seats, &self.flow.plan).await?;
-                    }
-                    self.play(&self.flow.plan, seats, stage, Some(&seating)).await?
-                }
+                Ok(seats) => self.play(&self.flow.plan, seats, stage, Some(&seating)).await?,
                 Err(Halt::SignIn(attempt)) => break (*attempt, Vec::new(), Vec::new(), false),
                 Err(Halt::Browser(error)) => {
                     break (Attempt::broken(stage, self.runner.job.masker.mask(error)), Vec::new(), Vec::new(), true);
@@ -59,8 +66,11 @@ impl Turn<'_> {
             match seating.review_sessions(&played).await {
                 Some(person) => self.note(format!("{person} was signed in again")),
                 None => {
-                    let held_back = played.seats.values().flat_map(|seat| seat.bounds.take_held_back());
-                    held_back.filter(|_| played.attempt.verdict() != Verdict::Passed).for_each(|it| self.note(it));
+                    played
+                        .held_back
+                        .iter()
+                        .filter(|_| played.attempt.verdict() != Verdict::Passed)
+                        .for_each(|it| self.note(it));
                     self.propose_repairs(&self.flow.plan, None, played.repairs);
                     if self.runner.job.reuses_tabs
                         && played.attempt.verdict() == Verdict::Passed
@@ -77,9 +87,6 @@ impl Turn<'_> {
             worker.retire_browser();
         }
         let verdict = attempt.verdict();
-        if let Some(site) = fence.stopped.get().filter(|_| verdict != Verdict::Passed) {
-            self.note(format!("a write to {site} was held back; if that machine is for testing, add `--allow-writes`"));
-        }
         self.result.attempts.push(attempt);
         self.shots = shots;
         Ok(Pass { verdict, targets })
@@ -94,115 +101,118 @@ impl Turn<'_> {
     ) -> Result<Played> {
         let runner = self.runner;
         (runner.emit)(Event::AttemptStarted { flow: self.position, name: &self.result.name, stage });
-        let mut execution = Execution::new(runner.job, plan, &runner.codes, seats);
-        let mut evidence = Evidence::new(self, plan, stage);
-        let mut first_route = None;
-        let mut stop = execution.open_mailboxes().await.err().map(|error| Stop { step: 0, error });
-        for index in 0..plan.cleanup_from {
-            if stop.is_some() {
-                break;
-            }
-            stop = self.take_step(&mut execution, &mut evidence, index).await?;
-            if stop.is_none() && is_first_page(plan, index) && execution.acting.is_some() {
-                let glance = execution.seat().page.glance(&execution.progress(index)).await.unwrap_or_default();
-                if let Some((seating, person)) = seating.zip(execution.acting.as_deref())
-                    && seating.has_arrived_signed_out(person, &glance).await
-                {
-                    stop = Some(Stop {
-                        step: index,
-                        error: StepError::Refused(format!("{person} is no longer signed in")),
-                    });
+        let evidence = Evidence::new(self, plan, stage);
+        let mut hooks = Attending { turn: self, evidence, seating, first_route: None, fault: None };
+        let mut execution = self.execution(plan, seats);
+        let steps = async {
+            let guarding = async {
+                // A person's own sign-in goes where it will.
+                if stage != Stage::SignIn {
+                    self.guard(&mut execution, Keeping::Nothing).await?;
                 }
-                first_route.get_or_insert(glance.route);
+                execution.open_mailboxes().await
+            };
+            if let Err(error) = guarding.await {
+                return Some(Stop { step: 0, error });
             }
-        }
+            let stop = execution.play(0..plan.cleanup_from, &mut hooks).await;
+            let stop = if stop.is_none() { execution.finish().await } else { stop };
+            match stop {
+                None if stage == Stage::SignIn => {
+                    execution.finish_signing_in().await.err().map(|error| Stop { step: plan.steps.len() - 1, error })
+                }
+                stop => stop,
+            }
+        };
+        // Verifying signs in once more after a cancel, if it must, to remove what it has made.
+        let mut stop = match stage == Stage::SignIn && runner.cancel.is_cancelled() {
+            true => steps.await,
+            false => self.unless_cancelled(steps).await.unwrap_or_else(Some),
+        };
+        let failed_at = stop.as_ref().map(|stop| stop.step);
+        let held_back = execution.take_held_back();
         if stop.is_none() {
-            stop = execution.finish().await;
+            stop = execution.clean_up(None, &mut hooks).await;
         }
-        if stop.is_none() && stage == Stage::SignIn {
-            stop = execution.finish_signing_in().await.err().map(|error| Stop { step: plan.steps.len() - 1, error });
-        }
-        let has_passed = stop.is_none();
-        for index in plan.cleanup_from..plan.steps.len() {
-            if stop.is_none() && !plan.file.flow.cleanup_unless_passed {
-                stop = self.take_step(&mut execution, &mut evidence, index).await?;
-            }
-        }
+        let Attending { mut evidence, first_route, fault, .. } = hooks;
+        fault.map_or(Ok(()), Err)?;
         let stop = stop.or_else(|| evidence.healer.as_ref()?.demand_confirmation(plan, stage));
         let mut repairs = evidence.healer.as_ref().map(|healer| healer.repairs.clone()).unwrap_or_default();
-        let is_browser_suspect = stop
-            .as_ref()
-            .is_some_and(|stop| stop.error.is_browser_fault() || matches!(stop.error, StepError::Unresponsive));
+        let is_browser_suspect =
+            stop.as_ref().is_some_and(|it| it.error.is_browser_fault() || matches!(it.error, StepError::Unresponsive));
         let (attempt, targets) = evidence.conclude(&mut execution, stop).await?;
         repairs.retain(|_| attempt.verdict() == Verdict::Passed);
         // After the failure has been pictured. Whatever goes wrong here must not hide it.
-        if !has_passed && !is_browser_suspect && plan.cleanup_from < plan.steps.len() {
-            _ = execution.clean_up().await;
+        if !is_browser_suspect || runner.cancel.is_cancelled() {
+            if failed_at.is_some() {
+                execution.clean_up(failed_at, &mut Plain).await;
+            }
+            self.tidy(&mut execution).await;
         }
-        Ok(Played {
-            attempt,
-            targets,
-            repairs,
-            shots: execution.shots,
-            seats: execution.seats,
-            first_route,
-            is_browser_suspect,
-        })
+        let (shots, seats) = (evidence.shots, execution.seats);
+        Ok(Played { attempt, targets, repairs, shots, seats, first_route, is_browser_suspect, held_back })
     }
+}
 
-    /// Gives the reason for stopping here, if there is one.
-    async fn take_step(
-        &self,
-        execution: &mut Execution<'_>,
-        evidence: &mut Evidence<'_>,
-        index: usize,
-    ) -> Result<Option<Stop>> {
+impl Hooks for Attending<'_, '_> {
+    async fn before(&mut self, execution: &mut Execution<'_>, index: usize) -> Result<Next, StepError> {
         let steps = &execution.plan.steps;
-        let written = &steps[index].step.action;
-        let description = execution.masker.mask(written);
-        (self.runner.emit)(Event::StepStarted {
-            flow: self.position,
+        (self.turn.runner.emit)(Event::StepStarted {
+            flow: self.turn.position,
             step: index + 1,
             of: steps.len(),
-            description: &description,
-            frame: evidence.latest_frame(),
+            description: &execution.masker.mask(&steps[index].step.action),
+            frame: self.evidence.latest_frame(),
         });
-        evidence.note_traffic(execution);
-        evidence.begin_step(written);
-        let filled = match execution.fill(index).await {
-            Ok(filled) => filled,
-            Err(error) => return Ok(Some(Stop { step: index, error })),
-        };
-        evidence.describe_step(&filled);
+        self.evidence.note_traffic(execution);
+        self.evidence.begin_step(index);
+        Ok(Next::Take)
+    }
 
+    async fn take(&mut self, execution: &mut Execution<'_>, index: usize, filled: &Action) -> Result<(), StepError> {
+        let (job, evidence, written) =
+            (self.turn.runner.job, &mut self.evidence, &execution.plan.steps[index].step.action);
+        evidence.describe_step(filled);
         let mut progress = execution.progress(index);
         // The lock is written from the second run, and a sign-in's from its own.
-        if self.runner.job.kind == RunKind::Verify
-            && evidence.stage != Stage::First
-            && !written.healable_targets().is_empty()
-        {
+        if job.kind == RunKind::Verify && evidence.stage != Stage::First && !written.healable_targets().is_empty() {
             let targets = written.healable_targets().into_iter().zip(filled.healable_targets());
-            for (written, filled) in targets.filter(|_| self.runner.job.trace && evidence.stage != Stage::SignIn) {
-                execution.take_portrait(&written, &filled).await;
+            for (written, filled) in targets.filter(|_| job.trace && evidence.stage != Stage::SignIn) {
+                super::portrait::take(execution, &job.project, &written, &filled).await;
             }
             progress = execution.progress(index).with_surveys();
         }
-        let outcome = match &filled {
-            Action::Screenshot(shot) if evidence.stage != Stage::SignIn => {
-                self.screenshot(execution, (index, evidence.stage), shot, &progress).await
+        match (filled, &mut evidence.healer) {
+            (Action::Screenshot(shot), _) if evidence.stage != Stage::SignIn => {
+                evidence.shots.push(self.turn.screenshot(execution, (index, evidence.stage), shot, &progress).await?)
             }
-            _ => match &mut evidence.healer {
-                Some(healer) => healer.act(execution, index, &filled, &progress).await,
-                None => execution.act(index, &filled, &progress).await,
-            },
+            (_, Some(healer)) => healer.act(execution, index, filled, &progress).await?,
+            (_, None) => execution.act(index, filled, &progress).await?,
+        }
+        evidence.note_fingerprints(execution, filled, progress.into_surveys());
+        Ok(())
+    }
+
+    async fn after(
+        &mut self,
+        execution: &mut Execution<'_>,
+        index: usize,
+        outcome: Result<(), StepError>,
+    ) -> Result<(), StepError> {
+        outcome?;
+        if let Err(fault) = self.evidence.end_step(execution).await {
+            return Err(StepError::Service(self.fault.insert(fault).to_string()));
+        }
+        let Some(person) = execution.acting.as_deref().filter(|_| is_first_page(execution.plan, index)) else {
+            return Ok(());
         };
-        match (execution.wrong_dialog(), outcome) {
-            (Some(stop), _) => Ok(Some(stop)),
-            (None, Err(error)) => Ok(Some(Stop { step: index, error })),
-            (None, Ok(())) => {
-                evidence.note_fingerprints(execution, &filled, progress.into_surveys());
-                evidence.end_step(execution).await.map(|()| None)
+        let glance = execution.seat().page.glance(&execution.progress(index)).await.unwrap_or_default();
+        self.first_route.get_or_insert(glance.route.clone());
+        match self.seating {
+            Some(seating) if seating.has_arrived_signed_out(person, &glance).await => {
+                Err(StepError::Refused(format!("{person} is no longer signed in")))
             }
+            _ => Ok(()),
         }
     }
 }
@@ -212,5 +222,5 @@ fn is_first_page(plan: &Plan, index: usize) -> bool {
     let opens_page = |step: &trodden_flow::PlannedStep| {
         matches!(step.step.action, Action::Goto(_)) && step.person == plan.steps[index].person
     };
-    opens_page(&plan.steps[index]) && !plan.steps[..index].iter().any(opens_page)
+    index < plan.cleanup_from && opens_page(&plan.steps[index]) && !plan.steps[..index].iter().any(opens_page)
 }

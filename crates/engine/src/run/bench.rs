@@ -7,18 +7,20 @@ use trodden_browser::{Browser, Context, ContextOptions, LaunchOptions, Page, Pro
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Diagnostic, Personal, Plan};
 
-use super::execution::{Execution, Seats};
-use super::seat::Seat;
+use trodden_runner::{Execution, Plain, Seats, Stop};
+
+use super::host::JobHost;
 use crate::mail::PostOffice;
 use crate::personal::{Codes, Mailbox, authenticator};
 use crate::variables::Variables;
 use crate::{Environment, Error, Job, Masked, Options, Project, Result, RunKind};
+use trodden_runner::Seat;
 
 /// The placeholders that a person may have a value for.
 const PERSONAL_NAMES: [&str; 6] = ["email", "username", "password", "code", "mail_code", "link"];
 
 pub struct Bench {
-    pub(super) job: Job,
+    pub(crate) job: Job,
     pub(super) codes: Codes,
     mailboxes: HashMap<String, Mailbox>,
     pub(super) unique: String,
@@ -39,7 +41,7 @@ impl Bench {
         crate::app::ensure_running(project, &job.environment).await?;
         let browser = Browser::launch(&LaunchOptions { debugging_port, ..job.launch_options()? }).await?;
         let mut bench =
-            Self { job, codes: Codes::new(post), mailboxes: HashMap::new(), unique: super::scope::unique(), browser };
+            Self { job, codes: Codes::new(post), mailboxes: HashMap::new(), unique: crate::unique(), browser };
         for person in project.config.people.keys().filter(|_| bench.codes.post.is_some()) {
             if let Some(address) =
                 bench.setting(person, Personal::Email).filter(|address| !bench.mailboxes.contains_key(address))
@@ -48,6 +50,10 @@ impl Bench {
             }
         }
         Ok(bench)
+    }
+
+    pub(crate) fn host(&self) -> impl trodden_runner::Host {
+        JobHost::new(&self.job, &self.codes)
     }
 
     pub fn environment(&self) -> &Environment {
@@ -62,7 +68,7 @@ impl Bench {
         Progress::new(self.job.timeout, self.job.navigation_timeout)
     }
 
-    pub(crate) fn masker(&self) -> &crate::mask::Masker {
+    pub(crate) fn masker(&self) -> &trodden_runner::Masker {
         &self.job.masker
     }
 
@@ -83,6 +89,10 @@ impl Bench {
 
     /// A context with one blank tab, in which `person`, if there is one, has signed in.
     pub async fn seat(&mut self, person: Option<&str>, options: ContextOptions) -> Result<(Context, Page)> {
+        self.seat_for(person, options).await.map(|seat| (seat.context, seat.page))
+    }
+
+    pub(crate) async fn seat_for(&mut self, person: Option<&str>, options: ContextOptions) -> Result<Seat> {
         let sign_in = person.and_then(|name| Some((name, self.job.project.config.people.get(name)?.sign_in.as_ref()?)));
         let plan = sign_in.map(|(name, path)| self.job.project.planner().sign_in(name, path)).transpose()?;
         let mut seat = Seat::open(&self.browser, options, false).await?;
@@ -90,31 +100,25 @@ impl Bench {
             self.job.provide_for(&[&plan])?;
             seat = self.sign_in(&plan, seat).await?;
         }
-        Ok((seat.context, seat.page))
+        Ok(seat)
     }
 
     pub(super) async fn sign_in(&mut self, plan: &Plan, seat: Seat) -> Result<Seat> {
         // The sign-in may read a mailbox that is held here.
         let held: Vec<_> = self.mailboxes.drain().map(|(address, mailbox)| (address, mailbox.release())).collect();
-        let mut execution =
-            Execution::new(&self.job, plan, &self.codes, Seats::from([(plan.steps[0].person.clone(), seat)]));
-        let mut at = 0;
+        let mut execution = Execution::new(self.host(), plan, Seats::from([(plan.steps[0].person.clone(), seat)]));
         let steps = async {
-            execution.open_mailboxes().await?;
-            for index in 0..plan.steps.len() {
-                at = index;
-                let action = execution.fill(index).await?;
-                execution.perform(index, &action, &execution.progress(index)).await?;
-            }
-            execution.settle_after(at).await
+            let last = plan.steps.len() - 1;
+            execution.open_mailboxes().await.map_err(|error| Stop { step: 0, error })?;
+            execution.play(0..last + 1, &mut Plain).await.map_or(Ok(()), Err)?;
+            execution.settle_after(last).await.map_err(|error| Stop { step: last, error })
         };
-        let outcome = steps.await.map_err(|error| match error {
+        let outcome = steps.await.map_err(|Stop { step, error }| match error {
             error if error.is_browser_fault() => Error::Browser(error),
-            error => Diagnostic::error(
-                format!("signing in failed: {}", execution.masker.mask(error)),
-                plan.steps[at].location(),
-            )
-            .into(),
+            error => {
+                let message = format!("signing in failed: {}", execution.masker.mask(error));
+                Diagnostic::error(message, plan.steps[step].location()).into()
+            }
         });
         let (_, mut seat) = execution.seats.pop().expect("it was given one");
         drop(execution);
@@ -156,8 +160,10 @@ impl Bench {
             _ if meaning == Personal::Password => setting,
             _ => return Ok(setting),
         };
-        let tokens = crate::mail::tokens(&value).filter(|_| meaning.is_from_mail());
-        tokens.chain([&*value]).for_each(|secret| self.job.masker.add(secret, &template::placeholder(name)));
+        match meaning.is_from_mail() {
+            true => self.job.masker.add_with_tokens(&value, &template::placeholder(name)),
+            false => self.job.masker.add(&value, &template::placeholder(name)),
+        }
         Ok(value)
     }
 

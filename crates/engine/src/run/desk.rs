@@ -3,31 +3,39 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use trodden_browser::{Context, ContextOptions, Outgoing, Page, Progress, SavedSession};
+use trodden_browser::{Context, ContextOptions, Page, SavedSession};
 use trodden_flow::{Action, FlowFile, Plan, Planner, Source};
+use trodden_runner::{Execution, Gate, Hooks, Keeping, Paused, Seat, Seats};
+use trodden_traffic::Rules;
 
 use super::Bench;
-use super::execution::{Execution, Seats};
-use super::proof::{Role, role_of};
-use super::seat::Seat;
 use crate::Result;
+use crate::ledger::LedgerFile;
 
-/// A browser context with its tabs.
+/// A browser context with its tabs, behind the policy.
 pub struct Desk {
-    /// Absent only while a step is being taken.
-    seat: Option<Seat>,
+    /// It has no seat only while a step is being taken.
+    paused: Paused,
     /// Steps are taken as if each were this plan's only one.
     plan: Arc<Plan>,
+    pub gate: Arc<Gate>,
 }
 
-/// False for a read, a search, signing in or out, and analytics.
-pub fn changes_data(request: &Outgoing) -> bool {
-    role_of(request) == Role::Effect
+/// Takes the place of the plan's step.
+struct Given<'a> {
+    action: &'a Action,
+    timeout: Duration,
+}
+
+impl Hooks for Given<'_> {
+    async fn take(&mut self, execution: &mut Execution<'_>, index: usize, _: &Action) -> trodden_browser::Result<()> {
+        execution.act(index, self.action, &execution.within(self.timeout)).await
+    }
 }
 
 impl Desk {
     fn seat(&self) -> &Seat {
-        self.seat.as_ref().expect("a step that was cancelled ends the use of its desk")
+        self.paused.seats.first().expect("a step that was cancelled ends the use of its desk").1
     }
 
     pub fn page(&self) -> &Page {
@@ -37,19 +45,41 @@ impl Desk {
     pub fn context(&self) -> &Context {
         &self.seat().context
     }
+
+    pub fn unique(&self) -> &str {
+        &self.paused.unique
+    }
+}
+
+impl Drop for Desk {
+    fn drop(&mut self) {
+        self.gate.forget_all_but_the_stored();
+    }
 }
 
 impl Bench {
-    /// With a copy of `session`, or else signed out. With `sees_files`, an inspector is also asked about scripts and pictures.
-    pub async fn desk(&self, session: Option<&SavedSession>, sees_files: bool) -> Result<Desk> {
-        let seat =
-            Seat::open(&self.browser, ContextOptions { keeps_exchanges: true, ..self.context_options() }, sees_files)
-                .await?;
+    /// With what trodden.yaml allows.
+    pub fn rules(&self, allows_remote_writes: bool) -> Rules {
+        self.job.rules(!allows_remote_writes)
+    }
+
+    /// With a copy of `session`, which is `person`'s, or else signed out.
+    pub async fn desk(&self, session: Option<&SavedSession>, person: Option<&str>, rules: Rules) -> Result<Desk> {
+        let options = ContextOptions { keeps_exchanges: true, ..self.context_options() };
+        let seat = Seat::open(&self.browser, options, rules.probed.is_some()).await?;
         if let Some(session) = session {
             seat.context.restore_session(&seat.page, session, &self.progress()).await?;
         }
+        let unique = crate::unique();
+        let gate = Arc::new(Gate::new(rules, &unique, Keeping::Ledger));
+        gate.traffic().fails_steps = false;
+        gate.traffic().policy.is_signed_in = session.is_some();
+        LedgerFile { person: person.map(str::to_owned), ..LedgerFile::new(&self.job, None) }.keep(&self.job, &gate);
+        gate.stand_before(&seat).await?;
+        let mut paused = Paused::new(Seats::from([(None, seat)]), unique);
+        paused.gate = Some(Arc::clone(&gate));
         let file = FlowFile::parse(Source::new("", "name: desk\nsteps:\n  - goto: /\n"))?;
-        Ok(Desk { seat: Some(seat), plan: Planner::default().plan(file.into())?.into() })
+        Ok(Desk { paused, gate, plan: Planner::default().plan(file.into())?.into() })
     }
 
     /// `action` has its values filled in. Gives what it stores, if anything.
@@ -59,12 +89,10 @@ impl Bench {
         action: &Action,
         timeout: Option<Duration>,
     ) -> trodden_browser::Result<Option<String>> {
-        let seats = Seats::from_iter(desk.seat.take().map(|seat| (None, seat)));
-        let mut execution = Execution::new(&self.job, &desk.plan, &self.codes, seats);
-        let progress = Progress::new(timeout.unwrap_or(self.job.timeout), self.job.navigation_timeout);
-        let outcome = execution.perform(0, action, &progress).await;
+        let mut execution = Execution::resume(self.host(), &desk.plan, std::mem::take(&mut desk.paused));
+        let stop = execution.play(0..1, &mut Given { action, timeout: timeout.unwrap_or(self.job.timeout) }).await;
         let stored = action.stores().first().and_then(|name| execution.scope.value(name, None));
-        desk.seat = execution.seats.pop().map(|(_, seat)| seat);
-        outcome.map(|()| stored)
+        desk.paused = execution.pause().0;
+        stop.map_or(Ok(stored), |stop| Err(stop.error))
     }
 }

@@ -7,26 +7,20 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use trodden_browser::{Error as StepError, Exchange, Obstacle, PageLog, Progress, Survey};
-use trodden_flow::{Action, Plan, Target, Time, fs, yaml};
+use trodden_flow::{Action, Plan, PlannedStep, Target, Time, fs, yaml};
 use trodden_heal::Fingerprint;
 
-use super::execution::Execution;
-use super::healing::Healer;
+use super::healing::{Healer, values_for};
 use super::{Shot, Turn};
 use crate::heal::{Heal, Values};
 use crate::lock::LockedTarget;
-use crate::mask::Masker;
 use crate::visual::Comparison;
 use crate::{Attempt, CandidateKind, Candidates, Error, Failure, Job, Log, Masked, Place, Result, Stage, StepRecord};
+use trodden_runner::Masker;
+use trodden_runner::{Execution, Stop};
 
 /// Of the console, and of requests, for one step.
 const MOST_LINES: usize = 30;
-
-/// Why an attempt ended early, and at which step of the plan.
-pub(super) struct Stop {
-    pub step: usize,
-    pub error: StepError,
-}
 
 pub(super) struct Evidence<'a> {
     job: &'a Job,
@@ -43,9 +37,12 @@ pub(super) struct Evidence<'a> {
     /// How many lines of each person's console have been noted.
     console_seen: HashMap<Option<String>, usize>,
     pub healer: Option<Healer<'a>>,
+    pub shots: Vec<Shot>,
 }
 
 struct Taken {
+    /// Its place in the plan.
+    index: usize,
     description: String,
     began: Instant,
     millis: Option<u64>,
@@ -76,12 +73,15 @@ impl<'a> Evidence<'a> {
             targets: Vec::new(),
             console_seen: HashMap::new(),
             healer: job.heals.then(|| Healer::new(turn.runner)),
+            shots: Vec::new(),
         }
     }
 
-    pub fn begin_step(&mut self, written: &Action) {
+    /// A cleanup that is not due is passed over, so the steps that are taken need not follow each other.
+    pub fn begin_step(&mut self, index: usize) {
         self.steps.push(Taken {
-            description: written.to_string(),
+            index,
+            description: self.plan.steps[index].step.action.to_string(),
             began: Instant::now(),
             millis: None,
             frame: None,
@@ -103,9 +103,8 @@ impl<'a> Evidence<'a> {
         let (last, lines) = (self.steps.len() - 1, seat.context.log().console);
         let seen = self.console_seen.insert(execution.acting.clone(), lines.len()).unwrap_or(0);
         self.steps[last].console.extend(lines.into_iter().skip(seen).take(MOST_LINES));
-        let theirs =
-            |at: &usize| self.plan.steps[*at].person == execution.acting && self.plan.steps[*at].step.action.acts();
-        if let Some(action) = (0..=last).rfind(theirs) {
+        let theirs = |planned: &PlannedStep| planned.person == execution.acting && planned.step.action.acts();
+        if let Some(action) = self.steps.iter().rposition(|taken| theirs(&self.plan.steps[taken.index])) {
             let sent = seat.context.exchanges().into_iter().filter(Exchange::is_telling);
             self.steps[action].requests =
                 sent.take(MOST_LINES).map(|it| it.line(trodden_browser::shorten(&it.url))).collect();
@@ -118,12 +117,13 @@ impl<'a> Evidence<'a> {
 
     /// The driver knows targets with their values filled in; the lock holds them as they are written.
     pub fn note_fingerprints(&mut self, execution: &Execution<'_>, filled: &Action, surveys: Vec<(Target, Survey)>) {
-        let (step, written) = (self.steps.len(), &self.plan.steps[self.steps.len() - 1].step.action);
+        let index = self.steps[self.steps.len() - 1].index;
+        let (step, written) = (index + 1, &self.plan.steps[index].step.action);
         for (filled, target) in filled.healable_targets().into_iter().zip(written.healable_targets()) {
             let survey = surveys.iter().find(|(found, _)| *found == filled).map(|(_, survey)| survey);
             // An element that is not drawn, such as a hidden file field, has nothing to be known by.
             if let Some((survey, index)) = survey.and_then(|survey| Some((survey, *survey.marked.first()?.first()?))) {
-                let values = execution.values_for(step - 1, &target);
+                let values = values_for(execution, step - 1, &target);
                 self.targets.push((LockedTarget { step, target, fingerprint: Fingerprint::of(survey, index) }, values));
             }
         }
@@ -133,7 +133,7 @@ impl<'a> Evidence<'a> {
         let number = self.steps.len();
         let millis = self.steps[number - 1].began.elapsed().as_millis() as u64;
         let shows_nothing_new = matches!(
-            self.plan.steps[number - 1].step.action,
+            self.plan.steps[self.steps[number - 1].index].step.action,
             Action::Use(_)
                 | Action::Dialog(_)
                 | Action::As(_)
@@ -164,14 +164,16 @@ impl<'a> Evidence<'a> {
             differences: shot.differences(),
             proposed_masks: shot.proposed_masks.iter().map(|target| self.masker.mask(yaml::inline(target))).collect(),
         };
-        self.steps[shot.step].screenshot = Some(save("screenshot", &shot.actual.png)?);
-        self.steps[shot.step].comparison = Some(comparison);
+        let screenshot = save("screenshot", &shot.actual.png)?;
+        if let Some(taken) = self.steps.iter_mut().find(|taken| taken.index == shot.step) {
+            (taken.screenshot, taken.comparison) = (Some(screenshot), Some(comparison));
+        }
         Ok(())
     }
 
     /// The first screenshot that counts against the attempt. The page has moved on since, so nothing is said of it.
     fn screenshot_failure(&self) -> Option<Failure> {
-        let mut comparisons = self.steps.iter().enumerate().filter_map(|(at, it)| Some((at, it.comparison.as_ref()?)));
+        let mut comparisons = self.steps.iter().filter_map(|it| Some((it.index, it.comparison.as_ref()?)));
         let (step, comparison) = comparisons.find(|(_, comparison)| comparison.outcome.fails())?;
         let help = comparison.help().map(|help| self.masker.mask(help));
         Some(Failure { help, ..self.failure_at(step, comparison.headline()) })
@@ -186,7 +188,7 @@ impl<'a> Evidence<'a> {
             step: step + 1,
             place: place(step),
             used_from: self.uses_around(step).map(place).collect(),
-            awaited: self.masker.mask(&self.steps[step].description),
+            awaited: self.masker.mask(self.steps.iter().find(|it| it.index == step).map_or("", |it| &it.description)),
             message: self.masker.mask(message),
             help: None,
             not_healed: None,
@@ -213,7 +215,7 @@ impl<'a> Evidence<'a> {
     }
 
     pub async fn conclude(
-        mut self,
+        &mut self,
         execution: &mut Execution<'_>,
         stop: Option<Stop>,
     ) -> Result<(Attempt, Vec<LockedTarget>)> {
@@ -223,7 +225,9 @@ impl<'a> Evidence<'a> {
         self.note_traffic(execution);
         execution.learn_credentials().await;
         self.masker = execution.masker.clone();
-        execution.shots.iter().try_for_each(|shot| self.keep_shot(shot))?;
+        let shots = std::mem::take(&mut self.shots);
+        shots.iter().try_for_each(|shot| self.keep_shot(shot))?;
+        self.shots = shots;
         let log = execution.log();
         let (failure, error) = match stop {
             None => (self.screenshot_failure(), None),
@@ -246,7 +250,7 @@ impl<'a> Evidence<'a> {
             heals: self.heals(failure.is_none() && error.is_none()),
             stage: self.stage,
             millis: self.began.elapsed().as_millis() as u64,
-            steps: (0..self.steps.len()).map(|index| self.record(index)).collect(),
+            steps: self.steps.iter().map(|taken| self.record(taken)).collect(),
             unreached: self.plan.cleanup_from.saturating_sub(self.steps.len()),
             failure,
             error,
@@ -288,8 +292,8 @@ impl<'a> Evidence<'a> {
         std::iter::successors(self.plan.steps[step].within, |outer| self.plan.steps[*outer].within)
     }
 
-    fn record(&self, index: usize) -> StepRecord {
-        let taken = &self.steps[index];
+    fn record(&self, taken: &Taken) -> StepRecord {
+        let index = taken.index;
         StepRecord {
             description: self.masker.mask(&taken.description),
             intent: self.plan.steps[index].step.intent.as_ref().map(|intent| self.masker.mask(intent)),

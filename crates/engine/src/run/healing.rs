@@ -7,13 +7,13 @@ use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, Plan, Target};
 use trodden_heal::{Handling, SURE, THRESHOLD};
 
-use super::evidence::Stop;
-use super::execution::Execution;
 use super::{Runner, Turn};
 use crate::Stage;
 use crate::heal::{Found, Memory, Precedents, Query, Refusal, Repair, Values, search};
 use crate::lock::Lock;
 use crate::review::{NewTarget, Subject, Submission};
+use trodden_runner::Execution;
+use trodden_runner::Stop;
 
 /// Once one target has turned out to be broken, a missing one is awaited only this long after the page has settled.
 const BRIEF_WAIT: Duration = Duration::from_millis(400);
@@ -86,7 +86,7 @@ impl<'a> Healer<'a> {
                 }
             }
         };
-        execution.take_portrait(&found.repair.new, &found.filled).await;
+        super::portrait::take(execution, &self.runner.job.project, &found.repair.new, &found.filled).await;
         self.repairs.push((index, found.repair));
         progress.restart();
         execution
@@ -108,7 +108,7 @@ impl<'a> Healer<'a> {
         execution.learn_credentials().await;
         let query = Query {
             target,
-            values: &execution.values_for(index, target),
+            values: &values_for(execution, index, target),
             fingerprint,
             intent: execution.plan.steps[index].step.intent.as_deref(),
             handling: match action {
@@ -122,9 +122,7 @@ impl<'a> Healer<'a> {
             threshold,
             masker: &execution.masker,
         };
-        match search(&execution.seat().page, &query, &Progress::new(Duration::ZERO, execution.job.navigation_timeout))
-            .await
-        {
+        match search(&execution.seat().page, &query, &execution.within(Duration::ZERO)).await {
             Err(error) if !error.is_browser_fault() => Ok(None),
             outcome => outcome.map(Some),
         }
@@ -171,7 +169,7 @@ fn is_lost(error: &Error) -> bool {
 async fn is_still_missing(execution: &Execution<'_>, target: &Target, progress: &Progress) -> Result<bool> {
     let page = &execution.seat().page;
     for patience in [Duration::ZERO, BRIEF_WAIT] {
-        let brief = Progress::new(patience.min(progress.timeout()), execution.job.navigation_timeout);
+        let brief = execution.within(patience.min(progress.timeout()));
         if !page.text(target, &brief).await.is_err_and(|error| is_lost(&error)) {
             return Ok(false);
         }
@@ -182,15 +180,13 @@ async fn is_still_missing(execution: &Execution<'_>, target: &Target, progress: 
     Ok(!page.is_awaiting_answer())
 }
 
-impl Execution<'_> {
-    /// `target` is one of the step's, as it is written.
-    pub fn values_for(&self, index: usize, target: &Target) -> Values {
-        let known = |name: String| Some((name.clone(), self.value_at(index, &name)?));
-        let others = self.plan.environment.keys().cloned().chain([UNIQUE.to_owned()]);
-        Values {
-            of_target: template::variables(&Action::Focus(target.clone())).into_iter().filter_map(known).collect(),
-            others: others.filter_map(known).collect(),
-            typed: self.typed.clone(),
-        }
+/// `target` is one of the step's, as it is written.
+pub(super) fn values_for(execution: &Execution<'_>, index: usize, target: &Target) -> Values {
+    let known = |name: String| Some((name.clone(), execution.value_at(index, &name)?));
+    let others = execution.plan.environment.keys().cloned().chain([UNIQUE.to_owned()]);
+    Values {
+        of_target: template::variables(&Action::Focus(target.clone())).into_iter().filter_map(known).collect(),
+        others: others.filter_map(known).collect(),
+        typed: execution.typed.clone(),
     }
 }

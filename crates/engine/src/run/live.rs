@@ -6,40 +6,30 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
-use trodden_browser::{Context, ContextOptions, Download, Error as StepError, Page, Progress};
+use trodden_browser::{Context, ContextOptions, Error as StepError, Page, Progress};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, FLOW_SUFFIX, Flow, FlowFile, Plan, Source, Step, Target};
 
 use super::Bench;
-use super::execution::{Execution, Seats};
-use super::restraint::Restraint;
-use super::seat::Seat;
 use crate::heal::{Healing, heal_on};
+use crate::ledger::LedgerFile;
 use crate::variables::Variables;
 use crate::{Environment, Error, Masked, Options, Project, Result};
+use trodden_runner::Seat;
+use trodden_runner::{Execution, Gate, Keeping, Lore, Paused, Plain, Seats};
 
 /// How long something is awaited on a page that has come to rest.
 const SETTLED: Duration = Duration::from_secs(1);
 
 pub struct Live {
     /// Before the bench, so that its contexts close before its browser does.
-    state: State,
+    state: Paused,
     bench: Bench,
     /// The steps that have worked, and how many steps of a plan they make.
     steps: Vec<Step>,
     planned: usize,
     /// The flow without its steps, and where it would be.
     head: (Flow, PathBuf),
-}
-
-/// What outlasts a step.
-#[derive(Default)]
-struct State {
-    seats: Seats,
-    acting: Option<String>,
-    stored: HashMap<String, String>,
-    download: Option<Download>,
-    restraint: Restraint,
 }
 
 impl Live {
@@ -49,7 +39,7 @@ impl Live {
         bench.job.provide_for(&[])?;
         let flow = Flow { name: "live".into(), generated_by: Some(Flow::BY_AGENT.into()), ..Flow::default() };
         let head = (flow, project.root.join(format!(".live{FLOW_SUFFIX}")));
-        Ok(Self { state: State::default(), bench, steps: Vec::new(), planned: 0, head })
+        Ok(Self { state: Paused::new(Seats::new(), bench.unique.clone()), bench, steps: Vec::new(), planned: 0, head })
     }
 
     /// Has paths start from that flow's folder, and its parameters known. For before the first step.
@@ -64,7 +54,7 @@ impl Live {
 
     /// What the pages were kept from doing, since this was last asked.
     pub fn held_back(&self) -> Vec<String> {
-        self.state.seats.values().flat_map(|seat| seat.bounds.take_held_back()).map(|it| it.to_string()).collect()
+        self.state.gate.iter().flat_map(|gate| gate.take_held()).map(|held| held.to_string()).collect()
     }
 
     /// Takes in a change of trodden.yaml's people.
@@ -98,7 +88,28 @@ impl Live {
         Ok(Plan { is_watched: job.confinement.is_some(), ..job.project.planner().plan(Arc::new(file))? })
     }
 
+    /// Removes the records that a model's steps have made. Gives those that are left.
+    pub async fn tidy(&mut self) -> Vec<Masked> {
+        let Some(gate) = self.state.gate.clone() else { return Vec::new() };
+        if let Some(plan) = self.steps.last().and_then(|last| self.plan_with(last).ok()) {
+            let mut execution = Execution::resume(self.bench.host(), &plan, std::mem::take(&mut self.state));
+            // What a dead browser leaves is listed like the rest.
+            _ = execution.tidy(&mut Lore::default()).await;
+            self.state = execution.pause().0;
+        }
+        gate.forget_all_but_the_stored();
+        let left = crate::ledger::describe(std::slice::from_ref(&gate.traffic().policy.ledger));
+        left.iter().map(|line| self.mask(line)).collect()
+    }
+
     async fn seat_everybody(&mut self, plan: &Plan) -> Result<()> {
+        let job = &self.bench.job;
+        let gate = Arc::clone(self.state.gate.get_or_insert_with(|| {
+            let gate = Gate::new(job.rules_for(plan), &self.bench.unique, Keeping::Nothing);
+            gate.traffic().fails_steps = false;
+            LedgerFile::new(job, None).keep(job, &gate);
+            Arc::new(gate)
+        }));
         for person in plan.steps[self.planned..].iter().map(|planned| &planned.person) {
             if !self.state.seats.contains_key(person) {
                 let options = ContextOptions { keeps_exchanges: true, clipboard: true, ..self.bench.context_options() };
@@ -106,6 +117,7 @@ impl Live {
                 if let Some(sign_in) = person.as_ref().and_then(|name| plan.people[name].sign_in.as_ref()) {
                     seat = self.bench.sign_in(sign_in, seat).await?;
                 }
+                gate.stand_before(&seat).await?;
                 self.state.seats.insert(person.clone(), seat);
             }
         }
@@ -124,13 +136,7 @@ impl Live {
             let value = self.bench.value(planned.person.as_deref().unwrap_or_default(), &name, patience).await?;
             personal.insert(name, value);
         }
-        let State { seats, acting, stored, download, restraint } = std::mem::take(&mut self.state);
-        let mut execution = Execution::new(&self.bench.job, plan, &self.bench.codes, seats);
-        if execution.seats.contains_key(&acting) {
-            execution.acting = acting;
-        }
-        (execution.scope.stored, execution.download, execution.restraint) = (stored, download, restraint);
-        execution.scope.unique.clone_from(&self.bench.unique);
+        let mut execution = Execution::resume(self.bench.host(), plan, std::mem::take(&mut self.state));
         let performing = async {
             // A used flow's parameters are worked out anew, as no execution outlasts its step.
             let mut uses = Vec::from_iter(std::iter::successors(planned.within, |at| plan.steps[*at].within));
@@ -139,17 +145,13 @@ impl Live {
                     execution.scope.pass(at, other.with);
                 }
             }
-            let value_of =
-                |name: &str| personal.get(name).cloned().or_else(|| execution.scope.value(name, planned.within));
-            let action =
-                template::fill(&planned.step.action, &value_of).map_err(|it| StepError::Refused(it.to_string()))?;
+            execution.personal = personal;
             execution.learn_credentials().await;
-            execution.perform(index, &action, &execution.progress(index)).await?;
-            execution.wrong_dialog().map_or(Ok(()), |stop| Err(stop.error))
+            execution.play(index..index + 1, &mut Plain).await.map_or(Ok(()), |stop| Err(stop.error))
         };
         let outcome = cancel.run_until_cancelled(performing).await;
-        let Execution { seats, acting, scope, download, restraint, masker, .. } = execution;
-        self.state = State { seats, acting, stored: scope.stored, download, restraint };
+        let masker;
+        (self.state, masker) = execution.pause();
         self.bench.job.masker = masker;
         Ok(outcome.unwrap_or_else(|| Err(StepError::Refused("it was cancelled".into()))))
     }

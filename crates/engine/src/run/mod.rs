@@ -2,30 +2,17 @@
 
 mod attempt;
 mod bench;
-mod bounds;
-mod cleanup;
-mod command;
-mod cookie;
 mod desk;
 mod evidence;
-mod execution;
-mod expectations;
-mod fence;
 mod healing;
+mod host;
 mod live;
-mod mocks;
 mod outage;
 mod people;
 mod portrait;
-mod proof;
-mod reply_schema;
-mod request;
-mod restraint;
+mod records;
 mod schedule;
-mod scope;
 mod screenshot;
-mod seat;
-mod steps;
 mod worker;
 
 use std::sync::{Arc, OnceLock};
@@ -37,10 +24,11 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use attempt::Pass;
 pub use bench::Bench;
-pub use desk::{Desk, changes_data};
+pub use desk::Desk;
 pub use live::Live;
+pub(crate) use people::{Halt, Seating};
+pub(crate) use records::Made;
 pub(crate) use schedule::Claims;
-pub use scope::unique;
 pub(crate) use screenshot::Shot;
 pub use worker::Warm;
 pub(crate) use worker::Worker;
@@ -61,6 +49,9 @@ pub(crate) struct Runner<'a> {
     pub job: &'a Job,
     pub run_id: i64,
     pub emit: &'a (dyn Fn(Event<'_>) + Sync),
+    pub cancel: &'a CancellationToken,
+    /// The records that a flow of a suite has left for those that follow it, each with that flow's position.
+    lent: Mutex<Vec<(usize, Made)>>,
     codes: Codes,
     sessions: Arc<Sessions>,
     precedents: OnceLock<Precedents>,
@@ -76,6 +67,8 @@ pub(crate) struct Turn<'a> {
     pub shots: Vec<Shot>,
     /// For review when the turn ends. Its screenshots are added then.
     pub submissions: Mutex<Vec<Submission>>,
+    /// The records that its runs have made.
+    pub made: Mutex<Made>,
 }
 
 impl Job {
@@ -98,6 +91,8 @@ impl Job {
             job: self,
             run_id: run.id,
             emit,
+            cancel,
+            lent: Mutex::default(),
             codes,
             sessions: self.warm.as_ref().map(Warm::sessions).unwrap_or_default(),
             precedents: OnceLock::new(),
@@ -126,13 +121,18 @@ impl Job {
                         ..FlowResult::of(flow, &self.masker)
                     }
                 } else {
-                    runner.take_turn(&mut worker, position, flow, cancel).await?
+                    runner.take_turn(&mut worker, position, flow).await?
                 };
                 keep(position, result).await?;
             }
             Ok(())
         };
         try_join_all((0..self.workers).map(|_| work())).await?;
+        let lent = std::mem::take(&mut *runner.lent.lock());
+        for (position, made) in lent.into_iter().rev() {
+            let turn = Turn { made: Mutex::new(made), ..Turn::new(&runner, position, native[position]) };
+            turn.remove_what_is_left(&mut Worker::new(self.warm.clone()).await).await?;
+        }
 
         if !(exported.is_empty() && self.specs.is_empty()) {
             let mut playwright = PlaywrightJob::start(self, &exported, runner.codes.post.as_mut()).await?;
@@ -195,36 +195,42 @@ impl Job {
 }
 
 impl Runner<'_> {
-    async fn take_turn(
-        &self,
-        worker: &mut Worker,
-        position: usize,
-        flow: &Selected,
-        cancel: &CancellationToken,
-    ) -> Result<FlowResult> {
+    async fn take_turn(&self, worker: &mut Worker, position: usize, flow: &Selected) -> Result<FlowResult> {
         let (job, began) = (self.job, Instant::now());
-        let result = FlowResult::of(flow, &job.masker);
-        let mut turn = Turn { runner: self, position, flow, result, shots: Vec::new(), submissions: Mutex::default() };
+        let mut turn = Turn::new(self, position, flow);
         if job.kind == RunKind::Run && matches!(flow.standing, Standing::Draft | Standing::KnownBug | Standing::Edited)
         {
             turn.note(flow.standing);
         }
         if !is_skipped(job.kind, flow) {
-            let work = async {
-                match job.kind {
-                    RunKind::Run => turn.run(worker).await,
-                    RunKind::Verify => turn.verify(worker).await,
-                    RunKind::Draft => turn.draft(worker).await,
+            turn.result.verdict = match job.kind {
+                _ if self.cancel.is_cancelled() => Verdict::Cancelled,
+                RunKind::Run => {
+                    self.cancel.run_until_cancelled(turn.run(worker)).await.transpose()?.unwrap_or(Verdict::Cancelled)
                 }
+                // These heed a cancel themselves, and first remove what they have made.
+                RunKind::Verify | RunKind::Draft => turn.leaving_nothing(worker).await?,
             };
-            turn.result.verdict = cancel.run_until_cancelled(work).await.transpose()?.unwrap_or(Verdict::Cancelled);
             turn.submit_for_review()?;
         }
         Ok(FlowResult { millis: began.elapsed().as_millis() as u64, ..turn.result })
     }
 }
 
-impl Turn<'_> {
+impl<'a> Turn<'a> {
+    fn new(runner: &'a Runner<'a>, position: usize, flow: &'a Selected) -> Self {
+        let result = FlowResult::of(flow, &runner.job.masker);
+        Self {
+            runner,
+            position,
+            flow,
+            result,
+            shots: Vec::new(),
+            submissions: Mutex::default(),
+            made: Mutex::default(),
+        }
+    }
+
     pub fn note(&mut self, note: impl std::fmt::Display) {
         self.result.notes.push(self.runner.job.masker.mask(note));
     }

@@ -14,12 +14,12 @@ use trodden_browser::{Browser, ContextOptions, Error as StepError, Glance, Page,
 use trodden_flow::{Action, Capability, Plan, Session};
 
 use super::attempt::Played;
-use super::execution::Seats;
-use super::seat::{FromSignIn, Seat};
 use super::{Runner, Turn};
 use crate::heal::Heal;
 use crate::lock::Lock;
 use crate::{Attempt, Error, Selected, Stage, Verdict};
+use trodden_runner::Seats;
+use trodden_runner::{FromSignIn, Seat};
 
 /// The sessions of one run, by person, and by whether they are for verification's second pass. They stay in memory.
 #[derive(Default)]
@@ -55,13 +55,13 @@ struct SignIn {
 }
 
 /// Why somebody could not be seated.
-pub(super) enum Halt {
+pub(crate) enum Halt {
     SignIn(Box<Attempt>),
     Browser(StepError),
     Trodden(Error),
 }
 
-pub(super) struct Seating<'a> {
+pub(crate) struct Seating<'a> {
     runner: &'a Runner<'a>,
     flow: &'a Selected,
     browser: &'a Browser,
@@ -103,7 +103,7 @@ impl<'a> Seating<'a> {
         let is_mock =
             |planned: &trodden_flow::PlannedStep| matches!(planned.step.action, Action::Mock(_) | Action::Block(_));
         let options = ContextOptions { keeps_exchanges, ..self.runner.job.context_options(Some(self.flow)) };
-        Seat::open(self.browser, options, plans().any(|plan| plan.is_watched || plan.steps.iter().any(is_mock))).await
+        Seat::open(self.browser, options, plans().any(|plan| plan.steps.iter().any(is_mock))).await
     }
 
     async fn signed_in_seat(
@@ -155,7 +155,8 @@ impl<'a> Seating<'a> {
             }
         };
         drop(standing);
-        let seat = Seat { from_sign_in: sign_in.for_flows.clone(), ..self.empty_seat().await? };
+        let mut seat = self.empty_seat().await?;
+        seat.from_sign_in = sign_in.for_flows.clone();
         seat.context.restore_session(&seat.page, &sign_in.session, &self.progress()).await?;
         self.copies.insert(name.to_owned(), sign_in);
         Ok(seat)
@@ -179,7 +180,7 @@ impl<'a> Seating<'a> {
     }
 
     /// Retires the sessions that have ended. Gives a person whose did, if the verdict may be due to that.
-    pub async fn review_sessions(&mut self, played: &Played) -> Option<String> {
+    pub(super) async fn review_sessions(&mut self, played: &Played) -> Option<String> {
         let verdict = played.attempt.verdict();
         let mut renewed = None;
         for (person, sign_in) in self.copies.iter().filter(|_| verdict != Verdict::Error && !played.is_browser_suspect)

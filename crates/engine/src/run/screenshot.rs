@@ -9,10 +9,10 @@ use trodden_browser::{Capture, Error, Hidden, Progress, Rect, Result};
 use trodden_flow::{Action, Screenshot, Target, template, yaml};
 
 use super::Turn;
-use super::execution::Execution;
-use crate::mask::Masker;
 use crate::visual::{self, Baseline, Diff, DifferenceKind, Layout, Outcome, Picture, Variant};
 use crate::{RunKind, Stage};
+use trodden_runner::Execution;
+use trodden_runner::Masker;
 
 // Waits are counted in captures as well as in time. A busy machine slows the page and the captures alike.
 
@@ -72,7 +72,7 @@ impl Turn<'_> {
         (step, stage): (usize, Stage),
         filled: &Screenshot,
         progress: &Progress,
-    ) -> Result<()> {
+    ) -> Result<Shot> {
         let (job, plan) = (self.runner.job, &self.flow.plan);
         let (Action::Screenshot(written), Some(name)) = (&plan.steps[step].step.action, plan.screenshot_name(step))
         else {
@@ -114,8 +114,7 @@ impl Turn<'_> {
             None => None,
         };
         let label = written.label.clone();
-        execution.shots.push(Shot { step, label, outcome, baseline, found, actual, contrast, proposed_masks });
-        Ok(())
+        Ok(Shot { step, label, outcome, baseline, found, actual, contrast, proposed_masks })
     }
 }
 
@@ -166,9 +165,9 @@ impl Camera<'_, '_> {
     async fn capture(&mut self) -> Result<Arc<Picture>> {
         self.progress.restart();
         self.execution.learn_credentials().await;
-        let Execution { job, plan, masker, .. } = &*self.execution;
+        let Execution { host, plan, masker, .. } = &*self.execution;
         let is_own = |secret: &String| {
-            let mut names = job.variables.iter().filter(|(_, value)| value.trim() == secret).peekable();
+            let mut names = host.variables().iter().filter(|(_, value)| value.trim() == secret).peekable();
             names.peek().is_none() || names.any(|(name, _)| plan.environment.contains_key(name))
         };
         let (secrets, other_secrets) = masker.secrets().into_iter().partition(is_own);

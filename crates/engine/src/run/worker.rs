@@ -66,7 +66,7 @@ impl Worker {
     }
 
     /// A browser that cannot start would fail every flow alike, so that ends the run.
-    pub(super) async fn browser_for(&mut self, job: &Job, flow: &Selected) -> Result<&Browser> {
+    pub(crate) async fn browser_for(&mut self, job: &Job, flow: &Selected) -> Result<&Browser> {
         // Contexts share the browser's clipboard, and what an earlier run left there could pass for this one's.
         if flow.plan.needs().contains(&trodden_flow::Capability::Clipboard) {
             self.retire_browser();

@@ -10,7 +10,7 @@ use trodden_flow::{Diagnostic, FlowFile, Location, Source};
 use super::history::is_same_or_approved;
 use super::{Reason, State, Version, update};
 use crate::lock::Record;
-use crate::{Error, Project, Result, Selected, Store, Strength};
+use crate::{Error, Project, Remark, Result, Selected, Store, Strength};
 
 /// A version that is being verified in place of its flow's file.
 pub(crate) struct Pending {
@@ -78,8 +78,11 @@ pub(crate) async fn substitute_pending(project: &Project, flows: &mut [Selected]
         match planned {
             Ok((device, plan)) => {
                 let (number, reason, text_of_file) = (version.number, version.reason, file.source.text.clone());
-                flow.pending = Some(Pending { number, reason, text_of_file, strength_of_file: flow.strength });
-                Record { standing: flow.standing, strength: flow.strength, .. } = Record::of(&plan)?;
+                // One that was measured by older rules is no bar to a version that is measured today.
+                let strength_of_file = flow.strength.filter(|_| flow.remark != Some(Remark::Due));
+                flow.pending = Some(Pending { number, reason, text_of_file, strength_of_file });
+                Record { standing: flow.standing, strength: flow.strength, remark: flow.remark, .. } =
+                    Record::of(&plan)?;
                 (flow.device, flow.plan) = (device, plan);
             }
             Err(found) => {

@@ -64,8 +64,8 @@ pub struct Flow {
     #[serde(with = "short::each")]
     #[schemars(with = "Vec<Short<Step>>", length(min = 1))]
     pub steps: Vec<Step>,
-    /// Steps that remove what this run made. They run after a failure too. They may change data only once they have
-    /// found something by `{{unique}}` or a stored value.
+    /// Steps that remove what this run made. They run after a failure too. They may change only the run's own
+    /// records. A part's run with the flow that uses it.
     #[serde(default, with = "short::each", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "Vec<Short<Step>>")]
     pub cleanup: Vec<Step>,
@@ -104,6 +104,11 @@ impl Flow {
     /// True if the steps are not the user's own, and may do less than those.
     pub fn is_restricted(&self) -> bool {
         matches!(self.generated_by.as_deref(), Some(Self::BY_AGENT | Self::GENERATED))
+    }
+
+    /// True if a tool has chosen its steps, and no person.
+    pub fn is_generated(&self) -> bool {
+        self.is_restricted() || matches!(self.generated_by.as_deref(), Some("trodden shield" | "trodden audit"))
     }
 
     /// True if passing verification changes its status.

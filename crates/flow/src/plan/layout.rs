@@ -1,15 +1,18 @@
 //! Laying a flow's steps out in line: those of the flows that it uses, and those that it implies.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Actor, FROM_THE_FLOW, Plan, PlannedStep, Planner, SharedStep, needs_no_page};
+use super::{Actor, Cleanup, FROM_THE_FLOW, Plan, PlannedStep, Planner, SharedStep, needs_no_page};
 use crate::{Action, As, Diagnostic, FlowFile, Goto, Session, Step, Use, digest};
 
 const DEEPEST_USE: usize = 8;
 const MOST_STEPS: usize = 10_000;
+
+type Due = (Vec<Arc<FlowFile>>, Option<usize>, Option<String>);
 
 struct Layout<'a> {
     planner: &'a mut Planner,
@@ -19,7 +22,8 @@ struct Layout<'a> {
     acting: Option<String>,
     /// The starting page of each person, or of the visitor, who has not opened a page yet.
     unopened: HashMap<Option<String>, String>,
-    cleanup_from: Option<usize>,
+    /// For each file with a cleanup: the files that led to it, the `use` step that did, and who acted last in it.
+    cleanups: Vec<Due>,
     hashes: String,
     problems: Vec<Diagnostic>,
 }
@@ -37,7 +41,7 @@ pub(super) fn lay_out(
         people: IndexMap::new(),
         acting: None,
         unopened: HashMap::from([(None, "./".to_owned())]),
-        cleanup_from: None,
+        cleanups: Vec::new(),
         hashes: String::new(),
         problems: Vec::new(),
     };
@@ -46,14 +50,16 @@ pub(super) fn lay_out(
         layout.push(PlannedStep { is_implied: true, ..planned });
     }
     layout.add(&mut vec![Arc::clone(&file)], None).map_err(|limit| vec![limit])?;
-    let Layout { mut steps, people, hashes, problems, cleanup_from, .. } = layout;
+    let cleanup_from = layout.steps.len();
+    let cleanups = layout.add_cleanups().map_err(|limit| vec![limit])?;
+    let Layout { mut steps, people, hashes, problems, .. } = layout;
     steps.shrink_to_fit();
-    let cleanup_from = cleanup_from.unwrap_or(steps.len());
     if problems.is_empty() {
         Ok(Plan {
             file,
             steps,
             cleanup_from,
+            cleanups,
             people,
             environment: IndexMap::new(),
             hash: digest(&hashes),
@@ -69,11 +75,46 @@ impl Layout<'_> {
     fn add(&mut self, chain: &mut Vec<Arc<FlowFile>>, within: Option<usize>) -> Result<(), Diagnostic> {
         let file = Arc::clone(chain.last().expect("the chain starts with the flow itself"));
         self.hashes += &file.flow.behaviour_hash();
-        let cleanup = if within.is_none() && !self.is_sign_in { file.flow.cleanup.len() } else { 0 };
-        for index in 0..file.flow.steps.len() + cleanup {
-            if index == file.flow.steps.len() {
-                self.cleanup_from = Some(self.steps.len());
+        let own = file.flow.steps.len();
+        self.add_steps(chain, within, 0..own)?;
+        // A sign-in's records are for the flows that follow it.
+        if !self.is_sign_in && !file.flow.cleanup.is_empty() {
+            self.cleanups.push((chain.clone(), within, self.acting.clone()));
+        }
+        Ok(())
+    }
+
+    /// The flow's own first, and then those of the flows that it uses, the last to end first.
+    fn add_cleanups(&mut self) -> Result<Vec<Cleanup>, Diagnostic> {
+        let mut added = Vec::new();
+        while let Some((mut chain, within, person)) = self.cleanups.pop() {
+            let (file, from) = (Arc::clone(chain.last().expect("a chain has its flow")), self.steps.len());
+            let own = file.flow.steps.len();
+            if let Some(person) = person.filter(|person| self.acting.as_ref() != Some(person)) {
+                let switch = Step::from(Action::As(As { person, ..As::default() }));
+                self.push(PlannedStep { is_implied: true, ..self.planned(switch.into(), &file, Some(own), within) });
             }
+            let inner = self.cleanups.len();
+            self.add_steps(&mut chain, within, own..own + file.flow.cleanup.len())?;
+            // What a cleanup uses is not cleaned up in its turn.
+            self.cleanups.truncate(inner);
+            added.push(Cleanup {
+                steps: from..self.steps.len(),
+                within,
+                unless_passed: file.flow.cleanup_unless_passed,
+            });
+        }
+        Ok(added)
+    }
+
+    fn add_steps(
+        &mut self,
+        chain: &mut Vec<Arc<FlowFile>>,
+        within: Option<usize>,
+        steps: Range<usize>,
+    ) -> Result<(), Diagnostic> {
+        let file = Arc::clone(chain.last().expect("the chain starts with the flow itself"));
+        for index in steps {
             let problem = |message: String| Diagnostic::error(message, file.locate_step(index));
             if self.steps.len() >= MOST_STEPS {
                 return Err(problem(format!(

@@ -6,6 +6,7 @@ mod layout;
 mod shared;
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -20,8 +21,10 @@ pub struct Plan {
     pub file: Arc<FlowFile>,
     /// With steps that the file only implies: an `as` for the flow's own, and a `goto` for each starting page.
     pub steps: Vec<PlannedStep>,
-    /// Where in `steps` the flow's `cleanup` begins: their number, if it has none. That of a used flow is left out.
+    /// Where in `steps` the cleanups begin: their number, if there are none.
     pub cleanup_from: usize,
+    /// The flow's own, and those of the flows that it uses, in the order in which they run.
+    pub cleanups: Vec<Cleanup>,
     /// Those who act, in the order that they first do.
     pub people: IndexMap<String, Actor>,
     /// The names that it reads from the environment, each with the first place that does. Sign-ins count.
@@ -30,6 +33,13 @@ pub struct Plan {
     pub hash: String,
     /// A model has changed it, and nobody has read the change. All of its steps count as restricted.
     pub is_watched: bool,
+}
+
+pub struct Cleanup {
+    pub steps: Range<usize>,
+    /// The `use` step of the flow that has it.
+    pub within: Option<usize>,
+    pub unless_passed: bool,
 }
 
 pub struct Actor {
@@ -70,6 +80,21 @@ impl PlannedStep {
 impl Plan {
     pub fn expects_anything(&self) -> bool {
         self.steps[..self.cleanup_from].iter().any(|planned| planned.step.action.is_expectation())
+    }
+
+    /// The steps of each cleanup that is due. `failed_at` is the step at which the flow ended, unless it passed.
+    pub fn cleanups_due(&self, failed_at: Option<usize>) -> impl Iterator<Item = Range<usize>> {
+        // A flow that says it leaves nothing if it passes has removed its parts' records too.
+        let has_left_nothing = failed_at.is_none() && self.file.flow.cleanup_unless_passed;
+        let is_due = move |cleanup: &&Cleanup| {
+            let is_inside = |at: usize| {
+                std::iter::successors(Some(at), |at| self.steps[*at].within).any(|it| Some(it) == cleanup.within)
+            };
+            let has_begun = failed_at.is_none_or(|at| cleanup.within.is_none_or(|from| from < at));
+            let has_passed = failed_at.is_none_or(|at| cleanup.within.is_some() && !is_inside(at));
+            has_begun && !has_left_nothing && !(has_passed && cleanup.unless_passed)
+        };
+        self.cleanups.iter().filter(is_due).map(|cleanup| cleanup.steps.clone())
     }
 
     /// True if the step is in a restricted flow, or in one that such a flow uses.

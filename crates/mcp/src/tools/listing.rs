@@ -72,6 +72,10 @@ impl List {
         lines.extend(
             theirs.err().filter(|why| !why.is_bad_input()).map(|why| format!("the team's are not listed: {why}")),
         );
+        for app in trodden_engine::ledger::leftovers(&project)?.iter().filter(|_| !matches!(kind, Kind::Suites)) {
+            lines
+                .extend(app.records.iter().take(10).map(|it| format!("left in {}, for `trodden tidy`: {it}", app.url)));
+        }
         lines.extend(problems.iter().take(10).map(|it| format!("broken: {}: {}", it.location, it.gist())));
         Ok(if lines.is_empty() { head } else { format!("{head}\n{}", untrusted(&lines.join("\n"))) }.into())
     }

@@ -7,6 +7,7 @@ use askama::Template;
 use serde::Deserialize;
 use trodden_engine::areas::{self, Area, Entry};
 use trodden_engine::catalogue::{Listed, Row};
+use trodden_engine::ledger::{self, Leftovers};
 use trodden_engine::versions::Reason;
 use trodden_engine::{Error, Mark, Result, Trends, count};
 
@@ -42,6 +43,7 @@ struct Flows<'a> {
     hidden: usize,
     tags: BTreeSet<&'a str>,
     problems: Vec<String>,
+    leftovers: Vec<Leftovers>,
     places: Places,
 }
 
@@ -105,6 +107,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         hidden,
         tags: listed.rows.values().flat_map(|row| &row.tags).map(String::as_str).collect(),
         problems: listed.problems.iter().map(|problem| context.words(problem)).collect(),
+        leftovers: if places.can_act { ledger::leftovers(project)? } else { Vec::new() },
         places,
     };
     Ok(Page::new("flows", if chain.is_empty() { "Flows" } else { &area.name }, &page))

@@ -15,3 +15,4 @@ pub mod runs;
 pub mod settings;
 pub mod suites;
 pub mod task;
+pub mod tidy;

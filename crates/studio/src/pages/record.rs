@@ -60,6 +60,7 @@ struct Live<'a> {
 struct Ended<'a> {
     view: &'a View,
     secrets: Vec<&'a String>,
+    stored: &'a [String],
     editor: Editor,
     places: Places,
 }
@@ -82,7 +83,11 @@ pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
         None => Page::new("record", "Recording", &Live { view: &view }),
         Some(recording) => {
             let (editor, secrets) = (Editor::of(context, &recording.path)?, recording.secrets.keys().collect());
-            Page::new("record", "Review the recording", &Ended { view: &view, secrets, editor, places })
+            Page::new(
+                "record",
+                "Review the recording",
+                &Ended { view: &view, secrets, stored: &recording.stored, editor, places },
+            )
         }
     })
 }
@@ -190,6 +195,7 @@ pub struct Ending {
     /// "verify", "keep" or "discard".
     how: String,
     keep_passwords: String,
+    make_unique: String,
     allow_writes: String,
 }
 
@@ -208,6 +214,9 @@ pub async fn end(context: &Context, ending: Ending) -> Result<Answer> {
         if options.secret(&context.project, name)?.is_none() {
             Vault::set(name, Reach::of(Some(&context.project), None), value)?;
         }
+    }
+    if let Some(recorder) = recorder.filter(|_| ending.how != "discard" && !ending.make_unique.is_empty()) {
+        recorder.view.lock().ended.iter().try_for_each(Recording::make_unique)?;
     }
     let answer = match ending.how.as_str() {
         "discard" => record::discard(&path).map(|()| Answer::go("record").saying("The recording was discarded"))?,

@@ -103,9 +103,11 @@ pub async fn launch(
     if options.environment(&context.project)?.url.is_none() {
         return Err(Error::Request("the app's address is not known; give it under Settings".into()));
     }
-    let options = Options { trace: true, ..options };
-    let job = Job::prepare(kind, &context.project, &selection, &options).await?;
-    job.check_writes(|_| (allows_writes || kind != RunKind::Verify).then_some(true))?;
+    let options = Options { trace: true, allow_writes: allows_writes, ..options };
+    let mut job = Job::prepare(kind, &context.project, &selection, &options).await?;
+    if kind == RunKind::Verify {
+        job.check_writes(|_| None)?;
+    }
     let title = if kind == RunKind::Verify { "Verifying" } else { "Running" };
     Ok(tasks::start(context, title, None, async move |context, task| {
         let follow = |event: trodden_engine::Event<'_>| task.follow(event);

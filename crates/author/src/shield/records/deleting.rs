@@ -5,10 +5,10 @@ use trodden_flow::{Step, Target};
 
 use super::finding::{Listed, MARKER, as_own_page, is_own_page};
 use super::form::await_write;
-use crate::explore::guard::Permit;
 use crate::explore::inventory::{Area, Inventory};
 use crate::explore::visit::{Tried, Visit, step};
 use crate::explore::wording::Purpose;
+use crate::explore::writes::Permit;
 
 /// From its row in the list until the app has the deletion. `pages` are the ways from that row to the record's pages.
 pub async fn delete(visit: &mut Visit<'_>, listed: &Listed, pages: &[Vec<Step>]) -> Tried<Vec<Step>> {
@@ -40,7 +40,7 @@ pub async fn delete(visit: &mut Visit<'_>, listed: &Listed, pages: &[Vec<Step>])
 }
 
 async fn press(visit: &mut Visit<'_>, button: &Target, before: &Inventory) -> Tried<Vec<Step>> {
-    visit.permit(Permit::Writing);
+    visit.permit(Permit::OwnRecords);
     let asked = visit.dialogs();
     visit.click(button).await?;
     let mut page = visit.look_beyond(before).await?;
@@ -73,6 +73,7 @@ async fn press(visit: &mut Visit<'_>, button: &Target, before: &Inventory) -> Tr
         page = visit.look_beyond(&page).await?;
     }
     await_write(visit, &page).await?;
+    visit.require_own_writes()?;
     visit.permit(Permit::Nothing);
     Ok(visit.cut())
 }

@@ -8,10 +8,10 @@ use url::Url;
 
 use super::values::{self, Format};
 use crate::explore::address::is_value;
-use crate::explore::guard::Fate;
 use crate::explore::inventory::{Field, Form, Inventory};
 use crate::explore::visit::{Miss, Tried, Visit, with};
 use crate::explore::wording::pattern;
+use crate::explore::writes::Fate;
 
 /// An app that offers to undo sends the change only once the offer has gone.
 const LONGEST_UNDO: Duration = Duration::from_secs(12);
@@ -276,6 +276,7 @@ pub async fn submit(visit: &mut Visit<'_>, form: &Inventory) -> Tried<Option<Inv
         None => visit.take(json!({ "press": "Enter" })).await?,
     }
     let after = visit.look_beyond(form).await?;
+    visit.require_own_writes()?;
     let is_complaint = |message: &String| {
         !form.messages.contains(message)
             && pattern(r"(?i)error|invalid|required|correct the|must|fail").is_match(message)

@@ -25,8 +25,8 @@ use super::counter::Counter;
 use super::lists::type_search;
 use super::plan::{Draft, Harvest, Topic, capitalised, one};
 use crate::explore::address::template_of;
-use crate::explore::guard::Permit;
 use crate::explore::visit::{Miss, Site, Tried, Visit, outcome, step};
+use crate::explore::writes::Permit;
 
 const MOST_ATTEMPTS: usize = 6;
 
@@ -129,7 +129,7 @@ async fn create<'a>(site: &'a Site, resource: &Resource<'_>) -> Tried<Made<'a>> 
             return Err("no field takes a text by which the record could be known again".into());
         }
         filling.fill(&mut visit).await?;
-        visit.permit(Permit::Writing);
+        visit.permit(Permit::OwnRecords);
         let Some(refusal) = form::submit(&mut visit, &page).await? else {
             visit.permit(Permit::Nothing);
             return Ok(Made { steps: visit.cut(), visit, filling, counting });

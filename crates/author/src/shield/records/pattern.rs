@@ -9,9 +9,9 @@ use super::resource::Resource;
 use super::values::Format;
 use super::{create, deleting};
 use crate::explore::Field;
-use crate::explore::guard::{Fate, Permit};
 use crate::explore::visit::{Site, Tried, Visit, passed, step, with};
 use crate::explore::wording::Purpose;
+use crate::explore::writes::{Fate, Permit};
 
 pub struct Pattern<'a> {
     resource: &'a Resource<'a>,
@@ -71,7 +71,7 @@ impl<'a> Pattern<'a> {
         for (field, value) in values {
             visit.take(json!({ "fill": with(&field.target, json!({ "value": value })) })).await?;
         }
-        visit.permit(Permit::Writing);
+        visit.permit(Permit::OwnRecords);
         passed(form::submit(visit, &page).await).map(drop)
     }
 

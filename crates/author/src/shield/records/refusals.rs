@@ -6,9 +6,9 @@ use trodden_flow::Step;
 use super::form::Filling;
 use super::resource::Resource;
 use super::values::Format;
-use crate::explore::guard::Permit;
 use crate::explore::inventory::{Field, Inventory};
 use crate::explore::visit::{Miss, Site, Tried, Visit, passed, with};
+use crate::explore::writes::Permit;
 
 const TAKEN: &str = "the app does not refuse it, or does not say so";
 
@@ -74,7 +74,7 @@ async fn expect_refusal(
     form: &Inventory,
     is_meant: impl Fn(&Field) -> bool,
 ) -> Tried<Vec<Step>> {
-    visit.permit(Permit::Writing);
+    visit.permit(Permit::OwnRecords);
     let page = super::form::submit(visit, form).await?.ok_or(TAKEN)?;
     let flagged: Vec<_> = page.fields().filter(|field| field.is_flagged() && is_meant(field)).collect();
     let noted = visit.steps.len();

@@ -6,12 +6,11 @@ use trodden_flow::Step;
 use super::finding::{Listed, as_own_page, holds_marker, is_own_page};
 use super::form::{self, Filling, await_write};
 use crate::explore::Finding;
-use crate::explore::address::is_value;
-use crate::explore::guard::{Fate, Permit};
 use crate::explore::inventory::{Area, Control, Inventory};
 use crate::explore::signs::{lasting_part, signs};
 use crate::explore::visit::{Miss, Tried, Visit, passed, step};
 use crate::explore::wording::{Purpose, is_pointless, is_risky};
+use crate::explore::writes::{Fate, Permit};
 use crate::shield::plan::Harvest;
 
 const MOST_BUTTONS: usize = 4;
@@ -100,7 +99,7 @@ impl Uses {
                 ),
             };
             filling.fill(visit).await?;
-            visit.permit(Permit::Writing);
+            visit.permit(Permit::OwnRecords);
             let refusal = form::submit(visit, &page).await?;
             visit.permit(Permit::Nothing);
             if let Some(refusal) = refusal {
@@ -187,14 +186,7 @@ fn own_buttons<'a>(page: &'a Inventory, list: &Inventory) -> Vec<&'a Control> {
 /// Absent unless the button writes to the own record. Those that write nothing were tried while exploring.
 async fn press(visit: &mut Visit<'_>, listed: &Listed, route: &[Step], button: &Control) -> Tried<Option<Vec<Step>>> {
     let before = reopen(visit, listed, route).await?;
-    let ids = before
-        .url
-        .splitn(4, '/')
-        .nth(3)
-        .unwrap_or_default()
-        .split(['/', '?', '&', '=', '#'])
-        .filter(|part| is_value(part));
-    visit.permit(Permit::Naming(ids.map(str::to_owned).chain([visit.value("unique").to_owned()]).collect()));
+    visit.permit(Permit::OwnRecords);
     visit.try_click(button.target.as_ref().ok_or("it has no target")?).await?;
     let after = visit.look().await?;
     await_write(visit, &after).await?;

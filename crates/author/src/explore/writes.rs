@@ -1,0 +1,57 @@
+//! What a visit may write just now, in the policy's terms, and what has come of its writes.
+
+use trodden_proof::Exchange;
+use trodden_traffic::{Channel, Hosts, Reason, Records, Rules, Ruling};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Permit {
+    Nothing,
+    /// Wherever it goes.
+    SigningIn,
+    /// New records, and those that the visit has made.
+    OwnRecords,
+}
+
+#[derive(Clone, Debug)]
+pub struct Write {
+    pub method: String,
+    pub url: String,
+    pub is_navigation: bool,
+    pub fate: Fate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Sent,
+    Answered(u16),
+    HeldBack,
+    /// It would have gone to another machine.
+    Remote,
+}
+
+impl Permit {
+    pub fn applied_to(self, rules: Rules) -> Rules {
+        match self {
+            Self::Nothing => Rules { records: Records::None, ..rules },
+            Self::SigningIn => Rules { records: Records::Any, hosts: Hosts::Any, ..rules },
+            Self::OwnRecords => Rules { records: Records::Own, ..rules },
+        }
+    }
+}
+
+impl Write {
+    pub fn of(exchange: &Exchange) -> Option<Self> {
+        let message = &exchange.sent.message;
+        let fate = match &exchange.ruling {
+            _ if message.channel == Channel::Storage => return None,
+            Ruling::Read | Ruling::PagesOwn | Ruling::SignIn => return None,
+            Ruling::Writes if message.method == "GET" => return None,
+            Ruling::Held(held) if held.reason == Reason::Departure => return None,
+            Ruling::Held(held) if held.reason == Reason::OtherMachine => Fate::Remote,
+            Ruling::Held(_) => Fate::HeldBack,
+            _ => exchange.reply.as_ref().map_or(Fate::Sent, |reply| Fate::Answered(reply.status)),
+        };
+        let is_navigation = message.channel == Channel::Document;
+        Some(Self { method: message.method.clone(), url: message.url.clone(), is_navigation, fate })
+    }
+}

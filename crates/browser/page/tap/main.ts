@@ -1,0 +1,17 @@
+// Runs in the app's own world before its code, to show Rust the messages that the protocol cannot hold.
+import { releaseFrame, tapSockets } from './sockets';
+import { fillSession, loseStorage, tapStorage } from './storage';
+import { tapTimers, timersLeft } from './timers';
+
+declare const watchesStorage: boolean;
+
+const CONTROLS = Symbol.for('trodden');
+
+if (!Object.hasOwn(globalThis, CONTROLS)) {
+  Object.defineProperty(globalThis, CONTROLS, {
+    value: { release: releaseFrame, fillSession, loseStorage, timersLeft },
+  });
+  tapSockets();
+  tapTimers();
+  if (watchesStorage) tapStorage();
+}

@@ -1,0 +1,191 @@
+//! Seeing every message of a context: its requests by the protocol, and its WebSocket frames and storage by `page/tap`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::future::{BoxFuture, join_all};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use trodden_traffic::{Channel, Message, Reply};
+
+use crate::browser::BROWSER_PATIENCE;
+use crate::cdp::{Connection, text};
+use crate::traffic::{bypass_service_workers, intercept};
+use crate::{Context, Decision, Interceptor, Result};
+
+const TAP: &str = include_str!(concat!(env!("OUT_DIR"), "/tap.js"));
+pub(crate) const BINDING: &str = "troddenTap";
+/// The tap's methods, in the app's own world.
+pub(crate) const CONTROLS: &str = "globalThis[Symbol.for('trodden')]";
+/// A reply that takes longer to come in full is a stream, and the page must not be kept from it.
+const LONGEST_BODY: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inspection {
+    /// Whatever leaves the browser.
+    Network,
+    /// Storage too, and no service worker answers in the app's place.
+    Everything,
+}
+
+/// Has its say on the messages that the context's own interceptor lets through.
+pub(crate) struct Inspector {
+    pub interceptor: Arc<dyn Interceptor>,
+    inspection: Inspection,
+    /// Takes the session and the event of each reply that is paused.
+    pub replies: UnboundedSender<(String, Value)>,
+    /// Each session's copy of the tap, by its identifier.
+    scripts: Vec<(String, Value)>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Report {
+    Frame {
+        id: String,
+        url: String,
+        text: String,
+    },
+    /// It has come after the frame with that id.
+    Received {
+        id: String,
+        text: String,
+    },
+    Storage {
+        area: String,
+        key: String,
+        value: String,
+    },
+}
+
+impl Inspector {
+    fn script(&self) -> String {
+        format!("((watchesStorage)=>{{{TAP}}})({})", self.inspection == Inspection::Everything)
+    }
+
+    /// For a tab, or a frame in another process. The future gives the reply about the script.
+    pub fn set_up(
+        &self,
+        connection: &Connection,
+        session: &str,
+        sees_files: bool,
+    ) -> BoxFuture<'static, Result<Value>> {
+        if self.inspection == Inspection::Everything {
+            bypass_service_workers(connection, session);
+        }
+        connection.post(session, "Runtime.addBinding", json!({ "name": BINDING }));
+        let intercepting = intercept(connection, session, sees_files);
+        let script = json!({ "source": self.script(), "runImmediately": true });
+        let adding = connection.send(session, "Page.addScriptToEvaluateOnNewDocument", script);
+        Box::pin(async move { intercepting.await.and(adding.await) })
+    }
+
+    /// A worker of the page's own sends its requests through the page. Any other has a network of its own.
+    pub fn set_up_worker(&self, connection: &Connection, session: &str, is_dedicated: bool) {
+        if !is_dedicated {
+            drop(intercept(connection, session, false));
+        }
+        connection.post(session, "Runtime.enable", json!({}));
+        connection.post(session, "Runtime.addBinding", json!({ "name": BINDING }));
+        connection.post(session, "Runtime.evaluate", json!({ "expression": self.script() }));
+    }
+}
+
+/// Takes in what the tap reports. `blank` says whose message it is.
+pub(crate) fn hear(
+    inspector: Option<&Inspector>,
+    connection: &Connection,
+    session: &str,
+    event: &Value,
+    blank: Message,
+) {
+    let decide = |message: Message| inspector.map_or(Decision::Send, |it| it.interceptor.decide(&message));
+    match serde_json::from_str(text(&event["payload"])) {
+        Ok(Report::Frame { id, url, text }) => {
+            let (channel, method) = (Channel::Socket, "SEND".into());
+            let answers = match decide(Message { id: id.clone(), channel, method, url, body: text.into(), ..blank }) {
+                Decision::Send | Decision::Follow => Value::Null,
+                Decision::Block => json!([]),
+                Decision::Answer(reply) => reply.text().lines().collect(),
+            };
+            let expression = format!("{CONTROLS}.release({}, {answers})", Value::from(id));
+            let params = json!({ "expression": expression, "contextId": event["executionContextId"] });
+            connection.post(session, "Runtime.evaluate", params);
+        }
+        Ok(Report::Received { id, text }) => {
+            let reply = Reply { status: 200, headers: Vec::new(), body: text.replace('\n', " ").into() };
+            inspector.into_iter().for_each(|it| it.interceptor.answered(&id, reply.clone()));
+        }
+        Ok(Report::Storage { area, key, value }) => {
+            decide(Message { channel: Channel::Storage, method: area, url: key, body: value.into(), ..blank });
+        }
+        Err(_) => {}
+    }
+}
+
+impl Context {
+    /// Puts `interceptor` between the context's pages and the network from now on. A context has one at most.
+    pub async fn inspect(&self, interceptor: Arc<dyn Interceptor>, inspection: Inspection) -> Result<()> {
+        let (replies, mut paused) = unbounded_channel();
+        let inspector = Inspector { interceptor: Arc::clone(&interceptor), inspection, replies, scripts: Vec::new() };
+        let (sessions, setting_up): (Vec<_>, Vec<_>) = {
+            let mut state = self.link.state.lock();
+            let is_own = |page: &String| state.pages.get(page).is_some_and(|page| page.context == self.id);
+            let sessions = state.page_of_session.iter().filter(|(_, page)| is_own(page)).map(|(session, _)| session);
+            let sees_files = self.setup.options.interceptor.is_some();
+            let set_up =
+                sessions.map(|it| (it.clone(), inspector.set_up(&self.link.connection, it, sees_files))).unzip();
+            self.own(&mut state).residue.is_spoilt |= inspection == Inspection::Everything;
+            self.own(&mut state).inspector = Some(inspector);
+            set_up
+        };
+        let link = Arc::clone(&self.link);
+        tokio::spawn(async move {
+            while let Some((session, event)) = paused.recv().await {
+                let (link, interceptor) = (Arc::clone(&link), Arc::clone(&interceptor));
+                tokio::spawn(async move {
+                    if let Some(reply) = read_reply(&link.connection, &session, &event).await {
+                        interceptor.answered(text(&event["requestId"]), reply);
+                    }
+                    link.connection.post(&session, "Fetch.continueRequest", json!({ "requestId": event["requestId"] }));
+                });
+            }
+        });
+        let added = tokio::time::timeout(BROWSER_PATIENCE, join_all(setting_up)).await.unwrap_or_default();
+        let scripts = sessions.into_iter().zip(added).filter_map(|(session, added)| Some((session, added.ok()?)));
+        self.own(&mut self.link.state.lock()).inspector.as_mut().expect("it was just set").scripts = scripts.collect();
+        Ok(())
+    }
+
+    /// For a context whose tab has left the app's last page, and is to serve another flow.
+    pub(crate) fn end_inspection(&self) {
+        let inspector = self.own(&mut self.link.state.lock()).inspector.take();
+        for (session, script) in inspector.into_iter().flat_map(|it| it.scripts) {
+            self.link.connection.post(&session, "Page.removeScriptToEvaluateOnNewDocument", script);
+            self.link.connection.post(&session, "Fetch.disable", json!({}));
+        }
+    }
+}
+
+async fn read_reply(connection: &Connection, session: &str, paused: &Value) -> Option<Reply> {
+    let status = paused["responseStatusCode"].as_u64()? as u16;
+    let headers = paused["responseHeaders"].as_array().into_iter().flatten();
+    let headers = headers.map(|header| (text(&header["name"]).to_owned(), text(&header["value"]).to_owned()));
+    let mut reply = Reply { status, headers: headers.collect(), body: Vec::new() };
+    let kind = reply.header("content-type").unwrap_or_default();
+    // Of what is only read, just data is of interest. A redirect has no body, and a stream has no end.
+    let is_data =
+        paused["resourceType"] != "Document" && ["application/json", "text/html"].iter().any(|it| kind.starts_with(it));
+    let is_wanted = paused["request"]["method"] != "GET" || is_data;
+    if is_wanted && !(300..400).contains(&status) && !kind.starts_with("text/event-stream") {
+        let reading = connection.send(session, "Fetch.getResponseBody", json!({ "requestId": paused["requestId"] }));
+        let read = tokio::time::timeout(LONGEST_BODY, reading).await.ok().and_then(Result::ok).unwrap_or_default();
+        reply.body = match read["base64Encoded"] == true {
+            true => BASE64_STANDARD.decode(text(&read["body"])).ok()?,
+            false => text(&read["body"]).into(),
+        };
+    }
+    Some(reply)
+}

@@ -1,0 +1,65 @@
+use anstream::{eprintln, println};
+use anyhow::Result;
+use clap::Args;
+use trodden_engine::{Options, ledger};
+
+use super::project;
+use crate::exit::{Exit, Interrupts};
+use crate::terminal::{self, DIM, GOOD, WARN, count, one_line};
+
+#[derive(Args)]
+pub struct Tidy {
+    /// Only in the app at this address [default: in each app that has records left]
+    #[arg(long, value_name = "URL")]
+    url: Option<String>,
+    /// Only in this environment from trodden.yaml
+    #[arg(long, value_name = "NAME")]
+    env: Option<String>,
+    /// Only list what is left
+    #[arg(long, conflicts_with_all = ["url", "env", "forget"])]
+    list: bool,
+    /// Leave the records where they are, and list them no more
+    #[arg(long, conflicts_with_all = ["url", "env"])]
+    forget: bool,
+    /// Print what is left as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Tidy {
+    pub async fn execute(self) -> Result<Exit> {
+        let (project, cancel) = (project()?, Interrupts::listen()?.next());
+        let options = Options { url: self.url, environment: self.env, ..Options::default() };
+        let apps = match self.list || self.forget {
+            true => ledger::leftovers(&project)?,
+            false => {
+                ledger::tidy(&project, &options, &|doing| eprintln!("{DIM}{}{DIM:#}", one_line(doing)), &cancel).await?
+            }
+        };
+        if self.forget {
+            ledger::forget(&project)?;
+        }
+        if self.json {
+            terminal::print_json(&apps)?;
+        } else if apps.is_empty() {
+            println!("Nothing is left to remove.");
+        }
+        for app in apps.iter().filter(|_| !self.json) {
+            println!("{}", app.url);
+            if app.removed > 0 {
+                println!("  {GOOD}removed{GOOD:#} {}", count(app.removed, "record"));
+            }
+            let label = if self.forget { "forgotten" } else { "left" };
+            app.records.iter().for_each(|records| println!("  {WARN}{label}{WARN:#}: {}", one_line(records)));
+        }
+        let is_left = !self.forget && apps.iter().any(|app| !app.records.is_empty());
+        if is_left && !self.json && !self.list {
+            println!("Once you have removed those yourself: trodden tidy --forget");
+        }
+        Ok(match is_left {
+            _ if cancel.is_cancelled() => Exit::Interrupted,
+            true => Exit::FlowFailed,
+            false => Exit::Passed,
+        })
+    }
+}

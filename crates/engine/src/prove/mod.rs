@@ -1,0 +1,211 @@
+//! Proving a flow: one good run is observed, and then one is made for each fault that the prover asks for.
+
+mod proposal;
+mod unique;
+
+use std::sync::Arc;
+
+use trodden_proof::{Fault, Observed, Outcome, Prover};
+use trodden_runner::subject::Observation;
+use trodden_runner::{Execution, Keeping, Masker, Plain, Stop};
+
+pub use self::unique::with_unique;
+use crate::run::{Halt, Seating, Turn, Worker};
+use crate::{Attempt, Event, Proof, Result, Stage, Strength, Trial, Verdict};
+
+/// Why a run of the proof says nothing.
+enum Mishap {
+    /// The flow failed where it should have passed.
+    Flow(String),
+    Browser(String),
+    Trodden(crate::Error),
+}
+
+/// A good run.
+struct Seen {
+    observed: Arc<Observed>,
+    /// Without its trace.
+    observation: Observation,
+    masker: Masker,
+}
+
+impl<'a> Turn<'a> {
+    /// Gives the verdict, which is "passed" for a weak flow too, and leaves the proof in the result.
+    pub async fn prove(&mut self, worker: &mut Worker) -> Result<Verdict> {
+        let proof = match self.flow.plan.expects_anything() {
+            true => self.sabotage(worker).await,
+            false => Ok(Proof::new(Strength::StatusOnly)),
+        };
+        self.result.proof = Some(match proof {
+            Ok(proof) => proof,
+            // It has passed twice as it is written, so this is the proof's own trouble.
+            Err(Mishap::Flow(why)) => {
+                let doubts =
+                    vec![self.runner.job.masker.mask(format!("the flow did not pass while it was watched: {why}"))];
+                Proof { doubts, extra_runs: 1, ..Proof::new(Strength::Unproven) }
+            }
+            Err(mishap) => return self.report(mishap, worker).await,
+        });
+        Ok(Verdict::Passed)
+    }
+
+    /// Observes two runs, and leaves the expectations that both bear out in the result.
+    pub async fn draft(&mut self, worker: &mut Worker) -> Result<Verdict> {
+        if !self.flow.plan.needs_browser() {
+            return Ok(Verdict::Passed);
+        }
+        let runs = async { Ok([self.observe(worker).await?, self.observe(worker).await?]) };
+        match runs.await {
+            Ok([first, second]) => self.result.proposal = proposal::from_runs(self.flow, &first, &second),
+            Err(mishap) => return self.report(mishap, worker).await,
+        }
+        Ok(Verdict::Passed)
+    }
+
+    async fn sabotage(&mut self, worker: &mut Worker) -> Result<Proof, Mishap> {
+        let needs_browser = self.flow.plan.needs_browser();
+        let seen = match needs_browser {
+            true => self.observe(worker).await?,
+            false => Seen::of_commands(self),
+        };
+        let (mut prover, mut number) = (Prover::new(Arc::clone(&seen.observed), self.runner.job.most_sabotages), 0);
+        let mut has_changed_old_record = false;
+        while let Some(fault) = prover.next_fault() {
+            number += 1;
+            let (description, of) = (seen.masker.mask(fault.describe(&seen.observed)), number + prover.runs_planned());
+            (self.runner.emit)(Event::SabotageStarted { flow: self.position, number, of, description: &description });
+            has_changed_old_record |=
+                matches!(fault, Fault::Vary { write, .. } if seen.observed.writes[write].record.is_none());
+            let mut execution = self.begin(worker).await?;
+            let trying = execution.try_fault(&seen.observed, fault, &seen.observation.frame);
+            let (trace, stop) =
+                self.unless_cancelled(trying).await.unwrap_or_else(|stop| (Default::default(), Some(stop)));
+            // A run with a fault has not done all that the flow does, however it has ended.
+            let failed_at = stop.as_ref().map_or(self.flow.plan.cleanup_from - 1, |stop| stop.step);
+            self.end(execution, Some(failed_at), stop.as_ref()).await?;
+            prover.note(fault, trace);
+        }
+        // The record is to hold what the flow enters, and no other value.
+        if has_changed_old_record {
+            self.run_once_more(worker, true).await.map_err(Mishap::Trodden)?;
+        }
+
+        let (verdict, mask) = (prover.conclude(), |text: &String| seen.masker.mask(text));
+        self.result.proposal = proposal::for_missed(self.flow, &seen, &verdict.findings);
+        let (untried, tried): (Vec<_>, Vec<_>) = verdict.findings.iter().partition(|it| it.outcome == Outcome::Untried);
+        let trial = |it: &trodden_proof::Finding| Trial {
+            sabotage: mask(&it.sabotage),
+            is_noticed: it.outcome == Outcome::Noticed,
+            outcome: mask(&it.detail),
+        };
+        let untried = untried.iter().map(|it| mask(&format!("{}; {}", it.sabotage, it.detail)));
+        Ok(Proof {
+            strength: verdict.strength,
+            extra_runs: usize::from(needs_browser) + number + usize::from(has_changed_old_record),
+            trials: tried.into_iter().map(trial).collect(),
+            untried: verdict.past_bound,
+            doubts: verdict.doubts.iter().map(mask).chain(untried).collect(),
+            only_reads: verdict.only_reads && needs_browser,
+            notes: verdict.notes.iter().map(mask).collect(),
+        })
+    }
+
+    async fn observe(&self, worker: &mut Worker) -> Result<Seen, Mishap> {
+        (self.runner.emit)(Event::AttemptStarted {
+            flow: self.position,
+            name: &self.result.name,
+            stage: Stage::Observed,
+        });
+        let earlier = self.made.lock().messages();
+        let mut execution = self.begin(worker).await?;
+        let (mut observation, stop) =
+            self.unless_cancelled(execution.observe()).await.unwrap_or_else(|stop| (Default::default(), Some(stop)));
+        execution.learn_credentials().await;
+        let masker = execution.masker.clone();
+        self.end(execution, stop.as_ref().map(|stop| stop.step), stop.as_ref()).await?;
+        if let Some(Stop { step, error }) = stop {
+            let place = observation.trace.steps.get(step).map_or("", |step| &step.place);
+            return Err(Mishap::Flow(format!("{place}, {}", masker.mask(error))));
+        }
+        let observed = Arc::new(Observed::new(std::mem::take(&mut observation.trace), &earlier));
+        self.made.lock().note_observed(&observed);
+        Ok(Seen { observed, observation, masker })
+    }
+
+    /// The flow as it is written, with no account kept.
+    pub(crate) async fn run_once_more(&self, worker: &mut Worker, tidies: bool) -> Result<()> {
+        let running = async {
+            let mut execution = self.begin(worker).await?;
+            let steps = async {
+                let stop = execution.play(0..self.flow.plan.cleanup_from, &mut Plain).await;
+                execution.await_put_off_write().await;
+                stop
+            };
+            let stop = self.unless_cancelled(steps).await.unwrap_or_else(Some);
+            if tidies { self.end(execution, stop.as_ref().map(|stop| stop.step), stop.as_ref()).await } else { Ok(()) }
+        };
+        if let Err(Mishap::Trodden(error)) = running.await { Err(error) } else { Ok(()) }
+    }
+
+    /// Everybody seated, in new contexts behind the policy.
+    async fn begin(&self, worker: &mut Worker) -> Result<Execution<'a>, Mishap> {
+        let browser = worker.browser_for(self.runner.job, self.flow).await.map_err(Mishap::Trodden)?;
+        let seats = Seating::new(self.runner, self.flow, browser, Stage::Observed).seat_everybody(self).await;
+        let seats = seats.map_err(|halt| match halt {
+            Halt::SignIn(_) if !self.runner.cancel.is_cancelled() => Mishap::Flow("somebody could not sign in".into()),
+            Halt::SignIn(_) => Mishap::Browser("it was cancelled".into()),
+            Halt::Browser(error) => Mishap::Browser(error.to_string()),
+            Halt::Trodden(error) => Mishap::Trodden(error),
+        })?;
+        let mut execution = self.execution(&self.flow.plan, seats);
+        let guarding = async { self.guard(&mut execution, Keeping::Trace).await.and(execution.open_mailboxes().await) };
+        guarding.await.map_err(|error| Mishap::Browser(error.to_string()))?;
+        Ok(execution)
+    }
+
+    /// Cleans up after a run. The error is for one that the browser or a cancel has ended.
+    async fn end(
+        &self,
+        mut execution: Execution<'_>,
+        failed_at: Option<usize>,
+        stop: Option<&Stop>,
+    ) -> Result<(), Mishap> {
+        let fault = stop.filter(|stop| stop.error.is_browser_fault());
+        if fault.is_none() || self.runner.cancel.is_cancelled() {
+            if execution.has_anything_to_clean_up() {
+                execution.clean_up(failed_at, &mut Plain).await;
+            }
+            self.tidy(&mut execution).await;
+        }
+        fault.map_or(Ok(()), |stop| Err(Mishap::Browser(execution.masker.mask(&stop.error).to_string())))
+    }
+
+    /// Observed runs keep no pictures, so a flow that failed in one is run once more in the usual way, to explain itself.
+    async fn report(&mut self, mishap: Mishap, worker: &mut Worker) -> Result<Verdict> {
+        match mishap {
+            Mishap::Trodden(error) => Err(error),
+            Mishap::Browser(message) => {
+                worker.retire_browser();
+                self.result.attempts.push(Attempt::broken(Stage::Observed, self.runner.job.masker.mask(message)));
+                Ok(Verdict::Error)
+            }
+            Mishap::Flow(message) => match self.attempt(worker, Stage::Observed).await?.verdict {
+                Verdict::Passed => {
+                    self.note(format!(
+                        "it failed in one run and passed in the next, so a step may need a wait: {message}"
+                    ));
+                    Ok(Verdict::Failed)
+                }
+                verdict => Ok(verdict),
+            },
+        }
+    }
+}
+
+impl Seen {
+    /// Nothing can see into a command, so its flow is judged by what it expects, with no run.
+    fn of_commands(turn: &Turn<'_>) -> Self {
+        let observed = Arc::new(Observed::new(trodden_runner::subject::outline(&turn.flow.plan), &[]));
+        Self { observed, observation: Observation::default(), masker: turn.runner.job.masker.clone() }
+    }
+}

@@ -1,0 +1,64 @@
+//! Putting `{{unique}}` into the values that a flow stores.
+
+use trodden_flow::template::{self, Context, UNIQUE};
+use trodden_flow::{Flow, Step};
+
+/// With `{{unique}}` added wherever one of `values` stands in its steps and its cleanup.
+pub fn with_unique(flow: &Flow, values: &[String]) -> Flow {
+    let uniquely = |step: &Step| {
+        let replace = |text: &str, context| {
+            Ok(if context == Context::Plain { replace_words(text, values) } else { text.to_owned() })
+        };
+        Step {
+            action: template::rewrite(&step.action, replace).unwrap_or_else(|_| step.action.clone()),
+            ..step.clone()
+        }
+    };
+    Flow {
+        steps: flow.steps.iter().map(uniquely).collect(),
+        cleanup: flow.cleanup.iter().map(uniquely).collect(),
+        ..flow.clone()
+    }
+}
+
+fn made_unique(value: &str) -> String {
+    let unique = template::placeholder(UNIQUE);
+    match value.split_once('@').filter(|_| !value.contains(' ')) {
+        Some((local, domain)) => format!("{local}{unique}@{domain}"),
+        None if value.contains(' ') => format!("{value} {unique}"),
+        None => format!("{value}{unique}"),
+    }
+}
+
+/// Only where a value stands as words of its own: "ann" is not in "banner" or in "ann@example.test". Of two that begin
+/// at one place, the longer counts.
+fn replace_words(text: &str, values: &[String]) -> String {
+    let is_joined = |c: char| c.is_alphanumeric() || c == '@';
+    let (mut replaced, mut rest) = (String::new(), text);
+    while let Some(first) = rest.chars().next() {
+        let stands_here =
+            |value: &&String| rest.strip_prefix(&**value).is_some_and(|after| !after.starts_with(is_joined));
+        let found = values
+            .iter()
+            .filter(stands_here)
+            .filter(|it| !it.is_empty() && !replaced.ends_with(is_joined))
+            .max_by_key(|it| it.len());
+        replaced += &found.map_or_else(|| first.to_string(), |value| made_unique(value));
+        rest = &rest[found.map_or(first.len_utf8(), String::len)..];
+    }
+    replaced
+}
+
+#[cfg(test)]
+mod tests {
+    use super::replace_words;
+
+    #[test]
+    fn each_value_is_made_unique_once_and_only_as_a_whole() {
+        let values = ["Ann".to_owned(), "Ann Lee".to_owned(), "ann@example.test".to_owned()];
+        assert_eq!(
+            replace_words("Ann Lee, Ann, Annex, ann@example.test", &values),
+            "Ann Lee {{unique}}, Ann{{unique}}, Annex, ann{{unique}}@example.test"
+        );
+    }
+}

@@ -1,0 +1,171 @@
+//! The records that one flow's verification makes, and seeing that none is left.
+
+use std::sync::Arc;
+
+use trodden_browser::Error as StepError;
+use trodden_flow::{Action, Plan};
+use trodden_proof::{Effect, Exchange, Observed};
+use trodden_runner::{Execution, Gate, Keeping, Lore, Seats, Stop};
+use trodden_traffic::{Record, Standing};
+
+use super::host::JobHost;
+use super::{Halt, Seating, Turn, Worker};
+use crate::ledger::{self, LedgerFile};
+use crate::{Result, RunKind, Stage, Verdict};
+
+#[derive(Default)]
+pub(crate) struct Made {
+    /// Each run's gate, which has its ledger, and whether the run has got to tidy up.
+    runs: Vec<(Arc<Gate>, bool)>,
+    lore: Lore,
+    /// The shapes of the writes that make records, once a run has been observed.
+    creating: Option<Vec<String>>,
+}
+
+impl Made {
+    /// Those of the last run.
+    pub fn messages(&self) -> Vec<Exchange> {
+        self.runs.last().map(|(gate, _)| gate.traffic().messages.clone()).unwrap_or_default()
+    }
+
+    pub fn note_observed(&mut self, observed: &Observed) {
+        let creating = observed.writes.iter().filter(|write| write.effect == Effect::Creates);
+        self.creating = Some(creating.map(|write| write.shape.clone()).collect());
+    }
+}
+
+impl<'a> Turn<'a> {
+    pub(crate) fn execution<'p>(&self, plan: &'p Plan, seats: Seats) -> Execution<'p>
+    where
+        'a: 'p,
+    {
+        Execution::new(JobHost::new(self.runner.job, &self.runner.codes), plan, seats)
+    }
+
+    /// Puts the execution behind the policy, unless no rule could apply to it.
+    pub(crate) async fn guard(&self, execution: &mut Execution<'_>, keeping: Keeping) -> Result<(), StepError> {
+        let (job, plan) = (self.runner.job, execution.plan);
+        let (rules, leaves_nothing) = (job.rules_for(plan), job.kind != RunKind::Run || plan.is_watched);
+        let keeps_ledger = leaves_nothing || !plan.cleanups.is_empty();
+        let may_write = |action: &Action| {
+            (action.acts() && !matches!(action, Action::Goto(_))) || matches!(action, Action::Request(_))
+        };
+        let is_at_rest =
+            keeping == Keeping::Nothing && !plan.is_watched && !plan.steps.iter().any(|it| may_write(&it.step.action));
+        if is_at_rest || (rules.restrict_nothing() && !keeps_ledger) {
+            return Ok(());
+        }
+        let keeping = if keeps_ledger { keeping.max(Keeping::Ledger) } else { keeping };
+        let gate = Gate::new(rules, &execution.scope.unique, keeping);
+        if leaves_nothing {
+            LedgerFile::new(job, Some(self.flow)).keep(job, &gate);
+        }
+        let gate = execution.guard(gate).await?;
+        let mut made = self.made.lock();
+        // What a page sends by itself in one run, it may in the next.
+        if let Some((earlier, _)) = made.runs.last() {
+            gate.traffic().policy.own_traffic = earlier.traffic().policy.own_traffic.clone();
+        }
+        made.runs.extend(leaves_nothing.then_some((gate, false)));
+        Ok(())
+    }
+
+    /// The error is a stop that says so.
+    pub(crate) async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Result<T, Stop> {
+        let outcome = self.runner.cancel.run_until_cancelled(work).await;
+        outcome.ok_or_else(|| Stop { step: 0, error: StepError::Service("it was cancelled".into()) })
+    }
+
+    /// After a run and its cleanup.
+    pub(crate) async fn tidy(&self, execution: &mut Execution<'_>) {
+        let is_its = |gate: &Arc<Gate>| execution.gate.as_ref().is_some_and(|own| Arc::ptr_eq(own, gate));
+        let Some(run) = self.made.lock().runs.iter().position(|(gate, _)| is_its(gate)) else { return };
+        let mut lore = std::mem::take(&mut self.made.lock().lore);
+        let is_done = execution.tidy(&mut lore).await.is_ok();
+        let mut made = self.made.lock();
+        (made.lore, made.runs[run].1) = (lore, is_done);
+    }
+
+    /// Verifies or drafts, and then removes or lists whatever that has made.
+    pub(super) async fn leaving_nothing(&mut self, worker: &mut Worker) -> Result<Verdict> {
+        let job = self.runner.job;
+        // A record that a killed run has left could get in this one's way.
+        for file in ledger::abandoned(job, self.flow)? {
+            self.made.lock().runs.push((Arc::new(file.resume(job)), false));
+        }
+        self.remove_what_is_left(worker).await?;
+        let verdict = if job.kind == RunKind::Verify { self.verify(worker).await } else { self.draft(worker).await };
+        self.remove_what_is_left(worker).await?;
+        self.result.left_behind = self.list_what_is_left().iter().map(|line| job.masker.mask(line)).collect();
+        if matches!(verdict, Ok(Verdict::Passed)) {
+            self.lend_records(worker).await?;
+        }
+        verdict.map(|verdict| {
+            if self.runner.cancel.is_cancelled() && verdict != Verdict::Passed { Verdict::Cancelled } else { verdict }
+        })
+    }
+
+    /// For the runs that did not get to tidy up, as when their browser died.
+    pub(super) async fn remove_what_is_left(&self, worker: &mut Worker) -> Result<()> {
+        let is_due = |(gate, is_tidied): &&(Arc<Gate>, bool)| {
+            !is_tidied && gate.traffic().policy.ledger.records.iter().any(Record::may_be_left)
+        };
+        let due = Vec::from_iter(self.made.lock().runs.iter().filter(is_due).map(|(gate, _)| Arc::clone(gate)));
+        for gate in due {
+            let browser = worker.browser_for(self.runner.job, self.flow).await?;
+            let seats = match Seating::new(self.runner, self.flow, browser, Stage::Observed).seat_everybody(self).await
+            {
+                Ok(seats) => seats,
+                Err(Halt::Trodden(error)) => return Err(error),
+                Err(_) => break,
+            };
+            let (mut execution, mut lore) =
+                (self.execution(&self.flow.plan, seats), std::mem::take(&mut self.made.lock().lore));
+            _ = execution.tidy_later(gate, &mut lore).await;
+            self.made.lock().lore = lore;
+        }
+        self.made.lock().runs.iter_mut().for_each(|(_, is_tidied)| *is_tidied = true);
+        Ok(())
+    }
+
+    fn list_what_is_left(&self) -> Vec<String> {
+        let Made { runs, creating, .. } = &mut *self.made.lock();
+        let ledger_of = |(gate, _): (Arc<Gate>, bool)| {
+            let mut traffic = gate.traffic();
+            // A form that was refused, or that only searches, has made nothing.
+            let is_none = |it: &&mut Record| {
+                it.may_be_left()
+                    && !it.is_known_to_exist()
+                    && creating.as_ref().is_some_and(|all| !all.contains(&it.collection))
+            };
+            traffic
+                .policy
+                .ledger
+                .records
+                .iter_mut()
+                .filter(is_none)
+                .for_each(|record| record.standing = Standing::Gone);
+            traffic.policy.ledger.was_tidied = true;
+            _ = traffic.save_ledger();
+            traffic.policy.ledger.clone()
+        };
+        ledger::describe(&Vec::from_iter(runs.drain(..).map(ledger_of)))
+    }
+
+    /// The later flows of a suite may need what this one makes, so one more run's records stay until the job ends.
+    async fn lend_records(&mut self, worker: &mut Worker) -> Result<()> {
+        let job = self.runner.job;
+        let is_followed = job.is_ordered && job.workers == 1 && self.position + 1 < job.flows.len();
+        let makes_records = self
+            .made
+            .lock()
+            .creating
+            .as_ref()
+            .map_or(!job.proves && self.flow.plan.needs_browser(), |all| !all.is_empty());
+        if is_followed && makes_records && self.flow.plan.cleanups.is_empty() && self.result.left_behind.is_empty() {
+            self.run_once_more(worker, false).await?;
+            self.runner.lent.lock().push((self.position, std::mem::take(&mut *self.made.lock())));
+        }
+        Ok(())
+    }
+}

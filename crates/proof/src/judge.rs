@@ -1,0 +1,163 @@
+//! Whether a test noticed a fault.
+
+use trodden_traffic::{Channel, Ruling};
+
+use crate::{Fate, Fault, Kind, Observed, StepTrace, Trace, Write};
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub fault: Fault,
+    /// The step that it is about.
+    pub step: usize,
+    pub sabotage: String,
+    pub outcome: Outcome,
+    /// What the test did.
+    pub detail: String,
+    /// A wait that read what was stored, and failed where no expectation did.
+    pub wait: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Noticed,
+    Missed,
+    Untried,
+}
+
+impl Finding {
+    pub(crate) fn new(observed: &Observed, fault: Fault, outcome: Outcome, detail: String) -> Self {
+        let step = match fault {
+            Fault::Skip(step) => step,
+            _ => fault.write().map_or(0, |write| observed.writes[write].step),
+        };
+        Self { fault, step, sabotage: fault.describe(observed), outcome, detail, wait: None }
+    }
+
+    pub(crate) fn noticed(observed: &Observed, fault: Fault, step: usize) -> Self {
+        Self::new(observed, fault, Outcome::Noticed, format!("it failed at {}", observed.trace.steps[step].place))
+    }
+}
+
+/// The expectations of `run` that failed for want of what the write stores, and for no other reason.
+pub(crate) fn failures_over(observed: &Observed, write: &Write, run: &Trace) -> Vec<usize> {
+    let is_its_doing = |(at, step): &(usize, &StepTrace)| {
+        step.expects()
+            && step.failure.is_some()
+            && observed.reads_back(write, *at)
+            && held_before(observed, run, *at).is_none()
+    };
+    run.steps.iter().enumerate().filter(is_its_doing).map(|(at, _)| at).collect()
+}
+
+/// A message that the policy held back before that step ended, and whose loss a page could show.
+fn held_before(observed: &Observed, run: &Trace, step: usize) -> Option<String> {
+    let held = run.messages.iter().take(run.steps[step].messages_by_end).filter(|it| it.fate == Fate::Held);
+    let shapes = held.filter(|it| it.sent.message.channel != Channel::Beacon).map(|it| it.sent.shape(run.unique()));
+    // What the good run could not send either has no part in a failure.
+    let was_held = |shape: &String| {
+        let mut held = observed.trace.messages.iter().filter(|it| matches!(it.ruling, Ruling::Held(_)));
+        held.any(|it| it.sent.shape(observed.trace.unique()) == *shape)
+    };
+    shapes.into_iter().find(|shape| !was_held(shape))
+}
+
+/// For a fault that is about one write or one step.
+pub(crate) fn judge(observed: &Observed, fault: Fault, run: &Trace) -> Finding {
+    let find = |outcome, detail: String| Finding::new(observed, fault, outcome, detail);
+    let write = fault.write().map(|at| &observed.writes[at]);
+    let struck_at = match fault {
+        Fault::Skip(step) => Some(step).filter(|step| *step < run.steps.len()),
+        _ => run.struck_at(),
+    };
+    let stop = run.steps.last().filter(|_| run.has_stopped);
+    let Some(struck_at) = struck_at else {
+        return match stop {
+            Some(step) => find(Outcome::Untried, stopped_early(step)),
+            None if write.is_some_and(|it| observed.trace.messages[it.message].is_late) => {
+                find(Outcome::Missed, "it ended before the app had sent that".into())
+            }
+            None => find(Outcome::Untried, "the app did not send that again".into()),
+        };
+    };
+    let failed = || run.steps.iter().enumerate().skip(struck_at).filter(|(_, step)| step.failure.is_some());
+    let counted = match (fault, write) {
+        (Fault::Lose(_), Some(write)) => failures_over(observed, write, run).first().copied(),
+        _ => failed().find(|(at, step)| step.expects() && held_before(observed, run, *at).is_none()).map(|(at, _)| at),
+    };
+    if let Some(step) = counted {
+        return Finding::noticed(observed, fault, step);
+    }
+    let reads_back = |at: usize| write.is_none_or(|write| observed.reads_back(write, at));
+    let wait = failed()
+        .find(|(at, step)| step.check.as_ref().is_some_and(|it| it.is_wait && it.is_of_page) && reads_back(*at));
+    let doubted = failed()
+        .filter(|(_, step)| step.expects())
+        .find_map(|(at, step)| Some((step, held_before(observed, run, at)?)));
+    let detail = match (wait, doubted, stop) {
+        (Some((_, step)), ..) => format!("it failed only at {}, whose `wait_for` should be an `expect`", step.place),
+        (_, Some((step, shape)), _) => {
+            format!("it failed at {}, but maybe only because {shape} was held back", step.place)
+        }
+        (.., Some(step)) if step.kind == Kind::Runs => {
+            return find(Outcome::Untried, format!("the command at {} is not run after a sabotage", step.place));
+        }
+        (.., Some(step)) => format!("it failed only at {}, which is no expectation", step.place),
+        _ => match run.messages.iter().find(|it| it.fate == Fate::Held && it.step > struck_at) {
+            Some(held) => format!("it went on to change more data, at {}", run.steps[held.step].place),
+            None => "it passed".into(),
+        },
+    };
+    Finding { wait: wait.map(|(at, _)| at), ..find(Outcome::Missed, detail) }
+}
+
+pub(crate) fn stopped_early(step: &StepTrace) -> String {
+    format!("{} failed before the sabotage: {}", step.place, step.failure.as_deref().unwrap_or_default())
+}
+
+impl Observed {
+    /// The status of the error page that the step has opened without saying so.
+    pub fn error_opened_by(&self, step: usize) -> Option<u16> {
+        let loaded = self.trace.messages.iter().rfind(|it| it.step == step && it.sent.message.is_for_tab)?;
+        loaded
+            .reply
+            .as_ref()
+            .filter(|it| it.is_error() && self.trace.steps[step].kind == Kind::Opens(false))
+            .map(|it| it.status)
+    }
+}
+
+/// One finding for each page that the test opens and expects something of. In `run`, an expectation's failure is what
+/// came of it while the content was away.
+pub(crate) fn judge_pages(observed: &Observed, run: &Trace) -> Vec<Finding> {
+    let steps = &observed.trace.steps;
+    let starts = Vec::from_iter((0..steps.len()).filter(|at| *at == 0 || matches!(steps[*at].kind, Kind::Opens(_))));
+    let ends = starts.iter().skip(1).copied().chain([steps.len()]);
+    let judge_page = |(start, end): (usize, usize)| {
+        let checks = Vec::from_iter((start..end).filter(|at| steps[*at].expects()));
+        let is_page = matches!(steps[start].kind, Kind::Opens(_));
+        let step = if is_page { start } else { *checks.first()? };
+        let status = observed.error_opened_by(start);
+        let has_passed = |at: usize| at + usize::from(run.has_stopped) < run.steps.len();
+        let notices = |at: &&usize| {
+            steps[**at].check.as_ref().is_some_and(|it| it.is_of_data)
+                || (has_passed(**at) && run.steps[**at].failure.is_some())
+        };
+        let (outcome, detail) = match (status, checks.iter().find(notices), run.steps.last()) {
+            (Some(status), ..) => (
+                Outcome::Missed,
+                format!("the page has status {status}, and it passed; if that is meant, give `goto` that `status`"),
+            ),
+            (_, Some(at), _) => (Outcome::Noticed, format!("it failed at {}", steps[*at].place)),
+            (.., Some(last)) if run.has_stopped && !has_passed(*checks.last()?) => {
+                (Outcome::Untried, stopped_early(last))
+            }
+            _ => (Outcome::Missed, "it passed".into()),
+        };
+        let sabotage = match is_page {
+            true => format!("{}: the page loses its content, and keeps its frame", steps[step].place),
+            false => format!("{}: the answer has nothing in it", steps[step].place),
+        };
+        checks.first().map(|_| Finding { fault: Fault::Empty, step, sabotage, outcome, detail, wait: None })
+    };
+    starts.iter().copied().zip(ends).filter_map(judge_page).collect()
+}

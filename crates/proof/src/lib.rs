@@ -1,0 +1,24 @@
+//! The proof that a test can fail.
+//!
+//! One good run gives a [`Trace`], from which [`Observed`] tells the writes. A [`Prover`] then asks for runs with one
+//! [`Fault`] each, in which a [`Saboteur`] decides on the messages, and judges their traces. Nothing here does IO, and
+//! nothing knows what kind of test it is about.
+
+mod fault;
+mod fields;
+mod judge;
+mod prover;
+mod replay;
+mod saboteur;
+mod trace;
+mod writes;
+
+#[cfg(test)]
+mod tests;
+
+pub use fault::Fault;
+pub use judge::{Finding, Outcome};
+pub use prover::{Prover, Strength, Verdict};
+pub use saboteur::{Saboteur, Treatment};
+pub use trace::{Check, Evidence, Exchange, Fate, Kind, StepTrace, Trace};
+pub use writes::{Effect, Observed, Write};

@@ -1,0 +1,201 @@
+//! Which run comes next, and the strength that all of them show.
+
+use std::collections::{HashMap, VecDeque};
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use trodden_traffic::{Channel, Entry};
+
+use crate::judge::{judge, judge_pages};
+use crate::{Effect, Fault, Finding, Kind, Observed, Outcome, Trace, Write, fields};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Strength {
+    /// It expects nothing.
+    StatusOnly,
+    /// It passes although the app is sabotaged in some way.
+    Weak,
+    /// It missed no sabotage, but something could not be tried.
+    Unproven,
+    /// It notices every sabotage.
+    Strong,
+}
+
+pub struct Prover {
+    observed: Arc<Observed>,
+    waiting: VecDeque<Fault>,
+    /// How many more runs there may be.
+    runs_left: usize,
+    findings: Vec<Finding>,
+    /// The run in which each edit was lost.
+    lost: HashMap<usize, Trace>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    pub strength: Strength,
+    /// The test was seen to write nothing.
+    pub only_reads: bool,
+    pub findings: Vec<Finding>,
+    /// What could not be tried, beside the findings that say so.
+    pub doubts: Vec<String>,
+    /// How many faults were past the bound.
+    pub past_bound: usize,
+    /// Why sabotages were missed, and the fields of a new record that nothing checks.
+    pub notes: Vec<String>,
+}
+
+impl Prover {
+    pub fn new(observed: Arc<Observed>, most_runs: usize) -> Self {
+        let waiting = Fault::first_ones(&observed).into();
+        let mut prover = Self { observed, waiting, runs_left: most_runs, findings: Vec::new(), lost: HashMap::new() };
+        // The proof removes its records between runs. Nothing does between the test's ordinary ones.
+        let observed = Arc::clone(&prover.observed);
+        for at in (0..observed.writes.len()).filter(|at| observed.leaves_namesake(&observed.writes[*at])) {
+            prover.waiting.retain(|fault| *fault != Fault::Lose(at));
+            let detail = "the record that its last run left would pass for this one's".into();
+            prover.findings.push(Finding::new(&observed, Fault::Lose(at), Outcome::Missed, detail));
+        }
+        // What gets its answers past any page needs no run to tell whether it looks at them.
+        let mut checks = prover.observed.trace.steps.iter().filter(|step| step.expects());
+        if !checks.any(|step| step.check.as_ref().is_some_and(|it| it.is_of_page))
+            && prover.waiting.front() == Some(&Fault::Empty)
+        {
+            prover.waiting.pop_front();
+            prover.findings = judge_pages(&prover.observed, &prover.observed.trace);
+        }
+        prover
+    }
+
+    /// How many runs are still planned. Each may lead to more.
+    pub fn runs_planned(&self) -> usize {
+        self.waiting.len().min(self.runs_left)
+    }
+
+    pub fn next_fault(&mut self) -> Option<Fault> {
+        self.runs_left = self.runs_left.checked_sub(1)?;
+        self.waiting.pop_front()
+    }
+
+    /// Takes in the run that had that fault.
+    pub fn note(&mut self, fault: Fault, run: Trace) {
+        let observed = &*self.observed;
+        match fault {
+            Fault::Empty => self.findings.extend(judge_pages(observed, &run)),
+            Fault::Vary { write, entry } => {
+                self.findings.push(fields::judge(observed, (write, entry), &run, &self.lost[&write]))
+            }
+            _ => self.findings.push(judge(observed, fault, &run)),
+        }
+        let is_noticed = self.findings.last().is_some_and(|finding| finding.outcome == Outcome::Noticed);
+        if let Fault::Lose(write) = fault
+            && observed.writes[write].effect == Effect::Edits
+            && is_noticed
+        {
+            for entry in fields::changed(observed, &observed.writes[write]) {
+                match fields::settle(observed, (write, entry), &run) {
+                    Some(finding) => self.findings.push(finding),
+                    None => self.waiting.push_back(Fault::Vary { write, entry }),
+                }
+            }
+            self.lost.insert(write, run);
+        }
+    }
+
+    pub fn conclude(self) -> Verdict {
+        let has = |outcome| self.findings.iter().any(|finding| finding.outcome == outcome);
+        let is_open = has(Outcome::Untried) || !self.waiting.is_empty() || !self.observed.doubts.is_empty();
+        let strength = match has(Outcome::Missed) {
+            true => Strength::Weak,
+            false if is_open || self.findings.is_empty() => Strength::Unproven,
+            false => Strength::Strong,
+        };
+        Verdict {
+            strength,
+            only_reads: self.observed.writes.is_empty() && self.observed.doubts.is_empty(),
+            notes: self.notes(),
+            doubts: self.observed.doubts.clone(),
+            past_bound: self.waiting.len(),
+            findings: self.findings,
+        }
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let (observed, mut notes) = (&*self.observed, Vec::new());
+        let steps = &observed.trace.steps;
+        for (at, write) in observed.writes.iter().enumerate() {
+            let is_missed =
+                self.findings.iter().any(|it| it.fault.write() == Some(at) && it.outcome == Outcome::Missed);
+            if is_missed && write.effect == Effect::Refused {
+                notes.push(format!(
+                    "the app refused what {} sent, and the flow passed all the same",
+                    steps[write.step].place
+                ));
+            }
+            if let Some(entry) = observed.fixed_entries(write).first().filter(|_| is_missed) {
+                notes.push(format!(
+                    "\"{}\" is the same in every run, so what an earlier run stored passes for this one's",
+                    entry.value
+                ));
+            }
+            let unchecked =
+                Vec::from_iter(write.entries.iter().filter(|it| !observed.checks(write, it)).map(|it| &*it.label));
+            if write.effect == Effect::Creates && !is_missed && !unchecked.is_empty() {
+                notes.push(format!(
+                    "nothing checks that the record of {} keeps {}",
+                    steps[write.step].place,
+                    unchecked.join(", ")
+                ));
+            }
+        }
+        for step in steps.iter().filter(|step| step.expects()) {
+            let action =
+                step.check.as_ref().and_then(|check| check.held_before).filter(|at| steps[*at].kind == Kind::Acts);
+            notes.extend(action.map(|action| format!("{} held already before {}", step.place, steps[action].place)));
+        }
+        notes.dedup();
+        notes
+    }
+}
+
+impl Observed {
+    fn leaves_namesake(&self, write: &Write) -> bool {
+        let is_deleted = self.writes.iter().any(|other| other.effect == Effect::Deletes && other.step > write.step);
+        write.effect == Effect::Creates
+            && write.channel != Channel::Storage
+            && !(is_deleted || self.trace.cleans_up || self.fixed_entries(write).is_empty())
+    }
+
+    /// True if an expectation reads the entry back.
+    pub fn checks(&self, write: &Write, entry: &Entry) -> bool {
+        let reads_it = |at: usize| {
+            self.trace.steps[at].expects() && self.reads_back(write, at) && fields::is_about(self, at, entry)
+        };
+        (write.step..self.trace.steps.len()).any(reads_it)
+    }
+
+    /// The typed values of a write that should differ from run to run, and do not: a record's first text and its
+    /// e-mail addresses, and whatever an edit finds there already.
+    pub fn fixed_entries<'a>(&self, write: &'a Write) -> Vec<&'a Entry> {
+        let is_unique = |entry: &Entry| self.trace.ledger.is_unique(&entry.value);
+        let texts = write.entries.iter().filter(|entry| entry.is_marker());
+        match write.effect {
+            Effect::Edits => texts.filter(|it| it.before == it.value && write.record.is_none()).collect(),
+            _ if write.entries.iter().any(is_unique) => Vec::new(),
+            _ => texts.enumerate().filter(|(at, it)| *at == 0 || it.value.contains('@')).map(|(_, it)| it).collect(),
+        }
+    }
+}
+
+impl fmt::Display for Strength {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::StatusOnly => "status-only",
+            Self::Weak => "weak",
+            Self::Unproven => "unproven",
+            Self::Strong => "strong",
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! What becomes of each message in a run with a fault.
+
+use std::sync::Arc;
+
+use trodden_traffic::{Channel, Ledger, Parsed, Reply, Ruling};
+
+use crate::replay::{replay, server_error};
+use crate::{Effect, Fault, Observed, Write};
+
+#[derive(Debug)]
+pub struct Saboteur {
+    pub observed: Arc<Observed>,
+    pub fault: Fault,
+    /// From here on the run is no longer the test as it was written, and may write only to its own records.
+    pub has_struck: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Treatment {
+    /// It is left to the policy.
+    Usual,
+    /// It is the write that every good run sends, to the same record, so it may go out again.
+    Repeat,
+    /// It does not reach the app. The page gets this reply, if there is one.
+    Strike(Option<Reply>),
+}
+
+impl Saboteur {
+    pub fn new(observed: Arc<Observed>, fault: Fault) -> Self {
+        Self { observed, fault, has_struck: false }
+    }
+
+    /// `step` is the last that has acted.
+    pub fn treat(&mut self, sent: &Parsed, step: usize, ledger: &Ledger) -> Treatment {
+        let Some((at, write)) = self.write_of(sent, step, ledger) else { return Treatment::Usual };
+        let good = &self.observed.trace.messages[write.message];
+        let treatment = match self.fault {
+            Fault::Lose(lost) if lost == at => Treatment::Strike(self.stand_in(sent, step, ledger)),
+            Fault::Fail(failed) if failed == at => Treatment::Strike(Some(server_error(good.reply.as_ref()))),
+            fault => {
+                // In a test that makes records, a fault may have put another in the place of its own.
+                let makes_none = self.observed.writes.iter().all(|it| it.effect != Effect::Creates);
+                let is_varied = matches!(fault, Fault::Vary { write, .. } if write == at);
+                let is_same = write.record.is_none() && sent.subject_ids() == good.sent.subject_ids();
+                let is_safe =
+                    is_same && !sent.may_delete() && (is_varied || (makes_none && write.effect == Effect::Edits));
+                return if is_safe { Treatment::Repeat } else { Treatment::Usual };
+            }
+        };
+        self.has_struck = true;
+        treatment
+    }
+
+    /// The good run's reply to a write that does not go out, so that the page goes on as it would.
+    pub fn stand_in(&self, sent: &Parsed, step: usize, ledger: &Ledger) -> Option<Reply> {
+        let (_, write) = self.write_of(sent, step, ledger)?;
+        let (trace, good) = (&self.observed.trace, &self.observed.trace.messages[write.message]);
+        Some(replay(good.reply.as_ref()?, (&good.sent, &trace.ledger), (sent, ledger)))
+    }
+
+    fn write_of(&self, sent: &Parsed, step: usize, ledger: &Ledger) -> Option<(usize, &Write)> {
+        let (signature, shape) = (sent.signature(&ledger.unique), sent.shape(&ledger.unique));
+        let is_it = |(at, write): &(usize, &Write)| {
+            // A field that is left out changes the signature.
+            let is_varied = matches!(self.fault, Fault::Vary { write, .. } if write == *at);
+            // The page may open the address by which it once wrote, and get a redirect or an error.
+            let is_reopened = self.observed.trace.messages[write.message].ruling == Ruling::Read
+                && write.channel == Channel::Document
+                && step != write.step;
+            write.steps.contains(&step)
+                && !is_reopened
+                && (write.signature == signature || (is_varied && write.shape == shape && !sent.is_read()))
+        };
+        self.observed.writes.iter().enumerate().rfind(is_it)
+    }
+}

@@ -1,0 +1,245 @@
+//! Opening pages anew in a tab of their own, where nothing is written, to see what the app has stored.
+
+use std::time::Duration;
+
+use trodden_browser::{Error, Page, Result, Sight, Sighting};
+use trodden_flow::{Action, Expect, Fill, Press, Target};
+use trodden_traffic::text::{carries, mentions};
+use trodden_traffic::{Policy, Records, Rules, Step, StepKind, route};
+
+use crate::{Execution, Keeping};
+
+/// A page that has been opened anew.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Fresh {
+    pub sight: Sight,
+    /// It asks for its data once it has loaded.
+    pub asks_for_data: bool,
+}
+
+/// Where a record shows.
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub url: String,
+    /// The box in which it has to be searched for.
+    pub search: Option<Target>,
+    /// It is the record's own page, and no list.
+    pub is_own_page: bool,
+}
+
+pub(crate) fn searching(target: &Target, text: &str) -> [Action; 2] {
+    [
+        Action::Fill(Fill { target: target.clone(), value: text.to_owned() }),
+        Action::Press(Press { target: target.clone(), key: "Enter".into() }),
+    ]
+}
+
+impl Execution<'_> {
+    /// Steps act on a new tab until [`Self::leave_aside`], which takes the one that this gives.
+    pub(crate) async fn go_aside(&mut self) -> Result<Page> {
+        let (aside, own) = (self.seat().context.new_page().await?, self.page());
+        _ = own.share_session_storage(&aside, &self.within(Duration::ZERO)).await;
+        if let Some(gate) = &self.gate {
+            let mut traffic = gate.traffic();
+            let rules = Rules { records: Records::None, ..traffic.policy.rules.clone() };
+            let mut policy = Policy::new(rules, &self.scope.unique);
+            policy.own_traffic = traffic.policy.own_traffic.clone();
+            traffic.aside = Some((aside.id().to_owned(), policy));
+        }
+        self.seat_mut().page = aside;
+        Ok(own)
+    }
+
+    pub(crate) async fn leave_aside(&mut self, own: Page) {
+        let aside = std::mem::replace(&mut self.seat_mut().page, own.clone());
+        _ = (aside.close(&self.usual_progress()).await, own.bring_to_front(&self.usual_progress()).await);
+        if let Some(mut traffic) = self.gate.as_ref().map(|gate| gate.traffic())
+            && let Some((_, policy)) = traffic.aside.take()
+        {
+            traffic.policy.own_traffic = policy.own_traffic;
+        }
+    }
+
+    /// Tells the policy of the tab at hand about a step of Trodden's own.
+    pub(crate) fn begin_own_step(&self, step: Step) {
+        let Some(mut traffic) = self.gate.as_ref().map(|gate| gate.traffic()) else { return };
+        let (page, index) = (self.page(), traffic.policy.step.index);
+        let step = Step {
+            index,
+            address: page.url().unwrap_or_default(),
+            document: page.document().unwrap_or_default(),
+            ..step
+        };
+        match traffic.aside.as_mut().filter(|(tab, _)| tab == page.id()) {
+            Some((_, policy)) => policy.begin_step(step),
+            None => traffic.begin_step(step),
+        }
+    }
+
+    /// A page that cannot be opened shows nothing. An error is the browser's.
+    pub(crate) async fn open_anew(&self, url: &str) -> Result<Fresh> {
+        let (page, progress) = (self.page(), self.usual_progress());
+        self.begin_own_step(Step::default());
+        let opening = async {
+            // Going from one fragment to another would keep what the page has in memory.
+            if url.contains('#') && page.url().is_some_and(|it| it.starts_with("http")) {
+                page.goto("about:blank", &progress).await?;
+            }
+            page.goto(url, &progress).await?;
+            let asks_for_data = page.come_to_stop(&progress).await?;
+            Ok(Fresh { sight: page.sight(&self.usual_progress()).await?, asks_for_data })
+        };
+        or_nothing(opening.await)
+    }
+
+    /// The page once its requests are answered. One that is closed or broken shows nothing.
+    pub(crate) async fn look(&self) -> Sight {
+        let (page, progress) = (self.page(), self.usual_progress());
+        _ = page.settle(&progress).await;
+        page.sight(&progress).await.unwrap_or_default()
+    }
+
+    pub(crate) async fn holds(&self, expect: &Expect) -> bool {
+        self.check(expect, &self.within(Duration::ZERO)).await.is_ok()
+    }
+
+    pub(crate) async fn locate(&self, markers: &[String]) -> Result<Sighting> {
+        or_nothing(self.page().locate(markers, &self.usual_progress()).await)
+    }
+
+    /// Searches the list at hand. The app is not to remember that.
+    pub(crate) async fn search(&mut self, target: &Target, text: &str) -> Result<()> {
+        let page = self.page();
+        let searches = async {
+            if self.gate.as_ref().is_some_and(|gate| gate.keeping == Keeping::Trace) {
+                page.lose_storage(Some("*"), &self.usual_progress()).await?;
+            }
+            let began = std::time::Instant::now();
+            for action in searching(target, text) {
+                self.begin_own_step(Step { kind: StepKind::Searches, ..Step::default() });
+                self.perform(0, &action, &self.within(Duration::from_secs(1))).await?;
+            }
+            // It may wait for a pause in the typing.
+            let pause = page.timers_left(began.elapsed(), Duration::from_millis(1500), &self.usual_progress()).await?;
+            tokio::time::sleep(pause).await;
+            page.come_to_stop(&self.usual_progress()).await.map(drop)
+        };
+        or_nothing(searches.await)
+    }
+
+    /// Which of the page's rows is the record's. `Some(None)` if the page is the record's own.
+    pub(crate) async fn sees_record(&self, at: usize) -> Result<Option<Option<usize>>> {
+        let Some(gate) = &self.gate else { return Ok(None) };
+        let markers = gate.traffic().policy.ledger.records[at].markers.clone();
+        let (sighting, address) = (self.locate(&markers).await?, self.page().url().unwrap_or_default());
+        let ledger = &mut gate.traffic().policy.ledger;
+        let is_titled = |title: &&String| markers.iter().any(|marker| carries(title, marker));
+        if sighting.titles.iter().filter(is_titled).any(|title| ledger.see_page(title, &address) == Some(at)) {
+            return Ok(Some(None));
+        }
+        // The row that leads to the record says more than one that only mentions it.
+        let mut rows = Vec::from_iter(sighting.rows.iter().enumerate());
+        rows.retain(|(_, row)| ledger.see_row(row, &address) == Some(at));
+        Ok(rows
+            .iter()
+            .min_by_key(|(_, row)| row.links.is_empty() && row.forms.is_empty() && row.boxes.is_empty())
+            .map(|(number, _)| Some(*number)))
+    }
+
+    /// Leaves the tab at that place.
+    pub(crate) async fn shows_record(&mut self, at: usize, place: &Place) -> Result<bool> {
+        self.open_anew(&place.url).await?;
+        let marker =
+            self.gate.as_ref().and_then(|gate| gate.traffic().policy.ledger.records[at].markers.first().cloned());
+        if let Some((target, marker)) = place.search.as_ref().zip(marker) {
+            self.search(target, &marker).await?;
+        }
+        Ok(self.sees_record(at).await?.is_some())
+    }
+
+    /// Looks on the pages that may show the record, and then searches them. With `wants_list` its own page will not do
+    /// if there is a list too. The tab may be left at another page.
+    pub(crate) async fn find_record(&mut self, at: usize, wants_list: bool) -> Result<Option<Place>> {
+        const MOST_PAGES: usize = 7;
+        let Some(record) = self.gate.as_ref().map(|gate| gate.traffic().policy.ledger.records[at].clone()) else {
+            return Ok(None);
+        };
+        let (mut own_page, mut searchable) = (None, Vec::new());
+        for url in record.pages.iter().take(MOST_PAGES) {
+            let Fresh { sight, .. } = self.open_anew(url).await?;
+            let place = Place { url: url.clone(), search: None, is_own_page: false };
+            match self.sees_record(at).await? {
+                Some(Some(_)) => return Ok(Some(place)),
+                Some(None) if !wants_list => return Ok(Some(Place { is_own_page: true, ..place })),
+                Some(None) => own_page = own_page.or(Some(Place { is_own_page: true, ..place })),
+                None => searchable
+                    .extend(sight.search.map(|search| (sight.rows < 2, Place { search: Some(search), ..place }))),
+            }
+        }
+        searchable.sort_by_key(|(has_no_table, _)| *has_no_table);
+        for (_, place) in searchable.into_iter().take(2) {
+            if self.shows_record(at, &place).await? {
+                return Ok(Some(place));
+            }
+        }
+        Ok(own_page)
+    }
+
+    /// Before a blank form is sent with a name that is the same in every run: notes the older records of that name.
+    pub(crate) async fn look_for_namesakes(&mut self) -> Result<()> {
+        let Some(gate) = self.gate.clone().filter(|gate| gate.keeping != Keeping::Nothing) else { return Ok(()) };
+        let address = self.page().url().unwrap_or_default();
+        let (marker, pages) = {
+            let traffic = gate.traffic();
+            let (policy, entered) = (&traffic.policy, &traffic.policy.entered);
+            let is_told_apart = |it: &trodden_traffic::Entry| {
+                policy.ledger.is_unique(&it.value) || it.kind == trodden_traffic::EntryKind::Secret
+            };
+            let first = entered
+                .iter()
+                .find(|entry| entry.is_marker())
+                .filter(|it| it.is_form_blank && !entered.iter().any(is_told_apart));
+            let is_new = |it: &&trodden_traffic::Entry| {
+                policy.next_record.markers != [it.value.clone()] && !policy.ledger.knows(&it.value)
+            };
+            let is_here = policy.step.document == self.page().document().unwrap_or_default();
+            let Some(entry) = first.filter(is_new).filter(|_| is_here && policy.rules.records != Records::None) else {
+                return Ok(());
+            };
+            (entry.value.clone(), self.pages_around(&traffic.visited, &address))
+        };
+        let (mut checked, mut others) = (Vec::new(), Vec::new());
+        let mut note = |url: &str, sighting: Sighting| {
+            let rows = Vec::from_iter(sighting.rows.iter().filter(|row| mentions(&row.text, &marker)));
+            let keys = Vec::from_iter(rows.iter().map(|row| row.keys(url)));
+            checked.extend(keys.iter().all(|keys| !keys.is_empty()).then(|| route::route_of(url)));
+            others.extend(keys.into_iter().flatten());
+        };
+        let markers = [marker.clone()];
+        // Opening the form's own page anew could use up its token.
+        note(&address, self.locate(&markers).await?);
+        let own = self.go_aside().await?;
+        let looking = async {
+            for url in pages.iter().filter(|url| **url != address) {
+                let Fresh { sight, .. } = self.open_anew(url).await?;
+                let mut sighting = self.locate(&markers).await?;
+                if let Some(search) = sight.search.as_ref().filter(|_| sight.rows > 2) {
+                    self.search(search, &marker).await?;
+                    sighting.rows.extend(self.locate(&markers).await?.rows);
+                }
+                (!sight.url.is_empty()).then(|| note(url, sighting));
+            }
+            Ok::<_, Error>(())
+        };
+        let outcome = looking.await;
+        self.leave_aside(own).await;
+        let next = &mut gate.traffic().policy.next_record;
+        (next.markers, next.checked, next.others) = (markers.into(), checked, others);
+        outcome
+    }
+}
+
+/// What the page does wrong is an answer. What the browser does is not.
+pub(crate) fn or_nothing<T: Default>(outcome: Result<T>) -> Result<T> {
+    outcome.or_else(|error| if error.is_browser_fault() { Err(error) } else { Ok(T::default()) })
+}

@@ -1,0 +1,271 @@
+//! A plan in the middle of its steps.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use trodden_browser::{Download, Error, Page, PageLog, Progress, Result};
+use trodden_flow::template::{self, Context};
+use trodden_flow::{Action, Personal, Plan, Wait};
+
+use crate::expectations::POLL;
+use crate::restraint::Restraint;
+use crate::scope::{Scope, unique};
+use crate::seat::{FromSignIn, Seat};
+use crate::{Gate, Host, Masker, Stop};
+
+/// Each person's seat. The visitor with no account has no name.
+pub type Seats = IndexMap<Option<String>, Seat>;
+
+pub struct Execution<'a> {
+    pub host: Box<dyn Host + 'a>,
+    pub plan: &'a Plan,
+    pub seats: Seats,
+    pub acting: Option<String>,
+    pub scope: Scope,
+    /// The host's, and the secrets that have come up since.
+    pub masker: Masker,
+    /// The texts that steps have put into fields.
+    pub typed: Vec<String>,
+    /// A person's values that need no looking up, by their names.
+    pub personal: HashMap<String, String>,
+    /// Absent if no rule applies, and nothing is noted.
+    pub gate: Option<Arc<Gate>>,
+    pub(crate) download: Option<Download>,
+    pub(crate) restraint: Restraint,
+    /// Names that were stored after a sabotage, and may be those of another run's records.
+    pub(crate) distrusted: Vec<String>,
+    /// In place of the usual wait for a mail.
+    pub(crate) mail_patience: Option<Duration>,
+}
+
+/// What outlasts an execution, for a flow that grows by a step at a time.
+#[derive(Default)]
+pub struct Paused {
+    pub seats: Seats,
+    pub acting: Option<String>,
+    pub stored: HashMap<String, String>,
+    pub unique: String,
+    pub gate: Option<Arc<Gate>>,
+    download: Option<Download>,
+    restraint: Restraint,
+}
+
+impl Paused {
+    pub fn new(seats: Seats, unique: String) -> Self {
+        Self { seats, unique, ..Self::default() }
+    }
+}
+
+impl<'a> Execution<'a> {
+    /// `seats` has one for everybody who acts in `plan`.
+    pub fn new(host: impl Host + 'a, plan: &'a Plan, seats: Seats) -> Self {
+        Self::resume(host, plan, Paused { acting: plan.steps[0].person.clone(), ..Paused::new(seats, unique()) })
+    }
+
+    pub fn resume(host: impl Host + 'a, plan: &'a Plan, paused: Paused) -> Self {
+        let Paused { seats, acting, stored, unique, gate, download, restraint } = paused;
+        let (mut scope, mut masker) = (Scope::new(plan, host.variables(), unique), host.masker().clone());
+        scope.stored = stored;
+        seats.values().flat_map(|seat| &seat.from_sign_in).for_each(|earlier| masker.add_all_of(&earlier.masker));
+        Self {
+            host: Box::new(host),
+            plan,
+            acting: if seats.contains_key(&acting) { acting } else { plan.steps[0].person.clone() },
+            seats,
+            scope,
+            masker,
+            typed: Vec::new(),
+            personal: HashMap::new(),
+            gate,
+            download,
+            restraint,
+            distrusted: Vec::new(),
+            mail_patience: None,
+        }
+    }
+
+    pub fn pause(self) -> (Paused, Masker) {
+        let Self { seats, acting, scope, gate, download, restraint, masker, .. } = self;
+        (Paused { seats, acting, stored: scope.stored, unique: scope.unique, gate, download, restraint }, masker)
+    }
+
+    /// Puts everybody's pages behind the gate.
+    pub async fn guard(&mut self, gate: Gate) -> Result<Arc<Gate>> {
+        let gate = Arc::new(gate);
+        for seat in self.seats.values() {
+            gate.stand_before(seat).await?;
+        }
+        Ok(Arc::clone(self.gate.insert(gate)))
+    }
+
+    /// The tab that steps act on.
+    pub fn page(&self) -> Page {
+        self.seat().page.clone()
+    }
+
+    pub fn seat(&self) -> &Seat {
+        &self.seats[&self.acting]
+    }
+
+    pub fn seat_mut(&mut self) -> &mut Seat {
+        &mut self.seats[&self.acting]
+    }
+
+    pub fn progress(&self, step: usize) -> Progress {
+        let own = self.plan.steps[step].step.timeout.map(|time| time.0);
+        self.within(own.unwrap_or(self.host.timeout()))
+    }
+
+    pub fn within(&self, timeout: Duration) -> Progress {
+        Progress::new(timeout, self.host.navigation_timeout())
+    }
+
+    /// For what is no step of the plan's.
+    pub(crate) fn usual_progress(&self) -> Progress {
+        self.within(self.host.timeout())
+    }
+
+    /// From here on, mail counts. Every flow takes its mailboxes in the same order, so that no two wait for each other.
+    pub async fn open_mailboxes(&mut self) -> Result<()> {
+        let readers = self.plan.mail_readers().into_iter();
+        let addresses = readers.map(|name| self.setting(name, Personal::Email));
+        let addresses = BTreeMap::from_iter(addresses.map(|address| (address.to_lowercase(), address)));
+        for address in addresses.values() {
+            self.host.open_mailbox(address).await?;
+        }
+        Ok(())
+    }
+
+    /// The step at `index` with its values filled in, which may mean waiting for a mail.
+    pub async fn fill(&mut self, index: usize) -> Result<Action> {
+        let planned = &self.plan.steps[index];
+        let mut personal = std::mem::take(&mut self.personal);
+        for (name, meaning) in self.plan.personal_values(index) {
+            if personal.contains_key(&name) {
+                continue;
+            }
+            let value = self.personal_value(planned.person.as_deref().unwrap_or_default(), meaning, index).await?;
+            if meaning == Personal::Totp || meaning.is_from_mail() {
+                self.masker.add_with_tokens(&value, &template::placeholder(&name));
+            }
+            personal.insert(name, value);
+        }
+        let value_of = |name: &str| personal.get(name).cloned().or_else(|| self.scope.value(name, planned.within));
+        template::fill(&planned.step.action, &value_of).map_err(|error| Error::Refused(error.to_string()))
+    }
+
+    /// What a placeholder stands for in the step at `index`, unless finding out would use up a code or a mail.
+    pub fn value_at(&self, index: usize, name: &str) -> Option<String> {
+        let planned = &self.plan.steps[index];
+        match self.plan.personal_values(index).into_iter().find(|(personal, _)| personal == name) {
+            Some((_, meaning)) if meaning == Personal::Totp || meaning.is_from_mail() => None,
+            Some((_, meaning)) => Some(self.setting(planned.person.as_deref()?, meaning)),
+            None => self.scope.value(name, planned.within),
+        }
+    }
+
+    async fn personal_value(&mut self, person: &str, meaning: Personal, step: usize) -> Result<String> {
+        let setting = self.setting(person, meaning);
+        let own = self.plan.steps[step].step.timeout.map(|own| own.0);
+        match meaning {
+            Personal::Totp => self.host.totp(&setting).await,
+            _ if meaning.is_from_mail() => {
+                let patience = self.mail_patience.or(own).unwrap_or(self.host.navigation_timeout());
+                self.host.read_mail(&setting, meaning, patience).await
+            }
+            _ => Ok(setting),
+        }
+    }
+
+    /// The plan has checked that the person has the setting, and the job that its names have values.
+    fn setting(&self, person: &str, meaning: Personal) -> String {
+        let written = self.plan.people[person].person.setting(person, meaning).unwrap_or_default();
+        let sign_in = self.seats[&Some(person.to_owned())].from_sign_in.as_ref();
+        let value_of = |name: &str| match sign_in {
+            Some(sign_in) if name == template::UNIQUE => Some(sign_in.unique.clone()),
+            _ => self.scope.value(name, None),
+        };
+        template::fill_text(&written, Context::Plain, &value_of).unwrap_or_default()
+    }
+
+    /// Has the cookies that anybody has by now masked from here on.
+    pub async fn learn_credentials(&mut self) {
+        for seat in self.seats.values() {
+            self.masker.add_credentials(&seat.context.credentials().await);
+        }
+    }
+
+    /// Takes a picture with the secrets covered.
+    pub async fn capture(&mut self, progress: &Progress) -> Result<Vec<u8>> {
+        self.learn_credentials().await;
+        self.seat().page.capture(&self.masker.secrets(), progress).await
+    }
+
+    /// What has gone wrong in everybody's pages.
+    pub fn log(&self) -> PageLog {
+        self.seats.values().map(|seat| seat.context.log()).fold(PageLog::default(), |mut all, log| {
+            all.uncaught_errors.extend(log.uncaught_errors);
+            all.has_lost_errors |= log.has_lost_errors;
+            all.console_errors.extend(log.console_errors);
+            all.failed_requests.extend(log.failed_requests);
+            all.unplanned_dialogs.extend(log.unplanned_dialogs);
+            all
+        })
+    }
+
+    pub fn wrong_dialog(&self) -> Option<Stop> {
+        let (plan, said) = self.seats.values().find_map(|seat| seat.context.wrong_dialog())?;
+        let wanted = plan.dialog.message?;
+        Some(Stop {
+            step: plan.step,
+            error: Error::Refused(format!("the dialog said \"{said}\"; expected a message {wanted}")),
+        })
+    }
+
+    /// Lets what the acting person has just sent reach the app, before their page is closed or somebody else looks.
+    pub async fn settle_after(&self, step: usize) -> Result<()> {
+        if matches!(self.plan.steps[step].step.action, Action::Expect(_) | Action::Screenshot(_) | Action::As(_)) {
+            return Ok(());
+        }
+        let Some(seat) = self.seats.get(&self.acting) else { return Ok(()) };
+        match seat.page.settle(&self.progress(step)).await {
+            Ok(_) | Err(Error::TabClosed) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// After the last step of a sign-in flow. One that ends without a check would pass with any password.
+    pub async fn finish_signing_in(&mut self) -> Result<()> {
+        let last = self.plan.steps.len() - 1;
+        let (page, progress) = (self.seat().tabs["main"].clone(), self.progress(last));
+        let is_checked =
+            matches!(self.plan.steps[last].step.action, Action::Expect(_) | Action::WaitFor(Wait::Until(_)));
+        while !is_checked && page.glance(&progress).await?.asks_password {
+            if progress.is_over() {
+                return Err(Error::waiting("the page still asks for a password"));
+            }
+            tokio::time::sleep(POLL).await;
+        }
+        self.masker.add_credentials(&page.stored_tokens(&self.progress(last)).await?);
+        self.seat_mut().from_sign_in =
+            Some(FromSignIn { masker: self.masker.clone(), unique: self.scope.unique.clone() });
+        Ok(())
+    }
+
+    /// After the last step: each dialog that was awaited must have opened.
+    pub async fn finish(&self) -> Option<Stop> {
+        let last = self.plan.cleanup_from - 1;
+        let finishing = async {
+            self.settle_after(last).await?;
+            for seat in self.seats.values() {
+                if let Some(plan) = seat.context.missing_dialog(&self.progress(last)).await? {
+                    return Ok(Some(Stop { step: plan.step, error: Error::waiting("the dialog never opened") }));
+                }
+            }
+            Ok(self.wrong_dialog().or_else(|| self.refusal(last)))
+        };
+        finishing.await.unwrap_or_else(|error| Some(Stop { step: last, error }))
+    }
+}

@@ -1,0 +1,135 @@
+//! Checking what a flow expects.
+
+use std::time::Duration;
+
+use trodden_browser::{Download, Error, Exchange, Progress, Result, shorten};
+use trodden_flow::{Action, Condition, DownloadCheck, Evaluate, Expect, RequestCheck, TextRule, TextTest, Wait};
+
+use crate::execution::Execution;
+
+pub const POLL: Duration = Duration::from_millis(25);
+const LARGEST_DOWNLOAD_READ: u64 = 64 << 20;
+
+impl Execution<'_> {
+    /// "No error is shown" is true of any page whose server has not answered yet. So an absence has to hold once the
+    /// answers are in, unless the flow goes on to await that very element, and so means this moment.
+    pub async fn expect(&self, index: usize, expect: &Expect, progress: &Progress) -> Result<()> {
+        self.check(expect, progress).await?;
+        let mut following = self.plan.steps[index + 1..].iter().map_while(|planned| match &planned.step.action {
+            Action::Expect(next) | Action::WaitFor(Wait::Until(next)) => Some(next),
+            _ => None,
+        });
+        let is_undone_later = following.any(|next| {
+            !next.is_absence()
+                && next.target().is_some()
+                && next.target() == self.plan.steps[index].step.action.target()
+        });
+        if expect.is_absence() && !is_undone_later && self.seat().page.settle(progress).await? {
+            self.check(expect, progress).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn check(&self, Expect { condition, negated }: &Expect, progress: &Progress) -> Result<()> {
+        let (page, negated) = (&self.seat().page, *negated);
+        match condition {
+            Condition::Element(target, check) => page.expect_element(target, check, negated, progress).await,
+            Condition::Url(url) => page.expect_url(&self.whole_address(url.rule())?, negated, progress).await,
+            Condition::Title(title) => page.expect_title(&title.rule(), negated, progress).await,
+            Condition::Script { script, with } => {
+                page.expect_truthy(
+                    &Evaluate { script: script.clone(), with: with.clone(), ..Evaluate::default() },
+                    negated,
+                    progress,
+                )
+                .await
+            }
+            Condition::Download(check) => {
+                let download =
+                    self.download.as_ref().ok_or_else(|| Error::Refused("nothing has been downloaded".into()))?;
+                check_download(download, check, negated)
+            }
+            Condition::Clipboard(wanted) => {
+                let attempt = || async {
+                    let actual = page.clipboard(progress).await?;
+                    Ok((wanted.rule().matches(&actual) == negated)
+                        .then(|| format!("the clipboard has \"{}\"", shorten(&actual))))
+                };
+                poll(progress, attempt).await
+            }
+            Condition::Request(check) => poll(progress, || async { self.request_obstacle(check, negated) }).await,
+            Condition::PageErrors { except } => loop {
+                // A round trip to the page brings in what it has thrown so far.
+                page.title(progress).await?;
+                let log = self.log();
+                let mut lines = log.uncaught_errors.iter().map(|thrown| thrown.lines().next().unwrap_or_default());
+                match (lines.find(|line| !except.iter().any(|text| line.contains(text))), negated) {
+                    (None, true) if log.has_lost_errors => {
+                        return Err(Error::Refused(
+                            "the page threw too many different errors to check them all".into(),
+                        ));
+                    }
+                    (None, true) | (Some(_), false) => return Ok(()),
+                    (Some(thrown), true) => return Err(Error::Refused(format!("the page threw {thrown}"))),
+                    (None, false) if progress.is_over() => {
+                        let other = if log.uncaught_errors.is_empty() { "" } else { " else" };
+                        return Err(Error::waiting(format!("the page has thrown nothing{other}")));
+                    }
+                    (None, false) => tokio::time::sleep(POLL).await,
+                }
+            },
+        }
+    }
+
+    fn request_obstacle(&self, check: &RequestCheck, negated: bool) -> Result<Option<String>> {
+        let mut sent = self.seat().context.exchanges();
+        sent.retain(|exchange| check.requests.matches(&exchange.method, &exchange.url));
+        let has_status = |status: Option<u16>| {
+            check.status.map_or(negated || status.is_some_and(|status| status < 400), |wanted| status == Some(wanted))
+        };
+        let describe = |it: &Exchange| match it.status {
+            Some(status) => format!("{} {} was answered with status {status}", it.method, shorten(&it.url)),
+            None => format!("{} {} was sent, and has no answer", it.method, shorten(&it.url)),
+        };
+        match (sent.iter().find(|exchange| has_status(exchange.status)), negated) {
+            (Some(found), true) => Err(Error::Refused(describe(found))),
+            (None, false) => Ok(Some(sent.last().map_or("the page has sent no such request".into(), describe))),
+            _ => Ok(None),
+        }
+    }
+
+    fn whole_address(&self, rule: TextRule) -> Result<TextRule> {
+        let TextTest::Equals(written) = &rule.test else { return Ok(rule) };
+        let mut url = self.host.resolve(written).map_err(Error::Refused)?;
+        // A page does not see these in its own address.
+        _ = (url.set_username(""), url.set_password(None));
+        Ok(TextRule { test: TextTest::Equals(url.into()), ..rule })
+    }
+}
+
+/// Repeats `attempt` until it gives no obstacle or the step's time is over.
+async fn poll<F: Future<Output = Result<Option<String>>>>(progress: &Progress, attempt: impl Fn() -> F) -> Result<()> {
+    loop {
+        match attempt().await? {
+            None => return Ok(()),
+            Some(obstacle) if progress.is_over() => return Err(Error::waiting(obstacle)),
+            Some(_) => tokio::time::sleep(POLL).await,
+        }
+    }
+}
+
+fn check_download(download: &Download, check: &DownloadCheck, negated: bool) -> Result<()> {
+    let mut holds = check.name.as_ref().is_none_or(|name| name.rule().matches(&download.name));
+    let mut seen = format!("the download is \"{}\"", download.name);
+    if let Some(wanted) = &check.content {
+        let unreadable = |error: std::io::Error| Error::Refused(format!("the download cannot be read: {error}"));
+        if std::fs::metadata(&download.path).map_err(unreadable)?.len() > LARGEST_DOWNLOAD_READ {
+            return Err(Error::Refused("the download is larger than the limit of 64 MiB for checking content".into()));
+        }
+        let bytes = std::fs::read(&download.path).map_err(unreadable)?;
+        let content = String::from_utf8_lossy(&bytes);
+        holds &= wanted.rule().matches(&content);
+        seen += &format!(", and holds {}", serde_json::Value::from(shorten(&content)));
+    }
+    if holds != negated { Ok(()) } else { Err(Error::Refused(seen)) }
+}

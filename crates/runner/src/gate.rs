@@ -1,0 +1,300 @@
+//! The one interceptor: it puts each message before the policy, and in a trial before the saboteur.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::Notify;
+use trodden_browser::{Decision, Inspection, Interceptor, Result};
+use trodden_proof::{Exchange, Fate, Saboteur, Treatment};
+use trodden_traffic::{
+    Channel, Held, Ledger, Message, Parsed, Policy, Reason, Records, Reply, Rules, Ruling, Standing, StepKind,
+};
+
+use crate::Seat;
+
+/// The log of a run that goes on for hours, as an agent's does, forgets its oldest reads.
+const MOST_MESSAGES: usize = 20_000;
+
+/// Puts the ledger on disk.
+pub type SaveLedger = Box<dyn Fn(&Ledger) -> Result<(), String> + Send>;
+
+pub struct Gate {
+    traffic: Mutex<Traffic>,
+    pub(crate) keeping: Keeping,
+    refused: Notify,
+}
+
+/// How much of a run is kept. Each needs more of the page and of the replies than the one before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Keeping {
+    /// Only what was held back.
+    Nothing,
+    Ledger,
+    /// All that the proof reads.
+    Trace,
+}
+
+pub struct Traffic {
+    pub policy: Policy,
+    pub messages: Vec<Exchange>,
+    pub saboteur: Option<Saboteur>,
+    pub save: Option<SaveLedger>,
+    /// A write that is held back fails its step, unless no step can have meant it.
+    pub fails_steps: bool,
+    /// Each with the step that it followed.
+    held: Vec<(usize, Held)>,
+    refusal: Option<(usize, String)>,
+    /// The tab in which pages are opened anew, with a policy that lets nothing be written there.
+    pub(crate) aside: Option<(String, Policy)>,
+    pub(crate) step_began: Instant,
+    /// How many messages had been sent by then.
+    pub(crate) step_from: usize,
+    /// The run is only waiting for what the page may have put off.
+    pub(crate) is_waiting: bool,
+    /// The addresses at which steps have begun, and the names of the controls that they pressed.
+    pub(crate) visited: Vec<String>,
+    pub(crate) pressed: Vec<(usize, String)>,
+}
+
+pub(crate) enum Passage {
+    Open,
+    Answered(Reply),
+    /// With the reason.
+    Closed(String),
+}
+
+impl Gate {
+    pub fn new(rules: Rules, unique: &str, keeping: Keeping) -> Self {
+        let keeping = if rules.records == Records::Own { keeping.max(Keeping::Ledger) } else { keeping };
+        let traffic = Traffic {
+            policy: Policy::new(rules, unique),
+            messages: Vec::new(),
+            saboteur: None,
+            save: None,
+            fails_steps: true,
+            held: Vec::new(),
+            refusal: None,
+            aside: None,
+            step_began: Instant::now(),
+            step_from: 0,
+            is_waiting: false,
+            visited: Vec::new(),
+            pressed: Vec::new(),
+        };
+        Self { traffic: Mutex::new(traffic), keeping, refused: Notify::new() }
+    }
+
+    pub fn traffic(&self) -> MutexGuard<'_, Traffic> {
+        self.traffic.lock()
+    }
+
+    pub async fn stand_before(self: &Arc<Self>, seat: &Seat) -> Result<()> {
+        let inspection = if self.keeping == Keeping::Trace { Inspection::Everything } else { Inspection::Network };
+        self.traffic().policy.is_signed_in |= seat.from_sign_in.is_some();
+        seat.context.inspect(Arc::clone(self) as _, inspection).await
+    }
+
+    /// Adds to the rules from here on.
+    pub(crate) fn restrict(&self, records: Records, fails_steps: bool) {
+        let mut traffic = self.traffic();
+        traffic.policy.rules.records = traffic.policy.rules.records.max(records);
+        traffic.policy.entered.clear();
+        (traffic.fails_steps, traffic.saboteur, traffic.refusal) = (fails_steps, None, None);
+    }
+
+    /// For a caller that finds and removes its records by itself. Those that it has deleted, and those that nothing has
+    /// shown to exist, need not be looked for later.
+    pub fn forget_all_but_the_stored(&self) {
+        let traffic = &mut *self.traffic();
+        for (at, record) in traffic.policy.ledger.records.iter_mut().enumerate().filter(|(_, it)| it.may_be_left()) {
+            let deletes = |it: &Exchange| {
+                it.ruling == Ruling::Changes(at)
+                    && it.sent.may_delete()
+                    && it.reply.as_ref().is_some_and(|it| !it.is_error())
+            };
+            if traffic.messages.iter().any(deletes) || !record.is_known_to_exist() {
+                record.standing = Standing::Gone;
+            }
+        }
+        _ = traffic.save_ledger();
+    }
+
+    /// What has been held back since this was last asked, each thing once.
+    pub fn take_held(&self) -> Vec<Held> {
+        std::mem::take(&mut self.traffic().held).into_iter().map(|(_, held)| held).collect()
+    }
+
+    /// Why the tab did not get where it was going, if it did not.
+    pub(crate) fn take_departure(&self) -> Option<Held> {
+        Some(self.traffic().held.extract_if(.., |(_, it)| it.reason == Reason::Departure).last()?.1)
+    }
+
+    pub(crate) fn take_refusal(&self) -> Option<(usize, String)> {
+        self.traffic().refusal.take()
+    }
+
+    pub(crate) async fn has_refused(&self) {
+        loop {
+            let refused = self.refused.notified();
+            if self.traffic().refusal.is_some() {
+                return;
+            }
+            refused.await;
+        }
+    }
+
+    /// True if the last action was done to that document, and did more than open a page.
+    pub(crate) fn has_operated(&self, document: &str) -> bool {
+        let step = &self.traffic().policy.step;
+        step.document == document && matches!(step.kind, StepKind::Operates | StepKind::Searches)
+    }
+
+    /// True if the last action has led to a write, or to one that was held back.
+    pub(crate) fn has_step_written(&self) -> bool {
+        let traffic = self.traffic();
+        let writes = |it: &Exchange| match &it.ruling {
+            Ruling::Creates(_) | Ruling::Changes(_) => true,
+            Ruling::Held(held) => held.is_deliberate,
+            Ruling::Writes => {
+                it.sent.message.channel != Channel::Storage
+                    && (it.sent.may_delete() || !it.sent.subject_ids().is_empty())
+            }
+            _ => false,
+        };
+        traffic.messages.iter().skip(traffic.step_from).any(writes)
+    }
+
+    pub(crate) fn pass(&self, message: &Message) -> Passage {
+        let (mut traffic, sent) = (self.traffic(), Parsed::new(message.clone()));
+        let passage = traffic.pass(sent, self.keeping);
+        if traffic.refusal.is_some() {
+            self.refused.notify_waiters();
+        }
+        passage
+    }
+}
+
+impl Traffic {
+    fn pass(&mut self, sent: Parsed, keeping: Keeping) -> Passage {
+        if let Some((_, policy)) = self.aside.as_mut().filter(|(tab, _)| *tab == sent.message.tab) {
+            return look_aside(policy, &sent);
+        }
+        let (step, unique) = (self.policy.step.index, self.policy.ledger.unique.clone());
+        let is_familiar = keeping == Keeping::Trace && self.policy.own_traffic.has_same(&sent, &unique);
+        let treatment =
+            self.saboteur.as_mut().map_or(Treatment::Usual, |it| it.treat(&sent, step, &self.policy.ledger));
+        let (ruling, fate, passage) = match treatment {
+            Treatment::Strike(reply) => {
+                self.begin_trial();
+                (
+                    Ruling::Writes,
+                    Fate::Struck,
+                    reply.map_or(Passage::Closed("it got no answer".into()), Passage::Answered),
+                )
+            }
+            _ => self.judge(&sent, treatment == Treatment::Repeat),
+        };
+        if keeping != Keeping::Nothing && sent.message.channel != Channel::File {
+            if self.messages.len() == MOST_MESSAGES {
+                self.messages.drain(..MOST_MESSAGES / 2);
+                self.step_from = self.step_from.saturating_sub(MOST_MESSAGES / 2);
+            }
+            self.messages.push(Exchange {
+                sent,
+                step,
+                ruling,
+                fate,
+                reply: None,
+                is_familiar,
+                is_late: self.is_waiting,
+                delay: self.step_began.elapsed(),
+            });
+        }
+        passage
+    }
+
+    /// From here on the run is no longer the flow as it was written.
+    pub(crate) fn begin_trial(&mut self) {
+        self.saboteur.iter_mut().for_each(|saboteur| saboteur.has_struck = true);
+        (self.policy.rules.records, self.fails_steps) = (self.policy.rules.records.max(Records::Own), false);
+    }
+
+    fn judge(&mut self, sent: &Parsed, is_repeat: bool) -> (Ruling, Fate, Passage) {
+        let (step, records) = (self.policy.step.index, self.policy.ledger.records.clone());
+        let was_aimed = self.policy.step.is_aimed;
+        self.policy.step.is_aimed |= is_repeat;
+        let ruling = self.policy.judge(sent);
+        self.policy.step.is_aimed = was_aimed;
+        let Ruling::Held(held) = &ruling else {
+            // The ledger is on disk before the write goes out.
+            return match (self.policy.ledger.records != records).then(|| self.save_ledger()) {
+                Some(Err(why)) => (ruling, Fate::Held, Passage::Closed(self.refusal.insert((step, why)).1.clone())),
+                _ => (ruling, Fate::Sent, Passage::Open),
+            };
+        };
+        if self.fails_steps && held.is_deliberate {
+            self.refusal.get_or_insert((step, held.to_string()));
+        } else if !self.held.iter().any(|(_, known)| known == held) {
+            self.held.push((step, held.clone()));
+        }
+        // A probe for redirects names a host that cannot exist, and the step that leads there is to succeed.
+        let is_made_up = self.policy.rules.probed.is_some() && held.site.ends_with(".invalid");
+        let elsewhere = is_made_up.then(|| Reply { status: 200, body: b"Elsewhere".into(), ..Reply::default() });
+        let stand_in = self.saboteur.as_ref().and_then(|it| it.stand_in(sent, step, &self.policy.ledger)).or(elsewhere);
+        let passage = stand_in.map_or_else(|| Passage::Closed(held.to_string()), Passage::Answered);
+        (ruling, Fate::Held, passage)
+    }
+
+    pub fn save_ledger(&self) -> Result<(), String> {
+        self.save.as_ref().map_or(Ok(()), |save| save(&self.policy.ledger))
+    }
+
+    fn answered(&mut self, id: &str, reply: Reply) {
+        let Some(exchange) = self.messages.iter_mut().rfind(|it| it.sent.message.id == id) else { return };
+        let records = self.policy.ledger.records.clone();
+        self.policy.note_reply(&exchange.sent, &exchange.ruling, &reply);
+        match &mut exchange.reply {
+            // Whatever a socket brings after the next action no longer answers this frame.
+            Some(earlier) if exchange.step == self.policy.step.index => {
+                earlier.body.extend([&b"\n"[..], &reply.body].concat())
+            }
+            Some(_) => {}
+            None => exchange.reply = Some(reply),
+        }
+        if self.policy.ledger.records != records {
+            _ = self.save_ledger();
+        }
+    }
+}
+
+/// Nothing that is sent there can be the flow's doing.
+fn look_aside(policy: &mut Policy, sent: &Parsed) -> Passage {
+    let Ruling::Held(held) = policy.judge(sent) else { return Passage::Open };
+    if policy.step.kind != StepKind::Searches && !sent.may_delete() {
+        policy.own_traffic.add(sent, &policy.ledger.unique.clone());
+    }
+    Passage::Closed(held.to_string())
+}
+
+impl Interceptor for Gate {
+    fn decide(&self, message: &Message) -> Decision {
+        match self.pass(message) {
+            Passage::Open if self.keeping == Keeping::Nothing || message.channel == Channel::File => Decision::Send,
+            Passage::Open => Decision::Follow,
+            Passage::Answered(reply) => Decision::Answer(reply),
+            Passage::Closed(_) => Decision::Block,
+        }
+    }
+
+    fn answered(&self, id: &str, reply: Reply) {
+        self.traffic().answered(id, reply);
+    }
+}
+
+impl fmt::Debug for Gate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Gate").field("keeping", &self.keeping).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,191 @@
+//! The one step loop.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use trodden_browser::{Error, Result};
+use trodden_flow::Action;
+use trodden_flow::template;
+use trodden_proof::{Exchange, Fate};
+use trodden_traffic::{Records, Ruling};
+
+use crate::expectations::POLL;
+use crate::{Execution, Gate};
+
+/// The longest that an app is taken to put a write off, as it does while it offers to undo.
+const LONGEST_DELAY: Duration = Duration::from_secs(8);
+
+/// Why a run ended early, and at which step of the plan.
+pub struct Stop {
+    pub step: usize,
+    pub error: Error,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Next {
+    Take,
+    Skip,
+}
+
+/// What a kind of run adds to each step. An error of any of them ends the run at that step.
+// The futures stay on one thread.
+#[allow(async_fn_in_trait)]
+pub trait Hooks {
+    async fn before(&mut self, _execution: &mut Execution<'_>, _index: usize) -> Result<Next> {
+        Ok(Next::Take)
+    }
+
+    /// `action` has its values filled in.
+    async fn take(&mut self, execution: &mut Execution<'_>, index: usize, action: &Action) -> Result<()> {
+        execution.act(index, action, &execution.progress(index)).await
+    }
+
+    /// Gives `Ok` for a failure that the run is to go on from.
+    async fn after(&mut self, _execution: &mut Execution<'_>, _index: usize, outcome: Result<()>) -> Result<()> {
+        outcome
+    }
+}
+
+/// The steps, and nothing more.
+pub struct Plain;
+
+impl Hooks for Plain {}
+
+impl Execution<'_> {
+    /// Takes the steps up to the first that fails.
+    pub async fn play(&mut self, steps: Range<usize>, hooks: &mut impl Hooks) -> Option<Stop> {
+        for index in steps {
+            let outcome = match hooks.before(self, index).await {
+                Ok(Next::Skip) => continue,
+                Ok(Next::Take) => self.take_step(index, hooks).await,
+                Err(error) => return Some(Stop { step: index, error }),
+            };
+            let stop = self.wrong_dialog().or_else(|| self.refusal(index));
+            if stop.is_some() {
+                return stop;
+            } else if let Err(error) = hooks.after(self, index, outcome).await {
+                return Some(Stop { step: index, error });
+            }
+        }
+        None
+    }
+
+    async fn take_step(&mut self, index: usize, hooks: &mut impl Hooks) -> Result<()> {
+        let is_cleanup = index >= self.plan.cleanup_from;
+        let written = &self.plan.steps[index].step.action;
+        if is_cleanup && template::variables(written).iter().any(|name| self.distrusted.contains(name)) {
+            return Err(Error::Refused("a value that cleanup needs was stored after the sabotage".into()));
+        }
+        let action = self.fill(index).await?;
+        let Some(gate) = self.gate.clone() else { return hooks.take(self, index, &action).await };
+        // A step that waits for the answer to a write that was held back would wait in vain.
+        tokio::select! {
+            outcome = hooks.take(self, index, &action) => outcome?,
+            () = gate.has_refused() => return Ok(()),
+        }
+        if !action.stores().is_empty() {
+            self.note_stored_values(&gate);
+        }
+        let next = self.plan.steps.get(index + 1).map(|planned| &planned.step.action);
+        if is_cleanup
+            && matches!(next, None | Some(Action::Goto(_) | Action::Reload {} | Action::CloseTab {} | Action::As(_)))
+        {
+            self.await_put_off_write().await;
+            self.settle_after(index).await?;
+        }
+        Ok(())
+    }
+
+    /// Takes those of the cleanup's steps that are due. Each flow's and each part's end at their first failure, unless
+    /// that is a DELETE `request`, on which no step depends. The hooks see only the first failure of all. They may change only what is this run's.
+    pub async fn clean_up(&mut self, failed_at: Option<usize>, hooks: &mut impl Hooks) -> Option<Stop> {
+        self.restrict(true);
+        let mut first = None;
+        for mut steps in self.plan.cleanups_due(failed_at) {
+            while !steps.is_empty() {
+                let stop = match first {
+                    None => self.play(steps.clone(), hooks).await,
+                    Some(_) => self.play(steps.clone(), &mut Plain).await,
+                };
+                let is_removal = |at: &usize| matches!(&self.plan.steps[*at].step.action, Action::Request(it) if it.method == trodden_flow::Method::Delete);
+                let failed = stop.as_ref().map(|stop| stop.step).filter(|at| steps.contains(at) && is_removal(at));
+                steps.start = failed.map_or(steps.end, |at| at + 1);
+                first = first.or(stop);
+            }
+        }
+        first
+    }
+
+    /// False if no write has reached the app, so that a cleanup would only wait for a record that is not there.
+    pub fn has_anything_to_clean_up(&self) -> bool {
+        let has_command =
+            self.plan.steps[..self.plan.cleanup_from].iter().any(|it| matches!(it.step.action, Action::Command(_)));
+        let has_gone_out = |it: &Exchange| {
+            it.fate == Fate::Sent && matches!(it.ruling, Ruling::Creates(_) | Ruling::Changes(_) | Ruling::Writes)
+        };
+        has_command || self.gate.as_ref().is_none_or(|gate| gate.traffic().messages.iter().any(has_gone_out))
+    }
+
+    /// From here on, only the run's own records may be changed. The run may have been cut off anywhere.
+    pub(crate) fn restrict(&mut self, fails_steps: bool) {
+        let Some(gate) = self.gate.clone() else { return };
+        gate.restrict(Records::Own, fails_steps);
+        let aside = gate.traffic().aside.take().map(|(tab, _)| tab);
+        for seat in self.seats.values_mut().filter(|seat| Some(seat.page.id()) == aside.as_deref()) {
+            seat.page = seat.tabs["main"].clone();
+        }
+    }
+
+    fn note_stored_values(&self, gate: &Gate) {
+        let mut traffic = gate.traffic();
+        let ledger = &mut traffic.policy.ledger;
+        let names_record = |value: &str| {
+            ledger.records.iter().flat_map(|it| &it.ids).any(|id| value.split('/').any(|part| part == id))
+        };
+        let own = self.scope.stored.iter().filter(|(_, value)| names_record(value) && !self.masker.holds_secret(value));
+        ledger.values = own.map(|(name, value)| (name.clone(), value.clone())).collect();
+        _ = traffic.save_ledger();
+    }
+
+    /// What the policy has held back without failing a step, since this was last asked.
+    pub fn take_held_back(&self) -> Vec<String> {
+        self.gate.iter().flat_map(|gate| gate.take_held()).map(|held| held.to_string()).collect()
+    }
+
+    /// A write that was held back, if a step must have meant it.
+    pub(crate) fn refusal(&self, index: usize) -> Option<Stop> {
+        let (step, why) = self.gate.as_ref()?.take_refusal()?;
+        Some(Stop { step: step.min(index), error: Error::Refused(why) })
+    }
+
+    /// If the last action has operated its page and sent no write, waits for the timers that it has set.
+    pub async fn await_put_off_write(&self) {
+        let Some(gate) = self.gate.as_ref().filter(|_| self.seats.contains_key(&self.acting)) else { return };
+        let document = self.seat().page.document().unwrap_or_default();
+        if gate.has_operated(&document) {
+            self.outlast_timers(|| gate.has_step_written()).await;
+        }
+    }
+
+    /// Waits until the timers that the page has set since the last action have fired, or `is_done`.
+    pub(crate) async fn outlast_timers(&self, is_done: impl Fn() -> bool) {
+        let Some(gate) = &self.gate else { return };
+        let (began, page) = (Instant::now(), self.page());
+        // A timer often only sets the next. Beyond that it is most likely polling.
+        for _ in 0..3 {
+            _ = page.settle(&self.usual_progress()).await;
+            let (since, most) = (gate.traffic().step_began.elapsed(), LONGEST_DELAY.saturating_sub(began.elapsed()));
+            let left = page.timers_left(since, most, &self.usual_progress()).await.unwrap_or_default();
+            if left.is_zero() || is_done() {
+                break;
+            }
+            gate.traffic().is_waiting = true;
+            let end = Instant::now() + left + 2 * POLL;
+            while !is_done() && Instant::now() < end {
+                tokio::time::sleep(POLL).await;
+            }
+        }
+        _ = page.settle(&self.usual_progress()).await;
+        gate.traffic().is_waiting = false;
+    }
+}

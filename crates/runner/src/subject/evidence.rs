@@ -1,0 +1,201 @@
+//! What an action has really done, by the pages that are opened anew after it.
+
+use std::time::Duration;
+
+use trodden_browser::{Result, Sight};
+use trodden_flow::{Condition, ElementCheck, Expect};
+use trodden_proof::{Evidence, Exchange, Kind};
+use trodden_traffic::text::carries;
+use trodden_traffic::{Channel, Entry, EntryKind, Ruling, StepKind, route};
+
+use super::observer::{Observer, following_checks};
+use crate::Execution;
+use crate::aside::Fresh;
+
+/// An action, with its page before and after it, and its messages.
+pub(super) struct Acted<'a> {
+    pub step: usize,
+    pub before: &'a Sight,
+    pub after: &'a Sight,
+    pub sent: &'a [Exchange],
+}
+
+impl Observer {
+    pub(super) async fn examine(
+        &mut self,
+        execution: &mut Execution<'_>,
+        step: usize,
+        (before, after): (&Sight, &Sight),
+        sent: &[Exchange],
+        is_last: bool,
+    ) -> Result<Evidence> {
+        let acted = Acted { step, before, after, sent };
+        let is_search =
+            execution.gate.as_ref().is_some_and(|gate| gate.traffic().policy.step.kind == StepKind::Searches);
+        let has_unsent = is_last && self.entered.iter().any(|(entry, _)| self.is_fresh(execution, entry));
+        let may_have_written =
+            !is_search && (has_unsent || sent.iter().any(|it| self.may_write(execution, &acted, it)));
+        let checks = Vec::from_iter(following_checks(execution.plan, step));
+        let has_opened = sent.iter().any(|it| it.sent.message.is_for_tab)
+            && route::route_of(&before.url) != route::route_of(&after.url);
+        let may_show_message = self.may_owe_message && has_opened && !checks.is_empty();
+        self.may_owe_message = may_have_written || (self.may_owe_message && !has_opened);
+        if !(may_have_written || may_show_message) || !after.url.starts_with("http") {
+            return Ok(Evidence::default());
+        }
+        let mut matches = Vec::new();
+        for check in &checks {
+            matches.push(execution.matches_of(*check).await);
+        }
+        // Opening an address that writes would write again.
+        let is_unsafe = |it: &Exchange| {
+            let writes = it.sent.may_delete() || it.ruling != Ruling::Read || self.carries_fresh(execution, it);
+            it.sent.message.method == "GET" && it.sent.message.url == after.url && writes
+        };
+        let is_reopened = !sent.iter().any(is_unsafe);
+        let own = execution.go_aside().await?;
+        let looking = async {
+            let landing = execution.open_anew(if is_reopened { &after.url } else { &before.url }).await?;
+            let mut has_flipped = false;
+            for (check, matched) in checks.iter().zip(matches) {
+                let Some(known) = self.tracer.steps.get_mut(*check).and_then(|step| step.check.as_mut()) else {
+                    continue;
+                };
+                // One that also matches the app's message would hold by that alone.
+                let holds =
+                    is_reopened && execution.holds_at(*check).await && execution.matches_of(*check).await >= matched;
+                known.is_passing |= known.is_of_page && !holds;
+                has_flipped |= known.is_of_page && holds && known.held_before.is_none();
+            }
+            let mut evidence = Evidence { was_examined: true, ..Evidence::default() };
+            if may_have_written {
+                evidence.has_lasted =
+                    before.url == after.url && (has_flipped || has_lasted(before, after, &landing.sight));
+                self.find_witness(execution, &acted, &landing, &mut evidence).await?;
+                self.judge_reply(&acted, &landing, &mut evidence);
+                execution.click_nothing(&acted, &evidence).await?;
+            }
+            Ok(evidence)
+        };
+        let evidence = looking.await;
+        execution.leave_aside(own).await;
+        evidence
+    }
+
+    fn may_write(&self, execution: &Execution<'_>, acted: &Acted<'_>, message: &Exchange) -> bool {
+        let is_redirected = message.reply.as_ref().is_some_and(|reply| (301..304).contains(&reply.status));
+        let operates = self.tracer.steps[acted.step].kind == Kind::Acts;
+        match message.ruling {
+            Ruling::Read if message.sent.is_query || !operates => false,
+            Ruling::Read => {
+                // A link that deletes comes back with the page, or stays on it. One that only asks leads to another.
+                let comes_back = route::route_of(&acted.before.url) == route::route_of(&acted.after.url);
+                self.carries_fresh(execution, message)
+                    || (is_redirected && comes_back)
+                    || (message.sent.may_delete() && (is_redirected || comes_back))
+            }
+            Ruling::PagesOwn => operates && !message.is_familiar && acted.before.url == acted.after.url,
+            _ if message.sent.message.channel == Channel::Storage => {
+                operates && (self.carries_fresh(execution, message) || acted.before.url == acted.after.url)
+            }
+            Ruling::SignIn => {
+                execution.gate.as_ref().is_some_and(|gate| !gate.traffic().policy.ledger.records.is_empty())
+            }
+            _ => true,
+        }
+    }
+
+    /// True for a value that no page can have shown before.
+    pub(super) fn is_fresh(&self, execution: &Execution<'_>, entry: &Entry) -> bool {
+        entry.kind == EntryKind::Text
+            && entry.value.contains(&execution.scope.unique)
+            && !self.stored.iter().any(|stored| carries(stored, &entry.value))
+    }
+
+    fn carries_fresh(&self, execution: &Execution<'_>, message: &Exchange) -> bool {
+        self.entered.iter().any(|(entry, _)| self.is_fresh(execution, entry) && message.sent.carries(&entry.value))
+    }
+
+    /// For an action that has left nothing behind: whether the app refused it, asked back, or ended the session.
+    fn judge_reply(&self, &Acted { before, after, sent, .. }: &Acted<'_>, landing: &Fresh, evidence: &mut Evidence) {
+        let has_content = self.entered.iter().any(|(entry, _)| entry.is_content());
+        let is_answered_by_page = |it: &&Exchange| {
+            it.ruling != Ruling::Read
+                && it.sent.message.is_for_tab
+                && it.reply.as_ref().is_some_and(|reply| reply.status == 200)
+        };
+        let answered = sent.iter().find(is_answered_by_page);
+        let is_same =
+            |old: &trodden_browser::SeenField| after.fields.iter().any(|new| new.name == old.name && new.is_visible);
+        let fields = Vec::from_iter(before.fields.iter().filter(|field| field.is_visible && !field.is_toggle));
+        let has_form = !fields.is_empty() && fields.iter().all(|field| is_same(field));
+        let complains =
+            after.complaints.iter().any(|it| !before.complaints.contains(it) && !landing.sight.complaints.contains(it));
+        let was_empty = fields.iter().all(|field| field.value.is_empty()) && answered.is_some();
+        let has_stored = evidence.is_stored || evidence.is_gone;
+        evidence.is_refused = has_form && !has_stored && (complains || (was_empty && !evidence.has_lasted));
+        let asks_on = |asked: &Exchange| {
+            let goes_there =
+                |(action, _): &&(String, String)| route::route_of(action) == route::route_of(&asked.sent.message.url);
+            after.forms.iter().filter(goes_there).any(|form| !before.forms.contains(form))
+        };
+        evidence.only_asks =
+            !has_stored && !evidence.has_lasted && !has_form && !self.has_typed() && answered.is_some_and(asks_on);
+        evidence.signs_out = !has_content
+            && !has_stored
+            && !before.asks_password
+            && landing.sight.asks_password
+            && (after.asks_password
+                || sent.iter().any(|it| it.reply.as_ref().is_some_and(|reply| reply.header("set-cookie").is_some())));
+    }
+
+    fn has_typed(&self) -> bool {
+        self.entered.iter().any(|(entry, _)| entry.kind == EntryKind::Text)
+    }
+}
+
+/// True if a line or a field that the action changed is so on the page opened anew too.
+fn has_lasted(before: &Sight, after: &Sight, anew: &Sight) -> bool {
+    let came = after.lines.iter().any(|line| !before.lines.contains(line) && anew.lines.contains(line));
+    let went = before
+        .lines
+        .iter()
+        .any(|line| !after.lines.contains(line) && !anew.lines.contains(line) && !before.messages.contains(line));
+    // What a menu or a dialog showed is gone from a page opened anew whatever was done, and that page lacks more then.
+    let is_like_after = anew.lines.iter().all(|line| after.lines.contains(line)) && !anew.lines.is_empty();
+    let is_set = |new: &&trodden_browser::SeenField| {
+        before.fields.iter().any(|old| old.target == new.target && old.value != new.value && !new.value.is_empty())
+    };
+    came || (went && is_like_after) || after.fields.iter().filter(is_set).any(|field| anew.fields.contains(field))
+}
+
+impl Execution<'_> {
+    /// How many things on the page could satisfy the expectation at `index`.
+    async fn matches_of(&self, index: usize) -> usize {
+        let Some(Expect { condition: Condition::Element(target, check), negated: false }) = self.expectation_at(index)
+        else {
+            return 0;
+        };
+        let (page, progress) = (self.page(), self.within(Duration::ZERO));
+        match check {
+            ElementCheck::Text(trodden_flow::TextRule { test: trodden_flow::TextTest::Contains(part), .. }) => {
+                page.text(&target, &progress).await.map_or(0, |text| text.matches(&part).count())
+            }
+            _ => page.count(&trodden_flow::Target { nth: None, ..target }, &progress).await.unwrap_or_default(),
+        }
+    }
+
+    /// Shows what the page sends for any click, if the action has sent something that may be just that.
+    async fn click_nothing(&self, acted: &Acted<'_>, evidence: &Evidence) -> Result<()> {
+        let is_unexplained = |it: &Exchange| matches!(it.ruling, Ruling::Writes | Ruling::Held(_));
+        if !acted.sent.iter().any(is_unexplained) || evidence.signs_out {
+            return Ok(());
+        }
+        if self.page().url().is_none_or(|url| url != acted.after.url) {
+            self.open_anew(&acted.after.url).await?;
+        }
+        self.begin_own_step(trodden_traffic::Step { kind: StepKind::Operates, ..Default::default() });
+        crate::aside::or_nothing(self.page().click_nothing(&self.usual_progress()).await)?;
+        crate::aside::or_nothing(self.page().come_to_stop(&self.usual_progress()).await).map(drop)
+    }
+}

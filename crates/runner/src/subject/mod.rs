@@ -1,0 +1,13 @@
+//! A flow as a subject of the proof: one good run that is watched closely, and runs with a fault.
+
+mod drafting;
+mod evidence;
+mod observer;
+mod tracer;
+mod trial;
+mod witness;
+
+pub use drafting::{lasting, local, route_pattern, varies};
+pub use observer::{Observation, end_of_checks};
+pub use tracer::outline;
+pub use witness::{Where, Witness};

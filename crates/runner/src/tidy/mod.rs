@@ -1,0 +1,203 @@
+//! Removing the records of the ledger that a run has left.
+
+mod choices;
+mod remover;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use trodden_browser::{DialogPlan, Result};
+use trodden_flow::{Action, Dialog};
+use trodden_proof::{Exchange, Fate};
+use trodden_traffic::text::carries;
+use trodden_traffic::{Channel, Ledger, Record, Ruling, Standing, route};
+
+use self::choices::Choice;
+use crate::aside::Place;
+use crate::{Execution, Gate, Plain};
+
+/// What earlier runs of a flow have shown of each collection, which saves the later ones from looking.
+#[derive(Default)]
+pub struct Lore(HashMap<String, Known>);
+
+#[derive(Default)]
+struct Known {
+    /// A list that shows its records.
+    place: Option<Place>,
+    /// The names of the controls by which the flow itself removes one, and the shape of that write.
+    way: Vec<String>,
+    deletion: Option<String>,
+    /// What has removed one.
+    choices: Vec<Choice>,
+    /// Its form has come filled with the record, so that is an old one.
+    is_edit: Option<bool>,
+    /// How often one could not be found or removed.
+    failures: u32,
+}
+
+/// Twice, since a sabotaged run may have left one in an odd state.
+const MOST_FAILURES: u32 = 2;
+
+impl Execution<'_> {
+    /// Tries to remove each record that may be left, and notes in the ledger what came of that. An error is the
+    /// browser's.
+    pub async fn tidy(&mut self, lore: &mut Lore) -> Result<()> {
+        let Some(gate) = self.gate.clone() else { return Ok(()) };
+        let left = || Vec::from_iter(gate.traffic().policy.ledger.records.iter().map(Record::may_be_left));
+        if !left().contains(&true) {
+            return Ok(());
+        }
+        self.await_put_off_write().await;
+        self.restrict(false);
+        // A later record may refer to an earlier one, and goes first. What is inside another goes with that.
+        let mut order = Vec::from_iter((0..left().len()).rev());
+        order.sort_by_key(|at| container_of(&gate.traffic().policy.ledger, *at).is_some());
+        for at in order {
+            let ledger = gate.traffic().policy.ledger.clone();
+            let record = &ledger.records[at];
+            if !record.may_be_left() || !self.seats.contains_key(&record.person) {
+                continue;
+            }
+            self.acting.clone_from(&record.person);
+            let known = lore.0.entry(record.collection.clone()).or_default();
+            let is_gone = container_of(&ledger, at).is_some_and(|outer| !ledger.records[outer].is_live())
+                || self.see_to(&gate, at, known).await?;
+            let mut traffic = gate.traffic();
+            let record = &mut traffic.policy.ledger.records[at];
+            record.standing = if is_gone { Standing::Gone } else { record.standing };
+            record.way = known
+                .way
+                .iter()
+                .cloned()
+                .chain(known.choices.iter().map(|it| it.name.clone()))
+                .chain(record.way.clone())
+                .collect();
+            _ = traffic.save_ledger();
+        }
+        Ok(())
+    }
+
+    /// For a run that is long over, whose ledger the gate has. What its pages do not let go of, the flow's
+    /// cleanup is tried on.
+    pub async fn tidy_later(&mut self, gate: Arc<Gate>, lore: &mut Lore) -> Result<()> {
+        for seat in self.seats.values() {
+            gate.stand_before(seat).await?;
+        }
+        self.scope.unique.clone_from(&gate.traffic().policy.ledger.unique);
+        self.gate = Some(Arc::clone(&gate));
+        self.tidy(lore).await?;
+        let ledger = gate.traffic().policy.ledger.clone();
+        if self.plan.cleanups.is_empty() || !ledger.records.iter().any(Record::may_be_left) {
+            return Ok(());
+        }
+        self.scope.stored = ledger.values.into_iter().collect();
+        for index in 0..self.plan.cleanup_from {
+            if matches!(self.plan.steps[index].step.action, Action::Use(_) | Action::As(_)) {
+                self.play(index..index + 1, &mut Plain).await;
+            }
+        }
+        self.clean_up(Some(self.plan.cleanup_from - 1), &mut Plain).await;
+        self.tidy(lore).await
+    }
+
+    /// True if the record is gone afterwards, or never was a new one.
+    async fn see_to(&mut self, gate: &Gate, at: usize, known: &mut Known) -> Result<bool> {
+        let record = gate.traffic().policy.ledger.records[at].clone();
+        let change = last_change(gate, at);
+        let shape = change.as_ref().map(|it| it.sent.shape(&self.scope.unique));
+        // With no page to look at, the answer to a deletion is all that there is to go by.
+        let is_deleted = change.as_ref().is_some_and(|it| it.sent.may_delete() && it.sent.message.tab.is_empty());
+        if is_deleted || known.is_edit == Some(true) || (shape.is_some() && shape == known.deletion) {
+            return Ok(true);
+        } else if known.failures >= MOST_FAILURES || record.pages.is_empty() {
+            return Ok(false);
+        }
+        let tab = self.seat().context.new_page().await?;
+        _ = self.page().share_session_storage(&tab, &self.within(std::time::Duration::ZERO)).await;
+        let own = std::mem::replace(&mut self.seat_mut().page, tab.clone());
+        let dialog = Dialog { always: true, value: record.markers.first().cloned(), ..Dialog::default() };
+        self.seat().context.forget_dialogs();
+        self.seat().context.plan_dialog(DialogPlan { dialog, step: 0 });
+        let seeing = async {
+            let mut place = known.place.clone();
+            if !matches!(&place, Some(place) if self.shows_record(at, place).await?) {
+                place = self.find_record(at, false).await?;
+            }
+            let Some(place) = place else {
+                // Not being found is being gone only for a record that something was done to.
+                if let Some(change) = &change {
+                    (known.deletion, known.way) = (shape, names_that_led_to(gate, change));
+                }
+                known.failures += u32::from(change.is_none());
+                let is_refilled = change.is_none() && self.refills_form(&record, known).await?;
+                return Ok(change.is_some() || is_refilled);
+            };
+            known.place = Some(place.clone()).filter(|it| !it.is_own_page && !it.url.contains(&self.scope.unique));
+            if self.refills_form(&record, known).await? {
+                return Ok(true);
+            }
+            let hints = [known.way.clone(), record.way.clone()].concat();
+            let choices = self.remove(gate, (at, &place), &known.choices, &hints).await?;
+            known.failures += u32::from(choices.is_none());
+            Ok(choices.map(|choices| known.choices = choices).is_some())
+        };
+        let outcome = seeing.await;
+        self.seat_mut().page = own;
+        _ = tab.close(&self.usual_progress()).await;
+        outcome
+    }
+
+    /// A form for new records is blank again afterwards. One that was only empty, as a profile may be, is not.
+    async fn refills_form(&self, record: &Record, known: &mut Known) -> Result<bool> {
+        if known.is_edit.is_none() && record.form.starts_with("http") && !record.is_said_to_be_new {
+            let fields = self.open_anew(&record.form).await?.sight.fields;
+            let has_marker = |value: &str| record.markers.iter().any(|marker| carries(value, marker));
+            // A list may have a field in each of its rows, beside the empty one for a new record.
+            let first = self.locate(&[]).await?.first_field;
+            known.is_edit =
+                Some(has_marker(&first) || (first.is_empty() && fields.len() == 1 && has_marker(&fields[0].value)));
+        }
+        Ok(known.is_edit == Some(true))
+    }
+}
+
+/// The record of the ledger on whose pages this one was made.
+fn container_of(ledger: &Ledger, at: usize) -> Option<usize> {
+    let (form, keys) = (&ledger.records[at].form, route::keys(&ledger.records[at].form));
+    let has_form = |outer: &Record| {
+        let by_key =
+            keys.iter().any(|key| outer.ids.contains(&key.id) && key.names.iter().any(|it| outer.names.contains(it)));
+        by_key
+            || outer
+                .markers
+                .iter()
+                .any(|marker| ledger.is_unique(marker) && route::segments(form).iter().any(|it| carries(it, marker)))
+    };
+    ledger.records[..at].iter().position(|outer| {
+        outer.standing != Standing::Found && outer.collection != ledger.records[at].collection && has_form(outer)
+    })
+}
+
+/// The last write for the record that the app took, unless that may only have asked whether to go ahead.
+fn last_change(gate: &Gate, at: usize) -> Option<Exchange> {
+    let is_taken = |it: &&Exchange| {
+        let is_frame = it.sent.message.channel == Channel::Socket;
+        it.ruling == Ruling::Changes(at)
+            && it.fate == Fate::Sent
+            && it.reply.as_ref().map_or(is_frame, |reply| !reply.is_error())
+    };
+    gate.traffic().messages.iter().rfind(is_taken).cloned()
+}
+
+/// The controls that were pressed since the write before this one.
+fn names_that_led_to(gate: &Gate, change: &Exchange) -> Vec<String> {
+    let traffic = gate.traffic();
+    let is_earlier_write = |it: &&Exchange| {
+        let asks =
+            it.sent.message.channel == Channel::Document && it.reply.as_ref().is_some_and(|reply| reply.status == 200);
+        it.step < change.step && !asks && matches!(it.ruling, Ruling::Creates(_) | Ruling::Changes(_))
+    };
+    let from = traffic.messages.iter().rfind(is_earlier_write).map_or(0, |it| it.step + 1);
+    let pressed = traffic.pressed.iter().filter(|(step, name)| (from..=change.step).contains(step) && !name.is_empty());
+    pressed.map(|(_, name)| name.clone()).collect()
+}

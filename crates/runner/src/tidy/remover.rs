@@ -1,0 +1,148 @@
+//! Removing one record by the app's own controls, found by trying.
+
+use std::time::Duration;
+
+use trodden_browser::{Offer, Result};
+use trodden_traffic::{Channel, Ruling, Step, StepKind};
+
+use super::choices::{Choice, Chooser, Purpose};
+use crate::aside::{Place, or_nothing};
+use crate::{Execution, Gate};
+
+/// How many controls are operated for one record.
+const MOST_MOVES: usize = 24;
+
+struct Remover<'a, 'e> {
+    execution: &'a mut Execution<'e>,
+    gate: &'a Gate,
+    record: usize,
+    place: &'a Place,
+    hints: &'a [String],
+    /// What has been done since the place was opened, and what the page offers now.
+    done: Option<Vec<Choice>>,
+    offers: Vec<Offer>,
+    is_list: bool,
+    moves: usize,
+}
+
+impl Execution<'_> {
+    /// Gives what has removed the record, if anything has. `known` is tried first.
+    pub(super) async fn remove(
+        &mut self,
+        gate: &Gate,
+        (record, place): (usize, &Place),
+        known: &[Choice],
+        hints: &[String],
+    ) -> Result<Option<Vec<Choice>>> {
+        let mut remover = Remover {
+            execution: self,
+            gate,
+            record,
+            place,
+            hints,
+            done: None,
+            offers: Vec::new(),
+            is_list: true,
+            moves: 0,
+        };
+        let mut paths = Vec::from_iter([Vec::new()].into_iter().chain((!known.is_empty()).then(|| known.to_vec())));
+        while let Some(path) = paths.pop().filter(|_| remover.moves < MOST_MOVES) {
+            if !remover.walk(&path).await? {
+                continue;
+            }
+            let mut next = remover.with_chooser(|chooser| chooser.choices(&remover.offers, &path));
+            let is_armed = path.last().is_some_and(|last| last.purpose <= Purpose::Confirms);
+            if is_armed && (next.is_empty() || remover.has_written()) {
+                next.clear();
+                remover.execution.await_put_off_write().await;
+                remover.done = None;
+                if !remover.execution.shows_record(record, place).await? {
+                    return Ok(Some(path));
+                }
+            }
+            paths.extend(next.into_iter().rev().map(|choice| [path.clone(), vec![choice]].concat()));
+        }
+        Ok(None)
+    }
+}
+
+impl Remover<'_, '_> {
+    /// False if the page does not offer all of that.
+    async fn walk(&mut self, path: &[Choice]) -> Result<bool> {
+        let mut done = match self.done.take().filter(|done| path.starts_with(done)) {
+            Some(done) => done,
+            None if self.execution.shows_record(self.record, self.place).await? => {
+                self.look().await?;
+                Vec::new()
+            }
+            None => return Ok(false),
+        };
+        for choice in &path[done.len()..] {
+            let Some(offer) = self.with_chooser(|chooser| chooser.find(&self.offers, choice).cloned()) else {
+                return Ok(false);
+            };
+            self.operate(&offer, choice.purpose).await?;
+            done.push(choice.clone());
+        }
+        self.done = Some(done);
+        Ok(true)
+    }
+
+    async fn operate(&mut self, offer: &Offer, purpose: Purpose) -> Result<()> {
+        let (page, progress) = (self.execution.page(), self.execution.usual_progress());
+        let (last, marker) = {
+            let policy = &self.gate.traffic().policy;
+            (policy.step.clone(), policy.ledger.records[self.record].markers.first().cloned())
+        };
+        let is_from_row =
+            offer.is_in_row || (offer.is_new && last.row_of.is_some() && page.url() == Some(last.address));
+        self.execution.begin_own_step(Step {
+            kind: if offer.url.is_some() { StepKind::Follows } else { StepKind::Operates },
+            row_of: is_from_row.then_some(self.record),
+            page_of: (!self.is_list).then_some(self.record),
+            ..Step::default()
+        });
+        self.moves += 1;
+        let operating = async {
+            page.take_offer(offer, marker.as_deref().filter(|_| purpose == Purpose::Confirms), &progress).await?;
+            page.come_to_stop(&progress).await?;
+            // A dialog or a menu may come only after a delay, or fade in.
+            let since = self.gate.traffic().step_began.elapsed();
+            let delay = page.timers_left(since, Duration::from_millis(500), &progress).await?;
+            tokio::time::sleep(delay).await;
+            Ok(())
+        };
+        or_nothing(operating.await)?;
+        self.look().await
+    }
+
+    async fn look(&mut self) -> Result<()> {
+        let row = self.execution.sees_record(self.record).await?;
+        // A page that only asks about the record shows it as a list of one, or not at all.
+        self.is_list = row != Some(None);
+        self.offers = or_nothing(self.execution.page().offers(row.flatten(), &self.execution.usual_progress()).await)?;
+        Ok(())
+    }
+
+    fn with_chooser<T>(&self, choose: impl FnOnce(&Chooser<'_>) -> T) -> T {
+        let (ledger, address) =
+            (self.gate.traffic().policy.ledger.clone(), self.execution.page().url().unwrap_or_default());
+        choose(&Chooser {
+            ledger: &ledger,
+            record: self.record,
+            hints: self.hints,
+            address: &address,
+            is_list: self.is_list,
+        })
+    }
+
+    /// True if the last control sent a write for the record, and the answer is no page that asks for more.
+    fn has_written(&self) -> bool {
+        let traffic = self.gate.traffic();
+        traffic.messages.iter().skip(traffic.step_from).any(|it| {
+            let may_ask =
+                it.sent.message.channel == Channel::Document && it.reply.as_ref().is_some_and(|it| it.status == 200);
+            it.ruling == Ruling::Changes(self.record) && !may_ask
+        })
+    }
+}
