@@ -71,7 +71,22 @@ class Locker(BaseModel):
     author: StrictInt
 
 
+class Note(BaseModel):
+    text: str
+
+
+class NewList(BaseModel):
+    name: str
+
+
+class ReadingList(NewList):
+    owner: str
+
+
 ids = count(100)
+notes = {"welcome": Note(text="Hello")}
+lists = {"summer": ReadingList(name="summer", owner="keeper")}
+closures = []
 rooms = {"hall": Room(code="hall", seats=9)}
 lockers = {2: Locker(id=2, author=1)}
 authors = {1: {"id": 1, "name": "First Author", "born": None}}
@@ -203,6 +218,45 @@ def delete_locker(locker_id: int):
     del lockers[locker_id]
 
 
+@app.put("/notes/{name}", status_code=201)
+def put_note(name: str, note: Note):
+    if not has("create-lost"):
+        notes[name] = note
+
+
+@app.get("/notes/{name}")
+def read_note(name: str) -> Note:
+    return find(notes, name)
+
+
+@app.delete("/notes/{name}", status_code=204)
+def delete_note(name: str):
+    notes.pop(name, None)
+
+
+@app.post("/reader/lists", status_code=201)
+def add_list(new: NewList) -> ReadingList:
+    if has("answers-with-older"):
+        return lists["summer"]
+    lists[new.name] = ReadingList(name=new.name, owner="keeper")
+    return lists[new.name]
+
+
+@app.get("/lists/{owner}/{name}")
+def read_list(owner: str, name: str) -> ReadingList:
+    return find(lists, name)
+
+
+@app.delete("/lists/{owner}/{name}", status_code=204)
+def delete_list(owner: str, name: str):
+    lists.pop(name, None)
+
+
+@app.post("/reader/farewell", status_code=201)
+def close_account(note: Note):
+    closures.append(note.text)
+
+
 @app.post("/covers")
 def add_cover(picture: UploadFile):
     return {"name": picture.filename}
@@ -233,4 +287,5 @@ def reset():
 @app.get("/everything", include_in_schema=False)
 def everything():
     kept = {"authors": authors, "books": books, "shelves": shelves, "rooms": rooms, "lockers": lockers}
+    kept |= {"notes": notes, "lists": lists, "closures": closures}
     return {name: list(records) for name, records in kept.items()}

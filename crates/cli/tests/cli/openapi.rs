@@ -77,14 +77,18 @@ fn flows_from_an_apps_own_document_pass_spare_its_data_and_fail_when_a_handler_b
     let made = app.trodden(&generate).exits(0);
     assert_eq!(
         by_outcome(&made, "not_written"),
-        ["POST /token", "POST /covers", "DELETE /shelves/{shelf_id}", "POST /reset"]
+        ["POST /token", "POST /reader/farewell", "POST /covers", "DELETE /shelves/{shelf_id}", "POST /reset"]
     );
-    assert_eq!(by_outcome(&made, "verified").len(), 17);
+    assert_eq!(by_outcome(&made, "verified").len(), 23);
     app.project.flow(
         "untouched",
-        &["request: { url: /everything, expect: { json: { authors: [1], books: [], shelves: [7], rooms: [hall], lockers: [2] } } }"],
+        &["request: { url: /everything, expect: { json: { authors: [1], books: [], shelves: [7], rooms: [hall], lockers: [2], notes: [welcome], lists: [summer], closures: [] } } }"],
     );
     app.trodden("run").exits(0);
+
+    assert_eq!(app.failing("create-lost", "api --grep notes").len(), 3);
+    assert_eq!(app.failing("answers-with-older", "api --grep lists").len(), 3);
+    app.trodden("run flows").exits(0);
 
     assert_eq!(app.failing("breaks-schema", "api --grep shelves"), ["GET /shelves/{shelf_id}"]);
     app.trodden("run api --grep shelf_id")
@@ -93,7 +97,7 @@ fn flows_from_an_apps_own_document_pass_spare_its_data_and_fail_when_a_handler_b
     assert_eq!(app.failing("edit-lost", "api"), ["PATCH /books/{book_id}", "PUT /rooms/{code}/"]);
     assert_eq!(app.failing("delete-keeps", "api --grep authors"), ["DELETE /authors/{author_id}"]);
 
-    assert_eq!(by_outcome(&app.trodden(&generate).exits(0), "exists").len(), 17);
+    assert_eq!(by_outcome(&app.trodden(&generate).exits(0), "exists").len(), 23);
     let unset = app.project.trodden(&format!("generate --spec {}/openapi.json --only 3", app.url));
     unset.exits(1).says("it needs TEST_USERNAME and TEST_PASSWORD");
     app.project.keeps_secret(&SECRETS.map(str::to_owned), &[&made]);

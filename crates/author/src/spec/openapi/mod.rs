@@ -1,10 +1,13 @@
 //! Flows for the operations of an OpenAPI document, with no model.
 
 mod auth;
+mod creators;
 mod document;
 mod operation;
 mod replies;
 mod samples;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 use std::path::Path;
@@ -33,7 +36,8 @@ impl Api {
         let options = Options { no_proof: true, ..workshop.confined(|it| it) };
         let (forbidden, veil) = (workshop.forbidden_site()?, Veil::of(project, &options)?);
         let is_set = |name: &str| options.secret(project, name).is_ok_and(|value| value.is_some());
-        let writer = Writer::new(self, &operations, &app, forbidden.as_deref(), &is_set);
+        let creators = creators::find_all(self, &operations);
+        let writer = Writer::new(self, &operations, &creators, &app, forbidden.as_deref(), &is_set);
         let known = if folder.is_dir() {
             Selection { paths: vec![folder.to_owned()], ..Selection::default() }.survey(project)?.flows
         } else {

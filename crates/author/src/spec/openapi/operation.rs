@@ -9,8 +9,16 @@ pub(super) struct Operation<'a> {
     api: &'a Api,
     pub method: Method,
     pub path: &'a str,
+    /// Its path with no names in it, by which the operations of one record are found.
+    pub shape: String,
     pub written: &'a Value,
     pub parameters: Vec<&'a Value>,
+}
+
+pub(super) struct PathParameter<'a> {
+    pub name: &'a str,
+    /// Null if the document does not declare it.
+    pub written: &'a Value,
 }
 
 pub(super) struct Body {
@@ -41,10 +49,14 @@ impl Api {
                         parameters.push(parameter);
                     }
                 }
-                operations.push(Operation { api: self, method, path, written, parameters });
+                operations.push(Operation { api: self, method, path, shape: shape_of(path), written, parameters });
             }
         }
         operations
+    }
+
+    pub(super) fn schema_of_parameter(&self, parameter: &Value) -> Value {
+        self.flatten(parameter.get("schema").unwrap_or(parameter))
     }
 
     /// Of a parameter or a body.
@@ -72,13 +84,40 @@ impl Operation<'_> {
         !matches!(self.method, Method::Get | Method::Head | Method::Options)
     }
 
-    /// Its path with no names in it, by which the operations of one record are found.
-    pub fn shape(&self) -> String {
-        shape_of(self.path)
+    /// True if its path ends with a key.
+    pub fn is_item(&self) -> bool {
+        self.shape.ends_with("/{}")
     }
 
-    pub fn parameter(&self, place: &str, name: &str) -> &Value {
-        self.parameters.iter().find(|it| it["in"] == place && it["name"] == name).unwrap_or(&&Value::Null)
+    pub fn subject(&self) -> Option<&str> {
+        subject_of(&self.shape)
+    }
+
+    /// In the path's order.
+    pub fn path_parameters(&self) -> Vec<PathParameter<'_>> {
+        let declared = |name| self.parameters.iter().find(|it| it["in"] == "path" && it["name"] == name);
+        let names = pieces_of(self.path).filter_map(|(_, name)| name);
+        names.map(|name| PathParameter { name, written: declared(name).unwrap_or(&&Value::Null) }).collect()
+    }
+
+    pub fn answers(&self, status: &str) -> bool {
+        self.written["responses"].get(status).is_some()
+    }
+
+    pub fn says_created(&self) -> bool {
+        self.answers("201") || self.gives_location()
+    }
+
+    /// That of a 202 is where to ask how the work is going, and so is no record's.
+    pub fn gives_location(&self) -> bool {
+        let replies = ["200", "201", "204"].map(|status| self.api.resolve(&self.written["responses"][status]));
+        let mut headers = replies.into_iter().filter_map(|it| it["headers"].as_object()).flatten();
+        headers.any(|(name, _)| name.eq_ignore_ascii_case("location"))
+    }
+
+    pub fn good_replies(&self) -> impl Iterator<Item = &Value> {
+        let all = self.written["responses"].as_object().into_iter().flatten();
+        all.filter(|(code, _)| code.starts_with('2')).map(|(_, reply)| self.api.resolve(reply))
     }
 
     /// JSON is preferred, and then a form.
@@ -152,8 +191,25 @@ pub(super) fn is_json(media: &str) -> bool {
     media.split(';').next().is_some_and(|kind| kind.trim().ends_with("json") && !kind.contains("ndjson"))
 }
 
+pub(super) fn find<'a>(all: &'a [Operation<'a>], method: Method, shape: &str) -> Option<&'a Operation<'a>> {
+    all.iter().find(|it| it.method == method && it.shape == shape)
+}
+
+/// Each text of a path, with the name of the parameter that follows it.
+pub(super) fn pieces_of(path: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
+    path.split_inclusive('}').map(|piece| match piece.strip_suffix('}').and_then(|it| it.rsplit_once('{')) {
+        Some((text, name)) => (text, Some(name)),
+        None => (piece, None),
+    })
+}
+
 pub(super) fn shape_of(path: &str) -> String {
-    let parts =
-        path.split('/').filter(|part| !part.is_empty()).map(|part| if part.contains('{') { "{}" } else { part });
-    String::from_iter(parts.flat_map(|part| ["/", part]))
+    let pieces = pieces_of(path.trim_end_matches(".json"));
+    let plain = String::from_iter(pieces.flat_map(|(text, name)| [text, if name.is_some() { "{}" } else { "" }]));
+    String::from_iter(plain.split('/').filter(|part| !part.is_empty()).flat_map(|part| ["/", part]))
+}
+
+/// A shape up to its last key: the record that it names or lies inside.
+pub(super) fn subject_of(shape: &str) -> Option<&str> {
+    shape.rfind("{}").map(|at| &shape[..at + 2])
 }

@@ -7,6 +7,7 @@ use super::Api;
 use crate::explore::wording::pattern;
 use crate::shield::text_matching;
 
+pub(super) const UNIQUE: &str = "{{unique}}";
 const DEEPEST: usize = 6;
 const UNIQUE_LENGTH: u64 = 10;
 /// Bounds on what a schema can make us write.
@@ -55,7 +56,7 @@ impl<'a> Sampler<'a> {
 
     /// A value that is only passed along, such as a query's, stays as the document has it.
     pub fn of_parameter(&mut self, parameter: &Value) -> String {
-        let schema = self.api.flatten(parameter.get("schema").unwrap_or(parameter));
+        let schema = self.api.schema_of_parameter(parameter);
         let given = self.api.example_of(parameter).or_else(|| given_by(&schema)).map(escaped);
         match given.unwrap_or_else(|| self.of(parameter["name"].as_str().unwrap_or_default(), &schema, None, 1)) {
             Value::Array(items) => items.first().map(as_text).unwrap_or_default(),
@@ -123,7 +124,9 @@ impl<'a> Sampler<'a> {
                 writable.iter().filter(|(name, _)| !made.contains_key(*name) && !name.to_lowercase().ends_with("id"));
             let samples =
                 Vec::from_iter(optional.map(|(name, it)| ((*name).clone(), self.of(name, it, None, DEEPEST))));
-            let marked = samples.iter().find(|(_, it)| it.as_str().is_some_and(|text| text.contains("{{unique}}")));
+            // Other texts often have rules that the document leaves out, as a branch or a colour has.
+            let marked = samples.iter().filter(|(_, it)| it.is_string() && is_marked(it));
+            let marked = marked.min_by_key(|(name, _)| !["name", "title", "description"].contains(&name.as_str()));
             made.extend(marked.or(samples.first().filter(|_| made.is_empty())).cloned());
         }
         made.into()
@@ -227,6 +230,10 @@ fn fits_pattern(schema: &Value, text: &str) -> bool {
 pub(super) fn given_by(schema: &Value) -> Option<Value> {
     let offers = [&schema["const"], &schema["example"], &schema["examples"][0], &schema["enum"][0], &schema["default"]];
     offers.into_iter().find(|it| !it.is_null() && *it != "").cloned()
+}
+
+pub(super) fn is_marked(value: &Value) -> bool {
+    value.to_string().contains(UNIQUE)
 }
 
 pub(super) fn as_text(value: &Value) -> String {
