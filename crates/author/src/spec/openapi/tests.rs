@@ -170,9 +170,16 @@ fn a_record_is_found_at_another_path_and_others_are_made_inside_it() {
 #[test]
 fn a_key_from_another_path_is_used_for_writes_only_once_the_record_has_shown_this_runs_value() {
     let root = with_item(&["POST /mine/things New 201 Thing"]);
-    let calls = "POST /mine/things, GET /things/{{thing_id}} | DELETE /things/{{thing_id_2}}";
+    let calls = "POST /mine/things, GET /things/{{thing_id}}, GET /things/{{thing_id}} | DELETE /things/{{thing_id_2}}";
     check(&root, "POST /mine/things", calls);
-    assert_eq!(step(&root, "POST /mine/things", 0)["expect"]["json"], json!({ "name": "trodden{{unique}}" }));
+    assert_eq!(step(&root, "POST /mine/things", 1)["expect"]["json"], json!({ "name": "trodden{{unique}}" }));
+    assert_eq!(step(&root, "POST /mine/things", 2)["store"], json!({ "thing_id_2": "id" }));
+}
+
+#[test]
+fn collections_that_share_a_schema_are_kept_apart() {
+    let others = ["POST /old/things New 201 Thing", "GET /old/things/{id} 200 Thing", "DELETE /old/things/{id} 204"];
+    refuses(&with_item(&others), "DELETE /things/{id}", "has not made");
 }
 
 #[test]
@@ -191,7 +198,11 @@ fn a_link_leads_to_the_new_record_and_not_to_those_it_names() {
         } });
         root
     };
-    check(&linking("id"), "POST /workshop", "POST /workshop, GET /things/{{thing_id}} | DELETE /things/{{thing_id_2}}");
+    check(
+        &linking("id"),
+        "POST /workshop",
+        "POST /workshop, GET /things/{{thing_id}}, GET /things/{{thing_id}} | DELETE /things/{{thing_id_2}}",
+    );
     refuses(&linking("owner/id"), "DELETE /things/{id}", "has not made");
 }
 

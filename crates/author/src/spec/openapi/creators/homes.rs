@@ -67,10 +67,10 @@ impl Candidate<'_> {
         Some(Home { shape: item.to_owned(), keys: self.keys_at(item).or_else(assumed)?, is_elsewhere: false })
     }
 
-    /// Item paths that show what it replies with, in a collection of the same name or by a link.
-    pub(super) fn homes_elsewhere(&self) -> Vec<Home> {
+    /// An item path that shows what it replies with, in a collection of the same name or by a link.
+    pub(super) fn home_elsewhere(&self) -> Option<Home> {
         if !self.body.shares_a_field_with(&self.reply) {
-            return Vec::new();
+            return None;
         }
         let (mut homes, own_id) = (Vec::<Home>::new(), Key::Reply(self.reply.place_of("id")));
         for shape in self.operations.iter().filter(|it| it.is_item()).map(|it| &it.shape) {
@@ -95,7 +95,7 @@ impl Candidate<'_> {
             };
             homes.extend(keys.map(|keys| Home { shape: shape.clone(), keys, is_elsewhere: true }));
         }
-        homes
+        homes.into_iter().min_by_key(|it| (self.find(Method::Delete, &it.shape).is_none(), it.keys.len()))
     }
 
     pub(super) fn gives_key_of(&self, item: &str) -> bool {
@@ -127,7 +127,7 @@ impl Candidate<'_> {
     }
 
     fn outer_key(&self, parameter: &PathParameter<'_>) -> Option<Key> {
-        let field = self.reply.named(parameter.name)?;
+        let field = self.reply.named(parameter.name).filter(|it| *it != "id")?;
         let inner = Fields::of(self.api, &self.reply.all[field]);
         let place = match inner.all.is_empty() {
             true => field.to_owned(),

@@ -13,7 +13,7 @@ use super::operation::{Operation, find};
 
 pub(super) struct Creator<'a> {
     pub operation: &'a Operation<'a>,
-    /// The paths at which the new record is found. There are none if it is only listed.
+    /// Where the new record is found: below the creating path, elsewhere, both, or if it is only listed, neither.
     pub homes: Vec<Home>,
     /// The path below its own, if nothing tells what key the new record has there.
     pub lost_at: Option<String>,
@@ -75,7 +75,11 @@ impl<'a> Candidate<'a> {
         }
         let is_below = self.item.as_ref().is_some_and(|item| self.fills(item));
         let mut homes = Vec::from_iter(self.item.iter().filter(|_| is_below).filter_map(|item| self.home_below(item)));
-        homes.extend(if says_created { self.homes_elsewhere() } else { Vec::new() });
+        let is_served =
+            |home: &Home| [Method::Get, Method::Delete].iter().all(|it| self.find(*it, &home.shape).is_some());
+        if says_created && !homes.iter().any(is_served) {
+            homes.extend(self.home_elsewhere());
+        }
         let lost_at = self.item.clone().filter(|_| is_below && homes.is_empty());
         let is_known = operation.method == Method::Post && (is_below || self.is_listed() || self.is_located());
         (is_known || !homes.is_empty()).then_some(Creator { operation, homes, lost_at })

@@ -81,6 +81,10 @@ impl<'a> Writer<'a> {
             let is_alike = match value {
                 Value::Object(_) => return Some((name.clone(), self.echo_in(&shown, value)?)),
                 Value::String(text) => shown["type"] == "string" && comes_back_as_sent(text, &shown),
+                Value::Array(all) => {
+                    matches!(&all[..], [Value::String(text)] if text.contains(UNIQUE))
+                        && self.api.flatten(&shown["items"])["type"] == "string"
+                }
                 Value::Number(_) => shown["type"] == "integer" || shown["type"] == "number",
                 _ => value.is_boolean() && shown["type"] == "boolean",
             };
@@ -98,7 +102,7 @@ impl<'a> Writer<'a> {
         })
     }
 
-    fn see(&mut self, intent: &str, request: Request) {
+    pub(super) fn see(&mut self, intent: &str, request: Request) {
         self.steps.push(Step { intent: Some(intent.into()), ..Action::Request(request).into() });
     }
 }

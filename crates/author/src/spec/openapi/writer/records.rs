@@ -87,7 +87,9 @@ impl<'a> Writer<'a> {
         let is_for_it =
             |it: &&Creator<'_>| it.homes.iter().any(|home| home.shape == item) || it.lost_at.as_deref() == Some(item);
         let mut why_not = None;
-        for creator in self.creators.iter().filter(is_for_it) {
+        let mut creators = Vec::from_iter(self.creators.iter().filter(is_for_it));
+        creators.sort_by_key(|it| it.homes.iter().any(|home| home.shape == item && home.is_elsewhere));
+        for creator in creators {
             let mut trial = self.clone();
             let made = trial.create(creator).and_then(|record| {
                 let address = record.addresses.into_iter().find(|it| it.shape == item);
@@ -117,48 +119,43 @@ impl<'a> Writer<'a> {
         let sent = self.add_new_record(creator, &keys, &mut request)?;
         self.making.pop();
 
-        // A reply with this run's value is this run's record.
-        let marks = self.echo(operation, &sent).and_then(only_marked);
-        let mut addresses = Vec::new();
-        for home in creator.homes.iter().filter(|it| !it.is_elsewhere || marks.is_some()) {
-            addresses.extend(self.address_at(home, &keys, &sent, &mut request));
+        let address_in = |is_elsewhere: bool, request: &mut Request| {
+            let home = creator.homes.iter().find(|it| it.is_elsewhere == is_elsewhere)?;
+            self.address_at(home, &keys, &sent, request)
+        };
+        let mut addresses = Vec::from_iter(address_in(false, &mut request));
+        let elsewhere = address_in(true, &mut request);
+        self.steps.push(Action::Request(request).into());
+        let confirmed = elsewhere.and_then(|it| self.confirm(creator, it, &sent));
+        if confirmed.is_none() && !self.read_back(&addresses, &sent) && !self.find_in_list(operation, &keys, &sent) {
+            self.details.push(format!("what {} stores cannot be read back", operation.line()));
         }
-        if creator.homes.iter().any(|it| it.is_elsewhere) {
-            request.expect.json = marks;
-        }
+        addresses.extend(confirmed);
         let has_path = creator.lost_at.is_some() || !creator.homes.is_empty();
         if addresses.is_empty() && has_path && !self.is_inside_own(&operation.shape) {
             return Err(no_key_from(operation));
-        }
-        self.steps.push(Action::Request(request).into());
-        if self.read_back(&addresses, &sent) {
-            self.confirm_keys(creator, &mut addresses);
-        } else if !self.find_in_list(operation, &keys, &sent) {
-            self.details.push(format!("what {} stores cannot be read back", operation.line()));
         }
         let record = Record { maker: Some(creator), addresses, sent };
         self.records.push(record.clone());
         Ok(record)
     }
 
-    /// A step stores before it checks, so cleanup would take a key from a reply that is some older record. The read
-    /// after it, which is reached only if that check has passed, stores the key anew.
-    fn confirm_keys(&mut self, creator: &Creator<'_>, addresses: &mut [Address]) {
-        let below =
-            addresses.iter().filter(|it| creator.homes.iter().any(|home| home.shape == it.shape && !home.is_elsewhere));
-        let trusted = Vec::from_iter(below.flat_map(|it| it.keys.clone()));
-        let reader = addresses.iter().find_map(|it| self.find(Method::Get, &it.shape));
-        let body = Fields::of_body(self.api, creator.operation);
-        let shown = Fields::of_record(self.api, reader.map_or(&Value::Null, Operation::reply_schema), &body, &[]);
-        let Some(mut request) = self.steps.last().and_then(super::request_of).cloned() else { return };
-        for Address { shape, keys } in addresses {
-            let field = creator.homes.iter().find(|it| it.shape == *shape).and_then(Home::key_field);
-            let key = keys.last_mut().filter(|it| !it.contains(UNIQUE) && !trusted.contains(it));
-            if let (Some(key), Some(field)) = (key, field) {
-                *key = self.store(&mut request, shape, &shown.place_of(field));
-            }
+    /// A key at another path is the flow's only once the record there has shown this run's value.
+    fn confirm(&mut self, creator: &Creator<'_>, mut address: Address, sent: &Value) -> Option<Address> {
+        let reader = self.find(Method::Get, &address.shape)?;
+        let field = creator.homes.iter().find(|it| it.is_elsewhere)?.key_field()?;
+        self.echo(reader, sent).filter(is_marked)?;
+        let mut again = self.request(reader, &address.keys).ok()?;
+        self.read_back(std::slice::from_ref(&address), sent);
+        // A step stores before it checks, so it takes one more to keep an older record's key from cleanup.
+        if let Some(key) = address.keys.last_mut().filter(|it| !it.contains(UNIQUE)) {
+            let body = Fields::of_body(self.api, creator.operation);
+            let shown = Fields::of_record(self.api, reader.reply_schema(), &body, &[field.to_owned()]);
+            *key = self.store(&mut again, &address.shape, &shown.place_of(shown.named(field)?));
+            again.expect = Default::default();
+            self.see("Keep its key, now that it is known to be this run's", again);
         }
-        self.steps.last_mut().into_iter().for_each(|it| it.action = Action::Request(request.clone()));
+        Some(address)
     }
 
     fn keys_to_create_at(&mut self, creator: &Creator<'a>) -> Refusable<Vec<String>> {
@@ -221,12 +218,4 @@ impl<'a> Writer<'a> {
 
 fn no_key_from(creator: &Operation<'_>) -> String {
     format!("the flow could not find what {} makes, since the reply's body does not give its key", creator.line())
-}
-
-fn only_marked(value: Value) -> Option<Value> {
-    match value {
-        _ if !is_marked(&value) => None,
-        Value::Object(all) => Some(all.into_iter().filter_map(|(name, it)| Some((name, only_marked(it)?))).collect()),
-        text => Some(text),
-    }
 }
