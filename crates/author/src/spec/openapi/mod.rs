@@ -86,10 +86,13 @@ impl Api {
                     Remarks { details, ..Remarks::default() },
                     &veil,
                 )?,
-                false => Finished {
-                    draft: Some(drafts::keep(project, tried.candidate.file.flow.clone(), folder)?),
-                    ..tried.as_failure()
-                },
+                false => {
+                    let (flow, mut failure) = (&tried.candidate.file.flow, tried.as_failure());
+                    if flow.cleanup.len() > 1 {
+                        failure.detail += "; cleanup ends at a record that was not made, so older ones may be left";
+                    }
+                    Finished { draft: Some(drafts::keep(project, flow.clone(), folder)?), ..failure }
+                }
             }));
         }
         Ok(all)
