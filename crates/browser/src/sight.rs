@@ -8,6 +8,8 @@ use trodden_traffic::Row;
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct Sight {
     pub url: String,
+    /// That of its document.
+    pub status: u16,
     /// But for passwords and the search box.
     pub fields: Vec<SeenField>,
     pub search: Option<Target>,

@@ -14,6 +14,8 @@ pub struct Trace {
     pub own_traffic: OwnTraffic,
     /// The run was ended at its last step, which it did not get past.
     pub has_stopped: bool,
+    /// It got as far as its fault.
+    pub was_sabotaged: bool,
     /// The test has steps that remove its records afterwards.
     pub cleans_up: bool,
 }

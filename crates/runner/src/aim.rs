@@ -128,7 +128,7 @@ impl Execution<'_> {
             traffic.visited.push(address.clone());
         }
         traffic.pressed.extend(matches!(action, Action::Click(_)).then_some((index, around.name)));
-        let later = self.plan.steps[index..self.plan.cleanup_from].iter().filter(|_| kind == StepKind::Requests);
+        let later = self.plan.steps[..self.plan.cleanup_from].iter().skip(index).filter(|_| kind == StepKind::Requests);
         // What a request makes may show on the pages that the flow goes on to open.
         let opened = later.filter_map(|planned| match &planned.step.action {
             Action::Goto(goto) => {

@@ -134,7 +134,13 @@ impl Execution<'_> {
         let (sighting, address) = (self.locate(&markers).await?, self.page().url().unwrap_or_default());
         let ledger = &mut gate.traffic().policy.ledger;
         let is_titled = |title: &&String| markers.iter().any(|marker| carries(title, marker));
-        if sighting.titles.iter().filter(is_titled).any(|title| ledger.see_page(title, &address) == Some(at)) {
+        // What has no title of that kind may have the name in a line of links.
+        let is_named = !sighting.rows.is_empty()
+            && route::segments(&address).iter().any(|part| is_titled(&part))
+            && ledger.is_address_of(at, &address);
+        if is_named
+            || sighting.titles.iter().filter(is_titled).any(|title| ledger.see_page(title, &address) == Some(at))
+        {
             return Ok(Some(None));
         }
         // The row that leads to the record says more than one that only mentions it.

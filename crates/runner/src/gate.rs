@@ -196,6 +196,9 @@ impl Traffic {
             }
             _ => self.judge(&sent, treatment == Treatment::Repeat),
         };
+        if let Passage::Answered(reply) = &passage {
+            self.policy.note_answer(reply);
+        }
         if keeping != Keeping::Nothing && sent.message.channel != Channel::File {
             if self.messages.len() == MOST_MESSAGES {
                 self.messages.drain(..MOST_MESSAGES / 2);

@@ -37,8 +37,9 @@ pub struct Record {
     pub ids: BTreeSet<String>,
     /// Records that it is not, though they come up with it: its parents, and older ones with its marker.
     pub others: Vec<Key>,
-    /// Where its form was.
+    /// Where its form was, and the label of the field there that took its marker.
     pub form: String,
+    pub field: String,
     /// Pages that may show it, the likeliest first.
     pub pages: Vec<String>,
     /// For a marker that is the same in every run: the routes at which it can be told from an older record.
@@ -286,10 +287,18 @@ impl Ledger {
         Some(at)
     }
 
+    /// True if the address has the record's id, or its marker in the place of one.
+    pub fn is_address_of(&self, at: usize, address: &str) -> bool {
+        let record = &self.records[at];
+        let is_slug = |part: &String| record.markers.iter().any(|it| self.is_unique(it) && carries(part, it));
+        route::keys(address).iter().any(|key| record.has_key(key))
+            || (record.is_live() && route::segments(address).iter().any(is_slug))
+    }
+
     /// Learns from a page whose first heading or first field has `title`. Gives the record that it is about.
     pub fn see_page(&mut self, title: &str, address: &str) -> Option<usize> {
         let key = route::main_key(address);
-        let by_key = self.records.iter().position(|it| route::keys(address).iter().any(|key| it.has_key(key)));
+        let by_key = (0..self.records.len()).find(|at| self.is_address_of(*at, address));
         // A search says in its heading what it was for.
         let is_search =
             route::query(address).iter().any(|(_, value)| self.markers().iter().any(|it| carries(value, it)));

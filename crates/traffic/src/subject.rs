@@ -49,7 +49,8 @@ fn named_in_fields(sent: &Parsed, ledger: &Ledger) -> Vec<Named> {
             names => names,
         };
         let is_known = ledger.records.iter().any(|record| names.iter().any(|name| record.names.contains(name)));
-        let look_like_ids = ids.iter().all(|id| route::is_id(id) && !id.contains(char::is_whitespace));
+        let look_like_ids =
+            ids.iter().all(|id| route::is_id(id) && !id.contains(char::is_whitespace) && !id.starts_with('/'));
         let is_of_collection = names.is_empty() || names.iter().all(|name| collection.contains(name));
         let is_subject = is_of_collection && (is_id_field(last) || look_like_ids);
         let names = if names.is_empty() { collection.clone() } else { names };

@@ -16,6 +16,7 @@ pub const YES: Words = Words("yes");
 pub const NO: Words = Words("no");
 pub const ALL: Words = Words("all");
 pub const SEARCH: Words = Words("search");
+pub(crate) const SAVE: Words = Words("save");
 pub(crate) const SHOW: Words = Words("show");
 pub(crate) const ID: Words = Words("id");
 pub(crate) const TOKEN: Words = Words("token");
@@ -46,7 +47,7 @@ impl Words {
 
 /// What a name is about, without what it says is done to it: "note" for `deleteNotes` and for `note_id`.
 pub(crate) fn nouns_of(name: &str) -> Vec<String> {
-    let is_noun = |word: &String| ![DELETE, EDIT, CREATE, SHOW, ID].iter().any(|list| list.has(word));
+    let is_noun = |word: &String| ![DELETE, EDIT, SAVE, CREATE, SHOW, ID].iter().any(|list| list.has(word));
     let stem = |word: String| {
         let stem = word.strip_suffix("ies").unwrap_or(&word).trim_end_matches(['s', 'e', 'y']);
         if stem.len() < 2 { word.clone() } else { stem.to_owned() }

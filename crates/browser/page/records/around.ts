@@ -1,5 +1,5 @@
 // What is around the element that a step is about to operate: its form, its row, and what it holds.
-import { ancestry, closestAcross, controlOf, isField, isRichText } from '../dom';
+import { ancestry, closestAcross, controlOf, isField, isRichText, isVisible } from '../dom';
 import { nameOf } from '../names';
 import { checkedState } from '../roles';
 import { shownText } from '../text';
@@ -36,8 +36,9 @@ function numberOf(form: Element): number {
 }
 
 function isBlank(scope: Element | Document, control: Element): boolean {
-  for (const field of textFields(scope)) if (!textInField(field)) cameEmpty.set(field, location.href);
-  const first = firstTextField(scope);
+  const isComing = scope !== document && !isVisible(control) && textFields(scope).length === 0;
+  for (const field of textFields(scope, isComing)) if (!textInField(field)) cameEmpty.set(field, location.href);
+  const first = firstTextField(scope, isComing);
   // One form may serve for a new record and then for an old one, and shows that by coming filled.
   if (first && first === control && textInField(first)) cameEmpty.delete(first);
   return !!first && cameEmpty.get(first) === location.href;

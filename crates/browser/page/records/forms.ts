@@ -11,15 +11,16 @@ export function isSearchField(field: Element): boolean {
   return field.matches('[type=search], [role=searchbox]') || !!closestAcross(field, 'search, [role=search]');
 }
 
-export function textFields(scope: Scope): Element[] {
+/** With `isComing`, the scope is still fading in, and those count that cannot be seen yet. */
+export function textFields(scope: Scope, isComing = false): Element[] {
   const isForText = (field: Element): boolean =>
     !field.matches('[readonly], :disabled, [role=combobox]') && !isSearchField(field) && !closestAcross(field, 'nav');
-  return descendants(scope, TEXT_FIELD).filter((field) => isForText(field) && isVisible(field));
+  return descendants(scope, TEXT_FIELD).filter((field) => isForText(field) && (isComing || isVisible(field)));
 }
 
 /** A date or a number may come filled in a form that is otherwise blank. */
-export function firstTextField(scope: Scope): Element | undefined {
-  return textFields(scope).find((field) => !/^[^\p{L}]+$/u.test(textInField(field)));
+export function firstTextField(scope: Scope, isComing = false): Element | undefined {
+  return textFields(scope, isComing).find((field) => !/^[^\p{L}]+$/u.test(textInField(field)));
 }
 
 export function textInField(field: Element | undefined): string {

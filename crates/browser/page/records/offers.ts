@@ -26,7 +26,8 @@ const OFFERED =
 const MOST_OFFERS = 600;
 
 let offered: Element[] = [];
-let wasVisible = new WeakSet<Element>();
+/** What each visible control was called at the last look. One may turn into a question when it is clicked. */
+let earlierNames = new WeakMap<Element, string>();
 
 function hintOf(element: Element): string {
   const parts = [element, ...descendants(element).slice(0, 6)];
@@ -45,7 +46,9 @@ export function offers(rowNumber: number | null): Offer[] {
   const isInOwn = (element: Element): boolean => !!own && encloses(own.row, element);
   const isInOther = (element: Element): boolean =>
     !isInOwn(element) && !closestAcross(element, DIALOG) && !!rowAround(element)?.matches('tr, [role=row]');
-  const usable = descendants(document, OFFERED).filter((each) => !isInOther(each));
+  const isSiteMenu = (element: Element): boolean =>
+    !isInOwn(element) && !element.matches('a[href]') && !!closestAcross(element, 'nav, [role=navigation]');
+  const usable = descendants(document, OFFERED).filter((each) => !isInOther(each) && !isSiteMenu(each));
   offered = [...usable.filter(isInOwn), ...(own ? [own.holder] : []), ...usable.filter((each) => !isInOwn(each))].slice(
     0,
     MOST_OFFERS,
@@ -56,16 +59,17 @@ export function offers(rowNumber: number | null): Offer[] {
     const href = element.getAttribute('href');
     const url = href && !href.startsWith('javascript:') && href !== '#' ? URL.parse(href, document.baseURI) : null;
     const isBox = element.matches('[type=checkbox], [role=checkbox]');
+    const name = (nameOf(element) || squeeze(textOf(element))).slice(0, 100);
     return {
       number,
       kind: number === markerAt ? 'marker' : isBox ? 'box' : element.matches('option') ? 'option' : 'button',
-      name: (nameOf(element) || squeeze(textOf(element))).slice(0, 100),
+      name,
       hint: hintOf(element),
       url: url?.href ?? null,
       is_in_row: isInOwn(element),
       is_in_dialog: !!closestAcross(element, DIALOG),
       is_visible,
-      is_new: is_visible && !wasVisible.has(element),
+      is_new: is_visible && earlierNames.get(element) !== name,
       opens: element.matches('summary, [aria-haspopup]:not([aria-haspopup=false]), [aria-expanded=false]'),
       submits:
         element.matches('button, input') &&
@@ -73,7 +77,7 @@ export function offers(rowNumber: number | null): Offer[] {
         !!(element as HTMLButtonElement).form,
     };
   });
-  wasVisible = new WeakSet(offered.filter((_, at) => found[at]?.is_visible));
+  earlierNames = new WeakMap(found.filter((it) => it.is_visible).map((it) => [offered[it.number] as Element, it.name]));
   return found;
 }
 

@@ -91,7 +91,11 @@ export function locate(markers: string[]): Sighting {
   };
   if (document.body && shows(document.body)) search(document.body);
   located.length = 0;
-  for (const holder of holders.filter((each) => isVisible(each) && !closestAcross(each, ASIDE))) {
+  const wanted = markers.map(bare);
+  const isSought = descendants(document, 'input').some((field) => wanted.includes(bare(textInField(field))));
+  // A search says what it was for, also when it has found nothing.
+  const isEcho = (holder: Element): boolean => isSought && !rowAround(holder) && !closestAcross(holder, 'a[href]');
+  for (const holder of holders.filter((each) => isVisible(each) && !closestAcross(each, ASIDE) && !isEcho(each))) {
     // A list of one has nothing alike, and then the nearest element with a control stands for its row.
     const isHolding = (each: Element): boolean => each !== holder && !!each.querySelector(CONTROL);
     const alone = [...ancestry(holder)].slice(0, 3).find((each) => isHolding(each) && textOf(each).length < 300);

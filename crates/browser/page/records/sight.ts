@@ -19,6 +19,7 @@ interface SeenField {
 
 interface Sight {
   url: string;
+  status: number;
   fields: SeenField[];
   search: Target | null;
   messages: string[];
@@ -58,6 +59,8 @@ export function sight(searchWords: string[]): Sight {
       .map((text) => text.toWellFormed());
   return {
     url: location.href,
+    status:
+      (performance.getEntriesByType('navigation')[0] as PerformanceNavigationTiming | undefined)?.responseStatus ?? 0,
     fields: fields
       .slice(0, 100)
       .filter((field) => field !== search)

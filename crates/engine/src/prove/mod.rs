@@ -5,12 +5,12 @@ mod unique;
 
 use std::sync::Arc;
 
-use trodden_proof::{Fault, Observed, Outcome, Prover};
+use trodden_proof::{Fault, Observed, Outcome, Prover, Trace};
 use trodden_runner::subject::Observation;
 use trodden_runner::{Execution, Keeping, Masker, Plain, Stop};
 
 pub use self::unique::with_unique;
-use crate::run::{Halt, Seating, Turn, Worker};
+use crate::run::{Halt, Turn, Worker};
 use crate::{Attempt, Event, Proof, Result, Stage, Strength, Trial, Verdict};
 
 /// Why a run of the proof says nothing.
@@ -65,7 +65,10 @@ impl<'a> Turn<'a> {
     async fn sabotage(&mut self, worker: &mut Worker) -> Result<Proof, Mishap> {
         let needs_browser = self.flow.plan.needs_browser();
         let seen = match needs_browser {
-            true => self.observe(worker).await?,
+            true => match self.observe(worker).await {
+                Err(Mishap::Flow(_)) if self.give_up_shared_sessions() => self.observe(worker).await?,
+                seen => seen?,
+            },
             false => Seen::of_commands(self),
         };
         let (mut prover, mut number) = (Prover::new(Arc::clone(&seen.observed), self.runner.job.most_sabotages), 0);
@@ -76,13 +79,10 @@ impl<'a> Turn<'a> {
             (self.runner.emit)(Event::SabotageStarted { flow: self.position, number, of, description: &description });
             has_changed_old_record |=
                 matches!(fault, Fault::Vary { write, .. } if seen.observed.writes[write].record.is_none());
-            let mut execution = self.begin(worker).await?;
-            let trying = execution.try_fault(&seen.observed, fault, &seen.observation.frame);
-            let (trace, stop) =
-                self.unless_cancelled(trying).await.unwrap_or_else(|stop| (Default::default(), Some(stop)));
-            // A run with a fault has not done all that the flow does, however it has ended.
-            let failed_at = stop.as_ref().map_or(self.flow.plan.cleanup_from - 1, |stop| stop.step);
-            self.end(execution, Some(failed_at), stop.as_ref()).await?;
+            let mut trace = self.try_fault(worker, &seen, fault).await?;
+            if trace.has_stopped && !trace.was_sabotaged && self.give_up_shared_sessions() {
+                trace = self.try_fault(worker, &seen, fault).await?;
+            }
             prover.note(fault, trace);
         }
         // The record is to hold what the flow enters, and no other value.
@@ -108,6 +108,21 @@ impl<'a> Turn<'a> {
             only_reads: verdict.only_reads && needs_browser,
             notes: verdict.notes.iter().map(mask).collect(),
         })
+    }
+
+    async fn try_fault(&self, worker: &mut Worker, seen: &Seen, fault: Fault) -> Result<Trace, Mishap> {
+        let mut execution = self.begin(worker).await?;
+        let trying = execution.try_fault(&seen.observed, fault, &seen.observation.frame);
+        let (trace, stop) = self.unless_cancelled(trying).await.unwrap_or_else(|stop| (Default::default(), Some(stop)));
+        // A run with a fault has not done all that the flow does, however it has ended.
+        let failed_at = stop.as_ref().map_or(self.flow.plan.cleanup_from - 1, |stop| stop.step);
+        self.end(execution, Some(failed_at), stop.as_ref()).await.map(|()| trace)
+    }
+
+    /// For a run that has failed with no sabotage. False if no copy of a session can have been the cause.
+    fn give_up_shared_sessions(&self) -> bool {
+        let has_sign_in = self.flow.plan.people.values().any(|actor| actor.sign_in.is_some());
+        has_sign_in && !std::mem::replace(&mut self.made.lock().are_sessions_spent, true)
     }
 
     async fn observe(&self, worker: &mut Worker) -> Result<Seen, Mishap> {
@@ -150,7 +165,7 @@ impl<'a> Turn<'a> {
     /// Everybody seated, in new contexts behind the policy.
     async fn begin(&self, worker: &mut Worker) -> Result<Execution<'a>, Mishap> {
         let browser = worker.browser_for(self.runner.job, self.flow).await.map_err(Mishap::Trodden)?;
-        let seats = Seating::new(self.runner, self.flow, browser, Stage::Observed).seat_everybody(self).await;
+        let seats = self.seat_for_proof(browser).await;
         let seats = seats.map_err(|halt| match halt {
             Halt::SignIn(_) if !self.runner.cancel.is_cancelled() => Mishap::Flow("somebody could not sign in".into()),
             Halt::SignIn(_) => Mishap::Browser("it was cancelled".into()),

@@ -64,7 +64,10 @@ impl Turn<'_> {
                 Err(Halt::Trodden(error)) => return Err(error),
             };
             match seating.review_sessions(&played).await {
-                Some(person) => self.note(format!("{person} was signed in again")),
+                Some(person) => {
+                    self.made.lock().are_sessions_spent = true;
+                    self.note(format!("{person} was signed in again"));
+                }
                 None => {
                     played
                         .held_back

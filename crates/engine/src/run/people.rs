@@ -79,6 +79,11 @@ impl<'a> Seating<'a> {
         Self { runner, flow, browser, stage, copies: HashMap::new(), renewed: HashSet::new(), heals: Vec::new() }
     }
 
+    /// With no copies: everybody signs in for this run alone.
+    pub fn unshared(self) -> Self {
+        Self { renewed: self.flow.plan.people.keys().cloned().collect(), ..self }
+    }
+
     pub async fn seat_everybody(&mut self, turn: &Turn<'_>) -> Result<Seats, Halt> {
         let plan = &self.flow.plan;
         let mut seats = Seats::new();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use trodden_browser::Error as StepError;
+use trodden_browser::{Browser, Error as StepError};
 use trodden_flow::{Action, Plan};
 use trodden_proof::{Effect, Exchange, Observed};
 use trodden_runner::{Execution, Gate, Keeping, Lore, Seats, Stop};
@@ -20,6 +20,8 @@ pub(crate) struct Made {
     lore: Lore,
     /// The shapes of the writes that make records, once a run has been observed.
     creating: Option<Vec<String>>,
+    /// A copy of a session has stopped working, or soon may.
+    pub are_sessions_spent: bool,
 }
 
 impl Made {
@@ -40,6 +42,16 @@ impl<'a> Turn<'a> {
         'a: 'p,
     {
         Execution::new(JobHost::new(self.runner.job, &self.runner.codes), plan, seats)
+    }
+
+    /// A run that is signed out halfway would seem to notice its sabotage, so in doubt each signs in for itself.
+    pub(crate) async fn seat_for_proof(&self, browser: &Browser) -> Result<Seats, Halt> {
+        let are_spent = {
+            let made = self.made.lock();
+            made.are_sessions_spent || made.runs.iter().any(|(gate, _)| gate.traffic().policy.has_renewed)
+        };
+        let seating = Seating::new(self.runner, self.flow, browser, Stage::Observed);
+        if are_spent { seating.unshared() } else { seating }.seat_everybody(self).await
     }
 
     /// Puts the execution behind the policy, unless no rule could apply to it.
@@ -113,8 +125,7 @@ impl<'a> Turn<'a> {
         let due = Vec::from_iter(self.made.lock().runs.iter().filter(is_due).map(|(gate, _)| Arc::clone(gate)));
         for gate in due {
             let browser = worker.browser_for(self.runner.job, self.flow).await?;
-            let seats = match Seating::new(self.runner, self.flow, browser, Stage::Observed).seat_everybody(self).await
-            {
+            let seats = match self.seat_for_proof(browser).await {
                 Ok(seats) => seats,
                 Err(Halt::Trodden(error)) => return Err(error),
                 Err(_) => break,

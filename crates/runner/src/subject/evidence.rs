@@ -52,7 +52,11 @@ impl Observer {
             let writes = it.sent.may_delete() || it.ruling != Ruling::Read || self.carries_fresh(execution, it);
             it.sent.message.method == "GET" && it.sent.message.url == after.url && writes
         };
-        let is_reopened = !sent.iter().any(is_unsafe);
+        let is_led_there = |it: &Exchange| {
+            it.sent.message.method != "GET"
+                && matches!(it.ruling, Ruling::Creates(_) | Ruling::Changes(_) | Ruling::Writes)
+        };
+        let is_reopened = !sent.iter().take_while(|it| !is_led_there(it)).any(is_unsafe);
         let own = execution.go_aside().await?;
         let looking = async {
             let landing = execution.open_anew(if is_reopened { &after.url } else { &before.url }).await?;

@@ -61,6 +61,7 @@ impl Tracer {
             Trace { has_stopped: stop.is_some(), cleans_up: !execution.plan.cleanups.is_empty(), ..Trace::default() };
         if let Some(traffic) = execution.gate.as_ref().map(|gate| gate.traffic()) {
             (trace.messages, trace.ledger) = (traffic.messages.clone(), traffic.policy.ledger.clone());
+            trace.was_sabotaged = traffic.saboteur.as_ref().is_some_and(|saboteur| saboteur.has_struck);
             trace.own_traffic = traffic.policy.own_traffic.clone();
         }
         if let Some((step, stop)) = self.steps.last_mut().zip(stop) {

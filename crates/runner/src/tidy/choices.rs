@@ -44,7 +44,7 @@ impl Chooser<'_> {
     pub fn choices(&self, offers: &[Offer], path: &[Choice]) -> Vec<Choice> {
         let rank = |offer: &Offer| {
             let purpose = self.purpose_of(offer, path).filter(|_| self.may_follow(offer))?;
-            let is_named = DELETE.are_in(&offer.name) || YES.are_in(&offer.name);
+            let is_named = [DELETE, YES, SETTINGS].iter().any(|list| list.are_in(&offer.name));
             Some((
                 (purpose, !self.is_hinted(offer), !offer.is_visible, !offer.is_in_dialog, !is_named, offer.name.len()),
                 self.choice(offers, offer, purpose),
@@ -143,7 +143,8 @@ impl Chooser<'_> {
         let is_elsewhere = offer.url.as_ref().is_some_and(|url| url != self.address);
         let leads_on = EDIT.are_in(name) || SETTINGS.are_in(name) || self.is_hinted(offer);
         match offer.kind {
-            OfferKind::Marker => self.is_list,
+            // As a link, it is among the buttons too.
+            OfferKind::Marker => self.is_list && offer.url.is_none(),
             OfferKind::Button if offer.is_in_row => {
                 (is_elsewhere && self.shows_marker(&offer.name)) || (leads_on && !offer.submits && !offer.opens)
             }

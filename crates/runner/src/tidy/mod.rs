@@ -6,13 +6,14 @@ mod remover;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use trodden_browser::{DialogPlan, Result};
+use trodden_browser::{DialogPlan, Result, SeenField};
 use trodden_flow::{Action, Dialog};
 use trodden_proof::{Exchange, Fate};
 use trodden_traffic::text::carries;
 use trodden_traffic::{Channel, Ledger, Record, Ruling, Standing, route};
 
 use self::choices::Choice;
+use crate::aim::label_of;
 use crate::aside::Place;
 use crate::{Execution, Gate, Plain};
 
@@ -120,7 +121,9 @@ impl Execution<'_> {
         self.seat().context.plan_dialog(DialogPlan { dialog, step: 0 });
         let seeing = async {
             let mut place = known.place.clone();
-            if !matches!(&place, Some(place) if self.shows_record(at, place).await?) {
+            if self.has_lost_its_page(gate, at).await? {
+                place = None;
+            } else if !matches!(&place, Some(place) if self.shows_record(at, place).await?) {
                 place = self.find_record(at, false).await?;
             }
             let Some(place) = place else {
@@ -147,15 +150,36 @@ impl Execution<'_> {
         outcome
     }
 
+    /// True if the record has been written to, and its own address now gives an error or leads elsewhere. A log of the
+    /// app's may still name it.
+    async fn has_lost_its_page(&self, gate: &Gate, at: usize) -> Result<bool> {
+        let ledger = gate.traffic().policy.ledger.clone();
+        let (record, is_its) = (&ledger.records[at], |page: &str| ledger.is_address_of(at, page));
+        let Some(page) = record.pages.iter().find(|page| is_its(page)).filter(|_| last_change(gate, at).is_some())
+        else {
+            return Ok(false);
+        };
+        let sight = self.open_anew(page).await?.sight;
+        let has_moved = sight.url.starts_with("http") && !sight.asks_password && !is_its(&sight.url);
+        Ok(matches!(sight.status, 404 | 410) || (has_moved && !self.shows_title(record).await?))
+    }
+
+    async fn shows_title(&self, record: &Record) -> Result<bool> {
+        let titles = self.locate(&record.markers).await?.titles;
+        Ok(titles.iter().any(|title| record.markers.iter().any(|marker| carries(title, marker))))
+    }
+
     /// A form for new records is blank again afterwards. One that was only empty, as a profile may be, is not.
     async fn refills_form(&self, record: &Record, known: &mut Known) -> Result<bool> {
         if known.is_edit.is_none() && record.form.starts_with("http") && !record.is_said_to_be_new {
             let fields = self.open_anew(&record.form).await?.sight.fields;
             let has_marker = |value: &str| record.markers.iter().any(|marker| carries(value, marker));
             // A list may have a field in each of its rows, beside the empty one for a new record.
+            let is_blank_again =
+                |it: &SeenField| it.is_visible && it.value.is_empty() && label_of(&it.target).contains(&record.field);
             let first = self.locate(&[]).await?.first_field;
-            known.is_edit =
-                Some(has_marker(&first) || (first.is_empty() && fields.len() == 1 && has_marker(&fields[0].value)));
+            let is_in_field = has_marker(&first) || fields.iter().any(|field| has_marker(&field.value));
+            known.is_edit = Some(is_in_field && (record.field.is_empty() || !fields.iter().any(is_blank_again)));
         }
         Ok(known.is_edit == Some(true))
     }

@@ -56,7 +56,9 @@ impl Execution<'_> {
                 next.clear();
                 remover.execution.await_put_off_write().await;
                 remover.done = None;
-                if !remover.execution.shows_record(record, place).await? {
+                if remover.execution.has_lost_its_page(gate, record).await?
+                    || !remover.execution.shows_record(record, place).await?
+                {
                     return Ok(Some(path));
                 }
             }

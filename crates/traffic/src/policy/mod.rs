@@ -97,10 +97,14 @@ pub struct Policy {
     pub next_record: Record,
     /// Somebody has signed in, so a password alone is a confirmation.
     pub is_signed_in: bool,
+    /// The page has exchanged its credential, so other copies of the session may have ended.
+    pub has_renewed: bool,
     /// The documents in which a step has done something. What any other sends, it sends by itself.
     operated: HashSet<String>,
     /// The app has refused a credential since the step began, and the page is about to renew it.
     is_renewing: bool,
+    /// What the app has answered to the writes since then.
+    answers: String,
     /// A write has gone out since then. Unless the step was one that typed, it has taken what was entered.
     has_written: bool,
 }
@@ -142,7 +146,7 @@ impl Policy {
         if !matches!(step.kind, StepKind::Opens | StepKind::Requests) {
             self.operated.insert(step.document.clone());
         }
-        (self.step, self.is_renewing) = (step, false);
+        (self.step, self.is_renewing, self.answers) = (step, false, String::new());
     }
 
     pub fn judge(&mut self, sent: &Parsed) -> Ruling {
@@ -158,7 +162,9 @@ impl Policy {
 
         let mut ledger = self.ledger.clone();
         let subject = subject_of(sent, &mut ledger, &self.step, &self.entered);
-        let creates = self.creates(sent, subject);
+        let may_create = self.may_create(sent, subject);
+        // An old record's form may begin with an empty field too.
+        let creates = may_create && (!sent.says(words::EDIT) || sent.says(words::CREATE));
         let is_search = self.step.kind == StepKind::Searches;
         let is_plain = subject == Subject::Unnamed && ids_of(sent).is_empty() && !sent.may_delete();
         // A token alone does not say that an address changes anything, as a list's filter may have one too.
@@ -189,7 +195,7 @@ impl Policy {
         }
         self.ledger = ledger;
         self.has_written |= creates || self.entered.iter().any(|entry| sent.carries(&entry.value));
-        self.account_for(sent, subject, creates)
+        self.account_for(sent, subject, creates || (may_create && subject == Subject::Unnamed))
     }
 
     /// The evidence, if there is any, that a message is no write.
@@ -202,6 +208,8 @@ impl Policy {
             if message.is_for_tab && typed.iter().any(|it| it.is_form_blank && sent.carries(&it.value)) {
                 self.note_record(sent, &typed, false);
             }
+            return Some(Ruling::Read);
+        } else if self.only_goes_on(sent) {
             return Some(Ruling::Read);
         }
         let carried = Vec::from_iter(self.entered.iter().filter(|entry| sent.carries(&entry.value)));
@@ -243,14 +251,24 @@ impl Policy {
         (is_known || (!has_content && (is_alike || renews))).then_some(Ruling::PagesOwn)
     }
 
-    /// True if all that can be told beforehand says that the message makes a record.
-    fn creates(&self, sent: &Parsed, subject: Subject) -> bool {
+    /// True for a form that holds nothing but the address to which the app has just told the page to go.
+    fn only_goes_on(&self, sent: &Parsed) -> bool {
+        let values = Vec::from_iter(sent.fields.iter().filter(|field| !field.is_token()).map(|field| &field.value));
+        let is_told = |value: &str| value.starts_with('/') && self.answers.contains(&format!("\"{value}\""));
+        sent.message.is_for_tab
+            && !sent.may_delete()
+            && ids_of(sent).is_empty()
+            && matches!(values[..], [only] if is_told(only))
+    }
+
+    /// True if the message comes from a blank form, and names no record that it would change.
+    fn may_create(&self, sent: &Parsed, subject: Subject) -> bool {
         let (message, step) = (&sent.message, &self.step);
         let typed = Vec::from_iter(self.entered_for_step());
         let is_blank = match step.kind {
             StepKind::Requests => sent.carries(&self.ledger.unique),
             StepKind::Searches => false,
-            _ if typed.is_empty() => step.is_form_blank && !sent.says(words::EDIT) && ids_of(sent).is_empty(),
+            _ if typed.is_empty() => step.is_form_blank && !sent.says(words::SAVE) && ids_of(sent).is_empty(),
             _ if self.refused_record(sent).is_some() => true,
             _ => {
                 let is_unreadable = !message.body.is_empty() && sent.fields.len() <= 1;
@@ -346,6 +364,8 @@ impl Policy {
             (record.checked, record.others) = (Vec::new(), Vec::new());
         }
         (record.markers, record.collection, record.form) = (markers, collection, self.step.address.clone());
+        record.field =
+            typed.iter().find(|it| record.markers.contains(&it.value)).map(|it| it.label.clone()).unwrap_or_default();
         record.names.extend(names);
         record.others.extend(route::keys(&self.step.address));
         record.others.extend(route::keys(&sent.message.url).into_iter().filter(|_| !is_allotted));
@@ -353,17 +373,29 @@ impl Policy {
         Some(self.ledger.records.len() - 1)
     }
 
+    /// For the reply that the page gets to a write, whoever has made it.
+    pub fn note_answer(&mut self, reply: &Reply) {
+        const LONGEST: usize = 4096;
+        if reply.body.len() <= LONGEST {
+            self.answers += &reply.text().replace("\\/", "/");
+        }
+    }
+
     /// Learns from the reply to a message that went out. A reply that Trodden made up must not come here.
     pub fn note_reply(&mut self, sent: &Parsed, ruling: &Ruling, reply: &Reply) {
         self.is_renewing |= reply.status == 401;
         self.has_written &= !reply.is_error();
+        if matches!(ruling, Ruling::Creates(_) | Ruling::Changes(_) | Ruling::Writes) {
+            self.note_answer(reply);
+        }
         match ruling {
             Ruling::Creates(at) => self.ledger.records[*at].note_reply(sent, reply),
             Ruling::SignIn => self.is_signed_in |= gives_credential(reply),
             Ruling::PagesOwn if self.is_renewing && gives_credential(reply) => {
                 self.own_traffic.add(sent, &self.ledger.unique);
-                self.is_renewing = false;
+                (self.is_renewing, self.has_renewed) = (false, true);
             }
+            Ruling::PagesOwn if sent.message.method != "GET" && gives_credential(reply) => self.has_renewed = true,
             Ruling::Read | Ruling::PagesOwn => self.ledger.see_data(sent, reply),
             _ => {}
         }
