@@ -23,7 +23,7 @@ impl Turn<'_> {
         let second = self.attempt(worker, Stage::FreshBrowser).await?;
         let mut verdict = if first == Verdict::Passed { second.verdict } else { first };
         if verdict == Verdict::Passed && self.runner.job.proves {
-            verdict = self.prove(worker).await?;
+            verdict = Box::pin(self.prove(worker)).await?;
         }
         let strength = self.result.proof.as_ref().map(|proof| proof.strength);
         if let Some(required) =
@@ -98,7 +98,7 @@ impl Turn<'_> {
         let file = &self.flow.plan.file;
         let is_weaker = lock.strength < pending.strength_of_file;
         if pending.reason == Reason::Strengthened && is_weaker {
-            let words = |strength: Option<Strength>| strength.map_or("without proof".to_owned(), |it| it.to_string());
+            let words = |strength: Option<Strength>| strength.map_or("not proven".to_owned(), |it| it.to_string());
             let (new, old) = (words(lock.strength), words(pending.strength_of_file));
             self.note(format!("version {} is {new}, and the file is {old}", pending.number));
         } else if std::fs::read_to_string(file.path()).is_ok_and(|now| now == pending.text_of_file) {

@@ -8,6 +8,7 @@ mod fault;
 mod fields;
 mod judge;
 mod prover;
+mod reading;
 mod replay;
 mod saboteur;
 mod trace;

@@ -1,5 +1,6 @@
 //! What becomes of each message in a run with a fault.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use trodden_traffic::{Channel, Ledger, Parsed, Reply, Ruling};
@@ -13,6 +14,8 @@ pub struct Saboteur {
     pub fault: Fault,
     /// From here on the run is no longer the test as it was written, and may write only to its own records.
     pub has_struck: bool,
+    /// By the first of several writes that differ only in their record: the ids of those that have come so far.
+    subjects: HashMap<usize, Vec<Vec<String>>>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -27,11 +30,17 @@ pub enum Treatment {
 
 impl Saboteur {
     pub fn new(observed: Arc<Observed>, fault: Fault) -> Self {
-        Self { observed, fault, has_struck: false }
+        Self { observed, fault, has_struck: false, subjects: HashMap::new() }
     }
 
     /// `step` is the last that has acted.
     pub fn treat(&mut self, sent: &Parsed, step: usize, ledger: &Ledger) -> Treatment {
+        let first = self.writes_like(sent, step, ledger).find(|(_, write)| write.nth.is_some()).map(|(at, _)| at);
+        if let Some(known) =
+            first.map(|at| self.subjects.entry(at).or_default()).filter(|it| !it.contains(&sent.subject_ids()))
+        {
+            known.push(sent.subject_ids());
+        }
         let Some((at, write)) = self.write_of(sent, step, ledger) else { return Treatment::Usual };
         let good = &self.observed.trace.messages[write.message];
         let treatment = match self.fault {
@@ -59,8 +68,15 @@ impl Saboteur {
     }
 
     fn write_of(&self, sent: &Parsed, step: usize, ledger: &Ledger) -> Option<(usize, &Write)> {
+        let alike = Vec::from_iter(self.writes_like(sent, step, ledger));
+        let known = alike.iter().find_map(|(at, _)| self.subjects.get(at));
+        let nth = known.and_then(|known| known.iter().position(|ids| *ids == sent.subject_ids()));
+        alike.into_iter().rfind(|(_, write)| write.nth.is_none_or(|own| Some(own) == nth))
+    }
+
+    fn writes_like(&self, sent: &Parsed, step: usize, ledger: &Ledger) -> impl Iterator<Item = (usize, &Write)> {
         let (signature, shape) = (sent.signature(&ledger.unique), sent.shape(&ledger.unique));
-        let is_it = |(at, write): &(usize, &Write)| {
+        let is_it = move |(at, write): &(usize, &Write)| {
             // A field that is left out changes the signature.
             let is_varied = matches!(self.fault, Fault::Vary { write, .. } if write == *at);
             // The page may open the address by which it once wrote, and get a redirect or an error.
@@ -71,6 +87,6 @@ impl Saboteur {
                 && !is_reopened
                 && (write.signature == signature || (is_varied && write.shape == shape && !sent.is_read()))
         };
-        self.observed.writes.iter().enumerate().rfind(is_it)
+        self.observed.writes.iter().enumerate().filter(is_it)
     }
 }

@@ -83,7 +83,7 @@ impl Execution<'_> {
         }
         let entries = self.entries_of((index, part), action, &target, &around);
         if matches!(action, Action::Click(_) | Action::Press(_)) && entries.is_empty() && !around.is_link {
-            self.look_for_namesakes().await?;
+            Box::pin(self.look_for_namesakes()).await?;
         }
 
         let (page, mut traffic) = (self.page(), gate.traffic());
@@ -261,6 +261,9 @@ impl Execution<'_> {
 
 impl Traffic {
     pub(crate) fn begin_step(&mut self, step: Step) {
+        if step.document != self.policy.step.document || self.policy.step.kind == StepKind::Opens {
+            self.first_operated = Instant::now();
+        }
         self.policy.begin_step(step);
         (self.step_began, self.step_from) = (Instant::now(), self.messages.len());
     }

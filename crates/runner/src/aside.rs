@@ -214,11 +214,11 @@ impl Execution<'_> {
             };
             (entry.value.clone(), self.pages_around(&traffic.visited, &address))
         };
-        let (mut checked, mut others) = (Vec::new(), Vec::new());
+        let (mut checked, mut unclear, mut others) = (Vec::new(), Vec::new(), Vec::new());
         let mut note = |url: &str, sighting: Sighting| {
             let rows = Vec::from_iter(sighting.rows.iter().filter(|row| mentions(&row.text, &marker)));
             let keys = Vec::from_iter(rows.iter().map(|row| row.keys(url)));
-            checked.extend(keys.iter().all(|keys| !keys.is_empty()).then(|| route::route_of(url)));
+            if keys.iter().any(Vec::is_empty) { &mut unclear } else { &mut checked }.push(route::route_of(url));
             others.extend(keys.into_iter().flatten());
         };
         let markers = [marker.clone()];
@@ -239,6 +239,8 @@ impl Execution<'_> {
         };
         let outcome = looking.await;
         self.leave_aside(own).await;
+        // One route may show other rows for another query.
+        checked.retain(|route| !unclear.contains(route));
         let next = &mut gate.traffic().policy.next_record;
         (next.markers, next.checked, next.others) = (markers.into(), checked, others);
         outcome

@@ -49,7 +49,9 @@ pub struct Traffic {
     /// The tab in which pages are opened anew, with a policy that lets nothing be written there.
     pub(crate) aside: Option<(String, Policy)>,
     pub(crate) step_began: Instant,
-    /// How many messages had been sent by then.
+    /// When a step first did something in the document at hand.
+    pub(crate) first_operated: Instant,
+    /// How many messages had been sent when the step began.
     pub(crate) step_from: usize,
     /// The run is only waiting for what the page may have put off.
     pub(crate) is_waiting: bool,
@@ -78,6 +80,7 @@ impl Gate {
             refusal: None,
             aside: None,
             step_began: Instant::now(),
+            first_operated: Instant::now(),
             step_from: 0,
             is_waiting: false,
             visited: Vec::new(),
@@ -239,6 +242,10 @@ impl Traffic {
         };
         if self.fails_steps && held.is_deliberate {
             self.refusal.get_or_insert((step, held.to_string()));
+            // With this answer the tab stays on its page, where it can be seen what went wrong.
+            if sent.message.is_for_tab {
+                return (ruling, Fate::Held, Passage::Answered(Reply { status: 204, ..Reply::default() }));
+            }
         } else if !self.held.iter().any(|(_, known)| known == held) {
             self.held.push((step, held.clone()));
         }

@@ -97,7 +97,8 @@ impl Execution<'_> {
     }
 
     /// Takes those of the cleanup's steps that are due. Each flow's and each part's end at their first failure, unless
-    /// that is a DELETE `request`, on which no step depends. The hooks see only the first failure of all. They may change only what is this run's.
+    /// that is a DELETE `request`, on which no step depends. The hooks see only the first failure of all. They may change
+    /// only what is this run's.
     pub async fn clean_up(&mut self, failed_at: Option<usize>, hooks: &mut impl Hooks) -> Option<Stop> {
         self.restrict(true);
         let mut first = None;
@@ -167,14 +168,15 @@ impl Execution<'_> {
         }
     }
 
-    /// Waits until the timers that the page has set since the last action have fired, or `is_done`.
+    /// Waits until the timers that the page has set since the first action on it have fired, or `is_done`.
     pub(crate) async fn outlast_timers(&self, is_done: impl Fn() -> bool) {
         let Some(gate) = &self.gate else { return };
         let (began, page) = (Instant::now(), self.page());
         // A timer often only sets the next. Beyond that it is most likely polling.
         for _ in 0..3 {
             _ = page.settle(&self.usual_progress()).await;
-            let (since, most) = (gate.traffic().step_began.elapsed(), LONGEST_DELAY.saturating_sub(began.elapsed()));
+            let (since, most) =
+                (gate.traffic().first_operated.elapsed(), LONGEST_DELAY.saturating_sub(began.elapsed()));
             let left = page.timers_left(since, most, &self.usual_progress()).await.unwrap_or_default();
             if left.is_zero() || is_done() {
                 break;

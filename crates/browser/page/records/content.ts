@@ -1,21 +1,16 @@
 // Taking a page's content away while its frame stays, and putting it back.
-import { descendants, isVisible } from '../dom';
+import { descendants, focusedElement, isVisible } from '../dom';
 import { squeeze, textOf } from '../text';
 import { DIALOG } from './forms';
 
 const NAVIGATION = 'nav, [role=navigation], [role=banner], [role=contentinfo], [role=menubar]';
 const MARGIN = 'header, footer, aside, [role=complementary]';
+const STATEFUL = 'iframe, object, embed, dialog[open], :popover-open';
 
 /** Each node that was taken away, with the mark that keeps its place. */
-let removed: [node: Node, mark: Comment][] = [];
-let hideout: ShadowRoot | undefined;
-
-/** Unlike an insertion, this keeps frames loaded and fields as they are. */
-function move(node: Node, parent: Node, before: Node | null): void {
-  const mover = parent as Node & { moveBefore?: (node: Node, before: Node | null) => void };
-  if (mover.moveBefore) mover.moveBefore(node, before);
-  else parent.insertBefore(node, before);
-}
+let removed: [node: ChildNode, mark: Comment][] = [];
+let hidden: [element: HTMLElement, style: string][] = [];
+let focused: Element | null = null;
 
 export function mainPart(): Element | undefined {
   return descendants(document, 'main, [role=main]').find(isVisible);
@@ -36,7 +31,7 @@ export function removeContent(shared: string[]): void {
     (element instanceof HTMLElement && lines.has(squeeze(element.innerText)) && !!squeeze(textOf(element)));
   const hasFrame = (element: Element): boolean =>
     element === main || descendants(element).some((it) => it === main || isFrame(it));
-  const content: Node[] = [];
+  const content: ChildNode[] = [];
   const sift = (parent: Node): void => {
     for (const node of parent.childNodes) {
       if (node instanceof Text && !lines.has(squeeze(node.data))) content.push(node);
@@ -46,17 +41,18 @@ export function removeContent(shared: string[]): void {
     }
   };
   sift(document.body);
-  const host = document.documentElement.appendChild(document.createElement('div'));
-  host.hidden = true;
-  hideout = host.attachShadow({ mode: 'closed' });
-  removed = content.map((node) => [node, node.parentNode?.insertBefore(new Comment(), node) ?? new Comment()]);
-  for (const [node] of removed) move(node, hideout, null);
+  focused = focusedElement() ?? null;
+  // A frame that is taken out loads anew, and a modal dialog would be modal no more.
+  const mustStay = (node: ChildNode): node is HTMLElement =>
+    node instanceof HTMLElement && (node.matches(STATEFUL) || !!node.querySelector(STATEFUL));
+  hidden = content.filter(mustStay).map((element) => [element, element.style.cssText]);
+  for (const [element] of hidden) element.style.setProperty('display', 'none', 'important');
+  removed = content.filter((node) => !mustStay(node)).map((node) => [node, new Comment()]);
+  for (const [node, mark] of removed) node.replaceWith(mark);
 }
 
 export function restoreContent(): void {
-  for (const [node, mark] of removed.splice(0)) {
-    if (mark.parentNode && mark.isConnected) move(node, mark.parentNode, mark);
-    mark.remove();
-  }
-  hideout?.host.remove();
+  for (const [node, mark] of removed.splice(0)) mark.replaceWith(node);
+  for (const [element, style] of hidden.splice(0)) element.style.cssText = style;
+  if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
 }

@@ -14,7 +14,7 @@ fn a_project_a_vault_and_a_server_of_0_1_open_whole() {
     }
     let trodden = |line: &str| project.command(line).env("TRODDEN_HOME", project.path("home")).run();
     trodden("check").exits(0);
-    trodden("list").exits(0).says("verified").says("strong");
+    trodden("list").exits(0).says("verified").says("unproven, due for verifying again").never_says("strong");
     trodden("runs").exits(0).says("verify").says("1 healed");
     trodden("report 2 --json").exits(0).says("Buy it");
     trodden("diff flows/buy.flow.yaml 1 2").exits(0).says("+  - screenshot: thanks");

@@ -200,7 +200,7 @@ fn a_strengthened_version_is_not_adopted_if_it_proves_less() {
     project.trodden(VERIFY).exits(0);
     let lock = project.read(LOCK).replace("\"targets\"", "\"strength\": \"weak\", \"targets\"");
     propose(project.write(LOCK, &lock), FIRST, &format!("{FIRST}{THANKS}"), Reason::Strengthened).unwrap();
-    project.trodden(VERIFY).says("version 2 is unproven, and the file is weak").says("stays pending");
+    project.trodden(VERIFY).says("version 2 is not proven, and the file is weak").says("stays pending");
     assert_eq!((project.read(FLOW), project.read(LOCK)), (FIRST.to_owned(), lock));
 }
 

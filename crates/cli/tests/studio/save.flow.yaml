@@ -7,4 +7,4 @@ steps:
   - click: See the proof
   - expect: { role: list, name: Stages, contains: Sabotage }
   - click: { role: link, name: Playwright }
-  - expect: { role: group, name: Playwright code, contains: "fill('Fern')" }
+  - expect: { role: group, name: Playwright code, contains: "fill(`Fern${unique}`)" }

@@ -106,7 +106,6 @@ impl Live {
         let job = &self.bench.job;
         let gate = Arc::clone(self.state.gate.get_or_insert_with(|| {
             let gate = Gate::new(job.rules_for(plan), &self.bench.unique, Keeping::Nothing);
-            gate.traffic().fails_steps = false;
             LedgerFile::new(job, None).keep(job, &gate);
             Arc::new(gate)
         }));

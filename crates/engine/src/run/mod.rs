@@ -206,10 +206,13 @@ impl Runner<'_> {
             turn.result.verdict = match job.kind {
                 _ if self.cancel.is_cancelled() => Verdict::Cancelled,
                 RunKind::Run => {
-                    self.cancel.run_until_cancelled(turn.run(worker)).await.transpose()?.unwrap_or(Verdict::Cancelled)
+                    let verdict = self.cancel.run_until_cancelled(turn.run(worker)).await.transpose()?;
+                    verdict
+                        .filter(|it| *it != Verdict::Error || !self.cancel.is_cancelled())
+                        .unwrap_or(Verdict::Cancelled)
                 }
                 // These heed a cancel themselves, and first remove what they have made.
-                RunKind::Verify | RunKind::Draft => turn.leaving_nothing(worker).await?,
+                RunKind::Verify | RunKind::Draft => Box::pin(turn.leaving_nothing(worker)).await?,
             };
             turn.submit_for_review()?;
         }

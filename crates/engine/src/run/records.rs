@@ -93,7 +93,7 @@ impl<'a> Turn<'a> {
         let is_its = |gate: &Arc<Gate>| execution.gate.as_ref().is_some_and(|own| Arc::ptr_eq(own, gate));
         let Some(run) = self.made.lock().runs.iter().position(|(gate, _)| is_its(gate)) else { return };
         let mut lore = std::mem::take(&mut self.made.lock().lore);
-        let is_done = execution.tidy(&mut lore).await.is_ok();
+        let is_done = Box::pin(execution.tidy(&mut lore)).await.is_ok();
         let mut made = self.made.lock();
         (made.lore, made.runs[run].1) = (lore, is_done);
     }
@@ -132,7 +132,7 @@ impl<'a> Turn<'a> {
             };
             let (mut execution, mut lore) =
                 (self.execution(&self.flow.plan, seats), std::mem::take(&mut self.made.lock().lore));
-            _ = execution.tidy_later(gate, &mut lore).await;
+            _ = Box::pin(execution.tidy_later(gate, &mut lore)).await;
             self.made.lock().lore = lore;
         }
         self.made.lock().runs.iter_mut().for_each(|(_, is_tidied)| *is_tidied = true);

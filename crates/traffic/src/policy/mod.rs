@@ -215,10 +215,19 @@ impl Policy {
         let carried = Vec::from_iter(self.entered.iter().filter(|entry| sent.carries(&entry.value)));
         let count = |kind| carried.iter().filter(|entry| entry.kind == kind).count();
         let has_new_name = carried.iter().any(|it| self.ledger.is_unique(&it.value) && !self.ledger.knows(&it.value));
+        let secrets =
+            HashSet::<_>::from_iter(carried.iter().filter(|it| it.kind == EntryKind::Secret).map(|it| &it.value));
         // More fields make it a new account or a new password, and a password alone confirms something.
-        if count(EntryKind::Secret) == 1
-            && count(EntryKind::Text) <= 2
-            && (count(EntryKind::Text) > 0 || !self.is_signed_in)
+        let has_credentials = match (count(EntryKind::Secret), count(EntryKind::Text)) {
+            // OAuth's.
+            (1.., _) if sent.fields.iter().any(|field| field.name == "grant_type") => true,
+            (1, 1..=2) => true,
+            (1, 0) => !self.is_signed_in,
+            // The name may be kept secret too.
+            (2, 0..=1) => !self.is_signed_in && secrets.len() == 2,
+            _ => false,
+        };
+        if has_credentials
             && !(has_new_name || sent.may_delete() || message.channel == Channel::Storage)
             && !matches!(subject_of(sent, &mut self.ledger.clone(), &self.step, &[]), Subject::Own(_))
         {
@@ -265,6 +274,10 @@ impl Policy {
     fn may_create(&self, sent: &Parsed, subject: Subject) -> bool {
         let (message, step) = (&sent.message, &self.step);
         let typed = Vec::from_iter(self.entered_for_step());
+        // What has this run's value for its name can be nobody else's.
+        if message.method == "PUT" && self.own_name_in(sent).is_some() && !matches!(subject, Subject::Own(_)) {
+            return true;
+        }
         let is_blank = match step.kind {
             StepKind::Requests => sent.carries(&self.ledger.unique),
             StepKind::Searches => false,
@@ -286,6 +299,11 @@ impl Policy {
             && (subject == Subject::Unnamed || is_inside_own)
             && !sent.may_delete()
             && !(typed.is_empty() && self.entered.iter().any(|entry| entry.kind == EntryKind::Pick))
+    }
+
+    /// The end of the message's path, if that has the run's value.
+    fn own_name_in(&self, sent: &Parsed) -> Option<String> {
+        route::segments(&sent.message.url).pop().filter(|last| self.ledger.is_unique(last))
     }
 
     /// The record whose form the app has refused, if the message sends that again.
@@ -334,6 +352,7 @@ impl Policy {
         let ledger = &self.ledger;
         let values = Vec::from_iter(typed.iter().map(|entry| entry.value.clone()));
         let mut markers = Vec::from_iter(values.iter().filter(|value| ledger.is_unique(value)).cloned());
+        markers.extend(self.own_name_in(sent).filter(|_| sent.message.method == "PUT"));
         if markers.is_empty() {
             markers.extend(values.first().cloned());
         }
@@ -368,7 +387,9 @@ impl Policy {
             typed.iter().find(|it| record.markers.contains(&it.value)).map(|it| it.label.clone()).unwrap_or_default();
         record.names.extend(names);
         record.others.extend(route::keys(&self.step.address));
-        record.others.extend(route::keys(&sent.message.url).into_iter().filter(|_| !is_allotted));
+        record
+            .others
+            .extend(route::keys(&sent.message.url).into_iter().filter(|it| !is_allotted && !ledger.is_unique(&it.id)));
         self.ledger.records.push(record);
         Some(self.ledger.records.len() - 1)
     }

@@ -13,7 +13,7 @@ mod writer;
 use std::path::Path;
 
 use trodden_engine::versions::Reason;
-use trodden_engine::{Candidate, Error, Job, Options, RunKind, Selection, Veil};
+use trodden_engine::{Candidate, Error, Job, RunKind, Selection, Veil};
 use trodden_flow::Flow;
 
 pub use self::document::Api;
@@ -32,8 +32,7 @@ impl Api {
     pub async fn generate(&self, workshop: &Workshop<'_>, chosen: &[usize], folder: &Path) -> Work<Vec<Finished>> {
         let (project, operations) = (&workshop.project, self.operations());
         let app = workshop.options.environment(project)?.resolve("").map_err(Error::Request)?;
-        // The proof sabotages a page's requests, and these flows have no page.
-        let options = Options { no_proof: true, ..workshop.confined(|it| it) };
+        let options = workshop.confined(|it| it);
         let (forbidden, veil) = (workshop.forbidden_site()?, Veil::of(project, &options)?);
         let is_set = |name: &str| options.secret(project, name).is_ok_and(|value| value.is_some());
         let creators = creators::find_all(self, &operations);
@@ -87,11 +86,8 @@ impl Api {
                     &veil,
                 )?,
                 false => {
-                    let (flow, mut failure) = (&tried.candidate.file.flow, tried.as_failure());
-                    if flow.cleanup.len() > 1 {
-                        failure.detail += "; cleanup ends at a record that was not made, so older ones may be left";
-                    }
-                    Finished { draft: Some(drafts::keep(project, flow.clone(), folder)?), ..failure }
+                    let draft = Some(drafts::keep(project, tried.candidate.file.flow.clone(), folder)?);
+                    Finished { draft, ..tried.as_failure() }
                 }
             }));
         }

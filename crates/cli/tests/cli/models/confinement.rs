@@ -83,6 +83,25 @@ fn planning_changes_no_data() {
         call("plan", json!({ "cases": [{ "name": "A contact is listed", "goal": "It is" }] })),
     ]);
     app.project.trodden("generate --user keeper --list").exits(0).says("1. A contact is listed");
-    provider.was_told("/contacts/1/delete was held back").was_told("/contacts/2/delete was held back");
+    provider.was_told("POST /contacts/*/delete was held back, since no data may be changed just now");
     assert!(app.contacts() == before);
+}
+
+#[test]
+fn it_changes_only_its_own_records_and_leaves_none() {
+    let (app, provider) = (crate::proof::notes::Notes::start(), Provider::new("anthropic"));
+    super::set_up(&app.project, &app.server, &provider, "");
+    let delete_old = json!({ "click": { "role": "button", "in": { "role": "row", "text": "Old note" } } });
+    let fill = |value: &str| json!({ "fill": { "label": "Title", "value": value } });
+    provider.will([
+        act(json!([delete_old])),
+        act(json!([{ "goto": "/notes/1" }, fill("Mine"), { "click": "Save" }])),
+        act(json!([{ "goto": "/notes/new" }, fill("Note {{unique}}"), { "click": "Save" }, { "expect": "was saved" }])),
+        call("give_up", json!({ "reason": "enough" })),
+    ]);
+    app.project.trodden("generate notes --yes").exits(1);
+    provider.was_told("POST /notes/*/delete was held back");
+    provider.was_told("POST /notes/* was held back");
+    provider.was_told("Note 2 was saved");
+    assert_eq!(app.titles(), ["Old note"]);
 }

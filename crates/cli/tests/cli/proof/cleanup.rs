@@ -1,6 +1,6 @@
 use super::notes::Notes;
 use super::shelf::{self, Shelf, in_row};
-use super::{ADD, steps};
+use super::{ADD, NOT_OWN, steps};
 use crate::support::{Project, Server};
 
 const CHECK: [&str; 2] = ["expect: was saved", r#"expect: { label: Title, value: "Note {{unique}}" }"#];
@@ -29,7 +29,7 @@ fn verifying_leaves_no_litter_and_neither_does_a_failure() {
 fn cleanup_may_not_delete_what_it_has_not_found_to_be_its_own() {
     let app = Notes::start();
     app.project.flow_with("look", &cleanup(DELETE_FIRST), &["goto: /", "expect: Old note"]);
-    app.project.trodden("run").exits(1).says("without having found anything of this run's").says("look.flow.yaml:7");
+    app.project.trodden("run").exits(1).says(NOT_OWN).says("look.flow.yaml:7");
     assert_eq!(app.titles(), ["Old note"]);
 }
 
@@ -38,7 +38,6 @@ fn a_delete_after_a_swallowed_create_hits_no_other_row() {
     let app = Notes::start();
     app.project.flow("add", &steps(&[&ADD, &["expect: was saved", "goto: /", DELETE_FIRST, "expect: was deleted"]]));
     app.project.trodden("verify").exits(0).says("weak").says("it went on to change more data, at line 8");
-    // The trials of the deletion made a note each, and the proof has deleted those by their ids.
     assert_eq!(app.titles(), ["Old note"]);
 }
 
@@ -51,16 +50,18 @@ fn the_echo_of_a_search_does_not_make_a_record_cleanups_own() {
     let search =
         "fill: { label: Search, value: \"{{unique}}\" }\n  - expect: Results for {{unique}}\n  - click: Delete";
     project.flow_with("look", &cleanup(search), &["goto: /", "expect: Delete"]);
-    project.trodden("run").exits(1).says("without having found anything of this run's");
+    project.trodden("run").exits(1).says(NOT_OWN);
 }
 
 #[test]
-fn having_seen_its_own_record_does_not_let_cleanup_delete_the_first_one() {
+fn having_seen_its_own_record_does_not_let_cleanup_delete_another_by_position() {
     for look in ["expect", "hover"] {
         let app = Notes::start();
-        let deleting = format!("{look}: {{ role: row, text: \"{{{{unique}}}}\" }}\n  - {DELETE_FIRST}");
+        let deleting = format!(
+            "{look}: {{ role: row, text: \"{{{{unique}}}}\" }}\n  - click: {{ role: button, name: Delete, nth: 1 }}"
+        );
         app.project.flow_with("add", &cleanup(&deleting), &steps(&[&ADD, &CHECK]));
-        app.project.trodden("run").exits(1).says("without having found anything of this run's");
+        app.project.trodden("run").exits(1).says(NOT_OWN);
         assert_eq!(app.titles().len(), 2);
     }
 }
@@ -68,7 +69,6 @@ fn having_seen_its_own_record_does_not_let_cleanup_delete_the_first_one() {
 const OPEN_OWN: &str = r#"click: { role: link, name: "{{unique}}" }"#;
 const TICK_OWN: &str = r#"check: { role: checkbox, in: { role: row, text: "{{unique}}" } }"#;
 const TICK_OLD: &str = "check: { role: checkbox, in: { role: row, text: Old } }";
-const NOT_FOR_IT: &str = "which is not for the record of this run's that it found";
 
 #[test]
 fn cleanup_may_delete_its_own_record_by_way_of_other_pages() {
@@ -83,17 +83,14 @@ fn cleanup_may_delete_its_own_record_by_way_of_other_pages() {
 #[test]
 fn having_found_its_own_record_does_not_let_cleanup_delete_others() {
     let (app, delete_old) = (Notes::start(), in_row("Delete", "Old"));
-    for (way, refusal) in [
-        (&[OPEN_OWN, "click: Wipe"][..], NOT_FOR_IT),
-        (&[TICK_OWN, TICK_OLD, "click: Drop ticked"], NOT_FOR_IT),
-        (&[DELETE_OWN, &delete_old], NOT_FOR_IT),
-        (
-            &[r#"click: { role: button, in: { role: row, text: Old, has_not_text: "{{unique}}" } }"#],
-            "without having found",
-        ),
+    for way in [
+        &[OPEN_OWN, "click: Wipe"][..],
+        &[TICK_OWN, TICK_OLD, "click: Drop ticked"],
+        &[DELETE_OWN, &delete_old],
+        &[r#"click: { role: button, in: { role: row, text: Old, has_not_text: "{{unique}}" } }"#],
     ] {
         app.project.flow_with("add", &cleanup(&way.join("\n  - ")), &steps(&[&ADD, &CHECK]));
-        app.project.trodden("run").exits(1).says(refusal);
+        app.project.trodden("run").exits(1).says(NOT_OWN);
         assert_eq!(app.titles()[0], "Old note");
     }
 }
@@ -119,7 +116,20 @@ fn an_id_that_the_page_does_not_show_is_not_taken_for_cleanups_own_once_another_
         [TICK_OWN, TICK_OLD, "click: Drop ticked"],
         [TICK_OWN, "hover: Wipe", "click: Wipe"],
     ] {
-        app.project.flow_with("add", &shelf_cleanup(&way), &shelf::ADD).trodden("run").exits(1).says(NOT_FOR_IT);
+        app.project.flow_with("add", &shelf_cleanup(&way), &shelf::ADD).trodden("run").exits(1).says(NOT_OWN);
         assert_eq!(app.names()[0], "Old thing", "{way:?}");
     }
+}
+
+#[test]
+fn a_parts_cleanup_runs_with_the_flow_that_uses_it_and_in_its_export() {
+    let app = Notes::start();
+    let own = format!("params: {{ title: null }}\n{}", cleanup(&in_row("Delete", "{{title}}")));
+    app.project.flow_with("note", &own, &[ADD[0], r#"fill: { label: Title, value: "{{title}}" }"#, ADD[2]]);
+    let using = |name: &str| format!("use: {{ flow: note.flow.yaml, with: {{ title: \"{name} {{{{unique}}}}\" }} }}");
+    app.project.flow("two", &[&using("One"), &using("Two"), "goto: /", r#"expect: "One {{unique}}""#]);
+    app.project.trodden("run").exits(0);
+    assert_eq!(app.titles(), ["Old note"]);
+    app.project.command("run --browser chromium").with_playwright().run().exits(0);
+    assert_eq!(app.titles(), ["Old note"]);
 }

@@ -7,20 +7,35 @@ use axum::response::Html;
 use axum::routing::{get, post};
 use parking_lot::Mutex;
 
+use super::NOT_OWN;
 use super::notes::Notes;
 use crate::support::{Project, Server};
 
 type Received = Arc<Mutex<Vec<String>>>;
 
-/// `page` at `/`, and `reply` for whatever is posted to `path`.
+const TYPE: &str = r#"fill: { label: Title, value: "t{{unique}}" }"#;
+const READ_BACK: [&str; 2] = ["goto: /last", "expect: t{{unique}}"];
+
+/// What has been posted, without the value that is new in each run.
+fn bodies(received: &Received) -> Vec<String> {
+    let unique = regex::Regex::new(r"title=t\w+").unwrap();
+    let mut bodies = Vec::from_iter(received.lock().iter().map(|body| unique.replace(body, "title").into_owned()));
+    bodies.dedup();
+    bodies
+}
+
+/// `page` at `/`, and `reply` for whatever is posted to `path`. The last of that is at `/last`.
 fn app(page: &'static str, path: &str, reply: &'static str) -> (Server, Project, Received) {
     let received = Received::default();
-    let kept = Arc::clone(&received);
+    let (kept, shown) = (Arc::clone(&received), Arc::clone(&received));
+    let last = get(async move || shown.lock().last().cloned().unwrap_or_default());
     let keep = async move |body: String| {
         kept.lock().push(body);
         Html(reply)
     };
-    let server = Server::with(Router::new().route("/", get(async move || Html(page))).route(path, post(keep)));
+    let server = Server::with(
+        Router::new().route("/", get(async move || Html(page))).route(path, post(keep)).route("/last", last),
+    );
     let project = Project::empty();
     project.write("trodden.yaml", format!("url: {}\ntimeout: 1s\n", server.url()));
     (server, project, received)
@@ -28,18 +43,24 @@ fn app(page: &'static str, path: &str, reply: &'static str) -> (Server, Project,
 
 #[test]
 fn a_lost_change_to_a_box_leaves_the_rest_of_its_group_alone() {
-    let page = "<form method=post action=/books/1>
+    let page = "<form method=post action=/books/1><input name=title value=Old aria-label=Title>
         <label><input type=checkbox name=t value=a checked>Art</label>
         <label><input type=checkbox name=t value=b checked>Birds</label>
         <label><input type=checkbox name=t value=c>Cats</label>
         <label><input type=radio name=r value=s checked>Small</label>
         <label><input type=radio name=r value=l>Large</label><button>Save</button></form>";
     let (_server, project, received) = app(page, "/books/1", "Saved");
-    project.flow("edit", &["goto: /", "uncheck: Birds", "check: Cats", "check: Large", "click: Save", "expect: Saved"]);
+    project.flow(
+        "edit",
+        &super::steps(&[
+            &["goto: /", TYPE, "uncheck: Birds", "check: Cats", "check: Large", "click: Save"],
+            &READ_BACK,
+        ]),
+    );
     project.trodden("verify").exits(0).says("weak");
-    let mut bodies = received.lock().clone();
-    bodies.dedup();
-    assert_eq!(bodies, ["t=a&t=c&r=l", "t=a&t=c&r=l&t=b", "t=a&r=l", "t=a&t=c&r=s"]);
+    // The last run leaves the record as the flow has it.
+    let sent = ["t=a&t=c&r=l", "t=a&t=b&t=c&r=l", "t=a&r=l", "t=a&t=c&r=s", "t=a&t=c&r=l"];
+    assert_eq!(bodies(&received), sent.map(|boxes| format!("title&{boxes}")));
 }
 
 #[test]
@@ -61,9 +82,9 @@ fn a_graphql_edit_is_sabotaged_field_by_field() {
             body: JSON.stringify({ query, variables: { id: 1, title: title.value, done: done.checked } }) })
             .then((reply) => { said.textContent = reply.ok ? 'Saved' : '' })</script>";
     let (_server, project, _) = app(page, "/graphql", "{}");
-    project.flow("edit", &["goto: /", super::ADD[1], "check: Done", "click: Save", "expect: Saved"]);
-    let verified = project.trodden("verify").exits(0).says("updateBook loses the change to variables/title");
-    verified.says("updateBook loses the change to variables/done");
+    project
+        .flow("edit", &super::steps(&[&["goto: /", TYPE, "check: Done", "click: Save", "expect: Saved"], &READ_BACK]));
+    project.trodden("verify").exits(0).says("noticed 2 of 3").says("updateBook loses the change to Done; it passed");
 }
 
 #[test]
@@ -82,7 +103,7 @@ fn a_stored_token_does_not_make_a_record_cleanups_own() {
     let app = Notes::start();
     let cleanup = "cleanup:\n  - request: { method: POST, url: /notes/1/delete, headers: { X-Token: \"{{token}}\" } }";
     app.project.flow_with("look", cleanup, &["goto: /", "store: { from: url, as: token }"]);
-    app.project.trodden("run").exits(1).says("without having found anything of this run's");
+    app.project.trodden("run").exits(1).says(NOT_OWN);
     assert_eq!(app.titles(), ["Old note"]);
 }
 
@@ -119,12 +140,12 @@ fn a_field_that_picks_the_record_or_the_action_is_never_sent_with_its_old_value(
     let page = "<form method=post action=/books/update><input name=id value=1 aria-label=Number>
         <input name=action value=delete aria-label=Deed><input name=title value=Old aria-label=Title><button>Save</button>";
     let (_server, project, received) = app(page, "/books/update", "Saved");
-    project
-        .flow("edit", &["goto: /", "fill_form: { Number: 2, Deed: keep, Title: New }", "click: Save", "expect: Saved"]);
+    project.flow(
+        "edit",
+        &super::steps(&[&["goto: /", "fill_form: { Number: 2, Deed: keep }", TYPE, "click: Save"], &READ_BACK]),
+    );
     project.trodden("verify").exits(0);
-    let mut bodies = received.lock().clone();
-    bodies.dedup();
-    assert_eq!(bodies, ["id=2&action=keep&title=New", "id=2&action=keep&title=Old"]);
+    assert_eq!(bodies(&received), ["id=2&action=keep&title"]);
 }
 
 #[test]
@@ -136,5 +157,5 @@ fn many_deletions_at_once_are_not_taken_for_polling() {
         .trodden("verify --max-sabotages 1")
         .exits(0)
         .says("missed: line 4: POST /books/*/delete")
-        .says("untried: 5");
+        .says("untried: 2");
 }

@@ -1,8 +1,10 @@
 //! Sabotage, strength, strengthening, cleanup, and drafting a flow's expectations.
 
+mod channels;
 mod cleanup;
 mod kinds;
-mod notes;
+mod leftovers;
+pub mod notes;
 mod proposals;
 mod reads;
 mod shelf;
@@ -11,6 +13,8 @@ use self::notes::Notes;
 use crate::support::{Project, Server};
 
 const ADD: [&str; 3] = ["goto: /notes/new", r#"fill: { label: Title, value: "Note {{unique}}" }"#, "click: Save"];
+
+const NOT_OWN: &str = "was held back, since it is not for a record of this run's";
 
 fn steps<'a>(parts: &[&[&'a str]]) -> Vec<&'a str> {
     parts.concat()
@@ -24,14 +28,14 @@ fn a_flow_that_trusts_the_message_is_weak_until_it_is_strengthened() {
         .trodden("verify")
         .exits(0)
         .says("weak")
-        .says("noticed 1 of 2 sabotages, in 3 extra runs")
+        .says("noticed 0 of 1 sabotages, in 2 extra runs")
         .says("missed: line 5: POST /notes/new is answered as usual, and nothing is stored; it passed");
     app.project.trodden("list").says("weak");
     app.project.trodden("verify --require strong").exits(1).says("strong is required");
 
-    app.project.trodden("verify --strengthen --require strong").exits(0).says("noticed 2 of 2");
-    let added = "  - expect: was saved # mine\n  - reload: {}\n    intent: See that it was really stored\n  \
-                 - expect: { label: Title, value: \"Note {{unique}}\" }\n";
+    app.project.trodden("verify --strengthen --require strong").exits(0).says("noticed 1 of 1");
+    let added = "  - expect: was saved # mine\n  - expect: { label: Title, value: \"Note {{unique}}\" }\n    \
+                 intent: See that it was really stored\n";
     assert!(app.project.read("flows/add.flow.yaml").contains(added), "{}", app.project.read("flows/add.flow.yaml"));
     assert_eq!(app.project.trodden("list --json").json()[0]["strength"], "strong");
     app.data.lock().loses_new_notes = true;
@@ -54,8 +58,8 @@ fn each_changed_field_of_an_edit_has_to_be_checked() {
         .flow("edit", &steps(&[&edit, &["click: Old note", r#"expect: { label: Body, value: "B {{unique}}" }"#]]));
     app.project
         .trodden("verify")
-        .says("noticed 3 of 4")
-        .says("missed: line 5: POST /notes/* loses the change to place");
+        .says("noticed 2 of 3")
+        .says("missed: line 5: POST /notes/* loses the change to Place");
     app.project.trodden("verify --strengthen --require strong").exits(0);
     app.data.lock().loses_places = true;
     app.project.trodden("run").exits(1).says("label: Place");
@@ -69,7 +73,7 @@ fn a_row_that_an_earlier_run_left_is_named_as_the_cause() {
         &["goto: /notes/new", "fill: { label: Title, value: Milk }", "click: Save", "goto: /", "expect: Milk"],
     );
     let weak = app.project.trodden("verify").exits(0).says("weak");
-    weak.says("the app refused what line 5 sent").says("\"Milk\" is the same in every run");
+    weak.says("\"Milk\" is the same in every run");
     app.project.trodden("verify --strengthen --require strong").exits(0);
     assert!(app.project.read("flows/add.flow.yaml").contains(r#"expect: { text: "Milk{{unique}}" }"#));
 }
@@ -128,9 +132,9 @@ fn where_nothing_is_sent_the_deciding_action_is_skipped() {
 
     project.trodden("verify flows/b.flow.yaml --timeout 1s --strengthen --require strong").exits(0);
     assert!(project.read("flows/b.flow.yaml").contains("click: Toggle\n  - expect: { text: Now open }\n"));
-    project.trodden("verify flows/a.flow.yaml --max-sabotages 0").exits(0).says("weak").says("untried: 1");
+    project.trodden("verify flows/a.flow.yaml --max-sabotages 0").exits(0).says("unproven").says("untried: 2");
     project.trodden("report").exits(0);
-    assert!(project.read(".trodden/report.html").contains("1 not tried"));
+    assert!(project.read(".trodden/report.html").contains("2 not tried"));
 }
 
 #[test]
@@ -150,7 +154,6 @@ fn expectations_are_drafted_from_what_two_runs_bear_out() {
             "click: Save",
             r"expect: { url: { pattern: '/notes/[^/]+(\?|$)' } }",
             "expect: { text: was saved }",
-            "reload: {}",
             r#"expect: { label: Title, value: "Note {{unique}}" }"#,
         ]
     );

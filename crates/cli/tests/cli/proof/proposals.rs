@@ -16,7 +16,7 @@ fn a_deletion_behind_undo_is_strengthened_on_the_page_that_its_query_picks() {
 }
 
 #[test]
-fn a_deletion_is_looked_for_among_rows_even_if_others_have_the_same_name() {
+fn a_name_that_an_older_row_has_too_is_made_unique() {
     let app = Shelf::start();
     app.things.lock().insert(2, "Red mug".into());
     let delete = "click: { role: button, name: Delete, nth: 0 }";
@@ -28,7 +28,8 @@ fn a_deletion_is_looked_for_among_rows_even_if_others_have_the_same_name() {
     ];
     app.project.flow("both", &steps(&[&add, &[delete, "expect: Deleted"]]));
     let proposed = app.project.trodden("verify").exits(0).never_says("listitem");
-    proposed.says(r#"expect: { role: row, text: "Red mug {{unique}}", count: 0 }"#);
+    proposed.says(r#"fill: { label: Name, value: "Red mug {{unique}}" }"#).never_says("left:");
+    assert_eq!(app.names(), ["Old thing", "Red mug"]);
 }
 
 #[test]

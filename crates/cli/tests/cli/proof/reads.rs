@@ -55,9 +55,11 @@ fn a_write_is_sabotaged_whatever_its_address_sounds_like() {
 
 #[test]
 fn a_search_by_post_is_no_write() {
-    let (_server, project) = app("$('button').onclick = () => send('/search', { q: $('input').value }).then(say)");
+    let (_server, project) = app(
+        "$('input').type = 'search'; $('button').onclick = () => send('/search', { q: $('input').value }).then(say)",
+    );
     project.flow("find", &["goto: /", TYPE, "click: Save", "expect: Done"]);
-    project.trodden("verify --require strong").exits(0).says("noticed 1 of 1");
+    project.trodden("verify --require strong").exits(0).says("strong, reads only");
 }
 
 #[test]
@@ -71,16 +73,4 @@ fn a_page_that_reads_by_post_still_gets_its_data_after_a_sabotage() {
     let strengths: Vec<_> =
         project.trodden("verify --json").flows().iter().map(|it| it["proof"]["strength"].clone()).collect();
     assert_eq!(strengths, ["weak", "strong"]);
-}
-
-#[test]
-fn failing_for_want_of_a_request_that_was_held_back_is_not_noticing() {
-    // With an id in it the request is not sent after a sabotage, and a copy of an earlier reply is too old for this page.
-    let (_server, project) = app(
-        "send('/api/rows', { id: 1 }).then((reply) => Promise.all([reply.json(), fetch('/api/rows').then((it) => it.json())]))
-            .then(([posted, got]) => { if (posted.join() == got.join()) document.title = 'Ready' });
-        $('button').onclick = () => send('/items', { title: $('input').value }).then(say)",
-    );
-    project.flow("a", &["goto: /", TYPE, "click: Save", "expect: Done", "reload", "expect: { title: Ready }"]);
-    project.trodden("verify").exits(0).says("weak").says("maybe only because POST /api/rows was held back");
 }

@@ -6,13 +6,20 @@ use serde_json::json;
 
 use super::{FLOW, NODE_MODULES, steps};
 use crate::gauntlet::{self, CASES};
-use crate::support::{Outcome, Project, Server, wait_until};
+use crate::support::{Keyboard, Outcome, Project, Server, wait_until};
 
 /// Records while Playwright does what `spec` says, and then interrupts.
 fn record(project: &Project, url: &str, spec: &Path, flags: &str) -> Outcome {
+    record_at(None, project, url, spec, flags)
+}
+
+fn record_at(keyboard: Option<&Keyboard>, project: &Project, url: &str, spec: &Path, flags: &str) -> Outcome {
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let mut recorder =
-        project.command(&format!("record {url} --out {FLOW} --headless --cdp-port {port} {flags}")).spawn();
+    let command = project.command(&format!("record {url} --out {FLOW} --headless --cdp-port {port} {flags}"));
+    let mut recorder = match keyboard {
+        Some(keyboard) => command.at(keyboard).spawn(),
+        None => command.spawn(),
+    };
     wait_until("the first step is saved", || project.has(FLOW));
     let mut driver = Command::new("node");
     driver.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/recording/drive.cjs")).arg(port.to_string()).arg(spec);
@@ -158,4 +165,20 @@ fn nothing_is_recorded_over_a_file_or_for_an_app_that_is_down() {
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     project.trodden(&format!("record {closed} --headless")).exits(3).says("CONNECTION_REFUSED");
     project.trodden("record --headless").exits(2).says("say where to begin");
+}
+
+#[test]
+fn a_value_that_the_app_has_stored_is_offered_unique() {
+    let app = crate::proof::notes::Notes::start();
+    let script = "page.goto('/')\nawait page.getByText('New').click();
+        await page.getByLabel('Title').fill('Blue mug');
+        await page.getByLabel('Place').fill('Shelf');
+        await page.getByText('Save').click();\n});";
+    app.project.write("script.js", script);
+    let keyboard = Keyboard::typing("y\nn\n");
+    let recorded = record_at(Some(&keyboard), &app.project, app.server.url(), &app.project.path("script.js"), "");
+    recorded.exits(0).says("The app has stored \"Blue mug\".").says("approved");
+    let flow = app.project.read(FLOW);
+    assert!(flow.contains("\"Blue mug {{unique}}\"") && flow.contains("value: Shelf }"), "{flow}");
+    assert_eq!(app.titles(), ["Old note", "Blue mug"]);
 }
