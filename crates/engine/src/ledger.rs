@@ -160,7 +160,7 @@ pub(crate) fn describe(ledgers: &[Ledger]) -> Vec<String> {
         collections.entry(&record.collection).or_default().push(record);
     }
     let describe = |(collection, records): (&str, Vec<&Record>)| {
-        let named = records.iter().filter_map(|record| record.markers.first()).take(MOST_NAMED);
+        let named = records.iter().filter_map(|record| record.markers.first().or(record.ids.first())).take(MOST_NAMED);
         let names = Vec::from_iter(named.map(|marker| format!("\"{}\"", trodden_browser::shorten(marker)))).join(", ");
         let more = if records.len() > MOST_NAMED { ", …" } else { "" };
         let shown = records

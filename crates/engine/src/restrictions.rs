@@ -23,6 +23,8 @@ pub struct Confinement {
     pub inherited: Vec<Action>,
     /// Refuse new steps that stand in for the app or go around its pages, which could make any flow pass.
     pub is_repair: bool,
+    /// The requests that make records by an API's document, as `allow_writes` would list them.
+    pub creating: Vec<String>,
 }
 
 /// Where data may be changed.
@@ -117,6 +119,7 @@ impl Job {
         let mut rules = self.rules(stays_here && !self.allow_writes);
         if let Some(confinement) = self.confinement.as_ref().filter(|_| plan.is_watched) {
             rules.origins = self.own_origins();
+            rules.creating = confinement.creating.iter().filter_map(|request| request.parse().ok()).collect();
             (rules.hosts, rules.records) = match confinement.writes {
                 Writes::Nowhere => (Hosts::Local, Records::None),
                 Writes::OnThisMachine => (Hosts::Local, Records::Own),

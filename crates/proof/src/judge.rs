@@ -134,6 +134,11 @@ pub(crate) fn judge_pages(observed: &Observed, run: &Trace) -> Vec<Finding> {
     let ends = starts.iter().skip(1).copied().chain([steps.len()]);
     let judge_page = |(start, end): (usize, usize)| {
         let checks = Vec::from_iter((start..end).filter(|at| steps[*at].expects()));
+        // That somebody is signed in shows in the frame, and leaving the action out tests it.
+        let last_action = (start..*checks.last()?).rfind(|at| steps[*at].kind == Kind::Acts);
+        if observed.trace.messages.iter().any(|it| Some(it.step) == last_action && it.ruling == Ruling::SignIn) {
+            return None;
+        }
         let is_page = matches!(steps[start].kind, Kind::Opens(_));
         let step = if is_page { start } else { *checks.first()? };
         let status = observed.error_opened_by(start);

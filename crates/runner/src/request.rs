@@ -60,7 +60,7 @@ impl Execution<'_> {
     }
 
     /// Follows redirects by hand, since each may set cookies that the next needs.
-    async fn send(&self, request: &Request, is_confined: bool, progress: &Progress) -> Result<Reply> {
+    pub(crate) async fn send(&self, request: &Request, is_confined: bool, progress: &Progress) -> Result<Reply> {
         let mut url = self.host.resolve(&request.url).map_err(Error::Refused)?;
         let mut method: Method = request.method.as_str().parse().expect("each is an HTTP method");
         let (mut headers, mut body) = (HeaderMap::new(), request.message.body.clone());

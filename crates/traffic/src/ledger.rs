@@ -26,8 +26,6 @@ pub struct Ledger {
 #[serde(default)]
 pub struct Record {
     pub standing: Standing,
-    /// The app has answered "201 Created".
-    pub is_said_to_be_new: bool,
     /// What was typed into it, the latest name first.
     pub markers: Vec<String>,
     /// The shape of the message that made it.
@@ -141,6 +139,17 @@ impl Record {
         is_new
     }
 
+    /// Its address in a REST API, if `made` is the request that made it there.
+    pub fn api_address(&self, made: &Parsed) -> Option<String> {
+        let mut url = url::Url::parse(&made.message.url).ok().filter(|_| made.operation.is_empty())?;
+        url.set_query(None);
+        if made.message.method == "POST" {
+            let (id, slash) = (self.ids.first().filter(|_| self.ids.len() == 1)?, url.path().ends_with('/'));
+            url.path_segments_mut().ok()?.pop_if_empty().push(id).extend(slash.then_some(""));
+        }
+        ["POST", "PUT"].contains(&&*made.message.method).then(|| url.into())
+    }
+
     pub(crate) fn note_page(&mut self, address: &str) {
         self.pages.retain(|page| page != address);
         self.pages.insert(0, address.to_owned());
@@ -168,7 +177,7 @@ impl Record {
         self.ids.extend(id);
         location.filter(|_| reply.status >= 300).iter().for_each(|address| self.note_page(address));
         if reply.status == 201 {
-            (self.standing, self.is_said_to_be_new) = (Standing::Stored, true);
+            self.standing = Standing::Stored;
         }
     }
 }

@@ -26,6 +26,7 @@ pub use draft::discard;
 pub use remedy::Remedy;
 pub use remote::{Control, Panel, Question, Touch};
 pub use session::Command;
+pub use stored::make_unique;
 
 #[derive(Clone, Default)]
 pub struct RecordOptions {

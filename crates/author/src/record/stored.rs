@@ -1,14 +1,15 @@
 //! Which of the typed values the app has stored. A second run would find those taken.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use parking_lot::Mutex;
 use trodden_browser::{Decision, Interceptor};
-use trodden_engine::{Result, with_unique, write_file};
+use trodden_engine::versions::{self, Reason};
+use trodden_engine::{Project, Result, with_unique, write_file};
 use trodden_flow::{Action, FlowFile};
 use trodden_traffic::{Message, Parsed, Reply};
 
-use super::Recording;
 use super::journal::Entry;
 
 /// With more texts beside its one password, a form makes an account.
@@ -64,10 +65,9 @@ impl Writes {
     }
 }
 
-impl Recording {
-    /// Adds `{{unique}}` to the stored values, wherever the flow has them.
-    pub fn make_unique(&self) -> Result<()> {
-        let file = FlowFile::read(&self.path)?;
-        write_file(&self.path, file.edited(&with_unique(&file.flow, &self.stored)))
-    }
+/// Adds `{{unique}}` to a recording's stored values, wherever its flow has them.
+pub async fn make_unique(project: &Project, path: &Path, stored: &[String]) -> Result<()> {
+    let file = FlowFile::read(path)?;
+    write_file(path, file.edited(&with_unique(&file.flow, stored)))?;
+    versions::record(project, &[path.to_owned()], Reason::Recorded).await.map(drop)
 }

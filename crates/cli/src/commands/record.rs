@@ -4,7 +4,7 @@ use anstream::println;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use trodden_author::record::{RecordOptions, Recording, record};
+use trodden_author::record::{RecordOptions, Recording, make_unique, record};
 use trodden_engine::versions::{self, Reason};
 use trodden_engine::{
     FlowResult, Job, Options, Project, RecordingEngine, Run, RunKind, Selection, Strength, strengthen,
@@ -111,8 +111,7 @@ async fn offer_unique(project: &Project, recording: &Recording) -> Result<()> {
         "\nThe app has stored {values}. With {BOLD}{{{{unique}}}}{BOLD:#} added, each run makes a record of its own."
     );
     if terminal::confirm("Add it?") == Some(true) {
-        recording.make_unique()?;
-        versions::record(project, std::slice::from_ref(&recording.path), Reason::Recorded).await?;
+        make_unique(project, &recording.path, &recording.stored).await?;
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ pub(crate) struct Made {
     /// Each run's gate, which has its ledger, and whether the run has got to tidy up.
     runs: Vec<(Arc<Gate>, bool)>,
     lore: Lore,
-    /// The shapes of the writes that make records, once a run has been observed.
+    /// The shapes of the writes that may make records, once a run has been observed.
     creating: Option<Vec<String>>,
     /// A copy of a session has stopped working, or soon may.
     pub are_sessions_spent: bool,
@@ -31,7 +31,7 @@ impl Made {
     }
 
     pub fn note_observed(&mut self, observed: &Observed) {
-        let creating = observed.writes.iter().filter(|write| write.effect == Effect::Creates);
+        let creating = observed.writes.iter().filter(|write| matches!(write.effect, Effect::Creates | Effect::Changes));
         self.creating = Some(creating.map(|write| write.shape.clone()).collect());
     }
 }
@@ -93,7 +93,7 @@ impl<'a> Turn<'a> {
         let is_its = |gate: &Arc<Gate>| execution.gate.as_ref().is_some_and(|own| Arc::ptr_eq(own, gate));
         let Some(run) = self.made.lock().runs.iter().position(|(gate, _)| is_its(gate)) else { return };
         let mut lore = std::mem::take(&mut self.made.lock().lore);
-        let is_done = Box::pin(execution.tidy(&mut lore)).await.is_ok();
+        let is_done = Box::pin(execution.tidy(&mut lore)).await.is_ok() && !lore.take_postponement();
         let mut made = self.made.lock();
         (made.lore, made.runs[run].1) = (lore, is_done);
     }
@@ -146,7 +146,7 @@ impl<'a> Turn<'a> {
             // A form that was refused, or that only searches, has made nothing.
             let is_none = |it: &&mut Record| {
                 it.may_be_left()
-                    && !it.is_known_to_exist()
+                    && (!it.is_known_to_exist() || it.markers.is_empty())
                     && creating.as_ref().is_some_and(|all| !all.contains(&it.collection))
             };
             traffic

@@ -1,9 +1,10 @@
 //! Removing the records of the ledger that a run has left.
 
+mod api;
 mod choices;
 mod remover;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use trodden_browser::{DialogPlan, Result, SeenField};
@@ -34,6 +35,18 @@ struct Known {
     is_edit: Option<bool>,
     /// How often one could not be found or removed.
     failures: u32,
+    /// Its records' addresses in the API, each with the runs that got it.
+    addresses: HashMap<String, HashSet<String>>,
+    awaits_next_run: bool,
+    /// The flow has deleted one, so whatever it makes after that is new.
+    was_deleted: bool,
+}
+
+impl Lore {
+    /// True if a record has been left alone until another run can tell that it is a new one.
+    pub fn take_postponement(&mut self) -> bool {
+        self.0.values_mut().filter_map(|known| std::mem::take(&mut known.awaits_next_run).then_some(())).count() > 0
+    }
 }
 
 /// Twice, since a sabotaged run may have left one in an odd state.
@@ -62,7 +75,8 @@ impl Execution<'_> {
             self.acting.clone_from(&record.person);
             let known = lore.0.entry(record.collection.clone()).or_default();
             let is_gone = container_of(&ledger, at).is_some_and(|outer| !ledger.records[outer].is_live())
-                || self.see_to(&gate, at, known).await?;
+                || self.see_to(&gate, at, known).await?
+                || self.remove_by_api(&gate, at, known).await?;
             let mut traffic = gate.traffic();
             let record = &mut traffic.policy.ledger.records[at];
             record.standing = if is_gone { Standing::Gone } else { record.standing };
@@ -107,7 +121,10 @@ impl Execution<'_> {
         let change = last_change(gate, at);
         let shape = change.as_ref().map(|it| it.sent.shape(&self.scope.unique));
         // With no page to look at, the answer to a deletion is all that there is to go by.
-        let is_deleted = change.as_ref().is_some_and(|it| it.sent.may_delete() && it.sent.message.tab.is_empty());
+        let is_deleted = change
+            .as_ref()
+            .is_some_and(|it| it.sent.may_delete() && (it.sent.message.tab.is_empty() || record.markers.is_empty()));
+        known.was_deleted |= is_deleted;
         if is_deleted || known.is_edit == Some(true) || (shape.is_some() && shape == known.deletion) {
             return Ok(true);
         } else if known.failures >= MOST_FAILURES || record.pages.is_empty() {
@@ -125,6 +142,10 @@ impl Execution<'_> {
                 place = None;
             } else if !matches!(&place, Some(place) if self.shows_record(at, place).await?) {
                 place = self.find_record(at, false).await?;
+            }
+            let may_be_there = change.as_ref().is_none_or(|it| !it.sent.may_delete());
+            if place.is_none() && may_be_there && self.remove_among_namesakes(gate, at).await? {
+                return Ok(true);
             }
             let Some(place) = place else {
                 // Not being found is being gone only for a record that something was done to.
@@ -171,7 +192,7 @@ impl Execution<'_> {
 
     /// A form for new records is blank again afterwards. One that was only empty, as a profile may be, is not.
     async fn refills_form(&self, record: &Record, known: &mut Known) -> Result<bool> {
-        if known.is_edit.is_none() && record.form.starts_with("http") && !record.is_said_to_be_new {
+        if known.is_edit.is_none() && record.form.starts_with("http") {
             let fields = self.open_anew(&record.form).await?.sight.fields;
             let has_marker = |value: &str| record.markers.iter().any(|marker| carries(value, marker));
             // A list may have a field in each of its rows, beside the empty one for a new record.
@@ -189,8 +210,10 @@ impl Execution<'_> {
 fn container_of(ledger: &Ledger, at: usize) -> Option<usize> {
     let (form, keys) = (&ledger.records[at].form, route::keys(&ledger.records[at].form));
     let has_form = |outer: &Record| {
-        let by_key =
-            keys.iter().any(|key| outer.ids.contains(&key.id) && key.names.iter().any(|it| outer.names.contains(it)));
+        let by_key = keys
+            .iter()
+            .chain(&ledger.records[at].others)
+            .any(|key| outer.ids.contains(&key.id) && key.names.iter().any(|it| outer.names.contains(it)));
         by_key
             || outer
                 .markers

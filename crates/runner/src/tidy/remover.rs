@@ -11,6 +11,8 @@ use crate::{Execution, Gate};
 
 /// How many controls are operated for one record.
 const MOST_MOVES: usize = 24;
+/// How many rows of one name are tried.
+const MOST_ROWS: usize = 4;
 
 struct Remover<'a, 'e> {
     execution: &'a mut Execution<'e>,
@@ -23,6 +25,8 @@ struct Remover<'a, 'e> {
     offers: Vec<Offer>,
     is_list: bool,
     moves: usize,
+    /// Where the record cannot be told from older ones of its name: which of the rows is tried, and how many there are.
+    namesake: Option<(usize, usize)>,
 }
 
 impl Execution<'_> {
@@ -31,6 +35,35 @@ impl Execution<'_> {
         &mut self,
         gate: &Gate,
         (record, place): (usize, &Place),
+        known: &[Choice],
+        hints: &[String],
+    ) -> Result<Option<Vec<Choice>>> {
+        self.remove_row(gate, (record, place, None), known, hints).await
+    }
+
+    /// For a record whose id is known, on a page that shows none. The policy lets no write go but one with that id.
+    pub(super) async fn remove_among_namesakes(&mut self, gate: &Gate, at: usize) -> Result<bool> {
+        let ledger = gate.traffic().policy.ledger.clone();
+        let record = &ledger.records[at];
+        let is_unclear = !record.ids.is_empty() && !record.markers.iter().any(|marker| ledger.is_unique(marker));
+        for url in record.pages.iter().take(MOST_ROWS).filter(|_| is_unclear) {
+            self.open_anew(url).await?;
+            let count = self.locate(&record.markers).await?.rows.len();
+            let place = Place { url: url.clone(), search: None, is_own_page: false };
+            // The newest is at one end of its list.
+            for row in (0..count.min(MOST_ROWS)).map(|at| if at % 2 == 0 { at / 2 } else { count - 1 - at / 2 }) {
+                if self.remove_row(gate, (at, &place, Some((row, count))), &[], &record.way).await?.is_some() {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    async fn remove_row(
+        &mut self,
+        gate: &Gate,
+        (record, place, namesake): (usize, &Place, Option<(usize, usize)>),
         known: &[Choice],
         hints: &[String],
     ) -> Result<Option<Vec<Choice>>> {
@@ -44,6 +77,7 @@ impl Execution<'_> {
             offers: Vec::new(),
             is_list: true,
             moves: 0,
+            namesake,
         };
         let mut paths = Vec::from_iter([Vec::new()].into_iter().chain((!known.is_empty()).then(|| known.to_vec())));
         while let Some(path) = paths.pop().filter(|_| remover.moves < MOST_MOVES) {
@@ -56,9 +90,7 @@ impl Execution<'_> {
                 next.clear();
                 remover.execution.await_put_off_write().await;
                 remover.done = None;
-                if remover.execution.has_lost_its_page(gate, record).await?
-                    || !remover.execution.shows_record(record, place).await?
-                {
+                if remover.execution.has_lost_its_page(gate, record).await? || !remover.is_shown().await? {
                     return Ok(Some(path));
                 }
             }
@@ -73,7 +105,7 @@ impl Remover<'_, '_> {
     async fn walk(&mut self, path: &[Choice]) -> Result<bool> {
         let mut done = match self.done.take().filter(|done| path.starts_with(done)) {
             Some(done) => done,
-            None if self.execution.shows_record(self.record, self.place).await? => {
+            None if self.is_shown().await? => {
                 self.look().await?;
                 Vec::new()
             }
@@ -90,6 +122,18 @@ impl Remover<'_, '_> {
         Ok(true)
     }
 
+    /// Leaves the tab at the record's place.
+    async fn is_shown(&mut self) -> Result<bool> {
+        let Some((_, count)) = self.namesake else { return self.execution.shows_record(self.record, self.place).await };
+        self.execution.open_anew(&self.place.url).await?;
+        Ok(self.count_namesakes().await? >= count)
+    }
+
+    async fn count_namesakes(&self) -> Result<usize> {
+        let markers = self.gate.traffic().policy.ledger.records[self.record].markers.clone();
+        Ok(self.execution.locate(&markers).await?.rows.len())
+    }
+
     async fn operate(&mut self, offer: &Offer, purpose: Purpose) -> Result<()> {
         let (page, progress) = (self.execution.page(), self.execution.usual_progress());
         let (last, marker) = {
@@ -100,7 +144,7 @@ impl Remover<'_, '_> {
             offer.is_in_row || (offer.is_new && last.row_of.is_some() && page.url() == Some(last.address));
         self.execution.begin_own_step(Step {
             kind: if offer.url.is_some() { StepKind::Follows } else { StepKind::Operates },
-            row_of: is_from_row.then_some(self.record),
+            row_of: (is_from_row && self.namesake.is_none()).then_some(self.record),
             page_of: (!self.is_list).then_some(self.record),
             ..Step::default()
         });
@@ -119,7 +163,10 @@ impl Remover<'_, '_> {
     }
 
     async fn look(&mut self) -> Result<()> {
-        let row = self.execution.sees_record(self.record).await?;
+        let row = match self.namesake {
+            Some((row, _)) => (row < self.count_namesakes().await?).then_some(Some(row)),
+            None => self.execution.sees_record(self.record).await?,
+        };
         // A page that only asks about the record shows it as a list of one, or not at all.
         self.is_list = row != Some(None);
         self.offers = or_nothing(self.execution.page().offers(row.flatten(), &self.execution.usual_progress()).await)?;

@@ -202,21 +202,19 @@ pub struct Ending {
 pub async fn end(context: &Context, ending: Ending) -> Result<Answer> {
     let recorder = context.space.recorder.lock().clone();
     let ended = recorder.as_ref().and_then(|it| {
-        it.view
-            .lock()
-            .ended
-            .as_ref()
-            .map(|ended| (ended.path.clone(), ended.url.clone(), ended.secrets.clone(), it.options.clone()))
+        it.view.lock().ended.as_ref().map(|ended| {
+            (ended.path.clone(), ended.url.clone(), ended.secrets.clone(), ended.stored.clone(), it.options.clone())
+        })
     });
-    let (path, url, secrets, options) = ended.ok_or_else(|| Error::Request("no recording has ended".into()))?;
+    let (path, url, secrets, stored, options) = ended.ok_or_else(|| Error::Request("no recording has ended".into()))?;
     let options = Options { url: Some(url), ..options };
     for (name, value) in secrets.iter().filter(|_| ending.how != "discard" && !ending.keep_passwords.is_empty()) {
         if options.secret(&context.project, name)?.is_none() {
             Vault::set(name, Reach::of(Some(&context.project), None), value)?;
         }
     }
-    if let Some(recorder) = recorder.filter(|_| ending.how != "discard" && !ending.make_unique.is_empty()) {
-        recorder.view.lock().ended.iter().try_for_each(Recording::make_unique)?;
+    if ending.how != "discard" && !ending.make_unique.is_empty() {
+        record::make_unique(&context.project, &path, &stored).await?;
     }
     let answer = match ending.how.as_str() {
         "discard" => record::discard(&path).map(|()| Answer::go("record").saying("The recording was discarded"))?,

@@ -21,6 +21,8 @@ pub struct Rules {
     pub hosts: Hosts,
     pub records: Records,
     pub allowed: Vec<Allowance>,
+    /// The requests that make records, by the API's own document.
+    pub creating: Vec<Allowance>,
     /// If there are any, a tab opens no other site.
     pub origins: Vec<Origin>,
     /// Nor does a frame.
@@ -164,7 +166,8 @@ impl Policy {
         let subject = subject_of(sent, &mut ledger, &self.step, &self.entered);
         let may_create = self.may_create(sent, subject);
         // An old record's form may begin with an empty field too.
-        let creates = may_create && (!sent.says(words::EDIT) || sent.says(words::CREATE));
+        let creates =
+            (may_create && (!sent.says(words::EDIT) || sent.says(words::CREATE))) || self.is_known_to_create(sent);
         let is_search = self.step.kind == StepKind::Searches;
         let is_plain = subject == Subject::Unnamed && ids_of(sent).is_empty() && !sent.may_delete();
         // A token alone does not say that an address changes anything, as a list's filter may have one too.
@@ -291,7 +294,8 @@ impl Policy {
         };
         let is_inside_own = matches!(subject, Subject::Own(_))
             && route::keys_in_path(&route::segments(&message.url)).last().is_none_or(|(_, goes_on)| *goes_on)
-            && typed.iter().any(|entry| entry.is_marker() && !self.ledger.knows(&entry.value));
+            && typed.iter().any(|entry| entry.is_marker() && !self.ledger.knows(&entry.value))
+            || self.goes_to_other_collection(sent, subject);
         (message.method == "POST"
             || message.channel == Channel::Socket
             || (message.method == "GET" && !typed.is_empty()))
@@ -299,6 +303,19 @@ impl Policy {
             && (subject == Subject::Unnamed || is_inside_own)
             && !sent.may_delete()
             && !(typed.is_empty() && self.entered.iter().any(|entry| entry.kind == EntryKind::Pick))
+    }
+
+    fn is_known_to_create(&self, sent: &Parsed) -> bool {
+        self.rules.creating.iter().any(|request| request.is_for_request(sent))
+    }
+
+    /// True for a `request` that only refers to the run's record, as a new book does to its author.
+    fn goes_to_other_collection(&self, sent: &Parsed, subject: Subject) -> bool {
+        let Subject::Own(at) = subject else { return false };
+        let (names, last) = (collection_of(sent), route::segments(&sent.message.url).pop().unwrap_or_default());
+        self.step.kind == StepKind::Requests
+            && !route::is_id(&last)
+            && !names.iter().any(|it| self.ledger.records[at].names.contains(it))
     }
 
     /// The end of the message's path, if that has the run's value.
@@ -365,20 +382,24 @@ impl Policy {
         markers.splice(..0, Vec::from_iter(markers.iter().filter_map(head)));
         let collection = sent.shape(&ledger.unique);
         let names = [collection_of(sent), route::names_in(&route::segments(&sent.message.url))].concat();
+        let is_again = |it: &Record| {
+            let is_of_it = it.collection == collection || self.step.kind != StepKind::Requests;
+            it.is_live() && it.markers == markers && !markers.is_empty() && is_of_it
+        };
         // A form may be checked, previewed or saved as a draft before it is sent.
-        if let Some(at) =
-            ledger.records.iter().position(|it| it.is_live() && it.markers == markers && !markers.is_empty())
-        {
+        if let Some(at) = ledger.records.iter().position(|it| is_again(it)) {
             let record = &mut self.ledger.records[at];
             if record.collection != collection && record.standing == Standing::Sent && record.ids.is_empty() {
                 (record.collection, record.names) = (collection, names.into_iter().collect());
             }
             return Some(at);
         }
-        if markers.is_empty() {
+        if markers.is_empty() && !self.is_known_to_create(sent) {
             return None;
         }
         let mut record = self.next_record.clone();
+        // The client may choose the key.
+        record.ids.extend(ids_of(sent).into_iter().filter(|_| self.is_known_to_create(sent)));
         if record.markers != markers {
             (record.checked, record.others) = (Vec::new(), Vec::new());
         }
@@ -411,6 +432,7 @@ impl Policy {
         }
         match ruling {
             Ruling::Creates(at) => self.ledger.records[*at].note_reply(sent, reply),
+            Ruling::Writes if reply.status == 201 && sent.message.method == "POST" => self.note_unmarked(sent, reply),
             Ruling::SignIn => self.is_signed_in |= gives_credential(reply),
             Ruling::PagesOwn if self.is_renewing && gives_credential(reply) => {
                 self.own_traffic.add(sent, &self.ledger.unique);
@@ -419,6 +441,21 @@ impl Policy {
             Ruling::PagesOwn if sent.message.method != "GET" && gives_credential(reply) => self.has_renewed = true,
             Ruling::Read | Ruling::PagesOwn => self.ledger.see_data(sent, reply),
             _ => {}
+        }
+    }
+
+    /// For a record of which only the app's answer tells, as nothing was typed into it.
+    fn note_unmarked(&mut self, sent: &Parsed, reply: &Reply) {
+        let (collection, names) = (sent.shape(&self.ledger.unique), collection_of(sent).into_iter().collect());
+        let (others, person) = (route::keys(&sent.message.url), self.next_record.person.clone());
+        let mut record = Record { collection, names, others, person, ..Record::default() };
+        record.note_reply(sent, reply);
+        // An app may say "created" of any write, and give the id that it was asked about.
+        let is_news = |id: &String| {
+            !sent.fields.iter().any(|field| field.value == *id) && !route::segments(&sent.message.url).contains(id)
+        };
+        if record.ids.iter().any(is_news) {
+            self.ledger.records.push(record);
         }
     }
 

@@ -12,9 +12,11 @@ mod writer;
 
 use std::path::Path;
 
+use trodden_engine::restrictions::Confinement;
 use trodden_engine::versions::Reason;
 use trodden_engine::{Candidate, Error, Job, RunKind, Selection, Veil};
 use trodden_flow::Flow;
+use trodden_flow::{Action, Method};
 
 pub use self::document::Api;
 use self::operation::Operation;
@@ -76,6 +78,14 @@ impl Api {
         if candidates.is_empty() {
             return Ok(all);
         }
+        // A POST to a fixed address is in a flow only if it creates, or signs in.
+        let steps = candidates.iter().flat_map(|candidate| &candidate.file.flow.steps);
+        let creating = steps.filter_map(|step| match &step.action {
+            Action::Request(it) if it.method == Method::Post && !it.url.contains("{{") => app.join(&it.url).ok(),
+            _ => None,
+        });
+        let creating = creating.map(|url| format!("POST {}", url.path())).collect();
+        let options = workshop.confined(|it| Confinement { creating, ..it });
         for (tried, details) in workshop.try_out(RunKind::Verify, &options, &candidates).await?.iter().zip(details) {
             all.push(workshop.finish(match tried.has_passed() {
                 true => workshop.hand_in(

@@ -53,7 +53,7 @@ fn a_frame_of_a_websocket_is_a_write() {
         app("const socket = new WebSocket('/socket'); socket.onmessage = ({ data }) => show(data);
         const opened = new Promise((resolve) => { socket.onopen = resolve });
         $('button').onclick = () => opened.then(() => { socket.send($('input').value); show($('input').value) })");
-    is_weak_until_strengthened(&project, "missed: line 5: SEND /socket");
+    is_weak_until_strengthened(&project, "missed: line 5: the WebSocket message to /socket");
 }
 
 #[test]

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use axum::extract::Path;
+use axum::http::StatusCode;
 use axum::response::{Html, Redirect};
 use axum::routing::{get, post};
-use axum::{Form, Router};
+use axum::{Form, Json, Router};
 use parking_lot::Mutex;
 use rustix::process::{Signal, kill_process};
+use serde_json::json;
 
 use super::notes::{Note, Notes};
 use super::{ADD, steps};
@@ -28,10 +31,15 @@ fn an_older_record_of_the_same_name_stays() {
     let app = super::shelf::Shelf::start();
     app.project.flow(
         "add",
-        &[super::shelf::ADD[0], "fill: { label: Name, value: Old thing }", "click: Add", "expect: Old thing"],
+        &[
+            super::shelf::ADD[0],
+            "fill: { label: Name, value: Old thing }",
+            "click: Add",
+            "expect: { text: Old thing, count: 2 }",
+        ],
     );
     app.project.trodden("verify").exits(0).says("weak");
-    assert_eq!(app.things.lock().get(&1).map(String::as_str), Some("Old thing"));
+    assert_eq!(Vec::from_iter(app.things.lock().keys().copied()), [1]);
 }
 
 /// Its flow has made a note, and waits.
@@ -126,4 +134,41 @@ fn an_old_record_whose_form_came_empty_is_not_taken_for_a_new_one() {
     );
     project.trodden("verify --require strong").exits(0).never_says("left:");
     assert_eq!(notes.lock().len(), 1);
+}
+
+const BEGIN: &str =
+    "<button onclick='fetch(`/carts`, { method: `POST` }).then(() => this.after(`Ready`))'>Begin</button>";
+
+#[test]
+fn a_record_that_only_the_apps_answer_tells_of_goes_at_its_own_address() {
+    let carts = Arc::new(Mutex::new(vec![1]));
+    let [made, shown, dropped] = [(); 3].map(|()| Arc::clone(&carts));
+    let make = async move || {
+        let id = made.lock().iter().max().unwrap() + 1;
+        made.lock().push(id);
+        (StatusCode::CREATED, Json(json!({ "id": id })))
+    };
+    let show = async move |Path(id): Path<u32>| {
+        shown.lock().contains(&id).then(|| Json(json!({ "id": id }))).ok_or(StatusCode::NOT_FOUND)
+    };
+    let one = get(show).delete(async move |Path(id): Path<u32>| dropped.lock().retain(|it| *it != id));
+    let server = Server::with(Router::new().route("/carts", post(make)).route("/carts/{id}", one));
+    server.set_page("/", BEGIN);
+    let project = Project::of(&server);
+    project.flow("cart", &["goto: /", "click: Begin", "expect: Ready"]).trodden("verify").exits(0).never_says("left:");
+    assert_eq!(*carts.lock(), [1]);
+}
+
+#[test]
+fn an_old_record_is_not_deleted_because_the_app_says_created() {
+    let is_deleted = Arc::new(Mutex::new(false));
+    let (noted, answer) = (Arc::clone(&is_deleted), || Json(json!({ "id": 1 })));
+    let one = get(async move || answer()).delete(async move || *noted.lock() = true);
+    let server = Server::with(
+        Router::new().route("/carts", post(async move || (StatusCode::CREATED, answer()))).route("/carts/1", one),
+    );
+    server.set_page("/", BEGIN);
+    let project = Project::of(&server);
+    project.flow("cart", &["goto: /", "click: Begin", "expect: Ready"]).trodden("verify").exits(0).never_says("left:");
+    assert!(!*is_deleted.lock());
 }

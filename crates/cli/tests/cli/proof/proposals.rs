@@ -4,14 +4,15 @@ use super::shelf::{ADD, Shelf, in_row};
 use super::steps;
 
 #[test]
-fn a_deletion_behind_undo_is_strengthened_on_the_page_that_its_query_picks() {
+fn a_deletion_behind_undo_is_awaited_and_looked_for_whatever_step_comes_after_it() {
     for rest in [&[][..], &["click: { label: Name }"]] {
         let app = Shelf::start();
         let delete = in_row("Delete", "{{unique}}");
         app.project.flow("both", &steps(&[&ADD, &[&delete, "expect: Deleted"], rest]));
         app.project.trodden("verify --strengthen --require strong").exits(0);
         let flow = app.project.read("flows/both.flow.yaml");
-        assert_eq!(flow.matches("goto: /?view=things").count(), 1 + rest.len(), "{flow}");
+        assert!(flow.contains("method: DELETE } }\n  - reload: {}\n    intent: See that it is really gone"), "{flow}");
+        assert_eq!(app.names(), ["Old thing"]);
     }
 }
 
