@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use trodden_traffic::text::mentions;
 use trodden_traffic::{Channel, Entry};
 
 use crate::judge::{judge, judge_pages};
@@ -140,8 +141,14 @@ impl Prover {
                     entry.value
                 ));
             }
-            let unchecked =
-                Vec::from_iter(write.entries.iter().filter(|it| !observed.checks(write, it)).map(|it| &*it.label));
+            // A short value is too little to go by for a verdict, and enough to spare a note.
+            let is_mentioned = |entry: &Entry| {
+                (write.step..steps.len())
+                    .any(|at| observed.reads_back(write, at) && mentions(&steps[at].filled, &entry.value))
+            };
+            let unchecked = Vec::from_iter(
+                write.entries.iter().filter(|it| !observed.checks(write, it) && !is_mentioned(it)).map(|it| &*it.label),
+            );
             if write.effect == Effect::Creates && !is_missed && !unchecked.is_empty() {
                 notes.push(format!(
                     "nothing checks that the record of {} keeps {}",

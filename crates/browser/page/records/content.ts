@@ -1,10 +1,12 @@
 // Taking a page's content away while its frame stays, and putting it back.
 import { descendants, focusedElement, isVisible } from '../dom';
-import { squeeze, textOf } from '../text';
+import { shownText, squeeze, textOf } from '../text';
 import { DIALOG } from './forms';
 
 const NAVIGATION = 'nav, [role=navigation], [role=banner], [role=contentinfo], [role=menubar]';
 const MARGIN = 'header, footer, aside, [role=complementary]';
+const HEADING = 'h1, h2, h3, [role=heading]';
+const MOST_TEXTS = 10;
 const STATEFUL = 'iframe, object, embed, dialog[open], :popover-open';
 
 /** Each node that was taken away, with the mark that keeps its place. */
@@ -17,7 +19,7 @@ export function mainPart(): Element | undefined {
 }
 
 /** `shared` are the lines that another page of the app has too. */
-export function removeContent(shared: string[]): void {
+function contentNodes(shared: string[]): ChildNode[] {
   const [main, lines] = [mainPart(), new Set(shared)];
   const isFrame = (element: Element): boolean =>
     element.matches(NAVIGATION) ||
@@ -40,7 +42,25 @@ export function removeContent(shared: string[]): void {
       else content.push(node);
     }
   };
-  sift(document.body);
+  if (document.body) sift(document.body);
+  return content;
+}
+
+/** The content's first headings, and its first lines. */
+export function contentTexts(): [headings: string[], lines: string[]] {
+  const parts = contentNodes([]).filter((node) => node instanceof HTMLElement && isVisible(node)) as HTMLElement[];
+  const headings = parts
+    .flatMap((part) => [part, ...descendants(part)])
+    .filter((it) => it.matches(HEADING) && isVisible(it));
+  const lines = parts
+    .flatMap((part) => part.innerText.split(/[\n\t]/))
+    .map(squeeze)
+    .filter(Boolean);
+  return [headings.slice(0, MOST_TEXTS).map(shownText), lines.slice(0, MOST_TEXTS)];
+}
+
+export function removeContent(shared: string[]): void {
+  const content = contentNodes(shared);
   focused = focusedElement() ?? null;
   // A frame that is taken out loads anew, and a modal dialog would be modal no more.
   const mustStay = (node: ChildNode): node is HTMLElement =>

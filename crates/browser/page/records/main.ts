@@ -2,7 +2,7 @@
 import { calm } from '../calm';
 import { focusedElement, forgetComputed } from '../dom';
 import { around } from './around';
-import { removeContent, restoreContent } from './content';
+import { contentTexts, removeContent, restoreContent } from './content';
 import { clickNothing, offers, take } from './offers';
 import { locate } from './rows';
 import { sight } from './sight';
@@ -14,6 +14,7 @@ const questions = {
     around((isForFocus ? focusedElement() : trodden.held.element) ?? document.documentElement, markers),
   calm,
   clickNothing,
+  contentTexts,
   countRequests: () =>
     performance
       .getEntriesByType('resource')

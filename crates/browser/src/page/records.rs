@@ -73,6 +73,11 @@ impl Page {
         self.ask_records::<Value>("clickNothing", json!([]), progress).await.map(drop)
     }
 
+    /// The first headings and the first lines of what is no part of the page's frame.
+    pub async fn content_texts(&self, progress: &Progress) -> Result<(Vec<String>, Vec<String>)> {
+        self.ask_records("contentTexts", json!([]), progress).await
+    }
+
     /// Takes the page's content away and leaves its frame, which is its landmarks and whatever shows one of `shared`.
     pub async fn remove_content(&self, shared: &[String], progress: &Progress) -> Result<()> {
         self.ask_records::<Value>("removeContent", json!([shared]), progress).await.map(drop)

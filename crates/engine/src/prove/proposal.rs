@@ -48,7 +48,7 @@ pub(super) fn for_missed(flow: &Selected, seen: &Seen, findings: &[Finding]) -> 
             }
             (Fault::Empty, _) if observed.error_opened_by(finding.step).is_none() => drafter.add_checks(
                 finding.step,
-                seen.observation.headings.get(&finding.step).map(|it| vec![it.clone()]).as_ref(),
+                seen.observation.contents.get(&finding.step).map(|it| vec![it.clone()]).as_ref(),
             ),
             _ => {}
         }

@@ -235,7 +235,10 @@ impl<'a> Turn<'a> {
     }
 
     pub fn note(&mut self, note: impl std::fmt::Display) {
-        self.result.notes.push(self.runner.job.masker.mask(note));
+        let note = self.runner.job.masker.mask(note);
+        if !self.result.notes.iter().any(|known| **known == *note) {
+            self.result.notes.push(note);
+        }
     }
 
     async fn run(&mut self, worker: &mut Worker) -> Result<Verdict> {

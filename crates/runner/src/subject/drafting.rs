@@ -26,19 +26,30 @@ pub(super) fn candidates(before: &Sight, after: &Sight, unique: &str, is_app: bo
             false => route.as_str().into(),
         }
     });
-    // A header and one row, however many there are today.
-    let rows = (after.rows >= 2 && before.rows < 2).then(|| {
-        Condition::Element(
-            Target::by_role("row", None),
-            ElementCheck::Count(Count::Between { min: Some(2), max: None }),
-        )
-    });
+    let rows = (after.rows >= 2 && before.rows < 2).then(some_rows);
     let found = [
         address.map(|address| vec![Expect::that(Condition::Url(address))]),
         shown.map(|target| vec![Expect::visible(target.clone()), Expect::visible(Target { nth: Some(0), ..target })]),
-        rows.map(|rows| vec![Expect::that(rows)]),
+        rows.map(|rows| vec![rows]),
     ];
     found.into_iter().flatten().collect()
+}
+
+/// That a page has its content, of which the first `headings` and `lines` are given.
+pub(super) fn of_content(page: &Sight, (headings, lines): (Vec<String>, Vec<String>), unique: &str) -> Option<Expect> {
+    let first = |target| Expect::visible(Target { nth: Some(0), ..target });
+    let heading = headings
+        .iter()
+        .find_map(|text| wording(text, unique))
+        .map(|name| first(Target::by_role("heading", Some(&name))));
+    let line = || lines.iter().find_map(|text| wording(text, unique)).map(|text| first(Target::by_text(text)));
+    heading.or_else(|| (page.rows >= 2).then(some_rows)).or_else(line)
+}
+
+/// A header and one row, however many there are today.
+fn some_rows() -> Expect {
+    let count = ElementCheck::Count(Count::Between { min: Some(2), max: None });
+    Expect::that(Condition::Element(Target::by_role("row", None), count))
 }
 
 /// The address without its origin.

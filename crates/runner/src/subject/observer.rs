@@ -25,8 +25,8 @@ pub struct Observation {
     pub witnesses: HashMap<usize, Witness>,
     /// Expectations that each action bears out, with this run's values.
     pub caused: BTreeMap<usize, Vec<Expect>>,
-    /// For a step that opens a page: that its first heading is there.
-    pub headings: HashMap<usize, Expect>,
+    /// For a step that opens a page: that its content is there.
+    pub contents: HashMap<usize, Expect>,
     /// The lines that every page has, in an app whose markup does not say what its frame is.
     pub frame: Vec<String>,
 }
@@ -176,10 +176,6 @@ impl Observer {
             }
         }
         self.seen.caused.insert(index, borne_out);
-        let heading = after.headings.iter().find_map(|text| drafting::wording(text, &execution.scope.unique));
-        let heading =
-            heading.map(|name| Expect::visible(Target { nth: Some(0), ..Target::by_role("heading", Some(&name)) }));
-        self.seen.headings.extend(heading.map(|heading| (index, heading)));
         self.page_ages.insert(index, self.opened.elapsed());
     }
 
@@ -201,6 +197,12 @@ impl Observer {
         self.tracer.steps[step].address.clone_from(&after.url);
         if self.tracer.steps[step..].iter().any(|step| step.expects()) {
             self.last_checked = Some(after.clone());
+        }
+        if matches!(self.tracer.steps[step].kind, Kind::Opens(_)) {
+            let texts = execution.page().content_texts(&execution.usual_progress()).await.unwrap_or_default();
+            let check = drafting::of_content(&after, texts, &execution.scope.unique);
+            let check = check.filter(|it| !execution.masker.holds_secret(&it.to_string()));
+            self.seen.contents.extend(check.map(|check| (step, check)));
         }
         let sent = Vec::from_iter(gate.traffic().messages.iter().filter(|it| it.step == step).cloned());
         self.note_picked(step, (&before, &after), &sent, &execution.plan.steps[step].step.action);
