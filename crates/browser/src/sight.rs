@@ -18,6 +18,8 @@ pub struct Sight {
     pub headings: Vec<String>,
     /// Of tables, their headers included.
     pub rows: u32,
+    /// The furthest page of its list that it links to.
+    pub last_page: Option<String>,
     /// Each line of its text.
     pub lines: Vec<String>,
     /// The names of the fields that are marked as wrong, and the texts that are red.

@@ -39,7 +39,9 @@ pub(crate) fn settle(observed: &Observed, (write, entry): (usize, usize), lost: 
             || (is_about(observed, **at, own) && (is_direct || !others().any(|other| is_about(observed, **at, other))))
     };
     if own.before == own.value && !is_direct {
-        return missed("the field has that value already, from an earlier run");
+        return missed(
+            "the field has that value already, from an earlier run; set another first, or edit a new record",
+        );
     } else if let Some(at) = failures.iter().find(is_only_about_it) {
         return Some(Finding::noticed(observed, fault, *at));
     }
@@ -75,7 +77,8 @@ pub(crate) fn judge(observed: &Observed, (write, entry): (usize, usize), run: &T
     let is_taken = sent.is_some_and(|it| it.fate == Fate::Sent && status(it) == status(good));
     // With one change only, a form that is left as it was may rightly send nothing.
     let is_only_change = changed(observed, whole).len() == 1 && whole.entries[entry].kind != EntryKind::File;
-    if !is_taken && !(sent.is_none() && is_only_change && !run.has_stopped) {
+    let sends_nothing = sent.is_none() && is_only_change && !run.has_stopped;
+    if !is_taken && !sends_nothing {
         let stop = run.steps.last().filter(|_| run.has_stopped && run.steps.len() <= whole.step + 1);
         return find(
             Outcome::Untried,

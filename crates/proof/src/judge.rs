@@ -115,14 +115,24 @@ pub(crate) fn stopped_early(step: &StepTrace) -> String {
 }
 
 impl Observed {
-    /// The status of the error page that the step has opened without saying so.
-    pub fn error_opened_by(&self, step: usize) -> Option<u16> {
-        let loaded = self.trace.messages.iter().rfind(|it| it.step == step && it.sent.message.is_for_tab)?;
-        loaded
-            .reply
-            .as_ref()
-            .filter(|it| it.is_error() && self.trace.steps[step].kind == Kind::Opens(false))
-            .map(|it| it.status)
+    /// What is wrong with the page that the step has opened, if that is an error page and the test does not say so.
+    pub fn error_opened_by(&self, step: usize) -> Option<String> {
+        let (steps, messages) = (&self.trace.steps, &self.trace.messages);
+        let loaded = messages.iter().rfind(|it| it.step == step && it.sent.message.is_for_tab);
+        let status = loaded.and_then(|it| it.reply.as_ref()).filter(|reply| reply.is_error()).map(|reply| reply.status);
+        let following = || steps[step + 1..].iter().take_while(|it| !matches!(it.kind, Kind::Acts | Kind::Opens(_)));
+        let is_expected = |status: u16| following().any(|it| it.filled.lines().any(|line| line == status.to_string()));
+        let (problem, remedy) = match (steps[step].kind, status) {
+            (Kind::Opens(false), Some(status)) => (format!("has status {status}"), "give `goto` that `status`"),
+            (Kind::Acts, Some(status)) if following().any(StepTrace::expects) && !is_expected(status) => {
+                (format!("has status {status}"), "expect its `request` with that `status`")
+            }
+            (Kind::Opens(false), None) if steps[step].evidence.is_missing_page => {
+                ("is the app's for an address that does not exist".into(), "give `goto` its `status`")
+            }
+            _ => return None,
+        };
+        Some(format!("the page {problem}, and it passed; if that is meant, {remedy}"))
     }
 }
 
@@ -141,17 +151,15 @@ pub(crate) fn judge_pages(observed: &Observed, run: &Trace) -> Vec<Finding> {
         }
         let is_page = matches!(steps[start].kind, Kind::Opens(_));
         let step = if is_page { start } else { *checks.first()? };
-        let status = observed.error_opened_by(start);
+        let (step, error) =
+            (start..end).find_map(|at| Some((at, Some(observed.error_opened_by(at)?)))).unwrap_or((step, None));
         let has_passed = |at: usize| at + usize::from(run.has_stopped) < run.steps.len();
         let notices = |at: &&usize| {
             steps[**at].check.as_ref().is_some_and(|it| it.is_of_data)
                 || (has_passed(**at) && run.steps[**at].failure.is_some())
         };
-        let (outcome, detail) = match (status, checks.iter().find(notices), run.steps.last()) {
-            (Some(status), ..) => (
-                Outcome::Missed,
-                format!("the page has status {status}, and it passed; if that is meant, give `goto` that `status`"),
-            ),
+        let (outcome, detail) = match (error, checks.iter().find(notices), run.steps.last()) {
+            (Some(error), ..) => (Outcome::Missed, error),
             (_, Some(at), _) => (Outcome::Noticed, format!("it failed at {}", steps[*at].place)),
             (.., Some(last)) if run.has_stopped && !has_passed(*checks.last()?) => {
                 (Outcome::Untried, stopped_early(last))

@@ -62,7 +62,14 @@ impl<'a> Reading<'a> {
         let last_entry = trace.steps[..=index].iter().rev().find_map(|step| step.entries.last());
         let searched = last_entry.filter(|entry| self.is_lookup(entry));
         let is_search = searched.is_some_and(|entry| {
-            let sends_it = |group: &Group| group.last.sent.carries(&entry.value) && !group.last.sent.may_delete();
+            // A button beside the box may store the search, and then gets no results.
+            let sends_it = |Group { last, .. }: &Group| {
+                let gets_results =
+                    last.reply.as_ref().is_none_or(|it| it.brings_data()) || last.sent.message.is_for_tab;
+                last.sent.carries(&entry.value)
+                    && !last.sent.may_delete()
+                    && (gets_results || last.ruling == Ruling::Read)
+            };
             let is_next = trace.steps[entry.step + 1..index.max(entry.step + 1)].iter().all(|it| it.kind != Kind::Acts);
             let is_for_record =
                 |group: &Group| matches!(group.last.ruling, Ruling::Changes(_)) || group.last.sent.may_delete();

@@ -61,7 +61,7 @@ impl Run {
         self.message(Message::example(line, body), ruling, 200)
     }
 
-    fn is_stored(mut self) -> Self {
+    fn stores(mut self) -> Self {
         self.last().evidence = Evidence { was_examined: true, is_stored: true, ..Evidence::default() };
         self
     }
@@ -96,17 +96,13 @@ impl Run {
 }
 
 fn adding() -> Run {
-    Run::new()
-        .types("Title", "", "Mug k3y")
-        .clicks()
-        .sends("POST /books", "title=Mug+k3y", Ruling::Creates(0))
-        .is_stored()
+    Run::new().types("Title", "", "Mug k3y").clicks().sends("POST /books", "title=Mug+k3y", Ruling::Creates(0)).stores()
 }
 
 /// Its write is at step 3.
 fn editing() -> Run {
     let typed = Run::new().types("Title", "Old", "Mug k3y").types("Phone", "555", "(555) 010-0123");
-    typed.clicks().sends("PUT /books/7", "title=Mug+k3y&phone=NTU1", Ruling::Writes).is_stored()
+    typed.clicks().sends("PUT /books/7", "title=Mug+k3y&phone=NTU1", Ruling::Writes).stores()
 }
 
 #[test]
@@ -139,7 +135,7 @@ fn what_could_not_be_tried_is_never_strong() {
     let past_the_bound = adding().opens().expects("Mug k3y").prove(0, |_| vec![4]);
     assert_eq!((past_the_bound.strength, past_the_bound.past_bound), (Strength::Unproven, 1));
 
-    let unseen = Run::new().types("Title", "", "Mug k3y").clicks().is_stored().opens().expects("Mug k3y");
+    let unseen = Run::new().types("Title", "", "Mug k3y").clicks().stores().opens().expects("Mug k3y");
     let verdict = unseen.prove(20, |_| vec![4]);
     assert_eq!((verdict.strength, verdict.only_reads), (Strength::Unproven, false));
 }
@@ -147,7 +143,7 @@ fn what_could_not_be_tried_is_never_strong() {
 #[test]
 fn a_field_of_a_create_that_nothing_checks_is_named() {
     let typed = Run::new().types("Title", "", "Mug k3y").types("Town", "", "Oslo");
-    let run = typed.clicks().sends("POST /books", "title=Mug+k3y&town=Oslo", Ruling::Creates(0)).is_stored();
+    let run = typed.clicks().sends("POST /books", "title=Mug+k3y&town=Oslo", Ruling::Creates(0)).stores();
     let verdict = run.opens().expects("Mug k3y").prove(20, |_| vec![5]);
     assert_eq!(verdict.strength, Strength::Strong);
     assert_eq!(verdict.notes, ["nothing checks that the record of step 3 keeps Town"]);
@@ -166,7 +162,7 @@ fn a_get_after_which_the_value_is_stored_is_a_write() {
     let sending =
         || Run::new().types("Title", "", "Mug k3y").clicks().sends("GET /books?title=Mug+k3y", "", Ruling::Read);
     assert!(sending().observed().writes.is_empty());
-    assert_eq!(sending().is_stored().observed().writes.len(), 1);
+    assert_eq!(sending().stores().observed().writes.len(), 1);
 }
 
 #[test]

@@ -89,6 +89,8 @@ pub struct Evidence {
     /// The reply is a page that asks whether to go ahead.
     pub only_asks: bool,
     pub signs_out: bool,
+    /// The page that it opened shows just what one shows that does not exist.
+    pub is_missing_page: bool,
 }
 
 #[derive(Clone, Debug)]

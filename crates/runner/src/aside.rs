@@ -25,6 +25,8 @@ pub(crate) struct Place {
     pub search: Option<Target>,
     /// It is the record's own page, and no list.
     pub is_own_page: bool,
+    /// It is a later page of a list, where another run's record need not be.
+    pub is_paged: bool,
 }
 
 pub(crate) fn searching(target: &Target, text: &str) -> [Action; 2] {
@@ -163,17 +165,19 @@ impl Execution<'_> {
         Ok(self.sees_record(at).await?.is_some())
     }
 
-    /// Looks on the pages that may show the record, and then searches them. With `wants_list` its own page will not do
+    /// Looks on the pages that may show the record, then searches them, and then goes to the end of a list. With `wants_list` its own page will not do
     /// if there is a list too. The tab may be left at another page.
     pub(crate) async fn find_record(&mut self, at: usize, wants_list: bool) -> Result<Option<Place>> {
         const MOST_PAGES: usize = 7;
+        const MOST_LATER_PAGES: usize = 20;
         let Some(record) = self.gate.as_ref().map(|gate| gate.traffic().policy.ledger.records[at].clone()) else {
             return Ok(None);
         };
-        let (mut own_page, mut searchable) = (None, Vec::new());
+        let (mut own_page, mut searchable, mut later) = (None, Vec::new(), None);
         for url in record.pages.iter().take(MOST_PAGES) {
             let Fresh { sight, .. } = self.open_anew(url).await?;
-            let place = Place { url: url.clone(), search: None, is_own_page: false };
+            let place = Place { url: url.clone(), search: None, is_own_page: false, is_paged: false };
+            later = later.or(sight.last_page);
             match self.sees_record(at).await? {
                 Some(Some(_)) => return Ok(Some(place)),
                 Some(None) if !wants_list => return Ok(Some(Place { is_own_page: true, ..place })),
@@ -186,6 +190,13 @@ impl Execution<'_> {
         for (_, place) in searchable.into_iter().take(2) {
             if self.shows_record(at, &place).await? {
                 return Ok(Some(place));
+            }
+        }
+        for _ in 0..MOST_LATER_PAGES {
+            let Some(url) = later.take().filter(|_| own_page.is_none()) else { break };
+            later = self.open_anew(&url).await?.sight.last_page;
+            if self.sees_record(at).await?.is_some() {
+                return Ok(Some(Place { url, search: None, is_own_page: false, is_paged: true }));
             }
         }
         Ok(own_page)

@@ -68,6 +68,8 @@ pub enum Standing {
 #[serde(default)]
 pub struct Row {
     pub text: String,
+    /// It is marked up as one of several. Otherwise it is only what is around the marker.
+    pub is_listed: bool,
     pub links: Vec<Link>,
     /// Where its forms go.
     pub forms: Vec<String>,
@@ -147,7 +149,8 @@ impl Record {
             let (id, slash) = (self.ids.first().filter(|_| self.ids.len() == 1)?, url.path().ends_with('/'));
             url.path_segments_mut().ok()?.pop_if_empty().push(id).extend(slash.then_some(""));
         }
-        ["POST", "PUT"].contains(&&*made.message.method).then(|| url.into())
+        let is_named = route::segments(url.as_str()).last().is_some_and(|last| self.markers.contains(last));
+        (made.message.method == "POST" || is_named).then(|| url.into())
     }
 
     pub(crate) fn note_page(&mut self, address: &str) {
@@ -175,7 +178,14 @@ impl Record {
         };
         let id = led_to.or_else(in_json);
         self.ids.extend(id);
-        location.filter(|_| reply.status >= 300).iter().for_each(|address| self.note_page(address));
+        // An address that holds what was typed makes its page say so, whether the record is there or not.
+        let without_echo =
+            |address: String| match route::query(&address).iter().any(|(_, it)| self.markers.contains(it)) {
+                true => address.split('?').next().unwrap_or_default().to_owned(),
+                false => address,
+            };
+        let page = location.filter(|_| reply.status >= 300).map(without_echo);
+        page.iter().for_each(|address| self.note_page(address));
         if reply.status == 201 {
             self.standing = Standing::Stored;
         }

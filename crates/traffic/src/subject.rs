@@ -34,7 +34,7 @@ fn named_in_fields(sent: &Parsed, ledger: &Ledger) -> Vec<Named> {
     let is_call = sent.fields.iter().any(|field| field.name == "jsonrpc");
     let mut values = BTreeMap::<String, Vec<&str>>::new();
     // A call's own `id` only pairs it with its answer.
-    for field in sent.fields.iter().filter(|it| !it.is_token() && !(is_call && it.name == "id")) {
+    for field in sent.fields.iter().filter(|it| !(it.is_token() || (is_call && it.name == "id"))) {
         let ids = field.value.split(',').filter(|id| !["", "null", "0"].contains(id));
         values.entry(field.plain_name()).or_default().extend(ids);
     }
@@ -90,8 +90,17 @@ pub(crate) fn subject_of(sent: &Parsed, ledger: &mut Ledger, step: &Step, entere
     let ends_in_own = in_path.last().is_some_and(|(key, goes_on)| !goes_on && owner(key).is_some());
     let is_foreign = |named: &Named| named.keys.iter().any(|key| owner(key).is_none());
     if let Some(at) = around {
-        let names_another = ends_in_own && in_fields.iter().any(|it| it.is_subject && is_foreign(it));
-        return if names_another { Subject::Foreign } else { Subject::Own(at) };
+        let others = Vec::from_iter(
+            in_fields.iter().filter(|it| ends_in_own && it.is_subject && is_foreign(it)).flat_map(|it| &it.keys),
+        );
+        return match (&others[..], step.row_of.filter(|row| *row != at)) {
+            ([], row) => Subject::Own(row.filter(|_| ends_in_own).unwrap_or(at)),
+            // A row on the record's page may send its own id there.
+            ([key], Some(row)) if ledger.records[row].is_live() && ledger.records[row].may_have_key(key) => {
+                Subject::Own(row)
+            }
+            _ => Subject::Foreign,
+        };
     }
     if sent.is_sweeping() {
         return Subject::Foreign;

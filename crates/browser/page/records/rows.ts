@@ -6,6 +6,7 @@ import { firstTextField, textInField } from './forms';
 
 export interface Row {
   text: string;
+  is_listed: boolean;
   links: { url: string; text: string }[];
   forms: string[];
   boxes: [name: string, value: string][];
@@ -66,6 +67,7 @@ export function describeRow(row: Element): Row {
   const boxes = parts.filter((each) => each.matches('[type=checkbox], [type=radio]'));
   return {
     text: shownText(row).slice(0, 2000),
+    is_listed: rowAround(row) === row,
     links: links.flatMap((link) =>
       address(link.getAttribute('href')).map((url) => ({ url, text: squeeze(textOf(link)) })),
     ),
@@ -92,7 +94,8 @@ export function locate(markers: string[]): Sighting {
   if (document.body && shows(document.body)) search(document.body);
   located.length = 0;
   const wanted = markers.map(bare);
-  const isSought = descendants(document, 'input').some((field) => wanted.includes(bare(textInField(field))));
+  const asked = [...descendants(document, 'input').map(textInField), ...new URLSearchParams(location.search).values()];
+  const isSought = asked.some((text) => wanted.includes(bare(text)));
   // A search says what it was for, also when it has found nothing.
   const isEcho = (holder: Element): boolean => isSought && !rowAround(holder) && !closestAcross(holder, 'a[href]');
   for (const holder of holders.filter((each) => isVisible(each) && !closestAcross(each, ASIDE) && !isEcho(each))) {

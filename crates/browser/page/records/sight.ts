@@ -7,6 +7,7 @@ import { roleOf } from '../roles';
 import { shownText, squeeze } from '../text';
 import { mainPart } from './content';
 import { isSearchField } from './forms';
+import { rowAround } from './rows';
 
 interface SeenField {
   name: string;
@@ -25,6 +26,7 @@ interface Sight {
   messages: string[];
   headings: string[];
   rows: number;
+  last_page: string | null;
   lines: string[];
   complaints: string[];
   forms: [action: string, buttons: string][];
@@ -74,6 +76,7 @@ export function sight(searchWords: string[]): Sight {
     ),
     headings: texts(resolve({ role: 'heading' }, document)).slice(0, 20),
     rows,
+    last_page: lastPage() ?? null,
     lines: (document.body?.innerText ?? '')
       .split(/[\n\t]/)
       .map(squeeze)
@@ -90,6 +93,23 @@ export function sight(searchWords: string[]): Sight {
     asks_password: descendants(document, '[type=password]').some(isVisible),
     has_landmarks: !!main && descendants(document, 'nav, [role=navigation]').some((nav) => !main.contains(nav)),
   };
+}
+
+/** The furthest of the links that differ from this address by one higher number in the query. */
+function lastPage(): string | undefined {
+  const here = new URLSearchParams(location.search);
+  const later = descendants(document, 'a[href]').flatMap((link) => {
+    const url = rowAround(link)?.matches('tr, [role=row]')
+      ? null
+      : URL.parse(link.getAttribute('href') ?? '', document.baseURI);
+    const changed = [...(url?.searchParams ?? [])].filter(([name, value]) => here.get(name) !== value);
+    const [name = '', number = ''] = changed.length === 1 ? (changed[0] ?? []) : [];
+    // Any other link with a number might do something to a record.
+    const isPager = link.matches('[rel=next], [rel=last], nav *') || /^(p|page|paged|offset|start)$/i.test(name);
+    const isLater = isPager && /^\d+$/.test(number) && Number(number) > Number(here.get(name) ?? 1);
+    return url?.origin === location.origin && url.pathname === location.pathname && isLater ? [{ url, number }] : [];
+  });
+  return later.sort((a, b) => Number(b.number) - Number(a.number))[0]?.url.href;
 }
 
 /** Red is how apps of any make and language complain. */

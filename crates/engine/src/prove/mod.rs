@@ -142,6 +142,7 @@ impl<'a> Turn<'a> {
             let place = observation.trace.steps.get(step).map_or("", |step| &step.place);
             return Err(Mishap::Flow(format!("{place}, {}", masker.mask(error))));
         }
+        self.made.lock().mark_edits(&mut observation.trace);
         let observed = Arc::new(Observed::new(std::mem::take(&mut observation.trace), &earlier));
         self.made.lock().note_observed(&observed);
         Ok(Seen { observed, observation, masker })

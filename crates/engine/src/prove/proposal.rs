@@ -211,7 +211,8 @@ impl Drafter<'_> {
             Channel::Storage | Channel::Socket if message.is_late => {
                 Some(pause(Duration::from_secs(message.delay.as_secs() + 1)))
             }
-            Channel::Storage => None,
+            // Its answer may come when its page has gone.
+            Channel::Storage | Channel::Beacon => None,
             Channel::Socket => (!awaits_change).then(|| pause(Duration::from_millis(500))),
             // A page that goes on to another by itself has its answer by then, and a reload must not cut in before.
             _ if has_moved

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use trodden_browser::{Browser, Error as StepError};
 use trodden_flow::{Action, Plan};
-use trodden_proof::{Effect, Exchange, Observed};
+use trodden_proof::{Effect, Exchange, Observed, Trace};
 use trodden_runner::{Execution, Gate, Keeping, Lore, Seats, Stop};
 use trodden_traffic::{Record, Standing};
 
@@ -28,6 +28,13 @@ impl Made {
     /// Those of the last run.
     pub fn messages(&self) -> Vec<Exchange> {
         self.runs.last().map(|(gate, _)| gate.traffic().messages.clone()).unwrap_or_default()
+    }
+
+    /// The observed run cannot see that its value has replaced an earlier run's.
+    pub fn mark_edits(&self, trace: &mut Trace) {
+        for write in trace.messages.iter().filter(|it| self.lore.is_edit(&it.sent.shape(&trace.ledger.unique))) {
+            trace.steps[write.step].evidence.refills_form = true;
+        }
     }
 
     pub fn note_observed(&mut self, observed: &Observed) {
@@ -140,7 +147,7 @@ impl<'a> Turn<'a> {
     }
 
     fn list_what_is_left(&self) -> Vec<String> {
-        let Made { runs, creating, .. } = &mut *self.made.lock();
+        let Made { runs, creating, lore, .. } = &mut *self.made.lock();
         let ledger_of = |(gate, _): (Arc<Gate>, bool)| {
             let mut traffic = gate.traffic();
             // A form that was refused, or that only searches, has made nothing.
@@ -156,6 +163,8 @@ impl<'a> Turn<'a> {
                 .iter_mut()
                 .filter(is_none)
                 .for_each(|record| record.standing = Standing::Gone);
+            let records = traffic.policy.ledger.records.iter_mut();
+            records.filter(|it| lore.is_edit(&it.collection)).for_each(|record| record.standing = Standing::Gone);
             traffic.policy.ledger.was_tidied = true;
             _ = traffic.save_ledger();
             traffic.policy.ledger.clone()

@@ -49,7 +49,7 @@ pub(super) struct Observer {
     /// For an action that sent something that nothing explains: its page, and how long that had been open.
     pub unexplained: Option<(String, Duration)>,
     page_ages: HashMap<usize, Duration>,
-    last_checked: Option<Sight>,
+    last_checked: Option<(usize, Sight)>,
 }
 
 impl Execution<'_> {
@@ -196,7 +196,7 @@ impl Observer {
         let after = execution.look().await;
         self.tracer.steps[step].address.clone_from(&after.url);
         if self.tracer.steps[step..].iter().any(|step| step.expects()) {
-            self.last_checked = Some(after.clone());
+            self.last_checked = Some((step, after.clone()));
         }
         if matches!(self.tracer.steps[step].kind, Kind::Opens(_)) {
             let texts = execution.page().content_texts(&execution.usual_progress()).await.unwrap_or_default();
@@ -266,8 +266,7 @@ impl Observer {
     async fn finish(&mut self, execution: &mut Execution<'_>) -> Result<()> {
         self.conclude_action(execution, true, true).await?;
         let has_written = self.tracer.steps.iter().any(|step| step.evidence.shows_change());
-        let checked =
-            self.last_checked.take().filter(|it| !has_written && !it.has_landmarks && it.url.starts_with("http"));
+        let checked = self.last_checked.take().filter(|(_, page)| !has_written && page.url.starts_with("http"));
         if checked.is_none() && self.unexplained.is_none() {
             return Ok(());
         }
@@ -282,8 +281,9 @@ impl Observer {
                     .await;
                 execution.look().await;
             }
-            if let Some(checked) = checked {
-                self.seen.frame = execution.frame_of(&checked).await?;
+            if let Some((step, page)) = checked {
+                (self.seen.frame, self.tracer.steps[step].evidence.is_missing_page) =
+                    execution.compare_with_others(&page).await?;
             }
             Ok(())
         };
@@ -328,21 +328,21 @@ impl Execution<'_> {
         matches!(self.expectation_at(index), Some(expect) if self.holds(&expect).await)
     }
 
-    /// The lines that `page` shares with the app's first page, and with one that does not exist.
-    async fn frame_of(&self, page: &Sight) -> Result<Vec<String>> {
-        let mut shared = Vec::new();
+    /// With the app's first page, and with one that does not exist. Gives the lines that are `page`'s frame, if its markup
+    /// does not say, and whether it is the same as the second and no other.
+    async fn compare_with_others(&self, page: &Sight) -> Result<(Vec<String>, bool)> {
+        let (mut shared, mut is_same) = (Vec::new(), Vec::new());
         for other in ["./", "./trodden-no-such-page"].into_iter().filter_map(|path| self.host.resolve(path).ok()) {
             if other.as_str() == page.url || !self.host.is_own(&page.url) {
                 continue;
             }
-            let lines = self.open_anew(other.as_str()).await?.sight.lines;
+            let Sight { lines, url, asks_password, .. } = self.open_anew(other.as_str()).await?.sight;
+            is_same.push(lines == page.lines && url != page.url && !asks_password);
             // One address may only be another name for the page.
-            if page.lines.iter().any(|line| !lines.contains(line))
-                && lines.iter().any(|line| !page.lines.contains(line))
-            {
-                shared.extend(lines);
-            }
+            let is_another =
+                page.lines.iter().any(|it| !lines.contains(it)) && lines.iter().any(|it| !page.lines.contains(it));
+            shared.extend(lines.into_iter().filter(|_| is_another && !page.has_landmarks));
         }
-        Ok(shared)
+        Ok((shared, is_same == [false, true]))
     }
 }

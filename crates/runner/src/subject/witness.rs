@@ -170,6 +170,7 @@ impl Observer {
     ) -> Result<Witness> {
         let (mut witness, sight) = execution.open_place(at, place).await?;
         witness.checks = self.checks_on(execution, &sight, evidence).await;
+        witness.checks.retain(|_| !place.is_paged);
         // The page may repeat the search, so only a row will do.
         witness.checks.retain(|(_, check)| {
             place.search.is_none()
@@ -247,7 +248,7 @@ impl Observer {
             let role = if sight.rows > 0 || place.search.is_some() { Some("row") } else { None };
             let target = role.map_or_else(|| Target::by_text(&*marker), |role| with_text(role, &marker));
             witness.checks = vec![(String::new(), counted(target, Count::Exactly(0)))];
-            return Ok(Some(witness));
+            return Ok(Some(witness).filter(|_| !place.is_paged));
         }
         Ok(None)
     }

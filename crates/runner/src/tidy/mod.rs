@@ -33,6 +33,9 @@ struct Known {
     choices: Vec<Choice>,
     /// Its form has come filled with the record, so that is an old one.
     is_edit: Option<bool>,
+    /// The marker of the last that is still there, and whether two have been seen at once.
+    left: Option<String>,
+    has_several: bool,
     /// How often one could not be found or removed.
     failures: u32,
     /// Its records' addresses in the API, each with the runs that got it.
@@ -43,6 +46,11 @@ struct Known {
 }
 
 impl Lore {
+    /// True if what that collection's blank form sends has turned out to change an old record.
+    pub fn is_edit(&self, collection: &str) -> bool {
+        self.0.get(collection).is_some_and(|known| known.is_edit == Some(true))
+    }
+
     /// True if a record has been left alone until another run can tell that it is a new one.
     pub fn take_postponement(&mut self) -> bool {
         self.0.values_mut().filter_map(|known| std::mem::take(&mut known.awaits_next_run).then_some(())).count() > 0
@@ -66,7 +74,9 @@ impl Execution<'_> {
         // A later record may refer to an earlier one, and goes first. What is inside another goes with that.
         let mut order = Vec::from_iter((0..left().len()).rev());
         order.sort_by_key(|at| container_of(&gate.traffic().policy.ledger, *at).is_some());
-        for at in order {
+        // What could not go with something inside it may once that has gone.
+        let containers = Vec::from_iter(order.iter().filter_map(|at| container_of(&gate.traffic().policy.ledger, *at)));
+        for (turn, at) in order.iter().chain(&containers).copied().enumerate() {
             let ledger = gate.traffic().policy.ledger.clone();
             let record = &ledger.records[at];
             if !record.may_be_left() || !self.seats.contains_key(&record.person) {
@@ -74,6 +84,7 @@ impl Execution<'_> {
             }
             self.acting.clone_from(&record.person);
             let known = lore.0.entry(record.collection.clone()).or_default();
+            known.failures = known.failures.saturating_sub(u32::from(turn >= order.len()));
             let is_gone = container_of(&ledger, at).is_some_and(|outer| !ledger.records[outer].is_live())
                 || self.see_to(&gate, at, known).await?
                 || self.remove_by_api(&gate, at, known).await?;
@@ -156,12 +167,26 @@ impl Execution<'_> {
                 let is_refilled = change.is_none() && self.refills_form(&record, known).await?;
                 return Ok(change.is_some() || is_refilled);
             };
-            known.place = Some(place.clone()).filter(|it| !it.is_own_page && !it.url.contains(&self.scope.unique));
-            if self.refills_form(&record, known).await? {
+            known.place = Some(place.clone())
+                .filter(|it| !it.is_own_page && !it.is_paged && !it.url.contains(&self.scope.unique));
+            let is_one_of_several = self.is_one_of_several(&record, &place, known).await?;
+            if known.is_edit == Some(true) || self.refills_form(&record, known).await? {
                 return Ok(true);
             }
+            known.left = record.markers.first().filter(|it| it.contains(&self.scope.unique)).cloned();
+            if !is_one_of_several {
+                known.awaits_next_run = true;
+                return Ok(false);
+            }
             let hints = [known.way.clone(), record.way.clone()].concat();
-            let choices = self.remove(gate, (at, &place), &known.choices, &hints).await?;
+            let mut choices = self.remove(gate, (at, &place), &known.choices, &hints).await?;
+            if choices.is_none()
+                && place.is_own_page
+                && let Some(list) = self.find_record(at, true).await?.filter(|it| !it.is_own_page)
+            {
+                choices = self.remove(gate, (at, &list), &known.choices, &hints).await?;
+            }
+            known.left.take_if(|_| choices.is_some());
             known.failures += u32::from(choices.is_none());
             Ok(choices.map(|choices| known.choices = choices).is_some())
         };
@@ -169,6 +194,19 @@ impl Execution<'_> {
         self.seat_mut().page = own;
         _ = tab.close(&self.usual_progress()).await;
         outcome
+    }
+
+    /// False for what may be the one and only of its kind, such as an account whose name a blank form sets. The tab is at
+    /// the record's place. Notes if it has taken the place of the last run's.
+    async fn is_one_of_several(&self, record: &Record, place: &Place, known: &mut Known) -> Result<bool> {
+        let is_earlier =
+            |marker: &String| !record.markers.contains(marker) && !place.is_own_page && place.search.is_none();
+        if let Some(earlier) = known.left.clone().filter(is_earlier).filter(|_| !known.has_several && !place.is_paged) {
+            known.has_several = !self.locate(&[earlier]).await?.rows.is_empty();
+            known.is_edit = if known.has_several { known.is_edit } else { Some(true) };
+        }
+        let is_listed = self.locate(&record.markers).await?.rows.iter().any(|row| row.is_listed);
+        Ok(known.has_several || is_listed || place.is_own_page)
     }
 
     /// True if the record has been written to, and its own address now gives an error or leads elsewhere. A log of the

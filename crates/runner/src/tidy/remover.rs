@@ -49,7 +49,7 @@ impl Execution<'_> {
         for url in record.pages.iter().take(MOST_ROWS).filter(|_| is_unclear) {
             self.open_anew(url).await?;
             let count = self.locate(&record.markers).await?.rows.len();
-            let place = Place { url: url.clone(), search: None, is_own_page: false };
+            let place = Place { url: url.clone(), search: None, is_own_page: false, is_paged: false };
             // The newest is at one end of its list.
             for row in (0..count.min(MOST_ROWS)).map(|at| if at % 2 == 0 { at / 2 } else { count - 1 - at / 2 }) {
                 if self.remove_row(gate, (at, &place, Some((row, count))), &[], &record.way).await?.is_some() {

@@ -104,3 +104,29 @@ fn a_flow_that_only_reads_has_to_notice_its_content_missing() {
     project.flow("menu", &["goto: { url: /gone, status: 404 }", "expect: not found"]);
     project.trodden("verify --require strong").exits(0);
 }
+
+#[test]
+fn an_error_page_is_no_content_however_it_is_reached() {
+    let server = Server::pages(&[("/", "<h1>Start</h1><a href=/gone>Reports</a>")]);
+    let project = Project::of(&server);
+    project.flow("link", &["goto: /", "click: Reports", "expect: not found"]);
+    project.trodden("verify").exits(0).says("weak").says("the page has status 404");
+
+    let lost = "<nav>Menu</nav><main><h1>Oops</h1></main>";
+    server.set_page("/reports", lost);
+    server.set_page("/trodden-no-such-page", lost);
+    project.flow("link", &["goto: /reports", "expect: Oops"]);
+    project.trodden("verify --strengthen").exits(0).says("for an address that does not exist").never_says("strong");
+}
+
+#[test]
+fn a_search_that_is_stored_is_a_write() {
+    let (_server, project, _) = app("$('input').type = 'search';
+        $('button').onclick = () => fetch('/items', { method: 'POST', body: $('input').value }).then(() => show($('input').value))");
+    project
+        .flow("alert", &ADD)
+        .trodden("verify")
+        .exits(0)
+        .says("missed: line 5: POST /items")
+        .says("left: perhaps 3 records");
+}

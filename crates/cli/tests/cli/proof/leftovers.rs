@@ -172,3 +172,18 @@ fn an_old_record_is_not_deleted_because_the_app_says_created() {
     project.flow("cart", &["goto: /", "click: Begin", "expect: Ready"]).trodden("verify").exits(0).never_says("left:");
     assert!(!*is_deleted.lock());
 }
+
+#[test]
+fn a_blank_form_whose_value_replaces_the_last_is_an_edit_of_an_old_record() {
+    let (_server, project, notes) = app_of(|notes| {
+        let body = notes.first().map_or("", |note| &note.body);
+        format!(
+            "<form method=post action=/about><input name=body aria-label=About><input name=place aria-label=Place><button>Save</button></form>
+            <div><b>{body}</b><form method=post action=/drop><button>Delete</button></form></div>"
+        )
+    });
+    let filling = r#"fill_form: { About: "About {{unique}}", Place: "In {{unique}}" }"#;
+    project.flow("edit", &["goto: /", filling, "click: Save", r#"expect: "About {{unique}}""#]);
+    project.trodden("verify").exits(0).says("weak").says("loses the change to Place").never_says("left:");
+    assert_eq!(notes.lock().len(), 1);
+}
