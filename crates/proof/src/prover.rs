@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use trodden_traffic::text::mentions;
-use trodden_traffic::{Channel, Entry};
+use trodden_traffic::{Channel, Entry, route};
 
 use crate::judge::{judge, judge_pages};
 use crate::{Effect, Fault, Finding, Kind, Observed, Outcome, Trace, Write, fields};
@@ -169,10 +169,15 @@ impl Prover {
 
 impl Observed {
     fn leaves_namesake(&self, write: &Write) -> bool {
-        let is_deleted = self.writes.iter().any(|other| other.effect == Effect::Deletes && other.step > write.step);
+        let is_deleted = self.writes.iter().any(|other| {
+            other.effect == Effect::Deletes
+                && other.step > write.step
+                && other.record.is_none_or(|at| Some(at) == write.record)
+        });
+        let is_cleaned_up = write.record.is_some_and(|at| self.trace.cleaned_up.contains(&at));
         write.effect == Effect::Creates
             && write.channel != Channel::Storage
-            && !(is_deleted || self.trace.cleans_up || self.fixed_entries(write).is_empty())
+            && !(is_deleted || is_cleaned_up || self.fixed_entries(write).is_empty())
     }
 
     /// True if an expectation reads the entry back.
@@ -190,7 +195,17 @@ impl Observed {
         let texts = write.entries.iter().filter(|entry| entry.is_marker());
         match write.effect {
             Effect::Edits => texts.filter(|it| it.before == it.value && write.record.is_none()).collect(),
-            _ if write.entries.iter().any(is_unique) => Vec::new(),
+            // What is unique is of use only to a test that goes by it.
+            _ if write.entries.iter().any(is_unique) => {
+                let goes_by_it =
+                    self.trace.steps[write.step + 1..].iter().any(|step| self.trace.ledger.is_unique(&step.filled));
+                let is_at_record = write.record.is_some_and(|at| {
+                    self.trace.ledger.records.get(at).is_some_and(|it| {
+                        route::keys(&self.trace.steps[write.step].address).iter().any(|key| it.ids.contains(&key.id))
+                    })
+                });
+                texts.filter(|it| !goes_by_it && !is_at_record && !is_unique(it) && self.checks(write, it)).collect()
+            }
             _ => texts.enumerate().filter(|(at, it)| *at == 0 || it.value.contains('@')).map(|(_, it)| it).collect(),
         }
     }

@@ -85,15 +85,17 @@ impl<'a> Reading<'a> {
         let is_explained = sent.iter().any(|group| !self.is_excused(group) && !self.reads_a_record(group));
         let (mut writes, others): (Vec<_>, Vec<_>) =
             sent.into_iter().partition(|group| !self.is_excused(group) && !self.is_shown_to_read(group, is_explained));
-        // One action may send its values to be checked, stored and counted. The reply tells which stored them.
+        // One action may send its values to be checked before it sends them to be stored. The reply tells which stored them.
         let has_made = |group: &Group| {
             let reply = group.last.reply.as_ref().filter(|_| !group.carried.is_empty());
             reply.is_some_and(|it| it.status == 201 || (300..400).contains(&it.status) || it.text().contains("\"id\""))
         };
-        if step.evidence.is_stored && writes.iter().any(has_made) {
-            writes.retain(|group| {
-                has_made(group) || group.carried.is_empty() || !group.last.sent.subject_ids().is_empty()
-            });
+        if let Some(made) = writes.iter().find(|group| step.evidence.is_stored && has_made(group)) {
+            let (at, carried) = (made.at, made.carried.clone());
+            let only_checks = |it: &Group| {
+                it.at < at && !it.carried.is_empty() && it.carried.iter().all(|entry| carried.contains(entry))
+            };
+            writes.retain(|group| !only_checks(group) || !group.last.sent.subject_ids().is_empty());
         }
         if writes.is_empty() && step.evidence.shows_change() {
             // Something has changed, so what looked like a read or like the page's own was none.
@@ -115,7 +117,10 @@ impl<'a> Reading<'a> {
         let gets_data = reply.as_ref().is_some_and(|reply| reply.brings_data());
         let own = &self.trace.own_traffic;
         let is_unheard = sent.message.channel == Channel::Beacon || matches!(ruling, Ruling::Held(_));
-        let is_alike = own.has_similar(sent, unique, &typed) || (is_unheard && own.has_route(sent, unique));
+        let is_for_record = !route::keys(&sent.message.url).is_empty() && sent.message.channel != Channel::Socket;
+        let is_alike = own.has_same(sent, unique)
+            || (!is_for_record && own.has_similar(sent, unique, &typed))
+            || (is_unheard && own.has_route(sent, unique));
         matches!(ruling, Ruling::Read | Ruling::PagesOwn)
             || (is_alike && !sent.may_delete() && (typed.is_empty() || gets_data))
             || (self.of_searches.contains(&group.signature) && typed.is_empty())

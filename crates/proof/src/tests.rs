@@ -186,6 +186,26 @@ fn failing_for_want_of_a_message_that_was_held_back_is_not_noticing() {
 }
 
 #[test]
+fn a_second_write_of_one_action_has_to_be_proven_too() {
+    let typed = Run::new().types("Title", "", "Mug k3y").types("Town", "", "Oslo").clicks();
+    let made = typed.sends("POST /check", "title=Mug+k3y", Ruling::Writes).message(
+        Message::example("POST /books", "title=Mug+k3y"),
+        Ruling::Creates(0),
+        201,
+    );
+    let observed = made.sends("POST /address", "town=Oslo", Ruling::Writes).stores().observed();
+    assert_eq!(Vec::from_iter(observed.writes.iter().map(|write| &*write.shape)), ["POST /books", "POST /address"]);
+}
+
+#[test]
+fn a_unique_value_that_nothing_goes_by_does_not_tell_this_runs_record_from_the_last() {
+    let typed = Run::new().types("Title", "", "Milk").types("Note", "", "Note k3y").clicks();
+    let run =
+        typed.sends("POST /books", "title=Milk&note=Note+k3y", Ruling::Creates(0)).stores().opens().expects("Milk");
+    assert_eq!(run.prove(20, |_| vec![5]).strength, Strength::Weak);
+}
+
+#[test]
 fn a_refused_write_is_failed_and_not_lost() {
     let run = Run::new()
         .clicks()

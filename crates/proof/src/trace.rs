@@ -16,8 +16,8 @@ pub struct Trace {
     pub has_stopped: bool,
     /// It got as far as its fault.
     pub was_sabotaged: bool,
-    /// The test has steps that remove its records afterwards.
-    pub cleans_up: bool,
+    /// The records of the ledger that the test's own cleanup has gone on to change.
+    pub cleaned_up: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -86,8 +86,8 @@ impl Execution<'_> {
             Box::pin(self.look_for_namesakes()).await?;
         }
 
-        let (page, mut traffic) = (self.page(), gate.traffic());
-        let address = page.url().unwrap_or_default();
+        let (address, document) = (self.page().url().unwrap_or_default(), self.page().document()?);
+        let mut traffic = gate.traffic();
         let last = traffic.policy.entered.last();
         let searches = match entries.last() {
             Some(entry) => entry.kind == EntryKind::Search,
@@ -109,7 +109,8 @@ impl Execution<'_> {
                 StepKind::Operates if searches => StepKind::Searches,
                 kind => kind,
             },
-            document: page.document()?,
+            document,
+            is_in_other_row: around.is_in_other_row,
             form: around.form,
             is_form_blank: around.is_form_blank,
             enters: !entries.is_empty(),

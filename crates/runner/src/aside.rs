@@ -64,14 +64,10 @@ impl Execution<'_> {
 
     /// Tells the policy of the tab at hand about a step of Trodden's own.
     pub(crate) fn begin_own_step(&self, step: Step) {
+        let page = self.page();
+        let (address, document) = (page.url().unwrap_or_default(), page.document().unwrap_or_default());
         let Some(mut traffic) = self.gate.as_ref().map(|gate| gate.traffic()) else { return };
-        let (page, index) = (self.page(), traffic.policy.step.index);
-        let step = Step {
-            index,
-            address: page.url().unwrap_or_default(),
-            document: page.document().unwrap_or_default(),
-            ..step
-        };
+        let step = Step { index: traffic.policy.step.index, address, document, ..step };
         match traffic.aside.as_mut().filter(|(tab, _)| tab == page.id()) {
             Some((_, policy)) => policy.begin_step(step),
             None => traffic.begin_step(step),
@@ -205,7 +201,7 @@ impl Execution<'_> {
     /// Before a blank form is sent with a name that is the same in every run: notes the older records of that name.
     pub(crate) async fn look_for_namesakes(&mut self) -> Result<()> {
         let Some(gate) = self.gate.clone().filter(|gate| gate.keeping != Keeping::Nothing) else { return Ok(()) };
-        let address = self.page().url().unwrap_or_default();
+        let (address, document) = (self.page().url().unwrap_or_default(), self.page().document().unwrap_or_default());
         let (marker, pages) = {
             let traffic = gate.traffic();
             let (policy, entered) = (&traffic.policy, &traffic.policy.entered);
@@ -219,7 +215,7 @@ impl Execution<'_> {
             let is_new = |it: &&trodden_traffic::Entry| {
                 policy.next_record.markers != [it.value.clone()] && !policy.ledger.knows(&it.value)
             };
-            let is_here = policy.step.document == self.page().document().unwrap_or_default();
+            let is_here = policy.step.document == document;
             let Some(entry) = first.filter(is_new).filter(|_| is_here && policy.rules.records != Records::None) else {
                 return Ok(());
             };

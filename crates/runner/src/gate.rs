@@ -89,6 +89,7 @@ impl Gate {
         Self { traffic: Mutex::new(traffic), keeping, refused: Notify::new() }
     }
 
+    /// No page may be asked anything while this is held, since the browser holds its own lock when it asks the gate.
     pub fn traffic(&self) -> MutexGuard<'_, Traffic> {
         self.traffic.lock()
     }

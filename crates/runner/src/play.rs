@@ -7,7 +7,7 @@ use trodden_browser::{Error, Result};
 use trodden_flow::Action;
 use trodden_flow::template;
 use trodden_proof::{Exchange, Fate};
-use trodden_traffic::{Records, Ruling};
+use trodden_traffic::{Records, Ruling, Standing};
 
 use crate::expectations::POLL;
 use crate::{Execution, Gate};
@@ -115,6 +115,18 @@ impl Execution<'_> {
             }
         }
         first
+    }
+
+    /// The records of the ledger that the cleanup has written to. A deletion that it has aimed by itself may be for any.
+    pub fn records_cleaned_up(&self) -> Vec<usize> {
+        let Some(traffic) = self.gate.as_ref().map(|gate| gate.traffic()) else { return Vec::new() };
+        let records = &traffic.policy.ledger.records;
+        let changed = |it: &Exchange| match it.ruling {
+            Ruling::Changes(at) if records[at].standing != Standing::Found => at..at + 1,
+            Ruling::Changes(_) | Ruling::Writes | Ruling::Read if it.sent.may_delete() => 0..records.len(),
+            _ => 0..0,
+        };
+        traffic.messages.iter().filter(|it| it.step >= self.plan.cleanup_from).flat_map(changed).collect()
     }
 
     /// False if no write has reached the app, so that a cleanup would only wait for a record that is not there.

@@ -49,7 +49,15 @@ impl Parsed {
         let mut fields = Vec::new();
         in_query.into_iter().chain(body_fields(&message)).for_each(|(name, value)| add_field(name, value, &mut fields));
         let documents = Vec::from_iter(fields.iter().filter_map(|field| graphql(field, &fields)));
-        let is_query = !documents.is_empty() && documents.iter().all(|it| !it.is_mutation);
+        let items = fields
+            .iter()
+            .filter_map(|it| it.name.split_once('/'))
+            .map(|(item, _)| item)
+            .filter(|it| route::is_number(it));
+        // An item of a batch may name its document by a hash, and a query may be what is stored.
+        let is_whole = documents.len() >= BTreeSet::from_iter(items).len()
+            && !["PUT", "PATCH", "DELETE"].contains(&&*message.method);
+        let is_query = !documents.is_empty() && is_whole && documents.iter().all(|it| !it.is_mutation);
         let called = documents.into_iter().max_by_key(|it| it.is_mutation);
         let operation = match called {
             Some(called) => {

@@ -26,6 +26,8 @@ pub struct Ledger {
 #[serde(default)]
 pub struct Record {
     pub standing: Standing,
+    /// Its form may have been an old record's, so it is left alone until another run's record shows beside it.
+    pub may_be_old: bool,
     /// What was typed into it, the latest name first.
     pub markers: Vec<String>,
     /// The shape of the message that made it.

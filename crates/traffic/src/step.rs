@@ -16,6 +16,8 @@ pub struct Step {
     pub is_form_blank: bool,
     /// The record of the ledger whose row has the element, or whose row has opened the dialog that has it.
     pub row_of: Option<usize>,
+    /// The element is in the row of a record that is not the ledger's.
+    pub is_in_other_row: bool,
     /// The record of the ledger that the page is about.
     pub page_of: Option<usize>,
     /// The user has said what it is for: it is a step of theirs in a flow that a model changes, or a cleanup's `request`

@@ -89,9 +89,17 @@ pub(crate) fn subject_of(sent: &Parsed, ledger: &mut Ledger, step: &Step, entere
         (0..segments.len()).rev().find_map(by_slug).or_else(|| in_path.iter().rev().find_map(|it| owner(&it.0)));
     let ends_in_own = in_path.last().is_some_and(|(key, goes_on)| !goes_on && owner(key).is_some());
     let is_foreign = |named: &Named| named.keys.iter().any(|key| owner(key).is_none());
-    if let Some(at) = around {
+    if sent.is_sweeping() {
+        return Subject::Foreign;
+    } else if let Some(at) = around {
+        // Below the record, one id is most likely that of something inside it.
+        let is_beside = |it: &Named| {
+            ends_in_own
+                || it.keys.len() > 1
+                || it.keys.iter().flat_map(|key| &key.names).any(|name| ledger.records[at].names.contains(name))
+        };
         let others = Vec::from_iter(
-            in_fields.iter().filter(|it| ends_in_own && it.is_subject && is_foreign(it)).flat_map(|it| &it.keys),
+            in_fields.iter().filter(|it| it.is_subject && is_beside(it) && is_foreign(it)).flat_map(|it| &it.keys),
         );
         return match (&others[..], step.row_of.filter(|row| *row != at)) {
             ([], row) => Subject::Own(row.filter(|_| ends_in_own).unwrap_or(at)),
@@ -101,9 +109,6 @@ pub(crate) fn subject_of(sent: &Parsed, ledger: &mut Ledger, step: &Step, entere
             }
             _ => Subject::Foreign,
         };
-    }
-    if sent.is_sweeping() {
-        return Subject::Foreign;
     }
 
     let last = in_path.last().filter(|(_, goes_on)| !goes_on).map(|(key, _)| key);

@@ -39,7 +39,7 @@ pub enum News {
         name: String,
         why: String,
     },
-    /// The model has made records that could not be removed.
+    /// Records have been made that could not be removed.
     Left {
         records: String,
     },

@@ -139,6 +139,9 @@ impl<'a> Workshop<'a> {
         } else if self.cancel.is_cancelled() {
             return Err(Stop::Cancelled);
         }
+        for records in results.iter().flat_map(|result| &result.left_behind) {
+            (self.tell)(News::Left { records: records.to_string() });
+        }
         let pair = |(candidate, result): (&Candidate, _)| Tried { candidate: candidate.clone(), run: run.id, result };
         Ok(candidates.iter().zip(results).map(pair).collect())
     }

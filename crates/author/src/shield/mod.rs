@@ -165,7 +165,11 @@ pub async fn write_suite(
         suite: suite.clone(),
         pages,
         findings,
-        left_behind: harvest.left,
+        left_behind: harvest
+            .left
+            .into_iter()
+            .chain(results.iter().flat_map(|it| &it.left_behind).map(|it| it.to_string()))
+            .collect(),
         map,
         is_interrupted: cancel.is_cancelled(),
         ..Written::default()

@@ -72,23 +72,26 @@ impl<'a> Turn<'a> {
             false => Seen::of_commands(self),
         };
         let (mut prover, mut number) = (Prover::new(Arc::clone(&seen.observed), self.runner.job.most_sabotages), 0);
-        let mut has_changed_old_record = false;
-        while let Some(fault) = prover.next_fault() {
+        let (mut has_changed_old_record, mut mishap) = (false, None);
+        while let Some(fault) = prover.next_fault().filter(|_| mishap.is_none()) {
             number += 1;
             let (description, of) = (seen.masker.mask(fault.describe(&seen.observed)), number + prover.runs_planned());
             (self.runner.emit)(Event::SabotageStarted { flow: self.position, number, of, description: &description });
             has_changed_old_record |=
                 matches!(fault, Fault::Vary { write, .. } if seen.observed.writes[write].record.is_none());
-            let mut trace = self.try_fault(worker, &seen, fault).await?;
-            if trace.has_stopped && !trace.was_sabotaged && self.give_up_shared_sessions() {
-                trace = self.try_fault(worker, &seen, fault).await?;
-            }
-            prover.note(fault, trace);
+            let tried = match self.try_fault(worker, &seen, fault).await {
+                Ok(trace) if trace.has_stopped && !trace.was_sabotaged && self.give_up_shared_sessions() => {
+                    self.try_fault(worker, &seen, fault).await
+                }
+                tried => tried,
+            };
+            mishap = tried.map(|trace| prover.note(fault, trace)).err();
         }
-        // The record is to hold what the flow enters, and no other value.
-        if has_changed_old_record {
-            self.run_once_more(worker, true).await.map_err(Mishap::Trodden)?;
+        // The record is to hold what the flow enters, and no other value, however the proof has ended.
+        if has_changed_old_record && !self.run_once_more(worker, true).await.map_err(Mishap::Trodden)? {
+            self.note("the record that it edits may still have a value of the proof's; run the flow once");
         }
+        mishap.map_or(Ok(()), Err)?;
 
         let (verdict, mask) = (prover.conclude(), |text: &String| seen.masker.mask(text));
         self.result.proposal = proposal::for_missed(self.flow, &seen, &verdict.findings);
@@ -116,7 +119,7 @@ impl<'a> Turn<'a> {
         let (trace, stop) = self.unless_cancelled(trying).await.unwrap_or_else(|stop| (Default::default(), Some(stop)));
         // A run with a fault has not done all that the flow does, however it has ended.
         let failed_at = stop.as_ref().map_or(self.flow.plan.cleanup_from - 1, |stop| stop.step);
-        self.end(execution, Some(failed_at), stop.as_ref()).await.map(|()| trace)
+        self.end(execution, Some(failed_at), stop.as_ref()).await.map(|_| trace)
     }
 
     /// For a run that has failed with no sabotage. False if no copy of a session can have been the cause.
@@ -137,7 +140,7 @@ impl<'a> Turn<'a> {
             self.unless_cancelled(execution.observe()).await.unwrap_or_else(|stop| (Default::default(), Some(stop)));
         execution.learn_credentials().await;
         let masker = execution.masker.clone();
-        self.end(execution, stop.as_ref().map(|stop| stop.step), stop.as_ref()).await?;
+        observation.trace.cleaned_up = self.end(execution, stop.as_ref().map(|stop| stop.step), stop.as_ref()).await?;
         if let Some(Stop { step, error }) = stop {
             let place = observation.trace.steps.get(step).map_or("", |step| &step.place);
             return Err(Mishap::Flow(format!("{place}, {}", masker.mask(error))));
@@ -148,19 +151,18 @@ impl<'a> Turn<'a> {
         Ok(Seen { observed, observation, masker })
     }
 
-    /// The flow as it is written, with no account kept.
-    pub(crate) async fn run_once_more(&self, worker: &mut Worker, tidies: bool) -> Result<()> {
+    /// The flow as it is written, to its end, with no account kept. True if it passed.
+    pub(crate) async fn run_once_more(&self, worker: &mut Worker, tidies: bool) -> Result<bool> {
         let running = async {
             let mut execution = self.begin(worker).await?;
-            let steps = async {
-                let stop = execution.play(0..self.flow.plan.cleanup_from, &mut Plain).await;
-                execution.await_put_off_write().await;
-                stop
-            };
-            let stop = self.unless_cancelled(steps).await.unwrap_or_else(Some);
-            if tidies { self.end(execution, stop.as_ref().map(|stop| stop.step), stop.as_ref()).await } else { Ok(()) }
+            let stop = execution.play(0..self.flow.plan.cleanup_from, &mut Plain).await;
+            execution.await_put_off_write().await;
+            if tidies {
+                self.end(execution, stop.as_ref().map(|stop| stop.step), stop.as_ref()).await?;
+            }
+            Ok(stop.is_none())
         };
-        if let Err(Mishap::Trodden(error)) = running.await { Err(error) } else { Ok(()) }
+        running.await.or_else(|mishap| if let Mishap::Trodden(error) = mishap { Err(error) } else { Ok(false) })
     }
 
     /// Everybody seated, in new contexts behind the policy.
@@ -179,21 +181,24 @@ impl<'a> Turn<'a> {
         Ok(execution)
     }
 
-    /// Cleans up after a run. The error is for one that the browser or a cancel has ended.
+    /// Cleans up after a run, and gives the records that the flow's cleanup has seen to. The error is for a run
+    /// that the browser or a cancel has ended.
     async fn end(
         &self,
         mut execution: Execution<'_>,
         failed_at: Option<usize>,
         stop: Option<&Stop>,
-    ) -> Result<(), Mishap> {
+    ) -> Result<Vec<usize>, Mishap> {
+        let mut cleaned_up = Vec::new();
         let fault = stop.filter(|stop| stop.error.is_browser_fault());
         if fault.is_none() || self.runner.cancel.is_cancelled() {
             if execution.has_anything_to_clean_up() {
                 execution.clean_up(failed_at, &mut Plain).await;
+                cleaned_up = execution.records_cleaned_up();
             }
             self.tidy(&mut execution).await;
         }
-        fault.map_or(Ok(()), |stop| Err(Mishap::Browser(execution.masker.mask(&stop.error).to_string())))
+        fault.map_or(Ok(cleaned_up), |stop| Err(Mishap::Browser(execution.masker.mask(&stop.error).to_string())))
     }
 
     /// Observed runs keep no pictures, so a flow that failed in one is run once more in the usual way, to explain itself.

@@ -41,6 +41,7 @@ impl Execution<'_> {
             traffic.saboteur = Some(Saboteur::new(Arc::clone(observed), fault));
             traffic.policy.own_traffic = observed.trace.own_traffic.clone();
             traffic.policy.harmless = observed.harmless();
+            traffic.policy.writing_reads = observed.writes.iter().map(|write| write.signature.clone()).collect();
         }
         let mut trial = Trial { tracer: Tracer::new(), gate, observed, fault, frame, folder: None, is_decided: false };
         let stop = self.play(0..self.plan.cleanup_from, &mut trial).await;

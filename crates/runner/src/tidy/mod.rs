@@ -4,7 +4,7 @@ mod api;
 mod choices;
 mod remover;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use trodden_browser::{DialogPlan, Result, SeenField};
@@ -33,8 +33,9 @@ struct Known {
     choices: Vec<Choice>,
     /// Its form has come filled with the record, so that is an old one.
     is_edit: Option<bool>,
-    /// The marker of the last that is still there, and whether two have been seen at once.
+    /// The marker and the ids of the last that is still there, and whether two have been seen at once.
     left: Option<String>,
+    left_ids: BTreeSet<String>,
     has_several: bool,
     /// How often one could not be found or removed.
     failures: u32,
@@ -159,7 +160,12 @@ impl Execution<'_> {
                 return Ok(true);
             }
             let Some(place) = place else {
-                // Not being found is being gone only for a record that something was done to.
+                // Not being found is being gone only for a record that something was done to, and that was no edit.
+                let is_edit = |it: &Exchange| {
+                    !it.sent.may_delete()
+                        && record.markers.iter().any(|marker| it.sent.fields.iter().any(|field| field.value == *marker))
+                };
+                let change = change.as_ref().filter(|it| !is_edit(it));
                 if let Some(change) = &change {
                     (known.deletion, known.way) = (shape, names_that_led_to(gate, change));
                 }
@@ -206,7 +212,11 @@ impl Execution<'_> {
             known.is_edit = if known.has_several { known.is_edit } else { Some(true) };
         }
         let is_listed = self.locate(&record.markers).await?.rows.iter().any(|row| row.is_listed);
-        Ok(known.has_several || is_listed || place.is_own_page)
+        // On its own page nothing shows beside it, and only another id tells it from the last run's.
+        known.has_several |=
+            place.is_own_page && known.left_ids.iter().any(|id| !record.ids.contains(id)) && !record.ids.is_empty();
+        known.left_ids.clone_from(&record.ids);
+        Ok(known.has_several || ((is_listed || place.is_own_page) && !record.may_be_old))
     }
 
     /// True if the record has been written to, and its own address now gives an error or leads elsewhere. A log of the

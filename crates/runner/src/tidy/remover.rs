@@ -45,7 +45,9 @@ impl Execution<'_> {
     pub(super) async fn remove_among_namesakes(&mut self, gate: &Gate, at: usize) -> Result<bool> {
         let ledger = gate.traffic().policy.ledger.clone();
         let record = &ledger.records[at];
-        let is_unclear = !record.ids.is_empty() && !record.markers.iter().any(|marker| ledger.is_unique(marker));
+        let is_unclear = !record.ids.is_empty()
+            && !record.may_be_old
+            && !record.markers.iter().any(|marker| ledger.is_unique(marker));
         for url in record.pages.iter().take(MOST_ROWS).filter(|_| is_unclear) {
             self.open_anew(url).await?;
             let count = self.locate(&record.markers).await?.rows.len();
@@ -174,8 +176,8 @@ impl Remover<'_, '_> {
     }
 
     fn with_chooser<T>(&self, choose: impl FnOnce(&Chooser<'_>) -> T) -> T {
-        let (ledger, address) =
-            (self.gate.traffic().policy.ledger.clone(), self.execution.page().url().unwrap_or_default());
+        let address = self.execution.page().url().unwrap_or_default();
+        let ledger = self.gate.traffic().policy.ledger.clone();
         choose(&Chooser {
             ledger: &ledger,
             record: self.record,

@@ -41,6 +41,10 @@ impl Policy {
             && !(typed.is_empty() && self.entered.iter().any(|entry| entry.kind == EntryKind::Pick))
     }
 
+    pub(super) fn is_beside_other_row(&self) -> bool {
+        self.with_other_row.as_ref() == Some(&self.step.document)
+    }
+
     pub(super) fn is_known_to_create(&self, sent: &Parsed) -> bool {
         self.rules.creating.iter().any(|request| request.is_for_request(sent))
     }
@@ -74,6 +78,7 @@ impl Policy {
             && self.rules.records == Records::Any
             && !sent.may_delete()
             && route::keys(&self.step.address).is_empty()
+            && !self.is_beside_other_row()
             && typed
                 .iter()
                 .any(|entry| entry.is_form_blank && self.ledger.is_unique(&entry.value) && sent.carries(&entry.value));

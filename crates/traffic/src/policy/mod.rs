@@ -89,6 +89,8 @@ pub struct Policy {
     pub own_traffic: OwnTraffic,
     /// The signatures of messages that a good run has shown to store nothing.
     pub harmless: HashSet<String>,
+    /// And of those that look like reads, and that it has shown to write.
+    pub writing_reads: HashSet<String>,
     pub step: Step,
     /// What has been entered and not sent yet.
     pub entered: Vec<Entry>,
@@ -100,6 +102,8 @@ pub struct Policy {
     pub has_renewed: bool,
     /// The documents in which a step has done something. What any other sends, it sends by itself.
     operated: HashSet<String>,
+    /// The last in which one has done so in another record's row. A form there may be that record's.
+    with_other_row: Option<String>,
     /// The app has refused a credential since the step began, and the page is about to renew it.
     is_renewing: bool,
     /// What the app has answered to the writes since then.
@@ -144,6 +148,9 @@ impl Policy {
         }
         if !matches!(step.kind, StepKind::Opens | StepKind::Requests) {
             self.operated.insert(step.document.clone());
+        }
+        if step.is_in_other_row && step.kind == StepKind::Operates && !step.enters {
+            self.with_other_row = Some(step.document.clone());
         }
         (self.step, self.is_renewing, self.answers) = (step, false, String::new());
     }
@@ -195,7 +202,11 @@ impl Policy {
         }
         self.ledger = ledger;
         self.has_written |= creates || self.entered.iter().any(|entry| sent.carries(&entry.value));
-        self.account_for(sent, subject, creates || (may_create && subject == Subject::Unnamed))
+        let (known, is_noted) = (self.ledger.records.len(), creates || (may_create && subject == Subject::Unnamed));
+        let ruling = self.account_for(sent, subject, is_noted);
+        let may_be_old = !creates || self.is_beside_other_row();
+        self.ledger.records[known..].iter_mut().for_each(|record| record.may_be_old = may_be_old);
+        ruling
     }
 
     /// The content of the form that the step is in.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Policy, Ruling};
+use super::{Policy, Records, Ruling};
 use crate::subject::{Subject, ids_of, subject_of};
 use crate::{Channel, Entry, EntryKind, Parsed, StepKind, route};
 
@@ -10,7 +10,7 @@ impl Policy {
     /// The evidence, if there is any, that a message is no write.
     pub(super) fn excuse(&mut self, sent: &Parsed) -> Option<Ruling> {
         let (message, unique) = (&sent.message, self.ledger.unique.clone());
-        if sent.is_read() {
+        if sent.is_read() && !self.is_link_that_writes(sent) {
             // A form may store by GET. Only a page opened anew will tell, so its record is noted for now.
             let is_new = |it: &&Entry| self.ledger.is_unique(&it.value) && !self.ledger.knows(&it.value);
             let typed = Vec::from_iter(self.entered_for_step().filter(is_new).cloned());
@@ -36,10 +36,15 @@ impl Policy {
             (2, 0..=1) => !self.is_signed_in && secrets.len() == 2,
             _ => false,
         };
-        if has_credentials
-            && !(has_new_name || sent.may_delete() || message.channel == Channel::Storage)
-            && !matches!(subject_of(sent, &mut self.ledger.clone(), &self.step, &[]), Subject::Own(_))
-        {
+        // An edit that a password confirms names its record, or has a form that came filled.
+        let ends_in_id =
+            route::keys_in_path(&route::segments(&message.url)).last().is_some_and(|(_, goes_on)| !goes_on);
+        let is_edit = ["PUT", "PATCH"].contains(&&*message.method) && (self.is_signed_in || ends_in_id)
+            || self.is_signed_in
+                && (ends_in_id || carried.iter().any(|it| it.kind == EntryKind::Text && !it.is_form_blank));
+        let does_more = is_edit || has_new_name || sent.may_delete() || message.channel == Channel::Storage;
+        let is_for_own = || matches!(subject_of(sent, &mut self.ledger.clone(), &self.step, &[]), Subject::Own(_));
+        if has_credentials && !does_more && !is_for_own() {
             return Some(Ruling::SignIn);
         }
         if message.document.is_empty() || sent.may_delete() || sent.is_sweeping() {
@@ -59,14 +64,27 @@ impl Policy {
         }
         let searched = Vec::from_iter(carried.iter().filter(|it| it.kind == EntryKind::Search).map(|it| &*it.value));
         // With another number, an edit would be for another record.
-        let may_vary = message.method == "POST" || message.channel == Channel::Socket;
+        let may_vary =
+            (message.method == "POST" && route::keys(&message.url).is_empty()) || message.channel == Channel::Socket;
         let is_alike = match may_vary {
             true => self.own_traffic.has_similar(sent, &unique, &searched),
-            false => self.own_traffic.has_same(sent, &unique) && ids_of(sent).is_empty(),
+            false => self.own_traffic.has_same(sent, &unique) && (ids_of(sent).is_empty() || message.method == "POST"),
         };
         let renews = self.is_renewing && message.method == "POST" && ids_of(sent).is_empty();
         let is_known = self.harmless.contains(&sent.signature(&unique));
         (is_known || (!has_content && (is_alike || renews))).then_some(Ruling::PagesOwn)
+    }
+
+    /// Where only own records may be written to, a GET that may be a write has to be for one of those.
+    fn is_link_that_writes(&self, sent: &Parsed) -> bool {
+        let may_write = (sent.may_delete() && !route::keys(&sent.message.url).is_empty())
+            || (self.step.kind != StepKind::Opens && self.writing_reads.contains(&sent.signature(&self.ledger.unique)));
+        let is_own = || matches!(subject_of(sent, &mut self.ledger.clone(), &self.step, &[]), Subject::Own(_));
+        self.rules.records == Records::Own
+            && sent.message.channel != Channel::File
+            && !sent.is_query
+            && may_write
+            && !is_own()
     }
 
     /// True for a form that holds nothing but the address to which the app has just told the page to go.

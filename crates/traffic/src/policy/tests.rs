@@ -1,5 +1,5 @@
 use super::*;
-use crate::{Link, Message, Row};
+use crate::{EntryKind, Link, Message, Row};
 
 const UNIQUE: &str = "k3yk3yk3yk";
 const LIST: &str = "http://localhost/shelves/3/notes";
@@ -58,6 +58,12 @@ fn a_write_must_be_for_a_record_of_the_ledger_under_its_own_collection() {
         ("POST /graphql", r#"{"query": "mutation { deleteNote(id: 7) }"}"#, true),
         ("SEND ws://localhost/live", r#"{"event": "removeNote", "id": 7}"#, true),
         ("POST /notes/delete", "ids=7&select_all=0", true),
+        ("GET /notes/7/delete", "", true),
+        ("GET /notes/8/delete", "", false),
+        ("POST /notes/7/merge", r#"{"ids": [3, 4]}"#, false),
+        ("POST /notes/7/delete?all=1", "", false),
+        ("PUT /queries/5", r#"{"query": "{ notes }"}"#, false),
+        ("POST /graphql", r#"[{"query": "{ notes }"}, {"hash": "0a1b", "variables": {"id": 8}}]"#, false),
         ("POST /authors/7/delete", "", false),
         ("POST /authors/delete", "id=7", false),
         ("POST /authors/delete", "author_id=3&note_id=7", false),
@@ -96,6 +102,30 @@ fn where_no_id_is_shown_the_one_that_its_row_sends_is_taken_and_no_second() {
     assert!(!goes_out(&mut policy, "DELETE /authors/7", ""));
     assert!(goes_out(&mut policy, "DELETE /notes/7", ""));
     assert!(!goes_out(&mut policy, "DELETE /notes/8", ""));
+}
+
+#[test]
+fn an_edit_that_a_password_confirms_is_no_sign_in() {
+    for (line, before, is_sign_in) in
+        [("POST /session", "", true), ("POST /users/5", "", false), ("POST /account", "old", false)]
+    {
+        let mut policy = Policy { is_signed_in: true, ..own_only() };
+        enter(&mut policy, "ann@example.test", before);
+        policy.entered.push(Entry { kind: EntryKind::Secret, value: "s3same".into(), ..Entry::default() });
+        assert_eq!(
+            policy.judge(&parsed(line, "mail=ann@example.test&password=s3same")) == Ruling::SignIn,
+            is_sign_in,
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn what_a_page_sends_for_one_record_by_itself_excuses_no_write_to_another() {
+    let mut policy = own_only();
+    policy.own_traffic.add(&parsed("POST /items/5/state", r#"{"value": 0}"#), UNIQUE);
+    assert!(goes_out(&mut policy, "POST /items/5/state", r#"{"value": 0}"#));
+    assert!(!goes_out(&mut policy, "POST /items/9/state", r#"{"value": 1}"#));
 }
 
 #[test]

@@ -187,3 +187,18 @@ fn a_blank_form_whose_value_replaces_the_last_is_an_edit_of_an_old_record() {
     project.trodden("verify").exits(0).says("weak").says("loses the change to Place").never_says("left:");
     assert_eq!(notes.lock().len(), 1);
 }
+
+#[test]
+fn an_old_record_that_a_blank_dialog_renames_is_not_deleted() {
+    let (_server, project, notes) = app_of(|notes| {
+        let name = notes.first().map_or("", |note| &note.body);
+        format!(
+            "<table><tr><td>Atlas {name}<td><button onclick='document.querySelector(`dialog`).showModal()'>Name</button>
+            <form method=post action=/drop><button>Delete</button></form></table>
+            <dialog><form method=post action=/about><input name=body aria-label=Title><button>Save</button></form></dialog>"
+        )
+    });
+    project.flow("rename", &["goto: /", "click: Name", ADD[1], ADD[2], r#"expect: "Note {{unique}}""#]);
+    project.trodden("verify").exits(0).never_says("left:");
+    assert_eq!(notes.lock().len(), 1);
+}

@@ -137,3 +137,13 @@ fn an_app_is_audited() {
     Studio::open(&project, app.url()).looks_right("audit").passes("audit").looks_right("audit");
     assert!(project.read("trodden.yaml").contains("It goes next week"));
 }
+
+#[test]
+fn records_that_verifying_has_left_are_listed_until_they_are_forgotten() {
+    let (app, _) = notes(Router::new());
+    let project = Project::of(&app);
+    let add = ["goto: /", r#"fill: { label: Note, value: "Fern {{unique}}" }"#, "click: Add note", "expect: Kept"];
+    project.flow("add", &add).trodden("verify").exits(0).says("left: perhaps 3 records");
+    Studio::open(&project, app.url()).looks_right("./ run?id=1").passes("leftovers");
+    project.trodden("tidy --list").exits(0);
+}
