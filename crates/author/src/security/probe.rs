@@ -208,5 +208,7 @@ pub fn briefly(expectation: Value) -> Value {
 }
 
 pub fn unmarked() -> Vec<Value> {
-    vec![briefly(json!({ "css": MARKED, "count": 0 }))]
+    // `autofocus` acts only when the page is next drawn, which a busy machine puts off.
+    let drawn = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))";
+    vec![json!({ "evaluate": drawn }), briefly(json!({ "css": MARKED, "count": 0 }))]
 }
