@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use trodden_author::security::{self, Probed};
-use trodden_author::shield::Audience;
+use trodden_author::shield::Reporter;
 use trodden_engine::suites::{self, Details, SuiteFile, SuiteKind};
 use trodden_engine::{Error, FlowResult, Job, Options, Project, Result, RunKind, Selection, Verdict, count, stored};
 use trodden_flow::Status;
@@ -14,7 +14,7 @@ use trodden_flow::Status;
 use crate::{AuditOptions, Finding, Focus, Report, RunMode, kept};
 
 /// By the findings' ids.
-type Ledger = IndexMap<String, Entry>;
+type SavedFindings = IndexMap<String, Entry>;
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
@@ -28,7 +28,7 @@ struct Entry {
 struct Work<'a> {
     suite: String,
     options: &'a AuditOptions,
-    audience: &'a Audience<'a>,
+    reporter: &'a Reporter<'a>,
     cancel: &'a CancellationToken,
 }
 
@@ -36,11 +36,11 @@ pub async fn audit(
     project: &Project,
     options: &AuditOptions,
     report: &mut Report,
-    audience: &Audience<'_>,
+    reporter: &Reporter<'_>,
     cancel: &CancellationToken,
 ) -> Result<()> {
     let app = options.probing.browser.environment(project)?.resolve("").map_err(Error::Request)?;
-    let work = Work { suite: format!("Security: {}", app.host_str().unwrap_or_default()), options, audience, cancel };
+    let work = Work { suite: format!("Security: {}", app.host_str().unwrap_or_default()), options, reporter, cancel };
     let suite = SuiteFile::find(project, &work.suite)?;
     let ledger = suite.as_ref().map(|file| stored::read(&ledger_of(file))).transpose()?.flatten().unwrap_or_default();
     match suite.filter(|_| options.run_mode == RunMode::Auto) {
@@ -54,7 +54,7 @@ fn ledger_of(suite: &SuiteFile) -> PathBuf {
 }
 
 fn failure_of(result: &FlowResult) -> Option<(usize, String)> {
-    let attempt = result.telling_attempt().filter(|_| result.verdict == Verdict::Failed)?;
+    let attempt = result.deciding_attempt().filter(|_| result.verdict == Verdict::Failed)?;
     Some((attempt.unreached, attempt.failure.as_ref()?.message.to_string()))
 }
 
@@ -68,13 +68,13 @@ impl Work<'_> {
             ..probing.browser.clone()
         };
         let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
-        Ok(job.execute_keeping(self.audience.emit, self.cancel).await?.1)
+        Ok(job.execute_with_results(self.reporter.emit, self.cancel).await?.1)
     }
 
-    async fn probe(&self, project: &Project, mut ledger: Ledger, report: &mut Report) -> Result<()> {
+    async fn probe(&self, project: &Project, mut ledger: SavedFindings, report: &mut Report) -> Result<()> {
         let probing = &self.options.probing;
         let Probed { faults, pages, probes, not_covered, left_behind, failure, sign_in } =
-            security::probe(project, probing, self.audience.tell, self.cancel).await?;
+            security::probe(project, probing, self.reporter.tell, self.cancel).await?;
         report.checked.push(format!("{} of {}", count(probes, "probe"), count(pages, "page")));
         report.not_covered.extend(not_covered.iter().map(|gap| format!("{}: {}", gap.what, gap.why)));
         let is_whole = failure.is_none() && probing.focus == Focus::All;
@@ -90,7 +90,7 @@ impl Work<'_> {
         let project = &Project::find(&project.root)?;
         if let Some(suite) = SuiteFile::find(project, &self.suite)?.filter(|_| is_whole) {
             // What has no flow to tell of it is known to be gone, unless it was just found again.
-            let flows = suite.selection().survey(project).map(|it| it.flows).unwrap_or_default();
+            let flows = suite.selection().load(project).map(|it| it.flows).unwrap_or_default();
             ledger.retain(|_, entry| flows.iter().any(|flow| Some(&flow.id) == entry.flow.as_ref()));
         }
         let paths = Vec::from_iter(files.iter().flatten().map(|it| it.0.clone()));
@@ -134,7 +134,7 @@ impl Work<'_> {
         self.keep(project, &red, &ledger)
     }
 
-    fn keep(&self, project: &Project, flows: &[PathBuf], ledger: &Ledger) -> Result<()> {
+    fn keep(&self, project: &Project, flows: &[PathBuf], ledger: &SavedFindings) -> Result<()> {
         let details = match SuiteFile::find(project, &self.suite)? {
             None if flows.is_empty() => return Ok(()),
             None => {
@@ -146,7 +146,13 @@ impl Work<'_> {
         stored::write(&ledger_of(&suites::add(project, &self.suite, flows, &details)?.file), ledger)
     }
 
-    async fn rerun(&self, project: &Project, suite: &SuiteFile, mut ledger: Ledger, report: &mut Report) -> Result<()> {
+    async fn rerun(
+        &self,
+        project: &Project,
+        suite: &SuiteFile,
+        mut ledger: SavedFindings,
+        report: &mut Report,
+    ) -> Result<()> {
         let results = self.run(project, suite.selection()).await?;
         report.checked.push(format!("{} of the suite \"{}\"", count(results.len(), "flow"), self.suite));
         report.not_covered.push("new faults: only the suite was run; `--run-mode interactive` probes afresh".into());

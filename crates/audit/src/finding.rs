@@ -1,7 +1,7 @@
 //! One fault, whoever has found it.
 
 use serde::{Deserialize, Serialize};
-use trodden_author::security::Fault;
+use trodden_author::security::Vulnerability;
 use trodden_flow::{Action, digest};
 
 use crate::Severity;
@@ -60,7 +60,7 @@ pub fn id_of(key: &str) -> String {
 }
 
 impl Finding {
-    pub(crate) fn of(fault: &Fault) -> Self {
+    pub(crate) fn of(fault: &Vulnerability) -> Self {
         let signing_in = fault.person.iter().filter(|_| !fault.signs_in).map(|person| format!("sign in as {person}"));
         // The evidence says what is then seen, in fewer words than the flow's checks.
         let is_done =

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 use trodden_engine::stored::{read, write};
-use trodden_engine::{Error, Options, Project, Result, Veil, editing, write_file};
+use trodden_engine::{Error, Options, Project, Redactor, Result, editing, write_file};
 use trodden_flow::{Flow, FlowFile, Status};
 
 use crate::finding::id_of;
@@ -56,9 +56,9 @@ pub fn add_reported(
     url: Option<&str>,
     given: &[Reported],
 ) -> Result<()> {
-    let (veil, path) = (Veil::of(project, options)?, file(project, "reported.json"));
+    let (redactor, path) = (Redactor::of(project, options)?, file(project, "reported.json"));
     let (mask, rule) =
-        (|text: &str| veil.mask(text).to_string(), format!("assistant/{}", trodden_flow::fs::slug(suite)));
+        (|text: &str| redactor.mask(text).to_string(), format!("assistant/{}", trodden_flow::fs::slug(suite)));
     let mut all = read::<Vec<Finding>>(&path)?.unwrap_or_default();
     all.retain(|it| it.rule != rule);
     for it in given {

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 pub use trodden_author::security::{Depth, Focus, ProbeOptions, Severity};
-use trodden_author::shield::Audience;
+use trodden_author::shield::Reporter;
 use trodden_engine::{Error, Project, Result};
 
 pub use self::finding::{Code, Finding, Source};
@@ -58,7 +58,7 @@ pub struct AuditOptions {
 pub async fn audit(
     project: &Project,
     options: &AuditOptions,
-    audience: &Audience<'_>,
+    reporter: &Reporter<'_>,
     cancel: &CancellationToken,
 ) -> Result<Report> {
     let mut report = Report::new(options);
@@ -71,10 +71,10 @@ pub async fn audit(
         if !directory.is_dir() {
             return Err(Error::Request(format!("there is no folder {}", directory.display())));
         }
-        scan::scan(project, (&directory, options), &mut report, audience.tell, cancel).await?;
+        scan::scan(project, (&directory, options), &mut report, reporter.tell, cancel).await?;
     }
     if options.mode != Mode::Static && !cancel.is_cancelled() {
-        match dynamic::audit(project, options, &mut report, audience, cancel).await {
+        match dynamic::audit(project, options, &mut report, reporter, cancel).await {
             // What the scanners have found is still worth telling.
             Err(error) if options.mode == Mode::Full => {
                 report.incomplete.push(format!("the app was not probed: {error}"))

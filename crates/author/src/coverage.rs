@@ -5,8 +5,8 @@ use std::fmt::{Display, Write};
 
 use trodden_engine::{Strength, count};
 
-use crate::explore::Map;
-use crate::shield::Written;
+use crate::explore::SiteMap;
+use crate::shield::ShieldReport;
 
 /// How a front end makes a heading stand out.
 pub type Emphasis<'a> = &'a dyn Fn(&str) -> String;
@@ -19,7 +19,7 @@ fn section(text: &mut String, title: String, lines: impl IntoIterator<Item = imp
     }
 }
 
-pub fn of_map(map: &Map, bold: Emphasis<'_>) -> String {
+pub fn of_map(map: &SiteMap, bold: Emphasis<'_>) -> String {
     let mut text: String = map.pages.iter().map(|page| format!("{page}\n")).collect();
     let person = map.signed_in_as.as_ref().map(|user| format!(", as {user}")).unwrap_or_default();
     _ = writeln!(text, "{}", bold(&format!("{} on {}{person}", count(map.pages.len(), "page"), map.url)));
@@ -37,7 +37,7 @@ pub fn of_map(map: &Map, bold: Emphasis<'_>) -> String {
     text
 }
 
-pub fn of_suite(written: &Written, bold: Emphasis<'_>) -> String {
+pub fn of_suite(written: &ShieldReport, bold: Emphasis<'_>) -> String {
     let mut areas = BTreeMap::<_, BTreeMap<_, usize>>::new();
     for flow in &written.flows {
         *areas.entry(&flow.area).or_default().entry(flow.topic).or_default() += 1;

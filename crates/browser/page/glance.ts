@@ -3,7 +3,7 @@ import { descendants, isVisible } from './dom';
 import { nameOf } from './names';
 import { roleOf } from './roles';
 
-export function glance(): { route: string; asks_password: boolean; controls: string[] } {
+export function loginState(): { route: string; asks_password: boolean; controls: string[] } {
   const controls = descendants(document)
     .values()
     .filter(

@@ -9,9 +9,9 @@ use tokio::time::Instant;
 
 use crate::cdp::{self, BROWSER, Connection, text};
 use crate::process::Process;
-use crate::session::Setup;
+use crate::session::SessionSetup;
 use crate::state::{ContextState, State};
-use crate::{Context, ContextOptions, Error, Page, Progress, Result, events};
+use crate::{Context, ContextOptions, Deadline, Error, Page, Result, events};
 
 /// The browser process answers in milliseconds, unless the machine is very busy or the process is stuck.
 pub(crate) const BROWSER_PATIENCE: Duration = Duration::from_secs(60);
@@ -38,14 +38,14 @@ impl LaunchOptions {
 pub struct Browser {
     /// A tab that is as good as new, with its context.
     spare: Mutex<Option<(Context, Page)>>,
-    link: Arc<Link>,
+    link: Arc<Backend>,
     process: Process,
     version: String,
     pub draws_roughly: bool,
 }
 
 /// The connection and what has been learned through it, shared by a browser's contexts and pages.
-pub(crate) struct Link {
+pub(crate) struct Backend {
     pub connection: Connection,
     pub state: Mutex<State>,
     changed: Notify,
@@ -55,8 +55,11 @@ impl Browser {
     pub async fn launch(options: &LaunchOptions) -> Result<Self> {
         let failed = |reason: String| Error::Launch { executable: options.executable.clone(), reason };
         let (process, commands, replies) = Process::spawn(options).map_err(|error| failed(error.to_string()))?;
-        let link =
-            Arc::new(Link { connection: Connection::new(commands), state: Mutex::default(), changed: Notify::new() });
+        let link = Arc::new(Backend {
+            connection: Connection::new(commands),
+            state: Mutex::default(),
+            changed: Notify::new(),
+        });
         let listener = Arc::clone(&link);
         std::thread::spawn(move || listener.listen(replies));
 
@@ -101,9 +104,9 @@ impl Browser {
     /// Keeps them for the next [`Self::open`], if they can be wiped.
     pub async fn take_back(&self, context: Context, page: Page) {
         const PATIENCE: Duration = Duration::from_secs(2);
-        let progress = Progress::new(PATIENCE, PATIENCE);
+        let deadline = Deadline::new(PATIENCE, PATIENCE);
         if context.setup.options.are_plain()
-            && let Ok(Ok(true)) = tokio::time::timeout(PATIENCE, page.wipe(&context, &progress)).await
+            && let Ok(Ok(true)) = tokio::time::timeout(PATIENCE, page.wipe(&context, &deadline)).await
         {
             *self.spare.lock() = Some((context, page));
         }
@@ -122,7 +125,7 @@ impl Browser {
     pub async fn new_context(&self, options: ContextOptions) -> Result<Context> {
         let created = self.link.ask_browser("Target.createBrowserContext", json!({})).await?;
         let id = text(&created["browserContextId"]).to_owned();
-        let setup = Arc::new(Setup::new(options, &self.version));
+        let setup = Arc::new(SessionSetup::new(options, &self.version));
         self.link.state.lock().contexts.insert(id.clone(), ContextState::new(Arc::clone(&setup)));
         let downloads = self.process.folder().join("downloads").join(&id);
         self.link.connection.post(
@@ -139,7 +142,7 @@ impl Browser {
     }
 }
 
-impl Link {
+impl Backend {
     fn listen(&self, replies: std::io::PipeReader) {
         self.connection.listen(replies, |session, method, params| {
             if !events::is_noise(method) {

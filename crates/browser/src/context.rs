@@ -6,11 +6,11 @@ use serde_json::json;
 use tokio::time::Instant;
 use trodden_flow::Size;
 
-use crate::browser::{BROWSER_PATIENCE, Link};
+use crate::browser::{BROWSER_PATIENCE, Backend};
 use crate::cdp::{BROWSER, text};
-use crate::session::Setup;
+use crate::session::SessionSetup;
 use crate::state::{ContextState, State};
-use crate::{Device, DialogPlan, Error, Exchange, Interceptor, Page, PageLog, Progress, Result};
+use crate::{Deadline, Device, DialogPlan, Error, Interceptor, Page, PageLog, RequestRecord, Result};
 
 #[derive(Clone, Debug)]
 pub struct ContextOptions {
@@ -29,7 +29,7 @@ pub struct ContextOptions {
     pub recordable: bool,
     /// It is recorded with no window, so file choosers are the watcher's to answer.
     pub is_streamed: bool,
-    /// Keep a list of [`Exchange`]s, and the console's every line.
+    /// Keep a list of [`RequestRecord`]s, and the console's every line.
     pub keeps_exchanges: bool,
     /// With one, nothing is cached, so that every request comes by.
     pub interceptor: Option<Arc<dyn Interceptor>>,
@@ -80,9 +80,9 @@ impl ContextOptions {
 
 /// A set of tabs with cookies and storage of their own. Dropping it closes them and forgets all that they stored.
 pub struct Context {
-    pub(crate) link: Arc<Link>,
+    pub(crate) link: Arc<Backend>,
     pub(crate) id: String,
-    pub(crate) setup: Arc<Setup>,
+    pub(crate) setup: Arc<SessionSetup>,
     pub(crate) downloads: PathBuf,
 }
 
@@ -112,10 +112,10 @@ impl Context {
     }
 
     /// The oldest tab that the app has opened and that has not been asked for yet.
-    pub async fn next_popup(&self, progress: &Progress) -> Result<Page> {
-        let opened = self.link.until(progress.deadline(), |state| self.own(state).new_pages.pop_front()).await?;
+    pub async fn next_popup(&self, deadline: &Deadline) -> Result<Page> {
+        let opened = self.link.until(deadline.instant(), |state| self.own(state).new_pages.pop_front()).await?;
         let page = self.page(opened.ok_or_else(|| Error::waiting("no tab or window opened"))?);
-        page.await_first_document(progress).await?;
+        page.await_first_document(deadline).await?;
         Ok(page)
     }
 
@@ -125,11 +125,11 @@ impl Context {
     }
 
     /// The oldest download that has not been asked for yet, once it is complete.
-    pub async fn next_download(&self, progress: &Progress) -> Result<Download> {
-        let begun = self.link.until(progress.deadline(), |state| self.own(state).downloads.front().map(drop)).await?;
+    pub async fn next_download(&self, deadline: &Deadline) -> Result<Download> {
+        let begun = self.link.until(deadline.instant(), |state| self.own(state).downloads.front().map(drop)).await?;
         begun.ok_or_else(|| Error::waiting("no download began"))?;
         let take = |state: &mut State| self.own(state).downloads.pop_front_if(|download| download.ended.is_some());
-        match self.link.until(Instant::now() + progress.navigation_timeout(), take).await? {
+        match self.link.until(Instant::now() + deadline.navigation_timeout(), take).await? {
             Some(done) if done.ended == Some(true) => {
                 Ok(Download { name: done.name, path: self.downloads.join(done.guid) })
             }
@@ -144,12 +144,12 @@ impl Context {
     }
 
     /// From now on a person is at the browser: they answer its dialogs, and what they do goes to `notices`.
-    pub fn watch(&self, notices: tokio::sync::mpsc::UnboundedSender<crate::Notice>) {
+    pub fn watch(&self, notices: tokio::sync::mpsc::UnboundedSender<crate::WatchEvent>) {
         self.own(&mut self.link.state.lock()).watcher = Some(crate::watching::Watcher::new(notices));
     }
 
     /// The requests since `forget_exchanges`.
-    pub fn exchanges(&self) -> Vec<Exchange> {
+    pub fn exchanges(&self) -> Vec<RequestRecord> {
         self.own(&mut self.link.state.lock()).exchanges.iter().cloned().collect()
     }
 
@@ -185,10 +185,10 @@ impl Context {
     }
 
     /// A plan with a `message` whose dialog does not open in time.
-    pub async fn missing_dialog(&self, progress: &Progress) -> Result<Option<DialogPlan>> {
+    pub async fn missing_dialog(&self, deadline: &Deadline) -> Result<Option<DialogPlan>> {
         let awaited =
             |state: &mut State| self.own(state).dialog_plans.iter().find(|plan| plan.dialog.message.is_some()).cloned();
-        self.link.until(progress.deadline(), |state| awaited(state).is_none().then_some(())).await?;
+        self.link.until(deadline.instant(), |state| awaited(state).is_none().then_some(())).await?;
         Ok(awaited(&mut self.link.state.lock()))
     }
 

@@ -13,7 +13,7 @@ use trodden_traffic::{Channel, Message, Reply};
 use crate::browser::BROWSER_PATIENCE;
 use crate::cdp::{Connection, text};
 use crate::traffic::{bypass_service_workers, intercept};
-use crate::{Context, Decision, Interceptor, Result};
+use crate::{Context, Interception, Interceptor, Result};
 
 const TAP: &str = include_str!(concat!(env!("OUT_DIR"), "/tap.js"));
 pub(crate) const BINDING: &str = "troddenTap";
@@ -101,14 +101,14 @@ pub(crate) fn hear(
     event: &Value,
     blank: Message,
 ) {
-    let decide = |message: Message| inspector.map_or(Decision::Send, |it| it.interceptor.decide(&message));
+    let decide = |message: Message| inspector.map_or(Interception::Send, |it| it.interceptor.decide(&message));
     match serde_json::from_str(text(&event["payload"])) {
         Ok(Report::Frame { id, url, text }) => {
             let (channel, method) = (Channel::Socket, "SEND".into());
             let answers = match decide(Message { id: id.clone(), channel, method, url, body: text.into(), ..blank }) {
-                Decision::Send | Decision::Follow => Value::Null,
-                Decision::Block => json!([]),
-                Decision::Answer(reply) => reply.text().lines().collect(),
+                Interception::Send | Interception::Follow => Value::Null,
+                Interception::Block => json!([]),
+                Interception::Answer(reply) => reply.text().lines().collect(),
             };
             let expression = format!("{CONTROLS}.release({}, {answers})", Value::from(id));
             let params = json!({ "expression": expression, "contextId": event["executionContextId"] });

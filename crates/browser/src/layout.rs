@@ -15,7 +15,7 @@ pub struct Rect {
 /// An element that draws something of its own. What it lacks is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Piece {
+pub struct LayoutBox {
     pub tag: String,
     /// Such as `button "Pay"`.
     pub what: String,

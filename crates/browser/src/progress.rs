@@ -5,20 +5,20 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 use trodden_flow::Target;
 
-use crate::Survey;
+use crate::ElementSurvey;
 
 /// One step's deadline, and what is noted on the way.
-pub struct Progress {
+pub struct Deadline {
     timeout: Duration,
     navigation_timeout: Duration,
     began: Instant,
     /// Time spent waiting for the page to load, which is not the step's.
     held: Mutex<Duration>,
     has_seen_target: AtomicBool,
-    surveys: Option<Mutex<Vec<(Target, Survey)>>>,
+    surveys: Option<Mutex<Vec<(Target, ElementSurvey)>>>,
 }
 
-impl Progress {
+impl Deadline {
     pub fn new(timeout: Duration, navigation_timeout: Duration) -> Self {
         Self {
             timeout,
@@ -35,7 +35,7 @@ impl Progress {
         Self { surveys: Some(Mutex::default()), ..self }
     }
 
-    pub fn into_surveys(self) -> Vec<(Target, Survey)> {
+    pub fn into_surveys(self) -> Vec<(Target, ElementSurvey)> {
         self.surveys.map(Mutex::into_inner).unwrap_or_default()
     }
 
@@ -58,16 +58,16 @@ impl Progress {
         self.timeout
     }
 
-    pub fn deadline(&self) -> Instant {
+    pub fn instant(&self) -> Instant {
         self.began + self.timeout + self.held()
     }
 
     pub fn is_over(&self) -> bool {
-        Instant::now() >= self.deadline()
+        Instant::now() >= self.instant()
     }
 
     pub(crate) fn remaining(&self) -> Duration {
-        self.deadline().saturating_duration_since(Instant::now())
+        self.instant().saturating_duration_since(Instant::now())
     }
 
     /// How long a server may take to answer with a document.
@@ -87,7 +87,7 @@ impl Progress {
         self.surveys.is_some()
     }
 
-    pub(crate) fn note_survey(&self, target: &Target, survey: Survey) {
+    pub(crate) fn note_survey(&self, target: &Target, survey: ElementSurvey) {
         if let Some(mut noted) = self.surveys.as_ref().map(Mutex::lock) {
             noted.retain(|(earlier, _)| earlier != target);
             noted.push((target.clone(), survey));

@@ -14,7 +14,7 @@ const LASTING_HEADERS: [&str; 5] =
     ["strict-transport-security", "accept-ch", "www-authenticate", "proxy-authenticate", "set-login"];
 
 #[derive(Clone, Default)]
-pub(crate) struct Residue {
+pub(crate) struct ContextChanges {
     pub is_spoilt: bool,
     /// Of all its documents.
     pub origins: BTreeSet<String>,
@@ -24,7 +24,7 @@ pub(crate) struct Residue {
     pub uses: u32,
 }
 
-impl Residue {
+impl ContextChanges {
     pub fn see_document(&mut self, frame: &Value) {
         match url::Url::parse(text(&frame["url"])) {
             Ok(url) if url.scheme().starts_with("http") => {

@@ -11,14 +11,14 @@ const PAGE_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/page.js"));
 const FIXING_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/fixed.js"));
 
 /// What all the sessions of one context are given.
-pub(crate) struct Setup {
+pub(crate) struct SessionSetup {
     pub options: ContextOptions,
     pub script: String,
     pub created: chrono::DateTime<chrono::Utc>,
     user_agent: Option<String>,
 }
 
-impl Setup {
+impl SessionSetup {
     pub fn new(options: ContextOptions, browser_version: &str) -> Self {
         let settings = json!({ "testIdAttribute": options.test_id_attribute });
         Self {

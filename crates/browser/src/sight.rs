@@ -6,12 +6,12 @@ use trodden_traffic::Row;
 
 /// What a page shows that an expectation could be about.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-pub struct Sight {
+pub struct PageSnapshot {
     pub url: String,
     /// That of its document.
     pub status: u16,
     /// But for passwords and the search box.
-    pub fields: Vec<SeenField>,
+    pub fields: Vec<FieldState>,
     pub search: Option<Target>,
     /// Alerts, toasts and the like.
     pub messages: Vec<String>,
@@ -32,7 +32,7 @@ pub struct Sight {
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-pub struct SeenField {
+pub struct FieldState {
     /// Its `name` attribute.
     pub name: String,
     /// For a checkbox or a radio button, "true" or "false".
@@ -44,7 +44,7 @@ pub struct SeenField {
 
 /// Where a page shows any of some markers.
 #[derive(Clone, Debug, Default, Deserialize)]
-pub struct Sighting {
+pub struct MarkerMatch {
     /// What the page is about: its first headings, and what its first text field holds.
     pub titles: Vec<String>,
     pub first_field: String,
@@ -53,7 +53,7 @@ pub struct Sighting {
 
 /// What is around the element that a step is about to operate.
 #[derive(Clone, Debug, Default, Deserialize)]
-pub struct Around {
+pub struct TargetContext {
     pub name: String,
     pub is_link: bool,
     /// Tells its form or dialog from the document's others. 0 if it has none.
@@ -80,10 +80,10 @@ pub struct FieldBefore {
 
 /// A control that might remove a record, or lead to one that does.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Offer {
+pub struct RemovalControl {
     /// For [`crate::Page::take_offer`].
     pub number: usize,
-    pub kind: OfferKind,
+    pub kind: RemovalKind,
     pub name: String,
     /// Its title, classes and icon, and the address that its form goes to.
     pub hint: String,
@@ -100,7 +100,7 @@ pub struct Offer {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum OfferKind {
+pub enum RemovalKind {
     Button,
     /// It picks its row.
     Box,

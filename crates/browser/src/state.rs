@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 use trodden_flow::Dialog;
 
-use crate::session::Setup;
+use crate::session::SessionSetup;
 
 /// A page may ask for a navigation that never starts, such as to a mailto: address.
 const NAVIGATION_START_LIMIT: Duration = Duration::from_millis(1500);
@@ -29,7 +29,7 @@ pub(crate) struct State {
 }
 
 pub(crate) struct ContextState {
-    pub setup: Arc<Setup>,
+    pub setup: Arc<SessionSetup>,
     /// Pages that nobody has taken yet, oldest first.
     pub new_pages: VecDeque<String>,
     pub downloads: VecDeque<DownloadState>,
@@ -40,10 +40,10 @@ pub(crate) struct ContextState {
     pub log: PageLog,
     pub inspector: Option<crate::inspection::Inspector>,
     pub watcher: Option<crate::watching::Watcher>,
-    pub exchanges: VecDeque<crate::Exchange>,
+    pub exchanges: VecDeque<crate::RequestRecord>,
     /// Values of cookies and Authorization headers that have been sent or set.
     pub credentials: HashSet<String>,
-    pub residue: crate::residue::Residue,
+    pub residue: crate::residue::ContextChanges,
 }
 
 /// How to answer a dialog, and which step said so.
@@ -94,7 +94,7 @@ pub(crate) struct PageState {
     pub set_up: Option<BoxFuture<'static, crate::Result<Value>>>,
     pub closed: bool,
     pub crashed: bool,
-    pub departure: crate::watching::Departure,
+    pub departure: crate::watching::PendingNavigation,
     /// Every request is answered with an empty page, and the server is not asked.
     pub serves_empty_documents: bool,
     /// The session and the node of an input that asked for a file chooser.
@@ -156,7 +156,7 @@ pub(crate) struct Request {
 }
 
 impl ContextState {
-    pub fn new(setup: Arc<Setup>) -> Self {
+    pub fn new(setup: Arc<SessionSetup>) -> Self {
         Self {
             setup,
             new_pages: VecDeque::new(),

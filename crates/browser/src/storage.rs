@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Context, Page, Progress, Result};
+use crate::{Context, Deadline, Page, Result};
 
 /// All that keeps somebody signed in. It has no `Debug` and no `Serialize`, so that it is never printed or stored.
 pub struct SavedSession {
@@ -56,7 +56,7 @@ impl Cookie {
 
 /// What a page offers at a glance.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-pub struct Glance {
+pub struct LoginState {
     /// The path, and the fragment as far as it is one.
     pub route: String,
     pub asks_password: bool,
@@ -70,7 +70,7 @@ impl Context {
         &self,
         page: &Page,
         other_origins: &[String],
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<SavedSession> {
         let mut reply = self.link.ask_browser("Storage.getCookies", json!({ "browserContextId": self.id })).await?;
         let here =
@@ -79,23 +79,23 @@ impl Context {
         let mut storage = Vec::new();
         for origin in here.iter().chain(other_origins.iter().filter(|origin| Some(*origin) != here.as_ref())) {
             if Some(origin) != here.as_ref() {
-                page.open_empty(origin, progress).await?;
+                page.open_empty(origin, deadline).await?;
             }
-            storage.extend(page.save_storage(progress).await?.map(|saved| (origin.clone(), saved)));
+            storage.extend(page.save_storage(deadline).await?.map(|saved| (origin.clone(), saved)));
         }
         Ok(SavedSession { cookies: reply["cookies"].take(), storage })
     }
 
     /// Session storage belongs to a tab, so it goes to `page`, which is left blank.
-    pub async fn restore_session(&self, page: &Page, session: &SavedSession, progress: &Progress) -> Result<()> {
+    pub async fn restore_session(&self, page: &Page, session: &SavedSession, deadline: &Deadline) -> Result<()> {
         self.link
             .ask_browser("Storage.setCookies", json!({ "browserContextId": self.id, "cookies": session.cookies }))
             .await?;
         for (origin, saved) in &session.storage {
-            page.open_empty(origin, progress).await?;
-            page.restore_storage(saved, progress).await?;
+            page.open_empty(origin, deadline).await?;
+            page.restore_storage(saved, deadline).await?;
         }
-        if session.storage.is_empty() { Ok(()) } else { page.start_afresh(progress).await }
+        if session.storage.is_empty() { Ok(()) } else { page.start_afresh(deadline).await }
     }
 
     /// Those of any path of `host`.

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 /// The elements of a page that a target could be.
 #[derive(Clone, Debug, Default, Deserialize)]
-pub struct Survey {
+pub struct ElementSurvey {
     /// The path of the document, with a route in its fragment.
     pub page: String,
-    pub candidates: Vec<Traits>,
+    pub candidates: Vec<ElementTraits>,
     /// For each element or target that was asked about, the candidates that it comes to.
     pub marked: Vec<Vec<usize>>,
     /// Those inside what the target is `in`, if that matches anything.
@@ -18,7 +18,7 @@ pub struct Survey {
 /// What is noted of an element, so that it can be known again after the page has changed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Traits {
+pub struct ElementTraits {
     pub tag: String,
     pub role: String,
     /// The accessible name.
@@ -48,18 +48,18 @@ pub struct Traits {
     pub path: String,
     /// Its place in the document, in CSS pixels.
     #[serde(rename = "box")]
-    pub bounds: Bounds,
+    pub bounds: BoundingBox,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Bounds {
+pub struct BoundingBox {
     pub x: i64,
     pub y: i64,
     pub width: i64,
     pub height: i64,
 }
 
-impl Traits {
+impl ElementTraits {
     pub fn attribute(&self, name: &str) -> &str {
         self.attributes.get(name).map_or("", String::as_str)
     }

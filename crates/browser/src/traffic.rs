@@ -14,14 +14,14 @@ use crate::state::PageState;
 /// Decides on each message that a context's pages send. It is called on the thread that reads the browser's events,
 /// so it must not wait.
 pub trait Interceptor: Debug + Send + Sync {
-    fn decide(&self, message: &Message) -> Decision;
+    fn decide(&self, message: &Message) -> Interception;
 
     /// The reply to a message that it chose to follow. Only for one given to [`crate::Context::inspect`].
     fn answered(&self, _id: &str, _reply: Reply) {}
 }
 
 #[derive(Clone, Debug)]
-pub enum Decision {
+pub enum Interception {
     Send,
     /// Send it, and report its reply.
     Follow,
@@ -31,14 +31,14 @@ pub enum Decision {
 
 /// A request that a page has sent. The status is absent until it is answered.
 #[derive(Clone, Debug)]
-pub struct Exchange {
+pub struct RequestRecord {
     pub(crate) id: String,
     pub method: String,
     pub url: String,
     pub status: Option<u16>,
 }
 
-impl Exchange {
+impl RequestRecord {
     /// False for a script, a style or a picture that came.
     pub fn is_telling(&self) -> bool {
         static FILE: LazyLock<Regex> = LazyLock::new(|| {
@@ -91,7 +91,7 @@ pub(crate) fn paused_message(event: &Value, tab: &str, page: &PageState) -> Mess
     }
 }
 
-impl Decision {
+impl Interception {
     /// The command that carries the decision out for a paused request.
     pub(crate) fn command(self, id: &Value) -> (&'static str, Value) {
         match self {

@@ -7,7 +7,7 @@ use crate::cdp::text;
 
 /// Something that happened in a watched context. Tabs and frames are named by ids; a tab's is also its main frame's.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Notice {
+pub enum WatchEvent {
     Opened {
         tab: String,
         has_opener: bool,
@@ -24,7 +24,7 @@ pub enum Notice {
     Navigated {
         tab: String,
         url: String,
-        cause: Cause,
+        cause: NavigationCause,
     },
     Dialog {
         kind: String,
@@ -53,7 +53,7 @@ pub enum Notice {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Cause {
+pub enum NavigationCause {
     /// A link, a form or a script.
     #[default]
     Page,
@@ -64,23 +64,23 @@ pub enum Cause {
 }
 
 pub(crate) struct Watcher {
-    pub notices: UnboundedSender<Notice>,
+    pub notices: UnboundedSender<WatchEvent>,
     dialog: (String, String),
 }
 
 /// What is known of a tab's next navigation. The page's request for it and the browser's start of it come in either order.
 #[derive(Default)]
-pub(crate) struct Departure {
+pub(crate) struct PendingNavigation {
     is_requested: bool,
-    cause: Cause,
+    cause: NavigationCause,
 }
 
 impl Watcher {
-    pub fn new(notices: UnboundedSender<Notice>) -> Self {
+    pub fn new(notices: UnboundedSender<WatchEvent>) -> Self {
         Self { notices, dialog: Default::default() }
     }
 
-    pub fn tell(&self, notice: Notice) {
+    pub fn tell(&self, notice: WatchEvent) {
         _ = self.notices.send(notice);
     }
 
@@ -93,16 +93,18 @@ impl Watcher {
                     frame.session == session && frame.world_number == event["executionContextId"]
                 };
                 if let Some((frame, _)) = page.frames.iter().find(|(_, frame)| is_sender(frame)) {
-                    self.tell(Notice::Message { tab, frame: frame.clone(), payload: owned("payload") });
+                    self.tell(WatchEvent::Message { tab, frame: frame.clone(), payload: owned("payload") });
                 }
             }
-            "Page.fileChooserOpened" => {
-                self.tell(Notice::FileChooser { tab, frame: owned("frameId"), node: event["backendNodeId"].clone() })
-            }
-            "Page.screencastFrame" => self.tell(Notice::Picture { tab, jpeg: owned("data") }),
+            "Page.fileChooserOpened" => self.tell(WatchEvent::FileChooser {
+                tab,
+                frame: owned("frameId"),
+                node: event["backendNodeId"].clone(),
+            }),
+            "Page.screencastFrame" => self.tell(WatchEvent::Picture { tab, jpeg: owned("data") }),
             "Page.javascriptDialogOpening" => {
                 self.dialog = (owned("type"), owned("message"));
-                self.tell(Notice::DialogOpened {
+                self.tell(WatchEvent::DialogOpened {
                     kind: owned("type"),
                     message: owned("message"),
                     text: owned("defaultPrompt"),
@@ -110,7 +112,7 @@ impl Watcher {
             }
             "Page.javascriptDialogClosed" => {
                 let (kind, message) = std::mem::take(&mut self.dialog);
-                self.tell(Notice::Dialog {
+                self.tell(WatchEvent::Dialog {
                     kind,
                     message,
                     accepted: event["result"] == true,
@@ -122,14 +124,14 @@ impl Watcher {
             }
             "Page.frameStartedNavigating" if is_about_tab => {
                 departure.cause = match text(&event["navigationType"]) {
-                    kind if kind.starts_with("reload") => Cause::Reload,
-                    kind if kind.starts_with("history") || kind.starts_with("restore") => Cause::History,
-                    _ => Cause::Typed(owned("url")),
+                    kind if kind.starts_with("reload") => NavigationCause::Reload,
+                    kind if kind.starts_with("history") || kind.starts_with("restore") => NavigationCause::History,
+                    _ => NavigationCause::Typed(owned("url")),
                 }
             }
             // It came to nothing, as with a download.
             "Network.loadingFailed" if event["type"] == "Document" && event["canceled"] == true => {
-                *departure = Departure::default()
+                *departure = PendingNavigation::default()
             }
             "Page.frameNavigated" | "Page.navigatedWithinDocument" if is_about_tab => {
                 let frame = &event["frame"];
@@ -137,10 +139,15 @@ impl Watcher {
                     .as_str()
                     .map_or_else(|| [text(&frame["url"]), text(&frame["urlFragment"])].concat(), str::to_owned);
                 // The old document may rewrite its address while the next is on its way.
-                let is_aside = event["navigationType"] == "historyApi" && departure.cause != Cause::History;
-                let Departure { is_requested, cause } =
-                    if is_aside { Departure::default() } else { std::mem::take(departure) };
-                self.tell(Notice::Navigated { tab, url, cause: if is_requested { Cause::Page } else { cause } });
+                let is_side_tab =
+                    event["navigationType"] == "historyApi" && departure.cause != NavigationCause::History;
+                let PendingNavigation { is_requested, cause } =
+                    if is_side_tab { PendingNavigation::default() } else { std::mem::take(departure) };
+                self.tell(WatchEvent::Navigated {
+                    tab,
+                    url,
+                    cause: if is_requested { NavigationCause::Page } else { cause },
+                });
             }
             _ => {}
         }

@@ -28,7 +28,7 @@ pub async fn ensure_running(project: &Project, environment: &Environment) -> Res
     if !is_loopback(url) || project.config.url.as_ref().is_some_and(|own| !is_it(own)) {
         return Ok(false);
     }
-    let (mut started, _turn) = (STARTED.lock().await, project.take_turn("app").await?);
+    let (mut started, _lock) = (STARTED.lock().await, project.lock("app").await?);
     if is_listening(url).await {
         return Ok(false);
     }

@@ -8,19 +8,19 @@ use std::time::SystemTime;
 use trodden_flow::{Diagnostic, Priority};
 
 use crate::areas::Area;
-use crate::{Project, Remark, Result, Selected, Selection, Standing, Strength, lock};
+use crate::{FlowStatus, Project, Result, SelectedFlow, Selection, Strength, StrengthNote, lock};
 
 /// When a file was last written, and its length. Absent if there is none.
 pub type Stamp = Option<(SystemTime, u64)>;
 
 #[derive(Default)]
-pub struct Catalogue {
+pub struct FlowCache {
     settings: Stamp,
-    rows: HashMap<PathBuf, Arc<Row>>,
+    rows: HashMap<PathBuf, Arc<FlowRow>>,
 }
 
 #[derive(Debug)]
-pub struct Row {
+pub struct FlowRow {
     /// The flow's id, or else its path.
     pub id: String,
     /// From the project's root.
@@ -31,16 +31,16 @@ pub struct Row {
     pub priority: Option<Priority>,
     pub provenance: Option<String>,
     /// Absent if it has mistakes.
-    pub standing: Option<Standing>,
+    pub status: Option<FlowStatus>,
     pub strength: Option<Strength>,
-    pub remark: Option<Remark>,
+    pub remark: Option<StrengthNote>,
     /// Absent for a flow with mistakes, which may be mended in any file.
     files: Option<Vec<(PathBuf, Stamp)>>,
 }
 
-pub struct Listed {
+pub struct FlowListing {
     pub tree: Area,
-    pub rows: HashMap<PathBuf, Arc<Row>>,
+    pub rows: HashMap<PathBuf, Arc<FlowRow>>,
     /// Those of the areas' files.
     pub problems: Vec<Diagnostic>,
 }
@@ -49,8 +49,8 @@ pub fn stamp(path: &Path) -> Stamp {
     std::fs::metadata(path).ok().and_then(|it| Some((it.modified().ok()?, it.len())))
 }
 
-impl Catalogue {
-    pub fn list(&mut self, project: &Project) -> Result<Listed> {
+impl FlowCache {
+    pub fn list(&mut self, project: &Project) -> Result<FlowListing> {
         let (folder, mut problems) = (project.flows_folder(), Vec::new());
         let tree = if folder.is_dir() { Area::read(&folder, &mut problems)? } else { Area::empty(&folder) };
         let (settings, mut known) = (stamp(&project.config_path()), std::mem::take(&mut self.rows));
@@ -61,7 +61,7 @@ impl Catalogue {
         let mut stamp_of = |path: &Path| *stamps.entry(path.to_owned()).or_insert_with(|| stamp(path));
         let mut paths = Vec::new();
         for path in tree.flows() {
-            let is_current = |row: &Arc<Row>| {
+            let is_current = |row: &Arc<FlowRow>| {
                 row.files.as_ref().is_some_and(|all| all.iter().all(|(path, then)| stamp_of(path) == *then))
             };
             match known.remove(&path).filter(is_current) {
@@ -76,20 +76,20 @@ impl Catalogue {
         let sound = if paths.is_empty() {
             Vec::new()
         } else {
-            Selection { paths: paths.clone(), ..Selection::default() }.survey(project)?.flows
+            Selection { paths: paths.clone(), ..Selection::default() }.load(project)?.flows
         };
         for flow in &sound {
-            self.rows.insert(flow.plan.file.path().to_owned(), Arc::new(Row::of(flow, &mut stamp_of)));
+            self.rows.insert(flow.plan.file.path().to_owned(), Arc::new(FlowRow::of(flow, &mut stamp_of)));
         }
         for path in paths {
-            self.rows.entry(path).or_insert_with_key(|path| Arc::new(Row::broken(project.name_of(path))));
+            self.rows.entry(path).or_insert_with_key(|path| Arc::new(FlowRow::broken(project.name_of(path))));
         }
-        Ok(Listed { tree, rows: self.rows.clone(), problems })
+        Ok(FlowListing { tree, rows: self.rows.clone(), problems })
     }
 }
 
-impl Row {
-    fn of(selected: &Selected, stamp_of: &mut impl FnMut(&Path) -> Stamp) -> Self {
+impl FlowRow {
+    fn of(selected: &SelectedFlow, stamp_of: &mut impl FnMut(&Path) -> Stamp) -> Self {
         let (flow, own) = (selected.flow(), selected.plan.file.path());
         let used = selected.plan.steps.iter().map(|planned| planned.file.path().to_owned());
         let files = indexmap::IndexSet::<_>::from_iter([own.to_owned(), lock::path_for(own)].into_iter().chain(used));
@@ -101,7 +101,7 @@ impl Row {
             tags: flow.tags.0.clone(),
             priority: flow.priority,
             provenance: flow.provenance(),
-            standing: Some(selected.standing),
+            status: Some(selected.status),
             strength: selected.strength,
             remark: selected.remark,
             files: Some(files.into_iter().map(|path| (path.clone(), stamp_of(&path))).collect()),
@@ -109,8 +109,8 @@ impl Row {
     }
 
     fn broken(path: String) -> Self {
-        let (goal, tags, priority, provenance, standing, strength, remark, files) = Default::default();
+        let (goal, tags, priority, provenance, status, strength, remark, files) = Default::default();
         let name = trodden_flow::fs::flow_stem(Path::new(&path));
-        Self { id: path.clone(), path, name, goal, tags, priority, provenance, standing, strength, remark, files }
+        Self { id: path.clone(), path, name, goal, tags, priority, provenance, status, strength, remark, files }
     }
 }

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
-use trodden_browser::{Browser, ContextOptions, Error, LaunchOptions, Progress, find};
+use trodden_browser::{Browser, ContextOptions, Deadline, Error, LaunchOptions, find};
 use trodden_flow::Evaluate;
 
 use crate::{Project, Selection};
 
-pub struct Finding {
+pub struct HealthCheck {
     pub health: Health,
     pub text: String,
     /// A command, or what to do where there is none.
@@ -23,7 +23,7 @@ pub enum Health {
     Broken,
 }
 
-impl Finding {
+impl HealthCheck {
     fn good(text: String) -> Self {
         Self { health: Health::Good, text, fix: None }
     }
@@ -33,29 +33,29 @@ impl Finding {
     }
 }
 
-pub async fn examine(folder: &Path) -> Vec<Finding> {
+pub async fn examine(folder: &Path) -> Vec<HealthCheck> {
     vec![browser().await, window(), project(folder)]
 }
 
-async fn browser() -> Finding {
+async fn browser() -> HealthCheck {
     let attempt = async {
         let executable = find::executable(false)?;
         let browser = Browser::launch(&LaunchOptions::headless(executable.clone())).await?;
         let context = browser.new_context(ContextOptions::default()).await?;
         let script =
             "const c = new OffscreenCanvas(1, 1).getContext('2d'); c.measureText('Trodden').width > 0".to_owned();
-        let progress = Progress::new(Duration::from_secs(20), Duration::from_secs(20));
+        let deadline = Deadline::new(Duration::from_secs(20), Duration::from_secs(20));
         let has_fonts =
-            context.new_page().await?.evaluate(&Evaluate { script, ..Evaluate::default() }, &progress).await? == "true";
+            context.new_page().await?.evaluate(&Evaluate { script, ..Evaluate::default() }, &deadline).await? == "true";
         Ok::<_, Error>((format!("browser: {} at {}", browser.version(), executable.display()), has_fonts))
     };
     match attempt.await {
-        Ok((found, true)) => Finding::good(found),
+        Ok((found, true)) => HealthCheck::good(found),
         Ok((found, false)) => {
-            Finding::bad(Health::Broken, format!("{found} has no fonts"), "sudo apt-get install fonts-liberation")
+            HealthCheck::bad(Health::Broken, format!("{found} has no fonts"), "sudo apt-get install fonts-liberation")
         }
         Err(Error::NoBrowser) => {
-            Finding::bad(Health::Broken, "browser: no Chromium, Chrome or Edge was found", get_browser(false))
+            HealthCheck::bad(Health::Broken, "browser: no Chromium, Chrome or Edge was found", get_browser(false))
         }
         Err(error) => {
             let fix = match error.to_string() {
@@ -68,20 +68,24 @@ async fn browser() -> Finding {
                 }
                 _ => get_browser(false),
             };
-            Finding::bad(Health::Broken, format!("browser: {error}"), fix)
+            HealthCheck::bad(Health::Broken, format!("browser: {error}"), fix)
         }
     }
 }
 
-fn window() -> Finding {
+fn window() -> HealthCheck {
     let has_display = !cfg!(target_os = "linux")
         || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
     match find::executable(true) {
-        Err(_) => {
-            Finding::bad(Health::Limited, "--headed: no browser that can show a window was found", get_browser(true))
+        Err(_) => HealthCheck::bad(
+            Health::Limited,
+            "--headed: no browser that can show a window was found",
+            get_browser(true),
+        ),
+        Ok(_) if !has_display => {
+            HealthCheck::bad(Health::Limited, "--headed: there is no display", "xvfb-run trodden …")
         }
-        Ok(_) if !has_display => Finding::bad(Health::Limited, "--headed: there is no display", "xvfb-run trodden …"),
-        Ok(executable) => Finding::good(format!("--headed: {}", executable.display())),
+        Ok(executable) => HealthCheck::good(format!("--headed: {}", executable.display())),
     }
 }
 
@@ -95,12 +99,14 @@ fn get_browser(headed: bool) -> String {
     format!("trodden install{flag}{on_debian}")
 }
 
-fn project(folder: &Path) -> Finding {
+fn project(folder: &Path) -> HealthCheck {
     match Project::find(folder)
-        .and_then(|project| Selection::default().survey(&project).map(crate::Survey::checking_locks))
+        .and_then(|project| Selection::default().load(&project).map(crate::LoadedFlows::checking_locks))
     {
-        Ok(survey) if survey.is_empty() => Finding::bad(Health::Limited, "project: there are no flows", "trodden init"),
-        Ok(survey) if survey.problems.is_empty() => Finding::good("project: its files have no mistakes".into()),
-        _ => Finding::bad(Health::Broken, "project: there are mistakes in its files", "trodden check"),
+        Ok(survey) if survey.is_empty() => {
+            HealthCheck::bad(Health::Limited, "project: there are no flows", "trodden init")
+        }
+        Ok(survey) if survey.problems.is_empty() => HealthCheck::good("project: its files have no mistakes".into()),
+        _ => HealthCheck::bad(Health::Broken, "project: there are mistakes in its files", "trodden check"),
     }
 }

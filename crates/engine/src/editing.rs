@@ -8,9 +8,9 @@ use trodden_flow::{Diagnostic, FlowFile, Source, digest, yaml};
 
 use crate::project::{CONFIG_FILE, parse_config};
 use crate::versions::{self, Reason, unified_diff};
-use crate::{Candidate, Error, Project, Result, write_file};
+use crate::{Error, Project, Result, UnsavedFlow, write_file};
 
-pub enum Saving {
+pub enum SaveResult {
     Saved,
     Mistakes(Vec<Diagnostic>),
     /// The file is no longer what the edit began from.
@@ -36,7 +36,7 @@ pub fn mistakes_in(project: &Project, path: &Path, text: &str) -> Result<Vec<Dia
         true => parse_config(&source).map(drop),
         false => FlowFile::parse(source)
             .map_err(Error::from)
-            .and_then(|file| Candidate { file: Arc::new(file), through: None }.plan(project).map(drop)),
+            .and_then(|file| UnsavedFlow { file: Arc::new(file), through: None }.plan(project).map(drop)),
     };
     match checked {
         Err(Error::Files(problems)) => Ok(problems),
@@ -45,13 +45,13 @@ pub fn mistakes_in(project: &Project, path: &Path, text: &str) -> Result<Vec<Dia
 }
 
 /// `text` has plain line ends, and is given those of the file.
-pub async fn save(project: &Project, path: &Path, based_on: &str, text: &str) -> Result<Saving> {
-    let _turn = project.take_turn(if is_config(project, path) { "settings" } else { "flows" }).await?;
+pub async fn save(project: &Project, path: &Path, based_on: &str, text: &str) -> Result<SaveResult> {
+    let _lock = project.lock(if is_config(project, path) { "settings" } else { "flows" }).await?;
     let ((digest, on_disk), mistakes) = (read(path)?, mistakes_in(project, path, text)?);
     if digest != based_on && on_disk != text {
-        return Ok(Saving::Conflict { digest, patch: unified_diff(&on_disk, text, "on disk", "yours") });
+        return Ok(SaveResult::Conflict { digest, patch: unified_diff(&on_disk, text, "on disk", "yours") });
     } else if !mistakes.is_empty() {
-        return Ok(Saving::Mistakes(mistakes));
+        return Ok(SaveResult::Mistakes(mistakes));
     }
     let has_crlf = std::fs::read(path).is_ok_and(|bytes| bytes.windows(2).any(|pair| pair == b"\r\n"));
     let text = if has_crlf { text.replace('\n', "\r\n") } else { text.to_owned() };
@@ -59,12 +59,12 @@ pub async fn save(project: &Project, path: &Path, based_on: &str, text: &str) ->
         true => write_file(path, text)?,
         false => _ = versions::put_in_file(project, path, &text, Reason::ManualEdit, None).await?,
     }
-    Ok(Saving::Saved)
+    Ok(SaveResult::Saved)
 }
 
 /// Sets or removes keys of trodden.yaml, each by its path. All else in the file stays as it is.
 pub async fn change_settings(project: &Project, changes: &[(Vec<&str>, Option<Value>)]) -> Result<()> {
-    let (_turn, path) = (project.take_turn("settings").await?, project.config_path());
+    let (_lock, path) = (project.lock("settings").await?, project.config_path());
     let mut source = if path.exists() { Source::read(&path, yaml::LARGEST_FILE)? } else { Source::new(&path, "") };
     for (keys, value) in changes {
         let by_hand =

@@ -2,7 +2,7 @@ use crate::{FlowResult, Masked, Run, Stage};
 
 /// What happens during a run, in order. A flow is named by its position in the run.
 #[derive(Clone, Copy, Debug)]
-pub enum Event<'a> {
+pub enum RunEvent<'a> {
     RunStarted {
         run: &'a Run,
         flows: usize,

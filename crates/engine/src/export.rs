@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use trodden_convert::{ExportOptions, ExportedSpec};
 use trodden_flow::{Diagnostic, Location, digest, fs};
 
-use crate::{Error, MailConfig, Project, Result, Selected, Selection, Standing, write_file};
+use crate::{Error, FlowStatus, MailConfig, Project, Result, SelectedFlow, Selection, write_file};
 
 /// The digest of each file as it was last exported, by its path from the project's root.
 const LEDGER_FILE: &str = "exported.json";
@@ -19,16 +19,16 @@ pub struct ExportReport {
 
 /// The code of the one flow at `path`, as a run would use it.
 pub fn source(project: &Project, path: &Path) -> Result<String> {
-    match &(Selection { paths: vec![path.to_owned()], ..Selection::default() }).survey(project)?.sound()?[..] {
+    match &(Selection { paths: vec![path.to_owned()], ..Selection::default() }).load(project)?.valid()?[..] {
         [flow] if path.is_file() => Ok(specs(project, &[flow], &options(project))?.remove(0).1.code),
         _ => Err(Error::Request(format!("{} is not a flow's file", path.display()))),
     }
 }
 
 pub fn export(project: &Project, selection: &Selection, out: &Path, overwrite: bool) -> Result<ExportReport> {
-    let selected = selection.survey(project)?.sound()?;
-    let whole = selected.iter().filter(|flow| flow.standing != Standing::Part);
-    let (drafts, flows): (Vec<_>, Vec<_>) = whole.partition(|flow| flow.standing == Standing::Draft && !flow.is_named);
+    let selected = selection.load(project)?.valid()?;
+    let whole = selected.iter().filter(|flow| flow.status != FlowStatus::Part);
+    let (drafts, flows): (Vec<_>, Vec<_>) = whole.partition(|flow| flow.status == FlowStatus::Draft && !flow.is_named);
     if flows.is_empty() {
         let why = if drafts.is_empty() {
             "there are no flows"
@@ -85,11 +85,11 @@ pub(crate) fn options(project: &Project) -> ExportOptions {
 /// Each flow's spec, with its path from the output folder. Specs lie in the same folders as their flows.
 pub(crate) fn specs(
     project: &Project,
-    flows: &[&Selected],
+    flows: &[&SelectedFlow],
     options: &ExportOptions,
 ) -> Result<Vec<(PathBuf, ExportedSpec)>> {
     let mut taken = std::collections::HashSet::new();
-    let export = |flow: &&Selected| {
+    let export = |flow: &&SelectedFlow| {
         let place = fs::relative(flow.plan.file.path(), &project.flows_folder());
         let place = if place.starts_with("../") { place.rsplit('/').next().unwrap_or_default() } else { &place };
         let stem = place.rsplit_once('.').map_or(place, |(stem, _)| stem).trim_end_matches(".flow");

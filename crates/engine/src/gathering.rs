@@ -1,24 +1,24 @@
 //! A run whose results come from other machines. It is stored and told of like one that is run here.
 
-use crate::{Event, FlowResult, Project, Result, Run, RunKind, Store};
+use crate::{FlowResult, Project, Result, Run, RunEvent, RunKind, Store};
 
-pub struct Gathering<'a> {
+pub struct DistributedRun<'a> {
     store: Store,
     run: Run,
     has_come: Vec<bool>,
-    emit: &'a (dyn Fn(Event<'_>) + Sync),
+    emit: &'a (dyn Fn(RunEvent<'_>) + Sync),
 }
 
-impl<'a> Gathering<'a> {
+impl<'a> DistributedRun<'a> {
     pub async fn begin(
         project: &Project,
         (environment, url): (String, String),
         flows: usize,
-        emit: &'a (dyn Fn(Event<'_>) + Sync),
+        emit: &'a (dyn Fn(RunEvent<'_>) + Sync),
     ) -> Result<Self> {
         let store = Store::open(project).await?;
         let run = store.begin_run(RunKind::Run, environment, url).await?;
-        emit(Event::RunStarted { run: &run, flows, workers: 0 });
+        emit(RunEvent::RunStarted { run: &run, flows, workers: 0 });
         Ok(Self { store, run, has_come: vec![false; flows], emit })
     }
 
@@ -37,7 +37,7 @@ impl<'a> Gathering<'a> {
             self.store.add_result(&self.run, position, &mut result, false).await?;
             self.has_come[position] = true;
             self.run.totals.count(&result);
-            (self.emit)(Event::FlowFinished { flow: position, result: &result });
+            (self.emit)(RunEvent::FlowFinished { flow: position, result: &result });
         }
         Ok(())
     }
@@ -45,7 +45,7 @@ impl<'a> Gathering<'a> {
     pub async fn finish(mut self, millis: u64) -> Result<Run> {
         self.run.millis = Some(millis);
         self.store.finish_run(&self.run).await?;
-        (self.emit)(Event::RunFinished { run: &self.run });
+        (self.emit)(RunEvent::RunFinished { run: &self.run });
         Ok(self.run)
     }
 }

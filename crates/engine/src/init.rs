@@ -20,7 +20,7 @@ steps:
 
 /// What trodden.yaml should have. Whatever it says already stays as it is.
 #[derive(Default)]
-pub struct Provisions<'a> {
+pub struct ConfigAdditions<'a> {
     pub url: &'a str,
     pub name: Option<&'a str>,
     pub template: Option<Template>,
@@ -28,9 +28,9 @@ pub struct Provisions<'a> {
 }
 
 /// Sees to it that there is a trodden.yaml with `provisions` in it. Gives the project as it then is.
-pub async fn provide(project: &Project, provisions: Provisions<'_>) -> Result<Project> {
-    let Provisions { url, name, template, newcomer } = provisions;
-    let _turn = project.take_turn("settings").await?;
+pub async fn ensure_config(project: &Project, provisions: ConfigAdditions<'_>) -> Result<Project> {
+    let ConfigAdditions { url, name, template, newcomer } = provisions;
+    let _lock = project.lock("settings").await?;
     let (path, Project { config, .. }) = (project.root.join(CONFIG_FILE), Project::find(&project.root)?);
     let old = path.exists().then(|| Source::read(&path, yaml::LARGEST_FILE)).transpose()?;
     let mut text = old.as_ref().map(|old| old.text.clone()).unwrap_or_default();
@@ -100,7 +100,7 @@ pub fn init(folder: &Path, url: &str) -> Result<Vec<PathBuf>> {
         written.push(config);
     }
     let project = Project::find(folder)?;
-    if Selection::default().survey(&project)?.is_empty() {
+    if Selection::default().load(&project)?.is_empty() {
         let flow = project.flows_folder().join("home.flow.yaml");
         write_file(&flow, FIRST_FLOW)?;
         written.push(flow);

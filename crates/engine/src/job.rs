@@ -11,11 +11,12 @@ use trodden_traffic::{Allowance, is_loopback};
 use crate::environment::NO_ADDRESS;
 use crate::personal::NO_MAIL;
 use crate::playwright::{Playwright, PlaywrightBrowser, names_in_spec};
-use crate::restrictions::Confinement;
+use crate::restrictions::ModelLimits;
 use crate::selection::is_code;
 use crate::variables::Variables;
 use crate::{
-    Environment, Error, Options, Project, Result, RunKind, Selected, Selection, Standing, Warm, spread, versions,
+    BrowserPool, Environment, Error, FlowStatus, Options, Project, Result, RunKind, SelectedFlow, Selection, spread,
+    versions,
 };
 use trodden_runner::Masker;
 
@@ -23,7 +24,7 @@ pub struct Job {
     pub(crate) kind: RunKind,
     pub(crate) project: Project,
     pub(crate) environment: Environment,
-    pub(crate) flows: Vec<Selected>,
+    pub(crate) flows: Vec<SelectedFlow>,
     /// Playwright specs, which Playwright runs.
     pub(crate) specs: Vec<PathBuf>,
     pub(crate) browser: Option<PlaywrightBrowser>,
@@ -41,7 +42,7 @@ pub struct Job {
     pub(crate) is_rehearsed: bool,
     pub(crate) allow_writes: bool,
     pub(crate) holds_remote_writes: bool,
-    pub(crate) confinement: Option<Confinement>,
+    pub(crate) model_limits: Option<ModelLimits>,
     pub(crate) drawn_mask: Option<(usize, Rect)>,
     /// Its flows are in no file, and what comes of them says nothing about any that is.
     pub(crate) is_tryout: bool,
@@ -50,7 +51,7 @@ pub struct Job {
     pub(crate) require: Option<crate::Strength>,
     /// First baselines that an earlier round of the same command wrote. Nobody has seen them, so they count as none.
     pub(crate) unseen_baselines: Vec<String>,
-    pub(crate) warm: Option<Warm>,
+    pub(crate) pool: Option<BrowserPool>,
     pub(crate) reuses_tabs: bool,
     pub(crate) fail_fast: bool,
     pub(crate) failed_first: bool,
@@ -66,7 +67,7 @@ impl Job {
     pub async fn prepare(kind: RunKind, project: &Project, selection: &Selection, options: &Options) -> Result<Self> {
         let mut job = Self::without_flows(kind, project, options)?;
         let is_spec =
-            |path: &PathBuf| kind == RunKind::Run && project.guest.is_none() && path.is_file() && is_code(path);
+            |path: &PathBuf| kind == RunKind::Run && project.queued.is_none() && path.is_file() && is_code(path);
         let (specs, paths): (Vec<_>, _) = selection.paths.iter().cloned().partition(is_spec);
         let has_flows = specs.is_empty() || !paths.is_empty();
         let mut flows =
@@ -105,7 +106,7 @@ impl Job {
         Ok(Self { flows: choose(RunKind::Run, project, selection)?, topic: options.topic(project, selection), ..job })
     }
 
-    pub fn flows(&self) -> &[Selected] {
+    pub fn flows(&self) -> &[SelectedFlow] {
         &self.flows
     }
 
@@ -147,14 +148,14 @@ impl Job {
             is_rehearsed: options.is_rehearsed,
             allow_writes: options.allow_writes,
             holds_remote_writes: options.holds_remote_writes,
-            confinement: options.confinement.clone(),
+            model_limits: options.model_limits.clone(),
             drawn_mask: options.drawn_mask,
             is_tryout: false,
             proves: !options.no_proof,
             most_sabotages: options.most_sabotages.unwrap_or(20),
             require: options.require,
             unseen_baselines: Vec::new(),
-            warm: options.warm.clone(),
+            pool: options.pool.clone(),
             reuses_tabs: kind == RunKind::Run && !options.no_reuse && !options.headed,
             fail_fast: options.fail_fast,
             failed_first: options.failed_first,
@@ -235,7 +236,7 @@ impl Job {
         sites.into_iter().map(|site| self.masker.mask(site).to_string()).collect()
     }
 
-    pub(crate) fn context_options(&self, flow: Option<&Selected>) -> ContextOptions {
+    pub(crate) fn context_options(&self, flow: Option<&SelectedFlow>) -> ContextOptions {
         let (config, default) = (&self.project.config, ContextOptions::default());
         ContextOptions {
             viewport: config.window().unwrap_or(default.viewport),
@@ -249,7 +250,7 @@ impl Job {
         }
     }
 
-    pub(crate) fn device_for(&self, flow: Option<&Selected>) -> Option<Device> {
+    pub(crate) fn device_for(&self, flow: Option<&SelectedFlow>) -> Option<Device> {
         let preset = || Device::named(self.project.config.preset_device()?).ok();
         self.device.clone().or_else(|| flow?.device.clone()).or_else(preset)
     }
@@ -264,14 +265,14 @@ impl Job {
     }
 }
 
-pub(crate) fn is_skipped(kind: RunKind, flow: &Selected) -> bool {
-    kind == RunKind::Run && flow.standing == Standing::Draft && !flow.is_named
+pub(crate) fn is_skipped(kind: RunKind, flow: &SelectedFlow) -> bool {
+    kind == RunKind::Run && flow.status == FlowStatus::Draft && !flow.is_named
 }
 
 /// The selected flows but for parts. At least one of them will run.
-fn choose(kind: RunKind, project: &Project, selection: &Selection) -> Result<Vec<Selected>> {
-    let mut flows = selection.survey(project)?.checking_locks().sound()?;
-    flows.retain(|flow| flow.standing != Standing::Part);
+fn choose(kind: RunKind, project: &Project, selection: &Selection) -> Result<Vec<SelectedFlow>> {
+    let mut flows = selection.load(project)?.checking_locks().valid()?;
+    flows.retain(|flow| flow.status != FlowStatus::Part);
     let why = if flows.iter().any(|flow| !is_skipped(kind, flow)) {
         return Ok(flows);
     } else if let Some(suite) = selection.suite.as_ref().filter(|_| !flows.is_empty()) {

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use trodden_flow::{FlowFile, Plan, Source};
 use trodden_runner::subject::local;
-use trodden_runner::{Execution, Gate, Keeping, Lore, Masker, Seats};
+use trodden_runner::{Execution, Masker, RemovalHints, RequestGate, Retention, UserContexts};
 use trodden_traffic::{Ledger, Record, Records, Rules};
 
-use crate::{Bench, Error, Job, Masked, Options, Project, Result, Selected, count, stored};
+use crate::{AuthoringSession, Error, Job, Masked, Options, Project, Result, SelectedFlow, count, stored};
 
 /// How many records of one collection are named.
 const MOST_NAMED: usize = 3;
@@ -44,15 +44,15 @@ pub struct Leftovers {
 }
 
 /// Ends with the run, and takes its file along.
-struct Claim(PathBuf, #[allow(dead_code, reason = "it holds the lock")] File);
+struct LedgerLock(PathBuf, #[allow(dead_code, reason = "it holds the lock")] File);
 
-impl Drop for Claim {
+impl Drop for LedgerLock {
     fn drop(&mut self) {
         _ = std::fs::remove_file(&self.0);
     }
 }
 
-impl Claim {
+impl LedgerLock {
     /// Absent if another run has it.
     fn take(ledger: &Path) -> Option<Self> {
         let path = ledger.with_extension("lock");
@@ -66,7 +66,7 @@ fn folder_of(project: &Project) -> PathBuf {
 }
 
 impl LedgerFile {
-    pub fn new(job: &Job, flow: Option<&Selected>) -> Self {
+    pub fn new(job: &Job, flow: Option<&SelectedFlow>) -> Self {
         Self {
             url: job.environment.address(),
             environment: job.environment.name.clone(),
@@ -77,7 +77,7 @@ impl LedgerFile {
     }
 
     /// Has the gate's ledger written here whenever it changes, for as long as a record may be left.
-    pub fn keep(self, job: &Job, gate: &Gate) {
+    pub fn keep(self, job: &Job, gate: &RequestGate) {
         let (project, masker, claim) = (job.project.clone(), job.masker.clone(), Mutex::new(None));
         let save = move |ledger: &Ledger| -> Result<()> {
             let path = folder_of(&project).join(format!("{}.json", ledger.unique));
@@ -88,16 +88,16 @@ impl LedgerFile {
             project.create_state_folder()?;
             std::fs::create_dir_all(folder_of(&project)).map_err(Error::writing(&path))?;
             let mut claim = claim.lock();
-            *claim = claim.take().or_else(|| Claim::take(&path));
+            *claim = claim.take().or_else(|| LedgerLock::take(&path));
             stored::write(&path, &Self { ledger: without_secrets(ledger, &masker), ..self.clone() })
         };
         gate.traffic().save = Some(Box::new(move |ledger| save(ledger).map_err(|error| error.to_string())));
     }
 
     /// A gate that lets only its records be changed.
-    pub fn resume(self, job: &Job) -> Gate {
+    pub fn resume(self, job: &Job) -> RequestGate {
         let rules = Rules { records: Records::Own, ..job.rules(!(self.allows_remote_writes || job.allow_writes)) };
-        let gate = Gate::new(rules, &self.ledger.unique, Keeping::Ledger);
+        let gate = RequestGate::new(rules, &self.ledger.unique, Retention::Ledger);
         gate.traffic().policy.ledger = self.ledger.clone();
         self.keep(job, &gate);
         gate
@@ -116,8 +116,11 @@ impl LedgerFile {
                     Some(file).filter(|it| path.file_stem().is_some_and(|stem| *stem == *it.ledger.unique))
                 }))
             };
-        let files =
-            paths.iter().filter(|path| Claim::take(path).is_some()).filter_map(read).collect::<Result<Vec<_>>>()?;
+        let files = paths
+            .iter()
+            .filter(|path| LedgerLock::take(path).is_some())
+            .filter_map(read)
+            .collect::<Result<Vec<_>>>()?;
         Ok(files.into_iter().flatten().collect())
     }
 
@@ -146,7 +149,7 @@ fn without_secrets(ledger: &Ledger, masker: &Masker) -> Ledger {
 }
 
 /// The ledgers of that flow's runs in this app that were killed.
-pub(crate) fn abandoned(job: &Job, flow: &Selected) -> Result<Vec<LedgerFile>> {
+pub(crate) fn abandoned(job: &Job, flow: &SelectedFlow) -> Result<Vec<LedgerFile>> {
     let is_its = |it: &LedgerFile| {
         it.flow.as_ref() == Some(&flow.path) && it.url == job.environment.address() && !it.ledger.was_tidied
     };
@@ -165,7 +168,7 @@ pub(crate) fn describe(ledgers: &[Ledger]) -> Vec<String> {
         let more = if records.len() > MOST_NAMED { ", …" } else { "" };
         let shown = records
             .iter()
-            .find(|record| record.standing == trodden_traffic::Standing::Stored)
+            .find(|record| record.standing == trodden_traffic::RecordState::Stored)
             .and_then(|it| it.pages.first());
         let doubt = if records.iter().any(|record| record.is_known_to_exist()) { "" } else { "perhaps " };
         let place = shown.map(|page| format!(", on {}", local(page))).unwrap_or_default();
@@ -214,33 +217,39 @@ pub async fn tidy(
         } else {
             Options { url: Some(url.clone()), environment, ..options.clone() }
         };
-        let (mut bench, mut lore) = (Bench::open(project, &options, None).await?, Lore::default());
+        let (mut authoring, mut hints) =
+            (AuthoringSession::open(project, &options, None).await?, RemovalHints::default());
         let left = |ledger: &Ledger| ledger.records.iter().filter(|record| record.may_be_left()).count();
         let (before, mut ledgers) = (files.iter().map(|file| left(&file.ledger)).sum::<usize>(), Vec::new());
         for file in files.into_iter().rev() {
             describe(std::slice::from_ref(&file.ledger))
                 .iter()
-                .for_each(|line| tell(&format!("removing {}", bench.mask(line))));
-            let gate = Arc::new(file.clone().resume(&bench.job));
-            cancel.run_until_cancelled(tidy_one(&mut bench, &file, &gate, &mut lore)).await.transpose()?;
+                .for_each(|line| tell(&format!("removing {}", authoring.mask(line))));
+            let gate = Arc::new(file.clone().resume(&authoring.job));
+            cancel.run_until_cancelled(tidy_one(&mut authoring, &file, &gate, &mut hints)).await.transpose()?;
             ledgers.push(gate.traffic().policy.ledger.clone());
         }
-        let records = describe(&ledgers).iter().map(|line| bench.mask(line)).collect();
+        let records = describe(&ledgers).iter().map(|line| authoring.mask(line)).collect();
         all.push(Leftovers { url, records, removed: before.saturating_sub(ledgers.iter().map(left).sum()) });
     }
     Ok(all)
 }
 
-async fn tidy_one(bench: &mut Bench, file: &LedgerFile, gate: &Arc<Gate>, lore: &mut Lore) -> Result<()> {
-    let plan = file.plan(&bench.job.project)?;
-    bench.job.provide_for(&[&plan])?;
-    let mut seats = Seats::new();
+async fn tidy_one(
+    authoring: &mut AuthoringSession,
+    file: &LedgerFile,
+    gate: &Arc<RequestGate>,
+    hints: &mut RemovalHints,
+) -> Result<()> {
+    let plan = file.plan(&authoring.job.project)?;
+    authoring.job.provide_for(&[&plan])?;
+    let mut users = UserContexts::new();
     let people = file.ledger.records.iter().map(|record| &record.person).chain(plan.steps.iter().map(|it| &it.person));
     for person in people {
-        if !seats.contains_key(person) {
+        if !users.contains_key(person) {
             let name = person.as_deref().or(file.person.as_deref());
-            seats.insert(person.clone(), bench.seat_for(name, bench.context_options()).await?);
+            users.insert(person.clone(), authoring.open_user(name, authoring.context_options()).await?);
         }
     }
-    Ok(Execution::new(bench.host(), &plan, seats).tidy_later(Arc::clone(gate), lore).await?)
+    Ok(Execution::new(authoring.host(), &plan, users).tidy_later(Arc::clone(gate), hints).await?)
 }

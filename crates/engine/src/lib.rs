@@ -1,6 +1,6 @@
 //! Projects, and running, verifying, storing and reporting their flows.
 //!
-//! The engine never prints. It gives one stream of [`Event`]s, and every front end renders that.
+//! The engine never prints. It gives one stream of [`RunEvent`]s, and every front end renders that.
 
 pub mod app;
 pub mod areas;
@@ -56,25 +56,25 @@ mod words;
 pub use config::{Config, MailConfig, ModelConfig, Provider, RecorderConfig, RecordingEngine, Strategy};
 pub use environment::{Environment, http_client, parse_address};
 pub use error::{Error, Result, write_file};
-pub use event::Event;
-pub use gathering::Gathering;
+pub use event::RunEvent;
+pub use gathering::DistributedRun;
 pub use job::Job;
-pub use lock::{Remark, Standing};
+pub use lock::{FlowStatus, StrengthNote};
 pub use options::Options;
-pub use portrait::Portrait;
-pub use project::{CONFIG_FILE, Guest, Project};
+pub use portrait::ElementScreenshot;
+pub use project::{CONFIG_FILE, Project, QueuedSource};
 pub use prove::with_unique;
 pub use result::*;
-pub use run::{Bench, Desk, Live, Warm};
-pub use selection::{Selected, Selection, Survey};
+pub use run::{AuthoringSession, BrowserPool, LiveFlow, StepRunner};
+pub use selection::{LoadedFlows, SelectedFlow, Selection};
 pub use spread::Shard;
-pub use store::{Mark, Store, Trends};
+pub use store::{Store, TrendPoint, Trends};
 pub use strength::*;
 pub use template::Template;
 pub use trodden_proof::Strength;
 pub use trodden_runner::{Masked, unique};
 pub use trodden_traffic::is_loopback;
-pub use tryout::Candidate;
-pub use veil::Veil;
+pub use tryout::UnsavedFlow;
+pub use veil::Redactor;
 pub use watch::Watch;
 pub use words::{count, format_millis};

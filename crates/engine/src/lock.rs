@@ -14,7 +14,7 @@ use trodden_flow::{Diagnostic, Location, Plan, Source, Status, Target};
 use trodden_heal::Fingerprint;
 
 use crate::areas::Area;
-use crate::heal::{Decision, Repair};
+use crate::heal::{Repair, RepairDecision};
 use crate::{Masked, Project, Result, Strength, write_file};
 
 /// Format 1 differs only in that its strengths were measured by rules that let some weak flows pass for strong.
@@ -48,7 +48,7 @@ pub(crate) struct Lock<T = LockedTarget, R = DecidedRepair> {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct DecidedRepair {
-    pub decision: Decision,
+    pub decision: RepairDecision,
     pub decided: DateTime<Utc>,
     #[serde(flatten)]
     pub repair: Repair,
@@ -66,7 +66,7 @@ pub(crate) struct LockedTarget {
 /// How far a flow can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum FlowStatus {
     Draft,
     KnownBug,
     Part,
@@ -193,50 +193,50 @@ pub(crate) fn path_for(flow: &Path) -> PathBuf {
 }
 
 /// What a flow's lock says of it as it is now.
-pub(crate) struct Record {
-    pub standing: Standing,
+pub(crate) struct LockSummary {
+    pub status: FlowStatus,
     /// It lapses when the flow's steps change.
     pub strength: Option<Strength>,
-    pub remark: Option<Remark>,
+    pub remark: Option<StrengthNote>,
     pub millis: Option<u64>,
 }
 
 /// What has to be said beside a strength.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Remark {
+pub enum StrengthNote {
     ReadsOnly,
     /// It was measured by older rules.
     Due,
 }
 
-impl fmt::Display for Remark {
+impl fmt::Display for StrengthNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(if *self == Self::Due { "due for verifying again" } else { "reads only" })
     }
 }
 
-impl Record {
+impl LockSummary {
     pub fn of(plan: &Plan) -> Result<Self, Diagnostic> {
         let (flow, lock) = (&plan.file.flow, Lock::skim(plan.file.path())?);
-        let standing = match &lock {
-            _ if flow.is_part() => Standing::Part,
-            _ if flow.status == Status::Draft => Standing::Draft,
-            _ if flow.status == Status::KnownBug => Standing::KnownBug,
-            None => Standing::Unverified,
-            Some(lock) if lock.hash == plan.hash => Standing::Verified,
-            Some(_) => Standing::Edited,
+        let status = match &lock {
+            _ if flow.is_part() => FlowStatus::Part,
+            _ if flow.status == Status::Draft => FlowStatus::Draft,
+            _ if flow.status == Status::KnownBug => FlowStatus::KnownBug,
+            None => FlowStatus::Unverified,
+            Some(lock) if lock.hash == plan.hash => FlowStatus::Verified,
+            Some(_) => FlowStatus::Edited,
         };
         let millis = lock.as_ref().and_then(|lock| lock.millis);
         let lock = lock.filter(|lock| lock.hash == plan.hash);
-        let remark = lock
-            .as_ref()
-            .and_then(|it| it.is_due().then_some(Remark::Due).or(it.only_reads.then_some(Remark::ReadsOnly)));
-        Ok(Self { standing, millis, remark, strength: lock.and_then(|lock| lock.known_strength()) })
+        let remark = lock.as_ref().and_then(|it| {
+            it.is_due().then_some(StrengthNote::Due).or(it.only_reads.then_some(StrengthNote::ReadsOnly))
+        });
+        Ok(Self { status, millis, remark, strength: lock.and_then(|lock| lock.known_strength()) })
     }
 }
 
-impl fmt::Display for Standing {
+impl fmt::Display for FlowStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Draft => "draft",

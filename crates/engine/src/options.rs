@@ -6,9 +6,9 @@ use std::time::Duration;
 use trodden_browser::Rect;
 
 use crate::playwright::PlaywrightBrowser;
-use crate::restrictions::Confinement;
+use crate::restrictions::ModelLimits;
 use crate::variables::Variables;
-use crate::{Environment, Project, Result, Selection, Shard, Warm};
+use crate::{BrowserPool, Environment, Project, Result, Selection, Shard};
 
 /// What a user may set for one run. Whatever is absent comes from trodden.yaml or the defaults.
 #[derive(Clone, Default)]
@@ -50,7 +50,7 @@ pub struct Options {
     /// Propose masks for what is in this area of the screenshot at this step, which counts from 1.
     pub drawn_mask: Option<(usize, Rect)>,
     /// Set if a model is at work.
-    pub confinement: Option<Confinement>,
+    pub model_limits: Option<ModelLimits>,
     /// Start no more flows once one has failed.
     pub fail_fast: bool,
     /// Begin with the flows that failed the last time.
@@ -60,7 +60,7 @@ pub struct Options {
     /// Run only this share of the flows.
     pub shard: Option<Shard>,
     /// Browsers and sign-ins that outlast the job.
-    pub warm: Option<Warm>,
+    pub pool: Option<BrowserPool>,
 }
 
 impl Options {

@@ -11,7 +11,7 @@ use trodden_browser::{Error, Result};
 use trodden_flow::Personal;
 
 use crate::Environment;
-use crate::mail::PostOffice;
+use crate::mail::MailSource;
 
 /// How long a mail that has been used once is given to be followed by a newer one.
 const WAIT_FOR_NEWER: Duration = Duration::from_secs(3);
@@ -20,8 +20,8 @@ const SHORTEST_CODE_LIFE: u64 = 2;
 
 /// Where codes and links come from. One is shared by all of a run's flows.
 #[derive(Default)]
-pub(crate) struct Codes {
-    pub post: Option<PostOffice>,
+pub(crate) struct OneTimeCodes {
+    pub mail_source: Option<MailSource>,
     /// The last period whose code was used, for each key. Apps refuse a code that they have seen.
     used_periods: Mutex<HashMap<String, u64>>,
     mailboxes: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
@@ -32,7 +32,7 @@ pub(crate) struct Mailbox {
     address: String,
     earlier: HashSet<String>,
     last_used: HashMap<Personal, String>,
-    _turn: OwnedMutexGuard<()>,
+    _lock: OwnedMutexGuard<()>,
 }
 
 impl Mailbox {
@@ -46,9 +46,9 @@ impl Mailbox {
     }
 }
 
-impl Codes {
-    pub fn new(post: Option<PostOffice>) -> Self {
-        Self { post, ..Self::default() }
+impl OneTimeCodes {
+    pub fn new(mail_source: Option<MailSource>) -> Self {
+        Self { mail_source, ..Self::default() }
     }
 
     pub async fn totp(&self, key: &str) -> Result<String> {
@@ -64,10 +64,10 @@ impl Codes {
     }
 
     pub async fn open_mailbox(&self, address: &str) -> Result<Mailbox> {
-        let turn = Arc::clone(self.mailboxes.lock().entry(address.to_lowercase()).or_default());
-        let turn = turn.lock_owned().await;
-        let earlier = self.post()?.ids(address).await.map_err(Error::Service)?.into_iter().collect();
-        Ok(Mailbox { address: address.to_owned(), earlier, last_used: HashMap::new(), _turn: turn })
+        let lock = Arc::clone(self.mailboxes.lock().entry(address.to_lowercase()).or_default());
+        let lock = lock.lock_owned().await;
+        let earlier = self.mail_source()?.ids(address).await.map_err(Error::Service)?.into_iter().collect();
+        Ok(Mailbox { address: address.to_owned(), earlier, last_used: HashMap::new(), _lock: lock })
     }
 
     /// The code or the link in the newest mail that has come since the mailbox was opened.
@@ -78,12 +78,12 @@ impl Codes {
         app: &Environment,
         patience: Duration,
     ) -> Result<String> {
-        let (post, began) = (self.post()?, Instant::now());
+        let (mail_source, began) = (self.mail_source()?, Instant::now());
         loop {
-            let ids = post.ids(&mailbox.address).await.map_err(Error::Service)?;
+            let ids = mail_source.ids(&mailbox.address).await.map_err(Error::Service)?;
             let mut problem = format!("no mail came for {}", mailbox.address);
             if let Some(id) = ids.into_iter().next().filter(|newest| !mailbox.earlier.contains(newest)) {
-                let mail = post.read(&id).await.map_err(Error::Service)?;
+                let mail = mail_source.read(&id).await.map_err(Error::Service)?;
                 let (noun, value) = if wanted == Personal::MailLink {
                     ("link", mail.link(|link| app.is_app(link)))
                 } else {
@@ -104,8 +104,8 @@ impl Codes {
         }
     }
 
-    fn post(&self) -> Result<&PostOffice> {
-        self.post.as_ref().ok_or_else(|| Error::Refused(NO_MAIL.into()))
+    fn mail_source(&self) -> Result<&MailSource> {
+        self.mail_source.as_ref().ok_or_else(|| Error::Refused(NO_MAIL.into()))
     }
 }
 

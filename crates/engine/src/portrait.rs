@@ -9,7 +9,7 @@ use crate::{Project, write_file};
 
 /// A picture of the viewport, and the element's middle as shares of its width and height.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Portrait {
+pub struct ElementScreenshot {
     #[serde(skip_deserializing)]
     pub path: PathBuf,
     pub x: f64,
@@ -22,7 +22,7 @@ fn files_of(project: &Project, plan: &Plan, target: &Target) -> [PathBuf; 2] {
     ["jpg", "json"].map(|ending| project.state_folder().join("portraits").join(format!("{}.{ending}", &key[..16])))
 }
 
-impl Portrait {
+impl ElementScreenshot {
     /// The contents of both files, if there is a portrait.
     pub(crate) fn read(project: &Project, plan: &Plan, target: &Target) -> Option<[Vec<u8>; 2]> {
         let [picture, point] = files_of(project, plan, target).map(|path| std::fs::read(path).ok());

@@ -18,12 +18,12 @@ pub struct Project {
     pub root: PathBuf,
     pub config: Config,
     /// Set if `root` is a passing folder of flows from a queue.
-    pub guest: Option<Guest>,
+    pub queued: Option<QueuedSource>,
 }
 
 /// Another machine's flows run with this one's settings and secrets.
 #[derive(Clone, Debug)]
-pub struct Guest {
+pub struct QueuedSource {
     /// The root of the project that lends them.
     pub host: PathBuf,
     pub is_trusted: bool,
@@ -31,7 +31,7 @@ pub struct Guest {
 
 impl Project {
     pub fn new(root: PathBuf, config: Config) -> Self {
-        Self { root, config, guest: None }
+        Self { root, config, queued: None }
     }
 
     /// The nearest folder at or above `folder` that has a trodden.yaml; else `folder` itself, with no settings.
@@ -64,8 +64,8 @@ impl Project {
 
     pub fn planner(&self) -> Planner {
         let planner = Planner::new(&self.root, self.config.people.clone()).with_commands(self.config.commands.clone());
-        match &self.guest {
-            Some(guest) if guest.is_trusted => planner,
+        match &self.queued {
+            Some(queued) if queued.is_trusted => planner,
             Some(_) => planner.with_received(|_| true),
             None => crate::received::inform(self, planner),
         }
@@ -73,7 +73,7 @@ impl Project {
 
     /// Where its secrets are kept, and its commands run.
     pub(crate) fn home(&self) -> &Path {
-        self.guest.as_ref().map_or(&self.root, |guest| &guest.host)
+        self.queued.as_ref().map_or(&self.root, |queued| &queued.host)
     }
 
     /// Its `name`, or else its folder's.
@@ -107,7 +107,7 @@ impl Project {
     }
 
     /// Waits until no other Trodden, and nothing else in this one, has the turn of that name. It ends with the file.
-    pub async fn take_turn(&self, name: &str) -> Result<File> {
+    pub async fn lock(&self, name: &str) -> Result<File> {
         let path = self.create_state_folder()?.join(format!("{name}.lock"));
         let file = File::create(&path).map_err(Error::writing(&path))?;
         let locked = tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await;

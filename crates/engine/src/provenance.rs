@@ -2,14 +2,14 @@
 
 use chrono::{DateTime, Utc};
 
-use crate::heal::Decision;
+use crate::heal::RepairDecision;
 use crate::lock::Lock;
 use crate::suites::SuiteFile;
-use crate::versions::{self, State, Version};
-use crate::{Masked, Project, Result, Selected};
+use crate::versions::{self, Version, VersionState};
+use crate::{Masked, Project, Result, SelectedFlow};
 
 pub struct Provenance {
-    pub flow: Selected,
+    pub flow: SelectedFlow,
     /// Of the steps that it has now.
     pub verified: Option<DateTime<Utc>>,
     /// The sabotages that it did not notice.
@@ -22,19 +22,19 @@ pub struct Provenance {
 
 /// In the suite's order. A flow with mistakes is left out.
 pub async fn of_suite(project: &Project, suite: &SuiteFile) -> Result<Vec<Provenance>> {
-    let flows = suite.selection().survey(project)?.flows;
+    let flows = suite.selection().load(project)?.flows;
     let files = Vec::from_iter(flows.iter().map(|flow| flow.plan.file.path().to_owned()));
     let histories = versions::histories(project, &files).await?.into_iter().map(|it| (it.path, it.versions));
     let mut histories = std::collections::HashMap::<_, _>::from_iter(histories);
-    let trace = |flow: Selected| {
+    let trace = |flow: SelectedFlow| {
         let lock = Lock::read(flow.plan.file.path())?;
         let current = lock.as_ref().filter(|lock| lock.hash == flow.plan.hash);
-        let accepted = lock.iter().flat_map(|lock| &lock.repairs).filter(|it| it.decision == Decision::Accepted);
+        let accepted = lock.iter().flat_map(|lock| &lock.repairs).filter(|it| it.decision == RepairDecision::Accepted);
         let versions = histories.remove(&flow.path).unwrap_or_default().into_iter().rev();
         Ok(Provenance {
             verified: current.map(|lock| lock.verified),
             missed: current.map(|lock| lock.missed.clone()).unwrap_or_default(),
-            versions: versions.filter(|it| matches!(it.state, State::Current | State::Past)).collect(),
+            versions: versions.filter(|it| matches!(it.state, VersionState::Current | VersionState::Past)).collect(),
             repairs: accepted
                 .map(|it| (it.decided, format!("{} → {} ({})", it.repair.old, it.repair.new, it.repair.grounds())))
                 .collect(),

@@ -53,7 +53,7 @@ pub async fn trust(project: &Project, paths: &[PathBuf]) -> Result<Vec<String>> 
 }
 
 async fn change<T>(project: &Project, edit: impl FnOnce(&mut Received) -> T) -> Result<T> {
-    let _turn = project.take_turn("received").await?;
+    let _lock = project.lock("received").await?;
     let mut all = stored::read(&file(project))?.unwrap_or_default();
     let outcome = edit(&mut all);
     stored::write(&file(project), &all).map(|()| outcome)
@@ -62,7 +62,7 @@ async fn change<T>(project: &Project, edit: impl FnOnce(&mut Received) -> T) -> 
 impl Project {
     /// What a person who meets the restriction in `file` can do about it.
     pub(crate) fn how_to_trust(&self, file: &FlowFile) -> String {
-        match self.guest {
+        match self.queued {
             Some(_) => "a flow from the queue counts as an agent's, unless the worker has `--trust`".into(),
             None => format!(
                 "a flow from the team counts as an agent's; once you have read it: trodden trust {}",

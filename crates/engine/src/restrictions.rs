@@ -15,7 +15,7 @@ const TO_LIFT: &str = "a person who has read the flow lifts this by removing its
 
 /// What a model may do is less again than an agent may: nobody is watching it, and a page may have given it orders.
 #[derive(Clone, Debug, Default)]
-pub struct Confinement {
+pub struct ModelLimits {
     pub writes: Writes,
     /// The user's own steps, in the flow that is being changed. These keep their power.
     pub vouched: Vec<Action>,
@@ -36,7 +36,7 @@ pub enum Writes {
     Anywhere,
 }
 
-impl Confinement {
+impl ModelLimits {
     /// For changing the flow of `plan`.
     pub fn around(self, plan: &Plan) -> Self {
         let actions = |is_restricted: bool| {
@@ -99,7 +99,7 @@ impl Config {
 
 impl Job {
     pub(crate) fn is_vouched(&self, action: &Action) -> bool {
-        self.confinement.as_ref().is_some_and(|it| it.vouched.contains(action))
+        self.model_limits.as_ref().is_some_and(|it| it.vouched.contains(action))
     }
 
     /// Like [`admit`], and by this job's confinement.
@@ -108,7 +108,7 @@ impl Job {
             return Ok(());
         }
         admit(&self.project, folder, action)?;
-        self.confinement.as_ref().map_or(Ok(()), |confinement| confinement.admit(action))
+        self.model_limits.as_ref().map_or(Ok(()), |model_limits| model_limits.admit(action))
     }
 
     /// What may be written while `plan` runs, before its cleanup.
@@ -117,10 +117,10 @@ impl Job {
         let is_generated = plan.steps.iter().any(|it| it.is_received || it.file.flow.is_generated());
         let stays_here = self.kind != RunKind::Run || self.holds_remote_writes || (is_generated && is_local);
         let mut rules = self.rules(stays_here && !self.allow_writes);
-        if let Some(confinement) = self.confinement.as_ref().filter(|_| plan.is_watched) {
+        if let Some(model_limits) = self.model_limits.as_ref().filter(|_| plan.is_watched) {
             rules.origins = self.own_origins();
-            rules.creating = confinement.creating.iter().filter_map(|request| request.parse().ok()).collect();
-            (rules.hosts, rules.records) = match confinement.writes {
+            rules.creating = model_limits.creating.iter().filter_map(|request| request.parse().ok()).collect();
+            (rules.hosts, rules.records) = match model_limits.writes {
                 Writes::Nowhere => (Hosts::Local, Records::None),
                 Writes::OnThisMachine => (Hosts::Local, Records::Own),
                 Writes::Anywhere => (Hosts::Any, Records::Own),
@@ -136,7 +136,7 @@ impl Job {
     }
 
     pub(crate) fn own_origins(&self) -> Vec<url::Origin> {
-        let opened = self.confinement.iter().flat_map(|it| &it.vouched).filter_map(|action| match action {
+        let opened = self.model_limits.iter().flat_map(|it| &it.vouched).filter_map(|action| match action {
             Action::Goto(goto) => Url::parse(&goto.url).ok(),
             _ => None,
         });
@@ -176,7 +176,7 @@ impl Job {
             }
         }
         let read_before =
-            Vec::from_iter(self.confinement.iter().flat_map(|it| &it.vouched).flat_map(template::variables));
+            Vec::from_iter(self.model_limits.iter().flat_map(|it| &it.vouched).flat_map(template::variables));
         for plan in plans.iter().flat_map(|plan| plan.with_sign_ins()) {
             for (index, planned) in plan.steps.iter().enumerate().filter(|(index, _)| plan.is_restricted(*index)) {
                 let action = &planned.step.action;

@@ -9,10 +9,10 @@ use trodden_browser::Device;
 use trodden_flow::{Diagnostic, Flow, FlowFile, Plan, Planner, fs};
 
 use crate::areas::Area;
-use crate::lock::{Lock, Record};
+use crate::lock::{Lock, LockSummary};
 use crate::suites::SuiteFile;
-use crate::versions::Pending;
-use crate::{Error, Project, Remark, Result, Standing, Strength};
+use crate::versions::PendingVersion;
+use crate::{Error, FlowStatus, Project, Result, Strength, StrengthNote};
 
 /// Of files to read.
 const LEAST_FOR_A_THREAD: usize = 100;
@@ -31,7 +31,7 @@ pub struct Selection {
     pub person: Option<String>,
 }
 
-pub struct Selected {
+pub struct SelectedFlow {
     pub plan: Plan,
     /// The flow's id, or else its path.
     pub id: String,
@@ -40,33 +40,33 @@ pub struct Selected {
     /// Its own file was named, not just a folder above it.
     pub is_named: bool,
     pub device: Option<Device>,
-    pub standing: Standing,
+    pub status: FlowStatus,
     /// Absent until these very steps have been through the proof.
     pub strength: Option<Strength>,
-    pub remark: Option<Remark>,
+    pub remark: Option<StrengthNote>,
     /// How long it took when it was last verified.
     pub(crate) verified_millis: Option<u64>,
     /// Who acts if the flow has no `as`: its suite's person.
     pub default_person: Option<String>,
     /// Set if `plan` is that of a pending version, not of the file.
-    pub(crate) pending: Option<Pending>,
+    pub(crate) pending: Option<PendingVersion>,
 }
 
-pub struct Survey {
-    pub flows: Vec<Selected>,
+pub struct LoadedFlows {
+    pub flows: Vec<SelectedFlow>,
     pub problems: Vec<Diagnostic>,
 }
 
 /// What came of one file.
-struct Reading {
+struct LoadedFile {
     file: Option<Arc<FlowFile>>,
-    selected: Option<Selected>,
+    selected: Option<SelectedFlow>,
     found: Vec<Diagnostic>,
 }
 
-impl Survey {
+impl LoadedFlows {
     /// The flows, if there is no problem in any file.
-    pub fn sound(self) -> Result<Vec<Selected>> {
+    pub fn valid(self) -> Result<Vec<SelectedFlow>> {
         if self.problems.is_empty() { Ok(self.flows) } else { Err(self.problems.into()) }
     }
 
@@ -81,7 +81,7 @@ impl Survey {
     }
 }
 
-impl Selected {
+impl SelectedFlow {
     pub fn flow(&self) -> &Flow {
         &self.plan.file.flow
     }
@@ -108,7 +108,7 @@ impl Selected {
 
 impl Selection {
     /// The chosen flows that are sound, in order, and every problem in the others.
-    pub fn survey(&self, project: &Project) -> Result<Survey> {
+    pub fn load(&self, project: &Project) -> Result<LoadedFlows> {
         let (grep, suite) = (self.grep.as_deref().map(parse_grep).transpose()?, self.suite(project)?);
         let person = suite.as_ref().and_then(|file| file.known_person(project)).or(self.person.as_deref());
         let (mut flows, mut problems, mut owners_of_ids) = (Vec::new(), Vec::new(), HashMap::new());
@@ -127,7 +127,7 @@ impl Selection {
                 [read(own)].into_iter().chain(others.into_iter().map(|it| it.join().expect("reading does not panic"))),
             )
         });
-        for Reading { file, selected, found } in readings.into_iter().flatten() {
+        for LoadedFile { file, selected, found } in readings.into_iter().flatten() {
             if let Some((id, file)) = file.as_ref().and_then(|file| Some((file.flow.id.clone()?, file)))
                 && let Some(owner) = owners_of_ids.insert(id, Arc::clone(file))
             {
@@ -138,7 +138,7 @@ impl Selection {
             flows.extend(selected);
             problems.extend(found);
         }
-        Ok(Survey { flows, problems })
+        Ok(LoadedFlows { flows, problems })
     }
 
     fn read(
@@ -147,10 +147,10 @@ impl Selection {
         planner: &mut Planner,
         (path, is_named): &(PathBuf, bool),
         (grep, person): (Option<&Regex>, Option<&str>),
-    ) -> Reading {
+    ) -> LoadedFile {
         let file = match planner.read(path) {
             Ok(file) => file,
-            Err(found) => return Reading { file: None, selected: None, found },
+            Err(found) => return LoadedFile { file: None, selected: None, found },
         };
         let (path, flow, mut found, mut selected) = (project.name_of(path), &file.flow, Vec::new(), None);
         let has_tag =
@@ -163,17 +163,17 @@ impl Selection {
                 None
             });
             let planned = planner.plan_for(Arc::clone(&file), person);
-            match planned.and_then(|plan| Ok((Record::of(&plan).map_err(|it| vec![it])?, plan))) {
-                Ok((Record { standing, strength, remark, millis }, plan)) => {
+            match planned.and_then(|plan| Ok((LockSummary::of(&plan).map_err(|it| vec![it])?, plan))) {
+                Ok((LockSummary { status, strength, remark, millis }, plan)) => {
                     let (id, is_named) = (flow.id.clone().unwrap_or_else(|| path.clone()), *is_named);
                     let (default_person, pending) = (person.map(str::to_owned), None);
-                    selected = Some(Selected {
+                    selected = Some(SelectedFlow {
                         plan,
                         id,
                         path,
                         is_named,
                         device,
-                        standing,
+                        status,
                         strength,
                         remark,
                         verified_millis: millis,
@@ -184,7 +184,7 @@ impl Selection {
                 Err(problems) => found.extend(problems),
             }
         }
-        Reading { file: Some(file), selected, found }
+        LoadedFile { file: Some(file), selected, found }
     }
 
     pub fn is_everything(&self) -> bool {

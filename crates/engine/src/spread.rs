@@ -12,9 +12,10 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::job::is_skipped;
-use crate::run::Claims;
+use crate::run::DataAccess;
 use crate::{
-    Attempt, Error, FlowResult, Job, Project, Result, RunKind, RunReport, Selected, Selection, Stage, Verdict, stored,
+    Attempt, Error, FlowResult, Job, Project, Result, RunKind, RunReport, SelectedFlow, Selection, Stage, Verdict,
+    stored,
 };
 
 const TIMINGS_FILE: &str = "trodden.timings.json";
@@ -57,7 +58,7 @@ impl fmt::Display for Shard {
 
 impl Shard {
     /// Each group, the longest first, goes to the shard that has least so far. Gives a digest of the whole division.
-    pub(crate) fn keep_own(self, project: &Project, flows: &mut Vec<Selected>) -> Result<String> {
+    pub(crate) fn keep_own(self, project: &Project, flows: &mut Vec<SelectedFlow>) -> Result<String> {
         let (mut loads, mut owners) = (vec![0; self.of], vec![0; flows.len()]);
         for group in groups(project, flows)? {
             let lightest = (0..self.of).min_by_key(|shard| loads[*shard]).expect("there is a shard");
@@ -86,10 +87,10 @@ pub(crate) fn check(project: &Project, selection: &Selection) -> Result<()> {
 }
 
 /// Those of the flows that will run, the longest first.
-fn groups(project: &Project, flows: &[Selected]) -> Result<Vec<Group>> {
+fn groups(project: &Project, flows: &[SelectedFlow]) -> Result<Vec<Group>> {
     let timings: Timings = stored::read(&project.root.join(TIMINGS_FILE))?.unwrap_or_default();
     let running = flows.iter().enumerate().filter(|(_, flow)| !is_skipped(RunKind::Run, flow));
-    let claims = Vec::from_iter(running.map(|(position, flow)| (position, Claims::of(&flow.plan))));
+    let claims = Vec::from_iter(running.map(|(position, flow)| (position, DataAccess::of(&flow.plan))));
     let mut leaders = Vec::from_iter(0..flows.len());
     let writers =
         HashMap::<_, _>::from_iter(claims.iter().flat_map(|(at, it)| it.writes.iter().map(|name| (name, *at))));
@@ -120,7 +121,7 @@ fn leader_of(leaders: &mut [usize], mut member: usize) -> usize {
     member
 }
 
-pub(crate) fn estimate(flow: &Selected) -> u64 {
+pub(crate) fn estimate(flow: &SelectedFlow) -> u64 {
     flow.verified_millis.unwrap_or(flow.plan.steps.len() as u64 * MILLIS_FOR_A_STEP)
 }
 
@@ -145,7 +146,7 @@ impl Job {
         let (flow, error) = (&self.flows[position], error.map(|why| self.masker.mask(why)));
         let mut result = FlowResult::of(flow, &self.masker);
         match error {
-            _ if is_skipped(self.kind, flow) => result.notes.push(self.masker.mask(flow.standing)),
+            _ if is_skipped(self.kind, flow) => result.notes.push(self.masker.mask(flow.status)),
             Some(error) => {
                 (result.verdict, result.attempts) = (Verdict::Error, vec![Attempt::broken(Stage::First, error)])
             }

@@ -8,22 +8,22 @@ use tokio_util::sync::CancellationToken;
 use trodden_flow::{Flow, FlowFile};
 
 use crate::versions::{self, Reason};
-use crate::visual::Outcome;
-use crate::{Error, Event, FlowResult, Job, Options, Project, Result, Run, RunKind, RunReport, Selection, Totals};
+use crate::visual::ScreenshotOutcome;
+use crate::{Error, FlowResult, Job, Options, Project, Result, Run, RunEvent, RunKind, RunReport, Selection, Totals};
 
 /// A flow may need `{{unique}}` before it shows which expectations it lacks, and those may bring more to light.
 const MOST_ROUNDS: usize = 3;
 
 impl Job {
     /// Like [`Job::execute`], and gives the results whole, with the flows that they propose.
-    pub async fn execute_keeping(
+    pub async fn execute_with_results(
         &self,
-        emit: &(dyn Fn(Event<'_>) + Sync),
+        emit: &(dyn Fn(RunEvent<'_>) + Sync),
         cancel: &CancellationToken,
     ) -> Result<(Run, Vec<FlowResult>)> {
         let results = Mutex::new(Vec::new());
-        let keep = |event: Event<'_>| {
-            if let Event::FlowFinished { flow, result } = event {
+        let keep = |event: RunEvent<'_>| {
+            if let RunEvent::FlowFinished { flow, result } = event {
                 results.lock().push((flow, result.clone()));
             }
             emit(event);
@@ -39,14 +39,14 @@ impl Job {
         self,
         selection: &Selection,
         options: &Options,
-        emit: &(dyn Fn(Event<'_>) + Sync),
+        emit: &(dyn Fn(RunEvent<'_>) + Sync),
         cancel: &CancellationToken,
     ) -> Result<RunReport> {
         let (mut job, mut latest) = (self, IndexMap::new());
         let mut unseen_baselines = Vec::new();
         for round in 0.. {
             let on_disk: Vec<_> = job.flows.iter().map(|flow| behaviour_of(flow.plan.file.path())).collect();
-            let (run, results) = job.execute_keeping(emit, cancel).await?;
+            let (run, results) = job.execute_with_results(emit, cancel).await?;
             let mut paths = Vec::<PathBuf>::new();
             for (mut result, (flow, before)) in results.into_iter().zip(job.flows.iter().zip(on_disk)) {
                 let (path, now) = (flow.plan.file.path(), behaviour_of(flow.plan.file.path()));
@@ -99,7 +99,7 @@ pub async fn propose(project: &Project, path: &Path, new: &Flow, reason: Reason)
 
 fn new_baselines(result: &FlowResult) -> impl Iterator<Item = String> {
     let comparisons = result.attempts.iter().flat_map(|attempt| &attempt.steps).flat_map(|step| &step.comparison);
-    comparisons.filter(|it| it.outcome == Outcome::New).map(|it| it.baseline.clone())
+    comparisons.filter(|it| it.outcome == ScreenshotOutcome::New).map(|it| it.baseline.clone())
 }
 
 fn behaviour_of(path: &Path) -> Option<String> {

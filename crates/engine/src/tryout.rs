@@ -5,17 +5,17 @@ use std::sync::Arc;
 use trodden_browser::Device;
 use trodden_flow::{FlowFile, Plan};
 
-use crate::{Error, Job, Options, Project, Result, RunKind, Selected, Standing};
+use crate::{Error, FlowStatus, Job, Options, Project, Result, RunKind, SelectedFlow};
 
 /// A text for a flow's file.
 #[derive(Clone, Debug)]
-pub struct Candidate {
+pub struct UnsavedFlow {
     pub file: Arc<FlowFile>,
     /// For a part, which cannot run by itself: a flow that uses it.
     pub through: Option<Arc<FlowFile>>,
 }
 
-impl Candidate {
+impl UnsavedFlow {
     /// As it would be with the text in its file.
     pub fn plan(&self, project: &Project) -> Result<Plan> {
         let run = Arc::clone(self.through.as_ref().unwrap_or(&self.file));
@@ -24,19 +24,19 @@ impl Candidate {
 }
 
 impl Job {
-    pub fn try_out(kind: RunKind, project: &Project, options: &Options, candidates: &[Candidate]) -> Result<Self> {
+    pub fn try_out(kind: RunKind, project: &Project, options: &Options, candidates: &[UnsavedFlow]) -> Result<Self> {
         let mut job = Self { is_tryout: true, heals: false, ..Self::without_flows(kind, project, options)? };
-        let select = |candidate: &Candidate| {
-            let plan = Plan { is_watched: options.confinement.is_some(), ..candidate.plan(project)? };
+        let select = |candidate: &UnsavedFlow| {
+            let plan = Plan { is_watched: options.model_limits.is_some(), ..candidate.plan(project)? };
             let (flow, path) = (&plan.file.flow, project.name_of(plan.file.path()));
-            Ok(Selected {
+            Ok(SelectedFlow {
                 verified_millis: None,
                 id: flow.id.clone().unwrap_or_else(|| path.clone()),
                 device: flow.device.as_deref().map(Device::named).transpose().map_err(Error::Request)?,
                 plan,
                 path,
                 is_named: true,
-                standing: Standing::Unverified,
+                status: FlowStatus::Unverified,
                 strength: None,
                 remark: None,
                 default_person: None,

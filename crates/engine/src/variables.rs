@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use trodden_flow::{Diagnostic, Plan, Source, template, yaml};
 
-use crate::vault::{Reach, Vault};
+use crate::vault::{Vault, VaultScope};
 use crate::{Environment, Project, Result};
 
 /// Looks names up, opening each source only when it is needed.
@@ -37,7 +37,7 @@ impl<'a> Variables<'a> {
 
     pub fn in_vault(&mut self, name: &str) -> Result<Option<String>> {
         let vault = self.vault.take().map_or_else(Vault::open, Ok)?;
-        let here = Reach::of(Some(self.project), self.environment.name.as_deref());
+        let here = VaultScope::of(Some(self.project), self.environment.name.as_deref());
         Ok(self.vault.insert(vault).get(name, &here).map(str::to_owned))
     }
 

@@ -21,7 +21,7 @@ const FORMAT: u32 = 1;
 
 /// Where an entry applies. Two apps may well have a `PASSWORD` each, and neither must be sent the other's.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Reach {
+pub struct VaultScope {
     /// Absent for every project.
     pub project: Option<PathBuf>,
     /// Absent for every environment.
@@ -32,7 +32,7 @@ pub struct Reach {
 struct Entry {
     name: String,
     #[serde(flatten)]
-    reach: Reach,
+    reach: VaultScope,
     value: String,
 }
 
@@ -50,7 +50,7 @@ pub struct Vault {
     salt: Option<String>,
 }
 
-impl Reach {
+impl VaultScope {
     pub fn of(project: Option<&Project>, environment: Option<&str>) -> Self {
         let root = |project: &Project| {
             Path::new(".").join(project.home()).canonicalize().unwrap_or_else(|_| project.home().to_owned())
@@ -89,8 +89,8 @@ impl Vault {
     }
 
     /// The value of the narrowest entry that applies at `here`.
-    pub(crate) fn get(&self, name: &str, here: &Reach) -> Option<&str> {
-        let applies = |Reach { project, environment }: &Reach| {
+    pub(crate) fn get(&self, name: &str, here: &VaultScope) -> Option<&str> {
+        let applies = |VaultScope { project, environment }: &VaultScope| {
             (project.is_none() || *project == here.project)
                 && (environment.is_none() || *environment == here.environment)
         };
@@ -99,7 +99,7 @@ impl Vault {
     }
 
     /// Names, never values.
-    pub fn list(&self) -> Vec<(&str, &Reach)> {
+    pub fn list(&self) -> Vec<(&str, &VaultScope)> {
         let mut names: Vec<_> = self.entries.iter().map(|entry| (entry.name.as_str(), &entry.reach)).collect();
         names.sort();
         names
@@ -113,7 +113,7 @@ impl Vault {
         Err(Error::Request("a credential's name is in capitals, such as BUYER_PASSWORD; its value is asked for".into()))
     }
 
-    pub fn set(name: &str, reach: Reach, value: &str) -> Result<()> {
+    pub fn set(name: &str, reach: VaultScope, value: &str) -> Result<()> {
         Self::check_name(name)?;
         if value.is_empty() {
             return Err(Error::Request("the value is empty, so nothing was stored".into()));
@@ -125,7 +125,7 @@ impl Vault {
         })
     }
 
-    pub fn remove(name: &str, reach: &Reach) -> Result<()> {
+    pub fn remove(name: &str, reach: &VaultScope) -> Result<()> {
         Self::check_name(name)?;
         Self::change(|entries| {
             let found = entries.iter().position(|entry| entry.name == name && entry.reach == *reach);
@@ -139,7 +139,7 @@ impl Vault {
     fn change(edit: impl FnOnce(&mut Vec<Entry>) -> Result<()>) -> Result<()> {
         let (path, lock) = (place(dirs::config_dir(), "vault.json")?, place(dirs::config_dir(), "vault.lock")?);
         let locked = std::fs::create_dir_all(folder_of(&lock)).and_then(|()| std::fs::File::create(&lock));
-        let _turn = locked.and_then(|file| file.lock().map(|()| file)).map_err(Error::writing(&lock))?;
+        let _lock = locked.and_then(|file| file.lock().map(|()| file)).map_err(Error::writing(&lock))?;
         let mut vault = Self::open()?;
         edit(&mut vault.entries)?;
         // Whoever sets a passphrase expects it to protect a vault that is there already, too.

@@ -10,9 +10,9 @@ use trodden_runner::Masker;
 const SHORTEST: usize = 6;
 
 #[derive(Clone)]
-pub struct Veil(Masker);
+pub struct Redactor(Masker);
 
-impl Veil {
+impl Redactor {
     pub fn of(project: &Project, options: &Options) -> Result<Self> {
         let environment = options.environment(project)?;
         let mut masker = Masker::default();

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use crate::lock::Lock;
-use crate::run::{Pass, Shot, Turn, Worker};
-use crate::versions::{Pending, Reason};
-use crate::visual::Outcome;
+use crate::run::{AttemptOutcome, FlowRun, ScreenshotResult, Worker};
+use crate::versions::{PendingVersion, Reason};
+use crate::visual::ScreenshotOutcome;
 use crate::{Result, Stage, Strength, Verdict, write_file};
 
-impl Turn<'_> {
+impl FlowRun<'_> {
     /// Runs the flow twice, the second time in a new browser process, and approves it if both pass.
     pub async fn verify(&mut self, worker: &mut Worker) -> Result<Verdict> {
         let mut first = Verdict::Passed;
@@ -40,7 +40,8 @@ impl Turn<'_> {
 
     fn has_only_changed_looks(&self) -> bool {
         let failure = self.result.attempts.last().and_then(|attempt| attempt.failure.as_ref());
-        let is_changed = |step| self.shots.iter().any(|shot| shot.step + 1 == step && shot.outcome == Outcome::Changed);
+        let is_changed =
+            |step| self.shots.iter().any(|shot| shot.step + 1 == step && shot.outcome == ScreenshotOutcome::Changed);
         failure.is_some_and(|failure| is_changed(failure.step))
     }
 
@@ -49,7 +50,8 @@ impl Turn<'_> {
     fn write_first_baselines(&self) -> Result<Option<String>> {
         let job = self.runner.job;
         let is_free = |path: &Path| !path.exists() || job.unseen_baselines.contains(&job.project.name_of(path));
-        let is_first = |shot: &&Shot| shot.outcome == Outcome::New && is_free(&shot.baseline.path);
+        let is_first =
+            |shot: &&ScreenshotResult| shot.outcome == ScreenshotOutcome::New && is_free(&shot.baseline.path);
         let first: Vec<_> = self.shots.iter().filter(is_first).collect();
         first.iter().try_for_each(|shot| shot.baseline.write(&shot.actual))?;
         Ok(match first.len() {
@@ -59,7 +61,7 @@ impl Turn<'_> {
         })
     }
 
-    fn approve(&mut self, pass: Pass) -> Result<()> {
+    fn approve(&mut self, pass: AttemptOutcome) -> Result<()> {
         let verified = &self.flow.plan;
         let mut lock = Lock::new(verified, pass.targets, self.result.proof.as_ref());
         lock.millis = self.result.attempts.iter().map(|attempt| attempt.millis.next_multiple_of(100)).min();
@@ -94,7 +96,7 @@ impl Turn<'_> {
     }
 
     /// Writes a pending version that has passed into the flow's file.
-    fn adopt(&mut self, pending: &Pending, lock: &Lock) -> Result<()> {
+    fn adopt(&mut self, pending: &PendingVersion, lock: &Lock) -> Result<()> {
         let file = &self.flow.plan.file;
         let is_weaker = lock.strength < pending.strength_of_file;
         if pending.reason == Reason::Strengthened && is_weaker {

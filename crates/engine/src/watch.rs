@@ -11,7 +11,7 @@ use trodden_flow::FlowFile;
 
 use crate::areas::is_flow;
 use crate::project::CONFIG_FILE;
-use crate::{Error, Event, Job, Options, Project, Result, Run, RunKind, Selected, Selection, Warm};
+use crate::{BrowserPool, Error, Job, Options, Project, Result, Run, RunEvent, RunKind, SelectedFlow, Selection};
 
 /// An editor's save is several changes in a row.
 const QUIET: Duration = Duration::from_millis(10);
@@ -20,7 +20,7 @@ pub struct Watch {
     root: PathBuf,
     selection: Selection,
     options: Options,
-    warm: Warm,
+    pool: BrowserPool,
     /// By each file's path, the flows that use it or sign in by it.
     users: HashMap<String, BTreeSet<String>>,
     changes: UnboundedReceiver<PathBuf>,
@@ -36,8 +36,8 @@ impl Watch {
             paths.for_each(|path| _ = sender.send(path));
         };
         let watcher = notify::recommended_watcher(hear).map_err(unwatched)?;
-        let (root, warm, users) = (project.root.clone(), Warm::default(), HashMap::new());
-        let mut watch = Self { root, selection, options, warm, users, changes, watcher };
+        let (root, pool, users) = (project.root.clone(), BrowserPool::default(), HashMap::new());
+        let mut watch = Self { root, selection, options, pool, users, changes, watcher };
         watch.add(&project.root, RecursiveMode::NonRecursive)?;
         for folder in watch.selection.paths.clone().into_iter().chain([project.flows_folder()]).filter(|it| it.is_dir())
         {
@@ -63,7 +63,7 @@ impl Watch {
     pub async fn run(
         &mut self,
         saved: Option<&[PathBuf]>,
-        emit: &(dyn Fn(Event<'_>) + Sync),
+        emit: &(dyn Fn(RunEvent<'_>) + Sync),
         cancel: &CancellationToken,
     ) -> Result<Option<Run>> {
         let project = Project::find(&self.root)?;
@@ -78,7 +78,7 @@ impl Watch {
                 .any(|it| project.name_of(&project.root.join(it)) == *name)
         };
         if saved.iter().flatten().any(|name| name == CONFIG_FILE || signs_in(name)) {
-            self.warm = self.warm.signed_out();
+            self.pool = self.pool.signed_out();
         }
         let selection = match saved.filter(|names| !names.contains(CONFIG_FILE)) {
             None => self.selection.clone(),
@@ -87,11 +87,11 @@ impl Watch {
                 None => return Ok(None),
             },
         };
-        let options = Options { warm: Some(self.warm.clone()), ..self.options.clone() };
+        let options = Options { pool: Some(self.pool.clone()), ..self.options.clone() };
         let job = Job::prepare(RunKind::Run, &project, &selection, &options).await?;
         job.flows.iter().try_for_each(|flow| self.learn(&project, flow))?;
         let run = job.execute(emit, cancel).await;
-        cancel.run_until_cancelled(self.warm.get_ready(&job)).await;
+        cancel.run_until_cancelled(self.pool.get_ready(&job)).await;
         run.map(Some)
     }
 
@@ -101,7 +101,7 @@ impl Watch {
         let all =
             Vec::from_iter(saved.iter().chain(using).map(|name| project.root.join(name)).filter(|it| it.is_file()));
         let chosen = match self.selection.suite {
-            Some(_) => Vec::from_iter(self.selection.survey(project)?.flows.into_iter().map(|flow| flow.path)),
+            Some(_) => Vec::from_iter(self.selection.load(project)?.flows.into_iter().map(|flow| flow.path)),
             None if self.selection.paths.is_empty() => vec![project.name_of(&project.flows_folder())],
             None => self.selection.paths.iter().map(|path| project.name_of(path)).collect(),
         };
@@ -109,10 +109,10 @@ impl Watch {
         let is_part = |path: &PathBuf| FlowFile::read(path).is_ok_and(|file| file.flow.is_part());
         let paths = Vec::from_iter(all.into_iter().filter(|path| is_chosen(path) && !is_part(path)));
         let selection = Selection { paths, ..self.selection.clone() };
-        Ok((!selection.paths.is_empty() && !selection.survey(project)?.is_empty()).then_some(selection))
+        Ok((!selection.paths.is_empty() && !selection.load(project)?.is_empty()).then_some(selection))
     }
 
-    fn learn(&mut self, project: &Project, flow: &Selected) -> Result<()> {
+    fn learn(&mut self, project: &Project, flow: &SelectedFlow) -> Result<()> {
         for file in flow.plan.with_sign_ins().flat_map(|plan| &plan.steps).map(|planned| &planned.file) {
             let name = project.name_of(file.path());
             if !self.users.contains_key(&name) && !file.path().starts_with(project.flows_folder()) {

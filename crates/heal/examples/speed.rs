@@ -5,9 +5,9 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use trodden_browser::{Browser, ContextOptions, LaunchOptions, Progress};
+use trodden_browser::{Browser, ContextOptions, Deadline, LaunchOptions};
 use trodden_flow::Target;
-use trodden_heal::{Fingerprint, Model, Sought, THRESHOLD};
+use trodden_heal::{Fingerprint, Model, SoughtElement, THRESHOLD};
 
 const ROWS: usize = 500;
 const ROUNDS: usize = 21;
@@ -31,10 +31,10 @@ async fn main() -> Result<()> {
     let options = LaunchOptions::headless(trodden_browser::find::executable(false)?);
     let browser = Browser::launch(&options).await?;
     let context = browser.new_context(ContextOptions::default()).await?;
-    let (tab, progress) =
-        (context.new_page().await?, || Progress::new(Duration::from_secs(5), Duration::from_secs(30)));
+    let (tab, deadline) =
+        (context.new_page().await?, || Deadline::new(Duration::from_secs(5), Duration::from_secs(30)));
 
-    let (noting, old) = (progress().with_surveys(), Target::by_css("tr:has([value='317']) .edit"));
+    let (noting, old) = (deadline().with_surveys(), Target::by_css("tr:has([value='317']) .edit"));
     tab.goto(&page("Edit"), &noting).await?;
     tab.text(&old, &noting).await?;
     let (_, survey) = noting.into_surveys().pop().context("the button was not surveyed")?;
@@ -43,22 +43,22 @@ async fn main() -> Result<()> {
     let mut times = Vec::new();
     for _ in 0..ROUNDS {
         // A new document each time, as in a run: nothing in the page is warm.
-        tab.goto(&page("Change"), &progress()).await?;
-        tab.count(&old, &progress()).await?;
+        tab.goto(&page("Change"), &deadline()).await?;
+        tab.count(&old, &deadline()).await?;
         tokio::time::sleep(Duration::from_millis(300)).await;
         let began = Instant::now();
-        let survey = tab.survey(&old, &[&fingerprint.traits], &[], &progress()).await?;
+        let survey = tab.survey(&old, &[&fingerprint.traits], &[], &deadline()).await?;
         let surveyed = began.elapsed();
-        let sought = Sought { fingerprint: &fingerprint, intent: None, values: &[], rules_out: &|_| None };
+        let sought = SoughtElement { fingerprint: &fingerprint, intent: None, values: &[], rules_out: &|_| None };
         let best = Model::fitted().judge(&sought, &survey.candidates).remove(0);
         let judged = began.elapsed();
-        let names = tab.name_candidate(&old, best.index, &[], &progress()).await?;
+        let names = tab.name_candidate(&old, best.index, &[], &deadline()).await?;
         times.push((began.elapsed(), surveyed, judged - surveyed));
         ensure!(best.is_good_for(THRESHOLD) && names[0].to_string().contains("Order 317"), "the button was not found");
     }
     times.sort();
     let ((median, survey, judgement), (slowest, ..)) = (times[ROUNDS / 2], times[ROUNDS - 1]);
-    let elements = tab.count(&Target::by_css("*"), &progress()).await?;
+    let elements = tab.count(&Target::by_css("*"), &deadline()).await?;
     println!(
         "{elements} elements: median {median:.0?} (survey {survey:.0?}, judgement {judgement:.0?}), slowest {slowest:.0?}"
     );

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use trodden_browser::Traits;
+use trodden_browser::ElementTraits;
 
-use crate::profile::{Handling, Profile, address_of};
+use crate::profile::{InputKind, Profile, address_of};
 use crate::words::{Rarity, Words};
 
 /// A kind of evidence. A repair names the one that set its element apart.
@@ -97,7 +97,7 @@ measures! {
     Neighbours + like_after = |field, old, new| field.context.likeness(&old.after, &new.after);
     Neighbours + like_row = |field, old, new| field.context.likeness(&old.row, &new.row);
     Neighbours + same_row = same_row;
-    Neighbours + same_field_of_row = |field, old, new| same_row(field, old, new) * yes(old.handling == new.handling && old.handling != Handling::Pressed && old.column == new.column);
+    Neighbours + same_field_of_row = |field, old, new| same_row(field, old, new) * yes(old.handling == new.handling && old.handling != InputKind::Pressed && old.column == new.column);
     Neighbours + like_column = |_, old, new| old.column.overlap(&new.column);
     Neighbours + like_sections = |field, old, new| field.context.likeness(&old.sections, &new.sections);
     Neighbours + like_context = |field, old, new| field.context.likeness(&old.context, &new.context);
@@ -113,7 +113,7 @@ measures! {
 }
 
 impl<'a> Field<'a> {
-    pub fn of(candidates: &'a [Traits]) -> Self {
+    pub fn of(candidates: &'a [ElementTraits]) -> Self {
         let candidates: Vec<_> = candidates.iter().map(Profile::of).collect();
         let rarity = |words: for<'p> fn(&'p Profile<'a>) -> &'p Words| Rarity::among(candidates.iter().map(words));
         Self {
@@ -150,7 +150,7 @@ fn best(wordings: &[Words], score: impl Fn(&Words) -> f32) -> f32 {
     wordings.iter().map(score).fold(0.0, f32::max)
 }
 
-fn same(old: &Traits, new: &Traits, attribute: &str) -> f32 {
+fn same(old: &ElementTraits, new: &ElementTraits, attribute: &str) -> f32 {
     yes(!old.attribute(attribute).is_empty() && old.attribute(attribute) == new.attribute(attribute))
 }
 
@@ -198,7 +198,7 @@ fn like_path(old: &[&str], new: &[&str]) -> f32 {
     (start + end).saturating_sub(3) as f32 / old.len().max(new.len()).saturating_sub(3).max(1) as f32
 }
 
-fn nearness(old: &Traits, new: &Traits, across: f32, down: f32) -> f32 {
+fn nearness(old: &ElementTraits, new: &ElementTraits, across: f32, down: f32) -> f32 {
     let (old, new) = (old.bounds, new.bounds);
     let (x, y) = ((old.x - new.x) as f32, (old.y - new.y) as f32);
     let (wider, taller) = ((old.width - new.width) as f32, (old.height - new.height) as f32);
@@ -207,7 +207,7 @@ fn nearness(old: &Traits, new: &Traits, across: f32, down: f32) -> f32 {
     yes(old.width > 0) * (-distance).exp()
 }
 
-fn like_size(old: &Traits, new: &Traits) -> f32 {
+fn like_size(old: &ElementTraits, new: &ElementTraits) -> f32 {
     let ratio = |a: i64, b: i64| a.min(b) as f32 / a.max(b).max(1) as f32;
     ratio(old.bounds.width, new.bounds.width) * ratio(old.bounds.height, new.bounds.height)
 }

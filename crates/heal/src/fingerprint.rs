@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use trodden_browser::{Survey, Traits};
+use trodden_browser::{ElementSurvey, ElementTraits};
 
 use crate::evidence::Field;
 use crate::model::Model;
@@ -16,11 +16,11 @@ const LOOK_ALIKES: usize = 10;
 pub struct Fingerprint {
     /// The path of the document that it was in.
     pub page: String,
-    pub traits: Traits,
+    pub traits: ElementTraits,
     /// The text that told its row from the others that have such a control.
     pub row_key: Option<String>,
     /// The elements that were most like it, and were not it.
-    pub look_alikes: Vec<Traits>,
+    pub look_alikes: Vec<ElementTraits>,
 }
 
 /// Empty traits are left out, and a look-alike has only those in which it differs.
@@ -37,11 +37,11 @@ struct Written {
 
 impl Fingerprint {
     /// Of the candidate at `index`.
-    pub fn of(survey: &Survey, index: usize) -> Self {
+    pub fn of(survey: &ElementSurvey, index: usize) -> Self {
         Self::by(Model::fitted(), survey, index)
     }
 
-    pub fn by(model: &Model, survey: &Survey, index: usize) -> Self {
+    pub fn by(model: &Model, survey: &ElementSurvey, index: usize) -> Self {
         let field = Field::of(&survey.candidates);
         let own = &field.candidates[index];
         let mut others: Vec<_> = (field.candidates.iter().enumerate().filter(|(at, _)| *at != index))
@@ -112,7 +112,7 @@ fn row_key(own: &Profile<'_>, all: &[Profile<'_>]) -> Option<String> {
     key.cloned()
 }
 
-fn entries(traits: &Traits) -> Map<String, Value> {
+fn entries(traits: &ElementTraits) -> Map<String, Value> {
     match serde_json::to_value(traits) {
         Ok(Value::Object(entries)) => entries,
         _ => unreachable!("traits are a plain struct"),
@@ -121,12 +121,12 @@ fn entries(traits: &Traits) -> Map<String, Value> {
 
 impl From<Fingerprint> for Written {
     fn from(Fingerprint { page, traits, row_key, look_alikes }: Fingerprint) -> Self {
-        let apart_from = |base: &Map<String, Value>, traits: &Traits| {
+        let apart_from = |base: &Map<String, Value>, traits: &ElementTraits| {
             entries(traits).into_iter().filter(|(name, value)| base.get(name) != Some(value)).collect()
         };
         let own = entries(&traits);
         let look_alikes = look_alikes.iter().map(|other| apart_from(&own, other)).collect();
-        Self { page, traits: apart_from(&entries(&Traits::default()), &traits), row_key, look_alikes }
+        Self { page, traits: apart_from(&entries(&ElementTraits::default()), &traits), row_key, look_alikes }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use trodden_browser::Traits;
+use trodden_browser::ElementTraits;
 
 use crate::evidence::{Clues, Field, MEASURES};
 use crate::model::{Model, Weights, chances};
@@ -16,7 +16,7 @@ const FINALISTS: usize = 8;
 
 /// What is looked for, and what a replacement must meet.
 #[derive(Clone, Copy)]
-pub struct Sought<'a> {
+pub struct SoughtElement<'a> {
     pub fingerprint: &'a Fingerprint,
     pub intent: Option<&'a str>,
     /// Data that the step names, such as what the flow typed earlier. It has to be on the element or in its row.
@@ -41,13 +41,14 @@ pub struct Judged {
 
 impl Model {
     /// Every candidate: first the finalists by their confidence, and then the others by their likeness.
-    pub fn judge(&self, sought: &Sought<'_>, candidates: &[Traits]) -> Vec<Judged> {
+    pub fn judge(&self, sought: &SoughtElement<'_>, candidates: &[ElementTraits]) -> Vec<Judged> {
         let (field, fingerprint) = (Field::of(candidates), sought.fingerprint);
         let is_bare = fingerprint.traits.path.is_empty();
         let weights = if is_bare { &self.bare } else { &self.remembered };
         let clues = Clues { profile: Profile::of(&fingerprint.traits), intent: Words::of(sought.intent) };
         let look_alikes: Vec<_> = fingerprint.look_alikes.iter().map(Profile::of).collect();
-        let as_intended = sought.intent.map(|intent| Traits { name: intent.to_owned(), ..fingerprint.traits.clone() });
+        let as_intended =
+            sought.intent.map(|intent| ElementTraits { name: intent.to_owned(), ..fingerprint.traits.clone() });
         let as_intended = as_intended.as_ref().map(Profile::of);
 
         let judge_one = |(index, new): (usize, &Profile<'_>)| {
@@ -73,7 +74,7 @@ impl Model {
         all.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
         let mut finalists: Vec<_> = all.extract_if(.., |judged| judged.objection.is_none()).take(FINALISTS).collect();
 
-        let rivals = Rivals::of(weights, &field, &look_alikes);
+        let rivals = LookAlikes::of(weights, &field, &look_alikes);
         let free: Vec<_> = finalists.iter().map(|judged| judged.likeness + rivals.unclaimed(judged.index)).collect();
         for (at, judged) in finalists.iter_mut().enumerate() {
             let runner_up = free[..at].iter().chain(&free[at + 1..]).copied().fold(f32::MIN, f32::max);
@@ -107,13 +108,13 @@ impl Model {
 }
 
 /// Where the target's look-alikes have gone.
-struct Rivals {
+struct LookAlikes {
     /// For each look-alike, each candidate's score and chance of being it.
     scores: Vec<Vec<f32>>,
     chances: Vec<Vec<f32>>,
 }
 
-impl Rivals {
+impl LookAlikes {
     fn of(weights: &Weights, field: &Field<'_>, look_alikes: &[Profile<'_>]) -> Self {
         let scores_of = |old| field.candidates.iter().map(|new| weights.score(&field.measure(old, new))).collect();
         let scores: Vec<Vec<f32>> = look_alikes.iter().map(scores_of).collect();

@@ -15,10 +15,10 @@ mod words;
 
 pub use evidence::Strategy;
 pub use fingerprint::Fingerprint;
-pub use judge::{Judged, Sought};
+pub use judge::{Judged, SoughtElement};
 pub use model::{Model, STANDINGS, Weights, chances, measures};
 pub use objection::Objection;
-pub use profile::Handling;
+pub use profile::InputKind;
 
 /// The least confidence at which a target is healed.
 pub const THRESHOLD: f32 = 0.75;

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::Sought;
-use crate::profile::{Handling, Profile, address_of};
+use crate::SoughtElement;
+use crate::profile::{InputKind, Profile, address_of};
 use crate::words::{Words, plain, split};
 
 const ONLY_SHOWN: [&str; 7] = ["heading", "columnheader", "rowheader", "cell", "paragraph", "status", "alert"];
@@ -22,7 +22,7 @@ pub enum Objection {
 }
 
 pub(crate) fn object(
-    sought: &Sought<'_>,
+    sought: &SoughtElement<'_>,
     old: &Profile<'_>,
     beside: &[Profile<'_>],
     new: &Profile<'_>,
@@ -46,7 +46,7 @@ pub(crate) fn object(
 
 /// A button with other words and other markup, which is not even where the old one was in the document.
 fn is_stranger(old: &Profile<'_>, new: &Profile<'_>) -> bool {
-    let is_spoken = old.handling == Handling::Pressed && !old.said.is_empty() && !new.said.is_empty();
+    let is_spoken = old.handling == InputKind::Pressed && !old.said.is_empty() && !new.said.is_empty();
     let names = |one: &Profile<'_>, other: &Profile<'_>| {
         [&one.said, &one.identity, &one.address].iter().any(|words| words.meets(&other.own))
             || one.said.meets(&other.row)

@@ -1,13 +1,13 @@
 //! An element's traits, made ready for many comparisons.
 
-use trodden_browser::Traits;
+use trodden_browser::ElementTraits;
 
 use crate::meaning::Meaning;
 use crate::words::{Words, plain, split};
 
 /// How an element is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Handling {
+pub enum InputKind {
     Pressed,
     Typed,
     Toggled,
@@ -15,8 +15,8 @@ pub enum Handling {
 }
 
 pub(crate) struct Profile<'a> {
-    pub traits: &'a Traits,
-    pub handling: Handling,
+    pub traits: &'a ElementTraits,
+    pub handling: InputKind,
     pub meaning: Meaning,
     /// Each thing that it is called, as words, and all of them as wholes.
     pub wordings: Vec<Words>,
@@ -47,8 +47,8 @@ pub(crate) struct Profile<'a> {
     pub steps: Vec<&'a str>,
 }
 
-impl Handling {
-    pub fn of(traits: &Traits) -> Self {
+impl InputKind {
+    pub fn of(traits: &ElementTraits) -> Self {
         match (traits.role.as_str(), traits.tag.as_str()) {
             (_, "select") | ("listbox", _) => Self::Chosen,
             ("checkbox" | "radio" | "switch", _) => Self::Toggled,
@@ -62,13 +62,13 @@ impl Handling {
 }
 
 /// What a person would call it. A field with no label goes by the text before it.
-pub(crate) fn wordings(traits: &Traits) -> Vec<String> {
+pub(crate) fn wordings(traits: &ElementTraits) -> Vec<String> {
     let shown = [traits.name.clone(), traits.texts.join(" ")];
     let mut wordings: Vec<_> =
         shown.iter().chain(&traits.hints).map(|text| without_shortcut(text).to_owned()).collect();
     wordings.retain(|wording| wording.contains(char::is_alphanumeric));
     if wordings.is_empty()
-        && matches!(Handling::of(traits), Handling::Typed | Handling::Chosen)
+        && matches!(InputKind::of(traits), InputKind::Typed | InputKind::Chosen)
         && traits.column.is_empty()
     {
         wordings.push(traits.before.clone());
@@ -92,8 +92,8 @@ fn without_shortcut(text: &str) -> &str {
 }
 
 impl<'a> Profile<'a> {
-    pub fn of(traits: &'a Traits) -> Self {
-        let (handling, texts) = (Handling::of(traits), wordings(traits));
+    pub fn of(traits: &'a ElementTraits) -> Self {
+        let (handling, texts) = (InputKind::of(traits), wordings(traits));
         let one = |text: &str| Words::of([text]);
         let wordings: Vec<_> = texts.iter().map(|text| one(text)).collect();
         let said = Words::union(&wordings);
@@ -110,7 +110,7 @@ impl<'a> Profile<'a> {
         let row = Words::of(traits.row.iter().map(|it| &**it));
         let sections = Words::of(traits.sections.iter().map(|it| &**it));
         let numbered = ["id", "name"].into_iter().flat_map(|name| split(traits.attribute(name)));
-        let deed = texts.first().filter(|_| handling == Handling::Pressed).map(|text| split(text));
+        let deed = texts.first().filter(|_| handling == InputKind::Pressed).map(|text| split(text));
         Self {
             traits,
             handling,
@@ -143,7 +143,7 @@ impl<'a> Profile<'a> {
 }
 
 /// Where a link leads, without the site. Empty for one that only runs a script.
-pub(crate) fn address_of(traits: &Traits) -> &str {
+pub(crate) fn address_of(traits: &ElementTraits) -> &str {
     let href = traits.attribute("href");
     let path = href.split_once("://").map_or(href, |(_, rest)| rest.find('/').map_or("/", |at| &rest[at..]));
     if path == "#" || path.starts_with("javascript:") { "" } else { path }

@@ -1,6 +1,6 @@
 //! What a selector alone says of the element that it once found.
 
-use trodden_browser::Traits;
+use trodden_browser::ElementTraits;
 use trodden_flow::{Target, Text, TextTest};
 
 use crate::Fingerprint;
@@ -8,7 +8,7 @@ use crate::Fingerprint;
 impl Fingerprint {
     /// One with no path, which is how the model knows that most of it is missing.
     pub fn guessed_from(target: &Target) -> Self {
-        let mut traits = Traits {
+        let mut traits = ElementTraits {
             role: target.role.clone().unwrap_or_default(),
             name: words(target.name.as_ref().or(target.label.as_ref())),
             texts: target.text.iter().chain(&target.has_text).map(Some).map(words).collect(),
@@ -18,7 +18,7 @@ impl Fingerprint {
                 .map(Some)
                 .map(words)
                 .collect(),
-            ..Traits::default()
+            ..ElementTraits::default()
         };
         traits.attributes.extend(target.test_id.as_ref().map(|id| ("test_id".to_owned(), words(Some(id)))));
         if target.label.is_some() || target.placeholder.is_some() {
@@ -47,7 +47,7 @@ fn words(text: Option<&Text>) -> String {
 }
 
 /// Takes the tag, the attributes and any text from the selector's last step, and the words of those before it.
-fn read_selector(selector: &str, is_css: bool, traits: &mut Traits) {
+fn read_selector(selector: &str, is_css: bool, traits: &mut ElementTraits) {
     let (mut depth, mut last) = (0, 0);
     for (at, c) in selector.char_indices() {
         depth += i32::from("[(".contains(c)) - i32::from("])".contains(c));

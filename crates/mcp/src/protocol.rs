@@ -33,10 +33,10 @@ pub struct Call {
 #[derive(Clone)]
 pub struct Caller {
     pub cancel: CancellationToken,
-    news: UnboundedSender<News>,
+    news: UnboundedSender<CallUpdate>,
 }
 
-enum News {
+enum CallUpdate {
     /// With the number of messages that are to follow the first, if that is known.
     Progress(String, Option<usize>),
     Reply(Reply),
@@ -44,12 +44,12 @@ enum News {
 
 impl Caller {
     pub fn tell(&self, message: impl Into<String>, total: Option<usize>) {
-        _ = self.news.send(News::Progress(message.into(), total));
+        _ = self.news.send(CallUpdate::Progress(message.into(), total));
     }
 
     /// Only the first counts. Work may go on after it.
     pub fn reply(&self, reply: Reply) {
-        _ = self.news.send(News::Reply(reply));
+        _ = self.news.send(CallUpdate::Reply(reply));
     }
 }
 
@@ -81,13 +81,13 @@ impl ServerHandler for Handler {
         let unless_answered = cancel.drop_guard();
         for number in 0_u32.. {
             match context.ct.run_until_cancelled(inbox.recv()).await.flatten() {
-                Some(News::Progress(message, total)) => {
+                Some(CallUpdate::Progress(message, total)) => {
                     let Some(token) = context.meta.get_progress_token() else { continue };
                     let mut progress = ProgressNotificationParam::new(token, number.into()).with_message(message);
                     progress.total = total.map(|total| total as f64);
                     _ = context.peer.notify_progress(progress).await;
                 }
-                Some(News::Reply(Reply { text, picture, is_failure })) => {
+                Some(CallUpdate::Reply(Reply { text, picture, is_failure })) => {
                     unless_answered.disarm();
                     let picture = picture.map(|bytes| ContentBlock::image(BASE64_STANDARD.encode(bytes), "image/webp"));
                     let content = std::iter::once(ContentBlock::text(text)).chain(picture).collect();

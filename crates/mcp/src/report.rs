@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use trodden_author::agent::{Outcome, Saved, failure, untrusted};
+use trodden_author::agent::{SaveOutcome, SavedFlow, failure, untrusted};
 use trodden_engine::report::explain_proof;
 use trodden_engine::{FlowResult, Project, RunReport, Strength, Verdict, format_millis};
 
@@ -54,28 +54,28 @@ pub fn of_run(project: &Project, RunReport { run, flows }: &RunReport) -> String
     text
 }
 
-pub fn of_saved(project: &Project, saved: &Saved) -> String {
-    let Saved { name, path, outcome, result, strengthened } = saved;
+pub fn of_saved(project: &Project, saved: &SavedFlow) -> String {
+    let SavedFlow { name, path, outcome, result, strengthened } = saved;
     let strength = result.as_ref().and_then(|result| result.proof.as_ref()).map(|proof| proof.strength);
     let verdict = match (outcome, strength) {
-        (Outcome::Approved, Some(Strength::Strong)) => "VERIFIED, strong: it fails whenever the app is sabotaged",
-        (Outcome::Approved, Some(Strength::Weak)) => {
+        (SaveOutcome::Approved, Some(Strength::Strong)) => "VERIFIED, strong: it fails whenever the app is sabotaged",
+        (SaveOutcome::Approved, Some(Strength::Weak)) => {
             "VERIFIED, but weak: it passes although the app is sabotaged. Expect the effect after a reload, and save again"
         }
-        (Outcome::Approved, Some(Strength::Unproven)) => {
+        (SaveOutcome::Approved, Some(Strength::Unproven)) => {
             "VERIFIED, but unproven: not every sabotage could be tried, for the reasons below. Do not call it strong"
         }
-        (Outcome::Approved, _) => "VERIFIED, but status-only: it expects nothing. Add an `expect`, and save again",
-        (Outcome::KnownBug, _) => {
+        (SaveOutcome::Approved, _) => "VERIFIED, but status-only: it expects nothing. Add an `expect`, and save again",
+        (SaveOutcome::KnownBug, _) => {
             "KNOWN BUG: it failed at the same expectation twice. It runs, and is red until the app is fixed"
         }
-        (Outcome::Draft, _) => "NOT VERIFIED: it is a draft, which `run` skips. Fix the step below, and save again",
-        (Outcome::Unchanged, _) => "NOT VERIFIED: the earlier version stays. Fix the step below, and save again",
+        (SaveOutcome::Draft, _) => "NOT VERIFIED: it is a draft, which `run` skips. Fix the step below, and save again",
+        (SaveOutcome::Unchanged, _) => "NOT VERIFIED: the earlier version stays. Fix the step below, and save again",
     };
     let id = result.as_ref().map(|result| format!(", id {}", result.id)).unwrap_or_default();
     let mut lines = String::from_iter(strengthened.iter().map(|step| format!("  added by the proof: {step}\n")));
     if let Some(result) = result {
-        if *outcome != Outcome::Approved {
+        if *outcome != SaveOutcome::Approved {
             lines += &failure(project, result);
             lines.extend((result.verdict == Verdict::Cancelled).then_some("  it was cancelled\n"));
         } else if matches!(strength, Some(Strength::Weak | Strength::Unproven)) {

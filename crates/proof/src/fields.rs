@@ -4,7 +4,7 @@ use trodden_traffic::text::{bare, carries};
 use trodden_traffic::{Channel, Entry, EntryKind};
 
 use crate::judge::{failures_over, stopped_early};
-use crate::{Fate, Fault, Finding, Kind, Observed, Outcome, Trace, Write};
+use crate::{Fault, FaultOutcome, FaultResult, Kind, MessageStatus, Observed, Trace, Write};
 
 /// The entries that the write changes, or would on a record that no earlier run had changed.
 pub(crate) fn changed(observed: &Observed, write: &Write) -> Vec<usize> {
@@ -26,10 +26,10 @@ pub(crate) fn is_about(observed: &Observed, step: usize, entry: &Entry) -> bool 
 }
 
 /// What losing the whole write has shown of one field, which saves a run. Absent if it takes one.
-pub(crate) fn settle(observed: &Observed, (write, entry): (usize, usize), lost: &Trace) -> Option<Finding> {
+pub(crate) fn settle(observed: &Observed, (write, entry): (usize, usize), lost: &Trace) -> Option<FaultResult> {
     let (fault, whole) = (Fault::Vary { write, entry }, &observed.writes[write]);
     let (own, failures) = (&whole.entries[entry], failures_over(observed, whole, lost));
-    let missed = |detail: &str| Some(Finding::new(observed, fault, Outcome::Missed, detail.to_owned()));
+    let missed = |detail: &str| Some(FaultResult::new(observed, fault, FaultOutcome::Missed, detail.to_owned()));
     let others = || whole.entries.iter().filter(|other| other.label != own.label);
     let is_direct = observed.trace.steps[whole.step].kind == Kind::Calls;
     let is_only_about_it = |at: &&usize| {
@@ -43,7 +43,7 @@ pub(crate) fn settle(observed: &Observed, (write, entry): (usize, usize), lost: 
             "the field has that value already, from an earlier run; set another first, or edit a new record",
         );
     } else if let Some(at) = failures.iter().find(is_only_about_it) {
-        return Some(Finding::noticed(observed, fault, *at));
+        return Some(FaultResult::noticed(observed, fault, *at));
     }
     let is_another_fields = |at: usize| {
         let field = observed.trace.steps[at].check.as_ref().and_then(|check| check.field.as_ref());
@@ -56,15 +56,17 @@ pub(crate) fn settle(observed: &Observed, (write, entry): (usize, usize), lost: 
     let mut candidates = (whole.step..observed.trace.steps.len()).filter(may_notice);
     if is_direct {
         let reads_it = candidates.find(|at| is_about(observed, *at, own));
-        return reads_it.map(|at| Finding::noticed(observed, fault, at)).or_else(|| missed("no expectation reads it"));
+        return reads_it
+            .map(|at| FaultResult::noticed(observed, fault, at))
+            .or_else(|| missed("no expectation reads it"));
     }
     candidates.next().map_or_else(|| missed("no expectation reads it"), |_| None)
 }
 
 /// `lost` is the run in which the whole write was lost.
-pub(crate) fn judge(observed: &Observed, (write, entry): (usize, usize), run: &Trace, lost: &Trace) -> Finding {
+pub(crate) fn judge(observed: &Observed, (write, entry): (usize, usize), run: &Trace, lost: &Trace) -> FaultResult {
     let (fault, whole) = (Fault::Vary { write, entry }, &observed.writes[write]);
-    let find = |outcome, detail: String| Finding::new(observed, fault, outcome, detail);
+    let find = |outcome, detail: String| FaultResult::new(observed, fault, outcome, detail);
     let good = &observed.trace.messages[whole.message];
     let status =
         |it: &crate::Exchange| it.reply.as_ref().map(|reply| reply.status).filter(|_| whole.channel != Channel::Socket);
@@ -72,16 +74,16 @@ pub(crate) fn judge(observed: &Observed, (write, entry): (usize, usize), run: &T
         whole.steps.contains(&it.step)
             && it.step <= whole.step
             && it.sent.shape(run.unique()) == whole.shape
-            && it.ruling != trodden_traffic::Ruling::Read
+            && it.ruling != trodden_traffic::PolicyDecision::Read
     });
-    let is_taken = sent.is_some_and(|it| it.fate == Fate::Sent && status(it) == status(good));
+    let is_taken = sent.is_some_and(|it| it.fate == MessageStatus::Sent && status(it) == status(good));
     // With one change only, a form that is left as it was may rightly send nothing.
     let is_only_change = changed(observed, whole).len() == 1 && whole.entries[entry].kind != EntryKind::File;
     let sends_nothing = sent.is_none() && is_only_change && !run.has_stopped;
     if !is_taken && !sends_nothing {
         let stop = run.steps.last().filter(|_| run.has_stopped && run.steps.len() <= whole.step + 1);
         return find(
-            Outcome::Untried,
+            FaultOutcome::Untried,
             stop.map_or("the app does not take the form without that value".into(), stopped_early),
         );
     }
@@ -100,11 +102,11 @@ pub(crate) fn judge(observed: &Observed, (write, entry): (usize, usize), run: &T
         }
     };
     match failures_over(observed, whole, run).into_iter().find(has_failed_then) {
-        Some(at) => Finding::noticed(observed, fault, at),
+        Some(at) => FaultResult::noticed(observed, fault, at),
         None if run.has_stopped => find(
-            Outcome::Missed,
+            FaultOutcome::Missed,
             format!("it failed only at {}, which is no expectation", run.steps[run.steps.len() - 1].place),
         ),
-        None => find(Outcome::Missed, "it passed".into()),
+        None => find(FaultOutcome::Missed, "it passed".into()),
     }
 }

@@ -1,16 +1,16 @@
 //! Whether a test noticed a fault.
 
-use trodden_traffic::{Channel, Ruling};
+use trodden_traffic::{Channel, PolicyDecision};
 
-use crate::{Fate, Fault, Kind, Observed, StepTrace, Trace, Write};
+use crate::{Fault, Kind, MessageStatus, Observed, StepTrace, Trace, Write};
 
 #[derive(Clone, Debug)]
-pub struct Finding {
+pub struct FaultResult {
     pub fault: Fault,
     /// The step that it is about.
     pub step: usize,
     pub sabotage: String,
-    pub outcome: Outcome,
+    pub outcome: FaultOutcome,
     /// What the test did.
     pub detail: String,
     /// A wait that read what was stored, and failed where no expectation did.
@@ -18,14 +18,14 @@ pub struct Finding {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum FaultOutcome {
     Noticed,
     Missed,
     Untried,
 }
 
-impl Finding {
-    pub(crate) fn new(observed: &Observed, fault: Fault, outcome: Outcome, detail: String) -> Self {
+impl FaultResult {
+    pub(crate) fn new(observed: &Observed, fault: Fault, outcome: FaultOutcome, detail: String) -> Self {
         let step = match fault {
             Fault::Skip(step) => step,
             _ => fault.write().map_or(0, |write| observed.writes[write].step),
@@ -34,7 +34,7 @@ impl Finding {
     }
 
     pub(crate) fn noticed(observed: &Observed, fault: Fault, step: usize) -> Self {
-        Self::new(observed, fault, Outcome::Noticed, format!("it failed at {}", observed.trace.steps[step].place))
+        Self::new(observed, fault, FaultOutcome::Noticed, format!("it failed at {}", observed.trace.steps[step].place))
     }
 }
 
@@ -51,19 +51,19 @@ pub(crate) fn failures_over(observed: &Observed, write: &Write, run: &Trace) -> 
 
 /// A message that the policy held back before that step ended, and whose loss a page could show.
 fn held_before(observed: &Observed, run: &Trace, step: usize) -> Option<String> {
-    let held = run.messages.iter().take(run.steps[step].messages_by_end).filter(|it| it.fate == Fate::Held);
+    let held = run.messages.iter().take(run.steps[step].messages_by_end).filter(|it| it.fate == MessageStatus::Held);
     let shapes = held.filter(|it| it.sent.message.channel != Channel::Beacon).map(|it| it.sent.shape(run.unique()));
     // What the good run could not send either has no part in a failure.
     let was_held = |shape: &String| {
-        let mut held = observed.trace.messages.iter().filter(|it| matches!(it.ruling, Ruling::Held(_)));
+        let mut held = observed.trace.messages.iter().filter(|it| matches!(it.ruling, PolicyDecision::Held(_)));
         held.any(|it| it.sent.shape(observed.trace.unique()) == *shape)
     };
     shapes.into_iter().find(|shape| !was_held(shape))
 }
 
 /// For a fault that is about one write or one step.
-pub(crate) fn judge(observed: &Observed, fault: Fault, run: &Trace) -> Finding {
-    let find = |outcome, detail: String| Finding::new(observed, fault, outcome, detail);
+pub(crate) fn judge(observed: &Observed, fault: Fault, run: &Trace) -> FaultResult {
+    let find = |outcome, detail: String| FaultResult::new(observed, fault, outcome, detail);
     let write = fault.write().map(|at| &observed.writes[at]);
     let struck_at = match fault {
         Fault::Skip(step) => Some(step).filter(|step| *step < run.steps.len()),
@@ -72,11 +72,11 @@ pub(crate) fn judge(observed: &Observed, fault: Fault, run: &Trace) -> Finding {
     let stop = run.steps.last().filter(|_| run.has_stopped);
     let Some(struck_at) = struck_at else {
         return match stop {
-            Some(step) => find(Outcome::Untried, stopped_early(step)),
+            Some(step) => find(FaultOutcome::Untried, stopped_early(step)),
             None if write.is_some_and(|it| observed.trace.messages[it.message].is_late) => {
-                find(Outcome::Missed, "it ended before the app had sent that".into())
+                find(FaultOutcome::Missed, "it ended before the app had sent that".into())
             }
-            None => find(Outcome::Untried, "the app did not send that again".into()),
+            None => find(FaultOutcome::Untried, "the app did not send that again".into()),
         };
     };
     let failed = || run.steps.iter().enumerate().skip(struck_at).filter(|(_, step)| step.failure.is_some());
@@ -85,7 +85,7 @@ pub(crate) fn judge(observed: &Observed, fault: Fault, run: &Trace) -> Finding {
         _ => failed().find(|(at, step)| step.expects() && held_before(observed, run, *at).is_none()).map(|(at, _)| at),
     };
     if let Some(step) = counted {
-        return Finding::noticed(observed, fault, step);
+        return FaultResult::noticed(observed, fault, step);
     }
     let reads_back = |at: usize| write.is_none_or(|write| observed.reads_back(write, at));
     let wait = failed()
@@ -99,15 +99,15 @@ pub(crate) fn judge(observed: &Observed, fault: Fault, run: &Trace) -> Finding {
             format!("it failed at {}, but maybe only because {shape} was held back", step.place)
         }
         (.., Some(step)) if step.kind == Kind::Runs => {
-            return find(Outcome::Untried, format!("the command at {} is not run after a sabotage", step.place));
+            return find(FaultOutcome::Untried, format!("the command at {} is not run after a sabotage", step.place));
         }
         (.., Some(step)) => format!("it failed only at {}, which is no expectation", step.place),
-        _ => match run.messages.iter().find(|it| it.fate == Fate::Held && it.step > struck_at) {
+        _ => match run.messages.iter().find(|it| it.fate == MessageStatus::Held && it.step > struck_at) {
             Some(held) => format!("it went on to change more data, at {}", run.steps[held.step].place),
             None => "it passed".into(),
         },
     };
-    Finding { wait: wait.map(|(at, _)| at), ..find(Outcome::Missed, detail) }
+    FaultResult { wait: wait.map(|(at, _)| at), ..find(FaultOutcome::Missed, detail) }
 }
 
 pub(crate) fn stopped_early(step: &StepTrace) -> String {
@@ -138,7 +138,7 @@ impl Observed {
 
 /// One finding for each page that the test opens and expects something of. In `run`, an expectation's failure is what
 /// came of it while the content was away.
-pub(crate) fn judge_pages(observed: &Observed, run: &Trace) -> Vec<Finding> {
+pub(crate) fn judge_pages(observed: &Observed, run: &Trace) -> Vec<FaultResult> {
     let steps = &observed.trace.steps;
     let starts = Vec::from_iter((0..steps.len()).filter(|at| *at == 0 || matches!(steps[*at].kind, Kind::Opens(_))));
     let ends = starts.iter().skip(1).copied().chain([steps.len()]);
@@ -146,7 +146,8 @@ pub(crate) fn judge_pages(observed: &Observed, run: &Trace) -> Vec<Finding> {
         let checks = Vec::from_iter((start..end).filter(|at| steps[*at].expects()));
         // That somebody is signed in shows in the frame, and leaving the action out tests it.
         let last_action = (start..*checks.last()?).rfind(|at| steps[*at].kind == Kind::Acts);
-        if observed.trace.messages.iter().any(|it| Some(it.step) == last_action && it.ruling == Ruling::SignIn) {
+        if observed.trace.messages.iter().any(|it| Some(it.step) == last_action && it.ruling == PolicyDecision::SignIn)
+        {
             return None;
         }
         let is_page = matches!(steps[start].kind, Kind::Opens(_));
@@ -159,18 +160,18 @@ pub(crate) fn judge_pages(observed: &Observed, run: &Trace) -> Vec<Finding> {
                 || (has_passed(**at) && run.steps[**at].failure.is_some())
         };
         let (outcome, detail) = match (error, checks.iter().find(notices), run.steps.last()) {
-            (Some(error), ..) => (Outcome::Missed, error),
-            (_, Some(at), _) => (Outcome::Noticed, format!("it failed at {}", steps[*at].place)),
+            (Some(error), ..) => (FaultOutcome::Missed, error),
+            (_, Some(at), _) => (FaultOutcome::Noticed, format!("it failed at {}", steps[*at].place)),
             (.., Some(last)) if run.has_stopped && !has_passed(*checks.last()?) => {
-                (Outcome::Untried, stopped_early(last))
+                (FaultOutcome::Untried, stopped_early(last))
             }
-            _ => (Outcome::Missed, "it passed".into()),
+            _ => (FaultOutcome::Missed, "it passed".into()),
         };
         let sabotage = match is_page {
             true => format!("{}: the page loses its content, and keeps its frame", steps[step].place),
             false => format!("{}: the answer has nothing in it", steps[step].place),
         };
-        checks.first().map(|_| Finding { fault: Fault::Empty, step, sabotage, outcome, detail, wait: None })
+        checks.first().map(|_| FaultResult { fault: Fault::Empty, step, sabotage, outcome, detail, wait: None })
     };
     starts.iter().copied().zip(ends).filter_map(judge_page).collect()
 }

@@ -18,8 +18,8 @@ mod writes;
 mod tests;
 
 pub use fault::Fault;
-pub use judge::{Finding, Outcome};
-pub use prover::{Prover, Strength, Verdict};
-pub use saboteur::{Saboteur, Treatment};
-pub use trace::{Check, Evidence, Exchange, Fate, Kind, StepTrace, Trace};
+pub use judge::{FaultOutcome, FaultResult};
+pub use prover::{ProofResult, Prover, Strength};
+pub use saboteur::{SabotageAction, Saboteur};
+pub use trace::{Check, Evidence, Exchange, Kind, MessageStatus, StepTrace, Trace};
 pub use writes::{Effect, Observed, Write};

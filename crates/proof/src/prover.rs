@@ -9,7 +9,7 @@ use trodden_traffic::text::mentions;
 use trodden_traffic::{Channel, Entry, route};
 
 use crate::judge::{judge, judge_pages};
-use crate::{Effect, Fault, Finding, Kind, Observed, Outcome, Trace, Write, fields};
+use crate::{Effect, Fault, FaultOutcome, FaultResult, Kind, Observed, Trace, Write, fields};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -29,17 +29,17 @@ pub struct Prover {
     waiting: VecDeque<Fault>,
     /// How many more runs there may be.
     runs_left: usize,
-    findings: Vec<Finding>,
+    findings: Vec<FaultResult>,
     /// The run in which each edit was lost.
     lost: HashMap<usize, Trace>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Verdict {
+pub struct ProofResult {
     pub strength: Strength,
     /// The test was seen to write nothing.
     pub only_reads: bool,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<FaultResult>,
     /// What could not be tried, beside the findings that say so.
     pub doubts: Vec<String>,
     /// How many faults were past the bound.
@@ -57,7 +57,7 @@ impl Prover {
         for at in (0..observed.writes.len()).filter(|at| observed.leaves_namesake(&observed.writes[*at])) {
             prover.waiting.retain(|fault| *fault != Fault::Lose(at));
             let detail = "the record that its last run left would pass for this one's".into();
-            prover.findings.push(Finding::new(&observed, Fault::Lose(at), Outcome::Missed, detail));
+            prover.findings.push(FaultResult::new(&observed, Fault::Lose(at), FaultOutcome::Missed, detail));
         }
         // What gets its answers past any page needs no run to tell whether it looks at them.
         let mut checks = prover.observed.trace.steps.iter().filter(|step| step.expects());
@@ -90,7 +90,7 @@ impl Prover {
             }
             _ => self.findings.push(judge(observed, fault, &run)),
         }
-        let is_noticed = self.findings.last().is_some_and(|finding| finding.outcome == Outcome::Noticed);
+        let is_noticed = self.findings.last().is_some_and(|finding| finding.outcome == FaultOutcome::Noticed);
         if let Fault::Lose(write) = fault
             && observed.writes[write].effect == Effect::Edits
             && is_noticed
@@ -105,15 +105,15 @@ impl Prover {
         }
     }
 
-    pub fn conclude(self) -> Verdict {
+    pub fn conclude(self) -> ProofResult {
         let has = |outcome| self.findings.iter().any(|finding| finding.outcome == outcome);
-        let is_open = has(Outcome::Untried) || !self.waiting.is_empty() || !self.observed.doubts.is_empty();
-        let strength = match has(Outcome::Missed) {
+        let is_open = has(FaultOutcome::Untried) || !self.waiting.is_empty() || !self.observed.doubts.is_empty();
+        let strength = match has(FaultOutcome::Missed) {
             true => Strength::Weak,
             false if is_open || self.findings.is_empty() => Strength::Unproven,
             false => Strength::Strong,
         };
-        Verdict {
+        ProofResult {
             strength,
             only_reads: self.observed.writes.is_empty() && self.observed.doubts.is_empty(),
             notes: self.notes(),
@@ -128,7 +128,7 @@ impl Prover {
         let steps = &observed.trace.steps;
         for (at, write) in observed.writes.iter().enumerate() {
             let is_missed =
-                self.findings.iter().any(|it| it.fault.write() == Some(at) && it.outcome == Outcome::Missed);
+                self.findings.iter().any(|it| it.fault.write() == Some(at) && it.outcome == FaultOutcome::Missed);
             if is_missed && write.effect == Effect::Refused {
                 notes.push(format!(
                     "the app refused what {} sent, and the flow passed all the same",

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use trodden_traffic::{Channel, Ledger, Parsed, Reply, Ruling};
+use trodden_traffic::{Channel, Ledger, Parsed, PolicyDecision, Reply};
 
 use crate::replay::{replay, server_error};
 use crate::{Effect, Fault, Observed, Write};
@@ -19,7 +19,7 @@ pub struct Saboteur {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Treatment {
+pub enum SabotageAction {
     /// It is left to the policy.
     Usual,
     /// It is the write that every good run sends, to the same record, so it may go out again.
@@ -34,18 +34,18 @@ impl Saboteur {
     }
 
     /// `step` is the last that has acted.
-    pub fn treat(&mut self, sent: &Parsed, step: usize, ledger: &Ledger) -> Treatment {
+    pub fn treat(&mut self, sent: &Parsed, step: usize, ledger: &Ledger) -> SabotageAction {
         let first = self.writes_like(sent, step, ledger).find(|(_, write)| write.nth.is_some()).map(|(at, _)| at);
         if let Some(known) =
             first.map(|at| self.subjects.entry(at).or_default()).filter(|it| !it.contains(&sent.subject_ids()))
         {
             known.push(sent.subject_ids());
         }
-        let Some((at, write)) = self.write_of(sent, step, ledger) else { return Treatment::Usual };
+        let Some((at, write)) = self.write_of(sent, step, ledger) else { return SabotageAction::Usual };
         let good = &self.observed.trace.messages[write.message];
         let treatment = match self.fault {
-            Fault::Lose(lost) if lost == at => Treatment::Strike(self.stand_in(sent, step, ledger)),
-            Fault::Fail(failed) if failed == at => Treatment::Strike(Some(server_error(good.reply.as_ref()))),
+            Fault::Lose(lost) if lost == at => SabotageAction::Strike(self.stand_in(sent, step, ledger)),
+            Fault::Fail(failed) if failed == at => SabotageAction::Strike(Some(server_error(good.reply.as_ref()))),
             fault => {
                 // In a test that makes records, a fault may have put another in the place of its own.
                 let makes_none = self.observed.writes.iter().all(|it| it.effect != Effect::Creates);
@@ -53,7 +53,7 @@ impl Saboteur {
                 let is_same = write.record.is_none() && sent.subject_ids() == good.sent.subject_ids();
                 let is_safe =
                     is_same && !sent.may_delete() && (is_varied || (makes_none && write.effect == Effect::Edits));
-                return if is_safe { Treatment::Repeat } else { Treatment::Usual };
+                return if is_safe { SabotageAction::Repeat } else { SabotageAction::Usual };
             }
         };
         self.has_struck = true;
@@ -80,7 +80,7 @@ impl Saboteur {
             // A field that is left out changes the signature.
             let is_varied = matches!(self.fault, Fault::Vary { write, .. } if write == *at);
             // The page may open the address by which it once wrote, and get a redirect or an error.
-            let is_reopened = self.observed.trace.messages[write.message].ruling == Ruling::Read
+            let is_reopened = self.observed.trace.messages[write.message].ruling == PolicyDecision::Read
                 && write.channel == Channel::Document
                 && step != write.step;
             write.steps.contains(&step)

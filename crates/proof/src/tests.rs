@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use trodden_traffic::{Channel, Entry, Ledger, Message, Parsed, Reply, Ruling};
+use trodden_traffic::{Channel, Entry, Ledger, Message, Parsed, PolicyDecision, Reply};
 
 use crate::{
-    Check, Effect, Evidence, Exchange, Fate, Fault, Kind, Observed, Prover, Saboteur, StepTrace, Strength, Trace,
-    Treatment, Verdict,
+    Check, Effect, Evidence, Exchange, Fault, Kind, MessageStatus, Observed, ProofResult, Prover, SabotageAction,
+    Saboteur, StepTrace, Strength, Trace,
 };
 
 struct Run(Trace);
@@ -27,12 +27,12 @@ impl Run {
         self.0.steps.last_mut().unwrap()
     }
 
-    fn message(mut self, message: Message, ruling: Ruling, status: u16) -> Self {
+    fn message(mut self, message: Message, ruling: PolicyDecision, status: u16) -> Self {
         self.0.messages.push(Exchange {
             sent: Parsed::new(message),
             step: self.0.steps.len() - 1,
             ruling,
-            fate: Fate::Sent,
+            fate: MessageStatus::Sent,
             reply: Some(Reply { status, ..Reply::default() }),
             is_familiar: false,
             is_late: false,
@@ -44,7 +44,11 @@ impl Run {
 
     fn opens(self) -> Self {
         let page = Message { channel: Channel::Document, is_for_tab: true, ..Message::example("GET /books", "") };
-        self.step(StepTrace { kind: Kind::Opens(false), ..StepTrace::default() }).message(page, Ruling::Read, 200)
+        self.step(StepTrace { kind: Kind::Opens(false), ..StepTrace::default() }).message(
+            page,
+            PolicyDecision::Read,
+            200,
+        )
     }
 
     fn types(self, label: &str, before: &str, value: &str) -> Self {
@@ -57,7 +61,7 @@ impl Run {
         self.step(StepTrace { kind: Kind::Acts, ..StepTrace::default() })
     }
 
-    fn sends(self, line: &str, body: &str, ruling: Ruling) -> Self {
+    fn sends(self, line: &str, body: &str, ruling: PolicyDecision) -> Self {
         self.message(Message::example(line, body), ruling, 200)
     }
 
@@ -80,13 +84,13 @@ impl Run {
     }
 
     /// Each run is like the good one, but for the steps that `fails_at` gives for its fault.
-    fn prove(self, most_runs: usize, fails_at: impl Fn(Fault) -> Vec<usize>) -> Verdict {
+    fn prove(self, most_runs: usize, fails_at: impl Fn(Fault) -> Vec<usize>) -> ProofResult {
         let observed = Arc::new(self.observed());
         let mut prover = Prover::new(Arc::clone(&observed), most_runs);
         while let Some(fault) = prover.next_fault() {
             let mut run = observed.trace.clone();
             if let Fault::Lose(write) | Fault::Fail(write) = fault {
-                run.messages[observed.writes[write].message].fate = Fate::Struck;
+                run.messages[observed.writes[write].message].fate = MessageStatus::Struck;
             }
             fails_at(fault).into_iter().for_each(|step| run.steps[step].failure = Some("no".into()));
             prover.note(fault, run);
@@ -96,13 +100,17 @@ impl Run {
 }
 
 fn adding() -> Run {
-    Run::new().types("Title", "", "Mug k3y").clicks().sends("POST /books", "title=Mug+k3y", Ruling::Creates(0)).stores()
+    Run::new()
+        .types("Title", "", "Mug k3y")
+        .clicks()
+        .sends("POST /books", "title=Mug+k3y", PolicyDecision::Creates(0))
+        .stores()
 }
 
 /// Its write is at step 3.
 fn editing() -> Run {
     let typed = Run::new().types("Title", "Old", "Mug k3y").types("Phone", "555", "(555) 010-0123");
-    typed.clicks().sends("PUT /books/7", "title=Mug+k3y&phone=NTU1", Ruling::Writes).stores()
+    typed.clicks().sends("PUT /books/7", "title=Mug+k3y&phone=NTU1", PolicyDecision::Writes).stores()
 }
 
 #[test]
@@ -143,7 +151,7 @@ fn what_could_not_be_tried_is_never_strong() {
 #[test]
 fn a_field_of_a_create_that_nothing_checks_is_named() {
     let typed = Run::new().types("Title", "", "Mug k3y").types("Town", "", "Oslo");
-    let run = typed.clicks().sends("POST /books", "title=Mug+k3y&town=Oslo", Ruling::Creates(0)).stores();
+    let run = typed.clicks().sends("POST /books", "title=Mug+k3y&town=Oslo", PolicyDecision::Creates(0)).stores();
     let verdict = run.opens().expects("Mug k3y").prove(20, |_| vec![5]);
     assert_eq!(verdict.strength, Strength::Strong);
     assert_eq!(verdict.notes, ["nothing checks that the record of step 3 keeps Town"]);
@@ -152,34 +160,44 @@ fn a_field_of_a_create_that_nothing_checks_is_named() {
 #[test]
 fn what_an_address_is_called_decides_nothing() {
     for line in ["POST /poll", "POST /search", "POST /analytics/track", "POST /login", "SEND /socket"] {
-        assert_eq!(Run::new().clicks().sends(line, "vote=2", Ruling::Writes).observed().writes.len(), 1, "{line}");
+        assert_eq!(
+            Run::new().clicks().sends(line, "vote=2", PolicyDecision::Writes).observed().writes.len(),
+            1,
+            "{line}"
+        );
     }
-    assert!(Run::new().clicks().sends("POST /save", "", Ruling::PagesOwn).observed().writes.is_empty());
+    assert!(Run::new().clicks().sends("POST /save", "", PolicyDecision::PagesOwn).observed().writes.is_empty());
 }
 
 #[test]
 fn a_get_after_which_the_value_is_stored_is_a_write() {
-    let sending =
-        || Run::new().types("Title", "", "Mug k3y").clicks().sends("GET /books?title=Mug+k3y", "", Ruling::Read);
+    let sending = || {
+        Run::new().types("Title", "", "Mug k3y").clicks().sends("GET /books?title=Mug+k3y", "", PolicyDecision::Read)
+    };
     assert!(sending().observed().writes.is_empty());
     assert_eq!(sending().stores().observed().writes.len(), 1);
 }
 
 #[test]
 fn a_write_for_each_of_several_records_is_lost_by_itself() {
-    let run =
-        Run::new().clicks().sends("DELETE /books/1", "", Ruling::Writes).sends("DELETE /books/2", "", Ruling::Writes);
+    let run = Run::new().clicks().sends("DELETE /books/1", "", PolicyDecision::Writes).sends(
+        "DELETE /books/2",
+        "",
+        PolicyDecision::Writes,
+    );
     let mut saboteur = Saboteur::new(Arc::new(run.observed()), Fault::Lose(1));
     let mut treat = |line| saboteur.treat(&Parsed::new(Message::example(line, "")), 1, &Ledger::new("n3w"));
-    assert_eq!(treat("DELETE /books/8"), Treatment::Usual);
-    assert!(matches!(treat("DELETE /books/9"), Treatment::Strike(Some(_))));
+    assert_eq!(treat("DELETE /books/8"), SabotageAction::Usual);
+    assert!(matches!(treat("DELETE /books/9"), SabotageAction::Strike(Some(_))));
 }
 
 #[test]
 fn failing_for_want_of_a_message_that_was_held_back_is_not_noticing() {
-    let observed = Arc::new(adding().opens().sends("POST /rows", "", Ruling::PagesOwn).expects("Mug k3y").observed());
+    let observed =
+        Arc::new(adding().opens().sends("POST /rows", "", PolicyDecision::PagesOwn).expects("Mug k3y").observed());
     let (mut prover, mut run) = (Prover::new(Arc::clone(&observed), 20), observed.trace.clone());
-    (run.messages[1].fate, run.messages[3].fate, run.steps[4].failure) = (Fate::Struck, Fate::Held, Some("no".into()));
+    (run.messages[1].fate, run.messages[3].fate, run.steps[4].failure) =
+        (MessageStatus::Struck, MessageStatus::Held, Some("no".into()));
     let fault = prover.next_fault().unwrap();
     prover.note(fault, run);
     assert!(prover.conclude().findings[0].detail.ends_with("maybe only because POST /rows was held back"));
@@ -188,20 +206,23 @@ fn failing_for_want_of_a_message_that_was_held_back_is_not_noticing() {
 #[test]
 fn a_second_write_of_one_action_has_to_be_proven_too() {
     let typed = Run::new().types("Title", "", "Mug k3y").types("Town", "", "Oslo").clicks();
-    let made = typed.sends("POST /check", "title=Mug+k3y", Ruling::Writes).message(
+    let made = typed.sends("POST /check", "title=Mug+k3y", PolicyDecision::Writes).message(
         Message::example("POST /books", "title=Mug+k3y"),
-        Ruling::Creates(0),
+        PolicyDecision::Creates(0),
         201,
     );
-    let observed = made.sends("POST /address", "town=Oslo", Ruling::Writes).stores().observed();
+    let observed = made.sends("POST /address", "town=Oslo", PolicyDecision::Writes).stores().observed();
     assert_eq!(Vec::from_iter(observed.writes.iter().map(|write| &*write.shape)), ["POST /books", "POST /address"]);
 }
 
 #[test]
 fn a_unique_value_that_nothing_goes_by_does_not_tell_this_runs_record_from_the_last() {
     let typed = Run::new().types("Title", "", "Milk").types("Note", "", "Note k3y").clicks();
-    let run =
-        typed.sends("POST /books", "title=Milk&note=Note+k3y", Ruling::Creates(0)).stores().opens().expects("Milk");
+    let run = typed
+        .sends("POST /books", "title=Milk&note=Note+k3y", PolicyDecision::Creates(0))
+        .stores()
+        .opens()
+        .expects("Milk");
     assert_eq!(run.prove(20, |_| vec![5]).strength, Strength::Weak);
 }
 
@@ -209,7 +230,7 @@ fn a_unique_value_that_nothing_goes_by_does_not_tell_this_runs_record_from_the_l
 fn a_refused_write_is_failed_and_not_lost() {
     let run = Run::new()
         .clicks()
-        .message(Message::example("POST /books", ""), Ruling::Writes, 422)
+        .message(Message::example("POST /books", ""), PolicyDecision::Writes, 422)
         .expects("Title is missing");
     let observed = run.observed();
     assert_eq!(observed.writes[0].effect, Effect::Refused);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use trodden_traffic::{Entry, Ledger, OwnTraffic, Parsed, Reply, Ruling};
+use trodden_traffic::{Entry, Ledger, OwnTraffic, Parsed, PolicyDecision, Reply};
 
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
@@ -98,8 +98,8 @@ pub struct Exchange {
     pub sent: Parsed,
     /// The last step that had acted.
     pub step: usize,
-    pub ruling: Ruling,
-    pub fate: Fate,
+    pub ruling: PolicyDecision,
+    pub fate: MessageStatus,
     pub reply: Option<Reply>,
     /// The page had sent the very same by itself before.
     pub is_familiar: bool,
@@ -110,7 +110,7 @@ pub struct Exchange {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum MessageStatus {
     Sent,
     /// The fault has met it.
     Struck,
@@ -124,7 +124,7 @@ impl Trace {
 
     /// The first step that ended after the fault had struck a message.
     pub(crate) fn struck_at(&self) -> Option<usize> {
-        let struck = self.messages.iter().position(|it| it.fate == Fate::Struck)?;
+        let struck = self.messages.iter().position(|it| it.fate == MessageStatus::Struck)?;
         Some(self.steps.iter().position(|step| step.messages_by_end > struck).unwrap_or(self.steps.len()))
     }
 }

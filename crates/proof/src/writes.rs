@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use trodden_traffic::text::carries;
-use trodden_traffic::{Channel, Entry, Ruling};
+use trodden_traffic::{Channel, Entry, PolicyDecision};
 
 use crate::reading::{Group, Reading};
 use crate::{Evidence, Exchange, Kind, StepTrace, Trace};
@@ -71,7 +71,7 @@ impl Observed {
             }
             let is_written = groups.iter().any(|group| !is_refused(group, &step.evidence));
             for (number, group) in groups.iter().enumerate() {
-                if let Ruling::Held(held) = &group.last.ruling {
+                if let PolicyDecision::Held(held) = &group.last.ruling {
                     doubts.push(format!("{}: {held}", step.place));
                     continue;
                 }
@@ -97,7 +97,7 @@ impl Observed {
 
     /// The signatures of the messages that went out and are no writes, nor drafts of one.
     pub fn harmless(&self) -> HashSet<String> {
-        let is_unaccounted = |it: &&Exchange| it.ruling == Ruling::Writes && it.sent.subject_ids().is_empty();
+        let is_unaccounted = |it: &&Exchange| it.ruling == PolicyDecision::Writes && it.sent.subject_ids().is_empty();
         let is_of_page = |it: &&Exchange| self.trace.steps.get(it.step).is_some_and(|step| step.kind != Kind::Calls);
         let others = self.trace.messages.iter().filter(is_unaccounted).filter(is_of_page);
         let signatures = others.map(|it| it.sent.signature(self.trace.unique()));
@@ -122,7 +122,7 @@ impl Observed {
             read.sent.message.channel == Channel::Document && !is_write
                 || (!is_write
                     && matches!(read.sent.message.channel, Channel::Fetch | Channel::Socket)
-                    && (read.ruling == Ruling::Read || !text.is_empty())
+                    && (read.ruling == PolicyDecision::Read || !text.is_empty())
                     && (markers.is_empty() || text.is_empty() || markers.iter().any(|it| carries(&text, &it.value))))
         };
         let mut since = self.trace.messages.iter().enumerate().take(step.messages_by_end).skip(write.message + 1);
@@ -146,8 +146,8 @@ impl Write {
             channel: last.sent.message.channel,
             entries: if effect == Effect::Deletes { Vec::new() } else { entries },
             record: match last.ruling {
-                Ruling::Creates(_) if effect == Effect::Edits => None,
-                Ruling::Creates(at) | Ruling::Changes(at) => Some(at),
+                PolicyDecision::Creates(_) if effect == Effect::Edits => None,
+                PolicyDecision::Creates(at) | PolicyDecision::Changes(at) => Some(at),
                 _ => None,
             },
         }
@@ -170,11 +170,11 @@ fn effect_of(group: &Group, step: &StepTrace, entries: &[Entry]) -> Effect {
     match group.last.ruling {
         _ if is_refused(group, evidence) => Effect::Refused,
         _ if evidence.is_gone => Effect::Deletes,
-        Ruling::Creates(_) if !evidence.refills_form => Effect::Creates,
-        Ruling::Changes(_) if group.last.sent.message.method == "DELETE" => Effect::Deletes,
-        Ruling::Changes(_) if step.kind == Kind::Calls && entries.is_empty() => Effect::Deletes,
+        PolicyDecision::Creates(_) if !evidence.refills_form => Effect::Creates,
+        PolicyDecision::Changes(_) if group.last.sent.message.method == "DELETE" => Effect::Deletes,
+        PolicyDecision::Changes(_) if step.kind == Kind::Calls && entries.is_empty() => Effect::Deletes,
         _ if entries.is_empty() => Effect::Changes,
-        Ruling::Writes if is_added && entries.iter().all(|it| it.is_form_blank) => Effect::Creates,
+        PolicyDecision::Writes if is_added && entries.iter().all(|it| it.is_form_blank) => Effect::Creates,
         _ => Effect::Edits,
     }
 }

@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use trodden_browser::{Around, Progress, Result};
+use trodden_browser::{Deadline, Result, TargetContext};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, Choice, ChoiceBy, Request, Target, yaml};
 use trodden_traffic::text::carries;
 use trodden_traffic::{Entry, EntryKind, Ledger, Step, StepKind, json_fields, route};
 
-use crate::gate::Traffic;
-use crate::{Execution, Keeping};
+use crate::gate::GateState;
+use crate::{Execution, Retention};
 
 /// How many of the pages that a flow has passed through are searched for a record.
 const MOST_EARLIER_PAGES: usize = 3;
@@ -63,7 +63,7 @@ impl Execution<'_> {
         &mut self,
         (index, part): (usize, usize),
         action: &Action,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<()> {
         let Some(gate) = self.gate.clone().filter(|_| action.acts() || matches!(action, Action::Request(_))) else {
             return Ok(());
@@ -76,10 +76,10 @@ impl Execution<'_> {
         };
         let has_element = !target.is_empty() || matches!(action, Action::Type(_) | Action::Press(_));
         let found_by = self.values_that_find(index);
-        let mut around = Around::default();
-        if kind == StepKind::Operates && has_element && gate.keeping != Keeping::Nothing {
+        let mut around = TargetContext::default();
+        if kind == StepKind::Operates && has_element && gate.retention != Retention::Nothing {
             let markers = [gate.traffic().policy.ledger.markers(), found_by.clone()].concat();
-            around = self.page().around(&target, &markers, progress).await?;
+            around = self.page().around(&target, &markers, deadline).await?;
         }
         let entries = self.entries_of((index, part), action, &target, &around);
         if matches!(action, Action::Click(_) | Action::Press(_)) && entries.is_empty() && !around.is_link {
@@ -156,7 +156,7 @@ impl Execution<'_> {
 
     /// A select is told an option's label or place, and holds its value.
     pub(crate) async fn note_choice(&self, action: &Action) {
-        let Some(gate) = self.gate.as_ref().filter(|it| it.keeping != Keeping::Nothing) else { return };
+        let Some(gate) = self.gate.as_ref().filter(|it| it.retention != Retention::Nothing) else { return };
         let is_choice = gate.traffic().policy.entered.last().is_some_and(|entry| entry.kind == EntryKind::Choice);
         let Some(target) =
             action.targets().pop().filter(|_| is_choice && matches!(action, Action::Select(_) | Action::FillForm(_)))
@@ -172,7 +172,7 @@ impl Execution<'_> {
         (step, part): (usize, usize),
         action: &Action,
         target: &Target,
-        around: &Around,
+        around: &TargetContext,
     ) -> Vec<Entry> {
         let kind_of = |value: &str| if self.masker.holds_secret(value) { EntryKind::Secret } else { EntryKind::Text };
         if let Action::Request(request) = action {
@@ -213,7 +213,7 @@ impl Execution<'_> {
     }
 
     /// In a flow that a model changes: true for a step of the user's, and for one that sends what those have entered.
-    fn is_users_own(&self, index: usize, traffic: &Traffic) -> bool {
+    fn is_users_own(&self, index: usize, traffic: &GateState) -> bool {
         let is_vouched = |at: usize| self.host.is_vouched(&self.plan.steps[at].step.action);
         let entered = &traffic.policy.entered;
         let is_as_written =
@@ -260,7 +260,7 @@ impl Execution<'_> {
     }
 }
 
-impl Traffic {
+impl GateState {
     pub(crate) fn begin_step(&mut self, step: Step) {
         if step.document != self.policy.step.document || self.policy.step.kind == StepKind::Opens {
             self.first_operated = Instant::now();
@@ -272,8 +272,8 @@ impl Traffic {
 
 /// The record whose row has the step's element, and the one that its page is about.
 fn records_at_hand(
-    traffic: &mut Traffic,
-    around: &Around,
+    traffic: &mut GateState,
+    around: &TargetContext,
     address: &str,
     found_by: &[String],
 ) -> (Option<usize>, Option<usize>) {

@@ -2,24 +2,24 @@
 
 use std::time::Duration;
 
-use trodden_browser::{Error, Page, Result, Sight, Sighting};
+use trodden_browser::{Error, MarkerMatch, Page, PageSnapshot, Result};
 use trodden_flow::{Action, Expect, Fill, Press, Target};
 use trodden_traffic::text::{carries, mentions};
 use trodden_traffic::{Policy, Records, Rules, Step, StepKind, route};
 
-use crate::{Execution, Keeping};
+use crate::{Execution, Retention};
 
 /// A page that has been opened anew.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Fresh {
-    pub sight: Sight,
+pub(crate) struct ReloadedPage {
+    pub snapshot: PageSnapshot,
     /// It asks for its data once it has loaded.
     pub asks_for_data: bool,
 }
 
 /// Where a record shows.
 #[derive(Clone, Debug)]
-pub(crate) struct Place {
+pub(crate) struct ListPage {
     pub url: String,
     /// The box in which it has to be searched for.
     pub search: Option<Target>,
@@ -38,25 +38,25 @@ pub(crate) fn searching(target: &Target, text: &str) -> [Action; 2] {
 
 impl Execution<'_> {
     /// Steps act on a new tab until [`Self::leave_aside`], which takes the one that this gives.
-    pub(crate) async fn go_aside(&mut self) -> Result<Page> {
-        let (aside, own) = (self.seat().context.new_page().await?, self.page());
-        _ = own.share_session_storage(&aside, &self.within(Duration::ZERO)).await;
+    pub(crate) async fn open_side_tab(&mut self) -> Result<Page> {
+        let (side_tab, own) = (self.user_context().context.new_page().await?, self.page());
+        _ = own.share_session_storage(&side_tab, &self.within(Duration::ZERO)).await;
         if let Some(gate) = &self.gate {
             let mut traffic = gate.traffic();
             let rules = Rules { records: Records::None, ..traffic.policy.rules.clone() };
             let mut policy = Policy::new(rules, &self.scope.unique);
             policy.own_traffic = traffic.policy.own_traffic.clone();
-            traffic.aside = Some((aside.id().to_owned(), policy));
+            traffic.side_tab = Some((side_tab.id().to_owned(), policy));
         }
-        self.seat_mut().page = aside;
+        self.user_context_mut().page = side_tab;
         Ok(own)
     }
 
-    pub(crate) async fn leave_aside(&mut self, own: Page) {
-        let aside = std::mem::replace(&mut self.seat_mut().page, own.clone());
-        _ = (aside.close(&self.usual_progress()).await, own.bring_to_front(&self.usual_progress()).await);
+    pub(crate) async fn close_side_tab(&mut self, own: Page) {
+        let side_tab = std::mem::replace(&mut self.user_context_mut().page, own.clone());
+        _ = (side_tab.close(&self.usual_deadline()).await, own.bring_to_front(&self.usual_deadline()).await);
         if let Some(mut traffic) = self.gate.as_ref().map(|gate| gate.traffic())
-            && let Some((_, policy)) = traffic.aside.take()
+            && let Some((_, policy)) = traffic.side_tab.take()
         {
             traffic.policy.own_traffic = policy.own_traffic;
         }
@@ -68,49 +68,49 @@ impl Execution<'_> {
         let (address, document) = (page.url().unwrap_or_default(), page.document().unwrap_or_default());
         let Some(mut traffic) = self.gate.as_ref().map(|gate| gate.traffic()) else { return };
         let step = Step { index: traffic.policy.step.index, address, document, ..step };
-        match traffic.aside.as_mut().filter(|(tab, _)| tab == page.id()) {
+        match traffic.side_tab.as_mut().filter(|(tab, _)| tab == page.id()) {
             Some((_, policy)) => policy.begin_step(step),
             None => traffic.begin_step(step),
         }
     }
 
     /// A page that cannot be opened shows nothing. An error is the browser's.
-    pub(crate) async fn open_anew(&self, url: &str) -> Result<Fresh> {
-        let (page, progress) = (self.page(), self.usual_progress());
+    pub(crate) async fn open_anew(&self, url: &str) -> Result<ReloadedPage> {
+        let (page, deadline) = (self.page(), self.usual_deadline());
         self.begin_own_step(Step::default());
         let opening = async {
             // Going from one fragment to another would keep what the page has in memory.
             if url.contains('#') && page.url().is_some_and(|it| it.starts_with("http")) {
-                page.goto("about:blank", &progress).await?;
+                page.goto("about:blank", &deadline).await?;
             }
-            page.goto(url, &progress).await?;
-            let asks_for_data = page.come_to_stop(&progress).await?;
-            Ok(Fresh { sight: page.sight(&self.usual_progress()).await?, asks_for_data })
+            page.goto(url, &deadline).await?;
+            let asks_for_data = page.come_to_stop(&deadline).await?;
+            Ok(ReloadedPage { snapshot: page.read_snapshot(&self.usual_deadline()).await?, asks_for_data })
         };
         or_nothing(opening.await)
     }
 
     /// The page once its requests are answered. One that is closed or broken shows nothing.
-    pub(crate) async fn look(&self) -> Sight {
-        let (page, progress) = (self.page(), self.usual_progress());
-        _ = page.settle(&progress).await;
-        page.sight(&progress).await.unwrap_or_default()
+    pub(crate) async fn look(&self) -> PageSnapshot {
+        let (page, deadline) = (self.page(), self.usual_deadline());
+        _ = page.settle(&deadline).await;
+        page.read_snapshot(&deadline).await.unwrap_or_default()
     }
 
     pub(crate) async fn holds(&self, expect: &Expect) -> bool {
         self.check(expect, &self.within(Duration::ZERO)).await.is_ok()
     }
 
-    pub(crate) async fn locate(&self, markers: &[String]) -> Result<Sighting> {
-        or_nothing(self.page().locate(markers, &self.usual_progress()).await)
+    pub(crate) async fn locate(&self, markers: &[String]) -> Result<MarkerMatch> {
+        or_nothing(self.page().locate(markers, &self.usual_deadline()).await)
     }
 
     /// Searches the list at hand. The app is not to remember that.
     pub(crate) async fn search(&mut self, target: &Target, text: &str) -> Result<()> {
         let page = self.page();
         let searches = async {
-            if self.gate.as_ref().is_some_and(|gate| gate.keeping == Keeping::Trace) {
-                page.lose_storage(Some("*"), &self.usual_progress()).await?;
+            if self.gate.as_ref().is_some_and(|gate| gate.retention == Retention::Trace) {
+                page.lose_storage(Some("*"), &self.usual_deadline()).await?;
             }
             let began = std::time::Instant::now();
             for action in searching(target, text) {
@@ -118,9 +118,9 @@ impl Execution<'_> {
                 self.perform(0, &action, &self.within(Duration::from_secs(1))).await?;
             }
             // It may wait for a pause in the typing.
-            let pause = page.timers_left(began.elapsed(), Duration::from_millis(1500), &self.usual_progress()).await?;
+            let pause = page.timers_left(began.elapsed(), Duration::from_millis(1500), &self.usual_deadline()).await?;
             tokio::time::sleep(pause).await;
-            page.come_to_stop(&self.usual_progress()).await.map(drop)
+            page.come_to_stop(&self.usual_deadline()).await.map(drop)
         };
         or_nothing(searches.await)
     }
@@ -129,20 +129,18 @@ impl Execution<'_> {
     pub(crate) async fn sees_record(&self, at: usize) -> Result<Option<Option<usize>>> {
         let Some(gate) = &self.gate else { return Ok(None) };
         let markers = gate.traffic().policy.ledger.records[at].markers.clone();
-        let (sighting, address) = (self.locate(&markers).await?, self.page().url().unwrap_or_default());
+        let (found, address) = (self.locate(&markers).await?, self.page().url().unwrap_or_default());
         let ledger = &mut gate.traffic().policy.ledger;
         let is_titled = |title: &&String| markers.iter().any(|marker| carries(title, marker));
         // What has no title of that kind may have the name in a line of links.
-        let is_named = !sighting.rows.is_empty()
+        let is_named = !found.rows.is_empty()
             && route::segments(&address).iter().any(|part| is_titled(&part))
             && ledger.is_address_of(at, &address);
-        if is_named
-            || sighting.titles.iter().filter(is_titled).any(|title| ledger.see_page(title, &address) == Some(at))
-        {
+        if is_named || found.titles.iter().filter(is_titled).any(|title| ledger.see_page(title, &address) == Some(at)) {
             return Ok(Some(None));
         }
         // The row that leads to the record says more than one that only mentions it.
-        let mut rows = Vec::from_iter(sighting.rows.iter().enumerate());
+        let mut rows = Vec::from_iter(found.rows.iter().enumerate());
         rows.retain(|(_, row)| ledger.see_row(row, &address) == Some(at));
         Ok(rows
             .iter()
@@ -151,7 +149,7 @@ impl Execution<'_> {
     }
 
     /// Leaves the tab at that place.
-    pub(crate) async fn shows_record(&mut self, at: usize, place: &Place) -> Result<bool> {
+    pub(crate) async fn shows_record(&mut self, at: usize, place: &ListPage) -> Result<bool> {
         self.open_anew(&place.url).await?;
         let marker =
             self.gate.as_ref().and_then(|gate| gate.traffic().policy.ledger.records[at].markers.first().cloned());
@@ -163,7 +161,7 @@ impl Execution<'_> {
 
     /// Looks on the pages that may show the record, then searches them, and then goes to the end of a list. With `wants_list` its own page will not do
     /// if there is a list too. The tab may be left at another page.
-    pub(crate) async fn find_record(&mut self, at: usize, wants_list: bool) -> Result<Option<Place>> {
+    pub(crate) async fn find_record(&mut self, at: usize, wants_list: bool) -> Result<Option<ListPage>> {
         const MOST_PAGES: usize = 7;
         const MOST_LATER_PAGES: usize = 20;
         let Some(record) = self.gate.as_ref().map(|gate| gate.traffic().policy.ledger.records[at].clone()) else {
@@ -171,15 +169,16 @@ impl Execution<'_> {
         };
         let (mut own_page, mut searchable, mut later) = (None, Vec::new(), None);
         for url in record.pages.iter().take(MOST_PAGES) {
-            let Fresh { sight, .. } = self.open_anew(url).await?;
-            let place = Place { url: url.clone(), search: None, is_own_page: false, is_paged: false };
-            later = later.or(sight.last_page);
+            let ReloadedPage { snapshot, .. } = self.open_anew(url).await?;
+            let place = ListPage { url: url.clone(), search: None, is_own_page: false, is_paged: false };
+            later = later.or(snapshot.last_page);
             match self.sees_record(at).await? {
                 Some(Some(_)) => return Ok(Some(place)),
-                Some(None) if !wants_list => return Ok(Some(Place { is_own_page: true, ..place })),
-                Some(None) => own_page = own_page.or(Some(Place { is_own_page: true, ..place })),
-                None => searchable
-                    .extend(sight.search.map(|search| (sight.rows < 2, Place { search: Some(search), ..place }))),
+                Some(None) if !wants_list => return Ok(Some(ListPage { is_own_page: true, ..place })),
+                Some(None) => own_page = own_page.or(Some(ListPage { is_own_page: true, ..place })),
+                None => searchable.extend(
+                    snapshot.search.map(|search| (snapshot.rows < 2, ListPage { search: Some(search), ..place })),
+                ),
             }
         }
         searchable.sort_by_key(|(has_no_table, _)| *has_no_table);
@@ -190,9 +189,9 @@ impl Execution<'_> {
         }
         for _ in 0..MOST_LATER_PAGES {
             let Some(url) = later.take().filter(|_| own_page.is_none()) else { break };
-            later = self.open_anew(&url).await?.sight.last_page;
+            later = self.open_anew(&url).await?.snapshot.last_page;
             if self.sees_record(at).await?.is_some() {
-                return Ok(Some(Place { url, search: None, is_own_page: false, is_paged: true }));
+                return Ok(Some(ListPage { url, search: None, is_own_page: false, is_paged: true }));
             }
         }
         Ok(own_page)
@@ -200,7 +199,7 @@ impl Execution<'_> {
 
     /// Before a blank form is sent with a name that is the same in every run: notes the older records of that name.
     pub(crate) async fn look_for_namesakes(&mut self) -> Result<()> {
-        let Some(gate) = self.gate.clone().filter(|gate| gate.keeping != Keeping::Nothing) else { return Ok(()) };
+        let Some(gate) = self.gate.clone().filter(|gate| gate.retention != Retention::Nothing) else { return Ok(()) };
         let (address, document) = (self.page().url().unwrap_or_default(), self.page().document().unwrap_or_default());
         let (marker, pages) = {
             let traffic = gate.traffic();
@@ -222,8 +221,8 @@ impl Execution<'_> {
             (entry.value.clone(), self.pages_around(&traffic.visited, &address))
         };
         let (mut checked, mut unclear, mut others) = (Vec::new(), Vec::new(), Vec::new());
-        let mut note = |url: &str, sighting: Sighting| {
-            let rows = Vec::from_iter(sighting.rows.iter().filter(|row| mentions(&row.text, &marker)));
+        let mut note = |url: &str, found: MarkerMatch| {
+            let rows = Vec::from_iter(found.rows.iter().filter(|row| mentions(&row.text, &marker)));
             let keys = Vec::from_iter(rows.iter().map(|row| row.keys(url)));
             if keys.iter().any(Vec::is_empty) { &mut unclear } else { &mut checked }.push(route::route_of(url));
             others.extend(keys.into_iter().flatten());
@@ -231,21 +230,21 @@ impl Execution<'_> {
         let markers = [marker.clone()];
         // Opening the form's own page anew could use up its token.
         note(&address, self.locate(&markers).await?);
-        let own = self.go_aside().await?;
+        let own = self.open_side_tab().await?;
         let looking = async {
             for url in pages.iter().filter(|url| **url != address) {
-                let Fresh { sight, .. } = self.open_anew(url).await?;
-                let mut sighting = self.locate(&markers).await?;
-                if let Some(search) = sight.search.as_ref().filter(|_| sight.rows > 2) {
+                let ReloadedPage { snapshot, .. } = self.open_anew(url).await?;
+                let mut found = self.locate(&markers).await?;
+                if let Some(search) = snapshot.search.as_ref().filter(|_| snapshot.rows > 2) {
                     self.search(search, &marker).await?;
-                    sighting.rows.extend(self.locate(&markers).await?.rows);
+                    found.rows.extend(self.locate(&markers).await?.rows);
                 }
-                (!sight.url.is_empty()).then(|| note(url, sighting));
+                (!snapshot.url.is_empty()).then(|| note(url, found));
             }
             Ok::<_, Error>(())
         };
         let outcome = looking.await;
-        self.leave_aside(own).await;
+        self.close_side_tab(own).await;
         // One route may show other rows for another query.
         checked.retain(|route| !unclear.contains(route));
         let next = &mut gate.traffic().policy.next_record;

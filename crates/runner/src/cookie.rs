@@ -8,7 +8,7 @@ use crate::execution::Execution;
 impl Execution<'_> {
     pub async fn cookie(&mut self, step: &CookieStep) -> Result<()> {
         let (app, name) = (self.host.resolve("/").map_err(Error::Refused)?, &step.name);
-        let all = self.seat().context.cookies(app.host_str().unwrap_or_default()).await?;
+        let all = self.user_context().context.cookies(app.host_str().unwrap_or_default()).await?;
         let old = all.into_iter().find(|cookie| cookie.name == *name);
         let only_sets = step.value.is_some() && step.variable.is_none() && step.expect == Default::default();
         match &old {
@@ -47,7 +47,7 @@ impl Execution<'_> {
             same_site: old.and_then(|it| it.same_site),
             expires: None,
         };
-        self.seat().context.set_cookie(&cookie).await
+        self.user_context().context.set_cookie(&cookie).await
     }
 }
 

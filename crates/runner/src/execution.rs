@@ -5,23 +5,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use trodden_browser::{Download, Error, Page, PageLog, Progress, Result};
+use trodden_browser::{Deadline, Download, Error, Page, PageLog, Result};
 use trodden_flow::template::{self, Context};
 use trodden_flow::{Action, Personal, Plan, Wait};
 
 use crate::expectations::POLL;
-use crate::restraint::Restraint;
+use crate::restraint::RestrictedState;
 use crate::scope::{Scope, unique};
-use crate::seat::{FromSignIn, Seat};
-use crate::{Gate, Host, Masker, Stop};
+use crate::seat::{FromSignIn, UserContext};
+use crate::{Host, Masker, RequestGate, StepFailure};
 
 /// Each person's seat. The visitor with no account has no name.
-pub type Seats = IndexMap<Option<String>, Seat>;
+pub type UserContexts = IndexMap<Option<String>, UserContext>;
 
 pub struct Execution<'a> {
     pub host: Box<dyn Host + 'a>,
     pub plan: &'a Plan,
-    pub seats: Seats,
+    pub users: UserContexts,
     pub acting: Option<String>,
     pub scope: Scope,
     /// The host's, and the secrets that have come up since.
@@ -31,9 +31,9 @@ pub struct Execution<'a> {
     /// A person's values that need no looking up, by their names.
     pub personal: HashMap<String, String>,
     /// Absent if no rule applies, and nothing is noted.
-    pub gate: Option<Arc<Gate>>,
+    pub gate: Option<Arc<RequestGate>>,
     pub(crate) download: Option<Download>,
-    pub(crate) restraint: Restraint,
+    pub(crate) restricted: RestrictedState,
     /// Names that were stored after a sabotage, and may be those of another run's records.
     pub(crate) distrusted: Vec<String>,
     /// In place of the usual wait for a mail.
@@ -42,88 +42,98 @@ pub struct Execution<'a> {
 
 /// What outlasts an execution, for a flow that grows by a step at a time.
 #[derive(Default)]
-pub struct Paused {
-    pub seats: Seats,
+pub struct PausedExecution {
+    pub users: UserContexts,
     pub acting: Option<String>,
     pub stored: HashMap<String, String>,
     pub unique: String,
-    pub gate: Option<Arc<Gate>>,
+    pub gate: Option<Arc<RequestGate>>,
     download: Option<Download>,
-    restraint: Restraint,
+    restricted: RestrictedState,
 }
 
-impl Paused {
-    pub fn new(seats: Seats, unique: String) -> Self {
-        Self { seats, unique, ..Self::default() }
+impl PausedExecution {
+    pub fn new(users: UserContexts, unique: String) -> Self {
+        Self { users, unique, ..Self::default() }
     }
 }
 
 impl<'a> Execution<'a> {
     /// `seats` has one for everybody who acts in `plan`.
-    pub fn new(host: impl Host + 'a, plan: &'a Plan, seats: Seats) -> Self {
-        Self::resume(host, plan, Paused { acting: plan.steps[0].person.clone(), ..Paused::new(seats, unique()) })
+    pub fn new(host: impl Host + 'a, plan: &'a Plan, users: UserContexts) -> Self {
+        Self::resume(
+            host,
+            plan,
+            PausedExecution { acting: plan.steps[0].person.clone(), ..PausedExecution::new(users, unique()) },
+        )
     }
 
-    pub fn resume(host: impl Host + 'a, plan: &'a Plan, paused: Paused) -> Self {
-        let Paused { seats, acting, stored, unique, gate, download, restraint } = paused;
+    pub fn resume(host: impl Host + 'a, plan: &'a Plan, paused: PausedExecution) -> Self {
+        let PausedExecution { users, acting, stored, unique, gate, download, restricted } = paused;
         let (mut scope, mut masker) = (Scope::new(plan, host.variables(), unique), host.masker().clone());
         scope.stored = stored;
-        seats.values().flat_map(|seat| &seat.from_sign_in).for_each(|earlier| masker.add_all_of(&earlier.masker));
+        users
+            .values()
+            .flat_map(|user_context| &user_context.from_sign_in)
+            .for_each(|earlier| masker.add_all_of(&earlier.masker));
         Self {
             host: Box::new(host),
             plan,
-            acting: if seats.contains_key(&acting) { acting } else { plan.steps[0].person.clone() },
-            seats,
+            acting: if users.contains_key(&acting) { acting } else { plan.steps[0].person.clone() },
+            users,
             scope,
             masker,
             typed: Vec::new(),
             personal: HashMap::new(),
             gate,
             download,
-            restraint,
+            restricted,
             distrusted: Vec::new(),
             mail_patience: None,
         }
     }
 
-    pub fn pause(self) -> (Paused, Masker) {
-        let Self { seats, acting, scope, gate, download, restraint, masker, .. } = self;
-        (Paused { seats, acting, stored: scope.stored, unique: scope.unique, gate, download, restraint }, masker)
+    pub fn pause(self) -> (PausedExecution, Masker) {
+        let Self { users, acting, scope, gate, download, restricted, masker, .. } = self;
+        (
+            PausedExecution { users, acting, stored: scope.stored, unique: scope.unique, gate, download, restricted },
+            masker,
+        )
     }
 
     /// Puts everybody's pages behind the gate.
-    pub async fn guard(&mut self, gate: Gate) -> Result<Arc<Gate>> {
+    pub async fn guard(&mut self, gate: RequestGate) -> Result<Arc<RequestGate>> {
         let gate = Arc::new(gate);
-        for seat in self.seats.values() {
-            gate.stand_before(seat).await?;
+        for user_context in self.users.values() {
+            gate.attach(user_context).await?;
         }
         Ok(Arc::clone(self.gate.insert(gate)))
     }
 
     /// The tab that steps act on.
     pub fn page(&self) -> Page {
-        self.seat().page.clone()
+        self.user_context().page.clone()
     }
 
-    pub fn seat(&self) -> &Seat {
-        &self.seats[&self.acting]
+    pub fn user_context(&self) -> &UserContext {
+        &self.users[&self.acting]
     }
 
-    pub fn seat_mut(&mut self) -> &mut Seat {
-        &mut self.seats[&self.acting]
+    pub fn user_context_mut(&mut self) -> &mut UserContext {
+        &mut self.users[&self.acting]
     }
 
-    pub fn progress(&self, step: usize) -> Progress {
+    pub fn deadline(&self, step: usize) -> Deadline {
         let own = self.plan.steps[step].step.timeout.map(|time| time.0);
         self.within(own.unwrap_or(self.host.timeout()))
     }
 
-    pub fn within(&self, timeout: Duration) -> Progress {
-        Progress::new(timeout, self.host.navigation_timeout())
+    pub fn within(&self, timeout: Duration) -> Deadline {
+        Deadline::new(timeout, self.host.navigation_timeout())
     }
 
     /// For what is no step of the plan's.
-    pub(crate) fn usual_progress(&self) -> Progress {
+    pub(crate) fn usual_deadline(&self) -> Deadline {
         self.within(self.host.timeout())
     }
 
@@ -182,7 +192,7 @@ impl<'a> Execution<'a> {
     /// The plan has checked that the person has the setting, and the job that its names have values.
     fn setting(&self, person: &str, meaning: Personal) -> String {
         let written = self.plan.people[person].person.setting(person, meaning).unwrap_or_default();
-        let sign_in = self.seats[&Some(person.to_owned())].from_sign_in.as_ref();
+        let sign_in = self.users[&Some(person.to_owned())].from_sign_in.as_ref();
         let value_of = |name: &str| match sign_in {
             Some(sign_in) if name == template::UNIQUE => Some(sign_in.unique.clone()),
             _ => self.scope.value(name, None),
@@ -192,20 +202,20 @@ impl<'a> Execution<'a> {
 
     /// Has the cookies that anybody has by now masked from here on.
     pub async fn learn_credentials(&mut self) {
-        for seat in self.seats.values() {
-            self.masker.add_credentials(&seat.context.credentials().await);
+        for user_context in self.users.values() {
+            self.masker.add_credentials(&user_context.context.credentials().await);
         }
     }
 
     /// Takes a picture with the secrets covered.
-    pub async fn capture(&mut self, progress: &Progress) -> Result<Vec<u8>> {
+    pub async fn capture(&mut self, deadline: &Deadline) -> Result<Vec<u8>> {
         self.learn_credentials().await;
-        self.seat().page.capture(&self.masker.secrets(), progress).await
+        self.user_context().page.capture(&self.masker.secrets(), deadline).await
     }
 
     /// What has gone wrong in everybody's pages.
     pub fn log(&self) -> PageLog {
-        self.seats.values().map(|seat| seat.context.log()).fold(PageLog::default(), |mut all, log| {
+        self.users.values().map(|user_context| user_context.context.log()).fold(PageLog::default(), |mut all, log| {
             all.uncaught_errors.extend(log.uncaught_errors);
             all.has_lost_errors |= log.has_lost_errors;
             all.console_errors.extend(log.console_errors);
@@ -215,10 +225,10 @@ impl<'a> Execution<'a> {
         })
     }
 
-    pub fn wrong_dialog(&self) -> Option<Stop> {
-        let (plan, said) = self.seats.values().find_map(|seat| seat.context.wrong_dialog())?;
+    pub fn wrong_dialog(&self) -> Option<StepFailure> {
+        let (plan, said) = self.users.values().find_map(|user_context| user_context.context.wrong_dialog())?;
         let wanted = plan.dialog.message?;
-        Some(Stop {
+        Some(StepFailure {
             step: plan.step,
             error: Error::Refused(format!("the dialog said \"{said}\"; expected a message {wanted}")),
         })
@@ -229,8 +239,8 @@ impl<'a> Execution<'a> {
         if matches!(self.plan.steps[step].step.action, Action::Expect(_) | Action::Screenshot(_) | Action::As(_)) {
             return Ok(());
         }
-        let Some(seat) = self.seats.get(&self.acting) else { return Ok(()) };
-        match seat.page.settle(&self.progress(step)).await {
+        let Some(user_context) = self.users.get(&self.acting) else { return Ok(()) };
+        match user_context.page.settle(&self.deadline(step)).await {
             Ok(_) | Err(Error::TabClosed) => Ok(()),
             Err(error) => Err(error),
         }
@@ -239,33 +249,33 @@ impl<'a> Execution<'a> {
     /// After the last step of a sign-in flow. One that ends without a check would pass with any password.
     pub async fn finish_signing_in(&mut self) -> Result<()> {
         let last = self.plan.steps.len() - 1;
-        let (page, progress) = (self.seat().tabs["main"].clone(), self.progress(last));
+        let (page, deadline) = (self.user_context().tabs["main"].clone(), self.deadline(last));
         let is_checked =
             matches!(self.plan.steps[last].step.action, Action::Expect(_) | Action::WaitFor(Wait::Until(_)));
-        while !is_checked && page.glance(&progress).await?.asks_password {
-            if progress.is_over() {
+        while !is_checked && page.login_state(&deadline).await?.asks_password {
+            if deadline.is_over() {
                 return Err(Error::waiting("the page still asks for a password"));
             }
             tokio::time::sleep(POLL).await;
         }
-        self.masker.add_credentials(&page.stored_tokens(&self.progress(last)).await?);
-        self.seat_mut().from_sign_in =
+        self.masker.add_credentials(&page.stored_tokens(&self.deadline(last)).await?);
+        self.user_context_mut().from_sign_in =
             Some(FromSignIn { masker: self.masker.clone(), unique: self.scope.unique.clone() });
         Ok(())
     }
 
     /// After the last step: each dialog that was awaited must have opened.
-    pub async fn finish(&self) -> Option<Stop> {
+    pub async fn finish(&self) -> Option<StepFailure> {
         let last = self.plan.cleanup_from - 1;
         let finishing = async {
             self.settle_after(last).await?;
-            for seat in self.seats.values() {
-                if let Some(plan) = seat.context.missing_dialog(&self.progress(last)).await? {
-                    return Ok(Some(Stop { step: plan.step, error: Error::waiting("the dialog never opened") }));
+            for user_context in self.users.values() {
+                if let Some(plan) = user_context.context.missing_dialog(&self.deadline(last)).await? {
+                    return Ok(Some(StepFailure { step: plan.step, error: Error::waiting("the dialog never opened") }));
                 }
             }
             Ok(self.wrong_dialog().or_else(|| self.refusal(last)))
         };
-        finishing.await.unwrap_or_else(|error| Some(Stop { step: last, error }))
+        finishing.await.unwrap_or_else(|error| Some(StepFailure { step: last, error }))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use trodden_browser::{Download, Error, Exchange, Progress, Result, shorten};
+use trodden_browser::{Deadline, Download, Error, RequestRecord, Result, shorten};
 use trodden_flow::{Action, Condition, DownloadCheck, Evaluate, Expect, RequestCheck, TextRule, TextTest, Wait};
 
 use crate::execution::Execution;
@@ -13,8 +13,8 @@ const LARGEST_DOWNLOAD_READ: u64 = 64 << 20;
 impl Execution<'_> {
     /// "No error is shown" is true of any page whose server has not answered yet. So an absence has to hold once the
     /// answers are in, unless the flow goes on to await that very element, and so means this moment.
-    pub async fn expect(&self, index: usize, expect: &Expect, progress: &Progress) -> Result<()> {
-        self.check(expect, progress).await?;
+    pub async fn expect(&self, index: usize, expect: &Expect, deadline: &Deadline) -> Result<()> {
+        self.check(expect, deadline).await?;
         let mut following = self.plan.steps[index + 1..].iter().map_while(|planned| match &planned.step.action {
             Action::Expect(next) | Action::WaitFor(Wait::Until(next)) => Some(next),
             _ => None,
@@ -24,23 +24,23 @@ impl Execution<'_> {
                 && next.target().is_some()
                 && next.target() == self.plan.steps[index].step.action.target()
         });
-        if expect.is_absence() && !is_undone_later && self.seat().page.settle(progress).await? {
-            self.check(expect, progress).await?;
+        if expect.is_absence() && !is_undone_later && self.user_context().page.settle(deadline).await? {
+            self.check(expect, deadline).await?;
         }
         Ok(())
     }
 
-    pub async fn check(&self, Expect { condition, negated }: &Expect, progress: &Progress) -> Result<()> {
-        let (page, negated) = (&self.seat().page, *negated);
+    pub async fn check(&self, Expect { condition, negated }: &Expect, deadline: &Deadline) -> Result<()> {
+        let (page, negated) = (&self.user_context().page, *negated);
         match condition {
-            Condition::Element(target, check) => page.expect_element(target, check, negated, progress).await,
-            Condition::Url(url) => page.expect_url(&self.whole_address(url.rule())?, negated, progress).await,
-            Condition::Title(title) => page.expect_title(&title.rule(), negated, progress).await,
+            Condition::Element(target, check) => page.expect_element(target, check, negated, deadline).await,
+            Condition::Url(url) => page.expect_url(&self.whole_address(url.rule())?, negated, deadline).await,
+            Condition::Title(title) => page.expect_title(&title.rule(), negated, deadline).await,
             Condition::Script { script, with } => {
                 page.expect_truthy(
                     &Evaluate { script: script.clone(), with: with.clone(), ..Evaluate::default() },
                     negated,
-                    progress,
+                    deadline,
                 )
                 .await
             }
@@ -51,16 +51,16 @@ impl Execution<'_> {
             }
             Condition::Clipboard(wanted) => {
                 let attempt = || async {
-                    let actual = page.clipboard(progress).await?;
+                    let actual = page.clipboard(deadline).await?;
                     Ok((wanted.rule().matches(&actual) == negated)
                         .then(|| format!("the clipboard has \"{}\"", shorten(&actual))))
                 };
-                poll(progress, attempt).await
+                poll(deadline, attempt).await
             }
-            Condition::Request(check) => poll(progress, || async { self.request_obstacle(check, negated) }).await,
+            Condition::Request(check) => poll(deadline, || async { self.request_obstacle(check, negated) }).await,
             Condition::PageErrors { except } => loop {
                 // A round trip to the page brings in what it has thrown so far.
-                page.title(progress).await?;
+                page.title(deadline).await?;
                 let log = self.log();
                 let mut lines = log.uncaught_errors.iter().map(|thrown| thrown.lines().next().unwrap_or_default());
                 match (lines.find(|line| !except.iter().any(|text| line.contains(text))), negated) {
@@ -71,7 +71,7 @@ impl Execution<'_> {
                     }
                     (None, true) | (Some(_), false) => return Ok(()),
                     (Some(thrown), true) => return Err(Error::Refused(format!("the page threw {thrown}"))),
-                    (None, false) if progress.is_over() => {
+                    (None, false) if deadline.is_over() => {
                         let other = if log.uncaught_errors.is_empty() { "" } else { " else" };
                         return Err(Error::waiting(format!("the page has thrown nothing{other}")));
                     }
@@ -82,12 +82,12 @@ impl Execution<'_> {
     }
 
     fn request_obstacle(&self, check: &RequestCheck, negated: bool) -> Result<Option<String>> {
-        let mut sent = self.seat().context.exchanges();
+        let mut sent = self.user_context().context.exchanges();
         sent.retain(|exchange| check.requests.matches(&exchange.method, &exchange.url));
         let has_status = |status: Option<u16>| {
             check.status.map_or(negated || status.is_some_and(|status| status < 400), |wanted| status == Some(wanted))
         };
-        let describe = |it: &Exchange| match it.status {
+        let describe = |it: &RequestRecord| match it.status {
             Some(status) => format!("{} {} was answered with status {status}", it.method, shorten(&it.url)),
             None => format!("{} {} was sent, and has no answer", it.method, shorten(&it.url)),
         };
@@ -108,11 +108,11 @@ impl Execution<'_> {
 }
 
 /// Repeats `attempt` until it gives no obstacle or the step's time is over.
-async fn poll<F: Future<Output = Result<Option<String>>>>(progress: &Progress, attempt: impl Fn() -> F) -> Result<()> {
+async fn poll<F: Future<Output = Result<Option<String>>>>(deadline: &Deadline, attempt: impl Fn() -> F) -> Result<()> {
     loop {
         match attempt().await? {
             None => return Ok(()),
-            Some(obstacle) if progress.is_over() => return Err(Error::waiting(obstacle)),
+            Some(obstacle) if deadline.is_over() => return Err(Error::waiting(obstacle)),
             Some(_) => tokio::time::sleep(POLL).await,
         }
     }

@@ -6,13 +6,14 @@ use std::time::Instant;
 
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
-use trodden_browser::{Decision, Inspection, Interceptor, Result};
-use trodden_proof::{Exchange, Fate, Saboteur, Treatment};
+use trodden_browser::{Inspection, Interception, Interceptor, Result};
+use trodden_proof::{Exchange, MessageStatus, SabotageAction, Saboteur};
 use trodden_traffic::{
-    Channel, Held, Ledger, Message, Parsed, Policy, Reason, Records, Reply, Rules, Ruling, Standing, StepKind,
+    Channel, Held, Ledger, Message, Parsed, Policy, PolicyDecision, Reason, RecordState, Records, Reply, Rules,
+    StepKind,
 };
 
-use crate::Seat;
+use crate::UserContext;
 
 /// The log of a run that goes on for hours, as an agent's does, forgets its oldest reads.
 const MOST_MESSAGES: usize = 20_000;
@@ -20,15 +21,15 @@ const MOST_MESSAGES: usize = 20_000;
 /// Puts the ledger on disk.
 pub type SaveLedger = Box<dyn Fn(&Ledger) -> Result<(), String> + Send>;
 
-pub struct Gate {
-    traffic: Mutex<Traffic>,
-    pub(crate) keeping: Keeping,
+pub struct RequestGate {
+    traffic: Mutex<GateState>,
+    pub(crate) retention: Retention,
     refused: Notify,
 }
 
 /// How much of a run is kept. Each needs more of the page and of the replies than the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Keeping {
+pub enum Retention {
     /// Only what was held back.
     Nothing,
     Ledger,
@@ -36,7 +37,7 @@ pub enum Keeping {
     Trace,
 }
 
-pub struct Traffic {
+pub struct GateState {
     pub policy: Policy,
     pub messages: Vec<Exchange>,
     pub saboteur: Option<Saboteur>,
@@ -47,7 +48,7 @@ pub struct Traffic {
     held: Vec<(usize, Held)>,
     refusal: Option<(usize, String)>,
     /// The tab in which pages are opened anew, with a policy that lets nothing be written there.
-    pub(crate) aside: Option<(String, Policy)>,
+    pub(crate) side_tab: Option<(String, Policy)>,
     pub(crate) step_began: Instant,
     /// When a step first did something in the document at hand.
     pub(crate) first_operated: Instant,
@@ -60,17 +61,17 @@ pub struct Traffic {
     pub(crate) pressed: Vec<(usize, String)>,
 }
 
-pub(crate) enum Passage {
+pub(crate) enum Delivery {
     Open,
     Answered(Reply),
     /// With the reason.
     Closed(String),
 }
 
-impl Gate {
-    pub fn new(rules: Rules, unique: &str, keeping: Keeping) -> Self {
-        let keeping = if rules.records == Records::Own { keeping.max(Keeping::Ledger) } else { keeping };
-        let traffic = Traffic {
+impl RequestGate {
+    pub fn new(rules: Rules, unique: &str, retention: Retention) -> Self {
+        let retention = if rules.records == Records::Own { retention.max(Retention::Ledger) } else { retention };
+        let traffic = GateState {
             policy: Policy::new(rules, unique),
             messages: Vec::new(),
             saboteur: None,
@@ -78,7 +79,7 @@ impl Gate {
             fails_steps: true,
             held: Vec::new(),
             refusal: None,
-            aside: None,
+            side_tab: None,
             step_began: Instant::now(),
             first_operated: Instant::now(),
             step_from: 0,
@@ -86,18 +87,18 @@ impl Gate {
             visited: Vec::new(),
             pressed: Vec::new(),
         };
-        Self { traffic: Mutex::new(traffic), keeping, refused: Notify::new() }
+        Self { traffic: Mutex::new(traffic), retention, refused: Notify::new() }
     }
 
     /// No page may be asked anything while this is held, since the browser holds its own lock when it asks the gate.
-    pub fn traffic(&self) -> MutexGuard<'_, Traffic> {
+    pub fn traffic(&self) -> MutexGuard<'_, GateState> {
         self.traffic.lock()
     }
 
-    pub async fn stand_before(self: &Arc<Self>, seat: &Seat) -> Result<()> {
-        let inspection = if self.keeping == Keeping::Trace { Inspection::Everything } else { Inspection::Network };
-        self.traffic().policy.is_signed_in |= seat.from_sign_in.is_some();
-        seat.context.inspect(Arc::clone(self) as _, inspection).await
+    pub async fn attach(self: &Arc<Self>, user_context: &UserContext) -> Result<()> {
+        let inspection = if self.retention == Retention::Trace { Inspection::Everything } else { Inspection::Network };
+        self.traffic().policy.is_signed_in |= user_context.from_sign_in.is_some();
+        user_context.context.inspect(Arc::clone(self) as _, inspection).await
     }
 
     /// Adds to the rules from here on.
@@ -114,12 +115,12 @@ impl Gate {
         let traffic = &mut *self.traffic();
         for (at, record) in traffic.policy.ledger.records.iter_mut().enumerate().filter(|(_, it)| it.may_be_left()) {
             let deletes = |it: &Exchange| {
-                it.ruling == Ruling::Changes(at)
+                it.ruling == PolicyDecision::Changes(at)
                     && it.sent.may_delete()
                     && it.reply.as_ref().is_some_and(|it| !it.is_error())
             };
             if traffic.messages.iter().any(deletes) || !record.is_known_to_exist() {
-                record.standing = Standing::Gone;
+                record.standing = RecordState::Gone;
             }
         }
         _ = traffic.save_ledger();
@@ -159,9 +160,9 @@ impl Gate {
     pub(crate) fn has_step_written(&self) -> bool {
         let traffic = self.traffic();
         let writes = |it: &Exchange| match &it.ruling {
-            Ruling::Creates(_) | Ruling::Changes(_) => true,
-            Ruling::Held(held) => held.is_deliberate,
-            Ruling::Writes => {
+            PolicyDecision::Creates(_) | PolicyDecision::Changes(_) => true,
+            PolicyDecision::Held(held) => held.is_deliberate,
+            PolicyDecision::Writes => {
                 it.sent.message.channel != Channel::Storage
                     && (it.sent.may_delete() || !it.sent.subject_ids().is_empty())
             }
@@ -170,9 +171,9 @@ impl Gate {
         traffic.messages.iter().skip(traffic.step_from).any(writes)
     }
 
-    pub(crate) fn pass(&self, message: &Message) -> Passage {
+    pub(crate) fn pass(&self, message: &Message) -> Delivery {
         let (mut traffic, sent) = (self.traffic(), Parsed::new(message.clone()));
-        let passage = traffic.pass(sent, self.keeping);
+        let passage = traffic.pass(sent, self.retention);
         if traffic.refusal.is_some() {
             self.refused.notify_waiters();
         }
@@ -180,30 +181,30 @@ impl Gate {
     }
 }
 
-impl Traffic {
-    fn pass(&mut self, sent: Parsed, keeping: Keeping) -> Passage {
-        if let Some((_, policy)) = self.aside.as_mut().filter(|(tab, _)| *tab == sent.message.tab) {
-            return look_aside(policy, &sent);
+impl GateState {
+    fn pass(&mut self, sent: Parsed, retention: Retention) -> Delivery {
+        if let Some((_, policy)) = self.side_tab.as_mut().filter(|(tab, _)| *tab == sent.message.tab) {
+            return look_in_side_tab(policy, &sent);
         }
         let (step, unique) = (self.policy.step.index, self.policy.ledger.unique.clone());
-        let is_familiar = keeping == Keeping::Trace && self.policy.own_traffic.has_same(&sent, &unique);
+        let is_familiar = retention == Retention::Trace && self.policy.own_traffic.has_same(&sent, &unique);
         let treatment =
-            self.saboteur.as_mut().map_or(Treatment::Usual, |it| it.treat(&sent, step, &self.policy.ledger));
+            self.saboteur.as_mut().map_or(SabotageAction::Usual, |it| it.treat(&sent, step, &self.policy.ledger));
         let (ruling, fate, passage) = match treatment {
-            Treatment::Strike(reply) => {
+            SabotageAction::Strike(reply) => {
                 self.begin_trial();
                 (
-                    Ruling::Writes,
-                    Fate::Struck,
-                    reply.map_or(Passage::Closed("it got no answer".into()), Passage::Answered),
+                    PolicyDecision::Writes,
+                    MessageStatus::Struck,
+                    reply.map_or(Delivery::Closed("it got no answer".into()), Delivery::Answered),
                 )
             }
-            _ => self.judge(&sent, treatment == Treatment::Repeat),
+            _ => self.judge(&sent, treatment == SabotageAction::Repeat),
         };
-        if let Passage::Answered(reply) = &passage {
+        if let Delivery::Answered(reply) = &passage {
             self.policy.note_answer(reply);
         }
-        if keeping != Keeping::Nothing && sent.message.channel != Channel::File {
+        if retention != Retention::Nothing && sent.message.channel != Channel::File {
             if self.messages.len() == MOST_MESSAGES {
                 self.messages.drain(..MOST_MESSAGES / 2);
                 self.step_from = self.step_from.saturating_sub(MOST_MESSAGES / 2);
@@ -228,24 +229,26 @@ impl Traffic {
         (self.policy.rules.records, self.fails_steps) = (self.policy.rules.records.max(Records::Own), false);
     }
 
-    fn judge(&mut self, sent: &Parsed, is_repeat: bool) -> (Ruling, Fate, Passage) {
+    fn judge(&mut self, sent: &Parsed, is_repeat: bool) -> (PolicyDecision, MessageStatus, Delivery) {
         let (step, records) = (self.policy.step.index, self.policy.ledger.records.clone());
         let was_aimed = self.policy.step.is_aimed;
         self.policy.step.is_aimed |= is_repeat;
         let ruling = self.policy.judge(sent);
         self.policy.step.is_aimed = was_aimed;
-        let Ruling::Held(held) = &ruling else {
+        let PolicyDecision::Held(held) = &ruling else {
             // The ledger is on disk before the write goes out.
             return match (self.policy.ledger.records != records).then(|| self.save_ledger()) {
-                Some(Err(why)) => (ruling, Fate::Held, Passage::Closed(self.refusal.insert((step, why)).1.clone())),
-                _ => (ruling, Fate::Sent, Passage::Open),
+                Some(Err(why)) => {
+                    (ruling, MessageStatus::Held, Delivery::Closed(self.refusal.insert((step, why)).1.clone()))
+                }
+                _ => (ruling, MessageStatus::Sent, Delivery::Open),
             };
         };
         if self.fails_steps && held.is_deliberate {
             self.refusal.get_or_insert((step, held.to_string()));
             // With this answer the tab stays on its page, where it can be seen what went wrong.
             if sent.message.is_for_tab {
-                return (ruling, Fate::Held, Passage::Answered(Reply { status: 204, ..Reply::default() }));
+                return (ruling, MessageStatus::Held, Delivery::Answered(Reply { status: 204, ..Reply::default() }));
             }
         } else if !self.held.iter().any(|(_, known)| known == held) {
             self.held.push((step, held.clone()));
@@ -254,8 +257,8 @@ impl Traffic {
         let is_made_up = self.policy.rules.probed.is_some() && held.site.ends_with(".invalid");
         let elsewhere = is_made_up.then(|| Reply { status: 200, body: b"Elsewhere".into(), ..Reply::default() });
         let stand_in = self.saboteur.as_ref().and_then(|it| it.stand_in(sent, step, &self.policy.ledger)).or(elsewhere);
-        let passage = stand_in.map_or_else(|| Passage::Closed(held.to_string()), Passage::Answered);
-        (ruling, Fate::Held, passage)
+        let passage = stand_in.map_or_else(|| Delivery::Closed(held.to_string()), Delivery::Answered);
+        (ruling, MessageStatus::Held, passage)
     }
 
     pub fn save_ledger(&self) -> Result<(), String> {
@@ -281,21 +284,23 @@ impl Traffic {
 }
 
 /// Nothing that is sent there can be the flow's doing.
-fn look_aside(policy: &mut Policy, sent: &Parsed) -> Passage {
-    let Ruling::Held(held) = policy.judge(sent) else { return Passage::Open };
+fn look_in_side_tab(policy: &mut Policy, sent: &Parsed) -> Delivery {
+    let PolicyDecision::Held(held) = policy.judge(sent) else { return Delivery::Open };
     if policy.step.kind != StepKind::Searches && !sent.may_delete() {
         policy.own_traffic.add(sent, &policy.ledger.unique.clone());
     }
-    Passage::Closed(held.to_string())
+    Delivery::Closed(held.to_string())
 }
 
-impl Interceptor for Gate {
-    fn decide(&self, message: &Message) -> Decision {
+impl Interceptor for RequestGate {
+    fn decide(&self, message: &Message) -> Interception {
         match self.pass(message) {
-            Passage::Open if self.keeping == Keeping::Nothing || message.channel == Channel::File => Decision::Send,
-            Passage::Open => Decision::Follow,
-            Passage::Answered(reply) => Decision::Answer(reply),
-            Passage::Closed(_) => Decision::Block,
+            Delivery::Open if self.retention == Retention::Nothing || message.channel == Channel::File => {
+                Interception::Send
+            }
+            Delivery::Open => Interception::Follow,
+            Delivery::Answered(reply) => Interception::Answer(reply),
+            Delivery::Closed(_) => Interception::Block,
         }
     }
 
@@ -304,8 +309,8 @@ impl Interceptor for Gate {
     }
 }
 
-impl fmt::Debug for Gate {
+impl fmt::Debug for RequestGate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Gate").field("keeping", &self.keeping).finish_non_exhaustive()
+        f.debug_struct("Gate").field("keeping", &self.retention).finish_non_exhaustive()
     }
 }

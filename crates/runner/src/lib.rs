@@ -22,12 +22,12 @@ mod steps;
 pub mod subject;
 mod tidy;
 
-pub use execution::{Execution, Paused, Seats};
-pub use gate::{Gate, Keeping, SaveLedger};
+pub use execution::{Execution, PausedExecution, UserContexts};
+pub use gate::{RequestGate, Retention, SaveLedger};
 pub use host::Host;
 pub use mask::{Masked, Masker, is_unprintable, tokens_in_link};
-pub use play::{Hooks, Next, Plain, Stop};
+pub use play::{Hooks, Next, NoHooks, StepFailure};
 pub use restraint::runs_script;
 pub use scope::unique;
-pub use seat::{FromSignIn, Seat};
-pub use tidy::Lore;
+pub use seat::{FromSignIn, UserContext};
+pub use tidy::RemovalHints;

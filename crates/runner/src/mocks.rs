@@ -1,7 +1,7 @@
 //! Answering and blocking the page's requests as `mock` and `block` steps say.
 
 use parking_lot::Mutex;
-use trodden_browser::{Decision, Interceptor};
+use trodden_browser::{Interception, Interceptor};
 use trodden_flow::{Mock, Requests};
 use trodden_traffic::{Message, Reply};
 
@@ -46,15 +46,15 @@ impl Mocks {
 }
 
 impl Interceptor for Mocks {
-    fn decide(&self, request: &Message) -> Decision {
+    fn decide(&self, request: &Message) -> Interception {
         // The browser asks before it sends some requests to another site, and the mock has to agree.
         let asked_about = request.header("access-control-request-method").filter(|_| request.method == "OPTIONS");
         let mut routes = self.0.lock();
         let applies = |route: &&mut Route| {
             route.remaining != Some(0) && route.requests.matches(asked_about.unwrap_or(&request.method), &request.url)
         };
-        let Some(route) = routes.iter_mut().rfind(applies) else { return Decision::Send };
-        let Some(mut reply) = route.reply.clone() else { return Decision::Block };
+        let Some(route) = routes.iter_mut().rfind(applies) else { return Interception::Send };
+        let Some(mut reply) = route.reply.clone() else { return Interception::Block };
         match asked_about {
             Some(method) => {
                 reply = Reply { status: 204, ..Reply::default() };
@@ -71,7 +71,7 @@ impl Interceptor for Mocks {
             set_default(&mut reply, "access-control-allow-origin", origin);
             set_default(&mut reply, "access-control-allow-credentials", "true");
         }
-        Decision::Answer(reply)
+        Interception::Answer(reply)
     }
 }
 

@@ -6,17 +6,17 @@ use std::time::{Duration, Instant};
 use trodden_browser::{Error, Result};
 use trodden_flow::Action;
 use trodden_flow::template;
-use trodden_proof::{Exchange, Fate};
-use trodden_traffic::{Records, Ruling, Standing};
+use trodden_proof::{Exchange, MessageStatus};
+use trodden_traffic::{PolicyDecision, RecordState, Records};
 
 use crate::expectations::POLL;
-use crate::{Execution, Gate};
+use crate::{Execution, RequestGate};
 
 /// The longest that an app is taken to put a write off, as it does while it offers to undo.
 const LONGEST_DELAY: Duration = Duration::from_secs(8);
 
 /// Why a run ended early, and at which step of the plan.
-pub struct Stop {
+pub struct StepFailure {
     pub step: usize,
     pub error: Error,
 }
@@ -37,7 +37,7 @@ pub trait Hooks {
 
     /// `action` has its values filled in.
     async fn take(&mut self, execution: &mut Execution<'_>, index: usize, action: &Action) -> Result<()> {
-        execution.act(index, action, &execution.progress(index)).await
+        execution.act(index, action, &execution.deadline(index)).await
     }
 
     /// Gives `Ok` for a failure that the run is to go on from.
@@ -47,24 +47,24 @@ pub trait Hooks {
 }
 
 /// The steps, and nothing more.
-pub struct Plain;
+pub struct NoHooks;
 
-impl Hooks for Plain {}
+impl Hooks for NoHooks {}
 
 impl Execution<'_> {
     /// Takes the steps up to the first that fails.
-    pub async fn play(&mut self, steps: Range<usize>, hooks: &mut impl Hooks) -> Option<Stop> {
+    pub async fn play(&mut self, steps: Range<usize>, hooks: &mut impl Hooks) -> Option<StepFailure> {
         for index in steps {
             let outcome = match hooks.before(self, index).await {
                 Ok(Next::Skip) => continue,
                 Ok(Next::Take) => self.take_step(index, hooks).await,
-                Err(error) => return Some(Stop { step: index, error }),
+                Err(error) => return Some(StepFailure { step: index, error }),
             };
             let stop = self.wrong_dialog().or_else(|| self.refusal(index));
             if stop.is_some() {
                 return stop;
             } else if let Err(error) = hooks.after(self, index, outcome).await {
-                return Some(Stop { step: index, error });
+                return Some(StepFailure { step: index, error });
             }
         }
         None
@@ -99,14 +99,14 @@ impl Execution<'_> {
     /// Takes those of the cleanup's steps that are due. Each flow's and each part's end at their first failure, unless
     /// that is a DELETE `request`, on which no step depends. The hooks see only the first failure of all. They may change
     /// only what is this run's.
-    pub async fn clean_up(&mut self, failed_at: Option<usize>, hooks: &mut impl Hooks) -> Option<Stop> {
+    pub async fn clean_up(&mut self, failed_at: Option<usize>, hooks: &mut impl Hooks) -> Option<StepFailure> {
         self.restrict(true);
         let mut first = None;
         for mut steps in self.plan.cleanups_due(failed_at) {
             while !steps.is_empty() {
                 let stop = match first {
                     None => self.play(steps.clone(), hooks).await,
-                    Some(_) => self.play(steps.clone(), &mut Plain).await,
+                    Some(_) => self.play(steps.clone(), &mut NoHooks).await,
                 };
                 let is_removal = |at: &usize| matches!(&self.plan.steps[*at].step.action, Action::Request(it) if it.method == trodden_flow::Method::Delete);
                 let failed = stop.as_ref().map(|stop| stop.step).filter(|at| steps.contains(at) && is_removal(at));
@@ -122,8 +122,10 @@ impl Execution<'_> {
         let Some(traffic) = self.gate.as_ref().map(|gate| gate.traffic()) else { return Vec::new() };
         let records = &traffic.policy.ledger.records;
         let changed = |it: &Exchange| match it.ruling {
-            Ruling::Changes(at) if records[at].standing != Standing::Found => at..at + 1,
-            Ruling::Changes(_) | Ruling::Writes | Ruling::Read if it.sent.may_delete() => 0..records.len(),
+            PolicyDecision::Changes(at) if records[at].standing != RecordState::Found => at..at + 1,
+            PolicyDecision::Changes(_) | PolicyDecision::Writes | PolicyDecision::Read if it.sent.may_delete() => {
+                0..records.len()
+            }
             _ => 0..0,
         };
         traffic.messages.iter().filter(|it| it.step >= self.plan.cleanup_from).flat_map(changed).collect()
@@ -134,7 +136,8 @@ impl Execution<'_> {
         let has_command =
             self.plan.steps[..self.plan.cleanup_from].iter().any(|it| matches!(it.step.action, Action::Command(_)));
         let has_gone_out = |it: &Exchange| {
-            it.fate == Fate::Sent && matches!(it.ruling, Ruling::Creates(_) | Ruling::Changes(_) | Ruling::Writes)
+            it.fate == MessageStatus::Sent
+                && matches!(it.ruling, PolicyDecision::Creates(_) | PolicyDecision::Changes(_) | PolicyDecision::Writes)
         };
         has_command || self.gate.as_ref().is_none_or(|gate| gate.traffic().messages.iter().any(has_gone_out))
     }
@@ -143,13 +146,15 @@ impl Execution<'_> {
     pub(crate) fn restrict(&mut self, fails_steps: bool) {
         let Some(gate) = self.gate.clone() else { return };
         gate.restrict(Records::Own, fails_steps);
-        let aside = gate.traffic().aside.take().map(|(tab, _)| tab);
-        for seat in self.seats.values_mut().filter(|seat| Some(seat.page.id()) == aside.as_deref()) {
-            seat.page = seat.tabs["main"].clone();
+        let side_tab = gate.traffic().side_tab.take().map(|(tab, _)| tab);
+        for user_context in
+            self.users.values_mut().filter(|user_context| Some(user_context.page.id()) == side_tab.as_deref())
+        {
+            user_context.page = user_context.tabs["main"].clone();
         }
     }
 
-    fn note_stored_values(&self, gate: &Gate) {
+    fn note_stored_values(&self, gate: &RequestGate) {
         let mut traffic = gate.traffic();
         let ledger = &mut traffic.policy.ledger;
         let names_record = |value: &str| {
@@ -166,15 +171,15 @@ impl Execution<'_> {
     }
 
     /// A write that was held back, if a step must have meant it.
-    pub(crate) fn refusal(&self, index: usize) -> Option<Stop> {
+    pub(crate) fn refusal(&self, index: usize) -> Option<StepFailure> {
         let (step, why) = self.gate.as_ref()?.take_refusal()?;
-        Some(Stop { step: step.min(index), error: Error::Refused(why) })
+        Some(StepFailure { step: step.min(index), error: Error::Refused(why) })
     }
 
     /// If the last action has operated its page and sent no write, waits for the timers that it has set.
     pub async fn await_put_off_write(&self) {
-        let Some(gate) = self.gate.as_ref().filter(|_| self.seats.contains_key(&self.acting)) else { return };
-        let document = self.seat().page.document().unwrap_or_default();
+        let Some(gate) = self.gate.as_ref().filter(|_| self.users.contains_key(&self.acting)) else { return };
+        let document = self.user_context().page.document().unwrap_or_default();
         if gate.has_operated(&document) {
             self.outlast_timers(|| gate.has_step_written()).await;
         }
@@ -186,10 +191,10 @@ impl Execution<'_> {
         let (began, page) = (Instant::now(), self.page());
         // A timer often only sets the next. Beyond that it is most likely polling.
         for _ in 0..3 {
-            _ = page.settle(&self.usual_progress()).await;
+            _ = page.settle(&self.usual_deadline()).await;
             let (since, most) =
                 (gate.traffic().first_operated.elapsed(), LONGEST_DELAY.saturating_sub(began.elapsed()));
-            let left = page.timers_left(since, most, &self.usual_progress()).await.unwrap_or_default();
+            let left = page.timers_left(since, most, &self.usual_deadline()).await.unwrap_or_default();
             if left.is_zero() || is_done() {
                 break;
             }
@@ -199,7 +204,7 @@ impl Execution<'_> {
                 tokio::time::sleep(POLL).await;
             }
         }
-        _ = page.settle(&self.usual_progress()).await;
+        _ = page.settle(&self.usual_deadline()).await;
         gate.traffic().is_waiting = false;
     }
 }

@@ -3,27 +3,27 @@
 use reqwest::Method;
 use reqwest::header::{CONTENT_TYPE, COOKIE, HeaderMap, HeaderName, HeaderValue, LOCATION, SET_COOKIE};
 use serde_json::Value;
-use trodden_browser::{Error, Interceptor, NewCookie, Progress, Result, shorten};
+use trodden_browser::{Deadline, Error, Interceptor, NewCookie, Result, shorten};
 use trodden_flow::Request;
 use trodden_traffic::{Message, Reply};
 use url::Url;
 
 use crate::execution::Execution;
-use crate::gate::Passage;
+use crate::gate::Delivery;
 
 const MOST_REDIRECTS: usize = 10;
 const LARGEST_REPLY: usize = 32 << 20;
 
 impl Execution<'_> {
     /// With `is_confined`, no redirect may lead away from the app.
-    pub async fn request(&mut self, request: &Request, is_confined: bool, progress: &Progress) -> Result<()> {
+    pub async fn request(&mut self, request: &Request, is_limited: bool, deadline: &Deadline) -> Result<()> {
         let authorization =
             request.message.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("authorization"));
         self.masker.add_credentials(
             &authorization.filter_map(|(_, value)| value.split(' ').next_back().map(str::to_owned)).collect::<Vec<_>>(),
         );
 
-        let Reply { status, body: bytes, .. } = self.send(request, is_confined, progress).await?;
+        let Reply { status, body: bytes, .. } = self.send(request, is_limited, deadline).await?;
         let (body, wanted) = (String::from_utf8_lossy(&bytes), &request.expect);
         let refused = |what: String| {
             Error::Refused(format!("{what}: {}", shorten(&body.split_whitespace().collect::<Vec<_>>().join(" "))))
@@ -60,7 +60,7 @@ impl Execution<'_> {
     }
 
     /// Follows redirects by hand, since each may set cookies that the next needs.
-    pub(crate) async fn send(&self, request: &Request, is_confined: bool, progress: &Progress) -> Result<Reply> {
+    pub(crate) async fn send(&self, request: &Request, is_limited: bool, deadline: &Deadline) -> Result<Reply> {
         let mut url = self.host.resolve(&request.url).map_err(Error::Refused)?;
         let mut method: Method = request.method.as_str().parse().expect("each is an HTTP method");
         let (mut headers, mut body) = (HeaderMap::new(), request.message.body.clone());
@@ -78,14 +78,14 @@ impl Execution<'_> {
             headers.insert(name, value);
         }
         for _ in 0..=MOST_REDIRECTS {
-            let reply = self.exchange((&method, &url), &headers, body.clone().unwrap_or_default(), progress).await?;
+            let reply = self.exchange((&method, &url), &headers, body.clone().unwrap_or_default(), deadline).await?;
             let status = reply.status;
             let next = reply.header(LOCATION.as_str()).and_then(|to| url.join(to).ok());
             let Some(next) = next.filter(|_| (300..400).contains(&status) && request.expect.status != Some(status))
             else {
                 return Ok(reply);
             };
-            if is_confined && !self.host.is_own(next.as_str()) {
+            if is_limited && !self.host.is_own(next.as_str()) {
                 return Err(Error::Refused(format!(
                     "it was redirected away from the app, to {}",
                     shorten(next.as_str())
@@ -109,7 +109,7 @@ impl Execution<'_> {
         (method, url): (&Method, &Url),
         headers: &HeaderMap,
         body: String,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<Reply> {
         let id = crate::unique();
         let message = Message {
@@ -120,21 +120,21 @@ impl Execution<'_> {
             body: body.clone().into(),
             ..Message::default()
         };
-        match self.gate.as_ref().map_or(Passage::Open, |gate| gate.pass(&message)) {
-            Passage::Open => {}
-            Passage::Answered(reply) => return Ok(reply),
-            Passage::Closed(why) => return Err(Error::Refused(why)),
+        match self.gate.as_ref().map_or(Delivery::Open, |gate| gate.pass(&message)) {
+            Delivery::Open => {}
+            Delivery::Answered(reply) => return Ok(reply),
+            Delivery::Closed(why) => return Err(Error::Refused(why)),
         }
-        let client = self.host.http_client(url).timeout(self.host.navigation_timeout().max(progress.timeout())).build();
+        let client = self.host.http_client(url).timeout(self.host.navigation_timeout().max(deadline.timeout())).build();
         let mut call = client.map_err(|error| Error::Service(error.to_string()))?.request(method.clone(), url.clone());
-        let cookies = self.seat().page.cookie_header(url.as_str(), progress).await?;
+        let cookies = self.user_context().page.cookie_header(url.as_str(), deadline).await?;
         if !cookies.is_empty() {
             call = call.header(COOKIE, cookies);
         }
         let mut response =
             call.headers(headers.clone()).body(body).send().await.map_err(|error| failed(url, &error))?;
         for cookie in response.headers().get_all(SET_COOKIE).iter().filter_map(|header| new_cookie(header, url)) {
-            self.seat().context.set_cookie(&cookie).await?;
+            self.user_context().context.set_cookie(&cookie).await?;
         }
         let mut reply =
             Reply { status: response.status().as_u16(), headers: pairs(response.headers()), body: Vec::new() };

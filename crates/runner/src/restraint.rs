@@ -1,6 +1,6 @@
 //! Where a restricted step may go, and where it may take a secret. Only the page at hand can tell that.
 
-use trodden_browser::{Error, Progress, Result};
+use trodden_browser::{Deadline, Error, Result};
 use trodden_flow::{Action, Condition, Expect, Target, Wait};
 use trodden_traffic::Held;
 
@@ -10,7 +10,7 @@ const USE_A_SIGN_IN: &str = "sign in by a saved sign-in";
 
 /// The documents in which restricted steps have done things that must not meet.
 #[derive(Clone, Default)]
-pub struct Restraint {
+pub struct RestrictedState {
     scripted: Vec<String>,
     given_secrets: Vec<String>,
     /// A mock may put any page at the app's address.
@@ -28,14 +28,14 @@ pub fn runs_script(action: &Action) -> bool {
 
 impl Execution<'_> {
     /// `action` is the step at `index`, with its values filled in.
-    pub async fn restrain(&mut self, index: usize, action: &Action, progress: &Progress) -> Result<()> {
+    pub async fn check_restricted_step(&mut self, index: usize, action: &Action, deadline: &Deadline) -> Result<()> {
         let refuse = |why: String| Err(Error::Refused(why));
-        if self.plan.is_watched && self.confine(index, action)? {
+        if self.plan.is_watched && self.check_model_step(index, action)? {
             return Ok(());
         }
         let is_secret = |text: &str| *self.masker.mask(text) != *text.replace(char::is_control, "\u{fffd}");
         let holds_secret = is_secret(&serde_json::to_string(action).expect("the model is plain data"));
-        let page = self.seat().page.clone();
+        let page = self.user_context().page.clone();
         let destinations: Vec<Target> = match action {
             Action::Goto(goto) => {
                 let url = self.host.resolve(&goto.url).map_err(Error::Refused)?;
@@ -55,15 +55,16 @@ impl Execution<'_> {
                 return refuse("an agent's scripts, mocks and clipboard get no secret".into());
             }
             Action::Mock(_) => {
-                self.restraint.has_mocked = true;
+                self.restricted.has_mocked = true;
                 return Ok(());
             }
             _ if runs_script(action) => {
                 let document = page.document()?;
-                if self.restraint.given_secrets.contains(&document) && page.glance(progress).await?.asks_password {
+                if self.restricted.given_secrets.contains(&document) && page.login_state(deadline).await?.asks_password
+                {
                     return refuse("an agent's script does not run while a secret is in the page's form".into());
                 }
-                self.restraint.scripted.push(document);
+                self.restricted.scripted.push(document);
                 return Ok(());
             }
             _ if !holds_secret => return Ok(()),
@@ -77,20 +78,20 @@ impl Execution<'_> {
             _ => return Ok(()),
         };
         for target in &destinations {
-            self.require_own(&page.address_around(target, progress).await?)?;
+            self.require_own(&page.address_around(target, deadline).await?)?;
         }
         let document = page.document()?;
-        if self.restraint.has_mocked || self.restraint.scripted.contains(&document) {
+        if self.restricted.has_mocked || self.restricted.scripted.contains(&document) {
             return refuse(format!(
                 "a secret is not typed after an agent's script or mock; type it first, or {USE_A_SIGN_IN}"
             ));
         }
-        self.restraint.given_secrets.push(document);
+        self.restricted.given_secrets.push(document);
         Ok(())
     }
 
     /// True for a step of the user's own that a model can have done nothing to turn against them.
-    fn confine(&self, index: usize, action: &Action) -> Result<bool> {
+    fn check_model_step(&self, index: usize, action: &Action) -> Result<bool> {
         let Some(gate) = &self.gate else { return Ok(false) };
         let opened = match action {
             Action::Goto(goto) => Some(self.host.resolve(&goto.url).map_err(Error::Refused)?),

@@ -8,7 +8,7 @@ use trodden_browser::{Browser, Context, ContextOptions, Page, Result};
 use crate::mask::Masker;
 use crate::mocks::Mocks;
 
-pub struct Seat {
+pub struct UserContext {
     pub context: Context,
     pub tabs: HashMap<String, Page>,
     /// The tab that steps act on.
@@ -26,7 +26,7 @@ pub struct FromSignIn {
     pub unique: String,
 }
 
-impl Seat {
+impl UserContext {
     pub async fn open(browser: &Browser, mut options: ContextOptions, intercepts: bool) -> Result<Self> {
         let mocks = Arc::<Mocks>::default();
         if intercepts {

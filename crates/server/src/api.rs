@@ -134,7 +134,7 @@ pub async fn flows(
     Query(Asked { suite, .. }): Query<Asked>,
 ) -> Answer<Vec<Listed>> {
     let list = |project: &_| {
-        Ok(Selection { suite, ..Selection::default() }.survey(project)?.flows.iter().map(Listed::from).collect())
+        Ok(Selection { suite, ..Selection::default() }.load(project)?.flows.iter().map(Listed::from).collect())
     };
     from_mirror(&app, &project, list).await
 }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use serde::Deserialize;
 use trodden_engine::{Error, Options, Project, Result, is_loopback, parse_address};
 
-use crate::space::Space;
+use crate::space::Workspace;
 use crate::{Studio, Visitor};
 
 #[derive(Clone)]
 pub struct Context {
     pub studio: Arc<Studio>,
-    pub space: Arc<Space>,
+    pub workspace: Arc<Workspace>,
     /// Read anew for each request, since anybody may edit its settings.
     pub project: Project,
     /// What is wrong in trodden.yaml.
@@ -24,7 +24,7 @@ pub struct Context {
 /// The fields that say where flows run.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
-pub struct Place {
+pub struct AppFields {
     pub url: String,
     pub env: String,
     pub device: String,
@@ -33,7 +33,7 @@ pub struct Place {
 }
 
 /// What those fields offer.
-pub struct Places {
+pub struct AppChoices {
     pub environments: Vec<String>,
     pub devices: Vec<&'static str>,
     pub url: String,
@@ -43,9 +43,9 @@ pub struct Places {
 }
 
 impl Context {
-    pub fn new(studio: Arc<Studio>, space: Arc<Space>) -> Self {
-        let (project, problem) = space.project();
-        let mut context = Self { studio, space, project, broken: None, visitor: None };
+    pub fn new(studio: Arc<Studio>, workspace: Arc<Workspace>) -> Self {
+        let (project, problem) = workspace.project();
+        let mut context = Self { studio, workspace, project, broken: None, visitor: None };
         context.broken = problem.map(|error| context.words(&error));
         context
     }
@@ -76,14 +76,14 @@ impl Context {
 
     /// Like [`Self::among_flows`], for what a person has typed, which may be a flow's name.
     pub fn typed_flow(&self, typed: &str) -> Result<PathBuf> {
-        let listed = self.space.catalogue.lock().list(&self.project)?;
+        let listed = self.workspace.flow_cache.lock().list(&self.project)?;
         let named = Vec::from_iter(listed.rows.values().filter(|row| row.name.eq_ignore_ascii_case(typed)));
         let path = self.among_flows(if let [only] = named[..] { &only.path } else { typed })?;
         if path.exists() { Ok(path) } else { Err(Error::Request(format!("there is no {typed}"))) }
     }
 
     /// A flow holds only paths, so one that was made at a stray address would later run against the project's app.
-    pub fn check_address(&self, place: &Place) -> Result<()> {
+    pub fn check_address(&self, place: &AppFields) -> Result<()> {
         let (config, origin_of) = (&self.project.config, |url: &String| parse_address(url).ok().map(|it| it.origin()));
         let known = Vec::from_iter(config.url.iter().chain(config.environments.values().map(|it| &it.url)));
         match (known.first(), place.options().url.as_ref().and_then(origin_of)) {
@@ -101,10 +101,10 @@ impl Context {
         text.to_string().replace(&format!("{}{}", self.project.root.display(), std::path::MAIN_SEPARATOR), "")
     }
 
-    pub fn places(&self) -> Places {
+    pub fn places(&self) -> AppChoices {
         let config = &self.project.config;
         let mut addresses = config.url.iter().chain(config.environments.values().map(|it| &it.url));
-        Places {
+        AppChoices {
             environments: config.environments.keys().cloned().collect(),
             devices: trodden_browser::Device::names().collect(),
             url: Options::default().environment(&self.project).map(|it| it.address()).unwrap_or_default(),
@@ -115,7 +115,7 @@ impl Context {
 
     /// The folders that a new flow can go into.
     pub fn areas(&self) -> Result<Vec<String>> {
-        let tree = self.space.catalogue.lock().list(&self.project)?.tree;
+        let tree = self.workspace.flow_cache.lock().list(&self.project)?.tree;
         let (mut found, mut waiting) = (Vec::new(), Vec::from_iter(tree.areas()));
         while let Some(area) = waiting.pop() {
             found.push(self.project.name_of(&area.folder));
@@ -130,7 +130,7 @@ impl Context {
     }
 }
 
-impl Place {
+impl AppFields {
     pub fn options(&self) -> Options {
         let url = given(&self.url).filter(|_| self.env.is_empty());
         Options { url, environment: given(&self.env), device: given(&self.device), ..Options::default() }

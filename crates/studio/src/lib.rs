@@ -24,12 +24,12 @@ use self::guard::Keys;
 pub use self::reply::ago;
 pub use self::routes::ASSETS;
 pub use self::shared::{SharedProject, Visitor};
-use self::space::Space;
+use self::space::Workspace;
 
 pub struct Studio {
     keys: Keys,
     /// The project that it was started in comes first.
-    spaces: Mutex<Vec<Arc<Space>>>,
+    projects: Mutex<Vec<Arc<Workspace>>>,
     stop: CancellationToken,
 }
 
@@ -45,10 +45,10 @@ impl Server {
         let refuse = |error: std::io::Error| Error::Request(format!("cannot listen on port {port}: {error}"));
         let listener = TcpListener::bind(("127.0.0.1", port)).await.map_err(refuse)?;
         let port = listener.local_addr().map_err(refuse)?.port();
-        let studio = Arc::new(Studio { keys: Keys::new(), spaces: Mutex::default(), stop });
-        let space = studio.open(root)?;
+        let studio = Arc::new(Studio { keys: Keys::new(), projects: Mutex::default(), stop });
+        let workspace = studio.open(root)?;
         space::remembered().iter().for_each(|root| _ = studio.add(root));
-        context::off_thread(async move || space.warm_up().await).await;
+        context::off_thread(async move || workspace.warm_up().await).await;
         Ok(Self { studio, listener, port })
     }
 
@@ -61,7 +61,7 @@ impl Server {
     pub async fn serve(self) {
         let serving = axum::serve(self.listener, routes::all(Arc::clone(&self.studio))).into_future();
         self.studio.stop.run_until_cancelled(serving).await;
-        while self.studio.spaces.lock().iter().any(|space| space.is_busy()) {
+        while self.studio.projects.lock().iter().any(|workspace| workspace.is_busy()) {
             tokio::time::sleep(std::time::Duration::from_millis(20)).await;
         }
     }

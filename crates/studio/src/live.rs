@@ -30,7 +30,8 @@ pub async fn events(
     context: Context,
     Query(wanted): Query<Wanted>,
 ) -> Sse<impl Stream<Item = Result<Event, Infallible>>> {
-    let pictures = context.space.recorder.lock().as_ref().filter(|_| wanted.screen).map(|it| it.picture.subscribe());
+    let pictures =
+        context.workspace.recorder.lock().as_ref().filter(|_| wanted.screen).map(|it| it.picture.subscribe());
     let pictures = stream::unfold((pictures, true), async |(pictures, is_first)| {
         let mut pictures = pictures?;
         if !is_first {
@@ -41,7 +42,7 @@ pub async fn events(
     });
     // The first event comes at once, for whatever has changed since the page was made.
     let changes =
-        stream::unfold((context.space.changes.subscribe(), context, None), async |(mut changes, context, seen)| {
+        stream::unfold((context.workspace.changes.subscribe(), context, None), async |(mut changes, context, seen)| {
             loop {
                 let looking = context.clone();
                 let now = Some(off_thread(async move || signature(&looking).await).await);
@@ -59,7 +60,7 @@ pub async fn events(
 
 /// Differs whenever anything that a page shows from disk does.
 async fn signature(context: &Context) -> u64 {
-    let (mut hasher, (project, _)) = (DefaultHasher::new(), context.space.project());
+    let (mut hasher, (project, _)) = (DefaultHasher::new(), context.workspace.project());
     let state = project.state_folder();
     stamp(&project.config_path()).hash(&mut hasher);
     for (folder, depth) in [
@@ -77,7 +78,7 @@ async fn signature(context: &Context) -> u64 {
             (entry.path(), stamp(entry.path())).hash(&mut hasher);
         }
     }
-    if let Ok(history) = context.space.history(&project).await
+    if let Ok(history) = context.workspace.history(&project).await
         && let Some(store) = &history.store
     {
         (history.trends.rows_read(), store.last_run().await.ok()).hash(&mut hasher);

@@ -72,20 +72,20 @@ impl Page {
                 (status, Self::new("", "This cannot be shown", &Problem { why: &context.words(&error) }))
             }
         };
-        let (tasks, visitor) = (context.space.tasks.lock().clone(), context.visitor.as_ref());
+        let (tasks, visitor) = (context.workspace.tasks.lock().clone(), context.visitor.as_ref());
         let running = tasks.iter().filter(|task| task.is_running()).map(|task| (task.title.clone(), task.link.clone()));
         let of_team = visitor.iter().flat_map(|it| &it.running).map(|id| (format!("Run {id}"), link("run", "id", id)));
-        let project = context.space.name();
+        let project = context.workspace.name();
         let layout = Layout {
             page: &page,
             base: match visitor {
                 Some(visitor) => format!("/{}/{project}/", visitor.organisation),
-                None => format!("/{}/{}/", context.studio.keys.prefix, context.space.id),
+                None => format!("/{}/{}/", context.studio.keys.prefix, context.workspace.id),
             },
             project,
             visitor,
             broken: context.broken.as_deref(),
-            unshared: context.space.unshared.lock().clone(),
+            unshared: context.workspace.unshared.lock().clone(),
             to_review: Review::open(&context.project, None).map_or(0, |review| review.count()),
             running: running.chain(of_team).collect(),
         };

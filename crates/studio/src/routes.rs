@@ -113,16 +113,17 @@ impl FromRequestParts<Arc<Studio>> for Context {
     async fn from_request_parts(parts: &mut Parts, studio: &Arc<Studio>) -> Result<Self, Self::Rejection> {
         let Path(named) =
             Path::<HashMap<String, String>>::from_request_parts(parts, studio).await.unwrap_or(Path(HashMap::new()));
-        let space = studio.spaces.lock().iter().find(|space| Some(&space.id) == named.get("space")).cloned();
-        Ok(Self::new(Arc::clone(studio), space.ok_or((StatusCode::NOT_FOUND, "There is no such project."))?))
+        let workspace =
+            studio.projects.lock().iter().find(|workspace| Some(&workspace.id) == named.get("space")).cloned();
+        Ok(Self::new(Arc::clone(studio), workspace.ok_or((StatusCode::NOT_FOUND, "There is no such project."))?))
     }
 }
 
 /// The printed link shows a page itself. A cookie that is strict would not follow a redirect from another site's link.
 async fn front_door(State(studio): State<Arc<Studio>>) -> Response {
-    let space = Arc::clone(&studio.spaces.lock()[0]);
+    let workspace = Arc::clone(&studio.projects.lock()[0]);
     off_thread(async move || {
-        let context = Context::new(studio, space);
+        let context = Context::new(studio, workspace);
         Page::respond(flows::show(&context, Default::default()).await, &context)
     })
     .await

@@ -14,12 +14,12 @@ use crate::context::{Context, off_thread};
 use crate::guard::Keys;
 use crate::pages::{audit, flow, flows, provenance, run, runs, suites};
 use crate::reply::Page;
-use crate::space::Space;
+use crate::space::Workspace;
 
 #[derive(Clone)]
 pub struct SharedProject {
     studio: Arc<Studio>,
-    space: Arc<Space>,
+    workspace: Arc<Workspace>,
 }
 
 #[derive(Clone)]
@@ -36,8 +36,8 @@ impl SharedProject {
 
     /// `root` has the project's files, and a trodden.yaml with its name. It is absolute, with no links in it.
     pub fn new(root: PathBuf, runs: Store) -> Self {
-        let studio = Studio { keys: Keys::new(), spaces: Default::default(), stop: Default::default() };
-        Self { studio: studio.into(), space: Space::new(String::new(), root, Some(runs)).into() }
+        let studio = Studio { keys: Keys::new(), projects: Default::default(), stop: Default::default() };
+        Self { studio: studio.into(), workspace: Workspace::new(String::new(), root, Some(runs)).into() }
     }
 
     /// `page` is one of [`Self::PAGES`].
@@ -72,7 +72,7 @@ impl SharedProject {
         make: impl AsyncFnOnce(&Context) -> Result<Page> + Send + 'static,
     ) -> Response {
         off_thread(async move || {
-            let context = Context { visitor: Some(visitor), ..Context::new(self.studio, self.space) };
+            let context = Context { visitor: Some(visitor), ..Context::new(self.studio, self.workspace) };
             Page::respond(make(&context).await, &context)
         })
         .await

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::sync::{MutexGuard, watch};
-use trodden_engine::catalogue::Catalogue;
+use trodden_engine::catalogue::FlowCache;
 use trodden_engine::{Error, Project, Result, Store, Trends, vault, write_file};
 
 use crate::Studio;
@@ -14,12 +14,12 @@ use crate::tasks::Task;
 
 const MOST_REMEMBERED: usize = 20;
 
-pub struct Space {
+pub struct Workspace {
     /// In the addresses of its pages, so that two tabs can show two projects.
     pub id: String,
     /// Absolute, with no links in it.
     pub root: PathBuf,
-    pub catalogue: Mutex<Catalogue>,
+    pub flow_cache: Mutex<FlowCache>,
     history: tokio::sync::Mutex<History>,
     pub tasks: Mutex<Vec<Arc<Task>>>,
     pub recorder: Mutex<Option<Arc<Recorder>>>,
@@ -38,27 +38,27 @@ pub struct History {
 
 impl Studio {
     /// Takes in the project at `folder`, and remembers it for later times.
-    pub fn open(&self, folder: &Path) -> Result<Arc<Space>> {
+    pub fn open(&self, folder: &Path) -> Result<Arc<Workspace>> {
         let in_home = folder.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
         let folder = in_home.as_deref().unwrap_or(folder);
-        let space = self.add(folder)?;
-        let others = remembered().into_iter().filter(|root| *root != space.root);
-        let all = Vec::from_iter([space.root.clone()].into_iter().chain(others).take(MOST_REMEMBERED));
+        let workspace = self.add(folder)?;
+        let others = remembered().into_iter().filter(|root| *root != workspace.root);
+        let all = Vec::from_iter([workspace.root.clone()].into_iter().chain(others).take(MOST_REMEMBERED));
         // Studio works as well without a home folder.
         _ = list_file().map(|path| write_file(&path, serde_json::to_vec(&all).unwrap_or_default()));
-        Ok(space)
+        Ok(workspace)
     }
 
-    pub fn add(&self, folder: &Path) -> Result<Arc<Space>> {
+    pub fn add(&self, folder: &Path) -> Result<Arc<Workspace>> {
         let root = Path::new(".").join(folder).canonicalize().ok().filter(|root| root.is_dir());
         let root = root.ok_or_else(|| Error::Request(format!("there is no folder {}", folder.display())))?;
         let root = Project::root_around(&root);
-        let mut spaces = self.spaces.lock();
-        if !spaces.iter().any(|space| space.root == root) {
+        let mut projects = self.projects.lock();
+        if !projects.iter().any(|workspace| workspace.root == root) {
             let id = trodden_flow::digest(root.as_os_str().as_encoded_bytes())[..8].to_owned();
-            spaces.push(Arc::new(Space::new(id, root.clone(), None)));
+            projects.push(Arc::new(Workspace::new(id, root.clone(), None)));
         }
-        Ok(spaces.iter().find(|space| space.root == root).cloned().expect("it is there by now"))
+        Ok(projects.iter().find(|workspace| workspace.root == root).cloned().expect("it is there by now"))
     }
 }
 
@@ -71,12 +71,12 @@ pub fn remembered() -> Vec<PathBuf> {
     bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
 }
 
-impl Space {
+impl Workspace {
     /// With no `store`, its runs are those in its own folder.
     pub fn new(id: String, root: PathBuf, store: Option<Store>) -> Self {
-        let (catalogue, tasks, recorder, unshared, changes) = Default::default();
+        let (flow_cache, tasks, recorder, unshared, changes) = Default::default();
         let history = History { store, trends: Trends::default() }.into();
-        Self { id, root, catalogue, history, tasks, recorder, unshared, changes }
+        Self { id, root, flow_cache, history, tasks, recorder, unshared, changes }
     }
 
     /// With no settings, and what is wrong with them, if they cannot be read.
@@ -105,7 +105,7 @@ impl Space {
 
     pub async fn warm_up(&self) {
         let (project, _) = self.project();
-        _ = self.catalogue.lock().list(&project);
+        _ = self.flow_cache.lock().list(&project);
         _ = self.history(&project).await;
     }
 

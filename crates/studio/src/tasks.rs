@@ -6,13 +6,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
-use trodden_author::assist::{Finished, News, Stop};
-use trodden_author::shield::Written;
-use trodden_engine::{Event, Verdict};
+use trodden_author::assist::{AssistError, AssistEvent, CaseResult};
+use trodden_author::shield::ShieldReport;
+use trodden_engine::{RunEvent, Verdict};
 
 use crate::context::{Context, off_thread};
 use crate::reply::Answer;
-use crate::space::Space;
+use crate::space::Workspace;
 
 const MOST_KEPT: usize = 30;
 const MOST_LINES: usize = 200;
@@ -23,25 +23,25 @@ pub struct Task {
     /// The page that shows it.
     pub link: String,
     pub cancel: CancellationToken,
-    pub board: Mutex<Board>,
-    space: Arc<Space>,
+    pub status: Mutex<TaskState>,
+    workspace: Arc<Workspace>,
 }
 
 #[derive(Default)]
-pub struct Board {
+pub struct TaskState {
     /// Absent while it runs.
     pub end: Option<End>,
     pub doing: String,
     /// Flows that have ended, and all flows.
     pub progress: Option<(usize, usize)>,
     /// The flows that are running, by their places.
-    pub lanes: BTreeMap<usize, Lane>,
+    pub running: BTreeMap<usize, RunningFlow>,
     pub results: Vec<(String, Verdict)>,
     /// Each planned case, and what came of it.
-    pub cases: Vec<(String, Option<Finished>)>,
+    pub cases: Vec<(String, Option<CaseResult>)>,
     pub log: Vec<String>,
     pub tokens: Option<String>,
-    pub shielded: Option<Written>,
+    pub shielded: Option<ShieldReport>,
     /// True for the person's words.
     pub chat: Vec<(bool, String)>,
     pub question: Option<Question>,
@@ -55,7 +55,7 @@ pub enum End {
 }
 
 #[derive(Default)]
-pub struct Lane {
+pub struct RunningFlow {
     pub name: String,
     pub stage: String,
     pub doing: String,
@@ -73,13 +73,13 @@ pub fn start(
     context: &Context,
     title: impl ToString,
     link: Option<&str>,
-    work: impl AsyncFnOnce(Context, &Task) -> Result<Option<String>, Stop> + Send + 'static,
+    work: impl AsyncFnOnce(Context, &Task) -> Result<Option<String>, AssistError> + Send + 'static,
 ) -> Answer {
-    let (id, space) = (trodden_engine::unique(), Arc::clone(&context.space));
+    let (id, workspace) = (trodden_engine::unique(), Arc::clone(&context.workspace));
     let link = link.map_or_else(|| format!("task?id={id}"), str::to_owned);
     let (title, cancel) = (title.to_string(), context.studio.stop.child_token());
-    let task = Arc::new(Task { id, title, link: link.clone(), cancel, board: Mutex::default(), space });
-    let mut tasks = context.space.tasks.lock();
+    let task = Arc::new(Task { id, title, link: link.clone(), cancel, status: Mutex::default(), workspace });
+    let mut tasks = context.workspace.tasks.lock();
     if tasks.len() >= MOST_KEPT {
         tasks.iter().position(|task| !task.is_running()).map(|at| tasks.remove(at));
     }
@@ -87,79 +87,79 @@ pub fn start(
     let context = context.clone();
     tokio::spawn(off_thread(async move || {
         let end = match work(context.clone(), &task).await {
-            Err(Stop::Cancelled) => End::Cancelled,
+            Err(AssistError::Cancelled) => End::Cancelled,
             Err(stop) => End::Failed(
                 context.words(&stop).replace("add `--allow-writes`", "tick “Allow changes on another machine”"),
             ),
             Ok(None) if task.cancel.is_cancelled() => End::Cancelled,
             Ok(next) => End::Done(next),
         };
-        task.change(|board| (board.end, board.question, board.lanes) = (Some(end), None, BTreeMap::new()));
+        task.change(|status| (status.end, status.question, status.running) = (Some(end), None, BTreeMap::new()));
     }));
     Answer::go(link)
 }
 
 impl Task {
     pub fn is_running(&self) -> bool {
-        self.board.lock().end.is_none()
+        self.status.lock().end.is_none()
     }
 
-    pub fn change(&self, change: impl FnOnce(&mut Board)) {
-        change(&mut self.board.lock());
-        self.space.changed();
+    pub fn change(&self, change: impl FnOnce(&mut TaskState)) {
+        change(&mut self.status.lock());
+        self.workspace.changed();
     }
 
     /// Nothing, if it is cancelled meanwhile.
     pub async fn ask(&self, choices: Vec<String>) -> Vec<String> {
         let (answer, answered) = oneshot::channel();
-        self.change(|board| board.question = Some(Question { choices, answer }));
+        self.change(|status| status.question = Some(Question { choices, answer }));
         self.cancel.run_until_cancelled(answered).await.and_then(Result::ok).unwrap_or_default()
     }
 
-    pub fn follow(&self, event: Event<'_>) {
-        self.change(|board| match event {
-            Event::RunStarted { flows, .. } => (board.progress, board.results) = (Some((0, flows)), Vec::new()),
-            Event::AttemptStarted { flow, name, stage } => {
-                let lane = board.lanes.entry(flow).or_default();
+    pub fn follow(&self, event: RunEvent<'_>) {
+        self.change(|status| match event {
+            RunEvent::RunStarted { flows, .. } => (status.progress, status.results) = (Some((0, flows)), Vec::new()),
+            RunEvent::AttemptStarted { flow, name, stage } => {
+                let lane = status.running.entry(flow).or_default();
                 (lane.name, lane.stage) = (name.to_string(), stage.to_string());
             }
-            Event::StepStarted { flow, step, of, description, frame } => {
-                let lane = board.lanes.entry(flow).or_default();
+            RunEvent::StepStarted { flow, step, of, description, frame } => {
+                let lane = status.running.entry(flow).or_default();
                 (lane.doing, lane.frame) =
                     (format!("{step}/{of} {description}"), frame.map(str::to_owned).or(lane.frame.take()));
             }
-            Event::SabotageStarted { flow, number, of, description } => {
-                let lane = board.lanes.entry(flow).or_default();
+            RunEvent::SabotageStarted { flow, number, of, description } => {
+                let lane = status.running.entry(flow).or_default();
                 (lane.stage, lane.doing) = (format!("sabotage {number} of {of}"), description.to_string());
             }
-            Event::FlowFinished { flow, result } => {
-                board.lanes.remove(&flow);
-                board.progress.iter_mut().for_each(|(done, _)| *done += 1);
-                board.results.push((result.name.to_string(), result.verdict));
+            RunEvent::FlowFinished { flow, result } => {
+                status.running.remove(&flow);
+                status.progress.iter_mut().for_each(|(done, _)| *done += 1);
+                status.results.push((result.name.to_string(), result.verdict));
             }
-            Event::RunFinished { .. } => {}
+            RunEvent::RunFinished { .. } => {}
         });
     }
 
-    pub fn hear(&self, news: News) {
-        self.change(|board| {
-            match news {
-                News::Working { role, doing } => board.doing = format!("{role}: {doing}"),
-                News::Planned { name } => board.cases.push((name, None)),
-                News::StepFailed { why, .. } => board.log.push(format!("A step failed: {why}")),
-                News::SentBack { name, why } => board.log.push(format!("“{name}” was sent back: {why}")),
-                News::Left { records } => board.log.push(format!("Left in the app: {records}")),
-                News::Waiting { seconds, why } => board.log.push(format!("Waiting {seconds:.1} s: {why}")),
-                News::Tokens { used, budget } => board.tokens = Some(format!("{used} of {budget} tokens")),
-                News::Finished(finished) => {
-                    match board.cases.iter_mut().find(|(name, outcome)| *name == finished.name && outcome.is_none()) {
+    pub fn hear(&self, event: AssistEvent) {
+        self.change(|status| {
+            match event {
+                AssistEvent::Working { role, doing } => status.doing = format!("{role}: {doing}"),
+                AssistEvent::Planned { name } => status.cases.push((name, None)),
+                AssistEvent::StepFailed { why, .. } => status.log.push(format!("A step failed: {why}")),
+                AssistEvent::SentBack { name, why } => status.log.push(format!("“{name}” was sent back: {why}")),
+                AssistEvent::Left { records } => status.log.push(format!("Left in the app: {records}")),
+                AssistEvent::Waiting { seconds, why } => status.log.push(format!("Waiting {seconds:.1} s: {why}")),
+                AssistEvent::Tokens { used, budget } => status.tokens = Some(format!("{used} of {budget} tokens")),
+                AssistEvent::Finished(finished) => {
+                    match status.cases.iter_mut().find(|(name, outcome)| *name == finished.name && outcome.is_none()) {
                         Some((_, outcome)) => *outcome = Some(finished),
-                        None => board.cases.push((finished.name.clone(), Some(finished))),
+                        None => status.cases.push((finished.name.clone(), Some(finished))),
                     }
                 }
-                News::Stage { .. } => {}
+                AssistEvent::Stage { .. } => {}
             }
-            board.log.drain(..board.log.len().saturating_sub(MOST_LINES));
+            status.log.drain(..status.log.len().saturating_sub(MOST_LINES));
         });
     }
 }

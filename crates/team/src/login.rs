@@ -24,7 +24,7 @@ pub struct Login {
 
 /// A sign-in that waits for a person to approve it in their browser.
 #[derive(Clone)]
-pub struct Pending {
+pub struct PendingLogin {
     server: Url,
     code: DeviceCode,
     began: Instant,
@@ -167,7 +167,7 @@ impl Login {
     }
 }
 
-impl Pending {
+impl PendingLogin {
     pub async fn begin(server: &Url) -> Result<Self> {
         let api = Api::new(server, None)?;
         let request = api.request(Method::POST, "api/sign-in/device").form(&[("client_id", CLIENT)]);

@@ -20,7 +20,7 @@ pub enum Blob {
 pub type Blobs = BTreeMap<String, Blob>;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Parcel {
+pub struct ResultBundle {
     /// Each with its position in the whole run. Their pictures are named `DIGEST.png` or `DIGEST.jpg`.
     pub results: Vec<(usize, FlowResult)>,
     /// By their paths in the folder of review items, the digests of those items' files.
@@ -64,7 +64,7 @@ pub fn digest_of_picture(name: &str) -> Option<&str> {
     name.strip_suffix(".png").or(name.strip_suffix(".jpg")).filter(|stem| is_digest(stem))
 }
 
-impl Parcel {
+impl ResultBundle {
     pub fn pack(project: &Project, mut results: Vec<(usize, FlowResult)>) -> (Self, Blobs) {
         let mut blobs = Blobs::new();
         for picture in results.iter_mut().flat_map(|(_, result)| result.pictures_mut()) {
@@ -77,14 +77,14 @@ impl Parcel {
     }
 
     pub fn with_review(project: &Project, results: Vec<(usize, FlowResult)>) -> (Self, Blobs) {
-        let (mut parcel, mut blobs) = Self::pack(project, results);
-        for id in parcel.results.iter().flat_map(|(_, result)| &result.to_review) {
+        let (mut bundle, mut blobs) = Self::pack(project, results);
+        for id in bundle.results.iter().flat_map(|(_, result)| &result.to_review) {
             for file in std::fs::read_dir(project.review_folder().join(id)).into_iter().flatten().flatten() {
                 let path = format!("{id}/{}", file.file_name().display());
-                parcel.review.extend(add_file(&mut blobs, file.path()).map(|name| (path, name)));
+                bundle.review.extend(add_file(&mut blobs, file.path()).map(|name| (path, name)));
             }
         }
-        (parcel, blobs)
+        (bundle, blobs)
     }
 
     /// Puts its files among those of the run here. No path in it is taken as it is, and a picture that cannot be had is

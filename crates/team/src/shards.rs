@@ -6,12 +6,12 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use trodden_engine::{Error, Gathering, Job, Project, Result, Run, Shard, Store, stored};
+use trodden_engine::{DistributedRun, Error, Job, Project, Result, Run, Shard, Store, stored};
 use walkdir::WalkDir;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use crate::parcel::Parcel;
+use crate::parcel::ResultBundle;
 use crate::runs::Emit;
 use crate::wire::LARGEST_BLOB;
 
@@ -24,7 +24,7 @@ struct Head {
     division: String,
     topic: String,
     run: Run,
-    parcel: Parcel,
+    bundle: ResultBundle,
 }
 
 /// Every shard of one run.
@@ -46,10 +46,10 @@ pub fn forget(project: &Project, shard: Shard) {
 /// Gives the file.
 pub async fn write(project: &Project, job: &Job, shard: Shard, run: i64) -> Result<PathBuf> {
     let report = Store::report(project, Some(run)).await?;
-    let (parcel, blobs) = Parcel::with_review(project, report.flows.into_iter().enumerate().collect());
+    let (bundle, blobs) = ResultBundle::with_review(project, report.flows.into_iter().enumerate().collect());
     let (topic, commit) = (job.topic.clone(), crate::checkout::of(project).commit);
     let division = trodden_flow::digest(format!("{:?}", (&job.division, &topic, commit)));
-    let head = Head { shard, division, topic, run: report.run, parcel };
+    let head = Head { shard, division, topic, run: report.run, bundle };
     let path = file_of(project, shard);
     let pack = || -> std::io::Result<()> {
         std::fs::create_dir_all(folder(project))?;
@@ -117,17 +117,17 @@ impl Shards {
         let heads = || self.0.values().map(|(head, _)| head);
         let place = heads().next().map(|head| (head.run.environment.clone(), head.run.url.clone())).unwrap_or_default();
         let (flows, millis) =
-            (heads().map(|it| it.parcel.results.len()).sum(), heads().filter_map(|it| it.run.millis).max());
-        let (mut gathering, mut positions) = (Gathering::begin(project, place, flows, emit).await?, 0..);
+            (heads().map(|it| it.bundle.results.len()).sum(), heads().filter_map(|it| it.run.millis).max());
+        let (mut distributed, mut positions) = (DistributedRun::begin(project, place, flows, emit).await?, 0..);
         for (head, path) in self.0.into_values() {
             let mut archive = open(&path)?;
             let results =
-                head.parcel.unpack(project, gathering.id(), async |name| read_entry(&mut archive, name, &path));
+                head.bundle.unpack(project, distributed.id(), async |name| read_entry(&mut archive, name, &path));
             for ((_, result), position) in results.await?.into_iter().zip(&mut positions) {
-                gathering.add(position, result).await?;
+                distributed.add(position, result).await?;
             }
         }
-        gathering.finish(millis.unwrap_or_default()).await
+        distributed.finish(millis.unwrap_or_default()).await
     }
 }
 

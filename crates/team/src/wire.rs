@@ -6,8 +6,8 @@ use std::fmt;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use trodden_engine::suites::SuiteFile;
-use trodden_engine::versions::{Arrival, Reason};
-use trodden_engine::{FlowResult, Run, Selected};
+use trodden_engine::versions::{Reason, ReceivedVersion};
+use trodden_engine::{FlowResult, Run, SelectedFlow};
 use trodden_flow::Person;
 
 pub const LARGEST_JSON: usize = 16 << 20;
@@ -72,9 +72,9 @@ pub struct Revision {
 }
 
 impl Revision {
-    pub fn arriving_with(self, text: &[u8]) -> Arrival {
+    pub fn arriving_with(self, text: &[u8]) -> ReceivedVersion {
         let (text, reason) = (String::from_utf8_lossy(text).into_owned(), self.reason.unwrap_or(Reason::ManualEdit));
-        Arrival { text, reason, created: self.created, by: self.by }
+        ReceivedVersion { text, reason, created: self.created, by: self.by }
     }
 }
 
@@ -89,7 +89,7 @@ pub struct Revisions {
 #[derive(Serialize, Deserialize)]
 pub struct Push {
     pub changes: Vec<FileChange>,
-    pub cast: Cast,
+    pub cast: SharedConfig,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -110,7 +110,7 @@ pub struct Text {
 
 /// As much of trodden.yaml as it takes to read the flows. It never goes back to any machine.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Cast {
+pub struct SharedConfig {
     pub flows: Option<String>,
     pub people: BTreeMap<String, Person>,
     pub commands: Vec<String>,
@@ -170,11 +170,11 @@ impl From<&SuiteFile> for Listed {
     }
 }
 
-impl From<&Selected> for Listed {
-    fn from(selected: &Selected) -> Self {
+impl From<&SelectedFlow> for Listed {
+    fn from(selected: &SelectedFlow) -> Self {
         let flow = selected.flow();
         let facts = [
-            Some(selected.standing.to_string()),
+            Some(selected.status.to_string()),
             Some(selected.strength_in_words()).filter(|words| !words.is_empty()),
             flow.priority.map(|it| it.to_string()),
         ];

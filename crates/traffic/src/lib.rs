@@ -16,9 +16,9 @@ pub mod words;
 
 pub use allowance::Allowance;
 pub use content::{Field, Parsed, json_fields};
-pub use ledger::{Ledger, Link, Record, Row, Standing};
+pub use ledger::{Ledger, Link, Record, RecordState, Row};
 pub use message::{Channel, Message, Reply};
 pub use own_traffic::OwnTraffic;
-pub use policy::{Held, Hosts, Policy, Reason, Records, Rules, Ruling};
+pub use policy::{Held, Hosts, Policy, PolicyDecision, Reason, Records, Rules};
 pub use route::{Key, is_loopback};
 pub use step::{Entry, EntryKind, Step, StepKind};

@@ -11,7 +11,7 @@ use std::process::Stdio;
 use serde_json::Value;
 use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Error, Project, Result, Veil};
+use trodden_engine::{Error, Project, Redactor, Result};
 
 pub use self::release::Release;
 pub use self::trivy::fetch_database;
@@ -59,11 +59,11 @@ pub async fn scan(
     let secrets = Vec::from_iter(
         findings.iter().filter(|it| it.category == "secret").map(|it| (it.code[0].path.clone(), it.code[0].line)),
     );
-    let (veil, key_like) = (Veil::of(project, &options.probing.browser)?, pattern(r"[\w+/=-]*\d[\w+/=-]*"));
+    let (redactor, key_like) = (Redactor::of(project, &options.probing.browser)?, pattern(r"[\w+/=-]*\d[\w+/=-]*"));
     let mask = |text: &str| {
         let hide =
             |found: &regex::Captures<'_>| if found[0].len() >= 20 { "****".to_owned() } else { found[0].to_owned() };
-        veil.mask(key_like.replace_all(text, hide)).to_string()
+        redactor.mask(key_like.replace_all(text, hide)).to_string()
     };
     for mut finding in findings {
         let code = &mut finding.code[0];

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
-use trodden_browser::{Error as StepError, Progress, Scope};
+use trodden_browser::{Deadline, Error as StepError, SnapshotScope};
 use trodden_engine::{Error, Result};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, FlowFile, Step, Target, digest, needs_no_page};
 
-use super::journal::{Entry, Moment, one_line};
+use super::journal::{JournalEntry, PageState, one_line};
 use super::pauses::{self, Pause};
-use super::{Reply, Test, address, in_words, passwords, steps, untrusted};
+use super::{AgentSession, Reply, address, in_words, passwords, steps, untrusted};
 use crate::explore::visit::step;
 
 const MOST_STEPS: usize = 1000;
@@ -22,9 +22,9 @@ const RESULT: &str = "result";
 const DEBOUNCE: Duration = Duration::from_millis(700);
 
 /// Why a step was not taken, in words that may be a page's.
-type Taken<T = ()> = std::result::Result<T, String>;
+type StepResult<T = ()> = std::result::Result<T, String>;
 
-impl Test {
+impl AgentSession {
     /// Takes the steps up to the first that fails, and tells what has changed. None is taken if any cannot be read.
     pub async fn act(&mut self, written: &[Value], cancel: &CancellationToken) -> Result<Reply> {
         if written.is_empty() {
@@ -100,7 +100,12 @@ impl Test {
         Ok(untrusted(&format!("{}{changes}", self.live.mask(notes))))
     }
 
-    async fn take_written(&mut self, written: &Value, notes: &mut String, cancel: &CancellationToken) -> Result<Taken> {
+    async fn take_written(
+        &mut self,
+        written: &Value,
+        notes: &mut String,
+        cancel: &CancellationToken,
+    ) -> Result<StepResult> {
         let whole = match self.resolve_refs(written).await? {
             Ok(whole) => whole,
             Err(why) => return Ok(Err(why)),
@@ -131,14 +136,14 @@ impl Test {
         Ok(taken)
     }
 
-    async fn resolve_refs(&self, written: &Value) -> Result<Taken<Value>> {
+    async fn resolve_refs(&self, written: &Value) -> Result<StepResult<Value>> {
         let mut targets = HashMap::new();
         _ = steps::without_refs(written, &mut |number| targets.entry(number).or_insert_with(Target::default).clone());
         for (number, target) in &mut targets {
             let Some((id, frame)) = self.view.element(*number) else {
                 return Ok(Err(format!("no snapshot has had e{number}")));
             };
-            match self.page()?.name(*id, frame.as_ref(), &self.lens, &self.live.progress()).await {
+            match self.page()?.name(*id, frame.as_ref(), &self.snapshot_options, &self.live.deadline()).await {
                 Ok(found) => *target = self.as_written(&found),
                 Err(error) => {
                     return Ok(Err(format!("e{number}: {}; use one from the page as it is now", self.explain(error)?)));
@@ -158,7 +163,7 @@ impl Test {
     }
 
     /// With lasting targets, and a name in place of each password.
-    async fn pinned(&mut self, step: &Step) -> Result<Taken<Action>> {
+    async fn pinned(&mut self, step: &Step) -> Result<StepResult<Action>> {
         let (page, mut action) = (self.page()?, step.action.clone());
         let mut targets = action.healable_targets();
         targets.extend((targets.is_empty() && matches!(action, Action::Type(_))).then(Target::default));
@@ -166,9 +171,9 @@ impl Test {
             let filled = template::fill(&Action::Focus(written.clone()), &|name| self.live.value(name));
             let Ok(Action::Focus(filled)) = filled else { continue };
             // A form's later fields may come only once the earlier ones are set.
-            let timeout = step.timeout.map_or(self.live.progress().timeout(), |own| own.0);
+            let timeout = step.timeout.map_or(self.live.deadline().timeout(), |own| own.0);
             let patience = if index == 0 { timeout } else { Duration::ZERO };
-            let pinned = match page.pin(&filled, &self.lens, &Progress::new(patience, timeout)).await {
+            let pinned = match page.pin(&filled, &self.snapshot_options, &Deadline::new(patience, timeout)).await {
                 Ok(pinned) => pinned,
                 Err(StepError::Blocked(_)) if index > 0 => Default::default(),
                 Err(error) => return self.explain(error).map(Err),
@@ -182,11 +187,11 @@ impl Test {
                     action = passwords::with_value(&action, written, template::placeholder(&name));
                     self.options.secrets.insert(name, field.value);
                 } else if field.value.len() > 2 {
-                    self.lens.telling.push(field.value);
+                    self.snapshot_options.telling.push(field.value);
                 }
             } else if let Some(field) = passwords::inputs(&action).iter().find(|field| field.target == *written) {
                 let unique = |name: &str| self.live.value(name).filter(|_| name == UNIQUE);
-                self.lens.telling.extend(
+                self.snapshot_options.telling.extend(
                     template::fill_text(&field.value, template::Context::Plain, &unique).ok().filter(|it| it.len() > 2),
                 );
             }
@@ -197,7 +202,7 @@ impl Test {
     }
 
     /// Takes a step just as it is, and journals it if it works.
-    async fn take(&mut self, step: Step, cancel: &CancellationToken) -> Result<Taken> {
+    async fn take(&mut self, step: Step, cancel: &CancellationToken) -> Result<StepResult> {
         let before = if step.action.acts() { Some(self.end_last_step().await) } else { None };
         let mut performed = step.clone();
         if let Action::Evaluate(script) = &mut performed.action {
@@ -217,23 +222,24 @@ impl Test {
                 tokio::time::sleep(DEBOUNCE).await;
             }
             self.journal.failed = None;
-            self.journal.entries.push(Entry { before, ..step.into() });
+            self.journal.entries.push(JournalEntry { before, ..step.into() });
         }
         Ok(outcome)
     }
 
     /// Lets the page finish with the last step, and notes what that sent. Gives the page as it then is.
-    async fn end_last_step(&mut self) -> Moment {
-        let mut moment = Moment { address: String::new(), looks: String::new() };
+    async fn end_last_step(&mut self) -> PageState {
+        let mut moment = PageState { address: String::new(), looks: String::new() };
         let Some(page) = self.live.page().cloned().filter(|page| page.url().is_some()) else { return moment };
-        let (progress, last) = (self.live.progress(), self.journal.entries.last());
+        let (deadline, last) = (self.live.deadline(), self.journal.entries.last());
         let may_ask = |action: &Action| passwords::inputs(action).is_empty() || pauses::is_search(action);
         if last.is_some_and(|last| may_ask(&last.step.action) && last.step.action.acts()) {
-            _ = page.come_to_rest(&progress).await;
+            _ = page.come_to_rest(&deadline).await;
         }
-        let lines = page.snapshot(Scope::Page, false, &self.lens, &progress).await.unwrap_or_default();
+        let lines =
+            page.snapshot(SnapshotScope::Page, false, &self.snapshot_options, &deadline).await.unwrap_or_default();
         moment.looks = digest(String::from_iter(lines.iter().map(|line| line.text.as_str())));
-        moment.address = page.address(&progress).await.unwrap_or_default();
+        moment.address = page.address(&deadline).await.unwrap_or_default();
         self.note_writes();
         self.document = page.document().ok();
         let sent = self.latest_requests();
@@ -254,7 +260,7 @@ impl Test {
     }
 
     /// For somebody who has opened no page yet, as a run would.
-    async fn open_first_page(&mut self, cancel: &CancellationToken) -> Result<Taken> {
+    async fn open_first_page(&mut self, cancel: &CancellationToken) -> Result<StepResult> {
         let acting = self.live.acting().map(str::to_owned);
         let mut person = None;
         let has_opened = self.journal.entries.iter().any(|entry| {
@@ -279,7 +285,7 @@ impl Test {
         if is_switch && let Err(why) = self.open_first_page(cancel).await? {
             _ = writeln!(notes, "{why}");
         }
-        _ = page.come_to_rest(&self.live.progress()).await;
+        _ = page.come_to_rest(&self.live.deadline()).await;
         self.note_writes();
         let names = Vec::from_iter(self.live.tabs().into_iter().map(|(name, _)| name.to_owned()));
         let switch = if self.live.context().is_some_and(|context| context.has_popup()) {
@@ -292,7 +298,7 @@ impl Test {
             && self.take(switch.clone(), cancel).await?.is_ok()
         {
             _ = writeln!(notes, "{}. {}", self.journal.entries.len(), one_line(&switch.action));
-            _ = self.page()?.come_to_rest(&self.live.progress()).await;
+            _ = self.page()?.come_to_rest(&self.live.deadline()).await;
         }
         self.journal.failed = failed;
         Ok(())

@@ -6,7 +6,7 @@ use url::{Position, Url};
 
 const NOT_THE_WEB: [&str; 7] = ["file", "data", "blob", "javascript", "about", "chrome", "view-source"];
 
-pub struct Place {
+pub struct AppAddress {
     pub options: Options,
     /// The app's origin.
     pub origin: String,
@@ -15,7 +15,7 @@ pub struct Place {
 }
 
 /// `address` is whole, or a path of the app that `earlier` is about. Without one, it is that app's own address.
-pub fn locate(project: &Project, earlier: &Options, address: Option<&str>) -> Result<Place> {
+pub fn locate(project: &Project, earlier: &Options, address: Option<&str>) -> Result<AppAddress> {
     let config = &project.config;
     let known = || earlier.environment(project);
     let unknown =
@@ -45,7 +45,7 @@ pub fn locate(project: &Project, earlier: &Options, address: Option<&str>) -> Re
         is_url_an_agents: !is_listed,
         ..earlier.clone()
     };
-    Ok(Place { options, origin, path: url[Position::BeforePath..].to_owned() })
+    Ok(AppAddress { options, origin, path: url[Position::BeforePath..].to_owned() })
 }
 
 /// With each whole address of the app as a path.

@@ -5,11 +5,11 @@
 
 use trodden_flow::Action;
 
-use super::journal::Entry;
+use super::journal::JournalEntry;
 use crate::explore::wording::sounds_risky;
 
 /// True for each step that a flow can do without.
-pub(super) fn dead_ends(entries: &[Entry]) -> Vec<bool> {
+pub(super) fn dead_ends(entries: &[JournalEntry]) -> Vec<bool> {
     let mut is_dead = vec![false; entries.len()];
     let (mut start, mut has_unsent_input) = (0, false);
     for end in 0..=entries.len() {
@@ -30,7 +30,7 @@ pub(super) fn dead_ends(entries: &[Entry]) -> Vec<bool> {
     is_dead
 }
 
-fn is_check(entry: &Entry) -> bool {
+fn is_check(entry: &JournalEntry) -> bool {
     entry.step.action.is_expectation() || matches!(entry.step.action, Action::Screenshot(_))
 }
 
@@ -40,7 +40,7 @@ fn is_input(action: &Action) -> bool {
 }
 
 /// True for a step that may have been just a look around. One that has an intent was meant.
-fn is_wandering(entries: &[Entry], at: usize, entry: &Entry) -> bool {
+fn is_wandering(entries: &[JournalEntry], at: usize, entry: &JournalEntry) -> bool {
     let is_look = match &entry.step.action {
         Action::Goto(_)
         | Action::Back {}
@@ -64,8 +64,8 @@ fn is_wandering(entries: &[Entry], at: usize, entry: &Entry) -> bool {
 }
 
 /// A later step sets the same field, with nothing between but other fields being set.
-fn is_typed_over(entries: &[Entry], at: usize) -> bool {
-    let field_of = |entry: &Entry| match &entry.step.action {
+fn is_typed_over(entries: &[JournalEntry], at: usize) -> bool {
+    let field_of = |entry: &JournalEntry| match &entry.step.action {
         Action::Fill(fill) if !entry.has_written && entry.step.intent.is_none() => Some(fill.target.clone()),
         _ => None,
     };
@@ -73,7 +73,7 @@ fn is_typed_over(entries: &[Entry], at: usize) -> bool {
 }
 
 /// The steps from `start` up to `end` are all wandering.
-fn mark_detours(entries: &[Entry], start: usize, end: usize, is_dead: &mut [bool]) {
+fn mark_detours(entries: &[JournalEntry], start: usize, end: usize, is_dead: &mut [bool]) {
     let before = |at: usize| entries.get(at).and_then(|entry| entry.before.as_ref());
     let is_goto = |at: usize| matches!(entries[at].step.action, Action::Goto(_));
     let is_plain_move = |at: usize| {
@@ -82,7 +82,7 @@ fn mark_detours(entries: &[Entry], start: usize, end: usize, is_dead: &mut [bool
     };
     // Whatever comes next decides, past steps that only wait or open the page anew.
     let is_neutral =
-        |entry: &&Entry| matches!(entry.step.action, Action::WaitFor(_) | Action::Reload {} | Action::Store(_));
+        |entry: &&JournalEntry| matches!(entry.step.action, Action::WaitFor(_) | Action::Reload {} | Action::Store(_));
     let is_checked_next = entries[end..].iter().find(|entry| !is_neutral(entry)).is_none_or(is_check);
 
     for last in (start..end).filter(|at| is_goto(*at)) {
@@ -108,7 +108,7 @@ fn mark_detours(entries: &[Entry], start: usize, end: usize, is_dead: &mut [bool
 mod tests {
     use trodden_flow::{FlowFile, Source};
 
-    use super::super::journal::Moment;
+    use super::super::journal::PageState;
     use super::*;
 
     /// Each line is a step, and after `@` the address and looks before it. `!` marks a write, and `x ` a dead end.
@@ -118,9 +118,13 @@ mod tests {
             let (step, before) = line.trim_start_matches("x ").split_once(" @").unwrap_or((line, ""));
             let text = format!("name: t\nsteps:\n  - {step}\n");
             let looks = before.trim_end_matches('!');
-            let moment = Moment { address: looks.split(' ').next().unwrap().into(), looks: looks.into() };
+            let moment = PageState { address: looks.split(' ').next().unwrap().into(), looks: looks.into() };
             let step = FlowFile::parse(Source::new("", text)).unwrap().flow.steps.remove(0);
-            Entry { before: (!looks.is_empty()).then_some(moment), has_written: before.ends_with('!'), ..step.into() }
+            JournalEntry {
+                before: (!looks.is_empty()).then_some(moment),
+                has_written: before.ends_with('!'),
+                ..step.into()
+            }
         };
         let wanted = Vec::from_iter(lines.iter().map(|line| line.starts_with("x ")));
         assert_eq!(dead_ends(&Vec::from_iter(lines.iter().map(entry))), wanted, "{lines:#?}");

@@ -6,7 +6,7 @@ use trodden_engine::report::details;
 use trodden_engine::{FlowResult, Project, Stage};
 
 pub fn failure(project: &Project, result: &FlowResult) -> String {
-    let Some(attempt) = result.telling_attempt() else { return String::new() };
+    let Some(attempt) = result.deciding_attempt() else { return String::new() };
     let Some(failure) = &attempt.failure else {
         return attempt.error.as_ref().map(|error| format!("  could not run: {error}\n")).unwrap_or_default();
     };

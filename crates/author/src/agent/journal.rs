@@ -10,16 +10,16 @@ use super::dialect;
 use super::pauses::{Pause, with_pauses};
 
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
+pub(super) struct JournalEntry {
     pub step: Step,
     /// Absent for a step that does nothing to the page.
-    pub before: Option<Moment>,
+    pub before: Option<PageState>,
     /// It, or the page soon after it, sent something but a GET.
     pub has_written: bool,
     pub pause: Option<Pause>,
 }
 
-impl From<Step> for Entry {
+impl From<Step> for JournalEntry {
     fn from(step: Step) -> Self {
         Self { step, before: None, has_written: false, pause: None }
     }
@@ -27,7 +27,7 @@ impl From<Step> for Entry {
 
 /// What the acting person had in front of them.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Moment {
+pub(super) struct PageState {
     pub address: String,
     /// A digest of the snapshot.
     pub looks: String,
@@ -35,19 +35,19 @@ pub(super) struct Moment {
 
 #[derive(Default)]
 pub(super) struct Journal {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<JournalEntry>,
     /// The expectation that has just failed, if nothing has been done to the page since.
     pub failed: Option<Step>,
 }
 
 impl Journal {
-    fn all(&self) -> Vec<Entry> {
-        self.entries.iter().cloned().chain(self.failed.clone().map(Entry::from)).collect()
+    fn all(&self) -> Vec<JournalEntry> {
+        self.entries.iter().cloned().chain(self.failed.clone().map(JournalEntry::from)).collect()
     }
 
     /// A step may have mattered in a way that the page did not show, so the second has the dead ends too.
     pub fn readings(&self, is_failing: bool, cleanup: &[Value]) -> Vec<(Vec<Step>, Vec<usize>)> {
-        let failed = self.failed.clone().filter(|_| is_failing).map(Entry::from);
+        let failed = self.failed.clone().filter(|_| is_failing).map(JournalEntry::from);
         let is_cleanup = |number: &usize| cleanup.iter().filter_map(range_of).any(|range| range.contains(number));
         let all = (1..).zip(self.entries.iter().cloned().chain(failed));
         let (numbers, entries): (Vec<_>, Vec<_>) = all.filter(|(number, _)| !is_cleanup(number)).unzip();
@@ -79,7 +79,7 @@ impl Journal {
 
     pub fn listing(&self) -> String {
         let dead = self.readings(false, &[]).swap_remove(0).1;
-        let line = |(number, Entry { step, .. }): (usize, Entry)| {
+        let line = |(number, JournalEntry { step, .. }): (usize, JournalEntry)| {
             let remark = match number {
                 _ if dead.contains(&number) => "  (a dead end)",
                 _ if number > self.entries.len() => "  (failed)",

@@ -2,18 +2,18 @@
 
 use std::fmt::Write;
 
-use trodden_browser::{Exchange, Scope};
+use trodden_browser::{RequestRecord, SnapshotScope};
 use trodden_engine::{Error, Result};
 
 use super::view::{Shown, show_all, show_matches};
-use super::{Reply, Test, steps, untrusted};
+use super::{AgentSession, Reply, steps, untrusted};
 
 const MOST_NEW_ERRORS: usize = 3;
 const MOST_LOG_LINES: usize = 30;
 
 /// What to look at.
 #[derive(Clone, Copy, Debug)]
-pub enum Sight<'a> {
+pub enum LookKind<'a> {
     /// The page, or the element of a ref or a selector. With a text to find, only the lines that have it.
     Snapshot {
         within: Option<&'a str>,
@@ -32,28 +32,30 @@ pub enum Sight<'a> {
     Tabs,
 }
 
-impl Test {
-    pub async fn look(&mut self, sight: Sight<'_>) -> Result<Reply> {
+impl AgentSession {
+    pub async fn look(&mut self, snapshot: LookKind<'_>) -> Result<Reply> {
         let page = self.page()?;
-        if matches!(sight, Sight::Snapshot { .. } | Sight::Picture(_)) {
-            _ = page.come_to_rest(&self.live.progress()).await;
+        if matches!(snapshot, LookKind::Snapshot { .. } | LookKind::Picture(_)) {
+            _ = page.come_to_rest(&self.live.deadline()).await;
         }
         self.note_writes();
         self.live.learn_credentials().await;
-        let text = match sight {
-            Sight::Snapshot { within, find, part } => self.snapshot(within, find, part).await?,
-            Sight::Picture(width) => {
+        let text = match snapshot {
+            LookKind::Snapshot { within, find, part } => self.snapshot(within, find, part).await?,
+            LookKind::Picture(width) => {
                 let picture = self.live.picture(width).await.map_err(|error| self.refusal(error))?;
                 return Ok(Reply { picture: Some(picture), ..untrusted(&self.place().await).into() });
             }
-            Sight::Console { find } => {
+            LookKind::Console { find } => {
                 let log = self.live.context().map(|context| context.log()).unwrap_or_default();
                 let thrown = log.uncaught_errors.iter().map(|error| format!("uncaught: {error}"));
                 self.latest(log.console.into_iter().chain(thrown), find)
             }
-            Sight::Network { find } => self.latest(self.requests.iter().cloned().chain(self.latest_requests()), find),
-            Sight::Journal => self.live.mask(self.journal.listing()).to_string(),
-            Sight::Tabs => {
+            LookKind::Network { find } => {
+                self.latest(self.requests.iter().cloned().chain(self.latest_requests()), find)
+            }
+            LookKind::Journal => self.live.mask(self.journal.listing()).to_string(),
+            LookKind::Tabs => {
                 let open = self.live.tabs().into_iter().filter(|(_, tab)| !tab.is_closed());
                 let line = |(name, tab): (_, &trodden_browser::Page)| {
                     let mark = if tab.id() == page.id() { " (current)" } else { "" };
@@ -68,18 +70,18 @@ impl Test {
     async fn snapshot(&mut self, within: Option<&str>, find: Option<&str>, part: usize) -> Result<String> {
         let (place, target, element);
         let scope = match within.map(|within| (within, steps::ref_number(within))) {
-            None => Scope::Page,
+            None => SnapshotScope::Page,
             Some((_, Some(number))) => {
                 element = self
                     .view
                     .element(number)
                     .cloned()
                     .ok_or(Error::Request(format!("no snapshot has had e{number}")))?;
-                Scope::Element { id: element.0, frame: element.1.as_ref() }
+                SnapshotScope::Element { id: element.0, frame: element.1.as_ref() }
             }
             Some((selector, None)) => {
                 target = trodden_convert::read_target(selector).map_err(Error::Request)?;
-                Scope::Target(&target)
+                SnapshotScope::Target(&target)
             }
         };
         let lines = self.lines(scope, within.is_some() || find.is_some()).await?;
@@ -97,8 +99,8 @@ impl Test {
         Ok(format!("{place}\n{text}"))
     }
 
-    async fn lines(&mut self, scope: Scope<'_>, is_whole: bool) -> Result<Vec<Shown>> {
-        let lines = self.page()?.snapshot(scope, is_whole, &self.lens, &self.live.progress()).await;
+    async fn lines(&mut self, scope: SnapshotScope<'_>, is_whole: bool) -> Result<Vec<Shown>> {
+        let lines = self.page()?.snapshot(scope, is_whole, &self.snapshot_options, &self.live.deadline()).await;
         let lines = lines.map_err(|error| self.refusal(error))?;
         Ok(self.view.label(&lines, &|text| self.live.mask(text).to_string()))
     }
@@ -129,7 +131,7 @@ impl Test {
             _ = writeln!(text, "{} more errors: look at the console and the network", new.len() - MOST_NEW_ERRORS);
         }
         let place = self.place().await;
-        match self.lines(Scope::Page, false).await {
+        match self.lines(SnapshotScope::Page, false).await {
             Ok(lines) => Ok(format!("{text}{place}\n{}", self.view.show_changes(place.clone(), lines))),
             Err(error) if error.is_bad_input() => Ok(text + "(there is no page to show)"),
             Err(error) => Err(error),
@@ -139,7 +141,7 @@ impl Test {
     /// Who is at which address.
     async fn place(&self) -> String {
         let Some(page) = self.live.page() else { return String::new() };
-        let briefly = trodden_browser::Progress::new(Default::default(), std::time::Duration::from_secs(1));
+        let briefly = trodden_browser::Deadline::new(Default::default(), std::time::Duration::from_secs(1));
         let address = page.address(&briefly).await.ok().or(page.url()).unwrap_or_default();
         let title = serde_json::Value::from(trodden_browser::shorten(&page.title(&briefly).await.unwrap_or_default()));
         let person = self.acting().map(|person| format!(" as {person}")).unwrap_or_default();
@@ -157,7 +159,7 @@ impl Test {
     /// Since the last action began. Scripts, styles and pictures that came are left out.
     pub(super) fn latest_requests(&self) -> Vec<String> {
         let sent = self.live.context().map(|context| context.exchanges()).unwrap_or_default();
-        sent.into_iter().filter(Exchange::is_telling).map(|it| it.line(self.shorten(&it.url))).collect()
+        sent.into_iter().filter(RequestRecord::is_telling).map(|it| it.line(self.shorten(&it.url))).collect()
     }
 
     fn latest(&self, lines: impl Iterator<Item = String>, find: Option<&str>) -> String {

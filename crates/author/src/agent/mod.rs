@@ -22,16 +22,16 @@ mod view;
 use std::collections::HashSet;
 
 use tokio_util::sync::CancellationToken;
-use trodden_browser::{Error as StepError, Lens, Page};
-use trodden_engine::heal::Healing;
-use trodden_engine::{Error, Live, Masked, Options, Project, Result};
+use trodden_browser::{Error as StepError, Page, SnapshotOptions};
+use trodden_engine::heal::SelectorHeal;
+use trodden_engine::{Error, LiveFlow, Masked, Options, Project, Result};
 use trodden_flow::template::UNIQUE;
 
-pub use self::address::{Place, locate};
+pub use self::address::{AppAddress, locate};
 pub use self::failure::failure;
 use self::journal::Journal;
-pub use self::looking::Sight;
-pub use self::saving::{Case, Claim, Outcome, Saved, Saving};
+pub use self::looking::LookKind;
+pub use self::saving::{AgentCase, Claim, SaveOutcome, SaveRequest, SavedFlow};
 pub(crate) use self::saving::{open_as_actor, tidy_step};
 pub use self::sign_ins::{add_person, is_the_users, save_sign_in};
 pub use self::steps::in_words;
@@ -39,15 +39,15 @@ pub use self::untrusted::untrusted;
 use self::view::View;
 
 /// One test in the making, in a browser of its own.
-pub struct Test {
-    live: Live,
+pub struct AgentSession {
+    live: LiveFlow,
     project: Project,
     /// The app, the device, and the passwords that steps were given as they are.
     pub options: Options,
     pub goal: Option<String>,
     journal: Journal,
     view: View,
-    lens: Lens,
+    snapshot_options: SnapshotOptions,
     /// The errors that have been reported.
     told: HashSet<String>,
     /// Those of earlier steps. The browser knows only the last step's.
@@ -65,13 +65,13 @@ pub struct Reply {
     pub is_failure: bool,
 }
 
-impl Test {
+impl AgentSession {
     /// No page is open yet.
     pub async fn begin(project: &Project, options: Options, goal: Option<String>) -> Result<Self> {
-        let live = Live::open(project, &options).await?;
+        let live = LiveFlow::open(project, &options).await?;
         let strategies = project.config.recorder.targets.iter().map(trodden_flow::yaml::inline).collect();
         Ok(Self {
-            lens: Lens { strategies, telling: Vec::from_iter(live.value(UNIQUE)) },
+            snapshot_options: SnapshotOptions { strategies, telling: Vec::from_iter(live.value(UNIQUE)) },
             live,
             project: project.clone(),
             options,
@@ -110,7 +110,7 @@ impl Test {
     }
 
     /// Looks on the open page for the element that `selector` once found.
-    pub async fn heal(&self, selector: &str) -> Result<Healing> {
+    pub async fn heal(&self, selector: &str) -> Result<SelectorHeal> {
         let old = trodden_convert::read_target(selector).map_err(Error::Request)?;
         self.page()?;
         self.live.heal(old).await.map_err(|error| self.refusal(error))

@@ -1,11 +1,11 @@
 //! The waits that a flow needs, and an agent does not notice: its browser comes to rest between steps, and a run's does not.
 
 use serde_json::json;
-use trodden_browser::Exchange;
+use trodden_browser::RequestRecord;
 use trodden_flow::{Action, Step, template};
 use url::Url;
 
-use super::journal::Entry;
+use super::journal::JournalEntry;
 use crate::explore::address::is_value;
 use crate::explore::visit::step;
 use crate::explore::wording::pattern;
@@ -17,7 +17,7 @@ pub(super) struct Pause {
     is_write: bool,
 }
 
-pub(super) fn is_write(exchange: &Exchange) -> bool {
+pub(super) fn is_write(exchange: &RequestRecord) -> bool {
     !["GET", "HEAD", "OPTIONS"].contains(&&*exchange.method)
 }
 
@@ -29,9 +29,9 @@ pub(super) fn is_search(action: &Action) -> bool {
 
 impl Pause {
     /// `sent` are the app's own requests since `action` began.
-    pub fn after(action: &Action, sent: &[Exchange]) -> Option<Self> {
+    pub fn after(action: &Action, sent: &[RequestRecord]) -> Option<Self> {
         let mut answered = sent.iter().rev().filter(|it| it.status.is_some_and(|status| status < 300));
-        let is_question = |it: &&Exchange| is_search(action) && it.method == "GET" && it.url.contains('?');
+        let is_question = |it: &&RequestRecord| is_search(action) && it.method == "GET" && it.url.contains('?');
         let awaited = answered.clone().find(|it| is_write(it)).or_else(|| answered.find(is_question))?;
         let path = template::escape(Url::parse(&awaited.url).ok()?.path());
         let path = Vec::from_iter(path.split('/').map(|part| if is_value(part) { "*" } else { part })).join("/");
@@ -51,7 +51,7 @@ impl Pause {
 }
 
 /// The entries' steps, with a wait wherever one is needed.
-pub(super) fn with_pauses<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Vec<Step> {
+pub(super) fn with_pauses<'a>(entries: impl IntoIterator<Item = &'a JournalEntry>) -> Vec<Step> {
     let (mut steps, mut entries) = (Vec::new(), entries.into_iter().peekable());
     while let Some(entry) = entries.next() {
         let is_needed = |pause: &&Pause| entries.peek().is_some_and(|next| pause.is_needed_before(&next.step.action));

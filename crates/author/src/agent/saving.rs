@@ -10,17 +10,17 @@ use tokio_util::sync::CancellationToken;
 use trodden_engine::suites::{self, Details, SuiteFile};
 use trodden_engine::versions::{self, Reason};
 use trodden_engine::{
-    CandidateKind, Environment, Error, Event, FlowResult, Job, Options, Project, Result, RunKind, Selection, Stage,
+    CandidateKind, Environment, Error, FlowResult, Job, Options, Project, Result, RunEvent, RunKind, Selection, Stage,
     Verdict, restrictions,
 };
 use trodden_flow::{Action, FLOW_SUFFIX, Flow, FlowFile, Plan, Source, Status, Step, fs};
 
-use super::{Test, address, in_words, passwords};
+use super::{AgentSession, address, in_words, passwords};
 use crate::draft::flow::move_beside;
 
 /// A flow that an agent wants kept. Its paths start from the project's root.
 #[derive(Clone, Debug)]
-pub struct Case {
+pub struct AgentCase {
     pub flow: Flow,
     pub claim: Claim,
 }
@@ -35,7 +35,7 @@ pub enum Claim {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum SaveOutcome {
     Approved,
     /// It failed at the same expectation in two browsers, as the agent said that it would.
     KnownBug,
@@ -44,17 +44,17 @@ pub enum Outcome {
     Unchanged,
 }
 
-pub struct Saved {
+pub struct SavedFlow {
     pub name: String,
     pub path: PathBuf,
-    pub outcome: Outcome,
+    pub outcome: SaveOutcome,
     /// Absent if it was not run.
     pub result: Option<FlowResult>,
     /// The steps that the proof has added or changed.
     pub strengthened: Vec<String>,
 }
 
-pub struct Saving<'a> {
+pub struct SaveRequest<'a> {
     pub project: &'a Project,
     pub options: &'a Options,
     /// Where new flows go, below the folder of flows.
@@ -63,19 +63,19 @@ pub struct Saving<'a> {
     pub suite: Option<(&'a str, Details)>,
     /// Verify although the app is on another machine.
     pub allow_writes: bool,
-    pub emit: &'a (dyn Fn(Event<'_>) + Sync),
+    pub emit: &'a (dyn Fn(RunEvent<'_>) + Sync),
     pub cancel: &'a CancellationToken,
 }
 
 /// A case that can be written.
-struct Ready {
+struct PlannedSave {
     plan: Plan,
     claim: Claim,
     /// The flow of that name, if there is one.
     earlier: Option<FlowFile>,
 }
 
-impl Test {
+impl AgentSession {
     /// `items` are steps, and numbers of the journal's.
     pub fn pick(&self, items: &[Value]) -> Result<Vec<Step>> {
         self.journal.pick(items).map_err(Error::Request)
@@ -93,10 +93,10 @@ impl Test {
     }
 }
 
-impl Saving<'_> {
+impl SaveRequest<'_> {
     /// Nothing is written if any case could not run here.
-    pub async fn save(&self, cases: Vec<Case>) -> Result<Vec<Saved>> {
-        let turn = self.project.take_turn("flows").await?;
+    pub async fn save(&self, cases: Vec<AgentCase>) -> Result<Vec<SavedFlow>> {
+        let lock = self.project.lock("flows").await?;
         let ready = self.prepare(cases)?;
         for case in &ready {
             self.write(case).await?;
@@ -105,7 +105,7 @@ impl Saving<'_> {
         if let Some((suite, details)) = &self.suite {
             suites::add(self.project, suite, &paths, details)?;
         }
-        drop(turn);
+        drop(lock);
         let saved = self.verify(&ready, paths).await;
         // What is pending would stand in for the file at the user's next `verify`.
         for case in ready.iter().filter(|case| case.is_pending()) {
@@ -114,16 +114,16 @@ impl Saving<'_> {
         saved
     }
 
-    fn prepare(&self, cases: Vec<Case>) -> Result<Vec<Ready>> {
+    fn prepare(&self, cases: Vec<AgentCase>) -> Result<Vec<PlannedSave>> {
         let suite = self.suite.as_ref().map(|(name, _)| SuiteFile::find(self.project, name)).transpose()?;
         let known = match suite {
             Some(None) => Vec::new(),
-            Some(Some(file)) => file.selection().survey(self.project)?.flows,
-            None => Selection::default().survey(self.project)?.flows,
+            Some(Some(file)) => file.selection().load(self.project)?.flows,
+            None => Selection::default().load(self.project)?.flows,
         };
         let app = self.options.environment(self.project)?;
-        let mut ready: Vec<Ready> = Vec::new();
-        for Case { flow, claim } in cases {
+        let mut ready: Vec<PlannedSave> = Vec::new();
+        for AgentCase { flow, claim } in cases {
             let is_called_so = |other: &Flow| other.name.trim().to_lowercase() == flow.name.trim().to_lowercase();
             let refuse = |why: String| Error::Request(format!("nothing was saved. \"{}\": {why}", flow.name));
             if ready.iter().any(|other| is_called_so(&other.plan.file.flow)) {
@@ -136,7 +136,7 @@ impl Saving<'_> {
                 .map(|file| file.path().to_owned())
                 .or_else(|| self.paths_for(&flow.name).find(is_free));
             let plan = self.plan(flow.clone(), &path.expect("the numbers do not end"), earlier.as_ref(), &app);
-            ready.push(Ready { plan: plan.map_err(refuse)?, claim, earlier });
+            ready.push(PlannedSave { plan: plan.map_err(refuse)?, claim, earlier });
         }
         Ok(ready)
     }
@@ -184,7 +184,7 @@ impl Saving<'_> {
         Ok(plan)
     }
 
-    async fn write(&self, case: &Ready) -> Result<()> {
+    async fn write(&self, case: &PlannedSave) -> Result<()> {
         let file = &case.plan.file;
         match &case.earlier {
             Some(earlier) if case.is_pending() => {
@@ -200,7 +200,7 @@ impl Saving<'_> {
         versions::put_in_file(self.project, path, text, Reason::Agent, None).await.map(drop)
     }
 
-    async fn verify(&self, ready: &[Ready], paths: Vec<PathBuf>) -> Result<Vec<Saved>> {
+    async fn verify(&self, ready: &[PlannedSave], paths: Vec<PathBuf>) -> Result<Vec<SavedFlow>> {
         // Each flow has its own device by now, and cases that share data must not disturb each other.
         let options = Options {
             workers: Some(1),
@@ -217,8 +217,8 @@ impl Saving<'_> {
             )));
         }
         let rounds = Mutex::new(HashMap::<String, Vec<FlowResult>>::new());
-        let keep = |event: Event<'_>| {
-            if let Event::FlowFinished { result, .. } = event {
+        let keep = |event: RunEvent<'_>| {
+            if let RunEvent::FlowFinished { result, .. } = event {
                 rounds.lock().entry(result.path.clone()).or_default().push(result.clone());
             }
             (self.emit)(event);
@@ -232,16 +232,16 @@ impl Saving<'_> {
             let adopted = Vec::from_iter(rounds.iter().take_while(is_adopted));
             let proposals = adopted.iter().rev().skip(1).rev().flat_map(|result| &result.proposal);
             let outcome = match rounds.first() {
-                _ if !adopted.is_empty() => Outcome::Approved,
+                _ if !adopted.is_empty() => SaveOutcome::Approved,
                 Some(first) if self.fails_again(case, first, &options).await? => {
                     let text = case.plan.file.edited(&Flow { status: Status::KnownBug, ..flow.clone() });
                     self.put_in_file(path, &text).await?;
-                    Outcome::KnownBug
+                    SaveOutcome::KnownBug
                 }
-                _ if case.earlier.as_ref().is_some_and(|it| it.flow.status != Status::Draft) => Outcome::Unchanged,
-                _ => Outcome::Draft,
+                _ if case.earlier.as_ref().is_some_and(|it| it.flow.status != Status::Draft) => SaveOutcome::Unchanged,
+                _ => SaveOutcome::Draft,
             };
-            saved.push(Saved {
+            saved.push(SavedFlow {
                 name: flow.name.clone(),
                 path: path.to_owned(),
                 outcome,
@@ -253,7 +253,7 @@ impl Saving<'_> {
     }
 
     /// True if the case was said to fail, and does so at one expectation in a second browser too.
-    async fn fails_again(&self, case: &Ready, first: &FlowResult, options: &Options) -> Result<bool> {
+    async fn fails_again(&self, case: &PlannedSave, first: &FlowResult, options: &Options) -> Result<bool> {
         let (Claim::Failed(seen), Some(step)) = (&case.claim, failing_expectation(&case.plan, first)) else {
             return Ok(false);
         };
@@ -269,12 +269,12 @@ impl Saving<'_> {
         // Should it pass this time, it is flaky, and must not be approved.
         let options = Options { no_proof: true, require: Some(trodden_engine::Strength::Strong), ..options.clone() };
         let job = Job::prepare(RunKind::Verify, self.project, &selection, &options).await?;
-        let (_, results) = job.execute_keeping(self.emit, self.cancel).await?;
+        let (_, results) = job.execute_with_results(self.emit, self.cancel).await?;
         Ok(results.first().and_then(|again| failing_expectation(&case.plan, again)) == Some(step))
     }
 }
 
-impl Ready {
+impl PlannedSave {
     /// True if the file runs as it is, and stays so until this has verified.
     fn is_pending(&self) -> bool {
         let differs = |old: &Flow| Flow { status: Status::Draft, ..old.clone() } != self.plan.file.flow;

@@ -1,18 +1,18 @@
 //! The people that an agent adds to trodden.yaml. A saved sign-in is a person with a flow that signs them in.
 
 use serde_json::json;
-use trodden_engine::init::{self, Provisions};
+use trodden_engine::init::{self, ConfigAdditions};
 use trodden_engine::{Error, Options, Project, Result};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, Flow, FlowFile, List, Person, Step};
 
-use super::saving::{Case, Claim, Outcome, Saved, Saving};
-use super::{Test, locate, passwords};
+use super::saving::{AgentCase, Claim, SaveOutcome, SaveRequest, SavedFlow};
+use super::{AgentSession, locate, passwords};
 use crate::explore::visit::step;
 
 const AREA: &str = "sign-in";
 
-impl Test {
+impl AgentSession {
     /// The page that is open, as a path of the app.
     pub fn landing(&self) -> Option<String> {
         let address = self.live.page()?.url().filter(|address| self.live.environment().is_app(address))?;
@@ -33,11 +33,11 @@ pub async fn add_person(project: &Project, options: &Options, name: &str, email:
 
 /// Verifies `steps` as a flow, and if they pass, makes that the sign-in of a person called `name`.
 pub async fn save_sign_in(
-    saving: &Saving<'_>,
+    saving: &SaveRequest<'_>,
     name: &str,
     mut steps: Vec<Step>,
     start: Option<String>,
-) -> Result<(Project, Saved)> {
+) -> Result<(Project, SavedFlow)> {
     let project = saving.project;
     check_name(name)?;
     if is_the_users(project, name) {
@@ -55,9 +55,9 @@ pub async fn save_sign_in(
     let password = typed.rev().find(|value| template::names(value).any(|name| name.contains("PASS")));
     let goal = Some(format!("{name} gets into the app"));
     let flow = Flow { name: title_for(name), goal, tags: List(vec![AREA.into()]), steps, ..Flow::default() };
-    let saving = Saving { area: AREA, suite: None, allow_writes: true, ..*saving };
-    let saved = saving.save(vec![Case { flow, claim: Claim::Passed }]).await?.remove(0);
-    if saved.outcome != Outcome::Approved {
+    let saving = SaveRequest { area: AREA, suite: None, allow_writes: true, ..*saving };
+    let saved = saving.save(vec![AgentCase { flow, claim: Claim::Passed }]).await?.remove(0);
+    if saved.outcome != SaveOutcome::Approved {
         return Ok((project.clone(), saved));
     }
     let person = Person { sign_in: Some(project.name_of(&saved.path)), start, password, ..Person::default() };
@@ -88,5 +88,5 @@ async fn enter(project: &Project, options: &Options, name: &str, person: Person)
     let own = || template::placeholder(&template::environment_name(&format!("test {name} password")));
     let password = Some(person.password.clone().unwrap_or_else(own));
     let (url, newcomer) = (&locate(project, options, None)?.origin, Some((name, Person { password, ..person })));
-    init::provide(project, Provisions { url, newcomer, ..Provisions::default() }).await
+    init::ensure_config(project, ConfigAdditions { url, newcomer, ..ConfigAdditions::default() }).await
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use trodden_engine::{Error, Result};
 
-use super::Sight;
+use super::LookKind;
 
 /// In pixels.
 const FULL_WIDTH: f64 = 1280.0;
@@ -63,16 +63,16 @@ enum Show {
 }
 
 impl Look {
-    pub fn sight(&self) -> Result<Sight<'_>> {
+    pub fn kind(&self) -> Result<LookKind<'_>> {
         let (find, within) =
             (self.find.as_deref().filter(|it| !it.is_empty()), self.within.as_deref().filter(|it| !it.is_empty()));
         Ok(match self.show.unwrap_or(Show::Snapshot) {
             Show::Find if find.is_none() => return Err(Error::Request("give the text to look for as `find`".into())),
-            Show::Snapshot | Show::Find => Sight::Snapshot { within, find, part: self.part.unwrap_or(1) },
-            Show::Screenshot => Sight::Picture(FULL_WIDTH),
-            Show::Console => Sight::Console { find },
-            Show::Network => Sight::Network { find },
-            Show::Journal => Sight::Journal,
+            Show::Snapshot | Show::Find => LookKind::Snapshot { within, find, part: self.part.unwrap_or(1) },
+            Show::Screenshot => LookKind::Picture(FULL_WIDTH),
+            Show::Console => LookKind::Console { find },
+            Show::Network => LookKind::Network { find },
+            Show::Journal => LookKind::Journal,
         })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-use trodden_browser::Line;
+use trodden_browser::SnapshotLine;
 use trodden_flow::Target;
 
 /// The most bytes of a page in one reply.
@@ -44,7 +44,7 @@ impl View {
 
     /// Gives each element its ref. One that has taken the place of another, on a line that both snapshots have just once,
     /// takes its ref too, so that a menu need not be shown again for each new document.
-    pub fn label(&mut self, lines: &[Line], mask: &dyn Fn(&str) -> String) -> Vec<Shown> {
+    pub fn label(&mut self, lines: &[SnapshotLine], mask: &dyn Fn(&str) -> String) -> Vec<Shown> {
         let present: HashSet<_> = lines.iter().flat_map(|line| &line.ids).collect();
         let (in_old, in_new) =
             (once_only(self.last.iter().map(|it| &it.bare)), once_only(lines.iter().map(|it| &it.text)));
@@ -55,7 +55,7 @@ impl View {
         };
         let heirlooms: HashMap<_, _> =
             self.last.iter().filter(is_replaced).map(|old| (old.bare.clone(), old.refs.clone())).collect();
-        let label = |line: &Line| {
+        let label = |line: &SnapshotLine| {
             let mut refs = Vec::new();
             for (at, id) in line.ids.iter().enumerate() {
                 let inherited = heirlooms.get(&line.text).and_then(|old| old.get(at));
@@ -70,7 +70,7 @@ impl View {
                 |piece: &str| mask(piece) + &numbers.next().map(|number| format!("e{number}")).unwrap_or_default();
             Shown {
                 depth: line.depth,
-                text: line.text.split(Line::REF).map(piece).collect(),
+                text: line.text.split(SnapshotLine::REF).map(piece).collect(),
                 bare: line.text.clone(),
                 refs,
             }
@@ -183,9 +183,9 @@ mod tests {
     fn snapshot(view: &mut View, first_id: u64, lines: &[&str]) -> Vec<Shown> {
         let mut ids = first_id..;
         let line = |text: &&str| {
-            let mut line = Line::default();
+            let mut line = SnapshotLine::default();
             line.depth = text.len() - text.trim_start().len();
-            line.text = text.trim_start().replace('#', &Line::REF.to_string());
+            line.text = text.trim_start().replace('#', &SnapshotLine::REF.to_string());
             line.ids = ids.by_ref().take(text.matches('#').count()).collect();
             line
         };

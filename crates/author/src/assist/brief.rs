@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use trodden_engine::{Error, Result};
 
-use super::{Assistant, Case, Finished, Model, Outcome, Stop, Work, Workshop};
+use super::{AssistError, AssistResult, Assistant, Case, CaseOutcome, CaseResult, Model, Proposer};
 use crate::spec::Spec;
 
-pub enum Brief {
+pub enum GenerateRequest {
     Goal(String),
     /// The model plans so many cases at most for the page.
     Page(usize),
@@ -23,78 +23,81 @@ pub enum Brief {
 }
 
 #[derive(Default)]
-pub struct Harvest {
-    pub all: Vec<Finished>,
+pub struct CaseResults {
+    pub all: Vec<CaseResult>,
     /// What ended the work for all cases.
-    pub stop: Option<Stop>,
+    pub stop: Option<AssistError>,
     /// An operation of an API that is left out by a rule is no failure, as long as another has a flow.
     excuses_unwritten: bool,
 }
 
-impl Harvest {
-    pub fn of(finished: Finished, stop: Option<Stop>) -> Self {
+impl CaseResults {
+    pub fn of(finished: CaseResult, stop: Option<AssistError>) -> Self {
         Self { all: vec![finished], stop, excuses_unwritten: false }
     }
 
     pub fn has_failure(&self) -> bool {
-        let is_sound = |it: &Finished| matches!(it.outcome, Outcome::Verified | Outcome::Passes | Outcome::Exists);
-        let is_excused = |it: &Finished| {
-            self.excuses_unwritten && it.outcome == Outcome::NotWritten && self.all.iter().any(is_sound)
+        let is_sound =
+            |it: &CaseResult| matches!(it.outcome, CaseOutcome::Verified | CaseOutcome::Passes | CaseOutcome::Exists);
+        let is_excused = |it: &CaseResult| {
+            self.excuses_unwritten && it.outcome == CaseOutcome::NotWritten && self.all.iter().any(is_sound)
         };
         !self.all.iter().all(|it| is_sound(it) || is_excused(it))
     }
 }
 
-impl Workshop<'_> {
+impl Proposer<'_> {
     /// `like` has the folder, the people and the files. `model` is called only if one is needed. `choose` is given the
     /// cases' names, and gives the places of those to write.
-    pub async fn fulfil(
+    pub async fn generate(
         &self,
-        (brief, like): (Brief, Case),
+        (request, like): (GenerateRequest, Case),
         model: impl Fn() -> Result<Model>,
         choose: impl AsyncFn(Vec<String>) -> Result<Vec<usize>>,
-    ) -> Work<Harvest> {
+    ) -> AssistResult<CaseResults> {
         let choose_among = async |cases: Vec<Case>| {
             let chosen = choose(cases.iter().map(Case::title).collect()).await?;
             Ok::<_, Error>(Vec::from_iter(chosen.into_iter().filter_map(|at| cases.get(at).cloned())))
         };
-        let known = match &brief {
-            Brief::Spec(Spec::Api(api)) => {
+        let known = match &request {
+            GenerateRequest::Spec(Spec::Api(api)) => {
                 let (count, chosen) = (api.names().len(), choose(api.names()).await?);
                 let chosen = Vec::from_iter(chosen.into_iter().filter(|at| *at < count));
                 let all =
                     if chosen.is_empty() { Vec::new() } else { api.generate(self, &chosen, &like.folder).await? };
-                return Ok(Harvest { all, stop: None, excuses_unwritten: true });
+                return Ok(CaseResults { all, stop: None, excuses_unwritten: true });
             }
-            Brief::Goal(goal) if goal.trim().is_empty() => return Err(Error::Request("say what to test".into()).into()),
-            Brief::Goal(goal) => Some(choose_among(vec![Case { goal: goal.clone(), ..like.clone() }]).await?),
-            Brief::Spec(Spec::Stories(stories)) => {
+            GenerateRequest::Goal(goal) if goal.trim().is_empty() => {
+                return Err(Error::Request("say what to test".into()).into());
+            }
+            GenerateRequest::Goal(goal) => Some(choose_among(vec![Case { goal: goal.clone(), ..like.clone() }]).await?),
+            GenerateRequest::Spec(Spec::Stories(stories)) => {
                 Some(choose_among(stories.iter().map(|it| it.to_case(&like)).collect()).await?)
             }
-            Brief::Drafts(paths) => Some(choose_among(Case::of_drafts(&self.project, paths)?).await?),
-            Brief::Page(_) | Brief::Spec(Spec::Prose(_)) | Brief::Beside { .. } => None,
+            GenerateRequest::Drafts(paths) => Some(choose_among(Case::of_drafts(&self.project, paths)?).await?),
+            GenerateRequest::Page(_) | GenerateRequest::Spec(Spec::Prose(_)) | GenerateRequest::Beside { .. } => None,
         };
         if known.as_ref().is_some_and(Vec::is_empty) {
-            return Ok(Harvest::default());
+            return Ok(CaseResults::default());
         }
         let model = model()?;
-        let assistant = Assistant { workshop: self, model: &model };
-        let planned = match (&known, &brief) {
-            (None, Brief::Spec(Spec::Prose(text))) => assistant.plan_stories(text, &like).await?,
-            (None, Brief::Beside { flow, wish, most }) => {
+        let assistant = Assistant { proposer: self, model: &model };
+        let planned = match (&known, &request) {
+            (None, GenerateRequest::Spec(Spec::Prose(text))) => assistant.plan_stories(text, &like).await?,
+            (None, GenerateRequest::Beside { flow, wish, most }) => {
                 assistant.plan_beside(&self.original(flow)?, wish.as_deref(), *most).await?
             }
-            (None, Brief::Page(most)) => assistant.plan_page(&like, *most).await?,
+            (None, GenerateRequest::Page(most)) => assistant.plan_page(&like, *most).await?,
             _ => Vec::new(),
         };
         let cases = match known {
             Some(cases) => cases,
             None if planned.is_empty() => {
-                return Err(Stop::GaveUp("the model found no case that is not covered".into()));
+                return Err(AssistError::GaveUp("the model found no case that is not covered".into()));
             }
             None => choose_among(planned).await?,
         };
         let (all, stop) = assistant.write_all(&cases).await;
-        Ok(Harvest { all, stop, excuses_unwritten: false })
+        Ok(CaseResults { all, stop, excuses_unwritten: false })
     }
 }

@@ -8,12 +8,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use trodden_engine::{Error, Options, Result, Veil};
+use trodden_engine::{Error, Options, Redactor, Result};
 use trodden_flow::{Action, FlowFile, Step};
 
-use super::{Assistant, News, Role, Stop, Work};
+use super::{AssistError, AssistEvent, AssistResult, Assistant, Role};
 use crate::agent::tools::{Act, Look};
-use crate::agent::{Reply, Sight, Test, arguments, in_words};
+use crate::agent::{AgentSession, LookKind, Reply, arguments, in_words};
 use crate::explore::visit::step;
 
 /// Between two calls of a role's own tools.
@@ -61,8 +61,8 @@ pub(super) struct Conversation<'a, T> {
     request: ChatRequest,
     tools: Vec<OwnTool<T>>,
     pub opening: Opening,
-    pub test: Test,
-    pub veil: Veil,
+    pub test: AgentSession,
+    pub redactor: Redactor,
     /// The calls of the last reply that have no answer yet.
     calls: VecDeque<ToolCall>,
     answers: Vec<ToolResponse>,
@@ -82,10 +82,10 @@ impl Opening {
         Self { options, person, steps, taken, flow: Some(file) }
     }
 
-    async fn open(&self, assistant: &Assistant<'_>) -> Result<(Test, Reply)> {
-        let mut test = Test::begin(&assistant.workshop.project, self.options.clone(), None).await?;
+    async fn open(&self, assistant: &Assistant<'_>) -> Result<(AgentSession, Reply)> {
+        let mut test = AgentSession::begin(&assistant.proposer.project, self.options.clone(), None).await?;
         let steps = Vec::from_iter(self.person.iter().chain(self.steps.iter().take(self.taken)).cloned());
-        let reply = test.replay(self.flow.as_deref(), &steps, &assistant.workshop.cancel).await?;
+        let reply = test.replay(self.flow.as_deref(), &steps, &assistant.proposer.cancel).await?;
         Ok((test, reply))
     }
 }
@@ -103,10 +103,10 @@ impl<'a, T> Conversation<'a, T> {
     pub async fn begin(
         assistant: &'a Assistant<'a>,
         (role, tools): (Role, Vec<OwnTool<T>>),
-        (task, veil): (&str, Veil),
+        (task, redactor): (&str, Redactor),
         opening: Opening,
-    ) -> Work<Self> {
-        assistant.workshop.require_app().await?;
+    ) -> AssistResult<Self> {
+        assistant.proposer.require_app().await?;
         let (test, page) = opening.open(assistant).await?;
         let common =
             [listed::<Act>("act"), listed::<Look>("look"), listed::<Restart>("restart"), listed::<GiveUp>("give_up")];
@@ -114,19 +114,19 @@ impl<'a, T> Conversation<'a, T> {
             .with_system(format!("{}\n{}", include_str!("prompts/common.md"), prompt_of(role)))
             .with_tools(common.into_iter().chain(tools.iter().map(|tool| tool.listed.clone())));
         let (calls, answers) = Default::default();
-        let mut talk = Self { assistant, role, request, tools, opening, test, veil, calls, answers };
+        let mut talk = Self { assistant, role, request, tools, opening, test, redactor, calls, answers };
         talk.say(&format!("{task}\n\n{}The browser is open:\n{}", people_of(assistant), page.text));
         Ok(talk)
     }
 
     /// Text from the model or a page, fit to be shown or kept.
     pub fn mask(&self, text: &str) -> String {
-        self.veil.mask(self.test.mask(text.to_owned())).to_string()
+        self.redactor.mask(self.test.mask(text.to_owned())).to_string()
     }
 
     /// Goes on until the model calls one of the role's tools. That call is then to be answered, or the conversation dropped.
-    pub async fn next(&mut self) -> Work<T> {
-        let (workshop, mut slips) = (&self.assistant.workshop, 0);
+    pub async fn next(&mut self) -> AssistResult<T> {
+        let (proposer, mut slips) = (&self.assistant.proposer, 0);
         for _ in 0..MOST_TURNS {
             let mut has_worked = false;
             while let Some(ToolCall { fn_name: name, fn_arguments: given, .. }) = self.calls.front().cloned() {
@@ -140,15 +140,15 @@ impl<'a, T> Conversation<'a, T> {
                 };
                 has_worked |= outcome.is_ok();
                 match outcome {
-                    _ if workshop.cancel.is_cancelled() => return Err(Stop::Cancelled),
+                    _ if proposer.cancel.is_cancelled() => return Err(AssistError::Cancelled),
                     Ok(reply) if reply.is_failure => {
                         let why =
                             reply.text.lines().find_map(|line| line.strip_prefix("failure: ")).unwrap_or("it failed");
-                        (workshop.tell)(News::StepFailed { role: self.role, why: self.mask(why) });
+                        (proposer.tell)(AssistEvent::StepFailed { role: self.role, why: self.mask(why) });
                         self.refuse(&reply.text);
                     }
                     Ok(reply) => self.answer(&reply.text),
-                    Err(Stop::Fault(error)) if error.is_bad_input() => {
+                    Err(AssistError::Fault(error)) if error.is_bad_input() => {
                         self.refuse(&format!("Error: {}", in_words(&error)))
                     }
                     Err(stop) => return Err(stop),
@@ -156,19 +156,21 @@ impl<'a, T> Conversation<'a, T> {
             }
             slips = if has_worked { 1 } else { slips + 1 };
             if slips > MOST_SLIPS {
-                return Err(Stop::GaveUp(format!("{MOST_SLIPS} replies of the model in a row could not be used")));
+                return Err(AssistError::GaveUp(format!(
+                    "{MOST_SLIPS} replies of the model in a row could not be used"
+                )));
             }
             self.ask().await?;
         }
-        Err(Stop::GaveUp(format!("the model had not finished after {MOST_TURNS} turns")))
+        Err(AssistError::GaveUp(format!("the model had not finished after {MOST_TURNS} turns")))
     }
 
-    async fn ask(&mut self) -> Work<()> {
-        let Assistant { workshop, model } = self.assistant;
+    async fn ask(&mut self) -> AssistResult<()> {
+        let Assistant { proposer, model } = self.assistant;
         if !self.answers.is_empty() {
             self.request.messages.extend(model.messages_of(std::mem::take(&mut self.answers)));
         }
-        match model.ask(&self.request, workshop.tell, &workshop.cancel).await? {
+        match model.ask(&self.request, proposer.tell, &proposer.cancel).await? {
             Err(advice) => self.say(advice),
             Ok(reply) => {
                 self.calls = reply.tool_calls().into_iter().cloned().collect();
@@ -183,18 +185,20 @@ impl<'a, T> Conversation<'a, T> {
         Ok(())
     }
 
-    async fn serve(&mut self, name: &str, given: Value) -> Work<Reply> {
-        let workshop = &self.assistant.workshop;
+    async fn serve(&mut self, name: &str, given: Value) -> AssistResult<Reply> {
+        let proposer = &self.assistant.proposer;
         match name {
             "act" => {
                 let Act { steps } = arguments::read(given)?;
                 let doing = self.mask(&trodden_browser::shorten(&Value::from(&steps[..]).to_string()));
-                (workshop.tell)(News::Working { role: self.role, doing });
-                Ok(self.test.act(&steps, &workshop.cancel).await?)
+                (proposer.tell)(AssistEvent::Working { role: self.role, doing });
+                Ok(self.test.act(&steps, &proposer.cancel).await?)
             }
-            "look" => match arguments::read::<Look>(given)?.sight()? {
-                Sight::Picture(_) => Err(Error::Request("there are no pictures here; use the snapshot".into()).into()),
-                sight => Ok(self.test.look(sight).await?),
+            "look" => match arguments::read::<Look>(given)?.kind()? {
+                LookKind::Picture(_) => {
+                    Err(Error::Request("there are no pictures here; use the snapshot".into()).into())
+                }
+                snapshot => Ok(self.test.look(snapshot).await?),
             },
             "restart" => {
                 let (Restart { person, after_step }, mut opening) = (arguments::read(given)?, self.opening.clone());
@@ -205,7 +209,7 @@ impl<'a, T> Conversation<'a, T> {
                 opening.taken = after_step.filter(|_| opening.flow.is_some()).unwrap_or(opening.taken);
                 Ok(self.reopen(opening).await?)
             }
-            "give_up" => Err(Stop::GaveUp(self.mask(&arguments::read::<GiveUp>(given)?.reason))),
+            "give_up" => Err(AssistError::GaveUp(self.mask(&arguments::read::<GiveUp>(given)?.reason))),
             _ => {
                 let known = Vec::from_iter(self.request.tools.iter().flatten().map(|tool| tool.name.as_str()));
                 Err(Error::Request(format!("there is no such tool; there are {}", known.join(", "))).into())
@@ -224,7 +228,7 @@ impl<'a, T> Conversation<'a, T> {
     /// Removes the records that the model has made in its browser.
     pub async fn tidy(&mut self) {
         for records in self.test.tidy().await {
-            (self.assistant.workshop.tell)(News::Left { records: self.mask(&records) });
+            (self.assistant.proposer.tell)(AssistEvent::Left { records: self.mask(&records) });
         }
     }
 
@@ -263,7 +267,7 @@ fn people_of(assistant: &Assistant<'_>) -> String {
         let roles = String::from_iter(person.roles.iter().map(|role| format!(", {role}")));
         format!("{name} ({}{roles})", if person.sign_in.is_some() { "signed in" } else { "not signed in" })
     };
-    match Vec::from_iter(assistant.workshop.project.config.people.iter().map(describe)).join("; ") {
+    match Vec::from_iter(assistant.proposer.project.config.people.iter().map(describe)).join("; ") {
         all if all.is_empty() => all,
         all => format!("People, each with a browser of their own, for `restart` and the step `as`: {all}.\n\n"),
     }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use trodden_engine::versions::Reason;
-use trodden_engine::{Candidate, Options};
+use trodden_engine::{Options, UnsavedFlow};
 use trodden_flow::{Action, Flow, List, Priority};
 
 use super::changes::{self, Change};
 use super::conversation::{Conversation, Opening, tool};
 use super::revision::{Original, describe};
-use super::workshop::{Remarks, Tried};
-use super::{Assistant, Finished, MOST_REPAIRS, News, Outcome, Role, Stop, Work};
+use super::workshop::{Remarks, TryoutResult};
+use super::{AssistError, AssistEvent, AssistResult, Assistant, CaseOutcome, CaseResult, MOST_REPAIRS, Role};
 use crate::agent::in_words;
 
 /// Change the flow, and verify the result.
@@ -40,16 +40,16 @@ enum Call {
     Ask(Ask),
 }
 
-pub enum Answer {
+pub enum EditReply {
     Question(String),
-    Finished(Finished),
+    Finished(CaseResult),
 }
 
 pub struct Editing<'a> {
     assistant: &'a Assistant<'a>,
     original: Original,
     /// The last version that verified.
-    latest: Candidate,
+    latest: UnsavedFlow,
     /// Absent before the first turn, and after one that ended early.
     talk: Option<Conversation<'a, Call>>,
 }
@@ -65,19 +65,23 @@ impl<'a> Editing<'a> {
     }
 
     /// `words` are a request, or the answer to a question. The stop is given if another turn would fail alike.
-    pub async fn say(&mut self, words: &str) -> (Answer, Option<Stop>) {
-        let workshop = &self.assistant.workshop;
-        match self.take_turn(words).await {
-            Ok(Answer::Finished(finished)) => (Answer::Finished(workshop.finish(finished)), None),
+    pub async fn say(&mut self, words: &str) -> (EditReply, Option<AssistError>) {
+        let proposer = &self.assistant.proposer;
+        match self.lock(words).await {
+            Ok(EditReply::Finished(finished)) => (EditReply::Finished(proposer.finish(finished)), None),
             Ok(question) => (question, None),
             Err(stop) => {
-                let finished = Finished::stopped(&self.assistant.model.veil().mask(&self.latest.file.flow.name), &stop);
-                (Answer::Finished(workshop.finish(finished)), Some(stop).filter(|it| !matches!(it, Stop::GaveUp(_))))
+                let finished =
+                    CaseResult::stopped(&self.assistant.model.redactor().mask(&self.latest.file.flow.name), &stop);
+                (
+                    EditReply::Finished(proposer.finish(finished)),
+                    Some(stop).filter(|it| !matches!(it, AssistError::GaveUp(_))),
+                )
             }
         }
     }
 
-    async fn take_turn(&mut self, words: &str) -> Work<Answer> {
+    async fn lock(&mut self, words: &str) -> AssistResult<EditReply> {
         let (assistant, task) = (self.assistant, format!("{}\nIts owner says: {words}", describe(&self.latest)));
         let mut talk = match self.talk.take() {
             Some(mut talk) => {
@@ -85,8 +89,8 @@ impl<'a> Editing<'a> {
                 talk
             }
             None => {
-                let plan = self.original.candidate.plan(&assistant.workshop.project)?;
-                let options = assistant.workshop.confined(|it| it.around(&plan));
+                let plan = self.original.candidate.plan(&assistant.proposer.project)?;
+                let options = assistant.proposer.limited(|it| it.around(&plan));
                 let file = Arc::clone(self.latest.through.as_ref().unwrap_or(&self.latest.file));
                 let opens = usize::from(matches!(file.flow.steps[0].action, Action::Goto(_)));
                 let tools = (Role::Editor, vec![tool("revise", Call::Revise), tool("ask", Call::Ask)]);
@@ -94,14 +98,14 @@ impl<'a> Editing<'a> {
                 Conversation::begin(
                     assistant,
                     tools,
-                    (&task, assistant.veil_for(&self.latest)?),
+                    (&task, assistant.redactor_for(&self.latest)?),
                     Opening::of(options, file, opens),
                 )
                 .await?
             }
         };
         let answer = self.converse(&mut talk).await;
-        if !matches!(answer, Ok(Answer::Question(_))) {
+        if !matches!(answer, Ok(EditReply::Question(_))) {
             talk.tidy().await;
         }
         let answer = answer?;
@@ -110,34 +114,34 @@ impl<'a> Editing<'a> {
     }
 
     /// Leaves the model's last call unanswered, for the owner's next words.
-    async fn converse(&mut self, talk: &mut Conversation<'a, Call>) -> Work<Answer> {
-        let workshop = &self.assistant.workshop;
+    async fn converse(&mut self, talk: &mut Conversation<'a, Call>) -> AssistResult<EditReply> {
+        let proposer = &self.assistant.proposer;
         for repairs in 0.. {
             let call = match talk.next().await? {
-                Call::Ask(ask) => return Ok(Answer::Question(talk.mask(&ask.question))),
+                Call::Ask(ask) => return Ok(EditReply::Question(talk.mask(&ask.question))),
                 Call::Revise(call) => call,
             };
             let (failure, explanation) = match self.try_out(&call, talk).await {
                 Ok(tried) if tried.has_passed() => {
-                    return self.hand_in(tried, &call.summary, talk).map(Answer::Finished);
+                    return self.submit(tried, &call.summary, talk).map(EditReply::Finished);
                 }
-                Ok(tried) => (tried.as_failure(), tried.explain(&workshop.project)),
-                Err(Stop::Fault(error)) if error.is_bad_input() => {
+                Ok(tried) => (tried.as_failure(), tried.explain(&proposer.project)),
+                Err(AssistError::Fault(error)) if error.is_bad_input() => {
                     let why = talk.mask(&in_words(&error));
-                    (Finished::new(&talk.mask(&self.latest.file.flow.name), Outcome::NotWritten, &why), why)
+                    (CaseResult::new(&talk.mask(&self.latest.file.flow.name), CaseOutcome::NotWritten, &why), why)
                 }
                 Err(stop) => return Err(stop),
             };
             if repairs == MOST_REPAIRS {
-                return Ok(Answer::Finished(failure));
+                return Ok(EditReply::Finished(failure));
             }
-            (workshop.tell)(News::SentBack { name: failure.name, why: failure.detail });
+            (proposer.tell)(AssistEvent::SentBack { name: failure.name, why: failure.detail });
             talk.refuse(&format!("That did not verify, and the flow is as it was.\n{explanation}"));
         }
         unreachable!("the last repair returns")
     }
 
-    async fn try_out(&self, call: &Revise, talk: &Conversation<'a, Call>) -> Work<Tried> {
+    async fn try_out(&self, call: &Revise, talk: &Conversation<'a, Call>) -> AssistResult<TryoutResult> {
         let old = self.latest.file.flow.clone();
         let head = Flow {
             name: call.name.as_deref().map_or(old.name.clone(), |name| talk.mask(name)),
@@ -147,17 +151,22 @@ impl<'a> Editing<'a> {
             ..old
         };
         let candidate = self.assistant.changed(&self.latest, &head, &call.changes, talk).await?;
-        let options = Options { device: self.assistant.workshop.options.device.clone(), ..talk.test.options.clone() };
-        self.assistant.workshop.verify(&options, candidate).await
+        let options = Options { device: self.assistant.proposer.options.device.clone(), ..talk.test.options.clone() };
+        self.assistant.proposer.verify(&options, candidate).await
     }
 
-    fn hand_in(&mut self, tried: Tried, summary: &str, talk: &mut Conversation<'a, Call>) -> Work<Finished> {
+    fn submit(
+        &mut self,
+        tried: TryoutResult,
+        summary: &str,
+        talk: &mut Conversation<'a, Call>,
+    ) -> AssistResult<CaseResult> {
         let mut cautions = changes::cautions(&self.original.candidate.file.flow, &tried.candidate.file.flow);
         let weaker = self.original.strength.zip(tried.strength()).filter(|(before, after)| after < before);
         cautions.extend(weaker.map(|(before, after)| format!("it was {before}, and is {after}")));
         let (remarks, based_on) =
             (Remarks { details: vec![talk.mask(summary)], cautions }, self.original.on_disk.as_deref());
-        let finished = self.assistant.workshop.hand_in(&tried, based_on, Reason::AiEdit, remarks, &talk.veil)?;
+        let finished = self.assistant.proposer.submit(&tried, based_on, Reason::AiEdit, remarks, &talk.redactor)?;
         if tried.candidate.through.is_none() {
             talk.opening =
                 Opening::of(talk.opening.options.clone(), Arc::clone(&tried.candidate.file), talk.opening.taken);

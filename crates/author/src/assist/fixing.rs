@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use trodden_engine::restrictions::Confinement;
+use trodden_engine::restrictions::ModelLimits;
 use trodden_engine::versions::Reason;
-use trodden_engine::{Candidate, Error, Options, RunKind, Stage};
+use trodden_engine::{Error, Options, RunKind, Stage, UnsavedFlow};
 
 use super::changes::{self, Change};
 use super::conversation::{Conversation, Opening, tool};
 use super::revision::{Original, describe};
-use super::workshop::{Remarks, Tried};
-use super::{Assistant, Finished, News, Outcome, Role, Stop, Work};
+use super::workshop::{Remarks, TryoutResult};
+use super::{AssistError, AssistEvent, AssistResult, Assistant, CaseOutcome, CaseResult, Role};
 use crate::agent::in_words;
 
 pub const FIX_ATTEMPTS: usize = 3;
@@ -40,46 +40,48 @@ enum Call {
 
 impl Assistant<'_> {
     /// The model gets `attempts` at a repair. The stop is given if other flows would fail alike.
-    pub async fn fix(&self, original: Original, attempts: usize) -> (Finished, Option<Stop>) {
-        let (project, file) = (&self.workshop.project, Arc::clone(&original.candidate.file));
-        let name = self.model.veil().mask(&file.flow.name);
+    pub async fn fix(&self, original: Original, attempts: usize) -> (CaseResult, Option<AssistError>) {
+        let (project, file) = (&self.proposer.project, Arc::clone(&original.candidate.file));
+        let name = self.model.redactor().mask(&file.flow.name);
         let (finished, stop) = match self.diagnose(original, attempts).await {
             Ok(finished) => (finished, None),
-            Err(stop) => (Finished::stopped(&name, &stop), Some(stop).filter(|it| !matches!(it, Stop::GaveUp(_)))),
+            Err(stop) => {
+                (CaseResult::stopped(&name, &stop), Some(stop).filter(|it| !matches!(it, AssistError::GaveUp(_))))
+            }
         };
         let path = finished.path.clone().or(Some(project.name_of(file.path())));
-        (self.workshop.finish(Finished { path, ..finished }), stop)
+        (self.proposer.finish(CaseResult { path, ..finished }), stop)
     }
 
-    async fn diagnose(&self, original: Original, attempts: usize) -> Work<Finished> {
-        let workshop = &self.workshop;
+    async fn diagnose(&self, original: Original, attempts: usize) -> AssistResult<CaseResult> {
+        let proposer = &self.proposer;
         let candidates = std::slice::from_ref(&original.candidate);
-        let failed = workshop.try_out(RunKind::Run, &workshop.options, candidates).await?.remove(0);
-        let attempt = failed.result.telling_attempt();
+        let failed = proposer.try_out(RunKind::Run, &proposer.options, candidates).await?.remove(0);
+        let attempt = failed.result.deciding_attempt();
         let Some((attempt, failure)) = attempt.and_then(|it| Some((it, it.failure.as_ref()?))) else {
-            return Ok(Finished::new(&failed.result.name, Outcome::Passes, ""));
+            return Ok(CaseResult::new(&failed.result.name, CaseOutcome::Passes, ""));
         };
         if attempt.failing_screenshots().any(|(_, it)| it.headline() == *failure.message) {
-            return Err(Stop::GaveUp(
+            return Err(AssistError::GaveUp(
                 "a screenshot differs, which a person decides on: `trodden run`, then `trodden review`".into(),
             ));
         }
         // The step may be in a sign-in or in a part, and is mended there.
         let (plan, place) =
-            (original.candidate.plan(&workshop.project)?, workshop.project.root.join(&failure.place.path));
-        let is_elsewhere = failure.place.path != workshop.project.name_of(original.candidate.file.path());
+            (original.candidate.plan(&proposer.project)?, proposer.project.root.join(&failure.place.path));
+        let is_elsewhere = failure.place.path != proposer.project.name_of(original.candidate.file.path());
         if attempt.stage == Stage::SignIn && is_elsewhere {
-            return Box::pin(self.diagnose(workshop.original(&place)?, attempts)).await;
+            return Box::pin(self.diagnose(proposer.original(&place)?, attempts)).await;
         }
         let mut at = failure.step.saturating_sub(1).min(plan.steps.len() - 1);
         let original = match is_elsewhere {
             true if original.on_disk.is_none() => {
-                return Err(Stop::GaveUp(format!("it fails in {}", failure.place.path)));
+                return Err(AssistError::GaveUp(format!("it fails in {}", failure.place.path)));
             }
             true => {
                 let file = Arc::clone(&plan.steps[at].file);
                 let on_disk = Some(file.source.text.clone());
-                Original { candidate: Candidate { file, through: Some(Arc::clone(&plan.file)) }, on_disk, ..original }
+                Original { candidate: UnsavedFlow { file, through: Some(Arc::clone(&plan.file)) }, on_disk, ..original }
             }
             false => original,
         };
@@ -90,16 +92,16 @@ impl Assistant<'_> {
         }
         // A part is taken whole, and leaves the page where it failed.
         let taken = plan.steps[at].index.unwrap_or(0) + usize::from(is_in_part);
-        let options = workshop.confined(|it| Confinement { is_repair: true, ..it }.around(&plan));
+        let options = proposer.limited(|it| ModelLimits { is_repair: true, ..it }.around(&plan));
         let task = format!(
             "{}\nIt fails at step {own_number}:\n{}\nThe steps before that one have been taken again.",
             describe(&original.candidate),
-            failed.explain(&workshop.project)
+            failed.explain(&proposer.project)
         );
         let tools = (Role::Healer, vec![tool("repair", Call::Repair), tool("app_is_wrong", Call::AppIsWrong)]);
-        let (veil, opening) =
-            (self.veil_for(&original.candidate)?, Opening::of(options.clone(), Arc::clone(&plan.file), taken));
-        let mut talk = Conversation::begin(self, tools, (&task, veil), opening).await?;
+        let (redactor, opening) =
+            (self.redactor_for(&original.candidate)?, Opening::of(options.clone(), Arc::clone(&plan.file), taken));
+        let mut talk = Conversation::begin(self, tools, (&task, redactor), opening).await?;
         let outcome = self.converse_until_repaired(&mut talk, (&original, &failed), &options, attempts).await;
         talk.tidy().await;
         outcome
@@ -108,15 +110,15 @@ impl Assistant<'_> {
     async fn converse_until_repaired(
         &self,
         talk: &mut Conversation<'_, Call>,
-        (original, failed): (&Original, &Tried),
+        (original, failed): (&Original, &TryoutResult),
         options: &Options,
         attempts: usize,
-    ) -> Work<Finished> {
-        let (workshop, mut last) = (&self.workshop, None);
+    ) -> AssistResult<CaseResult> {
+        let (proposer, mut last) = (&self.proposer, None);
         for _ in 0..attempts {
             let repair = match talk.next().await? {
                 Call::AppIsWrong(call) => {
-                    return Ok(Finished::new(&failed.result.name, Outcome::AppIsWrong, talk.mask(&call.reason)));
+                    return Ok(CaseResult::new(&failed.result.name, CaseOutcome::AppIsWrong, talk.mask(&call.reason)));
                 }
                 Call::Repair(repair) => repair,
             };
@@ -127,29 +129,29 @@ impl Assistant<'_> {
                         details: vec![format!("the flow is wrong: {}", talk.mask(&repair.reason))],
                         cautions,
                     };
-                    return Ok(workshop.hand_in(
+                    return Ok(proposer.submit(
                         &tried,
                         original.on_disk.as_deref(),
                         Reason::AiFix,
                         remarks,
-                        &talk.veil,
+                        &talk.redactor,
                     )?);
                 }
-                Ok(tried) => (tried.as_failure(), tried.explain(&workshop.project)),
-                Err(Stop::Fault(error)) if error.is_bad_input() => (
-                    Finished::new(&failed.result.name, Outcome::NotWritten, talk.mask(&in_words(&error))),
+                Ok(tried) => (tried.as_failure(), tried.explain(&proposer.project)),
+                Err(AssistError::Fault(error)) if error.is_bad_input() => (
+                    CaseResult::new(&failed.result.name, CaseOutcome::NotWritten, talk.mask(&in_words(&error))),
                     String::new(),
                 ),
                 Err(stop) => return Err(stop),
             };
-            (workshop.tell)(News::SentBack { name: failure.name.clone(), why: failure.detail.clone() });
+            (proposer.tell)(AssistEvent::SentBack { name: failure.name.clone(), why: failure.detail.clone() });
             let why = if explanation.is_empty() { &failure.detail } else { &explanation };
             talk.refuse(&format!(
                 "The repair is refused, and the flow is as it was. If no honest one passes, the app is wrong.\n{why}"
             ));
             last = Some(failure);
         }
-        last.ok_or_else(|| Stop::GaveUp("no attempt was allowed".into()))
+        last.ok_or_else(|| AssistError::GaveUp("no attempt was allowed".into()))
     }
 
     async fn try_repair(
@@ -158,14 +160,14 @@ impl Assistant<'_> {
         changes: &[Change],
         options: &Options,
         talk: &Conversation<'_, Call>,
-    ) -> Work<Tried> {
+    ) -> AssistResult<TryoutResult> {
         let old = &original.candidate.file.flow;
         let candidate = self.changed(&original.candidate, old, changes, talk).await?;
         if let Some(why) = changes::forbidden(old, &candidate.file.flow) {
             return Err(Error::Request(why).into());
         }
         let options = Options { secrets: talk.test.options.secrets.clone(), ..options.clone() };
-        let tried = self.workshop.verify(&options, candidate).await?;
+        let tried = self.proposer.verify(&options, candidate).await?;
         match original.strength.zip(tried.strength()).filter(|(before, after)| tried.has_passed() && after < before) {
             Some((before, after)) => Err(Error::Request(format!("the flow was {before}, and would be {after}")).into()),
             None => Ok(tried),

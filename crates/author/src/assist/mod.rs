@@ -1,7 +1,7 @@
 //! Writing and changing flows with a model.
 //!
 //! One loop, in [`conversation`], serves every role, over the browser tools that an agent has over MCP. Whatever comes of it
-//! goes through the [`Workshop`]: it is verified in memory, and then waits for review. Nothing here writes a flow's file.
+//! goes through the [`Proposer`]: it is verified in memory, and then waits for review. Nothing here writes a flow's file.
 
 mod brief;
 mod changes;
@@ -19,25 +19,25 @@ mod writing;
 
 use trodden_engine::Error;
 
-pub use self::brief::{Brief, Harvest};
-pub use self::editing::{Answer, Editing};
+pub use self::brief::{CaseResults, GenerateRequest};
+pub use self::editing::{EditReply, Editing};
 pub use self::fixing::FIX_ATTEMPTS;
 pub use self::model::Model;
-pub use self::news::{Finished, News, Outcome, Role, Tell};
+pub use self::news::{AssistEvent, AssistListener, CaseOutcome, CaseResult, Role};
 pub use self::planning::{PlannedArea, PlannedCase};
 pub use self::revision::Original;
 pub(crate) use self::workshop::Remarks;
-pub use self::workshop::{Tried, Workshop};
+pub use self::workshop::{Proposer, TryoutResult};
 pub use self::writing::{Case, MOST_REPAIRS};
 
 pub struct Assistant<'a> {
-    pub workshop: &'a Workshop<'a>,
+    pub proposer: &'a Proposer<'a>,
     pub model: &'a Model,
 }
 
 /// Why a piece of work ended early.
 #[derive(Debug)]
-pub enum Stop {
+pub enum AssistError {
     /// The model could not or would not do it. Other work may still succeed.
     GaveUp(String),
     OverBudget(u64),
@@ -45,21 +45,21 @@ pub enum Stop {
     Fault(Error),
 }
 
-pub type Work<T> = Result<T, Stop>;
+pub type AssistResult<T> = Result<T, AssistError>;
 
-impl From<Error> for Stop {
+impl From<Error> for AssistError {
     fn from(error: Error) -> Self {
         Self::Fault(error)
     }
 }
 
-impl From<Vec<trodden_flow::Diagnostic>> for Stop {
+impl From<Vec<trodden_flow::Diagnostic>> for AssistError {
     fn from(problems: Vec<trodden_flow::Diagnostic>) -> Self {
         Self::Fault(problems.into())
     }
 }
 
-impl std::fmt::Display for Stop {
+impl std::fmt::Display for AssistError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::GaveUp(why) => f.write_str(why),
@@ -70,4 +70,4 @@ impl std::fmt::Display for Stop {
     }
 }
 
-impl std::error::Error for Stop {}
+impl std::error::Error for AssistError {}

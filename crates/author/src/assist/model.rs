@@ -8,11 +8,11 @@ use genai::chat::{CacheControl, ChatMessage, ChatOptions, ChatRequest, ChatRespo
 use genai::resolver::{AuthData, Endpoint};
 use genai::{Client, ModelIden, ServiceTarget};
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Error, Options, Project, Provider, Result, Veil, http_client, parse_address};
+use trodden_engine::{Error, Options, Project, Provider, Redactor, Result, http_client, parse_address};
 use trodden_flow::yaml;
 
-use super::faults::{self, Fault};
-use super::{News, Stop, Tell, Work};
+use super::faults::{self, ProviderError};
+use super::{AssistError, AssistEvent, AssistListener, AssistResult};
 
 const NO_MODEL: &str = "no model is set. Add one to trodden.yaml, such as\n\n  \
     model: { provider: anthropic, name: MODEL }\n\n\
@@ -29,7 +29,7 @@ pub struct Model {
     /// Such as "gpt-5 at openai".
     pub label: String,
     /// A provider's error may quote the key.
-    veil: Veil,
+    redactor: Redactor,
     pub budget: u64,
     used: AtomicU64,
 }
@@ -55,8 +55,8 @@ impl Model {
             options.secret(project, name)?.ok_or(Error::Request(unset))
         };
         let key = config.key_name().map(read_key).transpose()?.map(|key| key.trim().to_owned());
-        let mut veil = Veil::of(project, options)?;
-        key.iter().for_each(|key| veil.add(key, "[key]"));
+        let mut redactor = Redactor::of(project, options)?;
+        key.iter().for_each(|key| redactor.add(key, "[key]"));
 
         let timeout = config.timeout.map_or(Duration::from_secs(180), |time| time.0);
         let http = http_client(&url).timeout(timeout).build().map_err(|error| Error::Model(error.to_string()))?;
@@ -78,7 +78,7 @@ impl Model {
             },
             options: chat,
             label: format!("{} at {}", config.name, yaml::inline(&config.provider)),
-            veil,
+            redactor,
             budget: budget.or(config.budget).unwrap_or(1_000_000),
             used: AtomicU64::new(0),
         })
@@ -93,12 +93,12 @@ impl Model {
         self.used.fetch_add(tokens, Ordering::Relaxed);
     }
 
-    pub(super) fn veil(&self) -> &Veil {
-        &self.veil
+    pub(super) fn redactor(&self) -> &Redactor {
+        &self.redactor
     }
 
     /// Sees that the address, the key and the name are right.
-    pub async fn greet(&self, tell: Tell<'_>, cancel: &CancellationToken) -> Work<()> {
+    pub async fn greet(&self, tell: AssistListener<'_>, cancel: &CancellationToken) -> AssistResult<()> {
         self.ask(&ChatRequest::from_user("Reply with the word: ready"), tell, cancel).await.map(drop)
     }
 
@@ -106,15 +106,15 @@ impl Model {
     pub(super) async fn ask(
         &self,
         request: &ChatRequest,
-        tell: Tell<'_>,
+        tell: AssistListener<'_>,
         cancel: &CancellationToken,
-    ) -> Work<Result<ChatResponse, &'static str>> {
+    ) -> AssistResult<Result<ChatResponse, &'static str>> {
         for tries in 1.. {
             if self.used() >= self.budget {
-                return Err(Stop::OverBudget(self.budget));
+                return Err(AssistError::OverBudget(self.budget));
             }
             let asking = self.client.exec_chat(self.target.clone(), request.clone(), Some(&self.options));
-            let outcome = cancel.run_until_cancelled(asking).await.ok_or(Stop::Cancelled)?;
+            let outcome = cancel.run_until_cancelled(asking).await.ok_or(AssistError::Cancelled)?;
             self.count(request, &outcome, tell);
             let fault = match outcome {
                 Ok(reply) => match faults::of_reply(&reply) {
@@ -123,26 +123,26 @@ impl Model {
                 },
                 Err(error) => faults::of_error(&error),
             };
-            let say = |why: &str| self.veil.mask(format!("{}: {why}", self.label)).to_string();
+            let say = |why: &str| self.redactor.mask(format!("{}: {why}", self.label)).to_string();
             let (why, wait) = match fault {
-                Fault::Slip(advice) => return Ok(Err(advice)),
-                Fault::Declined(why) => return Err(Stop::GaveUp(say(&why))),
-                Fault::Settings(why) => return Err(Error::Request(say(&why)).into()),
-                Fault::Passing { why, wait } => (say(&why), wait.unwrap_or(FIRST_WAIT * 2_u32.pow(tries - 1))),
+                ProviderError::Slip(advice) => return Ok(Err(advice)),
+                ProviderError::Declined(why) => return Err(AssistError::GaveUp(say(&why))),
+                ProviderError::Settings(why) => return Err(Error::Request(say(&why)).into()),
+                ProviderError::Passing { why, wait } => (say(&why), wait.unwrap_or(FIRST_WAIT * 2_u32.pow(tries - 1))),
             };
             if wait > LONGEST_WAIT {
                 return Err(Error::Model(format!("{why}; it asks for a wait of {} s", wait.as_secs())).into());
             } else if tries == MOST_TRIES {
                 return Err(Error::Model(format!("{why}; it was tried {tries} times")).into());
             }
-            tell(News::Waiting { seconds: wait.as_secs_f64(), why });
-            cancel.run_until_cancelled(tokio::time::sleep(wait)).await.ok_or(Stop::Cancelled)?;
+            tell(AssistEvent::Waiting { seconds: wait.as_secs_f64(), why });
+            cancel.run_until_cancelled(tokio::time::sleep(wait)).await.ok_or(AssistError::Cancelled)?;
         }
         unreachable!("the last try returns")
     }
 
     /// A server that reports nothing is charged a token for each four bytes, so that the budget still holds.
-    fn count(&self, request: &ChatRequest, outcome: &genai::Result<ChatResponse>, tell: Tell<'_>) {
+    fn count(&self, request: &ChatRequest, outcome: &genai::Result<ChatResponse>, tell: AssistListener<'_>) {
         let reported = match outcome {
             Ok(ChatResponse { usage, .. }) => {
                 let parts = usage.prompt_tokens.unwrap_or(0).saturating_add(usage.completion_tokens.unwrap_or(0));
@@ -155,7 +155,7 @@ impl Model {
         };
         let estimate = || serde_json::to_string(request).map_or(0, |text| text.len() as u64 / 4);
         self.spend(reported.filter(|tokens| *tokens > 0).unwrap_or_else(estimate));
-        tell(News::Tokens { used: self.used(), budget: self.budget });
+        tell(AssistEvent::Tokens { used: self.used(), budget: self.budget });
     }
 
     /// Ollama takes one answer in a message. The others want all those to one reply together.

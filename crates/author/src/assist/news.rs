@@ -5,19 +5,19 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use trodden_engine::Strength;
 
-use super::Stop;
-use crate::autopilot::{Stage, StageState};
+use super::AssistError;
+use crate::autopilot::{AutopilotStage, StageState};
 
-pub type Tell<'a> = &'a (dyn Fn(News) + Sync);
+pub type AssistListener<'a> = &'a (dyn Fn(AssistEvent) + Sync);
 
 /// Its texts have no secrets.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
-pub enum News {
+pub enum AssistEvent {
     /// `number` counts from 1.
     Stage {
         number: usize,
-        stage: Stage,
+        stage: AutopilotStage,
         state: StageState,
         note: String,
     },
@@ -52,7 +52,7 @@ pub enum News {
         used: u64,
         budget: u64,
     },
-    Finished(Finished),
+    Finished(CaseResult),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -69,9 +69,9 @@ pub enum Role {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Finished {
+pub struct CaseResult {
     pub name: String,
-    pub outcome: Outcome,
+    pub outcome: CaseOutcome,
     pub detail: String,
     /// The flow's file, which may not exist yet. From the project's root, like `draft`.
     pub path: Option<String>,
@@ -84,7 +84,7 @@ pub struct Finished {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum CaseOutcome {
     Verified,
     NotWritten,
     FirstRunFailed,
@@ -99,19 +99,19 @@ pub enum Outcome {
     Exists,
 }
 
-impl Finished {
-    pub fn new(name: &str, outcome: Outcome, detail: impl ToString) -> Self {
+impl CaseResult {
+    pub fn new(name: &str, outcome: CaseOutcome, detail: impl ToString) -> Self {
         let (name, detail) = (name.to_owned(), detail.to_string());
         Self { name, outcome, detail, path: None, strength: None, item: None, draft: None }
     }
 
-    pub fn stopped(name: &str, stop: &Stop) -> Self {
-        let is_ours = matches!(stop, Stop::Fault(error) if !error.is_bad_input());
-        Self::new(name, if is_ours { Outcome::OurProblem } else { Outcome::NotWritten }, stop)
+    pub fn stopped(name: &str, stop: &AssistError) -> Self {
+        let is_ours = matches!(stop, AssistError::Fault(error) if !error.is_bad_input());
+        Self::new(name, if is_ours { CaseOutcome::OurProblem } else { CaseOutcome::NotWritten }, stop)
     }
 }
 
-impl fmt::Display for Outcome {
+impl fmt::Display for CaseOutcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Verified => "verified",

@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use trodden_engine::restrictions::{Confinement, Writes};
+use trodden_engine::restrictions::{ModelLimits, Writes};
 use trodden_engine::versions::Reason;
-use trodden_engine::{Options, Selection, Veil};
+use trodden_engine::{Options, Redactor, Selection};
 use trodden_flow::{Action, template};
 
 use super::conversation::{Conversation, Opening, tool};
 use super::revision::{Original, describe};
-use super::{Assistant, Case, News, Role, Stop, Work};
+use super::{AssistError, AssistEvent, AssistResult, Assistant, Case, Role};
 use crate::agent::untrusted;
 
 /// Past so many, the flows that exist are not named to the model.
@@ -99,26 +99,27 @@ impl PlannedCase {
 
 impl Assistant<'_> {
     /// Cases for the page that `like` starts at.
-    pub async fn plan_page(&self, like: &Case, most: usize) -> Work<Vec<Case>> {
+    pub async fn plan_page(&self, like: &Case, most: usize) -> AssistResult<Vec<Case>> {
         let task = format!("Plan at most {most} cases for this page and what it leads to.\n{}", self.covered()?);
-        let planned = self.plan(Role::Planner, (&task, self.model.veil().clone()), self.looking_at(like), most).await?;
+        let planned =
+            self.plan(Role::Planner, (&task, self.model.redactor().clone()), self.looking_at(like), most).await?;
         Ok(planned.iter().map(|case| case.to_case(like)).collect())
     }
 
     /// Cases that a flow leaves untested, to go beside it.
-    pub async fn plan_beside(&self, original: &Original, wish: Option<&str>, most: usize) -> Work<Vec<Case>> {
+    pub async fn plan_beside(&self, original: &Original, wish: Option<&str>, most: usize) -> AssistResult<Vec<Case>> {
         let file = original.candidate.through.as_ref().unwrap_or(&original.candidate.file);
         let first = file
             .flow
             .steps
             .iter()
             .find_map(|it| if let Action::Goto(goto) = &it.action { Some(&goto.url) } else { None });
-        let veil = self.veil_for(&original.candidate)?;
+        let redactor = self.redactor_for(&original.candidate)?;
         let like = Case {
             start: first.filter(|url| template::names(url).next().is_none()).cloned(),
             people: file.flow.actor.iter().map(|actor| actor.person.clone()).collect(),
             tags: file.flow.tags.0.iter().filter(|tag| *tag != "shield").cloned().collect(),
-            context: veil
+            context: redactor
                 .mask(format!("\nIt goes beside another, which shows the way. {}", describe(&original.candidate)))
                 .to_string(),
             ..Case::new(String::new(), file.folder().to_owned(), Reason::AiEnhance)
@@ -129,18 +130,18 @@ impl Assistant<'_> {
             wish.map(|wish| format!("Its owner says: {wish}\n")).unwrap_or_default(),
             self.covered()?
         );
-        let planned = self.plan(Role::Planner, (&task, veil), self.looking_at(&like), most).await?;
+        let planned = self.plan(Role::Planner, (&task, redactor), self.looking_at(&like), most).await?;
         Ok(planned.iter().map(|case| case.to_case(&like)).collect())
     }
 
     /// The cases of a text with no form. The model only points at lines, so each case's spec is the user's own words.
-    pub async fn plan_stories(&self, text: &str, like: &Case) -> Work<Vec<Case>> {
+    pub async fn plan_stories(&self, text: &str, like: &Case) -> AssistResult<Vec<Case>> {
         let lines = Vec::from_iter(text.lines());
         let numbered = String::from_iter((1..).zip(&lines).map(|(number, line)| format!("{number}| {line}\n")));
         let task = format!("Find the cases in this text of the user's. Add none of your own.\n\n{numbered}");
         let tools = (Role::Planner, vec![tool("stories", |call: Stories| call)]);
         let mut talk =
-            Conversation::begin(self, tools, (&task, self.model.veil().clone()), self.looking_at(like)).await?;
+            Conversation::begin(self, tools, (&task, self.model.redactor().clone()), self.looking_at(like)).await?;
         for _ in 0..3 {
             let case_of = |story: Story| {
                 let spec = lines.get(story.first_line.wrapping_sub(1)..story.last_line)?.join("\n");
@@ -157,25 +158,27 @@ impl Assistant<'_> {
                 None => talk.refuse(&format!("Each case needs lines that have text, from 1 to {}.", lines.len())),
             }
         }
-        Err(Stop::GaveUp("the model could not say which lines its cases come from".into()))
+        Err(AssistError::GaveUp("the model could not say which lines its cases come from".into()))
     }
 
-    pub(crate) async fn scout(&self, like: &Case, map: &str) -> Work<String> {
+    pub(crate) async fn scout(&self, like: &Case, map: &str) -> AssistResult<String> {
         let task = format!("The crawler's map:\n{}", untrusted(map));
-        let report: Report =
-            self.consult((Role::Scout, "report"), (&task, self.model.veil().clone()), self.looking_at(like)).await?;
-        Ok(self.model.veil().mask(report.findings).to_string())
+        let report: Report = self
+            .consult((Role::Scout, "report"), (&task, self.model.redactor().clone()), self.looking_at(like))
+            .await?;
+        Ok(self.model.redactor().mask(report.findings).to_string())
     }
 
     /// `known` is the map, and what the scout has added.
-    pub(crate) async fn plan_areas(&self, like: &Case, known: &str, most: usize) -> Work<Vec<PlannedArea>> {
+    pub(crate) async fn plan_areas(&self, like: &Case, known: &str, most: usize) -> AssistResult<Vec<PlannedArea>> {
         let task = format!(
             "Name at most {most} functional areas, where the flows that exist leave most untested.\n{}\n{}",
             untrusted(known),
             self.covered()?
         );
-        let plan: Areas =
-            self.consult((Role::Planner, "areas"), (&task, self.model.veil().clone()), self.looking_at(like)).await?;
+        let plan: Areas = self
+            .consult((Role::Planner, "areas"), (&task, self.model.redactor().clone()), self.looking_at(like))
+            .await?;
         let tidy = |area: PlannedArea| PlannedArea {
             name: self.one_line(&area.name),
             purpose: self.one_line(&area.purpose),
@@ -191,7 +194,7 @@ impl Assistant<'_> {
         area: &PlannedArea,
         known: &str,
         most: usize,
-    ) -> Work<Vec<PlannedCase>> {
+    ) -> AssistResult<Vec<PlannedCase>> {
         let task = format!(
             "Plan at most {most} cases for the area {}: {}\n{}\n{}",
             area.name,
@@ -200,13 +203,19 @@ impl Assistant<'_> {
             self.covered()?
         );
         let like = Case { start: area.start.clone().or(like.start.clone()), ..like.clone() };
-        self.plan(Role::Diver, (&task, self.model.veil().clone()), self.looking_at(&like), most).await
+        self.plan(Role::Diver, (&task, self.model.redactor().clone()), self.looking_at(&like), most).await
     }
 
     /// Tells each name at once. A case that a flow has already is left out.
-    async fn plan(&self, role: Role, task: (&str, Veil), opening: Opening, most: usize) -> Work<Vec<PlannedCase>> {
+    async fn plan(
+        &self,
+        role: Role,
+        task: (&str, Redactor),
+        opening: Opening,
+        most: usize,
+    ) -> AssistResult<Vec<PlannedCase>> {
         let Plan { cases } = self.consult((role, "plan"), task, opening).await?;
-        let (planner, mut names) = (self.workshop.project.planner(), self.flow_names()?);
+        let (planner, mut names) = (self.proposer.project.planner(), self.flow_names()?);
         let tidy = |case: PlannedCase| PlannedCase {
             name: self.one_line(&case.name),
             goal: self.one_line(&case.goal),
@@ -220,22 +229,22 @@ impl Assistant<'_> {
             is_new
         };
         let cases = Vec::from_iter(cases.into_iter().map(tidy).filter(is_new).take(most));
-        cases.iter().for_each(|case| (self.workshop.tell)(News::Planned { name: case.name.clone() }));
+        cases.iter().for_each(|case| (self.proposer.tell)(AssistEvent::Planned { name: case.name.clone() }));
         Ok(cases)
     }
 
     async fn consult<A: JsonSchema + DeserializeOwned + 'static>(
         &self,
         (role, name): (Role, &str),
-        task: (&str, Veil),
+        task: (&str, Redactor),
         opening: Opening,
-    ) -> Work<A> {
-        (self.workshop.tell)(News::Working { role, doing: "looking at the app".into() });
+    ) -> AssistResult<A> {
+        (self.proposer.tell)(AssistEvent::Working { role, doing: "looking at the app".into() });
         Conversation::begin(self, (role, vec![tool(name, |call: A| call)]), task, opening).await?.next().await
     }
 
     fn looking_at(&self, like: &Case) -> Opening {
-        let options: Options = self.workshop.confined(|it| Confinement { writes: Writes::Nowhere, ..it });
+        let options: Options = self.proposer.limited(|it| ModelLimits { writes: Writes::Nowhere, ..it });
         Opening::at(
             options,
             like.people.first().map(String::as_str),
@@ -243,12 +252,12 @@ impl Assistant<'_> {
         )
     }
 
-    fn flow_names(&self) -> Work<Vec<String>> {
-        let flows = Selection::default().survey(&self.workshop.project)?.flows;
+    fn flow_names(&self) -> AssistResult<Vec<String>> {
+        let flows = Selection::default().load(&self.proposer.project)?.flows;
         Ok(flows.iter().map(|it| it.flow()).filter(|flow| !flow.is_part()).map(|flow| flow.name.clone()).collect())
     }
 
-    fn covered(&self) -> Work<String> {
+    fn covered(&self) -> AssistResult<String> {
         let names = String::from_iter(self.flow_names()?.iter().take(MOST_NAMED).map(|name| format!("{name}\n")));
         Ok(if names.is_empty() {
             "No flow exists yet.".into()
@@ -258,7 +267,7 @@ impl Assistant<'_> {
     }
 
     fn one_line(&self, text: &str) -> String {
-        self.model.veil().mask(Vec::from_iter(text.split_whitespace()).join(" ")).to_string()
+        self.model.redactor().mask(Vec::from_iter(text.split_whitespace()).join(" ")).to_string()
     }
 }
 

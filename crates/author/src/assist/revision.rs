@@ -3,67 +3,67 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use trodden_engine::{Candidate, Error, Result, Selection, Strength, Veil};
+use trodden_engine::{Error, Redactor, Result, Selection, Strength, UnsavedFlow};
 use trodden_flow::{Flow, FlowFile, Source};
 
 use super::changes::{self, Change};
 use super::conversation::Conversation;
 use super::writing::numbered;
-use super::{Assistant, Workshop};
+use super::{Assistant, Proposer};
 use crate::agent::{passwords, tidy_step};
 
 /// A flow as it was when the work on it began.
 #[derive(Clone)]
 pub struct Original {
-    pub candidate: Candidate,
+    pub candidate: UnsavedFlow,
     /// What its file holds. Absent for a flow that is only proposed.
     pub on_disk: Option<String>,
     pub strength: Option<Strength>,
 }
 
-impl Workshop<'_> {
+impl Proposer<'_> {
     pub fn original(&self, path: &Path) -> Result<Original> {
         if !path.is_file() {
             return Err(Error::Request(format!("there is no flow at {}", path.display())));
         }
         let selection = Selection { paths: vec![path.to_owned()], ..Selection::default() };
-        let selected = selection.survey(&self.project)?.sound()?.remove(0);
+        let selected = selection.load(&self.project)?.valid()?.remove(0);
         let (file, strength) = (Arc::clone(&selected.plan.file), selected.strength);
-        let uses_it = |other: &trodden_engine::Selected| {
+        let uses_it = |other: &trodden_engine::SelectedFlow| {
             let is_it = |used: &FlowFile| self.project.name_of(used.path()) == selected.path;
             !other.flow().is_part() && other.plan.steps.iter().any(|planned| is_it(&planned.file))
         };
         let user = match file.flow.is_part() {
             true => {
-                Some(Selection::default().survey(&self.project)?.flows.into_iter().find(uses_it).ok_or_else(|| {
+                Some(Selection::default().load(&self.project)?.flows.into_iter().find(uses_it).ok_or_else(|| {
                     Error::Request(format!("{} is a part that no flow uses, so it cannot be verified", path.display()))
                 })?)
             }
             false => None,
         };
         let (strength, on_disk) = (user.as_ref().map_or(strength, |it| it.strength), Some(file.source.text.clone()));
-        Ok(Original { candidate: Candidate { file, through: user.map(|it| it.plan.file) }, on_disk, strength })
+        Ok(Original { candidate: UnsavedFlow { file, through: user.map(|it| it.plan.file) }, on_disk, strength })
     }
 }
 
 impl Assistant<'_> {
     /// With the passwords that the flow spells out.
-    pub(super) fn veil_for(&self, candidate: &Candidate) -> Result<Veil> {
-        let (mut veil, plan) = (self.model.veil().clone(), candidate.plan(&self.workshop.project)?);
+    pub(super) fn redactor_for(&self, candidate: &UnsavedFlow) -> Result<Redactor> {
+        let (mut redactor, plan) = (self.model.redactor().clone(), candidate.plan(&self.proposer.project)?);
         let steps = plan.with_sign_ins().flat_map(|plan| &plan.steps);
-        steps.flat_map(|it| passwords::literals(&it.step.action)).for_each(|it| veil.add(&it, "[password]"));
-        Ok(veil)
+        steps.flat_map(|it| passwords::literals(&it.step.action)).for_each(|it| redactor.add(&it, "[password]"));
+        Ok(redactor)
     }
 
     /// `head` is the flow whose steps are changed, with any new name or goal.
     pub(super) async fn changed<T>(
         &self,
-        base: &Candidate,
+        base: &UnsavedFlow,
         head: &Flow,
         changes: &[Change],
         talk: &Conversation<'_, T>,
-    ) -> Result<Candidate> {
-        let (app, mut read) = (self.workshop.options.environment(&self.workshop.project)?, Vec::new());
+    ) -> Result<UnsavedFlow> {
+        let (app, mut read) = (self.proposer.options.environment(&self.proposer.project)?, Vec::new());
         for change in changes {
             let mut steps = talk.test.pick_with_refs(&change.steps).await?;
             steps
@@ -77,11 +77,11 @@ impl Assistant<'_> {
             return Err(Error::Request("that changes nothing".into()));
         }
         let file = FlowFile::parse(Source::new(base.file.path(), base.file.edited(&flow)))?;
-        Ok(Candidate { file: Arc::new(file), through: base.through.clone() })
+        Ok(UnsavedFlow { file: Arc::new(file), through: base.through.clone() })
     }
 }
 
-pub(super) fn describe(candidate: &Candidate) -> String {
+pub(super) fn describe(candidate: &UnsavedFlow) -> String {
     let describe_one = |flow: &Flow| {
         let facts =
             [("Goal", &flow.goal), ("Spec", &flow.spec), ("As", &flow.actor.as_ref().map(|it| it.person.clone()))];

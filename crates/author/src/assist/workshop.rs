@@ -7,26 +7,26 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::restrictions::{Confinement, Writes};
-use trodden_engine::review::{Offer, Review, Subject};
+use trodden_engine::restrictions::{ModelLimits, Writes};
+use trodden_engine::review::{FlowSubmission, Review, Subject};
 use trodden_engine::versions::Reason;
 use trodden_engine::{
-    Candidate, Error, Event, FlowResult, Job, Options, Project, Result, RunKind, Stage, Strength, Veil, Verdict, app,
-    is_loopback,
+    Error, FlowResult, Job, Options, Project, Redactor, Result, RunEvent, RunKind, Stage, Strength, UnsavedFlow,
+    Verdict, app, is_loopback,
 };
 use trodden_flow::{FLOW_SUFFIX, Flow, FlowFile, Source, fs};
 
-use super::{Finished, Model, News, Outcome, Role, Stop, Tell, Work};
+use super::{AssistError, AssistEvent, AssistListener, AssistResult, CaseOutcome, CaseResult, Model, Role};
 
 /// A flow may need `{{unique}}` before the proof can tell which expectations it lacks.
 const MOST_STRENGTHENINGS: usize = 3;
 
-pub struct Workshop<'a> {
+pub struct Proposer<'a> {
     pub project: Project,
     pub options: Options,
     /// The app, or its API, may be on another machine.
     allows_remote_writes: AtomicBool,
-    pub tell: Tell<'a>,
+    pub tell: AssistListener<'a>,
     pub cancel: CancellationToken,
     /// The files that this one's proposals are for.
     taken: Mutex<HashSet<PathBuf>>,
@@ -34,8 +34,8 @@ pub struct Workshop<'a> {
 
 /// A candidate that has been run or verified.
 #[derive(Clone)]
-pub struct Tried {
-    pub candidate: Candidate,
+pub struct TryoutResult {
+    pub candidate: UnsavedFlow,
     pub run: i64,
     pub result: FlowResult,
 }
@@ -47,12 +47,12 @@ pub(crate) struct Remarks {
     pub cautions: Vec<String>,
 }
 
-impl<'a> Workshop<'a> {
+impl<'a> Proposer<'a> {
     pub fn new(
         project: Project,
         options: Options,
         allow_writes: bool,
-        tell: Tell<'a>,
+        tell: AssistListener<'a>,
         cancel: CancellationToken,
     ) -> Self {
         Self { project, options, allows_remote_writes: allow_writes.into(), tell, cancel, taken: Mutex::default() }
@@ -94,11 +94,11 @@ impl<'a> Workshop<'a> {
         Ok(())
     }
 
-    pub(crate) fn confined(&self, change: impl FnOnce(Confinement) -> Confinement) -> Options {
+    pub(crate) fn limited(&self, change: impl FnOnce(ModelLimits) -> ModelLimits) -> Options {
         let allow_writes = self.allows_remote_writes.load(Ordering::Relaxed);
         let writes = if allow_writes { Writes::Anywhere } else { Writes::OnThisMachine };
         Options {
-            confinement: Some(change(Confinement { writes, ..Confinement::default() })),
+            model_limits: Some(change(ModelLimits { writes, ..ModelLimits::default() })),
             allow_writes,
             ..self.options.clone()
         }
@@ -118,46 +118,52 @@ impl<'a> Workshop<'a> {
     }
 
     /// A flow that has only been generated so far.
-    pub(crate) fn new_candidate(&self, flow: Flow, path: &Path) -> Result<Candidate> {
+    pub(crate) fn new_candidate(&self, flow: Flow, path: &Path) -> Result<UnsavedFlow> {
         let id = flow.id.clone().or(Some(Flow::id_from(&format!("{}{}", path.display(), trodden_engine::unique()))));
         let flow = Flow { id, generated_by: Some(Flow::GENERATED.into()), device: self.options.device.clone(), ..flow };
-        Ok(Candidate { file: Arc::new(FlowFile::parse(Source::new(path, flow.to_yaml()))?), through: None })
+        Ok(UnsavedFlow { file: Arc::new(FlowFile::parse(Source::new(path, flow.to_yaml()))?), through: None })
     }
 
     /// One result for each candidate. A fault of the browser or of the connection ends the work.
-    pub async fn try_out(&self, kind: RunKind, options: &Options, candidates: &[Candidate]) -> Work<Vec<Tried>> {
-        let follow = |event: Event<'_>| {
-            if let Event::AttemptStarted { name, stage: Stage::First, .. } = event {
+    pub async fn try_out(
+        &self,
+        kind: RunKind,
+        options: &Options,
+        candidates: &[UnsavedFlow],
+    ) -> AssistResult<Vec<TryoutResult>> {
+        let follow = |event: RunEvent<'_>| {
+            if let RunEvent::AttemptStarted { name, stage: Stage::First, .. } = event {
                 let doing = format!("{} {name}", if kind == RunKind::Verify { "verifying" } else { "running" });
-                (self.tell)(News::Working { role: Role::Orchestrator, doing });
+                (self.tell)(AssistEvent::Working { role: Role::Orchestrator, doing });
             }
         };
         let job = Job::try_out(kind, &self.project, options, candidates)?;
-        let (run, results) = job.execute_keeping(&follow, &self.cancel).await?;
-        if let Some(error) = results.iter().find_map(|it| it.telling_attempt()?.error.as_ref()) {
+        let (run, results) = job.execute_with_results(&follow, &self.cancel).await?;
+        if let Some(error) = results.iter().find_map(|it| it.deciding_attempt()?.error.as_ref()) {
             return Err(Error::Browser(trodden_browser::Error::Service(error.to_string())).into());
         } else if self.cancel.is_cancelled() {
-            return Err(Stop::Cancelled);
+            return Err(AssistError::Cancelled);
         }
         for records in results.iter().flat_map(|result| &result.left_behind) {
-            (self.tell)(News::Left { records: records.to_string() });
+            (self.tell)(AssistEvent::Left { records: records.to_string() });
         }
-        let pair = |(candidate, result): (&Candidate, _)| Tried { candidate: candidate.clone(), run: run.id, result };
+        let pair =
+            |(candidate, result): (&UnsavedFlow, _)| TryoutResult { candidate: candidate.clone(), run: run.id, result };
         Ok(candidates.iter().zip(results).map(pair).collect())
     }
 
-    pub async fn verify(&self, options: &Options, candidate: Candidate) -> Work<Tried> {
+    pub async fn verify(&self, options: &Options, candidate: UnsavedFlow) -> AssistResult<TryoutResult> {
         Ok(self.try_out(RunKind::Verify, options, &[candidate]).await?.remove(0))
     }
 
     /// Applies what the proof proposes, for as long as that verifies and is no weaker.
-    pub(crate) async fn strengthen(&self, options: &Options, mut best: Tried) -> Work<Tried> {
+    pub(crate) async fn strengthen(&self, options: &Options, mut best: TryoutResult) -> AssistResult<TryoutResult> {
         for _ in 0..MOST_STRENGTHENINGS {
             let (Some(proposal), file) = (&best.result.proposal, &best.candidate.file) else { break };
             let (steps, cleanup) = (proposal.flow.steps.clone(), proposal.flow.cleanup.clone());
             let text = file.edited(&Flow { steps, cleanup, ..file.flow.clone() });
             let file = Arc::new(FlowFile::parse(Source::new(file.path(), text))?);
-            match self.verify(options, Candidate { file, through: None }).await? {
+            match self.verify(options, UnsavedFlow { file, through: None }).await? {
                 next if next.has_passed() && next.strength() >= best.strength() => best = next,
                 _ => break,
             }
@@ -166,16 +172,16 @@ impl<'a> Workshop<'a> {
     }
 
     /// `based_on` is the text that the file had, unless the flow is new.
-    pub(crate) fn hand_in(
+    pub(crate) fn submit(
         &self,
-        tried: &Tried,
+        tried: &TryoutResult,
         based_on: Option<&str>,
         reason: Reason,
         remarks: Remarks,
-        veil: &Veil,
-    ) -> Result<Finished> {
-        let mask = |texts: Vec<String>| texts.into_iter().map(|text| veil.mask(text)).collect();
-        let detail = veil.mask(remarks.details.first().map_or("", String::as_str));
+        redactor: &Redactor,
+    ) -> Result<CaseResult> {
+        let mask = |texts: Vec<String>| texts.into_iter().map(|text| redactor.mask(text)).collect();
+        let detail = redactor.mask(remarks.details.first().map_or("", String::as_str));
         let missed = tried.result.proof.iter().flat_map(|proof| proof.missed());
         let notes = tried.result.proof.iter().flat_map(|proof| &proof.notes).map(ToString::to_string);
         let details = remarks
@@ -183,7 +189,7 @@ impl<'a> Workshop<'a> {
             .into_iter()
             .chain(missed.map(|it| format!("it does not notice: {}", it.sabotage)))
             .chain(notes);
-        let item = Review::open(&self.project, None)?.submit(Offer {
+        let item = Review::open(&self.project, None)?.submit(FlowSubmission {
             candidate: &tried.candidate,
             based_on,
             reason,
@@ -193,12 +199,12 @@ impl<'a> Workshop<'a> {
         })?;
         self.reserve(tried.candidate.file.path());
         super::drafts::forget(&self.project, &tried.candidate.file.flow.name, tried.candidate.file.folder());
-        let finished = Finished::new(&tried.result.name, Outcome::Verified, detail);
-        Ok(Finished { path: Some(item.flow), strength: tried.strength(), item: Some(item.id), ..finished })
+        let finished = CaseResult::new(&tried.result.name, CaseOutcome::Verified, detail);
+        Ok(CaseResult { path: Some(item.flow), strength: tried.strength(), item: Some(item.id), ..finished })
     }
 
     /// Verifies a person's edit of what an item proposes. If it passes, it takes the item's place.
-    pub async fn amend(&self, id: &str, text: String) -> Work<Finished> {
+    pub async fn amend(&self, id: &str, text: String) -> AssistResult<CaseResult> {
         let review = Review::open(&self.project, None)?;
         let item = review.find(id).ok_or_else(|| Error::Request(format!("no item `{id}` is pending")))?.item;
         let (old, Subject::Flow(new)) = (review.candidate(&item).map_err(Error::Request)?, &item.subject) else {
@@ -207,7 +213,7 @@ impl<'a> Workshop<'a> {
         let based_on = new.based_on.as_ref().and_then(|_| std::fs::read_to_string(old.file.path()).ok());
         let file = Arc::new(FlowFile::parse(Source::new(old.file.path(), text))?);
         let options = Options { no_proof: new.strength.is_none(), ..self.options.clone() };
-        let tried = self.verify(&options, Candidate { file, through: old.through }).await?;
+        let tried = self.verify(&options, UnsavedFlow { file, through: old.through }).await?;
         if !tried.has_passed() {
             return Ok(tried.as_failure());
         }
@@ -215,16 +221,22 @@ impl<'a> Workshop<'a> {
         let cautions =
             earlier.map(|it| super::changes::cautions(&it.flow, &tried.candidate.file.flow)).unwrap_or_default();
         let remarks = Remarks { details: vec!["edited by hand".into()], cautions };
-        Ok(self.hand_in(&tried, based_on.as_deref(), new.reason, remarks, &Veil::of(&self.project, &self.options)?)?)
+        Ok(self.submit(
+            &tried,
+            based_on.as_deref(),
+            new.reason,
+            remarks,
+            &Redactor::of(&self.project, &self.options)?,
+        )?)
     }
 
-    pub(crate) fn finish(&self, finished: Finished) -> Finished {
-        (self.tell)(News::Finished(finished.clone()));
+    pub(crate) fn finish(&self, finished: CaseResult) -> CaseResult {
+        (self.tell)(AssistEvent::Finished(finished.clone()));
         finished
     }
 }
 
-impl Tried {
+impl TryoutResult {
     pub fn has_passed(&self) -> bool {
         self.result.verdict == Verdict::Passed
     }
@@ -233,13 +245,17 @@ impl Tried {
         self.result.proof.as_ref().map(|proof| proof.strength)
     }
 
-    pub fn as_failure(&self) -> Finished {
-        let (result, attempt) = (&self.result, self.result.telling_attempt());
+    pub fn as_failure(&self) -> CaseResult {
+        let (result, attempt) = (&self.result, self.result.deciding_attempt());
         let failure = attempt.and_then(|attempt| attempt.failure.as_ref());
         let is_first = result.attempts.first().is_some_and(|first| first.verdict() != Verdict::Passed);
         let why = failure.map(|it| format!("{}: {}", it.awaited, it.message)).into_iter();
         let why = Vec::from_iter(why.chain(result.notes.iter().map(ToString::to_string))).join("; ");
-        Finished::new(&result.name, if is_first { Outcome::FirstRunFailed } else { Outcome::FreshBrowserFailed }, why)
+        CaseResult::new(
+            &result.name,
+            if is_first { CaseOutcome::FirstRunFailed } else { CaseOutcome::FreshBrowserFailed },
+            why,
+        )
     }
 
     /// For the model.

@@ -12,9 +12,9 @@ use trodden_engine::{Error, Options, Result, Strength};
 use trodden_flow::{Action, Flow, List, Priority, Step, fs, template, yaml};
 
 use super::conversation::{Conversation, Opening, tool};
-use super::workshop::{Remarks, Tried};
-use super::{Assistant, Finished, News, Outcome, Role, Stop, Work, drafts};
-use crate::agent::{Sight, in_words, open_as_actor, tidy_step, untrusted};
+use super::workshop::{Remarks, TryoutResult};
+use super::{AssistError, AssistEvent, AssistResult, Assistant, CaseOutcome, CaseResult, Role, drafts};
+use crate::agent::{LookKind, in_words, open_as_actor, tidy_step, untrusted};
 use crate::draft::flow::move_beside;
 
 pub const MOST_REPAIRS: usize = 6;
@@ -63,9 +63,9 @@ struct Tries {
     /// The first that failed in the browser. A repair must keep what it has.
     first: Option<Flow>,
     /// The last that did, with its paths from the project's root.
-    failed: Option<(Flow, Finished)>,
+    failed: Option<(Flow, CaseResult)>,
     /// One that has passed, in case no stronger one does.
-    weak: Option<Tried>,
+    weak: Option<TryoutResult>,
     /// With the passwords that steps were given.
     options: Options,
 }
@@ -92,13 +92,17 @@ impl Case {
 
 impl Assistant<'_> {
     /// Writes one case after another. What ends the work for all of them is given with the outcomes.
-    pub async fn write_all(&self, cases: &[Case]) -> (Vec<Finished>, Option<Stop>) {
+    pub async fn write_all(&self, cases: &[Case]) -> (Vec<CaseResult>, Option<AssistError>) {
         let (mut all, mut end) = (Vec::new(), None);
         for case in cases {
             let (finished, stop) = match &end {
                 None => self.write(case, MOST_REPAIRS).await,
                 Some(_) => (
-                    self.conclude(case, None, Finished::new(&case.title(), Outcome::NotWritten, "it was not begun")),
+                    self.conclude(
+                        case,
+                        None,
+                        CaseResult::new(&case.title(), CaseOutcome::NotWritten, "it was not begun"),
+                    ),
                     None,
                 ),
             };
@@ -109,8 +113,8 @@ impl Assistant<'_> {
     }
 
     /// The stop is given if other cases would fail alike.
-    pub async fn write(&self, case: &Case, repairs: usize) -> (Finished, Option<Stop>) {
-        let mut tries = Tries { options: self.workshop.confined(|it| it), ..Tries::default() };
+    pub async fn write(&self, case: &Case, repairs: usize) -> (CaseResult, Option<AssistError>) {
+        let mut tries = Tries { options: self.proposer.limited(|it| it), ..Tries::default() };
         let (verified, stop) = match self.converse(case, repairs, &mut tries).await {
             Ok(verified) => (verified.or(tries.weak.take()), None),
             Err(stop) => (tries.weak.take(), Some(stop)),
@@ -118,24 +122,24 @@ impl Assistant<'_> {
         let (flow, failure) = tries.failed.take().unzip();
         let finished = match (verified, &stop, failure) {
             (Some(tried), ..) => {
-                self.hand_in(case, &tried, &tries).unwrap_or_else(|it| Finished::stopped(&case.title(), &it.into()))
+                self.submit(case, &tried, &tries).unwrap_or_else(|it| CaseResult::stopped(&case.title(), &it.into()))
             }
-            (None, Some(Stop::GaveUp(why)), Some(failure)) => {
-                Finished { detail: format!("{}; {why}", failure.detail), ..failure }
+            (None, Some(AssistError::GaveUp(why)), Some(failure)) => {
+                CaseResult { detail: format!("{}; {why}", failure.detail), ..failure }
             }
-            (None, Some(stop), _) => Finished::stopped(&case.title(), stop),
+            (None, Some(stop), _) => CaseResult::stopped(&case.title(), stop),
             (None, None, Some(failure)) => failure,
             (None, None, None) => {
-                Finished::new(&case.title(), Outcome::NotWritten, "nothing that the model saved could be run")
+                CaseResult::new(&case.title(), CaseOutcome::NotWritten, "nothing that the model saved could be run")
             }
         };
-        (self.conclude(case, flow, finished), stop.filter(|stop| !matches!(stop, Stop::GaveUp(_))))
+        (self.conclude(case, flow, finished), stop.filter(|stop| !matches!(stop, AssistError::GaveUp(_))))
     }
 
     /// Keeps a draft of what did not verify, in the place of any that was being retried.
-    fn conclude(&self, case: &Case, failed: Option<Flow>, mut finished: Finished) -> Finished {
-        let (project, veil) = (&self.workshop.project, self.model.veil());
-        if finished.outcome != Outcome::Verified {
+    fn conclude(&self, case: &Case, failed: Option<Flow>, mut finished: CaseResult) -> CaseResult {
+        let (project, redactor) = (&self.proposer.project, self.model.redactor());
+        if finished.outcome != CaseOutcome::Verified {
             let mut flow = failed.or(case.earlier.clone().map(|(_, flow)| flow)).unwrap_or_else(|| {
                 let Opening { person, steps, .. } = self.opening_for(case, Options::default());
                 let mut flow =
@@ -152,7 +156,7 @@ impl Assistant<'_> {
             finished.item.is_some() || finished.draft.as_ref().is_some_and(|new| *new != project.name_of(path))
         };
         case.earlier.iter().filter(|(path, _)| is_replaced(path)).for_each(|(path, _)| _ = std::fs::remove_file(path));
-        self.workshop.finish(Finished { name: veil.mask(&finished.name).to_string(), ..finished })
+        self.proposer.finish(CaseResult { name: redactor.mask(&finished.name).to_string(), ..finished })
     }
 
     fn opening_for(&self, case: &Case, options: Options) -> Opening {
@@ -165,22 +169,22 @@ impl Assistant<'_> {
 
     /// The path of the app's own address.
     pub(super) fn start_page(&self) -> String {
-        let app = self.workshop.options.environment(&self.workshop.project).ok().and_then(|it| it.url);
+        let app = self.proposer.options.environment(&self.proposer.project).ok().and_then(|it| it.url);
         app.map_or("/".into(), |url| template::escape(&url[url::Position::BeforePath..]))
     }
 
     fn head_of(&self, case: &Case, name: &str) -> Flow {
-        let mask = |text: &str| self.model.veil().mask(text.trim()).to_string();
+        let mask = |text: &str| self.model.redactor().mask(text.trim()).to_string();
         let (goal, spec) = (Some(mask(&case.goal)), case.spec.as_deref().map(mask));
         Flow { name: mask(name).replace('\n', " "), goal, spec, tags: List(case.tags.clone()), ..Flow::default() }
     }
 
     /// Gives a flow that is as strong as it will get, or nothing once the repairs have run out.
-    async fn converse(&self, case: &Case, repairs: usize, tries: &mut Tries) -> Work<Option<Tried>> {
-        let (workshop, mut task) = (&self.workshop, case.task());
-        (workshop.tell)(News::Working {
+    async fn converse(&self, case: &Case, repairs: usize, tries: &mut Tries) -> AssistResult<Option<TryoutResult>> {
+        let (proposer, mut task) = (&self.proposer, case.task());
+        (proposer.tell)(AssistEvent::Working {
             role: Role::Generator,
-            doing: self.model.veil().mask(format!("writing {}", case.title())).to_string(),
+            doing: self.model.redactor().mask(format!("writing {}", case.title())).to_string(),
         });
         // The app may have been mended since.
         if let Some((_, flow)) = case.earlier.as_ref().filter(|(_, flow)| count_expectations(flow) > 0) {
@@ -192,7 +196,7 @@ impl Assistant<'_> {
         }
         let tools = (Role::Generator, vec![tool("save_flow", |call: SaveFlow| call)]);
         let opening = self.opening_for(case, tries.options.clone());
-        let mut talk = Conversation::begin(self, tools, (&task, self.model.veil().clone()), opening).await?;
+        let mut talk = Conversation::begin(self, tools, (&task, self.model.redactor().clone()), opening).await?;
         let outcome = self.converse_until_saved(&mut talk, case, repairs, tries).await;
         talk.tidy().await;
         outcome
@@ -204,8 +208,8 @@ impl Assistant<'_> {
         case: &Case,
         repairs: usize,
         tries: &mut Tries,
-    ) -> Work<Option<Tried>> {
-        let workshop = &self.workshop;
+    ) -> AssistResult<Option<TryoutResult>> {
+        let proposer = &self.proposer;
         for _ in 0..=repairs {
             let call = talk.next().await?;
             tries.options.secrets.clone_from(&talk.test.options.secrets);
@@ -225,8 +229,8 @@ impl Assistant<'_> {
                 }
             }
             let gist = talk.mask(refusal.lines().next().unwrap_or_default());
-            (workshop.tell)(News::SentBack { name: talk.mask(&case.title()), why: gist });
-            let journal = talk.test.look(Sight::Journal).await.map(|it| it.text).unwrap_or_default();
+            (proposer.tell)(AssistEvent::SentBack { name: talk.mask(&case.title()), why: gist });
+            let journal = talk.test.look(LookKind::Journal).await.map(|it| it.text).unwrap_or_default();
             talk.refuse(&format!("{refusal}\nThe journal is as it was:\n{journal}"));
         }
         Ok(None)
@@ -247,7 +251,7 @@ impl Assistant<'_> {
             flows.push(steps.and_then(|steps| {
                 let (mut flow, options) =
                     (Flow { steps, cleanup: cleanup?, priority: call.priority, ..head }, &talk.test.options);
-                let app = options.environment(&self.workshop.project)?;
+                let app = options.environment(&self.proposer.project)?;
                 for step in flow.steps.iter_mut().chain(&mut flow.cleanup) {
                     tidy_step(step, &options.secrets, &app).map_err(Error::Request)?;
                 }
@@ -269,23 +273,23 @@ impl Assistant<'_> {
     }
 
     /// The flow, verified, or else what to tell the model. Its paths start from the project's root.
-    async fn judge(&self, case: &Case, flow: Flow, tries: &mut Tries) -> Work<Result<Tried, String>> {
-        let (workshop, project) = (&self.workshop, &self.workshop.project);
+    async fn judge(&self, case: &Case, flow: Flow, tries: &mut Tries) -> AssistResult<Result<TryoutResult, String>> {
+        let (proposer, project) = (&self.proposer, &self.proposer.project);
         if let Some(why) = self.shortfall(case, &flow, tries.first.as_ref()) {
             return Ok(Err(format!("It was not run: {why}.")));
         }
-        let (path, mut placed) = (workshop.place_for(&case.folder, &flow.name, &flow.name)?, flow.clone());
+        let (path, mut placed) = (proposer.place_for(&case.folder, &flow.name, &flow.name)?, flow.clone());
         move_beside(&mut placed, &project.root, &path);
         let verifying = async {
-            let candidate = workshop.new_candidate(Flow { status: Default::default(), ..placed }, &path)?;
-            workshop.verify(&tries.options, candidate).await
+            let candidate = proposer.new_candidate(Flow { status: Default::default(), ..placed }, &path)?;
+            proposer.verify(&tries.options, candidate).await
         };
         let tried = match verifying.await {
-            Err(Stop::Fault(error)) if error.is_bad_input() => {
+            Err(AssistError::Fault(error)) if error.is_bad_input() => {
                 return Ok(Err(format!("It was not run: {}", in_words(&error))));
             }
             Err(stop) => {
-                tries.failed = Some((flow, Finished::stopped(&case.title(), &stop)));
+                tries.failed = Some((flow, CaseResult::stopped(&case.title(), &stop)));
                 return Err(stop);
             }
             Ok(tried) => tried,
@@ -297,7 +301,7 @@ impl Assistant<'_> {
             tries.failed = Some((flow, failure));
             return Ok(Err(why));
         }
-        let tried = workshop.strengthen(&tries.options, tried).await?;
+        let tried = proposer.strengthen(&tries.options, tried).await?;
         if tried.strength() != Some(Strength::Weak) || tries.weak.is_some() {
             return Ok(Ok(tried));
         }
@@ -311,7 +315,7 @@ impl Assistant<'_> {
 
     /// What the flow lacks of that which was asked for, or which its first try had.
     fn shortfall(&self, case: &Case, flow: &Flow, first: Option<&Flow>) -> Option<String> {
-        let planner = self.workshop.project.planner();
+        let planner = self.proposer.project.planner();
         let name_of = |written: &str| planner.find(written).map_or(written.to_owned(), |(name, _)| name.clone());
         let switches =
             flow.steps.iter().filter_map(|it| if let Action::As(actor) = &it.action { Some(actor) } else { None });
@@ -331,22 +335,22 @@ impl Assistant<'_> {
         }
     }
 
-    fn hand_in(&self, case: &Case, tried: &Tried, tries: &Tries) -> Result<Finished> {
-        let (workshop, file) = (&self.workshop, &tried.candidate.file);
+    fn submit(&self, case: &Case, tried: &TryoutResult, tries: &Tries) -> Result<CaseResult> {
+        let (proposer, file) = (&self.proposer, &tried.candidate.file);
         let changed = tries
             .first
             .iter()
             .flat_map(|first| losses(first, &file.flow))
             .filter(|it| matches!(it, Loss::Expectation(_)));
         let mut details = Vec::from_iter(changed.map(|loss| format!("a try that failed had {loss}")));
-        let unkept = tries.options.unkept_secrets(&workshop.project)?;
+        let unkept = tries.options.unkept_secrets(&proposer.project)?;
         let needed = unkept.iter().filter(|name| file.source.text.contains(&template::placeholder(name)));
         details.extend(
             needed.map(|name| {
                 format!("the password is in no file; set {name} in .env, or by `trodden vault set {name}`")
             }),
         );
-        workshop.hand_in(tried, None, case.reason, Remarks { details, ..Remarks::default() }, self.model.veil())
+        proposer.submit(tried, None, case.reason, Remarks { details, ..Remarks::default() }, self.model.redactor())
     }
 }
 

@@ -16,87 +16,90 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use trodden_engine::{Error, Project, Result};
 
-pub use self::orders::Order;
-pub use self::plan::Plan;
-use self::stages::Pilot;
-pub use self::state::{Settings, Stage, StageState, State};
-use crate::assist::{News, Stop, Tell};
+pub use self::orders::AutopilotCommand;
+pub use self::plan::TestPlan;
+use self::stages::StageRunner;
+pub use self::state::{AutopilotSettings, AutopilotStage, AutopilotState, StageState};
+use crate::assist::{AssistError, AssistEvent, AssistListener};
 
 /// Why the stages have stopped.
-pub enum Halt {
+pub enum AutopilotStop {
     Finished,
     Paused,
     /// The plan waits for a person.
     Approval,
     /// What it cannot solve by itself. It goes on from there when it is resumed.
-    Stuck(Stop),
+    Stuck(AssistError),
 }
 
 /// The turn of the one process that may work on a project's state.
 pub struct Autopilot {
     project: Project,
-    pub state: State,
-    _turn: File,
+    pub state: AutopilotState,
+    _lock: File,
 }
 
 impl Autopilot {
     /// One that is unfinished is dropped only with `discards`.
-    pub fn begin(project: &Project, settings: Settings, discards: bool) -> Result<Self> {
-        let turn = state::take_turn(project)?;
-        if let Some(stage) = State::read(project).ok().flatten().and_then(|it| it.current()).filter(|_| !discards) {
+    pub fn begin(project: &Project, settings: AutopilotSettings, discards: bool) -> Result<Self> {
+        let lock = state::lock(project)?;
+        if let Some(stage) =
+            AutopilotState::read(project).ok().flatten().and_then(|it| it.current()).filter(|_| !discards)
+        {
             return Err(Error::Request(format!(
                 "an autopilot has stopped at the stage `{stage}`; go on with `trodden autopilot resume`, or begin anew with `--restart`"
             )));
         }
         state::clear(project)?;
-        Ok(Self { project: project.clone(), state: State::new(settings), _turn: turn })
+        Ok(Self { project: project.clone(), state: AutopilotState::new(settings), _lock: lock })
     }
 
     pub fn resume(project: &Project) -> Result<Self> {
-        let turn = state::take_turn(project)?;
-        let state = State::read(project)?.filter(|state| state.current().is_some());
+        let lock = state::lock(project)?;
+        let state = AutopilotState::read(project)?.filter(|state| state.current().is_some());
         let state =
             state.ok_or_else(|| Error::Request("no autopilot is unfinished; `trodden autopilot` begins one".into()))?;
-        Order::Pause.withdraw(project);
-        Ok(Self { project: project.clone(), state, _turn: turn })
+        AutopilotCommand::Pause.withdraw(project);
+        Ok(Self { project: project.clone(), state, _lock: lock })
     }
 
     /// `cancel` pauses it. Each piece of news is also added to `events.jsonl`.
-    pub async fn run(&mut self, tell: Tell<'_>, cancel: &CancellationToken) -> Result<Halt> {
+    pub async fn run(&mut self, tell: AssistListener<'_>, cancel: &CancellationToken) -> Result<AutopilotStop> {
         let project = &self.project;
         self.state.write(project)?;
         let events = Mutex::new(state::open_events(project)?);
-        let tell = |news: News| {
-            _ = events.lock().write_all((serde_json::to_string(&news).expect("news is plain data") + "\n").as_bytes());
-            tell(news);
+        let tell = |event: AssistEvent| {
+            _ = events.lock().write_all((serde_json::to_string(&event).expect("news is plain data") + "\n").as_bytes());
+            tell(event);
         };
         while let Some(stage) = self.state.current() {
-            let say =
-                |state, note: &str| tell(News::Stage { number: stage.number(), stage, state, note: note.to_owned() });
-            let (is_skipped, own) = (|| Order::Skip(stage).is_given(project), cancel.child_token());
+            let say = |state, note: &str| {
+                tell(AssistEvent::Stage { number: stage.number(), stage, state, note: note.to_owned() })
+            };
+            let (is_skipped, own) = (|| AutopilotCommand::Skip(stage).is_given(project), cancel.child_token());
             let obey = async {
-                while !is_skipped() && !Order::Pause.is_given(project) {
+                while !is_skipped() && !AutopilotCommand::Pause.is_given(project) {
                     tokio::time::sleep(Duration::from_millis(100)).await;
                 }
                 own.cancel();
                 std::future::pending().await
             };
-            let outcome = match is_skipped() || cancel.is_cancelled() || Order::Pause.is_given(project) {
-                true => Err(Stop::Cancelled),
+            let outcome = match is_skipped() || cancel.is_cancelled() || AutopilotCommand::Pause.is_given(project) {
+                true => Err(AssistError::Cancelled),
                 false => {
                     say(StageState::Running, "");
-                    let mut pilot = Pilot::new(project, &mut self.state, &tell, own.clone());
-                    tokio::select! { outcome = Box::pin(pilot.run(stage)) => outcome, never = obey => never }
+                    let mut autopilot_run = StageRunner::new(project, &mut self.state, &tell, own.clone());
+                    tokio::select! { outcome = Box::pin(autopilot_run.run(stage)) => outcome, never = obey => never }
                 }
             };
             let (state, note, halt) = match outcome {
-                Ok((StageState::Waiting, note)) => (StageState::Waiting, note, Some(Halt::Approval)),
+                Ok((StageState::Waiting, note)) => (StageState::Waiting, note, Some(AutopilotStop::Approval)),
                 Ok((state, note)) => (state, note, None),
                 Err(_) if is_skipped() => (StageState::Skipped, "as asked".to_owned(), None),
-                Err(_) if own.is_cancelled() || Order::Pause.is_given(project) => {
-                    (StageState::Paused, String::new(), Some(Halt::Paused))
+                Err(_) if own.is_cancelled() || AutopilotCommand::Pause.is_given(project) => {
+                    (StageState::Paused, String::new(), Some(AutopilotStop::Paused))
                 }
-                Err(stop) => (StageState::Waiting, stop.to_string(), Some(Halt::Stuck(stop))),
+                Err(stop) => (StageState::Waiting, stop.to_string(), Some(AutopilotStop::Stuck(stop))),
             };
             self.state.mark(stage, state, &note);
             self.state.write(project)?;
@@ -105,6 +108,6 @@ impl Autopilot {
                 return Ok(halt);
             }
         }
-        Ok(Halt::Finished)
+        Ok(AutopilotStop::Finished)
     }
 }

@@ -4,25 +4,25 @@ use std::path::PathBuf;
 
 use trodden_engine::{Error, Project, Result, write_file};
 
-use super::Stage;
-use super::state::{State, folder_of};
+use super::AutopilotStage;
+use super::state::{AutopilotState, folder_of};
 
 #[derive(Clone, Copy, Debug)]
-pub enum Order {
+pub enum AutopilotCommand {
     Pause,
     /// Ends the stage if it is under way, and leaves it out if it is still to come.
-    Skip(Stage),
+    Skip(AutopilotStage),
     /// The plan, as its file is when the approval is taken in.
     Approve,
 }
 
-impl Order {
+impl AutopilotCommand {
     /// Like [`Self::give`], for an order that a person gives at any time.
     pub fn give_if_due(self, project: &Project) -> Result<()> {
-        let current = State::read(project)?.and_then(|state| state.current());
+        let current = AutopilotState::read(project)?.and_then(|state| state.current());
         Err(Error::Request(match (self, current) {
-            (Self::Pause, _) if !State::is_running(project) => "no autopilot is running".into(),
-            (Self::Approve, _) if current != Some(Stage::Approval) => "no plan waits for approval".into(),
+            (Self::Pause, _) if !AutopilotState::is_running(project) => "no autopilot is running".into(),
+            (Self::Approve, _) if current != Some(AutopilotStage::Approval) => "no plan waits for approval".into(),
             (Self::Skip(_), None) => "the autopilot has finished".into(),
             (Self::Skip(stage), Some(now)) if stage.number() < now.number() => format!("the stage `{stage}` is over"),
             _ => return self.give(project),

@@ -12,11 +12,11 @@ use crate::assist::PlannedArea;
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Plan {
+pub struct TestPlan {
     pub areas: Vec<PlannedArea>,
 }
 
-impl Plan {
+impl TestPlan {
     pub fn path(project: &Project) -> PathBuf {
         folder_of(project).join("plan.yaml")
     }

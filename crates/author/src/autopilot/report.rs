@@ -2,15 +2,15 @@
 
 use std::fmt::Write;
 
-use super::{Stage, State};
-use crate::assist::Finished;
+use super::{AutopilotStage, AutopilotState};
+use crate::assist::CaseResult;
 
-pub(super) fn of(state: &State) -> String {
+pub(super) fn of(state: &AutopilotState) -> String {
     let mut text = "# Autopilot\n\n".to_owned();
-    for (stage, (how, note)) in Stage::ALL.iter().filter_map(|stage| Some((stage, state.stages.get(stage)?))) {
+    for (stage, (how, note)) in AutopilotStage::ALL.iter().filter_map(|stage| Some((stage, state.stages.get(stage)?))) {
         _ = writeln!(text, "{}. {} ({how}): {}", stage.number(), stage.title(), plain(note));
     }
-    let line = |it: &Finished| {
+    let line = |it: &CaseResult| {
         let place =
             it.draft.as_ref().or(it.path.as_ref()).map(|path| format!(" ({})", plain(path))).unwrap_or_default();
         let remarks =

@@ -6,32 +6,32 @@ use tokio_util::sync::CancellationToken;
 use trodden_engine::review::Review;
 use trodden_engine::versions::Reason;
 use trodden_engine::{
-    Candidate, Error, Event, Job, Project, Result, RunKind, Selection, Standing, Verdict, app, count, write_file,
+    Error, FlowStatus, Job, Project, Result, RunEvent, RunKind, Selection, UnsavedFlow, Verdict, app, count, write_file,
 };
 
 use super::plan::folder_for;
 use super::state::folder_of;
-use super::{Order, Plan, Stage, StageState, State, report, repository};
+use super::{AutopilotCommand, AutopilotStage, AutopilotState, StageState, TestPlan, report, repository};
 use crate::assist::{
-    Assistant, Case, FIX_ATTEMPTS, Finished, MOST_REPAIRS, Model, News, Original, Outcome, Role, Stop, Tell, Work,
-    Workshop,
+    AssistError, AssistEvent, AssistListener, AssistResult, Assistant, Case, CaseOutcome, CaseResult, FIX_ATTEMPTS,
+    MOST_REPAIRS, Model, Original, Proposer, Role,
 };
 use crate::explore::{self, ExploreOptions, Focus};
-use crate::shield::{self, Audience, ShieldOptions};
+use crate::shield::{self, Reporter, ShieldOptions};
 use crate::{coverage, seeds};
 
 /// In bytes. Each role that plans is sent the map.
 const LONGEST_MAP: usize = 24_000;
 
-pub(super) struct Pilot<'a> {
+pub(super) struct StageRunner<'a> {
     /// Read anew for each stage, since shield and the person edit its settings.
     project: Project,
-    state: &'a mut State,
-    tell: Tell<'a>,
+    state: &'a mut AutopilotState,
+    tell: AssistListener<'a>,
     cancel: CancellationToken,
 }
 
-type Ended = Work<(StageState, String)>;
+type Ended = AssistResult<(StageState, String)>;
 
 fn done(note: impl ToString) -> Ended {
     Ok((StageState::Done, note.to_string()))
@@ -41,56 +41,65 @@ fn skipped(note: &str) -> Ended {
     Ok((StageState::Skipped, note.to_owned()))
 }
 
-impl<'a> Pilot<'a> {
-    pub fn new(project: &Project, state: &'a mut State, tell: Tell<'a>, cancel: CancellationToken) -> Self {
+impl<'a> StageRunner<'a> {
+    pub fn new(
+        project: &Project,
+        state: &'a mut AutopilotState,
+        tell: AssistListener<'a>,
+        cancel: CancellationToken,
+    ) -> Self {
         Self { project: project.clone(), state, tell, cancel }
     }
 
-    pub async fn run(&mut self, stage: Stage) -> Ended {
+    pub async fn run(&mut self, stage: AutopilotStage) -> Ended {
         self.project = Project::find(&self.project.root)?;
         match stage {
-            Stage::Repository => self.choose_repository(),
-            Stage::Environment => self.set_up().await,
-            Stage::Scan => self.scan().await,
-            Stage::Approval => self.await_approval(),
-            Stage::Run => self.run_all().await,
-            Stage::Rerun => self.rerun().await,
-            Stage::Report => self.report(),
-            Stage::Settings | Stage::Plan | Stage::Generate | Stage::Fix => self.with_model(stage).await,
+            AutopilotStage::Repository => self.choose_repository(),
+            AutopilotStage::Environment => self.set_up().await,
+            AutopilotStage::Scan => self.scan().await,
+            AutopilotStage::Approval => self.await_approval(),
+            AutopilotStage::Run => self.run_all().await,
+            AutopilotStage::Rerun => self.rerun().await,
+            AutopilotStage::Report => self.report(),
+            AutopilotStage::Settings | AutopilotStage::Plan | AutopilotStage::Generate | AutopilotStage::Fix => {
+                self.with_model(stage).await
+            }
         }
     }
 
-    async fn with_model(&mut self, stage: Stage) -> Ended {
-        let workshop = self.workshop();
-        if let Some(site) = workshop.forbidden_site()? {
+    async fn with_model(&mut self, stage: AutopilotStage) -> Ended {
+        let proposer = self.proposer();
+        if let Some(site) = proposer.forbidden_site()? {
             return Err(Error::Request(format!(
                 "tests change data, and {site} is not this machine; if that is safe, add `--allow-writes`"
             ))
             .into());
         }
         match (&self.project.config.model, stage) {
-            (None, Stage::Settings) => return done("no model is set, so nothing is planned, generated or fixed"),
+            (None, AutopilotStage::Settings) => {
+                return done("no model is set, so nothing is planned, generated or fixed");
+            }
             (None, _) => return skipped("it needs a model"),
             _ => {}
         }
-        let model = Model::of(&self.project, &workshop.options, self.state.settings.budget)?;
+        let model = Model::of(&self.project, &proposer.options, self.state.settings.budget)?;
         model.spend(self.state.tokens);
-        let assistant = Assistant { workshop: &workshop, model: &model };
+        let assistant = Assistant { proposer: &proposer, model: &model };
         let outcome = match stage {
-            Stage::Settings => {
+            AutopilotStage::Settings => {
                 model.greet(self.tell, &self.cancel).await.and_then(|()| done(format!("{} answers", model.label)))
             }
-            Stage::Plan => self.plan(&assistant).await,
-            Stage::Generate => self.generate(&assistant).await,
+            AutopilotStage::Plan => self.plan(&assistant).await,
+            AutopilotStage::Generate => self.generate(&assistant).await,
             _ => self.fix(&assistant).await,
         };
         self.state.tokens = model.used();
         outcome
     }
 
-    fn workshop(&self) -> Workshop<'a> {
+    fn proposer(&self) -> Proposer<'a> {
         let settings = &self.state.settings;
-        Workshop::new(self.project.clone(), settings.options(), settings.allow_writes, self.tell, self.cancel.clone())
+        Proposer::new(self.project.clone(), settings.options(), settings.allow_writes, self.tell, self.cancel.clone())
     }
 
     fn save(&mut self, assistant: &Assistant<'_>) -> Result<()> {
@@ -99,7 +108,7 @@ impl<'a> Pilot<'a> {
     }
 
     fn say(&self, doing: &str) {
-        (self.tell)(News::Working { role: Role::Orchestrator, doing: doing.to_owned() });
+        (self.tell)(AssistEvent::Working { role: Role::Orchestrator, doing: doing.to_owned() });
     }
 
     fn choose_repository(&mut self) -> Ended {
@@ -113,7 +122,7 @@ impl<'a> Pilot<'a> {
         }
         let routes = seeds::from_source(&folder).unwrap_or_default();
         // Another viewport would change what the flows that exist see.
-        if self.project.config.template.is_none() && Selection::default().survey(&self.project)?.is_empty() {
+        if self.project.config.template.is_none() && Selection::default().load(&self.project)?.is_empty() {
             self.state.settings.template = self.state.settings.template.or(repository::template_of(&folder));
         }
         self.state.routes = (!routes.is_empty()).then(|| folder.clone());
@@ -147,13 +156,13 @@ impl<'a> Pilot<'a> {
     async fn set_up(&mut self) -> Ended {
         let environment = self.state.settings.options().environment(&self.project)?;
         let starting = self.cancel.run_until_cancelled(app::ensure_running(&self.project, &environment));
-        let has_started = starting.await.ok_or(Stop::Cancelled)??;
-        self.workshop().require_app().await?;
+        let has_started = starting.await.ok_or(AssistError::Cancelled)??;
+        self.proposer().require_app().await?;
         let options = ExploreOptions { focus: Focus::Navigation, ..self.exploring(1) };
         let map = explore::explore(&self.project, &options, &|doing| self.say(doing), &self.cancel).await?;
         let person = map.signed_in_as.map(|user| format!(", and {user} can sign in")).unwrap_or_default();
         if map.is_interrupted {
-            return Err(Stop::Cancelled);
+            return Err(AssistError::Cancelled);
         }
         done(format!("the app {} at {}{person}", if has_started { "was started" } else { "is running" }, map.url))
     }
@@ -166,9 +175,9 @@ impl<'a> Pilot<'a> {
         };
         let (tell, emit) = (|doing: &str| self.say(doing), self.follow());
         let written =
-            shield::write_suite(&self.project, &options, &Audience { tell: &tell, emit: &emit }, &self.cancel).await?;
+            shield::write_suite(&self.project, &options, &Reporter { tell: &tell, emit: &emit }, &self.cancel).await?;
         if written.is_interrupted {
-            return Err(Stop::Cancelled);
+            return Err(AssistError::Cancelled);
         }
         let (map, gaps) =
             (coverage::of_map(&written.map, &str::to_owned), coverage::of_suite(&written, &str::to_owned));
@@ -178,11 +187,14 @@ impl<'a> Pilot<'a> {
         done(format!("{} from {}{template}", count(written.flows.len(), "new flow"), count(written.pages, "page")))
     }
 
-    fn follow(&self) -> impl Fn(Event<'_>) + Sync + use<'a> {
+    fn follow(&self) -> impl Fn(RunEvent<'_>) + Sync + use<'a> {
         let tell = self.tell;
         move |event| {
-            if let Event::FlowFinished { result, .. } = event {
-                tell(News::Working { role: Role::Orchestrator, doing: format!("{}: {}", result.name, result.verdict) });
+            if let RunEvent::FlowFinished { result, .. } = event {
+                tell(AssistEvent::Working {
+                    role: Role::Orchestrator,
+                    doing: format!("{}: {}", result.name, result.verdict),
+                });
             }
         }
     }
@@ -213,18 +225,18 @@ impl<'a> Pilot<'a> {
             self.state.dived += 1;
             self.save(assistant)?;
         }
-        let plan = Plan { areas: self.state.areas.clone().unwrap_or_default() };
+        let plan = TestPlan { areas: self.state.areas.clone().unwrap_or_default() };
         plan.write(&self.project)?;
-        Order::Approve.withdraw(&self.project);
+        AutopilotCommand::Approve.withdraw(&self.project);
         done(format!("{} in {}", count(plan.cases(), "case"), count(plan.areas.len(), "area")))
     }
 
     fn await_approval(&self) -> Ended {
-        let (plan, path) = (Plan::read(&self.project), Plan::path(&self.project));
+        let (plan, path) = (TestPlan::read(&self.project), TestPlan::path(&self.project));
         if !path.exists() {
             skipped("there is no plan")
-        } else if self.state.settings.yes || Order::Approve.is_given(&self.project) {
-            Order::Approve.withdraw(&self.project);
+        } else if self.state.settings.yes || AutopilotCommand::Approve.is_given(&self.project) {
+            AutopilotCommand::Approve.withdraw(&self.project);
             done(format!("{} approved", count(plan?.cases(), "case")))
         } else {
             Ok((StageState::Waiting, format!("the plan is in {}", path.display())))
@@ -232,7 +244,7 @@ impl<'a> Pilot<'a> {
     }
 
     async fn generate(&mut self, assistant: &Assistant<'_>) -> Ended {
-        let plan = Plan::read(&self.project)?;
+        let plan = TestPlan::read(&self.project)?;
         plan.store_with_areas(&self.project)?;
         for (area, planned) in plan.areas.iter().flat_map(|area| area.cases.iter().map(move |case| (area, case))) {
             let key = format!("{}: {}", area.name, planned.name);
@@ -248,11 +260,11 @@ impl<'a> Pilot<'a> {
             }
             self.accept(&self.state.written[&key]).await?;
         }
-        let verified = self.state.written.values().filter(|it| it.outcome == Outcome::Verified).count();
+        let verified = self.state.written.values().filter(|it| it.outcome == CaseOutcome::Verified).count();
         done(format!("{verified} of {} verified", count(self.state.written.len(), "case")))
     }
 
-    async fn accept(&self, finished: &Finished) -> Result<()> {
+    async fn accept(&self, finished: &CaseResult) -> Result<()> {
         let review = Review::open(&self.project, None)?;
         match finished.item.as_ref().and_then(|id| review.find(id)).filter(|_| self.state.settings.yes) {
             Some(pending) if pending.view.cautions.is_empty() && pending.stale.is_none() => {
@@ -263,32 +275,36 @@ impl<'a> Pilot<'a> {
     }
 
     /// What waits for review of this piece of work.
-    fn proposed(&self, finished: &Finished) -> Option<Candidate> {
+    fn proposed(&self, finished: &CaseResult) -> Option<UnsavedFlow> {
         let review = Review::open(&self.project, None).ok()?;
         review.candidate(&review.find(finished.item.as_ref()?)?.item).ok()
     }
 
     /// Runs the selected files and the proposals. Gives how many ran, and the paths of those that failed.
-    async fn run_flows(&self, selection: Option<Selection>, proposals: &[Candidate]) -> Work<(usize, Vec<String>)> {
-        let (workshop, mut results) = (self.workshop(), Vec::new());
-        workshop.require_app().await?;
+    async fn run_flows(
+        &self,
+        selection: Option<Selection>,
+        proposals: &[UnsavedFlow],
+    ) -> AssistResult<(usize, Vec<String>)> {
+        let (proposer, mut results) = (self.proposer(), Vec::new());
+        proposer.require_app().await?;
         if let Some(selection) = selection {
             let options = trodden_engine::Options {
                 holds_remote_writes: true,
                 allow_writes: self.state.settings.allow_writes,
-                ..workshop.options.clone()
+                ..proposer.options.clone()
             };
             let job = Job::prepare(RunKind::Run, &self.project, &selection, &options).await?;
-            results = job.execute_keeping(&self.follow(), &self.cancel).await?.1;
+            results = job.execute_with_results(&self.follow(), &self.cancel).await?.1;
         }
         if !proposals.is_empty() {
             results.extend(
-                workshop.try_out(RunKind::Run, &workshop.options, proposals).await?.into_iter().map(|it| it.result),
+                proposer.try_out(RunKind::Run, &proposer.options, proposals).await?.into_iter().map(|it| it.result),
             );
         }
         results.retain(|result| result.verdict != Verdict::Skipped);
-        match results.iter().find_map(|result| result.telling_attempt()?.error.as_ref()) {
-            _ if self.cancel.is_cancelled() => Err(Stop::Cancelled),
+        match results.iter().find_map(|result| result.deciding_attempt()?.error.as_ref()) {
+            _ if self.cancel.is_cancelled() => Err(AssistError::Cancelled),
             Some(error) => Err(Error::Browser(trodden_browser::Error::Service(error.to_string())).into()),
             None => Ok((
                 results.len(),
@@ -298,8 +314,8 @@ impl<'a> Pilot<'a> {
     }
 
     async fn run_all(&mut self) -> Ended {
-        let flows = Selection::default().survey(&self.project)?.sound()?;
-        let has_files = flows.iter().any(|flow| !matches!(flow.standing, Standing::Draft | Standing::Part));
+        let flows = Selection::default().load(&self.project)?.valid()?;
+        let has_files = flows.iter().any(|flow| !matches!(flow.status, FlowStatus::Draft | FlowStatus::Part));
         let proposals = Vec::from_iter(self.state.written.values().filter_map(|it| self.proposed(it)));
         let (all, failing) = self.run_flows(has_files.then(Selection::default), &proposals).await?;
         self.state.failing = failing;
@@ -316,7 +332,7 @@ impl<'a> Pilot<'a> {
                 let new = self.state.written.values().find(|it| it.path.as_ref() == Some(&path));
                 let original = match new.and_then(|it| Some((self.proposed(it)?, it.strength))) {
                     Some((candidate, strength)) => Original { candidate, on_disk: None, strength },
-                    None => assistant.workshop.original(&self.project.root.join(&path))?,
+                    None => assistant.proposer.original(&self.project.root.join(&path))?,
                 };
                 let (finished, stop) = assistant.fix(original, FIX_ATTEMPTS).await;
                 stop.map_or(Ok(()), Err)?;
@@ -330,8 +346,8 @@ impl<'a> Pilot<'a> {
             0 => skipped("nothing failed"),
             all => done(format!(
                 "of {all} failing, {} repaired; the app is wrong in {}",
-                with(Outcome::Verified),
-                with(Outcome::AppIsWrong)
+                with(CaseOutcome::Verified),
+                with(CaseOutcome::AppIsWrong)
             )),
         }
     }
@@ -340,7 +356,7 @@ impl<'a> Pilot<'a> {
     async fn rerun(&mut self) -> Ended {
         let (mut passed, mut all) = (Vec::new(), 0);
         for (path, fix) in
-            self.state.fixes.iter().filter(|(_, it)| matches!(it.outcome, Outcome::Verified | Outcome::Passes))
+            self.state.fixes.iter().filter(|(_, it)| matches!(it.outcome, CaseOutcome::Verified | CaseOutcome::Passes))
         {
             let file = self.project.root.join(path);
             let own = self.state.written.values().filter(|it| it.path.as_ref() == Some(path));
@@ -363,6 +379,6 @@ impl<'a> Pilot<'a> {
 }
 
 /// One role's giving up leaves the others their work.
-fn unless_given_up<T: Default>(work: Work<T>) -> Work<T> {
-    work.or_else(|stop| if matches!(stop, Stop::GaveUp(_)) { Ok(T::default()) } else { Err(stop) })
+fn unless_given_up<T: Default>(work: AssistResult<T>) -> AssistResult<T> {
+    work.or_else(|stop| if matches!(stop, AssistError::GaveUp(_)) { Ok(T::default()) } else { Err(stop) })
 }

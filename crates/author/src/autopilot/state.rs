@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use trodden_engine::review::Review;
 use trodden_engine::{Error, Options, Project, Result, Template, write_file};
 
-use crate::assist::{Finished, PlannedArea};
+use crate::assist::{CaseResult, PlannedArea};
 
 const FORMAT: u32 = 1;
 const LOCK_FILE: &str = "autopilot.lock";
@@ -16,7 +16,7 @@ const EVENTS_FILE: &str = "events.jsonl";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Stage {
+pub enum AutopilotStage {
     Settings,
     Repository,
     Environment,
@@ -44,7 +44,7 @@ pub enum StageState {
 /// What it was asked to do. It holds no secret.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Settings {
+pub struct AutopilotSettings {
     pub url: Option<String>,
     pub environment: Option<String>,
     pub user: Option<String>,
@@ -64,11 +64,11 @@ pub struct Settings {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct State {
+pub struct AutopilotState {
     format: u32,
-    pub settings: Settings,
+    pub settings: AutopilotSettings,
     /// Those that have ended or stopped, each with a note.
-    pub stages: IndexMap<Stage, (StageState, String)>,
+    pub stages: IndexMap<AutopilotStage, (StageState, String)>,
     pub tokens: u64,
     /// The folder whose routes are opened.
     pub(super) routes: Option<PathBuf>,
@@ -79,15 +79,15 @@ pub struct State {
     /// How many of them a diver has been through.
     pub(super) dived: usize,
     /// By the area's and the case's name.
-    pub written: IndexMap<String, Finished>,
+    pub written: IndexMap<String, CaseResult>,
     /// The flows that failed in the run, by their paths. A flow leaves once its fix has passed the rerun.
     pub failing: Vec<String>,
-    pub fixes: IndexMap<String, Finished>,
+    pub fixes: IndexMap<String, CaseResult>,
 }
 
-impl Stage {
+impl AutopilotStage {
     pub const ALL: [Self; 11] = {
-        use Stage::*;
+        use AutopilotStage::*;
         [Settings, Repository, Environment, Scan, Plan, Approval, Generate, Run, Fix, Rerun, Report]
     };
 
@@ -112,7 +112,7 @@ impl Stage {
     }
 }
 
-impl Settings {
+impl AutopilotSettings {
     /// With whatever `newer` sets. Another place takes nothing from the old one, least of all leave to write.
     pub fn updated(self, newer: Self) -> Self {
         let (old, new) = ((self.url, self.environment), (newer.url, newer.environment));
@@ -141,8 +141,8 @@ impl Settings {
     }
 }
 
-impl State {
-    pub(super) fn new(settings: Settings) -> Self {
+impl AutopilotState {
+    pub(super) fn new(settings: AutopilotSettings) -> Self {
         Self { format: FORMAT, settings, ..Self::default() }
     }
 
@@ -172,13 +172,13 @@ impl State {
     }
 
     /// The first stage that has not ended.
-    pub fn current(&self) -> Option<Stage> {
-        Stage::ALL
+    pub fn current(&self) -> Option<AutopilotStage> {
+        AutopilotStage::ALL
             .into_iter()
             .find(|stage| !matches!(self.stages.get(stage), Some((StageState::Done | StageState::Skipped, _))))
     }
 
-    pub(super) fn mark(&mut self, stage: Stage, state: StageState, note: &str) {
+    pub(super) fn mark(&mut self, stage: AutopilotStage, state: StageState, note: &str) {
         self.stages.insert(stage, (state, note.to_owned()));
     }
 
@@ -213,7 +213,7 @@ pub(super) fn folder_of(project: &Project) -> PathBuf {
     project.state_folder().join("autopilot")
 }
 
-pub(super) fn take_turn(project: &Project) -> Result<File> {
+pub(super) fn lock(project: &Project) -> Result<File> {
     let path = project.create_state_folder()?.join(LOCK_FILE);
     let file = File::create(&path).map_err(Error::writing(&path))?;
     // Whoever asks whether one is running holds the lock for a moment.
@@ -235,9 +235,9 @@ pub(super) fn open_events(project: &Project) -> Result<File> {
     File::options().create(true).append(true).open(&path).map_err(Error::writing(&path))
 }
 
-trodden_flow::display_as_written!(Stage);
+trodden_flow::display_as_written!(AutopilotStage);
 
-impl std::str::FromStr for Stage {
+impl std::str::FromStr for AutopilotStage {
     type Err = String;
 
     fn from_str(written: &str) -> Result<Self, String> {
@@ -253,14 +253,19 @@ trodden_flow::display_as_written!(StageState);
 
 #[cfg(test)]
 mod tests {
-    use super::Settings;
+    use super::AutopilotSettings;
 
     #[test]
     fn another_place_takes_neither_the_old_address_nor_leave_to_write() {
-        let old = Settings { url: Some("https://test.example".into()), allow_writes: true, ..Settings::default() };
-        let same = old.clone().updated(Settings::default());
+        let old = AutopilotSettings {
+            url: Some("https://test.example".into()),
+            allow_writes: true,
+            ..AutopilotSettings::default()
+        };
+        let same = old.clone().updated(AutopilotSettings::default());
         assert!(same.allow_writes && same.url == old.url);
-        let moved = old.updated(Settings { environment: Some("staging".into()), ..Settings::default() });
+        let moved =
+            old.updated(AutopilotSettings { environment: Some("staging".into()), ..AutopilotSettings::default() });
         assert!(!moved.allow_writes && moved.url.is_none());
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use trodden_engine::automation::{Observation, State, Trial};
+use trodden_engine::automation::{CommandOutput, CommandState, CommandTrial};
 use trodden_engine::{Options, Project, Result};
 use trodden_flow::{Action, Command, CommandCheck, Flow, List, Program, Time};
 
@@ -21,7 +21,8 @@ pub async fn draft(
 ) -> Result<Drafted> {
     let run = chrono::Utc::now().format("%Y%m%dT%H%M%SZ");
     let settings = Options { headed: options.headed, ..settings.clone() };
-    let Trial { program, observation } = Trial::run(project, program, &options.credentials, &settings).await?;
+    let CommandTrial { program, observation } =
+        CommandTrial::run(project, program, &options.credentials, &settings).await?;
     let (expect, notes) = expectations(&observation);
     let name = program.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
     let name = format!("Run {}", trodden_browser::shorten(&name));
@@ -31,7 +32,7 @@ pub async fn draft(
 }
 
 /// What later runs should meet, and a note for each thing that this one did which must not become the standard.
-pub fn expectations(seen: &Observation) -> (CommandCheck, Vec<String>) {
+pub fn expectations(seen: &CommandOutput) -> (CommandCheck, Vec<String>) {
     let state = seen.state.as_ref().ok().and_then(Option::as_ref);
     let failure = failure(seen);
     let mut expect = CommandCheck {
@@ -60,7 +61,7 @@ pub fn expectations(seen: &Observation) -> (CommandCheck, Vec<String>) {
     (expect, notes)
 }
 
-fn failure(seen: &Observation) -> Option<String> {
+fn failure(seen: &CommandOutput) -> Option<String> {
     Some(match (&seen.state, seen.exit_code) {
         (Err(reason), _) => format!("state.json is malformed: {reason}"),
         (Ok(Some(state)), _) if !state.is_success() => {
@@ -72,7 +73,7 @@ fn failure(seen: &Observation) -> Option<String> {
     })
 }
 
-fn doubts(state: &State) -> impl Iterator<Item = String> {
+fn doubts(state: &CommandState) -> impl Iterator<Item = String> {
     let idle = (state.transactions == Some(0))
         .then(|| "the run had zero transactions, so none are expected; draft again when it has work to do".to_owned());
     let troubled = state.system_exceptions.filter(|count| *count > 0).map(|count| {
@@ -90,10 +91,10 @@ fn duration_limit(observed: Duration) -> Time {
 mod tests {
     use super::*;
 
-    fn reported(status: &str, transactions: Option<u64>, system_exceptions: Option<u64>) -> Observation {
-        Observation {
+    fn reported(status: &str, transactions: Option<u64>, system_exceptions: Option<u64>) -> CommandOutput {
+        CommandOutput {
             exit_code: Some(0),
-            state: Ok(Some(State { status: status.into(), transactions, system_exceptions })),
+            state: Ok(Some(CommandState { status: status.into(), transactions, system_exceptions })),
             log: "Posted the invoices".into(),
             duration: Duration::from_secs(1),
         }
@@ -101,7 +102,7 @@ mod tests {
 
     /// Each of `notes` is a part of the note in its place.
     #[track_caller]
-    fn check(seen: Observation, expected: &str, notes: &[&str]) {
+    fn check(seen: CommandOutput, expected: &str, notes: &[&str]) {
         let (expect, actual) = expectations(&seen);
         assert_eq!(trodden_flow::yaml::inline(&expect), format!("{{ {expected} }}"));
         assert_eq!(actual.len(), notes.len(), "{actual:?}");
@@ -135,7 +136,7 @@ mod tests {
 
     #[test]
     fn a_bad_exit_is_not_blessed_whatever_the_status() {
-        let ending = |exit_code| Observation { exit_code, ..reported("success", Some(2), None) };
+        let ending = |exit_code| CommandOutput { exit_code, ..reported("success", Some(2), None) };
         check(ending(Some(3)), "status: success, min_transactions: 1", &["exit code 3"]);
         check(ending(None), "status: success, min_transactions: 1", &["signal"]);
     }
@@ -160,13 +161,13 @@ mod tests {
 
     #[test]
     fn without_a_state_the_exit_code_and_the_log_count() {
-        let seen = Observation { state: Ok(None), ..reported("", None, None) };
+        let seen = CommandOutput { state: Ok(None), ..reported("", None, None) };
         check(seen, "exit_code: 0, log_contains: Posted the invoices, duration_under: 30s", &["no state.json"]);
     }
 
     #[test]
     fn a_malformed_state_is_a_failure() {
-        let seen = Observation { state: Err("it is not JSON".into()), ..reported("", None, None) };
+        let seen = CommandOutput { state: Err("it is not JSON".into()), ..reported("", None, None) };
         check(seen, "exit_code: 0", &["malformed: it is not JSON", "only the status"]);
     }
 }

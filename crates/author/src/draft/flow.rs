@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Error, Event, Job, Options, Project, Result, RunKind, Selection, Totals, Verdict};
+use trodden_engine::{Error, Job, Options, Project, Result, RunEvent, RunKind, Selection, Totals, Verdict};
 use trodden_flow::{Flow, FlowFile, fs};
 
 use super::{DraftOptions, Drafted, stamp};
@@ -29,10 +29,10 @@ impl Drafting {
         self,
         options: &DraftOptions,
         out: Option<&Path>,
-        emit: &(dyn Fn(Event<'_>) + Sync),
+        emit: &(dyn Fn(RunEvent<'_>) + Sync),
         cancel: &CancellationToken,
     ) -> Result<Result<(Drafted, String), Totals>> {
-        let (run, results) = self.job.execute_keeping(emit, cancel).await?;
+        let (run, results) = self.job.execute_with_results(emit, cancel).await?;
         let Some(result) = results.into_iter().find(|result| result.verdict == Verdict::Passed) else {
             return Ok(Err(run.totals));
         };

@@ -8,11 +8,11 @@ use trodden_engine::Result;
 use trodden_flow::{Step, Target};
 
 use super::address::{differing_part, names_record, template_of};
-use super::frontier::{Frontier, Lead};
-use super::inventory::{Area, Control, Inventory};
-use super::map::{Finding, Map, PageEntry, describe};
+use super::frontier::{Frontier, QueuedPage};
+use super::inventory::{Control, Inventory, Landmark};
+use super::map::{PageEntry, PageError, SiteMap, describe};
 use super::signs::signs;
-use super::visit::{Miss, Site, Tried, Visit, outcome, passed, step};
+use super::visit::{Site, Visit, VisitError, VisitResult, outcome, passed, step};
 use super::wording::{Purpose, is_pointless, is_risky, pattern};
 use super::{Budget, Focus};
 
@@ -23,8 +23,8 @@ const BUTTONS_PER_PAGE: usize = 6;
 const LINKS_PAST_BUDGET: usize = 10;
 
 /// A page that was opened.
-pub struct Seen {
-    pub lead: Lead,
+pub struct CrawledPage {
+    pub lead: QueuedPage,
     /// Where it turned out to be.
     pub path: String,
     pub page: Inventory,
@@ -46,11 +46,11 @@ pub struct Crawl<'a> {
     focus: Focus,
     frontier: Frontier,
     tried: HashSet<String>,
-    pub seen: Vec<Seen>,
-    pub map: Map,
+    pub seen: Vec<CrawledPage>,
+    pub map: SiteMap,
 }
 
-impl Seen {
+impl CrawledPage {
     pub fn template(&self) -> String {
         self.lead.template_of(&self.path)
     }
@@ -65,8 +65,8 @@ impl Seen {
 impl<'a> Crawl<'a> {
     pub fn new(site: &'a Site, focus: Focus, starts: impl IntoIterator<Item = String>) -> Self {
         let mut frontier = Frontier::default();
-        starts.into_iter().for_each(|path| frontier.add(Lead::to(path)));
-        Self { site, focus, frontier, tried: HashSet::new(), seen: Vec::new(), map: Map::default() }
+        starts.into_iter().for_each(|path| frontier.add(QueuedPage::to(path)));
+        Self { site, focus, frontier, tried: HashSet::new(), seen: Vec::new(), map: SiteMap::default() }
     }
 
     /// `later` are paths that come after the links of the first page.
@@ -106,7 +106,7 @@ impl<'a> Crawl<'a> {
                 self.map.findings.extend(findings);
                 reactions.into_iter().for_each(|reaction| self.take_in_reaction(index, reaction));
             }
-            later.drain(..).for_each(|path| self.frontier.add(Lead::to(path)));
+            later.drain(..).for_each(|path| self.frontier.add(QueuedPage::to(path)));
         }
         self.map.unvisited.extend(std::iter::from_fn(|| self.frontier.next()).map(|lead| lead.template_of(&lead.path)));
         Ok(())
@@ -114,20 +114,20 @@ impl<'a> Crawl<'a> {
 
     async fn open(
         &self,
-        lead: Lead,
-    ) -> Result<(Visit<'a>, Lead, std::result::Result<(Inventory, Option<Vec<Step>>), String>)> {
+        lead: QueuedPage,
+    ) -> Result<(Visit<'a>, QueuedPage, std::result::Result<(Inventory, Option<Vec<Step>>), String>)> {
         let mut visit = self.site.visit().await?;
         let arrived = outcome(self.arrive(&mut visit, &lead).await)?;
         Ok((visit, lead, arrived))
     }
 
-    async fn arrive(&self, visit: &mut Visit<'_>, lead: &Lead) -> Tried<(Inventory, Option<Vec<Step>>)> {
+    async fn arrive(&self, visit: &mut Visit<'_>, lead: &QueuedPage) -> VisitResult<(Inventory, Option<Vec<Step>>)> {
         visit.replay(&lead.route).await?;
         let clicked = lead.from.as_ref().filter(|_| lead.route.len() > 1);
         let before = clicked.map(|(index, _)| self.seen[*index].page.clone()).unwrap_or_default();
         let page = visit.look_beyond(&before).await?;
         if let Some(problem) = failure_of(visit, &page) {
-            return Err(Miss::Step(problem));
+            return Err(VisitError::Step(problem));
         }
         let is_told = visit.expect_some(signs(&before, &page, &lead.data), 2).await?;
         if !lead.is_link_only {
@@ -151,7 +151,7 @@ impl<'a> Crawl<'a> {
     fn take_in(
         &mut self,
         visit: &Visit<'_>,
-        lead: Lead,
+        lead: QueuedPage,
         arrived: std::result::Result<(Inventory, Option<Vec<Step>>), String>,
     ) -> Option<(usize, Vec<Control>)> {
         let here = template_of(&lead.path);
@@ -164,7 +164,7 @@ impl<'a> Crawl<'a> {
                     }
                     None => (here, why),
                 };
-                self.map.findings.insert(Finding { page, problem });
+                self.map.findings.insert(PageError { page, problem });
                 return None;
             }
         };
@@ -176,9 +176,9 @@ impl<'a> Crawl<'a> {
         );
         let path = self.site.path_of(&page.url)?;
         let is_new = template_of(&path) == here || self.frontier.claim(&path);
-        let lead = Lead { is_link_only: lead.is_link_only || !is_new, ..lead };
+        let lead = QueuedPage { is_link_only: lead.is_link_only || !is_new, ..lead };
         let (index, is_link_only) = (self.seen.len(), lead.is_link_only);
-        self.seen.push(Seen { lead, path, page, arrival, reactions: Vec::new() });
+        self.seen.push(CrawledPage { lead, path, page, arrival, reactions: Vec::new() });
         if is_link_only {
             return None;
         }
@@ -193,13 +193,13 @@ impl<'a> Crawl<'a> {
     fn follow_links(&mut self, index: usize, page: &Inventory, route: &[Step]) {
         let here = template_of(&self.seen[index].path);
         let mut links: Vec<_> =
-            page.controls.iter().filter(|it| it.url.is_some() && it.area != Area::ColumnHeader).collect();
+            page.controls.iter().filter(|it| it.url.is_some() && it.area != Landmark::ColumnHeader).collect();
         if self.focus == Focus::Forms {
             links
                 .sort_by_key(|link| ![Purpose::Create, Purpose::Edit].iter().any(|purpose| purpose.is_served_by(link)));
         } else if self.focus == Focus::Navigation {
-            links.retain(|link| link.area != Area::Row || link.row == Some(0));
-            links.sort_by_key(|link| link.area != Area::Navigation);
+            links.retain(|link| link.area != Landmark::Row || link.row == Some(0));
+            links.sort_by_key(|link| link.area != Landmark::Navigation);
         }
         let is_file =
             pattern(r"(?i)\.(pdf|zip|gz|csv|xlsx?|docx?|png|jpe?g|gif|svg|mp[34]|xml|json|txt|rss|ics)($|\?)");
@@ -236,7 +236,9 @@ impl<'a> Crawl<'a> {
                     click(target)
                 }
                 // Outside a list, a link to a record is named after one of today's.
-                _ if is_record || (names_record(&path) && data.is_empty() && link.area != Area::Navigation) => continue,
+                _ if is_record || (names_record(&path) && data.is_empty() && link.area != Landmark::Navigation) => {
+                    continue;
+                }
                 Some(target)
                     if link.row.is_none() && !data.iter().any(|text| text.len() > 2 && link.name.contains(text)) =>
                 {
@@ -246,12 +248,12 @@ impl<'a> Crawl<'a> {
                 _ => continue,
             };
             let name = link.column.clone().filter(|_| is_record).unwrap_or_else(|| link.name.clone());
-            let lead = Lead { path, route, from: Some((index, name)), data, slug, is_link_only: false };
+            let lead = QueuedPage { path, route, from: Some((index, name)), data, slug, is_link_only: false };
             let template = lead.template_of(&lead.path);
             let is_link_only = self.frontier.knows(&template);
             // The first link to a page is tried on the way to it. Of the others, those in rows are worth a look.
             if self.tried.insert(format!("{here} {template}")) && (is_record || !is_link_only) {
-                self.frontier.add(Lead { is_link_only, ..lead });
+                self.frontier.add(QueuedPage { is_link_only, ..lead });
             }
         }
     }
@@ -265,8 +267,11 @@ impl<'a> Crawl<'a> {
     fn choose_buttons(&mut self, page: &Inventory) -> Vec<Control> {
         let is_button = |it: &&Control| it.url.is_none() && it.target.is_some() && !it.submits && it.role != "option";
         let mut buttons = Vec::new();
-        for button in
-            page.controls.iter().filter(is_button).filter(|it| matches!(it.area, Area::Content | Area::Navigation))
+        for button in page
+            .controls
+            .iter()
+            .filter(is_button)
+            .filter(|it| matches!(it.area, Landmark::Content | Landmark::Navigation))
         {
             let is_paging = [Purpose::NextPage, Purpose::LastPage].iter().any(|purpose| purpose.is_served_by(button));
             let is_wanted = self.focus != Focus::Navigation || button.opens;
@@ -294,9 +299,9 @@ impl<'a> Crawl<'a> {
     async fn try_buttons(
         &self,
         visit: Visit<'a>,
-        seen: &Seen,
+        seen: &CrawledPage,
         buttons: Vec<Control>,
-    ) -> Result<(Vec<Reaction>, Vec<Finding>)> {
+    ) -> Result<(Vec<Reaction>, Vec<PageError>)> {
         let (mut reactions, mut findings, mut at_hand) = (Vec::new(), Vec::new(), Some(visit));
         for control in buttons {
             let mut visit = match at_hand.take() {
@@ -329,7 +334,14 @@ impl<'a> Crawl<'a> {
             self.site.path_of(&reaction.after.url).filter(|path| template_of(path) != template_of(&seen.path));
         if let Some(path) = moved_to {
             let (from, data) = (Some((index, reaction.control.name.clone())), seen.lead.data.clone());
-            self.frontier.add(Lead { path, route, from, data, slug: seen.lead.slug.clone(), is_link_only: false });
+            self.frontier.add(QueuedPage {
+                path,
+                route,
+                from,
+                data,
+                slug: seen.lead.slug.clone(),
+                is_link_only: false,
+            });
         } else {
             let is_new = |control: &Control| {
                 !seen.page.controls.iter().any(|old| old.name == control.name && old.url == control.url)
@@ -350,13 +362,13 @@ impl<'a> Crawl<'a> {
     }
 }
 
-async fn react(visit: &mut Visit<'_>, seen: &Seen, control: Control) -> Tried<Reaction> {
+async fn react(visit: &mut Visit<'_>, seen: &CrawledPage, control: Control) -> VisitResult<Reaction> {
     if visit.is_blank() {
         visit.replay(&seen.route()).await?;
         visit.look().await?;
     }
     visit.steps = seen.route();
-    visit.permit(super::writes::Permit::Nothing);
+    visit.permit(super::writes::WritePermit::Nothing);
     visit.try_click(control.target.as_ref().ok_or("it has no target")?).await?;
     let after = visit.look().await?;
     let is_told = visit.expect_some(signs(&seen.page, &after, &seen.lead.data), 1).await?;
@@ -379,7 +391,7 @@ fn failure_of(visit: &Visit<'_>, page: &Inventory) -> Option<String> {
     .or(is_blank.then(|| "it shows nothing".to_owned()))
 }
 
-fn errors_of(visit: &Visit<'_>, page: &str) -> Vec<Finding> {
+fn errors_of(visit: &Visit<'_>, page: &str) -> Vec<PageError> {
     let log = visit.log();
     let first_line = |text: &String| text.lines().next().unwrap_or_default().to_owned();
     let thrown = log.uncaught_errors.iter().map(|error| format!("uncaught {}", first_line(error)));
@@ -402,6 +414,6 @@ fn errors_of(visit: &Visit<'_>, page: &str) -> Vec<Finding> {
     thrown
         .chain(logged)
         .chain(failed)
-        .map(|problem| Finding { page: page.to_owned(), problem: visit.site.bench.mask(problem).to_string() })
+        .map(|problem| PageError { page: page.to_owned(), problem: visit.site.authoring.mask(problem).to_string() })
         .collect()
 }

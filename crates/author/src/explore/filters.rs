@@ -4,15 +4,15 @@ use indexmap::IndexMap;
 use url::Url;
 
 use super::address::{path_of, template_of};
-use super::inventory::{Area, Control, Field, Inventory};
+use super::inventory::{Control, Field, Inventory, Landmark};
 use super::wording::{Purpose, is_risky, pattern};
 
 pub struct Filter<'a> {
     pub name: String,
-    pub means: Means<'a>,
+    pub means: FilterControl<'a>,
 }
 
-pub enum Means<'a> {
+pub enum FilterControl<'a> {
     /// Links to the same page that differ in one key of their query.
     Links(Vec<&'a Control>),
     Field(&'a Field),
@@ -28,8 +28,10 @@ pub fn find(page: &Inventory) -> Vec<Filter<'_>> {
         r"(?i)^_|^(p|o|q|all|page|offset|start|limit|per_?page|page_?size|sort\w*|order\w*|desc|dir|lang|action)$|per page|rows|sort|action",
     );
     let mut links = IndexMap::<String, Vec<&Control>>::new();
-    for control in
-        page.controls.iter().filter(|it| matches!(it.area, Area::Content | Area::Navigation) && it.target.is_some())
+    for control in page
+        .controls
+        .iter()
+        .filter(|it| matches!(it.area, Landmark::Content | Landmark::Navigation) && it.target.is_some())
     {
         let path = control.url.as_deref().and_then(|url| Url::parse(url).ok()).map(|url| path_of(&url));
         let Some(path) = path.filter(|path| template_of(path) == template_of(&here) && !is_risky(control)) else {
@@ -40,7 +42,7 @@ pub fn find(page: &Inventory) -> Vec<Filter<'_>> {
             links.entry(key.split("__").next().unwrap_or(key).to_owned()).or_default().push(control);
         }
     }
-    let links = links.into_iter().map(|(name, links)| Filter { name, means: Means::Links(links) });
+    let links = links.into_iter().map(|(name, links)| Filter { name, means: FilterControl::Links(links) });
     let forms = page
         .forms
         .iter()
@@ -50,10 +52,10 @@ pub fn find(page: &Inventory) -> Vec<Filter<'_>> {
         .filter(|field| matches!(field.kind.as_str(), "select" | "picker" | "autocomplete"));
     let fields = fields
         .filter(|field| !field.is_in_row && !no_filter.is_match(&field.label) && !no_filter.is_match(&field.name));
-    let fields = fields.map(|field| Filter { name: field.label.clone(), means: Means::Field(field) });
+    let fields = fields.map(|field| Filter { name: field.label.clone(), means: FilterControl::Field(field) });
     let menus = page.controls_for(Purpose::Filter).filter(|control| control.url.is_none() && !control.submits);
     links
         .chain(fields)
-        .chain(menus.take(1).map(|control| Filter { name: control.name.clone(), means: Means::Menu(control) }))
+        .chain(menus.take(1).map(|control| Filter { name: control.name.clone(), means: FilterControl::Menu(control) }))
         .collect()
 }

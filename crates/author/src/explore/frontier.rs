@@ -13,7 +13,7 @@ const ALIKE_TO_MERGE: usize = 2;
 const SMALLEST_FAMILY: usize = 4;
 
 #[derive(Clone, Debug)]
-pub struct Lead {
+pub struct QueuedPage {
     pub path: String,
     /// The steps that get there. They end with the click on its link, if it has one.
     pub route: Vec<Step>,
@@ -27,7 +27,7 @@ pub struct Lead {
     pub is_link_only: bool,
 }
 
-impl Lead {
+impl QueuedPage {
     /// A page that no link is known to lead to.
     pub fn to(path: String) -> Self {
         let route = vec![super::visit::step(serde_json::json!({ "goto": path }))];
@@ -42,7 +42,7 @@ impl Lead {
 
 #[derive(Default)]
 pub struct Frontier {
-    queue: VecDeque<Lead>,
+    queue: VecDeque<QueuedPage>,
     known: HashSet<String>,
     /// For the pages under one parent path: how many are known, and the shapes of those seen.
     families: HashMap<String, (usize, Vec<String>)>,
@@ -76,7 +76,7 @@ impl Frontier {
         is_new
     }
 
-    pub fn add(&mut self, lead: Lead) {
+    pub fn add(&mut self, lead: QueuedPage) {
         if lead.is_link_only || self.claim(&lead.template_of(&lead.path)) {
             self.queue.push_back(lead);
         }
@@ -89,7 +89,7 @@ impl Frontier {
     }
 
     /// Passes over the rest of a family whose members have all looked alike, such as posts under their titles.
-    pub fn next(&mut self) -> Option<Lead> {
+    pub fn next(&mut self) -> Option<QueuedPage> {
         loop {
             let lead = self.queue.pop_front()?;
             let family = family_of(&template_of(&lead.path)).and_then(|family| self.families.get(&family));
@@ -113,10 +113,10 @@ mod tests {
     fn visited(paths: &[&str], field_of: impl Fn(&str) -> &str) -> Vec<String> {
         let mut frontier = Frontier::default();
         for path in paths {
-            frontier.add(Lead::to((*path).to_owned()));
+            frontier.add(QueuedPage::to((*path).to_owned()));
         }
         let mut seen = Vec::new();
-        while let Some(Lead { path, .. }) = frontier.next() {
+        while let Some(QueuedPage { path, .. }) = frontier.next() {
             let fields = vec![Field { name: field_of(&path).to_owned(), ..Field::default() }];
             frontier.note_seen(
                 &path,

@@ -39,7 +39,7 @@ pub struct Control {
     pub target: Option<Target>,
     /// For one of the own row, if that is in no list and may be just the record's own page.
     pub target_on_page: Option<Target>,
-    pub area: Area,
+    pub area: Landmark,
     pub row: Option<usize>,
     pub column: Option<String>,
     /// It says that it opens a menu, a tab or a section.
@@ -52,7 +52,7 @@ pub struct Control {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Area {
+pub enum Landmark {
     Navigation,
     Content,
     ColumnHeader,
@@ -153,14 +153,16 @@ impl Inventory {
 
     /// Those with a target, outside the rows of other records.
     pub fn controls_for(&self, purpose: Purpose) -> impl Iterator<Item = &Control> {
-        let usable =
-            self.controls.iter().filter(|it| it.target.is_some() && !matches!(it.area, Area::Row | Area::ColumnHeader));
+        let usable = self
+            .controls
+            .iter()
+            .filter(|it| it.target.is_some() && !matches!(it.area, Landmark::Row | Landmark::ColumnHeader));
         usable.filter(move |control| purpose.is_served_by(control))
     }
 
     /// The plainest control that sends a form: "Save" before "Save and add another".
     pub fn submit(&self) -> Option<&Control> {
-        let is_fit = |control: &&Control| control.url.is_none() && control.area == Area::Content && !control.opens;
+        let is_fit = |control: &&Control| control.url.is_none() && control.area == Landmark::Content && !control.opens;
         let named = self.controls_for(Purpose::Submit).filter(is_fit);
         let any =
             self.controls.iter().filter(is_fit).filter(|it| it.submits && it.target.is_some() && Purpose::may_send(it));

@@ -6,16 +6,16 @@ use indexmap::IndexSet;
 use serde::Serialize;
 use trodden_flow::{Step, yaml};
 
-use super::inventory::{Area, Control, Field, Form, Inventory};
+use super::inventory::{Control, Field, Form, Inventory, Landmark};
 use super::wording::Purpose;
 
 #[derive(Debug, Default, Serialize)]
-pub struct Map {
+pub struct SiteMap {
     pub url: String,
     pub signed_in_as: Option<String>,
     pub pages: Vec<PageEntry>,
     /// Errors that are there already.
-    pub findings: IndexSet<Finding>,
+    pub findings: IndexSet<PageError>,
     /// Controls that were not tried, because of what they might do.
     pub avoided: IndexSet<String>,
     /// Pages that are known of, and were past a budget.
@@ -24,7 +24,7 @@ pub struct Map {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, serde::Deserialize)]
-pub struct Finding {
+pub struct PageError {
     pub page: String,
     pub problem: String,
 }
@@ -64,7 +64,7 @@ impl PageEntry {
             let controls = page
                 .controls
                 .iter()
-                .filter(|it| it.area != Area::Navigation && it.row.unwrap_or(0) == 0 && purpose.is_served_by(it));
+                .filter(|it| it.area != Landmark::Navigation && it.row.unwrap_or(0) == 0 && purpose.is_served_by(it));
             controls.map(describe).collect::<IndexSet<_>>().into_iter().take(4).collect()
         };
         let list = |list: &super::inventory::List| ListEntry {
@@ -130,7 +130,7 @@ impl fmt::Display for PageEntry {
     }
 }
 
-impl fmt::Display for Finding {
+impl fmt::Display for PageError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.page, self.problem)
     }

@@ -20,11 +20,11 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Bench, Error, Options, Project, Result};
+use trodden_engine::{AuthoringSession, Error, Options, Project, Result};
 
-use self::crawl::{Crawl, Seen};
+use self::crawl::{Crawl, CrawledPage};
 pub use self::inventory::{Choice, Field, Form};
-pub use self::map::{Finding, ListEntry, Map, PageEntry};
+pub use self::map::{ListEntry, PageEntry, PageError, SiteMap};
 use self::sign_in::SignIn;
 use self::visit::{Site, outcome};
 use crate::seeds;
@@ -73,8 +73,8 @@ pub(crate) struct Budget<'a> {
 pub(crate) struct Explored {
     pub site: Site,
     pub sign_in: Option<SignIn>,
-    pub seen: Vec<Seen>,
-    pub map: Map,
+    pub seen: Vec<CrawledPage>,
+    pub map: SiteMap,
 }
 
 impl<'a> Budget<'a> {
@@ -100,17 +100,17 @@ pub async fn explore(
     options: &ExploreOptions,
     tell: &dyn Fn(&str),
     cancel: &CancellationToken,
-) -> Result<Map> {
-    Ok(survey(project, options, &Budget::new(options, tell, cancel)).await?.map)
+) -> Result<SiteMap> {
+    Ok(crawl_app(project, options, &Budget::new(options, tell, cancel)).await?.map)
 }
 
-pub(crate) async fn survey(project: &Project, options: &ExploreOptions, budget: &Budget<'_>) -> Result<Explored> {
+pub(crate) async fn crawl_app(project: &Project, options: &ExploreOptions, budget: &Budget<'_>) -> Result<Explored> {
     let routes = options.source.as_deref().map(seeds::from_source).transpose()?.unwrap_or_default();
-    let bench = Bench::open(project, &options.browser, None).await?;
-    let app = bench.environment().resolve("").map_err(Error::Request)?;
-    let start = address::path_of(bench.environment().url.as_ref().unwrap_or(&app));
+    let authoring = AuthoringSession::open(project, &options.browser, None).await?;
+    let app = authoring.environment().resolve("").map_err(Error::Request)?;
+    let start = address::path_of(authoring.environment().url.as_ref().unwrap_or(&app));
     let mut site = Site {
-        bench,
+        authoring,
         app,
         session: None,
         person: None,
@@ -134,7 +134,8 @@ pub(crate) async fn survey(project: &Project, options: &ExploreOptions, budget: 
         None => None,
     };
 
-    let listed = seeds::from_sitemap(site.bench.environment()).await.iter().map(address::path_of).collect::<Vec<_>>();
+    let listed =
+        seeds::from_sitemap(site.authoring.environment()).await.iter().map(address::path_of).collect::<Vec<_>>();
     let later = routes.into_iter().chain(listed).filter(|path| !wording::is_risky_address(path));
     let later = later.map(|path| trodden_flow::template::escape(&path)).collect();
     // Where the start is the sign-in form itself, the app begins where that leads.
@@ -148,7 +149,7 @@ pub(crate) async fn survey(project: &Project, options: &ExploreOptions, budget: 
 
     let Crawl { seen, mut map, .. } = crawl;
     (map.url, map.signed_in_as, map.is_interrupted) =
-        (site.bench.environment().address(), options.user.clone(), budget.cancel.is_cancelled());
+        (site.authoring.environment().address(), options.user.clone(), budget.cancel.is_cancelled());
     match map.findings.first().filter(|_| seen.is_empty() && !map.is_interrupted) {
         Some(finding) => Err(Error::Request(format!("there is no app to explore at {finding}"))),
         None => Ok(Explored { site, sign_in, seen, map }),
@@ -174,16 +175,16 @@ async fn enter(
     front: inventory::Inventory,
 ) -> Result<SignIn> {
     if let Some((name, _)) = project.planner().find(user).filter(|(_, person)| person.sign_in.is_some()) {
-        let (context, page) = site.bench.seat(Some(name), site.bench.context_options()).await?;
+        let (context, page) = site.authoring.user_context(Some(name), site.authoring.context_options()).await?;
         let origins = [site.app.origin().ascii_serialization()];
-        site.session = Some(context.save_session(&page, &origins, &site.bench.progress()).await?);
+        site.session = Some(context.save_session(&page, &origins, &site.authoring.deadline()).await?);
         site.person = Some(name.to_owned());
         return Ok(SignIn { steps: Vec::new(), form: front, landing: None });
     }
     let missing = || {
         Error::Request(format!("{user} needs a password; put it in {PASSWORD}, in the environment, .env or the vault"))
     };
-    let password = site.bench.secret(PASSWORD)?.ok_or_else(missing)?;
+    let password = site.authoring.secret(PASSWORD)?.ok_or_else(missing)?;
     site.account = HashMap::from([("username".to_owned(), user.to_owned()), ("password".to_owned(), password)]);
     sign_in::sign_in(site, start).await
 }

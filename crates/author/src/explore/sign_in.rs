@@ -8,9 +8,9 @@ use trodden_flow::Step;
 
 use super::inventory::Inventory;
 use super::signs::signs;
-use super::visit::{Miss, Site, Tried, Visit, outcome, with};
+use super::visit::{Site, Visit, VisitError, VisitResult, outcome, with};
 use super::wording::Purpose;
-use super::writes::Permit;
+use super::writes::WritePermit;
 
 const LONGEST_SIGN_IN: Duration = Duration::from_secs(8);
 
@@ -40,7 +40,7 @@ pub async fn sign_in(site: &mut Site, start: &str) -> Result<SignIn> {
 }
 
 /// Gives the page on which the password was typed. The name may be asked for on a page before it.
-pub async fn submit(visit: &mut Visit<'_>, start: &str, username: &str) -> Tried<Inventory> {
+pub async fn submit(visit: &mut Visit<'_>, start: &str, username: &str) -> VisitResult<Inventory> {
     visit.take(json!({ "goto": start })).await?;
     let mut page = visit.look().await?;
     let link = page.controls_for(Purpose::SignIn).find(|control| !control.submits).and_then(|link| link.target.clone());
@@ -48,7 +48,7 @@ pub async fn submit(visit: &mut Visit<'_>, start: &str, username: &str) -> Tried
         visit.click(&link).await?;
         page = visit.look().await?;
     }
-    visit.permit(Permit::SigningIn);
+    visit.permit(WritePermit::SigningIn);
     for is_second_page in [false, true] {
         let asks = |form: &&super::inventory::Form| form.fields.iter().any(|field| field.kind == "password");
         let form =
@@ -88,7 +88,7 @@ pub async fn submit(visit: &mut Visit<'_>, start: &str, username: &str) -> Tried
     Err("no form asks for a password; give the address of the page that does".into())
 }
 
-async fn confirm(visit: &mut Visit<'_>, form: &Inventory) -> Tried<Option<String>> {
+async fn confirm(visit: &mut Visit<'_>, form: &Inventory) -> VisitResult<Option<String>> {
     let began = Instant::now();
     loop {
         let page = visit.look().await?;
@@ -104,7 +104,7 @@ async fn confirm(visit: &mut Visit<'_>, form: &Inventory) -> Tried<Option<String
             return Ok(visit.site.path_of(&page.url));
         } else if complaint.is_some() || began.elapsed() > LONGEST_SIGN_IN {
             let said = complaint.map(|message| format!(", and says \"{message}\"")).unwrap_or_default();
-            return Err(Miss::Step(format!("the page still asks for a password{said}; check TRODDEN_PASSWORD")));
+            return Err(VisitError::Step(format!("the page still asks for a password{said}; check TRODDEN_PASSWORD")));
         }
     }
 }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use trodden_flow::Step;
 
-use super::inventory::{Area, Field, Inventory};
-use super::visit::{Tried, Visit, with};
+use super::inventory::{Field, Inventory, Landmark};
+use super::visit::{Visit, VisitResult, with};
 
 const SHORTEST_SIGN: usize = 3;
 
@@ -37,8 +37,10 @@ pub fn signs(before: &Inventory, after: &Inventory, data: &[String]) -> Vec<Valu
     let new_fields = after.fields().filter(|field| !could_be_on(field, before));
     signs.extend(new_fields.filter(|field| field.target.nth.is_none()).take(1).map(|field| json!(field.target)));
 
-    let controls =
-        after.controls.iter().filter(|it| matches!(it.area, Area::Content | Area::Navigation) && it.role != "option");
+    let controls = after
+        .controls
+        .iter()
+        .filter(|it| matches!(it.area, Landmark::Content | Landmark::Navigation) && it.role != "option");
     let controls =
         controls.filter(|it| lasting(&it.name) && is_new(&it.name, &mut before.controls.iter().map(|old| &old.name)));
     let buttons_first = controls
@@ -91,7 +93,7 @@ pub fn lasting_part(text: &str, data: &[&String]) -> Option<String> {
 
 impl Visit<'_> {
     /// Notes up to `most` of the signs that hold. False if none does.
-    pub async fn expect_some(&mut self, signs: Vec<Value>, most: usize) -> Tried<bool> {
+    pub async fn expect_some(&mut self, signs: Vec<Value>, most: usize) -> VisitResult<bool> {
         let mut noted = 0;
         for sign in signs {
             noted += usize::from(noted < most && self.expect_now(sign).await?);
@@ -101,7 +103,7 @@ impl Visit<'_> {
 
     /// Takes a step to another page. A single-page app goes on showing the old one for a moment, so if that has
     /// something that a field's target would find, the new one is awaited.
-    pub async fn go_on(&mut self, step: &Step, before: &Inventory) -> Tried<Inventory> {
+    pub async fn go_on(&mut self, step: &Step, before: &Inventory) -> VisitResult<Inventory> {
         self.replay(std::slice::from_ref(step)).await?;
         let after = self.look_beyond(before).await?;
         if after.document == before.document && after.fields().any(|field| could_be_on(field, before)) {
@@ -115,7 +117,7 @@ impl Visit<'_> {
     }
 
     /// The errors that the page has thrown by now are let pass. They are reported as findings.
-    pub async fn expect_no_new_error(&mut self) -> Tried {
+    pub async fn expect_no_new_error(&mut self) -> VisitResult {
         let known = self
             .log()
             .uncaught_errors

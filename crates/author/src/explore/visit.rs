@@ -6,16 +6,16 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use trodden_browser::{Error as StepError, PageLog, SavedSession};
-use trodden_engine::{Bench, Desk, Error, Result};
+use trodden_engine::{AuthoringSession, Error, Result, StepRunner};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Step, Target};
 use trodden_proof::Exchange;
-use trodden_traffic::{Held, Reason, Rules, Ruling};
+use trodden_traffic::{Held, PolicyDecision, Reason, Rules};
 use url::Url;
 
 use super::address::path_of;
 use super::inventory::Inventory;
-use super::writes::{Permit, Write};
+use super::writes::{Write, WritePermit};
 
 /// How long something that should be there already is awaited. A search may wait for a pause in the typing.
 const BRIEF: Duration = Duration::from_millis(1500);
@@ -24,7 +24,7 @@ const SHORTEST_SOUGHT_SECRET: usize = 6;
 
 /// The app, and the way into it.
 pub struct Site {
-    pub bench: Bench,
+    pub authoring: AuthoringSession,
     pub app: Url,
     pub session: Option<SavedSession>,
     /// The person of trodden.yaml whose session that is.
@@ -38,17 +38,17 @@ pub struct Site {
 
 /// Why a visit could not go on.
 #[derive(Debug)]
-pub enum Miss {
+pub enum VisitError {
     /// The app did not do as hoped, which only ends this visit.
     Step(String),
     Fatal(Error),
 }
 
-pub type Tried<T = ()> = std::result::Result<T, Miss>;
+pub type VisitResult<T = ()> = std::result::Result<T, VisitError>;
 
 pub struct Visit<'a> {
     pub site: &'a Site,
-    desk: Desk,
+    step_runner: StepRunner,
     /// How many messages had been sent when the last permit was given.
     permitted_from: AtomicUsize,
     values: HashMap<String, String>,
@@ -61,15 +61,18 @@ impl Site {
     }
 
     pub async fn visit_with(&self, session: Option<&SavedSession>) -> Result<Visit<'_>> {
-        let desk = self.bench.desk(session, self.person.as_deref(), Permit::Nothing.applied_to(self.rules())).await?;
+        let step_runner = self
+            .authoring
+            .step_runner(session, self.person.as_deref(), WritePermit::Nothing.applied_to(self.rules()))
+            .await?;
         let mut values = self.account.clone();
-        values.insert(UNIQUE.to_owned(), desk.unique().to_owned());
-        Ok(Visit { site: self, desk, permitted_from: 0.into(), values, steps: Vec::new() })
+        values.insert(UNIQUE.to_owned(), step_runner.unique().to_owned());
+        Ok(Visit { site: self, step_runner, permitted_from: 0.into(), values, steps: Vec::new() })
     }
 
     fn rules(&self) -> Rules {
         let (origins, probed) = (vec![self.app.origin()], self.probed_origins.clone());
-        Rules { origins, confines_frames: true, probed, ..self.bench.rules(self.allows_remote_writes) }
+        Rules { origins, confines_frames: true, probed, ..self.authoring.rules(self.allows_remote_writes) }
     }
 
     /// Absent if it is another site's.
@@ -91,25 +94,25 @@ pub fn with(target: &Target, more: Value) -> Value {
 }
 
 impl Visit<'_> {
-    pub async fn take(&mut self, written: Value) -> Tried {
+    pub async fn take(&mut self, written: Value) -> VisitResult {
         self.replay(&[step(written)]).await
     }
 
-    pub async fn click(&mut self, target: &Target) -> Tried {
+    pub async fn click(&mut self, target: &Target) -> VisitResult {
         self.take(json!({ "click": target })).await
     }
 
     /// For a control that should be ready by now, and is not worth a wait if it is not.
-    pub async fn try_click(&mut self, target: &Target) -> Tried {
+    pub async fn try_click(&mut self, target: &Target) -> VisitResult {
         let step = step(json!({ "click": target }));
         self.perform(&step, Some(BRIEF)).await.map(|()| self.steps.push(step))
     }
 
     pub fn is_blank(&self) -> bool {
-        self.desk.page().url().is_none_or(|url| !url.starts_with("http") || url.ends_with(".trodden-storage"))
+        self.step_runner.page().url().is_none_or(|url| !url.starts_with("http") || url.ends_with(".trodden-storage"))
     }
 
-    pub async fn replay(&mut self, steps: &[Step]) -> Tried {
+    pub async fn replay(&mut self, steps: &[Step]) -> VisitResult {
         for step in steps {
             self.perform(step, step.timeout.map(|time| time.0)).await?;
             self.steps.push(step.clone());
@@ -118,56 +121,69 @@ impl Visit<'_> {
     }
 
     /// Notes the expectation if it holds, or soon comes to.
-    pub async fn expect(&mut self, expectation: Value) -> Tried<bool> {
+    pub async fn expect(&mut self, expectation: Value) -> VisitResult<bool> {
         self.expect_within(expectation, BRIEF).await
     }
 
     /// Notes the expectation if it holds just now.
-    pub async fn expect_now(&mut self, expectation: Value) -> Tried<bool> {
+    pub async fn expect_now(&mut self, expectation: Value) -> VisitResult<bool> {
         self.expect_within(expectation, Duration::ZERO).await
     }
 
-    async fn expect_within(&mut self, expectation: Value, patience: Duration) -> Tried<bool> {
+    async fn expect_within(&mut self, expectation: Value, patience: Duration) -> VisitResult<bool> {
         let step = step(json!({ "expect": expectation }));
         let holds = passed(self.perform(&step, Some(patience)).await)?.is_some();
         self.steps.extend(holds.then_some(step));
         Ok(holds)
     }
 
-    async fn perform(&mut self, step: &Step, timeout: Option<Duration>) -> Tried {
+    async fn perform(&mut self, step: &Step, timeout: Option<Duration>) -> VisitResult {
         let filled = template::fill(&step.action, &|name| self.values.get(name).cloned());
-        let filled = filled.map_err(|error| Miss::Step(error.to_string()))?;
-        let stored =
-            self.site.bench.perform(&mut self.desk, &filled, timeout).await.map_err(|error| self.miss(error))?;
+        let filled = filled.map_err(|error| VisitError::Step(error.to_string()))?;
+        let stored = self
+            .site
+            .authoring
+            .perform(&mut self.step_runner, &filled, timeout)
+            .await
+            .map_err(|error| self.miss(error))?;
         self.values.extend(step.action.stores().first().map(|name| (*name).to_owned()).zip(stored));
         Ok(())
     }
 
-    pub async fn look(&mut self) -> Tried<Inventory> {
-        let found = self.desk.page().inventory(&self.values[UNIQUE], &self.site.bench.progress()).await;
+    pub async fn look(&mut self) -> VisitResult<Inventory> {
+        let found = self.step_runner.page().inventory(&self.values[UNIQUE], &self.site.authoring.deadline()).await;
         let mut found = found.map_err(|error| self.miss(error))?;
         self.write_texts(&mut found);
-        serde_json::from_value(found).map_err(|error| Miss::Step(format!("the page cannot be read: {error}")))
+        serde_json::from_value(found).map_err(|error| VisitError::Step(format!("the page cannot be read: {error}")))
     }
 
-    pub async fn settle(&self) -> Tried {
-        self.desk.page().settle(&self.site.bench.progress()).await.map(drop).map_err(|error| self.miss(error))
+    pub async fn settle(&self) -> VisitResult {
+        self.step_runner
+            .page()
+            .settle(&self.site.authoring.deadline())
+            .await
+            .map(drop)
+            .map_err(|error| self.miss(error))
     }
 
     /// What an expression gives. It is no step of the visit's.
-    pub async fn read(&self, script: &str) -> Tried<String> {
+    pub async fn read(&self, script: &str) -> VisitResult<String> {
         let evaluate =
             trodden_flow::Evaluate { script: script.into(), variable: Some("read".into()), ..Default::default() };
-        self.desk.page().evaluate(&evaluate, &self.site.bench.progress()).await.map_err(|error| self.miss(error))
+        self.step_runner
+            .page()
+            .evaluate(&evaluate, &self.site.authoring.deadline())
+            .await
+            .map_err(|error| self.miss(error))
     }
 
     pub async fn cookies(&self) -> Result<Vec<trodden_browser::Cookie>> {
-        Ok(self.desk.context().cookies(self.site.app.host_str().unwrap_or_default()).await?)
+        Ok(self.step_runner.context().cookies(self.site.app.host_str().unwrap_or_default()).await?)
     }
 
     /// Those whose requests were blocked.
     pub fn foreign_origins(&self) -> Vec<String> {
-        let traffic = self.desk.gate.traffic();
+        let traffic = self.step_runner.gate.traffic();
         let departures = traffic.messages.iter().filter_map(held).filter(|it| it.reason == Reason::Departure);
         BTreeSet::from_iter(departures.map(|it| it.site.clone())).into_iter().collect()
     }
@@ -177,7 +193,7 @@ impl Visit<'_> {
     }
 
     /// After a step that should lead away from `before`. A page may take a while to begin with that.
-    pub async fn look_beyond(&mut self, before: &Inventory) -> Tried<Inventory> {
+    pub async fn look_beyond(&mut self, before: &Inventory) -> VisitResult<Inventory> {
         let began = Instant::now();
         loop {
             let page = self.look().await?;
@@ -206,11 +222,11 @@ impl Visit<'_> {
         }
     }
 
-    fn miss(&self, error: StepError) -> Miss {
+    fn miss(&self, error: StepError) -> VisitError {
         if error.is_browser_fault() {
-            Miss::Fatal(error.into())
+            VisitError::Fatal(error.into())
         } else {
-            Miss::Step(self.site.bench.mask(error).to_string())
+            VisitError::Step(self.site.authoring.mask(error).to_string())
         }
     }
 
@@ -219,8 +235,8 @@ impl Visit<'_> {
     }
 
     /// Also forgets the writes so far.
-    pub fn permit(&self, permit: Permit) {
-        let mut traffic = self.desk.gate.traffic();
+    pub fn permit(&self, permit: WritePermit) {
+        let mut traffic = self.step_runner.gate.traffic();
         traffic.policy.rules = permit.applied_to(self.site.rules());
         self.permitted_from.store(traffic.messages.len(), Ordering::Relaxed);
     }
@@ -230,19 +246,19 @@ impl Visit<'_> {
     }
 
     /// Fails if a step has asked for a write to a record that is not the visit's.
-    pub fn require_own_writes(&self) -> Tried {
+    pub fn require_own_writes(&self) -> VisitResult {
         let is_refusal = |it: &&Held| it.reason == Reason::NotOwn && it.is_deliberate;
         let refusals = self.since_permit(|it| held(it).filter(is_refusal).map(Held::to_string));
-        refusals.into_iter().next().map_or(Ok(()), |why| Err(Miss::Step(why)))
+        refusals.into_iter().next().map_or(Ok(()), |why| Err(VisitError::Step(why)))
     }
 
     fn since_permit<T>(&self, pick: impl Fn(&Exchange) -> Option<T>) -> Vec<T> {
         let from = self.permitted_from.load(Ordering::Relaxed);
-        self.desk.gate.traffic().messages.iter().skip(from).filter_map(pick).collect()
+        self.step_runner.gate.traffic().messages.iter().skip(from).filter_map(pick).collect()
     }
 
     pub fn log(&self) -> PageLog {
-        self.desk.context().log()
+        self.step_runner.context().log()
     }
 
     /// How often the page has asked something in a dialog of the browser's, and been dismissed.
@@ -252,7 +268,11 @@ impl Visit<'_> {
 
     pub async fn save_session(&self) -> Result<SavedSession> {
         let origins = [self.site.app.origin().ascii_serialization()];
-        Ok(self.desk.context().save_session(self.desk.page(), &origins, &self.site.bench.progress()).await?)
+        Ok(self
+            .step_runner
+            .context()
+            .save_session(self.step_runner.page(), &origins, &self.site.authoring.deadline())
+            .await?)
     }
 
     /// The steps since the last call.
@@ -262,34 +282,34 @@ impl Visit<'_> {
 }
 
 fn held(exchange: &Exchange) -> Option<&Held> {
-    if let Ruling::Held(held) = &exchange.ruling { Some(held) } else { None }
+    if let PolicyDecision::Held(held) = &exchange.ruling { Some(held) } else { None }
 }
 
 /// A step that failed is an answer. A browser that failed is not.
-pub fn passed<T>(tried: Tried<T>) -> Tried<Option<T>> {
+pub fn passed<T>(tried: VisitResult<T>) -> VisitResult<Option<T>> {
     match tried {
         Ok(value) => Ok(Some(value)),
-        Err(Miss::Step(_)) => Ok(None),
+        Err(VisitError::Step(_)) => Ok(None),
         Err(fatal) => Err(fatal),
     }
 }
 
 /// What a visit came to, or else why it ended early.
-pub fn outcome<T>(tried: Tried<T>) -> Result<std::result::Result<T, String>> {
+pub fn outcome<T>(tried: VisitResult<T>) -> Result<std::result::Result<T, String>> {
     match tried {
         Ok(value) => Ok(Ok(value)),
-        Err(Miss::Step(why)) => Ok(Err(why)),
-        Err(Miss::Fatal(error)) => Err(error),
+        Err(VisitError::Step(why)) => Ok(Err(why)),
+        Err(VisitError::Fatal(error)) => Err(error),
     }
 }
 
-impl From<Error> for Miss {
+impl From<Error> for VisitError {
     fn from(error: Error) -> Self {
         Self::Fatal(error)
     }
 }
 
-impl From<&str> for Miss {
+impl From<&str> for VisitError {
     fn from(why: &str) -> Self {
         Self::Step(why.to_owned())
     }

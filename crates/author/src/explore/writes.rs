@@ -1,10 +1,10 @@
 //! What a visit may write just now, in the policy's terms, and what has come of its writes.
 
 use trodden_proof::Exchange;
-use trodden_traffic::{Channel, Hosts, Reason, Records, Rules, Ruling};
+use trodden_traffic::{Channel, Hosts, PolicyDecision, Reason, Records, Rules};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Permit {
+pub enum WritePermit {
     Nothing,
     /// Wherever it goes.
     SigningIn,
@@ -17,11 +17,11 @@ pub struct Write {
     pub method: String,
     pub url: String,
     pub is_navigation: bool,
-    pub fate: Fate,
+    pub fate: WriteStatus,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum WriteStatus {
     Sent,
     Answered(u16),
     HeldBack,
@@ -29,7 +29,7 @@ pub enum Fate {
     Remote,
 }
 
-impl Permit {
+impl WritePermit {
     pub fn applied_to(self, rules: Rules) -> Rules {
         match self {
             Self::Nothing => Rules { records: Records::None, ..rules },
@@ -44,12 +44,12 @@ impl Write {
         let message = &exchange.sent.message;
         let fate = match &exchange.ruling {
             _ if message.channel == Channel::Storage => return None,
-            Ruling::Read | Ruling::PagesOwn | Ruling::SignIn => return None,
-            Ruling::Writes if message.method == "GET" => return None,
-            Ruling::Held(held) if held.reason == Reason::Departure => return None,
-            Ruling::Held(held) if held.reason == Reason::OtherMachine => Fate::Remote,
-            Ruling::Held(_) => Fate::HeldBack,
-            _ => exchange.reply.as_ref().map_or(Fate::Sent, |reply| Fate::Answered(reply.status)),
+            PolicyDecision::Read | PolicyDecision::PagesOwn | PolicyDecision::SignIn => return None,
+            PolicyDecision::Writes if message.method == "GET" => return None,
+            PolicyDecision::Held(held) if held.reason == Reason::Departure => return None,
+            PolicyDecision::Held(held) if held.reason == Reason::OtherMachine => WriteStatus::Remote,
+            PolicyDecision::Held(_) => WriteStatus::HeldBack,
+            _ => exchange.reply.as_ref().map_or(WriteStatus::Sent, |reply| WriteStatus::Answered(reply.status)),
         };
         let is_navigation = message.channel == Channel::Document;
         Some(Self { method: message.method.clone(), url: message.url.clone(), is_navigation, fate })

@@ -10,14 +10,14 @@ use trodden_engine::{Error, Project, Result, write_file};
 use trodden_flow::template::{self, Context};
 use trodden_flow::{Action, Severity, yaml};
 
-use super::draft::Draft;
+use super::draft::RecordingFile;
 use super::journal::Entry;
 use super::{RecordEvent, RecordOptions, Recording, script};
 
 pub(super) async fn record(
     project: &Project,
     options: &RecordOptions,
-    mut draft: Draft,
+    mut draft: RecordingFile,
     emit: &dyn Fn(RecordEvent<'_>),
     cancel: &CancellationToken,
 ) -> Result<Recording> {
@@ -67,7 +67,7 @@ pub(super) async fn record(
 
 /// The importer refuses a test whole, but a recording cannot be made again so easily. So a line that has no flow step
 /// is left out, and the person is told. Codegen writes a statement to a line.
-fn import(spec: &Path, draft: &mut Draft, emit: &dyn Fn(RecordEvent<'_>)) -> Result<Vec<Action>> {
+fn import(spec: &Path, draft: &mut RecordingFile, emit: &dyn Fn(RecordEvent<'_>)) -> Result<Vec<Action>> {
     let mut lines: Vec<_> = std::fs::read_to_string(spec).unwrap_or_default().lines().map(str::to_owned).collect();
     let folder = draft.path.with_file_name("");
     loop {

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::RecordOptions;
 
-pub(super) struct Draft {
+pub(super) struct RecordingFile {
     pub path: PathBuf,
     /// All but the steps.
     pub head: Flow,
@@ -24,7 +24,7 @@ pub(super) struct Draft {
 
 type Lookup = dyn Fn(&str) -> Option<String>;
 
-impl Draft {
+impl RecordingFile {
     pub fn begin(project: &Project, options: &RecordOptions) -> Result<Self> {
         let actor = options.person.as_deref().map(|wanted| {
             let found = project.planner().find(wanted).map(|(name, _)| As { person: name.clone(), ..As::default() });

@@ -23,8 +23,8 @@ use trodden_engine::{Options, Project, RecordingEngine, Result, versions};
 use trodden_flow::Target;
 
 pub use draft::discard;
-pub use remedy::Remedy;
-pub use remote::{Control, Panel, Question, Touch};
+pub use remedy::StepAlternative;
+pub use remote::{Control, Panel, Question, RemoteInput};
 pub use session::Command;
 pub use stored::make_unique;
 
@@ -77,7 +77,7 @@ pub async fn record(
     emit: &dyn Fn(RecordEvent<'_>),
     cancel: &CancellationToken,
 ) -> Result<Recording> {
-    let draft = draft::Draft::begin(project, options)?;
+    let draft = draft::RecordingFile::begin(project, options)?;
     // The history keeps what `overwrite` replaces.
     versions::notice(project, std::slice::from_ref(&draft.path)).await?;
     match options.engine.unwrap_or(project.config.recorder.engine) {
@@ -94,5 +94,6 @@ pub async fn record_streamed(
     emit: &dyn Fn(RecordEvent<'_>),
     cancel: &CancellationToken,
 ) -> Result<Recording> {
-    session::record(project, options, draft::Draft::begin(project, options)?, Some(controls), emit, cancel).await
+    session::record(project, options, draft::RecordingFile::begin(project, options)?, Some(controls), emit, cancel)
+        .await
 }

@@ -7,7 +7,7 @@ use super::{Question, RecordEvent};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use trodden_browser::Notice;
+use trodden_browser::WatchEvent;
 use trodden_engine::Result;
 use trodden_flow::{Action, Target, check_action};
 
@@ -44,10 +44,10 @@ enum Message {
 }
 
 impl Session<'_> {
-    pub async fn notice(&mut self, person: Option<String>, notice: Notice) -> Result<()> {
-        let progress = self.bench.progress();
+    pub async fn notice(&mut self, person: Option<String>, notice: WatchEvent) -> Result<()> {
+        let deadline = self.authoring.deadline();
         match notice {
-            Notice::Opened { tab, has_opener } => {
+            WatchEvent::Opened { tab, has_opener } => {
                 let follows_click = self.journal.entries.last().is_some_and(|last| matches!(&last.action, Action::Click(click) if !click.aim.modifiers.is_empty() || click.button != Default::default()));
                 let opening = if has_opener || follows_click {
                     Action::Popup(String::new())
@@ -58,28 +58,28 @@ impl Session<'_> {
                 self.is_streamed.then(|| self.current.clone_from(&tab));
                 self.tabs.insert(tab, Tab::new(page, person, Some(opening)));
             }
-            Notice::Closed { tab } => _ = self.tabs.remove(&tab),
-            Notice::Navigated { tab, url, cause } => {
+            WatchEvent::Closed { tab } => _ = self.tabs.remove(&tab),
+            WatchEvent::Navigated { tab, url, cause } => {
                 let Some(known) = self.tabs.get_mut(&tab) else { return Ok(()) };
-                for action in known.navigated(url, cause, &progress).await {
+                for action in known.navigated(url, cause, &deadline).await {
                     self.add(Entry::new(action, &tab, person.as_deref())).await;
                 }
             }
-            Notice::Picture { tab, jpeg } if tab == self.shown => (self.emit)(RecordEvent::Picture(&jpeg)),
-            Notice::DialogOpened { kind, message, text } => {
+            WatchEvent::Picture { tab, jpeg } if tab == self.shown => (self.emit)(RecordEvent::Picture(&jpeg)),
+            WatchEvent::DialogOpened { kind, message, text } => {
                 self.question = Some(Question::Dialog { of: kind, message, text })
             }
-            Notice::Dialog { kind, message, accepted, typed } => {
+            WatchEvent::Dialog { kind, message, accepted, typed } => {
                 self.question = None;
                 (self.mode != Mode::Paused).then(|| self.journal.answer_dialog(&kind, &message, accepted, &typed));
             }
-            Notice::Download if self.mode != Mode::Paused => self.journal.download(),
-            Notice::Picture { .. } | Notice::Download => {}
-            Notice::FileChooser { tab, frame, node } => {
+            WatchEvent::Download if self.mode != Mode::Paused => self.journal.download(),
+            WatchEvent::Picture { .. } | WatchEvent::Download => {}
+            WatchEvent::FileChooser { tab, frame, node } => {
                 self.question = Some(Question::Files);
-                _ = self.contexts[&person].page(tab).watch_file_chooser(&frame, &node, &progress).await;
+                _ = self.contexts[&person].page(tab).watch_file_chooser(&frame, &node, &deadline).await;
             }
-            Notice::Message { tab, frame, payload } => match serde_json::from_str(&payload) {
+            WatchEvent::Message { tab, frame, payload } => match serde_json::from_str(&payload) {
                 Ok(message) if self.tabs.contains_key(&tab) => self.message(&tab, &frame, message).await?,
                 Ok(_) => {}
                 Err(_) => self.warn("an action could not be understood, and is missing from the flow"),
@@ -135,7 +135,7 @@ impl Session<'_> {
     async fn frame_target(&mut self, tab: &str, frame: &str) -> Option<Target> {
         let tab = self.tabs.get_mut(tab)?;
         if !tab.frames.contains_key(frame) {
-            tab.frames.insert(frame.to_owned(), tab.page.frame_target(frame, &self.bench.progress()).await.ok()??);
+            tab.frames.insert(frame.to_owned(), tab.page.frame_target(frame, &self.authoring.deadline()).await.ok()??);
         }
         tab.frames.get(frame).cloned()
     }

@@ -11,14 +11,14 @@ use super::Recording;
 const LONGER_WAIT: Duration = Duration::from_secs(20);
 
 /// A step to put in place of one that failed.
-pub struct Remedy {
+pub struct StepAlternative {
     index: usize,
     step: Step,
 }
 
 impl Recording {
     /// The other targets that matched the element while recording, and then a longer wait.
-    pub fn remedies(&self, project: &Project, failure: &Failure) -> Result<Vec<Remedy>> {
+    pub fn alternatives_for(&self, project: &Project, failure: &Failure) -> Result<Vec<StepAlternative>> {
         let file = FlowFile::read(&self.path)?;
         let is_here = failure.place.path == project.name_of(&self.path);
         let index =
@@ -32,20 +32,20 @@ impl Recording {
             self.alternatives.get(&index).into_iter().flatten().filter_map(|target| step.action.with_target(target));
         let others = others.filter(|action| *action != step.action).map(|action| Step { action, ..step.clone() });
         let patient = step.timeout.is_none().then(|| Step { timeout: Some(Time(LONGER_WAIT)), ..step.clone() });
-        Ok(others.chain(patient).map(|step| Remedy { index, step }).collect())
+        Ok(others.chain(patient).map(|step| StepAlternative { index, step }).collect())
     }
 
     /// The draft has just been written by the recorder, so it has no comments or layout of the user's to keep.
-    pub fn apply(&self, remedy: &Remedy) -> Result<()> {
+    pub fn apply(&self, alternative: &StepAlternative) -> Result<()> {
         let mut flow = FlowFile::read(&self.path)?.flow;
-        if let Some(step) = flow.steps.get_mut(remedy.index) {
-            *step = remedy.step.clone();
+        if let Some(step) = flow.steps.get_mut(alternative.index) {
+            *step = alternative.step.clone();
         }
         write_file(&self.path, flow.to_yaml())
     }
 }
 
-impl fmt::Display for Remedy {
+impl fmt::Display for StepAlternative {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&yaml::step_line(&self.step))
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::json;
-pub use trodden_browser::Touch;
+pub use trodden_browser::RemoteInput;
 use trodden_engine::{Error, Result};
 
 use super::RecordEvent;
@@ -13,7 +13,7 @@ use super::session::{Command, Session};
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Control {
-    Touch(Touch),
+    Touch(RemoteInput),
     Command(Command),
     /// An address, as it would be typed into the browser.
     Open(String),
@@ -55,11 +55,13 @@ pub struct Panel {
 impl Session<'_> {
     pub(super) async fn control(&mut self, control: Control) -> Result<()> {
         let Some(page) = self.tabs.get(&self.shown).map(|tab| tab.page.clone()) else { return Ok(()) };
-        let (progress, tab) = (self.bench.progress(), self.shown.clone());
+        let (deadline, tab) = (self.authoring.deadline(), self.shown.clone());
         let is_answer = !matches!(
             control,
             Control::Touch(
-                Touch::Move { .. } | Touch::Button { is_down: false, .. } | Touch::Key { is_down: false, .. }
+                RemoteInput::Move { .. }
+                    | RemoteInput::Button { is_down: false, .. }
+                    | RemoteInput::Key { is_down: false, .. }
             )
         );
         if is_answer && !matches!(self.question, Some(Question::Dialog { .. })) {
@@ -71,13 +73,13 @@ impl Session<'_> {
             Control::Open(typed) => {
                 let typed = typed.trim();
                 let url = if typed.starts_with('/') {
-                    self.bench.environment().resolve(typed)
+                    self.authoring.environment().resolve(typed)
                 } else {
                     trodden_engine::parse_address(typed)
                 };
-                page.begin_goto(url.map_err(Error::Request)?.as_str(), &progress).await?;
+                page.begin_goto(url.map_err(Error::Request)?.as_str(), &deadline).await?;
             }
-            Control::Travel(by) => page.travel(by, &progress).await?,
+            Control::Travel(by) => page.travel(by, &deadline).await?,
             Control::Show(other) if self.tabs.contains_key(&other) => self.current = other,
             Control::Show(_) => {}
             Control::Choose(index) => page.tell_recorder("choose", &json!(index)),
@@ -98,23 +100,23 @@ impl Session<'_> {
         }
         let Some(shown) = self.tabs.get(&self.shown) else { return };
         let name_of = |tab: &super::tabs::Tab| {
-            self.bench
+            self.authoring
                 .mask(tab.person.iter().fold(self.draft.shorten(&tab.url), |path, who| format!("{who}: {path}")))
                 .to_string()
         };
         let mut tabs = Vec::from_iter(self.tabs.iter().map(|(id, tab)| (id.clone(), name_of(tab), *id == self.shown)));
         tabs.sort();
-        let options = self.bench.context_options();
+        let options = self.authoring.context_options();
         let size = options.device.map_or(options.viewport, |device| device.viewport);
         (self.emit)(RecordEvent::Panel(&Panel {
             is_paused: self.is_paused(),
             is_pointing: self.is_pointing(),
-            address: self.bench.mask(&shown.url).to_string(),
+            address: self.authoring.mask(&shown.url).to_string(),
             width: size.width,
             height: size.height,
             tabs,
             people: self.project.config.people.keys().cloned().collect(),
-            values: shown.person.as_deref().map(|person| self.bench.values_of(person)).unwrap_or_default(),
+            values: shown.person.as_deref().map(|person| self.authoring.values_of(person)).unwrap_or_default(),
             question: self.question.clone(),
         }));
     }

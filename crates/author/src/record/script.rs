@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use trodden_flow::template::{self, Context};
 use trodden_flow::{Action, As, Capability, Flow, List, Target};
 
-use super::draft::Draft;
+use super::draft::RecordingFile;
 use super::journal::Entry;
 
 /// A shorter password is hidden only where it was typed. Elsewhere, the same letters are most likely just a word.
@@ -19,7 +19,7 @@ pub(super) struct Script {
     pub alternatives: HashMap<usize, Vec<Target>>,
 }
 
-pub(super) fn write(draft: &Draft, entries: &[Entry], uses_clipboard: bool) -> Script {
+pub(super) fn write(draft: &RecordingFile, entries: &[Entry], uses_clipboard: bool) -> Script {
     let mut script =
         Script { flow: draft.head.clone(), secrets: name_secrets(draft, entries), alternatives: HashMap::new() };
     // Each value that must not be written, with its placeholder. The longest go first, as one may hold another.
@@ -71,7 +71,7 @@ pub(super) fn write(draft: &Draft, entries: &[Entry], uses_clipboard: bool) -> S
 
 /// Names each password after its field. The same password gets the same name, and another gets another, here
 /// and among those that the project has already.
-fn name_secrets(draft: &Draft, entries: &[Entry]) -> IndexMap<String, String> {
+fn name_secrets(draft: &RecordingFile, entries: &[Entry]) -> IndexMap<String, String> {
     let mut secrets = IndexMap::<String, String>::new();
     for entry in entries.iter().filter(|entry| entry.personal.is_none()) {
         let Some((label, value)) = entry.secret.as_ref().zip(entry.text()) else { continue };
@@ -106,7 +106,7 @@ fn with_placeholders(text: &str, context: Context, hidden: &[(&str, &str)]) -> S
 }
 
 /// Takes the app's address out, and puts the paths of kept files in.
-fn localise(action: &mut Action, draft: &Draft) {
+fn localise(action: &mut Action, draft: &RecordingFile) {
     match action {
         Action::Goto(goto) => goto.url = draft.shorten(&goto.url),
         Action::Upload(upload) => {

@@ -8,11 +8,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
-use trodden_browser::{Context, ContextOptions, Inspection, Notice};
-use trodden_engine::{Bench, Error, Options, Project, Result, Strategy, write_file};
+use trodden_browser::{Context, ContextOptions, Inspection, WatchEvent};
+use trodden_engine::{AuthoringSession, Error, Options, Project, Result, Strategy, write_file};
 use trodden_flow::{Action, Condition, Expect, Goto, Screenshot, Type, fs, yaml};
 
-use super::draft::Draft;
+use super::draft::RecordingFile;
 use super::journal::{Entry, Journal};
 use super::script::{self, Script};
 use super::stored::Writes;
@@ -57,7 +57,7 @@ pub(super) struct Session<'a> {
     pub project: &'a Project,
     pub options: &'a RecordOptions,
     pub emit: &'a dyn Fn(RecordEvent<'_>),
-    pub draft: Draft,
+    pub draft: RecordingFile,
     pub journal: Journal,
     pub mode: Mode,
     pub uses_clipboard: bool,
@@ -65,8 +65,8 @@ pub(super) struct Session<'a> {
     /// The tab that was last used.
     pub current: String,
     pub contexts: HashMap<Option<String>, Context>,
-    notices: UnboundedSender<(Option<String>, Notice)>,
-    pub bench: Bench,
+    notices: UnboundedSender<(Option<String>, WatchEvent)>,
+    pub authoring: AuthoringSession,
     saved: String,
     writes: Arc<Writes>,
     pub is_streamed: bool,
@@ -78,13 +78,13 @@ pub(super) struct Session<'a> {
 pub(super) async fn record(
     project: &Project,
     options: &RecordOptions,
-    draft: Draft,
+    draft: RecordingFile,
     mut controls: Option<UnboundedReceiver<Control>>,
     emit: &dyn Fn(RecordEvent<'_>),
     cancel: &CancellationToken,
 ) -> Result<Recording> {
     let browser = Options { url: Some(draft.app.to_string()), ..options.browser.clone() };
-    let bench = Bench::open(project, &browser, options.debugging_port).await?;
+    let authoring = AuthoringSession::open(project, &browser, options.debugging_port).await?;
     let (notices, mut incoming) = unbounded_channel();
     let (first, start) = (draft.head.actor.as_ref().map(|actor| actor.person.clone()), draft.start.to_string());
     let mut session = Session {
@@ -99,26 +99,26 @@ pub(super) async fn record(
         current: String::new(),
         contexts: HashMap::new(),
         notices,
-        bench,
+        authoring,
         saved: String::new(),
         writes: Arc::default(),
         is_streamed: controls.is_some(),
         shown: String::new(),
         question: None,
     };
-    let opened = cancel.run_until_cancelled(session.seat(first, &start)).await;
+    let opened = cancel.run_until_cancelled(session.user_context(first, &start)).await;
     opened.ok_or_else(|| Error::Request("nothing was recorded".into()))??;
     emit(RecordEvent::Ready);
     let mut ended = None;
 
-    while session.mode != Mode::Off && !session.tabs.is_empty() && session.bench.browser.is_alive() {
+    while session.mode != Mode::Off && !session.tabs.is_empty() && session.authoring.browser.is_alive() {
         let is_ending = cancel.is_cancelled();
         let next_control = async { controls.as_mut()?.recv().await };
         tokio::select! {
             biased;
             Some((person, notice)) = incoming.recv() => match notice {
                 // A page that keeps moving must not keep the recording from ending.
-                Notice::Picture { .. } if is_ending && ended.get_or_insert_with(Instant::now).elapsed() > LAST_WORDS => break,
+                WatchEvent::Picture { .. } if is_ending && ended.get_or_insert_with(Instant::now).elapsed() > LAST_WORDS => break,
                 notice => session.notice(person, notice).await?,
             },
             Some(control) = next_control => {
@@ -143,14 +143,14 @@ pub(super) async fn record(
 
 impl Session<'_> {
     /// Opens a window for somebody, signed in and at `start`.
-    pub async fn seat(&mut self, person: Option<String>, start: &str) -> Result<()> {
+    pub async fn user_context(&mut self, person: Option<String>, start: &str) -> Result<()> {
         let options = ContextOptions {
             recordable: true,
             is_streamed: self.is_streamed,
             clipboard: true,
-            ..self.bench.context_options()
+            ..self.authoring.context_options()
         };
-        let (context, page) = self.bench.seat(person.as_deref(), options).await?;
+        let (context, page) = self.authoring.user_context(person.as_deref(), options).await?;
         if self.options.browser.headed {
             // A tiling window manager may refuse, and that is no matter.
             _ = page.fit_window().await;
@@ -168,7 +168,7 @@ impl Session<'_> {
         self.current = page.id().to_owned();
         self.tabs.insert(self.current.clone(), Tab::new(page.clone(), person, None));
         // The watcher takes this for a typed address, which makes it the person's first step.
-        Ok(page.begin_goto(start, &self.bench.progress()).await?)
+        Ok(page.begin_goto(start, &self.authoring.deadline()).await?)
     }
 
     pub async fn add(&mut self, entry: Entry) {
@@ -196,7 +196,7 @@ impl Session<'_> {
                 _ if last.secret.is_some() => &["password", "code", "mail_code"],
                 _ => &["email", "username", "code", "mail_code"],
             };
-            last.personal = self.bench.recognise(person, text, names).await;
+            last.personal = self.authoring.recognise(person, text, names).await;
         }
     }
 
@@ -210,7 +210,7 @@ impl Session<'_> {
 
     pub async fn command(&mut self, tab: &str, command: Command) -> Result<()> {
         let Tab { page, person, url, .. } = &self.tabs[tab];
-        let (page, person, progress) = (page.clone(), person.clone(), self.bench.progress());
+        let (page, person, deadline) = (page.clone(), person.clone(), self.authoring.deadline());
         let toggled = |mode| if self.mode == mode { Mode::Recording } else { mode };
         match command {
             Command::Point => self.mode = toggled(Mode::Pointing),
@@ -234,22 +234,22 @@ impl Session<'_> {
             }
             Command::ActAs(other) => match self.tabs.values().find(|tab| tab.person.as_ref() == Some(&other)) {
                 Some(theirs) => {
-                    theirs.page.bring_to_front(&progress).await?;
+                    theirs.page.bring_to_front(&deadline).await?;
                     self.current = theirs.page.id().to_owned();
                 }
                 None => {
                     let start = self.project.config.people.get(&other).and_then(|person| person.start.as_deref());
-                    let start = self.bench.environment().resolve(start.unwrap_or("./")).map_err(Error::Request)?;
-                    self.seat(Some(other), start.as_str()).await?;
+                    let start = self.authoring.environment().resolve(start.unwrap_or("./")).map_err(Error::Request)?;
+                    self.user_context(Some(other), start.as_str()).await?;
                 }
             },
             // Done as the person would do it, and recognised as theirs when it comes back from the page.
             Command::Insert(name) => {
                 let value =
-                    self.bench.value(person.as_deref().unwrap_or_default(), &name, Duration::from_secs(10)).await?;
+                    self.authoring.value(person.as_deref().unwrap_or_default(), &name, Duration::from_secs(10)).await?;
                 match name.as_str() {
-                    "link" => page.begin_goto(&value, &progress).await?,
-                    _ => page.type_text(&Type { value, ..Type::default() }, false, &progress).await?,
+                    "link" => page.begin_goto(&value, &deadline).await?,
+                    _ => page.type_text(&Type { value, ..Type::default() }, false, &deadline).await?,
                 }
             }
         }
@@ -272,12 +272,12 @@ impl Session<'_> {
             "steps": self.journal.entries.len(),
             "acting": tab.person,
             "people": Vec::from_iter(config.people.keys()),
-            "values": tab.person.as_deref().map(|person| self.bench.values_of(person)).unwrap_or_default(),
+            "values": tab.person.as_deref().map(|person| self.authoring.values_of(person)).unwrap_or_default(),
         });
         json!({
             "mode": self.mode,
             "strategies": Vec::from_iter(strategies),
-            "test_id_attribute": self.bench.context_options().test_id_attribute,
+            "test_id_attribute": self.authoring.context_options().test_id_attribute,
             "is_driven": self.options.debugging_port.is_some(),
             "is_streamed": self.is_streamed,
             "typed": Vec::from_iter(typed.filter_map(Entry::text).map(str::trim)),
@@ -308,6 +308,6 @@ impl Session<'_> {
     }
 
     pub fn warn(&self, problem: impl std::fmt::Display) {
-        (self.emit)(RecordEvent::Warning(&self.bench.mask(problem)));
+        (self.emit)(RecordEvent::Warning(&self.authoring.mask(problem)));
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use parking_lot::Mutex;
-use trodden_browser::{Decision, Interceptor};
+use trodden_browser::{Interception, Interceptor};
 use trodden_engine::versions::{self, Reason};
 use trodden_engine::{Project, Result, with_unique, write_file};
 use trodden_flow::{Action, FlowFile};
@@ -25,13 +25,13 @@ pub(super) struct Writes {
 }
 
 impl Interceptor for Writes {
-    fn decide(&self, message: &Message) -> Decision {
+    fn decide(&self, message: &Message) -> Interception {
         let sent = Parsed::new(message.clone());
         if sent.is_read() {
-            return Decision::Send;
+            return Interception::Send;
         }
         self.sent.lock().insert(message.id.clone(), sent);
-        Decision::Follow
+        Interception::Follow
     }
 
     fn answered(&self, id: &str, reply: Reply) {

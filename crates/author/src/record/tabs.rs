@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use trodden_browser::{Cause, Page, Progress};
+use trodden_browser::{Deadline, NavigationCause, Page};
 use trodden_flow::{Action, Goto, Target};
 
 pub(super) struct Tab {
@@ -25,22 +25,22 @@ impl Tab {
     }
 
     /// The steps that a navigation stands for.
-    pub async fn navigated(&mut self, url: String, cause: Cause, progress: &Progress) -> Vec<Action> {
+    pub async fn navigated(&mut self, url: String, cause: NavigationCause, deadline: &Deadline) -> Vec<Action> {
         let from = std::mem::replace(&mut self.url, url);
         if !self.url.starts_with("http") {
             return Vec::new();
         }
         let goto = |url: &str| Action::Goto(Goto { url: url.to_owned(), status: None });
-        let (entries, now) = self.page.history(progress).await.unwrap_or_default();
+        let (entries, now) = self.page.history(deadline).await.unwrap_or_default();
         let last_index = std::mem::replace(&mut self.history_index, now);
         let opening = self.opening.take();
         let step = match cause {
             _ if matches!(opening, Some(Action::Popup(_))) => None,
-            Cause::Page => opening.is_some().then(|| goto(&self.url)),
-            Cause::Typed(address) => Some(goto(&address)),
-            Cause::Reload => Some(Action::Reload {}),
-            Cause::History if std::mem::take(&mut self.expects_traversal) => None,
-            Cause::History => {
+            NavigationCause::Page => opening.is_some().then(|| goto(&self.url)),
+            NavigationCause::Typed(address) => Some(goto(&address)),
+            NavigationCause::Reload => Some(Action::Reload {}),
+            NavigationCause::History if std::mem::take(&mut self.expects_traversal) => None,
+            NavigationCause::History => {
                 // The tab may have moved on since, so its addresses say more than its position does.
                 let here = (0..entries.len()).filter(|at| entries[*at] == self.url).min_by_key(|at| at.abs_diff(now));
                 let came_from =

@@ -7,11 +7,11 @@ use trodden_engine::{Project, Result};
 
 use super::inputs::route_of;
 use super::probe::Prober;
-use super::{Fault, Severity, Weakness};
-use crate::explore::crawl::{Crawl, Seen};
-use crate::explore::visit::{Site, Tried};
+use super::{Severity, Vulnerability, Weakness};
+use crate::explore::crawl::{Crawl, CrawledPage};
+use crate::explore::visit::{Site, VisitResult};
 use crate::explore::wording::pattern;
-use crate::explore::{Budget, Explored, Focus, Map, address};
+use crate::explore::{Budget, Explored, Focus, SiteMap, address};
 
 /// It has an error status, leads elsewhere, asks for a password, or says so.
 const IS_REFUSED: &str = "({ path }) => performance.getEntriesByType('navigation')[0].responseStatus >= 400 \
@@ -19,11 +19,11 @@ const IS_REFUSED: &str = "({ path }) => performance.getEntriesByType('navigation
     || /denied|forbidden|not allowed|permission|unauthori/i.test(document.querySelector('h1, [role=alert]')?.innerText)";
 
 /// What somebody finds by the links that they are shown.
-pub struct Outlook {
+pub struct ReachablePages {
     /// Absent for a visitor.
     person: Option<String>,
     session: Option<SavedSession>,
-    seen: Vec<Seen>,
+    seen: Vec<CrawledPage>,
     offered: HashSet<String>,
 }
 
@@ -33,41 +33,41 @@ pub async fn survey_others(
     app: &mut Explored,
     own: &str,
     budget: &Budget<'_>,
-) -> Result<Vec<Outlook>> {
+) -> Result<Vec<ReachablePages>> {
     let roles_of =
         |name: &str| project.config.people.get(name).map(|it| it.roles.0.clone()).filter(|it| !it.is_empty());
     let mut roles = HashSet::<Vec<String>>::from_iter(roles_of(own));
     let people = project.config.people.iter().filter(|(name, it)| *name != own && it.sign_in.is_some());
     let people = people.map(|(name, _)| name).filter(|name| roles_of(name).is_none_or(|it| roles.insert(it)));
     let (site, mut all) = (&mut app.site, Vec::new());
-    let start = address::path_of(site.bench.environment().url.as_ref().unwrap_or(&site.app));
+    let start = address::path_of(site.authoring.environment().url.as_ref().unwrap_or(&site.app));
     for person in [None].into_iter().chain(people.cloned().map(Some)) {
         (budget.tell)(&format!("exploring as {}", person.as_deref().unwrap_or("a visitor")));
         let mut session = None;
         if let Some(name) = &person {
-            let (context, page) = site.bench.seat(Some(name), site.bench.context_options()).await?;
+            let (context, page) = site.authoring.user_context(Some(name), site.authoring.context_options()).await?;
             let origins = [site.app.origin().ascii_serialization()];
-            session = Some(context.save_session(&page, &origins, &site.bench.progress()).await?);
+            session = Some(context.save_session(&page, &origins, &site.authoring.deadline()).await?);
         }
         std::mem::swap(&mut site.session, &mut session);
         let mut crawl = Crawl::new(site, Focus::Navigation, [start.clone()]);
         crawl.run(budget, Vec::new()).await?;
         let Crawl { seen, map, .. } = crawl;
         std::mem::swap(&mut site.session, &mut session);
-        all.push(Outlook { offered: offered(site, &seen, &map), person, session, seen });
+        all.push(ReachablePages { offered: offered(site, &seen, &map), person, session, seen });
     }
     Ok(all)
 }
 
 /// The routes that were seen or that a link leads to, in a menu too.
-fn offered(site: &Site, seen: &[Seen], map: &Map) -> HashSet<String> {
+fn offered(site: &Site, seen: &[CrawledPage], map: &SiteMap) -> HashSet<String> {
     let pages = seen.iter().flat_map(|it| [&it.page].into_iter().chain(it.reactions.iter().map(|it| &it.after)));
     let links = pages.flat_map(|page| &page.controls).filter_map(|it| site.path_of(it.url.as_deref()?));
     let paths = links.chain(seen.iter().map(|it| it.path.clone())).chain(map.unvisited.iter().cloned());
     paths.map(|path| route_of(&path)).collect()
 }
 
-pub async fn probe(prober: &Prober<'_>, others: &[Outlook]) -> Result<()> {
+pub async fn probe(prober: &Prober<'_>, others: &[ReachablePages]) -> Result<()> {
     let app = prober.app;
     let Some((visitor, people)) = others.split_first() else {
         prober.lacks("signing in, sessions and roles", "nobody is known who can sign in");
@@ -106,12 +106,12 @@ pub fn refusal_of(path: &str) -> serde_json::Value {
 
 async fn opens(
     prober: &Prober<'_>,
-    seen: &Seen,
+    seen: &CrawledPage,
     person: Option<String>,
     session: Option<&SavedSession>,
-) -> Tried<bool> {
+) -> VisitResult<bool> {
     let mut visit = prober.app.site.visit_with(session).await?;
-    prober.take_turn().await;
+    prober.lock().await;
     visit.open(&seen.path).await?;
     if !visit.shows(seen).await? {
         return Ok(false);
@@ -128,15 +128,15 @@ async fn opens(
         Some(_) => (Weakness::OtherRole, if is_grave { Severity::High } else { Severity::Medium }),
     };
     let evidence = format!("{} is shown \"{shown}\"", person.as_deref().unwrap_or("a visitor"));
-    let fault = Fault::new(weakness, &route, person.as_deref(), evidence);
+    let fault = Vulnerability::new(weakness, &route, person.as_deref(), evidence);
     let check = vec![visit.waiting().await?, super::probe::briefly(refusal_of(&seen.path))];
-    prober.report(&visit, Fault { severity, person, ..fault }, check);
+    prober.report(&visit, Vulnerability { severity, person, ..fault }, check);
     Ok(true)
 }
 
 impl crate::explore::visit::Visit<'_> {
     /// True if the page is the one that was seen, and stays so. A single-page app may draw it before it asks who is there.
-    pub(super) async fn shows(&mut self, seen: &Seen) -> Tried<bool> {
+    pub(super) async fn shows(&mut self, seen: &CrawledPage) -> VisitResult<bool> {
         let is_refused = self.expect(refusal_of(&seen.path)).await?;
         self.steps.truncate(self.steps.len() - usize::from(is_refused));
         if is_refused {

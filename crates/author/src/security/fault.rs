@@ -35,7 +35,7 @@ pub enum Weakness {
 }
 
 #[derive(Clone, Debug)]
-pub struct Fault {
+pub struct Vulnerability {
     pub weakness: Weakness,
     pub severity: Severity,
     /// The page's template.
@@ -115,7 +115,7 @@ impl Weakness {
     }
 }
 
-impl Fault {
+impl Vulnerability {
     pub(super) fn new(weakness: Weakness, route: &str, parameter: Option<&str>, evidence: String) -> Self {
         let (severity, route, parameter) = (weakness.facts().2, route.to_owned(), parameter.map(str::to_owned));
         let (console_errors, person, signs_in, steps, cleanup) = Default::default();

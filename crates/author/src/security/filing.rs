@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use trodden_engine::init::{self, Provisions};
+use trodden_engine::init::{self, ConfigAdditions};
 use trodden_engine::{Options, Project, Result, Selection, write_file};
 use trodden_flow::{As, Flow, List, Session, Status, Step, Time, fs};
 
-use super::{Fault, Weakness};
+use super::{Vulnerability, Weakness};
 use crate::shield::{free_path, newcomer};
 
 const TOOL: &str = "trodden audit";
@@ -22,14 +22,14 @@ pub struct SignInFlow {
 pub async fn file(
     project: &Project,
     options: &Options,
-    faults: &[Fault],
+    faults: &[Vulnerability],
     sign_in: Option<SignInFlow>,
 ) -> Result<Vec<Option<(PathBuf, bool)>>> {
     if faults.iter().all(|fault| fault.steps.is_empty()) {
         return Ok(vec![None; faults.len()]);
     }
     let (folder, url) = (project.flows_folder().join("security"), options.environment(project)?.address());
-    let mut provisions = Provisions { url: &url, ..Provisions::default() };
+    let mut provisions = ConfigAdditions { url: &url, ..ConfigAdditions::default() };
     if let Some(SignInFlow { person, user, steps }) = &sign_in {
         let path = free_path(&project.flows_folder().join("account"), "sign-in");
         let flow =
@@ -37,9 +37,9 @@ pub async fn file(
         write_file(&path, flow.to_yaml())?;
         provisions.newcomer = Some((person, newcomer(user, project.name_of(&path))));
     }
-    let project = init::provide(project, provisions).await?;
-    let known = if project.flows_folder().is_dir() { Selection::default().survey(&project)?.flows } else { Vec::new() };
-    let write = |fault: &Fault| {
+    let project = init::ensure_config(project, provisions).await?;
+    let known = if project.flows_folder().is_dir() { Selection::default().load(&project)?.flows } else { Vec::new() };
+    let write = |fault: &Vulnerability| {
         let flow = flow_of(fault, options);
         if let Some(old) = known.iter().find(|it| Some(&it.id) == flow.id.as_ref()) {
             return Ok((old.plan.file.path().to_owned(), false));
@@ -50,7 +50,7 @@ pub async fn file(
     faults.iter().map(|fault| (!fault.steps.is_empty()).then(|| write(fault)).transpose()).collect()
 }
 
-fn flow_of(fault: &Fault, options: &Options) -> Flow {
+fn flow_of(fault: &Vulnerability, options: &Options) -> Flow {
     let ends_session =
         matches!(fault.weakness, Weakness::SignOutIgnored | Weakness::SessionReplayed | Weakness::SessionForged);
     let session = if fault.signs_in { Some(Session::None) } else { ends_session.then_some(Session::Own) };

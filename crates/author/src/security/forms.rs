@@ -6,9 +6,9 @@ use trodden_flow::template;
 
 use super::inputs::route_of;
 use super::probe::{NO_SERVER_ERROR, Prober, unmarked};
-use super::{Fault, Weakness};
+use super::{Vulnerability, Weakness};
 use crate::explore::Field;
-use crate::explore::visit::{Tried, Visit, passed};
+use crate::explore::visit::{Visit, VisitResult, passed};
 use crate::shield::{Pattern, Resource, resources};
 
 struct Probing<'a> {
@@ -41,8 +41,8 @@ pub async fn probe<'a>(prober: &'a Prober<'a>) -> Result<()> {
     Ok(())
 }
 
-async fn probe_resource<'a>(prober: &'a Prober<'a>, resource: &'a Resource<'a>) -> Tried {
-    prober.take_turn().await;
+async fn probe_resource<'a>(prober: &'a Prober<'a>, resource: &'a Resource<'a>) -> VisitResult {
+    prober.lock().await;
     let (pattern, left) = Pattern::learn(&prober.app.site, resource).await?;
     if let Some(record) = left {
         prober.leaves(record);
@@ -87,25 +87,25 @@ async fn probe_resource<'a>(prober: &'a Prober<'a>, resource: &'a Resource<'a>) 
 
 impl<'a> Probing<'a> {
     /// Absent if the browser does not let the form be filled in so.
-    async fn send(&self, values: &[(&Field, String)]) -> Tried<Option<Visit<'a>>> {
-        self.prober.take_turn().await;
+    async fn send(&self, values: &[(&Field, String)]) -> VisitResult<Option<Visit<'a>>> {
+        self.prober.lock().await;
         let mut visit = self.prober.app.site.visit().await?;
         Ok(passed(self.pattern.send(&mut visit, values).await)?.map(|()| visit))
     }
 
-    async fn clean_up(&self, mut visit: Visit<'_>) -> Tried {
+    async fn clean_up(&self, mut visit: Visit<'_>) -> VisitResult {
         self.pattern.remove(&mut visit).await?.into_iter().for_each(|record| self.prober.leaves(record));
         Ok(())
     }
 
     fn report(&self, visit: &Visit<'_>, weakness: Weakness, field: &Field, evidence: String, check: Vec<Value>) {
         let address = visit.writes().first().and_then(|write| self.prober.app.site.path_of(&write.url));
-        let fault = Fault::new(weakness, &route_of(&address.unwrap_or_default()), Some(field.key()), evidence);
-        self.prober.report_signed_in(visit, Fault { cleanup: self.pattern.cleanup.clone(), ..fault }, check);
+        let fault = Vulnerability::new(weakness, &route_of(&address.unwrap_or_default()), Some(field.key()), evidence);
+        self.prober.report_signed_in(visit, Vulnerability { cleanup: self.pattern.cleanup.clone(), ..fault }, check);
     }
 
     /// Looks at the list, and at the record's own page.
-    async fn scripts(&self, values: &Values<'_>) -> Tried {
+    async fn scripts(&self, values: &Values<'_>) -> VisitResult {
         let Some(mut visit) = self.send(values).await? else { return Ok(()) };
         let looking = async {
             for way in self.pattern.ways_to_record(&visit) {
@@ -132,7 +132,7 @@ impl<'a> Probing<'a> {
     }
 
     /// A fault is reported only for a single field.
-    async fn breaks(&self, what: &str, values: &[(&Field, String)]) -> Tried<bool> {
+    async fn breaks(&self, what: &str, values: &[(&Field, String)]) -> VisitResult<bool> {
         let Some(mut visit) = self.send(values).await? else { return Ok(false) };
         let (complaint, is_sound) = (self.prober.new_sql_error(&mut visit).await?, visit.holds(NO_SERVER_ERROR).await?);
         match (values, &complaint) {

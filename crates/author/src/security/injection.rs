@@ -7,8 +7,8 @@ use trodden_flow::{Step, template};
 
 use super::inputs::{Input, route_of};
 use super::probe::{ELSEWHERE, NO_SERVER_ERROR, Prober, briefly, unmarked};
-use super::{Fault, Severity, Weakness};
-use crate::explore::visit::{Tried, Visit, passed, step};
+use super::{Severity, Vulnerability, Weakness};
+use crate::explore::visit::{Visit, VisitResult, passed, step};
 use crate::explore::wording::pattern;
 
 const FROM_SERVER: &str = "fetch(location.href).then((it) => it.text()).then((it) => /(<img src=data:, onerror|\" tabindex=0 autofocus|[\"']-\\(document)/.test(it))";
@@ -20,7 +20,7 @@ struct Probing<'a> {
     opening: Vec<Step>,
 }
 
-pub async fn probe<'a>(prober: &'a Prober<'a>, input: &'a Input) -> Tried {
+pub async fn probe<'a>(prober: &'a Prober<'a>, input: &'a Input) -> VisitResult {
     let mut probing = Probing { prober, input, visit: prober.app.site.visit().await?, opening: Vec::new() };
     let is_address = pattern("(?i)next|redir|return|url|continue|dest|target|back|^(go)?to$").is_match(&input.name)
         || input.usual.starts_with(['/'])
@@ -44,7 +44,7 @@ pub async fn probe<'a>(prober: &'a Prober<'a>, input: &'a Input) -> Tried {
 }
 
 /// The visit's steps and that they reach the page. A flow begins with these, so that it cannot pass on some other page.
-async fn opening_of(visit: &mut Visit<'_>) -> Tried<Vec<Step>> {
+async fn opening_of(visit: &mut Visit<'_>) -> VisitResult<Vec<Step>> {
     let script = "performance.getEntriesByType('navigation')[0].responseStatus < 400 && !document.querySelector('input[type=password]')";
     let is_open = visit.holds(script).await?;
     let ending = [briefly(json!({ "script": script })), json!({ "goto": "about:blank" })].map(step);
@@ -53,18 +53,18 @@ async fn opening_of(visit: &mut Visit<'_>) -> Tried<Vec<Step>> {
 
 impl Probing<'_> {
     /// False if the browser, or the box, does not take it.
-    async fn give(&mut self, value: &str) -> Tried<bool> {
-        self.prober.take_turn().await;
+    async fn give(&mut self, value: &str) -> VisitResult<bool> {
+        self.prober.lock().await;
         Ok(passed(self.input.give(&mut self.visit, value).await)?.is_some())
     }
 
     fn report(&mut self, weakness: Weakness, evidence: String, check: Vec<serde_json::Value>) {
         self.visit.steps.splice(..0, self.opening.clone());
-        let fault = Fault::new(weakness, &self.input.route, Some(&self.input.name), evidence);
+        let fault = Vulnerability::new(weakness, &self.input.route, Some(&self.input.name), evidence);
         self.prober.report_signed_in(&self.visit, fault, check);
     }
 
-    async fn scripts(&mut self) -> Tried {
+    async fn scripts(&mut self) -> VisitResult {
         for script in self.prober.scripts(1) {
             if self.give(&script).await? && !self.visit.marks().await?.is_empty() {
                 let is_reflected = self.visit.read(FROM_SERVER).await? == "true";
@@ -76,7 +76,7 @@ impl Probing<'_> {
         Ok(())
     }
 
-    async fn sql_errors(&mut self) -> Tried<bool> {
+    async fn sql_errors(&mut self) -> VisitResult<bool> {
         let value = format!("{}'\"", self.input.usual);
         let complaint = if self.give(&value).await? { self.visit.sql_error().await? } else { None };
         let Some(complaint) = complaint else { return Ok(false) };
@@ -86,13 +86,13 @@ impl Probing<'_> {
     }
 
     /// Only `AND` is used, which can make a statement reach fewer rows and never more.
-    async fn sql_pairs(&mut self, usual_page: &str) -> Tried<bool> {
+    async fn sql_pairs(&mut self, usual_page: &str) -> VisitResult<bool> {
         let usual = &self.input.usual;
         let is_number = usual.parse::<i64>().is_ok();
         let forms = [is_number.then_some(" AND L=R"), Some("' AND 'L'='R"), (!is_number).then_some("%' AND 'L%'='R")];
-        let (bench, key_like) = (&self.prober.app.site.bench, pattern(r"\S{20}"));
+        let (authoring, key_like) = (&self.prober.app.site.authoring, pattern(r"\S{20}"));
         let is_quotable =
-            |line: &&str| line.len() > 2 && !key_like.is_match(line) && bench.mask(line).to_string() == **line;
+            |line: &&str| line.len() > 2 && !key_like.is_match(line) && authoring.mask(line).to_string() == **line;
         for form in forms.into_iter().flatten() {
             let value = |left: u32, right: u32| {
                 format!("{usual}{}", form.replace('L', &left.to_string()).replace('R', &right.to_string()))
@@ -121,7 +121,7 @@ impl Probing<'_> {
     }
 
     /// The flow first sees the text with the usual value, so that it cannot pass for want of data.
-    async fn report_pair(&mut self, line: &str, [truth, falsehood]: [String; 2]) -> Tried {
+    async fn report_pair(&mut self, line: &str, [truth, falsehood]: [String; 2]) -> VisitResult {
         let (text, mut steps) = (template::escape(line), Vec::new());
         let shows = "String(document.body.innerText.includes(text))";
         let after = [
@@ -144,7 +144,7 @@ impl Probing<'_> {
         Ok(())
     }
 
-    async fn crashes(&mut self) -> Tried {
+    async fn crashes(&mut self) -> VisitResult {
         let numbers = if self.input.usual.parse::<f64>().is_ok() { self.prober.odd_numbers() } else { Vec::new() };
         let quote = ("an apostrophe", format!("{}'", self.input.usual));
         for (what, value) in numbers.into_iter().chain(self.prober.odd_texts()).chain([quote]) {
@@ -157,7 +157,7 @@ impl Probing<'_> {
         Ok(())
     }
 
-    async fn redirects(&mut self) -> Tried {
+    async fn redirects(&mut self) -> VisitResult {
         let all = [format!("https://{ELSEWHERE}/"), format!("//{ELSEWHERE}/"), format!("/\\{ELSEWHERE}/")];
         for address in self.prober.some(all, 2) {
             self.give(&address).await?;
@@ -184,9 +184,9 @@ pub fn has_stayed() -> Vec<serde_json::Value> {
 }
 
 /// Its errors as it is, and then a script in its address's fragment.
-pub async fn probe_page(prober: &Prober<'_>, path: &str) -> Tried {
+pub async fn probe_page(prober: &Prober<'_>, path: &str) -> VisitResult {
     let (mut visit, route) = (prober.app.site.visit().await?, route_of(path));
-    prober.take_turn().await;
+    prober.lock().await;
     visit.open(path).await?;
     let log = visit.log();
     let first_line = |text: &String| trodden_browser::shorten(text.lines().next().unwrap_or_default());
@@ -196,10 +196,14 @@ pub async fn probe_page(prober: &Prober<'_>, path: &str) -> Tried {
             "its requests to other sites were held back, which may cause some",
         );
     } else if let Some(error) = log.uncaught_errors.first() {
-        let fault = Fault::new(Weakness::PageError, &route, None, format!("uncaught {}", first_line(error)));
+        let fault = Vulnerability::new(Weakness::PageError, &route, None, format!("uncaught {}", first_line(error)));
         prober.report_signed_in(&visit, fault, vec![briefly(json!({ "page_errors": false }))]);
     } else if let Some(error) = log.console_errors.iter().find(|it| !it.starts_with("Failed to load")) {
-        prober.report_signed_in(&visit, Fault::new(Weakness::PageError, &route, None, first_line(error)), Vec::new());
+        prober.report_signed_in(
+            &visit,
+            Vulnerability::new(Weakness::PageError, &route, None, first_line(error)),
+            Vec::new(),
+        );
     }
     let failure = |request: &trodden_browser::FailedRequest| {
         let status = pattern(r"\d{3}")
@@ -214,19 +218,20 @@ pub async fn probe_page(prober: &Prober<'_>, path: &str) -> Tried {
         let script = "({ path }) => performance.getEntries().every((it) => !(it.name.includes(path) && it.responseStatus >= 400))";
         let wanted = template::escape(failed.split(['?', '#']).next().unwrap_or_default());
         let check = vec![visit.waiting().await?, briefly(json!({ "script": script, "with": { "path": wanted } }))];
-        let fault = Fault::new(Weakness::FailedRequest, &route, None, format!("{failed} is answered with {status}"));
+        let fault =
+            Vulnerability::new(Weakness::FailedRequest, &route, None, format!("{failed} is answered with {status}"));
         let severity = if status >= 500 { Severity::Medium } else { Severity::Low };
-        prober.report_signed_in(&visit, Fault { severity, ..fault }, check);
+        prober.report_signed_in(&visit, Vulnerability { severity, ..fault }, check);
     }
     if !path.contains('#') {
         let script = "<img src=data:, onerror=dataset.trodden=1>";
         let opening = opening_of(&mut visit).await?;
-        prober.take_turn().await;
+        prober.lock().await;
         if passed(visit.open(&format!("{path}#{script}")).await)?.is_some() && !visit.marks().await?.is_empty() {
             visit.steps.splice(..0, opening);
             prober.report_signed_in(
                 &visit,
-                Fault::new(Weakness::DomScript, &route, Some("#"), format!("{script} has run")),
+                Vulnerability::new(Weakness::DomScript, &route, Some("#"), format!("{script} has run")),
                 unmarked(),
             );
         }

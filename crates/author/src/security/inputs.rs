@@ -9,8 +9,8 @@ use trodden_flow::{Step, Target, template};
 use super::probe::Prober;
 use crate::explore::Explored;
 use crate::explore::address::{is_value, template_of};
-use crate::explore::crawl::Seen;
-use crate::explore::visit::{Tried, Visit, with};
+use crate::explore::crawl::CrawledPage;
+use crate::explore::visit::{Visit, VisitResult, with};
 use crate::explore::wording::{is_risky, is_risky_address, pattern};
 
 const WORD: &str = "troddenword";
@@ -45,7 +45,7 @@ impl Input {
     }
 
     /// The visit's steps are then just those that give it the value.
-    pub async fn give(&self, visit: &mut Visit<'_>, value: &str) -> Tried {
+    pub async fn give(&self, visit: &mut Visit<'_>, value: &str) -> VisitResult {
         match &self.place {
             Place::Address(..) => visit.open(&self.address_with(value)).await,
             Place::Field(route, field) => search(visit, route, field, value).await,
@@ -53,7 +53,7 @@ impl Input {
     }
 }
 
-async fn search(visit: &mut Visit<'_>, route: &[Step], field: &Target, value: &str) -> Tried {
+async fn search(visit: &mut Visit<'_>, route: &[Step], field: &Target, value: &str) -> VisitResult {
     visit.cut();
     visit.take(json!({ "goto": "about:blank" })).await?;
     visit.replay(route).await?;
@@ -122,7 +122,7 @@ pub fn in_address(path: &str) -> Vec<Input> {
 }
 
 /// Each with its name.
-fn boxes_on(seen: &Seen) -> Vec<(&Target, &str)> {
+fn boxes_on(seen: &CrawledPage) -> Vec<(&Target, &str)> {
     let reading =
         seen.page.forms.iter().filter(|form| form.method.as_deref() == Some("get")).flat_map(|form| &form.fields);
     let fields = reading.filter(|field| matches!(&*field.kind, "text" | "search" | "email" | "url" | "textarea"));
@@ -132,12 +132,12 @@ fn boxes_on(seen: &Seen) -> Vec<(&Target, &str)> {
 }
 
 /// A word is typed, to see where it goes.
-async fn boxes_of(prober: &Prober<'_>, seen: &Seen) -> Tried<Vec<Input>> {
+async fn boxes_of(prober: &Prober<'_>, seen: &CrawledPage) -> VisitResult<Vec<Input>> {
     let (mut visit, mut found) = (prober.app.site.visit().await?, Vec::new());
     let first = seen.page.list().and_then(|list| list.keys.texts.first());
     let usual = first.and_then(|text| pattern(r"\p{L}{3,}").find(text)).map_or("", |word| word.as_str()).to_owned();
     for (field, name) in boxes_on(seen) {
-        prober.take_turn().await;
+        prober.lock().await;
         search(&mut visit, &seen.route(), field, WORD).await?;
         let path = prober.app.site.path_of(&visit.read("location.href").await?).unwrap_or_default();
         let in_path = in_address(&path).into_iter().find(|input| input.usual == WORD);

@@ -18,12 +18,12 @@ use tokio_util::sync::CancellationToken;
 use trodden_engine::{Error, Options, Project, Result, is_loopback, parse_address};
 use url::Origin;
 
-pub use self::fault::{Fault, Severity, Weakness};
+pub use self::fault::{Severity, Vulnerability, Weakness};
 pub use self::filing::{SignInFlow, file};
 use self::probe::Prober;
 use crate::explore::visit::outcome;
-use crate::explore::{self, Budget, ExploreOptions, Explored, survey};
-use crate::shield::{Gap, person_for};
+use crate::explore::{self, Budget, ExploreOptions, Explored, crawl_app};
+use crate::shield::{CoverageGap, person_for};
 
 const AT_ONCE: usize = 3;
 
@@ -57,10 +57,10 @@ pub struct ProbeOptions {
 
 #[derive(Default)]
 pub struct Probed {
-    pub faults: Vec<Fault>,
+    pub faults: Vec<Vulnerability>,
     pub pages: usize,
     pub probes: usize,
-    pub not_covered: Vec<Gap>,
+    pub not_covered: Vec<CoverageGap>,
     pub left_behind: Vec<String>,
     /// Why the probes that found nothing prove nothing.
     pub failure: Option<String>,
@@ -106,7 +106,7 @@ pub async fn probe(
         allow_writes: options.allow_writes,
     };
     let budget = Budget::new(&exploring, tell, cancel);
-    let mut app = survey(project, &exploring, &budget).await?;
+    let mut app = crawl_app(project, &exploring, &budget).await?;
     let person = user.as_deref().map(|user| person_for(project, user));
     let is_new = person.as_ref().is_some_and(|name| !people.contains(&name));
     if let Some(name) = person.as_ref().filter(|_| app.site.account.is_empty()) {
@@ -144,7 +144,7 @@ pub async fn probe(
     let mut probed = prober.finish();
     if !app.map.unvisited.is_empty() {
         let what = format!("{} more pages, such as {}", app.map.unvisited.len(), app.map.unvisited[0]);
-        probed.not_covered.push(Gap { what, why: "they were past the most pages of this duration".into() });
+        probed.not_covered.push(CoverageGap { what, why: "they were past the most pages of this duration".into() });
     }
     let steps = app.sign_in.take().map(|it| it.steps).filter(|_| is_new);
     probed.sign_in = person.zip(user).zip(steps).map(|((person, user), steps)| SignInFlow { person, user, steps });
@@ -155,8 +155,8 @@ pub async fn probe(
 /// For the probes of the sign-in form, where a flow of the user's signs in.
 async fn learn_account(app: &mut Explored, person: &str) -> Result<()> {
     for name in ["username", "password"] {
-        if app.site.bench.values_of(person).contains(&name) {
-            let value = app.site.bench.value(person, name, Duration::ZERO).await?;
+        if app.site.authoring.values_of(person).contains(&name) {
+            let value = app.site.authoring.value(person, name, Duration::ZERO).await?;
             app.site.account.insert(name.to_owned(), value);
         }
     }
@@ -165,7 +165,7 @@ async fn learn_account(app: &mut Explored, person: &str) -> Result<()> {
 
 impl Prober<'_> {
     /// What cannot be probed is told, so that it is not taken for sound.
-    async fn part(&self, what: String, work: impl Future<Output = explore::visit::Tried>) -> Result<()> {
+    async fn part(&self, what: String, work: impl Future<Output = explore::visit::VisitResult>) -> Result<()> {
         if !self.budget.is_spent() {
             (self.budget.tell)(&format!("probing {what}"));
             outcome(work.await)?.unwrap_or_else(|why| self.lacks(what, why));

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::{Depth, Fault, Probed};
-use crate::explore::visit::{Tried, Visit, outcome, passed, step};
+use super::{Depth, Probed, Vulnerability};
+use crate::explore::visit::{Visit, VisitResult, outcome, passed, step};
 use crate::explore::wording::pattern;
 use crate::explore::{Budget, Explored};
-use crate::shield::Gap;
+use crate::shield::CoverageGap;
 
 /// A script that runs sets this attribute, and does nothing else.
 const MARKED: &str = "[data-trodden]";
@@ -34,13 +34,13 @@ impl<'a> Prober<'a> {
     }
 
     /// Before each probe: 20 a second, or 4 if another machine may get them.
-    pub async fn take_turn(&self) {
+    pub async fn lock(&self) {
         let is_local = self.app.site.probed_origins.as_ref().is_none_or(Vec::is_empty);
         let gap = Duration::from_millis(if is_local { 50 } else { 250 });
-        let turn = self.next_turn.get().max(Instant::now());
-        self.next_turn.set(turn + gap);
+        let lock = self.next_turn.get().max(Instant::now());
+        self.next_turn.set(lock + gap);
         self.found.borrow_mut().probes += 1;
-        tokio::time::sleep_until(turn.into()).await;
+        tokio::time::sleep_until(lock.into()).await;
     }
 
     /// A thorough audit takes all of them.
@@ -83,7 +83,7 @@ impl<'a> Prober<'a> {
     }
 
     /// A database's complaint, unless the app's pages had such words before, as a list of bug reports may.
-    pub async fn new_sql_error(&self, visit: &mut Visit<'_>) -> Tried<Option<String>> {
+    pub async fn new_sql_error(&self, visit: &mut Visit<'_>) -> VisitResult<Option<String>> {
         let (words, pages) = (pattern(SQL_ERROR), self.app.seen.iter().map(|seen| &seen.page));
         let cells = pages.clone().flat_map(|page| &page.lists).flat_map(|list| &list.columns).flat_map(|it| &it.texts);
         let is_usual = pages.flat_map(|page| &page.texts).chain(cells).any(|text| words.is_match(text));
@@ -111,7 +111,7 @@ impl<'a> Prober<'a> {
     }
 
     pub fn lacks(&self, what: impl Into<String>, why: impl Into<String>) {
-        self.found.borrow_mut().not_covered.push(Gap { what: what.into(), why: why.into() });
+        self.found.borrow_mut().not_covered.push(CoverageGap { what: what.into(), why: why.into() });
     }
 
     pub fn leaves(&self, record: String) {
@@ -119,14 +119,14 @@ impl<'a> Prober<'a> {
     }
 
     /// The visit's steps so far, and then `check`, are its flow. What was held back from other sites stays so there.
-    pub fn report(&self, visit: &Visit<'_>, fault: Fault, check: Vec<Value>) {
-        let (log, mask) = (visit.log(), |text: &str| self.app.site.bench.mask(text).to_string());
+    pub fn report(&self, visit: &Visit<'_>, fault: Vulnerability, check: Vec<Value>) {
+        let (log, mask) = (visit.log(), |text: &str| self.app.site.authoring.mask(text).to_string());
         let errors = log.uncaught_errors.iter().chain(&log.console_errors).rev().take(5);
         let blocks = visit.foreign_origins().into_iter().filter(|origin| !origin.contains(ELSEWHERE));
         let blocks = blocks
             .map(|origin| step(json!({ "block": { "url": { "pattern": format!("^{}/", regex::escape(&origin)) } } })));
         let steps = blocks.chain(visit.steps.iter().cloned()).chain(check.iter().cloned().map(step));
-        let fault = Fault {
+        let fault = Vulnerability {
             evidence: mask(&fault.evidence),
             console_errors: errors.map(|error| mask(error.lines().next().unwrap_or_default())).collect(),
             steps: steps.filter(|_| !check.is_empty()).collect(),
@@ -139,8 +139,8 @@ impl<'a> Prober<'a> {
     }
 
     /// As the person who has explored.
-    pub fn report_signed_in(&self, visit: &Visit<'_>, fault: Fault, check: Vec<Value>) {
-        self.report(visit, Fault { person: self.person.clone(), ..fault }, check);
+    pub fn report_signed_in(&self, visit: &Visit<'_>, fault: Vulnerability, check: Vec<Value>) {
+        self.report(visit, Vulnerability { person: self.person.clone(), ..fault }, check);
     }
 
     pub fn finish(self) -> Probed {
@@ -150,14 +150,14 @@ impl<'a> Prober<'a> {
 
 impl Visit<'_> {
     /// Opens a page anew and lets it settle, whatever its status.
-    pub(super) async fn open(&mut self, path: &str) -> Tried {
+    pub(super) async fn open(&mut self, path: &str) -> VisitResult {
         self.cut();
         if path.contains('#') && !self.is_blank() {
             self.take(json!({ "goto": "about:blank" })).await?;
             self.cut();
         }
         match self.take(json!({ "goto": path })).await {
-            Err(crate::explore::visit::Miss::Step(why)) if why.contains("status 5") => {
+            Err(crate::explore::visit::VisitError::Step(why)) if why.contains("status 5") => {
                 self.steps.push(step(json!({ "goto": path })))
             }
             outcome => outcome?,
@@ -165,39 +165,39 @@ impl Visit<'_> {
         self.settle().await
     }
 
-    pub(super) async fn holds(&mut self, script: &str) -> Tried<bool> {
+    pub(super) async fn holds(&mut self, script: &str) -> VisitResult<bool> {
         Ok(self.read(&format!("Boolean({script})")).await? == "true")
     }
 
     /// The marks of the scripts that have run.
-    pub(super) async fn marks(&mut self) -> Tried<Vec<usize>> {
+    pub(super) async fn marks(&mut self) -> VisitResult<Vec<usize>> {
         let script = format!("[...document.querySelectorAll('{MARKED}')].map((it) => it.dataset.trodden).join()");
         Ok(self.read(&script).await?.split(',').filter_map(|mark| mark.parse().ok()).collect())
     }
 
-    pub(super) async fn text(&mut self) -> Tried<String> {
+    pub(super) async fn text(&mut self) -> VisitResult<String> {
         self.read("document.body?.innerText ?? ''").await
     }
 
     /// The line in which the page shows a database's complaint.
-    pub(super) async fn sql_error(&mut self) -> Tried<Option<String>> {
+    pub(super) async fn sql_error(&mut self) -> VisitResult<Option<String>> {
         let (text, complaint) = (self.text().await?, pattern(SQL_ERROR));
         Ok(text.lines().find(|line| complaint.is_match(line)).map(trodden_browser::shorten))
     }
 
     /// A wait that a flow can repeat, since a script's expectation could hold before the page has its answer.
-    pub(super) async fn waiting(&mut self) -> Tried<Value> {
+    pub(super) async fn waiting(&mut self) -> VisitResult<Value> {
         let idle = json!({ "wait_for": { "load": "networkidle" } });
         let is_idle = passed(self.take(idle.clone()).await)?.is_some();
         self.steps.truncate(self.steps.len() - usize::from(is_idle));
         Ok(if is_idle { idle } else { json!({ "wait_for": "2s" }) })
     }
 
-    pub(super) async fn checking(&mut self, script: &str) -> Tried<Vec<Value>> {
+    pub(super) async fn checking(&mut self, script: &str) -> VisitResult<Vec<Value>> {
         Ok(vec![self.waiting().await?, briefly(json!({ "script": script }))])
     }
 
-    pub(super) async fn checking_sql(&mut self) -> Tried<Vec<Value>> {
+    pub(super) async fn checking_sql(&mut self) -> VisitResult<Vec<Value>> {
         self.checking(&format!("!/{SQL_ERROR}/.test(document.body.innerText)")).await
     }
 }

@@ -9,10 +9,10 @@ use super::access::refusal_of;
 use super::injection::{has_stayed, stand_in};
 use super::inputs::{in_address, route_of};
 use super::probe::{ELSEWHERE, Prober, briefly};
-use super::{Fault, Weakness};
-use crate::explore::crawl::Seen;
-use crate::explore::visit::{Tried, Visit, outcome, passed};
-use crate::explore::writes::Permit;
+use super::{Vulnerability, Weakness};
+use crate::explore::crawl::CrawledPage;
+use crate::explore::visit::{Visit, VisitResult, outcome, passed};
+use crate::explore::writes::WritePermit;
 use crate::explore::{address, sign_in};
 use crate::shield::{sign_out_by, way_to_sign_out};
 
@@ -35,14 +35,14 @@ pub async fn probe(prober: &Prober<'_>) -> Result<()> {
 }
 
 /// A page for which a visitor is asked for a password, and where that is asked.
-async fn guarded_page<'a>(prober: &Prober<'a>) -> Tried<(&'a Seen, String)> {
+async fn guarded_page<'a>(prober: &Prober<'a>) -> VisitResult<(&'a CrawledPage, String)> {
     let (app, mut visit) = (prober.app, prober.app.site.visit_with(None).await?);
     let mut fixed =
         Vec::from_iter(app.seen.iter().filter(|it| !address::names_record(&it.path) && !it.page.asks_password()));
     // A list's rows show best that the server has answered.
     fixed.sort_by_key(|seen| !seen.page.lists_records());
     for seen in fixed {
-        prober.take_turn().await;
+        prober.lock().await;
         visit.open(&seen.path).await?;
         if visit.expect(json!({ "css": "input[type=password]", "nth": 0 })).await? {
             return Ok((seen, app.site.path_of(&visit.look().await?.url).unwrap_or(seen.path.clone())));
@@ -52,20 +52,24 @@ async fn guarded_page<'a>(prober: &Prober<'a>) -> Tried<(&'a Seen, String)> {
 }
 
 /// The name is nobody's, so no account is locked.
-async fn probe_form(prober: &Prober<'_>, form: &str) -> Tried {
+async fn probe_form(prober: &Prober<'_>, form: &str) -> VisitResult {
     let (site, route) = (&prober.app.site, route_of(form));
     if !site.account.contains_key("username") || !site.account.contains_key("password") {
         return Err("the person has no username or no password".into());
     }
-    let own = |fault: Fault| Fault { person: prober.person.clone(), signs_in: true, ..fault };
+    let own = |fault: Vulnerability| Vulnerability { person: prober.person.clone(), signs_in: true, ..fault };
     let mut visit = site.visit_with(None).await?;
-    prober.take_turn().await;
+    prober.lock().await;
     let page = sign_in::submit(&mut visit, form, "trodden'{{unique}}@example.com").await?;
     visit.settle().await?;
     if let Some(complaint) = prober.new_sql_error(&mut visit).await? {
         let name = page.fields().find(|field| field.kind != "password").map(|field| field.key());
-        let fault =
-            Fault::new(Weakness::SqlInjection, &route, name, format!("an apostrophe makes the page say: {complaint}"));
+        let fault = Vulnerability::new(
+            Weakness::SqlInjection,
+            &route,
+            name,
+            format!("an apostrophe makes the page say: {complaint}"),
+        );
         let check = visit.checking_sql().await?;
         prober.report(&visit, own(fault), check);
     }
@@ -73,13 +77,17 @@ async fn probe_form(prober: &Prober<'_>, form: &str) -> Tried {
         in_address(form).into_iter().filter(|input| input.usual.starts_with(['/']) || input.usual.starts_with("http"))
     {
         let (mut visit, address) = (site.visit_with(None).await?, format!("https://{ELSEWHERE}/"));
-        prober.take_turn().await;
+        prober.lock().await;
         passed(sign_in::submit(&mut visit, &input.address_with(&address), "{{username}}").await)?;
         passed(visit.settle().await)?;
         if visit.was_sent_to(ELSEWHERE) {
             visit.steps.insert(0, stand_in());
-            let fault =
-                Fault::new(Weakness::OpenRedirect, &route, Some(&input.name), format!("signing in leads to {address}"));
+            let fault = Vulnerability::new(
+                Weakness::OpenRedirect,
+                &route,
+                Some(&input.name),
+                format!("signing in leads to {address}"),
+            );
             prober.report(&visit, own(fault), has_stayed());
         }
     }
@@ -87,11 +95,11 @@ async fn probe_form(prober: &Prober<'_>, form: &str) -> Tried {
 }
 
 /// Gives the name of the cookie without which the page is refused.
-async fn probe_cookie(prober: &Prober<'_>, page: &Seen) -> Tried<Option<String>> {
+async fn probe_cookie(prober: &Prober<'_>, page: &CrawledPage) -> VisitResult<Option<String>> {
     let site = &prober.app.site;
     let signed_in = async || {
         let mut visit = site.visit().await?;
-        prober.take_turn().await;
+        prober.lock().await;
         visit.open(&page.path).await.map(|()| visit)
     };
     let cookies = signed_in().await?.cookies().await?;
@@ -114,7 +122,7 @@ async fn probe_cookie(prober: &Prober<'_>, page: &Seen) -> Tried<Option<String>>
     let (mut visit, cookie) = forged.ok_or("the session is in no single cookie")?;
     report_flags(prober, &signed_in().await?, cookie);
     let evidence = format!("{} still opens, with one character of the cookie changed", page.path);
-    let fault = Fault::new(Weakness::SessionForged, "/", Some(&cookie.name), evidence);
+    let fault = Vulnerability::new(Weakness::SessionForged, "/", Some(&cookie.name), evidence);
     report_open(prober, &mut visit, page, fault).await.map(|()| Some(cookie.name.clone()))
 }
 
@@ -127,40 +135,48 @@ fn report_flags(prober: &Prober<'_>, visit: &Visit<'_>, cookie: &Cookie) {
     ] {
         let check = json!({ "cookie": { "name": template::escape(&cookie.name), "expect": { flag: wanted } } });
         if is_wrong {
-            prober.report_signed_in(visit, Fault::new(weakness, "/", Some(&cookie.name), evidence.into()), vec![check]);
+            prober.report_signed_in(
+                visit,
+                Vulnerability::new(weakness, "/", Some(&cookie.name), evidence.into()),
+                vec![check],
+            );
         }
     }
 }
 
-async fn probe_signing_out(prober: &Prober<'_>, page: &Seen, cookie: Option<&str>) -> Tried {
+async fn probe_signing_out(prober: &Prober<'_>, page: &CrawledPage, cookie: Option<&str>) -> VisitResult {
     let way = way_to_sign_out(prober.app).ok_or("no control was found that signs out")?;
     let (mut visit, name) = (prober.app.site.visit().await?, cookie.map(template::escape));
-    prober.take_turn().await;
+    prober.lock().await;
     visit.open(&page.path).await?;
     if !visit.shows(page).await? {
         return Err("the session has ended already".into());
     } else if let Some(name) = &name {
         visit.take(json!({ "cookie": { "name": name, "as": "session" } })).await?;
     }
-    visit.permit(Permit::SigningIn);
+    visit.permit(WritePermit::SigningIn);
     sign_out_by(&mut visit, &way).await?;
     let waiting = visit.waiting().await?;
     visit.steps.push(crate::explore::visit::step(waiting));
     if opens_again(&mut visit, page).await? {
-        let fault = Fault::new(Weakness::SignOutIgnored, "/", None, format!("{} still opens", page.path));
+        let fault = Vulnerability::new(Weakness::SignOutIgnored, "/", None, format!("{} still opens", page.path));
         return report_open(prober, &mut visit, page, fault).await;
     }
     let Some(name) = name else { return Ok(()) };
     visit.take(json!({ "cookie": { "name": name, "value": "{{session}}" } })).await?;
     if opens_again(&mut visit, page).await? {
-        let fault =
-            Fault::new(Weakness::SessionReplayed, "/", cookie, format!("{} opens with the old cookie", page.path));
+        let fault = Vulnerability::new(
+            Weakness::SessionReplayed,
+            "/",
+            cookie,
+            format!("{} opens with the old cookie", page.path),
+        );
         report_open(prober, &mut visit, page, fault).await?;
     }
     Ok(())
 }
 
-async fn opens_again(visit: &mut Visit<'_>, page: &Seen) -> Tried<bool> {
+async fn opens_again(visit: &mut Visit<'_>, page: &CrawledPage) -> VisitResult<bool> {
     visit.take(json!({ "goto": "about:blank" })).await?;
     // Without the reload the page might come from the browser's cache, which would say nothing of the session.
     for step in [json!({ "goto": page.path }), json!("reload")] {
@@ -172,7 +188,12 @@ async fn opens_again(visit: &mut Visit<'_>, page: &Seen) -> Tried<bool> {
     visit.shows(page).await
 }
 
-async fn report_open(prober: &Prober<'_>, visit: &mut Visit<'_>, page: &Seen, fault: Fault) -> Tried {
+async fn report_open(
+    prober: &Prober<'_>,
+    visit: &mut Visit<'_>,
+    page: &CrawledPage,
+    fault: Vulnerability,
+) -> VisitResult {
     let check = vec![visit.waiting().await?, briefly(refusal_of(&page.path))];
     prober.report_signed_in(visit, fault, check);
     Ok(())

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::explore::inventory::Inventory;
-use crate::explore::visit::{Tried, Visit, passed};
+use crate::explore::visit::{Visit, VisitResult, passed};
 use crate::explore::wording::{Purpose, pattern};
 
 /// A pattern in two halves, with the number between them.
@@ -43,12 +43,12 @@ impl Counter {
     }
 
     /// False if it cannot be read.
-    pub async fn store(&self, visit: &mut Visit<'_>) -> Tried<bool> {
+    pub async fn store(&self, visit: &mut Visit<'_>) -> VisitResult<bool> {
         let store = json!({ "text": { "pattern": self.with(r"[\d,]+") }, "nth": 0, "pattern": self.with(r"([\d,]+)"), "as": "total" });
         Ok(passed(visit.take(json!({ "store": store })).await)?.is_some())
     }
 
-    pub async fn expect_changed(&self, visit: &mut Visit<'_>) -> Tried<bool> {
+    pub async fn expect_changed(&self, visit: &mut Visit<'_>) -> VisitResult<bool> {
         visit.expect(json!({ "text": { "pattern": self.with("{{total}}") }, "count": 0 })).await
     }
 

@@ -11,7 +11,7 @@ use super::plan::{Draft, Topic};
 const TOOL: &str = "trodden shield";
 
 /// A draft that is on disk.
-pub struct Filed {
+pub struct SavedDraft {
     pub key: String,
     pub topic: Topic,
     pub area: String,
@@ -20,7 +20,7 @@ pub struct Filed {
     pub part: Option<PathBuf>,
 }
 
-pub struct Filer<'a> {
+pub struct DraftWriter<'a> {
     pub project: &'a Project,
     pub suite: &'a str,
     pub person: Option<String>,
@@ -28,12 +28,12 @@ pub struct Filer<'a> {
     pub parts: HashMap<(String, String), PathBuf>,
 }
 
-impl Filer<'_> {
+impl DraftWriter<'_> {
     pub fn id_of(&self, draft: &Draft) -> String {
         Flow::id_from(&format!("{}\n{}", self.suite.to_lowercase(), draft.key))
     }
 
-    pub fn write(&mut self, draft: Draft) -> Result<Filed> {
+    pub fn write(&mut self, draft: Draft) -> Result<SavedDraft> {
         let (id, folder) = (self.id_of(&draft), self.project.flows_folder().join(&draft.area));
         let Draft { key, topic, area, name, goal, mut steps, .. } = draft;
         let part = draft.part.map(|(stem, steps)| self.write_part(&folder, (area.clone(), stem), steps)).transpose()?;
@@ -61,7 +61,7 @@ impl Filer<'_> {
         };
         let path = free_path(&folder, &fs::slug(&name.replace("'s", "s")));
         write_file(&path, flow.to_yaml())?;
-        Ok(Filed { key, topic, area, name, path, part })
+        Ok(SavedDraft { key, topic, area, name, path, part })
     }
 
     /// An earlier call's part is used again only if it is just the same, since the user's flows may rest on it.

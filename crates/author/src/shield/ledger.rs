@@ -11,7 +11,7 @@ const FORMAT: u32 = 1;
 const LARGEST: u64 = 16 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Ledger {
+pub struct ShieldState {
     format: u32,
     /// False if the last call was interrupted. The next then carries on.
     pub is_complete: bool,
@@ -26,13 +26,13 @@ fn path_for(suite: &Path) -> PathBuf {
     suite.with_file_name(format!("{}.shield.json", name.split(".suite.").next().unwrap_or_default()))
 }
 
-impl Default for Ledger {
+impl Default for ShieldState {
     fn default() -> Self {
         Self { format: FORMAT, is_complete: true, covered: BTreeSet::new(), findings: BTreeSet::new() }
     }
 }
 
-impl Ledger {
+impl ShieldState {
     pub fn read(suite: &Path) -> Result<Self> {
         let path = path_for(suite);
         if !path.exists() {
@@ -41,7 +41,7 @@ impl Ledger {
         let source = Source::read(&path, LARGEST)?;
         let problem = |message: String| Diagnostic::error(message, Location::of_file(&path));
         match serde_json::from_str::<Self>(&source.text[source.start()..]) {
-            Ok(ledger) if ledger.format <= FORMAT => Ok(ledger),
+            Ok(state) if state.format <= FORMAT => Ok(state),
             Ok(_) => Err(problem("a later Trodden wrote this file".into()).with_help("upgrade Trodden").into()),
             Err(error) => Err(problem(format!("the file is damaged: {error}"))
                 .with_help("if a merge left it so, take either side")

@@ -6,12 +6,12 @@ use trodden_flow::{Step, Target};
 
 use super::counter::Counter;
 use super::pages::name_of;
-use super::plan::{Draft, Harvest, Topic, capitalised};
+use super::plan::{Draft, ProbeResults, Topic, capitalised};
 use crate::explore::address::template_of;
-use crate::explore::crawl::Seen;
-use crate::explore::filters::{self, Filter, Means};
+use crate::explore::crawl::CrawledPage;
+use crate::explore::filters::{self, Filter, FilterControl};
 use crate::explore::inventory::{Column, Field, Inventory, List};
-use crate::explore::visit::{Site, Tried, Visit, outcome, with};
+use crate::explore::visit::{Site, Visit, VisitResult, outcome, with};
 use crate::explore::wording::{Purpose, pattern};
 
 const MOST_FILTERS: usize = 2;
@@ -19,15 +19,15 @@ const COLUMNS_SORTED: usize = 2;
 
 struct Probe<'a> {
     site: &'a Site,
-    seen: &'a Seen,
+    seen: &'a CrawledPage,
     list: &'a List,
 }
 
-pub async fn harvest(site: &Site, seen: &Seen, area: &str) -> Result<Harvest> {
-    let mut harvest = Harvest::default();
-    let Some(list) = seen.page.list().filter(|list| list.keys.texts.len() > 1) else { return Ok(harvest) };
+pub async fn probed(site: &Site, seen: &CrawledPage, area: &str) -> Result<ProbeResults> {
+    let mut probed = ProbeResults::default();
+    let Some(list) = seen.page.list().filter(|list| list.keys.texts.len() > 1) else { return Ok(probed) };
     let (probe, name, template) = (Probe { site, seen, list }, name_of(seen), template_of(&seen.path));
-    let mut note = |what: String, title: String, goal: &str, tried: Tried<Vec<Step>>| {
+    let mut note = |what: String, title: String, goal: &str, tried: VisitResult<Vec<Step>>| {
         match outcome(tried)? {
             Ok(steps) => {
                 let draft = Draft::new(
@@ -38,9 +38,9 @@ pub async fn harvest(site: &Site, seen: &Seen, area: &str) -> Result<Harvest> {
                     goal.to_owned(),
                     steps,
                 );
-                harvest.drafts.push(Draft { reads: vec![area.to_owned()], ..draft });
+                probed.drafts.push(Draft { reads: vec![area.to_owned()], ..draft });
             }
-            Err(why) => harvest.lacks(format!("{what} on {template}"), why),
+            Err(why) => probed.lacks(format!("{what} on {template}"), why),
         }
         Ok::<_, trodden_engine::Error>(())
     };
@@ -51,7 +51,7 @@ pub async fn harvest(site: &Site, seen: &Seen, area: &str) -> Result<Harvest> {
     let mut filters = filters::find(&seen.page);
     filters.sort_by_key(|filter| !list.columns.iter().any(|column| column.name.eq_ignore_ascii_case(&filter.name)));
     for filter in filters.iter().take(MOST_FILTERS) {
-        let title = if matches!(filter.means, Means::Menu(_)) {
+        let title = if matches!(filter.means, FilterControl::Menu(_)) {
             format!("a filter narrows {name}")
         } else {
             format!("the {} filter narrows {name}", filter.name.replace('_', " ").to_lowercase())
@@ -84,7 +84,7 @@ pub async fn harvest(site: &Site, seen: &Seen, area: &str) -> Result<Harvest> {
             probe.page(next).await,
         )?;
     }
-    Ok(harvest)
+    Ok(probed)
 }
 
 fn some() -> Value {
@@ -92,7 +92,7 @@ fn some() -> Value {
 }
 
 impl<'a> Probe<'a> {
-    async fn open(&self, counts: bool) -> Tried<(Visit<'a>, Option<Counter>)> {
+    async fn open(&self, counts: bool) -> VisitResult<(Visit<'a>, Option<Counter>)> {
         let mut visit = self.site.visit().await?;
         visit.replay(&self.seen.route()).await?;
         visit.look().await?;
@@ -115,13 +115,13 @@ impl<'a> Probe<'a> {
         }
     }
 
-    async fn store_first(&self, visit: &mut Visit<'_>, column: &Column, name: &str) -> Tried {
+    async fn store_first(&self, visit: &mut Visit<'_>, column: &Column, name: &str) -> VisitResult {
         let mut store = self.first_key(column);
         store["as"] = name.into();
         visit.take(json!({ "store": store })).await
     }
 
-    async fn search(&self, search: &Target) -> Tried<Vec<Step>> {
+    async fn search(&self, search: &Target) -> VisitResult<Vec<Step>> {
         let is_words = |column: &&Column| {
             column.texts.iter().all(|text| text.contains(char::is_alphabetic)) && column.name != self.list.keys.name
         };
@@ -143,16 +143,16 @@ impl<'a> Probe<'a> {
         Err("the first record is not found by its own words".into())
     }
 
-    async fn filter(&self, filter: &Filter<'_>) -> Tried<Vec<Step>> {
+    async fn filter(&self, filter: &Filter<'_>) -> VisitResult<Vec<Step>> {
         let (mut visit, counter) = self.open(true).await?;
         let chosen = match &filter.means {
-            Means::Links(links) => {
+            FilterControl::Links(links) => {
                 let link = links[self.best_choice(links.iter().map(|link| &link.name))?];
                 visit.click(link.target.as_ref().ok_or("it has no target")?).await?;
                 link.name.clone()
             }
-            Means::Field(field) => self.choose(&mut visit, field).await?,
-            Means::Menu(button) => {
+            FilterControl::Field(field) => self.choose(&mut visit, field).await?,
+            FilterControl::Menu(button) => {
                 visit.click(button.target.as_ref().ok_or("it has no target")?).await?;
                 let field = self.reveal_field(&mut visit).await?;
                 self.choose(&mut visit, &field).await?
@@ -164,8 +164,9 @@ impl<'a> Probe<'a> {
             .iter()
             .find(|it| it.submits && pattern(r"(?i)^(apply|filter|go|search)\b").is_match(&it.name));
         let is_unchanged = after.list().is_some_and(|list| list.keys.texts == self.list.keys.texts);
-        if let Some(apply) =
-            apply.and_then(|it| it.target.clone()).filter(|_| is_unchanged && !matches!(filter.means, Means::Links(_)))
+        if let Some(apply) = apply
+            .and_then(|it| it.target.clone())
+            .filter(|_| is_unchanged && !matches!(filter.means, FilterControl::Links(_)))
         {
             visit.click(&apply).await?;
             after = visit.look().await?;
@@ -202,7 +203,7 @@ impl<'a> Probe<'a> {
     }
 
     /// One that a column shows, if there is any, since that column can then be checked.
-    fn best_choice<'n>(&self, names: impl Iterator<Item = &'n String>) -> Tried<usize> {
+    fn best_choice<'n>(&self, names: impl Iterator<Item = &'n String>) -> VisitResult<usize> {
         let is_prompt = pattern(r"(?i)^\W*((all|any|none|clear|select|choose)\b.*)?$");
         let real = names.enumerate().filter(|(_, name)| !is_prompt.is_match(name));
         real.min_by_key(|(_, name)| self.column_with(name).is_none())
@@ -211,7 +212,7 @@ impl<'a> Probe<'a> {
     }
 
     /// Gives the choice as the flow has it.
-    async fn choose(&self, visit: &mut Visit<'_>, field: &Field) -> Tried<String> {
+    async fn choose(&self, visit: &mut Visit<'_>, field: &Field) -> VisitResult<String> {
         if field.kind == "select" {
             let option = &field.options[self.best_choice(field.options.iter().map(|option| &option.label))?].label;
             visit.take(json!({ "select": with(&field.target, json!({ "option": option })) })).await?;
@@ -233,7 +234,7 @@ impl<'a> Probe<'a> {
     }
 
     /// The menu is open. It has the fields, or an item for each.
-    async fn reveal_field(&self, visit: &mut Visit<'_>) -> Tried<Field> {
+    async fn reveal_field(&self, visit: &mut Visit<'_>) -> VisitResult<Field> {
         let new_field = |page: &Inventory| {
             let is_new = |field: &&Field| !self.seen.page.fields().any(|old| old.key() == field.key());
             page.fields()
@@ -260,7 +261,7 @@ impl<'a> Probe<'a> {
         new_field(&visit.look().await?).ok_or("it brings no field to choose from".into())
     }
 
-    async fn sort(&self) -> Tried<Vec<Step>> {
+    async fn sort(&self) -> VisitResult<Vec<Step>> {
         let (mut visit, _) = self.open(false).await?;
         let variety = |column: &Column| column.texts.iter().collect::<std::collections::HashSet<_>>().len();
         let mut columns: Vec<_> =
@@ -285,7 +286,7 @@ impl<'a> Probe<'a> {
         if sorted > 0 { Ok(visit.cut()) } else { Err("no header puts its column in an order that can be told".into()) }
     }
 
-    async fn page(&self, next: &Target) -> Tried<Vec<Step>> {
+    async fn page(&self, next: &Target) -> VisitResult<Vec<Step>> {
         let (mut visit, _) = self.open(false).await?;
         self.store_first(&mut visit, &self.list.keys, "first").await?;
         visit.click(next).await?;
@@ -306,7 +307,7 @@ pub async fn type_search(
     text: &str,
     needs_enter: Option<bool>,
     result: Value,
-) -> Tried<Option<bool>> {
+) -> VisitResult<Option<bool>> {
     visit.take(json!({ "fill": with(search, json!({ "value": text })) })).await?;
     if needs_enter != Some(true) && visit.expect(result.clone()).await? {
         return Ok(Some(false));

@@ -18,20 +18,20 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::init::{self, Provisions};
+use trodden_engine::init::{self, ConfigAdditions};
 use trodden_engine::suites::{self, Details, SuiteFile};
-use trodden_engine::{Error, Event, Job, Options, Project, Result, RunKind, Selection, Strength, Verdict};
+use trodden_engine::{Error, Job, Options, Project, Result, RunEvent, RunKind, Selection, Strength, Verdict};
 use trodden_flow::{Person, Status, fs, template};
 
 pub(crate) use self::files::free_path;
-use self::files::{Filed, Filer};
-use self::ledger::Ledger;
+use self::files::{DraftWriter, SavedDraft};
+use self::ledger::ShieldState;
 pub(crate) use self::plan::singular;
-pub use self::plan::{Gap, Topic};
+pub use self::plan::{CoverageGap, Topic};
 pub(crate) use self::records::resource::{Resource, find as resources};
 pub(crate) use self::records::{Pattern, text_matching};
 pub(crate) use self::session::{sign_out_by, way_to_sign_out};
-use crate::explore::{Budget, ExploreOptions, Finding, Map, PASSWORD, survey};
+use crate::explore::{Budget, ExploreOptions, PASSWORD, PageError, SiteMap, crawl_app};
 
 #[derive(Clone)]
 pub struct ShieldOptions {
@@ -44,17 +44,17 @@ pub struct ShieldOptions {
 
 /// What a call has written. The serialised form is a part of `shield --json`.
 #[derive(Debug, Default, Serialize)]
-pub struct Written {
+pub struct ShieldReport {
     pub suite: String,
     pub pages: usize,
     pub flows: Vec<WrittenFlow>,
-    pub not_covered: Vec<Gap>,
+    pub not_covered: Vec<CoverageGap>,
     /// Those that no earlier call has reported.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<PageError>,
     pub left_behind: Vec<String>,
     pub is_interrupted: bool,
     #[serde(skip)]
-    pub map: Map,
+    pub map: SiteMap,
 }
 
 #[derive(Debug, Serialize)]
@@ -68,9 +68,9 @@ pub struct WrittenFlow {
 }
 
 /// Whom to tell what is being done.
-pub struct Audience<'a> {
+pub struct Reporter<'a> {
     pub tell: &'a dyn Fn(&str),
-    pub emit: &'a (dyn Fn(Event<'_>) + Sync),
+    pub emit: &'a (dyn Fn(RunEvent<'_>) + Sync),
 }
 
 impl ShieldOptions {
@@ -84,7 +84,7 @@ impl ShieldOptions {
     /// True if there is no suite yet, if one was left unfinished, or if more is asked for.
     pub fn has_to_write(&self, project: &Project) -> Result<bool> {
         match SuiteFile::find(project, &self.suite_name(project)?)? {
-            Some(file) => Ok(self.update || !Ledger::read(file.path())?.is_complete),
+            Some(file) => Ok(self.update || !ShieldState::read(file.path())?.is_complete),
             None => Ok(true),
         }
     }
@@ -98,7 +98,7 @@ impl ShieldOptions {
         let selection = Selection { suite: Some(self.suite_name(project)?), ..Selection::default() };
         let options = Options { holds_remote_writes: true, ..self.options() };
         let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
-        let writes = selection.survey(project)?.flows.iter().any(|flow| !flow.flow().writes.is_empty());
+        let writes = selection.load(project)?.flows.iter().any(|flow| !flow.flow().writes.is_empty());
         match job.remote_sites().first().filter(|_| writes && !self.explore.allow_writes) {
             Some(site) => Err(Error::Request(format!(
                 "the suite makes records, and {site} is not this machine; if that is safe, add `--allow-writes`"
@@ -112,44 +112,45 @@ impl ShieldOptions {
 pub async fn write_suite(
     project: &Project,
     options: &ShieldOptions,
-    audience: &Audience<'_>,
+    reporter: &Reporter<'_>,
     cancel: &CancellationToken,
-) -> Result<Written> {
+) -> Result<ShieldReport> {
     let suite = options.suite_name(project)?;
     let earlier = SuiteFile::find(project, &suite)?;
-    let mut ledger = earlier.as_ref().map(|file| Ledger::read(file.path())).transpose()?.unwrap_or_default();
-    let budget = Budget { follows_links_past_pages: true, ..Budget::new(&options.explore, audience.tell, cancel) };
-    let mut app = survey(project, &options.explore, &budget).await?;
+    let mut state = earlier.as_ref().map(|file| ShieldState::read(file.path())).transpose()?.unwrap_or_default();
+    let budget = Budget { follows_links_past_pages: true, ..Budget::new(&options.explore, reporter.tell, cancel) };
+    let mut app = crawl_app(project, &options.explore, &budget).await?;
     let template = options.explore.browser.template.or(project.config.template);
-    let mut harvest = probing::harvest(&app, &budget, template, &ledger.covered).await?;
-    let (address, pages) = (app.site.bench.environment().address(), app.map.pages.len());
-    let mut findings: Vec<_> = app.map.findings.iter().cloned().chain(harvest.findings).collect();
-    findings.retain(|finding| ledger.findings.insert(finding.to_string()));
+    let mut probed = probing::probe_all(&app, &budget, template, &state.covered).await?;
+    let (address, pages) = (app.site.authoring.environment().address(), app.map.pages.len());
+    let mut findings: Vec<_> = app.map.findings.iter().cloned().chain(probed.findings).collect();
+    findings.retain(|finding| state.findings.insert(finding.to_string()));
     let map = std::mem::take(&mut app.map);
     drop(app);
 
     let person = options.explore.user.as_deref().map(|user| person_for(project, user));
-    let mut filer = Filer {
+    let mut filer = DraftWriter {
         project,
         suite: &suite,
         person: person.clone(),
         device: options.explore.browser.device.clone(),
         parts: HashMap::new(),
     };
-    let existing = Selection::default().survey(project)?.flows;
-    harvest.drafts.retain(|draft| {
-        !ledger.covered.contains(&draft.key) && !existing.iter().any(|flow| flow.id == filer.id_of(draft))
+    let existing = Selection::default().load(project)?.flows;
+    probed.drafts.retain(|draft| {
+        !state.covered.contains(&draft.key) && !existing.iter().any(|flow| flow.id == filer.id_of(draft))
     });
-    let mut filed = harvest.drafts.into_iter().map(|draft| filer.write(draft)).collect::<Result<Vec<_>>>()?;
+    let mut filed = probed.drafts.into_iter().map(|draft| filer.write(draft)).collect::<Result<Vec<_>>>()?;
     let sign_in = filed.iter().find(|flow| flow.key == session::SIGN_IN).map(|flow| project.name_of(&flow.path));
     let newcomer =
         person.as_deref().zip(options.explore.user.as_deref().zip(sign_in).map(|(user, path)| newcomer(user, path)));
-    let provisions = Provisions { url: &address, name: None, template: options.explore.browser.template, newcomer };
-    let project = &init::provide(project, provisions).await?;
+    let provisions =
+        ConfigAdditions { url: &address, name: None, template: options.explore.browser.template, newcomer };
+    let project = &init::ensure_config(project, provisions).await?;
 
-    let is_unfinished = |flow: &&trodden_engine::Selected| {
+    let is_unfinished = |flow: &&trodden_engine::SelectedFlow| {
         flow.flow().status == Status::Draft
-            && !ledger.is_complete
+            && !state.is_complete
             && earlier.as_ref().is_some_and(|file| file.suite.flows.contains(&flow.path))
     };
     let mut paths: Vec<PathBuf> =
@@ -158,25 +159,25 @@ pub async fn write_suite(
     let results = if paths.is_empty() || cancel.is_cancelled() {
         Vec::new()
     } else {
-        verify(project, options, paths, audience, cancel).await?
+        verify(project, options, paths, reporter, cancel).await?
     };
 
-    let mut written = Written {
+    let mut written = ShieldReport {
         suite: suite.clone(),
         pages,
         findings,
-        left_behind: harvest
+        left_behind: probed
             .left
             .into_iter()
             .chain(results.iter().flat_map(|it| &it.left_behind).map(|it| it.to_string()))
             .collect(),
         map,
         is_interrupted: cancel.is_cancelled(),
-        ..Written::default()
+        ..ShieldReport::default()
     };
-    let result_of = |flow: &Filed| results.iter().find(|result| result.path == project.name_of(&flow.path));
-    if let Some(error) = results.iter().filter_map(|result| result.telling_attempt()?.error.as_ref()).next() {
-        harvest.gaps.push(Gap { what: "some flows are still drafts".into(), why: error.to_string() });
+    let result_of = |flow: &SavedDraft| results.iter().find(|result| result.path == project.name_of(&flow.path));
+    if let Some(error) = results.iter().filter_map(|result| result.deciding_attempt()?.error.as_ref()).next() {
+        probed.gaps.push(CoverageGap { what: "some flows are still drafts".into(), why: error.to_string() });
     }
     for flow in filed
         .extract_if(.., |flow| {
@@ -185,9 +186,9 @@ pub async fn write_suite(
         .collect::<Vec<_>>()
     {
         let failure = result_of(&flow).and_then(|result| {
-            result.telling_attempt()?.failure.as_ref().map(|it| &it.message).or(result.notes.first())
+            result.deciding_attempt()?.failure.as_ref().map(|it| &it.message).or(result.notes.first())
         });
-        harvest.gaps.push(Gap {
+        probed.gaps.push(CoverageGap {
             what: flow.name,
             why: format!("it did not verify: {}", failure.map_or("", |message| message)),
         });
@@ -199,7 +200,7 @@ pub async fn write_suite(
         };
         flow.part.filter(is_unused).iter().try_for_each(|part| files::remove(project, part))?;
     }
-    written.not_covered = harvest.gaps;
+    written.not_covered = probed.gaps;
     if filed.is_empty() && earlier.is_none() {
         return if written.is_interrupted {
             Ok(written)
@@ -215,17 +216,17 @@ pub async fn write_suite(
     };
     let paths: Vec<_> = filed.iter().map(|flow| flow.path.clone()).collect();
     let added = suites::add(project, &suite, &paths, &if earlier.is_none() { details } else { Details::default() })?;
-    ledger.covered.extend(filed.iter().map(|flow| flow.key.clone()));
-    ledger.is_complete = !written.is_interrupted && results.iter().all(|result| result.verdict.worked().is_some());
-    ledger.write(added.file.path())?;
-    let describe = |flow: &Filed| WrittenFlow {
+    state.covered.extend(filed.iter().map(|flow| flow.key.clone()));
+    state.is_complete = !written.is_interrupted && results.iter().all(|result| result.verdict.worked().is_some());
+    state.write(added.file.path())?;
+    let describe = |flow: &SavedDraft| WrittenFlow {
         path: project.name_of(&flow.path),
         name: flow.name.clone(),
         area: flow.area.clone(),
         topic: flow.topic,
         strength: result_of(flow).and_then(|result| result.proof.as_ref()).map(|proof| proof.strength),
     };
-    Ok(Written { flows: filed.iter().map(describe).collect(), ..written })
+    Ok(ShieldReport { flows: filed.iter().map(describe).collect(), ..written })
 }
 
 /// Somebody who was given by `--user` and its password, for trodden.yaml.
@@ -251,7 +252,7 @@ async fn verify(
     project: &Project,
     options: &ShieldOptions,
     paths: Vec<PathBuf>,
-    audience: &Audience<'_>,
+    reporter: &Reporter<'_>,
     cancel: &CancellationToken,
 ) -> Result<Vec<trodden_engine::FlowResult>> {
     let browser = options.options();
@@ -262,5 +263,5 @@ async fn verify(
         .or(std::thread::available_parallelism().ok().map(|cores| (cores.get() * 2).min(8)));
     let options = Options { workers, is_rehearsed: true, ..browser };
     let job = Job::prepare(RunKind::Verify, project, &Selection { paths, ..Selection::default() }, &options).await?;
-    Ok(job.execute_keeping(audience.emit, cancel).await?.1)
+    Ok(job.execute_with_results(reporter.emit, cancel).await?.1)
 }

@@ -1,20 +1,20 @@
 //! Flows for what exploring has seen already: pages, the links that lead to them, and buttons.
 
-use super::plan::{Draft, Harvest, Topic, capitalised, singular};
+use super::plan::{Draft, ProbeResults, Topic, capitalised, singular};
 use crate::explore::address::{subject_of, template_of};
-use crate::explore::crawl::Seen;
-use crate::explore::inventory::Area;
+use crate::explore::crawl::CrawledPage;
+use crate::explore::inventory::Landmark;
 use crate::explore::signs::lasting_part;
 use crate::explore::wording::Purpose;
 
 /// An empty list is known by its way of adding to it.
-fn is_list(seen: &Seen) -> bool {
-    let adds = seen.page.controls_for(Purpose::Create).any(|control| control.area == Area::Content);
+fn is_list(seen: &CrawledPage) -> bool {
+    let adds = seen.page.controls_for(Purpose::Create).any(|control| control.area == Landmark::Content);
     seen.lead.data.is_empty() && (seen.page.lists_records() || (adds && seen.page.submit().is_none()))
 }
 
 /// The area of the list that a page is at or below, or else that of all other pages.
-pub fn area_of(seen: &[Seen], path: &str) -> String {
+pub fn area_of(seen: &[CrawledPage], path: &str) -> String {
     let stem = |path: &str| template_of(path).trim_end_matches('/').to_owned() + "/";
     let lists = seen.iter().filter(|it| is_list(it) && stem(path).starts_with(&stem(&it.path)));
     let nearest = lists.max_by_key(|it| it.path.len());
@@ -22,7 +22,7 @@ pub fn area_of(seen: &[Seen], path: &str) -> String {
 }
 
 /// Such as "the book list" or "a book's history page".
-pub fn name_of(seen: &Seen) -> String {
+pub fn name_of(seen: &CrawledPage) -> String {
     let template = seen.template();
     let subject = subject_of(&seen.path);
     let by_query = template
@@ -56,8 +56,8 @@ pub fn name_of(seen: &Seen) -> String {
 }
 
 /// The first page that is reached from a record's, if that was reached from a list and the page leads no further.
-fn leads_on(all: &[Seen], page: usize) -> Option<usize> {
-    let is_from = |seen: &Seen, page: usize| {
+fn leads_on(all: &[CrawledPage], page: usize) -> Option<usize> {
+    let is_from = |seen: &CrawledPage, page: usize| {
         seen.lead.from.as_ref().is_some_and(|(from, _)| *from == page)
             && !seen.lead.is_link_only
             && seen.arrival.is_some()
@@ -69,8 +69,8 @@ fn leads_on(all: &[Seen], page: usize) -> Option<usize> {
 }
 
 /// `forms` are the templates of the pages on which records are made. Their own flows open them.
-pub fn harvest(all: &[Seen], forms: &[String]) -> Harvest {
-    let mut harvest = Harvest::default();
+pub fn probed(all: &[CrawledPage], forms: &[String]) -> ProbeResults {
+    let mut probed = ProbeResults::default();
     for (index, seen) in all.iter().enumerate() {
         let (template, name) = (seen.template(), name_of(seen));
         let from = seen.lead.from.as_ref().map(|(index, link)| (&all[*index], link));
@@ -80,7 +80,7 @@ pub fn harvest(all: &[Seen], forms: &[String]) -> Harvest {
         let passed = from.filter(|_| !seen.lead.data.is_empty()).map(|(page, _)| area_of(all, &page.path));
         let reads: Vec<_> = std::iter::once(area.clone()).chain(passed.filter(|other| *other != area)).collect();
         let mut add = |topic, key: String, title: String, goal, steps: &Vec<_>| {
-            harvest.drafts.push(Draft {
+            probed.drafts.push(Draft {
                 reads: reads.clone(),
                 ..Draft::new(topic, &area, &key, capitalised(&title), goal, steps.clone())
             });
@@ -144,8 +144,8 @@ pub fn harvest(all: &[Seen], forms: &[String]) -> Harvest {
                 }
             }
             (None, _) if seen.lead.is_link_only => {}
-            (None, _) => harvest.lacks(template, "nothing that lasts tells it from the page before"),
+            (None, _) => probed.lacks(template, "nothing that lasts tells it from the page before"),
         }
     }
-    harvest
+    probed
 }

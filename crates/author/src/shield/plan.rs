@@ -3,7 +3,7 @@
 use serde::Serialize;
 use trodden_flow::{Priority, Step};
 
-use crate::explore::Finding;
+use crate::explore::PageError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,16 +35,16 @@ pub struct Draft {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Gap {
+pub struct CoverageGap {
     pub what: String,
     pub why: String,
 }
 
 #[derive(Default)]
-pub struct Harvest {
+pub struct ProbeResults {
     pub drafts: Vec<Draft>,
-    pub gaps: Vec<Gap>,
-    pub findings: Vec<Finding>,
+    pub gaps: Vec<CoverageGap>,
+    pub findings: Vec<PageError>,
     /// Records that were made, and could not be deleted.
     pub left: Vec<String>,
 }
@@ -81,7 +81,7 @@ impl Topic {
 
 trodden_flow::display_as_written!(Topic);
 
-impl Harvest {
+impl ProbeResults {
     pub fn add(&mut self, other: Self) {
         self.drafts.extend(other.drafts);
         self.gaps.extend(other.gaps);
@@ -90,7 +90,7 @@ impl Harvest {
     }
 
     pub fn lacks(&mut self, what: impl Into<String>, why: impl Into<String>) {
-        self.gaps.push(Gap { what: what.into(), why: why.into() });
+        self.gaps.push(CoverageGap { what: what.into(), why: why.into() });
     }
 }
 

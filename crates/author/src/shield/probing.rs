@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use trodden_engine::{Result, Template};
 
-use super::plan::{Harvest, Topic};
+use super::plan::{ProbeResults, Topic};
 use super::records::resource;
 use super::{lists, pages, records, session};
 use crate::explore::address::template_of;
@@ -25,31 +25,31 @@ fn has_records(template: Option<Template>) -> bool {
 }
 
 /// `covered` has a flow already, and is not probed again. A probe that has begun is finished, so that it cleans up.
-pub async fn harvest(
+pub async fn probe_all(
     app: &Explored,
     budget: &Budget<'_>,
     template: Option<Template>,
     covered: &BTreeSet<String>,
-) -> Result<Harvest> {
+) -> Result<ProbeResults> {
     let resources = if has_records(template) { resource::find(&app.site, &app.seen) } else { Vec::new() };
-    let mut harvest = Harvest::default();
+    let mut probed = ProbeResults::default();
     let skipped = |what: String| {
-        let mut harvest = Harvest::default();
-        harvest.lacks(what, if budget.cancel.is_cancelled() { "it was interrupted" } else { OUT_OF_TIME });
-        Ok(harvest)
+        let mut probed = ProbeResults::default();
+        probed.lacks(what, if budget.cancel.is_cancelled() { "it was interrupted" } else { OUT_OF_TIME });
+        Ok(probed)
     };
-    let probe_list = async |seen: &crate::explore::crawl::Seen| match budget.is_spent() {
+    let probe_list = async |seen: &crate::explore::crawl::CrawledPage| match budget.is_spent() {
         true => skipped(format!("the list on {}", seen.path)),
         false => {
             (budget.tell)(&format!("trying the list on {}", seen.path));
-            lists::harvest(&app.site, seen, &pages::area_of(&app.seen, &seen.path)).await
+            lists::probed(&app.site, seen, &pages::area_of(&app.seen, &seen.path)).await
         }
     };
     let probe_record = async |resource: &resource::Resource<'_>| match budget.is_spent() {
         true => skipped(format!("{} records", resource.noun)),
         false => {
             (budget.tell)(&format!("making, editing and deleting {}", super::plan::one(&resource.noun)));
-            records::harvest(&app.site, resource).await
+            records::probed(&app.site, resource).await
         }
     };
     let is_covered = |resource: &&resource::Resource<'_>| {
@@ -59,7 +59,7 @@ pub async fn harvest(
     };
     // Lists are probed apart from records, which would come and go in them.
     for is_records_turn in [favours_records(template), !favours_records(template)] {
-        let found: Vec<Harvest> = if is_records_turn {
+        let found: Vec<ProbeResults> = if is_records_turn {
             stream::iter(resources.iter().filter(|it| !is_covered(it)))
                 .map(&probe_record)
                 .buffered(AT_ONCE)
@@ -73,46 +73,45 @@ pub async fn harvest(
             });
             stream::iter(listing).map(&probe_list).buffered(AT_ONCE).try_collect().await?
         };
-        found.into_iter().for_each(|found| harvest.add(found));
+        found.into_iter().for_each(|found| probed.add(found));
     }
     let is_made = |resource: &&resource::Resource<'_>| {
-        is_covered(resource)
-            || harvest.drafts.iter().any(|it| it.topic == Topic::Validation && it.area == resource.area)
+        is_covered(resource) || probed.drafts.iter().any(|it| it.topic == Topic::Validation && it.area == resource.area)
     };
     let forms: Vec<_> = resources.iter().filter(is_made).filter_map(|resource| resource.form_page.clone()).collect();
-    harvest.add(pages::harvest(&app.seen, &forms));
+    probed.add(pages::probed(&app.seen, &forms));
     if let Some(sign_in) = &app.sign_in {
         (budget.tell)("signing in and out");
-        harvest.add(session::harvest(app, sign_in).await?);
+        probed.add(session::probed(app, sign_in).await?);
     }
     if !app.map.unvisited.is_empty() {
         let some = Vec::from_iter(app.map.unvisited.iter().take(5).map(String::as_str)).join(", ");
-        harvest.lacks(
+        probed.lacks(
             format!("{} more pages, such as {some}", app.map.unvisited.len()),
             "they were past `--max-pages` or `--max-time`",
         );
     }
     if !app.map.avoided.is_empty() {
         let some = Vec::from_iter(app.map.avoided.iter().take(8).map(String::as_str)).join(", ");
-        harvest.lacks(some, "on records that were there before, they might destroy, pay or send");
+        probed.lacks(some, "on records that were there before, they might destroy, pay or send");
     }
 
-    let written: Vec<_> = harvest
+    let written: Vec<_> = probed
         .drafts
         .iter()
         .flat_map(|draft| draft.writes.clone())
         .chain(resources.iter().filter(is_covered).map(|it| it.area.clone()))
         .collect();
     let mut keys = BTreeSet::new();
-    harvest.drafts.retain(|draft| keys.insert(draft.key.clone()));
+    probed.drafts.retain(|draft| keys.insert(draft.key.clone()));
     let mut names = BTreeSet::new();
-    for draft in harvest.drafts.iter_mut().filter(|draft| !names.insert(draft.name.clone())) {
+    for draft in probed.drafts.iter_mut().filter(|draft| !names.insert(draft.name.clone())) {
         draft.name += &format!(" ({})", draft.key.split(' ').nth(1).unwrap_or_default());
     }
-    harvest.drafts.iter_mut().for_each(|draft| draft.reads.retain(|name| written.contains(name)));
+    probed.drafts.iter_mut().for_each(|draft| draft.reads.retain(|name| written.contains(name)));
     // The flows that take longest start first.
-    harvest.drafts.sort_by_key(|draft| {
+    probed.drafts.sort_by_key(|draft| {
         (draft.writes.is_empty(), usize::MAX - draft.steps.len() * usize::from(!draft.writes.is_empty()), draft.topic)
     });
-    Ok(harvest)
+    Ok(probed)
 }

@@ -7,27 +7,27 @@ use trodden_engine::Result;
 use trodden_flow::{Step, Target};
 
 use super::pages::area_of;
-use super::plan::{Draft, Harvest, Topic};
+use super::plan::{Draft, ProbeResults, Topic};
 use crate::explore::Explored;
 use crate::explore::address::names_record;
 use crate::explore::inventory::Inventory;
 use crate::explore::sign_in::SignIn;
-use crate::explore::visit::{Tried, Visit, outcome, step};
+use crate::explore::visit::{Visit, VisitResult, outcome, step};
 use crate::explore::wording::Purpose;
-use crate::explore::writes::Permit;
+use crate::explore::writes::WritePermit;
 
 pub const AREA: &str = "account";
 pub const SIGN_IN: &str = "session sign in";
 const MOST_GUARDED_PAGES: usize = 12;
 
-pub async fn harvest(app: &Explored, sign_in: &SignIn) -> Result<Harvest> {
-    let mut harvest = Harvest::default();
+pub async fn probed(app: &Explored, sign_in: &SignIn) -> Result<ProbeResults> {
+    let mut probed = ProbeResults::default();
     let draft = |key: &str, name: &str, goal: &str, steps| {
         Draft::new(Topic::Session, AREA, key, name.to_owned(), goal.to_owned(), steps)
     };
     if !sign_in.steps.is_empty() {
         let signing_in = draft("sign in", "Sign in", "The right password opens the app", sign_in.steps.clone());
-        harvest.drafts.push(Draft { is_signed_in: false, ..signing_in });
+        probed.drafts.push(Draft { is_signed_in: false, ..signing_in });
     }
     let guarded = match outcome(guarded_pages(app).await)? {
         Ok((paths, steps)) => {
@@ -37,24 +37,24 @@ pub async fn harvest(app: &Explored, sign_in: &SignIn) -> Result<Harvest> {
                 "A visitor who opens any of these is asked for a password",
                 steps,
             );
-            harvest.drafts.push(Draft { is_signed_in: false, ..closed });
+            probed.drafts.push(Draft { is_signed_in: false, ..closed });
             paths.into_iter().next()
         }
         Err(why) => {
-            harvest.lacks("pages that need a sign-in", why);
+            probed.lacks("pages that need a sign-in", why);
             None
         }
     };
     match outcome(sign_out(app, sign_in, guarded).await)? {
-        Ok(steps) => harvest.drafts.push(draft(
+        Ok(steps) => probed.drafts.push(draft(
             "sign out",
             "Signing out ends the session",
             "Afterwards the app asks for a password again",
             steps,
         )),
-        Err(why) => harvest.lacks("signing out", why),
+        Err(why) => probed.lacks("signing out", why),
     }
-    Ok(harvest)
+    Ok(probed)
 }
 
 fn password_field() -> Value {
@@ -62,7 +62,7 @@ fn password_field() -> Value {
 }
 
 /// The last page must not be on show any more, or its password field would pass for this one's.
-async fn open_anew(visit: &mut Visit<'_>, path: &str) -> Tried<Inventory> {
+async fn open_anew(visit: &mut Visit<'_>, path: &str) -> VisitResult<Inventory> {
     if !visit.is_blank() {
         visit.take(json!({ "goto": "about:blank" })).await?;
     }
@@ -70,7 +70,7 @@ async fn open_anew(visit: &mut Visit<'_>, path: &str) -> Tried<Inventory> {
     visit.look().await
 }
 
-async fn guarded_pages(app: &Explored) -> Tried<(Vec<String>, Vec<Step>)> {
+async fn guarded_pages(app: &Explored) -> VisitResult<(Vec<String>, Vec<Step>)> {
     let mut visit = app.site.visit_with(None).await?;
     let fixed = app.seen.iter().filter(|seen| {
         !seen.lead.is_link_only && seen.lead.data.is_empty() && !names_record(&seen.path) && !seen.page.asks_password()
@@ -100,7 +100,7 @@ pub fn way_to_sign_out(app: &Explored) -> Option<Vec<Step>> {
     })
 }
 
-pub async fn sign_out_by(visit: &mut Visit<'_>, route: &[Step]) -> Tried {
+pub async fn sign_out_by(visit: &mut Visit<'_>, route: &[Step]) -> VisitResult {
     visit.replay(route).await?;
     let page = visit.look().await?;
     if let Some(confirm) = page
@@ -114,12 +114,12 @@ pub async fn sign_out_by(visit: &mut Visit<'_>, route: &[Step]) -> Tried {
     visit.expect_now(password_field()).await.map(drop)
 }
 
-async fn sign_out(app: &Explored, sign_in: &SignIn, guarded: Option<String>) -> Tried<Vec<Step>> {
+async fn sign_out(app: &Explored, sign_in: &SignIn, guarded: Option<String>) -> VisitResult<Vec<Step>> {
     let route = way_to_sign_out(app).ok_or("no control was found that signs out")?;
 
     // With a session of its own, so that the one that all other probes share goes on.
     let mut visit = app.site.visit_with(app.site.session.as_ref().filter(|_| sign_in.steps.is_empty())).await?;
-    visit.permit(Permit::SigningIn);
+    visit.permit(WritePermit::SigningIn);
     visit.replay(&sign_in.steps).await?;
     visit.look().await?;
     visit.cut();

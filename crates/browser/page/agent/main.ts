@@ -10,7 +10,7 @@ import { pin } from './pinning';
 import { snapshotOf } from './snapshot';
 
 /** Each field is described on the type of the same name in Rust. */
-interface Lens {
+interface SnapshotOptions {
   strategies: Strategy[];
   telling: string[];
 }
@@ -18,7 +18,7 @@ interface Lens {
 interface Errand {
   method: keyof typeof errands;
   args: unknown[];
-  lens: Lens;
+  options: SnapshotOptions;
   test_id_attribute: string;
   /** Higher than any id that this or another document has given out. */
   first_id: number;
@@ -54,10 +54,10 @@ const errands = {
   name: (id: number) => targetsFor(elementOf(id))[0],
 };
 
-async function run({ method, args, lens, test_id_attribute, first_id, millis }: Errand): Promise<unknown> {
+async function run({ method, args, options, test_id_attribute, first_id, millis }: Errand): Promise<unknown> {
   settings.testIdAttribute = test_id_attribute;
-  preferences.strategies = [...new Set([...lens.strategies, ...usualStrategies])];
-  preferences.typed = lens.telling;
+  preferences.strategies = [...new Set([...options.strategies, ...usualStrategies])];
+  preferences.typed = options.telling;
   nextId = first_id;
   try {
     forgetComputed();

@@ -5,7 +5,7 @@ import { around } from './around';
 import { contentTexts, removeContent, restoreContent } from './content';
 import { clickNothing, offers, take } from './offers';
 import { locate } from './rows';
-import { sight } from './sight';
+import { pageSnapshot } from './sight';
 
 declare const trodden: { held: { element?: Element } };
 
@@ -24,7 +24,7 @@ const questions = {
   removeContent,
   restoreContent,
   sessionItems: () => ({ origin, items: origin === 'null' ? [] : Object.entries(sessionStorage) }),
-  sight,
+  pageSnapshot,
   take,
 };
 

@@ -12,7 +12,7 @@ export interface Row {
   boxes: [name: string, value: string][];
 }
 
-interface Sighting {
+interface MarkerMatch {
   titles: string[];
   first_field: string;
   rows: Row[];
@@ -83,7 +83,7 @@ export function titles(): string[] {
   return [...headings.slice(0, 3).map(shownText), textInField(firstTextField(document))];
 }
 
-export function locate(markers: string[]): Sighting {
+export function locate(markers: string[]): MarkerMatch {
   const shows = showsAny(markers);
   const holders: Element[] = [];
   const search = (element: Element): void => {

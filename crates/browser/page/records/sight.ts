@@ -18,7 +18,7 @@ interface SeenField {
   target: Target;
 }
 
-interface Sight {
+interface PageSnapshot {
   url: string;
   status: number;
   fields: SeenField[];
@@ -39,7 +39,7 @@ const MESSAGE_CLASS = /toast|snackbar|flash|notice|notification|message|\b(alert
 const MOST_LINES = 3000;
 
 /** `searchWords` suggest which box to search with, where the markup does not say. */
-export function sight(searchWords: string[]): Sight {
+export function pageSnapshot(searchWords: string[]): PageSnapshot {
   const rows = findAll({ role: 'row' }).length;
   const all = descendants(document);
   const fields = all

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::cdp::{BROWSER, Connection, text};
 use crate::state::{ContextState, DownloadState, Navigation, PageState, Request, State};
 use crate::traffic::message_from;
-use crate::{Notice, inspection};
+use crate::{WatchEvent, inspection};
 
 /// Events that come often and say nothing of use. They are not even parsed.
 pub(crate) fn is_noise(method: &str) -> bool {
@@ -140,7 +140,7 @@ fn attach(state: &mut State, connection: &Connection, parent: &str, event: &Valu
     };
     let page = state.pages.entry(page_id.clone()).or_insert_with(|| {
         context.new_pages.push_back(target.to_owned());
-        let opened = || Notice::Opened { tab: target.to_owned(), has_opener: info["openerId"].is_string() };
+        let opened = || WatchEvent::Opened { tab: target.to_owned(), has_opener: info["openerId"].is_string() };
         context.watcher.iter().for_each(|watcher| watcher.tell(opened()));
         PageState { context: context_id.to_owned(), session: session.to_owned(), ..PageState::default() }
     });
@@ -180,7 +180,7 @@ fn detach(state: &mut State, connection: &Connection, session: &str) {
     if page.session == session {
         page.closed = true;
         if let Some(watcher) = state.contexts.get(&page.context).and_then(|context| context.watcher.as_ref()) {
-            watcher.tell(Notice::Closed { tab });
+            watcher.tell(WatchEvent::Closed { tab });
         }
     } else {
         // A frame that moved back to its parent's process has a new session by now, or is about to get one.
@@ -202,6 +202,6 @@ fn begin_download(state: &mut State, event: &Value) {
         context.new_pages.retain(|new| new != page_id);
     }
     let (guid, name) = (text(&event["guid"]).to_owned(), text(&event["suggestedFilename"]).to_owned());
-    context.watcher.iter().for_each(|watcher| watcher.tell(Notice::Download));
+    context.watcher.iter().for_each(|watcher| watcher.tell(WatchEvent::Download));
     context.downloads.push_back(DownloadState { guid, name, ended: None });
 }

@@ -6,7 +6,7 @@ use trodden_traffic::Reply;
 
 use crate::cdp::text;
 use crate::state::{ContextState, FailedRequest, Navigation, PageState, Request, keep_latest, shorten};
-use crate::{Decision, Exchange};
+use crate::{Interception, RequestRecord};
 
 /// Shorter cookies are settings such as `en` or `dark`, and hiding those would garble ordinary text.
 const SHORTEST_CREDENTIAL: usize = 8;
@@ -81,16 +81,16 @@ pub(super) fn apply(page: &mut PageState, context: &mut ContextState, method: &s
     page.last_network_activity = Some(Instant::now());
 }
 
-pub(super) fn decide(id: &str, page: &PageState, context: &ContextState, paused: &Value) -> Decision {
+pub(super) fn decide(id: &str, page: &PageState, context: &ContextState, paused: &Value) -> Interception {
     if page.serves_empty_documents {
         let headers = vec![("content-type".into(), "text/html".into())];
-        return Decision::Answer(Reply { status: 200, headers, body: Vec::new() });
+        return Interception::Answer(Reply { status: 200, headers, body: Vec::new() });
     }
     let request = crate::traffic::paused_message(paused, id, page);
     let interceptors =
         context.setup.options.interceptor.iter().chain(context.inspector.iter().map(|it| &it.interceptor));
     let mut decisions = interceptors.map(|interceptor| interceptor.decide(&request));
-    decisions.find(|decision| !matches!(decision, Decision::Send)).unwrap_or(Decision::Send)
+    decisions.find(|decision| !matches!(decision, Interception::Send)).unwrap_or(Interception::Send)
 }
 
 /// A redirect answers one request and sends the next under the same id.
@@ -105,7 +105,7 @@ fn note_exchange(context: &mut ContextState, id: &str, event: &Value) {
     // The browser's own question to another site has the request's address, and may succeed where that fails.
     if let Some(request) = event.get("request").filter(|_| event["initiator"]["type"] != "preflight") {
         let (method, url) = (text(&request["method"]).to_owned(), text(&request["url"]).to_owned());
-        context.exchanges.push_back(Exchange { id: id.to_owned(), method, url, status: None });
+        context.exchanges.push_back(RequestRecord { id: id.to_owned(), method, url, status: None });
         if context.exchanges.len() > MOST_EXCHANGES {
             context.exchanges.pop_front();
         }

@@ -7,69 +7,69 @@ use tokio::time::Instant;
 use trodden_flow::{Aim, Button, Drag, Point};
 
 use super::pointer::{Gesture, mouse};
-use super::{Call, Page, unless_closed};
-use crate::{Progress, Result};
+use super::{Page, ScriptCall, unless_closed};
+use crate::{Deadline, Result};
 
 /// Small first moves, as a hand makes them. Libraries start a drag only after a few pixels, and follow it from then.
 const FIRST_MOVES: [f64; 3] = [3.0, 6.0, 11.0];
 const MOVES_ON_THE_WAY: u8 = 8;
 
 impl Page {
-    pub async fn drag(&self, drag: &Drag, progress: &Progress) -> Result<()> {
-        let (frame, start) = self.retry(progress, |attempt| self.take_hold(drag, attempt, progress)).await?;
-        self.send("Input.setInterceptDrags", json!({ "enabled": true }), progress).await?;
-        let carried = self.carry(drag, &frame, start, progress).await;
-        unless_closed(self.send("Input.setInterceptDrags", json!({ "enabled": false }), progress).await)?;
+    pub async fn drag(&self, drag: &Drag, deadline: &Deadline) -> Result<()> {
+        let (frame, start) = self.retry(deadline, |attempt| self.take_hold(drag, attempt, deadline)).await?;
+        self.send("Input.setInterceptDrags", json!({ "enabled": true }), deadline).await?;
+        let carried = self.carry(drag, &frame, start, deadline).await;
+        unless_closed(self.send("Input.setInterceptDrags", json!({ "enabled": false }), deadline).await)?;
         carried?;
-        unless_closed(self.call::<()>(&frame, Call::once("endDrag", json!([])), progress).await)?;
-        self.after_input(&frame, progress).await.map(drop)
+        unless_closed(self.call::<()>(&frame, ScriptCall::once("endDrag", json!([])), deadline).await)?;
+        self.after_input(&frame, deadline).await.map(drop)
     }
 
-    async fn take_hold(&self, drag: &Drag, attempt: u32, progress: &Progress) -> Result<(String, Point)> {
+    async fn take_hold(&self, drag: &Drag, attempt: u32, deadline: &Deadline) -> Result<(String, Point)> {
         let aim = Aim { position: drag.position, ..Aim::default() };
-        let (place, point) = self.aim(&drag.target, &aim, Some(Gesture::Press), attempt, progress).await?;
+        let (place, point) = self.aim(&drag.target, &aim, Some(Gesture::Press), attempt, deadline).await?;
         self.with_state(|page| page.drag_data = None)?;
-        self.call::<()>(&place.frame, Call::once("beginDrag", json!([])), progress).await?;
+        self.call::<()>(&place.frame, ScriptCall::once("beginDrag", json!([])), deadline).await?;
         self.dispatch(
             vec![mouse("mouseMoved", point, None), mouse("mousePressed", point, Some(Button::Left))],
-            progress,
+            deadline,
         )
         .await?;
-        let held = self.confirm_gesture(&drag.target, &place, false, progress).await;
+        let held = self.confirm_gesture(&drag.target, &place, false, deadline).await;
         if held.is_err() {
             // Let go outside the page, where it cannot end in a click.
-            self.dispatch(vec![mouse("mouseReleased", Point { x: -1.0, y: -1.0 }, Some(Button::Left))], progress)
+            self.dispatch(vec![mouse("mouseReleased", Point { x: -1.0, y: -1.0 }, Some(Button::Left))], deadline)
                 .await?;
         }
         held.map(|()| (place.frame, point))
     }
 
-    async fn carry(&self, drag: &Drag, frame: &str, start: Point, progress: &Progress) -> Result<()> {
+    async fn carry(&self, drag: &Drag, frame: &str, start: Point, deadline: &Deadline) -> Result<()> {
         let heading = drag.by.unwrap_or(Point { x: 10.0, y: 10.0 });
         let distance = heading.x.hypot(heading.y).max(1.0);
         let (mut at, mut carried) = (start, None);
         for pixels in FIRST_MOVES {
             let share = (pixels / distance).min(1.0);
             at = Point { x: start.x + heading.x * share, y: start.y + heading.y * share };
-            self.move_dragging(at, frame, &mut carried, progress).await?;
+            self.move_dragging(at, frame, &mut carried, deadline).await?;
         }
         let end = match &drag.to {
             None => Point { x: start.x + heading.x, y: start.y + heading.y },
             Some(to) => {
                 let aim = Aim { position: drag.to_position, ..Aim::default() };
-                self.retry(progress, |attempt| self.aim(to, &aim, None, attempt, progress)).await?.1
+                self.retry(deadline, |attempt| self.aim(to, &aim, None, attempt, deadline)).await?.1
             }
         };
         // The last move is made twice: a page may need one to enter the drop zone and one to be over it.
         for step in (1..=MOVES_ON_THE_WAY).chain([MOVES_ON_THE_WAY]) {
             let share = f64::from(step) / f64::from(MOVES_ON_THE_WAY);
             let point = Point { x: at.x + (end.x - at.x) * share, y: at.y + (end.y - at.y) * share };
-            self.move_dragging(point, frame, &mut carried, progress).await?;
+            self.move_dragging(point, frame, &mut carried, deadline).await?;
         }
-        unless_closed(self.call::<()>(frame, Call::once("drawn", json!([])), progress).await)?;
+        unless_closed(self.call::<()>(frame, ScriptCall::once("drawn", json!([])), deadline).await)?;
         match carried {
-            Some(data) => self.drag_event("drop", end, &data, progress).await,
-            None => self.dispatch(vec![mouse("mouseReleased", end, Some(Button::Left))], progress).await,
+            Some(data) => self.drag_event("drop", end, &data, deadline).await,
+            None => self.dispatch(vec![mouse("mouseReleased", end, Some(Button::Left))], deadline).await,
         }
     }
 
@@ -79,25 +79,25 @@ impl Page {
         to: Point,
         frame: &str,
         carried: &mut Option<Value>,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<()> {
         if let Some(data) = carried {
-            return self.drag_event("dragOver", to, data, progress).await;
+            return self.drag_event("dragOver", to, data, deadline).await;
         }
-        self.dispatch(vec![mouse("mouseMoved", to, Some(Button::Left))], progress).await?;
-        if self.call(frame, Call::once("hasNativeDragStarted", json!([])), progress).await? {
+        self.dispatch(vec![mouse("mouseMoved", to, Some(Button::Left))], deadline).await?;
+        if self.call(frame, ScriptCall::once("hasNativeDragStarted", json!([])), deadline).await? {
             *carried = self.until(Instant::now() + Duration::from_secs(2), |page| page.drag_data.take()).await?;
         }
         match carried {
-            Some(data) => self.drag_event("dragEnter", to, data, progress).await,
+            Some(data) => self.drag_event("dragEnter", to, data, deadline).await,
             None => Ok(()),
         }
     }
 
-    async fn drag_event(&self, kind: &str, Point { x, y }: Point, data: &Value, progress: &Progress) -> Result<()> {
+    async fn drag_event(&self, kind: &str, Point { x, y }: Point, data: &Value, deadline: &Deadline) -> Result<()> {
         self.dispatch(
             vec![("Input.dispatchDragEvent", json!({ "type": kind, "x": x, "y": y, "data": data }))],
-            progress,
+            deadline,
         )
         .await
     }

@@ -3,33 +3,33 @@
 use serde_json::{Value, json};
 
 use super::Page;
-use super::guest::Guest;
-use crate::{Progress, Result};
+use super::guest::LazyScript;
+use crate::{Deadline, Result};
 
-const EXPLORER: Guest =
-    Guest { name: "troddenExplorer", script: include_str!(concat!(env!("OUT_DIR"), "/explorer.js")) };
+const EXPLORER: LazyScript =
+    LazyScript { name: "troddenExplorer", source: include_str!(concat!(env!("OUT_DIR"), "/explorer.js")) };
 
 impl Page {
     /// Waits until the page has its answers and has stopped changing, and gives what `page/explore` finds in it.
-    pub async fn inventory(&self, marker: &str, progress: &Progress) -> Result<Value> {
+    pub async fn inventory(&self, marker: &str, deadline: &Deadline) -> Result<Value> {
         let attempt = |_| async {
-            self.await_ready(&self.id, true, progress).await?;
+            self.await_ready(&self.id, true, deadline).await?;
             for _ in 0..4 {
-                self.settle(progress).await?;
-                self.ask_guest(&EXPLORER, &self.id, "calm", json!([120, 2500]), progress).await?;
-                if !self.settle(progress).await? {
+                self.settle(deadline).await?;
+                self.ask_lazy_script(&EXPLORER, &self.id, "calm", json!([120, 2500]), deadline).await?;
+                if !self.settle(deadline).await? {
                     break;
                 }
             }
-            self.ask_guest(
+            self.ask_lazy_script(
                 &EXPLORER,
                 &self.id,
                 "inventory",
                 json!([marker, self.setup.options.test_id_attribute]),
-                progress,
+                deadline,
             )
             .await
         };
-        self.retry(progress, attempt).await
+        self.retry(deadline, attempt).await
     }
 }

@@ -7,39 +7,39 @@ use trodden_flow::keys::Key;
 use trodden_flow::{Choice, Click, Fill, List, Select, Target, Toggle};
 
 use super::keyboard::strike;
-use super::{Call, Page, Purpose, unless_closed};
-use crate::{Error, Obstacle, Progress, Result};
+use super::{CallPurpose, Page, ScriptCall, unless_closed};
+use crate::{Deadline, Error, Obstacle, Result};
 
 impl Page {
     /// `is_secret` has the field covered in later pictures.
-    pub async fn fill(&self, Fill { target, value }: &Fill, is_secret: bool, progress: &Progress) -> Result<()> {
+    pub async fn fill(&self, Fill { target, value }: &Fill, is_secret: bool, deadline: &Deadline) -> Result<()> {
         let attempt = |_| async {
-            let frame = self.enter(target, Purpose::Act, progress).await?.frame;
+            let frame = self.enter(target, CallPurpose::Act, deadline).await?.frame;
             let needed: String =
-                self.call(&frame, Call::on(target, "beginFill", json!([target, value])), progress).await?;
+                self.call(&frame, ScriptCall::on(target, "beginFill", json!([target, value])), deadline).await?;
             let inputs = match needed.as_str() {
                 "insert" => vec![("Input.insertText", json!({ "text": value }))],
                 "delete" => strike(Key::named("Delete").as_slice()),
                 _ => Vec::new(),
             };
-            self.entering(&frame, is_secret, self.dispatch(inputs, progress), progress).await?;
-            match self.after_input(&frame, progress).await? {
+            self.entering(&frame, is_secret, self.dispatch(inputs, deadline), deadline).await?;
+            match self.after_input(&frame, deadline).await? {
                 Some(obstacle) if needed == "insert" || obstacle != Obstacle::Undelivered => {
                     Err(Error::blocked(Some(target), obstacle))
                 }
                 _ => Ok(()),
             }
         };
-        self.retry(progress, attempt).await
+        self.retry(deadline, attempt).await
     }
 
     /// Sets a field of any kind: fills text, chooses an option, or checks a box for a value such as `true`.
-    pub async fn set_field(&self, field: &Fill, is_secret: bool, progress: &Progress) -> Result<()> {
+    pub async fn set_field(&self, field: &Fill, is_secret: bool, deadline: &Deadline) -> Result<()> {
         let Fill { target, value } = field.clone();
         let (kind, _): (String, _) =
-            self.on_target(&target, Purpose::Act, "fieldKind", json!([target]), progress).await?;
+            self.on_target(&target, CallPurpose::Act, "fieldKind", json!([target]), deadline).await?;
         match kind.as_str() {
-            "select" => self.select(&Select { target, option: List(vec![Choice::Either(value)]) }, progress).await,
+            "select" => self.select(&Select { target, option: List(vec![Choice::Either(value)]) }, deadline).await,
             "toggle" => {
                 let checked = match value.to_lowercase().as_str() {
                     "true" | "yes" | "on" => true,
@@ -50,59 +50,63 @@ impl Page {
                         )));
                     }
                 };
-                self.set_checked(&Toggle { target, ..Toggle::default() }, checked, progress).await
+                self.set_checked(&Toggle { target, ..Toggle::default() }, checked, deadline).await
             }
-            _ => self.fill(field, is_secret, progress).await,
+            _ => self.fill(field, is_secret, deadline).await,
         }
     }
 
-    pub async fn select(&self, Select { target, option }: &Select, progress: &Progress) -> Result<()> {
-        let ((), frame) = self.on_target(target, Purpose::Act, "select", json!([target, option.0]), progress).await?;
-        self.after_input(&frame, progress).await.map(drop)
+    pub async fn select(&self, Select { target, option }: &Select, deadline: &Deadline) -> Result<()> {
+        let ((), frame) =
+            self.on_target(target, CallPurpose::Act, "select", json!([target, option.0]), deadline).await?;
+        self.after_input(&frame, deadline).await.map(drop)
     }
 
     /// Clicks at most once: if the page refuses the change, a second click would not be what the flow says.
-    pub async fn set_checked(&self, Toggle { target, aim }: &Toggle, checked: bool, progress: &Progress) -> Result<()> {
+    pub async fn set_checked(&self, Toggle { target, aim }: &Toggle, checked: bool, deadline: &Deadline) -> Result<()> {
         let args = &json!([target, checked]);
         let click = &Click { target: target.clone(), aim: aim.clone(), ..Click::default() };
         let attempt = |attempt| async move {
-            let frame = self.enter(target, Purpose::Act, progress).await?.frame;
-            if !self.call(&frame, Call::on(target, "needsToggle", args.clone()), progress).await? {
+            let frame = self.enter(target, CallPurpose::Act, deadline).await?.frame;
+            if !self.call(&frame, ScriptCall::on(target, "needsToggle", args.clone()), deadline).await? {
                 return Ok(None);
             }
-            let world = self.world(&frame, progress).await?;
-            Ok(Some((self.try_click(click, attempt, progress).await?, world)))
+            let world = self.world(&frame, deadline).await?;
+            Ok(Some((self.try_click(click, attempt, deadline).await?, world)))
         };
-        let Some((frame, world)) = self.retry(progress, attempt).await? else { return Ok(()) };
+        let Some((frame, world)) = self.retry(deadline, attempt).await? else { return Ok(()) };
         let confirm = |_| async {
             // A box that submits its form has taken its document with it.
-            if self.world(&frame, progress).await.ok().as_ref() != Some(&world) {
+            if self.world(&frame, deadline).await.ok().as_ref() != Some(&world) {
                 return Ok(());
             }
-            unless_closed(self.call::<()>(&frame, Call::on(target, "confirmToggle", args.clone()), progress).await)
+            unless_closed(
+                self.call::<()>(&frame, ScriptCall::on(target, "confirmToggle", args.clone()), deadline).await,
+            )
         };
-        self.retry(progress, confirm).await
+        self.retry(deadline, confirm).await
     }
 
     /// Puts files into a file input, which may be hidden.
-    pub async fn set_files(&self, target: &Target, files: &[PathBuf], progress: &Progress) -> Result<()> {
+    pub async fn set_files(&self, target: &Target, files: &[PathBuf], deadline: &Deadline) -> Result<()> {
         let attempt = |_| async {
-            let frame = self.enter(target, Purpose::Act, progress).await?.frame;
-            self.call::<()>(&frame, Call::on(target, "holdFileInput", json!([target, files.len()])), progress).await?;
-            Ok((self.held_node(&frame, "element", progress).await?, frame))
+            let frame = self.enter(target, CallPurpose::Act, deadline).await?.frame;
+            self.call::<()>(&frame, ScriptCall::on(target, "holdFileInput", json!([target, files.len()])), deadline)
+                .await?;
+            Ok((self.held_node(&frame, "element", deadline).await?, frame))
         };
-        let ((session, node), frame) = self.retry(progress, attempt).await?;
-        self.give_files(&session, &node["backendNodeId"], files, &frame, progress).await
+        let ((session, node), frame) = self.retry(deadline, attempt).await?;
+        self.give_files(&session, &node["backendNodeId"], files, &frame, deadline).await
     }
 
     /// Clicks the target and answers the file chooser that opens.
-    pub async fn choose_files(&self, target: &Target, files: &[PathBuf], progress: &Progress) -> Result<()> {
+    pub async fn choose_files(&self, target: &Target, files: &[PathBuf], deadline: &Deadline) -> Result<()> {
         self.with_state(|page| page.file_chooser = None)?;
         let click = Click { target: target.clone(), ..Click::default() };
-        let frame = self.retry(progress, |attempt| self.try_click(&click, attempt, progress)).await?;
-        let chooser = self.until(progress.deadline(), |page| page.file_chooser.take()).await?;
+        let frame = self.retry(deadline, |attempt| self.try_click(&click, attempt, deadline)).await?;
+        let chooser = self.until(deadline.instant(), |page| page.file_chooser.take()).await?;
         let (session, node) = chooser.ok_or_else(|| Error::waiting("no file chooser opened"))?;
-        self.give_files(&session, &node, files, &frame, progress).await
+        self.give_files(&session, &node, files, &frame, deadline).await
     }
 
     async fn give_files(
@@ -111,13 +115,13 @@ impl Page {
         node: &Value,
         files: &[PathBuf],
         frame: &str,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<()> {
         if !files.is_empty() {
-            self.send_to(session, "DOM.setFileInputFiles", json!({ "backendNodeId": node, "files": files }), progress)
+            self.send_to(session, "DOM.setFileInputFiles", json!({ "backendNodeId": node, "files": files }), deadline)
                 .await?;
         }
-        self.after_input(frame, progress).await.map(drop)
+        self.after_input(frame, deadline).await.map(drop)
     }
 
     /// Runs `input`, and has the page script remember the fields that it changes if it is a secret.
@@ -126,13 +130,13 @@ impl Page {
         frame: &str,
         is_secret: bool,
         input: impl Future<Output = Result<()>>,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<()> {
         if !is_secret {
             return input.await;
         }
-        self.call::<()>(frame, Call::once("noteTyping", json!([true])), progress).await?;
+        self.call::<()>(frame, ScriptCall::once("noteTyping", json!([true])), deadline).await?;
         input.await?;
-        unless_closed(self.call::<()>(frame, Call::once("noteTyping", json!([false])), progress).await)
+        unless_closed(self.call::<()>(frame, ScriptCall::once("noteTyping", json!([false])), deadline).await)
     }
 }

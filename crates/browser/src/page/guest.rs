@@ -4,36 +4,36 @@ use serde_json::{Value, json};
 
 use super::Page;
 use crate::cdp::text;
-use crate::{Error, Progress, Result};
+use crate::{Deadline, Error, Result};
 
-pub(super) struct Guest {
+pub(super) struct LazyScript {
     /// The global that holds its methods.
     pub name: &'static str,
-    pub script: &'static str,
+    pub source: &'static str,
 }
 
 impl Page {
-    pub(super) async fn ask_guest(
+    pub(super) async fn ask_lazy_script(
         &self,
-        guest: &Guest,
+        script: &LazyScript,
         frame: &str,
         method: &'static str,
         args: Value,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<Value> {
-        let (session, world) = self.world(frame, progress).await?;
+        let (session, world) = self.world(frame, deadline).await?;
         let call = json!({
             "functionDeclaration": "async (name, method, args) => Object.hasOwn(globalThis, name) ? [await globalThis[name][method](...args)] : undefined",
-            "arguments": [{ "value": guest.name }, { "value": method }, { "value": args }],
+            "arguments": [{ "value": script.name }, { "value": method }, { "value": args }],
             "uniqueContextId": world,
             "awaitPromise": true,
             "returnByValue": true,
         });
-        let mut answer = self.send_to(&session, "Runtime.callFunctionOn", call.clone(), progress).await?;
+        let mut answer = self.send_to(&session, "Runtime.callFunctionOn", call.clone(), deadline).await?;
         if answer["result"]["type"] == "undefined" {
-            let load = json!({ "expression": guest.script, "uniqueContextId": world });
-            self.send_to(&session, "Runtime.evaluate", load, progress).await?;
-            answer = self.send_to(&session, "Runtime.callFunctionOn", call, progress).await?;
+            let load = json!({ "expression": script.source, "uniqueContextId": world });
+            self.send_to(&session, "Runtime.evaluate", load, deadline).await?;
+            answer = self.send_to(&session, "Runtime.callFunctionOn", call, deadline).await?;
         }
         match answer.get("exceptionDetails") {
             Some(thrown) => {

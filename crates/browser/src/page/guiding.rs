@@ -8,18 +8,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use trodden_flow::Target;
 
-use super::guest::Guest;
-use super::{Page, Purpose, Reply, SLICE};
-use crate::{Error, Progress, Result};
+use super::guest::LazyScript;
+use super::{CallPurpose, Page, SLICE, ScriptReply};
+use crate::{Deadline, Error, Result};
 
-const AGENT: Guest = Guest { name: "troddenAgent", script: include_str!(concat!(env!("OUT_DIR"), "/agent.js")) };
+const AGENT: LazyScript =
+    LazyScript { name: "troddenAgent", source: include_str!(concat!(env!("OUT_DIR"), "/agent.js")) };
 /// More than one snapshot has elements.
 const IDS_PER_CALL: u64 = 1 << 22;
 const MOST_FRAMES: usize = 8;
 
 /// What a project and a test so far make of a page.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Lens {
+pub struct SnapshotOptions {
     /// Ways of naming an element, to be tried before the others.
     pub strategies: Vec<String>,
     /// What the test has typed, by which it knows its own records.
@@ -28,9 +29,9 @@ pub struct Lens {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Line {
+pub struct SnapshotLine {
     pub depth: usize,
-    /// With [`Line::REF`] for each of `ids`.
+    /// With [`SnapshotLine::REF`] for each of `ids`.
     pub text: String,
     /// No two elements of any documents have the same.
     pub ids: Vec<u64>,
@@ -41,20 +42,20 @@ pub struct Line {
 
 /// What a snapshot is of.
 #[derive(Clone, Copy, Debug)]
-pub enum Scope<'a> {
+pub enum SnapshotScope<'a> {
     Page,
     Element { id: u64, frame: Option<&'a Target> },
     Target(&'a Target),
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-pub struct Pinned {
+pub struct PinnedElement {
     /// Absent if the given one is as good as any, or matches several elements.
     pub target: Option<Target>,
     pub is_password: bool,
 }
 
-impl Line {
+impl SnapshotLine {
     pub const REF: char = '\u{1}';
 }
 
@@ -64,12 +65,12 @@ fn inside(frame: Option<&Target>, target: Target) -> Target {
 
 impl Page {
     /// Waits until the page has its answers and has stopped changing, for a few seconds at most.
-    pub async fn come_to_rest(&self, progress: &Progress) -> Result<()> {
-        let (top, lens) = (Target::default(), Lens::default());
+    pub async fn come_to_rest(&self, deadline: &Deadline) -> Result<()> {
+        let (top, options) = (Target::default(), SnapshotOptions::default());
         for _ in 0..3 {
-            self.settle(progress).await?;
-            self.ask_agent::<()>(&top, &lens, "calm", json!([100, 1500]), progress).await?;
-            if !self.settle(progress).await? {
+            self.settle(deadline).await?;
+            self.ask_agent::<()>(&top, &options, "calm", json!([100, 1500]), deadline).await?;
+            if !self.settle(deadline).await? {
                 break;
             }
         }
@@ -79,59 +80,68 @@ impl Page {
     /// With the documents of its iframes. `is_whole` folds nothing.
     pub async fn snapshot(
         &self,
-        scope: Scope<'_>,
+        scope: SnapshotScope<'_>,
         is_whole: bool,
-        lens: &Lens,
-        progress: &Progress,
-    ) -> Result<Vec<Line>> {
-        let read = async |place: &Target, root: Value, progress: &Progress| {
-            let lines: Vec<Line> = self.ask_agent(place, lens, "snapshot", json!([root, is_whole]), progress).await?;
+        options: &SnapshotOptions,
+        deadline: &Deadline,
+    ) -> Result<Vec<SnapshotLine>> {
+        let read = async |place: &Target, root: Value, deadline: &Deadline| {
+            let lines: Vec<SnapshotLine> =
+                self.ask_agent(place, options, "snapshot", json!([root, is_whole]), deadline).await?;
             let frame = place.enclosing_frame().cloned();
-            Ok::<_, Error>(Vec::from_iter(lines.into_iter().map(|line| Line { frame: frame.clone(), ..line })))
+            Ok::<_, Error>(Vec::from_iter(lines.into_iter().map(|line| SnapshotLine { frame: frame.clone(), ..line })))
         };
         let mut lines = match scope {
-            Scope::Page => read(&Target::default(), Value::Null, progress).await?,
-            Scope::Element { id, frame } => read(&inside(frame, Target::default()), id.into(), progress).await?,
-            Scope::Target(target) => read(target, json!(target), progress).await?,
+            SnapshotScope::Page => read(&Target::default(), Value::Null, deadline).await?,
+            SnapshotScope::Element { id, frame } => {
+                read(&inside(frame, Target::default()), id.into(), deadline).await?
+            }
+            SnapshotScope::Target(target) => read(target, json!(target), deadline).await?,
         };
         for _ in 0..MOST_FRAMES {
             let Some(at) = lines.iter().position(|line| line.leads_to.is_some()) else { break };
             let iframe = lines[at].leads_to.take().map(|iframe| inside(lines[at].frame.as_ref(), iframe));
             // Somebody else's frame may never load, and the page is of use without it.
-            let briefly = Progress::new(Duration::from_secs(1), Duration::from_secs(1));
+            let briefly = Deadline::new(Duration::from_secs(1), Duration::from_secs(1));
             let inner = read(&inside(iframe.as_ref(), Target::default()), Value::Null, &briefly).await;
             let depth = lines[at].depth + 1;
             lines.splice(
                 at + 1..=at,
-                inner.into_iter().flatten().map(|line| Line { depth: line.depth + depth, ..line }),
+                inner.into_iter().flatten().map(|line| SnapshotLine { depth: line.depth + depth, ..line }),
             );
         }
         Ok(lines)
     }
 
     /// The best target for an element of a snapshot.
-    pub async fn name(&self, id: u64, frame: Option<&Target>, lens: &Lens, progress: &Progress) -> Result<Target> {
-        let target = self.ask_agent(&inside(frame, Target::default()), lens, "name", json!([id]), progress).await?;
+    pub async fn name(
+        &self,
+        id: u64,
+        frame: Option<&Target>,
+        options: &SnapshotOptions,
+        deadline: &Deadline,
+    ) -> Result<Target> {
+        let target = self.ask_agent(&inside(frame, Target::default()), options, "name", json!([id]), deadline).await?;
         Ok(inside(frame, target))
     }
 
     /// Waits for `target` to match, and offers one that goes by words in place of markup, or that tells its element from
     /// others with the same words in their names. An empty one stands for the element with the focus.
-    pub async fn pin(&self, target: &Target, lens: &Lens, progress: &Progress) -> Result<Pinned> {
+    pub async fn pin(&self, target: &Target, options: &SnapshotOptions, deadline: &Deadline) -> Result<PinnedElement> {
         let given = (!target.is_empty()).then_some(target);
-        let pinned: Pinned = self.ask_agent(target, lens, "pin", json!([given]), progress).await?;
-        Ok(Pinned { target: pinned.target.map(|better| inside(target.enclosing_frame(), better)), ..pinned })
+        let pinned: PinnedElement = self.ask_agent(target, options, "pin", json!([given]), deadline).await?;
+        Ok(PinnedElement { target: pinned.target.map(|better| inside(target.enclosing_frame(), better)), ..pinned })
     }
 
     /// The address of the document that `target` is looked for in. One that a script has made has its maker's.
-    pub async fn address_around(&self, target: &Target, progress: &Progress) -> Result<String> {
+    pub async fn address_around(&self, target: &Target, deadline: &Deadline) -> Result<String> {
         let attempt = |_| async {
-            let place = self.enter(target, Purpose::Look, progress).await?;
+            let place = self.enter(target, CallPurpose::Look, deadline).await?;
             let frames = place.outer.iter().chain([&place.frame]).rev();
             let addresses = self.with_state(|page| Vec::from_iter(frames.map(|id| page.frame(id).url.clone())))?;
             Ok(addresses.into_iter().find(|url| !url.is_empty() && !url.starts_with("about:")).unwrap_or_default())
         };
-        self.retry(progress, attempt).await
+        self.retry(deadline, attempt).await
     }
 
     /// Differs for each document that the tab has had.
@@ -143,30 +153,30 @@ impl Page {
     async fn ask_agent<T: DeserializeOwned>(
         &self,
         place: &Target,
-        lens: &Lens,
+        options: &SnapshotOptions,
         method: &'static str,
         args: Value,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<T> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let broken = |error: serde_json::Error| Error::Refused(format!("the page cannot be read: {error}"));
         let attempt = |_| async {
-            let frame = self.enter(place, Purpose::Act, progress).await?.frame;
+            let frame = self.enter(place, CallPurpose::Act, deadline).await?.frame;
             let errand = json!({
                 "method": method,
                 "args": args,
-                "lens": lens,
+                "options": options,
                 "test_id_attribute": self.setup.options.test_id_attribute,
                 "first_id": NEXT_ID.fetch_add(IDS_PER_CALL, Ordering::Relaxed),
-                "millis": SLICE.min(progress.remaining()).as_millis() as u64,
+                "millis": SLICE.min(deadline.remaining()).as_millis() as u64,
             });
-            let reply = self.ask_guest(&AGENT, &frame, "run", json!([errand]), progress).await?;
+            let reply = self.ask_lazy_script(&AGENT, &frame, "run", json!([errand]), deadline).await?;
             match serde_json::from_value(reply).map_err(broken)? {
-                Reply::Blocked { blocked } => Err(Error::blocked(Some(place), blocked)),
-                Reply::Refused { refused } => Err(Error::Refused(refused)),
-                Reply::Done { done, .. } => serde_json::from_value(done).map_err(broken),
+                ScriptReply::Blocked { blocked } => Err(Error::blocked(Some(place), blocked)),
+                ScriptReply::Refused { refused } => Err(Error::Refused(refused)),
+                ScriptReply::Done { done, .. } => serde_json::from_value(done).map_err(broken),
             }
         };
-        self.retry(progress, attempt).await
+        self.retry(deadline, attempt).await
     }
 }

@@ -5,43 +5,44 @@ use trodden_flow::keys::{self, Key};
 use trodden_flow::{Press, Target, Type};
 
 use super::pointer::Input;
-use super::{Call, Page, Purpose};
-use crate::{Error, Obstacle, Progress, Result};
+use super::{CallPurpose, Page, ScriptCall};
+use crate::{Deadline, Error, Obstacle, Result};
 
 const SHIFT: u8 = 8;
 
 impl Page {
-    pub async fn press(&self, press: &Press, progress: &Progress) -> Result<()> {
+    pub async fn press(&self, press: &Press, deadline: &Deadline) -> Result<()> {
         let keys = keys::combination(&press.key).map_err(|name| Error::Refused(format!("`{name}` is not a key")))?;
-        self.send_keys(&press.target, "keys", false, || self.dispatch(strike(&keys), progress), progress).await
+        self.send_keys(&press.target, "keys", false, || self.dispatch(strike(&keys), deadline), deadline).await
     }
 
     /// Each key goes wherever the focus is by then, as a person's would.
-    pub async fn type_text(&self, typing: &Type, is_secret: bool, progress: &Progress) -> Result<()> {
+    pub async fn type_text(&self, typing: &Type, is_secret: bool, deadline: &Deadline) -> Result<()> {
         let keys = || async {
             for character in typing.value.replace("\r\n", "\n").chars().map(String::from) {
                 let inputs = match Key::named(&character) {
                     Some(key) => strike(&[key]),
                     None => vec![("Input.insertText", json!({ "text": character }))],
                 };
-                self.dispatch(inputs, progress).await?;
+                self.dispatch(inputs, deadline).await?;
                 if let Some(delay) = typing.delay {
                     tokio::time::sleep(delay.0).await;
                 }
             }
             Ok(())
         };
-        self.send_keys(&typing.target, "text", is_secret, keys, progress).await
+        self.send_keys(&typing.target, "text", is_secret, keys, deadline).await
     }
 
-    pub async fn focus(&self, target: &Target, progress: &Progress) -> Result<()> {
-        let ((), frame) = self.on_target(target, Purpose::Act, "focus", json!([target, "nothing"]), progress).await?;
-        self.after_input(&frame, progress).await.map(drop)
+    pub async fn focus(&self, target: &Target, deadline: &Deadline) -> Result<()> {
+        let ((), frame) =
+            self.on_target(target, CallPurpose::Act, "focus", json!([target, "nothing"]), deadline).await?;
+        self.after_input(&frame, deadline).await.map(drop)
     }
 
-    pub async fn blur(&self, target: &Target, progress: &Progress) -> Result<()> {
-        let ((), frame) = self.on_target(target, Purpose::Act, "blur", json!([target]), progress).await?;
-        self.after_input(&frame, progress).await.map(drop)
+    pub async fn blur(&self, target: &Target, deadline: &Deadline) -> Result<()> {
+        let ((), frame) = self.on_target(target, CallPurpose::Act, "blur", json!([target]), deadline).await?;
+        self.after_input(&frame, deadline).await.map(drop)
     }
 
     /// Focuses the target, if there is one. The keys are sent again only if the guard has swallowed them all.
@@ -51,20 +52,20 @@ impl Page {
         kind: &str,
         is_secret: bool,
         keys: impl Fn() -> F,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<()> {
         let attempt = |_| async {
-            let frame = self.enter(target, Purpose::Act, progress).await?.frame;
+            let frame = self.enter(target, CallPurpose::Act, deadline).await?.frame;
             if !target.is_empty() {
-                self.call::<()>(&frame, Call::on(target, "focus", json!([target, kind])), progress).await?;
+                self.call::<()>(&frame, ScriptCall::on(target, "focus", json!([target, kind])), deadline).await?;
             }
-            self.entering(&frame, is_secret, keys(), progress).await?;
-            match self.after_input(&frame, progress).await? {
+            self.entering(&frame, is_secret, keys(), deadline).await?;
+            match self.after_input(&frame, deadline).await? {
                 Some(astray @ Obstacle::Unfocused { .. }) => Err(Error::blocked(Some(target), astray)),
                 _ => Ok(()),
             }
         };
-        self.retry(progress, attempt).await
+        self.retry(deadline, attempt).await
     }
 }
 

@@ -6,9 +6,9 @@ use serde_json::json;
 use tokio::time::Instant;
 use trodden_flow::LoadState;
 
-use super::{Call, Page, unless_closed};
+use super::{Page, ScriptCall, unless_closed};
 use crate::state::{Navigation, PageState, Request};
-use crate::{Error, Progress, Result};
+use crate::{Deadline, Error, Result};
 
 /// How long a step waits for scripts that are still loading, unless its own timeout is shorter.
 const LONGEST_HOLD: Duration = Duration::from_secs(5);
@@ -19,16 +19,16 @@ const NETWORK_QUIET: Duration = Duration::from_millis(500);
 impl Page {
     /// Waits out a pending navigation and the parsing of the document. With `with_scripts` it also waits for scripts
     /// on their way: a button is often drawn before the code that makes it work has come.
-    pub(super) async fn await_ready(&self, frame: &str, with_scripts: bool, progress: &Progress) -> Result<()> {
+    pub(super) async fn await_ready(&self, frame: &str, with_scripts: bool, deadline: &Deadline) -> Result<()> {
         let began = Instant::now();
-        self.await_navigation(frame, progress).await?;
+        self.await_navigation(frame, deadline).await?;
         let is_ready = |page: &mut PageState| (!page.is_loading(frame, with_scripts)).then_some(());
-        if self.until(Instant::now() + LONGEST_HOLD.min(progress.timeout()), is_ready).await?.is_none() {
+        if self.until(Instant::now() + LONGEST_HOLD.min(deadline.timeout()), is_ready).await?.is_none() {
             self.with_state(|page| page.frame(frame).restless = true)?;
         }
         // Capped, or a page that reloads itself for ever would never run a step out of time.
-        if progress.held() < progress.navigation_timeout() {
-            progress.add_held(began.elapsed());
+        if deadline.held() < deadline.navigation_timeout() {
+            deadline.add_held(began.elapsed());
         }
         Ok(())
     }
@@ -40,8 +40,8 @@ impl Page {
         })
     }
 
-    pub(super) async fn await_navigation(&self, frame: &str, progress: &Progress) -> Result<()> {
-        self.await_navigation_by(frame, Instant::now() + progress.navigation_timeout()).await
+    pub(super) async fn await_navigation(&self, frame: &str, deadline: &Deadline) -> Result<()> {
+        self.await_navigation_by(frame, Instant::now() + deadline.navigation_timeout()).await
     }
 
     pub(super) async fn await_navigation_by(&self, frame: &str, deadline: Instant) -> Result<()> {
@@ -61,18 +61,18 @@ impl Page {
     }
 
     /// A popup starts out blank, and most go on to their real document at once.
-    pub(crate) async fn await_first_document(&self, progress: &Progress) -> Result<()> {
+    pub(crate) async fn await_first_document(&self, deadline: &Deadline) -> Result<()> {
         let has_begun = |page: &mut PageState| {
             let frame = page.frame(&self.id);
             (frame.navigations > 0 || frame.is_navigating()).then_some(())
         };
         unless_closed(self.until(Instant::now() + Duration::from_millis(500), has_begun).await)?;
-        unless_closed(self.await_navigation(&self.id, progress).await)
+        unless_closed(self.await_navigation(&self.id, deadline).await)
     }
 
     /// Waits for the answers to what the page has just asked its server, and for the page to have drawn them.
     /// True if there was anything to wait for.
-    pub async fn settle(&self, progress: &Progress) -> Result<bool> {
+    pub async fn settle(&self, deadline: &Deadline) -> Result<bool> {
         let (began, mut has_waited) = (Instant::now(), false);
         let is_awaited = |request: &Request| {
             matches!(&*request.kind, "Fetch" | "XHR" | "Script")
@@ -88,20 +88,20 @@ impl Page {
             }
             has_waited = true;
             self.until(round + LONGEST_REPLY, |page| is_quiet(page).then_some(())).await?;
-            unless_closed(self.call::<()>(&self.id, Call::once("drawn", json!([])), progress).await)?;
+            unless_closed(self.call::<()>(&self.id, ScriptCall::once("drawn", json!([])), deadline).await)?;
         }
-        progress.add_held(began.elapsed());
-        self.await_navigation(&self.id, progress).await.map(|()| has_waited)
+        deadline.add_held(began.elapsed());
+        self.await_navigation(&self.id, deadline).await.map(|()| has_waited)
     }
 
     /// Waits for all that the page has asked for so far and could change its looks. What stays out is left to the caller.
-    pub(super) async fn await_resources(&self, progress: &Progress) -> Result<()> {
+    pub(super) async fn await_resources(&self, deadline: &Deadline) -> Result<()> {
         let began = Instant::now();
         let is_awaited = |it: &Request| may_change_looks(it) && it.sent <= began && it.sent.elapsed() < LONGEST_REPLY;
         let is_quiet = |page: &mut PageState| (!page.requests.values().any(is_awaited)).then_some(());
         if self.with_state(is_quiet)?.is_none() {
             self.until(began + LONGEST_REPLY, is_quiet).await?;
-            self.call::<()>(&self.id, Call::once("drawn", json!([])), progress).await?;
+            self.call::<()>(&self.id, ScriptCall::once("drawn", json!([])), deadline).await?;
         }
         Ok(())
     }
@@ -112,8 +112,8 @@ impl Page {
         self.with_state(|page| page.requests.values().any(is_awaited))
     }
 
-    pub async fn wait_for_load(&self, wanted: LoadState, progress: &Progress) -> Result<()> {
-        self.await_navigation(&self.id, progress).await?;
+    pub async fn wait_for_load(&self, wanted: LoadState, deadline: &Deadline) -> Result<()> {
+        self.await_navigation(&self.id, deadline).await?;
         let is_reached = |page: &mut PageState| {
             let is_quiet = !page.requests.values().any(Request::is_pending)
                 && page.last_network_activity.is_none_or(|last| last.elapsed() >= NETWORK_QUIET);
@@ -125,7 +125,7 @@ impl Page {
             }
             .then_some(())
         };
-        if self.until(Instant::now() + progress.navigation_timeout(), is_reached).await?.is_some() {
+        if self.until(Instant::now() + deadline.navigation_timeout(), is_reached).await?.is_some() {
             return Ok(());
         }
         let oldest =

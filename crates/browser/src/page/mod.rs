@@ -28,14 +28,14 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use trodden_flow::Target;
 
-pub use guiding::{Lens, Line, Pinned, Scope};
-pub use shot::{Capture, Hidden};
+pub use guiding::{PinnedElement, SnapshotLine, SnapshotOptions, SnapshotScope};
+pub use shot::{Capture, Redactions};
 
-use crate::browser::Link;
+use crate::browser::Backend;
 use crate::cdp::text;
-use crate::session::{Setup, WORLD};
+use crate::session::{SessionSetup, WORLD};
 use crate::state::PageState;
-use crate::{Blocked, Error, Obstacle, Progress, Result, Survey};
+use crate::{Blocked, Deadline, ElementSurvey, Error, Obstacle, Result};
 
 /// The page's script waits this long at most before Rust looks again at frames and navigations.
 const SLICE: Duration = Duration::from_millis(400);
@@ -44,22 +44,22 @@ const GRACE: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub struct Page {
-    link: Arc<Link>,
-    setup: Arc<Setup>,
+    link: Arc<Backend>,
+    setup: Arc<SessionSetup>,
     /// Also the id of its main frame.
     id: String,
 }
 
 /// What a step is about to do in a frame, which decides what it waits for first.
 #[derive(Clone, Copy, PartialEq)]
-enum Purpose {
+enum CallPurpose {
     Look,
     Act,
     Point,
 }
 
 /// The frame that a target is in.
-struct Place {
+struct ElementPlace {
     frame: String,
     /// The frames around it, from the page's own inwards.
     outer: Vec<String>,
@@ -67,21 +67,21 @@ struct Place {
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Reply {
+enum ScriptReply {
     Blocked { blocked: Obstacle },
     Refused { refused: String },
-    Done { done: Value, survey: Option<Survey> },
+    Done { done: Value, survey: Option<ElementSurvey> },
 }
 
 /// A method of the page script, and the target that it is about.
-struct Call<'a> {
+struct ScriptCall<'a> {
     method: &'static str,
     args: Value,
     target: Option<&'a Target>,
     patience: Duration,
 }
 
-impl<'a> Call<'a> {
+impl<'a> ScriptCall<'a> {
     /// Answers at once.
     fn once(method: &'static str, args: Value) -> Self {
         Self { method, args, target: None, patience: Duration::ZERO }
@@ -94,7 +94,7 @@ impl<'a> Call<'a> {
 }
 
 impl Page {
-    pub(crate) fn new(link: Arc<Link>, setup: Arc<Setup>, id: String) -> Self {
+    pub(crate) fn new(link: Arc<Backend>, setup: Arc<SessionSetup>, id: String) -> Self {
         Self { link, setup, id }
     }
 
@@ -136,28 +136,28 @@ impl Page {
         &'a self,
         method: &'static str,
         params: Value,
-        progress: &'a Progress,
+        deadline: &'a Deadline,
     ) -> impl Future<Output = Result<Value>> + 'a {
         if method.starts_with("Emulation.") {
             self.spoil();
         }
         let sent = self.with_state(|page| self.link.connection.send(&page.session, method, params));
-        async move { self.bounded(sent?, progress).await }
+        async move { self.bounded(sent?, deadline).await }
     }
 
-    async fn send_to(&self, session: &str, method: &'static str, params: Value, progress: &Progress) -> Result<Value> {
-        self.bounded(self.link.connection.send(session, method, params), progress).await
+    async fn send_to(&self, session: &str, method: &'static str, params: Value, deadline: &Deadline) -> Result<Value> {
+        self.bounded(self.link.connection.send(session, method, params), deadline).await
     }
 
     /// Awaits a reply, but not for ever: a page may be stuck in a loop.
-    async fn bounded(&self, reply: impl Future<Output = Result<Value>>, progress: &Progress) -> Result<Value> {
+    async fn bounded(&self, reply: impl Future<Output = Result<Value>>, deadline: &Deadline) -> Result<Value> {
         let mut reply = std::pin::pin!(reply);
         let sent = Instant::now();
-        let reply = match tokio::time::timeout_at(progress.deadline().max(sent) + GRACE, &mut reply).await {
+        let reply = match tokio::time::timeout_at(deadline.instant().max(sent) + GRACE, &mut reply).await {
             Ok(reply) => reply,
             // The browser holds commands back while it fetches the next document.
             Err(_) => {
-                self.await_navigation_by(&self.id, sent + progress.navigation_timeout()).await?;
+                self.await_navigation_by(&self.id, sent + deadline.navigation_timeout()).await?;
                 tokio::time::timeout(Duration::from_secs(1), reply).await.unwrap_or(Err(Error::Unresponsive))
             }
         };
@@ -165,26 +165,26 @@ impl Page {
     }
 
     /// The session and the world of a frame's page script.
-    async fn world(&self, frame: &str, progress: &Progress) -> Result<(String, String)> {
+    async fn world(&self, frame: &str, deadline: &Deadline) -> Result<(String, String)> {
         let known = || self.with_state(|page| page.frames.get(frame).map(|it| (it.session.clone(), it.world.clone())));
         let (session, world) = known()?.ok_or(Error::DocumentGone)?;
         if let Some(world) = world {
             return Ok((session, world));
         }
         // A frame's first, empty document gets no scripts until something asks for it.
-        self.send_to(&session, "Page.createIsolatedWorld", json!({ "frameId": frame, "worldName": WORLD }), progress)
+        self.send_to(&session, "Page.createIsolatedWorld", json!({ "frameId": frame, "worldName": WORLD }), deadline)
             .await?;
         known()?.and_then(|(session, world)| Some((session, world?))).ok_or(Error::DocumentGone)
     }
 
-    async fn call<T: DeserializeOwned>(&self, frame: &str, call: Call<'_>, progress: &Progress) -> Result<T> {
+    async fn call<T: DeserializeOwned>(&self, frame: &str, call: ScriptCall<'_>, deadline: &Deadline) -> Result<T> {
         const METHOD: &str = "Runtime.callFunctionOn";
-        let (session, world) = self.world(frame, progress).await?;
+        let (session, world) = self.world(frame, deadline).await?;
         let request = json!({
             "method": call.method,
             "args": call.args,
-            "millis": call.patience.min(progress.remaining()).as_millis() as u64,
-            "with_survey": progress.wants_surveys(),
+            "millis": call.patience.min(deadline.remaining()).as_millis() as u64,
+            "with_survey": deadline.wants_surveys(),
         });
         let params = json!({
             "functionDeclaration": "(request) => globalThis.trodden?.call?.(request)",
@@ -193,11 +193,11 @@ impl Page {
             "awaitPromise": true,
             "returnByValue": true,
         });
-        let mut answer = self.send_to(&session, METHOD, params.clone(), progress).await?;
+        let mut answer = self.send_to(&session, METHOD, params.clone(), deadline).await?;
         if answer["result"]["type"] == "undefined" {
             let inject = json!({ "expression": self.setup.script, "uniqueContextId": world });
-            self.send_to(&session, "Runtime.evaluate", inject, progress).await?;
-            answer = self.send_to(&session, METHOD, params, progress).await?;
+            self.send_to(&session, "Runtime.evaluate", inject, deadline).await?;
+            answer = self.send_to(&session, METHOD, params, deadline).await?;
         }
         let broken = |message: String| Error::Protocol { method: call.method, message };
         if let Some(thrown) = answer.get("exceptionDetails") {
@@ -205,16 +205,17 @@ impl Page {
         }
         let reply =
             serde_json::from_value(answer["result"]["value"].take()).map_err(|error| broken(error.to_string()))?;
-        let is_unseen = matches!(reply, Reply::Blocked { blocked: Obstacle::NoMatch | Obstacle::Ambiguous { .. } });
+        let is_unseen =
+            matches!(reply, ScriptReply::Blocked { blocked: Obstacle::NoMatch | Obstacle::Ambiguous { .. } });
         if !is_unseen && call.target.is_some() && call.method != "holdFrame" {
-            progress.note_target_seen();
+            deadline.note_target_seen();
         }
         match reply {
-            Reply::Blocked { blocked } => Err(Error::blocked(call.target, blocked)),
-            Reply::Refused { refused } => Err(Error::Refused(refused)),
-            Reply::Done { done, survey } => {
+            ScriptReply::Blocked { blocked } => Err(Error::blocked(call.target, blocked)),
+            ScriptReply::Refused { refused } => Err(Error::Refused(refused)),
+            ScriptReply::Done { done, survey } => {
                 if let Some((target, survey)) = call.target.zip(survey) {
-                    progress.note_survey(target, survey);
+                    deadline.note_survey(target, survey);
                 }
                 serde_json::from_value(done).map_err(|error| broken(error.to_string()))
             }
@@ -222,29 +223,29 @@ impl Page {
     }
 
     /// The session and the protocol's description of the element or the frame that a frame's script last held.
-    async fn held_node(&self, frame: &str, which: &str, progress: &Progress) -> Result<(String, Value)> {
-        let (session, world) = self.world(frame, progress).await?;
+    async fn held_node(&self, frame: &str, which: &str, deadline: &Deadline) -> Result<(String, Value)> {
+        let (session, world) = self.world(frame, deadline).await?;
         let get = json!({ "expression": format!("trodden.held.{which}"), "uniqueContextId": world });
-        let held = self.send_to(&session, "Runtime.evaluate", get, progress).await?;
+        let held = self.send_to(&session, "Runtime.evaluate", get, deadline).await?;
         let object = held["result"]
             .get("objectId")
             .filter(|_| held["result"]["subtype"] == "node")
             .ok_or(Error::DocumentGone)?;
-        let mut described = self.send_to(&session, "DOM.describeNode", json!({ "objectId": object }), progress).await?;
+        let mut described = self.send_to(&session, "DOM.describeNode", json!({ "objectId": object }), deadline).await?;
         Ok((session, described["node"].take()))
     }
 
     /// Goes down to the frame that `target` is in, waiting for each on the way to be ready.
-    async fn enter(&self, target: &Target, purpose: Purpose, progress: &Progress) -> Result<Place> {
+    async fn enter(&self, target: &Target, purpose: CallPurpose, deadline: &Deadline) -> Result<ElementPlace> {
         let mut frames: Vec<_> =
             std::iter::successors(target.enclosing_frame(), |frame| frame.enclosing_frame()).collect();
-        let mut place = Place { frame: self.id.clone(), outer: Vec::new() };
+        let mut place = ElementPlace { frame: self.id.clone(), outer: Vec::new() };
         loop {
-            self.await_ready(&place.frame, purpose != Purpose::Look, progress).await?;
+            self.await_ready(&place.frame, purpose != CallPurpose::Look, deadline).await?;
             let Some(iframe) = frames.pop() else { return Ok(place) };
-            let hold = Call::on(iframe, "holdFrame", json!([iframe, purpose == Purpose::Point]));
-            self.call::<()>(&place.frame, hold, progress).await?;
-            let (_, node) = self.held_node(&place.frame, "frame", progress).await?;
+            let hold = ScriptCall::on(iframe, "holdFrame", json!([iframe, purpose == CallPurpose::Point]));
+            self.call::<()>(&place.frame, hold, deadline).await?;
+            let (_, node) = self.held_node(&place.frame, "frame", deadline).await?;
             let inner = node["frameId"].as_str().ok_or(Error::DocumentGone)?.to_owned();
             place.outer.push(std::mem::replace(&mut place.frame, inner));
         }
@@ -254,22 +255,22 @@ impl Page {
     async fn on_target<T: DeserializeOwned>(
         &self,
         target: &Target,
-        purpose: Purpose,
+        purpose: CallPurpose,
         method: &'static str,
         args: Value,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<(T, String)> {
         let attempt = |_| async {
-            let Place { frame, .. } = self.enter(target, purpose, progress).await?;
-            Ok((self.call(&frame, Call::on(target, method, args.clone()), progress).await?, frame))
+            let ElementPlace { frame, .. } = self.enter(target, purpose, deadline).await?;
+            Ok((self.call(&frame, ScriptCall::on(target, method, args.clone()), deadline).await?, frame))
         };
-        self.retry(progress, attempt).await
+        self.retry(deadline, attempt).await
     }
 
     /// Makes attempts, each told how many went before it, until one is not blocked or the step's time is over.
     async fn retry<T, F: Future<Output = Result<T>>>(
         &self,
-        progress: &Progress,
+        deadline: &Deadline,
         attempt: impl Fn(u32) -> F,
     ) -> Result<T> {
         let mut last = None;
@@ -281,27 +282,27 @@ impl Page {
                 outcome => return outcome,
             }
             // A second attempt is made even if a busy machine spent all the time on the first.
-            if progress.is_over() && number > 0 {
+            if deadline.is_over() && number > 0 {
                 break;
             }
             tokio::time::sleep_until(began + Duration::from_millis(10 * u64::from(number.min(5)))).await;
         }
         match last {
-            Some(blocked) => Err(Error::Blocked(self.with_nearest(blocked, progress).await)),
+            Some(blocked) => Err(Error::Blocked(self.with_nearest(blocked, deadline).await)),
             None => Err(Error::waiting("the page kept navigating")),
         }
     }
 
-    async fn with_nearest(&self, mut blocked: Box<Blocked>, progress: &Progress) -> Box<Blocked> {
+    async fn with_nearest(&self, mut blocked: Box<Blocked>, deadline: &Deadline) -> Box<Blocked> {
         #[derive(Deserialize)]
         struct Nearest {
             missing: Option<Target>,
             candidates: Vec<String>,
         }
         if let (Some(target), Obstacle::NoMatch) = (&blocked.target, &blocked.obstacle)
-            && let Ok(place) = self.enter(target, Purpose::Look, progress).await
+            && let Ok(place) = self.enter(target, CallPurpose::Look, deadline).await
             && let Ok(Nearest { missing, candidates }) =
-                self.call(&place.frame, Call::once("nearest", json!([target])), progress).await
+                self.call(&place.frame, ScriptCall::once("nearest", json!([target])), deadline).await
         {
             blocked.nearest = candidates;
             blocked.target = missing.or(blocked.target);
@@ -312,13 +313,13 @@ impl Page {
     /// Ends an action: lets the page react, and waits for any navigation that this starts.
     ///
     /// Gives what the frame's guard held against the input. A document or tab that is gone has acted on it.
-    async fn after_input(&self, frame: &str, progress: &Progress) -> Result<Option<Obstacle>> {
-        let verdict = match self.call(frame, Call::once("afterInput", json!([])), progress).await {
+    async fn after_input(&self, frame: &str, deadline: &Deadline) -> Result<Option<Obstacle>> {
+        let verdict = match self.call(frame, ScriptCall::once("afterInput", json!([])), deadline).await {
             Err(Error::DocumentGone | Error::TabClosed) => None,
             verdict => verdict?,
         };
         for frame in [frame, &self.id] {
-            unless_closed(self.await_navigation(frame, progress).await)?;
+            unless_closed(self.await_navigation(frame, deadline).await)?;
         }
         Ok(verdict)
     }

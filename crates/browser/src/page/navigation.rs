@@ -6,10 +6,10 @@ use tokio::time::Instant;
 use trodden_flow::Size;
 
 use super::loading::no_answer;
-use super::{Call, Page, unless_closed};
+use super::{Page, ScriptCall, unless_closed};
 use crate::cdp::text;
 use crate::state::{Navigation, PageState};
-use crate::{Error, Progress, Result};
+use crate::{Deadline, Error, Result};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -26,11 +26,11 @@ pub(super) struct HistoryEntry {
 
 impl Page {
     /// Gives the HTTP status of the document, if one was fetched.
-    pub async fn goto(&self, url: &str, progress: &Progress) -> Result<Option<u16>> {
+    pub async fn goto(&self, url: &str, deadline: &Deadline) -> Result<Option<u16>> {
         let (session, before) = self.with_state(|page| (page.session.clone(), page.frame(&self.id).navigations))?;
         let sent = self.link.connection.send(&session, "Page.navigate", json!({ "url": url }));
         let failed = |reason: &str| Error::Navigation { url: url.to_owned(), reason: reason.to_owned() };
-        let reply = match tokio::time::timeout(progress.navigation_timeout(), sent).await.map_err(|_| no_answer(url))? {
+        let reply = match tokio::time::timeout(deadline.navigation_timeout(), sent).await.map_err(|_| no_answer(url))? {
             Err(Error::Protocol { message, .. }) => return Err(failed(&message)),
             reply => reply.or_else(|error| self.with_state(|_| ()).and(Err(error)))?,
         };
@@ -41,7 +41,7 @@ impl Page {
         let status =
             || self.with_state(|page| Some(&page.frame(&self.id).response).filter(|it| it.0 == loader).map(|it| it.1));
         match reply["errorText"].as_str().unwrap_or_default() {
-            "" => self.await_arrival(before, url, progress).await?,
+            "" => self.await_arrival(before, url, deadline).await?,
             // An error status with an empty body, for which the browser shows a page of its own.
             "net::ERR_HTTP_RESPONSE_CODE_FAILURE" if status()?.is_some() => {}
             reason => return Err(failed(reason)),
@@ -49,13 +49,13 @@ impl Page {
         Ok(status()?.filter(|_| !loader.is_empty()))
     }
 
-    pub async fn reload(&self, progress: &Progress) -> Result<()> {
-        self.navigate_by("Page.reload", json!({}), &self.url().unwrap_or_default(), progress).await
+    pub async fn reload(&self, deadline: &Deadline) -> Result<()> {
+        self.navigate_by("Page.reload", json!({}), &self.url().unwrap_or_default(), deadline).await
     }
 
     /// Goes `steps` forward in the tab's history, or back if it is negative.
-    pub async fn traverse_history(&self, steps: i64, progress: &Progress) -> Result<()> {
-        let history = self.current_history(progress).await?;
+    pub async fn traverse_history(&self, steps: i64, deadline: &Deadline) -> Result<()> {
+        let history = self.current_history(deadline).await?;
         let entry = history.current_index.checked_add_signed(steps as isize).and_then(|index| {
             // The blank page that a tab starts with is none of the app's, and anything is absent from it.
             history.entries.get(index).filter(|entry| index > 0 || entry.url != "about:blank")
@@ -66,19 +66,19 @@ impl Page {
                 if steps < 0 { "back" } else { "forward" }
             )));
         };
-        self.navigate_by("Page.navigateToHistoryEntry", json!({ "entryId": entry.id }), &entry.url, progress).await
+        self.navigate_by("Page.navigateToHistoryEntry", json!({ "entryId": entry.id }), &entry.url, deadline).await
     }
 
     /// A page reports its arrival before the browser has entered it in the history, so this waits for the two to agree.
-    pub(super) async fn current_history(&self, progress: &Progress) -> Result<History> {
+    pub(super) async fn current_history(&self, deadline: &Deadline) -> Result<History> {
         /// About a second. Some addresses, such as those with a password, are never written alike.
         const PATIENT_ATTEMPTS: u32 = 20;
-        self.retry(progress, |number| async move {
+        self.retry(deadline, |number| async move {
             const METHOD: &str = "Page.getNavigationHistory";
-            let history: History = serde_json::from_value(self.send(METHOD, json!({}), progress).await?)
+            let history: History = serde_json::from_value(self.send(METHOD, json!({}), deadline).await?)
                 .map_err(|error| Error::Protocol { method: METHOD, message: error.to_string() })?;
             let is_behind = history.entries.get(history.current_index).map(|entry| &entry.url) != self.url().as_ref();
-            if is_behind && number < PATIENT_ATTEMPTS && !progress.is_over() {
+            if is_behind && number < PATIENT_ATTEMPTS && !deadline.is_over() {
                 return Err(Error::waiting("the tab's history is not up to date"));
             }
             Ok(history)
@@ -86,43 +86,43 @@ impl Page {
         .await
     }
 
-    pub async fn resize(&self, size: Size, progress: &Progress) -> Result<()> {
-        self.send("Emulation.setDeviceMetricsOverride", self.setup.metrics(size), progress).await?;
-        unless_closed(self.call::<()>(&self.id, Call::once("drawn", json!([])), progress).await)
+    pub async fn resize(&self, size: Size, deadline: &Deadline) -> Result<()> {
+        self.send("Emulation.setDeviceMetricsOverride", self.setup.metrics(size), deadline).await?;
+        unless_closed(self.call::<()>(&self.id, ScriptCall::once("drawn", json!([])), deadline).await)
     }
 
-    pub async fn bring_to_front(&self, progress: &Progress) -> Result<()> {
-        self.send("Page.bringToFront", json!({}), progress).await.map(drop)
+    pub async fn bring_to_front(&self, deadline: &Deadline) -> Result<()> {
+        self.send("Page.bringToFront", json!({}), deadline).await.map(drop)
     }
 
-    pub async fn close(&self, progress: &Progress) -> Result<()> {
+    pub async fn close(&self, deadline: &Deadline) -> Result<()> {
         self.with_state(|_| ())?;
         self.link.ask_browser("Target.closeTarget", json!({ "targetId": self.id })).await?;
-        unless_closed(self.until(progress.deadline(), |_| None::<()>).await)
+        unless_closed(self.until(deadline.instant(), |_| None::<()>).await)
     }
 
-    async fn navigate_by(&self, method: &'static str, params: Value, url: &str, progress: &Progress) -> Result<()> {
+    async fn navigate_by(&self, method: &'static str, params: Value, url: &str, deadline: &Deadline) -> Result<()> {
         let before = self.with_state(|page| {
             let frame = page.frame(&self.id);
             frame.navigation = Navigation::Requested(Instant::now());
             frame.navigations
         })?;
-        unless_closed(self.send(method, params, progress).await)?;
-        self.await_navigation(&self.id, progress).await?;
+        unless_closed(self.send(method, params, deadline).await)?;
+        self.await_navigation(&self.id, deadline).await?;
         // A warning about unsaved changes that was dismissed leaves the page where it is.
         let has_moved = self.with_state(|page| page.frame(&self.id).navigations > before)?;
-        if has_moved { self.await_arrival(before, url, progress).await } else { Ok(()) }
+        if has_moved { self.await_arrival(before, url, deadline).await } else { Ok(()) }
     }
 
     /// Waits for the next document and its load event. One slow image does not fail a flow, so that wait may run out.
-    async fn await_arrival(&self, navigations_before: u64, url: &str, progress: &Progress) -> Result<()> {
-        let deadline = Instant::now() + progress.navigation_timeout();
+    async fn await_arrival(&self, navigations_before: u64, url: &str, deadline: &Deadline) -> Result<()> {
+        let limit = Instant::now() + deadline.navigation_timeout();
         let has_moved = |page: &mut PageState| (page.frame(&self.id).navigations > navigations_before).then_some(());
-        self.until(deadline, has_moved).await?.ok_or_else(|| no_answer(url))?;
+        self.until(limit, has_moved).await?.ok_or_else(|| no_answer(url))?;
         // That may have been the old document, changing its own address.
-        self.await_navigation_by(&self.id, deadline).await?;
-        self.until(deadline, |page| page.frame(&self.id).parsed.then_some(())).await?;
-        self.until(Instant::now() + progress.timeout(), |page| page.frame(&self.id).loaded.then_some(())).await?;
-        self.await_navigation(&self.id, progress).await
+        self.await_navigation_by(&self.id, limit).await?;
+        self.until(limit, |page| page.frame(&self.id).parsed.then_some(())).await?;
+        self.until(Instant::now() + deadline.timeout(), |page| page.frame(&self.id).loaded.then_some(())).await?;
+        self.await_navigation(&self.id, deadline).await
     }
 }

@@ -8,9 +8,9 @@ use trodden_flow::keys::Key;
 use trodden_flow::{Aim, Button, Click, Hover, Point, Scroll, Target, yaml};
 
 use super::keyboard::{key_event, modifier_mask};
-use super::{Call, Page, Place, Purpose, unless_closed};
+use super::{CallPurpose, ElementPlace, Page, ScriptCall, unless_closed};
 use crate::state::PageState;
-use crate::{Error, Obstacle, Progress, Result};
+use crate::{Deadline, Error, Obstacle, Result};
 
 /// The input that the page script should guard.
 #[derive(Clone, Copy, Serialize)]
@@ -23,13 +23,13 @@ pub(super) enum Gesture {
 pub(super) type Input = (&'static str, Value);
 
 impl Page {
-    pub async fn click(&self, click: &Click, progress: &Progress) -> Result<()> {
-        self.retry(progress, |attempt| self.try_click(click, attempt, progress)).await.map(drop)
+    pub async fn click(&self, click: &Click, deadline: &Deadline) -> Result<()> {
+        self.retry(deadline, |attempt| self.try_click(click, attempt, deadline)).await.map(drop)
     }
 
     /// Gives the frame that was clicked in.
-    pub(super) async fn try_click(&self, click: &Click, attempt: u32, progress: &Progress) -> Result<String> {
-        let (place, point) = self.aim(&click.target, &click.aim, Some(Gesture::Press), attempt, progress).await?;
+    pub(super) async fn try_click(&self, click: &Click, attempt: u32, deadline: &Deadline) -> Result<String> {
+        let (place, point) = self.aim(&click.target, &click.aim, Some(Gesture::Press), attempt, deadline).await?;
         let mut inputs = vec![mouse("mouseMoved", point, None)];
         for count in 1..=click.clicks.unwrap_or(1) {
             inputs.extend(["mousePressed", "mouseReleased"].map(|kind| {
@@ -38,43 +38,43 @@ impl Page {
                 event
             }));
         }
-        self.dispatch(holding(&click.aim, inputs), progress).await?;
-        self.confirm_gesture(&click.target, &place, click.aim.force, progress).await?;
+        self.dispatch(holding(&click.aim, inputs), deadline).await?;
+        self.confirm_gesture(&click.target, &place, click.aim.force, deadline).await?;
         Ok(place.frame)
     }
 
-    pub async fn hover(&self, Hover { target, aim }: &Hover, progress: &Progress) -> Result<()> {
+    pub async fn hover(&self, Hover { target, aim }: &Hover, deadline: &Deadline) -> Result<()> {
         let attempt = |attempt| async move {
-            let (place, point) = self.aim(target, aim, Some(Gesture::Hover), attempt, progress).await?;
-            self.dispatch(holding(aim, vec![mouse("mouseMoved", point, None)]), progress).await?;
-            self.confirm_gesture(target, &place, aim.force, progress).await
+            let (place, point) = self.aim(target, aim, Some(Gesture::Hover), attempt, deadline).await?;
+            self.dispatch(holding(aim, vec![mouse("mouseMoved", point, None)]), deadline).await?;
+            self.confirm_gesture(target, &place, aim.force, deadline).await
         };
-        self.retry(progress, attempt).await
+        self.retry(deadline, attempt).await
     }
 
-    pub async fn scroll(&self, Scroll { target, to, by }: &Scroll, progress: &Progress) -> Result<()> {
+    pub async fn scroll(&self, Scroll { target, to, by }: &Scroll, deadline: &Deadline) -> Result<()> {
         let Some(by) = by else {
             let args = json!([(!target.is_empty()).then_some(target), to]);
-            return self.on_target::<()>(target, Purpose::Point, "scroll", args, progress).await.map(drop);
+            return self.on_target::<()>(target, CallPurpose::Point, "scroll", args, deadline).await.map(drop);
         };
         let attempt = |attempt| async move {
             if !target.is_empty() {
-                return self.aim(target, &Aim::default(), None, attempt, progress).await;
+                return self.aim(target, &Aim::default(), None, attempt, deadline).await;
             }
-            let place = self.enter(target, Purpose::Act, progress).await?;
-            Ok((place, self.call(&self.id, Call::once("middle", json!([])), progress).await?))
+            let place = self.enter(target, CallPurpose::Act, deadline).await?;
+            Ok((place, self.call(&self.id, ScriptCall::once("middle", json!([])), deadline).await?))
         };
-        let (place, point) = self.retry(progress, attempt).await?;
+        let (place, point) = self.retry(deadline, attempt).await?;
         let mut wheel = mouse("mouseWheel", point, None);
         (wheel.1["deltaX"], wheel.1["deltaY"]) = (by.x.into(), by.y.into());
-        self.dispatch(vec![mouse("mouseMoved", point, None), wheel], progress).await?;
-        unless_closed(self.call::<()>(&place.frame, Call::once("drawn", json!([])), progress).await)
+        self.dispatch(vec![mouse("mouseMoved", point, None), wheel], deadline).await?;
+        unless_closed(self.call::<()>(&place.frame, ScriptCall::once("drawn", json!([])), deadline).await)
     }
 
     /// Brings the target into view. Gives its middle, as shares of the viewport's width and height.
-    pub async fn place_in_view(&self, target: &Target, progress: &Progress) -> Result<(f64, f64)> {
+    pub async fn place_in_view(&self, target: &Target, deadline: &Deadline) -> Result<(f64, f64)> {
         let (aim, size) = (Aim { force: true, ..Aim::default() }, self.setup.viewport());
-        let (_, point) = self.retry(progress, |attempt| self.aim(target, &aim, None, attempt, progress)).await?;
+        let (_, point) = self.retry(deadline, |attempt| self.aim(target, &aim, None, attempt, deadline)).await?;
         Ok((point.x / f64::from(size.width), point.y / f64::from(size.height)))
     }
 
@@ -86,16 +86,16 @@ impl Page {
         aim: &Aim,
         gesture: Option<Gesture>,
         attempt: u32,
-        progress: &Progress,
-    ) -> Result<(Place, Point)> {
-        let place = self.enter(target, Purpose::Point, progress).await?;
+        deadline: &Deadline,
+    ) -> Result<(ElementPlace, Point)> {
+        let place = self.enter(target, CallPurpose::Point, deadline).await?;
         let aiming = json!({ "gesture": gesture, "position": aim.position, "force": aim.force, "attempt": attempt });
         let aimed = async {
             let mut point: Point =
-                self.call(&place.frame, Call::on(target, "aim", json!([target, aiming])), progress).await?;
+                self.call(&place.frame, ScriptCall::on(target, "aim", json!([target, aiming])), deadline).await?;
             for outer in place.outer.iter().rev() {
-                let through = Call::once("aimThroughFrame", json!([point, gesture.filter(|_| !aim.force)]));
-                point = self.call(outer, Call { target: Some(target), ..through }, progress).await?;
+                let through = ScriptCall::once("aimThroughFrame", json!([point, gesture.filter(|_| !aim.force)]));
+                point = self.call(outer, ScriptCall { target: Some(target), ..through }, deadline).await?;
             }
             if self.is_unsettled(&place.frame)? || self.is_unsettled(&self.id)? {
                 Err(Error::DocumentGone)
@@ -107,7 +107,7 @@ impl Page {
             Ok(point) => Ok((place, point)),
             Err(error) => {
                 for frame in place.outer.iter().chain([&place.frame]) {
-                    unless_closed(self.call::<Value>(frame, Call::once("disarm", json!([])), progress).await)?;
+                    unless_closed(self.call::<Value>(frame, ScriptCall::once("disarm", json!([])), deadline).await)?;
                 }
                 Err(error)
             }
@@ -118,13 +118,13 @@ impl Page {
     pub(super) async fn confirm_gesture(
         &self,
         target: &Target,
-        place: &Place,
+        place: &ElementPlace,
         force: bool,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<()> {
-        let mut verdict = self.after_input(&place.frame, progress).await?;
+        let mut verdict = self.after_input(&place.frame, deadline).await?;
         for outer in &place.outer {
-            let swallowed = self.call::<Option<Obstacle>>(outer, Call::once("disarm", json!([])), progress).await;
+            let swallowed = self.call::<Option<Obstacle>>(outer, ScriptCall::once("disarm", json!([])), deadline).await;
             if let (Some(Obstacle::Undelivered), Ok(Some(covered @ Obstacle::Covered { .. }))) = (&verdict, swallowed) {
                 verdict = Some(covered);
             }
@@ -133,15 +133,15 @@ impl Page {
     }
 
     /// Sends input events together, which saves a round trip each, and waits until the page has handled them all.
-    pub(super) async fn dispatch(&self, inputs: Vec<Input>, progress: &Progress) -> Result<()> {
+    pub(super) async fn dispatch(&self, inputs: Vec<Input>, deadline: &Deadline) -> Result<()> {
         let (began, document) = (Instant::now(), self.with_state(|page| page.frame(&self.id).loader.clone())?);
-        let sent: Vec<_> = inputs.into_iter().map(|(method, params)| self.send(method, params, progress)).collect();
+        let sent: Vec<_> = inputs.into_iter().map(|(method, params)| self.send(method, params, deadline)).collect();
         // Inserted text is never acknowledged if another site's page takes over while it is being handled.
         let has_left = |page: &mut PageState| (page.frame(&self.id).loader != document).then_some(());
         tokio::select! {
             biased;
             replies = join_all(sent) => replies.into_iter().try_for_each(unless_closed),
-            Ok(Some(())) = self.until(began + progress.navigation_timeout(), has_left) => Ok(()),
+            Ok(Some(())) = self.until(began + deadline.navigation_timeout(), has_left) => Ok(()),
         }
     }
 }

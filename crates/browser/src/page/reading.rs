@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 use trodden_flow::{ElementCheck, ElementState, Evaluate, Target, TextRule};
 
-use super::{Call, Page, Purpose};
+use super::{CallPurpose, Page, ScriptCall};
 use crate::cdp::text;
 use crate::state::shorten;
-use crate::{Error, Obstacle, Progress, Result};
+use crate::{Deadline, Error, Obstacle, Result};
 
 impl Page {
     pub async fn expect_element(
@@ -14,36 +14,38 @@ impl Page {
         target: &Target,
         check: &ElementCheck,
         negated: bool,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<()> {
         let attempt = |_| async {
-            match self.enter(target, Purpose::Look, progress).await {
+            match self.enter(target, CallPurpose::Look, deadline).await {
                 Ok(place) => {
                     // A document cannot tell that the frame around it is hidden.
                     for outer in place.outer.iter().filter(|_| *check == ElementCheck::Is(ElementState::Visible)) {
-                        if !self.call(outer, Call::once("isFrameVisible", json!([])), progress).await? {
+                        if !self.call(outer, ScriptCall::once("isFrameVisible", json!([])), deadline).await? {
                             return if negated { Ok(()) } else { Err(Error::blocked(Some(target), Obstacle::Hidden)) };
                         }
                     }
-                    self.call(&place.frame, Call::on(target, "check", json!([target, check, negated])), progress).await
+                    self.call(&place.frame, ScriptCall::on(target, "check", json!([target, check, negated])), deadline)
+                        .await
                 }
                 // Nothing matches in a frame that is not there, which is just what some checks want.
                 Err(Error::Blocked(frame)) if frame.obstacle == Obstacle::NoMatch => {
-                    let empty = self.call(&self.id, Call::once("check", json!([null, check, negated])), progress).await;
+                    let empty =
+                        self.call(&self.id, ScriptCall::once("check", json!([null, check, negated])), deadline).await;
                     empty.map_err(|_| Error::Blocked(frame))
                 }
                 Err(error) => Err(error),
             }
         };
-        self.retry(progress, attempt).await
+        self.retry(deadline, attempt).await
     }
 
-    pub async fn expect_url(&self, rule: &TextRule, negated: bool, progress: &Progress) -> Result<()> {
-        self.expect_of_page("address", rule, negated, progress).await
+    pub async fn expect_url(&self, rule: &TextRule, negated: bool, deadline: &Deadline) -> Result<()> {
+        self.expect_of_page("address", rule, negated, deadline).await
     }
 
-    pub async fn expect_title(&self, rule: &TextRule, negated: bool, progress: &Progress) -> Result<()> {
-        self.expect_of_page("title", rule, negated, progress).await
+    pub async fn expect_title(&self, rule: &TextRule, negated: bool, deadline: &Deadline) -> Result<()> {
+        self.expect_of_page("title", rule, negated, deadline).await
     }
 
     async fn expect_of_page(
@@ -51,24 +53,24 @@ impl Page {
         what: &'static str,
         rule: &TextRule,
         negated: bool,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<()> {
         let attempt = |_| async {
-            let actual = self.read_page(what, progress).await?;
+            let actual = self.read_page(what, deadline).await?;
             if rule.matches(&actual) != negated {
                 Ok(())
             } else {
                 Err(Error::waiting(format!("its {what} is \"{}\"", shorten(&actual))))
             }
         };
-        self.retry(progress, attempt).await
+        self.retry(deadline, attempt).await
     }
 
     /// A script that throws is neither truthy nor falsy, and is tried again.
-    pub async fn expect_truthy(&self, script: &Evaluate, negated: bool, progress: &Progress) -> Result<()> {
+    pub async fn expect_truthy(&self, script: &Evaluate, negated: bool, deadline: &Deadline) -> Result<()> {
         let attempt = |_| async {
-            self.await_ready(&self.id, false, progress).await?;
-            let result = self.run_script(script, None, progress).await.map_err(|error| match error {
+            self.await_ready(&self.id, false, deadline).await?;
+            let result = self.run_script(script, None, deadline).await.map_err(|error| match error {
                 Error::Refused(thrown) => Error::waiting(thrown),
                 other => other,
             })?;
@@ -78,54 +80,54 @@ impl Page {
                 Err(Error::waiting(format!("it gives {}", describe(&result))))
             }
         };
-        self.retry(progress, attempt).await
+        self.retry(deadline, attempt).await
     }
 
-    pub async fn address(&self, progress: &Progress) -> Result<String> {
-        self.retry(progress, |_| self.read_page("address", progress)).await
+    pub async fn address(&self, deadline: &Deadline) -> Result<String> {
+        self.retry(deadline, |_| self.read_page("address", deadline)).await
     }
 
-    pub async fn title(&self, progress: &Progress) -> Result<String> {
-        self.retry(progress, |_| self.read_page("title", progress)).await
+    pub async fn title(&self, deadline: &Deadline) -> Result<String> {
+        self.retry(deadline, |_| self.read_page("title", deadline)).await
     }
 
-    async fn read_page(&self, what: &'static str, progress: &Progress) -> Result<String> {
-        self.await_ready(&self.id, false, progress).await?;
-        self.call(&self.id, Call::once(what, json!([])), progress).await
+    async fn read_page(&self, what: &'static str, deadline: &Deadline) -> Result<String> {
+        self.await_ready(&self.id, false, deadline).await?;
+        self.call(&self.id, ScriptCall::once(what, json!([])), deadline).await
     }
 
-    pub async fn text(&self, target: &Target, progress: &Progress) -> Result<String> {
-        Ok(self.on_target(target, Purpose::Look, "text", json!([target]), progress).await?.0)
+    pub async fn text(&self, target: &Target, deadline: &Deadline) -> Result<String> {
+        Ok(self.on_target(target, CallPurpose::Look, "text", json!([target]), deadline).await?.0)
     }
 
-    pub async fn value(&self, target: &Target, progress: &Progress) -> Result<String> {
-        Ok(self.on_target(target, Purpose::Look, "value", json!([target]), progress).await?.0)
+    pub async fn value(&self, target: &Target, deadline: &Deadline) -> Result<String> {
+        Ok(self.on_target(target, CallPurpose::Look, "value", json!([target]), deadline).await?.0)
     }
 
-    pub async fn attribute(&self, target: &Target, name: &str, progress: &Progress) -> Result<String> {
-        Ok(self.on_target(target, Purpose::Look, "attribute", json!([target, name]), progress).await?.0)
+    pub async fn attribute(&self, target: &Target, name: &str, deadline: &Deadline) -> Result<String> {
+        Ok(self.on_target(target, CallPurpose::Look, "attribute", json!([target, name]), deadline).await?.0)
     }
 
     /// Runs a script once, in the app's own world. Gives a string as it is, and anything else as JSON.
-    pub async fn evaluate(&self, evaluate: &Evaluate, progress: &Progress) -> Result<String> {
+    pub async fn evaluate(&self, evaluate: &Evaluate, deadline: &Deadline) -> Result<String> {
         let target = &evaluate.target;
         let find = |_| async {
-            let frame = self.enter(target, Purpose::Act, progress).await?.frame;
+            let frame = self.enter(target, CallPurpose::Act, deadline).await?.frame;
             if target.is_empty() {
                 return Ok((frame, None));
             }
-            self.call::<()>(&frame, Call::on(target, "hold", json!([target])), progress).await?;
-            let element = self.held_node(&frame, "element", progress).await?;
+            self.call::<()>(&frame, ScriptCall::on(target, "hold", json!([target])), deadline).await?;
+            let element = self.held_node(&frame, "element", deadline).await?;
             Ok((frame, Some(element)))
         };
-        let (frame, element) = self.retry(progress, find).await?;
-        let mut result = self.run_script(evaluate, element.as_ref(), progress).await?;
+        let (frame, element) = self.retry(deadline, find).await?;
+        let mut result = self.run_script(evaluate, element.as_ref(), deadline).await?;
         if let (Some(object), Some(_)) = (result.get("objectId"), &evaluate.variable) {
-            let session = self.world(&frame, progress).await?.0;
+            let session = self.world(&frame, deadline).await?.0;
             let stringify = json!({ "objectId": object, "functionDeclaration": "function () { return this }", "returnByValue": true });
-            result = self.send_to(&session, "Runtime.callFunctionOn", stringify, progress).await?["result"].take();
+            result = self.send_to(&session, "Runtime.callFunctionOn", stringify, deadline).await?["result"].take();
         }
-        self.after_input(&frame, progress).await?;
+        self.after_input(&frame, deadline).await?;
         Ok(match result.get("value") {
             Some(Value::String(text)) => text.clone(),
             Some(other) => other.to_string(),
@@ -138,13 +140,13 @@ impl Page {
         &self,
         evaluate: &Evaluate,
         element: Option<&(String, Value)>,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<Value> {
         let script = evaluate.script.trim().trim_end_matches(';');
         let call = |object: &Value, function: String| json!({ "objectId": object, "functionDeclaration": function, "arguments": [{ "value": evaluate.with }], "awaitPromise": true });
         if let Some((session, node)) = element {
             let resolved = self
-                .send_to(session, "DOM.resolveNode", json!({ "backendNodeId": node["backendNodeId"] }), progress)
+                .send_to(session, "DOM.resolveNode", json!({ "backendNodeId": node["backendNodeId"] }), deadline)
                 .await?;
             let function = format!("function (values) {{ return (\n{script}\n)(this, values) }}");
             return outcome(
@@ -152,7 +154,7 @@ impl Page {
                     session,
                     "Runtime.callFunctionOn",
                     call(&resolved["object"]["objectId"], function),
-                    progress,
+                    deadline,
                 )
                 .await?,
             );
@@ -162,13 +164,13 @@ impl Page {
             script.strip_prefix("async ").unwrap_or(script).starts_with("function") && script.ends_with('}');
         let expression = if is_function { format!("(\n{script}\n)") } else { format!("{{\n{script}\n}}") };
         let result = outcome(
-            self.send("Runtime.evaluate", json!({ "expression": expression, "awaitPromise": true }), progress).await?,
+            self.send("Runtime.evaluate", json!({ "expression": expression, "awaitPromise": true }), deadline).await?,
         )?;
         if result["type"] != "function" {
             return Ok(result);
         }
         let function = "function (values) { return this(values) }".to_owned();
-        outcome(self.send("Runtime.callFunctionOn", call(&result["objectId"], function), progress).await?)
+        outcome(self.send("Runtime.callFunctionOn", call(&result["objectId"], function), deadline).await?)
     }
 }
 

@@ -5,7 +5,7 @@ use trodden_flow::Target;
 
 use super::Page;
 use crate::cdp::text;
-use crate::{Error, Progress, Result};
+use crate::{Deadline, Error, Result};
 
 impl Page {
     pub fn id(&self) -> &str {
@@ -13,8 +13,8 @@ impl Page {
     }
 
     /// Sets out for an address, and waits only until its server has answered. The page may open a dialog as it loads.
-    pub async fn begin_goto(&self, url: &str, progress: &Progress) -> Result<()> {
-        let reply = self.send("Page.navigate", json!({ "url": url }), progress).await?;
+    pub async fn begin_goto(&self, url: &str, deadline: &Deadline) -> Result<()> {
+        let reply = self.send("Page.navigate", json!({ "url": url }), deadline).await?;
         match text(&reply["errorText"]) {
             "" => Ok(()),
             reason => Err(Error::Navigation { url: url.to_owned(), reason: reason.to_owned() }),
@@ -33,15 +33,15 @@ impl Page {
     }
 
     /// The target of a frame's element, with the frames around it. `None` for the page's own frame.
-    pub async fn frame_target(&self, frame: &str, progress: &Progress) -> Result<Option<Target>> {
+    pub async fn frame_target(&self, frame: &str, deadline: &Deadline) -> Result<Option<Target>> {
         let (mut chain, mut frame) = (Vec::<Target>::new(), frame.to_owned());
         while frame != self.id {
             let parent = self
                 .with_state(|page| page.frames.get(&frame).and_then(|it| it.parent.clone()))?
                 .ok_or(Error::DocumentGone)?;
-            let (session, _) = self.world(&parent, progress).await?;
-            let owner = self.send_to(&session, "DOM.getFrameOwner", json!({ "frameId": frame }), progress).await?;
-            let mut targets = self.call_recorder(&parent, &owner["backendNodeId"], "targetsFor", progress).await?;
+            let (session, _) = self.world(&parent, deadline).await?;
+            let owner = self.send_to(&session, "DOM.getFrameOwner", json!({ "frameId": frame }), deadline).await?;
+            let mut targets = self.call_recorder(&parent, &owner["backendNodeId"], "targetsFor", deadline).await?;
             chain.push(
                 serde_json::from_value(targets.get_mut(0).map(Value::take).unwrap_or_default())
                     .map_err(|_| Error::DocumentGone)?,
@@ -51,29 +51,29 @@ impl Page {
         Ok(chain.into_iter().rev().reduce(|outer, inner| Target { frame: Some(Box::new(outer)), ..inner }))
     }
 
-    pub async fn watch_file_chooser(&self, frame: &str, node: &Value, progress: &Progress) -> Result<()> {
-        self.call_recorder(frame, node, "watchChooser", progress).await.map(drop)
+    pub async fn watch_file_chooser(&self, frame: &str, node: &Value, deadline: &Deadline) -> Result<()> {
+        self.call_recorder(frame, node, "watchChooser", deadline).await.map(drop)
     }
 
-    async fn call_recorder(&self, frame: &str, node: &Value, method: &str, progress: &Progress) -> Result<Value> {
-        let (session, _) = self.world(frame, progress).await?;
+    async fn call_recorder(&self, frame: &str, node: &Value, method: &str, deadline: &Deadline) -> Result<Value> {
+        let (session, _) = self.world(frame, deadline).await?;
         let world = self.with_state(|page| page.frame(frame).world_number.clone())?;
         let resolved = self
             .send_to(
                 &session,
                 "DOM.resolveNode",
                 json!({ "backendNodeId": node, "executionContextId": world }),
-                progress,
+                deadline,
             )
             .await?;
         let function = format!("function () {{ return troddenRecorder.{method}(this) }}");
         let call = json!({ "objectId": resolved["object"]["objectId"], "functionDeclaration": function, "returnByValue": true });
-        Ok(self.send_to(&session, "Runtime.callFunctionOn", call, progress).await?["result"]["value"].take())
+        Ok(self.send_to(&session, "Runtime.callFunctionOn", call, deadline).await?["result"]["value"].take())
     }
 
     /// The addresses in the tab's history, and the position of the current one.
-    pub async fn history(&self, progress: &Progress) -> Result<(Vec<String>, usize)> {
-        let history = self.current_history(progress).await?;
+    pub async fn history(&self, deadline: &Deadline) -> Result<(Vec<String>, usize)> {
+        let history = self.current_history(deadline).await?;
         Ok((history.entries.into_iter().map(|entry| entry.url).collect(), history.current_index))
     }
 

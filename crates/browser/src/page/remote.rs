@@ -12,7 +12,7 @@ use super::keyboard::key_event;
 /// As a browser's own events have it. Points are in CSS pixels, and `modifiers` is Alt 1, Control 2, Meta 4 and Shift 8.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Touch {
+pub enum RemoteInput {
     Move {
         x: f64,
         y: f64,
@@ -69,37 +69,37 @@ impl Page {
         }
     }
 
-    pub fn touch(&self, touch: Touch) {
+    pub fn touch(&self, touch: RemoteInput) {
         let name_of = |button: u8| ["left", "middle", "right"].get(usize::from(button)).copied().unwrap_or("none");
         // Once the browser has begun a drag of its own, its data is carried by hand.
-        let is_release = matches!(touch, Touch::Button { .. });
+        let is_release = matches!(touch, RemoteInput::Button { .. });
         let carried = self
             .with_state(|page| if is_release { page.drag_data.take() } else { page.drag_data.clone() })
             .ok()
             .flatten();
         match (touch, carried) {
-            (Touch::Move { x, y, .. } | Touch::Button { x, y, .. }, Some(data)) => {
+            (RemoteInput::Move { x, y, .. } | RemoteInput::Button { x, y, .. }, Some(data)) => {
                 for kind in ["dragEnter", "dragOver"].into_iter().chain(is_release.then_some("drop")) {
                     self.post("Input.dispatchDragEvent", json!({ "type": kind, "x": x, "y": y, "data": data }));
                 }
             }
-            (Touch::Move { x, y, buttons, modifiers }, _) => {
+            (RemoteInput::Move { x, y, buttons, modifiers }, _) => {
                 let button = if buttons & 1 == 0 { "none" } else { "left" };
                 let event = json!({ "type": "mouseMoved", "x": x, "y": y, "button": button, "buttons": buttons, "modifiers": modifiers });
                 self.post("Input.dispatchMouseEvent", event);
             }
-            (Touch::Button { x, y, is_down, button, buttons, count, modifiers }, _) => {
+            (RemoteInput::Button { x, y, is_down, button, buttons, count, modifiers }, _) => {
                 let (kind, button) = (if is_down { "mousePressed" } else { "mouseReleased" }, name_of(button));
                 let event = json!({ "type": kind, "x": x, "y": y, "button": button, "buttons": buttons, "clickCount": count, "modifiers": modifiers });
                 self.post("Input.dispatchMouseEvent", event);
             }
-            (Touch::Wheel { x, y, right, down }, _) => {
+            (RemoteInput::Wheel { x, y, right, down }, _) => {
                 self.post(
                     "Input.dispatchMouseEvent",
                     json!({ "type": "mouseWheel", "x": x, "y": y, "deltaX": right, "deltaY": down }),
                 );
             }
-            (Touch::Key { key, is_down, modifiers }, _) => match Key::named(&key) {
+            (RemoteInput::Key { key, is_down, modifiers }, _) => match Key::named(&key) {
                 Some(known) => {
                     let held = ["Alt", "Control", "Meta", "Shift"].into_iter().filter_map(Key::named);
                     // The key's name has Shift in it already, which on another layout may not be what it is on ours.
@@ -111,11 +111,11 @@ impl Page {
                     );
                     self.post(method, event);
                 }
-                None if is_down && key.chars().count() == 1 => self.touch(Touch::Text { text: key }),
+                None if is_down && key.chars().count() == 1 => self.touch(RemoteInput::Text { text: key }),
                 None => {}
             },
-            (Touch::Text { text }, _) => self.post("Input.insertText", json!({ "text": text })),
-            (Touch::Dialog { accept, text }, _) => {
+            (RemoteInput::Text { text }, _) => self.post("Input.insertText", json!({ "text": text })),
+            (RemoteInput::Dialog { accept, text }, _) => {
                 self.post("Page.handleJavaScriptDialog", json!({ "accept": accept, "promptText": text }))
             }
         }
@@ -135,8 +135,8 @@ impl Page {
     }
 
     /// Goes so many entries through the tab's history as the browser's own buttons would, or reloads it for 0.
-    pub async fn travel(&self, by: isize, progress: &crate::Progress) -> crate::Result<()> {
-        let history = self.current_history(progress).await?;
+    pub async fn travel(&self, by: isize, deadline: &crate::Deadline) -> crate::Result<()> {
+        let history = self.current_history(deadline).await?;
         match history.current_index.checked_add_signed(by).and_then(|at| history.entries.get(at)) {
             _ if by == 0 => self.post("Page.reload", json!({})),
             Some(entry) if entry.url.starts_with("http") => {

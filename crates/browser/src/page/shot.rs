@@ -4,14 +4,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use trodden_flow::{Point, Screenshot, Target};
 
-use super::{Call, Page, Place, Purpose, unless_closed};
-use crate::{Error, Piece, Progress, Rect, Result};
+use super::{CallPurpose, ElementPlace, Page, ScriptCall, unless_closed};
+use crate::{Deadline, Error, LayoutBox, Rect, Result};
 
 /// Chromium cannot draw a longer side.
 const LONGEST_SIDE: f64 = 16_384.0;
 
 /// What must not show in a picture.
-pub struct Hidden {
+pub struct Redactions {
     pub secrets: Vec<String>,
     /// Those that are known only because other flows run beside this one.
     pub other_secrets: Vec<String>,
@@ -23,10 +23,10 @@ pub struct Capture {
     pub png: Vec<u8>,
     /// In CSS pixels.
     pub width: u32,
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<LayoutBox>,
     /// What each of the step's masks covers.
     pub masks: Vec<Vec<Rect>>,
-    /// Where each kind of [`Hidden`] secret is covered, outside of frames.
+    /// Where each kind of [`Redactions`] secret is covered, outside of frames.
     pub secrets: Vec<Rect>,
     pub other_secrets: Vec<Rect>,
 }
@@ -49,18 +49,18 @@ struct Geometry {
 
 impl Page {
     /// May be called again and again. The page stays scrolled for it until [`Self::end_shot`].
-    pub async fn shoot(&self, shot: &Screenshot, hidden: &Hidden, progress: &Progress) -> Result<Capture> {
+    pub async fn shoot(&self, shot: &Screenshot, hidden: &Redactions, deadline: &Deadline) -> Result<Capture> {
         let attempt = |_| async {
-            self.await_ready(&self.id, true, progress).await?;
-            self.pose(shot, progress).await?;
-            self.await_resources(progress).await?;
-            self.then_uncover(|frames| self.cover_and_shoot(frames, shot, hidden, progress), progress).await
+            self.await_ready(&self.id, true, deadline).await?;
+            self.pose(shot, deadline).await?;
+            self.await_resources(deadline).await?;
+            self.then_uncover(|frames| self.cover_and_shoot(frames, shot, hidden, deadline), deadline).await
         };
-        self.retry(progress, attempt).await
+        self.retry(deadline, attempt).await
     }
 
-    pub async fn end_shot(&self, progress: &Progress) -> Result<()> {
-        unless_closed(self.call::<()>(&self.id, Call::once("endPose", json!([])), progress).await)
+    pub async fn end_shot(&self, deadline: &Deadline) -> Result<()> {
+        unless_closed(self.call::<()>(&self.id, ScriptCall::once("endPose", json!([])), deadline).await)
     }
 
     /// Targets for masking these pieces of the last capture: for each mask its alternatives, best first.
@@ -71,44 +71,44 @@ impl Page {
         pieces: &[usize],
         together: bool,
         largest: i64,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<Vec<Vec<Target>>> {
-        match self.call(&self.id, Call::once("masksFor", json!([pieces, together, largest])), progress).await {
+        match self.call(&self.id, ScriptCall::once("masksFor", json!([pieces, together, largest])), deadline).await {
             Err(Error::DocumentGone) => Ok(Vec::new()),
             found => found,
         }
     }
 
     /// Brings what is to be pictured into view, all of it in turn if it is larger than that.
-    async fn pose(&self, shot: &Screenshot, progress: &Progress) -> Result<()> {
-        self.call::<()>(&self.id, Call::once("beginPose", json!([])), progress).await?;
+    async fn pose(&self, shot: &Screenshot, deadline: &Deadline) -> Result<()> {
+        self.call::<()>(&self.id, ScriptCall::once("beginPose", json!([])), deadline).await?;
         if let Some(target) = &shot.of {
-            let place = self.enter(target, Purpose::Point, progress).await?;
-            self.call::<()>(&place.frame, Call::on(target, "scroll", json!([target, null])), progress).await?;
+            let place = self.enter(target, CallPurpose::Point, deadline).await?;
+            self.call::<()>(&place.frame, ScriptCall::on(target, "scroll", json!([target, null])), deadline).await?;
         }
-        let (area, viewport) = self.frame_shot(shot, progress).await?;
+        let (area, viewport) = self.frame_shot(shot, deadline).await?;
         let top = viewport.y + area.y;
         let call = match shot.full_page || area.height > viewport.height {
-            true => Call::once("sweep", json!([top, top + area.height])),
-            false => Call::once("drawn", json!([])),
+            true => ScriptCall::once("sweep", json!([top, top + area.height])),
+            false => ScriptCall::once("drawn", json!([])),
         };
         let began = tokio::time::Instant::now();
-        self.call::<()>(&self.id, call, progress).await?;
-        if progress.held() < progress.navigation_timeout() && area.height > viewport.height {
-            progress.add_held(began.elapsed());
+        self.call::<()>(&self.id, call, deadline).await?;
+        if deadline.held() < deadline.navigation_timeout() && area.height > viewport.height {
+            deadline.add_held(began.elapsed());
         }
         Ok(())
     }
 
     /// The area to picture, and the viewport's place in the document.
-    async fn frame_shot(&self, shot: &Screenshot, progress: &Progress) -> Result<(Area, Area)> {
+    async fn frame_shot(&self, shot: &Screenshot, deadline: &Deadline) -> Result<(Area, Area)> {
         let Geometry { viewport, width, height } =
-            self.call(&self.id, Call::once("pageGeometry", json!([])), progress).await?;
+            self.call(&self.id, ScriptCall::once("pageGeometry", json!([])), deadline).await?;
         let area = match &shot.of {
             Some(target) => {
-                let place = self.enter(target, Purpose::Look, progress).await?;
-                let inner = self.call(&place.frame, Call::on(target, "place", json!([target])), progress).await?;
-                self.out_of_frames(inner, &place, progress).await?
+                let place = self.enter(target, CallPurpose::Look, deadline).await?;
+                let inner = self.call(&place.frame, ScriptCall::on(target, "place", json!([target])), deadline).await?;
+                self.out_of_frames(inner, &place, deadline).await?
             }
             None if shot.full_page => Area { x: -viewport.x, y: -viewport.y, width, height },
             None => Area { x: 0.0, y: 0.0, ..viewport },
@@ -127,20 +127,20 @@ impl Page {
         &self,
         frames: Vec<String>,
         shot: &Screenshot,
-        hidden: &Hidden,
-        progress: &Progress,
+        hidden: &Redactions,
+        deadline: &Deadline,
     ) -> Result<Capture> {
         // Targets are looked up while the page still has its own text.
         let mut places = Vec::new();
         for (index, target) in shot.mask.iter().enumerate() {
-            let (frame, corner) = self.frame_corner(target, progress).await?;
-            self.call::<()>(&frame, Call::once("mask", json!([target, index])), progress).await?;
+            let (frame, corner) = self.frame_corner(target, deadline).await?;
+            self.call::<()>(&frame, ScriptCall::once("mask", json!([target, index])), deadline).await?;
             places.push((frame, corner));
         }
         let of = match &shot.of {
             Some(target) => {
-                let (frame, corner) = self.frame_corner(target, progress).await?;
-                self.call::<()>(&frame, Call::on(target, "hold", json!([target])), progress).await?;
+                let (frame, corner) = self.frame_corner(target, deadline).await?;
+                self.call::<()>(&frame, ScriptCall::on(target, "hold", json!([target])), deadline).await?;
                 Some((frame, corner))
             }
             None => None,
@@ -148,16 +148,16 @@ impl Page {
         let mut covered = [Vec::new(), Vec::new()];
         for frame in &frames {
             let args = json!([hidden.secrets, hidden.other_secrets, hidden.uniques]);
-            let boxes: [Vec<Area>; 2] = self.call(frame, Call::once("coverForShot", args), progress).await?;
+            let boxes: [Vec<Area>; 2] = self.call(frame, ScriptCall::once("coverForShot", args), deadline).await?;
             if *frame == self.id {
                 covered = boxes;
             }
         }
 
         let whole = Screenshot { full_page: shot.full_page, ..Screenshot::default() };
-        let (mut area, viewport) = self.frame_shot(&whole, progress).await?;
+        let (mut area, viewport) = self.frame_shot(&whole, deadline).await?;
         if let Some((frame, corner)) = &of {
-            area = self.call::<Area>(frame, Call::once("heldPlace", json!([])), progress).await?.moved(*corner);
+            area = self.call::<Area>(frame, ScriptCall::once("heldPlace", json!([])), deadline).await?.moved(*corner);
         }
         let clip = Area {
             x: (area.x + viewport.x).floor(),
@@ -168,14 +168,14 @@ impl Page {
         let area = clip.moved(Point { x: -viewport.x, y: -viewport.y });
         for frame in &frames {
             let args = json!([(*frame == self.id).then_some(area)]);
-            self.call::<()>(frame, Call::once("requireLoaded", args), progress).await?;
+            self.call::<()>(frame, ScriptCall::once("requireLoaded", args), deadline).await?;
         }
         let mut masks = Vec::new();
         for (index, (frame, corner)) in places.iter().enumerate() {
-            let boxes: Vec<Area> = self.call(frame, Call::once("maskPlaces", json!([index])), progress).await?;
+            let boxes: Vec<Area> = self.call(frame, ScriptCall::once("maskPlaces", json!([index])), deadline).await?;
             masks.push(boxes.into_iter().map(|inner| inner.moved(*corner).within(area)).collect());
         }
-        let pieces = self.call(&self.id, Call::once("surveyArea", json!([area])), progress).await?;
+        let pieces = self.call(&self.id, ScriptCall::once("surveyArea", json!([area])), deadline).await?;
 
         let mut params = json!({ "format": "png" });
         if shot.full_page || of.is_some() {
@@ -183,25 +183,25 @@ impl Page {
             params["clip"] = json!(clip);
             params["clip"]["scale"] = 1.into();
         }
-        let png = self.picture(params, progress).await?;
+        let png = self.picture(params, deadline).await?;
         let [secrets, other_secrets] = covered.map(|boxes| boxes.into_iter().map(|it| it.within(area)).collect());
         Ok(Capture { png, width: area.width as u32, pieces, masks, secrets, other_secrets })
     }
 
     /// The frame that a target is in, and where that frame's corner is in the page's viewport.
-    async fn frame_corner(&self, target: &Target, progress: &Progress) -> Result<(String, Point)> {
-        let place = self.enter(target, Purpose::Look, progress).await?;
+    async fn frame_corner(&self, target: &Target, deadline: &Deadline) -> Result<(String, Point)> {
+        let place = self.enter(target, CallPurpose::Look, deadline).await?;
         let Area { x, y, .. } =
-            self.out_of_frames(Area { x: 0.0, y: 0.0, width: 0.0, height: 0.0 }, &place, progress).await?;
+            self.out_of_frames(Area { x: 0.0, y: 0.0, width: 0.0, height: 0.0 }, &place, deadline).await?;
         Ok((place.frame, Point { x, y }))
     }
 
-    async fn out_of_frames(&self, area: Area, place: &Place, progress: &Progress) -> Result<Area> {
+    async fn out_of_frames(&self, area: Area, place: &ElementPlace, deadline: &Deadline) -> Result<Area> {
         let mut corner = Point { x: area.x, y: area.y };
         for outer in place.outer.iter().rev() {
             // A frame that is not displayed has no place.
             let moved: serde_json::Value =
-                self.call(outer, Call::once("outOfFrame", json!([corner])), progress).await?;
+                self.call(outer, ScriptCall::once("outOfFrame", json!([corner])), deadline).await?;
             corner = serde_json::from_value(moved).unwrap_or_default();
         }
         Ok(Area { x: corner.x, y: corner.y, ..area })

@@ -3,20 +3,20 @@
 use serde_json::json;
 use trodden_flow::Target;
 
-use super::{Call, Page, Purpose};
+use super::{CallPurpose, Page, ScriptCall};
 use crate::state::Request;
-use crate::{Progress, Result, Survey, Traits};
+use crate::{Deadline, ElementSurvey, ElementTraits, Result};
 
 impl Page {
     /// In the frame that `place` is in: what is like any of `sought`, and whatever each of `marked` matches.
     pub async fn survey(
         &self,
         place: &Target,
-        sought: &[&Traits],
+        sought: &[&ElementTraits],
         marked: &[Target],
-        progress: &Progress,
-    ) -> Result<Survey> {
-        self.ask_frame(place, "survey", json!([sought, marked, place.within]), progress).await
+        deadline: &Deadline,
+    ) -> Result<ElementSurvey> {
+        self.ask_frame(place, "survey", json!([sought, marked, place.within]), deadline).await
     }
 
     /// The targets that find a candidate of the last survey, best first. `typed` is what its row may be known by.
@@ -25,10 +25,10 @@ impl Page {
         place: &Target,
         candidate: usize,
         typed: &[String],
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<Vec<Target>> {
         let names: Vec<Target> =
-            self.ask_frame(place, "nameCandidate", json!([candidate, typed, place.within]), progress).await?;
+            self.ask_frame(place, "nameCandidate", json!([candidate, typed, place.within]), deadline).await?;
         let frame = place.enclosing_frame().cloned().map(Box::new);
         let in_frame = |name: Target| {
             if name.enclosing_frame().is_some() { name } else { Target { frame: frame.clone(), ..name } }
@@ -43,8 +43,8 @@ impl Page {
     }
 
     /// How many elements match just now.
-    pub async fn count(&self, target: &Target, progress: &Progress) -> Result<usize> {
-        self.ask_frame(target, "count", json!([target]), progress).await
+    pub async fn count(&self, target: &Target, deadline: &Deadline) -> Result<usize> {
+        self.ask_frame(target, "count", json!([target]), deadline).await
     }
 
     async fn ask_frame<T: serde::de::DeserializeOwned>(
@@ -52,12 +52,12 @@ impl Page {
         place: &Target,
         method: &'static str,
         args: serde_json::Value,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<T> {
         let attempt = |_| async {
-            let frame = self.enter(place, Purpose::Look, progress).await?.frame;
-            self.call(&frame, Call::once(method, args.clone()), progress).await
+            let frame = self.enter(place, CallPurpose::Look, deadline).await?.frame;
+            self.call(&frame, ScriptCall::once(method, args.clone()), deadline).await
         };
-        self.retry(progress, attempt).await
+        self.retry(deadline, attempt).await
     }
 }

@@ -5,10 +5,10 @@ use serde_json::json;
 use trodden_flow::Point;
 
 use super::pointer::mouse;
-use super::{Call, Page};
-use crate::residue::Residue;
+use super::{Page, ScriptCall};
+use crate::residue::ContextChanges;
 use crate::state::ContextState;
-use crate::{Context, Progress, Result};
+use crate::{Context, Deadline, Result};
 
 /// A process that lives long grows.
 const MOST_USES: u32 = 50;
@@ -22,10 +22,10 @@ impl Page {
     }
 
     /// False if `context`, whose only tab this is, has to be thrown away instead.
-    pub(crate) async fn wipe(&self, context: &Context, progress: &Progress) -> Result<bool> {
+    pub(crate) async fn wipe(&self, context: &Context, deadline: &Deadline) -> Result<bool> {
         let residue = || context.own(&mut self.link.state.lock()).residue.clone();
         // With two origins, some storage is kept for the pair, and some is out of this page's reach.
-        let can_be_wiped = |it: &Residue| !it.is_spoilt && it.origins.len() <= 1 && it.uses < MOST_USES;
+        let can_be_wiped = |it: &ContextChanges| !it.is_spoilt && it.origins.len() <= 1 && it.uses < MOST_USES;
         let has_origin = !residue().origins.is_empty();
         let (session, is_settled) = self.with_state(|page| {
             let frame = page.frame(&self.id);
@@ -37,11 +37,11 @@ impl Page {
         }
         // From here on the app runs no more, not even as it is left.
         let allow_scripts = |are_allowed: bool| {
-            self.send_to(&session, "Emulation.setScriptExecutionDisabled", json!({ "value": !are_allowed }), progress)
+            self.send_to(&session, "Emulation.setScriptExecutionDisabled", json!({ "value": !are_allowed }), deadline)
         };
         allow_scripts(false).await?;
-        self.call::<()>(&self.id, Call::once("forgetTab", json!([])), progress).await?;
-        self.start_afresh(progress).await?;
+        self.call::<()>(&self.id, ScriptCall::once("forgetTab", json!([])), deadline).await?;
+        self.start_afresh(deadline).await?;
         context.end_inspection();
 
         let (left, of_context) = (residue(), json!({ "browserContextId": context.id }));
@@ -53,14 +53,14 @@ impl Page {
         );
         orders.extend(left.has_cached_data.then(|| ("Network.clearBrowserCache", json!({}))));
         tokio::try_join!(
-            try_join_all(orders.into_iter().map(|(method, params)| self.send(method, params, progress))),
+            try_join_all(orders.into_iter().map(|(method, params)| self.send(method, params, deadline))),
             self.link.ask_browser("Storage.clearCookies", of_context.clone()),
             self.link.ask_browser("Browser.resetPermissions", of_context),
             allow_scripts(true),
         )?;
         self.with_state(|page| (page.file_chooser, page.drag_data, page.last_network_activity) = (None, None, None))?;
         let is_clean = can_be_wiped(&residue());
-        let residue = Residue { uses: left.uses + 1, ..Residue::default() };
+        let residue = ContextChanges { uses: left.uses + 1, ..ContextChanges::default() };
         *context.own(&mut self.link.state.lock()) = ContextState { residue, ..ContextState::new(self.setup.clone()) };
         Ok(is_clean)
     }

@@ -6,9 +6,9 @@ use clap::Args;
 use tokio_util::sync::CancellationToken;
 use trodden_engine::{Project, Run, RunKind};
 use trodden_team::github::{self, PullRequest, actions};
-use trodden_team::runs::{Emit, Shared, share, share_nothing};
+use trodden_team::runs::{Emit, ShareStatus, share, share_nothing};
 
-use crate::terminal::{DIM, Live, WARN};
+use crate::terminal::{DIM, RunPrinter, WARN};
 
 #[derive(Args)]
 pub struct CommentFlags {
@@ -25,17 +25,17 @@ pub async fn watch_and_share(
     (kind, to_stderr): (RunKind, bool),
     cancel: &CancellationToken,
     work: impl AsyncFnOnce(Emit<'_>) -> trodden_engine::Result<Run>,
-) -> Result<(Run, Shared)> {
-    let live = Live::new(project.root.clone(), kind, to_stderr);
+) -> Result<(Run, ShareStatus)> {
+    let live = RunPrinter::new(project.root.clone(), kind, to_stderr);
     let (run, shared) = share(project, (&|event| live.show(event), cancel), work).await?;
-    let colour = if matches!(shared, Shared::Sent(..)) { DIM } else { WARN };
+    let colour = if matches!(shared, ShareStatus::Sent(..)) { DIM } else { WARN };
     shared.remark().iter().for_each(|remark| eprintln!("{colour}{remark}{colour:#}"));
     Ok((run, shared))
 }
 
 impl CommentFlags {
     /// Tells of the run. If there was none, an earlier commit's green comment must not stay.
-    pub async fn announce(&self, project: &Project, topic: &str, outcome: Result<(Run, Shared)>) -> Result<Run> {
+    pub async fn announce(&self, project: &Project, topic: &str, outcome: Result<(Run, ShareStatus)>) -> Result<Run> {
         match &outcome {
             Ok((run, shared)) => self.tell(project, run, shared, topic).await?,
             Err(_) if self.pull_request().is_some() => {
@@ -53,7 +53,7 @@ impl CommentFlags {
     }
 
     /// A comment that cannot be made is told of, and changes no exit code.
-    async fn tell(&self, project: &Project, run: &Run, shared: &Shared, topic: &str) -> Result<()> {
+    async fn tell(&self, project: &Project, run: &Run, shared: &ShareStatus, topic: &str) -> Result<()> {
         // A run that a newer push has cancelled must not replace that one's comment.
         let pull_request = self.pull_request().filter(|_| self.pr.is_some() || run.totals.cancelled == 0);
         if pull_request.is_none() && !actions::is_here() {

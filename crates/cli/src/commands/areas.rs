@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use trodden_engine::Selected;
+use trodden_engine::SelectedFlow;
 use trodden_engine::areas::{Area, Entry};
 use trodden_flow::fs;
 
 use crate::terminal;
 
-pub fn print_tree(root: &Area, flows: &[Selected], pending: &HashMap<String, u32>, json: bool) -> Result<()> {
+pub fn print_tree(root: &Area, flows: &[SelectedFlow], pending: &HashMap<String, u32>, json: bool) -> Result<()> {
     if json {
         return terminal::print_json(root);
     }
@@ -22,7 +22,7 @@ pub fn print_tree(root: &Area, flows: &[Selected], pending: &HashMap<String, u32
 }
 
 struct Rows<'a> {
-    flows: HashMap<PathBuf, &'a Selected>,
+    flows: HashMap<PathBuf, &'a SelectedFlow>,
     pending: &'a HashMap<String, u32>,
     rows: Vec<[String; 5]>,
 }

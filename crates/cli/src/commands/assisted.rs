@@ -6,14 +6,16 @@ use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use trodden_author::assist::{Finished, Harvest, Model, Outcome, Stop, Tell, Work, Workshop};
-use trodden_engine::review::{Pending, Review};
+use trodden_author::assist::{
+    AssistError, AssistListener, AssistResult, CaseOutcome, CaseResult, CaseResults, Model, Proposer,
+};
+use trodden_engine::review::{Review, ReviewEntry};
 use trodden_engine::{Error, Options, Project};
 use trodden_flow::Time;
 
 use super::review::show;
 use crate::exit::{Exit, Interrupts};
-use crate::terminal::{self, BAD, BOLD, Bulletin, GOOD, WARN};
+use crate::terminal::{self, AssistPrinter, BAD, BOLD, GOOD, WARN};
 
 #[derive(Args)]
 pub struct Flags {
@@ -44,11 +46,11 @@ pub struct Flags {
 }
 
 /// One command's dealings with the person.
-pub struct Desk<'a> {
+pub struct ProposalPrompt<'a> {
     pub flags: &'a Flags,
     /// With `--yes`, accept a change that may make a flow prove less too.
     pub allow_loss: bool,
-    pub bulletin: &'a Bulletin,
+    pub printer: &'a AssistPrinter,
     pub interrupts: Interrupts,
 }
 
@@ -67,61 +69,61 @@ impl Flags {
     }
 }
 
-impl<'a> Desk<'a> {
-    pub fn new(flags: &'a Flags, allow_loss: bool, bulletin: &'a Bulletin) -> Result<Self> {
-        Ok(Self { flags, allow_loss, bulletin, interrupts: Interrupts::listen()? })
+impl<'a> ProposalPrompt<'a> {
+    pub fn new(flags: &'a Flags, allow_loss: bool, printer: &'a AssistPrinter) -> Result<Self> {
+        Ok(Self { flags, allow_loss, printer, interrupts: Interrupts::listen()? })
     }
 
     pub fn can_ask(&self) -> bool {
         !self.flags.yes && !self.flags.json && terminal::can_ask()
     }
 
-    pub fn workshop<'w>(&self, project: Project, options: Options, tell: Tell<'w>) -> Workshop<'w> {
-        Workshop::new(project, options, self.flags.allow_writes, tell, self.interrupts.next())
+    pub fn proposer<'w>(&self, project: Project, options: Options, tell: AssistListener<'w>) -> Proposer<'w> {
+        Proposer::new(project, options, self.flags.allow_writes, tell, self.interrupts.next())
     }
 
-    pub fn model_for(&self, workshop: &Workshop<'_>) -> Result<Model, Error> {
+    pub fn model_for(&self, proposer: &Proposer<'_>) -> Result<Model, Error> {
         let is_yes = |answer: String| answer.starts_with(['y', 'Y']);
         let agrees = |warning: &str| {
             self.can_ask() && self.ask(&format!("Careful: {warning}. Go on? [y/N]")).is_some_and(is_yes)
         };
-        workshop.model(self.flags.budget, agrees)
+        proposer.model(self.flags.budget, agrees)
     }
 
     pub fn ask(&self, question: &str) -> Option<String> {
-        self.bulletin.rest();
+        self.printer.rest();
         self.interrupts.while_asking(|| terminal::ask_verbatim(question))
     }
 
     /// Has each proposal decided on, and sums up.
-    pub async fn conclude(&self, workshop: &Workshop<'_>, harvest: Work<Harvest>) -> Result<Exit> {
-        let (harvest, mut is_held) = match harvest {
-            Ok(harvest) if harvest.all.is_empty() => return Ok(Exit::Passed),
-            Ok(harvest) => (harvest, false),
+    pub async fn conclude(&self, proposer: &Proposer<'_>, results: AssistResult<CaseResults>) -> Result<Exit> {
+        let (results, mut is_held) = match results {
+            Ok(results) if results.all.is_empty() => return Ok(Exit::Passed),
+            Ok(results) => (results, false),
             Err(stop) => return exit_for(stop),
         };
-        for id in harvest
+        for id in results
             .all
             .iter()
             .filter_map(|it| it.item.as_ref())
-            .filter(|_| self.flags.yes || !workshop.cancel.is_cancelled())
+            .filter(|_| self.flags.yes || !proposer.cancel.is_cancelled())
         {
-            is_held |= matches!(self.decide(workshop, id, false).await?, Choice::Held);
+            is_held |= matches!(self.decide(proposer, id, false).await?, Choice::Held);
         }
-        self.sum_up(workshop, &harvest.all)?;
-        Ok(exit_of(&harvest, is_held))
+        self.sum_up(proposer, &results.all)?;
+        Ok(exit_of(&results, is_held))
     }
 
-    pub fn sum_up(&self, workshop: &Workshop<'_>, all: &[Finished]) -> Result<()> {
-        self.bulletin.rest();
-        let review = Review::open(&workshop.project, None)?;
+    pub fn sum_up(&self, proposer: &Proposer<'_>, all: &[CaseResult]) -> Result<()> {
+        self.printer.rest();
+        let review = Review::open(&proposer.project, None)?;
         let waiting = all.iter().filter(|it| it.item.as_ref().is_some_and(|id| review.find(id).is_some())).count();
-        let with = |outcomes: &[Outcome]| all.iter().filter(|it| outcomes.contains(&it.outcome)).count();
+        let with = |outcomes: &[CaseOutcome]| all.iter().filter(|it| outcomes.contains(&it.outcome)).count();
         if !self.flags.json {
             let mut outcomes = indexmap::IndexSet::new();
             outcomes.extend(all.iter().map(|it| it.outcome.to_string()).zip(all.iter().map(|it| with(&[it.outcome]))));
             let counts = outcomes.iter().map(|(outcome, count)| format!("{outcome}: {count}"));
-            println!("\n{}", Vec::from_iter(counts.chain(self.bulletin.tokens())).join(" · "));
+            println!("\n{}", Vec::from_iter(counts.chain(self.printer.tokens())).join(" · "));
             if waiting > 0 {
                 println!("Nothing is saved until it is accepted: {BOLD}trodden review{BOLD:#} has {waiting} waiting.");
             }
@@ -130,10 +132,10 @@ impl<'a> Desk<'a> {
     }
 
     /// With `takes_more`, the person may answer with another request.
-    pub async fn decide(&self, workshop: &Workshop<'_>, id: &str, takes_more: bool) -> Result<Choice> {
-        let review = Review::open(&workshop.project, None)?;
+    pub async fn decide(&self, proposer: &Proposer<'_>, id: &str, takes_more: bool) -> Result<Choice> {
+        let review = Review::open(&proposer.project, None)?;
         while let Some(pending) = review.find(id) {
-            self.bulletin.rest();
+            self.printer.rest();
             if !self.flags.json {
                 println!();
                 show(&pending);
@@ -158,7 +160,7 @@ impl<'a> Desk<'a> {
             match answer.as_deref().map_or("s".to_owned(), str::to_lowercase).as_str() {
                 "a" | "accept" | "y" | "yes" => self.report(&pending, "accepted", review.accept(&pending.item).await?),
                 "r" | "reject" | "n" | "no" => self.report(&pending, "rejected", review.reject(&pending.item)?),
-                "e" | "edit" => self.amend(workshop, &review, &pending).await?,
+                "e" | "edit" => self.amend(proposer, &review, &pending).await?,
                 "s" | "skip" | "q" => break,
                 words if takes_more && words.len() > 1 => return Ok(Choice::More(answer.unwrap_or_default())),
                 _ => {}
@@ -167,7 +169,7 @@ impl<'a> Desk<'a> {
         Ok(Choice::Decided)
     }
 
-    fn report(&self, pending: &Pending, decision: &str, message: String) {
+    fn report(&self, pending: &ReviewEntry, decision: &str, message: String) {
         let style = if decision == "accepted" { GOOD } else { WARN };
         match self.flags.json {
             true => println!(
@@ -179,14 +181,14 @@ impl<'a> Desk<'a> {
     }
 
     /// The person's text is verified like the model's. It is offered to them again until it passes, or they give it up.
-    async fn amend(&self, workshop: &Workshop<'_>, review: &Review<'_>, pending: &Pending) -> Result<()> {
+    async fn amend(&self, proposer: &Proposer<'_>, review: &Review<'_>, pending: &ReviewEntry) -> Result<()> {
         let candidate = review.candidate(&pending.item).map_err(Error::Request)?;
         let folder = trodden_flow::fs::private_folder("trodden-edit-", None)?;
         let path = folder.path().join(candidate.file.path().file_name().unwrap_or_default());
         std::fs::write(&path, &candidate.file.source.text)?;
         loop {
             self.edit_file(&path)?;
-            let why = match workshop
+            let why = match proposer
                 .amend(&pending.item.id, trodden_flow::Source::read(&path, 1 << 20).map_err(Error::from)?.text)
                 .await
             {
@@ -194,7 +196,7 @@ impl<'a> Desk<'a> {
                 Ok(finished) => format!("{}: {}", finished.outcome, finished.detail),
                 Err(stop) => stop.to_string(),
             };
-            self.bulletin.rest();
+            self.printer.rest();
             eprintln!("{BAD}error{BAD:#}: {why}");
             if self
                 .ask("Edit it again? Otherwise your edit is dropped. [Y/n]")
@@ -206,27 +208,27 @@ impl<'a> Desk<'a> {
     }
 
     pub fn edit_file(&self, path: &Path) -> Result<()> {
-        self.bulletin.rest();
+        self.printer.rest();
         edit::edit_file(path)
             .map_err(|error| Error::Request(format!("no editor could be used ({error}); set EDITOR")).into())
     }
 }
 
-pub fn exit_of(harvest: &Harvest, is_held: bool) -> Exit {
-    match &harvest.stop {
-        Some(Stop::Cancelled) => Exit::Interrupted,
-        Some(Stop::Fault(error)) if error.is_bad_input() => Exit::BadInput,
-        Some(Stop::Fault(_)) => Exit::CouldNotRun,
-        _ if is_held || harvest.has_failure() => Exit::FlowFailed,
+pub fn exit_of(results: &CaseResults, is_held: bool) -> Exit {
+    match &results.stop {
+        Some(AssistError::Cancelled) => Exit::Interrupted,
+        Some(AssistError::Fault(error)) if error.is_bad_input() => Exit::BadInput,
+        Some(AssistError::Fault(_)) => Exit::CouldNotRun,
+        _ if is_held || results.has_failure() => Exit::FlowFailed,
         _ => Exit::Passed,
     }
 }
 
 /// For work that ended before it had any outcome.
-fn exit_for(stop: Stop) -> Result<Exit> {
+fn exit_for(stop: AssistError) -> Result<Exit> {
     match stop {
-        Stop::Cancelled => Ok(Exit::Interrupted),
-        Stop::Fault(error) => Err(error.into()),
+        AssistError::Cancelled => Ok(Exit::Interrupted),
+        AssistError::Fault(error) => Err(error.into()),
         other => {
             eprintln!("{BAD}error{BAD:#}: {other}");
             Ok(Exit::FlowFailed)

@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use serde::de::DeserializeOwned;
 use trodden_audit::{AuditOptions, Depth, Focus, Mode, ProbeOptions, Release, Report, RunMode, Severity};
-use trodden_author::shield::Audience;
+use trodden_author::shield::Reporter;
 use trodden_engine::{Error, Options, write_file};
 
 use super::project;
@@ -129,8 +129,8 @@ impl Audit {
         let Self { mode, directory, rules, severity, run_mode, .. } = self;
         let (options, activity) =
             (AuditOptions { mode, directory, rules, severity, run_mode, probing }, Activity::new());
-        let audience = Audience { tell: &|doing| activity.tell(doing), emit: &|event| activity.show(event) };
-        let report = trodden_audit::audit(&project()?, &options, &audience, &Interrupts::listen()?.next()).await?;
+        let reporter = Reporter { tell: &|doing| activity.tell(doing), emit: &|event| activity.show(event) };
+        let report = trodden_audit::audit(&project()?, &options, &reporter, &Interrupts::listen()?.next()).await?;
         drop(activity);
         let exit = self.output.give(&report);
         trodden_team::runs::share_audit(&project()?, &report)

@@ -3,14 +3,16 @@ use std::path::PathBuf;
 use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use trodden_author::assist::{News, Stop};
-use trodden_author::autopilot::{self, Halt, Order, Plan, Settings, Stage, StageState, State};
+use trodden_author::assist::{AssistError, AssistEvent};
+use trodden_author::autopilot::{
+    self, AutopilotCommand, AutopilotSettings, AutopilotStage, AutopilotState, AutopilotStop, StageState, TestPlan,
+};
 use trodden_engine::{Error, Project, Template};
 
-use super::assisted::{Desk, Flags};
+use super::assisted::{Flags, ProposalPrompt};
 use super::project;
 use crate::exit::Exit;
-use crate::terminal::{self, BOLD, Bulletin, DIM, count};
+use crate::terminal::{self, AssistPrinter, BOLD, DIM, count};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -35,7 +37,7 @@ enum Command {
     /// End a stage, or leave it out
     Skip {
         /// Its name or number [default: the current one]
-        stage: Option<Stage>,
+        stage: Option<AutopilotStage>,
     },
     /// Show the stages
     Status {
@@ -60,7 +62,7 @@ struct Work {
     template: Option<Template>,
     /// Leave these stages out, by name or number
     #[arg(long, value_name = "STAGE", value_delimiter = ',')]
-    skip: Vec<Stage>,
+    skip: Vec<AutopilotStage>,
     /// The most pages to open [default: 25]
     #[arg(long, value_name = "N")]
     max_pages: Option<usize>,
@@ -77,62 +79,67 @@ struct Work {
 impl Autopilot {
     pub async fn execute(self) -> Result<Exit> {
         let project = project()?;
-        let state = || State::read(&project)?.ok_or_else(|| Error::Request("no autopilot has run here".into()));
+        let state =
+            || AutopilotState::read(&project)?.ok_or_else(|| Error::Request("no autopilot has run here".into()));
         match self.order {
             None => {
-                self.work.fly(&project, autopilot::Autopilot::begin(&project, Settings::default(), self.restart)?).await
+                self.work
+                    .drive(&project, autopilot::Autopilot::begin(&project, AutopilotSettings::default(), self.restart)?)
+                    .await
             }
-            Some(Command::Resume(work)) => work.fly(&project, autopilot::Autopilot::resume(&project)?).await,
+            Some(Command::Resume(work)) => work.drive(&project, autopilot::Autopilot::resume(&project)?).await,
             Some(Command::Approve(work)) => {
                 state()?;
-                Order::Approve.give_if_due(&project)?;
-                work.fly(&project, autopilot::Autopilot::resume(&project)?).await
+                AutopilotCommand::Approve.give_if_due(&project)?;
+                work.drive(&project, autopilot::Autopilot::resume(&project)?).await
             }
-            Some(Command::Pause) => Ok(Order::Pause.give_if_due(&project).map(|()| Exit::Passed)?),
+            Some(Command::Pause) => Ok(AutopilotCommand::Pause.give_if_due(&project).map(|()| Exit::Passed)?),
             Some(Command::Skip { stage }) => {
-                let stage = stage.or(state()?.current()).unwrap_or(Stage::Report);
-                Order::Skip(stage).give_if_due(&project)?;
+                let stage = stage.or(state()?.current()).unwrap_or(AutopilotStage::Report);
+                AutopilotCommand::Skip(stage).give_if_due(&project)?;
                 println!("The stage `{stage}` is skipped.");
                 Ok(Exit::Passed)
             }
             Some(Command::Status { json: true }) => terminal::print_json(&state()?).map(|()| Exit::Passed),
-            Some(Command::Status { .. }) => Ok(print_status(&state()?, State::is_running(&project))),
+            Some(Command::Status { .. }) => Ok(print_status(&state()?, AutopilotState::is_running(&project))),
         }
     }
 }
 
 impl Work {
-    async fn fly(&self, project: &Project, mut pilot: autopilot::Autopilot) -> Result<Exit> {
-        let (flags, bulletin) = (&self.flags, Bulletin::new(self.flags.json));
-        let (desk, tell) = (Desk::new(flags, false, &bulletin)?, |news: News| bulletin.show(news));
-        pilot.state.settings = pilot.state.settings.clone().updated(self.settings());
-        self.skip.iter().try_for_each(|stage| Order::Skip(*stage).give(project))?;
+    async fn drive(&self, project: &Project, mut autopilot_run: autopilot::Autopilot) -> Result<Exit> {
+        let (flags, printer) = (&self.flags, AssistPrinter::new(self.flags.json));
+        let (prompt, tell) = (ProposalPrompt::new(flags, false, &printer)?, |event: AssistEvent| printer.show(event));
+        autopilot_run.state.settings = autopilot_run.state.settings.clone().updated(self.settings());
+        self.skip.iter().try_for_each(|stage| AutopilotCommand::Skip(*stage).give(project))?;
         let say = |text: &str| {
-            bulletin.rest();
+            printer.rest();
             eprintln!("\n{text}");
         };
         loop {
-            match pilot.run(&tell, &desk.interrupts.next()).await? {
-                Halt::Finished => break,
-                Halt::Paused => return Ok((say("Paused. `trodden autopilot resume` goes on."), Exit::Interrupted).1),
-                Halt::Approval if desk.can_ask() && ask_for_approval(project, &desk)? => {}
-                Halt::Approval => {
+            match autopilot_run.run(&tell, &prompt.interrupts.next()).await? {
+                AutopilotStop::Finished => break,
+                AutopilotStop::Paused => {
+                    return Ok((say("Paused. `trodden autopilot resume` goes on."), Exit::Interrupted).1);
+                }
+                AutopilotStop::Approval if prompt.can_ask() && ask_for_approval(project, &prompt)? => {}
+                AutopilotStop::Approval => {
                     return Ok((
                         say("Read or edit the plan, and then run `trodden autopilot approve`."),
                         Exit::BadInput,
                     )
                         .1);
                 }
-                Halt::Stuck(_)
-                    if desk.can_ask()
-                        && desk
+                AutopilotStop::Stuck(_)
+                    if prompt.can_ask()
+                        && prompt
                             .ask("Put that right and press Enter, or type q to stop here:")
                             .is_some_and(|it| it.is_empty()) => {}
-                Halt::Stuck(stop) => {
+                AutopilotStop::Stuck(stop) => {
                     say(
                         "Put that right, and run `trodden autopilot resume`. `trodden autopilot skip` leaves the stage out.",
                     );
-                    return Ok(if matches!(stop, Stop::Fault(error) if !error.is_bad_input()) {
+                    return Ok(if matches!(stop, AssistError::Fault(error) if !error.is_bad_input()) {
                         Exit::CouldNotRun
                     } else {
                         Exit::BadInput
@@ -140,21 +147,21 @@ impl Work {
                 }
             }
         }
-        let (state, settings) = (&pilot.state, &pilot.state.settings);
+        let (state, settings) = (&autopilot_run.state, &autopilot_run.state.settings);
         let all = Vec::from_iter(state.written.values().chain(state.fixes.values()).cloned());
-        let workshop = desk.workshop(super::project()?, settings.options(), &tell);
-        for id in all.iter().filter_map(|it| it.item.as_ref()).filter(|_| desk.can_ask() && !settings.yes) {
-            desk.decide(&workshop, id, false).await?;
+        let proposer = prompt.proposer(super::project()?, settings.options(), &tell);
+        for id in all.iter().filter_map(|it| it.item.as_ref()).filter(|_| prompt.can_ask() && !settings.yes) {
+            prompt.decide(&proposer, id, false).await?;
         }
         if !all.is_empty() {
-            desk.sum_up(&workshop, &all)?;
+            prompt.sum_up(&proposer, &all)?;
         }
         Ok(if state.has_failures(project) { Exit::FlowFailed } else { Exit::Passed })
     }
 
-    fn settings(&self) -> Settings {
+    fn settings(&self) -> AutopilotSettings {
         let flags = &self.flags;
-        Settings {
+        AutopilotSettings {
             url: self.address.clone().or(flags.url.clone()),
             environment: flags.env.clone(),
             user: self.user.clone(),
@@ -172,10 +179,10 @@ impl Work {
     }
 }
 
-fn ask_for_approval(project: &Project, desk: &Desk<'_>) -> Result<bool> {
+fn ask_for_approval(project: &Project, prompt: &ProposalPrompt<'_>) -> Result<bool> {
     loop {
-        desk.bulletin.rest();
-        match Plan::read(project) {
+        prompt.printer.rest();
+        match TestPlan::read(project) {
             Err(error) => eprintln!("{error}"),
             Ok(plan) => {
                 for area in &plan.areas {
@@ -185,17 +192,17 @@ fn ask_for_approval(project: &Project, desk: &Desk<'_>) -> Result<bool> {
                 println!("\n{}", count(plan.cases(), "case"));
             }
         }
-        match desk.ask("[a]pprove, [e]dit or [q]uit?").unwrap_or("q".into()).to_lowercase().as_str() {
-            "a" | "approve" => return Ok(Order::Approve.give(project).map(|()| true)?),
-            "e" | "edit" => desk.edit_file(&Plan::path(project))?,
+        match prompt.ask("[a]pprove, [e]dit or [q]uit?").unwrap_or("q".into()).to_lowercase().as_str() {
+            "a" | "approve" => return Ok(AutopilotCommand::Approve.give(project).map(|()| true)?),
+            "e" | "edit" => prompt.edit_file(&TestPlan::path(project))?,
             "q" | "quit" => return Ok(false),
             _ => {}
         }
     }
 }
 
-fn print_status(state: &State, is_running: bool) -> Exit {
-    let row = |stage: Stage| {
+fn print_status(state: &AutopilotState, is_running: bool) -> Exit {
+    let row = |stage: AutopilotStage| {
         let (how, note) = match state.stages.get(&stage) {
             _ if is_running && state.current() == Some(stage) => (StageState::Running.to_string(), String::new()),
             Some((how, note)) => (how.to_string(), note.clone()),
@@ -203,7 +210,7 @@ fn print_status(state: &State, is_running: bool) -> Exit {
         };
         [stage.number().to_string(), stage.to_string(), how, note]
     };
-    terminal::print_table(["", "STAGE", "STATE", "NOTE"], &Stage::ALL.map(row));
+    terminal::print_table(["", "STAGE", "STATE", "NOTE"], &AutopilotStage::ALL.map(row));
     println!("Tokens used: {}", state.tokens);
     Exit::Passed
 }

@@ -12,7 +12,7 @@ use trodden_flow::{Program, Time};
 use super::project;
 use super::verify::ask_before_writing;
 use crate::exit::{Exit, Interrupts};
-use crate::terminal::{self, BOLD, Live, WARN};
+use crate::terminal::{self, BOLD, RunPrinter, WARN};
 
 #[derive(Args)]
 pub struct Draft {
@@ -83,7 +83,8 @@ impl Draft {
         if let Some(path) = self.subject.as_ref().filter(is_flow) {
             let mut drafting = Drafting::prepare(&project, Path::new(path), &options, &settings).await?;
             ask_before_writing(&mut drafting.job)?;
-            let (live, cancel) = (Live::new(project.root.clone(), RunKind::Draft, true), Interrupts::listen()?.next());
+            let (live, cancel) =
+                (RunPrinter::new(project.root.clone(), RunKind::Draft, true), Interrupts::listen()?.next());
             return match drafting.run(&options, self.output.out.as_deref(), &|event| live.show(event), &cancel).await? {
                 Ok((drafted, text)) => self.output.deliver(&project, &drafted, &text).await,
                 Err(totals) => Ok(totals.into()),

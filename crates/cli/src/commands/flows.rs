@@ -6,7 +6,7 @@ use anstream::println;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use trodden_engine::{Config, Error, Selected, Selection, Survey, areas, init, suites, versions};
+use trodden_engine::{Config, Error, LoadedFlows, SelectedFlow, Selection, areas, init, suites, versions};
 use trodden_flow::{Flow, schema};
 
 use super::{Which, project};
@@ -73,15 +73,15 @@ impl List {
     /// Flows with mistakes do not keep the others from being listed.
     pub async fn execute(self) -> Result<Exit> {
         let (project, selection) = (project()?, Selection::from(self.which));
-        let Survey { flows, problems } = selection.survey(&project)?;
+        let LoadedFlows { flows, problems } = selection.load(&project)?;
         let pending = versions::pending(&project, &flows).await?;
         if self.tree {
             super::areas::print_tree(&areas::tree(&project, &selection, &flows)?, &flows, &pending, self.json)?;
         } else if self.json {
-            let entry = |selected: &Selected| {
+            let entry = |selected: &SelectedFlow| {
                 let Flow { name, goal, tags, priority, device, generated_by, drafted_from, .. } = selected.flow();
                 json!({
-                    "id": selected.id, "path": selected.path, "name": name, "goal": goal, "status": selected.standing,
+                    "id": selected.id, "path": selected.path, "name": name, "goal": goal, "status": selected.status,
                     "strength": selected.strength, "remark": selected.remark,
                     "generated_by": generated_by, "drafted_from": drafted_from,
                     "tags": tags.0, "priority": priority, "device": device, "steps": selected.plan.steps.len(),
@@ -90,7 +90,7 @@ impl List {
             };
             terminal::print_json(&flows.iter().map(entry).collect::<Vec<_>>())?;
         } else if !flows.is_empty() {
-            let row = |selected: &Selected| {
+            let row = |selected: &SelectedFlow| {
                 let flow = selected.flow();
                 let priority = flow.priority.map(|priority| priority.to_string()).unwrap_or_default();
                 [
@@ -117,9 +117,9 @@ impl List {
 impl Check {
     pub fn execute(self) -> Result<Exit> {
         let (project, selection) = (project()?, Selection::from(self.which));
-        let mut survey = selection.survey(&project)?.checking_locks();
+        let mut survey = selection.load(&project)?.checking_locks();
         let suites = if selection.is_everything() { suites::check(&project, &mut survey.problems)? } else { 0 };
-        let flows = survey.sound()?;
+        let flows = survey.valid()?;
         if flows.is_empty() {
             return Err(Error::Request("there are no flows to check".into()).into());
         }

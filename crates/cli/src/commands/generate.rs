@@ -3,15 +3,15 @@ use std::path::PathBuf;
 use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
-use trodden_author::assist::{Brief, Case, News};
+use trodden_author::assist::{AssistEvent, Case, GenerateRequest};
 use trodden_author::spec::Spec;
 use trodden_engine::versions::Reason;
 use trodden_engine::{Error, Project, restrictions};
 
-use super::assisted::{Desk, Flags};
+use super::assisted::{Flags, ProposalPrompt};
 use super::project;
 use crate::exit::Exit;
-use crate::terminal::{BOLD, Bulletin, count};
+use crate::terminal::{AssistPrinter, BOLD, count};
 
 #[derive(Args)]
 pub struct Generate {
@@ -55,8 +55,9 @@ impl Generate {
         if let Some(address) = self.what.take_if(is_address) {
             self.flags.url = Some(address);
         }
-        let (project, bulletin) = (project()?, Bulletin::new(self.flags.json));
-        let (desk, tell) = (Desk::new(&self.flags, false, &bulletin)?, |news: News| bulletin.show(news));
+        let (project, printer) = (project()?, AssistPrinter::new(self.flags.json));
+        let (prompt, tell) =
+            (ProposalPrompt::new(&self.flags, false, &printer)?, |event: AssistEvent| printer.show(event));
         let mut options = self.flags.options();
         // A document that the app serves says where the app is.
         if let Some(url) = self.spec.as_deref().and_then(|spec| url::Url::parse(spec).ok()).filter(|url| url.has_host())
@@ -64,19 +65,19 @@ impl Generate {
         {
             options.url = Some(url.origin().ascii_serialization());
         }
-        let brief = match (&self.spec, &self.retry, &self.what) {
-            (Some(place), ..) => Brief::Spec(Spec::read(place, &project, &options).await?),
-            (_, Some(paths), _) => Brief::Drafts(paths.clone()),
-            (_, _, Some(goal)) => Brief::Goal(goal.clone()),
-            _ => Brief::Page(self.max_cases),
+        let request = match (&self.spec, &self.retry, &self.what) {
+            (Some(place), ..) => GenerateRequest::Spec(Spec::read(place, &project, &options).await?),
+            (_, Some(paths), _) => GenerateRequest::Drafts(paths.clone()),
+            (_, _, Some(goal)) => GenerateRequest::Goal(goal.clone()),
+            _ => GenerateRequest::Page(self.max_cases),
         };
-        let has_model = !matches!(brief, Brief::Spec(Spec::Api(_)));
-        let (like, workshop) = (self.usual_case(&project)?, desk.workshop(project, options, &tell));
-        let harvest = workshop
-            .fulfil((brief, like), || desk.model_for(&workshop), async |names| self.choose(&desk, &names))
+        let has_model = !matches!(request, GenerateRequest::Spec(Spec::Api(_)));
+        let (like, proposer) = (self.usual_case(&project)?, prompt.proposer(project, options, &tell));
+        let results = proposer
+            .generate((request, like), || prompt.model_for(&proposer), async |names| self.choose(&prompt, &names))
             .await;
-        let has_draft = harvest.as_ref().is_ok_and(|harvest| harvest.all.iter().any(|it| it.draft.is_some()));
-        let exit = desk.conclude(&workshop, harvest).await;
+        let has_draft = results.as_ref().is_ok_and(|results| results.all.iter().any(|it| it.draft.is_some()));
+        let exit = prompt.conclude(&proposer, results).await;
         if has_draft && has_model && !self.flags.json {
             println!("{BOLD}trodden generate --retry{BOLD:#} tries the drafts again.");
         }
@@ -98,9 +99,9 @@ impl Generate {
     }
 
     /// None, if they are only to be listed.
-    fn choose(&self, desk: &Desk<'_>, names: &[String]) -> Result<Vec<usize>, Error> {
-        let asks = self.only.is_none() && names.len() > 1 && desk.can_ask();
-        desk.bulletin.rest();
+    fn choose(&self, prompt: &ProposalPrompt<'_>, names: &[String]) -> Result<Vec<usize>, Error> {
+        let asks = self.only.is_none() && names.len() > 1 && prompt.can_ask();
+        prompt.printer.rest();
         for (number, name) in (1..).zip(names).filter(|_| self.list || asks) {
             match self.flags.json {
                 true => println!("{}", serde_json::json!({ "event": "case", "number": number, "name": name })),
@@ -112,7 +113,7 @@ impl Generate {
         } else if !asks {
             return numbers(self.only.as_deref().unwrap_or_default(), names.len()).map_err(Error::Request);
         }
-        while let Some(answer) = desk.ask("Which ones? Such as 1,3-5 [all]") {
+        while let Some(answer) = prompt.ask("Which ones? Such as 1,3-5 [all]") {
             match numbers(&answer, names.len()) {
                 Ok(chosen) => return Ok(chosen),
                 Err(why) => eprintln!("{why}"),

@@ -2,7 +2,7 @@ use anstream::println;
 use anyhow::Result;
 use clap::Args;
 use trodden_engine::Options;
-use trodden_engine::heal::{self, Healing, History, Outcome, percent};
+use trodden_engine::heal::{self, HealHistory, HealOutcome, SelectorHeal, percent};
 use trodden_flow::{Time, yaml};
 
 use super::project;
@@ -65,19 +65,19 @@ impl Heal {
         } else {
             show(&healing)
         }
-        Ok(if matches!(healing.outcome, Outcome::Refused { .. }) { Exit::FlowFailed } else { Exit::Passed })
+        Ok(if matches!(healing.outcome, HealOutcome::Refused { .. }) { Exit::FlowFailed } else { Exit::Passed })
     }
 }
 
-fn show(Healing { old, remembered_by, outcome }: &Healing) {
+fn show(SelectorHeal { old, remembered_by, outcome }: &SelectorHeal) {
     match outcome {
-        Outcome::Works => return println!("{GOOD}✓{GOOD:#} {old} matches one element, and needs no healing"),
-        Outcome::Healed { new, playwright, element, strategy, confidence } => {
+        HealOutcome::Works => return println!("{GOOD}✓{GOOD:#} {old} matches one element, and needs no healing"),
+        HealOutcome::Healed { new, playwright, element, strategy, confidence } => {
             println!("{GOOD}healed{GOOD:#} {old} → {BOLD}{new}{BOLD:#}");
             println!("     element: {element}\n          by: {strategy}, confidence {}", percent(*confidence));
             println!("   in a flow: {}\n  Playwright: {playwright}", yaml::inline(new));
         }
-        Outcome::Refused { reason, candidates } => {
+        HealOutcome::Refused { reason, candidates } => {
             println!("{BAD}not healed{BAD:#} {old}: {reason}");
             candidates.iter().for_each(|candidate| println!("   candidate: {candidate}"));
         }
@@ -88,8 +88,8 @@ fn show(Healing { old, remembered_by, outcome }: &Healing) {
     }
 }
 
-fn show_history(history: &History) {
-    let History { heals, confirmed, refusals, stored_patterns, .. } = *history;
+fn show_history(history: &HealHistory) {
+    let HealHistory { heals, confirmed, refusals, stored_patterns, .. } = *history;
     println!("{}, {confirmed} confirmed by a later expectation; {}", count(heals, "heal"), count(refusals, "refusal"));
     if let Some(mean) = history.mean_confidence {
         println!("Mean confidence of those confirmed: {}\n", percent(mean));
@@ -97,7 +97,7 @@ fn show_history(history: &History) {
         terminal::print_table(["strategy", "heals"], &rows);
     }
     println!("\n{}", count(stored_patterns, "stored repair"));
-    let row = |it: &heal::Pattern| {
+    let row = |it: &heal::StoredRepair| {
         [
             yaml::inline(&it.decision),
             it.flow.clone(),

@@ -13,7 +13,7 @@ use trodden_engine::{
 use super::project;
 use super::verify::ask_before_writing;
 use crate::exit::{Exit, Interrupts};
-use crate::terminal::{self, BOLD, GOOD, Live, StepList, count};
+use crate::terminal::{self, BOLD, GOOD, RunPrinter, StepList, count};
 
 #[derive(Args)]
 pub struct Record {
@@ -136,20 +136,23 @@ async fn verify(project: &Project, recording: &Recording, options: &Options, int
         {
             continue;
         }
-        let failure = results.iter().filter(|_| !has_offered).find_map(|flow| flow.telling_attempt()?.failure.as_ref());
-        let remedies = failure.map(|failure| recording.remedies(project, failure)).transpose()?.unwrap_or_default();
-        if !remedies.is_empty() {
+        let failure =
+            results.iter().filter(|_| !has_offered).find_map(|flow| flow.deciding_attempt()?.failure.as_ref());
+        let alternatives_for =
+            failure.map(|failure| recording.alternatives_for(project, failure)).transpose()?.unwrap_or_default();
+        if !alternatives_for.is_empty() {
             println!("\nThat step worked while you were recording. It could be one of these instead:");
         }
-        for (number, remedy) in (1..).zip(&remedies) {
-            println!("  {BOLD}{number}{BOLD:#}  {remedy}");
+        for (number, alternative) in (1..).zip(&alternatives_for) {
+            println!("  {BOLD}{number}{BOLD:#}  {alternative}");
         }
         interrupts.pause();
         let question = "Which one? (Enter keeps the draft as it is)";
-        let chosen = remedies.first().and_then(|_| terminal::ask(question)?.parse::<usize>().ok()?.checked_sub(1));
-        match chosen.and_then(|index| remedies.get(index)) {
-            Some(remedy) => {
-                recording.apply(remedy)?;
+        let chosen =
+            alternatives_for.first().and_then(|_| terminal::ask(question)?.parse::<usize>().ok()?.checked_sub(1));
+        match chosen.and_then(|index| alternatives_for.get(index)) {
+            Some(alternative) => {
+                recording.apply(alternative)?;
                 versions::record(project, &selection.paths, Reason::Recorded).await?;
             }
             None if run.totals.passed == 1 => return Ok(Exit::Passed),
@@ -206,6 +209,6 @@ async fn watch_keeping(
     kind: RunKind,
     interrupts: &Interrupts,
 ) -> Result<(Run, Vec<FlowResult>)> {
-    let live = Live::new(project.root.clone(), kind, false);
-    Ok(job.execute_keeping(&|event| live.show(event), &interrupts.next()).await?)
+    let live = RunPrinter::new(project.root.clone(), kind, false);
+    Ok(job.execute_with_results(&|event| live.show(event), &interrupts.next()).await?)
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 use trodden_engine::Error;
-use trodden_engine::review::{self, Pending};
+use trodden_engine::review::{self, ReviewEntry};
 
 use super::project;
 use crate::exit::Exit;
@@ -44,7 +44,7 @@ pub struct Review {
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Decision {
+enum ReviewDecision {
     Accepted,
     Rejected,
     /// It could not be done.
@@ -54,7 +54,7 @@ enum Decision {
 #[derive(Serialize)]
 struct Decided<'a> {
     id: &'a str,
-    decision: Decision,
+    decision: ReviewDecision,
     message: String,
 }
 
@@ -97,12 +97,16 @@ impl Review {
                 self.from.map(|from| format!(" in {}", from.display())).unwrap_or_default()
             );
         }
-        let is_incomplete = decided.iter().any(|it| it.decision == Decision::Refused)
+        let is_incomplete = decided.iter().any(|it| it.decision == ReviewDecision::Refused)
             || (self.accept_all && !listing.unreadable.is_empty());
         Ok(if is_incomplete { Exit::BadInput } else { Exit::Passed })
     }
 
-    async fn decide_by_flags<'a>(&self, review: &review::Review<'_>, items: &'a [Pending]) -> Result<Vec<Decided<'a>>> {
+    async fn decide_by_flags<'a>(
+        &self,
+        review: &review::Review<'_>,
+        items: &'a [ReviewEntry],
+    ) -> Result<Vec<Decided<'a>>> {
         if let Some(id) = self.accept.iter().chain(&self.reject).find(|id| !items.iter().any(|it| it.item.id == **id)) {
             return Err(
                 Error::Request(format!("no item `{id}` waits for review; `trodden review --list` shows them")).into()
@@ -117,7 +121,7 @@ impl Review {
             if accepts && self.accept_all && !pending.view.cautions.is_empty() {
                 let message = format!("{id} is accepted only by its id, since {}", pending.view.cautions.join("; "));
                 eprintln!("{BAD}error{BAD:#}: {message}");
-                decided.push(Decided { id, decision: Decision::Refused, message });
+                decided.push(Decided { id, decision: ReviewDecision::Refused, message });
             } else if accepts || self.reject_all || self.reject.contains(id) {
                 decided.push(decide(review, pending, accepts, !self.json).await?);
             }
@@ -127,7 +131,7 @@ impl Review {
 }
 
 /// Asks about one item after another, until an answer is for all the rest.
-async fn walk<'a>(review: &review::Review<'_>, items: &'a [Pending]) -> Result<Vec<Decided<'a>>> {
+async fn walk<'a>(review: &review::Review<'_>, items: &'a [ReviewEntry]) -> Result<Vec<Decided<'a>>> {
     println!("The pictures side by side: {}\n", review.write_page(items)?.display());
     let (mut decided, mut for_all) = (Vec::new(), None);
     'items: for (number, pending) in (1..).zip(items) {
@@ -154,34 +158,34 @@ async fn walk<'a>(review: &review::Review<'_>, items: &'a [Pending]) -> Result<V
         decided.push(decide(review, pending, accepts, true).await?);
     }
     let count = |decision| decided.iter().filter(|it| it.decision == decision).count();
-    let (accepted, rejected) = (count(Decision::Accepted), count(Decision::Rejected));
+    let (accepted, rejected) = (count(ReviewDecision::Accepted), count(ReviewDecision::Rejected));
     println!("\n{accepted} accepted, {rejected} rejected, {} left", items.len() - accepted - rejected);
     Ok(decided)
 }
 
 async fn decide<'a>(
     review: &review::Review<'_>,
-    pending: &'a Pending,
+    pending: &'a ReviewEntry,
     accepts: bool,
     tells: bool,
 ) -> Result<Decided<'a>> {
     let (item, id) = (&pending.item, &*pending.item.id);
     let outcome = if accepts { review.accept(item).await } else { review.reject(item) };
     let (decision, message) = match outcome {
-        Ok(done) => (if accepts { Decision::Accepted } else { Decision::Rejected }, done),
-        Err(Error::Request(why)) => (Decision::Refused, why),
+        Ok(done) => (if accepts { ReviewDecision::Accepted } else { ReviewDecision::Rejected }, done),
+        Err(Error::Request(why)) => (ReviewDecision::Refused, why),
         Err(error) => return Err(error.into()),
     };
     match decision {
-        Decision::Accepted if tells => println!("{GOOD}accepted{GOOD:#} {id}: {message}"),
-        Decision::Rejected if tells => println!("{WARN}rejected{WARN:#} {id}: {message}"),
-        Decision::Refused => eprintln!("{BAD}error{BAD:#}: {message}"),
+        ReviewDecision::Accepted if tells => println!("{GOOD}accepted{GOOD:#} {id}: {message}"),
+        ReviewDecision::Rejected if tells => println!("{WARN}rejected{WARN:#} {id}: {message}"),
+        ReviewDecision::Refused => eprintln!("{BAD}error{BAD:#}: {message}"),
         _ => {}
     }
     Ok(Decided { id, decision, message })
 }
 
-pub fn show(Pending { item, view, stale }: &Pending) {
+pub fn show(ReviewEntry { item, view, stale }: &ReviewEntry) {
     println!("{BOLD}{}{BOLD:#}  {}  {DIM}{}{DIM:#}\n  {}", item.id, item.name, item.flow, view.title);
     for detail in view.details.iter().take(MOST_DETAILS) {
         println!("    {detail}");

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use anstream::println;
 use anyhow::Result;
 use clap::Args;
-use trodden_author::assist::{Answer, Assistant, Brief, Case, Editing, FIX_ATTEMPTS, Harvest, News};
+use trodden_author::assist::{
+    AssistEvent, Assistant, Case, CaseResults, EditReply, Editing, FIX_ATTEMPTS, GenerateRequest,
+};
 use trodden_engine::versions::Reason;
 
-use super::assisted::{Choice, Desk, Flags, exit_of};
+use super::assisted::{Choice, Flags, ProposalPrompt, exit_of};
 use super::project;
 use crate::exit::Exit;
-use crate::terminal::Bulletin;
+use crate::terminal::AssistPrinter;
 
 #[derive(Args)]
 pub struct Fix {
@@ -51,46 +53,50 @@ pub struct Edit {
 
 impl Fix {
     pub async fn execute(self) -> Result<Exit> {
-        let bulletin = Bulletin::new(self.flags.json);
-        let (desk, tell) = (Desk::new(&self.flags, self.allow_loss, &bulletin)?, |news: News| bulletin.show(news));
-        let workshop = desk.workshop(project()?, self.flags.options(), &tell);
-        let (original, model) = (workshop.original(&self.flow)?, desk.model_for(&workshop)?);
-        let assistant = Assistant { workshop: &workshop, model: &model };
+        let printer = AssistPrinter::new(self.flags.json);
+        let (prompt, tell) =
+            (ProposalPrompt::new(&self.flags, self.allow_loss, &printer)?, |event: AssistEvent| printer.show(event));
+        let proposer = prompt.proposer(project()?, self.flags.options(), &tell);
+        let (original, model) = (proposer.original(&self.flow)?, prompt.model_for(&proposer)?);
+        let assistant = Assistant { proposer: &proposer, model: &model };
         let (finished, stop) = assistant.fix(original, FIX_ATTEMPTS).await;
-        desk.conclude(&workshop, Ok(Harvest::of(finished, stop))).await
+        prompt.conclude(&proposer, Ok(CaseResults::of(finished, stop))).await
     }
 }
 
 impl Enhance {
     pub async fn execute(self) -> Result<Exit> {
-        let bulletin = Bulletin::new(self.flags.json);
-        let (desk, tell) = (Desk::new(&self.flags, false, &bulletin)?, |news: News| bulletin.show(news));
-        let workshop = desk.workshop(project()?, self.flags.options(), &tell);
-        let like = Case::new(String::new(), workshop.project.flows_folder(), Reason::AiEnhance);
-        let brief = Brief::Beside { flow: self.flow.clone(), wish: self.wish.clone(), most: self.max_cases };
+        let printer = AssistPrinter::new(self.flags.json);
+        let (prompt, tell) =
+            (ProposalPrompt::new(&self.flags, false, &printer)?, |event: AssistEvent| printer.show(event));
+        let proposer = prompt.proposer(project()?, self.flags.options(), &tell);
+        let like = Case::new(String::new(), proposer.project.flows_folder(), Reason::AiEnhance);
+        let request =
+            GenerateRequest::Beside { flow: self.flow.clone(), wish: self.wish.clone(), most: self.max_cases };
         let all = async |names: Vec<String>| Ok((0..names.len()).collect());
-        desk.conclude(&workshop, workshop.fulfil((brief, like), || desk.model_for(&workshop), all).await).await
+        prompt.conclude(&proposer, proposer.generate((request, like), || prompt.model_for(&proposer), all).await).await
     }
 }
 
 impl Edit {
     pub async fn execute(self) -> Result<Exit> {
-        let bulletin = Bulletin::new(self.flags.json);
-        let (desk, tell) = (Desk::new(&self.flags, self.allow_loss, &bulletin)?, |news: News| bulletin.show(news));
-        let workshop = desk.workshop(project()?, self.flags.options(), &tell);
-        let (original, model) = (workshop.original(&self.flow)?, desk.model_for(&workshop)?);
-        let assistant = Assistant { workshop: &workshop, model: &model };
+        let printer = AssistPrinter::new(self.flags.json);
+        let (prompt, tell) =
+            (ProposalPrompt::new(&self.flags, self.allow_loss, &printer)?, |event: AssistEvent| printer.show(event));
+        let proposer = prompt.proposer(project()?, self.flags.options(), &tell);
+        let (original, model) = (proposer.original(&self.flow)?, prompt.model_for(&proposer)?);
+        let assistant = Assistant { proposer: &proposer, model: &model };
         let (mut editing, mut words) = (Editing::new(&assistant, original), self.change.clone());
         loop {
             let (finished, stop) = match editing.say(&words).await {
-                (Answer::Finished(finished), stop) => (finished, stop),
-                (Answer::Question(question), _) => {
-                    bulletin.rest();
+                (EditReply::Finished(finished), stop) => (finished, stop),
+                (EditReply::Question(question), _) => {
+                    printer.rest();
                     match self.flags.json {
                         true => println!("{}", serde_json::json!({ "event": "question", "question": question })),
                         false => println!("The model asks: {}", question.replace('\n', " ")),
                     }
-                    match desk.can_ask().then(|| desk.ask(">")).flatten() {
+                    match prompt.can_ask().then(|| prompt.ask(">")).flatten() {
                         Some(answer) => words = answer,
                         None => return Ok(Exit::BadInput),
                     }
@@ -98,8 +104,8 @@ impl Edit {
                 }
             };
             let choice = match &finished.item {
-                Some(id) => desk.decide(&workshop, id, true).await?,
-                None if stop.is_none() && desk.can_ask() => desk
+                Some(id) => prompt.decide(&proposer, id, true).await?,
+                None if stop.is_none() && prompt.can_ask() => prompt
                     .ask("Say it another way, or press Enter to end:")
                     .filter(|it| !it.is_empty())
                     .map_or(Choice::Decided, Choice::More),
@@ -108,10 +114,10 @@ impl Edit {
             match choice {
                 Choice::More(more) => words = more,
                 choice => {
-                    let harvest = Harvest::of(finished, stop);
-                    return desk
-                        .sum_up(&workshop, &harvest.all)
-                        .map(|()| exit_of(&harvest, matches!(choice, Choice::Held)));
+                    let results = CaseResults::of(finished, stop);
+                    return prompt
+                        .sum_up(&proposer, &results.all)
+                        .map(|()| exit_of(&results, matches!(choice, Choice::Held)));
                 }
             }
         }

@@ -7,14 +7,14 @@ use trodden_engine::playwright::PlaywrightBrowser;
 use trodden_engine::{Job, Options, Project, RunKind, Selection, Shard, Watch};
 use trodden_flow::Time;
 use trodden_team::queue::{Queue, distribute};
-use trodden_team::runs::{Emit, Shared};
+use trodden_team::runs::{Emit, ShareStatus};
 use trodden_team::{Team, files, shards};
 
 use super::announcing::{CommentFlags, watch_and_share};
 use super::project;
 use super::run_flags::RunFlags;
 use crate::exit::{self, Exit, Interrupts};
-use crate::terminal::{DIM, Live, count};
+use crate::terminal::{DIM, RunPrinter, count};
 
 const TEAMS: &str = "Teams and CI";
 
@@ -100,7 +100,7 @@ impl Run {
         project: &Project,
         selection: &Selection,
         options: &Options,
-    ) -> Result<(trodden_engine::Run, Shared)> {
+    ) -> Result<(trodden_engine::Run, ShareStatus)> {
         fetch_suite(project, selection).await?;
         let (job, queue) = match self.queue.as_ref().filter(|_| self.distributed) {
             Some(address) => (
@@ -132,7 +132,7 @@ async fn keep_running(project: &Project, selection: Selection, options: Options)
     let (mut watch, mut saved, cancel) =
         (Watch::begin(project, selection, options)?, None::<Vec<_>>, Interrupts::listen()?.next());
     loop {
-        let live = Live::new(project.root.clone(), RunKind::Run, false);
+        let live = RunPrinter::new(project.root.clone(), RunKind::Run, false);
         let outcome = watch.run(saved.as_deref(), &|event| live.show(event), &cancel).await;
         let has_told = outcome.map_or_else(|error| exit::report(&error.into()) != Exit::Passed, |run| run.is_some());
         if has_told && !cancel.is_cancelled() {
@@ -153,6 +153,6 @@ pub async fn watch(
     to_stderr: bool,
     cancel: &CancellationToken,
 ) -> Result<trodden_engine::Run> {
-    let live = Live::new(project.root.clone(), kind, to_stderr);
+    let live = RunPrinter::new(project.root.clone(), kind, to_stderr);
     Ok(job.execute(&|event| live.show(event), cancel).await?)
 }

@@ -5,8 +5,8 @@ use std::io::IsTerminal;
 use anstream::println;
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use trodden_engine::mail::Catcher;
-use trodden_engine::vault::{self, Reach};
+use trodden_engine::mail::MailCatcher;
+use trodden_engine::vault::{self, VaultScope};
 use trodden_engine::{Environment, Error, MailConfig};
 
 use super::project;
@@ -69,7 +69,7 @@ impl Vault {
                 println!("Forgot {}.", entry.name);
             }
             Self::List => {
-                let row = |(name, reach): (&str, &Reach)| {
+                let row = |(name, reach): (&str, &VaultScope)| {
                     let project = reach.project.as_ref().map(|root| root.display().to_string());
                     [
                         name.to_owned(),
@@ -88,14 +88,14 @@ impl Vault {
 }
 
 impl Entry {
-    fn reach(&self) -> Result<Reach> {
+    fn reach(&self) -> Result<VaultScope> {
         if !self.stray.is_empty() {
             return Err(
                 Error::Request("give only the name; a value is asked for, or read from standard input".into()).into()
             );
         }
         let project = (!self.global).then(project).transpose()?;
-        Ok(Reach::of(project.as_ref(), self.env.as_deref()))
+        Ok(VaultScope::of(project.as_ref(), self.env.as_deref()))
     }
 }
 
@@ -103,7 +103,7 @@ impl Mail {
     pub async fn execute(self) -> Result<Exit> {
         let configured = if let Some(MailConfig::Smtp(port)) = project()?.config.mail { port } else { 2525 };
         let (smtp_port, stop) = (self.smtp_port.unwrap_or(configured), Interrupts::listen()?.next());
-        let mut catcher = Catcher::listen(smtp_port).await?;
+        let mut catcher = MailCatcher::listen(smtp_port).await?;
         let address = catcher.serve_api(self.port).await?;
         println!("Catching mail on 127.0.0.1:{smtp_port}. For exported tests: MAILPIT_URL=http://{address}");
         stop.cancelled().await;

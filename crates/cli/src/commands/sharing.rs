@@ -6,7 +6,7 @@ use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use trodden_engine::received;
-use trodden_team::files::{self, Outcome, Scope};
+use trodden_team::files::{self, Scope, SyncReport};
 use trodden_team::{Team, login, runs};
 
 use super::project;
@@ -76,7 +76,7 @@ impl Pull {
 }
 
 /// A conflict, or a file that was left out, exits with 1.
-fn show(outcome: &Outcome, json: bool, (verb, place): (&str, &str), other_way: &str) -> Result<Exit> {
+fn show(outcome: &SyncReport, json: bool, (verb, place): (&str, &str), other_way: &str) -> Result<Exit> {
     let exit =
         if outcome.conflicts.is_empty() && outcome.left_out.is_empty() { Exit::Passed } else { Exit::FlowFailed };
     if json {

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use trodden_author::coverage;
 use trodden_author::explore::{self, ExploreOptions, Focus};
-use trodden_author::shield::{self, Audience, ShieldOptions};
+use trodden_author::shield::{self, Reporter, ShieldOptions};
 use trodden_engine::{Options, RunKind, Store, Template, report, write_file};
 use trodden_flow::Time;
 
@@ -155,8 +155,8 @@ impl Shield {
         let (cancel, mut written) = (Interrupts::listen()?.next(), None);
         if options.has_to_write(&project()?)? {
             let activity = Activity::new();
-            let audience = Audience { tell: &|doing| activity.tell(doing), emit: &|event| activity.show(event) };
-            let done = written.insert(shield::write_suite(&project()?, &options, &audience, &cancel).await?);
+            let reporter = Reporter { tell: &|doing| activity.tell(doing), emit: &|event| activity.show(event) };
+            let done = written.insert(shield::write_suite(&project()?, &options, &reporter, &cancel).await?);
             drop(activity);
             self.app.say(&coverage::of_suite(done, &bold));
             if done.is_interrupted {

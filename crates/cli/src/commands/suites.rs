@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 use trodden_engine::suites::{self, Details, SuiteFile, SuiteKind};
-use trodden_engine::{Error, Project, Selected, Standing, Survey, versions};
+use trodden_engine::{Error, FlowStatus, LoadedFlows, Project, SelectedFlow, versions};
 use trodden_flow::Diagnostic;
 
 use super::project;
@@ -142,14 +142,14 @@ fn list(project: &Project, json: bool) -> Result<Exit> {
 /// Entries with mistakes do not keep the others from being shown.
 async fn show(project: &Project, name: &str, json: bool) -> Result<Exit> {
     let file = SuiteFile::named(project, name)?;
-    let Survey { mut flows, problems } = file.selection().survey(project)?;
-    flows.retain(|flow| flow.standing != Standing::Part);
+    let LoadedFlows { mut flows, problems } = file.selection().load(project)?;
+    flows.retain(|flow| flow.status != FlowStatus::Part);
     let pending = versions::pending(project, &flows).await?;
     if json {
-        let entry = |selected: &Selected| {
+        let entry = |selected: &SelectedFlow| {
             let flow = selected.flow();
             json!({
-                "id": selected.id, "path": selected.path, "name": flow.name, "status": selected.standing,
+                "id": selected.id, "path": selected.path, "name": flow.name, "status": selected.status,
                 "strength": selected.strength, "remark": selected.remark,
                 "pending": pending.get(&selected.id),
                 "generated_by": flow.generated_by, "drafted_from": flow.drafted_from,
@@ -165,8 +165,8 @@ async fn show(project: &Project, name: &str, json: bool) -> Result<Exit> {
     for (label, text) in [("Description", &suite.description), ("Intent", &suite.intent), ("As", &suite.person)] {
         text.iter().for_each(|text| println!("{label}: {}", text.trim()));
     }
-    let row = |flow: &Selected| {
-        let skipped = if flow.standing == Standing::Draft { ", skipped until verified" } else { "" };
+    let row = |flow: &SelectedFlow| {
+        let skipped = if flow.status == FlowStatus::Draft { ", skipped until verified" } else { "" };
         [
             flow.flow().name.clone(),
             super::versions::status(flow, &pending) + skipped,

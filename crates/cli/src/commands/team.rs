@@ -6,7 +6,7 @@ use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use trodden_engine::{Error, Verdict, report};
-use trodden_team::login::{self, Pending};
+use trodden_team::login::{self, PendingLogin};
 use trodden_team::wire::{RunState, TeamRun};
 use trodden_team::{Team, github, runs};
 
@@ -69,7 +69,7 @@ impl Login {
         let login = match current {
             Some(login) => login,
             None => {
-                let pending = Pending::begin(&server).await?;
+                let pending = PendingLogin::begin(&server).await?;
                 println!("Your code is {BOLD}{}{BOLD:#}. Approve it at {}", pending.code(), pending.link());
                 if !self.no_open {
                     _ = open::that_detached(pending.link());
@@ -128,7 +128,7 @@ impl Status {
             return Ok(Exit::Passed);
         }
         for flow in results.flows.iter().filter(|flow| flow.verdict != Verdict::Passed) {
-            let why = flow.telling_attempt().map(|attempt| report::explain(attempt, &project.root, true));
+            let why = flow.deciding_attempt().map(|attempt| report::explain(attempt, &project.root, true));
             println!("{}: {}\n{}", flow.verdict, flow.name, why.unwrap_or_default());
         }
         println!("Run {id}: {shared}\n{}", team.link_to(id));

@@ -7,8 +7,8 @@ use anstream::println;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use clap::Args;
-use trodden_engine::versions::{self, Edit, Reason, Version};
-use trodden_engine::{Error, Project, Selected};
+use trodden_engine::versions::{self, Reason, Version, VersionChange};
+use trodden_engine::{Error, Project, SelectedFlow};
 
 use super::project;
 use crate::exit::Exit;
@@ -116,14 +116,14 @@ pub async fn record(project: &Project, files: &[PathBuf], reason: Reason) -> Res
 }
 
 /// A flow's standing, and its pending version if it has one.
-pub fn status(flow: &Selected, pending: &HashMap<String, u32>) -> String {
+pub fn status(flow: &SelectedFlow, pending: &HashMap<String, u32>) -> String {
     match pending.get(&flow.id) {
-        Some(number) => format!("{}, version {number} pending", flow.standing),
-        None => flow.standing.to_string(),
+        Some(number) => format!("{}, version {number} pending", flow.status),
+        None => flow.status.to_string(),
     }
 }
 
-fn print_remarks(edit: &Edit) {
+fn print_remarks(edit: &VersionChange) {
     for remark in edit.remarks() {
         println!("{WARN}note{WARN:#}: {}: {remark}", edit.path);
     }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anstream::eprintln;
 use indicatif::{ProgressBar, ProgressStyle};
-use trodden_engine::Event;
+use trodden_engine::RunEvent;
 
 use super::{DIM, count};
 
@@ -38,13 +38,13 @@ impl Activity {
         self.line.set_message(doing);
     }
 
-    pub fn show(&self, event: Event<'_>) {
+    pub fn show(&self, event: RunEvent<'_>) {
         match event {
-            Event::RunStarted { flows, .. } => {
+            RunEvent::RunStarted { flows, .. } => {
                 self.line.set_length(flows as u64);
                 self.tell(&format!("verifying {}", count(flows, "flow")));
             }
-            Event::FlowFinished { result, .. } => {
+            RunEvent::FlowFinished { result, .. } => {
                 self.line.inc(1);
                 let (done, all) = (self.line.position(), self.line.length().unwrap_or_default());
                 let outcome =

@@ -2,13 +2,13 @@
 
 use anstream::{eprintln, println};
 use parking_lot::Mutex;
-use trodden_author::assist::{Finished, News, Outcome};
-use trodden_author::autopilot::{Stage, StageState};
+use trodden_author::assist::{AssistEvent, CaseOutcome, CaseResult};
+use trodden_author::autopilot::{AutopilotStage, StageState};
 
 use super::one_line;
 use super::{Activity, BAD, BOLD, DIM, GOOD, WARN};
 
-pub struct Bulletin {
+pub struct AssistPrinter {
     as_json: bool,
     /// Absent while something else is printed, or a question is asked.
     activity: Mutex<Option<Activity>>,
@@ -16,7 +16,7 @@ pub struct Bulletin {
     began: std::time::Instant,
 }
 
-impl Bulletin {
+impl AssistPrinter {
     pub fn new(as_json: bool) -> Self {
         Self { as_json, activity: Mutex::default(), tokens: Mutex::default(), began: std::time::Instant::now() }
     }
@@ -30,32 +30,34 @@ impl Bulletin {
         self.tokens.lock().clone()
     }
 
-    pub fn show(&self, news: News) {
+    pub fn show(&self, event: AssistEvent) {
         if self.as_json {
-            return println!("{}", serde_json::to_string(&news).expect("news is plain data"));
+            return println!("{}", serde_json::to_string(&event).expect("news is plain data"));
         }
-        let line = match news {
-            News::Tokens { used, budget } => {
+        let line = match event {
+            AssistEvent::Tokens { used, budget } => {
                 return drop(self.tokens.lock().replace(format!("{used} of {budget} tokens")));
             }
-            News::Working { role, doing } => return self.work(&format!("{role}: {doing}")),
-            News::Stage { number, stage, state: StageState::Running, .. } => {
-                format!("\n{BOLD}{number}/{} {}{BOLD:#}", Stage::ALL.len(), stage.title())
+            AssistEvent::Working { role, doing } => return self.work(&format!("{role}: {doing}")),
+            AssistEvent::Stage { number, stage, state: StageState::Running, .. } => {
+                format!("\n{BOLD}{number}/{} {}{BOLD:#}", AutopilotStage::ALL.len(), stage.title())
             }
-            News::Stage { stage, state, note, .. } => {
+            AssistEvent::Stage { stage, state, note, .. } => {
                 let style = if state == StageState::Done { GOOD } else { WARN };
                 format!("  {style}{state}{style:#} {DIM}({stage}){DIM:#} {}", note.replace('\n', "\n    "))
             }
-            News::Planned { name } => format!("  planned: {name}"),
-            News::StepFailed { role, why } => {
+            AssistEvent::Planned { name } => format!("  planned: {name}"),
+            AssistEvent::StepFailed { role, why } => {
                 format!("  {WARN}a step of the {role}'s failed{WARN:#}: {}", one_line(&why))
             }
-            News::SentBack { why, .. } => format!("  {WARN}sent back{WARN:#}: {}", one_line(&why)),
-            News::Left { records } => {
+            AssistEvent::SentBack { why, .. } => format!("  {WARN}sent back{WARN:#}: {}", one_line(&why)),
+            AssistEvent::Left { records } => {
                 format!("  {WARN}left{WARN:#}: {}; `trodden tidy` tries again", one_line(&records))
             }
-            News::Waiting { seconds, why } => format!("  {WARN}waiting {seconds:.1}s{WARN:#}: {}", one_line(&why)),
-            News::Finished(finished) => {
+            AssistEvent::Waiting { seconds, why } => {
+                format!("  {WARN}waiting {seconds:.1}s{WARN:#}: {}", one_line(&why))
+            }
+            AssistEvent::Finished(finished) => {
                 self.rest();
                 return println!("{}", describe(&finished));
             }
@@ -73,10 +75,10 @@ impl Bulletin {
     }
 }
 
-fn describe(Finished { name, outcome, detail, strength, draft, .. }: &Finished) -> String {
+fn describe(CaseResult { name, outcome, detail, strength, draft, .. }: &CaseResult) -> String {
     let (style, mark) = match outcome {
-        Outcome::Verified | Outcome::Passes | Outcome::Exists => (GOOD, '✓'),
-        Outcome::NotWritten | Outcome::OurProblem => (WARN, '!'),
+        CaseOutcome::Verified | CaseOutcome::Passes | CaseOutcome::Exists => (GOOD, '✓'),
+        CaseOutcome::NotWritten | CaseOutcome::OurProblem => (WARN, '!'),
         _ => (BAD, '✗'),
     };
     let strength = strength.map(|strength| format!(", {strength}")).unwrap_or_default();

@@ -8,12 +8,12 @@ use std::time::Duration;
 use anstream::{eprint, print};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use parking_lot::Mutex;
-use trodden_engine::{Change, Event, FlowResult, Run, RunKind, Stage, Strength, Verdict, format_millis, report};
+use trodden_engine::{Change, FlowResult, Run, RunEvent, RunKind, Stage, Strength, Verdict, format_millis, report};
 
 use super::one_line;
 use super::{BAD, BOLD, DIM, GOOD, WARN, count};
 
-pub struct Live {
+pub struct RunPrinter {
     root: PathBuf,
     kind: RunKind,
     /// Standard output is taken by JSON.
@@ -23,7 +23,7 @@ pub struct Live {
     running: Mutex<HashMap<usize, ProgressBar>>,
 }
 
-impl Live {
+impl RunPrinter {
     pub fn new(root: PathBuf, kind: RunKind, to_stderr: bool) -> Self {
         // Draws nothing where standard error is no terminal.
         let area = MultiProgress::with_draw_target(match std::env::var_os("CI") {
@@ -35,9 +35,9 @@ impl Live {
         Self { root, kind, to_stderr, area, total, running: Mutex::default() }
     }
 
-    pub fn show(&self, event: Event<'_>) {
+    pub fn show(&self, event: RunEvent<'_>) {
         match event {
-            Event::RunStarted { run, flows, workers } => {
+            RunEvent::RunStarted { run, flows, workers } => {
                 let doing = if self.kind == RunKind::Verify { "Verifying" } else { "Running" };
                 let place =
                     if run.environment.is_empty() { String::new() } else { format!(" against {}", run.environment) };
@@ -50,7 +50,7 @@ impl Live {
                 self.total.reset();
                 self.total.set_length(flows as u64);
             }
-            Event::AttemptStarted { flow, name, stage } => {
+            RunEvent::AttemptStarted { flow, name, stage } => {
                 let mut running = self.running.lock();
                 let line = running.entry(flow).or_insert_with(|| self.add_line());
                 line.set_prefix(if stage == Stage::First {
@@ -60,18 +60,18 @@ impl Live {
                 });
                 line.set_message("");
             }
-            Event::StepStarted { flow, step, of, description, .. } => {
+            RunEvent::StepStarted { flow, step, of, description, .. } => {
                 if let Some(line) = self.running.lock().get(&flow) {
                     line.set_message(format!("{step}/{of} {}", one_line(description)));
                 }
             }
-            Event::SabotageStarted { flow, number, of, description } => {
+            RunEvent::SabotageStarted { flow, number, of, description } => {
                 if let Some(line) = self.running.lock().get(&flow) {
                     line.set_prefix(line.prefix().replace(&format!(" ({})", Stage::Observed), ""));
                     line.set_message(format!("sabotage {number}/{of}, {}", one_line(description)));
                 }
             }
-            Event::FlowFinished { flow, result } => {
+            RunEvent::FlowFinished { flow, result } => {
                 if let Some(line) = self.running.lock().remove(&flow) {
                     line.finish_and_clear();
                     self.area.remove(&line);
@@ -81,7 +81,7 @@ impl Live {
                     self.print(&self.describe(result));
                 }
             }
-            Event::RunFinished { run } => {
+            RunEvent::RunFinished { run } => {
                 self.total.finish_and_clear();
                 self.print(&summary(run));
             }
@@ -110,7 +110,7 @@ impl Live {
         if result.verdict != Verdict::Skipped {
             _ = write!(text, " {DIM}{}{DIM:#}", format_millis(result.millis));
         }
-        let attempt = result.telling_attempt().filter(|attempt| attempt.verdict() != Verdict::Passed);
+        let attempt = result.deciding_attempt().filter(|attempt| attempt.verdict() != Verdict::Passed);
         if let Some(proof) = &result.proof {
             let colour = if proof.strength == Strength::Strong { GOOD } else { WARN };
             _ = write!(text, "  {colour}{}{colour:#}", proof.summary());

@@ -12,8 +12,8 @@ use anstyle::{AnsiColor, Style};
 use trodden_flow::Diagnostic;
 
 pub use activity::Activity;
-pub use bulletin::Bulletin;
-pub use live::Live;
+pub use bulletin::AssistPrinter;
+pub use live::RunPrinter;
 pub use steps::StepList;
 pub use trodden_engine::count;
 

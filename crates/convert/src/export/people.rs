@@ -11,7 +11,7 @@ use super::{ExportOptions, ExportedFile, names};
 use crate::SIGN_IN_FOLDER;
 
 /// The expressions for what one person, or the visitor, has open.
-pub struct Seat {
+pub struct ExportedUser {
     pub tabs: HashMap<String, Js>,
     pub current: Js,
     pub watcher: Option<Js>,
@@ -21,7 +21,7 @@ pub struct Seat {
     has_acted: bool,
 }
 
-impl Seat {
+impl ExportedUser {
     fn new(account: Js, first: Js) -> Self {
         let (tabs, current) = ([("main".to_owned(), first.clone())].into(), first.clone());
         Self { tabs, current, watcher: None, awaits_dialog: false, first, account, has_acted: false }
@@ -29,8 +29,8 @@ impl Seat {
 }
 
 impl<'a> Writer<'a> {
-    pub fn seat(&mut self) -> &mut Seat {
-        let visitor = || Seat::new(Js::word("undefined"), Js::word("page"));
+    pub fn seat(&mut self) -> &mut ExportedUser {
+        let visitor = || ExportedUser::new(Js::word("undefined"), Js::word("page"));
         self.seats.entry(self.planned().person.clone()).or_insert_with(visitor)
     }
 
@@ -81,7 +81,8 @@ impl<'a> Writer<'a> {
 
     fn seat_person(&mut self, name: &str) -> String {
         let identifier = self.names.claim(name);
-        self.seats.insert(Some(name.to_owned()), Seat::new(Js::word(&identifier), Js::word(&identifier).get("page")));
+        self.seats
+            .insert(Some(name.to_owned()), ExportedUser::new(Js::word(&identifier), Js::word(&identifier).get("page")));
         identifier
     }
 

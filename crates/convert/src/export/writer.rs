@@ -10,7 +10,7 @@ use trodden_flow::{Action, Diagnostic, Plan, PlannedStep, fs};
 
 use super::code::{self, Js, Statement};
 use super::names::Names;
-use super::people::Seat;
+use super::people::ExportedUser;
 use super::support::SUPPORT_SOURCE;
 use super::{ExportOptions, ExportedFile, ExportedSpec, values};
 use crate::SUPPORT_MODULE;
@@ -30,7 +30,7 @@ pub struct Writer<'a> {
     pub params: HashMap<(Option<usize>, String), Param>,
     /// The current step's placeholders that are the acting person's.
     pub personal: HashMap<String, Js>,
-    pub seats: IndexMap<Option<String>, Seat>,
+    pub seats: IndexMap<Option<String>, ExportedUser>,
     /// The variable that holds the last download.
     pub download: Option<String>,
     pub companions: BTreeMap<PathBuf, Vec<u8>>,

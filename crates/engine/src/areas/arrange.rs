@@ -7,7 +7,7 @@ use trodden_flow::{FlowFile, Source, fs, yaml};
 
 use super::{AREA_FILE, Area, AreaFile, Entry};
 use crate::lock::{self, Lock};
-use crate::{Error, Project, Result, Selection, Standing, Store, suites, write_file};
+use crate::{Error, FlowStatus, Project, Result, Selection, Store, suites, write_file};
 
 /// Gives the new area's folder.
 pub fn create(parent: &Path, name: &str) -> Result<PathBuf> {
@@ -39,7 +39,7 @@ pub fn add_to_plan(folder: &Path, name: &str, more: &str) -> Result<()> {
 
 /// Puts a flow or an area into the area `folder`, in front of its entry `before` or else last. Gives its new path.
 pub async fn place(project: &Project, path: &Path, folder: &Path, before: Option<&Path>) -> Result<PathBuf> {
-    let _turn = project.take_turn("flows").await?;
+    let _lock = project.lock("flows").await?;
     let (name, home) = (file_name(path), path.parent().unwrap_or(Path::new("")));
     let new = folder.join(&name);
     if !path.exists() || !folder.is_dir() {
@@ -153,7 +153,7 @@ impl Move<'_> {
     }
 
     async fn carry_out(&self, texts: &[(PathBuf, String)]) -> Result<()> {
-        let before = Selection::default().survey(self.project)?.flows;
+        let before = Selection::default().load(self.project)?.flows;
         let beside =
             |flow: &Path| [flow.to_owned(), lock::path_for(flow), flow.with_file_name(fs::flow_stem(flow) + ".shots")];
         let files = beside(self.old).into_iter().zip(beside(self.new)).take(if self.old.is_dir() { 1 } else { 3 });
@@ -172,8 +172,8 @@ impl Move<'_> {
                 store.rename_flow(&flow.id, &project.name_of(&path)).await?;
             }
             // It names the same files in other words, so it is as verified as it was.
-            if let (Standing::Verified, Ok(plan)) =
-                (flow.standing, planner.read(&path).and_then(|file| planner.plan(file)))
+            if let (FlowStatus::Verified, Ok(plan)) =
+                (flow.status, planner.read(&path).and_then(|file| planner.plan(file)))
                 && plan.hash != flow.plan.hash
                 && let Some(mut lock) = Lock::read(&path)?
             {

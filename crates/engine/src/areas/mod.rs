@@ -13,7 +13,7 @@ use trodden_flow::{Diagnostic, FLOW_SUFFIX, Source, closest, fs};
 use walkdir::{DirEntry, WalkDir};
 
 pub use self::arrange::{add_to_plan, create, place};
-use crate::{Error, Project, Result, Selected, Selection};
+use crate::{Error, Project, Result, SelectedFlow, Selection};
 
 pub const AREA_FILE: &str = "_area.yaml";
 
@@ -52,7 +52,7 @@ pub enum Entry {
 }
 
 /// The project's areas with `flows` in them. Flows from outside the folder of flows come last.
-pub fn tree(project: &Project, selection: &Selection, flows: &[Selected]) -> Result<Area> {
+pub fn tree(project: &Project, selection: &Selection, flows: &[SelectedFlow]) -> Result<Area> {
     let folder = project.flows_folder();
     let mut root = if folder.is_dir() { Area::read(&folder, &mut Vec::new())? } else { Area::empty(&folder) };
     let mut unplaced: HashSet<_> = flows.iter().map(|flow| flow.path.as_str()).collect();

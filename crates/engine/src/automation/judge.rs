@@ -2,10 +2,10 @@
 
 use trodden_flow::CommandCheck;
 
-use super::{Observation, State};
+use super::{CommandOutput, CommandState};
 
 /// Everything that is not as expected, in words.
-pub(crate) fn judge(seen: &Observation, expect: &CommandCheck) -> Vec<String> {
+pub(crate) fn judge(seen: &CommandOutput, expect: &CommandCheck) -> Vec<String> {
     let wanted = expect.exit_code.unwrap_or(0);
     let mut problems = Vec::from_iter(match seen.exit_code {
         Some(code) if code == wanted => None,
@@ -25,7 +25,7 @@ pub(crate) fn judge(seen: &Observation, expect: &CommandCheck) -> Vec<String> {
     problems
 }
 
-fn judge_state(state: &State, expect: &CommandCheck) -> [Option<String>; 3] {
+fn judge_state(state: &CommandState, expect: &CommandCheck) -> [Option<String>; 3] {
     let shown = trodden_browser::shorten(&state.status);
     let status = match &expect.status {
         Some(wanted) => (state.status.to_lowercase() != wanted.to_lowercase())

@@ -6,6 +6,6 @@ mod process;
 mod trial;
 
 pub(crate) use judge::judge;
-pub use observation::{Observation, State};
-pub(crate) use process::{Launch, mask_inherited_secrets};
-pub use trial::{Trial, find_credentials};
+pub use observation::{CommandOutput, CommandState};
+pub(crate) use process::{CommandRun, mask_inherited_secrets};
+pub use trial::{CommandTrial, find_credentials};

@@ -17,28 +17,28 @@ const SUCCESS_WORDS: [&str; 9] =
     ["success", "successful", "succeeded", "ok", "passed", "complete", "completed", "done", "finished"];
 
 #[derive(Clone, Debug)]
-pub struct Observation {
+pub struct CommandOutput {
     /// Absent if a signal ended it.
     pub exit_code: Option<i32>,
     /// `None` without a state.json. An error says what is wrong with the one that is there.
-    pub state: Result<Option<State>, String>,
+    pub state: Result<Option<CommandState>, String>,
     /// logs.txt, or the output if there is no such file.
     pub log: String,
     pub duration: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct State {
+pub struct CommandState {
     pub status: String,
     pub transactions: Option<u64>,
     pub system_exceptions: Option<u64>,
 }
 
-impl Observation {
+impl CommandOutput {
     pub(super) fn read(folder: &Path, exit_code: Option<i32>, output: &str, duration: Duration) -> Self {
         let state = match read_end(&folder.join("state.json")) {
             Ok(bytes) if bytes.len() > KEPT_BYTES => Err("it is larger than 1 MiB".to_owned()),
-            Ok(bytes) => State::parse(&bytes).map(Some),
+            Ok(bytes) => CommandState::parse(&bytes).map(Some),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error.to_string()),
         };
@@ -54,7 +54,7 @@ impl Observation {
     }
 }
 
-impl State {
+impl CommandState {
     pub fn is_success(&self) -> bool {
         SUCCESS_WORDS.iter().any(|word| self.status.eq_ignore_ascii_case(word))
     }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use trodden_flow::{Time, fs};
 
-use super::Observation;
+use super::CommandOutput;
 use super::observation::{KEPT_BYTES, last_lines};
 use crate::Job;
 use trodden_runner::Masker;
@@ -18,7 +18,7 @@ const RUN_FOLDER: &str = "TRODDEN_RUN_DIR";
 const LAST_WORDS: Duration = Duration::from_secs(1);
 const SHOWN_LINES: usize = 10;
 
-pub(crate) struct Launch<'a> {
+pub(crate) struct CommandRun<'a> {
     pub job: &'a Job,
     /// The program first. There is at least that.
     pub arguments: &'a [String],
@@ -27,22 +27,22 @@ pub(crate) struct Launch<'a> {
     pub time_limit: Duration,
 }
 
-pub(crate) struct Ended {
-    pub observation: Observation,
+pub(crate) struct EndedCommand {
+    pub observation: CommandOutput,
     /// It was killed at its time limit.
     pub is_overdue: bool,
     output: String,
 }
 
 /// A command and all that it has started. They are killed when this is dropped, as on a cancel.
-struct Family<'a> {
+struct ProcessGroup<'a> {
     leader: u32,
     folder: &'a Path,
 }
 
-impl Launch<'_> {
+impl CommandRun<'_> {
     /// An error says why the command could not start.
-    pub async fn run(&self) -> Result<Ended, String> {
+    pub async fn run(&self) -> Result<EndedCommand, String> {
         let cannot_start = |error: std::io::Error| {
             format!("`{}` cannot be started from the project's root: {error}", self.arguments[0])
         };
@@ -50,7 +50,7 @@ impl Launch<'_> {
         let folder = fs::private_folder("trodden-run-", None).map_err(cannot_start)?;
         let began = Instant::now();
         let mut child = self.command(folder.path()).and_then(|mut command| command.spawn()).map_err(cannot_start)?;
-        let family = Family { leader: child.id().expect("it has not been waited for"), folder: folder.path() };
+        let family = ProcessGroup { leader: child.id().expect("it has not been waited for"), folder: folder.path() };
         let (stdout, stderr) = (child.stdout.take().expect("it is piped"), child.stderr.take().expect("it is piped"));
 
         let (mut out, mut err) = (Vec::new(), Vec::new());
@@ -67,7 +67,11 @@ impl Launch<'_> {
         let is_overdue = exit.is_err();
         let exit_code = exit.ok().and_then(|status| status.ok()?.code());
         let output = format!("{}\n{}", last_lines(&out), last_lines(&err));
-        Ok(Ended { observation: Observation::read(folder.path(), exit_code, &output, duration), is_overdue, output })
+        Ok(EndedCommand {
+            observation: CommandOutput::read(folder.path(), exit_code, &output, duration),
+            is_overdue,
+            output,
+        })
     }
 
     pub fn overdue_message(&self) -> String {
@@ -91,7 +95,7 @@ impl Launch<'_> {
     }
 }
 
-impl Ended {
+impl EndedCommand {
     /// `problem`, and the last lines that the command wrote. They are masked before they are cut.
     pub fn explain(&self, problem: &str, masker: &Masker) -> String {
         let said = masker.mask(if self.output.trim().is_empty() { &self.observation.log } else { &self.output });
@@ -126,7 +130,7 @@ async fn keep_end(mut stream: impl AsyncRead + Unpin, kept: &mut Vec<u8>) {
     }
 }
 
-impl Drop for Family<'_> {
+impl Drop for ProcessGroup<'_> {
     #[cfg(unix)]
     fn drop(&mut self) {
         use rustix::process::{Pid, Signal, kill_process, kill_process_group};

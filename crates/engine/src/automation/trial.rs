@@ -6,18 +6,18 @@ use trodden_flow::template::{self, Context, UNIQUE};
 use trodden_flow::{Command, Program, check_credentials, closest};
 
 use super::process::inherited_secrets;
-use super::{Launch, Observation};
+use super::{CommandOutput, CommandRun};
 use crate::variables::Variables;
 use crate::{Error, Job, Options, Project, Result, RunKind};
 
 /// A run that has ended by itself. Nothing in it holds a secret.
-pub struct Trial {
+pub struct CommandTrial {
     /// The command as a flow writes it.
     pub program: Program,
-    pub observation: Observation,
+    pub observation: CommandOutput,
 }
 
-impl Trial {
+impl CommandTrial {
     /// Arguments are taken as they are; those of a named command may hold placeholders. `options.timeout` limits the
     /// whole command. Dropping the future kills it.
     pub async fn run(project: &Project, program: &Program, credentials: &[String], options: &Options) -> Result<Self> {
@@ -43,7 +43,7 @@ impl Trial {
         let arguments = written.iter().map(|argument| template::fill_text(argument, Context::Plain, &value_of));
         let arguments = arguments.collect::<Result<Vec<_>, _>>().map_err(|error| Error::Request(error.to_string()))?;
         let time_limit = options.timeout.unwrap_or(Command::DEFAULT_TIME_LIMIT);
-        let launch = Launch { job: &job, arguments: &arguments, credentials, time_limit };
+        let launch = CommandRun { job: &job, arguments: &arguments, credentials, time_limit };
         let ended = launch.run().await.map_err(|reason| Error::Request(job.masker.mask(reason).to_string()))?;
         if ended.is_overdue {
             return Err(Error::Overdue(ended.explain(&launch.overdue_message(), &job.masker)));

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use trodden_flow::Target;
 
-use super::{Decision, Precedents, Strategy};
+use super::{RepairDecision, RepairDecisions, Strategy};
 use crate::{Project, Result, Store};
 
 #[derive(Debug, Default, Serialize)]
-pub struct History {
+pub struct HealHistory {
     /// Steps that went on with another target, in all stored runs.
     pub heals: usize,
     /// Those of them that a later expectation bore out. The next two are about these.
@@ -19,14 +19,14 @@ pub struct History {
     /// Steps that failed because no candidate was good enough.
     pub refusals: usize,
     /// The latest first.
-    pub patterns: Vec<Pattern>,
+    pub patterns: Vec<StoredRepair>,
     pub stored_patterns: usize,
 }
 
 /// A repair that has been decided on, and that later runs go by.
 #[derive(Debug, Serialize)]
-pub struct Pattern {
-    pub decision: Decision,
+pub struct StoredRepair {
+    pub decision: RepairDecision,
     pub flow: String,
     pub page: String,
     pub old: Target,
@@ -36,8 +36,8 @@ pub struct Pattern {
 }
 
 /// At most `limit` patterns are listed.
-pub async fn history(project: &Project, limit: usize) -> Result<History> {
-    let mut history = History::default();
+pub async fn history(project: &Project, limit: usize) -> Result<HealHistory> {
+    let mut history = HealHistory::default();
     let results = match Store::open_existing(project).await? {
         Some(store) => store.results_with_healing().await?,
         None => Vec::new(),
@@ -54,12 +54,12 @@ pub async fn history(project: &Project, limit: usize) -> Result<History> {
     }
     history.mean_confidence = (history.confirmed > 0).then(|| total / history.confirmed as f32);
 
-    let mut decided = Precedents::read(project, std::iter::empty()).0;
+    let mut decided = RepairDecisions::read(project, std::iter::empty()).0;
     decided.sort_by_key(|(_, decided)| std::cmp::Reverse(decided.decided));
     history.stored_patterns = decided.len();
     for (flow, decided) in decided.into_iter().take(limit) {
         let super::Repair { old, new, strategy, confidence, fingerprint } = decided.repair;
-        history.patterns.push(Pattern {
+        history.patterns.push(StoredRepair {
             decision: decided.decision,
             flow,
             page: fingerprint.page,

@@ -5,21 +5,21 @@ use std::path::Path;
 use trodden_flow::{Plan, Target};
 use trodden_heal::Fingerprint;
 
-use super::{Decision, Repair};
+use super::{Repair, RepairDecision};
 use crate::Project;
 use crate::lock::{DecidedRepair, Lock, LockedTarget};
 
 /// One flow's fingerprints.
 #[derive(Default)]
-pub(crate) struct Memory {
+pub(crate) struct LockedFingerprints {
     targets: Vec<LockedTarget>,
 }
 
 /// The decisions in all of a project's locks, with the paths of their flows. A part's step is in many of them.
 #[derive(Default)]
-pub(crate) struct Precedents(pub Vec<(String, DecidedRepair)>);
+pub(crate) struct RepairDecisions(pub Vec<(String, DecidedRepair)>);
 
-impl Memory {
+impl LockedFingerprints {
     pub fn of(plan: &Plan) -> Self {
         Self { targets: Lock::read(plan.file.path()).ok().flatten().map(|lock| lock.targets).unwrap_or_default() }
     }
@@ -37,7 +37,7 @@ impl Memory {
     }
 }
 
-impl Precedents {
+impl RepairDecisions {
     /// `others` are flows that may lie outside the project's folder of them.
     pub fn read<'a>(project: &Project, others: impl Iterator<Item = &'a Path>) -> Self {
         let locks = Lock::all(project, others).into_iter();
@@ -50,7 +50,7 @@ impl Precedents {
         &'a self,
         target: &'a Target,
         page: &'a str,
-        decision: Decision,
+        decision: RepairDecision,
     ) -> impl Iterator<Item = &'a Repair> {
         let decided = self.0.iter().filter(move |(_, decided)| decided.decision == decision);
         let repairs = decided.map(|(_, decided)| &decided.repair);

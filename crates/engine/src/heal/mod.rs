@@ -7,11 +7,11 @@ mod record;
 mod search;
 mod selector;
 
-pub use history::{History, Pattern, history};
-pub(crate) use memory::{Memory, Precedents, same_route};
-pub(crate) use naming::Values;
-pub use record::{Candidate, Decision, Heal, Repair, percent};
-pub(crate) use search::{Found, Query, Refusal, search};
+pub use history::{HealHistory, StoredRepair, history};
+pub(crate) use memory::{LockedFingerprints, RepairDecisions, same_route};
+pub(crate) use naming::PlaceholderValues;
+pub use record::{Heal, HealCandidate, Repair, RepairDecision, percent};
+pub(crate) use search::{HealMatch, HealQuery, HealRefusal, search};
 pub(crate) use selector::heal_on;
-pub use selector::{Healing, Outcome, heal_selector};
+pub use selector::{HealOutcome, SelectorHeal, heal_selector};
 pub use trodden_heal::Strategy;

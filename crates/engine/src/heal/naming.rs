@@ -11,7 +11,7 @@ const SHORTEST_RECOGNISED: usize = 4;
 
 /// What placeholders stand for during one step.
 #[derive(Default)]
-pub(crate) struct Values {
+pub(crate) struct PlaceholderValues {
     /// Those that the target reads, by name.
     pub of_target: Vec<(String, String)>,
     /// `{{unique}}` and the like, which the page may show although the target does not read them.
@@ -20,7 +20,7 @@ pub(crate) struct Values {
     pub typed: Vec<String>,
 }
 
-impl Values {
+impl PlaceholderValues {
     fn all(&self) -> impl Iterator<Item = &(String, String)> {
         self.of_target.iter().chain(&self.others)
     }

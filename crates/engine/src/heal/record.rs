@@ -38,14 +38,14 @@ pub struct Repair {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Decision {
+pub enum RepairDecision {
     Accepted,
     Rejected,
 }
 
 /// An element that was considered.
 #[derive(Clone, Debug, Serialize)]
-pub struct Candidate {
+pub struct HealCandidate {
     pub element: Masked,
     pub confidence: f32,
     /// Why it could not be taken at any confidence.
@@ -71,7 +71,7 @@ impl fmt::Display for Heal {
     }
 }
 
-impl fmt::Display for Candidate {
+impl fmt::Display for HealCandidate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.element, self.objection.clone().unwrap_or_else(|| percent(self.confidence)))
     }

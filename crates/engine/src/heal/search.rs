@@ -1,69 +1,76 @@
 //! One look at a live page for the element that a target once found.
 
-use trodden_browser::{Page, Progress, Result, Survey, Traits};
+use trodden_browser::{Deadline, ElementSurvey, ElementTraits, Page, Result};
 use trodden_flow::Target;
-use trodden_heal::{Fingerprint, Handling, Judged, Model, Objection, SURE, Sought, Strategy};
+use trodden_heal::{Fingerprint, InputKind, Judged, Model, Objection, SURE, SoughtElement, Strategy};
 
 use super::record::percent;
-use super::{Candidate, Decision, Precedents, Repair, Values, same_route};
+use super::{HealCandidate, PlaceholderValues, Repair, RepairDecision, RepairDecisions, same_route};
 use trodden_runner::Masker;
 
 const CANDIDATES_LISTED: usize = 4;
 
-pub(crate) struct Query<'a> {
+pub(crate) struct HealQuery<'a> {
     /// As it is written.
     pub target: &'a Target,
-    pub values: &'a Values,
+    pub values: &'a PlaceholderValues,
     pub fingerprint: &'a Fingerprint,
     pub intent: Option<&'a str>,
     /// What the step needs of its element, if not just any will do.
-    pub handling: Option<Handling>,
-    pub precedents: &'a Precedents,
+    pub handling: Option<InputKind>,
+    pub decisions: &'a RepairDecisions,
     pub threshold: f32,
     pub masker: &'a Masker,
 }
 
-pub(crate) struct Found {
+pub(crate) struct HealMatch {
     pub repair: Repair,
     /// The new target with its values filled in.
     pub filled: Target,
     pub element: crate::Masked,
 }
 
-pub(crate) struct Refusal {
+pub(crate) struct HealRefusal {
     pub reason: String,
-    pub candidates: Vec<Candidate>,
+    pub candidates: Vec<HealCandidate>,
 }
 
 /// The page as it answers one query.
-struct Scene {
-    survey: Survey,
+struct CandidateSet {
+    survey: ElementSurvey,
     /// The target's matches, if it has several.
     matches: Option<Vec<usize>>,
     rejected: Vec<usize>,
 }
 
-pub(crate) async fn search(page: &Page, query: &Query<'_>, progress: &Progress) -> Result<Result<Found, Refusal>> {
-    let refuse = |reason: &str| Ok(Err(Refusal { reason: reason.to_owned(), candidates: Vec::new() }));
+pub(crate) async fn search(
+    page: &Page,
+    query: &HealQuery<'_>,
+    deadline: &Deadline,
+) -> Result<Result<HealMatch, HealRefusal>> {
+    let refuse = |reason: &str| Ok(Err(HealRefusal { reason: reason.to_owned(), candidates: Vec::new() }));
     let Some(filled) = query.values.fill(query.target) else { return refuse("its values cannot be filled in") };
-    let count = page.count(&filled, progress).await?;
+    let count = page.count(&filled, deadline).await?;
     if count == 1 {
         return refuse("the target is there by now, so it was only late");
-    } else if count == 0 && loosened(&filled) != filled && page.count(&loosened(&filled), progress).await? > 0 {
+    } else if count == 0 && loosened(&filled) != filled && page.count(&loosened(&filled), deadline).await? > 0 {
         return refuse("the target is on the page, but hidden, covered, in another state or in another position");
     }
 
     let route = &query.fingerprint.page;
-    let decided = |decision| query.precedents.about(query.target, route, decision).collect::<Vec<_>>();
-    let (accepted, rejected) = (decided(Decision::Accepted), decided(Decision::Rejected));
+    let decided = |decision| query.decisions.about(query.target, route, decision).collect::<Vec<_>>();
+    let (accepted, rejected) = (decided(RepairDecision::Accepted), decided(RepairDecision::Rejected));
     let memories = std::iter::once(query.fingerprint).chain(accepted.iter().map(|repair| &repair.fingerprint));
     let memories: Vec<_> = memories.map(|memory| query.values.fill_fingerprint(memory)).collect();
     let sought: Vec<_> = memories.iter().map(|memory| &memory.traits).collect();
     let marked: Vec<_> =
         [filled.clone()].into_iter().chain(rejected.iter().filter_map(|it| query.values.fill(&it.new))).collect();
-    let survey = page.survey(&filled, &sought, &marked, progress).await?;
-    let mut scene =
-        Scene { matches: (count > 1).then(|| survey.marked[0].clone()), rejected: survey.marked[1..].concat(), survey };
+    let survey = page.survey(&filled, &sought, &marked, deadline).await?;
+    let mut scene = CandidateSet {
+        matches: (count > 1).then(|| survey.marked[0].clone()),
+        rejected: survey.marked[1..].concat(),
+        survey,
+    };
     // A rejected element stays so under another name.
     for repair in rejected {
         let known = query.values.fill_fingerprint(&repair.fingerprint);
@@ -83,12 +90,12 @@ pub(crate) async fn search(page: &Page, query: &Query<'_>, progress: &Progress) 
     }
     let is_elsewhere = !route.is_empty() && !memories.iter().any(|memory| same_route(&memory.page, &scene.survey.page));
     let threshold = if is_elsewhere { query.threshold.max(SURE) } else { query.threshold };
-    let refusal = |reason: String| Refusal { reason, candidates: scene.list(&judged, query.masker) };
+    let refusal = |reason: String| HealRefusal { reason, candidates: scene.list(&judged, query.masker) };
     let Some(best) = judged.first().filter(|best| best.is_good_for(threshold)) else {
         return Ok(Err(refusal(why_not(&judged, threshold, is_elsewhere))));
     };
 
-    let mut names = page.name_candidate(&filled, best.index, &data, progress).await?.into_iter();
+    let mut names = page.name_candidate(&filled, best.index, &data, deadline).await?.into_iter();
     let keeps_data = |name: &Target| {
         let [old, new] = [&filled, name].map(|target| target.to_string().to_lowercase());
         data.iter().map(|value| value.to_lowercase()).all(|value| new.contains(&value) || !old.contains(&value))
@@ -102,7 +109,7 @@ pub(crate) async fn search(page: &Page, query: &Query<'_>, progress: &Progress) 
     let fingerprint = query.values.generalise(&Fingerprint::of(&scene.survey, best.index), query.masker);
     let confidence = (best.confidence * 1000.0).floor() / 1000.0;
     let repair = Repair { old: query.target.clone(), new, strategy: best.strategy, confidence, fingerprint };
-    Ok(Ok(Found { repair, filled, element: query.masker.mask(describe(&scene.survey.candidates[best.index])) }))
+    Ok(Ok(HealMatch { repair, filled, element: query.masker.mask(describe(&scene.survey.candidates[best.index])) }))
 }
 
 /// Without what can change while the element stays.
@@ -112,17 +119,23 @@ fn loosened(target: &Target) -> Target {
     Target { state, only_visible: false, nth: None, within, ..target.clone() }
 }
 
-impl Scene {
-    fn judge(&self, query: &Query<'_>, fingerprint: &Fingerprint, values: &[String], is_bound: bool) -> Vec<Judged> {
+impl CandidateSet {
+    fn judge(
+        &self,
+        query: &HealQuery<'_>,
+        fingerprint: &Fingerprint,
+        values: &[String],
+        is_bound: bool,
+    ) -> Vec<Judged> {
         let rules_out = |index: usize| self.ruling(query, index).filter(|_| is_bound);
-        let sought = Sought { fingerprint, intent: query.intent, values, rules_out: &rules_out };
+        let sought = SoughtElement { fingerprint, intent: query.intent, values, rules_out: &rules_out };
         Model::fitted().judge(&sought, &self.survey.candidates)
     }
 
-    fn ruling(&self, query: &Query<'_>, index: usize) -> Option<&'static str> {
+    fn ruling(&self, query: &HealQuery<'_>, index: usize) -> Option<&'static str> {
         let is_outside =
             |allowed: &Option<Vec<usize>>| allowed.as_ref().is_some_and(|allowed| !allowed.contains(&index));
-        let is_unfit = query.handling.is_some_and(|needed| needed != Handling::of(&self.survey.candidates[index]));
+        let is_unfit = query.handling.is_some_and(|needed| needed != InputKind::of(&self.survey.candidates[index]));
         let rulings = [
             (self.rejected.contains(&index), "that repair was rejected"),
             (is_unfit, "it cannot take this step"),
@@ -133,10 +146,10 @@ impl Scene {
     }
 
     /// The likeliest, and the most alike of those that are ruled out.
-    fn list(&self, judged: &[Judged], masker: &Masker) -> Vec<Candidate> {
+    fn list(&self, judged: &[Judged], masker: &Masker) -> Vec<HealCandidate> {
         let mut alike: Vec<_> = judged.iter().collect();
         alike.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
-        let candidate = |judged: &Judged| Candidate {
+        let candidate = |judged: &Judged| HealCandidate {
             element: masker.mask(describe(&self.survey.candidates[judged.index])),
             confidence: judged.confidence,
             objection: judged.objection.map(|objection| objection.to_string()),
@@ -157,7 +170,7 @@ fn why_not(judged: &[Judged], threshold: f32, is_elsewhere: bool) -> String {
     }
 }
 
-fn describe(traits: &Traits) -> String {
+fn describe(traits: &ElementTraits) -> String {
     let texts = traits.texts.join(" ");
     let words = [&traits.name, &texts].into_iter().chain(&traits.hints).find(|words| !words.is_empty());
     let kind = if traits.role.is_empty() { format!("<{}>", traits.tag) } else { traits.role.clone() };

@@ -1,27 +1,27 @@
 //! Healing one selector on one page, outside any flow.
 
 use serde::Serialize;
-use trodden_browser::{Error as StepError, Obstacle, Page, Progress};
+use trodden_browser::{Deadline, Error as StepError, Obstacle, Page};
 use trodden_flow::Target;
 use trodden_heal::{ADVICE, Fingerprint, Strategy, THRESHOLD};
 
-use super::{Candidate, Precedents, Query, Values, same_route, search};
+use super::{HealCandidate, HealQuery, PlaceholderValues, RepairDecisions, same_route, search};
 use crate::lock::Lock;
-use crate::{Bench, Error, Masked, Options, Project, Result};
+use crate::{AuthoringSession, Error, Masked, Options, Project, Result};
 use trodden_runner::Masker;
 
 #[derive(Debug, Serialize)]
-pub struct Healing {
+pub struct SelectorHeal {
     pub old: Target,
     /// The flow whose lock had a fingerprint for it. Without one, only the selector's own words are evidence.
     pub remembered_by: Option<String>,
     #[serde(flatten)]
-    pub outcome: Outcome,
+    pub outcome: HealOutcome,
 }
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "outcome", rename_all = "snake_case")]
-pub enum Outcome {
+pub enum HealOutcome {
     /// It matches one element as it is.
     Works,
     Healed {
@@ -33,7 +33,7 @@ pub enum Outcome {
     },
     Refused {
         reason: String,
-        candidates: Vec<Candidate>,
+        candidates: Vec<HealCandidate>,
     },
 }
 
@@ -44,14 +44,15 @@ pub async fn heal_selector(
     selector: &str,
     intent: Option<&str>,
     person: Option<&str>,
-) -> Result<Healing> {
+) -> Result<SelectorHeal> {
     let old = trodden_convert::read_target(selector).map_err(Error::Request)?;
-    let mut bench = Bench::open(project, options, None).await?;
-    let url = bench.environment().resolve("").map_err(Error::Request)?;
-    let (_context, page) = bench.seat(person, bench.context_options()).await?;
-    page.goto(options.url.as_deref().filter(|url| url.contains("://")).unwrap_or(url.as_str()), &bench.progress())
+    let mut authoring = AuthoringSession::open(project, options, None).await?;
+    let url = authoring.environment().resolve("").map_err(Error::Request)?;
+    let (_context, page) = authoring.user_context(person, authoring.context_options()).await?;
+    page.goto(options.url.as_deref().filter(|url| url.contains("://")).unwrap_or(url.as_str()), &authoring.deadline())
         .await?;
-    heal_on(project, &page, old, intent, (bench.masker(), &bench.progress())).await.map_err(|error| match error {
+    heal_on(project, &page, old, intent, (authoring.masker(), &authoring.deadline())).await.map_err(|error| match error
+    {
         StepError::Refused(why) => Error::Request(why),
         other => other.into(),
     })
@@ -62,16 +63,16 @@ pub(crate) async fn heal_on(
     page: &Page,
     old: Target,
     intent: Option<&str>,
-    (masker, progress): (&Masker, &Progress),
-) -> Result<Healing, StepError> {
-    match page.text(&old, progress).await {
-        Ok(_) => return Ok(Healing { old, remembered_by: None, outcome: Outcome::Works }),
+    (masker, deadline): (&Masker, &Deadline),
+) -> Result<SelectorHeal, StepError> {
+    match page.text(&old, deadline).await {
+        Ok(_) => return Ok(SelectorHeal { old, remembered_by: None, outcome: HealOutcome::Works }),
         Err(StepError::Blocked(it)) if matches!(it.obstacle, Obstacle::NoMatch | Obstacle::Ambiguous { .. }) => {}
         Err(error) => return Err(error),
     }
-    progress.restart();
-    let route = page.glance(progress).await?.route;
-    let precedents = Precedents::read(project, std::iter::empty());
+    deadline.restart();
+    let route = page.login_state(deadline).await?.route;
+    let decisions = RepairDecisions::read(project, std::iter::empty());
     let locked = Lock::all(project, std::iter::empty()).into_iter().find_map(|(flow, lock)| {
         let is_it =
             |locked: &&crate::lock::LockedTarget| locked.target == old && same_route(&locked.fingerprint.page, &route);
@@ -79,25 +80,25 @@ pub(crate) async fn heal_on(
     });
     let (remembered_by, fingerprint) = locked.unzip();
     let fingerprint = fingerprint.unwrap_or_else(|| Fingerprint { page: route, ..Fingerprint::guessed_from(&old) });
-    let query = Query {
+    let query = HealQuery {
         target: &old,
-        values: &Values::default(),
+        values: &PlaceholderValues::default(),
         fingerprint: &fingerprint,
         intent,
         handling: None,
-        precedents: &precedents,
+        decisions: &decisions,
         threshold: if remembered_by.is_some() { THRESHOLD } else { ADVICE },
         masker,
     };
-    let outcome = match search(page, &query, progress).await? {
-        Ok(found) => Outcome::Healed {
+    let outcome = match search(page, &query, deadline).await? {
+        Ok(found) => HealOutcome::Healed {
             playwright: trodden_convert::write_locator(&found.repair.new),
             new: Box::new(found.repair.new),
             element: found.element,
             strategy: found.repair.strategy,
             confidence: found.repair.confidence,
         },
-        Err(refusal) => Outcome::Refused { reason: refusal.reason, candidates: refusal.candidates },
+        Err(refusal) => HealOutcome::Refused { reason: refusal.reason, candidates: refusal.candidates },
     };
-    Ok(Healing { old, remembered_by, outcome })
+    Ok(SelectorHeal { old, remembered_by, outcome })
 }

@@ -11,11 +11,11 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
-use super::catcher::Shelf;
-use super::{Catcher, Mail};
+use super::catcher::Inbox;
+use super::{Mail, MailCatcher};
 use crate::{Error, Result, is_loopback, parse_address};
 
-impl Catcher {
+impl MailCatcher {
     /// Port 0 takes any that is free.
     pub async fn serve_api(&mut self, port: u16) -> Result<SocketAddr> {
         let refused = |error| Error::Request(format!("cannot serve the mail on port {port}: {error}"));
@@ -35,18 +35,18 @@ async fn only_by_own_name(request: Request, next: Next) -> Result<Response, Stat
 }
 
 async fn search(
-    State(shelf): State<Shelf>,
+    State(inbox): State<Inbox>,
     Query(params): Query<HashMap<String, String>>,
 ) -> Result<Json<Value>, StatusCode> {
     let address =
         params.get("query").and_then(|query| query.split_once(':')).ok_or(StatusCode::BAD_REQUEST)?.1.trim_matches('"');
-    let messages = shelf.to(address).into_iter().map(|caught| {
+    let messages = inbox.to(address).into_iter().map(|caught| {
         let to: Vec<_> = caught.recipients.iter().map(|address| json!({ "Address": address })).collect();
         json!({ "ID": caught.id, "Created": caught.arrived, "To": to, "Cc": [], "Bcc": [] })
     });
     Ok(Json(json!({ "messages": messages.collect::<Vec<_>>() })))
 }
 
-async fn message(State(shelf): State<Shelf>, Path(id): Path<String>) -> Result<Json<Mail>, StatusCode> {
-    shelf.read(&id).map(Json).ok_or(StatusCode::NOT_FOUND)
+async fn message(State(inbox): State<Inbox>, Path(id): Path<String>) -> Result<Json<Mail>, StatusCode> {
+    inbox.read(&id).map(Json).ok_or(StatusCode::NOT_FOUND)
 }

@@ -18,22 +18,22 @@ use crate::{Error, Result};
 const LARGEST_MAIL: usize = 32 << 20;
 const MOST_MAILS: usize = 1000;
 
-pub struct Catcher {
-    pub(super) caught: Shelf,
+pub struct MailCatcher {
+    pub(super) caught: Inbox,
     pub(super) tasks: JoinSet<()>,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Shelf(Arc<Mutex<VecDeque<Arc<Caught>>>>);
+pub(super) struct Inbox(Arc<Mutex<VecDeque<Arc<CaughtMail>>>>);
 
-pub(super) struct Caught {
+pub(super) struct CaughtMail {
     pub id: String,
     pub arrived: DateTime<Utc>,
     pub recipients: Vec<String>,
     pub mail: Mail,
 }
 
-impl Catcher {
+impl MailCatcher {
     /// It stops when it is dropped.
     pub async fn listen(port: u16) -> Result<Self> {
         let taken = |error| {
@@ -43,19 +43,19 @@ impl Catcher {
         let first = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(taken)?;
         // To many apps, "localhost" is this one.
         let second = TcpListener::bind((Ipv6Addr::LOCALHOST, port)).await.ok();
-        let mut catcher = Self { caught: Shelf::default(), tasks: JoinSet::new() };
+        let mut catcher = Self { caught: Inbox::default(), tasks: JoinSet::new() };
         for listener in std::iter::once(first).chain(second) {
-            let shelf = catcher.caught.clone();
+            let inbox = catcher.caught.clone();
             catcher.tasks.spawn(async move {
                 while let Ok((stream, _)) = listener.accept().await {
-                    tokio::spawn(converse(stream, shelf.clone()));
+                    tokio::spawn(converse(stream, inbox.clone()));
                 }
             });
         }
         Ok(catcher)
     }
 
-    pub(super) fn to(&self, address: &str) -> Vec<Arc<Caught>> {
+    pub(super) fn to(&self, address: &str) -> Vec<Arc<CaughtMail>> {
         self.caught.to(address)
     }
 
@@ -64,10 +64,11 @@ impl Catcher {
     }
 }
 
-impl Shelf {
+impl Inbox {
     /// Newest first.
-    pub fn to(&self, address: &str) -> Vec<Arc<Caught>> {
-        let is_for = |caught: &&Arc<Caught>| caught.recipients.iter().any(|each| each.eq_ignore_ascii_case(address));
+    pub fn to(&self, address: &str) -> Vec<Arc<CaughtMail>> {
+        let is_for =
+            |caught: &&Arc<CaughtMail>| caught.recipients.iter().any(|each| each.eq_ignore_ascii_case(address));
         self.0.lock().iter().filter(is_for).cloned().collect()
     }
 
@@ -76,7 +77,7 @@ impl Shelf {
     }
 }
 
-async fn converse(stream: TcpStream, shelf: Shelf) -> io::Result<()> {
+async fn converse(stream: TcpStream, inbox: Inbox) -> io::Result<()> {
     let session = |with_auth: bool| {
         let mut builder = SessionBuilder::new("trodden");
         if with_auth {
@@ -87,7 +88,7 @@ async fn converse(stream: TcpStream, shelf: Shelf) -> io::Result<()> {
         }
         builder.build(
             IpAddr::V4(Ipv4Addr::LOCALHOST),
-            Envelope { shelf: shelf.clone(), recipients: Vec::new(), content: Vec::new() },
+            Envelope { inbox: inbox.clone(), recipients: Vec::new(), content: Vec::new() },
         )
     };
     let (mut smtp, mut stream) = (session(true), BufReader::new(stream));
@@ -111,7 +112,7 @@ async fn converse(stream: TcpStream, shelf: Shelf) -> io::Result<()> {
 }
 
 struct Envelope {
-    shelf: Shelf,
+    inbox: Inbox,
     recipients: Vec<String>,
     content: Vec<u8>,
 }
@@ -142,15 +143,15 @@ impl Handler for Envelope {
             html: message.body_html(0).unwrap_or_default().into_owned(),
         });
         let id = format!("{:016x}", fastrand::u64(..));
-        let caught = Caught {
+        let caught = CaughtMail {
             id,
             arrived: Utc::now(),
             recipients: std::mem::take(&mut self.recipients),
             mail: mail.unwrap_or_default(),
         };
-        let mut shelf = self.shelf.0.lock();
-        shelf.push_front(Arc::new(caught));
-        shelf.truncate(MOST_MAILS);
+        let mut inbox = self.inbox.0.lock();
+        inbox.push_front(Arc::new(caught));
+        inbox.truncate(MOST_MAILS);
         response::OK
     }
 }

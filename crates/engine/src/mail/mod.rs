@@ -5,15 +5,15 @@ mod catcher;
 mod content;
 mod mailpit;
 
-pub use catcher::Catcher;
+pub use catcher::MailCatcher;
 pub use content::Mail;
 
 use self::mailpit::Mailpit;
 use crate::config::MailConfig;
 use crate::{Error, Project, Result, is_loopback, write_file};
 
-pub(crate) enum PostOffice {
-    Own(Catcher),
+pub(crate) enum MailSource {
+    Own(MailCatcher),
     Mailpit(Mailpit),
 }
 
@@ -25,17 +25,17 @@ fn notice_of(port: u16, project: &Project) -> std::path::PathBuf {
 pub async fn keep_catching(project: &Project) -> Result<impl Sized + use<>> {
     let (config, mut offices) = (&project.config, Vec::new());
     for mail in config.mail.iter().chain(config.environments.values().flat_map(|it| &it.mail)) {
-        let mut office = PostOffice::open(mail, project).await?;
+        let mut office = MailSource::open(mail, project).await?;
         office.share(mail, project).await?;
         offices.push(office);
     }
     Ok(offices)
 }
 
-impl PostOffice {
+impl MailSource {
     pub async fn open(config: &MailConfig, project: &Project) -> Result<Self> {
         match config {
-            MailConfig::Smtp(port) => match Catcher::listen(*port).await {
+            MailConfig::Smtp(port) => match MailCatcher::listen(*port).await {
                 Err(taken) => Self::shared(*port, project).await.ok_or(taken),
                 Ok(catcher) => Ok(Self::Own(catcher)),
             },

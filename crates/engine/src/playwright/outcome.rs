@@ -8,12 +8,12 @@ use regex::Regex;
 use serde::Deserialize;
 use trodden_flow::{Location, Source, template};
 
-use crate::{Attempt, Failure, FlowResult, Job, Log, Masked, Place, Selected, Stage, StepRecord, Verdict};
+use crate::{Attempt, Failure, FlowResult, Job, Log, Masked, SelectedFlow, SourcePlace, Stage, StepRecord, Verdict};
 use trodden_runner::Masker;
 
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub(super) enum Message {
+pub(super) enum ReporterMessage {
     Begin { tests: usize },
     Attempt(Box<Reported>),
     Error { message: String },
@@ -51,18 +51,18 @@ struct CodePlace {
 }
 
 /// What a spec stands for.
-pub(super) enum Origin<'a> {
+pub(super) enum SpecOrigin<'a> {
     /// With the first line of each step, and the step's position in the plan.
-    Flow(&'a Selected, Vec<(usize, usize)>),
+    Flow(&'a SelectedFlow, Vec<(usize, usize)>),
     /// With its path from the project's root.
     Spec(String),
 }
 
-pub(super) struct Outcomes<'a> {
+pub(super) struct ResultReader<'a> {
     job: &'a Job,
     /// The job's, and the secrets that tests have reported since.
     masker: Masker,
-    origins: HashMap<PathBuf, Origin<'a>>,
+    origins: HashMap<PathBuf, SpecOrigin<'a>>,
     /// The attempts of tests that will be tried again.
     earlier: HashMap<String, Vec<Attempt>>,
 }
@@ -83,8 +83,8 @@ const NOT_THE_TESTS_FAULT: [&str; 9] = [
     "Target crashed",
 ];
 
-impl<'a> Outcomes<'a> {
-    pub fn new(job: &'a Job, origins: HashMap<PathBuf, Origin<'a>>) -> Self {
+impl<'a> ResultReader<'a> {
+    pub fn new(job: &'a Job, origins: HashMap<PathBuf, SpecOrigin<'a>>) -> Self {
         Self { job, masker: job.masker.clone(), origins, earlier: HashMap::new() }
     }
 
@@ -105,9 +105,9 @@ impl<'a> Outcomes<'a> {
         };
         let masker = &self.job.masker;
         let blank = match self.origins.get(&reported.place.file) {
-            Some(Origin::Flow(flow, _)) => FlowResult::of(flow, masker),
+            Some(SpecOrigin::Flow(flow, _)) => FlowResult::of(flow, masker),
             other => {
-                let path = if let Some(Origin::Spec(path)) = other {
+                let path = if let Some(SpecOrigin::Spec(path)) = other {
                     path.clone()
                 } else {
                     self.job.project.name_of(&reported.place.file)
@@ -170,7 +170,7 @@ impl<'a> Outcomes<'a> {
             attempt.failure = Some(Failure {
                 not_healed: None,
                 step: failed.map_or(reported.steps.len().max(1), |at| at + 1),
-                place: Place::new(&location, self.job.project.name_of(&location.path), &self.job.masker),
+                place: SourcePlace::new(&location, self.job.project.name_of(&location.path), &self.job.masker),
                 used_from: Vec::new(),
                 awaited: self.clean(failed.map_or(&reported.title, |at| &reported.steps[at].title)),
                 message: self.clean(message),
@@ -187,7 +187,7 @@ impl<'a> Outcomes<'a> {
     fn locate(&self, reported: &Reported, step: Option<&CodePlace>) -> Location {
         let in_spec = |place: &&CodePlace| place.file == reported.place.file;
         let place = reported.error_place.as_ref().filter(in_spec).or(step.filter(in_spec)).unwrap_or(&reported.place);
-        if let Some(Origin::Flow(flow, lines)) = self.origins.get(&reported.place.file) {
+        if let Some(SpecOrigin::Flow(flow, lines)) = self.origins.get(&reported.place.file) {
             return flow.plan.steps[lines.iter().rfind(|(line, _)| *line <= place.line).map_or(0, |(_, step)| *step)]
                 .location();
         }

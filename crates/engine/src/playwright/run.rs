@@ -9,11 +9,11 @@ use tokio::process::{Child, ChildStdout};
 use trodden_convert::ExportOptions;
 use trodden_flow::{Personal, fs, template};
 
-use super::outcome::{Message, Origin, Outcomes};
+use super::outcome::{ReporterMessage, ResultReader, SpecOrigin};
 use super::{Playwright, PlaywrightBrowser, no_node};
-use crate::mail::PostOffice;
-use crate::run::Claims;
-use crate::{Error, FlowResult, Job, Result, Selected, export, write_file};
+use crate::mail::MailSource;
+use crate::run::DataAccess;
+use crate::{Error, FlowResult, Job, Result, SelectedFlow, export, write_file};
 
 /// Has exported tests report the secrets that they come by.
 pub(super) const MASKS_VARIABLE: &str = "TRODDEN_MASKS";
@@ -23,7 +23,7 @@ pub(crate) struct PlaywrightJob<'a> {
     child: Child,
     lines: Lines<BufReader<ChildStdout>>,
     complaints: tokio::task::JoinHandle<String>,
-    outcomes: Outcomes<'a>,
+    outcomes: ResultReader<'a>,
     errors: Vec<String>,
     /// How many tests have yet to report, once Playwright has said.
     awaited: Option<usize>,
@@ -32,7 +32,7 @@ pub(crate) struct PlaywrightJob<'a> {
 }
 
 impl<'a> PlaywrightJob<'a> {
-    pub async fn start(job: &'a Job, flows: &[&'a Selected], post: Option<&mut PostOffice>) -> Result<Self> {
+    pub async fn start(job: &'a Job, flows: &[&'a SelectedFlow], mail_source: Option<&mut MailSource>) -> Result<Self> {
         let playwright = Playwright::find(&job.project)?;
         // Inside the project, where its packages can be imported from.
         let state = playwright.root.join(job.project.name_of(&job.project.create_state_folder()?));
@@ -53,9 +53,9 @@ impl<'a> PlaywrightJob<'a> {
         let from_flows = specs
             .into_iter()
             .zip(flows)
-            .map(|((path, spec), flow)| (exported.join(path), Origin::Flow(flow, spec.step_lines)));
+            .map(|((path, spec), flow)| (exported.join(path), SpecOrigin::Flow(flow, spec.step_lines)));
         let by_hand = job.specs.iter().map(|path| {
-            (path.canonicalize().unwrap_or_else(|_| path.clone()), Origin::Spec(job.project.name_of(path)))
+            (path.canonicalize().unwrap_or_else(|_| path.clone()), SpecOrigin::Spec(job.project.name_of(path)))
         });
         let origins: HashMap<_, _> = from_flows.chain(by_hand).collect();
         write_file(&reporter, REPORTER)?;
@@ -64,8 +64,8 @@ impl<'a> PlaywrightJob<'a> {
         let mut command = playwright.command();
         command.arg("test").arg("--config").arg(&config).current_dir(&playwright.root).envs(&job.variables);
         command.env(MASKS_VARIABLE, "1").envs(job.environment.url.iter().map(|url| ("TRODDEN_URL", url.as_str())));
-        if let Some(post) = post {
-            command.env("MAILPIT_URL", post.api_address().await?);
+        if let Some(mail_source) = mail_source {
+            command.env("MAILPIT_URL", mail_source.api_address().await?);
         }
         let mut child = command.spawn().map_err(no_node)?;
         let lines = BufReader::new(child.stdout.take().expect("it is piped")).lines();
@@ -79,7 +79,7 @@ impl<'a> PlaywrightJob<'a> {
             child,
             lines,
             complaints,
-            outcomes: Outcomes::new(job, origins),
+            outcomes: ResultReader::new(job, origins),
             errors: Vec::new(),
             awaited: None,
             _folder: folder,
@@ -90,9 +90,9 @@ impl<'a> PlaywrightJob<'a> {
     pub async fn next(&mut self) -> Result<Option<FlowResult>> {
         while let Ok(Some(line)) = self.lines.next_line().await {
             match line.strip_prefix("trodden:").and_then(|json| serde_json::from_str(json).ok()) {
-                Some(Message::Begin { tests }) => self.awaited = Some(tests),
-                Some(Message::Error { message }) => self.errors.push(message),
-                Some(Message::Attempt(attempt)) => {
+                Some(ReporterMessage::Begin { tests }) => self.awaited = Some(tests),
+                Some(ReporterMessage::Error { message }) => self.errors.push(message),
+                Some(ReporterMessage::Attempt(attempt)) => {
                     if let Some(result) = self.outcomes.add(*attempt) {
                         self.awaited = self.awaited.map(|count| count.saturating_sub(1));
                         return Ok(Some(result));
@@ -154,13 +154,13 @@ fn configuration<'p>(
 
 /// Playwright knows nothing of `reads` and `writes`.
 fn competes_for_data(job: &Job) -> bool {
-    let claims: Vec<_> = job.flows.iter().map(|flow| Claims::of(&flow.plan)).collect();
+    let claims: Vec<_> = job.flows.iter().map(|flow| DataAccess::of(&flow.plan)).collect();
     claims.iter().enumerate().any(|(at, one)| claims[..at].iter().any(|other| one.clash(other)))
 }
 
 /// Playwright's workers cannot take turns at a mailbox or an authenticator, so one would take another's code.
 fn competes_for_codes(job: &Job) -> bool {
-    let sources = |flow: &Selected| {
+    let sources = |flow: &SelectedFlow| {
         let mut sources = BTreeSet::new();
         for plan in flow.plan.with_sign_ins() {
             for (index, planned) in plan.steps.iter().enumerate() {

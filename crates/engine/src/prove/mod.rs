@@ -5,16 +5,16 @@ mod unique;
 
 use std::sync::Arc;
 
-use trodden_proof::{Fault, Observed, Outcome, Prover, Trace};
+use trodden_proof::{Fault, FaultOutcome, Observed, Prover, Trace};
 use trodden_runner::subject::Observation;
-use trodden_runner::{Execution, Keeping, Masker, Plain, Stop};
+use trodden_runner::{Execution, Masker, NoHooks, Retention, StepFailure};
 
 pub use self::unique::with_unique;
-use crate::run::{Halt, Turn, Worker};
-use crate::{Attempt, Event, Proof, Result, Stage, Strength, Trial, Verdict};
+use crate::run::{FlowRun, LoginError, Worker};
+use crate::{Attempt, Proof, Result, RunEvent, Stage, Strength, Trial, Verdict};
 
 /// Why a run of the proof says nothing.
-enum Mishap {
+enum ProofError {
     /// The flow failed where it should have passed.
     Flow(String),
     Browser(String),
@@ -22,14 +22,14 @@ enum Mishap {
 }
 
 /// A good run.
-struct Seen {
+struct ObservedRun {
     observed: Arc<Observed>,
     /// Without its trace.
     observation: Observation,
     masker: Masker,
 }
 
-impl<'a> Turn<'a> {
+impl<'a> FlowRun<'a> {
     /// Gives the verdict, which is "passed" for a weak flow too, and leaves the proof in the result.
     pub async fn prove(&mut self, worker: &mut Worker) -> Result<Verdict> {
         let proof = match self.flow.plan.expects_anything() {
@@ -39,12 +39,12 @@ impl<'a> Turn<'a> {
         self.result.proof = Some(match proof {
             Ok(proof) => proof,
             // It has passed twice as it is written, so this is the proof's own trouble.
-            Err(Mishap::Flow(why)) => {
+            Err(ProofError::Flow(why)) => {
                 let doubts =
                     vec![self.runner.job.masker.mask(format!("the flow did not pass while it was watched: {why}"))];
                 Proof { doubts, extra_runs: 1, ..Proof::new(Strength::Unproven) }
             }
-            Err(mishap) => return self.report(mishap, worker).await,
+            Err(error) => return self.report(error, worker).await,
         });
         Ok(Verdict::Passed)
     }
@@ -57,26 +57,31 @@ impl<'a> Turn<'a> {
         let runs = async { Ok([self.observe(worker).await?, self.observe(worker).await?]) };
         match runs.await {
             Ok([first, second]) => self.result.proposal = proposal::from_runs(self.flow, &first, &second),
-            Err(mishap) => return self.report(mishap, worker).await,
+            Err(error) => return self.report(error, worker).await,
         }
         Ok(Verdict::Passed)
     }
 
-    async fn sabotage(&mut self, worker: &mut Worker) -> Result<Proof, Mishap> {
+    async fn sabotage(&mut self, worker: &mut Worker) -> Result<Proof, ProofError> {
         let needs_browser = self.flow.plan.needs_browser();
         let seen = match needs_browser {
             true => match self.observe(worker).await {
-                Err(Mishap::Flow(_)) if self.give_up_shared_sessions() => self.observe(worker).await?,
+                Err(ProofError::Flow(_)) if self.give_up_shared_sessions() => self.observe(worker).await?,
                 seen => seen?,
             },
-            false => Seen::of_commands(self),
+            false => ObservedRun::of_commands(self),
         };
         let (mut prover, mut number) = (Prover::new(Arc::clone(&seen.observed), self.runner.job.most_sabotages), 0);
-        let (mut has_changed_old_record, mut mishap) = (false, None);
-        while let Some(fault) = prover.next_fault().filter(|_| mishap.is_none()) {
+        let (mut has_changed_old_record, mut error) = (false, None);
+        while let Some(fault) = prover.next_fault().filter(|_| error.is_none()) {
             number += 1;
             let (description, of) = (seen.masker.mask(fault.describe(&seen.observed)), number + prover.runs_planned());
-            (self.runner.emit)(Event::SabotageStarted { flow: self.position, number, of, description: &description });
+            (self.runner.emit)(RunEvent::SabotageStarted {
+                flow: self.position,
+                number,
+                of,
+                description: &description,
+            });
             has_changed_old_record |=
                 matches!(fault, Fault::Vary { write, .. } if seen.observed.writes[write].record.is_none());
             let tried = match self.try_fault(worker, &seen, fault).await {
@@ -85,20 +90,21 @@ impl<'a> Turn<'a> {
                 }
                 tried => tried,
             };
-            mishap = tried.map(|trace| prover.note(fault, trace)).err();
+            error = tried.map(|trace| prover.note(fault, trace)).err();
         }
         // The record is to hold what the flow enters, and no other value, however the proof has ended.
-        if has_changed_old_record && !self.run_once_more(worker, true).await.map_err(Mishap::Trodden)? {
+        if has_changed_old_record && !self.run_once_more(worker, true).await.map_err(ProofError::Trodden)? {
             self.note("the record that it edits may still have a value of the proof's; run the flow once");
         }
-        mishap.map_or(Ok(()), Err)?;
+        error.map_or(Ok(()), Err)?;
 
         let (verdict, mask) = (prover.conclude(), |text: &String| seen.masker.mask(text));
         self.result.proposal = proposal::for_missed(self.flow, &seen, &verdict.findings);
-        let (untried, tried): (Vec<_>, Vec<_>) = verdict.findings.iter().partition(|it| it.outcome == Outcome::Untried);
-        let trial = |it: &trodden_proof::Finding| Trial {
+        let (untried, tried): (Vec<_>, Vec<_>) =
+            verdict.findings.iter().partition(|it| it.outcome == FaultOutcome::Untried);
+        let trial = |it: &trodden_proof::FaultResult| Trial {
             sabotage: mask(&it.sabotage),
-            is_noticed: it.outcome == Outcome::Noticed,
+            is_noticed: it.outcome == FaultOutcome::Noticed,
             outcome: mask(&it.detail),
         };
         let untried = untried.iter().map(|it| mask(&format!("{}; {}", it.sabotage, it.detail)));
@@ -113,7 +119,7 @@ impl<'a> Turn<'a> {
         })
     }
 
-    async fn try_fault(&self, worker: &mut Worker, seen: &Seen, fault: Fault) -> Result<Trace, Mishap> {
+    async fn try_fault(&self, worker: &mut Worker, seen: &ObservedRun, fault: Fault) -> Result<Trace, ProofError> {
         let mut execution = self.begin(worker).await?;
         let trying = execution.try_fault(&seen.observed, fault, &seen.observation.frame);
         let (trace, stop) = self.unless_cancelled(trying).await.unwrap_or_else(|stop| (Default::default(), Some(stop)));
@@ -128,8 +134,8 @@ impl<'a> Turn<'a> {
         has_sign_in && !std::mem::replace(&mut self.made.lock().are_sessions_spent, true)
     }
 
-    async fn observe(&self, worker: &mut Worker) -> Result<Seen, Mishap> {
-        (self.runner.emit)(Event::AttemptStarted {
+    async fn observe(&self, worker: &mut Worker) -> Result<ObservedRun, ProofError> {
+        (self.runner.emit)(RunEvent::AttemptStarted {
             flow: self.position,
             name: &self.result.name,
             stage: Stage::Observed,
@@ -141,43 +147,46 @@ impl<'a> Turn<'a> {
         execution.learn_credentials().await;
         let masker = execution.masker.clone();
         observation.trace.cleaned_up = self.end(execution, stop.as_ref().map(|stop| stop.step), stop.as_ref()).await?;
-        if let Some(Stop { step, error }) = stop {
+        if let Some(StepFailure { step, error }) = stop {
             let place = observation.trace.steps.get(step).map_or("", |step| &step.place);
-            return Err(Mishap::Flow(format!("{place}, {}", masker.mask(error))));
+            return Err(ProofError::Flow(format!("{place}, {}", masker.mask(error))));
         }
         self.made.lock().mark_edits(&mut observation.trace);
         let observed = Arc::new(Observed::new(std::mem::take(&mut observation.trace), &earlier));
         self.made.lock().note_observed(&observed);
-        Ok(Seen { observed, observation, masker })
+        Ok(ObservedRun { observed, observation, masker })
     }
 
     /// The flow as it is written, to its end, with no account kept. True if it passed.
     pub(crate) async fn run_once_more(&self, worker: &mut Worker, tidies: bool) -> Result<bool> {
         let running = async {
             let mut execution = self.begin(worker).await?;
-            let stop = execution.play(0..self.flow.plan.cleanup_from, &mut Plain).await;
+            let stop = execution.play(0..self.flow.plan.cleanup_from, &mut NoHooks).await;
             execution.await_put_off_write().await;
             if tidies {
                 self.end(execution, stop.as_ref().map(|stop| stop.step), stop.as_ref()).await?;
             }
             Ok(stop.is_none())
         };
-        running.await.or_else(|mishap| if let Mishap::Trodden(error) = mishap { Err(error) } else { Ok(false) })
+        running.await.or_else(|error| if let ProofError::Trodden(error) = error { Err(error) } else { Ok(false) })
     }
 
     /// Everybody seated, in new contexts behind the policy.
-    async fn begin(&self, worker: &mut Worker) -> Result<Execution<'a>, Mishap> {
-        let browser = worker.browser_for(self.runner.job, self.flow).await.map_err(Mishap::Trodden)?;
-        let seats = self.seat_for_proof(browser).await;
-        let seats = seats.map_err(|halt| match halt {
-            Halt::SignIn(_) if !self.runner.cancel.is_cancelled() => Mishap::Flow("somebody could not sign in".into()),
-            Halt::SignIn(_) => Mishap::Browser("it was cancelled".into()),
-            Halt::Browser(error) => Mishap::Browser(error.to_string()),
-            Halt::Trodden(error) => Mishap::Trodden(error),
+    async fn begin(&self, worker: &mut Worker) -> Result<Execution<'a>, ProofError> {
+        let browser = worker.browser_for(self.runner.job, self.flow).await.map_err(ProofError::Trodden)?;
+        let users = self.open_users_for_proof(browser).await;
+        let users = users.map_err(|halt| match halt {
+            LoginError::SignIn(_) if !self.runner.cancel.is_cancelled() => {
+                ProofError::Flow("somebody could not sign in".into())
+            }
+            LoginError::SignIn(_) => ProofError::Browser("it was cancelled".into()),
+            LoginError::Browser(error) => ProofError::Browser(error.to_string()),
+            LoginError::Trodden(error) => ProofError::Trodden(error),
         })?;
-        let mut execution = self.execution(&self.flow.plan, seats);
-        let guarding = async { self.guard(&mut execution, Keeping::Trace).await.and(execution.open_mailboxes().await) };
-        guarding.await.map_err(|error| Mishap::Browser(error.to_string()))?;
+        let mut execution = self.execution(&self.flow.plan, users);
+        let guarding =
+            async { self.guard(&mut execution, Retention::Trace).await.and(execution.open_mailboxes().await) };
+        guarding.await.map_err(|error| ProofError::Browser(error.to_string()))?;
         Ok(execution)
     }
 
@@ -187,30 +196,30 @@ impl<'a> Turn<'a> {
         &self,
         mut execution: Execution<'_>,
         failed_at: Option<usize>,
-        stop: Option<&Stop>,
-    ) -> Result<Vec<usize>, Mishap> {
+        stop: Option<&StepFailure>,
+    ) -> Result<Vec<usize>, ProofError> {
         let mut cleaned_up = Vec::new();
         let fault = stop.filter(|stop| stop.error.is_browser_fault());
         if fault.is_none() || self.runner.cancel.is_cancelled() {
             if execution.has_anything_to_clean_up() {
-                execution.clean_up(failed_at, &mut Plain).await;
+                execution.clean_up(failed_at, &mut NoHooks).await;
                 cleaned_up = execution.records_cleaned_up();
             }
             self.tidy(&mut execution).await;
         }
-        fault.map_or(Ok(cleaned_up), |stop| Err(Mishap::Browser(execution.masker.mask(&stop.error).to_string())))
+        fault.map_or(Ok(cleaned_up), |stop| Err(ProofError::Browser(execution.masker.mask(&stop.error).to_string())))
     }
 
     /// Observed runs keep no pictures, so a flow that failed in one is run once more in the usual way, to explain itself.
-    async fn report(&mut self, mishap: Mishap, worker: &mut Worker) -> Result<Verdict> {
-        match mishap {
-            Mishap::Trodden(error) => Err(error),
-            Mishap::Browser(message) => {
+    async fn report(&mut self, error: ProofError, worker: &mut Worker) -> Result<Verdict> {
+        match error {
+            ProofError::Trodden(error) => Err(error),
+            ProofError::Browser(message) => {
                 worker.retire_browser();
                 self.result.attempts.push(Attempt::broken(Stage::Observed, self.runner.job.masker.mask(message)));
                 Ok(Verdict::Error)
             }
-            Mishap::Flow(message) => match self.attempt(worker, Stage::Observed).await?.verdict {
+            ProofError::Flow(message) => match self.attempt(worker, Stage::Observed).await?.verdict {
                 Verdict::Passed => {
                     self.note(format!(
                         "it failed in one run and passed in the next, so a step may need a wait: {message}"
@@ -223,10 +232,10 @@ impl<'a> Turn<'a> {
     }
 }
 
-impl Seen {
+impl ObservedRun {
     /// Nothing can see into a command, so its flow is judged by what it expects, with no run.
-    fn of_commands(turn: &Turn<'_>) -> Self {
-        let observed = Arc::new(Observed::new(trodden_runner::subject::outline(&turn.flow.plan), &[]));
-        Self { observed, observation: Observation::default(), masker: turn.runner.job.masker.clone() }
+    fn of_commands(flow_run: &FlowRun<'_>) -> Self {
+        let observed = Arc::new(Observed::new(trodden_runner::subject::outline(&flow_run.flow.plan), &[]));
+        Self { observed, observation: Observation::default(), masker: flow_run.runner.job.masker.clone() }
     }
 }

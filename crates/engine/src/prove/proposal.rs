@@ -8,13 +8,13 @@ use trodden_flow::{
     Action, Condition, Expect, Flow, Goto, LoadState, Plan, RequestCheck, Requests, Step, Store, StoreFrom, TextTest,
     Time, Wait, fs, yaml,
 };
-use trodden_proof::{Effect, Fault, Finding, Outcome, Write};
-use trodden_runner::subject::{Where, Witness, end_of_checks, lasting, local, route_pattern, varies};
+use trodden_proof::{Effect, Fault, FaultOutcome, FaultResult, Write};
+use trodden_runner::subject::{ReadBack, ReadBackPage, end_of_checks, lasting, local, route_pattern, varies};
 use trodden_traffic::Channel;
 use trodden_traffic::route::{self, route_of};
 
-use super::{Seen, with_unique};
-use crate::{Proposal, Selected};
+use super::{ObservedRun, with_unique};
+use crate::{Proposal, SelectedFlow};
 
 /// How long a write that the app puts off is waited for.
 const LONGEST_DELAY: Duration = Duration::from_secs(15);
@@ -32,14 +32,14 @@ struct Changes {
 
 struct Drafter<'a> {
     plan: &'a Plan,
-    seen: &'a Seen,
+    seen: &'a ObservedRun,
     changes: Changes,
 }
 
-pub(super) fn for_missed(flow: &Selected, seen: &Seen, findings: &[Finding]) -> Option<Proposal> {
+pub(super) fn for_missed(flow: &SelectedFlow, seen: &ObservedRun, findings: &[FaultResult]) -> Option<Proposal> {
     let mut drafter = Drafter { plan: &flow.plan, seen, changes: Changes::default() };
     let (observed, missed) =
-        (&seen.observed, Vec::from_iter(findings.iter().filter(|it| it.outcome == Outcome::Missed)));
+        (&seen.observed, Vec::from_iter(findings.iter().filter(|it| it.outcome == FaultOutcome::Missed)));
     for finding in &missed {
         match (finding.fault, finding.wait.filter(|at| flow.plan.steps[*at].within.is_none())) {
             (_, Some(wait)) => drafter.changes.promoted.push(wait),
@@ -77,16 +77,16 @@ pub(super) fn for_missed(flow: &Selected, seen: &Seen, findings: &[Finding]) -> 
             });
             is_missed && !is_mended && !(is_promoted && write.effect != Effect::Edits)
         };
-        drafter.add_witness(write, is_lacking);
+        drafter.add_read_back(write, is_lacking);
     }
     drafter.generalised().propose(flow, seen)
 }
 
 /// What both runs bear out, for the actions that the flow expects nothing of.
-pub(super) fn from_runs(flow: &Selected, first: &Seen, second: &Seen) -> Option<Proposal> {
+pub(super) fn from_runs(flow: &SelectedFlow, first: &ObservedRun, second: &ObservedRun) -> Option<Proposal> {
     let plan = &flow.plan;
-    let [(mut caused, witnessed), (caused_again, witnessed_again)] = [first, second].map(|seen| {
-        let [mut caused, mut witnessed] = [(); 2].map(|()| Drafter { plan, seen, changes: Changes::default() });
+    let [(mut caused, read_again), (caused_again, read_second_time)] = [first, second].map(|seen| {
+        let [mut caused, mut read_again] = [(); 2].map(|()| Drafter { plan, seen, changes: Changes::default() });
         for (step, checks) in &seen.observation.caused {
             let end = end_of_checks(plan, *step);
             let is_checked = (step + 1..end).any(|at| plan.steps[at].step.action.is_expectation());
@@ -98,19 +98,19 @@ pub(super) fn from_runs(flow: &Selected, first: &Seen, second: &Seen) -> Option<
         for write in seen.observed.writes.iter().filter(|write| write.effect != Effect::Refused) {
             let is_checked =
                 |label: &str| write.entries.iter().any(|it| it.label == label && seen.observed.checks(write, it));
-            witnessed.add_witness(write, |label| !is_checked(label));
-            witnessed.changes.fixed.extend(seen.observed.fixed_entries(write).iter().map(|entry| entry.value.clone()));
+            read_again.add_read_back(write, |label| !is_checked(label));
+            read_again.changes.fixed.extend(seen.observed.fixed_entries(write).iter().map(|entry| entry.value.clone()));
         }
-        (caused.generalised(), witnessed.generalised())
+        (caused.generalised(), read_again.generalised())
     });
     for (at, steps) in &mut caused.additions {
         steps.retain(|step| caused_again.additions.get(at).is_some_and(|others| others.contains(step)));
     }
     // These steps lean on each other, so they are taken together or not at all.
-    if witnessed.additions == witnessed_again.additions {
-        witnessed.additions.into_iter().for_each(|(at, steps)| caused.additions.entry(at).or_default().extend(steps));
+    if read_again.additions == read_second_time.additions {
+        read_again.additions.into_iter().for_each(|(at, steps)| caused.additions.entry(at).or_default().extend(steps));
     }
-    Changes { fixed: witnessed_again.fixed, ..caused }.propose(flow, second)
+    Changes { fixed: read_second_time.fixed, ..caused }.propose(flow, second)
 }
 
 impl Drafter<'_> {
@@ -133,9 +133,9 @@ impl Drafter<'_> {
     }
 
     /// The steps that open a page anew and look there for those of the write's fields that are lacking.
-    fn add_witness(&mut self, write: &Write, is_lacking: impl Fn(&str) -> bool) {
-        let Some(witness) = self.seen.observation.witnesses.get(&write.step) else { return };
-        let checks = witness.checks.iter().take(if write.effect == Effect::Edits { usize::MAX } else { 1 });
+    fn add_read_back(&mut self, write: &Write, is_lacking: impl Fn(&str) -> bool) {
+        let Some(read_back) = self.seen.observation.read_backs.get(&write.step) else { return };
+        let checks = read_back.checks.iter().take(if write.effect == Effect::Edits { usize::MAX } else { 1 });
         let checks = Vec::from_iter(checks.filter(|(label, _)| is_lacking(label)).map(|(_, check)| check));
         let at = end_of_checks(self.plan, write.step);
         let later_write = self.seen.observed.writes.iter().map(|it| it.step).find(|step| *step > write.step);
@@ -155,11 +155,11 @@ impl Drafter<'_> {
             let is_there = self.seen.observed.trace.steps[write.step..*step]
                 .iter()
                 .rfind(|it| !it.address.is_empty())
-                .is_some_and(|it| it.address == witness.url);
+                .is_some_and(|it| it.address == read_back.url);
             self.seen.observed.trace.steps[*step].expects()
                 && self.seen.observed.reads_back(write, *step)
                 && is_there
-                && witness.search.is_empty()
+                && read_back.search.is_empty()
         });
         let mut steps = Vec::from_iter(
             checks.iter().filter(|check| !is_read(check)).map(|check| Step::from(Action::Expect((*check).clone()))),
@@ -167,18 +167,21 @@ impl Drafter<'_> {
         if let Some(step) = joined.filter(|_| write.effect == Effect::Edits) {
             return self.changes.additions.entry(step + 1).or_default().extend(steps);
         }
-        let Some((way_there, way_back)) = self.way_to(write, witness, at) else { return };
-        let awaits_list = witness.asks_for_data && checks.iter().any(|check| check.is_absence());
+        let Some((way_there, way_back)) = self.way_to(write, read_back, at) else { return };
+        let awaits_list = read_back.asks_for_data && checks.iter().any(|check| check.is_absence());
         let settled = || awaits_list.then_some(Action::WaitFor(Wait::Load(LoadState::NetworkIdle)));
         // An app may wait for a pause in the typing, and may remember the search for the rest of the flow.
         let pause = Action::WaitFor(Wait::Time(Time(Duration::from_secs(1))));
-        let searching =
-            witness.search.iter().cloned().chain((awaits_list && !witness.search.is_empty()).then_some(pause.clone()));
+        let searching = read_back
+            .search
+            .iter()
+            .cloned()
+            .chain((awaits_list && !read_back.search.is_empty()).then_some(pause.clone()));
         let way_there = way_there.into_iter().chain(searching).chain(settled());
         steps.splice(..0, way_there.map(Step::from));
-        if let Some(Action::Fill(search)) = witness.search.first().filter(|_| at < self.plan.steps.len()) {
+        if let Some(Action::Fill(search)) = read_back.search.first().filter(|_| at < self.plan.steps.len()) {
             let emptied = Action::Fill(trodden_flow::Fill { value: String::new(), ..search.clone() });
-            steps.extend([emptied, witness.search[1].clone(), pause].map(Step::from));
+            steps.extend([emptied, read_back.search[1].clone(), pause].map(Step::from));
         }
         steps.extend(way_back.into_iter().map(Step::from));
         steps[0].intent = Some(
@@ -235,42 +238,42 @@ impl Drafter<'_> {
     }
 
     /// The steps to the witness's page, and those back. They use a tab of their own only if the flow needs its page.
-    fn way_to(&mut self, write: &Write, witness: &Witness, at: usize) -> Option<(Vec<Action>, Vec<Action>)> {
-        let (trace, mut address) = (&self.seen.observed.trace, local(&witness.url));
+    fn way_to(&mut self, write: &Write, read_back: &ReadBack, at: usize) -> Option<(Vec<Action>, Vec<Action>)> {
+        let (trace, mut address) = (&self.seen.observed.trace, local(&read_back.url));
         let reply = trace.messages[write.message].reply.as_ref();
         let is_next_opening =
             |it: &trodden_flow::PlannedStep| matches!(&it.step.action, Action::Goto(goto) if !goto.url.contains('#'));
         let needs_page = self.plan.steps.get(at).is_some_and(|next| !is_next_opening(next));
         // Reloading the answer to a form would send that again.
         let is_posted = write.channel == Channel::Document && reply.is_some_and(|reply| reply.status == 200);
-        if witness.place == Where::Landing && !is_posted && witness.url == trace.steps[write.step].address {
-            let is_told_apart = witness
+        if read_back.place == ReadBackPage::Landing && !is_posted && read_back.url == trace.steps[write.step].address {
+            let is_told_apart = read_back
                 .checks
                 .iter()
                 .all(|(_, it)| it.target().is_some_and(|it| it.role.as_deref() == Some("row") || it.label.is_some()));
             if write.channel == Channel::Document && is_told_apart {
                 return Some((Vec::new(), Vec::new()));
             } else if !needs_page
-                || witness.suits_next_step
+                || read_back.suits_next_step
                 || matches!(self.plan.steps[at].step.action, Action::Reload {})
             {
                 return Some((vec![Action::Reload {}], Vec::new()));
             }
         }
-        let bare = route_of(&witness.url).replace(self.unique(), "");
+        let bare = route_of(&read_back.url).replace(self.unique(), "");
         let decoded = percent_encoding::percent_decode_str(&address).decode_utf8_lossy().into_owned();
         let has_secret = self.shows_secret(&address) || self.shows_secret(&decoded);
         let is_written =
             |it: &trodden_flow::PlannedStep| matches!(&it.step.action, Action::Goto(goto) if goto.url == address);
         if !self.plan.steps.iter().any(is_written)
-            && (varies(&bare, self.unique()) || lasting(&witness.url, self.unique()) != witness.url || has_secret)
+            && (varies(&bare, self.unique()) || lasting(&read_back.url, self.unique()) != read_back.url || has_secret)
         {
             // Its address is this run's, so it is kept while the flow is there.
-            let there = match witness.place {
-                Where::Landing if !is_posted => at,
-                Where::Form | Where::Landing => write.step,
-                Where::Elsewhere => (0..at)
-                    .rfind(|step| trace.steps[*step].address == witness.url)
+            let there = match read_back.place {
+                ReadBackPage::Landing if !is_posted => at,
+                ReadBackPage::Form | ReadBackPage::Landing => write.step,
+                ReadBackPage::Elsewhere => (0..at)
+                    .rfind(|step| trace.steps[*step].address == read_back.url)
                     .map(|step| end_of_checks(self.plan, step))?,
             };
             let all =
@@ -281,24 +284,24 @@ impl Drafter<'_> {
             address = format!("\0{variable}\0");
             let keep = Action::Store(Store { from: StoreFrom::Url, variable, ..Store::default() });
             if there == at {
-                return Some(self.opening(vec![keep], address, witness, (write, at, needs_page)));
+                return Some(self.opening(vec![keep], address, read_back, (write, at, needs_page)));
             }
             self.changes.additions.entry(there).or_default().push(keep.into());
         }
-        Some(self.opening(Vec::new(), address, witness, (write, at, needs_page)))
+        Some(self.opening(Vec::new(), address, read_back, (write, at, needs_page)))
     }
 
     fn opening(
         &self,
         mut way: Vec<Action>,
         url: String,
-        witness: &Witness,
+        read_back: &ReadBack,
         (write, at, needs_page): (&Write, usize, bool),
     ) -> (Vec<Action>, Vec<Action>) {
         way.extend(needs_page.then(|| Action::OpenTab("check".into())));
         way.push(Action::Goto(Goto { url, status: None }));
         // Going from one fragment to another keeps what the page has in memory.
-        way.extend((!needs_page && witness.url.contains('#')).then_some(Action::Reload {}));
+        way.extend((!needs_page && read_back.url.contains('#')).then_some(Action::Reload {}));
         let theirs =
             self.plan.steps[..at].iter().rev().filter(|planned| planned.person == self.plan.steps[write.step].person);
         let tab = theirs.into_iter().find_map(|planned| match &planned.step.action {
@@ -335,7 +338,7 @@ fn generalised(action: &Action, unique: &str) -> Action {
 }
 
 impl Changes {
-    fn propose(mut self, flow: &Selected, seen: &Seen) -> Option<Proposal> {
+    fn propose(mut self, flow: &SelectedFlow, seen: &ObservedRun) -> Option<Proposal> {
         self.allow_queries_after_a_search(seen.observed.trace.unique());
         let (plan, old) = (&flow.plan, &flow.plan.file.flow);
         let own = || {

@@ -13,7 +13,7 @@ const FAILING: Rgb<u8> = Rgb([207, 34, 46]);
 pub fn gif(report: &RunReport, root: &Path) -> Result<Vec<u8>> {
     // Each picture, the share of its flow that is done, and whether the flow failed there.
     let mut frames = Vec::new();
-    for attempt in report.flows.iter().filter_map(|flow| flow.telling_attempt()) {
+    for attempt in report.flows.iter().filter_map(|flow| flow.deciding_attempt()) {
         let all = (attempt.steps.len() + attempt.unreached) as f64;
         let recorded =
             attempt.steps.iter().enumerate().filter_map(|(index, step)| Some((step.frame.as_ref()?, index + 1, false)));

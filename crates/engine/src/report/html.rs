@@ -3,8 +3,8 @@ use std::path::Path;
 use askama::Template;
 
 use super::pictures::{POLICY, Pictures, SLIDER_SCRIPT, data_address};
-use crate::visual::{Comparison, Outcome};
-use crate::{Attempt, FlowResult, Place, RunReport, StepRecord, Verdict, format_millis};
+use crate::visual::{Comparison, ScreenshotOutcome};
+use crate::{Attempt, FlowResult, RunReport, SourcePlace, StepRecord, Verdict, format_millis};
 
 /// One page that holds its styles and pictures, and loads nothing. Its only script moves the sliders.
 pub fn html(report: &RunReport, root: &Path) -> String {
@@ -40,7 +40,10 @@ impl Page<'_> {
 
     fn pictures(&self, step: &StepRecord, comparison: &Comparison) -> Pictures {
         let paths = [&comparison.expected, &step.screenshot, &comparison.difference];
-        Pictures::new(paths.map(|path| Some(self.root.join(path.as_ref()?))), comparison.outcome != Outcome::Unsteady)
+        Pictures::new(
+            paths.map(|path| Some(self.root.join(path.as_ref()?))),
+            comparison.outcome != ScreenshotOutcome::Unsteady,
+        )
     }
 
     fn has_sliders(&self) -> bool {
@@ -65,11 +68,11 @@ impl Page<'_> {
     }
 
     fn is_telling(&self, flow: &FlowResult, attempt: &Attempt) -> bool {
-        flow.telling_attempt().is_some_and(|telling| std::ptr::eq(telling, attempt))
+        flow.deciding_attempt().is_some_and(|telling| std::ptr::eq(telling, attempt))
     }
 
     /// The line before, at and after the marked stretch.
-    fn split(&self, place: &Place) -> [String; 3] {
+    fn split(&self, place: &SourcePlace) -> [String; 3] {
         let mut characters = place.text.chars();
         [place.column.saturating_sub(1), place.length, usize::MAX]
             .map(|count| characters.by_ref().take(count).collect())

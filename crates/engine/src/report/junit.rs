@@ -26,7 +26,7 @@ fn case(flow: &FlowResult) -> TestCase {
         Verdict::Error | Verdict::Cancelled => TestCaseStatus::non_success(NonSuccessKind::Error),
         Verdict::Skipped => TestCaseStatus::skipped(),
     };
-    match (flow.verdict, flow.telling_attempt()) {
+    match (flow.verdict, flow.deciding_attempt()) {
         (Verdict::Flaky, Some(attempt)) => {
             let mut rerun = TestRerun::new(NonSuccessKind::Failure);
             rerun.set_message(message(attempt)).set_description(explain(attempt, Path::new(""), false));

@@ -7,7 +7,7 @@ use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use crate::review::{Pending, Subject};
+use crate::review::{ReviewEntry, Subject};
 
 pub(super) const SLIDER_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/slider.js"));
 
@@ -31,7 +31,7 @@ pub(super) struct Pictures {
 #[derive(Template)]
 #[template(path = "review.html")]
 struct ReviewPage<'a> {
-    items: &'a [Pending],
+    items: &'a [ReviewEntry],
 }
 
 impl Pictures {
@@ -43,13 +43,13 @@ impl Pictures {
 }
 
 impl ReviewPage<'_> {
-    fn pictures(&self, Pending { item, view, .. }: &Pending) -> Pictures {
+    fn pictures(&self, ReviewEntry { item, view, .. }: &ReviewEntry) -> Pictures {
         let paths = [&view.expected, &view.actual, &view.difference].map(Option::as_ref);
         Pictures::new(paths, matches!(item.subject, Subject::Screenshot(_)))
     }
 }
 
-pub(crate) fn review_page(items: &[Pending]) -> String {
+pub(crate) fn review_page(items: &[ReviewEntry]) -> String {
     ReviewPage { items }.render().expect("writing to memory cannot fail")
 }
 

@@ -133,9 +133,9 @@ pub struct StepRecord {
 pub struct Failure {
     /// From 1, counting the steps of used flows.
     pub step: usize,
-    pub place: Place,
+    pub place: SourcePlace,
     /// The `use` steps that led there, from the inside out.
-    pub used_from: Vec<Place>,
+    pub used_from: Vec<SourcePlace>,
     /// What the step was to do or to wait for.
     pub awaited: Masked,
     /// What stood in the way.
@@ -168,7 +168,7 @@ pub enum CandidateKind {
 
 /// A [`Location`] whose line has been masked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Place {
+pub struct SourcePlace {
     /// From the project's root.
     pub path: String,
     pub line: usize,
@@ -261,7 +261,7 @@ impl FlowResult {
         }
     }
 
-    pub(crate) fn of(flow: &crate::Selected, masker: &Masker) -> Self {
+    pub(crate) fn of(flow: &crate::SelectedFlow, masker: &Masker) -> Self {
         let goal = flow.flow().goal.as_ref().map(|goal| masker.mask(goal));
         Self { goal, ..Self::new(flow.id.clone(), flow.path.clone(), masker.mask(&flow.flow().name)) }
     }
@@ -280,7 +280,7 @@ impl FlowResult {
     }
 
     /// The attempt that explains the verdict: the last that went wrong, or else the last.
-    pub fn telling_attempt(&self) -> Option<&Attempt> {
+    pub fn deciding_attempt(&self) -> Option<&Attempt> {
         self.attempts.iter().rfind(|attempt| attempt.verdict() != Verdict::Passed).or(self.attempts.last())
     }
 }
@@ -288,7 +288,7 @@ impl FlowResult {
 impl Failure {
     /// The failure as a problem at the flow's line, with paths from `root`.
     pub fn diagnostic(&self, root: &std::path::Path) -> Diagnostic {
-        let Place { path, line, column, length, text } = &self.place;
+        let SourcePlace { path, line, column, length, text } = &self.place;
         let location = Location {
             path: root.join(path),
             line: *line,
@@ -300,7 +300,7 @@ impl Failure {
     }
 }
 
-impl Place {
+impl SourcePlace {
     pub(crate) fn new(location: &Location, path: String, masker: &Masker) -> Self {
         let text = masker.mask(&location.line_text);
         let length = (location.length + text.chars().count()).saturating_sub(location.line_text.chars().count());

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use trodden_flow::fs;
 
-use super::Item;
+use super::ReviewItem;
 use crate::{Error, Result, write_file};
 
 pub(super) const FORMAT: u32 = 1;
@@ -23,7 +23,7 @@ pub(super) fn ids(folder: &Path) -> impl Iterator<Item = String> {
 }
 
 /// The items, and what is wrong with each that cannot be read.
-pub(super) fn read_all(folder: &Path) -> (Vec<Item>, Vec<String>) {
+pub(super) fn read_all(folder: &Path) -> (Vec<ReviewItem>, Vec<String>) {
     let (mut items, mut unreadable) = (Vec::new(), Vec::new());
     for id in ids(folder) {
         match read(folder, &id) {
@@ -35,14 +35,14 @@ pub(super) fn read_all(folder: &Path) -> (Vec<Item>, Vec<String>) {
     (items, unreadable)
 }
 
-pub(super) fn read(folder: &Path, id: &str) -> Result<Item, String> {
+pub(super) fn read(folder: &Path, id: &str) -> Result<ReviewItem, String> {
     let damaged = |error: serde_json::Error| format!("it is damaged: {}", printable(&error.to_string()));
     let mut written: Value = serde_json::from_slice(&read_file(&folder.join(id), ITEM_FILE)?).map_err(damaged)?;
     if written["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
         return Err("a later Trodden wrote it; upgrade Trodden".into());
     }
     make_printable(&mut written);
-    let item: Item = serde_json::from_value(written).map_err(damaged)?;
+    let item: ReviewItem = serde_json::from_value(written).map_err(damaged)?;
     if item.id == id && item.variant.is_fit_for_a_file_name() { Ok(item) } else { Err("it is damaged".into()) }
 }
 
@@ -60,7 +60,7 @@ pub(super) fn read_file(item: &Path, name: &str) -> Result<Vec<u8>, String> {
 }
 
 /// The item appears with all its files, or not at all.
-pub(super) fn write(folder: &Path, item: &Item, files: &[(&str, Vec<u8>)]) -> Result<()> {
+pub(super) fn write(folder: &Path, item: &ReviewItem, files: &[(&str, Vec<u8>)]) -> Result<()> {
     let place = folder.join(&item.id);
     let staged =
         std::fs::create_dir_all(folder).and_then(|()| tempfile::Builder::new().prefix(".new-").tempdir_in(folder));
@@ -76,7 +76,7 @@ pub(super) fn write(folder: &Path, item: &Item, files: &[(&str, Vec<u8>)]) -> Re
     }
 }
 
-pub(super) fn rewrite(folder: &Path, item: &Item) -> Result<()> {
+pub(super) fn rewrite(folder: &Path, item: &ReviewItem) -> Result<()> {
     write_file(&folder.join(&item.id).join(ITEM_FILE), to_json(item))
 }
 
@@ -90,7 +90,7 @@ pub(super) fn remove(folder: &Path, id: &str) -> Result<()> {
     }
 }
 
-fn to_json(item: &Item) -> Vec<u8> {
+fn to_json(item: &ReviewItem) -> Vec<u8> {
     (serde_json::to_string_pretty(item).expect("an item is plain data") + "\n").into()
 }
 

@@ -8,11 +8,11 @@ use trodden_flow::{Plan, digest};
 
 use super::{NewBaseline, NewFlow, NewMasks, NewTarget, folder};
 use crate::visual::Variant;
-use crate::{Masked, Project, Result, Selected};
+use crate::{Masked, Project, Result, SelectedFlow};
 
 /// An item's `item.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Item {
+pub struct ReviewItem {
     pub format: u32,
     /// The same in every run that proposes something for the same thing.
     pub id: String,
@@ -42,7 +42,7 @@ pub enum Subject {
 
 /// What a front end shows of an item of any kind.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct View {
+pub struct ItemView {
     pub title: String,
     pub details: Vec<String>,
     /// Ways in which accepting may leave a flow proving less. Such an item is accepted only by itself, never with all.
@@ -54,7 +54,7 @@ pub struct View {
     pub actual: Option<PathBuf>,
     pub difference: Option<PathBuf>,
     /// Of a repair's old element and its new one.
-    pub portraits: [Option<crate::Portrait>; 2],
+    pub portraits: [Option<crate::ElementScreenshot>; 2],
 }
 
 impl Subject {
@@ -83,8 +83,8 @@ impl Subject {
     }
 }
 
-impl Item {
-    pub(super) fn about(flow: &Selected, name: Masked, variant: Variant, subject: Subject) -> Self {
+impl ReviewItem {
+    pub(super) fn about(flow: &SelectedFlow, name: Masked, variant: Variant, subject: Subject) -> Self {
         let identity = [&*flow.path, &variant.device, &variant.platform, &subject.key()].join("\n");
         Self {
             format: folder::FORMAT,
@@ -100,12 +100,12 @@ impl Item {
     }
 
     /// `plan` is absent if the item is stale. `folder` is the item's own.
-    pub(super) fn view(&self, plan: Option<&Plan>, folder: &Path) -> View {
+    pub(super) fn view(&self, plan: Option<&Plan>, folder: &Path) -> ItemView {
         match &self.subject {
             Subject::Screenshot(it) => it.view(&self.variant, folder),
             Subject::Mask(it) => it.view(plan, folder),
             Subject::Repair(it) => it.view(plan, folder),
-            Subject::Flow(_) => View::default(),
+            Subject::Flow(_) => ItemView::default(),
         }
     }
 

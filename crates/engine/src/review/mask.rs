@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use trodden_flow::{Action, FlowFile, Plan, Source, Target, template};
 
 use super::screenshot::{pictures_of, view_of};
-use super::{Subject, Submission, View};
-use crate::run::Shot;
+use super::{ItemView, Subject, Submission};
+use crate::run::ScreenshotResult;
 use crate::versions::{self, Reason, unified_diff};
-use crate::visual::{Difference, Outcome};
+use crate::visual::{Difference, ScreenshotOutcome};
 use crate::{Error, Masked, Project, Result, write_file};
 use trodden_runner::Masker;
 
@@ -33,7 +33,7 @@ pub(super) struct FileEdit {
 }
 
 impl NewMasks {
-    pub(super) fn submission(plan: &Plan, shot: &Shot, masker: &Masker) -> Option<Submission> {
+    pub(super) fn submission(plan: &Plan, shot: &ScreenshotResult, masker: &Masker) -> Option<Submission> {
         if shot.proposed_masks.is_empty() {
             return None;
         }
@@ -42,22 +42,22 @@ impl NewMasks {
             label: masker.mask(&shot.label),
             baseline: plan.screenshot_name(shot.step)?,
             targets: shot.proposed_masks.clone(),
-            is_drawn: shot.outcome != Outcome::Unsteady,
+            is_drawn: shot.outcome != ScreenshotOutcome::Unsteady,
             differences: shot.differences(),
         });
         Some(Submission { subject, files: pictures_of(shot) })
     }
 
-    pub(super) fn view(&self, plan: Option<&Plan>, folder: &Path) -> View {
+    pub(super) fn view(&self, plan: Option<&Plan>, folder: &Path) -> ItemView {
         let patch = plan.and_then(|plan| self.edit(plan).ok()).map(|FileEdit { path, old, new }| {
             let name = path.display().to_string();
             unified_diff(&old, &new, &name, &name)
         });
         let title = match self.is_drawn {
             true => format!("the mask that was drawn on screenshot \"{}\"", self.label),
-            false => format!("{}; a mask is proposed", Outcome::Unsteady.describe(&self.label)),
+            false => format!("{}; a mask is proposed", ScreenshotOutcome::Unsteady.describe(&self.label)),
         };
-        View { patch, ..view_of(title, &self.differences, folder) }
+        ItemView { patch, ..view_of(title, &self.differences, folder) }
     }
 
     /// The step may be in a flow that this one uses.

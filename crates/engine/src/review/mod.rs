@@ -17,9 +17,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use trodden_flow::Plan;
 
-pub use self::item::{Item, Subject, View};
+pub use self::item::{ItemView, ReviewItem, Subject};
 pub use self::mask::NewMasks;
-pub use self::new_flow::{NewFlow, Offer};
+pub use self::new_flow::{FlowSubmission, NewFlow};
 pub use self::repair::NewTarget;
 pub use self::screenshot::NewBaseline;
 pub(crate) use self::submit::Submission;
@@ -34,11 +34,11 @@ pub struct Review<'a> {
 
 /// An item as it stands to the project now.
 #[derive(Clone, Debug, Serialize)]
-pub struct Pending {
+pub struct ReviewEntry {
     #[serde(flatten)]
-    pub item: Item,
+    pub item: ReviewItem,
     #[serde(flatten)]
-    pub view: View,
+    pub view: ItemView,
     /// Why it can no longer be accepted.
     pub stale: Option<String>,
 }
@@ -46,7 +46,7 @@ pub struct Pending {
 #[derive(Debug, Default, Serialize)]
 pub struct Listing {
     /// By flow, and in the order of its steps.
-    pub items: Vec<Pending>,
+    pub items: Vec<ReviewEntry>,
     /// Why each folder that should hold an item was passed over.
     pub unreadable: Vec<String>,
 }
@@ -65,7 +65,7 @@ impl<'a> Review<'a> {
     /// The items of the flows at or below `paths`, or else all.
     pub fn list(&self, paths: &[PathBuf]) -> Result<Listing> {
         let (mut items, unreadable) = folder::read_all(&self.folder);
-        let is_at = |item: &Item, path: &PathBuf| Path::new(&item.flow).starts_with(self.project.name_of(path));
+        let is_at = |item: &ReviewItem, path: &PathBuf| Path::new(&item.flow).starts_with(self.project.name_of(path));
         if let Some(path) = paths.iter().find(|path| !path.exists() && !items.iter().any(|item| is_at(item, path))) {
             return Err(Error::Request(format!("there is no file or folder {}", path.display())));
         }
@@ -75,7 +75,7 @@ impl<'a> Review<'a> {
     }
 
     /// Applies an item, as it was when it was listed, and says what was done.
-    pub async fn accept(&self, listed: &Item) -> Result<String> {
+    pub async fn accept(&self, listed: &ReviewItem) -> Result<String> {
         let refuse = |why: String| Error::Request(format!("{} cannot be accepted: {why}", listed.id));
         let item = self.reread(listed).map_err(refuse)?;
         let explain = |error| if let Error::Request(why) = error { refuse(why) } else { error };
@@ -99,19 +99,19 @@ impl<'a> Review<'a> {
         let mut done = item.accept(self.project, &plan, &self.folder.join(&item.id)).await.map_err(explain)?;
         for other in others {
             if let Some(plan) = self.plan_of(&other).ok().filter(|plan| plan.hash != other.steps) {
-                folder::rewrite(&self.folder, &Item { steps: plan.hash, ..other })?;
+                folder::rewrite(&self.folder, &ReviewItem { steps: plan.hash, ..other })?;
             }
         }
         for offer in &offers {
             let steps = self.plan_of(offer).map(|plan| plan.hash).unwrap_or_default();
-            folder::write(&self.folder, &Item { steps, ..offer.clone() }, &[])?;
+            folder::write(&self.folder, &ReviewItem { steps, ..offer.clone() }, &[])?;
             done += &format!("; the same is offered for {} as {}", offer.flow, offer.id);
         }
         folder::remove(&self.folder, &item.id).map(|()| done)
     }
 
     /// Drops an item, and says what follows from that.
-    pub fn reject(&self, listed: &Item) -> Result<String> {
+    pub fn reject(&self, listed: &ReviewItem) -> Result<String> {
         let item =
             self.reread(listed).map_err(|why| Error::Request(format!("{} cannot be rejected: {why}", listed.id)))?;
         let done = item.reject(self.plan_of(&item).ok().as_ref())?;
@@ -119,7 +119,7 @@ impl<'a> Review<'a> {
     }
 
     /// Writes a page that shows the items with their pictures, and gives its path.
-    pub fn write_page(&self, items: &[Pending]) -> Result<PathBuf> {
+    pub fn write_page(&self, items: &[ReviewEntry]) -> Result<PathBuf> {
         let path = self.project.create_state_folder()?.join("review.html");
         crate::write_file(&path, crate::report::review_page(items)).map(|()| path)
     }
@@ -130,37 +130,37 @@ impl<'a> Review<'a> {
     }
 
     /// In the order of a listing, and not yet held against the project.
-    pub fn items(&self) -> Vec<Item> {
+    pub fn items(&self) -> Vec<ReviewItem> {
         let mut items = folder::read_all(&self.folder).0;
         items.sort_by_key(|item| (item.flow.clone(), item.subject.step(), item.id.clone()));
         items
     }
 
     /// The item of that id, if it is still pending.
-    pub fn find(&self, id: &str) -> Option<Pending> {
+    pub fn find(&self, id: &str) -> Option<ReviewEntry> {
         Some(id)
             .filter(|id| folder::is_id(id))
             .and_then(|id| folder::read(&self.folder, id).ok())
             .map(|item| self.examine(item))
     }
 
-    fn examine(&self, item: Item) -> Pending {
+    fn examine(&self, item: ReviewItem) -> ReviewEntry {
         if let Subject::Flow(new) = &item.subject {
-            return Pending { view: self.view_flow(&item, new), stale: self.candidate(&item).err(), item };
+            return ReviewEntry { view: self.view_flow(&item, new), stale: self.candidate(&item).err(), item };
         }
         let plan = self.current_plan(&item);
         let view = item.view(plan.as_ref().ok(), &self.folder.join(&item.id));
-        Pending { item, view, stale: plan.err() }
+        ReviewEntry { item, view, stale: plan.err() }
     }
 
     /// Ids stay the same from run to run, and nobody must accept a picture that they have not seen.
-    fn reread(&self, listed: &Item) -> Result<Item, String> {
+    fn reread(&self, listed: &ReviewItem) -> Result<ReviewItem, String> {
         let item = folder::read(&self.folder, &listed.id).map_err(|_| "it no longer waits for review")?;
         if item.created == listed.created { Ok(item) } else { Err("a later run has replaced it".into()) }
     }
 
     /// The item's flow, if neither that nor anything else that the item rests on has changed.
-    fn current_plan(&self, item: &Item) -> Result<Plan, String> {
+    fn current_plan(&self, item: &ReviewItem) -> Result<Plan, String> {
         let plan = self.plan_of(item)?;
         if plan.hash != item.steps {
             return Err(format!("{} has changed since that run; run it again", item.flow));
@@ -168,7 +168,7 @@ impl<'a> Review<'a> {
         item.check(self.project, &plan).map(|()| plan)
     }
 
-    fn plan_of(&self, item: &Item) -> Result<Plan, String> {
+    fn plan_of(&self, item: &ReviewItem) -> Result<Plan, String> {
         let path = self.project.root.join(&item.flow);
         let root = Path::new(".").join(&self.project.root).canonicalize().map_err(|error| error.to_string())?;
         // A run here may well have been given a flow from elsewhere.

@@ -7,11 +7,11 @@ use chrono::Utc;
 use serde::{Deserialize, Serialize};
 use trodden_flow::{FlowFile, Source, digest};
 
-use super::{Item, Review, Subject, View, folder};
+use super::{ItemView, Review, ReviewItem, Subject, folder};
 use crate::lock::Lock;
 use crate::versions::{self, Reason, Verification, unified_diff};
 use crate::visual::Variant;
-use crate::{Candidate, Error, FlowResult, Masked, Result, Strength, Verdict};
+use crate::{Error, FlowResult, Masked, Result, Strength, UnsavedFlow, Verdict};
 
 const TEXT_FILE: &str = "flow.yaml";
 const LOCK_FILE: &str = "lock.json";
@@ -31,8 +31,8 @@ pub struct NewFlow {
 }
 
 /// What is handed in.
-pub struct Offer<'a> {
-    pub candidate: &'a Candidate,
+pub struct FlowSubmission<'a> {
+    pub candidate: &'a UnsavedFlow,
     /// The text of the file when the work on it began.
     pub based_on: Option<&'a str>,
     pub reason: Reason,
@@ -44,12 +44,12 @@ pub struct Offer<'a> {
 
 impl Review<'_> {
     /// Takes the place of any earlier text that waits for the same file.
-    pub fn submit(&self, offer: Offer<'_>) -> Result<Item> {
-        let Offer { candidate, based_on, reason, verification: (run, result), details, cautions } = offer;
+    pub fn submit(&self, offer: FlowSubmission<'_>) -> Result<ReviewItem> {
+        let FlowSubmission { candidate, based_on, reason, verification: (run, result), details, cautions } = offer;
         let lock =
             result.lock.as_ref().ok_or_else(|| Error::Request("only a flow that has verified is proposed".into()))?;
         let (flow, through) = (self.project.name_of(candidate.file.path()), candidate.through.as_ref());
-        let item = Item {
+        let item = ReviewItem {
             format: folder::FORMAT,
             id: id_for(&flow),
             flow,
@@ -74,12 +74,12 @@ impl Review<'_> {
         Ok(item)
     }
 
-    pub fn proposed_for(&self, path: &Path) -> Option<Item> {
+    pub fn proposed_for(&self, path: &Path) -> Option<ReviewItem> {
         folder::read(&self.folder, &id_for(&self.project.name_of(path))).ok()
     }
 
     /// What an item proposes for a flow's file, if it can still be accepted.
-    pub fn candidate(&self, item: &Item) -> Result<Candidate, String> {
+    pub fn candidate(&self, item: &ReviewItem) -> Result<UnsavedFlow, String> {
         let Subject::Flow(new) = &item.subject else { return Err("it proposes no flow".into()) };
         let is_plain =
             |part: Component<'_>| matches!(part, Component::Normal(it) if !it.to_string_lossy().starts_with('.'));
@@ -94,35 +94,35 @@ impl Review<'_> {
         let file = FlowFile::parse(Source::new(path, self.text_of(item)?)).map_err(|_| "its flow has mistakes")?;
         let through = new.through.as_ref().map(|path| FlowFile::read(&self.project.root.join(path)));
         let through = through.transpose().map_err(|_| "the flow that it was verified through cannot be read")?;
-        let candidate = Candidate { file: Arc::new(file), through: through.map(Arc::new) };
+        let candidate = UnsavedFlow { file: Arc::new(file), through: through.map(Arc::new) };
         match candidate.plan(self.project) {
             Ok(plan) if plan.hash == item.steps => Ok(candidate),
             _ => Err("a flow, a person or a file that it needs has changed since it was verified".into()),
         }
     }
 
-    fn text_of(&self, item: &Item) -> Result<String, String> {
+    fn text_of(&self, item: &ReviewItem) -> Result<String, String> {
         let bytes = folder::read_file(&self.folder.join(&item.id), TEXT_FILE)?;
         String::from_utf8(bytes).map_err(|_| "its flow is damaged".into())
     }
 
-    pub(super) fn view_flow(&self, item: &Item, new: &NewFlow) -> View {
+    pub(super) fn view_flow(&self, item: &ReviewItem, new: &NewFlow) -> ItemView {
         let old = new.based_on.as_ref().and_then(|_| std::fs::read_to_string(self.project.root.join(&item.flow)).ok());
         let patch =
             unified_diff(&old.unwrap_or_default(), &self.text_of(item).unwrap_or_default(), &item.flow, &item.flow);
         let what = if new.based_on.is_some() { format!("a new version ({})", new.reason) } else { "a new flow".into() };
         let strength = new.strength.map(|strength| format!(", {strength}")).unwrap_or_default();
-        View {
+        ItemView {
             title: format!("{what}; verified{strength}"),
             details: new.details.iter().map(ToString::to_string).collect(),
             cautions: new.cautions.iter().map(ToString::to_string).collect(),
             patch: Some(patch.replace(|c: char| c.is_control() && c != '\n', " ")),
-            ..View::default()
+            ..ItemView::default()
         }
     }
 
-    pub(super) async fn accept_flow(&self, item: &Item, new: &NewFlow) -> Result<String> {
-        let _turn = self.project.take_turn("flows").await?;
+    pub(super) async fn accept_flow(&self, item: &ReviewItem, new: &NewFlow) -> Result<String> {
+        let _lock = self.project.lock("flows").await?;
         let candidate = self.candidate(item).map_err(Error::Request)?;
         let lock = folder::read_file(&self.folder.join(&item.id), LOCK_FILE).map_err(Error::Request)?;
         let lock: Lock = serde_json::from_slice(&lock).map_err(|_| Error::Request("its lock is damaged".into()))?;

@@ -6,11 +6,11 @@ use chrono::{SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 use trodden_flow::{Action, FlowFile, Plan, PlannedStep, Source, Target, template};
 
-use super::{Item, Subject, View, folder};
-use crate::heal::{Decision, Memory, Repair, same_route};
+use super::{ItemView, ReviewItem, Subject, folder};
+use crate::heal::{LockedFingerprints, Repair, RepairDecision, same_route};
 use crate::lock::{DecidedRepair, Lock};
 use crate::versions::{self, Reason, unified_diff};
-use crate::{Error, Portrait, Project, Result, Selection, write_file};
+use crate::{ElementScreenshot, Error, Project, Result, Selection, write_file};
 
 const PORTRAITS: [[&str; 2]; 2] = [["before.jpg", "before.json"], ["after.jpg", "after.json"]];
 
@@ -37,14 +37,14 @@ impl NewTarget {
     pub(crate) fn portraits(project: &Project, plan: &Plan, repair: &Repair) -> Vec<(&'static str, Vec<u8>)> {
         let both = PORTRAITS.into_iter().zip([&repair.old, &repair.new]);
         both.flat_map(|(names, target)| {
-            names.into_iter().zip(Portrait::read(project, plan, target).into_iter().flatten())
+            names.into_iter().zip(ElementScreenshot::read(project, plan, target).into_iter().flatten())
         })
         .collect()
     }
 
-    pub(super) fn view(&self, plan: Option<&Plan>, folder: &Path) -> View {
-        let portrait = |[picture, point]: [&str; 2]| {
-            Portrait::at(folder::find_file(folder, picture)?, &folder::find_file(folder, point)?)
+    pub(super) fn view(&self, plan: Option<&Plan>, folder: &Path) -> ItemView {
+        let element_screenshot = |[picture, point]: [&str; 2]| {
+            ElementScreenshot::at(folder::find_file(folder, picture)?, &folder::find_file(folder, point)?)
         };
         let Repair { old, new, .. } = &self.repair;
         let edit = plan.and_then(|plan| self.edit(plan).ok()).filter(|(file, text)| file.source.text != *text);
@@ -57,12 +57,12 @@ impl NewTarget {
             Some(flow) => format!("the same element was repaired in {flow}; this flow has not run with it"),
             None => format!("healed {}; the rest of the flow passed", self.repair.grounds()),
         };
-        View {
+        ItemView {
             title: format!("step {}{of}: {old} → {new}", self.step),
             details: vec![grounds],
-            portraits: PORTRAITS.map(portrait),
+            portraits: PORTRAITS.map(element_screenshot),
             patch,
-            ..View::default()
+            ..ItemView::default()
         }
     }
 
@@ -115,7 +115,7 @@ impl NewTarget {
             if let Some(locked) = with_old.min_by_key(|locked| locked.step.abs_diff(self.step)) {
                 (locked.target, locked.fingerprint) = (self.repair.new.clone(), self.repair.fingerprint.clone());
             }
-            self.note(&mut lock, Decision::Accepted);
+            self.note(&mut lock, RepairDecision::Accepted);
             lock.save(own.file.path())?;
         }
         Ok(format!("{} now has {}", file.path().display(), self.repair.new))
@@ -126,25 +126,25 @@ impl NewTarget {
         let path = self.locate(plan).map_or(plan, |(own, _)| own).file.path();
         let no_lock = || Error::Request(format!("{} has no lock to note that in", path.display()));
         let mut lock = Lock::read(path)?.ok_or_else(no_lock)?;
-        self.note(&mut lock, Decision::Rejected);
+        self.note(&mut lock, RepairDecision::Rejected);
         lock.save(path)?;
         Ok("it will not be used again; commit the lock file, so that CI knows too".to_owned())
     }
 
-    fn note(&self, lock: &mut Lock, decision: Decision) {
+    fn note(&self, lock: &mut Lock, decision: RepairDecision) {
         let repair = self.repair.clone();
         lock.repairs.retain(|earlier| (&earlier.repair.old, &earlier.repair.new) != (&repair.old, &repair.new));
         lock.repairs.push(DecidedRepair { decision, decided: Utc::now().trunc_subsecs(0), repair });
     }
 
     /// The same repair for each other step of the project that has the same element on the same page.
-    pub(super) fn offers(&self, project: &Project, item: &Item, plan: &Plan) -> Vec<Item> {
+    pub(super) fn offers(&self, project: &Project, item: &ReviewItem, plan: &Plan) -> Vec<ReviewItem> {
         let Some((own, repaired)) = self.locate(plan) else { return Vec::new() };
-        let memory = Memory::of(own);
+        let memory = LockedFingerprints::of(own);
         let Some(element) = memory.fingerprint(own, self.step - 1, &self.repair.old) else { return Vec::new() };
         let mut offers = Vec::new();
-        for flow in Selection::default().survey(project).into_iter().flat_map(|survey| survey.flows) {
-            let memory = Memory::of(&flow.plan);
+        for flow in Selection::default().load(project).into_iter().flat_map(|survey| survey.flows) {
+            let memory = LockedFingerprints::of(&flow.plan);
             for (index, planned) in flow.plan.steps.iter().enumerate() {
                 let is_same = |old: &Target| {
                     let known = memory.fingerprint(&flow.plan, index, old);
@@ -157,7 +157,7 @@ impl NewTarget {
                     let (repair, follows) = (Repair { old, ..self.repair.clone() }, Some(item.flow.clone()));
                     let offer = Self { step: index + 1, signing_in: None, follows, stays_verified: false, repair };
                     let name = trodden_runner::Masker::default().mask(&flow.flow().name);
-                    offers.push(Item::about(&flow, name, item.variant.clone(), Subject::Repair(Box::new(offer))));
+                    offers.push(ReviewItem::about(&flow, name, item.variant.clone(), Subject::Repair(Box::new(offer))));
                 }
             }
         }

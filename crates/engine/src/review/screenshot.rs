@@ -5,9 +5,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use trodden_flow::Plan;
 
-use super::{Subject, Submission, View, folder};
-use crate::run::Shot;
-use crate::visual::{self, Baseline, Difference, Layout, Outcome, Picture, Variant};
+use super::{ItemView, Subject, Submission, folder};
+use crate::run::ScreenshotResult;
+use crate::visual::{self, Baseline, Difference, Layout, Picture, ScreenshotOutcome, Variant};
 use crate::{Error, Masked, Project, Result};
 use trodden_runner::Masker;
 
@@ -24,17 +24,20 @@ pub struct NewBaseline {
     pub baseline: String,
     /// The digest of the baseline that the run found, if it found one.
     pub replaces: Option<String>,
-    pub outcome: Outcome,
+    pub outcome: ScreenshotOutcome,
     pub differences: Vec<Difference>,
 }
 
 impl NewBaseline {
-    pub(super) fn submission(plan: &Plan, shot: &Shot, masker: &Masker) -> Option<Submission> {
+    pub(super) fn submission(plan: &Plan, shot: &ScreenshotResult, masker: &Masker) -> Option<Submission> {
         // A picture without the masks that are wanted would be no baseline for long.
         if !shot.proposed_masks.is_empty() {
             return None;
         }
-        if !matches!(shot.outcome, Outcome::Missing | Outcome::Unreadable | Outcome::Changed) {
+        if !matches!(
+            shot.outcome,
+            ScreenshotOutcome::Missing | ScreenshotOutcome::Unreadable | ScreenshotOutcome::Changed
+        ) {
             return None;
         }
         let subject = Subject::Screenshot(Self {
@@ -50,7 +53,7 @@ impl NewBaseline {
         Some(Submission { subject, files })
     }
 
-    pub(super) fn view(&self, Variant { device, platform }: &Variant, folder: &Path) -> View {
+    pub(super) fn view(&self, Variant { device, platform }: &Variant, folder: &Path) -> ItemView {
         view_of(format!("{} ({device}, {platform})", self.outcome.describe(&self.label)), &self.differences, folder)
     }
 
@@ -82,20 +85,20 @@ impl NewBaseline {
 
 impl super::Review<'_> {
     /// Of a screenshot's picture, in CSS pixels.
-    pub fn width_of(&self, item: &super::Item) -> Option<u32> {
+    pub fn width_of(&self, item: &super::ReviewItem) -> Option<u32> {
         let read = |name| folder::read_file(&self.folder.join(&item.id), name).ok();
         Some(Layout::from_json(&read(LAYOUT)?, &read(ACTUAL)?)?.width)
     }
 }
 
-pub(super) fn pictures_of(shot: &Shot) -> Vec<(&'static str, Vec<u8>)> {
+pub(super) fn pictures_of(shot: &ScreenshotResult) -> Vec<(&'static str, Vec<u8>)> {
     let contrast = shot.contrast.iter();
     let others = contrast.flat_map(|it| [(EXPECTED, it.expected.png.clone()), (DIFFERENCE, it.difference_png.clone())]);
     others.chain([(ACTUAL, shot.actual.png.clone())]).collect()
 }
 
-pub(super) fn view_of(title: String, differences: &[Difference], folder: &Path) -> View {
+pub(super) fn view_of(title: String, differences: &[Difference], folder: &Path) -> ItemView {
     let [expected, actual, difference] = [EXPECTED, ACTUAL, DIFFERENCE].map(|name| folder::find_file(folder, name));
     let details = differences.iter().map(|difference| difference.description.to_string()).collect();
-    View { title, details, expected, actual, difference, ..View::default() }
+    ItemView { title, details, expected, actual, difference, ..ItemView::default() }
 }

@@ -1,9 +1,9 @@
 //! A flow's turn hands in its items, in the place of those from its earlier runs.
 
-use super::{Item, NewBaseline, NewMasks, Subject, folder};
-use crate::run::Turn;
+use super::{NewBaseline, NewMasks, ReviewItem, Subject, folder};
+use crate::run::FlowRun;
 use crate::versions::Reason;
-use crate::visual::{Outcome, Variant};
+use crate::visual::{ScreenshotOutcome, Variant};
 use crate::{Result, RunKind, Verdict};
 
 /// An item's own part, with the files that go into its folder.
@@ -12,7 +12,7 @@ pub(crate) struct Submission {
     pub files: Vec<(&'static str, Vec<u8>)>,
 }
 
-impl Turn<'_> {
+impl FlowRun<'_> {
     /// Does nothing if the verdict says nothing about the flow's file.
     pub(crate) fn submit_for_review(&mut self) -> Result<()> {
         if self.result.verdict.worked().is_none() || self.runner.job.kind == RunKind::Draft || self.runner.job.is_tryout
@@ -22,7 +22,7 @@ impl Turn<'_> {
         let (job, flow) = (self.runner.job, self.flow);
         // A strengthened version that fails is discarded, and its pictures would not fit the file.
         if flow.pending.as_ref().is_some_and(|pending| pending.reason == Reason::Strengthened) {
-            if self.shots.iter().any(|shot| shot.outcome == Outcome::Changed) {
+            if self.shots.iter().any(|shot| shot.outcome == ScreenshotOutcome::Changed) {
                 self.note("the stronger steps change a screenshot; delete its baseline, and strengthen again");
             }
             return Ok(());
@@ -45,8 +45,10 @@ impl Turn<'_> {
         let (place, variant) = (job.project.review_folder(), Variant::of(job, flow));
         let mut ids = Vec::new();
         for Submission { subject, files } in submissions {
-            let item =
-                Item { steps: steps.clone(), ..Item::about(flow, self.result.name.clone(), variant.clone(), subject) };
+            let item = ReviewItem {
+                steps: steps.clone(),
+                ..ReviewItem::about(flow, self.result.name.clone(), variant.clone(), subject)
+            };
             folder::write(&place, &item, &files)?;
             ids.push(item.id);
         }

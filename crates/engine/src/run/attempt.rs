@@ -2,29 +2,29 @@
 
 use trodden_browser::Error as StepError;
 use trodden_flow::{Action, Plan};
-use trodden_runner::{Execution, Hooks, Keeping, Next, Plain, Seats, Stop};
+use trodden_runner::{Execution, Hooks, Next, NoHooks, Retention, StepFailure, UserContexts};
 
-use super::evidence::Evidence;
-use super::people::{Halt, Seating};
-use super::{Shot, Turn, Worker};
+use super::evidence::AttemptLog;
+use super::people::{LoginError, LoginManager};
+use super::{FlowRun, ScreenshotResult, Worker};
 use crate::heal::Repair;
 use crate::lock::LockedTarget;
-use crate::{Attempt, Error, Event, Result, RunKind, Stage, Verdict};
+use crate::{Attempt, Error, Result, RunEvent, RunKind, Stage, Verdict};
 
 /// What an attempt leaves for its caller. The rest goes into the flow's result.
-pub(crate) struct Pass {
+pub(crate) struct AttemptOutcome {
     pub verdict: Verdict,
     pub targets: Vec<LockedTarget>,
 }
 
 /// A plan that has been played to its end or its first failure.
-pub(super) struct Played {
+pub(super) struct PlayedAttempt {
     pub attempt: Attempt,
     pub targets: Vec<LockedTarget>,
-    pub shots: Vec<Shot>,
+    pub shots: Vec<ScreenshotResult>,
     /// With the index of each one's step. None, unless the attempt passed.
     pub repairs: Vec<(usize, Repair)>,
-    pub seats: Seats,
+    pub users: UserContexts,
     /// The route that the first `goto` led to.
     pub first_route: Option<String>,
     /// A page that is stuck may not let go of its browser either.
@@ -34,36 +34,36 @@ pub(super) struct Played {
 }
 
 /// What an attempt adds to each step: events, healing and evidence.
-struct Attending<'t, 'a> {
-    turn: &'t Turn<'a>,
-    evidence: Evidence<'t>,
-    seating: Option<&'t Seating<'t>>,
+struct AttemptHooks<'t, 'a> {
+    flow_run: &'t FlowRun<'a>,
+    evidence: AttemptLog<'t>,
+    logins: Option<&'t LoginManager<'t>>,
     first_route: Option<String>,
     /// Ours, which ends the job.
     fault: Option<Error>,
 }
 
-impl Turn<'_> {
-    pub async fn attempt(&mut self, worker: &mut Worker, stage: Stage) -> Result<Pass> {
+impl FlowRun<'_> {
+    pub async fn attempt(&mut self, worker: &mut Worker, stage: Stage) -> Result<AttemptOutcome> {
         if !self.flow.plan.needs_browser() {
             // Nobody is seated, so no step but a command can be taken.
-            let attempt = self.play(&self.flow.plan, Seats::new(), stage, None).await?.attempt;
+            let attempt = self.play(&self.flow.plan, UserContexts::new(), stage, None).await?.attempt;
             let verdict = attempt.verdict();
             self.result.attempts.push(attempt);
-            return Ok(Pass { verdict, targets: Vec::new() });
+            return Ok(AttemptOutcome { verdict, targets: Vec::new() });
         }
         let browser = worker.browser_for(self.runner.job, self.flow).await?;
-        let mut seating = Seating::new(self.runner, self.flow, browser, stage);
+        let mut logins = LoginManager::new(self.runner, self.flow, browser, stage);
         let (mut attempt, targets, shots, is_browser_suspect) = loop {
-            let played = match seating.seat_everybody(self).await {
-                Ok(seats) => self.play(&self.flow.plan, seats, stage, Some(&seating)).await?,
-                Err(Halt::SignIn(attempt)) => break (*attempt, Vec::new(), Vec::new(), false),
-                Err(Halt::Browser(error)) => {
+            let played = match logins.open_users(self).await {
+                Ok(users) => self.play(&self.flow.plan, users, stage, Some(&logins)).await?,
+                Err(LoginError::SignIn(attempt)) => break (*attempt, Vec::new(), Vec::new(), false),
+                Err(LoginError::Browser(error)) => {
                     break (Attempt::broken(stage, self.runner.job.masker.mask(error)), Vec::new(), Vec::new(), true);
                 }
-                Err(Halt::Trodden(error)) => return Err(error),
+                Err(LoginError::Trodden(error)) => return Err(error),
             };
-            match seating.review_sessions(&played).await {
+            match logins.review_sessions(&played).await {
                 Some(person) => {
                     self.made.lock().are_sessions_spent = true;
                     self.note(format!("{person} was signed in again"));
@@ -77,53 +77,55 @@ impl Turn<'_> {
                     self.propose_repairs(&self.flow.plan, None, played.repairs);
                     if self.runner.job.reuses_tabs
                         && played.attempt.verdict() == Verdict::Passed
-                        && let Some(seat) = played.seats.into_values().next()
+                        && let Some(user_context) = played.users.into_values().next()
                     {
-                        browser.take_back(seat.context, seat.page).await;
+                        browser.take_back(user_context.context, user_context.page).await;
                     }
                     break (played.attempt, played.targets, played.shots, played.is_browser_suspect);
                 }
             }
         };
-        attempt.heals.splice(..0, seating.heals);
+        attempt.heals.splice(..0, logins.heals);
         if is_browser_suspect {
             worker.retire_browser();
         }
         let verdict = attempt.verdict();
         self.result.attempts.push(attempt);
         self.shots = shots;
-        Ok(Pass { verdict, targets })
+        Ok(AttemptOutcome { verdict, targets })
     }
 
     pub(super) async fn play(
         &self,
         plan: &Plan,
-        seats: Seats,
+        users: UserContexts,
         stage: Stage,
-        seating: Option<&Seating<'_>>,
-    ) -> Result<Played> {
+        logins: Option<&LoginManager<'_>>,
+    ) -> Result<PlayedAttempt> {
         let runner = self.runner;
-        (runner.emit)(Event::AttemptStarted { flow: self.position, name: &self.result.name, stage });
-        let evidence = Evidence::new(self, plan, stage);
-        let mut hooks = Attending { turn: self, evidence, seating, first_route: None, fault: None };
-        let mut execution = self.execution(plan, seats);
+        (runner.emit)(RunEvent::AttemptStarted { flow: self.position, name: &self.result.name, stage });
+        let evidence = AttemptLog::new(self, plan, stage);
+        let mut hooks = AttemptHooks { flow_run: self, evidence, logins, first_route: None, fault: None };
+        let mut execution = self.execution(plan, users);
         let steps = async {
             let guarding = async {
                 // A person's own sign-in goes where it will.
                 if stage != Stage::SignIn {
-                    self.guard(&mut execution, Keeping::Nothing).await?;
+                    self.guard(&mut execution, Retention::Nothing).await?;
                 }
                 execution.open_mailboxes().await
             };
             if let Err(error) = guarding.await {
-                return Some(Stop { step: 0, error });
+                return Some(StepFailure { step: 0, error });
             }
             let stop = execution.play(0..plan.cleanup_from, &mut hooks).await;
             let stop = if stop.is_none() { execution.finish().await } else { stop };
             match stop {
-                None if stage == Stage::SignIn => {
-                    execution.finish_signing_in().await.err().map(|error| Stop { step: plan.steps.len() - 1, error })
-                }
+                None if stage == Stage::SignIn => execution
+                    .finish_signing_in()
+                    .await
+                    .err()
+                    .map(|error| StepFailure { step: plan.steps.len() - 1, error }),
                 stop => stop,
             }
         };
@@ -137,7 +139,7 @@ impl Turn<'_> {
         if stop.is_none() {
             stop = execution.clean_up(None, &mut hooks).await;
         }
-        let Attending { mut evidence, first_route, fault, .. } = hooks;
+        let AttemptHooks { mut evidence, first_route, fault, .. } = hooks;
         fault.map_or(Ok(()), Err)?;
         let stop = stop.or_else(|| evidence.healer.as_ref()?.demand_confirmation(plan, stage));
         let mut repairs = evidence.healer.as_ref().map(|healer| healer.repairs.clone()).unwrap_or_default();
@@ -148,20 +150,20 @@ impl Turn<'_> {
         // After the failure has been pictured. Whatever goes wrong here must not hide it.
         if !is_browser_suspect || runner.cancel.is_cancelled() {
             if failed_at.is_some() {
-                execution.clean_up(failed_at, &mut Plain).await;
+                execution.clean_up(failed_at, &mut NoHooks).await;
             }
             self.tidy(&mut execution).await;
         }
-        let (shots, seats) = (evidence.shots, execution.seats);
-        Ok(Played { attempt, targets, repairs, shots, seats, first_route, is_browser_suspect, held_back })
+        let (shots, users) = (evidence.shots, execution.users);
+        Ok(PlayedAttempt { attempt, targets, repairs, shots, users, first_route, is_browser_suspect, held_back })
     }
 }
 
-impl Hooks for Attending<'_, '_> {
+impl Hooks for AttemptHooks<'_, '_> {
     async fn before(&mut self, execution: &mut Execution<'_>, index: usize) -> Result<Next, StepError> {
         let steps = &execution.plan.steps;
-        (self.turn.runner.emit)(Event::StepStarted {
-            flow: self.turn.position,
+        (self.flow_run.runner.emit)(RunEvent::StepStarted {
+            flow: self.flow_run.position,
             step: index + 1,
             of: steps.len(),
             description: &execution.masker.mask(&steps[index].step.action),
@@ -174,25 +176,25 @@ impl Hooks for Attending<'_, '_> {
 
     async fn take(&mut self, execution: &mut Execution<'_>, index: usize, filled: &Action) -> Result<(), StepError> {
         let (job, evidence, written) =
-            (self.turn.runner.job, &mut self.evidence, &execution.plan.steps[index].step.action);
+            (self.flow_run.runner.job, &mut self.evidence, &execution.plan.steps[index].step.action);
         evidence.describe_step(filled);
-        let mut progress = execution.progress(index);
+        let mut deadline = execution.deadline(index);
         // The lock is written from the second run, and a sign-in's from its own.
         if job.kind == RunKind::Verify && evidence.stage != Stage::First && !written.healable_targets().is_empty() {
             let targets = written.healable_targets().into_iter().zip(filled.healable_targets());
             for (written, filled) in targets.filter(|_| job.trace && evidence.stage != Stage::SignIn) {
                 super::portrait::take(execution, &job.project, &written, &filled).await;
             }
-            progress = execution.progress(index).with_surveys();
+            deadline = execution.deadline(index).with_surveys();
         }
         match (filled, &mut evidence.healer) {
-            (Action::Screenshot(shot), _) if evidence.stage != Stage::SignIn => {
-                evidence.shots.push(self.turn.screenshot(execution, (index, evidence.stage), shot, &progress).await?)
-            }
-            (_, Some(healer)) => healer.act(execution, index, filled, &progress).await?,
-            (_, None) => execution.act(index, filled, &progress).await?,
+            (Action::Screenshot(shot), _) if evidence.stage != Stage::SignIn => evidence
+                .shots
+                .push(self.flow_run.screenshot(execution, (index, evidence.stage), shot, &deadline).await?),
+            (_, Some(healer)) => healer.act(execution, index, filled, &deadline).await?,
+            (_, None) => execution.act(index, filled, &deadline).await?,
         }
-        evidence.note_fingerprints(execution, filled, progress.into_surveys());
+        evidence.note_fingerprints(execution, filled, deadline.into_surveys());
         Ok(())
     }
 
@@ -209,10 +211,11 @@ impl Hooks for Attending<'_, '_> {
         let Some(person) = execution.acting.as_deref().filter(|_| is_first_page(execution.plan, index)) else {
             return Ok(());
         };
-        let glance = execution.seat().page.glance(&execution.progress(index)).await.unwrap_or_default();
-        self.first_route.get_or_insert(glance.route.clone());
-        match self.seating {
-            Some(seating) if seating.has_arrived_signed_out(person, &glance).await => {
+        let login_state =
+            execution.user_context().page.login_state(&execution.deadline(index)).await.unwrap_or_default();
+        self.first_route.get_or_insert(login_state.route.clone());
+        match self.logins {
+            Some(logins) if logins.has_arrived_signed_out(person, &login_state).await => {
                 Err(StepError::Refused(format!("{person} is no longer signed in")))
             }
             _ => Ok(()),

@@ -3,53 +3,58 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use trodden_browser::{Browser, Context, ContextOptions, LaunchOptions, Page, Progress};
+use trodden_browser::{Browser, Context, ContextOptions, Deadline, LaunchOptions, Page};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Diagnostic, Personal, Plan};
 
-use trodden_runner::{Execution, Plain, Seats, Stop};
+use trodden_runner::{Execution, NoHooks, StepFailure, UserContexts};
 
 use super::host::JobHost;
-use crate::mail::PostOffice;
-use crate::personal::{Codes, Mailbox, authenticator};
+use crate::mail::MailSource;
+use crate::personal::{Mailbox, OneTimeCodes, authenticator};
 use crate::variables::Variables;
 use crate::{Environment, Error, Job, Masked, Options, Project, Result, RunKind};
-use trodden_runner::Seat;
+use trodden_runner::UserContext;
 
 /// The placeholders that a person may have a value for.
 const PERSONAL_NAMES: [&str; 6] = ["email", "username", "password", "code", "mail_code", "link"];
 
-pub struct Bench {
+pub struct AuthoringSession {
     pub(crate) job: Job,
-    pub(super) codes: Codes,
+    pub(super) codes: OneTimeCodes,
     mailboxes: HashMap<String, Mailbox>,
     pub(super) unique: String,
     pub browser: Browser,
 }
 
-impl Bench {
+impl AuthoringSession {
     pub async fn open(project: &Project, options: &Options, debugging_port: Option<u16>) -> Result<Self> {
         let job = Job::without_flows(RunKind::Run, project, options)?;
-        let post = match &job.environment.mail {
+        let mail_source = match &job.environment.mail {
             Some(config) => {
-                let mut post = PostOffice::open(config, project).await?;
-                post.share(config, project).await?;
-                Some(post)
+                let mut mail_source = MailSource::open(config, project).await?;
+                mail_source.share(config, project).await?;
+                Some(mail_source)
             }
             None => None,
         };
         crate::app::ensure_running(project, &job.environment).await?;
         let browser = Browser::launch(&LaunchOptions { debugging_port, ..job.launch_options()? }).await?;
-        let mut bench =
-            Self { job, codes: Codes::new(post), mailboxes: HashMap::new(), unique: crate::unique(), browser };
-        for person in project.config.people.keys().filter(|_| bench.codes.post.is_some()) {
+        let mut authoring = Self {
+            job,
+            codes: OneTimeCodes::new(mail_source),
+            mailboxes: HashMap::new(),
+            unique: crate::unique(),
+            browser,
+        };
+        for person in project.config.people.keys().filter(|_| authoring.codes.mail_source.is_some()) {
             if let Some(address) =
-                bench.setting(person, Personal::Email).filter(|address| !bench.mailboxes.contains_key(address))
+                authoring.setting(person, Personal::Email).filter(|address| !authoring.mailboxes.contains_key(address))
             {
-                bench.mailboxes.insert(address.clone(), bench.codes.open_mailbox(&address).await?);
+                authoring.mailboxes.insert(address.clone(), authoring.codes.open_mailbox(&address).await?);
             }
         }
-        Ok(bench)
+        Ok(authoring)
     }
 
     pub(crate) fn host(&self) -> impl trodden_runner::Host {
@@ -64,8 +69,8 @@ impl Bench {
         self.job.context_options(None)
     }
 
-    pub fn progress(&self) -> Progress {
-        Progress::new(self.job.timeout, self.job.navigation_timeout)
+    pub fn deadline(&self) -> Deadline {
+        Deadline::new(self.job.timeout, self.job.navigation_timeout)
     }
 
     pub(crate) fn masker(&self) -> &trodden_runner::Masker {
@@ -88,49 +93,50 @@ impl Bench {
     }
 
     /// A context with one blank tab, in which `person`, if there is one, has signed in.
-    pub async fn seat(&mut self, person: Option<&str>, options: ContextOptions) -> Result<(Context, Page)> {
-        self.seat_for(person, options).await.map(|seat| (seat.context, seat.page))
+    pub async fn user_context(&mut self, person: Option<&str>, options: ContextOptions) -> Result<(Context, Page)> {
+        self.open_user(person, options).await.map(|user_context| (user_context.context, user_context.page))
     }
 
-    pub(crate) async fn seat_for(&mut self, person: Option<&str>, options: ContextOptions) -> Result<Seat> {
+    pub(crate) async fn open_user(&mut self, person: Option<&str>, options: ContextOptions) -> Result<UserContext> {
         let sign_in = person.and_then(|name| Some((name, self.job.project.config.people.get(name)?.sign_in.as_ref()?)));
         let plan = sign_in.map(|(name, path)| self.job.project.planner().sign_in(name, path)).transpose()?;
-        let mut seat = Seat::open(&self.browser, options, false).await?;
+        let mut user_context = UserContext::open(&self.browser, options, false).await?;
         if let Some(plan) = plan {
             self.job.provide_for(&[&plan])?;
-            seat = self.sign_in(&plan, seat).await?;
+            user_context = self.sign_in(&plan, user_context).await?;
         }
-        Ok(seat)
+        Ok(user_context)
     }
 
-    pub(super) async fn sign_in(&mut self, plan: &Plan, seat: Seat) -> Result<Seat> {
+    pub(super) async fn sign_in(&mut self, plan: &Plan, user_context: UserContext) -> Result<UserContext> {
         // The sign-in may read a mailbox that is held here.
         let held: Vec<_> = self.mailboxes.drain().map(|(address, mailbox)| (address, mailbox.release())).collect();
-        let mut execution = Execution::new(self.host(), plan, Seats::from([(plan.steps[0].person.clone(), seat)]));
+        let mut execution =
+            Execution::new(self.host(), plan, UserContexts::from([(plan.steps[0].person.clone(), user_context)]));
         let steps = async {
             let last = plan.steps.len() - 1;
-            execution.open_mailboxes().await.map_err(|error| Stop { step: 0, error })?;
-            execution.play(0..last + 1, &mut Plain).await.map_or(Ok(()), Err)?;
-            execution.settle_after(last).await.map_err(|error| Stop { step: last, error })
+            execution.open_mailboxes().await.map_err(|error| StepFailure { step: 0, error })?;
+            execution.play(0..last + 1, &mut NoHooks).await.map_or(Ok(()), Err)?;
+            execution.settle_after(last).await.map_err(|error| StepFailure { step: last, error })
         };
-        let outcome = steps.await.map_err(|Stop { step, error }| match error {
+        let outcome = steps.await.map_err(|StepFailure { step, error }| match error {
             error if error.is_browser_fault() => Error::Browser(error),
             error => {
                 let message = format!("signing in failed: {}", execution.masker.mask(error));
                 Diagnostic::error(message, plan.steps[step].location()).into()
             }
         });
-        let (_, mut seat) = execution.seats.pop().expect("it was given one");
+        let (_, mut user_context) = execution.users.pop().expect("it was given one");
         drop(execution);
         for (address, earlier) in held {
             let mailbox = self.codes.open_mailbox(&address).await?;
             self.mailboxes.insert(address, mailbox.counting_from(earlier));
         }
         outcome?;
-        seat.page = seat.tabs["main"].clone();
-        seat.page.start_afresh(&self.progress()).await?;
-        seat.forget_past();
-        Ok(seat)
+        user_context.page = user_context.tabs["main"].clone();
+        user_context.page.start_afresh(&self.deadline()).await?;
+        user_context.forget_past();
+        Ok(user_context)
     }
 
     /// The placeholders that can be filled in for `person`.
@@ -140,7 +146,7 @@ impl Bench {
             Some(Personal::Username) if settings.username.is_none() => false,
             Some(Personal::MailCode) if *name == "mail_code" && settings.totp.is_none() => false,
             Some(meaning) => {
-                self.setting(person, meaning).is_some() && (self.codes.post.is_some() || !meaning.is_from_mail())
+                self.setting(person, meaning).is_some() && (self.codes.mail_source.is_some() || !meaning.is_from_mail())
             }
             None => false,
         };

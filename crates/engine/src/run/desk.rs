@@ -5,45 +5,45 @@ use std::time::Duration;
 
 use trodden_browser::{Context, ContextOptions, Page, SavedSession};
 use trodden_flow::{Action, FlowFile, Plan, Planner, Source};
-use trodden_runner::{Execution, Gate, Hooks, Keeping, Paused, Seat, Seats};
+use trodden_runner::{Execution, Hooks, PausedExecution, RequestGate, Retention, UserContext, UserContexts};
 use trodden_traffic::Rules;
 
-use super::Bench;
+use super::AuthoringSession;
 use crate::Result;
 use crate::ledger::LedgerFile;
 
 /// A browser context with its tabs, behind the policy.
-pub struct Desk {
+pub struct StepRunner {
     /// It has no seat only while a step is being taken.
-    paused: Paused,
+    paused: PausedExecution,
     /// Steps are taken as if each were this plan's only one.
     plan: Arc<Plan>,
-    pub gate: Arc<Gate>,
+    pub gate: Arc<RequestGate>,
 }
 
 /// Takes the place of the plan's step.
-struct Given<'a> {
+struct GivenStep<'a> {
     action: &'a Action,
     timeout: Duration,
 }
 
-impl Hooks for Given<'_> {
+impl Hooks for GivenStep<'_> {
     async fn take(&mut self, execution: &mut Execution<'_>, index: usize, _: &Action) -> trodden_browser::Result<()> {
         execution.act(index, self.action, &execution.within(self.timeout)).await
     }
 }
 
-impl Desk {
-    fn seat(&self) -> &Seat {
-        self.paused.seats.first().expect("a step that was cancelled ends the use of its desk").1
+impl StepRunner {
+    fn user_context(&self) -> &UserContext {
+        self.paused.users.first().expect("a step that was cancelled ends the use of its desk").1
     }
 
     pub fn page(&self) -> &Page {
-        &self.seat().page
+        &self.user_context().page
     }
 
     pub fn context(&self) -> &Context {
-        &self.seat().context
+        &self.user_context().context
     }
 
     pub fn unique(&self) -> &str {
@@ -51,48 +51,53 @@ impl Desk {
     }
 }
 
-impl Drop for Desk {
+impl Drop for StepRunner {
     fn drop(&mut self) {
         self.gate.forget_all_but_the_stored();
     }
 }
 
-impl Bench {
+impl AuthoringSession {
     /// With what trodden.yaml allows.
     pub fn rules(&self, allows_remote_writes: bool) -> Rules {
         self.job.rules(!allows_remote_writes)
     }
 
     /// With a copy of `session`, which is `person`'s, or else signed out.
-    pub async fn desk(&self, session: Option<&SavedSession>, person: Option<&str>, rules: Rules) -> Result<Desk> {
+    pub async fn step_runner(
+        &self,
+        session: Option<&SavedSession>,
+        person: Option<&str>,
+        rules: Rules,
+    ) -> Result<StepRunner> {
         let options = ContextOptions { keeps_exchanges: true, ..self.context_options() };
-        let seat = Seat::open(&self.browser, options, rules.probed.is_some()).await?;
+        let user_context = UserContext::open(&self.browser, options, rules.probed.is_some()).await?;
         if let Some(session) = session {
-            seat.context.restore_session(&seat.page, session, &self.progress()).await?;
+            user_context.context.restore_session(&user_context.page, session, &self.deadline()).await?;
         }
         let unique = crate::unique();
-        let gate = Arc::new(Gate::new(rules, &unique, Keeping::Ledger));
+        let gate = Arc::new(RequestGate::new(rules, &unique, Retention::Ledger));
         gate.traffic().fails_steps = false;
         gate.traffic().policy.is_signed_in = session.is_some();
         LedgerFile { person: person.map(str::to_owned), ..LedgerFile::new(&self.job, None) }.keep(&self.job, &gate);
-        gate.stand_before(&seat).await?;
-        let mut paused = Paused::new(Seats::from([(None, seat)]), unique);
+        gate.attach(&user_context).await?;
+        let mut paused = PausedExecution::new(UserContexts::from([(None, user_context)]), unique);
         paused.gate = Some(Arc::clone(&gate));
         let file = FlowFile::parse(Source::new("", "name: desk\nsteps:\n  - goto: /\n"))?;
-        Ok(Desk { paused, gate, plan: Planner::default().plan(file.into())?.into() })
+        Ok(StepRunner { paused, gate, plan: Planner::default().plan(file.into())?.into() })
     }
 
     /// `action` has its values filled in. Gives what it stores, if anything.
     pub async fn perform(
         &self,
-        desk: &mut Desk,
+        step_runner: &mut StepRunner,
         action: &Action,
         timeout: Option<Duration>,
     ) -> trodden_browser::Result<Option<String>> {
-        let mut execution = Execution::resume(self.host(), &desk.plan, std::mem::take(&mut desk.paused));
-        let stop = execution.play(0..1, &mut Given { action, timeout: timeout.unwrap_or(self.job.timeout) }).await;
+        let mut execution = Execution::resume(self.host(), &step_runner.plan, std::mem::take(&mut step_runner.paused));
+        let stop = execution.play(0..1, &mut GivenStep { action, timeout: timeout.unwrap_or(self.job.timeout) }).await;
         let stored = action.stores().first().and_then(|name| execution.scope.value(name, None));
-        desk.paused = execution.pause().0;
+        step_runner.paused = execution.pause().0;
         stop.map_or(Ok(stored), |stop| Err(stop.error))
     }
 }

@@ -6,23 +6,25 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use trodden_browser::{Error as StepError, Exchange, Obstacle, PageLog, Progress, Survey};
+use trodden_browser::{Deadline, ElementSurvey, Error as StepError, Obstacle, PageLog, RequestRecord};
 use trodden_flow::{Action, Plan, PlannedStep, Target, Time, fs, yaml};
 use trodden_heal::Fingerprint;
 
 use super::healing::{Healer, values_for};
-use super::{Shot, Turn};
-use crate::heal::{Heal, Values};
+use super::{FlowRun, ScreenshotResult};
+use crate::heal::{Heal, PlaceholderValues};
 use crate::lock::LockedTarget;
 use crate::visual::Comparison;
-use crate::{Attempt, CandidateKind, Candidates, Error, Failure, Job, Log, Masked, Place, Result, Stage, StepRecord};
+use crate::{
+    Attempt, CandidateKind, Candidates, Error, Failure, Job, Log, Masked, Result, SourcePlace, Stage, StepRecord,
+};
 use trodden_runner::Masker;
-use trodden_runner::{Execution, Stop};
+use trodden_runner::{Execution, StepFailure};
 
 /// Of the console, and of requests, for one step.
 const MOST_LINES: usize = 30;
 
-pub(super) struct Evidence<'a> {
+pub(super) struct AttemptLog<'a> {
     job: &'a Job,
     plan: &'a Plan,
     pub stage: Stage,
@@ -31,16 +33,16 @@ pub(super) struct Evidence<'a> {
     masker: Masker,
     /// Where this attempt's pictures go.
     folder: PathBuf,
-    steps: Vec<Taken>,
+    steps: Vec<LoggedStep>,
     /// With what their placeholders stood for.
-    targets: Vec<(LockedTarget, Values)>,
+    targets: Vec<(LockedTarget, PlaceholderValues)>,
     /// How many lines of each person's console have been noted.
     console_seen: HashMap<Option<String>, usize>,
     pub healer: Option<Healer<'a>>,
-    pub shots: Vec<Shot>,
+    pub shots: Vec<ScreenshotResult>,
 }
 
-struct Taken {
+struct LoggedStep {
     /// Its place in the plan.
     index: usize,
     description: String,
@@ -53,15 +55,19 @@ struct Taken {
     requests: Vec<String>,
 }
 
-impl<'a> Evidence<'a> {
-    pub fn new(turn: &Turn<'a>, plan: &'a Plan, stage: Stage) -> Self {
-        let job = turn.runner.job;
+impl<'a> AttemptLog<'a> {
+    pub fn new(flow_run: &FlowRun<'a>, plan: &'a Plan, stage: Stage) -> Self {
+        let job = flow_run.runner.job;
         let signing_in =
             plan.people.keys().next().filter(|_| stage == Stage::SignIn).map(|name| format!("-{}", fs::slug(name)));
-        let number = turn.result.attempts.len() + 1;
-        let attempt =
-            format!("{}-{}-{number}{}", turn.position + 1, fs::slug(&turn.result.name), signing_in.unwrap_or_default());
-        let folder = job.project.run_folder(turn.runner.run_id).join(attempt);
+        let number = flow_run.result.attempts.len() + 1;
+        let attempt = format!(
+            "{}-{}-{number}{}",
+            flow_run.position + 1,
+            fs::slug(&flow_run.result.name),
+            signing_in.unwrap_or_default()
+        );
+        let folder = job.project.run_folder(flow_run.runner.run_id).join(attempt);
         Self {
             job,
             plan,
@@ -72,14 +78,14 @@ impl<'a> Evidence<'a> {
             steps: Vec::new(),
             targets: Vec::new(),
             console_seen: HashMap::new(),
-            healer: job.heals.then(|| Healer::new(turn.runner)),
+            healer: job.heals.then(|| Healer::new(flow_run.runner)),
             shots: Vec::new(),
         }
     }
 
     /// A cleanup that is not due is passed over, so the steps that are taken need not follow each other.
     pub fn begin_step(&mut self, index: usize) {
-        self.steps.push(Taken {
+        self.steps.push(LoggedStep {
             index,
             description: self.plan.steps[index].step.action.to_string(),
             began: Instant::now(),
@@ -99,13 +105,13 @@ impl<'a> Evidence<'a> {
     /// For when a step is over. The browser keeps the requests since the last action, so they are that step's.
     pub fn note_traffic(&mut self, execution: &Execution<'_>) {
         let is_kept = self.job.trace && self.stage != Stage::SignIn && !self.steps.is_empty();
-        let Some(seat) = execution.seats.get(&execution.acting).filter(|_| is_kept) else { return };
-        let (last, lines) = (self.steps.len() - 1, seat.context.log().console);
+        let Some(user_context) = execution.users.get(&execution.acting).filter(|_| is_kept) else { return };
+        let (last, lines) = (self.steps.len() - 1, user_context.context.log().console);
         let seen = self.console_seen.insert(execution.acting.clone(), lines.len()).unwrap_or(0);
         self.steps[last].console.extend(lines.into_iter().skip(seen).take(MOST_LINES));
         let theirs = |planned: &PlannedStep| planned.person == execution.acting && planned.step.action.acts();
         if let Some(action) = self.steps.iter().rposition(|taken| theirs(&self.plan.steps[taken.index])) {
-            let sent = seat.context.exchanges().into_iter().filter(Exchange::is_telling);
+            let sent = user_context.context.exchanges().into_iter().filter(RequestRecord::is_telling);
             self.steps[action].requests =
                 sent.take(MOST_LINES).map(|it| it.line(trodden_browser::shorten(&it.url))).collect();
         }
@@ -116,7 +122,12 @@ impl<'a> Evidence<'a> {
     }
 
     /// The driver knows targets with their values filled in; the lock holds them as they are written.
-    pub fn note_fingerprints(&mut self, execution: &Execution<'_>, filled: &Action, surveys: Vec<(Target, Survey)>) {
+    pub fn note_fingerprints(
+        &mut self,
+        execution: &Execution<'_>,
+        filled: &Action,
+        surveys: Vec<(Target, ElementSurvey)>,
+    ) {
         let index = self.steps[self.steps.len() - 1].index;
         let (step, written) = (index + 1, &self.plan.steps[index].step.action);
         for (filled, target) in filled.healable_targets().into_iter().zip(written.healable_targets()) {
@@ -152,7 +163,7 @@ impl<'a> Evidence<'a> {
         Ok(())
     }
 
-    fn keep_shot(&mut self, shot: &Shot) -> Result<()> {
+    fn keep_shot(&mut self, shot: &ScreenshotResult) -> Result<()> {
         let save = |kind: &str, png: &[u8]| self.save(&format!("{kind}-{}.png", shot.step + 1), png);
         let contrast = shot.contrast.as_ref();
         let comparison = Comparison {
@@ -182,7 +193,7 @@ impl<'a> Evidence<'a> {
     fn failure_at(&self, step: usize, message: String) -> Failure {
         let place = |index: usize| {
             let location = self.plan.steps[index].location();
-            Place::new(&location, self.job.project.name_of(&location.path), &self.masker)
+            SourcePlace::new(&location, self.job.project.name_of(&location.path), &self.masker)
         };
         Failure {
             step: step + 1,
@@ -200,8 +211,8 @@ impl<'a> Evidence<'a> {
 
     /// A page that cannot be pictured, such as a tab that has closed, goes without.
     async fn frame(&self, execution: &mut Execution<'_>, name: &str) -> Result<Option<String>> {
-        let progress = Progress::new(Duration::from_secs(1), Duration::from_secs(1));
-        execution.capture(&progress).await.ok().map(|jpeg| self.save(name, &jpeg)).transpose()
+        let deadline = Deadline::new(Duration::from_secs(1), Duration::from_secs(1));
+        execution.capture(&deadline).await.ok().map(|jpeg| self.save(name, &jpeg)).transpose()
     }
 
     /// Nothing names the picture until its result is stored, so half of one is never read.
@@ -217,7 +228,7 @@ impl<'a> Evidence<'a> {
     pub async fn conclude(
         &mut self,
         execution: &mut Execution<'_>,
-        stop: Option<Stop>,
+        stop: Option<StepFailure>,
     ) -> Result<(Attempt, Vec<LockedTarget>)> {
         for taken in &mut self.steps {
             taken.millis.get_or_insert(taken.began.elapsed().as_millis() as u64);
@@ -259,10 +270,14 @@ impl<'a> Evidence<'a> {
         Ok((attempt, targets))
     }
 
-    async fn failure(&self, execution: &mut Execution<'_>, Stop { step, error }: Stop) -> Result<Failure> {
+    async fn failure(
+        &self,
+        execution: &mut Execution<'_>,
+        StepFailure { step, error }: StepFailure,
+    ) -> Result<Failure> {
         let (mut message, mut candidates) = (error.to_string(), None);
         if let StepError::Blocked(blocked) = &error {
-            message += &format!(" after {}", Time(execution.progress(step).timeout()));
+            message += &format!(" after {}", Time(execution.deadline(step).timeout()));
             let (kind, items) = match &blocked.obstacle {
                 Obstacle::Ambiguous { matches, .. } => (CandidateKind::Matches, matches),
                 Obstacle::NoOption { options } => (CandidateKind::Options, options),
@@ -277,7 +292,7 @@ impl<'a> Evidence<'a> {
         }
         let is_stuck = matches!(error, StepError::Unresponsive | StepError::Navigation { .. });
         let has_page = !matches!(self.plan.steps[step].step.action, Action::Command(_));
-        let url = has_page.then(|| execution.seat().page.url()).flatten();
+        let url = has_page.then(|| execution.user_context().page.url()).flatten();
         Ok(Failure {
             not_healed: refusal.map(|refusal| self.masker.mask(&refusal.reason)),
             help: help_for(&error).map(|help| self.masker.mask(help)),
@@ -292,7 +307,7 @@ impl<'a> Evidence<'a> {
         std::iter::successors(self.plan.steps[step].within, |outer| self.plan.steps[*outer].within)
     }
 
-    fn record(&self, taken: &Taken) -> StepRecord {
+    fn record(&self, taken: &LoggedStep) -> StepRecord {
         let index = taken.index;
         StepRecord {
             description: self.masker.mask(&taken.description),

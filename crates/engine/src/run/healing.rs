@@ -2,35 +2,37 @@
 
 use std::time::Duration;
 
-use trodden_browser::{Error, Obstacle, Progress, Result};
+use trodden_browser::{Deadline, Error, Obstacle, Result};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, Plan, Target};
-use trodden_heal::{Handling, SURE, THRESHOLD};
+use trodden_heal::{InputKind, SURE, THRESHOLD};
 
-use super::{Runner, Turn};
+use super::{FlowRun, RunContext};
 use crate::Stage;
-use crate::heal::{Found, Memory, Precedents, Query, Refusal, Repair, Values, search};
+use crate::heal::{
+    HealMatch, HealQuery, HealRefusal, LockedFingerprints, PlaceholderValues, Repair, RepairDecisions, search,
+};
 use crate::lock::Lock;
 use crate::review::{NewTarget, Subject, Submission};
 use trodden_runner::Execution;
-use trodden_runner::Stop;
+use trodden_runner::StepFailure;
 
 /// Once one target has turned out to be broken, a missing one is awaited only this long after the page has settled.
 const BRIEF_WAIT: Duration = Duration::from_millis(400);
 
 /// One attempt's healing.
 pub(super) struct Healer<'a> {
-    runner: &'a Runner<'a>,
+    runner: &'a RunContext<'a>,
     /// Read when a target first fails, which most runs never come to.
-    memory: Option<Memory>,
+    memory: Option<LockedFingerprints>,
     /// With the index of each one's step.
     pub repairs: Vec<(usize, Repair)>,
     /// Why the step that failed was not healed.
-    pub refusal: Option<Refusal>,
+    pub refusal: Option<HealRefusal>,
 }
 
 impl<'a> Healer<'a> {
-    pub fn new(runner: &'a Runner<'a>) -> Self {
+    pub fn new(runner: &'a RunContext<'a>) -> Self {
         Self { runner, memory: None, repairs: Vec::new(), refusal: None }
     }
 
@@ -40,14 +42,14 @@ impl<'a> Healer<'a> {
         execution: &mut Execution<'_>,
         index: usize,
         filled: &Action,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<()> {
         let written = execution.plan.steps[index].step.action.field_by_field();
         for (written, filled) in written.iter().zip(filled.field_by_field()) {
-            progress.restart();
+            deadline.restart();
             match written.healable_targets().first() {
-                Some(target) => self.act_on(execution, index, target, &filled, progress).await?,
-                None => execution.act(index, &filled, progress).await?,
+                Some(target) => self.act_on(execution, index, target, &filled, deadline).await?,
+                None => execution.act(index, &filled, deadline).await?,
             }
         }
         Ok(())
@@ -59,23 +61,23 @@ impl<'a> Healer<'a> {
         index: usize,
         written: &Target,
         filled: &Action,
-        progress: &Progress,
+        deadline: &Deadline,
     ) -> Result<()> {
         let target = &filled.healable_targets()[0];
         let mut found = None;
-        if !self.repairs.is_empty() && is_still_missing(execution, target, progress).await? {
+        if !self.repairs.is_empty() && is_still_missing(execution, target, deadline).await? {
             found = self.look(execution, index, written, filled, SURE).await?.and_then(Result::ok);
         }
         let found = match found {
             Some(found) => found,
             None => {
-                let error = match execution.act(index, filled, progress).await {
-                    Err(error) if is_lost(&error) && !progress.has_seen_target() => error,
+                let error = match execution.act(index, filled, deadline).await {
+                    Err(error) if is_lost(&error) && !deadline.has_seen_target() => error,
                     outcome => return outcome,
                 };
                 // An answer that is still on its way may bring the target.
-                execution.seat().page.settle(progress).await?;
-                let threshold = if execution.seat().page.is_awaiting_answer() { SURE } else { THRESHOLD };
+                execution.user_context().page.settle(deadline).await?;
+                let threshold = if execution.user_context().page.is_awaiting_answer() { SURE } else { THRESHOLD };
                 match self.look(execution, index, written, filled, threshold).await? {
                     Some(Ok(found)) => found,
                     Some(Err(refusal)) => {
@@ -88,9 +90,9 @@ impl<'a> Healer<'a> {
         };
         super::portrait::take(execution, &self.runner.job.project, &found.repair.new, &found.filled).await;
         self.repairs.push((index, found.repair));
-        progress.restart();
+        deadline.restart();
         execution
-            .act(index, &filled.retargeted(target, &found.filled).unwrap_or_else(|| filled.clone()), progress)
+            .act(index, &filled.retargeted(target, &found.filled).unwrap_or_else(|| filled.clone()), deadline)
             .await
     }
 
@@ -102,34 +104,34 @@ impl<'a> Healer<'a> {
         target: &Target,
         action: &Action,
         threshold: f32,
-    ) -> Result<Option<Result<Found, Refusal>>> {
-        let memory = self.memory.get_or_insert_with(|| Memory::of(execution.plan));
+    ) -> Result<Option<Result<HealMatch, HealRefusal>>> {
+        let memory = self.memory.get_or_insert_with(|| LockedFingerprints::of(execution.plan));
         let Some(fingerprint) = memory.fingerprint(execution.plan, index, target) else { return Ok(None) };
         execution.learn_credentials().await;
-        let query = Query {
+        let query = HealQuery {
             target,
             values: &values_for(execution, index, target),
             fingerprint,
             intent: execution.plan.steps[index].step.intent.as_deref(),
             handling: match action {
-                Action::Fill(_) | Action::Type(_) => Some(Handling::Typed),
-                Action::Select(_) => Some(Handling::Chosen),
-                Action::Check(_) | Action::Uncheck(_) => Some(Handling::Toggled),
-                Action::FillForm(_) => Some(Handling::of(&fingerprint.traits)),
+                Action::Fill(_) | Action::Type(_) => Some(InputKind::Typed),
+                Action::Select(_) => Some(InputKind::Chosen),
+                Action::Check(_) | Action::Uncheck(_) => Some(InputKind::Toggled),
+                Action::FillForm(_) => Some(InputKind::of(&fingerprint.traits)),
                 _ => None,
             },
-            precedents: self.runner.precedents(),
+            decisions: self.runner.decisions(),
             threshold,
             masker: &execution.masker,
         };
-        match search(&execution.seat().page, &query, &execution.within(Duration::ZERO)).await {
+        match search(&execution.user_context().page, &query, &execution.within(Duration::ZERO)).await {
             Err(error) if !error.is_browser_fault() => Ok(None),
             outcome => outcome.map(Some),
         }
     }
 
     /// Stops a flow that has run to its end, if no expectation came after one of its heals.
-    pub fn demand_confirmation(&self, plan: &Plan, stage: Stage) -> Option<Stop> {
+    pub fn demand_confirmation(&self, plan: &Plan, stage: Stage) -> Option<StepFailure> {
         let is_checked = |index: usize| {
             let end = if index < plan.cleanup_from { plan.cleanup_from } else { plan.steps.len() };
             let mut later = plan.steps[index + 1..end].iter().map(|planned| &planned.step.action);
@@ -138,18 +140,18 @@ impl<'a> Healer<'a> {
         };
         let (step, Repair { old, .. }) = self.repairs.iter().find(|(index, _)| !is_checked(*index))?;
         let message = format!("{old} was healed, but no later expectation shows that the right element was used");
-        Some(Stop { step: *step, error: Error::Refused(message) })
+        Some(StepFailure { step: *step, error: Error::Refused(message) })
     }
 }
 
-impl Runner<'_> {
-    fn precedents(&self) -> &Precedents {
+impl RunContext<'_> {
+    fn decisions(&self) -> &RepairDecisions {
         let plans = || self.job.flows.iter().flat_map(|flow| flow.plan.with_sign_ins());
-        self.precedents.get_or_init(|| Precedents::read(&self.job.project, plans().map(|plan| plan.file.path())))
+        self.decisions.get_or_init(|| RepairDecisions::read(&self.job.project, plans().map(|plan| plan.file.path())))
     }
 }
 
-impl Turn<'_> {
+impl FlowRun<'_> {
     /// `plan` is the flow's own, or the one that signs a person in.
     pub(super) fn propose_repairs(&self, plan: &Plan, signing_in: Option<&str>, repairs: Vec<(usize, Repair)>) {
         for (index, repair) in repairs {
@@ -166,14 +168,14 @@ fn is_lost(error: &Error) -> bool {
     matches!(error, Error::Blocked(blocked) if matches!(blocked.obstacle, Obstacle::NoMatch | Obstacle::Ambiguous { .. }))
 }
 
-async fn is_still_missing(execution: &Execution<'_>, target: &Target, progress: &Progress) -> Result<bool> {
-    let page = &execution.seat().page;
+async fn is_still_missing(execution: &Execution<'_>, target: &Target, deadline: &Deadline) -> Result<bool> {
+    let page = &execution.user_context().page;
     for patience in [Duration::ZERO, BRIEF_WAIT] {
-        let brief = execution.within(patience.min(progress.timeout()));
+        let brief = execution.within(patience.min(deadline.timeout()));
         if !page.text(target, &brief).await.is_err_and(|error| is_lost(&error)) {
             return Ok(false);
         }
-        if page.settle(progress).await? && patience == BRIEF_WAIT {
+        if page.settle(deadline).await? && patience == BRIEF_WAIT {
             return Ok(false);
         }
     }
@@ -181,10 +183,10 @@ async fn is_still_missing(execution: &Execution<'_>, target: &Target, progress: 
 }
 
 /// `target` is one of the step's, as it is written.
-pub(super) fn values_for(execution: &Execution<'_>, index: usize, target: &Target) -> Values {
+pub(super) fn values_for(execution: &Execution<'_>, index: usize, target: &Target) -> PlaceholderValues {
     let known = |name: String| Some((name.clone(), execution.value_at(index, &name)?));
     let others = execution.plan.environment.keys().cloned().chain([UNIQUE.to_owned()]);
-    Values {
+    PlaceholderValues {
         of_target: template::variables(&Action::Focus(target.clone())).into_iter().filter_map(known).collect(),
         others: others.filter_map(known).collect(),
         typed: execution.typed.clone(),

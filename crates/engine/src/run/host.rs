@@ -9,19 +9,19 @@ use trodden_flow::{Action, Command, FlowFile, Personal, Time};
 use trodden_runner::{Host, Masker};
 use url::Url;
 
-use crate::automation::{Launch, judge};
-use crate::personal::{Codes, Mailbox};
+use crate::automation::{CommandRun, judge};
+use crate::personal::{Mailbox, OneTimeCodes};
 use crate::{Job, http_client};
 
 pub(super) struct JobHost<'a> {
     job: &'a Job,
-    codes: &'a Codes,
+    codes: &'a OneTimeCodes,
     /// By their addresses, in lower case.
     mailboxes: HashMap<String, Mailbox>,
 }
 
 impl<'a> JobHost<'a> {
-    pub fn new(job: &'a Job, codes: &'a Codes) -> Self {
+    pub fn new(job: &'a Job, codes: &'a OneTimeCodes) -> Self {
         Self { job, codes, mailboxes: HashMap::new() }
     }
 }
@@ -74,7 +74,7 @@ impl Host for JobHost<'_> {
             let mut masker = masker.clone();
             crate::automation::mask_inherited_secrets(&mut masker);
             let (arguments, credentials) = (command.arguments(), &command.credentials);
-            let launch = Launch { job: self.job, arguments, credentials, time_limit: command.time_limit(timeout) };
+            let launch = CommandRun { job: self.job, arguments, credentials, time_limit: command.time_limit(timeout) };
             let ended = launch.run().await.map_err(Error::Refused)?;
             let problems = if ended.is_overdue {
                 vec![launch.overdue_message()]

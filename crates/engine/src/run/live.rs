@@ -6,25 +6,25 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
-use trodden_browser::{Context, ContextOptions, Error as StepError, Page, Progress};
+use trodden_browser::{Context, ContextOptions, Deadline, Error as StepError, Page};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, FLOW_SUFFIX, Flow, FlowFile, Plan, Source, Step, Target};
 
-use super::Bench;
-use crate::heal::{Healing, heal_on};
+use super::AuthoringSession;
+use crate::heal::{SelectorHeal, heal_on};
 use crate::ledger::LedgerFile;
 use crate::variables::Variables;
 use crate::{Environment, Error, Masked, Options, Project, Result};
-use trodden_runner::Seat;
-use trodden_runner::{Execution, Gate, Keeping, Lore, Paused, Plain, Seats};
+use trodden_runner::UserContext;
+use trodden_runner::{Execution, NoHooks, PausedExecution, RemovalHints, RequestGate, Retention, UserContexts};
 
 /// How long something is awaited on a page that has come to rest.
 const SETTLED: Duration = Duration::from_secs(1);
 
-pub struct Live {
+pub struct LiveFlow {
     /// Before the bench, so that its contexts close before its browser does.
-    state: Paused,
-    bench: Bench,
+    state: PausedExecution,
+    authoring: AuthoringSession,
     /// The steps that have worked, and how many steps of a plan they make.
     steps: Vec<Step>,
     planned: usize,
@@ -32,14 +32,20 @@ pub struct Live {
     head: (Flow, PathBuf),
 }
 
-impl Live {
+impl LiveFlow {
     /// Its steps are restricted ones, and their paths start from the project's root.
     pub async fn open(project: &Project, options: &Options) -> Result<Self> {
-        let mut bench = Bench::open(project, options, None).await?;
-        bench.job.provide_for(&[])?;
+        let mut authoring = AuthoringSession::open(project, options, None).await?;
+        authoring.job.provide_for(&[])?;
         let flow = Flow { name: "live".into(), generated_by: Some(Flow::BY_AGENT.into()), ..Flow::default() };
         let head = (flow, project.root.join(format!(".live{FLOW_SUFFIX}")));
-        Ok(Self { state: Paused::new(Seats::new(), bench.unique.clone()), bench, steps: Vec::new(), planned: 0, head })
+        Ok(Self {
+            state: PausedExecution::new(UserContexts::new(), authoring.unique.clone()),
+            authoring,
+            steps: Vec::new(),
+            planned: 0,
+            head,
+        })
     }
 
     /// Has paths start from that flow's folder, and its parameters known. For before the first step.
@@ -49,7 +55,7 @@ impl Live {
 
     /// Refuses a step that may not be taken here, as far as that can be told from it alone.
     pub fn admit(&self, action: &Action) -> Result<(), String> {
-        self.bench.job.admit_step(self.head.1.parent().unwrap_or(Path::new("")), action)
+        self.authoring.job.admit_step(self.head.1.parent().unwrap_or(Path::new("")), action)
     }
 
     /// What the pages were kept from doing, since this was last asked.
@@ -59,15 +65,15 @@ impl Live {
 
     /// Takes in a change of trodden.yaml's people.
     pub fn follow(&mut self, project: &Project) {
-        self.bench.job.project.config.people = project.config.people.clone();
+        self.authoring.job.project.config.people = project.config.people.clone();
     }
 
     /// The outer error is for a step that could not be begun. A step that fails leaves no trace but in the page.
     pub async fn take(&mut self, step: &Step, cancel: &CancellationToken) -> Result<Result<(), StepError>> {
         self.admit(&step.action).map_err(Error::Request)?;
         let plan = self.plan_with(step)?;
-        self.bench.job.provide_for(&[&plan])?;
-        self.seat_everybody(&plan).await?;
+        self.authoring.job.provide_for(&[&plan])?;
+        self.open_users(&plan).await?;
         let mut outcome = Ok(());
         for index in self.planned..plan.steps.len() {
             outcome = self.perform(&plan, index, cancel).await?;
@@ -83,18 +89,18 @@ impl Live {
     }
 
     fn plan_with(&self, step: &Step) -> Result<Plan> {
-        let (job, steps) = (&self.bench.job, [&self.steps[..], std::slice::from_ref(step)].concat());
+        let (job, steps) = (&self.authoring.job, [&self.steps[..], std::slice::from_ref(step)].concat());
         let file = FlowFile::parse(Source::new(&self.head.1, Flow { steps, ..self.head.0.clone() }.to_yaml()))?;
-        Ok(Plan { is_watched: job.confinement.is_some(), ..job.project.planner().plan(Arc::new(file))? })
+        Ok(Plan { is_watched: job.model_limits.is_some(), ..job.project.planner().plan(Arc::new(file))? })
     }
 
     /// Removes the records that a model's steps have made. Gives those that are left.
     pub async fn tidy(&mut self) -> Vec<Masked> {
         let Some(gate) = self.state.gate.clone() else { return Vec::new() };
         if let Some(plan) = self.steps.last().and_then(|last| self.plan_with(last).ok()) {
-            let mut execution = Execution::resume(self.bench.host(), &plan, std::mem::take(&mut self.state));
+            let mut execution = Execution::resume(self.authoring.host(), &plan, std::mem::take(&mut self.state));
             // What a dead browser leaves is listed like the rest.
-            _ = execution.tidy(&mut Lore::default()).await;
+            _ = execution.tidy(&mut RemovalHints::default()).await;
             self.state = execution.pause().0;
         }
         gate.forget_all_but_the_stored();
@@ -102,22 +108,23 @@ impl Live {
         left.iter().map(|line| self.mask(line)).collect()
     }
 
-    async fn seat_everybody(&mut self, plan: &Plan) -> Result<()> {
-        let job = &self.bench.job;
+    async fn open_users(&mut self, plan: &Plan) -> Result<()> {
+        let job = &self.authoring.job;
         let gate = Arc::clone(self.state.gate.get_or_insert_with(|| {
-            let gate = Gate::new(job.rules_for(plan), &self.bench.unique, Keeping::Nothing);
+            let gate = RequestGate::new(job.rules_for(plan), &self.authoring.unique, Retention::Nothing);
             LedgerFile::new(job, None).keep(job, &gate);
             Arc::new(gate)
         }));
         for person in plan.steps[self.planned..].iter().map(|planned| &planned.person) {
-            if !self.state.seats.contains_key(person) {
-                let options = ContextOptions { keeps_exchanges: true, clipboard: true, ..self.bench.context_options() };
-                let mut seat = Seat::open(&self.bench.browser, options, true).await?;
+            if !self.state.users.contains_key(person) {
+                let options =
+                    ContextOptions { keeps_exchanges: true, clipboard: true, ..self.authoring.context_options() };
+                let mut user_context = UserContext::open(&self.authoring.browser, options, true).await?;
                 if let Some(sign_in) = person.as_ref().and_then(|name| plan.people[name].sign_in.as_ref()) {
-                    seat = self.bench.sign_in(sign_in, seat).await?;
+                    user_context = self.authoring.sign_in(sign_in, user_context).await?;
                 }
-                gate.stand_before(&seat).await?;
-                self.state.seats.insert(person.clone(), seat);
+                gate.attach(&user_context).await?;
+                self.state.users.insert(person.clone(), user_context);
             }
         }
         Ok(())
@@ -130,12 +137,12 @@ impl Live {
         cancel: &CancellationToken,
     ) -> Result<Result<(), StepError>> {
         let (planned, mut personal) = (&plan.steps[index], HashMap::new());
-        let patience = planned.step.timeout.map_or(self.bench.job.navigation_timeout, |own| own.0);
+        let patience = planned.step.timeout.map_or(self.authoring.job.navigation_timeout, |own| own.0);
         for (name, _) in plan.personal_values(index) {
-            let value = self.bench.value(planned.person.as_deref().unwrap_or_default(), &name, patience).await?;
+            let value = self.authoring.value(planned.person.as_deref().unwrap_or_default(), &name, patience).await?;
             personal.insert(name, value);
         }
-        let mut execution = Execution::resume(self.bench.host(), plan, std::mem::take(&mut self.state));
+        let mut execution = Execution::resume(self.authoring.host(), plan, std::mem::take(&mut self.state));
         let performing = async {
             // A used flow's parameters are worked out anew, as no execution outlasts its step.
             let mut uses = Vec::from_iter(std::iter::successors(planned.within, |at| plan.steps[*at].within));
@@ -146,31 +153,33 @@ impl Live {
             }
             execution.personal = personal;
             execution.learn_credentials().await;
-            execution.play(index..index + 1, &mut Plain).await.map_or(Ok(()), |stop| Err(stop.error))
+            execution.play(index..index + 1, &mut NoHooks).await.map_or(Ok(()), |stop| Err(stop.error))
         };
         let outcome = cancel.run_until_cancelled(performing).await;
         let masker;
         (self.state, masker) = execution.pause();
-        self.bench.job.masker = masker;
+        self.authoring.job.masker = masker;
         Ok(outcome.unwrap_or_else(|| Err(StepError::Refused("it was cancelled".into()))))
     }
 
-    fn seat(&self) -> Option<&Seat> {
-        self.state.seats.get(&self.state.acting)
+    fn user_context(&self) -> Option<&UserContext> {
+        self.state.users.get(&self.state.acting)
     }
 
     /// Absent before the first step.
     pub fn page(&self) -> Option<&Page> {
-        Some(&self.seat()?.page)
+        Some(&self.user_context()?.page)
     }
 
     pub fn context(&self) -> Option<&Context> {
-        Some(&self.seat()?.context)
+        Some(&self.user_context()?.context)
     }
 
     /// The acting person's, by name.
     pub fn tabs(&self) -> Vec<(&str, &Page)> {
-        let mut tabs = Vec::from_iter(self.seat().iter().flat_map(|seat| &seat.tabs).map(|(name, tab)| (&**name, tab)));
+        let mut tabs = Vec::from_iter(
+            self.user_context().iter().flat_map(|user_context| &user_context.tabs).map(|(name, tab)| (&**name, tab)),
+        );
         tabs.sort_by_key(|(name, _)| (*name != "main", *name));
         tabs
     }
@@ -181,26 +190,26 @@ impl Live {
     }
 
     pub fn is_alive(&self) -> bool {
-        self.bench.browser.is_alive()
+        self.authoring.browser.is_alive()
     }
 
     pub fn environment(&self) -> &Environment {
-        self.bench.environment()
+        self.authoring.environment()
     }
 
-    pub fn progress(&self) -> Progress {
-        self.bench.progress()
+    pub fn deadline(&self) -> Deadline {
+        self.authoring.deadline()
     }
 
     /// Of `{{unique}}`, a stored name, or a secret that a step has read.
     pub fn value(&self, name: &str) -> Option<String> {
-        let stored = || self.state.stored.get(name).or(self.bench.job.variables.get(name));
-        (name == UNIQUE).then_some(&self.bench.unique).or_else(stored).cloned()
+        let stored = || self.state.stored.get(name).or(self.authoring.job.variables.get(name));
+        (name == UNIQUE).then_some(&self.authoring.unique).or_else(stored).cloned()
     }
 
     /// Keeps a password that a step was given as it is. Gives the name that stands for it.
     pub fn keep_password(&mut self, password: &str) -> Result<String> {
-        let job = &mut self.bench.job;
+        let job = &mut self.authoring.job;
         let mut variables = Variables::new(&job.project, &job.environment);
         for name in trodden_flow::fs::numbered("TEST_PASSWORD", "_") {
             let known = job.variables.get(&name).cloned().or(variables.get(&name)?);
@@ -215,27 +224,27 @@ impl Live {
 
     /// Has the cookies and tokens that the pages hold by now masked from here on.
     pub async fn learn_credentials(&mut self) {
-        let (mut found, progress) = (Vec::new(), self.progress());
-        for seat in self.state.seats.values() {
-            found.extend(seat.context.credentials().await);
-            found.extend(seat.page.stored_tokens(&progress).await.unwrap_or_default());
+        let (mut found, deadline) = (Vec::new(), self.deadline());
+        for user_context in self.state.users.values() {
+            found.extend(user_context.context.credentials().await);
+            found.extend(user_context.page.stored_tokens(&deadline).await.unwrap_or_default());
         }
-        self.bench.job.masker.add_credentials(&found);
+        self.authoring.job.masker.add_credentials(&found);
     }
 
     pub fn mask(&self, text: impl std::fmt::Display) -> Masked {
-        self.bench.mask(text)
+        self.authoring.mask(text)
     }
 
     /// Looks on the tab for the element that `old` once found.
-    pub async fn heal(&self, old: Target) -> Result<Healing, StepError> {
-        let (page, job) = (self.page().ok_or(StepError::TabClosed)?, &self.bench.job);
-        heal_on(&job.project, page, old, None, (&job.masker, &Progress::new(SETTLED, job.navigation_timeout))).await
+    pub async fn heal(&self, old: Target) -> Result<SelectorHeal, StepError> {
+        let (page, job) = (self.page().ok_or(StepError::TabClosed)?, &self.authoring.job);
+        heal_on(&job.project, page, old, None, (&job.masker, &Deadline::new(SETTLED, job.navigation_timeout))).await
     }
 
     /// A WebP of the tab, with its secrets covered.
     pub async fn picture(&self, width: f64) -> Result<Vec<u8>, StepError> {
         let page = self.page().ok_or(StepError::TabClosed)?;
-        page.thumbnail(width, &self.bench.job.masker.secrets(), &self.progress()).await
+        page.thumbnail(width, &self.authoring.job.masker.secrets(), &self.deadline()).await
     }
 }

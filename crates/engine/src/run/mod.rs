@@ -22,96 +22,97 @@ use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use attempt::Pass;
-pub use bench::Bench;
-pub use desk::Desk;
-pub use live::Live;
-pub(crate) use people::{Halt, Seating};
-pub(crate) use records::Made;
-pub(crate) use schedule::Claims;
-pub(crate) use screenshot::Shot;
-pub use worker::Warm;
+pub(crate) use attempt::AttemptOutcome;
+pub use bench::AuthoringSession;
+pub use desk::StepRunner;
+pub use live::LiveFlow;
+pub(crate) use people::{LoginError, LoginManager};
+pub(crate) use records::CreatedRecords;
+pub(crate) use schedule::DataAccess;
+pub(crate) use screenshot::ScreenshotResult;
+pub use worker::BrowserPool;
 pub(crate) use worker::Worker;
 
-use self::people::Sessions;
+use self::people::LoginCache;
 use self::schedule::Schedule;
-use crate::heal::Precedents;
+use crate::heal::RepairDecisions;
 use crate::job::is_skipped;
-use crate::mail::PostOffice;
-use crate::personal::Codes;
+use crate::mail::MailSource;
+use crate::personal::OneTimeCodes;
 use crate::playwright::PlaywrightJob;
 use crate::review::Submission;
-use crate::versions::Chronicle;
-use crate::{Event, FlowResult, Job, Result, Run, RunKind, Selected, Stage, Standing, Store, Verdict};
+use crate::versions::VersionRecorder;
+use crate::{FlowResult, FlowStatus, Job, Result, Run, RunEvent, RunKind, SelectedFlow, Stage, Store, Verdict};
 
 /// A job that is under way.
-pub(crate) struct Runner<'a> {
+pub(crate) struct RunContext<'a> {
     pub job: &'a Job,
     pub run_id: i64,
-    pub emit: &'a (dyn Fn(Event<'_>) + Sync),
+    pub emit: &'a (dyn Fn(RunEvent<'_>) + Sync),
     pub cancel: &'a CancellationToken,
     /// The records that a flow of a suite has left for those that follow it, each with that flow's position.
-    lent: Mutex<Vec<(usize, Made)>>,
-    codes: Codes,
-    sessions: Arc<Sessions>,
-    precedents: OnceLock<Precedents>,
+    lent: Mutex<Vec<(usize, CreatedRecords)>>,
+    codes: OneTimeCodes,
+    sessions: Arc<LoginCache>,
+    decisions: OnceLock<RepairDecisions>,
 }
 
 /// One flow's turn on a worker.
-pub(crate) struct Turn<'a> {
-    pub runner: &'a Runner<'a>,
+pub(crate) struct FlowRun<'a> {
+    pub runner: &'a RunContext<'a>,
     pub position: usize,
-    pub flow: &'a Selected,
+    pub flow: &'a SelectedFlow,
     pub result: FlowResult,
     /// Those of the last attempt that has ended.
-    pub shots: Vec<Shot>,
+    pub shots: Vec<ScreenshotResult>,
     /// For review when the turn ends. Its screenshots are added then.
     pub submissions: Mutex<Vec<Submission>>,
     /// The records that its runs have made.
-    pub made: Mutex<Made>,
+    pub made: Mutex<CreatedRecords>,
 }
 
 impl Job {
     /// Flows that have not finished when `cancel` fires get the verdict "cancelled".
-    pub async fn execute(&self, emit: &(dyn Fn(Event<'_>) + Sync), cancel: &CancellationToken) -> Result<Run> {
+    pub async fn execute(&self, emit: &(dyn Fn(RunEvent<'_>) + Sync), cancel: &CancellationToken) -> Result<Run> {
         let began = Instant::now();
-        let needs_browser = |flow: &Selected| flow.plan.needs_browser() && !is_skipped(self.kind, flow);
+        let needs_browser = |flow: &SelectedFlow| flow.plan.needs_browser() && !is_skipped(self.kind, flow);
         if self.browser.is_none() && (!self.specs.is_empty() || self.flows.iter().any(needs_browser)) {
             self.launch_options()?;
         }
-        let codes = Codes::new(self.open_post().await?);
+        let codes = OneTimeCodes::new(self.open_mail_source().await?);
         cancel.run_until_cancelled(crate::app::ensure_running(&self.project, &self.environment)).await.transpose()?;
-        let store = self.warm.clone().unwrap_or_default().store_of(&self.project).await?;
-        let chronicle = Chronicle::begin(&store, self).await?;
+        let store = self.pool.clone().unwrap_or_default().store_of(&self.project).await?;
+        let version_recorder = VersionRecorder::begin(&store, self).await?;
         let run =
             store.begin_run(self.kind, self.label(), self.masker.mask(self.environment.address()).to_string()).await?;
-        emit(Event::RunStarted { run: &run, flows: self.flows.len() + self.specs.len(), workers: self.workers });
+        emit(RunEvent::RunStarted { run: &run, flows: self.flows.len() + self.specs.len(), workers: self.workers });
 
-        let mut runner = Runner {
+        let mut runner = RunContext {
             job: self,
             run_id: run.id,
             emit,
             cancel,
             lent: Mutex::default(),
             codes,
-            sessions: self.warm.as_ref().map(Warm::sessions).unwrap_or_default(),
-            precedents: OnceLock::new(),
+            sessions: self.pool.as_ref().map(BrowserPool::sessions).unwrap_or_default(),
+            decisions: OnceLock::new(),
         };
         let (exported, native): (Vec<_>, Vec<_>) =
             self.flows.iter().partition(|flow| self.browser.is_some() && !is_skipped(self.kind, flow));
-        let claims =
-            |flow: &&Selected| if is_skipped(self.kind, flow) { Claims::default() } else { Claims::of(&flow.plan) };
+        let claims = |flow: &&SelectedFlow| {
+            if is_skipped(self.kind, flow) { DataAccess::default() } else { DataAccess::of(&flow.plan) }
+        };
         let order = self.starting_order(&store, &run.environment, &native).await?;
         let (schedule, totals) = (Schedule::new(native.iter().map(claims).collect(), order), Mutex::new(run.totals));
         let keep = async |position, mut result: FlowResult| -> Result<()> {
-            chronicle.conclude(run.id, &mut result).await?;
+            version_recorder.conclude(run.id, &mut result).await?;
             store.add_result(&run, position, &mut result, self.is_tryout).await?;
             totals.lock().count(&result);
-            emit(Event::FlowFinished { flow: position, result: &result });
+            emit(RunEvent::FlowFinished { flow: position, result: &result });
             Ok(())
         };
         let work = async || -> Result<()> {
-            let mut worker = Worker::new(self.warm.clone()).await;
+            let mut worker = Worker::new(self.pool.clone()).await;
             while let Some(slot) = schedule.next().await {
                 let position = slot.position;
                 let (flow, so_far) = (native[position], *totals.lock());
@@ -121,7 +122,7 @@ impl Job {
                         ..FlowResult::of(flow, &self.masker)
                     }
                 } else {
-                    runner.take_turn(&mut worker, position, flow).await?
+                    runner.run_flow(&mut worker, position, flow).await?
                 };
                 keep(position, result).await?;
             }
@@ -130,12 +131,12 @@ impl Job {
         try_join_all((0..self.workers).map(|_| work())).await?;
         let lent = std::mem::take(&mut *runner.lent.lock());
         for (position, made) in lent.into_iter().rev() {
-            let turn = Turn { made: Mutex::new(made), ..Turn::new(&runner, position, native[position]) };
-            turn.remove_what_is_left(&mut Worker::new(self.warm.clone()).await).await?;
+            let flow_run = FlowRun { made: Mutex::new(made), ..FlowRun::new(&runner, position, native[position]) };
+            flow_run.remove_what_is_left(&mut Worker::new(self.pool.clone()).await).await?;
         }
 
         if !(exported.is_empty() && self.specs.is_empty()) {
-            let mut playwright = PlaywrightJob::start(self, &exported, runner.codes.post.as_mut()).await?;
+            let mut playwright = PlaywrightJob::start(self, &exported, runner.codes.mail_source.as_mut()).await?;
             for position in native.len().. {
                 match cancel
                     .run_until_cancelled(playwright.next())
@@ -160,13 +161,13 @@ impl Job {
         }
         let run = Run { millis: Some(began.elapsed().as_millis() as u64), totals: *totals.lock(), ..run.clone() };
         store.finish_run(&run).await?;
-        emit(Event::RunFinished { run: &run });
+        emit(RunEvent::RunFinished { run: &run });
         store.prune(&self.project).await?;
         Ok(run)
     }
 
     /// With several workers, the longest come first, so that none is left to run alone at the end.
-    async fn starting_order(&self, store: &Store, environment: &str, flows: &[&Selected]) -> Result<Vec<usize>> {
+    async fn starting_order(&self, store: &Store, environment: &str, flows: &[&SelectedFlow]) -> Result<Vec<usize>> {
         let mut order = Vec::from_iter(0..flows.len());
         let by_length = self.workers > 1 && self.workers < flows.len() && self.kind == RunKind::Run && !self.is_ordered;
         if by_length || self.failed_first {
@@ -185,43 +186,44 @@ impl Job {
 
     /// The catcher listens even if no flow reads mail, because an app that cannot send its mail often fails. Then it is
     /// no matter if something else has the port.
-    async fn open_post(&self) -> Result<Option<PostOffice>> {
+    async fn open_mail_source(&self) -> Result<Option<MailSource>> {
         let Some(config) = &self.environment.mail else { return Ok(None) };
         let is_read =
             self.flows.iter().flat_map(|flow| flow.plan.with_sign_ins()).any(|plan| !plan.mail_readers().is_empty());
-        let post = PostOffice::open(config, &self.project).await;
-        if is_read { post.map(Some) } else { Ok(post.ok()) }
+        let mail_source = MailSource::open(config, &self.project).await;
+        if is_read { mail_source.map(Some) } else { Ok(mail_source.ok()) }
     }
 }
 
-impl Runner<'_> {
-    async fn take_turn(&self, worker: &mut Worker, position: usize, flow: &Selected) -> Result<FlowResult> {
+impl RunContext<'_> {
+    async fn run_flow(&self, worker: &mut Worker, position: usize, flow: &SelectedFlow) -> Result<FlowResult> {
         let (job, began) = (self.job, Instant::now());
-        let mut turn = Turn::new(self, position, flow);
-        if job.kind == RunKind::Run && matches!(flow.standing, Standing::Draft | Standing::KnownBug | Standing::Edited)
+        let mut flow_run = FlowRun::new(self, position, flow);
+        if job.kind == RunKind::Run
+            && matches!(flow.status, FlowStatus::Draft | FlowStatus::KnownBug | FlowStatus::Edited)
         {
-            turn.note(flow.standing);
+            flow_run.note(flow.status);
         }
         if !is_skipped(job.kind, flow) {
-            turn.result.verdict = match job.kind {
+            flow_run.result.verdict = match job.kind {
                 _ if self.cancel.is_cancelled() => Verdict::Cancelled,
                 RunKind::Run => {
-                    let verdict = self.cancel.run_until_cancelled(turn.run(worker)).await.transpose()?;
+                    let verdict = self.cancel.run_until_cancelled(flow_run.run(worker)).await.transpose()?;
                     verdict
                         .filter(|it| *it != Verdict::Error || !self.cancel.is_cancelled())
                         .unwrap_or(Verdict::Cancelled)
                 }
                 // These heed a cancel themselves, and first remove what they have made.
-                RunKind::Verify | RunKind::Draft => Box::pin(turn.leaving_nothing(worker)).await?,
+                RunKind::Verify | RunKind::Draft => Box::pin(flow_run.leaving_nothing(worker)).await?,
             };
-            turn.submit_for_review()?;
+            flow_run.submit_for_review()?;
         }
-        Ok(FlowResult { millis: began.elapsed().as_millis() as u64, ..turn.result })
+        Ok(FlowResult { millis: began.elapsed().as_millis() as u64, ..flow_run.result })
     }
 }
 
-impl<'a> Turn<'a> {
-    fn new(runner: &'a Runner<'a>, position: usize, flow: &'a Selected) -> Self {
+impl<'a> FlowRun<'a> {
+    fn new(runner: &'a RunContext<'a>, position: usize, flow: &'a SelectedFlow) -> Self {
         let result = FlowResult::of(flow, &runner.job.masker);
         Self {
             runner,

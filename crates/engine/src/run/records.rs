@@ -5,26 +5,26 @@ use std::sync::Arc;
 use trodden_browser::{Browser, Error as StepError};
 use trodden_flow::{Action, Plan};
 use trodden_proof::{Effect, Exchange, Observed, Trace};
-use trodden_runner::{Execution, Gate, Keeping, Lore, Seats, Stop};
-use trodden_traffic::{Record, Standing};
+use trodden_runner::{Execution, RemovalHints, RequestGate, Retention, StepFailure, UserContexts};
+use trodden_traffic::{Record, RecordState};
 
 use super::host::JobHost;
-use super::{Halt, Seating, Turn, Worker};
+use super::{FlowRun, LoginError, LoginManager, Worker};
 use crate::ledger::{self, LedgerFile};
 use crate::{Result, RunKind, Stage, Verdict};
 
 #[derive(Default)]
-pub(crate) struct Made {
+pub(crate) struct CreatedRecords {
     /// Each run's gate, which has its ledger, and whether the run has got to tidy up.
-    runs: Vec<(Arc<Gate>, bool)>,
-    lore: Lore,
+    runs: Vec<(Arc<RequestGate>, bool)>,
+    hints: RemovalHints,
     /// The shapes of the writes that may make records, once a run has been observed.
     creating: Option<Vec<String>>,
     /// A copy of a session has stopped working, or soon may.
     pub are_sessions_spent: bool,
 }
 
-impl Made {
+impl CreatedRecords {
     /// Those of the last run.
     pub fn messages(&self) -> Vec<Exchange> {
         self.runs.last().map(|(gate, _)| gate.traffic().messages.clone()).unwrap_or_default()
@@ -32,7 +32,7 @@ impl Made {
 
     /// The observed run cannot see that its value has replaced an earlier run's.
     pub fn mark_edits(&self, trace: &mut Trace) {
-        for write in trace.messages.iter().filter(|it| self.lore.is_edit(&it.sent.shape(&trace.ledger.unique))) {
+        for write in trace.messages.iter().filter(|it| self.hints.is_edit(&it.sent.shape(&trace.ledger.unique))) {
             trace.steps[write.step].evidence.refills_form = true;
         }
     }
@@ -43,39 +43,40 @@ impl Made {
     }
 }
 
-impl<'a> Turn<'a> {
-    pub(crate) fn execution<'p>(&self, plan: &'p Plan, seats: Seats) -> Execution<'p>
+impl<'a> FlowRun<'a> {
+    pub(crate) fn execution<'p>(&self, plan: &'p Plan, users: UserContexts) -> Execution<'p>
     where
         'a: 'p,
     {
-        Execution::new(JobHost::new(self.runner.job, &self.runner.codes), plan, seats)
+        Execution::new(JobHost::new(self.runner.job, &self.runner.codes), plan, users)
     }
 
     /// A run that is signed out halfway would seem to notice its sabotage, so in doubt each signs in for itself.
-    pub(crate) async fn seat_for_proof(&self, browser: &Browser) -> Result<Seats, Halt> {
+    pub(crate) async fn open_users_for_proof(&self, browser: &Browser) -> Result<UserContexts, LoginError> {
         let are_spent = {
             let made = self.made.lock();
             made.are_sessions_spent || made.runs.iter().any(|(gate, _)| gate.traffic().policy.has_renewed)
         };
-        let seating = Seating::new(self.runner, self.flow, browser, Stage::Observed);
-        if are_spent { seating.unshared() } else { seating }.seat_everybody(self).await
+        let logins = LoginManager::new(self.runner, self.flow, browser, Stage::Observed);
+        if are_spent { logins.unshared() } else { logins }.open_users(self).await
     }
 
     /// Puts the execution behind the policy, unless no rule could apply to it.
-    pub(crate) async fn guard(&self, execution: &mut Execution<'_>, keeping: Keeping) -> Result<(), StepError> {
+    pub(crate) async fn guard(&self, execution: &mut Execution<'_>, retention: Retention) -> Result<(), StepError> {
         let (job, plan) = (self.runner.job, execution.plan);
         let (rules, leaves_nothing) = (job.rules_for(plan), job.kind != RunKind::Run || plan.is_watched);
         let keeps_ledger = leaves_nothing || !plan.cleanups.is_empty();
         let may_write = |action: &Action| {
             (action.acts() && !matches!(action, Action::Goto(_))) || matches!(action, Action::Request(_))
         };
-        let is_at_rest =
-            keeping == Keeping::Nothing && !plan.is_watched && !plan.steps.iter().any(|it| may_write(&it.step.action));
+        let is_at_rest = retention == Retention::Nothing
+            && !plan.is_watched
+            && !plan.steps.iter().any(|it| may_write(&it.step.action));
         if is_at_rest || (rules.restrict_nothing() && !keeps_ledger) {
             return Ok(());
         }
-        let keeping = if keeps_ledger { keeping.max(Keeping::Ledger) } else { keeping };
-        let gate = Gate::new(rules, &execution.scope.unique, keeping);
+        let retention = if keeps_ledger { retention.max(Retention::Ledger) } else { retention };
+        let gate = RequestGate::new(rules, &execution.scope.unique, retention);
         if leaves_nothing {
             LedgerFile::new(job, Some(self.flow)).keep(job, &gate);
         }
@@ -90,19 +91,19 @@ impl<'a> Turn<'a> {
     }
 
     /// The error is a stop that says so.
-    pub(crate) async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Result<T, Stop> {
+    pub(crate) async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Result<T, StepFailure> {
         let outcome = self.runner.cancel.run_until_cancelled(work).await;
-        outcome.ok_or_else(|| Stop { step: 0, error: StepError::Service("it was cancelled".into()) })
+        outcome.ok_or_else(|| StepFailure { step: 0, error: StepError::Service("it was cancelled".into()) })
     }
 
     /// After a run and its cleanup.
     pub(crate) async fn tidy(&self, execution: &mut Execution<'_>) {
-        let is_its = |gate: &Arc<Gate>| execution.gate.as_ref().is_some_and(|own| Arc::ptr_eq(own, gate));
+        let is_its = |gate: &Arc<RequestGate>| execution.gate.as_ref().is_some_and(|own| Arc::ptr_eq(own, gate));
         let Some(run) = self.made.lock().runs.iter().position(|(gate, _)| is_its(gate)) else { return };
-        let mut lore = std::mem::take(&mut self.made.lock().lore);
-        let is_done = Box::pin(execution.tidy(&mut lore)).await.is_ok() && !lore.take_postponement();
+        let mut hints = std::mem::take(&mut self.made.lock().hints);
+        let is_done = Box::pin(execution.tidy(&mut hints)).await.is_ok() && !hints.take_postponement();
         let mut made = self.made.lock();
-        (made.lore, made.runs[run].1) = (lore, is_done);
+        (made.hints, made.runs[run].1) = (hints, is_done);
     }
 
     /// Verifies or drafts, and then removes or lists whatever that has made.
@@ -126,29 +127,29 @@ impl<'a> Turn<'a> {
 
     /// For the runs that did not get to tidy up, as when their browser died.
     pub(super) async fn remove_what_is_left(&self, worker: &mut Worker) -> Result<()> {
-        let is_due = |(gate, is_tidied): &&(Arc<Gate>, bool)| {
+        let is_due = |(gate, is_tidied): &&(Arc<RequestGate>, bool)| {
             !is_tidied && gate.traffic().policy.ledger.records.iter().any(Record::may_be_left)
         };
         let due = Vec::from_iter(self.made.lock().runs.iter().filter(is_due).map(|(gate, _)| Arc::clone(gate)));
         for gate in due {
             let browser = worker.browser_for(self.runner.job, self.flow).await?;
-            let seats = match self.seat_for_proof(browser).await {
-                Ok(seats) => seats,
-                Err(Halt::Trodden(error)) => return Err(error),
+            let users = match self.open_users_for_proof(browser).await {
+                Ok(users) => users,
+                Err(LoginError::Trodden(error)) => return Err(error),
                 Err(_) => break,
             };
-            let (mut execution, mut lore) =
-                (self.execution(&self.flow.plan, seats), std::mem::take(&mut self.made.lock().lore));
-            _ = Box::pin(execution.tidy_later(gate, &mut lore)).await;
-            self.made.lock().lore = lore;
+            let (mut execution, mut hints) =
+                (self.execution(&self.flow.plan, users), std::mem::take(&mut self.made.lock().hints));
+            _ = Box::pin(execution.tidy_later(gate, &mut hints)).await;
+            self.made.lock().hints = hints;
         }
         self.made.lock().runs.iter_mut().for_each(|(_, is_tidied)| *is_tidied = true);
         Ok(())
     }
 
     fn list_what_is_left(&self) -> Vec<String> {
-        let Made { runs, creating, lore, .. } = &mut *self.made.lock();
-        let ledger_of = |(gate, _): (Arc<Gate>, bool)| {
+        let CreatedRecords { runs, creating, hints, .. } = &mut *self.made.lock();
+        let ledger_of = |(gate, _): (Arc<RequestGate>, bool)| {
             let mut traffic = gate.traffic();
             // A form that was refused, or that only searches, has made nothing.
             let is_none = |it: &&mut Record| {
@@ -162,9 +163,9 @@ impl<'a> Turn<'a> {
                 .records
                 .iter_mut()
                 .filter(is_none)
-                .for_each(|record| record.standing = Standing::Gone);
+                .for_each(|record| record.standing = RecordState::Gone);
             let records = traffic.policy.ledger.records.iter_mut();
-            records.filter(|it| lore.is_edit(&it.collection)).for_each(|record| record.standing = Standing::Gone);
+            records.filter(|it| hints.is_edit(&it.collection)).for_each(|record| record.standing = RecordState::Gone);
             traffic.policy.ledger.was_tidied = true;
             _ = traffic.save_ledger();
             traffic.policy.ledger.clone()

@@ -8,14 +8,14 @@ use trodden_flow::Plan;
 
 /// The names of the data that a flow reads and writes.
 #[derive(Default)]
-pub(crate) struct Claims {
+pub(crate) struct DataAccess {
     pub reads: BTreeSet<String>,
     pub writes: BTreeSet<String>,
 }
 
 /// A flow takes all its claims at once and no flow joins later, so none can wait for ever.
 pub(super) struct Schedule {
-    claims: Vec<Claims>,
+    claims: Vec<DataAccess>,
     queue: Mutex<Queue>,
     freed: Notify,
 }
@@ -31,7 +31,7 @@ pub(super) struct Slot<'a> {
     pub position: usize,
 }
 
-impl Claims {
+impl DataAccess {
     /// The flow's own, and those of the flows that it uses.
     pub fn of(plan: &Plan) -> Self {
         let flows = || plan.steps.iter().map(|planned| &planned.file.flow).chain([&plan.file.flow]);
@@ -50,7 +50,7 @@ impl Claims {
 
 impl Schedule {
     /// `order` has each position once.
-    pub fn new(claims: Vec<Claims>, order: Vec<usize>) -> Self {
+    pub fn new(claims: Vec<DataAccess>, order: Vec<usize>) -> Self {
         let queue = Queue { waiting: order, running: Vec::new() };
         Self { claims, queue: Mutex::new(queue), freed: Notify::new() }
     }
@@ -94,8 +94,10 @@ mod tests {
     fn a_flow_that_must_wait_is_passed_over_until_its_data_is_free() {
         let names = |text: &str| text.split_whitespace().map(str::to_owned).collect();
         let flows = [("books", ""), ("", "books"), ("books", "users"), ("", "books")];
-        let schedule =
-            Schedule::new(flows.map(|it| Claims { reads: names(it.0), writes: names(it.1) }).into(), vec![0, 1, 2, 3]);
+        let schedule = Schedule::new(
+            flows.map(|it| DataAccess { reads: names(it.0), writes: names(it.1) }).into(),
+            vec![0, 1, 2, 3],
+        );
         let start = || schedule.next().now_or_never().flatten();
         let readers = [start().unwrap(), start().unwrap()];
         assert_eq!(readers.each_ref().map(|slot| slot.position), [0, 2]);

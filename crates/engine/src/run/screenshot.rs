@@ -5,11 +5,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use trodden_browser::{Capture, Error, Hidden, Progress, Rect, Result};
+use trodden_browser::{Capture, Deadline, Error, Rect, Redactions, Result};
 use trodden_flow::{Action, Screenshot, Target, template, yaml};
 
-use super::Turn;
-use crate::visual::{self, Baseline, Diff, DifferenceKind, Layout, Outcome, Picture, Variant};
+use super::FlowRun;
+use crate::visual::{self, Baseline, Diff, DifferenceKind, Layout, Picture, ScreenshotOutcome, Variant};
 use crate::{RunKind, Stage};
 use trodden_runner::Execution;
 use trodden_runner::Masker;
@@ -27,22 +27,22 @@ const BETWEEN_CAPTURES: Duration = Duration::from_millis(100);
 const RESTLESS: usize = 3;
 
 /// A screenshot that has been judged.
-pub(crate) struct Shot {
+pub(crate) struct ScreenshotResult {
     /// Its place in the plan.
     pub step: usize,
     /// As it is written.
     pub label: String,
-    pub outcome: Outcome,
+    pub outcome: ScreenshotOutcome,
     pub baseline: Baseline,
     /// The digest of the baseline as it was found.
     pub found: Option<String>,
     pub actual: Arc<Picture>,
-    pub contrast: Option<Contrast>,
+    pub contrast: Option<Mismatch>,
     pub proposed_masks: Vec<Target>,
 }
 
 /// What a picture differs from, and how.
-pub(crate) struct Contrast {
+pub(crate) struct Mismatch {
     pub expected: Arc<Picture>,
     pub differences: Vec<visual::Difference>,
     pub difference_png: Vec<u8>,
@@ -58,21 +58,21 @@ enum Settled {
     Restless(Arc<Picture>, Diff),
 }
 
-struct Camera<'a, 'e> {
+struct Screenshotter<'a, 'e> {
     execution: &'a mut Execution<'e>,
     filled: &'a Screenshot,
     written: &'a Screenshot,
-    progress: &'a Progress,
+    deadline: &'a Deadline,
 }
 
-impl Turn<'_> {
+impl FlowRun<'_> {
     pub(super) async fn screenshot(
         &self,
         execution: &mut Execution<'_>,
         (step, stage): (usize, Stage),
         filled: &Screenshot,
-        progress: &Progress,
-    ) -> Result<Shot> {
+        deadline: &Deadline,
+    ) -> Result<ScreenshotResult> {
         let (job, plan) = (self.runner.job, &self.flow.plan);
         let (Action::Screenshot(written), Some(name)) = (&plan.steps[step].step.action, plan.screenshot_name(step))
         else {
@@ -86,50 +86,52 @@ impl Turn<'_> {
         let first_run = self.shots.iter().find(|shot| shot.step == step && stage == Stage::FreshBrowser);
         let goal = first_run.map(|shot| Arc::clone(&shot.actual)).or(approved.clone());
 
-        let mut camera = Camera { execution, filled, written, progress };
+        let mut camera = Screenshotter { execution, filled, written, deadline };
         let (actual, settled) = camera.settle(goal.as_ref()).await?;
         let (outcome, contrast) = match (settled, goal, approved) {
-            (Settled::Restless(earlier, diff), ..) => (Outcome::Unsteady, Some((earlier, diff))),
-            (Settled::Differing(diff), Some(goal), _) if first_run.is_some() => (Outcome::Unsteady, Some((goal, diff))),
-            (Settled::Differing(diff), Some(goal), _) => (Outcome::Changed, Some((goal, diff))),
+            (Settled::Restless(earlier, diff), ..) => (ScreenshotOutcome::Unsteady, Some((earlier, diff))),
+            (Settled::Differing(diff), Some(goal), _) if first_run.is_some() => {
+                (ScreenshotOutcome::Unsteady, Some((goal, diff)))
+            }
+            (Settled::Differing(diff), Some(goal), _) => (ScreenshotOutcome::Changed, Some((goal, diff))),
             (_, _, Some(approved)) if first_run.is_some() => match compare(&approved, &actual).await? {
-                Some(diff) => (Outcome::Changed, Some((approved, diff))),
-                None => (Outcome::Same, None),
+                Some(diff) => (ScreenshotOutcome::Changed, Some((approved, diff))),
+                None => (ScreenshotOutcome::Same, None),
             },
-            (Settled::Matching, _, Some(_)) => (Outcome::Same, None),
-            _ if found.is_some() => (Outcome::Unreadable, None),
-            _ if job.kind == RunKind::Verify => (Outcome::New, None),
-            _ => (Outcome::Missing, None),
+            (Settled::Matching, _, Some(_)) => (ScreenshotOutcome::Same, None),
+            _ if found.is_some() => (ScreenshotOutcome::Unreadable, None),
+            _ if job.kind == RunKind::Verify => (ScreenshotOutcome::New, None),
+            _ => (ScreenshotOutcome::Missing, None),
         };
         let drawn = job.drawn_mask.filter(|(at, _)| *at == step + 1);
         let proposed_masks = match &contrast {
             _ if let Some((_, area)) = drawn => camera.masks_within(area, &actual).await?,
-            Some((_, diff)) if outcome == Outcome::Unsteady => camera.masks_for(diff).await?,
+            Some((_, diff)) if outcome == ScreenshotOutcome::Unsteady => camera.masks_for(diff).await?,
             _ => Vec::new(),
         };
         let masker = camera.masker();
-        execution.seat().page.end_shot(progress).await?;
+        execution.user_context().page.end_shot(deadline).await?;
         let contrast = match contrast {
-            Some((expected, diff)) => Some(off_thread(move || Contrast::new(expected, &diff, &masker)).await),
+            Some((expected, diff)) => Some(off_thread(move || Mismatch::new(expected, &diff, &masker)).await),
             None => None,
         };
         let label = written.label.clone();
-        Ok(Shot { step, label, outcome, baseline, found, actual, contrast, proposed_masks })
+        Ok(ScreenshotResult { step, label, outcome, baseline, found, actual, contrast, proposed_masks })
     }
 }
 
-impl Camera<'_, '_> {
+impl Screenshotter<'_, '_> {
     /// Captures until two in a row are equal and match `goal`, or the page has long been at rest, or time is up.
     async fn settle(&mut self, goal: Option<&Arc<Picture>>) -> Result<(Arc<Picture>, Settled)> {
         let mut last = self.capture().await?;
-        let deadline = Instant::now() + self.progress.timeout();
+        let deadline = Instant::now() + self.deadline.timeout();
         let (mut captures, mut changes, mut last_change, mut standing) = (1, 0, None, None);
         // When the page last stirred, and how many captures there had been by then.
         let mut stirred = (Instant::now(), captures);
         loop {
             let (began, next) = (Instant::now(), self.capture().await?);
             captures += 1;
-            let is_loading = self.execution.seat().page.awaits_resources()?;
+            let is_loading = self.execution.user_context().page.awaits_resources()?;
             let change = compare(&last, &next).await?;
             let earlier = std::mem::replace(&mut last, next);
             if is_loading || change.is_some() {
@@ -163,7 +165,7 @@ impl Camera<'_, '_> {
     }
 
     async fn capture(&mut self) -> Result<Arc<Picture>> {
-        self.progress.restart();
+        self.deadline.restart();
         self.execution.learn_credentials().await;
         let Execution { host, plan, masker, .. } = &*self.execution;
         let is_own = |secret: &String| {
@@ -171,9 +173,9 @@ impl Camera<'_, '_> {
             names.peek().is_none() || names.any(|(name, _)| plan.environment.contains_key(name))
         };
         let (secrets, other_secrets) = masker.secrets().into_iter().partition(is_own);
-        let hidden = Hidden { secrets, other_secrets, uniques: self.uniques() };
+        let hidden = Redactions { secrets, other_secrets, uniques: self.uniques() };
         let Capture { png, width, mut pieces, masks, secrets, other_secrets } =
-            self.execution.seat().page.shoot(self.filled, &hidden, self.progress).await?;
+            self.execution.user_context().page.shoot(self.filled, &hidden, self.deadline).await?;
 
         let masker = self.masker();
         for text in pieces.iter_mut().flat_map(|piece| [&mut piece.what, &mut piece.text]).filter(|it| !it.is_empty()) {
@@ -185,7 +187,7 @@ impl Camera<'_, '_> {
 
     /// The attempt's own, and those that its people's accounts were made with.
     fn uniques(&self) -> Vec<String> {
-        let sign_ins = self.execution.seats.values().flat_map(|seat| &seat.from_sign_in);
+        let sign_ins = self.execution.users.values().flat_map(|user_context| &user_context.from_sign_in);
         sign_ins.map(|sign_in| &sign_in.unique).chain([&self.execution.scope.unique]).cloned().collect()
     }
 
@@ -224,7 +226,7 @@ impl Camera<'_, '_> {
     }
 
     async fn name_masks(&self, pieces: &[usize], together: bool, largest: i64) -> Result<Vec<Target>> {
-        let found = self.execution.seat().page.masks_for(pieces, together, largest, self.progress).await?;
+        let found = self.execution.user_context().page.masks_for(pieces, together, largest, self.deadline).await?;
         let masker = self.masker();
         let is_lasting = |target: &Target| {
             let written = yaml::inline(target);
@@ -235,13 +237,13 @@ impl Camera<'_, '_> {
     }
 }
 
-impl Shot {
+impl ScreenshotResult {
     pub fn differences(&self) -> Vec<visual::Difference> {
         self.contrast.as_ref().map(|contrast| contrast.differences.clone()).unwrap_or_default()
     }
 }
 
-impl Contrast {
+impl Mismatch {
     fn new(expected: Arc<Picture>, diff: &Diff, masker: &Masker) -> Self {
         let differences = diff.findings.iter().map(|finding| visual::Difference {
             kind: finding.kind,

@@ -5,28 +5,28 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use trodden_browser::{Browser, ContextOptions, LaunchOptions};
 
-use super::people::Sessions;
-use crate::{Job, Project, Result, Selected, Store};
+use super::people::LoginCache;
+use crate::{Job, Project, Result, SelectedFlow, Store};
 
 /// A worker's browser. It is started when first needed and again if it dies, so a death costs one flow.
 #[derive(Default)]
 pub(crate) struct Worker {
     browser: Option<Browser>,
-    warm: Option<Warm>,
+    pool: Option<BrowserPool>,
 }
 
 /// What the jobs that are given it need not make anew. They must all want the same browser.
 #[derive(Clone, Default)]
-pub struct Warm {
+pub struct BrowserPool {
     idle: Arc<Mutex<Vec<Idle>>>,
-    sessions: Arc<Sessions>,
+    sessions: Arc<LoginCache>,
     store: Arc<Mutex<Option<Store>>>,
 }
 
 /// With the sessions that it was last used with.
-type Idle = (Browser, Arc<Sessions>);
+type Idle = (Browser, Arc<LoginCache>);
 
-impl Warm {
+impl BrowserPool {
     /// With the same browsers, for jobs whose app or people may be others.
     pub fn signed_out(&self) -> Self {
         Self { idle: Arc::clone(&self.idle), ..Self::default() }
@@ -49,24 +49,24 @@ impl Warm {
         Ok(self.store.lock().insert(store).clone())
     }
 
-    pub(super) fn sessions(&self) -> Arc<Sessions> {
+    pub(super) fn sessions(&self) -> Arc<LoginCache> {
         Arc::clone(&self.sessions)
     }
 }
 
 impl Worker {
-    pub async fn new(warm: Option<Warm>) -> Self {
-        let idle = warm.as_ref().and_then(|warm| warm.idle.lock().pop());
-        if let Some(((browser, sessions), warm)) = idle.as_ref().zip(warm.as_ref())
-            && !Arc::ptr_eq(sessions, &warm.sessions)
+    pub async fn new(pool: Option<BrowserPool>) -> Self {
+        let idle = pool.as_ref().and_then(|pool| pool.idle.lock().pop());
+        if let Some(((browser, sessions), pool)) = idle.as_ref().zip(pool.as_ref())
+            && !Arc::ptr_eq(sessions, &pool.sessions)
         {
             browser.renew_spare(None).await;
         }
-        Self { browser: idle.map(|(browser, _)| browser), warm }
+        Self { browser: idle.map(|(browser, _)| browser), pool }
     }
 
     /// A browser that cannot start would fail every flow alike, so that ends the run.
-    pub(crate) async fn browser_for(&mut self, job: &Job, flow: &Selected) -> Result<&Browser> {
+    pub(crate) async fn browser_for(&mut self, job: &Job, flow: &SelectedFlow) -> Result<&Browser> {
         // Contexts share the browser's clipboard, and what an earlier run left there could pass for this one's.
         if flow.plan.needs().contains(&trodden_flow::Capability::Clipboard) {
             self.retire_browser();
@@ -90,8 +90,8 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        self.warm
+        self.pool
             .iter()
-            .for_each(|warm| warm.idle.lock().extend(self.browser.take().map(|browser| (browser, warm.sessions()))));
+            .for_each(|pool| pool.idle.lock().extend(self.browser.take().map(|browser| (browser, pool.sessions()))));
     }
 }

@@ -22,8 +22,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::tables::{result, run};
-pub use self::trends::{Mark, Trends};
-pub(crate) use self::versions::Head;
+pub use self::trends::{TrendPoint, Trends};
+pub(crate) use self::versions::VersionHead;
 use crate::{Change, Error, FlowResult, Project, Result, Run, RunKind, RunReport, Totals};
 
 const DATABASE_FILE: &str = "history.sqlite";
@@ -40,7 +40,7 @@ pub struct Store {
 impl Store {
     pub async fn open(project: &Project) -> Result<Self> {
         // Two Troddens that start together must not both create the tables.
-        let (turn, folder) = (project.take_turn("migration").await?, project.state_folder());
+        let (lock, folder) = (project.lock("migration").await?, project.state_folder());
         let path = std::path::absolute(folder.join(DATABASE_FILE)).map_err(Error::writing(&folder))?;
         let file = path.clone();
         let mut options = ConnectOptions::new("sqlite://history");
@@ -51,7 +51,7 @@ impl Store {
         });
         let database = Database::connect(options).await?;
         migrations::Migrator::up(&database, None).await?;
-        drop(turn);
+        drop(lock);
         Ok(Self { database, file: Some((file.clone(), made(&file))), project: 0 })
     }
 

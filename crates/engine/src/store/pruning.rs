@@ -19,7 +19,7 @@ const MOST_AT_ONCE: usize = 50;
 impl Store {
     pub(crate) async fn prune(&self, project: &Project) -> Result<()> {
         // Its whole folder goes when the run ends.
-        if project.guest.is_some() {
+        if project.queued.is_some() {
             return Ok(());
         }
         let query = self.own_runs().order_by_desc(Column::Id).limit((MOST_KEPT + MOST_AT_ONCE) as u64).select_only();

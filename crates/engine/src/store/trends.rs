@@ -17,12 +17,12 @@ const MOST_READ: u64 = 100_000;
 pub struct Trends {
     last_row: i64,
     /// By the flow's id, the oldest first.
-    flows: HashMap<String, VecDeque<Mark>>,
+    flows: HashMap<String, VecDeque<TrendPoint>>,
 }
 
 /// A flow passed or failed.
 #[derive(Clone, Copy, Debug)]
-pub struct Mark {
+pub struct TrendPoint {
     pub run: i64,
     /// Its place in the run.
     pub position: i64,
@@ -44,7 +44,7 @@ impl Trends {
         for (row, id, run, position, worked, millis) in rows.into_iter().rev() {
             self.last_row = row;
             let marks = self.flows.entry(id).or_default();
-            marks.extend(worked.map(|worked| Mark { run, position, worked, millis }));
+            marks.extend(worked.map(|worked| TrendPoint { run, position, worked, millis }));
             marks.drain(..marks.len().saturating_sub(MOST_KEPT));
         }
         Ok(())
@@ -55,7 +55,7 @@ impl Trends {
         self.last_row
     }
 
-    pub fn of(&self, flow: &str) -> impl DoubleEndedIterator<Item = Mark> {
+    pub fn of(&self, flow: &str) -> impl DoubleEndedIterator<Item = TrendPoint> {
         self.flows.get(flow).into_iter().flatten().copied()
     }
 

@@ -12,10 +12,10 @@ use trodden_flow::digest;
 use super::tables::version::{Column, Entity, Model};
 use super::{Store, from_json, to_json};
 use crate::Result;
-use crate::versions::{History, Reason, State, Version};
+use crate::versions::{Reason, Version, VersionHistory, VersionState};
 
 /// What a run needs to know of a flow's history. Its versions come without their texts.
-pub(crate) struct Head {
+pub(crate) struct VersionHead {
     pub current: Version,
     pub path: String,
     pub digest: String,
@@ -23,21 +23,21 @@ pub(crate) struct Head {
 }
 
 /// Changes to histories, which no other Trodden can come between.
-pub(crate) struct Ledger(DatabaseTransaction);
+pub(crate) struct VersionTransaction(DatabaseTransaction);
 
 impl Store {
     /// By the flows' ids.
-    pub(crate) async fn heads(&self) -> Result<HashMap<String, Head>> {
+    pub(crate) async fn heads(&self) -> Result<HashMap<String, VersionHead>> {
         let query = Entity::find()
-            .filter(Column::State.is_in([State::Current, State::Pending].map(|state| state.to_string())))
+            .filter(Column::State.is_in([VersionState::Current, VersionState::Pending].map(|state| state.to_string())))
             .select_only()
             .columns([Column::FlowId, Column::Path, Column::Digest, Column::Detail]);
         let rows: Vec<(String, String, String, String)> = query.into_tuple().all(&self.database).await?;
         let (mut heads, mut waiting) = (HashMap::new(), HashMap::new());
         for (id, path, digest, detail) in rows {
             let version: Version = from_json(&detail)?;
-            if version.state == State::Current {
-                heads.insert(id, Head { current: version, path, digest, pending: None });
+            if version.state == VersionState::Current {
+                heads.insert(id, VersionHead { current: version, path, digest, pending: None });
             } else {
                 waiting.insert(id, version);
             }
@@ -57,34 +57,35 @@ impl Store {
     /// For a flow with no id, whose file has moved. Whatever was known under the new path stays.
     pub(crate) async fn rename_flow(&self, old: &str, new: &str) -> Result<()> {
         use super::tables::result;
-        let ledger = self.ledger().await?;
-        if ledger.rows(new).await?.is_empty() {
-            ledger.history(Some(new), old).await?;
+        let transaction = self.transaction().await?;
+        if transaction.rows(new).await?.is_empty() {
+            transaction.history(Some(new), old).await?;
             let rename = Entity::update_many().col_expr(Column::Path, Expr::value(new));
-            rename.filter(Column::FlowId.eq(new)).exec(&ledger.0).await?;
+            rename.filter(Column::FlowId.eq(new)).exec(&transaction.0).await?;
             let rename = result::Entity::update_many().col_expr(result::Column::FlowId, Expr::value(new));
-            rename.filter(result::Column::FlowId.eq(old)).exec(&ledger.0).await?;
+            rename.filter(result::Column::FlowId.eq(old)).exec(&transaction.0).await?;
         }
-        ledger.commit().await
+        transaction.commit().await
     }
 
-    pub(crate) async fn ledger(&self) -> Result<Ledger> {
+    pub(crate) async fn transaction(&self) -> Result<VersionTransaction> {
         // A transaction that reads first could not wait for another writer, only fail.
         let options = TransactionOptions {
             sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
             ..Default::default()
         };
-        Ok(Ledger(self.database.begin_with_options(options).await?))
+        Ok(VersionTransaction(self.database.begin_with_options(options).await?))
     }
 }
 
-impl Ledger {
+impl VersionTransaction {
     /// The history under `id`, or else that of the flow last seen at `path`. `id` is unknown for an unreadable file.
-    pub async fn history(&self, id: Option<&str>, path: &str) -> Result<History> {
+    pub async fn history(&self, id: Option<&str>, path: &str) -> Result<VersionHistory> {
         let mut rows = if let Some(id) = id { self.rows(id).await? } else { Vec::new() };
         if rows.is_empty() {
-            let here =
-                Entity::find().filter(Column::State.eq(State::Current.to_string())).filter(Column::Path.eq(path));
+            let here = Entity::find()
+                .filter(Column::State.eq(VersionState::Current.to_string()))
+                .filter(Column::Path.eq(path));
             if let Some(row) = here.one(&self.0).await? {
                 rows = self.rows(&row.flow_id).await?;
             }
@@ -98,14 +99,14 @@ impl Ledger {
             rename.filter(Column::FlowId.eq(old_id)).exec(&self.0).await?;
         }
         let versions = rows.into_iter().map(|row| Ok(Version { text: row.text, ..from_json(&row.detail)? }));
-        Ok(History::stored(id, path.to_owned(), versions.collect::<Result<_>>()?))
+        Ok(VersionHistory::stored(id, path.to_owned(), versions.collect::<Result<_>>()?))
     }
 
     async fn rows(&self, id: &str) -> Result<Vec<Model>> {
         Ok(Entity::find().filter(Column::FlowId.eq(id)).order_by_asc(Column::Number).all(&self.0).await?)
     }
 
-    pub async fn save(&self, history: &History) -> Result<()> {
+    pub async fn save(&self, history: &VersionHistory) -> Result<()> {
         for version in history.changed() {
             let row = Model {
                 flow_id: history.id.clone(),

@@ -81,7 +81,7 @@ pub fn all(project: &Project, problems: &mut Vec<Diagnostic>) -> Result<Vec<Suit
 pub fn check(project: &Project, problems: &mut Vec<Diagnostic>) -> Result<usize> {
     let suites = all(project, problems)?;
     for file in &suites {
-        match file.selection().survey(project) {
+        match file.selection().load(project) {
             Ok(survey) => problems.extend(survey.problems),
             Err(Error::Files(found)) => problems.extend(found),
             Err(other) => return Err(other),

@@ -4,24 +4,24 @@ use std::collections::{HashMap, HashSet};
 
 use trodden_flow::{FlowFile, digest};
 
-use super::{Edit, Reason, Sighting, State, Verification, take_in};
-use crate::lock::Record;
-use crate::store::Head;
-use crate::{FlowResult, Job, Result, RunKind, Selected, Standing, Store, Verdict};
+use super::{FileSnapshot, Reason, Verification, VersionChange, VersionState, take_in};
+use crate::lock::LockSummary;
+use crate::store::VersionHead;
+use crate::{FlowResult, FlowStatus, Job, Result, RunKind, SelectedFlow, Store, Verdict};
 
-pub(crate) struct Chronicle<'a> {
+pub(crate) struct VersionRecorder<'a> {
     store: &'a Store,
     job: &'a Job,
     /// As they were when the run began, with its edits taken in.
-    heads: HashMap<String, Head>,
+    heads: HashMap<String, VersionHead>,
     /// The edits that this run was the first to see.
-    edits: Vec<Edit>,
+    edits: Vec<VersionChange>,
 }
 
-impl<'a> Chronicle<'a> {
+impl<'a> VersionRecorder<'a> {
     /// Records each file of the job that has changed. If none has, that costs one query and no write.
     pub async fn begin(store: &'a Store, job: &'a Job) -> Result<Self> {
-        if job.is_tryout || job.project.guest.is_some() {
+        if job.is_tryout || job.project.queued.is_some() {
             return Ok(Self { store, job, heads: HashMap::new(), edits: Vec::new() });
         }
         let mut heads = store.heads().await?;
@@ -29,19 +29,19 @@ impl<'a> Chronicle<'a> {
             (&*flow.plan.file, flow.pending.as_ref().map_or(&flow.plan.file.source.text, |it| &it.text_of_file))
         });
         let used = job.flows.iter().flat_map(used_files).map(|file| (file, &file.source.text));
-        let (mut seen, mut sightings) = (HashSet::new(), Vec::new());
+        let (mut seen, mut snapshots) = (HashSet::new(), Vec::new());
         for (file, text) in own.chain(used).filter(|(file, _)| seen.insert(file.path())) {
             let path = job.project.name_of(file.path());
             let id = file.flow.id.as_ref().unwrap_or(&path).clone();
             if !heads.get(&id).is_some_and(|head| head.path == path && head.digest == digest(text)) {
-                sightings.push(Sighting { id: Some(id), path, text: text.clone() });
+                snapshots.push(FileSnapshot { id: Some(id), path, text: text.clone() });
             }
         }
         let mut edits = Vec::new();
-        if !sightings.is_empty() {
+        if !snapshots.is_empty() {
             // A flow that has moved claims its history before a new flow at its old path can.
-            sightings.sort_by_key(|sighting| !sighting.id.as_ref().is_some_and(|id| heads.contains_key(id)));
-            edits = take_in(store, sightings, Reason::ManualEdit).await?;
+            snapshots.sort_by_key(|snapshot| !snapshot.id.as_ref().is_some_and(|id| heads.contains_key(id)));
+            edits = take_in(store, snapshots, Reason::ManualEdit).await?;
             edits.retain(|edit| !edit.remarks().is_empty());
             heads = store.heads().await?;
         }
@@ -62,7 +62,7 @@ impl<'a> Chronicle<'a> {
         Ok(())
     }
 
-    fn remarks(&self, flow: &Selected, head: &Head) -> Vec<String> {
+    fn remarks(&self, flow: &SelectedFlow, head: &VersionHead) -> Vec<String> {
         let mut remarks = Vec::new();
         for edit in &self.edits {
             if edit.path == flow.path {
@@ -73,35 +73,41 @@ impl<'a> Chronicle<'a> {
         }
         // A loss is told again until the version that has it is verified.
         let is_open =
-            !head.current.has_passed() && (self.job.kind == RunKind::Verify || flow.standing == Standing::Edited);
+            !head.current.has_passed() && (self.job.kind == RunKind::Verify || flow.status == FlowStatus::Edited);
         let loss = head.current.describe_losses().map(|losses| format!("{} {losses}", head.current));
         remarks.extend(loss.filter(|loss| is_open && !remarks.contains(loss)));
         remarks
     }
 
     /// Takes in whatever verifying did to the file, and says what became of a pending version.
-    async fn settle(&self, flow: &Selected, head: &Head, run: i64, result: &mut FlowResult) -> Result<Vec<String>> {
-        let ledger = self.store.ledger().await?;
-        let mut history = ledger.history(Some(&flow.id), &flow.path).await?;
-        let now = Sighting::read(&self.job.project, flow.plan.file.path()).ok();
+    async fn settle(
+        &self,
+        flow: &SelectedFlow,
+        head: &VersionHead,
+        run: i64,
+        result: &mut FlowResult,
+    ) -> Result<Vec<String>> {
+        let transaction = self.store.transaction().await?;
+        let mut history = transaction.history(Some(&flow.id), &flow.path).await?;
+        let now = FileSnapshot::read(&self.job.project, flow.plan.file.path()).ok();
         let edit = now.and_then(|now| history.see(&now.text, Reason::ManualEdit));
         let number = flow.pending.as_ref().map_or(head.current.number, |pending| pending.number);
         if result.verdict.worked().is_some() {
-            let locked = || Record::of(&flow.plan).ok().filter(|_| result.verdict == Verdict::Passed)?.strength;
+            let locked = || LockSummary::of(&flow.plan).ok().filter(|_| result.verdict == Verdict::Passed)?.strength;
             let strength = result.proof.as_ref().map(|proof| proof.strength).or_else(locked);
             history.set_verification(number, Verification { run, verdict: result.verdict, strength });
         }
-        ledger.save(&history).await?;
-        ledger.commit().await?;
+        transaction.save(&history).await?;
+        transaction.commit().await?;
 
         let mut notes = edit.map(|edit| edit.remarks()).unwrap_or_default();
         if flow.pending.is_some() {
             let version = history.version(number)?;
-            result.pending = (version.state != State::Current).then_some(number);
+            result.pending = (version.state != VersionState::Current).then_some(number);
             notes.extend(match (version.state, version.describe_losses()) {
-                (State::Current, Some(losses)) => Some(format!("adopted {version}, which {losses}")),
-                (State::Current, None) => Some(format!("adopted {version}")),
-                (State::Pending, _) => Some(format!(
+                (VersionState::Current, Some(losses)) => Some(format!("adopted {version}, which {losses}")),
+                (VersionState::Current, None) => Some(format!("adopted {version}")),
+                (VersionState::Pending, _) => Some(format!(
                     "{version} stays pending, and the file is unchanged; drop it with `trodden discard {}`",
                     flow.plan.file.path().display()
                 )),
@@ -114,7 +120,7 @@ impl<'a> Chronicle<'a> {
 }
 
 /// The flows that this one uses, and those that sign its people in. Each comes once for each of its steps.
-fn used_files(flow: &Selected) -> impl Iterator<Item = &FlowFile> {
+fn used_files(flow: &SelectedFlow) -> impl Iterator<Item = &FlowFile> {
     let files = flow.plan.with_sign_ins().flat_map(|plan| &plan.steps).map(|planned| &*planned.file);
     files.filter(|file| !std::ptr::eq(*file, &*flow.plan.file))
 }

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use chrono::{DateTime, Utc};
 
 use super::history::{is_same_or_approved, parse};
-use super::{History, Reason, Sighting};
+use super::{FileSnapshot, Reason, VersionHistory};
 use crate::{Project, Result, Store};
 
 /// A text that a flow has had on another machine.
-pub struct Arrival {
+pub struct ReceivedVersion {
     pub text: String,
     pub reason: Reason,
     pub created: DateTime<Utc>,
@@ -17,24 +17,24 @@ pub struct Arrival {
 }
 
 /// Up to date. A file that cannot be read is left out.
-pub async fn histories(project: &Project, files: &[PathBuf]) -> Result<Vec<History>> {
-    let (ledger, mut all) = (Store::open(project).await?.ledger().await?, Vec::new());
-    for Sighting { id, path, text } in files.iter().filter_map(|path| Sighting::read(project, path).ok()) {
-        let mut history = ledger.history(id.as_deref(), &path).await?;
+pub async fn histories(project: &Project, files: &[PathBuf]) -> Result<Vec<VersionHistory>> {
+    let (transaction, mut all) = (Store::open(project).await?.transaction().await?, Vec::new());
+    for FileSnapshot { id, path, text } in files.iter().filter_map(|path| FileSnapshot::read(project, path).ok()) {
+        let mut history = transaction.history(id.as_deref(), &path).await?;
         history.see(&text, Reason::ManualEdit);
-        ledger.save(&history).await?;
+        transaction.save(&history).await?;
         all.push(history);
     }
-    ledger.commit().await.map(|()| all)
+    transaction.commit().await.map(|()| all)
 }
 
 /// Adds to each flow's history, by its path from the project's root. The caller then writes the last text to its file.
-pub async fn receive(project: &Project, flows: &[(String, Vec<Arrival>)]) -> Result<()> {
-    let ledger = Store::open(project).await?.ledger().await?;
+pub async fn receive(project: &Project, flows: &[(String, Vec<ReceivedVersion>)]) -> Result<()> {
+    let transaction = Store::open(project).await?.transaction().await?;
     for (path, arrivals) in flows {
         let id = arrivals.last().and_then(|last| parse(&last.text)).map(|file| file.flow.id.unwrap_or(path.clone()));
-        let mut history = ledger.history(id.as_deref(), path).await?;
-        for Arrival { text, reason, created, by } in arrivals {
+        let mut history = transaction.history(id.as_deref(), path).await?;
+        for ReceivedVersion { text, reason, created, by } in arrivals {
             if history.current().is_some_and(|current| is_same_or_approved(&current.text, text)) {
                 history.see(text, *reason);
             } else {
@@ -43,7 +43,7 @@ pub async fn receive(project: &Project, flows: &[(String, Vec<Arrival>)]) -> Res
                 (added.created, added.by) = (*created, Some(by.clone()));
             }
         }
-        ledger.save(&history).await?;
+        transaction.save(&history).await?;
     }
-    ledger.commit().await
+    transaction.commit().await
 }

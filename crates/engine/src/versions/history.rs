@@ -4,11 +4,11 @@ use chrono::{SubsecRound, Utc};
 use serde::Serialize;
 use trodden_flow::{FlowFile, Source};
 
-use super::{Reason, State, Verification, Version, losses, unified_diff};
+use super::{Reason, Verification, Version, VersionState, losses, unified_diff};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, Serialize)]
-pub struct History {
+pub struct VersionHistory {
     /// The flow's id, or else its path.
     pub id: String,
     /// From the project's root.
@@ -21,7 +21,7 @@ pub struct History {
 
 /// A new text in a flow's file.
 #[derive(Clone, Debug)]
-pub struct Edit {
+pub struct VersionChange {
     /// From the project's root.
     pub path: String,
     pub version: Version,
@@ -29,17 +29,17 @@ pub struct Edit {
     pub superseded: Option<Version>,
 }
 
-impl History {
+impl VersionHistory {
     pub(crate) fn stored(id: String, path: String, versions: Vec<Version>) -> Self {
         Self { id, path, as_stored: versions.clone(), versions }
     }
 
     pub fn current(&self) -> Option<&Version> {
-        self.last(State::Current)
+        self.last(VersionState::Current)
     }
 
     pub fn pending(&self) -> Option<&Version> {
-        self.last(State::Pending)
+        self.last(VersionState::Pending)
     }
 
     pub fn version(&self, number: u32) -> Result<&Version> {
@@ -53,7 +53,7 @@ impl History {
         let (from, to) = (from.map(|it| self.version(it)).transpose()?, to.map(|it| self.version(it)).transpose()?);
         let (from, to) = match (from, to, self.pending()) {
             (None, None, Some(pending)) => (self.current(), Some(pending)),
-            _ => (from.or(self.last(State::Past)), to.or(self.current())),
+            _ => (from.or(self.last(VersionState::Past)), to.or(self.current())),
         };
         let (from, to) = from
             .zip(to)
@@ -68,28 +68,28 @@ impl History {
     }
 
     /// Takes in what the file holds now. Approving a draft is no edit, and nor is adopting the pending version.
-    pub(super) fn see(&mut self, text: &str, reason: Reason) -> Option<Edit> {
+    pub(super) fn see(&mut self, text: &str, reason: Reason) -> Option<VersionChange> {
         let holds = |state| self.last(state).is_some_and(|version| is_same_or_approved(&version.text, text));
-        if !holds(State::Current) {
-            if !holds(State::Pending) {
+        if !holds(VersionState::Current) {
+            if !holds(VersionState::Pending) {
                 return Some(self.put_in_file(text, reason));
             }
-            self.shift(State::Current, State::Past);
-            self.shift(State::Pending, State::Current);
+            self.shift(VersionState::Current, VersionState::Past);
+            self.shift(VersionState::Pending, VersionState::Current);
         }
-        self.versions.iter_mut().find(|version| version.state == State::Current)?.text = text.to_owned();
+        self.versions.iter_mut().find(|version| version.state == VersionState::Current)?.text = text.to_owned();
         None
     }
 
-    pub(super) fn put_in_file(&mut self, text: &str, reason: Reason) -> Edit {
+    pub(super) fn put_in_file(&mut self, text: &str, reason: Reason) -> VersionChange {
         let reason = if self.versions.is_empty() && reason == Reason::ManualEdit { Reason::FirstSeen } else { reason };
-        let superseded = self.shift(State::Pending, State::Superseded);
-        self.shift(State::Current, State::Past);
-        Edit { path: self.path.clone(), version: self.add(text, reason, State::Current), superseded }
+        let superseded = self.shift(VersionState::Pending, VersionState::Superseded);
+        self.shift(VersionState::Current, VersionState::Past);
+        VersionChange { path: self.path.clone(), version: self.add(text, reason, VersionState::Current), superseded }
     }
 
-    pub(super) fn add(&mut self, text: &str, reason: Reason, state: State) -> Version {
-        let was_in_file = |version: &&Version| matches!(version.state, State::Current | State::Past);
+    pub(super) fn add(&mut self, text: &str, reason: Reason, state: VersionState) -> Version {
+        let was_in_file = |version: &&Version| matches!(version.state, VersionState::Current | VersionState::Past);
         let before = self.versions.iter().rev().filter(was_in_file).find_map(|version| parse(&version.text));
         // A screenshot that has gained a mask is still there, and a person has seen the change.
         let before = before.filter(|_| reason != Reason::Masked);
@@ -108,7 +108,7 @@ impl History {
     }
 
     /// Gives the version that was in state `from`, if there was one.
-    pub(super) fn shift(&mut self, from: State, to: State) -> Option<Version> {
+    pub(super) fn shift(&mut self, from: VersionState, to: VersionState) -> Option<Version> {
         let version = self.versions.iter_mut().find(|version| version.state == from)?;
         version.state = to;
         Some(version.clone())
@@ -120,12 +120,12 @@ impl History {
         }
     }
 
-    fn last(&self, state: State) -> Option<&Version> {
+    fn last(&self, state: VersionState) -> Option<&Version> {
         self.versions.iter().rfind(|version| version.state == state)
     }
 }
 
-impl Edit {
+impl VersionChange {
     /// What a person should be told of it.
     pub fn remarks(&self) -> Vec<String> {
         let lost = self.version.describe_losses().map(|losses| format!("{} {losses}", self.version));

@@ -15,27 +15,27 @@ use std::path::{Path, PathBuf};
 
 use trodden_flow::{Source, yaml};
 
-pub(crate) use self::chronicle::Chronicle;
+pub(crate) use self::chronicle::VersionRecorder;
 pub use self::diff::unified_diff;
-pub use self::exchange::{Arrival, histories, receive};
-pub use self::history::{Edit, History};
+pub use self::exchange::{ReceivedVersion, histories, receive};
+pub use self::history::{VersionChange, VersionHistory};
 pub use self::loss::{Loss, losses};
-pub(crate) use self::pending::{Pending, substitute_pending};
+pub(crate) use self::pending::{PendingVersion, substitute_pending};
 pub use self::pending::{discard, pending, propose};
-pub use self::version::{Reason, State, Verification, Version};
+pub use self::version::{Reason, Verification, Version, VersionState};
 use crate::areas::Area;
 use crate::{Error, Project, Result, Store, write_file};
 
 /// The versions of the flow at `path`, whose file may be broken or gone.
-pub async fn history(project: &Project, path: &Path) -> Result<History> {
+pub async fn history(project: &Project, path: &Path) -> Result<VersionHistory> {
     update(project, path, |history| Ok(history.clone())).await
 }
 
 /// Writes an earlier text into the file, as a new version. Like an edit by hand, it runs at once and is not verified.
-pub async fn restore(project: &Project, path: &Path, number: u32) -> Result<Edit> {
+pub async fn restore(project: &Project, path: &Path, number: u32) -> Result<VersionChange> {
     update(project, path, |history| {
         let Version { text, state, .. } = history.version(number)?.clone();
-        if state == State::Pending {
+        if state == VersionState::Pending {
             return Err(Error::Request(format!("version {number} is pending; `trodden verify` adopts it")));
         } else if path.exists() && history.current().is_some_and(|current| current.text == text) {
             return Err(Error::Request(format!("{} is the same as version {number} already", path.display())));
@@ -60,12 +60,12 @@ pub async fn notice(project: &Project, paths: &[PathBuf]) -> Result<()> {
 }
 
 /// Makes versions of the files that a tool has just written.
-pub async fn record(project: &Project, files: &[PathBuf], reason: Reason) -> Result<Vec<Edit>> {
+pub async fn record(project: &Project, files: &[PathBuf], reason: Reason) -> Result<Vec<VersionChange>> {
     if files.is_empty() {
         return Ok(Vec::new());
     }
-    let sightings = files.iter().filter_map(|path| Sighting::read(project, path).ok());
-    take_in(&Store::open(project).await?, sightings.collect(), reason).await
+    let snapshots = files.iter().filter_map(|path| FileSnapshot::read(project, path).ok());
+    take_in(&Store::open(project).await?, snapshots.collect(), reason).await
 }
 
 /// Writes a tool's text into a flow's file, which need not exist. What the file held stays in its history.
@@ -89,14 +89,14 @@ pub async fn put_in_file(
 }
 
 /// A flow's file as it was found.
-struct Sighting {
+struct FileSnapshot {
     /// Absent if the text is no sound flow.
     id: Option<String>,
     path: String,
     text: String,
 }
 
-impl Sighting {
+impl FileSnapshot {
     fn read(project: &Project, path: &Path) -> Result<Self> {
         let (text, path) = (Source::read(path, yaml::LARGEST_FILE)?.text, project.name_of(path));
         let id = history::parse(&text).map(|file| file.flow.id.unwrap_or_else(|| path.clone()));
@@ -104,34 +104,34 @@ impl Sighting {
     }
 }
 
-async fn take_in(store: &Store, sightings: Vec<Sighting>, reason: Reason) -> Result<Vec<Edit>> {
-    let (ledger, mut edits) = (store.ledger().await?, Vec::new());
-    for Sighting { id, path, text } in sightings {
-        let mut history = ledger.history(id.as_deref(), &path).await?;
+async fn take_in(store: &Store, snapshots: Vec<FileSnapshot>, reason: Reason) -> Result<Vec<VersionChange>> {
+    let (transaction, mut edits) = (store.transaction().await?, Vec::new());
+    for FileSnapshot { id, path, text } in snapshots {
+        let mut history = transaction.history(id.as_deref(), &path).await?;
         edits.extend(history.see(&text, reason));
-        ledger.save(&history).await?;
+        transaction.save(&history).await?;
     }
-    ledger.commit().await?;
+    transaction.commit().await?;
     Ok(edits)
 }
 
 /// Brings a flow's history up to date with its file, and lets `change` work on it. What `change` did before it failed
 /// is kept.
-async fn update<T>(project: &Project, path: &Path, change: impl FnOnce(&mut History) -> Result<T>) -> Result<T> {
+async fn update<T>(project: &Project, path: &Path, change: impl FnOnce(&mut VersionHistory) -> Result<T>) -> Result<T> {
     let unknown = || Error::Request(format!("there is no flow at {}, and no history of one", path.display()));
     let store = if path.is_file() { Some(Store::open(project).await?) } else { Store::open_existing(project).await? };
-    let ledger = store.as_ref().ok_or_else(unknown)?.ledger().await?;
-    let sighting = path.is_file().then(|| Sighting::read(project, path)).transpose()?;
-    let id = sighting.as_ref().and_then(|sighting| sighting.id.as_deref());
-    let mut history = ledger.history(id, &project.name_of(path)).await?;
+    let transaction = store.as_ref().ok_or_else(unknown)?.transaction().await?;
+    let snapshot = path.is_file().then(|| FileSnapshot::read(project, path)).transpose()?;
+    let id = snapshot.as_ref().and_then(|snapshot| snapshot.id.as_deref());
+    let mut history = transaction.history(id, &project.name_of(path)).await?;
     if id.is_none() && history.versions.is_empty() {
         return Err(unknown());
     }
-    if let Some(sighting) = &sighting {
-        history.see(&sighting.text, Reason::ManualEdit);
+    if let Some(snapshot) = &snapshot {
+        history.see(&snapshot.text, Reason::ManualEdit);
     }
     let outcome = change(&mut history);
-    ledger.save(&history).await?;
-    ledger.commit().await?;
+    transaction.save(&history).await?;
+    transaction.commit().await?;
     outcome
 }

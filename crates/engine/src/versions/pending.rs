@@ -8,12 +8,12 @@ use trodden_browser::Device;
 use trodden_flow::{Diagnostic, FlowFile, Location, Source};
 
 use super::history::is_same_or_approved;
-use super::{Reason, State, Version, update};
-use crate::lock::Record;
-use crate::{Error, Project, Remark, Result, Selected, Store, Strength};
+use super::{Reason, Version, VersionState, update};
+use crate::lock::LockSummary;
+use crate::{Error, Project, Result, SelectedFlow, Store, Strength, StrengthNote};
 
 /// A version that is being verified in place of its flow's file.
-pub(crate) struct Pending {
+pub(crate) struct PendingVersion {
     pub number: u32,
     pub reason: Reason,
     /// The version is adopted only if the file still holds this.
@@ -30,7 +30,7 @@ pub async fn propose(project: &Project, path: &Path, based_on: &str, text: Strin
     }
     update(project, path, |history| {
         if !(path.exists() && history.current().is_some_and(|current| is_same_or_approved(based_on, &current.text))) {
-            let version = history.add(&text, reason, State::Superseded);
+            let version = history.add(&text, reason, VersionState::Superseded);
             return refuse(format!("was edited meanwhile and stays as it is; the change is set aside as {version}"));
         }
         let file = file?;
@@ -39,24 +39,24 @@ pub async fn propose(project: &Project, path: &Path, based_on: &str, text: Strin
         } else if file.approved_text() == proposed.approved_text() {
             return refuse("holds that text already".into());
         }
-        history.shift(State::Pending, State::Superseded);
-        Ok(history.add(&text, reason, State::Pending))
+        history.shift(VersionState::Pending, VersionState::Superseded);
+        Ok(history.add(&text, reason, VersionState::Pending))
     })
     .await
 }
 
 /// Gives the version that was pending, if there was one. It stays in the history.
 pub async fn discard(project: &Project, path: &Path) -> Result<Option<Version>> {
-    update(project, path, |history| Ok(history.shift(State::Pending, State::Discarded))).await
+    update(project, path, |history| Ok(history.shift(VersionState::Pending, VersionState::Discarded))).await
 }
 
 /// The number of the pending version of each of these flows that has one, by the flow's id.
-pub async fn pending(project: &Project, flows: &[Selected]) -> Result<HashMap<String, u32>> {
+pub async fn pending(project: &Project, flows: &[SelectedFlow]) -> Result<HashMap<String, u32>> {
     Ok(waiting(project, flows).await?.into_iter().map(|(id, version)| (id, version.number)).collect())
 }
 
 /// Puts each flow's pending version in the place of its file.
-pub(crate) async fn substitute_pending(project: &Project, flows: &mut [Selected], allow_loss: bool) -> Result<()> {
+pub(crate) async fn substitute_pending(project: &Project, flows: &mut [SelectedFlow], allow_loss: bool) -> Result<()> {
     let mut waiting = waiting(project, flows).await?;
     let (mut planner, mut problems) = (project.planner(), Vec::new());
     for flow in flows {
@@ -79,10 +79,10 @@ pub(crate) async fn substitute_pending(project: &Project, flows: &mut [Selected]
             Ok((device, plan)) => {
                 let (number, reason, text_of_file) = (version.number, version.reason, file.source.text.clone());
                 // One that was measured by older rules is no bar to a version that is measured today.
-                let strength_of_file = flow.strength.filter(|_| flow.remark != Some(Remark::Due));
-                flow.pending = Some(Pending { number, reason, text_of_file, strength_of_file });
-                Record { standing: flow.standing, strength: flow.strength, remark: flow.remark, .. } =
-                    Record::of(&plan)?;
+                let strength_of_file = flow.strength.filter(|_| flow.remark != Some(StrengthNote::Due));
+                flow.pending = Some(PendingVersion { number, reason, text_of_file, strength_of_file });
+                LockSummary { status: flow.status, strength: flow.strength, remark: flow.remark, .. } =
+                    LockSummary::of(&plan)?;
                 (flow.device, flow.plan) = (device, plan);
             }
             Err(found) => {
@@ -95,14 +95,14 @@ pub(crate) async fn substitute_pending(project: &Project, flows: &mut [Selected]
 }
 
 /// Leaves out a version whose file has been edited since. The run or command that records that edit says so.
-async fn waiting(project: &Project, flows: &[Selected]) -> Result<HashMap<String, Version>> {
+async fn waiting(project: &Project, flows: &[SelectedFlow]) -> Result<HashMap<String, Version>> {
     let mut waiting = HashMap::new();
     let Some(store) = Store::open_existing(project).await? else { return Ok(waiting) };
     let heads = store.heads().await?;
     for flow in flows.iter().filter(|flow| heads.get(&flow.id).is_some_and(|head| head.pending.is_some())) {
-        let ledger = store.ledger().await?;
-        let history = ledger.history(Some(&flow.id), &flow.path).await?;
-        ledger.commit().await?;
+        let transaction = store.transaction().await?;
+        let history = transaction.history(Some(&flow.id), &flow.path).await?;
+        transaction.commit().await?;
         let is_unedited = |current: &Version| is_same_or_approved(&current.text, &flow.plan.file.source.text);
         if let Some(version) = history.pending().filter(|_| history.current().is_some_and(is_unedited)) {
             waiting.insert(flow.id.clone(), version.clone());

@@ -12,7 +12,7 @@ use crate::{Strength, Verdict};
 pub struct Version {
     /// From 1, for each flow.
     pub number: u32,
-    pub state: State,
+    pub state: VersionState,
     pub reason: Reason,
     /// When Trodden made it or first saw it.
     pub created: DateTime<Utc>,
@@ -29,7 +29,7 @@ pub struct Version {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
+pub enum VersionState {
     /// In the file.
     Current,
     /// In the file once.
@@ -89,7 +89,7 @@ impl fmt::Display for Version {
     }
 }
 
-trodden_flow::display_as_written!(State);
+trodden_flow::display_as_written!(VersionState);
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

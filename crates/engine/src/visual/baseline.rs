@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use trodden_flow::{digest, fs};
 
 use super::{Layout, Picture};
-use crate::{Job, Result, Selected, write_file};
+use crate::{Job, Result, SelectedFlow, write_file};
 
 /// What a page's looks depend on, besides the app.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ pub(crate) struct Baseline {
 }
 
 impl Variant {
-    pub(crate) fn of(job: &Job, flow: &Selected) -> Self {
+    pub(crate) fn of(job: &Job, flow: &SelectedFlow) -> Self {
         let device = job.device_for(Some(flow));
         // A window has scroll bars, and draws text in another way.
         let window = if job.headed { "-headed" } else { "" };

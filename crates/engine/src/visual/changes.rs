@@ -2,16 +2,16 @@
 
 use indexmap::IndexMap;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-use trodden_browser::{Piece, Rect};
+use trodden_browser::{LayoutBox, Rect};
 use trodden_flow::template;
 
 use super::DifferenceKind as Kind;
-use super::pixels::Marks;
+use super::pixels::PixelDiff;
 
 /// How far an element's shadow or outline may reach beyond its box.
 const HALO: i32 = 12;
 
-pub(crate) struct Finding {
+pub(crate) struct VisualChange {
     pub kind: Kind,
     pub description: String,
     /// In CSS pixels.
@@ -21,7 +21,7 @@ pub(crate) struct Finding {
 }
 
 /// One element's share in a finding.
-struct Note<'a> {
+struct ElementChange<'a> {
     kind: Kind,
     /// What is said of the element. Those of which the same is said make one finding.
     predicate: String,
@@ -30,16 +30,22 @@ struct Note<'a> {
     piece: Option<usize>,
 }
 
-struct Scene<'a> {
-    old: &'a [Piece],
-    new: &'a [Piece],
-    marks: &'a Marks,
+struct LayoutPair<'a> {
+    old: &'a [LayoutBox],
+    new: &'a [LayoutBox],
+    marks: &'a PixelDiff,
     scale: f64,
 }
 
 /// Empty if the pictures count as the same. `sizes` are those of the old and the new one, in their own pixels.
-pub(super) fn explain(old: &[Piece], new: &[Piece], marks: &Marks, sizes: [Rect; 2], scale: f64) -> Vec<Finding> {
-    let scene = Scene { old, new, marks, scale };
+pub(super) fn explain(
+    old: &[LayoutBox],
+    new: &[LayoutBox],
+    marks: &PixelDiff,
+    sizes: [Rect; 2],
+    scale: f64,
+) -> Vec<VisualChange> {
+    let scene = LayoutPair { old, new, marks, scale };
     // Without the old layout, everything would seem to be new.
     let pairs = if old.is_empty() { Vec::new() } else { pair(old, new) };
     let mut notes: Vec<_> = pairs.iter().flat_map(|(old, new)| scene.restyled(*old, *new)).collect();
@@ -59,15 +65,15 @@ pub(super) fn explain(old: &[Piece], new: &[Piece], marks: &Marks, sizes: [Rect;
     if is_resized {
         let [before, after] = frames.map(size_of);
         let description = format!("the picture's size {before} → {after}");
-        findings.push(Finding { kind: Kind::PictureSize, description, places: Vec::new(), pieces: Vec::new() });
+        findings.push(VisualChange { kind: Kind::PictureSize, description, places: Vec::new(), pieces: Vec::new() });
     }
     findings.sort_by_key(|finding| finding.kind);
     findings
 }
 
 /// The places of the pieces that are in both: first those that are called the same, then, between them, by tag.
-fn pair(old: &[Piece], new: &[Piece]) -> Vec<(usize, usize)> {
-    fn keys<'a, T>(pieces: &'a [Piece], key: impl Fn(&'a Piece) -> T) -> Vec<T> {
+fn pair(old: &[LayoutBox], new: &[LayoutBox]) -> Vec<(usize, usize)> {
+    fn keys<'a, T>(pieces: &'a [LayoutBox], key: impl Fn(&'a LayoutBox) -> T) -> Vec<T> {
         pieces.iter().map(key).collect()
     }
     let [old_names, new_names] = [old, new].map(|pieces| keys(pieces, |it| (&it.tag, &it.what)));
@@ -87,19 +93,19 @@ fn pair(old: &[Piece], new: &[Piece]) -> Vec<(usize, usize)> {
     pairs
 }
 
-impl<'a> Scene<'a> {
+impl<'a> LayoutPair<'a> {
     fn shows(&self, area: Rect) -> bool {
         self.marks.differs_in(area.scaled(self.scale))
     }
 
-    fn note(&self, kind: Kind, predicate: String, (old, new): (usize, usize)) -> Note<'a> {
+    fn note(&self, kind: Kind, predicate: String, (old, new): (usize, usize)) -> ElementChange<'a> {
         let (before, after) = (&self.old[old], &self.new[new]);
         let area = if before.area.meets(after.area) { before.area.union(after.area) } else { after.area };
-        Note { kind, predicate, what: &before.what, area, piece: Some(new) }
+        ElementChange { kind, predicate, what: &before.what, area, piece: Some(new) }
     }
 
     /// Thin text in a slightly other colour is all edge. So where the layout knows of a change, faint pixels count.
-    fn restyled(&self, old: usize, new: usize) -> Vec<Note<'a>> {
+    fn restyled(&self, old: usize, new: usize) -> Vec<ElementChange<'a>> {
         let (before, after) = (&self.old[old], &self.new[new]);
         let has_texts = !before.text.is_empty() && !after.text.is_empty() || before.text == after.text;
         let aspects = [
@@ -134,9 +140,9 @@ impl<'a> Scene<'a> {
     fn moves(
         &self,
         pairs: &[(usize, usize)],
-        notes: &[Note<'_>],
+        notes: &[ElementChange<'_>],
         is_resized: bool,
-    ) -> (Vec<Note<'a>>, Vec<(i32, i32)>) {
+    ) -> (Vec<ElementChange<'a>>, Vec<(i32, i32)>) {
         let (mut moves, mut shifts) = (Vec::new(), Vec::<(i32, i32)>::new());
         for &(old, new) in pairs {
             let (before, after) = (self.old[old].area, self.new[new].area);
@@ -155,13 +161,18 @@ impl<'a> Scene<'a> {
             let known = shifts.iter().find(|it| (it.0 - by.0).abs() <= 1 && (it.1 - by.1).abs() <= 1).copied();
             shifts.extend(known.is_none().then_some(by));
             let note = self.note(Kind::Position, format!("moved {}", distance_of(known.unwrap_or(by))), (old, new));
-            moves.push(Note { area: before.union(after), ..note });
+            moves.push(ElementChange { area: before.union(after), ..note });
         }
         (moves, shifts)
     }
 
     /// Leaves out what a shift has only pushed out of the picture, or pulled into it.
-    fn come_and_gone(&self, pairs: &[(usize, usize)], shifts: &[(i32, i32)], frames: [Rect; 2]) -> Vec<Note<'a>> {
+    fn come_and_gone(
+        &self,
+        pairs: &[(usize, usize)],
+        shifts: &[(i32, i32)],
+        frames: [Rect; 2],
+    ) -> Vec<ElementChange<'a>> {
         let mut notes = Vec::new();
         let sides = [(Kind::Removed, "gone", self.old, frames[1], 1), (Kind::Added, "new", self.new, frames[0], -1)];
         for (kind, predicate, pieces, other_frame, way) in sides.into_iter().filter(|_| !self.old.is_empty()) {
@@ -175,7 +186,7 @@ impl<'a> Scene<'a> {
                 let is_seen = self.shows(piece.area) || frames[0] != frames[1] && !other_frame.holds(piece.area);
                 if is_seen && !(frames[0] == frames[1] && shifts.iter().any(is_out)) {
                     let (predicate, index) = (predicate.to_owned(), (kind == Kind::Added).then_some(index));
-                    notes.push(Note { kind, predicate, what: &piece.what, area: piece.area, piece: index });
+                    notes.push(ElementChange { kind, predicate, what: &piece.what, area: piece.area, piece: index });
                 }
             }
         }
@@ -183,7 +194,12 @@ impl<'a> Scene<'a> {
     }
 
     /// Leaves out a box that has only made room for what changed inside it.
-    fn resized(&self, pairs: &[(usize, usize)], notes: &[Note<'_>], moves: &[Note<'_>]) -> Vec<Note<'a>> {
+    fn resized(
+        &self,
+        pairs: &[(usize, usize)],
+        notes: &[ElementChange<'_>],
+        moves: &[ElementChange<'_>],
+    ) -> Vec<ElementChange<'a>> {
         let mut causes: Vec<_> = notes.iter().filter(|it| it.kind != Kind::Colour).map(|it| it.area).collect();
         let mut resized = Vec::new();
         // Backwards, so that what is inside a box comes before it.
@@ -207,7 +223,7 @@ impl<'a> Scene<'a> {
     }
 
     /// The regions of differing pixels that no finding accounts for, each with the smallest element around it.
-    fn unexplained(&self, findings: &[Finding]) -> Vec<Note<'a>> {
+    fn unexplained(&self, findings: &[VisualChange]) -> Vec<ElementChange<'a>> {
         let mut rest = self.marks.clone();
         for finding in findings {
             match finding.kind {
@@ -222,24 +238,24 @@ impl<'a> Scene<'a> {
             let (piece, what) =
                 around.min_by_key(|(_, piece)| piece.area.size()).map(|(at, it)| (at, &*it.what)).unzip();
             let predicate = format!("looks different in {} at {}, {}", size_of(area), area.x, area.y);
-            Note { kind: Kind::Look, predicate, what: what.unwrap_or("the page"), area, piece }
+            ElementChange { kind: Kind::Look, predicate, what: what.unwrap_or("the page"), area, piece }
         };
         rest.regions().into_iter().map(note).collect()
     }
 }
 
-impl Finding {
+impl VisualChange {
     pub fn area(&self) -> Rect {
         self.places.iter().copied().reduce(Rect::union).unwrap_or_default()
     }
 }
 
-fn gather(notes: Vec<Note<'_>>) -> Vec<Finding> {
+fn gather(notes: Vec<ElementChange<'_>>) -> Vec<VisualChange> {
     let mut groups = IndexMap::<_, Vec<_>>::new();
     for note in &notes {
         groups.entry((note.kind, &note.predicate)).or_default().push(note);
     }
-    let finding = |((kind, predicate), notes): ((Kind, &String), Vec<&Note<'_>>)| {
+    let finding = |((kind, predicate), notes): ((Kind, &String), Vec<&ElementChange<'_>>)| {
         // Elements with a few words to their name are the easiest to find again.
         let mut names: Vec<_> = notes.iter().map(|note| note.what).filter(|name| !name.is_empty()).collect();
         names.sort_by_key(|name| (!name.ends_with('"'), name.ends_with("…\"")));
@@ -251,7 +267,7 @@ fn gather(notes: Vec<Note<'_>>) -> Vec<Finding> {
             0 => format!("{}: ", names.join(", ")),
             more => format!("{} and {more} more: ", names.join(", ")),
         };
-        Finding {
+        VisualChange {
             kind,
             description: subject + predicate,
             places: notes.iter().map(|note| note.area).collect(),

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use trodden_browser::{Piece, Rect};
+use trodden_browser::{LayoutBox, Rect};
 use trodden_flow::digest;
 
 const FORMAT: u32 = 1;
@@ -16,7 +16,7 @@ pub(crate) struct Layout {
     pub secrets: Vec<Rect>,
     /// Covers that are there only when certain other flows are in the run.
     pub other_secrets: Vec<Rect>,
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<LayoutBox>,
 }
 
 #[derive(Serialize, Deserialize)]

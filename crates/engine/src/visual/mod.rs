@@ -15,10 +15,10 @@ use trodden_browser::Rect;
 
 pub use self::baseline::Variant;
 pub(crate) use self::baseline::{Baseline, baselines_of};
-pub(crate) use self::changes::Finding;
+pub(crate) use self::changes::VisualChange;
 pub(crate) use self::layout::Layout;
-use self::pixels::Marks;
-pub use self::result::{Comparison, Difference, DifferenceKind, Outcome};
+use self::pixels::PixelDiff;
+pub use self::result::{Comparison, Difference, DifferenceKind, ScreenshotOutcome};
 
 pub(crate) struct Picture {
     pub png: Vec<u8>,
@@ -28,8 +28,8 @@ pub(crate) struct Picture {
 /// How two pictures differ.
 pub(crate) struct Diff {
     /// Never empty.
-    pub findings: Vec<Finding>,
-    marks: Marks,
+    pub findings: Vec<VisualChange>,
+    marks: PixelDiff,
     new: RgbImage,
     scale: f64,
 }
@@ -41,7 +41,7 @@ pub(crate) fn compare(old: &Picture, new: &Picture) -> ImageResult<Option<Diff>>
     }
     let (before, after) = (decode(&old.png)?, decode(&new.png)?);
     let scale = f64::from(after.width()) / f64::from(new.layout.width.max(1));
-    let mut marks = Marks::between(&before, &after);
+    let mut marks = PixelDiff::between(&before, &after);
     // A layout alone must not hide a part of the page: whoever accepted the old picture has to have seen the cover.
     let old_covers = old.layout.other_secrets.iter().filter(|area| pixels::is_covered(&before, area.scaled(scale)));
     for area in new.layout.ignored_against(&old.layout).iter().chain(old_covers) {

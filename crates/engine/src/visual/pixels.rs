@@ -25,13 +25,13 @@ const MOVED: [u8; 3] = [70, 140, 235];
 
 /// A mark for each pixel that is in either picture.
 #[derive(Clone)]
-pub(super) struct Marks {
+pub(super) struct PixelDiff {
     width: usize,
     height: usize,
     marks: Vec<u8>,
 }
 
-impl Marks {
+impl PixelDiff {
     /// What only one of the pictures has is left unmarked.
     pub fn between(old: &RgbImage, new: &RgbImage) -> Self {
         let (width, height) = (old.width().max(new.width()) as usize, old.height().max(new.height()) as usize);

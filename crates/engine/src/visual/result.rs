@@ -8,7 +8,7 @@ use crate::Masked;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Comparison {
     pub label: Masked,
-    pub outcome: Outcome,
+    pub outcome: ScreenshotOutcome,
     /// Where the baseline is, or would be. Like the pictures, it is named from the project's root.
     pub baseline: String,
     /// A copy of what the picture differed from: the baseline or, if it is unsteady, an earlier capture.
@@ -21,7 +21,7 @@ pub struct Comparison {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum ScreenshotOutcome {
     Same,
     /// In verification, with no baseline yet. It becomes the first if the flow is approved.
     New,
@@ -57,7 +57,7 @@ pub enum DifferenceKind {
     PictureSize,
 }
 
-impl Outcome {
+impl ScreenshotOutcome {
     pub fn fails(self) -> bool {
         !matches!(self, Self::Same | Self::New)
     }
@@ -82,14 +82,20 @@ impl Comparison {
 
     pub fn help(&self) -> Option<&'static str> {
         Some(match self.outcome {
-            Outcome::Same | Outcome::New => return None,
-            Outcome::Missing => "`trodden verify` writes a first baseline, and `trodden review` accepts this picture",
-            Outcome::Unreadable => "if it is in Git LFS, fetch it; else accept this picture with `trodden review`",
-            Outcome::Changed => "if that is meant, accept it with `trodden review`",
-            Outcome::Unsteady if self.proposed_masks.is_empty() => {
+            ScreenshotOutcome::Same | ScreenshotOutcome::New => return None,
+            ScreenshotOutcome::Missing => {
+                "`trodden verify` writes a first baseline, and `trodden review` accepts this picture"
+            }
+            ScreenshotOutcome::Unreadable => {
+                "if it is in Git LFS, fetch it; else accept this picture with `trodden review`"
+            }
+            ScreenshotOutcome::Changed => "if that is meant, accept it with `trodden review`",
+            ScreenshotOutcome::Unsteady if self.proposed_masks.is_empty() => {
                 "`mask` what changes, picture a part with `of`, or give the flow a `clock` or a `seed`"
             }
-            Outcome::Unsteady => "accept the mask with `trodden review`, or give the flow a `clock` or a `seed`",
+            ScreenshotOutcome::Unsteady => {
+                "accept the mask with `trodden review`, or give the flow a `clock` or a `seed`"
+            }
         })
     }
 }

@@ -1,5 +1,5 @@
 use image::Rgb;
-use trodden_browser::Piece;
+use trodden_browser::LayoutBox;
 
 use super::*;
 
@@ -13,12 +13,12 @@ fn page(boxes: &[(&str, [i32; 4], [u8; 3])]) -> Picture {
     };
     let mut png = Cursor::new(Vec::new());
     RgbImage::from_fn(200, 120, colour_at).write_to(&mut png, ImageFormat::Png).unwrap();
-    let piece = |(what, area, [red, green, blue]): &(&str, [i32; 4], [u8; 3])| Piece {
+    let piece = |(what, area, [red, green, blue]): &(&str, [i32; 4], [u8; 3])| LayoutBox {
         tag: (*what).into(),
         what: (*what).into(),
         area: (*area).into(),
         background: format!("#{red:02x}{green:02x}{blue:02x}"),
-        ..Piece::default()
+        ..LayoutBox::default()
     };
     let pieces = boxes.iter().filter(|it| !it.0.is_empty()).map(piece).collect();
     Picture { png: png.into_inner(), layout: Layout { width: 200, pieces, ..Layout::default() } }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use trodden_browser::{Browser, ContextOptions, LaunchOptions, Page, Progress, Survey, Traits};
+use trodden_browser::{Browser, ContextOptions, Deadline, ElementSurvey, ElementTraits, LaunchOptions, Page};
 use trodden_flow::Target;
 
 /// One control, on the page where it is remembered and on the page where it is sought.
@@ -14,9 +14,9 @@ pub struct Pair {
     /// The labels were made for this direction. The other is for fitting only.
     pub is_labelled: bool,
     /// The first of its `marked` is the control.
-    pub before: Survey,
+    pub before: ElementSurvey,
     /// Those of its `marked` are right. None are if the control is gone.
-    pub after: Survey,
+    pub after: ElementSurvey,
 }
 
 #[derive(Deserialize)]
@@ -45,7 +45,7 @@ pub async fn survey(root: &Path) -> Result<Vec<Pair>> {
         for cases in cases.chunk_by(|a, b| a.page == b.page) {
             for (tab, version) in [(&old, "old"), (&new, "new")] {
                 let file = folder.join(format!("{}.{version}.html", cases[0].page)).canonicalize()?;
-                tab.goto(url::Url::from_file_path(file).ok().context("a page has no address")?.as_str(), &progress())
+                tab.goto(url::Url::from_file_path(file).ok().context("a page has no address")?.as_str(), &deadline())
                     .await?;
             }
             for case in cases {
@@ -67,17 +67,17 @@ async fn follow(
     control: &str,
     to: &Page,
     right: impl Iterator<Item = &String>,
-) -> Result<(Survey, Survey)> {
+) -> Result<(ElementSurvey, ElementSurvey)> {
     let by_xpath = |xpath: &str| Target { xpath: Some(xpath.to_owned()), ..Target::default() };
-    let noting = progress().with_surveys();
+    let noting = deadline().with_surveys();
     from.text(&by_xpath(control), &noting).await?;
     let (_, before) = noting.into_surveys().pop().context("the control was not surveyed")?;
-    let own: &Traits =
+    let own: &ElementTraits =
         &before.candidates[*before.marked[0].first().with_context(|| format!("{control} is not shown"))?];
     let right: Vec<_> = right.map(|xpath| by_xpath(xpath)).collect();
-    let mut after = to.survey(&Target::default(), &[own], &[], &progress()).await?;
+    let mut after = to.survey(&Target::default(), &[own], &[], &deadline()).await?;
     // Marking adds what the page would not have offered by itself, so it is done apart.
-    let marked = to.survey(&Target::default(), &[own], &right, &progress()).await?;
+    let marked = to.survey(&Target::default(), &[own], &right, &deadline()).await?;
     let is_right = |path: &str| {
         let is_or_holds = |outer: &str, inner: &str| {
             inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -89,6 +89,6 @@ async fn follow(
     Ok((before, after))
 }
 
-fn progress() -> Progress {
-    Progress::new(Duration::from_secs(10), Duration::from_secs(30))
+fn deadline() -> Deadline {
+    Deadline::new(Duration::from_secs(10), Duration::from_secs(30))
 }

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use trodden_heal::{ADVICE, Fingerprint, Judged, Model, STANDINGS, SURE, Sought, THRESHOLD, Weights, measures};
+use trodden_heal::{ADVICE, Fingerprint, Judged, Model, STANDINGS, SURE, SoughtElement, THRESHOLD, Weights, measures};
 
 use self::regression::{Choice, fit};
 use self::trials::{Kind, Trial};
@@ -60,8 +60,10 @@ fn judge_all<'a>(model: &Model, trials: &[&'a Trial<'a>]) -> Vec<Outcome<'a>> {
             let fingerprint = trial.selector.as_ref().unwrap_or(&remembered);
             (
                 *trial,
-                model
-                    .judge(&Sought { fingerprint, intent: None, values: &[], rules_out: &|_| None }, &trial.candidates),
+                model.judge(
+                    &SoughtElement { fingerprint, intent: None, values: &[], rules_out: &|_| None },
+                    &trial.candidates,
+                ),
             )
         };
         trials.iter().map(judge).collect::<Vec<_>>()

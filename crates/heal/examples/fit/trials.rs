@@ -1,8 +1,8 @@
 //! The questions that the weights are fitted to: the labelled ones, and everyday changes made from them.
 
-use trodden_browser::{Survey, Traits};
+use trodden_browser::{ElementSurvey, ElementTraits};
 use trodden_flow::Target;
-use trodden_heal::{Fingerprint, Handling};
+use trodden_heal::{Fingerprint, InputKind};
 
 use crate::corpus::Pair;
 
@@ -34,7 +34,7 @@ pub enum Kind {
 pub struct Trial<'a> {
     pub pair: &'a Pair,
     pub kind: Kind,
-    pub candidates: Vec<Traits>,
+    pub candidates: Vec<ElementTraits>,
     /// Absent if the target is gone.
     pub right: Option<Vec<usize>>,
     pub selector: Option<Fingerprint>,
@@ -107,14 +107,14 @@ pub fn make(pairs: &[Pair]) -> Vec<Trial<'_>> {
         };
         let mut changed = before.candidates.clone();
         let reword = |old: &String| if old.is_empty() { String::new() } else { stranger.name.clone() };
-        changed[own] = Traits {
+        changed[own] = ElementTraits {
             name: reword(&traits.name),
             texts: traits.texts.iter().take(1).map(reword).collect(),
             hints: Vec::new(),
             ..traits.clone()
         };
         let is_identified =
-            |traits: &Traits| ["id", "name", "href"].iter().any(|name| traits.attribute(name).len() > 1);
+            |traits: &ElementTraits| ["id", "name", "href"].iter().any(|name| traits.attribute(name).len() > 1);
         let is_data = traits.within.iter().any(|role| role == "table" || role == "grid");
         // A control among others of its kind, with nothing but its words, is another once they have changed.
         let stands_alone = !before
@@ -123,7 +123,7 @@ pub fn make(pairs: &[Pair]) -> Vec<Trial<'_>> {
             .any(|other| other != traits && other.outer == traits.outer && other.tag == traits.tag);
         if !traits.name.is_empty()
             && !is_data
-            && (is_identified(traits) || stands_alone || Handling::of(traits) != Handling::Pressed)
+            && (is_identified(traits) || stands_alone || InputKind::of(traits) != InputKind::Pressed)
         {
             add(Kind::Reworded, changed.clone(), Some(&vec![own]), None);
         }
@@ -140,23 +140,23 @@ pub fn make(pairs: &[Pair]) -> Vec<Trial<'_>> {
 }
 
 impl Pair {
-    fn successor(&self) -> Option<&Traits> {
+    fn successor(&self) -> Option<&ElementTraits> {
         Some(&self.after.candidates[*self.after.marked.first()?.first()?])
     }
 
-    pub fn own(&self) -> &Traits {
+    pub fn own(&self) -> &ElementTraits {
         &self.before.candidates[self.before.marked[0][0]]
     }
 }
 
-fn without(survey: &Survey, gone: &[usize]) -> Vec<Traits> {
+fn without(survey: &ElementSurvey, gone: &[usize]) -> Vec<ElementTraits> {
     let kept = survey.candidates.iter().enumerate().filter(|(index, _)| !gone.contains(index));
     kept.map(|(_, traits)| traits.clone()).collect()
 }
 
-fn restyled(traits: &Traits) -> Traits {
+fn restyled(traits: &ElementTraits) -> ElementTraits {
     let scramble = |text: &str| text.chars().rev().collect::<String>();
-    let mut traits = Traits { inner: scramble(&traits.inner), outer: scramble(&traits.outer), ..traits.clone() };
+    let mut traits = ElementTraits { inner: scramble(&traits.inner), outer: scramble(&traits.outer), ..traits.clone() };
     for (_, value) in
         traits.attributes.iter_mut().filter(|(name, _)| ["id", "class", "test_id"].contains(&name.as_str()))
     {
@@ -168,9 +168,9 @@ fn restyled(traits: &Traits) -> Traits {
 }
 
 /// One of the selectors that a person might have written for the control, and that found it alone.
-fn selector_of(survey: &Survey, own: usize, random: &mut fastrand::Rng) -> Option<Target> {
+fn selector_of(survey: &ElementSurvey, own: usize, random: &mut fastrand::Rng) -> Option<Target> {
     let traits = &survey.candidates[own];
-    let is_unique = |part: &dyn Fn(&Traits) -> &str| {
+    let is_unique = |part: &dyn Fn(&ElementTraits) -> &str| {
         !part(traits).is_empty() && survey.candidates.iter().filter(|other| part(other) == part(traits)).count() == 1
     };
     let css = |attribute: &'static str, selector: String| {

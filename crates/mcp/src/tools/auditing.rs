@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use trodden_audit::{AuditOptions, Depth, Focus, Mode, ProbeOptions, RunMode, Severity};
 use trodden_author::agent::{Reply, untrusted};
-use trodden_author::shield::Audience;
-use trodden_engine::{Error, Event, Options, Result};
+use trodden_author::shield::Reporter;
+use trodden_engine::{Error, Options, Result, RunEvent};
 
 use super::Server;
 use super::surveying::{in_tool_words, retold};
@@ -60,9 +60,9 @@ impl Audit {
         };
         let (severity, run_mode) = (self.severity_threshold.unwrap_or_default(), self.run_mode.unwrap_or_default());
         let options = AuditOptions { mode, directory: Some(directory), rules: Vec::new(), severity, run_mode, probing };
-        let audience =
-            Audience { tell: &|doing| caller.tell(doing, None), emit: &|event: Event<'_>| caller.follow(event) };
-        let report = trodden_audit::audit(&project, &options, &audience, &caller.cancel).await.map_err(retold)?;
+        let reporter =
+            Reporter { tell: &|doing| caller.tell(doing, None), emit: &|event: RunEvent<'_>| caller.follow(event) };
+        let report = trodden_audit::audit(&project, &options, &reporter, &caller.cancel).await.map_err(retold)?;
         let mut text = in_tool_words(&report.text(&str::to_owned));
         if text.len() > LONGEST_REPORT {
             text.truncate(text.floor_char_boundary(LONGEST_REPORT));

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use trodden_author::agent::tools::{Act, Look};
-use trodden_author::agent::{Reply, Sight, Test};
+use trodden_author::agent::{AgentSession, LookKind, Reply};
 use trodden_engine::{Error, Options, Result};
 use trodden_flow::template;
 
@@ -64,7 +64,7 @@ impl Begin {
         };
         *current = None;
         let options = Options { device: self.device, ..place.options };
-        let test = current.insert(Test::begin(&project, options, self.description).await?);
+        let test = current.insert(AgentSession::begin(&project, options, self.description).await?);
         let mut reply = test.act(&steps, &caller.cancel).await?;
         if reply.is_failure {
             return Ok(reply);
@@ -83,7 +83,7 @@ impl Begin {
         {
             reply.text += &format!("\nThis folder's project is called {other:?}, and keeps that name.");
         }
-        Ok(Reply { picture: test.look(Sight::Picture(GLIMPSE)).await.ok().and_then(|it| it.picture), ..reply })
+        Ok(Reply { picture: test.look(LookKind::Picture(GLIMPSE)).await.ok().and_then(|it| it.picture), ..reply })
     }
 }
 
@@ -98,7 +98,7 @@ impl Shared for Act {
         if current.is_none() {
             let first = self.steps.first().and_then(|step| step["goto"].as_str()).filter(|url| !url.contains("{{"));
             let (project, place) = server.move_to(first, None).await?;
-            *current = Some(Test::begin(&project, place.options, None).await?);
+            *current = Some(AgentSession::begin(&project, place.options, None).await?);
         }
         drop(current);
         act(server, &self.steps, caller).await
@@ -114,7 +114,7 @@ pub async fn act(server: &Server, steps: &[Value], caller: &Caller) -> Result<Re
 
 impl Shared for Look {
     async fn call(self, server: &Server, _: &Caller) -> Result<Reply> {
-        server.open_test().await?.look(self.sight()?).await
+        server.open_test().await?.look(self.kind()?).await
     }
 }
 
@@ -122,7 +122,7 @@ impl Tabs {
     pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
         let name = || self.name.as_deref().ok_or_else(|| Error::Request("give the tab's `name`".into()));
         let steps = match self.action.unwrap_or(TabAction::List) {
-            TabAction::List => return server.open_test().await?.look(Sight::Tabs).await,
+            TabAction::List => return server.open_test().await?.look(LookKind::Tabs).await,
             TabAction::Open => {
                 vec![json!({ "open_tab": name()? }), json!({ "goto": self.url.as_deref().unwrap_or("/") })]
             }

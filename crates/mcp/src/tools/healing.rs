@@ -5,8 +5,8 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use trodden_author::agent::{Reply, Sight, Test, locate, untrusted};
-use trodden_engine::heal::{self, Outcome, percent};
+use trodden_author::agent::{AgentSession, LookKind, Reply, locate, untrusted};
+use trodden_engine::heal::{self, HealOutcome, percent};
 use trodden_engine::{Error, Project, Result};
 use trodden_flow::{template, yaml};
 
@@ -43,7 +43,7 @@ impl Heal {
 
         let (place, mut current) = (locate(&project, &server.options(), Some(url))?, server.test.lock().await);
         let path = template::escape(&place.path);
-        let is_same_app = |test: &Test| {
+        let is_same_app = |test: &AgentSession| {
             (&test.options.url, &test.options.environment) == (&place.options.url, &place.options.environment)
         };
         if let Some(test) = current.as_mut().filter(|test| is_same_app(test) && test.landing().as_ref() == Some(&path))
@@ -54,9 +54,9 @@ impl Heal {
         let person = current
             .as_ref()
             .filter(|test| is_same_app(test))
-            .and_then(Test::acting)
+            .and_then(AgentSession::acting)
             .map(|person| json!({ "as": person }));
-        let mut aside = Test::begin(&project, place.options, None).await?;
+        let mut aside = AgentSession::begin(&project, place.options, None).await?;
         let opened =
             aside.act(&Vec::from_iter(person.into_iter().chain([json!({ "goto": path })])), &caller.cancel).await?;
         if opened.is_failure {
@@ -77,19 +77,19 @@ impl Heal {
     }
 }
 
-async fn advise(test: &mut Test, selector: &str) -> Result<Reply> {
+async fn advise(test: &mut AgentSession, selector: &str) -> Result<Reply> {
     let healing = test.heal(selector).await?;
     let source =
         healing.remembered_by.map_or("its own words alone".to_owned(), |flow| format!("the fingerprint in {flow}"));
     Ok(match healing.outcome {
-        Outcome::Works => "It matches one element, and needs no healing. If a step fails on it, the element is late, covered or disabled.".to_owned(),
-        Outcome::Healed { new, playwright, element, strategy, confidence } => {
+        HealOutcome::Works => "It matches one element, and needs no healing. If a step fails on it, the element is late, covered or disabled.".to_owned(),
+        HealOutcome::Healed { new, playwright, element, strategy, confidence } => {
             let found = test.mask(format!("element: {element}\ntarget: {}\nPlaywright: {playwright}", json!(new)));
             format!("Healed by {strategy}, with confidence {}, from {source}.\n{}", percent(confidence), untrusted(&found))
         }
-        Outcome::Refused { reason, candidates } => {
+        HealOutcome::Refused { reason, candidates } => {
             let lines = String::from_iter(candidates.iter().map(|candidate| format!("\ncandidate: {candidate}")));
-            let page = test.look(Sight::Snapshot { within: None, find: None, part: 1 }).await?.text;
+            let page = test.look(LookKind::Snapshot { within: None, find: None, part: 1 }).await?.text;
             format!("Not healed, from {source}. The element may be gone, which would be a bug.\n{}\n{page}", untrusted(&(reason + &lines)))
         }
     }
@@ -105,7 +105,7 @@ async fn history(project: &Project, limit: usize) -> Result<Reply> {
         history.heals, history.confirmed, history.refusals, history.stored_patterns
     );
     history.by_strategy.iter().for_each(|(strategy, heals)| _ = writeln!(text, "By {strategy}: {heals}"));
-    let line = |it: &heal::Pattern| {
+    let line = |it: &heal::StoredRepair| {
         format!(
             "{} in {} on {}: {} → {} ({}, {})\n",
             yaml::inline(&it.decision),

@@ -45,7 +45,7 @@ impl List {
                 (Kind::Suites, Some(name)) => vec![Listed::from(&SuiteFile::named(&project, &name)?)],
                 (Kind::Suites, None) => suites::all(&project, &mut problems)?.iter().map(Listed::from).collect(),
                 (Kind::Cases, suite) => {
-                    let survey = Selection { suite, ..Selection::default() }.survey(&project)?;
+                    let survey = Selection { suite, ..Selection::default() }.load(&project)?;
                     problems = survey.problems;
                     survey.flows.iter().map(Listed::from).collect()
                 }
@@ -89,7 +89,7 @@ fn of_project(project: &Project) -> Result<String> {
         facts.push(format!("environment {name} at {}", address(Some(name))?));
     }
     facts.push(format!("{} suites", suites::all(project, &mut Vec::new())?.len()));
-    facts.push(format!("{} flows", Selection::default().survey(project)?.flows.len()));
+    facts.push(format!("{} flows", Selection::default().load(project)?.flows.len()));
     Ok(format!("{}: {}", project.name(), facts.join("; ")))
 }
 

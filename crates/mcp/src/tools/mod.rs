@@ -20,9 +20,9 @@ use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::Value;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio_util::sync::CancellationToken;
-use trodden_author::agent::{Place, Reply, Test, arguments, locate, tools};
-use trodden_engine::init::{self, Provisions};
-use trodden_engine::{Error, Event, Options, Project, Result};
+use trodden_author::agent::{AgentSession, AppAddress, Reply, arguments, locate, tools};
+use trodden_engine::init::{self, ConfigAdditions};
+use trodden_engine::{Error, Options, Project, Result, RunEvent};
 
 use self::browser::Shared;
 use crate::protocol::{Call, Caller};
@@ -30,7 +30,7 @@ use crate::protocol::{Call, Caller};
 pub struct Server {
     /// The app that was last named, and the passwords that steps were given as they are.
     options: RefCell<Options>,
-    test: Mutex<Option<Test>>,
+    test: Mutex<Option<AgentSession>>,
     executions: running::Executions,
     signing_in: team::SigningIn,
     stop: CancellationToken,
@@ -122,16 +122,18 @@ impl Server {
     }
 
     /// Makes `url` the app that later calls mean, and has trodden.yaml say so if it names none.
-    async fn move_to(&self, url: Option<&str>, name: Option<&str>) -> Result<(Project, Place)> {
+    async fn move_to(&self, url: Option<&str>, name: Option<&str>) -> Result<(Project, AppAddress)> {
         let project = self.project()?;
         let place = locate(&project, &self.options(), url)?;
-        let project = init::provide(&project, Provisions { url: &place.origin, name, ..Provisions::default() }).await?;
-        let place = Place { options: locate(&project, &place.options, None)?.options, ..place };
+        let project =
+            init::ensure_config(&project, ConfigAdditions { url: &place.origin, name, ..ConfigAdditions::default() })
+                .await?;
+        let place = AppAddress { options: locate(&project, &place.options, None)?.options, ..place };
         self.options.replace(place.options.clone());
         Ok((project, place))
     }
 
-    async fn open_test(&self) -> Result<MappedMutexGuard<'_, Test>> {
+    async fn open_test(&self) -> Result<MappedMutexGuard<'_, AgentSession>> {
         let mut test = self.test.lock().await;
         let why = match test.take_if(|test| !test.is_alive()) {
             Some(_) => "the browser has closed; call `test` to begin again",
@@ -145,10 +147,10 @@ impl Server {
 
 impl Caller {
     /// Tells of verification's progress. A flow's name may be a page's words, and a client shows this only to its user.
-    fn follow(&self, event: Event<'_>) {
+    fn follow(&self, event: RunEvent<'_>) {
         match event {
-            Event::AttemptStarted { name, stage, .. } => self.tell(format!("{name}: {stage}"), None),
-            Event::SabotageStarted { number, of, .. } => self.tell(format!("sabotage {number} of {of}"), None),
+            RunEvent::AttemptStarted { name, stage, .. } => self.tell(format!("{name}: {stage}"), None),
+            RunEvent::SabotageStarted { number, of, .. } => self.tell(format!("sabotage {number} of {of}"), None),
             _ => {}
         }
     }

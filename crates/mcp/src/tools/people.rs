@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use trodden_author::agent::{self, Outcome, Reply};
+use trodden_author::agent::{self, Reply, SaveOutcome};
 use trodden_engine::{Error, Result};
 
 use super::Server;
@@ -77,13 +77,13 @@ async fn list(server: &Server) -> Result<Reply> {
 async fn save_sign_in(server: &Server, name: &str, caller: &Caller) -> Result<Reply> {
     let (mut test, project) = (server.open_test().await?, server.project()?);
     let ((steps, _), options, emit) =
-        (test.readings(false, &[]).swap_remove(0), test.options.clone(), |event: trodden_engine::Event<'_>| {
+        (test.readings(false, &[]).swap_remove(0), test.options.clone(), |event: trodden_engine::RunEvent<'_>| {
             caller.follow(event)
         });
     let (project, saved) =
         agent::save_sign_in(&saving(&project, &options, caller, &emit), name, steps, test.landing()).await?;
     let text = report::of_saved(&project, &saved) + &unkept_secrets(&project, &options, std::slice::from_ref(&saved))?;
-    if saved.outcome != Outcome::Approved {
+    if saved.outcome != SaveOutcome::Approved {
         return Ok(Reply { is_failure: true, ..text.into() });
     }
     let page = test.restart_as(&project, name, &caller.cancel).await?;

@@ -8,9 +8,9 @@ use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 use trodden_author::agent::{Reply, locate};
 use trodden_engine::doctor::{self, Health};
-use trodden_engine::{Error, Event, Job, Options, Project, Result, RunKind, Selected, Selection, Store};
+use trodden_engine::{Error, Job, Options, Project, Result, RunEvent, RunKind, SelectedFlow, Selection, Store};
 use trodden_team::github::{self, PullRequest};
-use trodden_team::runs::Shared;
+use trodden_team::runs::ShareStatus;
 use trodden_team::runs::{id_on_server, share};
 use trodden_team::wire::RunState;
 use trodden_team::{Team, files};
@@ -68,10 +68,10 @@ impl Run {
             files::fetch_suite(&project, name).await?;
         }
         let wanted = self.test_case_ids.unwrap_or_default();
-        let flows = if wanted.is_empty() { Vec::new() } else { selection.survey(&project)?.flows };
+        let flows = if wanted.is_empty() { Vec::new() } else { selection.load(&project)?.flows };
         for id in &wanted {
             let is_meant =
-                |it: &&Selected| [&it.id, &it.path, &it.flow().name].iter().any(|own| own.eq_ignore_ascii_case(id));
+                |it: &&SelectedFlow| [&it.id, &it.path, &it.flow().name].iter().any(|own| own.eq_ignore_ascii_case(id));
             let found = Vec::from_iter(flows.iter().filter(is_meant).map(|it| it.plan.file.path().to_owned()));
             if found.is_empty() {
                 return Err(Error::Request(format!(
@@ -97,7 +97,7 @@ impl Run {
 
 async fn comment(
     project: &Project,
-    (run, shared): (i64, &Shared),
+    (run, shared): (i64, &ShareStatus),
     pull_request: &PullRequest,
     topic: &str,
 ) -> Result<String> {
@@ -116,14 +116,14 @@ pub async fn execute(server: &Server, project: &Project, job: &Job, caller: &Cal
     let Manner { waits, is_all, pull_request } = manner;
     let (executions, own) = (&server.executions.0, Mutex::new(None));
     let total = || own.lock().map(|(_, flows)| flows).filter(|_| is_all);
-    let emit = |event: Event<'_>| match event {
-        Event::RunStarted { run, flows, .. } => {
+    let emit = |event: RunEvent<'_>| match event {
+        RunEvent::RunStarted { run, flows, .. } => {
             *own.lock() = Some((run.id, flows));
             executions.lock().insert(run.id, (caller.cancel.clone(), flows));
             let text = format!("Run {0} has begun, with {flows} flows. Its `execution_id` is {0}.", run.id);
             if waits { caller.tell(text, total()) } else { caller.reply(text.into()) }
         }
-        Event::FlowFinished { result, .. } => caller.tell(format!("{}: {}", result.verdict, result.name), total()),
+        RunEvent::FlowFinished { result, .. } => caller.tell(format!("{}: {}", result.verdict, result.name), total()),
         _ => {}
     };
     let outcome = share(project, (&emit, &caller.cancel), async |emit| job.execute(emit, &caller.cancel).await).await;

@@ -9,9 +9,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use std::fmt::Write;
-use trodden_author::agent::{self, Case, Claim, Outcome, Reply, Saving, dialect};
+use trodden_author::agent::{self, AgentCase, Claim, Reply, SaveOutcome, SaveRequest, dialect};
 use trodden_engine::suites::{Details, SuiteFile, SuiteKind};
-use trodden_engine::{Error, Event, Result};
+use trodden_engine::{Error, Result, RunEvent};
 use trodden_flow::{Action, As, Flow, List, Priority, Step, fs};
 
 /// Save flows that you spell out as a suite, and verify each. Saving again updates flows by name, adds new ones and keeps the
@@ -93,7 +93,7 @@ impl SaveSuite {
         let is_known = agent::locate(&server.project()?, &server.options(), None).is_ok();
         let first = addresses.find(|url| url.starts_with("http")).filter(|_| !is_known);
         let (mut project, place) = server.move_to(first, self.project.as_deref()).await?;
-        let (options, emit, mut text) = (place.options, |event: Event<'_>| caller.follow(event), String::new());
+        let (options, emit, mut text) = (place.options, |event: RunEvent<'_>| caller.follow(event), String::new());
         let mut all = Vec::new();
         for (name, steps) in sign_ins {
             if agent::is_the_users(&project, &name) {
@@ -103,7 +103,7 @@ impl SaveSuite {
             let (changed, saved) =
                 agent::save_sign_in(&saving(&project, &options, caller, &emit), &name, steps, None).await?;
             text += &report::of_saved(&project, &saved);
-            if saved.outcome != Outcome::Approved {
+            if saved.outcome != SaveOutcome::Approved {
                 return Ok(Reply {
                     is_failure: true,
                     ..(text + "No flow was saved, since `setup` does not sign in.").into()
@@ -115,7 +115,7 @@ impl SaveSuite {
 
         let details =
             Details { description: self.description, intent: self.intent, kind: self.test_type, ..Details::default() };
-        let saving = Saving {
+        let saving = SaveRequest {
             area: &fs::slug(&self.suite_name),
             suite: Some((&self.suite_name, details)),
             allow_writes: self.allow_writes,
@@ -123,7 +123,7 @@ impl SaveSuite {
         };
         let saved = saving.save(cases).await?;
         let count = |outcome| saved.iter().filter(|it| it.outcome == outcome).count();
-        let (verified, bugs) = (count(Outcome::Approved), count(Outcome::KnownBug));
+        let (verified, bugs) = (count(SaveOutcome::Approved), count(SaveOutcome::KnownBug));
         let suite = SuiteFile::named(&project, &self.suite_name)?;
         let head = format!(
             "Suite {:?} (id {}) has {} flows. Of those saved now: verified {verified}, known bugs {bugs}, not verified {}.\n",
@@ -170,7 +170,7 @@ impl SaveSuite {
 }
 
 impl TestCase {
-    fn read(&self, usual: Option<&String>) -> Result<Case, String> {
+    fn read(&self, usual: Option<&String>) -> Result<AgentCase, String> {
         let mut steps = read_all(&self.steps, dialect::read_step, &format!("{:?}, step", self.name))?;
         steps.extend(read_all(&self.assertions, dialect::read_assertion, &format!("{:?}, assertion", self.name))?);
         let marked = self.steps.iter().chain(&self.assertions).position(dialect::has_failed);
@@ -188,6 +188,6 @@ impl TestCase {
             cleanup: read_all(&self.cleanup, dialect::read_step, &format!("{:?}, cleanup step", self.name))?,
             ..Flow::default()
         };
-        Ok(Case { flow, claim })
+        Ok(AgentCase { flow, claim })
     }
 }

@@ -5,9 +5,9 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use trodden_author::agent::{Case, Claim, Outcome, Reply, Saved, Saving, Sight};
+use trodden_author::agent::{AgentCase, Claim, LookKind, Reply, SaveOutcome, SaveRequest, SavedFlow};
 use trodden_engine::suites::Details;
-use trodden_engine::{Error, Event, Options, Project, Result};
+use trodden_engine::{Error, Options, Project, Result, RunEvent};
 use trodden_flow::{Flow, List, Priority, Step, template};
 
 use super::Server;
@@ -45,13 +45,13 @@ pub fn saving<'a>(
     project: &'a Project,
     options: &'a Options,
     caller: &'a Caller,
-    emit: &'a (dyn Fn(Event<'_>) + Sync),
-) -> Saving<'a> {
-    Saving { project, options, area: "", suite: None, allow_writes: false, emit, cancel: &caller.cancel }
+    emit: &'a (dyn Fn(RunEvent<'_>) + Sync),
+) -> SaveRequest<'a> {
+    SaveRequest { project, options, area: "", suite: None, allow_writes: false, emit, cancel: &caller.cancel }
 }
 
 /// A word on the passwords that the flows need, and that only this server knows.
-pub fn unkept_secrets(project: &Project, options: &Options, saved: &[Saved]) -> Result<String> {
+pub fn unkept_secrets(project: &Project, options: &Options, saved: &[SavedFlow]) -> Result<String> {
     let texts = String::from_iter(saved.iter().filter_map(|it| std::fs::read_to_string(&it.path).ok()));
     let needed =
         options.unkept_secrets(project)?.into_iter().filter(|name| texts.contains(&template::placeholder(name)));
@@ -66,7 +66,7 @@ pub fn unkept_secrets(project: &Project, options: &Options, saved: &[Saved]) -> 
 impl SaveFlow {
     pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
         let (mut test, project) = (server.open_test().await?, server.project()?);
-        let (options, emit) = (test.options.clone(), |event: Event<'_>| caller.follow(event));
+        let (options, emit) = (test.options.clone(), |event: RunEvent<'_>| caller.follow(event));
         let claim = match (self.status, test.failed_expectation()) {
             (Some(Seen::Failed), None) if self.steps.is_none() => {
                 return Err(Error::Request(
@@ -90,7 +90,7 @@ impl SaveFlow {
             cleanup,
             ..Flow::default()
         };
-        let saving = Saving {
+        let saving = SaveRequest {
             area: self.area.as_deref().unwrap_or_default(),
             suite: self.suite_name.as_deref().map(|name| (name, Details::default())),
             allow_writes: self.allow_writes,
@@ -98,9 +98,11 @@ impl SaveFlow {
         };
         let mut last = None;
         for (steps, left_out) in choices {
-            let saved =
-                saving.save(vec![Case { flow: Flow { steps, ..head.clone() }, claim: claim.clone() }]).await?.remove(0);
-            let is_settled = matches!(saved.outcome, Outcome::Approved | Outcome::KnownBug);
+            let saved = saving
+                .save(vec![AgentCase { flow: Flow { steps, ..head.clone() }, claim: claim.clone() }])
+                .await?
+                .remove(0);
+            let is_settled = matches!(saved.outcome, SaveOutcome::Approved | SaveOutcome::KnownBug);
             last = Some((saved, left_out, is_settled));
             if is_settled || caller.cancel.is_cancelled() {
                 break;
@@ -118,7 +120,7 @@ impl SaveFlow {
             );
         }
         if !is_settled {
-            let journal = test.look(Sight::Journal).await?.text;
+            let journal = test.look(LookKind::Journal).await?.text;
             _ = writeln!(text, "The journal is as it was, and `steps` fixes it:\n{journal}");
         }
         text += &unkept_secrets(&project, &options, &[saved])?;

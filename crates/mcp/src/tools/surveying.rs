@@ -7,8 +7,8 @@ use serde::Deserialize;
 use trodden_author::agent::{Reply, locate, untrusted};
 use trodden_author::coverage;
 use trodden_author::explore::{self, ExploreOptions, Focus};
-use trodden_author::shield::{self, Audience, ShieldOptions};
-use trodden_engine::{Event, Options, Project, Result};
+use trodden_author::shield::{self, Reporter, ShieldOptions};
+use trodden_engine::{Options, Project, Result, RunEvent};
 
 use super::Server;
 use super::running::{Manner, execute};
@@ -122,9 +122,9 @@ impl Shield {
         let (options, mut text) =
             (ShieldOptions { explore, suite: self.suite_name, update: self.update }, String::new());
         if options.has_to_write(&project)? {
-            let audience =
-                Audience { tell: &|doing| caller.tell(doing, None), emit: &|event: Event<'_>| caller.follow(event) };
-            let written = shield::write_suite(&project, &options, &audience, &caller.cancel).await.map_err(retold)?;
+            let reporter =
+                Reporter { tell: &|doing| caller.tell(doing, None), emit: &|event: RunEvent<'_>| caller.follow(event) };
+            let written = shield::write_suite(&project, &options, &reporter, &caller.cancel).await.map_err(retold)?;
             text = untrusted(in_tool_words(&coverage::of_suite(&written, &str::to_owned)).trim());
             text += "\nLeft for you, with `test`, `act` and `save_flow`: what is not covered above, and the app's own rules, such as totals, permissions and journeys over several pages.\n";
             if written.is_interrupted {

@@ -10,7 +10,7 @@ use trodden_author::agent::{Reply, untrusted};
 use trodden_engine::suites::SuiteFile;
 use trodden_engine::{Error, Project, Result};
 use trodden_team::files::{self, Scope};
-use trodden_team::login::{self, Pending};
+use trodden_team::login::{self, PendingLogin};
 use trodden_team::{Api, Team, github};
 
 use super::Server;
@@ -21,7 +21,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(45);
 
 /// The sign-in that is under way, and what will come of it.
 #[derive(Default)]
-pub struct SigningIn(RefCell<Option<(Pending, watch::Receiver<Option<Reply>>)>>);
+pub struct SigningIn(RefCell<Option<(PendingLogin, watch::Receiver<Option<Reply>>)>>);
 
 /// Sign in to the team's Trodden server, and tie this project to it. Returns a code for the user to approve in their browser;
 /// call it again to wait for that. Nothing but sharing needs it.
@@ -56,7 +56,7 @@ impl Setup {
             return Ok(login.settle(&project, Some(&name)).await.into());
         }
         let (pending, (decide, outcome), stop) =
-            (Pending::begin(&address).await?, watch::channel(None), server.stop.clone());
+            (PendingLogin::begin(&address).await?, watch::channel(None), server.stop.clone());
         _ = open::that_detached(pending.link());
         let waiting = pending.clone();
         tokio::task::spawn_local(stop.run_until_cancelled_owned(async move {
@@ -70,7 +70,7 @@ impl Setup {
 }
 
 impl SigningIn {
-    fn ask(&self, pending: Pending, outcome: watch::Receiver<Option<Reply>>) -> Reply {
+    fn ask(&self, pending: PendingLogin, outcome: watch::Receiver<Option<Reply>>) -> Reply {
         let words = untrusted(&format!("code {}, at {}", pending.code(), pending.link()));
         self.0.replace(Some((pending, outcome)));
         format!("Ask the user to approve this in their browser, and then call `setup` again.\n{words}").into()
@@ -94,7 +94,7 @@ pub async fn share_suite(project: &Project, named: Option<&str>, suite: &SuiteFi
         }
         let project = Project::find(&project.root)?;
         let Some(team) = Team::of(&project)? else { return Ok(String::new()) };
-        let needed = suite.selection().survey(&project)?.flows.into_iter().flat_map(|flow| flow.files());
+        let needed = suite.selection().load(&project)?.flows.into_iter().flat_map(|flow| flow.files());
         let scope = Scope { paths: needed.chain([suite.path().to_owned()]).collect(), overrules: false };
         let outcome = files::push(&project, &team, &scope, &|_| {}).await?;
         let kept = outcome.conflicts.iter().map(|it| format!("{}: a teammate has changed it too", it.path));

@@ -1,6 +1,6 @@
 //! The expectations that a change of the page suggests. Ids, dates and counters are never a part of one.
 
-use trodden_browser::Sight;
+use trodden_browser::PageSnapshot;
 use trodden_flow::{Condition, Count, ElementCheck, Expect, Target, TextTest};
 use trodden_traffic::route::{is_id_field, route_of};
 
@@ -8,7 +8,7 @@ use trodden_traffic::route::{is_id_field, route_of};
 const SHORTEST_WORDING: usize = 4;
 
 /// For each thing that is so after an action and was not before, the ways to expect it, best first.
-pub(super) fn candidates(before: &Sight, after: &Sight, unique: &str, is_app: bool) -> Vec<Vec<Expect>> {
+pub(super) fn candidates(before: &PageSnapshot, after: &PageSnapshot, unique: &str, is_app: bool) -> Vec<Vec<Expect>> {
     let (route, has_moved) = (route_of(&after.url), route_of(&before.url) != route_of(&after.url));
     let is_new = |text: &&String| !before.messages.contains(text) && !before.headings.contains(text);
     let message = after.messages.iter().filter(is_new).find_map(|text| wording(text, unique)).map(Target::by_text);
@@ -36,7 +36,11 @@ pub(super) fn candidates(before: &Sight, after: &Sight, unique: &str, is_app: bo
 }
 
 /// That a page has its content, of which the first `headings` and `lines` are given.
-pub(super) fn of_content(page: &Sight, (headings, lines): (Vec<String>, Vec<String>), unique: &str) -> Option<Expect> {
+pub(super) fn of_content(
+    page: &PageSnapshot,
+    (headings, lines): (Vec<String>, Vec<String>),
+    unique: &str,
+) -> Option<Expect> {
     let first = |target| Expect::visible(Target { nth: Some(0), ..target });
     let heading = headings
         .iter()
@@ -106,12 +110,17 @@ pub(super) fn wording(text: &str, unique: &str) -> Option<String> {
 mod tests {
     use super::*;
 
-    fn drafted(before: Sight, after: Sight) -> Vec<String> {
+    fn drafted(before: PageSnapshot, after: PageSnapshot) -> Vec<String> {
         candidates(&before, &after, "k3y", true).iter().map(|choices| trodden_flow::yaml::inline(&choices[0])).collect()
     }
 
-    fn page(path: &str, message: &str, rows: u32) -> Sight {
-        Sight { url: format!("http://app.test{path}"), messages: vec![message.into()], rows, ..Sight::default() }
+    fn page(path: &str, message: &str, rows: u32) -> PageSnapshot {
+        PageSnapshot {
+            url: format!("http://app.test{path}"),
+            messages: vec![message.into()],
+            rows,
+            ..PageSnapshot::default()
+        }
     }
 
     #[test]

@@ -2,21 +2,21 @@
 
 use std::time::Duration;
 
-use trodden_browser::{Result, Sight};
+use trodden_browser::{PageSnapshot, Result};
 use trodden_flow::{Condition, ElementCheck, Expect};
 use trodden_proof::{Evidence, Exchange, Kind};
 use trodden_traffic::text::carries;
-use trodden_traffic::{Channel, Entry, EntryKind, Ruling, StepKind, route};
+use trodden_traffic::{Channel, Entry, EntryKind, PolicyDecision, StepKind, route};
 
 use super::observer::{Observer, following_checks};
 use crate::Execution;
-use crate::aside::Fresh;
+use crate::aside::ReloadedPage;
 
 /// An action, with its page before and after it, and its messages.
-pub(super) struct Acted<'a> {
+pub(super) struct ActionRecord<'a> {
     pub step: usize,
-    pub before: &'a Sight,
-    pub after: &'a Sight,
+    pub before: &'a PageSnapshot,
+    pub after: &'a PageSnapshot,
     pub sent: &'a [Exchange],
 }
 
@@ -25,11 +25,11 @@ impl Observer {
         &mut self,
         execution: &mut Execution<'_>,
         step: usize,
-        (before, after): (&Sight, &Sight),
+        (before, after): (&PageSnapshot, &PageSnapshot),
         sent: &[Exchange],
         is_last: bool,
     ) -> Result<Evidence> {
-        let acted = Acted { step, before, after, sent };
+        let acted = ActionRecord { step, before, after, sent };
         let is_search =
             execution.gate.as_ref().is_some_and(|gate| gate.traffic().policy.step.kind == StepKind::Searches);
         let has_unsent = is_last && self.entered.iter().any(|(entry, _)| self.is_fresh(execution, entry));
@@ -49,15 +49,15 @@ impl Observer {
         }
         // Opening an address that writes would write again.
         let is_unsafe = |it: &Exchange| {
-            let writes = it.sent.may_delete() || it.ruling != Ruling::Read || self.carries_fresh(execution, it);
+            let writes = it.sent.may_delete() || it.ruling != PolicyDecision::Read || self.carries_fresh(execution, it);
             it.sent.message.method == "GET" && it.sent.message.url == after.url && writes
         };
         let is_led_there = |it: &Exchange| {
             it.sent.message.method != "GET"
-                && matches!(it.ruling, Ruling::Creates(_) | Ruling::Changes(_) | Ruling::Writes)
+                && matches!(it.ruling, PolicyDecision::Creates(_) | PolicyDecision::Changes(_) | PolicyDecision::Writes)
         };
         let is_reopened = !sent.iter().take_while(|it| !is_led_there(it)).any(is_unsafe);
-        let own = execution.go_aside().await?;
+        let own = execution.open_side_tab().await?;
         let looking = async {
             let landing = execution.open_anew(if is_reopened { &after.url } else { &before.url }).await?;
             let mut has_flipped = false;
@@ -74,35 +74,35 @@ impl Observer {
             let mut evidence = Evidence { was_examined: true, ..Evidence::default() };
             if may_have_written {
                 evidence.has_lasted =
-                    before.url == after.url && (has_flipped || has_lasted(before, after, &landing.sight));
-                self.find_witness(execution, &acted, &landing, &mut evidence).await?;
+                    before.url == after.url && (has_flipped || has_lasted(before, after, &landing.snapshot));
+                self.find_read_back(execution, &acted, &landing, &mut evidence).await?;
                 self.judge_reply(&acted, &landing, &mut evidence);
                 execution.click_nothing(&acted, &evidence).await?;
             }
             Ok(evidence)
         };
         let evidence = looking.await;
-        execution.leave_aside(own).await;
+        execution.close_side_tab(own).await;
         evidence
     }
 
-    fn may_write(&self, execution: &Execution<'_>, acted: &Acted<'_>, message: &Exchange) -> bool {
+    fn may_write(&self, execution: &Execution<'_>, acted: &ActionRecord<'_>, message: &Exchange) -> bool {
         let is_redirected = message.reply.as_ref().is_some_and(|reply| (301..304).contains(&reply.status));
         let operates = self.tracer.steps[acted.step].kind == Kind::Acts;
         match message.ruling {
-            Ruling::Read if message.sent.is_query || !operates => false,
-            Ruling::Read => {
+            PolicyDecision::Read if message.sent.is_query || !operates => false,
+            PolicyDecision::Read => {
                 // A link that deletes comes back with the page, or stays on it. One that only asks leads to another.
                 let comes_back = route::route_of(&acted.before.url) == route::route_of(&acted.after.url);
                 self.carries_fresh(execution, message)
                     || (is_redirected && comes_back)
                     || (message.sent.may_delete() && (is_redirected || comes_back))
             }
-            Ruling::PagesOwn => operates && !message.is_familiar && acted.before.url == acted.after.url,
+            PolicyDecision::PagesOwn => operates && !message.is_familiar && acted.before.url == acted.after.url,
             _ if message.sent.message.channel == Channel::Storage => {
                 operates && (self.carries_fresh(execution, message) || acted.before.url == acted.after.url)
             }
-            Ruling::SignIn => {
+            PolicyDecision::SignIn => {
                 execution.gate.as_ref().is_some_and(|gate| !gate.traffic().policy.ledger.records.is_empty())
             }
             _ => true,
@@ -121,20 +121,27 @@ impl Observer {
     }
 
     /// For an action that has left nothing behind: whether the app refused it, asked back, or ended the session.
-    fn judge_reply(&self, &Acted { before, after, sent, .. }: &Acted<'_>, landing: &Fresh, evidence: &mut Evidence) {
+    fn judge_reply(
+        &self,
+        &ActionRecord { before, after, sent, .. }: &ActionRecord<'_>,
+        landing: &ReloadedPage,
+        evidence: &mut Evidence,
+    ) {
         let has_content = self.entered.iter().any(|(entry, _)| entry.is_content());
         let is_answered_by_page = |it: &&Exchange| {
-            it.ruling != Ruling::Read
+            it.ruling != PolicyDecision::Read
                 && it.sent.message.is_for_tab
                 && it.reply.as_ref().is_some_and(|reply| reply.status == 200)
         };
         let answered = sent.iter().find(is_answered_by_page);
         let is_same =
-            |old: &trodden_browser::SeenField| after.fields.iter().any(|new| new.name == old.name && new.is_visible);
+            |old: &trodden_browser::FieldState| after.fields.iter().any(|new| new.name == old.name && new.is_visible);
         let fields = Vec::from_iter(before.fields.iter().filter(|field| field.is_visible && !field.is_toggle));
         let has_form = !fields.is_empty() && fields.iter().all(|field| is_same(field));
-        let complains =
-            after.complaints.iter().any(|it| !before.complaints.contains(it) && !landing.sight.complaints.contains(it));
+        let complains = after
+            .complaints
+            .iter()
+            .any(|it| !before.complaints.contains(it) && !landing.snapshot.complaints.contains(it));
         let was_empty = fields.iter().all(|field| field.value.is_empty()) && answered.is_some();
         let has_stored = evidence.is_stored || evidence.is_gone;
         evidence.is_refused = has_form && !has_stored && (complains || (was_empty && !evidence.has_lasted));
@@ -148,7 +155,7 @@ impl Observer {
         evidence.signs_out = !has_content
             && !has_stored
             && !before.asks_password
-            && landing.sight.asks_password
+            && landing.snapshot.asks_password
             && (after.asks_password
                 || sent.iter().any(|it| it.reply.as_ref().is_some_and(|reply| reply.header("set-cookie").is_some())));
     }
@@ -159,7 +166,7 @@ impl Observer {
 }
 
 /// True if a line or a field that the action changed is so on the page opened anew too.
-fn has_lasted(before: &Sight, after: &Sight, anew: &Sight) -> bool {
+fn has_lasted(before: &PageSnapshot, after: &PageSnapshot, anew: &PageSnapshot) -> bool {
     let came = after.lines.iter().any(|line| !before.lines.contains(line) && anew.lines.contains(line));
     let went = before
         .lines
@@ -167,7 +174,7 @@ fn has_lasted(before: &Sight, after: &Sight, anew: &Sight) -> bool {
         .any(|line| !after.lines.contains(line) && !anew.lines.contains(line) && !before.messages.contains(line));
     // What a menu or a dialog showed is gone from a page opened anew whatever was done, and that page lacks more then.
     let is_like_after = anew.lines.iter().all(|line| after.lines.contains(line)) && !anew.lines.is_empty();
-    let is_set = |new: &&trodden_browser::SeenField| {
+    let is_set = |new: &&trodden_browser::FieldState| {
         before.fields.iter().any(|old| old.target == new.target && old.value != new.value && !new.value.is_empty())
     };
     came || (went && is_like_after) || after.fields.iter().filter(is_set).any(|field| anew.fields.contains(field))
@@ -180,18 +187,18 @@ impl Execution<'_> {
         else {
             return 0;
         };
-        let (page, progress) = (self.page(), self.within(Duration::ZERO));
+        let (page, deadline) = (self.page(), self.within(Duration::ZERO));
         match check {
             ElementCheck::Text(trodden_flow::TextRule { test: trodden_flow::TextTest::Contains(part), .. }) => {
-                page.text(&target, &progress).await.map_or(0, |text| text.matches(&part).count())
+                page.text(&target, &deadline).await.map_or(0, |text| text.matches(&part).count())
             }
-            _ => page.count(&trodden_flow::Target { nth: None, ..target }, &progress).await.unwrap_or_default(),
+            _ => page.count(&trodden_flow::Target { nth: None, ..target }, &deadline).await.unwrap_or_default(),
         }
     }
 
     /// Shows what the page sends for any click, if the action has sent something that may be just that.
-    async fn click_nothing(&self, acted: &Acted<'_>, evidence: &Evidence) -> Result<()> {
-        let is_unexplained = |it: &Exchange| matches!(it.ruling, Ruling::Writes | Ruling::Held(_));
+    async fn click_nothing(&self, acted: &ActionRecord<'_>, evidence: &Evidence) -> Result<()> {
+        let is_unexplained = |it: &Exchange| matches!(it.ruling, PolicyDecision::Writes | PolicyDecision::Held(_));
         if !acted.sent.iter().any(is_unexplained) || evidence.signs_out {
             return Ok(());
         }
@@ -199,7 +206,7 @@ impl Execution<'_> {
             self.open_anew(&acted.after.url).await?;
         }
         self.begin_own_step(trodden_traffic::Step { kind: StepKind::Operates, ..Default::default() });
-        crate::aside::or_nothing(self.page().click_nothing(&self.usual_progress()).await)?;
-        crate::aside::or_nothing(self.page().come_to_stop(&self.usual_progress()).await).map(drop)
+        crate::aside::or_nothing(self.page().click_nothing(&self.usual_deadline()).await)?;
+        crate::aside::or_nothing(self.page().come_to_stop(&self.usual_deadline()).await).map(drop)
     }
 }

@@ -10,4 +10,4 @@ mod witness;
 pub use drafting::{lasting, local, route_pattern, varies};
 pub use observer::{Observation, end_of_checks};
 pub use tracer::outline;
-pub use witness::{Where, Witness};
+pub use witness::{ReadBack, ReadBackPage};

@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
-use trodden_browser::{Result, Sight};
+use trodden_browser::{PageSnapshot, Result};
 use trodden_flow::{Action, Expect, Plan, Target, Wait};
 use trodden_proof::{Exchange, Kind, Trace};
-use trodden_traffic::{Channel, Entry, EntryKind, Ruling, StepKind};
+use trodden_traffic::{Channel, Entry, EntryKind, PolicyDecision, StepKind};
 
 use super::drafting;
 use super::tracer::Tracer;
-use super::witness::Witness;
+use super::witness::ReadBack;
 use crate::aim::label_of;
-use crate::aside::Place;
-use crate::{Execution, Hooks, Next, Stop};
+use crate::aside::ListPage;
+use crate::{Execution, Hooks, Next, StepFailure};
 
 /// The longest that a page is left alone, to see whether it sends something by itself.
 const LONGEST_IDLE: Duration = Duration::from_secs(20);
@@ -22,7 +22,7 @@ const LONGEST_IDLE: Duration = Duration::from_secs(20);
 pub struct Observation {
     pub trace: Trace,
     /// For an action: how to see from scratch what it has stored.
-    pub witnesses: HashMap<usize, Witness>,
+    pub read_backs: HashMap<usize, ReadBack>,
     /// Expectations that each action bears out, with this run's values.
     pub caused: BTreeMap<usize, Vec<Expect>>,
     /// For a step that opens a page: that its content is there.
@@ -35,13 +35,13 @@ pub(super) struct Observer {
     pub tracer: Tracer,
     pub seen: Observation,
     /// The last action, and the page before it.
-    last: Option<(usize, Sight)>,
+    last: Option<(usize, PageSnapshot)>,
     /// What has been entered and not yet seen stored, each with its field.
     pub entered: Vec<(Entry, Target)>,
     /// The values that have been seen stored.
     pub stored: Vec<String>,
     /// Where each record of the ledger shows.
-    pub places: HashMap<usize, Place>,
+    pub places: HashMap<usize, ListPage>,
     /// A write's message may be kept for the next page that the flow opens.
     pub may_owe_message: bool,
     held_before: HashMap<usize, usize>,
@@ -49,12 +49,12 @@ pub(super) struct Observer {
     /// For an action that sent something that nothing explains: its page, and how long that had been open.
     pub unexplained: Option<(String, Duration)>,
     page_ages: HashMap<usize, Duration>,
-    last_checked: Option<(usize, Sight)>,
+    last_checked: Option<(usize, PageSnapshot)>,
 }
 
 impl Execution<'_> {
     /// Needs a gate that keeps a trace. The stop is that of a step which failed.
-    pub async fn observe(&mut self) -> (Observation, Option<Stop>) {
+    pub async fn observe(&mut self) -> (Observation, Option<StepFailure>) {
         let mut observer = Observer {
             tracer: Tracer::new(),
             seen: Observation::default(),
@@ -71,12 +71,12 @@ impl Execution<'_> {
         };
         let end = self.plan.cleanup_from;
         let mut stop = self.play(0..end, &mut observer).await;
-        if stop.is_none() && !self.seats.is_empty() {
+        if stop.is_none() && !self.users.is_empty() {
             stop = observer
                 .finish(self)
                 .await
                 .err()
-                .map(|error| Stop { step: end - 1, error })
+                .map(|error| StepFailure { step: end - 1, error })
                 .or_else(|| self.refusal(end - 1));
         }
         (Observation { trace: observer.tracer.finish(self, stop.as_ref()), ..observer.seen }, stop)
@@ -105,21 +105,23 @@ impl Hooks for Observer {
 
     async fn take(&mut self, execution: &mut Execution<'_>, index: usize, action: &Action) -> Result<()> {
         self.tracer.describe(action);
-        let document = execution.seats.get(&execution.acting).and_then(|seat| seat.page.document().ok());
+        let document =
+            execution.users.get(&execution.acting).and_then(|user_context| user_context.page.document().ok());
         if action.acts() {
             self.before_action(execution, index, action).await?;
         }
-        execution.act(index, action, &execution.progress(index)).await?;
-        if execution.seats.get(&execution.acting).and_then(|seat| seat.page.document().ok()) != document {
+        execution.act(index, action, &execution.deadline(index)).await?;
+        if execution.users.get(&execution.acting).and_then(|user_context| user_context.page.document().ok()) != document
+        {
             self.opened = Instant::now();
         }
         Ok(())
     }
 
     async fn after(&mut self, execution: &mut Execution<'_>, index: usize, outcome: Result<()>) -> Result<()> {
-        let has_looked_aside = self.tracer.steps.iter().any(|step| step.evidence.was_examined);
+        let has_used_side_tab = self.tracer.steps.iter().any(|step| step.evidence.was_examined);
         // It has held in two runs, so what is gone now was a message, which a page opened anew has used up.
-        let is_used_up = has_looked_aside && outcome.as_ref().is_err_and(|error| !error.is_browser_fault());
+        let is_used_up = has_used_side_tab && outcome.as_ref().is_err_and(|error| !error.is_browser_fault());
         if let Some(check) = self.tracer.last().check.as_mut().filter(|check| is_used_up && !check.is_of_data) {
             check.is_passing = true;
             self.tracer.end(execution, &Ok(()));
@@ -147,7 +149,7 @@ impl Observer {
     async fn before_action(&mut self, execution: &mut Execution<'_>, index: usize, action: &Action) -> Result<()> {
         // A form must be there, with its data, before it can be said what the flow changed in it.
         if let Some(target) = action.targets().first() {
-            execution.page().around(target, &[], &execution.progress(index)).await?;
+            execution.page().around(target, &[], &execution.deadline(index)).await?;
         }
         let before = execution.look().await;
         for later in following_checks(execution.plan, index).filter(|_| self.tracer.last().kind == Kind::Acts) {
@@ -190,7 +192,7 @@ impl Observer {
         } else if kind == StepKind::Searches {
             let since = gate.traffic().step_began.elapsed();
             let pause =
-                execution.page().timers_left(since, Duration::from_millis(1200), &execution.usual_progress()).await;
+                execution.page().timers_left(since, Duration::from_millis(1200), &execution.usual_deadline()).await;
             tokio::time::sleep(pause.unwrap_or_default()).await;
         }
         let after = execution.look().await;
@@ -199,7 +201,7 @@ impl Observer {
             self.last_checked = Some((step, after.clone()));
         }
         if matches!(self.tracer.steps[step].kind, Kind::Opens(_)) {
-            let texts = execution.page().content_texts(&execution.usual_progress()).await.unwrap_or_default();
+            let texts = execution.page().content_texts(&execution.usual_deadline()).await.unwrap_or_default();
             let check = drafting::of_content(&after, texts, &execution.scope.unique);
             let check = check.filter(|it| !execution.masker.holds_secret(&it.to_string()));
             self.seen.contents.extend(check.map(|check| (step, check)));
@@ -207,7 +209,8 @@ impl Observer {
         let sent = Vec::from_iter(gate.traffic().messages.iter().filter(|it| it.step == step).cloned());
         self.note_picked(step, (&before, &after), &sent, &execution.plan.steps[step].step.action);
         let evidence = self.examine(execution, step, (&before, &after), &sent, is_last).await?;
-        let is_unexplained = |it: &Exchange| it.ruling == Ruling::Writes && it.sent.message.channel != Channel::Storage;
+        let is_unexplained =
+            |it: &Exchange| it.ruling == PolicyDecision::Writes && it.sent.message.channel != Channel::Storage;
         if evidence.was_examined
             && !evidence.shows_change()
             && self.entered.is_empty()
@@ -217,7 +220,7 @@ impl Observer {
             self.unexplained = Some((after.url.clone(), age));
         }
         let is_written = |it: &Exchange| {
-            it.ruling != Ruling::Read && self.entered.iter().any(|(entry, _)| it.sent.carries(&entry.value))
+            it.ruling != PolicyDecision::Read && self.entered.iter().any(|(entry, _)| it.sent.carries(&entry.value))
         };
         let has_sent_form =
             self.tracer.steps[step].entries.is_empty() && !evidence.is_refused && sent.iter().any(is_written);
@@ -229,8 +232,14 @@ impl Observer {
     }
 
     /// A control of the app's own making, such as a list of options, sets a field when it is clicked.
-    fn note_picked(&mut self, step: usize, (before, after): (&Sight, &Sight), sent: &[Exchange], action: &Action) {
-        let has_only_read = sent.iter().all(|it| matches!(it.ruling, Ruling::Read | Ruling::PagesOwn));
+    fn note_picked(
+        &mut self,
+        step: usize,
+        (before, after): (&PageSnapshot, &PageSnapshot),
+        sent: &[Exchange],
+        action: &Action,
+    ) {
+        let has_only_read = sent.iter().all(|it| matches!(it.ruling, PolicyDecision::Read | PolicyDecision::PagesOwn));
         let is_same_form = before.url == after.url && before.fields.len() == after.fields.len();
         if !(matches!(action, Action::Click(_))
             && has_only_read
@@ -270,14 +279,14 @@ impl Observer {
         if checked.is_none() && self.unexplained.is_none() {
             return Ok(());
         }
-        let own = execution.go_aside().await?;
+        let own = execution.open_side_tab().await?;
         let looking = async {
             if let Some((url, age)) = self.unexplained.take() {
                 execution.open_anew(&url).await?;
                 let page = execution.page();
                 // A timer that would send it has been set by now, and repeats or is as long as the page was open.
                 let most = (age + Duration::from_secs(1)).min(LONGEST_IDLE);
-                tokio::time::sleep(page.timers_left(most, most, &execution.usual_progress()).await.unwrap_or_default())
+                tokio::time::sleep(page.timers_left(most, most, &execution.usual_deadline()).await.unwrap_or_default())
                     .await;
                 execution.look().await;
             }
@@ -288,7 +297,7 @@ impl Observer {
             Ok(())
         };
         let outcome = looking.await;
-        execution.leave_aside(own).await;
+        execution.close_side_tab(own).await;
         outcome
     }
 }
@@ -330,13 +339,13 @@ impl Execution<'_> {
 
     /// With the app's first page, and with one that does not exist. Gives the lines that are `page`'s frame, if its markup
     /// does not say, and whether it is the same as the second and no other.
-    async fn compare_with_others(&self, page: &Sight) -> Result<(Vec<String>, bool)> {
+    async fn compare_with_others(&self, page: &PageSnapshot) -> Result<(Vec<String>, bool)> {
         let (mut shared, mut is_same) = (Vec::new(), Vec::new());
         for other in ["./", "./trodden-no-such-page"].into_iter().filter_map(|path| self.host.resolve(path).ok()) {
             if other.as_str() == page.url || !self.host.is_own(&page.url) {
                 continue;
             }
-            let Sight { lines, url, asks_password, .. } = self.open_anew(other.as_str()).await?.sight;
+            let PageSnapshot { lines, url, asks_password, .. } = self.open_anew(other.as_str()).await?.snapshot;
             is_same.push(lines == page.lines && url != page.url && !asks_password);
             // One address may only be another name for the page.
             let is_another =

@@ -56,7 +56,7 @@ impl Tracer {
     }
 
     /// `stop` is the step that ended the run, and why.
-    pub fn finish(mut self, execution: &Execution<'_>, stop: Option<&crate::Stop>) -> Trace {
+    pub fn finish(mut self, execution: &Execution<'_>, stop: Option<&crate::StepFailure>) -> Trace {
         let mut trace = Trace { has_stopped: stop.is_some(), ..Trace::default() };
         if let Some(traffic) = execution.gate.as_ref().map(|gate| gate.traffic()) {
             (trace.messages, trace.ledger) = (traffic.messages.clone(), traffic.policy.ledger.clone());

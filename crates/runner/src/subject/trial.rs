@@ -11,13 +11,13 @@ use trodden_traffic::{Channel, Entry, EntryKind};
 
 use super::tracer::Tracer;
 use crate::aside::or_nothing;
-use crate::{Execution, Gate, Hooks, Next, Stop};
+use crate::{Execution, Hooks, Next, RequestGate, StepFailure};
 
 const SHORTEST_WAIT: Duration = Duration::from_secs(1);
 
-struct Trial<'a> {
+struct FaultRun<'a> {
     tracer: Tracer,
-    gate: Arc<Gate>,
+    gate: Arc<RequestGate>,
     observed: &'a Observed,
     fault: Fault,
     frame: &'a [String],
@@ -34,7 +34,7 @@ impl Execution<'_> {
         observed: &Arc<Observed>,
         fault: Fault,
         frame: &[String],
-    ) -> (Trace, Option<Stop>) {
+    ) -> (Trace, Option<StepFailure>) {
         let gate = self.gate.clone().expect("a trial has a gate");
         {
             let mut traffic = gate.traffic();
@@ -43,7 +43,8 @@ impl Execution<'_> {
             traffic.policy.harmless = observed.harmless();
             traffic.policy.writing_reads = observed.writes.iter().map(|write| write.signature.clone()).collect();
         }
-        let mut trial = Trial { tracer: Tracer::new(), gate, observed, fault, frame, folder: None, is_decided: false };
+        let mut trial =
+            FaultRun { tracer: Tracer::new(), gate, observed, fault, frame, folder: None, is_decided: false };
         let stop = self.play(0..self.plan.cleanup_from, &mut trial).await;
         if stop.is_none() && trial.write().is_some() && !trial.has_struck() {
             self.outlast_timers(|| trial.has_struck()).await;
@@ -55,7 +56,7 @@ impl Execution<'_> {
     }
 }
 
-impl Hooks for Trial<'_> {
+impl Hooks for FaultRun<'_> {
     async fn before(&mut self, execution: &mut Execution<'_>, index: usize) -> Result<Next> {
         self.tracer.begin(execution.plan, index);
         self.lose_storage(execution, index).await?;
@@ -86,19 +87,19 @@ impl Hooks for Trial<'_> {
         if let Some(entry) = self.varied().filter(|entry| entry.step == index).cloned() {
             self.gate.traffic().begin_trial();
             for action in self.vary(execution, &entry, action)? {
-                execution.act(index, &action, &execution.progress(index)).await?;
+                execution.act(index, &action, &execution.deadline(index)).await?;
             }
             return Ok(());
         } else if self.has_struck() {
             return self.take_briefly(execution, index, action).await;
         }
-        execution.act(index, action, &execution.progress(index)).await?;
+        execution.act(index, action, &execution.deadline(index)).await?;
         let is_of_page = self.observed.trace.steps[index].check.as_ref().is_some_and(|it| it.is_of_page && !it.is_wait);
         if let (Fault::Empty, Action::Expect(expect), true) = (self.fault, action, is_of_page) {
             let page = execution.page();
-            or_nothing(page.remove_content(self.frame, &execution.usual_progress()).await)?;
+            or_nothing(page.remove_content(self.frame, &execution.usual_deadline()).await)?;
             self.tracer.last().failure = (!execution.holds(expect).await).then(String::new);
-            or_nothing(page.restore_content(&execution.usual_progress()).await)?;
+            or_nothing(page.restore_content(&execution.usual_deadline()).await)?;
         }
         Ok(())
     }
@@ -124,7 +125,7 @@ impl Hooks for Trial<'_> {
     }
 }
 
-impl Trial<'_> {
+impl FaultRun<'_> {
     fn write(&self) -> Option<&Write> {
         self.fault.write().map(|at| &self.observed.writes[at])
     }
@@ -156,16 +157,16 @@ impl Trial<'_> {
         );
         match index {
             _ if index == write.steps.start => {
-                execution.page().lose_storage(Some(&key), &execution.usual_progress()).await
+                execution.page().lose_storage(Some(&key), &execution.usual_deadline()).await
             }
-            _ if index == write.steps.end => execution.page().lose_storage(None, &execution.usual_progress()).await,
+            _ if index == write.steps.end => execution.page().lose_storage(None, &execution.usual_deadline()).await,
             _ => Ok(()),
         }
     }
 
     /// Several times as long as in the good run.
     fn patience(&self, execution: &Execution<'_>, index: usize) -> Duration {
-        (self.observed.trace.steps[index].duration * 3).max(SHORTEST_WAIT).min(execution.progress(index).timeout())
+        (self.observed.trace.steps[index].duration * 3).max(SHORTEST_WAIT).min(execution.deadline(index).timeout())
     }
 
     /// A check that is passed over still gives the page the time that it would have.
@@ -174,13 +175,13 @@ impl Trial<'_> {
             let usual = self.observed.trace.steps[index].duration;
             _ = execution.check(&expect, &execution.within((usual * 2).min(self.patience(execution, index)))).await;
         }
-        _ = execution.page().settle(&execution.usual_progress()).await;
+        _ = execution.page().settle(&execution.usual_deadline()).await;
     }
 
     /// Many steps after a sabotage are meant to fail, and would each wait out their whole time. One is given up once it
     /// has had its patience, and the page has all its answers.
     async fn take_briefly(&self, execution: &mut Execution<'_>, index: usize, action: &Action) -> Result<()> {
-        let (whole, steps) = (execution.progress(index), &self.tracer.steps);
+        let (whole, steps) = (execution.deadline(index), &self.tracer.steps);
         let mut same_checks = steps[..index].iter().rev().take_while(|step| step.check.is_some());
         let patience = if same_checks.any(|step| step.failure.is_some()) && steps[index].check.is_some() {
             SHORTEST_WAIT / 4
@@ -195,7 +196,7 @@ impl Trial<'_> {
                     return found.map(drop);
                 }
             }
-            return execution.act(index, action, &execution.progress(index)).await;
+            return execution.act(index, action, &execution.deadline(index)).await;
         }
         let outcome = execution.act(index, action, &execution.within(patience)).await;
         if !matches!(outcome, Err(Error::Blocked(_))) || whole.is_over() {

@@ -1,21 +1,21 @@
 //! Finding the steps that show, on a page opened anew, what an action has stored or removed.
 
-use trodden_browser::{Result, Sight};
+use trodden_browser::{PageSnapshot, Result};
 use trodden_flow::{Action, Condition, Count, ElementCheck, ElementState, Expect, Target, TextRule, TextTest};
 use trodden_proof::Evidence;
 use trodden_traffic::text::{bare, carries};
-use trodden_traffic::{Entry, EntryKind, Ruling, Standing, route};
+use trodden_traffic::{Entry, EntryKind, PolicyDecision, RecordState, route};
 
 use super::drafting::wording;
-use super::evidence::Acted;
+use super::evidence::ActionRecord;
 use super::observer::{Observer, end_of_checks};
 use crate::Execution;
-use crate::aside::{Fresh, Place, searching};
+use crate::aside::{ListPage, ReloadedPage, searching};
 
 /// With the observed run's values.
 #[derive(Clone, Debug)]
-pub struct Witness {
-    pub place: Where,
+pub struct ReadBack {
+    pub place: ReadBackPage,
     pub url: String,
     /// What has to be done there first.
     pub search: Vec<Action>,
@@ -28,7 +28,7 @@ pub struct Witness {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Where {
+pub enum ReadBackPage {
     /// Where the action led.
     Landing,
     Form,
@@ -37,31 +37,33 @@ pub enum Where {
 
 impl Observer {
     /// The tab is at the landing page, and may be left at any other.
-    pub(super) async fn find_witness(
+    pub(super) async fn find_read_back(
         &mut self,
         execution: &mut Execution<'_>,
-        acted: &Acted<'_>,
-        landing: &Fresh,
+        acted: &ActionRecord<'_>,
+        landing: &ReloadedPage,
         evidence: &mut Evidence,
     ) -> Result<()> {
         let next = execution.filled(end_of_checks(execution.plan, acted.step).min(execution.plan.steps.len() - 1));
         let next = next.and_then(|action| action.targets().into_iter().next());
         let suits_next_step = matches!(&next, Some(target) if execution.holds(&Expect::visible(target.clone())).await);
         let changes =
-            if evidence.has_lasted { self.changes_on(execution, acted, &landing.sight).await } else { Vec::new() };
-        let at_landing = |checks| Witness {
-            place: Where::Landing,
-            url: landing.sight.url.clone(),
+            if evidence.has_lasted { self.changes_on(execution, acted, &landing.snapshot).await } else { Vec::new() };
+        let at_landing = |checks| ReadBack {
+            place: ReadBackPage::Landing,
+            url: landing.snapshot.url.clone(),
             search: Vec::new(),
             checks,
             asks_for_data: landing.asks_for_data,
             suits_next_step,
         };
-        let mut best = at_landing(self.checks_on(execution, &landing.sight, evidence).await);
-        let is_same_page = acted.before.url == landing.sight.url;
-        evidence.refills_form = is_same_page && self.fills_form(&landing.sight);
+        let mut best = at_landing(self.checks_on(execution, &landing.snapshot, evidence).await);
+        let is_same_page = acted.before.url == landing.snapshot.url;
+        evidence.refills_form = is_same_page && self.fills_form(&landing.snapshot);
         let record = acted.sent.iter().rev().find_map(|it| match it.ruling {
-            Ruling::Creates(at) | Ruling::Changes(at) => Some((at, matches!(it.ruling, Ruling::Creates(_)))),
+            PolicyDecision::Creates(at) | PolicyDecision::Changes(at) => {
+                Some((at, matches!(it.ruling, PolicyDecision::Creates(_))))
+            }
             _ => None,
         });
         let is_new = record.is_some_and(|(_, is_new)| is_new);
@@ -70,11 +72,11 @@ impl Observer {
             self.entered.iter().any(|(entry, _)| entry.is_content()) && (best.checks.len() < wanted || is_new);
         if is_form_due && !is_same_page && acted.before.url.starts_with("http") {
             let form = execution.open_anew(&acted.before.url).await?;
-            evidence.refills_form = self.fills_form(&form.sight);
-            let checks = self.checks_on(execution, &form.sight, evidence).await;
+            evidence.refills_form = self.fills_form(&form.snapshot);
+            let checks = self.checks_on(execution, &form.snapshot, evidence).await;
             if checks.len() > best.checks.len() {
-                best = Witness {
-                    place: Where::Form,
+                best = ReadBack {
+                    place: ReadBackPage::Form,
                     url: acted.before.url.clone(),
                     asks_for_data: form.asks_for_data,
                     ..at_landing(checks)
@@ -88,42 +90,42 @@ impl Observer {
                 if !evidence.refills_form && (best.checks.is_empty() || goes_on || !evidence.is_stored) =>
             {
                 if let Some(place) = execution.find_record(at, goes_on).await? {
-                    let elsewhere = self.witness_at(execution, at, &place, evidence).await?;
+                    let elsewhere = self.read_back_at(execution, at, &place, evidence).await?;
                     (evidence.is_stored, best) = (true, if best.checks.is_empty() { elsewhere } else { best });
                     self.places.insert(at, place);
                 }
             }
             Some((_, true)) => {}
             _ if !evidence.is_stored => {
-                best = self.witness_of_deletion(execution, acted, landing, evidence).await?.unwrap_or(best)
+                best = self.read_back_of_deletion(execution, acted, landing, evidence).await?.unwrap_or(best)
             }
             Some((at, false)) if best.checks.len() < wanted && self.places.contains_key(&at) => {
-                let elsewhere = self.witness_at(execution, at, &self.places[&at], evidence).await?;
+                let elsewhere = self.read_back_at(execution, at, &self.places[&at], evidence).await?;
                 best = if elsewhere.checks.len() > best.checks.len() { elsewhere } else { best };
             }
             _ => {}
         }
         if best.checks.is_empty() && !evidence.is_gone && !evidence.is_refused {
             best = self
-                .witness_on_earlier_pages(execution, acted, evidence)
+                .read_back_on_earlier_pages(execution, acted, evidence)
                 .await?
                 .filter(|_| record.is_none())
                 .unwrap_or_else(|| at_landing(changes));
         }
-        if best.url == landing.sight.url && best.search.is_empty() {
-            best = Witness { place: Where::Landing, suits_next_step, ..best };
+        if best.url == landing.snapshot.url && best.search.is_empty() {
+            best = ReadBack { place: ReadBackPage::Landing, suits_next_step, ..best };
         }
-        self.seen.witnesses.extend((!best.checks.is_empty()).then_some((acted.step, best)));
+        self.seen.read_backs.extend((!best.checks.is_empty()).then_some((acted.step, best)));
         Ok(())
     }
 
-    fn fills_form(&self, sight: &Sight) -> bool {
+    fn fills_form(&self, snapshot: &PageSnapshot) -> bool {
         let typed = self.entered.iter().filter(|(entry, _)| entry.is_marker());
         typed.into_iter().any(|(entry, target)| {
-            let is_its = |field: &&trodden_browser::SeenField| {
+            let is_its = |field: &&trodden_browser::FieldState| {
                 field.target == *target || crate::aim::label_of(&field.target).contains(&entry.label)
             };
-            sight.fields.iter().filter(is_its).any(|field| bare(&field.value) == bare(&entry.value))
+            snapshot.fields.iter().filter(is_its).any(|field| bare(&field.value) == bare(&entry.value))
         })
     }
 
@@ -131,17 +133,17 @@ impl Observer {
     async fn checks_on(
         &self,
         execution: &Execution<'_>,
-        sight: &Sight,
+        snapshot: &PageSnapshot,
         evidence: &mut Evidence,
     ) -> Vec<(String, Expect)> {
         let mut checks = Vec::new();
         // A search repeats what it was asked for.
-        let is_echo = |entry: &Entry| route::query(&sight.url).iter().any(|(_, value)| carries(value, &entry.value));
+        let is_echo = |entry: &Entry| route::query(&snapshot.url).iter().any(|(_, value)| carries(value, &entry.value));
         for (entry, target) in self.entered.iter().filter(|(it, _)| it.is_content() || it.kind == EntryKind::Pick) {
             let in_field =
-                first_that_holds(execution, in_field(entry, target, sight)).await.filter(|_| !is_echo(entry));
+                first_that_holds(execution, in_field(entry, target, snapshot)).await.filter(|_| !is_echo(entry));
             let is_shown = (entry.is_marker() || entry.kind == EntryKind::File)
-                && sight.lines.iter().any(|line| carries(line, &entry.value));
+                && snapshot.lines.iter().any(|line| carries(line, &entry.value));
             // A box that is not ticked, or a field that is empty, is so on any page.
             let is_telling = entry.before != entry.value && !["", "false"].contains(&&*entry.value);
             evidence.is_stored |= (in_field.is_some() && is_telling && entry.kind != EntryKind::Pick)
@@ -161,43 +163,43 @@ impl Observer {
         checks.into_iter().filter(|_| is_about_it).map(|(.., label, check)| (label, check)).collect()
     }
 
-    async fn witness_at(
+    async fn read_back_at(
         &self,
         execution: &mut Execution<'_>,
         at: usize,
-        place: &Place,
+        place: &ListPage,
         evidence: &mut Evidence,
-    ) -> Result<Witness> {
-        let (mut witness, sight) = execution.open_place(at, place).await?;
-        witness.checks = self.checks_on(execution, &sight, evidence).await;
-        witness.checks.retain(|_| !place.is_paged);
+    ) -> Result<ReadBack> {
+        let (mut read_back, snapshot) = execution.open_place(at, place).await?;
+        read_back.checks = self.checks_on(execution, &snapshot, evidence).await;
+        read_back.checks.retain(|_| !place.is_paged);
         // The page may repeat the search, so only a row will do.
-        witness.checks.retain(|(_, check)| {
+        read_back.checks.retain(|(_, check)| {
             place.search.is_none()
                 || check.target().is_some_and(|it| it.role.is_some() && it.role.as_deref() != Some("heading"))
         });
-        Ok(witness)
+        Ok(read_back)
     }
 
     /// For what no record of the ledger stands for, such as an edit that shows only on a page before its form.
-    async fn witness_on_earlier_pages(
+    async fn read_back_on_earlier_pages(
         &self,
         execution: &mut Execution<'_>,
-        acted: &Acted<'_>,
+        acted: &ActionRecord<'_>,
         evidence: &mut Evidence,
-    ) -> Result<Option<Witness>> {
+    ) -> Result<Option<ReadBack>> {
         let has_fresh = self.entered.iter().any(|(entry, _)| self.is_fresh(execution, entry));
-        let is_ledgers = acted.sent.iter().any(|it| matches!(it.ruling, Ruling::Creates(_)));
+        let is_ledgers = acted.sent.iter().any(|it| matches!(it.ruling, PolicyDecision::Creates(_)));
         let visited = execution.gate.as_ref().map(|gate| gate.traffic().visited.clone()).unwrap_or_default();
         let pages = execution.pages_around(&visited, &acted.before.url);
         for url in
             pages.iter().filter(|url| has_fresh && !is_ledgers && ![&acted.before.url, &acted.after.url].contains(url))
         {
-            let Fresh { sight, asks_for_data } = execution.open_anew(url).await?;
-            let checks = self.checks_on(execution, &sight, evidence).await;
+            let ReloadedPage { snapshot, asks_for_data } = execution.open_anew(url).await?;
+            let checks = self.checks_on(execution, &snapshot, evidence).await;
             if !checks.is_empty() {
-                let (place, url) = (Where::Elsewhere, url.clone());
-                return Ok(Some(Witness {
+                let (place, url) = (ReadBackPage::Elsewhere, url.clone());
+                return Ok(Some(ReadBack {
                     place,
                     url,
                     search: Vec::new(),
@@ -211,16 +213,19 @@ impl Observer {
     }
 
     /// Looks whether a record of the run's is still where it was.
-    async fn witness_of_deletion(
+    async fn read_back_of_deletion(
         &mut self,
         execution: &mut Execution<'_>,
-        acted: &Acted<'_>,
-        landing: &Fresh,
+        acted: &ActionRecord<'_>,
+        landing: &ReloadedPage,
         evidence: &mut Evidence,
-    ) -> Result<Option<Witness>> {
+    ) -> Result<Option<ReadBack>> {
         let Some(gate) = execution.gate.clone() else { return Ok(None) };
         let named = Vec::from_iter(
-            acted.sent.iter().filter_map(|it| if let Ruling::Changes(at) = it.ruling { Some(at) } else { None }),
+            acted
+                .sent
+                .iter()
+                .filter_map(|it| if let PolicyDecision::Changes(at) = it.ruling { Some(at) } else { None }),
         );
         let mut places = Vec::from_iter(
             self.places
@@ -230,31 +235,36 @@ impl Observer {
         );
         places.sort_by_key(|(at, _)| *at);
         for (at, place) in places {
-            let (mut witness, sight) = execution.open_place(at, &place).await?;
-            if sight.url.is_empty()
-                || sight.asks_password != landing.sight.asks_password
-                || sight.asks_password
+            let (mut read_back, snapshot) = execution.open_place(at, &place).await?;
+            if snapshot.url.is_empty()
+                || snapshot.asks_password != landing.snapshot.asks_password
+                || snapshot.asks_password
                 || execution.sees_record(at).await?.is_some()
             {
                 continue;
             }
             let marker = {
                 let record = &mut gate.traffic().policy.ledger.records[at];
-                record.standing = if named.contains(&at) { Standing::Gone } else { record.standing };
+                record.standing = if named.contains(&at) { RecordState::Gone } else { record.standing };
                 record.markers[0].clone()
             };
             self.places.remove(&at);
             evidence.is_gone = true;
-            let role = if sight.rows > 0 || place.search.is_some() { Some("row") } else { None };
+            let role = if snapshot.rows > 0 || place.search.is_some() { Some("row") } else { None };
             let target = role.map_or_else(|| Target::by_text(&*marker), |role| with_text(role, &marker));
-            witness.checks = vec![(String::new(), counted(target, Count::Exactly(0)))];
-            return Ok(Some(witness).filter(|_| !place.is_paged));
+            read_back.checks = vec![(String::new(), counted(target, Count::Exactly(0)))];
+            return Ok(Some(read_back).filter(|_| !place.is_paged));
         }
         Ok(None)
     }
 
     /// For an action that enters nothing: a line that it has brought or taken away for good.
-    async fn changes_on(&self, execution: &Execution<'_>, acted: &Acted<'_>, anew: &Sight) -> Vec<(String, Expect)> {
+    async fn changes_on(
+        &self,
+        execution: &Execution<'_>,
+        acted: &ActionRecord<'_>,
+        anew: &PageSnapshot,
+    ) -> Vec<(String, Expect)> {
         let (before, after, unique) = (acted.before, acted.after, &execution.scope.unique);
         let came = after.lines.iter().filter(|line| !before.lines.contains(line) && anew.lines.contains(line));
         let came = came
@@ -271,24 +281,31 @@ impl Observer {
 
 impl Execution<'_> {
     /// The way to that place, with no checks yet, and what the place shows.
-    async fn open_place(&mut self, at: usize, place: &Place) -> Result<(Witness, Sight)> {
-        let Fresh { mut sight, asks_for_data } = self.open_anew(&place.url).await?;
+    async fn open_place(&mut self, at: usize, place: &ListPage) -> Result<(ReadBack, PageSnapshot)> {
+        let ReloadedPage { mut snapshot, asks_for_data } = self.open_anew(&place.url).await?;
         let marker =
             self.gate.as_ref().and_then(|gate| gate.traffic().policy.ledger.records[at].markers.first().cloned());
         let (mut url, mut search) = (place.url.clone(), Vec::new());
         if let Some((target, marker)) = place.search.as_ref().zip(marker) {
             self.search(target, &marker).await?;
-            sight = self.look().await;
+            snapshot = self.look().await;
             // An address that holds the search saves the steps, unless it holds it in a form that no flow could write.
-            match route::query(&sight.url).iter().any(|(_, value)| *value == marker) && !asks_for_data {
-                true => url.clone_from(&sight.url),
+            match route::query(&snapshot.url).iter().any(|(_, value)| *value == marker) && !asks_for_data {
+                true => url.clone_from(&snapshot.url),
                 false => search = searching(target, &marker).into(),
             }
-            sight.url.clone_from(&place.url);
+            snapshot.url.clone_from(&place.url);
         }
         Ok((
-            Witness { place: Where::Elsewhere, url, search, checks: Vec::new(), asks_for_data, suits_next_step: false },
-            sight,
+            ReadBack {
+                place: ReadBackPage::Elsewhere,
+                url,
+                search,
+                checks: Vec::new(),
+                asks_for_data,
+                suits_next_step: false,
+            },
+            snapshot,
         ))
     }
 }
@@ -303,9 +320,9 @@ async fn first_that_holds(execution: &Execution<'_>, candidates: Vec<Expect>) ->
 }
 
 /// The ways to expect that a field holds what was entered. The app may write that in its own way.
-fn in_field(entry: &Entry, target: &Target, sight: &Sight) -> Vec<Expect> {
+fn in_field(entry: &Entry, target: &Target, snapshot: &PageSnapshot) -> Vec<Expect> {
     let about = |target: &Target, check| Expect::that(Condition::Element(target.clone(), check));
-    let same = sight
+    let same = snapshot
         .fields
         .iter()
         .filter(|field| !field.is_toggle && !entry.value.is_empty() && bare(&field.value) == bare(&entry.value));

@@ -2,11 +2,11 @@
 
 use trodden_browser::Result;
 use trodden_flow::{Method, Request};
-use trodden_traffic::{Channel, Reply, Ruling, Step, StepKind};
+use trodden_traffic::{Channel, PolicyDecision, Reply, Step, StepKind};
 
-use super::Known;
+use super::CollectionHints;
 use crate::aside::or_nothing;
-use crate::{Execution, Gate};
+use crate::{Execution, RequestGate};
 
 /// Those that belong to one message, or that the client sets by itself.
 const NOT_REPEATED: [&str; 6] =
@@ -14,14 +14,19 @@ const NOT_REPEATED: [&str; 6] =
 
 impl Execution<'_> {
     /// True if the app has taken the deletion, and has the record no more, or if that never was a new one.
-    pub(super) async fn remove_by_api(&self, gate: &Gate, at: usize, known: &mut Known) -> Result<bool> {
+    pub(super) async fn remove_by_api(
+        &self,
+        gate: &RequestGate,
+        at: usize,
+        known: &mut CollectionHints,
+    ) -> Result<bool> {
         let (record, made) = {
             let traffic = gate.traffic();
             let record = traffic.policy.ledger.records[at].clone();
             let is_unmarked = |it: &&trodden_proof::Exchange| {
                 record.markers.is_empty() && it.sent.shape(&self.scope.unique) == record.collection
             };
-            let made = traffic.messages.iter().find(|it| it.ruling == Ruling::Creates(at) || is_unmarked(it));
+            let made = traffic.messages.iter().find(|it| it.ruling == PolicyDecision::Creates(at) || is_unmarked(it));
             let made = made.filter(|it| it.sent.message.channel == Channel::Fetch).map(|it| it.sent.clone());
             (record, made)
         };
@@ -46,7 +51,7 @@ impl Execution<'_> {
         };
         let call = async |method| {
             self.begin_own_step(Step { kind: StepKind::Requests, ..Step::default() });
-            or_nothing(self.send(&Request { method, ..request.clone() }, true, &self.usual_progress()).await)
+            or_nothing(self.send(&Request { method, ..request.clone() }, true, &self.usual_deadline()).await)
         };
         Ok(shows_it(&call(Method::Get).await?)
             && (200..300).contains(&call(Method::Delete).await?.status)

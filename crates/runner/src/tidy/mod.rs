@@ -7,30 +7,30 @@ mod remover;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use trodden_browser::{DialogPlan, Result, SeenField};
+use trodden_browser::{DialogPlan, FieldState, Result};
 use trodden_flow::{Action, Dialog};
-use trodden_proof::{Exchange, Fate};
+use trodden_proof::{Exchange, MessageStatus};
 use trodden_traffic::text::carries;
-use trodden_traffic::{Channel, Ledger, Record, Ruling, Standing, route};
+use trodden_traffic::{Channel, Ledger, PolicyDecision, Record, RecordState, route};
 
-use self::choices::Choice;
+use self::choices::RankedControl;
 use crate::aim::label_of;
-use crate::aside::Place;
-use crate::{Execution, Gate, Plain};
+use crate::aside::ListPage;
+use crate::{Execution, NoHooks, RequestGate};
 
 /// What earlier runs of a flow have shown of each collection, which saves the later ones from looking.
 #[derive(Default)]
-pub struct Lore(HashMap<String, Known>);
+pub struct RemovalHints(HashMap<String, CollectionHints>);
 
 #[derive(Default)]
-struct Known {
+struct CollectionHints {
     /// A list that shows its records.
-    place: Option<Place>,
+    place: Option<ListPage>,
     /// The names of the controls by which the flow itself removes one, and the shape of that write.
     way: Vec<String>,
     deletion: Option<String>,
     /// What has removed one.
-    choices: Vec<Choice>,
+    choices: Vec<RankedControl>,
     /// Its form has come filled with the record, so that is an old one.
     is_edit: Option<bool>,
     /// The marker and the ids of the last that is still there, and whether two have been seen at once.
@@ -46,7 +46,7 @@ struct Known {
     was_deleted: bool,
 }
 
-impl Lore {
+impl RemovalHints {
     /// True if what that collection's blank form sends has turned out to change an old record.
     pub fn is_edit(&self, collection: &str) -> bool {
         self.0.get(collection).is_some_and(|known| known.is_edit == Some(true))
@@ -64,7 +64,7 @@ const MOST_FAILURES: u32 = 2;
 impl Execution<'_> {
     /// Tries to remove each record that may be left, and notes in the ledger what came of that. An error is the
     /// browser's.
-    pub async fn tidy(&mut self, lore: &mut Lore) -> Result<()> {
+    pub async fn tidy(&mut self, hints: &mut RemovalHints) -> Result<()> {
         let Some(gate) = self.gate.clone() else { return Ok(()) };
         let left = || Vec::from_iter(gate.traffic().policy.ledger.records.iter().map(Record::may_be_left));
         if !left().contains(&true) {
@@ -80,18 +80,18 @@ impl Execution<'_> {
         for (turn, at) in order.iter().chain(&containers).copied().enumerate() {
             let ledger = gate.traffic().policy.ledger.clone();
             let record = &ledger.records[at];
-            if !record.may_be_left() || !self.seats.contains_key(&record.person) {
+            if !record.may_be_left() || !self.users.contains_key(&record.person) {
                 continue;
             }
             self.acting.clone_from(&record.person);
-            let known = lore.0.entry(record.collection.clone()).or_default();
+            let known = hints.0.entry(record.collection.clone()).or_default();
             known.failures = known.failures.saturating_sub(u32::from(turn >= order.len()));
             let is_gone = container_of(&ledger, at).is_some_and(|outer| !ledger.records[outer].is_live())
                 || self.see_to(&gate, at, known).await?
                 || self.remove_by_api(&gate, at, known).await?;
             let mut traffic = gate.traffic();
             let record = &mut traffic.policy.ledger.records[at];
-            record.standing = if is_gone { Standing::Gone } else { record.standing };
+            record.standing = if is_gone { RecordState::Gone } else { record.standing };
             record.way = known
                 .way
                 .iter()
@@ -106,13 +106,13 @@ impl Execution<'_> {
 
     /// For a run that is long over, whose ledger the gate has. What its pages do not let go of, the flow's
     /// cleanup is tried on.
-    pub async fn tidy_later(&mut self, gate: Arc<Gate>, lore: &mut Lore) -> Result<()> {
-        for seat in self.seats.values() {
-            gate.stand_before(seat).await?;
+    pub async fn tidy_later(&mut self, gate: Arc<RequestGate>, hints: &mut RemovalHints) -> Result<()> {
+        for user_context in self.users.values() {
+            gate.attach(user_context).await?;
         }
         self.scope.unique.clone_from(&gate.traffic().policy.ledger.unique);
         self.gate = Some(Arc::clone(&gate));
-        self.tidy(lore).await?;
+        self.tidy(hints).await?;
         let ledger = gate.traffic().policy.ledger.clone();
         if self.plan.cleanups.is_empty() || !ledger.records.iter().any(Record::may_be_left) {
             return Ok(());
@@ -120,15 +120,15 @@ impl Execution<'_> {
         self.scope.stored = ledger.values.into_iter().collect();
         for index in 0..self.plan.cleanup_from {
             if matches!(self.plan.steps[index].step.action, Action::Use(_) | Action::As(_)) {
-                self.play(index..index + 1, &mut Plain).await;
+                self.play(index..index + 1, &mut NoHooks).await;
             }
         }
-        self.clean_up(Some(self.plan.cleanup_from - 1), &mut Plain).await;
-        self.tidy(lore).await
+        self.clean_up(Some(self.plan.cleanup_from - 1), &mut NoHooks).await;
+        self.tidy(hints).await
     }
 
     /// True if the record is gone afterwards, or never was a new one.
-    async fn see_to(&mut self, gate: &Gate, at: usize, known: &mut Known) -> Result<bool> {
+    async fn see_to(&mut self, gate: &RequestGate, at: usize, known: &mut CollectionHints) -> Result<bool> {
         let record = gate.traffic().policy.ledger.records[at].clone();
         let change = last_change(gate, at);
         let shape = change.as_ref().map(|it| it.sent.shape(&self.scope.unique));
@@ -142,12 +142,12 @@ impl Execution<'_> {
         } else if known.failures >= MOST_FAILURES || record.pages.is_empty() {
             return Ok(false);
         }
-        let tab = self.seat().context.new_page().await?;
+        let tab = self.user_context().context.new_page().await?;
         _ = self.page().share_session_storage(&tab, &self.within(std::time::Duration::ZERO)).await;
-        let own = std::mem::replace(&mut self.seat_mut().page, tab.clone());
+        let own = std::mem::replace(&mut self.user_context_mut().page, tab.clone());
         let dialog = Dialog { always: true, value: record.markers.first().cloned(), ..Dialog::default() };
-        self.seat().context.forget_dialogs();
-        self.seat().context.plan_dialog(DialogPlan { dialog, step: 0 });
+        self.user_context().context.forget_dialogs();
+        self.user_context().context.plan_dialog(DialogPlan { dialog, step: 0 });
         let seeing = async {
             let mut place = known.place.clone();
             if self.has_lost_its_page(gate, at).await? {
@@ -197,14 +197,14 @@ impl Execution<'_> {
             Ok(choices.map(|choices| known.choices = choices).is_some())
         };
         let outcome = seeing.await;
-        self.seat_mut().page = own;
-        _ = tab.close(&self.usual_progress()).await;
+        self.user_context_mut().page = own;
+        _ = tab.close(&self.usual_deadline()).await;
         outcome
     }
 
     /// False for what may be the one and only of its kind, such as an account whose name a blank form sets. The tab is at
     /// the record's place. Notes if it has taken the place of the last run's.
-    async fn is_one_of_several(&self, record: &Record, place: &Place, known: &mut Known) -> Result<bool> {
+    async fn is_one_of_several(&self, record: &Record, place: &ListPage, known: &mut CollectionHints) -> Result<bool> {
         let is_earlier =
             |marker: &String| !record.markers.contains(marker) && !place.is_own_page && place.search.is_none();
         if let Some(earlier) = known.left.clone().filter(is_earlier).filter(|_| !known.has_several && !place.is_paged) {
@@ -221,16 +221,16 @@ impl Execution<'_> {
 
     /// True if the record has been written to, and its own address now gives an error or leads elsewhere. A log of the
     /// app's may still name it.
-    async fn has_lost_its_page(&self, gate: &Gate, at: usize) -> Result<bool> {
+    async fn has_lost_its_page(&self, gate: &RequestGate, at: usize) -> Result<bool> {
         let ledger = gate.traffic().policy.ledger.clone();
         let (record, is_its) = (&ledger.records[at], |page: &str| ledger.is_address_of(at, page));
         let Some(page) = record.pages.iter().find(|page| is_its(page)).filter(|_| last_change(gate, at).is_some())
         else {
             return Ok(false);
         };
-        let sight = self.open_anew(page).await?.sight;
-        let has_moved = sight.url.starts_with("http") && !sight.asks_password && !is_its(&sight.url);
-        Ok(matches!(sight.status, 404 | 410) || (has_moved && !self.shows_title(record).await?))
+        let snapshot = self.open_anew(page).await?.snapshot;
+        let has_moved = snapshot.url.starts_with("http") && !snapshot.asks_password && !is_its(&snapshot.url);
+        Ok(matches!(snapshot.status, 404 | 410) || (has_moved && !self.shows_title(record).await?))
     }
 
     async fn shows_title(&self, record: &Record) -> Result<bool> {
@@ -239,13 +239,13 @@ impl Execution<'_> {
     }
 
     /// A form for new records is blank again afterwards. One that was only empty, as a profile may be, is not.
-    async fn refills_form(&self, record: &Record, known: &mut Known) -> Result<bool> {
+    async fn refills_form(&self, record: &Record, known: &mut CollectionHints) -> Result<bool> {
         if known.is_edit.is_none() && record.form.starts_with("http") {
-            let fields = self.open_anew(&record.form).await?.sight.fields;
+            let fields = self.open_anew(&record.form).await?.snapshot.fields;
             let has_marker = |value: &str| record.markers.iter().any(|marker| carries(value, marker));
             // A list may have a field in each of its rows, beside the empty one for a new record.
             let is_blank_again =
-                |it: &SeenField| it.is_visible && it.value.is_empty() && label_of(&it.target).contains(&record.field);
+                |it: &FieldState| it.is_visible && it.value.is_empty() && label_of(&it.target).contains(&record.field);
             let first = self.locate(&[]).await?.first_field;
             let is_in_field = has_marker(&first) || fields.iter().any(|field| has_marker(&field.value));
             known.is_edit = Some(is_in_field && (record.field.is_empty() || !fields.iter().any(is_blank_again)));
@@ -269,28 +269,28 @@ fn container_of(ledger: &Ledger, at: usize) -> Option<usize> {
                 .any(|marker| ledger.is_unique(marker) && route::segments(form).iter().any(|it| carries(it, marker)))
     };
     ledger.records[..at].iter().position(|outer| {
-        outer.standing != Standing::Found && outer.collection != ledger.records[at].collection && has_form(outer)
+        outer.standing != RecordState::Found && outer.collection != ledger.records[at].collection && has_form(outer)
     })
 }
 
 /// The last write for the record that the app took, unless that may only have asked whether to go ahead.
-fn last_change(gate: &Gate, at: usize) -> Option<Exchange> {
+fn last_change(gate: &RequestGate, at: usize) -> Option<Exchange> {
     let is_taken = |it: &&Exchange| {
         let is_frame = it.sent.message.channel == Channel::Socket;
-        it.ruling == Ruling::Changes(at)
-            && it.fate == Fate::Sent
+        it.ruling == PolicyDecision::Changes(at)
+            && it.fate == MessageStatus::Sent
             && it.reply.as_ref().map_or(is_frame, |reply| !reply.is_error())
     };
     gate.traffic().messages.iter().rfind(is_taken).cloned()
 }
 
 /// The controls that were pressed since the write before this one.
-fn names_that_led_to(gate: &Gate, change: &Exchange) -> Vec<String> {
+fn names_that_led_to(gate: &RequestGate, change: &Exchange) -> Vec<String> {
     let traffic = gate.traffic();
     let is_earlier_write = |it: &&Exchange| {
         let asks =
             it.sent.message.channel == Channel::Document && it.reply.as_ref().is_some_and(|reply| reply.status == 200);
-        it.step < change.step && !asks && matches!(it.ruling, Ruling::Creates(_) | Ruling::Changes(_))
+        it.step < change.step && !asks && matches!(it.ruling, PolicyDecision::Creates(_) | PolicyDecision::Changes(_))
     };
     let from = traffic.messages.iter().rfind(is_earlier_write).map_or(0, |it| it.step + 1);
     let pressed = traffic.pressed.iter().filter(|(step, name)| (from..=change.step).contains(step) && !name.is_empty());

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use trodden_browser::{Offer, Result};
-use trodden_traffic::{Channel, Ruling, Step, StepKind};
+use trodden_browser::{RemovalControl, Result};
+use trodden_traffic::{Channel, PolicyDecision, Step, StepKind};
 
-use super::choices::{Choice, Chooser, Purpose};
-use crate::aside::{Place, or_nothing};
-use crate::{Execution, Gate};
+use super::choices::{Chooser, RankedControl, RemovalStage};
+use crate::aside::{ListPage, or_nothing};
+use crate::{Execution, RequestGate};
 
 /// How many controls are operated for one record.
 const MOST_MOVES: usize = 24;
@@ -16,13 +16,13 @@ const MOST_ROWS: usize = 4;
 
 struct Remover<'a, 'e> {
     execution: &'a mut Execution<'e>,
-    gate: &'a Gate,
+    gate: &'a RequestGate,
     record: usize,
-    place: &'a Place,
+    place: &'a ListPage,
     hints: &'a [String],
     /// What has been done since the place was opened, and what the page offers now.
-    done: Option<Vec<Choice>>,
-    offers: Vec<Offer>,
+    done: Option<Vec<RankedControl>>,
+    offers: Vec<RemovalControl>,
     is_list: bool,
     moves: usize,
     /// Where the record cannot be told from older ones of its name: which of the rows is tried, and how many there are.
@@ -33,16 +33,16 @@ impl Execution<'_> {
     /// Gives what has removed the record, if anything has. `known` is tried first.
     pub(super) async fn remove(
         &mut self,
-        gate: &Gate,
-        (record, place): (usize, &Place),
-        known: &[Choice],
+        gate: &RequestGate,
+        (record, place): (usize, &ListPage),
+        known: &[RankedControl],
         hints: &[String],
-    ) -> Result<Option<Vec<Choice>>> {
+    ) -> Result<Option<Vec<RankedControl>>> {
         self.remove_row(gate, (record, place, None), known, hints).await
     }
 
     /// For a record whose id is known, on a page that shows none. The policy lets no write go but one with that id.
-    pub(super) async fn remove_among_namesakes(&mut self, gate: &Gate, at: usize) -> Result<bool> {
+    pub(super) async fn remove_among_namesakes(&mut self, gate: &RequestGate, at: usize) -> Result<bool> {
         let ledger = gate.traffic().policy.ledger.clone();
         let record = &ledger.records[at];
         let is_unclear = !record.ids.is_empty()
@@ -51,7 +51,7 @@ impl Execution<'_> {
         for url in record.pages.iter().take(MOST_ROWS).filter(|_| is_unclear) {
             self.open_anew(url).await?;
             let count = self.locate(&record.markers).await?.rows.len();
-            let place = Place { url: url.clone(), search: None, is_own_page: false, is_paged: false };
+            let place = ListPage { url: url.clone(), search: None, is_own_page: false, is_paged: false };
             // The newest is at one end of its list.
             for row in (0..count.min(MOST_ROWS)).map(|at| if at % 2 == 0 { at / 2 } else { count - 1 - at / 2 }) {
                 if self.remove_row(gate, (at, &place, Some((row, count))), &[], &record.way).await?.is_some() {
@@ -64,11 +64,11 @@ impl Execution<'_> {
 
     async fn remove_row(
         &mut self,
-        gate: &Gate,
-        (record, place, namesake): (usize, &Place, Option<(usize, usize)>),
-        known: &[Choice],
+        gate: &RequestGate,
+        (record, place, namesake): (usize, &ListPage, Option<(usize, usize)>),
+        known: &[RankedControl],
         hints: &[String],
-    ) -> Result<Option<Vec<Choice>>> {
+    ) -> Result<Option<Vec<RankedControl>>> {
         let mut remover = Remover {
             execution: self,
             gate,
@@ -87,7 +87,7 @@ impl Execution<'_> {
                 continue;
             }
             let mut next = remover.with_chooser(|chooser| chooser.choices(&remover.offers, &path));
-            let is_armed = path.last().is_some_and(|last| last.purpose <= Purpose::Confirms);
+            let is_armed = path.last().is_some_and(|last| last.purpose <= RemovalStage::Confirms);
             if is_armed && (next.is_empty() || remover.has_written()) {
                 next.clear();
                 remover.execution.await_put_off_write().await;
@@ -104,7 +104,7 @@ impl Execution<'_> {
 
 impl Remover<'_, '_> {
     /// False if the page does not offer all of that.
-    async fn walk(&mut self, path: &[Choice]) -> Result<bool> {
+    async fn walk(&mut self, path: &[RankedControl]) -> Result<bool> {
         let mut done = match self.done.take().filter(|done| path.starts_with(done)) {
             Some(done) => done,
             None if self.is_shown().await? => {
@@ -136,8 +136,8 @@ impl Remover<'_, '_> {
         Ok(self.execution.locate(&markers).await?.rows.len())
     }
 
-    async fn operate(&mut self, offer: &Offer, purpose: Purpose) -> Result<()> {
-        let (page, progress) = (self.execution.page(), self.execution.usual_progress());
+    async fn operate(&mut self, offer: &RemovalControl, purpose: RemovalStage) -> Result<()> {
+        let (page, deadline) = (self.execution.page(), self.execution.usual_deadline());
         let (last, marker) = {
             let policy = &self.gate.traffic().policy;
             (policy.step.clone(), policy.ledger.records[self.record].markers.first().cloned())
@@ -152,11 +152,11 @@ impl Remover<'_, '_> {
         });
         self.moves += 1;
         let operating = async {
-            page.take_offer(offer, marker.as_deref().filter(|_| purpose == Purpose::Confirms), &progress).await?;
-            page.come_to_stop(&progress).await?;
+            page.take_offer(offer, marker.as_deref().filter(|_| purpose == RemovalStage::Confirms), &deadline).await?;
+            page.come_to_stop(&deadline).await?;
             // A dialog or a menu may come only after a delay, or fade in.
             let since = self.gate.traffic().step_began.elapsed();
-            let delay = page.timers_left(since, Duration::from_millis(500), &progress).await?;
+            let delay = page.timers_left(since, Duration::from_millis(500), &deadline).await?;
             tokio::time::sleep(delay).await;
             Ok(())
         };
@@ -171,7 +171,7 @@ impl Remover<'_, '_> {
         };
         // A page that only asks about the record shows it as a list of one, or not at all.
         self.is_list = row != Some(None);
-        self.offers = or_nothing(self.execution.page().offers(row.flatten(), &self.execution.usual_progress()).await)?;
+        self.offers = or_nothing(self.execution.page().offers(row.flatten(), &self.execution.usual_deadline()).await)?;
         Ok(())
     }
 
@@ -193,7 +193,7 @@ impl Remover<'_, '_> {
         traffic.messages.iter().skip(traffic.step_from).any(|it| {
             let may_ask =
                 it.sent.message.channel == Channel::Document && it.reply.as_ref().is_some_and(|it| it.status == 200);
-            it.ruling == Ruling::Changes(self.record) && !may_ask
+            it.ruling == PolicyDecision::Changes(self.record) && !may_ask
         })
     }
 }

@@ -29,9 +29,9 @@ impl App {
         self.throttles.devices.count(client)?;
         // Kept for a while after it has expired, to be called that.
         Entity::delete_many().filter(Column::Expires.lt(now() - LIFE)).exec(&self.database).await?;
-        let letter = |_| getrandom::u32().map(|number| char::from(LETTERS[number as usize % LETTERS.len()]));
+        let message = |_| getrandom::u32().map(|number| char::from(LETTERS[number as usize % LETTERS.len()]));
         let (code, (token, hash)) =
-            (tidy(&(0..8).map(letter).collect::<Result<String, _>>().map_err(Problem::ours)?), new_token(""));
+            (tidy(&(0..8).map(message).collect::<Result<String, _>>().map_err(Problem::ours)?), new_token(""));
         let row = device::ActiveModel {
             id: NotSet,
             hash: Set(hash),

@@ -62,7 +62,7 @@ impl App {
     }
 
     async fn slowly<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-        let _turn = self.hashing.acquire().await;
+        let _lock = self.hashing.acquire().await;
         tokio::task::spawn_blocking(work).await.map_err(Problem::ours)
     }
 }

@@ -109,7 +109,7 @@ async fn invitation_page(
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Decision {
+pub struct ApprovalForm {
     code: String,
     organisation: String,
     /// Anything, if the button was pressed.
@@ -127,7 +127,7 @@ struct Device {
 pub async fn show_device(
     State(app): State<Arc<App>>,
     Person(person): Person,
-    Query(asked): Query<Decision>,
+    Query(asked): Query<ApprovalForm>,
 ) -> Result<Response> {
     let found = if asked.code.is_empty() { None } else { Some(app.waiting_device(&asked.code, person.id).await) };
     device_page(&app, &person, found.transpose()).await
@@ -136,7 +136,7 @@ pub async fn show_device(
 pub async fn decide_device(
     State(app): State<Arc<App>>,
     Person(person): Person,
-    Form(decision): Form<Decision>,
+    Form(decision): Form<ApprovalForm>,
 ) -> Result<Response> {
     let own = organisations::of_person(&app.database, person.id).await?;
     let chosen = own.iter().find(|it| it.name == decision.organisation && !decision.approve.is_empty());

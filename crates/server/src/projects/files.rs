@@ -9,7 +9,7 @@ use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use serde_json::{Value, json};
 use trodden_team::files::kinds::{Kind, inside, is_plain, references};
-use trodden_team::wire::{Cast, FileChange, MOST_AT_ONCE, Push, Revision, Revisions};
+use trodden_team::wire::{FileChange, MOST_AT_ONCE, Push, Revision, Revisions, SharedConfig};
 
 use crate::database::tables::project;
 use crate::database::tables::revision::{self, Column, Entity};
@@ -20,7 +20,7 @@ const PAGE: u64 = 5000;
 const MOST_TEXTS: usize = 50;
 
 /// A trodden.yaml that names nothing outside its folder, and no program.
-pub(super) fn settings_of(name: &str, cast: &Cast) -> Result<String> {
+pub(super) fn settings_of(name: &str, cast: &SharedConfig) -> Result<String> {
     for path in cast.people.values().flat_map(|person| &person.sign_in).chain(&cast.flows) {
         inside("", path).map_err(|why| Problem::bad(format!("trodden.yaml cannot be shared: {why}")))?;
     }
@@ -100,7 +100,7 @@ impl App {
     }
 
     /// Pages are made from these files, so none may lead to another project's, or to the server's own.
-    async fn check_changes(&self, project: i64, changes: &[FileChange], cast: &Cast) -> Result<()> {
+    async fn check_changes(&self, project: i64, changes: &[FileChange], cast: &SharedConfig) -> Result<()> {
         let paths = HashSet::<_>::from_iter(changes.iter().map(|it| &it.path));
         if changes.len() > MOST_AT_ONCE
             || paths.len() < changes.len()

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
-use trodden_engine::versions::{self, Arrival};
+use trodden_engine::versions::{self, ReceivedVersion};
 use trodden_engine::{CONFIG_FILE, Error, Project};
 use trodden_flow::yaml::LARGEST_FILE;
 use trodden_studio::SharedProject;
@@ -80,7 +80,7 @@ impl App {
         rows.retain(|row| {
             kind(&row.path) == Some(Kind::Flow) || (row.is_latest && kind(&row.path) != Some(Kind::Baseline))
         });
-        let mut arrivals = BTreeMap::<String, Vec<Arrival>>::new();
+        let mut arrivals = BTreeMap::<String, Vec<ReceivedVersion>>::new();
         for some in rows.chunks(8) {
             let contents = some.iter().map(async |row| match &row.digest {
                 Some(digest) => self.blob(project, digest).await.map(Some),

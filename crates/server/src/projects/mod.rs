@@ -9,7 +9,7 @@ pub mod runs;
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder};
-use trodden_team::wire::Cast;
+use trodden_team::wire::SharedConfig;
 
 use crate::accounts::checked_name;
 use crate::database::tables::project::{self, Column, Entity};
@@ -31,7 +31,7 @@ pub async fn named(database: &impl ConnectionTrait, organisation: i64, name: &st
 /// Does nothing if it exists.
 pub async fn create(database: &impl ConnectionTrait, organisation: i64, typed: &str) -> Result<()> {
     let name = checked_name(typed)?;
-    let settings = Set(files::settings_of(&name, &Cast::default())?);
+    let settings = Set(files::settings_of(&name, &SharedConfig::default())?);
     let row = project::ActiveModel { id: NotSet, organisation_id: Set(organisation), name: Set(name), settings };
     let keep = OnConflict::columns([Column::OrganisationId, Column::Name]).do_nothing().to_owned();
     Ok(Entity::insert(row).on_conflict(keep).exec_without_returning(database).await.map(drop)?)

@@ -3,10 +3,10 @@
 use askama::Template;
 use serde::Deserialize;
 use trodden_audit::{AuditOptions, Depth, Focus, Mode, ProbeOptions, Report, RunMode, Severity};
-use trodden_author::shield::Audience;
-use trodden_engine::{Event, Result};
+use trodden_author::shield::Reporter;
+use trodden_engine::{Result, RunEvent};
 
-use crate::context::{Context, Place, Places, given};
+use crate::context::{AppChoices, AppFields, Context, given};
 use crate::reply::{Answer, Page, ago, link};
 use crate::routes::Nothing;
 use crate::tasks;
@@ -15,7 +15,7 @@ use crate::tasks;
 #[template(path = "audit.html")]
 struct AuditPage {
     report: Option<Report>,
-    places: Places,
+    places: AppChoices,
     lacks_scanners: bool,
     /// Those that a team has shared, each with its id.
     all: Vec<(i64, String)>,
@@ -47,7 +47,7 @@ pub struct Start {
     person: String,
     password: String,
     #[serde(flatten)]
-    place: Place,
+    place: AppFields,
 }
 
 pub async fn start(context: &Context, start: Start) -> Result<Answer> {
@@ -63,12 +63,14 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
     let Start { mode, severity, run_mode, .. } = start;
     let options = AuditOptions { mode, directory, rules: Vec::new(), severity, run_mode, probing };
     Ok(tasks::start(context, "Auditing", None, async move |context, task| {
-        let (tell, emit) =
-            (|doing: &str| task.change(|board| board.doing = doing.to_owned()), |event: Event<'_>| task.follow(event));
-        let audience = Audience { tell: &tell, emit: &emit };
-        let report = trodden_audit::audit(&context.project, &options, &audience, &task.cancel).await?;
+        let (tell, emit) = (
+            |doing: &str| task.change(|status| status.doing = doing.to_owned()),
+            |event: RunEvent<'_>| task.follow(event),
+        );
+        let reporter = Reporter { tell: &tell, emit: &emit };
+        let report = trodden_audit::audit(&context.project, &options, &reporter, &task.cancel).await?;
         let shared = trodden_team::runs::share_audit(&context.project, &report).await;
-        *context.space.unshared.lock() = shared.and_then(Result::err);
+        *context.workspace.unshared.lock() = shared.and_then(Result::err);
         Ok(Some("audit".into()))
     }))
 }
@@ -78,10 +80,10 @@ pub async fn install(context: &Context, _: Nothing) -> Result<Answer> {
         let fetching = async {
             for release in trodden_audit::missing_scanners() {
                 let show =
-                    |done: u64, _| task.change(|board| board.doing = format!("{}: {} MiB", release.name, done >> 20));
+                    |done: u64, _| task.change(|status| status.doing = format!("{}: {} MiB", release.name, done >> 20));
                 release.install(trodden_audit::Release::HOST, &show).await?;
             }
-            task.change(|board| board.doing = "Trivy's database".into());
+            task.change(|status| status.doing = "Trivy's database".into());
             trodden_audit::fetch_database().await
         };
         Ok(task.cancel.run_until_cancelled(fetching).await.transpose()?.map(|()| "audit".into()))
@@ -89,13 +91,13 @@ pub async fn install(context: &Context, _: Nothing) -> Result<Answer> {
 }
 
 #[derive(Deserialize)]
-pub struct Decision {
+pub struct AcceptForm {
     id: String,
     /// Absent to count it again.
     reason: Option<String>,
 }
 
-pub async fn accept(context: &Context, Decision { id, reason }: Decision) -> Result<Answer> {
+pub async fn accept(context: &Context, AcceptForm { id, reason }: AcceptForm) -> Result<Answer> {
     trodden_audit::accept(&context.project, &id, reason.as_deref()).await?;
     Ok(Answer::say(if reason.is_some() { "Accepted" } else { "It is open again" }))
 }

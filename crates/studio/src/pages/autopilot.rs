@@ -2,11 +2,13 @@
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_author::autopilot::{Autopilot, Order, Plan, Settings, Stage, StageState, State};
+use trodden_author::autopilot::{
+    Autopilot, AutopilotCommand, AutopilotSettings, AutopilotStage, AutopilotState, StageState, TestPlan,
+};
 use trodden_engine::{Error, Result};
 
 use super::task::tone_of;
-use crate::context::{Context, Place, Places, given};
+use crate::context::{AppChoices, AppFields, Context, given};
 use crate::reply::{Answer, Page, link};
 use crate::routes::Nothing;
 use crate::tasks::{self, End};
@@ -23,29 +25,29 @@ const ROLES: [(&str, &str); 6] = [
 #[derive(Template)]
 #[template(path = "autopilot.html")]
 struct AutopilotPage {
-    state: Option<State>,
+    state: Option<AutopilotState>,
     is_running: bool,
     /// Each role, what it is for, what it last did, and whether it is at work.
     agents: Vec<(&'static str, &'static str, String, bool)>,
     /// While it waits for approval.
-    plan: Option<Plan>,
+    plan: Option<TestPlan>,
     failure: Option<String>,
-    places: Places,
+    places: AppChoices,
     has_model: bool,
 }
 
 pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
-    let (project, is_running) = (&context.project, State::is_running(&context.project));
-    let (state, working) = (State::read(project).unwrap_or_default(), State::last_doings(project));
+    let (project, is_running) = (&context.project, AutopilotState::is_running(&context.project));
+    let (state, working) = (AutopilotState::read(project).unwrap_or_default(), AutopilotState::last_doings(project));
     let agent = |(role, purpose): (&'static str, _)| {
         let doing = working.iter().rfind(|(it, _)| it == role).map(|(_, doing)| doing.clone()).unwrap_or_default();
         (role, purpose, doing, is_running && working.last().is_some_and(|(it, _)| it == role))
     };
-    let waits = !is_running && state.as_ref().is_some_and(|it| it.current() == Some(Stage::Approval));
-    let last = context.space.tasks.lock().iter().rfind(|task| task.link == "autopilot").cloned();
+    let waits = !is_running && state.as_ref().is_some_and(|it| it.current() == Some(AutopilotStage::Approval));
+    let last = context.workspace.tasks.lock().iter().rfind(|task| task.link == "autopilot").cloned();
     let failure = last
-        .and_then(|task| if let Some(End::Failed(why)) = &task.board.lock().end { Some(why.clone()) } else { None });
-    let (plan, failure) = match waits.then(|| Plan::read(project)).transpose() {
+        .and_then(|task| if let Some(End::Failed(why)) = &task.status.lock().end { Some(why.clone()) } else { None });
+    let (plan, failure) = match waits.then(|| TestPlan::read(project)).transpose() {
         Ok(plan) => (plan, failure),
         Err(error) => (None, Some(context.words(&error))),
     };
@@ -58,7 +60,7 @@ pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
 
 impl AutopilotPage {
     /// A stage's state in words, its tone and its note.
-    fn standing(&self, state: &State, stage: &Stage) -> (String, &'static str, String) {
+    fn standing(&self, state: &AutopilotState, stage: &AutopilotStage) -> (String, &'static str, String) {
         match state.stages.get(stage) {
             _ if self.is_running && state.current() == Some(*stage) => ("running".into(), "busy", String::new()),
             Some((how, note)) => {
@@ -84,40 +86,40 @@ pub struct Fields {
     password: String,
     budget: String,
     #[serde(flatten)]
-    place: Place,
+    place: AppFields,
 }
 
 pub async fn order(context: &Context, fields: Fields) -> Result<Answer> {
     let (project, options) = (&context.project, fields.place.options());
     context.check_address(&fields.place)?;
     super::create::keep_password(context, &fields.password)?;
-    let settings = Settings {
+    let settings = AutopilotSettings {
         url: options.url,
         environment: options.environment,
         device: options.device,
         user: given(&fields.person),
         budget: fields.budget.trim().parse().ok(),
         allow_writes: fields.place.allows_writes(),
-        ..Settings::default()
+        ..AutopilotSettings::default()
     };
     match fields.order.as_str() {
-        "pause" => Order::Pause.give_if_due(project).map(|()| Answer::default()),
+        "pause" => AutopilotCommand::Pause.give_if_due(project).map(|()| Answer::default()),
         "skip" => {
-            Order::Skip(fields.stage.parse().map_err(Error::Request)?).give_if_due(project)?;
-            if State::is_running(project) {
+            AutopilotCommand::Skip(fields.stage.parse().map_err(Error::Request)?).give_if_due(project)?;
+            if AutopilotState::is_running(project) {
                 Ok(Answer::default())
             } else {
-                fly(context, Autopilot::resume(project)?, Settings::default())
+                drive(context, Autopilot::resume(project)?, AutopilotSettings::default())
             }
         }
-        "resume" => fly(context, Autopilot::resume(project)?, settings),
-        _ => fly(context, Autopilot::begin(project, Settings::default(), true)?, settings),
+        "resume" => drive(context, Autopilot::resume(project)?, settings),
+        _ => drive(context, Autopilot::begin(project, AutopilotSettings::default(), true)?, settings),
     }
 }
 
 /// The fields `name-A-C` and `goal-A-C` are those of case C in area A, and `keep-A-C` is there if it is ticked.
 pub async fn approve(context: &Context, fields: Vec<(String, String)>) -> Result<Answer> {
-    let (pilot, mut plan) = (Autopilot::resume(&context.project)?, Plan::read(&context.project)?);
+    let (autopilot_run, mut plan) = (Autopilot::resume(&context.project)?, TestPlan::read(&context.project)?);
     if !fields.contains(&("plan".into(), plan.digest())) {
         return Err(Error::Request("the plan has changed since this page was drawn; look at it again".into()));
     }
@@ -133,15 +135,15 @@ pub async fn approve(context: &Context, fields: Vec<(String, String)>) -> Result
             field("keep").is_some()
         });
     }
-    Order::Approve.give_if_due(&context.project)?;
+    AutopilotCommand::Approve.give_if_due(&context.project)?;
     plan.write(&context.project)?;
-    fly(context, pilot, Settings::default())
+    drive(context, autopilot_run, AutopilotSettings::default())
 }
 
-fn fly(context: &Context, mut pilot: Autopilot, newer: Settings) -> Result<Answer> {
-    pilot.state.settings = pilot.state.settings.clone().updated(newer);
+fn drive(context: &Context, mut autopilot_run: Autopilot, newer: AutopilotSettings) -> Result<Answer> {
+    autopilot_run.state.settings = autopilot_run.state.settings.clone().updated(newer);
     Ok(tasks::start(context, "Autopilot", Some("autopilot"), async move |context, task| {
-        pilot.run(&|_| context.space.changed(), &task.cancel).await?;
+        autopilot_run.run(&|_| context.workspace.changed(), &task.cancel).await?;
         Ok(None)
     }))
 }

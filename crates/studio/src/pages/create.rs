@@ -4,17 +4,17 @@ use std::time::Duration;
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_author::assist::{self, Assistant, Brief, Case, Editing, FIX_ATTEMPTS, Stop, Workshop};
+use trodden_author::assist::{self, AssistError, Assistant, Case, Editing, FIX_ATTEMPTS, GenerateRequest, Proposer};
 use trodden_author::explore::{ExploreOptions, Focus, PASSWORD};
-use trodden_author::shield::{self, Audience, ShieldOptions};
+use trodden_author::shield::{self, Reporter, ShieldOptions};
 use trodden_author::spec::Spec;
-use trodden_engine::init::{self, Provisions};
-use trodden_engine::vault::{Reach, Vault};
+use trodden_engine::init::{self, ConfigAdditions};
+use trodden_engine::vault::{Vault, VaultScope};
 use trodden_engine::versions::Reason;
-use trodden_engine::{Error, Event, Result};
+use trodden_engine::{Error, Result, RunEvent};
 use trodden_flow::Source;
 
-use crate::context::{Context, Place, Places, given};
+use crate::context::{AppChoices, AppFields, Context, given};
 use crate::reply::{Answer, Page};
 use crate::routes::Nothing;
 use crate::tasks::{self, Task};
@@ -24,7 +24,7 @@ const MOST_CASES: usize = 5;
 #[derive(Template)]
 #[template(path = "create.html")]
 struct Create {
-    places: Places,
+    places: AppChoices,
     people: Vec<String>,
     areas: Vec<String>,
     has_model: bool,
@@ -34,10 +34,10 @@ struct Create {
 }
 
 pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
-    let tasks = context.space.tasks.lock().clone();
+    let tasks = context.workspace.tasks.lock().clone();
     let is_telling = |task: &&std::sync::Arc<Task>| {
-        let board = task.board.lock();
-        board.shielded.is_some() || !board.cases.is_empty()
+        let status = task.status.lock();
+        status.shielded.is_some() || !status.cases.is_empty()
     };
     let page = Create {
         places: context.places(),
@@ -70,7 +70,7 @@ pub struct Fields {
     person: String,
     password: String,
     #[serde(flatten)]
-    place: Place,
+    place: AppFields,
 }
 
 /// The password of whoever shield signs in as is needed by every later run. One that a person depends on is not replaced.
@@ -82,7 +82,7 @@ pub fn keep_password(context: &Context, password: &str) -> Result<()> {
         Some(((name, _), kept)) if kept != password => Err(Error::Request(format!(
             "{name} signs in with another password, which this would replace; change it, or add a person, under Settings"
         ))),
-        _ => Vault::set(PASSWORD, Reach::of(Some(project), None), password),
+        _ => Vault::set(PASSWORD, VaultScope::of(Some(project), None), password),
     }
 }
 
@@ -95,37 +95,39 @@ pub async fn shield(context: &Context, fields: Fields) -> Result<Answer> {
         ExploreOptions { browser, user, max_pages: 25, max_time, focus: Focus::All, source: None, allow_writes };
     let options = ShieldOptions { explore, suite: None, update: true };
     Ok(tasks::start(context, options.suite_name(&context.project)?, None, async move |context, task| {
-        let (tell, emit) =
-            (|doing: &str| task.change(|board| board.doing = doing.to_owned()), |event: Event<'_>| task.follow(event));
+        let (tell, emit) = (
+            |doing: &str| task.change(|status| status.doing = doing.to_owned()),
+            |event: RunEvent<'_>| task.follow(event),
+        );
         let written =
-            shield::write_suite(&context.project, &options, &Audience { tell: &tell, emit: &emit }, &task.cancel)
+            shield::write_suite(&context.project, &options, &Reporter { tell: &tell, emit: &emit }, &task.cancel)
                 .await?;
-        task.change(|board| (board.shielded, board.progress, board.results) = (Some(written), None, Vec::new()));
+        task.change(|status| (status.shielded, status.progress, status.results) = (Some(written), None, Vec::new()));
         Ok(None)
     }))
 }
 
 /// Refuses at once what would keep a model from beginning.
-fn check_model(context: &Context, place: &Place) -> Result<()> {
-    let workshop =
-        Workshop::new(context.project.clone(), place.options(), place.allows_writes(), &|_| {}, Default::default());
+fn check_model(context: &Context, place: &AppFields) -> Result<()> {
+    let proposer =
+        Proposer::new(context.project.clone(), place.options(), place.allows_writes(), &|_| {}, Default::default());
     match context.project.config.model {
         None => Err(Error::Request("this needs a model; choose one under Settings".into())),
-        Some(_) => workshop.model(None, |_| false).map(drop),
+        Some(_) => proposer.model(None, |_| false).map(drop),
     }
 }
 
-fn with_workshop(
+fn with_proposer(
     context: &Context,
     title: String,
-    place: Place,
-    work: impl AsyncFnOnce(&Workshop<'_>, &Task) -> Result<(), Stop> + Send + 'static,
+    place: AppFields,
+    work: impl AsyncFnOnce(&Proposer<'_>, &Task) -> Result<(), AssistError> + Send + 'static,
 ) -> Answer {
     tasks::start(context, title, None, async move |context, task| {
-        let tell = |news| task.hear(news);
-        let workshop =
-            Workshop::new(context.project, place.options(), place.allows_writes(), &tell, task.cancel.clone());
-        work(&workshop, task).await.map(|()| None)
+        let tell = |event| task.hear(event);
+        let proposer =
+            Proposer::new(context.project, place.options(), place.allows_writes(), &tell, task.cancel.clone());
+        work(&proposer, task).await.map(|()| None)
     })
 }
 
@@ -139,66 +141,70 @@ pub async fn generate(context: &Context, fields: Fields) -> Result<Answer> {
             let name = std::path::Path::new(&fields.file_name)
                 .file_name()
                 .map_or("the text".into(), |name| name.to_string_lossy());
-            ("Flows from a spec", Brief::Spec(Spec::of_text(&Source::new(&*name, &*fields.words))?))
+            ("Flows from a spec", GenerateRequest::Spec(Spec::of_text(&Source::new(&*name, &*fields.words))?))
         }
-        ("enhance", wish) => {
-            ("More coverage", Brief::Beside { flow: context.among_flows(&fields.path)?, wish, most: MOST_CASES })
-        }
-        ("retry", _) => ("Retrying drafts", Brief::Drafts(Vec::new())),
-        (_, Some(goal)) => ("Writing a flow", Brief::Goal(goal)),
-        (_, None) => ("Planning cases", Brief::Page(MOST_CASES)),
+        ("enhance", wish) => (
+            "More coverage",
+            GenerateRequest::Beside { flow: context.among_flows(&fields.path)?, wish, most: MOST_CASES },
+        ),
+        ("retry", _) => ("Retrying drafts", GenerateRequest::Drafts(Vec::new())),
+        (_, Some(goal)) => ("Writing a flow", GenerateRequest::Goal(goal)),
+        (_, None) => ("Planning cases", GenerateRequest::Page(MOST_CASES)),
     };
-    if !matches!(brief, Brief::Spec(Spec::Api(_))) {
+    if !matches!(brief, GenerateRequest::Spec(Spec::Api(_))) {
         check_model(context, &fields.place)?;
     }
     let app = fields.place.options().environment(&context.project)?.resolve("/").map_err(Error::Request)?;
-    init::provide(&context.project, Provisions { url: &app.origin().ascii_serialization(), ..Provisions::default() })
-        .await?;
-    let is_named = !matches!(brief, Brief::Goal(_));
-    Ok(with_workshop(context, title.to_owned(), fields.place, async move |workshop, task| {
+    init::ensure_config(
+        &context.project,
+        ConfigAdditions { url: &app.origin().ascii_serialization(), ..ConfigAdditions::default() },
+    )
+    .await?;
+    let is_named = !matches!(brief, GenerateRequest::Goal(_));
+    Ok(with_proposer(context, title.to_owned(), fields.place, async move |proposer, task| {
         let choose = async |names: Vec<String>| {
             let chosen = match names.len() {
                 1 => vec![0],
                 _ => task.ask(names.clone()).await.iter().filter_map(|at| at.parse().ok()).collect(),
             };
-            task.change(|board| {
-                board.cases =
+            task.change(|status| {
+                status.cases =
                     chosen.iter().filter_map(|at| Some((names.get(*at).filter(|_| is_named)?.clone(), None))).collect()
             });
             Ok(chosen)
         };
-        workshop.fulfil((brief, like), || workshop.model(None, |_| false), choose).await?.stop.map_or(Ok(()), Err)
+        proposer.generate((brief, like), || proposer.model(None, |_| false), choose).await?.stop.map_or(Ok(()), Err)
     }))
 }
 
 pub async fn fix(context: &Context, fields: Fields) -> Result<Answer> {
     let path = check_model(context, &fields.place).and_then(|()| context.among_flows(&fields.path))?;
-    Ok(with_workshop(context, format!("Fixing {}", fields.path), fields.place, async move |workshop, _| {
-        let assistant = Assistant { workshop, model: &workshop.model(None, |_| false)? };
-        assistant.fix(workshop.original(&path)?, FIX_ATTEMPTS).await.1.map_or(Ok(()), Err)
+    Ok(with_proposer(context, format!("Fixing {}", fields.path), fields.place, async move |proposer, _| {
+        let assistant = Assistant { proposer, model: &proposer.model(None, |_| false)? };
+        assistant.fix(proposer.original(&path)?, FIX_ATTEMPTS).await.1.map_or(Ok(()), Err)
     }))
 }
 
 pub async fn edit(context: &Context, fields: Fields) -> Result<Answer> {
     let path = check_model(context, &fields.place).and_then(|()| context.among_flows(&fields.path))?;
     let mut words = given(&fields.words).ok_or_else(|| Error::Request("say what to change".into()))?;
-    Ok(with_workshop(context, format!("Editing {}", fields.path), fields.place, async move |workshop, task| {
-        let assistant = Assistant { workshop, model: &workshop.model(None, |_| false)? };
-        let mut editing = Editing::new(&assistant, workshop.original(&path)?);
+    Ok(with_proposer(context, format!("Editing {}", fields.path), fields.place, async move |proposer, task| {
+        let assistant = Assistant { proposer, model: &proposer.model(None, |_| false)? };
+        let mut editing = Editing::new(&assistant, proposer.original(&path)?);
         loop {
-            task.change(|board| (_, board.cases) = (board.chat.push((true, words.clone())), Vec::new()));
+            task.change(|status| (_, status.cases) = (status.chat.push((true, words.clone())), Vec::new()));
             let said = match editing.say(&words).await {
                 (_, Some(stop)) => return Err(stop),
-                (assist::Answer::Question(question), _) => question,
-                (assist::Answer::Finished(finished), _) => format!("{} ({})", finished.detail, finished.outcome),
+                (assist::EditReply::Question(question), _) => question,
+                (assist::EditReply::Finished(finished), _) => format!("{} ({})", finished.detail, finished.outcome),
             };
-            task.change(|board| board.chat.push((false, said)));
+            task.change(|status| status.chat.push((false, said)));
             match task.ask(Vec::new()).await.pop().as_deref().and_then(given) {
                 Some(more) => words = more,
                 None => return Ok(()),
             }
             // Once a version has been accepted, the next is a change of that.
-            let now = workshop.original(&path)?;
+            let now = proposer.original(&path)?;
             if !editing.is_based_on(&now) {
                 editing = Editing::new(&assistant, now);
             }

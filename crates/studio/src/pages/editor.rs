@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use askama::Template;
 use serde::Deserialize;
 use trodden_engine::Result;
-use trodden_engine::editing::{self, Saving};
+use trodden_engine::editing::{self, SaveResult};
 use trodden_flow::Diagnostic;
 
 use crate::context::Context;
@@ -77,10 +77,10 @@ pub async fn check(context: &Context, edit: Edit) -> Result<Answer> {
 pub async fn save(context: &Context, edit: Edit) -> Result<Answer> {
     let (path, text) = edit.read(context)?;
     Ok(match editing::save(&context.project, &path, edit.replaces.as_ref().unwrap_or(&edit.based_on), &text).await? {
-        Saving::Saved => Answer::say("Saved"),
-        Saving::Mistakes(problems) => {
+        SaveResult::Saved => Answer::say("Saved"),
+        SaveResult::Mistakes(problems) => {
             Answer::problem(&Mistakes::of(context, &path, &problems)).saying("Not saved: it has mistakes")
         }
-        Saving::Conflict { digest, patch } => Answer::problem(&Conflict { digest, patch }),
+        SaveResult::Conflict { digest, patch } => Answer::problem(&Conflict { digest, patch }),
     })
 }

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_engine::versions::{self, History, Reason, State};
-use trodden_engine::{Error, FlowResult, Mark, Result, Selected, Selection, export, format_millis, init};
+use trodden_engine::versions::{self, Reason, VersionHistory, VersionState};
+use trodden_engine::{Error, FlowResult, Result, SelectedFlow, Selection, TrendPoint, export, format_millis, init};
 use trodden_flow::{FLOW_SUFFIX, fs};
 
 use super::editor::Editor;
 use crate::charts::{Bar, Chart};
-use crate::context::{Context, Places};
+use crate::context::{AppChoices, Context};
 use crate::reply::{Answer, Page, ago, diff_lines, link, tone};
 
 const TABS: [(&str, &str); 5] =
@@ -32,25 +32,25 @@ struct FlowPage<'a> {
     name: String,
     area: String,
     /// Absent if it has mistakes.
-    flow: Option<&'a Selected>,
-    last: Option<Mark>,
+    flow: Option<&'a SelectedFlow>,
+    last: Option<TrendPoint>,
     tab_name: &'a str,
     tab: Tab,
-    places: Places,
+    places: AppChoices,
     has_model: bool,
 }
 
 enum Tab {
-    Steps { steps: Vec<Told>, chosen: usize, chart: Option<Chart> },
+    Steps { steps: Vec<StepLine>, chosen: usize, chart: Option<Chart> },
     Yaml(Editor),
     Text(String),
     Code(Result<String, String>),
-    Proof(Option<(Mark, Box<FlowResult>)>),
-    Versions { history: History, chosen: u32, patch: String },
+    Proof(Option<(TrendPoint, Box<FlowResult>)>),
+    Versions { history: VersionHistory, chosen: u32, patch: String },
 }
 
 /// A step in plain words.
-struct Told {
+struct StepLine {
     words: String,
     intent: Option<String>,
     is_inner: bool,
@@ -64,10 +64,10 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     if !path.is_file() {
         return Err(Error::Request(format!("there is no flow at {}", asked.path)));
     }
-    let survey = Selection { paths: vec![path.clone()], ..Selection::default() }.survey(project)?;
-    let (flow, history) = (survey.flows.first(), context.space.history(project).await?);
+    let survey = Selection { paths: vec![path.clone()], ..Selection::default() }.load(project)?;
+    let (flow, history) = (survey.flows.first(), context.workspace.history(project).await?);
     let marks = Vec::from_iter(flow.into_iter().flat_map(|flow| history.trends.of(&flow.id)));
-    let latest = async |is_it: &dyn Fn(&FlowResult) -> bool| -> Result<Option<(Mark, FlowResult)>> {
+    let latest = async |is_it: &dyn Fn(&FlowResult) -> bool| -> Result<Option<(TrendPoint, FlowResult)>> {
         for (mark, store) in marks.iter().rev().zip(history.store.iter().cycle()) {
             if let Some(result) = store.result(mark.run, mark.position).await?.filter(is_it) {
                 return Ok(Some((*mark, result)));
@@ -108,7 +108,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
 }
 
 /// For each step, as far as the run took the steps that the flow has now.
-fn frames_of(flow: &Selected, result: &FlowResult) -> Vec<Option<String>> {
+fn frames_of(flow: &SelectedFlow, result: &FlowResult) -> Vec<Option<String>> {
     let taken = result
         .attempts
         .iter()
@@ -122,8 +122,8 @@ fn frames_of(flow: &Selected, result: &FlowResult) -> Vec<Option<String>> {
     flow.plan.steps.iter().zip(taken).take_while(is_same).map(|(_, taken)| taken.frame.clone()).collect()
 }
 
-fn steps_of(flow: &Selected, frames: Vec<Option<String>>) -> Vec<Told> {
-    let tell = |(at, planned): (usize, &trodden_flow::PlannedStep)| Told {
+fn steps_of(flow: &SelectedFlow, frames: Vec<Option<String>>) -> Vec<StepLine> {
+    let tell = |(at, planned): (usize, &trodden_flow::PlannedStep)| StepLine {
         words: planned.step.action.to_string(),
         intent: planned.step.intent.clone(),
         is_inner: planned.within.is_some(),
@@ -134,8 +134,8 @@ fn steps_of(flow: &Selected, frames: Vec<Option<String>>) -> Vec<Told> {
     flow.plan.steps.iter().enumerate().map(tell).collect()
 }
 
-fn chart_of(marks: &[Mark]) -> Chart {
-    let bar = |mark: &Mark| Bar {
+fn chart_of(marks: &[TrendPoint]) -> Chart {
+    let bar = |mark: &TrendPoint| Bar {
         value: mark.millis as f64,
         tone: if mark.worked { "good" } else { "bad" },
         label: format!(

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use askama::Template;
 use serde::Deserialize;
 use trodden_engine::areas::{self, Area, Entry};
-use trodden_engine::catalogue::{Listed, Row};
+use trodden_engine::catalogue::{FlowListing, FlowRow};
 use trodden_engine::ledger::{self, Leftovers};
 use trodden_engine::versions::Reason;
-use trodden_engine::{Error, Mark, Result, Trends, count};
+use trodden_engine::{Error, Result, TrendPoint, Trends, count};
 
-use crate::context::{Context, Places};
+use crate::context::{AppChoices, Context};
 use crate::reply::{Answer, Page, link};
 
 /// Past so many, areas are shown closed, and a search is cut short.
@@ -44,13 +44,13 @@ struct Flows<'a> {
     tags: BTreeSet<&'a str>,
     problems: Vec<String>,
     leftovers: Vec<Leftovers>,
-    places: Places,
+    places: AppChoices,
 }
 
 #[derive(Template)]
 #[template(path = "start.html")]
 struct Start {
-    places: Places,
+    places: AppChoices,
     has_model: bool,
 }
 
@@ -58,18 +58,18 @@ struct Start {
 enum Line {
     Area { name: String, path: String, flows: usize, failing: usize, is_open: bool },
     End,
-    Flow(Arc<Row>, Vec<Mark>),
+    Flow(Arc<FlowRow>, Vec<TrendPoint>),
 }
 
 struct Tree<'a> {
     context: &'a Context,
-    listed: &'a Listed,
+    listed: &'a FlowListing,
     trends: &'a Trends,
 }
 
 pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     let (project, places) = (&context.project, context.places());
-    let listed = context.space.catalogue.lock().list(project)?;
+    let listed = context.workspace.flow_cache.lock().list(project)?;
     if listed.tree.entries.is_empty() && places.can_act {
         return Ok(Page::new("flows", "Start", &Start { places, has_model: project.config.model.is_some() }));
     }
@@ -81,7 +81,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         .pop()
         .filter(|it| it.folder == folder)
         .ok_or_else(|| Error::Request(format!("there is no area {}", asked.area)))?;
-    let history = context.space.history(project).await?;
+    let history = context.workspace.history(project).await?;
     let (tree, flows, mut lines) =
         (Tree { context, listed: &listed, trends: &history.trends }, area.flows(), Vec::new());
     if asked.narrows() {
@@ -114,7 +114,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
 }
 
 impl Flows<'_> {
-    fn provenance(&self, row: &Row) -> String {
+    fn provenance(&self, row: &FlowRow) -> String {
         let origin = self.origins.get(&row.id).filter(|reason| **reason != Reason::FirstSeen);
         row.provenance.clone().or(origin.map(Reason::to_string)).unwrap_or_default()
     }
@@ -139,19 +139,19 @@ impl Tree<'_> {
         }
     }
 
-    fn line_of(&self, row: &Arc<Row>) -> Line {
+    fn line_of(&self, row: &Arc<FlowRow>) -> Line {
         let mut marks = Vec::from_iter(self.trends.of(&row.id).rev().take(6));
         marks.reverse();
         Line::Flow(Arc::clone(row), marks)
     }
 }
 
-fn last_result(row: &Row, trends: &Trends) -> &'static str {
+fn last_result(row: &FlowRow, trends: &Trends) -> &'static str {
     trends.of(&row.id).next_back().map_or("never run", |mark| if mark.worked { "passing" } else { "failing" })
 }
 
-pub fn status_of(row: &Row) -> String {
-    row.standing.map_or("has mistakes".into(), |standing| standing.to_string())
+pub fn status_of(row: &FlowRow) -> String {
+    row.status.map_or("has mistakes".into(), |status| status.to_string())
 }
 
 impl Asked {
@@ -159,7 +159,7 @@ impl Asked {
         [&self.q, &self.status, &self.strength, &self.tag, &self.result].iter().any(|it| !it.trim().is_empty())
     }
 
-    fn admits(&self, row: &Row, trends: &Trends) -> bool {
+    fn admits(&self, row: &FlowRow, trends: &Trends) -> bool {
         let text =
             format!("{} {} {} {}", row.name, row.path, row.tags.join(" "), row.goal.as_deref().unwrap_or_default())
                 .to_lowercase();

@@ -17,9 +17,9 @@ struct Projects<'a> {
 }
 
 pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
-    let spaces = context.studio.spaces.lock().clone();
-    let all = spaces.iter().map(|it| (it.id.clone(), it.name(), it.root.display().to_string())).collect();
-    Ok(Page::new("", "Projects", &Projects { all, current: &context.space.id }))
+    let projects = context.studio.projects.lock().clone();
+    let all = projects.iter().map(|it| (it.id.clone(), it.name(), it.root.display().to_string())).collect();
+    Ok(Page::new("", "Projects", &Projects { all, current: &context.workspace.id }))
 }
 
 #[derive(Deserialize)]

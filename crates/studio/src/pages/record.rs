@@ -11,13 +11,13 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::sync::{mpsc, watch};
 use trodden_author::record::{self, Control, Panel, Question, RecordEvent, RecordOptions, Recording};
-use trodden_engine::init::{self, Provisions};
-use trodden_engine::vault::{Reach, Vault};
+use trodden_engine::init::{self, ConfigAdditions};
+use trodden_engine::vault::{Vault, VaultScope};
 use trodden_engine::versions::{self, Reason};
 use trodden_engine::{Error, Options, Result, RunKind, Selection, count, write_file};
 
 use super::editor::Editor;
-use crate::context::{Context, Place, Places, given};
+use crate::context::{AppChoices, AppFields, Context, given};
 use crate::reply::{Answer, Page, link};
 use crate::routes::Nothing;
 use crate::tasks::{self, End};
@@ -43,7 +43,7 @@ struct View {
 #[derive(Template)]
 #[template(path = "record.html")]
 struct Begin {
-    places: Places,
+    places: AppChoices,
     people: Vec<String>,
     areas: Vec<String>,
     failure: Option<String>,
@@ -62,16 +62,16 @@ struct Ended<'a> {
     secrets: Vec<&'a String>,
     stored: &'a [String],
     editor: Editor,
-    places: Places,
+    places: AppChoices,
 }
 
 pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
-    let (recorder, places) = (context.space.recorder.lock().clone(), context.places());
+    let (recorder, places) = (context.workspace.recorder.lock().clone(), context.places());
     let Some(view) = recorder.as_ref().map(|it| it.view.lock()) else {
-        let last = context.space.tasks.lock().iter().rfind(|task| task.link == "record").cloned();
+        let last = context.workspace.tasks.lock().iter().rfind(|task| task.link == "record").cloned();
         let failure =
             last.and_then(
-                |task| if let Some(End::Failed(why)) = &task.board.lock().end { Some(why.clone()) } else { None },
+                |task| if let Some(End::Failed(why)) = &task.status.lock().end { Some(why.clone()) } else { None },
             );
         return Ok(Page::new(
             "record",
@@ -99,7 +99,7 @@ pub struct Start {
     area: String,
     person: String,
     #[serde(flatten)]
-    place: Place,
+    place: AppFields,
 }
 
 pub async fn start(context: &Context, start: Start) -> Result<Answer> {
@@ -109,9 +109,9 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
         .environment(&context.project)?
         .resolve("/")
         .map_err(|_| Error::Request("give the address to begin at".into()))?;
-    let project = init::provide(
+    let project = init::ensure_config(
         &context.project,
-        Provisions { url: &app.origin().ascii_serialization(), ..Provisions::default() },
+        ConfigAdditions { url: &app.origin().ascii_serialization(), ..ConfigAdditions::default() },
     )
     .await?;
     std::fs::create_dir_all(&folder).map_err(Error::writing(&folder))?;
@@ -126,7 +126,7 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
         uploads,
         options: browser.clone(),
     });
-    if !Arc::ptr_eq(context.space.recorder.lock().get_or_insert_with(|| Arc::clone(&recorder)), &recorder) {
+    if !Arc::ptr_eq(context.workspace.recorder.lock().get_or_insert_with(|| Arc::clone(&recorder)), &recorder) {
         return Ok(Answer::go("record").saying("A recording is under way already"));
     }
     let options = RecordOptions {
@@ -148,10 +148,10 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
                 RecordEvent::Warning(text) => view.warning = Some(text.to_owned()),
                 RecordEvent::Ready => {}
             }
-            context.space.changed();
+            context.workspace.changed();
         };
         let recording = record::record_streamed(&project, &options, received, &show, &task.cancel).await;
-        let recording = recording.inspect_err(|_| *context.space.recorder.lock() = None)?;
+        let recording = recording.inspect_err(|_| *context.workspace.recorder.lock() = None)?;
         let recorded = versions::record(&project, std::slice::from_ref(&recording.path), Reason::Recorded).await;
         recorder.view.lock().ended = Some(recording);
         Ok(recorded.map(|_| None)?)
@@ -172,7 +172,7 @@ pub struct Upload {
 }
 
 pub async fn control(context: Context, Json(inputs): Json<Vec<Input>>) -> Result<(), StatusCode> {
-    let recorder = context.space.recorder.lock().clone().ok_or(StatusCode::GONE)?;
+    let recorder = context.workspace.recorder.lock().clone().ok_or(StatusCode::GONE)?;
     let keep = |Upload { name, base64 }: Upload| -> Option<PathBuf> {
         let path =
             recorder.uploads.path().join(trodden_engine::unique()).join(std::path::Path::new(&name).file_name()?);
@@ -200,7 +200,7 @@ pub struct Ending {
 }
 
 pub async fn end(context: &Context, ending: Ending) -> Result<Answer> {
-    let recorder = context.space.recorder.lock().clone();
+    let recorder = context.workspace.recorder.lock().clone();
     let ended = recorder.as_ref().and_then(|it| {
         it.view.lock().ended.as_ref().map(|ended| {
             (ended.path.clone(), ended.url.clone(), ended.secrets.clone(), ended.stored.clone(), it.options.clone())
@@ -210,7 +210,7 @@ pub async fn end(context: &Context, ending: Ending) -> Result<Answer> {
     let options = Options { url: Some(url), ..options };
     for (name, value) in secrets.iter().filter(|_| ending.how != "discard" && !ending.keep_passwords.is_empty()) {
         if options.secret(&context.project, name)?.is_none() {
-            Vault::set(name, Reach::of(Some(&context.project), None), value)?;
+            Vault::set(name, VaultScope::of(Some(&context.project), None), value)?;
         }
     }
     if ending.how != "discard" && !ending.make_unique.is_empty() {
@@ -226,6 +226,6 @@ pub async fn end(context: &Context, ending: Ending) -> Result<Answer> {
         }
         _ => Answer::go(link("flow", "path", context.project.name_of(&path))).saying("Saved as a draft"),
     };
-    *context.space.recorder.lock() = None;
+    *context.workspace.recorder.lock() = None;
     Ok(answer)
 }

@@ -3,8 +3,8 @@
 use askama::Template;
 use serde::Deserialize;
 use trodden_browser::{Device, Rect};
-use trodden_engine::review::{Item, Pending, Review, Subject};
-use trodden_engine::{Error, Event, Job, Options, Result, RunKind, Selection};
+use trodden_engine::review::{Review, ReviewEntry, ReviewItem, Subject};
+use trodden_engine::{Error, Job, Options, Result, RunEvent, RunKind, Selection};
 
 use crate::context::Context;
 use crate::reply::{Answer, Page, diff_lines, link};
@@ -19,8 +19,8 @@ pub struct Asked {
 #[template(path = "review.html")]
 struct ReviewPage<'a> {
     context: &'a Context,
-    items: &'a [Item],
-    chosen: Option<Pending>,
+    items: &'a [ReviewItem],
+    chosen: Option<ReviewEntry>,
     /// The ids before and after the chosen one.
     previous: &'a str,
     next: &'a str,
@@ -46,7 +46,7 @@ impl ReviewPage<'_> {
     }
 }
 
-fn kind_of(item: &Item) -> &'static str {
+fn kind_of(item: &ReviewItem) -> &'static str {
     match item.subject {
         Subject::Screenshot(_) => "screenshot",
         Subject::Mask(_) => "mask",
@@ -56,7 +56,7 @@ fn kind_of(item: &Item) -> &'static str {
 }
 
 #[derive(Deserialize)]
-pub struct Decision {
+pub struct DecisionForm {
     id: String,
     /// When the item that the person saw was made.
     made: i64,
@@ -65,12 +65,12 @@ pub struct Decision {
     next: Option<String>,
 }
 
-fn as_seen(review: &Review<'_>, id: &str, made: i64) -> Result<Item> {
+fn as_seen(review: &Review<'_>, id: &str, made: i64) -> Result<ReviewItem> {
     let item = review.find(id).map(|pending| pending.item).filter(|item| item.created.timestamp_millis() == made);
     item.ok_or_else(|| Error::Request("it has been decided on or replaced meanwhile".into()))
 }
 
-pub async fn decide(context: &Context, decision: Decision) -> Result<Answer> {
+pub async fn decide(context: &Context, decision: DecisionForm) -> Result<Answer> {
     let review = Review::open(&context.project, None)?;
     let item = as_seen(&review, &decision.id, decision.made)?;
     let done = if decision.accept {
@@ -100,7 +100,7 @@ pub async fn draw_mask(context: &Context, Drawn { id, made, x, y, width, height 
     let selection = Selection { paths: vec![context.among_flows(&item.flow)?], ..Selection::default() };
     let job = Job::prepare(RunKind::Run, &context.project, &selection, &options).await?;
     Ok(tasks::start(context, "Finding what to mask", None, async move |context, task| {
-        let (_, results) = job.execute_keeping(&|event: Event<'_>| task.follow(event), &task.cancel).await?;
+        let (_, results) = job.execute_with_results(&|event: RunEvent<'_>| task.follow(event), &task.cancel).await?;
         let review = Review::open(&context.project, None)?;
         let is_mask = |id: &&String| {
             review.find(id).is_some_and(|it| {

@@ -49,8 +49,9 @@ struct Timeline<'a> {
 }
 
 pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
-    let (history, missing) =
-        (context.space.history(&context.project).await?, || Error::Request(format!("there is no run {}", asked.id)));
+    let (history, missing) = (context.workspace.history(&context.project).await?, || {
+        Error::Request(format!("there is no run {}", asked.id))
+    });
     let store = history.store.as_ref().ok_or_else(missing)?;
     let (run, results) =
         (store.run(asked.id).await?.ok_or_else(missing)?, store.some_results(asked.id, asked.skip, PAGE_SIZE).await?);
@@ -79,7 +80,7 @@ impl<'a> Timeline<'a> {
         let telling = result
             .attempts
             .iter()
-            .position(|it| result.telling_attempt().is_some_and(|telling| std::ptr::eq(it, telling)));
+            .position(|it| result.deciding_attempt().is_some_and(|telling| std::ptr::eq(it, telling)));
         let attempt_number = asked.attempt.unwrap_or(telling.unwrap_or(0) + 1);
         let attempt = result.attempts.get(attempt_number.wrapping_sub(1));
         let (steps, failure) = (attempt.map_or(&[][..], |it| &it.steps), attempt.and_then(|it| it.failure.as_ref()));

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_engine::catalogue::Row;
+use trodden_engine::catalogue::FlowRow;
 use trodden_engine::{Error, Job, Options, Result, Run, RunKind, Selection, format_millis};
-use trodden_team::runs::{Emit, Shared, share};
+use trodden_team::runs::{Emit, ShareStatus, share};
 
 use crate::charts::{Bar, Chart};
-use crate::context::{Context, Place, Places, given};
+use crate::context::{AppChoices, AppFields, Context, given};
 use crate::reply::{Answer, Page, ago, link, tone_of_run};
 use crate::tasks;
 
@@ -27,17 +27,17 @@ struct Runs {
     older: Option<i64>,
     charts: Vec<Chart>,
     /// The flows whose verdict has changed most often of late.
-    unsteady: Vec<(Arc<Row>, usize)>,
-    places: Places,
+    unsteady: Vec<(Arc<FlowRow>, usize)>,
+    places: AppChoices,
 }
 
 pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
-    let history = context.space.history(&context.project).await?;
+    let history = context.workspace.history(&context.project).await?;
     let runs = match &history.store {
         Some(store) => store.runs_before(asked.before.unwrap_or(i64::MAX), PAGE_SIZE).await?,
         None => Vec::new(),
     };
-    let rows = context.space.catalogue.lock().list(&context.project)?.rows.into_values();
+    let rows = context.workspace.flow_cache.lock().list(&context.project)?.rows.into_values();
     // One change is a bug or its fix, and two are both.
     let mut unsteady = Vec::from_iter(
         rows.map(|row| (history.trends.flips(&row.id), row))
@@ -81,7 +81,7 @@ pub struct Start {
     path: String,
     suite: String,
     #[serde(flatten)]
-    place: Place,
+    place: AppFields,
 }
 
 pub async fn start(context: &Context, start: Start) -> Result<Answer> {
@@ -110,13 +110,13 @@ pub async fn launch(
     }
     let title = if kind == RunKind::Verify { "Verifying" } else { "Running" };
     Ok(tasks::start(context, title, None, async move |context, task| {
-        let follow = |event: trodden_engine::Event<'_>| task.follow(event);
+        let follow = |event: trodden_engine::RunEvent<'_>| task.follow(event);
         let work = async |emit: Emit<'_>| match strengthens {
             true => Ok(job.strengthen(&selection, &options, emit, &task.cancel).await?.run),
             false => job.execute(emit, &task.cancel).await,
         };
         let (run, shared) = share(&context.project, (&follow, &task.cancel), work).await?;
-        *context.space.unshared.lock() = shared.remark().filter(|_| !matches!(shared, Shared::Sent(..)));
+        *context.workspace.unshared.lock() = shared.remark().filter(|_| !matches!(shared, ShareStatus::Sent(..)));
         Ok(Some(link("run", "id", run.id)))
     }))
 }

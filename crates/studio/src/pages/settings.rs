@@ -6,7 +6,7 @@ use askama::Template;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use trodden_engine::editing::change_settings;
-use trodden_engine::vault::{Reach, Vault};
+use trodden_engine::vault::{Vault, VaultScope};
 use trodden_engine::{Config, Error, Options, RecordingEngine, Result};
 use trodden_flow::{template, yaml};
 
@@ -28,7 +28,7 @@ struct Settings<'a> {
 }
 
 pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
-    let (project, here) = (&context.project, Reach::of(Some(&context.project), None));
+    let (project, here) = (&context.project, VaultScope::of(Some(&context.project), None));
     let vault = Vault::open().map_err(|error| error.to_string()).map(|vault| {
         let own =
             vault.list().into_iter().filter(|(_, reach)| reach.project.is_none() || reach.project == here.project);
@@ -40,7 +40,7 @@ pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
     let is_set = |name| Options::default().secret(project, name).is_ok_and(|value| value.is_some());
     let key = project.config.model.as_ref().and_then(|model| model.key_name()).map(|name| (name, is_set(name)));
     let mut flows =
-        Vec::from_iter(context.space.catalogue.lock().list(project)?.rows.values().map(|row| row.path.clone()));
+        Vec::from_iter(context.workspace.flow_cache.lock().list(project)?.rows.values().map(|row| row.path.clone()));
     flows.sort();
     let editor = Editor::of(context, &project.config_path())?;
     Ok(Page::new("settings", "Settings", &Settings { config: &project.config, editor, flows, vault, key }))
@@ -95,7 +95,7 @@ pub async fn change(context: &Context, mut fields: HashMap<String, String>) -> R
     })?;
 
     // A password or a key goes into the vault, under the name that the settings now give it.
-    let (project, _) = context.space.project();
+    let (project, _) = context.workspace.project();
     let name =
         match entry.as_ref().and_then(|name| project.config.people.get_key_value(name)).filter(|_| section == "people")
         {
@@ -103,7 +103,7 @@ pub async fn change(context: &Context, mut fields: HashMap<String, String>) -> R
             None => project.config.model.as_ref().map(|model| model.key_name().unwrap_or("MODEL_API_KEY").to_owned()),
         };
     if let Some((name, secret)) = name.zip(fields.get("secret").filter(|it| !it.is_empty())) {
-        Vault::set(&name, Reach::of(Some(&project), None), secret)?;
+        Vault::set(&name, VaultScope::of(Some(&project), None), secret)?;
         if section == "model" && project.config.model.as_ref().is_some_and(|model| model.key_name().is_none()) {
             change_settings(&project, &[(vec!["model", "key"], Some(template::placeholder(&name).into()))]).await?;
         }
@@ -130,7 +130,8 @@ pub struct VaultEntry {
 }
 
 pub async fn change_vault(context: &Context, entry: VaultEntry) -> Result<Answer> {
-    let reach = Reach::of(Some(&context.project).filter(|_| !entry.everywhere), given(&entry.environment).as_deref());
+    let reach =
+        VaultScope::of(Some(&context.project).filter(|_| !entry.everywhere), given(&entry.environment).as_deref());
     match entry.remove {
         true => Vault::remove(&entry.name, &reach).map(|()| Answer::say("Removed")),
         false => Vault::set(entry.name.trim(), reach, &entry.value).map(|()| Answer::say("Stored in the vault")),

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use trodden_engine::suites::{self, Details, SuiteFile};
 use trodden_engine::{Error, Result};
 
-use crate::context::{Context, Places, given};
+use crate::context::{AppChoices, Context, given};
 use crate::reply::{Answer, Page, link};
 
 #[derive(Deserialize)]
@@ -23,12 +23,12 @@ struct Suites<'a> {
     /// The paths that can be added.
     offered: Vec<String>,
     problems: Vec<String>,
-    places: Places,
+    places: AppChoices,
 }
 
 pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     let (project, mut problems) = (&context.project, Vec::new());
-    let (all, listed) = (suites::all(project, &mut problems)?, context.space.catalogue.lock().list(project)?);
+    let (all, listed) = (suites::all(project, &mut problems)?, context.workspace.flow_cache.lock().list(project)?);
     let chosen = all.iter().find(|file| Some(&file.suite.name) == asked.name.as_ref()).or(all.first());
     let name_of = |entry: &str| listed.rows.get(&project.root.join(entry)).map(|row| row.name.as_str());
     let entries =

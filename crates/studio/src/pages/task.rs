@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_author::assist::{Finished, Outcome};
-use trodden_engine::review::{Pending, Review};
+use trodden_author::assist::{CaseOutcome, CaseResult};
+use trodden_engine::review::{Review, ReviewEntry};
 use trodden_engine::{Error, Result, count};
 
 use crate::context::Context;
 use crate::reply::{Answer, Page, diff_lines, link, tone};
-use crate::tasks::{Board, End, Task};
+use crate::tasks::{End, Task, TaskState};
 
 #[derive(Deserialize)]
 pub struct Asked {
@@ -21,12 +21,12 @@ pub struct Asked {
 #[template(path = "task.html")]
 struct TaskPage<'a> {
     task: &'a Task,
-    board: &'a Board,
+    status: &'a TaskState,
     review: &'a Review<'a>,
 }
 
 fn find(context: &Context, id: &str) -> Result<Arc<Task>> {
-    let task = context.space.tasks.lock().iter().find(|task| task.id == id).cloned();
+    let task = context.workspace.tasks.lock().iter().find(|task| task.id == id).cloned();
     task.ok_or_else(|| {
         Error::Request("Studio no longer knows this work. What it made is under Flows, Runs or Review.".into())
     })
@@ -34,26 +34,26 @@ fn find(context: &Context, id: &str) -> Result<Arc<Task>> {
 
 pub async fn show(context: &Context, Asked { id }: Asked) -> Result<Page> {
     let (task, review) = (find(context, &id)?, Review::open(&context.project, None)?);
-    let board = task.board.lock();
+    let status = task.status.lock();
     let section = match &*task.title {
         "Running" | "Verifying" => "runs",
         "Auditing" | "Fetching the scanners" => "audit",
         _ => "create",
     };
-    Ok(Page::new(section, &task.title, &TaskPage { task: &task, board: &board, review: &review }))
+    Ok(Page::new(section, &task.title, &TaskPage { task: &task, status: &status, review: &review }))
 }
 
 impl TaskPage<'_> {
     /// Among many, the diffs are left to the review.
-    fn proposal(&self, finished: &Finished) -> Option<Pending> {
-        self.review.find(finished.item.as_ref().filter(|_| self.board.cases.len() <= 5)?)
+    fn proposal(&self, finished: &CaseResult) -> Option<ReviewEntry> {
+        self.review.find(finished.item.as_ref().filter(|_| self.status.cases.len() <= 5)?)
     }
 }
 
-pub fn tone_of(outcome: &Outcome) -> &'static str {
+pub fn tone_of(outcome: &CaseOutcome) -> &'static str {
     match outcome {
-        Outcome::Verified | Outcome::Passes | Outcome::Exists => "good",
-        Outcome::NotWritten | Outcome::OurProblem => "warn",
+        CaseOutcome::Verified | CaseOutcome::Passes | CaseOutcome::Exists => "good",
+        CaseOutcome::NotWritten | CaseOutcome::OurProblem => "warn",
         _ => "bad",
     }
 }
@@ -63,7 +63,7 @@ pub async fn answer(context: &Context, fields: Vec<(String, String)>) -> Result<
     let all =
         |wanted: &'static str| fields.iter().filter(move |(key, _)| key == wanted).map(|(_, value)| value.clone());
     let task = find(context, &all("id").next().unwrap_or_default())?;
-    task.change(|board| _ = board.question.take().map(|question| question.answer.send(all("answer").collect())));
+    task.change(|status| _ = status.question.take().map(|question| question.answer.send(all("answer").collect())));
     Ok(Answer::default())
 }
 

@@ -18,7 +18,7 @@ pub async fn start(context: &Context, asked: Tidy) -> Result<Answer> {
         return ledger::forget(&context.project).map(|()| Answer::go("./").saying("They are listed no more"));
     }
     Ok(tasks::start(context, "Removing records", None, async move |context, task| {
-        let tell = |doing: &str| doing.clone_into(&mut task.board.lock().doing);
+        let tell = |doing: &str| doing.clone_into(&mut task.status.lock().doing);
         ledger::tidy(&context.project, &Options::default(), &tell, &task.cancel).await?;
         Ok(Some("./".into()))
     }))

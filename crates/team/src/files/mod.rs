@@ -31,7 +31,7 @@ pub struct Scope {
 }
 
 #[derive(Default, Serialize)]
-pub struct Outcome {
+pub struct SyncReport {
     pub added: Vec<String>,
     pub changed: Vec<String>,
     pub deleted: Vec<String>,
@@ -53,7 +53,7 @@ pub struct Conflict {
 
 /// What both sides had when they last agreed.
 #[derive(Default, Serialize, Deserialize)]
-struct Agreed {
+struct SyncBase {
     team: String,
     files: BTreeMap<String, String>,
     /// The branch of git's that each was on then, unless it was the default one.
@@ -78,11 +78,11 @@ struct Difference {
 struct Comparison<'a> {
     project: &'a Project,
     team: &'a Team,
-    agreed: Agreed,
+    agreed: SyncBase,
     branch: Option<String>,
     differences: Vec<Difference>,
-    outcome: Outcome,
-    _turn: std::fs::File,
+    outcome: SyncReport,
+    _lock: std::fs::File,
 }
 
 impl Difference {
@@ -107,9 +107,9 @@ impl Team {
 
 impl<'a> Comparison<'a> {
     async fn make(project: &'a Project, team: &'a Team, scope: &Scope) -> Result<Self> {
-        let turn = project.take_turn("team").await?;
-        let agreed = stored::read::<Agreed>(&agreed_file(project))?.filter(|agreed| agreed.team == team.address());
-        let agreed = agreed.unwrap_or_else(|| Agreed { team: team.address(), ..Agreed::default() });
+        let lock = project.lock("team").await?;
+        let agreed = stored::read::<SyncBase>(&agreed_file(project))?.filter(|agreed| agreed.team == team.address());
+        let agreed = agreed.unwrap_or_else(|| SyncBase { team: team.address(), ..SyncBase::default() });
         let mut theirs = BTreeMap::from_iter(team.revisions(None).await?.into_iter().map(|it| (it.path.clone(), it)));
         let (ours, needed) = own_files(project)?;
         let known = BTreeSet::from_iter(ours.into_iter().chain(needed.clone()).chain(theirs.keys().cloned()));
@@ -119,8 +119,15 @@ impl<'a> Comparison<'a> {
             return Err(Error::Request(format!("neither this project nor the team has a flow or a suite at {stray}")));
         }
         let branch = crate::checkout::of(project).branch;
-        let mut it =
-            Self { project, team, agreed, branch, differences: Vec::new(), outcome: Outcome::default(), _turn: turn };
+        let mut it = Self {
+            project,
+            team,
+            agreed,
+            branch,
+            differences: Vec::new(),
+            outcome: SyncReport::default(),
+            _lock: lock,
+        };
         let flows_folder = project.name_of(&project.flows_folder());
         for path in known.into_iter().filter(|path| names.is_empty() || names.iter().any(|name| covers(name, path))) {
             let theirs = theirs.remove(&path);
@@ -155,7 +162,7 @@ impl<'a> Comparison<'a> {
 
     /// Either side may have gone back in time: a checkout by git, and the server by a backup. Its history tells.
     async fn consult_history(&mut self) -> Result<()> {
-        let (team, Agreed { files, branches, .. }, branch) = (self.team, &self.agreed, &self.branch);
+        let (team, SyncBase { files, branches, .. }, branch) = (self.team, &self.agreed, &self.branch);
         let examine = async |difference: &mut Difference| -> Result<Option<String>> {
             let (path, agreed) = (&difference.path, files.get(&difference.path));
             let has_switched = agreed.is_some() && branches.get(path) != branch.as_ref();
@@ -252,7 +259,7 @@ impl<'a> Comparison<'a> {
 
     /// Notes that the receiving side, which had `old`, now has `new`.
     fn moved(&mut self, path: String, old: Option<&String>, new: Option<String>) {
-        let Outcome { added, changed, deleted, .. } = &mut self.outcome;
+        let SyncReport { added, changed, deleted, .. } = &mut self.outcome;
         if new.is_none() {
             deleted
         } else if old.is_none() {
@@ -281,7 +288,7 @@ fn own_files(project: &Project) -> Result<(Vec<String>, BTreeSet<String>)> {
     let walked =
         folders.iter().flat_map(|folder| WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_open));
     let files = walked.flatten().filter(|entry| entry.file_type().is_file()).map(|entry| project.name_of(entry.path()));
-    let needed = Selection::default().survey(project)?.flows.into_iter().flat_map(|flow| flow.files());
+    let needed = Selection::default().load(project)?.flows.into_iter().flat_map(|flow| flow.files());
     let signing_in =
         project.config.people.values().flat_map(|person| &person.sign_in).map(|path| project.root.join(path));
     Ok((
@@ -290,7 +297,7 @@ fn own_files(project: &Project) -> Result<(Vec<String>, BTreeSet<String>)> {
     ))
 }
 
-impl Outcome {
+impl SyncReport {
     /// Such as "2 added, 1 changed". Empty if nothing has moved.
     pub fn summary(&self) -> String {
         let counts = [("added", &self.added), ("changed", &self.changed), ("deleted", &self.deleted)];

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use futures_util::future::try_join_all;
 use trodden_engine::suites::SuiteFile;
-use trodden_engine::versions::{self, Arrival};
+use trodden_engine::versions::{self, ReceivedVersion};
 use trodden_engine::{Error, Project, Result, received, write_file};
 use trodden_flow::digest;
 
 use super::kinds::{self, Kind, family, references};
-use super::{Comparison, Difference, Outcome, Scope, Side};
+use super::{Comparison, Difference, Scope, Side, SyncReport};
 use crate::Team;
 use crate::client::AT_ONCE;
 
@@ -25,7 +25,7 @@ pub async fn pull(
     scope: &Scope,
     is_trusted: bool,
     tell: &dyn Fn(&str),
-) -> Result<Outcome> {
+) -> Result<SyncReport> {
     let mut comparison = Comparison::make(project, team, scope).await?;
     let mut chosen = comparison.choose(Side::Theirs, scope.overrules).await?;
     comparison.take(&mut chosen, is_trusted, tell).await?;
@@ -33,7 +33,7 @@ pub async fn pull(
 }
 
 /// For a suite that this project lacks and its team has: adds the files that it needs, and changes none that is here.
-pub async fn fetch_suite(project: &Project, name: &str) -> Result<Option<Outcome>> {
+pub async fn fetch_suite(project: &Project, name: &str) -> Result<Option<SyncReport>> {
     if SuiteFile::find(project, name)?.is_some() {
         return Ok(None);
     }
@@ -100,7 +100,7 @@ impl Comparison<'_> {
     }
 
     /// The file, and a flow's versions since the one that is here.
-    async fn download(&self, difference: &Difference) -> Result<(Option<Vec<u8>>, Vec<Arrival>)> {
+    async fn download(&self, difference: &Difference) -> Result<(Option<Vec<u8>>, Vec<ReceivedVersion>)> {
         let Some(latest) = difference.their_digest() else { return Ok((None, Vec::new())) };
         let (bytes, mut arrivals) = (self.team.fetch(latest).await?, Vec::new());
         if difference.kind == Kind::Flow {

@@ -5,22 +5,22 @@ use std::collections::HashMap;
 use chrono::Utc;
 use reqwest::Method;
 use trodden_author::agent::passwords;
-use trodden_engine::versions::{self, History, State, Version};
-use trodden_engine::{Options, Project, Result, Veil};
+use trodden_engine::versions::{self, Version, VersionHistory, VersionState};
+use trodden_engine::{Options, Project, Redactor, Result};
 use trodden_flow::{FlowFile, Source, digest};
 
 use super::kinds::{Kind, family, normalised, references};
-use super::{Comparison, Outcome, Scope, Side};
+use super::{Comparison, Scope, Side, SyncReport};
 use crate::Team;
 use crate::parcel::{Blobs, add_bytes};
-use crate::wire::{Cast, FileChange, MOST_AT_ONCE, Push, Text};
+use crate::wire::{FileChange, MOST_AT_ONCE, Push, SharedConfig, Text};
 
 /// Of the versions that a flow has had between two pushes.
 const MOST_EARLIER: usize = 20;
 /// Of the contents that wait in memory for the server to be asked which of them it lacks.
 const MOST_UNSENT: usize = 100;
 
-pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&str)) -> Result<Outcome> {
+pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&str)) -> Result<SyncReport> {
     team.send::<()>(Method::PUT, "", &()).await?;
     let mut comparison = Comparison::make(project, team, scope).await?;
     let mut chosen = comparison.choose(Side::Ours, scope.overrules).await?;
@@ -28,7 +28,7 @@ pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&
     let flows = Vec::from_iter(chosen.iter().filter(|it| it.kind == Kind::Flow).map(|it| project.root.join(&it.path)));
     let histories = versions::histories(project, &flows).await?;
     let histories = HashMap::<_, _>::from_iter(histories.iter().map(|history| (&history.path, history)));
-    let veil = Veil::of(project, &Options::default())?;
+    let redactor = Redactor::of(project, &Options::default())?;
 
     let (mut changes, mut families) = (Vec::new(), chosen.chunk_by(|a, b| family(&a.path) == family(&b.path)));
     let mut unsent = Blobs::new();
@@ -45,7 +45,7 @@ pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&
                     break;
                 }
                 let history = histories.get(&path);
-                for version in history.iter().flat_map(|history| earlier(history, replaces.as_deref(), &veil)) {
+                for version in history.iter().flat_map(|history| earlier(history, replaces.as_deref(), &redactor)) {
                     let digest = add_bytes(&mut blobs, text_of(version));
                     texts.push(Text { digest, reason: Some(version.reason), created: version.created });
                 }
@@ -68,7 +68,7 @@ pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&
 /// The server takes them all or, if somebody has pushed one of them meanwhile, none.
 async fn send(comparison: &mut Comparison<'_>, changes: Vec<FileChange>) -> Result<()> {
     let config = &comparison.project.config;
-    let cast = Cast {
+    let cast = SharedConfig {
         flows: config.flows.clone(),
         people: config.people.clone().into_iter().collect(),
         commands: config.commands.keys().cloned().collect(),
@@ -87,8 +87,8 @@ fn text_of(version: &Version) -> Vec<u8> {
 
 /// Those between the one that the server has and the file. One that spells out a secret stays here: the edit after it may
 /// have been made to take that out.
-fn earlier<'a>(history: &'a History, theirs: Option<&str>, veil: &Veil) -> Vec<&'a Version> {
-    let past = Vec::from_iter(history.versions.iter().filter(|version| version.state == State::Past));
+fn earlier<'a>(history: &'a VersionHistory, theirs: Option<&str>, redactor: &Redactor) -> Vec<&'a Version> {
+    let past = Vec::from_iter(history.versions.iter().filter(|version| version.state == VersionState::Past));
     let first = match theirs {
         Some(theirs) => past.iter().rposition(|it| digest(text_of(it)) == theirs).map_or(past.len(), |at| at + 1),
         None => 0,
@@ -102,7 +102,7 @@ fn earlier<'a>(history: &'a History, theirs: Option<&str>, veil: &Veil) -> Vec<&
                 .chain(&file.flow.cleanup)
                 .all(|step| passwords::literals(&step.action).next().is_none())
         };
-        *veil.mask(&text) == text && FlowFile::parse(Source::new("", text)).is_ok_and(has_no_password)
+        *redactor.mask(&text) == text && FlowFile::parse(Source::new("", text)).is_ok_and(has_no_password)
     };
     past[first.max(past.len().saturating_sub(MOST_EARLIER))..].iter().copied().filter(is_clean).collect()
 }

@@ -36,7 +36,7 @@ pub fn annotations(project: &Project, report: &RunReport) -> String {
     let property = |text: &str| escape(text).replace(':', "%3A").replace(',', "%2C");
     let mut lines = String::new();
     for flow in &report.flows {
-        let Some(attempt) = flow.telling_attempt() else { continue };
+        let Some(attempt) = flow.deciding_attempt() else { continue };
         let level = if matches!(flow.verdict, Verdict::Failed | Verdict::Error) { "error" } else { "warning" };
         let (path, (line, column), message) = match (flow.verdict, &attempt.failure, &attempt.error) {
             (Verdict::Passed | Verdict::Skipped | Verdict::Cancelled, ..) => continue,

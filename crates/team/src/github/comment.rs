@@ -70,7 +70,7 @@ fn heading_of(flow: &FlowResult) -> Option<&'static str> {
 }
 
 fn entry_for(flow: &FlowResult) -> String {
-    let attempt = flow.telling_attempt();
+    let attempt = flow.deciding_attempt();
     let failure = attempt.and_then(|attempt| attempt.failure.as_ref());
     let place = failure.map_or(flow.path.clone(), |it| format!("{}:{}", it.place.path, it.place.line));
     let mut text = format!("- {} in {}\n", code(&flow.name), code(place));

@@ -10,7 +10,7 @@ use trodden_flow::digest;
 
 pub use self::api::{GitHub, PullRequest, Site};
 pub use self::comment::render;
-use crate::runs::Shared;
+use crate::runs::ShareStatus;
 use crate::wire::{CommentOrder, GithubToken};
 use crate::{login, variable};
 
@@ -22,7 +22,7 @@ fn marker(topic: &str) -> String {
 /// With this machine's `GITHUB_TOKEN`, or else through the team's server with the organisation's. Gives the comment's address.
 pub async fn comment(
     (report, link): &(RunReport, Option<String>),
-    shared: &Shared,
+    shared: &ShareStatus,
     pull_request: &PullRequest,
     topic: &str,
 ) -> Result<String> {
@@ -30,7 +30,7 @@ pub async fn comment(
         (Some(token), _) => {
             GitHub::new(&Site::of_this_machine(), token)?.comment(pull_request, topic, report, link.as_deref()).await
         }
-        (None, Shared::Sent(team, shared)) => {
+        (None, ShareStatus::Sent(team, shared)) => {
             let order = CommentOrder { pull_request: pull_request.to_string(), topic: topic.to_owned() };
             team.send(Method::POST, &format!("runs/{}/comment", shared.run.id), &order).await
         }
@@ -39,8 +39,8 @@ pub async fn comment(
 }
 
 /// With its link. The server's has the changes against the base branch.
-pub async fn report_of(project: &Project, run: i64, shared: &Shared) -> Result<(RunReport, Option<String>)> {
-    if let Shared::Sent(team, shared) = shared
+pub async fn report_of(project: &Project, run: i64, shared: &ShareStatus) -> Result<(RunReport, Option<String>)> {
+    if let ShareStatus::Sent(team, shared) = shared
         && let Ok(report) = team.report(shared.run.id).await
     {
         return Ok((report, Some(team.link_to(shared.run.id))));

@@ -9,7 +9,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio_util::sync::CancellationToken;
 use trodden_engine::spread::Group;
-use trodden_engine::{Error, Gathering, Job, Options, Project, Result, Run};
+use trodden_engine::{DistributedRun, Error, Job, Options, Project, Result, Run};
 use trodden_flow::Time;
 
 use super::{Assigned, KEPT_FOR, PAUSE, Queue, Reply, Settings, Task, failed, persistently};
@@ -41,7 +41,7 @@ pub async fn distribute(
     };
     let inbox = queue.results.create_consumer(config).await.map_err(failed)?;
     let place = (job.label(), job.environment().address());
-    let mut gathering = Gathering::begin(project, place, job.flows().len(), emit).await?;
+    let mut distributed = DistributedRun::begin(project, place, job.flows().len(), emit).await?;
     let queued = Vec::from_iter(groups.iter().flat_map(|group| group.positions.iter().copied()));
 
     let publish = |(at, task)| queue.publish(queue.subject("tasks", &key), format!("{key}-{at}"), task);
@@ -49,17 +49,17 @@ pub async fn distribute(
         stream::iter(tasks.iter().enumerate()).map(publish).buffered(PUBLISHED_AT_ONCE).try_collect::<()>();
     let published = cancel.run_until_cancelled(publishing).await.unwrap_or(Ok(()));
     let gathered = match published {
-        Ok(()) => gather(queue, &inbox, (project, job, &mut gathering), queued.clone(), patience, cancel).await,
+        Ok(()) => gather(queue, &inbox, (project, job, &mut distributed), queued.clone(), patience, cancel).await,
         failure => failure,
     };
     queue.withdraw(&key).await;
     let why = gathered.err().map(|error| error.to_string());
     for position in 0..job.flows().len() {
-        if gathering.awaits(position) {
-            gathering.add(position, job.not_run(position, why.as_deref())).await?;
+        if distributed.awaits(position) {
+            distributed.add(position, job.not_run(position, why.as_deref())).await?;
         }
     }
-    gathering.finish(began.elapsed().as_millis() as u64).await
+    distributed.finish(began.elapsed().as_millis() as u64).await
 }
 
 fn tasks_of(
@@ -106,16 +106,16 @@ fn tasks_of(
 async fn gather(
     queue: &Queue,
     inbox: &PullConsumer,
-    (project, job, gathering): (&Project, &Job, &mut Gathering<'_>),
+    (project, job, distributed): (&Project, &Job, &mut DistributedRun<'_>),
     mut open: Vec<usize>,
     patience: Duration,
     cancel: &CancellationToken,
 ) -> Result<()> {
-    let (mut last_result, mut is_done) = (Instant::now(), move |gathering: &Gathering<'_>| {
-        while open.pop_if(|position| !gathering.awaits(*position)).is_some() {}
+    let (mut last_result, mut is_done) = (Instant::now(), move |distributed: &DistributedRun<'_>| {
+        while open.pop_if(|position| !distributed.awaits(*position)).is_some() {}
         open.is_empty() || cancel.is_cancelled()
     });
-    while !is_done(gathering) {
+    while !is_done(distributed) {
         if last_result.elapsed() > patience {
             return Err(Error::Team(format!("no worker has answered for {}", Time(patience))));
         }
@@ -123,23 +123,23 @@ async fn gather(
             tokio::time::sleep(PAUSE).await;
             continue;
         };
-        while !is_done(gathering)
+        while !is_done(distributed)
             && let Some(Ok(message)) = batch.next().await
         {
             let results = match queue.read(&message.payload).await? {
-                Reply::Done(parcel) => {
-                    parcel.unpack(project, gathering.id(), async |name| queue.fetch(name).await).await?
+                Reply::Done(bundle) => {
+                    bundle.unpack(project, distributed.id(), async |name| queue.fetch(name).await).await?
                 }
                 Reply::Refused(positions, why) => positions
                     .into_iter()
-                    .filter(|at| gathering.awaits(*at))
+                    .filter(|at| distributed.awaits(*at))
                     .map(|at| (at, job.not_run(at, Some(&why))))
                     .collect(),
             };
             // A task may be delivered twice, and then has two replies. The first counts.
             for (position, result) in results {
                 if job.flows().get(position).is_some_and(|flow| flow.path == result.path) {
-                    gathering.add(position, result).await?;
+                    distributed.add(position, result).await?;
                 }
             }
             last_result = Instant::now();

@@ -61,7 +61,7 @@ struct Settings {
 
 #[derive(Serialize, Deserialize)]
 enum Reply {
-    Done(crate::parcel::Parcel),
+    Done(crate::parcel::ResultBundle),
     /// The positions of flows that could not be run, and why.
     Refused(Vec<usize>, String),
 }

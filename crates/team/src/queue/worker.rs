@@ -13,12 +13,12 @@ use futures_util::future::try_join_all;
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 use trodden_engine::{
-    Error, FlowResult, Guest, Job, Options, Project, Result, RunKind, Selection, Warm, parse_address,
+    BrowserPool, Error, FlowResult, Job, Options, Project, QueuedSource, Result, RunKind, Selection, parse_address,
 };
 
 use super::{PAUSE, Queue, Reply, Settings, Task, failed, persistently};
 use crate::files::kinds::is_plain;
-use crate::parcel::Parcel;
+use crate::parcel::ResultBundle;
 
 /// A task goes to another worker when its own has been silent for so long.
 const ACK_WAIT: Duration = Duration::from_secs(15);
@@ -38,13 +38,13 @@ pub struct WorkerOptions {
 }
 
 /// What is kept of a run from one of its tasks to the next.
-struct Visit {
+struct RunCache {
     run: String,
     folder: TempDir,
     /// With this machine's settings as they were when the run came.
     project: OnceCell<Project>,
     files: RefCell<HashMap<String, String>>,
-    warm: Warm,
+    pool: BrowserPool,
     ended: CancellationToken,
 }
 
@@ -52,8 +52,8 @@ struct Worker<'a> {
     queue: &'a Queue,
     host: &'a Project,
     options: &'a WorkerOptions,
-    visits: RefCell<VecDeque<Rc<Visit>>>,
-    browsers: Warm,
+    visits: RefCell<VecDeque<Rc<RunCache>>>,
+    browsers: BrowserPool,
     tell: &'a dyn Fn(&str),
 }
 
@@ -73,13 +73,13 @@ pub async fn work(
     }
     options.url.as_deref().map(parse_address).transpose().map_err(Error::Request)?;
     queue.team.get::<()>("").await?;
-    let worker = Worker { queue, host, options, visits: RefCell::default(), browsers: Warm::default(), tell };
+    let worker = Worker { queue, host, options, visits: RefCell::default(), browsers: BrowserPool::default(), tell };
     let mut endings = queue.client.subscribe(queue.subject("ended", "*")).await.map_err(failed)?;
     let (consumer, _mail) = (queue.consumer().await?, trodden_engine::mail::keep_catching(host).await?);
     tell(&format!("Waiting for the flows of {}", queue.team.address()));
     let hearing = async {
         while let Some(message) = endings.next().await {
-            let has_ended = |visit: &Rc<Visit>| message.subject.rsplit('.').next() == Some(&visit.run);
+            let has_ended = |visit: &Rc<RunCache>| message.subject.rsplit('.').next() == Some(&visit.run);
             worker.visits.borrow().iter().filter(|visit| has_ended(visit)).for_each(|visit| visit.ended.cancel());
             worker.visits.borrow_mut().retain(|visit| !has_ended(visit));
         }
@@ -161,7 +161,7 @@ impl Worker<'_> {
         };
         let reply = match outcome {
             _ if visit.ended.is_cancelled() => return Ok(()),
-            Ok(parcel) => Reply::Done(parcel),
+            Ok(bundle) => Reply::Done(bundle),
             Err(error) if error.is_bad_input() || matches!(error, Error::App(_)) => {
                 let why = error
                     .to_string()
@@ -175,17 +175,17 @@ impl Worker<'_> {
         self.queue.publish(self.queue.subject("results", &task.run), id, &reply).await
     }
 
-    fn visit(&self, run: &str) -> Result<Rc<Visit>> {
+    fn visit(&self, run: &str) -> Result<Rc<RunCache>> {
         let mut visits = self.visits.borrow_mut();
         let visit = match visits.iter().position(|visit| visit.run == run).and_then(|at| visits.remove(at)) {
             Some(known) => known,
-            None => Rc::new(Visit {
+            None => Rc::new(RunCache {
                 run: run.to_owned(),
                 folder: trodden_flow::fs::private_folder("trodden-worker-", None)
                     .map_err(Error::writing(&std::env::temp_dir()))?,
                 project: OnceCell::new(),
                 files: RefCell::default(),
-                warm: self.browsers.signed_out(),
+                pool: self.browsers.signed_out(),
                 ended: CancellationToken::new(),
             }),
         };
@@ -194,17 +194,17 @@ impl Worker<'_> {
         Ok(visit)
     }
 
-    fn project_of<'v>(&self, visit: &'v Visit) -> Result<&'v Project> {
+    fn project_of<'v>(&self, visit: &'v RunCache) -> Result<&'v Project> {
         if let Some(project) = visit.project.get() {
             return Ok(project);
         }
         let mut config = Project::find(&self.host.root)?.config;
         config.origins.extend(self.options.url.clone());
-        let guest = Some(Guest { host: self.host.root.clone(), is_trusted: self.options.is_trusted });
-        Ok(visit.project.get_or_init(|| Project { root: visit.folder.path().to_owned(), config, guest }))
+        let queued = Some(QueuedSource { host: self.host.root.clone(), is_trusted: self.options.is_trusted });
+        Ok(visit.project.get_or_init(|| Project { root: visit.folder.path().to_owned(), config, queued }))
     }
 
-    async fn run(&self, task: &Task, visit: &Visit) -> Result<Parcel> {
+    async fn run(&self, task: &Task, visit: &RunCache) -> Result<ResultBundle> {
         let (project, root) = (self.project_of(visit)?, visit.folder.path());
         let is_sent = |path: &String| is_plain(path) && task.files.contains_key(path);
         if let Some(path) = task.files.keys().chain(task.flows.iter().map(|it| &it.path)).find(|path| !is_sent(path)) {
@@ -224,15 +224,15 @@ impl Worker<'_> {
         }
         let paths = task.flows.iter().map(|flow| root.join(&flow.path)).collect();
         let selection = Selection { paths, person: task.settings.person.clone(), ..Selection::default() };
-        let options = Options { warm: Some(visit.warm.clone()), ..self.options_for(project, &task.settings)? };
+        let options = Options { pool: Some(visit.pool.clone()), ..self.options_for(project, &task.settings)? };
         let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
-        let (_, results) = job.execute_keeping(&|_| {}, &visit.ended).await?;
+        let (_, results) = job.execute_with_results(&|_| {}, &visit.ended).await?;
         results.iter().for_each(|result| (self.tell)(&format!("{}: {}", result.verdict, result.path)));
         let placed =
             |result: FlowResult| Some((task.flows.iter().find(|flow| flow.path == result.path)?.position, result));
-        let (parcel, blobs) = Parcel::with_review(project, results.into_iter().filter_map(placed).collect());
+        let (bundle, blobs) = ResultBundle::with_review(project, results.into_iter().filter_map(placed).collect());
         persistently(async || self.queue.team.store(&blobs).await).await?;
-        Ok(parcel)
+        Ok(bundle)
     }
 
     /// The task's address is only its sender's word, so this machine has to know it too.

@@ -7,20 +7,20 @@ use std::time::Duration;
 use reqwest::Method;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Error, Event, Gathering, Project, Result, Run, RunReport};
+use trodden_engine::{DistributedRun, Error, Project, Result, Run, RunEvent, RunReport};
 
 pub use self::outbox::flush;
-use self::outbox::{Entry, Letter, Sender};
+use self::outbox::{Entry, OutboxMessage, Sender};
 use crate::wire::{RunState, TeamRun};
 use crate::{Team, checkout};
 
 /// A server takes a run for lost when it has missed many of these.
 const HEARTBEAT: Duration = Duration::from_secs(2);
 
-pub type Emit<'a> = &'a (dyn Fn(Event<'_>) + Sync);
+pub type Emit<'a> = &'a (dyn Fn(RunEvent<'_>) + Sync);
 
 /// What has come of sharing. It never changes a verdict.
-pub enum Shared {
+pub enum ShareStatus {
     /// The project has no team.
     Alone,
     Sent(Team, Box<TeamRun>),
@@ -29,7 +29,7 @@ pub enum Shared {
     Refused(Error),
 }
 
-impl Shared {
+impl ShareStatus {
     /// A line for whoever has started the run.
     pub fn remark(&self) -> Option<String> {
         match self {
@@ -54,8 +54,9 @@ impl Shared {
 }
 
 /// A run with no results, in the place of one that could not start. An earlier commit's green comment must not stay.
-pub async fn share_nothing(project: &Project) -> Result<(Run, Shared)> {
-    let nothing = async |emit: Emit<'_>| Gathering::begin(project, Default::default(), 0, emit).await?.finish(0).await;
+pub async fn share_nothing(project: &Project) -> Result<(Run, ShareStatus)> {
+    let nothing =
+        async |emit: Emit<'_>| DistributedRun::begin(project, Default::default(), 0, emit).await?.finish(0).await;
     share(project, (&|_| {}, &Default::default()), nothing).await
 }
 
@@ -64,16 +65,16 @@ pub async fn share(
     project: &Project,
     (emit, cancel): (Emit<'_>, &CancellationToken),
     work: impl AsyncFnOnce(Emit<'_>) -> Result<Run>,
-) -> Result<(Run, Shared)> {
+) -> Result<(Run, ShareStatus)> {
     let team = match Team::of(project) {
         Ok(Some(team)) => team,
-        other => return Ok((work(emit).await?, other.map_or_else(Shared::Refused, |_| Shared::Alone))),
+        other => return Ok((work(emit).await?, other.map_or_else(ShareStatus::Refused, |_| ShareStatus::Alone))),
     };
     let (begun, mut heard) = watch::channel(None);
     let (checkout, ended) = (checkout::of(project), CancellationToken::new());
-    let listen = |event: Event<'_>| {
-        if let Event::RunStarted { run, flows, .. } = event {
-            begun.send_replace(Some(Letter::Run { id: run.id, flows, checkout: checkout.clone() }));
+    let listen = |event: RunEvent<'_>| {
+        if let RunEvent::RunStarted { run, flows, .. } = event {
+            begun.send_replace(Some(OutboxMessage::Run { id: run.id, flows, checkout: checkout.clone() }));
         }
         emit(event);
     };
@@ -83,8 +84,8 @@ pub async fn share(
     };
     let sharing = async {
         ended.run_until_cancelled(heard.changed()).await;
-        let Some(letter) = heard.borrow().clone() else { return Ok(Shared::Alone) };
-        let mut sender = Sender::new(project, &team, Entry::create(project, &team, letter)?);
+        let Some(message) = heard.borrow().clone() else { return Ok(ShareStatus::Alone) };
+        let mut sender = Sender::new(project, &team, Entry::create(project, &team, message)?);
         while !ended.is_cancelled() {
             if sender.send_run(Some(&ended)).await.is_ok_and(|it| it.state == RunState::Cancelling) {
                 cancel.cancel();
@@ -94,23 +95,25 @@ pub async fn share(
         let shared = sender.send_run(None).await;
         let shared = sender.conclude(shared)?;
         _ = flush(project, &team).await;
-        Ok(Shared::Sent(team.clone(), shared.into()))
+        Ok(ShareStatus::Sent(team.clone(), shared.into()))
     };
     let (run, shared) = tokio::join!(working, sharing);
-    Ok((run?, shared.unwrap_or_else(Shared::failed)))
+    Ok((run?, shared.unwrap_or_else(ShareStatus::failed)))
 }
 
 /// Gives a line for whoever has started the audit.
 pub async fn share_audit(project: &Project, report: &trodden_audit::Report) -> Option<Result<String, String>> {
     let team = match Team::of(project) {
         Ok(team) => team?,
-        Err(why) => return Shared::Refused(why).remark().map(Err),
+        Err(why) => return ShareStatus::Refused(why).remark().map(Err),
     };
     let sent = async {
-        Sender::new(project, &team, Entry::create(project, &team, Letter::Audit(report.clone().into()))?).send().await
+        Sender::new(project, &team, Entry::create(project, &team, OutboxMessage::Audit(report.clone().into()))?)
+            .send()
+            .await
     };
     sent.await.map_or_else(
-        |why| Shared::failed(why).remark().map(Err),
+        |why| ShareStatus::failed(why).remark().map(Err),
         |()| Some(Ok(format!("Shared: {}/audit", team.address()))),
     )
 }

@@ -8,14 +8,14 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use trodden_engine::{Checkout, Error, Project, Result, Run, Store, stored};
 
-use crate::parcel::Parcel;
+use crate::parcel::ResultBundle;
 use crate::wire::{LARGEST_JSON, TeamRun, Upload};
 use crate::{Team, random_token};
 
 const RESULTS_AT_ONCE: u64 = 100;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub enum Letter {
+pub enum OutboxMessage {
     Run { id: i64, flows: usize, checkout: Checkout },
     Audit(Box<trodden_audit::Report>),
 }
@@ -25,7 +25,7 @@ struct Addressed {
     team: String,
     /// Lets the server tell a repeat from a new one.
     key: String,
-    letter: Letter,
+    message: OutboxMessage,
 }
 
 /// Locked, so that no other Trodden takes a run that is under way for one that was killed.
@@ -45,9 +45,9 @@ pub struct Sender<'a> {
 }
 
 impl Entry {
-    pub fn create(project: &Project, team: &Team, letter: Letter) -> Result<Self> {
-        let (content, folder) = (Addressed { team: team.address(), key: random_token(), letter }, project.outbox());
-        let run = if let Letter::Run { id, .. } = content.letter { id } else { 0 };
+    pub fn create(project: &Project, team: &Team, message: OutboxMessage) -> Result<Self> {
+        let (content, folder) = (Addressed { team: team.address(), key: random_token(), message }, project.outbox());
+        let run = if let OutboxMessage::Run { id, .. } = content.message { id } else { 0 };
         let path = folder.join(format!("{run:012}-{}.json", content.key));
         let write = || {
             std::fs::create_dir_all(&folder)?;
@@ -91,7 +91,7 @@ impl<'a> Sender<'a> {
 
     pub async fn send(mut self) -> Result<()> {
         let outcome = match &self.entry.content {
-            Addressed { key, letter: Letter::Audit(report), .. } => {
+            Addressed { key, message: OutboxMessage::Audit(report), .. } => {
                 self.team.send(Method::PUT, &format!("audits/{key}"), report).await
             }
             _ => self.send_run(None).await.map(drop),
@@ -110,7 +110,7 @@ impl<'a> Sender<'a> {
     /// Sends the results that are new. While the run goes on, `end` is given, and cuts the wait for the server short.
     pub async fn send_run(&mut self, end: Option<&CancellationToken>) -> Result<TeamRun> {
         let gone = || Error::Request("the run is no longer in the history".into());
-        let Addressed { key, letter: Letter::Run { id, flows, checkout }, .. } = &self.entry.content else {
+        let Addressed { key, message: OutboxMessage::Run { id, flows, checkout }, .. } = &self.entry.content else {
             return Err(gone());
         };
         if self.store.is_none() {
@@ -122,10 +122,10 @@ impl<'a> Sender<'a> {
         loop {
             let rows = store.results_after(*id, self.sent, most).await?;
             let (last_row, is_all) = (rows.last().map_or(self.sent, |row| row.0), (rows.len() as u64) < most);
-            let (parcel, blobs) =
-                Parcel::pack(self.project, rows.into_iter().map(|(_, at, result)| (at, result)).collect());
+            let (bundle, blobs) =
+                ResultBundle::pack(self.project, rows.into_iter().map(|(_, at, result)| (at, result)).collect());
             let upload =
-                Upload { run: run.clone(), flows: *flows, results: parcel.results, is_over: is_all && end.is_none() };
+                Upload { run: run.clone(), flows: *flows, results: bundle.results, is_over: is_all && end.is_none() };
             if most > 1 && serde_json::to_vec(&upload).is_ok_and(|json| json.len() > LARGEST_JSON) {
                 most /= 2;
                 continue;

@@ -1,9 +1,9 @@
 //! Telling the writes that make a record, and putting that into the ledger.
 
-use super::{Policy, Records, Ruling};
+use super::{Policy, PolicyDecision, Records};
 use crate::subject::{Subject, collection_of, ids_of};
 use crate::text::carries;
-use crate::{Channel, Entry, EntryKind, Parsed, Record, Reply, Standing, StepKind, route, words};
+use crate::{Channel, Entry, EntryKind, Parsed, Record, RecordState, Reply, StepKind, route, words};
 
 const LONGEST_SHOWN: usize = 48;
 
@@ -67,11 +67,11 @@ impl Policy {
     fn refused_record(&self, sent: &Parsed) -> Option<usize> {
         let (ledger, shape) = (&self.ledger, sent.shape(&self.ledger.unique));
         let is_it = |it: &Record| it.collection == shape && it.markers.iter().any(|marker| sent.carries(marker));
-        ledger.records.iter().rposition(|record| record.standing == Standing::Refused && is_it(record))
+        ledger.records.iter().rposition(|record| record.standing == RecordState::Refused && is_it(record))
     }
 
     /// Puts into the ledger what a write that goes out will do to it.
-    pub(super) fn account_for(&mut self, sent: &Parsed, subject: Subject, creates: bool) -> Ruling {
+    pub(super) fn account_for(&mut self, sent: &Parsed, subject: Subject, creates: bool) -> PolicyDecision {
         let typed = Vec::from_iter(self.entered_for_step().filter(|entry| entry.is_marker()).cloned());
         // An editor may have been given its record's id before anything was typed.
         let is_allotted = subject == Subject::Foreign
@@ -83,9 +83,9 @@ impl Policy {
                 .iter()
                 .any(|entry| entry.is_form_blank && self.ledger.is_unique(&entry.value) && sent.carries(&entry.value));
         if creates || is_allotted {
-            return self.note_record(sent, &typed, is_allotted).map_or(Ruling::Writes, Ruling::Creates);
+            return self.note_record(sent, &typed, is_allotted).map_or(PolicyDecision::Writes, PolicyDecision::Creates);
         }
-        let Subject::Own(at) = subject else { return Ruling::Writes };
+        let Subject::Own(at) = subject else { return PolicyDecision::Writes };
         for entry in typed {
             let markers = &self.ledger.records[at].markers;
             let renames = markers.iter().any(|marker| carries(&entry.before, marker));
@@ -93,12 +93,12 @@ impl Policy {
                 self.ledger.records[at].markers.insert(0, entry.value);
             }
         }
-        Ruling::Changes(at)
+        PolicyDecision::Changes(at)
     }
 
     pub(super) fn note_record(&mut self, sent: &Parsed, typed: &[Entry], is_allotted: bool) -> Option<usize> {
         if let Some(at) = self.refused_record(sent) {
-            self.ledger.records[at].standing = Standing::Sent;
+            self.ledger.records[at].standing = RecordState::Sent;
             return Some(at);
         }
         let ledger = &self.ledger;
@@ -124,7 +124,7 @@ impl Policy {
         // A form may be checked, previewed or saved as a draft before it is sent.
         if let Some(at) = ledger.records.iter().position(is_again) {
             let record = &mut self.ledger.records[at];
-            if record.collection != collection && record.standing == Standing::Sent && record.ids.is_empty() {
+            if record.collection != collection && record.standing == RecordState::Sent && record.ids.is_empty() {
                 (record.collection, record.names) = (collection, names.into_iter().collect());
             }
             return Some(at);

@@ -48,7 +48,7 @@ pub enum Records {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Ruling {
+pub enum PolicyDecision {
     Read,
     /// The page sends the same when it is merely opened or left alone.
     PagesOwn,
@@ -155,16 +155,16 @@ impl Policy {
         (self.step, self.is_renewing, self.answers) = (step, false, String::new());
     }
 
-    pub fn judge(&mut self, sent: &Parsed) -> Ruling {
+    pub fn judge(&mut self, sent: &Parsed) -> PolicyDecision {
         let url = Url::parse(&sent.message.url).ok().filter(|_| sent.message.channel != Channel::Storage);
         if let Some(url) = url.as_ref().filter(|url| self.rules.is_foreign(&sent.message, url)) {
-            return Ruling::Held(Held::departure(url));
+            return PolicyDecision::Held(Held::departure(url));
         }
         if let Some(ruling) = self.excuse(sent) {
             return ruling;
         }
         // Storage goes with the browser's context, and can harm nobody.
-        let Some(url) = url else { return Ruling::Writes };
+        let Some(url) = url else { return PolicyDecision::Writes };
 
         let mut ledger = self.ledger.clone();
         let subject = subject_of(sent, &mut ledger, &self.step, &self.entered);
@@ -224,30 +224,34 @@ impl Policy {
     }
 
     /// Learns from the reply to a message that went out. A reply that Trodden made up must not come here.
-    pub fn note_reply(&mut self, sent: &Parsed, ruling: &Ruling, reply: &Reply) {
+    pub fn note_reply(&mut self, sent: &Parsed, ruling: &PolicyDecision, reply: &Reply) {
         self.is_renewing |= reply.status == 401;
         self.has_written &= !reply.is_error();
-        if matches!(ruling, Ruling::Creates(_) | Ruling::Changes(_) | Ruling::Writes) {
+        if matches!(ruling, PolicyDecision::Creates(_) | PolicyDecision::Changes(_) | PolicyDecision::Writes) {
             self.note_answer(reply);
         }
         match ruling {
-            Ruling::Creates(at) => self.ledger.records[*at].note_reply(sent, reply),
-            Ruling::Writes if !reply.is_error() && sent.message.method == "POST" => self.note_unforeseen(sent, reply),
-            Ruling::SignIn => self.is_signed_in |= gives_credential(reply),
-            Ruling::PagesOwn if self.is_renewing && gives_credential(reply) => {
+            PolicyDecision::Creates(at) => self.ledger.records[*at].note_reply(sent, reply),
+            PolicyDecision::Writes if !reply.is_error() && sent.message.method == "POST" => {
+                self.note_unforeseen(sent, reply)
+            }
+            PolicyDecision::SignIn => self.is_signed_in |= gives_credential(reply),
+            PolicyDecision::PagesOwn if self.is_renewing && gives_credential(reply) => {
                 self.own_traffic.add(sent, &self.ledger.unique);
                 (self.is_renewing, self.has_renewed) = (false, true);
             }
-            Ruling::PagesOwn if sent.message.method != "GET" && gives_credential(reply) => self.has_renewed = true,
-            Ruling::Read | Ruling::PagesOwn => self.ledger.see_data(sent, reply),
+            PolicyDecision::PagesOwn if sent.message.method != "GET" && gives_credential(reply) => {
+                self.has_renewed = true
+            }
+            PolicyDecision::Read | PolicyDecision::PagesOwn => self.ledger.see_data(sent, reply),
             _ => {}
         }
     }
 
-    fn hold(&self, sent: &Parsed, reason: Reason, is_deliberate: bool) -> Ruling {
+    fn hold(&self, sent: &Parsed, reason: Reason, is_deliberate: bool) -> PolicyDecision {
         let route = route::template(&sent.message.url, &self.ledger.unique);
         let request = format!("{} {route} {}", sent.message.method, sent.operation).trim_end().to_owned();
-        Ruling::Held(Held { reason, request, site: sent.site(), is_deliberate })
+        PolicyDecision::Held(Held { reason, request, site: sent.site(), is_deliberate })
     }
 }
 

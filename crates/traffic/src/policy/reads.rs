@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::{Policy, Records, Ruling};
+use super::{Policy, PolicyDecision, Records};
 use crate::subject::{Subject, ids_of, subject_of};
 use crate::{Channel, Entry, EntryKind, Parsed, StepKind, route};
 
 impl Policy {
     /// The evidence, if there is any, that a message is no write.
-    pub(super) fn excuse(&mut self, sent: &Parsed) -> Option<Ruling> {
+    pub(super) fn excuse(&mut self, sent: &Parsed) -> Option<PolicyDecision> {
         let (message, unique) = (&sent.message, self.ledger.unique.clone());
         if sent.is_read() && !self.is_link_that_writes(sent) {
             // A form may store by GET. Only a page opened anew will tell, so its record is noted for now.
@@ -17,9 +17,9 @@ impl Policy {
             if message.is_for_tab && typed.iter().any(|it| it.is_form_blank && sent.carries(&it.value)) {
                 self.note_record(sent, &typed, false);
             }
-            return Some(Ruling::Read);
+            return Some(PolicyDecision::Read);
         } else if self.only_goes_on(sent) {
-            return Some(Ruling::Read);
+            return Some(PolicyDecision::Read);
         }
         let carried = Vec::from_iter(self.entered.iter().filter(|entry| sent.carries(&entry.value)));
         let count = |kind| carried.iter().filter(|entry| entry.kind == kind).count();
@@ -45,7 +45,7 @@ impl Policy {
         let does_more = is_edit || has_new_name || sent.may_delete() || message.channel == Channel::Storage;
         let is_for_own = || matches!(subject_of(sent, &mut self.ledger.clone(), &self.step, &[]), Subject::Own(_));
         if has_credentials && !does_more && !is_for_own() {
-            return Some(Ruling::SignIn);
+            return Some(PolicyDecision::SignIn);
         }
         if message.document.is_empty() || sent.may_delete() || sent.is_sweeping() {
             return None;
@@ -60,7 +60,7 @@ impl Policy {
         };
         if comes_with_page && !has_content {
             self.own_traffic.add(sent, &unique);
-            return Some(Ruling::PagesOwn);
+            return Some(PolicyDecision::PagesOwn);
         }
         let searched = Vec::from_iter(carried.iter().filter(|it| it.kind == EntryKind::Search).map(|it| &*it.value));
         // With another number, an edit would be for another record.
@@ -72,7 +72,7 @@ impl Policy {
         };
         let renews = self.is_renewing && message.method == "POST" && ids_of(sent).is_empty();
         let is_known = self.harmless.contains(&sent.signature(&unique));
-        (is_known || (!has_content && (is_alike || renews))).then_some(Ruling::PagesOwn)
+        (is_known || (!has_content && (is_alike || renews))).then_some(PolicyDecision::PagesOwn)
     }
 
     /// Where only own records may be written to, a GET that may be a write has to be for one of those.

@@ -25,7 +25,7 @@ fn enter(policy: &mut Policy, value: &str, before: &str) {
 }
 
 /// Makes a record by a blank form. The app answers with `reply`.
-fn create(policy: &mut Policy, line: &str, marker: &str, reply: &str) -> Ruling {
+fn create(policy: &mut Policy, line: &str, marker: &str, reply: &str) -> PolicyDecision {
     enter(policy, marker, "");
     let sent = parsed(line, &format!("title={marker}"));
     let ruling = policy.judge(&sent);
@@ -40,7 +40,7 @@ fn row(text: &str, link: &str) -> Row {
 }
 
 fn goes_out(policy: &mut Policy, line: &str, body: &str) -> bool {
-    !matches!(policy.judge(&parsed(line, body)), Ruling::Held(_))
+    !matches!(policy.judge(&parsed(line, body)), PolicyDecision::Held(_))
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn an_edit_that_a_password_confirms_is_no_sign_in() {
         enter(&mut policy, "ann@example.test", before);
         policy.entered.push(Entry { kind: EntryKind::Secret, value: "s3same".into(), ..Entry::default() });
         assert_eq!(
-            policy.judge(&parsed(line, "mail=ann@example.test&password=s3same")) == Ruling::SignIn,
+            policy.judge(&parsed(line, "mail=ann@example.test&password=s3same")) == PolicyDecision::SignIn,
             is_sign_in,
             "{line}"
         );
@@ -163,9 +163,9 @@ fn what_a_page_sends_as_it_opens_keeps_going_out() {
     let mut policy = own_only();
     let opened = |line, body| Parsed::new(Message { document: "second".into(), ..Message::example(line, body) });
     assert!(!goes_out(&mut policy, "POST /auth/refresh", r#"{"token": "aaa111aaa111"}"#));
-    assert_eq!(policy.judge(&opened("POST /auth/refresh", r#"{"token": "aaa111aaa111"}"#)), Ruling::PagesOwn);
-    assert_eq!(policy.judge(&opened("POST /api", r#"{"do": "list", "page": 1}"#)), Ruling::PagesOwn);
-    assert!(matches!(policy.judge(&opened("POST /notes/4/delete", "")), Ruling::Held(_)));
+    assert_eq!(policy.judge(&opened("POST /auth/refresh", r#"{"token": "aaa111aaa111"}"#)), PolicyDecision::PagesOwn);
+    assert_eq!(policy.judge(&opened("POST /api", r#"{"do": "list", "page": 1}"#)), PolicyDecision::PagesOwn);
+    assert!(matches!(policy.judge(&opened("POST /notes/4/delete", "")), PolicyDecision::Held(_)));
     assert!(goes_out(&mut policy, "POST /auth/refresh", r#"{"token": "bbb222bbb222"}"#));
     assert!(goes_out(&mut policy, "POST /api", r#"{"do": "list", "page": 2}"#));
     assert!(!goes_out(&mut policy, "POST /api", r#"{"do": "burn", "page": 1}"#));
@@ -174,7 +174,7 @@ fn what_a_page_sends_as_it_opens_keeps_going_out() {
 #[test]
 fn a_token_is_renewed_after_the_app_has_refused_it() {
     let mut policy = own_only();
-    policy.note_reply(&parsed("GET /notes", ""), &Ruling::Read, &Reply { status: 401, ..Reply::default() });
+    policy.note_reply(&parsed("GET /notes", ""), &PolicyDecision::Read, &Reply { status: 401, ..Reply::default() });
     assert!(!goes_out(&mut policy, "POST /notes/4/star", ""));
     assert!(goes_out(&mut policy, "POST /session", ""));
 }
@@ -182,7 +182,7 @@ fn a_token_is_renewed_after_the_app_has_refused_it() {
 #[test]
 fn the_user_may_allow_a_site_and_a_request() {
     let mut policy = own_only();
-    let Ruling::Held(held) = policy.judge(&parsed("POST /cart/12", "")) else { panic!("it went out") };
+    let PolicyDecision::Held(held) = policy.judge(&parsed("POST /cart/12", "")) else { panic!("it went out") };
     policy.rules.allowed = vec![held.request.parse().unwrap(), "http://api.test".parse().unwrap()];
     assert!(goes_out(&mut policy, "POST /cart/13", "") && goes_out(&mut policy, "POST http://api.test/cart/13", ""));
     assert!(
@@ -211,7 +211,10 @@ fn no_sequence_of_messages_lets_a_write_through_whose_subject_is_not_in_the_ledg
                     let id = records.iter().filter(|it| it.0 == kind).count() + 1;
                     let name = format!("{noun} {} {UNIQUE}", records.len());
                     let reply = if random.bool() { format!(r#"{{"id": {id}}}"#) } else { String::new() };
-                    assert!(matches!(create(&mut policy, &format!("POST /{path}"), &name, &reply), Ruling::Creates(_)));
+                    assert!(matches!(
+                        create(&mut policy, &format!("POST /{path}"), &name, &reply),
+                        PolicyDecision::Creates(_)
+                    ));
                     records.push((kind, id, name, true));
                 }
                 1 => {

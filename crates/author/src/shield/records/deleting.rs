@@ -5,18 +5,18 @@ use trodden_flow::{Step, Target};
 
 use super::finding::{Listed, MARKER, as_own_page, is_own_page};
 use super::form::await_write;
-use crate::explore::inventory::{Area, Inventory};
-use crate::explore::visit::{Tried, Visit, step};
+use crate::explore::inventory::{Inventory, Landmark};
+use crate::explore::visit::{Visit, VisitResult, step};
 use crate::explore::wording::Purpose;
-use crate::explore::writes::Permit;
+use crate::explore::writes::WritePermit;
 
 /// From its row in the list until the app has the deletion. `pages` are the ways from that row to the record's pages.
-pub async fn delete(visit: &mut Visit<'_>, listed: &Listed, pages: &[Vec<Step>]) -> Tried<Vec<Step>> {
+pub async fn delete(visit: &mut Visit<'_>, listed: &Listed, pages: &[Vec<Step>]) -> VisitResult<Vec<Step>> {
     let list = listed.go(visit).await?;
     visit.cut();
     let in_row = list
         .controls_for(Purpose::Delete)
-        .find(|control| control.area == Area::OwnRow)
+        .find(|control| control.area == Landmark::OwnRow)
         .and_then(|it| listed.target_of(it));
     if let Some(button) = in_row {
         return press(visit, &button, &list).await;
@@ -26,7 +26,7 @@ pub async fn delete(visit: &mut Visit<'_>, listed: &Listed, pages: &[Vec<Step>])
         visit.steps = route.clone();
         let button = page
             .controls_for(Purpose::Delete)
-            .filter(|it| it.area == Area::Content)
+            .filter(|it| it.area == Landmark::Content)
             .min_by_key(|it| Purpose::Delete.rank(it));
         // One that goes by position, or by a row, is for one of several things on the page.
         let button = button
@@ -39,8 +39,8 @@ pub async fn delete(visit: &mut Visit<'_>, listed: &Listed, pages: &[Vec<Step>])
     Err("the app offers no way to delete it".into())
 }
 
-async fn press(visit: &mut Visit<'_>, button: &Target, before: &Inventory) -> Tried<Vec<Step>> {
-    visit.permit(Permit::OwnRecords);
+async fn press(visit: &mut Visit<'_>, button: &Target, before: &Inventory) -> VisitResult<Vec<Step>> {
+    visit.permit(WritePermit::OwnRecords);
     let asked = visit.dialogs();
     visit.click(button).await?;
     let mut page = visit.look_beyond(before).await?;
@@ -54,7 +54,7 @@ async fn press(visit: &mut Visit<'_>, button: &Target, before: &Inventory) -> Tr
     } else if page.dialog.is_some() || (visit.writes().is_empty() && asks(before, &page)) {
         let confirm = page
             .controls_for(Purpose::Confirm)
-            .filter(|it| it.area == Area::Content)
+            .filter(|it| it.area == Landmark::Content)
             .min_by_key(|it| (it.url.is_some(), Purpose::Confirm.rank(it)));
         let confirm = confirm
             .and_then(|it| it.target.clone())
@@ -74,7 +74,7 @@ async fn press(visit: &mut Visit<'_>, button: &Target, before: &Inventory) -> Tr
     }
     await_write(visit, &page).await?;
     visit.require_own_writes()?;
-    visit.permit(Permit::Nothing);
+    visit.permit(WritePermit::Nothing);
     Ok(visit.cut())
 }
 

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use trodden_flow::{Step, Target};
 
 use super::resource::Resource;
-use crate::explore::inventory::{Area, Control, Inventory};
-use crate::explore::visit::{Tried, Visit, passed, step, with};
+use crate::explore::inventory::{Control, Inventory, Landmark};
+use crate::explore::visit::{Visit, VisitResult, passed, step, with};
 use crate::explore::wording::{Purpose, is_risky};
 use crate::shield::lists::type_search;
 
@@ -30,7 +30,7 @@ fn list_anew(resource: &Resource<'_>) -> Vec<Step> {
 }
 
 /// A search finds it however long the list has grown, so that is tried first.
-pub async fn find_in_list(visit: &mut Visit<'_>, resource: &Resource<'_>) -> Tried<Listed> {
+pub async fn find_in_list(visit: &mut Visit<'_>, resource: &Resource<'_>) -> VisitResult<Listed> {
     visit.replay(&list_anew(resource)).await?;
     let mut page = visit.look().await?;
     if let Some(search) = page.search.clone() {
@@ -91,13 +91,13 @@ impl Listed {
         with(self.rows.as_ref().unwrap_or(&self.row), json!({ "count": 0 }))
     }
 
-    pub async fn go(&self, visit: &mut Visit<'_>) -> Tried<Inventory> {
+    pub async fn go(&self, visit: &mut Visit<'_>) -> VisitResult<Inventory> {
         visit.replay(&self.to_row()).await?;
         visit.look().await
     }
 
     /// Goes to the row, and on along `route`.
-    pub async fn open(&self, visit: &mut Visit<'_>, route: &[Step]) -> Tried<Inventory> {
+    pub async fn open(&self, visit: &mut Visit<'_>, route: &[Step]) -> VisitResult<Inventory> {
         let mut page = self.go(visit).await?;
         for step in route.iter().filter(|step| step.action.acts()) {
             page = as_own_page(visit.go_on(step, &page).await?);
@@ -119,7 +119,7 @@ impl Listed {
 
     /// What opens the record from its row: "Edit", or else its name, "View", or the row itself.
     pub fn opener(&self, page: &Inventory) -> Target {
-        let own = || page.controls.iter().filter(|control| control.area == Area::OwnRow);
+        let own = || page.controls.iter().filter(|control| control.area == Landmark::OwnRow);
         let safe = || {
             own()
                 .filter(|control| control.name.contains(MARKER) || !is_risky(control))
@@ -148,7 +148,7 @@ pub fn is_own_page(page: &Inventory) -> bool {
 /// A page that only shows the record looks like a list with one card. What is on that card is then the page's own.
 pub fn as_own_page(mut page: Inventory) -> Inventory {
     for control in page.controls.iter_mut().filter(|control| control.target_on_page.is_some()) {
-        (control.area, control.target) = (Area::Content, control.target_on_page.take());
+        (control.area, control.target) = (Landmark::Content, control.target_on_page.take());
     }
     page
 }

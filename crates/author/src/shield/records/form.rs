@@ -9,9 +9,9 @@ use url::Url;
 use super::values::{self, Format};
 use crate::explore::address::is_value;
 use crate::explore::inventory::{Field, Form, Inventory};
-use crate::explore::visit::{Miss, Tried, Visit, with};
+use crate::explore::visit::{Visit, VisitError, VisitResult, with};
 use crate::explore::wording::pattern;
-use crate::explore::writes::Fate;
+use crate::explore::writes::WriteStatus;
 
 /// An app that offers to undo sends the change only once the offer has gone.
 const LONGEST_UNDO: Duration = Duration::from_secs(12);
@@ -129,7 +129,7 @@ impl Filling {
     }
 
     /// Fields that follow each other and need only a value go into one step.
-    pub async fn fill(&mut self, visit: &mut Visit<'_>) -> Tried {
+    pub async fn fill(&mut self, visit: &mut Visit<'_>) -> VisitResult {
         let (is_edit, mut plain) = (self.is_edit, Vec::new());
         for entry in &mut self.entries {
             let field = &entry.field;
@@ -211,7 +211,7 @@ fn is_ours(text: &str) -> bool {
     text.to_lowercase().contains(OURS)
 }
 
-async fn fill_plain(visit: &mut Visit<'_>, fields: Vec<(Target, String)>) -> Tried {
+async fn fill_plain(visit: &mut Visit<'_>, fields: Vec<(Target, String)>) -> VisitResult {
     let label_of = |target: &Target| {
         target.label.as_ref()?.as_plain().filter(|label| *target == Target::by_label(*label)).map(str::to_owned)
     };
@@ -230,7 +230,7 @@ async fn choose_by_place(
     entry: &Entry,
     index: Option<usize>,
     is_edit: bool,
-) -> Tried<Option<String>> {
+) -> VisitResult<Option<String>> {
     let field = &entry.field;
     let words = fs::slug(&field.label).replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     let name = format!("{}_{words}", if is_edit { "new" } else { "chosen" });
@@ -270,7 +270,7 @@ async fn choose_by_place(
 }
 
 /// Sends the form. Gives the page if the app has refused it.
-pub async fn submit(visit: &mut Visit<'_>, form: &Inventory) -> Tried<Option<Inventory>> {
+pub async fn submit(visit: &mut Visit<'_>, form: &Inventory) -> VisitResult<Option<Inventory>> {
     match form.submit().and_then(|button| button.target.as_ref()) {
         Some(button) => click_past_popups(visit, button).await?,
         None => visit.take(json!({ "press": "Enter" })).await?,
@@ -282,8 +282,8 @@ pub async fn submit(visit: &mut Visit<'_>, form: &Inventory) -> Tried<Option<Inv
             && pattern(r"(?i)error|invalid|required|correct the|must|fail").is_match(message)
     };
     let has_form = after.fields().any(|field| form.fields().any(|old| old.key() == field.key()));
-    let is_failure = visit.writes().iter().any(|write| matches!(write.fate, Fate::Answered(400..)));
-    if visit.writes().iter().any(|write| write.fate == Fate::Remote) {
+    let is_failure = visit.writes().iter().any(|write| matches!(write.fate, WriteStatus::Answered(400..)));
+    if visit.writes().iter().any(|write| write.fate == WriteStatus::Remote) {
         return Err(REMOTE.into());
     } else if is_failure
         || (has_form && (after.fields().any(Field::is_flagged) || after.messages.iter().any(is_complaint)))
@@ -294,11 +294,11 @@ pub async fn submit(visit: &mut Visit<'_>, form: &Inventory) -> Tried<Option<Inv
 }
 
 /// A calendar that opened with the last field may lie over the button.
-async fn click_past_popups(visit: &mut Visit<'_>, button: &Target) -> Tried {
+async fn click_past_popups(visit: &mut Visit<'_>, button: &Target) -> VisitResult {
     for remedy in [json!({ "press": "Tab" }), json!({ "press": "Escape" }), json!({ "focus": button })] {
         match visit.try_click(button).await {
-            Err(Miss::Step(why)) if why.contains("is covered by") => visit.take(remedy).await?,
-            Err(Miss::Step(_)) => break,
+            Err(VisitError::Step(why)) if why.contains("is covered by") => visit.take(remedy).await?,
+            Err(VisitError::Step(_)) => break,
             outcome => return outcome,
         }
     }
@@ -306,9 +306,9 @@ async fn click_past_popups(visit: &mut Visit<'_>, button: &Target) -> Tried {
 }
 
 /// Notes what shows that the app has got a change, so that the next page is not opened before it has.
-pub async fn await_write(visit: &mut Visit<'_>, page: &Inventory) -> Tried {
+pub async fn await_write(visit: &mut Visit<'_>, page: &Inventory) -> VisitResult {
     let offers_undo = page.controls.iter().any(|control| control.name.eq_ignore_ascii_case("undo"));
-    let is_pending = |visit: &Visit<'_>| visit.writes().iter().all(|write| write.fate == Fate::Sent);
+    let is_pending = |visit: &Visit<'_>| visit.writes().iter().all(|write| write.fate == WriteStatus::Sent);
     // Closing the offer often sends the change at once, which saves each run of the flow some seconds.
     if offers_undo && is_pending(visit) {
         visit.take(json!({ "wait_for": { "role": "button", "name": "Undo" } })).await?;
@@ -324,9 +324,11 @@ pub async fn await_write(visit: &mut Visit<'_>, page: &Inventory) -> Tried {
     }
     let Some(write) = visit.writes().pop() else { return Ok(()) };
     match (write.fate, Url::parse(&write.url)) {
-        (Fate::Remote, _) => Err(REMOTE.into()),
-        (Fate::Answered(status @ 400..), _) => Err(Miss::Step(format!("the app answers with status {status}"))),
-        (Fate::Answered(_), Ok(url)) if !write.is_navigation => {
+        (WriteStatus::Remote, _) => Err(REMOTE.into()),
+        (WriteStatus::Answered(status @ 400..), _) => {
+            Err(VisitError::Step(format!("the app answers with status {status}")))
+        }
+        (WriteStatus::Answered(_), Ok(url)) if !write.is_navigation => {
             let path = visit.as_written(url.path());
             let path: Vec<_> = path.split('/').map(|part| if is_value(part) { "*" } else { part }).collect();
             let mut written = json!({ "expect": { "request": { "url": path.join("/"), "method": write.method } } });

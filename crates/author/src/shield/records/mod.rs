@@ -23,15 +23,15 @@ use self::resource::Resource;
 use self::using::Uses;
 use super::counter::Counter;
 use super::lists::type_search;
-use super::plan::{Draft, Harvest, Topic, capitalised, one};
+use super::plan::{Draft, ProbeResults, Topic, capitalised, one};
 use crate::explore::address::template_of;
-use crate::explore::visit::{Miss, Site, Tried, Visit, outcome, step};
-use crate::explore::writes::Permit;
+use crate::explore::visit::{Site, Visit, VisitError, VisitResult, outcome, step};
+use crate::explore::writes::WritePermit;
 
 const MOST_ATTEMPTS: usize = 6;
 
 /// A record that the app has taken.
-struct Made<'a> {
+struct CreatedRecord<'a> {
     visit: Visit<'a>,
     filling: Filling,
     /// From the list to the sent form.
@@ -40,13 +40,13 @@ struct Made<'a> {
     counting: Option<(Counter, Vec<Step>)>,
 }
 
-pub async fn harvest(site: &Site, resource: &Resource<'_>) -> Result<Harvest> {
-    let (mut harvest, noun) = (Harvest::default(), &resource.noun);
+pub async fn probed(site: &Site, resource: &Resource<'_>) -> Result<ProbeResults> {
+    let (mut probed, noun) = (ProbeResults::default(), &resource.noun);
     let mut made = match outcome(create(site, resource).await)? {
         Ok(made) => made,
         Err(why) => {
-            harvest.lacks(format!("making, editing and deleting {}", one(noun)), why);
-            return Ok(harvest);
+            probed.lacks(format!("making, editing and deleting {}", one(noun)), why);
+            return Ok(probed);
         }
     };
     let name = made.filling.entries.iter().find_map(|entry| {
@@ -58,16 +58,16 @@ pub async fn harvest(site: &Site, resource: &Resource<'_>) -> Result<Harvest> {
         resource.list.path
     );
     let cleanup = match outcome(find_in_list(&mut made.visit, resource).await)? {
-        Ok(listed) => live(&mut made, resource, &listed, record, &mut harvest).await?,
+        Ok(listed) => live(&mut made, resource, &listed, record, &mut probed).await?,
         Err(why) => {
-            harvest.lacks(format!("making, editing and deleting {}", one(noun)), why);
-            harvest.left.push(format!("perhaps {record}"));
+            probed.lacks(format!("making, editing and deleting {}", one(noun)), why);
+            probed.left.push(format!("perhaps {record}"));
             Vec::new()
         }
     };
 
     let template = template_of(&resource.list.path);
-    let mut refusal = |what: &str, name: String, goal: &str, tried: Tried<Vec<Step>>, cleanup: &[Step]| {
+    let mut refusal = |what: &str, name: String, goal: &str, tried: VisitResult<Vec<Step>>, cleanup: &[Step]| {
         match outcome(tried)? {
             Ok(steps) => {
                 let draft = Draft::new(
@@ -78,13 +78,13 @@ pub async fn harvest(site: &Site, resource: &Resource<'_>) -> Result<Harvest> {
                     goal.to_owned(),
                     steps,
                 );
-                harvest.drafts.push(Draft {
+                probed.drafts.push(Draft {
                     cleanup: cleanup.to_vec(),
                     cleanup_unless_passed: !cleanup.is_empty(),
                     ..draft
                 });
             }
-            Err(why) => harvest.lacks(format!("{what} fields of {}", one(noun)), why),
+            Err(why) => probed.lacks(format!("{what} fields of {}", one(noun)), why),
         }
         Ok::<_, trodden_engine::Error>(())
     };
@@ -102,10 +102,10 @@ pub async fn harvest(site: &Site, resource: &Resource<'_>) -> Result<Harvest> {
         let name = format!("{} with a malformed address is refused", capitalised(&one(noun)));
         refusal("malformed", name, "The malformed field is marked", tried, &cleanup)?;
     }
-    Ok(harvest)
+    Ok(probed)
 }
 
-async fn create<'a>(site: &'a Site, resource: &Resource<'_>) -> Tried<Made<'a>> {
+async fn create<'a>(site: &'a Site, resource: &Resource<'_>) -> VisitResult<CreatedRecord<'a>> {
     let mut known: Option<Filling> = None;
     for attempt in 1.. {
         let mut visit = site.visit().await?;
@@ -129,13 +129,13 @@ async fn create<'a>(site: &'a Site, resource: &Resource<'_>) -> Tried<Made<'a>> 
             return Err("no field takes a text by which the record could be known again".into());
         }
         filling.fill(&mut visit).await?;
-        visit.permit(Permit::OwnRecords);
+        visit.permit(WritePermit::OwnRecords);
         let Some(refusal) = form::submit(&mut visit, &page).await? else {
-            visit.permit(Permit::Nothing);
-            return Ok(Made { steps: visit.cut(), visit, filling, counting });
+            visit.permit(WritePermit::Nothing);
+            return Ok(CreatedRecord { steps: visit.cut(), visit, filling, counting });
         };
         if attempt == MOST_ATTEMPTS || !filling.correct(&refusal) {
-            return Err(Miss::Step(form::complaints(&refusal)));
+            return Err(VisitError::Step(form::complaints(&refusal)));
         }
         known = Some(filling);
     }
@@ -144,18 +144,18 @@ async fn create<'a>(site: &'a Site, resource: &Resource<'_>) -> Tried<Made<'a>> 
 
 /// Uses the record and deletes it, and writes a flow for each thing that worked. Gives the steps that clean up.
 async fn live(
-    made: &mut Made<'_>,
+    made: &mut CreatedRecord<'_>,
     resource: &Resource<'_>,
     listed: &Listed,
     record: String,
-    harvest: &mut Harvest,
+    probed: &mut ProbeResults,
 ) -> Result<Vec<Step>> {
     let (noun, template) = (&resource.noun, template_of(&resource.list.path));
     let mut uses = Uses::default();
-    if let Err(why) = outcome(uses.try_all(&mut made.visit, listed, &made.filling, harvest, &template).await)? {
-        harvest.lacks(format!("editing {}", one(noun)), why);
+    if let Err(why) = outcome(uses.try_all(&mut made.visit, listed, &made.filling, probed, &template).await)? {
+        probed.lacks(format!("editing {}", one(noun)), why);
     }
-    made.visit.permit(Permit::Nothing);
+    made.visit.permit(WritePermit::Nothing);
     let deletion = async {
         let steps = deleting::delete(&mut made.visit, listed, &uses.pages).await?;
         Ok((steps, check_gone(made, resource, listed).await?))
@@ -169,7 +169,7 @@ async fn live(
         let draft =
             Draft::new(topic, &resource.area, &format!("{template} {what}"), name, goal.to_owned(), steps.concat());
         let (part, writes) = (Some(part.clone()), vec![resource.area.clone()]);
-        harvest.drafts.push(Draft {
+        probed.drafts.push(Draft {
             part,
             writes,
             cleanup: cleanup.to_vec(),
@@ -213,8 +213,8 @@ async fn live(
         Err(why) => {
             let goal = "After a reload it is in the list, with what was entered";
             add(Topic::Records, "create", format!("A new {noun} is kept"), goal, &[&begin, &uses.kept], &[]);
-            harvest.lacks(format!("deleting {}", one(noun)), why);
-            harvest.left.push(format!(
+            probed.lacks(format!("deleting {}", one(noun)), why);
+            probed.left.push(format!(
                 "{record}, and one like it from each run of a flow in {}/ that makes one",
                 resource.area
             ));
@@ -224,7 +224,7 @@ async fn live(
 }
 
 /// With the total as it was before the record was made, if the list has one.
-async fn check_gone(made: &mut Made<'_>, resource: &Resource<'_>, listed: &Listed) -> Tried<Vec<Step>> {
+async fn check_gone(made: &mut CreatedRecord<'_>, resource: &Resource<'_>, listed: &Listed) -> VisitResult<Vec<Step>> {
     let visit = &mut made.visit;
     visit.replay(&listed.steps).await?;
     visit.look().await?;

@@ -9,9 +9,9 @@ use super::resource::Resource;
 use super::values::Format;
 use super::{create, deleting};
 use crate::explore::Field;
-use crate::explore::visit::{Site, Tried, Visit, passed, step, with};
+use crate::explore::visit::{Site, Visit, VisitResult, passed, step, with};
 use crate::explore::wording::Purpose;
-use crate::explore::writes::{Fate, Permit};
+use crate::explore::writes::{WritePermit, WriteStatus};
 
 pub struct Pattern<'a> {
     resource: &'a Resource<'a>,
@@ -25,7 +25,7 @@ pub struct Pattern<'a> {
 
 impl<'a> Pattern<'a> {
     /// By making one, and deleting it. That record is given too, if it is left.
-    pub async fn learn(site: &Site, resource: &'a Resource<'a>) -> Tried<(Self, Option<String>)> {
+    pub async fn learn(site: &Site, resource: &'a Resource<'a>) -> VisitResult<(Self, Option<String>)> {
         let mut made = create(site, resource).await?;
         let visit = &mut made.visit;
         let listed = find_in_list(visit, resource).await?;
@@ -63,7 +63,7 @@ impl<'a> Pattern<'a> {
     }
 
     /// Sends the form with `values` in the place of the usual ones, whatever the app then says.
-    pub async fn send(&self, visit: &mut Visit<'_>, values: &[(&Field, String)]) -> Tried {
+    pub async fn send(&self, visit: &mut Visit<'_>, values: &[(&Field, String)]) -> VisitResult {
         visit.replay(&self.resource.list.route()).await?;
         let list = visit.look().await?;
         let page = self.resource.open_form(visit, list).await?;
@@ -71,24 +71,24 @@ impl<'a> Pattern<'a> {
         for (field, value) in values {
             visit.take(json!({ "fill": with(&field.target, json!({ "value": value })) })).await?;
         }
-        visit.permit(Permit::OwnRecords);
+        visit.permit(WritePermit::OwnRecords);
         passed(form::submit(visit, &page).await).map(drop)
     }
 
     /// To the list with it, and from there on to its page. None, if nothing was sent.
     pub fn ways_to_record(&self, visit: &Visit<'_>) -> Vec<Vec<Step>> {
         let all = [self.listed.to_row()].into_iter().chain(self.pages.first().cloned());
-        all.filter(|_| visit.writes().iter().any(|write| matches!(write.fate, Fate::Answered(..400)))).collect()
+        all.filter(|_| visit.writes().iter().any(|write| matches!(write.fate, WriteStatus::Answered(..400)))).collect()
     }
 
     /// Deletes the visit's record, if the app has stored one. Gives it if it may be left.
-    pub async fn remove(&self, visit: &mut Visit<'_>) -> Tried<Option<String>> {
+    pub async fn remove(&self, visit: &mut Visit<'_>) -> VisitResult<Option<String>> {
         if visit.writes().is_empty() {
             return Ok(None);
         }
-        let is_stored = visit.writes().iter().any(|write| matches!(write.fate, Fate::Answered(201 | 300..400)));
+        let is_stored = visit.writes().iter().any(|write| matches!(write.fate, WriteStatus::Answered(201 | 300..400)));
         let removing = async {
-            visit.permit(Permit::Nothing);
+            visit.permit(WritePermit::Nothing);
             visit.replay(&self.listed.steps).await?;
             visit.settle().await?;
             if visit.expect(json!(self.listed.row)).await? {

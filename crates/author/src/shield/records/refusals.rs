@@ -7,8 +7,8 @@ use super::form::Filling;
 use super::resource::Resource;
 use super::values::Format;
 use crate::explore::inventory::{Field, Inventory};
-use crate::explore::visit::{Miss, Site, Tried, Visit, passed, with};
-use crate::explore::writes::Permit;
+use crate::explore::visit::{Site, Visit, VisitError, VisitResult, passed, with};
+use crate::explore::writes::WritePermit;
 
 const TAKEN: &str = "the app does not refuse it, or does not say so";
 
@@ -16,7 +16,7 @@ pub fn has_required_field(filling: &Filling) -> bool {
     filling.entries.iter().any(|entry| entry.field.is_required)
 }
 
-pub async fn empty(site: &Site, resource: &Resource<'_>, filling: &Filling) -> Tried<Vec<Step>> {
+pub async fn empty(site: &Site, resource: &Resource<'_>, filling: &Filling) -> VisitResult<Vec<Step>> {
     let (mut visit, form) = open(site, resource).await?;
     if form.submit().is_some_and(|button| button.is_disabled) {
         let is_free =
@@ -44,7 +44,7 @@ pub async fn malformed(
     resource: &Resource<'_>,
     filling: &Filling,
     cleanup: &[Step],
-) -> Option<Tried<Vec<Step>>> {
+) -> Option<VisitResult<Vec<Step>>> {
     let (mut spoilt, keys) = filling.spoilt();
     let trying = async {
         if cleanup.is_empty() {
@@ -53,7 +53,7 @@ pub async fn malformed(
         let (mut visit, form) = open(site, resource).await?;
         spoilt.fill(&mut visit).await?;
         let refused = expect_refusal(&mut visit, &form, |field| keys.iter().any(|key| key == field.key())).await;
-        if matches!(&refused, Err(Miss::Step(why)) if why == TAKEN) {
+        if matches!(&refused, Err(VisitError::Step(why)) if why == TAKEN) {
             passed(visit.replay(cleanup).await)?;
         }
         refused
@@ -61,7 +61,7 @@ pub async fn malformed(
     if keys.is_empty() { None } else { Some(trying.await) }
 }
 
-async fn open<'a>(site: &'a Site, resource: &Resource<'_>) -> Tried<(Visit<'a>, Inventory)> {
+async fn open<'a>(site: &'a Site, resource: &Resource<'_>) -> VisitResult<(Visit<'a>, Inventory)> {
     let mut visit = site.visit().await?;
     visit.replay(&resource.list.route()).await?;
     let list = visit.look().await?;
@@ -73,8 +73,8 @@ async fn expect_refusal(
     visit: &mut Visit<'_>,
     form: &Inventory,
     is_meant: impl Fn(&Field) -> bool,
-) -> Tried<Vec<Step>> {
-    visit.permit(Permit::OwnRecords);
+) -> VisitResult<Vec<Step>> {
+    visit.permit(WritePermit::OwnRecords);
     let page = super::form::submit(visit, form).await?.ok_or(TAKEN)?;
     let flagged: Vec<_> = page.fields().filter(|field| field.is_flagged() && is_meant(field)).collect();
     let noted = visit.steps.len();

@@ -4,16 +4,16 @@ use serde_json::json;
 use trodden_flow::Step;
 
 use crate::explore::address::{subject_of, template_of};
-use crate::explore::crawl::Seen;
-use crate::explore::inventory::{Area, Control, Inventory};
-use crate::explore::visit::{Site, Tried, Visit, step};
+use crate::explore::crawl::CrawledPage;
+use crate::explore::inventory::{Control, Inventory, Landmark};
+use crate::explore::visit::{Site, Visit, VisitResult, step};
 use crate::explore::wording::{Purpose, is_about_account, is_pointless, is_risky, pattern};
 use crate::shield::pages::area_of;
 use crate::shield::plan::singular;
 
 pub struct Resource<'a> {
     /// The page that lists them.
-    pub list: &'a Seen,
+    pub list: &'a CrawledPage,
     /// Such as "book".
     pub noun: String,
     pub area: String,
@@ -25,17 +25,18 @@ pub struct Resource<'a> {
 
 impl Resource<'_> {
     /// `list` is the page that the visit is on.
-    pub async fn open_form(&self, visit: &mut Visit<'_>, list: Inventory) -> Tried<Inventory> {
+    pub async fn open_form(&self, visit: &mut Visit<'_>, list: Inventory) -> VisitResult<Inventory> {
         let Some(step) = &self.open_form else { return Ok(list) };
         visit.go_on(step, &list).await
     }
 }
 
-pub fn find<'a>(site: &Site, all: &'a [Seen]) -> Vec<Resource<'a>> {
-    let is_fixed = |seen: &&Seen| !seen.lead.is_link_only && seen.lead.data.is_empty() && !is_about_account(&seen.path);
+pub fn find<'a>(site: &Site, all: &'a [CrawledPage]) -> Vec<Resource<'a>> {
+    let is_fixed =
+        |seen: &&CrawledPage| !seen.lead.is_link_only && seen.lead.data.is_empty() && !is_about_account(&seen.path);
     let leads_to =
         |control: &Control| control.url.as_deref().and_then(|url| site.path_of(url)).map(|path| template_of(&path));
-    let mut entries: Vec<(&Seen, &Control)> = Vec::new();
+    let mut entries: Vec<(&CrawledPage, &Control)> = Vec::new();
     for seen in all.iter().filter(is_fixed) {
         let is_entry = |it: &&Control| {
             !it.submits
@@ -56,12 +57,12 @@ pub fn find<'a>(site: &Site, all: &'a [Seen]) -> Vec<Resource<'a>> {
         );
     }
     // A link that every page has belongs to the list whose address it is nearest to.
-    let shared = |seen: &Seen, control: &Control| {
+    let shared = |seen: &CrawledPage, control: &Control| {
         leads_to(control).unwrap_or_default().chars().zip(seen.path.chars()).take_while(|(a, b)| a == b).count()
     };
     entries.sort_by_key(|(seen, control)| {
         (
-            control.area != Area::Content,
+            control.area != Landmark::Content,
             !seen.page.lists_records(),
             seen.page.lists.is_empty(),
             usize::MAX - shared(seen, control),
@@ -115,7 +116,7 @@ fn has_form_for_adding(page: &Inventory) -> bool {
     !texts.is_empty() && texts.iter().all(|field| field.value.is_empty()) && (says_add || is_lone_box)
 }
 
-fn noun_of(list: &Seen, button: &str) -> String {
+fn noun_of(list: &CrawledPage, button: &str) -> String {
     let named = pattern(r"(?i)^\W*(?:(?:add|create|new|insert|write|compose|an?)\s+)+(\p{L}[\p{L} ]*)$");
     let named = named
         .captures(button)

@@ -5,13 +5,13 @@ use trodden_flow::Step;
 
 use super::finding::{Listed, as_own_page, holds_marker, is_own_page};
 use super::form::{self, Filling, await_write};
-use crate::explore::Finding;
-use crate::explore::inventory::{Area, Control, Inventory};
+use crate::explore::PageError;
+use crate::explore::inventory::{Control, Inventory, Landmark};
 use crate::explore::signs::{lasting_part, signs};
-use crate::explore::visit::{Miss, Tried, Visit, passed, step};
+use crate::explore::visit::{Visit, VisitError, VisitResult, passed, step};
 use crate::explore::wording::{Purpose, is_pointless, is_risky};
-use crate::explore::writes::{Fate, Permit};
-use crate::shield::plan::Harvest;
+use crate::explore::writes::{WritePermit, WriteStatus};
+use crate::shield::plan::ProbeResults;
 
 const MOST_BUTTONS: usize = 4;
 const MOST_ATTEMPTS: usize = 4;
@@ -34,9 +34,9 @@ impl Uses {
         visit: &mut Visit<'_>,
         listed: &Listed,
         made: &Filling,
-        harvest: &mut Harvest,
+        probed: &mut ProbeResults,
         template: &str,
-    ) -> Tried {
+    ) -> VisitResult {
         let list = visit.look().await?;
         let mut pages = vec![as_own_page(visit.go_on(&step(json!({ "click": listed.opener(&list) })), &list).await?)];
         if !is_own_page(&pages[0])
@@ -47,7 +47,7 @@ impl Uses {
         self.pages.push(visit.steps.clone());
         let on_page = |purpose: Purpose, page: &Inventory| {
             let is_fit = |it: &&Control| {
-                it.area == Area::Content && !it.submits && (purpose == Purpose::Edit || it.url.is_some())
+                it.area == Landmark::Content && !it.submits && (purpose == Purpose::Edit || it.url.is_some())
             };
             let control = page.controls_for(purpose).filter(is_fit).min_by_key(|it| purpose.rank(it))?;
             Some((step(json!({ "click": control.target })), control.clone()))
@@ -60,7 +60,7 @@ impl Uses {
         let as_made = pages.last().filter(|page| holds_marker(page)).cloned();
         if let Some(page) = &as_made {
             let lost = expect_fields(visit, made, page, None).await?;
-            harvest.findings.extend(lost.map(|fields| Finding {
+            probed.findings.extend(lost.map(|fields| PageError {
                 page: template.to_owned(),
                 problem: format!("a new record does not keep {fields}"),
             }));
@@ -99,19 +99,19 @@ impl Uses {
                 ),
             };
             filling.fill(visit).await?;
-            visit.permit(Permit::OwnRecords);
+            visit.permit(WritePermit::OwnRecords);
             let refusal = form::submit(visit, &page).await?;
-            visit.permit(Permit::Nothing);
+            visit.permit(WritePermit::Nothing);
             if let Some(refusal) = refusal {
                 if attempt == MOST_ATTEMPTS || !filling.correct(&refusal) {
-                    return Err(Miss::Step(form::complaints(&refusal)));
+                    return Err(VisitError::Step(form::complaints(&refusal)));
                 }
                 known = Some(filling);
                 continue;
             }
             let (edited, noted) = (listed.open(visit, &route).await?, visit.steps.len());
             let lost = expect_fields(visit, &filling, &edited, Some(&page)).await?;
-            harvest.findings.extend(lost.map(|fields| Finding {
+            probed.findings.extend(lost.map(|fields| PageError {
                 page: template.to_owned(),
                 problem: format!("an edit does not keep {fields}"),
             }));
@@ -126,7 +126,7 @@ impl Uses {
 }
 
 /// Leaves just `route` among the visit's steps.
-async fn reopen(visit: &mut Visit<'_>, listed: &Listed, route: &[Step]) -> Tried<Inventory> {
+async fn reopen(visit: &mut Visit<'_>, listed: &Listed, route: &[Step]) -> VisitResult<Inventory> {
     let noted = listed.to_row().len() + visit.steps.len();
     let page = listed.open(visit, route).await?;
     visit.steps.drain(..noted);
@@ -139,7 +139,7 @@ async fn expect_fields(
     filling: &Filling,
     page: &Inventory,
     before: Option<&Inventory>,
-) -> Tried<Option<String>> {
+) -> VisitResult<Option<String>> {
     let mut lost = Vec::new();
     for entry in filling.entries.iter().filter(|entry| entry.field.kind != "password") {
         let in_page = |page: &Inventory| page.fields().find(|field| field.key() == entry.field.key()).cloned();
@@ -166,7 +166,7 @@ fn own_buttons<'a>(page: &'a Inventory, list: &Inventory) -> Vec<&'a Control> {
             .any(|purpose| purpose.rank(control).is_some())
     };
     let is_button = |it: &&Control| {
-        it.role == "button" && it.url.is_none() && it.area == Area::Content && it.target.is_some() && !it.opens
+        it.role == "button" && it.url.is_none() && it.area == Landmark::Content && it.target.is_some() && !it.opens
     };
     let is_fields = |it: &&Control| it.submits && holds_marker(page);
     let buttons = page
@@ -184,14 +184,19 @@ fn own_buttons<'a>(page: &'a Inventory, list: &Inventory) -> Vec<&'a Control> {
 }
 
 /// Absent unless the button writes to the own record. Those that write nothing were tried while exploring.
-async fn press(visit: &mut Visit<'_>, listed: &Listed, route: &[Step], button: &Control) -> Tried<Option<Vec<Step>>> {
+async fn press(
+    visit: &mut Visit<'_>,
+    listed: &Listed,
+    route: &[Step],
+    button: &Control,
+) -> VisitResult<Option<Vec<Step>>> {
     let before = reopen(visit, listed, route).await?;
-    visit.permit(Permit::OwnRecords);
+    visit.permit(WritePermit::OwnRecords);
     visit.try_click(button.target.as_ref().ok_or("it has no target")?).await?;
     let after = visit.look().await?;
     await_write(visit, &after).await?;
-    let has_written = visit.writes().iter().any(|write| matches!(write.fate, Fate::Answered(_)));
-    visit.permit(Permit::Nothing);
+    let has_written = visit.writes().iter().any(|write| matches!(write.fate, WriteStatus::Answered(_)));
+    visit.permit(WritePermit::Nothing);
     if !has_written {
         return Ok(None);
     }

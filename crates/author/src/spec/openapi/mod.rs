@@ -12,9 +12,9 @@ mod writer;
 
 use std::path::Path;
 
-use trodden_engine::restrictions::Confinement;
+use trodden_engine::restrictions::ModelLimits;
 use trodden_engine::versions::Reason;
-use trodden_engine::{Candidate, Error, Job, RunKind, Selection, Veil};
+use trodden_engine::{Error, Job, Redactor, RunKind, Selection, UnsavedFlow};
 use trodden_flow::Flow;
 use trodden_flow::{Action, Method};
 
@@ -22,7 +22,7 @@ pub use self::document::Api;
 use self::operation::Operation;
 use self::writer::{Writer, Written};
 use crate::agent::in_words;
-use crate::assist::{Finished, Outcome, Remarks, Work, Workshop, drafts};
+use crate::assist::{AssistResult, CaseOutcome, CaseResult, Proposer, Remarks, drafts};
 
 impl Api {
     /// What its flows would be called, in order.
@@ -31,50 +31,55 @@ impl Api {
     }
 
     /// Writes and verifies a flow for each of the chosen operations, by their places in [`Self::names`].
-    pub async fn generate(&self, workshop: &Workshop<'_>, chosen: &[usize], folder: &Path) -> Work<Vec<Finished>> {
-        let (project, operations) = (&workshop.project, self.operations());
-        let app = workshop.options.environment(project)?.resolve("").map_err(Error::Request)?;
-        let options = workshop.confined(|it| it);
-        let (forbidden, veil) = (workshop.forbidden_site()?, Veil::of(project, &options)?);
+    pub async fn generate(
+        &self,
+        proposer: &Proposer<'_>,
+        chosen: &[usize],
+        folder: &Path,
+    ) -> AssistResult<Vec<CaseResult>> {
+        let (project, operations) = (&proposer.project, self.operations());
+        let app = proposer.options.environment(project)?.resolve("").map_err(Error::Request)?;
+        let options = proposer.limited(|it| it);
+        let (forbidden, redactor) = (proposer.forbidden_site()?, Redactor::of(project, &options)?);
         let is_set = |name: &str| options.secret(project, name).is_ok_and(|value| value.is_some());
         let creators = creators::find_all(self, &operations);
         let writer = Writer::new(self, &operations, &creators, &app, forbidden.as_deref(), &is_set);
         let known = if folder.is_dir() {
-            Selection { paths: vec![folder.to_owned()], ..Selection::default() }.survey(project)?.flows
+            Selection { paths: vec![folder.to_owned()], ..Selection::default() }.load(project)?.flows
         } else {
             Vec::new()
         };
         let (mut all, mut ready) = (Vec::new(), Vec::new());
         for operation in chosen.iter().map(|at| &operations[*at]) {
             let (name, id) = (
-                veil.mask(operation.title()),
+                redactor.mask(operation.title()),
                 Flow::id_from(&format!("{}\n{}", project.name_of(folder), operation.line())),
             );
             if let Some(flow) = known.iter().find(|flow| flow.id == id) {
-                all.push(
-                    workshop.finish(Finished {
-                        path: Some(flow.path.clone()),
-                        ..Finished::new(&name, Outcome::Exists, "")
-                    }),
-                );
+                all.push(proposer.finish(CaseResult {
+                    path: Some(flow.path.clone()),
+                    ..CaseResult::new(&name, CaseOutcome::Exists, "")
+                }));
                 continue;
             }
             let prepare = |Written { flow, details }| {
-                let path = workshop.place_for(folder, &operation.line(), &name)?;
-                let candidate = workshop.new_candidate(Flow { id: Some(id), ..flow }, &path)?;
+                let path = proposer.place_for(folder, &operation.line(), &name)?;
+                let candidate = proposer.new_candidate(Flow { id: Some(id), ..flow }, &path)?;
                 Job::try_out(RunKind::Verify, project, &options, std::slice::from_ref(&candidate))?;
-                workshop.reserve(&path);
+                proposer.reserve(&path);
                 Ok((candidate, details))
             };
             match writer.clone().write(operation).map_err(Error::Request).and_then(prepare) {
                 Ok(prepared) => ready.push(prepared),
-                Err(error) if error.is_bad_input() => {
-                    all.push(workshop.finish(Finished::new(&name, Outcome::NotWritten, veil.mask(in_words(&error)))))
-                }
+                Err(error) if error.is_bad_input() => all.push(proposer.finish(CaseResult::new(
+                    &name,
+                    CaseOutcome::NotWritten,
+                    redactor.mask(in_words(&error)),
+                ))),
                 Err(error) => return Err(error.into()),
             }
         }
-        let (candidates, details): (Vec<Candidate>, Vec<_>) = ready.into_iter().unzip();
+        let (candidates, details): (Vec<UnsavedFlow>, Vec<_>) = ready.into_iter().unzip();
         if candidates.is_empty() {
             return Ok(all);
         }
@@ -85,19 +90,19 @@ impl Api {
             _ => None,
         });
         let creating = creating.map(|url| format!("POST {}", url.path())).collect();
-        let options = workshop.confined(|it| Confinement { creating, ..it });
-        for (tried, details) in workshop.try_out(RunKind::Verify, &options, &candidates).await?.iter().zip(details) {
-            all.push(workshop.finish(match tried.has_passed() {
-                true => workshop.hand_in(
+        let options = proposer.limited(|it| ModelLimits { creating, ..it });
+        for (tried, details) in proposer.try_out(RunKind::Verify, &options, &candidates).await?.iter().zip(details) {
+            all.push(proposer.finish(match tried.has_passed() {
+                true => proposer.submit(
                     tried,
                     None,
                     Reason::Generated,
                     Remarks { details, ..Remarks::default() },
-                    &veil,
+                    &redactor,
                 )?,
                 false => {
                     let draft = Some(drafts::keep(project, tried.candidate.file.flow.clone(), folder)?);
-                    Finished { draft, ..tried.as_failure() }
+                    CaseResult { draft, ..tried.as_failure() }
                 }
             }));
         }

@@ -40,7 +40,7 @@ use readings::Reading;
 use requests::Reply;
 pub use run::Run;
 pub use suite::{DEVICE_KEY, Suite};
-use support::Finding;
+use support::SupportLookup;
 
 /// One of Playwright's objects. Pages are known by the name of their tab, and events by the index of their step.
 #[derive(Clone)]
@@ -56,7 +56,7 @@ pub enum Handle {
     Reply(Reply),
     Route(usize),
     Probe(Probe),
-    Finding(Finding),
+    Finding(SupportLookup),
     /// `expect.stringContaining` and `expect.stringMatching`.
     Matching(Text),
     Between(u32, u32),

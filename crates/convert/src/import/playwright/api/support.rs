@@ -15,7 +15,7 @@ use crate::import::problem::Result;
 
 /// What a function of the support module gives to `expect`.
 #[derive(Clone)]
-pub enum Finding {
+pub enum SupportLookup {
     /// True if the condition holds. Where only one result means what a flow would, that is given too.
     Holds { tab: Option<String>, condition: Box<Condition>, only: Option<bool> },
     /// The name and content of this step's download.
@@ -70,16 +70,16 @@ impl Interpreter<'_> {
                     return Err(call.unsupported());
                 }
                 let condition = Condition::Script { script, with: call.option("values")?.unwrap_or_default() }.into();
-                Handle::Finding(Finding::Holds { tab: Some(tab), condition, only: None }).into()
+                Handle::Finding(SupportLookup::Holds { tab: Some(tab), condition, only: None }).into()
             }
             "cellsUnder" => locator::cells_under(call)?,
             "isSorted" => {
                 let (locator, order): (Locator, _) = (call.next()?, call.next()?);
                 let condition = Condition::Element(locator.target(), ElementCheck::Sorted(order)).into();
-                Handle::Finding(Finding::Holds { tab: Some(locator.tab), condition, only: None }).into()
+                Handle::Finding(SupportLookup::Holds { tab: Some(locator.tab), condition, only: None }).into()
             }
             "readDownload" => match call.next()? {
-                Value::Handle(Handle::Download(index)) => Handle::Finding(Finding::Download(index)).into(),
+                Value::Handle(Handle::Download(index)) => Handle::Finding(SupportLookup::Download(index)).into(),
                 _ => return Err(call.unsupported()),
             },
             "watch" => Handle::Watcher(call.next::<Place>()?.tab).into(),
@@ -183,10 +183,10 @@ impl Interpreter<'_> {
             name @ ("wasAnswered" | "wasRequested") => {
                 let check = RequestCheck { requests: requests(call)?, status: call.option("status")? };
                 let (condition, only) = (Condition::Request(check).into(), Some(name == "wasAnswered"));
-                Handle::Finding(Finding::Holds { tab: None, condition, only }).into()
+                Handle::Finding(SupportLookup::Holds { tab: None, condition, only }).into()
             }
             "pageErrors" => match call.option("except")? {
-                Some(except) => Handle::Finding(Finding::ErrorsExcept(except)).into(),
+                Some(except) => Handle::Finding(SupportLookup::ErrorsExcept(except)).into(),
                 None => Handle::PageErrors.into(),
             },
             _ => return Err(call.unsupported()),

@@ -6,7 +6,7 @@ use super::call::Argument;
 use super::locator::inside;
 use super::matchers::Assertion;
 use super::readings::{Quantity, Reading};
-use super::support::Finding;
+use super::support::SupportLookup;
 use super::{Call, Handle};
 use crate::import::playwright::Interpreter;
 use crate::import::playwright::language::Value;
@@ -104,17 +104,19 @@ impl Interpreter<'_> {
         self.emit(None, assertion.action(condition, is_opposite), call).map(drop)
     }
 
-    fn expect_finding(&mut self, finding: &Finding, assertion: &Assertion, call: &mut Call) -> Result<()> {
+    fn expect_finding(&mut self, finding: &SupportLookup, assertion: &Assertion, call: &mut Call) -> Result<()> {
         let (tab, action) = match (finding, call.name.clone().as_str(), call.next()?) {
-            (Finding::Holds { tab, condition, only }, "toBe", Value::Bool(wanted))
+            (SupportLookup::Holds { tab, condition, only }, "toBe", Value::Bool(wanted))
                 if !assertion.negated && only.is_none_or(|only| only == wanted) =>
             {
                 (tab.as_deref(), assertion.action((**condition).clone(), !wanted))
             }
-            (Finding::ErrorsExcept(except), "toEqual", Value::List(none)) if none.is_empty() => {
+            (SupportLookup::ErrorsExcept(except), "toEqual", Value::List(none)) if none.is_empty() => {
                 (None, assertion.action(Condition::PageErrors { except: except.clone() }, true))
             }
-            (Finding::Download(index), "toMatchObject", Value::Record(mut wanted)) if self.is_last_download(*index) => {
+            (SupportLookup::Download(index), "toMatchObject", Value::Record(mut wanted))
+                if self.is_last_download(*index) =>
+            {
                 let mut part = |key| {
                     wanted.shift_remove(key).map(|it| Comparison::Equal(it).text().ok_or_else(|| call.unsupported()))
                 };
