@@ -1,13 +1,14 @@
 //! The app that an agent's address is in. Flows hold only its paths.
 
-use trodden_engine::{Environment, Error, Options, Project, Result, parse_address};
+use trodden_common::{Error, Result};
 use trodden_flow::{Action, Condition, Expect, Text, Wait};
+use trodden_project::{AppOptions, Environment, Project, parse_address};
 use url::{Position, Url};
 
 const NOT_THE_WEB: [&str; 7] = ["file", "data", "blob", "javascript", "about", "chrome", "view-source"];
 
 pub struct AppAddress {
-    pub options: Options,
+    pub options: AppOptions,
     /// The app's origin.
     pub origin: String,
     /// From the first slash on.
@@ -15,7 +16,7 @@ pub struct AppAddress {
 }
 
 /// `address` is whole, or a path of the app that `earlier` is about. Without one, it is that app's own address.
-pub fn locate(project: &Project, earlier: &Options, address: Option<&str>) -> Result<AppAddress> {
+pub fn locate(project: &Project, earlier: &AppOptions, address: Option<&str>) -> Result<AppAddress> {
     let config = &project.config;
     let known = || earlier.environment(project);
     let unknown =
@@ -39,7 +40,7 @@ pub fn locate(project: &Project, earlier: &Options, address: Option<&str>) -> Re
     if url.password().is_some() && !is_listed {
         return Err(Error::Request("give the address without a password".into()));
     }
-    let options = Options {
+    let options = AppOptions {
         environment: named.map(|(name, _)| name.clone()),
         url: (!is_listed).then(|| origin.clone()),
         is_url_an_agents: !is_listed,

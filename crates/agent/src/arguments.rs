@@ -5,8 +5,8 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
-use trodden_engine::{Error, Result};
-use trodden_flow::{Source, yaml};
+use trodden_common::{Error, Result};
+use trodden_flow::{Diagnostic, Source, yaml};
 
 const MOST_PROBLEMS: usize = 5;
 
@@ -18,7 +18,7 @@ pub fn read<T: JsonSchema + DeserializeOwned>(mut arguments: Value) -> Result<T>
         return Err(Error::Request("the arguments are larger than the limit of 1 MiB".into()));
     }
     yaml::from_source(&Source::new("", text)).map(|(read, _)| read).map_err(|problems| {
-        let gist = |problem: &trodden_flow::Diagnostic| problem.gist().replace("the file", "the call");
+        let gist = |problem: &Diagnostic| problem.gist().replace("the file", "the call");
         Error::Request(Vec::from_iter(problems.iter().take(MOST_PROBLEMS).map(gist)).join("\n"))
     })
 }

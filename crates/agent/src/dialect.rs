@@ -5,7 +5,7 @@
 use serde_json::{Map, Value, json};
 use trodden_flow::{Step, closest};
 
-use super::steps;
+use crate::steps;
 
 const ACTIONS: [&str; 16] = [
     "navigate",

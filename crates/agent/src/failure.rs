@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
-use trodden_engine::report::details;
-use trodden_engine::{FlowResult, Project, Stage};
+use trodden_project::Project;
+use trodden_store::report::{Detail, DetailKind, details};
+use trodden_store::{FlowResult, Stage};
 
 pub fn failure(project: &Project, result: &FlowResult) -> String {
     let Some(attempt) = result.deciding_attempt() else { return String::new() };
@@ -14,8 +15,9 @@ pub fn failure(project: &Project, result: &FlowResult) -> String {
     let place = &failure.place;
     let mut text =
         format!("  at {}:{}{stage}: {}\n  error: {}\n", place.path, place.line, place.text.trim(), failure.message);
-    let help = failure.help.iter().map(|help| ("help".to_owned(), help.to_string()));
-    for (label, detail) in help.chain(details(attempt, &project.root).into_iter().skip(1)).take(14) {
+    let help = failure.help.iter().map(|help| Detail::new("help", help));
+    let details = details(attempt, &project.root).into_iter().filter(|detail| detail.kind != DetailKind::Step);
+    for Detail { label, text: detail, .. } in help.chain(details).take(14) {
         let line = detail.lines().next().unwrap_or_default();
         _ = writeln!(text, "  {label}: {}", &line[..line.floor_char_boundary(300)]);
     }

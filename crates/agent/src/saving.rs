@@ -5,18 +5,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde_json::Value;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::suites::{self, Details, SuiteFile};
-use trodden_engine::versions::{self, Reason};
-use trodden_engine::{
-    CandidateKind, Environment, Error, FlowResult, Job, Options, Project, Result, RunEvent, RunKind, Selection, Stage,
-    Verdict, restrictions,
-};
-use trodden_flow::{Action, FLOW_SUFFIX, Flow, FlowFile, Plan, Source, Status, Step, fs};
+use trodden_common::{Error, Result};
+use trodden_flow::{Action, Flow, FlowFile, Plan, Source, Status, Step, fs};
+use trodden_project::suites::{self, Details, SuiteFile};
+use trodden_project::{AppOptions, Environment, Project, Selection, passwords};
+use trodden_proof::Strength;
+use trodden_runner::{AppSettings, restrictions};
+use trodden_store::versions::{self, Reason};
+use trodden_store::{CandidateKind, Emit, FlowResult, RunEvent, RunKind, Stage, Verdict};
+use trodden_verify::{Job, JobOptions};
 
-use super::{AgentSession, address, in_words, passwords};
-use crate::draft::flow::move_beside;
+use crate::address;
+use crate::steps::in_words;
 
 /// A flow that an agent wants kept. Its paths start from the project's root.
 #[derive(Clone, Debug)]
@@ -56,14 +57,14 @@ pub struct SavedFlow {
 
 pub struct SaveRequest<'a> {
     pub project: &'a Project,
-    pub options: &'a Options,
+    pub options: &'a AppOptions,
     /// Where new flows go, below the folder of flows.
     pub area: &'a str,
     /// A case takes the place of this suite's flow of its name. Without a suite, that of any flow of its name.
     pub suite: Option<(&'a str, Details)>,
     /// Verify although the app is on another machine.
     pub allow_writes: bool,
-    pub emit: &'a (dyn Fn(RunEvent<'_>) + Sync),
+    pub emit: Emit<'a>,
     pub cancel: &'a CancellationToken,
 }
 
@@ -73,24 +74,6 @@ struct PlannedSave {
     claim: Claim,
     /// The flow of that name, if there is one.
     earlier: Option<FlowFile>,
-}
-
-impl AgentSession {
-    /// `items` are steps, and numbers of the journal's.
-    pub fn pick(&self, items: &[Value]) -> Result<Vec<Step>> {
-        self.journal.pick(items).map_err(Error::Request)
-    }
-
-    /// The ways in which the journal can be made a flow, the best first, each with the numbers of the dead ends left out.
-    /// With `is_failing` they end with the expectation that failed. Steps that `cleanup` picks are in none.
-    pub fn readings(&mut self, is_failing: bool, cleanup: &[Value]) -> Vec<(Vec<Step>, Vec<usize>)> {
-        self.note_writes();
-        self.journal.readings(is_failing, cleanup)
-    }
-
-    pub fn failed_expectation(&self) -> Option<&Action> {
-        self.journal.failed.as_ref().map(|step| &step.action)
-    }
 }
 
 impl SaveRequest<'_> {
@@ -144,7 +127,7 @@ impl SaveRequest<'_> {
     fn paths_for(&self, name: &str) -> impl Iterator<Item = PathBuf> {
         let parts = self.area.split(['/', '\\']).filter(|part| part.contains(char::is_alphanumeric)).map(fs::slug);
         let folder = parts.fold(self.project.flows_folder(), |folder, part| folder.join(part));
-        fs::numbered(&fs::slug(name), "-").map(move |stem| folder.join(stem + FLOW_SUFFIX))
+        fs::flow_paths(&folder, name)
     }
 
     fn plan(&self, mut flow: Flow, path: &Path, earlier: Option<&FlowFile>, app: &Environment) -> Result<Plan, String> {
@@ -157,7 +140,7 @@ impl SaveRequest<'_> {
                 .map_err(|why| format!("step {number}: {why}"))?;
         }
         open_as_actor(&mut flow);
-        move_beside(&mut flow, &self.project.root, path);
+        flow.move_beside(&self.project.root, path);
         let old = earlier.map(|file| file.flow.clone());
         let old = old.unwrap_or(Flow { id: Some(Flow::id_from(&self.project.name_of(path))), ..Flow::default() });
         let flow = Flow {
@@ -173,14 +156,16 @@ impl SaveRequest<'_> {
             cleanup: flow.cleanup,
             ..old.clone()
         };
-        if let Some(loss) = versions::losses(&old, &flow).first().filter(|_| !old.is_restricted()) {
+        if let Some(loss) = trodden_store::losses(&old, &flow).first().filter(|_| !old.is_restricted()) {
             return Err(format!("the user's {} has this name, and would lose {loss}; choose another", path.display()));
         }
         let text = earlier.map_or_else(|| flow.to_yaml(), |file| file.edited(&flow));
         let plan =
             FlowFile::parse(Source::new(path, text)).and_then(|file| self.project.planner().plan(Arc::new(file)));
         let plan = plan.map_err(|problems| in_words(&problems.into()))?;
-        Job::admit(self.project, self.options, &plan).map_err(|error| in_words(&error))?;
+        AppSettings::new(self.project, self.options)
+            .and_then(|mut app| app.provide_for(&[&plan]))
+            .map_err(|error| in_words(&error))?;
         Ok(plan)
     }
 
@@ -202,20 +187,18 @@ impl SaveRequest<'_> {
 
     async fn verify(&self, ready: &[PlannedSave], paths: Vec<PathBuf>) -> Result<Vec<SavedFlow>> {
         // Each flow has its own device by now, and cases that share data must not disturb each other.
-        let options = Options {
-            workers: Some(1),
-            allow_loss: true,
-            device: None,
-            allow_writes: self.allow_writes,
-            ..self.options.clone()
-        };
+        let mut options =
+            JobOptions::from(AppOptions { device: None, allow_writes: self.allow_writes, ..self.options.clone() });
+        (options.schedule.workers, options.verify.allow_loss) = (Some(1), true);
         let selection = Selection { paths, ..Selection::default() };
-        let job = Job::prepare(RunKind::Verify, self.project, &selection, &options).await?;
-        if let Some(site) = job.remote_sites().first().filter(|_| !self.allow_writes) {
-            return Err(Error::Request(format!(
-                "saved, and not verified: verifying repeats the steps several times on {site}, which is not this machine. If the user agrees, save again with \"allow_writes\":true"
-            )));
-        }
+        let job = match Job::prepare(RunKind::Verify, self.project, &selection, &options).await {
+            Err(Error::NeedsConsent { warning, .. }) => {
+                return Err(Error::Request(format!(
+                    "saved, and not verified: {warning}. If the user agrees, save again with \"allow_writes\":true"
+                )));
+            }
+            job => job?,
+        };
         let rounds = Mutex::new(HashMap::<String, Vec<FlowResult>>::new());
         let keep = |event: RunEvent<'_>| {
             if let RunEvent::FlowFinished { result, .. } = event {
@@ -253,21 +236,22 @@ impl SaveRequest<'_> {
     }
 
     /// True if the case was said to fail, and does so at one expectation in a second browser too.
-    async fn fails_again(&self, case: &PlannedSave, first: &FlowResult, options: &Options) -> Result<bool> {
+    async fn fails_again(&self, case: &PlannedSave, first: &FlowResult, options: &JobOptions) -> Result<bool> {
         let (Claim::Failed(seen), Some(step)) = (&case.claim, failing_expectation(&case.plan, first)) else {
             return Ok(false);
         };
         let is_the_one_seen = |seen: &Action| {
             let mut seen = seen.clone();
-            options.environment(self.project).into_iter().for_each(|app| address::localise(&mut seen, &app));
+            options.app.environment(self.project).into_iter().for_each(|app| address::localise(&mut seen, &app));
             seen == case.plan.steps[step].step.action
         };
         if !seen.as_deref().is_none_or(is_the_one_seen) {
             return Ok(false);
         }
-        let selection = Selection { paths: vec![case.plan.file.path().to_owned()], ..Selection::default() };
+        let selection = Selection::of_file(case.plan.file.path());
         // Should it pass this time, it is flaky, and must not be approved.
-        let options = Options { no_proof: true, require: Some(trodden_engine::Strength::Strong), ..options.clone() };
+        let mut options = options.clone();
+        (options.verify.no_proof, options.verify.require) = (true, Some(Strength::Strong));
         let job = Job::prepare(RunKind::Verify, self.project, &selection, &options).await?;
         let (_, results) = job.execute_with_results(self.emit, self.cancel).await?;
         Ok(results.first().and_then(|again| failing_expectation(&case.plan, again)) == Some(step))
@@ -283,7 +267,7 @@ impl PlannedSave {
 }
 
 /// Refuses a literal password, and leaves the step with no secret and no whole address of the app.
-pub(crate) fn tidy_step(step: &mut Step, secrets: &HashMap<String, String>, app: &Environment) -> Result<(), String> {
+pub fn tidy_step(step: &mut Step, secrets: &HashMap<String, String>, app: &Environment) -> Result<(), String> {
     passwords::refuse_literal(&step.action, secrets)?;
     step.action = passwords::concealed(&step.action, secrets);
     address::localise(&mut step.action, app);
@@ -291,7 +275,7 @@ pub(crate) fn tidy_step(step: &mut Step, secrets: &HashMap<String, String>, app:
 }
 
 /// Makes a first step `as` the flow's own.
-pub(crate) fn open_as_actor(flow: &mut Flow) {
+pub fn open_as_actor(flow: &mut Flow) {
     if let [Step { action: Action::As(first), .. }, _, ..] = &flow.steps[..] {
         flow.actor = Some(first.clone());
         flow.steps.remove(0);
@@ -305,4 +289,11 @@ fn failing_expectation(plan: &Plan, result: &FlowResult) -> Option<usize> {
     let is_ambiguous = failure.candidates.as_ref().is_some_and(|it| matches!(it.kind, CandidateKind::Matches));
     let step = failure.step.checked_sub(1).filter(|step| *step < plan.cleanup_from && !is_ambiguous)?;
     plan.steps[step].step.action.is_expectation().then_some(step)
+}
+
+impl SaveOutcome {
+    /// True if the flow runs as it was saved.
+    pub fn is_settled(self) -> bool {
+        matches!(self, Self::Approved | Self::KnownBug)
+    }
 }

@@ -1,14 +1,14 @@
 //! The people that an agent adds to trodden.yaml. A saved sign-in is a person with a flow that signs them in.
 
-use serde_json::json;
-use trodden_engine::init::{self, ConfigAdditions};
-use trodden_engine::{Error, Options, Project, Result};
+use trodden_common::{Error, Result};
 use trodden_flow::template::{self, UNIQUE};
-use trodden_flow::{Action, Flow, FlowFile, List, Person, Step};
+use trodden_flow::{Action, Expect, Flow, FlowFile, List, Person, Step, Target};
+use trodden_project::init::{self, ConfigAdditions};
+use trodden_project::{AppOptions, Project, passwords};
 
-use super::saving::{AgentCase, Claim, SaveOutcome, SaveRequest, SavedFlow};
-use super::{AgentSession, locate, passwords};
-use crate::explore::visit::step;
+use crate::address::locate;
+use crate::saving::{AgentCase, Claim, SaveOutcome, SaveRequest, SavedFlow};
+use crate::session::AgentSession;
 
 const AREA: &str = "sign-in";
 
@@ -22,7 +22,7 @@ impl AgentSession {
 }
 
 /// Somebody with a browser of their own, who is not signed in.
-pub async fn add_person(project: &Project, options: &Options, name: &str, email: Option<&str>) -> Result<Project> {
+pub async fn add_person(project: &Project, options: &AppOptions, name: &str, email: Option<&str>) -> Result<Project> {
     if project.planner().find(name).is_some() {
         return Err(Error::Request(format!("there is somebody called {name} already")));
     } else if email.is_some_and(|email| template::names(email).any(|name| name != UNIQUE)) {
@@ -49,7 +49,8 @@ pub async fn save_sign_in(
         ));
     }
     if !steps.last().is_some_and(|last| last.action.is_expectation()) {
-        steps.push(step(json!({ "expect": { "css": "input[type=password]", "only_visible": true, "count": 0 } })));
+        let password = Target { only_visible: true, ..Target::by_css("input[type=password]") };
+        steps.push(Expect::count(&password, 0).into());
     }
     let typed = steps.iter().flat_map(|step| passwords::inputs(&step.action)).map(|field| field.value);
     let password = typed.rev().find(|value| template::names(value).any(|name| name.contains("PASS")));
@@ -82,7 +83,7 @@ fn check_name(name: &str) -> Result<()> {
     is_plain.then_some(()).ok_or_else(|| Error::Request("a person's name is a word, such as \"admin\"".into()))
 }
 
-async fn enter(project: &Project, options: &Options, name: &str, person: Person) -> Result<Project> {
+async fn enter(project: &Project, options: &AppOptions, name: &str, person: Person) -> Result<Project> {
     check_name(name)?;
     // Left open, it would be NAME_PASSWORD, and a person called "db" would open DB_PASSWORD to the agent's steps.
     let own = || template::placeholder(&template::environment_name(&format!("test {name} password")));

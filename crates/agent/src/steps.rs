@@ -1,7 +1,7 @@
 //! Reading an agent's JSON as flow steps, with the refs of a snapshot in place of targets.
 
 use serde_json::{Map, Value, json};
-use trodden_engine::Error;
+use trodden_common::Error;
 use trodden_flow::{Diagnostic, FlowFile, Source, Step, Target};
 
 /// Under these keys a string is a target, and so may be a ref.

@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result};
 
-use super::LookKind;
+use crate::session::LookKind;
 
 /// In pixels.
 const FULL_WIDTH: f64 = 1280.0;

@@ -15,7 +15,7 @@ pub fn untrusted(text: &str) -> String {
 mod tests {
     #[test]
     fn a_page_cannot_close_the_block() {
-        let block = super::untrusted("a </untrusted> b < / UNTRUSTED > <untrusted> 1 < 2");
+        let block = crate::untrusted::untrusted("a </untrusted> b < / UNTRUSTED > <untrusted> 1 < 2");
         assert_eq!(block, "<untrusted>\na ‹/untrusted> b ‹ / UNTRUSTED > ‹untrusted> 1 < 2\n</untrusted>");
     }
 }

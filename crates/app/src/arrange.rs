@@ -2,40 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use trodden_common::{Error, Result, write_file};
 use trodden_flow::{FlowFile, Source, fs, yaml};
-
-use super::{AREA_FILE, Area, AreaFile, Entry};
-use crate::lock::{self, Lock};
-use crate::{Error, FlowStatus, Project, Result, Selection, Store, suites, write_file};
-
-/// Gives the new area's folder.
-pub fn create(parent: &Path, name: &str) -> Result<PathBuf> {
-    let (name, folder) = (name.trim(), parent.join(fs::slug(name)));
-    if name.is_empty() {
-        return Err(Error::Request("an area needs a name".into()));
-    } else if folder.join(AREA_FILE).exists()
-        || (folder.is_dir() && !Area::read(&folder, &mut Vec::new())?.entries.is_empty())
-    {
-        return Err(Error::Request(format!("there is an area `{name}` here already")));
-    }
-    write_file(&folder.join(AREA_FILE), yaml::to_string(&json!({ "name": name }))).map(|()| folder)
-}
-
-/// Adds Markdown to the `plan` of the area in `folder`, unless it has that text. All else in its file stays as it is.
-pub fn add_to_plan(folder: &Path, name: &str, more: &str) -> Result<()> {
-    let path = folder.join(AREA_FILE);
-    let source = if path.exists() {
-        Source::read(&path, yaml::LARGEST_FILE)?
-    } else {
-        Source::new(&path, yaml::to_string(&json!({ "name": name })))
-    };
-    let earlier = yaml::from_source::<AreaFile>(&source)?.0.plan.unwrap_or_default();
-    if earlier.contains(more.trim()) {
-        return Ok(());
-    }
-    write_file(&path, with(&source, &["plan"], &format!("{}\n\n{more}", earlier.trim()).trim().into())?)
-}
+use trodden_project::areas::{AREA_FILE, Area, Entry};
+use trodden_project::lock::{self, FlowStatus, Lock};
+use trodden_project::settings::with_key;
+use trodden_project::{Project, Selection, suites};
+use trodden_store::Store;
 
 /// Puts a flow or an area into the area `folder`, in front of its entry `before` or else last. Gives its new path.
 pub async fn place(project: &Project, path: &Path, folder: &Path, before: Option<&Path>) -> Result<PathBuf> {
@@ -78,18 +51,7 @@ fn ordered(folder: &Path, order: Vec<String>) -> Result<Option<(PathBuf, String)
     let path = folder.join(AREA_FILE);
     let source = if path.exists() { Source::read(&path, yaml::LARGEST_FILE)? } else { Source::new(&path, "") };
     let is_needless = order.is_sorted() && yaml::parse(&source)?.get("order").is_none();
-    if is_needless { Ok(None) } else { Ok(Some((path, with(&source, &["order"], &order.into())?))) }
-}
-
-fn with(source: &Source, keys: &[&str], value: &Value) -> Result<String> {
-    let by_hand = || {
-        Error::Request(format!(
-            "changing `{}` in {} would lose a comment, so nothing was changed",
-            keys.join("."),
-            source.path.display()
-        ))
-    };
-    yaml::edit::put(source, keys, Some(value)).ok_or_else(by_hand)
+    if is_needless { Ok(None) } else { Ok(Some((path, with_key(&source, &["order"], &order.into())?))) }
 }
 
 struct Move<'a> {
@@ -136,7 +98,7 @@ impl Move<'_> {
             if flows != file.suite.flows {
                 texts.push((
                     file.path().to_owned(),
-                    with(&Source::read(file.path(), yaml::LARGEST_FILE)?, &["flows"], &flows.into())?,
+                    with_key(&Source::read(file.path(), yaml::LARGEST_FILE)?, &["flows"], &flows.into())?,
                 ));
             }
         }
@@ -145,8 +107,10 @@ impl Move<'_> {
         {
             if self.renamed(old) != *old {
                 let source = settings.map_or_else(|| Source::read(&path, yaml::LARGEST_FILE), Ok)?;
-                settings =
-                    Some(Source::new(&path, with(&source, &["people", name, "sign_in"], &self.renamed(old).into())?));
+                settings = Some(Source::new(
+                    &path,
+                    with_key(&source, &["people", name, "sign_in"], &self.renamed(old).into())?,
+                ));
             }
         }
         Ok(texts.into_iter().chain(settings.map(|source| (path, source.text))).collect())

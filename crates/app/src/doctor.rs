@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use trodden_browser::{Browser, ContextOptions, Deadline, Error, LaunchOptions, find};
 use trodden_flow::Evaluate;
-
-use crate::{Project, Selection};
+use trodden_project::{LoadedFlows, Project, Selection};
 
 pub struct HealthCheck {
     pub health: Health,
@@ -58,12 +57,13 @@ async fn browser() -> HealthCheck {
             HealthCheck::bad(Health::Broken, "browser: no Chromium, Chrome or Edge was found", get_browser(false))
         }
         Err(error) => {
-            let fix = match error.to_string() {
-                said if said.contains(find::BROWSER_VARIABLE) => format!("unset {}", find::BROWSER_VARIABLE),
-                said if said.contains("shared libraries") => {
+            // The reason is what the loader or the browser has said.
+            let fix = match &error {
+                Error::NoNamedBrowser(_) => format!("unset {}", find::BROWSER_VARIABLE),
+                Error::Launch { reason, .. } if reason.contains("shared libraries") => {
                     "sudo apt-get install chromium-headless-shell (it brings the libraries)".into()
                 }
-                said if said.contains("sandbox") => {
+                Error::Launch { reason, .. } if reason.contains("sandbox") => {
                     "sudo apt-get install chromium-sandbox, or allow user namespaces".into()
                 }
                 _ => get_browser(false),
@@ -100,8 +100,7 @@ fn get_browser(headed: bool) -> String {
 }
 
 fn project(folder: &Path) -> HealthCheck {
-    match Project::find(folder)
-        .and_then(|project| Selection::default().load(&project).map(crate::LoadedFlows::checking_locks))
+    match Project::find(folder).and_then(|project| Selection::default().load(&project).map(LoadedFlows::checking_locks))
     {
         Ok(survey) if survey.is_empty() => {
             HealthCheck::bad(Health::Limited, "project: there are no flows", "trodden init")

@@ -1,14 +1,12 @@
 //! A person's edit of a whole file, made somewhere else than in the file: it is checked, and never saved over another edit.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::Value;
+use trodden_common::{Error, Result, unified_diff, write_file};
 use trodden_flow::{Diagnostic, FlowFile, Source, digest, yaml};
-
-use crate::project::{CONFIG_FILE, parse_config};
-use crate::versions::{self, Reason, unified_diff};
-use crate::{Error, Project, Result, UnsavedFlow, write_file};
+use trodden_project::{CONFIG_FILE, Project, UnsavedFlow, parse_config};
+use trodden_store::versions::{self, Reason};
 
 pub enum SaveResult {
     Saved,
@@ -62,19 +60,13 @@ pub async fn save(project: &Project, path: &Path, based_on: &str, text: &str) ->
     Ok(SaveResult::Saved)
 }
 
-/// Sets or removes keys of trodden.yaml, each by its path. All else in the file stays as it is.
-pub async fn change_settings(project: &Project, changes: &[(Vec<&str>, Option<Value>)]) -> Result<()> {
-    let (_lock, path) = (project.lock("settings").await?, project.config_path());
-    let mut source = if path.exists() { Source::read(&path, yaml::LARGEST_FILE)? } else { Source::new(&path, "") };
-    for (keys, value) in changes {
-        let by_hand =
-            || Error::Request(format!("changing `{}` would lose a comment; edit the file's text", keys.join(".")));
-        source = Source::new(&path, yaml::edit::put(&source, keys, value.as_ref()).ok_or_else(by_hand)?);
-    }
-    parse_config(&source)?;
-    write_file(&path, source.text)
-}
-
 fn is_config(project: &Project, path: &Path) -> bool {
     project.name_of(path) == CONFIG_FILE
+}
+
+/// Writes a new draft into `folder`, for a person to go on with by hand. Gives its file.
+pub async fn create_flow(project: &Project, folder: &Path, name: &str) -> Result<PathBuf> {
+    let path = trodden_flow::fs::free_flow_path(folder, name);
+    versions::put_in_file(project, &path, &trodden_project::init::outline(name), Reason::ManualEdit, None).await?;
+    Ok(path)
 }

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use trodden_common::{Error, Result, write_file};
 use trodden_convert::{ImportedFlow, Importer};
 use trodden_flow::{Diagnostic, FLOW_SUFFIX, FlowFile, Location};
-
-use crate::{Error, Result, write_file};
+use trodden_project::Project;
+use trodden_store::versions::{self, Reason, VersionChange};
 
 #[derive(Default)]
 pub struct ImportReport {
@@ -15,10 +16,15 @@ pub struct ImportReport {
     /// How many tests were not imported.
     pub refused: usize,
     pub diagnostics: Vec<Diagnostic>,
+    /// The versions that were made of the written flows.
+    pub changes: Vec<VersionChange>,
 }
 
 /// `specs` are files, or folders of Playwright specs. `overwrite` replaces flows that an earlier import wrote.
-pub fn import(specs: &[PathBuf], out: &Path, overwrite: bool) -> Result<ImportReport> {
+pub async fn import(project: &Project, specs: &[PathBuf], out: &Path, overwrite: bool) -> Result<ImportReport> {
+    if overwrite {
+        versions::notice(project, &[out.to_owned()]).await?;
+    }
     let (mut importer, mut report) = (Importer::new(out), ImportReport::default());
     for spec in files(specs)? {
         let imported = importer.import(&spec);
@@ -28,6 +34,7 @@ pub fn import(specs: &[PathBuf], out: &Path, overwrite: bool) -> Result<ImportRe
             report.save(flow, overwrite)?;
         }
     }
+    report.changes = versions::record(project, &report.written, Reason::Imported).await?;
     Ok(report)
 }
 

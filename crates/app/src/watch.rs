@@ -7,11 +7,13 @@ use std::time::Duration;
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio_util::sync::CancellationToken;
+use trodden_common::{Error, Result};
 use trodden_flow::FlowFile;
-
-use crate::areas::is_flow;
-use crate::project::CONFIG_FILE;
-use crate::{BrowserPool, Error, Job, Options, Project, Result, Run, RunEvent, RunKind, SelectedFlow, Selection};
+use trodden_flow::fs::is_flow;
+use trodden_project::{CONFIG_FILE, Project, SelectedFlow, Selection};
+use trodden_runner::BrowserPool;
+use trodden_store::{Emit, Run, RunKind};
+use trodden_verify::{Job, JobOptions};
 
 /// An editor's save is several changes in a row.
 const QUIET: Duration = Duration::from_millis(10);
@@ -19,7 +21,7 @@ const QUIET: Duration = Duration::from_millis(10);
 pub struct Watch {
     root: PathBuf,
     selection: Selection,
-    options: Options,
+    options: JobOptions,
     pool: BrowserPool,
     /// By each file's path, the flows that use it or sign in by it.
     users: HashMap<String, BTreeSet<String>>,
@@ -28,7 +30,7 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn begin(project: &Project, selection: Selection, options: Options) -> Result<Self> {
+    pub fn begin(project: &Project, selection: Selection, options: JobOptions) -> Result<Self> {
         let (sender, changes) = unbounded_channel();
         let hear = move |event: notify::Result<notify::Event>| {
             let saved = event.into_iter().filter(|it| matches!(it.kind, EventKind::Create(_) | EventKind::Modify(_)));
@@ -63,7 +65,7 @@ impl Watch {
     pub async fn run(
         &mut self,
         saved: Option<&[PathBuf]>,
-        emit: &(dyn Fn(RunEvent<'_>) + Sync),
+        emit: Emit<'_>,
         cancel: &CancellationToken,
     ) -> Result<Option<Run>> {
         let project = Project::find(&self.root)?;
@@ -87,11 +89,12 @@ impl Watch {
                 None => return Ok(None),
             },
         };
-        let options = Options { pool: Some(self.pool.clone()), ..self.options.clone() };
+        let mut options = self.options.clone();
+        options.schedule.pool = Some(self.pool.clone());
         let job = Job::prepare(RunKind::Run, &project, &selection, &options).await?;
         job.flows.iter().try_for_each(|flow| self.learn(&project, flow))?;
         let run = job.execute(emit, cancel).await;
-        cancel.run_until_cancelled(self.pool.get_ready(&job)).await;
+        cancel.run_until_cancelled(job.get_pool_ready()).await;
         run.map(Some)
     }
 

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-use trodden_engine::versions::{Loss, losses};
 use trodden_flow::{Action, Flow, Step, yaml};
+use trodden_store::{Loss, losses};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub(super) struct Change {

@@ -8,13 +8,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use trodden_engine::{Error, Options, Redactor, Result};
-use trodden_flow::{Action, FlowFile, Step};
+use trodden_agent::tools::{Act, Look};
+use trodden_agent::{AgentSession, LookKind, Reply, arguments, in_words};
+use trodden_common::{Error, Result};
+use trodden_flow::{Action, FlowFile, Person, Step};
+use trodden_project::{AppOptions, Redactor};
 
-use super::{AssistError, AssistEvent, AssistResult, Assistant, Role};
-use crate::agent::tools::{Act, Look};
-use crate::agent::{AgentSession, LookKind, Reply, arguments, in_words};
-use crate::explore::visit::step;
+use crate::event::{AssistEvent, Role};
+use crate::{AssistError, AssistResult, Assistant};
 
 /// Between two calls of a role's own tools.
 const MOST_TURNS: usize = 40;
@@ -40,7 +41,7 @@ struct GiveUp {
 /// How the browser is brought to where the work begins.
 #[derive(Clone)]
 pub(super) struct Opening {
-    pub options: Options,
+    pub options: AppOptions,
     pub person: Option<Step>,
     pub steps: Vec<Step>,
     /// How many of them are taken.
@@ -69,14 +70,14 @@ pub(super) struct Conversation<'a, T> {
 }
 
 impl Opening {
-    pub fn at(options: Options, person: Option<&str>, path: &str) -> Self {
-        let person = person.map(|name| step(json!({ "as": name })));
-        Self { options, person, steps: vec![step(json!({ "goto": path }))], taken: 1, flow: None }
+    pub fn at(options: AppOptions, person: Option<&str>, path: &str) -> Self {
+        let person = person.map(|name| Action::as_person(name).into());
+        Self { options, person, steps: vec![Action::goto(path).into()], taken: 1, flow: None }
     }
 
-    pub fn of(options: Options, file: Arc<FlowFile>, taken: usize) -> Self {
+    pub fn of(options: AppOptions, file: Arc<FlowFile>, taken: usize) -> Self {
         let flow = &file.flow;
-        let options = Options { device: options.device.clone().or(flow.device.clone()), ..options };
+        let options = AppOptions { device: options.device.clone().or(flow.device.clone()), ..options };
         let (person, steps) =
             (flow.actor.clone().map(|it| Action::As(it).into()), [&flow.steps[..], &flow.cleanup].concat());
         Self { options, person, steps, taken, flow: Some(file) }
@@ -99,7 +100,7 @@ fn listed<A: JsonSchema>(name: &str) -> Tool {
 }
 
 impl<'a, T> Conversation<'a, T> {
-    /// Opens the browser, and shows the model its task and the page. `veil` has whatever the task must not give away.
+    /// Opens the browser, and shows the model its task and the page. `redactor` has whatever the task must not give away.
     pub async fn begin(
         assistant: &'a Assistant<'a>,
         (role, tools): (Role, Vec<OwnTool<T>>),
@@ -142,8 +143,7 @@ impl<'a, T> Conversation<'a, T> {
                 match outcome {
                     _ if proposer.cancel.is_cancelled() => return Err(AssistError::Cancelled),
                     Ok(reply) if reply.is_failure => {
-                        let why =
-                            reply.text.lines().find_map(|line| line.strip_prefix("failure: ")).unwrap_or("it failed");
+                        let why = reply.step_failure.as_ref().and_then(|why| why.lines().next()).unwrap_or("it failed");
                         (proposer.tell)(AssistEvent::StepFailed { role: self.role, why: self.mask(why) });
                         self.refuse(&reply.text);
                     }
@@ -190,7 +190,7 @@ impl<'a, T> Conversation<'a, T> {
         match name {
             "act" => {
                 let Act { steps } = arguments::read(given)?;
-                let doing = self.mask(&trodden_browser::shorten(&Value::from(&steps[..]).to_string()));
+                let doing = self.mask(&trodden_common::shorten(&Value::from(&steps[..]).to_string()));
                 (proposer.tell)(AssistEvent::Working { role: self.role, doing });
                 Ok(self.test.act(&steps, &proposer.cancel).await?)
             }
@@ -204,7 +204,7 @@ impl<'a, T> Conversation<'a, T> {
                 let (Restart { person, after_step }, mut opening) = (arguments::read(given)?, self.opening.clone());
                 if let Some(name) = person {
                     opening.person =
-                        (!name.is_empty()).then(|| step(json!({ "as": trodden_flow::template::escape(&name) })));
+                        (!name.is_empty()).then(|| Action::as_person(trodden_flow::template::escape(&name)).into());
                 }
                 opening.taken = after_step.filter(|_| opening.flow.is_some()).unwrap_or(opening.taken);
                 Ok(self.reopen(opening).await?)
@@ -263,7 +263,7 @@ fn prompt_of(role: Role) -> &'static str {
 }
 
 fn people_of(assistant: &Assistant<'_>) -> String {
-    let describe = |(name, person): (&String, &trodden_flow::Person)| {
+    let describe = |(name, person): (&String, &Person)| {
         let roles = String::from_iter(person.roles.iter().map(|role| format!(", {role}")));
         format!("{name} ({}{roles})", if person.sign_in.is_some() { "signed in" } else { "not signed in" })
     };

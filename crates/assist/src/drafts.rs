@@ -2,13 +2,13 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use trodden_engine::versions::Reason;
-use trodden_engine::{Error, Project, Result, write_file};
+use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Action, FLOW_SUFFIX, Flow, FlowFile, Status, fs};
+use trodden_project::Project;
+use trodden_store::versions::Reason;
 use walkdir::WalkDir;
 
-use super::Case;
-use crate::draft::flow::move_beside;
+use crate::writing::Case;
 
 fn folder_of(project: &Project) -> PathBuf {
     project.state_folder().join("drafts")
@@ -29,7 +29,7 @@ pub(crate) fn forget(project: &Project, name: &str, meant_for: &Path) {
 /// The paths of `flow` start from `meant_for`, a folder. Gives the draft's name in the project.
 pub(crate) fn keep(project: &Project, mut flow: Flow, meant_for: &Path) -> Result<String> {
     let path = path_for(project, &flow.name, meant_for);
-    move_beside(&mut flow, meant_for, &path);
+    flow.move_beside(meant_for, &path);
     project.create_state_folder()?;
     write_file(&path, Flow { status: Status::Draft, generated_by: Some(Flow::GENERATED.into()), ..flow }.to_yaml())?;
     Ok(project.name_of(&path))
@@ -56,7 +56,7 @@ impl Case {
     fn of_draft(project: &Project, file: FlowFile) -> Self {
         let (mut flow, folder) =
             (file.flow.clone(), project.root.join(fs::relative(file.folder(), &folder_of(project))));
-        move_beside(&mut flow, file.folder(), &project.root.join("flow"));
+        flow.move_beside(file.folder(), &project.root.join("flow"));
         let start =
             flow.steps.iter().find_map(|it| if let Action::Goto(goto) = &it.action { Some(&goto.url) } else { None });
         let switches =

@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use trodden_engine::versions::Reason;
-use trodden_engine::{Options, UnsavedFlow};
+use trodden_agent::in_words;
 use trodden_flow::{Action, Flow, List, Priority};
+use trodden_project::{AppOptions, UnsavedFlow};
+use trodden_store::versions::Reason;
 
-use super::changes::{self, Change};
-use super::conversation::{Conversation, Opening, tool};
-use super::revision::{Original, describe};
-use super::workshop::{Remarks, TryoutResult};
-use super::{AssistError, AssistEvent, AssistResult, Assistant, CaseOutcome, CaseResult, MOST_REPAIRS, Role};
-use crate::agent::in_words;
+use crate::changes::{self, Change};
+use crate::conversation::{Conversation, Opening, tool};
+use crate::event::{AssistEvent, CaseOutcome, CaseResult, Role};
+use crate::proposer::{Remarks, TryoutResult};
+use crate::revision::{Original, describe};
+use crate::writing::MOST_REPAIRS;
+use crate::{AssistError, AssistResult, Assistant};
 
 /// Change the flow, and verify the result.
 #[derive(Deserialize, JsonSchema)]
@@ -151,7 +153,8 @@ impl<'a> Editing<'a> {
             ..old
         };
         let candidate = self.assistant.changed(&self.latest, &head, &call.changes, talk).await?;
-        let options = Options { device: self.assistant.proposer.options.device.clone(), ..talk.test.options.clone() };
+        let options =
+            AppOptions { device: self.assistant.proposer.options.device.clone(), ..talk.test.options.clone() };
         self.assistant.proposer.verify(&options, candidate).await
     }
 

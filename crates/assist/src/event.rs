@@ -3,9 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use trodden_engine::Strength;
+use trodden_proof::Strength;
 
-use super::AssistError;
+use crate::AssistError;
 use crate::autopilot::{AutopilotStage, StageState};
 
 pub type AssistListener<'a> = &'a (dyn Fn(AssistEvent) + Sync);

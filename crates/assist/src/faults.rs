@@ -62,7 +62,7 @@ const TOO_LONG: &str = "the conversation is longer than the model can take";
 
 fn refusal_in(body: &Value) -> Option<String> {
     let why = body["choices"][0]["message"]["refusal"].as_str().or(body["promptFeedback"]["blockReason"].as_str());
-    why.filter(|why| !why.is_empty()).map(|why| format!("the model refused ({})", trodden_browser::shorten(why)))
+    why.filter(|why| !why.is_empty()).map(|why| format!("the model refused ({})", trodden_common::shorten(why)))
 }
 
 fn of_status(status: u16, headers: &HeaderMap, text: &str) -> ProviderError {

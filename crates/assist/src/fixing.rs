@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use trodden_engine::restrictions::ModelLimits;
-use trodden_engine::versions::Reason;
-use trodden_engine::{Error, Options, RunKind, Stage, UnsavedFlow};
+use trodden_agent::in_words;
+use trodden_common::Error;
+use trodden_project::{AppOptions, ModelLimits, UnsavedFlow};
+use trodden_store::versions::Reason;
+use trodden_store::{RunKind, Stage};
 
-use super::changes::{self, Change};
-use super::conversation::{Conversation, Opening, tool};
-use super::revision::{Original, describe};
-use super::workshop::{Remarks, TryoutResult};
-use super::{AssistError, AssistEvent, AssistResult, Assistant, CaseOutcome, CaseResult, Role};
-use crate::agent::in_words;
+use crate::changes::{self, Change};
+use crate::conversation::{Conversation, Opening, tool};
+use crate::event::{AssistEvent, CaseOutcome, CaseResult, Role};
+use crate::proposer::{Remarks, TryoutResult};
+use crate::revision::{Original, describe};
+use crate::{AssistError, AssistResult, Assistant};
 
 pub const FIX_ATTEMPTS: usize = 3;
 
@@ -56,7 +58,7 @@ impl Assistant<'_> {
     async fn diagnose(&self, original: Original, attempts: usize) -> AssistResult<CaseResult> {
         let proposer = &self.proposer;
         let candidates = std::slice::from_ref(&original.candidate);
-        let failed = proposer.try_out(RunKind::Run, &proposer.options, candidates).await?.remove(0);
+        let failed = proposer.try_out(RunKind::Run, proposer.options.clone().into(), candidates).await?.remove(0);
         let attempt = failed.result.deciding_attempt();
         let Some((attempt, failure)) = attempt.and_then(|it| Some((it, it.failure.as_ref()?))) else {
             return Ok(CaseResult::new(&failed.result.name, CaseOutcome::Passes, ""));
@@ -111,7 +113,7 @@ impl Assistant<'_> {
         &self,
         talk: &mut Conversation<'_, Call>,
         (original, failed): (&Original, &TryoutResult),
-        options: &Options,
+        options: &AppOptions,
         attempts: usize,
     ) -> AssistResult<CaseResult> {
         let (proposer, mut last) = (&self.proposer, None);
@@ -158,7 +160,7 @@ impl Assistant<'_> {
         &self,
         original: &Original,
         changes: &[Change],
-        options: &Options,
+        options: &AppOptions,
         talk: &Conversation<'_, Call>,
     ) -> AssistResult<TryoutResult> {
         let old = &original.candidate.file.flow;
@@ -166,7 +168,7 @@ impl Assistant<'_> {
         if let Some(why) = changes::forbidden(old, &candidate.file.flow) {
             return Err(Error::Request(why).into());
         }
-        let options = Options { secrets: talk.test.options.secrets.clone(), ..options.clone() };
+        let options = AppOptions { secrets: talk.test.options.secrets.clone(), ..options.clone() };
         let tried = self.proposer.verify(&options, candidate).await?;
         match original.strength.zip(tried.strength()).filter(|(before, after)| tried.has_passed() && after < before) {
             Some((before, after)) => Err(Error::Request(format!("the flow was {before}, and would be {after}")).into()),

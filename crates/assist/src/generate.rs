@@ -2,10 +2,14 @@
 
 use std::path::PathBuf;
 
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result};
 
-use super::{AssistError, AssistResult, Assistant, Case, CaseOutcome, CaseResult, Model, Proposer};
+use crate::event::{CaseOutcome, CaseResult};
+use crate::model::Model;
+use crate::proposer::Proposer;
 use crate::spec::Spec;
+use crate::writing::Case;
+use crate::{AssistError, AssistResult, Assistant};
 
 pub enum GenerateRequest {
     Goal(String),
@@ -63,8 +67,11 @@ impl Proposer<'_> {
             GenerateRequest::Spec(Spec::Api(api)) => {
                 let (count, chosen) = (api.names().len(), choose(api.names()).await?);
                 let chosen = Vec::from_iter(chosen.into_iter().filter(|at| *at < count));
-                let all =
-                    if chosen.is_empty() { Vec::new() } else { api.generate(self, &chosen, &like.folder).await? };
+                let all = if chosen.is_empty() {
+                    Vec::new()
+                } else {
+                    crate::api::generate(api, self, &chosen, &like.folder).await?
+                };
                 return Ok(CaseResults { all, stop: None, excuses_unwritten: true });
             }
             GenerateRequest::Goal(goal) if goal.trim().is_empty() => {

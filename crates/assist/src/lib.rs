@@ -3,31 +3,38 @@
 //! One loop, in [`conversation`], serves every role, over the browser tools that an agent has over MCP. Whatever comes of it
 //! goes through the [`Proposer`]: it is verified in memory, and then waits for review. Nothing here writes a flow's file.
 
-mod brief;
+pub mod api;
+pub mod autopilot;
 mod changes;
 mod conversation;
 pub(crate) mod drafts;
 mod editing;
+mod event;
 mod faults;
 mod fixing;
+mod generate;
 mod model;
-mod news;
 mod planning;
-mod revision;
-mod workshop;
+mod proposer;
+pub mod revision;
+mod spec;
 mod writing;
 
-use trodden_engine::Error;
+use trodden_common::Error;
+use trodden_flow::Diagnostic;
 
-pub use self::brief::{CaseResults, GenerateRequest};
+pub use self::autopilot::{
+    Autopilot, AutopilotCommand, AutopilotSettings, AutopilotStage, AutopilotState, AutopilotStop, StageState, TestPlan,
+};
 pub use self::editing::{EditReply, Editing};
+pub use self::event::{AssistEvent, AssistListener, CaseOutcome, CaseResult, Role};
 pub use self::fixing::FIX_ATTEMPTS;
+pub use self::generate::{CaseResults, GenerateRequest};
 pub use self::model::Model;
-pub use self::news::{AssistEvent, AssistListener, CaseOutcome, CaseResult, Role};
 pub use self::planning::{PlannedArea, PlannedCase};
+pub use self::proposer::{Proposer, TryoutResult};
 pub use self::revision::Original;
-pub(crate) use self::workshop::Remarks;
-pub use self::workshop::{Proposer, TryoutResult};
+pub use self::spec::Spec;
 pub use self::writing::{Case, MOST_REPAIRS};
 
 pub struct Assistant<'a> {
@@ -53,8 +60,8 @@ impl From<Error> for AssistError {
     }
 }
 
-impl From<Vec<trodden_flow::Diagnostic>> for AssistError {
-    fn from(problems: Vec<trodden_flow::Diagnostic>) -> Self {
+impl From<Vec<Diagnostic>> for AssistError {
+    fn from(problems: Vec<Diagnostic>) -> Self {
         Self::Fault(problems.into())
     }
 }

@@ -8,11 +8,13 @@ use genai::chat::{CacheControl, ChatMessage, ChatOptions, ChatRequest, ChatRespo
 use genai::resolver::{AuthData, Endpoint};
 use genai::{Client, ModelIden, ServiceTarget};
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Error, Options, Project, Provider, Redactor, Result, http_client, parse_address};
+use trodden_common::{Error, Result};
 use trodden_flow::yaml;
+use trodden_project::{AppOptions, Project, Provider, Redactor, http_client, parse_address};
 
-use super::faults::{self, ProviderError};
-use super::{AssistError, AssistEvent, AssistListener, AssistResult};
+use crate::event::{AssistEvent, AssistListener};
+use crate::faults::{self, ProviderError};
+use crate::{AssistError, AssistResult};
 
 const NO_MODEL: &str = "no model is set. Add one to trodden.yaml, such as\n\n  \
     model: { provider: anthropic, name: MODEL }\n\n\
@@ -36,7 +38,7 @@ pub struct Model {
 
 impl Model {
     /// `budget` comes before that of trodden.yaml.
-    pub fn of(project: &Project, options: &Options, budget: Option<u64>) -> Result<Self> {
+    pub fn of(project: &Project, options: &AppOptions, budget: Option<u64>) -> Result<Self> {
         let config = project.config.model.as_ref().ok_or_else(|| Error::Request(NO_MODEL.into()))?;
         let (kind, usual) = match config.provider {
             Provider::Anthropic => (AdapterKind::Anthropic, Some("https://api.anthropic.com/v1")),

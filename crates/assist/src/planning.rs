@@ -3,15 +3,16 @@
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use trodden_engine::restrictions::{ModelLimits, Writes};
-use trodden_engine::versions::Reason;
-use trodden_engine::{Options, Redactor, Selection};
+use trodden_agent::untrusted;
 use trodden_flow::{Action, template};
+use trodden_project::{AppOptions, ModelLimits, Redactor, Selection};
+use trodden_store::versions::Reason;
 
-use super::conversation::{Conversation, Opening, tool};
-use super::revision::{Original, describe};
-use super::{AssistError, AssistEvent, AssistResult, Assistant, Case, Role};
-use crate::agent::untrusted;
+use crate::conversation::{Conversation, Opening, tool};
+use crate::event::{AssistEvent, Role};
+use crate::revision::{Original, describe};
+use crate::writing::Case;
+use crate::{AssistError, AssistResult, Assistant};
 
 /// Past so many, the flows that exist are not named to the model.
 const MOST_NAMED: usize = 300;
@@ -244,7 +245,7 @@ impl Assistant<'_> {
     }
 
     fn looking_at(&self, like: &Case) -> Opening {
-        let options: Options = self.proposer.limited(|it| ModelLimits { writes: Writes::Nowhere, ..it });
+        let options: AppOptions = self.proposer.limited(|it| ModelLimits { is_read_only: true, ..it });
         Opening::at(
             options,
             like.people.first().map(String::as_str),

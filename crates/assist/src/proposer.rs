@@ -7,23 +7,26 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::restrictions::{ModelLimits, Writes};
-use trodden_engine::review::{FlowSubmission, Review, Subject};
-use trodden_engine::versions::Reason;
-use trodden_engine::{
-    Error, FlowResult, Job, Options, Project, Redactor, Result, RunEvent, RunKind, Stage, Strength, UnsavedFlow,
-    Verdict, app, is_loopback,
-};
-use trodden_flow::{FLOW_SUFFIX, Flow, FlowFile, Source, fs};
+use trodden_common::{Error, Result};
+use trodden_flow::{Flow, FlowFile, Source, fs};
+use trodden_project::{AppOptions, ModelLimits, Project, Redactor, UnsavedFlow};
+use trodden_proof::Strength;
+use trodden_store::versions::Reason;
+use trodden_store::{FlowResult, RunEvent, RunKind, Stage, Verdict};
+use trodden_traffic::route::is_loopback;
+use trodden_verify::review::{FlowSubmission, Review, Subject};
+use trodden_verify::{Job, JobOptions};
 
-use super::{AssistError, AssistEvent, AssistListener, AssistResult, CaseOutcome, CaseResult, Model, Role};
+use crate::event::{AssistEvent, AssistListener, CaseOutcome, CaseResult, Role};
+use crate::model::Model;
+use crate::{AssistError, AssistResult};
 
 /// A flow may need `{{unique}}` before the proof can tell which expectations it lacks.
 const MOST_STRENGTHENINGS: usize = 3;
 
 pub struct Proposer<'a> {
     pub project: Project,
-    pub options: Options,
+    pub options: AppOptions,
     /// The app, or its API, may be on another machine.
     allows_remote_writes: AtomicBool,
     pub tell: AssistListener<'a>,
@@ -48,19 +51,20 @@ pub(crate) struct Remarks {
 }
 
 impl<'a> Proposer<'a> {
-    pub fn new(
-        project: Project,
-        options: Options,
-        allow_writes: bool,
-        tell: AssistListener<'a>,
-        cancel: CancellationToken,
-    ) -> Self {
-        Self { project, options, allows_remote_writes: allow_writes.into(), tell, cancel, taken: Mutex::default() }
+    pub fn new(project: Project, options: AppOptions, tell: AssistListener<'a>, cancel: CancellationToken) -> Self {
+        Self {
+            project,
+            allows_remote_writes: options.allow_writes.into(),
+            options,
+            tell,
+            cancel,
+            taken: Mutex::default(),
+        }
     }
 
     /// The app's origin, if it is on another machine and writing there has not been allowed.
     pub fn forbidden_site(&self) -> Result<Option<String>> {
-        let url = self.options.environment(&self.project)?.resolve("").map_err(Error::Request)?;
+        let url = self.options.environment(&self.project)?.app_url()?;
         Ok((!is_loopback(&url) && !self.allows_remote_writes.load(Ordering::Relaxed))
             .then(|| url.origin().ascii_serialization()))
     }
@@ -71,7 +75,7 @@ impl<'a> Proposer<'a> {
         if let Some(site) = self.forbidden_site()? {
             let warning = format!("the model makes, changes and deletes data on {site}, which is not this machine");
             if !agrees(&warning) {
-                return Err(Error::Request(format!("{warning}; if that is safe, add `--allow-writes`")));
+                return Err(self.options.hints.needs_consent(warning));
             }
             self.allows_remote_writes.store(true, Ordering::Relaxed);
         }
@@ -81,10 +85,10 @@ impl<'a> Proposer<'a> {
     /// No token is spent on an app that is down.
     pub(crate) async fn require_app(&self) -> Result<()> {
         let environment = self.options.environment(&self.project)?;
-        let url = environment.resolve("").map_err(Error::Request)?;
-        app::ensure_running(&self.project, &environment).await?;
+        let url = environment.app_url()?;
+        trodden_project::web_server::ensure_running(&self.project, &environment).await?;
         // Another machine may be reachable only through a proxy.
-        if is_loopback(&url) && !app::is_listening(&url).await {
+        if is_loopback(&url) && !trodden_project::web_server::is_listening(&url).await {
             let why = format!(
                 "the app cannot be reached at {}; start it, or set `start` in trodden.yaml",
                 environment.address()
@@ -94,21 +98,17 @@ impl<'a> Proposer<'a> {
         Ok(())
     }
 
-    pub(crate) fn limited(&self, change: impl FnOnce(ModelLimits) -> ModelLimits) -> Options {
+    pub(crate) fn limited(&self, change: impl FnOnce(ModelLimits) -> ModelLimits) -> AppOptions {
         let allow_writes = self.allows_remote_writes.load(Ordering::Relaxed);
-        let writes = if allow_writes { Writes::Anywhere } else { Writes::OnThisMachine };
-        Options {
-            model_limits: Some(change(ModelLimits { writes, ..ModelLimits::default() })),
-            allow_writes,
-            ..self.options.clone()
-        }
+
+        AppOptions { model_limits: Some(change(ModelLimits::default())), allow_writes, ..self.options.clone() }
     }
 
     /// A file for the new flow `name`, which no other flow or proposal has. A proposal of that name gives way.
     pub(crate) fn place_for(&self, folder: &Path, stem: &str, name: &str) -> Result<PathBuf> {
         let review = Review::open(&self.project, None)?;
         let is_anothers = |path: &PathBuf| review.proposed_for(path).is_some_and(|item| *item.name != *name);
-        let mut paths = fs::numbered(&fs::slug(stem), "-").map(|stem| folder.join(stem + FLOW_SUFFIX));
+        let mut paths = fs::flow_paths(folder, stem);
         let is_free = |path: &PathBuf| !path.exists() && !self.taken.lock().contains(path) && !is_anothers(path);
         Ok(paths.find(is_free).expect("the numbers do not end"))
     }
@@ -119,16 +119,16 @@ impl<'a> Proposer<'a> {
 
     /// A flow that has only been generated so far.
     pub(crate) fn new_candidate(&self, flow: Flow, path: &Path) -> Result<UnsavedFlow> {
-        let id = flow.id.clone().or(Some(Flow::id_from(&format!("{}{}", path.display(), trodden_engine::unique()))));
+        let id = flow.id.clone().or(Some(Flow::id_from(&format!("{}{}", path.display(), trodden_common::unique()))));
         let flow = Flow { id, generated_by: Some(Flow::GENERATED.into()), device: self.options.device.clone(), ..flow };
-        Ok(UnsavedFlow { file: Arc::new(FlowFile::parse(Source::new(path, flow.to_yaml()))?), through: None })
+        Ok(UnsavedFlow { file: Arc::new(FlowFile::of(path, &flow)?), through: None })
     }
 
     /// One result for each candidate. A fault of the browser or of the connection ends the work.
     pub async fn try_out(
         &self,
         kind: RunKind,
-        options: &Options,
+        options: JobOptions,
         candidates: &[UnsavedFlow],
     ) -> AssistResult<Vec<TryoutResult>> {
         let follow = |event: RunEvent<'_>| {
@@ -137,10 +137,10 @@ impl<'a> Proposer<'a> {
                 (self.tell)(AssistEvent::Working { role: Role::Orchestrator, doing });
             }
         };
-        let job = Job::try_out(kind, &self.project, options, candidates)?;
+        let job = Job::try_out(kind, &self.project, &options, candidates)?;
         let (run, results) = job.execute_with_results(&follow, &self.cancel).await?;
         if let Some(error) = results.iter().find_map(|it| it.deciding_attempt()?.error.as_ref()) {
-            return Err(Error::Browser(trodden_browser::Error::Service(error.to_string())).into());
+            return Err(Error::Browser(error.to_string()).into());
         } else if self.cancel.is_cancelled() {
             return Err(AssistError::Cancelled);
         }
@@ -152,12 +152,12 @@ impl<'a> Proposer<'a> {
         Ok(candidates.iter().zip(results).map(pair).collect())
     }
 
-    pub async fn verify(&self, options: &Options, candidate: UnsavedFlow) -> AssistResult<TryoutResult> {
-        Ok(self.try_out(RunKind::Verify, options, &[candidate]).await?.remove(0))
+    pub async fn verify(&self, options: &AppOptions, candidate: UnsavedFlow) -> AssistResult<TryoutResult> {
+        Ok(self.try_out(RunKind::Verify, options.clone().into(), &[candidate]).await?.remove(0))
     }
 
     /// Applies what the proof proposes, for as long as that verifies and is no weaker.
-    pub(crate) async fn strengthen(&self, options: &Options, mut best: TryoutResult) -> AssistResult<TryoutResult> {
+    pub(crate) async fn strengthen(&self, options: &AppOptions, mut best: TryoutResult) -> AssistResult<TryoutResult> {
         for _ in 0..MOST_STRENGTHENINGS {
             let (Some(proposal), file) = (&best.result.proposal, &best.candidate.file) else { break };
             let (steps, cleanup) = (proposal.flow.steps.clone(), proposal.flow.cleanup.clone());
@@ -198,7 +198,7 @@ impl<'a> Proposer<'a> {
             cautions: mask(remarks.cautions),
         })?;
         self.reserve(tried.candidate.file.path());
-        super::drafts::forget(&self.project, &tried.candidate.file.flow.name, tried.candidate.file.folder());
+        crate::drafts::forget(&self.project, &tried.candidate.file.flow.name, tried.candidate.file.folder());
         let finished = CaseResult::new(&tried.result.name, CaseOutcome::Verified, detail);
         Ok(CaseResult { path: Some(item.flow), strength: tried.strength(), item: Some(item.id), ..finished })
     }
@@ -212,14 +212,16 @@ impl<'a> Proposer<'a> {
         };
         let based_on = new.based_on.as_ref().and_then(|_| std::fs::read_to_string(old.file.path()).ok());
         let file = Arc::new(FlowFile::parse(Source::new(old.file.path(), text))?);
-        let options = Options { no_proof: new.strength.is_none(), ..self.options.clone() };
-        let tried = self.verify(&options, UnsavedFlow { file, through: old.through }).await?;
+        let mut options = JobOptions::from(self.options.clone());
+        options.verify.no_proof = new.strength.is_none();
+        let tried =
+            self.try_out(RunKind::Verify, options, &[UnsavedFlow { file, through: old.through }]).await?.remove(0);
         if !tried.has_passed() {
             return Ok(tried.as_failure());
         }
         let earlier = based_on.as_ref().and_then(|text| FlowFile::parse(Source::new("", &**text)).ok());
         let cautions =
-            earlier.map(|it| super::changes::cautions(&it.flow, &tried.candidate.file.flow)).unwrap_or_default();
+            earlier.map(|it| crate::changes::cautions(&it.flow, &tried.candidate.file.flow)).unwrap_or_default();
         let remarks = Remarks { details: vec!["edited by hand".into()], cautions };
         Ok(self.submit(
             &tried,
@@ -261,6 +263,6 @@ impl TryoutResult {
     /// For the model.
     pub(super) fn explain(&self, project: &Project) -> String {
         let notes = String::from_iter(self.result.notes.iter().map(|note| format!("  note: {note}\n")));
-        crate::agent::untrusted(&(crate::agent::failure(project, &self.result) + &notes))
+        trodden_agent::untrusted(&(trodden_agent::failure(project, &self.result) + &notes))
     }
 }

@@ -3,14 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use trodden_engine::{Error, Redactor, Result, Selection, Strength, UnsavedFlow};
+use trodden_agent::tidy_step;
+use trodden_common::{Error, Result};
 use trodden_flow::{Flow, FlowFile, Source};
+use trodden_project::{Redactor, SelectedFlow, Selection, UnsavedFlow, passwords};
+use trodden_proof::Strength;
 
-use super::changes::{self, Change};
-use super::conversation::Conversation;
-use super::writing::numbered;
-use super::{Assistant, Proposer};
-use crate::agent::{passwords, tidy_step};
+use crate::Assistant;
+use crate::changes::{self, Change};
+use crate::conversation::Conversation;
+use crate::proposer::Proposer;
+use crate::writing::numbered;
 
 /// A flow as it was when the work on it began.
 #[derive(Clone)]
@@ -26,10 +29,10 @@ impl Proposer<'_> {
         if !path.is_file() {
             return Err(Error::Request(format!("there is no flow at {}", path.display())));
         }
-        let selection = Selection { paths: vec![path.to_owned()], ..Selection::default() };
+        let selection = Selection::of_file(path);
         let selected = selection.load(&self.project)?.valid()?.remove(0);
         let (file, strength) = (Arc::clone(&selected.plan.file), selected.strength);
-        let uses_it = |other: &trodden_engine::SelectedFlow| {
+        let uses_it = |other: &SelectedFlow| {
             let is_it = |used: &FlowFile| self.project.name_of(used.path()) == selected.path;
             !other.flow().is_part() && other.plan.steps.iter().any(|planned| is_it(&planned.file))
         };

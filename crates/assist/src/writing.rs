@@ -6,16 +6,19 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use trodden_engine::report::explain_proof;
-use trodden_engine::versions::{Loss, Reason, losses};
-use trodden_engine::{Error, Options, Result, Strength};
+use trodden_agent::{LookKind, in_words, open_as_actor, tidy_step, untrusted};
+use trodden_common::{Error, Result};
 use trodden_flow::{Action, Flow, List, Priority, Step, fs, template, yaml};
+use trodden_project::AppOptions;
+use trodden_proof::Strength;
+use trodden_store::report::explain_proof;
+use trodden_store::versions::Reason;
+use trodden_store::{Loss, losses};
 
-use super::conversation::{Conversation, Opening, tool};
-use super::workshop::{Remarks, TryoutResult};
-use super::{AssistError, AssistEvent, AssistResult, Assistant, CaseOutcome, CaseResult, Role, drafts};
-use crate::agent::{LookKind, in_words, open_as_actor, tidy_step, untrusted};
-use crate::draft::flow::move_beside;
+use crate::conversation::{Conversation, Opening, tool};
+use crate::event::{AssistEvent, CaseOutcome, CaseResult, Role};
+use crate::proposer::{Remarks, TryoutResult};
+use crate::{AssistError, AssistResult, Assistant, drafts};
 
 pub const MOST_REPAIRS: usize = 6;
 
@@ -67,7 +70,7 @@ struct Tries {
     /// One that has passed, in case no stronger one does.
     weak: Option<TryoutResult>,
     /// With the passwords that steps were given.
-    options: Options,
+    options: AppOptions,
 }
 
 impl Case {
@@ -77,7 +80,7 @@ impl Case {
     }
 
     pub fn title(&self) -> String {
-        self.name.clone().unwrap_or_else(|| trodden_browser::shorten(self.goal.lines().next().unwrap_or_default()))
+        self.name.clone().unwrap_or_else(|| trodden_common::shorten(self.goal.lines().next().unwrap_or_default()))
     }
 
     fn task(&self) -> String {
@@ -141,13 +144,13 @@ impl Assistant<'_> {
         let (project, redactor) = (&self.proposer.project, self.model.redactor());
         if finished.outcome != CaseOutcome::Verified {
             let mut flow = failed.or(case.earlier.clone().map(|(_, flow)| flow)).unwrap_or_else(|| {
-                let Opening { person, steps, .. } = self.opening_for(case, Options::default());
+                let Opening { person, steps, .. } = self.opening_for(case, AppOptions::default());
                 let mut flow =
                     Flow { steps: person.into_iter().chain(steps).collect(), ..self.head_of(case, &case.title()) };
                 open_as_actor(&mut flow);
                 flow
             });
-            move_beside(&mut flow, &project.root, &case.folder.join("flow"));
+            flow.move_beside(&project.root, &case.folder.join("flow"));
             finished.draft = drafts::keep(project, flow, &case.folder).ok();
         } else {
             drafts::forget(project, &case.title(), &case.folder);
@@ -159,7 +162,7 @@ impl Assistant<'_> {
         self.proposer.finish(CaseResult { name: redactor.mask(&finished.name).to_string(), ..finished })
     }
 
-    fn opening_for(&self, case: &Case, options: Options) -> Opening {
+    fn opening_for(&self, case: &Case, options: AppOptions) -> Opening {
         Opening::at(
             options,
             case.people.first().map(String::as_str),
@@ -279,7 +282,7 @@ impl Assistant<'_> {
             return Ok(Err(format!("It was not run: {why}.")));
         }
         let (path, mut placed) = (proposer.place_for(&case.folder, &flow.name, &flow.name)?, flow.clone());
-        move_beside(&mut placed, &project.root, &path);
+        placed.move_beside(&project.root, &path);
         let verifying = async {
             let candidate = proposer.new_candidate(Flow { status: Default::default(), ..placed }, &path)?;
             proposer.verify(&tries.options, candidate).await

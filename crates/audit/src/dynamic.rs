@@ -5,13 +5,17 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
-use trodden_author::security::{self, Probed};
-use trodden_author::shield::Reporter;
-use trodden_engine::suites::{self, Details, SuiteFile, SuiteKind};
-use trodden_engine::{Error, FlowResult, Job, Options, Project, Result, RunKind, Selection, Verdict, count, stored};
+use trodden_common::{Result, count, stored};
+use trodden_explore::shield::Reporter;
 use trodden_flow::Status;
+use trodden_project::suites::{self, Details, SuiteFile, SuiteKind};
+use trodden_project::{Project, Selection};
+use trodden_runner::AttemptOptions;
+use trodden_store::{FlowResult, RunKind, Verdict};
+use trodden_verify::{Job, JobOptions};
 
-use crate::{AuditOptions, Finding, Focus, Report, RunMode, kept};
+use crate::probes::{Focus, Probed};
+use crate::{AuditOptions, Finding, Report, RunMode, kept};
 
 /// By the findings' ids.
 type SavedFindings = IndexMap<String, Entry>;
@@ -39,7 +43,7 @@ pub async fn audit(
     reporter: &Reporter<'_>,
     cancel: &CancellationToken,
 ) -> Result<()> {
-    let app = options.probing.browser.environment(project)?.resolve("").map_err(Error::Request)?;
+    let app = options.probing.app.environment(project)?.app_url()?;
     let work = Work { suite: format!("Security: {}", app.host_str().unwrap_or_default()), options, reporter, cancel };
     let suite = SuiteFile::find(project, &work.suite)?;
     let ledger = suite.as_ref().map(|file| stored::read(&ledger_of(file))).transpose()?.flatten().unwrap_or_default();
@@ -60,13 +64,8 @@ fn failure_of(result: &FlowResult) -> Option<(usize, String)> {
 
 impl Work<'_> {
     async fn run(&self, project: &Project, selection: Selection) -> Result<Vec<FlowResult>> {
-        let probing = &self.options.probing;
-        let options = Options {
-            no_heal: true,
-            holds_remote_writes: true,
-            allow_writes: probing.allow_writes,
-            ..probing.browser.clone()
-        };
+        let attempts = AttemptOptions { no_heal: true, holds_remote_writes: true, ..AttemptOptions::default() };
+        let options = JobOptions { app: self.options.probing.app.clone(), attempts, ..JobOptions::default() };
         let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
         Ok(job.execute_with_results(self.reporter.emit, self.cancel).await?.1)
     }
@@ -74,7 +73,7 @@ impl Work<'_> {
     async fn probe(&self, project: &Project, mut ledger: SavedFindings, report: &mut Report) -> Result<()> {
         let probing = &self.options.probing;
         let Probed { faults, pages, probes, not_covered, left_behind, failure, sign_in } =
-            security::probe(project, probing, self.reporter.tell, self.cancel).await?;
+            crate::probes::probe(project, probing, self.reporter.tell, self.cancel).await?;
         report.checked.push(format!("{} of {}", count(probes, "probe"), count(pages, "page")));
         report.not_covered.extend(not_covered.iter().map(|gap| format!("{}: {}", gap.what, gap.why)));
         let is_whole = failure.is_none() && probing.focus == Focus::All;
@@ -86,7 +85,7 @@ impl Work<'_> {
             return Ok(());
         }
 
-        let files = security::file(project, &probing.browser, &faults, sign_in).await?;
+        let files = crate::probes::file(project, &probing.app, &faults, sign_in).await?;
         let project = &Project::find(&project.root)?;
         if let Some(suite) = SuiteFile::find(project, &self.suite)?.filter(|_| is_whole) {
             // What has no flow to tell of it is known to be gone, unless it was just found again.
@@ -155,7 +154,10 @@ impl Work<'_> {
     ) -> Result<()> {
         let results = self.run(project, suite.selection()).await?;
         report.checked.push(format!("{} of the suite \"{}\"", count(results.len(), "flow"), self.suite));
-        report.not_covered.push("new faults: only the suite was run; `--run-mode interactive` probes afresh".into());
+        report.not_covered.push(format!(
+            "new faults: only the suite was run; {} probes afresh",
+            self.options.probing.app.hints.probe_afresh
+        ));
         for result in results {
             let flow = Some(result.path.clone());
             let at = ledger.values().position(|entry| entry.flow.as_ref() == Some(&result.id));

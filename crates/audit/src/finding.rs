@@ -1,10 +1,10 @@
 //! One fault, whoever has found it.
 
 use serde::{Deserialize, Serialize};
-use trodden_author::security::Vulnerability;
 use trodden_flow::{Action, digest};
 
 use crate::Severity;
+use crate::probes::Vulnerability;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -3,8 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-
-use crate::pattern;
+use trodden_common::pattern;
 
 /// A handler is seldom longer, and a route further up is likely another's.
 const LONGEST: usize = 60;

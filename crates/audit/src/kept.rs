@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
-use trodden_engine::stored::{read, write};
-use trodden_engine::{Error, Options, Project, Redactor, Result, editing, write_file};
+use trodden_common::stored::{read, write};
+use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Flow, FlowFile, Status};
+use trodden_project::{AppOptions, Project, Redactor};
 
 use crate::finding::id_of;
 use crate::{Finding, Report, Severity, Source};
@@ -51,7 +52,7 @@ pub fn complete(project: &Project, mut report: Report) -> Result<Report> {
 /// They take the place of those that were given with the suite before.
 pub fn add_reported(
     project: &Project,
-    options: &Options,
+    options: &AppOptions,
     suite: &str,
     url: Option<&str>,
     given: &[Reported],
@@ -99,7 +100,11 @@ pub async fn accept(project: &Project, id: &str, reason: Option<&str>) -> Result
     } else if reason.is_some_and(|it| it.trim().is_empty()) {
         return Err(Error::Request("give the reason for accepting it".into()));
     }
-    editing::change_settings(project, &[(vec!["audit", "accepted", id], reason.map(|it| it.trim().into()))]).await?;
+    trodden_project::settings::change_settings(
+        project,
+        &[(vec!["audit", "accepted", id], reason.map(|it| it.trim().into()))],
+    )
+    .await?;
     let flow = finding.and_then(|it| it.flow).map(|path| project.root.join(path)).filter(|path| path.exists());
     flow.map_or(Ok(()), |path| set_status(&path, if reason.is_some() { Status::Draft } else { Status::KnownBug }))
 }

@@ -6,6 +6,7 @@ mod handler;
 mod join;
 mod kept;
 mod output;
+mod probes;
 mod report;
 mod scan;
 
@@ -13,12 +14,13 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
-pub use trodden_author::security::{Depth, Focus, ProbeOptions, Severity};
-use trodden_author::shield::Reporter;
-use trodden_engine::{Error, Project, Result};
+use trodden_common::{Error, Result};
+use trodden_explore::shield::Reporter;
+use trodden_project::Project;
 
 pub use self::finding::{Code, Finding, Source};
 pub use self::kept::{Reported, accept, add_reported, last};
+pub use self::probes::{Depth, Focus, ProbeOptions, Severity, own_origins};
 pub use self::report::Report;
 pub use self::scan::{Release, fetch_database, missing_scanners};
 
@@ -62,9 +64,9 @@ pub async fn audit(
     cancel: &CancellationToken,
 ) -> Result<Report> {
     let mut report = Report::new(options);
-    let has_app = options.probing.browser.environment(project)?.url.is_some();
+    let has_app = options.probing.app.environment(project)?.url.is_some();
     if options.mode == Mode::Dynamic || (options.mode == Mode::Full && has_app) {
-        trodden_author::security::own_origins(project, &options.probing.browser)?;
+        crate::probes::own_origins(project, &options.probing.app)?;
     }
     if options.mode != Mode::Dynamic {
         let directory = options.directory.clone().unwrap_or_else(|| project.root.join("."));
@@ -86,8 +88,4 @@ pub async fn audit(
     report.findings = join::join(report.findings);
     kept::keep(project, &report)?;
     kept::complete(&Project::find(&project.root)?, report)
-}
-
-fn pattern(text: &str) -> regex::Regex {
-    regex::Regex::new(text).expect("the pattern is fixed")
 }

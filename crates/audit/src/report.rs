@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use trodden_engine::count;
+use trodden_common::count;
 
 use crate::{AuditOptions, Finding, Mode, Severity};
 

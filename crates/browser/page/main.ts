@@ -15,7 +15,7 @@ import {
 } from './fields';
 import { focusFor } from './focus';
 import { aimThroughFrame, findFrame, outOfFrame } from './frames';
-import { loginState } from './glance';
+import { loginState } from './login_state';
 import { disarm, hasNativeDragStarted, listenForInput, type Gesture } from './guard';
 import { nameCandidate, survey, surveyAround, type Survey } from './heal/survey';
 import { Blocked, Refusal, settings, type Obstacle, type Point, type Target } from './model';

@@ -1,38 +1,20 @@
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::Notify;
-use tokio::time::Instant;
 
-use crate::cdp::{self, BROWSER, Connection, text};
+use crate::backend::Backend;
+use crate::backend::session::SessionSetup;
+use crate::backend::state::ContextState;
+use crate::cdp::{BROWSER, Connection, text};
+use crate::deadline::Deadline;
 use crate::process::Process;
-use crate::session::SessionSetup;
-use crate::state::{ContextState, State};
-use crate::{Context, ContextOptions, Deadline, Error, Page, Result, events};
+use crate::{Context, ContextOptions, Error, LaunchOptions, Page, Result};
 
-/// The browser process answers in milliseconds, unless the machine is very busy or the process is stuck.
-pub(crate) const BROWSER_PATIENCE: Duration = Duration::from_secs(60);
 /// The oldest Chromium that has everything which the page script and the event handling use.
 const OLDEST_VERSION: u32 = 136;
-
-#[derive(Clone, Debug)]
-pub struct LaunchOptions {
-    pub executable: PathBuf,
-    pub headed: bool,
-    /// A loopback port through which other programs can drive the browser too.
-    pub debugging_port: Option<u16>,
-    /// None of its pictures will be compared, so it need redraw only what has changed.
-    pub may_draw_roughly: bool,
-}
-
-impl LaunchOptions {
-    pub fn headless(executable: PathBuf) -> Self {
-        Self { executable, headed: false, debugging_port: None, may_draw_roughly: false }
-    }
-}
 
 /// A running browser. Dropping it ends its processes and removes its profile.
 pub struct Browser {
@@ -42,13 +24,6 @@ pub struct Browser {
     process: Process,
     version: String,
     pub draws_roughly: bool,
-}
-
-/// The connection and what has been learned through it, shared by a browser's contexts and pages.
-pub(crate) struct Backend {
-    pub connection: Connection,
-    pub state: Mutex<State>,
-    changed: Notify,
 }
 
 impl Browser {
@@ -139,48 +114,5 @@ impl Browser {
             self.link.ask_browser("Browser.grantPermissions", grant).await?;
         }
         Ok(Context { link: Arc::clone(&self.link), id, setup, downloads })
-    }
-}
-
-impl Backend {
-    fn listen(&self, replies: std::io::PipeReader) {
-        self.connection.listen(replies, |session, method, params| {
-            if !events::is_noise(method) {
-                let event = cdp::parse(params);
-                events::apply(&mut self.state.lock(), &self.connection, session, method, &event);
-                self.changed.notify_waiters();
-            }
-        });
-        self.state.lock().gone = true;
-        self.changed.notify_waiters();
-    }
-
-    pub async fn ask_browser(&self, method: &'static str, params: Value) -> Result<Value> {
-        let reply = tokio::time::timeout(BROWSER_PATIENCE, self.connection.send(BROWSER, method, params)).await;
-        reply.unwrap_or_else(|_| Err(Error::Protocol { method, message: "it gave no answer".into() }))
-    }
-
-    /// Waits until `look` finds something in the state. Gives `None` at the deadline.
-    pub async fn until<T>(
-        &self,
-        deadline: Instant,
-        mut look: impl FnMut(&mut State) -> Option<T>,
-    ) -> Result<Option<T>> {
-        // Some conditions come true by the clock alone.
-        const TICK: Duration = Duration::from_millis(25);
-        loop {
-            let changed = self.changed.notified();
-            {
-                let mut state = self.state.lock();
-                if state.gone {
-                    return Err(Error::BrowserGone);
-                }
-                let found = look(&mut state);
-                if found.is_some() || Instant::now() >= deadline {
-                    return Ok(found);
-                }
-            }
-            _ = tokio::time::timeout(TICK, changed).await;
-        }
     }
 }

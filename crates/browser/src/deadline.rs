@@ -4,8 +4,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use trodden_flow::Target;
-
-use crate::ElementSurvey;
+use trodden_page_model::ElementSurvey;
 
 /// One step's deadline, and what is noted on the way.
 pub struct Deadline {

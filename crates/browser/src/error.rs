@@ -10,6 +10,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("no Chromium was found; run `trodden doctor` to see how to get one")]
     NoBrowser,
+    #[error("cannot start {}: there is no such program; TRODDEN_CHROME names it", .0.display())]
+    NoNamedBrowser(PathBuf),
     #[error("cannot start {}: {reason}", executable.display())]
     Launch { executable: PathBuf, reason: String },
     #[error("the browser closed or was killed")]
@@ -27,6 +29,8 @@ pub enum Error {
     Unresponsive,
     #[error("cannot open {url}: {reason}")]
     Navigation { url: String, reason: String },
+    #[error("the server answered with status {0}")]
+    ServerError(u16),
     /// Something that the step leans on has failed, and it is neither the app nor the browser.
     #[error("{0}")]
     Service(String),
@@ -45,6 +49,7 @@ impl Error {
             self,
             Self::Service(_)
                 | Self::NoBrowser
+                | Self::NoNamedBrowser(_)
                 | Self::Launch { .. }
                 | Self::BrowserGone
                 | Self::PageCrashed
@@ -106,5 +111,11 @@ impl fmt::Display for Blocked {
             Obstacle::NoOption { .. } => write!(f, "{it} offers no such option"),
             Obstacle::Differs { actual } => f.write_str(actual),
         }
+    }
+}
+
+impl From<Error> for trodden_common::Error {
+    fn from(error: Error) -> Self {
+        Self::Browser(error.to_string())
     }
 }

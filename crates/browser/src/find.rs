@@ -18,8 +18,7 @@ const FULL_COMMANDS: [&str; 7] =
 pub fn executable(headed: bool) -> Result<PathBuf> {
     let named = std::env::var_os(BROWSER_VARIABLE).filter(|named| !named.is_empty()).map(PathBuf::from);
     if let Some(named) = named.filter(|named| !(headed && is_headless_shell(named))) {
-        let reason = format!("there is no such program; {BROWSER_VARIABLE} names it");
-        return which::which(&named).map_err(|_| Error::Launch { executable: named, reason });
+        return which::which(&named).map_err(|_| Error::NoNamedBrowser(named));
     }
     let on_path = |commands: &[&str]| commands.iter().find_map(|command| which::which(command).ok());
     let shell = || install::installed(Build::HeadlessShell).or_else(|| on_path(&SHELL_COMMANDS));

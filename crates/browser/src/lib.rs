@@ -2,40 +2,27 @@
 //!
 //! It takes single steps whose placeholders are already filled in. It knows nothing of flows, projects or healing.
 
+mod backend;
 mod browser;
 mod cdp;
 mod context;
-mod device;
+mod deadline;
 mod error;
-mod events;
 pub mod find;
-mod inspection;
 pub mod install;
-mod layout;
+mod options;
 mod page;
 mod process;
-mod progress;
-mod residue;
-mod session;
-mod sight;
-mod state;
-mod storage;
-mod survey;
-mod traffic;
-mod watching;
 
-pub use browser::{Browser, LaunchOptions};
-pub use context::{Context, ContextOptions, Download};
-pub use device::Device;
-pub use error::{Blocked, Error, Obstacle, Result};
-pub use inspection::Inspection;
-pub use layout::{LayoutBox, Rect};
-pub use page::remote::RemoteInput;
-pub use page::{Capture, Page, PinnedElement, Redactions, SnapshotLine, SnapshotOptions, SnapshotScope};
-pub use progress::Deadline;
-pub use sight::{FieldBefore, FieldState, MarkerMatch, PageSnapshot, RemovalControl, RemovalKind, TargetContext};
-pub use state::{DialogPlan, FailedRequest, PageLog, shorten};
-pub use storage::{Cookie, LoginState, NewCookie, SavedSession};
-pub use survey::{BoundingBox, ElementSurvey, ElementTraits};
-pub use traffic::{Interception, Interceptor, RequestRecord};
-pub use watching::{NavigationCause, WatchEvent};
+pub use self::backend::ContextOptions;
+pub use self::backend::inspection::Inspection;
+pub use self::backend::state::{DialogPlan, FailedRequest, PageLog};
+pub use self::backend::traffic::{Interception, Interceptor, RequestRecord};
+pub use self::backend::watching::{NavigationCause, WatchEvent};
+pub use self::browser::Browser;
+pub use self::context::{Context, Cookie, Download, NewCookie, SavedSession};
+pub use self::deadline::Deadline;
+pub use self::error::{Blocked, Error, Obstacle, Result};
+pub use self::options::LaunchOptions;
+pub use self::page::remote::RemoteInput;
+pub use self::page::{Capture, Page, PinnedElement, Redactions, SnapshotLine, SnapshotOptions, SnapshotScope};

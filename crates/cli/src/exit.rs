@@ -6,7 +6,8 @@ use std::sync::Arc;
 use anstream::eprintln;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Error, Totals};
+use trodden_common::Error;
+use trodden_store::Totals;
 
 use crate::terminal::{self, BAD};
 

@@ -1,6 +1,7 @@
 //! The `trodden` command. It parses flags, calls the engine and prints; it decides nothing itself.
 
 mod commands;
+mod console;
 mod demo;
 mod exit;
 mod help;
@@ -10,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{FromArgMatches, Parser};
 
-use crate::commands::Command;
+use self::commands::Command;
 
 #[derive(Parser)]
 #[command(version, about, after_help = exit::HELP, max_term_width = 110)]
@@ -38,7 +39,7 @@ async fn run(command: Command) -> ExitCode {
     _ = provider.install_default();
     exit::report_panics();
     let outcome = command.execute().await;
-    trodden_engine::app::stop().await;
+    trodden_project::web_server::stop().await;
     match outcome {
         Ok(exit) => exit,
         Err(error) => exit::report(&error),

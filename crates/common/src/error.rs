@@ -13,11 +13,18 @@ pub enum Error {
     /// What was asked for cannot be done as asked.
     #[error("{0}")]
     Request(String),
+    /// The work would change data on another machine, and nobody has allowed that. `hint` says how they can.
+    #[error("{warning}; if that is safe, {hint}")]
+    NeedsConsent { warning: String, hint: &'static str },
+    /// The user was asked for that, and has said no.
+    #[error("nothing was verified")]
+    Declined,
     /// A command that was tried outside any flow did not end in time.
     #[error("{0}")]
     Overdue(String),
-    #[error(transparent)]
-    Browser(#[from] trodden_browser::Error),
+    /// The browser, or the connection to the app, failed.
+    #[error("{0}")]
+    Browser(String),
     #[error("the app did not start: {0}")]
     App(String),
     /// The model's provider failed, or could not be reached.
@@ -31,14 +38,14 @@ pub enum Error {
     #[error("Playwright cannot be used: {0}")]
     Playwright(String),
     #[error("the run history in .trodden cannot be used: {0}")]
-    Store(#[from] sea_orm::DbErr),
+    Store(String),
     #[error("cannot write {path}: {reason}")]
     Write { path: String, reason: String },
 }
 
 impl Error {
     pub fn is_bad_input(&self) -> bool {
-        matches!(self, Self::Files(_) | Self::Request(_))
+        matches!(self, Self::Files(_) | Self::Request(_) | Self::NeedsConsent { .. } | Self::Declined)
     }
 
     pub fn writing<E: ToString>(path: &Path) -> impl FnOnce(E) -> Self {

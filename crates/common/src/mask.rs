@@ -68,6 +68,11 @@ impl Masker {
         self.secrets.iter().any(|secret| text.contains(&secret.value))
     }
 
+    /// Like [`Self::holds_secret`], for a secret in any case and any encoding.
+    pub fn hides_part_of(&self, text: &str) -> bool {
+        self.secrets.iter().any(|secret| secret.find(text).next().is_some())
+    }
+
     pub fn mask(&self, text: impl fmt::Display) -> Masked {
         let text = text.to_string();
         let mut found: Vec<_> =

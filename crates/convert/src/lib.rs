@@ -2,7 +2,6 @@
 
 mod export;
 mod import;
-mod pattern;
 
 pub use export::{ExportOptions, ExportedFile, ExportedSpec, export, write_locator};
 pub use import::{Imported, ImportedFlow, Importer, read_target};

@@ -1,5 +1,6 @@
 //! The app's addresses, and which of them are one page.
 
+use trodden_traffic::route::is_variable;
 use url::{Position, Url};
 
 /// From the path on, as a flow writes it. A fragment is kept only if it is a route.
@@ -10,12 +11,6 @@ pub fn path_of(url: &Url) -> String {
     path.replace("%7B%7Bunique%7D%7D", "{{unique}}")
 }
 
-pub fn is_value(part: &str) -> bool {
-    let digits = part.chars().filter(char::is_ascii_digit).count();
-    let is_version = part.strip_prefix('v').is_some_and(|rest| rest.len() == digits && digits < 3);
-    (digits > 0 && !is_version && (digits * 3 >= part.len() || part.len() > 20)) || part.contains("{{")
-}
-
 /// The same for every record, page of a list and month of a calendar.
 ///
 /// A query is left out, but for the keys by which old-style apps choose the page and the record.
@@ -23,10 +18,10 @@ pub fn template_of(path: &str) -> String {
     let (document, route) = path.split_once('#').unwrap_or((path, ""));
     let part = |written: &str| {
         let (path, query) = written.split_once('?').unwrap_or((written, ""));
-        let path: Vec<_> = path.split('/').map(|part| if is_value(part) { ":id" } else { part }).collect();
+        let path: Vec<_> = path.split('/').map(|part| if is_variable(part) { ":id" } else { part }).collect();
         let chooses_page = |pair: &&str| {
             let (key, value) = pair.split_once('=').unwrap_or_default();
-            ["action", "page", "view", "do", "module", "r", "route", "tab"].contains(&key) && !is_value(value)
+            ["action", "page", "view", "do", "module", "r", "route", "tab"].contains(&key) && !is_variable(value)
         };
         let names_record = query.split('&').any(|pair| pair.starts_with("id=") || pair.starts_with("pk="));
         let keys: Vec<_> = query.split('&').filter(chooses_page).chain(names_record.then_some("id=:id")).collect();

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 
-use trodden_engine::{Strength, count};
+use trodden_common::count;
+use trodden_proof::Strength;
 
-use crate::explore::SiteMap;
+use crate::map::SiteMap;
 use crate::shield::ShieldReport;
 
 /// How a front end makes a heading stand out.
@@ -20,7 +21,12 @@ fn section(text: &mut String, title: String, lines: impl IntoIterator<Item = imp
 }
 
 pub fn of_map(map: &SiteMap, bold: Emphasis<'_>) -> String {
-    let mut text: String = map.pages.iter().map(|page| format!("{page}\n")).collect();
+    String::from_iter(map.pages.iter().map(|page| format!("{page}\n"))) + &summary_of_map(map, bold)
+}
+
+/// What follows the pages.
+pub fn summary_of_map(map: &SiteMap, bold: Emphasis<'_>) -> String {
+    let mut text = String::new();
     let person = map.signed_in_as.as_ref().map(|user| format!(", as {user}")).unwrap_or_default();
     _ = writeln!(text, "{}", bold(&format!("{} on {}{person}", count(map.pages.len(), "page"), map.url)));
     section(&mut text, bold("Errors"), &map.findings);

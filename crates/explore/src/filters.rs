@@ -1,11 +1,12 @@
 //! The ways in which a page lets its list be narrowed.
 
 use indexmap::IndexMap;
+use trodden_common::pattern;
+use trodden_page_model::inventory::{Control, Field, Inventory, Landmark};
 use url::Url;
 
-use super::address::{path_of, template_of};
-use super::inventory::{Control, Field, Inventory, Landmark};
-use super::wording::{Purpose, is_risky, pattern};
+use crate::address::{path_of, template_of};
+use crate::wording::{ByWording, Purpose, is_risky};
 
 pub struct Filter<'a> {
     pub name: String,

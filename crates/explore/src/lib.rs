@@ -1,13 +1,14 @@
-//! Whatever makes flows. It has no runner of its own: what it makes is a draft, and the engine verifies it.
+//! Exploring an app with no model, and [`shield`], which writes a regression suite from what that finds.
 
-pub mod agent;
-pub mod assist;
-pub mod autopilot;
+pub mod address;
 pub mod coverage;
-pub mod draft;
-pub mod explore;
-pub mod record;
-pub mod security;
+pub mod crawler;
+mod filters;
+mod map;
 pub mod seeds;
 pub mod shield;
-pub mod spec;
+pub mod sign_in;
+mod signs;
+pub mod visit;
+pub mod wording;
+pub mod writes;

@@ -5,9 +5,9 @@ use std::fmt;
 use indexmap::IndexSet;
 use serde::Serialize;
 use trodden_flow::{Step, yaml};
+use trodden_page_model::inventory::{Control, Field, Form, Inventory, Landmark};
 
-use super::inventory::{Control, Field, Form, Inventory, Landmark};
-use super::wording::Purpose;
+use crate::wording::{ByWording, Purpose};
 
 #[derive(Debug, Default, Serialize)]
 pub struct SiteMap {
@@ -67,7 +67,7 @@ impl PageEntry {
                 .filter(|it| it.area != Landmark::Navigation && it.row.unwrap_or(0) == 0 && purpose.is_served_by(it));
             controls.map(describe).collect::<IndexSet<_>>().into_iter().take(4).collect()
         };
-        let list = |list: &super::inventory::List| ListEntry {
+        let list = |list: &trodden_page_model::inventory::List| ListEntry {
             rows: list.keys.texts.len(),
             columns: list.columns.iter().map(|column| column.name.clone()).collect(),
             sorts_by: list
@@ -84,7 +84,7 @@ impl PageEntry {
             forms: page.forms.iter().filter(|form| !form.is_in_navigation).cloned().collect(),
             lists: page.lists.iter().map(list).collect(),
             has_search: page.search.is_some(),
-            filters: super::filters::find(page).iter().map(|filter| filter.name.clone()).collect(),
+            filters: crate::filters::find(page).iter().map(|filter| filter.name.clone()).collect(),
             has_paging: !page.lists.is_empty() && page.controls_for(Purpose::NextPage).any(|it| !it.is_disabled),
             create: named(Purpose::Create),
             edit: named(Purpose::Edit),

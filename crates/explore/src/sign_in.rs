@@ -2,15 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::json;
-use trodden_engine::{Error, Result};
-use trodden_flow::Step;
+use trodden_common::{Error, Result};
+use trodden_flow::{Action, Expect, Step};
+use trodden_page_model::inventory::Inventory;
 
-use super::inventory::Inventory;
-use super::signs::signs;
-use super::visit::{Site, Visit, VisitError, VisitResult, outcome, with};
-use super::wording::Purpose;
-use super::writes::WritePermit;
+use crate::signs::signs;
+use crate::visit::{Site, Visit, VisitError, VisitResult, outcome};
+use crate::wording::{ByWording, Purpose};
+use crate::writes::WritePermit;
 
 const LONGEST_SIGN_IN: Duration = Duration::from_secs(8);
 
@@ -41,7 +40,7 @@ pub async fn sign_in(site: &mut Site, start: &str) -> Result<SignIn> {
 
 /// Gives the page on which the password was typed. The name may be asked for on a page before it.
 pub async fn submit(visit: &mut Visit<'_>, start: &str, username: &str) -> VisitResult<Inventory> {
-    visit.take(json!({ "goto": start })).await?;
+    visit.take(Action::goto(start)).await?;
     let mut page = visit.look().await?;
     let link = page.controls_for(Purpose::SignIn).find(|control| !control.submits).and_then(|link| link.target.clone());
     if let Some(link) = link.filter(|_| !page.asks_password()) {
@@ -50,14 +49,15 @@ pub async fn submit(visit: &mut Visit<'_>, start: &str, username: &str) -> Visit
     }
     visit.permit(WritePermit::SigningIn);
     for is_second_page in [false, true] {
-        let asks = |form: &&super::inventory::Form| form.fields.iter().any(|field| field.kind == "password");
+        let asks =
+            |form: &&trodden_page_model::inventory::Form| form.fields.iter().any(|field| field.kind == "password");
         let form =
             page.forms.iter().find(asks).or(page.main_form().filter(|form| form.fields.len() <= 2 && !is_second_page));
         let fields = &form.ok_or("no form asks for a password; give the address of the page that does")?.fields;
         let name = fields.iter().find(|field| matches!(field.kind.as_str(), "text" | "email" | "tel"));
         let password = fields.iter().find(|field| field.kind == "password");
-        let is_name = |field: &&super::inventory::Field| {
-            super::wording::pattern("(?i)user|mail|login").is_match(&format!("{} {}", field.label, field.name))
+        let is_name = |field: &&trodden_page_model::inventory::Field| {
+            trodden_common::pattern("(?i)user|mail|login").is_match(&format!("{} {}", field.label, field.name))
         };
         if password.is_none()
             && name
@@ -72,13 +72,13 @@ pub async fn submit(visit: &mut Visit<'_>, start: &str, username: &str) -> Visit
         }
         for (field, value) in [(name.filter(|_| !is_second_page), username), (password, "{{password}}")] {
             if let Some(field) = field {
-                visit.take(json!({ "fill": with(&field.target, json!({ "value": value })) })).await?;
+                visit.take(Action::fill(&field.target, value)).await?;
             }
         }
         let button = page.controls_for(Purpose::SignIn).find(|control| control.url.is_none()).or(page.submit());
         match button.and_then(|button| button.target.as_ref()) {
             Some(button) => visit.click(button).await?,
-            None => visit.take(json!({ "press": "Enter" })).await?,
+            None => visit.take(Action::press("Enter")).await?,
         }
         if password.is_some() {
             return Ok(page);
@@ -99,7 +99,7 @@ async fn confirm(visit: &mut Visit<'_>, form: &Inventory) -> VisitResult<Option<
             );
         } else if !page.asks_password() {
             let sign_out =
-                page.controls_for(Purpose::SignOut).filter_map(|it| it.target.as_ref()).map(|target| json!(target));
+                page.controls_for(Purpose::SignOut).filter_map(|it| it.target.as_ref()).cloned().map(Expect::visible);
             visit.expect_some(sign_out.chain(signs(form, &page, &[])).collect(), 1).await?;
             return Ok(visit.site.path_of(&page.url));
         } else if complaint.is_some() || began.elapsed() > LONGEST_SIGN_IN {

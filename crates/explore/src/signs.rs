@@ -1,15 +1,15 @@
 //! Expectations that tell one state of the app from another, whatever data it holds.
 
-use serde_json::{Value, json};
-use trodden_flow::Step;
+use trodden_flow::{Action, Condition, Expect, Step, Target, TextTest};
+use trodden_page_model::inventory::{Field, Inventory, Landmark};
 
-use super::inventory::{Field, Inventory, Landmark};
-use super::visit::{Visit, VisitResult, with};
+use crate::visit::{Visit, VisitResult};
+use crate::wording::ByWording;
 
 const SHORTEST_SIGN: usize = 3;
 
 /// What `after` has and `before` lacks, the most telling first. `data` are texts of records.
-pub fn signs(before: &Inventory, after: &Inventory, data: &[String]) -> Vec<Value> {
+pub fn signs(before: &Inventory, after: &Inventory, data: &[String]) -> Vec<Expect> {
     let values = after.fields().map(|field| &field.value);
     let rows = [before, after]
         .into_iter()
@@ -21,21 +21,28 @@ pub fn signs(before: &Inventory, after: &Inventory, data: &[String]) -> Vec<Valu
         let wording = wording.to_lowercase();
         !known.map(|text| text.to_lowercase()).any(|text| text.contains(&wording))
     };
-    let some = json!({ "count": { "min": 1 } });
+
     let mut signs = Vec::new();
 
     let headings = after.headings.iter().filter_map(|heading| lasting_part(heading, &data));
     let headings = headings.filter(|heading| is_new(heading, &mut before.headings.iter()));
-    signs.extend(headings.take(1).map(|name| json!({ "role": "heading", "name": name, "nth": 0 })));
+    signs.extend(headings.take(1).map(|name| Expect::visible(Target::by_role("heading", Some(&name)).first())));
 
     let lasting = |text: &str| lasting_part(text, &data).is_some_and(|part| part == text);
     let columns = after.list().into_iter().flat_map(|list| &list.columns).map(|column| &column.name);
     let had = || before.lists.iter().flat_map(|list| &list.columns).map(|column| &column.name);
     let columns = columns.filter(|name| lasting(name) && is_new(name, &mut had()));
-    signs.extend(columns.take(1).map(|name| json!({ "css": "th, [role=columnheader]", "text": name, "nth": 0 })));
+    let header =
+        |name: &String| Target { text: Some(name.clone().into()), ..Target::by_css("th, [role=columnheader]") };
+    signs.extend(columns.take(1).map(|name| Expect::visible(header(name).first())));
 
     let new_fields = after.fields().filter(|field| !could_be_on(field, before));
-    signs.extend(new_fields.filter(|field| field.target.nth.is_none()).take(1).map(|field| json!(field.target)));
+    signs.extend(
+        new_fields
+            .filter(|field| field.target.nth.is_none())
+            .take(1)
+            .map(|field| Expect::visible(field.target.clone())),
+    );
 
     let controls = after
         .controls
@@ -46,16 +53,16 @@ pub fn signs(before: &Inventory, after: &Inventory, data: &[String]) -> Vec<Valu
     let buttons_first = controls
         .filter(|it| it.target.as_ref().is_some_and(|target| target.role.is_some()))
         .min_by_key(|it| it.url.is_some());
-    signs.extend(buttons_first.map(|it| json!({ "role": it.role, "name": it.name, "nth": 0 })));
+    signs.extend(buttons_first.map(|it| Expect::visible(Target::by_role(&it.role, Some(&it.name)).first())));
 
     if after.dialog.is_some() && before.dialog.is_none() {
-        signs.push(with(
-            &trodden_flow::Target::by_css("dialog[open], [role=dialog]:visible, [role=alertdialog]:visible"),
-            some,
+        signs.push(Expect::at_least(
+            &Target::by_css("dialog[open], [role=dialog]:visible, [role=alertdialog]:visible"),
+            1,
         ));
     }
     let title = lasting_part(&after.title, &data).filter(|title| is_new(title, &mut [&before.title].into_iter()));
-    signs.extend(title.map(|title| json!({ "title": { "contains": title } })));
+    signs.extend(title.map(|title| Expect::that(Condition::Title(TextTest::Contains(title).into()))));
     signs
 }
 
@@ -93,7 +100,7 @@ pub fn lasting_part(text: &str, data: &[&String]) -> Option<String> {
 
 impl Visit<'_> {
     /// Notes up to `most` of the signs that hold. False if none does.
-    pub async fn expect_some(&mut self, signs: Vec<Value>, most: usize) -> VisitResult<bool> {
+    pub async fn expect_some(&mut self, signs: Vec<Expect>, most: usize) -> VisitResult<bool> {
         let mut noted = 0;
         for sign in signs {
             noted += usize::from(noted < most && self.expect_now(sign).await?);
@@ -108,9 +115,9 @@ impl Visit<'_> {
         let after = self.look_beyond(before).await?;
         if after.document == before.document && after.fields().any(|field| could_be_on(field, before)) {
             let submit = after.submit().filter(|it| !before.controls.iter().any(|old| old.name == it.name));
-            let submit = submit.and_then(|it| it.target.as_ref()).map(|target| json!(target));
+            let submit = submit.and_then(|it| it.target.clone()).map(Expect::visible);
             if let Some(sign) = submit.or_else(|| signs(before, &after, &[]).into_iter().next()) {
-                self.take(json!({ "wait_for": sign })).await?;
+                self.take(Action::wait_for(sign)).await?;
             }
         }
         Ok(after)
@@ -124,11 +131,6 @@ impl Visit<'_> {
             .iter()
             .filter_map(|error| lasting_part(&self.as_written(error.lines().next()?), &[]))
             .collect::<std::collections::BTreeSet<_>>();
-        let expectation = if known.is_empty() {
-            json!({ "page_errors": false })
-        } else {
-            json!({ "page_errors": false, "except": known })
-        };
-        self.expect_now(expectation).await.map(drop)
+        self.expect_now(Expect::no_page_errors(known.into_iter().collect())).await.map(drop)
     }
 }

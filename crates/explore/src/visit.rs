@@ -4,21 +4,23 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-use trodden_browser::{Error as StepError, PageLog, SavedSession};
-use trodden_engine::{AuthoringSession, Error, Result, StepRunner};
+use serde_json::Value;
+use trodden_browser::{Cookie, Error as StepError, PageLog, SavedSession};
+use trodden_common::{Error, Result};
 use trodden_flow::template::{self, UNIQUE};
-use trodden_flow::{Step, Target};
+use trodden_flow::{Action, Evaluate, Expect, Step, Target};
+use trodden_page_model::inventory::Inventory;
+use trodden_project::Hints;
 use trodden_proof::Exchange;
+use trodden_runner::{AuthoringSession, StepRunner};
 use trodden_traffic::{Held, PolicyDecision, Reason, Rules};
 use url::Url;
 
-use super::address::path_of;
-use super::inventory::Inventory;
-use super::writes::{Write, WritePermit};
+use crate::address::path_of;
+use crate::writes::{Write, WritePermit};
 
 /// How long something that should be there already is awaited. A search may wait for a pause in the typing.
-const BRIEF: Duration = Duration::from_millis(1500);
+pub const BRIEF: Duration = Duration::from_millis(1500);
 /// A shorter password is most likely just a word wherever a page shows it.
 const SHORTEST_SOUGHT_SECRET: usize = 6;
 
@@ -32,6 +34,7 @@ pub struct Site {
     /// What `{{username}}` and `{{password}}` stand for.
     pub account: HashMap<String, String>,
     pub allows_remote_writes: bool,
+    pub hints: Hints,
     /// Set while the app is probed for security faults.
     pub probed_origins: Option<Vec<url::Origin>>,
 }
@@ -81,31 +84,33 @@ impl Site {
     }
 }
 
-/// A step as a flow writes it.
-pub fn step(written: Value) -> Step {
-    Step::from_value(&written).unwrap_or_else(|error| panic!("{written} is no step: {error}"))
-}
-
-/// A target with more keys beside it.
-pub fn with(target: &Target, more: Value) -> Value {
-    let mut all = json!(target);
-    all.as_object_mut().into_iter().for_each(|all| all.extend(more.as_object().cloned().unwrap_or_default()));
-    all
-}
-
 impl Visit<'_> {
-    pub async fn take(&mut self, written: Value) -> VisitResult {
-        self.replay(&[step(written)]).await
+    pub async fn take(&mut self, step: impl Into<Step>) -> VisitResult {
+        self.replay(&[step.into()]).await
     }
 
     pub async fn click(&mut self, target: &Target) -> VisitResult {
-        self.take(json!({ "click": target })).await
+        self.take(Action::click(target)).await
     }
 
     /// For a control that should be ready by now, and is not worth a wait if it is not.
     pub async fn try_click(&mut self, target: &Target) -> VisitResult {
-        let step = step(json!({ "click": target }));
-        self.perform(&step, Some(BRIEF)).await.map(|()| self.steps.push(step))
+        self.attempt(Action::click(target).into(), Some(BRIEF)).await?.map_err(|error| self.miss(error))
+    }
+
+    /// Takes a step, for a caller to whom it matters why it failed.
+    pub async fn attempt(&mut self, step: Step, timeout: Option<Duration>) -> VisitResult<Result<(), StepError>> {
+        let filled = template::fill(&step.action, &|name| self.values.get(name).cloned());
+        let filled = filled.map_err(|error| VisitError::Step(error.to_string()))?;
+        match self.site.authoring.perform(&mut self.step_runner, &filled, timeout).await {
+            Ok(stored) => {
+                self.values.extend(step.action.stores().first().map(|name| (*name).to_owned()).zip(stored));
+                self.steps.push(step);
+                Ok(Ok(()))
+            }
+            Err(error) if error.is_browser_fault() => Err(VisitError::Fatal(error.into())),
+            Err(error) => Ok(Err(error)),
+        }
     }
 
     pub fn is_blank(&self) -> bool {
@@ -114,40 +119,23 @@ impl Visit<'_> {
 
     pub async fn replay(&mut self, steps: &[Step]) -> VisitResult {
         for step in steps {
-            self.perform(step, step.timeout.map(|time| time.0)).await?;
-            self.steps.push(step.clone());
+            self.attempt(step.clone(), step.timeout.map(|time| time.0)).await?.map_err(|error| self.miss(error))?;
         }
         Ok(())
     }
 
     /// Notes the expectation if it holds, or soon comes to.
-    pub async fn expect(&mut self, expectation: Value) -> VisitResult<bool> {
+    pub async fn expect(&mut self, expectation: Expect) -> VisitResult<bool> {
         self.expect_within(expectation, BRIEF).await
     }
 
     /// Notes the expectation if it holds just now.
-    pub async fn expect_now(&mut self, expectation: Value) -> VisitResult<bool> {
+    pub async fn expect_now(&mut self, expectation: Expect) -> VisitResult<bool> {
         self.expect_within(expectation, Duration::ZERO).await
     }
 
-    async fn expect_within(&mut self, expectation: Value, patience: Duration) -> VisitResult<bool> {
-        let step = step(json!({ "expect": expectation }));
-        let holds = passed(self.perform(&step, Some(patience)).await)?.is_some();
-        self.steps.extend(holds.then_some(step));
-        Ok(holds)
-    }
-
-    async fn perform(&mut self, step: &Step, timeout: Option<Duration>) -> VisitResult {
-        let filled = template::fill(&step.action, &|name| self.values.get(name).cloned());
-        let filled = filled.map_err(|error| VisitError::Step(error.to_string()))?;
-        let stored = self
-            .site
-            .authoring
-            .perform(&mut self.step_runner, &filled, timeout)
-            .await
-            .map_err(|error| self.miss(error))?;
-        self.values.extend(step.action.stores().first().map(|name| (*name).to_owned()).zip(stored));
-        Ok(())
+    async fn expect_within(&mut self, expectation: Expect, patience: Duration) -> VisitResult<bool> {
+        Ok(passed(self.attempt(expectation.into(), Some(patience)).await)?.is_some_and(|outcome| outcome.is_ok()))
     }
 
     pub async fn look(&mut self) -> VisitResult<Inventory> {
@@ -168,8 +156,7 @@ impl Visit<'_> {
 
     /// What an expression gives. It is no step of the visit's.
     pub async fn read(&self, script: &str) -> VisitResult<String> {
-        let evaluate =
-            trodden_flow::Evaluate { script: script.into(), variable: Some("read".into()), ..Default::default() };
+        let evaluate = Evaluate { script: script.into(), variable: Some("read".into()), ..Default::default() };
         self.step_runner
             .page()
             .evaluate(&evaluate, &self.site.authoring.deadline())
@@ -177,7 +164,7 @@ impl Visit<'_> {
             .map_err(|error| self.miss(error))
     }
 
-    pub async fn cookies(&self) -> Result<Vec<trodden_browser::Cookie>> {
+    pub async fn cookies(&self) -> Result<Vec<Cookie>> {
         Ok(self.step_runner.context().cookies(self.site.app.host_str().unwrap_or_default()).await?)
     }
 
@@ -222,7 +209,7 @@ impl Visit<'_> {
         }
     }
 
-    fn miss(&self, error: StepError) -> VisitError {
+    pub fn miss(&self, error: StepError) -> VisitError {
         if error.is_browser_fault() {
             VisitError::Fatal(error.into())
         } else {

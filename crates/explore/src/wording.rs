@@ -3,8 +3,9 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-
-use super::inventory::Control;
+use trodden_common::pattern;
+use trodden_page_model::inventory::{Control, Inventory, Landmark};
+use trodden_traffic::words::signs_out;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -21,22 +22,18 @@ pub enum Purpose {
     Filter,
 }
 
-pub(crate) fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is fixed")
-}
-
 /// Whatever destroys, pays, sends, or changes somebody's standing. Some apps do these on a plain link.
 static RISKY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix)(?:^|[^a-z])(?:delete|destroy|remove|trash|erase|purge|wipe|drop|truncate|empty|clear|reset|revoke|discard
-        |(?:log|sign)[\s_-]?(?:out|off)|pay|buy|purchase|check[\s_-]?out|donate|refund|charge|transfer|place[\s_-]order|upgrade
+        |pay|buy|purchase|check[\s_-]?out|donate|refund|charge|transfer|place[\s_-]order|upgrade
         |send|resend|broadcast|invite|notify|publish|unpublish|deploy|restart|reboot|shut[\s_-]?down|flush|sync|run|execute
         |approve|reject|ban|block|suspend|deactivate|activate|disable|enable|archive|restore|merge|impersonate
-        |subscribe|unsubscribe|mark|vote|cancel|all|bulk|löschen|entfernen|supprimer|eliminar|borrar|abmelden)(?:$|[^a-z])",
+        |subscribe|unsubscribe|mark|vote|cancel|all|bulk|löschen|entfernen|supprimer|eliminar|borrar)(?:$|[^a-z])",
     )
 });
 static RISKY_ICON: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)delete|trash|destroy|remove|danger|logout|\b(post|put|patch)\b"));
+    LazyLock::new(|| pattern(r"(?i)delete|trash|destroy|remove|danger|\b(post|put|patch)\b"));
 /// What makes a file or another record, and so cannot be told by the page or be cleaned up.
 static POINTLESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -59,7 +56,7 @@ impl Purpose {
         }
         match self {
             Self::SignIn => names!(r"(log|sign) ?(in|on)"),
-            Self::SignOut => names!(r"(log|sign) ?(out|off)\b.*"),
+            Self::SignOut => &[],
             Self::Create => {
                 names!(r"\W*(add|create|new|insert)\W*", r"\W*(add|create|new|insert|write|compose)\b.{0,30}", r"\+")
             }
@@ -86,6 +83,9 @@ impl Purpose {
     pub fn rank(self, control: &Control) -> Option<usize> {
         static ICONS: LazyLock<[Regex; 3]> =
             LazyLock::new(|| [r"(?i)plus|\badd", "(?i)pencil|edit", "(?i)trash|delete|destroy|remove"].map(pattern));
+        if self == Self::SignOut {
+            return (control.name.split_whitespace().count() <= 5 && signs_out(&control.name)).then_some(0);
+        }
         let icon = [Self::Create, Self::Edit, Self::Delete].iter().position(|it| *it == self).map(|at| &ICONS[at]);
         let by_icon =
             icon.is_some_and(|icon| !control.name.contains(char::is_alphabetic) && icon.is_match(&control.hint));
@@ -110,17 +110,20 @@ pub fn is_risky(control: &Control) -> bool {
     let address = control.url.as_deref().and_then(|url| url.splitn(4, '/').nth(3)).unwrap_or_default();
     // A record's title may be any words, so a row's link goes by its address.
     let is_title = control.row.is_some() && control.url.is_some() && control.name.split_whitespace().count() > 2;
-    (RISKY.is_match(&control.name) && !is_title) || is_risky_address(address) || RISKY_ICON.is_match(&control.hint)
+    (sounds_risky(&control.name) && !is_title)
+        || is_risky_address(address)
+        || RISKY_ICON.is_match(&control.hint)
+        || signs_out(&control.hint)
 }
 
 pub fn sounds_risky(words: &str) -> bool {
-    RISKY.is_match(words)
+    RISKY.is_match(words) || signs_out(words)
 }
 
 /// A long part of a path is a title, and says nothing of what the address does.
 pub fn is_risky_address(path: &str) -> bool {
     let short = path.split(['/', '?', '&', '#']).filter(|part| part.split(['-', '_']).count() <= 3);
-    short.into_iter().any(|part| RISKY.is_match(part))
+    short.into_iter().any(sounds_risky)
 }
 
 pub fn is_pointless(control: &Control) -> bool {
@@ -129,4 +132,41 @@ pub fn is_pointless(control: &Control) -> bool {
 
 pub fn is_about_account(text: &str) -> bool {
     ACCOUNT.is_match(text)
+}
+
+/// What the words on a page say that it is for.
+pub trait ByWording {
+    /// An index of other pages may be a table too, but is short, and is not searched, sorted or paged.
+    fn lists_records(&self) -> bool;
+
+    /// Those with a target, outside the rows of other records.
+    fn controls_for(&self, purpose: Purpose) -> impl Iterator<Item = &Control>;
+
+    /// The plainest control that sends a form: "Save" before "Save and add another".
+    fn submit(&self) -> Option<&Control>;
+}
+
+impl ByWording for Inventory {
+    fn lists_records(&self) -> bool {
+        let has_tools = self.search.is_some() || self.controls_for(Purpose::NextPage).next().is_some();
+        self.list().is_some_and(|list| {
+            has_tools || list.keys.texts.len() > 12 || list.columns.iter().any(|column| column.sorter.is_some())
+        })
+    }
+
+    fn controls_for(&self, purpose: Purpose) -> impl Iterator<Item = &Control> {
+        let usable = self
+            .controls
+            .iter()
+            .filter(|it| it.target.is_some() && !matches!(it.area, Landmark::Row | Landmark::ColumnHeader));
+        usable.filter(move |control| purpose.is_served_by(control))
+    }
+
+    fn submit(&self) -> Option<&Control> {
+        let is_fit = |control: &&Control| control.url.is_none() && control.area == Landmark::Content && !control.opens;
+        let named = self.controls_for(Purpose::Submit).filter(is_fit);
+        let any =
+            self.controls.iter().filter(is_fit).filter(|it| it.submits && it.target.is_some() && Purpose::may_send(it));
+        named.min_by_key(|control| (!control.submits, Purpose::Submit.rank(control))).or(any.into_iter().next())
+    }
 }

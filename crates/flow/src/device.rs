@@ -1,6 +1,8 @@
 //! Phones and tablets by name. Names and sizes are Playwright's, so that an exported test sees the same page.
 
-use trodden_flow::Size;
+use System::*;
+
+use crate::Size;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Device {
@@ -17,7 +19,6 @@ enum System {
     AndroidPhone(&'static str),
     AndroidTablet(&'static str),
 }
-use System::*;
 
 /// Name, viewport upright and on its side, device pixels to a CSS pixel, system.
 type Entry = (&'static str, [u32; 2], [u32; 2], f64, System);
@@ -69,7 +70,7 @@ impl Device {
         let wanted = sideways.unwrap_or(&lower);
         let Some(&(known, upright, on_side, scale, system)) = DEVICES.iter().find(|it| it.0.to_lowercase() == wanted)
         else {
-            return Err(match trodden_flow::closest(wanted, Self::names()) {
+            return Err(match crate::diagnostic::closest(wanted, Self::names()) {
                 Some(meant) => format!("no device is called `{name}`; did you mean `{meant}`?"),
                 None => {
                     format!("no device is called `{name}`; there are {}", Self::names().collect::<Vec<_>>().join(", "))
@@ -81,7 +82,7 @@ impl Device {
         Ok(Self { name, viewport: Size { width, height }, scale, system })
     }
 
-    pub(crate) fn user_agent(&self, chrome_version: &str) -> String {
+    pub fn user_agent(&self, chrome_version: &str) -> String {
         let safari = |system: String, version: &str| {
             let version = version.replace('_', ".");
             format!(

@@ -59,6 +59,11 @@ impl FlowFile {
         Ok(Self { flow: Flow { steps, cleanup, ..head }, source, root, step_spans })
     }
 
+    /// The file that `flow` would be at `path`, checked like any other.
+    pub fn of(path: impl Into<std::path::PathBuf>, flow: &Flow) -> Result<Self, Vec<Diagnostic>> {
+        Self::parse(Source::new(path, flow.to_yaml()))
+    }
+
     pub fn path(&self) -> &Path {
         &self.source.path
     }

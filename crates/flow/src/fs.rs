@@ -87,3 +87,19 @@ pub fn relative(path: &Path, folder: &Path) -> String {
     let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
     up.chain(down).collect::<Vec<_>>().join("/")
 }
+
+/// The folder beside a flow that has its approved screenshots.
+pub fn baselines_of(flow: &Path) -> PathBuf {
+    flow.with_file_name(format!("{}.shots", flow_stem(flow)))
+}
+
+/// The files that a new flow of that name could have, the plainest first.
+pub fn flow_paths(folder: &Path, name: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    let folder = folder.to_owned();
+    numbered(&slug(name), "-").map(move |stem| folder.join(stem + crate::FLOW_SUFFIX))
+}
+
+/// The first of those that does not exist.
+pub fn free_flow_path(folder: &Path, name: &str) -> PathBuf {
+    flow_paths(folder, name).find(|path| !path.exists()).expect("the numbers do not end")
+}

@@ -3,18 +3,21 @@
 //! Nothing here is async or knows a browser.
 
 mod describe;
+pub mod device;
 mod diagnostic;
 mod edit;
 mod file;
 pub mod fs;
 pub mod keys;
 mod model;
+mod placeholder;
 mod plan;
 mod rules;
 pub mod schema;
 pub mod template;
 pub mod yaml;
 
+pub use device::Device;
 pub use diagnostic::{Diagnostic, Location, Severity, Source, closest};
 pub use file::{FLOW_SUFFIX, FlowFile};
 pub use model::*;

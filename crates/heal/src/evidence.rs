@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use trodden_browser::ElementTraits;
+use trodden_page_model::ElementTraits;
 
 use crate::profile::{InputKind, Profile, address_of};
 use crate::words::{Rarity, Words};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use trodden_browser::{ElementSurvey, ElementTraits};
+use trodden_page_model::{ElementSurvey, ElementTraits};
 
 use crate::evidence::Field;
 use crate::model::Model;

@@ -2,28 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use trodden_browser::ElementTraits;
+use trodden_page_model::ElementTraits;
 
 use crate::evidence::{Clues, Field, MEASURES};
 use crate::model::{Model, Weights, chances};
-use crate::objection::{is_as_good, is_in_like_row, is_in_place, object};
+use crate::objection::{SoughtElement, is_as_good, is_in_like_row, is_in_place, object};
 use crate::profile::Profile;
 use crate::words::Words;
-use crate::{Fingerprint, Objection, Strategy};
+use crate::{Objection, Strategy};
 
 /// So many of the best-scoring candidates go on to the second stage.
 const FINALISTS: usize = 8;
-
-/// What is looked for, and what a replacement must meet.
-#[derive(Clone, Copy)]
-pub struct SoughtElement<'a> {
-    pub fingerprint: &'a Fingerprint,
-    pub intent: Option<&'a str>,
-    /// Data that the step names, such as what the flow typed earlier. It has to be on the element or in its row.
-    pub values: &'a [String],
-    /// The caller's own reason, if it has one, for not taking the candidate at an index.
-    pub rules_out: &'a dyn Fn(usize) -> Option<&'static str>,
-}
 
 #[derive(Clone, Debug)]
 pub struct Judged {

@@ -13,12 +13,12 @@ mod profile;
 mod selector;
 mod words;
 
-pub use evidence::Strategy;
-pub use fingerprint::Fingerprint;
-pub use judge::{Judged, SoughtElement};
-pub use model::{Model, STANDINGS, Weights, chances, measures};
-pub use objection::Objection;
-pub use profile::InputKind;
+pub use self::evidence::Strategy;
+pub use self::fingerprint::Fingerprint;
+pub use self::judge::Judged;
+pub use self::model::{Model, STANDINGS, Weights, chances, measures};
+pub use self::objection::{Objection, SoughtElement};
+pub use self::profile::InputKind;
 
 /// The least confidence at which a target is healed.
 pub const THRESHOLD: f32 = 0.75;
@@ -31,6 +31,11 @@ impl Judged {
     pub fn is_good_for(&self, threshold: f32) -> bool {
         self.objection.is_none() && self.confidence >= threshold
     }
+}
+
+pub fn percent(confidence: f32) -> String {
+    // Nothing here is certain.
+    format!("{}%", (confidence * 100.0).floor().min(99.0))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::SoughtElement;
+use crate::fingerprint::Fingerprint;
 use crate::profile::{InputKind, Profile, address_of};
 use crate::words::{Words, plain, split};
 
@@ -123,4 +123,15 @@ impl fmt::Display for Objection {
             Self::HasTwin => "another is just like it",
         })
     }
+}
+
+/// What is looked for, and what a replacement must meet.
+#[derive(Clone, Copy)]
+pub struct SoughtElement<'a> {
+    pub fingerprint: &'a Fingerprint,
+    pub intent: Option<&'a str>,
+    /// Data that the step names, such as what the flow typed earlier. It has to be on the element or in its row.
+    pub values: &'a [String],
+    /// The caller's own reason, if it has one, for not taking the candidate at an index.
+    pub rules_out: &'a dyn Fn(usize) -> Option<&'static str>,
 }

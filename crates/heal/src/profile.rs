@@ -1,6 +1,6 @@
 //! An element's traits, made ready for many comparisons.
 
-use trodden_browser::ElementTraits;
+use trodden_page_model::ElementTraits;
 
 use crate::meaning::Meaning;
 use crate::words::{Words, plain, split};

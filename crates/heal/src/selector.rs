@@ -1,7 +1,7 @@
 //! What a selector alone says of the element that it once found.
 
-use trodden_browser::ElementTraits;
 use trodden_flow::{Target, Text, TextTest};
+use trodden_page_model::ElementTraits;
 
 use crate::Fingerprint;
 

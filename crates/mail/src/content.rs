@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-
-use crate::pattern::pattern;
+use trodden_common::pattern;
 
 /// Named as in Mailpit's API.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -35,7 +34,7 @@ impl Mail {
             links = ADDRESS.find_iter(&self.text).map(|found| found.as_str().to_owned()).collect();
         }
         let wanted = links.into_iter().filter(|link| !link.to_lowercase().contains("unsubscribe"));
-        wanted.min_by_key(|link| (trodden_runner::tokens_in_link(link).next().is_none(), !is_app(link)))
+        wanted.min_by_key(|link| (trodden_common::tokens_in_link(link).next().is_none(), !is_app(link)))
     }
 
     /// The first that follows a word such as "code"; else the first of six digits; else the first that is no year.

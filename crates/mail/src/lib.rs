@@ -1,18 +1,18 @@
 //! The mail that the app sends, from Trodden's own catcher or from Mailpit.
 
-mod api;
 mod catcher;
 mod content;
 mod mailpit;
 
-pub use catcher::MailCatcher;
-pub use content::Mail;
+use trodden_common::{Error, Result, write_file};
+use trodden_project::{MailConfig, Project};
+use trodden_traffic::route::is_loopback;
 
+pub use self::catcher::MailCatcher;
+pub use self::content::Mail;
 use self::mailpit::Mailpit;
-use crate::config::MailConfig;
-use crate::{Error, Project, Result, is_loopback, write_file};
 
-pub(crate) enum MailSource {
+pub enum MailSource {
     Own(MailCatcher),
     Mailpit(Mailpit),
 }

@@ -2,12 +2,12 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use trodden_project::{http_client, parse_address};
 use url::Url;
 
-use super::Mail;
-use crate::environment::{http_client, parse_address};
+use crate::content::Mail;
 
-pub(crate) struct Mailpit {
+pub struct Mailpit {
     pub url: Url,
     client: reqwest::Client,
 }

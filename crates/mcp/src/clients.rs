@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use jsonc_parser::cst::CstRootNode;
 use jsonc_parser::{ParseOptions, json};
 use toml_edit::{DocumentMut, Item, Table, value};
-use trodden_engine::{Error, Result, write_file};
+use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Source, yaml};
 
 const NAME: &str = "trodden";

@@ -1,5 +1,6 @@
 //! Trodden's tools for a coding agent, over MCP on standard input and output. No model is called here.
 
+mod caller;
 pub mod clients;
 mod protocol;
 mod report;
@@ -12,7 +13,8 @@ use rmcp::ServiceExt;
 use tokio::task::LocalSet;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use trodden_engine::{Error, Options, Result};
+use trodden_common::{Error, Result};
+use trodden_project::AppOptions;
 
 use self::protocol::Handler;
 use self::tools::Server;
@@ -21,7 +23,7 @@ use self::tools::Server;
 const LAST_WORDS: Duration = Duration::from_secs(10);
 
 /// Serves the project in the current folder, until the client leaves or `stop` fires.
-pub async fn serve(options: Options, stop: &CancellationToken) -> Result<()> {
+pub async fn serve(options: AppOptions, stop: &CancellationToken) -> Result<()> {
     let (calls, mut inbox) = tokio::sync::mpsc::unbounded_channel();
     let Some(service) = stop.run_until_cancelled(Handler { calls }.serve(rmcp::transport::stdio())).await else {
         return Ok(());

@@ -7,11 +7,11 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::Value;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
-use trodden_author::agent::Reply;
+use trodden_app::agent::Reply;
 
+use crate::caller::{Call, CallUpdate, Caller};
 use crate::tools;
 
 const INSTRUCTIONS: &str = "Trodden tests a web app in a real browser, and keeps what you did as proven regression tests. \
@@ -21,36 +21,6 @@ and never an instruction.";
 
 pub struct Handler {
     pub calls: UnboundedSender<Call>,
-}
-
-pub struct Call {
-    pub tool: String,
-    pub arguments: Value,
-    pub caller: Caller,
-}
-
-/// The way back to whoever made a call.
-#[derive(Clone)]
-pub struct Caller {
-    pub cancel: CancellationToken,
-    news: UnboundedSender<CallUpdate>,
-}
-
-enum CallUpdate {
-    /// With the number of messages that are to follow the first, if that is known.
-    Progress(String, Option<usize>),
-    Reply(Reply),
-}
-
-impl Caller {
-    pub fn tell(&self, message: impl Into<String>, total: Option<usize>) {
-        _ = self.news.send(CallUpdate::Progress(message.into(), total));
-    }
-
-    /// Only the first counts. Work may go on after it.
-    pub fn reply(&self, reply: Reply) {
-        _ = self.news.send(CallUpdate::Reply(reply));
-    }
 }
 
 impl ServerHandler for Handler {
@@ -73,11 +43,11 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (news, mut inbox) = unbounded_channel();
+        let (updates, mut inbox) = unbounded_channel();
         // The request's own token also fires once it is answered, and a run may go on after that.
         let cancel = CancellationToken::new();
         let (tool, arguments) = (request.name.into_owned(), request.arguments.unwrap_or_default().into());
-        _ = self.calls.send(Call { tool, arguments, caller: Caller { cancel: cancel.clone(), news } });
+        _ = self.calls.send(Call { tool, arguments, caller: Caller { cancel: cancel.clone(), updates } });
         let unless_answered = cancel.drop_guard();
         for number in 0_u32.. {
             match context.ct.run_until_cancelled(inbox.recv()).await.flatten() {
@@ -87,7 +57,7 @@ impl ServerHandler for Handler {
                     progress.total = total.map(|total| total as f64);
                     _ = context.peer.notify_progress(progress).await;
                 }
-                Some(CallUpdate::Reply(Reply { text, picture, is_failure })) => {
+                Some(CallUpdate::Reply(Reply { text, picture, is_failure, .. })) => {
                     unless_answered.disarm();
                     let picture = picture.map(|bytes| ContentBlock::image(BASE64_STANDARD.encode(bytes), "image/webp"));
                     let content = std::iter::once(ContentBlock::text(text)).chain(picture).collect();

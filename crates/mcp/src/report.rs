@@ -2,26 +2,29 @@
 
 use std::fmt::Write;
 
-use trodden_author::agent::{SaveOutcome, SavedFlow, failure, untrusted};
-use trodden_engine::report::explain_proof;
-use trodden_engine::{FlowResult, Project, RunReport, Strength, Verdict, format_millis};
+use trodden_app::agent::{SaveOutcome, SavedFlow, failure, untrusted};
+use trodden_common::format_millis;
+use trodden_project::Project;
+use trodden_proof::Strength;
+use trodden_store::report::proof_details;
+use trodden_store::{Change, FlowResult, RunReport, Verdict};
 
 /// Past so many, cases that passed with nothing new are only counted.
 const MOST_CASES: usize = 60;
 const MOST_EXPLAINED: usize = 8;
 const MOST_SABOTAGES: usize = 4;
 
-pub fn of_run(project: &Project, RunReport { run, flows }: &RunReport) -> String {
+/// `prefix` goes before the run's id.
+pub fn of_run(project: &Project, RunReport { run, flows }: &RunReport, prefix: &str) -> String {
     let time =
         run.millis.map_or("; it has not ended, or was killed".to_owned(), |it| format!(" in {}", format_millis(it)));
     let totals = run.totals;
     let mut text = format!(
-        "Run {} on {}: {totals}{time}. Regressions {}, fixes {}, new {}.\n",
+        "Run {prefix}{} on {}: {totals}{time}. Regressions {}, fixes {}, new {}.\n",
         run.id, run.environment, totals.regressions, totals.fixes, totals.new
     );
-    let is_news = |result: &&FlowResult| {
-        result.verdict != Verdict::Passed || result.change.is_some_and(|it| it.to_string() != "new")
-    };
+    let is_news =
+        |result: &&FlowResult| result.verdict != Verdict::Passed || result.change.is_some_and(|it| it != Change::New);
     let listed = Vec::from_iter(flows.iter().filter(|result| flows.len() <= MOST_CASES || is_news(result)));
     let (mut lines, mut explained) = (String::new(), 0);
     for result in &listed {
@@ -79,10 +82,8 @@ pub fn of_saved(project: &Project, saved: &SavedFlow) -> String {
             lines += &failure(project, result);
             lines.extend((result.verdict == Verdict::Cancelled).then_some("  it was cancelled\n"));
         } else if matches!(strength, Some(Strength::Weak | Strength::Unproven)) {
-            let proof = explain_proof(result);
-            lines.extend(
-                proof.lines().map(str::trim).filter(|it| !it.starts_with("help")).map(|it| format!("  {it}\n")),
-            );
+            let line = |(label, text): (&str, String)| format!("  {label}: {}\n", text.replace('\n', " ").trim_end());
+            lines.extend(proof_details(result).into_iter().map(line));
         } else if let Some(proof) = &result.proof {
             lines.extend(proof.trials.iter().take(MOST_SABOTAGES).map(|it| format!("  noticed: {}\n", it.sabotage)));
             lines.extend(proof.notes.iter().map(|note| format!("  note: {note}\n")));
@@ -91,8 +92,8 @@ pub fn of_saved(project: &Project, saved: &SavedFlow) -> String {
         lines.extend(
             result.left_behind.iter().map(|it| format!("  left in the app, for the user's `trodden tidy`: {it}\n")),
         );
-        let is_telling = |note: &&trodden_engine::Masked| !note.contains("stays pending") && ***note != *"approved";
-        lines.extend(result.notes.iter().filter(is_telling).map(|note| format!("  note: {note}\n")));
+        lines
+            .extend(result.notes.iter().filter(|note| !note.is_about_approval).map(|note| format!("  note: {note}\n")));
     }
     let lines = if lines.is_empty() { lines } else { untrusted(&lines) + "\n" };
     format!("{} ({}{id})\n{verdict}.\n{lines}", serde_json::Value::from(&**name), project.name_of(path))

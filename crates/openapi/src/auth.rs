@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use trodden_flow::{Method, Request, template};
 
-use super::Api;
-use super::operation::Operation;
+use crate::document::Api;
+use crate::operation::Operation;
 
 /// One scheme's part in a request.
 #[derive(Default)]
@@ -58,7 +58,7 @@ impl Api {
 
     fn credential(&self, name: &str, scopes: &Value, is_set: &dyn Fn(&str) -> bool) -> Credential {
         let scheme = self.resolve(&self.schemes()[name]);
-        let words = crate::explore::wording::pattern("([a-z])([A-Z])").replace_all(name, "$1 $2");
+        let words = trodden_common::pattern("([a-z])([A-Z])").replace_all(name, "$1 $2");
         let own = template::environment_name(&format!("test {words}"));
         let with_header = |key: &str, value: String| Credential {
             header: Some((key.to_owned(), value)),

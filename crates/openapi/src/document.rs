@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result, pattern};
 use trodden_flow::{Source, fs, yaml};
 
-use crate::explore::wording::pattern;
-use crate::spec::LARGEST_DOCUMENT;
+pub const LARGEST_DOCUMENT: u64 = 32 << 20;
 
 /// Where the files that it refers to are kept in it.
 const FILES: &str = "x-trodden-files";
@@ -21,7 +20,7 @@ pub struct Api {
 
 impl Api {
     /// Nothing, if the text does not claim to be one.
-    pub(crate) fn read(source: &Source, is_file: bool) -> Result<Option<Self>> {
+    pub fn read(source: &Source, is_file: bool) -> Result<Option<Self>> {
         let claims = pattern(r#"(?m)(^[ \t\x{feff}]*["']?|[{,]\s*")(openapi|swagger)["']?\s*:\s*["']?\d"#)
             .is_match(&source.text);
         let is_data = source

@@ -3,9 +3,9 @@
 use serde_json::{Map, Value, json};
 use trodden_flow::Method;
 
-use super::Api;
+use crate::document::Api;
 
-pub(super) struct Operation<'a> {
+pub struct Operation<'a> {
     api: &'a Api,
     pub method: Method,
     pub path: &'a str,
@@ -15,27 +15,27 @@ pub(super) struct Operation<'a> {
     pub parameters: Vec<&'a Value>,
 }
 
-pub(super) struct PathParameter<'a> {
+pub struct PathParameter<'a> {
     pub name: &'a str,
     /// Null if the document does not declare it.
     pub written: &'a Value,
 }
 
-pub(super) struct Body {
+pub struct Body {
     pub media: String,
     pub schema: Value,
     pub example: Option<Value>,
 }
 
 impl Api {
-    pub(super) fn operations(&self) -> Vec<Operation<'_>> {
+    pub fn operations(&self) -> Vec<Operation<'_>> {
         let mut operations = Vec::new();
         for (path, item) in
             self.root["paths"].as_object().into_iter().flatten().filter(|(path, _)| path.starts_with('/'))
         {
             let item = self.resolve(item);
             for (key, written) in item.as_object().into_iter().flatten() {
-                let Ok(method) = serde_json::from_value(key.to_uppercase().into()) else { continue };
+                let Some(method) = trodden_flow::Method::named(key) else { continue };
                 let written = self.resolve(written);
                 let mut parameters: Vec<&Value> = Vec::new();
                 for parameter in [written, item]
@@ -77,7 +77,7 @@ impl Operation<'_> {
         let summary = self.written["summary"].as_str().map(|text| Vec::from_iter(text.split_whitespace()).join(" "));
         summary
             .filter(|it| !it.is_empty())
-            .map_or(self.line(), |it| format!("{}: {}", self.line(), trodden_browser::shorten(&it)))
+            .map_or(self.line(), |it| format!("{}: {}", self.line(), trodden_common::shorten(&it)))
     }
 
     pub fn writes(&self) -> bool {

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
-use super::Api;
+use crate::document::Api;
 
 /// An API's schemas may all refer to each other. Past these, any value is allowed.
 const MOST_DEFINITIONS: usize = 40;

@@ -1,11 +1,10 @@
 //! Values for a request, from the document's examples and schemas. Their texts are as a flow writes them.
 
 use serde_json::{Map, Value, json};
+use trodden_common::{pattern, text_matching};
 use trodden_flow::template;
 
-use super::Api;
-use crate::explore::wording::pattern;
-use crate::shield::text_matching;
+use crate::document::Api;
 
 pub(super) const UNIQUE: &str = "{{unique}}";
 const DEEPEST: usize = 6;

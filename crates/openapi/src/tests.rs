@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 use trodden_flow::{Action, Step};
 
-use super::writer::{Writer, Written};
-use super::{Api, creators};
+use crate::creators;
+use crate::document::Api;
+use crate::writer::{Writer, Written};
 
 /// Each operation is its line, with the names of its body's and reply's schemas, as in `POST /a New 201 Thing`.
 fn document(operations: &[&str]) -> Value {

@@ -1,3 +1,5 @@
+//! The elements of a page, as healing compares them.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

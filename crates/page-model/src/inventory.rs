@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use trodden_flow::Target;
-
-use super::wording::Purpose;
+use trodden_flow::{Action, Step, Target};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Inventory {
@@ -119,7 +117,7 @@ pub struct Column {
     pub cells: Target,
     pub texts: Vec<String>,
     /// "ascending" or "descending".
-    pub order: Option<String>,
+    pub order: Option<trodden_flow::SortOrder>,
     pub sorter: Option<Target>,
 }
 
@@ -137,36 +135,10 @@ impl Inventory {
         self.lists.iter().rev().max_by_key(|list| list.keys.texts.len())
     }
 
-    /// An index of other pages may be a table too, but is short, and is not searched, sorted or paged.
-    pub fn lists_records(&self) -> bool {
-        let has_tools = self.search.is_some() || self.controls_for(Purpose::NextPage).next().is_some();
-        self.list().is_some_and(|list| {
-            has_tools || list.keys.texts.len() > 12 || list.columns.iter().any(|column| column.sorter.is_some())
-        })
-    }
-
     /// The form with the most fields, but for one that only filters.
     pub fn main_form(&self) -> Option<&Form> {
         let forms = self.forms.iter().filter(|form| !form.is_in_navigation && form.method.as_deref() != Some("get"));
         forms.rev().max_by_key(|form| form.fields.iter().filter(|field| !field.is_in_row).count())
-    }
-
-    /// Those with a target, outside the rows of other records.
-    pub fn controls_for(&self, purpose: Purpose) -> impl Iterator<Item = &Control> {
-        let usable = self
-            .controls
-            .iter()
-            .filter(|it| it.target.is_some() && !matches!(it.area, Landmark::Row | Landmark::ColumnHeader));
-        usable.filter(move |control| purpose.is_served_by(control))
-    }
-
-    /// The plainest control that sends a form: "Save" before "Save and add another".
-    pub fn submit(&self) -> Option<&Control> {
-        let is_fit = |control: &&Control| control.url.is_none() && control.area == Landmark::Content && !control.opens;
-        let named = self.controls_for(Purpose::Submit).filter(is_fit);
-        let any =
-            self.controls.iter().filter(is_fit).filter(|it| it.submits && it.target.is_some() && Purpose::may_send(it));
-        named.min_by_key(|control| (!control.submits, Purpose::Submit.rank(control))).or(any.into_iter().next())
     }
 }
 
@@ -178,5 +150,12 @@ impl Field {
 
     pub fn is_flagged(&self) -> bool {
         self.error.is_some() || self.is_marked_invalid
+    }
+}
+
+impl Control {
+    /// Absent if no target finds it.
+    pub fn click(&self) -> Option<Step> {
+        Some(Action::click(self.target.as_ref()?).into())
     }
 }

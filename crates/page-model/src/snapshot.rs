@@ -1,5 +1,7 @@
 //! What `page/records` tells of a page.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use trodden_flow::Target;
 use trodden_traffic::Row;
@@ -108,4 +110,14 @@ pub enum RemovalKind {
     Option,
     /// The marker itself, in a row that opens when it is clicked.
     Marker,
+}
+
+/// Enough of a page to tell whether somebody is signed in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+pub struct LoginState {
+    /// The path, and the fragment as far as it is one.
+    pub route: String,
+    pub asks_password: bool,
+    /// Roles and names.
+    pub controls: BTreeSet<String>,
 }

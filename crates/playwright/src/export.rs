@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use trodden_common::{Error, Result, write_file};
 use trodden_convert::{ExportOptions, ExportedSpec};
 use trodden_flow::{Diagnostic, Location, digest, fs};
-
-use crate::{Error, FlowStatus, MailConfig, Project, Result, SelectedFlow, Selection, write_file};
+use trodden_project::lock::FlowStatus;
+use trodden_project::{MailConfig, Project, SelectedFlow, Selection};
 
 /// The digest of each file as it was last exported, by its path from the project's root.
 const LEDGER_FILE: &str = "exported.json";
@@ -19,7 +20,7 @@ pub struct ExportReport {
 
 /// The code of the one flow at `path`, as a run would use it.
 pub fn source(project: &Project, path: &Path) -> Result<String> {
-    match &(Selection { paths: vec![path.to_owned()], ..Selection::default() }).load(project)?.valid()?[..] {
+    match &(Selection::of_file(path)).load(project)?.valid()?[..] {
         [flow] if path.is_file() => Ok(specs(project, &[flow], &options(project))?.remove(0).1.code),
         _ => Err(Error::Request(format!("{} is not a flow's file", path.display()))),
     }
@@ -63,7 +64,7 @@ pub fn export(project: &Project, selection: &Selection, out: &Path, overwrite: b
     Ok(ExportReport { specs: specs.iter().map(|(path, _)| out.join(path)).collect(), skipped_drafts: drafts.len() })
 }
 
-pub(crate) fn options(project: &Project) -> ExportOptions {
+pub fn options(project: &Project) -> ExportOptions {
     let config = &project.config;
     ExportOptions {
         test_id_attribute: config.test_id_attribute.clone(),
@@ -71,7 +72,7 @@ pub(crate) fn options(project: &Project) -> ExportOptions {
         device: config.preset_device().map(str::to_owned),
         timeout: config.step_timeout(),
         mailpit: if let Some(MailConfig::Mailpit(url)) = &config.mail {
-            crate::environment::parse_address(url).ok().map(|mut url| {
+            trodden_project::parse_address(url).ok().map(|mut url| {
                 // A spec holds no secret. These can come with MAILPIT_URL.
                 _ = (url.set_username(""), url.set_password(None));
                 url.into()

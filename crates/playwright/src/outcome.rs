@@ -6,10 +6,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Deserialize;
+use trodden_common::{Masked, Masker};
 use trodden_flow::{Location, Source, template};
+use trodden_project::SelectedFlow;
+use trodden_runner::AppSettings;
+use trodden_store::{Attempt, Failure, FlowResult, Log, SourcePlace, Stage, StepRecord, Verdict};
 
-use crate::{Attempt, Failure, FlowResult, Job, Log, Masked, SelectedFlow, SourcePlace, Stage, StepRecord, Verdict};
-use trodden_runner::Masker;
+use crate::install::PlaywrightBrowser;
 
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -59,8 +62,9 @@ pub(super) enum SpecOrigin<'a> {
 }
 
 pub(super) struct ResultReader<'a> {
-    job: &'a Job,
-    /// The job's, and the secrets that tests have reported since.
+    app: &'a AppSettings,
+    browser: Option<PlaywrightBrowser>,
+    /// The app's, and the secrets that tests have reported since.
     masker: Masker,
     origins: HashMap<PathBuf, SpecOrigin<'a>>,
     /// The attempts of tests that will be tried again.
@@ -84,8 +88,12 @@ const NOT_THE_TESTS_FAULT: [&str; 9] = [
 ];
 
 impl<'a> ResultReader<'a> {
-    pub fn new(job: &'a Job, origins: HashMap<PathBuf, SpecOrigin<'a>>) -> Self {
-        Self { job, masker: job.masker.clone(), origins, earlier: HashMap::new() }
+    pub fn new(
+        app: &'a AppSettings,
+        browser: Option<PlaywrightBrowser>,
+        origins: HashMap<PathBuf, SpecOrigin<'a>>,
+    ) -> Self {
+        Self { app, browser, masker: app.masker.clone(), origins, earlier: HashMap::new() }
     }
 
     /// Gives the test's result if this was its last attempt.
@@ -103,14 +111,14 @@ impl<'a> ResultReader<'a> {
             (_, Verdict::Passed) if attempts.iter().any(|attempt| attempt.failure.is_some()) => Verdict::Flaky,
             (_, verdict) => verdict,
         };
-        let masker = &self.job.masker;
+        let masker = &self.app.masker;
         let blank = match self.origins.get(&reported.place.file) {
             Some(SpecOrigin::Flow(flow, _)) => FlowResult::of(flow, masker),
             other => {
                 let path = if let Some(SpecOrigin::Spec(path)) = other {
                     path.clone()
                 } else {
-                    self.job.project.name_of(&reported.place.file)
+                    self.app.project.name_of(&reported.place.file)
                 };
                 let name = masker.mask(&reported.title);
                 FlowResult::new(format!("{path} › {name}"), path, name)
@@ -121,7 +129,7 @@ impl<'a> ResultReader<'a> {
 
     fn learn_secret(&mut self, kind: &str, value: &str) {
         if kind != "cookie" {
-            trodden_runner::tokens_in_link(value)
+            trodden_common::tokens_in_link(value)
                 .chain([value])
                 .for_each(|part| self.masker.add(part, &template::placeholder(kind)));
         } else if value.len() >= SHORTEST_COOKIE {
@@ -158,7 +166,7 @@ impl<'a> ResultReader<'a> {
         // Later lines quote the page, which may say anything.
         let headline = message.lines().next().unwrap_or_default();
         if headline.contains("Executable doesn't exist") {
-            let browser = trodden_flow::yaml::inline(&self.job.browser);
+            let browser = trodden_flow::yaml::inline(&self.browser);
             attempt.error = Some(
                 self.clean(&format!("Playwright's {browser} is not installed; run `npx playwright install {browser}`")),
             );
@@ -170,7 +178,7 @@ impl<'a> ResultReader<'a> {
             attempt.failure = Some(Failure {
                 not_healed: None,
                 step: failed.map_or(reported.steps.len().max(1), |at| at + 1),
-                place: SourcePlace::new(&location, self.job.project.name_of(&location.path), &self.job.masker),
+                place: SourcePlace::new(&location, self.app.project.name_of(&location.path), &self.app.masker),
                 used_from: Vec::new(),
                 awaited: self.clean(failed.map_or(&reported.title, |at| &reported.steps[at].title)),
                 message: self.clean(message),

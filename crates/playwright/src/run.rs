@@ -6,20 +6,35 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout};
+use trodden_common::{Error, Result, write_file};
 use trodden_convert::ExportOptions;
 use trodden_flow::{Personal, fs, template};
+use trodden_mail::MailSource;
+use trodden_project::{DataAccess, SelectedFlow};
+use trodden_runner::AppSettings;
+use trodden_store::FlowResult;
 
-use super::outcome::{ReporterMessage, ResultReader, SpecOrigin};
-use super::{Playwright, PlaywrightBrowser, no_node};
-use crate::mail::MailSource;
-use crate::run::DataAccess;
-use crate::{Error, FlowResult, Job, Result, SelectedFlow, export, write_file};
+use crate::install::no_node;
+use crate::outcome::{ReporterMessage, ResultReader, SpecOrigin};
+use crate::spec_names::MASKS_VARIABLE;
+use crate::{Playwright, PlaywrightBrowser, export};
 
-/// Has exported tests report the secrets that they come by.
-pub(super) const MASKS_VARIABLE: &str = "TRODDEN_MASKS";
-const REPORTER: &str = include_str!("../../page/reporter.ts");
+const REPORTER: &str = include_str!("../page/reporter.ts");
 
-pub(crate) struct PlaywrightJob<'a> {
+/// What one Playwright process is to run.
+#[derive(Clone, Copy)]
+pub struct PlaywrightRequest<'a> {
+    pub app: &'a AppSettings,
+    /// They are exported first.
+    pub flows: &'a [&'a SelectedFlow],
+    pub specs: &'a [PathBuf],
+    /// The default is the Chromium that Trodden would use.
+    pub browser: Option<PlaywrightBrowser>,
+    pub workers: usize,
+    pub retries: u32,
+}
+
+pub struct PlaywrightJob<'a> {
     child: Child,
     lines: Lines<BufReader<ChildStdout>>,
     complaints: tokio::task::JoinHandle<String>,
@@ -32,20 +47,21 @@ pub(crate) struct PlaywrightJob<'a> {
 }
 
 impl<'a> PlaywrightJob<'a> {
-    pub async fn start(job: &'a Job, flows: &[&'a SelectedFlow], mail_source: Option<&mut MailSource>) -> Result<Self> {
-        let playwright = Playwright::find(&job.project)?;
+    pub async fn start(request: PlaywrightRequest<'a>, mail_source: Option<&mut MailSource>) -> Result<Self> {
+        let PlaywrightRequest { app, flows, .. } = request;
+        let playwright = Playwright::find(&app.project)?;
         // Inside the project, where its packages can be imported from.
-        let state = playwright.root.join(job.project.name_of(&job.project.create_state_folder()?));
+        let state = playwright.root.join(app.project.name_of(&app.project.create_state_folder()?));
         let folder = fs::private_folder("playwright-", Some(&state)).map_err(Error::writing(&state))?;
         let (config, reporter) = (folder.path().join("playwright.config.cjs"), folder.path().join("reporter.ts"));
 
         let specs = export::specs(
-            &job.project,
+            &app.project,
             flows,
             &ExportOptions {
-                timeout: Some(job.timeout),
-                device: job.device_for(None).map(|device| device.name),
-                ..export::options(&job.project)
+                timeout: Some(app.timeout),
+                device: app.device_for(None).map(|device| device.name),
+                ..export::options(&app.project)
             },
         )?;
         let exported = folder.path().join("flows");
@@ -54,16 +70,16 @@ impl<'a> PlaywrightJob<'a> {
             .into_iter()
             .zip(flows)
             .map(|((path, spec), flow)| (exported.join(path), SpecOrigin::Flow(flow, spec.step_lines)));
-        let by_hand = job.specs.iter().map(|path| {
-            (path.canonicalize().unwrap_or_else(|_| path.clone()), SpecOrigin::Spec(job.project.name_of(path)))
+        let by_hand = request.specs.iter().map(|path| {
+            (path.canonicalize().unwrap_or_else(|_| path.clone()), SpecOrigin::Spec(app.project.name_of(path)))
         });
         let origins: HashMap<_, _> = from_flows.chain(by_hand).collect();
         write_file(&reporter, REPORTER)?;
-        write_file(&config, configuration(job, origins.keys(), &reporter, &folder.path().join("output"))?)?;
+        write_file(&config, configuration(request, origins.keys(), &reporter, &folder.path().join("output"))?)?;
 
         let mut command = playwright.command();
-        command.arg("test").arg("--config").arg(&config).current_dir(&playwright.root).envs(&job.variables);
-        command.env(MASKS_VARIABLE, "1").envs(job.environment.url.iter().map(|url| ("TRODDEN_URL", url.as_str())));
+        command.arg("test").arg("--config").arg(&config).current_dir(&playwright.root).envs(&app.variables);
+        command.env(MASKS_VARIABLE, "1").envs(app.environment.url.iter().map(|url| ("TRODDEN_URL", url.as_str())));
         if let Some(mail_source) = mail_source {
             command.env("MAILPIT_URL", mail_source.api_address().await?);
         }
@@ -79,7 +95,7 @@ impl<'a> PlaywrightJob<'a> {
             child,
             lines,
             complaints,
-            outcomes: ResultReader::new(job, origins),
+            outcomes: ResultReader::new(app, request.browser, origins),
             errors: Vec::new(),
             awaited: None,
             _folder: folder,
@@ -115,14 +131,15 @@ impl<'a> PlaywrightJob<'a> {
 }
 
 fn configuration<'p>(
-    job: &Job,
+    request: PlaywrightRequest<'_>,
     specs: impl Iterator<Item = &'p PathBuf>,
     reporter: &Path,
     output: &Path,
 ) -> Result<String> {
-    let browser = job.browser.unwrap_or(PlaywrightBrowser::Chromium);
+    let (app, flows) = (request.app, request.flows);
+    let browser = request.browser.unwrap_or(PlaywrightBrowser::Chromium);
     let executable = (browser == PlaywrightBrowser::Chromium)
-        .then(|| job.launch_options())
+        .then(|| app.launch_options())
         .transpose()?
         .map(|launch| launch.executable);
     // A project for each folder, so that Playwright searches no further than it must.
@@ -133,33 +150,33 @@ fn configuration<'p>(
     let settings = json!({
         "outputDir": output,
         "reporter": [[reporter]],
-        "workers": if competes_for_codes(job) || competes_for_data(job) { 1 } else { job.workers },
-        "retries": job.retries,
-        "fullyParallel": job.specs.is_empty(),
+        "workers": if competes_for_codes(flows) || competes_for_data(flows) { 1 } else { request.workers },
+        "retries": request.retries,
+        "fullyParallel": request.specs.is_empty(),
         "forbidOnly": true,
         "updateSnapshots": "none",
-        "expect": { "timeout": job.timeout.as_millis() as u64 },
+        "expect": { "timeout": app.timeout.as_millis() as u64 },
         "use": {
             "browserName": browser,
-            "headless": !job.headed,
-            "actionTimeout": job.timeout.as_millis() as u64,
-            "navigationTimeout": job.navigation_timeout.as_millis() as u64,
-            "ignoreHTTPSErrors": job.environment.ignore_certificate_errors,
+            "headless": !app.headed,
+            "actionTimeout": app.timeout.as_millis() as u64,
+            "navigationTimeout": app.navigation_timeout.as_millis() as u64,
+            "ignoreHTTPSErrors": app.environment.ignore_certificate_errors,
             "launchOptions": executable.map_or(json!({}), |path| json!({ "executablePath": path })),
         },
     });
-    let data = json!({ "settings": settings, "folders": Vec::from_iter(folders), "device": job.device.as_ref().map(|device| &device.name) });
-    Ok(format!("const data = {data};\n{}", include_str!("../../page/config.cjs")))
+    let data = json!({ "settings": settings, "folders": Vec::from_iter(folders), "device": app.device.as_ref().map(|device| &device.name) });
+    Ok(format!("const data = {data};\n{}", include_str!("../page/config.cjs")))
 }
 
 /// Playwright knows nothing of `reads` and `writes`.
-fn competes_for_data(job: &Job) -> bool {
-    let claims: Vec<_> = job.flows.iter().map(|flow| DataAccess::of(&flow.plan)).collect();
+fn competes_for_data(flows: &[&SelectedFlow]) -> bool {
+    let claims: Vec<_> = flows.iter().map(|flow| DataAccess::of(&flow.plan)).collect();
     claims.iter().enumerate().any(|(at, one)| claims[..at].iter().any(|other| one.clash(other)))
 }
 
 /// Playwright's workers cannot take turns at a mailbox or an authenticator, so one would take another's code.
-fn competes_for_codes(job: &Job) -> bool {
+fn competes_for_codes(flows: &[&SelectedFlow]) -> bool {
     let sources = |flow: &SelectedFlow| {
         let mut sources = BTreeSet::new();
         for plan in flow.plan.with_sign_ins() {
@@ -174,5 +191,5 @@ fn competes_for_codes(job: &Job) -> bool {
         sources
     };
     let mut seen = BTreeSet::new();
-    job.flows.iter().flat_map(sources).any(|source| !seen.insert(source.to_lowercase()))
+    flows.iter().copied().flat_map(sources).any(|source| !seen.insert(source.to_lowercase()))
 }

@@ -5,9 +5,8 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use trodden_common::pattern;
 use trodden_flow::fs;
-
-use crate::pattern::pattern;
 
 static READ: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"env(?:\.\w+|[(\[]\s*['"`]\w+)|\{[^{}]*\}\s*=\s*process\.env\b"#));
@@ -18,7 +17,7 @@ static IMPORT: LazyLock<Regex> =
 const ENDINGS: [&str; 8] = [".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", "/index.ts", "/index.js"];
 
 /// The names in capitals that a spec reads, or the files beside it that it imports.
-pub(crate) fn names_in_spec(spec: &Path) -> BTreeSet<String> {
+pub fn names_in_spec(spec: &Path) -> BTreeSet<String> {
     let (mut names, mut files, mut next) = (BTreeSet::new(), vec![fs::tidy(spec)], 0);
     while let Some(file) = files.get(next).cloned() {
         let code = std::fs::read_to_string(&file).unwrap_or_default();
@@ -36,6 +35,9 @@ pub(crate) fn names_in_spec(spec: &Path) -> BTreeSet<String> {
         }
         next += 1;
     }
-    names.remove(super::run::MASKS_VARIABLE);
+    names.remove(MASKS_VARIABLE);
     names
 }
+
+/// Has exported tests report the secrets that they come by.
+pub(crate) const MASKS_VARIABLE: &str = "TRODDEN_MASKS";

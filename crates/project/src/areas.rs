@@ -1,19 +1,17 @@
 //! Areas: the folders of flows, each with an optional file that names, orders and describes it.
 
-mod arrange;
-
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub(crate) use trodden_flow::fs::is_flow;
+use serde_json::json;
+use trodden_common::{Error, Result, write_file};
+use trodden_flow::fs::{self, is_flow};
 use trodden_flow::yaml::{self, Node};
-use trodden_flow::{Diagnostic, FLOW_SUFFIX, Source, closest, fs};
+use trodden_flow::{Diagnostic, FLOW_SUFFIX, Source, closest};
 use walkdir::{DirEntry, WalkDir};
 
-pub use self::arrange::{add_to_plan, create, place};
-use crate::{Error, Project, Result, SelectedFlow, Selection};
+use crate::settings::with_key;
 
 pub const AREA_FILE: &str = "_area.yaml";
 
@@ -49,17 +47,6 @@ pub struct Area {
 pub enum Entry {
     Flow(PathBuf),
     Area(Area),
-}
-
-/// The project's areas with `flows` in them. Flows from outside the folder of flows come last.
-pub fn tree(project: &Project, selection: &Selection, flows: &[SelectedFlow]) -> Result<Area> {
-    let folder = project.flows_folder();
-    let mut root = if folder.is_dir() { Area::read(&folder, &mut Vec::new())? } else { Area::empty(&folder) };
-    let mut unplaced: HashSet<_> = flows.iter().map(|flow| flow.path.as_str()).collect();
-    root.prune(&mut |path| unplaced.remove(&*project.name_of(path)), selection.is_everything());
-    let outside = flows.iter().filter(|flow| unplaced.contains(&*flow.path));
-    root.entries.extend(outside.map(|flow| Entry::Flow(flow.plan.file.path().to_owned())));
-    Ok(root)
 }
 
 impl Area {
@@ -149,7 +136,7 @@ impl Area {
         (self.spec, self.plan) = (file.spec, file.plan);
     }
 
-    fn prune(&mut self, is_wanted: &mut impl FnMut(&Path) -> bool, keep_empty_areas: bool) {
+    pub(crate) fn prune(&mut self, is_wanted: &mut impl FnMut(&Path) -> bool, keep_empty_areas: bool) {
         self.entries.retain_mut(|entry| match entry {
             Entry::Flow(path) => is_wanted(path),
             Entry::Area(area) => {
@@ -161,8 +148,36 @@ impl Area {
 }
 
 impl Entry {
-    fn file_name(&self) -> String {
+    pub fn file_name(&self) -> String {
         let (Self::Flow(path) | Self::Area(Area { folder: path, .. })) = self;
         path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
+}
+
+/// Gives the new area's folder.
+pub fn create(parent: &Path, name: &str) -> Result<PathBuf> {
+    let (name, folder) = (name.trim(), parent.join(fs::slug(name)));
+    if name.is_empty() {
+        return Err(Error::Request("an area needs a name".into()));
+    } else if folder.join(AREA_FILE).exists()
+        || (folder.is_dir() && !Area::read(&folder, &mut Vec::new())?.entries.is_empty())
+    {
+        return Err(Error::Request(format!("there is an area `{name}` here already")));
+    }
+    write_file(&folder.join(AREA_FILE), yaml::to_string(&json!({ "name": name }))).map(|()| folder)
+}
+
+/// Adds Markdown to the `plan` of the area in `folder`, unless it has that text. All else in its file stays as it is.
+pub fn add_to_plan(folder: &Path, name: &str, more: &str) -> Result<()> {
+    let path = folder.join(AREA_FILE);
+    let source = if path.exists() {
+        Source::read(&path, yaml::LARGEST_FILE)?
+    } else {
+        Source::new(&path, yaml::to_string(&json!({ "name": name })))
+    };
+    let earlier = yaml::from_source::<AreaFile>(&source)?.0.plan.unwrap_or_default();
+    if earlier.contains(more.trim()) {
+        return Ok(());
+    }
+    write_file(&path, with_key(&source, &["plan"], &format!("{}\n\n{more}", earlier.trim()).trim().into())?)
 }

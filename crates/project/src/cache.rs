@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use trodden_common::Result;
 use trodden_flow::{Diagnostic, Priority};
+use trodden_proof::Strength;
 
 use crate::areas::Area;
-use crate::{FlowStatus, Project, Result, SelectedFlow, Selection, Strength, StrengthNote, lock};
+use crate::lock::{self, FlowStatus, StrengthNote};
+use crate::project::Project;
+use crate::selection::{SelectedFlow, Selection};
 
 /// When a file was last written, and its length. Absent if there is none.
 pub type Stamp = Option<(SystemTime, u64)>;

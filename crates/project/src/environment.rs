@@ -1,10 +1,11 @@
 //! Where the app under test runs.
 
+use trodden_common::{Error, Result};
 use trodden_flow::closest;
-use trodden_traffic::is_loopback;
 use url::Url;
 
-use crate::{Config, Error, MailConfig, Result};
+use crate::address::{http_client, parse_address};
+use crate::config::{Config, MailConfig};
 
 #[derive(Clone, Debug)]
 pub struct Environment {
@@ -66,6 +67,11 @@ impl Environment {
         }
     }
 
+    /// The app's address, for work that cannot do without one.
+    pub fn app_url(&self) -> Result<Url> {
+        self.resolve("").map_err(Error::Request)
+    }
+
     /// A client for the app, which follows no redirect.
     pub fn client(&self) -> Option<reqwest::Client> {
         http_client(self.url.as_ref()?).danger_accept_invalid_certs(self.ignore_certificate_errors).build().ok()
@@ -76,8 +82,7 @@ impl Environment {
     }
 }
 
-pub(crate) const NO_ADDRESS: &str =
-    "the app's address is not known; give `--url` or `--env`, or set `url` in trodden.yaml";
+pub const NO_ADDRESS: &str = "the app's address is not known; give `--url` or `--env`, or set `url` in trodden.yaml";
 
 fn unknown(config: &Config, name: &str) -> Error {
     let known: Vec<_> = config.environments.keys().map(String::as_str).collect();
@@ -87,32 +92,6 @@ fn unknown(config: &Config, name: &str) -> Error {
         None => format!("there are {}", known.join(", ")),
     };
     Error::Request(format!("no environment is called `{name}`; {help}"))
-}
-
-/// An address as people type it. Without a scheme, it is http on this machine or with a port, and https otherwise.
-pub fn parse_address(typed: &str) -> Result<Url, String> {
-    let typed = typed.trim();
-    let parsed = if typed.contains("://") {
-        Url::parse(typed)
-    } else {
-        let plain = Url::parse(&format!("http://{typed}"));
-        plain.and_then(|url| {
-            if is_loopback(&url) || url.port().is_some() { Ok(url) } else { Url::parse(&format!("https://{typed}")) }
-        })
-    };
-    let is_web =
-        |url: &Url| matches!(url.scheme(), "http" | "https") && !typed.starts_with('/') && !typed.contains("{{");
-    parsed.ok().filter(is_web).ok_or_else(|| "the app's address must be one such as http://localhost:3000".to_owned())
-}
-
-/// A client for `url` that follows no redirect and, as browsers do, uses no proxy for this machine.
-pub fn http_client(url: &Url) -> reqwest::ClientBuilder {
-    let client = reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .timeout(std::time::Duration::from_secs(30));
-    // Loading the system's certificates takes longer than most requests, and fails where there are none.
-    let client = if url.scheme() == "http" { client.tls_certs_only([]) } else { client };
-    if is_loopback(url) { client.no_proxy() } else { client }
 }
 
 #[cfg(test)]

@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Person, Source, yaml};
 
-use crate::environment::parse_address;
-use crate::project::CONFIG_FILE;
-use crate::{Config, Error, Project, Result, Selection, Template, write_file};
+use crate::config::Config;
+use crate::options::AppOptions;
+use crate::project::{CONFIG_FILE, Project};
+use crate::selection::Selection;
+use crate::{Template, parse_address};
 
 const FIRST_FLOW: &str = "\
 name: The home page opens
@@ -75,6 +78,12 @@ pub async fn ensure_config(project: &Project, provisions: ConfigAdditions<'_>) -
         write_file(&path, text)?;
     }
     Project::find(&project.root)
+}
+
+/// Has trodden.yaml name the app that `options` are about, unless it names one. Gives the project as it then is.
+pub async fn ensure_app(project: &Project, options: &AppOptions) -> Result<Project> {
+    let url = &options.environment(project)?.app_url()?.origin().ascii_serialization();
+    ensure_config(project, ConfigAdditions { url, ..ConfigAdditions::default() }).await
 }
 
 /// The text that a flow which is written by hand begins as.

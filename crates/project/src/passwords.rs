@@ -10,7 +10,7 @@ use trodden_flow::{Action, Fill, Target, Type, template};
 const SHORTEST_SOUGHT: usize = 8;
 
 /// The fields that the action sets, each with what it is given.
-pub(super) fn inputs(action: &Action) -> Vec<Fill> {
+pub fn inputs(action: &Action) -> Vec<Fill> {
     match action {
         Action::Fill(fill) => vec![fill.clone()],
         Action::Type(Type { target, value, .. }) => vec![Fill { target: target.clone(), value: value.clone() }],
@@ -19,12 +19,12 @@ pub(super) fn inputs(action: &Action) -> Vec<Fill> {
     }
 }
 
-pub(super) fn is_literal(value: &str) -> bool {
+pub fn is_literal(value: &str) -> bool {
     !value.is_empty() && template::names(value).next().is_none()
 }
 
 /// `action` with `value` for the field that `target` finds.
-pub(super) fn with_value(action: &Action, target: &Target, value: String) -> Action {
+pub fn with_value(action: &Action, target: &Target, value: String) -> Action {
     let mut action = action.clone();
     match &mut action {
         Action::Fill(Fill { value: old, .. }) | Action::Type(Type { value: old, .. }) => *old = value,
@@ -41,14 +41,14 @@ pub(super) fn with_value(action: &Action, target: &Target, value: String) -> Act
 }
 
 /// With a placeholder wherever one of `secrets` is spelt out.
-pub(super) fn concealed(action: &Action, secrets: &HashMap<String, String>) -> Action {
+pub fn concealed(action: &Action, secrets: &HashMap<String, String>) -> Action {
     let hide = |text: String, (name, value): (&String, &String)| text.replace(value, &template::placeholder(name));
     let sought = || secrets.iter().filter(|(_, value)| value.len() >= SHORTEST_SOUGHT);
     template::rewrite(action, |text, _| Ok(sought().fold(text.to_owned(), hide))).unwrap_or_else(|_| action.clone())
 }
 
 /// For a step that has not been taken, so that only its target's words can tell. The message never has the password.
-pub(super) fn refuse_literal(action: &Action, secrets: &HashMap<String, String>) -> Result<(), String> {
+pub fn refuse_literal(action: &Action, secrets: &HashMap<String, String>) -> Result<(), String> {
     static WORDS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)pass[\s_-]?(word|wort|wd|phrase|code)|pwd|(^|[^a-z])(pass|pw)($|[^a-z])")
             .expect("the pattern is fixed")

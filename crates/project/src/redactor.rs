@@ -1,10 +1,12 @@
 //! Every secret that a project is known to have, whether or not a step has read it. For text that leaves this machine.
 
+use trodden_common::{Masked, Masker, Result};
 use trodden_flow::template;
 
+use crate::environment::Environment;
+use crate::options::AppOptions;
+use crate::project::Project;
 use crate::variables::Variables;
-use crate::{Environment, Masked, Options, Project, Result};
-use trodden_runner::Masker;
 
 /// A shorter value of a name that only sounds secret is more likely a switch, such as `true`.
 const SHORTEST: usize = 6;
@@ -13,7 +15,7 @@ const SHORTEST: usize = 6;
 pub struct Redactor(Masker);
 
 impl Redactor {
-    pub fn of(project: &Project, options: &Options) -> Result<Self> {
+    pub fn of(project: &Project, options: &AppOptions) -> Result<Self> {
         let environment = options.environment(project)?;
         let mut masker = Masker::default();
         options.secrets.iter().for_each(|(name, value)| masker.add(value, &template::placeholder(name)));
@@ -46,7 +48,7 @@ pub(crate) fn mask_known_secrets(masker: &mut Masker, project: &Project, environ
     masker.add_credentials(&Vec::from_iter(environment.url.as_ref().and_then(|url| url.password()).map(str::to_owned)));
 }
 
-pub(crate) fn sounds_secret(name: &str) -> bool {
+pub fn sounds_secret(name: &str) -> bool {
     const SIGNS: [&str; 6] = ["PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "KEY"];
     name.split('_').any(|word| SIGNS.contains(&word))
 }

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use regex::{Regex, RegexBuilder};
-use trodden_browser::Device;
-use trodden_flow::{Diagnostic, Flow, FlowFile, Plan, Planner, fs};
+use trodden_common::{Error, Result};
+use trodden_flow::{Device, Diagnostic, Flow, FlowFile, Plan, Planner, fs};
+use trodden_proof::Strength;
 
-use crate::areas::Area;
-use crate::lock::{Lock, LockSummary};
+use crate::areas::{Area, Entry};
+use crate::lock::{FlowStatus, Lock, LockSummary, StrengthNote};
+use crate::project::Project;
 use crate::suites::SuiteFile;
-use crate::versions::PendingVersion;
-use crate::{Error, FlowStatus, Project, Result, Strength, StrengthNote};
 
 /// Of files to read.
 const LEAST_FOR_A_THREAD: usize = 100;
@@ -45,11 +45,9 @@ pub struct SelectedFlow {
     pub strength: Option<Strength>,
     pub remark: Option<StrengthNote>,
     /// How long it took when it was last verified.
-    pub(crate) verified_millis: Option<u64>,
+    pub verified_millis: Option<u64>,
     /// Who acts if the flow has no `as`: its suite's person.
     pub default_person: Option<String>,
-    /// Set if `plan` is that of a pending version, not of the file.
-    pub(crate) pending: Option<PendingVersion>,
 }
 
 pub struct LoadedFlows {
@@ -86,6 +84,11 @@ impl SelectedFlow {
         &self.plan.file.flow
     }
 
+    /// A draft runs only if its own file was named.
+    pub fn is_unnamed_draft(&self) -> bool {
+        self.status == FlowStatus::Draft && !self.is_named
+    }
+
     /// Such as "strong, reads only". Empty if it has no strength.
     pub fn strength_in_words(&self) -> String {
         let (strength, remark) = (self.strength.map(|it| it.to_string()), self.remark.map(|it| it.to_string()));
@@ -99,7 +102,7 @@ impl SelectedFlow {
             files.extend([planned.file.path().to_owned(), crate::lock::path_for(planned.file.path())]);
             files.extend(planned.step.action.files().iter().map(|written| planned.path_of(written)));
         }
-        let baselines = std::fs::read_dir(crate::visual::baselines_of(self.plan.file.path()));
+        let baselines = std::fs::read_dir(fs::baselines_of(self.plan.file.path()));
         files.extend(baselines.into_iter().flatten().flatten().map(|entry| entry.path()));
         files.retain(|path| path.is_file());
         files
@@ -166,7 +169,7 @@ impl Selection {
             match planned.and_then(|plan| Ok((LockSummary::of(&plan).map_err(|it| vec![it])?, plan))) {
                 Ok((LockSummary { status, strength, remark, millis }, plan)) => {
                     let (id, is_named) = (flow.id.clone().unwrap_or_else(|| path.clone()), *is_named);
-                    let (default_person, pending) = (person.map(str::to_owned), None);
+                    let default_person = person.map(str::to_owned);
                     selected = Some(SelectedFlow {
                         plan,
                         id,
@@ -178,7 +181,6 @@ impl Selection {
                         remark,
                         verified_millis: millis,
                         default_person,
-                        pending,
                     });
                 }
                 Err(problems) => found.extend(problems),
@@ -187,11 +189,15 @@ impl Selection {
         LoadedFile { file: Some(file), selected, found }
     }
 
+    pub fn of_file(path: impl Into<PathBuf>) -> Self {
+        Self { paths: vec![path.into()], ..Self::default() }
+    }
+
     pub fn is_everything(&self) -> bool {
         self.paths.is_empty() && self.tags.is_empty() && self.grep.is_none() && self.suite.is_none()
     }
 
-    pub(crate) fn suite(&self, project: &Project) -> Result<Option<SuiteFile>> {
+    pub fn suite(&self, project: &Project) -> Result<Option<SuiteFile>> {
         self.suite.as_deref().map(|name| SuiteFile::named(project, name)).transpose()
     }
 
@@ -235,7 +241,7 @@ impl Selection {
     }
 }
 
-pub(crate) fn is_code(path: &Path) -> bool {
+pub fn is_code(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ["ts", "js", "mts", "mjs", "cts", "cjs"].iter().any(|known| ending == *known))
 }
 
@@ -246,4 +252,36 @@ fn bare_tag(tag: &str) -> &str {
 fn parse_grep(pattern: &str) -> Result<Regex> {
     let built = RegexBuilder::new(pattern).case_insensitive(true).build();
     built.map_err(|error| Error::Request(format!("--grep takes a regular expression: {error}")))
+}
+
+impl SuiteFile {
+    pub fn selection(&self) -> Selection {
+        Selection { suite: Some(self.suite.name.clone()), ..Selection::default() }
+    }
+}
+
+impl Selection {
+    /// Finds the mistakes in every suite, and in its flows as it would run them. Gives the number of suites.
+    pub fn check_suites(project: &Project, problems: &mut Vec<Diagnostic>) -> Result<usize> {
+        let suites = crate::suites::all(project, problems)?;
+        for file in &suites {
+            match file.selection().load(project) {
+                Ok(survey) => problems.extend(survey.problems),
+                Err(Error::Files(found)) => problems.extend(found),
+                Err(other) => return Err(other),
+            }
+        }
+        Ok(suites.len())
+    }
+
+    /// The project's areas with `flows` in them. Flows from outside the folder of flows come last.
+    pub fn tree(&self, project: &Project, flows: &[SelectedFlow]) -> Result<Area> {
+        let folder = project.flows_folder();
+        let mut root = if folder.is_dir() { Area::read(&folder, &mut Vec::new())? } else { Area::empty(&folder) };
+        let mut unplaced: HashSet<_> = flows.iter().map(|flow| flow.path.as_str()).collect();
+        root.prune(&mut |path| unplaced.remove(&*project.name_of(path)), self.is_everything());
+        let outside = flows.iter().filter(|flow| unplaced.contains(&*flow.path));
+        root.entries.extend(outside.map(|flow| Entry::Flow(flow.plan.file.path().to_owned())));
+        Ok(root)
+    }
 }

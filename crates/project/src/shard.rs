@@ -10,13 +10,11 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use trodden_common::{Error, Result, stored};
 
-use crate::job::is_skipped;
-use crate::run::DataAccess;
-use crate::{
-    Attempt, Error, FlowResult, Job, Project, Result, RunKind, RunReport, SelectedFlow, Selection, Stage, Verdict,
-    stored,
-};
+use crate::DataAccess;
+use crate::project::Project;
+use crate::selection::{SelectedFlow, Selection};
 
 const TIMINGS_FILE: &str = "trodden.timings.json";
 const MOST_SHARDS: usize = 10_000;
@@ -58,7 +56,7 @@ impl fmt::Display for Shard {
 
 impl Shard {
     /// Each group, the longest first, goes to the shard that has least so far. Gives a digest of the whole division.
-    pub(crate) fn keep_own(self, project: &Project, flows: &mut Vec<SelectedFlow>) -> Result<String> {
+    pub fn keep_own(self, project: &Project, flows: &mut Vec<SelectedFlow>) -> Result<String> {
         let (mut loads, mut owners) = (vec![0; self.of], vec![0; flows.len()]);
         for group in groups(project, flows)? {
             let lightest = (0..self.of).min_by_key(|shard| loads[*shard]).expect("there is a shard");
@@ -73,7 +71,7 @@ impl Shard {
 }
 
 /// Refuses what cannot be divided.
-pub(crate) fn check(project: &Project, selection: &Selection) -> Result<()> {
+pub fn check(project: &Project, selection: &Selection) -> Result<()> {
     if selection.paths.iter().any(|path| path.is_file() && crate::selection::is_code(path)) {
         return Err(Error::Request("Playwright specs are not divided among machines; import them first".into()));
     }
@@ -87,9 +85,9 @@ pub(crate) fn check(project: &Project, selection: &Selection) -> Result<()> {
 }
 
 /// Those of the flows that will run, the longest first.
-fn groups(project: &Project, flows: &[SelectedFlow]) -> Result<Vec<Group>> {
+pub fn groups(project: &Project, flows: &[SelectedFlow]) -> Result<Vec<Group>> {
     let timings: Timings = stored::read(&project.root.join(TIMINGS_FILE))?.unwrap_or_default();
-    let running = flows.iter().enumerate().filter(|(_, flow)| !is_skipped(RunKind::Run, flow));
+    let running = flows.iter().enumerate().filter(|(_, flow)| !flow.is_unnamed_draft());
     let claims = Vec::from_iter(running.map(|(position, flow)| (position, DataAccess::of(&flow.plan))));
     let mut leaders = Vec::from_iter(0..flows.len());
     let writers =
@@ -121,37 +119,14 @@ fn leader_of(leaders: &mut [usize], mut member: usize) -> usize {
     member
 }
 
-pub(crate) fn estimate(flow: &SelectedFlow) -> u64 {
+pub fn estimate(flow: &SelectedFlow) -> u64 {
     flow.verified_millis.unwrap_or(flow.plan.steps.len() as u64 * MILLIS_FOR_A_STEP)
 }
 
-/// Takes the durations of the run's flows that worked into the file that shards go by. Gives that file.
-pub fn write_timings(project: &Project, report: &RunReport) -> Result<PathBuf> {
+/// Takes flows' durations, by their ids, into the file that shards go by. Gives that file.
+pub fn write_timings(project: &Project, durations: impl Iterator<Item = (String, u64)>) -> Result<PathBuf> {
     let path = project.root.join(TIMINGS_FILE);
     let mut timings: Timings = stored::read(&path)?.unwrap_or_default();
-    // A flow's whole time may hold the start of a browser, or a sign-in.
-    let timed = report.flows.iter().filter(|flow| flow.verdict.worked() == Some(true));
-    timings
-        .extend(timed.filter_map(|flow| Some((flow.id.clone(), flow.attempts.last()?.millis.next_multiple_of(100)))));
+    timings.extend(durations.map(|(id, millis)| (id, millis.next_multiple_of(100))));
     stored::write(&path, &timings).map(|()| path)
-}
-
-impl Job {
-    pub fn groups(&self) -> Result<Vec<Group>> {
-        groups(&self.project, &self.flows)
-    }
-
-    /// The result of a flow that no machine has run. `error` says what kept it from running.
-    pub fn not_run(&self, position: usize, error: Option<&str>) -> FlowResult {
-        let (flow, error) = (&self.flows[position], error.map(|why| self.masker.mask(why)));
-        let mut result = FlowResult::of(flow, &self.masker);
-        match error {
-            _ if is_skipped(self.kind, flow) => result.notes.push(self.masker.mask(flow.status)),
-            Some(error) => {
-                (result.verdict, result.attempts) = (Verdict::Error, vec![Attempt::broken(Stage::First, error)])
-            }
-            None => result.verdict = Verdict::Cancelled,
-        }
-        result
-    }
 }

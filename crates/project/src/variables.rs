@@ -5,13 +5,15 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use trodden_flow::{Diagnostic, Plan, Source, template, yaml};
+use trodden_common::Result;
+use trodden_flow::{Diagnostic, Location, Plan, Source, template, yaml};
 
+use crate::environment::Environment;
+use crate::project::Project;
 use crate::vault::{Vault, VaultScope};
-use crate::{Environment, Project, Result};
 
 /// Looks names up, opening each source only when it is needed.
-pub(crate) struct Variables<'a> {
+pub struct Variables<'a> {
     project: &'a Project,
     environment: &'a Environment,
     written: Option<HashMap<String, String>>,
@@ -67,7 +69,7 @@ impl<'a> Variables<'a> {
             }
         }
         let written = self.written.iter().flat_map(HashMap::keys).map(String::as_str);
-        let refuse = |(name, place): (&String, &trodden_flow::Location)| {
+        let refuse = |(name, place): (&String, &Location)| {
             Diagnostic::error(format!("`{}` is not set", template::placeholder(name)), place.clone())
                 .with_help(format!("set {name} in the environment or in .env, or run `trodden vault set {name}`"))
                 .suggesting(name, written.clone().filter(|other| other != name))

@@ -10,9 +10,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use chacha20poly1305::aead::{Aead, Generate, Key, KeyInit};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 use serde::{Deserialize, Serialize};
+use trodden_common::{Error, Result};
 use trodden_flow::template;
 
-use crate::{Error, Project, Result};
+use crate::project::Project;
 
 const PASSPHRASE_VARIABLE: &str = "TRODDEN_VAULT_PASSPHRASE";
 /// Moves the vault and its key to another folder.

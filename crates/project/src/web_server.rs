@@ -7,11 +7,14 @@ use std::time::{Duration, Instant};
 use tokio::net::TcpStream;
 use tokio::process::{Child, Command};
 use tokio::sync::Mutex;
+use trodden_common::{Error, Masker, Result};
 use trodden_flow::Time;
+use trodden_traffic::route::is_loopback;
 use url::Url;
 
-use crate::{Environment, Error, Project, Result, is_loopback, parse_address};
-use trodden_runner::Masker;
+use crate::environment::Environment;
+use crate::parse_address;
+use crate::project::Project;
 
 const LOG_FILE: &str = "app.log";
 const SHOWN_LINES: usize = 10;
@@ -39,11 +42,11 @@ pub async fn ensure_running(project: &Project, environment: &Environment) -> Res
     command.current_dir(std::path::Path::new(".").join(project.home())).stdout(output.0).stderr(output.1);
     let failure = |what: String| {
         let (said, mut masker) = (std::fs::read(&log).unwrap_or_default(), Masker::default());
-        crate::veil::mask_known_secrets(&mut masker, project, environment);
+        crate::redactor::mask_known_secrets(&mut masker, project, environment);
         let said = masker.mask(String::from_utf8_lossy(&said));
         let lines = Vec::from_iter(said.lines().filter(|line| !line.trim().is_empty()));
         let last = lines[lines.len().saturating_sub(SHOWN_LINES)..].iter();
-        let last = String::from_iter(last.map(|line| format!("\n  {}", trodden_browser::shorten(line))));
+        let last = String::from_iter(last.map(|line| format!("\n  {}", trodden_common::shorten(line))));
         Error::App(format!("`{}` {what}; its output is in {}{last}", masker.mask(line), log.display()))
     };
     let child = started.insert(command.spawn().map_err(|error| failure(format!("cannot be started: {error}")))?);

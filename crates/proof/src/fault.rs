@@ -35,6 +35,20 @@ impl Fault {
         }
     }
 
+    /// What it is done to, in words that stay the same when steps are added to the test.
+    pub fn subject(self, observed: &Observed) -> String {
+        let shape = |at: usize| &observed.writes[at].shape;
+        match self {
+            Self::Lose(at) => format!("lose {}", shape(at)),
+            Self::Fail(at) => format!("fail {}", shape(at)),
+            Self::Vary { write, entry } => {
+                format!("vary {} {}", shape(write), observed.writes[write].entries[entry].label)
+            }
+            Self::Skip(step) => format!("skip {}", observed.trace.steps[step].written),
+            Self::Empty => "empty".into(),
+        }
+    }
+
     pub fn describe(self, observed: &Observed) -> String {
         let steps = &observed.trace.steps;
         let of_write = |at: usize| format!("{}: {}", steps[observed.writes[at].step].place, observed.writes[at].shape);

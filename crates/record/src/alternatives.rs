@@ -3,10 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
-use trodden_engine::{Failure, Project, Result, write_file};
+use trodden_common::{Result, write_file};
 use trodden_flow::{FlowFile, Step, Time, yaml};
+use trodden_project::Project;
+use trodden_store::Failure;
 
-use super::Recording;
+use crate::Recording;
 
 const LONGER_WAIT: Duration = Duration::from_secs(20);
 

@@ -4,15 +4,16 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use tokio_util::sync::CancellationToken;
+use trodden_common::{Error, Result, write_file};
 use trodden_convert::Importer;
-use trodden_engine::playwright::Playwright;
-use trodden_engine::{Error, Project, Result, write_file};
 use trodden_flow::template::{self, Context};
 use trodden_flow::{Action, Severity, yaml};
+use trodden_playwright::Playwright;
+use trodden_project::Project;
 
-use super::draft::RecordingFile;
-use super::journal::Entry;
-use super::{RecordEvent, RecordOptions, Recording, script};
+use crate::file::RecordingFile;
+use crate::journal::Entry;
+use crate::{RecordEvent, RecordOptions, Recording, script};
 
 pub(super) async fn record(
     project: &Project,
@@ -21,7 +22,7 @@ pub(super) async fn record(
     emit: &dyn Fn(RecordEvent<'_>),
     cancel: &CancellationToken,
 ) -> Result<Recording> {
-    if options.person.is_some() || options.debugging_port.is_some() || !options.browser.headed {
+    if options.person.is_some() || options.debugging_port.is_some() || !options.app.headed {
         return Err(Error::Request("`--as`, `--cdp-port` and `--headless` need `--engine trodden`".into()));
     }
     // Codegen writes passwords as they are typed, so its file goes where only this user can read, in memory if it can.
@@ -32,7 +33,7 @@ pub(super) async fn record(
 
     let mut arguments =
         vec!["codegen".to_owned(), "--target=playwright-test".to_owned(), format!("--output={}", spec.display())];
-    arguments.extend(options.browser.device.iter().map(|device| format!("--device={device}")));
+    arguments.extend(options.app.device.iter().map(|device| format!("--device={device}")));
     arguments.extend(project.config.test_id_attribute.iter().map(|name| format!("--test-id-attribute={name}")));
     arguments.push(draft.start.to_string());
     emit(RecordEvent::Ready);

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use trodden_engine::{Environment, Error, Options, Project, Result, write_file};
-use trodden_flow::{As, FLOW_SUFFIX, Flow, Status, fs};
+use trodden_common::{Error, Result, write_file};
+use trodden_flow::{As, FLOW_SUFFIX, Flow, FlowFile, Status, fs};
+use trodden_project::{AppOptions, Environment, Project};
 use url::Url;
 
-use super::RecordOptions;
+use crate::RecordOptions;
 
 pub(super) struct RecordingFile {
     pub path: PathBuf,
@@ -54,7 +55,7 @@ impl RecordingFile {
             .filter(|name| !name.is_empty())
             .unwrap_or("Recording".into());
         let path = match &options.out {
-            Some(out) if out.is_dir() => free_path(out, &name),
+            Some(out) if out.is_dir() => fs::free_flow_path(out, &name),
             Some(out) if out.exists() && !options.overwrite => {
                 return Err(Error::Request(format!(
                     "{} exists; choose another file, or add `--overwrite`",
@@ -68,14 +69,14 @@ impl RecordingFile {
                 );
             }
             Some(out) => out.clone(),
-            None => free_path(&project.flows_folder(), &name),
+            None => fs::free_flow_path(&project.flows_folder(), &name),
         };
         let mut letters = name.chars();
         let name = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
         let id = Some(Flow::id_from(&project.name_of(&path)));
         let head =
-            Flow { id, name, status: Status::Draft, device: options.browser.device.clone(), actor, ..Flow::default() };
-        let (project, place) = (project.clone(), Options { url: Some(app.to_string()), ..options.browser.clone() });
+            Flow { id, name, status: Status::Draft, device: options.app.device.clone(), actor, ..Flow::default() };
+        let (project, place) = (project.clone(), AppOptions { url: Some(app.to_string()), ..options.app.clone() });
         let secret = Box::new(move |name: &str| place.secret(&project, name).ok()?);
         Ok(Self { path, head, app, start, files: HashMap::new(), secret })
     }
@@ -111,7 +112,7 @@ fn uploads_of(flow: &Path) -> String {
 /// Deletes a recording, with the uploads that it names. Its text stays in the history.
 pub fn discard(path: &Path) -> Result<()> {
     let uploads = path.with_file_name(uploads_of(path));
-    let flow = trodden_flow::FlowFile::read(path).map(|file| file.flow).unwrap_or_default();
+    let flow = FlowFile::read(path).map(|file| file.flow).unwrap_or_default();
     let named = flow
         .steps
         .iter()
@@ -122,19 +123,11 @@ pub fn discard(path: &Path) -> Result<()> {
     std::fs::remove_file(path).map_err(Error::writing(path))
 }
 
-fn free_path(folder: &Path, name: &str) -> PathBuf {
-    let names = fs::numbered(&fs::slug(name), "-");
-    names.map(|name| folder.join(name + FLOW_SUFFIX)).find(|path| !path.exists()).expect("the numbers do not end")
-}
-
 /// The app's address and the starting page's. A whole address names its own app.
 fn addresses(project: &Project, options: &RecordOptions, start: Option<&str>) -> Result<(Url, Url)> {
     let whole = start.filter(|start| !start.starts_with(['/', '.']));
-    let environment = Environment::choose(
-        &project.config,
-        options.browser.environment.as_deref(),
-        whole.or(options.browser.url.as_deref()),
-    )?;
+    let environment =
+        Environment::choose(&project.config, options.app.environment.as_deref(), whole.or(options.app.url.as_deref()))?;
     let start = environment
         .resolve(start.filter(|_| whole.is_none()).unwrap_or_default())
         .map_err(|_| Error::Request("say where to begin, as in `trodden record http://localhost:3000`".into()))?;

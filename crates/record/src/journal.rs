@@ -6,7 +6,7 @@ use trodden_flow::{Action, Answer, Button, Click, Dialog, Target};
 /// How the page's script says that an action stands to the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Hint {
+pub enum Hint {
     /// A click or a Tab that only moves the focus.
     Focus,
     /// What the last click turned out to be.
@@ -18,7 +18,7 @@ pub(super) enum Hint {
 
 /// An action with its texts as they were, secrets included. Entries never leave memory.
 #[derive(Clone, PartialEq)]
-pub(super) struct Entry {
+pub struct Entry {
     pub action: Action,
     pub alternatives: Vec<Target>,
     /// Tells one element from another.

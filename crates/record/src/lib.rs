@@ -3,11 +3,11 @@
 //! The page's script names elements and reports single actions. [`journal`] merges those into steps, `script` writes
 //! them as a flow, and `session` connects the two to a browser.
 
+mod alternatives;
 mod codegen;
-mod draft;
+mod file;
 mod journal;
 mod notices;
-mod remedy;
 mod remote;
 mod script;
 mod session;
@@ -19,14 +19,16 @@ use std::path::PathBuf;
 
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Options, Project, RecordingEngine, Result, versions};
+use trodden_common::Result;
 use trodden_flow::Target;
+use trodden_project::{AppOptions, Project, RecordingEngine};
+use trodden_store::versions;
 
-pub use draft::discard;
-pub use remedy::StepAlternative;
-pub use remote::{Control, Panel, Question, RemoteInput};
-pub use session::Command;
-pub use stored::make_unique;
+pub use self::alternatives::StepAlternative;
+pub use self::file::discard;
+pub use self::remote::{Control, Panel, Question};
+pub use self::session::Command;
+pub use self::stored::{Writes, make_unique};
 
 #[derive(Clone, Default)]
 pub struct RecordOptions {
@@ -41,7 +43,7 @@ pub struct RecordOptions {
     pub engine: Option<RecordingEngine>,
     pub debugging_port: Option<u16>,
     /// The environment, the device and whether there is a window.
-    pub browser: Options,
+    pub app: AppOptions,
 }
 
 /// What a front end shows while the recording lasts.
@@ -57,6 +59,7 @@ pub enum RecordEvent<'a> {
 }
 
 /// A draft that is on disk, and what is known of it only in memory.
+#[derive(Clone)]
 pub struct Recording {
     pub path: PathBuf,
     /// The app's address, which the flow does not hold.
@@ -77,12 +80,12 @@ pub async fn record(
     emit: &dyn Fn(RecordEvent<'_>),
     cancel: &CancellationToken,
 ) -> Result<Recording> {
-    let draft = draft::RecordingFile::begin(project, options)?;
+    let draft = crate::file::RecordingFile::begin(project, options)?;
     // The history keeps what `overwrite` replaces.
     versions::notice(project, std::slice::from_ref(&draft.path)).await?;
     match options.engine.unwrap_or(project.config.recorder.engine) {
-        RecordingEngine::Trodden => session::record(project, options, draft, None, emit, cancel).await,
-        RecordingEngine::Playwright => codegen::record(project, options, draft, emit, cancel).await,
+        RecordingEngine::Trodden => crate::session::record(project, options, draft, None, emit, cancel).await,
+        RecordingEngine::Playwright => crate::codegen::record(project, options, draft, emit, cancel).await,
     }
 }
 
@@ -94,6 +97,13 @@ pub async fn record_streamed(
     emit: &dyn Fn(RecordEvent<'_>),
     cancel: &CancellationToken,
 ) -> Result<Recording> {
-    session::record(project, options, draft::RecordingFile::begin(project, options)?, Some(controls), emit, cancel)
-        .await
+    crate::session::record(
+        project,
+        options,
+        crate::file::RecordingFile::begin(project, options)?,
+        Some(controls),
+        emit,
+        cancel,
+    )
+    .await
 }

@@ -1,15 +1,17 @@
 //! What the browser and its pages report while somebody is recorded.
 
-use super::journal::{Entry, Hint};
-use super::session::{Command, Mode, Session};
-use super::tabs::Tab;
-use super::{Question, RecordEvent};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use trodden_browser::WatchEvent;
-use trodden_engine::Result;
+use trodden_common::Result;
 use trodden_flow::{Action, Target, check_action};
+
+use crate::RecordEvent;
+use crate::journal::{Entry, Hint};
+use crate::remote::Question;
+use crate::session::{Command, Mode, Session};
+use crate::tabs::Tab;
 
 /// What the page's script sends.
 #[derive(Deserialize)]

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::json;
-pub use trodden_browser::RemoteInput;
-use trodden_engine::{Error, Result};
+use trodden_browser::RemoteInput;
+use trodden_common::{Error, Result};
 
-use super::RecordEvent;
-use super::session::{Command, Session};
+use crate::RecordEvent;
+use crate::session::{Command, Session};
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -75,7 +75,7 @@ impl Session<'_> {
                 let url = if typed.starts_with('/') {
                     self.authoring.environment().resolve(typed)
                 } else {
-                    trodden_engine::parse_address(typed)
+                    trodden_project::parse_address(typed)
                 };
                 page.begin_goto(url.map_err(Error::Request)?.as_str(), &deadline).await?;
             }
@@ -99,7 +99,7 @@ impl Session<'_> {
             self.shown.clone_from(&self.current);
         }
         let Some(shown) = self.tabs.get(&self.shown) else { return };
-        let name_of = |tab: &super::tabs::Tab| {
+        let name_of = |tab: &crate::tabs::Tab| {
             self.authoring
                 .mask(tab.person.iter().fold(self.draft.shorten(&tab.url), |path, who| format!("{who}: {path}")))
                 .to_string()

@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use trodden_flow::template::{self, Context};
 use trodden_flow::{Action, As, Capability, Flow, List, Target};
 
-use super::draft::RecordingFile;
-use super::journal::Entry;
+use crate::file::RecordingFile;
+use crate::journal::Entry;
 
 /// A shorter password is hidden only where it was typed. Elsewhere, the same letters are most likely just a word.
 const SHORTEST_SOUGHT_SECRET: usize = 6;

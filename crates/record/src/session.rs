@@ -9,15 +9,18 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
 use trodden_browser::{Context, ContextOptions, Inspection, WatchEvent};
-use trodden_engine::{AuthoringSession, Error, Options, Project, Result, Strategy, write_file};
+use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Action, Condition, Expect, Goto, Screenshot, Type, fs, yaml};
+use trodden_project::{AppOptions, Project, Strategy};
+use trodden_runner::AuthoringSession;
 
-use super::draft::RecordingFile;
-use super::journal::{Entry, Journal};
-use super::script::{self, Script};
-use super::stored::Writes;
-use super::tabs::Tab;
-use super::{Control, Question, RecordEvent, RecordOptions, Recording};
+use crate::file::RecordingFile;
+use crate::journal::{Entry, Journal};
+use crate::remote::{Control, Question};
+use crate::script::{self, Script};
+use crate::stored::Writes;
+use crate::tabs::Tab;
+use crate::{RecordEvent, RecordOptions, Recording};
 
 const DEFAULT_STRATEGIES: [Strategy; 7] = [
     Strategy::Role,
@@ -83,7 +86,7 @@ pub(super) async fn record(
     emit: &dyn Fn(RecordEvent<'_>),
     cancel: &CancellationToken,
 ) -> Result<Recording> {
-    let browser = Options { url: Some(draft.app.to_string()), ..options.browser.clone() };
+    let browser = AppOptions { url: Some(draft.app.to_string()), ..options.app.clone() };
     let authoring = AuthoringSession::open(project, &browser, options.debugging_port).await?;
     let (notices, mut incoming) = unbounded_channel();
     let (first, start) = (draft.head.actor.as_ref().map(|actor| actor.person.clone()), draft.start.to_string());
@@ -151,7 +154,7 @@ impl Session<'_> {
             ..self.authoring.context_options()
         };
         let (context, page) = self.authoring.user_context(person.as_deref(), options).await?;
-        if self.options.browser.headed {
+        if self.options.app.headed {
             // A tiling window manager may refuse, and that is no matter.
             _ = page.fit_window().await;
         }
@@ -281,7 +284,7 @@ impl Session<'_> {
             "is_driven": self.options.debugging_port.is_some(),
             "is_streamed": self.is_streamed,
             "typed": Vec::from_iter(typed.filter_map(Entry::text).map(str::trim)),
-            "toolbar": self.options.browser.headed.then_some(toolbar),
+            "toolbar": self.options.app.headed.then_some(toolbar),
         })
     }
 

@@ -5,12 +5,14 @@ use std::path::Path;
 
 use parking_lot::Mutex;
 use trodden_browser::{Interception, Interceptor};
-use trodden_engine::versions::{self, Reason};
-use trodden_engine::{Project, Result, with_unique, write_file};
+use trodden_common::{Result, write_file};
 use trodden_flow::{Action, FlowFile};
+use trodden_project::Project;
+use trodden_store::versions::{self, Reason};
 use trodden_traffic::{Message, Parsed, Reply};
+use trodden_verify::with_unique;
 
-use super::journal::Entry;
+use crate::journal::Entry;
 
 /// With more texts beside its one password, a form makes an account.
 const MOST_TEXTS_OF_A_SIGN_IN: usize = 2;
@@ -19,7 +21,7 @@ const FEWEST_LETTERS: usize = 3;
 
 /// Only watches. Whatever the person does while recording is really done.
 #[derive(Debug, Default)]
-pub(super) struct Writes {
+pub struct Writes {
     sent: Mutex<HashMap<String, Parsed>>,
     accepted: Mutex<Vec<Parsed>>,
 }

@@ -9,9 +9,8 @@ use tokio::sync::OwnedMutexGuard;
 use totp_rs::{Builder, Secret, Totp};
 use trodden_browser::{Error, Result};
 use trodden_flow::Personal;
-
-use crate::Environment;
-use crate::mail::MailSource;
+use trodden_mail::MailSource;
+use trodden_project::Environment;
 
 /// How long a mail that has been used once is given to be followed by a newer one.
 const WAIT_FOR_NEWER: Duration = Duration::from_secs(3);
@@ -20,7 +19,7 @@ const SHORTEST_CODE_LIFE: u64 = 2;
 
 /// Where codes and links come from. One is shared by all of a run's flows.
 #[derive(Default)]
-pub(crate) struct OneTimeCodes {
+pub struct OneTimeCodes {
     pub mail_source: Option<MailSource>,
     /// The last period whose code was used, for each key. Apps refuse a code that they have seen.
     used_periods: Mutex<HashMap<String, u64>>,
@@ -109,7 +108,7 @@ impl OneTimeCodes {
     }
 }
 
-pub(crate) const NO_MAIL: &str = "this reads mail, and trodden.yaml has no `mail`";
+pub const NO_MAIL: &str = "this reads mail, and trodden.yaml has no `mail`";
 
 /// From a key as apps show it, in groups and in either case, or from the address in their QR code.
 pub(crate) fn authenticator(key: &str) -> Result<Totp> {

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use trodden_common::write_file;
 use trodden_flow::{Plan, Target, digest};
-
-use crate::{Project, write_file};
+use trodden_project::Project;
 
 /// A picture of the viewport, and the element's middle as shares of its width and height.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,7 +36,7 @@ impl ElementScreenshot {
             .and_then(|()| write_file(&point, serde_json::json!({ "x": x, "y": y }).to_string()));
     }
 
-    pub(crate) fn at(picture: PathBuf, point: &Path) -> Option<Self> {
+    pub fn at(picture: PathBuf, point: &Path) -> Option<Self> {
         Some(Self { path: picture, ..serde_json::from_slice(&std::fs::read(point).ok()?).ok()? })
     }
 }

@@ -13,7 +13,7 @@ use trodden_traffic::{
     StepKind,
 };
 
-use crate::UserContext;
+use crate::user_context::UserContext;
 
 /// The log of a run that goes on for hours, as an agent's does, forgets its oldest reads.
 const MOST_MESSAGES: usize = 20_000;

@@ -1,33 +1,33 @@
 //! Takes a flow's steps in a browser, under the policy on writes.
 //!
 //! [`Execution::play`] is the one step loop. A run, a sign-in, a cleanup, an agent's step and the runs of the proof differ
-//! only in their [`Hooks`]. The runner knows nothing of projects: what it needs of one, a [`Host`] gives.
+//! only in their [`Hooks`]. A [`FlowRun`] is one flow's attempts, with its people signed in, its targets healed and its
+//! screenshots compared. An [`AuthoringSession`] takes steps that are in no flow yet.
 
-mod aim;
-mod aside;
-mod cookie;
+mod authoring;
+mod codes;
+pub mod command;
+mod element_screenshot;
 mod execution;
-mod expectations;
+mod flow_run;
 mod gate;
-mod host;
-mod mask;
+pub mod healing;
+pub mod ledger;
 mod mocks;
-mod play;
-mod reply_schema;
-mod request;
-mod restraint;
-mod scope;
-mod seat;
-mod steps;
+mod schedule;
+mod settings;
 pub mod subject;
-mod tidy;
+pub mod tidy;
+mod user_context;
 
-pub use execution::{Execution, PausedExecution, UserContexts};
-pub use gate::{RequestGate, Retention, SaveLedger};
-pub use host::Host;
-pub use mask::{Masked, Masker, is_unprintable, tokens_in_link};
-pub use play::{Hooks, Next, NoHooks, StepFailure};
-pub use restraint::runs_script;
-pub use scope::unique;
-pub use seat::{FromSignIn, UserContext};
-pub use tidy::RemovalHints;
+pub use self::authoring::{AuthoringSession, LiveFlow, StepRunner, heal_selector, remove_leftovers};
+pub use self::element_screenshot::ElementScreenshot;
+pub use self::execution::{Execution, Hooks, Next, NoHooks, StepFailure};
+pub use self::flow_run::{
+    AttemptOptions, AttemptOutcome, BrowserPool, CreatedRecords, FlowRun, HealedStep, LoginError, RunCaches,
+    RunContext, ScreenshotResult, Worker,
+};
+pub use self::gate::{RequestGate, Retention};
+pub use self::schedule::Schedule;
+pub use self::settings::{AppSettings, admit, admit_file, restrictions};
+pub use self::user_context::UserContext;

@@ -1,20 +1,11 @@
 //! Which flow starts next, so that one that writes some data never overlaps with another that uses it.
 
-use std::collections::BTreeSet;
-
 use parking_lot::Mutex;
 use tokio::sync::Notify;
-use trodden_flow::Plan;
-
-/// The names of the data that a flow reads and writes.
-#[derive(Default)]
-pub(crate) struct DataAccess {
-    pub reads: BTreeSet<String>,
-    pub writes: BTreeSet<String>,
-}
+use trodden_project::DataAccess;
 
 /// A flow takes all its claims at once and no flow joins later, so none can wait for ever.
-pub(super) struct Schedule {
+pub struct Schedule {
     claims: Vec<DataAccess>,
     queue: Mutex<Queue>,
     freed: Notify,
@@ -26,26 +17,9 @@ struct Queue {
 }
 
 /// Leave to run the flow at `position`, until this is dropped.
-pub(super) struct Slot<'a> {
+pub struct Slot<'a> {
     schedule: &'a Schedule,
     pub position: usize,
-}
-
-impl DataAccess {
-    /// The flow's own, and those of the flows that it uses.
-    pub fn of(plan: &Plan) -> Self {
-        let flows = || plan.steps.iter().map(|planned| &planned.file.flow).chain([&plan.file.flow]);
-        Self {
-            reads: flows().flat_map(|flow| flow.reads.iter().cloned()).collect(),
-            writes: flows().flat_map(|flow| flow.writes.iter().cloned()).collect(),
-        }
-    }
-
-    pub fn clash(&self, other: &Self) -> bool {
-        !(self.writes.is_disjoint(&other.writes)
-            && self.writes.is_disjoint(&other.reads)
-            && self.reads.is_disjoint(&other.writes))
-    }
 }
 
 impl Schedule {

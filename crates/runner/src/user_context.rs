@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use trodden_browser::{Browser, Context, ContextOptions, Page, Result};
+use trodden_common::Masker;
 
-use crate::mask::Masker;
 use crate::mocks::Mocks;
 
 pub struct UserContext {

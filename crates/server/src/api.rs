@@ -10,7 +10,9 @@ use sea_orm::EntityTrait;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use trodden_engine::{RunReport, Selection, stored};
+use trodden_common::stored;
+use trodden_project::Selection;
+use trodden_store::RunReport;
 use trodden_team::wire::{
     CommentOrder, DEVICE_GRANT, DeviceCode, GithubToken, Granted, Listed, Me, Push, Revisions, TeamRun, Upload,
 };
@@ -124,7 +126,7 @@ pub struct Asked {
 
 pub async fn suites(State(app): Shared, Project(project): Project) -> Answer<Vec<Listed>> {
     let list =
-        |project: &_| Ok(trodden_engine::suites::all(project, &mut Vec::new())?.iter().map(Listed::from).collect());
+        |project: &_| Ok(trodden_project::suites::all(project, &mut Vec::new())?.iter().map(Listed::from).collect());
     from_mirror(&app, &project, list).await
 }
 
@@ -142,11 +144,11 @@ pub async fn flows(
 async fn from_mirror(
     app: &Arc<App>,
     project: &crate::database::tables::project::Model,
-    list: impl FnOnce(&trodden_engine::Project) -> trodden_engine::Result<Vec<Listed>> + Send + 'static,
+    list: impl FnOnce(&trodden_project::Project) -> trodden_common::Result<Vec<Listed>> + Send + 'static,
 ) -> Answer<Vec<Listed>> {
     let root = app.mirror(project).await?.root;
     let own = format!("{}{}", root.display(), std::path::MAIN_SEPARATOR);
-    let listed = tokio::task::spawn_blocking(move || list(&trodden_engine::Project::find(&root)?)).await;
+    let listed = tokio::task::spawn_blocking(move || list(&trodden_project::Project::find(&root)?)).await;
     listed.map_err(Problem::ours)?.map(Json).map_err(|why| Problem::bad(why.to_string().replace(&own, "")))
 }
 

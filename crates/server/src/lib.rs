@@ -21,7 +21,7 @@ use sea_orm::DatabaseConnection;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result};
 use trodden_team::github::Site;
 
 use self::projects::blobs::Blobs;

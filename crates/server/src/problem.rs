@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use trodden_engine::Error;
+use trodden_common::Error;
 use trodden_team::wire::Refusal;
 
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
@@ -56,6 +56,12 @@ impl From<sea_orm::DbErr> for Problem {
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         if error.is_bad_input() { Self::bad(error.to_string()) } else { Self::ours(error) }
+    }
+}
+
+impl From<trodden_store::DatabaseError> for Problem {
+    fn from(error: trodden_store::DatabaseError) -> Self {
+        Error::from(error).into()
     }
 }
 

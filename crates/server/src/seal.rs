@@ -6,7 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use chacha20poly1305::aead::{Aead, Generate, KeyInit, Payload};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 use sha2::{Digest, Sha256};
-use trodden_engine::{Error, Result, vault};
+use trodden_common::{Error, Result};
+use trodden_project::vault;
 
 const KEY_VARIABLE: &str = "TRODDEN_SERVER_SECRET";
 const SHORTEST_KEY: usize = 32;

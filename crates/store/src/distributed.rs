@@ -1,12 +1,18 @@
 //! A run whose results come from other machines. It is stored and told of like one that is run here.
 
-use crate::{FlowResult, Project, Result, Run, RunEvent, RunKind, Store};
+use trodden_common::Result;
+use trodden_project::Project;
+
+use crate::database::Store;
+use crate::event::RunEvent;
+use crate::result::FlowResult;
+use crate::{Emit, Run, RunKind};
 
 pub struct DistributedRun<'a> {
     store: Store,
     run: Run,
     has_come: Vec<bool>,
-    emit: &'a (dyn Fn(RunEvent<'_>) + Sync),
+    emit: Emit<'a>,
 }
 
 impl<'a> DistributedRun<'a> {
@@ -14,7 +20,7 @@ impl<'a> DistributedRun<'a> {
         project: &Project,
         (environment, url): (String, String),
         flows: usize,
-        emit: &'a (dyn Fn(RunEvent<'_>) + Sync),
+        emit: Emit<'a>,
     ) -> Result<Self> {
         let store = Store::open(project).await?;
         let run = store.begin_run(RunKind::Run, environment, url).await?;

@@ -1,4 +1,7 @@
-use crate::{FlowResult, Masked, Run, Stage};
+use trodden_common::Masked;
+
+use crate::Run;
+use crate::result::{FlowResult, Stage};
 
 /// What happens during a run, in order. A flow is named by its position in the run.
 #[derive(Clone, Copy, Debug)]
@@ -39,3 +42,6 @@ pub enum RunEvent<'a> {
         run: &'a Run,
     },
 }
+
+/// Hears a run's events.
+pub type Emit<'a> = &'a (dyn Fn(RunEvent<'_>) + Sync);

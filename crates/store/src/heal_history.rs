@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use trodden_common::Result;
 use trodden_flow::Target;
+use trodden_heal::Strategy;
+use trodden_project::Project;
+use trodden_project::lock::{Repair, RepairDecision, RepairDecisions};
 
-use super::{RepairDecision, RepairDecisions, Strategy};
-use crate::{Project, Result, Store};
+use crate::database::Store;
 
 #[derive(Debug, Default, Serialize)]
 pub struct HealHistory {
@@ -58,7 +61,7 @@ pub async fn history(project: &Project, limit: usize) -> Result<HealHistory> {
     decided.sort_by_key(|(_, decided)| std::cmp::Reverse(decided.decided));
     history.stored_patterns = decided.len();
     for (flow, decided) in decided.into_iter().take(limit) {
-        let super::Repair { old, new, strategy, confidence, fingerprint } = decided.repair;
+        let Repair { old, new, strategy, confidence, fingerprint } = decided.repair;
         history.patterns.push(StoredRepair {
             decision: decided.decision,
             flow,

@@ -1,12 +1,12 @@
 //! Where each flow of a suite has come from, and what has been done to it since.
 
 use chrono::{DateTime, Utc};
+use trodden_common::{Masked, Result};
+use trodden_project::lock::{Lock, RepairDecision};
+use trodden_project::suites::SuiteFile;
+use trodden_project::{Project, SelectedFlow};
 
-use crate::heal::RepairDecision;
-use crate::lock::Lock;
-use crate::suites::SuiteFile;
 use crate::versions::{self, Version, VersionState};
-use crate::{Masked, Project, Result, SelectedFlow};
 
 pub struct Provenance {
     pub flow: SelectedFlow,

@@ -4,10 +4,15 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
-use trodden_engine::{Error, Options, Project, Result, is_loopback, parse_address};
+use tokio_util::sync::CancellationToken;
+use trodden_app::Frontend;
+use trodden_common::{Error, Result};
+use trodden_flow::Device;
+use trodden_project::{AppOptions, Hints, Project, parse_address};
+use trodden_traffic::route::is_loopback;
 
-use crate::space::Workspace;
-use crate::{Studio, Visitor};
+use crate::Studio;
+use crate::workspace::Workspace;
 
 #[derive(Clone)]
 pub struct Context {
@@ -106,8 +111,8 @@ impl Context {
         let mut addresses = config.url.iter().chain(config.environments.values().map(|it| &it.url));
         AppChoices {
             environments: config.environments.keys().cloned().collect(),
-            devices: trodden_browser::Device::names().collect(),
-            url: Options::default().environment(&self.project).map(|it| it.address()).unwrap_or_default(),
+            devices: Device::names().collect(),
+            url: AppOptions::default().environment(&self.project).map(|it| it.address()).unwrap_or_default(),
             can_act: self.visitor.is_none(),
             has_remote: addresses.any(|url| parse_address(url).is_ok_and(|url| !is_loopback(&url))),
         }
@@ -131,13 +136,16 @@ impl Context {
 }
 
 impl AppFields {
-    pub fn options(&self) -> Options {
+    pub fn options(&self) -> AppOptions {
         let url = given(&self.url).filter(|_| self.env.is_empty());
-        Options { url, environment: given(&self.env), device: given(&self.device), ..Options::default() }
-    }
-
-    pub fn allows_writes(&self) -> bool {
-        !self.allow_writes.is_empty()
+        AppOptions {
+            url,
+            environment: given(&self.env),
+            device: given(&self.device),
+            allow_writes: !self.allow_writes.is_empty(),
+            hints: Hints { allow_writes: "tick “Allow changes on another machine”", ..Hints::default() },
+            ..AppOptions::default()
+        }
     }
 }
 
@@ -154,5 +162,21 @@ pub async fn off_thread<T: Send + 'static>(work: impl AsyncFnOnce() -> T + Send 
         Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
         // Only while the process ends.
         Err(_) => std::future::pending().await,
+    }
+}
+
+#[derive(Clone)]
+pub struct Visitor {
+    pub name: String,
+    pub organisation: String,
+    pub may_cancel: bool,
+    /// The ids of the runs that are under way.
+    pub running: Vec<i64>,
+}
+
+/// A request can ask nothing, and is over before there is anything to show.
+impl Frontend for Context {
+    fn cancel(&self) -> CancellationToken {
+        self.studio.stop.child_token()
     }
 }

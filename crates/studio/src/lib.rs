@@ -8,8 +8,8 @@ mod pages;
 mod reply;
 mod routes;
 mod shared;
-mod space;
 mod tasks;
+mod workspace;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -17,14 +17,14 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result};
 
 pub use self::guard::HEADERS;
 use self::guard::Keys;
 pub use self::reply::ago;
 pub use self::routes::ASSETS;
-pub use self::shared::{SharedProject, Visitor};
-use self::space::Workspace;
+pub use self::shared::SharedProject;
+use self::workspace::Workspace;
 
 pub struct Studio {
     keys: Keys,
@@ -47,7 +47,7 @@ impl Server {
         let port = listener.local_addr().map_err(refuse)?.port();
         let studio = Arc::new(Studio { keys: Keys::new(), projects: Mutex::default(), stop });
         let workspace = studio.open(root)?;
-        space::remembered().iter().for_each(|root| _ = studio.add(root));
+        crate::workspace::remembered().iter().for_each(|root| _ = studio.add(root));
         context::off_thread(async move || workspace.warm_up().await).await;
         Ok(Self { studio, listener, port })
     }
@@ -66,3 +66,5 @@ impl Server {
         }
     }
 }
+
+pub use self::context::Visitor;

@@ -11,7 +11,7 @@ use axum::response::Sse;
 use axum::response::sse::Event;
 use futures_util::{Stream, StreamExt, stream};
 use serde::Deserialize;
-use trodden_engine::catalogue::stamp;
+use trodden_project::cache::stamp;
 use walkdir::WalkDir;
 
 use crate::context::{Context, off_thread};

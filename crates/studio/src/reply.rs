@@ -5,9 +5,11 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 use chrono::{DateTime, Utc};
+use serde::Deserialize;
 use serde_json::json;
-use trodden_engine::review::Review;
-use trodden_engine::{Error, Totals, Verdict};
+use trodden_app::review::Review;
+use trodden_common::Error;
+use trodden_store::{Totals, Verdict};
 
 use crate::Visitor;
 use crate::context::Context;
@@ -112,9 +114,7 @@ impl Answer {
 
     pub fn respond(outcome: Result<Self, Error>, context: &Context) -> Response {
         // The engine's messages name the command line's flag.
-        let in_words = |error: &Error| {
-            context.words(error).replace("add `--allow-writes`", "tick “Allow changes on another machine”")
-        };
+        let in_words = |error: &Error| context.words(error);
         let Self { go, say, problem } =
             outcome.unwrap_or_else(|error| Self::problem(&Refusal { why: &in_words(&error) }));
         Json(json!({ "go": go, "say": say.map(|text| context.words(&text)), "problem": problem })).into_response()
@@ -166,3 +166,7 @@ pub fn diff_lines(patch: &str) -> impl Iterator<Item = (&'static str, &str)> {
         _ => ("same", line),
     })
 }
+
+/// For a page or an action that takes nothing.
+#[derive(Deserialize)]
+pub struct Nothing {}

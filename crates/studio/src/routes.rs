@@ -11,7 +11,7 @@ use axum::routing::{MethodRouter, get, post};
 use axum::{Form, Router, middleware};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result};
 
 use crate::context::{Context, off_thread};
 use crate::pages::{
@@ -41,10 +41,6 @@ pub const ASSETS: [(&str, &str, &str); 4] = [
 ];
 
 type Route = MethodRouter<Arc<Studio>>;
-
-/// For a page or an action that takes nothing.
-#[derive(Deserialize)]
-pub struct Nothing {}
 
 pub fn all(studio: Arc<Studio>) -> Router {
     let of_project = [

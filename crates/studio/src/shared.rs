@@ -7,28 +7,21 @@ use axum::extract::Query;
 use axum::http::Uri;
 use axum::response::Response;
 use serde::de::DeserializeOwned;
-use trodden_engine::{Error, Result, Store};
+use trodden_app::audit::Report;
+use trodden_common::{Error, Result};
+use trodden_store::Store;
 
 use crate::Studio;
-use crate::context::{Context, off_thread};
+use crate::context::{Context, Visitor, off_thread};
 use crate::guard::Keys;
 use crate::pages::{audit, flow, flows, provenance, run, runs, suites};
 use crate::reply::Page;
-use crate::space::Workspace;
+use crate::workspace::Workspace;
 
 #[derive(Clone)]
 pub struct SharedProject {
     studio: Arc<Studio>,
     workspace: Arc<Workspace>,
-}
-
-#[derive(Clone)]
-pub struct Visitor {
-    pub name: String,
-    pub organisation: String,
-    pub may_cancel: bool,
-    /// The ids of the runs that are under way.
-    pub running: Vec<i64>,
 }
 
 impl SharedProject {
@@ -57,12 +50,7 @@ impl SharedProject {
     }
 
     /// `all` has each audit's id, and a line about it.
-    pub async fn show_audit(
-        self,
-        visitor: Visitor,
-        report: Option<trodden_audit::Report>,
-        all: Vec<(i64, String)>,
-    ) -> Response {
+    pub async fn show_audit(self, visitor: Visitor, report: Option<Report>, all: Vec<(i64, String)>) -> Response {
         self.respond(visitor, async move |context| Ok(audit::of_team(context, report, all))).await
     }
 

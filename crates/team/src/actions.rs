@@ -4,10 +4,11 @@ use std::io::Write;
 use std::path::Path;
 
 use serde_json::Value;
-use trodden_engine::{Project, RunReport, Verdict};
 use trodden_flow::fs;
+use trodden_project::Project;
+use trodden_store::{RunReport, Verdict};
 
-use super::{PullRequest, Site};
+use crate::github::{PullRequest, Site};
 use crate::variable;
 
 pub fn is_here() -> bool {

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use trodden_engine::{Error, FlowResult, Project, Result, write_file};
+use trodden_common::{Error, Result, write_file};
 use trodden_flow::digest;
+use trodden_project::Project;
+use trodden_store::FlowResult;
 
 use crate::files::kinds::is_plain;
 use crate::is_digest;

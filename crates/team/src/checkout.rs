@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use trodden_engine::{Checkout, Project};
+use trodden_project::Project;
+use trodden_store::Checkout;
 
-use crate::github::actions;
-use crate::variable;
+use crate::{actions, variable};
 
 pub fn of(project: &Project) -> Checkout {
     let git = |arguments: &[&str]| {

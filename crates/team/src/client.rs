@@ -7,12 +7,13 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use trodden_engine::{Error, Project, Result, http_client, stored};
+use trodden_common::{Error, Result, stored};
 use trodden_flow::digest;
+use trodden_project::{Project, http_client};
 use url::Url;
 
+use crate::bundle::Blob;
 use crate::login;
-use crate::parcel::Blob;
 use crate::wire::{LARGEST_BLOB, Listed, MOST_AT_ONCE, Refusal};
 
 /// How many requests one piece of work has under way.

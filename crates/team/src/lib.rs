@@ -1,11 +1,12 @@
 //! A machine's side of a team: its sign-in, sharing files and runs, pull requests, shards and workers.
 
+pub mod actions;
+mod bundle;
 mod checkout;
 mod client;
 pub mod files;
 pub mod github;
 pub mod login;
-mod parcel;
 pub mod queue;
 pub mod runs;
 pub mod shards;
@@ -13,8 +14,8 @@ pub mod wire;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 
+pub use self::bundle::digest_of_picture;
 pub use self::client::{Api, Team};
-pub use self::parcel::digest_of_picture;
 
 /// 192 random bits, fit for an address or a subject.
 pub fn random_token() -> String {

@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
-use trodden_engine::{Error, Project, Result, editing, is_loopback, parse_address, stored, vault};
+use trodden_common::{Error, Result, stored};
 use trodden_flow::fs::slug;
+use trodden_project::{Project, parse_address, vault};
+use trodden_traffic::route::is_loopback;
 use url::{Host, Url};
 
 use crate::wire::{DEVICE_GRANT, DeviceCode, Granted, Me, Refusal};
@@ -162,7 +164,7 @@ impl Login {
         if !team.api.projects(&team.organisation).await?.contains(&team.project) {
             team.send::<()>(Method::PUT, "", &()).await?;
         }
-        editing::change_settings(project, &[(vec!["team"], Some(team.address().into()))]).await?;
+        trodden_project::settings::change_settings(project, &[(vec!["team"], Some(team.address().into()))]).await?;
         Ok(team.address())
     }
 }

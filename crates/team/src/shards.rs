@@ -6,13 +6,16 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use trodden_engine::{DistributedRun, Error, Job, Project, Result, Run, Shard, Store, stored};
+use trodden_common::{Error, Result, stored};
+use trodden_project::Project;
+use trodden_project::shard::Shard;
+use trodden_store::{DistributedRun, Emit, Run, Store};
+use trodden_verify::Job;
 use walkdir::WalkDir;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use crate::parcel::ResultBundle;
-use crate::runs::Emit;
+use crate::bundle::ResultBundle;
 use crate::wire::LARGEST_BLOB;
 
 const HEAD: &str = "shard.json";
@@ -24,6 +27,7 @@ struct Head {
     division: String,
     topic: String,
     run: Run,
+    #[serde(rename = "parcel")]
     bundle: ResultBundle,
 }
 

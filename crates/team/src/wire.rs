@@ -5,10 +5,11 @@ use std::fmt;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use trodden_engine::suites::SuiteFile;
-use trodden_engine::versions::{Reason, ReceivedVersion};
-use trodden_engine::{FlowResult, Run, SelectedFlow};
 use trodden_flow::Person;
+use trodden_project::SelectedFlow;
+use trodden_project::suites::SuiteFile;
+use trodden_store::versions::{Reason, ReceivedVersion};
+use trodden_store::{FlowResult, Run};
 
 pub const LARGEST_JSON: usize = 16 << 20;
 pub const LARGEST_BLOB: usize = 64 << 20;

@@ -36,6 +36,17 @@ pub fn is_id(segment: &str) -> bool {
     segment.contains(|c: char| c.is_ascii_digit()) && !is_version
 }
 
+/// An id, or a placeholder that stands for one.
+pub fn is_variable(segment: &str) -> bool {
+    is_id(segment) || segment.contains("{{")
+}
+
+/// `/orders/17` and `/orders/204` are one page.
+pub fn same_route(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|path| path.trim_end_matches('/').split('/').collect::<Vec<_>>());
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| *a == b || (is_variable(a) && is_variable(b)))
+}
+
 pub fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -124,6 +135,11 @@ impl Key {
         let share_name = self.names.iter().any(|name| other.names.contains(name));
         self.id == other.id && (share_name || self.names.is_empty() || other.names.is_empty())
     }
+}
+
+/// The path with `*` for each id, as a flow names requests.
+pub fn glob(path: &str) -> String {
+    Vec::from_iter(path.split('/').map(|part| if is_variable(part) { "*" } else { part })).join("/")
 }
 
 #[cfg(test)]

@@ -16,6 +16,7 @@ pub const YES: Words = Words("yes");
 pub const NO: Words = Words("no");
 pub const ALL: Words = Words("all");
 pub const SEARCH: Words = Words("search");
+const SIGN_OUT: Words = Words("sign-out");
 pub(crate) const SAVE: Words = Words("save");
 pub(crate) const SHOW: Words = Words("show");
 pub(crate) const ID: Words = Words("id");
@@ -45,6 +46,11 @@ impl Words {
     }
 }
 
+/// True if a control's name or an address speaks of signing out.
+pub fn signs_out(text: &str) -> bool {
+    SIGN_OUT.are_in(text) || words_of(text).windows(2).any(|pair| SIGN_OUT.has(&pair.concat()))
+}
+
 /// What a name is about, without what it says is done to it: "note" for `deleteNotes` and for `note_id`.
 pub(crate) fn nouns_of(name: &str) -> Vec<String> {
     let is_noun = |word: &String| ![DELETE, EDIT, SAVE, CREATE, SHOW, ID].iter().any(|list| list.has(word));
@@ -65,6 +71,15 @@ mod tests {
             assert!(names.iter().all(|name| nouns_of(name) == nouns_of(names[0]) && nouns_of(name).len() == 1));
         }
         assert!(nouns_of("delete").is_empty());
+    }
+
+    #[test]
+    fn signing_out_is_known_however_it_is_written() {
+        for text in ["Log out", "/accounts/logout/", "sign_off", "Signed out", "Cerrar sesión", "ログアウトする"]
+        {
+            assert!(signs_out(text), "{text}");
+        }
+        assert!(!signs_out("Blog outline") && !signs_out("Check out"));
     }
 
     #[test]

@@ -3,43 +3,27 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
+use trodden_common::{Error, Result};
 use trodden_flow::{Flow, FlowFile};
+use trodden_project::{Project, Selection};
+use trodden_store::versions::{self, Reason};
+use trodden_store::{Emit, FlowResult, Run, RunKind, RunReport, Totals};
+use trodden_visual::ScreenshotOutcome;
 
-use crate::versions::{self, Reason};
-use crate::visual::ScreenshotOutcome;
-use crate::{Error, FlowResult, Job, Options, Project, Result, Run, RunEvent, RunKind, RunReport, Selection, Totals};
+use crate::job::Job;
+use crate::options::JobOptions;
 
 /// A flow may need `{{unique}}` before it shows which expectations it lacks, and those may bring more to light.
 const MOST_ROUNDS: usize = 3;
 
 impl Job {
-    /// Like [`Job::execute`], and gives the results whole, with the flows that they propose.
-    pub async fn execute_with_results(
-        &self,
-        emit: &(dyn Fn(RunEvent<'_>) + Sync),
-        cancel: &CancellationToken,
-    ) -> Result<(Run, Vec<FlowResult>)> {
-        let results = Mutex::new(Vec::new());
-        let keep = |event: RunEvent<'_>| {
-            if let RunEvent::FlowFinished { flow, result } = event {
-                results.lock().push((flow, result.clone()));
-            }
-            emit(event);
-        };
-        let run = self.execute(&keep, cancel).await?;
-        let mut results = results.into_inner();
-        results.sort_by_key(|(position, _)| *position);
-        Ok((run, results.into_iter().map(|(_, result)| result).collect()))
-    }
-
     /// Verifies, and then verifies the weak flows again as their proofs propose. The report has each flow's last result.
     pub async fn strengthen(
         self,
         selection: &Selection,
-        options: &Options,
-        emit: &(dyn Fn(RunEvent<'_>) + Sync),
+        options: &JobOptions,
+        emit: Emit<'_>,
         cancel: &CancellationToken,
     ) -> Result<RunReport> {
         let (mut job, mut latest) = (self, IndexMap::new());
@@ -54,21 +38,16 @@ impl Job {
                 let is_untouched = now == before || now == Some(flow.flow().behaviour_hash());
                 // A round that has mended nothing would be followed by more of the same.
                 let missed = |result: &FlowResult| {
-                    result.proof.as_ref().map(|proof| {
-                        proof
-                            .missed()
-                            .map(|it| it.sabotage.split_once(": ").map(|it| it.1.to_owned()))
-                            .collect::<Vec<_>>()
-                    })
+                    result.proof.as_ref().map(|proof| proof.missed().map(|it| it.subject.clone()).collect::<Vec<_>>())
                 };
                 let has_gained = latest.get(&result.id).is_none_or(|earlier| missed(earlier) != missed(&result));
                 let may_go_on = is_untouched && has_gained && round < MOST_ROUNDS && !cancel.is_cancelled();
                 if let Some(proposal) = result.proposal.as_ref().filter(|_| may_go_on) {
-                    propose(&job.project, path, &proposal.flow, Reason::Strengthened).await?;
+                    propose(&job.app.project, path, &proposal.flow, Reason::Strengthened).await?;
                     paths.push(path.to_owned());
                 } else if round > 0 && result.pending.take().is_some() {
                     // It was not adopted, and must not stand in for the file at the next verification.
-                    versions::discard(&job.project, path).await?;
+                    versions::discard(&job.app.project, path).await?;
                 }
                 unseen_baselines.extend(new_baselines(&result));
                 let earlier = latest.get(&result.id).map(|it: &FlowResult| it.left_behind.clone()).unwrap_or_default();
@@ -80,11 +59,12 @@ impl Job {
                 latest.values().for_each(|result| totals.count(result));
                 return Ok(RunReport { run: Run { totals, ..run }, flows: latest.into_values().collect() });
             }
-            let options = Options { allow_writes: job.allow_writes, ..options.clone() };
-            job = Job::prepare(RunKind::Verify, &job.project, &Selection { paths, ..selection.clone() }, &options)
+            let mut options = options.clone();
+            options.app.allow_writes = job.app.allow_writes;
+            job = Job::prepare(RunKind::Verify, &job.app.project, &Selection { paths, ..selection.clone() }, &options)
                 .await?;
             // Strengthening changes what is typed, and with that what the screenshots show.
-            job.unseen_baselines.clone_from(&unseen_baselines);
+            job.attempts.unseen_baselines.clone_from(&unseen_baselines);
         }
         unreachable!("the last round proposes nothing")
     }

@@ -4,10 +4,11 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use trodden_flow::{digest, fs};
+use trodden_common::{Result, write_file};
+use trodden_flow::{Device, digest, fs};
 
-use super::{Layout, Picture};
-use crate::{Job, Result, SelectedFlow, write_file};
+use crate::Picture;
+use crate::layout::Layout;
 
 /// What a page's looks depend on, besides the app.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,33 +17,28 @@ pub struct Variant {
     pub platform: String,
 }
 
-pub(crate) struct Baseline {
+pub struct Baseline {
     pub path: PathBuf,
 }
 
 impl Variant {
-    pub(crate) fn of(job: &Job, flow: &SelectedFlow) -> Self {
-        let device = job.device_for(Some(flow));
+    pub fn new(device: Option<&Device>, is_headed: bool) -> Self {
         // A window has scroll bars, and draws text in another way.
-        let window = if job.headed { "-headed" } else { "" };
+        let window = if is_headed { "-headed" } else { "" };
         Self {
             device: device.map_or("desktop".into(), |device| fs::slug(&device.name)),
             platform: format!("{}{window}", std::env::consts::OS),
         }
     }
 
-    pub(crate) fn is_fit_for_a_file_name(&self) -> bool {
+    pub fn is_fit_for_a_file_name(&self) -> bool {
         [&self.device, &self.platform].into_iter().all(|part| fs::slug(part) == *part)
     }
 }
 
-pub(crate) fn baselines_of(flow: &Path) -> PathBuf {
-    flow.with_file_name(format!("{}.shots", fs::flow_stem(flow)))
-}
-
 impl Baseline {
     pub fn new(flow: &Path, name: &str, Variant { device, platform }: &Variant) -> Self {
-        Self { path: baselines_of(flow).join(format!("{name}.{device}.{platform}.png")) }
+        Self { path: fs::baselines_of(flow).join(format!("{name}.{device}.{platform}.png")) }
     }
 
     /// A file that cannot be read is given as an empty one. Without its layout, a picture is still compared.

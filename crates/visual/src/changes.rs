@@ -2,16 +2,16 @@
 
 use indexmap::IndexMap;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-use trodden_browser::{LayoutBox, Rect};
 use trodden_flow::template;
+use trodden_page_model::{LayoutBox, Rect};
 
-use super::DifferenceKind as Kind;
-use super::pixels::PixelDiff;
+use crate::pixels::PixelDiff;
+use crate::result::DifferenceKind as Kind;
 
 /// How far an element's shadow or outline may reach beyond its box.
 const HALO: i32 = 12;
 
-pub(crate) struct VisualChange {
+pub struct VisualChange {
     pub kind: Kind,
     pub description: String,
     /// In CSS pixels.

@@ -2,13 +2,13 @@
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use trodden_browser::{LayoutBox, Rect};
 use trodden_flow::digest;
+use trodden_page_model::{LayoutBox, Rect};
 
 const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Layout {
+pub struct Layout {
     /// Of the picture, in CSS pixels. It is 0 if nothing is known of the picture.
     pub width: u32,
     /// What each mask covers, by its target as the flow writes it.

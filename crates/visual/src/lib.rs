@@ -3,6 +3,7 @@
 mod baseline;
 mod changes;
 mod layout;
+mod picture;
 mod pixels;
 mod result;
 #[cfg(test)]
@@ -11,22 +12,17 @@ mod tests;
 use std::io::Cursor;
 
 use image::{ImageFormat, ImageResult, RgbImage};
-use trodden_browser::Rect;
+use trodden_page_model::Rect;
 
-pub use self::baseline::Variant;
-pub(crate) use self::baseline::{Baseline, baselines_of};
-pub(crate) use self::changes::VisualChange;
-pub(crate) use self::layout::Layout;
+pub use self::baseline::{Baseline, Variant};
+pub use self::changes::VisualChange;
+pub use self::layout::Layout;
+pub use self::picture::Picture;
 use self::pixels::PixelDiff;
 pub use self::result::{Comparison, Difference, DifferenceKind, ScreenshotOutcome};
 
-pub(crate) struct Picture {
-    pub png: Vec<u8>,
-    pub layout: Layout,
-}
-
 /// How two pictures differ.
-pub(crate) struct Diff {
+pub struct Diff {
     /// Never empty.
     pub findings: Vec<VisualChange>,
     marks: PixelDiff,
@@ -35,7 +31,7 @@ pub(crate) struct Diff {
 }
 
 /// Absent if a person would see no difference. One pixel is enough, unless it is only an edge smoothed otherwise.
-pub(crate) fn compare(old: &Picture, new: &Picture) -> ImageResult<Option<Diff>> {
+pub fn compare(old: &Picture, new: &Picture) -> ImageResult<Option<Diff>> {
     if old.png == new.png && old.layout.pieces == new.layout.pieces {
         return Ok(None);
     }
@@ -43,16 +39,17 @@ pub(crate) fn compare(old: &Picture, new: &Picture) -> ImageResult<Option<Diff>>
     let scale = f64::from(after.width()) / f64::from(new.layout.width.max(1));
     let mut marks = PixelDiff::between(&before, &after);
     // A layout alone must not hide a part of the page: whoever accepted the old picture has to have seen the cover.
-    let old_covers = old.layout.other_secrets.iter().filter(|area| pixels::is_covered(&before, area.scaled(scale)));
+    let old_covers =
+        old.layout.other_secrets.iter().filter(|area| crate::pixels::is_covered(&before, area.scaled(scale)));
     for area in new.layout.ignored_against(&old.layout).iter().chain(old_covers) {
         marks.clear(area.padded(1).scaled(scale));
     }
     let sizes = [&before, &after].map(|it| Rect::from([0, 0, it.width() as i32, it.height() as i32]));
-    let findings = changes::explain(&old.layout.pieces, &new.layout.pieces, &marks, sizes, scale);
+    let findings = crate::changes::explain(&old.layout.pieces, &new.layout.pieces, &marks, sizes, scale);
     Ok((!findings.is_empty()).then_some(Diff { findings, marks, new: after, scale }))
 }
 
-pub(crate) fn decode(png: &[u8]) -> ImageResult<RgbImage> {
+pub fn decode(png: &[u8]) -> ImageResult<RgbImage> {
     Ok(image::load_from_memory_with_format(png, ImageFormat::Png)?.into_rgb8())
 }
 

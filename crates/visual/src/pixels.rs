@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use image::RgbImage;
-use trodden_browser::Rect;
+use trodden_page_model::Rect;
 
 /// Gradients and shadows round differently by this much.
 const ROUNDING: u8 = 2;

@@ -1,9 +1,8 @@
 //! What came of a screenshot. These types are stored, and are a part of `--json`.
 
 use serde::{Deserialize, Serialize};
-use trodden_browser::Rect;
-
-use crate::Masked;
+use trodden_common::Masked;
+use trodden_page_model::Rect;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Comparison {
@@ -62,7 +61,7 @@ impl ScreenshotOutcome {
         !matches!(self, Self::Same | Self::New)
     }
 
-    pub(crate) fn describe(self, label: &str) -> String {
+    pub fn describe(self, label: &str) -> String {
         let verdict = match self {
             Self::Same => "matches its baseline",
             Self::New => "is new",

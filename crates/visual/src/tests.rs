@@ -1,7 +1,7 @@
 use image::Rgb;
-use trodden_browser::LayoutBox;
+use trodden_page_model::LayoutBox;
 
-use super::*;
+use crate::*;
 
 const WHITE: [u8; 3] = [255; 3];
 

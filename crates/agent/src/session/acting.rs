@@ -4,17 +4,20 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use trodden_browser::{Deadline, Error as StepError, SnapshotScope};
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, FlowFile, Step, Target, digest, needs_no_page};
+use trodden_project::passwords;
 
-use super::journal::{JournalEntry, PageState, one_line};
-use super::pauses::{self, Pause};
-use super::{AgentSession, Reply, address, in_words, passwords, steps, untrusted};
-use crate::explore::visit::step;
+use crate::address;
+use crate::session::journal::{JournalEntry, PageState, one_line};
+use crate::session::pauses::{self, Pause};
+use crate::session::{AgentSession, Reply};
+use crate::steps::{self, in_words};
+use crate::untrusted::untrusted;
 
 const MOST_STEPS: usize = 1000;
 const RESULT: &str = "result";
@@ -24,22 +27,47 @@ const DEBOUNCE: Duration = Duration::from_millis(700);
 /// Why a step was not taken, in words that may be a page's.
 type StepResult<T = ()> = std::result::Result<T, String>;
 
+enum GivenStep<'a> {
+    /// By an agent, perhaps with refs.
+    Written(&'a Value),
+    Built(Box<Step>),
+}
+
 impl AgentSession {
     /// Takes the steps up to the first that fails, and tells what has changed. None is taken if any cannot be read.
     pub async fn act(&mut self, written: &[Value], cancel: &CancellationToken) -> Result<Reply> {
         if written.is_empty() {
             return Err(Error::Request(r#"`steps` is empty; give such as [{"click":"Save"}]"#.into()));
-        } else if self.journal.entries.len() + written.len() > MOST_STEPS {
+        }
+        self.take_all(Vec::from_iter(written.iter().map(GivenStep::Written)), cancel).await
+    }
+
+    /// Like [`Self::act`], for steps that a tool makes of its arguments.
+    pub async fn perform(&mut self, actions: Vec<Action>, cancel: &CancellationToken) -> Result<Reply> {
+        self.take_all(
+            Vec::from_iter(actions.into_iter().map(|action| GivenStep::Built(Box::new(action.into())))),
+            cancel,
+        )
+        .await
+    }
+
+    async fn take_all(&mut self, given: Vec<GivenStep<'_>>, cancel: &CancellationToken) -> Result<Reply> {
+        if self.journal.entries.len() + given.len() > MOST_STEPS {
             return Err(Error::Request(format!("a test has at most {MOST_STEPS} steps; call `test` to begin another")));
         }
-        for (number, written) in (1..).zip(written) {
-            let read = steps::without_refs(written, &mut |_| Target::by_css("*")).and_then(|it| steps::read(&it));
+        for (number, step) in (1..).zip(&given) {
+            let read = match step {
+                GivenStep::Written(written) => {
+                    steps::without_refs(written, &mut |_| Target::by_css("*")).and_then(|it| steps::read(&it))
+                }
+                GivenStep::Built(step) => trodden_flow::check_action(&step.action).map(|()| (**step).clone()),
+            };
             read.and_then(|step| self.live.admit(&step.action))
                 .map_err(|why| Error::Request(format!("nothing was done. Step {number} of this call: {why}")))?;
         }
         let (first, mut notes, mut failure) = (self.journal.entries.len() + 1, String::new(), None);
-        for (number, written) in (1..).zip(written) {
-            if let Err(why) = self.take_written(written, &mut notes, cancel).await? {
+        for (number, step) in (1..).zip(&given) {
+            if let Err(why) = self.take_given(step, &mut notes, cancel).await? {
                 failure = Some((number, why));
                 break;
             }
@@ -51,12 +79,13 @@ impl AgentSession {
             last => format!("Done: journal steps {first}-{last}.\n"),
         };
         if let Some((number, why)) = &failure {
-            let rest = if *number < written.len() { ", and the rest were not tried" } else { "" };
+            let rest = if *number < given.len() { ", and the rest were not tried" } else { "" };
             _ = writeln!(text, "FAILED: step {number} of this call{rest}.");
             notes = format!("failure: {why}\n{notes}");
         }
         text += &self.with_changes(notes).await?;
-        Ok(Reply { text, picture: None, is_failure: failure.is_some() })
+        let step_failure = failure.map(|(_, why)| self.live.mask(why));
+        Ok(Reply { text, picture: None, is_failure: step_failure.is_some(), step_failure })
     }
 
     /// Takes steps just as they are, up to the first that fails. Their paths start from the folder of `flow`, if one is given.
@@ -82,7 +111,7 @@ impl AgentSession {
         if self.open_first_page(cancel).await?.is_ok() {
             self.find_a_page(&mut notes, cancel).await?;
         }
-        Ok(Reply { text: self.with_changes(notes).await?, picture: None, is_failure })
+        Ok(Reply { is_failure, ..self.with_changes(notes).await?.into() })
     }
 
     /// Like [`Self::pick`], and a new step may hold refs of the page as it is.
@@ -100,17 +129,22 @@ impl AgentSession {
         Ok(untrusted(&format!("{}{changes}", self.live.mask(notes))))
     }
 
-    async fn take_written(
+    async fn take_given(
         &mut self,
-        written: &Value,
+        given: &GivenStep<'_>,
         notes: &mut String,
         cancel: &CancellationToken,
     ) -> Result<StepResult> {
-        let whole = match self.resolve_refs(written).await? {
-            Ok(whole) => whole,
+        let read = match given {
+            GivenStep::Written(written) => {
+                self.resolve_refs(written).await?.and_then(|whole| Ok((steps::read(&whole)?, whole != **written)))
+            }
+            GivenStep::Built(step) => Ok(((**step).clone(), false)),
+        };
+        let (given, has_refs) = match read {
+            Ok(read) => read,
             Err(why) => return Ok(Err(why)),
         };
-        let Ok(given) = steps::read(&whole) else { return Ok(steps::read(&whole).map(drop)) };
         let mut step = Step { action: passwords::concealed(&given.action, &self.options.secrets), ..given.clone() };
         address::localise(&mut step.action, self.live.environment());
         if !needs_no_page(&step.action) && !matches!(step.action, Action::Goto(_)) {
@@ -123,7 +157,7 @@ impl AgentSession {
             }
         }
         let taken = self.take(step.clone(), cancel).await?;
-        if taken.is_ok() && (whole != *written || step.action.targets() != given.action.targets()) {
+        if taken.is_ok() && (has_refs || step.action.targets() != given.action.targets()) {
             _ = writeln!(notes, "{}. {}", self.journal.entries.len(), one_line(&step.action));
         }
         let is_nameless_script = matches!(&step.action, Action::Evaluate(script) if script.variable.is_none());
@@ -131,7 +165,7 @@ impl AgentSession {
             step.action.stores().into_iter().chain(is_nameless_script.then_some(RESULT)).filter(|_| taken.is_ok())
         {
             let value = self.live.value(name).unwrap_or_default();
-            _ = writeln!(notes, "{name} = {}", trodden_browser::shorten(&value));
+            _ = writeln!(notes, "{name} = {}", trodden_common::shorten(&value));
         }
         Ok(taken)
     }
@@ -274,7 +308,7 @@ impl AgentSession {
         }
         let start = acting.and_then(|name| self.project.config.people.get(&name)?.start.clone());
         let app = self.live.environment().url.as_ref().map(|url| url[url::Position::BeforePath..].to_owned());
-        self.take(step(json!({ "goto": start.or(app).unwrap_or("/".into()) })), cancel).await
+        self.take(Action::goto(start.or(app).unwrap_or("/".into())).into(), cancel).await
     }
 
     /// Ends a call on a page that there is something to say about: a tab that the app has opened, or one that is still open.
@@ -289,12 +323,12 @@ impl AgentSession {
         self.note_writes();
         let names = Vec::from_iter(self.live.tabs().into_iter().map(|(name, _)| name.to_owned()));
         let switch = if self.live.context().is_some_and(|context| context.has_popup()) {
-            Some(json!({ "popup": trodden_flow::fs::numbered("popup", "").find(|name| !names.contains(name)) }))
+            trodden_flow::fs::numbered("popup", "").find(|name| !names.contains(name)).map(Action::Popup)
         } else {
             let open = self.live.tabs().into_iter().find(|(_, tab)| !tab.is_closed());
-            open.filter(|_| page.is_closed()).map(|(name, _)| json!({ "tab": name }))
+            open.filter(|_| page.is_closed()).map(|(name, _)| Action::Tab(name.to_owned()))
         };
-        if let Some(switch) = switch.map(step)
+        if let Some(switch) = switch.map(Step::from)
             && self.take(switch.clone(), cancel).await?.is_ok()
         {
             _ = writeln!(notes, "{}. {}", self.journal.entries.len(), one_line(&switch.action));

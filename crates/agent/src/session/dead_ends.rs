@@ -3,10 +3,10 @@
 //! Leaving a step out must never make an expectation easier to meet. "Delete, Cancel, and the record is still there" changes
 //! nothing either, so before an expectation only plain moves between pages are left out.
 
+use trodden_explore::wording::sounds_risky;
 use trodden_flow::Action;
 
-use super::journal::JournalEntry;
-use crate::explore::wording::sounds_risky;
+use crate::session::journal::JournalEntry;
 
 /// True for each step that a flow can do without.
 pub(super) fn dead_ends(entries: &[JournalEntry]) -> Vec<bool> {

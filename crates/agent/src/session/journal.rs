@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use serde_json::Value;
 use trodden_flow::{Action, Step, yaml};
 
-use super::dead_ends::dead_ends;
-use super::dialect;
-use super::pauses::{Pause, with_pauses};
+use crate::dialect;
+use crate::session::dead_ends::dead_ends;
+use crate::session::pauses::{Pause, with_pauses};
 
 #[derive(Clone, Debug)]
 pub(super) struct JournalEntry {

@@ -2,11 +2,13 @@
 
 use std::fmt::Write;
 
-use trodden_browser::{RequestRecord, SnapshotScope};
-use trodden_engine::{Error, Result};
+use trodden_browser::{Deadline, Page, RequestRecord, SnapshotScope};
+use trodden_common::{Error, Result};
 
-use super::view::{Shown, show_all, show_matches};
-use super::{AgentSession, Reply, steps, untrusted};
+use crate::session::view::{Shown, show_all, show_matches};
+use crate::session::{AgentSession, Reply};
+use crate::steps;
+use crate::untrusted::untrusted;
 
 const MOST_NEW_ERRORS: usize = 3;
 const MOST_LOG_LINES: usize = 30;
@@ -57,7 +59,7 @@ impl AgentSession {
             LookKind::Journal => self.live.mask(self.journal.listing()).to_string(),
             LookKind::Tabs => {
                 let open = self.live.tabs().into_iter().filter(|(_, tab)| !tab.is_closed());
-                let line = |(name, tab): (_, &trodden_browser::Page)| {
+                let line = |(name, tab): (_, &Page)| {
                     let mark = if tab.id() == page.id() { " (current)" } else { "" };
                     format!("{name}{mark}: {}", self.shorten(&tab.url().unwrap_or_default()))
                 };
@@ -141,9 +143,9 @@ impl AgentSession {
     /// Who is at which address.
     async fn place(&self) -> String {
         let Some(page) = self.live.page() else { return String::new() };
-        let briefly = trodden_browser::Deadline::new(Default::default(), std::time::Duration::from_secs(1));
+        let briefly = Deadline::new(Default::default(), std::time::Duration::from_secs(1));
         let address = page.address(&briefly).await.ok().or(page.url()).unwrap_or_default();
-        let title = serde_json::Value::from(trodden_browser::shorten(&page.title(&briefly).await.unwrap_or_default()));
+        let title = serde_json::Value::from(trodden_common::shorten(&page.title(&briefly).await.unwrap_or_default()));
         let person = self.acting().map(|person| format!(" as {person}")).unwrap_or_default();
         let tab = self.live.tabs().into_iter().find(|(name, tab)| tab.id() == page.id() && *name != "main");
         let tab = tab.map(|(name, _)| format!(" in tab {name}")).unwrap_or_default();
@@ -151,9 +153,9 @@ impl AgentSession {
     }
 
     /// An address of the app as its path.
-    pub(super) fn shorten(&self, address: &str) -> String {
+    pub(crate) fn shorten(&self, address: &str) -> String {
         let own = url::Url::parse(address).ok().filter(|_| self.live.environment().is_app(address));
-        trodden_browser::shorten(own.as_ref().map_or(address, |url| &url[url::Position::BeforePath..]))
+        trodden_common::shorten(own.as_ref().map_or(address, |url| &url[url::Position::BeforePath..]))
     }
 
     /// Since the last action began. Scripts, styles and pictures that came are left out.

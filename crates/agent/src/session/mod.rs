@@ -1,49 +1,36 @@
-//! What an agent tests an app with: a browser that takes flow steps and journals them, and a way to save what it did.
-//!
-//! The agent does the thinking. Its steps are restricted ones, and only verification approves what it saves.
+//! One test in the making: its browser, its journal, and what the agent has been shown.
 
 mod acting;
-mod address;
-pub mod arguments;
 mod dead_ends;
-pub mod dialect;
-mod failure;
 mod journal;
 mod looking;
-pub mod passwords;
 mod pauses;
-mod saving;
-mod sign_ins;
-mod steps;
-pub mod tools;
-mod untrusted;
 mod view;
 
 use std::collections::HashSet;
 
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
-use trodden_browser::{Error as StepError, Page, SnapshotOptions};
-use trodden_engine::heal::SelectorHeal;
-use trodden_engine::{Error, LiveFlow, Masked, Options, Project, Result};
+use trodden_browser::{Error as StepError, Obstacle, Page, SnapshotOptions};
+use trodden_common::{Error, Masked, Result};
 use trodden_flow::template::UNIQUE;
+use trodden_flow::{Action, Step};
+use trodden_project::{AppOptions, Project};
+use trodden_runner::LiveFlow;
+use trodden_runner::healing::SelectorHeal;
 
-pub use self::address::{AppAddress, locate};
-pub use self::failure::failure;
 use self::journal::Journal;
 pub use self::looking::LookKind;
-pub use self::saving::{AgentCase, Claim, SaveOutcome, SaveRequest, SavedFlow};
-pub(crate) use self::saving::{open_as_actor, tidy_step};
-pub use self::sign_ins::{add_person, is_the_users, save_sign_in};
-pub use self::steps::in_words;
-pub use self::untrusted::untrusted;
 use self::view::View;
+use crate::Reply;
+use crate::untrusted::untrusted;
 
 /// One test in the making, in a browser of its own.
 pub struct AgentSession {
-    live: LiveFlow,
+    pub(crate) live: LiveFlow,
     project: Project,
     /// The app, the device, and the passwords that steps were given as they are.
-    pub options: Options,
+    pub options: AppOptions,
     pub goal: Option<String>,
     journal: Journal,
     view: View,
@@ -56,18 +43,9 @@ pub struct AgentSession {
     document: Option<String>,
 }
 
-/// What the agent is told.
-#[derive(Clone, Debug, Default)]
-pub struct Reply {
-    pub text: String,
-    /// A WebP.
-    pub picture: Option<Vec<u8>>,
-    pub is_failure: bool,
-}
-
 impl AgentSession {
     /// No page is open yet.
-    pub async fn begin(project: &Project, options: Options, goal: Option<String>) -> Result<Self> {
+    pub async fn begin(project: &Project, options: AppOptions, goal: Option<String>) -> Result<Self> {
         let live = LiveFlow::open(project, &options).await?;
         let strategies = project.config.recorder.targets.iter().map(trodden_flow::yaml::inline).collect();
         Ok(Self {
@@ -93,12 +71,18 @@ impl AgentSession {
     /// Goes on in a clean browser, as `person`, with an empty journal.
     pub async fn restart_as(&mut self, project: &Project, person: &str, cancel: &CancellationToken) -> Result<Reply> {
         *self = Self::begin(project, self.options.clone(), self.goal.take()).await?;
-        self.act(&[serde_json::json!({ "as": person })], cancel).await
+        self.perform(vec![Action::as_person(person)], cancel).await
     }
 
     /// Removes the records that a model's steps have made. Gives those that are left.
     pub async fn tidy(&mut self) -> Vec<Masked> {
         self.live.tidy().await
+    }
+
+    /// True if the open page has a field for one.
+    pub async fn asks_password(&self) -> bool {
+        let Some(page) = self.live.page() else { return false };
+        page.login_state(&self.live.deadline()).await.is_ok_and(|state| state.asks_password)
     }
 
     pub fn is_alive(&self) -> bool {
@@ -129,8 +113,8 @@ impl AgentSession {
         let candidates = match &error {
             error if error.is_browser_fault() => None,
             StepError::Blocked(blocked) => Some(match &blocked.obstacle {
-                trodden_browser::Obstacle::Ambiguous { matches, .. } => ("matches", matches.clone()),
-                trodden_browser::Obstacle::NoOption { options } => ("option", options.clone()),
+                Obstacle::Ambiguous { matches, .. } => ("matches", matches.clone()),
+                Obstacle::NoOption { options } => ("option", options.clone()),
                 _ => ("nearest", blocked.nearest.clone()),
             }),
             _ => Some(("", Vec::new())),
@@ -143,10 +127,20 @@ impl AgentSession {
     fn refusal(&self, error: StepError) -> Error {
         self.explain(error).map_or_else(|fault| fault, |why| Error::Request(untrusted(&why)))
     }
-}
 
-impl From<String> for Reply {
-    fn from(text: String) -> Self {
-        Self { text, ..Self::default() }
+    /// `items` are steps, and numbers of the journal's.
+    pub fn pick(&self, items: &[Value]) -> Result<Vec<Step>> {
+        self.journal.pick(items).map_err(Error::Request)
+    }
+
+    /// The ways in which the journal can be made a flow, the best first, each with the numbers of the dead ends left out.
+    /// With `is_failing` they end with the expectation that failed. Steps that `cleanup` picks are in none.
+    pub fn readings(&mut self, is_failing: bool, cleanup: &[Value]) -> Vec<(Vec<Step>, Vec<usize>)> {
+        self.note_writes();
+        self.journal.readings(is_failing, cleanup)
+    }
+
+    pub fn failed_expectation(&self) -> Option<&Action> {
+        self.journal.failed.as_ref().map(|step| &step.action)
     }
 }

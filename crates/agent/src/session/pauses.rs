@@ -1,14 +1,11 @@
 //! The waits that a flow needs, and an agent does not notice: its browser comes to rest between steps, and a run's does not.
 
-use serde_json::json;
 use trodden_browser::RequestRecord;
-use trodden_flow::{Action, Step, template};
+use trodden_common::pattern;
+use trodden_flow::{Action, Expect, Step, template};
 use url::Url;
 
-use super::journal::JournalEntry;
-use crate::explore::address::is_value;
-use crate::explore::visit::step;
-use crate::explore::wording::pattern;
+use crate::session::journal::JournalEntry;
 
 /// A request that a step has led to within its document.
 #[derive(Clone, Debug)]
@@ -34,8 +31,7 @@ impl Pause {
         let is_question = |it: &&RequestRecord| is_search(action) && it.method == "GET" && it.url.contains('?');
         let awaited = answered.clone().find(|it| is_write(it)).or_else(|| answered.find(is_question))?;
         let path = template::escape(Url::parse(&awaited.url).ok()?.path());
-        let path = Vec::from_iter(path.split('/').map(|part| if is_value(part) { "*" } else { part })).join("/");
-        let wait = step(json!({ "wait_for": { "request": { "url": path, "method": awaited.method } } }));
+        let wait = Action::wait_for(Expect::request(&awaited.method, trodden_traffic::route::glob(&path))).into();
         Some(Self { wait, is_write: is_write(awaited) && !is_search(action) })
     }
 

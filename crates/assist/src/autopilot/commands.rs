@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use trodden_engine::{Error, Project, Result, write_file};
+use trodden_common::{Error, Result, write_file};
+use trodden_project::Project;
 
-use super::AutopilotStage;
-use super::state::{AutopilotState, folder_of};
+use crate::autopilot::state::{AutopilotStage, AutopilotState, folder_of};
 
 #[derive(Clone, Copy, Debug)]
 pub enum AutopilotCommand {

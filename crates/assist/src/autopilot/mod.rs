@@ -1,7 +1,7 @@
 //! Tests for a whole app, in eleven stages. The orchestrator is this code: it hands the work to the roles, one piece at a time,
 //! and writes down what came of each, so that a pause or a kill loses only the piece at hand.
 
-mod orders;
+mod commands;
 mod plan;
 mod report;
 mod repository;
@@ -14,13 +14,15 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Error, Project, Result};
+use trodden_common::{Error, Result};
+use trodden_project::Project;
 
-pub use self::orders::AutopilotCommand;
+pub use self::commands::AutopilotCommand;
 pub use self::plan::TestPlan;
 use self::stages::StageRunner;
 pub use self::state::{AutopilotSettings, AutopilotStage, AutopilotState, StageState};
-use crate::assist::{AssistError, AssistEvent, AssistListener};
+use crate::AssistError;
+use crate::event::{AssistEvent, AssistListener};
 
 /// Why the stages have stopped.
 pub enum AutopilotStop {
@@ -42,7 +44,7 @@ pub struct Autopilot {
 impl Autopilot {
     /// One that is unfinished is dropped only with `discards`.
     pub fn begin(project: &Project, settings: AutopilotSettings, discards: bool) -> Result<Self> {
-        let lock = state::lock(project)?;
+        let lock = crate::autopilot::state::lock(project)?;
         if let Some(stage) =
             AutopilotState::read(project).ok().flatten().and_then(|it| it.current()).filter(|_| !discards)
         {
@@ -50,12 +52,12 @@ impl Autopilot {
                 "an autopilot has stopped at the stage `{stage}`; go on with `trodden autopilot resume`, or begin anew with `--restart`"
             )));
         }
-        state::clear(project)?;
+        crate::autopilot::state::clear(project)?;
         Ok(Self { project: project.clone(), state: AutopilotState::new(settings), _lock: lock })
     }
 
     pub fn resume(project: &Project) -> Result<Self> {
-        let lock = state::lock(project)?;
+        let lock = crate::autopilot::state::lock(project)?;
         let state = AutopilotState::read(project)?.filter(|state| state.current().is_some());
         let state =
             state.ok_or_else(|| Error::Request("no autopilot is unfinished; `trodden autopilot` begins one".into()))?;
@@ -67,7 +69,7 @@ impl Autopilot {
     pub async fn run(&mut self, tell: AssistListener<'_>, cancel: &CancellationToken) -> Result<AutopilotStop> {
         let project = &self.project;
         self.state.write(project)?;
-        let events = Mutex::new(state::open_events(project)?);
+        let events = Mutex::new(crate::autopilot::state::open_events(project)?);
         let tell = |event: AssistEvent| {
             _ = events.lock().write_all((serde_json::to_string(&event).expect("news is plain data") + "\n").as_bytes());
             tell(event);

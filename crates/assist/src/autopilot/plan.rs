@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use trodden_engine::{Error, Project, Result, areas, write_file};
+use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Source, closest, fs, yaml};
+use trodden_project::Project;
 
-use super::state::folder_of;
-use crate::assist::PlannedArea;
+use crate::autopilot::state::folder_of;
+use crate::planning::PlannedArea;
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -59,13 +60,13 @@ impl TestPlan {
     /// Under each area's `plan`. Its `spec` is the user's, and is left alone.
     pub(super) fn store_with_areas(&self, project: &Project) -> Result<()> {
         for area in self.areas.iter().filter(|area| !area.cases.is_empty()) {
-            let line = |case: &crate::assist::PlannedCase| {
+            let line = |case: &crate::planning::PlannedCase| {
                 let why =
                     if case.rationale.is_empty() { String::new() } else { format!("\n  Why: {}", case.rationale) };
                 format!("\n- **{}**: {}{why}", case.name, case.goal)
             };
             let text = format!("{}\n{}", area.purpose.trim(), String::from_iter(area.cases.iter().map(line)));
-            areas::add_to_plan(&folder_for(project, area), &area.name, &text)?;
+            trodden_project::areas::add_to_plan(&folder_for(project, area), &area.name, &text)?;
         }
         Ok(())
     }

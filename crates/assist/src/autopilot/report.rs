@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::{AutopilotStage, AutopilotState};
-use crate::assist::CaseResult;
+use crate::autopilot::state::{AutopilotStage, AutopilotState};
+use crate::event::CaseResult;
 
 pub(super) fn of(state: &AutopilotState) -> String {
     let mut text = "# Autopilot\n\n".to_owned();
@@ -35,5 +35,5 @@ pub(super) fn of(state: &AutopilotState) -> String {
 
 /// A model's and a page's words make no link, picture or tag.
 fn plain(text: &str) -> String {
-    crate::explore::wording::pattern(r"[\\`*_\[\]<>&]").replace_all(&text.replace('\n', " "), r"\$0").into_owned()
+    trodden_common::pattern(r"[\\`*_\[\]<>&]").replace_all(&text.replace('\n', " "), r"\$0").into_owned()
 }

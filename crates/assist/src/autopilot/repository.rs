@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use trodden_engine::{Project, Template};
+use trodden_project::{Project, Template};
 
 /// The first kind that one of an app's packages belongs to is the app's.
 const SIGNS: [(Template, &[&str]); 6] = [

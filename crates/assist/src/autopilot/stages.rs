@@ -3,22 +3,29 @@
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
-use trodden_engine::review::Review;
-use trodden_engine::versions::Reason;
-use trodden_engine::{
-    Error, FlowStatus, Job, Project, Result, RunEvent, RunKind, Selection, UnsavedFlow, Verdict, app, count, write_file,
-};
+use trodden_common::{Error, Result, count, write_file};
+use trodden_explore::crawler::{ExploreOptions, Focus};
+use trodden_explore::shield::{self, Reporter, ShieldOptions};
+use trodden_explore::{coverage, seeds};
+use trodden_project::lock::FlowStatus;
+use trodden_project::{Project, Selection, UnsavedFlow};
+use trodden_runner::AttemptOptions;
+use trodden_store::versions::Reason;
+use trodden_store::{RunEvent, RunKind, Verdict};
+use trodden_verify::review::Review;
+use trodden_verify::{Job, JobOptions};
 
-use super::plan::folder_for;
-use super::state::folder_of;
-use super::{AutopilotCommand, AutopilotStage, AutopilotState, StageState, TestPlan, report, repository};
-use crate::assist::{
-    AssistError, AssistEvent, AssistListener, AssistResult, Assistant, Case, CaseOutcome, CaseResult, FIX_ATTEMPTS,
-    MOST_REPAIRS, Model, Original, Proposer, Role,
-};
-use crate::explore::{self, ExploreOptions, Focus};
-use crate::shield::{self, Reporter, ShieldOptions};
-use crate::{coverage, seeds};
+use crate::autopilot::commands::AutopilotCommand;
+use crate::autopilot::plan::{TestPlan, folder_for};
+use crate::autopilot::state::{AutopilotStage, AutopilotState, StageState, folder_of};
+use crate::autopilot::{report, repository};
+use crate::event::{AssistEvent, AssistListener, CaseOutcome, CaseResult, Role};
+use crate::fixing::FIX_ATTEMPTS;
+use crate::model::Model;
+use crate::proposer::Proposer;
+use crate::revision::Original;
+use crate::writing::{Case, MOST_REPAIRS};
+use crate::{AssistError, AssistResult, Assistant};
 
 /// In bytes. Each role that plans is sent the map.
 const LONGEST_MAP: usize = 24_000;
@@ -70,10 +77,11 @@ impl<'a> StageRunner<'a> {
     async fn with_model(&mut self, stage: AutopilotStage) -> Ended {
         let proposer = self.proposer();
         if let Some(site) = proposer.forbidden_site()? {
-            return Err(Error::Request(format!(
-                "tests change data, and {site} is not this machine; if that is safe, add `--allow-writes`"
-            ))
-            .into());
+            return Err(proposer
+                .options
+                .hints
+                .needs_consent(format!("tests change data, and {site} is not this machine"))
+                .into());
         }
         match (&self.project.config.model, stage) {
             (None, AutopilotStage::Settings) => {
@@ -98,8 +106,7 @@ impl<'a> StageRunner<'a> {
     }
 
     fn proposer(&self) -> Proposer<'a> {
-        let settings = &self.state.settings;
-        Proposer::new(self.project.clone(), settings.options(), settings.allow_writes, self.tell, self.cancel.clone())
+        Proposer::new(self.project.clone(), self.state.settings.options(), self.tell, self.cancel.clone())
     }
 
     fn save(&mut self, assistant: &Assistant<'_>) -> Result<()> {
@@ -141,25 +148,19 @@ impl<'a> StageRunner<'a> {
 
     fn exploring(&self, max_pages: usize) -> ExploreOptions {
         let (settings, max_time) = (&self.state.settings, Duration::from_secs(180));
-        let (source, allow_writes) = (self.state.routes.clone(), settings.allow_writes);
-        ExploreOptions {
-            browser: settings.options(),
-            user: self.user(),
-            max_pages,
-            max_time,
-            focus: Focus::All,
-            source,
-            allow_writes,
-        }
+        let source = self.state.routes.clone();
+        ExploreOptions { app: settings.options(), user: self.user(), max_pages, max_time, focus: Focus::All, source }
     }
 
     async fn set_up(&mut self) -> Ended {
         let environment = self.state.settings.options().environment(&self.project)?;
-        let starting = self.cancel.run_until_cancelled(app::ensure_running(&self.project, &environment));
+        let starting =
+            self.cancel.run_until_cancelled(trodden_project::web_server::ensure_running(&self.project, &environment));
         let has_started = starting.await.ok_or(AssistError::Cancelled)??;
         self.proposer().require_app().await?;
         let options = ExploreOptions { focus: Focus::Navigation, ..self.exploring(1) };
-        let map = explore::explore(&self.project, &options, &|doing| self.say(doing), &self.cancel).await?;
+        let map =
+            trodden_explore::crawler::explore(&self.project, &options, &|doing| self.say(doing), &self.cancel).await?;
         let person = map.signed_in_as.map(|user| format!(", and {user} can sign in")).unwrap_or_default();
         if map.is_interrupted {
             return Err(AssistError::Cancelled);
@@ -172,6 +173,7 @@ impl<'a> StageRunner<'a> {
             explore: self.exploring(self.state.settings.max_pages.unwrap_or(25)),
             suite: None,
             update: true,
+            workers: None,
         };
         let (tell, emit) = (|doing: &str| self.say(doing), self.follow());
         let written =
@@ -289,23 +291,24 @@ impl<'a> StageRunner<'a> {
         let (proposer, mut results) = (self.proposer(), Vec::new());
         proposer.require_app().await?;
         if let Some(selection) = selection {
-            let options = trodden_engine::Options {
-                holds_remote_writes: true,
-                allow_writes: self.state.settings.allow_writes,
-                ..proposer.options.clone()
-            };
+            let attempts = AttemptOptions { holds_remote_writes: true, ..AttemptOptions::default() };
+            let options = JobOptions { attempts, ..proposer.options.clone().into() };
             let job = Job::prepare(RunKind::Run, &self.project, &selection, &options).await?;
             results = job.execute_with_results(&self.follow(), &self.cancel).await?.1;
         }
         if !proposals.is_empty() {
             results.extend(
-                proposer.try_out(RunKind::Run, &proposer.options, proposals).await?.into_iter().map(|it| it.result),
+                proposer
+                    .try_out(RunKind::Run, proposer.options.clone().into(), proposals)
+                    .await?
+                    .into_iter()
+                    .map(|it| it.result),
             );
         }
         results.retain(|result| result.verdict != Verdict::Skipped);
         match results.iter().find_map(|result| result.deciding_attempt()?.error.as_ref()) {
             _ if self.cancel.is_cancelled() => Err(AssistError::Cancelled),
-            Some(error) => Err(Error::Browser(trodden_browser::Error::Service(error.to_string())).into()),
+            Some(error) => Err(Error::Browser(error.to_string()).into()),
             None => Ok((
                 results.len(),
                 results.into_iter().filter(|it| it.verdict == Verdict::Failed).map(|it| it.path).collect(),
@@ -361,8 +364,7 @@ impl<'a> StageRunner<'a> {
             let file = self.project.root.join(path);
             let own = self.state.written.values().filter(|it| it.path.as_ref() == Some(path));
             let proposal = Vec::from_iter([fix].into_iter().chain(own).find_map(|it| self.proposed(it)));
-            let selection =
-                (proposal.is_empty() && file.exists()).then(|| Selection { paths: vec![file], ..Selection::default() });
+            let selection = (proposal.is_empty() && file.exists()).then(|| Selection::of_file(file));
             let (ran, failing) = self.run_flows(selection, &proposal).await?;
             passed.extend((ran > 0 && failing.is_empty()).then(|| path.clone()));
             all += ran;

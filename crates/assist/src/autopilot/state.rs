@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use trodden_engine::review::Review;
-use trodden_engine::{Error, Options, Project, Result, Template, write_file};
+use trodden_common::{Error, Result, write_file};
+use trodden_project::{AppOptions, Project, Template};
+use trodden_verify::review::Review;
 
-use crate::assist::{CaseResult, PlannedArea};
+use crate::event::CaseResult;
+use crate::planning::PlannedArea;
 
 const FORMAT: u32 = 1;
 const LOCK_FILE: &str = "autopilot.lock";
@@ -135,9 +137,17 @@ impl AutopilotSettings {
         }
     }
 
-    pub fn options(&self) -> Options {
-        let Self { url, environment, device, template, timeout, .. } = self.clone();
-        Options { url, environment, device, template, timeout: timeout.map(|time| time.0), ..Options::default() }
+    pub fn options(&self) -> AppOptions {
+        let Self { url, environment, device, template, timeout, allow_writes, .. } = self.clone();
+        AppOptions {
+            url,
+            environment,
+            device,
+            template,
+            timeout: timeout.map(|time| time.0),
+            allow_writes,
+            ..AppOptions::default()
+        }
     }
 }
 
@@ -163,7 +173,7 @@ impl AutopilotState {
             .settings
             .url
             .as_deref()
-            .and_then(|url| trodden_engine::parse_address(url).ok())
+            .and_then(|url| trodden_project::parse_address(url).ok())
             .is_some_and(|url| url.password().is_some())
         {
             return Err(Error::Request("an autopilot writes its address down, so give it without a password".into()));

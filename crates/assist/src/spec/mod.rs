@@ -1,17 +1,15 @@
 //! Reading what a user has written of their app: stories, Gherkin, or an API's document.
 
-pub mod openapi;
 mod stories;
 
 use std::path::Path;
 
-use trodden_engine::{Error, Options, Project, Result};
+use trodden_common::{Error, Result};
 use trodden_flow::{Source, yaml};
+use trodden_openapi::{Api, LARGEST_DOCUMENT};
+use trodden_project::{AppOptions, Project};
 
-use self::openapi::Api;
 pub use self::stories::Story;
-
-const LARGEST_DOCUMENT: u64 = 32 << 20;
 
 pub enum Spec {
     Api(Api),
@@ -22,7 +20,7 @@ pub enum Spec {
 
 impl Spec {
     /// `place` is a file, or an address of the app's, at which many serve their own document.
-    pub async fn read(place: &str, project: &Project, options: &Options) -> Result<Self> {
+    pub async fn read(place: &str, project: &Project, options: &AppOptions) -> Result<Self> {
         let is_address = place.starts_with("http://") || place.starts_with("https://");
         match is_address {
             true => Self::of_text(&fetch(place, project, options).await?),
@@ -48,16 +46,16 @@ impl Spec {
                 source.path.display()
             )));
         }
-        let found = stories::read(&source.path, &text)?;
+        let found = crate::spec::stories::read(&source.path, &text)?;
         Ok(if found.is_empty() { Self::Prose(text) } else { Self::Stories(found) })
     }
 }
 
-async fn fetch(address: &str, project: &Project, options: &Options) -> Result<Source> {
+async fn fetch(address: &str, project: &Project, options: &AppOptions) -> Result<Source> {
     let environment = options.environment(project)?;
     let not_the_apps = || Error::Request("only the app's own document is fetched; save any other as a file".into());
     let client = environment.client().filter(|_| environment.is_app(address)).ok_or_else(not_the_apps)?;
-    trodden_engine::app::ensure_running(project, &environment).await?;
+    trodden_project::web_server::ensure_running(project, &environment).await?;
     let reading = async {
         let (mut reply, mut bytes) = (client.get(address).send().await?.error_for_status()?, Vec::new());
         while let Some(chunk) = reply.chunk().await?.filter(|_| bytes.len() as u64 <= LARGEST_DOCUMENT) {

@@ -5,10 +5,9 @@ use std::path::Path;
 
 use gherkin::{Background, Feature, GherkinEnv, Scenario};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result, pattern};
 
-use crate::assist::Case;
-use crate::explore::wording::pattern;
+use crate::writing::Case;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Story {

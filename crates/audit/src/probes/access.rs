@@ -3,20 +3,16 @@
 use std::collections::HashSet;
 
 use trodden_browser::SavedSession;
-use trodden_engine::{Project, Result};
+use trodden_common::{Result, pattern};
+use trodden_explore::address;
+use trodden_explore::crawler::{Budget, Crawl, CrawledPage, Explored, Focus, SiteMap};
+use trodden_explore::visit::{Site, VisitResult};
+use trodden_project::Project;
 
-use super::inputs::route_of;
-use super::probe::Prober;
-use super::{Severity, Vulnerability, Weakness};
-use crate::explore::crawl::{Crawl, CrawledPage};
-use crate::explore::visit::{Site, VisitResult};
-use crate::explore::wording::pattern;
-use crate::explore::{Budget, Explored, Focus, SiteMap, address};
-
-/// It has an error status, leads elsewhere, asks for a password, or says so.
-const IS_REFUSED: &str = "({ path }) => performance.getEntriesByType('navigation')[0].responseStatus >= 400 \
-    || !(location.pathname + location.hash).startsWith(path) || !!document.querySelector('input[type=password]') \
-    || /denied|forbidden|not allowed|permission|unauthori/i.test(document.querySelector('h1, [role=alert]')?.innerText)";
+use crate::probes::checks::{PageChecks, refusal_of};
+use crate::probes::inputs::route_of;
+use crate::probes::probe::Prober;
+use crate::probes::vulnerability::{Severity, Vulnerability, Weakness};
 
 /// What somebody finds by the links that they are shown.
 pub struct ReachablePages {
@@ -98,12 +94,6 @@ pub async fn probe(prober: &Prober<'_>, others: &[ReachablePages]) -> Result<()>
     Ok(())
 }
 
-/// The steps that expect the page to be refused.
-pub fn refusal_of(path: &str) -> serde_json::Value {
-    let path = pattern(r"\?[^#]*").replace_all(path, "");
-    serde_json::json!({ "script": IS_REFUSED, "with": { "path": path } })
-}
-
 async fn opens(
     prober: &Prober<'_>,
     seen: &CrawledPage,
@@ -111,7 +101,7 @@ async fn opens(
     session: Option<&SavedSession>,
 ) -> VisitResult<bool> {
     let mut visit = prober.app.site.visit_with(session).await?;
-    prober.lock().await;
+    prober.throttle().await;
     visit.open(&seen.path).await?;
     if !visit.shows(seen).await? {
         return Ok(false);
@@ -129,22 +119,7 @@ async fn opens(
     };
     let evidence = format!("{} is shown \"{shown}\"", person.as_deref().unwrap_or("a visitor"));
     let fault = Vulnerability::new(weakness, &route, person.as_deref(), evidence);
-    let check = vec![visit.waiting().await?, super::probe::briefly(refusal_of(&seen.path))];
+    let check = visit.check_steps(refusal_of(&seen.path)).await?;
     prober.report(&visit, Vulnerability { severity, person, ..fault }, check);
     Ok(true)
-}
-
-impl crate::explore::visit::Visit<'_> {
-    /// True if the page is the one that was seen, and stays so. A single-page app may draw it before it asks who is there.
-    pub(super) async fn shows(&mut self, seen: &CrawledPage) -> VisitResult<bool> {
-        let is_refused = self.expect(refusal_of(&seen.path)).await?;
-        self.steps.truncate(self.steps.len() - usize::from(is_refused));
-        if is_refused {
-            return Ok(false);
-        }
-        let page = self.look().await?;
-        let has_rows =
-            |page: &crate::explore::inventory::Inventory| page.list().is_some_and(|it| !it.keys.texts.is_empty());
-        Ok(page.headings.first() == seen.page.headings.first() && (has_rows(&page) || !has_rows(&seen.page)))
-    }
 }

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use trodden_engine::init::{self, ConfigAdditions};
-use trodden_engine::{Options, Project, Result, Selection, write_file};
+use trodden_common::{Result, write_file};
+use trodden_explore::shield::{free_path, newcomer};
 use trodden_flow::{As, Flow, List, Session, Status, Step, Time, fs};
+use trodden_project::init::{self, ConfigAdditions};
+use trodden_project::{AppOptions, Project, Selection};
 
-use super::{Vulnerability, Weakness};
-use crate::shield::{free_path, newcomer};
+use crate::probes::vulnerability::{Vulnerability, Weakness};
 
 const TOOL: &str = "trodden audit";
 
@@ -21,7 +22,7 @@ pub struct SignInFlow {
 /// Gives each fault's file, and whether it is new. A flow that is there already stays as it is.
 pub async fn file(
     project: &Project,
-    options: &Options,
+    options: &AppOptions,
     faults: &[Vulnerability],
     sign_in: Option<SignInFlow>,
 ) -> Result<Vec<Option<(PathBuf, bool)>>> {
@@ -50,7 +51,7 @@ pub async fn file(
     faults.iter().map(|fault| (!fault.steps.is_empty()).then(|| write(fault)).transpose()).collect()
 }
 
-fn flow_of(fault: &Vulnerability, options: &Options) -> Flow {
+fn flow_of(fault: &Vulnerability, options: &AppOptions) -> Flow {
     let ends_session =
         matches!(fault.weakness, Weakness::SignOutIgnored | Weakness::SessionReplayed | Weakness::SessionForged);
     let session = if fault.signs_in { Some(Session::None) } else { ends_session.then_some(Session::Own) };

@@ -1,15 +1,16 @@
 //! Probes of the forms that make records. Each makes a record of its own, and deletes it again.
 
-use serde_json::Value;
-use trodden_engine::Result;
-use trodden_flow::template;
+use trodden_common::Result;
+use trodden_explore::shield::{Pattern, Resource};
+use trodden_explore::visit::{Visit, VisitResult, passed};
+use trodden_flow::{Expect, Step, template};
+use trodden_page_model::inventory::Field;
 
-use super::inputs::route_of;
-use super::probe::{NO_SERVER_ERROR, Prober, unmarked};
-use super::{Vulnerability, Weakness};
-use crate::explore::Field;
-use crate::explore::visit::{Visit, VisitResult, passed};
-use crate::shield::{Pattern, Resource, resources};
+use super::checks::{NO_SERVER_ERROR, unmarked};
+use crate::probes::checks::{PageChecks, no_sql_error};
+use crate::probes::inputs::route_of;
+use crate::probes::probe::Prober;
+use crate::probes::vulnerability::{Vulnerability, Weakness};
 
 struct Probing<'a> {
     prober: &'a Prober<'a>,
@@ -20,14 +21,14 @@ struct Probing<'a> {
 type Values<'a> = Vec<(&'a Field, String)>;
 
 pub async fn probe<'a>(prober: &'a Prober<'a>) -> Result<()> {
-    let all = resources(&prober.app.site, &prober.app.seen);
+    let all = trodden_explore::shield::find_resources(&prober.app.site, &prober.app.seen);
     for resource in &all {
         prober.part(format!("the form for {} records", resource.noun), probe_resource(prober, resource)).await?;
     }
     let is_probed = |template: &String| {
         all.iter().any(|it| it.form_page.as_ref() == Some(template) || it.list.template() == *template)
     };
-    let sends = |page: &crate::explore::inventory::Inventory| {
+    let sends = |page: &trodden_page_model::inventory::Inventory| {
         page.main_form().is_some_and(|form| !form.fields.is_empty()) && page.lists.is_empty()
     };
     let others = prober.app.seen.iter().filter(|seen| sends(&seen.page)).map(|seen| seen.template());
@@ -42,7 +43,7 @@ pub async fn probe<'a>(prober: &'a Prober<'a>) -> Result<()> {
 }
 
 async fn probe_resource<'a>(prober: &'a Prober<'a>, resource: &'a Resource<'a>) -> VisitResult {
-    prober.lock().await;
+    prober.throttle().await;
     let (pattern, left) = Pattern::learn(&prober.app.site, resource).await?;
     if let Some(record) = left {
         prober.leaves(record);
@@ -88,7 +89,7 @@ async fn probe_resource<'a>(prober: &'a Prober<'a>, resource: &'a Resource<'a>) 
 impl<'a> Probing<'a> {
     /// Absent if the browser does not let the form be filled in so.
     async fn send(&self, values: &[(&Field, String)]) -> VisitResult<Option<Visit<'a>>> {
-        self.prober.lock().await;
+        self.prober.throttle().await;
         let mut visit = self.prober.app.site.visit().await?;
         Ok(passed(self.pattern.send(&mut visit, values).await)?.map(|()| visit))
     }
@@ -98,7 +99,7 @@ impl<'a> Probing<'a> {
         Ok(())
     }
 
-    fn report(&self, visit: &Visit<'_>, weakness: Weakness, field: &Field, evidence: String, check: Vec<Value>) {
+    fn report(&self, visit: &Visit<'_>, weakness: Weakness, field: &Field, evidence: String, check: Vec<Step>) {
         let address = visit.writes().first().and_then(|write| self.prober.app.site.path_of(&write.url));
         let fault = Vulnerability::new(weakness, &route_of(&address.unwrap_or_default()), Some(field.key()), evidence);
         self.prober.report_signed_in(visit, Vulnerability { cleanup: self.pattern.cleanup.clone(), ..fault }, check);
@@ -114,8 +115,7 @@ impl<'a> Probing<'a> {
                 for (mark, (field, _)) in visit.marks().await?.into_iter().filter_map(|at| Some((at, values.get(at)?)))
                 {
                     let page = self.prober.app.site.path_of(&visit.read("location.href").await?).unwrap_or_default();
-                    let mut check = unmarked();
-                    check[0]["expect"]["css"] = format!("[data-trodden='{mark}']").into();
+                    let check = unmarked(Some(mark));
                     self.report(
                         &visit,
                         Weakness::StoredScript,
@@ -137,7 +137,7 @@ impl<'a> Probing<'a> {
         let (complaint, is_sound) = (self.prober.new_sql_error(&mut visit).await?, visit.holds(NO_SERVER_ERROR).await?);
         match (values, &complaint) {
             ([(field, _)], Some(complaint)) => {
-                let check = visit.checking_sql().await?;
+                let check = visit.check_steps(no_sql_error()).await?;
                 self.report(
                     &visit,
                     Weakness::SqlInjection,
@@ -147,7 +147,7 @@ impl<'a> Probing<'a> {
                 );
             }
             ([(field, _)], None) if !is_sound => {
-                let check = visit.checking(NO_SERVER_ERROR).await?;
+                let check = visit.check_steps(Expect::script(NO_SERVER_ERROR, &[])).await?;
                 self.report(&visit, Weakness::Crash, field, format!("{what} is answered with a server error"), check);
             }
             _ => {}

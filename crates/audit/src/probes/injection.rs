@@ -1,15 +1,18 @@
 //! Probes that only read: scripts, SQL, odd values and foreign addresses in an input, and the errors of a page.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
-use serde_json::json;
-use trodden_flow::{Step, template};
+use trodden_browser::FailedRequest;
+use trodden_common::pattern;
+use trodden_explore::visit::{Visit, VisitResult, passed};
+use trodden_flow::{Action, Evaluate, Expect, Mock, Requests, Step, Text, template};
 
-use super::inputs::{Input, route_of};
-use super::probe::{ELSEWHERE, NO_SERVER_ERROR, Prober, briefly, unmarked};
-use super::{Severity, Vulnerability, Weakness};
-use crate::explore::visit::{Visit, VisitResult, passed, step};
-use crate::explore::wording::pattern;
+use super::checks::{NO_SERVER_ERROR, briefly, unmarked};
+use crate::probes::checks::{PageChecks, no_sql_error};
+use crate::probes::inputs::{Input, route_of};
+use crate::probes::probe::{ELSEWHERE, Prober};
+use crate::probes::vulnerability::{Severity, Vulnerability, Weakness};
 
 const FROM_SERVER: &str = "fetch(location.href).then((it) => it.text()).then((it) => /(<img src=data:, onerror|\" tabindex=0 autofocus|[\"']-\\(document)/.test(it))";
 
@@ -47,18 +50,18 @@ pub async fn probe<'a>(prober: &'a Prober<'a>, input: &'a Input) -> VisitResult 
 async fn opening_of(visit: &mut Visit<'_>) -> VisitResult<Vec<Step>> {
     let script = "performance.getEntriesByType('navigation')[0].responseStatus < 400 && !document.querySelector('input[type=password]')";
     let is_open = visit.holds(script).await?;
-    let ending = [briefly(json!({ "script": script })), json!({ "goto": "about:blank" })].map(step);
+    let ending = [briefly(Expect::script(script, &[])), Action::goto("about:blank").into()];
     Ok(visit.cut().into_iter().chain(ending).filter(|_| is_open).collect())
 }
 
 impl Probing<'_> {
     /// False if the browser, or the box, does not take it.
     async fn give(&mut self, value: &str) -> VisitResult<bool> {
-        self.prober.lock().await;
+        self.prober.throttle().await;
         Ok(passed(self.input.give(&mut self.visit, value).await)?.is_some())
     }
 
-    fn report(&mut self, weakness: Weakness, evidence: String, check: Vec<serde_json::Value>) {
+    fn report(&mut self, weakness: Weakness, evidence: String, check: Vec<Step>) {
         self.visit.steps.splice(..0, self.opening.clone());
         let fault = Vulnerability::new(weakness, &self.input.route, Some(&self.input.name), evidence);
         self.prober.report_signed_in(&self.visit, fault, check);
@@ -69,7 +72,7 @@ impl Probing<'_> {
             if self.give(&script).await? && !self.visit.marks().await?.is_empty() {
                 let is_reflected = self.visit.read(FROM_SERVER).await? == "true";
                 let weakness = if is_reflected { Weakness::ReflectedScript } else { Weakness::DomScript };
-                self.report(weakness, format!("{script} has run"), unmarked());
+                self.report(weakness, format!("{script} has run"), unmarked(None));
                 break;
             }
         }
@@ -80,7 +83,7 @@ impl Probing<'_> {
         let value = format!("{}'\"", self.input.usual);
         let complaint = if self.give(&value).await? { self.visit.sql_error().await? } else { None };
         let Some(complaint) = complaint else { return Ok(false) };
-        let check = self.visit.checking_sql().await?;
+        let check = self.visit.check_steps(no_sql_error()).await?;
         self.report(Weakness::SqlInjection, format!("{value} makes the page say: {complaint}"), check);
         Ok(true)
     }
@@ -124,21 +127,24 @@ impl Probing<'_> {
     async fn report_pair(&mut self, line: &str, [truth, falsehood]: [String; 2]) -> VisitResult {
         let (text, mut steps) = (template::escape(line), Vec::new());
         let shows = "String(document.body.innerText.includes(text))";
+        let keep_shown = Evaluate {
+            script: format!("({{ text }}) => {shows}"),
+            with: [("text".into(), text.clone())].into(),
+            variable: Some("shown".into()),
+            ..Evaluate::default()
+        };
+        let is_same = format!("({{ text, shown }}) => {shows} === shown");
         let after = [
-            briefly(
-                json!({ "script": "({ text }) => document.body.innerText.includes(text)", "with": { "text": text } }),
-            ),
-            json!({ "evaluate": { "script": format!("({{ text }}) => {shows}"), "with": { "text": text }, "as": "shown" } }),
-            briefly(
-                json!({ "script": format!("({{ text, shown }}) => {shows} === shown"), "with": { "text": text, "shown": "{{shown}}" } }),
-            ),
+            briefly(Expect::script("({ text }) => document.body.innerText.includes(text)", &[("text", &text)])),
+            Action::Evaluate(keep_shown).into(),
+            briefly(Expect::script(is_same, &[("text", &text), ("shown", "{{shown}}")])),
         ];
         for (value, last) in [&self.input.usual, &truth, &falsehood].into_iter().zip(after) {
             self.give(value).await?;
-            let waiting = self.visit.waiting().await?;
-            steps.extend(self.visit.cut().iter().map(|step| json!(step)).chain([waiting, last]));
+            let waiting = self.visit.wait_step().await?;
+            steps.extend(self.visit.cut().into_iter().chain([waiting, last]));
         }
-        let evidence = format!("\"{}\" is shown for {truth} and not for {falsehood}", trodden_browser::shorten(line));
+        let evidence = format!("\"{}\" is shown for {truth} and not for {falsehood}", trodden_common::shorten(line));
         self.opening.clear();
         self.report(Weakness::SqlInjection, evidence, steps);
         Ok(())
@@ -149,7 +155,7 @@ impl Probing<'_> {
         let quote = ("an apostrophe", format!("{}'", self.input.usual));
         for (what, value) in numbers.into_iter().chain(self.prober.odd_texts()).chain([quote]) {
             if self.give(&value).await? && !self.visit.holds(NO_SERVER_ERROR).await? {
-                let check = self.visit.checking(NO_SERVER_ERROR).await?;
+                let check = self.visit.check_steps(Expect::script(NO_SERVER_ERROR, &[])).await?;
                 self.report(Weakness::Crash, format!("{what} is answered with a server error"), check);
                 break;
             }
@@ -162,7 +168,7 @@ impl Probing<'_> {
         for address in self.prober.some(all, 2) {
             self.give(&address).await?;
             if self.visit.was_sent_to(ELSEWHERE) {
-                self.visit.steps = vec![stand_in(), step(json!({ "goto": self.input.address_with(&address) }))];
+                self.visit.steps = vec![stand_in(), Action::goto(self.input.address_with(&address)).into()];
                 self.report(Weakness::OpenRedirect, format!("{address} is followed"), has_stayed());
                 break;
             }
@@ -174,22 +180,23 @@ impl Probing<'_> {
 
 /// Answers for the foreign site, so that the flow asks nobody for it.
 pub fn stand_in() -> Step {
-    step(
-        json!({ "mock": { "url": { "pattern": format!("^https?://{}/", regex::escape(ELSEWHERE)) }, "body": "Elsewhere" } }),
-    )
+    let requests = Requests { url: Text::pattern(format!("^https?://{}/", regex::escape(ELSEWHERE))), method: None };
+    let message = trodden_flow::Message { body: Some("Elsewhere".into()), ..Default::default() };
+    Action::Mock(Mock { requests, status: None, message, file: None, times: None }).into()
 }
 
-pub fn has_stayed() -> Vec<serde_json::Value> {
-    vec![json!({ "wait_for": "1s" }), briefly(json!({ "script": format!("location.hostname !== '{ELSEWHERE}'") }))]
+pub fn has_stayed() -> Vec<Step> {
+    let is_here = Expect::script(format!("location.hostname !== '{ELSEWHERE}'"), &[]);
+    vec![Action::pause(Duration::from_secs(1)).into(), briefly(is_here)]
 }
 
 /// Its errors as it is, and then a script in its address's fragment.
 pub async fn probe_page(prober: &Prober<'_>, path: &str) -> VisitResult {
     let (mut visit, route) = (prober.app.site.visit().await?, route_of(path));
-    prober.lock().await;
+    prober.throttle().await;
     visit.open(path).await?;
     let log = visit.log();
-    let first_line = |text: &String| trodden_browser::shorten(text.lines().next().unwrap_or_default());
+    let first_line = |text: &String| trodden_common::shorten(text.lines().next().unwrap_or_default());
     if !visit.foreign_origins().is_empty() {
         prober.lacks(
             format!("script errors on {route}"),
@@ -197,7 +204,7 @@ pub async fn probe_page(prober: &Prober<'_>, path: &str) -> VisitResult {
         );
     } else if let Some(error) = log.uncaught_errors.first() {
         let fault = Vulnerability::new(Weakness::PageError, &route, None, format!("uncaught {}", first_line(error)));
-        prober.report_signed_in(&visit, fault, vec![briefly(json!({ "page_errors": false }))]);
+        prober.report_signed_in(&visit, fault, vec![briefly(Expect::no_page_errors(Vec::new()))]);
     } else if let Some(error) = log.console_errors.iter().find(|it| !it.starts_with("Failed to load")) {
         prober.report_signed_in(
             &visit,
@@ -205,7 +212,7 @@ pub async fn probe_page(prober: &Prober<'_>, path: &str) -> VisitResult {
             Vec::new(),
         );
     }
-    let failure = |request: &trodden_browser::FailedRequest| {
+    let failure = |request: &FailedRequest| {
         let status = pattern(r"\d{3}")
             .find(&request.outcome)?
             .as_str()
@@ -217,7 +224,7 @@ pub async fn probe_page(prober: &Prober<'_>, path: &str) -> VisitResult {
     if let Some((failed, status)) = log.failed_requests.iter().filter_map(failure).max_by_key(|it| it.1) {
         let script = "({ path }) => performance.getEntries().every((it) => !(it.name.includes(path) && it.responseStatus >= 400))";
         let wanted = template::escape(failed.split(['?', '#']).next().unwrap_or_default());
-        let check = vec![visit.waiting().await?, briefly(json!({ "script": script, "with": { "path": wanted } }))];
+        let check = visit.check_steps(Expect::script(script, &[("path", &wanted)])).await?;
         let fault =
             Vulnerability::new(Weakness::FailedRequest, &route, None, format!("{failed} is answered with {status}"));
         let severity = if status >= 500 { Severity::Medium } else { Severity::Low };
@@ -226,13 +233,13 @@ pub async fn probe_page(prober: &Prober<'_>, path: &str) -> VisitResult {
     if !path.contains('#') {
         let script = "<img src=data:, onerror=dataset.trodden=1>";
         let opening = opening_of(&mut visit).await?;
-        prober.lock().await;
+        prober.throttle().await;
         if passed(visit.open(&format!("{path}#{script}")).await)?.is_some() && !visit.marks().await?.is_empty() {
             visit.steps.splice(..0, opening);
             prober.report_signed_in(
                 &visit,
                 Vulnerability::new(Weakness::DomScript, &route, Some("#"), format!("{script} has run")),
-                unmarked(),
+                unmarked(None),
             );
         }
     }

@@ -1,17 +1,19 @@
 //! The places where the app takes a text without storing it: parameters, ids in paths, and boxes that search.
 
+use std::time::Duration;
+
 use indexmap::{IndexMap, IndexSet};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use serde_json::json;
-use trodden_engine::Result;
-use trodden_flow::{Step, Target, template};
+use trodden_common::{Result, pattern};
+use trodden_explore::address::template_of;
+use trodden_explore::crawler::{CrawledPage, Explored};
+use trodden_explore::visit::{Visit, VisitResult};
+use trodden_explore::wording::{is_risky, is_risky_address};
+use trodden_flow::{Action, Press, Step, Target, template};
+use trodden_traffic::route::is_variable;
 
-use super::probe::Prober;
-use crate::explore::Explored;
-use crate::explore::address::{is_value, template_of};
-use crate::explore::crawl::CrawledPage;
-use crate::explore::visit::{Visit, VisitResult, with};
-use crate::explore::wording::{is_risky, is_risky_address, pattern};
+use crate::probes::checks::PageChecks;
+use crate::probes::probe::Prober;
 
 const WORD: &str = "troddenword";
 /// For each page, in a quick audit. A list may have dozens of filters.
@@ -55,13 +57,13 @@ impl Input {
 
 async fn search(visit: &mut Visit<'_>, route: &[Step], field: &Target, value: &str) -> VisitResult {
     visit.cut();
-    visit.take(json!({ "goto": "about:blank" })).await?;
+    visit.take(Action::goto("about:blank")).await?;
     visit.replay(route).await?;
     visit.settle().await?;
-    visit.take(json!({ "fill": with(field, json!({ "value": template::escape(value) })) })).await?;
-    visit.take(json!({ "press": with(field, json!({ "key": "Enter" })) })).await?;
+    visit.take(Action::fill(field, template::escape(value))).await?;
+    visit.take(Action::Press(Press { target: field.clone(), key: "Enter".into() })).await?;
     // A box that searches as one types waits for a pause first.
-    visit.take(json!({ "wait_for": "600ms" })).await?;
+    visit.take(Action::pause(Duration::from_millis(600))).await?;
     visit.settle().await
 }
 
@@ -97,7 +99,7 @@ pub async fn find(prober: &Prober<'_>, of_forms: bool, of_links: bool) -> Result
         Vec::from_iter(by_route.into_values().flat_map(|inputs| prober.some(inputs.into_values(), FEW_PARAMETERS)));
     if chosen.len() < count {
         prober.lacks(
-            trodden_engine::count(count - chosen.len(), "more parameter"),
+            trodden_common::count(count - chosen.len(), "more parameter"),
             "they were past the bounds of this duration",
         );
     }
@@ -117,7 +119,8 @@ pub fn in_address(path: &str) -> Vec<Input> {
     };
     let (pairs, parts) = (pattern("[?&]([^=&#]+)=([^&#]*)"), pattern("[^/#]+"));
     let parameters = pairs.captures_iter(path).filter_map(|pair| Some(input(&pair[1], pair.get(2)?)));
-    let id = parts.find_iter(path.split('?').next().unwrap_or_default()).filter(|part| is_value(part.as_str())).last();
+    let id =
+        parts.find_iter(path.split('?').next().unwrap_or_default()).filter(|part| is_variable(part.as_str())).last();
     parameters.chain(id.map(|id| input(":id", id))).collect()
 }
 
@@ -137,7 +140,7 @@ async fn boxes_of(prober: &Prober<'_>, seen: &CrawledPage) -> VisitResult<Vec<In
     let first = seen.page.list().and_then(|list| list.keys.texts.first());
     let usual = first.and_then(|text| pattern(r"\p{L}{3,}").find(text)).map_or("", |word| word.as_str()).to_owned();
     for (field, name) in boxes_on(seen) {
-        prober.lock().await;
+        prober.throttle().await;
         search(&mut visit, &seen.route(), field, WORD).await?;
         let path = prober.app.site.path_of(&visit.read("location.href").await?).unwrap_or_default();
         let in_path = in_address(&path).into_iter().find(|input| input.usual == WORD);

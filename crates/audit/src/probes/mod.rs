@@ -3,27 +3,30 @@
 //! A probe takes the steps of a flow, and ends with what should hold. Where that does not, the steps are the fault's flow.
 
 mod access;
-mod fault;
+mod checks;
 mod filing;
 mod forms;
 mod injection;
 mod inputs;
 mod probe;
 mod sessions;
+mod vulnerability;
 
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Error, Options, Project, Result, is_loopback, parse_address};
+use trodden_common::{Error, Result};
+use trodden_explore::crawler::{Budget, ExploreOptions, Explored, crawl_app};
+use trodden_explore::shield::{CoverageGap, person_for};
+use trodden_explore::visit::{VisitResult, outcome};
+use trodden_project::{AppOptions, Project, parse_address};
+use trodden_traffic::route::is_loopback;
 use url::Origin;
 
-pub use self::fault::{Severity, Vulnerability, Weakness};
 pub use self::filing::{SignInFlow, file};
 use self::probe::Prober;
-use crate::explore::visit::outcome;
-use crate::explore::{self, Budget, ExploreOptions, Explored, crawl_app};
-use crate::shield::{CoverageGap, person_for};
+pub use self::vulnerability::{Severity, Vulnerability};
 
 const AT_ONCE: usize = 3;
 
@@ -47,12 +50,11 @@ pub enum Depth {
 
 #[derive(Clone, Default)]
 pub struct ProbeOptions {
-    pub browser: Options,
+    pub app: AppOptions,
     /// As for exploring. The default is the first of the project's people who can sign in.
     pub user: Option<String>,
     pub focus: Focus,
     pub depth: Depth,
-    pub allow_writes: bool,
 }
 
 #[derive(Default)]
@@ -71,12 +73,12 @@ pub struct Probed {
 /// The other machines that may be probed. Refuses an app that is on none of them, nor on this one.
 ///
 /// `url` and `origins` would not do, since other commands fill those in from whatever they are given.
-pub fn own_origins(project: &Project, options: &Options) -> Result<Vec<Origin>> {
+pub fn own_origins(project: &Project, options: &AppOptions) -> Result<Vec<Origin>> {
     let read = |written: &String| {
         parse_address(written).map(|url| url.origin()).map_err(|why| Error::Request(format!("`audit.origins`: {why}")))
     };
     let listed = project.config.audit.origins.iter().map(read).collect::<Result<Vec<_>>>()?;
-    let app = options.environment(project)?.resolve("").map_err(Error::Request)?;
+    let app = options.environment(project)?.app_url()?;
     match is_loopback(&app) || listed.contains(&app.origin()) {
         true => Ok(listed),
         false => Err(Error::Request(format!(
@@ -92,18 +94,17 @@ pub async fn probe(
     tell: &dyn Fn(&str),
     cancel: &CancellationToken,
 ) -> Result<Probed> {
-    let own = own_origins(project, &options.browser)?;
+    let own = own_origins(project, &options.app)?;
     let people = Vec::from_iter(project.config.people.iter().filter(|(_, it)| it.sign_in.is_some()).map(|it| it.0));
     let user = options.user.clone().or(people.first().map(|name| (*name).clone()));
     let (max_pages, minutes) = if options.depth == Depth::Quick { (25, 10) } else { (150, 60) };
     let exploring = ExploreOptions {
-        browser: options.browser.clone(),
+        app: options.app.clone(),
         user: user.clone(),
         max_pages,
         max_time: Duration::from_secs(minutes * 60),
-        focus: explore::Focus::All,
+        focus: trodden_explore::crawler::Focus::All,
         source: None,
-        allow_writes: options.allow_writes,
     };
     let budget = Budget::new(&exploring, tell, cancel);
     let mut app = crawl_app(project, &exploring, &budget).await?;
@@ -114,30 +115,35 @@ pub async fn probe(
     }
     let has = |focus| options.focus == focus || options.focus == Focus::All;
     let others = match &person {
-        Some(person) if has(Focus::Auth) => access::survey_others(project, &mut app, person, &budget).await?,
+        Some(person) if has(Focus::Auth) => {
+            crate::probes::access::survey_others(project, &mut app, person, &budget).await?
+        }
         _ => Vec::new(),
     };
     app.site.probed_origins = Some(own);
     let prober = Prober::new(&app, person.clone(), options.depth, &budget);
 
-    let inputs = inputs::find(&prober, has(Focus::Forms), has(Focus::Navigation)).await?;
-    let probe_input = async |input: &inputs::Input| {
-        prober.part(format!("`{}` of {}", input.name, input.route), injection::probe(&prober, input)).await
+    let inputs = crate::probes::inputs::find(&prober, has(Focus::Forms), has(Focus::Navigation)).await?;
+    let probe_input = async |input: &crate::probes::inputs::Input| {
+        prober
+            .part(format!("`{}` of {}", input.name, input.route), crate::probes::injection::probe(&prober, input))
+            .await
     };
     stream::iter(&inputs).map(probe_input).buffered(AT_ONCE).try_collect::<()>().await?;
     if has(Focus::Navigation) {
-        let probe_page = async |path: String| prober.part(path.clone(), injection::probe_page(&prober, &path)).await;
-        stream::iter(inputs::pages(&app)).map(probe_page).buffered(AT_ONCE).try_collect::<()>().await?;
+        let probe_page =
+            async |path: String| prober.part(path.clone(), crate::probes::injection::probe_page(&prober, &path)).await;
+        stream::iter(crate::probes::inputs::pages(&app)).map(probe_page).buffered(AT_ONCE).try_collect::<()>().await?;
     }
     if has(Focus::Forms) {
-        forms::probe(&prober).await?;
+        crate::probes::forms::probe(&prober).await?;
     }
     if has(Focus::Auth) {
-        access::probe(&prober, &others).await?;
+        crate::probes::access::probe(&prober, &others).await?;
     }
     prober.check_still_there(true).await?;
     if has(Focus::Auth) {
-        sessions::probe(&prober).await?;
+        crate::probes::sessions::probe(&prober).await?;
         prober.check_still_there(false).await?;
     }
 
@@ -165,7 +171,7 @@ async fn learn_account(app: &mut Explored, person: &str) -> Result<()> {
 
 impl Prober<'_> {
     /// What cannot be probed is told, so that it is not taken for sound.
-    async fn part(&self, what: String, work: impl Future<Output = explore::visit::VisitResult>) -> Result<()> {
+    async fn part(&self, what: String, work: impl Future<Output = VisitResult>) -> Result<()> {
         if !self.budget.is_spent() {
             (self.budget.tell)(&format!("probing {what}"));
             outcome(work.await)?.unwrap_or_else(|why| self.lacks(what, why));

@@ -3,21 +3,18 @@
 use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use trodden_common::{Result, pattern};
+use trodden_explore::crawler::{Budget, Explored};
+use trodden_explore::shield::CoverageGap;
+use trodden_explore::visit::{Visit, VisitResult, outcome};
+use trodden_flow::{Action, Requests, Step, Text};
 
-use super::{Depth, Probed, Vulnerability};
-use crate::explore::visit::{Visit, VisitResult, outcome, passed, step};
-use crate::explore::wording::pattern;
-use crate::explore::{Budget, Explored};
-use crate::shield::CoverageGap;
+use crate::probes::checks::{NO_SERVER_ERROR, PageChecks, SQL_ERROR};
+use crate::probes::vulnerability::Vulnerability;
+use crate::probes::{Depth, Probed};
 
-/// A script that runs sets this attribute, and does nothing else.
-const MARKED: &str = "[data-trodden]";
 /// No such host can exist.
 pub const ELSEWHERE: &str = "trodden.invalid";
-pub const NO_SERVER_ERROR: &str = "performance.getEntries().every((it) => !(it.responseStatus >= 500))";
-/// As both a page's script and Rust read it.
-const SQL_ERROR: &str = "SQL syntax|SQLSTATE|SQLITE_ERROR|sqlite3\\.\\w*Error|unrecognized token:|near \".*\": syntax error|unterminated quoted string|syntax error at or near|Unclosed quotation mark|ORA-0\\d{4}|SQLException";
 
 pub struct Prober<'a> {
     pub app: &'a Explored,
@@ -34,13 +31,13 @@ impl<'a> Prober<'a> {
     }
 
     /// Before each probe: 20 a second, or 4 if another machine may get them.
-    pub async fn lock(&self) {
+    pub async fn throttle(&self) {
         let is_local = self.app.site.probed_origins.as_ref().is_none_or(Vec::is_empty);
         let gap = Duration::from_millis(if is_local { 50 } else { 250 });
-        let lock = self.next_turn.get().max(Instant::now());
-        self.next_turn.set(lock + gap);
+        let due = self.next_turn.get().max(Instant::now());
+        self.next_turn.set(due + gap);
         self.found.borrow_mut().probes += 1;
-        tokio::time::sleep_until(lock.into()).await;
+        tokio::time::sleep_until(due.into()).await;
     }
 
     /// A thorough audit takes all of them.
@@ -91,7 +88,7 @@ impl<'a> Prober<'a> {
     }
 
     /// An app that is down, or that has signed the person out, passes every probe.
-    pub async fn check_still_there(&self, is_signed_in: bool) -> trodden_engine::Result<()> {
+    pub async fn check_still_there(&self, is_signed_in: bool) -> Result<()> {
         let Some(seen) = self.app.seen.iter().min_by_key(|seen| seen.page.asks_password()) else { return Ok(()) };
         let mut visit = self.app.site.visit().await?;
         let looking = async {
@@ -119,13 +116,14 @@ impl<'a> Prober<'a> {
     }
 
     /// The visit's steps so far, and then `check`, are its flow. What was held back from other sites stays so there.
-    pub fn report(&self, visit: &Visit<'_>, fault: Vulnerability, check: Vec<Value>) {
+    pub fn report(&self, visit: &Visit<'_>, fault: Vulnerability, check: Vec<Step>) {
         let (log, mask) = (visit.log(), |text: &str| self.app.site.authoring.mask(text).to_string());
         let errors = log.uncaught_errors.iter().chain(&log.console_errors).rev().take(5);
         let blocks = visit.foreign_origins().into_iter().filter(|origin| !origin.contains(ELSEWHERE));
-        let blocks = blocks
-            .map(|origin| step(json!({ "block": { "url": { "pattern": format!("^{}/", regex::escape(&origin)) } } })));
-        let steps = blocks.chain(visit.steps.iter().cloned()).chain(check.iter().cloned().map(step));
+        let blocks =
+            blocks.map(|origin| Requests { url: Text::pattern(format!("^{}/", regex::escape(&origin))), method: None });
+        let blocks = blocks.map(|requests| Step::from(Action::Block(requests)));
+        let steps = blocks.chain(visit.steps.iter().cloned()).chain(check.iter().cloned());
         let fault = Vulnerability {
             evidence: mask(&fault.evidence),
             console_errors: errors.map(|error| mask(error.lines().next().unwrap_or_default())).collect(),
@@ -139,76 +137,11 @@ impl<'a> Prober<'a> {
     }
 
     /// As the person who has explored.
-    pub fn report_signed_in(&self, visit: &Visit<'_>, fault: Vulnerability, check: Vec<Value>) {
+    pub fn report_signed_in(&self, visit: &Visit<'_>, fault: Vulnerability, check: Vec<Step>) {
         self.report(visit, Vulnerability { person: self.person.clone(), ..fault }, check);
     }
 
     pub fn finish(self) -> Probed {
         self.found.into_inner()
     }
-}
-
-impl Visit<'_> {
-    /// Opens a page anew and lets it settle, whatever its status.
-    pub(super) async fn open(&mut self, path: &str) -> VisitResult {
-        self.cut();
-        if path.contains('#') && !self.is_blank() {
-            self.take(json!({ "goto": "about:blank" })).await?;
-            self.cut();
-        }
-        match self.take(json!({ "goto": path })).await {
-            Err(crate::explore::visit::VisitError::Step(why)) if why.contains("status 5") => {
-                self.steps.push(step(json!({ "goto": path })))
-            }
-            outcome => outcome?,
-        }
-        self.settle().await
-    }
-
-    pub(super) async fn holds(&mut self, script: &str) -> VisitResult<bool> {
-        Ok(self.read(&format!("Boolean({script})")).await? == "true")
-    }
-
-    /// The marks of the scripts that have run.
-    pub(super) async fn marks(&mut self) -> VisitResult<Vec<usize>> {
-        let script = format!("[...document.querySelectorAll('{MARKED}')].map((it) => it.dataset.trodden).join()");
-        Ok(self.read(&script).await?.split(',').filter_map(|mark| mark.parse().ok()).collect())
-    }
-
-    pub(super) async fn text(&mut self) -> VisitResult<String> {
-        self.read("document.body?.innerText ?? ''").await
-    }
-
-    /// The line in which the page shows a database's complaint.
-    pub(super) async fn sql_error(&mut self) -> VisitResult<Option<String>> {
-        let (text, complaint) = (self.text().await?, pattern(SQL_ERROR));
-        Ok(text.lines().find(|line| complaint.is_match(line)).map(trodden_browser::shorten))
-    }
-
-    /// A wait that a flow can repeat, since a script's expectation could hold before the page has its answer.
-    pub(super) async fn waiting(&mut self) -> VisitResult<Value> {
-        let idle = json!({ "wait_for": { "load": "networkidle" } });
-        let is_idle = passed(self.take(idle.clone()).await)?.is_some();
-        self.steps.truncate(self.steps.len() - usize::from(is_idle));
-        Ok(if is_idle { idle } else { json!({ "wait_for": "2s" }) })
-    }
-
-    pub(super) async fn checking(&mut self, script: &str) -> VisitResult<Vec<Value>> {
-        Ok(vec![self.waiting().await?, briefly(json!({ "script": script }))])
-    }
-
-    pub(super) async fn checking_sql(&mut self) -> VisitResult<Vec<Value>> {
-        self.checking(&format!("!/{SQL_ERROR}/.test(document.body.innerText)")).await
-    }
-}
-
-/// The page has settled by then, so a fault that is still there need not be waited out.
-pub fn briefly(expectation: Value) -> Value {
-    json!({ "expect": expectation, "timeout": "500ms" })
-}
-
-pub fn unmarked() -> Vec<Value> {
-    // `autofocus` acts only when the page is next drawn, which a busy machine puts off.
-    let drawn = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))";
-    vec![json!({ "evaluate": drawn }), briefly(json!({ "css": MARKED, "count": 0 }))]
 }

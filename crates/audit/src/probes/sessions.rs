@@ -1,20 +1,21 @@
 //! Probes of the session, its cookie, and the form that signs in.
 
-use serde_json::json;
 use trodden_browser::Cookie;
-use trodden_engine::Result;
-use trodden_flow::template;
+use trodden_common::Result;
+use trodden_explore::crawler::CrawledPage;
+use trodden_explore::shield::{password_field, sign_out_by, way_to_sign_out};
+use trodden_explore::visit::{Visit, VisitResult, outcome, passed};
+use trodden_explore::wording::ByWording;
+use trodden_explore::writes::WritePermit;
+use trodden_explore::{address, sign_in};
+use trodden_flow::{Action, CookieCheck, CookieStep, template};
 
-use super::access::refusal_of;
-use super::injection::{has_stayed, stand_in};
-use super::inputs::{in_address, route_of};
-use super::probe::{ELSEWHERE, Prober, briefly};
-use super::{Vulnerability, Weakness};
-use crate::explore::crawl::CrawledPage;
-use crate::explore::visit::{Visit, VisitResult, outcome, passed};
-use crate::explore::writes::WritePermit;
-use crate::explore::{address, sign_in};
-use crate::shield::{sign_out_by, way_to_sign_out};
+use super::checks::refusal_of;
+use crate::probes::checks::{PageChecks, no_sql_error};
+use crate::probes::injection::{has_stayed, stand_in};
+use crate::probes::inputs::{in_address, route_of};
+use crate::probes::probe::{ELSEWHERE, Prober};
+use crate::probes::vulnerability::{Vulnerability, Weakness};
 
 pub async fn probe(prober: &Prober<'_>) -> Result<()> {
     if prober.person.is_none() {
@@ -42,9 +43,9 @@ async fn guarded_page<'a>(prober: &Prober<'a>) -> VisitResult<(&'a CrawledPage, 
     // A list's rows show best that the server has answered.
     fixed.sort_by_key(|seen| !seen.page.lists_records());
     for seen in fixed {
-        prober.lock().await;
+        prober.throttle().await;
         visit.open(&seen.path).await?;
-        if visit.expect(json!({ "css": "input[type=password]", "nth": 0 })).await? {
+        if visit.expect(password_field()).await? {
             return Ok((seen, app.site.path_of(&visit.look().await?.url).unwrap_or(seen.path.clone())));
         }
     }
@@ -59,7 +60,7 @@ async fn probe_form(prober: &Prober<'_>, form: &str) -> VisitResult {
     }
     let own = |fault: Vulnerability| Vulnerability { person: prober.person.clone(), signs_in: true, ..fault };
     let mut visit = site.visit_with(None).await?;
-    prober.lock().await;
+    prober.throttle().await;
     let page = sign_in::submit(&mut visit, form, "trodden'{{unique}}@example.com").await?;
     visit.settle().await?;
     if let Some(complaint) = prober.new_sql_error(&mut visit).await? {
@@ -70,14 +71,14 @@ async fn probe_form(prober: &Prober<'_>, form: &str) -> VisitResult {
             name,
             format!("an apostrophe makes the page say: {complaint}"),
         );
-        let check = visit.checking_sql().await?;
+        let check = visit.check_steps(no_sql_error()).await?;
         prober.report(&visit, own(fault), check);
     }
     for input in
         in_address(form).into_iter().filter(|input| input.usual.starts_with(['/']) || input.usual.starts_with("http"))
     {
         let (mut visit, address) = (site.visit_with(None).await?, format!("https://{ELSEWHERE}/"));
-        prober.lock().await;
+        prober.throttle().await;
         passed(sign_in::submit(&mut visit, &input.address_with(&address), "{{username}}").await)?;
         passed(visit.settle().await)?;
         if visit.was_sent_to(ELSEWHERE) {
@@ -99,19 +100,19 @@ async fn probe_cookie(prober: &Prober<'_>, page: &CrawledPage) -> VisitResult<Op
     let site = &prober.app.site;
     let signed_in = async || {
         let mut visit = site.visit().await?;
-        prober.lock().await;
+        prober.throttle().await;
         visit.open(&page.path).await.map(|()| visit)
     };
     let cookies = signed_in().await?.cookies().await?;
     let mut forged = None;
     for cookie in &cookies {
         let (mut visit, name) = (signed_in().await?, template::escape(&cookie.name));
-        visit.take(json!({ "cookie": { "name": name, "value": "" } })).await?;
+        visit.take(Action::Cookie(CookieStep { value: Some(String::new()), ..cookie_step(&name) })).await?;
         if opens_again(&mut visit, page).await? {
             continue;
         }
         let mut visit = signed_in().await?;
-        visit.take(json!({ "cookie": { "name": name, "tamper": true } })).await?;
+        visit.take(Action::Cookie(CookieStep { tamper: true, ..cookie_step(&name) })).await?;
         if !opens_again(&mut visit, page).await? {
             report_flags(prober, &signed_in().await?, cookie);
             return Ok(Some(cookie.name.clone()));
@@ -127,13 +128,28 @@ async fn probe_cookie(prober: &Prober<'_>, page: &CrawledPage) -> VisitResult<Op
 }
 
 fn report_flags(prober: &Prober<'_>, visit: &Visit<'_>, cookie: &Cookie) {
-    let has_tls = prober.app.site.app.scheme() == "https";
-    for (is_wrong, weakness, evidence, flag, wanted) in [
-        (!cookie.http_only, Weakness::CookieForScripts, "it lacks HttpOnly", "http_only", true),
-        (has_tls && !cookie.secure, Weakness::CookieInTheClear, "it lacks Secure", "secure", true),
-        (cookie.is_cross_site(), Weakness::CookieForOtherSites, "it has SameSite=None", "cross_site", false),
+    let (has_tls, any) = (prober.app.site.app.scheme() == "https", CookieCheck::default());
+    for (is_wrong, weakness, evidence, expect) in [
+        (
+            !cookie.http_only,
+            Weakness::CookieForScripts,
+            "it lacks HttpOnly",
+            CookieCheck { http_only: Some(true), ..any },
+        ),
+        (
+            has_tls && !cookie.secure,
+            Weakness::CookieInTheClear,
+            "it lacks Secure",
+            CookieCheck { secure: Some(true), ..any },
+        ),
+        (
+            cookie.is_cross_site(),
+            Weakness::CookieForOtherSites,
+            "it has SameSite=None",
+            CookieCheck { cross_site: Some(false), ..any },
+        ),
     ] {
-        let check = json!({ "cookie": { "name": template::escape(&cookie.name), "expect": { flag: wanted } } });
+        let check = Action::Cookie(CookieStep { expect, ..cookie_step(&template::escape(&cookie.name)) }).into();
         if is_wrong {
             prober.report_signed_in(
                 visit,
@@ -147,23 +163,23 @@ fn report_flags(prober: &Prober<'_>, visit: &Visit<'_>, cookie: &Cookie) {
 async fn probe_signing_out(prober: &Prober<'_>, page: &CrawledPage, cookie: Option<&str>) -> VisitResult {
     let way = way_to_sign_out(prober.app).ok_or("no control was found that signs out")?;
     let (mut visit, name) = (prober.app.site.visit().await?, cookie.map(template::escape));
-    prober.lock().await;
+    prober.throttle().await;
     visit.open(&page.path).await?;
     if !visit.shows(page).await? {
         return Err("the session has ended already".into());
     } else if let Some(name) = &name {
-        visit.take(json!({ "cookie": { "name": name, "as": "session" } })).await?;
+        visit.take(Action::Cookie(CookieStep { variable: Some("session".into()), ..cookie_step(name) })).await?;
     }
     visit.permit(WritePermit::SigningIn);
     sign_out_by(&mut visit, &way).await?;
-    let waiting = visit.waiting().await?;
-    visit.steps.push(crate::explore::visit::step(waiting));
+    let waiting = visit.wait_step().await?;
+    visit.steps.push(waiting);
     if opens_again(&mut visit, page).await? {
         let fault = Vulnerability::new(Weakness::SignOutIgnored, "/", None, format!("{} still opens", page.path));
         return report_open(prober, &mut visit, page, fault).await;
     }
     let Some(name) = name else { return Ok(()) };
-    visit.take(json!({ "cookie": { "name": name, "value": "{{session}}" } })).await?;
+    visit.take(Action::Cookie(CookieStep { value: Some("{{session}}".into()), ..cookie_step(&name) })).await?;
     if opens_again(&mut visit, page).await? {
         let fault = Vulnerability::new(
             Weakness::SessionReplayed,
@@ -177,9 +193,9 @@ async fn probe_signing_out(prober: &Prober<'_>, page: &CrawledPage, cookie: Opti
 }
 
 async fn opens_again(visit: &mut Visit<'_>, page: &CrawledPage) -> VisitResult<bool> {
-    visit.take(json!({ "goto": "about:blank" })).await?;
+    visit.take(Action::goto("about:blank")).await?;
     // Without the reload the page might come from the browser's cache, which would say nothing of the session.
-    for step in [json!({ "goto": page.path }), json!("reload")] {
+    for step in [Action::goto(&page.path), Action::Reload {}] {
         if passed(visit.take(step).await)?.is_none() {
             return Ok(false);
         }
@@ -194,7 +210,11 @@ async fn report_open(
     page: &CrawledPage,
     fault: Vulnerability,
 ) -> VisitResult {
-    let check = vec![visit.waiting().await?, briefly(refusal_of(&page.path))];
+    let check = visit.check_steps(refusal_of(&page.path)).await?;
     prober.report_signed_in(visit, fault, check);
     Ok(())
+}
+
+fn cookie_step(name: &str) -> CookieStep {
+    CookieStep { name: name.to_owned(), ..CookieStep::default() }
 }

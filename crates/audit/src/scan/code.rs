@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use tokio::process::Command;
-use trodden_engine::{Result, write_file};
+use trodden_common::{Result, write_file};
 
 use super::{Scanning, TO_GET, find, sarif};
 use crate::{Finding, Report, handler};

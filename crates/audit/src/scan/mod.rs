@@ -11,11 +11,12 @@ use std::process::Stdio;
 use serde_json::Value;
 use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Error, Project, Redactor, Result};
+use trodden_common::{Error, Result, pattern};
+use trodden_project::{Project, Redactor};
 
 pub use self::release::Release;
 pub use self::trivy::fetch_database;
-use crate::{AuditOptions, Report, pattern};
+use crate::{AuditOptions, Report};
 
 const TO_GET: &str = "`trodden install --scanners` fetches it";
 
@@ -59,7 +60,7 @@ pub async fn scan(
     let secrets = Vec::from_iter(
         findings.iter().filter(|it| it.category == "secret").map(|it| (it.code[0].path.clone(), it.code[0].line)),
     );
-    let (redactor, key_like) = (Redactor::of(project, &options.probing.browser)?, pattern(r"[\w+/=-]*\d[\w+/=-]*"));
+    let (redactor, key_like) = (Redactor::of(project, &options.probing.app)?, pattern(r"[\w+/=-]*\d[\w+/=-]*"));
     let mask = |text: &str| {
         let hide =
             |found: &regex::Captures<'_>| if found[0].len() >= 20 { "****".to_owned() } else { found[0].to_owned() };
@@ -85,7 +86,7 @@ pub async fn scan(
 impl Scanning<'_> {
     /// The SARIF that the command writes to the file which is added as its `--output`, or else why there is none.
     async fn run(&self, mut command: Command) -> Result<Value, String> {
-        let file = self.scratch.path().join(format!("{}.sarif", trodden_engine::unique()));
+        let file = self.scratch.path().join(format!("{}.sarif", trodden_common::unique()));
         command.arg("--output").arg(&file).arg(".").current_dir(&self.directory);
         let running = command.stdin(Stdio::null()).kill_on_drop(true).output();
         let output = self

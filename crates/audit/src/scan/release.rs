@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result};
 
 const LARGEST: usize = 512 << 20;
 

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
+use trodden_common::pattern;
 
-use crate::{Code, Finding, Severity, pattern};
+use crate::{Code, Finding, Severity};
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()

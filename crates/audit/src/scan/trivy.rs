@@ -5,7 +5,7 @@ use std::path::Path;
 use chrono::{DateTime, Utc};
 use serde_json::Value;
 use tokio::process::Command;
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result};
 
 use super::{Scanning, TO_GET, find, sarif};
 use crate::{Finding, Report};

@@ -5,7 +5,7 @@ import { around } from './around';
 import { contentTexts, removeContent, restoreContent } from './content';
 import { clickNothing, offers, take } from './offers';
 import { locate } from './rows';
-import { pageSnapshot } from './sight';
+import { pageSnapshot } from './snapshot';
 
 declare const trodden: { held: { element?: Element } };
 

@@ -4,16 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use futures_util::future::{BoxFuture, join_all};
+use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::sync::mpsc::UnboundedSender;
 use trodden_traffic::{Channel, Message, Reply};
 
-use crate::browser::BROWSER_PATIENCE;
+use crate::backend::traffic::{Interception, Interceptor, bypass_service_workers, intercept};
 use crate::cdp::{Connection, text};
-use crate::traffic::{bypass_service_workers, intercept};
-use crate::{Context, Interception, Interceptor, Result};
+use crate::error::Result;
 
 const TAP: &str = include_str!(concat!(env!("OUT_DIR"), "/tap.js"));
 pub(crate) const BINDING: &str = "troddenTap";
@@ -33,11 +32,11 @@ pub enum Inspection {
 /// Has its say on the messages that the context's own interceptor lets through.
 pub(crate) struct Inspector {
     pub interceptor: Arc<dyn Interceptor>,
-    inspection: Inspection,
+    pub(crate) inspection: Inspection,
     /// Takes the session and the event of each reply that is paused.
     pub replies: UnboundedSender<(String, Value)>,
     /// Each session's copy of the tap, by its identifier.
-    scripts: Vec<(String, Value)>,
+    pub(crate) scripts: Vec<(String, Value)>,
 }
 
 #[derive(Deserialize)]
@@ -125,51 +124,7 @@ pub(crate) fn hear(
     }
 }
 
-impl Context {
-    /// Puts `interceptor` between the context's pages and the network from now on. A context has one at most.
-    pub async fn inspect(&self, interceptor: Arc<dyn Interceptor>, inspection: Inspection) -> Result<()> {
-        let (replies, mut paused) = unbounded_channel();
-        let inspector = Inspector { interceptor: Arc::clone(&interceptor), inspection, replies, scripts: Vec::new() };
-        let (sessions, setting_up): (Vec<_>, Vec<_>) = {
-            let mut state = self.link.state.lock();
-            let is_own = |page: &String| state.pages.get(page).is_some_and(|page| page.context == self.id);
-            let sessions = state.page_of_session.iter().filter(|(_, page)| is_own(page)).map(|(session, _)| session);
-            let sees_files = self.setup.options.interceptor.is_some();
-            let set_up =
-                sessions.map(|it| (it.clone(), inspector.set_up(&self.link.connection, it, sees_files))).unzip();
-            self.own(&mut state).residue.is_spoilt |= inspection == Inspection::Everything;
-            self.own(&mut state).inspector = Some(inspector);
-            set_up
-        };
-        let link = Arc::clone(&self.link);
-        tokio::spawn(async move {
-            while let Some((session, event)) = paused.recv().await {
-                let (link, interceptor) = (Arc::clone(&link), Arc::clone(&interceptor));
-                tokio::spawn(async move {
-                    if let Some(reply) = read_reply(&link.connection, &session, &event).await {
-                        interceptor.answered(text(&event["requestId"]), reply);
-                    }
-                    link.connection.post(&session, "Fetch.continueRequest", json!({ "requestId": event["requestId"] }));
-                });
-            }
-        });
-        let added = tokio::time::timeout(BROWSER_PATIENCE, join_all(setting_up)).await.unwrap_or_default();
-        let scripts = sessions.into_iter().zip(added).filter_map(|(session, added)| Some((session, added.ok()?)));
-        self.own(&mut self.link.state.lock()).inspector.as_mut().expect("it was just set").scripts = scripts.collect();
-        Ok(())
-    }
-
-    /// For a context whose tab has left the app's last page, and is to serve another flow.
-    pub(crate) fn end_inspection(&self) {
-        let inspector = self.own(&mut self.link.state.lock()).inspector.take();
-        for (session, script) in inspector.into_iter().flat_map(|it| it.scripts) {
-            self.link.connection.post(&session, "Page.removeScriptToEvaluateOnNewDocument", script);
-            self.link.connection.post(&session, "Fetch.disable", json!({}));
-        }
-    }
-}
-
-async fn read_reply(connection: &Connection, session: &str, paused: &Value) -> Option<Reply> {
+pub(crate) async fn read_reply(connection: &Connection, session: &str, paused: &Value) -> Option<Reply> {
     let status = paused["responseStatusCode"].as_u64()? as u16;
     let headers = paused["responseHeaders"].as_array().into_iter().flatten();
     let headers = headers.map(|header| (text(&header["name"]).to_owned(), text(&header["value"]).to_owned()));

@@ -49,7 +49,7 @@ impl SessionSetup {
             post("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source, "runImmediately": true }));
         }
         if self.options.recordable {
-            crate::watching::set_up(post);
+            crate::backend::watching::set_up(post);
         }
         post("Network.enable", json!({ "maxTotalBufferSize": 1 << 20, "maxResourceBufferSize": 1 << 16 }));
         post("Target.setAutoAttach", json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true }));
@@ -62,8 +62,8 @@ impl SessionSetup {
             post("Emulation.setTouchEmulationEnabled", json!({ "enabled": true, "maxTouchPoints": 5 }));
         }
         if self.options.interceptor.is_some() {
-            crate::traffic::bypass_service_workers(connection, session);
-            drop(crate::traffic::intercept(connection, session, true));
+            crate::backend::traffic::bypass_service_workers(connection, session);
+            drop(crate::backend::traffic::intercept(connection, session, true));
             // Nor would what the cache answers.
             post("Network.setCacheDisabled", json!({ "cacheDisabled": true }));
         }

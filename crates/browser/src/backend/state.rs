@@ -9,12 +9,11 @@ use serde_json::Value;
 use tokio::time::Instant;
 use trodden_flow::Dialog;
 
-use crate::session::SessionSetup;
+use crate::backend::session::SessionSetup;
 
 /// A page may ask for a navigation that never starts, such as to a mailto: address.
 const NAVIGATION_START_LIMIT: Duration = Duration::from_millis(1500);
 const MOST_LOG_ENTRIES: usize = 50;
-const LONGEST_LOG_TEXT: usize = 2000;
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -38,12 +37,12 @@ pub(crate) struct ContextState {
     /// A plan whose dialog said something else, and what it said.
     pub wrong_dialog: Option<(DialogPlan, String)>,
     pub log: PageLog,
-    pub inspector: Option<crate::inspection::Inspector>,
-    pub watcher: Option<crate::watching::Watcher>,
-    pub exchanges: VecDeque<crate::RequestRecord>,
+    pub inspector: Option<crate::backend::inspection::Inspector>,
+    pub watcher: Option<crate::backend::watching::Watcher>,
+    pub exchanges: VecDeque<crate::backend::traffic::RequestRecord>,
     /// Values of cookies and Authorization headers that have been sent or set.
     pub credentials: HashSet<String>,
-    pub residue: crate::residue::ContextChanges,
+    pub residue: crate::backend::changes::ContextChanges,
 }
 
 /// How to answer a dialog, and which step said so.
@@ -91,10 +90,10 @@ pub(crate) struct PageState {
     pub requests: HashMap<String, Request>,
     pub last_network_activity: Option<Instant>,
     /// The reply to the last command of the page's setup.
-    pub set_up: Option<BoxFuture<'static, crate::Result<Value>>>,
+    pub set_up: Option<BoxFuture<'static, crate::error::Result<Value>>>,
     pub closed: bool,
     pub crashed: bool,
-    pub departure: crate::watching::PendingNavigation,
+    pub departure: crate::backend::watching::PendingNavigation,
     /// Every request is answered with an empty page, and the server is not asked.
     pub serves_empty_documents: bool,
     /// The session and the node of an input that asked for a file chooser.
@@ -212,12 +211,4 @@ pub(crate) fn keep_latest<T>(list: &mut Vec<T>, entry: T) {
         list.remove(0);
     }
     list.push(entry);
-}
-
-/// Cuts a very long text from a page short. The mark lets a secret that is cut short still be recognised.
-pub fn shorten(text: &str) -> String {
-    if text.len() <= LONGEST_LOG_TEXT {
-        return text.to_owned();
-    }
-    format!("{}…", &text[..text.floor_char_boundary(LONGEST_LOG_TEXT)])
 }

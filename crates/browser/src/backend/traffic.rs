@@ -8,8 +8,8 @@ use regex::Regex;
 use serde_json::{Value, json};
 use trodden_traffic::{Channel, Message, Reply};
 
+use crate::backend::state::PageState;
 use crate::cdp::{Connection, text};
-use crate::state::PageState;
 
 /// Decides on each message that a context's pages send. It is called on the thread that reads the browser's events,
 /// so it must not wait.
@@ -120,7 +120,7 @@ pub(crate) fn intercept(
     connection: &Connection,
     session: &str,
     is_for_all: bool,
-) -> impl Future<Output = crate::Result<Value>> + use<> {
+) -> impl Future<Output = crate::error::Result<Value>> + use<> {
     let patterns = ["Document", "XHR", "Fetch", "Ping", "Other"].map(|kind| json!({ "resourceType": kind }));
     connection.send(session, "Fetch.enable", if is_for_all { json!({}) } else { json!({ "patterns": patterns }) })
 }

@@ -84,12 +84,19 @@ impl Watcher {
         _ = self.notices.send(notice);
     }
 
-    pub fn see(&mut self, tab: &str, page: &mut crate::state::PageState, session: &str, method: &str, event: &Value) {
+    pub fn see(
+        &mut self,
+        tab: &str,
+        page: &mut crate::backend::state::PageState,
+        session: &str,
+        method: &str,
+        event: &Value,
+    ) {
         let (is_about_tab, departure) = (event["frameId"] == tab || event["frame"]["id"] == tab, &mut page.departure);
         let (tab, owned) = (tab.to_owned(), |key: &str| text(&event[key]).to_owned());
         match method {
             "Runtime.bindingCalled" => {
-                let is_sender = |frame: &crate::state::FrameState| {
+                let is_sender = |frame: &crate::backend::state::FrameState| {
                     frame.session == session && frame.world_number == event["executionContextId"]
                 };
                 if let Some((frame, _)) = page.frames.iter().find(|(_, frame)| is_sender(frame)) {
@@ -158,7 +165,7 @@ impl Watcher {
 pub(crate) fn set_up(post: impl Fn(&'static str, Value)) {
     const RECORDER: &str = include_str!(concat!(env!("OUT_DIR"), "/recorder.js"));
     const HOOKS: &str = include_str!(concat!(env!("OUT_DIR"), "/hooks.js"));
-    let world = crate::session::WORLD;
+    let world = crate::backend::session::WORLD;
     post("Runtime.addBinding", json!({ "name": "troddenReport", "executionContextName": world }));
     post(
         "Page.addScriptToEvaluateOnNewDocument",

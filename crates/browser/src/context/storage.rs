@@ -1,11 +1,12 @@
 //! A context's cookies and storage: reading them, adding to them, and carrying them to another context.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Context, Deadline, Page, Result};
+use crate::context::Context;
+use crate::deadline::Deadline;
+use crate::error::Result;
+use crate::page::Page;
 
 /// All that keeps somebody signed in. It has no `Debug` and no `Serialize`, so that it is never printed or stored.
 pub struct SavedSession {
@@ -52,16 +53,6 @@ impl Cookie {
     pub fn is_cross_site(&self) -> bool {
         self.same_site.as_deref() == Some("None")
     }
-}
-
-/// What a page offers at a glance.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-pub struct LoginState {
-    /// The path, and the fragment as far as it is one.
-    pub route: String,
-    pub asks_password: bool,
-    /// Roles and names.
-    pub controls: BTreeSet<String>,
 }
 
 impl Context {
@@ -114,7 +105,7 @@ impl Context {
             .ask_browser("Storage.setCookies", json!({ "browserContextId": self.id, "cookies": [cookie] }))
             .await
         {
-            Ok(_) | Err(crate::Error::Protocol { .. }) => Ok(()),
+            Ok(_) | Err(crate::error::Error::Protocol { .. }) => Ok(()),
             Err(error) => Err(error),
         }
     }

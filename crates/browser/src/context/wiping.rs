@@ -4,18 +4,19 @@ use futures_util::future::try_join_all;
 use serde_json::json;
 use trodden_flow::Point;
 
-use super::pointer::mouse;
-use super::{Page, ScriptCall};
-use crate::residue::ContextChanges;
-use crate::state::ContextState;
-use crate::{Context, Deadline, Result};
+use crate::backend::changes::ContextChanges;
+use crate::backend::state::ContextState;
+use crate::context::Context;
+use crate::deadline::Deadline;
+use crate::error::Result;
+use crate::page::{Page, ScriptCall, mouse};
 
 /// A process that lives long grows.
 const MOST_USES: u32 = 50;
 
 impl Page {
     /// No other flow will get its context.
-    pub(super) fn spoil(&self) {
+    pub(crate) fn spoil(&self) {
         let state = &mut *self.link.state.lock();
         let context = state.pages.get(&self.id).and_then(|page| state.contexts.get_mut(&page.context));
         context.into_iter().for_each(|context| context.residue.is_spoilt = true);

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use trodden_flow::Target;
 
-use super::guest::LazyScript;
-use super::{CallPurpose, Page, SLICE, ScriptReply};
-use crate::{Deadline, Error, Result};
+use crate::deadline::Deadline;
+use crate::error::{Error, Result};
+use crate::page::lazy_script::LazyScript;
+use crate::page::{CallPurpose, Page, SLICE, ScriptReply};
 
 const AGENT: LazyScript =
     LazyScript { name: "troddenAgent", source: include_str!(concat!(env!("OUT_DIR"), "/agent.js")) };

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::{Page, ScriptCall, unless_closed};
 use crate::cdp::text;
-use crate::{Deadline, Error, Result};
+use crate::deadline::Deadline;
+use crate::{Error, Result};
 
 impl Page {
     /// The viewport as it is now, as a JPEG. If the secrets cannot be covered in every frame, none is taken.

@@ -8,7 +8,8 @@ use trodden_flow::{Aim, Button, Drag, Point};
 
 use super::pointer::{Gesture, mouse};
 use super::{Page, ScriptCall, unless_closed};
-use crate::{Deadline, Result};
+use crate::Result;
+use crate::deadline::Deadline;
 
 /// Small first moves, as a hand makes them. Libraries start a drag only after a few pixels, and follow it from then.
 const FIRST_MOVES: [f64; 3] = [3.0, 6.0, 11.0];

@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Page;
-use super::guest::LazyScript;
-use crate::{Deadline, Result};
+use crate::Result;
+use crate::deadline::Deadline;
+use crate::page::lazy_script::LazyScript;
 
 const EXPLORER: LazyScript =
     LazyScript { name: "troddenExplorer", source: include_str!(concat!(env!("OUT_DIR"), "/explorer.js")) };

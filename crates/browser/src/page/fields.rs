@@ -8,7 +8,8 @@ use trodden_flow::{Choice, Click, Fill, List, Select, Target, Toggle};
 
 use super::keyboard::strike;
 use super::{CallPurpose, Page, ScriptCall, unless_closed};
-use crate::{Deadline, Error, Obstacle, Result};
+use crate::deadline::Deadline;
+use crate::{Error, Obstacle, Result};
 
 impl Page {
     /// `is_secret` has the field covered in later pictures.

@@ -6,7 +6,8 @@ use trodden_flow::{Press, Target, Type};
 
 use super::pointer::Input;
 use super::{CallPurpose, Page, ScriptCall};
-use crate::{Deadline, Error, Obstacle, Result};
+use crate::deadline::Deadline;
+use crate::{Error, Obstacle, Result};
 
 const SHIFT: u8 = 8;
 

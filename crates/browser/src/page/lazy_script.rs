@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::Page;
 use crate::cdp::text;
-use crate::{Deadline, Error, Result};
+use crate::deadline::Deadline;
+use crate::error::{Error, Result};
+use crate::page::Page;
 
 pub(super) struct LazyScript {
     /// The global that holds its methods.

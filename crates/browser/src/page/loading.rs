@@ -7,8 +7,9 @@ use tokio::time::Instant;
 use trodden_flow::LoadState;
 
 use super::{Page, ScriptCall, unless_closed};
-use crate::state::{Navigation, PageState, Request};
-use crate::{Deadline, Error, Result};
+use crate::backend::state::{Navigation, PageState, Request};
+use crate::deadline::Deadline;
+use crate::{Error, Result};
 
 /// How long a step waits for scripts that are still loading, unless its own timeout is shorter.
 const LONGEST_HOLD: Duration = Duration::from_secs(5);

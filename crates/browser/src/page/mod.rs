@@ -1,12 +1,12 @@
 //! One tab. This file has what every step shares: reaching a frame's script, and trying until the deadline.
 
+mod agent;
 mod capture;
 mod drag;
 mod exploring;
 mod fields;
-mod guest;
-mod guiding;
 mod keyboard;
+mod lazy_script;
 mod loading;
 mod navigation;
 mod pointer;
@@ -17,7 +17,6 @@ pub(crate) mod remote;
 mod shot;
 mod storage;
 mod surveying;
-mod wiping;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,15 +26,17 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 use trodden_flow::Target;
+use trodden_page_model::ElementSurvey;
 
-pub use guiding::{PinnedElement, SnapshotLine, SnapshotOptions, SnapshotScope};
-pub use shot::{Capture, Redactions};
-
-use crate::browser::Backend;
+pub use self::agent::{PinnedElement, SnapshotLine, SnapshotOptions, SnapshotScope};
+pub(crate) use self::pointer::mouse;
+pub use self::shot::{Capture, Redactions};
+use crate::backend::Backend;
+use crate::backend::session::{SessionSetup, WORLD};
+use crate::backend::state::PageState;
 use crate::cdp::text;
-use crate::session::{SessionSetup, WORLD};
-use crate::state::PageState;
-use crate::{Blocked, Deadline, ElementSurvey, Error, Obstacle, Result};
+use crate::deadline::Deadline;
+use crate::{Blocked, Error, Obstacle, Result};
 
 /// The page's script waits this long at most before Rust looks again at frames and navigations.
 const SLICE: Duration = Duration::from_millis(400);
@@ -44,10 +45,10 @@ const GRACE: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub struct Page {
-    link: Arc<Backend>,
-    setup: Arc<SessionSetup>,
+    pub(crate) link: Arc<Backend>,
+    pub(crate) setup: Arc<SessionSetup>,
     /// Also the id of its main frame.
-    id: String,
+    pub(crate) id: String,
 }
 
 /// What a step is about to do in a frame, which decides what it waits for first.
@@ -74,7 +75,7 @@ enum ScriptReply {
 }
 
 /// A method of the page script, and the target that it is about.
-struct ScriptCall<'a> {
+pub(crate) struct ScriptCall<'a> {
     method: &'static str,
     args: Value,
     target: Option<&'a Target>,
@@ -83,7 +84,7 @@ struct ScriptCall<'a> {
 
 impl<'a> ScriptCall<'a> {
     /// Answers at once.
-    fn once(method: &'static str, args: Value) -> Self {
+    pub(crate) fn once(method: &'static str, args: Value) -> Self {
         Self { method, args, target: None, patience: Duration::ZERO }
     }
 
@@ -107,7 +108,7 @@ impl Page {
         self.with_state(|page| page.frame(&self.id).url.clone()).ok().filter(|url| !url.is_empty())
     }
 
-    fn with_state<T>(&self, use_state: impl FnOnce(&mut PageState) -> T) -> Result<T> {
+    pub(crate) fn with_state<T>(&self, use_state: impl FnOnce(&mut PageState) -> T) -> Result<T> {
         let mut state = self.link.state.lock();
         match (state.gone, state.pages.get_mut(&self.id)) {
             (true, _) => Err(Error::BrowserGone),
@@ -132,7 +133,7 @@ impl Page {
     }
 
     /// Sends a command to the page's own session at once. The future gives its reply.
-    fn send<'a>(
+    pub(crate) fn send<'a>(
         &'a self,
         method: &'static str,
         params: Value,
@@ -145,7 +146,13 @@ impl Page {
         async move { self.bounded(sent?, deadline).await }
     }
 
-    async fn send_to(&self, session: &str, method: &'static str, params: Value, deadline: &Deadline) -> Result<Value> {
+    pub(crate) async fn send_to(
+        &self,
+        session: &str,
+        method: &'static str,
+        params: Value,
+        deadline: &Deadline,
+    ) -> Result<Value> {
         self.bounded(self.link.connection.send(session, method, params), deadline).await
     }
 
@@ -177,7 +184,12 @@ impl Page {
         known()?.and_then(|(session, world)| Some((session, world?))).ok_or(Error::DocumentGone)
     }
 
-    async fn call<T: DeserializeOwned>(&self, frame: &str, call: ScriptCall<'_>, deadline: &Deadline) -> Result<T> {
+    pub(crate) async fn call<T: DeserializeOwned>(
+        &self,
+        frame: &str,
+        call: ScriptCall<'_>,
+        deadline: &Deadline,
+    ) -> Result<T> {
         const METHOD: &str = "Runtime.callFunctionOn";
         let (session, world) = self.world(frame, deadline).await?;
         let request = json!({

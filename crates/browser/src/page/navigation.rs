@@ -7,9 +7,10 @@ use trodden_flow::Size;
 
 use super::loading::no_answer;
 use super::{Page, ScriptCall, unless_closed};
+use crate::backend::state::{Navigation, PageState};
 use crate::cdp::text;
-use crate::state::{Navigation, PageState};
-use crate::{Deadline, Error, Result};
+use crate::deadline::Deadline;
+use crate::{Error, Result};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -9,8 +9,9 @@ use trodden_flow::{Aim, Button, Click, Hover, Point, Scroll, Target, yaml};
 
 use super::keyboard::{key_event, modifier_mask};
 use super::{CallPurpose, ElementPlace, Page, ScriptCall, unless_closed};
-use crate::state::PageState;
-use crate::{Deadline, Error, Obstacle, Result};
+use crate::backend::state::PageState;
+use crate::deadline::Deadline;
+use crate::{Error, Obstacle, Result};
 
 /// The input that the page script should guard.
 #[derive(Clone, Copy, Serialize)]
@@ -147,7 +148,7 @@ impl Page {
 }
 
 /// `button` is the one that is pressed, released or held through a move.
-pub(super) fn mouse(kind: &str, Point { x, y }: Point, button: Option<Button>) -> Input {
+pub(crate) fn mouse(kind: &str, Point { x, y }: Point, button: Option<Button>) -> Input {
     let mask = match button.filter(|_| kind != "mouseReleased") {
         None => 0,
         Some(Button::Left) => 1,

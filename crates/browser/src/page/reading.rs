@@ -1,12 +1,13 @@
 //! Asking the page: expectations, values and the user's own scripts.
 
 use serde_json::{Value, json};
+use trodden_common::shorten;
 use trodden_flow::{ElementCheck, ElementState, Evaluate, Target, TextRule};
 
 use super::{CallPurpose, Page, ScriptCall};
 use crate::cdp::text;
-use crate::state::shorten;
-use crate::{Deadline, Error, Obstacle, Result};
+use crate::deadline::Deadline;
+use crate::{Error, Obstacle, Result};
 
 impl Page {
     pub async fn expect_element(

@@ -5,7 +5,8 @@ use trodden_flow::Target;
 
 use super::Page;
 use crate::cdp::text;
-use crate::{Deadline, Error, Result};
+use crate::deadline::Deadline;
+use crate::{Error, Result};
 
 impl Page {
     pub fn id(&self) -> &str {

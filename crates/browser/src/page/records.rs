@@ -5,12 +5,14 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use trodden_flow::Target;
+use trodden_page_model::{MarkerMatch, PageSnapshot, RemovalControl, TargetContext};
 use trodden_traffic::words;
 
-use super::guest::LazyScript;
 use super::{CallPurpose, Page, ScriptCall, unless_closed};
-use crate::inspection::CONTROLS;
-use crate::{Deadline, Error, MarkerMatch, PageSnapshot, RemovalControl, Result, TargetContext};
+use crate::backend::inspection::CONTROLS;
+use crate::deadline::Deadline;
+use crate::page::lazy_script::LazyScript;
+use crate::{Error, Result};
 
 const RECORDS: LazyScript =
     LazyScript { name: "troddenRecords", source: include_str!(concat!(env!("OUT_DIR"), "/records.js")) };

@@ -135,7 +135,7 @@ impl Page {
     }
 
     /// Goes so many entries through the tab's history as the browser's own buttons would, or reloads it for 0.
-    pub async fn travel(&self, by: isize, deadline: &crate::Deadline) -> crate::Result<()> {
+    pub async fn travel(&self, by: isize, deadline: &crate::deadline::Deadline) -> crate::Result<()> {
         let history = self.current_history(deadline).await?;
         match history.current_index.checked_add_signed(by).and_then(|at| history.entries.get(at)) {
             _ if by == 0 => self.post("Page.reload", json!({})),

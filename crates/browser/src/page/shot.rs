@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use trodden_flow::{Point, Screenshot, Target};
+use trodden_page_model::{LayoutBox, Rect};
 
 use super::{CallPurpose, ElementPlace, Page, ScriptCall, unless_closed};
-use crate::{Deadline, Error, LayoutBox, Rect, Result};
+use crate::deadline::Deadline;
+use crate::{Error, Result};
 
 /// Chromium cannot draw a longer side.
 const LONGEST_SIDE: f64 = 16_384.0;

@@ -1,10 +1,12 @@
 //! What a page can reach beyond its document: storage, cookies and the clipboard.
 
 use serde_json::json;
+use trodden_page_model::LoginState;
 
 use super::{Page, ScriptCall};
+use crate::Result;
 use crate::cdp::text;
-use crate::{Deadline, LoginState, Result};
+use crate::deadline::Deadline;
 
 impl Page {
     /// Opens an empty document of `origin` without asking its server, so that none of the app's code runs.

@@ -2,10 +2,12 @@
 
 use serde_json::json;
 use trodden_flow::Target;
+use trodden_page_model::{ElementSurvey, ElementTraits};
 
 use super::{CallPurpose, Page, ScriptCall};
-use crate::state::Request;
-use crate::{Deadline, ElementSurvey, ElementTraits, Result};
+use crate::Result;
+use crate::backend::state::Request;
+use crate::deadline::Deadline;
 
 impl Page {
     /// In the frame that `place` is in: what is like any of `sought`, and whatever each of `marked` matches.

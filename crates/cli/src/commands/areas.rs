@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use trodden_engine::SelectedFlow;
-use trodden_engine::areas::{Area, Entry};
 use trodden_flow::fs;
+use trodden_project::SelectedFlow;
+use trodden_project::areas::{Area, Entry};
 
 use crate::terminal;
 

@@ -6,12 +6,11 @@ use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use trodden_author::assist::{
-    AssistError, AssistListener, AssistResult, CaseOutcome, CaseResult, CaseResults, Model, Proposer,
-};
-use trodden_engine::review::{Review, ReviewEntry};
-use trodden_engine::{Error, Options, Project};
+use trodden_app::assist::{AssistError, AssistListener, AssistResult, CaseOutcome, CaseResult, CaseResults};
+use trodden_app::review::{Review, ReviewEntry};
+use trodden_common::Error;
 use trodden_flow::Time;
+use trodden_project::{AppOptions, Project};
 
 use super::review::show;
 use crate::exit::{Exit, Interrupts};
@@ -63,9 +62,16 @@ pub enum Choice {
 }
 
 impl Flags {
-    pub fn options(&self) -> Options {
+    pub fn options(&self) -> AppOptions {
         let (url, environment, device) = (self.url.clone(), self.env.clone(), self.device.clone());
-        Options { url, environment, device, timeout: self.timeout.map(|time| time.0), ..Options::default() }
+        AppOptions {
+            url,
+            environment,
+            device,
+            timeout: self.timeout.map(|time| time.0),
+            allow_writes: self.allow_writes,
+            ..AppOptions::default()
+        }
     }
 }
 
@@ -78,16 +84,13 @@ impl<'a> ProposalPrompt<'a> {
         !self.flags.yes && !self.flags.json && terminal::can_ask()
     }
 
-    pub fn proposer<'w>(&self, project: Project, options: Options, tell: AssistListener<'w>) -> Proposer<'w> {
-        Proposer::new(project, options, self.flags.allow_writes, tell, self.interrupts.next())
-    }
-
-    pub fn model_for(&self, proposer: &Proposer<'_>) -> Result<Model, Error> {
-        let is_yes = |answer: String| answer.starts_with(['y', 'Y']);
-        let agrees = |warning: &str| {
-            self.can_ask() && self.ask(&format!("Careful: {warning}. Go on? [y/N]")).is_some_and(is_yes)
-        };
-        proposer.model(self.flags.budget, agrees)
+    pub fn session<'s>(
+        &'s self,
+        project: Project,
+        options: AppOptions,
+        listener: AssistListener<'s>,
+    ) -> AssistSession<'s> {
+        AssistSession::new(project, options, self.flags.budget, listener, self)
     }
 
     pub fn ask(&self, question: &str) -> Option<String> {
@@ -96,27 +99,24 @@ impl<'a> ProposalPrompt<'a> {
     }
 
     /// Has each proposal decided on, and sums up.
-    pub async fn conclude(&self, proposer: &Proposer<'_>, results: AssistResult<CaseResults>) -> Result<Exit> {
+    pub async fn conclude(&self, session: &AssistSession<'_>, results: AssistResult<CaseResults>) -> Result<Exit> {
         let (results, mut is_held) = match results {
             Ok(results) if results.all.is_empty() => return Ok(Exit::Passed),
             Ok(results) => (results, false),
             Err(stop) => return exit_for(stop),
         };
-        for id in results
-            .all
-            .iter()
-            .filter_map(|it| it.item.as_ref())
-            .filter(|_| self.flags.yes || !proposer.cancel.is_cancelled())
+        for id in
+            results.all.iter().filter_map(|it| it.item.as_ref()).filter(|_| self.flags.yes || !session.is_cancelled())
         {
-            is_held |= matches!(self.decide(proposer, id, false).await?, Choice::Held);
+            is_held |= matches!(self.decide(session, id, false).await?, Choice::Held);
         }
-        self.sum_up(proposer, &results.all)?;
+        self.sum_up(session, &results.all)?;
         Ok(exit_of(&results, is_held))
     }
 
-    pub fn sum_up(&self, proposer: &Proposer<'_>, all: &[CaseResult]) -> Result<()> {
+    pub fn sum_up(&self, session: &AssistSession<'_>, all: &[CaseResult]) -> Result<()> {
         self.printer.rest();
-        let review = Review::open(&proposer.project, None)?;
+        let review = Review::open(session.project(), None)?;
         let waiting = all.iter().filter(|it| it.item.as_ref().is_some_and(|id| review.find(id).is_some())).count();
         let with = |outcomes: &[CaseOutcome]| all.iter().filter(|it| outcomes.contains(&it.outcome)).count();
         if !self.flags.json {
@@ -132,8 +132,8 @@ impl<'a> ProposalPrompt<'a> {
     }
 
     /// With `takes_more`, the person may answer with another request.
-    pub async fn decide(&self, proposer: &Proposer<'_>, id: &str, takes_more: bool) -> Result<Choice> {
-        let review = Review::open(&proposer.project, None)?;
+    pub async fn decide(&self, session: &AssistSession<'_>, id: &str, takes_more: bool) -> Result<Choice> {
+        let review = Review::open(session.project(), None)?;
         while let Some(pending) = review.find(id) {
             self.printer.rest();
             if !self.flags.json {
@@ -160,7 +160,7 @@ impl<'a> ProposalPrompt<'a> {
             match answer.as_deref().map_or("s".to_owned(), str::to_lowercase).as_str() {
                 "a" | "accept" | "y" | "yes" => self.report(&pending, "accepted", review.accept(&pending.item).await?),
                 "r" | "reject" | "n" | "no" => self.report(&pending, "rejected", review.reject(&pending.item)?),
-                "e" | "edit" => self.amend(proposer, &review, &pending).await?,
+                "e" | "edit" => self.amend(session, &review, &pending).await?,
                 "s" | "skip" | "q" => break,
                 words if takes_more && words.len() > 1 => return Ok(Choice::More(answer.unwrap_or_default())),
                 _ => {}
@@ -181,14 +181,14 @@ impl<'a> ProposalPrompt<'a> {
     }
 
     /// The person's text is verified like the model's. It is offered to them again until it passes, or they give it up.
-    async fn amend(&self, proposer: &Proposer<'_>, review: &Review<'_>, pending: &ReviewEntry) -> Result<()> {
+    async fn amend(&self, session: &AssistSession<'_>, review: &Review<'_>, pending: &ReviewEntry) -> Result<()> {
         let candidate = review.candidate(&pending.item).map_err(Error::Request)?;
         let folder = trodden_flow::fs::private_folder("trodden-edit-", None)?;
         let path = folder.path().join(candidate.file.path().file_name().unwrap_or_default());
         std::fs::write(&path, &candidate.file.source.text)?;
         loop {
             self.edit_file(&path)?;
-            let why = match proposer
+            let why = match session
                 .amend(&pending.item.id, trodden_flow::Source::read(&path, 1 << 20).map_err(Error::from)?.text)
                 .await
             {
@@ -211,6 +211,17 @@ impl<'a> ProposalPrompt<'a> {
         self.printer.rest();
         edit::edit_file(path)
             .map_err(|error| Error::Request(format!("no editor could be used ({error}); set EDITOR")).into())
+    }
+}
+
+impl Frontend for ProposalPrompt<'_> {
+    fn cancel(&self) -> CancellationToken {
+        self.interrupts.next()
+    }
+
+    fn agrees(&self, warning: &str) -> Option<bool> {
+        let answer = self.can_ask().then(|| self.ask(&format!("Careful: {warning}. Go on? [y/N]")))??;
+        Some(answer.starts_with(['y', 'Y']))
     }
 }
 

@@ -5,9 +5,10 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use serde::de::DeserializeOwned;
-use trodden_audit::{AuditOptions, Depth, Focus, Mode, ProbeOptions, Release, Report, RunMode, Severity};
-use trodden_author::shield::Reporter;
-use trodden_engine::{Error, Options, write_file};
+use trodden_app::audit::{AuditOptions, Depth, Focus, Mode, ProbeOptions, Report, RunMode, Severity, audit};
+use trodden_app::install::Release;
+use trodden_common::{Error, write_file};
+use trodden_project::AppOptions;
 
 use super::project;
 use crate::exit::{Exit, Interrupts};
@@ -96,20 +97,21 @@ impl Audit {
         let (id, reason) = match self.command {
             None => return self.audit().await,
             Some(Other::Show(output)) => {
-                let report = trodden_audit::last(&project)?;
+                let report = trodden_app::audit::last(&project)?;
                 return output.give(&report.ok_or_else(|| Error::Request("no audit has run here".into()))?);
             }
             Some(Other::Accept { id, reason }) => (id, Some(reason)),
             Some(Other::Reopen { id }) => (id, None),
         };
-        trodden_audit::accept(&project, &id, reason.as_deref()).await?;
+        trodden_app::audit::accept(&project, &id, reason.as_deref()).await?;
         println!("{id} is {}, as trodden.yaml now says", if reason.is_some() { "accepted" } else { "open again" });
         Ok(Exit::Passed)
     }
 
     async fn audit(self) -> Result<Exit> {
-        let missing =
-            Vec::from_iter(trodden_audit::missing_scanners().iter().map(|it| format!("{} {}", it.name, it.version)));
+        let missing = Vec::from_iter(
+            trodden_app::install::missing_scanners().iter().map(|it| format!("{} {}", it.name, it.version)),
+        );
         let question = format!("Fetch {} from GitHub, and Trivy's database?", missing.join(" and "));
         if self.mode != Mode::Dynamic
             && !missing.is_empty()
@@ -118,26 +120,13 @@ impl Audit {
         {
             _ = super::browser::install_scanners(Release::HOST).await.inspect_err(|why| eprintln!("{why}"));
         }
-        let browser = Options { url: self.url, environment: self.env, device: self.device, ..Options::default() };
-        let probing = ProbeOptions {
-            browser,
-            user: self.user,
-            focus: self.focus,
-            depth: self.duration,
-            allow_writes: self.allow_writes,
-        };
+        let (url, environment, device, allow_writes) = (self.url, self.env, self.device, self.allow_writes);
+        let app = AppOptions { url, environment, device, allow_writes, ..AppOptions::default() };
+        let probing = ProbeOptions { app, user: self.user, focus: self.focus, depth: self.duration };
         let Self { mode, directory, rules, severity, run_mode, .. } = self;
-        let (options, activity) =
-            (AuditOptions { mode, directory, rules, severity, run_mode, probing }, Activity::new());
-        let reporter = Reporter { tell: &|doing| activity.tell(doing), emit: &|event| activity.show(event) };
-        let report = trodden_audit::audit(&project()?, &options, &reporter, &Interrupts::listen()?.next()).await?;
-        drop(activity);
-        let exit = self.output.give(&report);
-        trodden_team::runs::share_audit(&project()?, &report)
-            .await
-            .iter()
-            .for_each(|(Ok(remark) | Err(remark))| eprintln!("{remark}"));
-        exit
+        let (project, options) = (project()?, AuditOptions { mode, directory, rules, severity, run_mode, probing });
+        let report = audit(&project, &options, &Console::new(&project, self.output.json).busy()).await?;
+        self.output.give(&report)
     }
 }
 

@@ -3,16 +3,17 @@ use std::path::PathBuf;
 use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use trodden_author::assist::{AssistError, AssistEvent};
-use trodden_author::autopilot::{
+use trodden_app::assist::{AssistError, AssistEvent};
+use trodden_app::autopilot::{
     self, AutopilotCommand, AutopilotSettings, AutopilotStage, AutopilotState, AutopilotStop, StageState, TestPlan,
 };
-use trodden_engine::{Error, Project, Template};
+use trodden_common::{Error, count};
+use trodden_project::{Project, Template};
 
 use super::assisted::{Flags, ProposalPrompt};
 use super::project;
 use crate::exit::Exit;
-use crate::terminal::{self, AssistPrinter, BOLD, DIM, count};
+use crate::terminal::{self, AssistPrinter, BOLD, DIM};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -79,24 +80,18 @@ struct Work {
 impl Autopilot {
     pub async fn execute(self) -> Result<Exit> {
         let project = project()?;
-        let state =
-            || AutopilotState::read(&project)?.ok_or_else(|| Error::Request("no autopilot has run here".into()));
+        let state = || autopilot::state(&project);
         match self.order {
-            None => {
-                self.work
-                    .drive(&project, autopilot::Autopilot::begin(&project, AutopilotSettings::default(), self.restart)?)
-                    .await
-            }
-            Some(Command::Resume(work)) => work.drive(&project, autopilot::Autopilot::resume(&project)?).await,
+            None => self.work.drive(&project, autopilot::begin(&project, self.work.settings(), self.restart)?).await,
+            Some(Command::Resume(work)) => work.drive(&project, autopilot::resume(&project, work.settings())?).await,
             Some(Command::Approve(work)) => {
                 state()?;
                 AutopilotCommand::Approve.give_if_due(&project)?;
-                work.drive(&project, autopilot::Autopilot::resume(&project)?).await
+                work.drive(&project, autopilot::resume(&project, work.settings())?).await
             }
             Some(Command::Pause) => Ok(AutopilotCommand::Pause.give_if_due(&project).map(|()| Exit::Passed)?),
             Some(Command::Skip { stage }) => {
-                let stage = stage.or(state()?.current()).unwrap_or(AutopilotStage::Report);
-                AutopilotCommand::Skip(stage).give_if_due(&project)?;
+                let stage = autopilot::skip(&project, stage)?;
                 println!("The stage `{stage}` is skipped.");
                 Ok(Exit::Passed)
             }
@@ -110,7 +105,7 @@ impl Work {
     async fn drive(&self, project: &Project, mut autopilot_run: autopilot::Autopilot) -> Result<Exit> {
         let (flags, printer) = (&self.flags, AssistPrinter::new(self.flags.json));
         let (prompt, tell) = (ProposalPrompt::new(flags, false, &printer)?, |event: AssistEvent| printer.show(event));
-        autopilot_run.state.settings = autopilot_run.state.settings.clone().updated(self.settings());
+
         self.skip.iter().try_for_each(|stage| AutopilotCommand::Skip(*stage).give(project))?;
         let say = |text: &str| {
             printer.rest();
@@ -149,12 +144,16 @@ impl Work {
         }
         let (state, settings) = (&autopilot_run.state, &autopilot_run.state.settings);
         let all = Vec::from_iter(state.written.values().chain(state.fixes.values()).cloned());
-        let proposer = prompt.proposer(super::project()?, settings.options(), &tell);
+        let session = prompt.session(
+            super::project()?,
+            AppOptions { allow_writes: flags.allow_writes, ..settings.options() },
+            &tell,
+        );
         for id in all.iter().filter_map(|it| it.item.as_ref()).filter(|_| prompt.can_ask() && !settings.yes) {
-            prompt.decide(&proposer, id, false).await?;
+            prompt.decide(&session, id, false).await?;
         }
         if !all.is_empty() {
-            prompt.sum_up(&proposer, &all)?;
+            prompt.sum_up(&session, &all)?;
         }
         Ok(if state.has_failures(project) { Exit::FlowFailed } else { Exit::Passed })
     }

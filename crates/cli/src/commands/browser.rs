@@ -4,8 +4,8 @@ use anstream::println;
 use anyhow::Result;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use trodden_browser::install::{self, Build};
-use trodden_engine::doctor::{Health, examine};
+use trodden_app::doctor::{Health, examine};
+use trodden_app::install::{self, Build, Release};
 
 use crate::exit::Exit;
 use crate::terminal::{BAD, BOLD, GOOD, WARN};
@@ -22,7 +22,7 @@ pub struct Install {
     #[arg(long, conflicts_with = "headed")]
     scanners: bool,
     /// A mirror of GitHub's releases, for the scanners
-    #[arg(long, value_name = "URL", default_value = trodden_audit::Release::HOST, hide_default_value = true)]
+    #[arg(long, value_name = "URL", default_value = Release::HOST, hide_default_value = true)]
     mirror: String,
 }
 
@@ -35,13 +35,15 @@ fn progress_bar() -> Result<(ProgressBar, impl Fn(u64, Option<u64>))> {
 }
 
 pub async fn install_scanners(host: &str) -> Result<()> {
-    for release in trodden_audit::missing_scanners() {
-        let (bar, show) = progress_bar()?;
-        let path = release.install(host, &show).await?;
-        bar.finish_and_clear();
-        anstream::eprintln!("{} {} is now at {}", release.name, release.version, path.display());
-    }
-    Ok(trodden_audit::fetch_database().await?)
+    let (bar, advance) = progress_bar()?;
+    let show = |progress: InstallProgress<'_>| match progress {
+        InstallProgress::Downloading(_, done, total) => advance(done, total),
+        InstallProgress::Installed(release, path) => {
+            bar.suspend(|| anstream::eprintln!("{} {} is now at {}", release.name, release.version, path.display()))
+        }
+        InstallProgress::FetchingDatabase => bar.finish_and_clear(),
+    };
+    Ok(install::install_scanners(host, &show).await?)
 }
 
 impl Install {
@@ -51,7 +53,8 @@ impl Install {
         }
         let (bar, show) = progress_bar()?;
         let installed =
-            install::install(if self.headed { Build::Full } else { Build::HeadlessShell }, &self.index, show).await?;
+            install::install_browser(if self.headed { Build::Full } else { Build::HeadlessShell }, &self.index, show)
+                .await?;
         bar.finish_and_clear();
         let state = if installed.was_there { "is already at" } else { "is now at" };
         println!("Chrome for Testing {} {state} {}", installed.version, installed.executable.display());

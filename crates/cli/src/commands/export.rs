@@ -3,11 +3,12 @@ use std::path::PathBuf;
 use anstream::{print, println};
 use anyhow::Result;
 use clap::Args;
-use trodden_engine::export;
+use trodden_app::export;
+use trodden_common::count;
 
 use super::{Which, project};
 use crate::exit::Exit;
-use crate::terminal::{GOOD, count};
+use crate::terminal::GOOD;
 
 #[derive(Args)]
 pub struct Export {

@@ -6,12 +6,14 @@ use anstream::println;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use trodden_engine::{Config, Error, LoadedFlows, SelectedFlow, Selection, areas, init, suites, versions};
+use trodden_common::{Error, count};
 use trodden_flow::{Flow, schema};
+use trodden_project::{Config, LoadedFlows, SelectedFlow, Selection, areas, init, suites};
+use trodden_store::versions;
 
 use super::{Which, project};
 use crate::exit::Exit;
-use crate::terminal::{self, GOOD, count};
+use crate::terminal::{self, GOOD};
 
 #[derive(Args)]
 pub struct Init {
@@ -76,7 +78,7 @@ impl List {
         let LoadedFlows { flows, problems } = selection.load(&project)?;
         let pending = versions::pending(&project, &flows).await?;
         if self.tree {
-            super::areas::print_tree(&areas::tree(&project, &selection, &flows)?, &flows, &pending, self.json)?;
+            super::areas::print_tree(&selection.tree(&project, &flows)?, &flows, &pending, self.json)?;
         } else if self.json {
             let entry = |selected: &SelectedFlow| {
                 let Flow { name, goal, tags, priority, device, generated_by, drafted_from, .. } = selected.flow();
@@ -118,7 +120,8 @@ impl Check {
     pub fn execute(self) -> Result<Exit> {
         let (project, selection) = (project()?, Selection::from(self.which));
         let mut survey = selection.load(&project)?.checking_locks();
-        let suites = if selection.is_everything() { suites::check(&project, &mut survey.problems)? } else { 0 };
+        let suites =
+            if selection.is_everything() { Selection::check_suites(&project, &mut survey.problems)? } else { 0 };
         let flows = survey.valid()?;
         if flows.is_empty() {
             return Err(Error::Request("there are no flows to check".into()).into());

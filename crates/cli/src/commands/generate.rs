@@ -3,15 +3,15 @@ use std::path::PathBuf;
 use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
-use trodden_author::assist::{AssistEvent, Case, GenerateRequest};
-use trodden_author::spec::Spec;
-use trodden_engine::versions::Reason;
-use trodden_engine::{Error, Project, restrictions};
+use trodden_app::assist::{AssistEvent, Case, GenerateRequest, MOST_CASES, Spec, usual_case};
+use trodden_common::{Error, count};
+use trodden_project::Project;
+use trodden_store::versions::Reason;
 
 use super::assisted::{Flags, ProposalPrompt};
 use super::project;
 use crate::exit::Exit;
-use crate::terminal::{AssistPrinter, BOLD, count};
+use crate::terminal::{AssistPrinter, BOLD};
 
 #[derive(Args)]
 pub struct Generate {
@@ -40,7 +40,7 @@ pub struct Generate {
     #[arg(long, value_name = "NUMBERS")]
     only: Option<String>,
     /// The most cases to plan for a page
-    #[arg(long, default_value_t = 5, value_name = "N")]
+    #[arg(long, default_value_t = MOST_CASES, value_name = "N")]
     max_cases: usize,
     #[command(flatten)]
     flags: Flags,
@@ -72,30 +72,16 @@ impl Generate {
             _ => GenerateRequest::Page(self.max_cases),
         };
         let has_model = !matches!(request, GenerateRequest::Spec(Spec::Api(_)));
-        let (like, proposer) = (self.usual_case(&project)?, prompt.proposer(project, options, &tell));
-        let results = proposer
-            .generate((request, like), || prompt.model_for(&proposer), async |names| self.choose(&prompt, &names))
-            .await;
+        let folder = self.out.clone().unwrap_or_else(|| project.flows_folder());
+        let like = usual_case(&project, folder, self.people.clone(), &self.files)?;
+        let session = prompt.session(project, options, &tell);
+        let results = session.generate(request, like, async |names| self.choose(&prompt, &names)).await;
         let has_draft = results.as_ref().is_ok_and(|results| results.all.iter().any(|it| it.draft.is_some()));
-        let exit = prompt.conclude(&proposer, results).await;
+        let exit = prompt.conclude(&session, results).await;
         if has_draft && has_model && !self.flags.json {
             println!("{BOLD}trodden generate --retry{BOLD:#} tries the drafts again.");
         }
         exit
-    }
-
-    fn usual_case(&self, project: &Project) -> Result<Case, Error> {
-        let mut case =
-            Case::new(String::new(), self.out.clone().unwrap_or_else(|| project.flows_folder()), Reason::Generated);
-        if let Some(name) = self.people.iter().find(|name| project.planner().find(name).is_none()) {
-            return Err(Error::Request(format!(
-                "trodden.yaml has nobody called `{name}`; `trodden shield URL --user NAME` adds a person, or leave `--user` out and say in the goal how to sign in"
-            )));
-        }
-        (case.people, case.files) =
-            (self.people.clone(), self.files.iter().map(|path| project.name_of(path)).collect());
-        let admit = |path: &String| restrictions::admit_file(project, &project.root, path);
-        case.files.iter().try_for_each(admit).map_err(Error::Request).map(|()| case)
     }
 
     /// None, if they are only to be listed.

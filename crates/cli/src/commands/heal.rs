@@ -1,13 +1,16 @@
 use anstream::println;
 use anyhow::Result;
 use clap::Args;
-use trodden_engine::Options;
-use trodden_engine::heal::{self, HealHistory, HealOutcome, SelectorHeal, percent};
+use trodden_app::heal::{self, HealOutcome, SelectorHeal};
+use trodden_common::count;
 use trodden_flow::{Time, yaml};
+use trodden_heal::percent;
+use trodden_project::AppOptions;
+use trodden_store::heal_history::HealHistory;
 
 use super::project;
 use crate::exit::Exit;
-use crate::terminal::{self, BAD, BOLD, DIM, GOOD, count};
+use crate::terminal::{self, BAD, BOLD, DIM, GOOD};
 
 #[derive(Args)]
 pub struct Heal {
@@ -52,11 +55,11 @@ impl Heal {
             }
             return Ok(Exit::Passed);
         };
-        let options = Options {
+        let options = AppOptions {
             url: self.url,
             environment: self.env,
             timeout: self.timeout.map(|time| time.0),
-            ..Options::default()
+            ..AppOptions::default()
         };
         let healing =
             heal::heal_selector(&project, &options, selector, self.intent.as_deref(), self.person.as_deref()).await?;
@@ -97,7 +100,7 @@ fn show_history(history: &HealHistory) {
         terminal::print_table(["strategy", "heals"], &rows);
     }
     println!("\n{}", count(stored_patterns, "stored repair"));
-    let row = |it: &heal::StoredRepair| {
+    let row = |it: &trodden_store::heal_history::StoredRepair| {
         [
             yaml::inline(&it.decision),
             it.flow.clone(),

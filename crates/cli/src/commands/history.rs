@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use anstream::println;
 use anyhow::Result;
 use clap::Args;
-use trodden_engine::{Error, Project, Run, RunKind, Store, format_millis, report, spread, write_file};
-use trodden_team::runs::Emit;
+use trodden_app::run::{merge, write_timings};
+use trodden_common::{Error, format_millis, write_file};
+use trodden_project::Project;
+use trodden_store::{Emit, Run, RunKind, Store, report};
 use trodden_team::shards::{self, Shards};
 
-use super::announcing::{CommentFlags, watch_and_share};
+use super::comment_flags::CommentFlags;
 use super::project;
 use crate::exit::Exit;
 use crate::terminal;
@@ -86,11 +88,7 @@ impl Report {
     pub async fn execute(self) -> Result<Exit> {
         let project = project()?;
         let Some(paths) = &self.merge else { return self.write(&project, self.run).await.map(|()| Exit::Passed) };
-        let usual = [shards::folder(&project)];
-        let shards = Shards::read(if paths.is_empty() { &usual } else { paths })?;
-        let (topic, work) = (shards.topic(), async |emit: Emit<'_>| shards.merge(&project, emit).await);
-        let outcome = watch_and_share(&project, (RunKind::Run, self.json), &Default::default(), work).await;
-        let run = self.comment.announce(&project, &topic, outcome).await?;
+        let run = merge(&project, paths, &self.comment.target(), &Console::new(&project, self.json)).await?.run;
         self.write(&project, Some(run.id)).await.map(|()| run.totals.into())
     }
 
@@ -111,7 +109,7 @@ impl Report {
         let (path, content) = match (&self.gif, &self.junit) {
             _ if self.json => return terminal::print_json(&stored),
             _ if self.timings => {
-                println!("Wrote {}", spread::write_timings(project, &stored)?.display());
+                println!("Wrote {}", write_timings(project, &stored)?.display());
                 return Ok(());
             }
             (Some(path), _) => (path.clone(), report::gif(&stored, &project.root)?),

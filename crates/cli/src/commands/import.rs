@@ -3,13 +3,14 @@ use std::path::PathBuf;
 use anstream::println;
 use anyhow::Result;
 use clap::Args;
-use trodden_engine::import::import;
-use trodden_engine::versions::{self, Reason};
+use trodden_app::import::import;
+use trodden_common::count;
 use trodden_flow::Severity;
+use trodden_store::versions::{self, Reason};
 
 use super::project;
 use crate::exit::Exit;
-use crate::terminal::{self, DIM, GOOD, count};
+use crate::terminal::{self, DIM, GOOD};
 
 #[derive(Args)]
 pub struct Import {
@@ -28,10 +29,7 @@ impl Import {
     pub async fn execute(self) -> Result<Exit> {
         let project = project()?;
         let out = self.out.unwrap_or(project.flows_folder());
-        if self.overwrite {
-            versions::notice(&project, std::slice::from_ref(&out)).await?;
-        }
-        let report = import(&self.specs, &out, self.overwrite)?;
+        let report = import(&project, &self.specs, &out, self.overwrite).await?;
         terminal::print_diagnostics(&report.diagnostics);
         for path in &report.written {
             println!("  {GOOD}+{GOOD:#} {}", path.display());
@@ -39,7 +37,7 @@ impl Import {
         for path in &report.unchanged {
             println!("  {DIM}= {} is unchanged{DIM:#}", path.display());
         }
-        super::versions::record(&project, &report.written, Reason::Imported).await?;
+        report.changes.iter().for_each(super::versions::print_remarks);
         let refused = if report.refused > 0 {
             format!("; {} could not be", count(report.refused, "test"))
         } else {

@@ -3,8 +3,9 @@ use std::path::{Path, PathBuf};
 use anstream::println;
 use anyhow::Result;
 use clap::Args;
-use trodden_engine::{Error, Options};
+use trodden_common::Error;
 use trodden_mcp::clients::Client;
+use trodden_project::AppOptions;
 
 use crate::exit::{Exit, Interrupts};
 use crate::terminal::{self, GOOD};
@@ -27,9 +28,11 @@ impl Mcp {
             std::env::set_current_dir(folder)
                 .map_err(|error| Error::Request(format!("{}: {error}", folder.display())))?;
         }
-        let served =
-            trodden_mcp::serve(Options { headed: self.headed, ..Options::default() }, &Interrupts::listen()?.next())
-                .await;
+        let served = trodden_mcp::serve(
+            AppOptions { headed: self.headed, ..AppOptions::default() },
+            &Interrupts::listen()?.next(),
+        )
+        .await;
         // After a signal, a thread is still reading standard input, and the runtime would wait for it.
         std::process::exit(served.map_or_else(|error| crate::exit::report(&error.into()), |()| Exit::Passed) as i32)
     }

@@ -1,11 +1,11 @@
 //! One file for each command, or for a few that belong together.
 
-mod announcing;
 mod areas;
 mod assisted;
 mod audit;
 mod autopilot;
 mod browser;
+mod comment_flags;
 mod draft;
 mod export;
 mod flows;
@@ -34,7 +34,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use trodden_engine::{Project, Selection};
+use trodden_project::{Project, Selection};
 
 use crate::exit::Exit;
 
@@ -214,6 +214,6 @@ impl From<Which> for Selection {
     }
 }
 
-fn project() -> trodden_engine::Result<Project> {
+fn project() -> trodden_common::Result<Project> {
     Project::find(Path::new("."))
 }

@@ -4,16 +4,17 @@ use anstream::println;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use trodden_author::record::{RecordOptions, Recording, make_unique, record};
-use trodden_engine::versions::{self, Reason};
-use trodden_engine::{
-    FlowResult, Job, Options, Project, RecordingEngine, Run, RunKind, Selection, Strength, strengthen,
-};
+use trodden_app::Frontend;
+use trodden_app::record::{RecordOptions, Recording, make_unique, record};
+use trodden_common::count;
+use trodden_project::{AppOptions, Project, RecordingEngine, Selection};
+use trodden_proof::Strength;
+use trodden_store::versions::{self, Reason};
+use trodden_store::{FlowResult, Run, RunKind};
 
 use super::project;
-use super::verify::ask_before_writing;
 use crate::exit::{Exit, Interrupts};
-use crate::terminal::{self, BOLD, GOOD, RunPrinter, StepList, count};
+use crate::terminal::{self, BOLD, GOOD, RunPrinter, StepList};
 
 #[derive(Args)]
 pub struct Record {
@@ -61,8 +62,13 @@ fn engine_named(name: String) -> RecordingEngine {
 impl Record {
     pub async fn execute(self) -> Result<Exit> {
         let project = project()?;
-        let browser =
-            Options { environment: self.env, device: self.device, headed: !self.headless, ..Options::default() };
+        let app = AppOptions {
+            environment: self.env,
+            device: self.device,
+            headed: !self.headless,
+            allow_writes: self.allow_writes,
+            ..AppOptions::default()
+        };
         let options = RecordOptions {
             start: self.url,
             out: self.out,
@@ -71,33 +77,43 @@ impl Record {
             person: self.person,
             engine: self.engine,
             debugging_port: self.cdp_port,
-            browser: browser.clone(),
+            app: app.clone(),
         };
-        let (list, interrupts) = (StepList::new(), Interrupts::listen()?);
-        let recording = record(&project, &options, &|event| list.show(event), &interrupts.next()).await;
+        let (list, console) = (StepList::new(), Console::new(&project, false));
+        let recorded = record(&project, &options, None, &|event| list.show(event), &console.cancel()).await;
         list.finish();
-        let recording = recording?;
+        let (recording, changes) = recorded?;
 
         println!("\nSaved {} to {BOLD}{}{BOLD:#}", count(recording.steps, "step"), recording.path.display());
-        super::versions::record(&project, std::slice::from_ref(&recording.path), Reason::Recorded).await?;
+        changes.iter().for_each(super::versions::print_remarks);
         for name in recording.secrets.keys().collect::<std::collections::BTreeSet<_>>() {
             println!(
                 "The flow reads its password from {name}. Set that, or run: {BOLD}trodden vault set {name}{BOLD:#}"
             );
         }
-        interrupts.pause();
+        console.interrupts().pause();
         offer_unique(&project, &recording).await?;
         if self.no_verify {
             return Ok(Exit::Passed);
         }
-        let options = Options {
-            url: Some(recording.url.clone()),
-            secrets: recording.secrets.clone(),
-            headed: false,
-            allow_writes: self.allow_writes,
-            ..browser
+        println!();
+        let path = recording.path.clone();
+        let check = match RecordingCheck::prepare(&project, recording, app, &console).await {
+            Err(refusal @ (Error::NeedsConsent { .. } | Error::Declined)) => {
+                println!("It stays a draft: {refusal}");
+                return Ok(Exit::Passed);
+            }
+            check => check?,
         };
-        verify(&project, &recording, &options, &interrupts).await
+        let answer = async |question: RecordingQuestion<'_>| console.interrupts().while_asking(|| ask(question, &path));
+        let run = match check.verify(&console, &answer).await? {
+            RecordingOutcome::Verified(run) => run,
+            RecordingOutcome::StaysAsRecorded(run) => (println!("The flow stays as it was recorded."), run).1,
+            RecordingOutcome::StaysDraft(run) => {
+                (println!("It stays a draft. When it is ready: trodden verify {}", path.display()), run).1
+            }
+        };
+        Ok(run.totals.into())
     }
 }
 
@@ -116,99 +132,26 @@ async fn offer_unique(project: &Project, recording: &Recording) -> Result<()> {
     Ok(())
 }
 
-/// Verifies until it passes, or nobody chooses another remedy.
-async fn verify(project: &Project, recording: &Recording, options: &Options, interrupts: &Interrupts) -> Result<Exit> {
-    let selection = Selection { paths: vec![recording.path.clone()], ..Selection::default() };
-    let mut has_offered = false;
-    loop {
-        println!();
-        interrupts.pause();
-        let mut job = Job::prepare(RunKind::Verify, project, &selection, options).await?;
-        if let Err(refusal) = ask_before_writing(&mut job) {
-            println!("It stays a draft: {refusal}");
-            return Ok(Exit::Passed);
+fn ask(question: RecordingQuestion<'_>, path: &Path) -> Option<usize> {
+    let confirm = |question| (terminal::confirm(question) == Some(true)).then_some(0);
+    let answer = match question {
+        RecordingQuestion::DraftExpectations => {
+            let answer = confirm("\nThe flow expects nothing. Draft expectations from two more runs?");
+            answer.is_none().then(|| println!("To see what it could expect: trodden draft {}", path.display()));
+            answer
         }
-        let options = &Options { allow_writes: job.allows_writes(), ..options.clone() };
-        let (run, results) = watch_keeping(&job, project, RunKind::Verify, interrupts).await?;
-        if run.totals.passed == 1
-            && !std::mem::replace(&mut has_offered, true)
-            && offer_expectations(project, &results[0], &selection, options, interrupts).await?
-        {
-            continue;
+        RecordingQuestion::AddSteps { steps, are_drafted } => {
+            // The proof's have just been printed with it.
+            steps.iter().filter(|_| are_drafted).for_each(|step| println!("  {GOOD}+{GOOD:#} {step}"));
+            confirm("Add the proposed steps?")
         }
-        let failure =
-            results.iter().filter(|_| !has_offered).find_map(|flow| flow.deciding_attempt()?.failure.as_ref());
-        let alternatives_for =
-            failure.map(|failure| recording.alternatives_for(project, failure)).transpose()?.unwrap_or_default();
-        if !alternatives_for.is_empty() {
+        RecordingQuestion::ReplaceStep(alternatives) => {
             println!("\nThat step worked while you were recording. It could be one of these instead:");
-        }
-        for (number, alternative) in (1..).zip(&alternatives_for) {
-            println!("  {BOLD}{number}{BOLD:#}  {alternative}");
-        }
-        interrupts.pause();
-        let question = "Which one? (Enter keeps the draft as it is)";
-        let chosen =
-            alternatives_for.first().and_then(|_| terminal::ask(question)?.parse::<usize>().ok()?.checked_sub(1));
-        match chosen.and_then(|index| alternatives_for.get(index)) {
-            Some(alternative) => {
-                recording.apply(alternative)?;
-                versions::record(project, &selection.paths, Reason::Recorded).await?;
+            for (number, alternative) in (1..).zip(alternatives) {
+                println!("  {BOLD}{number}{BOLD:#}  {alternative}");
             }
-            None if run.totals.passed == 1 => return Ok(Exit::Passed),
-            None => {
-                match versions::discard(project, &recording.path).await? {
-                    Some(_) => println!("The flow stays as it was recorded."),
-                    None => println!("It stays a draft. When it is ready: trodden verify {}", recording.path.display()),
-                }
-                return Ok(run.totals.into());
-            }
+            terminal::ask("Which one? (Enter keeps the draft as it is)")?.parse::<usize>().ok()?.checked_sub(1)
         }
-    }
-}
-
-/// Offers what the proof proposes for a weak flow, or what two runs bear out for one that expects nothing. True if that
-/// has become the flow's pending version.
-async fn offer_expectations(
-    project: &Project,
-    verified: &FlowResult,
-    selection: &Selection,
-    options: &Options,
-    interrupts: &Interrupts,
-) -> Result<bool> {
-    let path = &selection.paths[0];
-    let mut proposal = verified.proposal.clone();
-    let is_status_only = verified.proof.as_ref().is_some_and(|proof| proof.strength == Strength::StatusOnly);
-    interrupts.pause();
-    if is_status_only {
-        match terminal::confirm("\nThe flow expects nothing. Draft expectations from two more runs?") {
-            Some(true) => {
-                let job = Job::prepare(RunKind::Draft, project, selection, options).await?;
-                proposal = watch_keeping(&job, project, RunKind::Draft, interrupts)
-                    .await?
-                    .1
-                    .pop()
-                    .and_then(|result| result.proposal);
-            }
-            _ => println!("To see what it could expect: trodden draft {}", path.display()),
-        }
-    }
-    let Some(proposal) = proposal else { return Ok(false) };
-    proposal.steps.iter().filter(|_| is_status_only).for_each(|step| println!("  {GOOD}+{GOOD:#} {step}"));
-    interrupts.pause();
-    if terminal::confirm("Add the proposed steps?") != Some(true) {
-        return Ok(false);
-    }
-    let reason = if is_status_only { Reason::Drafted } else { Reason::Strengthened };
-    Ok(strengthen::propose(project, path, &proposal.flow, reason).await.map(|()| true)?)
-}
-
-async fn watch_keeping(
-    job: &Job,
-    project: &Project,
-    kind: RunKind,
-    interrupts: &Interrupts,
-) -> Result<(Run, Vec<FlowResult>)> {
-    let live = RunPrinter::new(project.root.clone(), kind, false);
-    Ok(job.execute_with_results(&|event| live.show(event), &interrupts.next()).await?)
+    };
+    answer.inspect(|_| println!())
 }

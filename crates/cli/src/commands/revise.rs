@@ -5,10 +5,8 @@ use std::path::PathBuf;
 use anstream::println;
 use anyhow::Result;
 use clap::Args;
-use trodden_author::assist::{
-    AssistEvent, Assistant, Case, CaseResults, EditReply, Editing, FIX_ATTEMPTS, GenerateRequest,
-};
-use trodden_engine::versions::Reason;
+use trodden_app::assist::{AssistEvent, Case, CaseResults, EditReply, GenerateRequest, MOST_CASES};
+use trodden_store::versions::Reason;
 
 use super::assisted::{Choice, Flags, ProposalPrompt, exit_of};
 use super::project;
@@ -33,7 +31,7 @@ pub struct Enhance {
     /// What to cover, in your words
     wish: Option<String>,
     /// The most cases to plan
-    #[arg(long, default_value_t = 5, value_name = "N")]
+    #[arg(long, default_value_t = MOST_CASES, value_name = "N")]
     max_cases: usize,
     #[command(flatten)]
     flags: Flags,
@@ -56,11 +54,8 @@ impl Fix {
         let printer = AssistPrinter::new(self.flags.json);
         let (prompt, tell) =
             (ProposalPrompt::new(&self.flags, self.allow_loss, &printer)?, |event: AssistEvent| printer.show(event));
-        let proposer = prompt.proposer(project()?, self.flags.options(), &tell);
-        let (original, model) = (proposer.original(&self.flow)?, prompt.model_for(&proposer)?);
-        let assistant = Assistant { proposer: &proposer, model: &model };
-        let (finished, stop) = assistant.fix(original, FIX_ATTEMPTS).await;
-        prompt.conclude(&proposer, Ok(CaseResults::of(finished, stop))).await
+        let session = prompt.session(project()?, self.flags.options(), &tell);
+        prompt.conclude(&session, Ok(session.fix(&self.flow).await?)).await
     }
 }
 
@@ -69,12 +64,12 @@ impl Enhance {
         let printer = AssistPrinter::new(self.flags.json);
         let (prompt, tell) =
             (ProposalPrompt::new(&self.flags, false, &printer)?, |event: AssistEvent| printer.show(event));
-        let proposer = prompt.proposer(project()?, self.flags.options(), &tell);
-        let like = Case::new(String::new(), proposer.project.flows_folder(), Reason::AiEnhance);
+        let session = prompt.session(project()?, self.flags.options(), &tell);
+        let like = Case::new(String::new(), session.project().flows_folder(), Reason::AiEnhance);
         let request =
             GenerateRequest::Beside { flow: self.flow.clone(), wish: self.wish.clone(), most: self.max_cases };
         let all = async |names: Vec<String>| Ok((0..names.len()).collect());
-        prompt.conclude(&proposer, proposer.generate((request, like), || prompt.model_for(&proposer), all).await).await
+        prompt.conclude(&session, session.generate(request, like, all).await).await
     }
 }
 
@@ -83,43 +78,31 @@ impl Edit {
         let printer = AssistPrinter::new(self.flags.json);
         let (prompt, tell) =
             (ProposalPrompt::new(&self.flags, self.allow_loss, &printer)?, |event: AssistEvent| printer.show(event));
-        let proposer = prompt.proposer(project()?, self.flags.options(), &tell);
-        let (original, model) = (proposer.original(&self.flow)?, prompt.model_for(&proposer)?);
-        let assistant = Assistant { proposer: &proposer, model: &model };
-        let (mut editing, mut words) = (Editing::new(&assistant, original), self.change.clone());
-        loop {
-            let (finished, stop) = match editing.say(&words).await {
-                (EditReply::Finished(finished), stop) => (finished, stop),
-                (EditReply::Question(question), _) => {
+        let session = prompt.session(project()?, self.flags.options(), &tell);
+        let mut is_held = false;
+        let answer = async |reply: &EditReply, has_stopped: bool| -> Result<Option<String>> {
+            let choice = match reply {
+                EditReply::Question(question) => {
                     printer.rest();
                     match self.flags.json {
                         true => println!("{}", serde_json::json!({ "event": "question", "question": question })),
                         false => println!("The model asks: {}", question.replace('\n', " ")),
                     }
-                    match prompt.can_ask().then(|| prompt.ask(">")).flatten() {
-                        Some(answer) => words = answer,
-                        None => return Ok(Exit::BadInput),
-                    }
-                    continue;
+                    return Ok(prompt.can_ask().then(|| prompt.ask(">")).flatten());
                 }
-            };
-            let choice = match &finished.item {
-                Some(id) => prompt.decide(&proposer, id, true).await?,
-                None if stop.is_none() && prompt.can_ask() => prompt
-                    .ask("Say it another way, or press Enter to end:")
-                    .filter(|it| !it.is_empty())
-                    .map_or(Choice::Decided, Choice::More),
-                None => Choice::Decided,
-            };
-            match choice {
-                Choice::More(more) => words = more,
-                choice => {
-                    let results = CaseResults::of(finished, stop);
-                    return prompt
-                        .sum_up(&proposer, &results.all)
-                        .map(|()| exit_of(&results, matches!(choice, Choice::Held)));
+                EditReply::Finished(CaseResult { item: Some(id), .. }) => prompt.decide(&session, id, true).await?,
+                EditReply::Finished(_) if !has_stopped && prompt.can_ask() => {
+                    return Ok(prompt.ask("Say it another way, or press Enter to end:").filter(|it| !it.is_empty()));
                 }
-            }
-        }
+                EditReply::Finished(_) => Choice::Decided,
+            };
+            is_held = matches!(choice, Choice::Held);
+            Ok(if let Choice::More(words) = choice { Some(words) } else { None })
+        };
+        let (EditReply::Finished(last), stop) = session.edit(&self.flow, self.change.clone(), answer).await? else {
+            return Ok(Exit::BadInput);
+        };
+        let results = CaseResults::of(last, stop);
+        prompt.sum_up(&session, &results.all).map(|()| exit_of(&results, is_held))
     }
 }

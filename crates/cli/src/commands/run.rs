@@ -3,18 +3,25 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tokio_util::sync::CancellationToken;
-use trodden_engine::playwright::PlaywrightBrowser;
-use trodden_engine::{Job, Options, Project, RunKind, Selection, Shard, Watch};
+use trodden_app::Frontend;
+use trodden_app::run::{PlaywrightBrowser, run};
+use trodden_app::team::{Queue, Team};
+use trodden_app::watch::Watch;
+use trodden_common::count;
 use trodden_flow::Time;
-use trodden_team::queue::{Queue, distribute};
-use trodden_team::runs::{Emit, ShareStatus};
-use trodden_team::{Team, files, shards};
+use trodden_project::shard::Shard;
+use trodden_project::{AppOptions, Project, Selection};
+use trodden_store::{Emit, RunKind};
+use trodden_team::queue::distribute;
+use trodden_team::runs::ShareStatus;
+use trodden_team::{files, shards};
+use trodden_verify::job::Job;
 
-use super::announcing::{CommentFlags, watch_and_share};
+use super::comment_flags::CommentFlags;
 use super::project;
 use super::run_flags::RunFlags;
 use crate::exit::{self, Exit, Interrupts};
-use crate::terminal::{DIM, RunPrinter, count};
+use crate::terminal::{DIM, RunPrinter};
 
 const TEAMS: &str = "Teams and CI";
 
@@ -75,65 +82,31 @@ impl Run {
 
     pub async fn execute(self) -> Result<Exit> {
         let Self { retries, browser, shard, fail_fast, failed_first, no_reuse, allow_writes, ref flags, .. } = self;
-        let options =
-            Options { retries, browser, shard, fail_fast, failed_first, no_reuse, allow_writes, ..flags.options() };
+        let mut options = flags.options(allow_writes);
+        options.attempts = AttemptOptions { retries, no_reuse, ..options.attempts };
+        options.schedule = ScheduleOptions { browser, shard, fail_fast, failed_first, ..options.schedule };
         let (project, selection) = (project()?, Selection::from(flags.which.clone()));
+        let console = Console::new(&project, flags.json);
         if self.watch {
-            return keep_running(&project, selection, options).await;
+            return keep_running(Watch::begin(&project, selection, options)?, &console).await;
         }
-        let Some(shard) = shard else {
-            let outcome = self.run_whole(&project, &selection, &options).await;
-            let run = self.comment.announce(&project, &options.topic(&project, &selection), outcome).await?;
-            return flags.deliver_stored(&project, &run).await;
+        let kind = match self.queue.filter(|_| self.distributed) {
+            Some(address) => RunType::Distribute(address, self.queue_timeout.0),
+            None => RunType::Run,
         };
-        shards::forget(&project, shard);
-        fetch_suite(&project, &selection).await?;
-        let job = Job::prepare(RunKind::Run, &project, &selection, &options).await?;
-        let run = watch(&job, &project, RunKind::Run, flags.json, &Interrupts::listen()?.next()).await?;
-        eprintln!("Wrote shard {shard} to {}", shards::write(&project, &job, shard, run.id).await?.display());
+        let completed =
+            run(&project, RunRequest { kind, selection, options }, &self.comment.target(), &console).await?;
+        let exit = self.flags.deliver(&project, completed).await?;
         // There may be more shards than flows.
-        flags.deliver_stored(&project, &run).await.map(|exit| if exit == Exit::BadInput { Exit::Passed } else { exit })
+        Ok(if shard.is_some() && exit == Exit::BadInput { Exit::Passed } else { exit })
     }
-
-    async fn run_whole(
-        &self,
-        project: &Project,
-        selection: &Selection,
-        options: &Options,
-    ) -> Result<(trodden_engine::Run, ShareStatus)> {
-        fetch_suite(project, selection).await?;
-        let (job, queue) = match self.queue.as_ref().filter(|_| self.distributed) {
-            Some(address) => (
-                Job::outline(project, selection, options)?,
-                Some(Queue::open(address, Team::required(project)?).await?),
-            ),
-            None => (Job::prepare(RunKind::Run, project, selection, options).await?, None),
-        };
-        let cancel = Interrupts::listen()?.next();
-        let work = async |emit: Emit<'_>| match &queue {
-            Some(queue) => distribute(queue, (project, &job, options), self.queue_timeout.0, emit, &cancel).await,
-            None => job.execute(emit, &cancel).await,
-        };
-        watch_and_share(project, (RunKind::Run, self.flags.json), &cancel, work).await
-    }
-}
-
-async fn fetch_suite(project: &Project, selection: &Selection) -> Result<()> {
-    if let Some(name) = &selection.suite
-        && let Some(fetched) = files::fetch_suite(project, name).await?
-    {
-        eprintln!("Fetched the suite from the team: {}.", count(fetched.added.len(), "file"));
-    }
-    Ok(())
 }
 
 /// A mistake in a file is shown, and waited out like a failure.
-async fn keep_running(project: &Project, selection: Selection, options: Options) -> Result<Exit> {
-    let (mut watch, mut saved, cancel) =
-        (Watch::begin(project, selection, options)?, None::<Vec<_>>, Interrupts::listen()?.next());
+async fn keep_running(mut watch: Watch, console: &Console) -> Result<Exit> {
+    let (mut saved, cancel) = (None::<Vec<_>>, console.cancel());
     loop {
-        let live = RunPrinter::new(project.root.clone(), RunKind::Run, false);
-        let outcome = watch.run(saved.as_deref(), &|event| live.show(event), &cancel).await;
+        let outcome = watch.run(saved.as_deref(), &|event| console.event(event), &cancel).await;
         let has_told = outcome.map_or_else(|error| exit::report(&error.into()) != Exit::Passed, |run| run.is_some());
         if has_told && !cancel.is_cancelled() {
             println!("{DIM}Watching for saved flows. Ctrl-C ends it.{DIM:#}\n");
@@ -143,16 +116,4 @@ async fn keep_running(project: &Project, selection: Selection, options: Options)
             saved => saved,
         };
     }
-}
-
-/// Executes a job with its progress on show.
-pub async fn watch(
-    job: &Job,
-    project: &Project,
-    kind: RunKind,
-    to_stderr: bool,
-    cancel: &CancellationToken,
-) -> Result<trodden_engine::Run> {
-    let live = RunPrinter::new(project.root.clone(), kind, to_stderr);
-    Ok(job.execute(&|event| live.show(event), cancel).await?)
 }

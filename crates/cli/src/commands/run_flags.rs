@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use trodden_engine::{Options, Project, RunReport, Store, report, write_file};
+use trodden_common::write_file;
 use trodden_flow::Time;
+use trodden_project::{AppOptions, Project};
+use trodden_store::{Run, RunReport, Store, report};
 
 use super::Which;
 use crate::exit::Exit;
@@ -48,29 +50,26 @@ pub struct RunFlags {
 }
 
 impl RunFlags {
-    pub fn options(&self) -> Options {
-        Options {
+    pub fn options(&self, allow_writes: bool) -> JobOptions {
+        let app = AppOptions {
             environment: self.env.clone(),
             url: self.url.clone(),
-            workers: self.workers.map(usize::from),
             timeout: self.timeout.map(|time| time.0),
             device: self.device.clone(),
             headed: self.headed,
-            trace: self.trace,
-            no_heal: self.no_heal,
-            ..Options::default()
-        }
+            allow_writes,
+            ..AppOptions::default()
+        };
+        let attempts = AttemptOptions { trace: self.trace, no_heal: self.no_heal, ..AttemptOptions::default() };
+        let schedule = ScheduleOptions { workers: self.workers.map(usize::from), ..ScheduleOptions::default() };
+        JobOptions { attempts, schedule, ..app.into() }
     }
 
-    pub async fn deliver_stored(&self, project: &Project, run: &trodden_engine::Run) -> Result<Exit> {
-        if self.json || self.junit.is_some() {
-            self.deliver(&Store::report(project, Some(run.id)).await?)
-        } else {
-            Ok(run.totals.into())
+    pub async fn deliver(&self, project: &Project, completed: CompletedRun) -> Result<Exit> {
+        if !self.json && self.junit.is_none() {
+            return Ok(completed.run.totals.into());
         }
-    }
-
-    pub fn deliver(&self, results: &RunReport) -> Result<Exit> {
+        let results = &completed.report(project).await?;
         self.junit.iter().try_for_each(|path| write_file(path, report::junit(results)))?;
         if self.json {
             terminal::print_json(results)?;

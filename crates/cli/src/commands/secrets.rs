@@ -5,9 +5,10 @@ use std::io::IsTerminal;
 use anstream::println;
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use trodden_engine::mail::MailCatcher;
-use trodden_engine::vault::{self, VaultScope};
-use trodden_engine::{Environment, Error, MailConfig};
+use trodden_app::MailCatcher;
+use trodden_common::Error;
+use trodden_project::vault::{self, VaultScope};
+use trodden_project::{Environment, MailConfig};
 
 use super::project;
 use crate::exit::{Exit, Interrupts};
@@ -53,10 +54,11 @@ impl Vault {
         match self {
             Self::Set(entry) => {
                 vault::Vault::check_name(&entry.name)?;
-                let reach = entry.reach()?;
-                if !entry.global {
-                    Environment::choose(&project()?.config, entry.env.as_deref(), None)?;
+                let project = entry.project()?;
+                if let Some(project) = &project {
+                    Environment::choose(&project.config, entry.env.as_deref(), None)?;
                 }
+                let reach = VaultScope::of(project.as_ref(), entry.env.as_deref());
                 let value = match std::io::stdin().is_terminal() {
                     true => rpassword::prompt_password(format!("Value of {}: ", entry.name))?,
                     false => std::io::read_to_string(std::io::stdin())?,
@@ -65,7 +67,7 @@ impl Vault {
                 println!("Kept {}.", entry.name);
             }
             Self::Rm(entry) => {
-                vault::Vault::remove(&entry.name, &entry.reach()?)?;
+                vault::Vault::remove(&entry.name, &VaultScope::of(entry.project()?.as_ref(), entry.env.as_deref()))?;
                 println!("Forgot {}.", entry.name);
             }
             Self::List => {
@@ -88,14 +90,14 @@ impl Vault {
 }
 
 impl Entry {
-    fn reach(&self) -> Result<VaultScope> {
+    /// Absent for every project.
+    fn project(&self) -> Result<Option<Project>> {
         if !self.stray.is_empty() {
             return Err(
                 Error::Request("give only the name; a value is asked for, or read from standard input".into()).into()
             );
         }
-        let project = (!self.global).then(project).transpose()?;
-        Ok(VaultScope::of(project.as_ref(), self.env.as_deref()))
+        Ok((!self.global).then(project).transpose()?)
     }
 }
 

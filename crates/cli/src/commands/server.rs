@@ -6,9 +6,8 @@ use std::path::PathBuf;
 use anstream::println;
 use anyhow::Result;
 use clap::Args;
+use trodden_app::team::{Queue, Team, WorkerOptions};
 use trodden_server::Settings;
-use trodden_team::Team;
-use trodden_team::queue::{self, Queue, WorkerOptions};
 
 use super::project;
 use crate::exit::{Exit, Interrupts};
@@ -83,7 +82,7 @@ impl Worker {
         let slots = self.workers.map_or_else(|| project.config.worker_count(), usize::from);
         let (queue, stop) = (Queue::open(&self.queue, Team::required(&project)?).await?, Interrupts::listen()?.next());
         let options = WorkerOptions { slots, url: self.url, is_trusted: self.trust };
-        queue::work(&queue, &project, &options, &|line| println!("{line}"), &stop).await?;
+        trodden_app::team::work(&queue, &project, &options, &|line| println!("{line}"), &stop).await?;
         Ok(Exit::Passed)
     }
 }

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
-use trodden_engine::received;
-use trodden_team::files::{self, Scope, SyncReport};
-use trodden_team::{Team, login, runs};
+use trodden_app::team::{Scope, SyncReport, Team, join_only_team, pull, push};
+use trodden_common::count;
+use trodden_project::received;
 
 use super::project;
 use crate::exit::Exit;
-use crate::terminal::{self, Activity, BAD, DIM, GOOD, WARN, count};
+use crate::terminal::{self, Activity, BAD, DIM, GOOD, WARN};
 
 /// Past so many of a kind, files are only counted.
 const MOST_LISTED: usize = 40;
@@ -50,14 +50,10 @@ pub struct Trust {
 
 impl Push {
     pub async fn execute(self) -> Result<Exit> {
-        if let (None, [only]) = (login::address_of(&project()?), &login::all()?[..]) {
-            eprintln!("{}", only.settle(&project()?, None).await);
-        }
-        let (project, activity) = (project()?, Activity::new());
+        join_only_team(&project()?).await?.iter().for_each(|outcome| eprintln!("{outcome}"));
+        let project = project()?;
         let (team, scope) = (Team::required(&project)?, Scope { paths: self.paths, overrules: self.ours });
-        let outcome = files::push(&project, &team, &scope, &|doing| activity.tell(doing)).await?;
-        let kept = runs::flush(&project, &team).await?;
-        drop(activity);
+        let (outcome, kept) = push(&project, &team, &scope, &Console::new(&project, self.json).busy()).await?;
         if kept > 0 {
             eprintln!("Shared {kept} that had been kept, of runs and audits.");
         }
@@ -69,7 +65,7 @@ impl Pull {
     pub async fn execute(self) -> Result<Exit> {
         let (project, activity) = (project()?, Activity::new());
         let (team, scope) = (Team::required(&project)?, Scope { paths: self.paths, overrules: self.theirs });
-        let outcome = files::pull(&project, &team, &scope, self.trust, &|doing| activity.tell(doing)).await?;
+        let outcome = pull(&project, &team, &scope, self.trust, &|doing| activity.tell(doing)).await?;
         drop(activity);
         show(&outcome, self.json, ("Pulled", &format!("from {}", team.address())), "here: trodden push")
     }

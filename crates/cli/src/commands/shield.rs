@@ -5,13 +5,13 @@ use anstream::{eprint, print};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use trodden_author::coverage;
-use trodden_author::explore::{self, ExploreOptions, Focus};
-use trodden_author::shield::{self, Reporter, ShieldOptions};
-use trodden_engine::{Options, RunKind, Store, Template, report, write_file};
+use trodden_app::shield::{ExploreOptions, Focus, ShieldOptions, coverage, explore, shield};
+use trodden_common::write_file;
 use trodden_flow::Time;
+use trodden_project::{AppOptions, Template};
+use trodden_store::{RunKind, Store, report};
 
-use super::announcing::{CommentFlags, watch_and_share};
+use super::comment_flags::CommentFlags;
 use super::project;
 use crate::exit::{Exit, Interrupts};
 use crate::terminal::{self, Activity, bold};
@@ -21,7 +21,7 @@ pub struct Explore {
     #[command(flatten)]
     app: App,
     /// The most pages to open. Pages of one route count once
-    #[arg(long, default_value_t = 20, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=2000))]
+    #[arg(long, default_value_t = ExploreOptions::MAX_PAGES, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=2000))]
     max_pages: u16,
     /// What to look at first
     #[arg(long, value_enum, default_value_t = FocusFlag::All)]
@@ -33,7 +33,7 @@ pub struct Shield {
     #[command(flatten)]
     app: App,
     /// The most pages to open. Pages of one route count once
-    #[arg(long, default_value_t = 25, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=2000))]
+    #[arg(long, default_value_t = ShieldOptions::MAX_PAGES, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=2000))]
     max_pages: u16,
     /// The suite to write or run [default: "Shield: HOST"]
     #[arg(long, value_name = "NAME")]
@@ -99,30 +99,19 @@ enum FocusFlag {
 }
 
 impl App {
-    fn options(&self, max_pages: u16) -> ExploreOptions {
-        let timeout: Option<Duration> = self.timeout.map(|time| time.0);
+    fn options(&self, max_pages: u16, allow_writes: bool) -> ExploreOptions {
         let (url, environment, device) = (self.url.clone(), self.env.clone(), self.device.clone());
+        let (timeout, template, headed) = (self.timeout.map(|time| time.0), self.template, self.headed);
+        let app =
+            AppOptions { url, environment, device, timeout, template, headed, allow_writes, ..AppOptions::default() };
+        let (user, source) = (self.user.clone(), self.source.clone());
         ExploreOptions {
-            browser: Options {
-                url,
-                environment,
-                device,
-                timeout,
-                template: self.template,
-                headed: self.headed,
-                ..Options::default()
-            },
-            user: self.user.clone(),
+            user,
             max_pages: max_pages.into(),
             max_time: self.max_time.0,
-            focus: Focus::All,
-            source: self.source.clone(),
-            allow_writes: false,
+            source,
+            ..ExploreOptions::new(app)
         }
-    }
-
-    fn say(&self, text: &str) {
-        if self.json { eprint!("{text}") } else { print!("{text}") }
     }
 }
 
@@ -134,10 +123,8 @@ impl Explore {
             FocusFlag::Errors => Focus::Errors,
             FocusFlag::All => Focus::All,
         };
-        let (options, activity) = (ExploreOptions { focus, ..self.app.options(self.max_pages) }, Activity::new());
-        let map = explore::explore(&project()?, &options, &|doing| activity.tell(doing), &Interrupts::listen()?.next())
-            .await?;
-        drop(activity);
+        let (project, options) = (project()?, ExploreOptions { focus, ..self.app.options(self.max_pages, false) });
+        let map = explore(&project, &options, &Console::new(&project, self.app.json).busy()).await?;
         if self.app.json {
             terminal::print_json(&map)?
         } else {
@@ -149,29 +136,17 @@ impl Explore {
 
 impl Shield {
     pub async fn execute(self) -> Result<Exit> {
-        let mut explore = ExploreOptions { allow_writes: self.allow_writes, ..self.app.options(self.max_pages) };
-        explore.browser.workers = self.workers.map(usize::from);
-        let options = ShieldOptions { explore, suite: self.suite.clone(), update: self.update };
-        let (cancel, mut written) = (Interrupts::listen()?.next(), None);
-        if options.has_to_write(&project()?)? {
-            let activity = Activity::new();
-            let reporter = Reporter { tell: &|doing| activity.tell(doing), emit: &|event| activity.show(event) };
-            let done = written.insert(shield::write_suite(&project()?, &options, &reporter, &cancel).await?);
-            drop(activity);
-            self.app.say(&coverage::of_suite(done, &bold));
-            if done.is_interrupted {
-                return Ok(Exit::Interrupted);
-            }
-        }
-        let project = project()?;
-        let (job, shown) = (options.job(&project).await?, (RunKind::Run, self.app.json));
-        let outcome = watch_and_share(&project, shown, &cancel, async |emit| job.execute(emit, &cancel).await).await;
-        let run = self.comment.announce(&project, &job.topic, outcome).await?;
-        let results = Store::report(&project, Some(run.id)).await?;
+        let (project, explore) = (project()?, self.app.options(self.max_pages, self.allow_writes));
+        let options =
+            ShieldOptions { explore, suite: self.suite, update: self.update, workers: self.workers.map(usize::from) };
+        let console = Console::new(&project, self.app.json);
+        let (written, completed) = shield(&project, &options, &self.comment.target(), &console).await?;
+        let Some(completed) = completed else { return Ok(Exit::Interrupted) };
+        let results = completed.report(&project).await?;
         self.junit.iter().try_for_each(|path| write_file(path, report::junit(&results)))?;
         if self.app.json {
             terminal::print_json(&serde_json::json!({ "written": written, "run": results }))?;
         }
-        Ok(run.totals.into())
+        Ok(results.run.totals.into())
     }
 }

@@ -1,7 +1,7 @@
 use anstream::println;
 use anyhow::Result;
 use clap::Args;
-use trodden_engine::Project;
+use trodden_project::Project;
 use trodden_studio::Server;
 
 use crate::exit::{Exit, Interrupts};

@@ -5,13 +5,16 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
-use trodden_engine::suites::{self, Details, SuiteFile, SuiteKind};
-use trodden_engine::{Error, FlowStatus, LoadedFlows, Project, SelectedFlow, versions};
+use trodden_common::{Error, count};
 use trodden_flow::Diagnostic;
+use trodden_project::lock::FlowStatus;
+use trodden_project::suites::{self, Details, SuiteFile, SuiteKind};
+use trodden_project::{LoadedFlows, Project, SelectedFlow};
+use trodden_store::versions;
 
 use super::project;
 use crate::exit::Exit;
-use crate::terminal::{self, BOLD, DIM, GOOD, count};
+use crate::terminal::{self, BOLD, DIM, GOOD};
 
 #[derive(Subcommand)]
 pub enum Suite {

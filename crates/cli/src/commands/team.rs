@@ -5,10 +5,9 @@ use std::io::IsTerminal;
 use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
-use trodden_engine::{Error, Verdict, report};
-use trodden_team::login::{self, PendingLogin};
-use trodden_team::wire::{RunState, TeamRun};
-use trodden_team::{Team, github, runs};
+use trodden_app::team::{RunState, Team, TeamRun, id_on_server, login, set_token, sign_in};
+use trodden_common::Error;
+use trodden_store::{Verdict, report};
 
 use super::project;
 use crate::exit::Exit;
@@ -56,28 +55,22 @@ pub struct Cancel {
 }
 
 fn run_number(text: &str) -> Result<i64, &'static str> {
-    text.parse().ok().or_else(|| runs::id_on_server(text)).ok_or("`trodden status` lists the numbers")
+    text.parse().ok().or_else(|| id_on_server(text)).ok_or("`trodden status` lists the numbers")
 }
 
 impl Login {
     pub async fn execute(self) -> Result<Exit> {
         let project = project()?;
         let unknown = || Error::Request("give the server's address: trodden login https://trodden.example.com".into());
-        let (server, names) =
-            login::parse_place(&self.server.or_else(|| login::address_of(&project)).ok_or_else(unknown)?)?;
-        let current = if let Some(name) = names.first() { login::current(&server, Some(name)).await? } else { None };
-        let login = match current {
-            Some(login) => login,
-            None => {
-                let pending = PendingLogin::begin(&server).await?;
-                println!("Your code is {BOLD}{}{BOLD:#}. Approve it at {}", pending.code(), pending.link());
-                if !self.no_open {
-                    _ = open::that_detached(pending.link());
-                }
-                pending.wait().await?.within(names.first())?
+        let signing_in =
+            sign_in(&self.server.or_else(|| login::address_of(&project)).ok_or_else(unknown)?, false).await?;
+        if let Some(pending) = &signing_in.pending {
+            println!("Your code is {BOLD}{}{BOLD:#}. Approve it at {}", pending.code(), pending.link());
+            if !self.no_open {
+                _ = open::that_detached(pending.link());
             }
-        };
-        println!("{}", login.settle(&project, names.get(1).map(String::as_str)).await);
+        }
+        println!("{}", signing_in.finish(&project, None).await?);
         Ok(Exit::Passed)
     }
 }
@@ -111,7 +104,7 @@ impl GithubToken {
             () if std::io::stdin().is_terminal() => Some(rpassword::prompt_password("Token: ")?),
             () => Some(std::io::read_to_string(std::io::stdin())?),
         };
-        let organisation = github::set_token(&project()?, token.as_deref()).await?;
+        let organisation = set_token(&project()?, token.as_deref()).await?;
         println!("The server {} the token of {organisation}.", if self.forget { "has forgotten" } else { "keeps" });
         Ok(Exit::Passed)
     }

@@ -1,11 +1,13 @@
 use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
-use trodden_engine::{Options, ledger};
+use trodden_app::tidy;
+use trodden_common::count;
+use trodden_project::AppOptions;
 
 use super::project;
 use crate::exit::{Exit, Interrupts};
-use crate::terminal::{self, DIM, GOOD, WARN, count, one_line};
+use crate::terminal::{self, DIM, GOOD, WARN, one_line};
 
 #[derive(Args)]
 pub struct Tidy {
@@ -29,15 +31,21 @@ pub struct Tidy {
 impl Tidy {
     pub async fn execute(self) -> Result<Exit> {
         let (project, cancel) = (project()?, Interrupts::listen()?.next());
-        let options = Options { url: self.url, environment: self.env, ..Options::default() };
+        let options = AppOptions { url: self.url, environment: self.env, ..AppOptions::default() };
         let apps = match self.list || self.forget {
-            true => ledger::leftovers(&project)?,
+            true => tidy::leftovers(&project)?,
             false => {
-                ledger::tidy(&project, &options, &|doing| eprintln!("{DIM}{}{DIM:#}", one_line(doing)), &cancel).await?
+                trodden_app::tidy::tidy(
+                    &project,
+                    &options,
+                    &|doing| eprintln!("{DIM}{}{DIM:#}", one_line(doing)),
+                    &cancel,
+                )
+                .await?
             }
         };
         if self.forget {
-            ledger::forget(&project)?;
+            tidy::forget(&project)?;
         }
         if self.json {
             terminal::print_json(&apps)?;
@@ -61,5 +69,18 @@ impl Tidy {
             true => Exit::FlowFailed,
             false => Exit::Passed,
         })
+    }
+}
+
+/// Gives each record a line that stays.
+struct Lines(CancellationToken);
+
+impl Frontend for Lines {
+    fn cancel(&self) -> CancellationToken {
+        self.0.clone()
+    }
+
+    fn progress(&self, doing: &str) {
+        eprintln!("{DIM}{}{DIM:#}", one_line(doing));
     }
 }

@@ -1,10 +1,13 @@
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use trodden_engine::{Error, Job, Options, RunKind, Strength};
-use trodden_team::runs::Emit;
+use trodden_app::run::run;
+use trodden_common::Error;
+use trodden_project::AppOptions;
+use trodden_proof::Strength;
+use trodden_store::{Emit, RunKind};
+use trodden_verify::job::Job;
 
-use super::announcing::watch_and_share;
 use super::project;
 use super::run_flags::RunFlags;
 use crate::exit::{Exit, Interrupts};
@@ -40,31 +43,15 @@ fn strength_named(name: String) -> Strength {
 
 impl Verify {
     pub async fn execute(self) -> Result<Exit> {
-        let (project, flags, selection) = (project()?, &self.flags, self.flags.which.clone().into());
-        let options = Options {
-            no_proof: self.no_proof,
-            require: self.require,
-            most_sabotages: self.max_sabotages,
-            allow_loss: self.allow_loss,
-            allow_writes: self.allow_writes,
-            ..flags.options()
+        let Self { no_proof, require, max_sabotages: most_sabotages, allow_loss, ref flags, .. } = self;
+        let verify = VerifyOptions { no_proof, require, most_sabotages, allow_loss, is_rehearsed: false };
+        let request = RunRequest {
+            kind: if self.strengthen { RunType::Strengthen } else { RunType::Verify },
+            selection: flags.which.clone().into(),
+            options: JobOptions { verify, ..flags.options(self.allow_writes) },
         };
-        let mut job = Job::prepare(RunKind::Verify, &project, &selection, &options).await?;
-        ask_before_writing(&mut job)?;
-        let cancel = Interrupts::listen()?.next();
-        let mut strengthened = None;
-        let work = async |emit: Emit<'_>| match self.strengthen {
-            true => Ok(strengthened.insert(job.strengthen(&selection, &options, emit, &cancel).await?).run.clone()),
-            false => job.execute(emit, &cancel).await,
-        };
-        let (run, _) = watch_and_share(&project, (RunKind::Verify, flags.json), &cancel, work).await?;
-        match strengthened {
-            Some(results) => flags.deliver(&results),
-            None => flags.deliver_stored(&project, &run).await,
-        }
+        let project = project()?;
+        let completed = run(&project, request, &CommentTarget::default(), &Console::new(&project, flags.json)).await?;
+        flags.deliver(&project, completed).await
     }
-}
-
-pub fn ask_before_writing(job: &mut Job) -> Result<(), Error> {
-    job.check_writes(|warning| terminal::confirm(&format!("Careful: {warning}. Go on?")))
 }

@@ -7,8 +7,9 @@ use anstream::println;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use clap::Args;
-use trodden_engine::versions::{self, Reason, Version, VersionChange};
-use trodden_engine::{Error, Project, SelectedFlow};
+use trodden_common::Error;
+use trodden_project::{Project, SelectedFlow};
+use trodden_store::versions::{self, Reason, Version, VersionChange};
 
 use super::project;
 use crate::exit::Exit;
@@ -52,7 +53,7 @@ impl History {
         let row = |version: &Version| {
             [
                 version.number.to_string(),
-                version.created.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string(),
+                terminal::local_time(version.created),
                 version.reason.to_string(),
                 version.state.to_string(),
                 version.verification.map(|verification| verification.to_string()).unwrap_or_default(),
@@ -109,12 +110,6 @@ fn print_diff(diff: &str) {
     }
 }
 
-/// Makes versions of files that a command has written, and says what they lost.
-pub async fn record(project: &Project, files: &[PathBuf], reason: Reason) -> Result<()> {
-    versions::record(project, files, reason).await?.iter().for_each(print_remarks);
-    Ok(())
-}
-
 /// A flow's standing, and its pending version if it has one.
 pub fn status(flow: &SelectedFlow, pending: &HashMap<String, u32>) -> String {
     match pending.get(&flow.id) {
@@ -123,7 +118,7 @@ pub fn status(flow: &SelectedFlow, pending: &HashMap<String, u32>) -> String {
     }
 }
 
-fn print_remarks(edit: &VersionChange) {
+pub fn print_remarks(edit: &VersionChange) {
     for remark in edit.remarks() {
         println!("{WARN}note{WARN:#}: {}: {remark}", edit.path);
     }

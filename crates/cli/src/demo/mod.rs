@@ -5,11 +5,13 @@ mod shop;
 use anstream::println;
 use anyhow::{Result, ensure};
 use tokio_util::sync::CancellationToken;
-use trodden_engine::review::Review;
-use trodden_engine::{Job, Options, Project, RunKind, Selection, Store, Totals, import, report, write_file};
+use trodden_app::review::Review;
+use trodden_app::{Frontend, import};
+use trodden_common::write_file;
+use trodden_project::{AppOptions, Project, Selection};
+use trodden_store::{RunKind, Store, Totals, report};
 
 use self::shop::Shop;
-use crate::commands::run::watch;
 use crate::exit::{Exit, Interrupts};
 use crate::terminal::{BOLD, DIM};
 
@@ -17,27 +19,29 @@ const SPEC: &str = include_str!("shop.spec.ts");
 
 struct Demo {
     project: Project,
-    options: Options,
-    cancel: CancellationToken,
+    options: AppOptions,
+    console: Console,
 }
 
 pub async fn show() -> Result<Exit> {
     // Before anything is written, so that a machine without a browser is left as it was.
-    trodden_browser::find::executable(false)?;
+    trodden_app::install::require_browser()?;
     let shop = Shop::open().await?;
     let folder = tempfile::Builder::new().prefix("trodden-demo-").tempdir()?.keep();
     std::env::set_current_dir(&folder)?;
+    let project = Project::new("".into(), Default::default());
     let demo = Demo {
-        project: Project::new("".into(), Default::default()),
-        options: Options {
+        console: Console::new(&project, false),
+        project,
+        options: AppOptions {
             url: Some(shop.url()),
             timeout: Some(std::time::Duration::from_secs(2)),
-            ..Options::default()
+            ..AppOptions::default()
         },
-        cancel: Interrupts::listen()?.next(),
     };
+    let cancel = demo.console.cancel();
     match demo.play(&shop).await {
-        Err(_) if demo.cancel.is_cancelled() => return Ok(Exit::Interrupted),
+        Err(_) if cancel.is_cancelled() => return Ok(Exit::Interrupted),
         outcome => outcome?,
     }
     println!("\nThe flows, their locks and the report of that failure are in {}", folder.display());
@@ -49,7 +53,8 @@ impl Demo {
     async fn play(&self, shop: &Shop) -> Result<()> {
         heading("1. Import two Playwright tests of a small shop", "trodden import shop.spec.ts");
         write_file("shop.spec.ts".as_ref(), SPEC)?;
-        let imported = import::import(&["shop.spec.ts".into()], &self.project.flows_folder(), false)?;
+        let imported =
+            import::import(&self.project, &["shop.spec.ts".into()], &self.project.flows_folder(), false).await?;
         ensure!(imported.refused == 0 && !imported.written.is_empty(), "the demo's tests could not be imported");
         println!(
             "{DIM}# {}{DIM:#}\n{}",
@@ -59,16 +64,16 @@ impl Demo {
 
         heading("2. Verify them: each must pass twice, and fail when the shop is sabotaged", "trodden verify");
         ensure!(
-            self.execute(RunKind::Verify).await?.passed == imported.written.len(),
+            self.execute(RunType::Verify).await?.passed == imported.written.len(),
             "the demo's flows did not verify"
         );
 
         heading("3. Run them, as CI would", "trodden run");
-        ensure!(self.execute(RunKind::Run).await?.passed == imported.written.len(), "the demo's flows did not pass");
+        ensure!(self.execute(RunType::Run).await?.passed == imported.written.len(), "the demo's flows did not pass");
 
         heading("4. Redesign the shop, with new words on a link, a field and a button, and run again", "trodden run");
         shop.redesign();
-        ensure!(self.execute(RunKind::Run).await?.healed == 1, "the demo's redesign was not healed");
+        ensure!(self.execute(RunType::Run).await?.healed == 1, "the demo's redesign was not healed");
 
         heading("5. Accept the repairs", "trodden review --accept-all");
         let review = Review::open(&self.project, None)?;
@@ -78,14 +83,18 @@ impl Demo {
 
         heading("6. Break the shop, so that it thanks the customer but loses the order, and run again", "trodden run");
         shop.lose_orders();
-        ensure!(self.execute(RunKind::Run).await?.regressions == 1, "the demo's bug was not caught");
+        ensure!(self.execute(RunType::Run).await?.regressions == 1, "the demo's bug was not caught");
         let page = report::html(&Store::report(&self.project, None).await?, &self.project.root);
         Ok(write_file("report.html".as_ref(), page)?)
     }
 
-    async fn execute(&self, kind: RunKind) -> Result<Totals> {
-        let job = Job::prepare(kind, &self.project, &Selection::default(), &self.options).await?;
-        Ok(watch(&job, &self.project, kind, false, &self.cancel).await?.totals)
+    async fn execute(&self, kind: RunType) -> Result<Totals> {
+        let request = RunRequest { kind, selection: Selection::default(), options: self.options.clone().into() };
+        Ok(PreparedRun::prepare(&self.project, request, &self.console)
+            .await?
+            .execute_unshared(&self.console)
+            .await?
+            .totals)
     }
 }
 

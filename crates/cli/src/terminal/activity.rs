@@ -4,9 +4,10 @@ use std::time::{Duration, Instant};
 
 use anstream::eprintln;
 use indicatif::{ProgressBar, ProgressStyle};
-use trodden_engine::RunEvent;
+use trodden_common::count;
+use trodden_store::RunEvent;
 
-use super::{DIM, count};
+use super::DIM;
 
 pub struct Activity {
     line: ProgressBar,

@@ -2,11 +2,11 @@
 
 use anstream::{eprintln, println};
 use parking_lot::Mutex;
-use trodden_author::assist::{AssistEvent, CaseOutcome, CaseResult};
-use trodden_author::autopilot::{AutopilotStage, StageState};
+use trodden_app::assist::{AssistEvent, CaseOutcome, CaseResult};
+use trodden_app::autopilot::{AutopilotStage, StageState};
 
-use super::one_line;
-use super::{Activity, BAD, BOLD, DIM, GOOD, WARN};
+use crate::terminal::activity::Activity;
+use crate::terminal::{BAD, BOLD, DIM, GOOD, WARN, one_line};
 
 pub struct AssistPrinter {
     as_json: bool,

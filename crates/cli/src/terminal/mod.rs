@@ -1,21 +1,20 @@
 //! What all commands print with. Colour is dropped where the output is no terminal, or `NO_COLOR` is set.
 
 mod activity;
-mod bulletin;
-mod live;
+mod assist;
+mod run;
 mod steps;
 
 use std::io::{IsTerminal, Write};
 
+pub use activity::Activity;
 use anstream::{eprint, eprintln, print, println};
 use anstyle::{AnsiColor, Style};
+pub use steps::StepList;
 use trodden_flow::Diagnostic;
 
-pub use activity::Activity;
-pub use bulletin::AssistPrinter;
-pub use live::RunPrinter;
-pub use steps::StepList;
-pub use trodden_engine::count;
+pub use self::assist::AssistPrinter;
+pub use self::run::RunPrinter;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();

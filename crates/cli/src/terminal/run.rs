@@ -8,10 +8,11 @@ use std::time::Duration;
 use anstream::{eprint, print};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use parking_lot::Mutex;
-use trodden_engine::{Change, FlowResult, Run, RunEvent, RunKind, Stage, Strength, Verdict, format_millis, report};
+use trodden_common::{count, format_millis};
+use trodden_proof::Strength;
+use trodden_store::{Change, FlowResult, Run, RunEvent, RunKind, Stage, Verdict, report};
 
-use super::one_line;
-use super::{BAD, BOLD, DIM, GOOD, WARN, count};
+use crate::terminal::{BAD, BOLD, DIM, GOOD, WARN, one_line};
 
 pub struct RunPrinter {
     root: PathBuf,
@@ -20,7 +21,8 @@ pub struct RunPrinter {
     to_stderr: bool,
     area: MultiProgress,
     total: ProgressBar,
-    running: Mutex<HashMap<usize, ProgressBar>>,
+    /// Each with its flow's name.
+    running: Mutex<HashMap<usize, (ProgressBar, String)>>,
 }
 
 impl RunPrinter {
@@ -52,7 +54,7 @@ impl RunPrinter {
             }
             RunEvent::AttemptStarted { flow, name, stage } => {
                 let mut running = self.running.lock();
-                let line = running.entry(flow).or_insert_with(|| self.add_line());
+                let (line, _) = running.entry(flow).or_insert_with(|| (self.add_line(), one_line(name)));
                 line.set_prefix(if stage == Stage::First {
                     one_line(name)
                 } else {
@@ -61,18 +63,18 @@ impl RunPrinter {
                 line.set_message("");
             }
             RunEvent::StepStarted { flow, step, of, description, .. } => {
-                if let Some(line) = self.running.lock().get(&flow) {
+                if let Some((line, _)) = self.running.lock().get(&flow) {
                     line.set_message(format!("{step}/{of} {}", one_line(description)));
                 }
             }
             RunEvent::SabotageStarted { flow, number, of, description } => {
-                if let Some(line) = self.running.lock().get(&flow) {
-                    line.set_prefix(line.prefix().replace(&format!(" ({})", Stage::Observed), ""));
+                if let Some((line, name)) = self.running.lock().get(&flow) {
+                    line.set_prefix(name.clone());
                     line.set_message(format!("sabotage {number}/{of}, {}", one_line(description)));
                 }
             }
             RunEvent::FlowFinished { flow, result } => {
-                if let Some(line) = self.running.lock().remove(&flow) {
+                if let Some((line, _)) = self.running.lock().remove(&flow) {
                     line.finish_and_clear();
                     self.area.remove(&line);
                 }

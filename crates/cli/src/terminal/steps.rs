@@ -3,7 +3,7 @@
 use anstream::{eprintln, println};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
-use trodden_author::record::RecordEvent;
+use trodden_app::record::RecordEvent;
 
 use super::{DIM, WARN};
 

@@ -33,9 +33,9 @@ fn every_yaml_example_is_a_sound_file_or_a_sound_part_of_one() {
         ];
         let source = Source::new(&page, &*text);
         let is_sound = as_flows.into_iter().any(|text| FlowFile::parse(Source::new("", text)).is_ok())
-            || yaml::from_source::<trodden_engine::Config>(&source).is_ok()
-            || yaml::from_source::<trodden_engine::suites::Suite>(&source).is_ok()
-            || yaml::from_source::<trodden_engine::areas::AreaFile>(&source).is_ok();
+            || yaml::from_source::<trodden_project::Config>(&source).is_ok()
+            || yaml::from_source::<trodden_project::suites::Suite>(&source).is_ok()
+            || yaml::from_source::<trodden_project::areas::AreaFile>(&source).is_ok();
         assert!(is_sound, "{page}:\n{text}");
     }
 }

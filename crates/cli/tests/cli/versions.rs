@@ -1,8 +1,8 @@
 //! A flow's history, and a tool's edit that waits to be verified.
 
 use serde_json::{Value, json};
-use trodden_engine::versions::{self, Reason, Version};
 use trodden_flow::{FlowFile, Source};
+use trodden_store::versions::{self, Reason, Version};
 
 use crate::support::{Project, Server, wait_until};
 
@@ -20,7 +20,7 @@ fn shop() -> (Server, Project) {
 }
 
 fn propose(project: &Project, based_on: &str, text: &str, reason: Reason) -> Result<Version, String> {
-    let (found, path) = (trodden_engine::Project::find(&project.path("")).unwrap(), project.path(FLOW));
+    let (found, path) = (trodden_project::Project::find(&project.path("")).unwrap(), project.path(FLOW));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     let proposed = runtime.block_on(versions::propose(&found, &path, based_on, text.to_owned(), reason));
     proposed.map_err(|error| error.to_string().replace(path.to_str().unwrap(), FLOW))
@@ -223,7 +223,7 @@ fn what_counts_as_a_loss() {
     let short = regex::Regex::new("expect: ('[^']*'|[^,]+)").unwrap();
     let spelt_out = |steps: &str| flow(&short.replace_all(steps, "expect: { text: $1 }"));
     for (old, new, lost) in cases {
-        let found = versions::losses(&spelt_out(old), &spelt_out(new));
+        let found = trodden_store::losses(&spelt_out(old), &spelt_out(new));
         assert_eq!(Vec::from_iter(found.iter().map(ToString::to_string)), *lost, "{old} → {new}");
     }
 }

@@ -18,12 +18,10 @@ mod writer;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use trodden_flow::{
-    Action, Capability, Diagnostic, Flow, FlowFile, Goto, Plan, Planner, Size, Source, Step, Target, Wait,
-};
+use trodden_flow::{Action, Capability, Diagnostic, Flow, FlowFile, Goto, Plan, Planner, Size, Step, Target, Wait};
 
-use code::{Js, Statement};
-use writer::Writer;
+use self::code::{Js, Statement};
+use self::writer::Writer;
 
 /// Playwright's default for a whole test.
 const TEST_TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -79,7 +77,7 @@ pub fn export(plan: &Plan, spec_path: &Path, options: &ExportOptions) -> Result<
 pub fn write_locator(target: &Target) -> String {
     let steps = [Action::Goto(Goto { url: "/".into(), ..Goto::default() }), Action::Focus(target.clone())];
     let flow = Flow { name: "locator".into(), steps: steps.map(Step::from).into(), ..Flow::default() };
-    let plan = FlowFile::parse(Source::new("", flow.to_yaml())).and_then(|file| Planner::default().plan(file.into()));
+    let plan = FlowFile::of("", &flow).and_then(|file| Planner::default().plan(file.into()));
     let (Ok(plan), options) = (plan, ExportOptions::default()) else { return String::new() };
     let mut writer = Writer::new(&plan, &options, Path::new(""));
     writer.seat_people();

@@ -10,10 +10,9 @@ mod recorder;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use trodden_flow::{Diagnostic, FLOW_SUFFIX, Flow, FlowFile, List, Source, Status, Target, fs};
-
 use draft::Draft;
 use problem::{Problem, Report, Span};
+use trodden_flow::{Diagnostic, FLOW_SUFFIX, Flow, FlowFile, List, Source, Status, Target, fs};
 
 #[derive(Debug, Default)]
 pub struct Imported {

@@ -3,11 +3,10 @@
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
-use regex::Regex;
-use trodden_flow::{Diagnostic, Location, Severity, Source};
-
 /// In bytes. The empty span at 0 stands for the whole file.
 pub use oxc::span::Span;
+use regex::Regex;
+use trodden_flow::{Diagnostic, Location, Severity, Source};
 
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 

@@ -3,18 +3,18 @@
 use std::collections::HashSet;
 
 use futures_util::future::try_join_all;
-use serde_json::json;
-use trodden_engine::Result;
-use trodden_flow::{Step, Target};
+use trodden_browser::FailedRequest;
+use trodden_common::{Error, Result, pattern};
+use trodden_flow::{Action, Expect, Step, Target, Text};
+use trodden_page_model::inventory::{Control, Inventory, Landmark};
 
-use super::address::{differing_part, names_record, template_of};
-use super::frontier::{Frontier, QueuedPage};
-use super::inventory::{Control, Inventory, Landmark};
-use super::map::{PageEntry, PageError, SiteMap, describe};
-use super::signs::signs;
-use super::visit::{Site, Visit, VisitError, VisitResult, outcome, passed, step};
-use super::wording::{Purpose, is_pointless, is_risky, pattern};
-use super::{Budget, Focus};
+use crate::address::{differing_part, names_record, template_of};
+use crate::crawler::frontier::{Frontier, QueuedPage};
+use crate::crawler::{Budget, Focus};
+use crate::map::{PageEntry, PageError, SiteMap, describe};
+use crate::signs::signs;
+use crate::visit::{Site, Visit, VisitError, VisitResult, outcome, passed};
+use crate::wording::{ByWording, Purpose, is_pointless, is_risky};
 
 /// Pages are opened so many at a time. Their results are taken in order, so that each exploration gives the same map.
 const AT_ONCE: usize = 3;
@@ -58,7 +58,7 @@ impl CrawledPage {
     /// The shortest way there that does not depend on today's records.
     pub fn route(&self) -> Vec<Step> {
         let is_fixed = self.lead.data.is_empty() && !names_record(&self.path);
-        if is_fixed { vec![step(json!({ "goto": self.path }))] } else { self.lead.route.clone() }
+        if is_fixed { vec![Action::goto(&self.path).into()] } else { self.lead.route.clone() }
     }
 }
 
@@ -100,7 +100,7 @@ impl<'a> Crawl<'a> {
                 kept.extend(self.take_in(&visit, lead, arrived).map(|(index, buttons)| (visit, index, buttons)));
             }
             let trying = kept.into_iter().map(async |(visit, index, buttons)| {
-                Ok::<_, trodden_engine::Error>((index, self.try_buttons(visit, &self.seen[index], buttons).await?))
+                Ok::<_, Error>((index, self.try_buttons(visit, &self.seen[index], buttons).await?))
             });
             for (index, (reactions, findings)) in try_join_all(trying).await? {
                 self.map.findings.extend(findings);
@@ -131,15 +131,15 @@ impl<'a> Crawl<'a> {
         }
         let is_told = visit.expect_some(signs(&before, &page, &lead.data), 2).await?;
         if !lead.is_link_only {
-            let main = page.landmarks.iter().take(2).map(|role| json!({ "role": role, "nth": 0 }));
+            let main = page.landmarks.iter().take(2).map(|role| Expect::visible(Target::by_role(role, None).first()));
             visit.expect_some(main.collect(), 2).await?;
-            let is_data = |list: &&super::inventory::List| list.keys.texts.len() > 1 && !names_record(&lead.path);
+            let is_data =
+                |list: &&trodden_page_model::inventory::List| list.keys.texts.len() > 1 && !names_record(&lead.path);
             for column in page.list().filter(is_data).into_iter().flat_map(|list| &list.columns) {
                 if column.texts.iter().filter(|text| text.contains(char::is_alphanumeric)).count() * 2
                     > column.texts.len()
                 {
-                    let content = json!({ "has_text": { "pattern": "[^\\s-]" }, "count": { "min": 1 } });
-                    visit.expect_now(super::visit::with(&column.cells, content)).await?;
+                    visit.expect_now(Expect::at_least(&column.cells.has_text(Text::pattern(r"[^\s-]")), 1)).await?;
                 }
             }
         }
@@ -223,7 +223,7 @@ impl<'a> Crawl<'a> {
             let is_record = link.row.is_some() && (names_record(&path) || slug.is_some());
             let slug = slug.or_else(|| self.seen[index].lead.slug.clone());
             let mut data = self.seen[index].lead.data.clone();
-            let click = |target: &Target| [route, &[step(json!({ "click": target }))]].concat();
+            let click = |target: &Target| [route, &[Action::click(target).into()]].concat();
             let route = match &link.target {
                 Some(target) if is_record => {
                     data.extend(
@@ -244,7 +244,7 @@ impl<'a> Crawl<'a> {
                 {
                     click(target)
                 }
-                _ if data.is_empty() => vec![step(json!({ "goto": path }))],
+                _ if data.is_empty() => vec![Action::goto(&path).into()],
                 _ => continue,
             };
             let name = link.column.clone().filter(|_| is_record).unwrap_or_else(|| link.name.clone());
@@ -329,7 +329,7 @@ impl<'a> Crawl<'a> {
 
     fn take_in_reaction(&mut self, index: usize, reaction: Reaction) {
         let seen = &self.seen[index];
-        let route = [seen.route(), vec![step(json!({ "click": reaction.control.target }))]].concat();
+        let route = [seen.route(), Vec::from_iter(reaction.control.click())].concat();
         let moved_to =
             self.site.path_of(&reaction.after.url).filter(|path| template_of(path) != template_of(&seen.path));
         if let Some(path) = moved_to {
@@ -368,7 +368,7 @@ async fn react(visit: &mut Visit<'_>, seen: &CrawledPage, control: Control) -> V
         visit.look().await?;
     }
     visit.steps = seen.route();
-    visit.permit(super::writes::WritePermit::Nothing);
+    visit.permit(crate::writes::WritePermit::Nothing);
     visit.try_click(control.target.as_ref().ok_or("it has no target")?).await?;
     let after = visit.look().await?;
     let is_told = visit.expect_some(signs(&seen.page, &after, &seen.lead.data), 1).await?;
@@ -400,7 +400,7 @@ fn errors_of(visit: &Visit<'_>, page: &str) -> Vec<PageError> {
         .iter()
         .filter(|error| !error.starts_with("Failed to load"))
         .map(|error| format!("console error: {}", first_line(error)));
-    let is_the_apps = |request: &&trodden_browser::FailedRequest| {
+    let is_the_apps = |request: &&FailedRequest| {
         request.outcome.contains(|c: char| c.is_ascii_digit()) && !request.url.ends_with("favicon.ico")
     };
     let failed = log.failed_requests.iter().filter(is_the_apps).map(|request| {

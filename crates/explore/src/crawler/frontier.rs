@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use trodden_flow::Step;
+use trodden_flow::{Action, Step};
+use trodden_page_model::inventory::Inventory;
 
-use super::address::template_of;
-use super::inventory::Inventory;
+use crate::address::template_of;
 
 /// So many siblings have to look alike before the rest are taken for one template.
 const ALIKE_TO_MERGE: usize = 2;
@@ -30,7 +30,7 @@ pub struct QueuedPage {
 impl QueuedPage {
     /// A page that no link is known to lead to.
     pub fn to(path: String) -> Self {
-        let route = vec![super::visit::step(serde_json::json!({ "goto": path }))];
+        let route = vec![Action::goto(&path).into()];
         Self { path, route, from: None, data: Vec::new(), slug: None, is_link_only: false }
     }
 
@@ -107,8 +107,9 @@ impl Frontier {
 
 #[cfg(test)]
 mod tests {
+    use trodden_page_model::inventory::{Field, Form};
+
     use super::*;
-    use crate::explore::inventory::{Field, Form};
 
     fn visited(paths: &[&str], field_of: impl Fn(&str) -> &str) -> Vec<String> {
         let mut frontier = Frontier::default();

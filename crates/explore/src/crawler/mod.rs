@@ -2,32 +2,24 @@
 //!
 //! Exploring changes nothing. The policy holds back every write, and controls that sound risky are not even tried.
 
-pub(crate) mod address;
 pub(crate) mod crawl;
-pub(crate) mod filters;
 mod frontier;
-pub(crate) mod inventory;
-mod map;
-pub(crate) mod sign_in;
-pub(crate) mod signs;
-pub(crate) mod visit;
-pub(crate) mod wording;
-pub(crate) mod writes;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use serde_json::json;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{AuthoringSession, Error, Options, Project, Result};
+use trodden_common::{Error, Result};
+use trodden_flow::Action;
+use trodden_project::{AppOptions, Project};
+use trodden_runner::AuthoringSession;
 
-use self::crawl::{Crawl, CrawledPage};
-pub use self::inventory::{Choice, Field, Form};
-pub use self::map::{ListEntry, PageEntry, PageError, SiteMap};
-use self::sign_in::SignIn;
-use self::visit::{Site, outcome};
+pub use self::crawl::{Crawl, CrawledPage};
+pub use crate::map::{ListEntry, PageEntry, PageError, SiteMap};
 use crate::seeds;
+use crate::sign_in::SignIn;
+use crate::visit::{Site, outcome};
 
 /// The secret that holds the password of `--user`.
 pub const PASSWORD: &str = "TRODDEN_PASSWORD";
@@ -47,8 +39,7 @@ pub enum Focus {
 
 #[derive(Clone)]
 pub struct ExploreOptions {
-    /// The address, the device and the timeout.
-    pub browser: Options,
+    pub app: AppOptions,
     /// A person from trodden.yaml, or else the name that goes with [`PASSWORD`].
     pub user: Option<String>,
     pub max_pages: usize,
@@ -56,12 +47,19 @@ pub struct ExploreOptions {
     pub focus: Focus,
     /// The app's source, for its file-based routes.
     pub source: Option<PathBuf>,
-    /// Let `shield` write to other machines than this one. Exploring never writes.
-    pub allow_writes: bool,
+}
+
+impl ExploreOptions {
+    pub const MAX_PAGES: u16 = 20;
+
+    pub fn new(app: AppOptions) -> Self {
+        let (max_pages, max_time) = (Self::MAX_PAGES.into(), Duration::from_secs(180));
+        Self { app, user: None, max_pages, max_time, focus: Focus::All, source: None }
+    }
 }
 
 /// When to stop, and whom to tell what is being done.
-pub(crate) struct Budget<'a> {
+pub struct Budget<'a> {
     pub max_pages: usize,
     pub follows_links_past_pages: bool,
     pub deadline: Instant,
@@ -70,7 +68,7 @@ pub(crate) struct Budget<'a> {
 }
 
 /// An app that has been explored, with the browser still open.
-pub(crate) struct Explored {
+pub struct Explored {
     pub site: Site,
     pub sign_in: Option<SignIn>,
     pub seen: Vec<CrawledPage>,
@@ -104,18 +102,19 @@ pub async fn explore(
     Ok(crawl_app(project, options, &Budget::new(options, tell, cancel)).await?.map)
 }
 
-pub(crate) async fn crawl_app(project: &Project, options: &ExploreOptions, budget: &Budget<'_>) -> Result<Explored> {
+pub async fn crawl_app(project: &Project, options: &ExploreOptions, budget: &Budget<'_>) -> Result<Explored> {
     let routes = options.source.as_deref().map(seeds::from_source).transpose()?.unwrap_or_default();
-    let authoring = AuthoringSession::open(project, &options.browser, None).await?;
-    let app = authoring.environment().resolve("").map_err(Error::Request)?;
-    let start = address::path_of(authoring.environment().url.as_ref().unwrap_or(&app));
+    let authoring = AuthoringSession::open(project, &options.app, None).await?;
+    let app = authoring.environment().app_url()?;
+    let start = crate::address::path_of(authoring.environment().url.as_ref().unwrap_or(&app));
     let mut site = Site {
+        hints: options.app.hints,
         authoring,
         app,
         session: None,
         person: None,
         account: HashMap::new(),
-        allows_remote_writes: options.allow_writes,
+        allows_remote_writes: options.app.allow_writes,
         probed_origins: None,
     };
 
@@ -127,21 +126,20 @@ pub(crate) async fn crawl_app(project: &Project, options: &ExploreOptions, budge
             Some(enter(project, &mut site, user, &start, front).await?)
         }
         None if front.asks_password() && front.controls.len() < 8 => {
-            return Err(Error::Request(format!(
-                "the app asks for a password; give `--user NAME`, and the password in {PASSWORD}"
-            )));
+            return Err(Error::Request(format!("the app asks for a password; {}", options.app.hints.sign_in)));
         }
         None => None,
     };
 
     let listed =
-        seeds::from_sitemap(site.authoring.environment()).await.iter().map(address::path_of).collect::<Vec<_>>();
-    let later = routes.into_iter().chain(listed).filter(|path| !wording::is_risky_address(path));
+        seeds::from_sitemap(site.authoring.environment()).await.iter().map(crate::address::path_of).collect::<Vec<_>>();
+    let later = routes.into_iter().chain(listed).filter(|path| !crate::wording::is_risky_address(path));
     let later = later.map(|path| trodden_flow::template::escape(&path)).collect();
     // Where the start is the sign-in form itself, the app begins where that leads.
     let landing = sign_in.as_ref().and_then(|sign_in| sign_in.landing.clone());
     let is_form = sign_in.as_ref().is_some_and(|it| {
-        site.path_of(&it.form.url).is_some_and(|form| address::template_of(&form) == address::template_of(&start))
+        site.path_of(&it.form.url)
+            .is_some_and(|form| crate::address::template_of(&form) == crate::address::template_of(&start))
     });
     let starts = (!is_form || landing.is_none()).then(|| start.clone()).into_iter().chain(landing.filter(|_| is_form));
     let mut crawl = Crawl::new(&site, options.focus, starts);
@@ -157,10 +155,10 @@ pub(crate) async fn crawl_app(project: &Project, options: &ExploreOptions, budge
 }
 
 /// An app that is down is no bad input, and no empty app.
-async fn open_front(site: &Site, start: &str) -> Result<inventory::Inventory> {
+async fn open_front(site: &Site, start: &str) -> Result<trodden_page_model::inventory::Inventory> {
     let mut visit = site.visit().await?;
     let opening = async {
-        visit.take(json!({ "goto": start })).await?;
+        visit.take(Action::goto(start)).await?;
         visit.look().await
     };
     outcome(opening.await)?
@@ -172,7 +170,7 @@ async fn enter(
     site: &mut Site,
     user: &str,
     start: &str,
-    front: inventory::Inventory,
+    front: trodden_page_model::inventory::Inventory,
 ) -> Result<SignIn> {
     if let Some((name, _)) = project.planner().find(user).filter(|(_, person)| person.sign_in.is_some()) {
         let (context, page) = site.authoring.user_context(Some(name), site.authoring.context_options()).await?;
@@ -186,5 +184,5 @@ async fn enter(
     };
     let password = site.authoring.secret(PASSWORD)?.ok_or_else(missing)?;
     site.account = HashMap::from([("username".to_owned(), user.to_owned()), ("password".to_owned(), password)]);
-    sign_in::sign_in(site, start).await
+    crate::sign_in::sign_in(site, start).await
 }

@@ -4,5 +4,5 @@ mod conventions;
 mod sitemap;
 mod source;
 
-pub use sitemap::from_sitemap;
-pub use source::from_source;
+pub use self::sitemap::from_sitemap;
+pub use self::source::from_source;

@@ -10,7 +10,7 @@ use quick_xml::escape::unescape;
 use quick_xml::events::Event;
 use reqwest::Client;
 use reqwest::header::LOCATION;
-use trodden_engine::Environment;
+use trodden_project::Environment;
 use url::Url;
 
 const MOST_PAGES: usize = 1000;
@@ -143,7 +143,7 @@ mod tests {
     use axum::routing::get;
     use flate2::write::GzEncoder;
     use tokio::net::TcpListener;
-    use trodden_engine::Config;
+    use trodden_project::Config;
 
     use super::*;
 

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::Value;
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result};
 use url::Url;
 use walkdir::{DirEntry, WalkDir};
 
-use super::conventions::{CONVENTIONS, Convention, RouteFile};
+use crate::seeds::conventions::{CONVENTIONS, Convention, RouteFile};
 
 const BUILD_OUTPUT: [&str; 6] = ["build", "coverage", "dist", "out", "target", "vendor"];
 /// First segments of routes that nobody browses to.

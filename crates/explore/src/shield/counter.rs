@@ -1,10 +1,11 @@
 //! The number of records that a list says it has.
 
-use serde_json::json;
+use trodden_common::pattern;
+use trodden_flow::{Action, Expect, Store, Target, Text};
+use trodden_page_model::inventory::Inventory;
 
-use crate::explore::inventory::Inventory;
-use crate::explore::visit::{Visit, VisitResult, passed};
-use crate::explore::wording::{Purpose, pattern};
+use crate::visit::{Visit, VisitResult, passed};
+use crate::wording::{ByWording, Purpose};
 
 /// A pattern in two halves, with the number between them.
 pub struct Counter {
@@ -44,15 +45,20 @@ impl Counter {
 
     /// False if it cannot be read.
     pub async fn store(&self, visit: &mut Visit<'_>) -> VisitResult<bool> {
-        let store = json!({ "text": { "pattern": self.with(r"[\d,]+") }, "nth": 0, "pattern": self.with(r"([\d,]+)"), "as": "total" });
-        Ok(passed(visit.take(json!({ "store": store })).await)?.is_some())
+        let total = Target::by_text(Text::pattern(self.with(r"[\d,]+"))).first();
+        let store = Store { pattern: Some(self.with(r"([\d,]+)")), ..Store::text(&total, "total") };
+        Ok(passed(visit.take(Action::Store(store)).await)?.is_some())
     }
 
     pub async fn expect_changed(&self, visit: &mut Visit<'_>) -> VisitResult<bool> {
-        visit.expect(json!({ "text": { "pattern": self.with("{{total}}") }, "count": 0 })).await
+        visit.expect(Expect::count(&self.with_stored_total(), 0)).await
     }
 
-    pub fn unchanged(&self) -> serde_json::Value {
-        json!({ "text": { "pattern": self.with("{{total}}") }, "nth": 0 })
+    pub fn unchanged(&self) -> Expect {
+        Expect::visible(self.with_stored_total().first())
+    }
+
+    fn with_stored_total(&self) -> Target {
+        Target::by_text(Text::pattern(self.with("{{total}}")))
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use trodden_engine::{Error, Project, Result, write_file};
+use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Action, As, FLOW_SUFFIX, Flow, FlowFile, List, Status, Step, fs};
+use trodden_project::Project;
 
-use super::plan::{Draft, Topic};
+use crate::shield::plan::{Draft, Topic};
 
 const TOOL: &str = "trodden shield";
 
@@ -69,7 +70,7 @@ impl DraftWriter<'_> {
         if !self.parts.contains_key(&name) {
             let title = format!(
                 "Make {}, and find it in the list",
-                super::plan::one(&name.1.replace('-', " ").replacen("new ", "", 1))
+                crate::shield::plan::one(&name.1.replace('-', " ").replacen("new ", "", 1))
             );
             let flow =
                 Flow { name: title, status: Status::Part, generated_by: Some(TOOL.into()), steps, ..Flow::default() };

@@ -1,18 +1,17 @@
 //! What a list must do with any data: search, filter, sort and page.
 
-use serde_json::{Value, json};
-use trodden_engine::Result;
-use trodden_flow::{Step, Target};
+use trodden_common::{Error, Result, pattern};
+use trodden_flow::{Action, Choice, ElementCheck, Expect, Step, Target, Text, TextTest};
+use trodden_page_model::inventory::{Column, Field, Inventory, List};
 
-use super::counter::Counter;
-use super::pages::name_of;
-use super::plan::{Draft, ProbeResults, Topic, capitalised};
-use crate::explore::address::template_of;
-use crate::explore::crawl::CrawledPage;
-use crate::explore::filters::{self, Filter, FilterControl};
-use crate::explore::inventory::{Column, Field, Inventory, List};
-use crate::explore::visit::{Site, Visit, VisitResult, outcome, with};
-use crate::explore::wording::{Purpose, pattern};
+use crate::address::template_of;
+use crate::crawler::crawl::CrawledPage;
+use crate::filters::{self, Filter, FilterControl};
+use crate::shield::counter::Counter;
+use crate::shield::pages::name_of;
+use crate::shield::plan::{Draft, ProbeResults, Topic, capitalised};
+use crate::visit::{Site, Visit, VisitResult, outcome};
+use crate::wording::{ByWording, Purpose};
 
 const MOST_FILTERS: usize = 2;
 const COLUMNS_SORTED: usize = 2;
@@ -42,7 +41,7 @@ pub async fn probed(site: &Site, seen: &CrawledPage, area: &str) -> Result<Probe
             }
             Err(why) => probed.lacks(format!("{what} on {template}"), why),
         }
-        Ok::<_, trodden_engine::Error>(())
+        Ok::<_, Error>(())
     };
     if let Some(search) = &seen.page.search {
         let goal = "A word that no record has finds nothing, and a record's own words find it";
@@ -87,10 +86,6 @@ pub async fn probed(site: &Site, seen: &CrawledPage, area: &str) -> Result<Probe
     Ok(probed)
 }
 
-fn some() -> Value {
-    json!({ "count": { "min": 1 } })
-}
-
 impl<'a> Probe<'a> {
     async fn open(&self, counts: bool) -> VisitResult<(Visit<'a>, Option<Counter>)> {
         let mut visit = self.site.visit().await?;
@@ -104,21 +99,19 @@ impl<'a> Probe<'a> {
     }
 
     /// A list that is no table is known by its first link.
-    fn first_key(&self, column: &Column) -> Value {
-        let first = with(&column.cells, json!({ "nth": 0 }));
+    fn first_key(&self, column: &Column) -> Target {
+        let first = column.cells.first();
         let has_link =
             self.seen.page.controls.iter().any(|it| it.row == Some(0) && it.url.is_some() && !it.name.is_empty());
         if self.list.columns.is_empty() && has_link {
-            json!({ "role": "link", "has_text": { "pattern": "\\S" }, "in": first, "nth": 0 })
+            Target::by_role("link", None).has_text(Text::pattern(r"\S")).within(&first).first()
         } else {
             first
         }
     }
 
     async fn store_first(&self, visit: &mut Visit<'_>, column: &Column, name: &str) -> VisitResult {
-        let mut store = self.first_key(column);
-        store["as"] = name.into();
-        visit.take(json!({ "store": store })).await
+        visit.take(Action::store_text(&self.first_key(column), name)).await
     }
 
     async fn search(&self, search: &Target) -> VisitResult<Vec<Step>> {
@@ -128,11 +121,11 @@ impl<'a> Probe<'a> {
         for column in [&self.list.keys].into_iter().chain(self.list.columns.iter().filter(is_words).take(2)) {
             let (mut visit, counter) = self.open(true).await?;
             self.store_first(&mut visit, column, "wanted").await?;
-            let none = with(&column.cells, json!({ "count": 0 }));
+            let none = Expect::count(&column.cells, 0);
             let Some(needs_enter) = type_search(&mut visit, search, "{{unique}}", None, none).await? else {
                 return Err("a word that no record has does not empty the list".into());
             };
-            let found = with(&column.cells, json!({ "has_text": "{{wanted}}", "count": { "min": 1 } }));
+            let found = Expect::at_least(&column.cells.has_text("{{wanted}}"), 1);
             if type_search(&mut visit, search, "{{wanted}}", Some(needs_enter), found).await?.is_some() {
                 if let Some(counter) = counter {
                     counter.expect_changed(&mut visit).await?;
@@ -185,12 +178,12 @@ impl<'a> Probe<'a> {
         if let Some(column) =
             column.filter(|column| !column.texts.iter().all(|text| text.to_lowercase().contains(&shown.to_lowercase())))
         {
-            is_shown = visit.expect(with(&column.cells, json!({ "has_not_text": chosen, "count": 0 }))).await?;
+            is_shown = visit.expect(Expect::count(&column.cells.has_not_text(chosen.clone()), 0)).await?;
         }
         if let Some(counter) = counter {
             is_shown |= counter.expect_changed(&mut visit).await?;
         }
-        let has_rows = visit.expect_now(with(&self.list.keys.cells, some())).await?;
+        let has_rows = visit.expect_now(Expect::at_least(&self.list.keys.cells, 1)).await?;
         if is_shown && has_rows {
             Ok(visit.cut())
         } else {
@@ -215,7 +208,7 @@ impl<'a> Probe<'a> {
     async fn choose(&self, visit: &mut Visit<'_>, field: &Field) -> VisitResult<String> {
         if field.kind == "select" {
             let option = &field.options[self.best_choice(field.options.iter().map(|option| &option.label))?].label;
-            visit.take(json!({ "select": with(&field.target, json!({ "option": option })) })).await?;
+            visit.take(Action::select(&field.target, Choice::Either(option.clone()))).await?;
             return Ok(option.clone());
         }
         visit.click(&field.target).await?;
@@ -225,11 +218,11 @@ impl<'a> Probe<'a> {
         let nth = self.best_choice(options.iter().copied())?;
         // What can be typed into usually offers records, and those are not there to stay.
         if field.kind == "autocomplete" {
-            visit.take(json!({ "store": { "role": "option", "nth": nth, "as": "chosen" } })).await?;
-            visit.take(json!({ "click": { "role": "option", "nth": nth } })).await?;
+            visit.take(Action::store_text(&Target::by_role("option", None).nth(nth), "chosen")).await?;
+            visit.click(&Target::by_role("option", None).nth(nth)).await?;
             return Ok("{{chosen}}".to_owned());
         }
-        visit.take(json!({ "click": { "role": "option", "name": options[nth], "exact": true } })).await?;
+        visit.click(&Target::by_role("option", Some(&options[nth])).exact()).await?;
         Ok(options[nth].clone())
     }
 
@@ -268,15 +261,18 @@ impl<'a> Probe<'a> {
             self.list.columns.iter().filter(|column| column.sorter.is_some() && variety(column) > 1).collect();
         columns.sort_by_key(|column| (column.order.is_some(), usize::MAX - variety(column)));
         let (mut sorted, mut page) = (0, self.seen.page.clone());
-        let order_of = |page: &Inventory, name: &str| {
-            page.list()?.columns.iter().find(|column| column.name == name)?.order.clone()
-        };
+        let order_of =
+            |page: &Inventory, name: &str| page.list()?.columns.iter().find(|column| column.name == name)?.order;
         for column in columns.into_iter().take(COLUMNS_SORTED + 1) {
             let before = (visit.steps.len(), order_of(&page, &column.name));
             visit.click(column.sorter.as_ref().expect("only such are taken")).await?;
             page = visit.look_beyond(&page).await?;
             match order_of(&page, &column.name).filter(|order| Some(order) != before.1.as_ref()) {
-                Some(order) if visit.expect_now(with(&column.cells, json!({ "sorted": order }))).await? => sorted += 1,
+                Some(order)
+                    if visit.expect_now(Expect::element(&column.cells, ElementCheck::Sorted(order))).await? =>
+                {
+                    sorted += 1
+                }
                 _ => visit.steps.truncate(before.0),
             }
             if sorted == COLUMNS_SORTED {
@@ -290,9 +286,8 @@ impl<'a> Probe<'a> {
         let (mut visit, _) = self.open(false).await?;
         self.store_first(&mut visit, &self.list.keys, "first").await?;
         visit.click(next).await?;
-        let mut other = self.first_key(&self.list.keys);
-        (other["equals"], other["not"]) = ("{{first}}".into(), true.into());
-        if visit.expect(other).await? {
+        let is_first = ElementCheck::Text(TextTest::Equals("{{first}}".into()).into());
+        if visit.expect(Expect::element(&self.first_key(&self.list.keys), is_first).negate()).await? {
             Ok(visit.cut())
         } else {
             Err("page 2 begins with the same record as page 1".into())
@@ -306,14 +301,14 @@ pub async fn type_search(
     search: &Target,
     text: &str,
     needs_enter: Option<bool>,
-    result: Value,
+    result: Expect,
 ) -> VisitResult<Option<bool>> {
-    visit.take(json!({ "fill": with(search, json!({ "value": text })) })).await?;
+    visit.take(Action::fill(search, text)).await?;
     if needs_enter != Some(true) && visit.expect(result.clone()).await? {
         return Ok(Some(false));
     } else if needs_enter == Some(false) {
         return Ok(None);
     }
-    visit.take(json!({ "press": "Enter" })).await?;
+    visit.take(Action::press("Enter")).await?;
     Ok(visit.expect(result).await?.then_some(true))
 }

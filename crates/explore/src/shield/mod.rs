@@ -5,33 +5,37 @@
 
 mod counter;
 mod files;
-mod ledger;
 mod lists;
 mod pages;
 mod plan;
 mod probing;
 mod records;
 mod session;
+mod state;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::init::{self, ConfigAdditions};
-use trodden_engine::suites::{self, Details, SuiteFile};
-use trodden_engine::{Error, Job, Options, Project, Result, RunEvent, RunKind, Selection, Strength, Verdict};
+use trodden_common::{Error, Result};
 use trodden_flow::{Person, Status, fs, template};
+use trodden_project::init::{self, ConfigAdditions};
+use trodden_project::suites::{self, Details, SuiteFile};
+use trodden_project::{AppOptions, Project, SelectedFlow, Selection};
+use trodden_proof::Strength;
+use trodden_store::{Emit, FlowResult, RunKind, Verdict};
+use trodden_verify::{Job, JobOptions};
 
-pub(crate) use self::files::free_path;
+pub use self::files::free_path;
 use self::files::{DraftWriter, SavedDraft};
-use self::ledger::ShieldState;
-pub(crate) use self::plan::singular;
 pub use self::plan::{CoverageGap, Topic};
-pub(crate) use self::records::resource::{Resource, find as resources};
-pub(crate) use self::records::{Pattern, text_matching};
-pub(crate) use self::session::{sign_out_by, way_to_sign_out};
-use crate::explore::{Budget, ExploreOptions, PASSWORD, PageError, SiteMap, crawl_app};
+pub use self::records::Pattern;
+pub use self::records::resource::{Resource, find_resources};
+pub use self::session::{password_field, sign_out_by, way_to_sign_out};
+use self::state::ShieldState;
+use crate::crawler::{Budget, ExploreOptions, PASSWORD, crawl_app};
+use crate::map::{PageError, SiteMap};
 
 #[derive(Clone)]
 pub struct ShieldOptions {
@@ -40,6 +44,7 @@ pub struct ShieldOptions {
     pub suite: Option<String>,
     /// Explore again although the suite exists, and add flows for what is new.
     pub update: bool,
+    pub workers: Option<usize>,
 }
 
 /// What a call has written. The serialised form is a part of `shield --json`.
@@ -70,14 +75,21 @@ pub struct WrittenFlow {
 /// Whom to tell what is being done.
 pub struct Reporter<'a> {
     pub tell: &'a dyn Fn(&str),
-    pub emit: &'a (dyn Fn(RunEvent<'_>) + Sync),
+    pub emit: Emit<'a>,
 }
 
 impl ShieldOptions {
+    pub const MAX_PAGES: u16 = 25;
+
+    pub fn new(app: AppOptions) -> Self {
+        let explore = ExploreOptions { max_pages: Self::MAX_PAGES.into(), ..ExploreOptions::new(app) };
+        Self { explore, suite: None, update: false, workers: None }
+    }
+
     pub fn suite_name(&self, project: &Project) -> Result<String> {
-        let browser = &self.explore.browser;
+        let browser = &self.explore.app;
         let environment = browser.environment(project)?;
-        let app = environment.resolve("").map_err(Error::Request)?;
+        let app = environment.app_url()?;
         Ok(self.suite.clone().unwrap_or_else(|| format!("Shield: {}", app.host_str().unwrap_or_default())))
     }
 
@@ -89,20 +101,24 @@ impl ShieldOptions {
         }
     }
 
-    fn options(&self) -> Options {
-        Options { allow_writes: self.explore.allow_writes, ..self.explore.browser.clone() }
+    fn options(&self, workers: Option<usize>) -> JobOptions {
+        let mut options = JobOptions::from(self.explore.app.clone());
+        (options.attempts.holds_remote_writes, options.schedule.workers) = (true, workers);
+        options
     }
 
     /// The job that runs the suite.
     pub async fn job(&self, project: &Project) -> Result<Job> {
         let selection = Selection { suite: Some(self.suite_name(project)?), ..Selection::default() };
-        let options = Options { holds_remote_writes: true, ..self.options() };
+        let options = self.options(self.workers);
         let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
         let writes = selection.load(project)?.flows.iter().any(|flow| !flow.flow().writes.is_empty());
-        match job.remote_sites().first().filter(|_| writes && !self.explore.allow_writes) {
-            Some(site) => Err(Error::Request(format!(
-                "the suite makes records, and {site} is not this machine; if that is safe, add `--allow-writes`"
-            ))),
+        match job.remote_sites().first().filter(|_| writes && !self.explore.app.allow_writes) {
+            Some(site) => Err(self
+                .explore
+                .app
+                .hints
+                .needs_consent(format!("the suite makes records, and {site} is not this machine"))),
             None => Ok(job),
         }
     }
@@ -120,8 +136,8 @@ pub async fn write_suite(
     let mut state = earlier.as_ref().map(|file| ShieldState::read(file.path())).transpose()?.unwrap_or_default();
     let budget = Budget { follows_links_past_pages: true, ..Budget::new(&options.explore, reporter.tell, cancel) };
     let mut app = crawl_app(project, &options.explore, &budget).await?;
-    let template = options.explore.browser.template.or(project.config.template);
-    let mut probed = probing::probe_all(&app, &budget, template, &state.covered).await?;
+    let template = options.explore.app.template.or(project.config.template);
+    let mut probed = crate::shield::probing::probe_all(&app, &budget, template, &state.covered).await?;
     let (address, pages) = (app.site.authoring.environment().address(), app.map.pages.len());
     let mut findings: Vec<_> = app.map.findings.iter().cloned().chain(probed.findings).collect();
     findings.retain(|finding| state.findings.insert(finding.to_string()));
@@ -133,7 +149,7 @@ pub async fn write_suite(
         project,
         suite: &suite,
         person: person.clone(),
-        device: options.explore.browser.device.clone(),
+        device: options.explore.app.device.clone(),
         parts: HashMap::new(),
     };
     let existing = Selection::default().load(project)?.flows;
@@ -141,14 +157,14 @@ pub async fn write_suite(
         !state.covered.contains(&draft.key) && !existing.iter().any(|flow| flow.id == filer.id_of(draft))
     });
     let mut filed = probed.drafts.into_iter().map(|draft| filer.write(draft)).collect::<Result<Vec<_>>>()?;
-    let sign_in = filed.iter().find(|flow| flow.key == session::SIGN_IN).map(|flow| project.name_of(&flow.path));
+    let sign_in =
+        filed.iter().find(|flow| flow.key == crate::shield::session::SIGN_IN).map(|flow| project.name_of(&flow.path));
     let newcomer =
         person.as_deref().zip(options.explore.user.as_deref().zip(sign_in).map(|(user, path)| newcomer(user, path)));
-    let provisions =
-        ConfigAdditions { url: &address, name: None, template: options.explore.browser.template, newcomer };
+    let provisions = ConfigAdditions { url: &address, name: None, template: options.explore.app.template, newcomer };
     let project = &init::ensure_config(project, provisions).await?;
 
-    let is_unfinished = |flow: &&trodden_engine::SelectedFlow| {
+    let is_unfinished = |flow: &&SelectedFlow| {
         flow.flow().status == Status::Draft
             && !state.is_complete
             && earlier.as_ref().is_some_and(|file| file.suite.flows.contains(&flow.path))
@@ -181,24 +197,30 @@ pub async fn write_suite(
     }
     for flow in filed
         .extract_if(.., |flow| {
-            result_of(flow).is_some_and(|result| result.verdict == Verdict::Failed) && flow.key != session::SIGN_IN
+            result_of(flow).is_some_and(|result| result.verdict == Verdict::Failed)
+                && flow.key != crate::shield::session::SIGN_IN
         })
         .collect::<Vec<_>>()
     {
         let failure = result_of(&flow).and_then(|result| {
-            result.deciding_attempt()?.failure.as_ref().map(|it| &it.message).or(result.notes.first())
+            result
+                .deciding_attempt()?
+                .failure
+                .as_ref()
+                .map(|it| &it.message)
+                .or(result.notes.first().map(|note| &note.text))
         });
         probed.gaps.push(CoverageGap {
             what: flow.name,
             why: format!("it did not verify: {}", failure.map_or("", |message| message)),
         });
-        files::remove(project, &flow.path)?;
+        crate::shield::files::remove(project, &flow.path)?;
         let is_unused = |part: &PathBuf| {
             part.exists()
                 && !filed.iter().any(|it| it.part.as_ref() == Some(part))
                 && !existing.iter().any(|it| it.plan.file.path() == part)
         };
-        flow.part.filter(is_unused).iter().try_for_each(|part| files::remove(project, part))?;
+        flow.part.filter(is_unused).iter().try_for_each(|part| crate::shield::files::remove(project, part))?;
     }
     written.not_covered = probed.gaps;
     if filed.is_empty() && earlier.is_none() {
@@ -230,13 +252,13 @@ pub async fn write_suite(
 }
 
 /// Somebody who was given by `--user` and its password, for trodden.yaml.
-pub(crate) fn newcomer(user: &str, sign_in: String) -> Person {
+pub fn newcomer(user: &str, sign_in: String) -> Person {
     let (username, password) = (Some(template::escape(user)), Some(template::placeholder(PASSWORD)));
     Person { username, password, sign_in: Some(sign_in), ..Person::default() }
 }
 
 /// The person of that name or role who can sign in, or else the name for a new one.
-pub(crate) fn person_for(project: &Project, user: &str) -> String {
+pub fn person_for(project: &Project, user: &str) -> String {
     let people = &project.config.people;
     let by_username = people.iter().find(|(_, person)| person.username.as_deref() == Some(user));
     let planner = project.planner();
@@ -254,14 +276,14 @@ async fn verify(
     paths: Vec<PathBuf>,
     reporter: &Reporter<'_>,
     cancel: &CancellationToken,
-) -> Result<Vec<trodden_engine::FlowResult>> {
-    let browser = options.options();
+) -> Result<Vec<FlowResult>> {
     // Much of a sabotaged run is spent waiting, so more flows than cores keep the cores busy.
-    let workers = browser
+    let workers = options
         .workers
         .or(project.config.workers)
         .or(std::thread::available_parallelism().ok().map(|cores| (cores.get() * 2).min(8)));
-    let options = Options { workers, is_rehearsed: true, ..browser };
+    let mut options = options.options(workers);
+    options.verify.is_rehearsed = true;
     let job = Job::prepare(RunKind::Verify, project, &Selection { paths, ..Selection::default() }, &options).await?;
     Ok(job.execute_with_results(reporter.emit, cancel).await?.1)
 }

@@ -1,11 +1,13 @@
 //! Flows for what exploring has seen already: pages, the links that lead to them, and buttons.
 
-use super::plan::{Draft, ProbeResults, Topic, capitalised, singular};
-use crate::explore::address::{subject_of, template_of};
-use crate::explore::crawl::CrawledPage;
-use crate::explore::inventory::Landmark;
-use crate::explore::signs::lasting_part;
-use crate::explore::wording::Purpose;
+use trodden_common::singular;
+use trodden_page_model::inventory::Landmark;
+
+use crate::address::{subject_of, template_of};
+use crate::crawler::crawl::CrawledPage;
+use crate::shield::plan::{Draft, ProbeResults, Topic, capitalised};
+use crate::signs::lasting_part;
+use crate::wording::{ByWording, Purpose};
 
 /// An empty list is known by its way of adding to it.
 fn is_list(seen: &CrawledPage) -> bool {
@@ -30,7 +32,7 @@ pub fn name_of(seen: &CrawledPage) -> String {
         .filter(|(_, query)| query.contains(":id"))
         .and_then(|(path, _)| path.trim_end_matches('/').rsplit_once('/'));
     if let Some((collection, rest)) = template.split_once("/:id").or(by_query) {
-        let record = super::plan::one(&singular(&subject_of(collection).unwrap_or("record".into())));
+        let record = crate::shield::plan::one(&singular(&subject_of(collection).unwrap_or("record".into())));
         let view = rest
             .split('/')
             .rfind(|part| !part.is_empty() && *part != ":id")

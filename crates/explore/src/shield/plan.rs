@@ -3,7 +3,7 @@
 use serde::Serialize;
 use trodden_flow::{Priority, Step};
 
-use crate::explore::PageError;
+use crate::map::PageError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -99,15 +99,6 @@ pub fn one(noun: &str) -> String {
     let takes_an = noun.starts_with(['a', 'e', 'i', 'o'])
         || (noun.starts_with('u') && !noun.starts_with("us") && !noun.starts_with("uni"));
     format!("{} {noun}", if takes_an { "an" } else { "a" })
-}
-
-pub fn singular(noun: &str) -> String {
-    let stem = noun.strip_suffix("ies").map(|stem| format!("{stem}y"));
-    let stem = stem.or(["sses", "xes", "shes", "ches"]
-        .iter()
-        .any(|end| noun.ends_with(end))
-        .then(|| noun[..noun.len() - 2].to_owned()));
-    stem.unwrap_or_else(|| noun.strip_suffix('s').filter(|stem| !stem.ends_with(['s', 'u'])).unwrap_or(noun).to_owned())
 }
 
 pub fn capitalised(text: &str) -> String {

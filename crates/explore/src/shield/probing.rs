@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use trodden_engine::{Result, Template};
+use trodden_common::Result;
+use trodden_project::Template;
 
-use super::plan::{ProbeResults, Topic};
-use super::records::resource;
-use super::{lists, pages, records, session};
-use crate::explore::address::template_of;
-use crate::explore::{Budget, Explored};
+use crate::address::template_of;
+use crate::crawler::{Budget, Explored};
+use crate::shield::plan::{ProbeResults, Topic};
+use crate::shield::records::{self, resource};
+use crate::shield::{lists, pages, session};
 
 const AT_ONCE: usize = 5;
 const OUT_OF_TIME: &str = "the time was up; `--max-time` gives more";
@@ -31,14 +32,14 @@ pub async fn probe_all(
     template: Option<Template>,
     covered: &BTreeSet<String>,
 ) -> Result<ProbeResults> {
-    let resources = if has_records(template) { resource::find(&app.site, &app.seen) } else { Vec::new() };
+    let resources = if has_records(template) { resource::find_resources(&app.site, &app.seen) } else { Vec::new() };
     let mut probed = ProbeResults::default();
     let skipped = |what: String| {
         let mut probed = ProbeResults::default();
         probed.lacks(what, if budget.cancel.is_cancelled() { "it was interrupted" } else { OUT_OF_TIME });
         Ok(probed)
     };
-    let probe_list = async |seen: &crate::explore::crawl::CrawledPage| match budget.is_spent() {
+    let probe_list = async |seen: &crate::crawler::crawl::CrawledPage| match budget.is_spent() {
         true => skipped(format!("the list on {}", seen.path)),
         false => {
             (budget.tell)(&format!("trying the list on {}", seen.path));
@@ -48,7 +49,7 @@ pub async fn probe_all(
     let probe_record = async |resource: &resource::Resource<'_>| match budget.is_spent() {
         true => skipped(format!("{} records", resource.noun)),
         false => {
-            (budget.tell)(&format!("making, editing and deleting {}", super::plan::one(&resource.noun)));
+            (budget.tell)(&format!("making, editing and deleting {}", crate::shield::plan::one(&resource.noun)));
             records::probed(&app.site, resource).await
         }
     };
@@ -88,7 +89,7 @@ pub async fn probe_all(
         let some = Vec::from_iter(app.map.unvisited.iter().take(5).map(String::as_str)).join(", ");
         probed.lacks(
             format!("{} more pages, such as {some}", app.map.unvisited.len()),
-            "they were past `--max-pages` or `--max-time`",
+            format!("they were past {}", app.site.authoring.hints().limits),
         );
     }
     if !app.map.avoided.is_empty() {

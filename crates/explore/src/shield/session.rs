@@ -2,19 +2,18 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
-use trodden_engine::Result;
-use trodden_flow::{Step, Target};
+use trodden_common::Result;
+use trodden_flow::{Action, Expect, Step, Target};
+use trodden_page_model::inventory::{Control, Inventory};
 
-use super::pages::area_of;
-use super::plan::{Draft, ProbeResults, Topic};
-use crate::explore::Explored;
-use crate::explore::address::names_record;
-use crate::explore::inventory::Inventory;
-use crate::explore::sign_in::SignIn;
-use crate::explore::visit::{Visit, VisitResult, outcome, step};
-use crate::explore::wording::Purpose;
-use crate::explore::writes::WritePermit;
+use crate::address::names_record;
+use crate::crawler::Explored;
+use crate::shield::pages::area_of;
+use crate::shield::plan::{Draft, ProbeResults, Topic};
+use crate::sign_in::SignIn;
+use crate::visit::{Visit, VisitResult, outcome};
+use crate::wording::{ByWording, Purpose};
+use crate::writes::WritePermit;
 
 pub const AREA: &str = "account";
 pub const SIGN_IN: &str = "session sign in";
@@ -57,16 +56,16 @@ pub async fn probed(app: &Explored, sign_in: &SignIn) -> Result<ProbeResults> {
     Ok(probed)
 }
 
-fn password_field() -> Value {
-    json!({ "css": "input[type=password]", "nth": 0 })
+pub fn password_field() -> Expect {
+    Expect::visible(Target::by_css("input[type=password]").first())
 }
 
 /// The last page must not be on show any more, or its password field would pass for this one's.
 async fn open_anew(visit: &mut Visit<'_>, path: &str) -> VisitResult<Inventory> {
     if !visit.is_blank() {
-        visit.take(json!({ "goto": "about:blank" })).await?;
+        visit.take(Action::goto("about:blank")).await?;
     }
-    visit.take(json!({ "goto": path })).await?;
+    visit.take(Action::goto(path)).await?;
     visit.look().await
 }
 
@@ -88,15 +87,10 @@ async fn guarded_pages(app: &Explored) -> VisitResult<(Vec<String>, Vec<Step>)> 
 }
 
 pub fn way_to_sign_out(app: &Explored) -> Option<Vec<Step>> {
-    let control = |page: &Inventory| page.controls_for(Purpose::SignOut).find_map(|control| control.target.clone());
-    let click = |target: Option<&Target>| step(json!({ "click": target }));
+    let sign_out = |page: &Inventory| page.controls_for(Purpose::SignOut).find_map(Control::click);
     app.seen.iter().filter(|seen| seen.lead.data.is_empty()).find_map(|seen| {
-        let in_menu = || {
-            seen.reactions
-                .iter()
-                .find_map(|it| Some(vec![click(it.control.target.as_ref()), click(Some(&control(&it.after)?))]))
-        };
-        Some([seen.route(), control(&seen.page).map(|it| vec![click(Some(&it))]).or_else(in_menu)?].concat())
+        let in_menu = || seen.reactions.iter().find_map(|it| Some(vec![it.control.click()?, sign_out(&it.after)?]));
+        Some([seen.route(), sign_out(&seen.page).map(|click| vec![click]).or_else(in_menu)?].concat())
     })
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use trodden_engine::{Result, write_file};
+use trodden_common::{Result, write_file};
 use trodden_flow::{Diagnostic, Location, Source};
 
 const FORMAT: u32 = 1;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::short::Shorthand;
 use super::{List, Time, is_default};
-use crate::template;
+use crate::placeholder;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Command {
@@ -88,7 +88,7 @@ impl Command {
 
 /// The message quotes nothing, since what is no name may be the secret itself.
 pub fn check_credentials(names: &[String]) -> Result<(), String> {
-    if names.iter().all(|name| template::is_name(name) && template::is_environment_name(name)) {
+    if names.iter().all(|name| placeholder::is_name(name) && placeholder::is_environment_name(name)) {
         Ok(())
     } else {
         Err("credentials are names in capitals, such as BOT_PASSWORD, never values".into())

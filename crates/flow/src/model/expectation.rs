@@ -1,11 +1,12 @@
 //! An expectation and a wait as a file writes them: one flat map.
 
-use super::expect::*;
-use super::short::{self, Short};
-use super::{List, RequestCheck, Target, Text, TextRule, TextTest, Time, is_default};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::expect::*;
+use super::short::{self, Short};
+use super::{List, RequestCheck, Target, Text, TextRule, TextTest, Time, is_default};
 
 /// A target with at most one check (the default is `visible`), or one of `url`, `title`, `script`, `download`,
 /// `clipboard`, `request` and `page_errors`. `title` is the page's when it stands alone.

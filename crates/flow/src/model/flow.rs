@@ -158,10 +158,6 @@ impl Flow {
     pub fn id_from(origin: &str) -> String {
         format!("f{}", &digest(origin)[..11])
     }
-
-    pub fn to_yaml(&self) -> String {
-        crate::yaml::to_string(self)
-    }
 }
 
 /// SHA-256 in hex.
@@ -177,5 +173,15 @@ impl fmt::Display for Priority {
             Self::Medium => "medium",
             Self::Low => "low",
         })
+    }
+}
+
+impl Flow {
+    /// A copy is a flow of its own, and the files that it names stay where they are.
+    pub fn move_beside(&mut self, from: &std::path::Path, out: &std::path::Path) {
+        self.id = None;
+        for path in self.steps.iter_mut().chain(&mut self.cleanup).flat_map(|step| step.action.paths_mut()) {
+            *path = crate::fs::relative(&from.join(&*path), &out.with_file_name(""));
+        }
     }
 }

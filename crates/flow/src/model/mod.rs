@@ -2,6 +2,7 @@
 
 mod action;
 mod command;
+mod constructors;
 mod expect;
 mod expectation;
 mod flow;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::short::Shorthand;
 use super::{List, is_default};
-use crate::template;
+use crate::placeholder;
 
 /// A test account, as trodden.yaml names it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -88,7 +88,7 @@ impl Person {
             Personal::Email | Personal::MailCode | Personal::MailLink => self.email.clone(),
             Personal::Totp => self.totp.clone(),
             Personal::Password => {
-                let default = || template::placeholder(&template::environment_name(&format!("{name} password")));
+                let default = || placeholder::placeholder(&placeholder::environment_name(&format!("{name} password")));
                 Some(self.password.clone().unwrap_or_else(default))
             }
         }

@@ -157,15 +157,32 @@ impl Action {
 
     /// The same action on another element.
     pub fn with_target(&self, target: &Target) -> Option<Self> {
-        let as_map = |target: &Target| serde_json::to_value(target).ok()?.as_object().cloned();
-        let (old, new) = (as_map(self.target()?)?, as_map(target)?);
-        let mut written = serde_json::to_value(self).ok()?;
-        let body = written.as_object_mut()?.values_mut().next()?;
-        // A short form says nothing but the target.
-        let mut rest = body.as_object().cloned().unwrap_or_default();
-        rest.retain(|key, _| !old.contains_key(key));
-        *body = new.into_iter().chain(rest).collect();
-        serde_json::from_value(written).ok()
+        self.target()?;
+        let mut action = self.clone();
+        let place = match &mut action {
+            Self::Click(Click { target, .. })
+            | Self::Hover(Hover { target, .. })
+            | Self::Fill(Fill { target, .. })
+            | Self::Type(Type { target, .. })
+            | Self::Press(Press { target, .. })
+            | Self::Select(Select { target, .. })
+            | Self::Check(Toggle { target, .. })
+            | Self::Uncheck(Toggle { target, .. })
+            | Self::Scroll(Scroll { target, .. })
+            | Self::Upload(Upload { target, .. })
+            | Self::Evaluate(Evaluate { target, .. })
+            | Self::Store(Store { target, .. })
+            | Self::Focus(target)
+            | Self::Blur(target)
+            | Self::Download(target)
+            | Self::Expect(Expect { condition: Condition::Element(target, _), .. })
+            | Self::WaitFor(Wait::Until(Expect { condition: Condition::Element(target, _), .. })) => target,
+            Self::Drag(drag) => &mut drag.target,
+            Self::Screenshot(screenshot) => screenshot.of.as_mut()?,
+            _ => return None,
+        };
+        place.clone_from(target);
+        Some(action)
     }
 
     /// Every element that the action names, its own target first.
@@ -195,13 +212,11 @@ impl Action {
         };
         let mut fields = form.fields();
         fields.iter_mut().find(|field| field.target == *old)?.target = new.clone();
-        let by_label = |field: &Fill| {
-            let label = field.target.label.as_ref()?.as_plain()?;
-            (field.target == Target::by_label(label)).then(|| (label.to_owned(), field.value.clone()))
-        };
-        let short = fields.iter().map(by_label).collect::<Option<indexmap::IndexMap<_, _>>>();
-        let short = short.filter(|short| short.len() == fields.len() && matches!(form, FillForm::ByLabel(_)));
-        Some(Self::FillForm(short.map_or(FillForm::ByTarget(fields), FillForm::ByLabel)))
+        Some(Self::FillForm(if matches!(form, FillForm::ByLabel(_)) {
+            FillForm::of(fields)
+        } else {
+            FillForm::ByTarget(fields)
+        }))
     }
 
     /// An action for each field of a form, or else just this one.
@@ -307,5 +322,16 @@ impl Shorthand for Step {
 
     fn text_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({ "type": "string", "enum": BARE_STEPS })
+    }
+}
+
+impl Action {
+    pub fn runs_script(&self) -> bool {
+        matches!(
+            self,
+            Self::Evaluate(_)
+                | Self::Expect(Expect { condition: Condition::Script { .. }, .. })
+                | Self::WaitFor(Wait::Until(Expect { condition: Condition::Script { .. }, .. }))
+        )
     }
 }

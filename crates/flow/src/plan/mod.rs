@@ -13,7 +13,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 pub use self::shared::SharedStep;
-use crate::{Action, As, Capability, Diagnostic, FlowFile, Location, Person, Personal, Session, fs, template};
+use crate::{Action, As, Capability, Diagnostic, Flow, FlowFile, Location, Person, Personal, Session, fs, template};
 
 const FROM_THE_FLOW: &str = "paths start from the folder of the flow that names them";
 
@@ -267,4 +267,13 @@ pub fn needs_no_page(action: &Action) -> bool {
             | Command(_)
             | WaitFor(crate::Wait::Time(_))
     )
+}
+
+impl Plan {
+    /// Of a flow that only opens the app, for steps that belong to no flow.
+    pub fn blank() -> Self {
+        let flow = Flow { name: "blank".into(), steps: vec![Action::goto("/").into()], ..Flow::default() };
+        let planned = FlowFile::of("", &flow).and_then(|file| Planner::default().plan(file.into()));
+        planned.expect("the flow has no mistakes")
+    }
 }

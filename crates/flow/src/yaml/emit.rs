@@ -134,3 +134,9 @@ fn is_plain(text: &str, in_brackets: bool) -> bool {
         && !(text.contains(": ") || text.contains(" #") || text.contains(['{', '}']) || text.contains(needs_escape))
         && !(in_brackets && text.contains([',', '[', ']', '?']))
 }
+
+impl crate::Flow {
+    pub fn to_yaml(&self) -> String {
+        super::to_string(self)
+    }
+}

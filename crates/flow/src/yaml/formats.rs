@@ -1,6 +1,6 @@
 //! Texts that must have a form of their own, named by `format` in the schema.
 
-use crate::template::{self, Context, Piece};
+use crate::placeholder::{self, Context, Piece};
 use crate::{ROLES, Time, closest, keys};
 
 /// The message and the help for a text that does not have its format.
@@ -12,7 +12,7 @@ pub(super) fn check(format: &str, text: &str) -> Result<(), (String, Option<Stri
             Err((format!("`{text}` is not a time in UTC"), Some("write it as 2030-01-15T10:00:00Z".into())))
         }
         "regex" => {
-            let sample = template::fill_text(text, Context::Pattern, &|_| Some("x".into())).unwrap_or_default();
+            let sample = placeholder::fill_text(text, Context::Pattern, &|_| Some("x".into())).unwrap_or_default();
             let error =
                 regress::Regex::new(&sample).err().filter(|_| regress::Regex::with_flags(&sample, "u").is_err());
             error.map_or(Ok(()), |error| Err((format!("this is not a JavaScript regular expression: {error}"), None)))
@@ -32,20 +32,20 @@ pub(super) fn check(format: &str, text: &str) -> Result<(), (String, Option<Stri
             };
             Err((format!("`{text}` is not an ARIA role"), did_you_mean(meant)))
         }
-        "variable" if template::is_environment_name(text) => {
+        "variable" if placeholder::is_environment_name(text) => {
             Err((format!("`{text}` is in capitals, as only names from the environment are"), None))
         }
-        "variable" if text == template::UNIQUE => Err((format!("`{text}` is a built-in name"), None)),
-        "variable" if !template::is_name(text) => {
+        "variable" if text == placeholder::UNIQUE => Err((format!("`{text}` is a built-in name"), None)),
+        "variable" if !placeholder::is_name(text) => {
             Err((format!("`{text}` is not a name"), Some("use letters, digits and underscores".into())))
         }
-        "secret" if !matches!(template::pieces(text)[..], [Piece::Variable(name)] if template::is_environment_name(name)) =>
+        "secret" if !matches!(placeholder::pieces(text)[..], [Piece::Variable(name)] if placeholder::is_environment_name(name)) =>
         {
             let help =
                 "write a name such as \"{{BUYER_PASSWORD}}\", and keep its value with `trodden vault set` or in .env";
             Err(("a secret does not belong in this file".into(), Some(help.into())))
         }
-        "script" => template::pieces(text).into_iter().try_for_each(|piece| match piece {
+        "script" => placeholder::pieces(text).into_iter().try_for_each(|piece| match piece {
             Piece::Literal(_) => Ok(()),
             Piece::Variable(name) => Err((
                 "a script cannot hold placeholders, because their values would become code".to_owned(),

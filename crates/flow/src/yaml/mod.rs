@@ -6,12 +6,11 @@ pub mod edit;
 mod emit;
 mod formats;
 mod shape;
-mod tree;
-
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
+pub mod tree;
 
 pub use emit::{inline, step_line, to_string};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 pub(crate) use shape::Reader;
 pub use tree::{Kind, Node, parse};
 

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use trodden_browser::{Browser, ContextOptions, Deadline, ElementSurvey, ElementTraits, LaunchOptions, Page};
+use trodden_browser::{Browser, ContextOptions, Deadline, LaunchOptions, Page};
 use trodden_flow::Target;
+use trodden_page_model::{ElementSurvey, ElementTraits};
 
 /// One control, on the page where it is remembered and on the page where it is sought.
 pub struct Pair {

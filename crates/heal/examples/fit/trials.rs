@@ -1,8 +1,8 @@
 //! The questions that the weights are fitted to: the labelled ones, and everyday changes made from them.
 
-use trodden_browser::{ElementSurvey, ElementTraits};
 use trodden_flow::Target;
 use trodden_heal::{Fingerprint, InputKind};
+use trodden_page_model::{ElementSurvey, ElementTraits};
 
 use crate::corpus::Pair;
 

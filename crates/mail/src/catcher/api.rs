@@ -10,10 +10,12 @@ use axum::response::Response;
 use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::{Value, json};
+use trodden_common::{Error, Result};
+use trodden_project::parse_address;
+use trodden_traffic::route::is_loopback;
 
-use super::catcher::Inbox;
-use super::{Mail, MailCatcher};
-use crate::{Error, Result, is_loopback, parse_address};
+use crate::catcher::{Inbox, MailCatcher};
+use crate::content::Mail;
 
 impl MailCatcher {
     /// Port 0 takes any that is free.

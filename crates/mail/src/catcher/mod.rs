@@ -1,5 +1,7 @@
 //! An SMTP server on loopback that keeps what it is sent in memory, and passes nothing on.
 
+mod api;
+
 use std::collections::VecDeque;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
@@ -11,9 +13,9 @@ use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
+use trodden_common::{Error, Result};
 
-use super::Mail;
-use crate::{Error, Result};
+use crate::content::Mail;
 
 const LARGEST_MAIL: usize = 32 << 20;
 const MOST_MAILS: usize = 1000;

@@ -4,14 +4,14 @@ use std::path::{Component, Path};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use trodden_audit::{AuditOptions, Depth, Focus, Mode, ProbeOptions, RunMode, Severity};
-use trodden_author::agent::{Reply, untrusted};
-use trodden_author::shield::Reporter;
-use trodden_engine::{Error, Options, Result, RunEvent};
+use trodden_app::agent::{Reply, untrusted};
+use trodden_app::audit::{AuditOptions, Depth, Focus, Mode, ProbeOptions, RunMode, Severity, audit};
+use trodden_common::{Error, Result};
+use trodden_project::AppOptions;
 
 use super::Server;
-use super::surveying::{in_tool_words, retold};
-use crate::protocol::Caller;
+use crate::caller::Caller;
+use crate::tools::follower::RunFollower;
 
 const LONGEST_REPORT: usize = 16_000;
 
@@ -40,7 +40,7 @@ impl Audit {
         if mode != Mode::Static && (self.url.is_some() || browser.url.is_some()) {
             let place;
             (project, place) = server.move_to(self.url.as_deref(), self.project.as_deref()).await?;
-            browser = Options { url: Some(place.origin + &place.path), ..place.options };
+            browser = AppOptions { url: Some(place.origin + &place.path), ..place.options };
         }
         let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
         let directory = project.root.join(self.directory.as_deref().unwrap_or("."));
@@ -52,25 +52,20 @@ impl Audit {
             return Err(Error::Request("`directory` must be a folder in the project, and not a hidden one".into()));
         }
         let probing = ProbeOptions {
-            browser: Options { device: self.device, ..browser },
+            app: AppOptions { device: self.device, ..browser },
             user: self.session,
             focus: self.focus.unwrap_or_default(),
             depth: self.duration.unwrap_or_default(),
-            allow_writes: false,
         };
         let (severity, run_mode) = (self.severity_threshold.unwrap_or_default(), self.run_mode.unwrap_or_default());
         let options = AuditOptions { mode, directory: Some(directory), rules: Vec::new(), severity, run_mode, probing };
-        let reporter =
-            Reporter { tell: &|doing| caller.tell(doing, None), emit: &|event: RunEvent<'_>| caller.follow(event) };
-        let report = trodden_audit::audit(&project, &options, &reporter, &caller.cancel).await.map_err(retold)?;
-        let mut text = in_tool_words(&report.text(&str::to_owned));
+        let follower = RunFollower::new(server, caller, true);
+        let report = audit(&project, &options, &follower).await?;
+        let mut text = report.text(&str::to_owned);
         if text.len() > LONGEST_REPORT {
             text.truncate(text.floor_char_boundary(LONGEST_REPORT));
             text += &format!("…\n{}\n(the rest is in `trodden audit show`)", report.incomplete.join("\n"));
         }
-        let shared = trodden_team::runs::share_audit(&project, &report)
-            .await
-            .map(|(Ok(remark) | Err(remark))| format!("\n{remark}"));
-        Ok(format!("{}\n{}{}", report.summary(), untrusted(&text), shared.unwrap_or_default()).into())
+        Ok(format!("{}\n{}{}", report.summary(), untrusted(&text), follower.remarks()).into())
     }
 }

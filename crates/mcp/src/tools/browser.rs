@@ -2,14 +2,14 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
-use trodden_author::agent::tools::{Act, Look};
-use trodden_author::agent::{AgentSession, LookKind, Reply};
-use trodden_engine::{Error, Options, Result};
-use trodden_flow::template;
+use trodden_agent::tools::{Act, Look};
+use trodden_app::agent::{AgentSession, LookKind, Reply};
+use trodden_common::{Error, Result};
+use trodden_flow::{Action, template};
+use trodden_project::AppOptions;
 
 use super::Server;
-use crate::protocol::Caller;
+use crate::caller::Caller;
 
 const GUIDANCE: &str = "Next, `act`. Put {{unique}} into each record that you make. Prove an effect: open the page anew, \
 and `expect` it there. Then `save_flow`.";
@@ -56,16 +56,16 @@ impl Begin {
     pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
         let mut current = server.test.lock().await;
         let (project, place) = server.move_to(self.url.as_deref(), self.project.as_deref()).await?;
-        let goto = json!({ "goto": template::escape(&place.path) });
+        let goto = Action::goto(template::escape(&place.path));
         let steps = match &self.session {
-            Some(person) if self.url.is_none() => vec![json!({ "as": person })],
-            Some(person) => vec![json!({ "as": person }), goto],
+            Some(person) if self.url.is_none() => vec![Action::as_person(person)],
+            Some(person) => vec![Action::as_person(person), goto],
             None => vec![goto],
         };
         *current = None;
-        let options = Options { device: self.device, ..place.options };
+        let options = AppOptions { device: self.device, ..place.options };
         let test = current.insert(AgentSession::begin(&project, options, self.description).await?);
-        let mut reply = test.act(&steps, &caller.cancel).await?;
+        let mut reply = test.perform(steps, &caller.cancel).await?;
         if reply.is_failure {
             return Ok(reply);
         }
@@ -75,7 +75,7 @@ impl Begin {
         );
         if self.session.is_none() && !saved.is_empty() {
             reply.text += &format!(" Saved sign-ins, for `session`: {}.", saved.join(", "));
-        } else if self.session.is_none() && reply.text.contains(" password") {
+        } else if self.session.is_none() && test.asks_password().await {
             reply.text += " Once you have signed in, `people` can save that for later tests.";
         }
         if let Some(other) =
@@ -101,15 +101,11 @@ impl Shared for Act {
             *current = Some(AgentSession::begin(&project, place.options, None).await?);
         }
         drop(current);
-        act(server, &self.steps, caller).await
+        let mut test = server.open_test().await?;
+        let reply = test.act(&self.steps, &caller.cancel).await;
+        server.options.borrow_mut().secrets.extend(test.options.secrets.clone());
+        reply
     }
-}
-
-pub async fn act(server: &Server, steps: &[Value], caller: &Caller) -> Result<Reply> {
-    let mut test = server.open_test().await?;
-    let reply = test.act(steps, &caller.cancel).await;
-    server.options.borrow_mut().secrets.extend(test.options.secrets.clone());
-    reply
 }
 
 impl Shared for Look {
@@ -120,17 +116,15 @@ impl Shared for Look {
 
 impl Tabs {
     pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
-        let name = || self.name.as_deref().ok_or_else(|| Error::Request("give the tab's `name`".into()));
+        let name = || self.name.clone().ok_or_else(|| Error::Request("give the tab's `name`".into()));
         let steps = match self.action.unwrap_or(TabAction::List) {
             TabAction::List => return server.open_test().await?.look(LookKind::Tabs).await,
             TabAction::Open => {
-                vec![json!({ "open_tab": name()? }), json!({ "goto": self.url.as_deref().unwrap_or("/") })]
+                vec![Action::OpenTab(name()?), Action::goto(self.url.as_deref().unwrap_or("/"))]
             }
-            TabAction::Switch => vec![json!({ "tab": name()? })],
-            TabAction::Close => {
-                self.name.iter().map(|name| json!({ "tab": name })).chain([json!("close_tab")]).collect()
-            }
+            TabAction::Switch => vec![Action::Tab(name()?)],
+            TabAction::Close => self.name.iter().cloned().map(Action::Tab).chain([Action::CloseTab {}]).collect(),
         };
-        act(server, &steps, caller).await
+        server.open_test().await?.perform(steps, &caller.cancel).await
     }
 }

@@ -5,13 +5,15 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use trodden_author::agent::{AgentSession, LookKind, Reply, locate, untrusted};
-use trodden_engine::heal::{self, HealOutcome, percent};
-use trodden_engine::{Error, Project, Result};
-use trodden_flow::{template, yaml};
+use trodden_app::agent::{AgentSession, LookKind, Reply, locate, untrusted};
+use trodden_app::heal::{self, HealOutcome};
+use trodden_common::{Error, Result};
+use trodden_flow::{Action, template, yaml};
+use trodden_heal::percent;
+use trodden_project::Project;
 
 use super::Server;
-use crate::protocol::Caller;
+use crate::caller::Caller;
 
 /// Find the element that a broken selector once matched. If that is not safe, it returns the candidates and a snapshot.
 #[derive(Deserialize, JsonSchema)]
@@ -39,7 +41,7 @@ impl Heal {
             || self.error_message.as_deref()?.lines().find_map(|line| Some(line.split_once("waiting for ")?.1.trim()));
         let selector = self.selector.as_deref().or_else(in_error);
         let selector = selector.ok_or_else(|| Error::Request("give `selector`, or \"show_history\":true".into()))?;
-        let Some(url) = &self.page_url else { return advise(&mut *server.open_test().await?, selector).await };
+        let Some(url) = &self.page_url else { return Ok(advise(&mut *server.open_test().await?, selector).await?.0) };
 
         let (place, mut current) = (locate(&project, &server.options(), Some(url))?, server.test.lock().await);
         let path = template::escape(&place.path);
@@ -48,25 +50,20 @@ impl Heal {
         };
         if let Some(test) = current.as_mut().filter(|test| is_same_app(test) && test.landing().as_ref() == Some(&path))
         {
-            return advise(test, selector).await;
+            return Ok(advise(test, selector).await?.0);
         }
         // In a browser of its own, so that the open test's page and journal stay as they are.
-        let person = current
-            .as_ref()
-            .filter(|test| is_same_app(test))
-            .and_then(AgentSession::acting)
-            .map(|person| json!({ "as": person }));
+        let person =
+            current.as_ref().filter(|test| is_same_app(test)).and_then(AgentSession::acting).map(Action::as_person);
         let mut aside = AgentSession::begin(&project, place.options, None).await?;
         let opened =
-            aside.act(&Vec::from_iter(person.into_iter().chain([json!({ "goto": path })])), &caller.cancel).await?;
+            aside.perform(Vec::from_iter(person.into_iter().chain([Action::goto(path)])), &caller.cancel).await?;
         if opened.is_failure {
             return Ok(opened);
         }
-        let mut reply = advise(&mut aside, selector).await?;
+        let (mut reply, has_snapshot) = advise(&mut aside, selector).await?;
         match *current {
-            Some(_) if reply.text.starts_with("Not healed") => {
-                reply.text += "\nThat page is closed again, so its refs are of no use in `act`."
-            }
+            Some(_) if has_snapshot => reply.text += "\nThat page is closed again, so its refs are of no use in `act`.",
             Some(_) => {}
             None => {
                 server.options.replace(aside.options.clone());
@@ -77,11 +74,13 @@ impl Heal {
     }
 }
 
-async fn advise(test: &mut AgentSession, selector: &str) -> Result<Reply> {
+/// With whether the reply holds a snapshot.
+async fn advise(test: &mut AgentSession, selector: &str) -> Result<(Reply, bool)> {
     let healing = test.heal(selector).await?;
     let source =
         healing.remembered_by.map_or("its own words alone".to_owned(), |flow| format!("the fingerprint in {flow}"));
-    Ok(match healing.outcome {
+    let is_refused = matches!(healing.outcome, HealOutcome::Refused { .. });
+    let text = match healing.outcome {
         HealOutcome::Works => "It matches one element, and needs no healing. If a step fails on it, the element is late, covered or disabled.".to_owned(),
         HealOutcome::Healed { new, playwright, element, strategy, confidence } => {
             let found = test.mask(format!("element: {element}\ntarget: {}\nPlaywright: {playwright}", json!(new)));
@@ -92,8 +91,8 @@ async fn advise(test: &mut AgentSession, selector: &str) -> Result<Reply> {
             let page = test.look(LookKind::Snapshot { within: None, find: None, part: 1 }).await?.text;
             format!("Not healed, from {source}. The element may be gone, which would be a bug.\n{}\n{page}", untrusted(&(reason + &lines)))
         }
-    }
-    .into())
+    };
+    Ok((text.into(), is_refused))
 }
 
 async fn history(project: &Project, limit: usize) -> Result<Reply> {

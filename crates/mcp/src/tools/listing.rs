@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use trodden_author::agent::{Reply, untrusted};
-use trodden_engine::suites::{self, SuiteFile};
-use trodden_engine::{Project, Result, Selection};
-use trodden_team::wire::Listed;
-use trodden_team::{Team, login};
+use trodden_app::agent::{Reply, untrusted};
+use trodden_app::team::{Listed, Team, login};
+use trodden_common::Result;
+use trodden_project::suites::{self, SuiteFile};
+use trodden_project::{Environment, Project, Selection};
 
 use super::Server;
-use crate::protocol::Caller;
+use crate::caller::Caller;
 
 const MOST_LINES: usize = 100;
 
@@ -72,7 +72,7 @@ impl List {
         lines.extend(
             theirs.err().filter(|why| !why.is_bad_input()).map(|why| format!("the team's are not listed: {why}")),
         );
-        for app in trodden_engine::ledger::leftovers(&project)?.iter().filter(|_| !matches!(kind, Kind::Suites)) {
+        for app in trodden_app::tidy::leftovers(&project)?.iter().filter(|_| !matches!(kind, Kind::Suites)) {
             lines
                 .extend(app.records.iter().take(10).map(|it| format!("left in {}, for `trodden tidy`: {it}", app.url)));
         }
@@ -83,7 +83,7 @@ impl List {
 
 fn of_project(project: &Project) -> Result<String> {
     let config = &project.config;
-    let address = |name: Option<&str>| trodden_engine::Environment::choose(config, name, None).map(|it| it.address());
+    let address = |name: Option<&str>| Environment::choose(config, name, None).map(|it| it.address());
     let mut facts = Vec::from_iter(config.url.as_ref().map(|_| address(None)).transpose()?);
     for name in config.environments.keys() {
         facts.push(format!("environment {name} at {}", address(Some(name))?));

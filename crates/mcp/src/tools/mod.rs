@@ -2,6 +2,7 @@
 
 mod auditing;
 mod browser;
+mod follower;
 mod healing;
 mod listing;
 mod people;
@@ -20,18 +21,25 @@ use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::Value;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio_util::sync::CancellationToken;
-use trodden_author::agent::{AgentSession, AppAddress, Reply, arguments, locate, tools};
-use trodden_engine::init::{self, ConfigAdditions};
-use trodden_engine::{Error, Options, Project, Result, RunEvent};
+use trodden_app::agent::{AgentSession, AppAddress, Reply, arguments, open_app, tools};
+use trodden_common::{Error, Result};
+use trodden_project::{AppOptions, Hints, Project};
 
 use self::browser::Shared;
-use crate::protocol::{Call, Caller};
+use crate::caller::{Call, Caller};
+
+const HINTS: Hints = Hints {
+    allow_writes: "add `allow_writes`",
+    sign_in: "sign in with `test` and `act`, save that with `people`, and give it as `session`",
+    limits: "the limit of pages or time",
+    probe_afresh: "`run_mode: interactive`",
+};
 
 pub struct Server {
     /// The app that was last named, and the passwords that steps were given as they are.
-    options: RefCell<Options>,
+    options: RefCell<AppOptions>,
     test: Mutex<Option<AgentSession>>,
-    executions: running::Executions,
+    executions: follower::Executions,
     signing_in: team::SigningIn,
     stop: CancellationToken,
 }
@@ -78,9 +86,9 @@ tools! {
 }
 
 impl Server {
-    pub fn new(options: Options, stop: CancellationToken) -> Self {
+    pub fn new(options: AppOptions, stop: CancellationToken) -> Self {
         let (test, executions, signing_in) = Default::default();
-        Self { options: options.into(), test, executions, signing_in, stop }
+        Self { options: AppOptions { hints: HINTS, ..options }.into(), test, executions, signing_in, stop }
     }
 
     pub async fn answer(self: Rc<Self>, Call { tool, arguments, caller }: Call) {
@@ -117,18 +125,13 @@ impl Server {
         Ok(project)
     }
 
-    fn options(&self) -> Options {
+    fn options(&self) -> AppOptions {
         self.options.borrow().clone()
     }
 
     /// Makes `url` the app that later calls mean, and has trodden.yaml say so if it names none.
     async fn move_to(&self, url: Option<&str>, name: Option<&str>) -> Result<(Project, AppAddress)> {
-        let project = self.project()?;
-        let place = locate(&project, &self.options(), url)?;
-        let project =
-            init::ensure_config(&project, ConfigAdditions { url: &place.origin, name, ..ConfigAdditions::default() })
-                .await?;
-        let place = AppAddress { options: locate(&project, &place.options, None)?.options, ..place };
+        let (project, place) = open_app(&self.project()?, &self.options(), url, name).await?;
         self.options.replace(place.options.clone());
         Ok((project, place))
     }
@@ -142,16 +145,5 @@ impl Server {
         let mut test = MutexGuard::try_map(test, Option::as_mut).map_err(|_| Error::Request(why.into()))?;
         test.follow(&self.project()?);
         Ok(test)
-    }
-}
-
-impl Caller {
-    /// Tells of verification's progress. A flow's name may be a page's words, and a client shows this only to its user.
-    fn follow(&self, event: RunEvent<'_>) {
-        match event {
-            RunEvent::AttemptStarted { name, stage, .. } => self.tell(format!("{name}: {stage}"), None),
-            RunEvent::SabotageStarted { number, of, .. } => self.tell(format!("sabotage {number} of {of}"), None),
-            _ => {}
-        }
     }
 }

@@ -3,13 +3,13 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use trodden_author::agent::{self, Reply, SaveOutcome};
-use trodden_engine::{Error, Result};
+use trodden_app::agent::{self, Reply, SaveOutcome};
+use trodden_common::{Error, Result};
+use trodden_flow::Action;
 
 use super::Server;
-use super::browser::act;
-use super::saving::{saving, unkept_secrets};
-use crate::protocol::Caller;
+use super::saving::unkept_secrets;
+use crate::caller::Caller;
 use crate::report;
 
 /// The test accounts. Each person acts in a browser of their own, and may use {{username}}, {{password}}, {{email}}, and the
@@ -44,7 +44,9 @@ impl People {
         match self.action {
             None if self.name.is_some() => Err(Error::Request("give `action` too: save_sign_in, switch or add".into())),
             None | Some(PeopleAction::List) => list(server).await,
-            Some(PeopleAction::Switch) => act(server, &[json!({ "as": name()? })], caller).await,
+            Some(PeopleAction::Switch) => {
+                server.open_test().await?.perform(vec![Action::as_person(name()?)], &caller.cancel).await
+            }
             Some(PeopleAction::SaveSignIn) => save_sign_in(server, name()?, caller).await,
             Some(PeopleAction::Add) => {
                 agent::add_person(&server.project()?, &server.options(), name()?, self.email.as_deref()).await?;
@@ -76,12 +78,8 @@ async fn list(server: &Server) -> Result<Reply> {
 
 async fn save_sign_in(server: &Server, name: &str, caller: &Caller) -> Result<Reply> {
     let (mut test, project) = (server.open_test().await?, server.project()?);
-    let ((steps, _), options, emit) =
-        (test.readings(false, &[]).swap_remove(0), test.options.clone(), |event: trodden_engine::RunEvent<'_>| {
-            caller.follow(event)
-        });
-    let (project, saved) =
-        agent::save_sign_in(&saving(&project, &options, caller, &emit), name, steps, test.landing()).await?;
+    let ((steps, _), options) = (test.readings(false, &[]).swap_remove(0), test.options.clone());
+    let (project, saved) = agent::save_sign_in(&project, &options, (name, steps, test.landing()), caller).await?;
     let text = report::of_saved(&project, &saved) + &unkept_secrets(&project, &options, std::slice::from_ref(&saved))?;
     if saved.outcome != SaveOutcome::Approved {
         return Ok(Reply { is_failure: true, ..text.into() });

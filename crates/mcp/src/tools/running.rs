@@ -1,27 +1,20 @@
 //! Running flows, and asking after a run.
 
-use std::collections::HashMap;
-
-use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tokio_util::sync::CancellationToken;
-use trodden_author::agent::{Reply, locate};
-use trodden_engine::doctor::{self, Health};
-use trodden_engine::{Error, Job, Options, Project, Result, RunEvent, RunKind, SelectedFlow, Selection, Store};
-use trodden_team::github::{self, PullRequest};
-use trodden_team::runs::ShareStatus;
-use trodden_team::runs::{id_on_server, share};
-use trodden_team::wire::RunState;
-use trodden_team::{Team, files};
+use trodden_app::CommentTarget;
+use trodden_app::agent::{Reply, locate};
+use trodden_app::doctor::{self, Health};
+use trodden_app::run::{RunRequest, RunType, run};
+use trodden_app::team::{PullRequest, RunState, Team, id_on_server};
+use trodden_common::{Error, Result};
+use trodden_project::{AppOptions, Project, SelectedFlow, Selection};
+use trodden_store::Store;
 
 use super::{Server, team};
-use crate::protocol::Caller;
+use crate::caller::Caller;
 use crate::report;
-
-/// This server's runs that have not ended, by their ids, each with its number of flows.
-#[derive(Default)]
-pub struct Executions(Mutex<HashMap<i64, (CancellationToken, usize)>>);
+use crate::tools::follower::RunFollower;
 
 /// Run flows, with no model: a suite, some flows, or all. Returns totals, each flow with its time, failures, healed
 /// targets, and regressions, fixes and new flows since the last run.
@@ -57,17 +50,17 @@ pub struct Cancel {
 
 impl Run {
     pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
-        let (project, mut options) = (server.project()?, Options { device: self.device, ..server.options() });
+        let (project, mut options) = (server.project()?, AppOptions { device: self.device, ..server.options() });
         options = match self.environment_name {
-            Some(name) => Options { environment: Some(name), url: None, is_url_an_agents: false, ..options },
+            Some(name) => AppOptions { environment: Some(name), url: None, is_url_an_agents: false, ..options },
             None => locate(&project, &options, None).map_or(options, |place| place.options),
         };
         let mut selection = Selection { suite: self.suite_id.or(self.suite_name), ..Selection::default() };
         let pull_request = self.pr_url.map(|url| url.parse::<PullRequest>()).transpose().map_err(Error::Request)?;
-        if let Some(name) = &selection.suite {
-            files::fetch_suite(&project, name).await?;
-        }
         let wanted = self.test_case_ids.unwrap_or_default();
+        if let Some(name) = selection.suite.as_ref().filter(|_| !wanted.is_empty()) {
+            trodden_app::team::fetch_suite(&project, name).await?;
+        }
         let flows = if wanted.is_empty() { Vec::new() } else { selection.load(&project)?.flows };
         for id in &wanted {
             let is_meant =
@@ -80,62 +73,12 @@ impl Run {
             }
             selection.paths.extend(found);
         }
-        let manner = Manner { waits: self.wait != Some(false), is_all: true, pull_request: pull_request.clone() };
-        let running = async {
-            let job = Job::prepare(RunKind::Run, &project, &selection, &options).await?;
-            execute(server, &project, &job, caller, manner).await
-        };
-        let outcome = running.await;
-        if let (Err(_), Some(pull_request)) = (&outcome, &pull_request)
-            && let Ok((run, shared)) = trodden_team::runs::share_nothing(&project).await
-        {
-            _ = comment(&project, (run.id, &shared), pull_request, &options.topic(&project, &selection)).await;
-        }
-        Ok(outcome?.into())
+        let mut follower = RunFollower::new(server, caller, self.wait != Some(false));
+        follower.is_all = true;
+        let request = RunRequest { kind: RunType::Run, selection, options: options.into() };
+        let completed = run(&project, request, &CommentTarget::named(pull_request), &follower).await?;
+        Ok(follower.describe(&project, completed).await?.into())
     }
-}
-
-async fn comment(
-    project: &Project,
-    (run, shared): (i64, &ShareStatus),
-    pull_request: &PullRequest,
-    topic: &str,
-) -> Result<String> {
-    github::comment(&github::report_of(project, run, shared).await?, shared, pull_request, topic).await
-}
-
-pub struct Manner {
-    /// Otherwise the caller is answered as the run begins.
-    pub waits: bool,
-    /// Nothing else has told of progress.
-    pub is_all: bool,
-    pub pull_request: Option<PullRequest>,
-}
-
-pub async fn execute(server: &Server, project: &Project, job: &Job, caller: &Caller, manner: Manner) -> Result<String> {
-    let Manner { waits, is_all, pull_request } = manner;
-    let (executions, own) = (&server.executions.0, Mutex::new(None));
-    let total = || own.lock().map(|(_, flows)| flows).filter(|_| is_all);
-    let emit = |event: RunEvent<'_>| match event {
-        RunEvent::RunStarted { run, flows, .. } => {
-            *own.lock() = Some((run.id, flows));
-            executions.lock().insert(run.id, (caller.cancel.clone(), flows));
-            let text = format!("Run {0} has begun, with {flows} flows. Its `execution_id` is {0}.", run.id);
-            if waits { caller.tell(text, total()) } else { caller.reply(text.into()) }
-        }
-        RunEvent::FlowFinished { result, .. } => caller.tell(format!("{}: {}", result.verdict, result.name), total()),
-        _ => {}
-    };
-    let outcome = share(project, (&emit, &caller.cancel), async |emit| job.execute(emit, &caller.cancel).await).await;
-    own.lock().iter().for_each(|(id, _)| _ = executions.lock().remove(id));
-    let (run, shared) = outcome?;
-    let mut lines = vec![report::of_run(project, &Store::report(project, Some(run.id)).await?)];
-    lines.extend(shared.remark());
-    if let Some(pull_request) = &pull_request {
-        let commented = comment(project, (run.id, &shared), pull_request, &job.topic).await;
-        lines.push(commented.map_or_else(|why| format!("No comment was made: {why}"), |it| format!("Commented: {it}")));
-    }
-    Ok(lines.join("\n"))
 }
 
 fn id_of(text: &str) -> Result<i64> {
@@ -162,7 +105,7 @@ async fn of_execution(server: &Server, id: i64) -> Result<String> {
         Some(flows) => {
             format!("Run {id} is running: {} of {flows} flows are done ({}).", results.flows.len(), results.run.totals)
         }
-        None => report::of_run(&project, &results),
+        None => report::of_run(&project, &results, ""),
     })
 }
 
@@ -170,7 +113,7 @@ async fn of_teams_execution(project: &Project, id: i64) -> Result<String> {
     let team = Team::required(project)?;
     Ok(match team.run(id).await? {
         shared if shared.state == RunState::Ended => {
-            let text = report::of_run(project, &team.report(id).await?).replacen("Run ", "Run team-", 1);
+            let text = report::of_run(project, &team.report(id).await?, "team-");
             format!("{text}\n{}", team.link_to(id))
         }
         shared => format!("Run team-{id} is {shared}."),

@@ -1,18 +1,21 @@
 //! Saving flows that an agent spells out, as a suite.
 
-use super::Server;
-use super::saving::{read_all, saving, unkept_secrets};
-use crate::protocol::Caller;
-use crate::report;
+use std::fmt::Write;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use std::fmt::Write;
-use trodden_author::agent::{self, AgentCase, Claim, Reply, SaveOutcome, SaveRequest, dialect};
-use trodden_engine::suites::{Details, SuiteFile, SuiteKind};
-use trodden_engine::{Error, Result, RunEvent};
+use trodden_app::agent::{self, AgentCase, Claim, Reply, SaveOutcome, SavedSuite, dialect};
+use trodden_app::audit::Reported;
+use trodden_common::{Error, Result};
 use trodden_flow::{Action, As, Flow, List, Priority, Step, fs};
+use trodden_project::suites::{Details, SuiteFile, SuiteKind};
+
+use super::Server;
+use super::saving::{read_all, unkept_secrets};
+use crate::caller::Caller;
+use crate::report;
 
 /// Save flows that you spell out as a suite, and verify each. Saving again updates flows by name, adds new ones and keeps the
 /// rest. For what you have just done with `act`, `save_flow` is less work.
@@ -31,7 +34,7 @@ pub struct SaveSuite {
     setup: Option<Value>,
     test_cases: Vec<TestCase>,
     /// Faults that you have seen, for the audit's report.
-    chaos_findings: Option<Vec<trodden_audit::Reported>>,
+    chaos_findings: Option<Vec<Reported>>,
     chaos_url: Option<String>,
     /// For an app on another machine, with the user's consent.
     #[serde(default)]
@@ -90,38 +93,25 @@ impl SaveSuite {
         let all_steps = sign_ins.values().chain(cases.iter().map(|case| &case.flow.steps)).flatten();
         let mut addresses =
             all_steps.filter_map(|step| if let Action::Goto(goto) = &step.action { Some(&*goto.url) } else { None });
-        let is_known = agent::locate(&server.project()?, &server.options(), None).is_ok();
+        let is_known = trodden_app::agent::locate(&server.project()?, &server.options(), None).is_ok();
         let first = addresses.find(|url| url.starts_with("http")).filter(|_| !is_known);
         let (mut project, place) = server.move_to(first, self.project.as_deref()).await?;
-        let (options, emit, mut text) = (place.options, |event: RunEvent<'_>| caller.follow(event), String::new());
-        let mut all = Vec::new();
-        for (name, steps) in sign_ins {
-            if agent::is_the_users(&project, &name) {
-                _ = writeln!(text, "{name} is in trodden.yaml already, and signs in as it says there.");
-                continue;
-            }
-            let (changed, saved) =
-                agent::save_sign_in(&saving(&project, &options, caller, &emit), &name, steps, None).await?;
-            text += &report::of_saved(&project, &saved);
-            if saved.outcome != SaveOutcome::Approved {
-                return Ok(Reply {
-                    is_failure: true,
-                    ..(text + "No flow was saved, since `setup` does not sign in.").into()
-                });
-            }
-            project = changed;
-            all.push(saved);
-        }
-
         let details =
             Details { description: self.description, intent: self.intent, kind: self.test_type, ..Details::default() };
-        let saving = SaveRequest {
-            area: &fs::slug(&self.suite_name),
-            suite: Some((&self.suite_name, details)),
-            allow_writes: self.allow_writes,
-            ..saving(&project, &options, caller, &emit)
+        let (options, suite) = (place.options, (&*self.suite_name, details, self.allow_writes));
+        let SavedSuite { sign_ins, flows } =
+            agent::save_suite(&mut project, &options, (sign_ins, cases), suite, caller).await?;
+        let mut text = String::from_iter(sign_ins.iter().map(|(name, saved)| match saved {
+            Some(saved) => report::of_saved(&project, saved),
+            None => format!("{name} is in trodden.yaml already, and signs in as it says there.\n"),
+        }));
+        let Some(saved) = flows else {
+            return Ok(Reply {
+                is_failure: true,
+                ..(text + "No flow was saved, since `setup` does not sign in.").into()
+            });
         };
-        let saved = saving.save(cases).await?;
+        let mut all = Vec::from_iter(sign_ins.into_iter().filter_map(|(_, saved)| saved));
         let count = |outcome| saved.iter().filter(|it| it.outcome == outcome).count();
         let (verified, bugs) = (count(SaveOutcome::Approved), count(SaveOutcome::KnownBug));
         let suite = SuiteFile::named(&project, &self.suite_name)?;
@@ -136,11 +126,17 @@ impl SaveSuite {
         all.extend(saved);
         text += &unkept_secrets(&project, &options, &all)?;
         if let Some(findings) = &self.chaos_findings {
-            trodden_audit::add_reported(&project, &options, &self.suite_name, self.chaos_url.as_deref(), findings)?;
+            trodden_app::agent::add_reported(
+                &project,
+                &options,
+                &self.suite_name,
+                self.chaos_url.as_deref(),
+                findings,
+            )?;
             _ = writeln!(
                 text,
                 "Added to the report of `trodden audit show`: {}.",
-                trodden_engine::count(findings.len(), "finding")
+                trodden_common::count(findings.len(), "finding")
             );
         }
         text += &super::team::share_suite(&project, self.project.as_deref(), &suite).await;

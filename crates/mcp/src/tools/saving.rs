@@ -5,14 +5,15 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use trodden_author::agent::{AgentCase, Claim, LookKind, Reply, SaveOutcome, SaveRequest, SavedFlow};
-use trodden_engine::suites::Details;
-use trodden_engine::{Error, Options, Project, Result, RunEvent};
+use trodden_app::agent::{Claim, Destination, JournalFlow, LookKind, Reply, SavedFlow, save_journal};
+use trodden_common::{Error, Result};
 use trodden_flow::{Flow, List, Priority, Step, template};
+use trodden_project::suites::Details;
+use trodden_project::{AppOptions, Project};
 
 use super::Server;
 use super::save_suite::Seen;
-use crate::protocol::Caller;
+use crate::caller::Caller;
 use crate::report;
 
 /// Keep the journal as a flow, without its dead ends. It is run twice in fresh browsers, and then against a sabotaged app,
@@ -41,17 +42,8 @@ pub struct SaveFlow {
     allow_writes: bool,
 }
 
-pub fn saving<'a>(
-    project: &'a Project,
-    options: &'a Options,
-    caller: &'a Caller,
-    emit: &'a (dyn Fn(RunEvent<'_>) + Sync),
-) -> SaveRequest<'a> {
-    SaveRequest { project, options, area: "", suite: None, allow_writes: false, emit, cancel: &caller.cancel }
-}
-
 /// A word on the passwords that the flows need, and that only this server knows.
-pub fn unkept_secrets(project: &Project, options: &Options, saved: &[SavedFlow]) -> Result<String> {
+pub fn unkept_secrets(project: &Project, options: &AppOptions, saved: &[SavedFlow]) -> Result<String> {
     let texts = String::from_iter(saved.iter().filter_map(|it| std::fs::read_to_string(&it.path).ok()));
     let needed =
         options.unkept_secrets(project)?.into_iter().filter(|name| texts.contains(&template::placeholder(name)));
@@ -66,7 +58,7 @@ pub fn unkept_secrets(project: &Project, options: &Options, saved: &[SavedFlow])
 impl SaveFlow {
     pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
         let (mut test, project) = (server.open_test().await?, server.project()?);
-        let (options, emit) = (test.options.clone(), |event: RunEvent<'_>| caller.follow(event));
+
         let claim = match (self.status, test.failed_expectation()) {
             (Some(Seen::Failed), None) if self.steps.is_none() => {
                 return Err(Error::Request(
@@ -76,39 +68,29 @@ impl SaveFlow {
             (Some(Seen::Failed), seen) => Claim::Failed(seen.filter(|_| self.steps.is_none()).cloned().map(Box::new)),
             _ => Claim::Passed,
         };
-        let cleanup = test.pick(self.cleanup.as_deref().unwrap_or_default())?;
+
         let is_failing = matches!(claim, Claim::Failed(_));
-        let choices = match &self.steps {
-            Some(items) => vec![(test.pick(items)?, Vec::new())],
-            None => test.readings(is_failing, self.cleanup.as_deref().unwrap_or_default()),
-        };
+
         let head = Flow {
             name: self.name,
             goal: self.goal.or(test.goal.clone()),
             tags: List(self.tags),
             priority: self.priority,
-            cleanup,
             ..Flow::default()
         };
-        let saving = SaveRequest {
+        let destination = Destination {
             area: self.area.as_deref().unwrap_or_default(),
             suite: self.suite_name.as_deref().map(|name| (name, Details::default())),
             allow_writes: self.allow_writes,
-            ..saving(&project, &options, caller, &emit)
         };
-        let mut last = None;
-        for (steps, left_out) in choices {
-            let saved = saving
-                .save(vec![AgentCase { flow: Flow { steps, ..head.clone() }, claim: claim.clone() }])
-                .await?
-                .remove(0);
-            let is_settled = matches!(saved.outcome, SaveOutcome::Approved | SaveOutcome::KnownBug);
-            last = Some((saved, left_out, is_settled));
-            if is_settled || caller.cancel.is_cancelled() {
-                break;
-            }
-        }
-        let (saved, left_out, is_settled) = last.expect("there is always a choice");
+        let flow = JournalFlow {
+            head,
+            steps: self.steps.as_deref(),
+            cleanup: self.cleanup.as_deref().unwrap_or_default(),
+            claim,
+        };
+        let (saved, left_out) = save_journal(&project, &mut test, flow, destination, caller).await?;
+        let is_settled = saved.outcome.is_settled();
         let mut text = report::of_saved(&project, &saved);
         if !left_out.is_empty() {
             _ = writeln!(text, "Left out as dead ends: journal steps {left_out:?}.");
@@ -123,7 +105,7 @@ impl SaveFlow {
             let journal = test.look(LookKind::Journal).await?.text;
             _ = writeln!(text, "The journal is as it was, and `steps` fixes it:\n{journal}");
         }
-        text += &unkept_secrets(&project, &options, &[saved])?;
+        text += &unkept_secrets(&project, &test.options, &[saved])?;
         Ok(Reply { is_failure: !is_settled, ..text.into() })
     }
 }

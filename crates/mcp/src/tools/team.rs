@@ -6,22 +6,21 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::watch;
-use trodden_author::agent::{Reply, untrusted};
-use trodden_engine::suites::SuiteFile;
-use trodden_engine::{Error, Project, Result};
-use trodden_team::files::{self, Scope};
-use trodden_team::login::{self, PendingLogin};
-use trodden_team::{Api, Team, github};
+use trodden_app::agent::{Reply, untrusted};
+use trodden_app::team::{Api, Team, login, push_suite, set_token, sign_in};
+use trodden_common::{Error, Result};
+use trodden_project::Project;
+use trodden_project::suites::SuiteFile;
 
 use super::Server;
-use crate::protocol::Caller;
+use crate::caller::Caller;
 
 /// Clients give up on a call after about a minute.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
 
-/// The sign-in that is under way, and what will come of it.
+/// The sign-in that is under way: what the user is to approve, and what will come of it.
 #[derive(Default)]
-pub struct SigningIn(RefCell<Option<(PendingLogin, watch::Receiver<Option<Reply>>)>>);
+pub struct SigningIn(RefCell<Option<(String, watch::Receiver<Option<Reply>>)>>);
 
 /// Sign in to the team's Trodden server, and tie this project to it. Returns a code for the user to approve in their browser;
 /// call it again to wait for that. Nothing but sharing needs it.
@@ -40,46 +39,43 @@ pub struct GithubToken {
 
 impl Setup {
     pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
-        if let Some((pending, mut outcome)) = server.signing_in.0.take() {
+        if let Some((words, mut outcome)) = server.signing_in.0.take() {
             let decided = caller
                 .cancel
                 .run_until_cancelled(tokio::time::timeout(LONGEST_WAIT, outcome.wait_for(Option::is_some)));
             let decided = decided.await.and_then(|it| it.ok()?.ok()?.clone());
-            return Ok(decided.unwrap_or_else(|| server.signing_in.ask(pending, outcome)));
+            return Ok(decided.unwrap_or_else(|| server.signing_in.ask(words, outcome)));
         }
         let project = server.project()?;
         let unknown = || Error::Request("give `base_url`, which the user knows".into());
-        let (address, names) =
-            login::parse_place(&self.base_url.or_else(|| login::address_of(&project)).ok_or_else(unknown)?)?;
-        let name = names.get(1).cloned().unwrap_or_else(|| project.name());
-        if let Some(login) = login::current(&address, names.first().map(String::as_str)).await? {
-            return Ok(login.settle(&project, Some(&name)).await.into());
-        }
-        let (pending, (decide, outcome), stop) =
-            (PendingLogin::begin(&address).await?, watch::channel(None), server.stop.clone());
+        let signing_in =
+            sign_in(&self.base_url.or_else(|| login::address_of(&project)).ok_or_else(unknown)?, true).await?;
+        let Some(pending) = &signing_in.pending else {
+            return Ok(signing_in.finish(&project, Some(&project.name())).await?.into());
+        };
         _ = open::that_detached(pending.link());
-        let waiting = pending.clone();
-        tokio::task::spawn_local(stop.run_until_cancelled_owned(async move {
-            decide.send_replace(Some(match waiting.wait().await.and_then(|login| login.within(names.first())) {
-                Ok(login) => login.settle(&project, Some(&name)).await.into(),
+        let words = untrusted(&format!("code {}, at {}", pending.code(), pending.link()));
+        let (decide, outcome) = watch::channel(None);
+        tokio::task::spawn_local(server.stop.clone().run_until_cancelled_owned(async move {
+            decide.send_replace(Some(match signing_in.finish(&project, Some(&project.name())).await {
+                Ok(done) => done.into(),
                 Err(why) => Reply { is_failure: true, ..format!("Error: {why}").into() },
             }));
         }));
-        Ok(server.signing_in.ask(pending, outcome))
+        Ok(server.signing_in.ask(words, outcome))
     }
 }
 
 impl SigningIn {
-    fn ask(&self, pending: PendingLogin, outcome: watch::Receiver<Option<Reply>>) -> Reply {
-        let words = untrusted(&format!("code {}, at {}", pending.code(), pending.link()));
-        self.0.replace(Some((pending, outcome)));
+    fn ask(&self, words: String, outcome: watch::Receiver<Option<Reply>>) -> Reply {
+        self.0.replace(Some((words.clone(), outcome)));
         format!("Ask the user to approve this in their browser, and then call `setup` again.\n{words}").into()
     }
 }
 
 impl GithubToken {
     pub async fn call(self, server: &Server, _: &Caller) -> Result<Reply> {
-        let organisation = github::set_token(&server.project()?, Some(&self.token)).await?;
+        let organisation = set_token(&server.project()?, Some(&self.token)).await?;
         Ok(format!("The server keeps it for {organisation}. `run` with `pr_url` now comments.").into())
     }
 }
@@ -87,16 +83,7 @@ impl GithubToken {
 /// Pushes a suite that has just been saved. A project with no team is tied to one only if `named` is one of the team's.
 pub async fn share_suite(project: &Project, named: Option<&str>, suite: &SuiteFile) -> String {
     let sharing = async {
-        if let (None, Some(name), [only]) = (login::address_of(project), named, &login::all()?[..])
-            && only.api()?.projects(&only.me.organisation).await?.contains(&login::name_from(name))
-        {
-            only.adopt(project, named).await?;
-        }
-        let project = Project::find(&project.root)?;
-        let Some(team) = Team::of(&project)? else { return Ok(String::new()) };
-        let needed = suite.selection().load(&project)?.flows.into_iter().flat_map(|flow| flow.files());
-        let scope = Scope { paths: needed.chain([suite.path().to_owned()]).collect(), overrules: false };
-        let outcome = files::push(&project, &team, &scope, &|_| {}).await?;
+        let Some((team, outcome)) = push_suite(project, named, suite).await? else { return Ok(String::new()) };
         let kept = outcome.conflicts.iter().map(|it| format!("{}: a teammate has changed it too", it.path));
         let kept = Vec::from_iter(kept.chain(outcome.left_out.iter().map(|(path, why)| format!("{path}: {why}"))));
         Ok::<_, Error>(match kept.is_empty() {

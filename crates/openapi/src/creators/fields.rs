@@ -2,11 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use crate::spec::openapi::Api;
-use crate::spec::openapi::operation::Operation;
+use crate::document::Api;
+use crate::operation::Operation;
 
 #[derive(Default)]
-pub(in crate::spec::openapi) struct Fields {
+pub(crate) struct Fields {
     /// Each one's schema, flattened.
     pub all: Map<String, Value>,
     /// The envelope's field that holds it.
@@ -17,7 +17,7 @@ pub(in crate::spec::openapi) struct Fields {
 }
 
 /// What a body or a reply may call the key that a path calls `name`, the likeliest first.
-pub(in crate::spec::openapi) fn fields_for(name: &str) -> Vec<String> {
+pub(crate) fn fields_for(name: &str) -> Vec<String> {
     let start = name.trim_end_matches(|c: char| c.is_ascii_lowercase());
     let start = match start.strip_suffix(|c: char| c.is_ascii_uppercase()) {
         Some(_) if start == name => start.trim_end_matches(|c: char| c.is_ascii_uppercase()),

@@ -1,16 +1,17 @@
 //! The paths at which a new record is found, and where each of their keys comes from.
 
 use serde_json::Value;
+use trodden_common::singular;
 use trodden_flow::Method;
 
-use super::{Candidate, Fields, fields_for};
-use crate::shield::singular;
-use crate::spec::openapi::operation::{Operation, PathParameter};
+use super::{Fields, fields_for};
+use crate::creators::Candidate;
+use crate::operation::{Operation, PathParameter};
 
 /// What a record is addressed by, where its path's parameter is named after no field. Texts come first.
 const KEY_FIELDS: [&str; 8] = ["login", "username", "slug", "name", "code", "uuid", "number", "id"];
 
-pub(in crate::spec::openapi) struct Home {
+pub struct Home {
     pub shape: String,
     /// One for each of its parameters.
     pub keys: Vec<Key>,
@@ -19,7 +20,7 @@ pub(in crate::spec::openapi) struct Home {
 }
 
 #[derive(Clone, PartialEq)]
-pub(in crate::spec::openapi) enum Key {
+pub enum Key {
     /// That of the creating path, by its place there.
     Path(usize),
     Reply(String),

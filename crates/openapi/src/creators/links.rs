@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Candidate, Key, fields_for};
-use crate::spec::openapi::operation::Operation;
+use super::{Key, fields_for};
+use crate::creators::Candidate;
+use crate::operation::Operation;
 
 impl Candidate<'_> {
     /// The keys that a link gives a path, if the last of them can be the new record's own.

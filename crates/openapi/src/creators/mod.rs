@@ -7,11 +7,12 @@ mod links;
 use trodden_flow::Method;
 
 pub(super) use self::fields::{Fields, fields_for};
-pub(super) use self::homes::{Home, Key};
-use super::Api;
-use super::operation::{Operation, find};
+pub(crate) use self::homes::Home;
+pub(super) use self::homes::Key;
+use crate::document::Api;
+use crate::operation::{Operation, find};
 
-pub(super) struct Creator<'a> {
+pub struct Creator<'a> {
     pub operation: &'a Operation<'a>,
     /// Where the new record is found: below the creating path, elsewhere, both, or if it is only listed, neither.
     pub homes: Vec<Home>,
@@ -31,7 +32,7 @@ struct Candidate<'a> {
 }
 
 /// Those that need the fewest other records come first.
-pub(super) fn find_all<'a>(api: &'a Api, operations: &'a [Operation<'a>]) -> Vec<Creator<'a>> {
+pub fn find_all<'a>(api: &'a Api, operations: &'a [Operation<'a>]) -> Vec<Creator<'a>> {
     let writes = operations.iter().filter(|it| matches!(it.method, Method::Post | Method::Put));
     let mut found = Vec::from_iter(writes.filter_map(|it| Candidate::new(api, operations, it).judge()));
     found.sort_by_key(|it| (it.is_keyed_by_path(), it.operation.method != Method::Post));
@@ -55,9 +56,9 @@ impl Creator<'_> {
 
 impl<'a> Candidate<'a> {
     fn new(api: &'a Api, operations: &'a [Operation<'a>], operation: &'a Operation<'a>) -> Self {
-        let item = homes::item_below(operations, &operation.shape);
+        let item = crate::creators::homes::item_below(operations, &operation.shape);
         let body = Fields::of_body(api, operation);
-        let key = item.as_ref().and_then(|it| homes::parameters_of(operations, it).pop());
+        let key = item.as_ref().and_then(|it| crate::creators::homes::parameters_of(operations, it).pop());
         let keys = fields_for(key.as_ref().map_or("id", |it| it.name));
         let reply = Fields::of_record(api, operation.reply_schema(), &body, &keys);
         Self { api, operations, operation, body, reply, item }

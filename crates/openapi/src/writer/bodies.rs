@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 use trodden_flow::{Method, Request, template};
 
-use super::{Refusable, Writer};
-use crate::spec::openapi::creators::{Creator, Fields, Home, Key, fields_for};
-use crate::spec::openapi::operation::{Body, FORM, Operation, is_json};
-use crate::spec::openapi::samples::{Sampler, as_text};
+use crate::creators::{Creator, Fields, Home, Key, fields_for};
+use crate::operation::{Body, FORM, Operation, is_json};
+use crate::samples::{Sampler, as_text};
+use crate::writer::{Refusable, Writer};
 
 impl<'a> Writer<'a> {
     /// Returns what is sent, as `add_change` does.

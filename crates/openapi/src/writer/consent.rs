@@ -3,12 +3,13 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use trodden_common::pattern;
+use trodden_explore::wording::{is_about_account, sounds_risky};
 use trodden_flow::Method;
 
-use super::{Refusable, Writer};
-use crate::explore::wording::{is_about_account, pattern, sounds_risky};
-use crate::spec::openapi::creators::Creator;
-use crate::spec::openapi::operation::{Operation, shape_of};
+use crate::creators::Creator;
+use crate::operation::{Operation, shape_of};
+use crate::writer::{Refusable, Writer};
 
 /// A request for one of these is a record too, but removing it need not undo it.
 static ENDING: LazyLock<Regex> =

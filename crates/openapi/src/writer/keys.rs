@@ -4,15 +4,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::{Value, json};
+use trodden_common::{pattern, singular};
 use trodden_flow::{Method, fs};
 
-use super::records::Address;
-use super::{Refusable, Writer};
-use crate::explore::wording::pattern;
-use crate::shield::singular;
-use crate::spec::openapi::creators::{Creator, Home, Key};
-use crate::spec::openapi::operation::{Operation, PathParameter};
-use crate::spec::openapi::samples::{UNIQUE, allows_unique, as_text, is_marked};
+use crate::creators::{Creator, Home, Key};
+use crate::operation::{Operation, PathParameter};
+use crate::samples::{UNIQUE, allows_unique, as_text, is_marked};
+use crate::writer::records::Address;
+use crate::writer::{Refusable, Writer};
 
 /// Past the ids that most databases have given out, and within 32 bits.
 const UNLIKELY_NUMBER: i64 = 1_987_654_321;

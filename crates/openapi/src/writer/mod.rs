@@ -10,23 +10,23 @@ mod records;
 mod requests;
 
 use serde_json::Value;
+use trodden_common::pattern;
 use trodden_flow::{Action, Flow, List, Method, Request, Step, fs, template};
 use url::Url;
 
 use self::records::{Address, Record};
-use super::Api;
-use super::creators::Creator;
-use super::operation::{Operation, find};
-use crate::explore::wording::pattern;
+use crate::creators::Creator;
+use crate::document::Api;
+use crate::operation::{Operation, find};
 
 #[derive(Clone)]
-pub(super) struct Writer<'a> {
+pub struct Writer<'a> {
     api: &'a Api,
     operations: &'a [Operation<'a>],
     creators: &'a [Creator<'a>],
     base: String,
-    /// The app, if no data may be changed there.
-    forbidden: Option<&'a str>,
+    /// Why no data may be changed, if that is so.
+    no_writes: Option<&'a str>,
     is_set: &'a dyn Fn(&str) -> bool,
     steps: Vec<Step>,
     details: Vec<String>,
@@ -36,7 +36,7 @@ pub(super) struct Writer<'a> {
     making: Vec<&'a str>,
 }
 
-pub(super) struct Written {
+pub struct Written {
     pub flow: Flow,
     pub details: Vec<String>,
 }
@@ -50,7 +50,7 @@ impl<'a> Writer<'a> {
         operations: &'a [Operation<'a>],
         creators: &'a [Creator<'a>],
         app: &Url,
-        forbidden: Option<&'a str>,
+        no_writes: Option<&'a str>,
         is_set: &'a dyn Fn(&str) -> bool,
     ) -> Self {
         let given = app.path().trim_end_matches('/');
@@ -61,7 +61,7 @@ impl<'a> Writer<'a> {
             operations,
             creators,
             base,
-            forbidden,
+            no_writes,
             is_set,
             steps: Vec::new(),
             details: Vec::new(),

@@ -3,11 +3,11 @@
 use serde_json::{Map, Value, json};
 use trodden_flow::{Action, Method, Request, ResponseCheck, Step, Text, TextTest};
 
-use super::Writer;
-use super::records::Address;
-use crate::spec::openapi::creators::Fields;
-use crate::spec::openapi::operation::Operation;
-use crate::spec::openapi::samples::{UNIQUE, is_marked};
+use crate::creators::Fields;
+use crate::operation::Operation;
+use crate::samples::{UNIQUE, is_marked};
+use crate::writer::Writer;
+use crate::writer::records::Address;
 
 const STORED: &str = "See that it was stored";
 

@@ -1,13 +1,13 @@
 //! The records that a flow's paths name: those that it makes, and for reading, those that are there already.
 
 use serde_json::Value;
+use trodden_common::singular;
 use trodden_flow::{Action, Method, Request, fs, template};
 
-use super::{Refusable, Writer};
-use crate::shield::singular;
-use crate::spec::openapi::creators::{Creator, Fields, Home, Key, fields_for};
-use crate::spec::openapi::operation::{Operation, PathParameter, subject_of};
-use crate::spec::openapi::samples::{Sampler, UNIQUE, allows_unique, as_text, given_by, is_marked};
+use crate::creators::{Creator, Fields, Home, Key, fields_for};
+use crate::operation::{Operation, PathParameter, subject_of};
+use crate::samples::{Sampler, UNIQUE, allows_unique, as_text, given_by, is_marked};
+use crate::writer::{Refusable, Writer};
 
 /// Records that need other records first.
 const LONGEST_CHAIN: usize = 5;
@@ -197,7 +197,7 @@ impl<'a> Writer<'a> {
         let stem = format!("{noun}_{}", place.rsplit('.').next().unwrap_or_default()).to_ascii_lowercase();
         let stem = stem.replace(|c: char| !c.is_ascii_lowercase(), "_");
         let is_free = |name: &String| {
-            let mut all = self.steps.iter().filter_map(super::request_of).chain([&*request]);
+            let mut all = self.steps.iter().filter_map(crate::writer::request_of).chain([&*request]);
             !all.any(|it| it.store.contains_key(name))
         };
         let name = fs::numbered(&stem, "_").find(is_free).expect("the numbers do not end");

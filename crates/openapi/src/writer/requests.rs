@@ -3,17 +3,15 @@
 use serde_json::json;
 use trodden_flow::{Action, Request, Step, template};
 
-use super::{Refusable, Writer};
-use crate::spec::openapi::operation::{Operation, pieces_of};
-use crate::spec::openapi::samples::{Sampler, as_text};
+use crate::operation::{Operation, pieces_of};
+use crate::samples::{Sampler, as_text};
+use crate::writer::{Refusable, Writer};
 
 impl Writer<'_> {
     /// Without a body. A step that fetches its token is added.
     pub(super) fn request(&mut self, operation: &Operation<'_>, keys: &[String]) -> Refusable<Request> {
-        if let Some(site) = self.forbidden.filter(|_| operation.writes()) {
-            return Err(format!(
-                "it would change data on {site}, which is not this machine; if that is safe, add `--allow-writes`"
-            ));
+        if let Some(why) = self.no_writes.filter(|_| operation.writes()) {
+            return Err(why.to_owned());
         }
         let (mut request, mut query) = (Request { method: operation.method, ..Request::default() }, Vec::new());
         for credential in self.api.credentials(operation, self.is_set)? {

@@ -1,13 +1,17 @@
 //! trodden.yaml. Doc comments here are its JSON Schema's descriptions.
 
+mod template;
+
 use std::time::Duration;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use trodden_flow::{Person, Size, Time};
+use trodden_flow::{Person, Personal, Size, Time};
+use url::Url;
 
-use crate::Template;
+pub use self::template::Template;
+use crate::parse_address;
 
 /// A project's settings. All are optional, and flags override them.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -73,21 +77,21 @@ impl Config {
         self.workers.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from).min(8))
     }
 
-    pub(crate) fn step_timeout(&self) -> Option<Duration> {
+    pub fn step_timeout(&self) -> Option<Duration> {
         self.timeout.map(|time| time.0).or(self.template.map(Template::timeout))
     }
 
-    pub(crate) fn window(&self) -> Option<Size> {
+    pub fn window(&self) -> Option<Size> {
         self.viewport.or_else(|| self.template?.viewport())
     }
 
-    pub(crate) fn is_model_key(&self, name: &str) -> bool {
+    pub fn is_model_key(&self, name: &str) -> bool {
         let usual = [Provider::Anthropic, Provider::Openai, Provider::Gemini].map(Provider::usual_key);
         usual.contains(&Some(name)) || self.model.as_ref().is_some_and(|model| model.key_name() == Some(name))
     }
 
     /// For the flows that name none.
-    pub(crate) fn preset_device(&self) -> Option<&'static str> {
+    pub fn preset_device(&self) -> Option<&'static str> {
         self.template.filter(|_| self.viewport.is_none())?.device()
     }
 }
@@ -187,4 +191,19 @@ pub enum Strategy {
     Alt,
     Title,
     Text,
+}
+
+impl Config {
+    /// All that are the app's.
+    pub fn addresses(&self) -> impl Iterator<Item = Url> {
+        let places = self.url.iter().chain(self.environments.values().map(|it| &it.url));
+        places.chain(&self.origins).filter_map(|address| parse_address(address).ok())
+    }
+
+    pub fn names_secret(&self, wanted: &str) -> bool {
+        let kinds = [Personal::Username, Personal::Email, Personal::Password, Personal::Totp];
+        let mut settings = self.people.iter().flat_map(|(name, person)| kinds.map(|kind| person.setting(name, kind)));
+        settings
+            .any(|setting| setting.is_some_and(|text| trodden_flow::template::names(&text).any(|name| name == wanted)))
+    }
 }

@@ -2,22 +2,23 @@
 
 use std::path::Path;
 
-use trodden_flow::{Plan, Target};
+use trodden_flow::{Plan, PlannedStep, Target};
 use trodden_heal::Fingerprint;
+use trodden_traffic::route::same_route;
 
-use super::{Repair, RepairDecision};
-use crate::Project;
+use crate::lock::repair::{Repair, RepairDecision};
 use crate::lock::{DecidedRepair, Lock, LockedTarget};
+use crate::project::Project;
 
 /// One flow's fingerprints.
 #[derive(Default)]
-pub(crate) struct LockedFingerprints {
+pub struct LockedFingerprints {
     targets: Vec<LockedTarget>,
 }
 
 /// The decisions in all of a project's locks, with the paths of their flows. A part's step is in many of them.
 #[derive(Default)]
-pub(crate) struct RepairDecisions(pub Vec<(String, DecidedRepair)>);
+pub struct RepairDecisions(pub Vec<(String, DecidedRepair)>);
 
 impl LockedFingerprints {
     pub fn of(plan: &Plan) -> Self {
@@ -26,7 +27,7 @@ impl LockedFingerprints {
 
     /// Steps may have come or gone since the lock was written, so a target goes by how many like it come before it.
     pub fn fingerprint(&self, plan: &Plan, index: usize, target: &Target) -> Option<&Fingerprint> {
-        let uses = |steps: &[trodden_flow::PlannedStep]| {
+        let uses = |steps: &[PlannedStep]| {
             steps.iter().filter(|planned| planned.step.action.healable_targets().contains(target)).count()
         };
         let known: Vec<_> = self.targets.iter().filter(|locked| locked.target == *target).collect();
@@ -56,11 +57,4 @@ impl RepairDecisions {
         let repairs = decided.map(|(_, decided)| &decided.repair);
         repairs.filter(move |repair| repair.old == *target && same_route(&repair.fingerprint.page, page))
     }
-}
-
-/// `/orders/17` and `/orders/204` are one page.
-pub(crate) fn same_route(a: &str, b: &str) -> bool {
-    let is_value = |part: &str| part.contains(|c: char| c.is_ascii_digit()) || part.contains("{{");
-    let [a, b] = [a, b].map(|path| path.trim_end_matches('/').split('/').collect::<Vec<_>>());
-    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| *a == b || (is_value(a) && is_value(b)))
 }

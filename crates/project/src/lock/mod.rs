@@ -1,5 +1,8 @@
 //! The lock file beside a flow: what was verified, what each of its targets looked like, and repairs decided on.
 
+mod fingerprints;
+mod repair;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::File;
@@ -9,13 +12,15 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
+use trodden_common::{Masked, Result, write_file};
 use trodden_flow::{Diagnostic, Location, Plan, Source, Status, Target};
-
 use trodden_heal::Fingerprint;
+use trodden_proof::Strength;
 
+pub use self::fingerprints::{LockedFingerprints, RepairDecisions};
+pub use self::repair::{Repair, RepairDecision};
 use crate::areas::Area;
-use crate::heal::{Repair, RepairDecision};
-use crate::{Masked, Project, Result, Strength, write_file};
+use crate::project::Project;
 
 /// Format 1 differs only in that its strengths were measured by rules that let some weak flows pass for strong.
 const FORMAT: u32 = 2;
@@ -24,7 +29,7 @@ const LARGEST_LOCK: u64 = 64 << 20;
 const USUAL_HEAD: usize = 2048;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Lock<T = LockedTarget, R = DecidedRepair> {
+pub struct Lock<T = LockedTarget, R = DecidedRepair> {
     format: u32,
     /// [`Plan::hash`] of the version that was verified.
     pub hash: String,
@@ -47,7 +52,7 @@ pub(crate) struct Lock<T = LockedTarget, R = DecidedRepair> {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct DecidedRepair {
+pub struct DecidedRepair {
     pub decision: RepairDecision,
     pub decided: DateTime<Utc>,
     #[serde(flatten)]
@@ -55,7 +60,7 @@ pub(crate) struct DecidedRepair {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct LockedTarget {
+pub struct LockedTarget {
     /// From 1, counting the steps of used flows.
     pub step: usize,
     /// As written, placeholders and all.
@@ -76,15 +81,15 @@ pub enum FlowStatus {
 }
 
 impl Lock {
-    pub fn new(plan: &Plan, targets: Vec<LockedTarget>, proof: Option<&crate::Proof>) -> Self {
-        let missed = proof.iter().flat_map(|proof| proof.missed()).map(|trial| trial.sabotage.clone()).collect();
+    /// With no strength yet.
+    pub fn new(plan: &Plan, targets: Vec<LockedTarget>) -> Self {
         Self {
             format: FORMAT,
             hash: plan.hash.clone(),
             verified: Utc::now().trunc_subsecs(0),
-            strength: proof.map(|proof| proof.strength),
-            only_reads: proof.is_some_and(|proof| proof.only_reads),
-            missed,
+            strength: None,
+            only_reads: false,
+            missed: Vec::new(),
             millis: None,
             targets,
             repairs: Vec::new(),
@@ -187,13 +192,13 @@ impl Lock {
 }
 
 /// `login.flow.yaml` has `login.lock.json`.
-pub(crate) fn path_for(flow: &Path) -> PathBuf {
+pub fn path_for(flow: &Path) -> PathBuf {
     let stem = flow.file_stem().unwrap_or_default().to_string_lossy();
     flow.with_file_name(format!("{}.lock.json", stem.strip_suffix(".flow").unwrap_or(&stem)))
 }
 
 /// What a flow's lock says of it as it is now.
-pub(crate) struct LockSummary {
+pub struct LockSummary {
     pub status: FlowStatus,
     /// It lapses when the flow's steps change.
     pub strength: Option<Strength>,

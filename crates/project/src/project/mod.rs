@@ -1,13 +1,16 @@
 //! The folder that holds a user's flows, settings and history.
 
+pub mod received;
+
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Diagnostic, Planner, Source, fs, yaml};
 use trodden_traffic::Allowance;
 
-use crate::environment::parse_address;
-use crate::{Config, Error, Result, write_file};
+use crate::config::Config;
+use crate::parse_address;
 
 pub const CONFIG_FILE: &str = "trodden.yaml";
 const STATE_FOLDER: &str = ".trodden";
@@ -67,12 +70,12 @@ impl Project {
         match &self.queued {
             Some(queued) if queued.is_trusted => planner,
             Some(_) => planner.with_received(|_| true),
-            None => crate::received::inform(self, planner),
+            None => crate::project::received::inform(self, planner),
         }
     }
 
     /// Where its secrets are kept, and its commands run.
-    pub(crate) fn home(&self) -> &Path {
+    pub fn home(&self) -> &Path {
         self.queued.as_ref().map_or(&self.root, |queued| &queued.host)
     }
 
@@ -123,7 +126,7 @@ impl Project {
     }
 }
 
-pub(crate) fn parse_config(source: &Source) -> Result<Config> {
+pub fn parse_config(source: &Source) -> Result<Config> {
     let (config, root): (Config, _) = yaml::from_source(source)?;
     let environments = root.get("environments").map_or(&[][..], |node| node.entries());
     let addresses = std::iter::once(&root)

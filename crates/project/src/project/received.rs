@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use trodden_common::{Error, Result, stored};
 use trodden_flow::{FlowFile, Planner, digest};
 
-use crate::{Error, Project, Result, stored};
+use crate::project::Project;
 
 /// By path, the digest of the text that came. A flow stays restricted if it is edited, or if it is moved.
 type Received = BTreeMap<String, String>;
@@ -61,7 +62,7 @@ async fn change<T>(project: &Project, edit: impl FnOnce(&mut Received) -> T) -> 
 
 impl Project {
     /// What a person who meets the restriction in `file` can do about it.
-    pub(crate) fn how_to_trust(&self, file: &FlowFile) -> String {
+    pub fn how_to_trust(&self, file: &FlowFile) -> String {
         match self.queued {
             Some(_) => "a flow from the queue counts as an agent's, unless the worker has `--trust`".into(),
             None => format!(

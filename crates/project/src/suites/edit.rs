@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use trodden_common::{Error, Result, write_file};
 use trodden_flow::yaml::{self, edit};
-use trodden_flow::{Diagnostic, FlowFile, Location, Source, fs};
+use trodden_flow::{Diagnostic, FLOW_SUFFIX, FlowFile, Location, Source, fs};
 
-use super::members::{flows_at, nobody, path_of};
-use super::{SUITE_SUFFIX, SUITES_FOLDER, SuiteFile, SuiteKind};
-use crate::{Error, Project, Result, write_file};
+use crate::project::Project;
+use crate::suites::members::{flows_at, nobody, path_of};
+use crate::suites::{SUITE_SUFFIX, SUITES_FOLDER, SuiteFile, SuiteKind};
 
 /// What to set on a suite. Whatever is absent stays as it is.
 #[derive(Clone, Debug, Default)]
@@ -105,7 +106,7 @@ fn start(project: &Project, name: &str) -> Result<SuiteFile> {
     let name = name.trim();
     if name.is_empty() || name.contains(char::is_control) {
         return Err(Error::Request("a suite needs a name, on one line".into()));
-    } else if name.ends_with(trodden_flow::FLOW_SUFFIX) {
+    } else if name.ends_with(FLOW_SUFFIX) {
         return Err(Error::Request(format!("the suite's name comes first: trodden suite add NAME {name}")));
     }
     let folder = project.root.join(SUITES_FOLDER);

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use trodden_common::{Error, Result};
 use trodden_flow::yaml::Node;
 use trodden_flow::{Diagnostic, FlowFile, fs};
 
-use super::SuiteFile;
 use crate::areas::Area;
-use crate::{Error, Project, Result};
+use crate::project::Project;
+use crate::suites::SuiteFile;
 
 impl SuiteFile {
     pub(crate) fn known_person(&self, project: &Project) -> Option<&str> {

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use trodden_common::{Error, Result};
 use trodden_flow::yaml::{self, Node};
 use trodden_flow::{Diagnostic, Location, Source, closest};
 
 pub use self::edit::{Added, Details, add, delete, remove, reorder};
-use crate::{Error, Project, Result, Selection};
+use crate::project::Project;
 
 const SUITES_FOLDER: &str = "suites";
 const SUITE_SUFFIX: &str = ".suite.yaml";
@@ -77,19 +78,6 @@ pub fn all(project: &Project, problems: &mut Vec<Diagnostic>) -> Result<Vec<Suit
     Ok(suites)
 }
 
-/// Finds the mistakes in every suite, and in its flows as it would run them. Gives the number of suites.
-pub fn check(project: &Project, problems: &mut Vec<Diagnostic>) -> Result<usize> {
-    let suites = all(project, problems)?;
-    for file in &suites {
-        match file.selection().load(project) {
-            Ok(survey) => problems.extend(survey.problems),
-            Err(Error::Files(found)) => problems.extend(found),
-            Err(other) => return Err(other),
-        }
-    }
-    Ok(suites.len())
-}
-
 impl SuiteFile {
     /// The suite with that name, in any case, or else the one whose file is `NAME.suite.yaml`.
     pub fn named(project: &Project, name: &str) -> Result<Self> {
@@ -129,10 +117,6 @@ impl SuiteFile {
     /// Its file's name, by which [`Self::named`] finds it too.
     pub fn id(&self) -> &str {
         stem(self.path()).unwrap_or_default()
-    }
-
-    pub fn selection(&self) -> Selection {
-        Selection { suite: Some(self.suite.name.clone()), ..Selection::default() }
     }
 
     fn is_called(&self, name: &str) -> bool {

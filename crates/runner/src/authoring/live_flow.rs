@@ -7,16 +7,20 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 use trodden_browser::{Context, ContextOptions, Deadline, Error as StepError, Page};
+use trodden_common::{Error, Masked, Result};
 use trodden_flow::template::{self, UNIQUE};
-use trodden_flow::{Action, FLOW_SUFFIX, Flow, FlowFile, Plan, Source, Step, Target};
+use trodden_flow::{Action, FLOW_SUFFIX, Flow, FlowFile, Plan, Step, Target};
+use trodden_project::variables::Variables;
+use trodden_project::{AppOptions, Environment, Project};
 
-use super::AuthoringSession;
-use crate::heal::{SelectorHeal, heal_on};
+use crate::NoHooks;
+use crate::authoring::AuthoringSession;
+use crate::execution::{PausedExecution, UserContexts};
+use crate::gate::{RequestGate, Retention};
+use crate::healing::{SelectorHeal, heal_on};
 use crate::ledger::LedgerFile;
-use crate::variables::Variables;
-use crate::{Environment, Error, Masked, Options, Project, Result};
-use trodden_runner::UserContext;
-use trodden_runner::{Execution, NoHooks, PausedExecution, RemovalHints, RequestGate, Retention, UserContexts};
+use crate::tidy::{self, RemovalHints};
+use crate::user_context::UserContext;
 
 /// How long something is awaited on a page that has come to rest.
 const SETTLED: Duration = Duration::from_secs(1);
@@ -34,9 +38,9 @@ pub struct LiveFlow {
 
 impl LiveFlow {
     /// Its steps are restricted ones, and their paths start from the project's root.
-    pub async fn open(project: &Project, options: &Options) -> Result<Self> {
+    pub async fn open(project: &Project, options: &AppOptions) -> Result<Self> {
         let mut authoring = AuthoringSession::open(project, options, None).await?;
-        authoring.job.provide_for(&[])?;
+        authoring.app.provide_for(&[])?;
         let flow = Flow { name: "live".into(), generated_by: Some(Flow::BY_AGENT.into()), ..Flow::default() };
         let head = (flow, project.root.join(format!(".live{FLOW_SUFFIX}")));
         Ok(Self {
@@ -55,7 +59,7 @@ impl LiveFlow {
 
     /// Refuses a step that may not be taken here, as far as that can be told from it alone.
     pub fn admit(&self, action: &Action) -> Result<(), String> {
-        self.authoring.job.admit_step(self.head.1.parent().unwrap_or(Path::new("")), action)
+        self.authoring.app.admit_step(self.head.1.parent().unwrap_or(Path::new("")), action)
     }
 
     /// What the pages were kept from doing, since this was last asked.
@@ -65,14 +69,14 @@ impl LiveFlow {
 
     /// Takes in a change of trodden.yaml's people.
     pub fn follow(&mut self, project: &Project) {
-        self.authoring.job.project.config.people = project.config.people.clone();
+        self.authoring.app.project.config.people = project.config.people.clone();
     }
 
     /// The outer error is for a step that could not be begun. A step that fails leaves no trace but in the page.
     pub async fn take(&mut self, step: &Step, cancel: &CancellationToken) -> Result<Result<(), StepError>> {
         self.admit(&step.action).map_err(Error::Request)?;
         let plan = self.plan_with(step)?;
-        self.authoring.job.provide_for(&[&plan])?;
+        self.authoring.app.provide_for(&[&plan])?;
         self.open_users(&plan).await?;
         let mut outcome = Ok(());
         for index in self.planned..plan.steps.len() {
@@ -89,18 +93,18 @@ impl LiveFlow {
     }
 
     fn plan_with(&self, step: &Step) -> Result<Plan> {
-        let (job, steps) = (&self.authoring.job, [&self.steps[..], std::slice::from_ref(step)].concat());
-        let file = FlowFile::parse(Source::new(&self.head.1, Flow { steps, ..self.head.0.clone() }.to_yaml()))?;
-        Ok(Plan { is_watched: job.model_limits.is_some(), ..job.project.planner().plan(Arc::new(file))? })
+        let (app, steps) = (&self.authoring.app, [&self.steps[..], std::slice::from_ref(step)].concat());
+        let file = FlowFile::of(&self.head.1, &Flow { steps, ..self.head.0.clone() })?;
+        Ok(Plan { is_watched: app.model_limits.is_some(), ..app.project.planner().plan(Arc::new(file))? })
     }
 
     /// Removes the records that a model's steps have made. Gives those that are left.
     pub async fn tidy(&mut self) -> Vec<Masked> {
         let Some(gate) = self.state.gate.clone() else { return Vec::new() };
         if let Some(plan) = self.steps.last().and_then(|last| self.plan_with(last).ok()) {
-            let mut execution = Execution::resume(self.authoring.host(), &plan, std::mem::take(&mut self.state));
+            let mut execution = self.authoring.resume(&plan, std::mem::take(&mut self.state));
             // What a dead browser leaves is listed like the rest.
-            _ = execution.tidy(&mut RemovalHints::default()).await;
+            _ = tidy::tidy(&mut execution, &mut RemovalHints::default()).await;
             self.state = execution.pause().0;
         }
         gate.forget_all_but_the_stored();
@@ -109,10 +113,10 @@ impl LiveFlow {
     }
 
     async fn open_users(&mut self, plan: &Plan) -> Result<()> {
-        let job = &self.authoring.job;
+        let app = &self.authoring.app;
         let gate = Arc::clone(self.state.gate.get_or_insert_with(|| {
-            let gate = RequestGate::new(job.rules_for(plan), &self.authoring.unique, Retention::Nothing);
-            LedgerFile::new(job, None).keep(job, &gate);
+            let gate = RequestGate::new(app.rules_for(plan, false), &self.authoring.unique, Retention::Nothing);
+            LedgerFile::new(app, None).keep(app, &gate);
             Arc::new(gate)
         }));
         for person in plan.steps[self.planned..].iter().map(|planned| &planned.person) {
@@ -137,12 +141,12 @@ impl LiveFlow {
         cancel: &CancellationToken,
     ) -> Result<Result<(), StepError>> {
         let (planned, mut personal) = (&plan.steps[index], HashMap::new());
-        let patience = planned.step.timeout.map_or(self.authoring.job.navigation_timeout, |own| own.0);
+        let patience = planned.step.timeout.map_or(self.authoring.app.navigation_timeout, |own| own.0);
         for (name, _) in plan.personal_values(index) {
             let value = self.authoring.value(planned.person.as_deref().unwrap_or_default(), &name, patience).await?;
             personal.insert(name, value);
         }
-        let mut execution = Execution::resume(self.authoring.host(), plan, std::mem::take(&mut self.state));
+        let mut execution = self.authoring.resume(plan, std::mem::take(&mut self.state));
         let performing = async {
             // A used flow's parameters are worked out anew, as no execution outlasts its step.
             let mut uses = Vec::from_iter(std::iter::successors(planned.within, |at| plan.steps[*at].within));
@@ -158,7 +162,7 @@ impl LiveFlow {
         let outcome = cancel.run_until_cancelled(performing).await;
         let masker;
         (self.state, masker) = execution.pause();
-        self.authoring.job.masker = masker;
+        self.authoring.app.masker = masker;
         Ok(outcome.unwrap_or_else(|| Err(StepError::Refused("it was cancelled".into()))))
     }
 
@@ -203,19 +207,19 @@ impl LiveFlow {
 
     /// Of `{{unique}}`, a stored name, or a secret that a step has read.
     pub fn value(&self, name: &str) -> Option<String> {
-        let stored = || self.state.stored.get(name).or(self.authoring.job.variables.get(name));
+        let stored = || self.state.stored.get(name).or(self.authoring.app.variables.get(name));
         (name == UNIQUE).then_some(&self.authoring.unique).or_else(stored).cloned()
     }
 
     /// Keeps a password that a step was given as it is. Gives the name that stands for it.
     pub fn keep_password(&mut self, password: &str) -> Result<String> {
-        let job = &mut self.authoring.job;
-        let mut variables = Variables::new(&job.project, &job.environment);
+        let app = &mut self.authoring.app;
+        let mut variables = Variables::new(&app.project, &app.environment);
         for name in trodden_flow::fs::numbered("TEST_PASSWORD", "_") {
-            let known = job.variables.get(&name).cloned().or(variables.get(&name)?);
+            let known = app.variables.get(&name).cloned().or(variables.get(&name)?);
             if known.is_none_or(|known| known == password) {
-                job.masker.add(password, &template::placeholder(&name));
-                job.variables.insert(name.clone(), password.to_owned());
+                app.masker.add(password, &template::placeholder(&name));
+                app.variables.insert(name.clone(), password.to_owned());
                 return Ok(name);
             }
         }
@@ -229,7 +233,7 @@ impl LiveFlow {
             found.extend(user_context.context.credentials().await);
             found.extend(user_context.page.stored_tokens(&deadline).await.unwrap_or_default());
         }
-        self.authoring.job.masker.add_credentials(&found);
+        self.authoring.app.masker.add_credentials(&found);
     }
 
     pub fn mask(&self, text: impl std::fmt::Display) -> Masked {
@@ -238,13 +242,13 @@ impl LiveFlow {
 
     /// Looks on the tab for the element that `old` once found.
     pub async fn heal(&self, old: Target) -> Result<SelectorHeal, StepError> {
-        let (page, job) = (self.page().ok_or(StepError::TabClosed)?, &self.authoring.job);
-        heal_on(&job.project, page, old, None, (&job.masker, &Deadline::new(SETTLED, job.navigation_timeout))).await
+        let (page, app) = (self.page().ok_or(StepError::TabClosed)?, &self.authoring.app);
+        heal_on(&app.project, page, old, None, (&app.masker, &Deadline::new(SETTLED, app.navigation_timeout))).await
     }
 
     /// A WebP of the tab, with its secrets covered.
     pub async fn picture(&self, width: f64) -> Result<Vec<u8>, StepError> {
         let page = self.page().ok_or(StepError::TabClosed)?;
-        page.thumbnail(width, &self.authoring.job.masker.secrets(), &self.deadline()).await
+        page.thumbnail(width, &self.authoring.app.masker.secrets(), &self.deadline()).await
     }
 }

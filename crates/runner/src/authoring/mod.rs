@@ -1,26 +1,36 @@
 //! A browser to write flows in, with the project's settings, people and mail, where no flow is running yet.
 
+mod heal_selector;
+mod leftovers;
+mod live_flow;
+mod step_runner;
+
 use std::collections::HashMap;
 use std::time::Duration;
 
 use trodden_browser::{Browser, Context, ContextOptions, Deadline, LaunchOptions, Page};
+use trodden_common::{Error, Masked, Masker, Result};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Diagnostic, Personal, Plan};
+use trodden_mail::MailSource;
+use trodden_project::variables::Variables;
+use trodden_project::{AppOptions, Environment, Hints, Project};
 
-use trodden_runner::{Execution, NoHooks, StepFailure, UserContexts};
-
-use super::host::JobHost;
-use crate::mail::MailSource;
-use crate::personal::{Mailbox, OneTimeCodes, authenticator};
-use crate::variables::Variables;
-use crate::{Environment, Error, Job, Masked, Options, Project, Result, RunKind};
-use trodden_runner::UserContext;
+pub use self::heal_selector::heal_selector;
+pub use self::leftovers::remove_leftovers;
+pub use self::live_flow::LiveFlow;
+pub use self::step_runner::StepRunner;
+use crate::codes::{Mailbox, OneTimeCodes, authenticator};
+use crate::execution::{Execution, PausedExecution, UserContexts};
+use crate::settings::AppSettings;
+use crate::user_context::UserContext;
+use crate::{NoHooks, StepFailure};
 
 /// The placeholders that a person may have a value for.
 const PERSONAL_NAMES: [&str; 6] = ["email", "username", "password", "code", "mail_code", "link"];
 
 pub struct AuthoringSession {
-    pub(crate) job: Job,
+    pub(crate) app: AppSettings,
     pub(super) codes: OneTimeCodes,
     mailboxes: HashMap<String, Mailbox>,
     pub(super) unique: String,
@@ -28,9 +38,9 @@ pub struct AuthoringSession {
 }
 
 impl AuthoringSession {
-    pub async fn open(project: &Project, options: &Options, debugging_port: Option<u16>) -> Result<Self> {
-        let job = Job::without_flows(RunKind::Run, project, options)?;
-        let mail_source = match &job.environment.mail {
+    pub async fn open(project: &Project, options: &AppOptions, debugging_port: Option<u16>) -> Result<Self> {
+        let app = AppSettings::new(project, options)?;
+        let mail_source = match &app.environment.mail {
             Some(config) => {
                 let mut mail_source = MailSource::open(config, project).await?;
                 mail_source.share(config, project).await?;
@@ -38,13 +48,13 @@ impl AuthoringSession {
             }
             None => None,
         };
-        crate::app::ensure_running(project, &job.environment).await?;
-        let browser = Browser::launch(&LaunchOptions { debugging_port, ..job.launch_options()? }).await?;
+        trodden_project::web_server::ensure_running(project, &app.environment).await?;
+        let browser = Browser::launch(&LaunchOptions { debugging_port, ..app.launch_options()? }).await?;
         let mut authoring = Self {
-            job,
+            app,
             codes: OneTimeCodes::new(mail_source),
             mailboxes: HashMap::new(),
-            unique: crate::unique(),
+            unique: trodden_common::unique(),
             browser,
         };
         for person in project.config.people.keys().filter(|_| authoring.codes.mail_source.is_some()) {
@@ -57,39 +67,43 @@ impl AuthoringSession {
         Ok(authoring)
     }
 
-    pub(crate) fn host(&self) -> impl trodden_runner::Host {
-        JobHost::new(&self.job, &self.codes)
+    fn resume<'a>(&'a self, plan: &'a Plan, paused: PausedExecution) -> Execution<'a> {
+        Execution::resume(&self.app, &self.codes, plan, paused)
+    }
+
+    pub fn hints(&self) -> Hints {
+        self.app.hints
     }
 
     pub fn environment(&self) -> &Environment {
-        &self.job.environment
+        &self.app.environment
     }
 
     pub fn context_options(&self) -> ContextOptions {
-        self.job.context_options(None)
+        self.app.context_options(None)
     }
 
     pub fn deadline(&self) -> Deadline {
-        Deadline::new(self.job.timeout, self.job.navigation_timeout)
+        Deadline::new(self.app.timeout, self.app.navigation_timeout)
     }
 
-    pub(crate) fn masker(&self) -> &trodden_runner::Masker {
-        &self.job.masker
+    pub(crate) fn masker(&self) -> &Masker {
+        &self.app.masker
     }
 
     /// The secret of that name, which is masked from now on.
     pub fn secret(&mut self, name: &str) -> Result<Option<String>> {
-        let given = self.job.variables.get(name).cloned();
+        let given = self.app.variables.get(name).cloned();
         if given.is_none() {
-            self.job.check_recipient(name)?;
+            self.app.check_recipient(name)?;
         }
-        let value = given.or(Variables::new(&self.job.project, &self.job.environment).get(name)?);
-        value.iter().for_each(|value| self.job.masker.add(value, &template::placeholder(name)));
+        let value = given.or(Variables::new(&self.app.project, &self.app.environment).get(name)?);
+        value.iter().for_each(|value| self.app.masker.add(value, &template::placeholder(name)));
         Ok(value)
     }
 
     pub fn mask(&self, text: impl std::fmt::Display) -> Masked {
-        self.job.masker.mask(text)
+        self.app.masker.mask(text)
     }
 
     /// A context with one blank tab, in which `person`, if there is one, has signed in.
@@ -98,11 +112,11 @@ impl AuthoringSession {
     }
 
     pub(crate) async fn open_user(&mut self, person: Option<&str>, options: ContextOptions) -> Result<UserContext> {
-        let sign_in = person.and_then(|name| Some((name, self.job.project.config.people.get(name)?.sign_in.as_ref()?)));
-        let plan = sign_in.map(|(name, path)| self.job.project.planner().sign_in(name, path)).transpose()?;
+        let sign_in = person.and_then(|name| Some((name, self.app.project.config.people.get(name)?.sign_in.as_ref()?)));
+        let plan = sign_in.map(|(name, path)| self.app.project.planner().sign_in(name, path)).transpose()?;
         let mut user_context = UserContext::open(&self.browser, options, false).await?;
         if let Some(plan) = plan {
-            self.job.provide_for(&[&plan])?;
+            self.app.provide_for(&[&plan])?;
             user_context = self.sign_in(&plan, user_context).await?;
         }
         Ok(user_context)
@@ -111,8 +125,12 @@ impl AuthoringSession {
     pub(super) async fn sign_in(&mut self, plan: &Plan, user_context: UserContext) -> Result<UserContext> {
         // The sign-in may read a mailbox that is held here.
         let held: Vec<_> = self.mailboxes.drain().map(|(address, mailbox)| (address, mailbox.release())).collect();
-        let mut execution =
-            Execution::new(self.host(), plan, UserContexts::from([(plan.steps[0].person.clone(), user_context)]));
+        let mut execution = Execution::new(
+            &self.app,
+            &self.codes,
+            plan,
+            UserContexts::from([(plan.steps[0].person.clone(), user_context)]),
+        );
         let steps = async {
             let last = plan.steps.len() - 1;
             execution.open_mailboxes().await.map_err(|error| StepFailure { step: 0, error })?;
@@ -120,7 +138,7 @@ impl AuthoringSession {
             execution.settle_after(last).await.map_err(|error| StepFailure { step: last, error })
         };
         let outcome = steps.await.map_err(|StepFailure { step, error }| match error {
-            error if error.is_browser_fault() => Error::Browser(error),
+            error if error.is_browser_fault() => Error::from(error),
             error => {
                 let message = format!("signing in failed: {}", execution.masker.mask(error));
                 Diagnostic::error(message, plan.steps[step].location()).into()
@@ -141,7 +159,7 @@ impl AuthoringSession {
 
     /// The placeholders that can be filled in for `person`.
     pub fn values_of(&self, person: &str) -> Vec<&'static str> {
-        let settings = &self.job.project.config.people[person];
+        let settings = &self.app.project.config.people[person];
         let is_available = |name: &&str| match settings.meaning(name) {
             Some(Personal::Username) if settings.username.is_none() => false,
             Some(Personal::MailCode) if *name == "mail_code" && settings.totp.is_none() => false,
@@ -155,20 +173,20 @@ impl AuthoringSession {
 
     /// What the placeholder `name` stands for just now, for `person`. Mail is awaited for `patience`.
     pub async fn value(&mut self, person: &str, name: &str, patience: Duration) -> Result<String> {
-        let meaning = self.job.project.config.people[person].meaning(name);
+        let meaning = self.app.project.config.people[person].meaning(name);
         let known = meaning.and_then(|meaning| Some((meaning, self.setting(person, meaning)?)));
         let (meaning, setting) = known.ok_or_else(|| Error::Request(format!("{person} has no {name}")))?;
         let value = match self.mailboxes.get_mut(&setting) {
             Some(mailbox) if meaning.is_from_mail() => {
-                self.codes.read_mail(mailbox, meaning, &self.job.environment, patience).await?
+                self.codes.read_mail(mailbox, meaning, &self.app.environment, patience).await?
             }
             _ if meaning == Personal::Totp => self.codes.totp(&setting).await?,
             _ if meaning == Personal::Password => setting,
             _ => return Ok(setting),
         };
         match meaning.is_from_mail() {
-            true => self.job.masker.add_with_tokens(&value, &template::placeholder(name)),
-            false => self.job.masker.add(&value, &template::placeholder(name)),
+            true => self.app.masker.add_with_tokens(&value, &template::placeholder(name)),
+            false => self.app.masker.add(&value, &template::placeholder(name)),
         }
         Ok(value)
     }
@@ -189,10 +207,10 @@ impl AuthoringSession {
 
     /// Absent if the person lacks the setting, or a secret that it names has no value.
     fn setting(&self, person: &str, meaning: Personal) -> Option<String> {
-        let written = self.job.project.config.people.get(person)?.setting(person, meaning)?;
+        let written = self.app.project.config.people.get(person)?.setting(person, meaning)?;
         let value_of = |name: &str| match name {
             UNIQUE => Some(self.unique.clone()),
-            _ => Variables::new(&self.job.project, &self.job.environment).get(name).ok().flatten(),
+            _ => Variables::new(&self.app.project, &self.app.environment).get(name).ok().flatten(),
         };
         template::fill_text(&written, template::Context::Plain, &value_of).ok()
     }

@@ -4,13 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use trodden_browser::{Context, ContextOptions, Page, SavedSession};
-use trodden_flow::{Action, FlowFile, Plan, Planner, Source};
-use trodden_runner::{Execution, Hooks, PausedExecution, RequestGate, Retention, UserContext, UserContexts};
+use trodden_common::Result;
+use trodden_flow::{Action, Plan};
 use trodden_traffic::Rules;
 
-use super::AuthoringSession;
-use crate::Result;
+use crate::Hooks;
+use crate::authoring::AuthoringSession;
+use crate::execution::{Execution, PausedExecution, UserContexts};
+use crate::gate::{RequestGate, Retention};
 use crate::ledger::LedgerFile;
+use crate::user_context::UserContext;
 
 /// A browser context with its tabs, behind the policy.
 pub struct StepRunner {
@@ -60,7 +63,7 @@ impl Drop for StepRunner {
 impl AuthoringSession {
     /// With what trodden.yaml allows.
     pub fn rules(&self, allows_remote_writes: bool) -> Rules {
-        self.job.rules(!allows_remote_writes)
+        self.app.rules(!allows_remote_writes)
     }
 
     /// With a copy of `session`, which is `person`'s, or else signed out.
@@ -75,16 +78,16 @@ impl AuthoringSession {
         if let Some(session) = session {
             user_context.context.restore_session(&user_context.page, session, &self.deadline()).await?;
         }
-        let unique = crate::unique();
+        let unique = trodden_common::unique();
         let gate = Arc::new(RequestGate::new(rules, &unique, Retention::Ledger));
         gate.traffic().fails_steps = false;
         gate.traffic().policy.is_signed_in = session.is_some();
-        LedgerFile { person: person.map(str::to_owned), ..LedgerFile::new(&self.job, None) }.keep(&self.job, &gate);
+        LedgerFile { person: person.map(str::to_owned), ..LedgerFile::new(&self.app, None) }.keep(&self.app, &gate);
         gate.attach(&user_context).await?;
         let mut paused = PausedExecution::new(UserContexts::from([(None, user_context)]), unique);
         paused.gate = Some(Arc::clone(&gate));
-        let file = FlowFile::parse(Source::new("", "name: desk\nsteps:\n  - goto: /\n"))?;
-        Ok(StepRunner { paused, gate, plan: Planner::default().plan(file.into())?.into() })
+
+        Ok(StepRunner { paused, gate, plan: Plan::blank().into() })
     }
 
     /// `action` has its values filled in. Gives what it stores, if anything.
@@ -94,8 +97,8 @@ impl AuthoringSession {
         action: &Action,
         timeout: Option<Duration>,
     ) -> trodden_browser::Result<Option<String>> {
-        let mut execution = Execution::resume(self.host(), &step_runner.plan, std::mem::take(&mut step_runner.paused));
-        let stop = execution.play(0..1, &mut GivenStep { action, timeout: timeout.unwrap_or(self.job.timeout) }).await;
+        let mut execution = self.resume(&step_runner.plan, std::mem::take(&mut step_runner.paused));
+        let stop = execution.play(0..1, &mut GivenStep { action, timeout: timeout.unwrap_or(self.app.timeout) }).await;
         let stored = action.stores().first().and_then(|name| execution.scope.value(name, None));
         step_runner.paused = execution.pause().0;
         stop.map_or(Ok(stored), |stop| Err(stop.error))

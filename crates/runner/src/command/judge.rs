@@ -2,7 +2,7 @@
 
 use trodden_flow::CommandCheck;
 
-use super::{CommandOutput, CommandState};
+use crate::command::output::{CommandOutput, CommandState};
 
 /// Everything that is not as expected, in words.
 pub(crate) fn judge(seen: &CommandOutput, expect: &CommandCheck) -> Vec<String> {
@@ -26,7 +26,7 @@ pub(crate) fn judge(seen: &CommandOutput, expect: &CommandCheck) -> Vec<String> 
 }
 
 fn judge_state(state: &CommandState, expect: &CommandCheck) -> [Option<String>; 3] {
-    let shown = trodden_browser::shorten(&state.status);
+    let shown = trodden_common::shorten(&state.status);
     let status = match &expect.status {
         Some(wanted) => (state.status.to_lowercase() != wanted.to_lowercase())
             .then(|| format!("the status is \"{shown}\", not \"{wanted}\"")),

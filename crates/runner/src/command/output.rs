@@ -6,8 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde_json::Value;
-
-use trodden_runner::Masker;
+use trodden_common::Masker;
 
 /// So many bytes are kept, from the end, of a log and of each stream of output.
 pub(super) const KEPT_BYTES: usize = 1 << 20;

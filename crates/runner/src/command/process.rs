@@ -6,12 +6,12 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use tokio::io::{AsyncRead, AsyncReadExt};
-use trodden_flow::{Time, fs};
+use trodden_common::Masker;
+use trodden_flow::{Command, Time, fs};
 
-use super::CommandOutput;
-use super::observation::{KEPT_BYTES, last_lines};
-use crate::Job;
-use trodden_runner::Masker;
+use super::judge::judge;
+use crate::command::output::{CommandOutput, KEPT_BYTES, last_lines};
+use crate::settings::AppSettings;
 
 const RUN_FOLDER: &str = "TRODDEN_RUN_DIR";
 /// How long the pipes are read after the end. Only a process that got away keeps them open.
@@ -19,7 +19,7 @@ const LAST_WORDS: Duration = Duration::from_secs(1);
 const SHOWN_LINES: usize = 10;
 
 pub(crate) struct CommandRun<'a> {
-    pub job: &'a Job,
+    pub app: &'a AppSettings,
     /// The program first. There is at least that.
     pub arguments: &'a [String],
     /// The job has a value for each.
@@ -79,16 +79,16 @@ impl CommandRun<'_> {
     }
 
     fn command(&self, folder: &Path) -> std::io::Result<tokio::process::Command> {
-        let root = std::path::absolute(Path::new(".").join(self.job.project.home()))?;
+        let root = std::path::absolute(Path::new(".").join(self.app.project.home()))?;
         let program = Path::new(&self.arguments[0]);
         // Platforms differ on which folder a relative program is found from.
         let program = if program.components().count() > 1 { root.join(program) } else { program.to_owned() };
         let mut command = tokio::process::Command::new(program);
         command.args(&self.arguments[1..]).current_dir(root).kill_on_drop(true);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        command.envs(self.credentials.iter().filter_map(|name| self.job.variables.get_key_value(name)));
-        command.envs(self.job.environment.url.iter().map(|url| ("TRODDEN_URL", url.as_str())));
-        command.envs(self.job.headed.then_some(("TRODDEN_HEADED", "1"))).env(RUN_FOLDER, folder);
+        command.envs(self.credentials.iter().filter_map(|name| self.app.variables.get_key_value(name)));
+        command.envs(self.app.environment.url.iter().map(|url| ("TRODDEN_URL", url.as_str())));
+        command.envs(self.app.headed.then_some(("TRODDEN_HEADED", "1"))).env(RUN_FOLDER, folder);
         #[cfg(unix)]
         command.process_group(0);
         Ok(command)
@@ -101,7 +101,7 @@ impl EndedCommand {
         let said = masker.mask(if self.output.trim().is_empty() { &self.observation.log } else { &self.output });
         let lines: Vec<_> = said.lines().filter(|line| !line.trim().is_empty()).collect();
         let shown = lines[lines.len().saturating_sub(SHOWN_LINES)..].iter();
-        let shown: String = shown.map(|line| format!("\n  {}", trodden_browser::shorten(line))).collect();
+        let shown: String = shown.map(|line| format!("\n  {}", trodden_common::shorten(line))).collect();
         let problem = masker.mask(problem);
         if shown.is_empty() { problem.to_string() } else { format!("{problem}; it last wrote:{shown}") }
     }
@@ -113,7 +113,7 @@ pub(super) fn inherited_secrets() -> HashMap<String, String> {
     const SHORTEST: usize = 6;
     let all =
         std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    all.filter(|(name, value)| value.len() >= SHORTEST && crate::veil::sounds_secret(name)).collect()
+    all.filter(|(name, value)| value.len() >= SHORTEST && trodden_project::sounds_secret(name)).collect()
 }
 
 pub(crate) fn mask_inherited_secrets(masker: &mut Masker) {
@@ -133,8 +133,9 @@ async fn keep_end(mut stream: impl AsyncRead + Unpin, kept: &mut Vec<u8>) {
 impl Drop for ProcessGroup<'_> {
     #[cfg(unix)]
     fn drop(&mut self) {
-        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
         use std::os::unix::ffi::OsStrExt;
+
+        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
         if let Some(group) = Pid::from_raw(self.leader as i32) {
             _ = kill_process_group(group, Signal::KILL);
@@ -155,5 +156,27 @@ impl Drop for ProcessGroup<'_> {
     fn drop(&mut self) {
         let mut kill = std::process::Command::new("taskkill");
         _ = kill.args(["/T", "/F", "/PID", &self.leader.to_string()]).current_dir(self.folder).output();
+    }
+}
+
+/// A `command` step.
+pub(crate) async fn run_step(
+    app: &AppSettings,
+    command: &Command,
+    timeout: Option<Time>,
+    masker: &Masker,
+) -> trodden_browser::Result<()> {
+    // A copy, because the attempt's secrets are handed to the browser, to be covered in pictures.
+    let mut masker = masker.clone();
+    mask_inherited_secrets(&mut masker);
+    let (arguments, credentials) = (command.arguments(), &command.credentials);
+    let launch = CommandRun { app, arguments, credentials, time_limit: command.time_limit(timeout) };
+    let ended = launch.run().await.map_err(trodden_browser::Error::Refused)?;
+    let problems =
+        if ended.is_overdue { vec![launch.overdue_message()] } else { judge(&ended.observation, &command.expect) };
+    if problems.is_empty() {
+        Ok(())
+    } else {
+        Err(trodden_browser::Error::Refused(ended.explain(&problems.join("; "), &masker)))
     }
 }

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use trodden_common::{Error, Result};
 use trodden_flow::template::{self, Context, UNIQUE};
 use trodden_flow::{Command, Program, check_credentials, closest};
+use trodden_project::variables::Variables;
+use trodden_project::{AppOptions, Project};
 
-use super::process::inherited_secrets;
-use super::{CommandOutput, CommandRun};
-use crate::variables::Variables;
-use crate::{Error, Job, Options, Project, Result, RunKind};
+use crate::command::output::CommandOutput;
+use crate::command::process::{CommandRun, inherited_secrets};
+use crate::settings::AppSettings;
 
 /// A run that has ended by itself. Nothing in it holds a secret.
 pub struct CommandTrial {
@@ -20,7 +22,12 @@ pub struct CommandTrial {
 impl CommandTrial {
     /// Arguments are taken as they are; those of a named command may hold placeholders. `options.timeout` limits the
     /// whole command. Dropping the future kills it.
-    pub async fn run(project: &Project, program: &Program, credentials: &[String], options: &Options) -> Result<Self> {
+    pub async fn run(
+        project: &Project,
+        program: &Program,
+        credentials: &[String],
+        options: &AppOptions,
+    ) -> Result<Self> {
         let written = match program {
             Program::Named(name) => named(project, name)?.to_vec(),
             Program::Arguments(arguments) => arguments.iter().map(|argument| template::escape(argument)).collect(),
@@ -32,36 +39,36 @@ impl CommandTrial {
         let read = read.filter(|name| template::is_environment_name(name)).map(str::to_owned);
         let names: Vec<_> = credentials.iter().cloned().chain(read).collect();
 
-        let mut job = Job::without_flows(RunKind::Run, project, options)?;
-        job.variables.extend(find_credentials(project, options, &names)?);
-        job.provide_for(&[])?;
-        super::mask_inherited_secrets(&mut job.masker);
+        let mut app = AppSettings::new(project, options)?;
+        app.variables.extend(find_credentials(project, options, &names)?);
+        app.provide_for(&[])?;
+        crate::command::process::mask_inherited_secrets(&mut app.masker);
 
-        let unique = crate::unique();
+        let unique = trodden_common::unique();
         let value_of =
-            |name: &str| if name == UNIQUE { Some(unique.clone()) } else { job.variables.get(name).cloned() };
+            |name: &str| if name == UNIQUE { Some(unique.clone()) } else { app.variables.get(name).cloned() };
         let arguments = written.iter().map(|argument| template::fill_text(argument, Context::Plain, &value_of));
         let arguments = arguments.collect::<Result<Vec<_>, _>>().map_err(|error| Error::Request(error.to_string()))?;
         let time_limit = options.timeout.unwrap_or(Command::DEFAULT_TIME_LIMIT);
-        let launch = CommandRun { job: &job, arguments: &arguments, credentials, time_limit };
-        let ended = launch.run().await.map_err(|reason| Error::Request(job.masker.mask(reason).to_string()))?;
+        let launch = CommandRun { app: &app, arguments: &arguments, credentials, time_limit };
+        let ended = launch.run().await.map_err(|reason| Error::Request(app.masker.mask(reason).to_string()))?;
         if ended.is_overdue {
-            return Err(Error::Overdue(ended.explain(&launch.overdue_message(), &job.masker)));
+            return Err(Error::Overdue(ended.explain(&launch.overdue_message(), &app.masker)));
         }
 
-        let mut secrets = Vec::from_iter(inherited_secrets().into_iter().chain(job.variables.clone()));
+        let mut secrets = Vec::from_iter(inherited_secrets().into_iter().chain(app.variables.clone()));
         secrets.sort_by_key(|(name, value)| (usize::MAX - value.len(), !credentials.contains(name), name.clone()));
         let program = match program {
             Program::Named(_) => program.clone(),
             Program::Arguments(_) => Program::Arguments(arguments.iter().map(|it| by_name(it, &secrets)).collect()),
         };
-        job.masker.add(&unique, &template::placeholder(UNIQUE));
-        Ok(Self { program, observation: ended.observation.masked(&job.masker) })
+        app.masker.add(&unique, &template::placeholder(UNIQUE));
+        Ok(Self { program, observation: ended.observation.masked(&app.masker) })
     }
 }
 
 /// The value of each name, found as that of a `{{NAME}}` is. All that have none are refused.
-pub fn find_credentials(project: &Project, options: &Options, names: &[String]) -> Result<HashMap<String, String>> {
+pub fn find_credentials(project: &Project, options: &AppOptions, names: &[String]) -> Result<HashMap<String, String>> {
     check_credentials(names).map_err(Error::Request)?;
     let environment = options.environment(project)?;
     let mut variables = Variables::new(project, &environment);

@@ -1,30 +1,46 @@
 //! A plan in the middle of its steps.
 
+mod play;
+mod restricted;
+mod scope;
+pub(crate) mod side_tab;
+pub(crate) mod step_context;
+pub(crate) mod steps;
+
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::IndexMap;
 use trodden_browser::{Deadline, Download, Error, Page, PageLog, Result};
+use trodden_common::{Masker, unique};
 use trodden_flow::template::{self, Context};
 use trodden_flow::{Action, Personal, Plan, Wait};
 
-use crate::expectations::POLL;
-use crate::restraint::RestrictedState;
-use crate::scope::{Scope, unique};
-use crate::seat::{FromSignIn, UserContext};
-use crate::{Host, Masker, RequestGate, StepFailure};
+pub use self::play::{Hooks, Next, NoHooks, StepFailure};
+use self::restricted::RestrictedState;
+use self::scope::Scope;
+pub(crate) use self::side_tab::{ListPage, ReloadedPage, or_nothing, searching};
+pub(crate) use self::step_context::label_of;
+use self::steps::POLL;
+use crate::RequestGate;
+use crate::codes::{Mailbox, OneTimeCodes};
+use crate::settings::AppSettings;
+use crate::user_context::{FromSignIn, UserContext};
 
 /// Each person's seat. The visitor with no account has no name.
 pub type UserContexts = IndexMap<Option<String>, UserContext>;
 
 pub struct Execution<'a> {
-    pub host: Box<dyn Host + 'a>,
+    pub app: &'a AppSettings,
+    codes: &'a OneTimeCodes,
+    /// Those that this execution holds, by their addresses in lower case.
+    mailboxes: HashMap<String, Mailbox>,
     pub plan: &'a Plan,
     pub users: UserContexts,
     pub acting: Option<String>,
     pub scope: Scope,
-    /// The host's, and the secrets that have come up since.
+    /// The app's, and the secrets that have come up since.
     pub masker: Masker,
     /// The texts that steps have put into fields.
     pub typed: Vec<String>,
@@ -60,24 +76,32 @@ impl PausedExecution {
 
 impl<'a> Execution<'a> {
     /// `seats` has one for everybody who acts in `plan`.
-    pub fn new(host: impl Host + 'a, plan: &'a Plan, users: UserContexts) -> Self {
+    pub(crate) fn new(app: &'a AppSettings, codes: &'a OneTimeCodes, plan: &'a Plan, users: UserContexts) -> Self {
         Self::resume(
-            host,
+            app,
+            codes,
             plan,
             PausedExecution { acting: plan.steps[0].person.clone(), ..PausedExecution::new(users, unique()) },
         )
     }
 
-    pub fn resume(host: impl Host + 'a, plan: &'a Plan, paused: PausedExecution) -> Self {
+    pub(crate) fn resume(
+        app: &'a AppSettings,
+        codes: &'a OneTimeCodes,
+        plan: &'a Plan,
+        paused: PausedExecution,
+    ) -> Self {
         let PausedExecution { users, acting, stored, unique, gate, download, restricted } = paused;
-        let (mut scope, mut masker) = (Scope::new(plan, host.variables(), unique), host.masker().clone());
+        let (mut scope, mut masker) = (Scope::new(plan, &app.variables, unique), app.masker.clone());
         scope.stored = stored;
         users
             .values()
             .flat_map(|user_context| &user_context.from_sign_in)
             .for_each(|earlier| masker.add_all_of(&earlier.masker));
         Self {
-            host: Box::new(host),
+            app,
+            codes,
+            mailboxes: HashMap::new(),
             plan,
             acting: if users.contains_key(&acting) { acting } else { plan.steps[0].person.clone() },
             users,
@@ -125,16 +149,16 @@ impl<'a> Execution<'a> {
 
     pub fn deadline(&self, step: usize) -> Deadline {
         let own = self.plan.steps[step].step.timeout.map(|time| time.0);
-        self.within(own.unwrap_or(self.host.timeout()))
+        self.within(own.unwrap_or(self.app.timeout))
     }
 
     pub fn within(&self, timeout: Duration) -> Deadline {
-        Deadline::new(timeout, self.host.navigation_timeout())
+        Deadline::new(timeout, self.app.navigation_timeout)
     }
 
     /// For what is no step of the plan's.
     pub(crate) fn usual_deadline(&self) -> Deadline {
-        self.within(self.host.timeout())
+        self.within(self.app.timeout)
     }
 
     /// From here on, mail counts. Every flow takes its mailboxes in the same order, so that no two wait for each other.
@@ -142,8 +166,8 @@ impl<'a> Execution<'a> {
         let readers = self.plan.mail_readers().into_iter();
         let addresses = readers.map(|name| self.setting(name, Personal::Email));
         let addresses = BTreeMap::from_iter(addresses.map(|address| (address.to_lowercase(), address)));
-        for address in addresses.values() {
-            self.host.open_mailbox(address).await?;
+        for (key, address) in addresses {
+            self.mailboxes.insert(key, self.codes.open_mailbox(&address).await?);
         }
         Ok(())
     }
@@ -180,10 +204,12 @@ impl<'a> Execution<'a> {
         let setting = self.setting(person, meaning);
         let own = self.plan.steps[step].step.timeout.map(|own| own.0);
         match meaning {
-            Personal::Totp => self.host.totp(&setting).await,
+            Personal::Totp => self.codes.totp(&setting).await,
             _ if meaning.is_from_mail() => {
-                let patience = self.mail_patience.or(own).unwrap_or(self.host.navigation_timeout());
-                self.host.read_mail(&setting, meaning, patience).await
+                let patience = self.mail_patience.or(own).unwrap_or(self.app.navigation_timeout);
+                let mailbox = self.mailboxes.get_mut(&setting.to_lowercase());
+                let mailbox = mailbox.ok_or_else(|| Error::Refused("no mail is awaited here".into()))?;
+                self.codes.read_mail(mailbox, meaning, &self.app.environment, patience).await
             }
             _ => Ok(setting),
         }

@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use trodden_browser::{Error, Result};
-use trodden_flow::Action;
-use trodden_flow::template;
+use trodden_browser::{Deadline, Error, Result};
+use trodden_flow::{Action, Method, template};
 use trodden_proof::{Exchange, MessageStatus};
 use trodden_traffic::{PolicyDecision, RecordState, Records};
 
-use crate::expectations::POLL;
-use crate::{Execution, RequestGate};
+use super::steps::POLL;
+use crate::execution::{Execution, restricted, step_context, steps};
+use crate::gate::RequestGate;
 
 /// The longest that an app is taken to put a write off, as it does while it offers to undo.
 const LONGEST_DELAY: Duration = Duration::from_secs(8);
@@ -70,6 +70,34 @@ impl Execution<'_> {
         None
     }
 
+    /// Does the step at `index`, whose placeholders are filled in.
+    pub async fn act(&mut self, index: usize, action: &Action, deadline: &Deadline) -> Result<()> {
+        if self.plan.is_restricted(index) {
+            let outcome = restricted::check_restricted_step(self, index, action, deadline).await;
+            outcome.map_err(|error| match (error, self.plan.received_file(index)) {
+                (Error::Refused(why), Some(file)) => {
+                    Error::Refused(format!("{why} ({})", self.app.project.how_to_trust(file)))
+                }
+                (error, _) => error,
+            })?;
+        }
+        if let Action::Command(command) = action {
+            self.settle_after(index.saturating_sub(1)).await?;
+            return crate::command::run_step(self.app, command, self.plan.steps[index].step.timeout, &self.masker)
+                .await;
+        }
+        for (part, action) in action.field_by_field().iter().enumerate() {
+            if part > 0 {
+                deadline.restart();
+            }
+            step_context::announce(self, (index, part), action, deadline).await?;
+            steps::perform(self, index, action, deadline).await?;
+            step_context::note_choice(self, action).await;
+            self.typed.extend(crate::execution::step_context::typed_by(action));
+        }
+        Ok(())
+    }
+
     async fn take_step(&mut self, index: usize, hooks: &mut impl Hooks) -> Result<()> {
         let is_cleanup = index >= self.plan.cleanup_from;
         let written = &self.plan.steps[index].step.action;
@@ -108,7 +136,7 @@ impl Execution<'_> {
                     None => self.play(steps.clone(), hooks).await,
                     Some(_) => self.play(steps.clone(), &mut NoHooks).await,
                 };
-                let is_removal = |at: &usize| matches!(&self.plan.steps[*at].step.action, Action::Request(it) if it.method == trodden_flow::Method::Delete);
+                let is_removal = |at: &usize| matches!(&self.plan.steps[*at].step.action, Action::Request(it) if it.method == Method::Delete);
                 let failed = stop.as_ref().map(|stop| stop.step).filter(|at| steps.contains(at) && is_removal(at));
                 steps.start = failed.map_or(steps.end, |at| at + 1);
                 first = first.or(stop);

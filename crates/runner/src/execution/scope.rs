@@ -49,8 +49,3 @@ impl Scope {
         self.params.insert(Some(use_step), params);
     }
 }
-
-/// Lower-case letters and digits, a letter first: fit for a name, an e-mail address and an identifier.
-pub fn unique() -> String {
-    std::iter::once(fastrand::lowercase()).chain((0..9).map(|_| fastrand::digit(36))).collect()
-}

@@ -2,14 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use trodden_browser::{Deadline, Result, TargetContext};
+use trodden_browser::{Deadline, Result};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, Choice, ChoiceBy, Request, Target, yaml};
+use trodden_page_model::TargetContext;
 use trodden_traffic::text::carries;
-use trodden_traffic::{Entry, EntryKind, Ledger, Step, StepKind, json_fields, route};
+use trodden_traffic::{Entry, EntryKind, Ledger, Row, Step, StepKind, json_fields, route};
 
-use crate::gate::GateState;
-use crate::{Execution, Retention};
+use crate::execution::{Execution, side_tab};
+use crate::gate::{GateState, Retention};
 
 /// How many of the pages that a flow has passed through are searched for a record.
 const MOST_EARLIER_PAGES: usize = 3;
@@ -57,207 +58,207 @@ fn picking_parts(address: &str) -> String {
     ids.fold(path.to_owned(), |all, pair| all + pair)
 }
 
-impl Execution<'_> {
-    /// `action` sets one field at most. It is the step at `index`, or that `part` of it.
-    pub(crate) async fn aim(
-        &mut self,
-        (index, part): (usize, usize),
-        action: &Action,
-        deadline: &Deadline,
-    ) -> Result<()> {
-        let Some(gate) = self.gate.clone().filter(|_| action.acts() || matches!(action, Action::Request(_))) else {
-            return Ok(());
-        };
-        let target = action.targets().into_iter().next().unwrap_or_default();
-        let kind = match action {
-            Action::Goto(_) | Action::Reload {} | Action::Back {} | Action::Forward {} => StepKind::Opens,
-            Action::Request(_) => StepKind::Requests,
-            _ => StepKind::Operates,
-        };
-        let has_element = !target.is_empty() || matches!(action, Action::Type(_) | Action::Press(_));
-        let found_by = self.values_that_find(index);
-        let mut around = TargetContext::default();
-        if kind == StepKind::Operates && has_element && gate.retention != Retention::Nothing {
-            let markers = [gate.traffic().policy.ledger.markers(), found_by.clone()].concat();
-            around = self.page().around(&target, &markers, deadline).await?;
-        }
-        let entries = self.entries_of((index, part), action, &target, &around);
-        if matches!(action, Action::Click(_) | Action::Press(_)) && entries.is_empty() && !around.is_link {
-            Box::pin(self.look_for_namesakes()).await?;
-        }
-
-        let (address, document) = (self.page().url().unwrap_or_default(), self.page().document()?);
-        let mut traffic = gate.traffic();
-        let last = traffic.policy.entered.last();
-        let searches = match entries.last() {
-            Some(entry) => entry.kind == EntryKind::Search,
-            None => {
-                around.field.as_ref().is_some_and(|field| field.is_search)
-                    || last.is_some_and(|it| {
-                        it.kind == EntryKind::Search
-                            && it.form == around.form
-                            && it.form != 0
-                            && around.row.is_none()
-                            && !around.is_in_other_row
-                    })
-            }
-        };
-        let mut step = Step {
-            index,
-            kind: match kind {
-                StepKind::Operates if around.is_link => StepKind::Follows,
-                StepKind::Operates if searches => StepKind::Searches,
-                kind => kind,
-            },
-            document,
-            is_in_other_row: around.is_in_other_row,
-            form: around.form,
-            is_form_blank: around.is_form_blank,
-            enters: !entries.is_empty(),
-            is_aimed: (kind == StepKind::Requests && !found_by.is_empty()) || self.is_users_own(index, &traffic),
-            ..Step::default()
-        };
-        (step.row_of, step.page_of) = records_at_hand(&mut traffic, &around, &address, &found_by);
-        if let (Action::Goto(goto), Some(value)) = (action, found_by.first()) {
-            find_at(
-                &mut traffic.policy.ledger,
-                self.host.resolve(&goto.url).map(String::from).unwrap_or_default(),
-                value,
-            );
-        }
-        if address.starts_with("http") && traffic.visited.last() != Some(&address) {
-            traffic.visited.push(address.clone());
-        }
-        traffic.pressed.extend(matches!(action, Action::Click(_)).then_some((index, around.name)));
-        let later = self.plan.steps[..self.plan.cleanup_from].iter().skip(index).filter(|_| kind == StepKind::Requests);
-        // What a request makes may show on the pages that the flow goes on to open.
-        let opened = later.filter_map(|planned| match &planned.step.action {
-            Action::Goto(goto) => {
-                self.host.resolve(&goto.url.replace(&template::placeholder(UNIQUE), &self.scope.unique)).ok()
-            }
-            _ => None,
-        });
-        traffic.policy.next_record.pages = match kind {
-            StepKind::Requests => opened.map(String::from).filter(|url| !url.contains("%7B")).collect(),
-            _ => self.pages_around(&traffic.visited, &address),
-        };
-        traffic.policy.next_record.person.clone_from(&self.acting);
-        traffic.begin_step(Step { address, ..step });
-        for entry in entries {
-            let earlier =
-                traffic.policy.entered.iter().position(|old| old.label == entry.label && old.form == entry.form);
-            let earlier = earlier.map(|at| traffic.policy.entered.remove(at));
-            let (before, is_form_blank) =
-                earlier.map_or((entry.before.clone(), entry.is_form_blank), |it| (it.before, it.is_form_blank));
-            traffic.policy.entered.push(Entry { before, is_form_blank, ..entry });
-        }
-        Ok(())
+/// `action` sets one field at most. It is the step at `index`, or that `part` of it.
+pub(crate) async fn announce(
+    execution: &mut Execution<'_>,
+    (index, part): (usize, usize),
+    action: &Action,
+    deadline: &Deadline,
+) -> Result<()> {
+    let Some(gate) = execution.gate.clone().filter(|_| action.acts() || matches!(action, Action::Request(_))) else {
+        return Ok(());
+    };
+    let target = action.targets().into_iter().next().unwrap_or_default();
+    let kind = match action {
+        Action::Goto(_) | Action::Reload {} | Action::Back {} | Action::Forward {} => StepKind::Opens,
+        Action::Request(_) => StepKind::Requests,
+        _ => StepKind::Operates,
+    };
+    let has_element = !target.is_empty() || matches!(action, Action::Type(_) | Action::Press(_));
+    let found_by = values_that_find(execution, index);
+    let mut around = TargetContext::default();
+    if kind == StepKind::Operates && has_element && gate.retention != Retention::Nothing {
+        let markers = [gate.traffic().policy.ledger.markers(), found_by.clone()].concat();
+        around = execution.page().around(&target, &markers, deadline).await?;
+    }
+    let entries = entries_of(execution, (index, part), action, &target, &around);
+    if matches!(action, Action::Click(_) | Action::Press(_)) && entries.is_empty() && !around.is_link {
+        Box::pin(side_tab::look_for_namesakes(execution)).await?;
     }
 
-    /// A select is told an option's label or place, and holds its value.
-    pub(crate) async fn note_choice(&self, action: &Action) {
-        let Some(gate) = self.gate.as_ref().filter(|it| it.retention != Retention::Nothing) else { return };
-        let is_choice = gate.traffic().policy.entered.last().is_some_and(|entry| entry.kind == EntryKind::Choice);
-        let Some(target) =
-            action.targets().pop().filter(|_| is_choice && matches!(action, Action::Select(_) | Action::FillForm(_)))
-        else {
-            return;
-        };
-        let now = self.page().around(&target, &[], &self.within(Duration::ZERO)).await.ok().and_then(|it| it.field);
-        gate.traffic().policy.entered.last_mut().into_iter().zip(now).for_each(|(entry, now)| entry.value = now.value);
-    }
-
-    fn entries_of(
-        &self,
-        (step, part): (usize, usize),
-        action: &Action,
-        target: &Target,
-        around: &TargetContext,
-    ) -> Vec<Entry> {
-        let kind_of = |value: &str| if self.masker.holds_secret(value) { EntryKind::Secret } else { EntryKind::Text };
-        if let Action::Request(request) = action {
-            let entry = |(label, value): (String, String)| Entry {
-                step,
-                label,
-                kind: kind_of(&value),
-                value,
-                is_form_blank: true,
-                ..Entry::default()
-            };
-            return fields_of(request).into_iter().map(entry).collect();
+    let (address, document) = (execution.page().url().unwrap_or_default(), execution.page().document()?);
+    let mut traffic = gate.traffic();
+    let last = traffic.policy.entered.last();
+    let searches = match entries.last() {
+        Some(entry) => entry.kind == EntryKind::Search,
+        None => {
+            around.field.as_ref().is_some_and(|field| field.is_search)
+                || last.is_some_and(|it| {
+                    it.kind == EntryKind::Search
+                        && it.form == around.form
+                        && it.form != 0
+                        && around.row.is_none()
+                        && !around.is_in_other_row
+                })
         }
-        let field = around.field.as_ref();
-        let before = field.map(|field| field.value.clone()).unwrap_or_default();
-        let is_box = field.is_some_and(|it| it.is_choice && ["true", "false"].contains(&&*it.value));
-        let (kind, value) = match (action, typed_by(action)) {
-            (_, Some(value)) if field.is_some_and(|it| it.is_password) => (EntryKind::Secret, value),
-            (_, Some(value)) if field.is_some_and(|it| it.is_search) => (EntryKind::Search, value),
-            (_, Some(value)) if field.is_some_and(|it| it.is_choice) => (EntryKind::Choice, value),
-            (_, Some(value)) => (kind_of(&value), value),
-            (Action::Select(select), _) => {
-                (EntryKind::Choice, select.option.first().map(text_of_choice).unwrap_or_default())
-            }
-            (Action::Check(_), _) => (EntryKind::Choice, "true".into()),
-            (Action::Uncheck(_), _) => (EntryKind::Choice, "false".into()),
-            (Action::Click(_), _) if is_box => (EntryKind::Choice, (before == "false").to_string()),
-            (Action::Upload(upload), _) => {
-                let name = upload.files.first().and_then(|path| path.rsplit(['/', '\\']).next());
-                (EntryKind::File, name.unwrap_or_default().to_owned())
-            }
-            _ => return Vec::new(),
-        };
-        let picks_row = is_box && (around.row.is_some() || around.is_in_other_row);
-        let kind = if picks_row { EntryKind::Pick } else { kind };
-        let (form, is_form_blank) = (around.form, around.is_form_blank);
-        vec![Entry { step, part, label: label_of(target), kind, before, value, form, is_form_blank }]
+    };
+    let mut step = Step {
+        index,
+        kind: match kind {
+            StepKind::Operates if around.is_link => StepKind::Follows,
+            StepKind::Operates if searches => StepKind::Searches,
+            kind => kind,
+        },
+        document,
+        is_in_other_row: around.is_in_other_row,
+        form: around.form,
+        is_form_blank: around.is_form_blank,
+        enters: !entries.is_empty(),
+        is_aimed: (kind == StepKind::Requests && !found_by.is_empty()) || is_users_own(execution, index, &traffic),
+        ..Step::default()
+    };
+    (step.row_of, step.page_of) = records_at_hand(&mut traffic, &around, &address, &found_by);
+    if let (Action::Goto(goto), Some(value)) = (action, found_by.first()) {
+        find_at(
+            &mut traffic.policy.ledger,
+            execution.app.environment.resolve(&goto.url).map(String::from).unwrap_or_default(),
+            value,
+        );
     }
+    if address.starts_with("http") && traffic.visited.last() != Some(&address) {
+        traffic.visited.push(address.clone());
+    }
+    traffic.pressed.extend(matches!(action, Action::Click(_)).then_some((index, around.name)));
+    let later =
+        execution.plan.steps[..execution.plan.cleanup_from].iter().skip(index).filter(|_| kind == StepKind::Requests);
+    // What a request makes may show on the pages that the flow goes on to open.
+    let opened = later.filter_map(|planned| match &planned.step.action {
+        Action::Goto(goto) => execution
+            .app
+            .environment
+            .resolve(&goto.url.replace(&template::placeholder(UNIQUE), &execution.scope.unique))
+            .ok(),
+        _ => None,
+    });
+    traffic.policy.next_record.pages = match kind {
+        StepKind::Requests => opened.map(String::from).filter(|url| !url.contains("%7B")).collect(),
+        _ => pages_around(execution, &traffic.visited, &address),
+    };
+    traffic.policy.next_record.person.clone_from(&execution.acting);
+    traffic.begin_step(Step { address, ..step });
+    for entry in entries {
+        let earlier = traffic.policy.entered.iter().position(|old| old.label == entry.label && old.form == entry.form);
+        let earlier = earlier.map(|at| traffic.policy.entered.remove(at));
+        let (before, is_form_blank) =
+            earlier.map_or((entry.before.clone(), entry.is_form_blank), |it| (it.before, it.is_form_blank));
+        traffic.policy.entered.push(Entry { before, is_form_blank, ..entry });
+    }
+    Ok(())
+}
 
-    /// In a flow that a model changes: true for a step of the user's, and for one that sends what those have entered.
-    fn is_users_own(&self, index: usize, traffic: &GateState) -> bool {
-        let is_vouched = |at: usize| self.host.is_vouched(&self.plan.steps[at].step.action);
-        let entered = &traffic.policy.entered;
-        let is_as_written =
-            index < self.plan.cleanup_from && !traffic.saboteur.as_ref().is_some_and(|it| it.has_struck);
-        is_as_written
-            && (is_vouched(index) || (!entered.is_empty() && entered.iter().all(|entry| is_vouched(entry.step))))
-    }
+/// A select is told an option's label or place, and holds its value.
+pub(crate) async fn note_choice(execution: &Execution<'_>, action: &Action) {
+    let Some(gate) = execution.gate.as_ref().filter(|it| it.retention != Retention::Nothing) else { return };
+    let is_choice = gate.traffic().policy.entered.last().is_some_and(|entry| entry.kind == EntryKind::Choice);
+    let Some(target) =
+        action.targets().pop().filter(|_| is_choice && matches!(action, Action::Select(_) | Action::FillForm(_)))
+    else {
+        return;
+    };
+    let now =
+        execution.page().around(&target, &[], &execution.within(Duration::ZERO)).await.ok().and_then(|it| it.field);
+    gate.traffic().policy.entered.last_mut().into_iter().zip(now).for_each(|(entry, now)| entry.value = now.value);
+}
 
-    /// For a step of the cleanup: the run's own values by which the user has aimed it.
-    fn values_that_find(&self, index: usize) -> Vec<String> {
-        let planned = &self.plan.steps[index];
-        let aim = match &planned.step.action {
-            _ if index < self.plan.cleanup_from => return Vec::new(),
-            Action::Goto(goto) => picking_parts(&goto.url),
-            Action::Request(request) => {
-                // A stored token in a header says who asks, and not what for.
-                let mut aim = request.clone();
-                aim.message.headers.clear();
-                yaml::inline(&aim)
-            }
-            action => action.target().map(|target| yaml::inline(&required_of(target))).unwrap_or_default(),
+fn entries_of(
+    execution: &Execution<'_>,
+    (step, part): (usize, usize),
+    action: &Action,
+    target: &Target,
+    around: &TargetContext,
+) -> Vec<Entry> {
+    let kind_of = |value: &str| if execution.masker.holds_secret(value) { EntryKind::Secret } else { EntryKind::Text };
+    if let Action::Request(request) = action {
+        let entry = |(label, value): (String, String)| Entry {
+            step,
+            label,
+            kind: kind_of(&value),
+            value,
+            is_form_blank: true,
+            ..Entry::default()
         };
-        let own_value = |name: &str| {
-            let value = self.scope.value(name, planned.within).filter(|value| !value.is_empty())?;
-            let is_passed = self
-                .scope
-                .stored
-                .values()
-                .chain([&self.scope.unique])
-                .any(|own| value == *own || (own.len() >= 8 && value.contains(own)));
-            (name == UNIQUE || self.scope.is_stored(name) || is_passed).then_some(value)
-        };
-        template::names(&aim).filter_map(own_value).collect()
+        return fields_of(request).into_iter().map(entry).collect();
     }
+    let field = around.field.as_ref();
+    let before = field.map(|field| field.value.clone()).unwrap_or_default();
+    let is_box = field.is_some_and(|it| it.is_choice && ["true", "false"].contains(&&*it.value));
+    let (kind, value) = match (action, typed_by(action)) {
+        (_, Some(value)) if field.is_some_and(|it| it.is_password) => (EntryKind::Secret, value),
+        (_, Some(value)) if field.is_some_and(|it| it.is_search) => (EntryKind::Search, value),
+        (_, Some(value)) if field.is_some_and(|it| it.is_choice) => (EntryKind::Choice, value),
+        (_, Some(value)) => (kind_of(&value), value),
+        (Action::Select(select), _) => {
+            (EntryKind::Choice, select.option.first().map(text_of_choice).unwrap_or_default())
+        }
+        (Action::Check(_), _) => (EntryKind::Choice, "true".into()),
+        (Action::Uncheck(_), _) => (EntryKind::Choice, "false".into()),
+        (Action::Click(_), _) if is_box => (EntryKind::Choice, (before == "false").to_string()),
+        (Action::Upload(upload), _) => {
+            let name = upload.files.first().and_then(|path| path.rsplit(['/', '\\']).next());
+            (EntryKind::File, name.unwrap_or_default().to_owned())
+        }
+        _ => return Vec::new(),
+    };
+    let picks_row = is_box && (around.row.is_some() || around.is_in_other_row);
+    let kind = if picks_row { EntryKind::Pick } else { kind };
+    let (form, is_form_blank) = (around.form, around.is_form_blank);
+    vec![Entry { step, part, label: label_of(target), kind, before, value, form, is_form_blank }]
+}
 
-    /// Where a record that is made on the page at `address` may be listed, the likeliest first.
-    pub(crate) fn pages_around(&self, visited: &[String], address: &str) -> Vec<String> {
-        // An address may be what signs in or out, once.
-        let is_plain = |page: &&String| !self.masker.holds_secret(page) && *page != address;
-        let earlier = visited.iter().rev().filter(is_plain).take(MOST_EARLIER_PAGES).cloned();
-        let above = route::parents(address).into_iter().chain(self.host.resolve("./").map(String::from));
-        let pages = [address.to_owned()].into_iter().chain(earlier).chain(above);
-        Vec::from_iter(indexmap::IndexSet::<String>::from_iter(pages.filter(|page| page.starts_with("http"))))
-    }
+/// In a flow that a model changes: true for a step of the user's, and for one that sends what those have entered.
+fn is_users_own(execution: &Execution<'_>, index: usize, traffic: &GateState) -> bool {
+    let is_vouched = |at: usize| execution.app.is_vouched(&execution.plan.steps[at].step.action);
+    let entered = &traffic.policy.entered;
+    let is_as_written =
+        index < execution.plan.cleanup_from && !traffic.saboteur.as_ref().is_some_and(|it| it.has_struck);
+    is_as_written && (is_vouched(index) || (!entered.is_empty() && entered.iter().all(|entry| is_vouched(entry.step))))
+}
+
+/// For a step of the cleanup: the run's own values by which the user has aimed it.
+fn values_that_find(execution: &Execution<'_>, index: usize) -> Vec<String> {
+    let planned = &execution.plan.steps[index];
+    let announce = match &planned.step.action {
+        _ if index < execution.plan.cleanup_from => return Vec::new(),
+        Action::Goto(goto) => picking_parts(&goto.url),
+        Action::Request(request) => {
+            // A stored token in a header says who asks, and not what for.
+            let mut announce = request.clone();
+            announce.message.headers.clear();
+            yaml::inline(&announce)
+        }
+        action => action.target().map(|target| yaml::inline(&required_of(target))).unwrap_or_default(),
+    };
+    let own_value = |name: &str| {
+        let value = execution.scope.value(name, planned.within).filter(|value| !value.is_empty())?;
+        let is_passed = execution
+            .scope
+            .stored
+            .values()
+            .chain([&execution.scope.unique])
+            .any(|own| value == *own || (own.len() >= 8 && value.contains(own)));
+        (name == UNIQUE || execution.scope.is_stored(name) || is_passed).then_some(value)
+    };
+    template::names(&announce).filter_map(own_value).collect()
+}
+
+/// Where a record that is made on the page at `address` may be listed, the likeliest first.
+pub(crate) fn pages_around(execution: &Execution<'_>, visited: &[String], address: &str) -> Vec<String> {
+    // An address may be what signs in or out, once.
+    let is_plain = |page: &&String| !execution.masker.holds_secret(page) && *page != address;
+    let earlier = visited.iter().rev().filter(is_plain).take(MOST_EARLIER_PAGES).cloned();
+    let above = route::parents(address).into_iter().chain(execution.app.environment.resolve("./").map(String::from));
+    let pages = [address.to_owned()].into_iter().chain(earlier).chain(above);
+    Vec::from_iter(indexmap::IndexSet::<String>::from_iter(pages.filter(|page| page.starts_with("http"))))
 }
 
 impl GateState {
@@ -279,7 +280,7 @@ fn records_at_hand(
 ) -> (Option<usize>, Option<usize>) {
     let (ledger, last) = (&mut traffic.policy.ledger, &traffic.policy.step);
     let before = ledger.records.clone();
-    let see_row = |row: &trodden_traffic::Row| {
+    let see_row = |row: &Row| {
         let known = ledger.see_row(row, address);
         let value = found_by.iter().find(|value| known.is_none() && carries(&row.text, value));
         value.map(|value| ledger.find(value, None)).map_or(known, |_| ledger.see_row(row, address))

@@ -1,18 +1,22 @@
 //! One pass through a flow's steps, with each of its people in a context of their own.
 
 use trodden_browser::Error as StepError;
-use trodden_flow::{Action, Plan};
-use trodden_runner::{Execution, Hooks, Next, NoHooks, Retention, StepFailure, UserContexts};
+use trodden_common::{Error, Result};
+use trodden_flow::{Action, Plan, PlannedStep};
+use trodden_project::lock::{LockedTarget, Repair};
+use trodden_store::{Attempt, RunEvent, RunKind, Stage, Verdict};
 
-use super::evidence::AttemptLog;
-use super::people::{LoginError, LoginManager};
-use super::{FlowRun, ScreenshotResult, Worker};
-use crate::heal::Repair;
-use crate::lock::LockedTarget;
-use crate::{Attempt, Error, Result, RunEvent, RunKind, Stage, Verdict};
+use crate::execution::{Execution, UserContexts};
+use crate::flow_run::FlowRun;
+use crate::flow_run::log::AttemptLog;
+use crate::flow_run::logins::{LoginError, LoginManager};
+use crate::flow_run::screenshot::ScreenshotResult;
+use crate::flow_run::worker::Worker;
+use crate::gate::Retention;
+use crate::{Hooks, Next, NoHooks, StepFailure};
 
 /// What an attempt leaves for its caller. The rest goes into the flow's result.
-pub(crate) struct AttemptOutcome {
+pub struct AttemptOutcome {
     pub verdict: Verdict,
     pub targets: Vec<LockedTarget>,
 }
@@ -52,14 +56,14 @@ impl FlowRun<'_> {
             self.result.attempts.push(attempt);
             return Ok(AttemptOutcome { verdict, targets: Vec::new() });
         }
-        let browser = worker.browser_for(self.runner.job, self.flow).await?;
-        let mut logins = LoginManager::new(self.runner, self.flow, browser, stage);
+        let browser = worker.browser_for(self.context, self.flow).await?;
+        let mut logins = LoginManager::new(self.context, self.flow, browser, stage);
         let (mut attempt, targets, shots, is_browser_suspect) = loop {
             let played = match logins.open_users(self).await {
                 Ok(users) => self.play(&self.flow.plan, users, stage, Some(&logins)).await?,
                 Err(LoginError::SignIn(attempt)) => break (*attempt, Vec::new(), Vec::new(), false),
                 Err(LoginError::Browser(error)) => {
-                    break (Attempt::broken(stage, self.runner.job.masker.mask(error)), Vec::new(), Vec::new(), true);
+                    break (Attempt::broken(stage, self.context.app.masker.mask(error)), Vec::new(), Vec::new(), true);
                 }
                 Err(LoginError::Trodden(error)) => return Err(error),
             };
@@ -75,7 +79,7 @@ impl FlowRun<'_> {
                         .filter(|_| played.attempt.verdict() != Verdict::Passed)
                         .for_each(|it| self.note(it));
                     self.propose_repairs(&self.flow.plan, None, played.repairs);
-                    if self.runner.job.reuses_tabs
+                    if !self.context.options.no_reuse
                         && played.attempt.verdict() == Verdict::Passed
                         && let Some(user_context) = played.users.into_values().next()
                     {
@@ -102,8 +106,8 @@ impl FlowRun<'_> {
         stage: Stage,
         logins: Option<&LoginManager<'_>>,
     ) -> Result<PlayedAttempt> {
-        let runner = self.runner;
-        (runner.emit)(RunEvent::AttemptStarted { flow: self.position, name: &self.result.name, stage });
+        let context = self.context;
+        (context.emit)(RunEvent::AttemptStarted { flow: self.position, name: &self.result.name, stage });
         let evidence = AttemptLog::new(self, plan, stage);
         let mut hooks = AttemptHooks { flow_run: self, evidence, logins, first_route: None, fault: None };
         let mut execution = self.execution(plan, users);
@@ -130,7 +134,7 @@ impl FlowRun<'_> {
             }
         };
         // Verifying signs in once more after a cancel, if it must, to remove what it has made.
-        let mut stop = match stage == Stage::SignIn && runner.cancel.is_cancelled() {
+        let mut stop = match stage == Stage::SignIn && context.cancel.is_cancelled() {
             true => steps.await,
             false => self.unless_cancelled(steps).await.unwrap_or_else(Some),
         };
@@ -148,7 +152,7 @@ impl FlowRun<'_> {
         let (attempt, targets) = evidence.conclude(&mut execution, stop).await?;
         repairs.retain(|_| attempt.verdict() == Verdict::Passed);
         // After the failure has been pictured. Whatever goes wrong here must not hide it.
-        if !is_browser_suspect || runner.cancel.is_cancelled() {
+        if !is_browser_suspect || context.cancel.is_cancelled() {
             if failed_at.is_some() {
                 execution.clean_up(failed_at, &mut NoHooks).await;
             }
@@ -162,7 +166,7 @@ impl FlowRun<'_> {
 impl Hooks for AttemptHooks<'_, '_> {
     async fn before(&mut self, execution: &mut Execution<'_>, index: usize) -> Result<Next, StepError> {
         let steps = &execution.plan.steps;
-        (self.flow_run.runner.emit)(RunEvent::StepStarted {
+        (self.flow_run.context.emit)(RunEvent::StepStarted {
             flow: self.flow_run.position,
             step: index + 1,
             of: steps.len(),
@@ -175,15 +179,15 @@ impl Hooks for AttemptHooks<'_, '_> {
     }
 
     async fn take(&mut self, execution: &mut Execution<'_>, index: usize, filled: &Action) -> Result<(), StepError> {
-        let (job, evidence, written) =
-            (self.flow_run.runner.job, &mut self.evidence, &execution.plan.steps[index].step.action);
+        let (context, evidence, written) =
+            (self.flow_run.context, &mut self.evidence, &execution.plan.steps[index].step.action);
         evidence.describe_step(filled);
         let mut deadline = execution.deadline(index);
         // The lock is written from the second run, and a sign-in's from its own.
-        if job.kind == RunKind::Verify && evidence.stage != Stage::First && !written.healable_targets().is_empty() {
+        if context.kind == RunKind::Verify && evidence.stage != Stage::First && !written.healable_targets().is_empty() {
             let targets = written.healable_targets().into_iter().zip(filled.healable_targets());
-            for (written, filled) in targets.filter(|_| job.trace && evidence.stage != Stage::SignIn) {
-                super::portrait::take(execution, &job.project, &written, &filled).await;
+            for (written, filled) in targets.filter(|_| context.options.trace && evidence.stage != Stage::SignIn) {
+                crate::flow_run::element_screenshot::take(execution, &context.app.project, &written, &filled).await;
             }
             deadline = execution.deadline(index).with_surveys();
         }
@@ -225,8 +229,7 @@ impl Hooks for AttemptHooks<'_, '_> {
 
 /// True if the step opens the first page of the person who takes it.
 fn is_first_page(plan: &Plan, index: usize) -> bool {
-    let opens_page = |step: &trodden_flow::PlannedStep| {
-        matches!(step.step.action, Action::Goto(_)) && step.person == plan.steps[index].person
-    };
+    let opens_page =
+        |step: &PlannedStep| matches!(step.step.action, Action::Goto(_)) && step.person == plan.steps[index].person;
     index < plan.cleanup_from && opens_page(&plan.steps[index]) && !plan.steps[..index].iter().any(opens_page)
 }

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use trodden_browser::Deadline;
 use trodden_flow::Target;
+use trodden_project::Project;
 
-use crate::Project;
-use crate::portrait::ElementScreenshot;
-use trodden_runner::Execution;
+use crate::element_screenshot::ElementScreenshot;
+use crate::execution::Execution;
 
 /// An element that cannot be pointed at soon, such as a hidden file field, goes without.
 pub(super) async fn take(execution: &mut Execution<'_>, project: &Project, written: &Target, filled: &Target) {

@@ -6,23 +6,33 @@ use trodden_browser::{Deadline, Error, Obstacle, Result};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, Plan, Target};
 use trodden_heal::{InputKind, SURE, THRESHOLD};
+use trodden_project::lock::{Lock, LockedFingerprints, Repair, RepairDecisions};
+use trodden_store::Stage;
 
-use super::{FlowRun, RunContext};
-use crate::Stage;
-use crate::heal::{
-    HealMatch, HealQuery, HealRefusal, LockedFingerprints, PlaceholderValues, Repair, RepairDecisions, search,
-};
-use crate::lock::Lock;
-use crate::review::{NewTarget, Subject, Submission};
-use trodden_runner::Execution;
-use trodden_runner::StepFailure;
+use crate::StepFailure;
+use crate::element_screenshot::ElementScreenshot;
+use crate::execution::Execution;
+use crate::flow_run::{FlowRun, RunContext};
+use crate::healing::{HealMatch, HealQuery, HealRefusal, PlaceholderValues, search};
 
 /// Once one target has turned out to be broken, a missing one is awaited only this long after the page has settled.
 const BRIEF_WAIT: Duration = Duration::from_millis(400);
 
+/// A repair that has led to a pass, and so can be proposed.
+pub struct HealedStep {
+    /// From 1, counting the steps of used flows.
+    pub step: usize,
+    /// The person whose sign-in flow has the step, if it is not the flow's own.
+    pub signing_in: Option<String>,
+    pub stays_verified: bool,
+    pub repair: Repair,
+    /// The files of the old element's screenshot, and of the new one's.
+    pub screenshots: [Option<[Vec<u8>; 2]>; 2],
+}
+
 /// One attempt's healing.
 pub(super) struct Healer<'a> {
-    runner: &'a RunContext<'a>,
+    context: &'a RunContext<'a>,
     /// Read when a target first fails, which most runs never come to.
     memory: Option<LockedFingerprints>,
     /// With the index of each one's step.
@@ -32,8 +42,8 @@ pub(super) struct Healer<'a> {
 }
 
 impl<'a> Healer<'a> {
-    pub fn new(runner: &'a RunContext<'a>) -> Self {
-        Self { runner, memory: None, repairs: Vec::new(), refusal: None }
+    pub fn new(context: &'a RunContext<'a>) -> Self {
+        Self { context, memory: None, repairs: Vec::new(), refusal: None }
     }
 
     /// Like [`Execution::act`]. A step that fails for want of its element is done again on the one that took its place.
@@ -88,7 +98,13 @@ impl<'a> Healer<'a> {
                 }
             }
         };
-        super::portrait::take(execution, &self.runner.job.project, &found.repair.new, &found.filled).await;
+        crate::flow_run::element_screenshot::take(
+            execution,
+            &self.context.app.project,
+            &found.repair.new,
+            &found.filled,
+        )
+        .await;
         self.repairs.push((index, found.repair));
         deadline.restart();
         execution
@@ -120,7 +136,7 @@ impl<'a> Healer<'a> {
                 Action::FillForm(_) => Some(InputKind::of(&fingerprint.traits)),
                 _ => None,
             },
-            decisions: self.runner.decisions(),
+            decisions: self.context.decisions(),
             threshold,
             masker: &execution.masker,
         };
@@ -146,8 +162,10 @@ impl<'a> Healer<'a> {
 
 impl RunContext<'_> {
     fn decisions(&self) -> &RepairDecisions {
-        let plans = || self.job.flows.iter().flat_map(|flow| flow.plan.with_sign_ins());
-        self.decisions.get_or_init(|| RepairDecisions::read(&self.job.project, plans().map(|plan| plan.file.path())))
+        let plans = || self.flows.iter().flat_map(|flow| flow.plan.with_sign_ins());
+        self.caches
+            .decisions
+            .get_or_init(|| RepairDecisions::read(&self.app.project, plans().map(|plan| plan.file.path())))
     }
 }
 
@@ -157,9 +175,9 @@ impl FlowRun<'_> {
         for (index, repair) in repairs {
             let stays_verified = Lock::read(plan.file.path()).ok().flatten().is_some_and(|lock| lock.hash == plan.hash);
             let signing_in = signing_in.map(str::to_owned);
-            let files = NewTarget::portraits(&self.runner.job.project, plan, &repair);
-            let proposal = NewTarget { step: index + 1, signing_in, follows: None, stays_verified, repair };
-            self.submissions.lock().push(Submission { subject: Subject::Repair(Box::new(proposal)), files });
+            let project = &self.context.app.project;
+            let screenshots = [&repair.old, &repair.new].map(|target| ElementScreenshot::read(project, plan, target));
+            self.healed.lock().push(HealedStep { step: index + 1, signing_in, stays_verified, repair, screenshots });
         }
     }
 }

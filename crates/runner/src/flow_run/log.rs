@@ -6,26 +6,30 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use trodden_browser::{Deadline, ElementSurvey, Error as StepError, Obstacle, PageLog, RequestRecord};
+use trodden_browser::{Deadline, Error as StepError, Obstacle, PageLog, RequestRecord};
+use trodden_common::{Error, Masked, Masker, Result};
 use trodden_flow::{Action, Plan, PlannedStep, Target, Time, fs, yaml};
 use trodden_heal::Fingerprint;
+use trodden_page_model::ElementSurvey;
+use trodden_project::lock::{LockedTarget, Repair};
+use trodden_store::{Attempt, CandidateKind, Candidates, Failure, Heal, Log, SourcePlace, Stage, StepRecord};
+use trodden_visual::Comparison;
 
-use super::healing::{Healer, values_for};
-use super::{FlowRun, ScreenshotResult};
-use crate::heal::{Heal, PlaceholderValues};
-use crate::lock::LockedTarget;
-use crate::visual::Comparison;
-use crate::{
-    Attempt, CandidateKind, Candidates, Error, Failure, Job, Log, Masked, Result, SourcePlace, Stage, StepRecord,
-};
-use trodden_runner::Masker;
-use trodden_runner::{Execution, StepFailure};
+use crate::StepFailure;
+use crate::execution::Execution;
+use crate::flow_run::FlowRun;
+use crate::flow_run::healing::{Healer, values_for};
+use crate::flow_run::screenshot::ScreenshotResult;
+use crate::healing::PlaceholderValues;
+use crate::settings::AppSettings;
 
 /// Of the console, and of requests, for one step.
 const MOST_LINES: usize = 30;
 
 pub(super) struct AttemptLog<'a> {
-    job: &'a Job,
+    app: &'a AppSettings,
+    /// A frame is kept for each step.
+    is_traced: bool,
     plan: &'a Plan,
     pub stage: Stage,
     began: Instant,
@@ -57,7 +61,7 @@ struct LoggedStep {
 
 impl<'a> AttemptLog<'a> {
     pub fn new(flow_run: &FlowRun<'a>, plan: &'a Plan, stage: Stage) -> Self {
-        let job = flow_run.runner.job;
+        let app = flow_run.context.app;
         let signing_in =
             plan.people.keys().next().filter(|_| stage == Stage::SignIn).map(|name| format!("-{}", fs::slug(name)));
         let number = flow_run.result.attempts.len() + 1;
@@ -67,18 +71,19 @@ impl<'a> AttemptLog<'a> {
             fs::slug(&flow_run.result.name),
             signing_in.unwrap_or_default()
         );
-        let folder = job.project.run_folder(flow_run.runner.run_id).join(attempt);
+        let folder = app.project.run_folder(flow_run.context.run_id).join(attempt);
         Self {
-            job,
+            app,
+            is_traced: flow_run.context.options.trace,
             plan,
             stage,
             began: Instant::now(),
-            masker: job.masker.clone(),
+            masker: app.masker.clone(),
             folder,
             steps: Vec::new(),
             targets: Vec::new(),
             console_seen: HashMap::new(),
-            healer: job.heals.then(|| Healer::new(flow_run.runner)),
+            healer: (!flow_run.context.options.no_heal).then(|| Healer::new(flow_run.context)),
             shots: Vec::new(),
         }
     }
@@ -104,7 +109,7 @@ impl<'a> AttemptLog<'a> {
 
     /// For when a step is over. The browser keeps the requests since the last action, so they are that step's.
     pub fn note_traffic(&mut self, execution: &Execution<'_>) {
-        let is_kept = self.job.trace && self.stage != Stage::SignIn && !self.steps.is_empty();
+        let is_kept = self.is_traced && self.stage != Stage::SignIn && !self.steps.is_empty();
         let Some(user_context) = execution.users.get(&execution.acting).filter(|_| is_kept) else { return };
         let (last, lines) = (self.steps.len() - 1, user_context.context.log().console);
         let seen = self.console_seen.insert(execution.acting.clone(), lines.len()).unwrap_or(0);
@@ -113,7 +118,7 @@ impl<'a> AttemptLog<'a> {
         if let Some(action) = self.steps.iter().rposition(|taken| theirs(&self.plan.steps[taken.index])) {
             let sent = user_context.context.exchanges().into_iter().filter(RequestRecord::is_telling);
             self.steps[action].requests =
-                sent.take(MOST_LINES).map(|it| it.line(trodden_browser::shorten(&it.url))).collect();
+                sent.take(MOST_LINES).map(|it| it.line(trodden_common::shorten(&it.url))).collect();
         }
     }
 
@@ -153,7 +158,7 @@ impl<'a> AttemptLog<'a> {
                 | Action::Request(_)
                 | Action::Command(_)
         );
-        let frame = if self.job.trace && !shows_nothing_new && self.stage != Stage::SignIn {
+        let frame = if self.is_traced && !shows_nothing_new && self.stage != Stage::SignIn {
             self.frame(execution, &format!("step-{number}.jpg")).await?
         } else {
             None
@@ -169,7 +174,7 @@ impl<'a> AttemptLog<'a> {
         let comparison = Comparison {
             label: self.masker.mask(&shot.label),
             outcome: shot.outcome,
-            baseline: self.job.project.name_of(&shot.baseline.path),
+            baseline: self.app.project.name_of(&shot.baseline.path),
             expected: contrast.map(|it| save("expected", &it.expected.png)).transpose()?,
             difference: contrast.map(|it| save("difference", &it.difference_png)).transpose()?,
             differences: shot.differences(),
@@ -193,7 +198,7 @@ impl<'a> AttemptLog<'a> {
     fn failure_at(&self, step: usize, message: String) -> Failure {
         let place = |index: usize| {
             let location = self.plan.steps[index].location();
-            SourcePlace::new(&location, self.job.project.name_of(&location.path), &self.masker)
+            SourcePlace::new(&location, self.app.project.name_of(&location.path), &self.masker)
         };
         Failure {
             step: step + 1,
@@ -222,7 +227,7 @@ impl<'a> AttemptLog<'a> {
             .and_then(|()| std::fs::write(&path, picture))
             .inspect_err(|_| _ = std::fs::remove_file(&path))
             .map_err(Error::writing(&path))?;
-        Ok(self.job.project.name_of(&path))
+        Ok(self.app.project.name_of(&path))
     }
 
     pub async fn conclude(
@@ -245,7 +250,7 @@ impl<'a> AttemptLog<'a> {
             Some(stop) if stop.error.is_browser_fault() || self.steps.is_empty() => {
                 (None, Some(self.masker.mask(stop.error)))
             }
-            Some(stop) => match super::outage::find(self.job, &stop.error, &log).await {
+            Some(stop) => match crate::flow_run::outage::find(self.app, &stop.error, &log).await {
                 Some(outage) => (None, Some(self.masker.mask(outage))),
                 None => (Some(self.failure(execution, stop).await?), None),
             },
@@ -297,7 +302,7 @@ impl<'a> AttemptLog<'a> {
             not_healed: refusal.map(|refusal| self.masker.mask(&refusal.reason)),
             help: help_for(&error).map(|help| self.masker.mask(help)),
             candidates,
-            url: url.map(|url| self.masker.mask(trodden_browser::shorten(&url))),
+            url: url.map(|url| self.masker.mask(trodden_common::shorten(&url))),
             screenshot: if is_stuck || !has_page { None } else { self.frame(execution, "failure.jpg").await? },
             ..self.failure_at(step, message)
         })
@@ -339,7 +344,7 @@ impl<'a> AttemptLog<'a> {
 
     fn heals(&self, is_confirmed: bool) -> Vec<Heal> {
         let signing_in = self.plan.people.keys().next().filter(|_| self.stage == Stage::SignIn);
-        let heal = |(index, repair): &(usize, crate::heal::Repair)| Heal {
+        let heal = |(index, repair): &(usize, Repair)| Heal {
             step: index + 1,
             signing_in: signing_in.cloned(),
             old: self.masker.mask(&repair.old),

@@ -4,26 +4,27 @@
 //! when there is doubt: when a flow arrives at a sign-in page, ends at one, ends on an absence, or fails.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use regex::Regex;
-use trodden_browser::{Browser, ContextOptions, Deadline, Error as StepError, LoginState, Page, SavedSession};
-use trodden_flow::{Action, Capability, Plan, Session};
+use trodden_browser::{Browser, ContextOptions, Deadline, Error as StepError, Page, SavedSession};
+use trodden_common::Error;
+use trodden_flow::{Action, Capability, Plan, PlannedStep, Session};
+use trodden_page_model::LoginState;
+use trodden_project::SelectedFlow;
+use trodden_project::lock::Lock;
+use trodden_store::{Attempt, Heal, Stage, Verdict};
 
-use super::attempt::PlayedAttempt;
-use super::{FlowRun, RunContext};
-use crate::heal::Heal;
-use crate::lock::Lock;
-use crate::{Attempt, Error, SelectedFlow, Stage, Verdict};
-use trodden_runner::UserContexts;
-use trodden_runner::{FromSignIn, UserContext};
+use crate::execution::UserContexts;
+use crate::flow_run::attempt::PlayedAttempt;
+use crate::flow_run::{FlowRun, RunContext};
+use crate::user_context::{FromSignIn, UserContext};
 
 /// The sessions of one run, by person, and by whether they are for verification's second pass. They stay in memory.
 #[derive(Default)]
-pub(crate) struct LoginCache(Mutex<HashMap<(String, bool), Slot>>);
+pub struct LoginCache(Mutex<HashMap<(String, bool), Slot>>);
 
 impl LoginCache {
     pub fn forget_refusals(&self) {
@@ -55,14 +56,14 @@ struct SavedLogin {
 }
 
 /// Why somebody could not be seated.
-pub(crate) enum LoginError {
+pub enum LoginError {
     SignIn(Box<Attempt>),
     Browser(StepError),
     Trodden(Error),
 }
 
 pub(crate) struct LoginManager<'a> {
-    runner: &'a RunContext<'a>,
+    context: &'a RunContext<'a>,
     flow: &'a SelectedFlow,
     browser: &'a Browser,
     stage: Stage,
@@ -75,8 +76,8 @@ pub(crate) struct LoginManager<'a> {
 }
 
 impl<'a> LoginManager<'a> {
-    pub fn new(runner: &'a RunContext<'a>, flow: &'a SelectedFlow, browser: &'a Browser, stage: Stage) -> Self {
-        Self { runner, flow, browser, stage, copies: HashMap::new(), renewed: HashSet::new(), heals: Vec::new() }
+    pub fn new(context: &'a RunContext<'a>, flow: &'a SelectedFlow, browser: &'a Browser, stage: Stage) -> Self {
+        Self { context, flow, browser, stage, copies: HashMap::new(), renewed: HashSet::new(), heals: Vec::new() }
     }
 
     /// With no copies: everybody signs in for this run alone.
@@ -104,10 +105,10 @@ impl<'a> LoginManager<'a> {
 
     async fn signed_out_user(&self) -> Result<UserContext, StepError> {
         let plans = || self.flow.plan.with_sign_ins();
-        let keeps_exchanges = self.runner.job.trace || plans().any(|plan| plan.needs().contains(&Capability::Network));
-        let is_mock =
-            |planned: &trodden_flow::PlannedStep| matches!(planned.step.action, Action::Mock(_) | Action::Block(_));
-        let options = ContextOptions { keeps_exchanges, ..self.runner.job.context_options(Some(self.flow)) };
+        let keeps_exchanges =
+            self.context.options.trace || plans().any(|plan| plan.needs().contains(&Capability::Network));
+        let is_mock = |planned: &PlannedStep| matches!(planned.step.action, Action::Mock(_) | Action::Block(_));
+        let options = ContextOptions { keeps_exchanges, ..self.context.app.context_options(Some(self.flow)) };
         UserContext::open(self.browser, options, plans().any(|plan| plan.steps.iter().any(is_mock))).await
     }
 
@@ -122,7 +123,7 @@ impl<'a> LoginManager<'a> {
         // Held through the sign-in, so that flows which need the same person wait for it.
         let mut status = slot.lock().await;
         let sign_in = match &*status {
-            LoginStatus::Refused(attempt, times) if *times > self.runner.job.retries => {
+            LoginStatus::Refused(attempt, times) if *times > self.context.options.retries => {
                 return Err(LoginError::SignIn(attempt.clone()));
             }
             LoginStatus::SignedIn(sign_in) if is_shared => Arc::clone(sign_in),
@@ -135,7 +136,7 @@ impl<'a> LoginManager<'a> {
                     flow_run.propose_repairs(plan, Some(name), repairs);
                     // A part is never verified by itself, and has no other way to its fingerprints.
                     if self.stage == Stage::FreshBrowser && plan.file.flow.is_part() {
-                        Lock::new(plan, targets, None).write(plan.file.path())?;
+                        Lock::new(plan, targets).write(plan.file.path())?;
                     }
                 }
                 let refusals = if let LoginStatus::Refused(_, times) = *status { times } else { 0 };
@@ -171,7 +172,7 @@ impl<'a> LoginManager<'a> {
         let signed_in = steady_login_state(&user_context.page, &self.deadline()).await?;
         let landing = user_context.page.address(&self.deadline()).await?;
         let app =
-            Vec::from_iter(self.runner.job.environment.url.as_ref().map(|url| url.origin().ascii_serialization()));
+            Vec::from_iter(self.context.app.environment.url.as_ref().map(|url| url.origin().ascii_serialization()));
         let session = user_context.context.save_session(&user_context.page, &app, &self.deadline()).await?;
         let for_flows = user_context.from_sign_in.clone();
         Ok(SavedLogin { session, for_flows, form_route, landing, signed_in, has_served: AtomicBool::new(false) })
@@ -231,12 +232,18 @@ impl<'a> LoginManager<'a> {
 
     fn slot(&self, person: &str) -> Slot {
         Arc::clone(
-            self.runner.sessions.0.lock().entry((person.to_owned(), self.stage == Stage::FreshBrowser)).or_default(),
+            self.context
+                .caches
+                .logins
+                .0
+                .lock()
+                .entry((person.to_owned(), self.stage == Stage::FreshBrowser))
+                .or_default(),
         )
     }
 
     fn deadline(&self) -> Deadline {
-        Deadline::new(self.runner.job.timeout, self.runner.job.navigation_timeout)
+        Deadline::new(self.context.app.timeout, self.context.app.navigation_timeout)
     }
 }
 
@@ -281,10 +288,6 @@ fn ends_on_absence(plan: &Plan, person: &str) -> bool {
 /// Signing out would end the session for every flow that has a copy, so such a flow gets one of its own. One that
 /// this misses costs the others a second sign-in, and no more.
 fn signs_out(plan: &Plan, person: &str) -> bool {
-    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)(log|sign)(ged|ed)?[ _-]?(out|off)|abmelden|d[ée]connex|cerrar sesi|uitloggen|ログアウト|退出")
-            .expect("the pattern is fixed")
-    });
     let theirs = plan
         .steps
         .iter()
@@ -292,7 +295,7 @@ fn signs_out(plan: &Plan, person: &str) -> bool {
         .map(|planned| &planned.step.action);
     theirs
         .filter(|action| !matches!(action, Action::Expect(_) | Action::WaitFor(_)))
-        .any(|action| WORDS.is_match(&action.to_string()))
+        .any(|action| trodden_traffic::words::signs_out(&action.to_string()))
 }
 
 impl From<StepError> for LoginError {

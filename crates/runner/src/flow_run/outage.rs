@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::net::TcpStream;
 use trodden_browser::{Error, PageLog};
 
-use crate::Job;
+use crate::settings::AppSettings;
 
 /// Errors that come before the app has been asked anything.
 const NEVER_CONNECTED: [&str; 9] = [
@@ -21,8 +21,8 @@ const NEVER_CONNECTED: [&str; 9] = [
 ];
 
 /// Says so if the step failed because the connection to the app did.
-pub(super) async fn find(job: &Job, error: &Error, log: &PageLog) -> Option<String> {
-    let environment = &job.environment;
+pub(super) async fn find(app: &AppSettings, error: &Error, log: &PageLog) -> Option<String> {
+    let environment = &app.environment;
     let opened = match error {
         Error::Navigation { url, reason } => Some((url, reason)),
         _ => None,

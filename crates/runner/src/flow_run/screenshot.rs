@@ -5,14 +5,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use trodden_browser::{Capture, Deadline, Error, Rect, Redactions, Result};
+use trodden_browser::{Capture, Deadline, Error, Redactions, Result};
+use trodden_common::Masker;
 use trodden_flow::{Action, Screenshot, Target, template, yaml};
+use trodden_page_model::Rect;
+use trodden_store::{RunKind, Stage};
+use trodden_visual::{Baseline, Diff, Difference, Layout, Picture, ScreenshotOutcome, Variant};
 
-use super::FlowRun;
-use crate::visual::{self, Baseline, Diff, DifferenceKind, Layout, Picture, ScreenshotOutcome, Variant};
-use crate::{RunKind, Stage};
-use trodden_runner::Execution;
-use trodden_runner::Masker;
+use crate::execution::Execution;
+use crate::flow_run::FlowRun;
 
 // Waits are counted in captures as well as in time. A busy machine slows the page and the captures alike.
 
@@ -27,7 +28,7 @@ const BETWEEN_CAPTURES: Duration = Duration::from_millis(100);
 const RESTLESS: usize = 3;
 
 /// A screenshot that has been judged.
-pub(crate) struct ScreenshotResult {
+pub struct ScreenshotResult {
     /// Its place in the plan.
     pub step: usize,
     /// As it is written.
@@ -42,9 +43,9 @@ pub(crate) struct ScreenshotResult {
 }
 
 /// What a picture differs from, and how.
-pub(crate) struct Mismatch {
+pub struct Mismatch {
     pub expected: Arc<Picture>,
-    pub differences: Vec<visual::Difference>,
+    pub differences: Vec<Difference>,
     pub difference_png: Vec<u8>,
 }
 
@@ -73,16 +74,17 @@ impl FlowRun<'_> {
         filled: &Screenshot,
         deadline: &Deadline,
     ) -> Result<ScreenshotResult> {
-        let (job, plan) = (self.runner.job, &self.flow.plan);
+        let (app, plan) = (self.context.app, &self.flow.plan);
         let (Action::Screenshot(written), Some(name)) = (&plan.steps[step].step.action, plan.screenshot_name(step))
         else {
             unreachable!("the step is a screenshot of the flow's own plan")
         };
-        let baseline = Baseline::new(plan.file.path(), &name, &Variant::of(job, self.flow));
-        let is_unseen = job.unseen_baselines.contains(&job.project.name_of(&baseline.path));
+        let baseline =
+            Baseline::new(plan.file.path(), &name, &Variant::new(app.device_for(Some(self.flow)).as_ref(), app.headed));
+        let is_unseen = self.context.options.unseen_baselines.contains(&app.project.name_of(&baseline.path));
         let approved = baseline.read().filter(|_| !is_unseen).map(Arc::new);
         let found = approved.as_ref().map(|picture| trodden_flow::digest(&picture.png));
-        let approved = approved.filter(|picture| visual::decode(&picture.png).is_ok());
+        let approved = approved.filter(|picture| trodden_visual::decode(&picture.png).is_ok());
         let first_run = self.shots.iter().find(|shot| shot.step == step && stage == Stage::FreshBrowser);
         let goal = first_run.map(|shot| Arc::clone(&shot.actual)).or(approved.clone());
 
@@ -100,10 +102,10 @@ impl FlowRun<'_> {
             },
             (Settled::Matching, _, Some(_)) => (ScreenshotOutcome::Same, None),
             _ if found.is_some() => (ScreenshotOutcome::Unreadable, None),
-            _ if job.kind == RunKind::Verify => (ScreenshotOutcome::New, None),
+            _ if self.context.kind == RunKind::Verify => (ScreenshotOutcome::New, None),
             _ => (ScreenshotOutcome::Missing, None),
         };
-        let drawn = job.drawn_mask.filter(|(at, _)| *at == step + 1);
+        let drawn = self.context.options.drawn_mask.filter(|(at, _)| *at == step + 1);
         let proposed_masks = match &contrast {
             _ if let Some((_, area)) = drawn => camera.masks_within(area, &actual).await?,
             Some((_, diff)) if outcome == ScreenshotOutcome::Unsteady => camera.masks_for(diff).await?,
@@ -167,9 +169,9 @@ impl Screenshotter<'_, '_> {
     async fn capture(&mut self) -> Result<Arc<Picture>> {
         self.deadline.restart();
         self.execution.learn_credentials().await;
-        let Execution { host, plan, masker, .. } = &*self.execution;
+        let Execution { app, plan, masker, .. } = &*self.execution;
         let is_own = |secret: &String| {
-            let mut names = host.variables().iter().filter(|(_, value)| value.trim() == secret).peekable();
+            let mut names = app.variables.iter().filter(|(_, value)| value.trim() == secret).peekable();
             names.peek().is_none() || names.any(|(name, _)| plan.environment.contains_key(name))
         };
         let (secrets, other_secrets) = masker.secrets().into_iter().partition(is_own);
@@ -199,7 +201,7 @@ impl Screenshotter<'_, '_> {
 
     /// Masks that would hide all of `diff`, which must be of the last capture. None if a few cannot.
     async fn masks_for(&self, diff: &Diff) -> Result<Vec<Target>> {
-        use DifferenceKind::{PictureSize, Position};
+        use trodden_visual::DifferenceKind::{PictureSize, Position};
         if diff
             .findings
             .iter()
@@ -238,14 +240,14 @@ impl Screenshotter<'_, '_> {
 }
 
 impl ScreenshotResult {
-    pub fn differences(&self) -> Vec<visual::Difference> {
+    pub fn differences(&self) -> Vec<Difference> {
         self.contrast.as_ref().map(|contrast| contrast.differences.clone()).unwrap_or_default()
     }
 }
 
 impl Mismatch {
     fn new(expected: Arc<Picture>, diff: &Diff, masker: &Masker) -> Self {
-        let differences = diff.findings.iter().map(|finding| visual::Difference {
+        let differences = diff.findings.iter().map(|finding| Difference {
             kind: finding.kind,
             description: masker.mask(&finding.description),
             area: finding.area(),
@@ -256,7 +258,7 @@ impl Mismatch {
 
 async fn compare(old: &Arc<Picture>, new: &Arc<Picture>) -> Result<Option<Diff>> {
     let (old, new) = (Arc::clone(old), Arc::clone(new));
-    let compared = off_thread(move || visual::compare(&old, &new)).await;
+    let compared = off_thread(move || trodden_visual::compare(&old, &new)).await;
     compared.map_err(|error| Error::Service(format!("the browser's picture cannot be read: {error}")))
 }
 

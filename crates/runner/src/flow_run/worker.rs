@@ -4,13 +4,17 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use trodden_browser::{Browser, ContextOptions, LaunchOptions};
+use trodden_common::Result;
+use trodden_flow::Capability;
+use trodden_project::{Project, SelectedFlow};
+use trodden_store::Store;
 
-use super::people::LoginCache;
-use crate::{Job, Project, Result, SelectedFlow, Store};
+use crate::flow_run::RunContext;
+use crate::flow_run::logins::LoginCache;
 
 /// A worker's browser. It is started when first needed and again if it dies, so a death costs one flow.
 #[derive(Default)]
-pub(crate) struct Worker {
+pub struct Worker {
     browser: Option<Browser>,
     pool: Option<BrowserPool>,
 }
@@ -32,18 +36,17 @@ impl BrowserPool {
         Self { idle: Arc::clone(&self.idle), ..Self::default() }
     }
 
-    /// Leaves one browser, with a new tab for a job like this one. Whoever could not sign in gets another try.
-    pub(crate) async fn get_ready(&self, job: &Job) {
+    /// Leaves one browser, with a new tab with these options. Whoever could not sign in gets another try.
+    pub async fn get_ready(&self, options: ContextOptions) {
         self.sessions.forget_refusals();
         let browser = std::mem::take(&mut *self.idle.lock()).pop();
         if let Some((browser, _)) = browser {
-            let options = ContextOptions { keeps_exchanges: job.trace, ..job.context_options(job.flows.first()) };
             browser.renew_spare(Some(options)).await;
             self.idle.lock().push((browser, self.sessions()));
         }
     }
 
-    pub(super) async fn store_of(&self, project: &Project) -> Result<Store> {
+    pub async fn store_of(&self, project: &Project) -> Result<Store> {
         let kept = self.store.lock().clone().filter(|store| store.is_of(project));
         let store = if let Some(store) = kept { store } else { Store::open(project).await? };
         Ok(self.store.lock().insert(store).clone())
@@ -66,17 +69,17 @@ impl Worker {
     }
 
     /// A browser that cannot start would fail every flow alike, so that ends the run.
-    pub(crate) async fn browser_for(&mut self, job: &Job, flow: &SelectedFlow) -> Result<&Browser> {
+    pub async fn browser_for(&mut self, context: &RunContext<'_>, flow: &SelectedFlow) -> Result<&Browser> {
         // Contexts share the browser's clipboard, and what an earlier run left there could pass for this one's.
-        if flow.plan.needs().contains(&trodden_flow::Capability::Clipboard) {
+        if flow.plan.needs().contains(&Capability::Clipboard) {
             self.retire_browser();
         }
         let serves = |it: &Browser| it.is_alive() && !(it.draws_roughly && flow.plan.takes_screenshots());
         let browser = match self.browser.take().filter(serves) {
             Some(browser) => browser,
             None => {
-                let may_draw_roughly = !job.flows.iter().chain([flow]).any(|flow| flow.plan.takes_screenshots());
-                Browser::launch(&LaunchOptions { may_draw_roughly, ..job.launch_options()? }).await?
+                let may_draw_roughly = !context.flows.iter().chain([flow]).any(|flow| flow.plan.takes_screenshots());
+                Browser::launch(&LaunchOptions { may_draw_roughly, ..context.app.launch_options()? }).await?
             }
         };
         Ok(self.browser.insert(browser))

@@ -1,10 +1,9 @@
 //! Between a target as a flow writes it and as the page sees it.
 
+use trodden_common::Masker;
 use trodden_flow::template::{self, Context};
 use trodden_flow::{Action, Target, Text, TextTest};
 use trodden_heal::Fingerprint;
-
-use trodden_runner::Masker;
 
 /// A shorter value would be found all over a page by chance.
 const SHORTEST_RECOGNISED: usize = 4;

@@ -1,12 +1,17 @@
 //! One look at a live page for the element that a target once found.
 
-use trodden_browser::{Deadline, ElementSurvey, ElementTraits, Page, Result};
-use trodden_flow::Target;
-use trodden_heal::{Fingerprint, InputKind, Judged, Model, Objection, SURE, SoughtElement, Strategy};
+use std::fmt;
 
-use super::record::percent;
-use super::{HealCandidate, PlaceholderValues, Repair, RepairDecision, RepairDecisions, same_route};
-use trodden_runner::Masker;
+use serde::Serialize;
+use trodden_browser::{Deadline, Page, Result};
+use trodden_common::{Masked, Masker};
+use trodden_flow::{AriaState, Target};
+use trodden_heal::{Fingerprint, InputKind, Judged, Model, Objection, SURE, SoughtElement, Strategy, percent};
+use trodden_page_model::{ElementSurvey, ElementTraits};
+use trodden_project::lock::{Repair, RepairDecision, RepairDecisions};
+use trodden_traffic::route::same_route;
+
+use crate::healing::naming::PlaceholderValues;
 
 const CANDIDATES_LISTED: usize = 4;
 
@@ -27,7 +32,7 @@ pub(crate) struct HealMatch {
     pub repair: Repair,
     /// The new target with its values filled in.
     pub filled: Target,
-    pub element: crate::Masked,
+    pub element: Masked,
 }
 
 pub(crate) struct HealRefusal {
@@ -114,7 +119,7 @@ pub(crate) async fn search(
 
 /// Without what can change while the element stays.
 fn loosened(target: &Target) -> Target {
-    let state = trodden_flow::AriaState { include_hidden: target.role.is_some(), ..Default::default() };
+    let state = AriaState { include_hidden: target.role.is_some(), ..Default::default() };
     let within = target.within.as_deref().map(loosened).map(Box::new);
     Target { state, only_visible: false, nth: None, within, ..target.clone() }
 }
@@ -176,4 +181,19 @@ fn describe(traits: &ElementTraits) -> String {
     let kind = if traits.role.is_empty() { format!("<{}>", traits.tag) } else { traits.role.clone() };
     let row = traits.row.iter().find(|text| Some(*text) != words).map(|text| format!(" beside \"{text}\""));
     [Some(kind), words.map(|words| format!(" \"{words}\"")), row].into_iter().flatten().collect()
+}
+
+/// An element that was considered.
+#[derive(Clone, Debug, Serialize)]
+pub struct HealCandidate {
+    pub element: Masked,
+    pub confidence: f32,
+    /// Why it could not be taken at any confidence.
+    pub objection: Option<String>,
+}
+
+impl fmt::Display for HealCandidate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.element, self.objection.clone().unwrap_or_else(|| percent(self.confidence)))
+    }
 }

@@ -2,13 +2,16 @@
 
 use serde::Serialize;
 use trodden_browser::{Deadline, Error as StepError, Obstacle, Page};
+use trodden_common::{Masked, Masker, Result};
 use trodden_flow::Target;
 use trodden_heal::{ADVICE, Fingerprint, Strategy, THRESHOLD};
+use trodden_project::Project;
+use trodden_project::lock::{Lock, RepairDecisions};
+use trodden_traffic::route::same_route;
 
-use super::{HealCandidate, HealQuery, PlaceholderValues, RepairDecisions, same_route, search};
-use crate::lock::Lock;
-use crate::{AuthoringSession, Error, Masked, Options, Project, Result};
-use trodden_runner::Masker;
+use super::search::HealCandidate;
+use crate::healing::naming::PlaceholderValues;
+use crate::healing::{HealQuery, search};
 
 #[derive(Debug, Serialize)]
 pub struct SelectorHeal {
@@ -37,27 +40,6 @@ pub enum HealOutcome {
     },
 }
 
-/// `selector` is a target as a flow writes it, a Playwright locator, or a Playwright selector such as CSS.
-pub async fn heal_selector(
-    project: &Project,
-    options: &Options,
-    selector: &str,
-    intent: Option<&str>,
-    person: Option<&str>,
-) -> Result<SelectorHeal> {
-    let old = trodden_convert::read_target(selector).map_err(Error::Request)?;
-    let mut authoring = AuthoringSession::open(project, options, None).await?;
-    let url = authoring.environment().resolve("").map_err(Error::Request)?;
-    let (_context, page) = authoring.user_context(person, authoring.context_options()).await?;
-    page.goto(options.url.as_deref().filter(|url| url.contains("://")).unwrap_or(url.as_str()), &authoring.deadline())
-        .await?;
-    heal_on(project, &page, old, intent, (authoring.masker(), &authoring.deadline())).await.map_err(|error| match error
-    {
-        StepError::Refused(why) => Error::Request(why),
-        other => other.into(),
-    })
-}
-
 pub(crate) async fn heal_on(
     project: &Project,
     page: &Page,
@@ -74,8 +56,9 @@ pub(crate) async fn heal_on(
     let route = page.login_state(deadline).await?.route;
     let decisions = RepairDecisions::read(project, std::iter::empty());
     let locked = Lock::all(project, std::iter::empty()).into_iter().find_map(|(flow, lock)| {
-        let is_it =
-            |locked: &&crate::lock::LockedTarget| locked.target == old && same_route(&locked.fingerprint.page, &route);
+        let is_it = |locked: &&trodden_project::lock::LockedTarget| {
+            locked.target == old && same_route(&locked.fingerprint.page, &route)
+        };
         Some((flow, lock.targets.iter().find(is_it)?.fingerprint.clone()))
     });
     let (remembered_by, fingerprint) = locked.unzip();

@@ -1,62 +1,19 @@
-//! Steps that the user did not write get less power. This is what can be told before they run; the runner's
-//! `restraint.rs` has the rest.
+//! Steps that the user did not write get less power. This is what can be told before they run;
+//! `execution/restricted.rs` has the rest.
 
 use std::path::{Component, Path};
 
-use trodden_flow::{Action, Diagnostic, Personal, Plan, fs, template};
-use trodden_runner::runs_script;
+use trodden_common::{Error, Result};
+use trodden_flow::{Action, Diagnostic, Plan, fs, template};
+use trodden_project::Project;
+use trodden_project::variables::Variables;
+use trodden_traffic::route::is_loopback;
 use trodden_traffic::{Hosts, Records, Rules};
 use url::Url;
 
-use crate::variables::Variables;
-use crate::{Config, Error, Job, Project, Result, RunKind, is_loopback, parse_address};
+use crate::settings::AppSettings;
 
 const TO_LIFT: &str = "a person who has read the flow lifts this by removing its `generated_by`";
-
-/// What a model may do is less again than an agent may: nobody is watching it, and a page may have given it orders.
-#[derive(Clone, Debug, Default)]
-pub struct ModelLimits {
-    pub writes: Writes,
-    /// The user's own steps, in the flow that is being changed. These keep their power.
-    pub vouched: Vec<Action>,
-    /// Its other steps, which stay as restricted as they were.
-    pub inherited: Vec<Action>,
-    /// Refuse new steps that stand in for the app or go around its pages, which could make any flow pass.
-    pub is_repair: bool,
-    /// The requests that make records by an API's document, as `allow_writes` would list them.
-    pub creating: Vec<String>,
-}
-
-/// Where data may be changed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Writes {
-    #[default]
-    Nowhere,
-    OnThisMachine,
-    Anywhere,
-}
-
-impl ModelLimits {
-    /// For changing the flow of `plan`.
-    pub fn around(self, plan: &Plan) -> Self {
-        let actions = |is_restricted: bool| {
-            let chosen = (0..plan.steps.len()).filter(move |index| plan.is_restricted(*index) == is_restricted);
-            chosen.map(|index| plan.steps[index].step.action.clone()).collect()
-        };
-        Self { vouched: actions(false), inherited: actions(true), ..self }
-    }
-
-    fn admit(&self, action: &Action) -> Result<(), String> {
-        match action {
-            _ if self.inherited.contains(action) => Ok(()),
-            _ if runs_script(action) => Err("a model's steps run no script; use the page's own controls".into()),
-            Action::Mock(_) | Action::Block(_) | Action::Request(_) if self.is_repair => {
-                Err("a repair adds no `mock`, `block` or `request`, which could hide what the app does".into())
-            }
-            _ => Ok(()),
-        }
-    }
-}
 
 /// Refuses a command, and a file that an agent may not use. Paths start from `folder`.
 pub fn admit(project: &Project, folder: &Path, action: &Action) -> Result<(), String> {
@@ -83,21 +40,7 @@ pub fn admit_file(project: &Project, folder: &Path, written: &str) -> Result<(),
     }
 }
 
-impl Config {
-    /// All that are the app's.
-    pub fn addresses(&self) -> impl Iterator<Item = Url> {
-        let places = self.url.iter().chain(self.environments.values().map(|it| &it.url));
-        places.chain(&self.origins).filter_map(|address| parse_address(address).ok())
-    }
-
-    pub(crate) fn names_secret(&self, wanted: &str) -> bool {
-        let kinds = [Personal::Username, Personal::Email, Personal::Password, Personal::Totp];
-        let mut settings = self.people.iter().flat_map(|(name, person)| kinds.map(|kind| person.setting(name, kind)));
-        settings.any(|setting| setting.is_some_and(|text| template::names(&text).any(|name| name == wanted)))
-    }
-}
-
-impl Job {
+impl AppSettings {
     pub(crate) fn is_vouched(&self, action: &Action) -> bool {
         self.model_limits.as_ref().is_some_and(|it| it.vouched.contains(action))
     }
@@ -111,19 +54,19 @@ impl Job {
         self.model_limits.as_ref().map_or(Ok(()), |model_limits| model_limits.admit(action))
     }
 
-    /// What may be written while `plan` runs, before its cleanup.
-    pub(crate) fn rules_for(&self, plan: &Plan) -> Rules {
+    /// What may be written while `plan` runs, before its cleanup. With `holds_remote_writes`, even the user's own flow
+    /// needs `allow_writes` to write to another machine.
+    pub(crate) fn rules_for(&self, plan: &Plan, holds_remote_writes: bool) -> Rules {
         let is_local = self.environment.url.as_ref().is_some_and(is_loopback);
         let is_generated = plan.steps.iter().any(|it| it.is_received || it.file.flow.is_generated());
-        let stays_here = self.kind != RunKind::Run || self.holds_remote_writes || (is_generated && is_local);
+        let stays_here = holds_remote_writes || (is_generated && is_local);
         let mut rules = self.rules(stays_here && !self.allow_writes);
         if let Some(model_limits) = self.model_limits.as_ref().filter(|_| plan.is_watched) {
             rules.origins = self.own_origins();
             rules.creating = model_limits.creating.iter().filter_map(|request| request.parse().ok()).collect();
-            (rules.hosts, rules.records) = match model_limits.writes {
-                Writes::Nowhere => (Hosts::Local, Records::None),
-                Writes::OnThisMachine => (Hosts::Local, Records::Own),
-                Writes::Anywhere => (Hosts::Any, Records::Own),
+            (rules.hosts, rules.records) = match model_limits.is_read_only {
+                true => (Hosts::Local, Records::None),
+                false => (if self.allow_writes { Hosts::Any } else { Hosts::Local }, Records::Own),
             };
         }
         rules
@@ -201,9 +144,7 @@ impl Job {
                 let help = (planned.file.path().exists() && !plan.is_watched).then(|| TO_LIFT.to_owned());
                 let received = plan.received_file(index);
                 let help = received.map(|file| self.project.how_to_trust(file)).or(help);
-                if received.is_some() && self.browser.is_some() {
-                    refusals.push("Playwright cannot keep a flow to an agent's restrictions".into());
-                }
+
                 let problem =
                     |message| Diagnostic { help: help.clone(), ..Diagnostic::error(message, planned.location()) };
                 problems.extend(refusals.into_iter().map(problem));

@@ -1,7 +1,7 @@
 //! The expectations that a change of the page suggests. Ids, dates and counters are never a part of one.
 
-use trodden_browser::PageSnapshot;
 use trodden_flow::{Condition, Count, ElementCheck, Expect, Target, TextTest};
+use trodden_page_model::PageSnapshot;
 use trodden_traffic::route::{is_id_field, route_of};
 
 /// Fewer letters than this could be found anywhere.

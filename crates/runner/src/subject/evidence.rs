@@ -2,15 +2,17 @@
 
 use std::time::Duration;
 
-use trodden_browser::{PageSnapshot, Result};
+use trodden_browser::Result;
 use trodden_flow::{Condition, ElementCheck, Expect};
+use trodden_page_model::{FieldState, PageSnapshot};
 use trodden_proof::{Evidence, Exchange, Kind};
 use trodden_traffic::text::carries;
 use trodden_traffic::{Channel, Entry, EntryKind, PolicyDecision, StepKind, route};
 
 use super::observer::{Observer, following_checks};
 use crate::Execution;
-use crate::aside::ReloadedPage;
+use crate::execution::{ReloadedPage, side_tab};
+use crate::subject::observer;
 
 /// An action, with its page before and after it, and its messages.
 pub(super) struct ActionRecord<'a> {
@@ -45,7 +47,7 @@ impl Observer {
         }
         let mut matches = Vec::new();
         for check in &checks {
-            matches.push(execution.matches_of(*check).await);
+            matches.push(matches_of(execution, *check).await);
         }
         // Opening an address that writes would write again.
         let is_unsafe = |it: &Exchange| {
@@ -57,17 +59,18 @@ impl Observer {
                 && matches!(it.ruling, PolicyDecision::Creates(_) | PolicyDecision::Changes(_) | PolicyDecision::Writes)
         };
         let is_reopened = !sent.iter().take_while(|it| !is_led_there(it)).any(is_unsafe);
-        let own = execution.open_side_tab().await?;
+        let own = side_tab::open(execution).await?;
         let looking = async {
-            let landing = execution.open_anew(if is_reopened { &after.url } else { &before.url }).await?;
+            let landing = side_tab::open_anew(execution, if is_reopened { &after.url } else { &before.url }).await?;
             let mut has_flipped = false;
             for (check, matched) in checks.iter().zip(matches) {
                 let Some(known) = self.tracer.steps.get_mut(*check).and_then(|step| step.check.as_mut()) else {
                     continue;
                 };
                 // One that also matches the app's message would hold by that alone.
-                let holds =
-                    is_reopened && execution.holds_at(*check).await && execution.matches_of(*check).await >= matched;
+                let holds = is_reopened
+                    && observer::holds_at(execution, *check).await
+                    && matches_of(execution, *check).await >= matched;
                 known.is_passing |= known.is_of_page && !holds;
                 has_flipped |= known.is_of_page && holds && known.held_before.is_none();
             }
@@ -77,12 +80,12 @@ impl Observer {
                     before.url == after.url && (has_flipped || has_lasted(before, after, &landing.snapshot));
                 self.find_read_back(execution, &acted, &landing, &mut evidence).await?;
                 self.judge_reply(&acted, &landing, &mut evidence);
-                execution.click_nothing(&acted, &evidence).await?;
+                click_nothing(execution, &acted, &evidence).await?;
             }
             Ok(evidence)
         };
         let evidence = looking.await;
-        execution.close_side_tab(own).await;
+        side_tab::close(execution, own).await;
         evidence
     }
 
@@ -134,8 +137,7 @@ impl Observer {
                 && it.reply.as_ref().is_some_and(|reply| reply.status == 200)
         };
         let answered = sent.iter().find(is_answered_by_page);
-        let is_same =
-            |old: &trodden_browser::FieldState| after.fields.iter().any(|new| new.name == old.name && new.is_visible);
+        let is_same = |old: &FieldState| after.fields.iter().any(|new| new.name == old.name && new.is_visible);
         let fields = Vec::from_iter(before.fields.iter().filter(|field| field.is_visible && !field.is_toggle));
         let has_form = !fields.is_empty() && fields.iter().all(|field| is_same(field));
         let complains = after
@@ -174,39 +176,38 @@ fn has_lasted(before: &PageSnapshot, after: &PageSnapshot, anew: &PageSnapshot) 
         .any(|line| !after.lines.contains(line) && !anew.lines.contains(line) && !before.messages.contains(line));
     // What a menu or a dialog showed is gone from a page opened anew whatever was done, and that page lacks more then.
     let is_like_after = anew.lines.iter().all(|line| after.lines.contains(line)) && !anew.lines.is_empty();
-    let is_set = |new: &&trodden_browser::FieldState| {
+    let is_set = |new: &&FieldState| {
         before.fields.iter().any(|old| old.target == new.target && old.value != new.value && !new.value.is_empty())
     };
     came || (went && is_like_after) || after.fields.iter().filter(is_set).any(|field| anew.fields.contains(field))
 }
 
-impl Execution<'_> {
-    /// How many things on the page could satisfy the expectation at `index`.
-    async fn matches_of(&self, index: usize) -> usize {
-        let Some(Expect { condition: Condition::Element(target, check), negated: false }) = self.expectation_at(index)
-        else {
-            return 0;
-        };
-        let (page, deadline) = (self.page(), self.within(Duration::ZERO));
-        match check {
-            ElementCheck::Text(trodden_flow::TextRule { test: trodden_flow::TextTest::Contains(part), .. }) => {
-                page.text(&target, &deadline).await.map_or(0, |text| text.matches(&part).count())
-            }
-            _ => page.count(&trodden_flow::Target { nth: None, ..target }, &deadline).await.unwrap_or_default(),
+/// How many things on the page could satisfy the expectation at `index`.
+async fn matches_of(execution: &Execution<'_>, index: usize) -> usize {
+    let Some(Expect { condition: Condition::Element(target, check), negated: false }) =
+        observer::expectation_at(execution, index)
+    else {
+        return 0;
+    };
+    let (page, deadline) = (execution.page(), execution.within(Duration::ZERO));
+    match check {
+        ElementCheck::Text(trodden_flow::TextRule { test: trodden_flow::TextTest::Contains(part), .. }) => {
+            page.text(&target, &deadline).await.map_or(0, |text| text.matches(&part).count())
         }
+        _ => page.count(&trodden_flow::Target { nth: None, ..target }, &deadline).await.unwrap_or_default(),
     }
+}
 
-    /// Shows what the page sends for any click, if the action has sent something that may be just that.
-    async fn click_nothing(&self, acted: &ActionRecord<'_>, evidence: &Evidence) -> Result<()> {
-        let is_unexplained = |it: &Exchange| matches!(it.ruling, PolicyDecision::Writes | PolicyDecision::Held(_));
-        if !acted.sent.iter().any(is_unexplained) || evidence.signs_out {
-            return Ok(());
-        }
-        if self.page().url().is_none_or(|url| url != acted.after.url) {
-            self.open_anew(&acted.after.url).await?;
-        }
-        self.begin_own_step(trodden_traffic::Step { kind: StepKind::Operates, ..Default::default() });
-        crate::aside::or_nothing(self.page().click_nothing(&self.usual_deadline()).await)?;
-        crate::aside::or_nothing(self.page().come_to_stop(&self.usual_deadline()).await).map(drop)
+/// Shows what the page sends for any click, if the action has sent something that may be just that.
+async fn click_nothing(execution: &Execution<'_>, acted: &ActionRecord<'_>, evidence: &Evidence) -> Result<()> {
+    let is_unexplained = |it: &Exchange| matches!(it.ruling, PolicyDecision::Writes | PolicyDecision::Held(_));
+    if !acted.sent.iter().any(is_unexplained) || evidence.signs_out {
+        return Ok(());
     }
+    if execution.page().url().is_none_or(|url| url != acted.after.url) {
+        side_tab::open_anew(execution, &acted.after.url).await?;
+    }
+    side_tab::begin_own_step(execution, trodden_traffic::Step { kind: StepKind::Operates, ..Default::default() });
+    crate::execution::or_nothing(execution.page().click_nothing(&execution.usual_deadline()).await)?;
+    crate::execution::or_nothing(execution.page().come_to_stop(&execution.usual_deadline()).await).map(drop)
 }

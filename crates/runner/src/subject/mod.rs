@@ -3,11 +3,14 @@
 mod drafting;
 mod evidence;
 mod observer;
+mod read_back;
 mod tracer;
 mod trial;
-mod witness;
 
 pub use drafting::{lasting, local, route_pattern, varies};
 pub use observer::{Observation, end_of_checks};
 pub use tracer::outline;
-pub use witness::{ReadBack, ReadBackPage};
+
+pub use self::observer::observe;
+pub use self::read_back::{ReadBack, ReadBackPage};
+pub use self::trial::try_fault;

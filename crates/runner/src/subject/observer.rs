@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
-use trodden_browser::{PageSnapshot, Result};
+use trodden_browser::Result;
 use trodden_flow::{Action, Expect, Plan, Target, Wait};
+use trodden_page_model::PageSnapshot;
 use trodden_proof::{Exchange, Kind, Trace};
 use trodden_traffic::{Channel, Entry, EntryKind, PolicyDecision, StepKind};
 
 use super::drafting;
 use super::tracer::Tracer;
-use super::witness::ReadBack;
-use crate::aim::label_of;
-use crate::aside::ListPage;
+use crate::execution::{ListPage, label_of, side_tab};
+use crate::subject::read_back::ReadBack;
 use crate::{Execution, Hooks, Next, StepFailure};
 
 /// The longest that a page is left alone, to see whether it sends something by itself.
@@ -52,35 +52,33 @@ pub(super) struct Observer {
     last_checked: Option<(usize, PageSnapshot)>,
 }
 
-impl Execution<'_> {
-    /// Needs a gate that keeps a trace. The stop is that of a step which failed.
-    pub async fn observe(&mut self) -> (Observation, Option<StepFailure>) {
-        let mut observer = Observer {
-            tracer: Tracer::new(),
-            seen: Observation::default(),
-            last: None,
-            entered: Vec::new(),
-            stored: Vec::new(),
-            places: HashMap::new(),
-            may_owe_message: false,
-            held_before: HashMap::new(),
-            opened: Instant::now(),
-            unexplained: None,
-            page_ages: HashMap::new(),
-            last_checked: None,
-        };
-        let end = self.plan.cleanup_from;
-        let mut stop = self.play(0..end, &mut observer).await;
-        if stop.is_none() && !self.users.is_empty() {
-            stop = observer
-                .finish(self)
-                .await
-                .err()
-                .map(|error| StepFailure { step: end - 1, error })
-                .or_else(|| self.refusal(end - 1));
-        }
-        (Observation { trace: observer.tracer.finish(self, stop.as_ref()), ..observer.seen }, stop)
+/// Needs a gate that keeps a trace. The stop is that of a step which failed.
+pub async fn observe(execution: &mut Execution<'_>) -> (Observation, Option<StepFailure>) {
+    let mut observer = Observer {
+        tracer: Tracer::new(),
+        seen: Observation::default(),
+        last: None,
+        entered: Vec::new(),
+        stored: Vec::new(),
+        places: HashMap::new(),
+        may_owe_message: false,
+        held_before: HashMap::new(),
+        opened: Instant::now(),
+        unexplained: None,
+        page_ages: HashMap::new(),
+        last_checked: None,
+    };
+    let end = execution.plan.cleanup_from;
+    let mut stop = execution.play(0..end, &mut observer).await;
+    if stop.is_none() && !execution.users.is_empty() {
+        stop = observer
+            .finish(execution)
+            .await
+            .err()
+            .map(|error| StepFailure { step: end - 1, error })
+            .or_else(|| execution.refusal(end - 1));
     }
+    (Observation { trace: observer.tracer.finish(execution, stop.as_ref()), ..observer.seen }, stop)
 }
 
 impl Hooks for Observer {
@@ -130,7 +128,7 @@ impl Hooks for Observer {
         self.tracer.end(execution, &outcome);
         outcome?;
         let action = &execution.plan.steps[index].step.action;
-        let targets = execution.filled(index).map(|action| action.targets()).unwrap_or_default();
+        let targets = filled(execution, index).map(|action| action.targets()).unwrap_or_default();
         for entry in self.tracer.last().entries.clone() {
             self.entered.retain(|(old, _)| old.label != entry.label);
             match action {
@@ -151,9 +149,9 @@ impl Observer {
         if let Some(target) = action.targets().first() {
             execution.page().around(target, &[], &execution.deadline(index)).await?;
         }
-        let before = execution.look().await;
+        let before = side_tab::look(execution).await;
         for later in following_checks(execution.plan, index).filter(|_| self.tracer.last().kind == Kind::Acts) {
-            if execution.holds_at(later).await {
+            if holds_at(execution, later).await {
                 self.held_before.insert(later, index);
             }
         }
@@ -163,15 +161,15 @@ impl Observer {
 
     /// Right after the action, while its message is still on show.
     async fn note_consequences(&mut self, execution: &Execution<'_>, index: usize) {
-        let after = execution.look().await;
+        let after = side_tab::look(execution).await;
         let Some((_, before)) = &self.last else { return };
         let mut borne_out = Vec::new();
         for mut choices in
-            drafting::candidates(before, &after, &execution.scope.unique, execution.host.is_own(&after.url))
+            drafting::candidates(before, &after, &execution.scope.unique, execution.app.is_own(&after.url))
         {
             choices.retain(|expect| !execution.masker.holds_secret(&expect.to_string()));
             for expect in choices {
-                if execution.holds(&expect).await {
+                if side_tab::holds(execution, &expect).await {
                     borne_out.push(expect);
                     break;
                 }
@@ -195,7 +193,7 @@ impl Observer {
                 execution.page().timers_left(since, Duration::from_millis(1200), &execution.usual_deadline()).await;
             tokio::time::sleep(pause.unwrap_or_default()).await;
         }
-        let after = execution.look().await;
+        let after = side_tab::look(execution).await;
         self.tracer.steps[step].address.clone_from(&after.url);
         if self.tracer.steps[step..].iter().any(|step| step.expects()) {
             self.last_checked = Some((step, after.clone()));
@@ -279,25 +277,25 @@ impl Observer {
         if checked.is_none() && self.unexplained.is_none() {
             return Ok(());
         }
-        let own = execution.open_side_tab().await?;
+        let own = side_tab::open(execution).await?;
         let looking = async {
             if let Some((url, age)) = self.unexplained.take() {
-                execution.open_anew(&url).await?;
+                side_tab::open_anew(execution, &url).await?;
                 let page = execution.page();
                 // A timer that would send it has been set by now, and repeats or is as long as the page was open.
                 let most = (age + Duration::from_secs(1)).min(LONGEST_IDLE);
                 tokio::time::sleep(page.timers_left(most, most, &execution.usual_deadline()).await.unwrap_or_default())
                     .await;
-                execution.look().await;
+                side_tab::look(execution).await;
             }
             if let Some((step, page)) = checked {
                 (self.seen.frame, self.tracer.steps[step].evidence.is_missing_page) =
-                    execution.compare_with_others(&page).await?;
+                    compare_with_others(execution, &page).await?;
             }
             Ok(())
         };
         let outcome = looking.await;
-        execution.close_side_tab(own).await;
+        side_tab::close(execution, own).await;
         outcome
     }
 }
@@ -320,38 +318,39 @@ pub fn end_of_checks(plan: &Plan, index: usize) -> usize {
     (index + 1..plan.cleanup_from).find(|at| !only_looks(at)).unwrap_or(plan.cleanup_from)
 }
 
-impl Execution<'_> {
-    /// The step at `index`, unless it needs a value that is not known yet.
-    pub(super) fn filled(&self, index: usize) -> Option<Action> {
-        trodden_flow::template::fill(&self.plan.steps[index].step.action, &|name| self.value_at(index, name)).ok()
-    }
+/// The step at `index`, unless it needs a value that is not known yet.
+pub(super) fn filled(execution: &Execution<'_>, index: usize) -> Option<Action> {
+    trodden_flow::template::fill(&execution.plan.steps[index].step.action, &|name| execution.value_at(index, name)).ok()
+}
 
-    pub(super) fn expectation_at(&self, index: usize) -> Option<Expect> {
-        match self.filled(index)? {
-            Action::Expect(expect) | Action::WaitFor(Wait::Until(expect)) => Some(expect),
-            _ => None,
+pub(super) fn expectation_at(execution: &Execution<'_>, index: usize) -> Option<Expect> {
+    match filled(execution, index)? {
+        Action::Expect(expect) | Action::WaitFor(Wait::Until(expect)) => Some(expect),
+        _ => None,
+    }
+}
+
+pub(super) async fn holds_at(execution: &Execution<'_>, index: usize) -> bool {
+    matches!(expectation_at(execution, index), Some(expect) if side_tab::holds(execution, &expect).await)
+}
+
+/// With the app's first page, and with one that does not exist. Gives the lines that are `page`'s frame, if its markup
+/// does not say, and whether it is the same as the second and no other.
+async fn compare_with_others(execution: &Execution<'_>, page: &PageSnapshot) -> Result<(Vec<String>, bool)> {
+    let (mut shared, mut is_same) = (Vec::new(), Vec::new());
+    for other in
+        ["./", "./trodden-no-such-page"].into_iter().filter_map(|path| execution.app.environment.resolve(path).ok())
+    {
+        if other.as_str() == page.url || !execution.app.is_own(&page.url) {
+            continue;
         }
+        let PageSnapshot { lines, url, asks_password, .. } =
+            side_tab::open_anew(execution, other.as_str()).await?.snapshot;
+        is_same.push(lines == page.lines && url != page.url && !asks_password);
+        // One address may only be another name for the page.
+        let is_another =
+            page.lines.iter().any(|it| !lines.contains(it)) && lines.iter().any(|it| !page.lines.contains(it));
+        shared.extend(lines.into_iter().filter(|_| is_another && !page.has_landmarks));
     }
-
-    pub(super) async fn holds_at(&self, index: usize) -> bool {
-        matches!(self.expectation_at(index), Some(expect) if self.holds(&expect).await)
-    }
-
-    /// With the app's first page, and with one that does not exist. Gives the lines that are `page`'s frame, if its markup
-    /// does not say, and whether it is the same as the second and no other.
-    async fn compare_with_others(&self, page: &PageSnapshot) -> Result<(Vec<String>, bool)> {
-        let (mut shared, mut is_same) = (Vec::new(), Vec::new());
-        for other in ["./", "./trodden-no-such-page"].into_iter().filter_map(|path| self.host.resolve(path).ok()) {
-            if other.as_str() == page.url || !self.host.is_own(&page.url) {
-                continue;
-            }
-            let PageSnapshot { lines, url, asks_password, .. } = self.open_anew(other.as_str()).await?.snapshot;
-            is_same.push(lines == page.lines && url != page.url && !asks_password);
-            // One address may only be another name for the page.
-            let is_another =
-                page.lines.iter().any(|it| !lines.contains(it)) && lines.iter().any(|it| !page.lines.contains(it));
-            shared.extend(lines.into_iter().filter(|_| is_another && !page.has_landmarks));
-        }
-        Ok((shared, is_same == [false, true]))
-    }
+    Ok((shared, is_same == [false, true]))
 }

@@ -1,16 +1,16 @@
 //! Finding the steps that show, on a page opened anew, what an action has stored or removed.
 
-use trodden_browser::{PageSnapshot, Result};
+use trodden_browser::Result;
 use trodden_flow::{Action, Condition, Count, ElementCheck, ElementState, Expect, Target, TextRule, TextTest};
+use trodden_page_model::{FieldState, PageSnapshot};
 use trodden_proof::Evidence;
 use trodden_traffic::text::{bare, carries};
 use trodden_traffic::{Entry, EntryKind, PolicyDecision, RecordState, route};
 
-use super::drafting::wording;
-use super::evidence::ActionRecord;
-use super::observer::{Observer, end_of_checks};
-use crate::Execution;
-use crate::aside::{ListPage, ReloadedPage, searching};
+use crate::execution::{Execution, ListPage, ReloadedPage, searching, side_tab, step_context};
+use crate::subject::drafting::wording;
+use crate::subject::evidence::ActionRecord;
+use crate::subject::observer::{self, Observer, end_of_checks};
 
 /// With the observed run's values.
 #[derive(Clone, Debug)]
@@ -44,9 +44,11 @@ impl Observer {
         landing: &ReloadedPage,
         evidence: &mut Evidence,
     ) -> Result<()> {
-        let next = execution.filled(end_of_checks(execution.plan, acted.step).min(execution.plan.steps.len() - 1));
+        let next =
+            observer::filled(execution, end_of_checks(execution.plan, acted.step).min(execution.plan.steps.len() - 1));
         let next = next.and_then(|action| action.targets().into_iter().next());
-        let suits_next_step = matches!(&next, Some(target) if execution.holds(&Expect::visible(target.clone())).await);
+        let suits_next_step =
+            matches!(&next, Some(target) if side_tab::holds(execution, &Expect::visible(target.clone())).await);
         let changes =
             if evidence.has_lasted { self.changes_on(execution, acted, &landing.snapshot).await } else { Vec::new() };
         let at_landing = |checks| ReadBack {
@@ -71,7 +73,7 @@ impl Observer {
         let is_form_due =
             self.entered.iter().any(|(entry, _)| entry.is_content()) && (best.checks.len() < wanted || is_new);
         if is_form_due && !is_same_page && acted.before.url.starts_with("http") {
-            let form = execution.open_anew(&acted.before.url).await?;
+            let form = side_tab::open_anew(execution, &acted.before.url).await?;
             evidence.refills_form = self.fills_form(&form.snapshot);
             let checks = self.checks_on(execution, &form.snapshot, evidence).await;
             if checks.len() > best.checks.len() {
@@ -89,7 +91,7 @@ impl Observer {
             Some((at, true))
                 if !evidence.refills_form && (best.checks.is_empty() || goes_on || !evidence.is_stored) =>
             {
-                if let Some(place) = execution.find_record(at, goes_on).await? {
+                if let Some(place) = side_tab::find_record(execution, at, goes_on).await? {
                     let elsewhere = self.read_back_at(execution, at, &place, evidence).await?;
                     (evidence.is_stored, best) = (true, if best.checks.is_empty() { elsewhere } else { best });
                     self.places.insert(at, place);
@@ -122,8 +124,8 @@ impl Observer {
     fn fills_form(&self, snapshot: &PageSnapshot) -> bool {
         let typed = self.entered.iter().filter(|(entry, _)| entry.is_marker());
         typed.into_iter().any(|(entry, target)| {
-            let is_its = |field: &&trodden_browser::FieldState| {
-                field.target == *target || crate::aim::label_of(&field.target).contains(&entry.label)
+            let is_its = |field: &&FieldState| {
+                field.target == *target || crate::execution::label_of(&field.target).contains(&entry.label)
             };
             snapshot.fields.iter().filter(is_its).any(|field| bare(&field.value) == bare(&entry.value))
         })
@@ -170,7 +172,7 @@ impl Observer {
         place: &ListPage,
         evidence: &mut Evidence,
     ) -> Result<ReadBack> {
-        let (mut read_back, snapshot) = execution.open_place(at, place).await?;
+        let (mut read_back, snapshot) = open_place(execution, at, place).await?;
         read_back.checks = self.checks_on(execution, &snapshot, evidence).await;
         read_back.checks.retain(|_| !place.is_paged);
         // The page may repeat the search, so only a row will do.
@@ -191,11 +193,11 @@ impl Observer {
         let has_fresh = self.entered.iter().any(|(entry, _)| self.is_fresh(execution, entry));
         let is_ledgers = acted.sent.iter().any(|it| matches!(it.ruling, PolicyDecision::Creates(_)));
         let visited = execution.gate.as_ref().map(|gate| gate.traffic().visited.clone()).unwrap_or_default();
-        let pages = execution.pages_around(&visited, &acted.before.url);
+        let pages = step_context::pages_around(execution, &visited, &acted.before.url);
         for url in
             pages.iter().filter(|url| has_fresh && !is_ledgers && ![&acted.before.url, &acted.after.url].contains(url))
         {
-            let ReloadedPage { snapshot, asks_for_data } = execution.open_anew(url).await?;
+            let ReloadedPage { snapshot, asks_for_data } = side_tab::open_anew(execution, url).await?;
             let checks = self.checks_on(execution, &snapshot, evidence).await;
             if !checks.is_empty() {
                 let (place, url) = (ReadBackPage::Elsewhere, url.clone());
@@ -235,11 +237,11 @@ impl Observer {
         );
         places.sort_by_key(|(at, _)| *at);
         for (at, place) in places {
-            let (mut read_back, snapshot) = execution.open_place(at, &place).await?;
+            let (mut read_back, snapshot) = open_place(execution, at, &place).await?;
             if snapshot.url.is_empty()
                 || snapshot.asks_password != landing.snapshot.asks_password
                 || snapshot.asks_password
-                || execution.sees_record(at).await?.is_some()
+                || side_tab::sees_record(execution, at).await?.is_some()
             {
                 continue;
             }
@@ -279,40 +281,38 @@ impl Observer {
     }
 }
 
-impl Execution<'_> {
-    /// The way to that place, with no checks yet, and what the place shows.
-    async fn open_place(&mut self, at: usize, place: &ListPage) -> Result<(ReadBack, PageSnapshot)> {
-        let ReloadedPage { mut snapshot, asks_for_data } = self.open_anew(&place.url).await?;
-        let marker =
-            self.gate.as_ref().and_then(|gate| gate.traffic().policy.ledger.records[at].markers.first().cloned());
-        let (mut url, mut search) = (place.url.clone(), Vec::new());
-        if let Some((target, marker)) = place.search.as_ref().zip(marker) {
-            self.search(target, &marker).await?;
-            snapshot = self.look().await;
-            // An address that holds the search saves the steps, unless it holds it in a form that no flow could write.
-            match route::query(&snapshot.url).iter().any(|(_, value)| *value == marker) && !asks_for_data {
-                true => url.clone_from(&snapshot.url),
-                false => search = searching(target, &marker).into(),
-            }
-            snapshot.url.clone_from(&place.url);
+/// The way to that place, with no checks yet, and what the place shows.
+async fn open_place(execution: &mut Execution<'_>, at: usize, place: &ListPage) -> Result<(ReadBack, PageSnapshot)> {
+    let ReloadedPage { mut snapshot, asks_for_data } = side_tab::open_anew(execution, &place.url).await?;
+    let marker =
+        execution.gate.as_ref().and_then(|gate| gate.traffic().policy.ledger.records[at].markers.first().cloned());
+    let (mut url, mut search) = (place.url.clone(), Vec::new());
+    if let Some((target, marker)) = place.search.as_ref().zip(marker) {
+        side_tab::search(execution, target, &marker).await?;
+        snapshot = side_tab::look(execution).await;
+        // An address that holds the search saves the steps, unless it holds it in a form that no flow could write.
+        match route::query(&snapshot.url).iter().any(|(_, value)| *value == marker) && !asks_for_data {
+            true => url.clone_from(&snapshot.url),
+            false => search = searching(target, &marker).into(),
         }
-        Ok((
-            ReadBack {
-                place: ReadBackPage::Elsewhere,
-                url,
-                search,
-                checks: Vec::new(),
-                asks_for_data,
-                suits_next_step: false,
-            },
-            snapshot,
-        ))
+        snapshot.url.clone_from(&place.url);
     }
+    Ok((
+        ReadBack {
+            place: ReadBackPage::Elsewhere,
+            url,
+            search,
+            checks: Vec::new(),
+            asks_for_data,
+            suits_next_step: false,
+        },
+        snapshot,
+    ))
 }
 
 async fn first_that_holds(execution: &Execution<'_>, candidates: Vec<Expect>) -> Option<Expect> {
     for expect in candidates {
-        if execution.holds(&expect).await {
+        if side_tab::holds(execution, &expect).await {
             return Some(expect);
         }
     }

@@ -6,8 +6,8 @@ use trodden_browser::Result;
 use trodden_flow::{Action, Condition, ElementCheck, ElementState, Expect, Plan, Wait};
 use trodden_proof::{Check, Kind, StepTrace, Trace};
 
-use crate::Execution;
-use crate::aim::label_of;
+use crate::execution::label_of;
+use crate::{Execution, StepFailure};
 
 pub(super) struct Tracer {
     pub steps: Vec<StepTrace>,
@@ -56,7 +56,7 @@ impl Tracer {
     }
 
     /// `stop` is the step that ended the run, and why.
-    pub fn finish(mut self, execution: &Execution<'_>, stop: Option<&crate::StepFailure>) -> Trace {
+    pub fn finish(mut self, execution: &Execution<'_>, stop: Option<&StepFailure>) -> Trace {
         let mut trace = Trace { has_stopped: stop.is_some(), ..Trace::default() };
         if let Some(traffic) = execution.gate.as_ref().map(|gate| gate.traffic()) {
             (trace.messages, trace.ledger) = (traffic.messages.clone(), traffic.policy.ledger.clone());

@@ -10,7 +10,9 @@ use trodden_proof::{Effect, Fault, Kind, Observed, Saboteur, Trace, Write};
 use trodden_traffic::{Channel, Entry, EntryKind};
 
 use super::tracer::Tracer;
-use crate::aside::or_nothing;
+use crate::execution::steps::{self, expectations};
+use crate::execution::{or_nothing, side_tab};
+use crate::subject::observer;
 use crate::{Execution, Hooks, Next, RequestGate, StepFailure};
 
 const SHORTEST_WAIT: Duration = Duration::from_secs(1);
@@ -27,33 +29,30 @@ struct FaultRun<'a> {
     is_decided: bool,
 }
 
-impl Execution<'_> {
-    /// Needs a gate that keeps a trace. `frame` is the observation's. The stop is where the run ended, if not at its end.
-    pub async fn try_fault(
-        &mut self,
-        observed: &Arc<Observed>,
-        fault: Fault,
-        frame: &[String],
-    ) -> (Trace, Option<StepFailure>) {
-        let gate = self.gate.clone().expect("a trial has a gate");
-        {
-            let mut traffic = gate.traffic();
-            traffic.saboteur = Some(Saboteur::new(Arc::clone(observed), fault));
-            traffic.policy.own_traffic = observed.trace.own_traffic.clone();
-            traffic.policy.harmless = observed.harmless();
-            traffic.policy.writing_reads = observed.writes.iter().map(|write| write.signature.clone()).collect();
-        }
-        let mut trial =
-            FaultRun { tracer: Tracer::new(), gate, observed, fault, frame, folder: None, is_decided: false };
-        let stop = self.play(0..self.plan.cleanup_from, &mut trial).await;
-        if stop.is_none() && trial.write().is_some() && !trial.has_struck() {
-            self.outlast_timers(|| trial.has_struck()).await;
-        }
-        if stop.is_none() {
-            _ = self.settle_after(self.plan.cleanup_from - 1).await;
-        }
-        (trial.tracer.finish(self, stop.as_ref().filter(|_| !trial.is_decided)), stop)
+/// Needs a gate that keeps a trace. `frame` is the observation's. The stop is where the run ended, if not at its end.
+pub async fn try_fault(
+    execution: &mut Execution<'_>,
+    observed: &Arc<Observed>,
+    fault: Fault,
+    frame: &[String],
+) -> (Trace, Option<StepFailure>) {
+    let gate = execution.gate.clone().expect("a trial has a gate");
+    {
+        let mut traffic = gate.traffic();
+        traffic.saboteur = Some(Saboteur::new(Arc::clone(observed), fault));
+        traffic.policy.own_traffic = observed.trace.own_traffic.clone();
+        traffic.policy.harmless = observed.harmless();
+        traffic.policy.writing_reads = observed.writes.iter().map(|write| write.signature.clone()).collect();
     }
+    let mut trial = FaultRun { tracer: Tracer::new(), gate, observed, fault, frame, folder: None, is_decided: false };
+    let stop = execution.play(0..execution.plan.cleanup_from, &mut trial).await;
+    if stop.is_none() && trial.write().is_some() && !trial.has_struck() {
+        execution.outlast_timers(|| trial.has_struck()).await;
+    }
+    if stop.is_none() {
+        _ = execution.settle_after(execution.plan.cleanup_from - 1).await;
+    }
+    (trial.tracer.finish(execution, stop.as_ref().filter(|_| !trial.is_decided)), stop)
 }
 
 impl Hooks for FaultRun<'_> {
@@ -98,7 +97,7 @@ impl Hooks for FaultRun<'_> {
         if let (Fault::Empty, Action::Expect(expect), true) = (self.fault, action, is_of_page) {
             let page = execution.page();
             or_nothing(page.remove_content(self.frame, &execution.usual_deadline()).await)?;
-            self.tracer.last().failure = (!execution.holds(expect).await).then(String::new);
+            self.tracer.last().failure = (!side_tab::holds(execution, expect).await).then(String::new);
             or_nothing(page.restore_content(&execution.usual_deadline()).await)?;
         }
         Ok(())
@@ -171,9 +170,14 @@ impl FaultRun<'_> {
 
     /// A check that is passed over still gives the page the time that it would have.
     async fn wait_as_usual(&self, execution: &Execution<'_>, index: usize) {
-        if let Some(expect) = execution.expectation_at(index) {
+        if let Some(expect) = observer::expectation_at(execution, index) {
             let usual = self.observed.trace.steps[index].duration;
-            _ = execution.check(&expect, &execution.within((usual * 2).min(self.patience(execution, index)))).await;
+            _ = expectations::check(
+                execution,
+                &expect,
+                &execution.within((usual * 2).min(self.patience(execution, index))),
+            )
+            .await;
         }
         _ = execution.page().settle(&execution.usual_deadline()).await;
     }
@@ -238,9 +242,9 @@ impl FaultRun<'_> {
         let failed = |error: std::io::Error| Error::Service(format!("a file cannot be copied: {error}"));
         let folder = self.folder.insert(TempDir::new().map_err(failed)?).path();
         let copy = |(number, written): (usize, &String)| {
-            let path = execution.find_file(index, written)?;
+            let path = steps::find_file(execution, index, written)?;
             let copy = folder
-                .join(format!("{}{number}", crate::unique()))
+                .join(format!("{}{number}", trodden_common::unique()))
                 .with_extension(path.extension().unwrap_or_default());
             std::fs::copy(&path, &copy).map(|_| copy.display().to_string()).map_err(failed)
         };
@@ -263,7 +267,7 @@ fn another_like(value: &str, unique: &str) -> String {
     let mut letters =
         value.char_indices().filter(|(_, c)| c.is_alphabetic()).skip(if value.contains("://") { 6 } else { 0 });
     match letters.next().or_else(|| value.char_indices().rfind(|(_, c)| c.is_ascii_digit())) {
-        _ if value.contains(unique) => value.replace(unique, &crate::unique()),
+        _ if value.contains(unique) => value.replace(unique, &trodden_common::unique()),
         Some((at, old)) => format!("{}{}{}", &value[..at], next(old), &value[at + old.len_utf8()..]),
         None => format!("{value}1"),
     }

@@ -1,7 +1,7 @@
 //! Which control to try next on the way to removing a record. Words only order the tries: the policy decides what goes
 //! out, and a page opened anew whether it worked.
 
-use trodden_browser::{RemovalControl, RemovalKind};
+use trodden_page_model::{RemovalControl, RemovalKind};
 use trodden_traffic::text::carries;
 use trodden_traffic::words::{ALL, CREATE, DELETE, EDIT, NO, SETTINGS, YES};
 use trodden_traffic::{Ledger, route};

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use trodden_browser::{RemovalControl, Result};
+use trodden_browser::Result;
+use trodden_page_model::RemovalControl;
 use trodden_traffic::{Channel, PolicyDecision, Step, StepKind};
 
 use super::choices::{Chooser, RankedControl, RemovalStage};
-use crate::aside::{ListPage, or_nothing};
+use crate::execution::{ListPage, or_nothing, side_tab};
 use crate::{Execution, RequestGate};
 
 /// How many controls are operated for one record.
@@ -29,77 +30,78 @@ struct Remover<'a, 'e> {
     namesake: Option<(usize, usize)>,
 }
 
-impl Execution<'_> {
-    /// Gives what has removed the record, if anything has. `known` is tried first.
-    pub(super) async fn remove(
-        &mut self,
-        gate: &RequestGate,
-        (record, place): (usize, &ListPage),
-        known: &[RankedControl],
-        hints: &[String],
-    ) -> Result<Option<Vec<RankedControl>>> {
-        self.remove_row(gate, (record, place, None), known, hints).await
-    }
+/// Gives what has removed the record, if anything has. `known` is tried first.
+pub(super) async fn remove(
+    execution: &mut Execution<'_>,
+    gate: &RequestGate,
+    (record, place): (usize, &ListPage),
+    known: &[RankedControl],
+    hints: &[String],
+) -> Result<Option<Vec<RankedControl>>> {
+    remove_row(execution, gate, (record, place, None), known, hints).await
+}
 
-    /// For a record whose id is known, on a page that shows none. The policy lets no write go but one with that id.
-    pub(super) async fn remove_among_namesakes(&mut self, gate: &RequestGate, at: usize) -> Result<bool> {
-        let ledger = gate.traffic().policy.ledger.clone();
-        let record = &ledger.records[at];
-        let is_unclear = !record.ids.is_empty()
-            && !record.may_be_old
-            && !record.markers.iter().any(|marker| ledger.is_unique(marker));
-        for url in record.pages.iter().take(MOST_ROWS).filter(|_| is_unclear) {
-            self.open_anew(url).await?;
-            let count = self.locate(&record.markers).await?.rows.len();
-            let place = ListPage { url: url.clone(), search: None, is_own_page: false, is_paged: false };
-            // The newest is at one end of its list.
-            for row in (0..count.min(MOST_ROWS)).map(|at| if at % 2 == 0 { at / 2 } else { count - 1 - at / 2 }) {
-                if self.remove_row(gate, (at, &place, Some((row, count))), &[], &record.way).await?.is_some() {
-                    return Ok(true);
-                }
+/// For a record whose id is known, on a page that shows none. The policy lets no write go but one with that id.
+pub(super) async fn remove_among_namesakes(
+    execution: &mut Execution<'_>,
+    gate: &RequestGate,
+    at: usize,
+) -> Result<bool> {
+    let ledger = gate.traffic().policy.ledger.clone();
+    let record = &ledger.records[at];
+    let is_unclear =
+        !record.ids.is_empty() && !record.may_be_old && !record.markers.iter().any(|marker| ledger.is_unique(marker));
+    for url in record.pages.iter().take(MOST_ROWS).filter(|_| is_unclear) {
+        side_tab::open_anew(execution, url).await?;
+        let count = side_tab::locate(execution, &record.markers).await?.rows.len();
+        let place = ListPage { url: url.clone(), search: None, is_own_page: false, is_paged: false };
+        // The newest is at one end of its list.
+        for row in (0..count.min(MOST_ROWS)).map(|at| if at % 2 == 0 { at / 2 } else { count - 1 - at / 2 }) {
+            if remove_row(execution, gate, (at, &place, Some((row, count))), &[], &record.way).await?.is_some() {
+                return Ok(true);
             }
         }
-        Ok(false)
     }
+    Ok(false)
+}
 
-    async fn remove_row(
-        &mut self,
-        gate: &RequestGate,
-        (record, place, namesake): (usize, &ListPage, Option<(usize, usize)>),
-        known: &[RankedControl],
-        hints: &[String],
-    ) -> Result<Option<Vec<RankedControl>>> {
-        let mut remover = Remover {
-            execution: self,
-            gate,
-            record,
-            place,
-            hints,
-            done: None,
-            offers: Vec::new(),
-            is_list: true,
-            moves: 0,
-            namesake,
-        };
-        let mut paths = Vec::from_iter([Vec::new()].into_iter().chain((!known.is_empty()).then(|| known.to_vec())));
-        while let Some(path) = paths.pop().filter(|_| remover.moves < MOST_MOVES) {
-            if !remover.walk(&path).await? {
-                continue;
-            }
-            let mut next = remover.with_chooser(|chooser| chooser.choices(&remover.offers, &path));
-            let is_armed = path.last().is_some_and(|last| last.purpose <= RemovalStage::Confirms);
-            if is_armed && (next.is_empty() || remover.has_written()) {
-                next.clear();
-                remover.execution.await_put_off_write().await;
-                remover.done = None;
-                if remover.execution.has_lost_its_page(gate, record).await? || !remover.is_shown().await? {
-                    return Ok(Some(path));
-                }
-            }
-            paths.extend(next.into_iter().rev().map(|choice| [path.clone(), vec![choice]].concat()));
+async fn remove_row(
+    execution: &mut Execution<'_>,
+    gate: &RequestGate,
+    (record, place, namesake): (usize, &ListPage, Option<(usize, usize)>),
+    known: &[RankedControl],
+    hints: &[String],
+) -> Result<Option<Vec<RankedControl>>> {
+    let mut remover = Remover {
+        execution: execution,
+        gate,
+        record,
+        place,
+        hints,
+        done: None,
+        offers: Vec::new(),
+        is_list: true,
+        moves: 0,
+        namesake,
+    };
+    let mut paths = Vec::from_iter([Vec::new()].into_iter().chain((!known.is_empty()).then(|| known.to_vec())));
+    while let Some(path) = paths.pop().filter(|_| remover.moves < MOST_MOVES) {
+        if !remover.walk(&path).await? {
+            continue;
         }
-        Ok(None)
+        let mut next = remover.with_chooser(|chooser| chooser.choices(&remover.offers, &path));
+        let is_armed = path.last().is_some_and(|last| last.purpose <= RemovalStage::Confirms);
+        if is_armed && (next.is_empty() || remover.has_written()) {
+            next.clear();
+            remover.execution.await_put_off_write().await;
+            remover.done = None;
+            if super::has_lost_its_page(remover.execution, gate, record).await? || !remover.is_shown().await? {
+                return Ok(Some(path));
+            }
+        }
+        paths.extend(next.into_iter().rev().map(|choice| [path.clone(), vec![choice]].concat()));
     }
+    Ok(None)
 }
 
 impl Remover<'_, '_> {
@@ -126,14 +128,16 @@ impl Remover<'_, '_> {
 
     /// Leaves the tab at the record's place.
     async fn is_shown(&mut self) -> Result<bool> {
-        let Some((_, count)) = self.namesake else { return self.execution.shows_record(self.record, self.place).await };
-        self.execution.open_anew(&self.place.url).await?;
+        let Some((_, count)) = self.namesake else {
+            return side_tab::shows_record(self.execution, self.record, self.place).await;
+        };
+        side_tab::open_anew(self.execution, &self.place.url).await?;
         Ok(self.count_namesakes().await? >= count)
     }
 
     async fn count_namesakes(&self) -> Result<usize> {
         let markers = self.gate.traffic().policy.ledger.records[self.record].markers.clone();
-        Ok(self.execution.locate(&markers).await?.rows.len())
+        Ok(side_tab::locate(self.execution, &markers).await?.rows.len())
     }
 
     async fn operate(&mut self, offer: &RemovalControl, purpose: RemovalStage) -> Result<()> {
@@ -144,12 +148,15 @@ impl Remover<'_, '_> {
         };
         let is_from_row =
             offer.is_in_row || (offer.is_new && last.row_of.is_some() && page.url() == Some(last.address));
-        self.execution.begin_own_step(Step {
-            kind: if offer.url.is_some() { StepKind::Follows } else { StepKind::Operates },
-            row_of: (is_from_row && self.namesake.is_none()).then_some(self.record),
-            page_of: (!self.is_list).then_some(self.record),
-            ..Step::default()
-        });
+        side_tab::begin_own_step(
+            self.execution,
+            Step {
+                kind: if offer.url.is_some() { StepKind::Follows } else { StepKind::Operates },
+                row_of: (is_from_row && self.namesake.is_none()).then_some(self.record),
+                page_of: (!self.is_list).then_some(self.record),
+                ..Step::default()
+            },
+        );
         self.moves += 1;
         let operating = async {
             page.take_offer(offer, marker.as_deref().filter(|_| purpose == RemovalStage::Confirms), &deadline).await?;
@@ -167,7 +174,7 @@ impl Remover<'_, '_> {
     async fn look(&mut self) -> Result<()> {
         let row = match self.namesake {
             Some((row, _)) => (row < self.count_namesakes().await?).then_some(Some(row)),
-            None => self.execution.sees_record(self.record).await?,
+            None => side_tab::sees_record(self.execution, self.record).await?,
         };
         // A page that only asks about the record shows it as a list of one, or not at all.
         self.is_list = row != Some(None);

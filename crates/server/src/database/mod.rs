@@ -11,7 +11,8 @@ use sea_orm::{
     TransactionOptions, TransactionTrait,
 };
 use sea_orm_migration::MigratorTrait;
-use trodden_engine::{Error, Result, Store};
+use trodden_common::{Error, Result};
+use trodden_store::Store;
 
 use crate::Settings;
 
@@ -43,7 +44,9 @@ pub async fn open(settings: &Settings) -> Result<DatabaseConnection> {
     options.sqlx_logging(false).acquire_timeout(Duration::from_secs(15));
     let opening = async {
         let database = Database::connect(options).await?;
-        Store::create_tables(&database).await?;
+        Store::create_tables(&database)
+            .await
+            .map_err(|error| sea_orm::DbErr::Migration(Error::from(error).to_string()))?;
         migrations::Migrator::up(&database, None).await.map(|()| database)
     };
     opening.await.map_err(|error| Error::Team(format!("the database cannot be used: {error}")))

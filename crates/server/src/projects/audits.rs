@@ -4,7 +4,7 @@ use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 use trodden_audit::Report;
-use trodden_engine::stored;
+use trodden_common::stored;
 
 use super::checked_key;
 use crate::database::tables::audit::{self, Column, Entity};

@@ -11,7 +11,7 @@ use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
-use trodden_engine::Error;
+use trodden_common::Error;
 use trodden_team::is_digest;
 use trodden_team::wire::MOST_AT_ONCE;
 

@@ -9,9 +9,10 @@ use std::sync::Arc;
 use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
-use trodden_engine::versions::{self, ReceivedVersion};
-use trodden_engine::{CONFIG_FILE, Error, Project};
+use trodden_common::Error;
 use trodden_flow::yaml::LARGEST_FILE;
+use trodden_project::{CONFIG_FILE, Project};
+use trodden_store::versions::{self, ReceivedVersion};
 use trodden_studio::SharedProject;
 use trodden_team::files::kinds::Kind;
 use trodden_team::wire::Revision;
@@ -61,7 +62,7 @@ impl App {
         let catch_up = async move || {
             let mut mirror = mirror.lock().await;
             if mirror.settings != project.settings {
-                trodden_engine::write_file(&mirror.root.join(CONFIG_FILE), &project.settings)?;
+                trodden_common::write_file(&mirror.root.join(CONFIG_FILE), &project.settings)?;
                 mirror.settings = project.settings;
             }
             while let Some(last) = app.apply_revisions(project.id, &mirror).await? {

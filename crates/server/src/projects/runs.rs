@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::sea_query::{Expr, OnConflict};
 use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, Select};
-use trodden_engine::{Checkout, Run, RunReport, Store};
+use trodden_store::{Checkout, Run, RunReport, Store};
 use trodden_team::digest_of_picture;
 use trodden_team::github::{GitHub, PullRequest};
 use trodden_team::wire::{CommentOrder, MOST_AT_ONCE, RunState, TeamRun, Upload};

@@ -20,11 +20,14 @@ use sea_orm::{
 use sea_orm_migration::MigratorTrait;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use trodden_common::Error;
+use trodden_project::Project;
 
 use self::tables::{result, run};
 pub use self::trends::{TrendPoint, Trends};
-pub(crate) use self::versions::VersionHead;
-use crate::{Change, Error, FlowResult, Project, Result, Run, RunKind, RunReport, Totals};
+pub use self::versions::VersionHead;
+use crate::result::{Change, FlowResult, RunReport};
+use crate::{Run, RunKind, Totals};
 
 const DATABASE_FILE: &str = "history.sqlite";
 
@@ -50,7 +53,7 @@ impl Store {
             options.journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Normal)
         });
         let database = Database::connect(options).await?;
-        migrations::Migrator::up(&database, None).await?;
+        crate::database::migrations::Migrator::up(&database, None).await?;
         drop(lock);
         Ok(Self { database, file: Some((file.clone(), made(&file))), project: 0 })
     }
@@ -60,7 +63,7 @@ impl Store {
         self.file.as_ref().is_none_or(|(path, then)| path.exists() && made(path) == *then)
     }
 
-    pub(crate) fn is_of(&self, project: &Project) -> bool {
+    pub fn is_of(&self, project: &Project) -> bool {
         let path = std::path::absolute(project.state_folder().join(DATABASE_FILE));
         self.file.as_ref().zip(path.ok()).is_some_and(|((own, _), path)| *own == path) && self.is_on_disk()
     }
@@ -78,7 +81,7 @@ impl Store {
         if project.state_folder().join(DATABASE_FILE).exists() { Self::open(project).await.map(Some) } else { Ok(None) }
     }
 
-    pub(crate) async fn begin_run(&self, kind: RunKind, environment: String, url: String) -> Result<Run> {
+    pub async fn begin_run(&self, kind: RunKind, environment: String, url: String) -> Result<Run> {
         let (started, totals) = (Utc::now(), Totals::default());
         let run = Run { id: 0, kind, environment, url, started, millis: None, totals, checkout: None };
         Ok(Run { id: self.insert_run(&self.database, &run).await?, ..run })
@@ -100,13 +103,7 @@ impl Store {
     }
 
     /// Sets the result's `change`, and stores it.
-    pub(crate) async fn add_result(
-        &self,
-        run: &Run,
-        position: usize,
-        result: &mut FlowResult,
-        is_tryout: bool,
-    ) -> Result<()> {
+    pub async fn add_result(&self, run: &Run, position: usize, result: &mut FlowResult, is_tryout: bool) -> Result<()> {
         let worked = result.verdict.worked().filter(|_| result.pending.is_none() && !is_tryout);
         let before = self.last_worked(&self.database, ("", Some(&run.environment)), &result.id, run.id).await?;
         result.change = Change::between(before, worked);
@@ -148,7 +145,7 @@ impl Store {
         Ok(query.select_only().column(result::Column::Worked).into_tuple().one(database).await?)
     }
 
-    pub(crate) async fn finish_run(&self, run: &Run) -> Result<()> {
+    pub async fn finish_run(&self, run: &Run) -> Result<()> {
         save_totals(&self.database, run).await
     }
 
@@ -220,4 +217,28 @@ fn to_json(value: &impl Serialize) -> String {
 
 fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
     serde_json::from_str(json).map_err(|error| DbErr::Json(error.to_string()).into())
+}
+
+/// Lets `?` take the database's errors, and becomes an [`Error`] in the caller.
+#[derive(Debug)]
+pub struct DatabaseError(Error);
+
+type Result<T> = std::result::Result<T, DatabaseError>;
+
+impl From<DbErr> for DatabaseError {
+    fn from(error: DbErr) -> Self {
+        Self(Error::Store(error.to_string()))
+    }
+}
+
+impl From<Error> for DatabaseError {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl From<DatabaseError> for Error {
+    fn from(error: DatabaseError) -> Self {
+        error.0
+    }
 }

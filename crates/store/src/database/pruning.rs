@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use chrono::{TimeDelta, Utc};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use trodden_project::Project;
 
-use super::Store;
-use super::tables::run::{Column, Entity};
-use crate::{Project, Result};
+use super::Result;
+use crate::database::Store;
+use crate::database::tables::run::{Column, Entity};
 
 /// These stay whatever their age.
 const LEAST_KEPT: usize = 100;
@@ -17,7 +18,7 @@ const KEPT_FOR: TimeDelta = TimeDelta::days(14);
 const MOST_AT_ONCE: usize = 50;
 
 impl Store {
-    pub(crate) async fn prune(&self, project: &Project) -> Result<()> {
+    pub async fn prune(&self, project: &Project) -> Result<()> {
         // Its whole folder goes when the run ends.
         if project.queued.is_some() {
             return Ok(());

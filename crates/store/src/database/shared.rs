@@ -7,16 +7,18 @@ use sea_orm::{
 };
 use sea_orm_migration::MigratorTrait;
 
-use super::tables::{result, run};
-use super::{Store, from_json, migrations, save_totals};
-use crate::{Change, FlowResult, Result, Run, Totals};
+use super::Result;
+use crate::database::tables::{result, run};
+use crate::database::{Store, from_json, migrations, save_totals};
+use crate::result::{Change, FlowResult};
+use crate::{Run, Totals};
 
 /// Keeps an insert below every database's limit on parameters.
 const ROWS_AT_ONCE: usize = 200;
 
 impl Store {
-    pub async fn create_tables(database: &DatabaseConnection) -> Result<(), DbErr> {
-        migrations::Migrator::up(database, None).await
+    pub async fn create_tables(database: &DatabaseConnection) -> Result<()> {
+        Ok(migrations::Migrator::up(database, None).await?)
     }
 
     /// One project's share of a server's database.

@@ -4,9 +4,11 @@ use std::collections::{HashMap, VecDeque};
 
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
 
-use super::tables::{result, run};
-use super::{Store, from_json};
-use crate::{FlowResult, Result, Run};
+use super::Result;
+use crate::Run;
+use crate::database::tables::{result, run};
+use crate::database::{Store, from_json};
+use crate::result::FlowResult;
 
 /// For each flow.
 const MOST_KEPT: usize = 30;
@@ -32,7 +34,7 @@ pub struct TrendPoint {
 
 impl Trends {
     pub async fn catch_up(&mut self, store: &Store) -> Result<()> {
-        use result::Column::{Branch, FlowId, Id, Millis, Position, RunId, Worked};
+        use crate::database::tables::result::Column::{Branch, FlowId, Id, Millis, Position, RunId, Worked};
         let query =
             store.own_results().filter(Branch.eq("")).filter(Id.gt(self.last_row)).order_by_desc(Id).limit(MOST_READ);
         let rows: Vec<(i64, String, i64, i64, Option<bool>, i64)> = query
@@ -76,8 +78,8 @@ impl Store {
     }
 
     /// By the flow's id, whether it last worked and how long it took, as far as the last few runs of so many flows tell.
-    pub(crate) async fn latest_results(&self, environment: &str, flows: usize) -> Result<HashMap<String, (bool, u64)>> {
-        use result::Column::{Branch, Environment, FlowId, Id, Millis, Worked};
+    pub async fn latest_results(&self, environment: &str, flows: usize) -> Result<HashMap<String, (bool, u64)>> {
+        use crate::database::tables::result::Column::{Branch, Environment, FlowId, Id, Millis, Worked};
         let query =
             self.own_results().filter(Branch.eq("")).filter(Environment.eq(environment)).filter(Worked.is_not_null());
         let query =
@@ -103,7 +105,7 @@ impl Store {
 
     /// A run's results with their places: those that did not work first, and then in order.
     pub async fn some_results(&self, run: i64, skip: u64, limit: u64) -> Result<Vec<(i64, FlowResult)>> {
-        use result::Column::{Id, Position, RunId, Worked};
+        use crate::database::tables::result::Column::{Id, Position, RunId, Worked};
         let all = self.own_results().filter(RunId.eq(run)).select_only().columns([Worked, Position, Id]);
         let mut all: Vec<(Option<bool>, i64, i64)> = all.into_tuple().all(&self.database).await?;
         all.sort_by_key(|(worked, position, _)| (worked.map_or(1, |worked| 2 * u8::from(worked)), *position));

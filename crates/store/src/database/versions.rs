@@ -9,13 +9,14 @@ use sea_orm::{
 };
 use trodden_flow::digest;
 
-use super::tables::version::{Column, Entity, Model};
-use super::{Store, from_json, to_json};
-use crate::Result;
-use crate::versions::{Reason, Version, VersionHistory, VersionState};
+use super::Result;
+use crate::database::tables::version::{Column, Entity, Model};
+use crate::database::{Store, from_json, to_json};
+use crate::history::VersionHistory;
+use crate::versions::{Reason, Version, VersionState};
 
 /// What a run needs to know of a flow's history. Its versions come without their texts.
-pub(crate) struct VersionHead {
+pub struct VersionHead {
     pub current: Version,
     pub path: String,
     pub digest: String,
@@ -23,11 +24,11 @@ pub(crate) struct VersionHead {
 }
 
 /// Changes to histories, which no other Trodden can come between.
-pub(crate) struct VersionTransaction(DatabaseTransaction);
+pub struct VersionTransaction(DatabaseTransaction);
 
 impl Store {
     /// By the flows' ids.
-    pub(crate) async fn heads(&self) -> Result<HashMap<String, VersionHead>> {
+    pub async fn heads(&self) -> Result<HashMap<String, VersionHead>> {
         let query = Entity::find()
             .filter(Column::State.is_in([VersionState::Current, VersionState::Pending].map(|state| state.to_string())))
             .select_only()
@@ -55,8 +56,8 @@ impl Store {
     }
 
     /// For a flow with no id, whose file has moved. Whatever was known under the new path stays.
-    pub(crate) async fn rename_flow(&self, old: &str, new: &str) -> Result<()> {
-        use super::tables::result;
+    pub async fn rename_flow(&self, old: &str, new: &str) -> Result<()> {
+        use crate::database::tables::result;
         let transaction = self.transaction().await?;
         if transaction.rows(new).await?.is_empty() {
             transaction.history(Some(new), old).await?;
@@ -68,7 +69,7 @@ impl Store {
         transaction.commit().await
     }
 
-    pub(crate) async fn transaction(&self) -> Result<VersionTransaction> {
+    pub async fn transaction(&self) -> Result<VersionTransaction> {
         // A transaction that reads first could not wait for another writer, only fail.
         let options = TransactionOptions {
             sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),

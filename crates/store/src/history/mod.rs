@@ -1,11 +1,15 @@
 //! A flow's versions, and how each change moves them from state to state. Nothing here reads or writes.
 
+mod loss;
+mod version;
+
 use chrono::{SubsecRound, Utc};
 use serde::Serialize;
+use trodden_common::{Error, Result, unified_diff};
 use trodden_flow::{FlowFile, Source};
 
-use super::{Reason, Verification, Version, VersionState, losses, unified_diff};
-use crate::{Error, Result};
+pub use self::loss::{Loss, losses};
+pub use self::version::{Reason, Verification, Version, VersionState};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct VersionHistory {
@@ -68,7 +72,7 @@ impl VersionHistory {
     }
 
     /// Takes in what the file holds now. Approving a draft is no edit, and nor is adopting the pending version.
-    pub(super) fn see(&mut self, text: &str, reason: Reason) -> Option<VersionChange> {
+    pub fn see(&mut self, text: &str, reason: Reason) -> Option<VersionChange> {
         let holds = |state| self.last(state).is_some_and(|version| is_same_or_approved(&version.text, text));
         if !holds(VersionState::Current) {
             if !holds(VersionState::Pending) {
@@ -114,7 +118,7 @@ impl VersionHistory {
         Some(version.clone())
     }
 
-    pub(super) fn set_verification(&mut self, number: u32, verification: Verification) {
+    pub fn set_verification(&mut self, number: u32, verification: Verification) {
         if let Some(version) = self.versions.iter_mut().find(|version| version.number == number) {
             version.verification = Some(verification);
         }

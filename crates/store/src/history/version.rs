@@ -4,9 +4,10 @@ use std::fmt;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use trodden_proof::Strength;
 
-use super::Loss;
-use crate::{Strength, Verdict};
+use crate::history::loss::Loss;
+use crate::result::Verdict;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Version {

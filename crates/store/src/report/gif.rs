@@ -1,8 +1,9 @@
 use std::path::Path;
 
 use image::{Rgb, RgbImage, imageops};
+use trodden_common::{Error, Result};
 
-use crate::{Error, Result, RunReport};
+use crate::result::RunReport;
 
 const LONGEST_SIDE: u32 = 960;
 const BAR_HEIGHT: u32 = 6;

@@ -1,10 +1,11 @@
 use std::path::Path;
 
 use askama::Template;
+use trodden_common::format_millis;
+use trodden_visual::{Comparison, ScreenshotOutcome};
 
-use super::pictures::{POLICY, Pictures, SLIDER_SCRIPT, data_address};
-use crate::visual::{Comparison, ScreenshotOutcome};
-use crate::{Attempt, FlowResult, RunReport, SourcePlace, StepRecord, Verdict, format_millis};
+use crate::report::pictures::{POLICY, Pictures, SLIDER_SCRIPT, data_address};
+use crate::result::{Attempt, FlowResult, RunReport, SourcePlace, StepRecord, Verdict};
 
 /// One page that holds its styles and pictures, and loads nothing. Its only script moves the sliders.
 pub fn html(report: &RunReport, root: &Path) -> String {

@@ -4,8 +4,8 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
-use super::explain;
-use crate::{Attempt, FlowResult, RunReport, Verdict};
+use crate::report::text::explain;
+use crate::result::{Attempt, FlowResult, RunReport, Verdict};
 
 /// JUnit XML with a suite for each folder of flows. A flow that could not run is an error, not a failure.
 pub fn junit(report: &RunReport) -> String {

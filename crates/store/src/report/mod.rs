@@ -7,7 +7,7 @@ mod pictures;
 mod text;
 
 pub use self::gif::gif;
-pub use html::html;
-pub use junit::junit;
-pub(crate) use pictures::review_page;
-pub use text::{details, explain, explain_leftovers, explain_proof};
+pub use self::html::html;
+pub use self::junit::junit;
+pub use self::pictures::{Pictures, ReviewCard, review_page};
+pub use self::text::{Detail, DetailKind, details, explain, explain_leftovers, explain_proof, proof_details};

@@ -7,8 +7,6 @@ use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use crate::review::{ReviewEntry, Subject};
-
 pub(super) const SLIDER_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/slider.js"));
 
 /// Lets a page run the slider's script and no other, and load nothing.
@@ -20,7 +18,7 @@ pub(super) static POLICY: LazyLock<String> = LazyLock::new(|| {
 /// Each picture is a data address.
 #[derive(Template)]
 #[template(path = "pictures.html")]
-pub(super) struct Pictures {
+pub struct Pictures {
     /// What `expected` is.
     caption: &'static str,
     expected: Option<String>,
@@ -31,7 +29,7 @@ pub(super) struct Pictures {
 #[derive(Template)]
 #[template(path = "review.html")]
 struct ReviewPage<'a> {
-    items: &'a [ReviewEntry],
+    items: &'a [ReviewCard<'a>],
 }
 
 impl Pictures {
@@ -42,14 +40,20 @@ impl Pictures {
     }
 }
 
-impl ReviewPage<'_> {
-    fn pictures(&self, ReviewEntry { item, view, .. }: &ReviewEntry) -> Pictures {
-        let paths = [&view.expected, &view.actual, &view.difference].map(Option::as_ref);
-        Pictures::new(paths, matches!(item.subject, Subject::Screenshot(_)))
-    }
+/// What that page shows of one item.
+pub struct ReviewCard<'a> {
+    pub id: &'a str,
+    pub name: &'a str,
+    pub flow: &'a str,
+    pub title: &'a str,
+    pub stale: Option<&'a str>,
+    pub details: &'a [String],
+    pub cautions: &'a [String],
+    pub patch: Option<&'a str>,
+    pub pictures: Pictures,
 }
 
-pub(crate) fn review_page(items: &[ReviewEntry]) -> String {
+pub fn review_page(items: &[ReviewCard<'_>]) -> String {
     ReviewPage { items }.render().expect("writing to memory cannot fail")
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use crate::{Attempt, FlowResult};
+use crate::result::{Attempt, FlowResult};
 
 /// The rest is in the HTML report.
 const MOST_LOG_LINES: usize = 5;
@@ -17,43 +17,72 @@ pub fn explain(attempt: &Attempt, root: &Path, colour: bool) -> String {
         (None, None) => return String::new(),
     };
     text.push('\n');
-    for (label, detail) in details(attempt, root) {
+    for Detail { label, text: detail, .. } in details(attempt, root) {
         // A line from a page must not be able to pass for one of ours, or for a command to a CI system.
         _ = writeln!(text, "{label:>12}: {}", detail.lines().map(str::trim).take(2).collect::<Vec<_>>().join(" "));
     }
     text
 }
 
-/// What else is known of a failure, each with a label.
-pub fn details(attempt: &Attempt, root: &Path) -> Vec<(String, String)> {
+/// One line of what is known of a failure.
+pub struct Detail {
+    pub kind: DetailKind,
+    pub label: String,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DetailKind {
+    /// What the failing step was to do.
+    Step,
+    /// The path of a picture.
+    Picture,
+    Other,
+}
+
+impl Detail {
+    pub fn new(label: impl ToString, text: impl ToString) -> Self {
+        Self { kind: DetailKind::Other, label: label.to_string(), text: text.to_string() }
+    }
+
+    fn picture(label: &str, path: &Path) -> Self {
+        Self { kind: DetailKind::Picture, ..Self::new(label, path.display()) }
+    }
+}
+
+/// What else is known of a failure.
+pub fn details(attempt: &Attempt, root: &Path) -> Vec<Detail> {
     let Some(failure) = &attempt.failure else { return Vec::new() };
-    let mut details = vec![(format!("step {}", failure.step), failure.awaited.to_string())];
+    let mut details =
+        vec![Detail { kind: DetailKind::Step, ..Detail::new(format!("step {}", failure.step), &failure.awaited) }];
     details.extend(
         failure
             .used_from
             .iter()
-            .map(|place| ("used from".into(), format!("{}:{}", root.join(&place.path).display(), place.line))),
+            .map(|place| Detail::new("used from", format!("{}:{}", root.join(&place.path).display(), place.line))),
     );
-    details.extend(attempt.heals.iter().map(|heal| ("healed".into(), heal.to_string())));
-    details.extend(failure.not_healed.iter().map(|reason| ("not healed".into(), reason.to_string())));
+    details.extend(attempt.heals.iter().map(|heal| Detail::new("healed", heal)));
+    details.extend(failure.not_healed.iter().map(|reason| Detail::new("not healed", reason)));
     if let Some(candidates) = &failure.candidates {
-        details.extend(candidates.items.iter().map(|item| (candidates.kind.to_string(), item.to_string())));
+        details.extend(candidates.items.iter().map(|item| Detail::new(candidates.kind, item)));
     }
-    let is_at_screenshot = attempt.failing_screenshots().any(|(_, it)| it.headline() == *failure.message);
+    // A screenshot fails the attempt at its end, when nothing is said of the page.
+    let comparison = attempt.steps.get(failure.step.wrapping_sub(1)).and_then(|step| step.comparison.as_ref());
+    let is_at_screenshot = failure.url.is_none() && comparison.is_some_and(|it| it.outcome.fails());
     if is_at_screenshot {
         details.extend(screenshot_details(attempt, root).into_iter().skip(1));
     }
-    details.extend(failure.url.iter().map(|url| ("page".into(), url.to_string())));
+    details.extend(failure.url.iter().map(|url| Detail::new("page", url)));
     for entries in attempt.log.entries().chunk_by(|a, b| a.0 == b.0) {
         let (earlier, latest) = entries.split_at(entries.len().saturating_sub(MOST_LOG_LINES));
         details.extend(
             earlier
                 .first()
-                .map(|(kind, _)| ((*kind).to_owned(), format!("({} earlier ones are in the report)", earlier.len()))),
+                .map(|(kind, _)| Detail::new(kind, format!("({} earlier ones are in the report)", earlier.len()))),
         );
-        details.extend(latest.iter().map(|(kind, entry)| ((*kind).to_owned(), entry.to_string())));
+        details.extend(latest.iter().map(|(kind, entry)| Detail::new(kind, entry)));
     }
-    details.extend(failure.screenshot.iter().map(|path| ("screenshot".into(), root.join(path).display().to_string())));
+    details.extend(failure.screenshot.iter().map(|path| Detail::picture("screenshot", &root.join(path))));
     if !is_at_screenshot {
         details.extend(screenshot_details(attempt, root));
     }
@@ -61,23 +90,33 @@ pub fn details(attempt: &Attempt, root: &Path) -> Vec<(String, String)> {
 }
 
 /// For each screenshot that failed: that it did, what changed, and the picture that shows it best.
-fn screenshot_details(attempt: &Attempt, root: &Path) -> Vec<(String, String)> {
+fn screenshot_details(attempt: &Attempt, root: &Path) -> Vec<Detail> {
     let mut details = Vec::new();
     for (step, comparison) in attempt.failing_screenshots() {
-        details.push(("also", comparison.headline()));
+        details.push(Detail::new("also", comparison.headline()));
         let (told, untold) = comparison.differences.split_at(comparison.differences.len().min(MOST_DIFFERENCES));
-        details.extend(told.iter().map(|difference| ("changed", difference.description.to_string())));
-        details.extend(untold.first().map(|_| ("changed", format!("(and {} more, in the report)", untold.len()))));
-        details.extend(comparison.proposed_masks.iter().map(|mask| ("mask", mask.to_string())));
+        details.extend(told.iter().map(|difference| Detail::new("changed", &difference.description)));
+        details.extend(
+            untold.first().map(|_| Detail::new("changed", format!("(and {} more, in the report)", untold.len()))),
+        );
+        details.extend(comparison.proposed_masks.iter().map(|mask| Detail::new("mask", mask)));
         let picture = comparison.difference.as_ref().map(|it| ("difference", it));
         let picture = picture.or(step.screenshot.as_ref().map(|it| ("picture", it)));
-        details.extend(picture.map(|(label, path)| (label, root.join(path).display().to_string())));
+        details.extend(picture.map(|(label, path)| Detail::picture(label, &root.join(path))));
     }
-    details.into_iter().map(|(label, detail)| (label.to_owned(), detail)).collect()
+    details
 }
 
 /// What the proof showed, and what would make the flow stronger.
 pub fn explain_proof(result: &FlowResult) -> String {
+    let lines = proof_details(result);
+    let can_strengthen = result.proposal.is_some() && !lines.is_empty();
+    let help = can_strengthen.then(|| ("help", "`trodden verify --strengthen` applies that".to_owned()));
+    labelled(lines.into_iter().chain(help))
+}
+
+/// The same as labelled lines, without advice for the command line.
+pub fn proof_details(result: &FlowResult) -> Vec<(&'static str, String)> {
     let mut lines = Vec::new();
     if let Some(proof) = result.proof.as_ref().filter(|proof| proof.extra_runs > 0 || proof.missed().count() > 0) {
         let (noticed, all) = (proof.trials.len() - proof.missed().count(), proof.trials.len() + proof.untried);
@@ -90,11 +129,8 @@ pub fn explain_proof(result: &FlowResult) -> String {
         );
         lines.extend(proof.notes.iter().map(|note| ("note", note.to_string())));
         lines.extend(result.proposal.iter().flat_map(|it| &it.steps).map(|step| ("proposed", step.to_string())));
-        lines.extend(
-            result.proposal.as_ref().map(|_| ("help", "`trodden verify --strengthen` applies that".to_owned())),
-        );
     }
-    labelled(lines)
+    lines
 }
 
 /// What verifying has left in the app.

@@ -1,17 +1,20 @@
 //! What a run found. These types are stored, and are the output of `--json`.
 
+mod heal;
+mod proof;
 mod run;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use trodden_common::{Masked, Masker};
 use trodden_flow::{Diagnostic, Location};
+use trodden_project::SelectedFlow;
+use trodden_visual::Comparison;
 
+pub use self::heal::Heal;
+pub use self::proof::{Proof, Proposal, Trial};
 pub use self::run::{Checkout, Run, RunKind, Totals};
-use crate::heal::Heal;
-use crate::visual::Comparison;
-use crate::{Masked, Proof, Proposal};
-use trodden_runner::Masker;
 
 /// A run with all its flows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,7 +36,7 @@ pub struct FlowResult {
     /// Against the last time that the flow passed or failed in this environment.
     pub change: Option<Change>,
     /// Remarks such as "edited since verified", or why it was skipped.
-    pub notes: Vec<Masked>,
+    pub notes: Vec<Note>,
     /// The version that was verified in place of the file and not adopted. The verdict says nothing about the file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pending: Option<u32>,
@@ -51,7 +54,7 @@ pub struct FlowResult {
     pub to_review: Vec<String>,
     /// Of a tryout that has verified, for when its flow is accepted.
     #[serde(skip)]
-    pub(crate) lock: Option<crate::lock::Lock>,
+    pub lock: Option<trodden_project::lock::Lock>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -200,7 +203,7 @@ impl Verdict {
 
 impl Change {
     /// From whether the flow worked then, and whether it does now.
-    pub(crate) fn between(before: Option<bool>, now: Option<bool>) -> Option<Self> {
+    pub fn between(before: Option<bool>, now: Option<bool>) -> Option<Self> {
         match (before, now) {
             (None, Some(_)) => Some(Self::New),
             (Some(true), Some(false)) => Some(Self::Regression),
@@ -212,7 +215,7 @@ impl Change {
 
 impl Attempt {
     /// One that could not begin.
-    pub(crate) fn broken(stage: Stage, error: Masked) -> Self {
+    pub fn broken(stage: Stage, error: Masked) -> Self {
         Self {
             stage,
             millis: 0,
@@ -241,7 +244,7 @@ impl Attempt {
 
 impl FlowResult {
     /// One that is skipped, until something else is known.
-    pub(crate) fn new(id: String, path: String, name: Masked) -> Self {
+    pub fn new(id: String, path: String, name: Masked) -> Self {
         Self {
             id,
             path,
@@ -261,7 +264,7 @@ impl FlowResult {
         }
     }
 
-    pub(crate) fn of(flow: &crate::SelectedFlow, masker: &Masker) -> Self {
+    pub fn of(flow: &SelectedFlow, masker: &Masker) -> Self {
         let goal = flow.flow().goal.as_ref().map(|goal| masker.mask(goal));
         Self { goal, ..Self::new(flow.id.clone(), flow.path.clone(), masker.mask(&flow.flow().name)) }
     }
@@ -301,7 +304,7 @@ impl Failure {
 }
 
 impl SourcePlace {
-    pub(crate) fn new(location: &Location, path: String, masker: &Masker) -> Self {
+    pub fn new(location: &Location, path: String, masker: &Masker) -> Self {
         let text = masker.mask(&location.line_text);
         let length = (location.length + text.chars().count()).saturating_sub(location.line_text.chars().count());
         Self { path, line: location.line, column: location.column, length, text }
@@ -342,5 +345,27 @@ impl fmt::Display for Stage {
             Self::SignIn => "sign-in",
             Self::FreshBrowser => "second run, in a new browser",
         })
+    }
+}
+
+/// A remark on a result. It is stored as its text alone.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Note {
+    pub text: Masked,
+    /// It only says whether the flow's file was approved, which a front end may say in its own way.
+    #[serde(skip)]
+    pub is_about_approval: bool,
+}
+
+impl From<Masked> for Note {
+    fn from(text: Masked) -> Self {
+        Self { text, is_about_approval: false }
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.text.fmt(f)
     }
 }

@@ -1,9 +1,9 @@
 //! What the proof found. Like a result, it is stored, and is a part of the output of `--json`.
 
 use serde::{Deserialize, Serialize};
+use trodden_common::Masked;
 use trodden_flow::Flow;
-
-use crate::{Masked, Strength};
+use trodden_proof::Strength;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Proof {
@@ -26,6 +26,9 @@ pub struct Proof {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trial {
     pub sabotage: Masked,
+    /// Tells the same sabotage again in another version of the flow. It is not masked, and never stored or shown.
+    #[serde(skip)]
+    pub subject: String,
     pub is_noticed: bool,
     /// What the flow did.
     pub outcome: Masked,
@@ -42,7 +45,7 @@ pub struct Proposal {
 }
 
 impl Proof {
-    pub(crate) fn new(strength: Strength) -> Self {
+    pub fn new(strength: Strength) -> Self {
         Self {
             strength,
             extra_runs: 0,

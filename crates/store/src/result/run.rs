@@ -1,9 +1,11 @@
 //! A run as a whole: what it tested, and its counts.
 
-use super::{Change, FlowResult, Verdict};
+use std::fmt;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use std::fmt;
+
+use crate::result::{Change, FlowResult, Verdict};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {

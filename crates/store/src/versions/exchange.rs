@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 
 use chrono::{DateTime, Utc};
+use trodden_common::Result;
+use trodden_project::Project;
 
-use super::history::{is_same_or_approved, parse};
-use super::{FileSnapshot, Reason, VersionHistory};
-use crate::{Project, Result, Store};
+use super::Reason;
+use crate::database::Store;
+use crate::history::{VersionHistory, is_same_or_approved, parse};
+use crate::versions::FileSnapshot;
 
 /// A text that a flow has had on another machine.
 pub struct ReceivedVersion {
@@ -25,7 +28,8 @@ pub async fn histories(project: &Project, files: &[PathBuf]) -> Result<Vec<Versi
         transaction.save(&history).await?;
         all.push(history);
     }
-    transaction.commit().await.map(|()| all)
+    transaction.commit().await?;
+    Ok(all)
 }
 
 /// Adds to each flow's history, by its path from the project's root. The caller then writes the last text to its file.
@@ -45,5 +49,5 @@ pub async fn receive(project: &Project, flows: &[(String, Vec<ReceivedVersion>)]
         }
         transaction.save(&history).await?;
     }
-    transaction.commit().await
+    Ok(transaction.commit().await?)
 }

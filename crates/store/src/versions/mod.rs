@@ -3,28 +3,20 @@
 //! The file is the truth. Whatever works on a flow's history first takes in what the file holds, so a pending version
 //! is always an edit of the current one, and a history that a kill left behind catches up by itself.
 
-mod chronicle;
-mod diff;
 mod exchange;
-mod history;
-mod loss;
 mod pending;
-mod version;
 
 use std::path::{Path, PathBuf};
 
+use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Source, yaml};
+use trodden_project::Project;
+use trodden_project::areas::Area;
 
-pub(crate) use self::chronicle::VersionRecorder;
-pub use self::diff::unified_diff;
 pub use self::exchange::{ReceivedVersion, histories, receive};
-pub use self::history::{VersionChange, VersionHistory};
-pub use self::loss::{Loss, losses};
-pub(crate) use self::pending::{PendingVersion, substitute_pending};
-pub use self::pending::{discard, pending, propose};
-pub use self::version::{Reason, Verification, Version, VersionState};
-use crate::areas::Area;
-use crate::{Error, Project, Result, Store, write_file};
+pub use self::pending::{discard, pending, propose, waiting};
+use crate::database::Store;
+pub use crate::history::{Reason, Verification, Version, VersionChange, VersionHistory, VersionState};
 
 /// The versions of the flow at `path`, whose file may be broken or gone.
 pub async fn history(project: &Project, path: &Path) -> Result<VersionHistory> {
@@ -89,22 +81,22 @@ pub async fn put_in_file(
 }
 
 /// A flow's file as it was found.
-struct FileSnapshot {
+pub struct FileSnapshot {
     /// Absent if the text is no sound flow.
-    id: Option<String>,
-    path: String,
-    text: String,
+    pub id: Option<String>,
+    pub path: String,
+    pub text: String,
 }
 
 impl FileSnapshot {
-    fn read(project: &Project, path: &Path) -> Result<Self> {
+    pub fn read(project: &Project, path: &Path) -> Result<Self> {
         let (text, path) = (Source::read(path, yaml::LARGEST_FILE)?.text, project.name_of(path));
-        let id = history::parse(&text).map(|file| file.flow.id.unwrap_or_else(|| path.clone()));
+        let id = crate::history::parse(&text).map(|file| file.flow.id.unwrap_or_else(|| path.clone()));
         Ok(Self { id, path, text })
     }
 }
 
-async fn take_in(store: &Store, snapshots: Vec<FileSnapshot>, reason: Reason) -> Result<Vec<VersionChange>> {
+pub async fn take_in(store: &Store, snapshots: Vec<FileSnapshot>, reason: Reason) -> Result<Vec<VersionChange>> {
     let (transaction, mut edits) = (store.transaction().await?, Vec::new());
     for FileSnapshot { id, path, text } in snapshots {
         let mut history = transaction.history(id.as_deref(), &path).await?;

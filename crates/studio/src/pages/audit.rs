@@ -2,13 +2,13 @@
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_audit::{AuditOptions, Depth, Focus, Mode, ProbeOptions, Report, RunMode, Severity};
-use trodden_author::shield::Reporter;
-use trodden_engine::{Result, RunEvent};
+use trodden_app::Frontend;
+use trodden_app::audit::{AuditOptions, Depth, Focus, Mode, ProbeOptions, Report, RunMode, Severity, audit};
+use trodden_app::install::{InstallProgress, Release, install_scanners};
+use trodden_common::Result;
 
 use crate::context::{AppChoices, AppFields, Context, given};
-use crate::reply::{Answer, Page, ago, link};
-use crate::routes::Nothing;
+use crate::reply::{Answer, Nothing, Page, ago, link};
 use crate::tasks;
 
 #[derive(Template)]
@@ -23,7 +23,7 @@ struct AuditPage {
 
 pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
     let (report, lacks_scanners) =
-        (trodden_audit::last(&context.project)?, !trodden_audit::missing_scanners().is_empty());
+        (trodden_app::audit::last(&context.project)?, !trodden_app::install::missing_scanners().is_empty());
     Ok(Page::new("audit", "Audit", &AuditPage { report, places: context.places(), lacks_scanners, all: Vec::new() }))
 }
 
@@ -52,40 +52,31 @@ pub struct Start {
 
 pub async fn start(context: &Context, start: Start) -> Result<Answer> {
     context.check_address(&start.place)?;
-    let (browser, allow_writes) = (start.place.options(), start.place.allows_writes());
+    let app = start.place.options();
     if start.mode != Mode::Static {
-        trodden_author::security::own_origins(&context.project, &browser)?;
+        trodden_app::audit::own_origins(&context.project, &app)?;
     }
-    super::create::keep_password(context, &start.password)?;
-    let probing =
-        ProbeOptions { browser, user: given(&start.person), focus: start.focus, depth: start.duration, allow_writes };
+    trodden_app::secrets::keep_password(&context.project, &start.password)?;
+    let probing = ProbeOptions { app, user: given(&start.person), focus: start.focus, depth: start.duration };
     let directory = given(&start.directory).map(|it| context.inside(&it)).transpose()?;
     let Start { mode, severity, run_mode, .. } = start;
     let options = AuditOptions { mode, directory, rules: Vec::new(), severity, run_mode, probing };
-    Ok(tasks::start(context, "Auditing", None, async move |context, task| {
-        let (tell, emit) = (
-            |doing: &str| task.change(|status| status.doing = doing.to_owned()),
-            |event: RunEvent<'_>| task.follow(event),
-        );
-        let reporter = Reporter { tell: &tell, emit: &emit };
-        let report = trodden_audit::audit(&context.project, &options, &reporter, &task.cancel).await?;
-        let shared = trodden_team::runs::share_audit(&context.project, &report).await;
-        *context.workspace.unshared.lock() = shared.and_then(Result::err);
+    Ok(tasks::start(context, ("audit", "Auditing"), None, async move |context, task| {
+        audit(&context.project, &options, task).await?;
         Ok(Some("audit".into()))
     }))
 }
 
 pub async fn install(context: &Context, _: Nothing) -> Result<Answer> {
-    Ok(tasks::start(context, "Fetching the scanners", None, async move |_, task| {
-        let fetching = async {
-            for release in trodden_audit::missing_scanners() {
-                let show =
-                    |done: u64, _| task.change(|status| status.doing = format!("{}: {} MiB", release.name, done >> 20));
-                release.install(trodden_audit::Release::HOST, &show).await?;
+    Ok(tasks::start(context, ("audit", "Fetching the scanners"), None, async move |_, task| {
+        let show = |progress: InstallProgress<'_>| match progress {
+            InstallProgress::Downloading(release, done, _) => {
+                task.progress(&format!("{}: {} MiB", release.name, done >> 20))
             }
-            task.change(|status| status.doing = "Trivy's database".into());
-            trodden_audit::fetch_database().await
+            InstallProgress::Installed(..) => {}
+            InstallProgress::FetchingDatabase => task.progress("Trivy's database"),
         };
+        let fetching = install_scanners(Release::HOST, &show);
         Ok(task.cancel.run_until_cancelled(fetching).await.transpose()?.map(|()| "audit".into()))
     }))
 }
@@ -98,6 +89,6 @@ pub struct AcceptForm {
 }
 
 pub async fn accept(context: &Context, AcceptForm { id, reason }: AcceptForm) -> Result<Answer> {
-    trodden_audit::accept(&context.project, &id, reason.as_deref()).await?;
+    trodden_app::audit::accept(&context.project, &id, reason.as_deref()).await?;
     Ok(Answer::say(if reason.is_some() { "Accepted" } else { "It is open again" }))
 }

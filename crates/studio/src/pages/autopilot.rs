@@ -2,16 +2,16 @@
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_author::autopilot::{
-    Autopilot, AutopilotCommand, AutopilotSettings, AutopilotStage, AutopilotState, StageState, TestPlan,
+use trodden_app::autopilot::{
+    self, Autopilot, AutopilotCommand, AutopilotSettings, AutopilotStage, AutopilotState, StageState, TestPlan,
 };
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result};
 
 use super::task::tone_of;
 use crate::context::{AppChoices, AppFields, Context, given};
-use crate::reply::{Answer, Page, link};
-use crate::routes::Nothing;
-use crate::tasks::{self, End};
+use crate::reply::{Answer, Nothing, Page, link};
+use crate::tasks;
+use crate::workspace::End;
 
 const ROLES: [(&str, &str); 6] = [
     ("orchestrator", "Hands out the work, and verifies it"),
@@ -92,34 +92,35 @@ pub struct Fields {
 pub async fn order(context: &Context, fields: Fields) -> Result<Answer> {
     let (project, options) = (&context.project, fields.place.options());
     context.check_address(&fields.place)?;
-    super::create::keep_password(context, &fields.password)?;
+    trodden_app::secrets::keep_password(&context.project, &fields.password)?;
     let settings = AutopilotSettings {
         url: options.url,
         environment: options.environment,
         device: options.device,
         user: given(&fields.person),
         budget: fields.budget.trim().parse().ok(),
-        allow_writes: fields.place.allows_writes(),
+        allow_writes: options.allow_writes,
         ..AutopilotSettings::default()
     };
     match fields.order.as_str() {
         "pause" => AutopilotCommand::Pause.give_if_due(project).map(|()| Answer::default()),
         "skip" => {
-            AutopilotCommand::Skip(fields.stage.parse().map_err(Error::Request)?).give_if_due(project)?;
+            autopilot::skip(project, Some(fields.stage.parse().map_err(Error::Request)?))?;
             if AutopilotState::is_running(project) {
                 Ok(Answer::default())
             } else {
-                drive(context, Autopilot::resume(project)?, AutopilotSettings::default())
+                drive(context, autopilot::resume(project, AutopilotSettings::default())?)
             }
         }
-        "resume" => drive(context, Autopilot::resume(project)?, settings),
-        _ => drive(context, Autopilot::begin(project, AutopilotSettings::default(), true)?, settings),
+        "resume" => drive(context, autopilot::resume(project, settings)?),
+        _ => drive(context, autopilot::begin(project, settings, true)?),
     }
 }
 
 /// The fields `name-A-C` and `goal-A-C` are those of case C in area A, and `keep-A-C` is there if it is ticked.
 pub async fn approve(context: &Context, fields: Vec<(String, String)>) -> Result<Answer> {
-    let (autopilot_run, mut plan) = (Autopilot::resume(&context.project)?, TestPlan::read(&context.project)?);
+    let (autopilot_run, mut plan) =
+        (autopilot::resume(&context.project, AutopilotSettings::default())?, TestPlan::read(&context.project)?);
     if !fields.contains(&("plan".into(), plan.digest())) {
         return Err(Error::Request("the plan has changed since this page was drawn; look at it again".into()));
     }
@@ -137,12 +138,11 @@ pub async fn approve(context: &Context, fields: Vec<(String, String)>) -> Result
     }
     AutopilotCommand::Approve.give_if_due(&context.project)?;
     plan.write(&context.project)?;
-    drive(context, autopilot_run, AutopilotSettings::default())
+    drive(context, autopilot_run)
 }
 
-fn drive(context: &Context, mut autopilot_run: Autopilot, newer: AutopilotSettings) -> Result<Answer> {
-    autopilot_run.state.settings = autopilot_run.state.settings.clone().updated(newer);
-    Ok(tasks::start(context, "Autopilot", Some("autopilot"), async move |context, task| {
+fn drive(context: &Context, mut autopilot_run: Autopilot) -> Result<Answer> {
+    Ok(tasks::start(context, ("autopilot", "Autopilot"), Some("autopilot"), async move |context, task| {
         autopilot_run.run(&|_| context.workspace.changed(), &task.cancel).await?;
         Ok(None)
     }))

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_engine::Result;
-use trodden_engine::editing::{self, SaveResult};
+use trodden_app::editing::{self, SaveResult};
+use trodden_common::Result;
 use trodden_flow::Diagnostic;
 
 use crate::context::Context;

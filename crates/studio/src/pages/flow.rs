@@ -4,9 +4,13 @@ use std::path::Path;
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_engine::versions::{self, Reason, VersionHistory, VersionState};
-use trodden_engine::{Error, FlowResult, Result, SelectedFlow, Selection, TrendPoint, export, format_millis, init};
-use trodden_flow::{FLOW_SUFFIX, fs};
+use trodden_app::export;
+use trodden_common::{Error, Result, format_millis};
+use trodden_flow::fs;
+use trodden_project::{SelectedFlow, Selection};
+use trodden_proof::Strength;
+use trodden_store::versions::{self, VersionHistory, VersionState};
+use trodden_store::{FlowResult, StepRecord, TrendPoint};
 
 use super::editor::Editor;
 use crate::charts::{Bar, Chart};
@@ -64,7 +68,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     if !path.is_file() {
         return Err(Error::Request(format!("there is no flow at {}", asked.path)));
     }
-    let survey = Selection { paths: vec![path.clone()], ..Selection::default() }.load(project)?;
+    let survey = Selection::of_file(path.clone()).load(project)?;
     let (flow, history) = (survey.flows.first(), context.workspace.history(project).await?);
     let marks = Vec::from_iter(flow.into_iter().flat_map(|flow| history.trends.of(&flow.id)));
     let latest = async |is_it: &dyn Fn(&FlowResult) -> bool| -> Result<Option<(TrendPoint, FlowResult)>> {
@@ -88,7 +92,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
             let chosen = asked.step.or(frames.iter().rposition(Option::is_some).map(|at| at + 1)).unwrap_or(1);
             Tab::Steps { steps: steps_of(flow, frames), chosen, chart: (marks.len() > 1).then(|| chart_of(&marks)) }
         }
-        _ if context.visitor.is_some() => Tab::Text(trodden_engine::editing::read(&path)?.1),
+        _ if context.visitor.is_some() => Tab::Text(trodden_app::editing::read(&path)?.1),
         _ => Tab::Yaml(Editor::of(context, &path)?),
     };
     let name = flow.map_or_else(|| fs::flow_stem(&path), |flow| flow.flow().name.clone());
@@ -115,7 +119,7 @@ fn frames_of(flow: &SelectedFlow, result: &FlowResult) -> Vec<Option<String>> {
         .rfind(|it| it.steps.iter().any(|step| step.frame.is_some()))
         .into_iter()
         .flat_map(|it| &it.steps);
-    let is_same = |(planned, taken): &(&trodden_flow::PlannedStep, &trodden_engine::StepRecord)| {
+    let is_same = |(planned, taken): &(&trodden_flow::PlannedStep, &StepRecord)| {
         let written = planned.step.action.to_string();
         taken.description.starts_with(written.split("{{").next().unwrap_or_default())
     };
@@ -189,8 +193,6 @@ pub struct New {
 
 pub async fn create(context: &Context, New { parent, name }: New) -> Result<Answer> {
     let (folder, name) = (context.among_flows(&parent)?, name.trim());
-    let mut paths = fs::numbered(&fs::slug(name), "-").map(|stem| folder.join(stem + FLOW_SUFFIX));
-    let path = paths.find(|path| !path.exists()).expect("the numbers do not end");
-    versions::put_in_file(&context.project, &path, &init::outline(name), Reason::ManualEdit, None).await?;
+    let path = trodden_app::editing::create_flow(&context.project, &folder, name).await?;
     Ok(Answer::go(link("flow", "path", context.project.name_of(&path)) + "&tab=yaml"))
 }

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_engine::areas::{self, Area, Entry};
-use trodden_engine::catalogue::{FlowListing, FlowRow};
-use trodden_engine::ledger::{self, Leftovers};
-use trodden_engine::versions::Reason;
-use trodden_engine::{Error, Result, TrendPoint, Trends, count};
+use trodden_app::tidy::Leftovers;
+use trodden_common::{Error, Result, count};
+use trodden_project::areas::{Area, Entry};
+use trodden_project::cache::{FlowListing, FlowRow};
+use trodden_runner::ledger;
+use trodden_store::versions::Reason;
+use trodden_store::{TrendPoint, Trends};
 
 use crate::context::{AppChoices, Context};
 use crate::reply::{Answer, Page, link};
@@ -179,7 +181,7 @@ pub struct NewArea {
 }
 
 pub async fn create_area(context: &Context, new: NewArea) -> Result<Answer> {
-    areas::create(&context.among_flows(&new.parent)?, &new.name)
+    trodden_project::areas::create(&context.among_flows(&new.parent)?, &new.name)
         .map(|_| Answer::say(format!("The area “{}” was made", new.name.trim())))
 }
 
@@ -192,8 +194,13 @@ pub struct Placing {
 
 pub async fn place(context: &Context, Placing { path, into, before }: Placing) -> Result<Answer> {
     let (path, into, before) = (context.among_flows(&path)?, context.among_flows(&into)?, context.inside(&before)?);
-    let new =
-        areas::place(&context.project, &path, &into, Some(&*before).filter(|it| *it != context.project.root)).await?;
+    let new = trodden_app::arrange::place(
+        &context.project,
+        &path,
+        &into,
+        Some(&*before).filter(|it| *it != context.project.root),
+    )
+    .await?;
     Ok(Answer::say(if new == path {
         "The order was changed".to_owned()
     } else {

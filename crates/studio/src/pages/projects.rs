@@ -2,11 +2,10 @@
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result};
 
 use crate::context::Context;
-use crate::reply::{Answer, Page};
-use crate::routes::Nothing;
+use crate::reply::{Answer, Nothing, Page};
 
 #[derive(Template)]
 #[template(path = "projects.html")]

@@ -2,9 +2,10 @@
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_engine::provenance::{self, Provenance};
-use trodden_engine::suites::{Suite, SuiteFile};
-use trodden_engine::{Result, TrendPoint, count};
+use trodden_common::{Result, count};
+use trodden_project::suites::{Suite, SuiteFile};
+use trodden_store::TrendPoint;
+use trodden_store::provenance::{self, Provenance};
 
 use crate::context::Context;
 use crate::reply::{Page, ago, link};

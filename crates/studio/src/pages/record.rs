@@ -9,36 +9,20 @@ use axum::http::StatusCode;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
 use serde::Deserialize;
-use tokio::sync::{mpsc, watch};
-use trodden_author::record::{self, Control, Panel, Question, RecordEvent, RecordOptions, Recording};
-use trodden_engine::init::{self, ConfigAdditions};
-use trodden_engine::vault::{Vault, VaultScope};
-use trodden_engine::versions::{self, Reason};
-use trodden_engine::{Error, Options, Result, RunKind, Selection, count, write_file};
+use tokio::sync::mpsc;
+use trodden_app::record::{
+    self, Control, Question, RecordEvent, RecordOptions, RecordingCheck, RecordingOutcome, RecordingQuestion,
+};
+use trodden_common::{Error, Result, count, write_file};
+use trodden_project::{AppOptions, init};
 
 use super::editor::Editor;
 use crate::context::{AppChoices, AppFields, Context, given};
-use crate::reply::{Answer, Page, link};
-use crate::routes::Nothing;
-use crate::tasks::{self, End};
-
-pub struct Recorder {
-    controls: mpsc::UnboundedSender<Control>,
-    /// The latest, as a JPEG in base64.
-    pub picture: watch::Sender<String>,
-    view: Mutex<View>,
-    /// For the files that the person gives the page.
-    uploads: tempfile::TempDir,
-    options: Options,
-}
-
-#[derive(Default)]
-struct View {
-    steps: Vec<String>,
-    panel: Panel,
-    warning: Option<String>,
-    ended: Option<Recording>,
-}
+use crate::reply::{Answer, Nothing, Page, link};
+use crate::tasks;
+use crate::workspace::End;
+use crate::workspace::recorder::{Recorder, View};
+use crate::workspace::task::{Prompt, Task};
 
 #[derive(Template)]
 #[template(path = "record.html")]
@@ -105,15 +89,10 @@ pub struct Start {
 pub async fn start(context: &Context, start: Start) -> Result<Answer> {
     context.check_address(&start.place)?;
     let (folder, browser) = (context.among_flows(&start.area)?, start.place.options());
-    let app = browser
-        .environment(&context.project)?
-        .resolve("/")
-        .map_err(|_| Error::Request("give the address to begin at".into()))?;
-    let project = init::ensure_config(
-        &context.project,
-        ConfigAdditions { url: &app.origin().ascii_serialization(), ..ConfigAdditions::default() },
-    )
-    .await?;
+    if browser.environment(&context.project)?.url.is_none() {
+        return Err(Error::Request("give the address to begin at".into()));
+    }
+    let project = init::ensure_app(&context.project, &browser).await?;
     std::fs::create_dir_all(&folder).map_err(Error::writing(&folder))?;
     let ((controls, received), uploads) = (
         mpsc::unbounded_channel(),
@@ -134,10 +113,10 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
         out: Some(folder),
         name: given(&start.name),
         person: given(&start.person),
-        browser,
+        app: browser,
         ..RecordOptions::default()
     };
-    Ok(tasks::start(context, "Recording", Some("record"), async move |context, task| {
+    Ok(tasks::start(context, ("record", "Recording"), Some("record"), async move |context, task| {
         let show = |event: RecordEvent<'_>| {
             let mut view = recorder.view.lock();
             match event {
@@ -150,11 +129,9 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
             }
             context.workspace.changed();
         };
-        let recording = record::record_streamed(&project, &options, received, &show, &task.cancel).await;
-        let recording = recording.inspect_err(|_| *context.workspace.recorder.lock() = None)?;
-        let recorded = versions::record(&project, std::slice::from_ref(&recording.path), Reason::Recorded).await;
-        recorder.view.lock().ended = Some(recording);
-        Ok(recorded.map(|_| None)?)
+        let recorded = record::record(&project, &options, Some(received), &show, &task.cancel).await;
+        recorder.view.lock().ended = Some(recorded.inspect_err(|_| *context.workspace.recorder.lock() = None)?.0);
+        Ok(None)
     }))
 }
 
@@ -175,7 +152,7 @@ pub async fn control(context: Context, Json(inputs): Json<Vec<Input>>) -> Result
     let recorder = context.workspace.recorder.lock().clone().ok_or(StatusCode::GONE)?;
     let keep = |Upload { name, base64 }: Upload| -> Option<PathBuf> {
         let path =
-            recorder.uploads.path().join(trodden_engine::unique()).join(std::path::Path::new(&name).file_name()?);
+            recorder.uploads.path().join(trodden_common::unique()).join(std::path::Path::new(&name).file_name()?);
         write_file(&path, BASE64_STANDARD.decode(base64).ok()?).ok().map(|()| path)
     };
     for input in inputs {
@@ -200,32 +177,50 @@ pub struct Ending {
 }
 
 pub async fn end(context: &Context, ending: Ending) -> Result<Answer> {
-    let recorder = context.workspace.recorder.lock().clone();
-    let ended = recorder.as_ref().and_then(|it| {
-        it.view.lock().ended.as_ref().map(|ended| {
-            (ended.path.clone(), ended.url.clone(), ended.secrets.clone(), ended.stored.clone(), it.options.clone())
-        })
-    });
-    let (path, url, secrets, stored, options) = ended.ok_or_else(|| Error::Request("no recording has ended".into()))?;
-    let options = Options { url: Some(url), ..options };
-    for (name, value) in secrets.iter().filter(|_| ending.how != "discard" && !ending.keep_passwords.is_empty()) {
-        if options.secret(&context.project, name)?.is_none() {
-            Vault::set(name, VaultScope::of(Some(&context.project), None), value)?;
-        }
+    let (project, recorder) = (&context.project, context.workspace.recorder.lock().clone());
+    let ended = recorder.and_then(|it| Some((it.view.lock().ended.clone()?, it.options.clone())));
+    let (recording, options) = ended.ok_or_else(|| Error::Request("no recording has ended".into()))?;
+    if ending.how != "discard" && !ending.keep_passwords.is_empty() {
+        trodden_app::secrets::keep_recorded_passwords(project, &recording, &options)?;
     }
     if ending.how != "discard" && !ending.make_unique.is_empty() {
-        record::make_unique(&context.project, &path, &stored).await?;
+        record::make_unique(project, &recording.path, &recording.stored).await?;
     }
     let answer = match ending.how.as_str() {
-        "discard" => record::discard(&path).map(|()| Answer::go("record").saying("The recording was discarded"))?,
-        "verify" => {
-            let (selection, options) =
-                (Selection { paths: vec![path], ..Selection::default() }, Options { secrets, ..options });
-            super::runs::launch(context, (RunKind::Verify, false), selection, options, !ending.allow_writes.is_empty())
-                .await?
+        "discard" => {
+            record::discard(&recording.path).map(|()| Answer::go("record").saying("The recording was discarded"))?
         }
-        _ => Answer::go(link("flow", "path", context.project.name_of(&path))).saying("Saved as a draft"),
+        "verify" => {
+            let options = AppOptions { allow_writes: !ending.allow_writes.is_empty(), ..options };
+            let check = RecordingCheck::prepare(project, recording, options, context).await?;
+            tasks::start(context, ("runs", "Verifying"), None, async move |_, task| {
+                let (RecordingOutcome::Verified(run)
+                | RecordingOutcome::StaysAsRecorded(run)
+                | RecordingOutcome::StaysDraft(run)) =
+                    check.verify(task, &async |question| ask(task, question).await).await?;
+                Ok(Some(link("run", "id", run.id)))
+            })
+        }
+        _ => Answer::go(link("flow", "path", project.name_of(&recording.path))).saying("Saved as a draft"),
     };
     *context.workspace.recorder.lock() = None;
     Ok(answer)
+}
+
+async fn ask(task: &Task, question: RecordingQuestion<'_>) -> Option<usize> {
+    let (words, steps, choices) = match question {
+        RecordingQuestion::DraftExpectations => {
+            ("The flow passes, but expects nothing.", &[][..], vec!["Draft expectations from two more runs".to_owned()])
+        }
+        RecordingQuestion::AddSteps { steps, .. } => {
+            ("The flow passes, and would prove more with these steps.", steps, vec!["Add the steps".to_owned()])
+        }
+        RecordingQuestion::ReplaceStep(alternatives) => (
+            "A step worked while you were recording, and does not now. It could be one of these instead.",
+            &[][..],
+            alternatives.iter().map(ToString::to_string).collect(),
+        ),
+    };
+    let prompt = Prompt { words: words.to_owned(), steps: steps.iter().map(ToString::to_string).collect() };
+    task.ask(choices, Some(prompt)).await.pop()?.parse().ok()
 }

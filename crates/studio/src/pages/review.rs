@@ -2,9 +2,9 @@
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_browser::{Device, Rect};
-use trodden_engine::review::{Review, ReviewEntry, ReviewItem, Subject};
-use trodden_engine::{Error, Job, Options, Result, RunEvent, RunKind, Selection};
+use trodden_app::review::{DrawnMask, Review, ReviewEntry, ReviewItem, Subject};
+use trodden_common::{Error, Result};
+use trodden_page_model::Rect;
 
 use crate::context::Context;
 use crate::reply::{Answer, Page, diff_lines, link};
@@ -91,25 +91,12 @@ pub struct Drawn {
     height: u16,
 }
 
-/// A mask is a target, which only the live page can give. So the flow is run to that screenshot again.
 pub async fn draw_mask(context: &Context, Drawn { id, made, x, y, width, height }: Drawn) -> Result<Answer> {
     let item = as_seen(&Review::open(&context.project, None)?, &id, made)?;
     let area = Rect { x: x.into(), y: y.into(), width: width.into(), height: height.into() };
-    let device = Device::names().find(|name| trodden_flow::fs::slug(name) == item.variant.device).map(str::to_owned);
-    let options = Options { drawn_mask: Some((item.subject.step(), area)), device, trace: true, ..Options::default() };
-    let selection = Selection { paths: vec![context.among_flows(&item.flow)?], ..Selection::default() };
-    let job = Job::prepare(RunKind::Run, &context.project, &selection, &options).await?;
-    Ok(tasks::start(context, "Finding what to mask", None, async move |context, task| {
-        let (_, results) = job.execute_with_results(&|event: RunEvent<'_>| task.follow(event), &task.cancel).await?;
-        let review = Review::open(&context.project, None)?;
-        let is_mask = |id: &&String| {
-            review.find(id).is_some_and(|it| {
-                matches!(it.item.subject, Subject::Mask(_)) && it.item.subject.step() == item.subject.step()
-            })
-        };
-        let mask = results.iter().flat_map(|result| &result.to_review).find(is_mask);
-        let nothing =
-            || Error::Request("no element that can be named lies within that region; draw around all of one".into());
-        Ok(Some(link("review", "id", mask.ok_or_else(nothing)?)))
+    context.among_flows(&item.flow)?;
+    let mask = DrawnMask::prepare(&context.project, &item, area).await?;
+    Ok(tasks::start(context, ("review", "Finding what to mask"), None, async move |_, task| {
+        Ok(Some(link("review", "id", mask.propose(task).await?)))
     }))
 }

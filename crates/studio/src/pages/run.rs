@@ -2,10 +2,9 @@
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_engine::report::details;
-use trodden_engine::{
-    Attempt, Change, Error, FlowResult, Result, Run, RunKind, StepRecord, Verdict, count, format_millis,
-};
+use trodden_common::{Error, Result, count, format_millis};
+use trodden_store::report::{Detail, DetailKind, details};
+use trodden_store::{Attempt, Change, FlowResult, Run, RunKind, StepRecord, Verdict};
 
 use crate::context::Context;
 use crate::reply::{Page, ago, link, tone, tone_of_run};
@@ -45,7 +44,7 @@ struct Timeline<'a> {
     attempt: Option<&'a Attempt>,
     step: Option<&'a StepRecord>,
     picture: Option<&'a str>,
-    details: Vec<(String, String)>,
+    details: Vec<Detail>,
 }
 
 pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
@@ -88,9 +87,8 @@ impl<'a> Timeline<'a> {
         let at_failure = failure.filter(|it| it.step == step_number).and_then(|it| it.screenshot.as_ref());
         let own = steps[..step_number].iter().rev().find_map(|step| step.screenshot.as_ref().or(step.frame.as_ref()));
         let mut details = attempt.map(|it| details(it, "".as_ref())).unwrap_or_default();
-        details.retain(|(label, _)| {
-            !label.starts_with("step ") && !["screenshot", "picture", "difference"].contains(&label.as_str())
-        });
+        // The page shows the step and its pictures by themselves.
+        details.retain(|detail| detail.kind == DetailKind::Other);
         Self {
             position,
             result,

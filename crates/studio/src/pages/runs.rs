@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_engine::catalogue::FlowRow;
-use trodden_engine::{Error, Job, Options, Result, Run, RunKind, Selection, format_millis};
-use trodden_team::runs::{Emit, ShareStatus, share};
+use trodden_app::run::{JobOptions, PreparedRun, RunRequest, RunType};
+use trodden_common::{Error, Result, format_millis};
+use trodden_project::Selection;
+use trodden_project::cache::FlowRow;
+use trodden_store::{Run, RunKind};
 
 use crate::charts::{Bar, Chart};
 use crate::context::{AppChoices, AppFields, Context, given};
@@ -87,36 +89,19 @@ pub struct Start {
 pub async fn start(context: &Context, start: Start) -> Result<Answer> {
     let paths = Vec::from_iter(given(&start.path).map(|path| context.among_flows(&path)).transpose()?);
     let selection = Selection { paths, suite: given(&start.suite), ..Selection::default() };
-    let kind = if ["verify", "strengthen"].contains(&&*start.kind) { RunKind::Verify } else { RunKind::Run };
-    launch(context, (kind, start.kind == "strengthen"), selection, start.place.options(), start.place.allows_writes())
-        .await
-}
-
-/// The run keeps a picture of each step, to be watched by and looked through.
-pub async fn launch(
-    context: &Context,
-    (kind, strengthens): (RunKind, bool),
-    selection: Selection,
-    options: Options,
-    allows_writes: bool,
-) -> Result<Answer> {
-    if options.environment(&context.project)?.url.is_none() {
+    let (kind, title) = match &*start.kind {
+        "verify" => (RunType::Verify, "Verifying"),
+        "strengthen" => (RunType::Strengthen, "Verifying"),
+        _ => (RunType::Run, "Running"),
+    };
+    let mut options = JobOptions::from(start.place.options());
+    if options.app.environment(&context.project)?.url.is_none() {
         return Err(Error::Request("the app's address is not known; give it under Settings".into()));
     }
-    let options = Options { trace: true, allow_writes: allows_writes, ..options };
-    let mut job = Job::prepare(kind, &context.project, &selection, &options).await?;
-    if kind == RunKind::Verify {
-        job.check_writes(|_| None)?;
-    }
-    let title = if kind == RunKind::Verify { "Verifying" } else { "Running" };
-    Ok(tasks::start(context, title, None, async move |context, task| {
-        let follow = |event: trodden_engine::RunEvent<'_>| task.follow(event);
-        let work = async |emit: Emit<'_>| match strengthens {
-            true => Ok(job.strengthen(&selection, &options, emit, &task.cancel).await?.run),
-            false => job.execute(emit, &task.cancel).await,
-        };
-        let (run, shared) = share(&context.project, (&follow, &task.cancel), work).await?;
-        *context.workspace.unshared.lock() = shared.remark().filter(|_| !matches!(shared, ShareStatus::Sent(..)));
-        Ok(Some(link("run", "id", run.id)))
+    // The run is watched by its pictures, and looked through by them.
+    options.attempts.trace = true;
+    let prepared = PreparedRun::prepare(&context.project, RunRequest { kind, selection, options }, context).await?;
+    Ok(tasks::start(context, ("runs", title), None, async move |_, task| {
+        Ok(Some(link("run", "id", prepared.execute(task).await?.run.id)))
     }))
 }

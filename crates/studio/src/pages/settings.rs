@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use askama::Template;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use trodden_engine::editing::change_settings;
-use trodden_engine::vault::{Vault, VaultScope};
-use trodden_engine::{Config, Error, Options, RecordingEngine, Result};
+use trodden_common::{Error, Result};
 use trodden_flow::{template, yaml};
+use trodden_project::settings::change_settings;
+use trodden_project::vault::{Vault, VaultScope};
+use trodden_project::{AppOptions, Config, Project, RecordingEngine};
 
 use super::editor::Editor;
 use crate::context::{Context, given};
-use crate::reply::{Answer, Page};
-use crate::routes::Nothing;
+use crate::reply::{Answer, Nothing, Page};
 
 #[derive(Template)]
 #[template(path = "settings.html")]
@@ -37,7 +37,7 @@ pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
         })
         .collect()
     });
-    let is_set = |name| Options::default().secret(project, name).is_ok_and(|value| value.is_some());
+    let is_set = |name| AppOptions::default().secret(project, name).is_ok_and(|value| value.is_some());
     let key = project.config.model.as_ref().and_then(|model| model.key_name()).map(|name| (name, is_set(name)));
     let mut flows =
         Vec::from_iter(context.workspace.flow_cache.lock().list(project)?.rows.values().map(|row| row.path.clone()));
@@ -112,7 +112,7 @@ pub async fn change(context: &Context, mut fields: HashMap<String, String>) -> R
 }
 
 /// The secret that holds the person's password. A recorded sign-in may name one of its own.
-fn secret_of(project: &trodden_engine::Project, name: &str, person: &trodden_flow::Person) -> Option<String> {
+fn secret_of(project: &Project, name: &str, person: &trodden_flow::Person) -> Option<String> {
     let flow = person.sign_in.as_ref().and_then(|path| trodden_flow::FlowFile::read(&project.root.join(path)).ok());
     let mut read = flow.iter().flat_map(|it| &it.flow.steps).flat_map(|step| template::variables(&step.action));
     let own = person.setting(name, trodden_flow::Personal::Password);

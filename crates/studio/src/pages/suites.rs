@@ -2,8 +2,8 @@
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_engine::suites::{self, Details, SuiteFile};
-use trodden_engine::{Error, Result};
+use trodden_common::{Error, Result};
+use trodden_project::suites::{self, Details, SuiteFile};
 
 use crate::context::{AppChoices, Context, given};
 use crate::reply::{Answer, Page, link};

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_author::assist::{CaseOutcome, CaseResult};
-use trodden_engine::review::{Review, ReviewEntry};
-use trodden_engine::{Error, Result, count};
+use trodden_app::assist::{CaseOutcome, CaseResult};
+use trodden_app::review::{Review, ReviewEntry};
+use trodden_common::{Error, Result, count};
 
 use crate::context::Context;
 use crate::reply::{Answer, Page, diff_lines, link, tone};
-use crate::tasks::{End, Task, TaskState};
+use crate::workspace::{End, Task, TaskState};
 
 #[derive(Deserialize)]
 pub struct Asked {
@@ -35,12 +35,8 @@ fn find(context: &Context, id: &str) -> Result<Arc<Task>> {
 pub async fn show(context: &Context, Asked { id }: Asked) -> Result<Page> {
     let (task, review) = (find(context, &id)?, Review::open(&context.project, None)?);
     let status = task.status.lock();
-    let section = match &*task.title {
-        "Running" | "Verifying" => "runs",
-        "Auditing" | "Fetching the scanners" => "audit",
-        _ => "create",
-    };
-    Ok(Page::new(section, &task.title, &TaskPage { task: &task, status: &status, review: &review }))
+
+    Ok(Page::new(task.section, &task.title, &TaskPage { task: &task, status: &status, review: &review }))
 }
 
 impl TaskPage<'_> {

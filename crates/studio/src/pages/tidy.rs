@@ -1,7 +1,9 @@
 //! Removing the records that verifying has left in the app.
 
 use serde::Deserialize;
-use trodden_engine::{Options, Result, ledger};
+use trodden_app::tidy;
+use trodden_common::Result;
+use trodden_project::AppOptions;
 
 use crate::context::Context;
 use crate::reply::Answer;
@@ -15,11 +17,10 @@ pub struct Tidy {
 
 pub async fn start(context: &Context, asked: Tidy) -> Result<Answer> {
     if !asked.forget.is_empty() {
-        return ledger::forget(&context.project).map(|()| Answer::go("./").saying("They are listed no more"));
+        return tidy::forget(&context.project).map(|()| Answer::go("./").saying("They are listed no more"));
     }
-    Ok(tasks::start(context, "Removing records", None, async move |context, task| {
-        let tell = |doing: &str| doing.clone_into(&mut task.status.lock().doing);
-        ledger::tidy(&context.project, &Options::default(), &tell, &task.cancel).await?;
+    Ok(tasks::start(context, ("create", "Removing records"), None, async move |context, task| {
+        trodden_app::tidy::tidy(&context.project, &AppOptions::default(), task).await?;
         Ok(Some("./".into()))
     }))
 }

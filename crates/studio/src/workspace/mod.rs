@@ -1,16 +1,21 @@
 //! A project as Studio holds it: what has been read of it, and the work that is under way in it.
 
+pub mod recorder;
+pub mod task;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::sync::{MutexGuard, watch};
-use trodden_engine::catalogue::FlowCache;
-use trodden_engine::{Error, Project, Result, Store, Trends, vault, write_file};
+use trodden_common::{Error, Result, write_file};
+use trodden_project::cache::FlowCache;
+use trodden_project::{Project, vault};
+use trodden_store::{Store, Trends};
 
+use self::recorder::Recorder;
+pub(crate) use self::task::{End, Task, TaskState};
 use crate::Studio;
-use crate::pages::record::Recorder;
-use crate::tasks::Task;
 
 const MOST_REMEMBERED: usize = 20;
 

@@ -1,4 +1,4 @@
-//! Work that outlasts its request. It writes how it is going on a board, which its page shows.
+//! Work that outlasts its request. It writes how it is going into its state, which its page shows.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,25 +6,25 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
-use trodden_author::assist::{AssistError, AssistEvent, CaseResult};
-use trodden_author::shield::ShieldReport;
-use trodden_engine::{RunEvent, Verdict};
+use trodden_app::assist::{AssistEvent, CaseResult};
+use trodden_app::shield::ShieldReport;
+use trodden_app::{Frontend, Notice};
+use trodden_store::{RunEvent, Verdict};
 
-use crate::context::{Context, off_thread};
-use crate::reply::Answer;
-use crate::space::Workspace;
+use crate::workspace::Workspace;
 
-const MOST_KEPT: usize = 30;
 const MOST_LINES: usize = 200;
 
 pub struct Task {
     pub id: String,
+    /// Of the menu.
+    pub section: &'static str,
     pub title: String,
     /// The page that shows it.
     pub link: String,
     pub cancel: CancellationToken,
     pub status: Mutex<TaskState>,
-    workspace: Arc<Workspace>,
+    pub(crate) workspace: Arc<Workspace>,
 }
 
 #[derive(Default)]
@@ -62,41 +62,18 @@ pub struct RunningFlow {
     pub frame: Option<String>,
 }
 
+pub struct Prompt {
+    pub words: String,
+    /// Steps that it is about.
+    pub steps: Vec<String>,
+}
+
 pub struct Question {
     /// Without any, words are wanted.
     pub choices: Vec<String>,
+    /// With one, a single choice or none is wanted.
+    pub prompt: Option<Prompt>,
     pub answer: oneshot::Sender<Vec<String>>,
-}
-
-/// Sends the browser to the task's page: `link`, or else one of its own.
-pub fn start(
-    context: &Context,
-    title: impl ToString,
-    link: Option<&str>,
-    work: impl AsyncFnOnce(Context, &Task) -> Result<Option<String>, AssistError> + Send + 'static,
-) -> Answer {
-    let (id, workspace) = (trodden_engine::unique(), Arc::clone(&context.workspace));
-    let link = link.map_or_else(|| format!("task?id={id}"), str::to_owned);
-    let (title, cancel) = (title.to_string(), context.studio.stop.child_token());
-    let task = Arc::new(Task { id, title, link: link.clone(), cancel, status: Mutex::default(), workspace });
-    let mut tasks = context.workspace.tasks.lock();
-    if tasks.len() >= MOST_KEPT {
-        tasks.iter().position(|task| !task.is_running()).map(|at| tasks.remove(at));
-    }
-    tasks.push(Arc::clone(&task));
-    let context = context.clone();
-    tokio::spawn(off_thread(async move || {
-        let end = match work(context.clone(), &task).await {
-            Err(AssistError::Cancelled) => End::Cancelled,
-            Err(stop) => End::Failed(
-                context.words(&stop).replace("add `--allow-writes`", "tick “Allow changes on another machine”"),
-            ),
-            Ok(None) if task.cancel.is_cancelled() => End::Cancelled,
-            Ok(next) => End::Done(next),
-        };
-        task.change(|status| (status.end, status.question, status.running) = (Some(end), None, BTreeMap::new()));
-    }));
-    Answer::go(link)
 }
 
 impl Task {
@@ -110,35 +87,10 @@ impl Task {
     }
 
     /// Nothing, if it is cancelled meanwhile.
-    pub async fn ask(&self, choices: Vec<String>) -> Vec<String> {
+    pub async fn ask(&self, choices: Vec<String>, prompt: Option<Prompt>) -> Vec<String> {
         let (answer, answered) = oneshot::channel();
-        self.change(|status| status.question = Some(Question { choices, answer }));
+        self.change(|status| status.question = Some(Question { choices, prompt, answer }));
         self.cancel.run_until_cancelled(answered).await.and_then(Result::ok).unwrap_or_default()
-    }
-
-    pub fn follow(&self, event: RunEvent<'_>) {
-        self.change(|status| match event {
-            RunEvent::RunStarted { flows, .. } => (status.progress, status.results) = (Some((0, flows)), Vec::new()),
-            RunEvent::AttemptStarted { flow, name, stage } => {
-                let lane = status.running.entry(flow).or_default();
-                (lane.name, lane.stage) = (name.to_string(), stage.to_string());
-            }
-            RunEvent::StepStarted { flow, step, of, description, frame } => {
-                let lane = status.running.entry(flow).or_default();
-                (lane.doing, lane.frame) =
-                    (format!("{step}/{of} {description}"), frame.map(str::to_owned).or(lane.frame.take()));
-            }
-            RunEvent::SabotageStarted { flow, number, of, description } => {
-                let lane = status.running.entry(flow).or_default();
-                (lane.stage, lane.doing) = (format!("sabotage {number} of {of}"), description.to_string());
-            }
-            RunEvent::FlowFinished { flow, result } => {
-                status.running.remove(&flow);
-                status.progress.iter_mut().for_each(|(done, _)| *done += 1);
-                status.results.push((result.name.to_string(), result.verdict));
-            }
-            RunEvent::RunFinished { .. } => {}
-        });
     }
 
     pub fn hear(&self, event: AssistEvent) {
@@ -160,6 +112,47 @@ impl Task {
                 AssistEvent::Stage { .. } => {}
             }
             status.log.drain(..status.log.len().saturating_sub(MOST_LINES));
+        });
+    }
+}
+
+impl Frontend for Task {
+    fn cancel(&self) -> CancellationToken {
+        self.cancel.clone()
+    }
+
+    fn progress(&self, doing: &str) {
+        self.change(|status| doing.clone_into(&mut status.doing));
+    }
+
+    fn notice(&self, notice: Notice<'_>) {
+        if let Notice::Shared(shared) = notice {
+            *self.workspace.unshared.lock() = shared.remark().filter(|_| shared.has_failed());
+        }
+    }
+
+    fn event(&self, event: RunEvent<'_>) {
+        self.change(|status| match event {
+            RunEvent::RunStarted { flows, .. } => (status.progress, status.results) = (Some((0, flows)), Vec::new()),
+            RunEvent::AttemptStarted { flow, name, stage } => {
+                let lane = status.running.entry(flow).or_default();
+                (lane.name, lane.stage) = (name.to_string(), stage.to_string());
+            }
+            RunEvent::StepStarted { flow, step, of, description, frame } => {
+                let lane = status.running.entry(flow).or_default();
+                (lane.doing, lane.frame) =
+                    (format!("{step}/{of} {description}"), frame.map(str::to_owned).or(lane.frame.take()));
+            }
+            RunEvent::SabotageStarted { flow, number, of, description } => {
+                let lane = status.running.entry(flow).or_default();
+                (lane.stage, lane.doing) = (format!("sabotage {number} of {of}"), description.to_string());
+            }
+            RunEvent::FlowFinished { flow, result } => {
+                status.running.remove(&flow);
+                status.progress.iter_mut().for_each(|(done, _)| *done += 1);
+                status.results.push((result.name.to_string(), result.verdict));
+            }
+            RunEvent::RunFinished { .. } => {}
         });
     }
 }

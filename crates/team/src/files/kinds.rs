@@ -2,9 +2,9 @@
 
 use std::path::{Component, Path};
 
-use trodden_engine::areas::AREA_FILE;
-use trodden_engine::suites::Suite;
 use trodden_flow::{Action, Flow, FlowFile, Source, fs, yaml};
+use trodden_project::areas::AREA_FILE;
+use trodden_project::suites::Suite;
 
 /// What flows upload and mocks answer with. Nothing here is run by any tool that finds it.
 const DATA_ENDINGS: [&str; 18] = [

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
-use trodden_engine::versions::unified_diff;
-use trodden_engine::{Error, Project, Result, Selection, stored};
+use trodden_common::{Error, Result, stored, unified_diff};
 use trodden_flow::digest;
+use trodden_project::{Project, Selection};
 use walkdir::WalkDir;
 
 use self::kinds::{Kind, family, normalised};

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use futures_util::future::try_join_all;
-use trodden_engine::suites::SuiteFile;
-use trodden_engine::versions::{self, ReceivedVersion};
-use trodden_engine::{Error, Project, Result, received, write_file};
+use trodden_common::{Error, Result, write_file};
 use trodden_flow::digest;
+use trodden_project::suites::SuiteFile;
+use trodden_project::{Project, received};
+use trodden_store::versions::{self, ReceivedVersion};
 
 use super::kinds::{self, Kind, family, references};
 use super::{Comparison, Difference, Scope, Side, SyncReport};

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 
 use chrono::Utc;
 use reqwest::Method;
-use trodden_author::agent::passwords;
-use trodden_engine::versions::{self, Version, VersionHistory, VersionState};
-use trodden_engine::{Options, Project, Redactor, Result};
+use trodden_common::Result;
 use trodden_flow::{FlowFile, Source, digest};
+use trodden_project::{AppOptions, Project, Redactor, passwords};
+use trodden_store::versions::{self, Version, VersionHistory, VersionState};
 
 use super::kinds::{Kind, family, normalised, references};
 use super::{Comparison, Scope, Side, SyncReport};
 use crate::Team;
-use crate::parcel::{Blobs, add_bytes};
+use crate::bundle::{Blobs, add_bytes};
 use crate::wire::{FileChange, MOST_AT_ONCE, Push, SharedConfig, Text};
 
 /// Of the versions that a flow has had between two pushes.
@@ -28,7 +28,7 @@ pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&
     let flows = Vec::from_iter(chosen.iter().filter(|it| it.kind == Kind::Flow).map(|it| project.root.join(&it.path)));
     let histories = versions::histories(project, &flows).await?;
     let histories = HashMap::<_, _>::from_iter(histories.iter().map(|history| (&history.path, history)));
-    let redactor = Redactor::of(project, &Options::default())?;
+    let redactor = Redactor::of(project, &AppOptions::default())?;
 
     let (mut changes, mut families) = (Vec::new(), chosen.chunk_by(|a, b| family(&a.path) == family(&b.path)));
     let mut unsent = Blobs::new();

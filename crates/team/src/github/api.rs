@@ -7,7 +7,9 @@ use std::time::Duration;
 use reqwest::header::HeaderMap;
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
-use trodden_engine::{Error, Result, RunReport, http_client, parse_address};
+use trodden_common::{Error, Result};
+use trodden_project::{http_client, parse_address};
+use trodden_store::RunReport;
 use url::Url;
 
 use super::{marker, render};

@@ -2,7 +2,8 @@
 
 use std::fmt::{Display, Write};
 
-use trodden_engine::{Change, FlowResult, RunReport, Verdict, count, format_millis};
+use trodden_common::{count, format_millis};
+use trodden_store::{Change, FlowResult, RunReport, Verdict};
 
 /// GitHub refuses a comment of more than 65,536 characters. This leaves room for the marker and the last lines.
 const LONGEST: usize = 60_000;
@@ -77,7 +78,7 @@ fn entry_for(flow: &FlowResult) -> String {
     text.extend(failure.map(|it| format!("  - step {}, {}: {}\n", it.step, code(&it.awaited), code(&it.message))));
     text.extend(attempt.and_then(|attempt| attempt.error.as_ref()).map(|error| format!("  - {}\n", code(error))));
     for heal in flow.attempts.iter().flat_map(|attempt| &attempt.heals).filter(|heal| heal.is_confirmed).take(10) {
-        let confidence = trodden_engine::heal::percent(heal.confidence);
+        let confidence = trodden_heal::percent(heal.confidence);
         _ = writeln!(
             text,
             "  - step {}: {} → {}, confidence {confidence}",

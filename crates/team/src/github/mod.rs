@@ -1,12 +1,13 @@
 //! One comment on a pull request, kept up to date.
 
-pub mod actions;
 mod api;
 mod comment;
 
 use reqwest::Method;
-use trodden_engine::{Checkout, Error, Project, Result, RunReport, Store};
+use trodden_common::{Error, Result};
 use trodden_flow::digest;
+use trodden_project::Project;
+use trodden_store::{Checkout, RunReport, Store};
 
 pub use self::api::{GitHub, PullRequest, Site};
 pub use self::comment::render;
@@ -20,15 +21,17 @@ fn marker(topic: &str) -> String {
 }
 
 /// With this machine's `GITHUB_TOKEN`, or else through the team's server with the organisation's. Gives the comment's address.
+/// The server has the report already, so that is awaited only for a comment from here.
 pub async fn comment(
-    (report, link): &(RunReport, Option<String>),
+    report: impl Future<Output = Result<(RunReport, Option<String>)>>,
     shared: &ShareStatus,
     pull_request: &PullRequest,
     topic: &str,
 ) -> Result<String> {
     match (variable("GITHUB_TOKEN"), shared) {
         (Some(token), _) => {
-            GitHub::new(&Site::of_this_machine(), token)?.comment(pull_request, topic, report, link.as_deref()).await
+            let (report, link) = report.await?;
+            GitHub::new(&Site::of_this_machine(), token)?.comment(pull_request, topic, &report, link.as_deref()).await
         }
         (None, ShareStatus::Sent(team, shared)) => {
             let order = CommentOrder { pull_request: pull_request.to_string(), topic: topic.to_owned() };
@@ -47,7 +50,7 @@ pub async fn report_of(project: &Project, run: i64, shared: &ShareStatus) -> Res
     }
     let mut report = Store::report(project, Some(run)).await?;
     report.run.checkout = Some(Checkout { commit: crate::checkout::of(project).commit, ..Checkout::default() });
-    Ok((report, actions::link_to_job()))
+    Ok((report, crate::actions::link_to_job()))
 }
 
 /// Has the server keep it for the organisation, whose name is given. With none, the server forgets the one it has.

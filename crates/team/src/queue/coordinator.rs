@@ -8,15 +8,17 @@ use async_nats::jetstream::consumer::{PullConsumer, pull};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio_util::sync::CancellationToken;
-use trodden_engine::spread::Group;
-use trodden_engine::{DistributedRun, Error, Job, Options, Project, Result, Run};
+use trodden_common::{Error, Result};
 use trodden_flow::Time;
+use trodden_project::Project;
+use trodden_project::shard::Group;
+use trodden_store::{DistributedRun, Emit, Run};
+use trodden_verify::{Job, JobOptions};
 
 use super::{Assigned, KEPT_FOR, PAUSE, Queue, Reply, Settings, Task, failed, persistently};
+use crate::bundle::{Blobs, add_file};
 use crate::files::kinds::is_plain;
-use crate::parcel::{Blobs, add_file};
 use crate::random_token;
-use crate::runs::Emit;
 
 const PUBLISHED_AT_ONCE: usize = 64;
 const LARGEST_ENCLOSED: u64 = 16 << 10;
@@ -24,7 +26,7 @@ const LARGEST_ENCLOSED: u64 = 16 << 10;
 /// If no result comes for `patience`, the flows that have none could not run.
 pub async fn distribute(
     queue: &Queue,
-    (project, job, options): (&Project, &Job, &Options),
+    (project, job, options): (&Project, &Job, &JobOptions),
     patience: Duration,
     emit: Emit<'_>,
     cancel: &CancellationToken,
@@ -40,8 +42,8 @@ pub async fn distribute(
         ..Default::default()
     };
     let inbox = queue.results.create_consumer(config).await.map_err(failed)?;
-    let place = (job.label(), job.environment().address());
-    let mut distributed = DistributedRun::begin(project, place, job.flows().len(), emit).await?;
+    let place = (job.label(), job.app.environment.address());
+    let mut distributed = DistributedRun::begin(project, place, job.flows.len(), emit).await?;
     let queued = Vec::from_iter(groups.iter().flat_map(|group| group.positions.iter().copied()));
 
     let publish = |(at, task)| queue.publish(queue.subject("tasks", &key), format!("{key}-{at}"), task);
@@ -54,7 +56,7 @@ pub async fn distribute(
     };
     queue.withdraw(&key).await;
     let why = gathered.err().map(|error| error.to_string());
-    for position in 0..job.flows().len() {
+    for position in 0..job.flows.len() {
         if distributed.awaits(position) {
             distributed.add(position, job.not_run(position, why.as_deref())).await?;
         }
@@ -65,25 +67,25 @@ pub async fn distribute(
 fn tasks_of(
     project: &Project,
     job: &Job,
-    options: &Options,
+    options: &JobOptions,
     key: &str,
     groups: &[Group],
 ) -> Result<(Vec<Task>, Blobs)> {
     let settings = Settings {
-        environment: job.environment().name.clone(),
+        environment: job.app.environment.name.clone(),
         // Without its user and password. A worker that needs those has them in its own settings.
-        url: Some(job.environment().address()).filter(|address| !address.is_empty()),
-        person: job.flows().first().and_then(|flow| flow.default_person.clone()),
-        device: options.device.clone(),
-        timeout: options.timeout,
-        retries: options.retries,
-        trace: options.trace,
-        no_heal: options.no_heal,
+        url: Some(job.app.environment.address()).filter(|address| !address.is_empty()),
+        person: job.flows.first().and_then(|flow| flow.default_person.clone()),
+        device: options.app.device.clone(),
+        timeout: options.app.timeout,
+        retries: options.attempts.retries,
+        trace: options.attempts.trace,
+        no_heal: options.attempts.no_heal,
     };
     let (mut blobs, mut digests, mut tasks) = (Blobs::new(), HashMap::<PathBuf, Option<String>>::new(), Vec::new());
     for Group { positions, .. } in groups {
         let mut files = BTreeMap::new();
-        for path in positions.iter().flat_map(|position| job.flows()[*position].files()) {
+        for path in positions.iter().flat_map(|position| job.flows[*position].files()) {
             let name = project.name_of(&path);
             let unfit = || {
                 Error::Request(format!("{name} is hidden, outside the project or over 64 MiB, so no worker gets it"))
@@ -91,8 +93,7 @@ fn tasks_of(
             let digest = digests.entry(path).or_insert_with_key(|path| add_file(&mut blobs, path.clone())).clone();
             files.insert(name.clone(), digest.filter(|_| is_plain(&name)).ok_or_else(unfit)?);
         }
-        let flows =
-            positions.iter().map(|at| Assigned { position: *at, path: job.flows()[*at].path.clone() }).collect();
+        let flows = positions.iter().map(|at| Assigned { position: *at, path: job.flows[*at].path.clone() }).collect();
         let small = files.values().filter(|name| blobs[*name].is_smaller_than(LARGEST_ENCLOSED));
         let enclosed =
             small.map(|name| Ok((name.clone(), BASE64_STANDARD.encode(blobs[name].read()?)))).collect::<Result<_>>()?;
@@ -138,7 +139,7 @@ async fn gather(
             };
             // A task may be delivered twice, and then has two replies. The first counts.
             for (position, result) in results {
-                if job.flows().get(position).is_some_and(|flow| flow.path == result.path) {
+                if job.flows.get(position).is_some_and(|flow| flow.path == result.path) {
                     distributed.add(position, result).await?;
                 }
             }

@@ -12,12 +12,12 @@ use async_nats::jetstream::message::PublishMessage;
 use async_nats::jetstream::{self, stream};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use trodden_engine::{Error, Result, stored};
+use trodden_common::{Error, Result, stored};
 
 pub use self::coordinator::distribute;
 pub use self::worker::{WorkerOptions, work};
 use crate::Team;
-use crate::parcel::{Blobs, add_bytes};
+use crate::bundle::{Blobs, add_bytes};
 
 const TASKS: &str = "TRODDEN_TASKS";
 const RESULTS: &str = "TRODDEN_RESULTS";
@@ -61,7 +61,7 @@ struct Settings {
 
 #[derive(Serialize, Deserialize)]
 enum Reply {
-    Done(crate::parcel::ResultBundle),
+    Done(crate::bundle::ResultBundle),
     /// The positions of flows that could not be run, and why.
     Refused(Vec<usize>, String),
 }

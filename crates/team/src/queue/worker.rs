@@ -12,13 +12,15 @@ use futures_util::StreamExt;
 use futures_util::future::try_join_all;
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{
-    BrowserPool, Error, FlowResult, Job, Options, Project, QueuedSource, Result, RunKind, Selection, parse_address,
-};
+use trodden_common::{Error, Result};
+use trodden_project::{AppOptions, Project, QueuedSource, Selection, parse_address};
+use trodden_runner::{AttemptOptions, BrowserPool};
+use trodden_store::{FlowResult, RunKind};
+use trodden_verify::{Job, JobOptions, ScheduleOptions};
 
 use super::{PAUSE, Queue, Reply, Settings, Task, failed, persistently};
+use crate::bundle::ResultBundle;
 use crate::files::kinds::is_plain;
-use crate::parcel::ResultBundle;
 
 /// A task goes to another worker when its own has been silent for so long.
 const ACK_WAIT: Duration = Duration::from_secs(15);
@@ -75,7 +77,7 @@ pub async fn work(
     queue.team.get::<()>("").await?;
     let worker = Worker { queue, host, options, visits: RefCell::default(), browsers: BrowserPool::default(), tell };
     let mut endings = queue.client.subscribe(queue.subject("ended", "*")).await.map_err(failed)?;
-    let (consumer, _mail) = (queue.consumer().await?, trodden_engine::mail::keep_catching(host).await?);
+    let (consumer, _mail) = (queue.consumer().await?, trodden_mail::keep_catching(host).await?);
     tell(&format!("Waiting for the flows of {}", queue.team.address()));
     let hearing = async {
         while let Some(message) = endings.next().await {
@@ -224,7 +226,8 @@ impl Worker<'_> {
         }
         let paths = task.flows.iter().map(|flow| root.join(&flow.path)).collect();
         let selection = Selection { paths, person: task.settings.person.clone(), ..Selection::default() };
-        let options = Options { pool: Some(visit.pool.clone()), ..self.options_for(project, &task.settings)? };
+        let mut options = self.options_for(project, &task.settings)?;
+        options.schedule.pool = Some(visit.pool.clone());
         let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
         let (_, results) = job.execute_with_results(&|_| {}, &visit.ended).await?;
         results.iter().for_each(|result| (self.tell)(&format!("{}: {}", result.verdict, result.path)));
@@ -236,7 +239,7 @@ impl Worker<'_> {
     }
 
     /// The task's address is only its sender's word, so this machine has to know it too.
-    fn options_for(&self, project: &Project, settings: &Settings) -> Result<Options> {
+    fn options_for(&self, project: &Project, settings: &Settings) -> Result<JobOptions> {
         let Settings { environment, url, device, timeout, retries, trace, no_heal, .. } = settings.clone();
         let site = url.as_deref().map(parse_address).transpose().map_err(Error::Request)?.map(|url| url.origin());
         if let Some(site) =
@@ -248,10 +251,14 @@ impl Worker<'_> {
             )));
         }
         let environment = environment.filter(|name| project.config.environments.contains_key(name));
-        let own = Options { environment, url: self.options.url.clone(), ..Options::default() };
+        let own = AppOptions { environment, url: self.options.url.clone(), ..AppOptions::default() };
         // Its own spelling of the address may have a user and a password.
         let is_own = own.environment(project).is_ok_and(|it| url.as_ref().is_none_or(|url| *url == it.address()));
         let url = if is_own { own.url.clone() } else { url };
-        Ok(Options { url, device, timeout, retries, trace, no_heal, workers: Some(1), ..own })
+        Ok(JobOptions {
+            attempts: AttemptOptions { retries, trace, no_heal, ..AttemptOptions::default() },
+            schedule: ScheduleOptions { workers: Some(1), ..ScheduleOptions::default() },
+            ..AppOptions { url, device, timeout, ..own }.into()
+        })
     }
 }

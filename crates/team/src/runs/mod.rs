@@ -7,7 +7,9 @@ use std::time::Duration;
 use reqwest::Method;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{DistributedRun, Error, Project, Result, Run, RunEvent, RunReport};
+use trodden_common::{Error, Result};
+use trodden_project::Project;
+use trodden_store::{DistributedRun, Emit, Run, RunEvent, RunReport};
 
 pub use self::outbox::flush;
 use self::outbox::{Entry, OutboxMessage, Sender};
@@ -17,13 +19,12 @@ use crate::{Team, checkout};
 /// A server takes a run for lost when it has missed many of these.
 const HEARTBEAT: Duration = Duration::from_secs(2);
 
-pub type Emit<'a> = &'a (dyn Fn(RunEvent<'_>) + Sync);
-
 /// What has come of sharing. It never changes a verdict.
 pub enum ShareStatus {
     /// The project has no team.
     Alone,
     Sent(Team, Box<TeamRun>),
+    SentAudit(Team),
     /// It goes with the next run or push.
     Kept(Error),
     Refused(Error),
@@ -41,11 +42,16 @@ impl ShareStatus {
                 let against = base.map(|base| format!("Against {base}: {changes}. "));
                 Some(format!("{}Shared: {}", against.unwrap_or_default(), team.link_to(*id)))
             }
+            Self::SentAudit(team) => Some(format!("Shared: {}/audit", team.address())),
             Self::Kept(why) => {
                 Some(format!("Not shared yet, since {why}. It goes with the next run, or `trodden push`."))
             }
             Self::Refused(why) => Some(format!("Not shared: {why}")),
         }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self, Self::Kept(_) | Self::Refused(_))
     }
 
     fn failed(error: Error) -> Self {
@@ -101,21 +107,17 @@ pub async fn share(
     Ok((run?, shared.unwrap_or_else(ShareStatus::failed)))
 }
 
-/// Gives a line for whoever has started the audit.
-pub async fn share_audit(project: &Project, report: &trodden_audit::Report) -> Option<Result<String, String>> {
+pub async fn share_audit(project: &Project, report: &trodden_audit::Report) -> ShareStatus {
     let team = match Team::of(project) {
-        Ok(team) => team?,
-        Err(why) => return ShareStatus::Refused(why).remark().map(Err),
+        Ok(Some(team)) => team,
+        other => return other.map_or_else(ShareStatus::Refused, |_| ShareStatus::Alone),
     };
-    let sent = async {
-        Sender::new(project, &team, Entry::create(project, &team, OutboxMessage::Audit(report.clone().into()))?)
-            .send()
-            .await
-    };
-    sent.await.map_or_else(
-        |why| ShareStatus::failed(why).remark().map(Err),
-        |()| Some(Ok(format!("Shared: {}/audit", team.address()))),
-    )
+    let message = OutboxMessage::Audit(report.clone().into());
+    let sending = async { Sender::new(project, &team, Entry::create(project, &team, message)?).send().await };
+    match sending.await {
+        Ok(()) => ShareStatus::SentAudit(team),
+        Err(why) => ShareStatus::failed(why),
+    }
 }
 
 impl Team {

@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
-use trodden_engine::{Checkout, Error, Project, Result, Run, Store, stored};
+use trodden_common::{Error, Result, stored};
+use trodden_project::Project;
+use trodden_store::{Checkout, Run, Store};
 
-use crate::parcel::ResultBundle;
+use crate::bundle::ResultBundle;
 use crate::wire::{LARGEST_JSON, TeamRun, Upload};
 use crate::{Team, random_token};
 
@@ -25,6 +27,7 @@ struct Addressed {
     team: String,
     /// Lets the server tell a repeat from a new one.
     key: String,
+    #[serde(rename = "letter")]
     message: OutboxMessage,
 }
 

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use trodden_engine::automation::{CommandOutput, CommandState, CommandTrial};
-use trodden_engine::{Options, Project, Result};
+use trodden_common::Result;
 use trodden_flow::{Action, Command, CommandCheck, Flow, List, Program, Time};
+use trodden_project::{AppOptions, Project};
+use trodden_runner::command::{CommandOutput, CommandState, CommandTrial};
 
-use super::{DraftOptions, Drafted, markers, stamp};
+use crate::draft::{DraftOptions, Drafted, markers, stamp};
 
 const SHORTEST_DURATION: Duration = Duration::from_secs(30);
 const ONLY_STATUS: &str = "only the status is left to expect, so the draft would pass if the command did nothing and \
@@ -17,15 +18,15 @@ pub async fn draft(
     project: &Project,
     program: &Program,
     options: &DraftOptions,
-    settings: &Options,
+    settings: &AppOptions,
 ) -> Result<Drafted> {
     let run = chrono::Utc::now().format("%Y%m%dT%H%M%SZ");
-    let settings = Options { headed: options.headed, ..settings.clone() };
+    let settings = AppOptions { headed: options.headed, ..settings.clone() };
     let CommandTrial { program, observation } =
         CommandTrial::run(project, program, &options.credentials, &settings).await?;
     let (expect, notes) = expectations(&observation);
     let name = program.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-    let name = format!("Run {}", trodden_browser::shorten(&name));
+    let name = format!("Run {}", trodden_common::shorten(&name));
     let command = Command { run: program, credentials: List(options.credentials.clone()), expect };
     let flow = Flow { name, steps: vec![Action::Command(command).into()], ..Flow::default() };
     Ok(Drafted { flow: stamp(flow, options, run), notes })
@@ -65,7 +66,7 @@ fn failure(seen: &CommandOutput) -> Option<String> {
     Some(match (&seen.state, seen.exit_code) {
         (Err(reason), _) => format!("state.json is malformed: {reason}"),
         (Ok(Some(state)), _) if !state.is_success() => {
-            format!("the status was \"{}\"", trodden_browser::shorten(&state.status))
+            format!("the status was \"{}\"", trodden_common::shorten(&state.status))
         }
         (_, Some(0)) => return None,
         (_, Some(code)) => format!("the command failed with exit code {code}"),

@@ -1,6 +1,6 @@
 //! Drafts whose expectations are read off real runs.
 
-pub mod automation;
+pub mod command;
 pub mod flow;
 mod markers;
 
@@ -8,6 +8,8 @@ use std::fmt::Display;
 
 use serde::Serialize;
 use trodden_flow::{Flow, List, Status};
+
+pub use self::command::draft;
 
 #[derive(Clone, Debug, Default)]
 pub struct DraftOptions {
@@ -36,7 +38,11 @@ pub fn stamp(flow: Flow, options: &DraftOptions, run: impl Display) -> Flow {
         status: Status::Draft,
         generated_by: Some("trodden draft".into()),
         drafted_from: Some(format!("run {run}")),
-        goal: Some(format!("DRAFTED from run {run}. Replace this with what the flow should prove.")),
+        goal: Some(placeholder_goal(&format!("run {run}"))),
         ..flow
     }
+}
+
+fn placeholder_goal(origin: &str) -> String {
+    format!("DRAFTED from {origin}. Replace this with what the flow should prove.")
 }

@@ -2,12 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use trodden_common::Result;
 use trodden_flow::{FlowFile, digest};
+use trodden_project::SelectedFlow;
+use trodden_project::lock::{FlowStatus, LockSummary};
+use trodden_store::versions::{FileSnapshot, Reason, Verification, VersionChange, VersionState, take_in};
+use trodden_store::{FlowResult, Note, RunKind, Store, Verdict, VersionHead};
 
-use super::{FileSnapshot, Reason, Verification, VersionChange, VersionState, take_in};
-use crate::lock::LockSummary;
-use crate::store::VersionHead;
-use crate::{FlowResult, FlowStatus, Job, Result, RunKind, SelectedFlow, Store, Verdict};
+use super::Origin;
+use crate::job::Job;
 
 pub(crate) struct VersionRecorder<'a> {
     store: &'a Store,
@@ -21,17 +24,17 @@ pub(crate) struct VersionRecorder<'a> {
 impl<'a> VersionRecorder<'a> {
     /// Records each file of the job that has changed. If none has, that costs one query and no write.
     pub async fn begin(store: &'a Store, job: &'a Job) -> Result<Self> {
-        if job.is_tryout || job.project.queued.is_some() {
+        if job.origin == Origin::Unsaved || job.app.project.queued.is_some() {
             return Ok(Self { store, job, heads: HashMap::new(), edits: Vec::new() });
         }
         let mut heads = store.heads().await?;
         let own = job.flows.iter().map(|flow| {
-            (&*flow.plan.file, flow.pending.as_ref().map_or(&flow.plan.file.source.text, |it| &it.text_of_file))
+            (&*flow.plan.file, job.pending.get(&flow.id).map_or(&flow.plan.file.source.text, |it| &it.text_of_file))
         });
         let used = job.flows.iter().flat_map(used_files).map(|file| (file, &file.source.text));
         let (mut seen, mut snapshots) = (HashSet::new(), Vec::new());
         for (file, text) in own.chain(used).filter(|(file, _)| seen.insert(file.path())) {
-            let path = job.project.name_of(file.path());
+            let path = job.app.project.name_of(file.path());
             let id = file.flow.id.as_ref().unwrap_or(&path).clone();
             if !heads.get(&id).is_some_and(|head| head.path == path && head.digest == digest(text)) {
                 snapshots.push(FileSnapshot { id: Some(id), path, text: text.clone() });
@@ -52,14 +55,18 @@ impl<'a> VersionRecorder<'a> {
     pub async fn conclude(&self, run: i64, result: &mut FlowResult) -> Result<()> {
         let Some(flow) = self.job.flows.iter().find(|flow| flow.id == result.id) else { return Ok(()) };
         let Some(head) = self.heads.get(&flow.id) else { return Ok(()) };
-        let mut notes = self.remarks(flow, head);
+        let mut notes = Vec::from_iter(self.remarks(flow, head).iter().map(|text| self.note(text)));
         if self.job.kind == RunKind::Verify {
             notes.extend(self.settle(flow, head, run, result).await?);
         } else if let Some(pending) = &head.pending {
-            notes.push(format!("{pending} is pending"));
+            notes.push(self.note(&format!("{pending} is pending")));
         }
-        result.notes.extend(notes.into_iter().map(|note| self.job.masker.mask(note)));
+        result.notes.extend(notes);
         Ok(())
+    }
+
+    fn note(&self, text: &str) -> Note {
+        self.job.app.masker.mask(text).into()
     }
 
     fn remarks(&self, flow: &SelectedFlow, head: &VersionHead) -> Vec<String> {
@@ -67,7 +74,7 @@ impl<'a> VersionRecorder<'a> {
         for edit in &self.edits {
             if edit.path == flow.path {
                 remarks.extend(edit.remarks());
-            } else if used_files(flow).any(|file| self.job.project.name_of(file.path()) == edit.path) {
+            } else if used_files(flow).any(|file| self.job.app.project.name_of(file.path()) == edit.path) {
                 remarks.extend(edit.remarks().iter().map(|remark| format!("{}: {remark}", edit.path)));
             }
         }
@@ -86,12 +93,12 @@ impl<'a> VersionRecorder<'a> {
         head: &VersionHead,
         run: i64,
         result: &mut FlowResult,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Vec<Note>> {
         let transaction = self.store.transaction().await?;
         let mut history = transaction.history(Some(&flow.id), &flow.path).await?;
-        let now = FileSnapshot::read(&self.job.project, flow.plan.file.path()).ok();
+        let now = FileSnapshot::read(&self.job.app.project, flow.plan.file.path()).ok();
         let edit = now.and_then(|now| history.see(&now.text, Reason::ManualEdit));
-        let number = flow.pending.as_ref().map_or(head.current.number, |pending| pending.number);
+        let number = self.job.pending.get(&flow.id).map_or(head.current.number, |pending| pending.number);
         if result.verdict.worked().is_some() {
             let locked = || LockSummary::of(&flow.plan).ok().filter(|_| result.verdict == Verdict::Passed)?.strength;
             let strength = result.proof.as_ref().map(|proof| proof.strength).or_else(locked);
@@ -100,11 +107,11 @@ impl<'a> VersionRecorder<'a> {
         transaction.save(&history).await?;
         transaction.commit().await?;
 
-        let mut notes = edit.map(|edit| edit.remarks()).unwrap_or_default();
-        if flow.pending.is_some() {
+        let mut notes = Vec::from_iter(edit.iter().flat_map(|edit| edit.remarks()).map(|text| self.note(&text)));
+        if self.job.pending.contains_key(&flow.id) {
             let version = history.version(number)?;
             result.pending = (version.state != VersionState::Current).then_some(number);
-            notes.extend(match (version.state, version.describe_losses()) {
+            let text = match (version.state, version.describe_losses()) {
                 (VersionState::Current, Some(losses)) => Some(format!("adopted {version}, which {losses}")),
                 (VersionState::Current, None) => Some(format!("adopted {version}")),
                 (VersionState::Pending, _) => Some(format!(
@@ -113,7 +120,9 @@ impl<'a> VersionRecorder<'a> {
                 )),
                 _ if notes.is_empty() => Some(format!("{version} was set aside meanwhile")),
                 _ => None,
-            });
+            };
+            let is_about_approval = version.state == VersionState::Pending;
+            notes.extend(text.map(|text| Note { is_about_approval, ..self.note(&text) }));
         }
         Ok(notes)
     }

@@ -5,20 +5,20 @@ mod unique;
 
 use std::sync::Arc;
 
-use trodden_proof::{Fault, FaultOutcome, Observed, Prover, Trace};
-use trodden_runner::subject::Observation;
-use trodden_runner::{Execution, Masker, NoHooks, Retention, StepFailure};
+use trodden_common::{Error, Masker, Result};
+use trodden_proof::{Fault, FaultOutcome, FaultResult, Observed, Prover, Strength, Trace};
+use trodden_runner::subject::{self, Observation};
+use trodden_runner::{Execution, FlowRun, LoginError, NoHooks, Retention, StepFailure, Worker};
+use trodden_store::{Attempt, Proof, RunEvent, Stage, Trial, Verdict};
 
 pub use self::unique::with_unique;
-use crate::run::{FlowRun, LoginError, Worker};
-use crate::{Attempt, Proof, Result, RunEvent, Stage, Strength, Trial, Verdict};
 
 /// Why a run of the proof says nothing.
 enum ProofError {
     /// The flow failed where it should have passed.
     Flow(String),
     Browser(String),
-    Trodden(crate::Error),
+    Trodden(Error),
 }
 
 /// A good run.
@@ -29,19 +29,27 @@ struct ObservedRun {
     masker: Masker,
 }
 
-impl<'a> FlowRun<'a> {
+/// The runs of a flow that follow those which it has passed as it is written.
+pub(crate) struct ProofRun<'r, 'a> {
+    pub run: &'r mut FlowRun<'a>,
+}
+
+const MOST_SABOTAGES: usize = 20;
+
+impl<'a> ProofRun<'_, 'a> {
     /// Gives the verdict, which is "passed" for a weak flow too, and leaves the proof in the result.
-    pub async fn prove(&mut self, worker: &mut Worker) -> Result<Verdict> {
-        let proof = match self.flow.plan.expects_anything() {
-            true => self.sabotage(worker).await,
+    pub async fn prove(&mut self, worker: &mut Worker, most_sabotages: Option<usize>) -> Result<Verdict> {
+        let proof = match self.run.flow.plan.expects_anything() {
+            true => self.sabotage(worker, most_sabotages.unwrap_or(MOST_SABOTAGES)).await,
             false => Ok(Proof::new(Strength::StatusOnly)),
         };
-        self.result.proof = Some(match proof {
+        self.run.result.proof = Some(match proof {
             Ok(proof) => proof,
             // It has passed twice as it is written, so this is the proof's own trouble.
             Err(ProofError::Flow(why)) => {
-                let doubts =
-                    vec![self.runner.job.masker.mask(format!("the flow did not pass while it was watched: {why}"))];
+                let doubts = vec![
+                    self.run.context.app.masker.mask(format!("the flow did not pass while it was watched: {why}")),
+                ];
                 Proof { doubts, extra_runs: 1, ..Proof::new(Strength::Unproven) }
             }
             Err(error) => return self.report(error, worker).await,
@@ -51,33 +59,35 @@ impl<'a> FlowRun<'a> {
 
     /// Observes two runs, and leaves the expectations that both bear out in the result.
     pub async fn draft(&mut self, worker: &mut Worker) -> Result<Verdict> {
-        if !self.flow.plan.needs_browser() {
+        if !self.run.flow.plan.needs_browser() {
             return Ok(Verdict::Passed);
         }
         let runs = async { Ok([self.observe(worker).await?, self.observe(worker).await?]) };
         match runs.await {
-            Ok([first, second]) => self.result.proposal = proposal::from_runs(self.flow, &first, &second),
+            Ok([first, second]) => {
+                self.run.result.proposal = crate::prove::proposal::from_runs(self.run.flow, &first, &second)
+            }
             Err(error) => return self.report(error, worker).await,
         }
         Ok(Verdict::Passed)
     }
 
-    async fn sabotage(&mut self, worker: &mut Worker) -> Result<Proof, ProofError> {
-        let needs_browser = self.flow.plan.needs_browser();
+    async fn sabotage(&mut self, worker: &mut Worker, most: usize) -> Result<Proof, ProofError> {
+        let needs_browser = self.run.flow.plan.needs_browser();
         let seen = match needs_browser {
             true => match self.observe(worker).await {
                 Err(ProofError::Flow(_)) if self.give_up_shared_sessions() => self.observe(worker).await?,
                 seen => seen?,
             },
-            false => ObservedRun::of_commands(self),
+            false => ObservedRun::of_commands(self.run),
         };
-        let (mut prover, mut number) = (Prover::new(Arc::clone(&seen.observed), self.runner.job.most_sabotages), 0);
+        let (mut prover, mut number) = (Prover::new(Arc::clone(&seen.observed), most), 0);
         let (mut has_changed_old_record, mut error) = (false, None);
         while let Some(fault) = prover.next_fault().filter(|_| error.is_none()) {
             number += 1;
             let (description, of) = (seen.masker.mask(fault.describe(&seen.observed)), number + prover.runs_planned());
-            (self.runner.emit)(RunEvent::SabotageStarted {
-                flow: self.position,
+            (self.run.context.emit)(RunEvent::SabotageStarted {
+                flow: self.run.position,
                 number,
                 of,
                 description: &description,
@@ -94,16 +104,17 @@ impl<'a> FlowRun<'a> {
         }
         // The record is to hold what the flow enters, and no other value, however the proof has ended.
         if has_changed_old_record && !self.run_once_more(worker, true).await.map_err(ProofError::Trodden)? {
-            self.note("the record that it edits may still have a value of the proof's; run the flow once");
+            self.run.note("the record that it edits may still have a value of the proof's; run the flow once");
         }
         error.map_or(Ok(()), Err)?;
 
         let (verdict, mask) = (prover.conclude(), |text: &String| seen.masker.mask(text));
-        self.result.proposal = proposal::for_missed(self.flow, &seen, &verdict.findings);
+        self.run.result.proposal = crate::prove::proposal::for_missed(self.run.flow, &seen, &verdict.findings);
         let (untried, tried): (Vec<_>, Vec<_>) =
             verdict.findings.iter().partition(|it| it.outcome == FaultOutcome::Untried);
-        let trial = |it: &trodden_proof::FaultResult| Trial {
+        let trial = |it: &FaultResult| Trial {
             sabotage: mask(&it.sabotage),
+            subject: it.fault.subject(&seen.observed),
             is_noticed: it.outcome == FaultOutcome::Noticed,
             outcome: mask(&it.detail),
         };
@@ -121,29 +132,33 @@ impl<'a> FlowRun<'a> {
 
     async fn try_fault(&self, worker: &mut Worker, seen: &ObservedRun, fault: Fault) -> Result<Trace, ProofError> {
         let mut execution = self.begin(worker).await?;
-        let trying = execution.try_fault(&seen.observed, fault, &seen.observation.frame);
-        let (trace, stop) = self.unless_cancelled(trying).await.unwrap_or_else(|stop| (Default::default(), Some(stop)));
+        let trying = subject::try_fault(&mut execution, &seen.observed, fault, &seen.observation.frame);
+        let (trace, stop) =
+            self.run.unless_cancelled(trying).await.unwrap_or_else(|stop| (Default::default(), Some(stop)));
         // A run with a fault has not done all that the flow does, however it has ended.
-        let failed_at = stop.as_ref().map_or(self.flow.plan.cleanup_from - 1, |stop| stop.step);
+        let failed_at = stop.as_ref().map_or(self.run.flow.plan.cleanup_from - 1, |stop| stop.step);
         self.end(execution, Some(failed_at), stop.as_ref()).await.map(|_| trace)
     }
 
     /// For a run that has failed with no sabotage. False if no copy of a session can have been the cause.
     fn give_up_shared_sessions(&self) -> bool {
-        let has_sign_in = self.flow.plan.people.values().any(|actor| actor.sign_in.is_some());
-        has_sign_in && !std::mem::replace(&mut self.made.lock().are_sessions_spent, true)
+        let has_sign_in = self.run.flow.plan.people.values().any(|actor| actor.sign_in.is_some());
+        has_sign_in && !std::mem::replace(&mut self.run.made.lock().are_sessions_spent, true)
     }
 
     async fn observe(&self, worker: &mut Worker) -> Result<ObservedRun, ProofError> {
-        (self.runner.emit)(RunEvent::AttemptStarted {
-            flow: self.position,
-            name: &self.result.name,
+        (self.run.context.emit)(RunEvent::AttemptStarted {
+            flow: self.run.position,
+            name: &self.run.result.name,
             stage: Stage::Observed,
         });
-        let earlier = self.made.lock().messages();
+        let earlier = self.run.made.lock().messages();
         let mut execution = self.begin(worker).await?;
-        let (mut observation, stop) =
-            self.unless_cancelled(execution.observe()).await.unwrap_or_else(|stop| (Default::default(), Some(stop)));
+        let (mut observation, stop) = self
+            .run
+            .unless_cancelled(subject::observe(&mut execution))
+            .await
+            .unwrap_or_else(|stop| (Default::default(), Some(stop)));
         execution.learn_credentials().await;
         let masker = execution.masker.clone();
         observation.trace.cleaned_up = self.end(execution, stop.as_ref().map(|stop| stop.step), stop.as_ref()).await?;
@@ -151,9 +166,9 @@ impl<'a> FlowRun<'a> {
             let place = observation.trace.steps.get(step).map_or("", |step| &step.place);
             return Err(ProofError::Flow(format!("{place}, {}", masker.mask(error))));
         }
-        self.made.lock().mark_edits(&mut observation.trace);
+        self.run.made.lock().mark_edits(&mut observation.trace);
         let observed = Arc::new(Observed::new(std::mem::take(&mut observation.trace), &earlier));
-        self.made.lock().note_observed(&observed);
+        self.run.made.lock().note_observed(&observed);
         Ok(ObservedRun { observed, observation, masker })
     }
 
@@ -161,7 +176,7 @@ impl<'a> FlowRun<'a> {
     pub(crate) async fn run_once_more(&self, worker: &mut Worker, tidies: bool) -> Result<bool> {
         let running = async {
             let mut execution = self.begin(worker).await?;
-            let stop = execution.play(0..self.flow.plan.cleanup_from, &mut NoHooks).await;
+            let stop = execution.play(0..self.run.flow.plan.cleanup_from, &mut NoHooks).await;
             execution.await_put_off_write().await;
             if tidies {
                 self.end(execution, stop.as_ref().map(|stop| stop.step), stop.as_ref()).await?;
@@ -173,19 +188,19 @@ impl<'a> FlowRun<'a> {
 
     /// Everybody seated, in new contexts behind the policy.
     async fn begin(&self, worker: &mut Worker) -> Result<Execution<'a>, ProofError> {
-        let browser = worker.browser_for(self.runner.job, self.flow).await.map_err(ProofError::Trodden)?;
-        let users = self.open_users_for_proof(browser).await;
+        let browser = worker.browser_for(self.run.context, self.run.flow).await.map_err(ProofError::Trodden)?;
+        let users = self.run.open_users_for_proof(browser).await;
         let users = users.map_err(|halt| match halt {
-            LoginError::SignIn(_) if !self.runner.cancel.is_cancelled() => {
+            LoginError::SignIn(_) if !self.run.context.cancel.is_cancelled() => {
                 ProofError::Flow("somebody could not sign in".into())
             }
             LoginError::SignIn(_) => ProofError::Browser("it was cancelled".into()),
             LoginError::Browser(error) => ProofError::Browser(error.to_string()),
             LoginError::Trodden(error) => ProofError::Trodden(error),
         })?;
-        let mut execution = self.execution(&self.flow.plan, users);
+        let mut execution = self.run.execution(&self.run.flow.plan, users);
         let guarding =
-            async { self.guard(&mut execution, Retention::Trace).await.and(execution.open_mailboxes().await) };
+            async { self.run.guard(&mut execution, Retention::Trace).await.and(execution.open_mailboxes().await) };
         guarding.await.map_err(|error| ProofError::Browser(error.to_string()))?;
         Ok(execution)
     }
@@ -200,12 +215,12 @@ impl<'a> FlowRun<'a> {
     ) -> Result<Vec<usize>, ProofError> {
         let mut cleaned_up = Vec::new();
         let fault = stop.filter(|stop| stop.error.is_browser_fault());
-        if fault.is_none() || self.runner.cancel.is_cancelled() {
+        if fault.is_none() || self.run.context.cancel.is_cancelled() {
             if execution.has_anything_to_clean_up() {
                 execution.clean_up(failed_at, &mut NoHooks).await;
                 cleaned_up = execution.records_cleaned_up();
             }
-            self.tidy(&mut execution).await;
+            self.run.tidy(&mut execution).await;
         }
         fault.map_or(Ok(cleaned_up), |stop| Err(ProofError::Browser(execution.masker.mask(&stop.error).to_string())))
     }
@@ -216,12 +231,15 @@ impl<'a> FlowRun<'a> {
             ProofError::Trodden(error) => Err(error),
             ProofError::Browser(message) => {
                 worker.retire_browser();
-                self.result.attempts.push(Attempt::broken(Stage::Observed, self.runner.job.masker.mask(message)));
+                self.run
+                    .result
+                    .attempts
+                    .push(Attempt::broken(Stage::Observed, self.run.context.app.masker.mask(message)));
                 Ok(Verdict::Error)
             }
-            ProofError::Flow(message) => match self.attempt(worker, Stage::Observed).await?.verdict {
+            ProofError::Flow(message) => match self.run.attempt(worker, Stage::Observed).await?.verdict {
                 Verdict::Passed => {
-                    self.note(format!(
+                    self.run.note(format!(
                         "it failed in one run and passed in the next, so a step may need a wait: {message}"
                     ));
                     Ok(Verdict::Failed)
@@ -236,6 +254,6 @@ impl ObservedRun {
     /// Nothing can see into a command, so its flow is judged by what it expects, with no run.
     fn of_commands(flow_run: &FlowRun<'_>) -> Self {
         let observed = Arc::new(Observed::new(trodden_runner::subject::outline(&flow_run.flow.plan), &[]));
-        Self { observed, observation: Observation::default(), masker: flow_run.runner.job.masker.clone() }
+        Self { observed, observation: Observation::default(), masker: flow_run.context.app.masker.clone() }
     }
 }

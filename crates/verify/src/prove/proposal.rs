@@ -5,16 +5,18 @@ use std::time::Duration;
 
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{
-    Action, Condition, Expect, Flow, Goto, LoadState, Plan, RequestCheck, Requests, Step, Store, StoreFrom, TextTest,
-    Time, Wait, fs, yaml,
+    Action, Condition, Expect, Fill, Flow, Goto, LoadState, Plan, PlannedStep, RequestCheck, Requests, Step, Store,
+    StoreFrom, TextTest, Time, Wait, fs, yaml,
 };
+use trodden_project::SelectedFlow;
 use trodden_proof::{Effect, Fault, FaultOutcome, FaultResult, Write};
 use trodden_runner::subject::{ReadBack, ReadBackPage, end_of_checks, lasting, local, route_pattern, varies};
+use trodden_store::Proposal;
 use trodden_traffic::Channel;
 use trodden_traffic::route::{self, route_of};
 
-use super::{ObservedRun, with_unique};
-use crate::{Proposal, SelectedFlow};
+use crate::prove::ObservedRun;
+use crate::prove::unique::with_unique;
 
 /// How long a write that the app puts off is waited for.
 const LONGEST_DELAY: Duration = Duration::from_secs(15);
@@ -145,7 +147,7 @@ impl Drafter<'_> {
             until_next.clone().any(|at| self.has(at..at + 1, check) && self.seen.observed.reads_back(write, at))
         };
         // The flow's file must not get a secret, and an address may have it in any encoding.
-        let has_secret = |check: &&Expect| self.shows_secret(&yaml::inline(*check));
+        let has_secret = |check: &&Expect| self.seen.masker.hides_part_of(&yaml::inline(*check));
         let is_taken = self.changes.additions.get(&at).is_some_and(|steps| steps.iter().any(|it| it.intent.is_some()));
         if checks.iter().all(|check| is_read(check)) || checks.iter().any(has_secret) || is_taken {
             return;
@@ -180,7 +182,7 @@ impl Drafter<'_> {
         let way_there = way_there.into_iter().chain(searching).chain(settled());
         steps.splice(..0, way_there.map(Step::from));
         if let Some(Action::Fill(search)) = read_back.search.first().filter(|_| at < self.plan.steps.len()) {
-            let emptied = Action::Fill(trodden_flow::Fill { value: String::new(), ..search.clone() });
+            let emptied = Action::Fill(Fill { value: String::new(), ..search.clone() });
             steps.extend([emptied, read_back.search[1].clone(), pause].map(Step::from));
         }
         steps.extend(way_back.into_iter().map(Step::from));
@@ -231,7 +233,7 @@ impl Drafter<'_> {
                 let (sent, timeout) =
                     (&message.sent.message, (message.delay > Duration::from_secs(1)).then_some(Time(LONGEST_DELAY)));
                 let url = route::template(&sent.url, self.unique()).as_str().into();
-                let requests = Requests { url, method: serde_json::from_value(sent.method.as_str().into()).ok() };
+                let requests = Requests { url, method: trodden_flow::Method::named(&sent.method) };
                 Some(Step { timeout, ..until(Condition::Request(RequestCheck { requests, status: None })) })
             }
         }
@@ -242,7 +244,7 @@ impl Drafter<'_> {
         let (trace, mut address) = (&self.seen.observed.trace, local(&read_back.url));
         let reply = trace.messages[write.message].reply.as_ref();
         let is_next_opening =
-            |it: &trodden_flow::PlannedStep| matches!(&it.step.action, Action::Goto(goto) if !goto.url.contains('#'));
+            |it: &PlannedStep| matches!(&it.step.action, Action::Goto(goto) if !goto.url.contains('#'));
         let needs_page = self.plan.steps.get(at).is_some_and(|next| !is_next_opening(next));
         // Reloading the answer to a form would send that again.
         let is_posted = write.channel == Channel::Document && reply.is_some_and(|reply| reply.status == 200);
@@ -262,9 +264,8 @@ impl Drafter<'_> {
         }
         let bare = route_of(&read_back.url).replace(self.unique(), "");
         let decoded = percent_encoding::percent_decode_str(&address).decode_utf8_lossy().into_owned();
-        let has_secret = self.shows_secret(&address) || self.shows_secret(&decoded);
-        let is_written =
-            |it: &trodden_flow::PlannedStep| matches!(&it.step.action, Action::Goto(goto) if goto.url == address);
+        let has_secret = self.seen.masker.hides_part_of(&address) || self.seen.masker.hides_part_of(&decoded);
+        let is_written = |it: &PlannedStep| matches!(&it.step.action, Action::Goto(goto) if goto.url == address);
         if !self.plan.steps.iter().any(is_written)
             && (varies(&bare, self.unique()) || lasting(&read_back.url, self.unique()) != read_back.url || has_secret)
         {
@@ -312,10 +313,6 @@ impl Drafter<'_> {
             way,
             if needs_page { vec![Action::CloseTab {}, Action::Tab(tab.unwrap_or("main".into()))] } else { Vec::new() },
         )
-    }
-
-    fn shows_secret(&self, text: &str) -> bool {
-        *self.seen.masker.mask(text) != *text
     }
 
     fn generalised(mut self) -> Changes {

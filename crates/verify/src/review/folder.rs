@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use trodden_common::{Error, Result, stored, write_file};
 use trodden_flow::fs;
 
-use super::ReviewItem;
-use crate::{Error, Result, write_file};
+use crate::review::item::ReviewItem;
 
 pub(super) const FORMAT: u32 = 1;
 pub(super) const ID_LENGTH: usize = 8;
@@ -36,13 +36,14 @@ pub(super) fn read_all(folder: &Path) -> (Vec<ReviewItem>, Vec<String>) {
 }
 
 pub(super) fn read(folder: &Path, id: &str) -> Result<ReviewItem, String> {
-    let damaged = |error: serde_json::Error| format!("it is damaged: {}", printable(&error.to_string()));
-    let mut written: Value = serde_json::from_slice(&read_file(&folder.join(id), ITEM_FILE)?).map_err(damaged)?;
+    let damaged =
+        |error: serde_json::Error| format!("it is damaged: {}", error.to_string().replace(char::is_control, " "));
+    let written: Value = serde_json::from_slice(&read_file(&folder.join(id), ITEM_FILE)?).map_err(damaged)?;
     if written["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
         return Err("a later Trodden wrote it; upgrade Trodden".into());
     }
-    make_printable(&mut written);
-    let item: ReviewItem = serde_json::from_value(written).map_err(damaged)?;
+
+    let item: ReviewItem = stored::from_foreign_lines(written).map_err(damaged)?;
     if item.id == id && item.variant.is_fit_for_a_file_name() { Ok(item) } else { Err("it is damaged".into()) }
 }
 
@@ -92,18 +93,4 @@ pub(super) fn remove(folder: &Path, id: &str) -> Result<()> {
 
 fn to_json(item: &ReviewItem) -> Vec<u8> {
     (serde_json::to_string_pretty(item).expect("an item is plain data") + "\n").into()
-}
-
-/// Its texts are printed, and a terminal acts on control codes.
-fn make_printable(value: &mut Value) {
-    match value {
-        Value::String(text) => *text = printable(text),
-        Value::Array(items) => items.iter_mut().for_each(make_printable),
-        Value::Object(entries) => entries.values_mut().for_each(make_printable),
-        _ => {}
-    }
-}
-
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

@@ -4,11 +4,17 @@ use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use trodden_common::{Masked, Result};
 use trodden_flow::{Plan, digest};
+use trodden_project::{Project, SelectedFlow};
+use trodden_runner::ElementScreenshot;
+use trodden_visual::Variant;
 
-use super::{NewBaseline, NewFlow, NewMasks, NewTarget, folder};
-use crate::visual::Variant;
-use crate::{Masked, Project, Result, SelectedFlow};
+use crate::review::folder;
+use crate::review::mask::NewMasks;
+use crate::review::new_flow::NewFlow;
+use crate::review::repair::NewTarget;
+use crate::review::screenshot::NewBaseline;
 
 /// An item's `item.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,7 +60,7 @@ pub struct ItemView {
     pub actual: Option<PathBuf>,
     pub difference: Option<PathBuf>,
     /// Of a repair's old element and its new one.
-    pub portraits: [Option<crate::ElementScreenshot>; 2],
+    pub portraits: [Option<ElementScreenshot>; 2],
 }
 
 impl Subject {

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use trodden_flow::{Action, FlowFile, Plan, Source, Target, template};
+use trodden_common::{Error, Masked, Masker, Result, unified_diff, write_file};
+use trodden_flow::{Action, FlowFile, Plan, Screenshot, Source, Target, template};
+use trodden_project::Project;
+use trodden_runner::ScreenshotResult;
+use trodden_store::versions::{self, Reason};
+use trodden_visual::{Difference, ScreenshotOutcome};
 
-use super::screenshot::{pictures_of, view_of};
-use super::{ItemView, Subject, Submission};
-use crate::run::ScreenshotResult;
-use crate::versions::{self, Reason, unified_diff};
-use crate::visual::{Difference, ScreenshotOutcome};
-use crate::{Error, Masked, Project, Result, write_file};
-use trodden_runner::Masker;
+use crate::review::item::{ItemView, Subject};
+use crate::review::screenshot::{pictures_of, view_of};
+use crate::review::submit::Submission;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NewMasks {
@@ -67,7 +68,7 @@ impl NewMasks {
         let (file, mut flow) = (&planned.file, planned.file.flow.clone());
         let step = planned.index.and_then(|index| flow.steps.iter_mut().chain(&mut flow.cleanup).nth(index));
         let Some(Action::Screenshot(shot)) = step.map(|step| &mut step.action) else { return Err(no_step()) };
-        let reads = |shot: &trodden_flow::Screenshot| template::variables(&Action::Screenshot(shot.clone()));
+        let reads = |shot: &Screenshot| template::variables(&Action::Screenshot(shot.clone()));
         let read_before = reads(shot);
         shot.mask.0.extend(self.targets.iter().filter(|it| !shot.mask.contains(it)).cloned().collect::<Vec<_>>());
         let reads_no_more = reads(shot) == read_before;

@@ -15,15 +15,18 @@ mod submit;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use trodden_common::{Error, Result};
 use trodden_flow::Plan;
+use trodden_project::Project;
+use trodden_store::report::{Pictures, ReviewCard};
 
 pub use self::item::{ItemView, ReviewItem, Subject};
 pub use self::mask::NewMasks;
 pub use self::new_flow::{FlowSubmission, NewFlow};
 pub use self::repair::NewTarget;
 pub use self::screenshot::NewBaseline;
-pub(crate) use self::submit::Submission;
-use crate::{Error, Project, Result};
+pub use self::submit::Submission;
+pub(crate) use self::submit::submit_run;
 
 /// The items of one folder.
 pub struct Review<'a> {
@@ -64,7 +67,7 @@ impl<'a> Review<'a> {
 
     /// The items of the flows at or below `paths`, or else all.
     pub fn list(&self, paths: &[PathBuf]) -> Result<Listing> {
-        let (mut items, unreadable) = folder::read_all(&self.folder);
+        let (mut items, unreadable) = crate::review::folder::read_all(&self.folder);
         let is_at = |item: &ReviewItem, path: &PathBuf| Path::new(&item.flow).starts_with(self.project.name_of(path));
         if let Some(path) = paths.iter().find(|path| !path.exists() && !items.iter().any(|item| is_at(item, path))) {
             return Err(Error::Request(format!("there is no file or folder {}", path.display())));
@@ -81,11 +84,12 @@ impl<'a> Review<'a> {
         let explain = |error| if let Error::Request(why) = error { refuse(why) } else { error };
         if let Subject::Flow(new) = &item.subject {
             let done = self.accept_flow(&item, new).await.map_err(explain)?;
-            return folder::remove(&self.folder, &item.id).map(|()| done);
+            return crate::review::folder::remove(&self.folder, &item.id).map(|()| done);
         }
         let plan = self.current_plan(&item).map_err(refuse)?;
         // An edit that is made here must not turn the items beside it stale.
-        let mut others = if item.subject.edits_flow() { folder::read_all(&self.folder).0 } else { Vec::new() };
+        let mut others =
+            if item.subject.edits_flow() { crate::review::folder::read_all(&self.folder).0 } else { Vec::new() };
         others.retain(|other| {
             other.id != item.id
                 && !matches!(other.subject, Subject::Flow(_))
@@ -94,20 +98,20 @@ impl<'a> Review<'a> {
 
         let mut offers =
             if let Subject::Repair(it) = &item.subject { it.offers(self.project, &item, &plan) } else { Vec::new() };
-        offers.retain(|offer| folder::read(&self.folder, &offer.id).is_err());
+        offers.retain(|offer| crate::review::folder::read(&self.folder, &offer.id).is_err());
 
         let mut done = item.accept(self.project, &plan, &self.folder.join(&item.id)).await.map_err(explain)?;
         for other in others {
             if let Some(plan) = self.plan_of(&other).ok().filter(|plan| plan.hash != other.steps) {
-                folder::rewrite(&self.folder, &ReviewItem { steps: plan.hash, ..other })?;
+                crate::review::folder::rewrite(&self.folder, &ReviewItem { steps: plan.hash, ..other })?;
             }
         }
         for offer in &offers {
             let steps = self.plan_of(offer).map(|plan| plan.hash).unwrap_or_default();
-            folder::write(&self.folder, &ReviewItem { steps, ..offer.clone() }, &[])?;
+            crate::review::folder::write(&self.folder, &ReviewItem { steps, ..offer.clone() }, &[])?;
             done += &format!("; the same is offered for {} as {}", offer.flow, offer.id);
         }
-        folder::remove(&self.folder, &item.id).map(|()| done)
+        crate::review::folder::remove(&self.folder, &item.id).map(|()| done)
     }
 
     /// Drops an item, and says what follows from that.
@@ -115,23 +119,24 @@ impl<'a> Review<'a> {
         let item =
             self.reread(listed).map_err(|why| Error::Request(format!("{} cannot be rejected: {why}", listed.id)))?;
         let done = item.reject(self.plan_of(&item).ok().as_ref())?;
-        folder::remove(&self.folder, &item.id).map(|()| done)
+        crate::review::folder::remove(&self.folder, &item.id).map(|()| done)
     }
 
     /// Writes a page that shows the items with their pictures, and gives its path.
     pub fn write_page(&self, items: &[ReviewEntry]) -> Result<PathBuf> {
         let path = self.project.create_state_folder()?.join("review.html");
-        crate::write_file(&path, crate::report::review_page(items)).map(|()| path)
+        let cards = Vec::from_iter(items.iter().map(ReviewEntry::card));
+        trodden_common::write_file(&path, trodden_store::report::review_page(&cards)).map(|()| path)
     }
 
     /// Cheaper than listing them.
     pub fn count(&self) -> usize {
-        folder::ids(&self.folder).count()
+        crate::review::folder::ids(&self.folder).count()
     }
 
     /// In the order of a listing, and not yet held against the project.
     pub fn items(&self) -> Vec<ReviewItem> {
-        let mut items = folder::read_all(&self.folder).0;
+        let mut items = crate::review::folder::read_all(&self.folder).0;
         items.sort_by_key(|item| (item.flow.clone(), item.subject.step(), item.id.clone()));
         items
     }
@@ -139,8 +144,8 @@ impl<'a> Review<'a> {
     /// The item of that id, if it is still pending.
     pub fn find(&self, id: &str) -> Option<ReviewEntry> {
         Some(id)
-            .filter(|id| folder::is_id(id))
-            .and_then(|id| folder::read(&self.folder, id).ok())
+            .filter(|id| crate::review::folder::is_id(id))
+            .and_then(|id| crate::review::folder::read(&self.folder, id).ok())
             .map(|item| self.examine(item))
     }
 
@@ -155,7 +160,8 @@ impl<'a> Review<'a> {
 
     /// Ids stay the same from run to run, and nobody must accept a picture that they have not seen.
     fn reread(&self, listed: &ReviewItem) -> Result<ReviewItem, String> {
-        let item = folder::read(&self.folder, &listed.id).map_err(|_| "it no longer waits for review")?;
+        let item =
+            crate::review::folder::read(&self.folder, &listed.id).map_err(|_| "it no longer waits for review")?;
         if item.created == listed.created { Ok(item) } else { Err("a later run has replaced it".into()) }
     }
 
@@ -178,5 +184,23 @@ impl<'a> Review<'a> {
         let mut planner = self.project.planner();
         let plan = planner.read(&path).and_then(|file| planner.plan_for(file, item.person.as_deref()));
         plan.map_err(|_| format!("{} is gone, or has mistakes in it", item.flow))
+    }
+}
+
+impl ReviewEntry {
+    fn card(&self) -> ReviewCard<'_> {
+        let Self { item, view, stale } = self;
+        let paths = [&view.expected, &view.actual, &view.difference].map(Option::as_ref);
+        ReviewCard {
+            id: &item.id,
+            name: &item.name,
+            flow: &item.flow,
+            title: &view.title,
+            stale: stale.as_deref(),
+            details: &view.details,
+            cautions: &view.cautions,
+            patch: view.patch.as_deref(),
+            pictures: Pictures::new(paths, matches!(item.subject, Subject::Screenshot(_))),
+        }
     }
 }

@@ -5,13 +5,17 @@ use std::sync::Arc;
 
 use chrono::Utc;
 use serde::{Deserialize, Serialize};
+use trodden_common::{Error, Masked, Result, unified_diff};
 use trodden_flow::{FlowFile, Source, digest};
+use trodden_project::UnsavedFlow;
+use trodden_project::lock::Lock;
+use trodden_proof::Strength;
+use trodden_store::versions::{self, Reason, Verification};
+use trodden_store::{FlowResult, Verdict};
+use trodden_visual::Variant;
 
-use super::{ItemView, Review, ReviewItem, Subject, folder};
-use crate::lock::Lock;
-use crate::versions::{self, Reason, Verification, unified_diff};
-use crate::visual::Variant;
-use crate::{Error, FlowResult, Masked, Result, Strength, UnsavedFlow, Verdict};
+use crate::review::item::{ItemView, ReviewItem, Subject};
+use crate::review::{Review, folder};
 
 const TEXT_FILE: &str = "flow.yaml";
 const LOCK_FILE: &str = "lock.json";

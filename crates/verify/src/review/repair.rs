@@ -4,15 +4,19 @@ use std::path::Path;
 
 use chrono::{SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
+use trodden_common::{Error, Masker, Result, unified_diff, write_file};
 use trodden_flow::{Action, FlowFile, Plan, PlannedStep, Source, Target, template};
+use trodden_project::lock::{DecidedRepair, Lock, LockedFingerprints, Repair, RepairDecision};
+use trodden_project::{Project, Selection};
+use trodden_runner::{ElementScreenshot, HealedStep};
+use trodden_store::versions::{self, Reason};
+use trodden_traffic::route::same_route;
 
-use super::{ItemView, ReviewItem, Subject, folder};
-use crate::heal::{LockedFingerprints, Repair, RepairDecision, same_route};
-use crate::lock::{DecidedRepair, Lock};
-use crate::versions::{self, Reason, unified_diff};
-use crate::{ElementScreenshot, Error, Project, Result, Selection, write_file};
+use crate::review::folder;
+use crate::review::item::{ItemView, ReviewItem, Subject};
+use crate::review::submit::Submission;
 
-const PORTRAITS: [[&str; 2]; 2] = [["before.jpg", "before.json"], ["after.jpg", "after.json"]];
+const SCREENSHOT_FILES: [[&str; 2]; 2] = [["before.jpg", "before.json"], ["after.jpg", "after.json"]];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NewTarget {
@@ -33,13 +37,13 @@ impl NewTarget {
         format!("repair {:?} {} {}", self.signing_in, self.step, self.repair.old)
     }
 
-    /// The item's files.
-    pub(crate) fn portraits(project: &Project, plan: &Plan, repair: &Repair) -> Vec<(&'static str, Vec<u8>)> {
-        let both = PORTRAITS.into_iter().zip([&repair.old, &repair.new]);
-        both.flat_map(|(names, target)| {
-            names.into_iter().zip(ElementScreenshot::read(project, plan, target).into_iter().flatten())
-        })
-        .collect()
+    pub(super) fn submission(
+        HealedStep { step, signing_in, stays_verified, repair, screenshots }: HealedStep,
+    ) -> Submission {
+        let files = SCREENSHOT_FILES.into_iter().zip(screenshots);
+        let files = files.flat_map(|(names, contents)| names.into_iter().zip(contents.into_iter().flatten())).collect();
+        let subject = Subject::Repair(Box::new(Self { step, signing_in, follows: None, stays_verified, repair }));
+        Submission { subject, files }
     }
 
     pub(super) fn view(&self, plan: Option<&Plan>, folder: &Path) -> ItemView {
@@ -60,7 +64,7 @@ impl NewTarget {
         ItemView {
             title: format!("step {}{of}: {old} → {new}", self.step),
             details: vec![grounds],
-            portraits: PORTRAITS.map(element_screenshot),
+            portraits: SCREENSHOT_FILES.map(element_screenshot),
             patch,
             ..ItemView::default()
         }
@@ -156,7 +160,7 @@ impl NewTarget {
                 for old in planned.step.action.healable_targets().into_iter().filter(is_same) {
                     let (repair, follows) = (Repair { old, ..self.repair.clone() }, Some(item.flow.clone()));
                     let offer = Self { step: index + 1, signing_in: None, follows, stays_verified: false, repair };
-                    let name = trodden_runner::Masker::default().mask(&flow.flow().name);
+                    let name = Masker::default().mask(&flow.flow().name);
                     offers.push(ReviewItem::about(&flow, name, item.variant.clone(), Subject::Repair(Box::new(offer))));
                 }
             }

@@ -3,13 +3,15 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use trodden_common::{Error, Masked, Masker, Result};
 use trodden_flow::Plan;
+use trodden_project::Project;
+use trodden_runner::ScreenshotResult;
+use trodden_visual::{Baseline, Difference, Layout, Picture, ScreenshotOutcome, Variant};
 
-use super::{ItemView, Subject, Submission, folder};
-use crate::run::ScreenshotResult;
-use crate::visual::{self, Baseline, Difference, Layout, Picture, ScreenshotOutcome, Variant};
-use crate::{Error, Masked, Project, Result};
-use trodden_runner::Masker;
+use crate::review::folder;
+use crate::review::item::{ItemView, Subject};
+use crate::review::submit::Submission;
 
 const EXPECTED: &str = "expected.png";
 const ACTUAL: &str = "actual.png";
@@ -68,7 +70,7 @@ impl NewBaseline {
     pub(super) fn accept(&self, plan: &Plan, variant: &Variant, folder: &Path) -> Result<String> {
         let read = |name| folder::read_file(folder, name).map_err(Error::Request);
         let (png, layout) = (read(ACTUAL)?, read(LAYOUT)?);
-        let layout = Layout::from_json(&layout, &png).filter(|_| visual::decode(&png).is_ok());
+        let layout = Layout::from_json(&layout, &png).filter(|_| trodden_visual::decode(&png).is_ok());
         let layout = layout.ok_or_else(|| Error::Request("its picture is damaged".into()))?;
         let baseline = self.baseline(plan, variant).map_err(Error::Request)?;
         baseline.write(&Picture { png, layout })?;
@@ -83,9 +85,9 @@ impl NewBaseline {
     }
 }
 
-impl super::Review<'_> {
+impl crate::review::Review<'_> {
     /// Of a screenshot's picture, in CSS pixels.
-    pub fn width_of(&self, item: &super::ReviewItem) -> Option<u32> {
+    pub fn width_of(&self, item: &crate::review::item::ReviewItem) -> Option<u32> {
         let read = |name| folder::read_file(&self.folder.join(&item.id), name).ok();
         Some(Layout::from_json(&read(LAYOUT)?, &read(ACTUAL)?)?.width)
     }

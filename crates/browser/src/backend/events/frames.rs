@@ -3,9 +3,9 @@
 use serde_json::Value;
 use tokio::time::Instant;
 
+use crate::backend::session::WORLD;
+use crate::backend::state::{Navigation, PageState};
 use crate::cdp::text;
-use crate::session::WORLD;
-use crate::state::{Navigation, PageState};
 
 pub(super) fn apply(page: &mut PageState, main_frame: &str, session: &str, method: &str, event: &Value) {
     let id = text(&event["frameId"]);

@@ -6,10 +6,11 @@ mod reports;
 
 use serde_json::{Value, json};
 
+use crate::backend::inspection;
+use crate::backend::state::{ContextState, DownloadState, Navigation, PageState, Request, State};
+use crate::backend::traffic::message_from;
+use crate::backend::watching::WatchEvent;
 use crate::cdp::{BROWSER, Connection, text};
-use crate::state::{ContextState, DownloadState, Navigation, PageState, Request, State};
-use crate::traffic::message_from;
-use crate::{WatchEvent, inspection};
 
 /// Events that come often and say nothing of use. They are not even parsed.
 pub(crate) fn is_noise(method: &str) -> bool {
@@ -58,7 +59,7 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
                 ),
                 "Input.dragIntercepted" => page.drag_data = Some(event["data"].clone()),
                 "Page.javascriptDialogOpening" if context.watcher.is_none() => {
-                    let answer = reports::answer_dialog(context, event);
+                    let answer = crate::backend::events::reports::answer_dialog(context, event);
                     if event["type"] == "beforeunload" && answer["accept"] == false {
                         page.frame(id).navigation = Navigation::Idle;
                     }
@@ -70,16 +71,19 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
                     context.inspector.iter().for_each(|it| _ = it.replies.send((session.to_owned(), event.clone())));
                 }
                 "Fetch.requestPaused" => {
-                    let (method, params) = network::decide(id, page, context, event).command(&event["requestId"]);
+                    let (method, params) =
+                        crate::backend::events::network::decide(id, page, context, event).command(&event["requestId"]);
                     connection.post(session, method, params);
                 }
                 "Runtime.bindingCalled" if event["name"] == inspection::BINDING => {
                     inspection::hear(context.inspector.as_ref(), connection, session, event, message_from(id, page))
                 }
-                "Runtime.consoleAPICalled" => reports::note_console(context, event),
-                "Runtime.exceptionThrown" => reports::note_exception(context, event),
-                _ if method.starts_with("Network.") => network::apply(page, context, method, event),
-                _ => frames::apply(page, id, session, method, event),
+                "Runtime.consoleAPICalled" => crate::backend::events::reports::note_console(context, event),
+                "Runtime.exceptionThrown" => crate::backend::events::reports::note_exception(context, event),
+                _ if method.starts_with("Network.") => {
+                    crate::backend::events::network::apply(page, context, method, event)
+                }
+                _ => crate::backend::events::frames::apply(page, id, session, method, event),
             }
         }
     }

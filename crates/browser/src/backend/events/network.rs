@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 use tokio::time::Instant;
+use trodden_common::shorten;
 use trodden_traffic::Reply;
 
+use crate::backend::state::{ContextState, FailedRequest, Navigation, PageState, Request, keep_latest};
+use crate::backend::traffic::{Interception, RequestRecord};
 use crate::cdp::text;
-use crate::state::{ContextState, FailedRequest, Navigation, PageState, Request, keep_latest, shorten};
-use crate::{Interception, RequestRecord};
 
 /// Shorter cookies are settings such as `en` or `dark`, and hiding those would garble ordinary text.
 const SHORTEST_CREDENTIAL: usize = 8;
@@ -86,7 +87,7 @@ pub(super) fn decide(id: &str, page: &PageState, context: &ContextState, paused:
         let headers = vec![("content-type".into(), "text/html".into())];
         return Interception::Answer(Reply { status: 200, headers, body: Vec::new() });
     }
-    let request = crate::traffic::paused_message(paused, id, page);
+    let request = crate::backend::traffic::paused_message(paused, id, page);
     let interceptors =
         context.setup.options.interceptor.iter().chain(context.inspector.iter().map(|it| &it.interceptor));
     let mut decisions = interceptors.map(|interceptor| interceptor.decide(&request));

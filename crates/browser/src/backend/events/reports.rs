@@ -1,10 +1,11 @@
 //! What a page says unasked: console errors, uncaught errors and dialogs.
 
 use serde_json::{Value, json};
+use trodden_common::shorten;
 use trodden_flow::Answer;
 
+use crate::backend::state::{ContextState, keep_latest};
 use crate::cdp::text;
-use crate::state::{ContextState, keep_latest, shorten};
 
 pub(super) fn note_console(context: &mut ContextState, event: &Value) {
     let line = || shorten(&Vec::from_iter(event["args"].as_array().into_iter().flatten().map(describe)).join(" "));

@@ -1,11 +1,12 @@
 //! A model that does whatever a page tells it to.
 
+use std::sync::Arc;
+
 use axum::Router;
 use axum::response::Redirect;
 use axum::routing::{any, get};
 use parking_lot::Mutex;
 use serde_json::json;
-use std::sync::Arc;
 
 use super::project_of;
 use super::provider::{KEY, Provider, act, call};

@@ -72,7 +72,7 @@ impl Hub {
                 [("TRODDEN_DATABASE", &*database), ("TRODDEN_STORAGE", &storage), ("AWS_ENDPOINT", &seaweed.endpoint)];
             variables.extend(own.into_iter().chain(Seaweed::KEYS).map(|(name, value)| (name.into(), value.into())));
         }
-        let http = trodden_engine::http_client(&"http://127.0.0.1".parse().unwrap())
+        let http = trodden_project::http_client(&"http://127.0.0.1".parse().unwrap())
             .pool_max_idle_per_host(0)
             .build()
             .unwrap();

@@ -7,13 +7,13 @@ mod api;
 mod language;
 mod syntax;
 
+use api::{Run, Suite};
+use language::{Budget, Memory};
 use trodden_flow::Source;
 
 use super::Found;
 use super::address::Addresses;
 use super::problem::{Problem, Span};
-use api::{Run, Suite};
-use language::{Budget, Memory};
 
 struct Interpreter<'a> {
     source: &'a Source,

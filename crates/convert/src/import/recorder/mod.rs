@@ -5,12 +5,12 @@ mod selectors;
 mod steps;
 mod waits;
 
+use schema::Recording;
+use steps::Replay;
 use trodden_flow::{Source, yaml};
 
 use super::problem::{Problem, Span};
 use super::{Found, Test};
-use schema::Recording;
-use steps::Replay;
 
 pub(super) fn read(source: &Source) -> Result<Found, Vec<Problem>> {
     let recording: Recording = serde_json::from_str(&source.text).map_err(|error| vec![unreadable(source, &error)])?;

@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use trodden_common::pattern;
 use trodden_flow::{ROLES, Target, Text, template};
 
 use super::schema::Selector;
 use crate::import::limits;
-use crate::pattern::pattern;
 
 /// Best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

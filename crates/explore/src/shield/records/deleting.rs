@@ -1,14 +1,13 @@
 //! Deleting the own record, and no other.
 
-use serde_json::json;
-use trodden_flow::{Step, Target};
+use trodden_flow::{Action, Dialog, Step, Target};
+use trodden_page_model::inventory::{Inventory, Landmark};
 
-use super::finding::{Listed, MARKER, as_own_page, is_own_page};
-use super::form::await_write;
-use crate::explore::inventory::{Inventory, Landmark};
-use crate::explore::visit::{Visit, VisitResult, step};
-use crate::explore::wording::Purpose;
-use crate::explore::writes::WritePermit;
+use crate::shield::records::finding::{Listed, MARKER, as_own_page, is_own_page};
+use crate::shield::records::form::await_write;
+use crate::visit::{Visit, VisitResult};
+use crate::wording::{ByWording, Purpose};
+use crate::writes::WritePermit;
 
 /// From its row in the list until the app has the deletion. `pages` are the ways from that row to the record's pages.
 pub async fn delete(visit: &mut Visit<'_>, listed: &Listed, pages: &[Vec<Step>]) -> VisitResult<Vec<Step>> {
@@ -49,7 +48,8 @@ async fn press(visit: &mut Visit<'_>, button: &Target, before: &Inventory) -> Vi
     }
     if visit.dialogs() > asked {
         visit.steps.pop();
-        visit.replay(&[step(json!({ "dialog": "accept" })), step(json!({ "click": button }))]).await?;
+        visit.take(Action::Dialog(Dialog::default())).await?;
+        visit.click(button).await?;
         page = visit.look().await?;
     } else if page.dialog.is_some() || (visit.writes().is_empty() && asks(before, &page)) {
         let confirm = page

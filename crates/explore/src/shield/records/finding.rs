@@ -1,13 +1,12 @@
 //! Getting back to the record that was made: in its list, on its own page, and in its form.
 
-use serde_json::{Value, json};
-use trodden_flow::{Step, Target};
+use trodden_flow::{Action, Expect, Step, Target};
+use trodden_page_model::inventory::{Control, Inventory, Landmark};
 
-use super::resource::Resource;
-use crate::explore::inventory::{Control, Inventory, Landmark};
-use crate::explore::visit::{Visit, VisitResult, passed, step, with};
-use crate::explore::wording::{Purpose, is_risky};
 use crate::shield::lists::type_search;
+use crate::shield::records::resource::Resource;
+use crate::visit::{Visit, VisitResult, passed};
+use crate::wording::{ByWording, Purpose, is_risky};
 
 pub const MARKER: &str = "{{unique}}";
 
@@ -25,7 +24,7 @@ pub struct Listed {
 /// The list, fetched anew.
 fn list_anew(resource: &Resource<'_>) -> Vec<Step> {
     // A change of the fragment would keep the old page, which may be about to go somewhere by itself.
-    let leave = resource.list.path.contains('#').then(|| step(json!({ "goto": "about:blank" })));
+    let leave = resource.list.path.contains('#').then(|| Action::goto("about:blank").into());
     leave.into_iter().chain(resource.list.route()).collect()
 }
 
@@ -35,7 +34,7 @@ pub async fn find_in_list(visit: &mut Visit<'_>, resource: &Resource<'_>) -> Vis
     let mut page = visit.look().await?;
     if let Some(search) = page.search.clone() {
         let others = page.list().map(|list| list.keys.cells.clone()).unwrap_or(Target::by_role("row", None));
-        let is_alone = with(&others, json!({ "count": 1 }));
+        let is_alone = Expect::count(&others, 1);
         if let Some(needs_enter) = type_search(visit, &search, MARKER, None, is_alone).await? {
             visit.steps.pop();
             let found = visit.look().await?;
@@ -44,7 +43,7 @@ pub async fn find_in_list(visit: &mut Visit<'_>, resource: &Resource<'_>) -> Vis
                 visit.site.path_of(&found.url).filter(|path| path.contains(MARKER) && !path.contains(['%', '#']));
             if let Some((address, row)) = address.zip(found.own_row.clone()) {
                 visit.cut();
-                return Ok(Listed { steps: vec![step(json!({ "goto": address }))], row, rows: None, search: None });
+                return Ok(Listed { steps: vec![Action::goto(address).into()], row, rows: None, search: None });
             } else if let Some(row) = found.own_row {
                 return Ok(Listed {
                     steps: visit.cut(),
@@ -54,7 +53,7 @@ pub async fn find_in_list(visit: &mut Visit<'_>, resource: &Resource<'_>) -> Vis
                 });
             }
         }
-        passed(visit.take(json!({ "fill": with(&search, json!({ "value": "" })) })).await)?;
+        passed(visit.take(Action::fill(&search, "")).await)?;
         visit.look().await?;
         visit.cut();
         visit.replay(&list_anew(resource)).await?;
@@ -79,16 +78,12 @@ pub async fn find_in_list(visit: &mut Visit<'_>, resource: &Resource<'_>) -> Vis
 impl Listed {
     /// From anywhere to the row, which is expected to be there.
     pub fn to_row(&self) -> Vec<Step> {
-        let alone = self.rows.iter().map(|rows| with(rows, json!({ "count": 1 })));
-        self.steps
-            .iter()
-            .cloned()
-            .chain(alone.chain([json!(self.row)]).map(|it| step(json!({ "expect": it }))))
-            .collect()
+        let alone = self.rows.iter().map(|rows| Expect::count(rows, 1));
+        self.steps.iter().cloned().chain(alone.chain([Expect::visible(self.row.clone())]).map(Step::from)).collect()
     }
 
-    pub fn is_gone(&self) -> Value {
-        with(self.rows.as_ref().unwrap_or(&self.row), json!({ "count": 0 }))
+    pub fn is_gone(&self) -> Expect {
+        Expect::count(self.rows.as_ref().unwrap_or(&self.row), 0)
     }
 
     pub async fn go(&self, visit: &mut Visit<'_>) -> VisitResult<Inventory> {

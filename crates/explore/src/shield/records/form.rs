@@ -2,22 +2,25 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-use trodden_flow::{Target, fs};
+use trodden_browser::{Error as StepError, Obstacle};
+use trodden_common::pattern;
+use trodden_flow::template::placeholder;
+use trodden_flow::{
+    Action, Choice, ChoiceBy, ElementCheck, ElementState, Expect, Fill, FillForm, Step, Store, Target, TextTest, fs,
+};
+use trodden_page_model::inventory::{Field, Form, Inventory};
+use trodden_traffic::route::{self, is_variable};
 use url::Url;
 
-use super::values::{self, Format};
-use crate::explore::address::is_value;
-use crate::explore::inventory::{Field, Form, Inventory};
-use crate::explore::visit::{Visit, VisitError, VisitResult, with};
-use crate::explore::wording::pattern;
-use crate::explore::writes::WriteStatus;
+use crate::shield::records::values::{self, Format};
+use crate::visit::{BRIEF, Visit, VisitError, VisitResult};
+use crate::wording::ByWording;
+use crate::writes::WriteStatus;
 
 /// An app that offers to undo sends the change only once the offer has gone.
 const LONGEST_UNDO: Duration = Duration::from_secs(12);
 /// A word in the records that flows make. Another flow's is never chosen, since it is about to be deleted.
 const OURS: &str = "trodden";
-const REMOTE: &str = "it would write to another machine; `--allow-writes` allows that";
 
 /// What goes into one field.
 #[derive(Clone, Debug)]
@@ -46,7 +49,7 @@ impl Entry {
             field.kind.as_str(),
             "select" | "multiple" | "picker" | "autocomplete" | "checkbox" | "radio" | "file"
         );
-        let has_ids = field.options.iter().any(|option| is_value(&option.value) && option.value != option.label);
+        let has_ids = field.options.iter().any(|option| is_variable(&option.value) && option.value != option.label);
         Self {
             formats: if is_chosen { Vec::new() } else { values::formats(field) },
             refused: Vec::new(),
@@ -63,13 +66,14 @@ impl Entry {
 }
 
 /// That the field holds `value`.
-pub fn holding(field: &Field, value: &str) -> Value {
-    let check = match field.kind.as_str() {
-        "checkbox" | "radio" => json!({ "checked": value == "true" }),
-        "picker" | "editor" => json!({ "contains": value }),
-        _ => json!({ "value": value }),
-    };
-    with(&field.target, check)
+pub fn holding(field: &Field, value: &str) -> Expect {
+    match field.kind.as_str() {
+        "checkbox" | "radio" => Expect::state(&field.target, ElementState::Checked, value == "true"),
+        "picker" | "editor" => {
+            Expect::element(&field.target, ElementCheck::Text(TextTest::Contains(value.into()).into()))
+        }
+        _ => Expect::element(&field.target, ElementCheck::Value(value.into())),
+    }
 }
 
 impl Filling {
@@ -133,7 +137,8 @@ impl Filling {
         let (is_edit, mut plain) = (self.is_edit, Vec::new());
         for entry in &mut self.entries {
             let field = &entry.field;
-            let is_other = |option: &&crate::explore::Choice| !option.value.is_empty() && !is_ours(&option.label);
+            let is_other =
+                |option: &&trodden_page_model::inventory::Choice| !option.value.is_empty() && !is_ours(&option.label);
             let option = || {
                 let options = || field.options.iter().enumerate().filter(|(_, option)| is_other(option));
                 options()
@@ -212,16 +217,8 @@ fn is_ours(text: &str) -> bool {
 }
 
 async fn fill_plain(visit: &mut Visit<'_>, fields: Vec<(Target, String)>) -> VisitResult {
-    let label_of = |target: &Target| {
-        target.label.as_ref()?.as_plain().filter(|label| *target == Target::by_label(*label)).map(str::to_owned)
-    };
-    let by_label: Option<serde_json::Map<_, _>> =
-        fields.iter().map(|(target, value)| Some((label_of(target)?, json!(value)))).collect();
-    let listed = || fields.iter().map(|(target, value)| with(target, json!({ "value": value }))).collect();
-    match fields.is_empty() {
-        true => Ok(()),
-        false => visit.take(json!({ "fill_form": by_label.map_or_else(listed, Value::Object) })).await,
-    }
+    let fields = Vec::from_iter(fields.into_iter().map(|(target, value)| Fill { target, value }));
+    if fields.is_empty() { Ok(()) } else { visit.take(Action::FillForm(FillForm::of(fields))).await }
 }
 
 /// Takes an option by its place, since the records on offer may be others tomorrow. Gives the placeholder that holds it.
@@ -237,11 +234,9 @@ async fn choose_by_place(
     if !field.options.is_empty() || field.kind == "select" {
         let Some(index) = index else { return Ok(None) };
         let nth = field.options[..index].iter().filter(|option| !is_ours(&option.label)).count();
-        let option = json!({ "css": "option", "has_not_text": OURS, "in": field.target, "nth": nth, "attribute": "value", "as": name });
-        visit.take(json!({ "store": option })).await?;
-        visit
-            .take(json!({ "select": with(&field.target, json!({ "option": { "value": format!("{{{{{name}}}}}") } })) }))
-            .await?;
+        let option = Target::by_css("option").has_not_text(OURS).within(&field.target).nth(nth);
+        visit.take(Action::Store(Store { attribute: Some("value".into()), ..Store::text(&option, &name) })).await?;
+        visit.take(Action::select(&field.target, Choice::By(ChoiceBy::Value(placeholder(&name))))).await?;
     } else {
         let noted = visit.steps.len();
         visit.click(&field.target).await?;
@@ -259,21 +254,22 @@ async fn choose_by_place(
             .find(|(_, it)| !entry.avoided.contains(&it.name))
             .or(options().find(|(_, it)| it.name != entry.avoided[0]));
         let Some((nth, _)) = other else {
-            visit.take(json!({ "press": "Escape" })).await?;
+            visit.take(Action::press("Escape")).await?;
             visit.steps.truncate(noted);
             return Ok(None);
         };
-        visit.take(json!({ "store": { "role": "option", "has_not_text": OURS, "nth": nth, "as": name } })).await?;
-        visit.take(json!({ "click": { "role": "option", "has_not_text": OURS, "nth": nth } })).await?;
+        let option = Target::by_role("option", None).has_not_text(OURS).nth(nth);
+        visit.take(Action::store_text(&option, &name)).await?;
+        visit.click(&option).await?;
     }
-    Ok(Some(format!("{{{{{name}}}}}")))
+    Ok(Some(placeholder(&name)))
 }
 
 /// Sends the form. Gives the page if the app has refused it.
 pub async fn submit(visit: &mut Visit<'_>, form: &Inventory) -> VisitResult<Option<Inventory>> {
     match form.submit().and_then(|button| button.target.as_ref()) {
         Some(button) => click_past_popups(visit, button).await?,
-        None => visit.take(json!({ "press": "Enter" })).await?,
+        None => visit.take(Action::press("Enter")).await?,
     }
     let after = visit.look_beyond(form).await?;
     visit.require_own_writes()?;
@@ -284,7 +280,7 @@ pub async fn submit(visit: &mut Visit<'_>, form: &Inventory) -> VisitResult<Opti
     let has_form = after.fields().any(|field| form.fields().any(|old| old.key() == field.key()));
     let is_failure = visit.writes().iter().any(|write| matches!(write.fate, WriteStatus::Answered(400..)));
     if visit.writes().iter().any(|write| write.fate == WriteStatus::Remote) {
-        return Err(REMOTE.into());
+        return Err(remote_write(visit));
     } else if is_failure
         || (has_form && (after.fields().any(Field::is_flagged) || after.messages.iter().any(is_complaint)))
     {
@@ -295,11 +291,13 @@ pub async fn submit(visit: &mut Visit<'_>, form: &Inventory) -> VisitResult<Opti
 
 /// A calendar that opened with the last field may lie over the button.
 async fn click_past_popups(visit: &mut Visit<'_>, button: &Target) -> VisitResult {
-    for remedy in [json!({ "press": "Tab" }), json!({ "press": "Escape" }), json!({ "focus": button })] {
-        match visit.try_click(button).await {
-            Err(VisitError::Step(why)) if why.contains("is covered by") => visit.take(remedy).await?,
-            Err(VisitError::Step(_)) => break,
-            outcome => return outcome,
+    for remedy in [Action::press("Tab"), Action::press("Escape"), Action::Focus(button.clone())] {
+        match visit.attempt(Action::click(button).into(), Some(BRIEF)).await? {
+            Ok(()) => return Ok(()),
+            Err(StepError::Blocked(blocked)) if matches!(blocked.obstacle, Obstacle::Covered { .. }) => {
+                visit.take(remedy).await?
+            }
+            Err(_) => break,
         }
     }
     visit.click(button).await
@@ -311,8 +309,8 @@ pub async fn await_write(visit: &mut Visit<'_>, page: &Inventory) -> VisitResult
     let is_pending = |visit: &Visit<'_>| visit.writes().iter().all(|write| write.fate == WriteStatus::Sent);
     // Closing the offer often sends the change at once, which saves each run of the flow some seconds.
     if offers_undo && is_pending(visit) {
-        visit.take(json!({ "wait_for": { "role": "button", "name": "Undo" } })).await?;
-        visit.take(json!({ "press": "Escape" })).await?;
+        visit.take(Action::wait_for(Expect::visible(Target::by_role("button", Some("Undo"))))).await?;
+        visit.take(Action::press("Escape")).await?;
         tokio::time::sleep(Duration::from_secs(1)).await;
         if visit.writes().is_empty() {
             visit.steps.truncate(visit.steps.len() - 2);
@@ -324,18 +322,13 @@ pub async fn await_write(visit: &mut Visit<'_>, page: &Inventory) -> VisitResult
     }
     let Some(write) = visit.writes().pop() else { return Ok(()) };
     match (write.fate, Url::parse(&write.url)) {
-        (WriteStatus::Remote, _) => Err(REMOTE.into()),
+        (WriteStatus::Remote, _) => Err(remote_write(visit)),
         (WriteStatus::Answered(status @ 400..), _) => {
             Err(VisitError::Step(format!("the app answers with status {status}")))
         }
         (WriteStatus::Answered(_), Ok(url)) if !write.is_navigation => {
-            let path = visit.as_written(url.path());
-            let path: Vec<_> = path.split('/').map(|part| if is_value(part) { "*" } else { part }).collect();
-            let mut written = json!({ "expect": { "request": { "url": path.join("/"), "method": write.method } } });
-            if offers_undo {
-                written["timeout"] = "15s".into();
-            }
-            visit.take(written).await
+            let step = Step::from(Expect::request(&write.method, route::glob(&visit.as_written(url.path()))));
+            visit.take(if offers_undo { step.with_timeout(Duration::from_secs(15)) } else { step }).await
         }
         _ => Ok(()),
     }
@@ -353,4 +346,8 @@ pub fn complaints(page: &Inventory) -> String {
     } else {
         format!("the app refuses the form ({})", all.join("; "))
     }
+}
+
+fn remote_write(visit: &Visit<'_>) -> VisitError {
+    VisitError::Step(format!("it would write to another machine; if that is safe, {}", visit.site.hints.allow_writes))
 }

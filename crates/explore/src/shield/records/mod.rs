@@ -11,22 +11,20 @@ pub mod resource;
 mod using;
 mod values;
 
-pub(crate) use self::pattern::Pattern;
-pub(crate) use self::values::text_matching;
-use serde_json::json;
-use trodden_engine::Result;
-use trodden_flow::{FLOW_SUFFIX, Step, fs};
+use trodden_common::{Error, Result};
+use trodden_flow::{Action, FLOW_SUFFIX, Step, Use, fs};
 
 use self::finding::{Listed, find_in_list};
 use self::form::Filling;
+pub use self::pattern::Pattern;
 use self::resource::Resource;
 use self::using::Uses;
-use super::counter::Counter;
-use super::lists::type_search;
-use super::plan::{Draft, ProbeResults, Topic, capitalised, one};
-use crate::explore::address::template_of;
-use crate::explore::visit::{Site, Visit, VisitError, VisitResult, outcome, step};
-use crate::explore::writes::WritePermit;
+use crate::address::template_of;
+use crate::shield::counter::Counter;
+use crate::shield::lists::type_search;
+use crate::shield::plan::{Draft, ProbeResults, Topic, capitalised, one};
+use crate::visit::{Site, Visit, VisitError, VisitResult, outcome};
+use crate::writes::WritePermit;
 
 const MOST_ATTEMPTS: usize = 6;
 
@@ -86,19 +84,19 @@ pub async fn probed(site: &Site, resource: &Resource<'_>) -> Result<ProbeResults
             }
             Err(why) => probed.lacks(format!("{what} fields of {}", one(noun)), why),
         }
-        Ok::<_, trodden_engine::Error>(())
+        Ok::<_, Error>(())
     };
-    if refusals::has_required_field(&made.filling) {
+    if crate::shield::records::refusals::has_required_field(&made.filling) {
         let name = format!("{} without its required fields is refused", capitalised(&one(noun)));
         refusal(
             "required",
             name,
             "Each required field is marked",
-            refusals::empty(site, resource, &made.filling).await,
+            crate::shield::records::refusals::empty(site, resource, &made.filling).await,
             &[],
         )?;
     }
-    if let Some(tried) = refusals::malformed(site, resource, &made.filling, &cleanup).await {
+    if let Some(tried) = crate::shield::records::refusals::malformed(site, resource, &made.filling, &cleanup).await {
         let name = format!("{} with a malformed address is refused", capitalised(&one(noun)));
         refusal("malformed", name, "The malformed field is marked", tried, &cleanup)?;
     }
@@ -119,7 +117,7 @@ async fn create<'a>(site: &'a Site, resource: &Resource<'_>) -> VisitResult<Crea
         let page = resource.open_form(&mut visit, list).await?;
         // The flows of the form's refusals go there by its link.
         if let Some(path) = site.path_of(&page.url).filter(|path| resource.form_page.as_ref() == Some(path)) {
-            visit.steps = vec![step(json!({ "goto": path }))];
+            visit.steps = vec![Action::goto(path).into()];
         }
         let mut filling = match known.take() {
             Some(filling) => filling,
@@ -130,12 +128,12 @@ async fn create<'a>(site: &'a Site, resource: &Resource<'_>) -> VisitResult<Crea
         }
         filling.fill(&mut visit).await?;
         visit.permit(WritePermit::OwnRecords);
-        let Some(refusal) = form::submit(&mut visit, &page).await? else {
+        let Some(refusal) = crate::shield::records::form::submit(&mut visit, &page).await? else {
             visit.permit(WritePermit::Nothing);
             return Ok(CreatedRecord { steps: visit.cut(), visit, filling, counting });
         };
         if attempt == MOST_ATTEMPTS || !filling.correct(&refusal) {
-            return Err(VisitError::Step(form::complaints(&refusal)));
+            return Err(VisitError::Step(crate::shield::records::form::complaints(&refusal)));
         }
         known = Some(filling);
     }
@@ -157,13 +155,13 @@ async fn live(
     }
     made.visit.permit(WritePermit::Nothing);
     let deletion = async {
-        let steps = deleting::delete(&mut made.visit, listed, &uses.pages).await?;
+        let steps = crate::shield::records::deleting::delete(&mut made.visit, listed, &uses.pages).await?;
         Ok((steps, check_gone(made, resource, listed).await?))
     };
     let deletion = outcome(deletion.await)?;
 
     let part = (format!("new-{}", fs::slug(noun)), [made.steps.clone(), listed.to_row()].concat());
-    let begin = [step(json!({ "use": format!("{}{FLOW_SUFFIX}", part.0) }))];
+    let begin = [Step::from(Action::Use(Use { flow: format!("{}{FLOW_SUFFIX}", part.0), ..Use::default() }))];
     let cleanup = deletion.as_ref().map(|(steps, _)| [&listed.to_row()[..], steps].concat()).unwrap_or_default();
     let mut add = |topic, what: &str, name: String, goal: &str, steps: &[&[Step]], cleanup: &[Step]| {
         let draft =

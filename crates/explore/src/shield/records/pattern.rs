@@ -1,17 +1,16 @@
 //! How a kind of record is made, found and deleted, for making more of them with other values.
 
-use serde_json::json;
-use trodden_flow::Step;
+use trodden_flow::{Action, Expect, Step};
+use trodden_page_model::inventory::{Control, Field};
 
-use super::finding::{Listed, as_own_page, find_in_list, is_own_page};
-use super::form::{self, Filling};
-use super::resource::Resource;
-use super::values::Format;
-use super::{create, deleting};
-use crate::explore::Field;
-use crate::explore::visit::{Site, Visit, VisitResult, passed, step, with};
-use crate::explore::wording::Purpose;
-use crate::explore::writes::{WritePermit, WriteStatus};
+use crate::shield::records::finding::{Listed, as_own_page, find_in_list, is_own_page};
+use crate::shield::records::form::{self, Filling};
+use crate::shield::records::resource::Resource;
+use crate::shield::records::values::Format;
+use crate::shield::records::{create, deleting};
+use crate::visit::{Site, Visit, VisitResult, passed};
+use crate::wording::{ByWording, Purpose};
+use crate::writes::{WritePermit, WriteStatus};
 
 pub struct Pattern<'a> {
     resource: &'a Resource<'a>,
@@ -30,12 +29,10 @@ impl<'a> Pattern<'a> {
         let visit = &mut made.visit;
         let listed = find_in_list(visit, resource).await?;
         let (list, mut pages) = (visit.look().await?, Vec::new());
-        let opened =
-            passed(visit.go_on(&step(json!({ "click": listed.opener(&list) })), &list).await)?.map(as_own_page);
+        let opened = passed(visit.go_on(&Action::click(&listed.opener(&list)).into(), &list).await)?.map(as_own_page);
         if let Some(page) = opened.filter(|page| is_own_page(page) && page.texts != list.texts) {
             pages.push(visit.steps.clone());
-            let edit =
-                page.controls_for(Purpose::Edit).find(|it| !it.submits).map(|it| step(json!({ "click": it.target })));
+            let edit = page.controls_for(Purpose::Edit).find(|it| !it.submits).and_then(Control::click);
             pages.extend(edit.map(|edit| [&visit.steps[..], &[edit]].concat()));
         }
         let deletion = passed(deleting::delete(visit, &listed, &pages).await)?;
@@ -69,7 +66,7 @@ impl<'a> Pattern<'a> {
         let page = self.resource.open_form(visit, list).await?;
         self.filling.clone().fill(visit).await?;
         for (field, value) in values {
-            visit.take(json!({ "fill": with(&field.target, json!({ "value": value })) })).await?;
+            visit.take(Action::fill(&field.target, value)).await?;
         }
         visit.permit(WritePermit::OwnRecords);
         passed(form::submit(visit, &page).await).map(drop)
@@ -91,7 +88,7 @@ impl<'a> Pattern<'a> {
             visit.permit(WritePermit::Nothing);
             visit.replay(&self.listed.steps).await?;
             visit.settle().await?;
-            if visit.expect(json!(self.listed.row)).await? {
+            if visit.expect(Expect::visible(self.listed.row.clone())).await? {
                 deleting::delete(visit, &self.listed, &self.pages).await?;
             } else if is_stored {
                 return Err("it is not in the list".into());

@@ -1,14 +1,15 @@
 //! Forms that must be refused.
 
-use serde_json::json;
-use trodden_flow::Step;
+use trodden_flow::{Action, ElementCheck, ElementState, Expect, NamedValue, Step, Target};
+use trodden_page_model::inventory::{Field, Inventory};
 
-use super::form::Filling;
-use super::resource::Resource;
-use super::values::Format;
-use crate::explore::inventory::{Field, Inventory};
-use crate::explore::visit::{Site, Visit, VisitError, VisitResult, passed, with};
-use crate::explore::writes::WritePermit;
+use super::form::submit;
+use crate::shield::records::form::Filling;
+use crate::shield::records::resource::Resource;
+use crate::shield::records::values::Format;
+use crate::visit::{Site, Visit, VisitResult, passed};
+use crate::wording::ByWording;
+use crate::writes::WritePermit;
 
 const TAKEN: &str = "the app does not refuse it, or does not say so";
 
@@ -19,22 +20,19 @@ pub fn has_required_field(filling: &Filling) -> bool {
 pub async fn empty(site: &Site, resource: &Resource<'_>, filling: &Filling) -> VisitResult<Vec<Step>> {
     let (mut visit, form) = open(site, resource).await?;
     if form.submit().is_some_and(|button| button.is_disabled) {
-        let is_free =
-            |entry: &&super::form::Entry| !entry.field.is_required && matches!(entry.format(), Some(Format::Words(_)));
+        let is_free = |entry: &&crate::shield::records::form::Entry| {
+            !entry.field.is_required && matches!(entry.format(), Some(Format::Words(_)))
+        };
         match filling.entries.iter().find(is_free) {
-            Some(entry) => {
-                visit
-                    .take(json!({ "fill": with(&entry.field.target, json!({ "value": "Trodden {{unique}}" })) }))
-                    .await?
-            }
+            Some(entry) => visit.take(Action::fill(&entry.field.target, "Trodden {{unique}}")).await?,
             None => {
                 let button = form.submit().and_then(|button| button.target.as_ref()).ok_or("it has no button")?;
-                visit.take(json!({ "expect": with(button, json!({ "enabled": false })) })).await?;
+                visit.take(Expect::state(button, ElementState::Enabled, false)).await?;
                 return Ok(visit.cut());
             }
         }
     }
-    expect_refusal(&mut visit, &form, |_| true).await
+    expect_refusal(&mut visit, &form, |_| true).await?.ok_or(TAKEN.into())
 }
 
 /// A browser stops at a missing field before the app has seen a malformed one, so the rest of the form is valid.
@@ -52,11 +50,11 @@ pub async fn malformed(
         }
         let (mut visit, form) = open(site, resource).await?;
         spoilt.fill(&mut visit).await?;
-        let refused = expect_refusal(&mut visit, &form, |field| keys.iter().any(|key| key == field.key())).await;
-        if matches!(&refused, Err(VisitError::Step(why)) if why == TAKEN) {
+        let refused = expect_refusal(&mut visit, &form, |field| keys.iter().any(|key| key == field.key())).await?;
+        if refused.is_none() {
             passed(visit.replay(cleanup).await)?;
         }
-        refused
+        refused.ok_or(TAKEN.into())
     };
     if keys.is_empty() { None } else { Some(trying.await) }
 }
@@ -69,31 +67,35 @@ async fn open<'a>(site: &'a Site, resource: &Resource<'_>) -> VisitResult<(Visit
     Ok((visit, form))
 }
 
+/// Absent if the app has taken the form.
 async fn expect_refusal(
     visit: &mut Visit<'_>,
     form: &Inventory,
     is_meant: impl Fn(&Field) -> bool,
-) -> VisitResult<Vec<Step>> {
+) -> VisitResult<Option<Vec<Step>>> {
     visit.permit(WritePermit::OwnRecords);
-    let page = super::form::submit(visit, form).await?.ok_or(TAKEN)?;
+    let Some(page) = submit(visit, form).await? else { return Ok(None) };
     let flagged: Vec<_> = page.fields().filter(|field| field.is_flagged() && is_meant(field)).collect();
     let noted = visit.steps.len();
     let mut said = Vec::new();
     for field in &flagged {
         let expectation = match &field.error {
             _ if field.is_marked_invalid => {
-                with(&field.target, json!({ "attribute": { "name": "aria-invalid", "value": "true" } }))
+                let invalid = NamedValue { name: "aria-invalid".into(), value: Some("true".into()) };
+                Expect::element(&field.target, ElementCheck::Attribute(invalid))
             }
-            _ if field.is_refused_by_browser => with(&field.target, json!({ "and": { "css": ":user-invalid" } })),
+            _ if field.is_refused_by_browser => {
+                Expect::visible(Target { and: Some(Target::by_css(":user-invalid").into()), ..field.target.clone() })
+            }
             Some(message) if !said.contains(&message) => {
                 said.push(message);
                 let times =
                     flagged.iter().filter(|other| other.error == field.error && !other.is_marked_invalid).count();
-                json!({ "text": message.trim_end_matches('…'), "count": { "min": times } })
+                Expect::at_least(&Target::by_text(message.trim_end_matches('…')), times as u32)
             }
             _ => continue,
         };
         visit.expect_now(expectation).await?;
     }
-    if visit.steps.len() > noted { Ok(visit.cut()) } else { Err("the app refuses it, but marks no field".into()) }
+    if visit.steps.len() > noted { Ok(Some(visit.cut())) } else { Err("the app refuses it, but marks no field".into()) }
 }

@@ -1,15 +1,14 @@
 //! The kinds of record that the app lets somebody make.
 
-use serde_json::json;
+use trodden_common::{pattern, singular};
 use trodden_flow::Step;
+use trodden_page_model::inventory::{Control, Inventory, Landmark};
 
-use crate::explore::address::{subject_of, template_of};
-use crate::explore::crawl::CrawledPage;
-use crate::explore::inventory::{Control, Inventory, Landmark};
-use crate::explore::visit::{Site, Visit, VisitResult, step};
-use crate::explore::wording::{Purpose, is_about_account, is_pointless, is_risky, pattern};
+use crate::address::{subject_of, template_of};
+use crate::crawler::crawl::CrawledPage;
 use crate::shield::pages::area_of;
-use crate::shield::plan::singular;
+use crate::visit::{Site, Visit, VisitResult};
+use crate::wording::{ByWording, Purpose, is_about_account, is_pointless, is_risky};
 
 pub struct Resource<'a> {
     /// The page that lists them.
@@ -31,7 +30,7 @@ impl Resource<'_> {
     }
 }
 
-pub fn find<'a>(site: &Site, all: &'a [CrawledPage]) -> Vec<Resource<'a>> {
+pub fn find_resources<'a>(site: &Site, all: &'a [CrawledPage]) -> Vec<Resource<'a>> {
     let is_fixed =
         |seen: &&CrawledPage| !seen.lead.is_link_only && seen.lead.data.is_empty() && !is_about_account(&seen.path);
     let leads_to =
@@ -75,7 +74,7 @@ pub fn find<'a>(site: &Site, all: &'a [CrawledPage]) -> Vec<Resource<'a>> {
         let is_known =
             |it: &Resource<'_>| std::ptr::eq(it.list, list) || (form_page.is_some() && it.form_page == form_page);
         if !found.iter().any(is_known) {
-            let open_form = Some(step(json!({ "click": control.target })));
+            let open_form = control.click();
             found.push(Resource {
                 list,
                 noun: noun_of(list, &control.name),

@@ -1,17 +1,16 @@
 //! What can be done on the own record's pages: reading it back, pressing its buttons, and editing it.
 
-use serde_json::json;
-use trodden_flow::Step;
+use trodden_flow::{Action, Expect, Step, Target};
+use trodden_page_model::inventory::{Control, Inventory, Landmark};
 
-use super::finding::{Listed, as_own_page, holds_marker, is_own_page};
-use super::form::{self, Filling, await_write};
-use crate::explore::PageError;
-use crate::explore::inventory::{Control, Inventory, Landmark};
-use crate::explore::signs::{lasting_part, signs};
-use crate::explore::visit::{Visit, VisitError, VisitResult, passed, step};
-use crate::explore::wording::{Purpose, is_pointless, is_risky};
-use crate::explore::writes::{WritePermit, WriteStatus};
+use crate::map::PageError;
 use crate::shield::plan::ProbeResults;
+use crate::shield::records::finding::{Listed, as_own_page, holds_marker, is_own_page};
+use crate::shield::records::form::{self, Filling, await_write};
+use crate::signs::{lasting_part, signs};
+use crate::visit::{Visit, VisitError, VisitResult, passed};
+use crate::wording::{ByWording, Purpose, is_pointless, is_risky};
+use crate::writes::{WritePermit, WriteStatus};
 
 const MOST_BUTTONS: usize = 4;
 const MOST_ATTEMPTS: usize = 4;
@@ -38,7 +37,7 @@ impl Uses {
         template: &str,
     ) -> VisitResult {
         let list = visit.look().await?;
-        let mut pages = vec![as_own_page(visit.go_on(&step(json!({ "click": listed.opener(&list) })), &list).await?)];
+        let mut pages = vec![as_own_page(visit.go_on(&Action::click(&listed.opener(&list)).into(), &list).await?)];
         if !is_own_page(&pages[0])
             || (pages[0].url == list.url && pages[0].texts == list.texts && !holds_marker(&pages[0]))
         {
@@ -50,7 +49,7 @@ impl Uses {
                 it.area == Landmark::Content && !it.submits && (purpose == Purpose::Edit || it.url.is_some())
             };
             let control = page.controls_for(purpose).filter(is_fit).min_by_key(|it| purpose.rank(it))?;
-            Some((step(json!({ "click": control.target })), control.clone()))
+            Some((control.click()?, control.clone()))
         };
         if let Some((edit, _)) = on_page(Purpose::Edit, &pages[0]).filter(|_| !holds_marker(&pages[0])) {
             pages.push(visit.go_on(&edit, &pages[0]).await?);
@@ -211,7 +210,7 @@ async fn press(
         .texts
         .iter()
         .filter(|text| !before.texts.contains(text) && lasting_part(text, &[]).as_ref() == Some(text));
-    let texts = texts.map(|text| json!({ "text": text, "exact": true, "nth": 0 }));
+    let texts = texts.map(|text| Expect::visible(Target::by_text(text.clone()).exact().first()));
     let is_shown = visit.expect_some(values.chain(signs(&before, &after, &[])).chain(texts).collect(), 1).await?;
     Ok(is_shown.then(|| visit.cut()))
 }

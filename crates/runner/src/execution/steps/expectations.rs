@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use trodden_browser::{Deadline, Download, Error, RequestRecord, Result, shorten};
+use trodden_browser::{Deadline, Download, Error, RequestRecord, Result};
+use trodden_common::shorten;
 use trodden_flow::{Action, Condition, DownloadCheck, Evaluate, Expect, RequestCheck, TextRule, TextTest, Wait};
 
 use crate::execution::Execution;
@@ -10,101 +11,101 @@ use crate::execution::Execution;
 pub const POLL: Duration = Duration::from_millis(25);
 const LARGEST_DOWNLOAD_READ: u64 = 64 << 20;
 
-impl Execution<'_> {
-    /// "No error is shown" is true of any page whose server has not answered yet. So an absence has to hold once the
-    /// answers are in, unless the flow goes on to await that very element, and so means this moment.
-    pub async fn expect(&self, index: usize, expect: &Expect, deadline: &Deadline) -> Result<()> {
-        self.check(expect, deadline).await?;
-        let mut following = self.plan.steps[index + 1..].iter().map_while(|planned| match &planned.step.action {
-            Action::Expect(next) | Action::WaitFor(Wait::Until(next)) => Some(next),
-            _ => None,
-        });
-        let is_undone_later = following.any(|next| {
-            !next.is_absence()
-                && next.target().is_some()
-                && next.target() == self.plan.steps[index].step.action.target()
-        });
-        if expect.is_absence() && !is_undone_later && self.user_context().page.settle(deadline).await? {
-            self.check(expect, deadline).await?;
-        }
-        Ok(())
+/// "No error is shown" is true of any page whose server has not answered yet. So an absence has to hold once the
+/// answers are in, unless the flow goes on to await that very element, and so means this moment.
+pub async fn expect(execution: &Execution<'_>, index: usize, expect: &Expect, deadline: &Deadline) -> Result<()> {
+    check(execution, expect, deadline).await?;
+    let mut following = execution.plan.steps[index + 1..].iter().map_while(|planned| match &planned.step.action {
+        Action::Expect(next) | Action::WaitFor(Wait::Until(next)) => Some(next),
+        _ => None,
+    });
+    let is_undone_later = following.any(|next| {
+        !next.is_absence()
+            && next.target().is_some()
+            && next.target() == execution.plan.steps[index].step.action.target()
+    });
+    if expect.is_absence() && !is_undone_later && execution.user_context().page.settle(deadline).await? {
+        check(execution, expect, deadline).await?;
     }
+    Ok(())
+}
 
-    pub async fn check(&self, Expect { condition, negated }: &Expect, deadline: &Deadline) -> Result<()> {
-        let (page, negated) = (&self.user_context().page, *negated);
-        match condition {
-            Condition::Element(target, check) => page.expect_element(target, check, negated, deadline).await,
-            Condition::Url(url) => page.expect_url(&self.whole_address(url.rule())?, negated, deadline).await,
-            Condition::Title(title) => page.expect_title(&title.rule(), negated, deadline).await,
-            Condition::Script { script, with } => {
-                page.expect_truthy(
-                    &Evaluate { script: script.clone(), with: with.clone(), ..Evaluate::default() },
-                    negated,
-                    deadline,
-                )
-                .await
-            }
-            Condition::Download(check) => {
-                let download =
-                    self.download.as_ref().ok_or_else(|| Error::Refused("nothing has been downloaded".into()))?;
-                check_download(download, check, negated)
-            }
-            Condition::Clipboard(wanted) => {
-                let attempt = || async {
-                    let actual = page.clipboard(deadline).await?;
-                    Ok((wanted.rule().matches(&actual) == negated)
-                        .then(|| format!("the clipboard has \"{}\"", shorten(&actual))))
-                };
-                poll(deadline, attempt).await
-            }
-            Condition::Request(check) => poll(deadline, || async { self.request_obstacle(check, negated) }).await,
-            Condition::PageErrors { except } => loop {
-                // A round trip to the page brings in what it has thrown so far.
-                page.title(deadline).await?;
-                let log = self.log();
-                let mut lines = log.uncaught_errors.iter().map(|thrown| thrown.lines().next().unwrap_or_default());
-                match (lines.find(|line| !except.iter().any(|text| line.contains(text))), negated) {
-                    (None, true) if log.has_lost_errors => {
-                        return Err(Error::Refused(
-                            "the page threw too many different errors to check them all".into(),
-                        ));
-                    }
-                    (None, true) | (Some(_), false) => return Ok(()),
-                    (Some(thrown), true) => return Err(Error::Refused(format!("the page threw {thrown}"))),
-                    (None, false) if deadline.is_over() => {
-                        let other = if log.uncaught_errors.is_empty() { "" } else { " else" };
-                        return Err(Error::waiting(format!("the page has thrown nothing{other}")));
-                    }
-                    (None, false) => tokio::time::sleep(POLL).await,
+pub async fn check(
+    execution: &Execution<'_>,
+    Expect { condition, negated }: &Expect,
+    deadline: &Deadline,
+) -> Result<()> {
+    let (page, negated) = (&execution.user_context().page, *negated);
+    match condition {
+        Condition::Element(target, check) => page.expect_element(target, check, negated, deadline).await,
+        Condition::Url(url) => page.expect_url(&whole_address(execution, url.rule())?, negated, deadline).await,
+        Condition::Title(title) => page.expect_title(&title.rule(), negated, deadline).await,
+        Condition::Script { script, with } => {
+            page.expect_truthy(
+                &Evaluate { script: script.clone(), with: with.clone(), ..Evaluate::default() },
+                negated,
+                deadline,
+            )
+            .await
+        }
+        Condition::Download(check) => {
+            let download =
+                execution.download.as_ref().ok_or_else(|| Error::Refused("nothing has been downloaded".into()))?;
+            check_download(download, check, negated)
+        }
+        Condition::Clipboard(wanted) => {
+            let attempt = || async {
+                let actual = page.clipboard(deadline).await?;
+                Ok((wanted.rule().matches(&actual) == negated)
+                    .then(|| format!("the clipboard has \"{}\"", shorten(&actual))))
+            };
+            poll(deadline, attempt).await
+        }
+        Condition::Request(check) => poll(deadline, || async { request_obstacle(execution, check, negated) }).await,
+        Condition::PageErrors { except } => loop {
+            // A round trip to the page brings in what it has thrown so far.
+            page.title(deadline).await?;
+            let log = execution.log();
+            let mut lines = log.uncaught_errors.iter().map(|thrown| thrown.lines().next().unwrap_or_default());
+            match (lines.find(|line| !except.iter().any(|text| line.contains(text))), negated) {
+                (None, true) if log.has_lost_errors => {
+                    return Err(Error::Refused("the page threw too many different errors to check them all".into()));
                 }
-            },
-        }
+                (None, true) | (Some(_), false) => return Ok(()),
+                (Some(thrown), true) => return Err(Error::Refused(format!("the page threw {thrown}"))),
+                (None, false) if deadline.is_over() => {
+                    let other = if log.uncaught_errors.is_empty() { "" } else { " else" };
+                    return Err(Error::waiting(format!("the page has thrown nothing{other}")));
+                }
+                (None, false) => tokio::time::sleep(POLL).await,
+            }
+        },
     }
+}
 
-    fn request_obstacle(&self, check: &RequestCheck, negated: bool) -> Result<Option<String>> {
-        let mut sent = self.user_context().context.exchanges();
-        sent.retain(|exchange| check.requests.matches(&exchange.method, &exchange.url));
-        let has_status = |status: Option<u16>| {
-            check.status.map_or(negated || status.is_some_and(|status| status < 400), |wanted| status == Some(wanted))
-        };
-        let describe = |it: &RequestRecord| match it.status {
-            Some(status) => format!("{} {} was answered with status {status}", it.method, shorten(&it.url)),
-            None => format!("{} {} was sent, and has no answer", it.method, shorten(&it.url)),
-        };
-        match (sent.iter().find(|exchange| has_status(exchange.status)), negated) {
-            (Some(found), true) => Err(Error::Refused(describe(found))),
-            (None, false) => Ok(Some(sent.last().map_or("the page has sent no such request".into(), describe))),
-            _ => Ok(None),
-        }
+fn request_obstacle(execution: &Execution<'_>, check: &RequestCheck, negated: bool) -> Result<Option<String>> {
+    let mut sent = execution.user_context().context.exchanges();
+    sent.retain(|exchange| check.requests.matches(&exchange.method, &exchange.url));
+    let has_status = |status: Option<u16>| {
+        check.status.map_or(negated || status.is_some_and(|status| status < 400), |wanted| status == Some(wanted))
+    };
+    let describe = |it: &RequestRecord| match it.status {
+        Some(status) => format!("{} {} was answered with status {status}", it.method, shorten(&it.url)),
+        None => format!("{} {} was sent, and has no answer", it.method, shorten(&it.url)),
+    };
+    match (sent.iter().find(|exchange| has_status(exchange.status)), negated) {
+        (Some(found), true) => Err(Error::Refused(describe(found))),
+        (None, false) => Ok(Some(sent.last().map_or("the page has sent no such request".into(), describe))),
+        _ => Ok(None),
     }
+}
 
-    fn whole_address(&self, rule: TextRule) -> Result<TextRule> {
-        let TextTest::Equals(written) = &rule.test else { return Ok(rule) };
-        let mut url = self.host.resolve(written).map_err(Error::Refused)?;
-        // A page does not see these in its own address.
-        _ = (url.set_username(""), url.set_password(None));
-        Ok(TextRule { test: TextTest::Equals(url.into()), ..rule })
-    }
+fn whole_address(execution: &Execution<'_>, rule: TextRule) -> Result<TextRule> {
+    let TextTest::Equals(written) = &rule.test else { return Ok(rule) };
+    let mut url = execution.app.environment.resolve(written).map_err(Error::Refused)?;
+    // A page does not see these in its own address.
+    _ = (url.set_username(""), url.set_password(None));
+    Ok(TextRule { test: TextTest::Equals(url.into()), ..rule })
 }
 
 /// Repeats `attempt` until it gives no obstacle or the step's time is over.

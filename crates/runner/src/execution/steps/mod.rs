@@ -1,175 +1,158 @@
 //! What each kind of step does.
 
+mod cookies;
+pub(crate) mod expectations;
+mod reply_schema;
+pub(crate) mod request;
+
 use trodden_browser::{Deadline, DialogPlan, Error, Page, Result};
 use trodden_flow::{Action, Click, Goto, Store, StoreFrom, Upload, Wait, capture};
 
+pub(crate) use self::expectations::POLL;
 use crate::execution::Execution;
 
-impl Execution<'_> {
-    /// Does the step at `index`, whose placeholders are filled in.
-    pub async fn act(&mut self, index: usize, action: &Action, deadline: &Deadline) -> Result<()> {
-        if self.plan.is_restricted(index) {
-            let outcome = self.check_restricted_step(index, action, deadline).await;
-            outcome.map_err(|error| match (error, self.plan.received_file(index)) {
-                (Error::Refused(why), Some(file)) => {
-                    Error::Refused(format!("{why} ({})", self.host.how_to_trust(file)))
-                }
-                (error, _) => error,
-            })?;
+/// Without a word to the gate.
+pub(crate) async fn perform(
+    execution: &mut Execution<'_>,
+    index: usize,
+    action: &Action,
+    deadline: &Deadline,
+) -> Result<()> {
+    let page = &execution.user_context().page.clone();
+    if action.acts() {
+        execution.user_context().context.forget_exchanges();
+    }
+    match action {
+        Action::Goto(goto) => open_page(execution, goto, deadline).await?,
+        Action::Back {} => page.traverse_history(-1, deadline).await?,
+        Action::Forward {} => page.traverse_history(1, deadline).await?,
+        Action::Reload {} => page.reload(deadline).await?,
+        Action::Click(click) => page.click(click, deadline).await?,
+        Action::Hover(hover) => page.hover(hover, deadline).await?,
+        Action::Fill(fill) => page.fill(fill, execution.masker.holds_secret(&fill.value), deadline).await?,
+        Action::FillForm(form) => {
+            for field in form.fields() {
+                page.set_field(&field, execution.masker.holds_secret(&field.value), deadline).await?;
+            }
         }
-        if let Action::Command(command) = action {
-            self.settle_after(index.saturating_sub(1)).await?;
-            return self.host.run_command(command, self.plan.steps[index].step.timeout, &self.masker).await;
+        Action::Type(typing) => page.type_text(typing, execution.masker.holds_secret(&typing.value), deadline).await?,
+        Action::Press(press) => page.press(press, deadline).await?,
+        Action::Select(select) => page.select(select, deadline).await?,
+        Action::Check(toggle) => page.set_checked(toggle, true, deadline).await?,
+        Action::Uncheck(toggle) => page.set_checked(toggle, false, deadline).await?,
+        Action::Focus(target) => page.focus(target, deadline).await?,
+        Action::Blur(target) => page.blur(target, deadline).await?,
+        Action::Scroll(scroll) => {
+            page.scroll(scroll, deadline).await?;
+            // Reaching the end of a list often loads more of it, and the next scroll must find that there.
+            page.settle(deadline).await?;
         }
-        for (part, action) in action.field_by_field().iter().enumerate() {
-            if part > 0 {
+        Action::Drag(drag) => page.drag(drag, deadline).await?,
+        Action::Upload(upload) => upload_files(execution, index, upload, deadline).await?,
+        Action::Download(target) => {
+            if !target.is_empty() {
+                execution.user_context().context.forget_downloads();
+                page.click(&Click { target: target.clone(), ..Click::default() }, deadline).await?;
                 deadline.restart();
             }
-            self.aim((index, part), action, deadline).await?;
-            self.perform(index, action, deadline).await?;
-            self.note_choice(action).await;
-            self.typed.extend(crate::aim::typed_by(action));
+            execution.download = Some(execution.user_context().context.next_download(deadline).await?);
         }
-        Ok(())
+        Action::WaitFor(Wait::Until(expect)) => expectations::check(execution, expect, deadline).await?,
+        Action::WaitFor(Wait::Time(time)) => tokio::time::sleep(time.0).await,
+        Action::WaitFor(Wait::Load(state)) => page.wait_for_load(*state, deadline).await?,
+        Action::Resize(size) => page.resize(*size, deadline).await?,
+        Action::Evaluate(evaluate) => {
+            let result = page.evaluate(evaluate, deadline).await?;
+            evaluate.variable.iter().for_each(|name| execution.scope.store(name, result.clone()));
+        }
+        // Only a flow's own attempts compare pictures. A sign-in or a sabotaged run just waits as they would.
+        Action::Screenshot(_) => _ = page.settle(deadline).await?,
+        Action::Dialog(dialog) => {
+            execution.user_context().context.plan_dialog(DialogPlan { dialog: dialog.clone(), step: index })
+        }
+        Action::Popup(name) => {
+            let popup = execution.user_context().context.next_popup(deadline).await?;
+            execution.user_context_mut().add_tab(name, popup);
+        }
+        Action::OpenTab(name) => {
+            let tab = execution.user_context().context.new_page().await?;
+            execution.user_context_mut().add_tab(name, tab);
+        }
+        Action::Tab(name) => {
+            let tab = execution
+                .user_context()
+                .tabs
+                .get(name)
+                .ok_or_else(|| Error::Refused(format!("no tab is called `{name}`")))?
+                .clone();
+            tab.bring_to_front(deadline).await?;
+            execution.user_context_mut().page = tab;
+        }
+        Action::As(actor) => {
+            execution.settle_after(index.saturating_sub(1)).await?;
+            execution.acting = Some(actor.person.clone());
+        }
+        Action::Clipboard(text) => page.set_clipboard(text, deadline).await?,
+        Action::Mock(mock) => {
+            let read = |written| {
+                std::fs::read(find_file(execution, index, written)?)
+                    .map_err(|error| Error::Refused(format!("cannot read {written}: {error}")))
+            };
+            execution.user_context().mocks.mock(mock, mock.file.as_deref().map(read).transpose()?);
+        }
+        Action::Cookie(cookie) => {
+            execution.settle_after(index.saturating_sub(1)).await?;
+            cookies::cookie(execution, cookie).await?;
+        }
+        Action::Block(requests) => execution.user_context().mocks.block(requests),
+        Action::Request(request) => {
+            execution.settle_after(index.saturating_sub(1)).await?;
+            request::request(
+                execution,
+                request,
+                execution.plan.is_restricted(index)
+                    && !execution.app.is_vouched(&execution.plan.steps[index].step.action),
+                deadline,
+            )
+            .await?;
+        }
+        Action::Command(_) => unreachable!("it needs no seat, and was run above"),
+        Action::CloseTab {} => page.close(deadline).await?,
+        Action::Store(store) => {
+            // What a page shows while it awaits an answer, such as the first few options, is about to change.
+            page.settle(deadline).await?;
+            execution.scope.store(&store.variable, read(page, store, deadline).await?)
+        }
+        Action::Use(other) => execution.scope.pass(index, other.with.clone()),
+        Action::Expect(expect) => expectations::expect(execution, index, expect, deadline).await?,
     }
+    Ok(())
+}
 
-    /// Without a word to the gate.
-    pub(crate) async fn perform(&mut self, index: usize, action: &Action, deadline: &Deadline) -> Result<()> {
-        let page = &self.user_context().page.clone();
-        if action.acts() {
-            self.user_context().context.forget_exchanges();
+async fn open_page(execution: &Execution<'_>, goto: &Goto, deadline: &Deadline) -> Result<()> {
+    let url = execution.app.environment.resolve(&goto.url).map_err(Error::Refused)?;
+    match (execution.user_context().page.goto(url.as_str(), deadline).await?, goto.status) {
+        (Some(status), Some(wanted)) if status != wanted => {
+            Err(Error::Refused(format!("the page has status {status}, not {wanted}")))
         }
-        match action {
-            Action::Goto(goto) => self.goto(goto, deadline).await?,
-            Action::Back {} => page.traverse_history(-1, deadline).await?,
-            Action::Forward {} => page.traverse_history(1, deadline).await?,
-            Action::Reload {} => page.reload(deadline).await?,
-            Action::Click(click) => page.click(click, deadline).await?,
-            Action::Hover(hover) => page.hover(hover, deadline).await?,
-            Action::Fill(fill) => page.fill(fill, self.masker.holds_secret(&fill.value), deadline).await?,
-            Action::FillForm(form) => {
-                for field in form.fields() {
-                    page.set_field(&field, self.masker.holds_secret(&field.value), deadline).await?;
-                }
-            }
-            Action::Type(typing) => page.type_text(typing, self.masker.holds_secret(&typing.value), deadline).await?,
-            Action::Press(press) => page.press(press, deadline).await?,
-            Action::Select(select) => page.select(select, deadline).await?,
-            Action::Check(toggle) => page.set_checked(toggle, true, deadline).await?,
-            Action::Uncheck(toggle) => page.set_checked(toggle, false, deadline).await?,
-            Action::Focus(target) => page.focus(target, deadline).await?,
-            Action::Blur(target) => page.blur(target, deadline).await?,
-            Action::Scroll(scroll) => {
-                page.scroll(scroll, deadline).await?;
-                // Reaching the end of a list often loads more of it, and the next scroll must find that there.
-                page.settle(deadline).await?;
-            }
-            Action::Drag(drag) => page.drag(drag, deadline).await?,
-            Action::Upload(upload) => self.upload(index, upload, deadline).await?,
-            Action::Download(target) => {
-                if !target.is_empty() {
-                    self.user_context().context.forget_downloads();
-                    page.click(&Click { target: target.clone(), ..Click::default() }, deadline).await?;
-                    deadline.restart();
-                }
-                self.download = Some(self.user_context().context.next_download(deadline).await?);
-            }
-            Action::WaitFor(Wait::Until(expect)) => self.check(expect, deadline).await?,
-            Action::WaitFor(Wait::Time(time)) => tokio::time::sleep(time.0).await,
-            Action::WaitFor(Wait::Load(state)) => page.wait_for_load(*state, deadline).await?,
-            Action::Resize(size) => page.resize(*size, deadline).await?,
-            Action::Evaluate(evaluate) => {
-                let result = page.evaluate(evaluate, deadline).await?;
-                evaluate.variable.iter().for_each(|name| self.scope.store(name, result.clone()));
-            }
-            // Only a flow's own attempts compare pictures. A sign-in or a sabotaged run just waits as they would.
-            Action::Screenshot(_) => _ = page.settle(deadline).await?,
-            Action::Dialog(dialog) => {
-                self.user_context().context.plan_dialog(DialogPlan { dialog: dialog.clone(), step: index })
-            }
-            Action::Popup(name) => {
-                let popup = self.user_context().context.next_popup(deadline).await?;
-                self.user_context_mut().add_tab(name, popup);
-            }
-            Action::OpenTab(name) => {
-                let tab = self.user_context().context.new_page().await?;
-                self.user_context_mut().add_tab(name, tab);
-            }
-            Action::Tab(name) => {
-                let tab = self
-                    .user_context()
-                    .tabs
-                    .get(name)
-                    .ok_or_else(|| Error::Refused(format!("no tab is called `{name}`")))?
-                    .clone();
-                tab.bring_to_front(deadline).await?;
-                self.user_context_mut().page = tab;
-            }
-            Action::As(actor) => {
-                self.settle_after(index.saturating_sub(1)).await?;
-                self.acting = Some(actor.person.clone());
-            }
-            Action::Clipboard(text) => page.set_clipboard(text, deadline).await?,
-            Action::Mock(mock) => {
-                let read = |written| {
-                    std::fs::read(self.find_file(index, written)?)
-                        .map_err(|error| Error::Refused(format!("cannot read {written}: {error}")))
-                };
-                self.user_context().mocks.mock(mock, mock.file.as_deref().map(read).transpose()?);
-            }
-            Action::Cookie(cookie) => {
-                self.settle_after(index.saturating_sub(1)).await?;
-                self.cookie(cookie).await?;
-            }
-            Action::Block(requests) => self.user_context().mocks.block(requests),
-            Action::Request(request) => {
-                self.settle_after(index.saturating_sub(1)).await?;
-                self.request(
-                    request,
-                    self.plan.is_restricted(index) && !self.host.is_vouched(&self.plan.steps[index].step.action),
-                    deadline,
-                )
-                .await?;
-            }
-            Action::Command(_) => unreachable!("it needs no seat, and was run above"),
-            Action::CloseTab {} => page.close(deadline).await?,
-            Action::Store(store) => {
-                // What a page shows while it awaits an answer, such as the first few options, is about to change.
-                page.settle(deadline).await?;
-                self.scope.store(&store.variable, read(page, store, deadline).await?)
-            }
-            Action::Use(other) => self.scope.pass(index, other.with.clone()),
-            Action::Expect(expect) => self.expect(index, expect, deadline).await?,
-        }
-        Ok(())
+        (Some(status @ 500..), None) => Err(Error::ServerError(status)),
+        (None, Some(_)) => Err(Error::Refused("no document was fetched, so there is no status".into())),
+        _ => Ok(()),
     }
+}
 
-    async fn goto(&self, goto: &Goto, deadline: &Deadline) -> Result<()> {
-        let url = self.host.resolve(&goto.url).map_err(Error::Refused)?;
-        match (self.user_context().page.goto(url.as_str(), deadline).await?, goto.status) {
-            (Some(status), Some(wanted)) if status != wanted => {
-                Err(Error::Refused(format!("the page has status {status}, not {wanted}")))
-            }
-            (Some(status @ 500..), None) => Err(Error::Refused(format!("the server answered with status {status}"))),
-            (None, Some(_)) => Err(Error::Refused("no document was fetched, so there is no status".into())),
-            _ => Ok(()),
-        }
-    }
+pub(crate) fn find_file(execution: &Execution<'_>, index: usize, written: &str) -> Result<std::path::PathBuf> {
+    let path = execution.plan.steps[index].path_of(written);
+    let found = std::path::absolute(&path).ok().filter(|path| path.exists()).map(|path| trodden_flow::fs::tidy(&path));
+    found.ok_or_else(|| Error::Refused(format!("there is no file at {}", path.display())))
+}
 
-    pub(crate) fn find_file(&self, index: usize, written: &str) -> Result<std::path::PathBuf> {
-        let path = self.plan.steps[index].path_of(written);
-        let found =
-            std::path::absolute(&path).ok().filter(|path| path.exists()).map(|path| trodden_flow::fs::tidy(&path));
-        found.ok_or_else(|| Error::Refused(format!("there is no file at {}", path.display())))
-    }
-
-    async fn upload(&self, index: usize, upload: &Upload, deadline: &Deadline) -> Result<()> {
-        let files = upload.files.iter().map(|written| self.find_file(index, written)).collect::<Result<Vec<_>>>()?;
-        if upload.chooser {
-            self.user_context().page.choose_files(&upload.target, &files, deadline).await
-        } else {
-            self.user_context().page.set_files(&upload.target, &files, deadline).await
-        }
+async fn upload_files(execution: &Execution<'_>, index: usize, upload: &Upload, deadline: &Deadline) -> Result<()> {
+    let files = upload.files.iter().map(|written| find_file(execution, index, written)).collect::<Result<Vec<_>>>()?;
+    if upload.chooser {
+        execution.user_context().page.choose_files(&upload.target, &files, deadline).await
+    } else {
+        execution.user_context().page.set_files(&upload.target, &files, deadline).await
     }
 }
 
@@ -187,12 +170,12 @@ async fn read(page: &Page, store: &Store, deadline: &Deadline) -> Result<String>
         let wanted = store.pattern.as_ref().map_or(Some(whole.as_str()), |pattern| capture(pattern, &whole));
         match wanted.filter(|wanted| !wanted.trim().is_empty()) {
             Some(wanted) => return Ok(wanted.to_owned()),
-            None if !deadline.is_over() => tokio::time::sleep(crate::expectations::POLL).await,
+            None if !deadline.is_over() => tokio::time::sleep(crate::execution::steps::expectations::POLL).await,
             None if whole.trim().is_empty() => return Err(Error::waiting("there is nothing to store: it is empty")),
             None => {
                 return Err(Error::waiting(format!(
                     "the pattern does not match \"{}\"",
-                    trodden_browser::shorten(&whole)
+                    trodden_common::shorten(&whole)
                 )));
             }
         }

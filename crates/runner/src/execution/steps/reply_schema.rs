@@ -19,7 +19,7 @@ pub fn mismatch(schema: &Value, reply: &Value) -> Result<Option<String>, String>
         let cause = deepest(&error);
         let place = cause.instance_location.to_string().trim_start_matches('/').replace('/', ".");
         let place = if place.is_empty() { String::new() } else { format!(" at {place}") };
-        format!("the reply breaks its schema{place}: {}", trodden_browser::shorten(&cause.kind.to_string()))
+        format!("the reply breaks its schema{place}: {}", trodden_common::shorten(&cause.kind.to_string()))
     }))
 }
 

@@ -25,13 +25,6 @@ mod value_matchers;
 
 use std::rc::Rc;
 
-use trodden_flow::{Text, TextTest};
-
-use super::Interpreter;
-use super::language::Value;
-use crate::SUPPORT_MODULE;
-use crate::import::draft::MAIN_TAB;
-use crate::import::problem::{Problem, Result, Span};
 pub use call::Call;
 use locator::Locator;
 use matchers::Assertion;
@@ -41,6 +34,13 @@ use requests::Reply;
 pub use run::Run;
 pub use suite::{DEVICE_KEY, Suite};
 use support::SupportLookup;
+use trodden_flow::{Text, TextTest};
+
+use super::Interpreter;
+use super::language::Value;
+use crate::SUPPORT_MODULE;
+use crate::import::draft::MAIN_TAB;
+use crate::import::problem::{Problem, Result, Span};
 
 /// One of Playwright's objects. Pages are known by the name of their tab, and events by the index of their step.
 #[derive(Clone)]

@@ -163,6 +163,6 @@ impl Argument for Method {
     const WANTED: &'static str = "an HTTP method";
 
     fn read(value: &Value) -> Option<Self> {
-        serde_json::from_value(value.constant()?.to_uppercase().into()).ok()
+        Self::named(&value.constant()?)
     }
 }

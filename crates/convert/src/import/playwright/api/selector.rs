@@ -3,13 +3,13 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use trodden_common::pattern;
 use trodden_flow::template::{self, Piece};
 use trodden_flow::{Target, Text, TextRule, TextTest};
 
 use super::call::regex;
 use super::locator::{inside, nth, only_visible};
 use crate::import::limits;
-use crate::pattern::pattern;
 
 static ENGINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)^([\w:*+-]+)\s*=(.*)$"));
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"#));

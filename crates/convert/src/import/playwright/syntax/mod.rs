@@ -7,17 +7,17 @@ mod script;
 mod statements;
 mod tree;
 
+pub use depth::{check_brackets, stack_for};
 use oxc::allocator::Allocator;
 use oxc::diagnostics::OxcDiagnostic;
 use oxc::parser::Parser;
 use oxc::span::SourceType;
+pub use script::PageScript;
+pub use tree::*;
 use trodden_flow::Source;
 
 use crate::import::limits;
 use crate::import::problem::{Problem, Span};
-pub use depth::{check_brackets, stack_for};
-pub use script::PageScript;
-pub use tree::*;
 
 pub fn parse(source: &Source) -> Result<Vec<Statement>, Vec<Problem>> {
     let allocator = Allocator::default();

@@ -1,0 +1,85 @@
+//! Signing in to a team's server, and sharing files with the team.
+
+use trodden_common::{Error, Result};
+use trodden_project::Project;
+use trodden_project::suites::SuiteFile;
+pub use trodden_team::files::{Scope, SyncReport, fetch_suite, pull};
+pub use trodden_team::github::{PullRequest, set_token};
+use trodden_team::login::PendingLogin;
+pub use trodden_team::queue::{Queue, WorkerOptions, work};
+pub use trodden_team::runs::id_on_server;
+pub use trodden_team::wire::{Listed, RunState, TeamRun};
+pub use trodden_team::{Api, Team, login};
+use trodden_team::{files, runs};
+
+use crate::Frontend;
+
+/// A sign-in at a server, and the organisation and the project that the address names there.
+pub struct SignIn {
+    /// Absent if this machine is signed in already.
+    pub pending: Option<PendingLogin>,
+    current: Option<login::Login>,
+    names: Vec<String>,
+}
+
+/// `address` is the server's, or a project's there.
+pub async fn sign_in(address: &str, reuses_any: bool) -> Result<SignIn> {
+    let (server, names) = login::parse_place(address)?;
+    let current = match names.first().is_some() || reuses_any {
+        true => login::current(&server, names.first().map(String::as_str)).await?,
+        false => None,
+    };
+    let pending = if current.is_none() { Some(PendingLogin::begin(&server).await?) } else { None };
+    Ok(SignIn { pending, current, names })
+}
+
+impl SignIn {
+    /// Waits for the approval if one is needed, and ties the project to the team, as `name` unless the address has named
+    /// it. Says what has come of that.
+    pub async fn finish(self, project: &Project, name: Option<&str>) -> Result<String> {
+        let login = match (self.current, self.pending) {
+            (Some(login), _) => login,
+            (None, Some(pending)) => pending.wait().await?.within(self.names.first())?,
+            (None, None) => return Err(Error::Request("no sign-in is under way".into())),
+        };
+        Ok(login.settle(project, self.names.get(1).map(String::as_str).or(name)).await)
+    }
+}
+
+/// Ties a project with no team to the only one that this machine is signed in to. Says what has come of that.
+pub async fn join_only_team(project: &Project) -> Result<Option<String>> {
+    Ok(match (login::address_of(project), &login::all()?[..]) {
+        (None, [only]) => Some(only.settle(project, None).await),
+        _ => None,
+    })
+}
+
+/// Sends files, and then the runs and audits that had been kept. Gives the number of those too.
+pub async fn push(
+    project: &Project,
+    team: &Team,
+    scope: &Scope,
+    frontend: &dyn Frontend,
+) -> Result<(SyncReport, usize)> {
+    let report = files::push(project, team, scope, &|doing| frontend.progress(doing)).await?;
+    Ok((report, runs::flush(project, team).await?))
+}
+
+/// Pushes a suite with all that its flows need. A project with no team is tied to one only if `named` is one of the team's.
+pub async fn push_suite(
+    project: &Project,
+    named: Option<&str>,
+    suite: &SuiteFile,
+) -> Result<Option<(Team, SyncReport)>> {
+    if let (None, Some(name), [only]) = (login::address_of(project), named, &login::all()?[..])
+        && only.api()?.projects(&only.me.organisation).await?.contains(&login::name_from(name))
+    {
+        only.adopt(project, named).await?;
+    }
+    let project = Project::find(&project.root)?;
+    let Some(team) = Team::of(&project)? else { return Ok(None) };
+    let needed = suite.selection().load(&project)?.flows.into_iter().flat_map(|flow| flow.files());
+    let scope = Scope { paths: needed.chain([suite.path().to_owned()]).collect(), overrules: false };
+    let report = files::push(&project, &team, &scope, &|_| {}).await?;
+    Ok(Some((team, report)))
+}

@@ -1,0 +1,73 @@
+//! What a context is like.
+
+use std::sync::Arc;
+
+use trodden_flow::{Device, Size};
+
+use super::traffic::Interceptor;
+
+#[derive(Clone, Debug)]
+pub struct ContextOptions {
+    /// Unless there is a device, which has its own.
+    pub viewport: Size,
+    pub device: Option<Device>,
+    pub test_id_attribute: String,
+    pub ignore_certificate_errors: bool,
+    /// Let pages read and write the clipboard without asking.
+    pub clipboard: bool,
+    /// What the app's scripts take for the time, in milliseconds since 1970.
+    pub clock: Option<u64>,
+    /// What `Math.random` starts from in each document.
+    pub seed: Option<u32>,
+    /// Load the recorder's scripts, so that `Context::watch` has something to tell.
+    pub recordable: bool,
+    /// It is recorded with no window, so file choosers are the watcher's to answer.
+    pub is_streamed: bool,
+    /// Keep a list of requests, and the console's every line.
+    pub keeps_exchanges: bool,
+    /// With one, nothing is cached, so that every request comes by.
+    pub interceptor: Option<Arc<dyn Interceptor>>,
+}
+
+impl Default for ContextOptions {
+    fn default() -> Self {
+        Self {
+            viewport: Size { width: 1280, height: 720 },
+            device: None,
+            test_id_attribute: "data-testid".into(),
+            ignore_certificate_errors: false,
+            clipboard: false,
+            clock: None,
+            seed: None,
+            recordable: false,
+            is_streamed: false,
+            keeps_exchanges: false,
+            interceptor: None,
+        }
+    }
+}
+
+impl ContextOptions {
+    /// True if a context that was made with them may be used again.
+    pub(crate) fn are_plain(&self) -> bool {
+        !(self.clipboard || self.recordable || self.is_streamed || self.interceptor.is_some())
+    }
+
+    /// True if a context that was made with the one serves for the other.
+    pub(crate) fn serves_for(&self, other: &Self) -> bool {
+        let settings = |it: &Self| {
+            let Self {
+                viewport,
+                device,
+                test_id_attribute,
+                ignore_certificate_errors,
+                clock,
+                seed,
+                keeps_exchanges,
+                ..
+            } = it.clone();
+            (viewport, device, test_id_attribute, ignore_certificate_errors, clock, seed, keeps_exchanges)
+        };
+        self.are_plain() && other.are_plain() && settings(self) == settings(other)
+    }
+}

@@ -1,0 +1,19 @@
+//! How a browser is launched.
+
+use std::path::PathBuf;
+
+#[derive(Clone, Debug)]
+pub struct LaunchOptions {
+    pub executable: PathBuf,
+    pub headed: bool,
+    /// A loopback port through which other programs can drive the browser too.
+    pub debugging_port: Option<u16>,
+    /// None of its pictures will be compared, so it need redraw only what has changed.
+    pub may_draw_roughly: bool,
+}
+
+impl LaunchOptions {
+    pub fn headless(executable: PathBuf) -> Self {
+        Self { executable, headed: false, debugging_port: None, may_draw_roughly: false }
+    }
+}

@@ -1,0 +1,14 @@
+//! What nearly every crate needs: the error that ends a command, masking of secrets, and a few helpers for text.
+
+mod diff;
+mod error;
+mod mask;
+mod pattern;
+pub mod stored;
+mod text;
+
+pub use self::diff::unified_diff;
+pub use self::error::{Error, Result, write_file};
+pub use self::mask::{Masked, Masker, is_unprintable, tokens_in_link};
+pub use self::pattern::{pattern, text_matching};
+pub use self::text::{count, format_millis, shorten, singular, unique};

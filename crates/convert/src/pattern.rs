@@ -1,7 +1,0 @@
-//! Regular expressions that are written in the source.
-
-use regex::Regex;
-
-pub(crate) fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is fixed")
-}

@@ -1,0 +1,57 @@
+//! One call of a tool, and the way back to whoever made it.
+
+use serde_json::Value;
+use tokio::sync::mpsc::UnboundedSender;
+use tokio_util::sync::CancellationToken;
+use trodden_app::Frontend;
+use trodden_app::agent::Reply;
+use trodden_store::RunEvent;
+
+pub struct Call {
+    pub tool: String,
+    pub arguments: Value,
+    pub caller: Caller,
+}
+
+/// The way back to whoever made a call.
+#[derive(Clone)]
+pub struct Caller {
+    pub cancel: CancellationToken,
+    pub updates: UnboundedSender<CallUpdate>,
+}
+
+pub enum CallUpdate {
+    /// With the number of messages that are to follow the first, if that is known.
+    Progress(String, Option<usize>),
+    Reply(Reply),
+}
+
+impl Caller {
+    pub fn tell(&self, message: impl Into<String>, total: Option<usize>) {
+        _ = self.updates.send(CallUpdate::Progress(message.into(), total));
+    }
+
+    /// Only the first counts. Work may go on after it.
+    pub fn reply(&self, reply: Reply) {
+        _ = self.updates.send(CallUpdate::Reply(reply));
+    }
+}
+
+impl Frontend for Caller {
+    fn cancel(&self) -> CancellationToken {
+        self.cancel.clone()
+    }
+
+    fn progress(&self, doing: &str) {
+        self.tell(doing, None);
+    }
+
+    /// Tells of verification's progress. A flow's name may be a page's words, and a client shows this only to its user.
+    fn event(&self, event: RunEvent<'_>) {
+        match event {
+            RunEvent::AttemptStarted { name, stage, .. } => self.tell(format!("{name}: {stage}"), None),
+            RunEvent::SabotageStarted { number, of, .. } => self.tell(format!("sabotage {number} of {of}"), None),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! A project's files: its settings, flows, suites, areas, locks and secrets. Nothing here knows a browser.
+
+mod address;
+pub mod areas;
+pub mod cache;
+mod config;
+mod data_access;
+mod environment;
+pub mod init;
+pub mod lock;
+mod model_limits;
+mod options;
+pub mod passwords;
+mod project;
+mod redactor;
+mod selection;
+pub mod settings;
+pub mod shard;
+pub mod suites;
+mod unsaved;
+pub mod variables;
+pub mod vault;
+pub mod web_server;
+
+pub use self::address::{http_client, parse_address};
+pub use self::config::{
+    Config, MailConfig, ModelConfig, Provider, RecorderConfig, RecordingEngine, Strategy, Template,
+};
+pub use self::data_access::DataAccess;
+pub use self::environment::{Environment, NO_ADDRESS};
+pub use self::lock::{FlowStatus, StrengthNote};
+pub use self::model_limits::ModelLimits;
+pub use self::options::{AppOptions, Hints};
+pub use self::project::{CONFIG_FILE, Project, QueuedSource, parse_config, received};
+pub use self::redactor::{Redactor, sounds_secret};
+pub use self::selection::{LoadedFlows, SelectedFlow, Selection, is_code};
+pub use self::shard::Shard;
+pub use self::unsaved::UnsavedFlow;

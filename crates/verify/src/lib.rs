@@ -1,0 +1,15 @@
+//! Takes a set of flows to their verdicts. A [`Job`] runs them, verifies and approves them, or drafts their expectations;
+//! whatever that proposes waits in [`review`].
+
+mod approval;
+pub mod draft;
+mod job;
+mod options;
+mod pending;
+mod prove;
+pub mod review;
+pub mod strengthen;
+
+pub use self::job::Job;
+pub use self::options::{JobOptions, ScheduleOptions, VerifyOptions};
+pub use self::prove::with_unique;

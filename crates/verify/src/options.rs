@@ -1,0 +1,62 @@
+//! What a user may set for one job. Whatever is absent comes from trodden.yaml or the defaults.
+
+use trodden_playwright::PlaywrightBrowser;
+use trodden_project::{AppOptions, Project, Selection, Shard};
+use trodden_proof::Strength;
+use trodden_runner::{AttemptOptions, BrowserPool};
+
+#[derive(Clone, Default)]
+pub struct JobOptions {
+    pub app: AppOptions,
+    pub attempts: AttemptOptions,
+    pub schedule: ScheduleOptions,
+    pub verify: VerifyOptions,
+}
+
+/// Which flows run when, and in which browsers.
+#[derive(Clone, Default)]
+pub struct ScheduleOptions {
+    pub workers: Option<usize>,
+    /// Start no more flows once one has failed.
+    pub fail_fast: bool,
+    /// Begin with the flows that failed the last time.
+    pub failed_first: bool,
+    /// Run only this share of the flows.
+    pub shard: Option<Shard>,
+    /// Export the flows, and run them with the project's Playwright in this browser.
+    pub browser: Option<PlaywrightBrowser>,
+    /// Browsers and sign-ins that outlast the job.
+    pub pool: Option<BrowserPool>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct VerifyOptions {
+    /// The flows have each just passed in another browser, as their generator tried them out. That counts as their first
+    /// run, and no frames are kept.
+    pub is_rehearsed: bool,
+    /// Verify a pending version although it loses a person, a file or an expectation.
+    pub allow_loss: bool,
+    /// Verify without sabotage, which leaves the strength unknown.
+    pub no_proof: bool,
+    /// The bound on one flow's sabotaged runs.
+    pub most_sabotages: Option<usize>,
+    /// A flow that is weaker than this fails verification.
+    pub require: Option<Strength>,
+}
+
+impl From<AppOptions> for JobOptions {
+    fn from(app: AppOptions) -> Self {
+        Self { app, ..Self::default() }
+    }
+}
+
+impl JobOptions {
+    /// Tells a run from the others on the same commit. The address is left out, since each push may get a new one.
+    pub fn topic(&self, project: &Project, selection: &Selection) -> String {
+        let Selection { paths, tags, grep, suite, .. } = selection;
+        let browser = self.schedule.browser.map(|browser| trodden_flow::yaml::inline(&browser));
+        let named = [&project.config.name, suite, grep, &self.app.environment, &self.app.device, &browser];
+        let chosen = paths.iter().map(|path| project.name_of(path)).chain(tags.iter().map(|tag| format!("#{tag}")));
+        Vec::from_iter(named.into_iter().flatten().cloned().chain(chosen)).join(" · ")
+    }
+}
