@@ -33,16 +33,17 @@ pub fn locate(project: &Project, earlier: &AppOptions, address: Option<&str>) ->
         }
         Some(whole) => parse_address(whole).map_err(Error::Request)?,
     };
+    let origin = url.origin().ascii_serialization();
+    let chosen = Environment::choose(config, None, Some(&origin))?.name;
     let is_here = |listed: &str| parse_address(listed).is_ok_and(|listed| listed.origin() == url.origin());
-    let (origin, is_the_default) = (url.origin().ascii_serialization(), config.url.as_deref().is_some_and(is_here));
-    let named = config.environments.iter().find(|(_, it)| is_here(&it.url)).filter(|_| !is_the_default);
-    let is_listed = is_the_default || named.is_some();
+    let is_the_default = config.url.as_deref().is_some_and(is_here);
+    let is_listed = is_the_default || config.environments.values().any(|it| is_here(&it.url));
     if url.password().is_some() && !is_listed {
         return Err(Error::Request("give the address without a password".into()));
     }
     let options = AppOptions {
-        environment: named.map(|(name, _)| name.clone()),
-        url: (!is_listed).then(|| origin.clone()),
+        url: (chosen.is_none() && !is_the_default).then(|| origin.clone()),
+        environment: chosen,
         is_url_an_agents: !is_listed,
         ..earlier.clone()
     };

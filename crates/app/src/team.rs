@@ -25,7 +25,7 @@ pub struct SignIn {
 /// `address` is the server's, or a project's there.
 pub async fn sign_in(address: &str, reuses_any: bool) -> Result<SignIn> {
     let (server, names) = login::parse_place(address)?;
-    let current = match names.first().is_some() || reuses_any {
+    let current = match !names.is_empty() || reuses_any {
         true => login::current(&server, names.first().map(String::as_str)).await?,
         false => None,
     };

@@ -8,7 +8,7 @@ use trodden_project::Project;
 use trodden_store::versions::Reason;
 use walkdir::WalkDir;
 
-use crate::writing::Case;
+use crate::case::Case;
 
 fn folder_of(project: &Project) -> PathBuf {
     project.state_folder().join("drafts")

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use trodden_proof::Strength;
 
 use crate::AssistError;
-use crate::autopilot::{AutopilotStage, StageState};
+use crate::autopilot_stage::{AutopilotStage, StageState};
 
 pub type AssistListener<'a> = &'a (dyn Fn(AssistEvent) + Sync);
 

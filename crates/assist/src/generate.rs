@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use trodden_common::{Error, Result};
 
+use crate::case::Case;
 use crate::event::{CaseOutcome, CaseResult};
 use crate::model::Model;
 use crate::proposer::Proposer;
 use crate::spec::Spec;
-use crate::writing::Case;
 use crate::{AssistError, AssistResult, Assistant};
 
 pub enum GenerateRequest {

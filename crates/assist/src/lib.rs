@@ -5,6 +5,8 @@
 
 pub mod api;
 pub mod autopilot;
+mod autopilot_stage;
+mod case;
 mod changes;
 mod conversation;
 pub(crate) mod drafts;
@@ -26,6 +28,7 @@ use trodden_flow::Diagnostic;
 pub use self::autopilot::{
     Autopilot, AutopilotCommand, AutopilotSettings, AutopilotStage, AutopilotState, AutopilotStop, StageState, TestPlan,
 };
+pub use self::case::Case;
 pub use self::editing::{EditReply, Editing};
 pub use self::event::{AssistEvent, AssistListener, CaseOutcome, CaseResult, Role};
 pub use self::fixing::FIX_ATTEMPTS;
@@ -35,7 +38,7 @@ pub use self::planning::{PlannedArea, PlannedCase};
 pub use self::proposer::{Proposer, TryoutResult};
 pub use self::revision::Original;
 pub use self::spec::Spec;
-pub use self::writing::{Case, MOST_REPAIRS};
+pub use self::writing::MOST_REPAIRS;
 
 pub struct Assistant<'a> {
     pub proposer: &'a Proposer<'a>,

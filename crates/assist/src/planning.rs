@@ -8,10 +8,10 @@ use trodden_flow::{Action, template};
 use trodden_project::{AppOptions, ModelLimits, Redactor, Selection};
 use trodden_store::versions::Reason;
 
+use crate::case::Case;
 use crate::conversation::{Conversation, Opening, tool};
 use crate::event::{AssistEvent, Role};
 use crate::revision::{Original, describe};
-use crate::writing::Case;
 use crate::{AssistError, AssistResult, Assistant};
 
 /// Past so many, the flows that exist are not named to the model.

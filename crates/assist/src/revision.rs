@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use trodden_agent::tidy_step;
 use trodden_common::{Error, Result};
-use trodden_flow::{Flow, FlowFile, Source};
+use trodden_flow::{Flow, FlowFile, Source, Step, yaml};
 use trodden_project::{Redactor, SelectedFlow, Selection, UnsavedFlow, passwords};
 use trodden_proof::Strength;
 
@@ -13,7 +13,6 @@ use crate::Assistant;
 use crate::changes::{self, Change};
 use crate::conversation::Conversation;
 use crate::proposer::Proposer;
-use crate::writing::numbered;
 
 /// A flow as it was when the work on it began.
 #[derive(Clone)]
@@ -106,4 +105,8 @@ pub(super) fn describe(candidate: &UnsavedFlow) -> String {
         describe_one(&candidate.file.flow),
         user.unwrap_or_default()
     )
+}
+
+pub(super) fn numbered(steps: &[Step]) -> String {
+    (1..).zip(steps).map(|(number, step)| format!("{number}. {}\n", yaml::step_line(step))).collect()
 }

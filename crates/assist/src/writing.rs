@@ -8,42 +8,20 @@ use serde::Deserialize;
 use serde_json::Value;
 use trodden_agent::{LookKind, in_words, open_as_actor, tidy_step, untrusted};
 use trodden_common::{Error, Result};
-use trodden_flow::{Action, Flow, List, Priority, Step, fs, template, yaml};
+use trodden_flow::{Action, Flow, List, Priority, fs, template};
 use trodden_project::AppOptions;
 use trodden_proof::Strength;
 use trodden_store::report::explain_proof;
-use trodden_store::versions::Reason;
 use trodden_store::{Loss, losses};
 
+use crate::case::Case;
 use crate::conversation::{Conversation, Opening, tool};
 use crate::event::{AssistEvent, CaseOutcome, CaseResult, Role};
 use crate::proposer::{Remarks, TryoutResult};
+use crate::revision::numbered;
 use crate::{AssistError, AssistResult, Assistant, drafts};
 
 pub const MOST_REPAIRS: usize = 6;
-
-/// A flow that is to be written.
-#[derive(Clone, Debug)]
-pub struct Case {
-    /// Without one, the model chooses.
-    pub name: Option<String>,
-    pub goal: String,
-    /// The text that it comes from, which the flow keeps.
-    pub spec: Option<String>,
-    /// More for the model to know, which the flow does not keep.
-    pub context: String,
-    /// The page to begin at.
-    pub start: Option<String>,
-    /// Each must act in the flow. It begins as the first.
-    pub people: Vec<String>,
-    /// Each must be used. From the project's root.
-    pub files: Vec<String>,
-    pub tags: Vec<String>,
-    pub folder: PathBuf,
-    pub reason: Reason,
-    /// The draft that is being retried, with its paths from the project's root.
-    pub(crate) earlier: Option<(PathBuf, Flow)>,
-}
 
 /// Make the journal a flow, without its dead ends, and verify it.
 #[derive(Deserialize, JsonSchema)]
@@ -71,26 +49,6 @@ struct Tries {
     weak: Option<TryoutResult>,
     /// With the passwords that steps were given.
     options: AppOptions,
-}
-
-impl Case {
-    pub fn new(goal: String, folder: PathBuf, reason: Reason) -> Self {
-        let (name, spec, context, start, people, files, tags, earlier) = Default::default();
-        Self { name, goal, spec, context, start, people, files, tags, folder, reason, earlier }
-    }
-
-    pub fn title(&self) -> String {
-        self.name.clone().unwrap_or_else(|| trodden_common::shorten(self.goal.lines().next().unwrap_or_default()))
-    }
-
-    fn task(&self) -> String {
-        let mut task = format!("Write a flow with this goal: {}\n", self.goal);
-        self.name.iter().for_each(|name| _ = writeln!(task, "It is called: {name}"));
-        self.spec.iter().for_each(|spec| _ = writeln!(task, "It must prove all that this says:\n{spec}\n"));
-        self.people.iter().for_each(|person| _ = writeln!(task, "{person} must act in it."));
-        self.files.iter().for_each(|file| _ = writeln!(task, "It must use the file {}.", Value::from(&**file)));
-        task + &self.context
-    }
 }
 
 impl Assistant<'_> {
@@ -359,8 +317,4 @@ impl Assistant<'_> {
 
 pub(super) fn count_expectations(flow: &Flow) -> usize {
     flow.steps.iter().filter(|step| step.action.is_expectation()).count()
-}
-
-pub(super) fn numbered(steps: &[Step]) -> String {
-    (1..).zip(steps).map(|(number, step)| format!("{number}. {}\n", yaml::step_line(step))).collect()
 }

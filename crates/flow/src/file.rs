@@ -9,8 +9,6 @@ use serde_json::Value;
 use crate::yaml::{self, Node, Reader};
 use crate::{Diagnostic, Flow, Location, Source, rules};
 
-pub const FLOW_SUFFIX: &str = ".flow.yaml";
-
 const STEP_LISTS: [&str; 2] = ["steps", "cleanup"];
 
 static SCHEMA: LazyLock<Value> = LazyLock::new(crate::schema::strict::<Flow>);

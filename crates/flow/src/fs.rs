@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
+pub const FLOW_SUFFIX: &str = ".flow.yaml";
+
 /// Replaces `path` in one step, creating its folder. A reader sees the old content or the new, never a part.
 pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     // Write through a symbolic link, not over it.
@@ -49,7 +51,7 @@ pub fn slug(title: &str) -> String {
 
 pub fn is_flow(path: impl AsRef<Path>) -> bool {
     let name = path.as_ref().file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.ends_with(crate::FLOW_SUFFIX) || name.ends_with(".flow.yml")
+    name.ends_with(FLOW_SUFFIX) || name.ends_with(".flow.yml")
 }
 
 /// `login` for `auth/login.flow.yaml`.
@@ -96,7 +98,7 @@ pub fn baselines_of(flow: &Path) -> PathBuf {
 /// The files that a new flow of that name could have, the plainest first.
 pub fn flow_paths(folder: &Path, name: &str) -> impl Iterator<Item = PathBuf> + use<> {
     let folder = folder.to_owned();
-    numbered(&slug(name), "-").map(move |stem| folder.join(stem + crate::FLOW_SUFFIX))
+    numbered(&slug(name), "-").map(move |stem| folder.join(stem + FLOW_SUFFIX))
 }
 
 /// The first of those that does not exist.

@@ -19,7 +19,9 @@ pub mod yaml;
 
 pub use device::Device;
 pub use diagnostic::{Diagnostic, Location, Severity, Source, closest};
-pub use file::{FLOW_SUFFIX, FlowFile};
+pub use file::FlowFile;
 pub use model::*;
 pub use plan::{Actor, Cleanup, Plan, PlannedStep, Planner, needs_no_page};
 pub use rules::check_action;
+
+pub use self::fs::FLOW_SUFFIX;

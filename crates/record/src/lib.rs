@@ -5,6 +5,7 @@
 
 mod alternatives;
 mod codegen;
+mod control;
 mod file;
 mod journal;
 mod notices;
@@ -25,9 +26,8 @@ use trodden_project::{AppOptions, Project, RecordingEngine};
 use trodden_store::versions;
 
 pub use self::alternatives::StepAlternative;
+pub use self::control::{Command, Control, Panel, Question};
 pub use self::file::discard;
-pub use self::remote::{Control, Panel, Question};
-pub use self::session::Command;
 pub use self::stored::{Writes, make_unique};
 
 #[derive(Clone, Default)]

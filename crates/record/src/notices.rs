@@ -8,9 +8,9 @@ use trodden_common::Result;
 use trodden_flow::{Action, Target, check_action};
 
 use crate::RecordEvent;
+use crate::control::{Command, Question};
 use crate::journal::{Entry, Hint};
-use crate::remote::Question;
-use crate::session::{Command, Mode, Session};
+use crate::session::{Mode, Session};
 use crate::tabs::Tab;
 
 /// What the page's script sends.

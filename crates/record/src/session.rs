@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
@@ -14,9 +13,9 @@ use trodden_flow::{Action, Condition, Expect, Goto, Screenshot, Type, fs, yaml};
 use trodden_project::{AppOptions, Project, Strategy};
 use trodden_runner::AuthoringSession;
 
+use crate::control::{Command, Control, Question};
 use crate::file::RecordingFile;
 use crate::journal::{Entry, Journal};
-use crate::remote::{Control, Question};
 use crate::script::{self, Script};
 use crate::stored::Writes;
 use crate::tabs::Tab;
@@ -33,19 +32,6 @@ const DEFAULT_STRATEGIES: [Strategy; 7] = [
 ];
 /// The page reports a key a moment after it goes down, and a file once it has been read.
 const LAST_WORDS: Duration = Duration::from_millis(300);
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Command {
-    Point,
-    ExpectAddress,
-    Screenshot(String),
-    ActAs(String),
-    Insert(String),
-    Undo,
-    Pause,
-    Stop,
-}
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]

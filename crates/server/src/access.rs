@@ -17,7 +17,7 @@ use crate::accounts::keys::{self, Identity};
 use crate::accounts::organisations;
 use crate::database::tables::{organisation, person, project};
 use crate::problem::{Problem, Result};
-use crate::{App, pages, projects};
+use crate::{App, layout, projects};
 
 pub const COOKIE: &str = "trodden-session";
 
@@ -65,7 +65,7 @@ pub async fn identify(State(app): State<Arc<App>>, mut request: Request, next: N
             .cause
             .iter()
             .for_each(|cause| eprintln!("error: {method} {}: {cause}", path.split("join/").next().unwrap_or_default()));
-        response = if is_api { response } else { pages::refusal(&problem) };
+        response = if is_api { response } else { layout::refusal(&problem) };
     }
     let is_challenge = is_api && response.status() == StatusCode::UNAUTHORIZED;
     let headers = response.headers_mut();

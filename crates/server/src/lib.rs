@@ -4,6 +4,7 @@ mod access;
 mod accounts;
 mod api;
 mod database;
+mod layout;
 mod pages;
 mod problem;
 mod projects;

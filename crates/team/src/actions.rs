@@ -8,7 +8,7 @@ use trodden_flow::fs;
 use trodden_project::Project;
 use trodden_store::{RunReport, Verdict};
 
-use crate::github::{PullRequest, Site};
+use crate::github_site::{PullRequest, Site};
 use crate::variable;
 
 pub fn is_here() -> bool {

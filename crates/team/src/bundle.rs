@@ -1,25 +1,15 @@
 //! Results on their way to another machine, with their pictures and what they have left for review.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use trodden_common::{Error, Result, write_file};
-use trodden_flow::digest;
+use trodden_common::{Result, write_file};
 use trodden_project::Project;
 use trodden_store::FlowResult;
 
-use crate::files::kinds::is_plain;
+use crate::blob::{Blobs, add_file};
 use crate::is_digest;
-use crate::wire::LARGEST_BLOB;
-
-pub enum Blob {
-    File(PathBuf),
-    Bytes(Vec<u8>),
-}
-
-/// By digest.
-pub type Blobs = BTreeMap<String, Blob>;
+use crate::wire::is_plain;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct ResultBundle {
@@ -27,38 +17,6 @@ pub struct ResultBundle {
     pub results: Vec<(usize, FlowResult)>,
     /// By their paths in the folder of review items, the digests of those items' files.
     review: BTreeMap<String, String>,
-}
-
-impl Blob {
-    pub fn is_smaller_than(&self, limit: u64) -> bool {
-        match self {
-            Self::Bytes(bytes) => (bytes.len() as u64) < limit,
-            Self::File(path) => path.metadata().is_ok_and(|it| it.len() < limit),
-        }
-    }
-
-    pub fn read(&self) -> Result<Vec<u8>> {
-        match self {
-            Self::Bytes(bytes) => Ok(bytes.clone()),
-            Self::File(path) => {
-                std::fs::read(path).map_err(|error| Error::Request(format!("cannot read {}: {error}", path.display())))
-            }
-        }
-    }
-}
-
-/// Gives its digest, unless it is gone or too large.
-pub fn add_file(blobs: &mut Blobs, path: PathBuf) -> Option<String> {
-    std::fs::metadata(&path).ok().filter(|it| it.len() <= LARGEST_BLOB as u64)?;
-    let name = digest(std::fs::read(&path).ok()?);
-    blobs.insert(name.clone(), Blob::File(path));
-    Some(name)
-}
-
-pub fn add_bytes(blobs: &mut Blobs, bytes: Vec<u8>) -> String {
-    let name = digest(&bytes);
-    blobs.insert(name.clone(), Blob::Bytes(bytes));
-    name
 }
 
 /// The digest in a picture's name, if the name is well formed.

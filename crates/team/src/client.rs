@@ -9,11 +9,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use trodden_common::{Error, Result, stored};
 use trodden_flow::digest;
-use trodden_project::{Project, http_client};
+use trodden_project::http_client;
 use url::Url;
 
-use crate::bundle::Blob;
-use crate::login;
+use crate::blob::Blob;
 use crate::wire::{LARGEST_BLOB, Listed, MOST_AT_ONCE, Refusal};
 
 /// How many requests one piece of work has under way.
@@ -106,33 +105,6 @@ impl Api {
 }
 
 impl Team {
-    /// Absent if the project has none.
-    pub fn of(project: &Project) -> Result<Option<Self>> {
-        login::address_of(project).map(|address| Self::at(&address)).transpose()
-    }
-
-    pub fn required(project: &Project) -> Result<Self> {
-        let alone = || Error::Request("this project has no team; `trodden login SERVER` gives it one".into());
-        Self::of(project)?.ok_or_else(alone)
-    }
-
-    pub(crate) fn at(address: &str) -> Result<Self> {
-        let (server, names) = login::parse_place(address)?;
-        let Ok([organisation, project]) = <[String; 2]>::try_from(names) else {
-            return Err(Error::Request(
-                "`team` is a project's address, such as https://trodden.example.com/acme/shop".into(),
-            ));
-        };
-        let unknown = || {
-            let server = server.origin().ascii_serialization();
-            Error::Request(format!(
-                "you are not signed in to {organisation}; run `trodden login {server}`, or set TRODDEN_KEY"
-            ))
-        };
-        let key = login::key_for(&server, &organisation)?.ok_or_else(unknown)?;
-        Ok(Self { api: Api::new(&server, Some(key))?, organisation, project })
-    }
-
     /// Of its pages.
     pub fn address(&self) -> String {
         format!("{}/{}/{}", self.api.server, self.organisation, self.project)

@@ -1,11 +1,13 @@
 //! A machine's side of a team: its sign-in, sharing files and runs, pull requests, shards and workers.
 
 pub mod actions;
+mod blob;
 mod bundle;
 mod checkout;
 mod client;
 pub mod files;
 pub mod github;
+mod github_site;
 pub mod login;
 pub mod queue;
 pub mod runs;

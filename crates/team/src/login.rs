@@ -112,6 +112,35 @@ pub async fn sign_out(server: Option<&str>) -> Result<Vec<(Login, Option<Error>)
     keep(&logins).map(|()| ended)
 }
 
+impl Team {
+    /// Absent if the project has none.
+    pub fn of(project: &Project) -> Result<Option<Self>> {
+        address_of(project).map(|address| Self::at(&address)).transpose()
+    }
+
+    pub fn required(project: &Project) -> Result<Self> {
+        let alone = || Error::Request("this project has no team; `trodden login SERVER` gives it one".into());
+        Self::of(project)?.ok_or_else(alone)
+    }
+
+    pub(crate) fn at(address: &str) -> Result<Self> {
+        let (server, names) = parse_place(address)?;
+        let Ok([organisation, project]) = <[String; 2]>::try_from(names) else {
+            return Err(Error::Request(
+                "`team` is a project's address, such as https://trodden.example.com/acme/shop".into(),
+            ));
+        };
+        let unknown = || {
+            let server = server.origin().ascii_serialization();
+            Error::Request(format!(
+                "you are not signed in to {organisation}; run `trodden login {server}`, or set TRODDEN_KEY"
+            ))
+        };
+        let key = key_for(&server, &organisation)?.ok_or_else(unknown)?;
+        Ok(Self { api: Api::new(&server, Some(key))?, organisation, project })
+    }
+}
+
 impl Login {
     pub fn api(&self) -> Result<Api> {
         Api::new(&parse_place(&self.server)?.0, Some(self.key.clone()))

@@ -210,3 +210,13 @@ impl fmt::Display for TeamRun {
         }
     }
 }
+
+const LONGEST_PATH: usize = 400;
+
+/// True if it stays below its folder on every platform, and has no hidden part.
+pub fn is_plain(path: &str) -> bool {
+    let is_fit =
+        |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with(['.', ' ']) && part.len() < 256;
+    let is_odd = |character: char| character.is_control() || matches!(character, '\\' | ':');
+    path.len() <= LONGEST_PATH && !path.contains(is_odd) && path.split('/').all(|it| is_fit(it) && it != "node_modules")
+}

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use trodden_common::{Error, Result, write_file};
 use trodden_project::Project;
 
-use crate::autopilot::state::{AutopilotStage, AutopilotState, folder_of};
+use crate::autopilot::state::{AutopilotState, folder_of};
+use crate::autopilot_stage::AutopilotStage;
 
 #[derive(Clone, Copy, Debug)]
 pub enum AutopilotCommand {

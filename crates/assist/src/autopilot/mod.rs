@@ -20,8 +20,9 @@ use trodden_project::Project;
 pub use self::commands::AutopilotCommand;
 pub use self::plan::TestPlan;
 use self::stages::StageRunner;
-pub use self::state::{AutopilotSettings, AutopilotStage, AutopilotState, StageState};
+pub use self::state::{AutopilotSettings, AutopilotState};
 use crate::AssistError;
+pub use crate::autopilot_stage::{AutopilotStage, StageState};
 use crate::event::{AssistEvent, AssistListener};
 
 /// Why the stages have stopped.

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::autopilot::state::{AutopilotStage, AutopilotState};
+use crate::autopilot::state::AutopilotState;
+use crate::autopilot_stage::AutopilotStage;
 use crate::event::CaseResult;
 
 pub(super) fn of(state: &AutopilotState) -> String {

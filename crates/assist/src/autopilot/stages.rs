@@ -17,14 +17,16 @@ use trodden_verify::{Job, JobOptions};
 
 use crate::autopilot::commands::AutopilotCommand;
 use crate::autopilot::plan::{TestPlan, folder_for};
-use crate::autopilot::state::{AutopilotStage, AutopilotState, StageState, folder_of};
+use crate::autopilot::state::{AutopilotState, folder_of};
 use crate::autopilot::{report, repository};
+use crate::autopilot_stage::{AutopilotStage, StageState};
+use crate::case::Case;
 use crate::event::{AssistEvent, AssistListener, CaseOutcome, CaseResult, Role};
 use crate::fixing::FIX_ATTEMPTS;
 use crate::model::Model;
 use crate::proposer::Proposer;
 use crate::revision::Original;
-use crate::writing::{Case, MOST_REPAIRS};
+use crate::writing::MOST_REPAIRS;
 use crate::{AssistError, AssistResult, Assistant};
 
 /// In bytes. Each role that plans is sent the map.

@@ -7,7 +7,7 @@ use gherkin::{Background, Feature, GherkinEnv, Scenario};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use trodden_common::{Error, Result, pattern};
 
-use crate::writing::Case;
+use crate::case::Case;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Story {

@@ -11,8 +11,6 @@ use trodden_project::{AppOptions, Project, Selection};
 
 use crate::probes::vulnerability::{Vulnerability, Weakness};
 
-const TOOL: &str = "trodden audit";
-
 pub struct SignInFlow {
     pub person: String,
     pub user: String,
@@ -33,8 +31,12 @@ pub async fn file(
     let mut provisions = ConfigAdditions { url: &url, ..ConfigAdditions::default() };
     if let Some(SignInFlow { person, user, steps }) = &sign_in {
         let path = free_path(&project.flows_folder().join("account"), "sign-in");
-        let flow =
-            Flow { name: "Sign in".into(), generated_by: Some(TOOL.into()), steps: steps.clone(), ..Flow::default() };
+        let flow = Flow {
+            name: "Sign in".into(),
+            generated_by: Some(Flow::AUDITED.into()),
+            steps: steps.clone(),
+            ..Flow::default()
+        };
         write_file(&path, flow.to_yaml())?;
         provisions.newcomer = Some((person, newcomer(user, project.name_of(&path))));
     }
@@ -62,13 +64,13 @@ fn flow_of(fault: &Vulnerability, options: &AppOptions) -> Flow {
         false => step,
     };
     Flow {
-        id: Some(Flow::id_from(&format!("{TOOL}\n{}", fault.key()))),
+        id: Some(Flow::id_from(&format!("{}\n{}", Flow::AUDITED, fault.key()))),
         name: format!("{} ({place})", fault.weakness.wish()),
         goal: Some(format!("It fails until this is fixed: {}", fault.weakness.words())),
         tags: List(vec!["security".into(), fault.weakness.category().into()]),
         priority: Some(fault.severity.into()),
         status: Status::KnownBug,
-        generated_by: Some(TOOL.into()),
+        generated_by: Some(Flow::AUDITED.into()),
         device: options.device.clone(),
         actor: fault.person.clone().map(|person| As { person, session, ..As::default() }),
         // A stored script would run in the pages of the others.

@@ -6,7 +6,11 @@ use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use trodden_app::assist::{AssistError, AssistListener, AssistResult, CaseOutcome, CaseResult, CaseResults};
+use tokio_util::sync::CancellationToken;
+use trodden_app::Frontend;
+use trodden_app::assist::{
+    AssistError, AssistListener, AssistResult, AssistSession, CaseOutcome, CaseResult, CaseResults,
+};
 use trodden_app::review::{Review, ReviewEntry};
 use trodden_common::Error;
 use trodden_flow::Time;

@@ -11,8 +11,9 @@ use trodden_common::{Error, write_file};
 use trodden_project::AppOptions;
 
 use super::project;
-use crate::exit::{Exit, Interrupts};
-use crate::terminal::{self, Activity, bold};
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::terminal::{self, bold};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]

@@ -7,8 +7,8 @@ use trodden_app::assist::{AssistError, AssistEvent};
 use trodden_app::autopilot::{
     self, AutopilotCommand, AutopilotSettings, AutopilotStage, AutopilotState, AutopilotStop, StageState, TestPlan,
 };
-use trodden_common::{Error, count};
-use trodden_project::{Project, Template};
+use trodden_common::count;
+use trodden_project::{AppOptions, Project, Template};
 
 use super::assisted::{Flags, ProposalPrompt};
 use super::project;

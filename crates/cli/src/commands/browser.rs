@@ -5,7 +5,7 @@ use anyhow::Result;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use trodden_app::doctor::{Health, examine};
-use trodden_app::install::{self, Build, Release};
+use trodden_app::install::{self, Build, InstallProgress, Release};
 
 use crate::exit::Exit;
 use crate::terminal::{BAD, BOLD, GOOD, WARN};

@@ -1,17 +1,16 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anstream::{eprintln, print};
 use anyhow::Result;
 use clap::Args;
-use trodden_app::draft::{DraftOptions, Drafted, draft};
-use trodden_common::{Error, write_file};
+use trodden_app::draft::{DraftOptions, DraftOutcome, DraftRequest, DraftSubject, draft};
 use trodden_flow::{Program, Time};
-use trodden_project::{AppOptions, Project};
-use trodden_store::RunKind;
+use trodden_project::AppOptions;
 
 use super::project;
-use crate::exit::{Exit, Interrupts};
-use crate::terminal::{self, BOLD, RunPrinter, WARN};
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::terminal::{self, BOLD, WARN};
 
 #[derive(Args)]
 pub struct Draft {

@@ -3,10 +3,8 @@ use std::path::PathBuf;
 use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
-use trodden_app::assist::{AssistEvent, Case, GenerateRequest, MOST_CASES, Spec, usual_case};
+use trodden_app::assist::{AssistEvent, GenerateRequest, MOST_CASES, Spec, usual_case};
 use trodden_common::{Error, count};
-use trodden_project::Project;
-use trodden_store::versions::Reason;
 
 use super::assisted::{Flags, ProposalPrompt};
 use super::project;

@@ -8,11 +8,11 @@ use clap::Args;
 use trodden_app::run::{merge, write_timings};
 use trodden_common::{Error, format_millis, write_file};
 use trodden_project::Project;
-use trodden_store::{Emit, Run, RunKind, Store, report};
-use trodden_team::shards::{self, Shards};
+use trodden_store::{Run, Store, report};
 
 use super::comment_flags::CommentFlags;
 use super::project;
+use crate::console::Console;
 use crate::exit::Exit;
 use crate::terminal;
 
@@ -57,8 +57,8 @@ pub struct Report {
 
 impl Runs {
     pub async fn execute(self) -> Result<Exit> {
-        let runs = match Store::open_existing(&project()?).await? {
-            Some(store) => store.runs(self.limit.into()).await?,
+        let runs = match Store::open_existing(&project()?).await.map_err(Error::from)? {
+            Some(store) => store.runs(self.limit.into()).await.map_err(Error::from)?,
             None => Vec::new(),
         };
         let row = |run: &Run| {
@@ -93,7 +93,7 @@ impl Report {
     }
 
     async fn write(&self, project: &Project, run: Option<i64>) -> Result<()> {
-        let mut stored = Store::report(project, run).await?;
+        let mut stored = Store::report(project, run).await.map_err(Error::from)?;
         if let Some(text) = self.flow.as_ref().map(|text| text.to_lowercase()) {
             stored
                 .flows

@@ -6,7 +6,6 @@ use clap::Args;
 use trodden_app::import::import;
 use trodden_common::count;
 use trodden_flow::Severity;
-use trodden_store::versions::{self, Reason};
 
 use super::project;
 use crate::exit::Exit;

@@ -1,20 +1,20 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anstream::println;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trodden_app::Frontend;
-use trodden_app::record::{RecordOptions, Recording, make_unique, record};
-use trodden_common::count;
-use trodden_project::{AppOptions, Project, RecordingEngine, Selection};
-use trodden_proof::Strength;
-use trodden_store::versions::{self, Reason};
-use trodden_store::{FlowResult, Run, RunKind};
+use trodden_app::record::{
+    RecordOptions, Recording, RecordingCheck, RecordingOutcome, RecordingQuestion, make_unique, record,
+};
+use trodden_common::{Error, count};
+use trodden_project::{AppOptions, Project, RecordingEngine};
 
 use super::project;
-use crate::exit::{Exit, Interrupts};
-use crate::terminal::{self, BOLD, GOOD, RunPrinter, StepList};
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::terminal::{self, BOLD, GOOD, StepList};
 
 #[derive(Args)]
 pub struct Record {

@@ -5,9 +5,9 @@ use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
+use trodden_app::review;
 use trodden_app::review::ReviewEntry;
 use trodden_common::Error;
-use trodden_verify::review;
 
 use super::project;
 use crate::exit::Exit;

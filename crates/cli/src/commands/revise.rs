@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anstream::println;
 use anyhow::Result;
 use clap::Args;
-use trodden_app::assist::{AssistEvent, Case, CaseResults, EditReply, GenerateRequest, MOST_CASES};
+use trodden_app::assist::{AssistEvent, Case, CaseResult, CaseResults, EditReply, GenerateRequest, MOST_CASES};
 use trodden_store::versions::Reason;
 
 use super::assisted::{Choice, Flags, ProposalPrompt, exit_of};

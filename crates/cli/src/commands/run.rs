@@ -1,27 +1,20 @@
-use anstream::{eprintln, println};
+use anstream::println;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use tokio_util::sync::CancellationToken;
 use trodden_app::Frontend;
-use trodden_app::run::{PlaywrightBrowser, run};
-use trodden_app::team::{Queue, Team};
+use trodden_app::run::{AttemptOptions, PlaywrightBrowser, RunRequest, RunType, ScheduleOptions, run};
 use trodden_app::watch::Watch;
-use trodden_common::count;
 use trodden_flow::Time;
+use trodden_project::Selection;
 use trodden_project::shard::Shard;
-use trodden_project::{AppOptions, Project, Selection};
-use trodden_store::{Emit, RunKind};
-use trodden_team::queue::distribute;
-use trodden_team::runs::ShareStatus;
-use trodden_team::{files, shards};
-use trodden_verify::job::Job;
 
 use super::comment_flags::CommentFlags;
 use super::project;
 use super::run_flags::RunFlags;
-use crate::exit::{self, Exit, Interrupts};
-use crate::terminal::{DIM, RunPrinter};
+use crate::console::Console;
+use crate::exit::{self, Exit};
+use crate::terminal::DIM;
 
 const TEAMS: &str = "Teams and CI";
 

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use trodden_app::run::{AttemptOptions, CompletedRun, JobOptions, ScheduleOptions};
 use trodden_common::write_file;
 use trodden_flow::Time;
 use trodden_project::{AppOptions, Project};
-use trodden_store::{Run, RunReport, Store, report};
+use trodden_store::report;
 
 use super::Which;
 use crate::exit::Exit;

@@ -8,7 +8,7 @@ use clap::{Args, Subcommand};
 use trodden_app::MailCatcher;
 use trodden_common::Error;
 use trodden_project::vault::{self, VaultScope};
-use trodden_project::{Environment, MailConfig};
+use trodden_project::{Environment, MailConfig, Project};
 
 use super::project;
 use crate::exit::{Exit, Interrupts};

@@ -10,6 +10,7 @@ use trodden_common::count;
 use trodden_project::received;
 
 use super::project;
+use crate::console::Console;
 use crate::exit::Exit;
 use crate::terminal::{self, Activity, BAD, DIM, GOOD, WARN};
 

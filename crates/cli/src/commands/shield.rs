@@ -1,7 +1,6 @@
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anstream::{eprint, print};
+use anstream::print;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
@@ -9,12 +8,13 @@ use trodden_app::shield::{ExploreOptions, Focus, ShieldOptions, coverage, explor
 use trodden_common::write_file;
 use trodden_flow::Time;
 use trodden_project::{AppOptions, Template};
-use trodden_store::{RunKind, Store, report};
+use trodden_store::report;
 
 use super::comment_flags::CommentFlags;
 use super::project;
-use crate::exit::{Exit, Interrupts};
-use crate::terminal::{self, Activity, bold};
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::terminal::{self, bold};
 
 #[derive(Args)]
 pub struct Explore {

@@ -1,7 +1,8 @@
 use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
-use trodden_app::tidy;
+use tokio_util::sync::CancellationToken;
+use trodden_app::{Frontend, tidy};
 use trodden_common::count;
 use trodden_project::AppOptions;
 
@@ -34,15 +35,7 @@ impl Tidy {
         let options = AppOptions { url: self.url, environment: self.env, ..AppOptions::default() };
         let apps = match self.list || self.forget {
             true => tidy::leftovers(&project)?,
-            false => {
-                trodden_app::tidy::tidy(
-                    &project,
-                    &options,
-                    &|doing| eprintln!("{DIM}{}{DIM:#}", one_line(doing)),
-                    &cancel,
-                )
-                .await?
-            }
+            false => tidy::tidy(&project, &options, &Lines(cancel.clone())).await?,
         };
         if self.forget {
             tidy::forget(&project)?;

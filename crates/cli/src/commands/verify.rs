@@ -1,17 +1,14 @@
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use trodden_app::run::run;
-use trodden_common::Error;
-use trodden_project::AppOptions;
+use trodden_app::CommentTarget;
+use trodden_app::run::{JobOptions, RunRequest, RunType, VerifyOptions, run};
 use trodden_proof::Strength;
-use trodden_store::{Emit, RunKind};
-use trodden_verify::job::Job;
 
 use super::project;
 use super::run_flags::RunFlags;
-use crate::exit::{Exit, Interrupts};
-use crate::terminal;
+use crate::console::Console;
+use crate::exit::Exit;
 
 #[derive(Args)]
 pub struct Verify {

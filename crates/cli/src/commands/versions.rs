@@ -8,8 +8,8 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use clap::Args;
 use trodden_common::Error;
-use trodden_project::{Project, SelectedFlow};
-use trodden_store::versions::{self, Reason, Version, VersionChange};
+use trodden_project::SelectedFlow;
+use trodden_store::versions::{self, Version, VersionChange};
 
 use super::project;
 use crate::exit::Exit;

@@ -4,15 +4,16 @@ mod shop;
 
 use anstream::println;
 use anyhow::{Result, ensure};
-use tokio_util::sync::CancellationToken;
 use trodden_app::review::Review;
+use trodden_app::run::{PreparedRun, RunRequest, RunType};
 use trodden_app::{Frontend, import};
-use trodden_common::write_file;
+use trodden_common::{Error, write_file};
 use trodden_project::{AppOptions, Project, Selection};
-use trodden_store::{RunKind, Store, Totals, report};
+use trodden_store::{Store, Totals, report};
 
 use self::shop::Shop;
-use crate::exit::{Exit, Interrupts};
+use crate::console::Console;
+use crate::exit::Exit;
 use crate::terminal::{BOLD, DIM};
 
 const SPEC: &str = include_str!("shop.spec.ts");
@@ -84,7 +85,7 @@ impl Demo {
         heading("6. Break the shop, so that it thanks the customer but loses the order, and run again", "trodden run");
         shop.lose_orders();
         ensure!(self.execute(RunType::Run).await?.regressions == 1, "the demo's bug was not caught");
-        let page = report::html(&Store::report(&self.project, None).await?, &self.project.root);
+        let page = report::html(&Store::report(&self.project, None).await.map_err(Error::from)?, &self.project.root);
         Ok(write_file("report.html".as_ref(), page)?)
     }
 

@@ -1,6 +1,7 @@
 //! The real binary, in a temporary project, against a real browser and a server on loopback.
 #![cfg(unix)]
 
+mod architecture;
 mod support;
 
 mod areas;

@@ -43,7 +43,7 @@ test("A customer's mug", { tag: ['@smoke'] }, async ({ page }) => {
 }
 
 #[test]
-fn exports_pass_tsc_and_prettier() {
+fn exports_pass_tsc() {
     let mut project = Project::new();
     for seed in 0..6 {
         project.export_text(&format!("random-{seed}"), &random_flows::flow(seed).to_yaml());
@@ -59,7 +59,6 @@ fn exports_pass_tsc_and_prettier() {
         r#"{ "strict": true, "noEmit": true, "skipLibCheck": true, "module": "nodenext", "types": ["node"] }"#;
     project.write("tsconfig.json", format!(r#"{{ "compilerOptions": {options}, "include": ["out"] }}"#));
     succeed(&mut project.tool("typescript/bin/tsc"));
-    succeed(project.tool("prettier/bin/prettier.cjs").args(["--check", "out"]));
 }
 
 #[test]

@@ -9,8 +9,6 @@ use trodden_project::Project;
 
 use crate::shield::plan::{Draft, Topic};
 
-const TOOL: &str = "trodden shield";
-
 /// A draft that is on disk.
 pub struct SavedDraft {
     pub key: String,
@@ -50,7 +48,7 @@ impl DraftWriter<'_> {
             tags: List(vec!["shield".into(), topic.to_string()]),
             priority: Some(topic.priority()),
             status: Status::Draft,
-            generated_by: Some(TOOL.into()),
+            generated_by: Some(Flow::SHIELDED.into()),
             device: self.device.clone(),
             actor: self.person.clone().filter(|_| draft.is_signed_in).map(|person| As { person, ..As::default() }),
             reads: List(draft.reads),
@@ -72,8 +70,13 @@ impl DraftWriter<'_> {
                 "Make {}, and find it in the list",
                 crate::shield::plan::one(&name.1.replace('-', " ").replacen("new ", "", 1))
             );
-            let flow =
-                Flow { name: title, status: Status::Part, generated_by: Some(TOOL.into()), steps, ..Flow::default() };
+            let flow = Flow {
+                name: title,
+                status: Status::Part,
+                generated_by: Some(Flow::SHIELDED.into()),
+                steps,
+                ..Flow::default()
+            };
             let mut path = folder.join(format!("{}{FLOW_SUFFIX}", name.1));
             if !FlowFile::read(&path).is_ok_and(|file| file.flow.steps == flow.steps) {
                 path = free_path(folder, &name.1);

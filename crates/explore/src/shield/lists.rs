@@ -222,7 +222,7 @@ impl<'a> Probe<'a> {
             visit.click(&Target::by_role("option", None).nth(nth)).await?;
             return Ok("{{chosen}}".to_owned());
         }
-        visit.click(&Target::by_role("option", Some(&options[nth])).exact()).await?;
+        visit.click(&Target::by_role("option", Some(options[nth])).exact()).await?;
         Ok(options[nth].clone())
     }
 

@@ -100,6 +100,8 @@ impl Flow {
     pub const BY_AGENT: &str = "trodden mcp";
     /// What it says of one that a model wrote, or that comes from an API's document.
     pub const GENERATED: &str = "trodden generate";
+    pub const SHIELDED: &str = "trodden shield";
+    pub const AUDITED: &str = "trodden audit";
 
     /// True if the steps are not the user's own, and may do less than those.
     pub fn is_restricted(&self) -> bool {
@@ -108,7 +110,7 @@ impl Flow {
 
     /// True if a tool has chosen its steps, and no person.
     pub fn is_generated(&self) -> bool {
-        self.is_restricted() || matches!(self.generated_by.as_deref(), Some("trodden shield" | "trodden audit"))
+        self.is_restricted() || matches!(self.generated_by.as_deref(), Some(Self::SHIELDED | Self::AUDITED))
     }
 
     /// True if passing verification changes its status.

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use trodden_agent::tools::{Act, Look};
+use trodden_app::agent::tools::{Act, Look};
 use trodden_app::agent::{AgentSession, LookKind, Reply};
 use trodden_common::{Error, Result};
 use trodden_flow::{Action, template};

@@ -73,7 +73,7 @@ async fn remove_row(
     hints: &[String],
 ) -> Result<Option<Vec<RankedControl>>> {
     let mut remover = Remover {
-        execution: execution,
+        execution,
         gate,
         record,
         place,

@@ -8,8 +8,8 @@ use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use serde_json::{Value, json};
-use trodden_team::files::kinds::{Kind, inside, is_plain, references};
-use trodden_team::wire::{FileChange, MOST_AT_ONCE, Push, Revision, Revisions, SharedConfig};
+use trodden_team::files::kinds::{Kind, inside, references};
+use trodden_team::wire::{FileChange, MOST_AT_ONCE, Push, Revision, Revisions, SharedConfig, is_plain};
 
 use crate::database::tables::project;
 use crate::database::tables::revision::{self, Column, Entity};

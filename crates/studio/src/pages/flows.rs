@@ -9,7 +9,6 @@ use trodden_app::tidy::Leftovers;
 use trodden_common::{Error, Result, count};
 use trodden_project::areas::{Area, Entry};
 use trodden_project::cache::{FlowListing, FlowRow};
-use trodden_runner::ledger;
 use trodden_store::versions::Reason;
 use trodden_store::{TrendPoint, Trends};
 
@@ -109,7 +108,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         hidden,
         tags: listed.rows.values().flat_map(|row| &row.tags).map(String::as_str).collect(),
         problems: listed.problems.iter().map(|problem| context.words(problem)).collect(),
-        leftovers: if places.can_act { ledger::leftovers(project)? } else { Vec::new() },
+        leftovers: if places.can_act { trodden_app::tidy::leftovers(project)? } else { Vec::new() },
         places,
     };
     Ok(Page::new("flows", if chain.is_empty() { "Flows" } else { &area.name }, &page))

@@ -6,12 +6,13 @@ use trodden_flow::{Action, Flow, FlowFile, Source, fs, yaml};
 use trodden_project::areas::AREA_FILE;
 use trodden_project::suites::Suite;
 
+use crate::wire::is_plain;
+
 /// What flows upload and mocks answer with. Nothing here is run by any tool that finds it.
 const DATA_ENDINGS: [&str; 18] = [
     "csv", "docx", "gif", "jpeg", "jpg", "json", "mp3", "mp4", "ods", "odt", "pdf", "png", "svg", "tsv", "txt", "webp",
     "xlsx", "zip",
 ];
-const LONGEST_PATH: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -21,14 +22,6 @@ pub enum Kind {
     Companion,
     Baseline,
     Data,
-}
-
-/// True if it stays below its folder on every platform, and has no hidden part.
-pub fn is_plain(path: &str) -> bool {
-    let is_fit =
-        |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with(['.', ' ']) && part.len() < 256;
-    let is_odd = |character: char| character.is_control() || matches!(character, '\\' | ':');
-    path.len() <= LONGEST_PATH && !path.contains(is_odd) && path.split('/').all(|it| is_fit(it) && it != "node_modules")
 }
 
 impl Kind {

@@ -9,8 +9,9 @@ use trodden_project::suites::SuiteFile;
 use trodden_project::{Project, received};
 use trodden_store::versions::{self, ReceivedVersion};
 
+use super::comparison::{Comparison, Difference, Side};
 use super::kinds::{self, Kind, family, references};
-use super::{Comparison, Difference, Scope, Side, SyncReport};
+use super::{Scope, SyncReport};
 use crate::Team;
 use crate::client::AT_ONCE;
 

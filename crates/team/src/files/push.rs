@@ -9,10 +9,11 @@ use trodden_flow::{FlowFile, Source, digest};
 use trodden_project::{AppOptions, Project, Redactor, passwords};
 use trodden_store::versions::{self, Version, VersionHistory, VersionState};
 
+use super::comparison::{Comparison, Side};
 use super::kinds::{Kind, family, normalised, references};
-use super::{Comparison, Scope, Side, SyncReport};
+use super::{Scope, SyncReport};
 use crate::Team;
-use crate::bundle::{Blobs, add_bytes};
+use crate::blob::{Blobs, add_bytes};
 use crate::wire::{FileChange, MOST_AT_ONCE, Push, SharedConfig, Text};
 
 /// Of the versions that a flow has had between two pushes.

@@ -9,8 +9,9 @@ use trodden_flow::digest;
 use trodden_project::Project;
 use trodden_store::{Checkout, RunReport, Store};
 
-pub use self::api::{GitHub, PullRequest, Site};
+pub use self::api::GitHub;
 pub use self::comment::render;
+pub use crate::github_site::{PullRequest, Site};
 use crate::runs::ShareStatus;
 use crate::wire::{CommentOrder, GithubToken};
 use crate::{login, variable};

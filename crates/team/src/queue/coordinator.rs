@@ -16,9 +16,9 @@ use trodden_store::{DistributedRun, Emit, Run};
 use trodden_verify::{Job, JobOptions};
 
 use super::{Assigned, KEPT_FOR, PAUSE, Queue, Reply, Settings, Task, failed, persistently};
-use crate::bundle::{Blobs, add_file};
-use crate::files::kinds::is_plain;
+use crate::blob::{Blobs, add_file};
 use crate::random_token;
+use crate::wire::is_plain;
 
 const PUBLISHED_AT_ONCE: usize = 64;
 const LARGEST_ENCLOSED: u64 = 16 << 10;

@@ -17,7 +17,7 @@ use trodden_common::{Error, Result, stored};
 pub use self::coordinator::distribute;
 pub use self::worker::{WorkerOptions, work};
 use crate::Team;
-use crate::bundle::{Blobs, add_bytes};
+use crate::blob::{Blobs, add_bytes};
 
 const TASKS: &str = "TRODDEN_TASKS";
 const RESULTS: &str = "TRODDEN_RESULTS";

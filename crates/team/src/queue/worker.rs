@@ -20,7 +20,7 @@ use trodden_verify::{Job, JobOptions, ScheduleOptions};
 
 use super::{PAUSE, Queue, Reply, Settings, Task, failed, persistently};
 use crate::bundle::ResultBundle;
-use crate::files::kinds::is_plain;
+use crate::wire::is_plain;
 
 /// A task goes to another worker when its own has been silent for so long.
 const ACK_WAIT: Duration = Duration::from_secs(15);

@@ -1,8 +1,8 @@
-//! TypeScript as a tree, and its text as Prettier lays it out with single quotes and 120 columns.
+//! TypeScript as a tree, and its text with single quotes and 120 columns.
 
 mod layout;
 mod literals;
-mod printer;
+
 mod tree;
 
 pub use layout::{one_line, render};

@@ -1,0 +1,51 @@
+//! What a model is asked to write.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use serde_json::Value;
+use trodden_flow::Flow;
+use trodden_store::versions::Reason;
+
+/// A flow that is to be written.
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// Without one, the model chooses.
+    pub name: Option<String>,
+    pub goal: String,
+    /// The text that it comes from, which the flow keeps.
+    pub spec: Option<String>,
+    /// More for the model to know, which the flow does not keep.
+    pub context: String,
+    /// The page to begin at.
+    pub start: Option<String>,
+    /// Each must act in the flow. It begins as the first.
+    pub people: Vec<String>,
+    /// Each must be used. From the project's root.
+    pub files: Vec<String>,
+    pub tags: Vec<String>,
+    pub folder: PathBuf,
+    pub reason: Reason,
+    /// The draft that is being retried, with its paths from the project's root.
+    pub(crate) earlier: Option<(PathBuf, Flow)>,
+}
+
+impl Case {
+    pub fn new(goal: String, folder: PathBuf, reason: Reason) -> Self {
+        let (name, spec, context, start, people, files, tags, earlier) = Default::default();
+        Self { name, goal, spec, context, start, people, files, tags, folder, reason, earlier }
+    }
+
+    pub fn title(&self) -> String {
+        self.name.clone().unwrap_or_else(|| trodden_common::shorten(self.goal.lines().next().unwrap_or_default()))
+    }
+
+    pub(crate) fn task(&self) -> String {
+        let mut task = format!("Write a flow with this goal: {}\n", self.goal);
+        self.name.iter().for_each(|name| _ = writeln!(task, "It is called: {name}"));
+        self.spec.iter().for_each(|spec| _ = writeln!(task, "It must prove all that this says:\n{spec}\n"));
+        self.people.iter().for_each(|person| _ = writeln!(task, "{person} must act in it."));
+        self.files.iter().for_each(|file| _ = writeln!(task, "It must use the file {}.", Value::from(&**file)));
+        task + &self.context
+    }
+}
