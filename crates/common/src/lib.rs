@@ -2,10 +2,12 @@
 
 mod diff;
 mod error;
+pub mod fixtures;
 mod mask;
 mod pattern;
 pub mod stored;
 mod text;
+pub mod waits;
 
 pub use self::diff::unified_diff;
 pub use self::error::{Error, Result, write_file};

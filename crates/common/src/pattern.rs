@@ -2,9 +2,15 @@
 
 use regex::Regex;
 use regex_syntax::hir::{Class, Hir, HirKind};
+use std::cell::RefCell;
+use std::collections::HashMap;
 
+/// Compiled once, however often it is asked for.
 pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is fixed")
+    thread_local!(static COMPILED: RefCell<HashMap<String, Regex>> = RefCell::default());
+    COMPILED.with_borrow_mut(|known| {
+        known.entry(source.to_owned()).or_insert_with(|| Regex::new(source).expect("the pattern is fixed")).clone()
+    })
 }
 
 /// A short text that the pattern matches. It is empty if the pattern cannot be read.

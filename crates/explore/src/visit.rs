@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
+use trodden_common::{fixtures, waits};
 
 use serde_json::Value;
 use trodden_browser::{Cookie, Error as StepError, PageLog, SavedSession};
@@ -20,7 +21,10 @@ use crate::address::path_of;
 use crate::writes::{Write, WritePermit};
 
 /// How long something that should be there already is awaited. A search may wait for a pause in the typing.
-pub const BRIEF: Duration = Duration::from_millis(1500);
+pub fn brief() -> Duration {
+    waits::scaled(Duration::from_millis(1500))
+}
+
 /// A shorter password is most likely just a word wherever a page shows it.
 const SHORTEST_SOUGHT_SECRET: usize = 6;
 
@@ -95,7 +99,7 @@ impl Visit<'_> {
 
     /// For a control that should be ready by now, and is not worth a wait if it is not.
     pub async fn try_click(&mut self, target: &Target) -> VisitResult {
-        self.attempt(Action::click(target).into(), Some(BRIEF)).await?.map_err(|error| self.miss(error))
+        self.attempt(Action::click(target).into(), Some(brief())).await?.map_err(|error| self.miss(error))
     }
 
     /// Takes a step, for a caller to whom it matters why it failed.
@@ -126,7 +130,7 @@ impl Visit<'_> {
 
     /// Notes the expectation if it holds, or soon comes to.
     pub async fn expect(&mut self, expectation: Expect) -> VisitResult<bool> {
-        self.expect_within(expectation, BRIEF).await
+        self.expect_within(expectation, brief()).await
     }
 
     /// Notes the expectation if it holds just now.
@@ -142,6 +146,7 @@ impl Visit<'_> {
         let found = self.step_runner.page().inventory(&self.values[UNIQUE], &self.site.authoring.deadline()).await;
         let mut found = found.map_err(|error| self.miss(error))?;
         self.write_texts(&mut found);
+        fixtures::record("page", || &found);
         serde_json::from_value(found).map_err(|error| VisitError::Step(format!("the page cannot be read: {error}")))
     }
 
@@ -184,7 +189,7 @@ impl Visit<'_> {
         let began = Instant::now();
         loop {
             let page = self.look().await?;
-            if page.texts != before.texts || began.elapsed() > BRIEF {
+            if page.texts != before.texts || began.elapsed() > brief() {
                 return Ok(page);
             }
         }

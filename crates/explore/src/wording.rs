@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use trodden_common::pattern;
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
-use trodden_traffic::words::signs_out;
+use trodden_traffic::words::{signs_out, sounds_risky};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -22,16 +22,6 @@ pub enum Purpose {
     Filter,
 }
 
-/// Whatever destroys, pays, sends, or changes somebody's standing. Some apps do these on a plain link.
-static RISKY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?ix)(?:^|[^a-z])(?:delete|destroy|remove|trash|erase|purge|wipe|drop|truncate|empty|clear|reset|revoke|discard
-        |pay|buy|purchase|check[\s_-]?out|donate|refund|charge|transfer|place[\s_-]order|upgrade
-        |send|resend|broadcast|invite|notify|publish|unpublish|deploy|restart|reboot|shut[\s_-]?down|flush|sync|run|execute
-        |approve|reject|ban|block|suspend|deactivate|activate|disable|enable|archive|restore|merge|impersonate
-        |subscribe|unsubscribe|mark|vote|cancel|all|bulk|löschen|entfernen|supprimer|eliminar|borrar)(?:$|[^a-z])",
-    )
-});
 static RISKY_ICON: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)delete|trash|destroy|remove|danger|\b(post|put|patch)\b"));
 /// What makes a file or another record, and so cannot be told by the page or be cleaned up.
@@ -39,10 +29,6 @@ static POINTLESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)\b(export|download|print|import|upload|clone|duplicate|copy|share|skip to|refresh|reload|theme|mode)\b",
     )
-});
-/// Pages about the account that is signed in.
-static ACCOUNT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)(^|[^a-z])(my|me|profile|account|settings|preferences|password|2fa|mfa|security|billing)($|[^a-z])")
 });
 
 impl Purpose {
@@ -116,10 +102,6 @@ pub fn is_risky(control: &Control) -> bool {
         || signs_out(&control.hint)
 }
 
-pub fn sounds_risky(words: &str) -> bool {
-    RISKY.is_match(words) || signs_out(words)
-}
-
 /// A long part of a path is a title, and says nothing of what the address does.
 pub fn is_risky_address(path: &str) -> bool {
     let short = path.split(['/', '?', '&', '#']).filter(|part| part.split(['-', '_']).count() <= 3);
@@ -128,10 +110,6 @@ pub fn is_risky_address(path: &str) -> bool {
 
 pub fn is_pointless(control: &Control) -> bool {
     control.leaves || control.is_disabled || POINTLESS.is_match(&control.name)
-}
-
-pub fn is_about_account(text: &str) -> bool {
-    ACCOUNT.is_match(text)
 }
 
 /// What the words on a page say that it is for.

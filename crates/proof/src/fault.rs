@@ -1,8 +1,9 @@
 //! The ways in which the app is sabotaged.
 
 use crate::{Effect, Kind, Observed};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fault {
     /// The write is answered as in the good run, and never reaches the app.
     Lose(usize),

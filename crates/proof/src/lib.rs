@@ -15,6 +15,8 @@ mod trace;
 mod writes;
 
 #[cfg(test)]
+mod recorded_tests;
+#[cfg(test)]
 mod tests;
 
 pub use fault::Fault;

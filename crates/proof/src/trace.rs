@@ -1,10 +1,11 @@
 //! What happened in one run of a test: its steps with their outcomes, and the messages that they led to.
 
+use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 use trodden_traffic::{Entry, Ledger, OwnTraffic, Parsed, PolicyDecision, Reply};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Trace {
     /// Up to the one at which the run ended.
     pub steps: Vec<StepTrace>,
@@ -20,7 +21,7 @@ pub struct Trace {
     pub cleaned_up: Vec<usize>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct StepTrace {
     pub kind: Kind,
     /// Such as "line 7".
@@ -41,7 +42,7 @@ pub struct StepTrace {
     pub evidence: Evidence,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// It goes to an address. With `true`, it says which status that must have.
     Opens(bool),
@@ -56,7 +57,7 @@ pub enum Kind {
     Other,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Check {
     /// It is no part of what the test proves.
     pub is_wait: bool,
@@ -73,7 +74,7 @@ pub struct Check {
 }
 
 /// What pages that were opened anew have shown of an action.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Evidence {
     pub was_examined: bool,
     /// Something that was entered is there.
@@ -93,7 +94,7 @@ pub struct Evidence {
     pub is_missing_page: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Exchange {
     pub sent: Parsed,
     /// The last step that had acted.
@@ -109,7 +110,7 @@ pub struct Exchange {
     pub delay: Duration,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum MessageStatus {
     Sent,
     /// The fault has met it.

@@ -1,5 +1,6 @@
 //! What a message says: its fields, and what it calls where one address serves for everything.
 
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::convert::Infallible;
 
@@ -12,13 +13,14 @@ use crate::text::{carries, is_opaque};
 use crate::{Channel, Message, words};
 
 /// In JSON, the name is a path such as `author/tags/0`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Field {
     pub name: String,
     pub value: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Message", into = "Message")]
 pub struct Parsed {
     pub message: Message,
     /// Those of the query, and then those of the body.
@@ -40,6 +42,18 @@ impl Field {
     pub fn is_token(&self) -> bool {
         let name = self.name.to_lowercase();
         words::TOKEN.list().iter().any(|word| name.contains(word)) && self.value.len() >= 6
+    }
+}
+
+impl From<Message> for Parsed {
+    fn from(message: Message) -> Self {
+        Self::new(message)
+    }
+}
+
+impl From<Parsed> for Message {
+    fn from(parsed: Parsed) -> Self {
+        parsed.message
     }
 }
 

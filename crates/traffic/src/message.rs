@@ -1,6 +1,7 @@
 //! Everything that a page sends is a message.
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Channel {
     /// A request for a tab's or a frame's document.
     Document,
@@ -16,7 +17,7 @@ pub enum Channel {
     Storage,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Message {
     pub id: String,
     pub channel: Channel,
@@ -32,14 +33,16 @@ pub struct Message {
     pub url: String,
     pub headers: Vec<(String, String)>,
     /// Without the content of any files.
+    #[serde(with = "as_text")]
     pub body: Vec<u8>,
 }
 
 /// For a WebSocket frame, the frames that came next, each on a line of its own, with status 200.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
     pub status: u16,
     pub headers: Vec<(String, String)>,
+    #[serde(with = "as_text")]
     pub body: Vec<u8>,
 }
 
@@ -91,4 +94,17 @@ impl Reply {
 
 fn find_header<'a>(headers: &'a [(String, String)], name: &str) -> Option<&'a str> {
     headers.iter().find(|(each, _)| each.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+}
+
+/// A body in a recorded trace, where it is to be read by people.
+mod as_text {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(body: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&String::from_utf8_lossy(body))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+        String::deserialize(deserializer).map(String::into_bytes)
+    }
 }

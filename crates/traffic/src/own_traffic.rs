@@ -1,5 +1,6 @@
 //! What a page sends when it is merely opened or left alone: a token's refresh, a heartbeat, a read by POST.
 
+use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 
 use crate::route::is_number;
@@ -8,7 +9,7 @@ use crate::{Field, Parsed, json_fields};
 
 const MOST_SAMPLES: usize = 8;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct OwnTraffic {
     /// By signature.
     samples: HashMap<String, Vec<Vec<Field>>>,

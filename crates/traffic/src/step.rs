@@ -1,5 +1,6 @@
 //! What the step at hand is about, as far as that bears on the messages that follow it.
 
+use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default)]
 pub struct Step {
     /// Its place in its test.
@@ -41,7 +42,7 @@ pub enum StepKind {
 }
 
 /// What a step has put into a field.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     /// The step's place in its test, and the field's place in the step.
     pub step: usize,
@@ -56,7 +57,7 @@ pub struct Entry {
     pub is_form_blank: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EntryKind {
     #[default]
     Text,

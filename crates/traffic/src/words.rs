@@ -1,5 +1,6 @@
 //! The word lists, which are in `words.txt`.
 
+use regex::Regex;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -59,6 +60,33 @@ pub(crate) fn nouns_of(name: &str) -> Vec<String> {
         if stem.len() < 2 { word.clone() } else { stem.to_owned() }
     };
     words_of(name).into_iter().filter(is_noun).map(stem).collect()
+}
+
+/// Whatever destroys, pays, sends, or changes somebody's standing. Some apps do these on a plain link.
+static RISKY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?ix)(?:^|[^a-z])(?:delete|destroy|remove|trash|erase|purge|wipe|drop|truncate|empty|clear|reset|revoke|discard
+        |pay|buy|purchase|check[\s_-]?out|donate|refund|charge|transfer|place[\s_-]order|upgrade
+        |send|resend|broadcast|invite|notify|publish|unpublish|deploy|restart|reboot|shut[\s_-]?down|flush|sync|run|execute
+        |approve|reject|ban|block|suspend|deactivate|activate|disable|enable|archive|restore|merge|impersonate
+        |subscribe|unsubscribe|mark|vote|cancel|all|bulk|löschen|entfernen|supprimer|eliminar|borrar)(?:$|[^a-z])",
+    ).expect("the pattern is fixed")
+});
+
+/// Pages about the account that is signed in.
+static ACCOUNT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?i)(^|[^a-z])(my|me|profile|account|settings|preferences|password|2fa|mfa|security|billing)($|[^a-z])",
+    )
+    .expect("the pattern is fixed")
+});
+
+pub fn sounds_risky(words: &str) -> bool {
+    RISKY.is_match(words) || signs_out(words)
+}
+
+pub fn is_about_account(text: &str) -> bool {
+    ACCOUNT.is_match(text)
 }
 
 #[cfg(test)]

@@ -253,7 +253,7 @@ impl AgentSession {
         };
         if outcome.is_ok() {
             if pauses::is_search(&step.action) {
-                tokio::time::sleep(DEBOUNCE).await;
+                tokio::time::sleep(trodden_common::waits::scaled(DEBOUNCE)).await;
             }
             self.journal.failed = None;
             self.journal.entries.push(JournalEntry { before, ..step.into() });

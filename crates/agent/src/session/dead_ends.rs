@@ -3,8 +3,8 @@
 //! Leaving a step out must never make an expectation easier to meet. "Delete, Cancel, and the record is still there" changes
 //! nothing either, so before an expectation only plain moves between pages are left out.
 
-use trodden_explore::wording::sounds_risky;
 use trodden_flow::Action;
+use trodden_traffic::words::sounds_risky;
 
 use crate::session::journal::JournalEntry;
 

@@ -1,5 +1,6 @@
 //! Showing a page to an agent, and naming the elements that it points at. `page/agent` does the work.
 
+use super::loading::calm_arguments;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -70,7 +71,7 @@ impl Page {
         let (top, options) = (Target::default(), SnapshotOptions::default());
         for _ in 0..3 {
             self.settle(deadline).await?;
-            self.ask_agent::<()>(&top, &options, "calm", json!([100, 1500]), deadline).await?;
+            self.ask_agent::<()>(&top, &options, "calm", calm_arguments(100, 1500), deadline).await?;
             if !self.settle(deadline).await? {
                 break;
             }

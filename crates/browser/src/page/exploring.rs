@@ -1,5 +1,6 @@
 //! Asking a page what it offers, with a script that is loaded only for that.
 
+use super::loading::calm_arguments;
 use serde_json::{Value, json};
 
 use super::Page;
@@ -17,7 +18,7 @@ impl Page {
             self.await_ready(&self.id, true, deadline).await?;
             for _ in 0..4 {
                 self.settle(deadline).await?;
-                self.ask_lazy_script(&EXPLORER, &self.id, "calm", json!([120, 2500]), deadline).await?;
+                self.ask_lazy_script(&EXPLORER, &self.id, "calm", calm_arguments(120, 2500), deadline).await?;
                 if !self.settle(deadline).await? {
                     break;
                 }

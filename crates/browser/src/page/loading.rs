@@ -17,6 +17,11 @@ const LONGEST_HOLD: Duration = Duration::from_secs(5);
 const LONGEST_REPLY: Duration = Duration::from_secs(3);
 const NETWORK_QUIET: Duration = Duration::from_millis(500);
 
+/// What the page's `calm` takes: for how many milliseconds nothing may have changed, and how many it waits at most.
+pub(super) fn calm_arguments(quiet: u64, most: u64) -> serde_json::Value {
+    serde_json::json!([trodden_common::waits::scaled(Duration::from_millis(quiet)).as_millis() as u64, most])
+}
+
 impl Page {
     /// Waits out a pending navigation and the parsing of the document. With `with_scripts` it also waits for scripts
     /// on their way: a button is often drawn before the code that makes it work has come.

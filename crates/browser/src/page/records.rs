@@ -1,5 +1,6 @@
 //! Asking a page about the records that it shows, with a script that is loaded only for that.
 
+use super::loading::calm_arguments;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -48,7 +49,7 @@ impl Page {
             // A page that is between two requests looks as still as one that is done.
             let quiet = if has_asked { 250 } else { 60 };
             let asked = self.ask_records::<u32>("countRequests", json!([]), deadline).await?;
-            self.ask_records::<Value>("calm", json!([quiet, 2500]), deadline).await?;
+            self.ask_records::<Value>("calm", calm_arguments(quiet, 2500), deadline).await?;
             let is_asking = self.settle(deadline).await?;
             let has_gone_on =
                 is_asking || self.ask_records::<u32>("countRequests", json!([]), deadline).await? != asked;

@@ -35,8 +35,12 @@ fn imports_in(source: &Path) -> Imports {
         let text = fs::read_to_string(file.path()).unwrap();
         let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
         let depth = inner.iter().count() - usize::from(inner.ends_with("mod.rs"));
-        let path = Regex::new(&format!(r"(?m)^[^/\n]*?\b(?:crate::|(?:super::){{{depth}}})(\w+|\{{[^;]*)")).unwrap();
-        let named = path.captures_iter(code).flat_map(|found| words(found.get(1).unwrap().as_str()));
+        let code = String::from_iter(code.lines().filter(|line| !line.trim_start().starts_with("//")));
+        let paths = code.replace(&"super::".repeat(depth), "crate::");
+        let named = paths.split("crate::").skip(1).flat_map(|rest| match rest.starts_with('{') {
+            true => Vec::from_iter(words(rest.split(';').next().unwrap())),
+            false => Vec::from_iter(words(rest).next()),
+        });
         let others = named.map(|name| homes.get(name).unwrap_or(&name).to_string()).filter(|other| other != module);
         imports.entry(module.to_owned()).or_default().extend(others);
     }

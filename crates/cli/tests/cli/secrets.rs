@@ -86,7 +86,7 @@ fn no_picture_shows_a_secret() {
             "fill: { css: input, value: '{{PASSWORD}}' }",
             "wait_for: Shown",
             "screenshot: shown",
-            "fill: { css: h1, value: x }",
+            "{ fill: { css: h1, value: x }, timeout: 200ms }",
         ];
         project.flow(&format!("{index:02}"), &[&[&*format!("goto: /{index}")], &steps[..]].concat());
     }

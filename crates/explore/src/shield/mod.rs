@@ -12,6 +12,8 @@ mod probing;
 mod records;
 mod session;
 mod state;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

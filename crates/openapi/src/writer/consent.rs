@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use trodden_common::pattern;
-use trodden_explore::wording::{is_about_account, sounds_risky};
 use trodden_flow::Method;
+use trodden_traffic::words::{is_about_account, sounds_risky};
 
 use crate::creators::Creator;
 use crate::operation::{Operation, shape_of};

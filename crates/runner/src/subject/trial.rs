@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::time::Duration;
+use trodden_common::waits::scaled;
 
 use tempfile::TempDir;
 use trodden_browser::{Error, Result};
@@ -165,7 +166,9 @@ impl FaultRun<'_> {
 
     /// Several times as long as in the good run.
     fn patience(&self, execution: &Execution<'_>, index: usize) -> Duration {
-        (self.observed.trace.steps[index].duration * 3).max(SHORTEST_WAIT).min(execution.deadline(index).timeout())
+        (self.observed.trace.steps[index].duration * 3)
+            .max(scaled(SHORTEST_WAIT))
+            .min(execution.deadline(index).timeout())
     }
 
     /// A check that is passed over still gives the page the time that it would have.
@@ -188,7 +191,7 @@ impl FaultRun<'_> {
         let (whole, steps) = (execution.deadline(index), &self.tracer.steps);
         let mut same_checks = steps[..index].iter().rev().take_while(|step| step.check.is_some());
         let patience = if same_checks.any(|step| step.failure.is_some()) && steps[index].check.is_some() {
-            SHORTEST_WAIT / 4
+            scaled(SHORTEST_WAIT) / 4
         } else {
             self.patience(execution, index)
         };

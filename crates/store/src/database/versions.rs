@@ -12,8 +12,8 @@ use trodden_flow::digest;
 use super::Result;
 use crate::database::tables::version::{Column, Entity, Model};
 use crate::database::{Store, from_json, to_json};
-use crate::history::VersionHistory;
-use crate::versions::{Reason, Version, VersionState};
+
+use crate::history::{Reason, Version, VersionHistory, VersionState};
 
 /// What a run needs to know of a flow's history. Its versions come without their texts.
 pub struct VersionHead {

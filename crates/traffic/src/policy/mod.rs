@@ -3,6 +3,7 @@
 mod creates;
 mod reads;
 
+use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 use std::fmt;
 
@@ -47,7 +48,7 @@ pub enum Records {
     None,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum PolicyDecision {
     Read,
     /// The page sends the same when it is merely opened or left alone.
@@ -62,7 +63,7 @@ pub enum PolicyDecision {
     Held(Held),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Held {
     pub reason: Reason,
     /// As `allow_writes` would list it.
@@ -72,7 +73,7 @@ pub struct Held {
     pub is_deliberate: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Reason {
     /// A tab was about to leave the app.
     Departure,

@@ -4,6 +4,7 @@ mod proposal;
 mod unique;
 
 use std::sync::Arc;
+use trodden_common::fixtures;
 
 use trodden_common::{Error, Masker, Result};
 use trodden_proof::{Fault, FaultOutcome, FaultResult, Observed, Prover, Strength, Trace};
@@ -100,6 +101,7 @@ impl<'a> ProofRun<'_, 'a> {
                 }
                 tried => tried,
             };
+            let tried = tried.inspect(|trace| fixtures::record("sabotaged", || (fault, trace)));
             error = tried.map(|trace| prover.note(fault, trace)).err();
         }
         // The record is to hold what the flow enters, and no other value, however the proof has ended.
@@ -167,6 +169,7 @@ impl<'a> ProofRun<'_, 'a> {
             return Err(ProofError::Flow(format!("{place}, {}", masker.mask(error))));
         }
         self.run.made.lock().mark_edits(&mut observation.trace);
+        fixtures::record("observed", || (&observation.trace, &earlier));
         let observed = Arc::new(Observed::new(std::mem::take(&mut observation.trace), &earlier));
         self.run.made.lock().note_observed(&observed);
         Ok(ObservedRun { observed, observation, masker })

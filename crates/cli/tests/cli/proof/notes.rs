@@ -65,7 +65,7 @@ impl Notes {
             .route("/wipe", post(async |data: Shared| data.lock().notes.clear()))
             .route("/visits", post(async || ()));
         let server = Server::with(routes.with_state(Arc::clone(&data)));
-        let project = Project::empty();
+        let project = Project::empty().with_short_waits();
         project.write("trodden.yaml", format!("url: {}\ntimeout: 2s\n", server.url()));
         Self { data, project, server }
     }

@@ -38,7 +38,9 @@ pub struct Outcome {
 impl Trodden {
     pub(super) fn new(folder: &Path, home: &Path) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_trodden"));
-        let inherited = ["PATH", "TRODDEN_CHROME"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let inherited = ["PATH", "TRODDEN_CHROME", "TRODDEN_FIXTURES"]
+            .into_iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?)));
         command.current_dir(folder).env_clear().envs(inherited).env("HOME", home).env("TMPDIR", home);
         Self { command, home: home.to_owned(), input: Stdio::null(), terminal: None }
     }

@@ -14,6 +14,7 @@ pub struct Project {
     root: TempDir,
     /// Trodden's home and temporary folder.
     home: TempDir,
+    has_short_waits: bool,
 }
 
 pub fn repository() -> &'static Path {
@@ -22,7 +23,12 @@ pub fn repository() -> &'static Path {
 
 impl Project {
     pub fn empty() -> Self {
-        Self { root: TempDir::new().unwrap(), home: TempDir::new().unwrap() }
+        Self { root: TempDir::new().unwrap(), home: TempDir::new().unwrap(), has_short_waits: false }
+    }
+
+    /// For an app whose pages set no timers, so that nothing comes after a pause.
+    pub fn with_short_waits(self) -> Self {
+        Self { has_short_waits: true, ..self }
     }
 
     /// A project whose trodden.yaml has the server's address.
@@ -104,7 +110,8 @@ impl Project {
 
     /// A command that can be given more before it is run. `line` is split at spaces.
     pub fn command(&self, line: &str) -> Trodden {
-        Trodden::new(self.root.path(), self.home()).args(line.split_whitespace())
+        let command = Trodden::new(self.root.path(), self.home()).args(line.split_whitespace());
+        if self.has_short_waits { command.env("TRODDEN_WAITS", "0.3") } else { command }
     }
 
     pub fn trodden(&self, line: &str) -> Outcome {

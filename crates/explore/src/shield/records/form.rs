@@ -13,7 +13,7 @@ use trodden_traffic::route::{self, is_variable};
 use url::Url;
 
 use crate::shield::records::values::{self, Format};
-use crate::visit::{BRIEF, Visit, VisitError, VisitResult};
+use crate::visit::{Visit, VisitError, VisitResult, brief};
 use crate::wording::ByWording;
 use crate::writes::WriteStatus;
 
@@ -292,7 +292,7 @@ pub async fn submit(visit: &mut Visit<'_>, form: &Inventory) -> VisitResult<Opti
 /// A calendar that opened with the last field may lie over the button.
 async fn click_past_popups(visit: &mut Visit<'_>, button: &Target) -> VisitResult {
     for remedy in [Action::press("Tab"), Action::press("Escape"), Action::Focus(button.clone())] {
-        match visit.attempt(Action::click(button).into(), Some(BRIEF)).await? {
+        match visit.attempt(Action::click(button).into(), Some(brief())).await? {
             Ok(()) => return Ok(()),
             Err(StepError::Blocked(blocked)) if matches!(blocked.obstacle, Obstacle::Covered { .. }) => {
                 visit.take(remedy).await?

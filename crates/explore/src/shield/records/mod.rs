@@ -4,7 +4,7 @@
 
 mod deleting;
 mod finding;
-mod form;
+pub mod form;
 mod pattern;
 mod refusals;
 pub mod resource;

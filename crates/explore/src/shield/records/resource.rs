@@ -3,12 +3,13 @@
 use trodden_common::{pattern, singular};
 use trodden_flow::Step;
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
+use trodden_traffic::words::is_about_account;
 
 use crate::address::{subject_of, template_of};
 use crate::crawler::crawl::CrawledPage;
 use crate::shield::pages::area_of;
 use crate::visit::{Site, Visit, VisitResult};
-use crate::wording::{ByWording, Purpose, is_about_account, is_pointless, is_risky};
+use crate::wording::{ByWording, Purpose, is_pointless, is_risky};
 
 pub struct Resource<'a> {
     /// The page that lists them.
@@ -99,7 +100,7 @@ pub fn find_resources<'a>(site: &Site, all: &'a [CrawledPage]) -> Vec<Resource<'
 }
 
 /// Empty, and with "Add" on its button, or a single box that Enter sends. Settings and contact forms are neither.
-fn has_form_for_adding(page: &Inventory) -> bool {
+pub fn has_form_for_adding(page: &Inventory) -> bool {
     let Some(form) = page.main_form().filter(|_| !page.asks_password()) else { return false };
     let texts: Vec<_> = form
         .fields
