@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use trodden_common::boxed;
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -78,6 +79,7 @@ struct PlannedSave {
 
 impl SaveRequest<'_> {
     /// Nothing is written if any case could not run here.
+    #[boxed(?Send)]
     pub async fn save(&self, cases: Vec<AgentCase>) -> Result<Vec<SavedFlow>> {
         let lock = self.project.lock("flows").await?;
         let ready = self.prepare(cases)?;

@@ -9,6 +9,7 @@ pub use trodden_agent::{
 };
 pub use trodden_audit::add_reported;
 use trodden_common::Result;
+use trodden_common::boxed;
 use trodden_flow::{Flow, Step, fs};
 use trodden_project::init::{ConfigAdditions, ensure_config};
 use trodden_project::suites::Details;
@@ -46,6 +47,7 @@ pub struct SavedSuite {
 }
 
 /// Finds the app that `url` is in, and has trodden.yaml say so if it names none.
+#[boxed(?Send)]
 pub async fn open_app(
     project: &Project,
     earlier: &AppOptions,
@@ -86,6 +88,7 @@ pub async fn save_journal(
 }
 
 /// Verifies `steps` as the sign-in of the person `name`. Gives the project with that person in it.
+#[boxed(?Send)]
 pub async fn save_sign_in(
     project: &Project,
     options: &AppOptions,
@@ -98,6 +101,7 @@ pub async fn save_sign_in(
 }
 
 /// Saves the sign-ins, by their people's names, and then the cases. `project` gains those people.
+#[boxed(?Send)]
 pub async fn save_suite(
     project: &mut Project,
     options: &AppOptions,

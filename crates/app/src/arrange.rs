@@ -1,6 +1,7 @@
 //! Making, ordering and moving areas and flows. Whatever names a flow by its path follows it.
 
 use std::path::{Path, PathBuf};
+use trodden_common::boxed;
 
 use trodden_common::{Error, Result, write_file};
 use trodden_flow::{FlowFile, Source, fs, yaml};
@@ -11,6 +12,7 @@ use trodden_project::{Project, Selection, suites};
 use trodden_store::Store;
 
 /// Puts a flow or an area into the area `folder`, in front of its entry `before` or else last. Gives its new path.
+#[boxed(?Send)]
 pub async fn place(project: &Project, path: &Path, folder: &Path, before: Option<&Path>) -> Result<PathBuf> {
     let _lock = project.lock("flows").await?;
     let (name, home) = (file_name(path), path.parent().unwrap_or(Path::new("")));

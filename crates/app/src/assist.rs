@@ -1,6 +1,7 @@
 //! Having flows written, fixed and changed, by a model or from an API's document. What comes of it waits for review.
 
 use std::path::{Path, PathBuf};
+use trodden_common::boxed;
 
 pub use trodden_assist::{
     AssistError, AssistEvent, AssistListener, AssistResult, Case, CaseOutcome, CaseResult, CaseResults, EditReply,
@@ -70,6 +71,7 @@ impl<'a> AssistSession<'a> {
         self.proposer.generate((request, like), || self.model(), choose).await
     }
 
+    #[boxed(?Send)]
     pub async fn fix(&self, flow: &Path) -> Result<CaseResults> {
         let (original, model) = (self.proposer.original(flow)?, self.model()?);
         let (result, stop) = Assistant { proposer: &self.proposer, model: &model }.fix(original, FIX_ATTEMPTS).await;
@@ -102,6 +104,7 @@ impl<'a> AssistSession<'a> {
     }
 
     /// Verifies a person's edit of what an item proposes. If it passes, it takes the item's place.
+    #[boxed(?Send)]
     pub async fn amend(&self, id: &str, text: String) -> AssistResult<CaseResult> {
         self.proposer.amend(id, text).await
     }

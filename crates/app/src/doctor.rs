@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::time::Duration;
+use trodden_common::boxed;
 
 use trodden_browser::{Browser, ContextOptions, Deadline, Error, LaunchOptions, find};
 use trodden_flow::Evaluate;
@@ -32,6 +33,7 @@ impl HealthCheck {
     }
 }
 
+#[boxed(?Send)]
 pub async fn examine(folder: &Path) -> Vec<HealthCheck> {
     vec![browser().await, window(), project(folder)]
 }

@@ -1,6 +1,7 @@
 //! Drafting a flow of a command, or the expectations of a flow, from real runs.
 
 use std::path::{Path, PathBuf};
+use trodden_common::boxed;
 
 use trodden_common::{Error, Result, write_file};
 use trodden_flow::Program;
@@ -46,6 +47,7 @@ impl DraftSubject {
     }
 }
 
+#[boxed(?Send)]
 pub async fn draft(project: &Project, request: &DraftRequest, frontend: &dyn Frontend) -> Result<DraftOutcome> {
     let DraftRequest { subject, options, app, out, .. } = request;
     request.check_out()?;

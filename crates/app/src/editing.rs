@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use trodden_common::boxed;
 
 use trodden_common::{Error, Result, unified_diff, write_file};
 use trodden_flow::{Diagnostic, FlowFile, Source, digest, yaml};
@@ -43,6 +44,7 @@ pub fn mistakes_in(project: &Project, path: &Path, text: &str) -> Result<Vec<Dia
 }
 
 /// `text` has plain line ends, and is given those of the file.
+#[boxed(?Send)]
 pub async fn save(project: &Project, path: &Path, based_on: &str, text: &str) -> Result<SaveResult> {
     let _lock = project.lock(if is_config(project, path) { "settings" } else { "flows" }).await?;
     let ((digest, on_disk), mistakes) = (read(path)?, mistakes_in(project, path, text)?);
@@ -65,6 +67,7 @@ fn is_config(project: &Project, path: &Path) -> bool {
 }
 
 /// Writes a new draft into `folder`, for a person to go on with by hand. Gives its file.
+#[boxed(?Send)]
 pub async fn create_flow(project: &Project, folder: &Path, name: &str) -> Result<PathBuf> {
     let path = trodden_flow::fs::free_flow_path(folder, name);
     versions::put_in_file(project, &path, &trodden_project::init::outline(name), Reason::ManualEdit, None).await?;

@@ -1,6 +1,7 @@
 //! Writing imported tests into a project, without ever losing a flow that is there.
 
 use std::path::{Path, PathBuf};
+use trodden_common::boxed;
 
 use trodden_common::{Error, Result, write_file};
 use trodden_convert::{ImportedFlow, Importer};
@@ -21,6 +22,7 @@ pub struct ImportReport {
 }
 
 /// `specs` are files, or folders of Playwright specs. `overwrite` replaces flows that an earlier import wrote.
+#[boxed(?Send)]
 pub async fn import(project: &Project, specs: &[PathBuf], out: &Path, overwrite: bool) -> Result<ImportReport> {
     if overwrite {
         versions::notice(project, &[out.to_owned()]).await?;

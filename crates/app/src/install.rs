@@ -1,6 +1,7 @@
 //! Getting a browser, and the audit's scanners.
 
 use std::path::Path;
+use trodden_common::boxed;
 
 pub use trodden_audit::{Release, missing_scanners};
 pub use trodden_browser::install::{Build, INDEX_URL, install as install_browser};
@@ -14,6 +15,7 @@ pub enum InstallProgress<'a> {
 }
 
 /// Those that this machine lacks, from `host`, and then Trivy's database.
+#[boxed(?Send)]
 pub async fn install_scanners(host: &str, show: &dyn Fn(InstallProgress<'_>)) -> Result<()> {
     for release in missing_scanners() {
         let path =

@@ -2,6 +2,7 @@
 
 use tokio_util::sync::CancellationToken;
 use trodden_common::Result;
+use trodden_common::boxed;
 use trodden_project::Project;
 use trodden_store::{Emit, Run};
 use trodden_team::actions;
@@ -33,6 +34,7 @@ impl CommentTarget {
     }
 
     /// Tells of the run. If there was none, an earlier commit's green comment must not stay.
+    #[boxed(?Send)]
     pub(crate) async fn announce(
         &self,
         project: &Project,

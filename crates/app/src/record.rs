@@ -2,6 +2,7 @@
 
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
+use trodden_common::boxed;
 use trodden_common::{Error, Masked, Result};
 use trodden_project::{AppOptions, Project, Selection};
 use trodden_proof::Strength;
@@ -34,6 +35,7 @@ pub enum RecordingOutcome {
 
 /// Records until the person stops. With `controls` there is no window: pictures are emitted, and the person's input comes
 /// through those. The draft is a version of its flow.
+#[boxed(?Send)]
 pub async fn record(
     project: &Project,
     options: &RecordOptions,
@@ -59,6 +61,7 @@ pub struct RecordingCheck {
 
 impl RecordingCheck {
     /// `app` is what it was recorded with. Away from this machine, the user is asked first.
+    #[boxed(?Send)]
     pub async fn prepare(
         project: &Project,
         recording: Recording,

@@ -1,5 +1,6 @@
 //! Deciding on what runs and models have proposed.
 
+use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_flow::{Device, fs};
 use trodden_page_model::Rect;
@@ -18,6 +19,7 @@ pub struct DrawnMask {
 }
 
 impl DrawnMask {
+    #[boxed(?Send)]
     pub async fn prepare(project: &Project, item: &ReviewItem, area: Rect) -> Result<Self> {
         let (step, mut options) = (item.subject.step(), JobOptions::default());
         options.app.device = Device::names().find(|name| fs::slug(name) == item.variant.device).map(str::to_owned);
@@ -27,6 +29,7 @@ impl DrawnMask {
     }
 
     /// Gives the id of the item that proposes the mask.
+    #[boxed(?Send)]
     pub async fn propose(&self, frontend: &dyn Frontend) -> Result<String> {
         let (_, results) = self.job.execute_with_results(&|event| frontend.event(event), &frontend.cancel()).await?;
         let review = Review::open(&self.job.app.project, None)?;

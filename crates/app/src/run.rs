@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::time::Duration;
+use trodden_common::boxed;
 
 use trodden_common::Result;
 pub use trodden_playwright::PlaywrightBrowser;
@@ -52,6 +53,7 @@ pub struct CompletedRun {
 }
 
 /// Prepares and executes, and comments with the results or with the fact that there are none.
+#[boxed(?Send)]
 pub async fn run(
     project: &Project,
     request: RunRequest,
@@ -66,6 +68,7 @@ pub async fn run(
 }
 
 /// Joins shards' files, or folders of them, into one run. With none, those of the project are taken.
+#[boxed(?Send)]
 pub async fn merge(
     project: &Project,
     paths: &[PathBuf],
@@ -86,6 +89,7 @@ pub fn write_timings(project: &Project, report: &RunReport) -> Result<PathBuf> {
     shard::write_timings(project, timed.filter_map(|flow| Some((flow.id.clone(), flow.attempts.last()?.millis))))
 }
 
+#[boxed(?Send)]
 pub(crate) async fn announced(
     project: &Project,
     topic: &str,
@@ -98,6 +102,7 @@ pub(crate) async fn announced(
 }
 
 impl PreparedRun {
+    #[boxed(?Send)]
     pub async fn prepare(project: &Project, request: RunRequest, frontend: &dyn Frontend) -> Result<Self> {
         let RunRequest { kind, selection, options } = &request;
         options.schedule.shard.into_iter().for_each(|own| shards::forget(project, own));
@@ -122,6 +127,7 @@ impl PreparedRun {
     }
 
     /// The run is shared with the team as it goes on, or else written to its shard's file.
+    #[boxed(?Send)]
     pub async fn execute(self, frontend: &dyn Frontend) -> Result<CompletedRun> {
         if let Some(own) = self.request.options.schedule.shard {
             let run = self.execute_unshared(frontend).await?;
@@ -143,12 +149,14 @@ impl PreparedRun {
         Ok(CompletedRun { run, shared, strengthened })
     }
 
+    #[boxed(?Send)]
     pub async fn execute_unshared(&self, frontend: &dyn Frontend) -> Result<Run> {
         self.job.execute(&|event| frontend.event(event), &frontend.cancel()).await
     }
 }
 
 /// Asks first, if the job would change data on another machine.
+#[boxed(?Send)]
 pub(crate) async fn prepare_job(
     kind: RunKind,
     project: &Project,
@@ -165,6 +173,7 @@ pub(crate) async fn prepare_job(
 }
 
 impl CompletedRun {
+    #[boxed(?Send)]
     pub async fn report(self, project: &Project) -> Result<RunReport> {
         match self.strengthened {
             Some(report) => Ok(report),

@@ -1,6 +1,7 @@
 //! Exploring an app, and shielding it with a suite.
 
 use trodden_common::Result;
+use trodden_common::boxed;
 pub use trodden_explore::coverage;
 use trodden_explore::crawler;
 pub use trodden_explore::crawler::{ExploreOptions, Focus, SiteMap};
@@ -14,17 +15,20 @@ use crate::run::{CompletedRun, announced};
 use crate::{CommentTarget, Frontend, Notice};
 
 /// After a cancel, the map has what was found until then.
+#[boxed(?Send)]
 pub async fn explore(project: &Project, options: &ExploreOptions, frontend: &dyn Frontend) -> Result<SiteMap> {
     crawler::explore(project, options, &|doing| frontend.progress(doing), &frontend.cancel()).await
 }
 
 /// Explores, writes flows for what is new, and verifies them.
+#[boxed(?Send)]
 pub async fn write_suite(project: &Project, options: &ShieldOptions, frontend: &dyn Frontend) -> Result<ShieldReport> {
     let reporter = Reporter { tell: &|doing| frontend.progress(doing), emit: &|event| frontend.event(event) };
     shield::write_suite(project, options, &reporter, &frontend.cancel()).await
 }
 
 /// Writes the suite if that is due, and runs it. There is no run if the writing was interrupted.
+#[boxed(?Send)]
 pub async fn shield(
     project: &Project,
     options: &ShieldOptions,

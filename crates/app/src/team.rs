@@ -1,5 +1,6 @@
 //! Signing in to a team's server, and sharing files with the team.
 
+use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_project::Project;
 use trodden_project::suites::SuiteFile;
@@ -23,6 +24,7 @@ pub struct SignIn {
 }
 
 /// `address` is the server's, or a project's there.
+#[boxed(?Send)]
 pub async fn sign_in(address: &str, reuses_any: bool) -> Result<SignIn> {
     let (server, names) = login::parse_place(address)?;
     let current = match !names.is_empty() || reuses_any {
@@ -36,6 +38,7 @@ pub async fn sign_in(address: &str, reuses_any: bool) -> Result<SignIn> {
 impl SignIn {
     /// Waits for the approval if one is needed, and ties the project to the team, as `name` unless the address has named
     /// it. Says what has come of that.
+    #[boxed(?Send)]
     pub async fn finish(self, project: &Project, name: Option<&str>) -> Result<String> {
         let login = match (self.current, self.pending) {
             (Some(login), _) => login,
@@ -47,6 +50,7 @@ impl SignIn {
 }
 
 /// Ties a project with no team to the only one that this machine is signed in to. Says what has come of that.
+#[boxed(?Send)]
 pub async fn join_only_team(project: &Project) -> Result<Option<String>> {
     Ok(match (login::address_of(project), &login::all()?[..]) {
         (None, [only]) => Some(only.settle(project, None).await),
@@ -55,6 +59,7 @@ pub async fn join_only_team(project: &Project) -> Result<Option<String>> {
 }
 
 /// Sends files, and then the runs and audits that had been kept. Gives the number of those too.
+#[boxed(?Send)]
 pub async fn push(
     project: &Project,
     team: &Team,
@@ -66,6 +71,7 @@ pub async fn push(
 }
 
 /// Pushes a suite with all that its flows need. A project with no team is tied to one only if `named` is one of the team's.
+#[boxed(?Send)]
 pub async fn push_suite(
     project: &Project,
     named: Option<&str>,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use trodden_common::boxed;
 
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
@@ -53,6 +54,7 @@ impl Watch {
     }
 
     /// Waits for a save. Gives the files.
+    #[boxed(?Send)]
     pub async fn saved(&mut self) -> Vec<PathBuf> {
         let mut saved = BTreeSet::from_iter(self.changes.recv().await);
         while let Ok(Some(path)) = tokio::time::timeout(QUIET, self.changes.recv()).await {

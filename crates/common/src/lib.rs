@@ -14,3 +14,6 @@ pub use self::error::{Error, Result, write_file};
 pub use self::mask::{Masked, Masker, is_unprintable, tokens_in_link};
 pub use self::pattern::{pattern, text_matching};
 pub use self::text::{count, format_millis, shorten, singular, unique};
+
+/// Boxes an async function's future. Without that, each crate that awaits it compiles all of it again.
+pub use async_recursion::async_recursion as boxed;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::time::Duration;
+use trodden_common::boxed;
 
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -35,6 +36,7 @@ enum GivenStep<'a> {
 
 impl AgentSession {
     /// Takes the steps up to the first that fails, and tells what has changed. None is taken if any cannot be read.
+    #[boxed(?Send)]
     pub async fn act(&mut self, written: &[Value], cancel: &CancellationToken) -> Result<Reply> {
         if written.is_empty() {
             return Err(Error::Request(r#"`steps` is empty; give such as [{"click":"Save"}]"#.into()));
@@ -43,6 +45,7 @@ impl AgentSession {
     }
 
     /// Like [`Self::act`], for steps that a tool makes of its arguments.
+    #[boxed(?Send)]
     pub async fn perform(&mut self, actions: Vec<Action>, cancel: &CancellationToken) -> Result<Reply> {
         self.take_all(
             Vec::from_iter(actions.into_iter().map(|action| GivenStep::Built(Box::new(action.into())))),
@@ -89,6 +92,7 @@ impl AgentSession {
     }
 
     /// Takes steps just as they are, up to the first that fails. Their paths start from the folder of `flow`, if one is given.
+    #[boxed(?Send)]
     pub async fn replay(
         &mut self,
         flow: Option<&FlowFile>,

@@ -8,6 +8,7 @@ mod frontier;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
+use trodden_common::boxed;
 
 use tokio_util::sync::CancellationToken;
 use trodden_common::{Error, Result};
@@ -93,6 +94,7 @@ impl<'a> Budget<'a> {
 }
 
 /// When `cancel` fires, the map has what was found until then.
+#[boxed(?Send)]
 pub async fn explore(
     project: &Project,
     options: &ExploreOptions,
@@ -102,6 +104,7 @@ pub async fn explore(
     Ok(crawl_app(project, options, &Budget::new(options, tell, cancel)).await?.map)
 }
 
+#[boxed(?Send)]
 pub async fn crawl_app(project: &Project, options: &ExploreOptions, budget: &Budget<'_>) -> Result<Explored> {
     let routes = options.source.as_deref().map(seeds::from_source).transpose()?.unwrap_or_default();
     let authoring = AuthoringSession::open(project, &options.app, None).await?;

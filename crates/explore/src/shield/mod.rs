@@ -17,6 +17,7 @@ mod tests;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use trodden_common::boxed;
 
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
@@ -127,6 +128,7 @@ impl ShieldOptions {
 }
 
 /// Explores, writes and verifies. When `cancel` fires, the flows so far are kept, as drafts if they are not verified yet.
+#[boxed(?Send)]
 pub async fn write_suite(
     project: &Project,
     options: &ShieldOptions,

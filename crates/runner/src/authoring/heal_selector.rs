@@ -1,6 +1,7 @@
 //! Healing a selector on a page that is opened for that.
 
 use trodden_browser::Error as StepError;
+use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_project::{AppOptions, Project};
 
@@ -8,6 +9,7 @@ use crate::authoring::AuthoringSession;
 use crate::healing::{SelectorHeal, heal_on};
 
 /// `selector` is a target as a flow writes it, a Playwright locator, or a Playwright selector such as CSS.
+#[boxed(?Send)]
 pub async fn heal_selector(
     project: &Project,
     options: &AppOptions,

@@ -1,6 +1,7 @@
 //! Trying again to remove the records that earlier runs have left.
 
 use std::sync::Arc;
+use trodden_common::boxed;
 
 use indexmap::IndexMap;
 use tokio_util::sync::CancellationToken;
@@ -16,6 +17,7 @@ use crate::tidy::{self, RemovalHints};
 
 /// Tries again to remove what is left, in the app that `options` name, or else in each. An app that has records left or
 /// removed is in the answer.
+#[boxed(?Send)]
 pub async fn remove_leftovers(
     project: &Project,
     options: &AppOptions,

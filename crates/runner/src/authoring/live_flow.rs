@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
+use trodden_common::boxed;
 
 use tokio_util::sync::CancellationToken;
 use trodden_browser::{Context, ContextOptions, Deadline, Error as StepError, Page};
@@ -38,6 +39,7 @@ pub struct LiveFlow {
 
 impl LiveFlow {
     /// Its steps are restricted ones, and their paths start from the project's root.
+    #[boxed(?Send)]
     pub async fn open(project: &Project, options: &AppOptions) -> Result<Self> {
         let mut authoring = AuthoringSession::open(project, options, None).await?;
         authoring.app.provide_for(&[])?;
@@ -73,6 +75,7 @@ impl LiveFlow {
     }
 
     /// The outer error is for a step that could not be begun. A step that fails leaves no trace but in the page.
+    #[boxed(?Send)]
     pub async fn take(&mut self, step: &Step, cancel: &CancellationToken) -> Result<Result<(), StepError>> {
         self.admit(&step.action).map_err(Error::Request)?;
         let plan = self.plan_with(step)?;
@@ -99,6 +102,7 @@ impl LiveFlow {
     }
 
     /// Removes the records that a model's steps have made. Gives those that are left.
+    #[boxed(?Send)]
     pub async fn tidy(&mut self) -> Vec<Masked> {
         let Some(gate) = self.state.gate.clone() else { return Vec::new() };
         if let Some(plan) = self.steps.last().and_then(|last| self.plan_with(last).ok()) {
@@ -241,6 +245,7 @@ impl LiveFlow {
     }
 
     /// Looks on the tab for the element that `old` once found.
+    #[boxed(?Send)]
     pub async fn heal(&self, old: Target) -> Result<SelectorHeal, StepError> {
         let (page, app) = (self.page().ok_or(StepError::TabClosed)?, &self.authoring.app);
         heal_on(&app.project, page, old, None, (&app.masker, &Deadline::new(SETTLED, app.navigation_timeout))).await

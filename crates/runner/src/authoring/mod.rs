@@ -7,6 +7,7 @@ mod step_runner;
 
 use std::collections::HashMap;
 use std::time::Duration;
+use trodden_common::boxed;
 
 use trodden_browser::{Browser, Context, ContextOptions, Deadline, LaunchOptions, Page};
 use trodden_common::{Error, Masked, Masker, Result};
@@ -38,6 +39,7 @@ pub struct AuthoringSession {
 }
 
 impl AuthoringSession {
+    #[boxed(?Send)]
     pub async fn open(project: &Project, options: &AppOptions, debugging_port: Option<u16>) -> Result<Self> {
         let app = AppSettings::new(project, options)?;
         let mail_source = match &app.environment.mail {
@@ -107,6 +109,7 @@ impl AuthoringSession {
     }
 
     /// A context with one blank tab, in which `person`, if there is one, has signed in.
+    #[boxed(?Send)]
     pub async fn user_context(&mut self, person: Option<&str>, options: ContextOptions) -> Result<(Context, Page)> {
         self.open_user(person, options).await.map(|user_context| (user_context.context, user_context.page))
     }

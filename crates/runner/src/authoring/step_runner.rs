@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::time::Duration;
+use trodden_common::boxed;
 
 use trodden_browser::{Context, ContextOptions, Page, SavedSession};
 use trodden_common::Result;
@@ -67,6 +68,7 @@ impl AuthoringSession {
     }
 
     /// With a copy of `session`, which is `person`'s, or else signed out.
+    #[boxed(?Send)]
     pub async fn step_runner(
         &self,
         session: Option<&SavedSession>,
@@ -91,6 +93,7 @@ impl AuthoringSession {
     }
 
     /// `action` has its values filled in. Gives what it stores, if anything.
+    #[boxed(?Send)]
     pub async fn perform(
         &self,
         step_runner: &mut StepRunner,

@@ -1,6 +1,7 @@
 //! One pass through a flow's steps, with each of its people in a context of their own.
 
 use trodden_browser::Error as StepError;
+use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_flow::{Action, Plan, PlannedStep};
 use trodden_project::lock::{LockedTarget, Repair};
@@ -48,6 +49,7 @@ struct AttemptHooks<'t, 'a> {
 }
 
 impl FlowRun<'_> {
+    #[boxed(?Send)]
     pub async fn attempt(&mut self, worker: &mut Worker, stage: Stage) -> Result<AttemptOutcome> {
         if !self.flow.plan.needs_browser() {
             // Nobody is seated, so no step but a command can be taken.

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
+use trodden_common::boxed;
 
 use parking_lot::Mutex;
 use trodden_browser::{Browser, ContextOptions, Deadline, Error as StepError, Page, SavedSession};
@@ -85,6 +86,7 @@ impl<'a> LoginManager<'a> {
         Self { renewed: self.flow.plan.people.keys().cloned().collect(), ..self }
     }
 
+    #[boxed(?Send)]
     pub async fn open_users(&mut self, flow_run: &FlowRun<'_>) -> Result<UserContexts, LoginError> {
         let plan = &self.flow.plan;
         let mut users = UserContexts::new();

@@ -1,6 +1,7 @@
 //! The records that one flow's verification makes, and seeing that none is left.
 
 use std::sync::Arc;
+use trodden_common::boxed;
 
 use trodden_browser::{Browser, Error as StepError};
 use trodden_common::Result;
@@ -109,6 +110,7 @@ impl<'a> FlowRun<'a> {
     }
 
     /// After a run and its cleanup.
+    #[boxed(?Send)]
     pub async fn tidy(&self, execution: &mut Execution<'_>) {
         let is_its = |gate: &Arc<RequestGate>| execution.gate.as_ref().is_some_and(|own| Arc::ptr_eq(own, gate));
         let Some(run) = self.made.lock().runs.iter().position(|(gate, _)| is_its(gate)) else { return };
@@ -119,6 +121,7 @@ impl<'a> FlowRun<'a> {
     }
 
     /// A record that a killed run has left could get in this one's way.
+    #[boxed(?Send)]
     pub async fn remove_abandoned(&self, worker: &mut Worker) -> Result<()> {
         for file in ledger::abandoned(self.context.app, self.flow)? {
             self.made.lock().runs.push((Arc::new(file.resume(self.context.app)), false));
@@ -127,6 +130,7 @@ impl<'a> FlowRun<'a> {
     }
 
     /// For the runs that did not get to tidy up, as when their browser died.
+    #[boxed(?Send)]
     pub async fn remove_what_is_left(&self, worker: &mut Worker) -> Result<()> {
         let is_due = |(gate, is_tidied): &&(Arc<RequestGate>, bool)| {
             !is_tidied && gate.traffic().policy.ledger.records.iter().any(Record::may_be_left)

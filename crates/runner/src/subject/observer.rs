@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
+use trodden_common::boxed;
 
 use trodden_browser::Result;
 use trodden_flow::{Action, Expect, Plan, Target, Wait};
@@ -53,6 +54,7 @@ pub(super) struct Observer {
 }
 
 /// Needs a gate that keeps a trace. The stop is that of a step which failed.
+#[boxed(?Send)]
 pub async fn observe(execution: &mut Execution<'_>) -> (Observation, Option<StepFailure>) {
     let mut observer = Observer {
         tracer: Tracer::new(),
@@ -330,6 +332,7 @@ pub(super) fn expectation_at(execution: &Execution<'_>, index: usize) -> Option<
     }
 }
 
+#[boxed(?Send)]
 pub(super) async fn holds_at(execution: &Execution<'_>, index: usize) -> bool {
     matches!(expectation_at(execution, index), Some(expect) if side_tab::holds(execution, &expect).await)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::time::Duration;
+use trodden_common::boxed;
 use trodden_common::waits::scaled;
 
 use tempfile::TempDir;
@@ -31,6 +32,7 @@ struct FaultRun<'a> {
 }
 
 /// Needs a gate that keeps a trace. `frame` is the observation's. The stop is where the run ended, if not at its end.
+#[boxed(?Send)]
 pub async fn try_fault(
     execution: &mut Execution<'_>,
     observed: &Arc<Observed>,

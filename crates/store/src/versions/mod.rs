@@ -7,6 +7,7 @@ mod exchange;
 mod pending;
 
 use std::path::{Path, PathBuf};
+use trodden_common::boxed;
 
 use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Source, yaml};
@@ -19,11 +20,13 @@ use crate::database::Store;
 pub use crate::history::{Reason, Verification, Version, VersionChange, VersionHistory, VersionState};
 
 /// The versions of the flow at `path`, whose file may be broken or gone.
+#[boxed(?Send)]
 pub async fn history(project: &Project, path: &Path) -> Result<VersionHistory> {
     update(project, path, |history| Ok(history.clone())).await
 }
 
 /// Writes an earlier text into the file, as a new version. Like an edit by hand, it runs at once and is not verified.
+#[boxed(?Send)]
 pub async fn restore(project: &Project, path: &Path, number: u32) -> Result<VersionChange> {
     update(project, path, |history| {
         let Version { text, state, .. } = history.version(number)?.clone();
@@ -39,6 +42,7 @@ pub async fn restore(project: &Project, path: &Path, number: u32) -> Result<Vers
 }
 
 /// Keeps what these flows, or folders of them, hold now. For before a tool replaces them.
+#[boxed(?Send)]
 pub async fn notice(project: &Project, paths: &[PathBuf]) -> Result<()> {
     let mut files = Vec::new();
     for path in paths {
@@ -52,6 +56,7 @@ pub async fn notice(project: &Project, paths: &[PathBuf]) -> Result<()> {
 }
 
 /// Makes versions of the files that a tool has just written.
+#[boxed(?Send)]
 pub async fn record(project: &Project, files: &[PathBuf], reason: Reason) -> Result<Vec<VersionChange>> {
     if files.is_empty() {
         return Ok(Vec::new());
@@ -61,6 +66,7 @@ pub async fn record(project: &Project, files: &[PathBuf], reason: Reason) -> Res
 }
 
 /// Writes a tool's text into a flow's file, which need not exist. What the file held stays in its history.
+#[boxed(?Send)]
 pub async fn put_in_file(
     project: &Project,
     path: &Path,

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use trodden_common::boxed;
 
 use trodden_common::{Error, Result};
 use trodden_flow::{FlowFile, Source};
@@ -13,6 +14,7 @@ use crate::history::is_same_or_approved;
 use crate::versions::update;
 
 /// Has `text` wait for `verify`, in place of any version that was pending. `based_on` is the text that the tool edited.
+#[boxed(?Send)]
 pub async fn propose(project: &Project, path: &Path, based_on: &str, text: String, reason: Reason) -> Result<Version> {
     let (file, proposed) = (FlowFile::read(path), FlowFile::parse(Source::new(path, &*text))?);
     let refuse = |why: String| Err(Error::Request(format!("{} {why}", path.display())));
@@ -37,6 +39,7 @@ pub async fn propose(project: &Project, path: &Path, based_on: &str, text: Strin
 }
 
 /// Gives the version that was pending, if there was one. It stays in the history.
+#[boxed(?Send)]
 pub async fn discard(project: &Project, path: &Path) -> Result<Option<Version>> {
     update(project, path, |history| Ok(history.shift(VersionState::Pending, VersionState::Discarded))).await
 }

@@ -1,6 +1,7 @@
 //! Taking in the team's changes.
 
 use std::path::Path;
+use trodden_common::boxed;
 
 use futures_util::future::try_join_all;
 use trodden_common::{Error, Result, write_file};
@@ -21,6 +22,7 @@ const MOST_VERSIONS: usize = 20;
 const BATCH: usize = 128;
 
 /// Unless they are trusted, the flows that come are restricted.
+#[boxed(?Send)]
 pub async fn pull(
     project: &Project,
     team: &Team,
@@ -35,6 +37,7 @@ pub async fn pull(
 }
 
 /// For a suite that this project lacks and its team has: adds the files that it needs, and changes none that is here.
+#[boxed(?Send)]
 pub async fn fetch_suite(project: &Project, name: &str) -> Result<Option<SyncReport>> {
     if SuiteFile::find(project, name)?.is_some() {
         return Ok(None);

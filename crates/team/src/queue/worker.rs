@@ -4,6 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 use std::time::Duration;
+use trodden_common::boxed;
 
 use async_nats::jetstream::consumer::{PullConsumer, pull};
 use async_nats::jetstream::{AckKind, Message};
@@ -60,6 +61,7 @@ struct Worker<'a> {
 }
 
 /// Until `stop`. Tasks that are under way then go back to the queue.
+#[boxed(?Send)]
 pub async fn work(
     queue: &Queue,
     host: &Project,

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use futures_util::future::try_join_all;
+use futures_util::future::{LocalBoxFuture, try_join_all};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use trodden_browser::ContextOptions;
@@ -20,7 +20,12 @@ use crate::review::submit_run;
 
 impl Job {
     /// Flows that have not finished when `cancel` fires get the verdict "cancelled".
-    pub async fn execute(&self, emit: Emit<'_>, cancel: &CancellationToken) -> Result<Run> {
+    pub fn execute<'a>(&'a self, emit: Emit<'a>, cancel: &'a CancellationToken) -> LocalBoxFuture<'a, Result<Run>> {
+        // By hand, since `#[boxed]` cannot see the lifetime in `Emit`.
+        Box::pin(self.run_flows(emit, cancel))
+    }
+
+    async fn run_flows(&self, emit: Emit<'_>, cancel: &CancellationToken) -> Result<Run> {
         let (app, pool, began) = (&self.app, &self.schedule.pool, Instant::now());
         let needs_browser = |flow: &SelectedFlow| flow.plan.needs_browser() && !is_skipped(self.kind, flow);
         if self.schedule.browser.is_none() && (!self.specs.is_empty() || self.flows.iter().any(needs_browser)) {

@@ -7,6 +7,7 @@ mod versions;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
+use trodden_common::boxed;
 
 use trodden_common::{Error, Result};
 use trodden_flow::{Diagnostic, Plan};
@@ -51,6 +52,7 @@ enum Origin {
 impl Job {
     /// Verifying or drafting away from this machine is refused with [`Error::NeedsConsent`], unless the options allow
     /// the writes or hold them back.
+    #[boxed(?Send)]
     pub async fn prepare(
         kind: RunKind,
         project: &Project,

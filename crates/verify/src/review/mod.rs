@@ -13,6 +13,7 @@ mod screenshot;
 mod submit;
 
 use std::path::{Path, PathBuf};
+use trodden_common::boxed;
 
 use serde::Serialize;
 use trodden_common::{Error, Result};
@@ -78,6 +79,7 @@ impl<'a> Review<'a> {
     }
 
     /// Applies an item, as it was when it was listed, and says what was done.
+    #[boxed(?Send)]
     pub async fn accept(&self, listed: &ReviewItem) -> Result<String> {
         let refuse = |why: String| Error::Request(format!("{} cannot be accepted: {why}", listed.id));
         let item = self.reread(listed).map_err(refuse)?;

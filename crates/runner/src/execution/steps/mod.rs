@@ -6,12 +6,14 @@ mod reply_schema;
 pub(crate) mod request;
 
 use trodden_browser::{Deadline, DialogPlan, Error, Page, Result};
+use trodden_common::boxed;
 use trodden_flow::{Action, Click, Goto, Store, StoreFrom, Upload, Wait, capture};
 
 pub(crate) use self::expectations::POLL;
 use crate::execution::Execution;
 
 /// Without a word to the gate.
+#[boxed(?Send)]
 pub(crate) async fn perform(
     execution: &mut Execution<'_>,
     index: usize,
