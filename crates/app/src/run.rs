@@ -22,13 +22,13 @@ use crate::{CommentTarget, Frontend, Notice};
 
 #[derive(Clone)]
 pub struct RunRequest {
-    pub kind: RunType,
+    pub kind: RunCommand,
     pub selection: Selection,
     pub options: JobOptions,
 }
 
 #[derive(Clone, PartialEq, Eq)]
-pub enum RunType {
+pub enum RunCommand {
     Run,
     /// On the workers of the queue at this address, which are given up on after so long without an answer.
     Distribute(String, Duration),
@@ -106,15 +106,15 @@ impl PreparedRun {
     pub async fn prepare(project: &Project, request: RunRequest, frontend: &dyn Frontend) -> Result<Self> {
         let RunRequest { kind, selection, options } = &request;
         options.schedule.shard.into_iter().for_each(|own| shards::forget(project, own));
-        let is_run = matches!(kind, RunType::Run | RunType::Distribute(..));
+        let is_run = matches!(kind, RunCommand::Run | RunCommand::Distribute(..));
         if let Some(name) = selection.suite.as_ref().filter(|_| is_run)
             && let Some(fetched) = files::fetch_suite(project, name).await?
         {
             frontend.notice(Notice::FetchedSuite(fetched.added.len()));
         }
         let (job, queue) = match kind {
-            RunType::Distribute(address, _) => (
-                Job::outline(project, selection, options)?,
+            RunCommand::Distribute(address, _) => (
+                Job::for_queue(project, selection, options)?,
                 Some(Queue::open(address, Team::required(project)?).await?),
             ),
             _ => (
@@ -137,10 +137,10 @@ impl PreparedRun {
         let Self { project, request: RunRequest { kind, selection, options }, job, queue } = self;
         let (cancel, mut strengthened) = (frontend.cancel(), None);
         let work = async |emit: Emit<'_>| match (kind, &queue) {
-            (RunType::Distribute(_, patience), Some(queue)) => {
+            (RunCommand::Distribute(_, patience), Some(queue)) => {
                 distribute(queue, (&project, &job, &options), patience, emit, &cancel).await
             }
-            (RunType::Strengthen, _) => {
+            (RunCommand::Strengthen, _) => {
                 Ok(strengthened.insert(job.strengthen(&selection, &options, emit, &cancel).await?).run.clone())
             }
             _ => job.execute(emit, &cancel).await,

@@ -1,3 +1,5 @@
+//! A running browser.
+
 use std::sync::Arc;
 use std::time::Duration;
 

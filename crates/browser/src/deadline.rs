@@ -1,3 +1,5 @@
+//! The time that a step has left.
+
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 

@@ -1,3 +1,5 @@
+//! Why a step, or the browser, has failed.
+
 use std::fmt;
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! The `trodden` command. It parses flags, calls the engine and prints; it decides nothing itself.
+//! The `trodden` command. It parses flags, calls `app` and prints; it decides nothing itself.
 
 mod commands;
 mod console;

@@ -1,3 +1,5 @@
+//! Unified diffs of texts.
+
 use similar::{Algorithm, TextDiff};
 
 /// The change from `old` to `new` as a unified diff. It is empty if they are the same.

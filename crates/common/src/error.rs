@@ -1,3 +1,5 @@
+//! The error that ends a command.
+
 use std::path::Path;
 
 use trodden_flow::Diagnostic;

@@ -32,8 +32,3 @@ pub fn singular(noun: &str) -> String {
         .then(|| noun[..noun.len() - 2].to_owned()));
     stem.unwrap_or_else(|| noun.strip_suffix('s').filter(|stem| !stem.ends_with(['s', 'u'])).unwrap_or(noun).to_owned())
 }
-
-/// Lower-case letters and digits, a letter first: fit for a name, an e-mail address and an identifier.
-pub fn unique() -> String {
-    std::iter::once(fastrand::lowercase()).chain((0..9).map(|_| fastrand::digit(36))).collect()
-}

@@ -175,7 +175,7 @@ impl Visit<'_> {
 
     /// Those whose requests were blocked.
     pub fn foreign_origins(&self) -> Vec<String> {
-        let traffic = self.step_runner.gate.traffic();
+        let traffic = self.step_runner.gate.state();
         let departures = traffic.messages.iter().filter_map(held).filter(|it| it.reason == Reason::Departure);
         BTreeSet::from_iter(departures.map(|it| it.site.clone())).into_iter().collect()
     }
@@ -228,7 +228,7 @@ impl Visit<'_> {
 
     /// Also forgets the writes so far.
     pub fn permit(&self, permit: WritePermit) {
-        let mut traffic = self.step_runner.gate.traffic();
+        let mut traffic = self.step_runner.gate.state();
         traffic.policy.rules = permit.applied_to(self.site.rules());
         self.permitted_from.store(traffic.messages.len(), Ordering::Relaxed);
     }
@@ -246,7 +246,7 @@ impl Visit<'_> {
 
     fn since_permit<T>(&self, pick: impl Fn(&Exchange) -> Option<T>) -> Vec<T> {
         let from = self.permitted_from.load(Ordering::Relaxed);
-        self.step_runner.gate.traffic().messages.iter().skip(from).filter_map(pick).collect()
+        self.step_runner.gate.state().messages.iter().skip(from).filter_map(pick).collect()
     }
 
     pub fn log(&self) -> PageLog {
@@ -274,7 +274,7 @@ impl Visit<'_> {
 }
 
 fn held(exchange: &Exchange) -> Option<&Held> {
-    if let PolicyDecision::Held(held) = &exchange.ruling { Some(held) } else { None }
+    if let PolicyDecision::Held(held) = &exchange.decision { Some(held) } else { None }
 }
 
 /// A step that failed is an answer. A browser that failed is not.

@@ -17,7 +17,7 @@ pub struct Write {
     pub method: String,
     pub url: String,
     pub is_navigation: bool,
-    pub fate: WriteStatus,
+    pub status: WriteStatus,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +42,7 @@ impl WritePermit {
 impl Write {
     pub fn of(exchange: &Exchange) -> Option<Self> {
         let message = &exchange.sent.message;
-        let fate = match &exchange.ruling {
+        let status = match &exchange.decision {
             _ if message.channel == Channel::Storage => return None,
             PolicyDecision::Read | PolicyDecision::PagesOwn | PolicyDecision::SignIn => return None,
             PolicyDecision::Writes if message.method == "GET" => return None,
@@ -52,6 +52,6 @@ impl Write {
             _ => exchange.reply.as_ref().map_or(WriteStatus::Sent, |reply| WriteStatus::Answered(reply.status)),
         };
         let is_navigation = message.channel == Channel::Document;
-        Some(Self { method: message.method.clone(), url: message.url.clone(), is_navigation, fate })
+        Some(Self { method: message.method.clone(), url: message.url.clone(), is_navigation, status })
     }
 }

@@ -24,7 +24,7 @@ pub enum Strategy {
 }
 
 /// A page's candidates, and how common their words are.
-pub(crate) struct Field<'a> {
+pub(crate) struct Candidates<'a> {
     pub candidates: Vec<Profile<'a>>,
     own: Rarity,
     called: Rarity,
@@ -45,7 +45,7 @@ pub(crate) struct Measure {
     pub strategy: Strategy,
     /// True if it can only count against a candidate. The others can only count for one.
     pub is_against: bool,
-    take: fn(&Field<'_>, &Profile<'_>, &Profile<'_>) -> f32,
+    take: fn(&Candidates<'_>, &Profile<'_>, &Profile<'_>) -> f32,
 }
 
 macro_rules! measures {
@@ -112,7 +112,7 @@ measures! {
     Position + like_size = |_, old, new| like_size(old.traits, new.traits);
 }
 
-impl<'a> Field<'a> {
+impl<'a> Candidates<'a> {
     pub fn of(candidates: &'a [ElementTraits]) -> Self {
         let candidates: Vec<_> = candidates.iter().map(Profile::of).collect();
         let rarity = |words: for<'p> fn(&'p Profile<'a>) -> &'p Words| Rarity::among(candidates.iter().map(words));
@@ -162,30 +162,30 @@ fn unlike(old: &Words, new: &Words) -> f32 {
     yes(!old.is_empty() && !new.is_empty()) * (1.0 - old.overlap(new))
 }
 
-fn same_row(field: &Field<'_>, old: &Profile<'_>, new: &Profile<'_>) -> f32 {
+fn same_row(field: &Candidates<'_>, old: &Profile<'_>, new: &Profile<'_>) -> f32 {
     field.rows.rarest_shared(&old.row_texts, &new.row_texts).powi(2)
 }
 
-fn like_wording(field: &Field<'_>, old: &Profile<'_>, new: &Profile<'_>) -> f32 {
+fn like_wording(field: &Candidates<'_>, old: &Profile<'_>, new: &Profile<'_>) -> f32 {
     best(&old.wordings, |old| best(&new.wordings, |new| field.own.likeness(old, new)))
 }
 
 /// The share of what one is called that nothing in or around the other accounts for. "Save" may well become "Save
 /// order" on an order's page, and not "Save all".
-fn unexplained(field: &Field<'_>, one: &Profile<'_>, other: &Profile<'_>) -> f32 {
+fn unexplained(field: &Candidates<'_>, one: &Profile<'_>, other: &Profile<'_>) -> f32 {
     let strange = |words: &Words| field.own.cover(words, &words.without(&other.own).without(&other.context));
     one.wordings.iter().map(strange).reduce(f32::min).filter(|_| !other.said.is_empty()).unwrap_or_default()
 }
 
 /// Two names that share much, where each has a word that the other element lacks, are often those of a pair.
-fn traded_words(field: &Field<'_>, old: &Profile<'_>, new: &Profile<'_>) -> f32 {
+fn traded_words(field: &Candidates<'_>, old: &Profile<'_>, new: &Profile<'_>) -> f32 {
     let has_own_word =
         |one: &Profile<'_>, other: &Profile<'_>| one.wordings.first().is_some_and(|it| !it.is_within(&other.own));
     yes(has_own_word(old, new) && has_own_word(new, old)) * like_wording(field, old, new)
 }
 
 /// A box that stood beside "Anvil" may now be called "Select Anvil".
-fn named_by_context(field: &Field<'_>, old: &Profile<'_>, new: &Profile<'_>) -> f32 {
+fn named_by_context(field: &Candidates<'_>, old: &Profile<'_>, new: &Profile<'_>) -> f32 {
     let gained =
         |one: &Profile<'_>, other: &Profile<'_>| field.own.rarest_shared(&one.said.without(&other.said), &other.row);
     gained(old, new).max(gained(new, old))

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use trodden_page_model::{ElementSurvey, ElementTraits};
 
-use crate::evidence::Field;
+use crate::evidence::Candidates;
 use crate::model::Model;
 use crate::profile::Profile;
 use crate::words::plain;
@@ -42,7 +42,7 @@ impl Fingerprint {
     }
 
     pub fn by(model: &Model, survey: &ElementSurvey, index: usize) -> Self {
-        let field = Field::of(&survey.candidates);
+        let field = Candidates::of(&survey.candidates);
         let own = &field.candidates[index];
         let mut others: Vec<_> = (field.candidates.iter().enumerate().filter(|(at, _)| *at != index))
             .map(|(at, other)| (model.remembered.score(&field.measure(own, other)), at))

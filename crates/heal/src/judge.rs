@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use trodden_page_model::ElementTraits;
 
-use crate::evidence::{Clues, Field, MEASURES};
+use crate::evidence::{Candidates, Clues, MEASURES};
 use crate::model::{Model, Weights, chances};
 use crate::objection::{SoughtElement, is_as_good, is_in_like_row, is_in_place, object};
 use crate::profile::Profile;
@@ -31,7 +31,7 @@ pub struct Judged {
 impl Model {
     /// Every candidate: first the finalists by their confidence, and then the others by their likeness.
     pub fn judge(&self, sought: &SoughtElement<'_>, candidates: &[ElementTraits]) -> Vec<Judged> {
-        let (field, fingerprint) = (Field::of(candidates), sought.fingerprint);
+        let (field, fingerprint) = (Candidates::of(candidates), sought.fingerprint);
         let is_bare = fingerprint.traits.path.is_empty();
         let weights = if is_bare { &self.bare } else { &self.remembered };
         let clues = Clues { profile: Profile::of(&fingerprint.traits), intent: Words::of(sought.intent) };
@@ -104,13 +104,13 @@ struct LookAlikes {
 }
 
 impl LookAlikes {
-    fn of(weights: &Weights, field: &Field<'_>, look_alikes: &[Profile<'_>]) -> Self {
+    fn of(weights: &Weights, field: &Candidates<'_>, look_alikes: &[Profile<'_>]) -> Self {
         let scores_of = |old| field.candidates.iter().map(|new| weights.score(&field.measure(old, new))).collect();
         let scores: Vec<Vec<f32>> = look_alikes.iter().map(scores_of).collect();
         Self { chances: scores.iter().map(|scores| chances(scores)).collect(), scores }
     }
 
-    /// One number for each of [`crate::STANDINGS`].
+    /// One number for each of [`crate::RANKING_FEATURES`].
     fn standing(&self, judged: &Judged, runner_up: f32, old: &Profile<'_>, new: &Profile<'_>) -> Vec<f32> {
         let (candidate, score) = (judged.index, judged.likeness);
         let as_rival = self.scores.iter().map(|scores| scores[candidate]).fold(f32::MIN, f32::max);

@@ -16,16 +16,16 @@ mod words;
 pub use self::evidence::Strategy;
 pub use self::fingerprint::Fingerprint;
 pub use self::judge::Judged;
-pub use self::model::{Model, STANDINGS, Weights, chances, measures};
+pub use self::model::{Model, RANKING_FEATURES, Weights, chances, measures};
 pub use self::objection::{Objection, SoughtElement};
 pub use self::profile::InputKind;
 
 /// The least confidence at which a target is healed.
 pub const THRESHOLD: f32 = 0.75;
 /// The least for a selector with no fingerprint. Its answer is only advice, and nothing is clicked on its account.
-pub const ADVICE: f32 = 0.7;
+pub const SELECTOR_THRESHOLD: f32 = 0.7;
 /// The least where there is more doubt: on another page than before, or without the whole wait for the target.
-pub const SURE: f32 = 0.9;
+pub const STRICT_THRESHOLD: f32 = 0.9;
 
 impl Judged {
     pub fn is_good_for(&self, threshold: f32) -> bool {
@@ -46,6 +46,6 @@ mod tests {
     fn the_weights_are_those_of_the_measures() {
         let (model, names) = (Model::fitted(), Vec::from_iter(measures().map(|(name, _)| name)));
         assert_eq!([&model.remembered.names, &model.bare.names], [&names, &names]);
-        assert_eq!(model.standing.names, STANDINGS.map(|(name, _)| name));
+        assert_eq!(model.standing.names, RANKING_FEATURES.map(|(name, _)| name));
     }
 }

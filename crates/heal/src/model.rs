@@ -9,7 +9,7 @@ use crate::evidence::MEASURES;
 
 /// What the second stage weighs, and which way each counts. Where the look-alikes are found just as they were, the
 /// page has changed little, and more is asked of the target too.
-pub const STANDINGS: [(&str, f32); 7] = [
+pub const RANKING_FEATURES: [(&str, f32); 7] = [
     ("score", 1.0),
     ("lead", 1.0),
     ("unclaimed", 1.0),

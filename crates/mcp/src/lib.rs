@@ -30,7 +30,7 @@ pub async fn serve(options: AppOptions, stop: &CancellationToken) -> Result<()> 
     };
     let service = service.map_err(|error| Error::Request(format!("no MCP client began a conversation: {error}")))?;
     let (server, tasks) = (Rc::new(Server::new(options, stop.clone())), TaskTracker::new());
-    // The engine's work stays on one thread, and the protocol's handler may be on any.
+    // A use case's work stays on one thread, and the protocol's handler may be on any.
     let work = async {
         let mut ended = std::pin::pin!(service.waiting());
         loop {

@@ -82,6 +82,13 @@ pub fn literals(action: &Action) -> impl Iterator<Item = String> {
     inputs(action).into_iter().filter(is_one).map(|field| field.value)
 }
 
+/// The name to keep a typed secret under: the first that `value_of` knows no other value for.
+pub fn free_name(base: &str, value: &str, mut value_of: impl FnMut(&str) -> Option<String>) -> String {
+    // With this prefix, it cannot be taken for the app's own variable of that name.
+    let mut names = trodden_flow::fs::numbered(&format!("TEST_{base}"), "_");
+    names.find(|name| value_of(name).is_none_or(|known| known == value)).expect("the numbers do not end")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

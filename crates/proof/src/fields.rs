@@ -74,9 +74,9 @@ pub(crate) fn judge(observed: &Observed, (write, entry): (usize, usize), run: &T
         whole.steps.contains(&it.step)
             && it.step <= whole.step
             && it.sent.shape(run.unique()) == whole.shape
-            && it.ruling != trodden_traffic::PolicyDecision::Read
+            && it.decision != trodden_traffic::PolicyDecision::Read
     });
-    let is_taken = sent.is_some_and(|it| it.fate == MessageStatus::Sent && status(it) == status(good));
+    let is_taken = sent.is_some_and(|it| it.status == MessageStatus::Sent && status(it) == status(good));
     // With one change only, a form that is left as it was may rightly send nothing.
     let is_only_change = changed(observed, whole).len() == 1 && whole.entries[entry].kind != EntryKind::File;
     let sends_nothing = sent.is_none() && is_only_change && !run.has_stopped;

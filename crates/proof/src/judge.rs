@@ -51,11 +51,11 @@ pub(crate) fn failures_over(observed: &Observed, write: &Write, run: &Trace) -> 
 
 /// A message that the policy held back before that step ended, and whose loss a page could show.
 fn held_before(observed: &Observed, run: &Trace, step: usize) -> Option<String> {
-    let held = run.messages.iter().take(run.steps[step].messages_by_end).filter(|it| it.fate == MessageStatus::Held);
+    let held = run.messages.iter().take(run.steps[step].messages_by_end).filter(|it| it.status == MessageStatus::Held);
     let shapes = held.filter(|it| it.sent.message.channel != Channel::Beacon).map(|it| it.sent.shape(run.unique()));
     // What the good run could not send either has no part in a failure.
     let was_held = |shape: &String| {
-        let mut held = observed.trace.messages.iter().filter(|it| matches!(it.ruling, PolicyDecision::Held(_)));
+        let mut held = observed.trace.messages.iter().filter(|it| matches!(it.decision, PolicyDecision::Held(_)));
         held.any(|it| it.sent.shape(observed.trace.unique()) == *shape)
     };
     shapes.into_iter().find(|shape| !was_held(shape))
@@ -102,7 +102,7 @@ pub(crate) fn judge(observed: &Observed, fault: Fault, run: &Trace) -> FaultResu
             return find(FaultOutcome::Untried, format!("the command at {} is not run after a sabotage", step.place));
         }
         (.., Some(step)) => format!("it failed only at {}, which is no expectation", step.place),
-        _ => match run.messages.iter().find(|it| it.fate == MessageStatus::Held && it.step > struck_at) {
+        _ => match run.messages.iter().find(|it| it.status == MessageStatus::Held && it.step > struck_at) {
             Some(held) => format!("it went on to change more data, at {}", run.steps[held.step].place),
             None => "it passed".into(),
         },
@@ -146,7 +146,11 @@ pub(crate) fn judge_pages(observed: &Observed, run: &Trace) -> Vec<FaultResult> 
         let checks = Vec::from_iter((start..end).filter(|at| steps[*at].expects()));
         // That somebody is signed in shows in the frame, and leaving the action out tests it.
         let last_action = (start..*checks.last()?).rfind(|at| steps[*at].kind == Kind::Acts);
-        if observed.trace.messages.iter().any(|it| Some(it.step) == last_action && it.ruling == PolicyDecision::SignIn)
+        if observed
+            .trace
+            .messages
+            .iter()
+            .any(|it| Some(it.step) == last_action && it.decision == PolicyDecision::SignIn)
         {
             return None;
         }

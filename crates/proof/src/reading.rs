@@ -48,14 +48,15 @@ impl<'a> Reading<'a> {
             let signature = last.sent.signature(trace.unique());
             let ids = last.sent.subject_ids();
             let is_for_records = |it: &Exchange| {
-                it.sent.message.method != "GET" && !matches!(it.ruling, PolicyDecision::Read | PolicyDecision::PagesOwn)
+                it.sent.message.method != "GET"
+                    && !matches!(it.decision, PolicyDecision::Read | PolicyDecision::PagesOwn)
             };
             groups
                 .retain(|it| it.signature != signature || (is_for_records(last) && it.last.sent.subject_ids() != ids));
             let carried = entered.iter().copied().filter(|entry| last.sent.carries(&entry.value)).collect();
             groups.push(Group { signature, at, last, carried });
         }
-        let signs_in = groups.iter().any(|it| it.last.ruling == PolicyDecision::SignIn) && !step.evidence.is_gone;
+        let signs_in = groups.iter().any(|it| it.last.decision == PolicyDecision::SignIn) && !step.evidence.is_gone;
         if signs_in || step.evidence.signs_out || step.evidence.only_asks {
             return Vec::new();
         }
@@ -68,11 +69,12 @@ impl<'a> Reading<'a> {
                     last.reply.as_ref().is_none_or(|it| it.brings_data()) || last.sent.message.is_for_tab;
                 last.sent.carries(&entry.value)
                     && !last.sent.may_delete()
-                    && (gets_results || last.ruling == PolicyDecision::Read)
+                    && (gets_results || last.decision == PolicyDecision::Read)
             };
             let is_next = trace.steps[entry.step + 1..index.max(entry.step + 1)].iter().all(|it| it.kind != Kind::Acts);
-            let is_for_record =
-                |group: &Group| matches!(group.last.ruling, PolicyDecision::Changes(_)) || group.last.sent.may_delete();
+            let is_for_record = |group: &Group| {
+                matches!(group.last.decision, PolicyDecision::Changes(_)) || group.last.sent.may_delete()
+            };
             entry.step == index || (is_next && groups.iter().any(sends_it) && !groups.iter().any(is_for_record))
         });
         if is_search && !step.evidence.is_stored && !step.evidence.is_gone {
@@ -100,11 +102,9 @@ impl<'a> Reading<'a> {
         if writes.is_empty() && step.evidence.shows_change() {
             // Something has changed, so what looked like a read or like the page's own was none.
             let likeliest = others.into_iter().filter(|group| may_be_the_cause(group, &step.evidence));
-            writes.extend(
-                likeliest.max_by_key(|it| {
-                    (!it.carried.is_empty(), it.last.ruling != PolicyDecision::Read, usize::MAX - it.at)
-                }),
-            );
+            writes.extend(likeliest.max_by_key(|it| {
+                (!it.carried.is_empty(), it.last.decision != PolicyDecision::Read, usize::MAX - it.at)
+            }));
         }
         if writes.is_empty() {
             writes.extend(kept.into_iter().filter(|group| self.is_kept_in_browser(group, index)));
@@ -114,16 +114,16 @@ impl<'a> Reading<'a> {
 
     /// True for what is known to read, and for what the page sends by itself.
     fn is_excused(&self, group: &Group) -> bool {
-        let (Exchange { sent, ruling, reply, .. }, unique) = (group.last, self.trace.unique());
+        let (Exchange { sent, decision, reply, .. }, unique) = (group.last, self.trace.unique());
         let typed = Vec::from_iter(group.carried.iter().map(|entry| &*entry.value));
         let gets_data = reply.as_ref().is_some_and(|reply| reply.brings_data());
         let own = &self.trace.own_traffic;
-        let is_unheard = sent.message.channel == Channel::Beacon || matches!(ruling, PolicyDecision::Held(_));
+        let is_unheard = sent.message.channel == Channel::Beacon || matches!(decision, PolicyDecision::Held(_));
         let is_for_record = !route::keys(&sent.message.url).is_empty() && sent.message.channel != Channel::Socket;
         let is_alike = own.has_same(sent, unique)
             || (!is_for_record && own.has_similar(sent, unique, &typed))
             || (is_unheard && own.has_route(sent, unique));
-        matches!(ruling, PolicyDecision::Read | PolicyDecision::PagesOwn)
+        matches!(decision, PolicyDecision::Read | PolicyDecision::PagesOwn)
             || (is_alike && !sent.may_delete() && (typed.is_empty() || gets_data))
             || (self.of_searches.contains(&group.signature) && typed.is_empty())
             // A token alone does not say that an address changes anything.
@@ -191,7 +191,7 @@ impl<'a> Reading<'a> {
         let is_final = |later: &&Exchange| {
             let stays_in_browser = later.sent.message.channel == Channel::Storage;
             later.step > index
-                && !matches!(later.ruling, PolicyDecision::Read | PolicyDecision::PagesOwn)
+                && !matches!(later.decision, PolicyDecision::Read | PolicyDecision::PagesOwn)
                 && (!stays_in_browser || group.last.sent.message.channel == Channel::Storage)
                 && group.carried.iter().all(|entry| later.sent.carries(&entry.value))
                 && !steps[index..later.step].iter().any(|step| matches!(step.kind, Kind::Opens(_) | Kind::Calls))
@@ -201,15 +201,15 @@ impl<'a> Reading<'a> {
         let later = self.trace.messages[group.at..].iter().find(is_final).filter(|_| !group.carried.is_empty());
         later.is_some_and(|later| match steps[index].evidence.is_stored {
             true => is_typing && !is_checked(later),
-            false => !is_refused && !matches!(group.last.ruling, PolicyDecision::Creates(at) if self.trace.ledger.records[at].collection == group.last.sent.shape(self.trace.unique())),
+            false => !is_refused && !matches!(group.last.decision, PolicyDecision::Creates(at) if self.trace.ledger.records[at].collection == group.last.sent.shape(self.trace.unique())),
         })
     }
 }
 
 fn may_be_the_cause(group: &Group, evidence: &Evidence) -> bool {
-    let Exchange { sent, ruling, reply, is_familiar, .. } = group.last;
+    let Exchange { sent, decision, reply, is_familiar, .. } = group.last;
     let is_redirected = reply.as_ref().is_some_and(|reply| (301..304).contains(&reply.status));
-    match ruling {
+    match decision {
         _ if sent.is_query => false,
         _ if !group.carried.is_empty() => evidence.is_stored,
         PolicyDecision::Read => sent.may_delete() || is_redirected,

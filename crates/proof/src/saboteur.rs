@@ -80,7 +80,7 @@ impl Saboteur {
             // A field that is left out changes the signature.
             let is_varied = matches!(self.fault, Fault::Vary { write, .. } if write == *at);
             // The page may open the address by which it once wrote, and get a redirect or an error.
-            let is_reopened = self.observed.trace.messages[write.message].ruling == PolicyDecision::Read
+            let is_reopened = self.observed.trace.messages[write.message].decision == PolicyDecision::Read
                 && write.channel == Channel::Document
                 && step != write.step;
             write.steps.contains(&step)

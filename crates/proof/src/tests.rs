@@ -27,12 +27,12 @@ impl Run {
         self.0.steps.last_mut().unwrap()
     }
 
-    fn message(mut self, message: Message, ruling: PolicyDecision, status: u16) -> Self {
+    fn message(mut self, message: Message, decision: PolicyDecision, status: u16) -> Self {
         self.0.messages.push(Exchange {
             sent: Parsed::new(message),
             step: self.0.steps.len() - 1,
-            ruling,
-            fate: MessageStatus::Sent,
+            decision,
+            status: MessageStatus::Sent,
             reply: Some(Reply { status, ..Reply::default() }),
             is_familiar: false,
             is_late: false,
@@ -61,8 +61,8 @@ impl Run {
         self.step(StepTrace { kind: Kind::Acts, ..StepTrace::default() })
     }
 
-    fn sends(self, line: &str, body: &str, ruling: PolicyDecision) -> Self {
-        self.message(Message::example(line, body), ruling, 200)
+    fn sends(self, line: &str, body: &str, decision: PolicyDecision) -> Self {
+        self.message(Message::example(line, body), decision, 200)
     }
 
     fn stores(mut self) -> Self {
@@ -90,7 +90,7 @@ impl Run {
         while let Some(fault) = prover.next_fault() {
             let mut run = observed.trace.clone();
             if let Fault::Lose(write) | Fault::Fail(write) = fault {
-                run.messages[observed.writes[write].message].fate = MessageStatus::Struck;
+                run.messages[observed.writes[write].message].status = MessageStatus::Struck;
             }
             fails_at(fault).into_iter().for_each(|step| run.steps[step].failure = Some("no".into()));
             prover.note(fault, run);
@@ -196,7 +196,7 @@ fn failing_for_want_of_a_message_that_was_held_back_is_not_noticing() {
     let observed =
         Arc::new(adding().opens().sends("POST /rows", "", PolicyDecision::PagesOwn).expects("Mug k3y").observed());
     let (mut prover, mut run) = (Prover::new(Arc::clone(&observed), 20), observed.trace.clone());
-    (run.messages[1].fate, run.messages[3].fate, run.steps[4].failure) =
+    (run.messages[1].status, run.messages[3].status, run.steps[4].failure) =
         (MessageStatus::Struck, MessageStatus::Held, Some("no".into()));
     let fault = prover.next_fault().unwrap();
     prover.note(fault, run);

@@ -99,8 +99,8 @@ pub struct Exchange {
     pub sent: Parsed,
     /// The last step that had acted.
     pub step: usize,
-    pub ruling: PolicyDecision,
-    pub fate: MessageStatus,
+    pub decision: PolicyDecision,
+    pub status: MessageStatus,
     pub reply: Option<Reply>,
     /// The page had sent the very same by itself before.
     pub is_familiar: bool,
@@ -125,7 +125,7 @@ impl Trace {
 
     /// The first step that ended after the fault had struck a message.
     pub(crate) fn struck_at(&self) -> Option<usize> {
-        let struck = self.messages.iter().position(|it| it.fate == MessageStatus::Struck)?;
+        let struck = self.messages.iter().position(|it| it.status == MessageStatus::Struck)?;
         Some(self.steps.iter().position(|step| step.messages_by_end > struck).unwrap_or(self.steps.len()))
     }
 }

@@ -71,7 +71,7 @@ impl Observed {
             }
             let is_written = groups.iter().any(|group| !is_refused(group, &step.evidence));
             for (number, group) in groups.iter().enumerate() {
-                if let PolicyDecision::Held(held) = &group.last.ruling {
+                if let PolicyDecision::Held(held) = &group.last.decision {
                     doubts.push(format!("{}: {held}", step.place));
                     continue;
                 }
@@ -97,7 +97,7 @@ impl Observed {
 
     /// The signatures of the messages that went out and are no writes, nor drafts of one.
     pub fn harmless(&self) -> HashSet<String> {
-        let is_unaccounted = |it: &&Exchange| it.ruling == PolicyDecision::Writes && it.sent.subject_ids().is_empty();
+        let is_unaccounted = |it: &&Exchange| it.decision == PolicyDecision::Writes && it.sent.subject_ids().is_empty();
         let is_of_page = |it: &&Exchange| self.trace.steps.get(it.step).is_some_and(|step| step.kind != Kind::Calls);
         let others = self.trace.messages.iter().filter(is_unaccounted).filter(is_of_page);
         let signatures = others.map(|it| it.sent.signature(self.trace.unique()));
@@ -122,7 +122,7 @@ impl Observed {
             read.sent.message.channel == Channel::Document && !is_write
                 || (!is_write
                     && matches!(read.sent.message.channel, Channel::Fetch | Channel::Socket)
-                    && (read.ruling == PolicyDecision::Read || !text.is_empty())
+                    && (read.decision == PolicyDecision::Read || !text.is_empty())
                     && (markers.is_empty() || text.is_empty() || markers.iter().any(|it| carries(&text, &it.value))))
         };
         let mut since = self.trace.messages.iter().enumerate().take(step.messages_by_end).skip(write.message + 1);
@@ -145,7 +145,7 @@ impl Write {
             shape: last.sent.shape(trace.unique()),
             channel: last.sent.message.channel,
             entries: if effect == Effect::Deletes { Vec::new() } else { entries },
-            record: match last.ruling {
+            record: match last.decision {
                 PolicyDecision::Creates(_) if effect == Effect::Edits => None,
                 PolicyDecision::Creates(at) | PolicyDecision::Changes(at) => Some(at),
                 _ => None,
@@ -167,7 +167,7 @@ fn effect_of(group: &Group, step: &StepTrace, entries: &[Entry]) -> Effect {
     let evidence = &step.evidence;
     // For a blank form whose message the policy could not take for a create.
     let is_added = evidence.is_stored && !evidence.refills_form && group.last.sent.subject_ids().is_empty();
-    match group.last.ruling {
+    match group.last.decision {
         _ if is_refused(group, evidence) => Effect::Refused,
         _ if evidence.is_gone => Effect::Deletes,
         PolicyDecision::Creates(_) if !evidence.refills_form => Effect::Creates,

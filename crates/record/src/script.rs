@@ -81,11 +81,9 @@ fn name_secrets(draft: &RecordingFile, entries: &[Entry]) -> IndexMap<String, St
         let from_label = template::environment_name(label);
         let base =
             if from_label.contains("PASS") && from_label.len() <= 30 { from_label } else { "PASSWORD".to_owned() };
-        // With this prefix, it cannot be taken for the app's own variable of that name.
-        let mut names = trodden_flow::fs::numbered(&format!("TEST_{base}"), "_");
-        let is_free =
-            |name: &String| !secrets.contains_key(name) && (draft.secret)(name).is_none_or(|kept| kept == value);
-        secrets.insert(names.find(is_free).expect("the numbers do not end"), value.to_owned());
+        let value_of = |name: &str| secrets.get(name).cloned().or_else(|| (draft.secret)(name));
+        let name = trodden_project::passwords::free_name(&base, value, value_of);
+        secrets.insert(name, value.to_owned());
     }
     secrets
 }

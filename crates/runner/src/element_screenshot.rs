@@ -23,7 +23,7 @@ fn files_of(project: &Project, plan: &Plan, target: &Target) -> [PathBuf; 2] {
 }
 
 impl ElementScreenshot {
-    /// The contents of both files, if there is a portrait.
+    /// The contents of both files, if there is a picture.
     pub(crate) fn read(project: &Project, plan: &Plan, target: &Target) -> Option<[Vec<u8>; 2]> {
         let [picture, point] = files_of(project, plan, target).map(|path| std::fs::read(path).ok());
         Some([picture?, point?])

@@ -23,13 +23,13 @@ pub type SaveLedger = Box<dyn Fn(&Ledger) -> Result<(), String> + Send>;
 
 pub struct RequestGate {
     traffic: Mutex<GateState>,
-    pub(crate) retention: Retention,
+    pub(crate) retention: TraceLevel,
     refused: Notify,
 }
 
 /// How much of a run is kept. Each needs more of the page and of the replies than the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Retention {
+pub enum TraceLevel {
     /// Only what was held back.
     Nothing,
     Ledger,
@@ -69,8 +69,8 @@ pub(crate) enum Delivery {
 }
 
 impl RequestGate {
-    pub fn new(rules: Rules, unique: &str, retention: Retention) -> Self {
-        let retention = if rules.records == Records::Own { retention.max(Retention::Ledger) } else { retention };
+    pub fn new(rules: Rules, unique: &str, retention: TraceLevel) -> Self {
+        let retention = if rules.records == Records::Own { retention.max(TraceLevel::Ledger) } else { retention };
         let traffic = GateState {
             policy: Policy::new(rules, unique),
             messages: Vec::new(),
@@ -91,19 +91,19 @@ impl RequestGate {
     }
 
     /// No page may be asked anything while this is held, since the browser holds its own lock when it asks the gate.
-    pub fn traffic(&self) -> MutexGuard<'_, GateState> {
+    pub fn state(&self) -> MutexGuard<'_, GateState> {
         self.traffic.lock()
     }
 
     pub async fn attach(self: &Arc<Self>, user_context: &UserContext) -> Result<()> {
-        let inspection = if self.retention == Retention::Trace { Inspection::Everything } else { Inspection::Network };
-        self.traffic().policy.is_signed_in |= user_context.from_sign_in.is_some();
+        let inspection = if self.retention == TraceLevel::Trace { Inspection::Everything } else { Inspection::Network };
+        self.state().policy.is_signed_in |= user_context.from_sign_in.is_some();
         user_context.context.inspect(Arc::clone(self) as _, inspection).await
     }
 
     /// Adds to the rules from here on.
     pub(crate) fn restrict(&self, records: Records, fails_steps: bool) {
-        let mut traffic = self.traffic();
+        let mut traffic = self.state();
         traffic.policy.rules.records = traffic.policy.rules.records.max(records);
         traffic.policy.entered.clear();
         (traffic.fails_steps, traffic.saboteur, traffic.refusal) = (fails_steps, None, None);
@@ -112,15 +112,15 @@ impl RequestGate {
     /// For a caller that finds and removes its records by itself. Those that it has deleted, and those that nothing has
     /// shown to exist, need not be looked for later.
     pub fn forget_all_but_the_stored(&self) {
-        let traffic = &mut *self.traffic();
+        let traffic = &mut *self.state();
         for (at, record) in traffic.policy.ledger.records.iter_mut().enumerate().filter(|(_, it)| it.may_be_left()) {
             let deletes = |it: &Exchange| {
-                it.ruling == PolicyDecision::Changes(at)
+                it.decision == PolicyDecision::Changes(at)
                     && it.sent.may_delete()
                     && it.reply.as_ref().is_some_and(|it| !it.is_error())
             };
             if traffic.messages.iter().any(deletes) || !record.is_known_to_exist() {
-                record.standing = RecordState::Gone;
+                record.state = RecordState::Gone;
             }
         }
         _ = traffic.save_ledger();
@@ -128,22 +128,22 @@ impl RequestGate {
 
     /// What has been held back since this was last asked, each thing once.
     pub fn take_held(&self) -> Vec<Held> {
-        std::mem::take(&mut self.traffic().held).into_iter().map(|(_, held)| held).collect()
+        std::mem::take(&mut self.state().held).into_iter().map(|(_, held)| held).collect()
     }
 
     /// Why the tab did not get where it was going, if it did not.
     pub(crate) fn take_departure(&self) -> Option<Held> {
-        Some(self.traffic().held.extract_if(.., |(_, it)| it.reason == Reason::Departure).last()?.1)
+        Some(self.state().held.extract_if(.., |(_, it)| it.reason == Reason::Departure).last()?.1)
     }
 
     pub(crate) fn take_refusal(&self) -> Option<(usize, String)> {
-        self.traffic().refusal.take()
+        self.state().refusal.take()
     }
 
     pub(crate) async fn has_refused(&self) {
         loop {
             let refused = self.refused.notified();
-            if self.traffic().refusal.is_some() {
+            if self.state().refusal.is_some() {
                 return;
             }
             refused.await;
@@ -152,14 +152,14 @@ impl RequestGate {
 
     /// True if the last action was done to that document, and did more than open a page.
     pub(crate) fn has_operated(&self, document: &str) -> bool {
-        let step = &self.traffic().policy.step;
+        let step = &self.state().policy.step;
         step.document == document && matches!(step.kind, StepKind::Operates | StepKind::Searches)
     }
 
     /// True if the last action has led to a write, or to one that was held back.
     pub(crate) fn has_step_written(&self) -> bool {
-        let traffic = self.traffic();
-        let writes = |it: &Exchange| match &it.ruling {
+        let traffic = self.state();
+        let writes = |it: &Exchange| match &it.decision {
             PolicyDecision::Creates(_) | PolicyDecision::Changes(_) => true,
             PolicyDecision::Held(held) => held.is_deliberate,
             PolicyDecision::Writes => {
@@ -172,7 +172,7 @@ impl RequestGate {
     }
 
     pub(crate) fn pass(&self, message: &Message) -> Delivery {
-        let (mut traffic, sent) = (self.traffic(), Parsed::new(message.clone()));
+        let (mut traffic, sent) = (self.state(), Parsed::new(message.clone()));
         let passage = traffic.pass(sent, self.retention);
         if traffic.refusal.is_some() {
             self.refused.notify_waiters();
@@ -182,15 +182,15 @@ impl RequestGate {
 }
 
 impl GateState {
-    fn pass(&mut self, sent: Parsed, retention: Retention) -> Delivery {
+    fn pass(&mut self, sent: Parsed, retention: TraceLevel) -> Delivery {
         if let Some((_, policy)) = self.side_tab.as_mut().filter(|(tab, _)| *tab == sent.message.tab) {
             return look_in_side_tab(policy, &sent);
         }
         let (step, unique) = (self.policy.step.index, self.policy.ledger.unique.clone());
-        let is_familiar = retention == Retention::Trace && self.policy.own_traffic.has_same(&sent, &unique);
+        let is_familiar = retention == TraceLevel::Trace && self.policy.own_traffic.has_same(&sent, &unique);
         let treatment =
             self.saboteur.as_mut().map_or(SabotageAction::Usual, |it| it.treat(&sent, step, &self.policy.ledger));
-        let (ruling, fate, passage) = match treatment {
+        let (decision, status, passage) = match treatment {
             SabotageAction::Strike(reply) => {
                 self.begin_trial();
                 (
@@ -204,7 +204,7 @@ impl GateState {
         if let Delivery::Answered(reply) = &passage {
             self.policy.note_answer(reply);
         }
-        if retention != Retention::Nothing && sent.message.channel != Channel::File {
+        if retention != TraceLevel::Nothing && sent.message.channel != Channel::File {
             if self.messages.len() == MOST_MESSAGES {
                 self.messages.drain(..MOST_MESSAGES / 2);
                 self.step_from = self.step_from.saturating_sub(MOST_MESSAGES / 2);
@@ -212,8 +212,8 @@ impl GateState {
             self.messages.push(Exchange {
                 sent,
                 step,
-                ruling,
-                fate,
+                decision,
+                status,
                 reply: None,
                 is_familiar,
                 is_late: self.is_waiting,
@@ -233,22 +233,22 @@ impl GateState {
         let (step, records) = (self.policy.step.index, self.policy.ledger.records.clone());
         let was_aimed = self.policy.step.is_aimed;
         self.policy.step.is_aimed |= is_repeat;
-        let ruling = self.policy.judge(sent);
+        let decision = self.policy.judge(sent);
         self.policy.step.is_aimed = was_aimed;
-        let PolicyDecision::Held(held) = &ruling else {
+        let PolicyDecision::Held(held) = &decision else {
             // The ledger is on disk before the write goes out.
             return match (self.policy.ledger.records != records).then(|| self.save_ledger()) {
                 Some(Err(why)) => {
-                    (ruling, MessageStatus::Held, Delivery::Closed(self.refusal.insert((step, why)).1.clone()))
+                    (decision, MessageStatus::Held, Delivery::Closed(self.refusal.insert((step, why)).1.clone()))
                 }
-                _ => (ruling, MessageStatus::Sent, Delivery::Open),
+                _ => (decision, MessageStatus::Sent, Delivery::Open),
             };
         };
         if self.fails_steps && held.is_deliberate {
             self.refusal.get_or_insert((step, held.to_string()));
             // With this answer the tab stays on its page, where it can be seen what went wrong.
             if sent.message.is_for_tab {
-                return (ruling, MessageStatus::Held, Delivery::Answered(Reply { status: 204, ..Reply::default() }));
+                return (decision, MessageStatus::Held, Delivery::Answered(Reply { status: 204, ..Reply::default() }));
             }
         } else if !self.held.iter().any(|(_, known)| known == held) {
             self.held.push((step, held.clone()));
@@ -258,7 +258,7 @@ impl GateState {
         let elsewhere = is_made_up.then(|| Reply { status: 200, body: b"Elsewhere".into(), ..Reply::default() });
         let stand_in = self.saboteur.as_ref().and_then(|it| it.stand_in(sent, step, &self.policy.ledger)).or(elsewhere);
         let passage = stand_in.map_or_else(|| Delivery::Closed(held.to_string()), Delivery::Answered);
-        (ruling, MessageStatus::Held, passage)
+        (decision, MessageStatus::Held, passage)
     }
 
     pub fn save_ledger(&self) -> Result<(), String> {
@@ -268,7 +268,7 @@ impl GateState {
     fn answered(&mut self, id: &str, reply: Reply) {
         let Some(exchange) = self.messages.iter_mut().rfind(|it| it.sent.message.id == id) else { return };
         let records = self.policy.ledger.records.clone();
-        self.policy.note_reply(&exchange.sent, &exchange.ruling, &reply);
+        self.policy.note_reply(&exchange.sent, &exchange.decision, &reply);
         match &mut exchange.reply {
             // Whatever a socket brings after the next action no longer answers this frame.
             Some(earlier) if exchange.step == self.policy.step.index => {
@@ -295,7 +295,7 @@ fn look_in_side_tab(policy: &mut Policy, sent: &Parsed) -> Delivery {
 impl Interceptor for RequestGate {
     fn decide(&self, message: &Message) -> Interception {
         match self.pass(message) {
-            Delivery::Open if self.retention == Retention::Nothing || message.channel == Channel::File => {
+            Delivery::Open if self.retention == TraceLevel::Nothing || message.channel == Channel::File => {
                 Interception::Send
             }
             Delivery::Open => Interception::Follow,
@@ -305,7 +305,7 @@ impl Interceptor for RequestGate {
     }
 
     fn answered(&self, id: &str, reply: Reply) {
-        self.traffic().answered(id, reply);
+        self.state().answered(id, reply);
     }
 }
 

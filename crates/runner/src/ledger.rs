@@ -11,7 +11,7 @@ use trodden_flow::Plan;
 use trodden_project::{Project, SelectedFlow};
 use trodden_traffic::{Ledger, Record, RecordState, Records, Rules};
 
-use crate::gate::{RequestGate, Retention};
+use crate::gate::{RequestGate, TraceLevel};
 use crate::settings::AppSettings;
 use crate::subject::local;
 
@@ -91,14 +91,14 @@ impl LedgerFile {
             *claim = claim.take().or_else(|| LedgerLock::take(&path));
             stored::write(&path, &Self { ledger: without_secrets(ledger, &masker), ..self.clone() })
         };
-        gate.traffic().save = Some(Box::new(move |ledger| save(ledger).map_err(|error| error.to_string())));
+        gate.state().save = Some(Box::new(move |ledger| save(ledger).map_err(|error| error.to_string())));
     }
 
     /// A gate that lets only its records be changed.
     pub fn resume(self, app: &AppSettings) -> RequestGate {
         let rules = Rules { records: Records::Own, ..app.rules(!(self.allows_remote_writes || app.allow_writes)) };
-        let gate = RequestGate::new(rules, &self.ledger.unique, Retention::Ledger);
-        gate.traffic().policy.ledger = self.ledger.clone();
+        let gate = RequestGate::new(rules, &self.ledger.unique, TraceLevel::Ledger);
+        gate.state().policy.ledger = self.ledger.clone();
         self.keep(app, &gate);
         gate
     }
@@ -163,8 +163,7 @@ pub(crate) fn describe(ledgers: &[Ledger]) -> Vec<String> {
         let named = records.iter().filter_map(|record| record.markers.first().or(record.ids.first())).take(MOST_NAMED);
         let names = Vec::from_iter(named.map(|marker| format!("\"{}\"", trodden_common::shorten(marker)))).join(", ");
         let more = if records.len() > MOST_NAMED { ", …" } else { "" };
-        let shown =
-            records.iter().find(|record| record.standing == RecordState::Stored).and_then(|it| it.pages.first());
+        let shown = records.iter().find(|record| record.state == RecordState::Stored).and_then(|it| it.pages.first());
         let doubt = if records.iter().any(|record| record.is_known_to_exist()) { "" } else { "perhaps " };
         let place = shown.map(|page| format!(", on {}", local(page))).unwrap_or_default();
         format!("{doubt}{} made by {collection}{place}: {names}{more}", count(records.len(), "record"))

@@ -36,7 +36,7 @@ impl UserContext {
         Ok(Self { context, tabs: HashMap::from([("main".to_owned(), page.clone())]), page, mocks, from_sign_in: None })
     }
 
-    /// Makes the seat that somebody signed in at as good as new for their flow.
+    /// Makes the context that somebody signed in with as good as new for their flow.
     pub fn forget_past(&mut self) {
         self.tabs.retain(|name, _| name == "main");
         self.mocks.clear();

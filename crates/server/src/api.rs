@@ -14,7 +14,7 @@ use trodden_common::stored;
 use trodden_project::Selection;
 use trodden_store::RunReport;
 use trodden_team::wire::{
-    CommentOrder, DEVICE_GRANT, DeviceCode, GithubToken, Granted, Listed, Me, Push, Revisions, TeamRun, Upload,
+    CommentRequest, DEVICE_GRANT, DeviceCode, GithubToken, Granted, Listed, Me, Push, Revisions, TeamRun, Upload,
 };
 
 use crate::App;
@@ -222,7 +222,7 @@ pub async fn comment(
     Extension(member): Extension<Member>,
     Project(project): Project,
     Path(named): Path<Named>,
-    Sent(order): Sent<CommentOrder>,
+    Sent(order): Sent<CommentRequest>,
 ) -> Answer<String> {
     app.comment(&member.organisation, &project, named.id, order).await.map(Json)
 }

@@ -1,3 +1,5 @@
+//! What a run tells as it goes.
+
 use trodden_common::Masked;
 
 use crate::Run;

@@ -154,7 +154,7 @@ pub fn given(text: &str) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
-/// The engine's futures stay on one thread, and read files as they go. So each gets a thread that may wait.
+/// The use cases' futures stay on one thread, and read files as they go. So each gets a thread that may wait.
 pub async fn off_thread<T: Send + 'static>(work: impl AsyncFnOnce() -> T + Send + 'static) -> T {
     let done = tokio::task::spawn_blocking(|| tokio::runtime::Handle::current().block_on(Box::pin(work()))).await;
     match done {

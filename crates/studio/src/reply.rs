@@ -113,7 +113,7 @@ impl Answer {
     }
 
     pub fn respond(outcome: Result<Self, Error>, context: &Context) -> Response {
-        // The engine's messages name the command line's flag.
+        // Some messages name the command line's flag.
         let in_words = |error: &Error| context.words(error);
         let Self { go, say, problem } =
             outcome.unwrap_or_else(|error| Self::problem(&Refusal { why: &in_words(&error) }));

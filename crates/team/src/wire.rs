@@ -156,7 +156,7 @@ pub enum RunState {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct CommentOrder {
+pub struct CommentRequest {
     pub pull_request: String,
     pub topic: String,
 }

@@ -25,7 +25,8 @@ pub struct Ledger {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
-    pub standing: RecordState,
+    #[serde(rename = "standing")]
+    pub state: RecordState,
     /// Its form may have been an old record's, so it is left alone until another run's record shows beside it.
     pub may_be_old: bool,
     /// What was typed into it, the latest name first.
@@ -101,16 +102,16 @@ impl Row {
 
 impl Record {
     pub fn is_live(&self) -> bool {
-        !matches!(self.standing, RecordState::Refused | RecordState::Gone)
+        !matches!(self.state, RecordState::Refused | RecordState::Gone)
     }
 
     /// True if Trodden has made it, and has not seen it go.
     pub fn may_be_left(&self) -> bool {
-        matches!(self.standing, RecordState::Sent | RecordState::Stored)
+        matches!(self.state, RecordState::Sent | RecordState::Stored)
     }
 
     pub fn is_known_to_exist(&self) -> bool {
-        self.standing == RecordState::Stored || (self.standing == RecordState::Sent && !self.ids.is_empty())
+        self.state == RecordState::Stored || (self.state == RecordState::Sent && !self.ids.is_empty())
     }
 
     /// An id without a collection is this record's only if it is one that no other could have.
@@ -164,7 +165,7 @@ impl Record {
     pub(crate) fn note_reply(&mut self, sent: &Parsed, reply: &Reply) {
         if reply.is_error() {
             // An app that fails may have stored it all the same.
-            self.standing = if reply.status < 500 { RecordState::Refused } else { self.standing };
+            self.state = if reply.status < 500 { RecordState::Refused } else { self.state };
             return;
         }
         let base = url::Url::parse(&sent.message.url).ok();
@@ -189,7 +190,7 @@ impl Record {
         let page = location.filter(|_| reply.status >= 300).map(without_echo);
         page.iter().for_each(|address| self.note_page(address));
         if reply.status == 201 {
-            self.standing = RecordState::Stored;
+            self.state = RecordState::Stored;
         }
     }
 }
@@ -239,9 +240,9 @@ impl Ledger {
     /// The record with the longest marker that `text` has, on the page at `address`.
     fn shown_in(&self, text: &str, address: &str, keys: &[Key]) -> Option<usize> {
         let length = |record: &Record| {
-            let can_be_told = record.standing == RecordState::Found
+            let can_be_told = record.state == RecordState::Found
                 || record.checked.contains(&route::route_of(address))
-                || (record.standing == RecordState::Stored && keys.iter().any(|key| record.has_key(key)));
+                || (record.state == RecordState::Stored && keys.iter().any(|key| record.has_key(key)));
             let shows = |marker: &&String| match self.is_unique(marker) {
                 true => carries(text, marker),
                 false => can_be_told && mentions(text, marker) && !keys.iter().take(1).any(|key| record.is_other(key)),
@@ -262,8 +263,7 @@ impl Ledger {
         let (unique, record) = (self.unique.clone(), &mut self.records[at]);
         let is_named = |text: &str, record: &Record| record.markers.iter().any(|marker| carries(text, marker));
         let is_title = |text: &str, record: &Record| {
-            record.standing == RecordState::Found
-                || record.markers.iter().any(|it| bare(it).len() * 2 > bare(text).len())
+            record.state == RecordState::Found || record.markers.iter().any(|it| bare(it).len() * 2 > bare(text).len())
         };
         let main = linked.iter().find(|(link, _)| is_named(&link.text, record)).or(linked.first());
         match main {
@@ -304,7 +304,7 @@ impl Ledger {
         for (name, id) in row.boxes.iter().filter(|(_, id)| is_id(id)) {
             record.adopt(Key { names: nouns_of(name), id: id.clone() });
         }
-        record.standing = if record.standing == RecordState::Sent { RecordState::Stored } else { record.standing };
+        record.state = if record.state == RecordState::Sent { RecordState::Stored } else { record.state };
         record.note_page(address);
         Some(at)
     }
@@ -349,7 +349,7 @@ impl Ledger {
 
     /// For a cleanup: whatever shows or is addressed by `value` is the run's.
     pub fn find(&mut self, value: &str, key: Option<Key>) -> usize {
-        let mut record = Record { standing: RecordState::Found, markers: vec![value.to_owned()], ..Record::default() };
+        let mut record = Record { state: RecordState::Found, markers: vec![value.to_owned()], ..Record::default() };
         key.into_iter().for_each(|key| _ = record.adopt(key));
         self.records.push(record);
         self.records.len() - 1

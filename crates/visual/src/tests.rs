@@ -1,3 +1,5 @@
+//! Comparisons of pictures that are drawn here.
+
 use image::Rgb;
 use trodden_page_model::LayoutBox;
 

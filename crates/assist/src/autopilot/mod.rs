@@ -35,7 +35,7 @@ pub enum AutopilotStop {
     Stuck(AssistError),
 }
 
-/// The turn of the one process that may work on a project's state.
+/// The lock of the one process that may work on a project's state.
 pub struct Autopilot {
     project: Project,
     pub state: AutopilotState,

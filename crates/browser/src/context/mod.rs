@@ -1,3 +1,5 @@
+//! A browser context: its tabs, dialogs, downloads and log.
+
 mod inspection;
 mod storage;
 mod wiping;

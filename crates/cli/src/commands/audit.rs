@@ -1,3 +1,5 @@
+//! `audit`.
+
 use std::path::PathBuf;
 
 use anstream::{eprintln, print, println};

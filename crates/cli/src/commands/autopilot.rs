@@ -1,3 +1,5 @@
+//! `autopilot`.
+
 use std::path::PathBuf;
 
 use anstream::{eprintln, println};

@@ -1,3 +1,5 @@
+//! `draft`.
+
 use std::path::PathBuf;
 
 use anstream::{eprintln, print};

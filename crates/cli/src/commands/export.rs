@@ -1,3 +1,5 @@
+//! `export`.
+
 use std::path::PathBuf;
 
 use anstream::{print, println};

@@ -1,3 +1,5 @@
+//! `generate`.
+
 use std::path::PathBuf;
 
 use anstream::{eprintln, println};

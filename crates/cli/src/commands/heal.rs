@@ -1,3 +1,5 @@
+//! `heal`.
+
 use anstream::println;
 use anyhow::Result;
 use clap::Args;

@@ -1,3 +1,5 @@
+//! `import`.
+
 use std::path::PathBuf;
 
 use anstream::println;

@@ -1,3 +1,5 @@
+//! `mcp`.
+
 use std::path::{Path, PathBuf};
 
 use anstream::println;

@@ -1,3 +1,5 @@
+//! `record`.
+
 use std::path::{Path, PathBuf};
 
 use anstream::println;

@@ -1,3 +1,5 @@
+//! `review`.
+
 use std::path::PathBuf;
 use std::time::SystemTime;
 

@@ -1,9 +1,11 @@
+//! `run`.
+
 use anstream::println;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trodden_app::Frontend;
-use trodden_app::run::{AttemptOptions, PlaywrightBrowser, RunRequest, RunType, ScheduleOptions, run};
+use trodden_app::run::{AttemptOptions, PlaywrightBrowser, RunCommand, RunRequest, ScheduleOptions, run};
 use trodden_app::watch::Watch;
 use trodden_flow::Time;
 use trodden_project::Selection;
@@ -84,8 +86,8 @@ impl Run {
             return keep_running(Watch::begin(&project, selection, options)?, &console).await;
         }
         let kind = match self.queue.filter(|_| self.distributed) {
-            Some(address) => RunType::Distribute(address, self.queue_timeout.0),
-            None => RunType::Run,
+            Some(address) => RunCommand::Distribute(address, self.queue_timeout.0),
+            None => RunCommand::Run,
         };
         let completed =
             run(&project, RunRequest { kind, selection, options }, &self.comment.target(), &console).await?;

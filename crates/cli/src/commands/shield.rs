@@ -1,3 +1,5 @@
+//! `explore` and `shield`.
+
 use std::path::PathBuf;
 
 use anstream::print;

@@ -1,3 +1,5 @@
+//! `studio`.
+
 use anstream::println;
 use anyhow::Result;
 use clap::Args;

@@ -1,3 +1,5 @@
+//! `suite`.
+
 use std::path::PathBuf;
 
 use anstream::println;

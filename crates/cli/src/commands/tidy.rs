@@ -1,3 +1,5 @@
+//! `tidy`.
+
 use anstream::{eprintln, println};
 use anyhow::Result;
 use clap::Args;

@@ -1,8 +1,10 @@
+//! `verify`.
+
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trodden_app::CommentTarget;
-use trodden_app::run::{JobOptions, RunRequest, RunType, VerifyOptions, run};
+use trodden_app::run::{JobOptions, RunCommand, RunRequest, VerifyOptions, run};
 use trodden_proof::Strength;
 
 use super::project;
@@ -43,7 +45,7 @@ impl Verify {
         let Self { no_proof, require, max_sabotages: most_sabotages, allow_loss, ref flags, .. } = self;
         let verify = VerifyOptions { no_proof, require, most_sabotages, allow_loss, is_rehearsed: false };
         let request = RunRequest {
-            kind: if self.strengthen { RunType::Strengthen } else { RunType::Verify },
+            kind: if self.strengthen { RunCommand::Strengthen } else { RunCommand::Verify },
             selection: flags.which.clone().into(),
             options: JobOptions { verify, ..flags.options(self.allow_writes) },
         };

@@ -110,7 +110,7 @@ fn print_diff(diff: &str) {
     }
 }
 
-/// A flow's standing, and its pending version if it has one.
+/// A flow's status, and its pending version if it has one.
 pub fn status(flow: &SelectedFlow, pending: &HashMap<String, u32>) -> String {
     match pending.get(&flow.id) {
         Some(number) => format!("{}, version {number} pending", flow.status),

@@ -5,7 +5,7 @@ mod shop;
 use anstream::println;
 use anyhow::{Result, ensure};
 use trodden_app::review::Review;
-use trodden_app::run::{PreparedRun, RunRequest, RunType};
+use trodden_app::run::{PreparedRun, RunCommand, RunRequest};
 use trodden_app::{Frontend, import};
 use trodden_common::{Error, write_file};
 use trodden_project::{AppOptions, Project, Selection};
@@ -65,16 +65,16 @@ impl Demo {
 
         heading("2. Verify them: each must pass twice, and fail when the shop is sabotaged", "trodden verify");
         ensure!(
-            self.execute(RunType::Verify).await?.passed == imported.written.len(),
+            self.execute(RunCommand::Verify).await?.passed == imported.written.len(),
             "the demo's flows did not verify"
         );
 
         heading("3. Run them, as CI would", "trodden run");
-        ensure!(self.execute(RunType::Run).await?.passed == imported.written.len(), "the demo's flows did not pass");
+        ensure!(self.execute(RunCommand::Run).await?.passed == imported.written.len(), "the demo's flows did not pass");
 
         heading("4. Redesign the shop, with new words on a link, a field and a button, and run again", "trodden run");
         shop.redesign();
-        ensure!(self.execute(RunType::Run).await?.healed == 1, "the demo's redesign was not healed");
+        ensure!(self.execute(RunCommand::Run).await?.healed == 1, "the demo's redesign was not healed");
 
         heading("5. Accept the repairs", "trodden review --accept-all");
         let review = Review::open(&self.project, None)?;
@@ -84,12 +84,12 @@ impl Demo {
 
         heading("6. Break the shop, so that it thanks the customer but loses the order, and run again", "trodden run");
         shop.lose_orders();
-        ensure!(self.execute(RunType::Run).await?.regressions == 1, "the demo's bug was not caught");
+        ensure!(self.execute(RunCommand::Run).await?.regressions == 1, "the demo's bug was not caught");
         let page = report::html(&Store::report(&self.project, None).await.map_err(Error::from)?, &self.project.root);
         Ok(write_file("report.html".as_ref(), page)?)
     }
 
-    async fn execute(&self, kind: RunType) -> Result<Totals> {
+    async fn execute(&self, kind: RunCommand) -> Result<Totals> {
         let request = RunRequest { kind, selection: Selection::default(), options: self.options.clone().into() };
         Ok(PreparedRun::prepare(&self.project, request, &self.console)
             .await?

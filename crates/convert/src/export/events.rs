@@ -9,13 +9,13 @@ use super::writer::{Writer, named_step};
 impl Writer<'_> {
     /// The watcher of the acting person's context.
     pub fn watcher(&mut self) -> Js {
-        if let Some(watcher) = &self.seat().watcher {
+        if let Some(watcher) = &self.user().watcher {
             return watcher.clone();
         }
         let wanted = self.planned().person.as_ref().map_or("watcher".to_owned(), |name| format!("{name} watcher"));
         let (name, watch) = (self.names.claim(&wanted), self.support("watch").call([self.first_page()]));
         self.setup.push(Statement::constant(&name, watch));
-        self.seat().watcher.insert(Js::Word(name)).clone()
+        self.user().watcher.insert(Js::Word(name)).clone()
     }
 
     pub fn has_tabs(&self) -> bool {
@@ -38,15 +38,15 @@ impl Writer<'_> {
     fn add_tab(&mut self, name: &str, page: Js) -> Statement {
         self.playwright("type Page");
         let variable = self.variable(name, "Page");
-        let seat = self.seat();
-        seat.current = Js::word(&variable);
-        seat.tabs.insert(name.to_owned(), Js::word(&variable));
+        let user = self.user();
+        user.current = Js::word(&variable);
+        user.tabs.insert(name.to_owned(), Js::word(&variable));
         Statement::Assign(variable, page.awaited())
     }
 
     pub fn switch_tab(&mut self, name: &str) -> Js {
-        match self.seat().tabs.get(name).cloned() {
-            Some(tab) => self.seat().current = tab,
+        match self.user().tabs.get(name).cloned() {
+            Some(tab) => self.user().current = tab,
             None => self.refuse_part(&format!("no tab is called `{name}`")),
         }
         self.page().method("bringToFront", [])
@@ -66,13 +66,13 @@ impl Writer<'_> {
         }
         let message = dialog.message.as_ref().map(|message| self.whole_or_regex(message, Spaces::Verbatim));
         let options = Js::options([("message", message), ("value", value), ("always", Js::flag(dialog.always))]);
-        self.seat().awaits_dialog |= dialog.message.is_some();
+        self.user().awaits_dialog |= dialog.message.is_some();
         self.watcher().method(if dialog.answer == Answer::Accept { "acceptDialog" } else { "dismissDialog" }, [options])
     }
 
     /// The last step of a test with a dialog that has to open.
     pub fn check_dialogs(&self) -> Vec<Statement> {
-        let watchers = self.seats.values().filter(|seat| seat.awaits_dialog).filter_map(|seat| seat.watcher.clone());
+        let watchers = self.users.values().filter(|user| user.awaits_dialog).filter_map(|user| user.watcher.clone());
         let checks: Vec<_> = watchers.map(|watcher| watcher.method("checkDialogs", []).wait()).collect();
         Vec::from_iter((!checks.is_empty()).then(|| named_step("expect each awaited dialog to have opened", checks)))
     }

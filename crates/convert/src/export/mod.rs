@@ -60,7 +60,7 @@ pub fn export(plan: &Plan, spec_path: &Path, options: &ExportOptions) -> Result<
     let mut writer = Writer::new(plan, options, spec_path);
     let flow = &plan.file.flow;
     let settings = settings(&mut writer);
-    writer.seat_people();
+    writer.declare_people();
     let body = Statement::paragraphs([Vec::from_iter(time_limit(plan)), writer.body()]);
 
     let tags: Vec<_> = flow.tags.iter().map(|tag| Js::string(&format!("@{tag}"))).collect();
@@ -80,7 +80,7 @@ pub fn write_locator(target: &Target) -> String {
     let plan = FlowFile::of("", &flow).and_then(|file| Planner::default().plan(file.into()));
     let (Ok(plan), options) = (plan, ExportOptions::default()) else { return String::new() };
     let mut writer = Writer::new(&plan, &options, Path::new(""));
-    writer.seat_people();
+    writer.declare_people();
     code::one_line(&writer.locator(target))
 }
 

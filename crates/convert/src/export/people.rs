@@ -29,19 +29,19 @@ impl ExportedUser {
 }
 
 impl<'a> Writer<'a> {
-    pub fn seat(&mut self) -> &mut ExportedUser {
+    pub fn user(&mut self) -> &mut ExportedUser {
         let visitor = || ExportedUser::new(Js::word("undefined"), Js::word("page"));
-        self.seats.entry(self.planned().person.clone()).or_insert_with(visitor)
+        self.users.entry(self.planned().person.clone()).or_insert_with(visitor)
     }
 
     /// The acting person's current tab.
     pub fn page(&mut self) -> Js {
-        self.seat().current.clone()
+        self.user().current.clone()
     }
 
     /// Their first tab, which stands for their context.
     pub fn first_page(&mut self) -> Js {
-        self.seat().first.clone()
+        self.user().first.clone()
     }
 
     /// All that the acting person does in the flow.
@@ -51,12 +51,12 @@ impl<'a> Writer<'a> {
     }
 
     pub fn fixtures(&self) -> Vec<&'static str> {
-        let used = [("page", self.seats.contains_key(&None)), ("person", !self.plan.people.is_empty())];
+        let used = [("page", self.users.contains_key(&None)), ("person", !self.plan.people.is_empty())];
         used.into_iter().filter(|(_, is_used)| *is_used).map(|(name, _)| name).collect()
     }
 
     /// Declares each person, with only the settings that are read, so that no other secret has to be set.
-    pub fn seat_people(&mut self) {
+    pub fn declare_people(&mut self) {
         for (name, actor) in &self.plan.people {
             let used = values_used(self.plan, name);
             let reads_mail = used.iter().any(|meaning| meaning.is_from_mail());
@@ -73,22 +73,22 @@ impl<'a> Writer<'a> {
                 ("mailpit", self.options.mailpit.as_deref().filter(|_| reads_mail).map(Js::string)),
             ]);
             self.support("test");
-            let identifier = self.seat_person(name);
+            let identifier = self.declare_person(name);
             let person = Js::word("person").call([Js::string(name), account]);
             self.setup.push(Statement::constant(&identifier, person.awaited()));
         }
     }
 
-    fn seat_person(&mut self, name: &str) -> String {
+    fn declare_person(&mut self, name: &str) -> String {
         let identifier = self.names.claim(name);
-        self.seats
+        self.users
             .insert(Some(name.to_owned()), ExportedUser::new(Js::word(&identifier), Js::word(&identifier).get("page")));
         identifier
     }
 
     pub fn act_as(&mut self, name: &str) -> Vec<Statement> {
-        let mut statements = vec![self.seat().account.clone().method("takeTurn", []).wait()];
-        let is_first = !std::mem::replace(&mut self.seat().has_acted, true);
+        let mut statements = vec![self.user().account.clone().method("takeTurn", []).wait()];
+        let is_first = !std::mem::replace(&mut self.user().has_acted, true);
         if let Some(plan) = self.plan.people[name].sign_in.as_ref().filter(|_| is_first) {
             let (module, exported) = (sign_in_module(name), names::camel_case(&format!("sign in {name}")));
             match sign_in(plan, name, &exported, self.options) {
@@ -97,7 +97,7 @@ impl<'a> Writer<'a> {
             }
             let local = self.names.claim(&exported);
             self.import(&if local == exported { exported } else { format!("{exported} as {local}") }, &module);
-            statements.push(Js::Word(local).call([self.seat().account.clone()]).wait());
+            statements.push(Js::Word(local).call([self.user().account.clone()]).wait());
         }
         statements
     }
@@ -107,7 +107,7 @@ impl<'a> Writer<'a> {
         let (mut statements, mut locals) = (Vec::new(), Vec::new());
         self.personal.clear();
         for (name, meaning) in self.plan.personal_values(self.index) {
-            let account = self.seat().account.clone();
+            let account = self.user().account.clone();
             let mut fetch = |method| {
                 let local = self.names.claim(&name);
                 statements.push(Statement::constant(&local, account.clone().method(method, []).awaited()));
@@ -151,7 +151,7 @@ fn sign_in(plan: &Plan, name: &str, function: &str, options: &ExportOptions) -> 
     let mut writer = Writer::new(plan, options, &path);
     writer.support("type Person");
     writer.names.claim(function);
-    let signature = format!("export async function {function}({}: Person): Promise<void>", writer.seat_person(name));
+    let signature = format!("export async function {function}({}: Person): Promise<void>", writer.declare_person(name));
     let mut body = writer.body();
     // The test has a step of its own for the `as` that opens this plan.
     if let Some(at) = body.iter().position(|statement| matches!(statement, Statement::Step(0, _))) {

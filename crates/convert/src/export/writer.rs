@@ -30,7 +30,7 @@ pub struct Writer<'a> {
     pub params: HashMap<(Option<usize>, String), Param>,
     /// The current step's placeholders that are the acting person's.
     pub personal: HashMap<String, Js>,
-    pub seats: IndexMap<Option<String>, ExportedUser>,
+    pub users: IndexMap<Option<String>, ExportedUser>,
     /// The variable that holds the last download.
     pub download: Option<String>,
     pub companions: BTreeMap<PathBuf, Vec<u8>>,
@@ -61,7 +61,7 @@ impl<'a> Writer<'a> {
             values: HashMap::new(),
             params: HashMap::new(),
             personal: HashMap::new(),
-            seats: IndexMap::new(),
+            users: IndexMap::new(),
             download: None,
             companions: BTreeMap::new(),
             root: if depth == 0 { "./".to_owned() } else { "../".repeat(depth) },

@@ -1,3 +1,5 @@
+//! A flow, and what its file says about it besides the steps.
+
 use std::fmt;
 
 use indexmap::IndexMap;

@@ -1,3 +1,5 @@
+//! Times, points, sizes, and lists that may be written as one item.
+
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Deref;

@@ -1,3 +1,5 @@
+//! A step, and what can be asked of any kind of step.
+
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 

@@ -1,3 +1,5 @@
+//! How a step names an element.
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

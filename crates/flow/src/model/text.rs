@@ -1,3 +1,5 @@
+//! A text to look for: plain, or by a rule.
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

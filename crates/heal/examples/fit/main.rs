@@ -12,7 +12,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use trodden_heal::{ADVICE, Fingerprint, Judged, Model, STANDINGS, SURE, SoughtElement, THRESHOLD, Weights, measures};
+use trodden_heal::{
+    Fingerprint, Judged, Model, RANKING_FEATURES, SELECTOR_THRESHOLD, STRICT_THRESHOLD, SoughtElement, THRESHOLD,
+    Weights, measures,
+};
 
 use self::regression::{Choice, fit};
 use self::trials::{Kind, Trial};
@@ -89,7 +92,7 @@ fn train<'a>(outcomes: impl Iterator<Item = &'a Outcome<'a>>) -> Model {
     let mut model = Model { remembered: first_stage(&remembered), bare: first_stage(&bare), ..even_model() };
     let again = judge_all(&model, &remembered.iter().map(|(trial, _)| *trial).collect::<Vec<_>>());
     let choices: Vec<_> = again.iter().filter_map(|outcome| choice(outcome, |judged| &judged.standing)).collect();
-    model.standing = fit(&choices, &STANDINGS, &[0.0; STANDINGS.len()], 1.0);
+    model.standing = fit(&choices, &RANKING_FEATURES, &[0.0; RANKING_FEATURES.len()], 1.0);
     model
 }
 
@@ -118,7 +121,7 @@ fn report(title: &str, outcomes: &[Outcome<'_>]) {
     for ((kind, app), outcomes) in &groups {
         let kept = outcomes.iter().filter(|(trial, _)| trial.right.is_some()).count();
         print!("  {:<28} {kept:>3} kept of {:>3}:", format!("{kind:?} {app}"), outcomes.len());
-        for threshold in [0.5, ADVICE, THRESHOLD, SURE] {
+        for threshold in [0.5, SELECTOR_THRESHOLD, THRESHOLD, STRICT_THRESHOLD] {
             let healed = || {
                 outcomes
                     .iter()

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use trodden_app::CommentTarget;
 use trodden_app::agent::{Reply, locate};
 use trodden_app::doctor::{self, Health};
-use trodden_app::run::{RunRequest, RunType, run};
+use trodden_app::run::{RunCommand, RunRequest, run};
 use trodden_app::team::{PullRequest, RunState, Team, id_on_server};
 use trodden_common::{Error, Result};
 use trodden_project::{AppOptions, Project, SelectedFlow, Selection};
@@ -75,7 +75,7 @@ impl Run {
         }
         let mut follower = RunFollower::new(server, caller, self.wait != Some(false));
         follower.is_all = true;
-        let request = RunRequest { kind: RunType::Run, selection, options: options.into() };
+        let request = RunRequest { kind: RunCommand::Run, selection, options: options.into() };
         let completed = run(&project, request, &CommentTarget::named(pull_request), &follower).await?;
         Ok(follower.describe(&project, completed).await?.into())
     }

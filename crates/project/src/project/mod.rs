@@ -109,7 +109,7 @@ impl Project {
         self.state_folder().join("outbox")
     }
 
-    /// Waits until no other Trodden, and nothing else in this one, has the turn of that name. It ends with the file.
+    /// Waits until no other Trodden, and nothing else in this one, holds the lock of that name. It ends with the file.
     pub async fn lock(&self, name: &str) -> Result<File> {
         let path = self.create_state_folder()?.join(format!("{name}.lock"));
         let file = File::create(&path).map_err(Error::writing(&path))?;

@@ -49,7 +49,7 @@ pub async fn remove_leftovers(
                 .for_each(|line| tell(&format!("removing {}", authoring.mask(line))));
             let gate = Arc::new(file.clone().resume(&authoring.app));
             cancel.run_until_cancelled(tidy_one(&mut authoring, &file, &gate, &mut hints)).await.transpose()?;
-            ledgers.push(gate.traffic().policy.ledger.clone());
+            ledgers.push(gate.state().policy.ledger.clone());
         }
         let records = describe(&ledgers).iter().map(|line| authoring.mask(line)).collect();
         all.push(Leftovers { url, records, removed: before.saturating_sub(ledgers.iter().map(left).sum()) });

@@ -17,7 +17,7 @@ use trodden_project::{AppOptions, Environment, Project};
 use crate::NoHooks;
 use crate::authoring::AuthoringSession;
 use crate::execution::{PausedExecution, UserContexts};
-use crate::gate::{RequestGate, Retention};
+use crate::gate::{RequestGate, TraceLevel};
 use crate::healing::{SelectorHeal, heal_on};
 use crate::ledger::LedgerFile;
 use crate::tidy::{self, RemovalHints};
@@ -27,7 +27,7 @@ use crate::user_context::UserContext;
 const SETTLED: Duration = Duration::from_secs(1);
 
 pub struct LiveFlow {
-    /// Before the bench, so that its contexts close before its browser does.
+    /// Before the session, so that its contexts close before its browser does.
     state: PausedExecution,
     authoring: AuthoringSession,
     /// The steps that have worked, and how many steps of a plan they make.
@@ -112,14 +112,14 @@ impl LiveFlow {
             self.state = execution.pause().0;
         }
         gate.forget_all_but_the_stored();
-        let left = crate::ledger::describe(std::slice::from_ref(&gate.traffic().policy.ledger));
+        let left = crate::ledger::describe(std::slice::from_ref(&gate.state().policy.ledger));
         left.iter().map(|line| self.mask(line)).collect()
     }
 
     async fn open_users(&mut self, plan: &Plan) -> Result<()> {
         let app = &self.authoring.app;
         let gate = Arc::clone(self.state.gate.get_or_insert_with(|| {
-            let gate = RequestGate::new(app.rules_for(plan, false), &self.authoring.unique, Retention::Nothing);
+            let gate = RequestGate::new(app.rules_for(plan, false), &self.authoring.unique, TraceLevel::Nothing);
             LedgerFile::new(app, None).keep(app, &gate);
             Arc::new(gate)
         }));
@@ -219,15 +219,13 @@ impl LiveFlow {
     pub fn keep_password(&mut self, password: &str) -> Result<String> {
         let app = &mut self.authoring.app;
         let mut variables = Variables::new(&app.project, &app.environment);
-        for name in trodden_flow::fs::numbered("TEST_PASSWORD", "_") {
-            let known = app.variables.get(&name).cloned().or(variables.get(&name)?);
-            if known.is_none_or(|known| known == password) {
-                app.masker.add(password, &template::placeholder(&name));
-                app.variables.insert(name.clone(), password.to_owned());
-                return Ok(name);
-            }
-        }
-        unreachable!("the numbers do not end")
+        // A vault that cannot be read may hold any name.
+        variables.get("TEST_PASSWORD")?;
+        let value_of = |name: &str| app.variables.get(name).cloned().or_else(|| variables.get(name).ok()?);
+        let name = trodden_project::passwords::free_name("PASSWORD", password, value_of);
+        app.masker.add(password, &template::placeholder(&name));
+        app.variables.insert(name.clone(), password.to_owned());
+        Ok(name)
     }
 
     /// Has the cookies and tokens that the pages hold by now masked from here on.

@@ -12,13 +12,13 @@ use trodden_traffic::Rules;
 use crate::Hooks;
 use crate::authoring::AuthoringSession;
 use crate::execution::{Execution, PausedExecution, UserContexts};
-use crate::gate::{RequestGate, Retention};
+use crate::gate::{RequestGate, TraceLevel};
 use crate::ledger::LedgerFile;
 use crate::user_context::UserContext;
 
 /// A browser context with its tabs, behind the policy.
 pub struct StepRunner {
-    /// It has no seat only while a step is being taken.
+    /// It has no user context only while a step is being taken.
     paused: PausedExecution,
     /// Steps are taken as if each were this plan's only one.
     plan: Arc<Plan>,
@@ -39,7 +39,7 @@ impl Hooks for GivenStep<'_> {
 
 impl StepRunner {
     fn user_context(&self) -> &UserContext {
-        self.paused.users.first().expect("a step that was cancelled ends the use of its desk").1
+        self.paused.users.first().expect("a step that was cancelled ends the use of its runner").1
     }
 
     pub fn page(&self) -> &Page {
@@ -81,9 +81,9 @@ impl AuthoringSession {
             user_context.context.restore_session(&user_context.page, session, &self.deadline()).await?;
         }
         let unique = trodden_common::unique();
-        let gate = Arc::new(RequestGate::new(rules, &unique, Retention::Ledger));
-        gate.traffic().fails_steps = false;
-        gate.traffic().policy.is_signed_in = session.is_some();
+        let gate = Arc::new(RequestGate::new(rules, &unique, TraceLevel::Ledger));
+        gate.state().fails_steps = false;
+        gate.state().policy.is_signed_in = session.is_some();
         LedgerFile { person: person.map(str::to_owned), ..LedgerFile::new(&self.app, None) }.keep(&self.app, &gate);
         gate.attach(&user_context).await?;
         let mut paused = PausedExecution::new(UserContexts::from([(None, user_context)]), unique);

@@ -28,7 +28,7 @@ use crate::codes::{Mailbox, OneTimeCodes};
 use crate::settings::AppSettings;
 use crate::user_context::{FromSignIn, UserContext};
 
-/// Each person's seat. The visitor with no account has no name.
+/// Each person's context. The visitor with no account has no name.
 pub type UserContexts = IndexMap<Option<String>, UserContext>;
 
 pub struct Execution<'a> {
@@ -75,7 +75,7 @@ impl PausedExecution {
 }
 
 impl<'a> Execution<'a> {
-    /// `seats` has one for everybody who acts in `plan`.
+    /// `users` has one for everybody who acts in `plan`.
     pub(crate) fn new(app: &'a AppSettings, codes: &'a OneTimeCodes, plan: &'a Plan, users: UserContexts) -> Self {
         Self::resume(
             app,

@@ -147,10 +147,10 @@ impl Execution<'_> {
 
     /// The records of the ledger that the cleanup has written to. A deletion that it has aimed by itself may be for any.
     pub fn records_cleaned_up(&self) -> Vec<usize> {
-        let Some(traffic) = self.gate.as_ref().map(|gate| gate.traffic()) else { return Vec::new() };
+        let Some(traffic) = self.gate.as_ref().map(|gate| gate.state()) else { return Vec::new() };
         let records = &traffic.policy.ledger.records;
-        let changed = |it: &Exchange| match it.ruling {
-            PolicyDecision::Changes(at) if records[at].standing != RecordState::Found => at..at + 1,
+        let changed = |it: &Exchange| match it.decision {
+            PolicyDecision::Changes(at) if records[at].state != RecordState::Found => at..at + 1,
             PolicyDecision::Changes(_) | PolicyDecision::Writes | PolicyDecision::Read if it.sent.may_delete() => {
                 0..records.len()
             }
@@ -164,17 +164,20 @@ impl Execution<'_> {
         let has_command =
             self.plan.steps[..self.plan.cleanup_from].iter().any(|it| matches!(it.step.action, Action::Command(_)));
         let has_gone_out = |it: &Exchange| {
-            it.fate == MessageStatus::Sent
-                && matches!(it.ruling, PolicyDecision::Creates(_) | PolicyDecision::Changes(_) | PolicyDecision::Writes)
+            it.status == MessageStatus::Sent
+                && matches!(
+                    it.decision,
+                    PolicyDecision::Creates(_) | PolicyDecision::Changes(_) | PolicyDecision::Writes
+                )
         };
-        has_command || self.gate.as_ref().is_none_or(|gate| gate.traffic().messages.iter().any(has_gone_out))
+        has_command || self.gate.as_ref().is_none_or(|gate| gate.state().messages.iter().any(has_gone_out))
     }
 
     /// From here on, only the run's own records may be changed. The run may have been cut off anywhere.
     pub(crate) fn restrict(&mut self, fails_steps: bool) {
         let Some(gate) = self.gate.clone() else { return };
         gate.restrict(Records::Own, fails_steps);
-        let side_tab = gate.traffic().side_tab.take().map(|(tab, _)| tab);
+        let side_tab = gate.state().side_tab.take().map(|(tab, _)| tab);
         for user_context in
             self.users.values_mut().filter(|user_context| Some(user_context.page.id()) == side_tab.as_deref())
         {
@@ -183,7 +186,7 @@ impl Execution<'_> {
     }
 
     fn note_stored_values(&self, gate: &RequestGate) {
-        let mut traffic = gate.traffic();
+        let mut traffic = gate.state();
         let ledger = &mut traffic.policy.ledger;
         let names_record = |value: &str| {
             ledger.records.iter().flat_map(|it| &it.ids).any(|id| value.split('/').any(|part| part == id))
@@ -220,19 +223,18 @@ impl Execution<'_> {
         // A timer often only sets the next. Beyond that it is most likely polling.
         for _ in 0..3 {
             _ = page.settle(&self.usual_deadline()).await;
-            let (since, most) =
-                (gate.traffic().first_operated.elapsed(), LONGEST_DELAY.saturating_sub(began.elapsed()));
+            let (since, most) = (gate.state().first_operated.elapsed(), LONGEST_DELAY.saturating_sub(began.elapsed()));
             let left = page.timers_left(since, most, &self.usual_deadline()).await.unwrap_or_default();
             if left.is_zero() || is_done() {
                 break;
             }
-            gate.traffic().is_waiting = true;
+            gate.state().is_waiting = true;
             let end = Instant::now() + left + 2 * POLL;
             while !is_done() && Instant::now() < end {
                 tokio::time::sleep(POLL).await;
             }
         }
         _ = page.settle(&self.usual_deadline()).await;
-        gate.traffic().is_waiting = false;
+        gate.state().is_waiting = false;
     }
 }

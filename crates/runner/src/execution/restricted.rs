@@ -95,7 +95,7 @@ fn check_model_step(execution: &Execution<'_>, index: usize, action: &Action) ->
         Action::Goto(goto) => Some(execution.app.environment.resolve(&goto.url).map_err(Error::Refused)?),
         _ => None,
     };
-    let origins = gate.traffic().policy.rules.origins.clone();
+    let origins = gate.state().policy.rules.origins.clone();
     let leaves = opened.filter(|url| url.scheme().starts_with("http") && !origins.contains(&url.origin()));
     if let Some(held) = gate.take_departure().or(leaves.as_ref().map(Held::departure)) {
         return Err(Error::Refused(held.to_string()));

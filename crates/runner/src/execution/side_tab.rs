@@ -10,7 +10,7 @@ use trodden_traffic::{Entry, EntryKind, Policy, Records, Rules, Step, StepKind, 
 
 use crate::execution::steps::{self, expectations};
 use crate::execution::{Execution, step_context};
-use crate::gate::Retention;
+use crate::gate::TraceLevel;
 
 /// A page that has been opened anew.
 #[derive(Clone, Debug, Default)]
@@ -44,7 +44,7 @@ pub(crate) async fn open(execution: &mut Execution<'_>) -> Result<Page> {
     let (side_tab, own) = (execution.user_context().context.new_page().await?, execution.page());
     _ = own.share_session_storage(&side_tab, &execution.within(Duration::ZERO)).await;
     if let Some(gate) = &execution.gate {
-        let mut traffic = gate.traffic();
+        let mut traffic = gate.state();
         let rules = Rules { records: Records::None, ..traffic.policy.rules.clone() };
         let mut policy = Policy::new(rules, &execution.scope.unique);
         policy.own_traffic = traffic.policy.own_traffic.clone();
@@ -57,7 +57,7 @@ pub(crate) async fn open(execution: &mut Execution<'_>) -> Result<Page> {
 pub(crate) async fn close(execution: &mut Execution<'_>, own: Page) {
     let side_tab = std::mem::replace(&mut execution.user_context_mut().page, own.clone());
     _ = (side_tab.close(&execution.usual_deadline()).await, own.bring_to_front(&execution.usual_deadline()).await);
-    if let Some(mut traffic) = execution.gate.as_ref().map(|gate| gate.traffic())
+    if let Some(mut traffic) = execution.gate.as_ref().map(|gate| gate.state())
         && let Some((_, policy)) = traffic.side_tab.take()
     {
         traffic.policy.own_traffic = policy.own_traffic;
@@ -68,7 +68,7 @@ pub(crate) async fn close(execution: &mut Execution<'_>, own: Page) {
 pub(crate) fn begin_own_step(execution: &Execution<'_>, step: Step) {
     let page = execution.page();
     let (address, document) = (page.url().unwrap_or_default(), page.document().unwrap_or_default());
-    let Some(mut traffic) = execution.gate.as_ref().map(|gate| gate.traffic()) else { return };
+    let Some(mut traffic) = execution.gate.as_ref().map(|gate| gate.state()) else { return };
     let step = Step { index: traffic.policy.step.index, address, document, ..step };
     match traffic.side_tab.as_mut().filter(|(tab, _)| tab == page.id()) {
         Some((_, policy)) => policy.begin_step(step),
@@ -111,7 +111,7 @@ pub(crate) async fn locate(execution: &Execution<'_>, markers: &[String]) -> Res
 pub(crate) async fn search(execution: &mut Execution<'_>, target: &Target, text: &str) -> Result<()> {
     let page = execution.page();
     let searches = async {
-        if execution.gate.as_ref().is_some_and(|gate| gate.retention == Retention::Trace) {
+        if execution.gate.as_ref().is_some_and(|gate| gate.retention == TraceLevel::Trace) {
             page.lose_storage(Some("*"), &execution.usual_deadline()).await?;
         }
         let began = std::time::Instant::now();
@@ -130,9 +130,9 @@ pub(crate) async fn search(execution: &mut Execution<'_>, target: &Target, text:
 /// Which of the page's rows is the record's. `Some(None)` if the page is the record's own.
 pub(crate) async fn sees_record(execution: &Execution<'_>, at: usize) -> Result<Option<Option<usize>>> {
     let Some(gate) = &execution.gate else { return Ok(None) };
-    let markers = gate.traffic().policy.ledger.records[at].markers.clone();
+    let markers = gate.state().policy.ledger.records[at].markers.clone();
     let (found, address) = (locate(execution, &markers).await?, execution.page().url().unwrap_or_default());
-    let ledger = &mut gate.traffic().policy.ledger;
+    let ledger = &mut gate.state().policy.ledger;
     let is_titled = |title: &&String| markers.iter().any(|marker| carries(title, marker));
     // What has no title of that kind may have the name in a line of links.
     let is_named = !found.rows.is_empty()
@@ -154,7 +154,7 @@ pub(crate) async fn sees_record(execution: &Execution<'_>, at: usize) -> Result<
 pub(crate) async fn shows_record(execution: &mut Execution<'_>, at: usize, place: &ListPage) -> Result<bool> {
     open_anew(execution, &place.url).await?;
     let marker =
-        execution.gate.as_ref().and_then(|gate| gate.traffic().policy.ledger.records[at].markers.first().cloned());
+        execution.gate.as_ref().and_then(|gate| gate.state().policy.ledger.records[at].markers.first().cloned());
     if let Some((target, marker)) = place.search.as_ref().zip(marker) {
         search(execution, target, &marker).await?;
     }
@@ -170,7 +170,7 @@ pub(crate) async fn find_record(
 ) -> Result<Option<ListPage>> {
     const MOST_PAGES: usize = 7;
     const MOST_LATER_PAGES: usize = 20;
-    let Some(record) = execution.gate.as_ref().map(|gate| gate.traffic().policy.ledger.records[at].clone()) else {
+    let Some(record) = execution.gate.as_ref().map(|gate| gate.state().policy.ledger.records[at].clone()) else {
         return Ok(None);
     };
     let (mut own_page, mut searchable, mut later) = (None, Vec::new(), None);
@@ -204,11 +204,11 @@ pub(crate) async fn find_record(
 
 /// Before a blank form is sent with a name that is the same in every run: notes the older records of that name.
 pub(crate) async fn look_for_namesakes(execution: &mut Execution<'_>) -> Result<()> {
-    let Some(gate) = execution.gate.clone().filter(|gate| gate.retention != Retention::Nothing) else { return Ok(()) };
+    let Some(gate) = execution.gate.clone().filter(|gate| gate.retention != TraceLevel::Nothing) else { return Ok(()) };
     let (address, document) =
         (execution.page().url().unwrap_or_default(), execution.page().document().unwrap_or_default());
     let (marker, pages) = {
-        let traffic = gate.traffic();
+        let traffic = gate.state();
         let (policy, entered) = (&traffic.policy, &traffic.policy.entered);
         let is_told_apart = |it: &Entry| policy.ledger.is_unique(&it.value) || it.kind == EntryKind::Secret;
         let first = entered
@@ -249,7 +249,7 @@ pub(crate) async fn look_for_namesakes(execution: &mut Execution<'_>) -> Result<
     close(execution, own).await;
     // One route may show other rows for another query.
     checked.retain(|route| !unclear.contains(route));
-    let next = &mut gate.traffic().policy.next_record;
+    let next = &mut gate.state().policy.next_record;
     (next.markers, next.checked, next.others) = (markers.into(), checked, others);
     outcome
 }

@@ -10,7 +10,7 @@ use trodden_traffic::text::carries;
 use trodden_traffic::{Entry, EntryKind, Ledger, Row, Step, StepKind, json_fields, route};
 
 use crate::execution::{Execution, side_tab};
-use crate::gate::{GateState, Retention};
+use crate::gate::{GateState, TraceLevel};
 
 /// How many of the pages that a flow has passed through are searched for a record.
 const MOST_EARLIER_PAGES: usize = 3;
@@ -77,8 +77,8 @@ pub(crate) async fn announce(
     let has_element = !target.is_empty() || matches!(action, Action::Type(_) | Action::Press(_));
     let found_by = values_that_find(execution, index);
     let mut around = TargetContext::default();
-    if kind == StepKind::Operates && has_element && gate.retention != Retention::Nothing {
-        let markers = [gate.traffic().policy.ledger.markers(), found_by.clone()].concat();
+    if kind == StepKind::Operates && has_element && gate.retention != TraceLevel::Nothing {
+        let markers = [gate.state().policy.ledger.markers(), found_by.clone()].concat();
         around = execution.page().around(&target, &markers, deadline).await?;
     }
     let entries = entries_of(execution, (index, part), action, &target, &around);
@@ -87,7 +87,7 @@ pub(crate) async fn announce(
     }
 
     let (address, document) = (execution.page().url().unwrap_or_default(), execution.page().document()?);
-    let mut traffic = gate.traffic();
+    let mut traffic = gate.state();
     let last = traffic.policy.entered.last();
     let searches = match entries.last() {
         Some(entry) => entry.kind == EntryKind::Search,
@@ -158,8 +158,8 @@ pub(crate) async fn announce(
 
 /// A select is told an option's label or place, and holds its value.
 pub(crate) async fn note_choice(execution: &Execution<'_>, action: &Action) {
-    let Some(gate) = execution.gate.as_ref().filter(|it| it.retention != Retention::Nothing) else { return };
-    let is_choice = gate.traffic().policy.entered.last().is_some_and(|entry| entry.kind == EntryKind::Choice);
+    let Some(gate) = execution.gate.as_ref().filter(|it| it.retention != TraceLevel::Nothing) else { return };
+    let is_choice = gate.state().policy.entered.last().is_some_and(|entry| entry.kind == EntryKind::Choice);
     let Some(target) =
         action.targets().pop().filter(|_| is_choice && matches!(action, Action::Select(_) | Action::FillForm(_)))
     else {
@@ -167,7 +167,7 @@ pub(crate) async fn note_choice(execution: &Execution<'_>, action: &Action) {
     };
     let now =
         execution.page().around(&target, &[], &execution.within(Duration::ZERO)).await.ok().and_then(|it| it.field);
-    gate.traffic().policy.entered.last_mut().into_iter().zip(now).for_each(|(entry, now)| entry.value = now.value);
+    gate.state().policy.entered.last_mut().into_iter().zip(now).for_each(|(entry, now)| entry.value = now.value);
 }
 
 fn entries_of(

@@ -13,7 +13,7 @@ use crate::flow_run::log::AttemptLog;
 use crate::flow_run::logins::{LoginError, LoginManager};
 use crate::flow_run::screenshot::ScreenshotResult;
 use crate::flow_run::worker::Worker;
-use crate::gate::Retention;
+use crate::gate::TraceLevel;
 use crate::{Hooks, Next, NoHooks, StepFailure};
 
 /// What an attempt leaves for its caller. The rest goes into the flow's result.
@@ -41,7 +41,7 @@ pub(super) struct PlayedAttempt {
 /// What an attempt adds to each step: events, healing and evidence.
 struct AttemptHooks<'t, 'a> {
     flow_run: &'t FlowRun<'a>,
-    evidence: AttemptLog<'t>,
+    log: AttemptLog<'t>,
     logins: Option<&'t LoginManager<'t>>,
     first_route: Option<String>,
     /// Ours, which ends the job.
@@ -52,7 +52,7 @@ impl FlowRun<'_> {
     #[boxed(?Send)]
     pub async fn attempt(&mut self, worker: &mut Worker, stage: Stage) -> Result<AttemptOutcome> {
         if !self.flow.plan.needs_browser() {
-            // Nobody is seated, so no step but a command can be taken.
+            // Nobody has a context, so no step but a command can be taken.
             let attempt = self.play(&self.flow.plan, UserContexts::new(), stage, None).await?.attempt;
             let verdict = attempt.verdict();
             self.result.attempts.push(attempt);
@@ -71,7 +71,7 @@ impl FlowRun<'_> {
             };
             match logins.review_sessions(&played).await {
                 Some(person) => {
-                    self.made.lock().are_sessions_spent = true;
+                    self.created.lock().are_sessions_spent = true;
                     self.note(format!("{person} was signed in again"));
                 }
                 None => {
@@ -110,14 +110,14 @@ impl FlowRun<'_> {
     ) -> Result<PlayedAttempt> {
         let context = self.context;
         (context.emit)(RunEvent::AttemptStarted { flow: self.position, name: &self.result.name, stage });
-        let evidence = AttemptLog::new(self, plan, stage);
-        let mut hooks = AttemptHooks { flow_run: self, evidence, logins, first_route: None, fault: None };
+        let log = AttemptLog::new(self, plan, stage);
+        let mut hooks = AttemptHooks { flow_run: self, log, logins, first_route: None, fault: None };
         let mut execution = self.execution(plan, users);
         let steps = async {
             let guarding = async {
                 // A person's own sign-in goes where it will.
                 if stage != Stage::SignIn {
-                    self.guard(&mut execution, Retention::Nothing).await?;
+                    self.guard(&mut execution, TraceLevel::Nothing).await?;
                 }
                 execution.open_mailboxes().await
             };
@@ -145,13 +145,13 @@ impl FlowRun<'_> {
         if stop.is_none() {
             stop = execution.clean_up(None, &mut hooks).await;
         }
-        let AttemptHooks { mut evidence, first_route, fault, .. } = hooks;
+        let AttemptHooks { mut log, first_route, fault, .. } = hooks;
         fault.map_or(Ok(()), Err)?;
-        let stop = stop.or_else(|| evidence.healer.as_ref()?.demand_confirmation(plan, stage));
-        let mut repairs = evidence.healer.as_ref().map(|healer| healer.repairs.clone()).unwrap_or_default();
+        let stop = stop.or_else(|| log.healer.as_ref()?.demand_confirmation(plan, stage));
+        let mut repairs = log.healer.as_ref().map(|healer| healer.repairs.clone()).unwrap_or_default();
         let is_browser_suspect =
             stop.as_ref().is_some_and(|it| it.error.is_browser_fault() || matches!(it.error, StepError::Unresponsive));
-        let (attempt, targets) = evidence.conclude(&mut execution, stop).await?;
+        let (attempt, targets) = log.conclude(&mut execution, stop).await?;
         repairs.retain(|_| attempt.verdict() == Verdict::Passed);
         // After the failure has been pictured. Whatever goes wrong here must not hide it.
         if !is_browser_suspect || context.cancel.is_cancelled() {
@@ -160,7 +160,7 @@ impl FlowRun<'_> {
             }
             self.tidy(&mut execution).await;
         }
-        let (shots, users) = (evidence.shots, execution.users);
+        let (shots, users) = (log.shots, execution.users);
         Ok(PlayedAttempt { attempt, targets, repairs, shots, users, first_route, is_browser_suspect, held_back })
     }
 }
@@ -173,34 +173,33 @@ impl Hooks for AttemptHooks<'_, '_> {
             step: index + 1,
             of: steps.len(),
             description: &execution.masker.mask(&steps[index].step.action),
-            frame: self.evidence.latest_frame(),
+            frame: self.log.latest_frame(),
         });
-        self.evidence.note_traffic(execution);
-        self.evidence.begin_step(index);
+        self.log.note_traffic(execution);
+        self.log.begin_step(index);
         Ok(Next::Take)
     }
 
     async fn take(&mut self, execution: &mut Execution<'_>, index: usize, filled: &Action) -> Result<(), StepError> {
-        let (context, evidence, written) =
-            (self.flow_run.context, &mut self.evidence, &execution.plan.steps[index].step.action);
-        evidence.describe_step(filled);
+        let (context, log, written) = (self.flow_run.context, &mut self.log, &execution.plan.steps[index].step.action);
+        log.describe_step(filled);
         let mut deadline = execution.deadline(index);
         // The lock is written from the second run, and a sign-in's from its own.
-        if context.kind == RunKind::Verify && evidence.stage != Stage::First && !written.healable_targets().is_empty() {
+        if context.kind == RunKind::Verify && log.stage != Stage::First && !written.healable_targets().is_empty() {
             let targets = written.healable_targets().into_iter().zip(filled.healable_targets());
-            for (written, filled) in targets.filter(|_| context.options.trace && evidence.stage != Stage::SignIn) {
+            for (written, filled) in targets.filter(|_| context.options.trace && log.stage != Stage::SignIn) {
                 crate::flow_run::element_screenshot::take(execution, &context.app.project, &written, &filled).await;
             }
             deadline = execution.deadline(index).with_surveys();
         }
-        match (filled, &mut evidence.healer) {
-            (Action::Screenshot(shot), _) if evidence.stage != Stage::SignIn => evidence
-                .shots
-                .push(self.flow_run.screenshot(execution, (index, evidence.stage), shot, &deadline).await?),
+        match (filled, &mut log.healer) {
+            (Action::Screenshot(shot), _) if log.stage != Stage::SignIn => {
+                log.shots.push(self.flow_run.screenshot(execution, (index, log.stage), shot, &deadline).await?)
+            }
             (_, Some(healer)) => healer.act(execution, index, filled, &deadline).await?,
             (_, None) => execution.act(index, filled, &deadline).await?,
         }
-        evidence.note_fingerprints(execution, filled, deadline.into_surveys());
+        log.note_fingerprints(execution, filled, deadline.into_surveys());
         Ok(())
     }
 
@@ -211,7 +210,7 @@ impl Hooks for AttemptHooks<'_, '_> {
         outcome: Result<(), StepError>,
     ) -> Result<(), StepError> {
         outcome?;
-        if let Err(fault) = self.evidence.end_step(execution).await {
+        if let Err(fault) = self.log.end_step(execution).await {
             return Err(StepError::Service(self.fault.insert(fault).to_string()));
         }
         let Some(person) = execution.acting.as_deref().filter(|_| is_first_page(execution.plan, index)) else {

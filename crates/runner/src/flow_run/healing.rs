@@ -5,7 +5,7 @@ use std::time::Duration;
 use trodden_browser::{Deadline, Error, Obstacle, Result};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, Plan, Target};
-use trodden_heal::{InputKind, SURE, THRESHOLD};
+use trodden_heal::{InputKind, STRICT_THRESHOLD, THRESHOLD};
 use trodden_project::lock::{Lock, LockedFingerprints, Repair, RepairDecisions};
 use trodden_store::Stage;
 
@@ -76,7 +76,7 @@ impl<'a> Healer<'a> {
         let target = &filled.healable_targets()[0];
         let mut found = None;
         if !self.repairs.is_empty() && is_still_missing(execution, target, deadline).await? {
-            found = self.look(execution, index, written, filled, SURE).await?.and_then(Result::ok);
+            found = self.look(execution, index, written, filled, STRICT_THRESHOLD).await?.and_then(Result::ok);
         }
         let found = match found {
             Some(found) => found,
@@ -87,7 +87,8 @@ impl<'a> Healer<'a> {
                 };
                 // An answer that is still on its way may bring the target.
                 execution.user_context().page.settle(deadline).await?;
-                let threshold = if execution.user_context().page.is_awaiting_answer() { SURE } else { THRESHOLD };
+                let threshold =
+                    if execution.user_context().page.is_awaiting_answer() { STRICT_THRESHOLD } else { THRESHOLD };
                 match self.look(execution, index, written, filled, threshold).await? {
                     Some(Ok(found)) => found,
                     Some(Err(refusal)) => {

@@ -56,7 +56,7 @@ struct SavedLogin {
     has_served: AtomicBool,
 }
 
-/// Why somebody could not be seated.
+/// Why somebody could not be given a context.
 pub enum LoginError {
     SignIn(Box<Attempt>),
     Browser(StepError),

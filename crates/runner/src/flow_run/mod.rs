@@ -78,7 +78,7 @@ pub struct FlowRun<'a> {
     pub shots: Vec<ScreenshotResult>,
     /// Those of the attempts and the sign-ins that passed.
     pub healed: Mutex<Vec<HealedStep>>,
-    pub made: Mutex<CreatedRecords>,
+    pub created: Mutex<CreatedRecords>,
 }
 
 impl RunCaches {
@@ -95,7 +95,7 @@ impl RunCaches {
 impl<'a> FlowRun<'a> {
     pub fn new(context: &'a RunContext<'a>, position: usize, flow: &'a SelectedFlow) -> Self {
         let result = FlowResult::of(flow, &context.app.masker);
-        Self { context, position, flow, result, shots: Vec::new(), healed: Mutex::default(), made: Mutex::default() }
+        Self { context, position, flow, result, shots: Vec::new(), healed: Mutex::default(), created: Mutex::default() }
     }
 
     pub fn note(&mut self, note: impl std::fmt::Display) {

@@ -15,7 +15,7 @@ use crate::execution::{Execution, UserContexts};
 use crate::flow_run::FlowRun;
 use crate::flow_run::logins::{LoginError, LoginManager};
 use crate::flow_run::worker::Worker;
-use crate::gate::{RequestGate, Retention};
+use crate::gate::{RequestGate, TraceLevel};
 use crate::ledger::{self, LedgerFile};
 use crate::tidy::{self, RemovalHints};
 
@@ -33,7 +33,7 @@ pub struct CreatedRecords {
 impl CreatedRecords {
     /// Those of the last run.
     pub fn messages(&self) -> Vec<Exchange> {
-        self.runs.last().map(|(gate, _)| gate.traffic().messages.clone()).unwrap_or_default()
+        self.runs.last().map(|(gate, _)| gate.state().messages.clone()).unwrap_or_default()
     }
 
     /// The observed run cannot see that its value has replaced an earlier run's.
@@ -65,15 +65,15 @@ impl<'a> FlowRun<'a> {
     /// A run that is signed out halfway would seem to notice its sabotage, so in doubt each signs in for itself.
     pub async fn open_users_for_proof(&self, browser: &Browser) -> Result<UserContexts, LoginError> {
         let are_spent = {
-            let made = self.made.lock();
-            made.are_sessions_spent || made.runs.iter().any(|(gate, _)| gate.traffic().policy.has_renewed)
+            let made = self.created.lock();
+            made.are_sessions_spent || made.runs.iter().any(|(gate, _)| gate.state().policy.has_renewed)
         };
         let logins = LoginManager::new(self.context, self.flow, browser, Stage::Observed);
         if are_spent { logins.unshared() } else { logins }.open_users(self).await
     }
 
     /// Puts the execution behind the policy, unless no rule could apply to it.
-    pub async fn guard(&self, execution: &mut Execution<'_>, retention: Retention) -> Result<(), StepError> {
+    pub async fn guard(&self, execution: &mut Execution<'_>, retention: TraceLevel) -> Result<(), StepError> {
         let (app, plan) = (self.context.app, execution.plan);
         let is_plain_run = self.context.kind == RunKind::Run;
         let rules = app.rules_for(plan, !is_plain_run || self.context.options.holds_remote_writes);
@@ -82,22 +82,22 @@ impl<'a> FlowRun<'a> {
         let may_write = |action: &Action| {
             (action.acts() && !matches!(action, Action::Goto(_))) || matches!(action, Action::Request(_))
         };
-        let is_at_rest = retention == Retention::Nothing
+        let is_at_rest = retention == TraceLevel::Nothing
             && !plan.is_watched
             && !plan.steps.iter().any(|it| may_write(&it.step.action));
         if is_at_rest || (rules.restrict_nothing() && !keeps_ledger) {
             return Ok(());
         }
-        let retention = if keeps_ledger { retention.max(Retention::Ledger) } else { retention };
+        let retention = if keeps_ledger { retention.max(TraceLevel::Ledger) } else { retention };
         let gate = RequestGate::new(rules, &execution.scope.unique, retention);
         if leaves_nothing {
             LedgerFile::new(app, Some(self.flow)).keep(app, &gate);
         }
         let gate = execution.guard(gate).await?;
-        let mut made = self.made.lock();
+        let mut made = self.created.lock();
         // What a page sends by itself in one run, it may in the next.
         if let Some((earlier, _)) = made.runs.last() {
-            gate.traffic().policy.own_traffic = earlier.traffic().policy.own_traffic.clone();
+            gate.state().policy.own_traffic = earlier.state().policy.own_traffic.clone();
         }
         made.runs.extend(leaves_nothing.then_some((gate, false)));
         Ok(())
@@ -113,10 +113,10 @@ impl<'a> FlowRun<'a> {
     #[boxed(?Send)]
     pub async fn tidy(&self, execution: &mut Execution<'_>) {
         let is_its = |gate: &Arc<RequestGate>| execution.gate.as_ref().is_some_and(|own| Arc::ptr_eq(own, gate));
-        let Some(run) = self.made.lock().runs.iter().position(|(gate, _)| is_its(gate)) else { return };
-        let mut hints = std::mem::take(&mut self.made.lock().hints);
+        let Some(run) = self.created.lock().runs.iter().position(|(gate, _)| is_its(gate)) else { return };
+        let mut hints = std::mem::take(&mut self.created.lock().hints);
         let is_done = Box::pin(tidy::tidy(execution, &mut hints)).await.is_ok() && !hints.take_postponement();
-        let mut made = self.made.lock();
+        let mut made = self.created.lock();
         (made.hints, made.runs[run].1) = (hints, is_done);
     }
 
@@ -124,7 +124,7 @@ impl<'a> FlowRun<'a> {
     #[boxed(?Send)]
     pub async fn remove_abandoned(&self, worker: &mut Worker) -> Result<()> {
         for file in ledger::abandoned(self.context.app, self.flow)? {
-            self.made.lock().runs.push((Arc::new(file.resume(self.context.app)), false));
+            self.created.lock().runs.push((Arc::new(file.resume(self.context.app)), false));
         }
         self.remove_what_is_left(worker).await
     }
@@ -133,9 +133,9 @@ impl<'a> FlowRun<'a> {
     #[boxed(?Send)]
     pub async fn remove_what_is_left(&self, worker: &mut Worker) -> Result<()> {
         let is_due = |(gate, is_tidied): &&(Arc<RequestGate>, bool)| {
-            !is_tidied && gate.traffic().policy.ledger.records.iter().any(Record::may_be_left)
+            !is_tidied && gate.state().policy.ledger.records.iter().any(Record::may_be_left)
         };
-        let due = Vec::from_iter(self.made.lock().runs.iter().filter(is_due).map(|(gate, _)| Arc::clone(gate)));
+        let due = Vec::from_iter(self.created.lock().runs.iter().filter(is_due).map(|(gate, _)| Arc::clone(gate)));
         for gate in due {
             let browser = worker.browser_for(self.context, self.flow).await?;
             let users = match self.open_users_for_proof(browser).await {
@@ -144,18 +144,18 @@ impl<'a> FlowRun<'a> {
                 Err(_) => break,
             };
             let (mut execution, mut hints) =
-                (self.execution(&self.flow.plan, users), std::mem::take(&mut self.made.lock().hints));
+                (self.execution(&self.flow.plan, users), std::mem::take(&mut self.created.lock().hints));
             _ = Box::pin(tidy::tidy_later(&mut execution, gate, &mut hints)).await;
-            self.made.lock().hints = hints;
+            self.created.lock().hints = hints;
         }
-        self.made.lock().runs.iter_mut().for_each(|(_, is_tidied)| *is_tidied = true);
+        self.created.lock().runs.iter_mut().for_each(|(_, is_tidied)| *is_tidied = true);
         Ok(())
     }
 
     pub fn list_what_is_left(&self) -> Vec<String> {
-        let CreatedRecords { runs, creating, hints, .. } = &mut *self.made.lock();
+        let CreatedRecords { runs, creating, hints, .. } = &mut *self.created.lock();
         let ledger_of = |(gate, _): (Arc<RequestGate>, bool)| {
-            let mut traffic = gate.traffic();
+            let mut traffic = gate.state();
             // A form that was refused, or that only searches, has made nothing.
             let is_none = |it: &&mut Record| {
                 it.may_be_left()
@@ -168,9 +168,9 @@ impl<'a> FlowRun<'a> {
                 .records
                 .iter_mut()
                 .filter(is_none)
-                .for_each(|record| record.standing = RecordState::Gone);
+                .for_each(|record| record.state = RecordState::Gone);
             let records = traffic.policy.ledger.records.iter_mut();
-            records.filter(|it| hints.is_edit(&it.collection)).for_each(|record| record.standing = RecordState::Gone);
+            records.filter(|it| hints.is_edit(&it.collection)).for_each(|record| record.state = RecordState::Gone);
             traffic.policy.ledger.was_tidied = true;
             _ = traffic.save_ledger();
             traffic.policy.ledger.clone()

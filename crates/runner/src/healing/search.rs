@@ -6,7 +6,9 @@ use serde::Serialize;
 use trodden_browser::{Deadline, Page, Result};
 use trodden_common::{Masked, Masker};
 use trodden_flow::{AriaState, Target};
-use trodden_heal::{Fingerprint, InputKind, Judged, Model, Objection, SURE, SoughtElement, Strategy, percent};
+use trodden_heal::{
+    Fingerprint, InputKind, Judged, Model, Objection, STRICT_THRESHOLD, SoughtElement, Strategy, percent,
+};
 use trodden_page_model::{ElementSurvey, ElementTraits};
 use trodden_project::lock::{Repair, RepairDecision, RepairDecisions};
 use trodden_traffic::route::same_route;
@@ -80,7 +82,7 @@ pub(crate) async fn search(
     for repair in rejected {
         let known = query.values.fill_fingerprint(&repair.fingerprint);
         let again = scene.judge(query, &known, &[], false).into_iter().next();
-        scene.rejected.extend(again.filter(|judged| judged.is_good_for(SURE)).map(|judged| judged.index));
+        scene.rejected.extend(again.filter(|judged| judged.is_good_for(STRICT_THRESHOLD)).map(|judged| judged.index));
     }
 
     let data = query.values.named_by(&filled);
@@ -94,7 +96,7 @@ pub(crate) async fn search(
         }
     }
     let is_elsewhere = !route.is_empty() && !memories.iter().any(|memory| same_route(&memory.page, &scene.survey.page));
-    let threshold = if is_elsewhere { query.threshold.max(SURE) } else { query.threshold };
+    let threshold = if is_elsewhere { query.threshold.max(STRICT_THRESHOLD) } else { query.threshold };
     let refusal = |reason: String| HealRefusal { reason, candidates: scene.list(&judged, query.masker) };
     let Some(best) = judged.first().filter(|best| best.is_good_for(threshold)) else {
         return Ok(Err(refusal(why_not(&judged, threshold, is_elsewhere))));
@@ -132,22 +134,22 @@ impl CandidateSet {
         values: &[String],
         is_bound: bool,
     ) -> Vec<Judged> {
-        let rules_out = |index: usize| self.ruling(query, index).filter(|_| is_bound);
+        let rules_out = |index: usize| self.objection(query, index).filter(|_| is_bound);
         let sought = SoughtElement { fingerprint, intent: query.intent, values, rules_out: &rules_out };
         Model::fitted().judge(&sought, &self.survey.candidates)
     }
 
-    fn ruling(&self, query: &HealQuery<'_>, index: usize) -> Option<&'static str> {
+    fn objection(&self, query: &HealQuery<'_>, index: usize) -> Option<&'static str> {
         let is_outside =
             |allowed: &Option<Vec<usize>>| allowed.as_ref().is_some_and(|allowed| !allowed.contains(&index));
         let is_unfit = query.handling.is_some_and(|needed| needed != InputKind::of(&self.survey.candidates[index]));
-        let rulings = [
+        let objections = [
             (self.rejected.contains(&index), "that repair was rejected"),
             (is_unfit, "it cannot take this step"),
             (is_outside(&self.matches), "it is none of the target's matches"),
             (is_outside(&self.survey.in_scope), "it is outside what the target is `in`"),
         ];
-        rulings.into_iter().find(|(holds, _)| *holds).map(|(_, ruling)| ruling)
+        objections.into_iter().find(|(holds, _)| *holds).map(|(_, why)| why)
     }
 
     /// The likeliest, and the most alike of those that are ruled out.

@@ -4,7 +4,7 @@ use serde::Serialize;
 use trodden_browser::{Deadline, Error as StepError, Obstacle, Page};
 use trodden_common::{Masked, Masker, Result};
 use trodden_flow::Target;
-use trodden_heal::{ADVICE, Fingerprint, Strategy, THRESHOLD};
+use trodden_heal::{Fingerprint, SELECTOR_THRESHOLD, Strategy, THRESHOLD};
 use trodden_project::Project;
 use trodden_project::lock::{Lock, RepairDecisions};
 use trodden_traffic::route::same_route;
@@ -70,7 +70,7 @@ pub(crate) async fn heal_on(
         intent,
         handling: None,
         decisions: &decisions,
-        threshold: if remembered_by.is_some() { THRESHOLD } else { ADVICE },
+        threshold: if remembered_by.is_some() { THRESHOLD } else { SELECTOR_THRESHOLD },
         masker,
     };
     let outcome = match search(page, &query, deadline).await? {

@@ -45,7 +45,7 @@ impl AppSettings {
         self.model_limits.as_ref().is_some_and(|it| it.vouched.contains(action))
     }
 
-    /// Like [`admit`], and by this job's confinement.
+    /// Like [`admit`], and by this job's limits on a model.
     pub(crate) fn admit_step(&self, folder: &Path, action: &Action) -> Result<(), String> {
         if self.is_vouched(action) {
             return Ok(());

@@ -32,8 +32,7 @@ impl Observer {
         is_last: bool,
     ) -> Result<Evidence> {
         let acted = ActionRecord { step, before, after, sent };
-        let is_search =
-            execution.gate.as_ref().is_some_and(|gate| gate.traffic().policy.step.kind == StepKind::Searches);
+        let is_search = execution.gate.as_ref().is_some_and(|gate| gate.state().policy.step.kind == StepKind::Searches);
         let has_unsent = is_last && self.entered.iter().any(|(entry, _)| self.is_fresh(execution, entry));
         let may_have_written =
             !is_search && (has_unsent || sent.iter().any(|it| self.may_write(execution, &acted, it)));
@@ -51,12 +50,16 @@ impl Observer {
         }
         // Opening an address that writes would write again.
         let is_unsafe = |it: &Exchange| {
-            let writes = it.sent.may_delete() || it.ruling != PolicyDecision::Read || self.carries_fresh(execution, it);
+            let writes =
+                it.sent.may_delete() || it.decision != PolicyDecision::Read || self.carries_fresh(execution, it);
             it.sent.message.method == "GET" && it.sent.message.url == after.url && writes
         };
         let is_led_there = |it: &Exchange| {
             it.sent.message.method != "GET"
-                && matches!(it.ruling, PolicyDecision::Creates(_) | PolicyDecision::Changes(_) | PolicyDecision::Writes)
+                && matches!(
+                    it.decision,
+                    PolicyDecision::Creates(_) | PolicyDecision::Changes(_) | PolicyDecision::Writes
+                )
         };
         let is_reopened = !sent.iter().take_while(|it| !is_led_there(it)).any(is_unsafe);
         let own = side_tab::open(execution).await?;
@@ -92,7 +95,7 @@ impl Observer {
     fn may_write(&self, execution: &Execution<'_>, acted: &ActionRecord<'_>, message: &Exchange) -> bool {
         let is_redirected = message.reply.as_ref().is_some_and(|reply| (301..304).contains(&reply.status));
         let operates = self.tracer.steps[acted.step].kind == Kind::Acts;
-        match message.ruling {
+        match message.decision {
             PolicyDecision::Read if message.sent.is_query || !operates => false,
             PolicyDecision::Read => {
                 // A link that deletes comes back with the page, or stays on it. One that only asks leads to another.
@@ -106,7 +109,7 @@ impl Observer {
                 operates && (self.carries_fresh(execution, message) || acted.before.url == acted.after.url)
             }
             PolicyDecision::SignIn => {
-                execution.gate.as_ref().is_some_and(|gate| !gate.traffic().policy.ledger.records.is_empty())
+                execution.gate.as_ref().is_some_and(|gate| !gate.state().policy.ledger.records.is_empty())
             }
             _ => true,
         }
@@ -132,7 +135,7 @@ impl Observer {
     ) {
         let has_content = self.entered.iter().any(|(entry, _)| entry.is_content());
         let is_answered_by_page = |it: &&Exchange| {
-            it.ruling != PolicyDecision::Read
+            it.decision != PolicyDecision::Read
                 && it.sent.message.is_for_tab
                 && it.reply.as_ref().is_some_and(|reply| reply.status == 200)
         };
@@ -200,7 +203,7 @@ async fn matches_of(execution: &Execution<'_>, index: usize) -> usize {
 
 /// Shows what the page sends for any click, if the action has sent something that may be just that.
 async fn click_nothing(execution: &Execution<'_>, acted: &ActionRecord<'_>, evidence: &Evidence) -> Result<()> {
-    let is_unexplained = |it: &Exchange| matches!(it.ruling, PolicyDecision::Writes | PolicyDecision::Held(_));
+    let is_unexplained = |it: &Exchange| matches!(it.decision, PolicyDecision::Writes | PolicyDecision::Held(_));
     if !acted.sent.iter().any(is_unexplained) || evidence.signs_out {
         return Ok(());
     }

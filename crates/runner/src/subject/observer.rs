@@ -184,13 +184,13 @@ impl Observer {
     /// After the checks that follow an action: looks into what it has sent.
     async fn conclude_action(&mut self, execution: &mut Execution<'_>, leaves: bool, is_last: bool) -> Result<()> {
         let (Some((step, before)), Some(gate)) = (self.last.take(), execution.gate.clone()) else { return Ok(()) };
-        let kind = gate.traffic().policy.step.kind;
+        let kind = gate.state().policy.step.kind;
         if is_last && self.tracer.steps.iter().any(|step| step.kind == Kind::Acts) {
             execution.outlast_timers(|| false).await;
         } else if leaves {
             execution.await_put_off_write().await;
         } else if kind == StepKind::Searches {
-            let since = gate.traffic().step_began.elapsed();
+            let since = gate.state().step_began.elapsed();
             let pause =
                 execution.page().timers_left(since, Duration::from_millis(1200), &execution.usual_deadline()).await;
             tokio::time::sleep(pause.unwrap_or_default()).await;
@@ -206,11 +206,11 @@ impl Observer {
             let check = check.filter(|it| !execution.masker.holds_secret(&it.to_string()));
             self.seen.contents.extend(check.map(|check| (step, check)));
         }
-        let sent = Vec::from_iter(gate.traffic().messages.iter().filter(|it| it.step == step).cloned());
+        let sent = Vec::from_iter(gate.state().messages.iter().filter(|it| it.step == step).cloned());
         self.note_picked(step, (&before, &after), &sent, &execution.plan.steps[step].step.action);
         let evidence = self.examine(execution, step, (&before, &after), &sent, is_last).await?;
         let is_unexplained =
-            |it: &Exchange| it.ruling == PolicyDecision::Writes && it.sent.message.channel != Channel::Storage;
+            |it: &Exchange| it.decision == PolicyDecision::Writes && it.sent.message.channel != Channel::Storage;
         if evidence.was_examined
             && !evidence.shows_change()
             && self.entered.is_empty()
@@ -220,7 +220,7 @@ impl Observer {
             self.unexplained = Some((after.url.clone(), age));
         }
         let is_written = |it: &Exchange| {
-            it.ruling != PolicyDecision::Read && self.entered.iter().any(|(entry, _)| it.sent.carries(&entry.value))
+            it.decision != PolicyDecision::Read && self.entered.iter().any(|(entry, _)| it.sent.carries(&entry.value))
         };
         let has_sent_form =
             self.tracer.steps[step].entries.is_empty() && !evidence.is_refused && sent.iter().any(is_written);
@@ -239,7 +239,8 @@ impl Observer {
         sent: &[Exchange],
         action: &Action,
     ) {
-        let has_only_read = sent.iter().all(|it| matches!(it.ruling, PolicyDecision::Read | PolicyDecision::PagesOwn));
+        let has_only_read =
+            sent.iter().all(|it| matches!(it.decision, PolicyDecision::Read | PolicyDecision::PagesOwn));
         let is_same_form = before.url == after.url && before.fields.len() == after.fields.len();
         if !(matches!(action, Action::Click(_))
             && has_only_read

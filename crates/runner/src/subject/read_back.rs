@@ -62,9 +62,9 @@ impl Observer {
         let mut best = at_landing(self.checks_on(execution, &landing.snapshot, evidence).await);
         let is_same_page = acted.before.url == landing.snapshot.url;
         evidence.refills_form = is_same_page && self.fills_form(&landing.snapshot);
-        let record = acted.sent.iter().rev().find_map(|it| match it.ruling {
+        let record = acted.sent.iter().rev().find_map(|it| match it.decision {
             PolicyDecision::Creates(at) | PolicyDecision::Changes(at) => {
-                Some((at, matches!(it.ruling, PolicyDecision::Creates(_))))
+                Some((at, matches!(it.decision, PolicyDecision::Creates(_))))
             }
             _ => None,
         });
@@ -191,8 +191,8 @@ impl Observer {
         evidence: &mut Evidence,
     ) -> Result<Option<ReadBack>> {
         let has_fresh = self.entered.iter().any(|(entry, _)| self.is_fresh(execution, entry));
-        let is_ledgers = acted.sent.iter().any(|it| matches!(it.ruling, PolicyDecision::Creates(_)));
-        let visited = execution.gate.as_ref().map(|gate| gate.traffic().visited.clone()).unwrap_or_default();
+        let is_ledgers = acted.sent.iter().any(|it| matches!(it.decision, PolicyDecision::Creates(_)));
+        let visited = execution.gate.as_ref().map(|gate| gate.state().visited.clone()).unwrap_or_default();
         let pages = step_context::pages_around(execution, &visited, &acted.before.url);
         for url in
             pages.iter().filter(|url| has_fresh && !is_ledgers && ![&acted.before.url, &acted.after.url].contains(url))
@@ -227,7 +227,7 @@ impl Observer {
             acted
                 .sent
                 .iter()
-                .filter_map(|it| if let PolicyDecision::Changes(at) = it.ruling { Some(at) } else { None }),
+                .filter_map(|it| if let PolicyDecision::Changes(at) = it.decision { Some(at) } else { None }),
         );
         let mut places = Vec::from_iter(
             self.places
@@ -246,8 +246,8 @@ impl Observer {
                 continue;
             }
             let marker = {
-                let record = &mut gate.traffic().policy.ledger.records[at];
-                record.standing = if named.contains(&at) { RecordState::Gone } else { record.standing };
+                let record = &mut gate.state().policy.ledger.records[at];
+                record.state = if named.contains(&at) { RecordState::Gone } else { record.state };
                 record.markers[0].clone()
             };
             self.places.remove(&at);
@@ -285,7 +285,7 @@ impl Observer {
 async fn open_place(execution: &mut Execution<'_>, at: usize, place: &ListPage) -> Result<(ReadBack, PageSnapshot)> {
     let ReloadedPage { mut snapshot, asks_for_data } = side_tab::open_anew(execution, &place.url).await?;
     let marker =
-        execution.gate.as_ref().and_then(|gate| gate.traffic().policy.ledger.records[at].markers.first().cloned());
+        execution.gate.as_ref().and_then(|gate| gate.state().policy.ledger.records[at].markers.first().cloned());
     let (mut url, mut search) = (place.url.clone(), Vec::new());
     if let Some((target, marker)) = place.search.as_ref().zip(marker) {
         side_tab::search(execution, target, &marker).await?;

@@ -45,7 +45,7 @@ impl Tracer {
         let step = self.last();
         step.duration = duration;
         step.failure = outcome.as_ref().err().map(ToString::to_string).or(step.failure.take());
-        if let Some(traffic) = execution.gate.as_ref().map(|gate| gate.traffic()) {
+        if let Some(traffic) = execution.gate.as_ref().map(|gate| gate.state()) {
             step.messages_by_end = traffic.messages.len();
             step.entries = traffic.policy.entered.iter().filter(|entry| entry.step == index).cloned().collect();
         }
@@ -58,7 +58,7 @@ impl Tracer {
     /// `stop` is the step that ended the run, and why.
     pub fn finish(mut self, execution: &Execution<'_>, stop: Option<&StepFailure>) -> Trace {
         let mut trace = Trace { has_stopped: stop.is_some(), ..Trace::default() };
-        if let Some(traffic) = execution.gate.as_ref().map(|gate| gate.traffic()) {
+        if let Some(traffic) = execution.gate.as_ref().map(|gate| gate.state()) {
             (trace.messages, trace.ledger) = (traffic.messages.clone(), traffic.policy.ledger.clone());
             trace.was_sabotaged = traffic.saboteur.as_ref().is_some_and(|saboteur| saboteur.has_struck);
             trace.own_traffic = traffic.policy.own_traffic.clone();

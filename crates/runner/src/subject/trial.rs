@@ -41,7 +41,7 @@ pub async fn try_fault(
 ) -> (Trace, Option<StepFailure>) {
     let gate = execution.gate.clone().expect("a trial has a gate");
     {
-        let mut traffic = gate.traffic();
+        let mut traffic = gate.state();
         traffic.saboteur = Some(Saboteur::new(Arc::clone(observed), fault));
         traffic.policy.own_traffic = observed.trace.own_traffic.clone();
         traffic.policy.harmless = observed.harmless();
@@ -63,7 +63,7 @@ impl Hooks for FaultRun<'_> {
         self.tracer.begin(execution.plan, index);
         self.lose_storage(execution, index).await?;
         if self.fault == Fault::Skip(index) {
-            self.gate.traffic().begin_trial();
+            self.gate.state().begin_trial();
             return Ok(self.pass_over(execution));
         } else if !self.has_struck() {
             return Ok(Next::Take);
@@ -87,7 +87,7 @@ impl Hooks for FaultRun<'_> {
 
     async fn take(&mut self, execution: &mut Execution<'_>, index: usize, action: &Action) -> Result<()> {
         if let Some(entry) = self.varied().filter(|entry| entry.step == index).cloned() {
-            self.gate.traffic().begin_trial();
+            self.gate.state().begin_trial();
             for action in self.vary(execution, &entry, action)? {
                 execution.act(index, &action, &execution.deadline(index)).await?;
             }
@@ -138,7 +138,7 @@ impl FaultRun<'_> {
     }
 
     fn has_struck(&self) -> bool {
-        self.gate.traffic().saboteur.as_ref().is_some_and(|saboteur| saboteur.has_struck)
+        self.gate.state().saboteur.as_ref().is_some_and(|saboteur| saboteur.has_struck)
     }
 
     fn pass_over(&mut self, execution: &Execution<'_>) -> Next {

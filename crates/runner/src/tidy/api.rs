@@ -21,12 +21,12 @@ pub(super) async fn remove_by_api(
     known: &mut CollectionHints,
 ) -> Result<bool> {
     let (record, made) = {
-        let traffic = gate.traffic();
+        let traffic = gate.state();
         let record = traffic.policy.ledger.records[at].clone();
         let is_unmarked = |it: &&trodden_proof::Exchange| {
             record.markers.is_empty() && it.sent.shape(&execution.scope.unique) == record.collection
         };
-        let made = traffic.messages.iter().find(|it| it.ruling == PolicyDecision::Creates(at) || is_unmarked(it));
+        let made = traffic.messages.iter().find(|it| it.decision == PolicyDecision::Creates(at) || is_unmarked(it));
         let made = made.filter(|it| it.sent.message.channel == Channel::Fetch).map(|it| it.sent.clone());
         (record, made)
     };

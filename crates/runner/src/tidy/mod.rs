@@ -65,7 +65,7 @@ const MOST_FAILURES: u32 = 2;
 /// browser's.
 pub async fn tidy(execution: &mut Execution<'_>, hints: &mut RemovalHints) -> Result<()> {
     let Some(gate) = execution.gate.clone() else { return Ok(()) };
-    let left = || Vec::from_iter(gate.traffic().policy.ledger.records.iter().map(Record::may_be_left));
+    let left = || Vec::from_iter(gate.state().policy.ledger.records.iter().map(Record::may_be_left));
     if !left().contains(&true) {
         return Ok(());
     }
@@ -73,11 +73,11 @@ pub async fn tidy(execution: &mut Execution<'_>, hints: &mut RemovalHints) -> Re
     execution.restrict(false);
     // A later record may refer to an earlier one, and goes first. What is inside another goes with that.
     let mut order = Vec::from_iter((0..left().len()).rev());
-    order.sort_by_key(|at| container_of(&gate.traffic().policy.ledger, *at).is_some());
+    order.sort_by_key(|at| container_of(&gate.state().policy.ledger, *at).is_some());
     // What could not go with something inside it may once that has gone.
-    let containers = Vec::from_iter(order.iter().filter_map(|at| container_of(&gate.traffic().policy.ledger, *at)));
+    let containers = Vec::from_iter(order.iter().filter_map(|at| container_of(&gate.state().policy.ledger, *at)));
     for (turn, at) in order.iter().chain(&containers).copied().enumerate() {
-        let ledger = gate.traffic().policy.ledger.clone();
+        let ledger = gate.state().policy.ledger.clone();
         let record = &ledger.records[at];
         if !record.may_be_left() || !execution.users.contains_key(&record.person) {
             continue;
@@ -88,9 +88,9 @@ pub async fn tidy(execution: &mut Execution<'_>, hints: &mut RemovalHints) -> Re
         let is_gone = container_of(&ledger, at).is_some_and(|outer| !ledger.records[outer].is_live())
             || remove_by_pages(execution, &gate, at, known).await?
             || api::remove_by_api(execution, &gate, at, known).await?;
-        let mut traffic = gate.traffic();
+        let mut traffic = gate.state();
         let record = &mut traffic.policy.ledger.records[at];
-        record.standing = if is_gone { RecordState::Gone } else { record.standing };
+        record.state = if is_gone { RecordState::Gone } else { record.state };
         record.way = known
             .way
             .iter()
@@ -109,10 +109,10 @@ pub async fn tidy_later(execution: &mut Execution<'_>, gate: Arc<RequestGate>, h
     for user_context in execution.users.values() {
         gate.attach(user_context).await?;
     }
-    execution.scope.unique.clone_from(&gate.traffic().policy.ledger.unique);
+    execution.scope.unique.clone_from(&gate.state().policy.ledger.unique);
     execution.gate = Some(Arc::clone(&gate));
     tidy(execution, hints).await?;
-    let ledger = gate.traffic().policy.ledger.clone();
+    let ledger = gate.state().policy.ledger.clone();
     if execution.plan.cleanups.is_empty() || !ledger.records.iter().any(Record::may_be_left) {
         return Ok(());
     }
@@ -133,7 +133,7 @@ async fn remove_by_pages(
     at: usize,
     known: &mut CollectionHints,
 ) -> Result<bool> {
-    let record = gate.traffic().policy.ledger.records[at].clone();
+    let record = gate.state().policy.ledger.records[at].clone();
     let change = last_change(gate, at);
     let shape = change.as_ref().map(|it| it.sent.shape(&execution.scope.unique));
     // With no page to look at, the answer to a deletion is all that there is to go by.
@@ -166,7 +166,7 @@ async fn find_and_remove(
     change: Option<Exchange>,
     known: &mut CollectionHints,
 ) -> Result<bool> {
-    let record = gate.traffic().policy.ledger.records[at].clone();
+    let record = gate.state().policy.ledger.records[at].clone();
     let shape = change.as_ref().map(|it| it.sent.shape(&execution.scope.unique));
     let mut place = known.place.clone();
     if has_lost_its_page(execution, gate, at).await? {
@@ -240,7 +240,7 @@ async fn is_one_of_several(
 /// True if the record has been written to, and its own address now gives an error or leads elsewhere. A log of the
 /// app's may still name it.
 async fn has_lost_its_page(execution: &Execution<'_>, gate: &RequestGate, at: usize) -> Result<bool> {
-    let ledger = gate.traffic().policy.ledger.clone();
+    let ledger = gate.state().policy.ledger.clone();
     let (record, is_its) = (&ledger.records[at], |page: &str| ledger.is_address_of(at, page));
     let Some(page) = record.pages.iter().find(|page| is_its(page)).filter(|_| last_change(gate, at).is_some()) else {
         return Ok(false);
@@ -285,7 +285,7 @@ fn container_of(ledger: &Ledger, at: usize) -> Option<usize> {
                 .any(|marker| ledger.is_unique(marker) && route::segments(form).iter().any(|it| carries(it, marker)))
     };
     ledger.records[..at].iter().position(|outer| {
-        outer.standing != RecordState::Found && outer.collection != ledger.records[at].collection && has_form(outer)
+        outer.state != RecordState::Found && outer.collection != ledger.records[at].collection && has_form(outer)
     })
 }
 
@@ -293,20 +293,20 @@ fn container_of(ledger: &Ledger, at: usize) -> Option<usize> {
 fn last_change(gate: &RequestGate, at: usize) -> Option<Exchange> {
     let is_taken = |it: &&Exchange| {
         let is_frame = it.sent.message.channel == Channel::Socket;
-        it.ruling == PolicyDecision::Changes(at)
-            && it.fate == MessageStatus::Sent
+        it.decision == PolicyDecision::Changes(at)
+            && it.status == MessageStatus::Sent
             && it.reply.as_ref().map_or(is_frame, |reply| !reply.is_error())
     };
-    gate.traffic().messages.iter().rfind(is_taken).cloned()
+    gate.state().messages.iter().rfind(is_taken).cloned()
 }
 
 /// The controls that were pressed since the write before this one.
 fn names_that_led_to(gate: &RequestGate, change: &Exchange) -> Vec<String> {
-    let traffic = gate.traffic();
+    let traffic = gate.state();
     let is_earlier_write = |it: &&Exchange| {
         let asks =
             it.sent.message.channel == Channel::Document && it.reply.as_ref().is_some_and(|reply| reply.status == 200);
-        it.step < change.step && !asks && matches!(it.ruling, PolicyDecision::Creates(_) | PolicyDecision::Changes(_))
+        it.step < change.step && !asks && matches!(it.decision, PolicyDecision::Creates(_) | PolicyDecision::Changes(_))
     };
     let from = traffic.messages.iter().rfind(is_earlier_write).map_or(0, |it| it.step + 1);
     let pressed = traffic.pressed.iter().filter(|(step, name)| (from..=change.step).contains(step) && !name.is_empty());

@@ -47,7 +47,7 @@ pub(super) async fn remove_among_namesakes(
     gate: &RequestGate,
     at: usize,
 ) -> Result<bool> {
-    let ledger = gate.traffic().policy.ledger.clone();
+    let ledger = gate.state().policy.ledger.clone();
     let record = &ledger.records[at];
     let is_unclear =
         !record.ids.is_empty() && !record.may_be_old && !record.markers.iter().any(|marker| ledger.is_unique(marker));
@@ -136,14 +136,14 @@ impl Remover<'_, '_> {
     }
 
     async fn count_namesakes(&self) -> Result<usize> {
-        let markers = self.gate.traffic().policy.ledger.records[self.record].markers.clone();
+        let markers = self.gate.state().policy.ledger.records[self.record].markers.clone();
         Ok(side_tab::locate(self.execution, &markers).await?.rows.len())
     }
 
     async fn operate(&mut self, offer: &RemovalControl, purpose: RemovalStage) -> Result<()> {
         let (page, deadline) = (self.execution.page(), self.execution.usual_deadline());
         let (last, marker) = {
-            let policy = &self.gate.traffic().policy;
+            let policy = &self.gate.state().policy;
             (policy.step.clone(), policy.ledger.records[self.record].markers.first().cloned())
         };
         let is_from_row =
@@ -162,7 +162,7 @@ impl Remover<'_, '_> {
             page.take_offer(offer, marker.as_deref().filter(|_| purpose == RemovalStage::Confirms), &deadline).await?;
             page.come_to_stop(&deadline).await?;
             // A dialog or a menu may come only after a delay, or fade in.
-            let since = self.gate.traffic().step_began.elapsed();
+            let since = self.gate.state().step_began.elapsed();
             let delay = page.timers_left(since, Duration::from_millis(500), &deadline).await?;
             tokio::time::sleep(delay).await;
             Ok(())
@@ -184,7 +184,7 @@ impl Remover<'_, '_> {
 
     fn with_chooser<T>(&self, choose: impl FnOnce(&Chooser<'_>) -> T) -> T {
         let address = self.execution.page().url().unwrap_or_default();
-        let ledger = self.gate.traffic().policy.ledger.clone();
+        let ledger = self.gate.state().policy.ledger.clone();
         choose(&Chooser {
             ledger: &ledger,
             record: self.record,
@@ -196,11 +196,11 @@ impl Remover<'_, '_> {
 
     /// True if the last control sent a write for the record, and the answer is no page that asks for more.
     fn has_written(&self) -> bool {
-        let traffic = self.gate.traffic();
+        let traffic = self.gate.state();
         traffic.messages.iter().skip(traffic.step_from).any(|it| {
             let may_ask =
                 it.sent.message.channel == Channel::Document && it.reply.as_ref().is_some_and(|it| it.status == 200);
-            it.ruling == PolicyDecision::Changes(self.record) && !may_ask
+            it.decision == PolicyDecision::Changes(self.record) && !may_ask
         })
     }
 }

@@ -1,4 +1,4 @@
-//! SQLite or PostgreSQL, with the same tables. Runs and results are in those of the engine's store.
+//! SQLite or PostgreSQL, with the same tables. Runs and results are in those of the `store` crate.
 
 mod migrations;
 pub mod tables;

@@ -9,7 +9,7 @@ use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder
 use trodden_store::{Checkout, Run, RunReport, Store};
 use trodden_team::digest_of_picture;
 use trodden_team::github::{GitHub, PullRequest};
-use trodden_team::wire::{CommentOrder, MOST_AT_ONCE, RunState, TeamRun, Upload};
+use trodden_team::wire::{CommentRequest, MOST_AT_ONCE, RunState, TeamRun, Upload};
 
 use super::checked_key;
 use crate::database::tables::upload::{self, Column, Entity};
@@ -128,7 +128,7 @@ impl App {
         owner: &organisation::Model,
         project: &project::Model,
         id: i64,
-        order: CommentOrder,
+        order: CommentRequest,
     ) -> Result<String> {
         let (report, pull_request) = (self.report(project.id, id).await?, order.pull_request.parse::<PullRequest>());
         let none = || {

@@ -1,3 +1,5 @@
+//! An attempt's frames as a GIF.
+
 use std::path::Path;
 
 use image::{Rgb, RgbImage, imageops};

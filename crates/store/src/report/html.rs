@@ -1,3 +1,5 @@
+//! A run as one HTML page.
+
 use std::path::Path;
 
 use askama::Template;

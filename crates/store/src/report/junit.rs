@@ -1,3 +1,5 @@
+//! A run as JUnit XML.
+
 use std::path::Path;
 use std::time::Duration;
 

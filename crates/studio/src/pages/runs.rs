@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_app::run::{JobOptions, PreparedRun, RunRequest, RunType};
+use trodden_app::run::{JobOptions, PreparedRun, RunCommand, RunRequest};
 use trodden_common::{Error, Result, format_millis};
 use trodden_project::Selection;
 use trodden_project::cache::FlowRow;
@@ -90,9 +90,9 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
     let paths = Vec::from_iter(given(&start.path).map(|path| context.among_flows(&path)).transpose()?);
     let selection = Selection { paths, suite: given(&start.suite), ..Selection::default() };
     let (kind, title) = match &*start.kind {
-        "verify" => (RunType::Verify, "Verifying"),
-        "strengthen" => (RunType::Strengthen, "Verifying"),
-        _ => (RunType::Run, "Running"),
+        "verify" => (RunCommand::Verify, "Verifying"),
+        "strengthen" => (RunCommand::Strengthen, "Verifying"),
+        _ => (RunCommand::Run, "Running"),
     };
     let mut options = JobOptions::from(start.place.options());
     if options.app.environment(&context.project)?.url.is_none() {

@@ -13,7 +13,7 @@ pub use self::api::GitHub;
 pub use self::comment::render;
 pub use crate::github_site::{PullRequest, Site};
 use crate::runs::ShareStatus;
-use crate::wire::{CommentOrder, GithubToken};
+use crate::wire::{CommentRequest, GithubToken};
 use crate::{login, variable};
 
 /// The first line of our comment. Jobs with different topics each keep their own, so that none hides another's failure.
@@ -35,7 +35,7 @@ pub async fn comment(
             GitHub::new(&Site::of_this_machine(), token)?.comment(pull_request, topic, &report, link.as_deref()).await
         }
         (None, ShareStatus::Sent(team, shared)) => {
-            let order = CommentOrder { pull_request: pull_request.to_string(), topic: topic.to_owned() };
+            let order = CommentRequest { pull_request: pull_request.to_string(), topic: topic.to_owned() };
             team.send(Method::POST, &format!("runs/{}/comment", shared.run.id), &order).await
         }
         (None, _) => Err(Error::Request("there is no GITHUB_TOKEN, and no team's server has the run".into())),

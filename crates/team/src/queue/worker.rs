@@ -55,7 +55,7 @@ struct Worker<'a> {
     queue: &'a Queue,
     host: &'a Project,
     options: &'a WorkerOptions,
-    visits: RefCell<VecDeque<Rc<RunCache>>>,
+    caches: RefCell<VecDeque<Rc<RunCache>>>,
     browsers: BrowserPool,
     tell: &'a dyn Fn(&str),
 }
@@ -77,15 +77,15 @@ pub async fn work(
     }
     options.url.as_deref().map(parse_address).transpose().map_err(Error::Request)?;
     queue.team.get::<()>("").await?;
-    let worker = Worker { queue, host, options, visits: RefCell::default(), browsers: BrowserPool::default(), tell };
+    let worker = Worker { queue, host, options, caches: RefCell::default(), browsers: BrowserPool::default(), tell };
     let mut endings = queue.client.subscribe(queue.subject("ended", "*")).await.map_err(failed)?;
     let (consumer, _mail) = (queue.consumer().await?, trodden_mail::keep_catching(host).await?);
     tell(&format!("Waiting for the flows of {}", queue.team.address()));
     let hearing = async {
         while let Some(message) = endings.next().await {
-            let has_ended = |visit: &Rc<RunCache>| message.subject.rsplit('.').next() == Some(&visit.run);
-            worker.visits.borrow().iter().filter(|visit| has_ended(visit)).for_each(|visit| visit.ended.cancel());
-            worker.visits.borrow_mut().retain(|visit| !has_ended(visit));
+            let has_ended = |cache: &Rc<RunCache>| message.subject.rsplit('.').next() == Some(&cache.run);
+            worker.caches.borrow().iter().filter(|cache| has_ended(cache)).for_each(|cache| cache.ended.cancel());
+            worker.caches.borrow_mut().retain(|cache| !has_ended(cache));
         }
         std::future::pending().await
     };
@@ -158,18 +158,18 @@ impl Worker<'_> {
             }
             read => read?,
         };
-        let (visit, positions) = (self.visit(&task.run)?, Vec::from_iter(task.flows.iter().map(|flow| flow.position)));
+        let (cache, positions) = (self.cache(&task.run)?, Vec::from_iter(task.flows.iter().map(|flow| flow.position)));
         let outcome = match message.info().map_or(1, |info| info.delivered) {
-            ..=MOST_DELIVERIES => self.run(&task, &visit).await,
+            ..=MOST_DELIVERIES => self.run(&task, &cache).await,
             _ => Err(Error::Request(format!("{MOST_DELIVERIES} workers took it, and none finished"))),
         };
         let reply = match outcome {
-            _ if visit.ended.is_cancelled() => return Ok(()),
+            _ if cache.ended.is_cancelled() => return Ok(()),
             Ok(bundle) => Reply::Done(bundle),
             Err(error) if error.is_bad_input() || matches!(error, Error::App(_)) => {
                 let why = error
                     .to_string()
-                    .replace(&format!("{}{}", visit.folder.path().display(), std::path::MAIN_SEPARATOR), "");
+                    .replace(&format!("{}{}", cache.folder.path().display(), std::path::MAIN_SEPARATOR), "");
                 (self.tell)(&format!("Refused: {why}"));
                 Reply::Refused(positions.clone(), format!("the worker refused it: {why}"))
             }
@@ -179,9 +179,9 @@ impl Worker<'_> {
         self.queue.publish(self.queue.subject("results", &task.run), id, &reply).await
     }
 
-    fn visit(&self, run: &str) -> Result<Rc<RunCache>> {
-        let mut visits = self.visits.borrow_mut();
-        let visit = match visits.iter().position(|visit| visit.run == run).and_then(|at| visits.remove(at)) {
+    fn cache(&self, run: &str) -> Result<Rc<RunCache>> {
+        let mut caches = self.caches.borrow_mut();
+        let cache = match caches.iter().position(|cache| cache.run == run).and_then(|at| caches.remove(at)) {
             Some(known) => known,
             None => Rc::new(RunCache {
                 run: run.to_owned(),
@@ -193,29 +193,29 @@ impl Worker<'_> {
                 ended: CancellationToken::new(),
             }),
         };
-        visits.push_front(Rc::clone(&visit));
-        visits.truncate(MOST_RUNS);
-        Ok(visit)
+        caches.push_front(Rc::clone(&cache));
+        caches.truncate(MOST_RUNS);
+        Ok(cache)
     }
 
-    fn project_of<'v>(&self, visit: &'v RunCache) -> Result<&'v Project> {
-        if let Some(project) = visit.project.get() {
+    fn project_of<'v>(&self, cache: &'v RunCache) -> Result<&'v Project> {
+        if let Some(project) = cache.project.get() {
             return Ok(project);
         }
         let mut config = Project::find(&self.host.root)?.config;
         config.origins.extend(self.options.url.clone());
         let queued = Some(QueuedSource { host: self.host.root.clone(), is_trusted: self.options.is_trusted });
-        Ok(visit.project.get_or_init(|| Project { root: visit.folder.path().to_owned(), config, queued }))
+        Ok(cache.project.get_or_init(|| Project { root: cache.folder.path().to_owned(), config, queued }))
     }
 
-    async fn run(&self, task: &Task, visit: &RunCache) -> Result<ResultBundle> {
-        let (project, root) = (self.project_of(visit)?, visit.folder.path());
+    async fn run(&self, task: &Task, cache: &RunCache) -> Result<ResultBundle> {
+        let (project, root) = (self.project_of(cache)?, cache.folder.path());
         let is_sent = |path: &String| is_plain(path) && task.files.contains_key(path);
         if let Some(path) = task.files.keys().chain(task.flows.iter().map(|it| &it.path)).find(|path| !is_sent(path)) {
             return Err(Error::Request(format!("{path} is no file of the project's")));
         }
         for (path, name) in &task.files {
-            if visit.files.borrow().get(path) != Some(name) {
+            if cache.files.borrow().get(path) != Some(name) {
                 let (file, enclosed) =
                     (root.join(path), task.enclosed.get(name).and_then(|it| BASE64_STANDARD.decode(it).ok()));
                 let bytes = if let Some(bytes) = enclosed { bytes } else { self.queue.fetch(name).await? };
@@ -223,15 +223,15 @@ impl Worker<'_> {
                 let written =
                     std::fs::create_dir_all(file.parent().unwrap_or(root)).and_then(|()| std::fs::write(&file, bytes));
                 written.map_err(Error::writing(&file))?;
-                visit.files.borrow_mut().insert(path.clone(), name.clone());
+                cache.files.borrow_mut().insert(path.clone(), name.clone());
             }
         }
         let paths = task.flows.iter().map(|flow| root.join(&flow.path)).collect();
         let selection = Selection { paths, person: task.settings.person.clone(), ..Selection::default() };
         let mut options = self.options_for(project, &task.settings)?;
-        options.schedule.pool = Some(visit.pool.clone());
+        options.schedule.pool = Some(cache.pool.clone());
         let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
-        let (_, results) = job.execute_with_results(&|_| {}, &visit.ended).await?;
+        let (_, results) = job.execute_with_results(&|_| {}, &cache.ended).await?;
         results.iter().for_each(|result| (self.tell)(&format!("{}: {}", result.verdict, result.path)));
         let placed =
             |result: FlowResult| Some((task.flows.iter().find(|flow| flow.path == result.path)?.position, result));

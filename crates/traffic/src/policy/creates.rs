@@ -67,7 +67,7 @@ impl Policy {
     fn refused_record(&self, sent: &Parsed) -> Option<usize> {
         let (ledger, shape) = (&self.ledger, sent.shape(&self.ledger.unique));
         let is_it = |it: &Record| it.collection == shape && it.markers.iter().any(|marker| sent.carries(marker));
-        ledger.records.iter().rposition(|record| record.standing == RecordState::Refused && is_it(record))
+        ledger.records.iter().rposition(|record| record.state == RecordState::Refused && is_it(record))
     }
 
     /// Puts into the ledger what a write that goes out will do to it.
@@ -98,7 +98,7 @@ impl Policy {
 
     pub(super) fn note_record(&mut self, sent: &Parsed, typed: &[Entry], is_allotted: bool) -> Option<usize> {
         if let Some(at) = self.refused_record(sent) {
-            self.ledger.records[at].standing = RecordState::Sent;
+            self.ledger.records[at].state = RecordState::Sent;
             return Some(at);
         }
         let ledger = &self.ledger;
@@ -124,7 +124,7 @@ impl Policy {
         // A form may be checked, previewed or saved as a draft before it is sent.
         if let Some(at) = ledger.records.iter().position(is_again) {
             let record = &mut self.ledger.records[at];
-            if record.collection != collection && record.standing == RecordState::Sent && record.ids.is_empty() {
+            if record.collection != collection && record.state == RecordState::Sent && record.ids.is_empty() {
                 (record.collection, record.names) = (collection, names.into_iter().collect());
             }
             return Some(at);

@@ -161,8 +161,8 @@ impl Policy {
         if let Some(url) = url.as_ref().filter(|url| self.rules.is_foreign(&sent.message, url)) {
             return PolicyDecision::Held(Held::departure(url));
         }
-        if let Some(ruling) = self.excuse(sent) {
-            return ruling;
+        if let Some(decision) = self.excuse(sent) {
+            return decision;
         }
         // Storage goes with the browser's context, and can harm nobody.
         let Some(url) = url else { return PolicyDecision::Writes };
@@ -204,10 +204,10 @@ impl Policy {
         self.ledger = ledger;
         self.has_written |= creates || self.entered.iter().any(|entry| sent.carries(&entry.value));
         let (known, is_noted) = (self.ledger.records.len(), creates || (may_create && subject == Subject::Unnamed));
-        let ruling = self.account_for(sent, subject, is_noted);
+        let decision = self.account_for(sent, subject, is_noted);
         let may_be_old = !creates || self.is_beside_other_row();
         self.ledger.records[known..].iter_mut().for_each(|record| record.may_be_old = may_be_old);
-        ruling
+        decision
     }
 
     /// The content of the form that the step is in.
@@ -225,13 +225,13 @@ impl Policy {
     }
 
     /// Learns from the reply to a message that went out. A reply that Trodden made up must not come here.
-    pub fn note_reply(&mut self, sent: &Parsed, ruling: &PolicyDecision, reply: &Reply) {
+    pub fn note_reply(&mut self, sent: &Parsed, decision: &PolicyDecision, reply: &Reply) {
         self.is_renewing |= reply.status == 401;
         self.has_written &= !reply.is_error();
-        if matches!(ruling, PolicyDecision::Creates(_) | PolicyDecision::Changes(_) | PolicyDecision::Writes) {
+        if matches!(decision, PolicyDecision::Creates(_) | PolicyDecision::Changes(_) | PolicyDecision::Writes) {
             self.note_answer(reply);
         }
-        match ruling {
+        match decision {
             PolicyDecision::Creates(at) => self.ledger.records[*at].note_reply(sent, reply),
             PolicyDecision::Writes if !reply.is_error() && sent.message.method == "POST" => {
                 self.note_unforeseen(sent, reply)

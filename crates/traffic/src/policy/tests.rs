@@ -1,3 +1,5 @@
+//! The policy's decisions, on made-up messages.
+
 use super::*;
 use crate::{EntryKind, Link, Message, Row};
 
@@ -28,10 +30,10 @@ fn enter(policy: &mut Policy, value: &str, before: &str) {
 fn create(policy: &mut Policy, line: &str, marker: &str, reply: &str) -> PolicyDecision {
     enter(policy, marker, "");
     let sent = parsed(line, &format!("title={marker}"));
-    let ruling = policy.judge(&sent);
-    policy.note_reply(&sent, &ruling, &Reply { status: 200, body: reply.into(), ..Reply::default() });
+    let decision = policy.judge(&sent);
+    policy.note_reply(&sent, &decision, &Reply { status: 200, body: reply.into(), ..Reply::default() });
     policy.entered.clear();
-    ruling
+    decision
 }
 
 fn row(text: &str, link: &str) -> Row {
@@ -143,9 +145,9 @@ fn neither_a_parent_nor_a_namesake_nor_a_row_that_refers_to_the_record_becomes_i
     let mut policy = own_only();
     enter(&mut policy, "Tag k3yk3yk3yk", "");
     let sent = parsed("POST /tags", "title=Tag+k3yk3yk3yk");
-    let ruling = policy.judge(&sent);
+    let decision = policy.judge(&sent);
     let headers = vec![("Location".into(), "/books/4".into())];
-    policy.note_reply(&sent, &ruling, &Reply { status: 303, headers, body: Vec::new() });
+    policy.note_reply(&sent, &decision, &Reply { status: 303, headers, body: Vec::new() });
     let tagged = Row { text: "Moby Dick Tag k3yk3yk3yk".into(), ..row("Moby Dick", "/books/4") };
     assert_eq!(policy.ledger.see_row(&tagged, LIST), None);
     assert!(!goes_out(&mut policy, "DELETE /books/4", ""));

@@ -94,7 +94,7 @@ impl Job {
     }
 
     /// A run for other machines to do. No secret is looked for.
-    pub fn outline(project: &Project, selection: &Selection, options: &JobOptions) -> Result<Self> {
+    pub fn for_queue(project: &Project, selection: &Selection, options: &JobOptions) -> Result<Self> {
         shard::check(project, selection)?;
         let job = Self::without_flows(RunKind::Run, project, options)?;
         Ok(Self { flows: choose(RunKind::Run, project, selection)?, topic: options.topic(project, selection), ..job })

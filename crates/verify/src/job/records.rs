@@ -17,7 +17,8 @@ impl KeptRecords {
     pub async fn remove(&self, context: &RunContext<'_>, pool: &Option<BrowserPool>) -> Result<()> {
         let all = std::mem::take(&mut *self.0.lock());
         for (position, made) in all.into_iter().rev() {
-            let run = FlowRun { made: Mutex::new(made), ..FlowRun::new(context, position, &context.flows[position]) };
+            let run =
+                FlowRun { created: Mutex::new(made), ..FlowRun::new(context, position, &context.flows[position]) };
             run.remove_what_is_left(&mut Worker::new(pool.clone()).await).await?;
         }
         Ok(())
@@ -54,10 +55,10 @@ impl Job {
         let is_followed = self.origin == Origin::Suite && self.workers() == 1 && run.position + 1 < self.flows.len();
         let plan = &run.flow.plan;
         let makes_records =
-            run.made.lock().has_creating_writes().unwrap_or(self.verify.no_proof && plan.needs_browser());
+            run.created.lock().has_creating_writes().unwrap_or(self.verify.no_proof && plan.needs_browser());
         if is_followed && makes_records && plan.cleanups.is_empty() && run.result.left_behind.is_empty() {
             ProofRun { run }.run_once_more(worker, false).await?;
-            kept.0.lock().push((run.position, std::mem::take(&mut *run.made.lock())));
+            kept.0.lock().push((run.position, std::mem::take(&mut *run.created.lock())));
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use trodden_common::fixtures;
 use trodden_common::{Error, Masker, Result};
 use trodden_proof::{Fault, FaultOutcome, FaultResult, Observed, Prover, Strength, Trace};
 use trodden_runner::subject::{self, Observation};
-use trodden_runner::{Execution, FlowRun, LoginError, NoHooks, Retention, StepFailure, Worker};
+use trodden_runner::{Execution, FlowRun, LoginError, NoHooks, StepFailure, TraceLevel, Worker};
 use trodden_store::{Attempt, Proof, RunEvent, Stage, Trial, Verdict};
 
 pub use self::unique::with_unique;
@@ -145,7 +145,7 @@ impl<'a> ProofRun<'_, 'a> {
     /// For a run that has failed with no sabotage. False if no copy of a session can have been the cause.
     fn give_up_shared_sessions(&self) -> bool {
         let has_sign_in = self.run.flow.plan.people.values().any(|actor| actor.sign_in.is_some());
-        has_sign_in && !std::mem::replace(&mut self.run.made.lock().are_sessions_spent, true)
+        has_sign_in && !std::mem::replace(&mut self.run.created.lock().are_sessions_spent, true)
     }
 
     async fn observe(&self, worker: &mut Worker) -> Result<ObservedRun, ProofError> {
@@ -154,7 +154,7 @@ impl<'a> ProofRun<'_, 'a> {
             name: &self.run.result.name,
             stage: Stage::Observed,
         });
-        let earlier = self.run.made.lock().messages();
+        let earlier = self.run.created.lock().messages();
         let mut execution = self.begin(worker).await?;
         let (mut observation, stop) = self
             .run
@@ -168,10 +168,10 @@ impl<'a> ProofRun<'_, 'a> {
             let place = observation.trace.steps.get(step).map_or("", |step| &step.place);
             return Err(ProofError::Flow(format!("{place}, {}", masker.mask(error))));
         }
-        self.run.made.lock().mark_edits(&mut observation.trace);
+        self.run.created.lock().mark_edits(&mut observation.trace);
         fixtures::record("observed", || (&observation.trace, &earlier));
         let observed = Arc::new(Observed::new(std::mem::take(&mut observation.trace), &earlier));
-        self.run.made.lock().note_observed(&observed);
+        self.run.created.lock().note_observed(&observed);
         Ok(ObservedRun { observed, observation, masker })
     }
 
@@ -189,7 +189,7 @@ impl<'a> ProofRun<'_, 'a> {
         running.await.or_else(|error| if let ProofError::Trodden(error) = error { Err(error) } else { Ok(false) })
     }
 
-    /// Everybody seated, in new contexts behind the policy.
+    /// Everybody signed in, in new contexts behind the policy.
     async fn begin(&self, worker: &mut Worker) -> Result<Execution<'a>, ProofError> {
         let browser = worker.browser_for(self.run.context, self.run.flow).await.map_err(ProofError::Trodden)?;
         let users = self.run.open_users_for_proof(browser).await;
@@ -203,7 +203,7 @@ impl<'a> ProofRun<'_, 'a> {
         })?;
         let mut execution = self.run.execution(&self.run.flow.plan, users);
         let guarding =
-            async { self.run.guard(&mut execution, Retention::Trace).await.and(execution.open_mailboxes().await) };
+            async { self.run.guard(&mut execution, TraceLevel::Trace).await.and(execution.open_mailboxes().await) };
         guarding.await.map_err(|error| ProofError::Browser(error.to_string()))?;
         Ok(execution)
     }

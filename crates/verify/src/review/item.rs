@@ -60,7 +60,8 @@ pub struct ItemView {
     pub actual: Option<PathBuf>,
     pub difference: Option<PathBuf>,
     /// Of a repair's old element and its new one.
-    pub portraits: [Option<ElementScreenshot>; 2],
+    #[serde(rename = "portraits")]
+    pub element_screenshots: [Option<ElementScreenshot>; 2],
 }
 
 impl Subject {

@@ -64,7 +64,7 @@ impl NewTarget {
         ItemView {
             title: format!("step {}{of}: {old} → {new}", self.step),
             details: vec![grounds],
-            portraits: SCREENSHOT_FILES.map(element_screenshot),
+            element_screenshots: SCREENSHOT_FILES.map(element_screenshot),
             patch,
             ..ItemView::default()
         }

@@ -278,8 +278,8 @@ pub async fn submit(visit: &mut Visit<'_>, form: &Inventory) -> VisitResult<Opti
             && pattern(r"(?i)error|invalid|required|correct the|must|fail").is_match(message)
     };
     let has_form = after.fields().any(|field| form.fields().any(|old| old.key() == field.key()));
-    let is_failure = visit.writes().iter().any(|write| matches!(write.fate, WriteStatus::Answered(400..)));
-    if visit.writes().iter().any(|write| write.fate == WriteStatus::Remote) {
+    let is_failure = visit.writes().iter().any(|write| matches!(write.status, WriteStatus::Answered(400..)));
+    if visit.writes().iter().any(|write| write.status == WriteStatus::Remote) {
         return Err(remote_write(visit));
     } else if is_failure
         || (has_form && (after.fields().any(Field::is_flagged) || after.messages.iter().any(is_complaint)))
@@ -306,7 +306,7 @@ async fn click_past_popups(visit: &mut Visit<'_>, button: &Target) -> VisitResul
 /// Notes what shows that the app has got a change, so that the next page is not opened before it has.
 pub async fn await_write(visit: &mut Visit<'_>, page: &Inventory) -> VisitResult {
     let offers_undo = page.controls.iter().any(|control| control.name.eq_ignore_ascii_case("undo"));
-    let is_pending = |visit: &Visit<'_>| visit.writes().iter().all(|write| write.fate == WriteStatus::Sent);
+    let is_pending = |visit: &Visit<'_>| visit.writes().iter().all(|write| write.status == WriteStatus::Sent);
     // Closing the offer often sends the change at once, which saves each run of the flow some seconds.
     if offers_undo && is_pending(visit) {
         visit.take(Action::wait_for(Expect::visible(Target::by_role("button", Some("Undo"))))).await?;
@@ -321,7 +321,7 @@ pub async fn await_write(visit: &mut Visit<'_>, page: &Inventory) -> VisitResult
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
     let Some(write) = visit.writes().pop() else { return Ok(()) };
-    match (write.fate, Url::parse(&write.url)) {
+    match (write.status, Url::parse(&write.url)) {
         (WriteStatus::Remote, _) => Err(remote_write(visit)),
         (WriteStatus::Answered(status @ 400..), _) => {
             Err(VisitError::Step(format!("the app answers with status {status}")))

@@ -75,7 +75,8 @@ impl<'a> Pattern<'a> {
     /// To the list with it, and from there on to its page. None, if nothing was sent.
     pub fn ways_to_record(&self, visit: &Visit<'_>) -> Vec<Vec<Step>> {
         let all = [self.listed.to_row()].into_iter().chain(self.pages.first().cloned());
-        all.filter(|_| visit.writes().iter().any(|write| matches!(write.fate, WriteStatus::Answered(..400)))).collect()
+        all.filter(|_| visit.writes().iter().any(|write| matches!(write.status, WriteStatus::Answered(..400))))
+            .collect()
     }
 
     /// Deletes the visit's record, if the app has stored one. Gives it if it may be left.
@@ -83,7 +84,8 @@ impl<'a> Pattern<'a> {
         if visit.writes().is_empty() {
             return Ok(None);
         }
-        let is_stored = visit.writes().iter().any(|write| matches!(write.fate, WriteStatus::Answered(201 | 300..400)));
+        let is_stored =
+            visit.writes().iter().any(|write| matches!(write.status, WriteStatus::Answered(201 | 300..400)));
         let removing = async {
             visit.permit(WritePermit::Nothing);
             visit.replay(&self.listed.steps).await?;

@@ -194,7 +194,7 @@ async fn press(
     visit.try_click(button.target.as_ref().ok_or("it has no target")?).await?;
     let after = visit.look().await?;
     await_write(visit, &after).await?;
-    let has_written = visit.writes().iter().any(|write| matches!(write.fate, WriteStatus::Answered(_)));
+    let has_written = visit.writes().iter().any(|write| matches!(write.status, WriteStatus::Answered(_)));
     visit.permit(WritePermit::Nothing);
     if !has_written {
         return Ok(None);

@@ -118,7 +118,7 @@ pub(crate) async fn perform(
             )
             .await?;
         }
-        Action::Command(_) => unreachable!("it needs no seat, and was run above"),
+        Action::Command(_) => unreachable!("it needs no page, and the step loop runs it"),
         Action::CloseTab {} => page.close(deadline).await?,
         Action::Store(store) => {
             // What a page shows while it awaits an answer, such as the first few options, is about to change.
