@@ -4,6 +4,7 @@ fn main() {
     trodden_page_scripts::build_isolated("page/agent/main.ts", "agent.js");
     trodden_page_scripts::build_isolated("page/records/main.ts", "records.js");
     trodden_page_scripts::build("page/tap/main.ts", "tap.js");
+    trodden_page_scripts::build("page/watch/main.ts", "watch.js");
     trodden_page_scripts::build("page/fixed.ts", "fixed.js");
     trodden_page_scripts::build_isolated("page/recorder/main.ts", "recorder.js");
     trodden_page_scripts::build("page/recorder/hooks.ts", "hooks.js");

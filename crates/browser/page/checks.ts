@@ -1,5 +1,6 @@
 // Expectations about elements.
 import { controlOf, focusedElement, isVisible } from './dom';
+import { isFadedOut } from './fading';
 import { toggleState, valueOf } from './fields';
 import { Blocked, Refusal, type TextRule, type Wording } from './model';
 import { sortableTexts, type SortedWay, sortedWay } from './order';
@@ -110,7 +111,7 @@ function compareLists(actual: string[], wanted: Wording[], tidy: (text: string) 
 async function hasState(element: Element, state: ElementState): Promise<boolean> {
   switch (state) {
     case 'visible':
-      return isVisible(element);
+      return isVisible(element) && !isFadedOut(element);
     case 'attached':
       return true;
     case 'checked':

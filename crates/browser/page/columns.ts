@@ -23,15 +23,36 @@ export function headersOf(table: Element): Element[] {
 }
 
 export function dataRowsOf(table: Element): Element[] {
+  return [...dataGridOf(table).keys()];
+}
+
+/** Each row of data, with the cell that begins in each of its columns. One that spans rows is in all of them. */
+function dataGridOf(table: Element): Map<Element, Element[]> {
   const width = headersOf(table).length;
-  if (!width) return [];
-  return [...table.querySelectorAll(ROW_MARKUP)].filter(
-    (row) =>
-      tableAroundRow(row) === table &&
-      !isRowOfHeaders(row) &&
-      !row.matches('tfoot > *, [aria-hidden=true]') &&
-      cellsInRow(row).length >= width,
-  );
+  const isData = ([row, cells]: [Element, Element[]]): boolean =>
+    !isRowOfHeaders(row) && !row.matches('tfoot > *, [aria-hidden=true]') && Object.keys(cells).length >= width;
+  return new Map(width ? [...gridOf(table)].filter(isData) : []);
+}
+
+/** The arrays have holes where a cell spans columns. */
+function gridOf(table: Element): Map<Element, Element[]> {
+  const grid = new Map<Element, Element[]>();
+  let above: { cell: Element; place: number; rowsLeft: number }[] = [];
+  for (const row of table.querySelectorAll(ROW_MARKUP)) {
+    if (tableAroundRow(row) !== table) continue;
+    above = above.filter((it) => --it.rowsLeft > 0 && it.cell.parentElement?.parentElement === row.parentElement);
+    const cells: Element[] = [];
+    for (const { cell, place } of above) cells[place] = cell;
+    let place = 0;
+    for (const cell of cellsInRow(row)) {
+      for (let taken = cells[place]; taken; taken = cells[place]) place += columnsSpanned(taken);
+      cells[place] = cell;
+      if (rowsSpanned(cell) > 1) above.push({ cell, place, rowsLeft: rowsSpanned(cell) });
+      place += columnsSpanned(cell);
+    }
+    grid.set(row, cells);
+  }
+  return grid;
 }
 
 /** The cells below `scope`, which may be a table, a row or anything around them. */
@@ -39,16 +60,23 @@ export function cellsUnderHeader(wording: Wording, exact: boolean | undefined, s
   const tests = headerTests(wording, exact);
   const cells = descendants(scope, CELL_MARKUP);
   const tables = new Set(cells.map((cell) => cell.parentElement && tableAroundRow(cell.parentElement)));
-  const column = new Set<Element | undefined>();
+  const [inScope, column] = [new Set(cells), new Set<Element>()];
   for (const table of tables) {
     if (!table) continue;
     const headers = headersOf(table);
     const header = tests.flatMap((matches) => headers.filter((each) => matches(textOf(each))))[0];
     if (!header) continue;
-    const place = columnsBefore(header);
-    for (const row of dataRowsOf(table)) column.add(cellsInRow(row).find((cell) => columnsBefore(cell) === place));
+    const place =
+      gridOf(table)
+        .get(header.parentElement as Element)
+        ?.indexOf(header) ?? -1;
+    for (const [row, cellsOfRow] of dataGridOf(table)) {
+      const cell = cellsOfRow[place];
+      // A row's cell may be written in a row above it.
+      if (cell && (inScope.has(cell) || cellsInRow(row).every((own) => inScope.has(own)))) column.add(cell);
+    }
   }
-  return cells.filter((cell) => column.has(cell));
+  return [...new Set([...cells.filter((cell) => column.has(cell)), ...column])];
 }
 
 /** The best test first. Spaces do not count at all, since a header is often broken by `<br>` or by its icons. */
@@ -83,10 +111,8 @@ function columnsSpanned(cell: Element): number {
   return Math.max(1, Number(cell.getAttribute('colspan')) || 1);
 }
 
-function columnsBefore(cell: Element): number {
-  let count = 0;
-  for (let at = cell.previousElementSibling; at; at = at.previousElementSibling) {
-    if (at.matches(CELL_MARKUP)) count += columnsSpanned(at);
-  }
-  return count;
+/** 0 means all the rest of its section. */
+function rowsSpanned(cell: Element): number {
+  const written = cell.getAttribute('rowspan') ?? cell.getAttribute('aria-rowspan');
+  return written === '0' ? Infinity : Math.max(1, Number(written) || 1);
 }

@@ -41,7 +41,7 @@ export function coverWith(element: Element, frame: Keyframe): void {
 /** Gives what it has covered. */
 export function coverSecrets(secrets: string[]): (Element | Range)[] {
   const elements = descendants(document);
-  const needles = secrets.map((secret) => [...squeeze(secret)].map(spellings).join(''));
+  const needles = secrets.flatMap((secret) => [[...squeeze(secret)].map(spellings).join(''), ...disguises(secret)]);
   const pattern = new RegExp(needles.filter(Boolean).join('|') || '(?!)', 'giu');
   const whole = elements.filter((element) => showsBeyondHighlights(element, pattern));
   for (const field of elements.filter(isField)) {
@@ -65,6 +65,17 @@ export function coverSecrets(secrets: string[]): (Element | Range)[] {
     for (const root of roots) root.adoptedStyleSheets = root.adoptedStyleSheets.filter((each) => each !== sheet);
   });
   return [...whole, ...ranges];
+}
+
+/** Patterns for the secret as an input mask regroups it, and in base64. Rust's `Masker` goes by the same lengths. */
+function disguises(secret: string): string[] {
+  const [own, bytes] = [secret.match(/[a-z\d]/gi) ?? [], String.fromCharCode(...new TextEncoder().encode(secret))];
+  const inBase64 = (offset: number): string =>
+    btoa('\0'.repeat(offset) + bytes)
+      .slice(Math.ceil((offset * 8) / 6), Math.floor(((offset + bytes.length) * 8) / 6))
+      .replace(/[+/]/g, '[-+_/]');
+  const regrouped = own.length >= (/\d/.test(secret) ? 6 : 12) ? [own.join('[^a-z\\d]{0,3}')] : [];
+  return [...regrouped, ...(bytes.length >= 6 ? [0, 1, 2].map(inBase64) : [])];
 }
 
 /** A pattern for a character as it is, and as an address, JSON or HTML escapes it. */

@@ -1,5 +1,14 @@
 // Focusing, filling, selecting and toggling.
-import { closestAcross, contentsOf, controlOf, descendants, isField, isRichText, isVisible } from './dom';
+import {
+  closestAcross,
+  contentsOf,
+  controlOf,
+  descendants,
+  focusedElement,
+  isField,
+  isRichText,
+  isVisible,
+} from './dom';
 import { guardKeys, takeFocus, unfocused } from './focus';
 import { Blocked, Refusal, type Target } from './model';
 import { findAll, findOne } from './query';
@@ -15,14 +24,26 @@ const TYPED_TYPES = ['email', 'number', 'password', 'search', 'tel', 'text', 'ur
 /** A number field drops any other character, and so would hold another number. */
 const DECIMAL = /^([+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?)?$/i;
 
+/** Mirrors the type of the same name in Rust. */
+interface Filling {
+  input: 'insert' | 'delete' | 'none';
+  selects_by_keys?: boolean;
+  is_password?: boolean;
+}
+
+let filled: Element | undefined;
+
 export function fieldKind(element: Element): 'select' | 'toggle' | 'text' {
   const control = controlOf(element);
   return control instanceof HTMLSelectElement ? 'select' : checkedState(control) === undefined ? 'text' : 'toggle';
 }
 
 /** Gets a field ready for its new value, and says which input Rust has to send, if any. */
-export function beginFill(element: Element, value: string): 'insert' | 'delete' | 'none' {
+export function beginFill(element: Element, value: string): Filling {
   const field = controlOf(element);
+  filled = undefined;
+  const editor = editorOf(field);
+  if (editor) return beginEditing(editor, value);
   if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement || isRichText(field))) {
     if (field instanceof HTMLSelectElement) throw new Refusal(`${summarise(field)} takes no text; use \`select\``);
     // A list's column may be called the same as the field of the form that is about to replace it.
@@ -39,7 +60,7 @@ export function beginFill(element: Element, value: string): 'insert' | 'delete' 
   if (isReadOnly(receiver)) throw new Blocked({ kind: 'read_only' });
   if (field instanceof HTMLInputElement && PICKED_TYPES.includes(type)) {
     setPickedValue(field, value.trim());
-    return 'none';
+    return { input: 'none' };
   }
   if (receiver instanceof HTMLInputElement || receiver instanceof HTMLTextAreaElement) receiver.select();
   else {
@@ -47,7 +68,34 @@ export function beginFill(element: Element, value: string): 'insert' | 'delete' 
     getSelection()?.addRange(contentsOf(receiver));
   }
   guardKeys(value ? 'text' : 'keys', receiver);
-  return value ? 'insert' : 'delete';
+  filled = receiver;
+  return { input: value ? 'insert' : 'delete', is_password: type === 'password' };
+}
+
+/** A code editor that takes its input through an EditContext, and keeps its text and its selection to itself. */
+function editorOf(element: Element): HTMLElement | undefined {
+  if (isField(element) || isRichText(element)) return undefined;
+  const isEditor = (each: Element): each is HTMLElement => 'editContext' in each && !!each.editContext;
+  const editors = [element, ...descendants(element)].filter(isEditor);
+  return editors.length === 1 ? editors[0] : undefined;
+}
+
+function beginEditing(editor: HTMLElement, value: string): Filling {
+  if (!editor.checkVisibility({ visibilityProperty: true })) throw new Blocked({ kind: 'hidden' });
+  if (isReadOnly(editor)) throw new Blocked({ kind: 'read_only' });
+  guardKeys('keys', takeFocus(editor));
+  return { input: value ? 'insert' : 'delete', selects_by_keys: true };
+}
+
+/**
+ * How many of the value's letters and digits the last field has kept, and how many there were, if it has lost some. A
+ * mask only moves other characters about. A field that has passed the focus on, or emptied itself, has put them elsewhere.
+ */
+export function keptOfFill(value: string): [number, number] | null {
+  if (!filled || !isField(filled) || focusedElement() !== filled) return null;
+  const count = (text: string): number => text.match(/[\p{L}\p{N}]/gu)?.length ?? 0;
+  const [kept, given] = [count(filled.value), count(value)];
+  return kept > 0 && kept < given ? [kept, given] : null;
 }
 
 function requireUsable(control: Element): void {

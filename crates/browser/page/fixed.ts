@@ -6,7 +6,17 @@ declare const fixed: { clock: number | null; seed: number | null };
 /** The date stands still, and timers run as ever. */
 function fixClock(now: number): void {
   const RealDate = Date;
-  RealDate.now = () => now;
+  // A framework may ignore an event that is no newer than its handler, so each event that asks gets a millisecond more.
+  let [ticks, lastEvent]: [number, Event | undefined] = [0, undefined];
+  const noteEvent = (event: Event | undefined): void => {
+    if (event && event !== lastEvent) [ticks, lastEvent] = [ticks + 1, event];
+  };
+  // Within a shadow tree there is no `window.event`.
+  for (const type of ['click', 'input', 'keydown']) addEventListener(type, noteEvent, true);
+  RealDate.now = () => {
+    if (window.event?.target instanceof Element) noteEvent(window.event);
+    return now + ticks;
+  };
   globalThis.Date = RealDate.prototype.constructor = new Proxy(RealDate, {
     apply: () => new RealDate(now).toString(),
     construct: (real, parts, made) => Reflect.construct(real, parts.length ? parts : [now], made) as Date,

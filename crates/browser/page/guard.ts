@@ -2,10 +2,11 @@
 // would land on something else is swallowed here, and Rust tries again.
 import { Blocked, type Obstacle } from './model';
 
-export type Gesture = 'press' | 'hover' | 'text' | 'keys';
+export type Gesture = 'press' | 'tap' | 'hover' | 'text' | 'keys';
 
 const GESTURE_EVENTS: Record<Gesture, string[]> = {
   press: ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick', 'contextmenu'],
+  tap: ['pointerdown', 'touchstart', 'pointerup', 'touchend', 'mousedown', 'mouseup', 'click'],
   hover: ['mousemove'],
   text: ['beforeinput'],
   keys: ['keydown', 'beforeinput', 'keyup'],
@@ -17,6 +18,7 @@ interface Guard {
   judge: (hit: Element) => void;
   verdict?: Obstacle | 'delivered';
   release?: () => void;
+  last?: Event;
 }
 
 let guard: Guard | undefined;
@@ -24,7 +26,9 @@ let lastDragStart: DragEvent | undefined;
 
 /** Called before the page's own scripts, so that these listeners come first. */
 export function listenForInput(): void {
-  for (const type of Object.values(GESTURE_EVENTS).flat()) addEventListener(type, onGuardedEvent, true);
+  // The window's listeners for touches are passive unless they say otherwise, and could then swallow nothing.
+  for (const type of Object.values(GESTURE_EVENTS).flat())
+    addEventListener(type, onGuardedEvent, { capture: true, passive: false });
   addEventListener('dragstart', onDragStart, true);
   addEventListener('DOMContentLoaded', wakeCapturing);
   wakeCapturing();
@@ -63,6 +67,11 @@ export function disarm(): Obstacle | null {
   return verdict === 'delivered' ? null : verdict;
 }
 
+/** A tap's click comes a little after the finger has lifted, unless the page has cancelled it. */
+export function isTapOver(): boolean {
+  return guard?.gesture !== 'tap' || guard.last?.type === 'click' || !!guard.last?.defaultPrevented;
+}
+
 export function hasNativeDragStarted(): boolean {
   return lastDragStart?.defaultPrevented === false;
 }
@@ -73,6 +82,7 @@ function onDragStart(event: DragEvent): void {
 
 function onGuardedEvent(event: Event): void {
   if (!guard || !event.isTrusted || !GESTURE_EVENTS[guard.gesture].includes(event.type)) return;
+  guard.last = event;
   if (!guard.verdict) {
     try {
       guard.judge(event.composedPath().find((node) => node instanceof Element) ?? document.documentElement);

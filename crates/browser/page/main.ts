@@ -2,10 +2,11 @@
 import { assertCheck, type Check } from './checks';
 import { withClipboard } from './clipboard';
 import { coverSecrets, noteTyping, uncover } from './cover';
-import { forgetComputed, isVisible } from './dom';
+import { focusedElement, forgetComputed, isVisible } from './dom';
 import {
   beginFill,
   confirmToggle,
+  keptOfFill,
   fieldKind,
   fileInput,
   needsToggle,
@@ -16,13 +17,14 @@ import {
 import { focusFor } from './focus';
 import { aimThroughFrame, findFrame, outOfFrame } from './frames';
 import { loginState } from './login_state';
-import { disarm, hasNativeDragStarted, listenForInput, type Gesture } from './guard';
+import { disarm, hasNativeDragStarted, isTapOver, listenForInput, type Gesture } from './guard';
 import { nameCandidate, survey, surveyAround, type Survey } from './heal/survey';
+import { pageTexts } from './heal/texts';
 import { Blocked, Refusal, settings, type Obstacle, type Point, type Target } from './model';
 import { nearest } from './nearest';
 import { aim, beginDrag, endDrag, type Aiming } from './pointer';
 import { findAll, findOne } from './query';
-import { boxInViewport, pageGeometry, scrollElement, type ScrollTo } from './scrolling';
+import { boxInViewport, hiddenInPanes, pageGeometry, scrollElement, type ScrollTo } from './scrolling';
 import { coverForShot, maskPlaces, maskTarget } from './shot/covers';
 import { masksFor } from './shot/masks';
 import { beginPose, endPose, sweep } from './shot/stillness';
@@ -77,6 +79,7 @@ const methods = {
   },
   /** Lets the page start what the input asked for, such as a form's navigation, before Rust goes on. */
   async afterInput(): Promise<Obstacle | null> {
+    for (let waits = 0; waits < 50 && !isTapOver(); waits++) await pause(10);
     const verdict = disarm();
     if (verdict === null || verdict.kind === 'undelivered') await pause(0);
     return verdict;
@@ -104,6 +107,7 @@ const methods = {
     if (value === null) throw new Blocked({ kind: 'differs', actual: `it has no ${name}` });
     return value;
   },
+  isPasswordFocused: () => !!focusedElement()?.matches('input[type=password]'),
   count: (target: Target) => findAll(target).length,
   middle: (): Point => ({ x: innerWidth / 2, y: innerHeight / 2 }),
   title: () => document.title,
@@ -125,6 +129,9 @@ const methods = {
   surveyArea,
   sweep,
   disarm,
+  hiddenInPanes,
+  keptOfFill,
+  pageTexts,
   loginState,
   restoreStorage,
   saveStorage,

@@ -29,6 +29,8 @@ export interface Aiming {
   attempt: number;
 }
 
+const SHARES = [0.5, 0.25, 0.75, 0.1, 0.9];
+const TAKES_CLICKS = 'a[href], button, input, select, textarea, label, summary, [role=button], [role=link], [onclick]';
 const ALIGNMENTS: ScrollLogicalPosition[] = ['center', 'end', 'start'];
 
 /** A drag may bring up things that lie over its end. What was there before it began would take the drop. */
@@ -64,18 +66,32 @@ export async function aim(target: Target, aiming: Aiming): Promise<[Element, Poi
   if (aiming.gesture && element instanceof HTMLIFrameElement) waiveGuard();
   else if (aiming.gesture) {
     const watch = watchAround(element);
+    const hasOnlyLostTitle = watchTitle(element);
     const judge = (hit: Element): void => {
-      if (!aiming.force && !reaches(hit, watch.hasChanged() ? find() : element)) throw coveredBy(hit);
+      if (!aiming.force && !reaches(hit, watch.hasChanged() && !hasOnlyLostTitle() ? find() : element))
+        throw coveredBy(hit);
     };
     arm(aiming.gesture, judge, () => watch.stop());
   }
-  return [element, onScreen(pointOn(element, aiming.position) as Point)];
+  return [element, onScreen(pointFor(element, aiming) as Point)];
+}
+
+/** A tooltip takes the title away when the pointer comes, and the target then finds another element or none. */
+function watchTitle(element: Element): () => boolean {
+  const holder = element.closest('[title]') ?? element.querySelector('[title]');
+  const title = holder?.getAttribute('title');
+  if (!holder || !title) return () => false;
+  const around = element.closest('tr, li, [role=row], [role=listitem]') ?? element.parentElement ?? element;
+  const textAround = (): string => around.textContent.replaceAll(title, '').trim();
+  const before = textAround();
+  return () => element.isConnected && !holder.getAttribute('title') && textAround() === before;
 }
 
 function findReachable(target: Target, { gesture, force }: Aiming): Element {
   const element = findOne(target);
   if (!isVisible(surfaceOf(element))) throw new Blocked({ kind: 'hidden' });
-  if (gesture === 'press' && !force && isDisabled(controlOf(element))) throw new Blocked({ kind: 'disabled' });
+  if ((gesture === 'press' || gesture === 'tap') && !force && isDisabled(controlOf(element)))
+    throw new Blocked({ kind: 'disabled' });
   return element;
 }
 
@@ -133,8 +149,8 @@ function isAboutToMove(element: Element): boolean {
   return ancestry(element).some((each) => each.getAnimations().some((it) => it.pending && it.playState === 'running'));
 }
 
-function obstacleAt(element: Element, { position, force, gesture }: Aiming): Blocked | undefined {
-  const point = pointOn(element, position);
+function obstacleAt(element: Element, aiming: Aiming): Blocked | undefined {
+  const [point, { force, gesture }] = [pointFor(element, aiming), aiming];
   const hit = point && isInViewport(point) && elementAt(point.x, point.y);
   if (!hit) return new Blocked({ kind: 'off_screen' });
   if (force || reaches(hit, element)) return undefined;
@@ -187,6 +203,23 @@ function besideLinks(label: Element): DOMRect[] {
   const holders = [label, ...descendants(label)].filter((each) => !each.closest(OWN_CLICK));
   const texts = holders.flatMap((each) => [...each.childNodes]).filter((it) => it instanceof Text && it.data.trim());
   return texts.flatMap((text) => [...contentsOf(text).getClientRects()]);
+}
+
+/** The usual point, or else another on the element itself if only that one is covered. */
+function pointFor(element: Element, { position, force, gesture }: Aiming): Point | undefined {
+  const usual = pointOn(element, position);
+  const hit = usual && !position && !force && gesture && elementAt(usual.x, usual.y);
+  if (!hit || reaches(hit, element)) return usual;
+  const { x, y, width, height } = surfaceOf(element).getBoundingClientRect();
+  const others = SHARES.flatMap((down) => SHARES.map((across) => ({ x: x + width * across, y: y + height * down })));
+  const isFree = (point: Point): boolean => {
+    const there = isInViewport(point) && elementAt(point.x, point.y);
+    // A button inside a card would take the click for itself.
+    return (
+      !!there && reaches(there, element) && there.closest(TAKES_CLICKS) === surfaceOf(element).closest(TAKES_CLICKS)
+    );
+  };
+  return others.find(isFree) ?? usual;
 }
 
 /** `position`, or else the middle of the part of the element's first box that is in the viewport. */

@@ -1,5 +1,5 @@
 // Scrolling that a flow asks for.
-import { isVisible } from './dom';
+import { descendants, isVisible } from './dom';
 import { Blocked, type Box, type Point } from './model';
 import { drawn } from './waiting';
 
@@ -35,4 +35,16 @@ export function pageGeometry(): { viewport: Box; width: number; height: number }
     width: Math.max(scrollWidth, innerWidth),
     height: Math.max(scrollHeight, innerHeight),
   };
+}
+
+/** How many pixels are out of sight in the pane that scrolls in the page's place, if there is one. */
+export function hiddenInPanes(screenful: number): number {
+  const hiddenIn = (pane: Element): number => pane.scrollHeight - pane.clientHeight;
+  const isPane = (each: Element): boolean =>
+    each !== document.scrollingElement &&
+    each.clientWidth * each.clientHeight >= (innerWidth * Math.min(innerHeight, screenful)) / 3 &&
+    hiddenIn(each) > 1 &&
+    /auto|scroll/.test(getComputedStyle(each).overflowY) &&
+    isVisible(each);
+  return Math.max(0, ...descendants(document, ':not(textarea, select)').filter(isPane).map(hiddenIn));
 }

@@ -25,7 +25,7 @@ pub struct Browser {
     link: Arc<Backend>,
     process: Process,
     version: String,
-    pub draws_roughly: bool,
+    pub options: LaunchOptions,
 }
 
 impl Browser {
@@ -56,7 +56,7 @@ impl Browser {
         }
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }, { "type": "shared_worker" }] });
         link.ask_browser("Target.setAutoAttach", attach).await?;
-        Ok(Self { spare: Mutex::default(), link, process, version, draws_roughly: options.may_draw_roughly })
+        Ok(Self { spare: Mutex::default(), link, process, version, options: options.clone() })
     }
 
     pub fn version(&self) -> &str {

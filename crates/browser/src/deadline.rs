@@ -17,6 +17,16 @@ pub struct Deadline {
     held: Mutex<Duration>,
     has_seen_target: AtomicBool,
     surveys: Option<Mutex<Vec<(Target, ElementSurvey)>>>,
+    notes: Mutex<StepNotes>,
+}
+
+/// What a step has found out beside its outcome.
+#[derive(Default)]
+pub struct StepNotes {
+    /// For the user, although the step has worked.
+    pub remarks: Vec<String>,
+    /// What it has put into password fields.
+    pub passwords: Vec<String>,
 }
 
 impl Deadline {
@@ -28,6 +38,7 @@ impl Deadline {
             held: Mutex::default(),
             has_seen_target: AtomicBool::new(false),
             surveys: None,
+            notes: Mutex::default(),
         }
     }
 
@@ -82,6 +93,18 @@ impl Deadline {
 
     pub(crate) fn add_held(&self, time: Duration) {
         *self.held.lock() += time;
+    }
+
+    pub fn take_notes(&self) -> StepNotes {
+        std::mem::take(&mut self.notes.lock())
+    }
+
+    pub(crate) fn add_remark(&self, remark: String) {
+        self.notes.lock().remarks.push(remark);
+    }
+
+    pub(crate) fn note_password(&self, password: &str) {
+        self.notes.lock().passwords.push(password.to_owned());
     }
 
     pub(crate) fn wants_surveys(&self) -> bool {

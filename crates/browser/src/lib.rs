@@ -21,7 +21,7 @@ pub use self::backend::traffic::{Interception, Interceptor, RequestRecord};
 pub use self::backend::watching::{NavigationCause, WatchEvent};
 pub use self::browser::Browser;
 pub use self::context::{Context, Cookie, Download, NewCookie, SavedSession};
-pub use self::deadline::Deadline;
+pub use self::deadline::{Deadline, StepNotes};
 pub use self::error::{Blocked, Error, Obstacle, Result};
 pub use self::options::LaunchOptions;
 pub use self::page::remote::RemoteInput;

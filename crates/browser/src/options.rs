@@ -10,10 +10,18 @@ pub struct LaunchOptions {
     pub debugging_port: Option<u16>,
     /// None of its pictures will be compared, so it need redraw only what has changed.
     pub may_draw_roughly: bool,
+    /// For the whole browser, since nothing less reaches a service worker's script.
+    pub ignore_certificate_errors: bool,
 }
 
 impl LaunchOptions {
     pub fn headless(executable: PathBuf) -> Self {
-        Self { executable, headed: false, debugging_port: None, may_draw_roughly: false }
+        Self {
+            executable,
+            headed: false,
+            debugging_port: None,
+            may_draw_roughly: false,
+            ignore_certificate_errors: false,
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use anstream::{eprint, eprintln, print};
+use crate::terminal::{eprint, eprintln, print};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use trodden_app::shield::coverage;

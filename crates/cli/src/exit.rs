@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anstream::eprintln;
+use crate::terminal::eprintln;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use trodden_common::Error;

@@ -34,6 +34,6 @@ pub fn command() -> Command {
 pub fn print_completions(shell: clap_complete::Shell) -> Exit {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "trodden", &mut script);
-    anstream::print!("{}", String::from_utf8_lossy(&script));
+    crate::terminal::print!("{}", String::from_utf8_lossy(&script));
     Exit::Passed
 }

@@ -38,6 +38,7 @@ async fn run(command: Command) -> ExitCode {
     let provider = rustls::crypto::ring::default_provider();
     _ = provider.install_default();
     exit::report_panics();
+    trodden_common::warnings::print_with(|text| terminal::eprintln!("{0}warning{0:#}: {text}", terminal::WARN));
     let outcome = command.execute().await;
     trodden_project::web_server::stop().await;
     match outcome {

@@ -9,10 +9,11 @@ pub mod stored;
 mod text;
 mod unique;
 pub mod waits;
+pub mod warnings;
 
 pub use self::diff::unified_diff;
 pub use self::error::{Error, Result, write_file};
-pub use self::mask::{Masked, Masker, is_unprintable, tokens_in_link};
+pub use self::mask::{Masked, Masker, is_key, is_unprintable, tokens_in_link};
 pub use self::pattern::{pattern, text_matching};
 pub use self::text::{count, format_millis, shorten, singular};
 

@@ -3,6 +3,7 @@
 //! Events, results and reports hold [`Masked`] wherever text could come from a page or a filled-in step, and only a
 //! [`Masker`] makes one. So what is printed or stored has been through here, or the code does not compile.
 
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use std::fmt::{self, Write};
 use std::ops::{Deref, Range};
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -14,6 +15,8 @@ use serde::{Deserialize, Serialize};
 const CUT: char = '…';
 /// So much of a secret before a cut is recognised, and hidden.
 const SHORTEST_REMNANT: usize = 4;
+/// A shorter secret would be found by chance if it were sought in disguise too.
+const SHORTEST_DISGUISED: usize = 6;
 
 /// Text without secrets, and without control codes that a terminal would act on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +32,7 @@ struct Secret {
     stand_in: String,
     whole: OnceLock<Regex>,
     cut_short: OnceLock<Regex>,
+    encodings: OnceLock<Vec<String>>,
 }
 
 impl Masker {
@@ -37,7 +41,13 @@ impl Masker {
         let value = value.trim();
         if !value.is_empty() && !self.secrets.iter().any(|known| known.value == value) {
             let (value, stand_in) = (value.to_owned(), stand_in.to_owned());
-            self.secrets.push(Arc::new(Secret { value, stand_in, whole: OnceLock::new(), cut_short: OnceLock::new() }));
+            self.secrets.push(Arc::new(Secret {
+                value,
+                stand_in,
+                whole: OnceLock::new(),
+                cut_short: OnceLock::new(),
+                encodings: OnceLock::new(),
+            }));
         }
     }
 
@@ -100,7 +110,9 @@ impl Secret {
             let found = self.cut_short.get_or_init(|| self.pattern(true)).find(&text[start..cut])?;
             Some(start + found.start()..cut)
         });
-        whole.chain(remnants)
+        let encoded = self.encodings.get_or_init(|| encodings(&self.value)).iter();
+        let encoded = encoded.flat_map(move |it| text.match_indices(it).map(|(at, found)| at..at + found.len()));
+        whole.chain(remnants).chain(encoded).chain(regrouped(&self.value, text))
     }
 
     /// Matches the secret in any case, with each character plain or escaped in any of the usual ways.
@@ -118,6 +130,53 @@ impl Secret {
             .build()
             .expect("every part is escaped")
     }
+}
+
+/// The secret in hexadecimal, and in base64 wherever in a longer text it begins.
+fn encodings(secret: &str) -> Vec<String> {
+    if secret.len() < SHORTEST_DISGUISED {
+        return Vec::new();
+    }
+    let at_offset = |offset: usize| {
+        let whole = BASE64_STANDARD_NO_PAD.encode([&[0; 2][..offset], secret.as_bytes()].concat());
+        // The characters at either end also hold bits of what is around it.
+        whole[(offset * 8).div_ceil(6)..(offset + secret.len()) * 8 / 6].to_owned()
+    };
+    let base64 = (0..3)
+        .map(at_offset)
+        .flat_map(|it| [it.replace('+', "-").replace('/', "_"), it.replace('+', "%2B").replace('/', "%2F"), it]);
+    let hex = String::from_iter(secret.bytes().map(|byte| format!("{byte:02x}")));
+    base64.chain([hex.to_uppercase(), hex]).collect()
+}
+
+/// Where the secret's letters and digits stand in other groups, as an input mask puts them.
+fn regrouped(secret: &str, text: &str) -> Vec<Range<usize>> {
+    const LONGEST_GAP: usize = 3;
+    let wanted = Vec::from_iter(secret.bytes().filter(u8::is_ascii_alphanumeric));
+    // A short word may well be two others.
+    let is_telling =
+        wanted.len() >= if wanted.iter().any(u8::is_ascii_digit) { SHORTEST_DISGUISED } else { 2 * SHORTEST_DISGUISED };
+    let bytes = text.as_bytes();
+    let end_from = |start: usize| {
+        wanted.iter().try_fold(start, |at, wanted| {
+            let gap = bytes[at..].iter().take(LONGEST_GAP + 1).position(u8::is_ascii_alphanumeric)?;
+            bytes[at + gap].eq_ignore_ascii_case(wanted).then_some(at + gap + 1)
+        })
+    };
+    let starts = (0..bytes.len()).filter(|at| is_telling && bytes[*at].eq_ignore_ascii_case(&wanted[0]));
+    starts.filter_map(|start| Some(start..end_from(start)?)).collect()
+}
+
+/// True if a header or a field of that name, with such a value, is likely to be what lets its sender in.
+pub fn is_key(name: &str, value: &str) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("(?i)key|token|secret|auth($|[^o]|oriz)|passw|session|signature").expect("the pattern is fixed")
+    });
+    let is_random = value.len() >= 16
+        && !value.contains(' ')
+        && !value.contains("://")
+        && value.contains(|it: char| it.is_ascii_digit());
+    is_random && NAME.is_match(name)
 }
 
 /// The parts of a link that are long enough to be what lets one in.

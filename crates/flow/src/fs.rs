@@ -1,5 +1,6 @@
 //! Writing files whole or not at all, and naming them.
 
+use atomic_write_file::AtomicWriteFile;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
@@ -11,16 +12,10 @@ pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new()
-        .prefix(".trodden-")
-        .make_in(folder, |temporary| std::fs::File::create_new(temporary))?;
-    if let Ok(existing) = std::fs::metadata(&path) {
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    file.as_file_mut().write_all(content.as_ref())?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    // Where the system allows, the new file has no name until it is whole, so a process that is killed leaves nothing.
+    let mut file = AtomicWriteFile::open(&path)?;
+    file.write_all(content.as_ref())?;
+    file.commit()
 }
 
 /// A temporary folder that only this user can enter, in `parent` or else the system's.

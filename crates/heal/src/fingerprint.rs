@@ -71,7 +71,15 @@ impl Fingerprint {
                 row_key.clone(),
             )
         };
-        essence(self) == essence(other) && (self.row_key.is_some() || self.traits.path == other.traits.path)
+        essence(&self.sealed()) == essence(&other.sealed())
+            && (self.row_key.is_some() || self.traits.path == other.traits.path)
+    }
+
+    /// False if the two names share nothing, so that they may be those of two deeds.
+    pub fn is_called_like(&self, other: &ElementTraits) -> bool {
+        let (old, new) = (Profile::of(&self.traits), Profile::of(other));
+        let is_spelt_alike = old.letters.iter().any(|old| new.letters.iter().any(|new| old.overlap(new) >= 0.5));
+        old.called == new.called || old.said.meets(&new.said) || is_spelt_alike
     }
 
     /// With each of its texts passed through `change`.

@@ -10,7 +10,9 @@ mod meaning;
 mod model;
 mod objection;
 mod profile;
+mod sealing;
 mod selector;
+mod values;
 mod words;
 
 pub use self::evidence::Strategy;
@@ -19,6 +21,7 @@ pub use self::judge::Judged;
 pub use self::model::{Model, RANKING_FEATURES, Weights, chances, measures};
 pub use self::objection::{Objection, SoughtElement};
 pub use self::profile::InputKind;
+pub use self::sealing::Vocabulary;
 
 /// The least confidence at which a target is healed.
 pub const THRESHOLD: f32 = 0.75;

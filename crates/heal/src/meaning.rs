@@ -126,6 +126,12 @@ fn turns_between(a: &Meaning, b: &Meaning, only_in_a: &str, only_in_b: &str) -> 
     has(b, only_in_b) && !has(a, only_in_b) && !has(b, only_in_a)
 }
 
+/// True for a word of these lists, in lower case.
+pub(crate) fn is_known(word: &str) -> bool {
+    let phrases = SAME.iter().chain(DEEDS).copied().flatten().chain(OPPOSITES.iter().flatten());
+    phrases.flat_map(|phrase| phrase.split(' ')).any(|known| known == word)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,9 +1,10 @@
 //! The reasons for which a candidate is never taken, however much it is like the target.
 
+use crate::values;
 use std::fmt;
 
 use crate::fingerprint::Fingerprint;
-use crate::profile::{InputKind, Profile, address_of};
+use crate::profile::{InputKind, Profile, address_of, wordings};
 use crate::words::{Words, plain, split};
 
 const ONLY_SHOWN: [&str; 7] = ["heading", "columnheader", "rowheader", "cell", "paragraph", "status", "alert"];
@@ -14,6 +15,7 @@ pub enum Objection {
     RuledOut(&'static str),
     OtherRow,
     OtherDeed,
+    OtherValue,
     TakesNoInput,
     LacksValue,
     StoodBeside,
@@ -35,6 +37,8 @@ pub(crate) fn object(
         Some(Objection::OtherRow)
     } else if old.meaning.is_at_odds_with(&new.meaning) && !old.called.meets(&new.called) {
         Some(Objection::OtherDeed)
+    } else if old.handling == InputKind::Pressed && values::have_changed(&wordings(old.traits), &wordings(new.traits)) {
+        Some(Objection::OtherValue)
     } else if new.traits.is_inert && !old.traits.is_inert && ONLY_SHOWN.contains(&new.traits.role.as_str()) {
         Some(Objection::TakesNoInput)
     } else if is_stranger(old, new) {
@@ -117,6 +121,7 @@ impl fmt::Display for Objection {
             Self::OnlyItsPlace => "nothing that it says is like the target",
             Self::OtherRow => "it is in another row",
             Self::OtherDeed => "it does something else",
+            Self::OtherValue => "it shows another number, amount or date, or a broken one",
             Self::TakesNoInput => "it takes no input",
             Self::LacksValue => "it lacks the value that the step names",
             Self::StoodBeside => "it was there before, beside the target",

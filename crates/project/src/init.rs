@@ -108,6 +108,7 @@ pub fn init(folder: &Path, url: &str) -> Result<Vec<PathBuf>> {
         write_file(&config, format!("url: {url}\n\n{others}\n"))?;
         written.push(config);
     }
+    written.extend(ignore_secrets(folder)?);
     let project = Project::find(folder)?;
     if Selection::default().load(&project)?.is_empty() {
         let flow = project.flows_folder().join("home.flow.yaml");
@@ -115,4 +116,21 @@ pub fn init(folder: &Path, url: &str) -> Result<Vec<PathBuf>> {
         written.push(flow);
     }
     Ok(written)
+}
+
+/// Has git leave .env and each environment's alone. Gives .gitignore, if that had to be changed.
+fn ignore_secrets(folder: &Path) -> Result<Option<PathBuf>> {
+    let path = folder.join(".gitignore");
+    let old = if path.exists() { std::fs::read(&path).map_err(Error::writing(&path))? } else { Vec::new() };
+    let text = String::from_utf8_lossy(&old);
+    let has = |patterns: &[&str]| text.lines().any(|line| patterns.contains(&line.trim().trim_start_matches('/')));
+    let wanted = [(".env", ".env\n"), (".env.*", ".env.*\n!.env.example\n")];
+    let lines =
+        String::from_iter(wanted.iter().filter(|(pattern, _)| !has(&[pattern, ".env*"])).map(|(_, lines)| *lines));
+    if lines.is_empty() {
+        return Ok(None);
+    }
+    let added = if old.is_empty() || old.ends_with(b"\n") { lines } else { format!("\n{lines}") };
+    let added = if text.contains("\r\n") { added.replace('\n', "\r\n") } else { added };
+    write_file(&path, [&old, added.as_bytes()].concat()).map(|()| Some(path))
 }

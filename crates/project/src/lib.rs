@@ -7,6 +7,7 @@ mod config;
 mod data_access;
 mod environment;
 pub mod init;
+mod lease;
 pub mod lock;
 mod model_limits;
 mod options;

@@ -7,7 +7,7 @@ use regex::Regex;
 use trodden_flow::{Action, Fill, Target, Type, template};
 
 /// A shorter password is most likely just a word wherever else a step has it.
-const SHORTEST_SOUGHT: usize = 8;
+pub const SHORTEST_SOUGHT: usize = 8;
 
 /// The fields that the action sets, each with what it is given.
 pub fn inputs(action: &Action) -> Vec<Fill> {

@@ -1,7 +1,9 @@
-//! Starting the app by trodden.yaml's `start`, if nothing answers at its address. It ends when Trodden does.
+//! Starting the app by trodden.yaml's `start`, if nothing answers at its address. It ends with the last Trodden that uses it.
 
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::process::Stdio;
+use std::path::PathBuf;
+
 use std::time::{Duration, Instant};
 
 use tokio::net::TcpStream;
@@ -13,6 +15,7 @@ use trodden_traffic::route::is_loopback;
 use url::Url;
 
 use crate::environment::Environment;
+use crate::lease::Lease;
 use crate::parse_address;
 use crate::project::Project;
 
@@ -22,7 +25,9 @@ const SHOWN_LINES: usize = 10;
 const GRACE: Duration = Duration::from_secs(5);
 
 /// One for the process: a command that explores, verifies and runs needs the app for all three.
-static STARTED: Mutex<Option<Child>> = Mutex::const_new(None);
+static STARTED: Mutex<Option<(Child, Lease)>> = Mutex::const_new(None);
+/// On the apps that other Troddens have started.
+static LEASES: Mutex<BTreeMap<PathBuf, Lease>> = Mutex::const_new(BTreeMap::new());
 
 /// True if the app has been started just now. `start` is for the project's own address, and only on this machine.
 pub async fn ensure_running(project: &Project, environment: &Environment) -> Result<bool> {
@@ -32,14 +37,19 @@ pub async fn ensure_running(project: &Project, environment: &Environment) -> Res
         return Ok(false);
     }
     let (mut started, _lock) = (STARTED.lock().await, project.lock("app").await?);
+    let leases = project.state_folder().join("app.users");
     if is_listening(url).await {
+        if started.is_none() {
+            LEASES.lock().await.extend(Lease::join(&leases).map(|lease| (leases, lease)));
+        }
         return Ok(false);
     }
-    end(started.take()).await;
+    end(started.take().map(|(child, _)| child)).await;
+    let (lease, input) = Lease::create(&leases).map_err(Error::writing(&leases))?;
     let log = project.state_folder().join(LOG_FILE);
     let output = File::create(&log).and_then(|file| Ok((file.try_clone()?, file))).map_err(Error::writing(&log))?;
     let mut command = in_shell(line);
-    command.current_dir(std::path::Path::new(".").join(project.home())).stdout(output.0).stderr(output.1);
+    command.current_dir(std::path::Path::new(".").join(project.home())).stdin(input).stdout(output.0).stderr(output.1);
     let failure = |what: String| {
         let (said, mut masker) = (std::fs::read(&log).unwrap_or_default(), Masker::default());
         crate::redactor::mask_known_secrets(&mut masker, project, environment);
@@ -49,7 +59,8 @@ pub async fn ensure_running(project: &Project, environment: &Environment) -> Res
         let last = String::from_iter(last.map(|line| format!("\n  {}", trodden_common::shorten(line))));
         Error::App(format!("`{}` {what}; its output is in {}{last}", masker.mask(line), log.display()))
     };
-    let child = started.insert(command.spawn().map_err(|error| failure(format!("cannot be started: {error}")))?);
+    let child = command.spawn().map_err(|error| failure(format!("cannot be started: {error}")))?;
+    let (child, _) = started.insert((child, lease));
     let (began, patience) = (Instant::now(), project.config.start_timeout.unwrap_or(Time(Duration::from_secs(60))));
     while !is_listening(url).await {
         let why = match child.try_wait() {
@@ -58,7 +69,7 @@ pub async fn ensure_running(project: &Project, environment: &Environment) -> Res
             _ => Some("has failed".to_owned()),
         };
         if let Some(why) = why {
-            end(started.take()).await;
+            end(started.take().map(|(child, _)| child)).await;
             return Err(failure(why));
         }
         tokio::time::sleep(Duration::from_millis(50)).await;
@@ -66,9 +77,11 @@ pub async fn ensure_running(project: &Project, environment: &Environment) -> Res
     Ok(true)
 }
 
-/// Ends the app, if this process has started it.
+/// Ends the app, if this process has started it and no other is using it.
 pub async fn stop() {
-    end(STARTED.lock().await.take()).await;
+    LEASES.lock().await.clear();
+    let started = STARTED.lock().await.take();
+    end(started.and_then(|(child, lease)| lease.give_up().then_some(child))).await;
 }
 
 pub async fn is_listening(url: &Url) -> bool {
@@ -78,20 +91,20 @@ pub async fn is_listening(url: &Url) -> bool {
     tokio::time::timeout(Duration::from_secs(3), connecting).await.is_ok_and(|made| made.is_ok())
 }
 
-/// The outer shell waits for its input to close, as it does however Trodden ends, and then ends the whole group. A command
+/// The outer shell waits for its input to close, as it does however the last Trodden ends, and then ends the whole group. A command
 /// that succeeds may have left the app running behind it.
 #[cfg(unix)]
 fn in_shell(line: &str) -> Command {
     const WATCH: &str = r#"{ sh -c "$1" </dev/null || kill 0; } & read -r _; kill 0"#;
     let mut command = Command::new("sh");
-    command.args(["-c", WATCH, "sh", line]).stdin(Stdio::piped()).process_group(0);
+    command.args(["-c", WATCH, "sh", line]).process_group(0);
     command
 }
 
 #[cfg(windows)]
 fn in_shell(line: &str) -> Command {
     let mut command = Command::new("cmd");
-    command.arg("/C").raw_arg(line).stdin(Stdio::null());
+    command.arg("/C").raw_arg(line);
     command
 }
 

@@ -1,11 +1,15 @@
 //! The values that belong to a person: their password, their authenticator's code, and what their mail holds.
 
 use std::collections::{HashMap, HashSet};
+use std::fs::{File, TryLockError};
+use std::io::{Seek, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
+use trodden_flow::digest;
+use trodden_project::vault;
 
 use parking_lot::Mutex;
-use tokio::sync::OwnedMutexGuard;
+use tokio::sync::RwLock;
 use totp_rs::{Builder, Secret, Totp};
 use trodden_browser::{Error, Result};
 use trodden_flow::Personal;
@@ -23,7 +27,7 @@ pub struct OneTimeCodes {
     pub mail_source: Option<MailSource>,
     /// The last period whose code was used, for each key. Apps refuse a code that they have seen.
     used_periods: Mutex<HashMap<String, u64>>,
-    mailboxes: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
+    mailboxes: Mutex<HashMap<String, Arc<RwLock<()>>>>,
 }
 
 /// An address's mail from some moment on. While it lasts, no other flow reads that address.
@@ -31,7 +35,13 @@ pub(crate) struct Mailbox {
     address: String,
     earlier: HashSet<String>,
     last_used: HashMap<Personal, String>,
-    _lock: OwnedMutexGuard<()>,
+    _lock: MailLock,
+}
+
+/// Held in this process, and by a file for the user's others.
+pub(crate) struct MailLock {
+    _here: Box<dyn Send>,
+    _elsewhere: Option<File>,
 }
 
 impl Mailbox {
@@ -56,17 +66,36 @@ impl OneTimeCodes {
         let period = {
             let soonest = (now.as_secs() + SHORTEST_CODE_LIFE) / totp.step();
             let mut used = self.used_periods.lock();
-            *used.entry(key.to_owned()).and_modify(|last| *last = soonest.max(*last + 1)).or_insert(soonest)
+            let free = used.get(key).map_or(soonest, |last| soonest.max(last + 1));
+            let period = claim_period(key, free, soonest).unwrap_or(free);
+            used.insert(key.to_owned(), period);
+            period
         };
         tokio::time::sleep(Duration::from_secs(period * totp.step()).saturating_sub(now)).await;
         Ok(totp.generate(period * totp.step()).to_string())
     }
 
     pub async fn open_mailbox(&self, address: &str) -> Result<Mailbox> {
-        let lock = Arc::clone(self.mailboxes.lock().entry(address.to_lowercase()).or_default());
-        let lock = lock.lock_owned().await;
+        let lock = self.lock_mailbox(address, true).await;
         let earlier = self.mail_source()?.ids(address).await.map_err(Error::Service)?.into_iter().collect();
         Ok(Mailbox { address: address.to_owned(), earlier, last_used: HashMap::new(), _lock: lock })
+    }
+
+    /// For a flow that may cause mail to the address. Any number of those run together, and none beside one that reads it.
+    pub async fn share_mailbox(&self, address: &str) -> MailLock {
+        self.lock_mailbox(address, false).await
+    }
+
+    async fn lock_mailbox(&self, address: &str, is_reader: bool) -> MailLock {
+        let lock = Arc::clone(self.mailboxes.lock().entry(address.to_lowercase()).or_default());
+        let here: Box<dyn Send> =
+            if is_reader { Box::new(lock.write_owned().await) } else { Box::new(lock.read_owned().await) };
+        let file = shared_file("mail", &address.to_lowercase());
+        let try_lock = |file: &File| if is_reader { file.try_lock() } else { file.try_lock_shared() };
+        while let Some(Err(TryLockError::WouldBlock)) = file.as_ref().map(try_lock) {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        MailLock { _here: here, _elsewhere: file }
     }
 
     /// The code or the link in the newest mail that has come since the mailbox was opened.
@@ -106,6 +135,23 @@ impl OneTimeCodes {
     fn mail_source(&self) -> Result<&MailSource> {
         self.mail_source.as_ref().ok_or_else(|| Error::Refused(NO_MAIL.into()))
     }
+}
+
+/// One that all of this user's Troddens on this machine see. Absent if their folder cannot be written to.
+fn shared_file(kind: &str, about: &str) -> Option<File> {
+    let path = vault::user_file("locks").ok()?.join(format!("{kind}-{}", &digest(about)[..16]));
+    std::fs::create_dir_all(path.parent()?).ok()?;
+    File::options().read(true).write(true).create(true).truncate(false).open(path).ok()
+}
+
+/// The first period from `free` on that no other run has taken. One far past `now` was noted by a clock that was wrong.
+fn claim_period(key: &str, free: u64, now: u64) -> Option<u64> {
+    let mut file = shared_file("totp", key)?;
+    file.lock().ok()?;
+    let last = std::io::read_to_string(&file).ok()?.parse::<u64>().ok().filter(|last| *last < now + 20);
+    let period = last.map_or(free, |last| free.max(last + 1));
+    file.rewind().and_then(|()| file.set_len(0)).and_then(|()| write!(file, "{period}")).ok()?;
+    Some(period)
 }
 
 pub const NO_MAIL: &str = "this reads mail, and trodden.yaml has no `mail`";

@@ -37,7 +37,16 @@ pub enum TraceLevel {
     Trace,
 }
 
+/// A further say on the messages of one step, after the policy's. An objection fails the step.
+pub(crate) struct MessageCheck {
+    pub step: usize,
+    pub objection: Box<Objection>,
+}
+
+type Objection = dyn FnMut(&Parsed, &PolicyDecision) -> Option<String> + Send;
+
 pub struct GateState {
+    pub(crate) check: Option<MessageCheck>,
     pub policy: Policy,
     pub messages: Vec<Exchange>,
     pub saboteur: Option<Saboteur>,
@@ -74,6 +83,7 @@ impl RequestGate {
         let traffic = GateState {
             policy: Policy::new(rules, unique),
             messages: Vec::new(),
+            check: None,
             saboteur: None,
             save: None,
             fails_steps: true,
@@ -236,6 +246,15 @@ impl GateState {
         let decision = self.policy.judge(sent);
         self.policy.step.is_aimed = was_aimed;
         let PolicyDecision::Held(held) = &decision else {
+            let check = self.check.as_mut().filter(|check| check.step == step);
+            if let Some(why) = check.and_then(|check| (check.objection)(sent, &decision)) {
+                self.refusal.get_or_insert((step, why.clone()));
+                return (
+                    decision,
+                    MessageStatus::Held,
+                    if sent.message.is_for_tab { stay() } else { Delivery::Closed(why) },
+                );
+            }
             // The ledger is on disk before the write goes out.
             return match (self.policy.ledger.records != records).then(|| self.save_ledger()) {
                 Some(Err(why)) => {
@@ -246,9 +265,9 @@ impl GateState {
         };
         if self.fails_steps && held.is_deliberate {
             self.refusal.get_or_insert((step, held.to_string()));
-            // With this answer the tab stays on its page, where it can be seen what went wrong.
+
             if sent.message.is_for_tab {
-                return (decision, MessageStatus::Held, Delivery::Answered(Reply { status: 204, ..Reply::default() }));
+                return (decision, MessageStatus::Held, stay());
             }
         } else if !self.held.iter().any(|(_, known)| known == held) {
             self.held.push((step, held.clone()));
@@ -281,6 +300,11 @@ impl GateState {
             _ = self.save_ledger();
         }
     }
+}
+
+/// With this answer the tab stays on its page, where it can be seen what went wrong.
+fn stay() -> Delivery {
+    Delivery::Answered(Reply { status: 204, ..Reply::default() })
 }
 
 /// Nothing that is sent there can be the flow's doing.

@@ -1,7 +1,6 @@
 // Runs in the app's own world before its code, to show Rust the messages that the protocol cannot hold.
 import { releaseFrame, tapSockets } from './sockets';
 import { fillSession, loseStorage, tapStorage } from './storage';
-import { tapTimers, timersLeft } from './timers';
 
 declare const watchesStorage: boolean;
 
@@ -9,9 +8,9 @@ const CONTROLS = Symbol.for('trodden');
 
 if (!Object.hasOwn(globalThis, CONTROLS)) {
   Object.defineProperty(globalThis, CONTROLS, {
-    value: { release: releaseFrame, fillSession, loseStorage, timersLeft },
+    value: { release: releaseFrame, fillSession, loseStorage },
   });
   tapSockets();
-  tapTimers();
+
   if (watchesStorage) tapStorage();
 }

@@ -12,7 +12,6 @@ pub struct ContextOptions {
     pub viewport: Size,
     pub device: Option<Device>,
     pub test_id_attribute: String,
-    pub ignore_certificate_errors: bool,
     /// Let pages read and write the clipboard without asking.
     pub clipboard: bool,
     /// What the app's scripts take for the time, in milliseconds since 1970.
@@ -35,7 +34,6 @@ impl Default for ContextOptions {
             viewport: Size { width: 1280, height: 720 },
             device: None,
             test_id_attribute: "data-testid".into(),
-            ignore_certificate_errors: false,
             clipboard: false,
             clock: None,
             seed: None,
@@ -56,17 +54,8 @@ impl ContextOptions {
     /// True if a context that was made with the one serves for the other.
     pub(crate) fn serves_for(&self, other: &Self) -> bool {
         let settings = |it: &Self| {
-            let Self {
-                viewport,
-                device,
-                test_id_attribute,
-                ignore_certificate_errors,
-                clock,
-                seed,
-                keeps_exchanges,
-                ..
-            } = it.clone();
-            (viewport, device, test_id_attribute, ignore_certificate_errors, clock, seed, keeps_exchanges)
+            let Self { viewport, device, test_id_attribute, clock, seed, keeps_exchanges, .. } = it.clone();
+            (viewport, device, test_id_attribute, clock, seed, keeps_exchanges)
         };
         self.are_plain() && other.are_plain() && settings(self) == settings(other)
     }

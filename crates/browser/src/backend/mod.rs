@@ -5,6 +5,7 @@ mod context_options;
 pub(crate) mod events;
 pub(crate) mod inspection;
 pub(crate) mod session;
+pub(crate) mod sockets;
 pub(crate) mod state;
 pub(crate) mod traffic;
 pub(crate) mod watching;

@@ -8,6 +8,7 @@ use crate::cdp::Connection;
 
 pub(crate) const WORLD: &str = "trodden";
 const PAGE_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/page.js"));
+const WATCHING_SCRIPT: &str = concat!("(()=>{", include_str!(concat!(env!("OUT_DIR"), "/watch.js")), "})()");
 const FIXING_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/fixed.js"));
 
 /// What all the sessions of one context are given.
@@ -43,6 +44,7 @@ impl SessionSetup {
             "Page.addScriptToEvaluateOnNewDocument",
             json!({ "source": self.script, "worldName": WORLD, "runImmediately": true }),
         );
+        post("Page.addScriptToEvaluateOnNewDocument", json!({ "source": WATCHING_SCRIPT, "runImmediately": true }));
         if self.options.clock.is_some() || self.options.seed.is_some() {
             let fixed = json!({ "clock": self.options.clock, "seed": self.options.seed });
             let source = format!("((fixed)=>{{{FIXING_SCRIPT}}})({fixed})");
@@ -66,9 +68,6 @@ impl SessionSetup {
             drop(crate::backend::traffic::intercept(connection, session, true));
             // Nor would what the cache answers.
             post("Network.setCacheDisabled", json!({ "cacheDisabled": true }));
-        }
-        if self.options.ignore_certificate_errors {
-            post("Security.setIgnoreCertificateErrors", json!({ "ignore": true }));
         }
     }
 

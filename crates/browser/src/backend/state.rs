@@ -42,6 +42,12 @@ pub(crate) struct ContextState {
     pub exchanges: VecDeque<crate::backend::traffic::RequestRecord>,
     /// Values of cookies and Authorization headers that have been sent or set.
     pub credentials: HashSet<String>,
+    /// The user and the password for each origin that was opened with them.
+    pub http_logins: HashMap<String, (String, String)>,
+    /// The requests whose challenge has been answered. A second one means that the password is wrong.
+    pub challenged: HashSet<String>,
+    /// When the latest messages that may have changed something were sent, each with its request's id.
+    pub writes: Vec<(String, Instant)>,
     pub residue: crate::backend::changes::ContextChanges,
 }
 
@@ -88,6 +94,10 @@ pub(crate) struct PageState {
     pub frames: HashMap<String, FrameState>,
     /// Those in flight.
     pub requests: HashMap<String, Request>,
+    pub sockets: HashMap<String, super::sockets::Socket>,
+    /// The viewport, once a step has set it, and what a picture of the full page has added to its height.
+    pub size: Option<trodden_flow::Size>,
+    pub added_height: u32,
     pub last_network_activity: Option<Instant>,
     /// The reply to the last command of the page's setup.
     pub set_up: Option<BoxFuture<'static, crate::error::Result<Value>>>,
@@ -168,6 +178,9 @@ impl ContextState {
             watcher: None,
             exchanges: VecDeque::new(),
             credentials: HashSet::new(),
+            http_logins: HashMap::new(),
+            challenged: HashSet::new(),
+            writes: Vec::new(),
             residue: Default::default(),
         }
     }
@@ -181,11 +194,13 @@ impl PageState {
             .or_insert_with(|| FrameState { session: session.clone(), ..FrameState::default() })
     }
 
-    /// True while a frame's document, or a script or style sheet of it, is on its way.
+    /// True while a frame's document, or a script or style sheet of it, is on its way, or a socket is connecting.
     pub fn is_loading(&self, id: &str, with_scripts: bool) -> bool {
         let Some(frame) = self.frames.get(id).filter(|frame| !frame.restless) else { return false };
         let is_code = |request: &Request| request.frame == id && matches!(&*request.kind, "Script" | "Stylesheet");
-        (!frame.parsed && frame.navigations > 0) || (with_scripts && self.requests.values().any(is_code))
+        (!frame.parsed && frame.navigations > 0)
+            || (with_scripts
+                && (self.requests.values().any(is_code) || self.sockets.values().any(|it| it.is_connecting())))
     }
 }
 
@@ -200,6 +215,10 @@ impl FrameState {
 }
 
 impl Request {
+    pub fn may_write(&self) -> bool {
+        !matches!(&*self.method, "GET" | "HEAD" | "OPTIONS") && self.kind != "Ping"
+    }
+
     /// A body that the page never reads is never reported as finished, so a request ends soon after its answer.
     pub fn is_pending(&self) -> bool {
         self.answered.is_none_or(|at| at.elapsed() < Duration::from_millis(100))

@@ -122,7 +122,8 @@ pub(crate) fn intercept(
     is_for_all: bool,
 ) -> impl Future<Output = crate::error::Result<Value>> + use<> {
     let patterns = ["Document", "XHR", "Fetch", "Ping", "Other"].map(|kind| json!({ "resourceType": kind }));
-    connection.send(session, "Fetch.enable", if is_for_all { json!({}) } else { json!({ "patterns": patterns }) })
+    let patterns = if is_for_all { json!([{ "urlPattern": "*" }]) } else { json!(patterns) };
+    connection.send(session, "Fetch.enable", json!({ "patterns": patterns, "handleAuthRequests": true }))
 }
 
 /// What a service worker answers by itself would never come by.

@@ -106,6 +106,7 @@ impl Context {
         *own = ContextState {
             credentials: std::mem::take(&mut own.credentials),
             residue: std::mem::take(&mut own.residue),
+            http_logins: std::mem::take(&mut own.http_logins),
             ..ContextState::new(Arc::clone(&self.setup))
         };
     }
@@ -132,6 +133,11 @@ impl Context {
             |state: &mut State| self.own(state).dialog_plans.iter().find(|plan| plan.dialog.message.is_some()).cloned();
         self.link.until(deadline.instant(), |state| awaited(state).is_none().then_some(())).await?;
         Ok(awaited(&mut self.link.state.lock()))
+    }
+
+    /// True if a page has sent anything since then that may have changed data, and that the app has not refused.
+    pub fn has_written_since(&self, since: Instant) -> bool {
+        self.own(&mut self.link.state.lock()).writes.iter().any(|(_, sent)| *sent >= since)
     }
 
     pub fn log(&self) -> PageLog {

@@ -17,9 +17,7 @@ const MOST_USES: u32 = 50;
 impl Page {
     /// No other flow will get its context.
     pub(crate) fn spoil(&self) {
-        let state = &mut *self.link.state.lock();
-        let context = state.pages.get(&self.id).and_then(|page| state.contexts.get_mut(&page.context));
-        context.into_iter().for_each(|context| context.residue.is_spoilt = true);
+        self.with_context(|context| context.residue.is_spoilt = true);
     }
 
     /// False if `context`, whose only tab this is, has to be thrown away instead.

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
-use trodden_flow::keys::Key;
+use trodden_flow::keys::{self, Key};
 use trodden_flow::{Choice, Click, Fill, List, Select, Target, Toggle};
 
 use super::keyboard::strike;
@@ -11,27 +12,58 @@ use super::{CallPurpose, Page, ScriptCall, unless_closed};
 use crate::deadline::Deadline;
 use crate::{Error, Obstacle, Result};
 
+/// What a field needs, once it has the focus.
+#[derive(Deserialize)]
+struct Filling {
+    input: FillInput,
+    /// Only the editor itself can select its text.
+    #[serde(default)]
+    selects_by_keys: bool,
+    #[serde(default)]
+    is_password: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum FillInput {
+    Insert,
+    Delete,
+    None,
+}
+
 impl Page {
     /// `is_secret` has the field covered in later pictures.
     pub async fn fill(&self, Fill { target, value }: &Fill, is_secret: bool, deadline: &Deadline) -> Result<()> {
         let attempt = |_| async {
             let frame = self.enter(target, CallPurpose::Act, deadline).await?.frame;
-            let needed: String =
+            let filling: Filling =
                 self.call(&frame, ScriptCall::on(target, "beginFill", json!([target, value])), deadline).await?;
-            let inputs = match needed.as_str() {
-                "insert" => vec![("Input.insertText", json!({ "text": value }))],
-                "delete" => strike(Key::named("Delete").as_slice()),
-                _ => Vec::new(),
-            };
+            if filling.is_password {
+                deadline.note_password(value);
+            }
+            let select_all = filling.selects_by_keys.then(|| keys::combination("ControlOrMeta+a").ok()).flatten();
+            let mut inputs = strike(&select_all.unwrap_or_default());
+            match filling.input {
+                FillInput::Insert => inputs.push(("Input.insertText", json!({ "text": value }))),
+                FillInput::Delete => inputs.extend(strike(Key::named("Delete").as_slice())),
+                FillInput::None => {}
+            }
             self.entering(&frame, is_secret, self.dispatch(inputs, deadline), deadline).await?;
             match self.after_input(&frame, deadline).await? {
-                Some(obstacle) if needed == "insert" || obstacle != Obstacle::Undelivered => {
+                Some(obstacle) if filling.input == FillInput::Insert || obstacle != Obstacle::Undelivered => {
                     Err(Error::blocked(Some(target), obstacle))
                 }
-                _ => Ok(()),
+                _ => Ok(frame),
             }
         };
-        self.retry(deadline, attempt).await
+        let frame = self.retry(deadline, attempt).await?;
+        // A flow may mean to try the field's limit, so this is no failure.
+        if let Ok(Some([kept, given])) =
+            self.call::<Option<[usize; 2]>>(&frame, ScriptCall::once("keptOfFill", json!([value])), deadline).await
+        {
+            deadline.add_remark(format!("{target} kept only {kept} of the {given} letters and digits"));
+        }
+        Ok(())
     }
 
     /// Sets a field of any kind: fills text, chooses an option, or checks a box for a value such as `true`.

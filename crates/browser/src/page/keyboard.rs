@@ -20,6 +20,9 @@ impl Page {
     /// Each key goes wherever the focus is by then, as a person's would.
     pub async fn type_text(&self, typing: &Type, is_secret: bool, deadline: &Deadline) -> Result<()> {
         let keys = || async {
+            if self.call(&self.id, ScriptCall::once("isPasswordFocused", json!([])), deadline).await? {
+                deadline.note_password(&typing.value);
+            }
             for character in typing.value.replace("\r\n", "\n").chars().map(String::from) {
                 let inputs = match Key::named(&character) {
                     Some(key) => strike(&[key]),

@@ -94,7 +94,7 @@ impl Page {
             }
             has_waited = true;
             self.until(round + LONGEST_REPLY, |page| is_quiet(page).then_some(())).await?;
-            unless_closed(self.call::<()>(&self.id, ScriptCall::once("drawn", json!([])), deadline).await)?;
+            self.await_drawing(deadline).await?;
         }
         deadline.add_held(began.elapsed());
         self.await_navigation(&self.id, deadline).await.map(|()| has_waited)

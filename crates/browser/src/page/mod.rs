@@ -10,6 +10,7 @@ mod lazy_script;
 mod loading;
 mod navigation;
 mod pointer;
+mod quiet;
 mod reading;
 mod recording;
 mod records;
@@ -33,7 +34,7 @@ pub(crate) use self::pointer::mouse;
 pub use self::shot::{Capture, Redactions};
 use crate::backend::Backend;
 use crate::backend::session::{SessionSetup, WORLD};
-use crate::backend::state::PageState;
+use crate::backend::state::{ContextState, PageState};
 use crate::cdp::text;
 use crate::deadline::Deadline;
 use crate::{Blocked, Error, Obstacle, Result};
@@ -116,6 +117,11 @@ impl Page {
             (_, Some(page)) if !page.closed => Ok(use_state(page)),
             _ => Err(Error::TabClosed),
         }
+    }
+
+    pub(crate) fn with_context(&self, change: impl FnOnce(&mut ContextState)) {
+        let state = &mut *self.link.state.lock();
+        state.pages.get(&self.id).and_then(|page| state.contexts.get_mut(&page.context)).map(change);
     }
 
     /// Waits until `look` finds something in the page's state. Gives `None` at the deadline.

@@ -1,16 +1,20 @@
 //! Going to an address, and moving about in a tab's history.
 
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 use trodden_flow::Size;
+use url::Url;
 
+use crate::backend::traffic::intercept;
 use super::loading::no_answer;
-use super::{Page, ScriptCall, unless_closed};
+use super::{Page, unless_closed};
 use crate::backend::state::{Navigation, PageState};
 use crate::cdp::text;
 use crate::deadline::Deadline;
 use crate::{Error, Result};
+
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,9 +29,50 @@ pub(super) struct HistoryEntry {
     pub url: String,
 }
 
+const ABORTED: &str = "net::ERR_ABORTED";
+
 impl Page {
     /// Gives the HTTP status of the document, if one was fetched.
     pub async fn goto(&self, url: &str, deadline: &Deadline) -> Result<Option<u16>> {
+        const MOST_TRIES: usize = 3;
+        let url = &self.take_credentials(url, deadline).await?;
+        let navigations =
+            || self.with_state(|page| (page.frame(&self.id).navigations, page.frame(&self.id).is_navigating()));
+        for _ in 1..MOST_TRIES {
+            let (before, _) = navigations()?;
+            match self.try_goto(url, deadline).await {
+                // The old page has gone somewhere by itself meanwhile.
+                Err(Error::Navigation { reason, .. }) if reason == ABORTED && navigations()? != (before, false) => {
+                    _ = self.await_navigation(&self.id, deadline).await;
+                }
+                outcome => return outcome,
+            }
+        }
+        self.try_goto(url, deadline).await
+    }
+
+    /// A page whose own address has a password cannot fetch a relative one. So the browser gets it only when a server asks.
+    async fn take_credentials(&self, address: &str, deadline: &Deadline) -> Result<String> {
+        let Some(mut url) =
+            Url::parse(address).ok().filter(|url| !url.username().is_empty() || url.password().is_some())
+        else {
+            return Ok(address.to_owned());
+        };
+        let decoded = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
+        let login = (decoded(url.username()), decoded(url.password().unwrap_or_default()));
+        let session = self.with_state(|page| page.session.clone())?;
+        self.with_context(|context| {
+            context.note_credential(&login.1);
+            context.http_logins.insert(url.origin().ascii_serialization(), login);
+            context.residue.is_spoilt = true;
+        });
+        self.bounded(intercept(&self.link.connection, &session, self.setup.options.interceptor.is_some()), deadline)
+            .await?;
+        _ = (url.set_username(""), url.set_password(None));
+        Ok(url.into())
+    }
+
+    async fn try_goto(&self, url: &str, deadline: &Deadline) -> Result<Option<u16>> {
         let (session, before) = self.with_state(|page| (page.session.clone(), page.frame(&self.id).navigations))?;
         let sent = self.link.connection.send(&session, "Page.navigate", json!({ "url": url }));
         let failed = |reason: &str| Error::Navigation { url: url.to_owned(), reason: reason.to_owned() };
@@ -88,8 +133,16 @@ impl Page {
     }
 
     pub async fn resize(&self, size: Size, deadline: &Deadline) -> Result<()> {
-        self.send("Emulation.setDeviceMetricsOverride", self.setup.metrics(size), deadline).await?;
-        unless_closed(self.call::<()>(&self.id, ScriptCall::once("drawn", json!([])), deadline).await)
+        self.with_state(|page| page.size = Some(size))?;
+        self.apply_size(deadline).await
+    }
+
+    pub(super) async fn apply_size(&self, deadline: &Deadline) -> Result<()> {
+        let (size, added) = self.with_state(|page| (page.size.unwrap_or(self.setup.viewport()), page.added_height))?;
+        let mut metrics = self.setup.metrics(size);
+        metrics["height"] = (size.height + added).into();
+        self.send("Emulation.setDeviceMetricsOverride", metrics, deadline).await?;
+        self.await_drawing(deadline).await
     }
 
     pub async fn bring_to_front(&self, deadline: &Deadline) -> Result<()> {

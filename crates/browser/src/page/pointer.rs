@@ -14,10 +14,11 @@ use crate::deadline::Deadline;
 use crate::{Error, Obstacle, Result};
 
 /// The input that the page script should guard.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Gesture {
     Press,
+    Tap,
     Hover,
 }
 
@@ -30,16 +31,12 @@ impl Page {
 
     /// Gives the frame that was clicked in.
     pub(super) async fn try_click(&self, click: &Click, attempt: u32, deadline: &Deadline) -> Result<String> {
-        let (place, point) = self.aim(&click.target, &click.aim, Some(Gesture::Press), attempt, deadline).await?;
-        let mut inputs = vec![mouse("mouseMoved", point, None)];
-        for count in 1..=click.clicks.unwrap_or(1) {
-            inputs.extend(["mousePressed", "mouseReleased"].map(|kind| {
-                let mut event = mouse(kind, point, Some(click.button));
-                event.1["clickCount"] = count.into();
-                event
-            }));
-        }
-        self.dispatch(holding(&click.aim, inputs), deadline).await?;
+        // A finger has no other button, no second click and no keys.
+        let is_plain = click.button == Button::Left && click.clicks.unwrap_or(1) == 1 && click.aim.modifiers.is_empty();
+        let gesture = if is_plain && self.setup.options.device.is_some() { Gesture::Tap } else { Gesture::Press };
+        let (place, point) = self.aim(&click.target, &click.aim, Some(gesture), attempt, deadline).await?;
+        let inputs = if gesture == Gesture::Tap { tap(point) } else { holding(&click.aim, clicks(click, point)) };
+        self.dispatch(inputs, deadline).await?;
         self.confirm_gesture(&click.target, &place, click.aim.force, deadline).await?;
         Ok(place.frame)
     }
@@ -176,4 +173,21 @@ fn holding(aim: &Aim, mut inputs: Vec<Input>) -> Vec<Input> {
     let downs = (0..keys.len()).map(|at| key_event(true, &keys[at], &keys[..=at]));
     let ups = (0..keys.len()).rev().map(|at| key_event(false, &keys[at], &keys[..at]));
     downs.chain(inputs).chain(ups).collect()
+}
+
+fn clicks(click: &Click, point: Point) -> Vec<Input> {
+    let mut inputs = vec![mouse("mouseMoved", point, None)];
+    for count in 1..=click.clicks.unwrap_or(1) {
+        inputs.extend(["mousePressed", "mouseReleased"].map(|kind| {
+            let mut event = mouse(kind, point, Some(click.button));
+            event.1["clickCount"] = count.into();
+            event
+        }));
+    }
+    inputs
+}
+
+fn tap(point: Point) -> Vec<Input> {
+    let touches = [("touchStart", json!([point])), ("touchEnd", json!([]))];
+    touches.map(|(kind, points)| ("Input.dispatchTouchEvent", json!({ "type": kind, "touchPoints": points }))).into()
 }

@@ -1,19 +1,19 @@
 //! Asking a page about the records that it shows, with a script that is loaded only for that.
 
-use super::loading::calm_arguments;
-use std::time::Duration;
-
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use trodden_flow::Target;
 use trodden_page_model::{MarkerMatch, PageSnapshot, RemovalControl, TargetContext};
 use trodden_traffic::words;
 
+use super::loading::calm_arguments;
 use super::{CallPurpose, Page, ScriptCall, unless_closed};
 use crate::backend::inspection::CONTROLS;
 use crate::deadline::Deadline;
 use crate::page::lazy_script::LazyScript;
 use crate::{Error, Result};
+
+
 
 const RECORDS: LazyScript =
     LazyScript { name: "troddenRecords", source: include_str!(concat!(env!("OUT_DIR"), "/records.js")) };
@@ -89,14 +89,6 @@ impl Page {
 
     pub async fn restore_content(&self, deadline: &Deadline) -> Result<()> {
         self.ask_records::<Value>("restoreContent", json!([]), deadline).await.map(drop)
-    }
-
-    /// How long it is until the last timer fires that the page has set within `since`, of those due within `most`.
-    /// Only for a context that is inspected.
-    pub async fn timers_left(&self, since: Duration, most: Duration, deadline: &Deadline) -> Result<Duration> {
-        let expression = format!("{CONTROLS}?.timersLeft({}, {})", since.as_millis(), most.as_millis());
-        let answer = self.send("Runtime.evaluate", json!({ "expression": expression }), deadline).await?;
-        Ok(Duration::from_millis(answer["result"]["value"].as_u64().unwrap_or_default()))
     }
 
     /// From now on the tab's changes to storage under keys like `key` come to nothing; `*` stands for any text. Only for

@@ -62,6 +62,9 @@ impl Page {
     }
 
     pub async fn end_shot(&self, deadline: &Deadline) -> Result<()> {
+        if self.with_state(|page| std::mem::take(&mut page.added_height))? > 0 {
+            self.apply_size(deadline).await?;
+        }
         unless_closed(self.call::<()>(&self.id, ScriptCall::once("endPose", json!([])), deadline).await)
     }
 
@@ -84,6 +87,9 @@ impl Page {
     /// Brings what is to be pictured into view, all of it in turn if it is larger than that.
     async fn pose(&self, shot: &Screenshot, deadline: &Deadline) -> Result<()> {
         self.call::<()>(&self.id, ScriptCall::once("beginPose", json!([])), deadline).await?;
+        if shot.full_page && shot.of.is_none() {
+            self.unfold_panes(deadline).await?;
+        }
         if let Some(target) = &shot.of {
             let place = self.enter(target, CallPurpose::Point, deadline).await?;
             self.call::<()>(&place.frame, ScriptCall::on(target, "scroll", json!([target, null])), deadline).await?;
@@ -98,6 +104,37 @@ impl Page {
         self.call::<()>(&self.id, call, deadline).await?;
         if deadline.held() < deadline.navigation_timeout() && area.height > viewport.height {
             deadline.add_held(began.elapsed());
+        }
+        Ok(())
+    }
+
+    /// An app's shell often fills the window and scrolls inside. It shows all that it has in a taller window.
+    async fn unfold_panes(&self, deadline: &Deadline) -> Result<()> {
+        const MOST_ROUNDS: usize = 4;
+        let size = self.with_state(|page| page.size)?.unwrap_or(self.setup.viewport());
+        let mut last = f64::INFINITY;
+        for round in 0.. {
+            let Geometry { viewport, .. } =
+                self.call(&self.id, ScriptCall::once("pageGeometry", json!([])), deadline).await?;
+            // A phone shrinks a page that is too wide for it.
+            let zoom = f64::from(size.width) / viewport.width;
+            let screenful = json!([f64::from(size.height) / zoom]);
+            let hidden: f64 = self.call(&self.id, ScriptCall::once("hiddenInPanes", screenful), deadline).await?;
+            if hidden == 0.0 {
+                break;
+            }
+            if hidden == last
+                || round == MOST_ROUNDS
+                || (viewport.height + hidden) * zoom * self.setup.scale() > LONGEST_SIDE
+            {
+                self.end_shot(deadline).await?;
+                return Err(Error::Refused(format!(
+                    "{hidden}px of a pane that scrolls cannot be brought into the picture; leave `full_page` out, or picture parts with `of`"
+                )));
+            }
+            last = hidden;
+            self.with_state(|page| page.added_height += (hidden * zoom).ceil() as u32)?;
+            self.apply_size(deadline).await?;
         }
         Ok(())
     }

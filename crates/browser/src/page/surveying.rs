@@ -44,6 +44,11 @@ impl Page {
         self.with_state(|page| page.requests.values().any(is_open)).unwrap_or_default()
     }
 
+    /// Every text and attribute in the frame that `place` is in.
+    pub async fn texts(&self, place: &Target, deadline: &Deadline) -> Result<Vec<String>> {
+        self.ask_frame(place, "pageTexts", json!([]), deadline).await
+    }
+
     /// How many elements match just now.
     pub async fn count(&self, target: &Target, deadline: &Deadline) -> Result<usize> {
         self.ask_frame(target, "count", json!([target]), deadline).await

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anstream::{eprintln, println};
+use crate::terminal::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anstream::{eprintln, println};
+use crate::terminal::{eprintln, println};
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use trodden_app::assist::{AssistError, AssistEvent};

@@ -1,6 +1,6 @@
 //! Getting a browser and scanners, and finding out why a browser does not work.
 
-use anstream::println;
+use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -38,9 +38,9 @@ pub async fn install_scanners(host: &str) -> Result<()> {
     let (bar, advance) = progress_bar()?;
     let show = |progress: InstallProgress<'_>| match progress {
         InstallProgress::Downloading(_, done, total) => advance(done, total),
-        InstallProgress::Installed(release, path) => {
-            bar.suspend(|| anstream::eprintln!("{} {} is now at {}", release.name, release.version, path.display()))
-        }
+        InstallProgress::Installed(release, path) => bar.suspend(|| {
+            crate::terminal::eprintln!("{} {} is now at {}", release.name, release.version, path.display())
+        }),
         InstallProgress::FetchingDatabase => bar.finish_and_clear(),
     };
     Ok(install::install_scanners(host, &show).await?)

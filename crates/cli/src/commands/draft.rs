@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anstream::{eprintln, print};
+use crate::terminal::{eprintln, print};
 use anyhow::Result;
 use clap::Args;
 use trodden_app::draft::{DraftOptions, DraftOutcome, DraftRequest, DraftSubject, draft};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anstream::{print, println};
+use crate::terminal::{print, println};
 use anyhow::Result;
 use clap::Args;
 use trodden_app::export;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anstream::println;
+use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;

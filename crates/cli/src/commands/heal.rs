@@ -1,6 +1,6 @@
 //! `heal`.
 
-use anstream::println;
+use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use trodden_app::heal::{self, HealOutcome, SelectorHeal};

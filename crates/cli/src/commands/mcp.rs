@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anstream::println;
+use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use trodden_common::Error;

@@ -1,6 +1,6 @@
 //! `run`.
 
-use anstream::println;
+use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};

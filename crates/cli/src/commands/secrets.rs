@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use anstream::println;
+use crate::terminal::println;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use trodden_app::MailCatcher;

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::path::PathBuf;
 
-use anstream::println;
+use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use trodden_app::team::{Queue, Team, WorkerOptions};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anstream::{eprintln, println};
+use crate::terminal::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use trodden_app::team::{Scope, SyncReport, Team, join_only_team, pull, push};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anstream::print;
+use crate::terminal::print;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};

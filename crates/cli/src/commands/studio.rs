@@ -1,6 +1,6 @@
 //! `studio`.
 
-use anstream::println;
+use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use trodden_project::Project;

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use anstream::{eprintln, println};
+use crate::terminal::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use trodden_app::team::{RunState, Team, TeamRun, id_on_server, login, set_token, sign_in};

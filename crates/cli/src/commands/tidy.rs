@@ -1,6 +1,6 @@
 //! `tidy`.
 
-use anstream::{eprintln, println};
+use crate::terminal::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use tokio_util::sync::CancellationToken;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anstream::println;
+use crate::terminal::println;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use clap::Args;

@@ -2,7 +2,7 @@
 
 mod shop;
 
-use anstream::println;
+use crate::terminal::println;
 use anyhow::{Result, ensure};
 use trodden_app::review::Review;
 use trodden_app::run::{PreparedRun, RunCommand, RunRequest};

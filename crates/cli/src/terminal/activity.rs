@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anstream::eprintln;
+use crate::terminal::eprintln;
 use indicatif::{ProgressBar, ProgressStyle};
 use trodden_common::count;
 use trodden_store::RunEvent;

@@ -1,6 +1,6 @@
 //! The news of flows that are being written: a line that says what is being done, and lines that stay for what came of it.
 
-use anstream::{eprintln, println};
+use crate::terminal::{eprintln, println};
 use parking_lot::Mutex;
 use trodden_app::assist::{AssistEvent, CaseOutcome, CaseResult};
 use trodden_app::autopilot::{AutopilotStage, StageState};

@@ -2,13 +2,14 @@
 
 mod activity;
 mod assist;
+pub mod output;
 mod run;
 mod steps;
 
+pub(crate) use self::output::{eprint, eprintln, print, println};
 use std::io::{IsTerminal, Write};
 
 pub use activity::Activity;
-use anstream::{eprint, eprintln, print, println};
 use anstyle::{AnsiColor, Style};
 pub use steps::StepList;
 use trodden_flow::Diagnostic;

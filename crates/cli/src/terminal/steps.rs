@@ -1,6 +1,6 @@
 //! Shows a recording's steps as they come. The last is printed only once the next has come, as it may still change.
 
-use anstream::{eprintln, println};
+use crate::terminal::{eprintln, println};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use trodden_app::record::RecordEvent;

@@ -337,3 +337,10 @@ impl Action {
         )
     }
 }
+
+impl Action {
+    /// True if the tab's document ends with it.
+    pub fn leaves_page(&self) -> bool {
+        matches!(self, Self::Goto(_) | Self::Reload {} | Self::Back {} | Self::Forward {} | Self::CloseTab {})
+    }
+}

@@ -25,8 +25,12 @@ impl LockedFingerprints {
         Self { targets: Lock::read(plan.file.path()).ok().flatten().map(|lock| lock.targets).unwrap_or_default() }
     }
 
-    /// Steps may have come or gone since the lock was written, so a target goes by how many like it come before it.
     pub fn fingerprint(&self, plan: &Plan, index: usize, target: &Target) -> Option<&Fingerprint> {
+        self.locked(plan, index, target).map(|locked| &locked.fingerprint)
+    }
+
+    /// Steps may have come or gone since the lock was written, so a target goes by how many like it come before it.
+    pub fn locked(&self, plan: &Plan, index: usize, target: &Target) -> Option<&LockedTarget> {
         let uses = |steps: &[PlannedStep]| {
             steps.iter().filter(|planned| planned.step.action.healable_targets().contains(target)).count()
         };
@@ -34,7 +38,7 @@ impl LockedFingerprints {
         let is_one_element = known.windows(2).all(|pair| pair[0].fingerprint.is_of_same_element(&pair[1].fingerprint));
         let place =
             if known.len() == uses(&plan.steps) { uses(&plan.steps[..index]) } else { is_one_element.then_some(0)? };
-        known.get(place).map(|locked| &locked.fingerprint)
+        known.get(place).copied()
     }
 }
 

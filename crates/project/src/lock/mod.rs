@@ -3,7 +3,7 @@
 mod fingerprints;
 mod repair;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::fs::File;
 use std::io::{ErrorKind, Read};
@@ -65,7 +65,25 @@ pub struct LockedTarget {
     pub step: usize,
     /// As written, placeholders and all.
     pub target: Target,
+    /// Absent in a sign-in's lock, and in one from before effects were kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<StepEffect>,
     pub fingerprint: Fingerprint,
+}
+
+/// What a step was seen to do. A healed one may do nothing else.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StepEffect {
+    /// Such as `POST /books/*`.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub writes: BTreeSet<String>,
+    /// The names of those writes' fields.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub fields: BTreeSet<String>,
+    /// The route of the document that it asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<String>,
 }
 
 /// How far a flow can be trusted.
@@ -157,8 +175,16 @@ impl Lock {
         let Some(old) = Self::read(flow)? else { return self.save(flow) };
         // Leaving the proof out does not undo an earlier one of the same steps.
         let proven = if self.strength.is_none() && old.hash == self.hash { &old } else { self };
+        // What a page sends besides a step's own write differs from run to run.
+        let is_known = |old: &LockedTarget, new: &LockedTarget| match (&old.effect, &new.effect) {
+            (Some(old), Some(new)) => new.writes.is_subset(&old.writes) && new.page == old.page,
+            (old, new) => old.is_some() || new.is_none(),
+        };
         let is_same = |(a, b): (&LockedTarget, &LockedTarget)| {
-            (a.step, &a.target) == (b.step, &b.target) && a.fingerprint.is_of_same_element(&b.fingerprint)
+            (a.step, &a.target) == (b.step, &b.target)
+                && a.fingerprint.is_of_same_element(&b.fingerprint)
+                && a.fingerprint == a.fingerprint.sealed()
+                && is_known(a, b)
         };
         let proof_of = |it: &Self| (it.format, it.strength, it.only_reads, it.missed.clone());
         if (&old.hash, old.targets.len(), proof_of(&old)) == (&self.hash, self.targets.len(), proof_of(proven))
@@ -175,7 +201,12 @@ impl Lock {
         fn lines(items: &[impl Serialize]) -> Vec<Box<RawValue>> {
             items.iter().map(|item| to_raw_value(item).expect("a lock is plain data")).collect()
         }
-        let Self { format, hash, verified, strength, only_reads, missed, millis, targets, repairs } = self.clone();
+        let Self { format, hash, verified, strength, only_reads, missed, millis, mut targets, mut repairs } =
+            self.clone();
+        let fingerprints = targets.iter_mut().map(|it| &mut it.fingerprint);
+        for fingerprint in fingerprints.chain(repairs.iter_mut().map(|it| &mut it.repair.fingerprint)) {
+            *fingerprint = fingerprint.sealed();
+        }
         let written = Lock {
             format,
             hash,

@@ -4,6 +4,7 @@ pub mod received;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Diagnostic, Planner, Source, fs, yaml};
@@ -92,7 +93,8 @@ impl Project {
 
     /// Holds what can be lost without losing a test. It may not exist yet.
     pub fn state_folder(&self) -> PathBuf {
-        self.root.join(STATE_FOLDER)
+        let own = self.root.join(STATE_FOLDER);
+        if can_hold_files(&own) { own } else { temporary_state_folder(&self.root).unwrap_or(own) }
     }
 
     /// Holds the run's pictures.
@@ -124,6 +126,30 @@ impl Project {
         }
         Ok(self.state_folder())
     }
+}
+
+/// True if the folder, or else the one that it would be made in, can be written to.
+fn can_hold_files(folder: &Path) -> bool {
+    let existing =
+        Path::new(".").join(folder).ancestors().find(|it| it.exists()).map(Path::to_owned).unwrap_or_default();
+    #[cfg(unix)]
+    return existing.is_dir() && rustix::fs::access(&existing, rustix::fs::Access::WRITE_OK).is_ok();
+    #[cfg(not(unix))]
+    existing.is_dir()
+}
+
+/// For a project that is read-only. It outlasts the process, so that a failure's picture can still be opened.
+fn temporary_state_folder(root: &Path) -> Option<PathBuf> {
+    static FOLDER: OnceLock<Option<PathBuf>> = OnceLock::new();
+    let folder = FOLDER.get_or_init(|| {
+        let folder = trodden_flow::fs::private_folder("trodden-state-", None).ok()?.keep();
+        trodden_common::warnings::warn(&format!(
+            "{STATE_FOLDER} cannot be written to, so results go to {}",
+            folder.display()
+        ));
+        Some(folder)
+    });
+    Some(folder.as_ref()?.join(&trodden_flow::digest(root.as_os_str().as_encoded_bytes())[..8]))
 }
 
 pub fn parse_config(source: &Source) -> Result<Config> {

@@ -1,5 +1,6 @@
 //! A plan in the middle of its steps.
 
+mod keys;
 mod play;
 mod restricted;
 mod scope;
@@ -15,7 +16,7 @@ use indexmap::IndexMap;
 use trodden_browser::{Deadline, Download, Error, Page, PageLog, Result};
 use trodden_common::{Masker, unique};
 use trodden_flow::template::{self, Context};
-use trodden_flow::{Action, Personal, Plan, Wait};
+use trodden_flow::{Action, Method, Personal, Plan, Wait};
 
 pub use self::play::{Hooks, Next, NoHooks, StepFailure};
 use self::restricted::RestrictedState;
@@ -24,7 +25,7 @@ pub(crate) use self::side_tab::{ListPage, ReloadedPage, or_nothing, searching};
 pub(crate) use self::step_context::label_of;
 use self::steps::POLL;
 use crate::RequestGate;
-use crate::codes::{Mailbox, OneTimeCodes};
+use crate::codes::{MailLock, Mailbox, OneTimeCodes};
 use crate::settings::AppSettings;
 use crate::user_context::{FromSignIn, UserContext};
 
@@ -36,6 +37,8 @@ pub struct Execution<'a> {
     codes: &'a OneTimeCodes,
     /// Those that this execution holds, by their addresses in lower case.
     mailboxes: HashMap<String, Mailbox>,
+    /// Keep others from reading the mailboxes that it may cause mail to.
+    mail_locks: Vec<MailLock>,
     pub plan: &'a Plan,
     pub users: UserContexts,
     pub acting: Option<String>,
@@ -102,6 +105,7 @@ impl<'a> Execution<'a> {
             app,
             codes,
             mailboxes: HashMap::new(),
+            mail_locks: Vec::new(),
             plan,
             acting: if users.contains_key(&acting) { acting } else { plan.steps[0].person.clone() },
             users,
@@ -163,13 +167,42 @@ impl<'a> Execution<'a> {
 
     /// From here on, mail counts. Every flow takes its mailboxes in the same order, so that no two wait for each other.
     pub async fn open_mailboxes(&mut self) -> Result<()> {
-        let readers = self.plan.mail_readers().into_iter();
-        let addresses = readers.map(|name| self.setting(name, Personal::Email));
-        let addresses = BTreeMap::from_iter(addresses.map(|address| (address.to_lowercase(), address)));
-        for (key, address) in addresses {
-            self.mailboxes.insert(key, self.codes.open_mailbox(&address).await?);
+        let caused = self.mail_recipients().into_iter().map(|address| (address.to_lowercase(), None));
+        let read = self.plan.mail_readers().into_iter().map(|name| self.setting(name, Personal::Email));
+        for (key, read) in
+            BTreeMap::from_iter(caused.chain(read.map(|address| (address.to_lowercase(), Some(address)))))
+        {
+            match read {
+                Some(address) => _ = self.mailboxes.insert(key, self.codes.open_mailbox(&address).await?),
+                None => self.mail_locks.push(self.codes.share_mailbox(&key).await),
+            }
         }
         Ok(())
+    }
+
+    /// The people's addresses that the flow may cause mail to: its own people's, and those that its steps spell out.
+    fn mail_recipients(&self) -> Vec<String> {
+        if self.codes.mail_source.is_none() {
+            return Vec::new();
+        }
+        let steps = String::from_iter(self.plan.steps.iter().map(|it| trodden_flow::yaml::inline(&it.step.action)))
+            .to_lowercase();
+        let people =
+            self.app.project.config.people.iter().filter_map(|(name, person)| Some((name, person.email.as_ref()?)));
+        let named = people
+            .filter(|(name, address)| self.plan.people.contains_key(*name) || steps.contains(&address.to_lowercase()));
+        let value_of = |name: &str| self.app.variables.get(name).cloned();
+        named.filter_map(|(_, address)| template::fill_text(address, Context::Plain, &value_of).ok()).collect()
+    }
+
+    /// True if a step up to `last` may have changed data, so that the flow must not simply be run again.
+    pub(crate) fn has_written(&self, last: usize) -> bool {
+        let calls_out = |action: &Action| match action {
+            Action::Request(request) => !matches!(request.method, Method::Get | Method::Head | Method::Options),
+            action => matches!(action, Action::Command(_)),
+        };
+        self.users.values().any(UserContext::has_written)
+            || self.plan.steps[..=last].iter().any(|planned| calls_out(&planned.step.action))
     }
 
     /// The step at `index` with its values filled in, which may mean waiting for a mail.

@@ -5,7 +5,7 @@ use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_flow::{Action, Plan, PlannedStep};
 use trodden_project::lock::{LockedTarget, Repair};
-use trodden_store::{Attempt, RunEvent, RunKind, Stage, Verdict};
+use trodden_store::{Attempt, Failure, RunEvent, RunKind, Stage, Verdict};
 
 use crate::execution::{Execution, UserContexts};
 use crate::flow_run::FlowRun;
@@ -36,6 +36,12 @@ pub(super) struct PlayedAttempt {
     pub is_browser_suspect: bool,
     /// What the policy has held back without failing a step.
     pub held_back: Vec<String>,
+    /// For the user, whatever the verdict.
+    pub remarks: Vec<String>,
+    /// A step may have changed data.
+    pub has_written: bool,
+    /// What it has failed with, if its pass should turn out to be due to a session that had ended.
+    signed_out: Option<Failure>,
 }
 
 /// What an attempt adds to each step: events, healing and evidence.
@@ -61,7 +67,7 @@ impl FlowRun<'_> {
         let browser = worker.browser_for(self.context, self.flow).await?;
         let mut logins = LoginManager::new(self.context, self.flow, browser, stage);
         let (mut attempt, targets, shots, is_browser_suspect) = loop {
-            let played = match logins.open_users(self).await {
+            let mut played = match logins.open_users(self).await {
                 Ok(users) => self.play(&self.flow.plan, users, stage, Some(&logins)).await?,
                 Err(LoginError::SignIn(attempt)) => break (*attempt, Vec::new(), Vec::new(), false),
                 Err(LoginError::Browser(error)) => {
@@ -69,12 +75,19 @@ impl FlowRun<'_> {
                 }
                 Err(LoginError::Trodden(error)) => return Err(error),
             };
-            match logins.review_sessions(&played).await {
-                Some(person) => {
-                    self.created.lock().are_sessions_spent = true;
-                    self.note(format!("{person} was signed in again"));
-                }
-                None => {
+            let signed_out = logins.review_sessions(&played).await;
+            self.created.lock().are_sessions_spent |= signed_out.is_some();
+            match signed_out {
+                Some(person) if !played.has_written => self.note(format!("{person} was signed in again")),
+                signed_out => {
+                    if let Some(person) = signed_out {
+                        self.note(format!(
+                            "the sign-in of {person} ended; the flow had written by then, so it was not run again"
+                        ));
+                        played.attempt.failure = played.attempt.failure.or(played.signed_out);
+                        played.repairs.clear();
+                    }
+                    played.remarks.iter().for_each(|remark| self.note(remark));
                     played
                         .held_back
                         .iter()
@@ -141,7 +154,8 @@ impl FlowRun<'_> {
             false => self.unless_cancelled(steps).await.unwrap_or_else(Some),
         };
         let failed_at = stop.as_ref().map(|stop| stop.step);
-        let held_back = execution.take_held_back();
+        let (held_back, last) = (execution.take_held_back(), plan.cleanup_from - 1);
+        let has_written = execution.has_written(failed_at.unwrap_or(last));
         if stop.is_none() {
             stop = execution.clean_up(None, &mut hooks).await;
         }
@@ -160,8 +174,22 @@ impl FlowRun<'_> {
             }
             self.tidy(&mut execution).await;
         }
-        let (shots, users) = (log.shots, execution.users);
-        Ok(PlayedAttempt { attempt, targets, repairs, shots, users, first_route, is_browser_suspect, held_back })
+        let signed_out =
+            has_written.then(|| log.failure_at(last, "the sign-in had ended, so what is absent shows nothing".into()));
+        let (remarks, shots, users) = (log.remarks(), log.shots, execution.users);
+        Ok(PlayedAttempt {
+            attempt,
+            targets,
+            repairs,
+            shots,
+            users,
+            first_route,
+            is_browser_suspect,
+            held_back,
+            remarks,
+            has_written,
+            signed_out,
+        })
     }
 }
 
@@ -172,7 +200,7 @@ impl Hooks for AttemptHooks<'_, '_> {
             flow: self.flow_run.position,
             step: index + 1,
             of: steps.len(),
-            description: &execution.masker.mask(&steps[index].step.action),
+            description: &self.log.masker_for(index, &execution.masker).mask(&steps[index].step.action),
             frame: self.log.latest_frame(),
         });
         self.log.note_traffic(execution);
@@ -192,13 +220,17 @@ impl Hooks for AttemptHooks<'_, '_> {
             }
             deadline = execution.deadline(index).with_surveys();
         }
-        match (filled, &mut log.healer) {
-            (Action::Screenshot(shot), _) if log.stage != Stage::SignIn => {
-                log.shots.push(self.flow_run.screenshot(execution, (index, log.stage), shot, &deadline).await?)
-            }
-            (_, Some(healer)) => healer.act(execution, index, filled, &deadline).await?,
-            (_, None) => execution.act(index, filled, &deadline).await?,
-        }
+        let outcome = match (filled, &mut log.healer) {
+            (Action::Screenshot(shot), _) if log.stage != Stage::SignIn => self
+                .flow_run
+                .screenshot(execution, (index, log.stage), shot, &deadline)
+                .await
+                .map(|shot| log.shots.push(shot)),
+            (_, Some(healer)) => healer.act(execution, index, filled, &deadline).await,
+            (_, None) => execution.act(index, filled, &deadline).await,
+        };
+        log.add_notes(deadline.take_notes());
+        outcome?;
         log.note_fingerprints(execution, filled, deadline.into_surveys());
         Ok(())
     }

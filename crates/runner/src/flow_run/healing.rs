@@ -13,7 +13,7 @@ use crate::StepFailure;
 use crate::element_screenshot::ElementScreenshot;
 use crate::execution::Execution;
 use crate::flow_run::{FlowRun, RunContext};
-use crate::healing::{HealMatch, HealQuery, HealRefusal, PlaceholderValues, search};
+use crate::healing::{HealMatch, HealQuery, HealRefusal, PlaceholderValues, effects, search};
 
 /// Once one target has turned out to be broken, a missing one is awaited only this long after the page has settled.
 const BRIEF_WAIT: Duration = Duration::from_millis(400);
@@ -106,6 +106,8 @@ impl<'a> Healer<'a> {
             &found.filled,
         )
         .await;
+        let locked = self.memory.as_ref().and_then(|memory| memory.locked(execution.plan, index, written));
+        effects::guard(execution, index, &found, locked.and_then(|locked| locked.effect.clone())).await?;
         self.repairs.push((index, found.repair));
         deadline.restart();
         execution

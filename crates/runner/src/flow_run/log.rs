@@ -2,11 +2,13 @@
 //!
 //! Text is held raw until the attempt ends, and masked then, when all of its cookies are known.
 
+use crate::healing::effects;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
+use trodden_project::passwords;
 
-use trodden_browser::{Deadline, Error as StepError, Obstacle, PageLog, RequestRecord};
+use trodden_browser::{Deadline, Error as StepError, Obstacle, PageLog, RequestRecord, StepNotes};
 use trodden_common::{Error, Masked, Masker, Result};
 use trodden_flow::{Action, Plan, PlannedStep, Target, Time, fs, yaml};
 use trodden_heal::Fingerprint;
@@ -25,6 +27,7 @@ use crate::settings::AppSettings;
 
 /// Of the console, and of requests, for one step.
 const MOST_LINES: usize = 30;
+const PASSWORD: &str = "[password]";
 
 pub(super) struct AttemptLog<'a> {
     app: &'a AppSettings,
@@ -57,6 +60,7 @@ struct LoggedStep {
     comparison: Option<Comparison>,
     console: Vec<String>,
     requests: Vec<String>,
+    notes: StepNotes,
 }
 
 impl<'a> AttemptLog<'a> {
@@ -100,6 +104,7 @@ impl<'a> AttemptLog<'a> {
             comparison: None,
             console: Vec::new(),
             requests: Vec::new(),
+            notes: StepNotes::default(),
         });
     }
 
@@ -122,6 +127,33 @@ impl<'a> AttemptLog<'a> {
         }
     }
 
+    pub fn add_notes(&mut self, notes: StepNotes) {
+        self.steps.last_mut().expect("a step has begun").notes = notes;
+    }
+
+    pub fn remarks(&self) -> Vec<String> {
+        let of_step = |step: &LoggedStep| {
+            Vec::from_iter(step.notes.remarks.iter().map(|remark| {
+                format!("line {}: {}", self.plan.steps[step.index].location().line, self.masker.mask(remark))
+            }))
+        };
+        self.steps.iter().flat_map(of_step).collect()
+    }
+
+    /// What the step at `index` types into a password field, by the field's kind or else by its name.
+    fn passwords_of(&self, index: usize) -> impl Iterator<Item = String> {
+        let seen =
+            self.steps.iter().filter(move |step| step.index == index).flat_map(|step| step.notes.passwords.clone());
+        seen.chain(passwords::literals(&self.plan.steps[index].step.action))
+    }
+
+    /// For the text of that step itself, where even a short password is no ordinary word.
+    pub fn masker_for(&self, index: usize, others: &Masker) -> Masker {
+        let mut masker = others.clone();
+        self.passwords_of(index).for_each(|password| masker.add(&password, PASSWORD));
+        masker
+    }
+
     pub fn describe_step(&mut self, filled: &Action) {
         self.steps.last_mut().expect("a step has begun").description = filled.to_string();
     }
@@ -140,7 +172,10 @@ impl<'a> AttemptLog<'a> {
             // An element that is not drawn, such as a hidden file field, has nothing to be known by.
             if let Some((survey, index)) = survey.and_then(|survey| Some((survey, *survey.marked.first()?.first()?))) {
                 let values = values_for(execution, step - 1, &target);
-                self.targets.push((LockedTarget { step, target, fingerprint: Fingerprint::of(survey, index) }, values));
+                self.targets.push((
+                    LockedTarget { step, target, effect: None, fingerprint: Fingerprint::of(survey, index) },
+                    values,
+                ));
             }
         }
     }
@@ -195,16 +230,18 @@ impl<'a> AttemptLog<'a> {
         Some(Failure { help, ..self.failure_at(step, comparison.headline()) })
     }
 
-    fn failure_at(&self, step: usize, message: String) -> Failure {
+    pub fn failure_at(&self, step: usize, message: String) -> Failure {
         let place = |index: usize| {
             let location = self.plan.steps[index].location();
-            SourcePlace::new(&location, self.app.project.name_of(&location.path), &self.masker)
+            SourcePlace::new(&location, self.app.project.name_of(&location.path), &self.masker_for(index, &self.masker))
         };
         Failure {
             step: step + 1,
             place: place(step),
             used_from: self.uses_around(step).map(place).collect(),
-            awaited: self.masker.mask(self.steps.iter().find(|it| it.index == step).map_or("", |it| &it.description)),
+            awaited: self
+                .masker_for(step, &self.masker)
+                .mask(self.steps.iter().find(|it| it.index == step).map_or("", |it| &it.description)),
             message: self.masker.mask(message),
             help: None,
             not_healed: None,
@@ -241,6 +278,11 @@ impl<'a> AttemptLog<'a> {
         self.note_traffic(execution);
         execution.learn_credentials().await;
         self.masker = execution.masker.clone();
+        for password in Vec::from_iter((0..self.plan.steps.len()).flat_map(|index| self.passwords_of(index))) {
+            if password.len() >= passwords::SHORTEST_SOUGHT {
+                self.masker.add(&password, PASSWORD);
+            }
+        }
         let shots = std::mem::take(&mut self.shots);
         shots.iter().try_for_each(|shot| self.keep_shot(shot))?;
         self.shots = shots;
@@ -259,6 +301,7 @@ impl<'a> AttemptLog<'a> {
             .into_iter()
             .map(|(locked, values)| LockedTarget {
                 fingerprint: values.generalise(&locked.fingerprint, &self.masker),
+                effect: effects::of_step(execution, locked.step - 1, &self.masker),
                 ..locked
             })
             .collect();
@@ -315,7 +358,7 @@ impl<'a> AttemptLog<'a> {
     fn record(&self, taken: &LoggedStep) -> StepRecord {
         let index = taken.index;
         StepRecord {
-            description: self.masker.mask(&taken.description),
+            description: self.masker_for(index, &self.masker).mask(&taken.description),
             intent: self.plan.steps[index].step.intent.as_ref().map(|intent| self.masker.mask(intent)),
             depth: self.uses_around(index).count(),
             millis: taken.millis.unwrap_or_default(),

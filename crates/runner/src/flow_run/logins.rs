@@ -53,6 +53,8 @@ struct SavedLogin {
     form_route: Option<String>,
     landing: String,
     signed_in: LoginState,
+    /// Those in the storage of the page that it ended on.
+    tokens: Vec<String>,
     has_served: AtomicBool,
 }
 
@@ -173,11 +175,20 @@ impl<'a> LoginManager<'a> {
     async fn save(&self, user_context: &UserContext, form_route: Option<String>) -> Result<SavedLogin, StepError> {
         let signed_in = steady_login_state(&user_context.page, &self.deadline()).await?;
         let landing = user_context.page.address(&self.deadline()).await?;
+        let tokens = user_context.page.stored_tokens(&self.deadline()).await?;
         let app =
             Vec::from_iter(self.context.app.environment.url.as_ref().map(|url| url.origin().ascii_serialization()));
         let session = user_context.context.save_session(&user_context.page, &app, &self.deadline()).await?;
         let for_flows = user_context.from_sign_in.clone();
-        Ok(SavedLogin { session, for_flows, form_route, landing, signed_in, has_served: AtomicBool::new(false) })
+        Ok(SavedLogin {
+            session,
+            for_flows,
+            form_route,
+            landing,
+            signed_in,
+            tokens,
+            has_served: AtomicBool::new(false),
+        })
     }
 
     pub async fn has_arrived_signed_out(&self, person: &str, login_state: &LoginState) -> bool {
@@ -193,24 +204,29 @@ impl<'a> LoginManager<'a> {
         let mut renewed = None;
         for (person, sign_in) in self.copies.iter().filter(|_| verdict != Verdict::Error && !played.is_browser_suspect)
         {
-            let last_look = played.users[&Some(person.clone())].page.login_state(&self.deadline()).await;
+            let page = &played.users[&Some(person.clone())].page;
+            let looks_signed_out =
+                page.login_state(&self.deadline()).await.is_ok_and(|it| sign_in.suggests_signed_out(&it));
             let may_be_the_cause = verdict == Verdict::Failed || ends_on_absence(&self.flow.plan, person);
-            let is_in_doubt =
-                may_be_the_cause || last_look.is_ok_and(|login_state| sign_in.suggests_signed_out(&login_state));
             sign_in.has_served.fetch_or(verdict == Verdict::Passed, Ordering::Relaxed);
-            if !is_in_doubt || !self.is_dead(sign_in).await.unwrap_or(false) {
+            let is_dead = (may_be_the_cause || looks_signed_out) && self.is_dead(sign_in).await.unwrap_or(false);
+            // An app that draws itself from a stored token finds out only when it calls its server.
+            let was_turned_away =
+                !is_dead && verdict == Verdict::Failed && looks_signed_out && !sign_in.tokens.is_empty();
+            let has_rotated = sign_in.has_rotated(page, &self.deadline()).await;
+            if !(is_dead || was_turned_away || has_rotated) {
                 continue;
             }
             let slot = self.slot(person);
             let mut status = slot.lock().await;
             if matches!(&*status, LoginStatus::SignedIn(current) if Arc::ptr_eq(current, sign_in)) {
-                *status = if sign_in.has_served.load(Ordering::Relaxed) {
+                *status = if sign_in.has_served.load(Ordering::Relaxed) && !was_turned_away && !has_rotated {
                     LoginStatus::SignedOut
                 } else {
                     LoginStatus::Unshareable
                 };
             }
-            if may_be_the_cause {
+            if may_be_the_cause && (is_dead || was_turned_away) {
                 self.renewed.insert(person.clone());
                 renewed = Some(person.clone());
             }
@@ -250,6 +266,20 @@ impl<'a> LoginManager<'a> {
 }
 
 impl SavedLogin {
+    /// True if the page has exchanged a token for another. The old one may be good only once, and using it again may end both.
+    async fn has_rotated(&self, page: &Page, deadline: &Deadline) -> bool {
+        let origin = |address: &str| url::Url::parse(address).ok().map(|url| url.origin());
+        if self.tokens.is_empty() || page.url().and_then(|url| origin(&url)) != origin(&self.landing) {
+            return false;
+        }
+        let now = page.stored_tokens(deadline).await.unwrap_or_default();
+        let is_replaced = |old: &String| {
+            !now.contains(old)
+                && now.iter().any(|new| !self.tokens.contains(new) && new.len().abs_diff(old.len()) <= old.len() / 10)
+        };
+        self.tokens.iter().any(is_replaced)
+    }
+
     fn suggests_signed_out(&self, login_state: &LoginState) -> bool {
         login_state.asks_password
             || (self.form_route.as_ref() == Some(&login_state.route) && login_state.route != self.signed_in.route)

@@ -74,7 +74,11 @@ impl Worker {
         if flow.plan.needs().contains(&Capability::Clipboard) {
             self.retire_browser();
         }
-        let serves = |it: &Browser| it.is_alive() && !(it.draws_roughly && flow.plan.takes_screenshots());
+        let serves = |it: &Browser| {
+            it.is_alive()
+                && !(it.options.may_draw_roughly && flow.plan.takes_screenshots())
+                && it.options.ignore_certificate_errors == context.app.environment.ignore_certificate_errors
+        };
         let browser = match self.browser.take().filter(serves) {
             Some(browser) => browser,
             None => {

@@ -1,5 +1,6 @@
 //! Finding an element again when its target no longer does. The weighing itself is in `trodden-heal`.
 
+pub(crate) mod effects;
 mod naming;
 mod search;
 mod selector;

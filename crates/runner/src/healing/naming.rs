@@ -37,12 +37,12 @@ impl PlaceholderValues {
         fingerprint.rewritten(&|text| template::fill_text(text, Context::Plain, &value_of).unwrap_or_default())
     }
 
-    /// Takes secrets and this run's values out of a fingerprint.
+    /// Takes secrets, this run's values and other people's data out of a fingerprint.
     pub fn generalise(&self, fingerprint: &Fingerprint, secrets: &Masker) -> Fingerprint {
         let mut masker = secrets.clone();
         let recognised = self.all().filter(|(_, value)| value.len() >= SHORTEST_RECOGNISED);
         recognised.for_each(|(name, value)| masker.add(value, &template::placeholder(name)));
-        fingerprint.rewritten(&|text| masker.mask(template::escape(text)).to_string())
+        fingerprint.rewritten(&|text| masker.mask(template::escape(text)).to_string()).sealed()
     }
 
     /// `new` as it would be written in the place of `old`. Absent if it would no longer follow the same values.

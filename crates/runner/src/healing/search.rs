@@ -7,7 +7,7 @@ use trodden_browser::{Deadline, Page, Result};
 use trodden_common::{Masked, Masker};
 use trodden_flow::{AriaState, Target};
 use trodden_heal::{
-    Fingerprint, InputKind, Judged, Model, Objection, STRICT_THRESHOLD, SoughtElement, Strategy, percent,
+    Fingerprint, InputKind, Judged, Model, Objection, STRICT_THRESHOLD, SoughtElement, Strategy, Vocabulary, percent,
 };
 use trodden_page_model::{ElementSurvey, ElementTraits};
 use trodden_project::lock::{Repair, RepairDecision, RepairDecisions};
@@ -35,6 +35,8 @@ pub(crate) struct HealMatch {
     /// The new target with its values filled in.
     pub filled: Target,
     pub element: Masked,
+    /// Its name has something of the old one, or of one that was accepted in its place.
+    pub is_called_alike: bool,
 }
 
 pub(crate) struct HealRefusal {
@@ -68,7 +70,10 @@ pub(crate) async fn search(
     let decided = |decision| query.decisions.about(query.target, route, decision).collect::<Vec<_>>();
     let (accepted, rejected) = (decided(RepairDecision::Accepted), decided(RepairDecision::Rejected));
     let memories = std::iter::once(query.fingerprint).chain(accepted.iter().map(|repair| &repair.fingerprint));
-    let memories: Vec<_> = memories.map(|memory| query.values.fill_fingerprint(memory)).collect();
+    let mut vocabulary = Vocabulary::default();
+    page.texts(&filled, deadline).await?.iter().chain([&filled.to_string()]).for_each(|text| vocabulary.add(text));
+    let recall = |memory: &Fingerprint| query.values.fill_fingerprint(memory).unsealed(&vocabulary);
+    let memories: Vec<_> = memories.map(recall).collect();
     let sought: Vec<_> = memories.iter().map(|memory| &memory.traits).collect();
     let marked: Vec<_> =
         [filled.clone()].into_iter().chain(rejected.iter().filter_map(|it| query.values.fill(&it.new))).collect();
@@ -80,7 +85,7 @@ pub(crate) async fn search(
     };
     // A rejected element stays so under another name.
     for repair in rejected {
-        let known = query.values.fill_fingerprint(&repair.fingerprint);
+        let known = recall(&repair.fingerprint);
         let again = scene.judge(query, &known, &[], false).into_iter().next();
         scene.rejected.extend(again.filter(|judged| judged.is_good_for(STRICT_THRESHOLD)).map(|judged| judged.index));
     }
@@ -116,7 +121,13 @@ pub(crate) async fn search(
     let fingerprint = query.values.generalise(&Fingerprint::of(&scene.survey, best.index), query.masker);
     let confidence = (best.confidence * 1000.0).floor() / 1000.0;
     let repair = Repair { old: query.target.clone(), new, strategy: best.strategy, confidence, fingerprint };
-    Ok(Ok(HealMatch { repair, filled, element: query.masker.mask(describe(&scene.survey.candidates[best.index])) }))
+    let is_called_alike = memories.iter().any(|memory| memory.is_called_like(&scene.survey.candidates[best.index]));
+    Ok(Ok(HealMatch {
+        repair,
+        filled,
+        is_called_alike,
+        element: query.masker.mask(describe(&scene.survey.candidates[best.index])),
+    }))
 }
 
 /// Without what can change while the element stays.

@@ -74,7 +74,8 @@ impl AppSettings {
 
     pub fn launch_options(&self) -> Result<LaunchOptions> {
         let executable = trodden_browser::find::executable(self.headed)?;
-        Ok(LaunchOptions { headed: self.headed, ..LaunchOptions::headless(executable) })
+        let ignore_certificate_errors = self.environment.ignore_certificate_errors;
+        Ok(LaunchOptions { headed: self.headed, ignore_certificate_errors, ..LaunchOptions::headless(executable) })
     }
 
     pub fn context_options(&self, flow: Option<&SelectedFlow>) -> ContextOptions {
@@ -83,7 +84,7 @@ impl AppSettings {
             viewport: config.window().unwrap_or(default.viewport),
             device: self.device_for(flow),
             test_id_attribute: config.test_id_attribute.as_ref().unwrap_or(&default.test_id_attribute).clone(),
-            ignore_certificate_errors: self.environment.ignore_certificate_errors,
+
             clipboard: flow.is_some_and(|flow| flow.plan.needs().contains(&Capability::Clipboard)),
             clock: flow.and_then(|flow| flow.flow().clock_millis()),
             seed: flow.and_then(|flow| flow.flow().seed),

@@ -1,5 +1,6 @@
 //! The history of runs, in SQLite. Each result is committed as it comes, so a killed run keeps what it had.
 
+mod damage;
 mod migrations;
 mod pruning;
 mod shared;
@@ -12,12 +13,10 @@ use std::time::SystemTime;
 
 use chrono::{DateTime, Utc};
 use sea_orm::ActiveValue::{NotSet, Set, Unchanged};
-use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{
-    ColumnTrait, ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DbErr, EntityTrait, ExprTrait,
-    QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
+    ColumnTrait, ConnectionTrait, DatabaseConnection, DbErr, EntityTrait, ExprTrait, QueryFilter, QueryOrder,
+    QuerySelect, QueryTrait, Select,
 };
-use sea_orm_migration::MigratorTrait;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use trodden_common::Error;
@@ -45,15 +44,14 @@ impl Store {
         // Two Troddens that start together must not both create the tables.
         let (lock, folder) = (project.lock("migration").await?, project.state_folder());
         let path = std::path::absolute(folder.join(DATABASE_FILE)).map_err(Error::writing(&folder))?;
-        let file = path.clone();
-        let mut options = ConnectOptions::new("sqlite://history");
-        options.sqlx_logging(false).map_sqlx_sqlite_opts(move |options| {
-            let options =
-                options.filename(&path).create_if_missing(true).busy_timeout(std::time::Duration::from_secs(30));
-            options.journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Normal)
-        });
-        let database = Database::connect(options).await?;
-        crate::database::migrations::Migrator::up(&database, None).await?;
+        let database = match damage::connect(&path).await? {
+            Some(database) => database,
+            None => {
+                damage::set_aside(&path)?;
+                damage::connect(&path).await?.ok_or_else(|| Error::Store("a new one is damaged too".into()))?
+            }
+        };
+        let file = path;
         drop(lock);
         Ok(Self { database, file: Some((file.clone(), made(&file))), project: 0 })
     }
@@ -227,7 +225,8 @@ type Result<T> = std::result::Result<T, DatabaseError>;
 
 impl From<DbErr> for DatabaseError {
     fn from(error: DbErr) -> Self {
-        Self(Error::Store(error.to_string()))
+        let help = if damage::is_damage(&error) { "; delete .trodden/history.sqlite, which holds no test" } else { "" };
+        Self(Error::Store(format!("{error}{help}")))
     }
 }
 

@@ -100,6 +100,7 @@ fn commit(page: &mut PageState, main_frame: &str, session: &str, committed: &Val
     page.requests.retain(|_, request| request.loader == loader || (request.frame != id && id != main_frame));
     if id == main_frame {
         page.frames.retain(|other, _| other == id);
+        page.sockets.clear();
     }
     let frame = page.frame(id);
     frame.session = session.to_owned();

@@ -22,7 +22,8 @@ pub(crate) fn is_noise(method: &str) -> bool {
             | "Network.resourceChangedPriority"
             | "Network.eventSourceMessageReceived"
             | "Page.frameResized"
-    ) || method.starts_with("Network.webSocket")
+            | "Network.webSocketWillSendHandshakeRequest"
+    )
 }
 
 pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, method: &str, event: &Value) {
@@ -37,7 +38,7 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
             }
         }
         _ => {
-            let is_message = matches!(method, "Fetch.requestPaused" | "Runtime.bindingCalled");
+            let is_message = matches!(method, "Fetch.requestPaused" | "Fetch.authRequired" | "Runtime.bindingCalled");
             let worker = state.workers.get(session).filter(|_| is_message).map(|(page, _)| page);
             let Some(id) = state.page_of_session.get(session).or(worker) else { return };
             let Some(page) = state.pages.get_mut(id) else { return };
@@ -80,6 +81,10 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
                 }
                 "Runtime.consoleAPICalled" => crate::backend::events::reports::note_console(context, event),
                 "Runtime.exceptionThrown" => crate::backend::events::reports::note_exception(context, event),
+                "Fetch.authRequired" => {
+                    connection.post(session, "Fetch.continueWithAuth", network::answer_challenge(context, event))
+                }
+                _ if method.starts_with("Network.webSocket") => super::sockets::apply(page, context, method, event),
                 _ if method.starts_with("Network.") => {
                     crate::backend::events::network::apply(page, context, method, event)
                 }

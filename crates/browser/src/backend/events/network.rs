@@ -1,6 +1,6 @@
 //! Requests in flight, those that failed, and the credentials that they carry.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 use trodden_common::shorten;
 use trodden_traffic::Reply;
@@ -39,6 +39,9 @@ pub(super) fn apply(page: &mut PageState, context: &mut ContextState, method: &s
                 frame.navigation =
                     Navigation::Started { loader: id.into(), url: request.url.clone(), is_fetched: true };
             }
+            if request.may_write() {
+                keep_latest(&mut context.writes, (id.to_owned(), request.sent));
+            }
             // A worker's script has no loader, and its end is reported to the worker alone.
             if !request.loader.is_empty() {
                 page.requests.insert(id.to_owned(), request);
@@ -54,6 +57,9 @@ pub(super) fn apply(page: &mut PageState, context: &mut ContextState, method: &s
             }
             if let Some(request) = page.requests.get_mut(id) {
                 request.answered = Some(Instant::now());
+                if request.may_write() && (400..500).contains(&status) {
+                    context.writes.retain(|(write, _)| write != id);
+                }
                 if status >= 400 {
                     note_failure(context, request, status.to_string());
                 }
@@ -94,6 +100,19 @@ pub(super) fn decide(id: &str, page: &PageState, context: &ContextState, paused:
     decisions.find(|decision| !matches!(decision, Interception::Send)).unwrap_or(Interception::Send)
 }
 
+pub(super) fn answer_challenge(context: &mut ContextState, event: &Value) -> Value {
+    let (id, challenge) = (text(&event["requestId"]), &event["authChallenge"]);
+    let login = context.http_logins.get(text(&challenge["origin"])).filter(|_| challenge["source"] != "Proxy");
+    let answer = match login {
+        Some((user, password)) if context.challenged.insert(id.to_owned()) => {
+            json!({ "response": "ProvideCredentials", "username": user, "password": password })
+        }
+        Some(_) => json!({ "response": "CancelAuth" }),
+        None => json!({ "response": "Default" }),
+    };
+    json!({ "requestId": id, "authChallengeResponse": answer })
+}
+
 /// A redirect answers one request and sends the next under the same id.
 fn note_exchange(context: &mut ContextState, id: &str, event: &Value) {
     let status =
@@ -130,6 +149,7 @@ fn note_credentials(context: &mut ContextState, headers: &Value) {
             "cookie" => value.split(';').filter_map(cookie_value).collect(),
             "set-cookie" => value.lines().filter_map(cookie_value).collect(),
             "authorization" | "proxy-authorization" => value.splitn(2, ' ').last().into_iter().collect(),
+            name if trodden_common::is_key(name, value) => vec![value],
             _ => continue,
         };
         found.into_iter().for_each(|credential| context.note_credential(credential));

@@ -4,31 +4,14 @@ use std::time::Duration;
 
 use trodden_browser::{Deadline, Download, Error, RequestRecord, Result};
 use trodden_common::shorten;
-use trodden_flow::{Action, Condition, DownloadCheck, Evaluate, Expect, RequestCheck, TextRule, TextTest, Wait};
+use trodden_flow::{Condition, DownloadCheck, Evaluate, Expect, RequestCheck, TextRule, TextTest};
 
 use crate::execution::Execution;
 
+
+
 pub const POLL: Duration = Duration::from_millis(25);
 const LARGEST_DOWNLOAD_READ: u64 = 64 << 20;
-
-/// "No error is shown" is true of any page whose server has not answered yet. So an absence has to hold once the
-/// answers are in, unless the flow goes on to await that very element, and so means this moment.
-pub async fn expect(execution: &Execution<'_>, index: usize, expect: &Expect, deadline: &Deadline) -> Result<()> {
-    check(execution, expect, deadline).await?;
-    let mut following = execution.plan.steps[index + 1..].iter().map_while(|planned| match &planned.step.action {
-        Action::Expect(next) | Action::WaitFor(Wait::Until(next)) => Some(next),
-        _ => None,
-    });
-    let is_undone_later = following.any(|next| {
-        !next.is_absence()
-            && next.target().is_some()
-            && next.target() == execution.plan.steps[index].step.action.target()
-    });
-    if expect.is_absence() && !is_undone_later && execution.user_context().page.settle(deadline).await? {
-        check(execution, expect, deadline).await?;
-    }
-    Ok(())
-}
 
 pub async fn check(
     execution: &Execution<'_>,

@@ -1,5 +1,6 @@
 //! What each kind of step does.
 
+mod absences;
 mod cookies;
 pub(crate) mod expectations;
 mod reply_schema;
@@ -21,9 +22,7 @@ pub(crate) async fn perform(
     deadline: &Deadline,
 ) -> Result<()> {
     let page = &execution.user_context().page.clone();
-    if action.acts() {
-        execution.user_context().context.forget_exchanges();
-    }
+    execution.user_context_mut().begin_step(action, deadline).await?;
     match action {
         Action::Goto(goto) => open_page(execution, goto, deadline).await?,
         Action::Back {} => page.traverse_history(-1, deadline).await?,
@@ -65,7 +64,7 @@ pub(crate) async fn perform(
         Action::Resize(size) => page.resize(*size, deadline).await?,
         Action::Evaluate(evaluate) => {
             let result = page.evaluate(evaluate, deadline).await?;
-            evaluate.variable.iter().for_each(|name| execution.scope.store(name, result.clone()));
+            evaluate.variable.iter().for_each(|name| execution.store(name, result.clone()));
         }
         // Only a flow's own attempts compare pictures. A sign-in or a sabotaged run just waits as they would.
         Action::Screenshot(_) => _ = page.settle(deadline).await?,
@@ -123,10 +122,10 @@ pub(crate) async fn perform(
         Action::Store(store) => {
             // What a page shows while it awaits an answer, such as the first few options, is about to change.
             page.settle(deadline).await?;
-            execution.scope.store(&store.variable, read(page, store, deadline).await?)
+            execution.store(&store.variable, read(page, store, deadline).await?)
         }
         Action::Use(other) => execution.scope.pass(index, other.with.clone()),
-        Action::Expect(expect) => expectations::expect(execution, index, expect, deadline).await?,
+        Action::Expect(expect) => absences::expect(execution, index, expect, deadline).await?,
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ use crate::gate::Delivery;
 const MOST_REDIRECTS: usize = 10;
 const LARGEST_REPLY: usize = 32 << 20;
 
-/// With `is_confined`, no redirect may lead away from the app.
+/// With `is_limited`, no redirect may lead away from the app.
 pub async fn request(
     execution: &mut Execution<'_>,
     request: &Request,
@@ -27,6 +27,8 @@ pub async fn request(
         &authorization.filter_map(|(_, value)| value.split(' ').next_back().map(str::to_owned)).collect::<Vec<_>>(),
     );
 
+    let keys = request.message.headers.iter().filter(|(name, value)| trodden_common::is_key(name, value));
+    execution.masker.add_credentials(&Vec::from_iter(keys.map(|(_, value)| value.clone())));
     let Reply { status, body: bytes, .. } = send(execution, request, is_limited, deadline).await?;
     let (body, wanted) = (String::from_utf8_lossy(&bytes), &request.expect);
     let refused = |what: String| {
@@ -39,7 +41,7 @@ pub async fn request(
     for (name, path) in request.store.iter().filter(|_| has_wanted_status || status == 201) {
         let found = json.as_ref().and_then(|json| json.pointer(&format!("/{}", path.replace('.', "/"))));
         match found.filter(|found| !found.is_null() && *found != "") {
-            Some(found) => execution.scope.store(name, found.as_str().map_or_else(|| found.to_string(), str::to_owned)),
+            Some(found) => execution.store(name, found.as_str().map_or_else(|| found.to_string(), str::to_owned)),
             None => unfound = unfound.or(Some(path)),
         }
     }

@@ -1,4 +1,4 @@
-// Knows the page's timers, since a write that is put off waits behind one.
+// Knows the page's timers, since a write or an error message that is put off waits behind one.
 interface Timer {
   set: number;
   delay: number;
@@ -41,4 +41,10 @@ export function timersLeft(since: number, most: number): number {
     repeats ? Math.max(set, began) + delay : set >= began ? set + delay : 0;
   const left = timers.values().map((timer) => due(timer) - now());
   return Math.ceil(Math.max(0, ...left.filter((millis) => millis <= most)));
+}
+
+/** For those of at most `longest` milliseconds that were set in the last `since`, and have yet to fire once. */
+export function shortTimersLeft(since: number, longest: number): number {
+  const recent = timers.values().filter(({ set, delay }) => set >= now() - since && delay <= longest);
+  return Math.ceil(Math.max(0, ...recent.map(({ set, delay }) => set + delay - now())));
 }

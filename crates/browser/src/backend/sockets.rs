@@ -1,0 +1,53 @@
+//! What a page's WebSockets are waiting for. Any frame that comes in is taken to answer those that went out.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::state::{ContextState, PageState, keep_latest};
+use crate::cdp::text;
+
+const LONGEST_HANDSHAKE: Duration = Duration::from_secs(2);
+/// Many frames get no answer at all.
+const LONGEST_ANSWER: Duration = Duration::from_millis(1500);
+/// A frame that goes out this soon after the handshake joins or subscribes.
+const GREETING: Duration = Duration::from_millis(100);
+
+pub(crate) struct Socket {
+    created: Instant,
+    opened: Option<Instant>,
+    pub sent: Option<Instant>,
+    pub received: Option<Instant>,
+}
+
+impl Socket {
+    /// A page that is drawn by its server often does nothing until this is over.
+    pub fn is_connecting(&self) -> bool {
+        match self.opened {
+            None => self.created.elapsed() < LONGEST_HANDSHAKE,
+            Some(opened) => self.awaits_answer() && self.sent.is_some_and(|sent| sent < opened + GREETING),
+        }
+    }
+
+    pub fn awaits_answer(&self) -> bool {
+        self.sent > self.received && self.sent.is_some_and(|sent| sent.elapsed() < LONGEST_ANSWER)
+    }
+}
+
+pub(crate) fn apply(page: &mut PageState, context: &mut ContextState, method: &str, event: &Value) {
+    let (id, now) = (text(&event["requestId"]), Instant::now());
+    match (method, page.sockets.get_mut(id)) {
+        ("Network.webSocketCreated", _) => {
+            page.sockets.insert(id.to_owned(), Socket { created: now, opened: None, sent: None, received: None });
+        }
+        ("Network.webSocketHandshakeResponseReceived", Some(socket)) => socket.opened = Some(now),
+        ("Network.webSocketFrameSent", Some(socket)) => {
+            socket.sent = Some(now);
+            keep_latest(&mut context.writes, (id.to_owned(), now));
+        }
+        ("Network.webSocketFrameReceived", Some(socket)) => socket.received = Some(now),
+        ("Network.webSocketClosed" | "Network.webSocketFrameError", _) => _ = page.sockets.remove(id),
+        _ => {}
+    }
+}

@@ -1,0 +1,90 @@
+//! Waiting for what an action has set off to end: its writes, its sockets' answers and its short timers.
+
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::Instant;
+use trodden_common::waits::scaled;
+
+use super::{Page, ScriptCall, unless_closed};
+use crate::Result;
+use crate::backend::state::{PageState, Request};
+use crate::deadline::Deadline;
+
+/// A write that takes longer is taken for a long poll.
+const LONGEST_WRITE: Duration = Duration::from_secs(5);
+/// A longer one is more likely to take a message away than to bring one.
+const SHORT_TIMER: Duration = Duration::from_secs(1);
+/// A timer often only sets the next. Beyond this it is most likely polling.
+const LONGEST_CHAIN: Duration = Duration::from_secs(2);
+/// A server may acknowledge a frame at once, and only then say what has come of it.
+const AFTERWORD: Duration = Duration::from_millis(400);
+
+impl Page {
+    /// Before the page is left: lets the app finish with what it has been sent since then.
+    pub async fn await_writes(&self, since: Instant, deadline: &Deadline) -> Result<()> {
+        let began = Instant::now();
+        let is_open = |it: &Request| it.may_write() && it.answered.is_none() && (since..=began).contains(&it.sent);
+        let limit = |page: &mut PageState| page.requests.values().filter(|it| is_open(it)).map(|it| it.sent).max();
+        if let Some(last) = self.with_state(limit)? {
+            self.until(last + LONGEST_WRITE, |page| limit(page).is_none().then_some(())).await?;
+            // The answer may make the page go somewhere by itself.
+            self.await_drawing(deadline).await?;
+            _ = self.await_navigation(&self.id, deadline).await;
+        }
+        self.await_frames(since, Duration::ZERO).await?;
+        deadline.add_held(began.elapsed());
+        Ok(())
+    }
+
+    /// Waits for the answers to all that the page has asked since then. True if there was anything to wait for.
+    pub async fn await_answers(&self, since: Instant, deadline: &Deadline) -> Result<bool> {
+        let has_waited = self.await_frames(since, scaled(AFTERWORD)).await?;
+        if has_waited {
+            self.await_drawing(deadline).await?;
+        }
+        Ok(self.settle(deadline).await? || has_waited)
+    }
+
+    /// Like [`Self::await_answers`], and for the short timers that it has set since then, with what those ask.
+    pub async fn await_quiet(&self, since: Instant, deadline: &Deadline) -> Result<bool> {
+        let (mut has_waited, began) = (self.await_answers(since, deadline).await?, Instant::now());
+        loop {
+            let left = self.ask_timers("shortTimersLeft", since.elapsed(), SHORT_TIMER, deadline).await;
+            let Some(left) = left.ok().filter(|left| !left.is_zero() && began.elapsed() + *left < LONGEST_CHAIN) else {
+                return Ok(has_waited);
+            };
+            tokio::time::sleep(left).await;
+            self.await_drawing(deadline).await?;
+            self.await_answers(since, deadline).await?;
+            has_waited = true;
+        }
+    }
+
+    /// How long it is until the last timer fires that the page has set within `since`, of those due within `most`.
+    pub async fn timers_left(&self, since: Duration, most: Duration, deadline: &Deadline) -> Result<Duration> {
+        self.ask_timers("timersLeft", since, most, deadline).await
+    }
+
+    async fn ask_timers(&self, method: &str, since: Duration, most: Duration, deadline: &Deadline) -> Result<Duration> {
+        let (since, most) = (since.as_millis(), most.as_millis());
+        let expression = format!("globalThis[Symbol.for('trodden timers')]?.{method}({since}, {most})");
+        let answer = self.send("Runtime.evaluate", json!({ "expression": expression }), deadline).await?;
+        Ok(Duration::from_millis(answer["result"]["value"].as_u64().unwrap_or_default()))
+    }
+
+    /// Waits until each socket that has sent since then has its answer, and has been silent for `silence`.
+    async fn await_frames(&self, since: Instant, silence: Duration) -> Result<bool> {
+        let is_busy = |page: &mut PageState| {
+            let mut asking = page.sockets.values().filter(|socket| socket.sent >= Some(since));
+            asking.any(|socket| socket.awaits_answer() || socket.received.is_some_and(|at| at.elapsed() < silence))
+        };
+        let was_busy = self.with_state(is_busy)?;
+        self.until(Instant::now() + LONGEST_CHAIN, |page| (!is_busy(page)).then_some(())).await?;
+        Ok(was_busy)
+    }
+
+    pub(super) async fn await_drawing(&self, deadline: &Deadline) -> Result<()> {
+        unless_closed(self.call::<()>(&self.id, ScriptCall::once("drawn", json!([])), deadline).await)
+    }
+}
