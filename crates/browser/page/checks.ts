@@ -1,8 +1,9 @@
 // Expectations about elements.
+import { isColumnMissing } from './columns';
 import { controlOf, focusedElement, isVisible } from './dom';
 import { isFadedOut } from './fading';
 import { toggleState, valueOf } from './fields';
-import { Blocked, Refusal, type TextRule, type Wording } from './model';
+import { Blocked, Refusal, type Target, type TextRule, type Wording } from './model';
 import { sortableTexts, type SortedWay, sortedWay } from './order';
 import { theOnly } from './query';
 import { isDisabled, isReadOnly } from './roles';
@@ -17,7 +18,7 @@ export type Check =
   | { kind: 'texts'; wanted: Wording[] }
   | { kind: 'sorted'; wanted: SortedWay }
   | { kind: 'values'; wanted: Wording[] }
-  | { kind: 'value'; wanted: Wording }
+  | { kind: 'value' | 'inner_text'; wanted: Wording }
   | { kind: 'count'; wanted: number | { min?: number; max?: number } }
   | { kind: 'attribute' | 'style'; wanted: { name: string; value?: Wording } }
   | { kind: 'class'; wanted: string };
@@ -32,6 +33,13 @@ export async function assertCheck(elements: Element[], check: Check, negated: bo
   const [holds, actual] = await examine(elements, check);
   if (holds !== negated) return;
   throw new Blocked(elements.length ? { kind: 'differs', actual } : { kind: 'no_match' });
+}
+
+/** That no cell of a column has some text says nothing if the column has gone, or has another name. */
+export function requireColumn({ column, exact, text, has_text, has_not_text, has, has_not }: Target): void {
+  const isAboutContent = (text ?? has_text ?? has_not_text ?? has ?? has_not) !== undefined;
+  if (column !== undefined && isAboutContent && isColumnMissing(column, exact))
+    throw new Blocked({ kind: 'differs', actual: 'no table has that column' });
 }
 
 async function examine(elements: Element[], check: Check): Promise<Finding> {
@@ -56,6 +64,10 @@ async function examine(elements: Element[], check: Check): Promise<Finding> {
     }
     case 'text':
       return [ruleMatcher(check.wanted, squeeze)(textOf(element)), `its text is ${quote(squeeze(textOf(element)))}`];
+    case 'inner_text': {
+      const drawn = element instanceof HTMLElement ? element.innerText : textOf(element);
+      return [matcher(check.wanted, true, verbatim)(drawn), `its inner text is ${JSON.stringify(shorten(drawn, 300))}`];
+    }
     case 'value':
       return [matcher(check.wanted, true, verbatim)(valueOf(element)), `its value is ${quoteValue(element)}`];
     case 'values': {

@@ -116,3 +116,11 @@ function rowsSpanned(cell: Element): number {
   const written = cell.getAttribute('rowspan') ?? cell.getAttribute('aria-rowspan');
   return written === '0' ? Infinity : Math.max(1, Number(written) || 1);
 }
+
+/** True if the page has a table with data, and no table has such a header. */
+export function isColumnMissing(wording: Wording, exact: boolean | undefined): boolean {
+  const tables = [...new Set(descendants(document, ROW_MARKUP).flatMap((row) => tableAroundRow(row) ?? []))];
+  const headers = tables.flatMap(headersOf).map(textOf);
+  const isThere = headerTests(wording, exact).some((matches) => headers.some((header) => matches(header)));
+  return !isThere && tables.some((table) => dataRowsOf(table).length);
+}

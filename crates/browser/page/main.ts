@@ -1,5 +1,5 @@
 // What Rust can call in each frame. This runs in an isolated world, which the app can neither see nor patch.
-import { assertCheck, type Check } from './checks';
+import { assertCheck, requireColumn, type Check } from './checks';
 import { withClipboard } from './clipboard';
 import { coverSecrets, noteTyping, uncover } from './cover';
 import { focusedElement, forgetComputed, isVisible } from './dom';
@@ -69,6 +69,7 @@ const methods = {
   },
   async check(target: Target | null, check: Check, negated: boolean): Promise<void> {
     const elements = target ? findAll(target) : [];
+    if (target && !elements.length) requireColumn(target);
     await assertCheck(elements, check, negated);
     if (elements.length === 1 && !negated) hold(elements[0] as Element);
   },

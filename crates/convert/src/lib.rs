@@ -3,7 +3,7 @@
 mod export;
 mod import;
 
-pub use export::{ExportOptions, ExportedFile, ExportedSpec, export, write_locator};
+pub use export::{Difference, ExportOptions, ExportedFile, ExportedSpec, export, support_module, write_locator};
 pub use import::{Imported, ImportedFlow, Importer, read_target};
 
 /// The support module that exported specs import, at the top of the output folder.
@@ -11,3 +11,5 @@ const SUPPORT_MODULE: &str = "trodden";
 /// Beside it, the folders of the files that steps read and of the modules that sign people in.
 const FILES_FOLDER: &str = "files";
 const SIGN_IN_FOLDER: &str = "sign-in";
+/// What the module of a part's function is called, after the part's own name.
+const PART_SUFFIX: &str = ".part";

@@ -1,6 +1,7 @@
 // Steps that take Playwright more than one call.
 import { type Locator, type Page } from '@playwright/test';
 import { drawn, fail, isPage, type Point, type Timeout, type Values } from './common';
+import { fixInPage } from './fixing';
 
 /** Runs JavaScript in the page. A function gets the locator's element, if there is one, and then `values`. */
 export function runScript(on: Page | Locator, script: string, options: Values & Timeout = {}): Promise<unknown> {
@@ -13,6 +14,11 @@ export function runScript(on: Page | Locator, script: string, options: Values & 
     const result = await window.eval(it.source);
     return typeof result === 'function' ? result(it.values) : result;
   }, given);
+}
+
+/** Makes the date stand still at a time in UTC, and `Math.random` give the same numbers in each document. */
+export async function fixClockAndSeed(page: Page, { clock, seed }: { clock?: string; seed?: number }): Promise<void> {
+  await page.context().addInitScript(fixInPage, { clock: clock ? Date.parse(clock) : null, seed: seed ?? null });
 }
 
 /** Fills text, chooses an option or sets a checkbox, by the kind of each field. */

@@ -3,8 +3,6 @@ import { expect, type Page } from '@playwright/test';
 import { runScript } from './actions';
 import { type Values } from './common';
 
-export const pause = (milliseconds: number) => new Promise((done) => setTimeout(done, milliseconds));
-
 /** `expect`, for a condition that the test waits for but is not there to prove. */
 export const waitUntil = expect;
 

@@ -5,8 +5,8 @@ import { open } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { test as base, expect } from '@playwright/test';
-import { pause } from './checks';
-import { allowMoreTime, fail, type Timeout } from './common';
+
+import { allowMoreTime, fail, pause, type Timeout } from './common';
 
 type CommandOptions = Timeout & {
   credentials?: Record<string, string>;

@@ -1,10 +1,11 @@
 // What the other parts share.
 import { test as base, type Locator, type Page } from '@playwright/test';
-import { pause } from './checks';
 
 export type Timeout = { timeout?: number };
 export type Point = { x: number; y: number };
 export type Values = { values?: Record<string, string> };
+
+export const pause = (milliseconds: number) => new Promise((done) => setTimeout(done, milliseconds));
 
 /** Tells `trodden run` what to keep out of its results. It does nothing in any other run. */
 export function secret(kind: string, value: string): string {

@@ -8,8 +8,8 @@ import {
   type Page,
   type Request,
 } from '@playwright/test';
-import { pause } from './checks';
-import { drawn, ignore, type Timeout } from './common';
+
+import { ignore, type Timeout } from './common';
 import { isAmong, type Requests } from './requests';
 
 type DialogPlan = { message?: string | RegExp; value?: string; always?: boolean };
@@ -25,7 +25,7 @@ export function watch(page: Page): Watcher {
 class Watcher {
   private readonly context: BrowserContext;
   private readonly errors: string[] = [];
-  private readonly unfinished = new Set<Request>();
+
   private readonly statuses = new Map<Request, number | undefined>();
   private readonly dialogPlans: (DialogPlan & { accept: boolean; used?: boolean })[] = [];
   private popups: Page[] = [];
@@ -38,9 +38,8 @@ class Watcher {
     context.on('page', (page) => this.popups.push(watchDownloads(page)));
     context.on('weberror', (thrown) => this.errors.push(String(thrown.error())));
     context.on('dialog', (dialog) => this.answer(dialog).catch(ignore));
-    context.on('request', (request) => this.unfinished.add(request) && this.statuses.set(request, undefined));
-    context.on('requestfinished', (request) => this.unfinished.delete(request));
-    context.on('requestfailed', (request) => this.unfinished.delete(request));
+    context.on('request', (request) => this.statuses.set(request, undefined));
+
     context.on('response', (response) => {
       if (this.statuses.has(response.request())) this.statuses.set(response.request(), response.status());
     });
@@ -92,24 +91,13 @@ class Watcher {
     return [...this.statuses].some(([request, actual]) => isAmong(request, requests) && isWanted(actual));
   }
 
-  async wasRequested({ status, ...requests }: Requests & { status?: number }): Promise<boolean> {
-    await this.settle();
+  wasRequested({ status, ...requests }: Requests & { status?: number }): boolean {
     return [...this.statuses].some(([request, actual]) => isAmong(request, requests) && (!status || actual === status));
   }
 
   /** But for those whose first line contains a text of `except`. */
-  async pageErrors({ except = [] }: { except?: string[] } = {}): Promise<string[]> {
-    await this.settle();
+  pageErrors({ except = [] }: { except?: string[] } = {}): string[] {
     return this.errors.filter((error) => !except.some((text) => error.split('\n')[0]?.includes(text)));
-  }
-
-  /** That nothing has happened says little until the pages have had their turn and their answers. */
-  private async settle(): Promise<void> {
-    const deadline = Date.now() + 2000;
-    for (let quietRounds = 0; quietRounds < 2 && Date.now() < deadline;) {
-      await Promise.all([pause(25), ...this.context.pages().map(drawn)]);
-      quietRounds = this.unfinished.size ? 0 : quietRounds + 1;
-    }
   }
 
   private async answer(dialog: Dialog): Promise<void> {

@@ -1,13 +1,16 @@
 // Codes and links from Mailpit.
-import { pause } from './checks';
-import { allowMoreTime, fail } from './common';
+
+import { test as base } from '@playwright/test';
+import { allowMoreTime, fail, pause, secret } from './common';
 import { inUrl } from './values';
 
 type Mail = { Subject: string; Text: string; HTML: string };
 type Listed = { ID: string } & Record<'To' | 'Cc' | 'Bcc', { Address: string }[] | null>;
 
-/** Gives a function that finds something in the newest mail that has reached Mailpit for this address since now. */
-export async function openInbox(address: string, mailpit = 'http://127.0.0.1:8025') {
+export type Inbox = Record<'code' | 'link', () => Promise<string>>;
+
+/** Reads the newest mail that has reached Mailpit for this address since now. */
+export async function openInbox(address: string, mailpit = 'http://127.0.0.1:8025'): Promise<Inbox> {
   const { origin, pathname, username, password } = new URL(process.env.MAILPIT_URL || mailpit);
   const server = origin + pathname.replace(/\/$/, '');
   const account = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64');
@@ -26,7 +29,7 @@ export async function openInbox(address: string, mailpit = 'http://127.0.0.1:802
   };
   const earlier = await list();
   const lastUsed = new Map<string, string>();
-  return async (use: string, find: (mail: Mail) => string | undefined): Promise<string> => {
+  const read = async (use: string, find: (mail: Mail) => string | undefined): Promise<string> => {
     allowMoreTime(30_000);
     let problem = `No mail came for ${address}`;
     for (const began = Date.now(); Date.now() - began < 30_000; await pause(100)) {
@@ -37,15 +40,17 @@ export async function openInbox(address: string, mailpit = 'http://127.0.0.1:802
       problem = `The newest mail for ${address} has no ${use}`;
       if (found === undefined) continue;
       lastUsed.set(use, id);
-      return found;
+      return secret(use, found);
     }
     fail(`${problem} within 30 s`);
   };
+  const app = base.info().project.use.baseURL;
+  return { code: () => read('code', codeIn), link: () => read('link', (mail) => linkIn(mail, app)) };
 }
 
 const WEB_ADDRESS = /https?:\/\/[^\s<>"']*[^\s<>"'.,;:!?)\]]/gi;
 
-export function linkIn({ Text, HTML }: Mail, app?: string): string | undefined {
+function linkIn({ Text, HTML }: Mail, app?: string): string | undefined {
   const anchors = [...HTML.matchAll(/<a\s[^>]*?href\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))/gi)];
   const hrefs = anchors.map((found) => decodeEntities(found.slice(1).join('')).trim());
   const webLinks = hrefs.filter((href) => /^https?:\/\//i.test(href));
@@ -58,7 +63,7 @@ export function linkIn({ Text, HTML }: Mail, app?: string): string | undefined {
   return links.sort((a, b) => rank(b) - rank(a))[0];
 }
 
-export function codeIn({ Subject, Text, HTML }: Mail): string | undefined {
+function codeIn({ Subject, Text, HTML }: Mail): string | undefined {
   const body = Text.trim() || decodeEntities(HTML.replace(/<(style|script|head)\b[^]*?<\/\1>|<[^>]*>/gi, ' '));
   const text = `${Subject}\n${body}`.replace(WEB_ADDRESS, ' ').replace(/\S+@\S+/g, ' ');
   const shapes = /\b(?:\d{3}[ -]\d{3}|\d{4,8}|(?=[A-Z]*\d)(?=\d*[A-Z])[A-Z\d]{5,10})\b/g;

@@ -2,21 +2,49 @@
 import { randomInt } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { test as base, expect, type Download, type Locator, type TestInfo } from '@playwright/test';
-import { fail, type Timeout } from './common';
+import { test as base, expect, type Download, type Locator, type Page, type TestInfo } from '@playwright/test';
+import { fail, ignore, type Timeout } from './common';
 
 export function env(name: string): string {
   return process.env[name] || fail(`The environment variable ${name} is not set`);
 }
 
-const uniqueIds = new WeakMap<TestInfo, string>();
+const uniqueIds = new WeakMap<TestInfo, string[]>();
 
-/** Ten lower-case letters and digits, a letter first. Fresh for each test, and constant within it. */
-export function uniqueId(): string {
+/** Ten lower-case letters and digits, a letter first. Fresh for each test and each `number`, and constant within them. */
+export function uniqueId(number = 1): string {
   const digits = Array.from({ length: 10 }, (_, index) => randomInt(index ? 0 : 10, 36).toString(36));
-  const id = uniqueIds.get(base.info()) ?? digits.join('');
-  uniqueIds.set(base.info(), id);
-  return id;
+  const ids = uniqueIds.get(base.info()) ?? [];
+  uniqueIds.set(base.info(), ids);
+  return (ids[number] ??= digits.join(''));
+}
+
+/** Has the page show fixed letters for the test's unique ids while a picture is taken. */
+export async function withoutUniqueIds(page: Page, picture: () => Promise<void>): Promise<void> {
+  const hide = (source: string) => {
+    const [pattern, undo] = [new RegExp(source, 'gi'), [] as (() => void)[]];
+    const texts = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+      const text = texts.currentNode as Text;
+      const real = text.data;
+      if (real.search(pattern) < 0) continue;
+      text.data = real.replace(pattern, 'xxxxxxxxxx');
+      undo.push(() => (text.data = real));
+    }
+    for (const field of document.querySelectorAll<HTMLInputElement>('input, textarea')) {
+      const real = field.style.cssText;
+      if (field.value.search(pattern) < 0) continue;
+      field.style.setProperty('color', 'transparent', 'important');
+      undo.push(() => (field.style.cssText = real));
+    }
+    return undo;
+  };
+  const undo = await page.evaluateHandle(hide, uniqueIds.get(base.info())?.filter(Boolean).join('|') ?? '(?!)');
+  await picture().finally(() => undo.evaluate((steps) => steps.forEach((step) => step())).catch(ignore));
+}
+
+export function appUrl(): string {
+  return base.info().project.use.baseURL?.replace(/\/$/, '') ?? fail('The config has no baseURL');
 }
 
 /** The path of a file in the nearest `files` folder that has it, from the spec upwards. */

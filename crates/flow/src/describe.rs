@@ -102,6 +102,7 @@ impl Display for Expect {
                     ElementCheck::Text(rule) => write!(f, "have text {}", Text::Rule(rule.clone().into())),
                     ElementCheck::Texts(texts) => write!(f, "have the texts {}", list(texts)),
                     ElementCheck::Sorted(order) => write!(f, "be in {} order", yaml::inline(order)),
+                    ElementCheck::InnerText(text) => write!(f, "have inner text {text}"),
                     ElementCheck::Value(value) => write!(f, "have value {value}"),
                     ElementCheck::Values(values) => write!(f, "have the values {}", list(values)),
                     ElementCheck::Count(count) => write!(f, "number {count}"),

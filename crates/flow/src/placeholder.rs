@@ -6,6 +6,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 /// Fresh for each run of a flow, and constant within it.
 pub const UNIQUE: &str = "unique";
+/// It, and further such values that have nothing in common with it.
+pub const UNIQUES: [&str; 9] =
+    [UNIQUE, "unique_2", "unique_3", "unique_4", "unique_5", "unique_6", "unique_7", "unique_8", "unique_9"];
+/// The address that the run is pointed at, without a slash at its end.
+pub const APP_URL: &str = "app_url";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Piece<'a> {

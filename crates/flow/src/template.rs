@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use crate::Action;
 pub use crate::placeholder::{
-    Context, FillError, Piece, UNIQUE, environment_name, escape, fill_text, is_environment_name, is_name, names,
-    pieces, placeholder,
+    APP_URL, Context, FillError, Piece, UNIQUE, UNIQUES, environment_name, escape, fill_text, is_environment_name,
+    is_name, names, pieces, placeholder,
 };
 
 /// The names that an action reads, in order and without repeats.

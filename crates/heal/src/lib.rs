@@ -30,6 +30,16 @@ pub const SELECTOR_THRESHOLD: f32 = 0.7;
 /// The least where there is more doubt: on another page than before, or without the whole wait for the target.
 pub const STRICT_THRESHOLD: f32 = 0.9;
 
+/// The least for a click that is only tried, and counts if it has the effect that the step had.
+const TRYING_THRESHOLD: f32 = 0.1;
+
+/// The best of the candidates, if it has a chance and a clear lead.
+pub fn worth_trying(judged: &[Judged]) -> Option<&Judged> {
+    let (best, others) = judged.split_first()?;
+    (best.is_good_for(TRYING_THRESHOLD) && others.iter().all(|other| other.confidence <= best.confidence / 2.0))
+        .then_some(best)
+}
+
 impl Judged {
     pub fn is_good_for(&self, threshold: f32) -> bool {
         self.objection.is_none() && self.confidence >= threshold

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use trodden_common::{Error, Result, write_file};
-use trodden_convert::{ExportOptions, ExportedSpec};
+use trodden_convert::{Difference, ExportOptions, ExportedSpec};
 use trodden_flow::{Diagnostic, Location, digest, fs};
 use trodden_project::lock::FlowStatus;
 use trodden_project::{MailConfig, Project, SelectedFlow, Selection};
@@ -16,6 +16,8 @@ pub struct ExportReport {
     pub specs: Vec<PathBuf>,
     /// Drafts are exported only if their files are named.
     pub skipped_drafts: usize,
+    /// What the specs do otherwise than their flows, each with the number of specs that it is true of.
+    pub differences: BTreeMap<Difference, usize>,
 }
 
 /// The code of the one flow at `path`, as a run would use it.
@@ -44,7 +46,7 @@ pub fn export(project: &Project, selection: &Selection, out: &Path, overwrite: b
     let ledger_path = project.create_state_folder()?.join(LEDGER_FILE);
     let stored = std::fs::read(&ledger_path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
     let mut ledger: BTreeMap<String, String> = stored.unwrap_or_default();
-    let is_edited = |(path, content): &(&PathBuf, &&[u8])| {
+    let is_edited = |(path, content): &(&PathBuf, &Vec<u8>)| {
         std::fs::read(path)
             .is_ok_and(|there| there != **content && ledger.get(&project.name_of(path)) != Some(&digest(&there)))
     };
@@ -61,7 +63,16 @@ pub fn export(project: &Project, selection: &Selection, out: &Path, overwrite: b
         ledger.insert(project.name_of(path), digest(content));
     }
     write_file(&ledger_path, serde_json::to_vec(&ledger).expect("it is plain data"))?;
-    Ok(ExportReport { specs: specs.iter().map(|(path, _)| out.join(path)).collect(), skipped_drafts: drafts.len() })
+    let mut differences = BTreeMap::new();
+    flows
+        .iter()
+        .flat_map(|flow| Difference::all_of(&flow.plan))
+        .for_each(|it| *differences.entry(it).or_default() += 1);
+    Ok(ExportReport {
+        differences,
+        specs: specs.iter().map(|(path, _)| out.join(path)).collect(),
+        skipped_drafts: drafts.len(),
+    })
 }
 
 pub fn options(project: &Project) -> ExportOptions {
@@ -71,6 +82,8 @@ pub fn options(project: &Project) -> ExportOptions {
         viewport: config.window(),
         device: config.preset_device().map(str::to_owned),
         timeout: config.step_timeout(),
+        flows_folder: project.flows_folder(),
+        writes_parts_in_line: false,
         mailpit: if let Some(MailConfig::Mailpit(url)) = &config.mail {
             trodden_project::parse_address(url).ok().map(|mut url| {
                 // A spec holds no secret. These can come with MAILPIT_URL.
@@ -103,8 +116,14 @@ pub(crate) fn specs(
 }
 
 /// The specs and what they need, each once, under `out`.
-pub(crate) fn files<'a>(specs: &'a [(PathBuf, ExportedSpec)], out: &Path) -> BTreeMap<PathBuf, &'a [u8]> {
+pub(crate) fn files(specs: &[(PathBuf, ExportedSpec)], out: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let companions =
-        specs.iter().flat_map(|(_, spec)| &spec.companions).map(|file| (out.join(&file.path), &file.content[..]));
-    specs.iter().map(|(path, spec)| (out.join(path), spec.code.as_bytes())).chain(companions).collect()
+        specs.iter().flat_map(|(_, spec)| &spec.companions).map(|file| (out.join(&file.path), file.content.clone()));
+    let mut files = BTreeMap::from_iter(
+        specs.iter().map(|(path, spec)| (out.join(path), spec.code.clone().into_bytes())).chain(companions),
+    );
+    let support =
+        trodden_convert::support_module(files.iter().map(|(path, content)| (path.as_path(), &content[..])), out);
+    files.extend(support.map(|file| (out.join(file.path), file.content)));
+    files
 }

@@ -1,6 +1,6 @@
 //! Running exported flows and hand-edited specs in one Playwright process.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -8,9 +8,9 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout};
 use trodden_common::{Error, Result, write_file};
 use trodden_convert::ExportOptions;
-use trodden_flow::{Personal, fs, template};
+use trodden_flow::{DataAccess, fs};
 use trodden_mail::MailSource;
-use trodden_project::{DataAccess, SelectedFlow};
+use trodden_project::SelectedFlow;
 use trodden_runner::AppSettings;
 use trodden_store::FlowResult;
 
@@ -60,6 +60,7 @@ impl<'a> PlaywrightJob<'a> {
             flows,
             &ExportOptions {
                 timeout: Some(app.timeout),
+                writes_parts_in_line: true,
                 device: app.device_for(None).map(|device| device.name),
                 ..export::options(&app.project)
             },
@@ -150,7 +151,7 @@ fn configuration<'p>(
     let settings = json!({
         "outputDir": output,
         "reporter": [[reporter]],
-        "workers": if competes_for_codes(flows) || competes_for_data(flows) { 1 } else { request.workers },
+        "workers": if  competes_for_data(flows) { 1 } else { request.workers },
         "retries": request.retries,
         "fullyParallel": request.specs.is_empty(),
         "forbidOnly": true,
@@ -165,31 +166,12 @@ fn configuration<'p>(
             "launchOptions": executable.map_or(json!({}), |path| json!({ "executablePath": path })),
         },
     });
-    let data = json!({ "settings": settings, "folders": Vec::from_iter(folders), "device": app.device.as_ref().map(|device| &device.name) });
+    let data = json!({ "settings": settings, "folders": Vec::from_iter(folders), "exported": output.with_file_name("flows"), "device": app.device.as_ref().map(|device| &device.name) });
     Ok(format!("const data = {data};\n{}", include_str!("../page/config.cjs")))
 }
 
-/// Playwright knows nothing of `reads` and `writes`.
+/// An older Playwright ignores the specs' locks.
 fn competes_for_data(flows: &[&SelectedFlow]) -> bool {
-    let claims: Vec<_> = flows.iter().map(|flow| DataAccess::of(&flow.plan)).collect();
+    let claims: Vec<_> = flows.iter().map(|flow| DataAccess::with_mailboxes(&flow.plan)).collect();
     claims.iter().enumerate().any(|(at, one)| claims[..at].iter().any(|other| one.clash(other)))
-}
-
-/// Playwright's workers cannot take turns at a mailbox or an authenticator, so one would take another's code.
-fn competes_for_codes(flows: &[&SelectedFlow]) -> bool {
-    let sources = |flow: &SelectedFlow| {
-        let mut sources = BTreeSet::new();
-        for plan in flow.plan.with_sign_ins() {
-            for (index, planned) in plan.steps.iter().enumerate() {
-                let Some(name) = &planned.person else { continue };
-                let meanings = plan.personal_values(index).into_iter().map(|(_, meaning)| meaning);
-                let codes = meanings.filter(|meaning| meaning.is_from_mail() || *meaning == Personal::Totp);
-                sources.extend(codes.filter_map(|meaning| plan.people[name].person.setting(name, meaning)));
-            }
-        }
-        sources.retain(|source| !template::names(source).any(|name| name == template::UNIQUE));
-        sources
-    };
-    let mut seen = BTreeSet::new();
-    flows.iter().copied().flat_map(sources).any(|source| !seen.insert(source.to_lowercase()))
 }

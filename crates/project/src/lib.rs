@@ -4,7 +4,7 @@ mod address;
 pub mod areas;
 pub mod cache;
 mod config;
-mod data_access;
+
 mod environment;
 pub mod init;
 mod lease;
@@ -27,7 +27,7 @@ pub use self::address::{http_client, parse_address};
 pub use self::config::{
     Config, MailConfig, ModelConfig, Provider, RecorderConfig, RecordingEngine, Strategy, Template,
 };
-pub use self::data_access::DataAccess;
+
 pub use self::environment::{Environment, NO_ADDRESS};
 pub use self::lock::{FlowStatus, StrengthNote};
 pub use self::model_limits::ModelLimits;

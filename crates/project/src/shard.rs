@@ -12,9 +12,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use trodden_common::{Error, Result, stored};
 
-use crate::DataAccess;
 use crate::project::Project;
 use crate::selection::{SelectedFlow, Selection};
+use trodden_flow::DataAccess;
 
 const TIMINGS_FILE: &str = "trodden.timings.json";
 const MOST_SHARDS: usize = 10_000;
@@ -88,7 +88,7 @@ pub fn check(project: &Project, selection: &Selection) -> Result<()> {
 pub fn groups(project: &Project, flows: &[SelectedFlow]) -> Result<Vec<Group>> {
     let timings: Timings = stored::read(&project.root.join(TIMINGS_FILE))?.unwrap_or_default();
     let running = flows.iter().enumerate().filter(|(_, flow)| !flow.is_unnamed_draft());
-    let claims = Vec::from_iter(running.map(|(position, flow)| (position, DataAccess::of(&flow.plan))));
+    let claims = Vec::from_iter(running.map(|(position, flow)| (position, DataAccess::with_mailboxes(&flow.plan))));
     let mut leaders = Vec::from_iter(0..flows.len());
     let writers =
         HashMap::<_, _>::from_iter(claims.iter().flat_map(|(at, it)| it.writes.iter().map(|name| (name, *at))));

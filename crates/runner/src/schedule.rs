@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
-use trodden_project::DataAccess;
+use trodden_flow::DataAccess;
 
 /// A flow takes all its claims at once and no flow joins later, so none can wait for ever.
 pub struct Schedule {

@@ -20,6 +20,7 @@ pub struct UserContext {
     pub from_sign_in: Option<FromSignIn>,
     /// When the last action began.
     pub(crate) acted: Instant,
+    may_have_submitted: bool,
     /// When a step first did more than open a page: at all, and since the last one that did open one.
     pub(crate) first_operated: Option<Instant>,
     pub(crate) page_operated: Option<Instant>,
@@ -50,6 +51,7 @@ impl UserContext {
             mocks,
             from_sign_in: None,
             acted: Instant::now(),
+            may_have_submitted: false,
             first_operated: None,
             page_operated: None,
             absences: Vec::new(),
@@ -80,11 +82,25 @@ impl UserContext {
                 self.page.await_writes(since, deadline).await?;
             }
         } else if action.acts() {
+            let sets_field = matches!(
+                action,
+                Action::Fill(_)
+                    | Action::FillForm(_)
+                    | Action::Type(_)
+                    | Action::Select(_)
+                    | Action::Check(_)
+                    | Action::Uncheck(_)
+                    | Action::Upload(_)
+            );
+            if sets_field && self.may_have_submitted && !self.page.is_closed() {
+                self.page.await_submission(self.acted, deadline).await?;
+            }
             self.page_operated.get_or_insert_with(Instant::now);
             self.first_operated = self.first_operated.or(self.page_operated);
         }
         if action.acts() {
             self.acted = Instant::now();
+            self.may_have_submitted = matches!(action, Action::Click(_) | Action::Press(_));
             self.context.forget_exchanges();
         }
         Ok(())

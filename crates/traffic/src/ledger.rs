@@ -224,7 +224,7 @@ impl Ledger {
     }
 
     pub fn is_unique(&self, value: &str) -> bool {
-        !self.unique.is_empty() && value.to_lowercase().contains(&self.unique)
+        crate::unique::is_in(value, &self.unique)
     }
 
     /// Those of the records that are still there.

@@ -12,6 +12,7 @@ pub mod route;
 mod step;
 mod subject;
 pub mod text;
+pub mod unique;
 pub mod words;
 
 pub use allowance::Allowance;

@@ -42,7 +42,7 @@ impl OwnTraffic {
 
     fn has(&self, sent: &Parsed, unique: &str, may_differ: impl Fn(&str) -> bool) -> bool {
         let is_address = |value: &str| value.starts_with('/') || value.starts_with("http");
-        let is_made_up = |value: &str| is_address(value) || (is_opaque(value) && !value.contains(unique));
+        let is_made_up = |value: &str| is_address(value) || (is_opaque(value) && !crate::unique::is_in(value, unique));
         let fits = |sample: &Vec<Field>| {
             sent.fields.iter().all(|field| {
                 let mut others = sample.iter().filter(|other| other.plain_name() == field.plain_name());

@@ -73,7 +73,7 @@ pub fn query(address: &str) -> Vec<(String, String)> {
 /// The path, with `*` for each part that differs from run to run.
 pub fn template(address: &str, unique: &str) -> String {
     let path = Url::parse(address).map_or_else(|_| address.to_owned(), |url| url.path().to_owned());
-    let varies = |part: &str| is_id(part) || (!unique.is_empty() && part.to_lowercase().contains(unique));
+    let varies = |part: &str| is_id(part) || crate::unique::is_in(part, unique);
     Vec::from_iter(path.split('/').map(|part| if varies(part) { "*" } else { part })).join("/")
 }
 

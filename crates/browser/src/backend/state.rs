@@ -48,6 +48,10 @@ pub(crate) struct ContextState {
     pub challenged: HashSet<String>,
     /// When the latest messages that may have changed something were sent, each with its request's id.
     pub writes: Vec<(String, Instant)>,
+    /// A page's script has sent a write.
+    pub has_script_written: bool,
+    /// The latest value of each cookie that a script has got in exchange for next to nothing, as a refresh does.
+    pub exchanged_cookies: HashMap<String, String>,
     pub residue: crate::backend::changes::ContextChanges,
 }
 
@@ -162,6 +166,7 @@ pub(crate) struct Request {
     pub loader: String,
     pub sent: Instant,
     pub answered: Option<Instant>,
+    pub body_length: usize,
 }
 
 impl ContextState {
@@ -181,6 +186,8 @@ impl ContextState {
             http_logins: HashMap::new(),
             challenged: HashSet::new(),
             writes: Vec::new(),
+            has_script_written: false,
+            exchanged_cookies: HashMap::new(),
             residue: Default::default(),
         }
     }
@@ -215,6 +222,10 @@ impl FrameState {
 }
 
 impl Request {
+    pub fn is_scripts_write(&self) -> bool {
+        self.may_write() && matches!(&*self.kind, "Fetch" | "XHR")
+    }
+
     pub fn may_write(&self) -> bool {
         !matches!(&*self.method, "GET" | "HEAD" | "OPTIONS") && self.kind != "Ping"
     }

@@ -140,6 +140,10 @@ impl Context {
         self.own(&mut self.link.state.lock()).writes.iter().any(|(_, sent)| *sent >= since)
     }
 
+    pub fn has_script_written(&self) -> bool {
+        self.own(&mut self.link.state.lock()).has_script_written
+    }
+
     pub fn log(&self) -> PageLog {
         self.own(&mut self.link.state.lock()).log.clone()
     }

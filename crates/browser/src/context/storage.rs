@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::cdp::text;
 use crate::context::Context;
 use crate::deadline::Deadline;
 use crate::error::Result;
@@ -87,6 +88,14 @@ impl Context {
             page.restore_storage(saved, deadline).await?;
         }
         if session.storage.is_empty() { Ok(()) } else { page.start_afresh(deadline).await }
+    }
+
+    /// True if a page has had one of the session's cookies replaced by a request that did nothing else.
+    pub fn has_exchanged_cookie_of(&self, session: &SavedSession) -> bool {
+        let mut state = self.link.state.lock();
+        let exchanged = &self.own(&mut state).exchanged_cookies;
+        let is_replaced = |old: &Value| exchanged.get(text(&old["name"])).is_some_and(|new| old["value"] != **new);
+        session.cookies.as_array().into_iter().flatten().any(is_replaced)
     }
 
     /// Those of any path of `host`.

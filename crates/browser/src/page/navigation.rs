@@ -7,14 +7,13 @@ use tokio::time::Instant;
 use trodden_flow::Size;
 use url::Url;
 
-use crate::backend::traffic::intercept;
 use super::loading::no_answer;
 use super::{Page, unless_closed};
 use crate::backend::state::{Navigation, PageState};
+use crate::backend::traffic::intercept;
 use crate::cdp::text;
 use crate::deadline::Deadline;
 use crate::{Error, Result};
-
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -31,9 +31,8 @@ impl Page {
 
     /// Gives the frame that was clicked in.
     pub(super) async fn try_click(&self, click: &Click, attempt: u32, deadline: &Deadline) -> Result<String> {
-        // A finger has no other button, no second click and no keys.
-        let is_plain = click.button == Button::Left && click.clicks.unwrap_or(1) == 1 && click.aim.modifiers.is_empty();
-        let gesture = if is_plain && self.setup.options.device.is_some() { Gesture::Tap } else { Gesture::Press };
+        let gesture =
+            if click.can_be_a_tap() && self.setup.options.device.is_some() { Gesture::Tap } else { Gesture::Press };
         let (place, point) = self.aim(&click.target, &click.aim, Some(gesture), attempt, deadline).await?;
         let inputs = if gesture == Gesture::Tap { tap(point) } else { holding(&click.aim, clicks(click, point)) };
         self.dispatch(inputs, deadline).await?;

@@ -13,6 +13,7 @@ use crate::deadline::Deadline;
 
 /// A write that takes longer is taken for a long poll.
 const LONGEST_WRITE: Duration = Duration::from_secs(5);
+const LONGEST_SUBMISSION: Duration = Duration::from_secs(3);
 /// A longer one is more likely to take a message away than to bring one.
 const SHORT_TIMER: Duration = Duration::from_secs(1);
 /// A timer often only sets the next. Beyond this it is most likely polling.
@@ -23,17 +24,32 @@ const AFTERWORD: Duration = Duration::from_millis(400);
 impl Page {
     /// Before the page is left: lets the app finish with what it has been sent since then.
     pub async fn await_writes(&self, since: Instant, deadline: &Deadline) -> Result<()> {
+        self.await_replies(since, LONGEST_WRITE, deadline).await?;
         let began = Instant::now();
-        let is_open = |it: &Request| it.may_write() && it.answered.is_none() && (since..=began).contains(&it.sent);
-        let limit = |page: &mut PageState| page.requests.values().filter(|it| is_open(it)).map(|it| it.sent).max();
-        if let Some(last) = self.with_state(limit)? {
-            self.until(last + LONGEST_WRITE, |page| limit(page).is_none().then_some(())).await?;
+        self.await_frames(since, Duration::ZERO).await?;
+        deadline.add_held(began.elapsed());
+        Ok(())
+    }
+
+    /// Before a field is set. The answer to a form that is on its way may clear the field, or bring the page that is meant.
+    pub async fn await_submission(&self, since: Instant, deadline: &Deadline) -> Result<()> {
+        self.await_replies(since, LONGEST_SUBMISSION, deadline).await
+    }
+
+    async fn await_replies(&self, since: Instant, longest: Duration, deadline: &Deadline) -> Result<()> {
+        let began = Instant::now();
+        let is_write = |it: &Request| it.may_write() && it.is_pending() && (since..=began).contains(&it.sent);
+        let last_sent = |page: &mut PageState, is_open: &dyn Fn(&Request) -> bool| {
+            page.requests.values().filter(|it| is_write(it) && is_open(it)).map(|it| it.sent).max()
+        };
+        if let Some(last) = self.with_state(|page| last_sent(page, &|_| true))? {
+            self.until(last + longest, |page| last_sent(page, &|it| it.answered.is_none()).is_none().then_some(()))
+                .await?;
             // The answer may make the page go somewhere by itself.
             self.await_drawing(deadline).await?;
             _ = self.await_navigation(&self.id, deadline).await;
+            deadline.add_held(began.elapsed());
         }
-        self.await_frames(since, Duration::ZERO).await?;
-        deadline.add_held(began.elapsed());
         Ok(())
     }
 

@@ -13,8 +13,6 @@ use crate::deadline::Deadline;
 use crate::page::lazy_script::LazyScript;
 use crate::{Error, Result};
 
-
-
 const RECORDS: LazyScript =
     LazyScript { name: "troddenRecords", source: include_str!(concat!(env!("OUT_DIR"), "/records.js")) };
 

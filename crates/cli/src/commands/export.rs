@@ -44,6 +44,10 @@ impl Export {
             "Exported {}{skipped}. Any Playwright config with a `baseURL` runs them.",
             count(report.specs.len(), "flow")
         );
+        println!("\nWhat differs from a run:");
+        for (difference, specs) in &report.differences {
+            println!("  In {}: {difference}.", count(*specs, "spec"));
+        }
         Ok(Exit::Passed)
     }
 }

@@ -42,3 +42,19 @@ fn source_prints_what_export_writes() {
     assert_eq!(source.stdout, project.read("e2e/shop/a.spec.ts"));
     project.trodden("source flows").exits(2).says("is not a flow's file");
 }
+
+#[test]
+fn the_folder_gets_the_helpers_that_its_specs_use_and_what_differs_is_said() {
+    let project = Project::empty();
+    project.flow("a", &["type: '{{unique}}'"]).flow("b", &["screenshot: home", "scroll: { to: bottom }"]);
+    project.trodden("export flows/a.flow.yaml --out e2e").exits(0).says("nothing heals").never_says("baselines");
+    let helpers = project.read("e2e/trodden.ts");
+    assert!(helpers.contains("function uniqueId") && helpers.lines().count() < 20, "{helpers}");
+
+    project
+        .trodden("export flows/b.flow.yaml --out e2e")
+        .exits(0)
+        .says("In 1 spec: Playwright keeps baselines of its own");
+    let helpers = project.read("e2e/trodden.ts");
+    assert!(helpers.contains("function uniqueId") && helpers.contains("function scrollTo"), "{helpers}");
+}

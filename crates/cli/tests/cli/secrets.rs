@@ -107,3 +107,34 @@ fn no_picture_shows_a_secret() {
     shown.dedup();
     assert!(shown.is_empty(), "{shown:#?}");
 }
+
+#[test]
+fn a_secret_stays_hidden_in_another_shape_and_so_do_keys_and_literal_passwords() {
+    let (card, key, password) = ("4242424242424242", "k3y9f2m7q1w8z5x4c6v0", "heron-ladder-55");
+    let page = format!("<input aria-label=Card oninput=\"$('p').append(this.value.replace(/..../g, '$& '), btoa('ann:' + this.value))\">
+        <input aria-label=PIN type=password><code>{key}</code><p></p>");
+    let server = Server::pages(&[("/", &page)]);
+    let project = Project::of(&server);
+    project.flow(
+        "shapes",
+        &[
+            "store: { css: code, as: key }",
+            "request: { url: /_status/200, headers: { X-Api-Key: '{{key}}' } }",
+            &format!("fill: {{ label: PIN, value: {password} }}"),
+            "fill: { label: Card, value: '{{CARD}}' }",
+            "expect: { css: p, equals: '{{key}}' }",
+        ],
+    );
+    let run = project.command("run --json --timeout 1s").env("CARD", card).run().exits(1);
+    for secret in ["4242 4242", "NDI0MjQy", "QyNDI0Mj", "0MjQyNDI", key, password] {
+        assert!(!run.output().contains(secret), "{secret} is in {}", run.output());
+    }
+}
+
+#[test]
+fn init_keeps_env_files_out_of_git() {
+    let project = Project::empty();
+    project.write(".gitignore", "dist").trodden("init").exits(0);
+    let ignored = project.read(".gitignore");
+    assert!(["dist", ".env"].iter().all(|name| ignored.lines().any(|line| line == *name)), "{ignored}");
+}

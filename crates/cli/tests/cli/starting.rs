@@ -37,3 +37,28 @@ fn the_app_is_started_if_it_is_down_and_never_outlives_trodden() {
         .says("no module named {{DB_PASSWORD}}");
     start("sleep 60\nstart_timeout: 200ms").trodden("run").exits(3).says("has not answered");
 }
+
+#[test]
+fn the_app_lasts_while_another_trodden_is_using_it() {
+    let (project, port) = (Project::empty(), free_port());
+    project.write(
+        "trodden.yaml",
+        format!("url: http://127.0.0.1:{port}\nstart: python3 -m http.server {port} -b 127.0.0.1\n"),
+    );
+    let until = |file: &str| {
+        format!("command: {{ run: [sh, -c, 'touch {file}.begun; until [ -e {file} ]; do sleep 0.1; done'] }}")
+    };
+    for name in ["first", "second"] {
+        project.flow(name, &["request: /", &until(name), "request: /"]);
+    }
+    let start = |name: &str| {
+        let running = project.command(&format!("run flows/{name}.flow.yaml")).spawn();
+        wait_until("the flow has begun", || project.has(&format!("{name}.begun")));
+        running
+    };
+    for (name, mut running) in ["first", "second"].map(|name| (name, start(name))) {
+        project.write(name, "");
+        running.wait().exits(0);
+    }
+    wait_until("the app has ended", || TcpStream::connect(("127.0.0.1", port)).is_err());
+}

@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use crate::support::services::Keyring;
 use crate::support::{Project, Server};
 
 const SEND: &str = "request: '/_status/200?_case=sent&_report={{TOKEN}}'";
@@ -95,4 +96,21 @@ fn changes_at_the_same_time_are_all_kept() {
         running.wait().exits(0);
     }
     names.into_iter().fold(project.trodden("vault list"), |list, name| list.says(name));
+}
+
+#[test]
+fn the_key_moves_into_the_keyring_where_there_is_one() {
+    let server = Server::pages(&[]);
+    let (project, keyring) = (project(&server), Keyring::start());
+    let has_key_file = || project.all_files().iter().any(|path| path.ends_with("vault.key"));
+    let at_desk = |line: &str| project.command(line).env("DBUS_SESSION_BUS_ADDRESS", &keyring.bus).input("okapi").run();
+    project.command("vault set TOKEN").input("narwhal").run().exits(0);
+    assert!(has_key_file());
+
+    at_desk("vault set OTHER").exits(0);
+    assert!(!has_key_file());
+    at_desk("run").exits(0);
+    assert_eq!(server.ledger("sent"), ["narwhal"]);
+    project.command("vault set THIRD").input("x").run().exits(2).says("nor in a keyring");
+    at_desk("vault list").says("TOKEN").says("OTHER");
 }

@@ -1,5 +1,6 @@
 //! The statements of each kind of step.
 
+use indexmap::IndexSet;
 use trodden_flow::template::Context;
 use trodden_flow::*;
 
@@ -9,6 +10,8 @@ use super::writer::Writer;
 
 /// Many pages begin a drag only after the pointer has moved more than once.
 const DRAG_STEPS: u8 = 8;
+/// Playwright's default of 0.2 takes one blue for another.
+const COLOUR_THRESHOLD: f32 = 0.02;
 
 type Setting = (&'static str, Option<Js>);
 
@@ -54,7 +57,7 @@ impl Writer<'_> {
             Action::OpenTab(name) => return vec![self.open_tab(name)],
             Action::Tab(name) => self.switch_tab(name),
             Action::CloseTab {} => self.page().method("close", []),
-            Action::As(actor) => return self.act_as(&actor.person),
+            Action::As(_) => self.take_turn(),
             Action::Clipboard(text) => {
                 let write = Js::Arrow("(text)", clipboard().method("writeText", [Js::word("text")]).into());
                 self.page().method("evaluate", [write, self.plain(text)])
@@ -66,9 +69,23 @@ impl Writer<'_> {
             Action::Command(command) => self.command(command),
             Action::Store(store) => return vec![self.read(store)],
             Action::Use(_) => unreachable!("the writer nests the steps of a `use`"),
-            Action::Expect(expect) => return vec![self.expectation(expect, false)],
+            Action::Expect(expect) => return vec![self.expect(expect)],
         };
         vec![call.wait()]
+    }
+
+    pub fn fix_clock_and_seed(&mut self) {
+        let (plan, flow) = (self.plan, &self.plan.file.flow);
+        let clock = flow.clock.as_ref().map(|clock| Js::string(clock));
+        let fixed = Js::options([("clock", clock), ("seed", flow.seed.map(Js::word))]);
+        for person in IndexSet::<_>::from_iter(plan.steps.iter().map(|planned| &planned.person))
+            .into_iter()
+            .filter(|_| fixed != Js::Object(Vec::new()))
+        {
+            let page = self.users.get(person).map_or(Js::word("page"), |user| user.current.clone());
+            let call = self.support("fixClockAndSeed").call([page, fixed.clone()]);
+            self.setup.push(call.wait());
+        }
     }
 
     /// The options of a call, with the step's time limit.
@@ -82,8 +99,12 @@ impl Writer<'_> {
 
     fn goto(&mut self, Goto { url, status }: &Goto) -> Vec<Statement> {
         let call = self.page().method("goto", [self.text(url, Context::Url), self.timed([])]);
-        let Some(status) = status else { return vec![call.wait()] };
-        let check = self.playwright("expect").call([Js::word("response?.status()")]).method("toBe", [Js::word(status)]);
+        let expect = self.playwright("expect");
+        let check = match status {
+            Some(status) => expect.call([Js::word("response?.status()")]).method("toBe", [Js::word(status)]),
+            // A jump within a document has no response.
+            None => expect.call([Js::word("response?.status() ?? 200")]).method("toBeLessThan", [Js::word(500)]),
+        };
         vec![Statement::constant("response", call.awaited()), Statement::Do(check)]
     }
 
@@ -91,7 +112,12 @@ impl Writer<'_> {
         let button = ("button", (click.button != Button::Left).then(|| keyword(click.button)));
         let count = ("clickCount", click.clicks.filter(|count| *count > 2).map(Js::word));
         let options = self.timed([button, count].into_iter().chain(aim(&click.aim)));
-        self.locator(&click.target).method(if click.clicks == Some(2) { "dblclick" } else { "click" }, [options])
+        let method = match click.clicks {
+            Some(2) => "dblclick",
+            _ if self.taps && click.can_be_a_tap() => "tap",
+            _ => "click",
+        };
+        self.locator(&click.target).method(method, [options])
     }
 
     fn toggle(&mut self, method: &'static str, toggle: &Toggle) -> Js {
@@ -173,20 +199,31 @@ impl Writer<'_> {
         self.store(variable, text)
     }
 
-    /// Attached to the test, since a comparison would fail the first run for want of a baseline.
     fn screenshot(&mut self, shot: &Screenshot) -> Vec<Statement> {
+        if self.is_sign_in {
+            return Vec::new();
+        }
         let masks: Vec<_> = shot.mask.iter().map(|mask| self.locator(mask)).collect();
-        let options =
-            [("fullPage", Js::flag(shot.full_page)), ("mask", (!masks.is_empty()).then_some(Js::Array(masks)))];
+        let options = self.timed([
+            ("fullPage", Js::flag(shot.full_page)),
+            ("mask", (!masks.is_empty()).then_some(Js::Array(masks))),
+            ("threshold", Some(Js::word(COLOUR_THRESHOLD))),
+        ]);
+        // Playwright numbers those without a name, as it must for a function that is called twice.
+        let name = self
+            .plan
+            .screenshot_name(self.index)
+            .filter(|_| self.part.is_none())
+            .map(|name| Js::string(&format!("{name}.png")));
         let subject = self.locator_or_page(&shot.of.clone().unwrap_or_default());
-        let (picture, label) = (subject.method("screenshot", [self.timed(options)]), self.plain(&shot.label));
-        let name = self.names.claim("picture");
-        self.names.release(&name);
-        let attachment = Js::options([("body", Some(Js::word(&name))), ("contentType", Some(Js::string("image/png")))]);
-        vec![
-            Statement::constant(&name, picture.awaited()),
-            Js::word("test").method("info", []).method("attach", [label, attachment]).wait(),
-        ]
+        let check =
+            self.playwright("expect").call([subject]).method("toHaveScreenshot", name.into_iter().chain([options]));
+        let mut read =
+            self.plan.steps[..self.index].iter().flat_map(|planned| template::variables(&planned.step.action));
+        match self.part.is_some() || read.any(|name| template::UNIQUES.contains(&name.as_str())) {
+            true => vec![self.support("withoutUniqueIds").call([self.page(), check.deferred()]).wait()],
+            false => vec![check.wait()],
+        }
     }
 
     fn read(&mut self, store: &Store) -> Statement {

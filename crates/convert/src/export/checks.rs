@@ -14,7 +14,9 @@ impl Writer<'_> {
     pub fn wait(&mut self, wait: &Wait) -> Statement {
         match wait {
             // The current tab may have closed itself.
-            Wait::Time(time) if self.has_tabs() => self.support("pause").call([milliseconds(time.0)]).wait(),
+            Wait::Time(time) if self.part.is_some() || self.has_tabs() => {
+                self.support("pause").call([milliseconds(time.0)]).wait()
+            }
             Wait::Time(time) => self.page().method("waitForTimeout", [milliseconds(time.0)]).wait(),
             Wait::Load(state) => self.page().method("waitForLoadState", [keyword(state), self.timed([])]).wait(),
             Wait::Until(expect) => self.own_wait(expect).map_or_else(|| self.expectation(expect, true), Js::wait),
@@ -68,6 +70,9 @@ impl Writer<'_> {
                     (min, None) => ("toBeGreaterThanOrEqual", vec![min.unwrap_or(Js::word(0))]),
                 };
                 polled(self.locator(target).method("count", []), negated, matcher)
+            }
+            Condition::Element(target, ElementCheck::InnerText(text)) => {
+                polled(self.locator(target).method("innerText", []), negated, self.string_matcher(text))
             }
             Condition::Element(target, ElementCheck::Sorted(order)) => {
                 let arguments = [self.locator(target), keyword(order)];
@@ -141,7 +146,9 @@ impl Writer<'_> {
         match check {
             ElementCheck::Is(state) => (state_matcher(*state), Vec::new()),
             ElementCheck::Texts(texts) => ("toHaveText", each(texts, Spaces::Squeezed)),
-            ElementCheck::Sorted(_) => unreachable!("Playwright has no matcher for it, so it is polled"),
+            ElementCheck::Sorted(_) | ElementCheck::InnerText(_) => {
+                unreachable!("Playwright has no matcher for it, so it is polled")
+            }
             ElementCheck::Values(values) => ("toHaveValues", each(values, Spaces::Verbatim)),
             ElementCheck::Text(rule) => match &rule.test {
                 TextTest::Equals(whole) => ("toHaveText", vec![self.plain(whole)]),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use trodden_flow::template::{self, UNIQUE};
+use trodden_flow::template::{self, APP_URL, UNIQUES};
 use trodden_flow::{Action, Cleanup, Plan};
 
 use super::code::{Js, Statement};
@@ -30,10 +30,15 @@ impl Writer<'_> {
 
     /// The step that stores a value may never have run, and `undefined` in a locator would match any row.
     pub fn guard_in_cleanup(&mut self, name: &str, value: Js) -> Js {
-        let is_stored = name != UNIQUE
+        let is_stored = !UNIQUES.contains(&name)
+            && name != APP_URL
             && !template::is_environment_name(name)
             && self.values.get(name).is_some_and(|identifier| value == Js::word(identifier));
-        if is_stored && self.index >= self.plan.cleanup_from { self.support("stored").call([value]) } else { value }
+        if is_stored && self.index >= self.plan.cleanup_from && self.part.is_none() {
+            self.support("stored").call([value])
+        } else {
+            value
+        }
     }
 
     /// That of a part is given the part's parameters again, and first those of each part around it.

@@ -12,7 +12,12 @@ impl Writer<'_> {
         if let Some(watcher) = &self.user().watcher {
             return watcher.clone();
         }
-        let wanted = self.planned().person.as_ref().map_or("watcher".to_owned(), |name| format!("{name} watcher"));
+        let wanted = self
+            .planned()
+            .person
+            .as_ref()
+            .filter(|_| self.part.is_none())
+            .map_or("watcher".to_owned(), |name| format!("{name} watcher"));
         let (name, watch) = (self.names.claim(&wanted), self.support("watch").call([self.first_page()]));
         self.setup.push(Statement::constant(&name, watch));
         self.user().watcher.insert(Js::Word(name)).clone()
@@ -55,7 +60,18 @@ impl Writer<'_> {
     pub fn dialog(&mut self, dialog: &Dialog) -> Js {
         let value = dialog.value.as_ref().map(|value| self.plain(value));
         let is_alone = self.own_actions().filter(|action| matches!(action, Action::Dialog(_))).count() == 1;
-        if is_alone && dialog.message.is_none() && !self.has_tabs() && self.plan.people.is_empty() {
+        // A watcher dismisses each dialog that it has no answer for.
+        let is_watched = self.own_actions().any(|action| {
+            matches!(action, Action::Download(it) if it.is_empty())
+                || matches!(condition(action), Some(Condition::Request(_) | Condition::PageErrors { .. }))
+        });
+        if is_alone
+            && !is_watched
+            && self.part.is_none()
+            && dialog.message.is_none()
+            && !self.has_tabs()
+            && self.plan.people.is_empty()
+        {
             let event = Js::word("dialog");
             let answer = match dialog.answer {
                 Answer::Accept => event.clone().method("accept", [value.unwrap_or(event.method("defaultValue", []))]),

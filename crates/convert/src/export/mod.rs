@@ -1,15 +1,18 @@
 //! Flows to Playwright specs. What Playwright lacks comes from a support module that goes with the specs.
 
+mod absences;
 mod actions;
 mod checks;
 mod cleanup;
 mod code;
 mod command;
+mod differences;
 mod events;
 mod files;
 mod locators;
 mod names;
 mod network;
+mod parts;
 mod people;
 mod support;
 mod values;
@@ -18,9 +21,14 @@ mod writer;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use trodden_flow::{Action, Capability, Diagnostic, Flow, FlowFile, Goto, Plan, Planner, Size, Step, Target, Wait};
+use trodden_flow::{
+    Action, Capability, DataAccess, Diagnostic, Flow, FlowFile, Goto, Plan, Planner, Size, Step, Target, Wait,
+};
 
 use self::code::{Js, Statement};
+pub use self::differences::Difference;
+pub use self::support::support_module;
+pub(crate) use self::values::escape_pattern;
 use self::writer::Writer;
 
 /// Playwright's default for a whole test.
@@ -37,6 +45,10 @@ pub struct ExportOptions {
     pub timeout: Option<Duration>,
     /// The address of Mailpit's HTTP API, for when `MAILPIT_URL` is not set.
     pub mailpit: Option<String>,
+    /// The modules of parts lie in the output folder as the parts do in this one.
+    pub flows_folder: PathBuf,
+    /// Then each step of a part has a line of the spec, by which a failure is traced back.
+    pub writes_parts_in_line: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +61,7 @@ pub struct ExportedFile {
 #[derive(Clone, Debug)]
 pub struct ExportedSpec {
     pub code: String,
-    /// The modules and files that the spec needs. Within a project, the same path has the same content.
+    /// The modules and files that the spec needs, but for the [`support_module`]. Within a project, the same path has the same content.
     pub companions: Vec<ExportedFile>,
     /// The first line of each step, from 1 and ascending, with the step's index in the plan.
     pub step_lines: Vec<(usize, usize)>,
@@ -59,18 +71,22 @@ pub struct ExportedSpec {
 pub fn export(plan: &Plan, spec_path: &Path, options: &ExportOptions) -> Result<ExportedSpec, Diagnostic> {
     let mut writer = Writer::new(plan, options, spec_path);
     let flow = &plan.file.flow;
+    writer.taps |= flow.device.is_some();
     let settings = settings(&mut writer);
     writer.declare_people();
+    writer.fix_clock_and_seed();
     let body = Statement::paragraphs([Vec::from_iter(time_limit(plan)), writer.body()]);
 
     let tags: Vec<_> = flow.tags.iter().map(|tag| Js::string(&format!("@{tag}"))).collect();
-    let details = (!tags.is_empty()).then(|| Js::options([("tag", Some(Js::Array(tags)))]));
+    let data = DataAccess::with_mailboxes(plan);
+    let locks = Vec::from_iter(data.reads.union(&data.writes).map(|name| Js::string(name)));
+    let listed = |items: Vec<Js>| (!items.is_empty()).then_some(Js::Array(items));
+    let details =
+        Some(Js::options([("tag", listed(tags)), ("lock", listed(locks))])).filter(|it| *it != Js::Object(Vec::new()));
     let function = Js::AsyncArrow(format!("({{ {} }})", writer.fixtures().join(", ")), body);
     let test = Js::word("test").call([Js::string(&flow.name)].into_iter().chain(details).chain([function]));
     let goal = flow.goal.iter().map(|goal| Statement::Line(format!("// Goal: {}", names::on_one_line(goal))));
-    let fixed = [flow.clock.as_ref().map(|_| "clock"), flow.seed.map(|_| "seed")].into_iter().flatten();
-    let left_out = fixed.map(|key| Statement::Line(format!("// The flow's `{key}` is not exported.")));
-    writer.finish([settings, goal.chain(left_out).chain([Statement::Do(test)]).collect()])
+    writer.finish([settings, goal.chain([Statement::Do(test)]).collect()])
 }
 
 /// A target as the Playwright locator that an exported spec would have.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use trodden_flow::template;
 
-use super::support::SUPPORT_SOURCE;
+use super::support::exported_names;
 
 const KEYWORDS: &str = "arguments async await break case catch class const continue debugger default delete do else \
     enum eval export extends false finally for function if implements import in instanceof interface let new null \
@@ -18,11 +18,7 @@ pub struct Names(HashSet<String>);
 
 impl Names {
     pub fn new() -> Self {
-        let exported = SUPPORT_SOURCE.lines().filter_map(|line| {
-            let declared = line.strip_prefix("export ")?.trim_start_matches("async ").split_once(' ')?.1;
-            declared.split(|c: char| !c.is_alphanumeric()).next()
-        });
-        Self(KEYWORDS.split(' ').chain(TAKEN.split(' ')).chain(exported).map(str::to_owned).collect())
+        Self(KEYWORDS.split(' ').chain(TAKEN.split(' ')).chain(exported_names()).map(str::to_owned).collect())
     }
 
     /// An identifier that is not in use, as near to `wanted` as can be.

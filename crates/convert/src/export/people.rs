@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use trodden_flow::{Action, Diagnostic, Personal, Plan, digest, fs};
+use trodden_flow::{Action, Actor, Diagnostic, Personal, Plan, Session, digest, fs, template};
 
 use super::code::{Js, Statement};
 use super::writer::Writer;
@@ -16,15 +16,15 @@ pub struct ExportedUser {
     pub current: Js,
     pub watcher: Option<Js>,
     pub awaits_dialog: bool,
+    pub is_activity_watched: bool,
     first: Js,
     account: Js,
-    has_acted: bool,
 }
 
 impl ExportedUser {
-    fn new(account: Js, first: Js) -> Self {
+    pub fn new(account: Js, first: Js) -> Self {
         let (tabs, current) = ([("main".to_owned(), first.clone())].into(), first.clone());
-        Self { tabs, current, watcher: None, awaits_dialog: false, first, account, has_acted: false }
+        Self { tabs, current, watcher: None, awaits_dialog: false, is_activity_watched: false, first, account }
     }
 }
 
@@ -64,13 +64,25 @@ impl<'a> Writer<'a> {
                 let written = actor.person.setting(name, meaning).filter(|_| is_needed || used.contains(&meaning));
                 written.map(|written| self.plain(&written))
             };
+            let [username, email, password, totp] = [
+                (Personal::Username, false),
+                (Personal::Email, reads_mail),
+                (Personal::Password, false),
+                (Personal::Totp, false),
+            ]
+            .map(|(meaning, is_needed)| setting(meaning, is_needed));
+            let inbox = email
+                .clone()
+                .filter(|_| reads_mail)
+                .map(|address| [address].into_iter().chain(self.options.mailpit.as_deref().map(Js::string)));
             let account = Js::options([
-                ("username", setting(Personal::Username, false)),
-                ("email", setting(Personal::Email, reads_mail)),
-                ("password", setting(Personal::Password, false)),
-                ("totp", setting(Personal::Totp, false)),
-                ("readsMail", Js::flag(reads_mail)),
-                ("mailpit", self.options.mailpit.as_deref().filter(|_| reads_mail).map(Js::string)),
+                ("username", username),
+                ("email", email),
+                ("password", password),
+                ("authenticator", totp.map(|key| self.support("authenticator").call([key]))),
+                ("inbox", inbox.map(|arguments| self.support("openInbox").call(arguments).awaited())),
+                ("signIn", actor.sign_in.as_ref().map(|plan| self.import_sign_in(plan, name))),
+                ("ownSession", Js::flag(actor.sign_in.is_some() && needs_own_session(self.plan, name))),
             ]);
             self.support("test");
             let identifier = self.declare_person(name);
@@ -86,27 +98,25 @@ impl<'a> Writer<'a> {
         identifier
     }
 
-    pub fn act_as(&mut self, name: &str) -> Vec<Statement> {
-        let mut statements = vec![self.user().account.clone().method("takeTurn", []).wait()];
-        let is_first = !std::mem::replace(&mut self.user().has_acted, true);
-        if let Some(plan) = self.plan.people[name].sign_in.as_ref().filter(|_| is_first) {
-            let (module, exported) = (sign_in_module(name), names::camel_case(&format!("sign in {name}")));
-            match sign_in(plan, name, &exported, self.options) {
-                Ok(files) => self.companions.extend(files.into_iter().map(|file| (file.path, file.content))),
-                Err(problem) => self.refuse(problem),
-            }
-            let local = self.names.claim(&exported);
-            self.import(&if local == exported { exported } else { format!("{exported} as {local}") }, &module);
-            statements.push(Js::Word(local).call([self.user().account.clone()]).wait());
+    fn import_sign_in(&mut self, plan: &Plan, name: &str) -> Js {
+        let exported = names::camel_case(&format!("sign in {name}"));
+        match sign_in(plan, name, &exported, self.options) {
+            Ok(files) => self.companions.extend(files.into_iter().map(|file| (file.path, file.content))),
+            Err(problem) => self.refuse(problem),
         }
-        statements
+        self.import(&exported, &sign_in_module(name))
+    }
+
+    pub fn take_turn(&mut self) -> Js {
+        self.user().account.clone().method("takeTurn", [])
     }
 
     /// Fetches the step's codes and links, once each. Also gives the names that they are kept under.
     pub fn read_personal_values(&mut self) -> (Vec<Statement>, Vec<String>) {
         let (mut statements, mut locals) = (Vec::new(), Vec::new());
         self.personal.clear();
-        for (name, meaning) in self.plan.personal_values(self.index) {
+        // A part's function gets them from its caller.
+        for (name, meaning) in if self.part.is_some() { Vec::new() } else { self.plan.personal_values(self.index) } {
             let account = self.user().account.clone();
             let mut fetch = |method| {
                 let local = self.names.claim(&name);
@@ -137,6 +147,16 @@ fn values_used(plan: &Plan, name: &str) -> HashSet<Personal> {
     plan.with_sign_ins().flat_map(of_plan).collect()
 }
 
+/// An account with `{{unique}}` in its name is another one in each test.
+fn needs_own_session(plan: &Plan, name: &str) -> bool {
+    let Actor { person, session, .. } = &plan.people[name];
+    let mut settings =
+        [Personal::Username, Personal::Email].into_iter().filter_map(|meaning| person.setting(name, meaning));
+    *session == Session::Own
+        || settings.any(|written| template::names(&written).any(|it| it == template::UNIQUE))
+        || plan.actions_of(name).any(|action| trodden_traffic::words::signs_out(&action.to_string()))
+}
+
 fn sign_in_module(name: &str) -> String {
     match fs::slug(name) {
         slug if slug == name => format!("{SIGN_IN_FOLDER}/{slug}"),
@@ -151,11 +171,17 @@ fn sign_in(plan: &Plan, name: &str, function: &str, options: &ExportOptions) -> 
     let mut writer = Writer::new(plan, options, &path);
     writer.support("type Person");
     writer.names.claim(function);
+    writer.is_sign_in = true;
     let signature = format!("export async function {function}({}: Person): Promise<void>", writer.declare_person(name));
     let mut body = writer.body();
     // The test has a step of its own for the `as` that opens this plan.
     if let Some(at) = body.iter().position(|statement| matches!(statement, Statement::Step(0, _))) {
         body.drain(at..at + 2);
+    }
+    if !plan.steps[plan.cleanup_from - 1].step.action.is_expectation() {
+        let fields = writer.page().method("locator", [Js::string("input[type=password]:visible")]);
+        let check = writer.playwright("expect").call([fields, Js::string("the page no longer asks for a password")]);
+        body.extend([Statement::Blank, check.method("toHaveCount", [Js::word(0)]).wait()]);
     }
     if writer.own_actions().any(|action| matches!(action, Action::Mock(_) | Action::Block(_))) {
         body.extend([Statement::Blank, writer.first_page().method("context", []).method("unrouteAll", []).wait()]);

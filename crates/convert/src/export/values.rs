@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use serde_json::Value;
-use trodden_flow::template::{self, Context, Piece, UNIQUE};
+use trodden_flow::template::{self, APP_URL, Context, Piece, UNIQUE, UNIQUES};
 use trodden_flow::{Diagnostic, Point, Size, Text, TextRule, TextTest};
 
 use super::code::{Js, Part, Statement};
@@ -112,10 +112,19 @@ impl Writer<'_> {
         if let Some(known) = self.personal.get(name).cloned().or(param.or(self.values.get(name)).map(Js::word)) {
             return known;
         }
-        let source = if name == UNIQUE {
-            self.support("uniqueId").call([])
+        let is_param = self.planned().file.flow.params.contains_key(name);
+        let is_stored =
+            || self.plan.steps[..self.index].iter().any(|planned| planned.step.action.stores().contains(&name));
+        let source = if self.part.is_some() && (is_param || is_stored()) {
+            return self.input(name).unwrap_or(Js::word("undefined"));
+        } else if let Some(at) = UNIQUES.iter().position(|it| *it == name) {
+            self.support("uniqueId").call((at > 0).then(|| Js::word(at + 1)))
+        } else if name == APP_URL {
+            self.support("appUrl").call([])
         } else if template::is_environment_name(name) {
             self.support("env").call([Js::string(name)])
+        } else if let Some(input) = self.input(name) {
+            return input;
         } else {
             self.refuse_part(&format!("nothing has set `{}`", template::placeholder(name)));
             return Js::word("undefined");
@@ -150,6 +159,6 @@ pub fn keyword(value: impl serde::Serialize) -> Js {
     Js::string(serde_json::to_value(value).unwrap_or_default().as_str().unwrap_or_default())
 }
 
-fn escape_pattern(text: &str) -> String {
+pub fn escape_pattern(text: &str) -> String {
     text.chars().flat_map(|c| r"\^$.|?*+()[]{}".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }

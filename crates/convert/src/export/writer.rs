@@ -10,8 +10,8 @@ use trodden_flow::{Action, Diagnostic, Plan, PlannedStep, fs};
 
 use super::code::{self, Js, Statement};
 use super::names::Names;
+use super::parts::PartScope;
 use super::people::ExportedUser;
-use super::support::SUPPORT_SOURCE;
 use super::{ExportOptions, ExportedFile, ExportedSpec, values};
 use crate::SUPPORT_MODULE;
 
@@ -33,12 +33,17 @@ pub struct Writer<'a> {
     pub users: IndexMap<Option<String>, ExportedUser>,
     /// The variable that holds the last download.
     pub download: Option<String>,
+    /// The device has a touch screen.
+    pub taps: bool,
+    pub is_sign_in: bool,
+    pub part: Option<PartScope>,
     pub companions: BTreeMap<PathBuf, Vec<u8>>,
     /// The way from this module up to the output folder.
     root: String,
     from_playwright: BTreeSet<&'static str>,
     from_support: BTreeSet<&'static str>,
-    other_imports: Vec<Statement>,
+    /// The local name of what each other module exports.
+    other_imports: IndexMap<String, (String, Statement)>,
     problem: Option<Diagnostic>,
 }
 
@@ -63,11 +68,14 @@ impl<'a> Writer<'a> {
             personal: HashMap::new(),
             users: IndexMap::new(),
             download: None,
+            taps: options.device.is_some(),
+            is_sign_in: false,
+            part: None,
             companions: BTreeMap::new(),
             root: if depth == 0 { "./".to_owned() } else { "../".repeat(depth) },
             from_playwright: BTreeSet::new(),
             from_support: BTreeSet::new(),
-            other_imports: Vec::new(),
+            other_imports: IndexMap::new(),
             problem: None,
         }
     }
@@ -92,14 +100,21 @@ impl<'a> Writer<'a> {
     }
 
     /// `module` is a path from the output folder. Playwright and `tsc` take `.js` for `.ts` in any kind of project.
-    pub fn import(&mut self, name: &str, module: &str) {
-        self.other_imports.push(Statement::Import(vec![name.to_owned()], format!("{}{module}.js", self.root)));
+    pub fn import(&mut self, name: &str, module: &str) -> Js {
+        let (local, _) = self.other_imports.entry(module.to_owned()).or_insert_with(|| {
+            let local = self.names.claim(name);
+            let listed = if local == name { local.clone() } else { format!("{name} as {local}") };
+            (local, Statement::Import(vec![listed], format!("{}{module}.js", self.root)))
+        });
+        Js::word(local)
     }
 
     /// Declares a variable that one step sets for later ones.
     pub fn variable(&mut self, wanted: &str, kind: &str) -> String {
         let name = self.names.claim(wanted);
-        self.variables.push(Statement::Line(format!("let {name}: {kind};")));
+        // TypeScript does not see that a step has set what a part returns.
+        let mark = if self.part.is_some() { "!" } else { "" };
+        self.variables.push(Statement::Line(format!("let {name}{mark}: {kind};")));
         name
     }
 
@@ -123,8 +138,11 @@ impl<'a> Writer<'a> {
         let params = self.pass(None, defaults, 0..self.plan.steps.len());
         self.setup.extend(params);
         let steps = self.steps_and_cleanup();
-        let declarations = [std::mem::take(&mut self.setup), std::mem::take(&mut self.variables)].concat();
-        Statement::paragraphs([declarations, steps])
+        Statement::paragraphs([self.declarations(), steps])
+    }
+
+    pub fn declarations(&mut self) -> Vec<Statement> {
+        [std::mem::take(&mut self.setup), std::mem::take(&mut self.variables)].concat()
     }
 
     /// The steps that the `use` step at `within` brought in, or the flow's own.
@@ -141,17 +159,32 @@ impl<'a> Writer<'a> {
         body.extend(self.forget_requests());
         match &step.action {
             Action::Use(other) => {
-                let cleanups = self.plan.cleanups.iter().map(|cleanup| cleanup.steps.start);
-                let own = index..cleanups.filter(|start| *start > index).min().unwrap_or(self.plan.steps.len());
-                body.extend(self.pass(Some(index), other.with.iter(), own.clone()));
-                body = Statement::paragraphs([body, self.steps(own, Some(index))]);
-                self.release_params(index);
+                let own = self.brought_in_by(index);
+                if let Some(call) = self.call_part(other, own.clone()) {
+                    body.extend(call);
+                } else {
+                    body.extend(self.pass(Some(index), other.with.iter(), own.clone()));
+                    body = Statement::paragraphs([body, self.steps(own, Some(index))]);
+                    self.release_params(index);
+                }
             }
-            action => body.extend(self.action(action)),
+            action => {
+                body.extend(self.action(action));
+                body.extend(self.recheck_absences(index));
+            }
         }
         locals.iter().for_each(|name| self.names.release(name));
         let title = step.intent.clone().unwrap_or_else(|| step.action.to_string());
         Statement::Step(index, named_step(&title, body).into())
+    }
+
+    /// The steps of the flow that the `use` step at `index` names, without its cleanup.
+    fn brought_in_by(&self, index: usize) -> Range<usize> {
+        let (steps, cleanups) = (&self.plan.steps, &self.plan.cleanups);
+        let is_inside =
+            |at: usize| std::iter::successors(steps[at].within, |at| steps[*at].within).any(|at| at == index);
+        let ends = |at: &usize| !is_inside(*at) || cleanups.iter().any(|cleanup| cleanup.steps.start == *at);
+        index + 1..(index + 1..steps.len()).find(ends).unwrap_or(steps.len())
     }
 
     /// Declares the parameters that the steps within a `use` step, or the flow's own, read.
@@ -193,9 +226,6 @@ impl<'a> Writer<'a> {
             configured.push(Statement::constant("expect", Js::word("baseExpect").method("configure", [options])));
             self.from_playwright.insert("expect as baseExpect");
         }
-        if !self.from_support.is_empty() {
-            self.companions.insert(format!("{SUPPORT_MODULE}.ts").into(), SUPPORT_SOURCE.as_str().into());
-        }
         let modules = [
             (self.from_playwright, "@playwright/test".to_owned()),
             (self.from_support, format!("{}{SUPPORT_MODULE}.js", self.root)),
@@ -203,7 +233,7 @@ impl<'a> Writer<'a> {
         let imports = modules.into_iter().filter(|(names, _)| !names.is_empty());
         let imports =
             imports.map(|(names, module)| Statement::Import(names.into_iter().map(Into::into).collect(), module));
-        let head = [imports.chain(self.other_imports).collect(), configured];
+        let head = [imports.chain(self.other_imports.into_values().map(|(_, import)| import)).collect(), configured];
         let (code, step_lines) = code::render(&Statement::paragraphs(head.into_iter().chain(own)));
         let companions = self.companions.into_iter().map(|(path, content)| ExportedFile { path, content }).collect();
         Ok(ExportedSpec { code, companions, step_lines })

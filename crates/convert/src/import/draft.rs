@@ -25,6 +25,11 @@ pub struct Draft {
     /// Who acts. None for a visitor with no account.
     pub person: Option<String>,
     pub has_clipboard_permission: bool,
+    pub has_touch_screen: bool,
+    pub clock: Option<String>,
+    pub seed: Option<u32>,
+    /// Those who are signed in before they act.
+    pub sessions: HashMap<String, Session>,
     /// The current tab of those who have left their first. None after it was closed.
     tabs: HashMap<Option<String>, Option<String>>,
 }
@@ -57,11 +62,15 @@ impl Draft {
         }
     }
 
-    /// A person starts signed out, unless the test goes on to sign them in.
     pub fn turn_of(&self, person: &str) -> Action {
         let has_acted =
             self.steps.iter().any(|(step, _)| matches!(&step.action, Action::As(it) if it.person == person));
-        Action::As(As { person: person.to_owned(), start: None, session: (!has_acted).then_some(Session::None) })
+        Action::As(As {
+            person: person.to_owned(),
+            start: None,
+            session: Some(self.sessions.get(person).copied().unwrap_or(Session::None))
+                .filter(|it| !has_acted && *it != Session::Shared),
+        })
     }
 
     /// Adds a step in the current tab, and gives its index.

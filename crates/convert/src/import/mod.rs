@@ -3,6 +3,7 @@
 mod address;
 mod draft;
 mod limits;
+mod parts;
 mod playwright;
 mod problem;
 mod recorder;
@@ -55,6 +56,8 @@ struct Test {
     groups: Vec<String>,
     title: String,
     tags: Vec<String>,
+    /// Names that keep it from running beside another test that has them.
+    locks: Vec<String>,
     device: Option<String>,
     span: Span,
     draft: Draft,
@@ -102,6 +105,9 @@ impl Importer {
             tags: List(test.tags.clone()),
             status: Status::Draft,
             device: test.device.clone(),
+            writes: List(test.locks.clone()),
+            clock: test.draft.clock.clone(),
+            seed: test.draft.seed,
             ..Flow::default()
         };
         let flow = test.draft.to_flow(head, &folder, test.span)?;
@@ -142,7 +148,7 @@ pub fn read_target(written: &str) -> Result<Target, String> {
 
 fn read(spec: &Path) -> Result<(Source, Found), Vec<Diagnostic>> {
     let written = Source::read(spec, limits::FILE_BYTES).map_err(|problem| vec![problem])?;
-    let source = Source::new(spec, written.text[written.start()..].replace("\r\n", "\n"));
+    let source = Source::new(spec, parts::appended_to(&written.text[written.start()..].replace("\r\n", "\n"), spec));
     let is_recording = spec.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
     match if is_recording { recorder::read(&source) } else { playwright::read(&source) } {
         Ok(found) => Ok((source, found)),

@@ -44,3 +44,15 @@ fn addresses_resolve_against_the_base() {
         warning 3: http://localhost:3000 is taken for the app's address, and the flows hold only its paths"#,
     );
 }
+
+#[test]
+fn the_base_address_and_random_texts_can_be_typed() {
+    let spec = "const random = () => Math.random().toString(36).slice(2, 8);
+        test('it', async ({ page, baseURL }) => { await page.goto(`${baseURL}/new`);
+        await page.keyboard.type(`${baseURL}/to/${random()} ${random()}`); });";
+    let outcome = crate::outcome(&crate::import(spec));
+    assert!(
+        outcome.starts_with("- goto: /new\n- type: \"{{app_url}}/to/{{unique}} {{unique_2}}\"\nwarning"),
+        "{outcome}"
+    );
+}

@@ -122,3 +122,21 @@ fn a_script_cannot_use_the_specs_variables() {
         "error 2: `name` belongs to the spec, and the page cannot see it",
     );
 }
+
+#[test]
+fn a_text_that_is_read_is_compared_with_its_white_space() {
+    let steps = |body: &str| {
+        Vec::from_iter(
+            crate::outcome(&crate::import_body(body)).lines().filter(|it| it.starts_with('-')).map(str::to_owned),
+        )
+    };
+    let of =
+        |reading: &str, check: &str| steps(&format!("expect((await page.locator('pre').{reading}).{check};")).concat();
+    assert_eq!(of("innerText())", r"toEqual('a\n  b')"), r#"- expect: { css: pre, inner_text: "a\n  b" }"#);
+    assert_eq!(of("textContent())", "toBe('a b.')"), r"- expect: { css: pre, pattern: ^a b\.$ }");
+    assert_eq!(of("textContent()).trim()", "toBe('a')"), r"- expect: { css: pre, pattern: ^\s*a\s*$ }");
+    assert_eq!(of("textContent())", "toContain('a')"), "- expect: { css: pre, contains: a }");
+    let later =
+        steps("const was = await page.locator('pre').innerText(); await page.reload(); expect(was).toBe('a  b');");
+    assert!(later[0].contains("element.innerText"), "{later:?}");
+}

@@ -100,10 +100,10 @@ fn what_cannot_stand_alone_is_refused() {
 
 fn all_options() -> ExportOptions {
     ExportOptions {
-        device: None,
         test_id_attribute: Some("data-qa".into()),
         viewport: Some(Size { width: 900, height: 600 }),
         timeout: Some(Duration::from_secs(8)),
         mailpit: Some("http://127.0.0.1:8026".into()),
+        ..ExportOptions::default()
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use trodden_convert::{ExportOptions, ExportedSpec, Imported, Importer, export};
+use trodden_convert::{ExportOptions, ExportedSpec, Imported, Importer, export, support_module};
 use trodden_flow::{Diagnostic, Planner, fs};
 
 const PEOPLE: &str = r#"{
@@ -44,9 +44,18 @@ impl Project {
         let mut planner = Planner::new(self.folder.path(), serde_json::from_str(PEOPLE).unwrap());
         let plan = planner.read(&self.path(format!("flows/{name}.flow.yaml"))).and_then(|file| planner.plan(file));
         let spec_path = PathBuf::from(format!("shop/{name}.spec.ts"));
-        let spec = export(&plan.unwrap(), &spec_path, &self.options)?;
+        let spec = export(
+            &plan.unwrap(),
+            &spec_path,
+            &ExportOptions { flows_folder: self.path("flows"), ..self.options.clone() },
+        )?;
         self.write(Path::new("out").join(spec_path), &spec.code);
         spec.companions.iter().for_each(|file| self.write(Path::new("out").join(&file.path), &file.content));
+        let support = support_module(
+            [(self.path("new.ts").as_path(), &b"import { test } from './trodden.js'"[..])].into_iter(),
+            &self.path("out"),
+        );
+        support.iter().for_each(|file| self.write(Path::new("out").join(&file.path), &file.content));
         Ok(spec)
     }
 

@@ -48,6 +48,32 @@ fn what_is_laid_out_comes_back_in_line() {
 }
 
 #[test]
+fn a_part_is_one_function_for_all_who_use_it() {
+    let project = Project::new();
+    let part = "name: Find\nparams: { what: }\nsteps:\n- goto: /find?q={{what}}\n- store: { role: status, as: found }";
+    project.write("flows/find.flow.yaml", part);
+    let export = |name: &str, what: &str| {
+        let steps = format!("- use: {{ flow: find.flow.yaml, with: {{ what: {what} }} }}\n- type: '{{{{found}}}}'");
+        let spec = project.export_text(name, &format!("name: It\nsteps:\n{steps}"));
+        assert!(spec.code.contains(&format!("await find(page, {{ what: '{what}' }})")), "{}", spec.code);
+        std::fs::read_to_string(project.path("out/find.part.ts")).unwrap()
+    };
+    assert_eq!(export("mugs", "mug"), export("cups", "cup"));
+}
+
+#[test]
+fn the_clock_the_seed_the_device_and_the_data_come_back() {
+    let project = Project::new();
+    let head = "name: It\nclock: 2030-01-15T10:00:00Z\nseed: 7\ndevice: Pixel 7\nwrites: [books]";
+    let spec = project.export_text("it", &format!("{head}\nsteps: [goto: /, click: Buy]"));
+    assert!(spec.code.contains(".tap()"), "{}", spec.code);
+    let imported = project.import("it");
+    let Flow { clock, seed, device, writes, .. } = &imported.flows[0].flow;
+    assert_eq!((clock.as_deref(), *seed, device.as_deref()), (Some("2030-01-15T10:00:00Z"), Some(7), Some("Pixel 7")));
+    assert_eq!(writes.0, ["books"]);
+}
+
+#[test]
 fn a_value_of_someone_who_is_not_acting_is_refused() {
     let project = Project::new();
     let flow = "name: It\nas: buyer\nsteps:\n- type: '{{password}}'\n- as: seller\n- type: '{{password}}'";

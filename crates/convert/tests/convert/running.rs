@@ -33,6 +33,8 @@ fn each_broken_check_fails_as_common_js() {
         ("[goto: /tables, expect: { column: Status, sorted: ascending, not: true }]", "too few different texts"),
         ("[goto: /tables, expect: { page_errors: false, except: other }]", "known fault"),
         ("[{ request: /gone }]", "404"),
+        ("[goto: /broken]", "Received:   500"),
+        ("[goto: /late, click: Save, expect: { text: Failed, visible: false }]", "no longer holds"),
         ("[{ type: '{{NEVER_SET}}' }]", "The environment variable NEVER_SET is not set"),
     ];
     let project = Project::new();
@@ -48,6 +50,23 @@ fn each_broken_check_fails_as_common_js() {
         let errors = colours.replace_all(&errors, "");
         assert!(errors.contains(message), "{steps}: {errors} {}", report["errors"]);
     }
+}
+
+#[test]
+fn a_screenshot_is_compared_with_its_clock_and_seed_fixed_and_its_unique_values_hidden() {
+    let project = Project::new();
+    let show = r#"evaluate: { script: "({ id }) => { document.body.append(Date(), Math.random(), id) }", with: { id: "{{unique}}" } }"#;
+    let flow = |seed| {
+        format!(
+            "name: It\nclock: 2030-01-15T10:00:00Z\nseed: {seed}\nsteps:\n- goto: /late\n- {show}\n- screenshot: home"
+        )
+    };
+    project.export_text("it", &flow(1));
+    succeed(playwright(&project, "module").arg("--update-snapshots"));
+    succeed(&mut playwright(&project, "module"));
+    project.export_text("it", &flow(2));
+    let changed = playwright(&project, "module").env("EXPECT_TIMEOUT", "1500").output().unwrap();
+    assert!(String::from_utf8_lossy(&changed.stdout).contains("are different"), "{changed:?}");
 }
 
 pub fn playwright(project: &Project, module_kind: &str) -> Command {

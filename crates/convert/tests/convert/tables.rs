@@ -26,4 +26,5 @@ fn a_column_by_pattern_is_refused() {
 #[test]
 fn the_support_module_sorts_as_the_page_does() {
     assert_eq!(include_str!("../../support/order.ts"), include_str!("../../../browser/page/order.ts"));
+    assert_eq!(include_str!("../../support/fixing.ts"), include_str!("../../../browser/page/fixing.ts"));
 }

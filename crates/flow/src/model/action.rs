@@ -349,3 +349,10 @@ impl Shorthand for Dialog {
         generator.subschema_for::<Answer>()
     }
 }
+
+impl Click {
+    /// A finger has no other button, no second click and no keys.
+    pub fn can_be_a_tap(&self) -> bool {
+        self.button == Button::Left && self.clicks.unwrap_or(1) == 1 && self.aim.modifiers.is_empty()
+    }
+}

@@ -43,6 +43,8 @@ pub enum Condition {
 pub enum ElementCheck {
     Is(ElementState),
     Text(TextRule),
+    /// Its text as it is drawn, with all its white space.
+    InnerText(Text),
     /// The texts of all the matches, in order.
     Texts(Vec<Text>),
     /// The texts of all the matches go this way.

@@ -50,6 +50,9 @@ pub(super) struct Expectation {
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(extend("format" = "regex-flags"))]
     flags: String,
+    /// Its text as it is drawn, in which every space and line break counts.
+    #[serde(skip_serializing_if = "is_default")]
+    inner_text: Option<Text>,
     /// The texts of all the target's matches, in order.
     #[serde(skip_serializing_if = "is_default")]
     texts: Option<Vec<Text>>,
@@ -122,6 +125,7 @@ impl Expectation {
             self.equals.clone().map(TextTest::Equals).map(text),
             self.contains.clone().map(TextTest::Contains).map(text),
             self.pattern.clone().map(TextTest::Pattern).map(text),
+            self.inner_text.take().map(ElementCheck::InnerText),
             self.texts.take().map(ElementCheck::Texts),
             self.sorted.map(ElementCheck::Sorted),
             self.value.take().map(ElementCheck::Value),
@@ -215,6 +219,7 @@ impl From<Expect> for Expectation {
                             TextTest::Pattern(text) => written.pattern = Some(text),
                         }
                     }
+                    ElementCheck::InnerText(text) => written.inner_text = Some(text),
                     ElementCheck::Texts(texts) => written.texts = Some(texts),
                     ElementCheck::Sorted(order) => written.sorted = Some(order),
                     ElementCheck::Value(value) => written.value = Some(value),

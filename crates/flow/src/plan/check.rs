@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::{FROM_THE_FLOW, Plan, PlannedStep};
-use crate::template::{self, UNIQUE};
+use crate::template::{self, APP_URL, UNIQUE, UNIQUES};
 use crate::{Action, Condition, Diagnostic, Location, Person, Personal, Wait, fs};
 
 struct Check<'a> {
@@ -27,7 +27,7 @@ pub(super) fn check(plan: &Plan, is_sign_in: bool) -> (IndexMap<String, Location
     let mut check = Check {
         plan,
         stands_alone: is_sign_in || !plan.file.flow.is_part(),
-        stored: HashSet::from([UNIQUE]),
+        stored: UNIQUES.into_iter().chain([APP_URL]).collect(),
         tabs: HashSet::new(),
         labels: HashMap::new(),
         has_download: false,

@@ -1,7 +1,9 @@
 //! A flow with the flows that it uses laid out in line, its people looked up, and the whole of it checked.
 
+mod absences;
 mod check;
 mod commands;
+mod data_access;
 mod layout;
 mod shared;
 
@@ -12,6 +14,8 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+pub use self::absences::AfterExpectation;
+pub use self::data_access::DataAccess;
 pub use self::shared::SharedStep;
 use crate::{Action, As, Capability, Diagnostic, Flow, FlowFile, Location, Person, Personal, Session, fs, template};
 
@@ -151,6 +155,14 @@ impl Plan {
     pub fn mail_readers(&self) -> BTreeSet<&str> {
         let reads_mail = |index: &usize| self.personal_values(*index).iter().any(|(_, meaning)| meaning.is_from_mail());
         (0..self.steps.len()).filter(reads_mail).filter_map(|index| self.steps[index].person.as_deref()).collect()
+    }
+
+    /// What the person does, apart from looking.
+    pub fn actions_of(&self, person: &str) -> impl Iterator<Item = &Action> {
+        let theirs = self.steps.iter().filter(move |planned| planned.person.as_deref() == Some(person));
+        theirs
+            .map(|planned| &planned.step.action)
+            .filter(|action| !matches!(action, Action::Expect(_) | Action::WaitFor(_)))
     }
 
     /// This plan, and those that sign its people in.

@@ -81,7 +81,10 @@ pub struct StepEffect {
     /// The names of those writes' fields.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub fields: BTreeSet<String>,
-    /// The route of the document that it asked for.
+    /// Digests of the single words among those fields, such as the `save` of `action=save`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub words: BTreeMap<String, String>,
+    /// The route of the page that it led to, if it wrote nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub page: Option<String>,
 }

@@ -95,7 +95,7 @@ impl<'a> Execution<'a> {
         paused: PausedExecution,
     ) -> Self {
         let PausedExecution { users, acting, stored, unique, gate, download, restricted } = paused;
-        let (mut scope, mut masker) = (Scope::new(plan, &app.variables, unique), app.masker.clone());
+        let (mut scope, mut masker) = (Scope::new(plan, app, unique), app.masker.clone());
         scope.stored = stored;
         users
             .values()

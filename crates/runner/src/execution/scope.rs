@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use trodden_flow::Plan;
-use trodden_flow::template::{self, Context, UNIQUE};
+use trodden_flow::template::{self, APP_URL, Context, UNIQUE, UNIQUES};
+use trodden_traffic::unique;
+
+use crate::settings::AppSettings;
 
 #[derive(Default)]
 pub struct Scope {
@@ -17,8 +20,12 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn new(plan: &Plan, environment: &HashMap<String, String>, unique: String) -> Self {
-        let mut scope = Self { unique, environment: environment.clone(), ..Self::default() };
+    pub fn new(plan: &Plan, app: &AppSettings, unique: String) -> Self {
+        let mut scope = Self { unique, environment: app.variables.clone(), ..Self::default() };
+        if let Some(mut url) = app.environment.url.clone() {
+            _ = (url.set_username(""), url.set_password(None));
+            scope.environment.insert(APP_URL.to_owned(), url.as_str().trim_end_matches('/').to_owned());
+        }
         let fill = |default: &str| template::fill_text(default, Context::Plain, &|name| scope.value(name, None)).ok();
         let defaults =
             plan.file.flow.params.iter().filter_map(|(name, default)| Some((name.clone(), fill(default.as_ref()?)?)));
@@ -35,6 +42,14 @@ impl Scope {
             .or(self.stored.get(name))
             .or(self.environment.get(name))
             .cloned()
+            .or_else(|| unique::family(&self.unique).nth(UNIQUES.iter().position(|it| *it == name)?))
+    }
+
+    /// The value of `{{unique}}`, and of those of its kin that the plan reads.
+    pub fn uniques_in(&self, plan: &Plan) -> Vec<String> {
+        let read = Vec::from_iter(plan.steps.iter().flat_map(|planned| template::variables(&planned.step.action)));
+        let family = unique::family(&self.unique).zip(UNIQUES);
+        family.filter(|(_, name)| *name == UNIQUE || read.iter().any(|it| it == name)).map(|(value, _)| value).collect()
     }
 
     pub fn is_stored(&self, name: &str) -> bool {

@@ -246,7 +246,7 @@ fn values_that_find(execution: &Execution<'_>, index: usize) -> Vec<String> {
             .values()
             .chain([&execution.scope.unique])
             .any(|own| value == *own || (own.len() >= 8 && value.contains(own)));
-        (name == UNIQUE || execution.scope.is_stored(name) || is_passed).then_some(value)
+        (template::UNIQUES.contains(&name) || execution.scope.is_stored(name) || is_passed).then_some(value)
     };
     template::names(&announce).filter_map(own_value).collect()
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use trodden_browser::{Deadline, Error, Obstacle, Result};
-use trodden_flow::template::{self, UNIQUE};
+use trodden_flow::template::{self, UNIQUES};
 use trodden_flow::{Action, Plan, Target};
 use trodden_heal::{InputKind, STRICT_THRESHOLD, THRESHOLD};
 use trodden_project::lock::{Lock, LockedFingerprints, Repair, RepairDecisions};
@@ -107,12 +107,16 @@ impl<'a> Healer<'a> {
         )
         .await;
         let locked = self.memory.as_ref().and_then(|memory| memory.locked(execution.plan, index, written));
-        effects::guard(execution, index, &found, locked.and_then(|locked| locked.effect.clone())).await?;
+        let owed = effects::guard(execution, index, &found, locked.and_then(|locked| locked.effect.clone())).await?;
         self.repairs.push((index, found.repair));
         deadline.restart();
         execution
             .act(index, &filled.retargeted(target, &found.filled).unwrap_or_else(|| filled.clone()), deadline)
-            .await
+            .await?;
+        match owed {
+            Some(owed) => owed.await_on(execution).await,
+            None => Ok(()),
+        }
     }
 
     /// Absent if there is no fingerprint, or no page or frame to look in.
@@ -126,6 +130,9 @@ impl<'a> Healer<'a> {
     ) -> Result<Option<Result<HealMatch, HealRefusal>>> {
         let memory = self.memory.get_or_insert_with(|| LockedFingerprints::of(execution.plan));
         let Some(fingerprint) = memory.fingerprint(execution.plan, index, target) else { return Ok(None) };
+        let effect = memory.locked(execution.plan, index, target).and_then(|locked| locked.effect.as_ref());
+        let can_be_tried =
+            threshold <= THRESHOLD && matches!(action, Action::Click(_)) && effect.is_some_and(effects::is_telling);
         execution.learn_credentials().await;
         let query = HealQuery {
             target,
@@ -141,6 +148,7 @@ impl<'a> Healer<'a> {
             },
             decisions: self.context.decisions(),
             threshold,
+            can_be_tried,
             masker: &execution.masker,
         };
         match search(&execution.user_context().page, &query, &execution.within(Duration::ZERO)).await {
@@ -206,7 +214,7 @@ async fn is_still_missing(execution: &Execution<'_>, target: &Target, deadline: 
 /// `target` is one of the step's, as it is written.
 pub(super) fn values_for(execution: &Execution<'_>, index: usize, target: &Target) -> PlaceholderValues {
     let known = |name: String| Some((name.clone(), execution.value_at(index, &name)?));
-    let others = execution.plan.environment.keys().cloned().chain([UNIQUE.to_owned()]);
+    let others = execution.plan.environment.keys().cloned().chain(UNIQUES.map(str::to_owned));
     PlaceholderValues {
         of_target: template::variables(&Action::Focus(target.clone())).into_iter().filter_map(known).collect(),
         others: others.filter_map(known).collect(),

@@ -297,14 +297,14 @@ impl<'a> AttemptLog<'a> {
                 None => (Some(self.failure(execution, stop).await?), None),
             },
         };
-        let targets = std::mem::take(&mut self.targets)
+        let mut targets: Vec<_> = std::mem::take(&mut self.targets)
             .into_iter()
             .map(|(locked, values)| LockedTarget {
                 fingerprint: values.generalise(&locked.fingerprint, &self.masker),
-                effect: effects::of_step(execution, locked.step - 1, &self.masker),
                 ..locked
             })
             .collect();
+        effects::note(execution, &mut targets, &self.masker);
         let attempt = Attempt {
             heals: self.heals(failure.is_none() && error.is_none()),
             stage: self.stage,

@@ -154,13 +154,16 @@ impl<'a> LoginManager<'a> {
                     .filter(|_| attempt.verdict() == Verdict::Passed)
                     .ok_or(LoginError::SignIn(Box::new(attempt)))?;
                 user_context.page = user_context.tabs["main"].clone();
-                if !is_shared || matches!(*status, LoginStatus::Unshareable) {
+                let mut saved = None;
+                if is_shared && !matches!(*status, LoginStatus::Unshareable) {
+                    saved = self.save(&user_context, first_route).await?.map(Arc::new);
+                    *status = saved.clone().map_or(LoginStatus::Unshareable, LoginStatus::SignedIn);
+                }
+                let Some(sign_in) = saved else {
                     user_context.page.start_afresh(&self.deadline()).await?;
                     user_context.forget_past();
                     return Ok(user_context);
-                }
-                let sign_in = Arc::new(self.save(&user_context, first_route).await?);
-                *status = LoginStatus::SignedIn(Arc::clone(&sign_in));
+                };
                 sign_in
             }
         };
@@ -172,7 +175,12 @@ impl<'a> LoginManager<'a> {
         Ok(user_context)
     }
 
-    async fn save(&self, user_context: &UserContext, form_route: Option<String>) -> Result<SavedLogin, StepError> {
+    /// Absent if the app exchanges its tokens whenever it is opened, so that one copy would end the others.
+    async fn save(
+        &self,
+        user_context: &UserContext,
+        form_route: Option<String>,
+    ) -> Result<Option<SavedLogin>, StepError> {
         let signed_in = steady_login_state(&user_context.page, &self.deadline()).await?;
         let landing = user_context.page.address(&self.deadline()).await?;
         let tokens = user_context.page.stored_tokens(&self.deadline()).await?;
@@ -180,7 +188,7 @@ impl<'a> LoginManager<'a> {
             Vec::from_iter(self.context.app.environment.url.as_ref().map(|url| url.origin().ascii_serialization()));
         let session = user_context.context.save_session(&user_context.page, &app, &self.deadline()).await?;
         let for_flows = user_context.from_sign_in.clone();
-        Ok(SavedLogin {
+        let saved = SavedLogin {
             session,
             for_flows,
             form_route,
@@ -188,7 +196,18 @@ impl<'a> LoginManager<'a> {
             signed_in,
             tokens,
             has_served: AtomicBool::new(false),
-        })
+        };
+        // An app that is drawn by its server has no script to do that.
+        if user_context.context.has_script_written() {
+            user_context.page.start_afresh(&self.deadline()).await?;
+            if user_context.page.goto(&saved.landing, &self.deadline()).await.is_ok() {
+                steady_login_state(&user_context.page, &self.deadline()).await?;
+            }
+            if saved.has_rotated(user_context, &self.deadline()).await {
+                return Ok(None);
+            }
+        }
+        Ok(Some(saved))
     }
 
     pub async fn has_arrived_signed_out(&self, person: &str, login_state: &LoginState) -> bool {
@@ -204,7 +223,8 @@ impl<'a> LoginManager<'a> {
         let mut renewed = None;
         for (person, sign_in) in self.copies.iter().filter(|_| verdict != Verdict::Error && !played.is_browser_suspect)
         {
-            let page = &played.users[&Some(person.clone())].page;
+            let user_context = &played.users[&Some(person.clone())];
+            let page = &user_context.page;
             let looks_signed_out =
                 page.login_state(&self.deadline()).await.is_ok_and(|it| sign_in.suggests_signed_out(&it));
             let may_be_the_cause = verdict == Verdict::Failed || ends_on_absence(&self.flow.plan, person);
@@ -213,7 +233,7 @@ impl<'a> LoginManager<'a> {
             // An app that draws itself from a stored token finds out only when it calls its server.
             let was_turned_away =
                 !is_dead && verdict == Verdict::Failed && looks_signed_out && !sign_in.tokens.is_empty();
-            let has_rotated = sign_in.has_rotated(page, &self.deadline()).await;
+            let has_rotated = sign_in.has_rotated(user_context, &self.deadline()).await;
             if !(is_dead || was_turned_away || has_rotated) {
                 continue;
             }
@@ -267,7 +287,11 @@ impl<'a> LoginManager<'a> {
 
 impl SavedLogin {
     /// True if the page has exchanged a token for another. The old one may be good only once, and using it again may end both.
-    async fn has_rotated(&self, page: &Page, deadline: &Deadline) -> bool {
+    async fn has_rotated(&self, UserContext { context, page, .. }: &UserContext, deadline: &Deadline) -> bool {
+        if context.has_exchanged_cookie_of(&self.session) {
+            return true;
+        }
+
         let origin = |address: &str| url::Url::parse(address).ok().map(|url| url.origin());
         if self.tokens.is_empty() || page.url().and_then(|url| origin(&url)) != origin(&self.landing) {
             return false;
@@ -320,14 +344,7 @@ fn ends_on_absence(plan: &Plan, person: &str) -> bool {
 /// Signing out would end the session for every flow that has a copy, so such a flow gets one of its own. One that
 /// this misses costs the others a second sign-in, and no more.
 fn signs_out(plan: &Plan, person: &str) -> bool {
-    let theirs = plan
-        .steps
-        .iter()
-        .filter(|planned| planned.person.as_deref() == Some(person))
-        .map(|planned| &planned.step.action);
-    theirs
-        .filter(|action| !matches!(action, Action::Expect(_) | Action::WaitFor(_)))
-        .any(|action| trodden_traffic::words::signs_out(&action.to_string()))
+    plan.actions_of(person).any(|action| trodden_traffic::words::signs_out(&action.to_string()))
 }
 
 impl From<StepError> for LoginError {

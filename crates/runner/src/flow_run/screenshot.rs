@@ -190,7 +190,11 @@ impl Screenshotter<'_, '_> {
     /// The attempt's own, and those that its people's accounts were made with.
     fn uniques(&self) -> Vec<String> {
         let sign_ins = self.execution.users.values().flat_map(|user_context| &user_context.from_sign_in);
-        sign_ins.map(|sign_in| &sign_in.unique).chain([&self.execution.scope.unique]).cloned().collect()
+        sign_ins
+            .map(|sign_in| &sign_in.unique)
+            .cloned()
+            .chain(self.execution.scope.uniques_in(self.execution.plan))
+            .collect()
     }
 
     fn masker(&self) -> Masker {

@@ -1,29 +1,91 @@
 //! What a verified step did, and keeping a healed one from doing anything else.
 
-use trodden_browser::Result;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use trodden_browser::{Error, Result};
 use trodden_common::Masker;
-use trodden_project::lock::StepEffect;
-use trodden_traffic::{Channel, Parsed, PolicyDecision, Rules, route};
+use trodden_flow::Action;
+use trodden_project::Environment;
+use trodden_project::lock::{LockedTarget, StepEffect};
+use trodden_traffic::{Channel, Field, Parsed, PolicyDecision, Rules, route, unique};
 
 use super::HealMatch;
 use crate::execution::Execution;
+use crate::execution::steps::POLL;
 use crate::gate::{MessageCheck, RequestGate, TraceLevel};
 
-/// Absent if the run's messages were not kept.
-pub(crate) fn of_step(execution: &Execution<'_>, index: usize, masker: &Masker) -> Option<StepEffect> {
-    let gate = execution.gate.as_ref().filter(|gate| gate.retention != TraceLevel::Nothing)?;
-    let (mut effect, unique) = (StepEffect::default(), &execution.scope.unique);
-    for exchange in gate.state().messages.iter().filter(|it| it.step == index) {
-        if exchange.decision != PolicyDecision::Read && can_be_held(&exchange.sent) {
-            effect.writes.insert(masker.mask(exchange.sent.shape(unique)).to_string());
-            effect.fields.extend(field_names(&exchange.sent, unique).map(|name| masker.mask(name).to_string()));
-        } else if exchange.sent.message.is_for_tab && effect.writes.is_empty() {
-            effect
-                .page
-                .get_or_insert_with(|| masker.mask(route::template(&exchange.sent.message.url, unique)).to_string());
+/// How long a doubtful heal has to show the step's effect.
+const PATIENCE: Duration = Duration::from_secs(2);
+const LONGEST_WORD: usize = 24;
+/// A larger body is a document, whose words are its content.
+const MOST_FIELDS: usize = 200;
+
+/// Puts messages and addresses into the form that a lock keeps.
+struct Describer {
+    unique: String,
+    masker: Masker,
+}
+
+/// Judges each message of a healed step.
+struct Guard {
+    describer: Describer,
+    environment: Environment,
+    effect: Option<StepEffect>,
+    /// Nothing but the effect speaks for the element, or its name does not.
+    is_strict: bool,
+    has_begun: bool,
+    has_seen_effect: Arc<AtomicBool>,
+}
+
+/// What a doubtful heal still has to show.
+pub(crate) struct OwedEffect {
+    describer: Describer,
+    effect: StepEffect,
+    is_seen: Arc<AtomicBool>,
+    refusal: String,
+}
+
+/// Gives each target the effect that its step had, if the run's messages were kept.
+pub(crate) fn note(execution: &Execution<'_>, targets: &mut [LockedTarget], masker: &Masker) {
+    let Some(gate) = execution.gate.as_ref().filter(|gate| gate.retention != TraceLevel::Nothing) else { return };
+    let describer = Describer { unique: execution.scope.unique.clone(), masker: masker.clone() };
+    let page_of = |target: &LockedTarget| describer.page(&format!("http://app{}", target.fingerprint.page));
+    for at in 0..targets.len() {
+        let (mut effect, index) = (StepEffect::default(), targets[at].step - 1);
+        for exchange in gate.state().messages.iter().filter(|it| it.step == index) {
+            if exchange.decision != PolicyDecision::Read && can_be_held(&exchange.sent) {
+                effect.writes.insert(describer.shape(&exchange.sent));
+                for (name, word) in describer.fields(&exchange.sent) {
+                    effect.words.extend(word.map(|word| (name.clone(), word)));
+                    effect.fields.insert(name);
+                }
+            } else if exchange.sent.message.is_for_tab && effect.writes.is_empty() {
+                effect.page.get_or_insert_with(|| describer.page(&exchange.sent.message.url));
+            }
         }
+        // A single-page app asks for no document. Where it has gone shows at the next action.
+        let is_sought = |next: &&LockedTarget| {
+            let between = &execution.plan.steps[index + 1..(next.step - 1).max(index + 1)];
+            let stays = between
+                .iter()
+                .all(|it| matches!(it.step.action, Action::Expect(_) | Action::WaitFor(_) | Action::Store(_)));
+            stays
+                && next.step > index + 1
+                && next.target.enclosing_frame().or(targets[at].target.enclosing_frame()).is_none()
+        };
+        if effect == StepEffect::default() && matches!(execution.plan.steps[index].step.action, Action::Click(_)) {
+            effect.page =
+                targets.get(at + 1).filter(is_sought).map(page_of).filter(|page| *page != page_of(&targets[at]));
+        }
+        targets[at].effect = Some(effect);
     }
-    Some(effect)
+}
+
+/// True if seeing the effect again would show that a click was on the right control. A record's page could be another's.
+pub(crate) fn is_telling(effect: &StepEffect) -> bool {
+    !effect.writes.is_empty() || effect.page.as_ref().is_some_and(|page| !page.contains('*'))
 }
 
 /// Until the next action, a write goes out only if the step made the same when it was verified.
@@ -32,61 +94,147 @@ pub(crate) async fn guard(
     index: usize,
     found: &HealMatch,
     effect: Option<StepEffect>,
-) -> Result<()> {
-    let is_called_alike = found.is_called_alike;
-    if effect.is_none() && is_called_alike {
-        return Ok(());
+) -> Result<Option<OwedEffect>> {
+    if effect.is_none() && found.is_called_alike {
+        return Ok(None);
     }
-    let (unique, masker, environment) =
-        (execution.scope.unique.clone(), execution.masker.clone(), execution.app.environment.clone());
     let gate = match execution.gate.clone() {
         Some(gate) => gate,
-        None => execution.guard(RequestGate::new(Rules::default(), &unique, TraceLevel::Nothing)).await?,
+        None => {
+            execution.guard(RequestGate::new(Rules::default(), &execution.scope.unique, TraceLevel::Nothing)).await?
+        }
     };
-    let refusal = format!("{} was not taken for {}", found.element, found.repair.old);
-    let mut has_begun = false;
-    let check = move |sent: &Parsed, decision: &PolicyDecision| {
+    let describer = || Describer { unique: execution.scope.unique.clone(), masker: execution.masker.clone() };
+    let (refusal, is_seen) = (format!("{} was not taken for {}", found.element, found.repair.old), Arc::default());
+    let mut guard = Guard {
+        describer: describer(),
+        environment: execution.app.environment.clone(),
+        effect: effect.clone(),
+        is_strict: found.is_doubtful || !found.is_called_alike,
+        has_begun: false,
+        has_seen_effect: Arc::clone(&is_seen),
+    };
+    let owed = effect.filter(|_| found.is_doubtful).map(|effect| OwedEffect {
+        describer: describer(),
+        effect,
+        is_seen,
+        refusal: refusal.clone(),
+    });
+    let objection = move |sent: &Parsed, decision: &PolicyDecision| {
+        Some(format!("{refusal}: {}", guard.objection(sent, decision)?))
+    };
+    gate.state().check = Some(MessageCheck { step: index, objection: Box::new(objection) });
+    Ok(owed)
+}
+
+impl OwedEffect {
+    pub async fn await_on(self, execution: &Execution<'_>) -> Result<()> {
+        let (began, page) = (Instant::now(), execution.page());
+        let has_arrived =
+            || self.effect.writes.is_empty() && page.url().map(|url| self.describer.page(&url)) == self.effect.page;
+        while !self.is_seen.load(Ordering::Relaxed) && !has_arrived() {
+            if began.elapsed() > PATIENCE && !page.is_awaiting_answer()
+                || began.elapsed() > execution.app.navigation_timeout
+            {
+                let missing = self.effect.writes.first().map_or_else(
+                    || format!("lead to {}", self.effect.page.clone().unwrap_or_default()),
+                    |write| format!("send {write}"),
+                );
+                return Err(Error::Refused(format!("{}: it was tried, and did not {missing}", self.refusal)));
+            }
+            tokio::time::sleep(POLL).await;
+        }
+        Ok(())
+    }
+}
+
+impl Guard {
+    fn objection(&mut self, sent: &Parsed, decision: &PolicyDecision) -> Option<String> {
         let is_write =
             matches!(decision, PolicyDecision::Creates(_) | PolicyDecision::Changes(_) | PolicyDecision::Writes);
-        let shape = masker.mask(sent.shape(&unique)).to_string();
-        let is_first = sent.message.is_for_tab && !std::mem::replace(&mut has_begun, true);
-        has_begun |= is_write;
-        if !is_write {
-            let page = masker.mask(route::template(&sent.message.url, &unique));
-            let old = effect.as_ref()?.page.as_ref().filter(|old| is_first && !is_called_alike && **old != *page)?;
-            return Some(format!("{refusal}: it leads to {page}, and the step led to {old}"));
+        let is_first_page = sent.message.is_for_tab && !self.has_begun;
+        let shape = self.describer.shape(sent);
+        let is_known = self.effect.as_ref().is_some_and(|old| old.writes.contains(&shape));
+        self.has_begun |= is_write || is_known || sent.message.is_for_tab;
+        if !is_write && !is_known {
+            return is_first_page.then(|| self.objection_to_page(sent)).flatten();
         }
         // Another site's counter of clicks may come and go with a redesign.
-        let is_apps = environment.is_app(&sent.message.url) || sent.message.channel == Channel::Socket;
-        if !can_be_held(sent)
-            || !(is_apps || sent.may_delete() || *decision != PolicyDecision::Writes || !sent.subject_ids().is_empty())
-        {
+        let is_apps = self.environment.is_app(&sent.message.url) || sent.message.channel == Channel::Socket;
+        let matters = is_known
+            || is_apps
+            || sent.may_delete()
+            || *decision != PolicyDecision::Writes
+            || !sent.subject_ids().is_empty();
+        if !can_be_held(sent) || !matters {
             return None;
         }
-        let why = match &effect {
-            None => {
-                "its name is another, and the lock does not say what the step did; verify the flow again".to_owned()
-            }
-            Some(old) if old.writes.is_empty() => "the step wrote nothing".to_owned(),
-            Some(old) if !old.writes.contains(&shape) => {
-                format!("the step sent {}", Vec::from_iter(old.writes.iter().cloned()).join(", "))
+        let why = match &self.effect {
+            None => Some(
+                "its name is another, and the lock does not say what the step did; verify the flow again".to_owned(),
+            ),
+            Some(old) if old.writes.is_empty() => Some("the step wrote nothing".to_owned()),
+            Some(old) if !is_known => {
+                Some(format!("the step sent {}", Vec::from_iter(old.writes.iter().cloned()).join(", ")))
             }
             // Two buttons of one form may differ only in a field.
-            Some(old) => {
-                let mut names = field_names(sent, &unique).filter(|_| !is_called_alike);
-                format!("the step sent no field `{}`", names.find(|name| !old.fields.contains(&*masker.mask(name)))?)
-            }
+            Some(old) => self.describer.fields(sent).filter(|_| self.is_strict).find_map(|(name, word)| {
+                match old.words.get(&name) {
+                    _ if !old.fields.contains(&name) => Some(format!("the step sent no field `{name}`")),
+                    Some(known) if old.writes.len() == 1 && word.is_some_and(|word| word != *known) => {
+                        Some(format!("the step sent another `{name}`"))
+                    }
+                    _ => None,
+                }
+            }),
         };
-        Some(format!("{refusal}: {shape} was held back, since {why}"))
-    };
-    gate.state().check = Some(MessageCheck { step: index, objection: Box::new(check) });
-    Ok(())
+        self.has_seen_effect.fetch_or(why.is_none(), Ordering::Relaxed);
+        Some(format!("{shape} was held back, since {}", why?))
+    }
+
+    /// A link may do anything, so one that is in doubt is not followed to another page than before.
+    fn objection_to_page(&self, sent: &Parsed) -> Option<String> {
+        let (old, page) = (self.effect.as_ref()?, self.describer.page(&sent.message.url));
+        if old.page.as_ref() == Some(&page) {
+            self.has_seen_effect.fetch_or(old.writes.is_empty(), Ordering::Relaxed);
+            return None;
+        }
+        let did = old
+            .page
+            .as_ref()
+            .map(|page| format!("led to {page}"))
+            .or(old.writes.first().map(|write| format!("sent {write}")));
+        did.filter(|_| self.is_strict).map(|did| format!("it leads to {page}, and the step {did}"))
+    }
+}
+
+impl Describer {
+    fn shape(&self, sent: &Parsed) -> String {
+        self.masker.mask(sent.shape(&self.unique)).to_string()
+    }
+
+    fn page(&self, address: &str) -> String {
+        self.masker.mask(route::template(&route::route_of(address), &self.unique)).to_string()
+    }
+
+    /// The name of each field that has a value, and a digest of that if it is one word. It may be somebody's name.
+    fn fields(&self, sent: &Parsed) -> impl Iterator<Item = (String, Option<String>)> {
+        sent.fields.iter().filter(|field| !field.value.is_empty()).map(|field| {
+            let (name, Field { value, .. }) = (field.plain_name(), field);
+            let is_word =
+                value.len() <= LONGEST_WORD && value.chars().all(|it| it.is_alphabetic() || "_-".contains(it));
+            let is_alone = || {
+                sent.fields.len() <= MOST_FIELDS
+                    && sent.fields.iter().filter(|other| other.plain_name() == name).count() == 1
+            };
+            let lasts =
+                is_word && is_alone() && !unique::is_in(value, &self.unique) && !self.masker.holds_secret(value);
+            let word = lasts.then(|| trodden_flow::digest(value)[..3].to_owned());
+            (self.masker.mask(route::template(&name, &self.unique)).to_string(), word)
+        })
+    }
 }
 
 fn can_be_held(sent: &Parsed) -> bool {
     matches!(sent.message.channel, Channel::Document | Channel::Fetch | Channel::Socket)
-}
-
-fn field_names<'a>(sent: &'a Parsed, unique: &'a str) -> impl Iterator<Item = String> + 'a {
-    sent.fields.iter().filter(|field| !field.value.is_empty()).map(|field| route::template(&field.plain_name(), unique))
 }

@@ -27,6 +27,8 @@ pub(crate) struct HealQuery<'a> {
     pub handling: Option<InputKind>,
     pub decisions: &'a RepairDecisions,
     pub threshold: f32,
+    /// The step's effect will show whether the element was right, and nothing else can get out.
+    pub can_be_tried: bool,
     pub masker: &'a Masker,
 }
 
@@ -37,6 +39,8 @@ pub(crate) struct HealMatch {
     pub element: Masked,
     /// Its name has something of the old one, or of one that was accepted in its place.
     pub is_called_alike: bool,
+    /// It is below the threshold, and counts only if it has the step's effect.
+    pub is_doubtful: bool,
 }
 
 pub(crate) struct HealRefusal {
@@ -103,7 +107,8 @@ pub(crate) async fn search(
     let is_elsewhere = !route.is_empty() && !memories.iter().any(|memory| same_route(&memory.page, &scene.survey.page));
     let threshold = if is_elsewhere { query.threshold.max(STRICT_THRESHOLD) } else { query.threshold };
     let refusal = |reason: String| HealRefusal { reason, candidates: scene.list(&judged, query.masker) };
-    let Some(best) = judged.first().filter(|best| best.is_good_for(threshold)) else {
+    let tried = || trodden_heal::worth_trying(&judged).filter(|_| query.can_be_tried && !is_elsewhere);
+    let Some(best) = judged.first().filter(|best| best.is_good_for(threshold)).or_else(tried) else {
         return Ok(Err(refusal(why_not(&judged, threshold, is_elsewhere))));
     };
 
@@ -126,6 +131,7 @@ pub(crate) async fn search(
         repair,
         filled,
         is_called_alike,
+        is_doubtful: !best.is_good_for(threshold),
         element: query.masker.mask(describe(&scene.survey.candidates[best.index])),
     }))
 }

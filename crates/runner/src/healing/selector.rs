@@ -69,6 +69,7 @@ pub(crate) async fn heal_on(
         fingerprint: &fingerprint,
         intent,
         handling: None,
+        can_be_tried: false,
         decisions: &decisions,
         threshold: if remembered_by.is_some() { THRESHOLD } else { SELECTOR_THRESHOLD },
         masker,

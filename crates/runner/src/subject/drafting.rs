@@ -82,7 +82,7 @@ pub fn lasting(address: &str, unique: &str) -> String {
 }
 
 pub fn varies(text: &str, unique: &str) -> bool {
-    text.contains(unique) || text.contains(|c: char| c.is_ascii_digit())
+    trodden_traffic::unique::is_in(text, unique) || text.contains(|c: char| c.is_ascii_digit())
 }
 
 pub fn route_pattern(route: &str, unique: &str) -> String {

@@ -118,7 +118,7 @@ impl Observer {
     /// True for a value that no page can have shown before.
     pub(super) fn is_fresh(&self, execution: &Execution<'_>, entry: &Entry) -> bool {
         entry.kind == EntryKind::Text
-            && entry.value.contains(&execution.scope.unique)
+            && trodden_traffic::unique::is_in(&entry.value, &execution.scope.unique)
             && !self.stored.iter().any(|stored| carries(stored, &entry.value))
     }
 

@@ -7,9 +7,10 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use trodden_browser::ContextOptions;
 use trodden_common::Result;
+use trodden_flow::DataAccess;
 use trodden_mail::MailSource;
 use trodden_playwright::{PlaywrightJob, PlaywrightRequest};
-use trodden_project::{DataAccess, FlowStatus, SelectedFlow, web_server};
+use trodden_project::{FlowStatus, SelectedFlow, web_server};
 use trodden_runner::{FlowRun, RunCaches, RunContext, Schedule, Worker};
 use trodden_store::{Emit, FlowResult, Run, RunEvent, RunKind, Store, Verdict};
 

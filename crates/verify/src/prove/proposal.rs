@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use trodden_flow::template::{self, UNIQUE};
+use trodden_flow::template::{self, UNIQUES};
 use trodden_flow::{
     Action, Condition, Expect, Fill, Flow, Goto, LoadState, Plan, PlannedStep, RequestCheck, Requests, Step, Store,
     StoreFrom, TextTest, Time, Wait, fs, yaml,
@@ -327,7 +327,12 @@ fn generalised(action: &Action, unique: &str) -> Action {
     let generalise = |text: &str, _| {
         let variable = text.strip_prefix('\0').and_then(|rest| rest.strip_suffix('\0'));
         Ok(variable.map_or_else(
-            || template::escape(text).replace(unique, &template::placeholder(UNIQUE)),
+            || {
+                let family = trodden_traffic::unique::family(unique).zip(UNIQUES);
+                family.fold(template::escape(text), |text, (value, name)| {
+                    text.replace(&value, &template::placeholder(name))
+                })
+            },
             template::placeholder,
         ))
     };

@@ -93,7 +93,9 @@ impl NewTarget {
         let text = file.edited(&flow);
         // The item may come from another machine, and must not have the flow read anything new.
         let is_allowed = |name: &String| {
-            name == template::UNIQUE || reads(old).contains(name) || plan.environment.contains_key(name)
+            template::UNIQUES.contains(&name.as_str())
+                || reads(old).contains(name)
+                || plan.environment.contains_key(name)
         };
         match reads(new).iter().all(is_allowed) && FlowFile::parse(Source::new(file.path(), &*text)).is_ok() {
             true => Ok((file, text)),

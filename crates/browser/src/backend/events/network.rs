@@ -14,6 +14,10 @@ const SHORTEST_CREDENTIAL: usize = 8;
 const MOST_CREDENTIALS: usize = 1000;
 const MOST_EXCHANGES: usize = 5000;
 
+/// Bytes of a body that can hold a setting, and hardly a form.
+const LONGEST_REFRESH: usize = 64;
+const SHORTEST_TOKEN: usize = 8;
+
 pub(super) fn apply(page: &mut PageState, context: &mut ContextState, method: &str, event: &Value) {
     let id = text(&event["requestId"]);
     if context.setup.options.keeps_exchanges {
@@ -31,7 +35,9 @@ pub(super) fn apply(page: &mut PageState, context: &mut ContextState, method: &s
                 loader: text(&event["loaderId"]).to_owned(),
                 sent: Instant::now(),
                 answered: None,
+                body_length: text(&sent["postData"]).len(),
             };
+            context.has_script_written |= request.is_scripts_write();
             if let Some(frame) = page.frames.get_mut(&request.frame)
                 && matches!(frame.navigation, Navigation::Doubted(_))
                 && request.loader == id
@@ -48,6 +54,9 @@ pub(super) fn apply(page: &mut PageState, context: &mut ContextState, method: &s
             }
         }
         "Network.requestWillBeSentExtraInfo" | "Network.responseReceivedExtraInfo" => {
+            if page.requests.get(id).is_some_and(|it| it.is_scripts_write() && it.body_length <= LONGEST_REFRESH) {
+                note_exchanged_cookies(context, &event["headers"]);
+            }
             return note_credentials(context, &event["headers"]);
         }
         "Network.responseReceived" => {
@@ -137,6 +146,14 @@ fn note_failure(context: &mut ContextState, request: &Request, outcome: String) 
         let failed = FailedRequest { method: request.method.clone(), url: request.url.clone(), outcome };
         keep_latest(&mut context.log.failed_requests, failed);
     }
+}
+
+fn note_exchanged_cookies(context: &mut ContextState, headers: &Value) {
+    let set = headers.as_object().into_iter().flatten().filter(|(name, _)| name.eq_ignore_ascii_case("set-cookie"));
+    let pairs =
+        set.flat_map(|(_, lines)| text(lines).lines()).filter_map(|line| line.split(';').next()?.split_once('='));
+    let tokens = pairs.filter(|(_, value)| value.len() >= SHORTEST_TOKEN);
+    context.exchanged_cookies.extend(tokens.map(|(name, value)| (name.to_owned(), value.to_owned())));
 }
 
 fn note_credentials(context: &mut ContextState, headers: &Value) {

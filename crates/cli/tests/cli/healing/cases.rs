@@ -177,3 +177,96 @@ fn a_bug_is_not_healed() {
         refuses("<b id=a>12</b>Done", "<b id=b>12</b>Done", &["store: { css: '#a', as: total }"], "nothing matches"),
     ]);
 }
+
+#[test]
+fn another_amount_or_a_broken_one_is_not_healed() {
+    let pay = |text: &str| format!("<button id=pay onclick=did('pay')>{text}</button>");
+    let step = ["click: { role: button, name: Pay $12.00, exact: true }"];
+    check([
+        refuses(&pay("Pay $12.00"), &pay("Pay $1,200.00"), &step, "another number"),
+        refuses(&pay("Pay $12.00"), &pay("Pay $NaN"), &step, "another number"),
+        heals(&pay("Pay $12.00"), &pay("Buy for $12"), &step, &["pay"]),
+    ]);
+}
+
+/// A button that shows "Done" once the app has had its request, which the ledger notes as `what`.
+fn sending(label: &str, request: &str, body: &str, what: &str) -> String {
+    let (method, path) = request.split_once(' ').unwrap();
+    let address = format!("`{path}?_report={what}`");
+    format!(
+        "<form><button type=button onclick=\"fetch({address}, {{ method: '{method}', body: new URLSearchParams('{body}') }}).then(() => document.body.append('Done'))\">{label}</button></form>"
+    )
+}
+
+#[test]
+fn a_healed_step_must_have_the_effect_that_it_had() {
+    let (save, step) = (sending("Speichern", "POST notiz/7", "aktion=sichern", "save"), ["click: Speichern"]);
+    let moved = |button: String| {
+        format!(
+            "<p style=height:90px>Notiz</p>{}",
+            button
+                .replace("type=button", "type=button class=gross")
+                .replace("Speichern", "<svg width=40 height=16></svg>")
+        )
+    };
+    let link = |label: &str, to: &str| format!("<a href='{to}' onclick=\"document.body.append('Done')\">{label}</a>");
+    check([
+        heals(&save, &save.replace("Speichern", "Übernehmen"), &step, &["save"]),
+        refuses(
+            &save,
+            &sending("Löschen", "DELETE notiz/7", "", "delete"),
+            &step,
+            "was held back, since the step sent POST",
+        ),
+        refuses(&save, &sending("Löschen", "POST notiz/7", "aktion=loeschen", "delete"), &step, "another `aktion`"),
+        refuses(&save, &sending("Löschen", "POST notiz/7", "weg=1", "delete"), &step, "no field `weg`"),
+        refuses(
+            &save,
+            &save.replace("Speichern", "Speichern!").replace("notiz/7", "archiv/7"),
+            &["click: { text: Speichern, exact: true }"],
+            "was held back",
+        ),
+        refuses(
+            &link("Weiter", "/_status/200?body=Done"),
+            &link("Fort", "/_status/200?body=Done")
+                .replace("<a", "<a id=a")
+                .replace("onclick", "onmousedown=\"this.href='weg?_report=gone'\" onclick"),
+            &["click: Weiter"],
+            "it leads to",
+        ),
+        // Too little is left of it to be sure, until its request is seen.
+        heals(&save, &moved(save.clone()), &step, &["save"]),
+        refuses(
+            &save,
+            &moved(save.replace("fetch(", "Promise.resolve(")),
+            &step,
+            "it was tried, and did not send POST",
+        ),
+    ]);
+}
+
+#[test]
+fn a_lock_holds_nobodys_data_and_still_tells_their_rows_apart() {
+    let server = Server::pages(&[]);
+    let project = Project::of(&server);
+    let people =
+        ["Greta Olsen<td>greta@example.org<td>+1 202 555 0143", "Tomas Berg<td>tomas@example.org<td>+1 202 555 0188"];
+    let list = |rows: &[&str], class: &str| {
+        let row = |cells: &&str| {
+            format!("<tr><td>{cells}<td><button class={class} onclick=did('{}')>Edit</button>", &cells[..5])
+        };
+        format!("<table><tr><th>Name<th>Mail<th>Phone<th>Actions{}</table>", rows.iter().map(row).collect::<String>())
+    };
+    show(&server, "/list/", &list(&people, "old"));
+    project.flow("edit", &["goto: /list/", "click: { css: 'tr:nth-child(3) .old' }", "expect: Done"]);
+    project.trodden("verify --no-proof").exits(0);
+    let lock = project.read("flows/edit.lock.json").to_lowercase();
+    assert!(
+        ["greta", "olsen", "tomas", "berg", "example.org", "0143", "0188"].iter().all(|it| !lock.contains(it)),
+        "{lock}"
+    );
+
+    show(&server, "/list/", &list(&[people[1], people[0]], "new"));
+    project.trodden("run --timeout 1s").exits(0).says("healed");
+    assert_eq!(server.ledger("list"), ["Tomas"; 3]);
+}

@@ -28,7 +28,7 @@ impl Case {
         self
     }
 
-    /// The last step must fail with this message, but for its "after 200ms". `{here}` is the page's address.
+    /// The last step must fail with this message, but for its "after 200ms". `{here}` is the page's address, and `{site}` the server's.
     pub fn fails(self, message: &str) -> Self {
         Self { failure: Some(message.to_owned()), ..self }
     }
@@ -52,7 +52,8 @@ impl Case {
         let (name, attempt) = (result["name"].as_str().unwrap(), &result["attempts"][0]);
         let failure = attempt["failure"]["message"].as_str().or(attempt["error"].as_str()).map(|message| {
             let message = message.trim_end_matches(&format!(" after {SHORT_WAIT}"));
-            let message = message.replace(&format!("{}/{name}/", server.url()), "{here}");
+            let message =
+                message.replace(&format!("{}/{name}/", server.url()), "{here}").replace(server.url(), "{site}");
             (attempt["failure"]["step"].as_u64().unwrap_or_default() as usize, message)
         });
         let actual = (failure, server.ledger(name));

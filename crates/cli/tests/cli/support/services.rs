@@ -1,4 +1,4 @@
-//! The real programs that a team's server and workers stand on, each on loopback and in a folder of its own.
+//! The real programs that a team's server, its workers and the vault stand on, each on loopback and in a folder of its own.
 
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
@@ -31,6 +31,13 @@ pub struct Nats {
     pub folder: TempDir,
 }
 
+/// GNOME's, unlocked, on a session bus of its own.
+pub struct Keyring {
+    pub bus: String,
+    _services: [Service; 2],
+    _folder: TempDir,
+}
+
 /// From where scripts/setup or Debian has put it, or else from the PATH.
 pub fn tool(name: &str) -> PathBuf {
     let of_postgres =
@@ -50,6 +57,40 @@ impl Drop for Service {
     fn drop(&mut self) {
         _ = kill_process(Pid::from_child(&self.0), self.1);
         _ = self.0.wait();
+    }
+}
+
+impl Keyring {
+    pub fn start() -> Self {
+        let folder = TempDir::new().unwrap();
+        let (socket, config) = (folder.path().join("bus"), folder.path().join("bus.conf"));
+        let bus = format!("unix:path={}", socket.display());
+        // With no services listed, the bus starts no second keyring by itself.
+        let policy = r#"<policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy>"#;
+        std::fs::write(&config, format!("<busconfig><listen>{bus}</listen>{policy}</busconfig>")).unwrap();
+        let daemon =
+            Service::start(Command::new("dbus-daemon").arg("--nofork").arg("--config-file").arg(config), Signal::KILL);
+        wait_until("the bus is there", || socket.exists());
+        let mut command = Command::new("bash");
+        command.args(["-c", "exec gnome-keyring-daemon --foreground --unlock --components=secrets <<< teapot"]);
+        command
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("HOME", folder.path())
+            .env("XDG_RUNTIME_DIR", folder.path());
+        let keyring = Service::start(command.env("DBUS_SESSION_BUS_ADDRESS", &bus), Signal::KILL);
+        let mut ask = Command::new("dbus-send");
+        ask.args([
+            &format!("--bus={bus}"),
+            "--print-reply",
+            "--dest=org.freedesktop.secrets",
+            "/org/freedesktop/secrets",
+        ]);
+        ask.args(["org.freedesktop.Secret.Service.ReadAlias", "string:default"]);
+        wait_until("the keyring is open", || {
+            String::from_utf8_lossy(&ask.output().unwrap().stdout).contains("collection")
+        });
+        Self { bus, _services: [keyring, daemon], _folder: folder }
     }
 }
 

@@ -26,6 +26,8 @@ const pages = {
   '/': () => readFileSync('shop.html', 'utf8'),
   '/tables': () => readFileSync('tables.html', 'utf8'),
   '/faulty': () => '<script>throw new Error("broken")</script>',
+  '/broken': () => 'Out of order',
+  '/late': () => '<button onclick="setTimeout(() => this.after(`Failed`), 600)">Save</button>',
   '/sign-in': () => form('/enter', 'User', 'Password', 'Code'),
   '/enter': ({ User, Password, Code }, _, response) => {
     if (User !== 'sam' || Password !== 'open sesame' || Code !== authenticatorCode()) return 'Refused';
@@ -52,6 +54,7 @@ createServer(async (request, response) => {
   const asked = mails.find((each) => pathname === `/api/v1/message/${each.ID}`);
   const body = asked ?? (await pages[pathname]?.(Object.fromEntries(searchParams), request, response));
   const isJson = typeof body === 'object';
-  response.writeHead(body ? 200 : 404, { 'content-type': isJson ? 'application/json' : 'text/html' });
+  const status = pathname === '/broken' ? 500 : 200;
+  response.writeHead(body ? status : 404, { 'content-type': isJson ? 'application/json' : 'text/html' });
   response.end(isJson ? JSON.stringify(body) : (body ?? 'Not found'));
 }).listen(process.env.PORT, '127.0.0.1');

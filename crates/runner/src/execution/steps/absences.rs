@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use trodden_browser::{Deadline, Error, Result};
-use trodden_flow::{Action, Condition, Expect, Text, TextTest, Wait};
+use trodden_flow::{AfterExpectation, Expect};
 
 use super::expectations::check;
 use crate::execution::Execution;
@@ -16,19 +16,19 @@ const FADING: Duration = Duration::from_millis(500);
 pub async fn expect(execution: &mut Execution<'_>, index: usize, expect: &Expect, deadline: &Deadline) -> Result<()> {
     check(execution, expect, deadline).await?;
     let (page, acted) = (execution.page(), execution.user_context().acted);
-    if expect.is_absence() && !is_awaited_next(execution, index) {
+    if execution.plan.expects_lasting_absence(index) {
         if page.await_answers(acted, deadline).await? {
             check_again(execution, expect, deadline).await?;
         }
         execution.user_context_mut().absences.push((index, expect.clone()));
     }
-    let next = execution.plan.steps.get(index + 1).filter(|_| index + 1 != execution.plan.cleanup_from);
-    let next = next.map(|planned| &planned.step.action);
-    if matches!(next, Some(Action::Expect(_))) || execution.user_context().absences.is_empty() {
+    let next = execution.plan.after_expectation(index);
+    if next == AfterExpectation::AnotherOne || execution.user_context().absences.is_empty() {
         return Ok(());
     }
-    let is_last_look = next.is_none_or(|next| next.leaves_page() || matches!(next, Action::As(_)));
-    let has_waited = is_last_look && !deadline.timeout().is_zero() && page.await_quiet(acted, deadline).await?;
+    let has_waited = next == AfterExpectation::LastLook
+        && !deadline.timeout().is_zero()
+        && page.await_quiet(acted, deadline).await?;
     for (step, absence) in std::mem::take(&mut execution.user_context_mut().absences) {
         match step == index {
             true if has_waited => check_again(execution, &absence, deadline).await?,
@@ -50,28 +50,4 @@ async fn check_again(execution: &Execution<'_>, absence: &Expect, deadline: &Dea
     let is_loading = execution.page().is_awaiting_answer();
     let patience = if is_loading { deadline.timeout() } else { FADING.min(deadline.timeout()) };
     check(execution, absence, &execution.within(patience)).await
-}
-
-/// True if the flow goes on to await that very thing, and so means only this moment.
-fn is_awaited_next(execution: &Execution<'_>, index: usize) -> bool {
-    let mut expectations = execution.plan.steps[index..].iter().map_while(|planned| match &planned.step.action {
-        Action::Expect(expect) | Action::WaitFor(Wait::Until(expect)) => Some(expect),
-        _ => None,
-    });
-    let Some(absent) = expectations.next() else { return false };
-    let words = absent.target().and_then(|target| literal(target.text.as_ref().or(target.name.as_ref())?));
-    expectations.filter(|next| !next.is_absence()).any(|next| match (&absent.condition, &next.condition) {
-        (Condition::Element(one, _), Condition::Element(other, _)) => {
-            let said = Action::Expect(next.clone()).to_string().to_lowercase();
-            one == other || words.as_ref().is_some_and(|words| said.contains(words))
-        }
-        (one, other) => one == other,
-    })
-}
-
-fn literal(text: &Text) -> Option<String> {
-    match text.rule().test {
-        TextTest::Equals(words) | TextTest::Contains(words) => Some(words.to_lowercase()),
-        TextTest::Pattern(_) => None,
-    }
 }

@@ -8,8 +8,6 @@ use trodden_flow::{Condition, DownloadCheck, Evaluate, Expect, RequestCheck, Tex
 
 use crate::execution::Execution;
 
-
-
 pub const POLL: Duration = Duration::from_millis(25);
 const LARGEST_DOWNLOAD_READ: u64 = 64 << 20;
 

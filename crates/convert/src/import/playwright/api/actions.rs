@@ -26,6 +26,16 @@ impl Interpreter<'_> {
                 let screenshot = self.screenshot(tab, Some(target), call)?;
                 return self.emit(Some(tab), screenshot, call).map(|index| Handle::StepResult(index).into());
             }
+            "tap" if self.run.draft.has_touch_screen => {
+                Action::Click(Click { target, aim: aim(call)?, ..Click::default() })
+            }
+            "click" if self.run.draft.has_touch_screen => {
+                let click = action(target, call)?;
+                if matches!(&click, Action::Click(click) if click.can_be_a_tap()) {
+                    self.warn(call.problem("on this device the flow taps, where Playwright uses a mouse"));
+                }
+                click
+            }
             "dragTo" => drag(locator, &call.next()?, call)?,
             _ => action(target, call)?,
         };
@@ -67,6 +77,8 @@ impl Interpreter<'_> {
         if masked.iter().any(|locator| locator.tab != tab) {
             return Err(call.problem("a mask must be on the page that is pictured"));
         }
+        // A flow passes over less than any threshold does.
+        call.option::<f64>("threshold")?;
         if call.option::<Constant>("animations")?.is_some_and(|animations| animations.0 != "disabled") {
             return Err(Problem::unsupported("a screenshot with running animations", call.span));
         }

@@ -34,7 +34,7 @@ use requests::Reply;
 pub use run::Run;
 pub use suite::{DEVICE_KEY, Suite};
 use support::SupportLookup;
-use trodden_flow::{Text, TextTest};
+use trodden_flow::{Text, TextTest, template};
 
 use super::Interpreter;
 use super::language::Value;
@@ -154,7 +154,10 @@ impl Interpreter<'_> {
             "request" => Handle::Requester(None).into(),
             "person" => Value::Builtin(format!("{SUPPORT_MODULE}.person")),
             "browserName" => Value::string("chromium"),
-            "baseURL" => Value::string(self.run.base.as_ref().map_or("", |base| base.as_str().trim_end_matches('/'))),
+            "baseURL" => self.run.base.as_ref().map_or_else(
+                || support::variable(template::APP_URL),
+                |base| Value::string(base.as_str().trim_end_matches('/')),
+            ),
             // Playwright's own fixtures do nothing until they are used.
             "browser" | "playwright" | "isMobile" | "viewport" => Value::Unknown(refusal(Span::default()).into()),
             _ => return Err(refusal(span)),
@@ -177,7 +180,9 @@ impl Interpreter<'_> {
             Handle::Locator(locator) => self.call_locator(locator, &mut call),
             Handle::Frame(iframe) => locator::call_frame(iframe, &mut call),
             Handle::Assertion(assertion) => self.call_matcher(assertion, &mut call),
-            Handle::Reading(reading) if reading.is_text() && call.name == "trim" => Ok(handle.clone().into()),
+            Handle::Reading(reading) if reading.is_text() && call.name == "trim" => {
+                Ok(Handle::Reading(reading.trimmed().into()).into())
+            }
             _ => self.call_event(handle, &mut call),
         }?;
         call.finish().map(|()| result)

@@ -78,6 +78,7 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn resolved(&self, address: &str) -> String {
+        let address = address.strip_prefix(&template::placeholder(template::APP_URL)).unwrap_or(address);
         self.run.base.as_ref().map_or_else(|| address.to_owned(), |base| address::resolve(address, base))
     }
 

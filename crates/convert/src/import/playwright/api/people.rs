@@ -1,6 +1,7 @@
 //! The people of an exported spec. Their accounts and sign-in flows stay in trodden.yaml, so only their names matter.
 
-use trodden_flow::{Action, template};
+use indexmap::IndexMap;
+use trodden_flow::{Action, Session, template};
 
 use super::call::Constant;
 use super::support::variable;
@@ -33,7 +34,13 @@ impl People {
 impl Interpreter<'_> {
     pub(super) fn declare_person(&mut self, call: &mut Call) -> Result<Value> {
         let Constant(name) = call.next()?;
-        call.ignore_rest();
+        let account = call.next_if::<IndexMap<String, Value>>().unwrap_or_default();
+        if account.contains_key("signIn") {
+            self.run
+                .draft
+                .sessions
+                .insert(name.clone(), if account.contains_key("ownSession") { Session::Own } else { Session::Shared });
+        }
         self.run.people.0.push(name.clone());
         Ok(Handle::Person(name).into())
     }
@@ -52,18 +59,6 @@ impl Interpreter<'_> {
         }
         let action = self.run.draft.turn_of(person);
         self.emit(None, action, call).map(|_| Value::Undefined)
-    }
-
-    pub(super) fn sign_in(&mut self, call: &mut Call) -> Result<Value> {
-        let Value::Handle(Handle::Person(person)) = call.next()? else {
-            return Err(Problem::unsupported("a helper from another file", call.span));
-        };
-        self.run.draft.act_in(&tab_of(Some(&person), MAIN_TAB), call.span)?;
-        match self.run.draft.steps.last_mut().map(|(step, _)| &mut step.action) {
-            Some(Action::As(actor)) if actor.session.is_some() => actor.session = None,
-            _ => return Err(Problem::unsupported("signing in after a person's first step", call.span)),
-        }
-        Ok(Value::Undefined)
     }
 
     /// Gives the action the placeholders that a flow has, which are only for the acting person's values.

@@ -11,18 +11,21 @@ use crate::import::playwright::Interpreter;
 use crate::import::playwright::language::Value;
 use crate::import::problem::{Problem, Result, Span};
 
+#[derive(Clone)]
 pub struct Reading {
     /// The flow's name for it. Only texts can be stored.
     pub variable: Option<String>,
     pub(super) tab: String,
     pub(super) target: Target,
     pub(super) quantity: Quantity,
+    pub(super) is_trimmed: bool,
     /// Its place among the test's readings.
     id: usize,
 }
 
+#[derive(Clone)]
 pub enum Quantity {
-    Text,
+    Text(TextKind),
     Value,
     Attribute(String),
     Url,
@@ -36,7 +39,17 @@ pub enum Quantity {
         is_opposite: bool,
     },
     Count,
-    Texts,
+    Texts(TextKind),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum TextKind {
+    /// `textContent`, with all the white space of the markup.
+    Content,
+    /// `innerText`.
+    Drawn,
+    /// As a flow stores it, with runs of white space as one space.
+    Folded,
 }
 
 /// What became of a test's readings.
@@ -59,7 +72,11 @@ struct Taken {
 
 impl Reading {
     pub fn is_text(&self) -> bool {
-        matches!(self.quantity, Quantity::Text | Quantity::Title)
+        matches!(self.quantity, Quantity::Text(_) | Quantity::Title)
+    }
+
+    pub fn trimmed(&self) -> Self {
+        Self { is_trimmed: true, ..self.clone() }
     }
 }
 
@@ -71,6 +88,24 @@ impl Readings {
         since.into_iter().all(|(index, (step, _))| {
             self.checks.contains(&index) || matches!(step.action, Action::Store(_) | Action::Tab(_))
         })
+    }
+
+    /// Has its step keep the text with all its white space, which `store` would fold.
+    pub fn keep_verbatim(&self, reading: &Reading, draft: &mut Draft) {
+        let property = match reading.quantity {
+            Quantity::Text(TextKind::Content) => "textContent",
+            Quantity::Text(TextKind::Drawn) => "innerText",
+            _ => return,
+        };
+        if let Some(step) = self.taken[reading.id].step {
+            let (target, variable) = (reading.target.clone(), reading.variable.clone());
+            draft.steps[step].0.action = Action::Evaluate(Evaluate {
+                target,
+                script: format!("(element) => element.{property}"),
+                variable,
+                ..Evaluate::default()
+            });
+        }
     }
 
     pub fn mark_checked(&mut self, reading: &Reading, by_step: usize) {
@@ -108,11 +143,13 @@ impl Interpreter<'_> {
     pub(super) fn read_element(&mut self, locator: &Locator, call: &mut Call) -> Result<Option<Value>> {
         let state = |state, is_opposite| Quantity::State { state, is_opposite };
         let quantity = match call.name.as_str() {
-            "textContent" | "innerText" => Quantity::Text,
+            "textContent" => Quantity::Text(TextKind::Content),
+            "innerText" => Quantity::Text(TextKind::Drawn),
             "inputValue" => Quantity::Value,
             "getAttribute" => Quantity::Attribute(call.next()?),
             "count" => Quantity::Count,
-            "allTextContents" | "allInnerTexts" => Quantity::Texts,
+            "allTextContents" => Quantity::Texts(TextKind::Content),
+            "allInnerTexts" => Quantity::Texts(TextKind::Drawn),
             "isVisible" => state(ElementState::Visible, false),
             "isHidden" => state(ElementState::Visible, true),
             "isEnabled" => state(ElementState::Enabled, false),
@@ -143,7 +180,7 @@ impl Interpreter<'_> {
 
     pub(super) fn read(&mut self, tab: &str, target: Target, quantity: Quantity, call: &mut Call) -> Result<Value> {
         let store = match &quantity {
-            Quantity::Text => Some(("text", StoreFrom::Text, None)),
+            Quantity::Text(_) => Some(("text", StoreFrom::Text, None)),
             Quantity::Value => Some(("value", StoreFrom::Value, None)),
             Quantity::Attribute(name) => Some(("attribute", StoreFrom::Text, Some(name.clone()))),
             Quantity::Url => Some(("url", StoreFrom::Url, None)),
@@ -164,7 +201,8 @@ impl Interpreter<'_> {
         let waits = matches!(quantity, Quantity::State { state, .. } if state != ElementState::Visible);
         let (taken, steps_before) = (&mut self.run.readings.taken, self.run.draft.steps.len());
         taken.push(Taken { step, steps_before, is_checked: false, waits, span: call.span });
-        let reading = Reading { variable, tab: tab.to_owned(), target, quantity, id: taken.len() - 1 };
+        let reading =
+            Reading { variable, tab: tab.to_owned(), target, quantity, is_trimmed: false, id: taken.len() - 1 };
         Ok(Handle::Reading(reading.into()).into())
     }
 }

@@ -22,7 +22,8 @@ pub struct Run {
     pub draft: Draft,
     /// The variable that the current expression goes into.
     pub variable: Option<String>,
-    pub clock_readings: usize,
+    /// How many readings of the clock and random numbers it has taken.
+    pub unique_values: usize,
     pub(super) base: Option<Url>,
     /// The title of the `test.step` around the current statement.
     pub(super) intent: Option<String>,
@@ -37,9 +38,9 @@ pub struct Run {
 }
 
 impl Run {
-    pub(super) fn for_test(base: Option<Url>, clock_readings: usize) -> Self {
-        let names = [MAIN_TAB, template::UNIQUE].map(str::to_owned).into();
-        Self { is_test: true, base, clock_readings, names, ..Self::default() }
+    pub(super) fn for_test(base: Option<Url>, unique_values: usize) -> Self {
+        let names = template::UNIQUES.into_iter().chain([MAIN_TAB, template::APP_URL]).map(str::to_owned).collect();
+        Self { is_test: true, base, unique_values, names, ..Self::default() }
     }
 
     /// A name that the flow does not use yet, after the spec's variable if there is one.

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use indexmap::IndexSet;
 use regex::Regex;
-use trodden_flow::{Action, Size};
+use trodden_flow::{Action, DataAccess, Size};
 use url::Url;
 
 use super::call::{Argument, Constant};
@@ -49,6 +49,7 @@ struct Declared {
 struct Title {
     text: String,
     tags: Vec<String>,
+    locks: Vec<String>,
 }
 
 impl Default for Suite {
@@ -98,8 +99,15 @@ impl Title {
         let listed = call.option::<Vec<Constant>>("tag")?.unwrap_or_default();
         // Annotations only label a report.
         call.option::<Value>("annotation")?;
+        let locks = call.option::<Vec<Constant>>("lock")?.into_iter().flatten().map(|name| name.0);
+        // Flows take turns at a mailbox by themselves.
+        let locks = locks.filter(|name| !name.starts_with(DataAccess::MAILBOX)).collect();
         let tags = tags.into_iter().chain(listed.iter().map(|tag| tag.0.as_str()));
-        Ok(Self { text: words.join(" "), tags: tags.map(|tag| tag.trim_start_matches('@').to_owned()).collect() })
+        Ok(Self {
+            locks,
+            text: words.join(" "),
+            tags: tags.map(|tag| tag.trim_start_matches('@').to_owned()).collect(),
+        })
     }
 }
 
@@ -263,7 +271,7 @@ impl Interpreter<'_> {
         let mut tests = Vec::new();
         for test in &suite.tests {
             self.memory = memory.clone();
-            tests.push(self.run_test(test, &suite.around(test), file.clock_readings));
+            tests.push(self.run_test(test, &suite.around(test), file.unique_values));
         }
         let mut unread = suite.unread;
         // A group without tests has none to carry its problems.
@@ -271,10 +279,13 @@ impl Interpreter<'_> {
         Ok(Found { tests, unread, warnings: file.draft.warnings.into_iter().chain(self.addresses.warning()).collect() })
     }
 
-    fn run_test(&mut self, test: &Declared, groups: &[&Group], clock_readings: usize) -> Test {
+    fn run_test(&mut self, test: &Declared, groups: &[&Group], unique_values: usize) -> Test {
         self.budget.start_test();
-        self.run = Run::for_test(groups.iter().rev().find_map(|group| group.base.clone()), clock_readings);
+        self.run = Run::for_test(groups.iter().rev().find_map(|group| group.base.clone()), unique_values);
         self.run.draft.has_clipboard_permission = groups.iter().any(|group| group.has_clipboard_permission);
+        // That one is what a flow gets anyway.
+        let device = groups.iter().rev().find_map(|group| group.device.clone()).filter(|name| name != "Desktop Chrome");
+        self.run.draft.has_touch_screen = device.is_some();
         let blockers = groups.iter().flat_map(|group| &group.blockers).chain(test.body.as_ref().err());
         self.run.draft.errors.extend(blockers.cloned());
         if let (Ok(body), []) = (&test.body, &self.run.draft.errors[..]) {
@@ -283,13 +294,13 @@ impl Interpreter<'_> {
         }
         let titles = groups.iter().map(|group| &group.title);
         let tags: IndexSet<_> = titles.clone().chain([&test.title]).flat_map(|title| title.tags.clone()).collect();
-        let device = groups.iter().rev().find_map(|group| group.device.clone());
+        let locks: IndexSet<_> = titles.clone().chain([&test.title]).flat_map(|title| title.locks.clone()).collect();
         Test {
+            locks: locks.into_iter().collect(),
             groups: titles.map(|title| title.text.clone()).filter(|text| !text.is_empty()).collect(),
             title: if test.title.text.is_empty() { "untitled".into() } else { test.title.text.clone() },
             tags: tags.into_iter().collect(),
-            // That one is what a flow gets anyway.
-            device: device.filter(|name| name != "Desktop Chrome"),
+            device,
             span: test.span,
             draft: std::mem::take(&mut self.run).finish(),
         }

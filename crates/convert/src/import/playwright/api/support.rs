@@ -6,7 +6,7 @@ use trodden_flow::*;
 use super::call::{Argument, Constant};
 use super::locator::{self, Locator};
 use super::matchers::Assertion;
-use super::readings::Quantity;
+use super::readings::{Quantity, TextKind};
 use super::{Call, Handle, command, network};
 use crate::FILES_FOLDER;
 use crate::import::playwright::Interpreter;
@@ -46,7 +46,26 @@ impl Interpreter<'_> {
                 Constant(name) if template::is_name(&name) && template::is_environment_name(&name) => variable(&name),
                 _ => return Err(call.problem("a flow reads only names in capitals from the environment")),
             },
-            "uniqueId" => variable(template::UNIQUE),
+            "uniqueId" => {
+                let number = call.next_if::<u8>().map_or(1, usize::from);
+                variable(template::UNIQUES.get(number.wrapping_sub(1)).ok_or_else(|| call.unsupported())?)
+            }
+            "appUrl" => variable(template::APP_URL),
+            // A flow does these by itself, or finds them in trodden.yaml.
+            "watchActivity" | "recheckAbsences" | "authenticator" | "openInbox" => {
+                call.ignore_rest();
+                Value::Undefined
+            }
+            "expectAbsence" | "withoutUniqueIds" => {
+                call.next::<Place>()?;
+                self.call_body(&call.next()?, Vec::new(), call.span)?
+            }
+            "fixClockAndSeed" => {
+                call.next::<Place>()?;
+                self.run.draft.clock = call.option::<Constant>("clock")?.map(|written| written.0);
+                self.run.draft.seed = call.option("seed")?;
+                Value::Undefined
+            }
             "dataFile" => self.data_file(call)?,
             "inUrl" => escaped(Context::Url, call)?,
             "inRegExp" => escaped(Context::Pattern, call)?,
@@ -59,7 +78,7 @@ impl Interpreter<'_> {
             "waitForValue" => self.wait_for_value(call)?,
             "shownText" => {
                 let Place { tab, target } = call.next()?;
-                self.read(&tab, target, Quantity::Text, call)?
+                self.read(&tab, target, Quantity::Text(TextKind::Folded), call)?
             }
             "between" => Handle::Between(call.next()?, call.next()?).into(),
             "waitUntil" => Handle::Assertion(Assertion { is_wait: true, ..Assertion::new(call)? }.into()).into(),
@@ -84,7 +103,7 @@ impl Interpreter<'_> {
             },
             "watch" => Handle::Watcher(call.next::<Place>()?.tab).into(),
             "person" => self.declare_person(call)?,
-            "signIn" => self.sign_in(call)?,
+
             "withCleanup" => self.with_cleanup(call)?,
             "holdingKeys" => self.hold_keys(call)?,
             _ => return Ok(None),

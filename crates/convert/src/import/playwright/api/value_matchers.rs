@@ -5,7 +5,7 @@ use trodden_flow::*;
 use super::call::Argument;
 use super::locator::inside;
 use super::matchers::Assertion;
-use super::readings::{Quantity, Reading};
+use super::readings::{Quantity, Reading, TextKind};
 use super::support::SupportLookup;
 use super::{Call, Handle};
 use crate::import::playwright::Interpreter;
@@ -149,6 +149,8 @@ impl Interpreter<'_> {
             (Action::Goto(Goto { status: status @ None, .. }), Comparison::Equal(wanted)) => {
                 *status = Some(u16::read(wanted)?)
             }
+            // A flow checks that by itself.
+            (Action::Goto(_), Comparison::Order("<", 500.0)) => {}
             (Action::WaitFor(_), Comparison::Equal(wanted)) => {
                 self.awaited_request(index).filter(|check| check.status.is_none())?.status = Some(u16::read(wanted)?);
             }
@@ -187,6 +189,7 @@ impl Interpreter<'_> {
             None => Problem::unsupported("this check of a value that was read before other steps", call.span),
         };
         let condition = compare_stored(reading, comparison).filter(|_| !assertion.is_polled).ok_or(refusal)?;
+        self.run.readings.keep_verbatim(reading, &mut self.run.draft);
         let index = self.emit(None, assertion.action(condition, false), call)?;
         self.run.readings.mark_checked(reading, index);
         Ok(())
@@ -214,25 +217,25 @@ impl Interpreter<'_> {
                     is_opposite == wanted,
                 ));
             }
-            (Quantity::Text, _) => ElementCheck::Text(comparison.text()?.rule()),
+            (Quantity::Text(kind), _) => text_check(*kind, comparison.text()?, reading.is_trimmed),
             (Quantity::Value, _) => ElementCheck::Value(comparison.text()?),
             (Quantity::Attribute(name), _) => {
                 ElementCheck::Attribute(NamedValue { name: name.clone(), value: Some(comparison.text()?) })
             }
             (Quantity::Count, _) => ElementCheck::Count(comparison.count()?),
-            (Quantity::Texts, Comparison::Contains(text)) => {
-                let exactly =
-                    Target { text: Some(String::read(text)?.into()), exact: true, ..Target::by_css(":scope") };
+            (Quantity::Texts(kind), Comparison::Contains(text)) => {
+                let text = listed_text(*kind, String::read(text)?);
+                let exactly = Target { exact: text.as_plain().is_some(), text: Some(text), ..Target::by_css(":scope") };
                 let count = if negated { Count::Exactly(0) } else { Count::Between { min: Some(1), max: None } };
                 return Some((
                     Condition::Element(inside(reading.target.clone(), exactly), ElementCheck::Count(count)),
                     negated,
                 ));
             }
-            (Quantity::Texts, Comparison::Length(count)) => ElementCheck::Count(Count::Exactly(*count)),
-            (Quantity::Texts, Comparison::Equal(texts @ Value::List(_))) => {
-                ElementCheck::Texts(Vec::<String>::read(texts)?.into_iter().map(Text::Plain).collect())
-            }
+            (Quantity::Texts(_), Comparison::Length(count)) => ElementCheck::Count(Count::Exactly(*count)),
+            (Quantity::Texts(kind), Comparison::Equal(texts @ Value::List(_))) => ElementCheck::Texts(
+                Vec::<String>::read(texts)?.into_iter().map(|text| listed_text(*kind, text)).collect(),
+            ),
             _ => return None,
         };
         Some((Condition::Element(reading.target.clone(), check), false))
@@ -261,15 +264,61 @@ impl Interpreter<'_> {
     }
 }
 
+/// Playwright compares a text that has been read with all its white space, and so does a flow's pattern.
+fn text_check(kind: TextKind, wanted: Text, is_trimmed: bool) -> ElementCheck {
+    let (rule, around) = (wanted.rule(), if is_trimmed { r"\s*" } else { "" });
+    let exact = match &rule.test {
+        _ if kind == TextKind::Folded => return ElementCheck::Text(rule),
+        TextTest::Equals(whole) if is_trimmed || kind == TextKind::Content => {
+            TextTest::Pattern(format!("^{around}{}{around}$", as_pattern(whole))).into()
+        }
+        TextTest::Contains(part) if kind == TextKind::Content && part.contains(char::is_whitespace) => {
+            TextTest::Pattern(as_pattern(part)).into()
+        }
+        TextTest::Pattern(pattern) if is_trimmed => {
+            let start = pattern.strip_prefix('^').map_or(pattern.clone(), |rest| format!("^{around}{rest}"));
+            let whole = start
+                .strip_suffix('$')
+                .filter(|rest| !rest.ends_with('\\'))
+                .map_or(start.clone(), |rest| format!("{rest}{around}$"));
+            Text::Rule(TextRule { test: TextTest::Pattern(whole), ..rule }.into())
+        }
+        _ => wanted,
+    };
+    if kind == TextKind::Drawn { ElementCheck::InnerText(exact) } else { ElementCheck::Text(exact.rule()) }
+}
+
+/// The markup has white space that is not drawn, so a drawn text on one line can only be compared without.
+fn listed_text(kind: TextKind, whole: String) -> Text {
+    match kind {
+        TextKind::Content => TextTest::Pattern(format!("^{}$", as_pattern(&whole))).into(),
+        _ if whole.contains(['\n', '\t']) || whole.contains("  ") => {
+            TextTest::Pattern(format!(r"^\s*{}\s*$", as_pattern(&whole))).into()
+        }
+        _ => Text::Plain(whole),
+    }
+}
+
+fn as_pattern(written: &str) -> String {
+    let escape = |piece| match piece {
+        template::Piece::Literal(text) => crate::export::escape_pattern(text).replace('\n', r"\n").replace('\t', r"\t"),
+        template::Piece::Variable(name) => template::placeholder(name),
+    };
+    template::pieces(written).into_iter().map(escape).collect()
+}
+
 /// Compares the stored text, for a value that the page may no longer show.
 fn compare_stored(reading: &Reading, comparison: &Comparison) -> Option<Condition> {
     let (test, wanted) = match comparison.text()? {
-        Text::Plain(wanted) => ("actual === wanted", wanted),
+        Text::Plain(wanted) => (" === wanted", wanted),
         Text::Rule(rule) => match rule.test {
-            TextTest::Contains(wanted) => ("actual.includes(wanted)", wanted),
+            TextTest::Contains(wanted) => (".includes(wanted)", wanted),
             _ => return None,
         },
     };
     let with = [("actual".into(), template::placeholder(reading.variable.as_ref()?)), ("wanted".into(), wanted)];
-    Some(Condition::Script { script: format!("({{ actual, wanted }}) => {test}"), with: with.into() })
+    Some(Condition::Script {
+        script: format!("({{ actual, wanted }}) => actual{}{test}", if reading.is_trimmed { ".trim()" } else { "" }),
+        with: with.into(),
+    })
 }

@@ -29,7 +29,14 @@ impl Interpreter<'_> {
             ("path.resolve", _) => {
                 Value::string(&arguments.iter().map(constant).collect::<Result<PathBuf>>()?.to_string_lossy())
             }
-            ("Date.now", []) => self.now(span),
+            ("Date.now", []) => {
+                self.warn(Problem::new(
+                    "`Date.now()` becomes `{{unique}}`, which is fresh for each run but is no time",
+                    span,
+                ));
+                Value::Now(self.next_unique())
+            }
+            ("Math.random", []) => Value::Random,
             ("String" | "Buffer.from", [_]) => self.joined(&arguments, span)?,
             ("encodeURIComponent", [text]) => Value::string(&encode_component(&constant(text)?)),
             ("RegExp" | "new RegExp", [pattern, flags @ ..]) => Value::Regex {
@@ -70,12 +77,13 @@ impl Interpreter<'_> {
         })
     }
 
-    /// Two readings of the clock differ, so each after the first gets a number of its own.
-    fn now(&mut self, span: Span) -> Value {
-        self.warn(Problem::new("`Date.now()` becomes `{{unique}}`, which is fresh for each run but is no time", span));
-        self.run.clock_readings += 1;
-        let number = if self.run.clock_readings == 1 { String::new() } else { self.run.clock_readings.to_string() };
-        Value::Now(Template::join(&[Template::literal(&number), Template::variable(template::UNIQUE)]))
+    /// Each has nothing in common with the others. Past the ninth they only differ.
+    fn next_unique(&mut self) -> Template {
+        let (round, at) =
+            (self.run.unique_values / template::UNIQUES.len(), self.run.unique_values % template::UNIQUES.len());
+        self.run.unique_values += 1;
+        let number = if round == 0 { String::new() } else { (round + 1).to_string() };
+        Template::join(&[Template::literal(&number), Template::variable(template::UNIQUES[at])])
     }
 
     pub(super) fn call_data_method(
@@ -87,6 +95,17 @@ impl Interpreter<'_> {
     ) -> Result<Value> {
         let result = match (receiver, name, &arguments[..]) {
             (Value::Array(id), ..) => self.call_array_method(*id, name, &arguments, span)?,
+            (Value::Random, "toString", [Value::Number(36.0)]) => Some(Value::RandomDigits),
+            // The first two characters are "0.".
+            (Value::RandomDigits, "slice" | "substring" | "substr", [Value::Number(from), ..])
+                if *from >= 2.0 || *from < 0.0 =>
+            {
+                self.warn(Problem::new(
+                    "this random text becomes `{{unique}}`, which has ten letters and digits",
+                    span,
+                ));
+                Some(Value::String(self.next_unique()))
+            }
             (_, "toString", []) => receiver.shown().map(Value::String),
             (Value::String(text), ..) => text.constant().and_then(|text| string_method(&text, name, &arguments)),
             _ => None,

@@ -42,7 +42,7 @@ impl Interpreter<'_> {
         Ok(match (path, name) {
             ("playwright", "default") => Value::Builtin("test".into()),
             ("playwright", _) | ("test", "expect") | (SUPPORT_MODULE, "test") => Value::Builtin(name.into()),
-            (SIGN_IN_FOLDER, _) if name.starts_with("signIn") => Value::Builtin(format!("{SUPPORT_MODULE}.signIn")),
+
             (_, "default") => Value::Builtin(path.into()),
             ("import.meta", "dirname") => self.spec_folder(),
             ("devices", _) => Value::Object(self.memory.new_object([(DEVICE_KEY.into(), Value::string(name))].into())),

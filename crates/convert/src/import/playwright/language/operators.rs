@@ -1,5 +1,7 @@
 //! Operators and conditions, on values that are known before the test runs.
 
+use trodden_flow::template;
+
 use super::{ScopeId, Value};
 use crate::import::address;
 use crate::import::playwright::Interpreter;
@@ -69,6 +71,11 @@ impl Interpreter<'_> {
         let value = self.evaluate(left, scope)?;
         if let (LogicalOperator::And, Value::Handle(Handle::Probe(probe))) = (operator, &value) {
             return probe.and(&self.evaluate(right, scope)?).ok_or_else(|| open_condition(right.span));
+        }
+        let is_app_url = value.text().is_some_and(|text| text.written() == template::placeholder(template::APP_URL));
+        if operator != LogicalOperator::And && (is_app_url || matches!(value, Value::Handle(Handle::ResponseStatus(_))))
+        {
+            return Ok(value);
         }
         if operator != LogicalOperator::And && value.text().is_some_and(|text| text.constant().is_none()) {
             let fallback = self.evaluate(right, scope)?;

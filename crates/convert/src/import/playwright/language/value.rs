@@ -23,6 +23,9 @@ pub enum Value {
     },
     /// `Date.now()`: good in a string, but no number to reckon with.
     Now(Template),
+    /// `Math.random()`, and the same in base 36. Only a part of the latter is of use.
+    Random,
+    RandomDigits,
     Array(ArrayId),
     Object(ObjectId),
     /// An array as it stood when it was passed to Playwright.
@@ -122,6 +125,7 @@ impl Value {
             Self::String(_) => "a string",
             Self::Regex { .. } => "a regular expression",
             Self::Now(_) => "the time",
+            Self::Random | Self::RandomDigits => "a random number",
             Self::Array(_) | Self::List(_) => "an array",
             Self::Object(_) | Self::Record(_) => "an object",
             Self::Function(_) | Self::Getter(_) => "a function",

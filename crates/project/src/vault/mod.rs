@@ -1,7 +1,9 @@
 //! Named credentials, encrypted, in the user's own folders and never in a project.
 //!
-//! The key is a random one in a file of its own, in the folder for data that stays on this machine, or else comes
-//! from a passphrase. So a vault that travels with a backup of the user's settings is of no use alone.
+//! The key is a random one that is kept apart from it, or else comes from a passphrase. So a vault that travels with a
+//! backup of the user's settings is of no use alone.
+
+mod key;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -158,9 +160,9 @@ impl Vault {
     }
 }
 
-fn cipher(salt: Option<&str>, may_create_key: bool) -> Result<XChaCha20Poly1305> {
+fn cipher(salt: Option<&str>, is_for_writing: bool) -> Result<XChaCha20Poly1305> {
     let mut key = Key::<XChaCha20Poly1305>::generate();
-    let path = place(dirs::data_local_dir(), "vault.key")?;
+
     if let Some(salt) = salt {
         let passphrase = passphrase()
             .ok_or_else(|| Error::Request(format!("the vault has a passphrase; set {PASSPHRASE_VARIABLE}")))?;
@@ -169,12 +171,9 @@ fn cipher(salt: Option<&str>, may_create_key: bool) -> Result<XChaCha20Poly1305>
         hasher
             .hash_password_into(passphrase.as_bytes(), salt.as_bytes(), &mut key)
             .map_err(|error| Error::Request(format!("the vault is damaged: {error}")))?;
-    } else if may_create_key && !path.exists() {
-        write_private(&path, &key)?;
     } else {
-        let stored = std::fs::read(&path).ok().and_then(|bytes| bytes[..].try_into().ok());
-        key = stored
-            .ok_or_else(|| Error::Request(format!("the vault's key at {} is missing or damaged", path.display())))?;
+        let stored = if is_for_writing { key::keep(&key)? } else { key::read()? };
+        key = stored[..].try_into().map_err(|_| Error::Request("the vault's key is damaged".into()))?;
     }
     Ok(XChaCha20Poly1305::new(&key))
 }
