@@ -49,7 +49,13 @@ async fn main() -> Result<()> {
         let began = Instant::now();
         let survey = tab.survey(&old, &[&fingerprint.traits], &[], &deadline()).await?;
         let surveyed = began.elapsed();
-        let sought = SoughtElement { fingerprint: &fingerprint, intent: None, values: &[], rules_out: &|_| None };
+        let sought = SoughtElement {
+            fingerprint: &fingerprint,
+            intent: None,
+            has_effect: false,
+            values: &[],
+            rules_out: &|_| None,
+        };
         let best = Model::fitted().judge(&sought, &survey.candidates).remove(0);
         let judged = began.elapsed();
         let names = tab.name_candidate(&old, best.index, &[], &deadline()).await?;

@@ -65,12 +65,14 @@ measures! {
     RoleAndName + same_wording = |_, old, new| yes(old.called.meets(&new.called));
     RoleAndName + rare_wording = |field, old, new| field.called.rarest_shared(&old.called, &new.called).powi(6);
     RoleAndName + same_role = |_, old, new| yes(!old.traits.role.is_empty() && old.traits.role == new.traits.role);
+    RoleAndName - other_role = |_, old, new| differs(&old.traits.role, &new.traits.role);
     RoleAndName - other_handling = |_, old, new| yes(!old.traits.tag.is_empty() && old.handling != new.handling);
+    RoleAndName - other_opening = |_, old, new| yes(old.traits.opens_menu.zip(new.traits.opens_menu).is_some_and(|(old, new)| old != new));
     RoleAndName - inert = |_, old, new| yes(new.traits.is_inert && !old.traits.is_inert);
     Text + like_wording = like_wording;
     Text + like_spelling = |_, old, new| best(&old.letters, |old| best(&new.letters, |new| old.overlap(new)));
     Text + like_all_wordings = |field, old, new| field.own.likeness(&old.said, &new.said);
-    Text + same_first_text = |_, old, new| yes(old.traits.texts.first().is_some_and(|first| new.traits.texts.first() == Some(first)));
+    Text + same_first_text = |_, old, new| yes(old.traits.texts.first().zip(new.traits.texts.first()).is_some_and(|(old, new)| old.to_lowercase() == new.to_lowercase()));
     Text + old_words_kept = |field, old, new| best(&old.wordings, |words| field.own.cover(words, &new.own));
     Text + new_words_known = |field, old, new| best(&new.wordings, |words| field.own.cover(words, &old.own));
     Text + all_old_words_kept = |_, old, new| yes(old.wordings.iter().any(|words| words.is_within(&new.said)));
@@ -88,6 +90,9 @@ measures! {
     Attributes + like_style = |field, old, new| field.own.likeness(&old.style, &new.style);
     Attributes + like_markup = |field, old, new| field.own.likeness(&old.own, &new.own);
     Attributes + rare_word = |field, old, new| field.own.rarest_shared(&old.own, &new.own);
+    Attributes + same_icon = |_, old, new| yes(!old.traits.icon.is_empty() && old.traits.icon == new.traits.icon);
+    Attributes - other_icon = |_, old, new| differs(&old.traits.icon, &new.traits.icon);
+    Attributes - words_for_icon = |_, old, new| yes(old.is_icon_only() != new.is_icon_only());
     Attributes + same_type = |_, old, new| same(old.traits, new.traits, "type");
     Attributes - other_name = |_, old, new| unlike(&old.field_name, &new.field_name);
     Attributes - other_id = |_, old, new| unlike(&old.id, &new.id);
@@ -95,6 +100,7 @@ measures! {
     Attributes - other_number = |_, old, new| yes(!old.numbers.is_empty() && !new.numbers.is_empty() && old.numbers != new.numbers);
     Neighbours + like_before = |field, old, new| field.context.likeness(&old.before, &new.before);
     Neighbours + like_after = |field, old, new| field.context.likeness(&old.after, &new.after);
+    Neighbours + between_the_same = |field, old, new| field.context.likeness(&old.before, &new.before).min(field.context.likeness(&old.after, &new.after));
     Neighbours + like_row = |field, old, new| field.context.likeness(&old.row, &new.row);
     Neighbours + same_row = same_row;
     Neighbours + same_field_of_row = |field, old, new| same_row(field, old, new) * yes(old.handling == new.handling && old.handling != InputKind::Pressed && old.column == new.column);
@@ -106,6 +112,7 @@ measures! {
     Structure + same_tag = |_, old, new| yes(old.traits.tag == new.traits.tag);
     Structure + like_ancestors = |field, old, new| field.outer.likeness(&old.outer, &new.outer);
     Structure + like_areas = |_, old, new| old.within.overlap(&new.within);
+    Structure - other_area = |_, old, new| yes(!old.within.is_empty() && !new.within.is_empty() && !old.within.meets(&new.within));
     Structure + like_path = |_, old, new| like_path(&old.steps, &new.steps);
     Position + near = |_, old, new| nearness(old.traits, new.traits, 60.0, 60.0);
     Position + same_part_of_page = |_, old, new| nearness(old.traits, new.traits, 400.0, 300.0);

@@ -1,10 +1,12 @@
 //! The reasons for which a candidate is never taken, however much it is like the target.
 
-use crate::values;
 use std::fmt;
+
+use trodden_page_model::ElementTraits;
 
 use crate::fingerprint::Fingerprint;
 use crate::profile::{InputKind, Profile, address_of, wordings};
+use crate::values;
 use crate::words::{Words, plain, split};
 
 const ONLY_SHOWN: [&str; 7] = ["heading", "columnheader", "rowheader", "cell", "paragraph", "status", "alert"];
@@ -35,17 +37,25 @@ pub(crate) fn object(
         Some(Objection::LacksValue)
     } else if key.is_some_and(|key| !is_in_row(new, key)) {
         Some(Objection::OtherRow)
-    } else if old.meaning.is_at_odds_with(&new.meaning) && !old.called.meets(&new.called) {
+    } else if (old.meaning.is_at_odds_with(&new.meaning) && !old.called.meets(&new.called))
+        || is_submenu_for_command(old.traits, new.traits)
+        || is_submenu_for_command(new.traits, old.traits)
+    {
         Some(Objection::OtherDeed)
     } else if old.handling == InputKind::Pressed && values::have_changed(&wordings(old.traits), &wordings(new.traits)) {
         Some(Objection::OtherValue)
     } else if new.traits.is_inert && !old.traits.is_inert && ONLY_SHOWN.contains(&new.traits.role.as_str()) {
         Some(Objection::TakesNoInput)
-    } else if is_stranger(old, new) {
+    } else if !sought.has_effect && is_stranger(old, new) {
         Some(Objection::OnlyItsPlace)
     } else {
         beside.iter().any(is_beside).then_some(Objection::StoodBeside)
     }
+}
+
+/// "Export", which opens a list of formats, is not the "Export" that exports. A menu item says whether it opens one.
+fn is_submenu_for_command(one: &ElementTraits, other: &ElementTraits) -> bool {
+    one.opens_menu == Some(true) && other.opens_menu == Some(false) && other.role == "menuitem"
 }
 
 /// A button with other words and other markup, which is not even where the old one was in the document.
@@ -81,15 +91,26 @@ pub(crate) fn is_as_good(old: &Profile<'_>, chosen: &Profile<'_>, twin: &Profile
     let is_alike =
         (&twin.called, &twin.style, &twin.traits.role) == (&chosen.called, &chosen.style, &chosen.traits.role);
     let is_only_one_here = chosen.traits.within == old.traits.within && twin.traits.within != old.traits.within;
-    is_alike && !is_only_one_here && in_favour(&theirs, &ours) >= in_favour(&ours, &theirs)
+    let keeps_name =
+        !old.field_name.is_empty() && chosen.field_name == old.field_name && twin.field_name != old.field_name;
+    // Two links to one address do the same, as above and below a table.
+    let leads_alike = !chosen.address.is_empty()
+        && address_of(chosen.traits) == address_of(twin.traits)
+        && chosen.row_texts == twin.row_texts;
+    is_alike
+        && !is_only_one_here
+        && !keeps_name
+        && !leads_alike
+        && in_favour(&theirs, &ours) >= in_favour(&ours, &theirs)
 }
 
 /// True if nothing but their places tells the two apart.
 fn is_same(a: &Profile<'_>, b: &Profile<'_>) -> bool {
     let (ours, theirs) = (a.traits, b.traits);
-    (&a.called, a.handling, &ours.row, &ours.column) == (&b.called, b.handling, &theirs.row, &theirs.column)
+    let section = |traits: &ElementTraits| traits.sections.first().map(|text| plain(text));
+    (&a.called, a.handling, &a.row_texts, &a.column) == (&b.called, b.handling, &b.row_texts, &b.column)
         && (ours.attribute("name"), address_of(ours)) == (theirs.attribute("name"), address_of(theirs))
-        && (&a.style, &ours.within, ours.sections.first()) == (&b.style, &theirs.within, theirs.sections.first())
+        && (&a.style, &ours.within, section(ours)) == (&b.style, &theirs.within, section(theirs))
 }
 
 /// "Mug" is not the row "Mug, large", so a key has to be one of the row's texts, and all of it.
@@ -135,6 +156,8 @@ impl fmt::Display for Objection {
 pub struct SoughtElement<'a> {
     pub fingerprint: &'a Fingerprint,
     pub intent: Option<&'a str>,
+    /// What the step did is known, and will show whether a control with other words is the same.
+    pub has_effect: bool,
     /// Data that the step names, such as what the flow typed earlier. It has to be on the element or in its row.
     pub values: &'a [String],
     /// The caller's own reason, if it has one, for not taking the candidate at an index.

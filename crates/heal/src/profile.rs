@@ -23,6 +23,7 @@ pub(crate) struct Profile<'a> {
     pub called: Words,
     pub letters: Vec<Words>,
     pub said: Words,
+
     /// The words of its id, name, address and the like, and their values as wholes.
     pub identity: Words,
     pub identifiers: Words,
@@ -92,6 +93,13 @@ fn without_shortcut(text: &str) -> &str {
 }
 
 impl<'a> Profile<'a> {
+    pub fn is_icon_only(&self) -> bool {
+        self.handling == InputKind::Pressed
+            && !self.traits.tag.is_empty()
+            && self.traits.tag != "input"
+            && self.traits.texts.is_empty()
+    }
+
     pub fn of(traits: &'a ElementTraits) -> Self {
         let (handling, texts) = (InputKind::of(traits), wordings(traits));
         let one = |text: &str| Words::of([text]);
@@ -117,6 +125,7 @@ impl<'a> Profile<'a> {
             meaning: Meaning::of(deed.unwrap_or_default()),
             called: Words::whole(texts.iter().map(|text| plain(text))),
             letters: texts.iter().map(|text| Words::letters(text)).collect(),
+
             id: one(traits.attribute("id")),
             field_name: one(traits.attribute("name")),
             row_texts: Words::whole(traits.row.iter().map(|it| plain(it))),

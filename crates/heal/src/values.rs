@@ -8,6 +8,8 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let number = r"\p{N}+(?:[.,'’\u{a0}\u{202f}]\p{N}+)*|~0[a-p]{5}";
     Regex::new(&format!(r"(?:(?:^|\s)([-−])\p{{Sc}}?)?({number})|(\p{{Sc}}|%)")).expect("the pattern is fixed")
 });
+static SPACE_IN_NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(\p{N},?)\s+\b").expect("the pattern is fixed"));
 /// What a script prints in the place of a value that it lacks.
 static BROKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\b(?:NaN|undefined|null|Infinity|Invalid [Dd]ate)\b|\[object \w+\]|\{\{?\s*[\w.]+\s*\}|%[sd]\b")
@@ -20,7 +22,10 @@ pub(crate) fn have_changed(old: &[String], new: &[String]) -> bool {
     let Some(before) = old.first().filter(|name| NUMBER.captures_iter(name).any(|it| it.get(2).is_some())) else {
         return is_broken(new) && !is_broken(old);
     };
-    !new.iter().any(|after| values_in(after) == values_in(before) && !has_other_unit(before, after))
+    // Spaces come and go with the markup, and with how a language groups its digits.
+    let unspaced = |name: &str| values_in(&SPACE_IN_NUMBER.replace_all(name, "$1"));
+    let is_same = |after: &str| values_in(after) == values_in(before) || unspaced(after) == unspaced(before);
+    !new.iter().any(|after| is_same(after) && !has_other_unit(before, after))
 }
 
 /// In the order of their texts, since another language may word them the other way round.
@@ -66,6 +71,7 @@ mod tests {
             ("Pay $12.00", "Pay $1,200"),
             ("Pay $12.00", "Pay €12.00"),
             ("Pay $12.00", "Pay -$12.00"),
+            ("Pay -$12.00", "Pay $12.00"),
             ("Pay $12.00", "Pay $NaN"),
             ("Pay $12.00", "Pay"),
             ("Pay 12 USD", "Pay 12 EUR"),
@@ -80,6 +86,7 @@ mod tests {
         for (old, new) in [
             ("Pay $12.00", "Buy for $12"),
             ("Pay 1,200.50 €", "1.200,50 € bezahlen"),
+            ("Pay 1 200 kr", "Pay 1200 kr"),
             ("Pay", "Pay $12.00"),
             ("Book 3 Mar", "Book 3 March"),
             ("Set to null", "Make null"),

@@ -29,6 +29,8 @@ pub struct ElementTraits {
     pub texts: Vec<String>,
     /// It shows no sign of taking input, as with a heading.
     pub is_inert: bool,
+    /// It only opens a menu. Older locks do not say.
+    pub opens_menu: Option<bool>,
     /// Titles, placeholders and the like, also those of an icon inside it.
     pub hints: Vec<String>,
     /// Those that say which element it is. The test id goes by `test_id`.
@@ -36,6 +38,8 @@ pub struct ElementTraits {
     /// The ids, classes and icon names inside it, and of its nearest ancestors.
     pub inner: String,
     pub outer: String,
+    /// A digest of the shapes that are drawn inside it.
+    pub icon: String,
     /// The nearest text on either side.
     pub before: String,
     pub after: String,

@@ -28,6 +28,8 @@ pub struct OneTimeCodes {
     /// The last period whose code was used, for each key. Apps refuse a code that they have seen.
     used_periods: Mutex<HashMap<String, u64>>,
     mailboxes: Mutex<HashMap<String, Arc<RwLock<()>>>>,
+    /// An authoring session may stay open for hours, so it keeps no run from a mailbox.
+    is_authoring: bool,
 }
 
 /// An address's mail from some moment on. While it lasts, no other flow reads that address.
@@ -60,6 +62,10 @@ impl OneTimeCodes {
         Self { mail_source, ..Self::default() }
     }
 
+    pub(crate) fn for_authoring(mail_source: Option<MailSource>) -> Self {
+        Self { is_authoring: true, ..Self::new(mail_source) }
+    }
+
     pub async fn totp(&self, key: &str) -> Result<String> {
         let totp = authenticator(key)?;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
@@ -90,7 +96,7 @@ impl OneTimeCodes {
         let lock = Arc::clone(self.mailboxes.lock().entry(address.to_lowercase()).or_default());
         let here: Box<dyn Send> =
             if is_reader { Box::new(lock.write_owned().await) } else { Box::new(lock.read_owned().await) };
-        let file = shared_file("mail", &address.to_lowercase());
+        let file = shared_file("mail", &address.to_lowercase()).filter(|_| !self.is_authoring);
         let try_lock = |file: &File| if is_reader { file.try_lock() } else { file.try_lock_shared() };
         while let Some(Err(TryLockError::WouldBlock)) = file.as_ref().map(try_lock) {
             tokio::time::sleep(Duration::from_millis(50)).await;

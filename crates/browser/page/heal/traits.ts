@@ -14,10 +14,12 @@ export interface Traits {
   name: string;
   texts: string[];
   is_inert: boolean;
+  opens_menu: boolean;
   hints: string[];
   attributes: Record<string, string>;
   inner: string;
   outer: string;
+  icon: string;
   before: string;
   after: string;
   row: string[];
@@ -82,15 +84,17 @@ export function describer({ texts, onButtons }: Outline): (part: Part) => Traits
       name: shorten(nameOf(element), 100),
       texts: textsOf(part, 4),
       is_inert: !looksOperable(part.element),
+      opens_menu: opensMenu(element),
       hints: [...new Set(hints)].slice(0, 3),
       attributes: { ...(host && attributesOf(host)), ...attributesOf(element) },
       inner: markupOf(inside),
       outer: markupOf(around.slice(0, 3)),
+      icon: iconOf(part.element),
       before: texts[first - 1] ?? '',
       after: texts[end] ?? '',
       row: row ? [...rowTexts(row), ...(tableRow || !isField(element) ? rowValues(row) : [])] : [],
       column: tableRow ? headerOf(part, tableRow, (cell) => textsOf(cell, 2).join(' ')) : '',
-      sections: [...starts].slice(0, 5).map((start) => texts.slice(start, Math.min(first, start + 2)).join(' ')),
+      sections: [...starts].slice(0, 8).map((start) => texts.slice(start, Math.min(first, start + 2)).join(' ')),
       within: areasOf(part),
       path: pathTo(part),
       box: {
@@ -151,6 +155,22 @@ function attributesOf(element: Element): Record<string, string> {
       found[name] = shorten(value, 120);
   }
   return found;
+}
+
+/** Markup that does not say so has the list right after the control, hidden or floating. */
+function opensMenu(element: Element): boolean {
+  const next = element.nextElementSibling;
+  const isTuckedAway = !!next && (!next.checkVisibility() || getComputedStyle(next).position === 'absolute');
+  const hasList = isTuckedAway && next.querySelectorAll('a, button').length > 1;
+  return hasList || element.matches('[aria-haspopup=true], [aria-haspopup=menu]');
+}
+
+/** An icon often outlives its classes, and a button may have nothing else. */
+function iconOf(element: Element): string {
+  const shapes = [...(element.querySelector('svg')?.querySelectorAll('path, polygon, polyline') ?? [])].slice(0, 4);
+  const drawn = shapes.map((shape) => shape.getAttribute('d') ?? shape.getAttribute('points')).join('');
+  const add = (sum: number, letter: string): number => (Math.imul(sum, 31) + letter.charCodeAt(0)) >>> 0;
+  return drawn && [...drawn.replace(/[\s,]/g, '').slice(0, 400)].reduce(add, 0).toString(36);
 }
 
 /** Ids, classes and the names of icons. */

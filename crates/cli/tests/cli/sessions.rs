@@ -73,7 +73,9 @@ fn two_runs_do_not_use_one_code() {
 fn exported_tests_sign_in_once_and_try_a_wrong_password_once() {
     let club = Club::open();
     let form = ["goto: /login", "fill_form: { Name: '{{username}}', Password: '{{password}}' }", "click: Sign in"];
-    club.project.flow("sign-in", &form);
+    // A session cannot be copied while a part of it is in the tab's own storage.
+    let end = ["expect: Hello", "goto: /home", "evaluate: sessionStorage.clear()"];
+    club.project.flow("sign-in", &[&form[..], &end].concat());
     club.test("a", "ann", &["expect: { text: Error, visible: false }"]).test("b", "ann", &["expect: Hello ann"]);
     club.command("run flows/t --browser chromium --workers 2").run().exits(0);
     assert_eq!(club.sign_ins(), ["ann"]);

@@ -16,7 +16,7 @@ fn what_a_person_cannot_see_is_not_shown() {
     let toast = "<div style=opacity:0><p>Saved</p></div>";
     let styled = "<label><input type=checkbox style=opacity:0 onchange=report('ticked')>Terms</label>";
     check([
-        Case::new(toast, &["expect: { text: Saved }"]).fails(r#"p "Saved" is not visible"#),
+        Case::new(toast, &["expect: { text: Saved }"]).fails(r#"paragraph "Saved" is not visible"#),
         Case::new(toast, &["expect: { text: Saved, visible: false }"]),
         Case::new(styled, &["expect: { label: Terms }", "check: Terms"]).reports(&["ticked"]),
     ]);
@@ -27,7 +27,7 @@ fn an_absence_has_to_outlast_a_short_timer() {
     let late = |what: &str| format!("<button onclick=\"setTimeout(() => {what}, 600)\">Save</button><p id=out></p>");
     check([
         Case::new(&late("$('#out').append('Failed')"), &["click: Save", "expect: { text: Failed, visible: false }"])
-            .fails(r#"p "Failed" is visible"#),
+            .fails(r#"paragraph "Failed" is visible"#),
         Case::new(&late("fetch('/_status/200')"), &["click: Save", "expect: { request: /_status/200, not: true }"])
             .fails("GET {site}/_status/200 was answered with status 200"),
         Case::new(

@@ -64,7 +64,7 @@ fn a_value_that_is_read_is_stored() {
         await expect(page.getByText(`Order ${order}`)).toBeVisible();
         expect(order).not.toBe('0');",
         r#"
-        - store: { test_id: order, as: order }
+        - evaluate: { test_id: order, script: "(element) => element.textContent", as: order }
         - store: { css: a, attribute: href, as: link }
         - goto: "{{link}}"
         - expect: { text: "Order {{order}}" }
@@ -85,7 +85,7 @@ fn a_value_that_is_checked_at_once_becomes_an_expectation() {
         r#"
         - expect: { url: { contains: /cart } }
         - expect: { css: li, count: { min: 3 } }
-        - expect: { css: ":scope", text: Tea, exact: true, in: { css: li }, count: { min: 1 } }
+        - expect: { css: ":scope", text: { pattern: "^Tea$" }, in: { css: li }, count: { min: 1 } }
         - expect: { script: '(() => localStorage.theme)() === "dark"' }
         warning 1: Playwright checks this once, but the flow waits for it to hold
         warning 2: Playwright checks this once, but the flow waits for it to hold
@@ -125,18 +125,19 @@ fn a_script_cannot_use_the_specs_variables() {
 
 #[test]
 fn a_text_that_is_read_is_compared_with_its_white_space() {
-    let steps = |body: &str| {
-        Vec::from_iter(
-            crate::outcome(&crate::import_body(body)).lines().filter(|it| it.starts_with('-')).map(str::to_owned),
-        )
+    let steps = |body: &str| crate::outcome(&crate::import_body(body));
+    let of = |reading: &str, check: &str| {
+        let outcome = steps(&format!("expect((await page.locator('pre').{reading}).{check};"));
+        outcome.split_once("\nwarning").unwrap().0.to_owned()
     };
-    let of =
-        |reading: &str, check: &str| steps(&format!("expect((await page.locator('pre').{reading}).{check};")).concat();
-    assert_eq!(of("innerText())", r"toEqual('a\n  b')"), r#"- expect: { css: pre, inner_text: "a\n  b" }"#);
-    assert_eq!(of("textContent())", "toBe('a b.')"), r"- expect: { css: pre, pattern: ^a b\.$ }");
-    assert_eq!(of("textContent()).trim()", "toBe('a')"), r"- expect: { css: pre, pattern: ^\s*a\s*$ }");
+    assert_eq!(
+        of("innerText())", r"toEqual('a\n  b')"),
+        "- expect:\n    css: pre\n    inner_text: |-\n      a\n        b"
+    );
+    assert_eq!(of("textContent())", "toBe('a b.')"), r"- expect: { css: pre, pattern: '^a b\.$' }");
+    assert_eq!(of("textContent()).trim()", "toBe('a')"), r"- expect: { css: pre, pattern: '^\s*a\s*$' }");
     assert_eq!(of("textContent())", "toContain('a')"), "- expect: { css: pre, contains: a }");
     let later =
         steps("const was = await page.locator('pre').innerText(); await page.reload(); expect(was).toBe('a  b');");
-    assert!(later[0].contains("element.innerText"), "{later:?}");
+    assert!(later.contains("element.innerText"), "{later:?}");
 }

@@ -25,7 +25,8 @@ steps:
 // Goal: Paying creates an order
 test("A customer's mug", { tag: ['@smoke'] }, async ({ page }) => {
   await test.step('go to ./', async () => {
-    await page.goto('./');
+    const response = await page.goto('./');
+    expect(response?.status() ?? 200).toBeLessThan(500);
   });
 
   await test.step('Choose the mug', async () => {
@@ -38,7 +39,7 @@ test("A customer's mug", { tag: ['@smoke'] }, async ({ page }) => {
 });
 "#;
     assert_eq!(spec.code, expected);
-    assert_eq!(spec.step_lines, [(5, 0), (9, 1), (13, 2)]);
+    assert_eq!(spec.step_lines, [(5, 0), (10, 1), (14, 2)]);
     assert!(spec.companions.is_empty());
 }
 

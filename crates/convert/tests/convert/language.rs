@@ -62,7 +62,7 @@ fn values_are_kept_as_written_and_the_unknown_become_placeholders() {
         - type: "{{{{x}} 007"
         - fill: { label: Password, value: "{{SHOP_PASSWORD}}" }
         - type: "a{{unique}}"
-        - type: "a2{{unique}}"
+        - type: "a{{unique_2}}"
         warning 3: `Date.now()` becomes `{{unique}}`, which is fresh for each run but is no time
         warning 4: `Date.now()` becomes `{{unique}}`, which is fresh for each run but is no time"#,
     );
@@ -98,11 +98,11 @@ fn what_cannot_be_followed_costs_only_the_tests_that_use_it() {
         &imported,
         "
         - goto: /
-        error 2: `Math.random` cannot be imported
         error 4: this comes from `./helpers`, and only the spec itself is read
+        error 5: a random number in a string cannot be imported
         error 7: undefined in a string cannot be imported
         error 8: `try` cannot be imported",
     );
     assert_eq!(imported.refused, 4);
-    assert_eq!(imported.diagnostics[0].help.as_deref(), Some("not imported: \"b\""));
+    assert_eq!(imported.diagnostics[1].help.as_deref(), Some("not imported: \"b\""));
 }

@@ -101,6 +101,13 @@ fn a_step_outside_what_a_cleanup_follows_is_refused() {
 /// A step without an intent may come back with its description for one.
 fn meaning(step: &Step) -> Value {
     let mut action = json!(step.action);
+
+    // A picture comes back under the name of its file.
+    for label in ["/screenshot", "/screenshot/label"] {
+        if let Some(Value::String(label)) = action.pointer_mut(label) {
+            *label = trodden_flow::fs::slug(label);
+        }
+    }
     normalise(&mut action);
     json!([action, step.timeout, step.intent.clone().unwrap_or_else(|| step.action.to_string())])
 }

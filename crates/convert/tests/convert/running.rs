@@ -14,7 +14,7 @@ fn flows_pass_as_es_modules() {
     for name in ["invitation", "browsing"] {
         project.try_export(name).unwrap();
     }
-    succeed(&mut playwright(&project, "module"));
+    succeed(playwright(&project, "module").arg("--update-snapshots"));
 }
 
 #[test]

@@ -1,17 +1,22 @@
 //! Labelled pairs of pages, surveyed in a real browser.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use trodden_browser::{Browser, ContextOptions, Deadline, LaunchOptions, Page};
 use trodden_flow::Target;
+use trodden_heal::Vocabulary;
 use trodden_page_model::{ElementSurvey, ElementTraits};
 
 /// One control, on the page where it is remembered and on the page where it is sought.
 pub struct Pair {
     pub app: String,
+    pub what: String,
+    /// The words of the page where it is sought.
+    pub vocabulary: Arc<Vocabulary>,
     /// The labels were made for this direction. The other is for fitting only.
     pub is_labelled: bool,
     /// The first of its `marked` is the control.
@@ -27,6 +32,8 @@ struct Case {
     new: Option<String>,
     #[serde(default)]
     also: Vec<String>,
+    #[serde(default)]
+    what: String,
 }
 
 pub async fn survey(root: &Path) -> Result<Vec<Pair>> {
@@ -49,18 +56,40 @@ pub async fn survey(root: &Path) -> Result<Vec<Pair>> {
                 tab.goto(url::Url::from_file_path(file).ok().context("a page has no address")?.as_str(), &deadline())
                     .await?;
             }
+            let (old_words, new_words) = (vocabulary_of(&old).await?, vocabulary_of(&new).await?);
             for case in cases {
-                let pair = |is_labelled, (before, after)| Pair { app: app.to_string(), is_labelled, before, after };
+                let pair = |is_labelled, vocabulary: &Arc<_>, (before, after)| Pair {
+                    app: app.to_string(),
+                    what: format!("{}: {}", case.page, case.what),
+                    vocabulary: Arc::clone(vocabulary),
+                    is_labelled,
+                    before,
+                    after,
+                };
                 if let Some(control) = &case.old {
-                    pairs.push(pair(true, follow(&old, control, &new, case.new.iter().chain(&case.also)).await?));
+                    pairs.push(pair(
+                        true,
+                        &new_words,
+                        follow(&old, control, &new, case.new.iter().chain(&case.also)).await?,
+                    ));
                 }
                 if let Some(control) = &case.new {
-                    pairs.push(pair(case.old.is_none(), follow(&new, control, &old, case.old.iter()).await?));
+                    pairs.push(pair(
+                        case.old.is_none(),
+                        &old_words,
+                        follow(&new, control, &old, case.old.iter()).await?,
+                    ));
                 }
             }
         }
     }
     Ok(pairs)
+}
+
+async fn vocabulary_of(page: &Page) -> Result<Arc<Vocabulary>> {
+    let mut vocabulary = Vocabulary::default();
+    page.texts(&Target::default(), &deadline()).await?.iter().for_each(|text| vocabulary.add(text));
+    Ok(Arc::new(vocabulary))
 }
 
 async fn follow(

@@ -30,13 +30,17 @@ async fn main() -> Result<()> {
     let trials = trials::make(&pairs);
     let first = judge_all(&even_model(), &trials.iter().collect::<Vec<_>>());
 
-    let mut outcomes = Vec::new();
-    for app in pairs.iter().map(|pair| &pair.app).collect::<BTreeSet<_>>() {
+    let left_out = |app: &String| {
         let model = train(first.iter().filter(|(trial, _)| trial.pair.app != *app));
-        outcomes.extend(judge_all(&model, &trials.iter().filter(|trial| trial.pair.app == *app).collect::<Vec<_>>()));
-    }
+        judge_all(&model, &trials.iter().filter(|trial| trial.pair.app == *app).collect::<Vec<_>>())
+    };
+    let apps = BTreeSet::from_iter(pairs.iter().map(|pair| &pair.app));
+    let (model, outcomes) = std::thread::scope(|scope| {
+        let folds = Vec::from_iter(apps.iter().map(|app| scope.spawn(|| left_out(app))));
+        (train(first.iter()), Vec::from_iter(folds.into_iter().flat_map(|fold| fold.join().expect("a fit failed"))))
+    });
+
     report("each app left out", &outcomes);
-    let model = train(first.iter());
     report("fitted to all", &judge_all(&model, &trials.iter().collect::<Vec<_>>()));
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/weights.json");
     Ok(std::fs::write(file, serde_json::to_string_pretty(&model)? + "\n")?)
@@ -59,12 +63,14 @@ fn judge_all<'a>(model: &Model, trials: &[&'a Trial<'a>]) -> Vec<Outcome<'a>> {
     let judge_pair = |trials: &[&'a Trial<'a>]| {
         let before = &trials[0].pair.before;
         let remembered = Fingerprint::by(model, before, before.marked[0][0]);
+        let from_lock = remembered.sealed().unsealed(&trials[0].pair.vocabulary);
         let judge = |trial: &&'a Trial<'a>| {
-            let fingerprint = trial.selector.as_ref().unwrap_or(&remembered);
+            let is_upgraded = matches!(trial.kind, Kind::Upgrade | Kind::Rollback | Kind::LostInUpgrade);
+            let fingerprint = trial.selector.as_ref().unwrap_or(if is_upgraded { &from_lock } else { &remembered });
             (
                 *trial,
                 model.judge(
-                    &SoughtElement { fingerprint, intent: None, values: &[], rules_out: &|_| None },
+                    &SoughtElement { fingerprint, intent: None, has_effect: false, values: &[], rules_out: &|_| None },
                     &trial.candidates,
                 ),
             )
@@ -109,8 +115,27 @@ fn is_right(trial: &Trial<'_>, judged: &Judged) -> bool {
     trial.right.as_ref().is_some_and(|right| right.contains(&judged.index))
 }
 
+fn list_misses(outcomes: &[Outcome<'_>]) {
+    for (trial, judged) in outcomes.iter().filter(|(trial, _)| trial.kind == Kind::Upgrade) {
+        let taken = judged.first().filter(|it| it.is_good_for(THRESHOLD));
+        let right = judged.iter().enumerate().find(|(_, it)| is_right(trial, it));
+        let miss = match (taken, right) {
+            (Some(taken), _) if is_right(trial, taken) => continue,
+            (Some(taken), _) => {
+                format!("WRONG: took {:?} at {:.2}", trial.candidates[taken.index].name, taken.confidence)
+            }
+            (None, Some((rank, Judged { objection: Some(why), .. }))) => format!("ranked {}: {why}", rank + 1),
+            (None, Some((rank, it))) => format!("ranked {} at {:.2}", rank + 1, it.confidence),
+            (None, None) if trial.right.is_some() => "it was no candidate".to_owned(),
+            (None, None) => continue,
+        };
+        println!("  missed in {} {}: {miss}", trial.pair.app, trial.pair.what);
+    }
+}
+
 fn report(title: &str, outcomes: &[Outcome<'_>]) {
     println!("{title}");
+    list_misses(outcomes);
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for outcome in outcomes {
         groups.entry((outcome.0.kind, "")).or_default().push(outcome);

@@ -54,7 +54,7 @@ impl AuthoringSession {
         let browser = Browser::launch(&LaunchOptions { debugging_port, ..app.launch_options()? }).await?;
         let mut authoring = Self {
             app,
-            codes: OneTimeCodes::new(mail_source),
+            codes: OneTimeCodes::for_authoring(mail_source),
             mailboxes: HashMap::new(),
             unique: trodden_common::unique(),
             browser,

@@ -1,5 +1,6 @@
 //! What a verified step did, and keeping a healed one from doing anything else.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -54,17 +55,22 @@ pub(crate) fn note(execution: &Execution<'_>, targets: &mut [LockedTarget], mask
     let page_of = |target: &LockedTarget| describer.page(&format!("http://app{}", target.fingerprint.page));
     for at in 0..targets.len() {
         let (mut effect, index) = (StepEffect::default(), targets[at].step - 1);
+        let mut words = BTreeMap::<_, BTreeSet<_>>::new();
         for exchange in gate.state().messages.iter().filter(|it| it.step == index) {
             if exchange.decision != PolicyDecision::Read && can_be_held(&exchange.sent) {
                 effect.writes.insert(describer.shape(&exchange.sent));
                 for (name, word) in describer.fields(&exchange.sent) {
-                    effect.words.extend(word.map(|word| (name.clone(), word)));
+                    words.entry(name.clone()).or_default().insert(word);
                     effect.fields.insert(name);
                 }
             } else if exchange.sent.message.is_for_tab && effect.writes.is_empty() {
                 effect.page.get_or_insert_with(|| describer.page(&exchange.sent.message.url));
             }
         }
+        // A field that had several values says nothing about the control.
+        effect.words = (words.into_iter().filter(|(_, values)| values.len() == 1))
+            .filter_map(|(name, values)| Some((name, values.into_iter().next()??)))
+            .collect();
         // A single-page app asks for no document. Where it has gone shows at the next action.
         let is_sought = |next: &&LockedTarget| {
             let between = &execution.plan.steps[index + 1..(next.step - 1).max(index + 1)];
@@ -179,10 +185,11 @@ impl Guard {
             }
             // Two buttons of one form may differ only in a field.
             Some(old) => self.describer.fields(sent).filter(|_| self.is_strict).find_map(|(name, word)| {
+                let field = if name.is_empty() { "body".to_owned() } else { format!("`{name}`") };
                 match old.words.get(&name) {
-                    _ if !old.fields.contains(&name) => Some(format!("the step sent no field `{name}`")),
+                    _ if !old.fields.contains(&name) => Some(format!("the step sent no {field}")),
                     Some(known) if old.writes.len() == 1 && word.is_some_and(|word| word != *known) => {
-                        Some(format!("the step sent another `{name}`"))
+                        Some(format!("the step sent another {field}"))
                     }
                     _ => None,
                 }

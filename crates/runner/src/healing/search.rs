@@ -152,7 +152,13 @@ impl CandidateSet {
         is_bound: bool,
     ) -> Vec<Judged> {
         let rules_out = |index: usize| self.objection(query, index).filter(|_| is_bound);
-        let sought = SoughtElement { fingerprint, intent: query.intent, values, rules_out: &rules_out };
+        let sought = SoughtElement {
+            fingerprint,
+            intent: query.intent,
+            has_effect: query.can_be_tried,
+            values,
+            rules_out: &rules_out,
+        };
         Model::fitted().judge(&sought, &self.survey.candidates)
     }
 

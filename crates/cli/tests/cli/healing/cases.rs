@@ -164,6 +164,12 @@ fn a_bug_is_not_healed() {
         ),
         refuses(SAVE, "<h2>Save</h2>", &save, "it takes no input"),
         refuses(
+            "<div role=menu><button role=menuitem aria-haspopup=menu id=a onclick=did('list')>Export as</button></div>",
+            "<div role=menu><button role=menuitem id=a onclick=did('export')>Export</button></div>",
+            &["click: Export as"],
+            "it does something else",
+        ),
+        refuses(
             SAVE,
             &SAVE.replace("name=save", "name=invite").replace(">Save<", ">Invite a friend<"),
             &save,
@@ -209,7 +215,8 @@ fn a_healed_step_must_have_the_effect_that_it_had() {
                 .replace("Speichern", "<svg width=40 height=16></svg>")
         )
     };
-    let link = |label: &str, to: &str| format!("<a href='{to}' onclick=\"document.body.append('Done')\">{label}</a>");
+    let link =
+        |label: &str, to: &str| format!("<a id=a href='{to}' onclick=\"document.body.append('Done')\">{label}</a>");
     check([
         heals(&save, &save.replace("Speichern", "Übernehmen"), &step, &["save"]),
         refuses(
@@ -218,8 +225,8 @@ fn a_healed_step_must_have_the_effect_that_it_had() {
             &step,
             "was held back, since the step sent POST",
         ),
-        refuses(&save, &sending("Löschen", "POST notiz/7", "aktion=loeschen", "delete"), &step, "another `aktion`"),
-        refuses(&save, &sending("Löschen", "POST notiz/7", "weg=1", "delete"), &step, "no field `weg`"),
+        refuses(&save, &sending("Löschen", "POST notiz/7", "aktion=loeschen", "save"), &step, "another `aktion`"),
+        refuses(&save, &sending("Löschen", "POST notiz/7", "weg=1", "save"), &step, "sent no `weg`"),
         refuses(
             &save,
             &save.replace("Speichern", "Speichern!").replace("notiz/7", "archiv/7"),
@@ -229,11 +236,11 @@ fn a_healed_step_must_have_the_effect_that_it_had() {
         refuses(
             &link("Weiter", "/_status/200?body=Done"),
             &link("Fort", "/_status/200?body=Done")
-                .replace("<a", "<a id=a")
                 .replace("onclick", "onmousedown=\"this.href='weg?_report=gone'\" onclick"),
             &["click: Weiter"],
             "it leads to",
         ),
+        heals(&save, &format!("<div>{}</div>", save.replace("Speichern", "Übernehmen")), &step, &["save"]),
         // Too little is left of it to be sure, until its request is seen.
         heals(&save, &moved(save.clone()), &step, &["save"]),
         refuses(

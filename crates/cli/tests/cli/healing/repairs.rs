@@ -41,7 +41,7 @@ fn a_heal_is_proposed_and_accepting_it_changes_just_that_target() {
 fn a_heal_counts_only_if_a_later_expectation_and_the_rest_passed() {
     let (server, project) =
         after_renaming(&[("blind", &["goto: /", "expect: { text: Shop }", "click: Save"]), ("wrong", STEPS)]);
-    show(&server, "/", &renamed().replace("did('save')", "report('nothing')"));
+    show(&server, "/", &renamed().replace("did('save')", "report('save')"));
     project.trodden(RUN).exits(1).says("2 failed").says("no later expectation shows").says("healed: step 2");
     assert_eq!(pending(&project), Vec::<Value>::new());
 }

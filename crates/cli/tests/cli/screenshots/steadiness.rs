@@ -108,7 +108,7 @@ fn a_clock_and_a_seed_fix_what_scripts_draw() {
     flow("clock: 2030-06-15T10:00:00Z\nseed: 7").trodden("verify").exits(0);
     assert_eq!(server.ledger("")[0], "1907748000000,1907748000000,1907748000000,5,2030,true,true");
     flow("clock: 2030-06-15T10:00:00Z\nseed: 8").trodden("run").exits(1).says("differs from its baseline");
-    project.trodden("source flows/a.flow.yaml").exits(0).says("// The flow's `clock` is not exported.");
+    project.trodden("source flows/a.flow.yaml").exits(0).says("{ clock: '2030-06-15T10:00:00Z', seed: 8 }");
     flow("clock: tomorrow").trodden("check").exits(2).says("`tomorrow` is not a time in UTC");
 }
 
