@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use trodden_common::boxed;
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
+use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_flow::{Action, Flow, FlowFile, Plan, Source, Status, Step, fs};
 use trodden_project::suites::{self, Details, SuiteFile};

@@ -1,8 +1,8 @@
 //! Making, ordering and moving areas and flows. Whatever names a flow by its path follows it.
 
 use std::path::{Path, PathBuf};
-use trodden_common::boxed;
 
+use trodden_common::boxed;
 use trodden_common::{Error, Result, write_file};
 use trodden_flow::{FlowFile, Source, fs, yaml};
 use trodden_project::areas::{AREA_FILE, Area, Entry};

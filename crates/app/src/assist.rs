@@ -1,13 +1,13 @@
 //! Having flows written, fixed and changed, by a model or from an API's document. What comes of it waits for review.
 
 use std::path::{Path, PathBuf};
-use trodden_common::boxed;
 
 pub use trodden_assist::{
     AssistError, AssistEvent, AssistListener, AssistResult, Case, CaseOutcome, CaseResult, CaseResults, EditReply,
     GenerateRequest, Spec,
 };
 use trodden_assist::{Assistant, Editing, FIX_ATTEMPTS, Model, Proposer};
+use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_project::{AppOptions, Project};
 use trodden_store::versions::Reason;

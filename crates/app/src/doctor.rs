@@ -2,9 +2,9 @@
 
 use std::path::Path;
 use std::time::Duration;
-use trodden_common::boxed;
 
 use trodden_browser::{Browser, ContextOptions, Deadline, Error, LaunchOptions, find};
+use trodden_common::boxed;
 use trodden_flow::Evaluate;
 use trodden_project::{LoadedFlows, Project, Selection};
 

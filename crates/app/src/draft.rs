@@ -1,8 +1,8 @@
 //! Drafting a flow of a command, or the expectations of a flow, from real runs.
 
 use std::path::{Path, PathBuf};
-use trodden_common::boxed;
 
+use trodden_common::boxed;
 use trodden_common::{Error, Result, write_file};
 use trodden_flow::Program;
 use trodden_project::{AppOptions, Project};

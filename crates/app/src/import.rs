@@ -1,8 +1,8 @@
 //! Writing imported tests into a project, without ever losing a flow that is there.
 
 use std::path::{Path, PathBuf};
-use trodden_common::boxed;
 
+use trodden_common::boxed;
 use trodden_common::{Error, Result, write_file};
 use trodden_convert::{ImportedFlow, Importer};
 use trodden_flow::{Diagnostic, FLOW_SUFFIX, FlowFile, Location};

@@ -1,11 +1,11 @@
 //! Getting a browser, and the audit's scanners.
 
 use std::path::Path;
-use trodden_common::boxed;
 
 pub use trodden_audit::{Release, missing_scanners};
 pub use trodden_browser::install::{Build, INDEX_URL, install as install_browser};
 use trodden_common::Result;
+use trodden_common::boxed;
 
 pub enum InstallProgress<'a> {
     /// With the bytes so far, and all of them if that is known.

@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use trodden_common::boxed;
 
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio_util::sync::CancellationToken;
+use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_flow::FlowFile;
 use trodden_flow::fs::is_flow;

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use crate::terminal::{eprint, eprintln, print};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use trodden_app::shield::coverage;
@@ -13,6 +12,7 @@ use trodden_store::RunEvent;
 
 use crate::exit::Interrupts;
 use crate::terminal::{self, Activity, DIM, RunPrinter, WARN, bold};
+use crate::terminal::{eprint, eprintln, print};
 
 pub struct Console {
     root: PathBuf,

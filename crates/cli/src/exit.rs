@@ -3,12 +3,12 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use crate::terminal::eprintln;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use trodden_common::Error;
 use trodden_store::Totals;
 
+use crate::terminal::eprintln;
 use crate::terminal::{self, BAD};
 
 pub const HELP: &str = "Exit codes: 0 passed, 1 a flow failed, 2 bad input or nothing to run, \

@@ -11,13 +11,12 @@ mod unique;
 pub mod waits;
 pub mod warnings;
 
+/// Boxes an async function's future. Without that, each crate that awaits it compiles all of it again.
+pub use async_recursion::async_recursion as boxed;
+
 pub use self::diff::unified_diff;
 pub use self::error::{Error, Result, write_file};
 pub use self::mask::{Masked, Masker, is_key, is_unprintable, tokens_in_link};
 pub use self::pattern::{pattern, text_matching};
 pub use self::text::{count, format_millis, shorten, singular};
-
-/// Boxes an async function's future. Without that, each crate that awaits it compiles all of it again.
-pub use async_recursion::async_recursion as boxed;
-
 pub use self::unique::unique;

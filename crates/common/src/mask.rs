@@ -3,11 +3,11 @@
 //! Events, results and reports hold [`Masked`] wherever text could come from a page or a filled-in step, and only a
 //! [`Masker`] makes one. So what is printed or stored has been through here, or the code does not compile.
 
-use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use std::fmt::{self, Write};
 use std::ops::{Deref, Range};
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 

@@ -1,9 +1,10 @@
 //! Regular expressions: those that are written in the source, and samples of those that an app gives.
 
-use regex::Regex;
-use regex_syntax::hir::{Class, Hir, HirKind};
 use std::cell::RefCell;
 use std::collections::HashMap;
+
+use regex::Regex;
+use regex_syntax::hir::{Class, Hir, HirKind};
 
 /// Compiled once, however often it is asked for.
 pub fn pattern(source: &str) -> Regex {

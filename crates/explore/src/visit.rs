@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
-use trodden_common::{fixtures, waits};
 
 use serde_json::Value;
 use trodden_browser::{Cookie, Error as StepError, PageLog, SavedSession};
 use trodden_common::{Error, Result};
+use trodden_common::{fixtures, waits};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, Evaluate, Expect, Step, Target};
 use trodden_page_model::inventory::Inventory;

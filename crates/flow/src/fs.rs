@@ -1,8 +1,9 @@
 //! Writing files whole or not at all, and naming them.
 
-use atomic_write_file::AtomicWriteFile;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
 
 pub const FLOW_SUFFIX: &str = ".flow.yaml";
 

@@ -27,7 +27,6 @@ pub use self::address::{http_client, parse_address};
 pub use self::config::{
     Config, MailConfig, ModelConfig, Provider, RecorderConfig, RecordingEngine, Strategy, Template,
 };
-
 pub use self::environment::{Environment, NO_ADDRESS};
 pub use self::lock::{FlowStatus, StrengthNote};
 pub use self::model_limits::ModelLimits;

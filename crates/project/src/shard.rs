@@ -11,10 +11,10 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use trodden_common::{Error, Result, stored};
+use trodden_flow::DataAccess;
 
 use crate::project::Project;
 use crate::selection::{SelectedFlow, Selection};
-use trodden_flow::DataAccess;
 
 const TIMINGS_FILE: &str = "trodden.timings.json";
 const MOST_SHARDS: usize = 10_000;

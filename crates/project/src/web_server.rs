@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::PathBuf;
-
 use std::time::{Duration, Instant};
 
 use tokio::net::TcpStream;

@@ -1,7 +1,8 @@
 //! The ways in which the app is sabotaged.
 
-use crate::{Effect, Kind, Observed};
 use serde::{Deserialize, Serialize};
+
+use crate::{Effect, Kind, Observed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fault {

@@ -1,8 +1,8 @@
 //! What happened in one run of a test: its steps with their outcomes, and the messages that they led to.
 
-use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use trodden_traffic::{Entry, Ledger, OwnTraffic, Parsed, PolicyDecision, Reply};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -5,16 +5,14 @@ use std::fs::{File, TryLockError};
 use std::io::{Seek, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
-use trodden_flow::digest;
-use trodden_project::vault;
 
 use parking_lot::Mutex;
 use tokio::sync::RwLock;
 use totp_rs::{Builder, Secret, Totp};
 use trodden_browser::{Error, Result};
-use trodden_flow::Personal;
+use trodden_flow::{Personal, digest};
 use trodden_mail::MailSource;
-use trodden_project::Environment;
+use trodden_project::{Environment, vault};
 
 /// How long a mail that has been used once is given to be followed by a newer one.
 const WAIT_FOR_NEWER: Duration = Duration::from_secs(3);

@@ -265,7 +265,6 @@ impl GateState {
         };
         if self.fails_steps && held.is_deliberate {
             self.refusal.get_or_insert((step, held.to_string()));
-
             if sent.message.is_for_tab {
                 return (decision, MessageStatus::Held, stay());
             }

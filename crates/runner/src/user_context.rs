@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+
 use tokio::time::Instant;
 use trodden_browser::Deadline;
-use trodden_flow::{Action, Expect};
-
 use trodden_browser::{Browser, Context, ContextOptions, Page, Result};
 use trodden_common::Masker;
+use trodden_flow::{Action, Expect};
 
 use crate::mocks::Mocks;
 

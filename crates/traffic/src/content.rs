@@ -1,11 +1,11 @@
 //! What a message says: its fields, and what it calls where one address serves for everything.
 
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::convert::Infallible;
 
 use futures_util::{FutureExt, stream};
 use graphql_parser::query::{Definition, OperationDefinition, Selection};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::route::{self, is_number};

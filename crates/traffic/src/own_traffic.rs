@@ -1,7 +1,8 @@
 //! What a page sends when it is merely opened or left alone: a token's refresh, a heartbeat, a read by POST.
 
-use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
 
 use crate::route::is_number;
 use crate::text::{carries, is_opaque};

@@ -1,8 +1,9 @@
 //! The word lists, which are in `words.txt`.
 
-use regex::Regex;
 use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::text::words_of;
 

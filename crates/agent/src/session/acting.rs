@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::time::Duration;
-use trodden_common::boxed;
 
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use trodden_browser::{Deadline, Error as StepError, SnapshotScope};
+use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, FlowFile, Step, Target, digest, needs_no_page};

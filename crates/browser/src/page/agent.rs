@@ -1,6 +1,5 @@
 //! Showing a page to an agent, and naming the elements that it points at. `page/agent` does the work.
 
-use super::loading::calm_arguments;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -9,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use trodden_flow::Target;
 
+use super::loading::calm_arguments;
 use crate::deadline::Deadline;
 use crate::error::{Error, Result};
 use crate::page::lazy_script::LazyScript;

@@ -1,9 +1,9 @@
 //! Asking a page what it offers, with a script that is loaded only for that.
 
-use super::loading::calm_arguments;
 use serde_json::{Value, json};
 
 use super::Page;
+use super::loading::calm_arguments;
 use crate::Result;
 use crate::deadline::Deadline;
 use crate::page::lazy_script::LazyScript;

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use crate::terminal::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
@@ -19,6 +18,7 @@ use trodden_project::{AppOptions, Project};
 use super::review::show;
 use crate::exit::{Exit, Interrupts};
 use crate::terminal::{self, AssistPrinter, BAD, BOLD, GOOD, WARN};
+use crate::terminal::{eprintln, println};
 
 #[derive(Args)]
 pub struct Flags {

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::terminal::{eprintln, print, println};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
@@ -16,6 +15,7 @@ use super::project;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::terminal::{self, bold};
+use crate::terminal::{eprintln, print, println};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]

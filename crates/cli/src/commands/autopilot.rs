@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::terminal::{eprintln, println};
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use trodden_app::assist::{AssistError, AssistEvent};
@@ -16,6 +15,7 @@ use super::assisted::{Flags, ProposalPrompt};
 use super::project;
 use crate::exit::Exit;
 use crate::terminal::{self, AssistPrinter, BOLD, DIM};
+use crate::terminal::{eprintln, println};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]

@@ -1,6 +1,5 @@
 //! Getting a browser and scanners, and finding out why a browser does not work.
 
-use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -8,6 +7,7 @@ use trodden_app::doctor::{Health, examine};
 use trodden_app::install::{self, Build, InstallProgress, Release};
 
 use crate::exit::Exit;
+use crate::terminal::println;
 use crate::terminal::{BAD, BOLD, GOOD, WARN};
 
 #[derive(Args)]

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::terminal::{eprintln, print};
 use anyhow::Result;
 use clap::Args;
 use trodden_app::draft::{DraftOptions, DraftOutcome, DraftRequest, DraftSubject, draft};
@@ -13,6 +12,7 @@ use super::project;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::terminal::{self, BOLD, WARN};
+use crate::terminal::{eprintln, print};
 
 #[derive(Args)]
 pub struct Draft {

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::terminal::{print, println};
 use anyhow::Result;
 use clap::Args;
 use trodden_app::export;
@@ -11,6 +10,7 @@ use trodden_common::count;
 use super::{Which, project};
 use crate::exit::Exit;
 use crate::terminal::GOOD;
+use crate::terminal::{print, println};
 
 #[derive(Args)]
 pub struct Export {

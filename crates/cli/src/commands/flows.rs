@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
@@ -13,6 +12,7 @@ use trodden_store::versions;
 
 use super::{Which, project};
 use crate::exit::Exit;
+use crate::terminal::println;
 use crate::terminal::{self, GOOD};
 
 #[derive(Args)]

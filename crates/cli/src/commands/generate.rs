@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::terminal::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use trodden_app::assist::{AssistEvent, GenerateRequest, MOST_CASES, Spec, usual_case};
@@ -12,6 +11,7 @@ use super::assisted::{Flags, ProposalPrompt};
 use super::project;
 use crate::exit::Exit;
 use crate::terminal::{AssistPrinter, BOLD};
+use crate::terminal::{eprintln, println};
 
 #[derive(Args)]
 pub struct Generate {

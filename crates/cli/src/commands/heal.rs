@@ -1,6 +1,5 @@
 //! `heal`.
 
-use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use trodden_app::heal::{self, HealOutcome, SelectorHeal};
@@ -12,6 +11,7 @@ use trodden_store::heal_history::HealHistory;
 
 use super::project;
 use crate::exit::Exit;
+use crate::terminal::println;
 use crate::terminal::{self, BAD, BOLD, DIM, GOOD};
 
 #[derive(Args)]

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use trodden_app::run::{merge, write_timings};
@@ -15,6 +14,7 @@ use super::project;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::terminal;
+use crate::terminal::println;
 
 #[derive(Args)]
 pub struct Runs {

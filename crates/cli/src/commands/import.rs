@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use trodden_app::import::import;
@@ -11,6 +10,7 @@ use trodden_flow::Severity;
 
 use super::project;
 use crate::exit::Exit;
+use crate::terminal::println;
 use crate::terminal::{self, DIM, GOOD};
 
 #[derive(Args)]

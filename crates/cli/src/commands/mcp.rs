@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use trodden_common::Error;
@@ -10,6 +9,7 @@ use trodden_mcp::clients::Client;
 use trodden_project::AppOptions;
 
 use crate::exit::{Exit, Interrupts};
+use crate::terminal::println;
 use crate::terminal::{self, GOOD};
 
 const CHOICES: &str = "claude, cursor, vscode, codex, all or none";

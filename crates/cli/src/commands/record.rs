@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -16,6 +15,7 @@ use trodden_project::{AppOptions, Project, RecordingEngine};
 use super::project;
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::terminal::println;
 use crate::terminal::{self, BOLD, GOOD, StepList};
 
 #[derive(Args)]

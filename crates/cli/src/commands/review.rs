@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use crate::terminal::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
@@ -14,6 +13,7 @@ use trodden_common::Error;
 use super::project;
 use crate::exit::Exit;
 use crate::terminal::{self, BAD, BOLD, DIM, GOOD, WARN};
+use crate::terminal::{eprintln, println};
 
 /// The rest is on the page, and in `--json`.
 const MOST_DETAILS: usize = 12;

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use trodden_app::assist::{AssistEvent, Case, CaseResult, CaseResults, EditReply, GenerateRequest, MOST_CASES};
@@ -12,6 +11,7 @@ use super::assisted::{Choice, Flags, ProposalPrompt, exit_of};
 use super::project;
 use crate::exit::Exit;
 use crate::terminal::AssistPrinter;
+use crate::terminal::println;
 
 #[derive(Args)]
 pub struct Fix {

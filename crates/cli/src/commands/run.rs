@@ -1,6 +1,5 @@
 //! `run`.
 
-use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -17,6 +16,7 @@ use super::run_flags::RunFlags;
 use crate::console::Console;
 use crate::exit::{self, Exit};
 use crate::terminal::DIM;
+use crate::terminal::println;
 
 const TEAMS: &str = "Teams and CI";
 

@@ -2,7 +2,6 @@
 
 use std::io::IsTerminal;
 
-use crate::terminal::println;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use trodden_app::MailCatcher;
@@ -13,6 +12,7 @@ use trodden_project::{Environment, MailConfig, Project};
 use super::project;
 use crate::exit::{Exit, Interrupts};
 use crate::terminal;
+use crate::terminal::println;
 
 #[derive(Subcommand)]
 pub enum Vault {

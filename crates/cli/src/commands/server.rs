@@ -3,7 +3,6 @@
 use std::net::IpAddr;
 use std::path::PathBuf;
 
-use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use trodden_app::team::{Queue, Team, WorkerOptions};
@@ -11,6 +10,7 @@ use trodden_server::Settings;
 
 use super::project;
 use crate::exit::{Exit, Interrupts};
+use crate::terminal::println;
 
 #[derive(Args)]
 pub struct Server {

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::terminal::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use trodden_app::team::{Scope, SyncReport, Team, join_only_team, pull, push};
@@ -13,6 +12,7 @@ use super::project;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::terminal::{self, Activity, BAD, DIM, GOOD, WARN};
+use crate::terminal::{eprintln, println};
 
 /// Past so many of a kind, files are only counted.
 const MOST_LISTED: usize = 40;

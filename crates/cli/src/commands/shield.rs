@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::terminal::print;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
@@ -16,6 +15,7 @@ use super::comment_flags::CommentFlags;
 use super::project;
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::terminal::print;
 use crate::terminal::{self, bold};
 
 #[derive(Args)]

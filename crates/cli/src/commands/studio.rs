@@ -1,12 +1,12 @@
 //! `studio`.
 
-use crate::terminal::println;
 use anyhow::Result;
 use clap::Args;
 use trodden_project::Project;
 use trodden_studio::Server;
 
 use crate::exit::{Exit, Interrupts};
+use crate::terminal::println;
 
 #[derive(Args)]
 pub struct Studio {

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::terminal::println;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
@@ -16,6 +15,7 @@ use trodden_store::versions;
 
 use super::project;
 use crate::exit::Exit;
+use crate::terminal::println;
 use crate::terminal::{self, BOLD, DIM, GOOD};
 
 #[derive(Subcommand)]

@@ -2,7 +2,6 @@
 
 use std::io::IsTerminal;
 
-use crate::terminal::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use trodden_app::team::{RunState, Team, TeamRun, id_on_server, login, set_token, sign_in};
@@ -12,6 +11,7 @@ use trodden_store::{Verdict, report};
 use super::project;
 use crate::exit::Exit;
 use crate::terminal::{self, BOLD, WARN};
+use crate::terminal::{eprintln, println};
 
 #[derive(Args)]
 pub struct Login {

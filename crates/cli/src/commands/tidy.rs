@@ -1,6 +1,5 @@
 //! `tidy`.
 
-use crate::terminal::{eprintln, println};
 use anyhow::Result;
 use clap::Args;
 use tokio_util::sync::CancellationToken;
@@ -11,6 +10,7 @@ use trodden_project::AppOptions;
 use super::project;
 use crate::exit::{Exit, Interrupts};
 use crate::terminal::{self, DIM, GOOD, WARN, one_line};
+use crate::terminal::{eprintln, println};
 
 #[derive(Args)]
 pub struct Tidy {

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use crate::terminal::println;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use clap::Args;
@@ -13,6 +12,7 @@ use trodden_store::versions::{self, Version, VersionChange};
 
 use super::project;
 use crate::exit::Exit;
+use crate::terminal::println;
 use crate::terminal::{self, BOLD, DIM, WARN};
 
 #[derive(Args)]

@@ -2,7 +2,6 @@
 
 mod shop;
 
-use crate::terminal::println;
 use anyhow::{Result, ensure};
 use trodden_app::review::Review;
 use trodden_app::run::{PreparedRun, RunCommand, RunRequest};
@@ -14,6 +13,7 @@ use trodden_store::{Store, Totals, report};
 use self::shop::Shop;
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::terminal::println;
 use crate::terminal::{BOLD, DIM};
 
 const SPEC: &str = include_str!("shop.spec.ts");

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use crate::terminal::eprintln;
 use indicatif::{ProgressBar, ProgressStyle};
 use trodden_common::count;
 use trodden_store::RunEvent;
 
 use super::DIM;
+use crate::terminal::eprintln;
 
 pub struct Activity {
     line: ProgressBar,

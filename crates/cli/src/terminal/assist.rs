@@ -1,12 +1,12 @@
 //! The news of flows that are being written: a line that says what is being done, and lines that stay for what came of it.
 
-use crate::terminal::{eprintln, println};
 use parking_lot::Mutex;
 use trodden_app::assist::{AssistEvent, CaseOutcome, CaseResult};
 use trodden_app::autopilot::{AutopilotStage, StageState};
 
 use crate::terminal::activity::Activity;
 use crate::terminal::{BAD, BOLD, DIM, GOOD, WARN, one_line};
+use crate::terminal::{eprintln, println};
 
 pub struct AssistPrinter {
     as_json: bool,

@@ -6,7 +6,6 @@ pub mod output;
 mod run;
 mod steps;
 
-pub(crate) use self::output::{eprint, eprintln, print, println};
 use std::io::{IsTerminal, Write};
 
 pub use activity::Activity;
@@ -15,6 +14,7 @@ pub use steps::StepList;
 use trodden_flow::Diagnostic;
 
 pub use self::assist::AssistPrinter;
+pub(crate) use self::output::{eprint, eprintln, print, println};
 pub use self::run::RunPrinter;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();

@@ -5,7 +5,6 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::terminal::{eprint, print};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use parking_lot::Mutex;
 use trodden_common::{count, format_millis};
@@ -13,6 +12,7 @@ use trodden_proof::Strength;
 use trodden_store::{Change, FlowResult, Run, RunEvent, RunKind, Stage, Verdict, report};
 
 use crate::terminal::{BAD, BOLD, DIM, GOOD, WARN, one_line};
+use crate::terminal::{eprint, print};
 
 pub struct RunPrinter {
     root: PathBuf,

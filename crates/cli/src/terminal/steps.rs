@@ -1,11 +1,11 @@
 //! Shows a recording's steps as they come. The last is printed only once the next has come, as it may still change.
 
-use crate::terminal::{eprintln, println};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use trodden_app::record::RecordEvent;
 
 use super::{DIM, WARN};
+use crate::terminal::{eprintln, println};
 
 pub struct StepList {
     latest: ProgressBar,

@@ -8,9 +8,9 @@ mod frontier;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
-use trodden_common::boxed;
 
 use tokio_util::sync::CancellationToken;
+use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_flow::Action;
 use trodden_project::{AppOptions, Project};

@@ -17,10 +17,10 @@ mod tests;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use trodden_common::boxed;
 
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
+use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_flow::{Person, Status, fs, template};
 use trodden_project::init::{self, ConfigAdditions};

@@ -1,11 +1,11 @@
 //! Trying again to remove the records that earlier runs have left.
 
 use std::sync::Arc;
-use trodden_common::boxed;
 
 use indexmap::IndexMap;
 use tokio_util::sync::CancellationToken;
 use trodden_common::Result;
+use trodden_common::boxed;
 use trodden_project::{AppOptions, Project};
 use trodden_traffic::Ledger;
 

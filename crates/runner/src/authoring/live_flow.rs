@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
-use trodden_common::boxed;
 
 use tokio_util::sync::CancellationToken;
 use trodden_browser::{Context, ContextOptions, Deadline, Error as StepError, Page};
+use trodden_common::boxed;
 use trodden_common::{Error, Masked, Result};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, FLOW_SUFFIX, Flow, FlowFile, Plan, Step, Target};

@@ -7,9 +7,9 @@ mod step_runner;
 
 use std::collections::HashMap;
 use std::time::Duration;
-use trodden_common::boxed;
 
 use trodden_browser::{Browser, Context, ContextOptions, Deadline, LaunchOptions, Page};
+use trodden_common::boxed;
 use trodden_common::{Error, Masked, Masker, Result};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Diagnostic, Personal, Plan};

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 use std::time::Duration;
-use trodden_common::boxed;
 
 use trodden_browser::{Context, ContextOptions, Page, SavedSession};
 use trodden_common::Result;
+use trodden_common::boxed;
 use trodden_flow::{Action, Plan};
 use trodden_traffic::Rules;
 

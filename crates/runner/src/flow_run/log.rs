@@ -2,11 +2,9 @@
 //!
 //! Text is held raw until the attempt ends, and masked then, when all of its cookies are known.
 
-use crate::healing::effects;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
-use trodden_project::passwords;
 
 use trodden_browser::{Deadline, Error as StepError, Obstacle, PageLog, RequestRecord, StepNotes};
 use trodden_common::{Error, Masked, Masker, Result};
@@ -14,6 +12,7 @@ use trodden_flow::{Action, Plan, PlannedStep, Target, Time, fs, yaml};
 use trodden_heal::Fingerprint;
 use trodden_page_model::ElementSurvey;
 use trodden_project::lock::{LockedTarget, Repair};
+use trodden_project::passwords;
 use trodden_store::{Attempt, CandidateKind, Candidates, Failure, Heal, Log, SourcePlace, Stage, StepRecord};
 use trodden_visual::Comparison;
 
@@ -22,7 +21,7 @@ use crate::execution::Execution;
 use crate::flow_run::FlowRun;
 use crate::flow_run::healing::{Healer, values_for};
 use crate::flow_run::screenshot::ScreenshotResult;
-use crate::healing::PlaceholderValues;
+use crate::healing::{PlaceholderValues, effects};
 use crate::settings::AppSettings;
 
 /// Of the console, and of requests, for one step.

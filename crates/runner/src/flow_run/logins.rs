@@ -7,11 +7,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use trodden_common::boxed;
 
 use parking_lot::Mutex;
 use trodden_browser::{Browser, ContextOptions, Deadline, Error as StepError, Page, SavedSession};
 use trodden_common::Error;
+use trodden_common::boxed;
 use trodden_flow::{Action, Capability, Plan, PlannedStep, Session};
 use trodden_page_model::LoginState;
 use trodden_project::SelectedFlow;

@@ -1,10 +1,10 @@
 //! The records that one flow's verification makes, and seeing that none is left.
 
 use std::sync::Arc;
-use trodden_common::boxed;
 
 use trodden_browser::{Browser, Error as StepError};
 use trodden_common::Result;
+use trodden_common::boxed;
 use trodden_flow::{Action, Plan};
 use trodden_proof::{Effect, Exchange, Observed, Trace};
 use trodden_store::{RunKind, Stage};

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
-use trodden_common::boxed;
 
 use trodden_browser::Result;
+use trodden_common::boxed;
 use trodden_flow::{Action, Expect, Plan, Target, Wait};
 use trodden_page_model::PageSnapshot;
 use trodden_proof::{Exchange, Kind, Trace};

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 use std::time::Duration;
-use trodden_common::boxed;
-use trodden_common::waits::scaled;
 
 use tempfile::TempDir;
 use trodden_browser::{Error, Result};
+use trodden_common::boxed;
+use trodden_common::waits::scaled;
 use trodden_flow::{Action, Fill, FillForm, Press, Upload};
 use trodden_proof::{Effect, Fault, Kind, Observed, Saboteur, Trace, Write};
 use trodden_traffic::{Channel, Entry, EntryKind};

@@ -12,7 +12,6 @@ use trodden_flow::digest;
 use super::Result;
 use crate::database::tables::version::{Column, Entity, Model};
 use crate::database::{Store, from_json, to_json};
-
 use crate::history::{Reason, Version, VersionHistory, VersionState};
 
 /// What a run needs to know of a flow's history. Its versions come without their texts.

@@ -7,8 +7,8 @@ mod exchange;
 mod pending;
 
 use std::path::{Path, PathBuf};
-use trodden_common::boxed;
 
+use trodden_common::boxed;
 use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Source, yaml};
 use trodden_project::Project;

@@ -1,9 +1,9 @@
 //! Taking in the team's changes.
 
 use std::path::Path;
-use trodden_common::boxed;
 
 use futures_util::future::try_join_all;
+use trodden_common::boxed;
 use trodden_common::{Error, Result, write_file};
 use trodden_flow::digest;
 use trodden_project::suites::SuiteFile;

@@ -4,7 +4,6 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 use std::time::Duration;
-use trodden_common::boxed;
 
 use async_nats::jetstream::consumer::{PullConsumer, pull};
 use async_nats::jetstream::{AckKind, Message};
@@ -13,6 +12,7 @@ use futures_util::StreamExt;
 use futures_util::future::try_join_all;
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
+use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_project::{AppOptions, Project, QueuedSource, Selection, parse_address};
 use trodden_runner::{AttemptOptions, BrowserPool};

@@ -3,10 +3,10 @@
 mod creates;
 mod reads;
 
-use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use url::{Origin, Url};
 
 use crate::own_traffic::gives_credential;

@@ -7,8 +7,8 @@ mod versions;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use trodden_common::boxed;
 
+use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_flow::{Diagnostic, Plan};
 use trodden_playwright::{Playwright, names_in_spec};

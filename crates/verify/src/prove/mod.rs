@@ -4,8 +4,8 @@ mod proposal;
 mod unique;
 
 use std::sync::Arc;
-use trodden_common::fixtures;
 
+use trodden_common::fixtures;
 use trodden_common::{Error, Masker, Result};
 use trodden_proof::{Fault, FaultOutcome, FaultResult, Observed, Prover, Strength, Trace};
 use trodden_runner::subject::{self, Observation};

@@ -13,9 +13,9 @@ mod screenshot;
 mod submit;
 
 use std::path::{Path, PathBuf};
-use trodden_common::boxed;
 
 use serde::Serialize;
+use trodden_common::boxed;
 use trodden_common::{Error, Result};
 use trodden_flow::Plan;
 use trodden_project::Project;
