@@ -4,6 +4,7 @@ import {
   contentsOf,
   controlOf,
   descendants,
+  elementAt,
   focusedElement,
   isField,
   isRichText,
@@ -27,7 +28,7 @@ const DECIMAL = /^([+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?)?$/i;
 /** Mirrors the type of the same name in Rust. */
 interface Filling {
   input: 'insert' | 'delete' | 'none';
-  selects_by_keys?: boolean;
+  is_editor?: boolean;
   is_password?: boolean;
 }
 
@@ -58,6 +59,7 @@ export function beginFill(element: Element, value: string): Filling {
   const receiver = takeFocus(field);
   if (!receiver.matches('input, textarea') && !isRichText(receiver)) throw unfocused();
   if (isReadOnly(receiver)) throw new Blocked({ kind: 'read_only' });
+  if (receiver instanceof HTMLTextAreaElement && isEditorsInput(receiver)) return beginEditing(receiver, value);
   if (field instanceof HTMLInputElement && PICKED_TYPES.includes(type)) {
     setPickedValue(field, value.trim());
     return { input: 'none' };
@@ -80,11 +82,33 @@ function editorOf(element: Element): HTMLElement | undefined {
   return editors.length === 1 ? editors[0] : undefined;
 }
 
+/** Other code editors draw their own text, and take keys through a text area of one line that nobody sees. */
+function isEditorsInput(field: HTMLTextAreaElement): boolean {
+  const box = field.getBoundingClientRect();
+  const style = getComputedStyle(field);
+  if (box.height > Math.max(2 * parseFloat(style.fontSize), 20)) return false;
+  const above = elementAt(box.left + Math.min(box.width / 2, 8), box.top + box.height / 2);
+  return style.opacity === '0' || (above !== null && controlOf(above) !== field);
+}
+
 function beginEditing(editor: HTMLElement, value: string): Filling {
   if (!editor.checkVisibility({ visibilityProperty: true })) throw new Blocked({ kind: 'hidden' });
   if (isReadOnly(editor)) throw new Blocked({ kind: 'read_only' });
   guardKeys('keys', takeFocus(editor));
-  return { input: value ? 'insert' : 'delete', selects_by_keys: true };
+  return { input: value ? 'insert' : 'delete', is_editor: true };
+}
+
+/** Offers the focused editor a paste, and says whether it took it. An editor indents typed text, and closes its brackets. */
+export function pasteInEditor(value: string): boolean {
+  const clipboardData = new DataTransfer();
+  clipboardData.setData('text/plain', value);
+  const event = new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true, composed: true });
+  let hasBubbled = false;
+  const note = (): void => void (hasBubbled = true);
+  addEventListener('paste', note);
+  focusedElement()?.dispatchEvent(event);
+  removeEventListener('paste', note);
+  return event.defaultPrevented || !hasBubbled;
 }
 
 /**

@@ -16,9 +16,9 @@ use crate::{Error, Obstacle, Result};
 #[derive(Deserialize)]
 struct Filling {
     input: FillInput,
-    /// Only the editor itself can select its text.
+    /// A code editor, which keeps its text and its selection to itself.
     #[serde(default)]
-    selects_by_keys: bool,
+    is_editor: bool,
     #[serde(default)]
     is_password: bool,
 }
@@ -41,14 +41,22 @@ impl Page {
             if filling.is_password {
                 deadline.note_password(value);
             }
-            let select_all = filling.selects_by_keys.then(|| keys::combination("ControlOrMeta+a").ok()).flatten();
-            let mut inputs = strike(&select_all.unwrap_or_default());
-            match filling.input {
-                FillInput::Insert => inputs.push(("Input.insertText", json!({ "text": value }))),
-                FillInput::Delete => inputs.extend(strike(Key::named("Delete").as_slice())),
-                FillInput::None => {}
-            }
-            self.entering(&frame, is_secret, self.dispatch(inputs, deadline), deadline).await?;
+            let send = async {
+                if filling.is_editor {
+                    self.dispatch(strike(&keys::combination("ControlOrMeta+a").unwrap_or_default()), deadline).await?;
+                    let paste = ScriptCall::once("pasteInEditor", json!([value]));
+                    if filling.input == FillInput::Insert && self.call(&frame, paste, deadline).await? {
+                        return Ok(());
+                    }
+                }
+                let inputs = match filling.input {
+                    FillInput::Insert => vec![("Input.insertText", json!({ "text": value }))],
+                    FillInput::Delete => strike(Key::named("Delete").as_slice()),
+                    FillInput::None => Vec::new(),
+                };
+                self.dispatch(inputs, deadline).await
+            };
+            self.entering(&frame, is_secret, send, deadline).await?;
             match self.after_input(&frame, deadline).await? {
                 Some(obstacle) if filling.input == FillInput::Insert || obstacle != Obstacle::Undelivered => {
                     Err(Error::blocked(Some(target), obstacle))

@@ -81,6 +81,49 @@ fn awkward_controls_are_reached() {
 }
 
 #[test]
+fn a_code_editor_holds_exactly_what_was_filled_in() {
+    // It has some text, and closes a bracket that is typed.
+    let editor = |input: &str, script: &str| {
+        format!(
+            "<div style=position:relative>{input}<pre style=position:relative;margin:0;height:60px;background:white></pre></div>
+            <button onclick=report(JSON.stringify(text))>Run</button>
+            <script>let text = 'old', isSelected = false; const input = $('[aria-label=Code]');
+            const put = (more) => {{ text = (isSelected ? '' : text) + more; isSelected = false }};
+            const type = (more) => put(more.replace('(', '()'));
+            const paste = (event) => put(event.clipboardData.getData('text/plain'));
+            input.onkeydown = (event) => {{ if (event.key == 'Delete') put(''); isSelected = event.key == 'a' }};
+            input.oninput = () => {{ type(input.value); input.value = '' }};
+            {script}</script>"
+        )
+    };
+    let area =
+        |style: &str| format!("<textarea aria-label=Code style=position:absolute;height:1em;{style}></textarea>");
+    let context = "(input.editContext = new EditContext()).ontextupdate = (event) => type(event.text);";
+    let cancels = "input.onpaste = (event) => { event.preventDefault(); paste(event) }";
+    let stops = "input.onpaste = (event) => { event.stopPropagation(); paste(event) }";
+    let case = |page: String, quoted: &str| {
+        Case::new(&page, &[&format!("fill: {{ label: Code, value: {quoted} }}"), "click: Run"]).reports(&[quoted])
+    };
+    let code = r#""f(\n  1""#;
+    check([
+        case(
+            editor("<div role=textbox aria-label=Code tabindex=0>&nbsp;</div>", &format!("{context} {cancels}")),
+            code,
+        ),
+        case(editor(&area(""), cancels), code),
+        case(editor(&area("z-index:1;opacity:0"), stops), code),
+        case(editor(&area(""), cancels), r#""""#),
+        case(editor(&area(""), ""), r#""new""#),
+        // An ordinary text area of one line gets no paste, which its page may forbid.
+        Case::new(
+            "<textarea aria-label=Code rows=1 onpaste='return false' oninput=report(value)>old</textarea>",
+            &["fill: { label: Code, value: new }"],
+        )
+        .reports(&["new"]),
+    ]);
+}
+
+#[test]
 fn a_step_does_not_outrun_the_write_before_it() {
     let save = |then: &str| {
         format!(
