@@ -1,5 +1,5 @@
 // From an element to the targets that find it and nothing else, best first.
-import { ancestry, closestAcross, encloses, forgetComputed, isRichText, parentOf } from '../dom';
+import { ancestry, closestAcross, encloses, forgetComputed, isRichText, isVisible, parentOf } from '../dom';
 import type { Target } from '../model';
 import { filters, resolve } from '../query';
 import { isAriaHidden, roleOf } from '../roles';
@@ -71,10 +71,15 @@ function isInNextRowToo({ in: scope, ...name }: Target, element: Element): boole
   return (!scope || isScope(scope)) && resolve(name, next).length > 0;
 }
 
-/** Text is found in the smallest element that holds it, which may lie inside the one that is meant. */
+/**
+ * Text is found in the smallest element that holds it, which may lie inside the one that is meant. One that is not drawn, such as
+ * an icon's title, takes no click.
+ */
 function standsFor(match: Element, element: Element): boolean {
   const control = closestAcross(match, CONTROL);
-  return match === element || (encloses(element, match) && (!control || encloses(control, element)));
+  return (
+    match === element || (encloses(element, match) && isVisible(match) && (!control || encloses(control, element)))
+  );
 }
 
 function* candidates(element: Element, inRow: boolean): Generator<Target> {

@@ -113,6 +113,16 @@ fn a_control_is_followed_through_a_redesign() {
 }
 
 #[test]
+fn an_icon_is_not_named_by_a_title_that_is_never_drawn() {
+    let logo = |id: &str| {
+        format!(
+            "<a id={id} href=#top onclick=did('home')><svg aria-hidden=true width=40 height=20><title>Start</title></svg></a>"
+        )
+    };
+    check([heals(&logo("logo"), &logo("site-logo"), &["click: { css: '#logo' }"], &["home"])]);
+}
+
+#[test]
 fn a_rows_control_stays_with_its_row() {
     let step = ["click: { role: button, name: Edit, in: { role: row, text: Mug } }"];
     let (all, by_css) = (table(&["Bowl", "Mug", "Vase"], "Edit"), ["click: { css: 'tr:nth-child(3) button:not(.x)' }"]);
