@@ -34,7 +34,7 @@ function look(): [Element, boolean][] {
 }
 
 /** Credits what has appeared to the present visit, unless a click or a key is the likelier cause. */
-function lookWhileResting(): void {
+export function lookWhileResting(): void {
   isLookDue = false;
   const roots = look();
   if (!visit) return;
@@ -58,8 +58,10 @@ export function notePointerOver(event: PointerEvent, hit: Element): void {
   if (event.buttons || place === lastPlace) return;
   lastPlace = place;
   const entered = (visit = { element: hit, since: performance.now() });
-  // No script has seen this event yet, so whatever has just been shown was shown by :hover.
-  for (const [root, wasThere] of look()) if (wasThere && !isLookDue) revealedBy.set(root, entered);
+  // No script has seen this event yet, so whatever has just been shown was shown by :hover, unless the page has
+  // only now answered a click or a key. Some pages never stop changing.
+  const mayBeAnswer = isLookDue && entered.since - lastInput.at < LONGEST_HOVER_DELAY;
+  for (const [root, wasThere] of look()) if (wasThere && !mayBeAnswer) revealedBy.set(root, entered);
   setTimeout(() => visit === entered && lookWhileResting(), LONGEST_HOVER_DELAY - 150);
 }
 

@@ -4,7 +4,7 @@ import { settings } from '../model';
 import { state, tell, type RecorderState } from './channel';
 import { pointedAt, recordExpectation } from './expectations';
 import { onDragEnd, onDrop, onMouseDown, onPointerDown, onPointerUp } from './gestures';
-import { notePageChange, notePointerOver } from './hovers';
+import { lookWhileResting, notePageChange, notePointerOver } from './hovers';
 import { asksForOption, choose } from './pickers';
 import { noteMutations, noteScroll, noteScrollGesture } from './scrolls';
 import { preferences, type Preferences } from '../naming/preferences';
@@ -96,7 +96,8 @@ function listen(): void {
     addEventListener(type, onEvent, { capture: true, passive: type === 'wheel' });
   }
   addEventListener('DOMContentLoaded', drawToolbar);
-  addEventListener('load', notePageChange);
+  // At once, since the first hover is judged against what was shown before it.
+  for (const type of ['DOMContentLoaded', 'load']) addEventListener(type, lookWhileResting);
   addEventListener('trodden-history', onScriptedHistory);
   addEventListener('trodden-clipboard', onClipboardUse);
 }
@@ -105,6 +106,7 @@ const onScriptedHistory = (): void => tell('scripted_history');
 const onClipboardUse = (): void => tell('clipboard');
 
 function configure({ strategies, typed, ...given }: RecorderState & Preferences): void {
+  if (state.mode === 'off') lookWhileResting();
   Object.assign(preferences, { strategies, typed });
   Object.assign(state, given);
   settings.testIdAttribute = given.test_id_attribute;

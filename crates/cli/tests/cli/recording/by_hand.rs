@@ -79,6 +79,17 @@ fn only_the_hovers_and_scrolls_that_a_step_needs_are_recorded() {
 }
 
 #[test]
+fn a_hover_is_recorded_on_a_page_that_never_stops_changing() {
+    let (server, project) = app("<style>#menu:not(:hover) button { display: none }</style>
+        <div id=menu class=at style=--row:0><span>Account</span>
+          <button style='position: absolute; left: 100%; top: 0; width: 200px; height: 100%'>Profile</button></div>
+        <p id=clock class=at style=--row:3></p><script>setInterval(() => clock.textContent = Date.now(), 1)</script>");
+    let mut hand = Hand::record(&project, &server, "--no-verify");
+    hand.go(row(0)).click((320, 120)).sees("click").kill_browser().outcome().exits(0);
+    assert_eq!(steps(&project)[1..], ["hover: Account", "click: { role: button, name: Profile }"]);
+}
+
+#[test]
 fn drags_are_recorded_and_selecting_text_is_not() {
     let (server, project) = app("<p class=at style=--row:0>Some words to select by dragging</p>
         <div class=at style=--row:1 draggable=true>Card</div>
