@@ -3,9 +3,22 @@ const { readFileSync } = require('node:fs');
 const { setTimeout: pause } = require('node:timers/promises');
 const { chromium, expect } = require('@playwright/test');
 
-async function main(port, spec) {
+// If Playwright attaches just as an inner frame begins to load, it waits for that navigation for ever.
+async function attach(port, triesLeft = 3) {
   const browser = await chromium.connectOverCDP(`http://127.0.0.1:${port}`);
   const [page] = browser.contexts().flatMap((context) => context.pages());
+  try {
+    await page.locator('html').first().waitFor({ state: 'attached', timeout: 5000 });
+    return page;
+  } catch (error) {
+    if (!triesLeft) throw error;
+    await browser.close();
+    return attach(port, triesLeft - 1);
+  }
+}
+
+async function main(port, spec) {
+  const page = await attach(port);
   const site = new URL(page.url()).origin;
   const lines = readFileSync(spec, 'utf8').split('\n');
   // The recorder has made the first `goto`.
