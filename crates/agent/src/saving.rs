@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
-use trodden_common::boxed;
-use trodden_common::{Error, Result};
+use trodden_common::{Error, Result, boxed};
 use trodden_flow::{Action, Flow, FlowFile, Plan, Source, Status, Step, fs};
 use trodden_project::suites::{self, Details, SuiteFile};
 use trodden_project::{AppOptions, Environment, Project, Selection, passwords};

@@ -8,8 +8,7 @@ pub use trodden_agent::{
     dialect, failure, locate, tools, untrusted,
 };
 pub use trodden_audit::add_reported;
-use trodden_common::Result;
-use trodden_common::boxed;
+use trodden_common::{Result, boxed};
 use trodden_flow::{Flow, Step, fs};
 use trodden_project::init::{ConfigAdditions, ensure_config};
 use trodden_project::suites::Details;

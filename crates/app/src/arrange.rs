@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use trodden_common::boxed;
-use trodden_common::{Error, Result, write_file};
+use trodden_common::{Error, Result, boxed, write_file};
 use trodden_flow::{FlowFile, Source, fs, yaml};
 use trodden_project::areas::{AREA_FILE, Area, Entry};
 use trodden_project::lock::{self, FlowStatus, Lock};

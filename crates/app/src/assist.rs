@@ -7,8 +7,7 @@ pub use trodden_assist::{
     GenerateRequest, Spec,
 };
 use trodden_assist::{Assistant, Editing, FIX_ATTEMPTS, Model, Proposer};
-use trodden_common::boxed;
-use trodden_common::{Error, Result};
+use trodden_common::{Error, Result, boxed};
 use trodden_project::{AppOptions, Project};
 use trodden_store::versions::Reason;
 

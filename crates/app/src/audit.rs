@@ -3,8 +3,7 @@
 pub use trodden_audit::{
     AuditOptions, Depth, Focus, Mode, ProbeOptions, Report, Reported, RunMode, Severity, accept, last, own_origins,
 };
-use trodden_common::Result;
-use trodden_common::boxed;
+use trodden_common::{Result, boxed};
 use trodden_explore::shield::Reporter;
 use trodden_project::Project;
 

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use trodden_common::boxed;
-use trodden_common::{Error, Result, unified_diff, write_file};
+use trodden_common::{Error, Result, boxed, unified_diff, write_file};
 use trodden_flow::{Diagnostic, FlowFile, Source, digest, yaml};
 use trodden_project::{CONFIG_FILE, Project, UnsavedFlow, parse_config};
 use trodden_store::versions::{self, Reason};

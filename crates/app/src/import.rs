@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use trodden_common::boxed;
-use trodden_common::{Error, Result, write_file};
+use trodden_common::{Error, Result, boxed, write_file};
 use trodden_convert::{ImportedFlow, Importer};
 use trodden_flow::{Diagnostic, FLOW_SUFFIX, FlowFile, Location};
 use trodden_project::Project;

@@ -4,8 +4,7 @@ use std::path::Path;
 
 pub use trodden_audit::{Release, missing_scanners};
 pub use trodden_browser::install::{Build, INDEX_URL, install as install_browser};
-use trodden_common::Result;
-use trodden_common::boxed;
+use trodden_common::{Result, boxed};
 
 pub enum InstallProgress<'a> {
     /// With the bytes so far, and all of them if that is known.

@@ -1,8 +1,7 @@
 //! Telling the team and GitHub what has come of a run.
 
 use tokio_util::sync::CancellationToken;
-use trodden_common::Result;
-use trodden_common::boxed;
+use trodden_common::{Result, boxed};
 use trodden_project::Project;
 use trodden_store::{Emit, Run};
 use trodden_team::actions;

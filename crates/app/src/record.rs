@@ -2,8 +2,7 @@
 
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
-use trodden_common::boxed;
-use trodden_common::{Error, Masked, Result};
+use trodden_common::{Error, Masked, Result, boxed};
 use trodden_project::{AppOptions, Project, Selection};
 use trodden_proof::Strength;
 pub use trodden_record::{

@@ -1,7 +1,6 @@
 //! Deciding on what runs and models have proposed.
 
-use trodden_common::boxed;
-use trodden_common::{Error, Result};
+use trodden_common::{Error, Result, boxed};
 use trodden_flow::{Device, fs};
 use trodden_page_model::Rect;
 use trodden_project::{Project, Selection};

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use trodden_common::Result;
-use trodden_common::boxed;
+use trodden_common::{Result, boxed};
 pub use trodden_playwright::PlaywrightBrowser;
 use trodden_project::{Project, Selection, shard};
 pub use trodden_runner::AttemptOptions;

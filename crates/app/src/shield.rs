@@ -1,7 +1,6 @@
 //! Exploring an app, and shielding it with a suite.
 
-use trodden_common::Result;
-use trodden_common::boxed;
+use trodden_common::{Result, boxed};
 pub use trodden_explore::coverage;
 use trodden_explore::crawler;
 pub use trodden_explore::crawler::{ExploreOptions, Focus, SiteMap};

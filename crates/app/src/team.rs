@@ -1,7 +1,6 @@
 //! Signing in to a team's server, and sharing files with the team.
 
-use trodden_common::boxed;
-use trodden_common::{Error, Result};
+use trodden_common::{Error, Result, boxed};
 use trodden_project::Project;
 use trodden_project::suites::SuiteFile;
 pub use trodden_team::files::{Scope, SyncReport, fetch_suite, pull};

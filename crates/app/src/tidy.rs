@@ -1,7 +1,6 @@
 //! The records that verifying has left in the app.
 
-use trodden_common::Result;
-use trodden_common::boxed;
+use trodden_common::{Result, boxed};
 use trodden_project::{AppOptions, Project};
 pub use trodden_runner::ledger::{Leftovers, forget, leftovers};
 

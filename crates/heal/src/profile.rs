@@ -23,7 +23,6 @@ pub(crate) struct Profile<'a> {
     pub called: Words,
     pub letters: Vec<Words>,
     pub said: Words,
-
     /// The words of its id, name, address and the like, and their values as wholes.
     pub identity: Words,
     pub identifiers: Words,
@@ -125,7 +124,6 @@ impl<'a> Profile<'a> {
             meaning: Meaning::of(deed.unwrap_or_default()),
             called: Words::whole(texts.iter().map(|text| plain(text))),
             letters: texts.iter().map(|text| Words::letters(text)).collect(),
-
             id: one(traits.attribute("id")),
             field_name: one(traits.attribute("name")),
             row_texts: Words::whole(traits.row.iter().map(|it| plain(it))),

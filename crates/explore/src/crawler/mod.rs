@@ -10,8 +10,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
-use trodden_common::boxed;
-use trodden_common::{Error, Result};
+use trodden_common::{Error, Result, boxed};
 use trodden_flow::Action;
 use trodden_project::{AppOptions, Project};
 use trodden_runner::AuthoringSession;

@@ -20,8 +20,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
-use trodden_common::boxed;
-use trodden_common::{Error, Result};
+use trodden_common::{Error, Result, boxed};
 use trodden_flow::{Person, Status, fs, template};
 use trodden_project::init::{self, ConfigAdditions};
 use trodden_project::suites::{self, Details, SuiteFile};

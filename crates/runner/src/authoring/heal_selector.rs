@@ -1,8 +1,7 @@
 //! Healing a selector on a page that is opened for that.
 
 use trodden_browser::Error as StepError;
-use trodden_common::boxed;
-use trodden_common::{Error, Result};
+use trodden_common::{Error, Result, boxed};
 use trodden_project::{AppOptions, Project};
 
 use crate::authoring::AuthoringSession;

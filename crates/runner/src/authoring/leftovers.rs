@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use tokio_util::sync::CancellationToken;
-use trodden_common::Result;
-use trodden_common::boxed;
+use trodden_common::{Result, boxed};
 use trodden_project::{AppOptions, Project};
 use trodden_traffic::Ledger;
 

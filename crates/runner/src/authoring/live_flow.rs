@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 use trodden_browser::{Context, ContextOptions, Deadline, Error as StepError, Page};
-use trodden_common::boxed;
-use trodden_common::{Error, Masked, Result};
+use trodden_common::{Error, Masked, Result, boxed};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, FLOW_SUFFIX, Flow, FlowFile, Plan, Step, Target};
 use trodden_project::variables::Variables;

@@ -9,8 +9,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use trodden_browser::{Browser, Context, ContextOptions, Deadline, LaunchOptions, Page};
-use trodden_common::boxed;
-use trodden_common::{Error, Masked, Masker, Result};
+use trodden_common::{Error, Masked, Masker, Result, boxed};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Diagnostic, Personal, Plan};
 use trodden_mail::MailSource;

@@ -4,8 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use trodden_browser::{Context, ContextOptions, Page, SavedSession};
-use trodden_common::Result;
-use trodden_common::boxed;
+use trodden_common::{Result, boxed};
 use trodden_flow::{Action, Plan};
 use trodden_traffic::Rules;
 

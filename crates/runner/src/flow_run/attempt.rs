@@ -1,8 +1,7 @@
 //! One pass through a flow's steps, with each of its people in a context of their own.
 
 use trodden_browser::Error as StepError;
-use trodden_common::boxed;
-use trodden_common::{Error, Result};
+use trodden_common::{Error, Result, boxed};
 use trodden_flow::{Action, Plan, PlannedStep};
 use trodden_project::lock::{LockedTarget, Repair};
 use trodden_store::{Attempt, Failure, RunEvent, RunKind, Stage, Verdict};

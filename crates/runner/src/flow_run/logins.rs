@@ -10,8 +10,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use trodden_browser::{Browser, ContextOptions, Deadline, Error as StepError, Page, SavedSession};
-use trodden_common::Error;
-use trodden_common::boxed;
+use trodden_common::{Error, boxed};
 use trodden_flow::{Action, Capability, Plan, PlannedStep, Session};
 use trodden_page_model::LoginState;
 use trodden_project::SelectedFlow;

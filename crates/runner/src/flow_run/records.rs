@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use trodden_browser::{Browser, Error as StepError};
-use trodden_common::Result;
-use trodden_common::boxed;
+use trodden_common::{Result, boxed};
 use trodden_flow::{Action, Plan};
 use trodden_proof::{Effect, Exchange, Observed, Trace};
 use trodden_store::{RunKind, Stage};

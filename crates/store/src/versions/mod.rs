@@ -8,8 +8,7 @@ mod pending;
 
 use std::path::{Path, PathBuf};
 
-use trodden_common::boxed;
-use trodden_common::{Error, Result, write_file};
+use trodden_common::{Error, Result, boxed, write_file};
 use trodden_flow::{Source, yaml};
 use trodden_project::Project;
 use trodden_project::areas::Area;

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use trodden_common::boxed;
-use trodden_common::{Error, Result};
+use trodden_common::{Error, Result, boxed};
 use trodden_flow::{FlowFile, Source};
 use trodden_project::{Project, SelectedFlow};
 

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use futures_util::future::try_join_all;
-use trodden_common::boxed;
-use trodden_common::{Error, Result, write_file};
+use trodden_common::{Error, Result, boxed, write_file};
 use trodden_flow::digest;
 use trodden_project::suites::SuiteFile;
 use trodden_project::{Project, received};

@@ -8,8 +8,7 @@ mod versions;
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use trodden_common::boxed;
-use trodden_common::{Error, Result};
+use trodden_common::{Error, Result, boxed};
 use trodden_flow::{Diagnostic, Plan};
 use trodden_playwright::{Playwright, names_in_spec};
 use trodden_project::shard::{self, Group};

@@ -15,8 +15,7 @@ mod submit;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use trodden_common::boxed;
-use trodden_common::{Error, Result};
+use trodden_common::{Error, Result, boxed};
 use trodden_flow::Plan;
 use trodden_project::Project;
 use trodden_store::report::{Pictures, ReviewCard};
