@@ -1,7 +1,7 @@
 // Values from the environment, from pages and from files.
 import { randomInt } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { copyFileSync, existsSync, readFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { test as base, expect, type Download, type Locator, type Page, type TestInfo } from '@playwright/test';
 import { fail, ignore, type Timeout } from './common';
 
@@ -52,6 +52,13 @@ export function dataFile(name: string, folder = dirname(base.info().file)): stri
   const path = join(folder, 'files', name);
   if (existsSync(path)) return path;
   return dirname(folder) === folder ? fail(`There is no files/${name}`) : dataFile(name, dirname(folder));
+}
+
+/** The path of a copy that has another name. */
+export function renamedFile(path: string, name: string): string {
+  const copy = base.info().outputPath(basename(name));
+  copyFileSync(path, copy);
+  return copy;
 }
 
 const hex = (character: string) => character.charCodeAt(0).toString(16);

@@ -1,6 +1,9 @@
 //! The app's addresses, and which of them are one page.
 
-use trodden_traffic::route::is_variable;
+use trodden_common::pattern;
+use trodden_traffic::route::{self, is_variable};
+use trodden_traffic::text::words_of;
+use trodden_traffic::words::{CREATE, EDIT, SHOW};
 use url::{Position, Url};
 
 /// From the path on, as a flow writes it. A fragment is kept only if it is a route.
@@ -8,7 +11,7 @@ pub fn path_of(url: &Url) -> String {
     let is_route = url.fragment().is_some_and(|fragment| fragment.starts_with(['/', '!']));
     let path = if is_route { &url[Position::BeforePath..] } else { &url[Position::BeforePath..Position::AfterQuery] };
     // The parser encodes a placeholder's braces.
-    path.replace("%7B%7Bunique%7D%7D", "{{unique}}")
+    pattern(r"%7B%7B(\w+)%7D%7D").replace_all(path, "{{$1}}").into_owned()
 }
 
 /// The same for every record, page of a list and month of a calendar.
@@ -44,38 +47,35 @@ pub fn names_record(path: &str) -> bool {
     template_of(path).contains(":id")
 }
 
-/// The last word of a path that is no value and no verb: "books" for `/admin/books/7/change/`.
-pub fn subject_of(path: &str) -> Option<String> {
-    const VERBS: [&str; 12] =
-        ["add", "new", "create", "edit", "change", "show", "view", "list", "index", "details", "content", ":id"];
-    let template = template_of(path);
-    let mut parts = template
-        .split('?')
-        .next()
-        .unwrap_or_default()
-        .split(['/', '#', '!'])
-        .map(|part| part.split('.').next().unwrap_or_default());
-    let word = parts.rfind(|part| !part.is_empty() && !VERBS.contains(part))?;
-    Some(word.replace(['-', '_'], " ").to_lowercase())
+/// Like [`template_of`], and it keeps every word of the query, since one script may serve several kinds of record.
+pub fn page_key(path: &str) -> String {
+    let is_word = |value: &str| !is_variable(value) && value.len() <= 32 && !value.contains(['/', ' ']);
+    let pairs = route::query(path).into_iter().filter(|(_, value)| !value.is_empty());
+    let mut pairs = Vec::from_iter(pairs.map(|(name, value)| if is_word(&value) { format!("{name}={value}") } else { name }));
+    pairs.sort();
+    let bare = Vec::from_iter(path.split('#').map(|part| part.split('?').next().unwrap_or_default())).join("#");
+    format!("{} {}", template_of(&bare).trim_matches('/'), pairs.join("&")).trim_end().to_owned()
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// The ids of the records that it names.
+pub fn ids_in(path: &str) -> Vec<String> {
+    let is_paging = |name: &str| trodden_traffic::words::ORDER.has(name) || ["p", "o", "paged"].contains(&name);
+    let parts = path.split('#').flat_map(|part| part.split('?').next().unwrap_or_default().split('/')).map(str::to_owned);
+    let values = route::query(path).into_iter().filter(|(name, value)| !is_paging(name) && !value.contains('/')).map(|(_, value)| value);
+    parts.chain(values).filter(|part| route::is_id(part) && !part.contains("{{")).collect()
+}
 
-    #[test]
-    fn pages_of_one_template_are_one() {
-        for (path, template) in [
-            ("/books/17/change/?next=/a", "/books/:id/change/"),
-            ("/calendar/2031/04", "/calendar/:id/:id"),
-            ("/calendar?month=2031-04&page=2", "/calendar"),
-            ("/#/tickets/3/show?sort=id", "/#/tickets/:id/show"),
-            ("/#/", "/"),
-            ("/api/v2/oauth2", "/api/v2/oauth2"),
-            ("/index.php?action=edit&id=4", "/index.php?action=edit&id=:id"),
-            ("/u/9b2f6c1e-77aa-4f0e-b1c2-0d5e8a3f9c44", "/u/:id"),
-        ] {
-            assert_eq!(template_of(path), template);
-        }
-    }
+/// The last word of a path that is no value and no verb: "books" for `/admin/books/7/change/`.
+pub fn subject_of(path: &str) -> Option<String> {
+    let template = template_of(path);
+    let parts = template.split('?').next().unwrap_or_default().split(['/', '#', '!']);
+    let is_noun = |word: &String| ![CREATE, EDIT, SHOW].iter().any(|list| list.has(word)) && !["id", "list", "content"].contains(&&**word);
+    let nouns = |part: &str| Vec::from_iter(words_of(part.split('.').next().unwrap_or_default()).into_iter().filter(is_noun));
+    parts.rev().map(nouns).find(|words| !words.is_empty()).map(|words| words.join(" "))
+}
+
+/// The steps that fetch a page anew. A change of the fragment alone would keep the old one.
+pub fn opening(path: &str) -> Vec<trodden_flow::Step> {
+    let leave = path.contains('#').then_some("about:blank");
+    leave.into_iter().chain([path]).map(|path| trodden_flow::Action::goto(path).into()).collect()
 }

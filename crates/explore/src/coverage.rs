@@ -7,7 +7,7 @@ use trodden_common::count;
 use trodden_proof::Strength;
 
 use crate::map::SiteMap;
-use crate::shield::ShieldReport;
+use crate::shield::{Cover, KindCoverage, ShieldReport};
 
 /// How a front end makes a heading stand out.
 pub type Emphasis<'a> = &'a dyn Fn(&str) -> String;
@@ -43,20 +43,55 @@ pub fn summary_of_map(map: &SiteMap, bold: Emphasis<'_>) -> String {
     text
 }
 
-pub fn of_suite(written: &ShieldReport, bold: Emphasis<'_>) -> String {
-    let mut areas = BTreeMap::<_, BTreeMap<_, usize>>::new();
-    for flow in &written.flows {
-        *areas.entry(&flow.area).or_default().entry(flow.topic).or_default() += 1;
+/// A line for each kind of record, and then why each cell that is not guarded is not.
+fn table(kinds: &[KindCoverage], bold: Emphasis<'_>) -> String {
+    let name = |kind: &KindCoverage| "  ".repeat(kind.inside.len()) + &kind.name.replace(char::is_control, " ");
+    let width = kinds.iter().map(|kind| name(kind).chars().count()).chain([4]).max().unwrap_or_default();
+    let mut text = format!("\n{}\n", bold(&format!("  {:width$}  Create   Read     Edit     Delete   Other actions", "Kind")));
+    let mut reasons = Vec::<String>::new();
+    for kind in kinds {
+        let mut cell = |(_, cover): (_, &Cover)| match &cover.why {
+            _ if cover.is_guarded => "guarded".to_owned(),
+            None => "-".to_owned(),
+            Some(why) => {
+                let why = if cover == &kind.create && kind.read.why.is_none() { format!("on {}, {why}", kind.form) } else { why.clone() };
+                reasons.extend((!reasons.contains(&why)).then(|| why.clone()));
+                format!("no ({})", reasons.iter().position(|it| *it == why).unwrap_or_default() + 1)
+            }
+        };
+        let cells = String::from_iter(kind.cells().map(|it| format!("{:9}", cell(it))));
+        let line = format!("  {:width$}  {cells}{}", name(kind), kind.actions.join(", ").replace(char::is_control, " "));
+        _ = writeln!(text, "{}", line.trim_end());
     }
+    text.extend(reasons.iter().enumerate().map(|(at, why)| format!("  ({}) {}\n", at + 1, why.replace(char::is_control, " "))));
+    text
+}
+
+/// The suite in one line, which says first if it guards no write.
+pub fn headline(written: &ShieldReport) -> String {
+    let guarded = written.kinds.iter().filter(|kind| kind.create.is_guarded).count();
     let strong = written.flows.iter().filter(|flow| flow.strength == Some(Strength::Strong)).count();
-    let (flows, pages) = (count(written.flows.len(), "new flow"), count(written.pages, "page"));
-    let mut text = format!("\n{}: {flows} from {pages}, {strong} of them strong\n", bold(&written.suite));
-    let covered = areas.iter().map(|(area, topics)| {
-        format!("{area}: {}", Vec::from_iter(topics.iter().map(|(topic, flows)| format!("{topic} {flows}"))).join(", "))
-    });
-    section(&mut text, bold("Covered"), covered);
+    let flows = format!("{}, {strong} of them strong", count(written.flows.len(), "new flow"));
+    match guarded {
+        0 => format!("No write is covered. The suite only reads, with {flows}."),
+        _ => format!("Writes are guarded for {guarded} of {} of record, with {flows}.", count(written.kinds.len(), "kind")),
+    }
+}
+
+pub fn of_suite(written: &ShieldReport, bold: Emphasis<'_>) -> String {
+    let mut topics = BTreeMap::<_, usize>::new();
+    written.flows.iter().for_each(|flow| *topics.entry(flow.topic).or_default() += 1);
+    let mut text = format!("\n{}\n", bold(&headline(written)));
+    if !written.kinds.is_empty() {
+        text += &table(&written.kinds, bold);
+    }
+    let topics = Vec::from_iter(topics.iter().map(|(topic, flows)| format!("{topic} {flows}"))).join(", ");
+    section(&mut text, bold(&format!("New in \"{}\"", written.suite)), (!topics.is_empty()).then_some(topics));
     section(&mut text, bold("Not covered"), written.not_covered.iter().map(|gap| format!("{}: {}", gap.what, gap.why)));
     section(&mut text, bold("Errors that are there already, and that no flow expects"), &written.findings);
     section(&mut text, bold("Left in the app"), &written.left_behind);
+    if written.kinds.iter().all(|kind| !kind.create.is_guarded) || written.kinds.iter().any(|kind| kind.create.why.is_some()) {
+        text += "\nWhere it is stuck, show it the way under `shield` in trodden.yaml. What it tried is in .trodden/shield/tries.log.\n";
+    }
     text + if written.is_interrupted { "\nInterrupted. The next call carries on from here.\n" } else { "\n" }
 }

@@ -1,12 +1,13 @@
 //! The ways in which a page lets its list be narrowed.
 
 use indexmap::IndexMap;
-use trodden_common::pattern;
 use trodden_page_model::inventory::{Control, Field, Inventory, Landmark};
+use trodden_traffic::words::ORDER;
 use url::Url;
 
 use crate::address::{path_of, template_of};
-use crate::wording::{ByWording, Purpose, is_risky};
+use crate::controls::is_risky;
+use crate::wording::{ByWording, Purpose};
 
 pub struct Filter<'a> {
     pub name: String,
@@ -25,9 +26,7 @@ pub fn find(page: &Inventory) -> Vec<Filter<'_>> {
     let Some(here) = Url::parse(&page.url).ok().filter(|_| !page.lists.is_empty()).map(|url| path_of(&url)) else {
         return Vec::new();
     };
-    let no_filter = pattern(
-        r"(?i)^_|^(p|o|q|all|page|offset|start|limit|per_?page|page_?size|sort\w*|order\w*|desc|dir|lang|action)$|per page|rows|sort|action",
-    );
+    let no_filter = |name: &str| name.chars().count() <= 1 || name.starts_with('_') || ORDER.are_said_in(name);
     let mut links = IndexMap::<String, Vec<&Control>>::new();
     for control in page
         .controls
@@ -39,7 +38,7 @@ pub fn find(page: &Inventory) -> Vec<Filter<'_>> {
             continue;
         };
         let new = path.split(['?', '&']).skip(1).find(|pair| !here.contains(pair));
-        if let Some((key, _)) = new.and_then(|pair| pair.split_once('=')).filter(|(key, _)| !no_filter.is_match(key)) {
+        if let Some((key, _)) = new.and_then(|pair| pair.split_once('=')).filter(|(key, _)| !no_filter(key)) {
             links.entry(key.split("__").next().unwrap_or(key).to_owned()).or_default().push(control);
         }
     }
@@ -52,9 +51,9 @@ pub fn find(page: &Inventory) -> Vec<Filter<'_>> {
         .flat_map(|form| &form.fields)
         .filter(|field| matches!(field.kind.as_str(), "select" | "picker" | "autocomplete"));
     let fields = fields
-        .filter(|field| !field.is_in_row && !no_filter.is_match(&field.label) && !no_filter.is_match(&field.name));
+        .filter(|field| !field.is_in_row && !no_filter(&field.label) && (field.name.is_empty() || !no_filter(&field.name)));
     let fields = fields.map(|field| Filter { name: field.label.clone(), means: FilterControl::Field(field) });
-    let menus = page.controls_for(Purpose::Filter).filter(|control| control.url.is_none() && !control.submits);
+    let menus = page.controls_for(Purpose::Filter).filter(|it| it.url.is_none() && !it.submits && it.target.is_some());
     links
         .chain(fields)
         .chain(menus.take(1).map(|control| Filter { name: control.name.clone(), means: FilterControl::Menu(control) }))

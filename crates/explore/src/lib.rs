@@ -1,14 +1,17 @@
 //! Exploring an app with no model, and [`shield`], which writes a regression suite from what that finds.
 
 pub mod address;
+pub mod controls;
 pub mod coverage;
 pub mod crawler;
+mod entrance;
 mod filters;
+pub mod learn;
 mod map;
+mod samples;
 pub mod seeds;
 pub mod shield;
 pub mod sign_in;
 mod signs;
 pub mod visit;
 pub mod wording;
-pub mod writes;

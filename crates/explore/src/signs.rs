@@ -1,10 +1,9 @@
 //! Expectations that tell one state of the app from another, whatever data it holds.
 
-use trodden_flow::{Action, Condition, Expect, Step, Target, TextTest};
+use trodden_flow::{Condition, Expect, Target, TextTest};
 use trodden_page_model::inventory::{Field, Inventory, Landmark};
 
 use crate::visit::{Visit, VisitResult};
-use crate::wording::ByWording;
 
 const SHORTEST_SIGN: usize = 3;
 
@@ -47,7 +46,7 @@ pub fn signs(before: &Inventory, after: &Inventory, data: &[String]) -> Vec<Expe
     let controls = after
         .controls
         .iter()
-        .filter(|it| matches!(it.area, Landmark::Content | Landmark::Navigation) && it.role != "option");
+        .filter(|it| matches!(it.area, Landmark::Content | Landmark::Navigation) && it.role != "option" && !it.is_hidden);
     let controls =
         controls.filter(|it| lasting(&it.name) && is_new(&it.name, &mut before.controls.iter().map(|old| &old.name)));
     let buttons_first = controls
@@ -76,7 +75,7 @@ fn could_be_on(field: &Field, page: &Inventory) -> bool {
 
 /// The longest stretch without a record's text or a number: "Change history" of "Change history: Dune".
 pub fn lasting_part(text: &str, data: &[&String]) -> Option<String> {
-    let mut rest = text.replace("{{unique}}", "\n");
+    let mut rest = trodden_common::pattern(r"(?i)\S*(\{\{unique\w*\}\}|trodden-)\S*").replace_all(text, "\n").into_owned();
     let mut longest_first = data.to_vec();
     longest_first.sort_by_key(|text| usize::MAX - text.len());
     for known in longest_first {
@@ -106,21 +105,6 @@ impl Visit<'_> {
             noted += usize::from(noted < most && self.expect_now(sign).await?);
         }
         Ok(noted > 0)
-    }
-
-    /// Takes a step to another page. A single-page app goes on showing the old one for a moment, so if that has
-    /// something that a field's target would find, the new one is awaited.
-    pub async fn go_on(&mut self, step: &Step, before: &Inventory) -> VisitResult<Inventory> {
-        self.replay(std::slice::from_ref(step)).await?;
-        let after = self.look_beyond(before).await?;
-        if after.document == before.document && after.fields().any(|field| could_be_on(field, before)) {
-            let submit = after.submit().filter(|it| !before.controls.iter().any(|old| old.name == it.name));
-            let submit = submit.and_then(|it| it.target.clone()).map(Expect::visible);
-            if let Some(sign) = submit.or_else(|| signs(before, &after, &[]).into_iter().next()) {
-                self.take(Action::wait_for(sign)).await?;
-            }
-        }
-        Ok(after)
     }
 
     /// The errors that the page has thrown by now are let pass. They are reported as findings.

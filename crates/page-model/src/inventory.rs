@@ -8,6 +8,10 @@ use trodden_flow::{Action, Step, Target};
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Inventory {
     pub url: String,
+    /// That of its document.
+    pub status: u16,
+    /// The server has sent the browser here from another address.
+    pub was_redirected: bool,
     /// Differs once another document has been loaded.
     pub document: f64,
     pub title: String,
@@ -20,32 +24,60 @@ pub struct Inventory {
     pub forms: Vec<Form>,
     pub lists: Vec<List>,
     pub search: Option<Target>,
-    /// The row or card that shows `{{unique}}`.
-    pub own_row: Option<Target>,
+    /// The row or card that shows the marker of the record at hand.
+    pub own_row: Option<OwnRow>,
+    /// The texts that have that marker.
+    pub marked: Vec<String>,
+    /// The page's title or its main heading is among them.
+    pub is_titled: bool,
+    /// What stands out in its text, as the word does that a question wants typed.
+    pub emphasised: Vec<String>,
     pub messages: Vec<String>,
     pub texts: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
+pub struct OwnRow {
+    pub target: Target,
+    pub text: String,
+    /// It is marked up as one of several, or has others like it beside it.
+    pub is_listed: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
 pub struct Control {
+    /// By this the page can be asked for a target, until the next look.
+    pub number: usize,
     pub role: String,
     pub name: String,
     /// Its title, classes and icon, and the address that its form goes to.
     pub hint: String,
     pub url: Option<String>,
-    /// In the own row, from that row. In another, only the first row's controls have one, which goes by position.
+    /// In a list, only the first row's controls have one, which goes by position. A quick look gives none.
     pub target: Option<Target>,
-    /// For one of the own row, if that is in no list and may be just the record's own page.
-    pub target_on_page: Option<Target>,
     pub area: Landmark,
     pub row: Option<usize>,
     pub column: Option<String>,
+    /// The place among the page's forms of the one that it is in.
+    pub form: Option<usize>,
+    /// Its corner in the document.
+    pub place: [i32; 2],
+    /// "true" or "false" for what is ticked or pressed in, and otherwise empty.
+    pub state: String,
     /// It says that it opens a menu, a tab or a section.
     pub opens: bool,
     pub submits: bool,
     /// It opens another tab, or downloads.
     pub leaves: bool,
     pub is_disabled: bool,
+    /// A link in a closed menu, or what the own row shows only when it is hovered.
+    pub is_hidden: bool,
+    /// It is filled with a colour.
+    pub is_prominent: bool,
+    /// It is in a row and does not bear a record's name, so it may do something to the row's record.
+    pub is_row_action: bool,
+    /// Its markup says that it sends another method than GET.
+    pub has_method: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -63,7 +95,11 @@ pub struct Form {
     pub fields: Vec<Field>,
     pub method: Option<String>,
     #[serde(skip_serializing)]
+    pub action: String,
+    #[serde(skip_serializing)]
     pub is_in_navigation: bool,
+    #[serde(skip_serializing)]
+    pub is_in_own_row: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -77,6 +113,10 @@ pub struct Field {
     /// Its placeholder, id, classes and the like.
     #[serde(skip_serializing)]
     pub hint: String,
+    #[serde(skip_serializing)]
+    pub placeholder: String,
+    #[serde(skip_serializing)]
+    pub place: [i32; 2],
     #[serde(skip_serializing)]
     pub value: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -62,6 +62,7 @@ pub struct TargetContext {
     pub form: u32,
     /// That form has text fields, and the first of them came empty.
     pub is_form_blank: bool,
+    pub has_text_fields: bool,
     /// The innermost row that has the element and shows a marker.
     pub row: Option<Row>,
     /// The element is in a row that shows none.

@@ -25,7 +25,7 @@ pub mod web_server;
 
 pub use self::address::{http_client, parse_address};
 pub use self::config::{
-    Config, MailConfig, ModelConfig, Provider, RecorderConfig, RecordingEngine, Strategy, Template,
+    Config, MailConfig, ModelConfig, Provider, RecorderConfig, RecordingEngine, ShieldConfig, Strategy, Template,
 };
 pub use self::environment::{Environment, NO_ADDRESS};
 pub use self::lock::{FlowStatus, StrengthNote};

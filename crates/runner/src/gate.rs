@@ -53,6 +53,8 @@ pub struct GateState {
     pub save: Option<SaveLedger>,
     /// A write that is held back fails its step, unless no step can have meant it.
     pub fails_steps: bool,
+    /// The steps are thought of one at a time, and no flow has them yet.
+    pub(crate) is_trying_out: bool,
     /// Each with the step that it followed.
     held: Vec<(usize, Held)>,
     refusal: Option<(usize, String)>,
@@ -87,6 +89,7 @@ impl RequestGate {
             saboteur: None,
             save: None,
             fails_steps: true,
+            is_trying_out: false,
             held: Vec::new(),
             refusal: None,
             side_tab: None,
@@ -275,7 +278,10 @@ impl GateState {
         let is_made_up = self.policy.rules.probed.is_some() && held.site.ends_with(".invalid");
         let elsewhere = is_made_up.then(|| Reply { status: 200, body: b"Elsewhere".into(), ..Reply::default() });
         let stand_in = self.saboteur.as_ref().and_then(|it| it.stand_in(sent, step, &self.policy.ledger)).or(elsewhere);
-        let passage = stand_in.map_or_else(|| Delivery::Closed(held.to_string()), Delivery::Answered);
+        // Whoever is trying things out goes on with the page.
+        let stays = sent.message.is_for_tab && self.is_trying_out && held.reason != Reason::Departure;
+        let closed = || if stays { stay() } else { Delivery::Closed(held.to_string()) };
+        let passage = stand_in.map_or_else(closed, Delivery::Answered);
         (decision, MessageStatus::Held, passage)
     }
 

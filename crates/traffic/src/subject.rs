@@ -35,7 +35,9 @@ fn named_in_fields(sent: &Parsed, ledger: &Ledger) -> Vec<Named> {
     let mut values = BTreeMap::<String, Vec<&str>>::new();
     // A call's own `id` only pairs it with its answer.
     for field in sent.fields.iter().filter(|it| !(it.is_token() || (is_call && it.name == "id"))) {
-        let ids = field.value.split(',').filter(|id| !["", "null", "0"].contains(id));
+        // A name that has only just been made up is no record's yet.
+        let is_new_name = |id: &str| ledger.is_unique(id) && !ledger.markers().iter().any(|marker| carries(id, marker));
+        let ids = field.value.split(',').filter(|id| !["", "null", "0"].contains(id) && !is_new_name(id));
         values.entry(field.plain_name()).or_default().extend(ids);
     }
     let named = values.into_iter().filter(|(_, ids)| !ids.is_empty()).filter_map(|(name, ids)| {

@@ -3,8 +3,6 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use regex::Regex;
-
 use crate::text::words_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,19 +16,50 @@ pub const YES: Words = Words("yes");
 pub const NO: Words = Words("no");
 pub const ALL: Words = Words("all");
 pub const SEARCH: Words = Words("search");
+pub const SIGN_IN: Words = Words("sign-in");
 const SIGN_OUT: Words = Words("sign-out");
-pub(crate) const SAVE: Words = Words("save");
-pub(crate) const SHOW: Words = Words("show");
-pub(crate) const ID: Words = Words("id");
+pub const SUBMIT: Words = Words("submit");
+pub const UNDO: Words = Words("undo");
+pub const TRASH: Words = Words("trash");
+pub const NOT_FOUND: Words = Words("not-found");
+pub const NEXT: Words = Words("next");
+pub const LAST: Words = Words("last");
+pub const FILTER: Words = Words("filter");
+pub const ORDER: Words = Words("order");
+pub const PROMPT: Words = Words("prompt");
+pub const FILLER: Words = Words("filler");
+pub const STATE: Words = Words("state");
+pub const ASIDE: Words = Words("aside");
+pub const POINTLESS: Words = Words("pointless");
+pub const OUTWARD: Words = Words("outward");
+pub const ACCESS: Words = Words("access");
+pub const RATE_LIMIT: Words = Words("rate-limit");
+const RISKY: Words = Words("risky");
+const ACCOUNT: Words = Words("account");
+pub const SAVE: Words = Words("save");
+pub const SHOW: Words = Words("show");
+pub const ID: Words = Words("id");
 pub(crate) const TOKEN: Words = Words("token");
 pub(crate) const OPERATION: Words = Words("operation");
 
+/// These say how programs name fields, and are no words of a page.
+const OF_PROTOCOLS: [Words; 3] = [ID, TOKEN, OPERATION];
+
 static LISTS: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+    // For measuring how much rests on words. A release build always has them, since some only make it careful.
+    let is_emptied = cfg!(debug_assertions) && std::env::var_os("TRODDEN_NO_WORDS").is_some();
+    let kept = |name, words| if is_emptied && !OF_PROTOCOLS.contains(&Words(name)) { "" } else { words };
     let sections = include_str!("words.txt").split("\n[").skip(1).filter_map(|section| section.split_once(']'));
-    sections.map(|(name, words)| (name, words.split_whitespace().collect())).collect()
+    let uncommented = |words: &'static str| words.lines().filter(|line| !line.starts_with('#'));
+    sections.map(|(name, words)| (name, uncommented(kept(name, words)).flat_map(str::split_whitespace).collect())).collect()
 });
 
 impl Words {
+    /// The list that `words.txt` has under that name.
+    pub const fn named(name: &'static str) -> Self {
+        Self(name)
+    }
+
     pub fn list(self) -> &'static [&'static str] {
         &LISTS[self.0]
     }
@@ -46,11 +75,16 @@ impl Words {
         words_of(text).iter().any(|word| self.has(word))
             || self.list().iter().filter(is_run_together).any(|word| text.contains(word))
     }
+
+    /// Like [`Self::are_in`], and two words also count as one: "log in" as "login".
+    pub fn are_said_in(self, text: &str) -> bool {
+        self.are_in(text) || words_of(text).windows(2).any(|pair| self.has(&pair.concat()))
+    }
 }
 
 /// True if a control's name or an address speaks of signing out.
 pub fn signs_out(text: &str) -> bool {
-    SIGN_OUT.are_in(text) || words_of(text).windows(2).any(|pair| SIGN_OUT.has(&pair.concat()))
+    SIGN_OUT.are_said_in(text)
 }
 
 /// What a name is about, without what it says is done to it: "note" for `deleteNotes` and for `note_id`.
@@ -64,30 +98,13 @@ pub(crate) fn nouns_of(name: &str) -> Vec<String> {
 }
 
 /// Whatever destroys, pays, sends, or changes somebody's standing. Some apps do these on a plain link.
-static RISKY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"(?ix)(?:^|[^a-z])(?:delete|destroy|remove|trash|erase|purge|wipe|drop|truncate|empty|clear|reset|revoke|discard
-        |pay|buy|purchase|check[\s_-]?out|donate|refund|charge|transfer|place[\s_-]order|upgrade
-        |send|resend|broadcast|invite|notify|publish|unpublish|deploy|restart|reboot|shut[\s_-]?down|flush|sync|run|execute
-        |approve|reject|ban|block|suspend|deactivate|activate|disable|enable|archive|restore|merge|impersonate
-        |subscribe|unsubscribe|mark|vote|cancel|all|bulk|löschen|entfernen|supprimer|eliminar|borrar)(?:$|[^a-z])",
-    ).expect("the pattern is fixed")
-});
-
-/// Pages about the account that is signed in.
-static ACCOUNT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"(?i)(^|[^a-z])(my|me|profile|account|settings|preferences|password|2fa|mfa|security|billing)($|[^a-z])",
-    )
-    .expect("the pattern is fixed")
-});
-
 pub fn sounds_risky(words: &str) -> bool {
-    RISKY.is_match(words) || signs_out(words)
+    [DELETE, OUTWARD, RISKY, SIGN_OUT].iter().any(|list| list.are_said_in(words))
 }
 
+/// Pages about the account that is signed in.
 pub fn is_about_account(text: &str) -> bool {
-    ACCOUNT.is_match(text)
+    ACCOUNT.are_in(text) || text.to_lowercase().contains("2fa")
 }
 
 #[cfg(test)]

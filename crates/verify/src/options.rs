@@ -19,6 +19,8 @@ pub struct ScheduleOptions {
     pub workers: Option<usize>,
     /// Start no more flows once one has failed.
     pub fail_fast: bool,
+    /// Start no more flows after this long. The rest get the verdict "cancelled".
+    pub starts_within: Option<std::time::Duration>,
     /// Begin with the flows that failed the last time.
     pub failed_first: bool,
     /// Run only this share of the flows.

@@ -173,9 +173,8 @@ impl<'a> StageRunner<'a> {
     async fn scan(&mut self) -> Ended {
         let options = ShieldOptions {
             explore: self.exploring(self.state.settings.max_pages.unwrap_or(25)),
-            suite: None,
             update: true,
-            workers: None,
+            ..ShieldOptions::new(Default::default())
         };
         let (tell, emit) = (|doing: &str| self.say(doing), self.follow());
         let written =

@@ -1,7 +1,9 @@
 //! Probes of the forms that make records. Each makes a record of its own, and deletes it again.
 
+use std::rc::Rc;
+
 use trodden_common::Result;
-use trodden_explore::shield::{Pattern, Resource};
+use trodden_explore::learn::{Depth, Kind, Learner, Pattern};
 use trodden_explore::visit::{Visit, VisitResult, passed};
 use trodden_flow::{Expect, Step, template};
 use trodden_page_model::inventory::Field;
@@ -14,20 +16,21 @@ use crate::probes::vulnerability::{Vulnerability, Weakness};
 
 struct Probing<'a> {
     prober: &'a Prober<'a>,
-    pattern: Pattern<'a>,
+    pattern: Pattern,
 }
 
 /// A field, and what it gets in the place of its usual value.
 type Values<'a> = Vec<(&'a Field, String)>;
 
 pub async fn probe<'a>(prober: &'a Prober<'a>) -> Result<()> {
-    let all = trodden_explore::shield::find_resources(&prober.app.site, &prober.app.seen);
-    for resource in &all {
-        prober.part(format!("the form for {} records", resource.noun), probe_resource(prober, resource)).await?;
+    let app = prober.app;
+    let learner = Learner::new(&app.site, app.sign_in.as_ref(), &app.starts, prober.budget, Depth::Outline)?;
+    learner.run().await?;
+    let all = learner.knowledge.take().kinds;
+    for kind in &all {
+        prober.part(format!("the form for {} records", kind.noun), probe_kind(prober, kind)).await?;
     }
-    let is_probed = |template: &String| {
-        all.iter().any(|it| it.form_page.as_ref() == Some(template) || it.list.template() == *template)
-    };
+    let is_probed = |template: &String| all.iter().any(|it| it.form_page == *template);
     let sends = |page: &trodden_page_model::inventory::Inventory| {
         page.main_form().is_some_and(|form| !form.fields.is_empty()) && page.lists.is_empty()
     };
@@ -42,13 +45,11 @@ pub async fn probe<'a>(prober: &'a Prober<'a>) -> Result<()> {
     Ok(())
 }
 
-async fn probe_resource<'a>(prober: &'a Prober<'a>, resource: &'a Resource<'a>) -> VisitResult {
-    prober.throttle().await;
-    let (pattern, left) = Pattern::learn(&prober.app.site, resource).await?;
-    if let Some(record) = left {
-        prober.leaves(record);
+async fn probe_kind<'a>(prober: &'a Prober<'a>, kind: &Rc<Kind>) -> VisitResult {
+    let Some(pattern) = Pattern::of(kind) else {
+        prober.leaves(format!("the {} that was made on {}", kind.noun, kind.form_page));
         return Err("its records cannot be deleted, and the probes would leave odd ones behind".into());
-    }
+    };
     let probing = Probing { prober, pattern };
     let (texts, numbers) = (probing.pattern.text_fields(), probing.pattern.number_fields());
     let added = |text: &dyn Fn(usize) -> String| {

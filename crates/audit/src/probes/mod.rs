@@ -110,7 +110,7 @@ pub async fn probe(
     let mut app = crawl_app(project, &exploring, &budget).await?;
     let person = user.as_deref().map(|user| person_for(project, user));
     let is_new = person.as_ref().is_some_and(|name| !people.contains(&name));
-    if let Some(name) = person.as_ref().filter(|_| app.site.account.is_empty()) {
+    if let Some(name) = person.as_ref().filter(|_| !app.site.account.contains_key("username")) {
         learn_account(&mut app, name).await?;
     }
     let has = |focus| options.focus == focus || options.focus == Focus::All;

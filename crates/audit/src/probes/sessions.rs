@@ -4,9 +4,8 @@ use trodden_browser::Cookie;
 use trodden_common::Result;
 use trodden_explore::crawler::CrawledPage;
 use trodden_explore::shield::{password_field, sign_out_by, way_to_sign_out};
-use trodden_explore::visit::{Visit, VisitResult, outcome, passed};
+use trodden_explore::visit::{Visit, VisitResult, WritePermit, outcome, passed};
 use trodden_explore::wording::ByWording;
-use trodden_explore::writes::WritePermit;
 use trodden_explore::{address, sign_in};
 use trodden_flow::{Action, CookieCheck, CookieStep, template};
 
@@ -161,7 +160,7 @@ fn report_flags(prober: &Prober<'_>, visit: &Visit<'_>, cookie: &Cookie) {
 }
 
 async fn probe_signing_out(prober: &Prober<'_>, page: &CrawledPage, cookie: Option<&str>) -> VisitResult {
-    let way = way_to_sign_out(prober.app).ok_or("no control was found that signs out")?;
+    let way = way_to_sign_out(prober.app).await?;
     let (mut visit, name) = (prober.app.site.visit().await?, cookie.map(template::escape));
     prober.throttle().await;
     visit.open(&page.path).await?;

@@ -1,56 +1,111 @@
 // Links, buttons, tabs and menu items.
-import { ancestry, closestAcross, descendants, encloses } from '../dom';
+import { ancestry, closestAcross, descendants, encloses, parentOf } from '../dom';
 import type { Target } from '../model';
 import { nameOf } from '../names';
 import { gistOf } from '../naming/alone';
 import { targetsFor } from '../naming/targets';
 import { resolve } from '../query';
-import { isAriaHidden, isDisabled, roleOf } from '../roles';
+import { rowAround } from '../records/rows';
+import { checkedState, isAriaHidden, isDisabled, roleOf } from '../roles';
 import { shorten, shownText } from '../text';
-import { firstFitting, isInNavigation } from './areas';
+import { firstFitting, isInNavigation, isShown, placeOf } from './areas';
+import { isRowAction } from './links';
 import type { Rows } from './lists';
 
 export interface Control {
+  number: number;
   role: string;
   name: string;
   hint: string;
   url: string | null;
   target: Target | null;
-  target_on_page: Target | null;
   area: 'navigation' | 'content' | 'column_header' | 'row' | 'own_row';
   row: number | null;
   column: string | null;
+  form: number | null;
+  place: [x: number, y: number];
+  state: string;
   opens: boolean;
   submits: boolean;
   leaves: boolean;
   is_disabled: boolean;
+  is_hidden: boolean;
+  is_prominent: boolean;
+  is_row_action: boolean;
+  has_method: boolean;
 }
 
-const ROLES = ['link', 'button', 'tab', 'menuitem', 'menuitemcheckbox', 'option'];
-const MOST_CONTROLS = 250;
+export interface Surroundings {
+  scope: Element | Document;
+  rows: Rows;
+  ownRow: Element | undefined;
+  /** What holds each form's fields. */
+  forms: Element[];
+  withTargets: boolean;
+}
+
+const ROLES = ['link', 'button', 'tab', 'menuitem', 'menuitemcheckbox', 'menuitemradio', 'option', 'treeitem'];
+const OPERABLE = 'a[href], button, input, select, textarea, label, summary, [contenteditable=true], [role=button]';
+const MOST_CONTROLS = 400;
 /** Only so many rows give their controls. Those of the others are most likely the same. */
 const ROWS_LISTED = 12;
 /** Finding a target for a control that its name does not tell apart is slow. */
 const MILLIS_FOR_TARGETS = 250;
 
-export function listControls(shown: Element[], rows: Rows, ownRow: Element | undefined): Control[] {
+/** The elements of the last look's controls, by their numbers. */
+export const listed: Element[] = [];
+
+/** For what has no role, the pointer's shape says that it can be clicked. */
+function looksClickable(element: Element): boolean {
+  const [parent, points] = [parentOf(element), (it: Element): boolean => getComputedStyle(it).cursor === 'pointer'];
+  if (!parent || !points(element) || (points(parent) && !parent.matches('tr, li'))) return false;
+  return !closestAcross(element, OPERABLE) && !element.matches('td, th, tr') && !element.querySelector(OPERABLE);
+}
+
+function findControls(shown: Element[], { scope, ownRow }: Surroundings): Element[] {
+  const isOwnToggle = (element: Element): boolean =>
+    !!ownRow && checkedState(element) !== undefined && encloses(ownRow, element);
   const isControl = (element: Element): boolean =>
-    (ROLES.includes(roleOf(element)) || element.localName === 'summary') &&
+    (ROLES.includes(roleOf(element)) ||
+      element.matches('summary, [aria-haspopup]:not(input)') ||
+      isOwnToggle(element) ||
+      looksClickable(element)) &&
     element.localName !== 'option' &&
     !isAriaHidden(element) &&
     !isEditorsTool(element);
-  const all = shown.filter(isControl);
-  const names = Map.groupBy(all, roleOf);
+  const hidden = [
+    ...(ownRow ? descendants(ownRow, 'a, button, [role=button]') : []),
+    ...descendants(scope, 'a[href]'),
+  ].filter((each) => !isShown(each));
+  const opensItself = !!ownRow && getComputedStyle(ownRow).cursor === 'pointer';
+  return [...new Set([...shown.filter(isControl), ...(opensItself ? [ownRow] : []), ...hidden])];
+}
+
+export function listControls(shown: Element[], around: Surroundings): Control[] {
+  const { rows, ownRow, forms, withTargets } = around;
+  const all = findControls(shown, around);
+  const names = Map.groupBy(all.filter(isShown), roleOf);
   let spent = 0;
   const bySelf = (element: Element): Target | undefined => {
     const [role, name] = [roleOf(element), gistOf(nameOf(element))];
-    const alike = names.get(role)?.filter((each) => nameOf(each).toLowerCase().includes(name.toLowerCase()));
-    if (role && name && alike?.length === 1) return { role, name };
-    if (role && name && alike?.filter((each) => nameOf(each) === nameOf(element)).length === 1)
+    const isNamed = ROLES.includes(role) && !!name;
+    const parked = all.filter(
+      (each) => !isAriaHidden(each) && roleOf(each) === role && !names.get(role)?.includes(each),
+    );
+    const alike = [...(names.get(role) ?? []), ...parked].filter((each) =>
+      nameOf(each).toLowerCase().includes(name.toLowerCase()),
+    );
+    if (isNamed && alike.length === 1) return { role, name };
+    if (isNamed && alike.filter((each) => nameOf(each) === nameOf(element)).length === 1)
       return { role, name: nameOf(element), exact: true };
     const address = element.getAttribute('href');
     // Two links of one name to one address are one link.
-    if (address && alike?.[0] === element && alike.every((each) => each.getAttribute('href') === address))
+    if (
+      address &&
+      !parked.length &&
+      alike[0] === element &&
+      alike.every((each) => each.getAttribute('href') === address)
+    )
       return { role, name, nth: 0 };
     if (spent > MILLIS_FOR_TARGETS) return undefined;
     const began = performance.now();
@@ -60,31 +115,41 @@ export function listControls(shown: Element[], rows: Rows, ownRow: Element | und
   };
 
   const controls: Control[] = [];
+  listed.length = 0;
   for (const element of all) {
     const row = ancestry(element).find((each) => rows.has(each));
     const place = row && rows.get(row);
     const isOwn = !!ownRow && encloses(ownRow, element);
-    if (controls.length >= MOST_CONTROLS || (place && place.index >= ROWS_LISTED && !isOwn)) continue;
+    if (!isOwn && (controls.length >= MOST_CONTROLS || (place && place.index >= ROWS_LISTED))) continue;
     const cell = place && ancestry(element).find((each) => place.columns.has(each));
     const cells = cell && place.columns.get(cell);
-    const isHeader = !!closestAcross(element, 'thead, [role=columnheader]');
+    const [isHeader, isHidden] = [!!closestAcross(element, 'thead, [role=columnheader]'), !isShown(element)];
     let target: Target | undefined;
-    if (ownRow && isOwn) target = inside(element, ownRow, true);
+    if (isHidden || !withTargets) target = undefined;
     else if (cell && cells)
-      target = place.index === 0 ? { ...inside(element, cell, false), in: { ...cells, nth: 0 } } : undefined;
+      target = place.index === 0 ? { ...inside(element, cell), in: { ...cells, nth: 0 } } : undefined;
     else if (place?.index === 0) target = firstOfItsName(element);
     else if (!place && !isHeader) target = bySelf(element);
     const outside = isHeader ? 'column_header' : isInNavigation(element) ? 'navigation' : 'content';
+    const owner = 'form' in element && element.form instanceof Element ? element.form : undefined;
+    const form = owner ? forms.indexOf(owner) : forms.findIndex((each) => encloses(each, element));
     controls.push({
       ...describeControl(element),
+      number: listed.push(element) - 1,
       target: target ?? null,
-      target_on_page: (isOwn && !place && bySelf(element)) || null,
       area: isOwn ? 'own_row' : place ? 'row' : outside,
       row: place?.index ?? null,
       column: typeof cells?.column === 'string' ? cells.column : null,
+      form: form < 0 ? null : form,
+      is_hidden: isHidden,
+      is_row_action: element.matches('a[href]') ? isRowAction(element) : isInTableRow(element),
     });
   }
   return controls;
+}
+
+function isInTableRow(element: Element): boolean {
+  return !!rowAround(element)?.matches('tr:has(td ~ td), [role=row]');
 }
 
 /** The buttons of a rich-text editor are another project's to test. */
@@ -94,7 +159,8 @@ function isEditorsTool(element: Element): boolean {
   return around.some(
     (each) =>
       !each.matches('form, main, body, html') &&
-      !!each.querySelector('iframe, [contenteditable=true]') &&
+      each.getBoundingClientRect().height < innerHeight * 0.8 &&
+      !!each.querySelector('iframe, textarea, [contenteditable=true]') &&
       !each.querySelector('[type=submit]'),
   );
 }
@@ -109,35 +175,59 @@ function firstOfItsName(element: Element): Target | undefined {
   return role && name && !/\d/.test(name) ? firstFitting(element, targets) : undefined;
 }
 
-/** From within a row or a cell. A name that is a record's is no use in a row that may be any. */
-function inside(element: Element, scope: Element, byName: boolean): Target {
+/** From within a cell. A link's name is a record's, and no use in a row that may be any. */
+function inside(element: Element, scope: Element): Target {
   if (element === scope) return {};
   const [role, name] = [roleOf(element), gistOf(nameOf(element))];
   const kind = role ? { role } : { css: element.localName };
-  const named = name && role && (byName || role !== 'link') ? [{ role, name }] : [];
+  const named = name && role && role !== 'link' ? [{ role, name }] : [];
   return firstFitting(element, [...named, kind], scope) ?? { ...kind, nth: resolve(kind, scope).indexOf(element) };
 }
 
-function describeControl(element: Element): Omit<Control, 'target' | 'target_on_page' | 'area' | 'row' | 'column'> {
+/** An app fills the button that it expects to be pressed with a colour. */
+function isProminent(element: Element): boolean {
+  return [element, element.firstElementChild].some((each) => {
+    const colour = each ? getComputedStyle(each).backgroundColor : '';
+    const [first = 0, second = 0, third = 0, alpha = 1] = (colour.match(/[\d.]+/g) ?? []).map(Number);
+    const channels = [first, second, third].map((it) => (colour.startsWith('color(') ? it * 255 : it));
+    const isColourful = /^(ok)?l(ch|ab)/.test(colour)
+      ? second > 0.08
+      : Math.max(...channels) - Math.min(...channels) > 60;
+    return alpha > 0.6 && isColourful;
+  });
+}
+
+function describeControl(
+  element: Element,
+): Omit<Control, 'number' | 'target' | 'area' | 'row' | 'column' | 'form' | 'is_hidden' | 'is_row_action'> {
   const href = element instanceof HTMLAnchorElement ? element.getAttribute('href') : null;
-  const isAddress = element instanceof HTMLAnchorElement && href !== null && !/^(#(?![/!])|javascript:)/.test(href);
+  const isAddress = element instanceof HTMLAnchorElement && !!href && !/^(#(?![/!])|javascript:)/.test(href);
   const form = 'form' in element && element.form instanceof HTMLFormElement ? element.form : undefined;
   const submits = !!form && element.matches('button:not([type=button], [type=reset]), [type=submit], [type=image]');
   const markup = [element, ...descendants(element, 'svg, i, span, img, use').slice(0, 4)].flatMap((each) =>
-    ['title', 'class', 'data-icon', 'data-testid', 'data-method', 'data-turbo-method', 'hx-delete'].map(
-      (name) => each.getAttribute(name) ?? '',
-    ),
+    [...each.attributes]
+      .filter(({ name, value }) => value.length < 120 && /^(title|class|name|alt|aria-label|data-[\w-]*)$/.test(name))
+      .map(({ value }) => value),
   );
+  const isToggle = checkedState(element) !== undefined;
   return {
-    role: roleOf(element) || 'button',
+    role: ROLES.includes(roleOf(element)) || isToggle ? roleOf(element) : 'button',
     name: shorten(gistOf(nameOf(element) || shownText(element)) || (element.getAttribute('title') ?? ''), 80),
     hint: shorten([...markup, submits ? (form.getAttribute('action') ?? '') : ''].join(' ').trim(), 300),
     url: isAddress ? element.href : null,
+    place: placeOf(element),
+    state: isToggle ? String(checkedState(element)) : (element.ariaPressed ?? ''),
     opens: element.matches(
       'summary, [role=tab][aria-selected=false], [aria-haspopup]:not([aria-haspopup=false]), [aria-expanded=false]',
     ),
     submits,
     leaves: element.matches('[target=_blank], [download]'),
     is_disabled: isDisabled(element),
+    is_prominent: isProminent(element),
+    // Libraries that make a link send another method than GET have it said in an attribute.
+    has_method: [...element.attributes].some(
+      ({ name, value }) =>
+        /(^|[\s-])(post|put|patch|delete)$/i.test(`${name} ${value}`.replace(/ \S*\/.*/, '')) && name !== 'class',
+    ),
   };
 }

@@ -5,7 +5,7 @@ import { labelTexts, nameOf } from '../names';
 import { targetsFor } from '../naming/targets';
 import { checkedState, isDisabled, isReadOnly, roleOf } from '../roles';
 import { shorten, shownText, squeeze, textOf } from '../text';
-import { firstFitting } from './areas';
+import { firstFitting, placeOf } from './areas';
 
 export interface Field {
   target: Target;
@@ -13,6 +13,8 @@ export interface Field {
   name: string;
   kind: string;
   hint: string;
+  placeholder: string;
+  place: [x: number, y: number];
   value: string;
   options: { label: string; value: string }[];
   rules: Record<string, string>;
@@ -23,13 +25,20 @@ export interface Field {
   is_refused_by_browser: boolean;
 }
 
-const FIELD = 'input:not([type=hidden]), select, textarea, [role=combobox], [contenteditable=true], iframe';
+const FIELD =
+  'input:not([type=hidden]), select, textarea, [role=combobox], [contenteditable=true], [contenteditable=plaintext-only], iframe';
 const NO_DATA = ['submit', 'button', 'reset', 'image', 'range', 'color'];
 const COMPLAINT = '[role=alert], [class*=error], [class*=invalid], [class*=danger]';
 
+function editorIn(frame: HTMLIFrameElement): Element | undefined {
+  const body = frame.contentDocument?.body;
+  return (body?.isContentEditable ? body : body?.querySelector('[contenteditable=true]')) ?? undefined;
+}
+
 export function isFillable(element: Element): boolean {
   if (!element.matches(FIELD) || isDisabled(element)) return false;
-  if (element instanceof HTMLIFrameElement) return !!element.contentDocument?.body?.isContentEditable;
+  if (element instanceof HTMLIFrameElement) return !!editorIn(element);
+  if (isRichText(element) && element.parentElement?.isContentEditable) return false;
   if (element instanceof HTMLInputElement && NO_DATA.includes(element.type)) return false;
   if (element instanceof HTMLSelectElement) return element.options.length > 1 || element.ariaHidden !== 'true';
   // A widget that is drawn over a select with options is filled through that select.
@@ -41,11 +50,20 @@ export function isFillable(element: Element): boolean {
     );
   const isShell = element.localName !== 'input' && roleOf(element) === 'combobox' && !!element.querySelector('input');
   return (
-    element.ariaHidden !== 'true' && !drawnOver && !isShell && (roleOf(element) === 'combobox' || !isReadOnly(element))
+    element.ariaHidden !== 'true' &&
+    !drawnOver &&
+    !isShell &&
+    (roleOf(element) === 'combobox' || !isReadOnly(element) || opensChoices(element))
   );
 }
 
+/** A field that cannot be typed into, and can be clicked. */
+function opensChoices(element: Element): boolean {
+  return element.matches('input[readonly]') && getComputedStyle(element).cursor === 'pointer';
+}
+
 function kindOfField(element: Element): string {
+  if (opensChoices(element)) return 'picker';
   if (element instanceof HTMLSelectElement) return element.multiple ? 'multiple' : 'select';
   if (element instanceof HTMLIFrameElement || isRichText(element)) return 'editor';
   if (element.role === 'combobox') return element instanceof HTMLInputElement ? 'autocomplete' : 'picker';
@@ -88,7 +106,7 @@ export function describeField(element: Element): Field {
     .find((text) => text.length > 2);
   const control = 'validity' in element ? (element as HTMLInputElement) : undefined;
   const isRefused = !!control && !control.validity.valid && !control.form?.noValidate;
-  const rules = ['pattern', 'min', 'max', 'step', 'minlength', 'maxlength'].filter((rule) =>
+  const rules = ['pattern', 'min', 'max', 'step', 'minlength', 'maxlength', 'accept'].filter((rule) =>
     element.getAttribute(rule),
   );
   const hints = ['id', 'class', 'autocomplete', 'inputmode'].map((name) => element.getAttribute(name) ?? '');
@@ -98,6 +116,8 @@ export function describeField(element: Element): Field {
     label: shorten(label.replace(/[\s:*]+$|^[\s*]+/g, ''), 60),
     name: element.getAttribute('name') ?? '',
     kind: kindOfField(element),
+    placeholder: shorten(placeholder, 80),
+    place: placeOf(element),
     hint: shorten([placeholder, ...hints].join(' '), 200),
     value: shorten(heldBy(element), 400),
     options: options.map((option) => ({ label: squeeze(option.label), value: option.disabled ? '' : option.value })),
@@ -115,7 +135,7 @@ export function describeField(element: Element): Field {
 }
 
 function heldBy(element: Element): string {
-  if (element instanceof HTMLIFrameElement) return squeeze(element.contentDocument?.body.textContent ?? '');
+  if (element instanceof HTMLIFrameElement) return squeeze(editorIn(element)?.textContent ?? '');
   if (checkedState(element) !== undefined) return String(checkedState(element));
   if (element.matches('[type=password]')) return '';
   return 'value' in element ? String(element.value) : squeeze(textOf(element));
@@ -125,9 +145,9 @@ function fieldTarget(element: Element, written: string): Target {
   if (element instanceof HTMLIFrameElement) {
     const nth = descendants(document, 'iframe').indexOf(element);
     return {
-      css: 'body',
+      ...(editorIn(element)?.localName === 'body' ? { css: 'body' } : { css: '[contenteditable=true]', nth: 0 }),
       frame: descendants(document, 'iframe').length > 1 ? { css: 'iframe', nth } : { css: 'iframe' },
-    } as Target;
+    } as unknown as Target;
   }
   const label = written.replace(/[\s*]+$/, '');
   const whole = `^\\s*${label.replace(/[\s:]+$/, '').replace(/[.*+?^${}()|[\]\\]/g, '\\$&')}[\\s:*]*$`;
@@ -153,5 +173,8 @@ function fieldTarget(element: Element, written: string): Target {
     ...(name ? [{ css: `[name=${JSON.stringify(name)}]${value}` }] : []),
     ...(role && nameOf(element) ? [{ role, name: nameOf(element), exact: true }] : []),
   ];
-  return firstFitting(element, targets) ?? (targetsFor(element, { byContent: false })[0] as Target);
+  const shown = targets.map((target) => ({ ...target, only_visible: true }));
+  const files = descendants(document, 'input[type=file]');
+  if (files.includes(element) && !isVisible(element)) return { css: 'input[type=file]', nth: files.indexOf(element) };
+  return firstFitting(element, [...targets, ...shown]) ?? (targetsFor(element, { byContent: false })[0] as Target);
 }

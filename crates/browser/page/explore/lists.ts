@@ -1,6 +1,6 @@
 // Tables and lists of records.
 import { dataRowsOf, headersOf, tablesIn } from '../columns';
-import { childrenOf, closestAcross, descendants, isVisible, type Scope } from '../dom';
+import { childrenOf, descendants, isVisible, type Scope } from '../dom';
 import type { Target } from '../model';
 import { sortedWay } from '../order';
 import { resolve } from '../query';
@@ -24,7 +24,7 @@ export interface List {
 /** Where a row is: its list, its place, and for each of its cells the column. */
 export type Rows = Map<Element, { list: number; index: number; columns: Map<Element, Target> }>;
 
-const MOST_ROWS = 100;
+const MOST_ROWS_READ = 100;
 
 export function listLists(scope: Scope, shown: Element[]): [List[], Rows] {
   const rows: Rows = new Map();
@@ -51,7 +51,7 @@ export function listLists(scope: Scope, shown: Element[]): [List[], Rows] {
   }
   const items = lists.length ? undefined : repeatedItems(shown);
   if (items) {
-    const texts = items.elements.slice(0, MOST_ROWS).map(cellText);
+    const texts = items.elements.slice(0, MOST_ROWS_READ).map(cellText);
     items.elements.forEach((row, index) => rows.set(row, { list: 0, index, columns: new Map([[row, items.target]]) }));
     lists.push({ keys: { name: '', cells: items.target, texts, order: null, sorter: null }, columns: [] });
   }
@@ -81,7 +81,7 @@ function columnOf(table: Element, header: Element, cells: (Element | undefined)[
   };
   const target = [{ column: name }, { column: name, in: place }].find(isRight);
   if (!target) return undefined;
-  const texts = cells.slice(0, MOST_ROWS).map(cellText);
+  const texts = cells.slice(0, MOST_ROWS_READ).map(cellText);
   return {
     name,
     cells: target,
@@ -121,42 +121,4 @@ function repeatedItems(shown: Element[]): { elements: Element[]; target: Target 
     return found.length === elements.length && found[0] === first;
   });
   return target && { elements, target };
-}
-
-/** The row, item or card that shows the marker. A heading, a message or the echo of a search is none. */
-export function ownRow(marker: string, shown: Element[]): { element: Element; target: Target } | undefined {
-  const says = (element: Element): boolean =>
-    [...element.childNodes].some((node) => node instanceof Text && node.data.toLowerCase().includes(marker));
-  const holders = shown.filter(
-    (each) =>
-      says(each) &&
-      !isInNavigation(each) &&
-      !closestAcross(
-        each,
-        'h1, textarea, select, [role=alert], [role=status], [class*=message], [class*=flash], [class*=toast]',
-      ),
-  );
-  for (const holder of holders) {
-    const row = closestAcross(holder, 'tr, [role=row]') ?? closestAcross(holder, 'li, article, [role=listitem]');
-    const target =
-      row &&
-      firstFitting(row, [
-        { role: roleOf(row), text: marker },
-        { role: roleOf(row), text: marker, in: { role: 'main' } },
-      ]);
-    if (row && target) return { element: row, target };
-  }
-  for (const holder of holders.filter((each) => !/\b(search|results?|no|nothing)\b/i.test(textOf(each)))) {
-    const text = squeeze(textOf(holder));
-    const targets = ['.//button', './/a'].map((control) => ({
-      xpath: `ancestor-or-self::*[${control} or self::a][1]`,
-      in: { text },
-    }));
-    for (const target of targets) {
-      const [element, other] = resolve(target, document);
-      if (element && !other && textOf(element).length < 600 && !element.querySelector('nav, h1, input[type=search]'))
-        return { element, target };
-    }
-  }
-  return undefined;
 }

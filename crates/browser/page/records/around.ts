@@ -18,6 +18,7 @@ interface Around {
   is_link: boolean;
   form: number;
   is_form_blank: boolean;
+  has_text_fields: boolean;
   row: Row | null;
   is_in_other_row: boolean;
   is_in_dialog: boolean;
@@ -70,6 +71,7 @@ export function around(element: Element, markers: string[]): Around {
     is_link: !!link && link !== '#' && !link.startsWith('javascript:'),
     form: form ? numberOf(form) : 0,
     is_form_blank: (!!form || !!field) && isBlank(form ?? document, control),
+    has_text_fields: textFields(form ?? document).length > 0,
     row: own ? describeRow(own) : null,
     is_in_other_row: !own && !!innermost && (innermost.matches('tr, [role=row]') || isBeside(innermost)),
     is_in_dialog: !!closestAcross(element, `${DIALOG}, [role=menu]`),

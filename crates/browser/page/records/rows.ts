@@ -21,7 +21,7 @@ interface MarkerMatch {
 const MOST_ROWS = 50;
 /** What a page only says for now, or offers to go back to. */
 const ASIDE = '[role=alert], [role=status], nav, [role=navigation], option';
-export const CONTROL = 'a, button, input, select, summary, [role=button], [role=link], [role=menuitem], [onclick]';
+export const ROW_CONTROL = 'a, button, input, select, summary, [role=button], [role=link], [role=menuitem], [onclick]';
 
 /** The last that `locate` found, each with the element that has the marker. */
 export const located: { row: Element; holder: Element }[] = [];
@@ -53,7 +53,7 @@ export function rowAround(element: Element): Element | undefined {
     each.matches('div, p, form, section, a') &&
     each.childElementCount > 0 &&
     isRepeated(each) &&
-    !!each.querySelector(CONTROL);
+    !!each.querySelector(ROW_CONTROL);
   return closestAcross(element, 'tr, [role=row]') ?? outer.find((each) => each.matches(ROW)) ?? outer.find(isCard);
 }
 
@@ -100,7 +100,7 @@ export function locate(markers: string[]): MarkerMatch {
   const isEcho = (holder: Element): boolean => isSought && !rowAround(holder) && !closestAcross(holder, 'a[href]');
   for (const holder of holders.filter((each) => isVisible(each) && !closestAcross(each, ASIDE) && !isEcho(each))) {
     // A list of one has nothing alike, and then the nearest element with a control stands for its row.
-    const isHolding = (each: Element): boolean => each !== holder && !!each.querySelector(CONTROL);
+    const isHolding = (each: Element): boolean => each !== holder && !!each.querySelector(ROW_CONTROL);
     const alone = [...ancestry(holder)].slice(0, 3).find((each) => isHolding(each) && textOf(each).length < 300);
     const row = rowAround(holder) ?? (alone?.matches('body, main') ? undefined : alone) ?? holder;
     if (!located.some((each) => each.row === row) && located.length < MOST_ROWS) located.push({ row, holder });

@@ -4,7 +4,7 @@ mod inspection;
 mod storage;
 mod wiping;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -78,6 +78,16 @@ impl Context {
             Some(broken) => Err(Error::Refused(format!("the download of \"{}\" was broken off", broken.name))),
             None => Err(Error::waiting("the download did not finish")),
         }
+    }
+
+    /// A copy of the file under another name, which lasts as long as the context.
+    pub fn copy_as(&self, file: &Path, name: &str) -> Result<PathBuf> {
+        if Path::new(name).file_name().is_none_or(|plain| plain != name) {
+            return Err(Error::Refused(format!("\"{name}\" is no name for a file")));
+        }
+        let copy = self.downloads.join("uploads").join(name);
+        let copying = std::fs::create_dir_all(self.downloads.join("uploads")).and_then(|()| std::fs::copy(file, &copy));
+        copying.map(|_| copy).map_err(|error| Error::Refused(format!("cannot copy {}: {error}", file.display())))
     }
 
     /// Downloads that have begun so far will not be taken for a later step's.

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::page::Page;
 
 /// All that keeps somebody signed in. It has no `Debug` and no `Serialize`, so that it is never printed or stored.
+#[derive(Clone)]
 pub struct SavedSession {
     cookies: Value,
     /// Each origin with its local storage, session storage and IndexedDB.

@@ -1,6 +1,7 @@
 //! `explore` and `shield`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -75,9 +76,9 @@ struct App {
     /// The app's source, whose file-based routes are opened too (Next.js, Nuxt, SvelteKit, Remix)
     #[arg(long, value_name = "DIR")]
     source: Option<PathBuf>,
-    /// How long to explore at most
-    #[arg(long, default_value = "3m", value_name = "TIME")]
-    max_time: Time,
+    /// How long to explore at most [default: 3m for `explore`, 4m for `shield`]
+    #[arg(long, value_name = "TIME")]
+    max_time: Option<Time>,
     /// How long each step may wait [default: 5s]
     #[arg(long, value_name = "TIME")]
     timeout: Option<Time>,
@@ -101,7 +102,7 @@ enum FocusFlag {
 }
 
 impl App {
-    fn options(&self, max_pages: u16, allow_writes: bool) -> ExploreOptions {
+    fn options(&self, max_pages: u16, max_time: Duration, allow_writes: bool) -> ExploreOptions {
         let (url, environment, device) = (self.url.clone(), self.env.clone(), self.device.clone());
         let (timeout, template, headed) = (self.timeout.map(|time| time.0), self.template, self.headed);
         let app =
@@ -110,7 +111,7 @@ impl App {
         ExploreOptions {
             user,
             max_pages: max_pages.into(),
-            max_time: self.max_time.0,
+            max_time: self.max_time.map_or(max_time, |time| time.0),
             source,
             ..ExploreOptions::new(app)
         }
@@ -125,7 +126,7 @@ impl Explore {
             FocusFlag::Errors => Focus::Errors,
             FocusFlag::All => Focus::All,
         };
-        let (project, options) = (project()?, ExploreOptions { focus, ..self.app.options(self.max_pages, false) });
+        let (project, options) = (project()?, ExploreOptions { focus, ..self.app.options(self.max_pages, ExploreOptions::MAX_TIME, false) });
         let map = explore(&project, &options, &Console::new(&project, self.app.json).busy()).await?;
         if self.app.json {
             terminal::print_json(&map)?
@@ -138,9 +139,9 @@ impl Explore {
 
 impl Shield {
     pub async fn execute(self) -> Result<Exit> {
-        let (project, explore) = (project()?, self.app.options(self.max_pages, self.allow_writes));
+        let (project, explore) = (project()?, self.app.options(self.max_pages, ShieldOptions::MAX_TIME, self.allow_writes));
         let options =
-            ShieldOptions { explore, suite: self.suite, update: self.update, workers: self.workers.map(usize::from) };
+            ShieldOptions { explore, suite: self.suite, update: self.update, workers: self.workers.map(usize::from), pool: Default::default() };
         let console = Console::new(&project, self.app.json);
         let (written, completed) = shield(&project, &options, &self.comment.target(), &console).await?;
         let Some(completed) = completed else { return Ok(Exit::Interrupted) };

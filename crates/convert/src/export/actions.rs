@@ -175,7 +175,11 @@ impl Writer<'_> {
     }
 
     fn upload(&mut self, upload: &Upload) -> Vec<Statement> {
-        let files = one_or_array(upload.files.iter().map(|file| self.file(file)).collect());
+        let mut files = one_or_array(upload.files.iter().map(|file| self.file(file)).collect());
+        if let Some(name) = &upload.send_as {
+            let name = self.plain(name);
+            files = self.support("renamedFile").call([files, name]);
+        }
         let target = self.locator(&upload.target);
         if !upload.chooser {
             return vec![target.method("setInputFiles", [files, self.timed([])]).wait()];

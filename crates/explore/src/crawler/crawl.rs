@@ -4,17 +4,20 @@ use std::collections::HashSet;
 
 use futures_util::future::try_join_all;
 use trodden_browser::FailedRequest;
-use trodden_common::{Error, Result, pattern};
+use trodden_common::{Error, Result};
+use trodden_traffic::words::{NO, NOT_FOUND};
 use trodden_flow::{Action, Expect, Step, Target, Text};
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
 
-use crate::address::{differing_part, names_record, template_of};
+use crate::address::{ids_in, names_record, template_of};
+use crate::controls::{LinkSource, is_avoided, is_pointless, is_risky};
 use crate::crawler::frontier::{Frontier, QueuedPage};
 use crate::crawler::{Budget, Focus};
+use crate::learn::is_of_other_run;
 use crate::map::{PageEntry, PageError, SiteMap, describe};
 use crate::signs::signs;
-use crate::visit::{Site, Visit, VisitError, VisitResult, outcome, passed};
-use crate::wording::{ByWording, Purpose, is_pointless, is_risky};
+use crate::visit::{Site, Visit, VisitError, VisitResult, WritePermit, outcome, passed};
+use crate::wording::{ByWording, Purpose};
 
 /// Pages are opened so many at a time. Their results are taken in order, so that each exploration gives the same map.
 const AT_ONCE: usize = 3;
@@ -126,7 +129,7 @@ impl<'a> Crawl<'a> {
         let clicked = lead.from.as_ref().filter(|_| lead.route.len() > 1);
         let before = clicked.map(|(index, _)| self.seen[*index].page.clone()).unwrap_or_default();
         let page = visit.look_beyond(&before).await?;
-        if let Some(problem) = failure_of(visit, &page) {
+        if let Some(problem) = failure_of(&page) {
             return Err(VisitError::Step(problem));
         }
         let is_told = visit.expect_some(signs(&before, &page, &lead.data), 2).await?;
@@ -201,25 +204,19 @@ impl<'a> Crawl<'a> {
             links.retain(|link| link.area != Landmark::Row || link.row == Some(0));
             links.sort_by_key(|link| link.area != Landmark::Navigation);
         }
-        let is_file =
-            pattern(r"(?i)\.(pdf|zip|gz|csv|xlsx?|docx?|png|jpe?g|gif|svg|mp[34]|xml|json|txt|rss|ics)($|\?)");
+        let (source, slug) = (self.seen[index].path.clone(), self.seen[index].lead.slug.clone());
+        let shared_ids = ids_in(&self.seen[0].path);
+        let source = LinkSource { page, path: &source, slug: slug.as_deref(), shared_ids: &shared_ids };
         for link in links {
             let Some(path) = link.url.as_deref().and_then(|url| self.site.path_of(url)) else { continue };
-            if template_of(&path) == here || is_pointless(link) || is_file.is_match(&path) {
+            if template_of(&path) == here || is_pointless(link) || link.leaves || link.is_disabled || is_of_other_run(&link.name) {
                 continue;
-            } else if is_risky(link) {
+            } else if is_risky(link) || is_avoided(self.site, link) || source.may_change_record(link, &path) {
                 self.avoid(link);
                 continue;
             }
             // A row's link is to a record if it names one, or if the next row's differs from it in just one part.
-            let twins = page
-                .controls
-                .iter()
-                .filter(|other| other.row.is_some() && other.row != link.row && other.column == link.column);
-            let mut twins = twins.filter_map(|other| self.site.path_of(other.url.as_deref()?));
-            let slug = twins
-                .find_map(|other| differing_part(&path, &other).map(str::to_owned))
-                .filter(|_| link.row.is_some() && page.lists_records());
+            let slug = source.slug_of(link, &path, |url| self.site.path_of(url)).filter(|_| page.lists_records());
             let is_record = link.row.is_some() && (names_record(&path) || slug.is_some());
             let slug = slug.or_else(|| self.seen[index].lead.slug.clone());
             let mut data = self.seen[index].lead.data.clone();
@@ -259,7 +256,7 @@ impl<'a> Crawl<'a> {
     }
 
     fn avoid(&mut self, control: &Control) {
-        if !Purpose::SignOut.is_served_by(control) && !control.name.eq_ignore_ascii_case("cancel") {
+        if !Purpose::SignOut.is_served_by(control) && !NO.are_in(&control.name) && control.row.unwrap_or(0) == 0 {
             self.map.avoided.insert(describe(control));
         }
     }
@@ -281,14 +278,14 @@ impl<'a> Crawl<'a> {
             } else {
                 format!("button {}", button.name)
             };
-            if is_risky(button) {
+            if is_risky(button) || is_avoided(self.site, button) {
                 self.avoid(button);
-            } else if is_wanted && !is_paging && !is_pointless(button) && !self.tried.contains(&key) {
+            } else if is_wanted && !is_paging && !is_pointless(button) && !button.leaves && !button.is_disabled && !button.is_row_action && !self.tried.contains(&key) {
                 buttons.push((key, button.clone()));
             }
         }
         buttons
-            .sort_by_key(|(_, button)| (!pattern(r"(?i)^\W*(add|new|create)").is_match(&button.name), !button.opens));
+            .sort_by_key(|(_, button)| (!Purpose::Create.is_served_by(button), !button.opens));
         buttons
             .into_iter()
             .take(BUTTONS_PER_PAGE)
@@ -368,7 +365,7 @@ async fn react(visit: &mut Visit<'_>, seen: &CrawledPage, control: Control) -> V
         visit.look().await?;
     }
     visit.steps = seen.route();
-    visit.permit(crate::writes::WritePermit::Nothing);
+    visit.permit(WritePermit::Nothing);
     visit.try_click(control.target.as_ref().ok_or("it has no target")?).await?;
     let after = visit.look().await?;
     let is_told = visit.expect_some(signs(&seen.page, &after, &seen.lead.data), 1).await?;
@@ -377,18 +374,12 @@ async fn react(visit: &mut Visit<'_>, seen: &CrawledPage, control: Control) -> V
 }
 
 /// Why the page is not the one that was asked for. A single-page app says so only in words.
-fn failure_of(visit: &Visit<'_>, page: &Inventory) -> Option<String> {
-    let document = page.url.split('#').next().unwrap_or_default();
-    let failed = visit.log().failed_requests.into_iter().find(|request| visit.as_written(&request.url) == document);
-    let is_error = pattern(
-        r"(?i)^\W*(\d{3}\W+)?((page )?not found|(internal )?server error|forbidden|something went wrong)\W*(\d{3}\W*)?$",
-    );
-    let said = page.headings.iter().take(2).find(|heading| is_error.is_match(heading));
+fn failure_of(page: &Inventory) -> Option<String> {
+    let is_error = |it: &&String| it.split_whitespace().count() <= 4 && NOT_FOUND.are_said_in(it);
+    let said = page.headings.iter().take(2).find(is_error).map(|heading| format!("it says \"{heading}\""));
     let is_blank = page.texts.is_empty() && page.controls.is_empty();
-    (failed
-        .map(|request| format!("it answers with {}", request.outcome))
-        .or(said.map(|heading| format!("it says \"{heading}\""))))
-    .or(is_blank.then(|| "it shows nothing".to_owned()))
+    let failed = (page.status >= 400).then(|| format!("it answers with status {}", page.status));
+    failed.or(said).or(is_blank.then(|| "it shows nothing".to_owned()))
 }
 
 fn errors_of(visit: &Visit<'_>, page: &str) -> Vec<PageError> {

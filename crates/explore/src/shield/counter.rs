@@ -23,12 +23,9 @@ impl Counter {
         };
         let cells: Vec<_> = page.lists.iter().flat_map(|list| &list.columns).flat_map(|column| &column.texts).collect();
         let texts = || page.texts.iter().rev().filter(|text| !cells.contains(text));
-        let range = pattern(r"\d\s*[-–]\s*[\d,]+\s+of\s+([\d,]+)|\bto [\d,]+ of ([\d,]+)");
-        if texts()
-            .filter_map(|text| range.captures(text))
-            .any(|found| found.iter().skip(1).flatten().any(|it| is_total(it.as_str())))
-        {
-            return Some(Self { before: r"\d\s+of\s+".into(), after: r"\b".into() });
+        let range = pattern(r"\d(?:\s*[-–]\s*| \p{L}+ )[\d,]+\s+(\p{L}+|/)\s+([\d,]+)");
+        if let Some(found) = texts().filter_map(|text| range.captures(text)).find(|found| is_total(&found[2])) {
+            return Some(Self { before: format!(r"\d\s+{}\s+", &found[1]), after: r"\b".into() });
         }
         let counted = pattern(r"(?:^|\s)([\d,]+) (\p{L}{3,}?)(?:ies|es|s)\b");
         if let Some(found) = texts().filter_map(|text| counted.captures(text)).find(|found| is_total(&found[1])) {
@@ -52,10 +49,6 @@ impl Counter {
 
     pub async fn expect_changed(&self, visit: &mut Visit<'_>) -> VisitResult<bool> {
         visit.expect(Expect::count(&self.with_stored_total(), 0)).await
-    }
-
-    pub fn unchanged(&self) -> Expect {
-        Expect::visible(self.with_stored_total().first())
     }
 
     fn with_stored_total(&self) -> Target {

@@ -1,13 +1,14 @@
 //! Putting drafts into the project, beside whatever the user has there.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use trodden_common::{Error, Result, write_file};
-use trodden_flow::{Action, As, FLOW_SUFFIX, Flow, FlowFile, List, Status, Step, fs};
+use trodden_flow::{Action, As, FLOW_SUFFIX, Flow, FlowFile, List, Session, Status, Step, Use, fs};
 use trodden_project::Project;
+use trodden_project::lock;
 
-use crate::shield::plan::{Draft, Topic};
+use crate::samples;
+use crate::shield::plan::{Draft, Part, Topic};
 
 /// A draft that is on disk.
 pub struct SavedDraft {
@@ -16,7 +17,8 @@ pub struct SavedDraft {
     pub area: String,
     pub name: String,
     pub path: PathBuf,
-    pub part: Option<PathBuf>,
+    /// Its parts, and the files that it uploads.
+    pub uses: Vec<PathBuf>,
 }
 
 pub struct DraftWriter<'a> {
@@ -24,7 +26,17 @@ pub struct DraftWriter<'a> {
     pub suite: &'a str,
     pub person: Option<String>,
     pub device: Option<String>,
-    pub parts: HashMap<(String, String), PathBuf>,
+    /// The parts and files that were not there before.
+    pub written: Vec<PathBuf>,
+}
+
+fn shielded(name: String, status: Status, steps: Vec<Step>) -> Flow {
+    Flow { name, status, generated_by: Some(Flow::SHIELDED.into()), steps, ..Flow::default() }
+}
+
+fn using(part: Option<&PathBuf>, folder: &Path, steps: Vec<Step>) -> Vec<Step> {
+    let step = part.map(|part| Action::Use(Use { flow: fs::relative(part, folder), ..Use::default() }).into());
+    step.into_iter().chain(steps).collect()
 }
 
 impl DraftWriter<'_> {
@@ -34,57 +46,62 @@ impl DraftWriter<'_> {
 
     pub fn write(&mut self, draft: Draft) -> Result<SavedDraft> {
         let (id, folder) = (self.id_of(&draft), self.project.flows_folder().join(&draft.area));
-        let Draft { key, topic, area, name, goal, mut steps, .. } = draft;
-        let part = draft.part.map(|(stem, steps)| self.write_part(&folder, (area.clone(), stem), steps)).transpose()?;
-        for step in &mut steps {
-            if let (Action::Use(other), Some(part)) = (&mut step.action, &part) {
-                other.flow = fs::relative(part, &folder);
-            }
+        let Draft { key, topic, area, name, goal, steps, .. } = draft;
+        let (mut uses, mut last) = (Vec::new(), None);
+        for part in draft.parts {
+            uses.extend(self.write_samples(&self.project.flows_folder().join(&part.area), &part.steps)?);
+            last = Some(self.write_part(part, last.as_ref())?);
+            uses.extend(last.clone());
         }
+        uses.extend(self.write_samples(&folder, &steps)?);
+        let session = draft.has_own_session.then_some(Session::Own);
         let flow = Flow {
             id: Some(id),
-            name: name.clone(),
             goal: Some(goal),
             tags: List(vec!["shield".into(), topic.to_string()]),
             priority: Some(topic.priority()),
-            status: Status::Draft,
-            generated_by: Some(Flow::SHIELDED.into()),
             device: self.device.clone(),
-            actor: self.person.clone().filter(|_| draft.is_signed_in).map(|person| As { person, ..As::default() }),
+            actor: self.person.clone().map(|person| As { person, session, ..As::default() }),
             reads: List(draft.reads),
             writes: List(draft.writes),
-            steps,
             cleanup: draft.cleanup,
             cleanup_unless_passed: draft.cleanup_unless_passed,
-            ..Flow::default()
+            ..shielded(name.clone(), Status::Draft, using(last.as_ref(), &folder, steps))
         };
         let path = free_path(&folder, &fs::slug(&name.replace("'s", "s")));
         write_file(&path, flow.to_yaml())?;
-        Ok(SavedDraft { key, topic, area, name, path, part })
+        Ok(SavedDraft { key, topic, area, name, path, uses })
     }
 
-    /// An earlier call's part is used again only if it is just the same, since the user's flows may rest on it.
-    fn write_part(&mut self, folder: &Path, name: (String, String), steps: Vec<Step>) -> Result<PathBuf> {
-        if !self.parts.contains_key(&name) {
-            let title = format!(
-                "Make {}, and find it in the list",
-                crate::shield::plan::one(&name.1.replace('-', " ").replacen("new ", "", 1))
-            );
-            let flow = Flow {
-                name: title,
-                status: Status::Part,
-                generated_by: Some(Flow::SHIELDED.into()),
-                steps,
-                ..Flow::default()
-            };
-            let mut path = folder.join(format!("{}{FLOW_SUFFIX}", name.1));
-            if !FlowFile::read(&path).is_ok_and(|file| file.flow.steps == flow.steps) {
-                path = free_path(folder, &name.1);
-                write_file(&path, flow.to_yaml())?;
-            }
-            self.parts.insert(name.clone(), path);
+    pub fn write_sign_in(&self, steps: Vec<Step>) -> Result<PathBuf> {
+        let path = free_path(&self.project.flows_folder().join(super::session::AREA), "sign-in");
+        write_file(&path, shielded("Sign in".into(), Status::Part, steps).to_yaml()).map(|()| path)
+    }
+
+    /// An earlier part is used again only if it is just the same, since the user's flows may rest on it.
+    fn write_part(&mut self, part: Part, before: Option<&PathBuf>) -> Result<PathBuf> {
+        let folder = self.project.flows_folder().join(&part.area);
+        let flow = Flow { cleanup: part.cleanup, ..shielded(part.name, Status::Part, using(before, &folder, part.steps)) };
+        let is_same = |path: &PathBuf| FlowFile::read(path).is_ok_and(|it| it.flow.steps == flow.steps && it.flow.cleanup == flow.cleanup);
+        let mut paths = fs::numbered(&part.stem, "-").map(|stem| folder.join(stem + FLOW_SUFFIX));
+        let path = paths.find(|path| !path.exists() || is_same(path)).expect("the numbers do not end");
+        if !path.exists() {
+            write_file(&path, flow.to_yaml())?;
+            self.written.push(path.clone());
         }
-        Ok(self.parts[&name].clone())
+        Ok(path)
+    }
+
+    fn write_samples(&mut self, folder: &Path, steps: &[Step]) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for file in steps.iter().flat_map(|step| step.action.files()) {
+            paths.push(folder.join(file));
+            if let Some(content) = samples::content(file).filter(|_| !folder.join(file).exists()) {
+                write_file(&folder.join(file), content)?;
+                self.written.push(folder.join(file));
+            }
+        }
+        Ok(paths)
     }
 }
 
@@ -93,11 +110,14 @@ pub fn free_path(folder: &Path, stem: &str) -> PathBuf {
     paths.find(|path| !path.exists()).expect("the numbers do not end")
 }
 
-/// With its folder, if that is then empty. A copy stays under `.trodden/dropped`, for whoever wants to mend it.
-pub fn remove(project: &Project, path: &Path) -> Result<()> {
-    let text = std::fs::read(path).unwrap_or_default();
-    write_file(&project.state_folder().join("dropped").join(fs::relative(path, &project.flows_folder())), text)?;
+/// With its lock, and its folder if that is then empty. A copy may stay under `.trodden/dropped`, for whoever wants to mend it.
+pub fn remove(project: &Project, path: &Path, keeps_copy: bool) -> Result<()> {
+    if keeps_copy {
+        let text = std::fs::read(path).unwrap_or_default();
+        write_file(&project.state_folder().join("dropped").join(fs::relative(path, &project.flows_folder())), text)?;
+    }
     std::fs::remove_file(path).map_err(Error::writing(path))?;
+    _ = std::fs::remove_file(lock::path_for(path));
     _ = path.parent().map(std::fs::remove_dir);
     Ok(())
 }

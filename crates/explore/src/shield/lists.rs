@@ -1,6 +1,9 @@
 //! What a list must do with any data: search, filter, sort and page.
 
-use trodden_common::{Error, Result, pattern};
+use std::rc::Rc;
+
+use trodden_common::{Error, Result};
+use trodden_traffic::words::{FILTER, PROMPT, SEARCH, YES};
 use trodden_flow::{Action, Choice, ElementCheck, Expect, Step, Target, Text, TextTest};
 use trodden_page_model::inventory::{Column, Field, Inventory, List};
 
@@ -8,7 +11,8 @@ use crate::address::template_of;
 use crate::crawler::crawl::CrawledPage;
 use crate::filters::{self, Filter, FilterControl};
 use crate::shield::counter::Counter;
-use crate::shield::pages::name_of;
+use crate::learn::Kind;
+use crate::shield::pages::{area_of, name_of};
 use crate::shield::plan::{Draft, ProbeResults, Topic, capitalised};
 use crate::visit::{Site, Visit, VisitResult, outcome};
 use crate::wording::{ByWording, Purpose};
@@ -22,10 +26,11 @@ struct Probe<'a> {
     list: &'a List,
 }
 
-pub async fn probed(site: &Site, seen: &CrawledPage, area: &str) -> Result<ProbeResults> {
+pub async fn probed(site: &Site, seen: &CrawledPage, kinds: &[Rc<Kind>]) -> Result<ProbeResults> {
+    let area = &area_of(kinds, &seen.path);
     let mut probed = ProbeResults::default();
     let Some(list) = seen.page.list().filter(|list| list.keys.texts.len() > 1) else { return Ok(probed) };
-    let (probe, name, template) = (Probe { site, seen, list }, name_of(seen), template_of(&seen.path));
+    let (probe, name, template) = (Probe { site, seen, list }, name_of(seen, kinds), template_of(&seen.path));
     let mut note = |what: String, title: String, goal: &str, tried: VisitResult<Vec<Step>>| {
         match outcome(tried)? {
             Ok(steps) => {
@@ -73,7 +78,7 @@ pub async fn probed(site: &Site, seen: &CrawledPage, area: &str) -> Result<Probe
     let next = seen
         .page
         .controls_for(Purpose::NextPage)
-        .filter(|next| !next.is_disabled)
+        .filter(|next| !next.is_disabled && next.target.is_some())
         .min_by_key(|next| Purpose::NextPage.rank(next));
     if let Some(next) = next.and_then(|next| next.target.as_ref()) {
         note(
@@ -84,6 +89,18 @@ pub async fn probed(site: &Site, seen: &CrawledPage, area: &str) -> Result<Probe
         )?;
     }
     Ok(probed)
+}
+
+/// The first cell of the column. A list that is no table is known by its first link.
+pub fn first_key(page: &Inventory, column: &Column) -> Target {
+    let first = column.cells.first();
+    let has_link = page.controls.iter().any(|it| it.row == Some(0) && it.url.is_some() && !it.name.is_empty() && !it.is_hidden);
+    let is_crowded = page.controls.iter().filter(|it| it.row == Some(0) && it.column.as_ref() == Some(&column.name)).count() > 1;
+    if has_link && (column.name.is_empty() || is_crowded) {
+        Target::by_role("link", None).has_text(Text::pattern(r"\S")).within(&first).first()
+    } else {
+        first
+    }
 }
 
 impl<'a> Probe<'a> {
@@ -98,20 +115,8 @@ impl<'a> Probe<'a> {
         Ok((visit, counter))
     }
 
-    /// A list that is no table is known by its first link.
-    fn first_key(&self, column: &Column) -> Target {
-        let first = column.cells.first();
-        let has_link =
-            self.seen.page.controls.iter().any(|it| it.row == Some(0) && it.url.is_some() && !it.name.is_empty());
-        if self.list.columns.is_empty() && has_link {
-            Target::by_role("link", None).has_text(Text::pattern(r"\S")).within(&first).first()
-        } else {
-            first
-        }
-    }
-
     async fn store_first(&self, visit: &mut Visit<'_>, column: &Column, name: &str) -> VisitResult {
-        visit.take(Action::store_text(&self.first_key(column), name)).await
+        visit.take(Action::store_text(&first_key(&self.seen.page, column), name)).await
     }
 
     async fn search(&self, search: &Target) -> VisitResult<Vec<Step>> {
@@ -155,7 +160,7 @@ impl<'a> Probe<'a> {
         let apply = after
             .controls
             .iter()
-            .find(|it| it.submits && pattern(r"(?i)^(apply|filter|go|search)\b").is_match(&it.name));
+            .find(|it| it.submits && [FILTER, SEARCH, YES].iter().any(|list| list.are_in(&it.name)));
         let is_unchanged = after.list().is_some_and(|list| list.keys.texts == self.list.keys.texts);
         if let Some(apply) = apply
             .and_then(|it| it.target.clone())
@@ -197,8 +202,7 @@ impl<'a> Probe<'a> {
 
     /// One that a column shows, if there is any, since that column can then be checked.
     fn best_choice<'n>(&self, names: impl Iterator<Item = &'n String>) -> VisitResult<usize> {
-        let is_prompt = pattern(r"(?i)^\W*((all|any|none|clear|select|choose)\b.*)?$");
-        let real = names.enumerate().filter(|(_, name)| !is_prompt.is_match(name));
+        let real = names.enumerate().filter(|(_, name)| name.contains(char::is_alphanumeric) && !PROMPT.are_said_in(name));
         real.min_by_key(|(_, name)| self.column_with(name).is_none())
             .map(|(at, _)| at)
             .ok_or("it offers nothing to choose".into())
@@ -287,7 +291,7 @@ impl<'a> Probe<'a> {
         self.store_first(&mut visit, &self.list.keys, "first").await?;
         visit.click(next).await?;
         let is_first = ElementCheck::Text(TextTest::Equals("{{first}}".into()).into());
-        if visit.expect(Expect::element(&self.first_key(&self.list.keys), is_first).negate()).await? {
+        if visit.expect(Expect::element(&first_key(&self.seen.page, &self.list.keys), is_first).negate()).await? {
             Ok(visit.cut())
         } else {
             Err("page 2 begins with the same record as page 1".into())

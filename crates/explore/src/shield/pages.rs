@@ -1,31 +1,33 @@
 //! Flows for what exploring has seen already: pages, the links that lead to them, and buttons.
 
-use trodden_common::singular;
-use trodden_page_model::inventory::Landmark;
+use std::rc::Rc;
 
-use crate::address::{subject_of, template_of};
+use trodden_common::singular;
+
+use crate::address::{page_key, subject_of, template_of};
 use crate::crawler::crawl::CrawledPage;
 use crate::shield::plan::{Draft, ProbeResults, Topic, capitalised};
 use crate::signs::lasting_part;
-use crate::wording::{ByWording, Purpose};
+use crate::learn::Kind;
+use crate::shield::records;
+use crate::wording::ByWording;
 
-/// An empty list is known by its way of adding to it.
-fn is_list(seen: &CrawledPage) -> bool {
-    let adds = seen.page.controls_for(Purpose::Create).any(|control| control.area == Landmark::Content);
-    seen.lead.data.is_empty() && (seen.page.lists_records() || (adds && seen.page.submit().is_none()))
+/// The area of the kind whose list the page is at or below, or else that of all other pages.
+pub fn area_of(kinds: &[Rc<Kind>], path: &str) -> String {
+    kind_at(kinds, path).map_or("pages".to_owned(), records::area_of)
 }
 
-/// The area of the list that a page is at or below, or else that of all other pages.
-pub fn area_of(seen: &[CrawledPage], path: &str) -> String {
+fn kind_at<'a>(kinds: &'a [Rc<Kind>], path: &str) -> Option<&'a Rc<Kind>> {
     let stem = |path: &str| template_of(path).trim_end_matches('/').to_owned() + "/";
-    let lists = seen.iter().filter(|it| is_list(it) && stem(path).starts_with(&stem(&it.path)));
-    let nearest = lists.max_by_key(|it| it.path.len());
-    nearest.and_then(|it| subject_of(&it.path)).map_or("pages".to_owned(), |subject| trodden_flow::fs::slug(&subject))
+    let is_above = |list: &&String| stem(list) == stem(path) || (stem(list).len() > 1 && stem(path).starts_with(&stem(list)));
+    let lists = kinds.iter().filter(|it| it.parent.is_none()).filter_map(|it| Some((it.listed_at.as_ref().filter(is_above)?, it)));
+    let fits = |list: &str| page_key(path).split([' ', '&']).all(|part| page_key(list).contains(part));
+    lists.rev().max_by_key(|(list, _)| (stem(list).len(), fits(list))).map(|(_, kind)| kind)
 }
 
 /// Such as "the book list" or "a book's history page".
-pub fn name_of(seen: &CrawledPage) -> String {
-    let template = seen.template();
+pub fn name_of(seen: &CrawledPage, kinds: &[Rc<Kind>]) -> String {
+    let (template, kind) = (seen.template(), kind_at(kinds, &seen.path));
     let subject = subject_of(&seen.path);
     let by_query = template
         .split_once('?')
@@ -41,16 +43,16 @@ pub fn name_of(seen: &CrawledPage) -> String {
         return format!("{record}'s {view}page");
     }
     let data: Vec<_> = seen.lead.data.iter().collect();
-    if let Some(subject) = subject
-        .as_ref()
-        .filter(|_| ["/new", "/add", "/create"].iter().any(|end| template.trim_end_matches('/').ends_with(end)))
-    {
-        return format!("the form for a new {}", singular(subject));
+    if let Some(kind) = kinds.iter().find(|it| it.parent.is_none() && it.form_page == template && it.listed_at.as_deref().map(template_of).as_ref() != Some(&template)) {
+        return format!("the form for a new {}", kind.noun);
+    } else if let Some(kind) = kind.filter(|it| it.listed_at.as_deref().map(template_of).as_ref() == Some(&template)) {
+        return format!("the {} list", kind.noun);
     }
     let heading = seen.page.headings.iter().find_map(|heading| lasting_part(heading, &data));
     match (subject, heading) {
-        (Some(subject), _) if is_list(seen) => format!("the {} list", singular(&subject)),
         _ if template == "/" => "the home page".to_owned(),
+        (_, Some(heading)) if seen.page.lists_records() => format!("the list \"{heading}\""),
+        (Some(subject), _) if seen.page.lists_records() => format!("the {} list", singular(&subject)),
         (_, Some(heading)) => format!("\"{heading}\""),
         (Some(subject), None) => format!("the {subject} page"),
         (None, None) => "the home page".to_owned(),
@@ -70,16 +72,19 @@ fn leads_on(all: &[CrawledPage], page: usize) -> Option<usize> {
     })
 }
 
-/// `forms` are the templates of the pages on which records are made. Their own flows open them.
-pub fn probed(all: &[CrawledPage], forms: &[String]) -> ProbeResults {
+pub fn probed(all: &[CrawledPage], kinds: &[Rc<Kind>]) -> ProbeResults {
+    let name_of = |seen| name_of(seen, kinds);
+    // The flows for records open their forms.
+    let is_form = |it: &&Rc<Kind>| it.listed_at.as_deref().map(template_of).as_ref() != Some(&it.form_page);
+    let forms = Vec::from_iter(kinds.iter().filter(is_form).map(|it| it.form_page.clone()));
     let mut probed = ProbeResults::default();
     for (index, seen) in all.iter().enumerate() {
         let (template, name) = (seen.template(), name_of(seen));
         let from = seen.lead.from.as_ref().map(|(index, link)| (&all[*index], link));
         let is_by_link = seen.lead.route.len() > 1;
-        let area = area_of(all, from.filter(|_| seen.lead.is_link_only).map_or(&seen.path, |(page, _)| &page.path));
+        let area = area_of(kinds, from.filter(|_| seen.lead.is_link_only).map_or(&seen.path, |(page, _)| &page.path));
         // A record that another flow has just made may be the first of a list.
-        let passed = from.filter(|_| !seen.lead.data.is_empty()).map(|(page, _)| area_of(all, &page.path));
+        let passed = from.filter(|_| !seen.lead.data.is_empty()).map(|(page, _)| area_of(kinds, &page.path));
         let reads: Vec<_> = std::iter::once(area.clone()).chain(passed.filter(|other| *other != area)).collect();
         let mut add = |topic, key: String, title: String, goal, steps: &Vec<_>| {
             probed.drafts.push(Draft {

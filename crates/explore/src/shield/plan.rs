@@ -3,13 +3,12 @@
 use serde::Serialize;
 use trodden_flow::{Priority, Step};
 
-use crate::map::PageError;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     Session,
     Records,
+    Actions,
     Validation,
     Lists,
     Pages,
@@ -24,14 +23,24 @@ pub struct Draft {
     pub area: String,
     pub name: String,
     pub goal: String,
-    pub is_signed_in: bool,
+    /// It signs in by itself, since it ends its session.
+    pub has_own_session: bool,
     pub reads: Vec<String>,
     pub writes: Vec<String>,
-    /// Steps that several of the area's flows begin with, as a part of this name. `steps` says where it is used.
-    pub part: Option<(String, Vec<Step>)>,
+    /// The records that it makes before its steps, the outermost first.
+    pub parts: Vec<Part>,
     pub steps: Vec<Step>,
     pub cleanup: Vec<Step>,
     pub cleanup_unless_passed: bool,
+}
+
+/// Steps that several flows begin with.
+pub struct Part {
+    pub area: String,
+    pub stem: String,
+    pub name: String,
+    pub steps: Vec<Step>,
+    pub cleanup: Vec<Step>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -44,9 +53,6 @@ pub struct CoverageGap {
 pub struct ProbeResults {
     pub drafts: Vec<Draft>,
     pub gaps: Vec<CoverageGap>,
-    pub findings: Vec<PageError>,
-    /// Records that were made, and could not be deleted.
-    pub left: Vec<String>,
 }
 
 impl Draft {
@@ -58,10 +64,10 @@ impl Draft {
             area,
             name,
             goal,
-            is_signed_in: true,
+            has_own_session: false,
             reads: Vec::new(),
             writes: Vec::new(),
-            part: None,
+            parts: Vec::new(),
             steps,
             cleanup: Vec::new(),
             cleanup_unless_passed: false,
@@ -73,7 +79,7 @@ impl Topic {
     pub fn priority(self) -> Priority {
         match self {
             Self::Session | Self::Records => Priority::High,
-            Self::Validation | Self::Lists | Self::Pages => Priority::Medium,
+            Self::Actions | Self::Validation | Self::Lists | Self::Pages => Priority::Medium,
             Self::Buttons => Priority::Low,
         }
     }
@@ -85,8 +91,6 @@ impl ProbeResults {
     pub fn add(&mut self, other: Self) {
         self.drafts.extend(other.drafts);
         self.gaps.extend(other.gaps);
-        self.findings.extend(other.findings);
-        self.left.extend(other.left);
     }
 
     pub fn lacks(&mut self, what: impl Into<String>, why: impl Into<String>) {

@@ -1,56 +1,56 @@
-//! Signing in and out, and the pages that need it.
+//! Signing out, and the records that a visitor does not see.
 
 use std::collections::HashSet;
 
 use trodden_common::Result;
-use trodden_flow::{Action, Expect, Step, Target};
+use trodden_flow::{Action, Expect, Hover, Message, Mock, Requests, Step, Target};
 use trodden_page_model::inventory::{Control, Inventory};
 
-use crate::address::names_record;
-use crate::crawler::Explored;
-use crate::shield::pages::area_of;
+use crate::address::{names_record, opening, page_key, subject_of};
+use crate::crawler::{CrawledPage, Explored};
+use crate::shield::lists::first_key;
 use crate::shield::plan::{Draft, ProbeResults, Topic};
-use crate::sign_in::SignIn;
-use crate::visit::{Visit, VisitResult, outcome};
+use crate::sign_in::{SignIn, refuse_at_rate_limit};
+use crate::signs::signs;
+use crate::visit::{Visit, VisitResult, WritePermit, outcome, passed};
 use crate::wording::{ByWording, Purpose};
-use crate::writes::WritePermit;
 
 pub const AREA: &str = "account";
-pub const SIGN_IN: &str = "session sign in";
-const MOST_GUARDED_PAGES: usize = 12;
+/// Somebody in trodden.yaml who never signs in.
+pub const VISITOR: &str = "visitor";
+const MOST_LISTS: usize = 5;
+const STAND_IN: &str = "The sign-in page";
+
+/// A page that shows something only to somebody who is signed in.
+struct Guarded {
+    /// To the page, and storing a record's text there, or else expecting a sign of it.
+    reading: Vec<Step>,
+    /// To the page, and expecting what a visitor gets in the place of that.
+    refusal: Vec<Step>,
+    /// The sign-in page, if the server sends a visitor there.
+    sent_to: Option<String>,
+}
 
 pub async fn probed(app: &Explored, sign_in: &SignIn) -> Result<ProbeResults> {
     let mut probed = ProbeResults::default();
-    let draft = |key: &str, name: &str, goal: &str, steps| {
-        Draft::new(Topic::Session, AREA, key, name.to_owned(), goal.to_owned(), steps)
-    };
-    if !sign_in.steps.is_empty() {
-        let signing_in = draft("sign in", "Sign in", "The right password opens the app", sign_in.steps.clone());
-        probed.drafts.push(Draft { is_signed_in: false, ..signing_in });
-    }
-    let guarded = match outcome(guarded_pages(app).await)? {
-        Ok((paths, steps)) => {
-            let closed = draft(
-                "guarded",
-                "Pages need a sign-in",
-                "A visitor who opens any of these is asked for a password",
-                steps,
-            );
-            probed.drafts.push(Draft { is_signed_in: false, ..closed });
-            paths.into_iter().next()
-        }
+    let draft = |key: &str, name: &str, goal: &str, steps| Draft::new(Topic::Session, AREA, key, name.to_owned(), goal.to_owned(), steps);
+    let guarded = match outcome(guarded_pages(app, sign_in).await)? {
+        Ok(guarded) => guarded,
         Err(why) => {
-            probed.lacks("pages that need a sign-in", why);
-            None
+            probed.lacks("signing out, and what a visitor sees", why);
+            return Ok(probed);
         }
     };
-    match outcome(sign_out(app, sign_in, guarded).await)? {
-        Ok(steps) => probed.drafts.push(draft(
-            "sign out",
-            "Signing out ends the session",
-            "Afterwards the app asks for a password again",
-            steps,
-        )),
+    let sparing = Vec::from_iter(guarded.iter().find_map(|it| it.sent_to.as_deref()).map(stand_in));
+    let readings = guarded.iter().flat_map(|it| it.reading.clone()).chain([Action::as_person(VISITOR).into()]);
+    let steps = readings.chain(sparing.clone()).chain(guarded.iter().flat_map(|it| it.refusal.clone()));
+    probed.drafts.push(draft("guarded", "A visitor sees no records", "What these pages show after signing in, they show to nobody else", steps.collect()));
+    match outcome(sign_out(app, sign_in, &guarded[0]).await)? {
+        Ok(leaving) => {
+            let steps = [&guarded[0].reading[..], &sparing, &leaving, &guarded[0].refusal].concat();
+            let goal = "Afterwards a page no longer shows what it did";
+            probed.drafts.push(Draft { has_own_session: true, ..draft("sign out", "Signing out ends the session", goal, steps) });
+        }
         Err(why) => probed.lacks("signing out", why),
     }
     Ok(probed)
@@ -60,73 +60,120 @@ pub fn password_field() -> Expect {
     Expect::visible(Target::by_css("input[type=password]").first())
 }
 
-/// The last page must not be on show any more, or its password field would pass for this one's.
-async fn open_anew(visit: &mut Visit<'_>, path: &str) -> VisitResult<Inventory> {
-    if !visit.is_blank() {
-        visit.take(Action::goto("about:blank")).await?;
-    }
-    visit.take(Action::goto(path)).await?;
-    visit.look().await
+fn stand_in(path: &str) -> Step {
+    let requests = Requests { url: path.into(), method: Some(trodden_flow::Method::Get) };
+    let message = Message { body: Some(STAND_IN.into()), ..Message::default() };
+    let intent = Some("An app may limit how often its sign-in page is opened".into());
+    Step { intent, ..Action::Mock(Mock { requests, status: None, message, file: None, times: None }).into() }
 }
 
-async fn guarded_pages(app: &Explored) -> VisitResult<(Vec<String>, Vec<Step>)> {
-    let mut visit = app.site.visit_with(None).await?;
-    let fixed = app.seen.iter().filter(|seen| {
-        !seen.lead.is_link_only && seen.lead.data.is_empty() && !names_record(&seen.path) && !seen.page.asks_password()
-    });
-    let (mut paths, mut areas) = (Vec::new(), HashSet::new());
-    for seen in fixed.filter(|seen| areas.insert(area_of(&app.seen, &seen.path))).take(MOST_GUARDED_PAGES) {
-        let noted = visit.steps.len();
-        if open_anew(&mut visit, &seen.path).await?.asks_password() && visit.expect_now(password_field()).await? {
-            paths.push(seen.path.clone());
-        } else {
-            visit.steps.truncate(noted);
+async fn guarded_pages(app: &Explored, sign_in: &SignIn) -> VisitResult<Vec<Guarded>> {
+    let is_fixed = |seen: &&CrawledPage| !seen.lead.is_link_only && seen.lead.data.is_empty() && !names_record(&seen.path) && !seen.page.asks_password();
+    let has_record = |seen: &CrawledPage| seen.page.list().and_then(|it| it.keys.texts.first()).is_some_and(|it| it.len() > 3);
+    let mut pages = Vec::from_iter(app.seen.iter().filter(is_fixed));
+    pages.sort_by_key(|seen| (!has_record(seen) || !seen.page.lists_records(), !has_record(seen)));
+    let (mut guarded, mut subjects) = (Vec::new(), HashSet::new());
+    let mut visitor = app.site.visit_with(None).await?;
+    for seen in pages.into_iter().filter(|seen| subjects.insert(subject_of(&seen.path))).take(MOST_LISTS + 2) {
+        if guarded.len() < MOST_LISTS && (guarded.is_empty() || seen.page.lists_records()) {
+            guarded.extend(passed(guard_of(app, sign_in, seen, guarded.len(), &mut visitor).await)?.flatten());
+        }
+        if app.site.has_met_rate_limit.get() {
+            return Err("the app limits how often its sign-in page is opened".into());
         }
     }
-    if paths.is_empty() { Err("none asks a visitor for a password".into()) } else { Ok((paths, visit.cut())) }
+    if guarded.is_empty() { Err("each page shows a visitor the same".into()) } else { Ok(guarded) }
 }
 
-pub fn way_to_sign_out(app: &Explored) -> Option<Vec<Step>> {
+async fn guard_of(app: &Explored, sign_in: &SignIn, seen: &CrawledPage, number: usize, visitor: &mut Visit<'_>) -> VisitResult<Option<Guarded>> {
+    visitor.cut();
+    visitor.replay(&opening(&seen.path)).await?;
+    let refused = visitor.look().await?;
+    refuse_at_rate_limit(visitor, &refused)?;
+    let mut member = app.site.visit().await?;
+    member.replay(&opening(&seen.path)).await?;
+    let page = member.look().await?;
+    let absence = match page.list().filter(|it| it.keys.texts.first().is_some_and(|it| it.len() > 3) && page.lists_records()) {
+        Some(list) => {
+            let name = format!("record_{}", number + 1);
+            let key = first_key(&page, &list.keys);
+            member.take(Expect::visible(key.clone())).await?;
+            member.take(Action::store_text(&key, &name)).await?;
+            visitor.set_value(&name, member.value(&name));
+            Expect::count(&Target::by_text(trodden_flow::template::placeholder(&name)), 0)
+        }
+        None => {
+            let signs = Vec::from_iter(signs(&refused, &page, &[]).into_iter().filter(|it| it.target().is_some()));
+            member.expect_some(signs, 1).await?;
+            let Some(target) = member.steps.last().filter(|it| it.action.is_expectation()).and_then(|it| it.action.target()) else { return Ok(None) };
+            Expect::count(target, 0)
+        }
+    };
+    let landed = app.site.path_of(&refused.url).filter(|it| page_key(it) != page_key(&seen.path) && sign_in.is_asked_on(&refused));
+    let sent_to = landed.filter(|_| refused.was_redirected).and_then(|it| Some(it.split('?').next()?.to_owned())).filter(|it| it != "/" && !seen.path.starts_with(it));
+    // An absence shows nothing on a page that has not come yet.
+    let arrived = [Vec::from_iter(refused.asks_password().then(password_field)), signs(&page, &refused, &[])].concat();
+    if sent_to.is_some() {
+        visitor.steps.push(Expect::visible(Target::by_text(STAND_IN)).into());
+    } else if !visitor.expect_some(arrived, 1).await? {
+        return Ok(None);
+    }
+    Ok(visitor.expect_now(absence).await?.then(|| Guarded { reading: member.cut(), refusal: visitor.cut(), sent_to }))
+}
+
+/// From anywhere, up to the click that signs out.
+pub async fn way_to_sign_out(app: &Explored) -> VisitResult<Vec<Step>> {
     let sign_out = |page: &Inventory| page.controls_for(Purpose::SignOut).find_map(Control::click);
-    app.seen.iter().filter(|seen| seen.lead.data.is_empty()).find_map(|seen| {
+    let fixed = || app.seen.iter().filter(|seen| seen.lead.data.is_empty());
+    let shown = fixed().find_map(|seen| {
         let in_menu = || seen.reactions.iter().find_map(|it| Some(vec![it.control.click()?, sign_out(&it.after)?]));
         Some([seen.route(), sign_out(&seen.page).map(|click| vec![click]).or_else(in_menu)?].concat())
-    })
+    });
+    let is_hidden = |it: &&Control| it.is_hidden && Purpose::SignOut.is_served_by(it);
+    let (None, Some(seen)) = (&shown, fixed().find(|seen| seen.page.controls.iter().any(|it| is_hidden(&it)))) else {
+        return shown.ok_or("no control was found that signs out".into());
+    };
+    let mut visit = app.site.visit().await?;
+    visit.replay(&seen.route()).await?;
+    let page = visit.glance().await?;
+    let menu = visit.target_of(page.controls.iter().find(is_hidden).ok_or("it has gone")?).await?;
+    for opening in [Action::Hover(Hover { target: menu.clone(), ..Hover::default() }), Action::click(&menu)] {
+        visit.take(opening).await?;
+        visit.outlast_timers(std::time::Duration::from_millis(500), || false).await;
+        if let Some(control) = visit.glance().await?.controls_for(Purpose::SignOut).next() {
+            let click = Action::click(&visit.target_of(control).await?).into();
+            return Ok([visit.cut(), vec![click]].concat());
+        }
+        visit.steps.pop();
+    }
+    Err("the control that signs out stays hidden".into())
 }
 
 pub async fn sign_out_by(visit: &mut Visit<'_>, route: &[Step]) -> VisitResult {
     visit.replay(route).await?;
     let page = visit.look().await?;
-    if let Some(confirm) = page
-        .controls_for(Purpose::SignOut)
-        .find(|it| it.submits && !page.asks_password())
-        .and_then(|it| it.target.as_ref())
-    {
+    let is_asked = |it: &&Control| (it.submits || page.dialog.is_some()) && !page.asks_password();
+    if let Some(confirm) = page.controls_for(Purpose::SignOut).find(is_asked).and_then(|it| it.target.as_ref()) {
         visit.click(confirm).await?;
     }
-    // Leaving at once could cut off the request that ends the session.
-    visit.expect_now(password_field()).await.map(drop)
+    visit.settle().await
 }
 
-async fn sign_out(app: &Explored, sign_in: &SignIn, guarded: Option<String>) -> VisitResult<Vec<Step>> {
-    let route = way_to_sign_out(app).ok_or("no control was found that signs out")?;
-
-    // With a session of its own, so that the one that all other probes share goes on.
-    let mut visit = app.site.visit_with(app.site.session.as_ref().filter(|_| sign_in.steps.is_empty())).await?;
-    visit.permit(WritePermit::SigningIn);
-    visit.replay(&sign_in.steps).await?;
-    visit.look().await?;
+/// Gives the steps that sign out. It is the last thing that is done, so it may end the session that all probes share.
+async fn sign_out(app: &Explored, sign_in: &SignIn, guarded: &Guarded) -> VisitResult<Vec<Step>> {
+    let route = way_to_sign_out(app).await?;
+    let mut visit = app.site.visit().await?;
+    visit.replay(&guarded.reading).await?;
     visit.cut();
+    visit.permit(WritePermit::SigningIn);
     sign_out_by(&mut visit, &route).await?;
-    match guarded {
-        Some(path) => {
-            open_anew(&mut visit, &path).await?;
-            if visit.expect(password_field()).await? {
-                Ok(visit.cut())
-            } else {
-                Err("the session goes on afterwards".into())
-            }
-        }
-        None => Err("no page shows whether the session has ended".into()),
+    // An app that draws itself may end its session only once it has shown its form.
+    let page = visit.glance().await?;
+    if sign_in.is_asked_on(&page) && guarded.sent_to.is_none() {
+        visit.take(Action::wait_for(password_field())).await?;
     }
+    let leaving = visit.cut();
+    let is_real = |it: &&Step| it.action.target() != Some(&Target::by_text(STAND_IN));
+    let refusal = Vec::from_iter(guarded.refusal.iter().filter(is_real).cloned());
+    passed(visit.replay(&refusal).await)?.map(|()| leaving).ok_or("the session goes on afterwards".into())
 }

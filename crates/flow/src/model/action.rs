@@ -203,6 +203,9 @@ pub struct Upload {
     pub target: Target,
     /// Paths from the flow's folder. An empty list clears the input.
     pub files: List<String>,
+    /// The app gets the one file under this name, which may hold `{{unique}}`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub send_as: Option<String>,
     /// The target is no file input but opens a file chooser when it is clicked.
     #[serde(default, skip_serializing_if = "is_default")]
     pub chooser: bool,

@@ -42,6 +42,8 @@ pub struct Config {
     pub mail: Option<MailConfig>,
     pub recorder: RecorderConfig,
     pub audit: AuditConfig,
+    /// Help for `trodden shield`, where it does not find its way.
+    pub shield: ShieldConfig,
     /// For `generate`, `fix`, `enhance`, `edit` and `autopilot`. A run never calls it.
     pub model: Option<ModelConfig>,
     /// The folder of flows. The default is `flows`.
@@ -70,6 +72,19 @@ pub struct AuditConfig {
     pub rules: Vec<String>,
     /// Findings that you live with, by their ids, each with the reason.
     pub accepted: IndexMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ShieldConfig {
+    /// Paths of further pages to begin at.
+    pub start: Vec<String>,
+    /// What to put into a field, by its label or its name. It may hold `{{unique}}`.
+    pub values: IndexMap<String, String>,
+    /// Controls that are never touched: a part of the name, or of the address that a link has.
+    pub avoid: Vec<String>,
+    /// Flows that each show how one kind of record is made, from the project's root.
+    pub examples: Vec<String>,
 }
 
 impl Config {

@@ -72,6 +72,10 @@ impl AuthoringSession {
         Execution::resume(&self.app, &self.codes, plan, paused)
     }
 
+    pub fn project(&self) -> &Project {
+        &self.app.project
+    }
+
     pub fn hints(&self) -> Hints {
         self.app.hints
     }

@@ -41,6 +41,11 @@ impl StepRunner {
         self.paused.users.first().expect("a step that was cancelled ends the use of its runner").1
     }
 
+    /// False after a step that was cancelled.
+    pub fn is_usable(&self) -> bool {
+        !self.paused.users.is_empty()
+    }
+
     pub fn page(&self) -> &Page {
         &self.user_context().page
     }
@@ -82,6 +87,7 @@ impl AuthoringSession {
         let unique = trodden_common::unique();
         let gate = Arc::new(RequestGate::new(rules, &unique, TraceLevel::Ledger));
         gate.state().fails_steps = false;
+        gate.state().is_trying_out = true;
         gate.state().policy.is_signed_in = session.is_some();
         LedgerFile { person: person.map(str::to_owned), ..LedgerFile::new(&self.app, None) }.keep(&self.app, &gate);
         gate.attach(&user_context).await?;
@@ -89,6 +95,15 @@ impl AuthoringSession {
         paused.gate = Some(Arc::clone(&gate));
 
         Ok(StepRunner { paused, gate, plan: Plan::blank().into() })
+    }
+
+    /// Wipes its tab for the next [`Self::step_runner`], which saves that a new process and the app's scripts.
+    pub async fn take_back(&self, mut step_runner: StepRunner) {
+        let user_context = step_runner.paused.users.pop();
+        drop(step_runner);
+        if let Some((_, UserContext { context, page, .. })) = user_context {
+            self.browser.take_back(context, page).await;
+        }
     }
 
     /// `action` has its values filled in. Gives what it stores, if anything.

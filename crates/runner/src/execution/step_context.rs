@@ -205,13 +205,15 @@ fn entries_of(
         (Action::Click(_), _) if is_box => (EntryKind::Choice, (before == "false").to_string()),
         (Action::Upload(upload), _) => {
             let name = upload.files.first().and_then(|path| path.rsplit(['/', '\\']).next());
-            (EntryKind::File, name.unwrap_or_default().to_owned())
+            (EntryKind::File, upload.send_as.as_deref().or(name).unwrap_or_default().to_owned())
         }
         _ => return Vec::new(),
     };
     let picks_row = is_box && (around.row.is_some() || around.is_in_other_row);
     let kind = if picks_row { EntryKind::Pick } else { kind };
-    let (form, is_form_blank) = (around.form, around.is_form_blank);
+    // A file that has the run's value for its name, and no text beside it, is a record by itself.
+    let is_alone = kind == EntryKind::File && !around.has_text_fields && trodden_traffic::unique::is_in(&value, &execution.scope.unique);
+    let (form, is_form_blank) = (around.form, around.is_form_blank || is_alone);
     vec![Entry { step, part, label: label_of(target), kind, before, value, form, is_form_blank }]
 }
 

@@ -49,6 +49,20 @@ impl Policy {
         self.rules.creating.iter().any(|request| request.is_for_request(sent))
     }
 
+    pub(super) fn is_known_to_be_allotted(&self, sent: &Parsed, subject: Subject) -> bool {
+        self.rules.allotting.contains(&sent.shape(&self.ledger.unique)) && self.may_be_allotted(sent, subject)
+    }
+
+    /// An editor may have been given its record's id before anything was typed.
+    fn may_be_allotted(&self, sent: &Parsed, subject: Subject) -> bool {
+        let is_new = |it: &Entry| it.is_marker() && it.is_form_blank && self.ledger.is_unique(&it.value) && sent.carries(&it.value);
+        subject == Subject::Foreign
+            && !sent.may_delete()
+            && route::keys(&self.step.address).is_empty()
+            && !self.is_beside_other_row()
+            && self.entered_for_step().any(is_new)
+    }
+
     /// True for a `request` that only refers to the run's record, as a new book does to its author.
     fn goes_to_other_collection(&self, sent: &Parsed, subject: Subject) -> bool {
         let Subject::Own(at) = subject else { return false };
@@ -72,16 +86,15 @@ impl Policy {
 
     /// Puts into the ledger what a write that goes out will do to it.
     pub(super) fn account_for(&mut self, sent: &Parsed, subject: Subject, creates: bool) -> PolicyDecision {
-        let typed = Vec::from_iter(self.entered_for_step().filter(|entry| entry.is_marker()).cloned());
-        // An editor may have been given its record's id before anything was typed.
-        let is_allotted = subject == Subject::Foreign
-            && self.rules.records == Records::Any
-            && !sent.may_delete()
-            && route::keys(&self.step.address).is_empty()
-            && !self.is_beside_other_row()
-            && typed
-                .iter()
-                .any(|entry| entry.is_form_blank && self.ledger.is_unique(&entry.value) && sent.carries(&entry.value));
+        let names = |it: &&Entry| it.is_marker() || (it.kind == EntryKind::File && self.ledger.is_unique(&it.value));
+        // An app may show a file without its ending.
+        let stem = |it: &Entry| match it.value.rsplit_once('.').filter(|_| it.kind == EntryKind::File) {
+            Some((stem, _)) => Entry { value: stem.to_owned(), ..it.clone() },
+            None => it.clone(),
+        };
+        let typed = Vec::from_iter(self.entered_for_step().filter(names).map(stem));
+        let is_allotted = self.is_known_to_be_allotted(sent, subject)
+            || (self.rules.records == Records::Any && self.may_be_allotted(sent, subject));
         if creates || is_allotted {
             return self.note_record(sent, &typed, is_allotted).map_or(PolicyDecision::Writes, PolicyDecision::Creates);
         }
@@ -134,7 +147,7 @@ impl Policy {
         }
         let mut record = self.next_record.clone();
         // The client may choose the key.
-        record.ids.extend(ids_of(sent).into_iter().filter(|_| self.is_known_to_create(sent)));
+        record.ids.extend(ids_of(sent).into_iter().filter(|_| self.is_known_to_create(sent) || (is_allotted && !self.rules.allotting.is_empty())));
         if record.markers != markers {
             (record.checked, record.others) = (Vec::new(), Vec::new());
         }

@@ -21,6 +21,8 @@ pub struct Rules {
     pub allowed: Vec<Allowance>,
     /// The requests that make records, by the API's own document.
     pub creating: Vec<Allowance>,
+    /// The shapes of the messages whose blank form has been seen to get another id each time that it is opened.
+    pub allotting: Vec<String>,
     /// If there are any, a tab opens no other site.
     pub origins: Vec<Origin>,
     /// Nor does a frame.
@@ -172,7 +174,7 @@ impl Policy {
         let may_create = self.may_create(sent, subject);
         // An old record's form may begin with an empty field too.
         let creates =
-            (may_create && (!sent.says(words::EDIT) || sent.says(words::CREATE))) || self.is_known_to_create(sent);
+            (may_create && (!sent.says(words::EDIT) || sent.says(words::CREATE))) || self.is_known_to_create(sent) || self.is_known_to_be_allotted(sent, subject);
         let is_search = self.step.kind == StepKind::Searches;
         let is_plain = subject == Subject::Unnamed && ids_of(sent).is_empty() && !sent.may_delete();
         // A token alone does not say that an address changes anything, as a list's filter may have one too.

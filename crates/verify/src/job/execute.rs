@@ -64,6 +64,7 @@ impl Job {
                     (FlowRun::new(&context, slot.position, native[slot.position]), *totals.lock());
                 match self.schedule.fail_fast && so_far.failed + so_far.errors > 0 {
                     true => flow_run.note("not run, after a failure"),
+                    false if self.schedule.starts_within.is_some_and(|most| began.elapsed() > most) => flow_run.result.verdict = Verdict::Cancelled,
                     false => self.run_flow(&mut flow_run, &mut worker, &kept).await?,
                 }
                 keep(slot.position, flow_run.result).await?;

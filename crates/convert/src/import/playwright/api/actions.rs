@@ -111,7 +111,7 @@ fn action(target: Target, call: &mut Call) -> Result<Action> {
             if is_checked { Action::Check(toggle) } else { Action::Uncheck(toggle) }
         }
         "selectOption" => Action::Select(Select { target, option: List(call.next()?) }),
-        "setInputFiles" => Action::Upload(Upload { target, files: files(call)?, chooser: false }),
+        "setInputFiles" => Action::Upload(Upload { target, files: files(call)?, ..Upload::default() }),
         "focus" => Action::Focus(target),
         "blur" => Action::Blur(target),
         "scrollIntoViewIfNeeded" => Action::Scroll(Scroll { target, ..Scroll::default() }),

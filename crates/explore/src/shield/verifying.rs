@@ -1,0 +1,132 @@
+//! Putting drafts into the project and through `verify`, a batch at a time, and taking out again what does not hold.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+use trodden_common::Result;
+use trodden_flow::{Person, Status};
+use trodden_project::init::{self, ConfigAdditions};
+use trodden_project::{Project, SelectedFlow, Selection};
+use trodden_proof::Strength;
+use trodden_store::{FlowResult, RunEvent, RunKind, Verdict};
+use trodden_verify::Job;
+
+use super::files::{self, DraftWriter, SavedDraft};
+use super::plan::{Draft, Topic};
+use super::session::VISITOR;
+use super::{Reporter, ShieldOptions, newcomer};
+
+pub struct Verifier<'a> {
+    pub options: &'a ShieldOptions,
+    pub reporter: &'a Reporter<'a>,
+    pub cancel: &'a CancellationToken,
+    pub writer: DraftWriter<'a>,
+    pub address: String,
+    /// For somebody who is not in trodden.yaml yet.
+    pub sign_in: Vec<trodden_flow::Step>,
+    /// The keys of what has a flow, or has had one, and the project's flows.
+    pub covered: &'a BTreeSet<String>,
+    pub existing: &'a [SelectedFlow],
+    /// Drafts of an earlier call that was interrupted.
+    pub unfinished: Vec<PathBuf>,
+    pub kept: Vec<(SavedDraft, Option<Strength>)>,
+    /// By their keys: each flow's name, and why it is not in the suite.
+    pub dropped: HashMap<String, (String, String)>,
+    pub results: Vec<FlowResult>,
+}
+
+const OUT_OF_TIME: &str = "there was no time to verify its flow; `--update` or a longer `--max-time` goes on";
+
+impl Verifier<'_> {
+    /// True if the project has the flow, or has had it.
+    pub fn has(&self, draft: &Draft) -> bool {
+        let is_it = |it: &SelectedFlow| it.id == self.writer.id_of(draft) || (it.flow().name == draft.name && it.flow().generated_by.is_some());
+        self.covered.contains(&draft.key) || self.existing.iter().any(is_it) || self.kept.iter().any(|(it, _)| it.key == draft.key)
+    }
+
+    /// They are verified in their order. Those that have not begun after `patience` are left out.
+    pub async fn add(&mut self, mut drafts: Vec<Draft>, patience: Duration) -> Result<()> {
+        drafts.retain(|draft| !self.has(draft));
+        let has_visitor = drafts.iter().any(|it| it.steps.iter().any(|step| step.action == trodden_flow::Action::as_person(VISITOR)));
+        let filed = drafts.into_iter().map(|draft| self.writer.write(draft)).collect::<Result<Vec<_>>>()?;
+        let paths = Vec::from_iter(std::mem::take(&mut self.unfinished).into_iter().chain(filed.iter().map(|it| it.path.clone())));
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let project = self.provide(has_visitor).await?;
+        let results = if self.cancel.is_cancelled() { Vec::new() } else { self.verify(&project, paths, patience).await? };
+        for flow in filed {
+            let result = results.iter().find(|it| it.path == project.name_of(&flow.path));
+            let strength = result.and_then(|it| it.proof.as_ref()).map(|proof| proof.strength);
+            let why = match result.map(|it| (it.verdict, it)) {
+                Some((Verdict::Failed, result)) => {
+                    let failure = result.deciding_attempt().and_then(|it| it.failure.as_ref()).map(|it| &it.message);
+                    Some(format!("its flow did not verify: {}", failure.or(result.notes.first().map(|it| &it.text)).map_or("", |it| it)))
+                }
+                Some((Verdict::Cancelled, _)) if !self.cancel.is_cancelled() => Some(OUT_OF_TIME.to_owned()),
+                // What was taken for the control's effect is there without it.
+                _ if matches!(flow.topic, Topic::Actions | Topic::Buttons) && strength == Some(Strength::Weak) => Some("nothing on the page shows what it does".to_owned()),
+                _ => None,
+            };
+            match why {
+                Some(why) => {
+                    files::remove(&project, &flow.path, why != OUT_OF_TIME)?;
+                    self.dropped.insert(flow.key, (flow.name, why));
+                }
+                None => {
+                    self.dropped.remove(&flow.key);
+                    self.kept.push((flow, strength));
+                }
+            }
+        }
+        self.results.extend(results);
+        Ok(())
+    }
+
+    /// Removes the parts and files that only dropped flows have used.
+    pub fn remove_unused(&mut self) -> Result<()> {
+        let used = BTreeSet::from_iter(self.kept.iter().flat_map(|(it, _)| &it.uses));
+        let unused = self.writer.written.iter().filter(|path| !used.contains(path));
+        Vec::from_iter(unused).into_iter().rev().try_for_each(|path| files::remove(self.writer.project, path, true))
+    }
+
+    /// Sees to it that trodden.yaml has the app and its people.
+    async fn provide(&mut self, has_visitor: bool) -> Result<Project> {
+        let (project, explore) = (self.writer.project, &self.options.explore);
+        let known = Project::find(&project.root)?.config.people;
+        let mut people = Vec::from_iter(has_visitor.then(|| (VISITOR.to_owned(), Person::default())));
+        if let Some((person, user)) = self.writer.person.clone().zip(explore.user.as_ref()).filter(|(name, _)| !known.contains_key(name)) {
+            let path = self.writer.write_sign_in(self.sign_in.clone())?;
+            people.push((person, newcomer(user, project.name_of(&path))));
+        }
+        let additions = |newcomer| ConfigAdditions { url: &self.address, name: None, template: explore.app.template, newcomer };
+        let mut provided = init::ensure_config(project, additions(None)).await?;
+        for (name, person) in &people {
+            provided = init::ensure_config(project, additions(Some((name, person.clone())))).await?;
+        }
+        Ok(provided)
+    }
+
+    async fn verify(&self, project: &Project, paths: Vec<PathBuf>, patience: Duration) -> Result<Vec<FlowResult>> {
+        // Much of a sabotaged run is spent waiting, so more flows than cores keep the cores busy.
+        let cores = std::thread::available_parallelism().ok().map(|cores| (cores.get() * 2).min(8));
+        let mut options = self.options.job_options(self.options.workers.or(project.config.workers).or(cores));
+        (options.verify.is_rehearsed, options.schedule.starts_within) = (true, Some(patience));
+        let job = Job::prepare(RunKind::Verify, project, &Selection { paths, ..Selection::default() }, &options).await?;
+        let is_late = |event: &RunEvent<'_>| matches!(event, RunEvent::FlowFinished { result, .. } if result.verdict == Verdict::Cancelled);
+        let emit = |event: RunEvent<'_>| {
+            if !is_late(&event) {
+                (self.reporter.emit)(event);
+            }
+        };
+        Ok(job.execute_with_results(&emit, self.cancel).await?.1)
+    }
+}
+
+/// Drafts that an interrupted call has left in its suite.
+pub fn unfinished(existing: &[SelectedFlow], suite: &[String]) -> Vec<PathBuf> {
+    let is_unfinished = |flow: &&SelectedFlow| flow.flow().status == Status::Draft && suite.contains(&flow.path);
+    existing.iter().filter(is_unfinished).map(|flow| flow.plan.file.path().to_owned()).collect()
+}
