@@ -51,7 +51,8 @@ pub fn names_record(path: &str) -> bool {
 pub fn page_key(path: &str) -> String {
     let is_word = |value: &str| !is_variable(value) && value.len() <= 32 && !value.contains(['/', ' ']);
     let pairs = route::query(path).into_iter().filter(|(_, value)| !value.is_empty());
-    let mut pairs = Vec::from_iter(pairs.map(|(name, value)| if is_word(&value) { format!("{name}={value}") } else { name }));
+    let mut pairs =
+        Vec::from_iter(pairs.map(|(name, value)| if is_word(&value) { format!("{name}={value}") } else { name }));
     pairs.sort();
     let bare = Vec::from_iter(path.split('#').map(|part| part.split('?').next().unwrap_or_default())).join("#");
     format!("{} {}", template_of(&bare).trim_matches('/'), pairs.join("&")).trim_end().to_owned()
@@ -60,8 +61,12 @@ pub fn page_key(path: &str) -> String {
 /// The ids of the records that it names.
 pub fn ids_in(path: &str) -> Vec<String> {
     let is_paging = |name: &str| trodden_traffic::words::ORDER.has(name) || ["p", "o", "paged"].contains(&name);
-    let parts = path.split('#').flat_map(|part| part.split('?').next().unwrap_or_default().split('/')).map(str::to_owned);
-    let values = route::query(path).into_iter().filter(|(name, value)| !is_paging(name) && !value.contains('/')).map(|(_, value)| value);
+    let parts =
+        path.split('#').flat_map(|part| part.split('?').next().unwrap_or_default().split('/')).map(str::to_owned);
+    let values = route::query(path)
+        .into_iter()
+        .filter(|(name, value)| !is_paging(name) && !value.contains('/'))
+        .map(|(_, value)| value);
     parts.chain(values).filter(|part| route::is_id(part) && !part.contains("{{")).collect()
 }
 
@@ -69,8 +74,11 @@ pub fn ids_in(path: &str) -> Vec<String> {
 pub fn subject_of(path: &str) -> Option<String> {
     let template = template_of(path);
     let parts = template.split('?').next().unwrap_or_default().split(['/', '#', '!']);
-    let is_noun = |word: &String| ![CREATE, EDIT, SHOW].iter().any(|list| list.has(word)) && !["id", "list", "content"].contains(&&**word);
-    let nouns = |part: &str| Vec::from_iter(words_of(part.split('.').next().unwrap_or_default()).into_iter().filter(is_noun));
+    let is_noun = |word: &String| {
+        ![CREATE, EDIT, SHOW].iter().any(|list| list.has(word)) && !["id", "list", "content"].contains(&&**word)
+    };
+    let nouns =
+        |part: &str| Vec::from_iter(words_of(part.split('.').next().unwrap_or_default()).into_iter().filter(is_noun));
     parts.rev().map(nouns).find(|words| !words.is_empty()).map(|words| words.join(" "))
 }
 

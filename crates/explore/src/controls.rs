@@ -2,16 +2,22 @@
 
 use trodden_common::pattern;
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
+use trodden_traffic::Field;
 use trodden_traffic::route::{self, is_variable};
 use trodden_traffic::words::{CREATE, POINTLESS, signs_out, sounds_risky};
-use trodden_traffic::Field;
 
 use crate::address::{differing_part, ids_in, page_key};
 use crate::visit::Site;
 
 /// The name without its counts.
 pub fn lasting_name(control: &Control) -> String {
-    Vec::from_iter(control.name.split_whitespace().filter(|word| !word.contains(|c: char| c.is_ascii_digit()) || word.contains("{{"))).join(" ")
+    Vec::from_iter(
+        control
+            .name
+            .split_whitespace()
+            .filter(|word| !word.contains(|c: char| c.is_ascii_digit()) || word.contains("{{")),
+    )
+    .join(" ")
 }
 
 fn destination(control: &Control) -> Option<String> {
@@ -21,7 +27,10 @@ fn destination(control: &Control) -> Option<String> {
 /// True if the two could be one control, seen at two times or beside two records.
 pub fn is_same(a: &Control, b: &Control) -> bool {
     let is_own = |it: &Control| it.area == Landmark::OwnRow;
-    a.role == b.role && is_own(a) == is_own(b) && (a.name == b.name || lasting_name(a) == lasting_name(b)) && destination(a) == destination(b)
+    a.role == b.role
+        && is_own(a) == is_own(b)
+        && (a.name == b.name || lasting_name(a) == lasting_name(b))
+        && destination(a) == destination(b)
 }
 
 /// What tells a control from the others of its page.
@@ -29,7 +38,12 @@ pub fn signature(control: &Control) -> String {
     let name = lasting_name(control);
     // A button with an icon has only its markup to go by.
     let markup = if name.is_empty() { control.hint.replace(|c: char| c.is_ascii_digit(), "") } else { String::new() };
-    format!("{} {name} {markup} {} {}", control.role, destination(control).unwrap_or_default(), control.area == Landmark::OwnRow)
+    format!(
+        "{} {name} {markup} {} {}",
+        control.role,
+        destination(control).unwrap_or_default(),
+        control.area == Landmark::OwnRow
+    )
 }
 
 /// The page's control that is most like `wanted`, which is from an earlier look.
@@ -48,7 +62,8 @@ pub fn is_avoided(site: &Site, control: &Control) -> bool {
 /// The parts of an address that may say what it does. A long one is a record's title.
 pub fn words_in_address(address: &str) -> String {
     let path = if address.starts_with("http") { address.splitn(4, '/').nth(3).unwrap_or_default() } else { address };
-    let parts = path.split(['/', '?', '&', '#']).filter(|part| part.split(['-', '_']).count() <= 3 && !part.contains('%'));
+    let parts =
+        path.split(['/', '?', '&', '#']).filter(|part| part.split(['-', '_']).count() <= 3 && !part.contains('%'));
     Vec::from_iter(parts).join(" ")
 }
 
@@ -73,9 +88,12 @@ pub fn is_risky_address(address: &str) -> bool {
 }
 
 pub fn is_pointless(control: &Control) -> bool {
-    let is_file = pattern(r"(?i)\.(pdf|zip|gz|csv|xlsx?|docx?|png|jpe?g|gif|svg|webp|mp[34]|xml|json|txt|rss|atom|ics|bundle)($|\?)");
+    let is_file = pattern(
+        r"(?i)\.(pdf|zip|gz|csv|xlsx?|docx?|png|jpe?g|gif|svg|webp|mp[34]|xml|json|txt|rss|atom|ics|bundle)($|\?)",
+    );
     let is_idle = |url: &str| is_file.is_match(url) || POINTLESS.are_in(&words_in_address(url));
-    (POINTLESS.are_said_in(&control.name) && control.name.split_whitespace().count() <= 4) || control.url.as_deref().is_some_and(is_idle)
+    (POINTLESS.are_said_in(&control.name) && control.name.split_whitespace().count() <= 4)
+        || control.url.as_deref().is_some_and(is_idle)
 }
 
 pub fn says_create(control: &Control) -> bool {
@@ -101,10 +119,13 @@ impl LinkSource<'_> {
     /// one that opens it is followed, and those that lead to a form for a new one.
     pub fn may_change_record(&self, link: &Control, path: &str) -> bool {
         let ids = Vec::from_iter(ids_in(path).into_iter().filter(|id| !self.shared_ids.contains(id)));
-        let has_twin = self.page.controls.iter().any(|it| it.is_row_action && it.name == link.name && it.url != link.url);
+        let has_twin =
+            self.page.controls.iter().any(|it| it.is_row_action && it.name == link.name && it.url != link.url);
         let is_about_page = ids.iter().any(|id| ids_in(self.path).contains(id))
-            || (self.slug.is_some_and(|slug| path.split(['/', '?']).any(|part| part == slug)) && self.page.search.is_none());
-        let last = path.split('?').next().unwrap_or_default().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+            || (self.slug.is_some_and(|slug| path.split(['/', '?']).any(|part| part == slug))
+                && self.page.search.is_none());
+        let last =
+            path.split('?').next().unwrap_or_default().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
         let opens = link.row.is_some() || link.area == Landmark::Navigation || is_variable(last) || path.contains('?');
         match link.is_row_action {
             _ if says_create(link) => false,

@@ -47,23 +47,31 @@ pub fn summary_of_map(map: &SiteMap, bold: Emphasis<'_>) -> String {
 fn table(kinds: &[KindCoverage], bold: Emphasis<'_>) -> String {
     let name = |kind: &KindCoverage| "  ".repeat(kind.inside.len()) + &kind.name.replace(char::is_control, " ");
     let width = kinds.iter().map(|kind| name(kind).chars().count()).chain([4]).max().unwrap_or_default();
-    let mut text = format!("\n{}\n", bold(&format!("  {:width$}  Create   Read     Edit     Delete   Other actions", "Kind")));
+    let mut text =
+        format!("\n{}\n", bold(&format!("  {:width$}  Create   Read     Edit     Delete   Other actions", "Kind")));
     let mut reasons = Vec::<String>::new();
     for kind in kinds {
         let mut cell = |(_, cover): (_, &Cover)| match &cover.why {
             _ if cover.is_guarded => "guarded".to_owned(),
             None => "-".to_owned(),
             Some(why) => {
-                let why = if cover == &kind.create && kind.read.why.is_none() { format!("on {}, {why}", kind.form) } else { why.clone() };
+                let why = if cover == &kind.create && kind.read.why.is_none() {
+                    format!("on {}, {why}", kind.form)
+                } else {
+                    why.clone()
+                };
                 reasons.extend((!reasons.contains(&why)).then(|| why.clone()));
                 format!("no ({})", reasons.iter().position(|it| *it == why).unwrap_or_default() + 1)
             }
         };
         let cells = String::from_iter(kind.cells().map(|it| format!("{:9}", cell(it))));
-        let line = format!("  {:width$}  {cells}{}", name(kind), kind.actions.join(", ").replace(char::is_control, " "));
+        let line =
+            format!("  {:width$}  {cells}{}", name(kind), kind.actions.join(", ").replace(char::is_control, " "));
         _ = writeln!(text, "{}", line.trim_end());
     }
-    text.extend(reasons.iter().enumerate().map(|(at, why)| format!("  ({}) {}\n", at + 1, why.replace(char::is_control, " "))));
+    text.extend(
+        reasons.iter().enumerate().map(|(at, why)| format!("  ({}) {}\n", at + 1, why.replace(char::is_control, " "))),
+    );
     text
 }
 
@@ -74,7 +82,10 @@ pub fn headline(written: &ShieldReport) -> String {
     let flows = format!("{}, {strong} of them strong", count(written.flows.len(), "new flow"));
     match guarded {
         0 => format!("No write is covered. The suite only reads, with {flows}."),
-        _ => format!("Writes are guarded for {guarded} of {} of record, with {flows}.", count(written.kinds.len(), "kind")),
+        _ => format!(
+            "Writes are guarded for {guarded} of {} of record, with {flows}.",
+            count(written.kinds.len(), "kind")
+        ),
     }
 }
 
@@ -90,7 +101,9 @@ pub fn of_suite(written: &ShieldReport, bold: Emphasis<'_>) -> String {
     section(&mut text, bold("Not covered"), written.not_covered.iter().map(|gap| format!("{}: {}", gap.what, gap.why)));
     section(&mut text, bold("Errors that are there already, and that no flow expects"), &written.findings);
     section(&mut text, bold("Left in the app"), &written.left_behind);
-    if written.kinds.iter().all(|kind| !kind.create.is_guarded) || written.kinds.iter().any(|kind| kind.create.why.is_some()) {
+    if written.kinds.iter().all(|kind| !kind.create.is_guarded)
+        || written.kinds.iter().any(|kind| kind.create.why.is_some())
+    {
         text += "\nWhere it is stuck, show it the way under `shield` in trodden.yaml. What it tried is in .trodden/shield/tries.log.\n";
     }
     text + if written.is_interrupted { "\nInterrupted. The next call carries on from here.\n" } else { "\n" }

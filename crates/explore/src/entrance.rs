@@ -31,7 +31,10 @@ pub async fn enter(project: &Project, options: &ExploreOptions, tell: &dyn Fn(&s
     let mut site = Site::new(AuthoringSession::open(project, &options.app, None).await?, options.app.allow_writes)?;
     let start = path_of(site.authoring.environment().url.as_ref().unwrap_or(&site.app));
     tell("opening the app");
-    let person = options.user.as_ref().and_then(|user| Some(project.planner().find(user).filter(|it| it.1.sign_in.is_some())?.0.clone()));
+    let person = options
+        .user
+        .as_ref()
+        .and_then(|user| Some(project.planner().find(user).filter(|it| it.1.sign_in.is_some())?.0.clone()));
     let sign_in = match (&options.user, person) {
         (_, Some(person)) => {
             let (_, front) = open_front(&site, &start).await?;
@@ -40,7 +43,11 @@ pub async fn enter(project: &Project, options: &ExploreOptions, tell: &dyn Fn(&s
             Some(SignIn::by_flow(front))
         }
         (Some(user), None) => {
-            let missing = || Error::Request(format!("{user} needs a password; put it in {PASSWORD}, in the environment, .env or the vault"));
+            let missing = || {
+                Error::Request(format!(
+                    "{user} needs a password; put it in {PASSWORD}, in the environment, .env or the vault"
+                ))
+            };
             let password = site.authoring.secret(PASSWORD)?.ok_or_else(missing)?;
             site.account = HashMap::from([("username".to_owned(), user.to_owned()), ("password".to_owned(), password)]);
             let (visit, front) = open_front(&site, &start).await?;
@@ -59,12 +66,16 @@ pub async fn enter(project: &Project, options: &ExploreOptions, tell: &dyn Fn(&s
     };
     // Where the start is the sign-in form itself, the app begins where that leads.
     let landing = sign_in.as_ref().and_then(|it| it.landing.clone());
-    let is_form = sign_in.as_ref().and_then(|it| site.path_of(&it.form.url)).is_some_and(|form| template_of(&form) == template_of(&start));
+    let is_form = sign_in
+        .as_ref()
+        .and_then(|it| site.path_of(&it.form.url))
+        .is_some_and(|form| template_of(&form) == template_of(&start));
     let first = if is_form { [landing, None] } else { [Some(start.clone()), landing] };
     let mut starts = Vec::from_iter(first.into_iter().flatten());
     starts.extend(starts.is_empty().then_some(start).into_iter().chain(site.config().start.clone()));
     let listed = Vec::from_iter(seeds::from_sitemap(site.authoring.environment()).await.iter().map(path_of));
-    let further = routes.into_iter().chain(listed).filter(|path| !is_risky_address(path)).map(|path| template::escape(&path));
+    let further =
+        routes.into_iter().chain(listed).filter(|path| !is_risky_address(path)).map(|path| template::escape(&path));
     Ok(Entrance { further: further.collect(), site, sign_in, starts })
 }
 
@@ -75,7 +86,8 @@ async fn open_front<'a>(site: &'a Site, start: &str) -> Result<(Visit<'a>, Inven
         visit.take(Action::goto(start)).await?;
         visit.glance().await
     };
-    let front = outcome(opening.await)?.map_err(|why| trodden_browser::Error::Service(format!("the app cannot be reached: {why}")))?;
+    let front = outcome(opening.await)?
+        .map_err(|why| trodden_browser::Error::Service(format!("the app cannot be reached: {why}")))?;
     Ok((visit, front))
 }
 

@@ -50,8 +50,9 @@ pub fn find(page: &Inventory) -> Vec<Filter<'_>> {
     let fields = forms
         .flat_map(|form| &form.fields)
         .filter(|field| matches!(field.kind.as_str(), "select" | "picker" | "autocomplete"));
-    let fields = fields
-        .filter(|field| !field.is_in_row && !no_filter(&field.label) && (field.name.is_empty() || !no_filter(&field.name)));
+    let fields = fields.filter(|field| {
+        !field.is_in_row && !no_filter(&field.label) && (field.name.is_empty() || !no_filter(&field.name))
+    });
     let fields = fields.map(|field| Filter { name: field.label.clone(), means: FilterControl::Field(field) });
     let menus = page.controls_for(Purpose::Filter).filter(|it| it.url.is_none() && !it.submits && it.target.is_some());
     links

@@ -43,10 +43,9 @@ pub fn signs(before: &Inventory, after: &Inventory, data: &[String]) -> Vec<Expe
             .map(|field| Expect::visible(field.target.clone())),
     );
 
-    let controls = after
-        .controls
-        .iter()
-        .filter(|it| matches!(it.area, Landmark::Content | Landmark::Navigation) && it.role != "option" && !it.is_hidden);
+    let controls = after.controls.iter().filter(|it| {
+        matches!(it.area, Landmark::Content | Landmark::Navigation) && it.role != "option" && !it.is_hidden
+    });
     let controls =
         controls.filter(|it| lasting(&it.name) && is_new(&it.name, &mut before.controls.iter().map(|old| &old.name)));
     let buttons_first = controls
@@ -75,7 +74,8 @@ fn could_be_on(field: &Field, page: &Inventory) -> bool {
 
 /// The longest stretch without a record's text or a number: "Change history" of "Change history: Dune".
 pub fn lasting_part(text: &str, data: &[&String]) -> Option<String> {
-    let mut rest = trodden_common::pattern(r"(?i)\S*(\{\{unique\w*\}\}|trodden-)\S*").replace_all(text, "\n").into_owned();
+    let mut rest =
+        trodden_common::pattern(r"(?i)\S*(\{\{unique\w*\}\}|trodden-)\S*").replace_all(text, "\n").into_owned();
     let mut longest_first = data.to_vec();
     longest_first.sort_by_key(|text| usize::MAX - text.len());
     for known in longest_first {

@@ -23,13 +23,22 @@ impl Purpose {
         let (is_short, is_icon) = (name.split_whitespace().count() <= 4, !name.contains(char::is_alphabetic));
         let icon = if is_icon { &*control.hint } else { "" };
         let number = name.rsplit(' ').next().and_then(|word| word.parse::<u32>().ok());
-        let number = number.filter(|_| name.split_whitespace().count() <= 4 && control.row.is_none() && !control.is_row_action);
+        let number =
+            number.filter(|_| name.split_whitespace().count() <= 4 && control.row.is_none() && !control.is_row_action);
         let signs = match self {
-            Self::SignOut => vec![name.split_whitespace().count() <= 5 && signs_out(name), signs_out(icon), control.url.as_deref().is_some_and(signs_out)],
+            Self::SignOut => vec![
+                name.split_whitespace().count() <= 5 && signs_out(name),
+                signs_out(icon),
+                control.url.as_deref().is_some_and(signs_out),
+            ],
             Self::Create => vec![is_short && says_create(control)],
             Self::Edit => vec![is_short && EDIT.are_in(name), EDIT.are_in(icon) || icon.contains("pencil")],
-            Self::Delete => vec![DELETE.are_in(name) && !ALL.are_in(name), DELETE.are_in(icon) || ["🗑", "🗑️"].contains(&name)],
-            Self::NextPage => vec![is_short && NEXT.are_in(name), number == Some(2), ["›", ">", "»", "→"].contains(&name)],
+            Self::Delete => {
+                vec![DELETE.are_in(name) && !ALL.are_in(name), DELETE.are_in(icon) || ["🗑", "🗑️"].contains(&name)]
+            }
+            Self::NextPage => {
+                vec![is_short && NEXT.are_in(name), number == Some(2), ["›", ">", "»", "→"].contains(&name)]
+            }
             Self::LastPage => vec![(is_short && LAST.are_in(name)) || name == "»", number.is_some_and(|it| it > 1)],
             Self::Filter => vec![name.split_whitespace().count() <= 2 && FILTER.are_in(name)],
         };

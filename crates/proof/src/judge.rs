@@ -15,6 +15,8 @@ pub struct FaultResult {
     pub detail: String,
     /// A wait that read what was stored, and failed where no expectation did.
     pub wait: Option<usize>,
+    /// For a fault about one write or one step: the expectation that failed.
+    pub noticed_at: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,11 +32,12 @@ impl FaultResult {
             Fault::Skip(step) => step,
             _ => fault.write().map_or(0, |write| observed.writes[write].step),
         };
-        Self { fault, step, sabotage: fault.describe(observed), outcome, detail, wait: None }
+        Self { fault, step, sabotage: fault.describe(observed), outcome, detail, wait: None, noticed_at: None }
     }
 
     pub(crate) fn noticed(observed: &Observed, fault: Fault, step: usize) -> Self {
-        Self::new(observed, fault, FaultOutcome::Noticed, format!("it failed at {}", observed.trace.steps[step].place))
+        let detail = format!("it failed at {}", observed.trace.steps[step].place);
+        Self { noticed_at: Some(step), ..Self::new(observed, fault, FaultOutcome::Noticed, detail) }
     }
 }
 
@@ -175,7 +178,15 @@ pub(crate) fn judge_pages(observed: &Observed, run: &Trace) -> Vec<FaultResult> 
             true => format!("{}: the page loses its content, and keeps its frame", steps[step].place),
             false => format!("{}: the answer has nothing in it", steps[step].place),
         };
-        checks.first().map(|_| FaultResult { fault: Fault::Empty, step, sabotage, outcome, detail, wait: None })
+        checks.first().map(|_| FaultResult {
+            fault: Fault::Empty,
+            step,
+            sabotage,
+            outcome,
+            detail,
+            wait: None,
+            noticed_at: None,
+        })
     };
     starts.iter().copied().zip(ends).filter_map(judge_page).collect()
 }

@@ -105,6 +105,15 @@ impl Prover {
         }
     }
 
+    /// In the place of a run, for a lost new record of which it is known that the expectation at `step` notices it.
+    pub fn note_noticed(&mut self, fault: Fault, step: usize) {
+        self.findings.push(FaultResult::noticed(&self.observed, fault, step));
+    }
+
+    pub fn noticed_at(&self, fault: Fault) -> Option<usize> {
+        self.findings.iter().find(|it| it.fault == fault)?.noticed_at
+    }
+
     pub fn conclude(self) -> ProofResult {
         let has = |outcome| self.findings.iter().any(|finding| finding.outcome == outcome);
         let is_open = has(FaultOutcome::Untried) || !self.waiting.is_empty() || !self.observed.doubts.is_empty();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::route::{self, Key, is_id_field};
 use crate::text::{bare, carries};
 use crate::words::nouns_of;
-use crate::{Entry, Ledger, Parsed, Record, Step};
+use crate::{Entry, Ledger, Parsed, Record, RecordState, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Subject {
@@ -77,7 +77,9 @@ pub(crate) fn subject_of(sent: &Parsed, ledger: &mut Ledger, step: &Step, entere
     let by_marker = |text: &str| {
         let is_called_so =
             |it: &Record| it.markers.iter().any(|marker| ledger.is_unique(marker) && carries(text, marker));
-        ledger.records.iter().rposition(|record| record.is_live() && is_called_so(record))
+        let called = ledger.records.iter().enumerate().filter(|(_, record)| record.is_live() && is_called_so(record));
+        // What a cleanup has found by the run's value is the record that the run has made, if there is one.
+        called.max_by_key(|(at, record)| (record.state != RecordState::Found, *at)).map(|(at, _)| at)
     };
     let owner = |key: &Key| {
         let unnamed = at_hand.filter(|at| key.names.is_empty() && ledger.records[*at].ids.contains(&key.id));

@@ -51,7 +51,9 @@ static LISTS: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
     let kept = |name, words| if is_emptied && !OF_PROTOCOLS.contains(&Words(name)) { "" } else { words };
     let sections = include_str!("words.txt").split("\n[").skip(1).filter_map(|section| section.split_once(']'));
     let uncommented = |words: &'static str| words.lines().filter(|line| !line.starts_with('#'));
-    sections.map(|(name, words)| (name, uncommented(kept(name, words)).flat_map(str::split_whitespace).collect())).collect()
+    sections
+        .map(|(name, words)| (name, uncommented(kept(name, words)).flat_map(str::split_whitespace).collect()))
+        .collect()
 });
 
 impl Words {

@@ -12,11 +12,12 @@ use trodden_visual::ScreenshotOutcome;
 
 use crate::options::VerifyOptions;
 use crate::pending::PendingVersion;
-use crate::prove::ProofRun;
+use crate::prove::{ProofRun, SharedTrials};
 
 pub(crate) struct Verifier<'r, 'a> {
     pub run: &'r mut FlowRun<'a>,
     pub options: VerifyOptions,
+    pub shared: &'r SharedTrials,
     /// Set if the plan is that of a pending version, not of the file.
     pub pending: Option<&'r PendingVersion>,
     /// The flow is in no file, so nothing is written.
@@ -38,7 +39,8 @@ impl Verifier<'_, '_> {
         let second = self.run.attempt(worker, Stage::FreshBrowser).await?;
         let mut verdict = if first == Verdict::Passed { second.verdict } else { first };
         if verdict == Verdict::Passed && !self.options.no_proof {
-            verdict = Box::pin(ProofRun { run: self.run }.prove(worker, self.options.most_sabotages)).await?;
+            verdict =
+                Box::pin(ProofRun { run: self.run }.prove(worker, self.options.most_sabotages, self.shared)).await?;
         }
         let strength = self.run.result.proof.as_ref().map(|proof| proof.strength);
         if let Some(required) =

@@ -6,9 +6,9 @@ use indexmap::{IndexMap, IndexSet};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use trodden_common::{Result, pattern};
 use trodden_explore::address::template_of;
+use trodden_explore::controls::{is_risky, is_risky_address};
 use trodden_explore::crawler::{CrawledPage, Explored};
 use trodden_explore::visit::{Visit, VisitResult};
-use trodden_explore::controls::{is_risky, is_risky_address};
 use trodden_flow::{Action, Press, Step, Target, template};
 use trodden_traffic::route::is_variable;
 

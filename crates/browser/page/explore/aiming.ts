@@ -33,19 +33,26 @@ function* ownNames(element: Element, marker: string): Generator<Target> {
   if (title) yield* lastingWordings(title, marker).map((it) => ({ title: it }));
 }
 
-export function aimAt(element: Element, marker: string, row: OwnRow | undefined, dialog: Element | undefined): Target {
+/** With `byRow`, other records may come to stand beside the row, each with such a control. */
+export function aimAt(
+  element: Element,
+  marker: string,
+  row: OwnRow | undefined,
+  dialog: Element | undefined,
+  byRow: boolean,
+): Target {
   if (row?.element === element) return row.target;
   const spoken = [...ownNames(element, marker)];
   const marked = [...functionalNames(element), ...markupNames(element)].filter((it) => !it.css?.includes('href'));
-  if (row && encloses(row.element, element)) {
+  const around =
+    dialog && roleOf(dialog).endsWith('dialog') ? spoken.map((it) => ({ ...it, in: { role: roleOf(dialog) } })) : [];
+  const plain = firstFitting(element, [...spoken, ...around]);
+  if (row && encloses(row.element, element) && (byRow || (!plain && row.isListed))) {
     const kind = { css: element.localName };
     const placed = [...spoken, kind].map((it) => ({ ...it, nth: resolve(it, row.element).indexOf(element) }));
     const own = firstFitting(element, [...spoken, ...marked, ...placed.filter((it) => it.nth >= 0)], row.element);
     if (own) return { ...own, in: row.target };
   }
-  const around =
-    dialog && roleOf(dialog).endsWith('dialog') ? spoken.map((it) => ({ ...it, in: { role: roleOf(dialog) } })) : [];
-  const plain = firstFitting(element, [...spoken, ...around]);
   if (plain) return plain;
   const isLasting = (target: Target): boolean =>
     !/\d/.test(JSON.stringify({ ...target, nth: undefined, xpath: undefined }));

@@ -40,6 +40,9 @@ export function isFillable(element: Element): boolean {
   if (element instanceof HTMLIFrameElement) return !!editorIn(element);
   if (isRichText(element) && element.parentElement?.isContentEditable) return false;
   if (element instanceof HTMLInputElement && NO_DATA.includes(element.type)) return false;
+  // A text field that no key leads to is a decoy, for password managers or for robots.
+  if (element.matches('input[tabindex="-1"]:not([type=file], [type=checkbox], [type=radio], [role], [readonly])'))
+    return false;
   if (element instanceof HTMLSelectElement) return element.options.length > 1 || element.ariaHidden !== 'true';
   // A widget that is drawn over a select with options is filled through that select.
   const drawnOver = ancestry(element)

@@ -56,7 +56,9 @@ function inventory({ marker, with_targets, search_words }: Request, testIdAttrib
     [...new Set(elements.map((element) => shorten(shownText(element), 200)))].filter(Boolean).slice(0, 12);
   const [lists, rows] = listLists(dialog ?? document, shown);
   const holders = markerHolders(marker, shown);
-  const row = ownRow(marker, holders) ?? ownTile(marker, shown);
+  const found = ownRow(marker, holders) ?? ownTile(marker, shown);
+  // A question that names the record is no row of it.
+  const row = dialog && !found?.element.matches('tr, li') ? undefined : found;
   const forms = listForms(shown, dialog, row?.element, search_words);
   const around = { scope: dialog ?? document, rows, ownRow: row?.element, forms: forms.map(([, holder]) => holder) };
   const [navigation] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
@@ -86,12 +88,12 @@ function inventory({ marker, with_targets, search_words }: Request, testIdAttrib
 }
 
 /** For a control of the last inventory. Absent if it has gone since. For a hidden one, the menu that it is in. */
-function targetOf(number: number): Target | null {
+function targetOf(number: number, byRow: boolean): Target | null {
   const control = listed[number];
   const menu = control && !isShown(control) ? ancestry(control).find(isShown) : undefined;
   const element = menu ? ([...menu.children].find(isShown) ?? menu) : control;
   forgetComputed();
-  return last && element?.isConnected ? aimAt(element, last.marker, last.row, last.dialog) : null;
+  return last && element?.isConnected ? aimAt(element, last.marker, last.row, last.dialog, byRow) : null;
 }
 
 Object.assign(globalThis, { troddenExplorer: { calm, inventory, noteStorage, revertStorage, targetOf } });

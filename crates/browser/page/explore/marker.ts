@@ -99,8 +99,10 @@ export function ownTile(marker: string, shown: Element[]): OwnRow | undefined {
     const holder = shown.find((each) => each.getAttribute(name)?.includes(marker) && !closestAcross(each, PASSING));
     const row = holder && (holder.matches('li, a, [role]') ? holder : rowAround(holder));
     const css = `[${name}*="${marker}"]`;
-    const target = row && firstFitting(row, [{ css: `${row.localName}${css}` }, { css: row.localName, has: { css }, nth: -1 }]);
-    if (row && target && !row.querySelector('h1, nav')) return { element: row, target, isListed: rowAround(row) === row };
+    const target =
+      row && firstFitting(row, [{ css: `${row.localName}${css}` }, { css: row.localName, has: { css }, nth: -1 }]);
+    if (row && target && !row.querySelector('h1, nav'))
+      return { element: row, target, isListed: rowAround(row) === row };
   }
   return undefined;
 }

@@ -47,7 +47,7 @@ impl Page {
     }
 
     /// A target for the control that has this number in the last inventory. Null if that has gone.
-    pub async fn target_of_control(&self, number: usize, deadline: &Deadline) -> Result<Value> {
-        self.ask_lazy_script(&EXPLORER, &self.id, "targetOf", json!([number]), deadline).await
+    pub async fn target_of_control(&self, number: usize, by_row: bool, deadline: &Deadline) -> Result<Value> {
+        self.ask_lazy_script(&EXPLORER, &self.id, "targetOf", json!([number, by_row]), deadline).await
     }
 }

@@ -126,7 +126,8 @@ impl Explore {
             FocusFlag::Errors => Focus::Errors,
             FocusFlag::All => Focus::All,
         };
-        let (project, options) = (project()?, ExploreOptions { focus, ..self.app.options(self.max_pages, ExploreOptions::MAX_TIME, false) });
+        let (project, options) =
+            (project()?, ExploreOptions { focus, ..self.app.options(self.max_pages, ExploreOptions::MAX_TIME, false) });
         let map = explore(&project, &options, &Console::new(&project, self.app.json).busy()).await?;
         if self.app.json {
             terminal::print_json(&map)?
@@ -139,9 +140,15 @@ impl Explore {
 
 impl Shield {
     pub async fn execute(self) -> Result<Exit> {
-        let (project, explore) = (project()?, self.app.options(self.max_pages, ShieldOptions::MAX_TIME, self.allow_writes));
-        let options =
-            ShieldOptions { explore, suite: self.suite, update: self.update, workers: self.workers.map(usize::from), pool: Default::default() };
+        let (project, explore) =
+            (project()?, self.app.options(self.max_pages, ShieldOptions::MAX_TIME, self.allow_writes));
+        let options = ShieldOptions {
+            explore,
+            suite: self.suite,
+            update: self.update,
+            workers: self.workers.map(usize::from),
+            pool: Default::default(),
+        };
         let console = Console::new(&project, self.app.json);
         let (written, completed) = shield(&project, &options, &self.comment.target(), &console).await?;
         let Some(completed) = completed else { return Ok(Exit::Interrupted) };

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use futures_util::future::try_join_all;
 use trodden_browser::FailedRequest;
 use trodden_common::{Error, Result};
-use trodden_traffic::words::{NO, NOT_FOUND};
 use trodden_flow::{Action, Expect, Step, Target, Text};
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
+use trodden_traffic::words::{NO, NOT_FOUND};
 
 use crate::address::{ids_in, names_record, template_of};
 use crate::controls::{LinkSource, is_avoided, is_pointless, is_risky};
@@ -209,7 +209,12 @@ impl<'a> Crawl<'a> {
         let source = LinkSource { page, path: &source, slug: slug.as_deref(), shared_ids: &shared_ids };
         for link in links {
             let Some(path) = link.url.as_deref().and_then(|url| self.site.path_of(url)) else { continue };
-            if template_of(&path) == here || is_pointless(link) || link.leaves || link.is_disabled || is_of_other_run(&link.name) {
+            if template_of(&path) == here
+                || is_pointless(link)
+                || link.leaves
+                || link.is_disabled
+                || is_of_other_run(&link.name)
+            {
                 continue;
             } else if is_risky(link) || is_avoided(self.site, link) || source.may_change_record(link, &path) {
                 self.avoid(link);
@@ -280,12 +285,18 @@ impl<'a> Crawl<'a> {
             };
             if is_risky(button) || is_avoided(self.site, button) {
                 self.avoid(button);
-            } else if is_wanted && !is_paging && !is_pointless(button) && !button.leaves && !button.is_disabled && !button.is_row_action && !self.tried.contains(&key) {
+            } else if is_wanted
+                && !is_paging
+                && !is_pointless(button)
+                && !button.leaves
+                && !button.is_disabled
+                && !button.is_row_action
+                && !self.tried.contains(&key)
+            {
                 buttons.push((key, button.clone()));
             }
         }
-        buttons
-            .sort_by_key(|(_, button)| (!Purpose::Create.is_served_by(button), !button.opens));
+        buttons.sort_by_key(|(_, button)| (!Purpose::Create.is_served_by(button), !button.opens));
         buttons
             .into_iter()
             .take(BUTTONS_PER_PAGE)

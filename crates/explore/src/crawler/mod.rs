@@ -111,7 +111,11 @@ pub async fn crawl_app(project: &Project, options: &ExploreOptions, budget: &Bud
 }
 
 #[boxed(?Send)]
-pub(crate) async fn crawl_from(entrance: &Entrance, options: &ExploreOptions, budget: &Budget<'_>) -> Result<(Vec<CrawledPage>, SiteMap)> {
+pub(crate) async fn crawl_from(
+    entrance: &Entrance,
+    options: &ExploreOptions,
+    budget: &Budget<'_>,
+) -> Result<(Vec<CrawledPage>, SiteMap)> {
     let mut crawl = Crawl::new(&entrance.site, options.focus, entrance.starts.clone());
     crawl.run(budget, entrance.further.clone()).await?;
     let Crawl { seen, mut map, .. } = crawl;

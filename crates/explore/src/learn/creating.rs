@@ -44,10 +44,12 @@ struct Taken {
 pub fn examples(site: &Site) -> Result<Vec<Vec<Step>>> {
     let steps_of = |path: &String| {
         let mut steps = FlowFile::read(&site.authoring.project().root.join(path))?.flow.steps;
-        let last = steps.iter().rposition(|it| matches!(it.action, Action::Click(_) | Action::Press(_) | Action::Upload(_)));
+        let last =
+            steps.iter().rposition(|it| matches!(it.action, Action::Click(_) | Action::Press(_) | Action::Upload(_)));
         steps.truncate(last.map_or(0, |at| at + 1));
         steps.retain(|it| !it.action.is_expectation());
-        let is_plain = |it: &Step| !matches!(it.action, Action::Use(_) | Action::As(_) | Action::Command(_) | Action::Upload(_));
+        let is_plain =
+            |it: &Step| !matches!(it.action, Action::Use(_) | Action::As(_) | Action::Command(_) | Action::Upload(_));
         match matches!(steps.first().map(|it| &it.action), Some(Action::Goto(_))) && steps.iter().all(is_plain) {
             true => Ok(steps),
             false => Err(Error::Request(format!(
@@ -61,11 +63,23 @@ pub fn examples(site: &Site) -> Result<Vec<Vec<Step>>> {
 impl Worker<'_> {
     pub async fn create(&mut self, task: &Task, fields: &[Field]) -> VisitResult<Finding> {
         let state = &task.state;
-        let button = senders(&state.page, &state.page, fields).first().map(|(_, it)| it.name.clone()).unwrap_or_default();
+        let button =
+            senders(&state.page, &state.page, fields).first().map(|(_, it)| it.name.clone()).unwrap_or_default();
         let labels = Vec::from_iter(fields.iter().map(|it| &*it.label));
-        let name = |sent: Option<(&str, &str)>| noun_of(state, sent.map_or(&button, |it| it.0), &labels, sent.map(|it| it.1));
+        let name =
+            |sent: Option<(&str, &str)>| noun_of(state, sent.map_or(&button, |it| it.0), &labels, sent.map(|it| it.1));
         (self.learner.budget.tell)(&format!("making {}", crate::shield::one(&name(None))));
-        let gives_access = fields.iter().any(|it| it.kind == "password") || ACCESS.are_in(&format!("{} {button}", name(None)));
+        let root = |kind: &Rc<Kind>| kind.chain()[0].key.clone();
+        let is_twin = |it: &&Rc<Kind>| {
+            it.has_form(fields)
+                && it.form_page == template_of(&state.path)
+                && state.scope.as_ref().is_some_and(|scope| root(scope) == root(it))
+        };
+        if let Some(twin) = self.learner.knowledge.borrow().kinds.iter().find(is_twin) {
+            return Ok(Finding(format!("is the form for another {}", twin.noun), false));
+        }
+        let gives_access =
+            fields.iter().any(|it| it.kind == "password") || ACCESS.are_in(&format!("{} {button}", name(None)));
         let is_in_doubt = gives_access && !self.is_removal_in_sight(state, &name(None));
         if is_in_doubt && task.cost < LAST_LOOK_FOR_REMOVAL {
             self.learner.graph.borrow_mut().add(Task { cost: task.cost + 8, ..task.clone() });
@@ -79,7 +93,12 @@ impl Worker<'_> {
             Ok(taken) => self.learn_kind(task, taken).await,
             Err(why) => {
                 self.at = None;
-                let failure = Failure { parent: state.scope.clone(), noun: name(None), page: template_of(&state.path), why: why.clone() };
+                let failure = Failure {
+                    parent: state.scope.clone(),
+                    noun: name(None),
+                    page: template_of(&state.path),
+                    why: why.clone(),
+                };
                 // A form that says nothing of making may have been a filter.
                 if state.intent == Intent::Create || trodden_traffic::words::CREATE.are_in(&button) {
                     self.learner.knowledge.borrow_mut().failures.push(failure);
@@ -93,14 +112,19 @@ impl Worker<'_> {
     fn is_removal_in_sight(&self, state: &Rc<State>, noun: &str) -> bool {
         let stem = text::bare(noun);
         let is_about = |said: &str| text::bare(said).contains(&stem);
-        let deletes = |it: &&Control| Purpose::Delete.is_served_by(it) || it.url.as_deref().is_some_and(|url| DELETE.are_in(&words_in_address(url)));
+        let deletes = |it: &&Control| {
+            Purpose::Delete.is_served_by(it)
+                || it.url.as_deref().is_some_and(|url| DELETE.are_in(&words_in_address(url)))
+        };
         let offers = |seen: &Rc<State>| {
             let mut deleting = seen.page.controls.iter().filter(deletes);
-            let is_its_list = !seen.page.lists.is_empty() && (is_about(&seen.path) || seen.page.headings.iter().take(1).any(|it| is_about(it)));
+            let is_its_list = !seen.page.lists.is_empty()
+                && (is_about(&seen.path) || seen.page.headings.iter().take(1).any(|it| is_about(it)));
             let picks = seen.page.fields().flat_map(|it| &it.options).any(|it| DELETE.are_in(&it.label));
             if is_its_list { picks || deleting.next().is_some() } else { deleting.any(|it| is_about(&it.name)) }
         };
-        state.scope.as_ref().is_some_and(|it| it.deleting().is_some()) || self.learner.graph.borrow().states.iter().any(offers)
+        state.scope.as_ref().is_some_and(|it| it.deleting().is_some())
+            || self.learner.graph.borrow().states.iter().any(offers)
     }
 
     async fn send_until_taken(&mut self, task: &Task, fields: &[Field], name: Naming<'_>) -> VisitResult<Taken> {
@@ -118,9 +142,12 @@ impl Worker<'_> {
             self.visit.cut();
             self.has_pressed = true;
             self.visit.permit_with(WritePermit::OwnRecords, &grant);
-            let sent = outcome(send(&mut self.visit, &mut filling, (state.before(), &blank, fields), writes_to_pass).await)?;
+            let sent =
+                outcome(send(&mut self.visit, &mut filling, (state.before(), &blank, fields), writes_to_pass).await)?;
             let may_go_on = match sent {
-                Err(trouble) if self.visit.writes().iter().any(|it| it.status == WriteStatus::Remote) => return Err(VisitError::Step(trouble)),
+                Err(trouble) if self.visit.writes().iter().any(|it| it.status == WriteStatus::Remote) => {
+                    return Err(VisitError::Step(trouble));
+                }
                 Err(trouble) => {
                     why = trouble;
                     filling.leave_out_optional()
@@ -131,19 +158,29 @@ impl Worker<'_> {
                     filling.correct(&page, fields)
                 }
                 Ok(Sent::Unsent(page)) => {
-                    why = if page.messages == blank.messages { "nothing was found that sends the form".to_owned() } else { complaints(&page) };
+                    why = if page.messages == blank.messages {
+                        "nothing was found that sends the form".to_owned()
+                    } else {
+                        complaints(&page)
+                    };
                     filling.guess(fields)
                 }
                 Ok(Sent::Held(write)) => {
                     why = write.objection.unwrap_or(format!("{} was held back", write.shape));
                     // A blank form that has another id each time that it is opened gets those for new records.
                     let earlier = held_ids.replace(write.ids.clone());
-                    grant.allotting = earlier.as_ref().filter(|it| **it != write.ids && grant.allotting.is_none()).map(|_| write.shape);
+                    grant.allotting = earlier
+                        .as_ref()
+                        .filter(|it| **it != write.ids && grant.allotting.is_none())
+                        .map(|_| write.shape);
                     (earlier.is_none() && !write.ids.is_empty()) || grant.allotting.is_some()
                 }
                 Ok(Sent::Taken(landing, write)) => {
                     let sending = self.visit.cut();
-                    let button = sending.iter().rfind(|it| matches!(it.action, Action::Click(_))).and_then(|it| it.action.target()?.name.as_ref()?.as_plain());
+                    let button = sending
+                        .iter()
+                        .rfind(|it| matches!(it.action, Action::Click(_)))
+                        .and_then(|it| it.action.target()?.name.as_ref()?.as_plain());
                     let noun = name(Some((button.unwrap_or_default(), &write.shape)));
                     self.has_pressed = false;
                     let located = self.locate(state, &landing, &noun).await?;
@@ -155,16 +192,27 @@ impl Worker<'_> {
                     }
                     let is_same = |field: &Field| fields.iter().any(|it| it.key() == field.key());
                     let is_back = landing.fields().any(|it| is_same(it) && it.value.contains(&marker_at(depth)));
-                    why = if is_back { complaints(&landing) } else { "no page shows the record after a reload".to_owned() };
+                    why = if is_back {
+                        complaints(&landing)
+                    } else {
+                        "no page shows the record after a reload".to_owned()
+                    };
                     if is_back {
                         filling.correct(&landing, fields)
-                    } else if write.channel == Channel::Document && landing.fields().any(|it| !is_same(it)) && writes_to_pass < 3 && !landing.lists_records() {
+                    } else if write.channel == Channel::Document
+                        && landing.fields().any(|it| !is_same(it))
+                        && writes_to_pass < 3
+                        && !landing.lists_records()
+                    {
                         writes_to_pass += 1;
                         true
                     } else {
                         // It may have been refused without a word, or be where no page was looked for.
                         let is_unclear = landing.marked.is_empty() && write.status != WriteStatus::Answered(201);
-                        is_unclear && !std::mem::replace(&mut was_lost, true) && landing.fields().any(is_same) && filling.leave_out_optional()
+                        is_unclear
+                            && !std::mem::replace(&mut was_lost, true)
+                            && landing.fields().any(is_same)
+                            && filling.leave_out_optional()
                     }
                 }
             };
@@ -182,17 +230,35 @@ impl Worker<'_> {
 
     /// A form that comes filled with the marker afterwards was a blank setting. It is made blank again.
     async fn restore_setting(&mut self, state: &Rc<State>, fields: &[Field], located: &Located) -> VisitResult<bool> {
-        if located.page.is_some() || located.list.as_ref().is_some_and(|it| it.page.fields().all(|it| !it.value.contains("{{")) && it.path == state.path && state.is_page) {
+        if located.page.is_some()
+            || located.list.as_ref().is_some_and(|it| {
+                it.page.fields().all(|it| !it.value.contains("{{")) && it.path == state.path && state.is_page
+            })
+        {
             return Ok(false);
         }
         let (page, marker) = (self.follow(&state.route).await?, marker_at(self.held.len()));
-        let is_blank_again = page.fields().any(|it| it.value.is_empty() && fields.iter().find(|it| takes_text(it)).is_some_and(|first| first.key() == it.key()));
-        let filled = Vec::from_iter(page.fields().filter(|it| it.value.contains(&marker) && !is_blank_again && fields.iter().any(|old| old.key() == it.key())).cloned());
+        let is_blank_again = page.fields().any(|it| {
+            it.value.is_empty() && fields.iter().find(|it| takes_text(it)).is_some_and(|first| first.key() == it.key())
+        });
+        let filled = Vec::from_iter(
+            page.fields()
+                .filter(|it| {
+                    it.value.contains(&marker) && !is_blank_again && fields.iter().any(|old| old.key() == it.key())
+                })
+                .cloned(),
+        );
         if let Some(record) = self.held.last_mut().filter(|_| !filled.is_empty()) {
             // In a record of its own, that was an edit.
             record.is_changed = true;
             let (what, cost) = (Try::Edit(fields.to_vec()), state.cost + 5);
-            self.learner.graph.borrow_mut().add(Task { state: Rc::clone(state), what, intent: Intent::Edit, cost, removal_cost: None });
+            self.learner.graph.borrow_mut().add(Task {
+                state: Rc::clone(state),
+                what,
+                intent: Intent::Edit,
+                cost,
+                removal_cost: None,
+            });
             self.visit.note_record(self.visit.marker(), RecordState::Gone);
             return Ok(true);
         }
@@ -210,7 +276,12 @@ impl Worker<'_> {
             self.click(&emptied, button, None).await?;
         }
         match self.follow(&state.route).await?.fields().any(|it| it.value.contains(&marker)) {
-            true => self.learner.knowledge.borrow_mut().left.push(format!("\"{}\" on {} was blank, and has a text of Trodden's", filled[0].label, state.path)),
+            true => self
+                .learner
+                .knowledge
+                .borrow_mut()
+                .left
+                .push(format!("\"{}\" on {} was blank, and has a text of Trodden's", filled[0].label, state.path)),
             false => self.visit.note_record(self.visit.marker(), RecordState::Gone),
         }
         Ok(true)
@@ -220,15 +291,29 @@ impl Worker<'_> {
     fn retry_waiting(&self) {
         let (mut graph, knowledge) = (self.learner.graph.borrow_mut(), self.learner.knowledge.borrow());
         for task in self.learner.waiting.borrow().iter() {
-            let beside = knowledge.kinds.iter().filter(|it| key_of(it.parent.as_ref()) == key_of(task.state.scope.as_ref()));
+            let beside =
+                knowledge.kinds.iter().filter(|it| key_of(it.parent.as_ref()) == key_of(task.state.scope.as_ref()));
             for kind in beside {
                 if !graph.claim(Some(kind), format!("needed by {} {}", task.state.path, task.state.opener)) {
                     continue;
                 }
                 let old = &task.state;
-                let state = State { scope: Some(Rc::clone(kind)), route: old.route.clone(), page: old.page.clone(), path: old.path.clone(), from: old.from.clone(), opener: old.opener.clone(), slug: None, ..**old };
+                let state = State {
+                    scope: Some(Rc::clone(kind)),
+                    route: old.route.clone(),
+                    page: old.page.clone(),
+                    path: old.path.clone(),
+                    from: old.from.clone(),
+                    opener: old.opener.clone(),
+                    slug: None,
+                    ..**old
+                };
                 let is_named = old.page.fields().any(|field| text::carries(&field.label, &kind.noun));
-                graph.add(Task { state: Rc::new(state), cost: task.cost + if is_named { 0 } else { 8 }, ..task.clone() });
+                graph.add(Task {
+                    state: Rc::new(state),
+                    cost: task.cost + if is_named { 0 } else { 8 },
+                    ..task.clone()
+                });
             }
         }
     }
@@ -242,14 +327,29 @@ impl Worker<'_> {
         self.visit.cut();
         self.visit.permit_with(WritePermit::OwnRecords, &grant);
         let blank = self.click(&page, controls::find(&page, button).ok_or("it is not there")?, None).await?;
-        let made = await_write(&mut self.visit, false).await?.filter(Write::has_gone_out).ok_or("it sends nothing the second time")?;
-        let is_new = |field: &&Field| takes_text(field) && !page.fields().any(|old| old.key() == field.key() && old.value == field.value);
-        let fields = Vec::from_iter(blank.fields().filter(is_new).take(2).map(|it| Field { value: String::new(), ..it.clone() }));
+        let made = await_write(&mut self.visit, false)
+            .await?
+            .filter(Write::has_gone_out)
+            .ok_or("it sends nothing the second time")?;
+        let is_new = |field: &&Field| {
+            takes_text(field) && !page.fields().any(|old| old.key() == field.key() && old.value == field.value)
+        };
+        let fields = Vec::from_iter(
+            blank.fields().filter(is_new).take(2).map(|it| Field { value: String::new(), ..it.clone() }),
+        );
         let mut filling = Filling::for_creating(&fields, 0, self.learner.site.config());
         let noun = noun_of(&task.state, &button.name, &[], Some(&made.shape));
-        let sent = if filling.has_marker() { Some(send(&mut self.visit, &mut filling, (Some(&page), &blank, &fields), 0).await?) } else { None };
+        let sent = if filling.has_marker() {
+            Some(send(&mut self.visit, &mut filling, (Some(&page), &blank, &fields), 0).await?)
+        } else {
+            None
+        };
         let Some(Sent::Taken(landing, write)) = sent else {
-            self.learner.knowledge.borrow_mut().left.push(format!("perhaps a {noun} that \"{}\" made on {}", button.name, task.state.path));
+            self.learner
+                .knowledge
+                .borrow_mut()
+                .left
+                .push(format!("perhaps a {noun} that \"{}\" made on {}", button.name, task.state.path));
             return Ok(Finding("makes a record that takes no name".into(), false));
         };
         let sending = self.visit.cut();
@@ -264,8 +364,16 @@ impl Worker<'_> {
         let first = steps.iter().position(types).ok_or("the example types nothing")?;
         let page = self.follow(&steps[..first]).await?;
         let path = self.path_of(&page.url).ok_or("the example leaves the app")?;
-        let from = Some(Rc::new(State { route: steps[..1].to_vec(), path: path.clone(), is_page: true, ..State::outside() }));
-        let state = Rc::new(State { route: steps[..first].to_vec(), page, path, from, intent: Intent::Create, ..State::outside() });
+        let from =
+            Some(Rc::new(State { route: steps[..1].to_vec(), path: path.clone(), is_page: true, ..State::outside() }));
+        let state = Rc::new(State {
+            route: steps[..first].to_vec(),
+            page,
+            path,
+            from,
+            intent: Intent::Create,
+            ..State::outside()
+        });
         let (filling, sending) = Filling::from_example(&steps[first..], &state.page, self.learner.site.config());
         self.visit.renew_marker(0);
         self.visit.cut();
@@ -281,12 +389,15 @@ impl Worker<'_> {
 
     async fn learn_kind(&mut self, task: &Task, taken: Taken) -> VisitResult<Finding> {
         let (Taken { filling, sending, grant, write, noun, located }, origin) = (taken, &task.state);
-        let Some(seen) = located.list.as_ref().or(located.page.as_ref()) else { return Err("no page shows the record after a reload".into()) };
+        let Some(seen) = located.list.as_ref().or(located.page.as_ref()) else {
+            return Err("no page shows the record after a reload".into());
+        };
         let parent = origin.scope.clone();
         let key = format!("{} > {} {}", key_of(parent.as_ref()), write.shape, page_key(&seen.path)).to_lowercase();
         let is_on_parents_page = |it: &Sighting| {
             parent.as_ref().is_some_and(|parent| {
-                let mut names = parent.ids.iter().map(|id| template::placeholder(&id.variable)).chain([parent.marker()]);
+                let mut names =
+                    parent.ids.iter().map(|id| template::placeholder(&id.variable)).chain([parent.marker()]);
                 names.any(|name| it.path.contains(&name))
             })
         };
@@ -295,6 +406,7 @@ impl Worker<'_> {
             depth: self.held.len(),
             noun,
             key: if twin.is_some() { format!("{key} again {}", self.visit.marker()) } else { key },
+            cost: task.cost,
             to_form: origin.route.clone(),
             form_page: template_of(&origin.path),
             fields: if let Try::Create(fields) = &task.what { fields.clone() } else { Vec::new() },
@@ -302,7 +414,9 @@ impl Worker<'_> {
             filling,
             sending,
             grant,
-            ticks_others: origin.page.fields().filter(|it| it.kind == "checkbox" && it.value == "true").any(|it| origin.page.fields().filter(|other| other.name == it.name && !it.name.is_empty()).count() > 1),
+            ticks_others: origin.page.fields().filter(|it| it.kind == "checkbox" && it.value == "true").any(|it| {
+                origin.page.fields().filter(|other| other.name == it.name && !it.name.is_empty()).count() > 1
+            }),
             is_local: write.channel == Channel::Storage,
             confirming: located.confirming.clone(),
             ids: located.ids.clone(),
@@ -324,12 +438,25 @@ impl Worker<'_> {
             self.learner.knowledge.borrow_mut().kinds.push(Rc::clone(&kind));
         }
         let cost = if twin.is_some() { 100 } else { task.cost.min(4 + 6 * kind.depth as i32 + task.cost / 3) + 1 };
-        let state = |route, page, path: &String, is_list| State { scope: Some(Rc::clone(&kind)), route, page, path: path.clone(), from: Some(Rc::clone(origin)), is_page: true, is_list, cost, ..State::outside() };
+        let state = |route, page, path: &String, is_list| State {
+            scope: Some(Rc::clone(&kind)),
+            route,
+            page,
+            path: path.clone(),
+            from: Some(Rc::clone(origin)),
+            is_page: true,
+            is_list,
+            cost,
+            ..State::outside()
+        };
         if let Some(list) = &located.list {
             let (route, page) = self.hover_row(list).await?;
             self.read_list(&kind, list).await?;
             let earlier = origin.lineage().find(|it| it.is_page && page_key(&it.path) == page_key(&list.path));
-            self.plan(&Rc::new(state(route, page, &list.path, true)), Some(earlier.as_ref().map_or(&list.page, |it| &it.page)));
+            self.plan(
+                &Rc::new(state(route, page, &list.path, true)),
+                Some(earlier.as_ref().map_or(&list.page, |it| &it.page)),
+            );
         }
         if let Some(own) = &located.page {
             let page = self.follow(&own.place.reached()).await?;
@@ -338,10 +465,22 @@ impl Worker<'_> {
             self.arrive(state(own.place.reached(), page, &own.path, false), None);
         }
         if self.learner.depth == Depth::Everything && twin.is_none() {
-            self.learner.graph.borrow_mut().add(Task { what: Try::Refuse(Rc::clone(&kind)), cost: task.cost + 20, ..task.clone() });
+            self.learner.graph.borrow_mut().add(Task {
+                what: Try::Refuse(Rc::clone(&kind)),
+                cost: task.cost + 20,
+                ..task.clone()
+            });
             self.retry_waiting();
         }
-        Ok(Finding(format!("makes {}, on {} and {}", crate::shield::one(&kind.noun), located.page.map_or("no page".into(), |it| it.path), located.list.map_or("no list".into(), |it| it.path)), true))
+        Ok(Finding(
+            format!(
+                "makes {}, on {} and {}",
+                crate::shield::one(&kind.noun),
+                located.page.map_or("no page".into(), |it| it.path),
+                located.list.map_or("no list".into(), |it| it.path)
+            ),
+            true,
+        ))
     }
 
     /// The list's columns show what was entered, and a search leaves no other record.
@@ -351,7 +490,10 @@ impl Worker<'_> {
         // A field that the list shows is worth reading on the record's page too, where it is whole.
         let mut unread = kind.filling.entries.clone();
         read_entries(&mut self.visit, &page, &mut unread, true, None).await?;
-        let is_search = list.place.steps.iter().any(|it| template::variables(&it.action).iter().any(|name| template::placeholder(name) == kind.marker()));
+        let is_search =
+            list.place.steps.iter().any(|it| {
+                template::variables(&it.action).iter().any(|name| template::placeholder(name) == kind.marker())
+            });
         if let Some(rows) = page.list().filter(|it| is_search && it.keys.texts.len() == 1 && !it.columns.is_empty()) {
             self.visit.expect_now(Expect::count(&rows.keys.cells, 1)).await?;
         }

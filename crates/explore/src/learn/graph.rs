@@ -121,7 +121,8 @@ impl Graph {
 
     /// In the scope, or in one around it.
     pub fn knows(&self, scope: Option<&Rc<Kind>>, what: &str) -> bool {
-        let scopes = scope.map(Kind::chain).unwrap_or_default().into_iter().map(|it| it.key.clone()).chain([String::new()]);
+        let scopes =
+            scope.map(Kind::chain).unwrap_or_default().into_iter().map(|it| it.key.clone()).chain([String::new()]);
         scopes.into_iter().any(|key| self.known.contains(&(key, what.to_owned())))
     }
 
@@ -155,7 +156,9 @@ impl Graph {
     /// True for a form that may add to a record which was there before.
     pub fn is_inside_other(&self, task: &Task) -> bool {
         let state = &task.state;
-        matches!(task.what, Try::Create(_)) && state.scope.is_none() && (state.is_foreign || self.is_below_slug(&state.path))
+        matches!(task.what, Try::Create(_))
+            && state.scope.is_none()
+            && (state.is_foreign || self.is_below_slug(&state.path))
     }
 
     pub fn note_try(&mut self, scope: Option<&Rc<Kind>>, has_taught: bool, took: Duration) {
@@ -172,27 +175,42 @@ impl Graph {
     }
 
     /// For a worker that has the records `held`, and is at that state. None is in a record that cannot be removed yet.
-    pub fn next(&mut self, held: &[Rc<Kind>], at: Option<&Rc<State>>, may_make: impl Fn(&Kind) -> bool) -> Option<Task> {
+    pub fn next(
+        &mut self,
+        held: &[Rc<Kind>],
+        at: Option<&Rc<State>>,
+        may_make: impl Fn(&Kind) -> bool,
+    ) -> Option<Task> {
         // Something is made in another's record only once no way is left to make a record for it.
         let leads_to_form = |it: &&Task| match &it.what {
             Try::Create(_) => !self.is_inside_other(it),
             Try::Open(path, _) => it.intent == Intent::Create && !self.is_below_slug(path) && !it.state.is_foreign,
             _ => it.intent == Intent::Create && !self.is_below_slug(&it.state.path) && !it.state.is_foreign,
         };
-        let first_own = self.tasks.iter().filter(|it| it.state.scope.is_none()).filter(leads_to_form).map(|it| it.cost).min();
+        let first_own =
+            self.tasks.iter().filter(|it| it.state.scope.is_none()).filter(leads_to_form).map(|it| it.cost).min();
         let cost = |task: &Task| {
-            if self.is_inside_other(task) && (self.forms_in_hand > 0 || first_own.is_some_and(|cost| cost < task.cost + 20)) {
+            if self.is_inside_other(task)
+                && (self.forms_in_hand > 0 || first_own.is_some_and(|cost| cost < task.cost + 20))
+            {
                 return None;
             }
             let chain = task.state.scope.as_ref().map(Kind::chain).unwrap_or_default();
             let shared = chain.iter().zip(held).take_while(|(a, b)| Rc::ptr_eq(a, b)).count();
             let is_ready = chain[shared..].iter().all(|it| !it.is_deletion_sought() && may_make(it));
-            let making = chain[shared..].iter().chain(&held[shared..]).map(|it| MAKING + it.learnt.borrow().took.as_secs() as i32);
+            let making = chain[shared..]
+                .iter()
+                .chain(&held[shared..])
+                .map(|it| MAKING + it.learnt.borrow().took.as_secs() as i32);
             let moves: i32 = making.sum();
             let misses = self.misses.get(&key_of(task.state.scope.as_ref())).map_or(0, |it| it.as_secs() as i32);
             let is_there = at.is_some_and(|at| Rc::ptr_eq(at, &task.state)) || matches!(task.what, Try::Open(..));
             // A form is what the search is for, however long it has been in vain.
-            let fatigue = if matches!(task.what, Try::Open(..) | Try::Press(..)) { misses / if chain.is_empty() { 8 } else { 2 } } else { 0 };
+            let fatigue = if matches!(task.what, Try::Open(..) | Try::Press(..)) {
+                misses / if chain.is_empty() { 8 } else { 2 }
+            } else {
+                0
+            };
             let fatigue = if task.intent == Intent::Create { fatigue / 3 } else { fatigue };
             let is_edited = |kind: &Rc<Kind>| kind.learnt.borrow().changes.iter().any(|it| it.action.is_none());
             let fatigue = fatigue + 15 * i32::from(task.intent == Intent::Edit && chain.last().is_some_and(is_edited));

@@ -38,7 +38,12 @@ pub fn new_ids(path: &str, form: &str, stem: &str) -> Vec<StoredId> {
         is_id(&pattern(r"\{\{\w+\}\}").replace_all(part, "")) && !old.contains(&(part, before))
     };
     let stored = |(number, (at, before)): (usize, (std::ops::Range<usize>, &str))| {
-        let value = if is_number(&path[at.clone()]) { r"(\d+)".to_owned() } else { format!("([^/?&#]{{{},}})", at.len().min(6)) };
+        // The form's own address must not match, since the page may still have that.
+        let value = match &path[at.clone()] {
+            id if is_number(id) => r"(\d+)",
+            id if id.len() >= 8 && !id.contains("{{") => "([^/?&#]{8,})",
+            _ => r"([^/?&#]*\d[^/?&#]*)",
+        };
         let is_fixed = !before.contains("{{") && !is_id(before);
         let lead = match path[..at.start].ends_with('=') {
             true => format!("[?&]{}=", regex::escape(before)),
@@ -46,7 +51,7 @@ pub fn new_ids(path: &str, form: &str, stem: &str) -> Vec<StoredId> {
             false => format!("^(?:[^/]*/){{{}}}", path[..at.start].matches('/').count() + 2),
         };
         let variable = if number == 0 { format!("{stem}_id") } else { format!("{stem}_id_{}", number + 1) };
-        StoredId { variable, after: before.to_owned(), pattern: lead + &value }
+        StoredId { variable, after: before.to_owned(), pattern: lead + value }
     };
     parts_of(path).into_iter().filter(is_new).enumerate().map(stored).collect()
 }
@@ -55,7 +60,12 @@ pub fn new_ids(path: &str, form: &str, stem: &str) -> Vec<StoredId> {
 pub fn variable_stem(noun: &str, parent: Option<&Rc<Kind>>) -> String {
     let stem = fs::slug(noun).replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     let stem = if stem.starts_with(|c: char| c.is_ascii_alphabetic()) { stem } else { "record".to_owned() };
-    let is_taken = parent.map(Kind::chain).unwrap_or_default().iter().flat_map(|it| &it.ids).any(|id| id.variable.starts_with(&stem));
+    let is_taken = parent
+        .map(Kind::chain)
+        .unwrap_or_default()
+        .iter()
+        .flat_map(|it| &it.ids)
+        .any(|id| id.variable.starts_with(&stem));
     if is_taken { format!("{stem}_{}", parent.map_or(0, |it| it.depth + 2)) } else { stem }
 }
 
@@ -73,7 +83,9 @@ impl StoredId {
     /// it counts only after the same word.
     pub fn put_into(&self, path: &str, value: &str) -> String {
         let is_it = |(at, before): &(std::ops::Range<usize>, &str)| {
-            let is_akin = *before == self.after || (is_id_field(before) && (before.len() <= 2 || self.after.starts_with(before.trim_end_matches("_id"))));
+            let is_akin = *before == self.after
+                || (is_id_field(before)
+                    && (before.len() <= 2 || self.after.starts_with(before.trim_end_matches("_id"))));
             path[at.clone()] == *value && (is_akin || value.len() >= 6)
         };
         let mut written = path.to_owned();
@@ -95,7 +107,13 @@ mod tests {
         for (path, form, value, other, written) in [
             ("/books/7/change/", "/books/add/", "7", "/books/7/history/", "/books/{{it_id}}/history/"),
             ("/books/7/change/", "/books/add/", "7", "/authors/7/", "/authors/7/"),
-            ("/shelves/3/notes/3", "/shelves/3/notes/new", "3", "/shelves/3/notes/3/edit", "/shelves/3/notes/{{it_id}}/edit"),
+            (
+                "/shelves/3/notes/3",
+                "/shelves/3/notes/new",
+                "3",
+                "/shelves/3/notes/3/edit",
+                "/shelves/3/notes/{{it_id}}/edit",
+            ),
             ("/show.php?item=12&tab=text", "/new.php", "12", "/drop.php?item=12", "/drop.php?item={{it_id}}"),
             ("/#/cards/a1b2c3d4", "/#/cards/create", "a1b2c3d4", "/#/x/a1b2c3d4", "/#/x/{{it_id}}"),
             ("/42", "/", "42", "/42/edit", "/{{it_id}}/edit"),

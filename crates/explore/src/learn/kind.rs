@@ -18,6 +18,8 @@ pub struct Kind {
     pub noun: String,
     /// Tells it from the app's other kinds, and stays the same from one exploration to the next.
     pub key: String,
+    /// How far its form is from the app's first page, and from the beaten track.
+    pub cost: i32,
     /// From anywhere to its blank form, and the key of the page that has that.
     pub to_form: Vec<Step>,
     pub form_page: String,
@@ -78,7 +80,10 @@ pub struct Learnt {
 pub enum Deletion {
     /// With how many tries it has had, and the last thing that stood in its way.
     Sought(usize, Option<String>),
-    Known { steps: Vec<Step>, check: Vec<Step> },
+    Known {
+        steps: Vec<Step>,
+        check: Vec<Step>,
+    },
     Lacking(String),
 }
 

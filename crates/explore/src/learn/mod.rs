@@ -54,6 +54,7 @@ pub struct Learner<'a> {
     sign_in: Option<&'a SignIn>,
     budget: &'a Budget<'a>,
     depth: Depth,
+    pub most_flows: usize,
     /// Those in the address of the app's first page, such as a workspace's.
     shared_ids: Vec<String>,
     graph: RefCell<Graph>,
@@ -87,10 +88,17 @@ pub struct Failure {
 }
 
 impl<'a> Learner<'a> {
-    pub fn new(site: &'a Site, sign_in: Option<&'a SignIn>, starts: &[String], budget: &'a Budget<'a>, depth: Depth) -> Result<Self> {
+    pub fn new(
+        site: &'a Site,
+        sign_in: Option<&'a SignIn>,
+        starts: &[String],
+        budget: &'a Budget<'a>,
+        depth: Depth,
+    ) -> Result<Self> {
         let mut graph = Graph::default();
         let outside = Rc::new(State::outside());
-        let task = |what, cost| Task { state: Rc::clone(&outside), what, intent: Intent::None, cost, removal_cost: None };
+        let task =
+            |what, cost| Task { state: Rc::clone(&outside), what, intent: Intent::None, cost, removal_cost: None };
         for example in creating::examples(site)? {
             graph.add(task(Try::Imitate(example), -1));
         }
@@ -105,6 +113,7 @@ impl<'a> Learner<'a> {
             sign_in,
             budget,
             depth,
+            most_flows: usize::MAX,
             shared_ids: starts.first().map(|path| ids_in(path)).unwrap_or_default(),
             graph: RefCell::new(graph),
             busy: Cell::new(0),
@@ -113,12 +122,29 @@ impl<'a> Learner<'a> {
         })
     }
 
+    /// True once there are more writes than could be verified in the time that is left.
+    fn knows_enough(&self) -> bool {
+        let flows: usize =
+            self.knowledge.borrow().kinds.iter().map(|it| 1 + it.learnt.borrow().changes.len().min(2)).sum();
+        flows >= self.most_flows
+    }
+
     /// True if the path is that of a record which was there before, or below it, and Trodden can make such records itself.
     fn is_in_twin(&self, path: &str) -> bool {
-        let parts = |path: &str| Vec::from_iter(path.split('?').next().unwrap_or_default().split('/').filter(|it| !it.is_empty()).map(str::to_owned));
+        let parts = |path: &str| {
+            Vec::from_iter(
+                path.split('?').next().unwrap_or_default().split('/').filter(|it| !it.is_empty()).map(str::to_owned),
+            )
+        };
         let is_twin = |kind: &Rc<Kind>| {
             let (own, other) = (parts(kind.page_at.as_deref().unwrap_or_default()), parts(path));
-            let Some(at) = own.iter().position(|it| it.contains("{{")).filter(|at| other.len() > *at && other[..*at] == own[..*at]) else { return false };
+            let Some(at) = own
+                .iter()
+                .position(|it| it.contains("{{"))
+                .filter(|at| other.len() > *at && other[..*at] == own[..*at])
+            else {
+                return false;
+            };
             let names_one = match own[at].contains(&kind.marker()) {
                 true => at > 0 && !trodden_traffic::words::CREATE.has(&other[at]),
                 false => trodden_traffic::route::is_id(&other[at]),
@@ -133,7 +159,8 @@ impl<'a> Learner<'a> {
     pub async fn run(&self) -> Result<()> {
         let work = async |number| Worker::new(self, number).await?.run().await;
         let outcome = try_join_all((0..AT_ONCE).map(work)).await;
-        let is_telling = |task: &&Task| matches!(task.what, Try::Create(_) | Try::Edit(_)) || task.intent == Intent::Create;
+        let is_telling =
+            |task: &&Task| matches!(task.what, Try::Create(_) | Try::Edit(_)) || task.intent == Intent::Create;
         self.knowledge.borrow_mut().untried = self.graph.borrow().waiting().iter().filter(is_telling).count();
         self.site.write_log();
         outcome.map(drop)

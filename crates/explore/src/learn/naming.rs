@@ -11,10 +11,12 @@ use crate::address::subject_of;
 
 /// "book" of "Add a new book". Absent unless the text says that it makes one.
 fn named_in(text: &str) -> Option<String> {
-    let words = words_of(text.split(['|', '·', '‹', '—', '–', ':', '(']).next().unwrap_or_default().split(" - ").next()?);
+    let words =
+        words_of(text.split(['|', '·', '‹', '—', '–', ':', '(']).next().unwrap_or_default().split(" - ").next()?);
     let is_noun = |word: &&String| ![CREATE, SAVE, FILLER].iter().any(|list| list.has(word));
     let nouns = Vec::from_iter(words.iter().filter(is_noun).cloned());
-    (words.iter().any(|word| CREATE.has(word)) && (1..=2).contains(&nouns.len()) && !text.contains("{{")).then(|| nouns.join(" "))
+    (words.iter().any(|word| CREATE.has(word)) && (1..=2).contains(&nouns.len()) && !text.contains("{{"))
+        .then(|| nouns.join(" "))
 }
 
 /// The form of `state` is sent by `button`, as a write of that shape.
@@ -22,20 +24,33 @@ pub fn noun_of(state: &Rc<State>, button: &str, labels: &[&str], shape: Option<&
     let dialog = state.page.dialog.as_ref().and(state.page.headings.first());
     let is_inline = state.is_page && state.intent != super::Intent::Create;
     let of_page = state.page.headings.iter().take(2).chain([&state.page.title]).filter(|_| !is_inline && state.is_page);
-    let said = [&*state.opener].into_iter().filter(|_| !is_inline).chain(dialog.into_iter().chain(of_page).map(String::as_str)).chain([button]);
+    let said = [&*state.opener]
+        .into_iter()
+        .filter(|_| !is_inline)
+        .chain(dialog.into_iter().chain(of_page).map(String::as_str))
+        .chain([button]);
     let by_write = || {
         let mut parts = shape?.split(' ').skip(1).filter(|it| it.starts_with('/') || it.contains(char::is_alphabetic));
         let path = parts.next().filter(|it| it.starts_with('/') && !it.contains('.'));
-        let operation = Vec::from_iter(parts.flat_map(words_of).filter(|it| ![CREATE, SAVE, SHOW].iter().any(|list| list.has(it))));
-        if (1..=2).contains(&operation.len()) { Some(operation.join(" ")) } else { subject_of(&path?.replace('*', "1")) }
+        let operation =
+            Vec::from_iter(parts.flat_map(words_of).filter(|it| ![CREATE, SAVE, SHOW].iter().any(|list| list.has(it))));
+        if (1..=2).contains(&operation.len()) {
+            Some(operation.join(" "))
+        } else {
+            subject_of(&path?.replace('*', "1"))
+        }
     };
-    let by_button = || Some(words_of(button).pop()?).filter(|it| button.split_whitespace().count() == 2 && !SUBMIT.has(it) || it == "comment");
+    let by_button = || {
+        Some(words_of(button).pop()?)
+            .filter(|it| button.split_whitespace().count() == 2 && !SUBMIT.has(it) || it == "comment")
+    };
     let is_plain = |it: &String| it.split(' ').count() <= 2 && !it.contains("unique");
     let by_heading = || state.page.headings.first().map(|it| words_of(it).join(" ")).filter(|it| !it.is_empty());
-    let noun = said.chain(labels.iter().copied().take(usize::from(labels.len() == 1))).find_map(named_in).or_else(|| {
-        let others = by_write().into_iter().chain(by_button()).chain(subject_of(&state.path)).chain(by_heading());
-        others.into_iter().find(is_plain)
-    });
+    let noun =
+        said.chain(labels.iter().copied().take(usize::from(labels.len() == 1))).find_map(named_in).or_else(|| {
+            let others = by_write().into_iter().chain(by_button()).chain(subject_of(&state.path)).chain(by_heading());
+            others.into_iter().find(is_plain)
+        });
     noun.map_or("record".into(), |noun| if noun.is_ascii() { singular(&noun) } else { noun })
 }
 

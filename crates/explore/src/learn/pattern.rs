@@ -26,7 +26,8 @@ impl Pattern {
     /// Those that take any words, each with its usual value.
     pub fn text_fields(&self) -> Vec<(&Field, &str)> {
         let entries = self.kind.filling.entries.iter();
-        let free = entries.filter(|it| matches!(it.format(), Some(Format::Words(_) | Format::Sentence | Format::LongWords)));
+        let free =
+            entries.filter(|it| matches!(it.format(), Some(Format::Words(_) | Format::Sentence | Format::LongWords)));
         free.filter_map(|entry| Some((&entry.field, entry.given.as_deref()?))).collect()
     }
 
@@ -38,8 +39,11 @@ impl Pattern {
 
     /// Sends the form with `values` in the place of the usual ones, whatever the app then says.
     pub async fn send(&self, visit: &mut Visit<'_>, values: &[(&Field, String)]) -> VisitResult {
-        let sets_field = |it: &Step| matches!(it.action, Action::FillForm(_) | Action::Fill(_) | Action::Select(_) | Action::Upload(_));
-        let (filling, sending) = self.kind.sending.split_at(self.kind.sending.iter().rposition(sets_field).map_or(0, |at| at + 1));
+        let sets_field = |it: &Step| {
+            matches!(it.action, Action::FillForm(_) | Action::Fill(_) | Action::Select(_) | Action::Upload(_))
+        };
+        let (filling, sending) =
+            self.kind.sending.split_at(self.kind.sending.iter().rposition(sets_field).map_or(0, |at| at + 1));
         visit.replay(&[&self.kind.to_form[..], filling].concat()).await?;
         for (field, value) in values {
             visit.take(Action::fill(&field.target, value)).await?;
@@ -54,15 +58,21 @@ impl Pattern {
     /// To the list with it, and to its page. None, if nothing was sent.
     pub fn ways_to_record(&self, visit: &Visit<'_>) -> Vec<Vec<Step>> {
         let kind = &self.kind;
-        let to_page = kind.finding.clone().or(kind.page.as_ref().filter(|_| kind.ids.is_empty()).map(|it| it.reached()));
+        let to_page =
+            kind.finding.clone().or(kind.page.as_ref().filter(|_| kind.ids.is_empty()).map(|it| it.reached()));
         let all = kind.list.iter().map(|it| it.checked()).chain(to_page);
-        all.filter(|_| visit.writes().iter().any(|write| matches!(write.status, WriteStatus::Answered(..400)))).collect()
+        all.filter(|_| visit.writes().iter().any(|write| matches!(write.status, WriteStatus::Answered(..400))))
+            .collect()
     }
 
     /// Deletes the visit's record, if the app has stored one. Gives it if it may be left.
     pub async fn remove(&self, visit: &mut Visit<'_>) -> VisitResult<Option<String>> {
-        let Some(place) = self.kind.list.as_ref().or(self.kind.page.as_ref()).filter(|_| !visit.writes().is_empty()) else { return Ok(None) };
-        let is_stored = visit.writes().iter().any(|write| matches!(write.status, WriteStatus::Answered(201 | 300..400)));
+        let Some(place) = self.kind.list.as_ref().or(self.kind.page.as_ref()).filter(|_| !visit.writes().is_empty())
+        else {
+            return Ok(None);
+        };
+        let is_stored =
+            visit.writes().iter().any(|write| matches!(write.status, WriteStatus::Answered(201 | 300..400)));
         let removing = async {
             visit.permit(WritePermit::OwnRecords);
             visit.replay(&place.steps).await?;

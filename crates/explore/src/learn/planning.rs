@@ -11,7 +11,9 @@ use super::form::{OURS, senders, takes_text};
 use super::graph::{Graph, Intent, State, Task, Try};
 use super::kind::Kind;
 use crate::address::{ids_in, page_key};
-use crate::controls::{self, LinkSource, has_token, is_avoided, is_pointless, is_risky, is_same, says_create, signature};
+use crate::controls::{
+    self, LinkSource, has_token, is_avoided, is_pointless, is_risky, is_same, says_create, signature,
+};
 use crate::visit::Site;
 use crate::wording::{ByWording, Purpose};
 
@@ -55,7 +57,8 @@ pub fn is_of_other_run(text: &str) -> bool {
 
 fn is_blank(fields: &[Field]) -> bool {
     // A date or a number may come filled in a form that is otherwise blank.
-    let mut texts = fields.iter().filter(|it| takes_text(it) && (it.value.is_empty() || it.value.contains(char::is_alphabetic)));
+    let mut texts =
+        fields.iter().filter(|it| takes_text(it) && (it.value.is_empty() || it.value.contains(char::is_alphabetic)));
     match texts.next() {
         Some(first) => first.value.trim_matches(|c: char| !c.is_alphanumeric()).is_empty(),
         None => fields.iter().any(|it| it.kind == "file"),
@@ -68,12 +71,16 @@ impl Planner<'_> {
         if state.scope.is_none() {
             self.note_slugs();
         }
-        for (at, form) in state.page.forms.iter().enumerate().filter(|(_, form)| form.method.as_deref() != Some("get")) {
+        for (at, form) in state.page.forms.iter().enumerate().filter(|(_, form)| form.method.as_deref() != Some("get"))
+        {
             self.plan_form(at, form);
         }
         let is_wanted = |it: &&Control| {
             let is_other = is_of_other_run(&it.name) || it.url.as_deref().is_some_and(is_of_other_run);
-            !is_other && !is_avoided(self.site, it) && it.area != Landmark::ColumnHeader && !Purpose::SignOut.is_served_by(it)
+            !is_other
+                && !is_avoided(self.site, it)
+                && it.area != Landmark::ColumnHeader
+                && !Purpose::SignOut.is_served_by(it)
         };
         for control in Vec::from_iter(state.page.controls.iter().filter(is_wanted).filter(|it| self.is_new(it))) {
             match &state.scope {
@@ -88,11 +95,17 @@ impl Planner<'_> {
 
     /// Links that differ in one part of their addresses, and each say that part, may be those of records.
     fn note_slugs(&mut self) {
-        let named = self.state.page.controls.iter().filter(|it| it.area != Landmark::Navigation && !says_create(it)).filter_map(|link| {
-            let path = (self.address_of)(link.url.as_deref()?)?.0;
-            let (above, last) = path.trim_end_matches('/').rsplit_once('/').filter(|_| !path.contains('?'))?;
-            carries(&link.name, last).then(|| (above.to_owned(), last.to_owned()))
-        });
+        let named = self
+            .state
+            .page
+            .controls
+            .iter()
+            .filter(|it| it.area != Landmark::Navigation && !says_create(it))
+            .filter_map(|link| {
+                let path = (self.address_of)(link.url.as_deref()?)?.0;
+                let (above, last) = path.trim_end_matches('/').rsplit_once('/').filter(|_| !path.contains('?'))?;
+                carries(&link.name, last).then(|| (above.to_owned(), last.to_owned()))
+            });
         let named = BTreeSet::from_iter(named);
         let has_twin = |(above, _): &&(String, String)| named.iter().filter(|it| it.0 == *above).count() > 1;
         self.graph.slugged.extend(named.iter().filter(has_twin).map(|(above, last)| format!("{above}/{last}")));
@@ -104,14 +117,18 @@ impl Planner<'_> {
                 && (old.is_hidden, old.is_disabled) == (control.is_hidden, control.is_disabled)
                 && (old.hint == control.hint || old.place == control.place || control.url.is_some())
         };
-        let is_in_new_dialog = self.state.page.dialog.is_some() && self.before.is_some_and(|it| it.dialog != self.state.page.dialog);
+        let is_in_new_dialog =
+            self.state.page.dialog.is_some() && self.before.is_some_and(|it| it.dialog != self.state.page.dialog);
         let is_own_row = self.state.is_list && self.state.is_page && control.area == Landmark::OwnRow;
         is_in_new_dialog || is_own_row || self.before.is_none_or(|before| !before.controls.iter().any(is_as_before))
     }
 
     fn add(&mut self, what: Try, intent: Intent, cost: i32, removal_cost: Option<i32>) {
         let (state, cost) = (Rc::clone(self.state), self.state.cost + cost);
-        let depth = state.lineage().take_while(|it| it.scope.as_ref().map(Rc::as_ptr) == state.scope.as_ref().map(Rc::as_ptr)).count() as i32;
+        let depth = state
+            .lineage()
+            .take_while(|it| it.scope.as_ref().map(Rc::as_ptr) == state.scope.as_ref().map(Rc::as_ptr))
+            .count() as i32;
         let intent = if intent == Intent::None && !matches!(what, Try::Open(..)) { state.intent } else { intent };
         let removal_cost = removal_cost.map(|it| if intent == Intent::Delete { it - depth } else { it + 4 * depth });
         if cost <= DEAREST || removal_cost.is_some() {
@@ -129,13 +146,21 @@ impl Planner<'_> {
     fn plan_form(&mut self, at: usize, form: &Form) {
         let (state, page) = (self.state, &self.state.page);
         let is_new = |field: &&Field| {
-            let is_as_before = |old: &Field| old.key() == field.key() && old.kind == field.kind && old.value == field.value && (old.target == field.target || old.place == field.place);
+            let is_as_before = |old: &Field| {
+                old.key() == field.key()
+                    && old.kind == field.kind
+                    && old.value == field.value
+                    && (old.target == field.target || old.place == field.place)
+            };
             self.before.is_none_or(|before| !before.forms.iter().flat_map(|it| &it.fields).any(is_as_before))
         };
         let is_new_dialog = page.dialog.is_some() && self.before.is_some_and(|it| it.dialog != page.dialog);
-        let fields = Vec::from_iter(form.fields.iter().filter(|it| is_new_dialog || form.is_in_own_row || is_new(it)).cloned());
+        let fields =
+            Vec::from_iter(form.fields.iter().filter(|it| is_new_dialog || form.is_in_own_row || is_new(it)).cloned());
         // What a press adds to a form that was there, such as a further line, belongs to that form.
-        let is_addition = fields.len() < form.fields.len() && form.method.is_some() && form.fields.iter().any(|it| takes_text(it) && !is_new(&it));
+        let is_addition = fields.len() < form.fields.len()
+            && form.method.is_some()
+            && form.fields.iter().any(|it| takes_text(it) && !is_new(&it));
         if fields.is_empty() || is_addition || (state.is_list && state.is_page && !form.is_in_own_row) {
             return;
         }
@@ -157,9 +182,12 @@ impl Planner<'_> {
         let is_of_account = state.scope.is_none() && is_about_account(&said);
         let promises = state.intent == Intent::Create || words::CREATE.are_in(&button);
         let is_filled = fields.iter().any(|it| takes_text(it) && it.value.contains(char::is_alphabetic));
-        let are_settings = fields.iter().filter(|it| matches!(it.kind.as_str(), "checkbox" | "radio")).count() > 8 && !promises;
+        let are_settings =
+            fields.iter().filter(|it| matches!(it.kind.as_str(), "checkbox" | "radio")).count() > 8 && !promises;
         // What opens beside the form for a new record is more of that form.
-        let is_more = !state.is_page && page.dialog.is_none() && self.graph.knows(state.scope.as_ref(), &format!("new at {}", page_key(&state.path)));
+        let is_more = !state.is_page
+            && page.dialog.is_none()
+            && self.graph.knows(state.scope.as_ref(), &format!("new at {}", page_key(&state.path)));
         let is_unfit = !is_blank(&fields)
             || (state.is_foreign && is_filled && !promises)
             || are_settings
@@ -175,15 +203,24 @@ impl Planner<'_> {
             || (is_lone_file && !promises && state.scope.is_none() && page.lists.is_empty())
             || (form.is_in_navigation && !promises);
         let identity = format!("{likeness} {address}");
-        if is_unfit || (state.scope.is_some() && self.graph.knows(None, &identity)) || !self.graph.claim(state.scope.as_ref(), identity) {
+        if is_unfit
+            || (state.scope.is_some() && self.graph.knows(None, &identity))
+            || !self.graph.claim(state.scope.as_ref(), identity)
+        {
             return;
         }
         if state.is_page && state.intent == Intent::Create {
             self.graph.claim(state.scope.as_ref(), format!("new at {}", page_key(&state.path)));
         }
         // The same form in another record most likely makes the same kind, and one without a button may only filter.
-        let repeats = self.graph.count(likeness).min(2) * if fields.len() > 1 { 7 } else { 3 };
-        let doubt = [(is_of_account, 14), (state.is_foreign, 8), (button.is_empty() && !promises, 10), (is_lone_file && !promises, 12), (SETTINGS.are_in(&said) || is_about_account(&said), 8)];
+        let repeats = self.graph.count(likeness).min(2) * if fields.len() > 1 { 10 } else { 3 };
+        let doubt = [
+            (is_of_account, 14),
+            (state.is_foreign, 8),
+            (button.is_empty() && !promises, 10),
+            (is_lone_file && !promises, 12),
+            (SETTINGS.are_in(&said) || is_about_account(&said), 8),
+        ];
         let cost = repeats + doubt.iter().filter(|(holds, _)| *holds).map(|(_, cost)| cost).sum::<i32>();
         self.add(Try::Create(fields), Intent::Create, cost, None);
     }
@@ -191,18 +228,40 @@ impl Planner<'_> {
     /// A question before deleting may want the record's name, a word that it shows, a password or a tick.
     fn plan_answers(&mut self, kind: &Rc<Kind>, form: usize, fields: &[Field]) {
         let (state, page) = (self.state, &self.state.page);
-        let is_open = |it: &&Field| it.value.is_empty() && matches!(it.kind.as_str(), "text" | "password") || (it.kind == "checkbox" && it.value == "false");
+        let is_open = |it: &&Field| {
+            it.value.is_empty() && matches!(it.kind.as_str(), "text" | "password")
+                || (it.kind == "checkbox" && it.value == "false")
+        };
         let open = Vec::from_iter(fields.iter().filter(is_open));
-        let is_question = !open.is_empty() && open.len() == fields.iter().filter(|it| it.kind != "radio").count() && open.iter().filter(|it| it.kind != "checkbox").count() <= 2 && open.len() <= 4;
-        let is_answer = |it: &&Control| it.form == Some(form) && it.url.is_none() && !it.is_hidden && !NO.are_in(&it.name) && !says_create(it);
+        let is_question = !open.is_empty()
+            && open.len() == fields.iter().filter(|it| it.kind != "radio").count()
+            && open.iter().filter(|it| it.kind != "checkbox").count() <= 2
+            && open.len() <= 4;
+        let is_answer = |it: &&Control| {
+            it.form == Some(form) && it.url.is_none() && !it.is_hidden && !NO.are_in(&it.name) && !says_create(it)
+        };
         let weight = |it: &&Control| (Purpose::Delete.is_served_by(it), it.is_disabled, it.submits, it.is_prominent);
-        let Some(button) = page.controls.iter().filter(is_answer).max_by_key(weight).filter(|_| is_question && kind.is_deletion_sought()) else { return };
+        let Some(button) = page
+            .controls
+            .iter()
+            .filter(is_answer)
+            .max_by_key(weight)
+            .filter(|_| is_question && kind.is_deletion_sought())
+        else {
+            return;
+        };
         let is_meant = state.intent == Intent::Delete || Purpose::Delete.is_served_by(button);
-        let shown = open.iter().map(|it| &it.placeholder).chain(&page.emphasised).filter(|it| !it.is_empty() && it.split_whitespace().count() <= 3);
+        let shown = open
+            .iter()
+            .map(|it| &it.placeholder)
+            .chain(&page.emphasised)
+            .filter(|it| !it.is_empty() && it.split_whitespace().count() <= 3);
         let mut texts = Vec::from_iter(shown.cloned().chain(kind.filling.name().map(str::to_owned)));
         texts.sort_by_key(|text| (!text.contains(&kind.marker()), text.contains(&kind.marker()).then_some(text.len())));
         texts.dedup();
-        for (rank, text) in texts.into_iter().take(if open.iter().any(|it| it.kind == "text") && is_meant { 3 } else { 1 }).enumerate() {
+        for (rank, text) in
+            texts.into_iter().take(if open.iter().any(|it| it.kind == "text") && is_meant { 3 } else { 1 }).enumerate()
+        {
             let answer = |field: &&Field| match field.kind.as_str() {
                 "checkbox" => ((*field).clone(), "true".to_owned()),
                 "password" => ((*field).clone(), kind.filling.password()),
@@ -210,7 +269,12 @@ impl Planner<'_> {
             };
             if self.graph.claim(Some(kind), format!("answer {} {} {text}", self.here(), signature(button))) {
                 let removal = rank as i32 + if is_meant { -1 } else { 14 };
-                self.add(Try::Press(button.clone(), open.iter().map(answer).collect()), if is_meant { Intent::Delete } else { Intent::None }, 2 * DEAREST, Some(removal));
+                self.add(
+                    Try::Press(button.clone(), open.iter().map(answer).collect()),
+                    if is_meant { Intent::Delete } else { Intent::None },
+                    2 * DEAREST,
+                    Some(removal),
+                );
             }
         }
     }
@@ -221,13 +285,26 @@ impl Planner<'_> {
         if is_risky(control) || is_pointless(control) || control.is_disabled || intent == Intent::Delete {
             return;
         }
-        let said = format!("{} {}", control.name, control.url.as_deref().map(controls::words_in_address).unwrap_or_default());
-        let aside = 12 * i32::from(ASIDE.are_in(&said) || is_about_account(&said)) + 6 * i32::from(intent == Intent::Edit);
-        let cost = aside + if intent == Intent::Create { 3 } else if control.is_prominent { 5 } else { 10 };
+        let said =
+            format!("{} {}", control.name, control.url.as_deref().map(controls::words_in_address).unwrap_or_default());
+        let aside =
+            12 * i32::from(ASIDE.are_in(&said) || is_about_account(&said)) + 6 * i32::from(intent == Intent::Edit);
+        let cost = aside
+            + if intent == Intent::Create {
+                3
+            } else if control.is_prominent {
+                5
+            } else {
+                10
+            };
         let Some(url) = &control.url else {
             let has_fields = control.form.is_some_and(|at| state.page.forms[at].fields.iter().any(takes_text));
-            let is_idle = control.is_row_action || control.row.is_some_and(|row| row > 0) || control.role == "option" || NO.are_in(&control.name);
-            let is_paging = [Purpose::NextPage, Purpose::LastPage, Purpose::Filter].iter().any(|it| it.is_served_by(control));
+            let is_idle = control.is_row_action
+                || control.row.is_some_and(|row| row > 0)
+                || control.role == "option"
+                || NO.are_in(&control.name);
+            let is_paging =
+                [Purpose::NextPage, Purpose::LastPage, Purpose::Filter].iter().any(|it| it.is_served_by(control));
             if !((control.submits && has_fields) || control.is_hidden || is_idle || is_paging) {
                 let in_form = 25 * i32::from(self.graph.knows(None, &format!("new at {}", page_key(&state.path))));
                 self.plan_button(control, intent, cost + in_form + 3 * i32::from(!control.opens && cost >= 10), None);
@@ -235,7 +312,12 @@ impl Planner<'_> {
             return;
         };
         let Some((path, _)) = (self.address_of)(url) else { return };
-        let source = LinkSource { page: &state.page, path: &state.path, slug: state.slug.as_deref(), shared_ids: self.shared_ids };
+        let source = LinkSource {
+            page: &state.page,
+            path: &state.path,
+            slug: state.slug.as_deref(),
+            shared_ids: self.shared_ids,
+        };
         if source.may_change_record(control, &path) {
             return;
         }
@@ -244,16 +326,27 @@ impl Planner<'_> {
         if !self.graph.claim(None, format!("page {}", page_key(&path))) {
             if intent == Intent::Create && !names_record {
                 let what = Try::Open(path, Some(control.clone()));
-                self.graph.offer_again(Task { state: Rc::clone(state), what, intent, cost: state.cost + cost, removal_cost: None });
+                self.graph.offer_again(Task {
+                    state: Rc::clone(state),
+                    what,
+                    intent,
+                    cost: state.cost + cost,
+                    removal_cost: None,
+                });
             }
             return;
         }
         let bare = page_key(&path).split(' ').next().unwrap_or_default().to_owned();
-        let is_same_page = page_key(&state.path).split(' ').next() == Some(&bare) && control.area != Landmark::Navigation;
+        let is_same_page =
+            page_key(&state.path).split(' ').next() == Some(&bare) && control.area != Landmark::Navigation;
         let variants = self.graph.count(format!("variant {bare}")).min(4) * if is_same_page { 4 } else { 2 };
-        let twins = control.row.map_or(0, |_| self.graph.count(format!("row {} {:?}", self.here(), control.column)).min(10));
+        let twins =
+            control.row.map_or(0, |_| self.graph.count(format!("row {} {:?}", self.here(), control.column)).min(10));
         let is_record = control.row.is_some() && state.page.lists_records();
-        let further = variants + if is_record { 8 + 6 * twins } else { 0 } + 8 * i32::from(names_record && intent != Intent::Create) + 8 * i32::from(is_same_page && intent != Intent::Create);
+        let further = variants
+            + if is_record { 8 + 6 * twins } else { 0 }
+            + 8 * i32::from(names_record && intent != Intent::Create)
+            + 8 * i32::from(is_same_page && intent != Intent::Create);
         self.add(Try::Open(path, Some(control.clone())), intent, cost + further + i32::from(control.is_hidden), None);
     }
 
@@ -268,8 +361,12 @@ impl Planner<'_> {
             || ALL.are_in(&control.name)
             || (control.area == Landmark::Row && (state.is_list || control.url.is_none()) && !is_revealed)
             || (is_unlocked && intent != Intent::Create && !control.is_prominent)
-            || (control.url.is_none() && !is_in_row && intent == Intent::None && self.is_of_surroundings(kind, control))
-            || (is_revealed && NO.are_in(&control.name) && !words::STATE.are_in(&control.name) || control.name.chars().count() == 1 && is_revealed);
+            || (control.url.is_none()
+                && !is_in_row
+                && intent == Intent::None
+                && self.is_of_surroundings(kind, control))
+            || (is_revealed && NO.are_in(&control.name) && !words::STATE.are_in(&control.name)
+                || control.name.chars().count() == 1 && is_revealed);
         if is_unfit {
             return;
         }
@@ -287,9 +384,19 @@ impl Planner<'_> {
         let removal = match intent {
             Intent::Delete => {
                 // "Delete the picture" is about something else than the record.
-                let is_idle = |word: &String| [words::DELETE, words::FILLER, YES].iter().any(|list| list.has(word)) || words::TRASH.has(word) || word.len() <= 2;
-                let says_more = !control.name.contains("{{") && !carries(&control.name, &kind.noun) && !trodden_traffic::text::words_of(&control.name).iter().all(is_idle);
-                Some(i32::from(control.is_hidden) + 6 * i32::from(!is_in_row && control.is_row_action) + 12 * i32::from(says_more && state.intent != Intent::Delete))
+                let is_idle = |word: &String| {
+                    [words::DELETE, words::FILLER, YES].iter().any(|list| list.has(word))
+                        || words::TRASH.has(word)
+                        || word.len() <= 2
+                };
+                let says_more = !control.name.contains("{{")
+                    && !carries(&control.name, &kind.noun)
+                    && !trodden_traffic::text::words_of(&control.name).iter().all(is_idle);
+                Some(
+                    i32::from(control.is_hidden)
+                        + 6 * i32::from(!is_in_row && control.is_row_action)
+                        + 12 * i32::from(says_more && state.intent != Intent::Delete),
+                )
             }
             _ if state.intent == Intent::Delete => Some(if agrees { 1 } else { 12 }),
             Intent::Create => None,
@@ -303,9 +410,20 @@ impl Planner<'_> {
         let Some(url) = &control.url else {
             let form = control.form.map(|at| &state.page.forms[at]).filter(|form| form.fields.iter().any(takes_text));
             // What sends a form with texts in it is tried along with those.
-            let sends = form.is_some_and(|form| senders(&state.page, &state.page, &form.fields).iter().take(1).any(|(_, it)| it.number == control.number));
-            let saves = control.form.is_some() && (SUBMIT.are_in(&control.name) || intent == Intent::Edit && control.submits) && (form.is_some() || control.submits) && !changes_state;
-            if !control.is_hidden && control.role != "option" && (intent == Intent::Delete || changes_state || !(sends || saves)) {
+            let sends = form.is_some_and(|form| {
+                senders(&state.page, &state.page, &form.fields)
+                    .iter()
+                    .take(1)
+                    .any(|(_, it)| it.number == control.number)
+            });
+            let saves = control.form.is_some()
+                && (SUBMIT.are_in(&control.name) || intent == Intent::Edit && control.submits)
+                && (form.is_some() || control.submits)
+                && !changes_state;
+            if !control.is_hidden
+                && control.role != "option"
+                && (intent == Intent::Delete || changes_state || !(sends || saves))
+            {
                 let in_form = 5 * i32::from(form.is_some() && !control.submits && cost > 4);
                 self.plan_button(control, intent, cost + in_form, removal.map(|it| it + in_form));
             }
@@ -313,25 +431,49 @@ impl Planner<'_> {
         };
         let Some((path, is_own)) = (self.address_of)(url) else { return };
         let acts = has_token(url) || control.has_method;
-        let is_its = is_own || (is_in_row && (control.is_row_action || control.name.contains(&kind.marker()) || intent != Intent::None)) || is_unlocked || (is_revealed && answers && agrees);
+        let is_its = is_own
+            || (is_in_row
+                && (control.is_row_action || control.name.contains(&kind.marker()) || intent != Intent::None))
+            || is_unlocked
+            || (is_revealed && answers && agrees);
         let is_addressable = is_own && ids_in(&path).is_empty() && !acts;
         let key = format!("page {}", page_key(&path));
-        let is_parents = !is_own && !is_in_row || (!path.contains(&kind.marker()) && !is_in_row && self.graph.knows(kind.parent.as_ref(), &key) && kind.parent.is_some());
-        if !is_its || (is_parents && !is_unlocked && !answers) || ((control.is_hidden || control.leaves) && !is_addressable) || !self.graph.claim(Some(kind), key) {
+        let is_parents = !is_own && !is_in_row
+            || (!path.contains(&kind.marker())
+                && !is_in_row
+                && self.graph.knows(kind.parent.as_ref(), &key)
+                && kind.parent.is_some());
+        if !is_its
+            || (is_parents && !is_unlocked && !answers)
+            || ((control.is_hidden || control.leaves) && !is_addressable)
+            || !self.graph.claim(Some(kind), key)
+        {
             return;
         }
         let bare = page_key(&path).split(' ').next().unwrap_or_default().to_owned();
-        let variants = if intent == Intent::None && !changes_state { 5 * self.graph.count(format!("variant {} {bare}", kind.key)).min(5) } else { 0 };
-        let what = if control.is_hidden || control.leaves { Try::Open(path, Some(control.clone())) } else { Try::Press(control.clone(), Vec::new()) };
+        let variants = if intent == Intent::None && !changes_state {
+            5 * self.graph.count(format!("variant {} {bare}", kind.key)).min(5)
+        } else {
+            0
+        };
+        let what = if control.is_hidden || control.leaves {
+            Try::Open(path, Some(control.clone()))
+        } else {
+            Try::Press(control.clone(), Vec::new())
+        };
         self.add(what, intent, cost + variants - i32::from(cost == 9), removal.map(|it| it + variants));
     }
 
     /// True for a button that pages outside the record have too, such as the account's menu.
     fn is_of_surroundings(&self, kind: &Kind, control: &Control) -> bool {
-        let is_for_record = self.state.page.dialog.is_some() || control.submits || words::STATE.are_in(&control.name) || !self.state.is_page;
+        let is_for_record = self.state.page.dialog.is_some()
+            || control.submits
+            || words::STATE.are_in(&control.name)
+            || !self.state.is_page;
         let seen = format!("seen {}", signature(control));
         let is_outside = self.graph.knows(None, &seen) && (!control.opens || control.area == Landmark::Navigation);
-        let is_parents = kind.parent.is_some() && self.graph.knows(kind.parent.as_ref(), &format!("button {} {:?}", signature(control), control.place));
+        let is_parents = kind.parent.is_some()
+            && self.graph.knows(kind.parent.as_ref(), &format!("button {} {:?}", signature(control), control.place));
         (is_outside && !is_for_record) || (is_parents && self.state.is_page)
     }
 
@@ -339,12 +481,24 @@ impl Planner<'_> {
     fn plan_button(&mut self, control: &Control, intent: Intent, cost: i32, removal: Option<i32>) {
         let (scope, signature) = (self.state.scope.as_ref(), signature(control));
         let placed = format!("button {signature} {:?}", control.place);
-        let is_frame = self.graph.knows(scope, &placed) && control.area != Landmark::OwnRow && self.state.page.dialog.is_none();
-        let is_telling = intent != Intent::None || control.is_prominent || (scope.is_some() && !self.state.is_page && self.state.intent != Intent::None);
+        let is_frame =
+            self.graph.knows(scope, &placed) && control.area != Landmark::OwnRow && self.state.page.dialog.is_none();
+        let is_telling = intent != Intent::None
+            || control.is_prominent
+            || (scope.is_some() && !self.state.is_page && self.state.intent != Intent::None);
         self.graph.claim(scope, placed);
         let opener = if self.state.is_page { "" } else { &self.state.opener };
         let is_in_menu = control.area == Landmark::Navigation && !control.role.starts_with("menuitem");
-        if (is_frame && (!is_telling || is_in_menu)) || !self.graph.claim(scope, format!("button {} {opener} {signature} {}", self.here(), if intent == Intent::None { 0 } else { control.place[1] / 100 })) {
+        if (is_frame && (!is_telling || is_in_menu))
+            || !self.graph.claim(
+                scope,
+                format!(
+                    "button {} {opener} {signature} {}",
+                    self.here(),
+                    if intent == Intent::None { 0 } else { control.place[1] / 100 }
+                ),
+            )
+        {
             return;
         }
         let repeats = self.graph.count(format!("button {} {signature}", super::graph::key_of(scope))).min(5);

@@ -11,9 +11,9 @@ use trodden_traffic::{Channel, route};
 use super::form::{await_write, click_past_popups, holding};
 use super::graph::{Intent, State, Task};
 use super::kind::{Change, Deletion, Kind};
+use super::locating::sign_of;
 use super::planning::is_of_other_run;
 use super::worker::{Finding, Worker};
-use super::locating::sign_of;
 use crate::address::{ids_in, opening, page_key};
 use crate::controls::{self, LinkSource, has_token, is_same, lasting_name};
 use crate::signs::{lasting_part, signs};
@@ -24,8 +24,17 @@ const MOST_CHANGES: usize = 5;
 
 /// The step that brings up what a row shows only to the pointer, if it has any such thing.
 pub fn hovering(page: &Inventory) -> Option<Step> {
-    let row = page.own_row.as_ref().filter(|_| page.controls.iter().any(|it| it.area == Landmark::OwnRow && it.is_hidden))?;
+    let row =
+        page.own_row.as_ref().filter(|_| page.controls.iter().any(|it| it.area == Landmark::OwnRow && it.is_hidden))?;
     Some(Action::Hover(Hover { target: row.target.clone(), ..Hover::default() }).into())
+}
+
+/// On the record's own page, what is around its name is no row.
+fn on_page(control: &Control, is_list: bool) -> Control {
+    Control {
+        area: if control.area == Landmark::OwnRow && !is_list { Landmark::Content } else { control.area },
+        ..control.clone()
+    }
 }
 
 fn looks_the_same(a: &Inventory, b: &Inventory) -> bool {
@@ -46,12 +55,20 @@ impl Worker<'_> {
     }
 
     /// The visit's steps have led to another page. With `is_claimed`, nobody else has taken it on.
-    async fn arrive_at_page(&mut self, task: &Task, link: Option<&Control>, page: Inventory, is_claimed: bool) -> VisitResult<Finding> {
+    async fn arrive_at_page(
+        &mut self,
+        task: &Task,
+        link: Option<&Control>,
+        page: Inventory,
+        is_claimed: bool,
+    ) -> VisitResult<Finding> {
         let (from, scope) = (&task.state, task.state.scope.clone());
         let path = self.path_of(&page.url).ok_or("it leads to another site")?;
         if page.status >= 400 {
             return Ok(Finding(format!("status {}", page.status), false));
-        } else if !self.learner.graph.borrow_mut().claim(scope.as_ref(), format!("page {}", page_key(&path))) && !is_claimed {
+        } else if !self.learner.graph.borrow_mut().claim(scope.as_ref(), format!("page {}", page_key(&path)))
+            && !is_claimed
+        {
             return Ok(Finding(format!("leads to {path}, which is known"), false));
         }
         let mut route = self.visit.steps.clone();
@@ -64,19 +81,46 @@ impl Worker<'_> {
             self.note_tour(kind, task, &page).await?;
             // Its address is a shorter way there, once the page has shown whose it is.
             let is_told = path.contains(&kind.marker());
-            if !has_other_ids && !has_token(&page.url) && path.contains("{{") && (is_told || shown.is_some()) && !self.visit.writes().iter().any(|it| it.channel == Channel::Document) {
+            if !has_other_ids
+                && !has_token(&page.url)
+                && path.contains("{{")
+                && (is_told || shown.is_some())
+                && !self.visit.writes().iter().any(|it| it.channel == Channel::Document)
+            {
                 route = opening(&path);
                 route.extend(shown.filter(|_| !is_told).map(|shown| Step::from(Action::wait_for(shown))));
             }
         }
         let source = LinkSource { page: &from.page, path: &from.path, slug: None, shared_ids: &[] };
-        let slug = link.filter(|_| scope.is_none() && crate::wording::ByWording::lists_records(&from.page)).and_then(|link| source.slug_of(link, &path, |url| self.learner.site.path_of(url)));
+        let slug = link
+            .filter(|_| scope.is_none() && crate::wording::ByWording::lists_records(&from.page))
+            .and_then(|link| source.slug_of(link, &path, |url| self.learner.site.path_of(url)));
         let slug = slug.or(from.slug.clone().filter(|slug| path.contains(slug)));
         let is_foreign = scope.is_none() && (has_other_ids || slug.is_some());
         // Another list that the record is in belongs to the record no more than the first.
-        let is_list = scope.as_ref().is_some_and(|kind| page.own_row.as_ref().is_some_and(|row| row.is_listed) && !page.is_titled && !path.contains(&kind.marker()) && !path.contains("_id}}") && task.intent == Intent::None && page.list().is_some_and(|it| it.keys.texts.len() > 1));
+        let is_list = scope.as_ref().is_some_and(|kind| {
+            page.own_row.as_ref().is_some_and(|row| row.is_listed)
+                && !page.is_titled
+                && !path.contains(&kind.marker())
+                && !path.contains("_id}}")
+                && task.intent == Intent::None
+                && page.list().is_some_and(|it| it.keys.texts.len() > 1)
+        });
         let opener = link.map(|it| it.name.clone()).unwrap_or_default();
-        let state = State { scope, route, page, path, from: Some(Rc::clone(from)), opener, is_page: true, is_list, intent: task.intent, slug, is_foreign, cost: task.cost };
+        let state = State {
+            scope,
+            route,
+            page,
+            path,
+            from: Some(Rc::clone(from)),
+            opener,
+            is_page: true,
+            is_list,
+            intent: task.intent,
+            slug,
+            is_foreign,
+            cost: task.cost,
+        };
         let state = self.arrive(state, None);
         Ok(Finding(format!("page {}", state.path), false))
     }
@@ -85,9 +129,15 @@ impl Worker<'_> {
     async fn note_tour(&mut self, kind: &Rc<Kind>, task: &Task, page: &Inventory) -> VisitResult {
         let is_from_own_page = kind.page.as_ref().is_some_and(|it| it.reached() == task.state.route);
         let is_by_link = matches!(self.visit.steps.last().map(|it| &it.action), Some(Action::Click(_)));
-        if is_from_own_page && is_by_link && task.intent == Intent::None && kind.learnt.borrow().tours.len() < MOST_TOURS {
+        if is_from_own_page
+            && is_by_link
+            && task.intent == Intent::None
+            && kind.learnt.borrow().tours.len() < MOST_TOURS
+        {
             let noted = self.visit.steps.len();
-            let signs = signs(&task.state.page, page, &[]).into_iter().filter(|it| !is_of_other_run(&Action::Expect(it.clone()).to_string()));
+            let signs = signs(&task.state.page, page, &[])
+                .into_iter()
+                .filter(|it| !is_of_other_run(&Action::Expect(it.clone()).to_string()));
             if self.visit.expect_some(signs.collect(), 1).await? {
                 kind.learnt.borrow_mut().tours.push(self.visit.steps.clone());
             }
@@ -97,7 +147,12 @@ impl Worker<'_> {
     }
 
     /// Gives the page that follows. On the own record, a question of the browser's is agreed to.
-    pub async fn click(&mut self, page: &Inventory, control: &Control, answer: Option<String>) -> VisitResult<Inventory> {
+    pub async fn click(
+        &mut self,
+        page: &Inventory,
+        control: &Control,
+        answer: Option<String>,
+    ) -> VisitResult<Inventory> {
         let target = self.visit.target_of(control).await?;
         let asked = self.visit.dialogs();
         click_past_popups(&mut self.visit, &target).await?;
@@ -105,11 +160,16 @@ impl Worker<'_> {
         if self.visit.dialogs() > asked && !self.held.is_empty() {
             self.visit.steps.pop();
             let is_prompt = self.visit.log().unplanned_dialogs.last().is_some_and(|it| it.starts_with("prompt"));
-            self.visit.take(Action::Dialog(Dialog { value: answer.filter(|_| is_prompt), ..Dialog::default() })).await?;
+            self.visit
+                .take(Action::Dialog(Dialog { value: answer.filter(|_| is_prompt), ..Dialog::default() }))
+                .await?;
             self.visit.try_click(&target).await?;
             after = self.visit.glance().await?;
         }
-        if looks_the_same(page, &after) && self.visit.writes().is_empty() && self.visit.outlast_timers(Duration::from_millis(700), || false).await {
+        if looks_the_same(page, &after)
+            && self.visit.writes().is_empty()
+            && self.visit.outlast_timers(Duration::from_millis(700), || false).await
+        {
             after = self.visit.glance().await?;
         }
         Ok(after)
@@ -120,14 +180,21 @@ impl Worker<'_> {
         let mut page = self.reach(state).await?;
         self.has_pressed = true;
         if let Some(kind) = &state.scope {
-            (self.learner.budget.tell)(&format!("trying \"{}\" on its own {}", self.visit.filled(&wanted.name), kind.noun));
+            (self.learner.budget.tell)(&format!(
+                "trying \"{}\" on its own {}",
+                self.visit.filled(&wanted.name),
+                kind.noun
+            ));
         }
         if !answers.is_empty() {
-            let fields = answers.iter().map(|(field, value)| Fill { target: field.target.clone(), value: value.clone() });
+            let fields =
+                answers.iter().map(|(field, value)| Fill { target: field.target.clone(), value: value.clone() });
             self.visit.take(Action::FillForm(FillForm::of(fields.collect()))).await?;
             page = self.visit.glance().await?;
         }
-        let control = controls::find(&page, wanted).filter(|it| !it.is_disabled && !it.is_hidden).ok_or("it is not there")?.clone();
+        let control =
+            controls::find(&page, wanted).filter(|it| !it.is_disabled && !it.is_hidden).ok_or("it is not there")?;
+        let control = on_page(control, state.is_list);
         self.visit.permit(if state.scope.is_some() { WritePermit::OwnRecords } else { WritePermit::Nothing });
         let name = state.scope.as_ref().and_then(|kind| kind.filling.name().map(str::to_owned));
         self.visit.note_storage().await;
@@ -136,7 +203,11 @@ impl Worker<'_> {
         let has_moved = self.path_of(&after.url).is_none_or(|it| page_key(&it) != page_key(&state.path));
         match &state.scope {
             None => {
-                if let Some(write) = self.visit.writes().into_iter().find(|it| !it.has_gone_out() && it.channel != Channel::Beacon && (it.objection.is_some() || looks_the_same(&page, &after) || task.intent == Intent::Create)) {
+                if let Some(write) = self.visit.writes().into_iter().find(|it| {
+                    !it.has_gone_out()
+                        && it.channel != Channel::Beacon
+                        && (it.objection.is_some() || looks_the_same(&page, &after) || task.intent == Intent::Create)
+                }) {
                     if self.adds_to_collection(&write, &page) {
                         return Box::pin(self.create_by_button(task, &control, &write)).await;
                     } else if write.objection.is_some() || looks_the_same(&page, &after) {
@@ -146,28 +217,46 @@ impl Worker<'_> {
                 }
             }
             Some(kind) => {
-                let has_gone = page.own_row.is_some() && after.own_row.is_none() && !has_moved && after.dialog.is_none() && !after.fields().any(|it| it.value.contains(&kind.marker()));
-                let may_be_put_off = has_gone || (task.intent == Intent::Delete && has_moved && control.url.is_none() && after.marked.is_empty());
+                let has_gone = page.own_row.is_some()
+                    && after.own_row.is_none()
+                    && !has_moved
+                    && after.dialog.is_none()
+                    && !after.fields().any(|it| it.value.contains(&kind.marker()));
+                let may_be_put_off = has_gone
+                    || (task.intent == Intent::Delete && has_moved && control.url.is_none() && after.marked.is_empty());
                 let write = await_write(&mut self.visit, may_be_put_off && !kind.is_local).await?;
-                let write = write.or((kind.is_local && (!looks_the_same(&page, &after) || !control.state.is_empty())).then(Write::in_browser));
+                let write = write.or((kind.is_local && (!looks_the_same(&page, &after) || !control.state.is_empty()))
+                    .then(Write::in_browser));
                 // A plain link that sends the browser on elsewhere may have done something on the way.
-                let was_sent_on = control.url.as_deref().and_then(|url| self.path_of(url)).zip(self.path_of(&after.url)).is_some_and(|(to, at)| page_key(&to) != page_key(&at));
+                let was_sent_on = control
+                    .url
+                    .as_deref()
+                    .and_then(|url| self.path_of(url))
+                    .zip(self.path_of(&after.url))
+                    .is_some_and(|(to, at)| page_key(&to) != page_key(&at));
                 match write {
                     Some(write) if !write.has_gone_out() || write.is_refused() => {
                         let why = write.objection.clone().unwrap_or(format!("the app refuses {}", write.shape));
-                        if let (Deletion::Sought(_, obstacle), Intent::Delete) = (&mut kind.learnt.borrow_mut().deletion, task.intent) {
+                        if let (Deletion::Sought(_, obstacle), Intent::Delete) =
+                            (&mut kind.learnt.borrow_mut().deletion, task.intent)
+                        {
                             *obstacle = Some(why.clone());
                         }
                         if looks_the_same(&page, &after) || write.objection.is_some() {
                             return Ok(Finding(why, false));
                         }
                     }
-                    None if !(was_sent_on && after.document != page.document && (control.is_row_action || task.intent == Intent::Delete || !has_moved)) => {}
+                    None if !(was_sent_on
+                        && after.document != page.document
+                        && (control.is_row_action || task.intent == Intent::Delete || !has_moved)) => {}
                     write => {
                         let steps = self.visit.steps.clone();
                         let found = self.judge(task, kind, Some(&control), write.as_ref()).await?;
                         // What changes nothing may have brought up a question.
-                        if found.1 || looks_the_same(&page, &after) || write.is_some_and(|it| it.channel == Channel::Fetch) && after.dialog.is_none() {
+                        if found.1
+                            || looks_the_same(&page, &after)
+                            || write.is_some_and(|it| it.channel == Channel::Fetch) && after.dialog.is_none()
+                        {
                             return Ok(found);
                         }
                         let found = self.arrive_after_press(task, &control, (page, after), has_moved, steps).await;
@@ -181,7 +270,14 @@ impl Worker<'_> {
         self.arrive_after_press(task, &control, (page, after), has_moved, steps).await
     }
 
-    async fn arrive_after_press(&mut self, task: &Task, control: &Control, (before, page): (Inventory, Inventory), has_moved: bool, route: Vec<Step>) -> VisitResult<Finding> {
+    async fn arrive_after_press(
+        &mut self,
+        task: &Task,
+        control: &Control,
+        (before, page): (Inventory, Inventory),
+        has_moved: bool,
+        route: Vec<Step>,
+    ) -> VisitResult<Finding> {
         let from = &task.state;
         self.visit.steps.clone_from(&route);
         if has_moved && page.dialog.is_none() {
@@ -192,9 +288,25 @@ impl Worker<'_> {
         }
         // In an app with a single address, a press may bring another page all the same.
         let kept = page.texts.iter().filter(|text| before.texts.contains(text)).count();
-        let is_page = page.dialog.is_none() && before.dialog.is_none() && page.headings.first() != before.headings.first() && kept < before.texts.len();
+        let is_page = page.dialog.is_none()
+            && before.dialog.is_none()
+            && page.headings.first() != before.headings.first()
+            && kept < before.texts.len();
         let path = self.path_of(&page.url).ok_or("it leads to another site")?;
-        let state = State { scope: from.scope.clone(), route, page, path, from: Some(Rc::clone(from)), opener: control.name.clone(), is_page, is_list: from.is_list && !is_page, intent: task.intent, slug: from.slug.clone(), is_foreign: from.is_foreign, cost: task.cost };
+        let state = State {
+            scope: from.scope.clone(),
+            route,
+            page,
+            path,
+            from: Some(Rc::clone(from)),
+            opener: control.name.clone(),
+            is_page,
+            is_list: from.is_list && !is_page,
+            intent: task.intent,
+            slug: from.slug.clone(),
+            is_foreign: from.is_foreign,
+            cost: task.cost,
+        };
         self.arrive(state, Some(&before));
         Ok(Finding("opens something".into(), false))
     }
@@ -202,13 +314,30 @@ impl Worker<'_> {
     /// True for a write that goes to just where a list has its records, as REST makes a new one.
     fn adds_to_collection(&self, write: &Write, page: &Inventory) -> bool {
         let path = route::route_of(&write.url);
-        let is_above = |url: &String| route::parents(url).first().is_some_and(|it| route::route_of(it).trim_end_matches('/') == path.trim_end_matches('/')) && route::main_key(url).is_some();
-        let is_collection = self.visit.collections_read().contains(&path) || page.controls.iter().filter(|it| it.row.is_some()).filter_map(|it| it.url.as_ref()).any(is_above);
-        write.method == "POST" && write.ids.is_empty() && !write.may_delete && write.shape.split(' ').count() == 2 && is_collection && path != "/"
+        let is_above = |url: &String| {
+            route::parents(url)
+                .first()
+                .is_some_and(|it| route::route_of(it).trim_end_matches('/') == path.trim_end_matches('/'))
+                && route::main_key(url).is_some()
+        };
+        let is_collection = self.visit.collections_read().contains(&path)
+            || page.controls.iter().filter(|it| it.row.is_some()).filter_map(|it| it.url.as_ref()).any(is_above);
+        write.method == "POST"
+            && write.ids.is_empty()
+            && !write.may_delete
+            && write.shape.split(' ').count() == 2
+            && is_collection
+            && path != "/"
     }
 
     /// After a write for the own record: looks at pages opened anew, to see what that has done.
-    async fn judge(&mut self, task: &Task, kind: &Rc<Kind>, control: Option<&Control>, write: Option<&Write>) -> VisitResult<Finding> {
+    async fn judge(
+        &mut self,
+        task: &Task,
+        kind: &Rc<Kind>,
+        control: Option<&Control>,
+        write: Option<&Write>,
+    ) -> VisitResult<Finding> {
         let steps = self.visit.steps.clone();
         let says_delete = task.intent == Intent::Delete || write.is_some_and(|it| it.may_delete);
         if let Some(found) = Box::pin(self.see_if_deleted(kind, &steps, says_delete)).await? {
@@ -216,17 +345,26 @@ impl Worker<'_> {
         }
         let base = task.state.base();
         // The answer to a question goes by the control that asked it.
-        let is_answer = control.is_some_and(|it| YES.are_in(&it.name) && !STATE.are_in(&it.name)) && !task.state.is_page;
+        let is_answer =
+            control.is_some_and(|it| YES.are_in(&it.name) && !STATE.are_in(&it.name)) && !task.state.is_page;
         let name = if is_answer { task.state.opener.clone() } else { control.map(lasting_name).unwrap_or_default() };
-        let Some(check) = self.see_change(kind, &base, control).await? else { return Ok(Finding("changes nothing that shows".into(), false)) };
+        let Some(check) = self.see_change(kind, &base, control).await? else {
+            return Ok(Finding("changes nothing that shows".into(), false));
+        };
         self.held.last_mut().into_iter().for_each(|it| it.is_changed = true);
         let sign = check.last().map(|it| it.action.to_string()).unwrap_or_default();
         let key = format!("{} {name}", write.map(|it| it.shape.clone()).unwrap_or_default());
         if kind.is_deletion_sought() {
             // It is tried again on a new record, once there is a way to remove that.
             self.learner.graph.borrow_mut().add(Task { removal_cost: None, ..task.clone() });
-        } else if kind.learnt.borrow().changes.iter().filter(|it| it.action.is_some()).count() < MOST_CHANGES && !name.is_empty() {
-            self.keep_change(kind, Change { action: Some(name), key, fields: Vec::new(), steps: [steps, check].concat() }).await?;
+        } else if kind.learnt.borrow().changes.iter().filter(|it| it.action.is_some()).count() < MOST_CHANGES
+            && !name.is_empty()
+        {
+            self.keep_change(
+                kind,
+                Change { action: Some(name), key, fields: Vec::new(), steps: [steps, check].concat() },
+            )
+            .await?;
         }
         Ok(Finding(format!("changes the record: {sign}"), true))
     }
@@ -243,7 +381,12 @@ impl Worker<'_> {
     }
 
     /// The steps that open the page anew, and expect what is different there. Absent if nothing lasting is.
-    async fn see_change(&mut self, kind: &Kind, base: &Rc<State>, pressed: Option<&Control>) -> VisitResult<Option<Vec<Step>>> {
+    async fn see_change(
+        &mut self,
+        kind: &Kind,
+        base: &Rc<State>,
+        pressed: Option<&Control>,
+    ) -> VisitResult<Option<Vec<Step>>> {
         let fresh = self.unchanged.take().filter(|(state, _)| Rc::ptr_eq(state, base)).map(|(_, page)| page);
         self.visit.cut();
         let Some(after) = passed(self.follow(&base.route).await)? else {
@@ -254,31 +397,62 @@ impl Worker<'_> {
             return Ok(self.visit.expect(list.gone.clone()).await?.then(|| self.visit.cut()));
         };
         let before = fresh.as_ref().unwrap_or(&base.page);
-        let is_about = |it: &&Control| (!base.is_list || it.area == Landmark::OwnRow) && !is_of_other_run(&it.name) && it.area != Landmark::Row;
-        let has = |page: &Inventory, it: &Control| page.controls.iter().any(|other| is_same(other, it) && other.is_hidden == it.is_hidden);
-        let near = |it: &&Control| pressed.map(|pressed| (it.place[0] - pressed.place[0]).abs() + (it.place[1] - pressed.place[1]).abs());
+        let is_about = |it: &&Control| {
+            (!base.is_list || it.area == Landmark::OwnRow) && !is_of_other_run(&it.name) && it.area != Landmark::Row
+        };
+        let has = |page: &Inventory, it: &Control| {
+            page.controls.iter().any(|other| is_same(other, it) && other.is_hidden == it.is_hidden)
+        };
+        let near = |it: &&Control| {
+            pressed.map(|pressed| (it.place[0] - pressed.place[0]).abs() + (it.place[1] - pressed.place[1]).abs())
+        };
         let mut signs = Vec::new();
         for toggled in after.controls.iter().filter(is_about).filter(|it| !it.is_hidden && !it.state.is_empty()) {
             if controls::find(before, toggled).is_some_and(|old| old.state != toggled.state) {
-                let target = self.visit.target_of(toggled).await?;
-                let pressed_in = trodden_flow::NamedValue { name: "aria-pressed".into(), value: Some(toggled.state.clone().into()) };
-                signs.extend([Expect::state(&target, ElementState::Checked, toggled.state == "true"), Expect::element(&target, ElementCheck::Attribute(pressed_in))]);
+                let target = self.visit.target_of(&on_page(toggled, base.is_list)).await?;
+                let pressed_in =
+                    trodden_flow::NamedValue { name: "aria-pressed".into(), value: Some(toggled.state.clone().into()) };
+                signs.extend([
+                    Expect::state(&target, ElementState::Checked, toggled.state == "true"),
+                    Expect::element(&target, ElementCheck::Attribute(pressed_in)),
+                ]);
             }
         }
-        let is_named = |it: &&Control| !it.is_hidden && lasting_name(it).contains(char::is_alphabetic) && !has(before, it);
-        let is_renamed = |it: &&Control| !before.controls.iter().any(|old| old.name.to_lowercase().contains(&lasting_name(it).to_lowercase()));
-        if let Some(new) = after.controls.iter().filter(is_about).filter(is_named).filter(is_renamed).min_by_key(|it| (it.url.is_some(), near(it))) {
-            signs.push(Expect::visible(self.visit.target_of(new).await?));
+        let is_named =
+            |it: &&Control| !it.is_hidden && lasting_name(it).contains(char::is_alphabetic) && !has(before, it);
+        let is_renamed = |it: &&Control| {
+            !before.controls.iter().any(|old| old.name.to_lowercase().contains(&lasting_name(it).to_lowercase()))
+        };
+        if let Some(new) = after
+            .controls
+            .iter()
+            .filter(is_about)
+            .filter(is_named)
+            .filter(is_renamed)
+            .min_by_key(|it| (it.url.is_some(), near(it)))
+        {
+            signs.push(Expect::visible(self.visit.target_of(&on_page(new, base.is_list)).await?));
         }
-        let changed = after.fields().filter(|field| before.fields().any(|old| old.key() == field.key() && old.value != field.value));
-        signs.extend(changed.filter(|it| !it.value.contains(|c: char| c.is_ascii_digit()) && !base.is_list).map(|it| holding(it, &it.value)));
+        let changed = after
+            .fields()
+            .filter(|field| before.fields().any(|old| old.key() == field.key() && old.value != field.value));
+        signs.extend(
+            changed
+                .filter(|it| !it.value.contains(|c: char| c.is_ascii_digit()) && !base.is_list)
+                .map(|it| holding(it, &it.value)),
+        );
         let row = after.own_row.as_ref().filter(|_| base.is_list);
         let was_there = |text: &str| match before.own_row.as_ref().filter(|_| base.is_list) {
             Some(row) => row.text.contains(text),
             None => before.texts.iter().any(|old| old.to_lowercase().contains(&text.to_lowercase())),
         };
-        let is_lasting = |text: &&String| lasting_part(text, &[]).as_ref() == Some(text) && !is_of_other_run(text) && text.len() > 3;
-        let texts = after.texts.iter().filter(is_lasting).filter(|it| !was_there(it) && row.is_none_or(|row| row.text.contains(*it)));
+        let is_lasting =
+            |text: &&String| lasting_part(text, &[]).as_ref() == Some(text) && !is_of_other_run(text) && text.len() > 3;
+        let texts = after
+            .texts
+            .iter()
+            .filter(is_lasting)
+            .filter(|it| !was_there(it) && row.is_none_or(|row| row.text.contains(*it)));
         let shown = |text: &String| {
             let target = Target { only_visible: true, ..Target::by_text(text.clone()) };
             Expect::visible(row.map_or(target.clone(), |row| target.within(&row.target)).first())

@@ -16,7 +16,9 @@ impl Worker<'_> {
         self.has_pressed = true;
         let empty = passed(self.send_empty(kind, &fields).await)?.flatten();
         let malformed = passed(self.send_malformed(kind, &fields).await)?.flatten();
-        let refusals = [(false, empty), (true, malformed)].into_iter().filter_map(|(is_malformed, steps)| Some(Refusal { is_malformed, steps: steps? }));
+        let refusals = [(false, empty), (true, malformed)]
+            .into_iter()
+            .filter_map(|(is_malformed, steps)| Some(Refusal { is_malformed, steps: steps? }));
         let learnt = &mut kind.learnt.borrow_mut().refusals;
         learnt.extend(refusals);
         Ok(Finding(format!("{} refused", learnt.len()), false))
@@ -29,12 +31,19 @@ impl Worker<'_> {
         }
         self.visit.cut();
         let form = self.follow(&kind.to_form).await?;
-        let pressed = kind.sending.iter().find(|it| matches!(it.action, trodden_flow::Action::Click(_)) && it.action.target().is_some_and(|it| it.role.as_deref() != Some("option")));
+        let pressed = kind.sending.iter().find(|it| {
+            matches!(it.action, trodden_flow::Action::Click(_))
+                && it.action.target().is_some_and(|it| it.role.as_deref() != Some("option"))
+        });
         let button = match senders(&form, &form, fields).first().filter(|(rank, _)| *rank <= 3) {
             Some((_, button)) => self.visit.target_of(button).await?,
             None => {
                 let Some(button) = pressed.and_then(|it| it.action.target()) else { return Ok(None) };
-                return Ok(self.visit.expect_now(Expect::state(button, ElementState::Enabled, false)).await?.then(|| self.visit.cut()));
+                return Ok(self
+                    .visit
+                    .expect_now(Expect::state(button, ElementState::Enabled, false))
+                    .await?
+                    .then(|| self.visit.cut()));
             }
         };
         self.visit.permit(WritePermit::OwnRecords);
@@ -68,7 +77,11 @@ impl Worker<'_> {
     }
 
     /// Absent if no field that is meant is marked.
-    async fn expect_flags(&mut self, page: &Inventory, is_meant: impl Fn(&Field) -> bool) -> VisitResult<Option<Vec<Step>>> {
+    async fn expect_flags(
+        &mut self,
+        page: &Inventory,
+        is_meant: impl Fn(&Field) -> bool,
+    ) -> VisitResult<Option<Vec<Step>>> {
         let flagged = Vec::from_iter(page.fields().filter(|field| field.is_flagged() && is_meant(field)));
         let (noted, mut said) = (self.visit.steps.len(), Vec::new());
         for field in &flagged {
@@ -77,12 +90,14 @@ impl Worker<'_> {
                     let invalid = NamedValue { name: "aria-invalid".into(), value: Some("true".into()) };
                     Expect::element(&field.target, ElementCheck::Attribute(invalid))
                 }
-                _ if field.is_refused_by_browser => {
-                    Expect::visible(Target { and: Some(Target::by_css(":user-invalid").into()), ..field.target.clone() })
-                }
+                _ if field.is_refused_by_browser => Expect::visible(Target {
+                    and: Some(Target::by_css(":user-invalid").into()),
+                    ..field.target.clone()
+                }),
                 Some(message) if !said.contains(&message) => {
                     said.push(message);
-                    let times = flagged.iter().filter(|other| other.error == field.error && !other.is_marked_invalid).count();
+                    let times =
+                        flagged.iter().filter(|other| other.error == field.error && !other.is_marked_invalid).count();
                     Expect::at_least(&Target::by_text(message.trim_end_matches('…')), times as u32)
                 }
                 _ => continue,

@@ -25,7 +25,12 @@ impl Worker<'_> {
     }
 
     /// `steps` have sent a write for the record. Absent unless that has deleted it.
-    pub async fn see_if_deleted(&mut self, kind: &Rc<Kind>, steps: &[Step], says_delete: bool) -> VisitResult<Option<Finding>> {
+    pub async fn see_if_deleted(
+        &mut self,
+        kind: &Rc<Kind>,
+        steps: &[Step],
+        says_delete: bool,
+    ) -> VisitResult<Option<Finding>> {
         let mut from_page = None;
         if let Some(place) = kind.page.as_ref().filter(|_| !says_delete || kind.list.is_none()) {
             let Some(gone) = self.see_gone(place).await? else { return Ok(None) };
@@ -39,8 +44,13 @@ impl Worker<'_> {
                 from_page = self.see_gone(place).await?;
             }
         }
-        let Some((list, check)) = from_list.clone().filter(|(_, check)| !check.is_empty()).or(from_page).or(from_list) else { return Ok(None) };
-        if list.as_ref().is_some_and(|page| page.status >= 400) && kind.page.is_none() || self.has_lost_parent(kind).await? {
+        let Some((list, check)) = from_list.clone().filter(|(_, check)| !check.is_empty()).or(from_page).or(from_list)
+        else {
+            return Ok(None);
+        };
+        if list.as_ref().is_some_and(|page| page.status >= 400) && kind.page.is_none()
+            || self.has_lost_parent(kind).await?
+        {
             // The control was the parent's.
             while !self.held.is_empty() && self.held.len() + 1 > kind.depth {
                 self.let_go(true);
@@ -70,15 +80,31 @@ impl Worker<'_> {
 
     /// The steps that delete it for good, if a link from its list leads to where it still shows.
     async fn remove_from_trash(&mut self, kind: &Kind, list: &Inventory) -> VisitResult<Vec<Step>> {
-        let is_view = |it: &&Control| it.row.is_none() && !it.is_row_action && !it.has_method && it.name.split_whitespace().count() <= 3;
-        let earlier = self.learner.graph.borrow().states.iter().find(|it| it.is_list && it.scope.as_ref().is_some_and(|it| it.key == kind.key)).cloned();
-        let is_new = |it: &Control| earlier.as_ref().is_some_and(|state| !state.page.controls.iter().any(|old| is_same(old, it)));
+        let is_view = |it: &&Control| {
+            it.row.is_none() && !it.is_row_action && !it.has_method && it.name.split_whitespace().count() <= 3
+        };
+        let earlier = self
+            .learner
+            .graph
+            .borrow()
+            .states
+            .iter()
+            .find(|it| it.is_list && it.scope.as_ref().is_some_and(|it| it.key == kind.key))
+            .cloned();
+        let is_new = |it: &Control| {
+            earlier.as_ref().is_some_and(|state| !state.page.controls.iter().any(|old| is_same(old, it)))
+        };
         let here = self.path_of(&list.url).map(|it| page_key(&it).split(' ').next().map(str::to_owned));
         let view_of = |it: &Control| {
-            let path = self.path_of(it.url.as_deref().filter(|url| !has_token(url))?).filter(|path| ids_in(path).is_empty())?;
+            let path = self
+                .path_of(it.url.as_deref().filter(|url| !has_token(url))?)
+                .filter(|path| ids_in(path).is_empty())?;
             // Only another view of the same list is safe to open for being new.
             let is_same_list = here == Some(page_key(&path).split(' ').next().map(str::to_owned));
-            (is_same_list && is_new(it) || (trodden_traffic::words::TRASH.are_in(&it.name) && !trodden_traffic::words::sounds_risky(&without_trash(&it.name)))).then_some(path)
+            (is_same_list && is_new(it)
+                || (trodden_traffic::words::TRASH.are_in(&it.name)
+                    && !trodden_traffic::words::sounds_risky(&without_trash(&it.name))))
+            .then_some(path)
         };
         for path in Vec::from_iter(list.controls.iter().filter(is_view).filter_map(view_of).take(2)) {
             self.visit.cut();
@@ -87,15 +113,24 @@ impl Worker<'_> {
                 self.visit.take(hover).await?;
                 page = self.visit.glance().await?;
             }
-            let is_own = |it: &&Control| it.area == Landmark::OwnRow && !it.is_hidden && Purpose::Delete.is_served_by(it);
+            let is_own =
+                |it: &&Control| it.area == Landmark::OwnRow && !it.is_hidden && Purpose::Delete.is_served_by(it);
             // "Restore from the trash" names the trash too.
-            let is_final = |it: &&Control| DELETE.are_in(&without_trash(&it.name)) || !it.name.contains(char::is_alphabetic);
+            let is_final =
+                |it: &&Control| DELETE.are_in(&without_trash(&it.name)) || !it.name.contains(char::is_alphabetic);
             let Some(button) = page.controls.iter().filter(is_own).find(is_final).cloned() else { continue };
             self.visit.permit(WritePermit::OwnRecords);
             let asking = self.click(&page, &button, kind.filling.name().map(str::to_owned)).await?;
-            let agrees = |it: &&Control| (YES.are_in(&it.name) || DELETE.are_in(&it.name)) && !NO.are_in(&it.name) && !ALL.are_in(&it.name);
-            let is_asked = |it: &&Control| !it.is_hidden && (asking.dialog.is_some() || !page.controls.iter().any(|old| is_same(old, it) && !old.is_hidden));
-            if let Some(yes) = asking.controls.iter().filter(is_asked).find(agrees).filter(|_| self.visit.writes().is_empty()) {
+            let agrees = |it: &&Control| {
+                (YES.are_in(&it.name) || DELETE.are_in(&it.name)) && !NO.are_in(&it.name) && !ALL.are_in(&it.name)
+            };
+            let is_asked = |it: &&Control| {
+                !it.is_hidden
+                    && (asking.dialog.is_some() || !page.controls.iter().any(|old| is_same(old, it) && !old.is_hidden))
+            };
+            if let Some(yes) =
+                asking.controls.iter().filter(is_asked).find(agrees).filter(|_| self.visit.writes().is_empty())
+            {
                 self.click(&asking, yes, None).await?;
             }
             if await_write(&mut self.visit, false).await?.is_some_and(|it| it.has_gone_out() && !it.is_refused()) {
@@ -107,6 +142,7 @@ impl Worker<'_> {
 }
 
 fn without_trash(name: &str) -> String {
-    let words = trodden_traffic::text::words_of(name).into_iter().filter(|word| !trodden_traffic::words::TRASH.has(word));
+    let words =
+        trodden_traffic::text::words_of(name).into_iter().filter(|word| !trodden_traffic::words::TRASH.has(word));
     Vec::from_iter(words).join(" ")
 }

@@ -46,7 +46,15 @@ pub struct Finding(pub String, pub bool);
 
 impl<'a> Worker<'a> {
     pub async fn new(learner: &'a Learner<'a>, number: usize) -> Result<Self> {
-        Ok(Self { learner, number, visit: learner.site.visit().await?, held: Vec::new(), at: None, unchanged: None, has_pressed: false })
+        Ok(Self {
+            learner,
+            number,
+            visit: learner.site.visit().await?,
+            held: Vec::new(),
+            at: None,
+            unchanged: None,
+            has_pressed: false,
+        })
     }
 
     pub async fn run(&mut self) -> Result<()> {
@@ -55,7 +63,7 @@ impl<'a> Worker<'a> {
             // A record that has been made is worth the search for its deletion, unless that is interrupted.
             let task = match self.next_removal() {
                 Some(task) => Some(task),
-                None if learner.budget.is_spent() => break,
+                None if learner.budget.is_spent() || learner.knows_enough() => break,
                 // The first page says best where to go on.
                 None if learner.busy.get() > 0 && learner.graph.borrow().states.is_empty() => None,
                 None => self.next_task(),
@@ -69,7 +77,11 @@ impl<'a> Worker<'a> {
             };
             learner.busy.set(learner.busy.get() + 1);
             let began = Instant::now();
-            let is_in_hand = usize::from(task.intent == Intent::Create && task.state.scope.is_none() && !learner.graph.borrow().is_inside_other(&task));
+            let is_in_hand = usize::from(
+                task.intent == Intent::Create
+                    && task.state.scope.is_none()
+                    && !learner.graph.borrow().is_inside_other(&task),
+            );
             learner.graph.borrow_mut().forms_in_hand += is_in_hand;
             let found = outcome(Box::pin(self.take(&task)).await);
             learner.graph.borrow_mut().forms_in_hand -= is_in_hand;
@@ -139,7 +151,9 @@ impl<'a> Worker<'a> {
     /// Sees to it that the worker has just the records of that scope, as they are when they are new.
     pub async fn hold(&mut self, scope: Option<&Rc<Kind>>) -> VisitResult {
         let chain = scope.map(Kind::chain).unwrap_or_default();
-        let serves = |(kind, held): &(&Rc<Kind>, &HeldRecord)| Rc::ptr_eq(kind, &held.kind) && (!held.is_changed || kind.is_deletion_sought());
+        let serves = |(kind, held): &(&Rc<Kind>, &HeldRecord)| {
+            Rc::ptr_eq(kind, &held.kind) && (!held.is_changed || kind.is_deletion_sought())
+        };
         let kept = chain.iter().zip(&self.held).take_while(serves).count();
         self.release(kept).await?;
         for kind in &chain[kept..] {
@@ -197,8 +211,10 @@ impl<'a> Worker<'a> {
                     self.visit.permit(WritePermit::OwnRecords);
                     let outcome = outcome(self.visit.replay(&steps).await)?;
                     passed(self.visit.settle().await)?;
-                    let is_refused = self.visit.writes().iter().any(|it| it.is_own && it.is_refused() || it.objection.is_some());
-                    outcome.inspect_err(|why| self.log(format!("the {} would not go: {why}", kind.noun))).is_ok() && !is_refused
+                    let is_refused =
+                        self.visit.writes().iter().any(|it| it.is_own && it.is_refused() || it.objection.is_some());
+                    outcome.inspect_err(|why| self.log(format!("the {} would not go: {why}", kind.noun))).is_ok()
+                        && !is_refused
                 }
                 None => false,
             };
@@ -238,7 +254,9 @@ impl<'a> Worker<'a> {
 
     async fn return_to(&mut self, state: &Rc<State>) -> VisitResult<Inventory> {
         let base = state.base();
-        let Some(opening) = state.route.strip_prefix(&base.route[..]).filter(|_| base.is_page) else { return self.follow(&state.route).await };
+        let Some(opening) = state.route.strip_prefix(&base.route[..]).filter(|_| base.is_page) else {
+            return self.follow(&state.route).await;
+        };
         let page = self.follow(&base.route).await?;
         self.unchanged = Some((base, page.clone()));
         if opening.is_empty() {
@@ -290,7 +308,8 @@ impl<'a> Worker<'a> {
         let address_of = |url: &str| {
             let path = self.path_of(url)?;
             let is_own = state.scope.as_ref().is_some_and(|kind| {
-                let mut names = kind.ids.iter().map(|id| trodden_flow::template::placeholder(&id.variable)).chain([kind.marker()]);
+                let mut names =
+                    kind.ids.iter().map(|id| trodden_flow::template::placeholder(&id.variable)).chain([kind.marker()]);
                 // A page that only returns to the record, or searches for it, is not about it.
                 let bare = trodden_common::pattern(r"=[^&]*(%2F|/)[^&]*").replace_all(&path, "=").into_owned();
                 names.any(|name| bare.contains(&name)) || self.visit.is_own_address(&self.visit.filled(url))
@@ -312,7 +331,9 @@ impl<'a> Worker<'a> {
 
 fn describe(task: &Task) -> String {
     let scope = task.state.scope.as_ref().map(|kind| format!("[{}] ", kind.noun)).unwrap_or_default();
-    let labels = |fields: &[trodden_page_model::inventory::Field]| Vec::from_iter(fields.iter().take(6).map(|it| &*it.label)).join(", ");
+    let labels = |fields: &[trodden_page_model::inventory::Field]| {
+        Vec::from_iter(fields.iter().take(6).map(|it| &*it.label)).join(", ")
+    };
     let what = match &task.what {
         Try::Open(path, _) => return format!("({}) {scope}open {path}", task.cost),
         Try::Press(control, answers) if answers.is_empty() => format!("press {}", crate::map::describe(control)),

@@ -81,8 +81,11 @@ impl DraftWriter<'_> {
     /// An earlier part is used again only if it is just the same, since the user's flows may rest on it.
     fn write_part(&mut self, part: Part, before: Option<&PathBuf>) -> Result<PathBuf> {
         let folder = self.project.flows_folder().join(&part.area);
-        let flow = Flow { cleanup: part.cleanup, ..shielded(part.name, Status::Part, using(before, &folder, part.steps)) };
-        let is_same = |path: &PathBuf| FlowFile::read(path).is_ok_and(|it| it.flow.steps == flow.steps && it.flow.cleanup == flow.cleanup);
+        let flow =
+            Flow { cleanup: part.cleanup, ..shielded(part.name, Status::Part, using(before, &folder, part.steps)) };
+        let is_same = |path: &PathBuf| {
+            FlowFile::read(path).is_ok_and(|it| it.flow.steps == flow.steps && it.flow.cleanup == flow.cleanup)
+        };
         let mut paths = fs::numbered(&part.stem, "-").map(|stem| folder.join(stem + FLOW_SUFFIX));
         let path = paths.find(|path| !path.exists() || is_same(path)).expect("the numbers do not end");
         if !path.exists() {

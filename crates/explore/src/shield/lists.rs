@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use trodden_common::{Error, Result};
-use trodden_traffic::words::{FILTER, PROMPT, SEARCH, YES};
 use trodden_flow::{Action, Choice, ElementCheck, Expect, Step, Target, Text, TextTest};
 use trodden_page_model::inventory::{Column, Field, Inventory, List};
+use trodden_traffic::words::{FILTER, PROMPT, SEARCH, YES};
 
 use crate::address::template_of;
 use crate::crawler::crawl::CrawledPage;
 use crate::filters::{self, Filter, FilterControl};
-use crate::shield::counter::Counter;
 use crate::learn::Kind;
+use crate::shield::counter::Counter;
 use crate::shield::pages::{area_of, name_of};
 use crate::shield::plan::{Draft, ProbeResults, Topic, capitalised};
 use crate::visit::{Site, Visit, VisitResult, outcome};
@@ -94,8 +94,10 @@ pub async fn probed(site: &Site, seen: &CrawledPage, kinds: &[Rc<Kind>]) -> Resu
 /// The first cell of the column. A list that is no table is known by its first link.
 pub fn first_key(page: &Inventory, column: &Column) -> Target {
     let first = column.cells.first();
-    let has_link = page.controls.iter().any(|it| it.row == Some(0) && it.url.is_some() && !it.name.is_empty() && !it.is_hidden);
-    let is_crowded = page.controls.iter().filter(|it| it.row == Some(0) && it.column.as_ref() == Some(&column.name)).count() > 1;
+    let has_link =
+        page.controls.iter().any(|it| it.row == Some(0) && it.url.is_some() && !it.name.is_empty() && !it.is_hidden);
+    let is_crowded =
+        page.controls.iter().filter(|it| it.row == Some(0) && it.column.as_ref() == Some(&column.name)).count() > 1;
     if has_link && (column.name.is_empty() || is_crowded) {
         Target::by_role("link", None).has_text(Text::pattern(r"\S")).within(&first).first()
     } else {
@@ -202,7 +204,8 @@ impl<'a> Probe<'a> {
 
     /// One that a column shows, if there is any, since that column can then be checked.
     fn best_choice<'n>(&self, names: impl Iterator<Item = &'n String>) -> VisitResult<usize> {
-        let real = names.enumerate().filter(|(_, name)| name.contains(char::is_alphanumeric) && !PROMPT.are_said_in(name));
+        let real =
+            names.enumerate().filter(|(_, name)| name.contains(char::is_alphanumeric) && !PROMPT.are_said_in(name));
         real.min_by_key(|(_, name)| self.column_with(name).is_none())
             .map(|(at, _)| at)
             .ok_or("it offers nothing to choose".into())

@@ -89,7 +89,8 @@ impl ShieldOptions {
     pub const MAX_TIME: Duration = Duration::from_secs(4 * 60);
 
     pub fn new(app: AppOptions) -> Self {
-        let explore = ExploreOptions { max_pages: Self::MAX_PAGES.into(), max_time: Self::MAX_TIME, ..ExploreOptions::new(app) };
+        let explore =
+            ExploreOptions { max_pages: Self::MAX_PAGES.into(), max_time: Self::MAX_TIME, ..ExploreOptions::new(app) };
         Self { explore, suite: None, update: false, workers: None, pool: BrowserPool::default() }
     }
 

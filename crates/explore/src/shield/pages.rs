@@ -6,10 +6,10 @@ use trodden_common::singular;
 
 use crate::address::{page_key, subject_of, template_of};
 use crate::crawler::crawl::CrawledPage;
-use crate::shield::plan::{Draft, ProbeResults, Topic, capitalised};
-use crate::signs::lasting_part;
 use crate::learn::Kind;
+use crate::shield::plan::{Draft, ProbeResults, Topic, capitalised};
 use crate::shield::records;
+use crate::signs::lasting_part;
 use crate::wording::ByWording;
 
 /// The area of the kind whose list the page is at or below, or else that of all other pages.
@@ -19,8 +19,12 @@ pub fn area_of(kinds: &[Rc<Kind>], path: &str) -> String {
 
 fn kind_at<'a>(kinds: &'a [Rc<Kind>], path: &str) -> Option<&'a Rc<Kind>> {
     let stem = |path: &str| template_of(path).trim_end_matches('/').to_owned() + "/";
-    let is_above = |list: &&String| stem(list) == stem(path) || (stem(list).len() > 1 && stem(path).starts_with(&stem(list)));
-    let lists = kinds.iter().filter(|it| it.parent.is_none()).filter_map(|it| Some((it.listed_at.as_ref().filter(is_above)?, it)));
+    let is_above =
+        |list: &&String| stem(list) == stem(path) || (stem(list).len() > 1 && stem(path).starts_with(&stem(list)));
+    let lists = kinds
+        .iter()
+        .filter(|it| it.parent.is_none())
+        .filter_map(|it| Some((it.listed_at.as_ref().filter(is_above)?, it)));
     let fits = |list: &str| page_key(path).split([' ', '&']).all(|part| page_key(list).contains(part));
     lists.rev().max_by_key(|(list, _)| (stem(list).len(), fits(list))).map(|(_, kind)| kind)
 }
@@ -43,7 +47,11 @@ pub fn name_of(seen: &CrawledPage, kinds: &[Rc<Kind>]) -> String {
         return format!("{record}'s {view}page");
     }
     let data: Vec<_> = seen.lead.data.iter().collect();
-    if let Some(kind) = kinds.iter().find(|it| it.parent.is_none() && it.form_page == template && it.listed_at.as_deref().map(template_of).as_ref() != Some(&template)) {
+    if let Some(kind) = kinds.iter().find(|it| {
+        it.parent.is_none()
+            && it.form_page == template
+            && it.listed_at.as_deref().map(template_of).as_ref() != Some(&template)
+    }) {
         return format!("the form for a new {}", kind.noun);
     } else if let Some(kind) = kind.filter(|it| it.listed_at.as_deref().map(template_of).as_ref() == Some(&template)) {
         return format!("the {} list", kind.noun);

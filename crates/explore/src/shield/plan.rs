@@ -25,6 +25,8 @@ pub struct Draft {
     pub goal: String,
     /// It signs in by itself, since it ends its session.
     pub has_own_session: bool,
+    /// The lowest are verified first, since time may run out.
+    pub rank: i32,
     pub reads: Vec<String>,
     pub writes: Vec<String>,
     /// The records that it makes before its steps, the outermost first.
@@ -65,6 +67,7 @@ impl Draft {
             name,
             goal,
             has_own_session: false,
+            rank: topic.rank(),
             reads: Vec::new(),
             writes: Vec::new(),
             parts: Vec::new(),
@@ -76,6 +79,19 @@ impl Draft {
 }
 
 impl Topic {
+    /// Writes come first. A record's flows add how far off its form is.
+    pub fn rank(self) -> i32 {
+        match self {
+            Self::Records => 0,
+            Self::Actions => 22,
+            Self::Validation => 26,
+            Self::Session => 28,
+            Self::Lists => 30,
+            Self::Pages => 36,
+            Self::Buttons => 40,
+        }
+    }
+
     pub fn priority(self) -> Priority {
         match self {
             Self::Session | Self::Records => Priority::High,

@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use trodden_common::Result;
-use trodden_traffic::words::STATE;
 
 use crate::crawler::{Budget, CrawledPage, Explored};
 use crate::learn::Kind;
@@ -16,7 +15,11 @@ use crate::visit::AT_ONCE;
 pub async fn probe_pages(app: &Explored, budget: &Budget<'_>, kinds: &[Rc<Kind>]) -> Result<ProbeResults> {
     let probe_list = async |seen: &CrawledPage| {
         if budget.is_spent() {
-            let why = if budget.cancel.is_cancelled() { "it was interrupted" } else { "the time was up; `--max-time` gives more" };
+            let why = if budget.cancel.is_cancelled() {
+                "it was interrupted"
+            } else {
+                "the time was up; `--max-time` gives more"
+            };
             let mut skipped = ProbeResults::default();
             skipped.lacks(format!("the list on {}", seen.path), why);
             return Ok(skipped);
@@ -24,8 +27,13 @@ pub async fn probe_pages(app: &Explored, budget: &Budget<'_>, kinds: &[Rc<Kind>]
         (budget.tell)(&format!("trying the list on {}", seen.path));
         lists::probed(&app.site, seen, kinds).await
     };
-    let has_list = |seen: &&CrawledPage| !seen.lead.is_link_only && seen.lead.data.is_empty() && seen.page.list().is_some_and(|it| it.keys.texts.len() > 1);
-    let found: Vec<_> = stream::iter(app.seen.iter().filter(has_list)).map(probe_list).buffered(AT_ONCE).try_collect().await?;
+    let has_list = |seen: &&CrawledPage| {
+        !seen.lead.is_link_only
+            && seen.lead.data.is_empty()
+            && seen.page.list().is_some_and(|it| it.keys.texts.len() > 1)
+    };
+    let found: Vec<_> =
+        stream::iter(app.seen.iter().filter(has_list)).map(probe_list).buffered(AT_ONCE).try_collect().await?;
     let mut probed = pages::probed(&app.seen, kinds);
     found.into_iter().for_each(|found| probed.add(found));
     if let Some(sign_in) = app.sign_in.as_ref().filter(|_| !budget.cancel.is_cancelled()) {
@@ -34,7 +42,10 @@ pub async fn probe_pages(app: &Explored, budget: &Budget<'_>, kinds: &[Rc<Kind>]
     }
     if !app.map.unvisited.is_empty() {
         let some = Vec::from_iter(app.map.unvisited.iter().take(5).map(String::as_str)).join(", ");
-        probed.lacks(format!("{} more pages, such as {some}", app.map.unvisited.len()), format!("they were past {}", app.site.hints.limits));
+        probed.lacks(
+            format!("{} more pages, such as {some}", app.map.unvisited.len()),
+            format!("they were past {}", app.site.hints.limits),
+        );
     }
     Ok(probed)
 }
@@ -49,15 +60,10 @@ pub fn arrange(drafts: &mut Vec<Draft>) {
     // A flow for something inside a record makes that record too.
     let written = BTreeSet::from_iter(drafts.iter().flat_map(|draft| draft.writes.clone()));
     for draft in drafts.iter_mut() {
-        let is_read = |name: &&String| draft.topic == Topic::Session || draft.reads.iter().any(|area| name.split('/').next() == Some(area));
+        let is_read = |name: &&String| {
+            draft.topic == Topic::Session || draft.reads.iter().any(|area| name.split('/').next() == Some(area))
+        };
         draft.reads = written.iter().filter(is_read).cloned().collect();
     }
-    drafts.sort_by_key(|draft| match draft.topic {
-        Topic::Records if !draft.key.contains(" edit") => (0, draft.parts.len()),
-        Topic::Records => (1, draft.parts.len() + 4 * usize::from(!draft.key.ends_with(" edit"))),
-        Topic::Actions if STATE.are_in(&draft.name) => (1, draft.parts.len() + 1),
-        Topic::Session | Topic::Lists => (2, 0),
-        Topic::Actions | Topic::Validation => (3, draft.parts.len()),
-        Topic::Pages | Topic::Buttons => (4, draft.parts.len()),
-    });
+    drafts.sort_by_key(|draft| draft.rank);
 }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use trodden_flow::{Action, Step, fs};
+use trodden_traffic::words::STATE;
 
 use super::plan::{Draft, Part, Topic, capitalised, one};
 use crate::learn::{Deletion, Kind};
@@ -38,7 +39,9 @@ fn joined(before: &[Step], stretches: &[&[Step]]) -> Vec<Step> {
         let is_repeated = !done.is_empty() && done.iter().eq(again.iter().map(|(_, it)| *it));
         let rest = &stretch[again.last().filter(|_| is_repeated).map_or(0, |(at, _)| at + 1)..];
         let is_known = |it: &&Step| match &it.action {
-            Action::Expect(expect) | Action::WaitFor(trodden_flow::Wait::Until(expect)) => is_repeated && all[opened..].contains(&expect.clone().into()),
+            Action::Expect(expect) | Action::WaitFor(trodden_flow::Wait::Until(expect)) => {
+                is_repeated && all[opened..].contains(&expect.clone().into())
+            }
             _ => false,
         };
         let known = rest.iter().take_while(is_known).count();
@@ -60,11 +63,14 @@ fn parts_of(kind: Option<&Rc<Kind>>) -> Vec<Part> {
 
 pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
     let (learnt, title, area) = (kind.learnt.borrow(), title_of(kind, all), area_of(kind));
-    let beside = all.iter().filter(|it| kind.ticks_others && kind.parent.is_none() && it.parent.is_none() && !Rc::ptr_eq(it, kind));
+    let beside = all
+        .iter()
+        .filter(|it| kind.ticks_others && kind.parent.is_none() && it.parent.is_none() && !Rc::ptr_eq(it, kind));
     let reads = Vec::from_iter(beside.map(area_of));
-    let draft = |topic, what: &str, name: String, goal: &str, stretches: &[&[Step]]| Draft {
+    let draft = |topic: Topic, what: &str, name: String, goal: &str, stretches: &[&[Step]]| Draft {
         key: key_of(kind, what),
         parts: parts_of(Some(kind)),
+        rank: topic.rank() + kind.cost.min(25),
         // Each flow has records of its own, so only those that share a list of the app's take turns.
         writes: vec![area.clone()],
         reads: reads.clone(),
@@ -75,52 +81,96 @@ pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
     readings.sort_by_key(|steps| kind.page.as_ref().is_none_or(|page| !steps.starts_with(&page.steps)));
     let opening = kind.finding.as_ref().filter(|it| !kind.confirming.starts_with(it));
     let opening = opening.map(|steps| Vec::from_iter(steps.iter().filter(|it| it.action.stores().is_empty()).cloned()));
-    let opening = opening.map(|steps| steps[..steps.iter().rposition(|it| matches!(it.action, Action::Click(_))).map_or(0, |at| at + 1)].to_vec());
-    let opening = opening.zip(kind.page.as_ref()).map(|(steps, page)| [steps, vec![page.shown.clone().into()]].concat()).unwrap_or_default();
-    let list_at = readings.iter().position(|steps| kind.list.as_ref().is_some_and(|list| steps.starts_with(&list.steps)));
+    let opening = opening.map(|steps| {
+        steps[..steps.iter().rposition(|it| matches!(it.action, Action::Click(_))).map_or(0, |at| at + 1)].to_vec()
+    });
+    let opening = opening
+        .zip(kind.page.as_ref())
+        .map(|(steps, page)| [steps, vec![page.shown.clone().into()]].concat())
+        .unwrap_or_default();
+    let list_at =
+        readings.iter().position(|steps| kind.list.as_ref().is_some_and(|list| steps.starts_with(&list.steps)));
     readings.insert(list_at.map_or(readings.len(), |at| at + 1), &opening);
     let mut drafts = vec![match &learnt.deletion {
         Deletion::Known { steps, check } => {
             // What it was made in is removed by that part's cleanup, or else here.
-            let around = kind.chain().into_iter().rev().skip(1).filter(|it| !kind.goes_with_parent() && !it.goes_with_parent());
+            let around =
+                kind.chain().into_iter().rev().skip(1).filter(|it| !kind.goes_with_parent() && !it.goes_with_parent());
             let around = Vec::from_iter(around.filter_map(|it| it.deleting()).flatten());
             let goal = "After a reload it has what was entered, and once it is deleted it is gone";
             let name = format!("a new {title} is kept until it is deleted");
             let stretches = [&readings[..], &[steps, check, &around]].concat();
-            Draft { cleanup_unless_passed: !kind.goes_with_parent(), ..draft(Topic::Records, "delete", name, goal, &stretches) }
+            Draft {
+                cleanup_unless_passed: !kind.goes_with_parent(),
+                ..draft(Topic::Records, "delete", name, goal, &stretches)
+            }
         }
         _ => {
-            let shown = Vec::from_iter(kind.page.iter().chain(&kind.list).take(1).map(|it| Step::from(it.shown.clone())));
+            let shown =
+                Vec::from_iter(kind.page.iter().chain(&kind.list).take(1).map(|it| Step::from(it.shown.clone())));
             let stretches = if joined(&kind.creating(), &readings).is_empty() { vec![&shown[..]] } else { readings };
-            draft(Topic::Records, "create", format!("a new {title} is kept"), "After a reload it has what was entered", &stretches)
+            draft(
+                Topic::Records,
+                "create",
+                format!("a new {title} is kept"),
+                "After a reload it has what was entered",
+                &stretches,
+            )
         }
     }];
     for (number, edit) in learnt.changes.iter().filter(|it| it.action.is_none()).enumerate() {
         let name = match number {
             0 => format!("editing {} keeps every field", one(&title)),
-            _ => format!("a change to {}'s {} is kept", one(&title), edit.fields.first().filter(|it| !it.is_empty()).map_or("text".into(), |it| it.to_lowercase())),
+            _ => format!(
+                "a change to {}'s {} is kept",
+                one(&title),
+                edit.fields.first().filter(|it| !it.is_empty()).map_or("text".into(), |it| it.to_lowercase())
+            ),
         };
         let goal = "Each change is there after a reload, and the other fields are as they were";
         let what = if number == 0 { "edit".to_owned() } else { format!("edit {}", edit.key) };
-        drafts.push(draft(Topic::Records, &what, name, goal, &[&edit.steps]));
+        let draft = draft(Topic::Records, &what, name, goal, &[&edit.steps]);
+        drafts.push(Draft { rank: draft.rank + if number == 0 { 6 } else { 24 }, ..draft });
     }
     for (action, change) in learnt.changes.iter().filter_map(|it| Some((it.action.as_ref()?, it))) {
         let name = format!("\"{}\" on {} lasts", action.replace(&kind.marker(), "…"), one(&title));
-        drafts.push(draft(Topic::Actions, action, name, "What the control changes is there after a reload", &[&change.steps]));
+        let draft =
+            draft(Topic::Actions, action, name, "What the control changes is there after a reload", &[&change.steps]);
+        // The first change of state is as everyday as an edit.
+        let is_first =
+            learnt.changes.iter().filter_map(|it| it.action.as_ref()).find(|it| STATE.are_in(it)) == Some(action);
+        drafts.push(Draft { rank: draft.rank - if is_first { 15 } else { 0 }, ..draft });
     }
     if !learnt.tours.is_empty() {
         let tours = Vec::from_iter(learnt.tours.iter().map(Vec::as_slice));
-        drafts.push(draft(Topic::Pages, "pages", format!("the pages of {} open", one(&title)), "Each link from its own page leads where it did", &tours));
+        drafts.push(draft(
+            Topic::Pages,
+            "pages",
+            format!("the pages of {} open", one(&title)),
+            "Each link from its own page leads where it did",
+            &tours,
+        ));
     }
     for refusal in &learnt.refusals {
         let (what, name, goal) = match refusal.is_malformed {
-            true => ("malformed", format!("{} with a malformed address is refused", one(&title)), "The malformed field is marked"),
-            false => ("required", format!("{} without its required fields is refused", one(&title)), "Each required field is marked"),
+            true => (
+                "malformed",
+                format!("{} with a malformed address is refused", one(&title)),
+                "The malformed field is marked",
+            ),
+            false => (
+                "required",
+                format!("{} without its required fields is refused", one(&title)),
+                "Each required field is marked",
+            ),
         };
         let made = kind.parent.as_ref().map(|it| it.creating()).unwrap_or_default();
         // An app that has lost its check takes the record.
         let finding = if kind.ids.is_empty() { Some(Vec::new()) } else { kind.finding.clone() };
-        let cleanup = finding.zip(kind.deleting()).filter(|_| refusal.is_malformed && kind.parent.is_none()).map(|(a, b)| [a, b].concat());
+        let cleanup = finding
+            .zip(kind.deleting())
+            .filter(|_| refusal.is_malformed && kind.parent.is_none())
+            .map(|(a, b)| [a, b].concat());
         drafts.push(Draft {
             steps: joined(&made, &[&refusal.steps]),
             parts: parts_of(kind.parent.as_ref()),

@@ -33,7 +33,9 @@ struct Guarded {
 
 pub async fn probed(app: &Explored, sign_in: &SignIn) -> Result<ProbeResults> {
     let mut probed = ProbeResults::default();
-    let draft = |key: &str, name: &str, goal: &str, steps| Draft::new(Topic::Session, AREA, key, name.to_owned(), goal.to_owned(), steps);
+    let draft = |key: &str, name: &str, goal: &str, steps| {
+        Draft::new(Topic::Session, AREA, key, name.to_owned(), goal.to_owned(), steps)
+    };
     let guarded = match outcome(guarded_pages(app, sign_in).await)? {
         Ok(guarded) => guarded,
         Err(why) => {
@@ -44,12 +46,20 @@ pub async fn probed(app: &Explored, sign_in: &SignIn) -> Result<ProbeResults> {
     let sparing = Vec::from_iter(guarded.iter().find_map(|it| it.sent_to.as_deref()).map(stand_in));
     let readings = guarded.iter().flat_map(|it| it.reading.clone()).chain([Action::as_person(VISITOR).into()]);
     let steps = readings.chain(sparing.clone()).chain(guarded.iter().flat_map(|it| it.refusal.clone()));
-    probed.drafts.push(draft("guarded", "A visitor sees no records", "What these pages show after signing in, they show to nobody else", steps.collect()));
+    probed.drafts.push(draft(
+        "guarded",
+        "A visitor sees no records",
+        "What these pages show after signing in, they show to nobody else",
+        steps.collect(),
+    ));
     match outcome(sign_out(app, sign_in, &guarded[0]).await)? {
         Ok(leaving) => {
             let steps = [&guarded[0].reading[..], &sparing, &leaving, &guarded[0].refusal].concat();
             let goal = "Afterwards a page no longer shows what it did";
-            probed.drafts.push(Draft { has_own_session: true, ..draft("sign out", "Signing out ends the session", goal, steps) });
+            probed.drafts.push(Draft {
+                has_own_session: true,
+                ..draft("sign out", "Signing out ends the session", goal, steps)
+            });
         }
         Err(why) => probed.lacks("signing out", why),
     }
@@ -68,8 +78,11 @@ fn stand_in(path: &str) -> Step {
 }
 
 async fn guarded_pages(app: &Explored, sign_in: &SignIn) -> VisitResult<Vec<Guarded>> {
-    let is_fixed = |seen: &&CrawledPage| !seen.lead.is_link_only && seen.lead.data.is_empty() && !names_record(&seen.path) && !seen.page.asks_password();
-    let has_record = |seen: &CrawledPage| seen.page.list().and_then(|it| it.keys.texts.first()).is_some_and(|it| it.len() > 3);
+    let is_fixed = |seen: &&CrawledPage| {
+        !seen.lead.is_link_only && seen.lead.data.is_empty() && !names_record(&seen.path) && !seen.page.asks_password()
+    };
+    let has_record =
+        |seen: &CrawledPage| seen.page.list().and_then(|it| it.keys.texts.first()).is_some_and(|it| it.len() > 3);
     let mut pages = Vec::from_iter(app.seen.iter().filter(is_fixed));
     pages.sort_by_key(|seen| (!has_record(seen) || !seen.page.lists_records(), !has_record(seen)));
     let (mut guarded, mut subjects) = (Vec::new(), HashSet::new());
@@ -85,7 +98,13 @@ async fn guarded_pages(app: &Explored, sign_in: &SignIn) -> VisitResult<Vec<Guar
     if guarded.is_empty() { Err("each page shows a visitor the same".into()) } else { Ok(guarded) }
 }
 
-async fn guard_of(app: &Explored, sign_in: &SignIn, seen: &CrawledPage, number: usize, visitor: &mut Visit<'_>) -> VisitResult<Option<Guarded>> {
+async fn guard_of(
+    app: &Explored,
+    sign_in: &SignIn,
+    seen: &CrawledPage,
+    number: usize,
+    visitor: &mut Visit<'_>,
+) -> VisitResult<Option<Guarded>> {
     visitor.cut();
     visitor.replay(&opening(&seen.path)).await?;
     let refused = visitor.look().await?;
@@ -93,24 +112,35 @@ async fn guard_of(app: &Explored, sign_in: &SignIn, seen: &CrawledPage, number: 
     let mut member = app.site.visit().await?;
     member.replay(&opening(&seen.path)).await?;
     let page = member.look().await?;
-    let absence = match page.list().filter(|it| it.keys.texts.first().is_some_and(|it| it.len() > 3) && page.lists_records()) {
-        Some(list) => {
-            let name = format!("record_{}", number + 1);
-            let key = first_key(&page, &list.keys);
-            member.take(Expect::visible(key.clone())).await?;
-            member.take(Action::store_text(&key, &name)).await?;
-            visitor.set_value(&name, member.value(&name));
-            Expect::count(&Target::by_text(trodden_flow::template::placeholder(&name)), 0)
-        }
-        None => {
-            let signs = Vec::from_iter(signs(&refused, &page, &[]).into_iter().filter(|it| it.target().is_some()));
-            member.expect_some(signs, 1).await?;
-            let Some(target) = member.steps.last().filter(|it| it.action.is_expectation()).and_then(|it| it.action.target()) else { return Ok(None) };
-            Expect::count(target, 0)
-        }
-    };
-    let landed = app.site.path_of(&refused.url).filter(|it| page_key(it) != page_key(&seen.path) && sign_in.is_asked_on(&refused));
-    let sent_to = landed.filter(|_| refused.was_redirected).and_then(|it| Some(it.split('?').next()?.to_owned())).filter(|it| it != "/" && !seen.path.starts_with(it));
+    let absence =
+        match page.list().filter(|it| it.keys.texts.first().is_some_and(|it| it.len() > 3) && page.lists_records()) {
+            Some(list) => {
+                let name = format!("record_{}", number + 1);
+                let key = first_key(&page, &list.keys);
+                member.take(Expect::visible(key.clone())).await?;
+                member.take(Action::store_text(&key, &name)).await?;
+                visitor.set_value(&name, member.value(&name));
+                Expect::count(&Target::by_text(trodden_flow::template::placeholder(&name)), 0)
+            }
+            None => {
+                let signs = Vec::from_iter(signs(&refused, &page, &[]).into_iter().filter(|it| it.target().is_some()));
+                member.expect_some(signs, 1).await?;
+                let Some(target) =
+                    member.steps.last().filter(|it| it.action.is_expectation()).and_then(|it| it.action.target())
+                else {
+                    return Ok(None);
+                };
+                Expect::count(target, 0)
+            }
+        };
+    let landed = app
+        .site
+        .path_of(&refused.url)
+        .filter(|it| page_key(it) != page_key(&seen.path) && sign_in.is_asked_on(&refused));
+    let sent_to = landed
+        .filter(|_| refused.was_redirected)
+        .and_then(|it| Some(it.split('?').next()?.to_owned()))
+        .filter(|it| it != "/" && !seen.path.starts_with(it));
     // An absence shows nothing on a page that has not come yet.
     let arrived = [Vec::from_iter(refused.asks_password().then(password_field)), signs(&page, &refused, &[])].concat();
     if sent_to.is_some() {

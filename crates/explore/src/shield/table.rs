@@ -43,7 +43,9 @@ impl KindCoverage {
 
 /// `verdict` says of a flow's key that it is guarded, or why it is not, or nothing if there is no such flow.
 pub fn of(knowledge: &Knowledge, verdict: &dyn Fn(&str) -> Option<Result<(), String>>) -> Vec<KindCoverage> {
-    let names = |kind: Option<&Rc<Kind>>| Vec::from_iter(kind.map(Kind::chain).unwrap_or_default().iter().map(|it| it.noun.clone()));
+    let names = |kind: Option<&Rc<Kind>>| {
+        Vec::from_iter(kind.map(Kind::chain).unwrap_or_default().iter().map(|it| it.noun.clone()))
+    };
     let learnt = |kind: &Rc<Kind>| {
         let learnt = kind.learnt.borrow();
         let cover = |what: &str, or_else: &str| match verdict(&key_of(kind, what)) {
@@ -54,13 +56,16 @@ pub fn of(knowledge: &Knowledge, verdict: &dyn Fn(&str) -> Option<Result<(), Str
         let (read, delete) = match &learnt.deletion {
             Deletion::Known { .. } => (cover("delete", "it has no flow"), cover("delete", "it has no flow")),
             Deletion::Lacking(why) => (cover("create", "it has no flow"), Cover::lacking(why.clone())),
-            Deletion::Sought(..) => (cover("create", "it has no flow"), Cover::lacking("it was interrupted".to_owned())),
+            Deletion::Sought(..) => {
+                (cover("create", "it has no flow"), Cover::lacking("it was interrupted".to_owned()))
+            }
         };
         let edit = cover("edit", learnt.edit_gap.as_deref().unwrap_or("no form was found that has its values"));
         let actions = learnt.changes.iter().filter_map(|it| it.action.clone());
         let actions = Vec::from_iter(actions.filter(|it| verdict(&key_of(kind, it)) == Some(Ok(()))));
         // Every flow for the record makes one, and sees it after a reload.
-        let create = if edit.is_guarded || !actions.is_empty() { Cover { is_guarded: true, why: None } } else { read.clone() };
+        let create =
+            if edit.is_guarded || !actions.is_empty() { Cover { is_guarded: true, why: None } } else { read.clone() };
         let (name, inside) = (title_of(kind, &[]), names(kind.parent.as_ref()));
         KindCoverage { name, inside, form: kind.form_page.clone(), create, read, edit, delete, actions }
     };
@@ -68,8 +73,18 @@ pub fn of(knowledge: &Knowledge, verdict: &dyn Fn(&str) -> Option<Result<(), Str
     for failure in &knowledge.failures {
         let (inside, none) = (names(failure.parent.as_ref()), Cover::lacking(None));
         if !rows.iter().any(|it| it.name == failure.noun && (it.inside == inside || it.form == failure.page)) {
-            let (name, form, create) = (failure.noun.clone(), failure.page.clone(), Cover::lacking(failure.why.clone()));
-            rows.push(KindCoverage { name, inside, form, create, read: none.clone(), edit: none.clone(), delete: none, actions: Vec::new() });
+            let (name, form, create) =
+                (failure.noun.clone(), failure.page.clone(), Cover::lacking(failure.why.clone()));
+            rows.push(KindCoverage {
+                name,
+                inside,
+                form,
+                create,
+                read: none.clone(),
+                edit: none.clone(),
+                delete: none,
+                actions: Vec::new(),
+            });
         }
     }
     rows.sort_by_key(|it| [&it.inside[..], std::slice::from_ref(&it.name)].concat());

@@ -42,32 +42,45 @@ const OUT_OF_TIME: &str = "there was no time to verify its flow; `--update` or a
 impl Verifier<'_> {
     /// True if the project has the flow, or has had it.
     pub fn has(&self, draft: &Draft) -> bool {
-        let is_it = |it: &SelectedFlow| it.id == self.writer.id_of(draft) || (it.flow().name == draft.name && it.flow().generated_by.is_some());
-        self.covered.contains(&draft.key) || self.existing.iter().any(is_it) || self.kept.iter().any(|(it, _)| it.key == draft.key)
+        let is_it = |it: &SelectedFlow| {
+            it.id == self.writer.id_of(draft) || (it.flow().name == draft.name && it.flow().generated_by.is_some())
+        };
+        self.covered.contains(&draft.key)
+            || self.existing.iter().any(is_it)
+            || self.kept.iter().any(|(it, _)| it.key == draft.key)
     }
 
     /// They are verified in their order. Those that have not begun after `patience` are left out.
     pub async fn add(&mut self, mut drafts: Vec<Draft>, patience: Duration) -> Result<()> {
         drafts.retain(|draft| !self.has(draft));
-        let has_visitor = drafts.iter().any(|it| it.steps.iter().any(|step| step.action == trodden_flow::Action::as_person(VISITOR)));
+        let has_visitor =
+            drafts.iter().any(|it| it.steps.iter().any(|step| step.action == trodden_flow::Action::as_person(VISITOR)));
         let filed = drafts.into_iter().map(|draft| self.writer.write(draft)).collect::<Result<Vec<_>>>()?;
-        let paths = Vec::from_iter(std::mem::take(&mut self.unfinished).into_iter().chain(filed.iter().map(|it| it.path.clone())));
+        let paths = Vec::from_iter(
+            std::mem::take(&mut self.unfinished).into_iter().chain(filed.iter().map(|it| it.path.clone())),
+        );
         if paths.is_empty() {
             return Ok(());
         }
         let project = self.provide(has_visitor).await?;
-        let results = if self.cancel.is_cancelled() { Vec::new() } else { self.verify(&project, paths, patience).await? };
+        let results =
+            if self.cancel.is_cancelled() { Vec::new() } else { self.verify(&project, paths, patience).await? };
         for flow in filed {
             let result = results.iter().find(|it| it.path == project.name_of(&flow.path));
             let strength = result.and_then(|it| it.proof.as_ref()).map(|proof| proof.strength);
             let why = match result.map(|it| (it.verdict, it)) {
                 Some((Verdict::Failed, result)) => {
                     let failure = result.deciding_attempt().and_then(|it| it.failure.as_ref()).map(|it| &it.message);
-                    Some(format!("its flow did not verify: {}", failure.or(result.notes.first().map(|it| &it.text)).map_or("", |it| it)))
+                    Some(format!(
+                        "its flow did not verify: {}",
+                        failure.or(result.notes.first().map(|it| &it.text)).map_or("", |it| it)
+                    ))
                 }
                 Some((Verdict::Cancelled, _)) if !self.cancel.is_cancelled() => Some(OUT_OF_TIME.to_owned()),
                 // What was taken for the control's effect is there without it.
-                _ if matches!(flow.topic, Topic::Actions | Topic::Buttons) && strength == Some(Strength::Weak) => Some("nothing on the page shows what it does".to_owned()),
+                _ if matches!(flow.topic, Topic::Actions | Topic::Buttons) && strength == Some(Strength::Weak) => {
+                    Some("nothing on the page shows what it does".to_owned())
+                }
                 _ => None,
             };
             match why {
@@ -97,11 +110,14 @@ impl Verifier<'_> {
         let (project, explore) = (self.writer.project, &self.options.explore);
         let known = Project::find(&project.root)?.config.people;
         let mut people = Vec::from_iter(has_visitor.then(|| (VISITOR.to_owned(), Person::default())));
-        if let Some((person, user)) = self.writer.person.clone().zip(explore.user.as_ref()).filter(|(name, _)| !known.contains_key(name)) {
+        if let Some((person, user)) =
+            self.writer.person.clone().zip(explore.user.as_ref()).filter(|(name, _)| !known.contains_key(name))
+        {
             let path = self.writer.write_sign_in(self.sign_in.clone())?;
             people.push((person, newcomer(user, project.name_of(&path))));
         }
-        let additions = |newcomer| ConfigAdditions { url: &self.address, name: None, template: explore.app.template, newcomer };
+        let additions =
+            |newcomer| ConfigAdditions { url: &self.address, name: None, template: explore.app.template, newcomer };
         let mut provided = init::ensure_config(project, additions(None)).await?;
         for (name, person) in &people {
             provided = init::ensure_config(project, additions(Some((name, person.clone())))).await?;
@@ -114,7 +130,8 @@ impl Verifier<'_> {
         let cores = std::thread::available_parallelism().ok().map(|cores| (cores.get() * 2).min(8));
         let mut options = self.options.job_options(self.options.workers.or(project.config.workers).or(cores));
         (options.verify.is_rehearsed, options.schedule.starts_within) = (true, Some(patience));
-        let job = Job::prepare(RunKind::Verify, project, &Selection { paths, ..Selection::default() }, &options).await?;
+        let job =
+            Job::prepare(RunKind::Verify, project, &Selection { paths, ..Selection::default() }, &options).await?;
         let is_late = |event: &RunEvent<'_>| matches!(event, RunEvent::FlowFinished { result, .. } if result.verdict == Verdict::Cancelled);
         let emit = |event: RunEvent<'_>| {
             if !is_late(&event) {

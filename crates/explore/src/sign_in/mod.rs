@@ -48,7 +48,8 @@ impl SignIn {
         let Some(landing) = self.landing.as_ref().filter(|_| self.is_asked_on(page)) else { return Ok(false) };
         // An app may show its form to somebody who is signed in, too.
         let (steps, here) = (visit.cut(), visit.site.path_of(&page.url).unwrap_or_default());
-        let was_asked_for = steps.iter().any(|it| matches!(&it.action, Action::Goto(goto) if page_key(&goto.url) == page_key(&here)));
+        let was_asked_for =
+            steps.iter().any(|it| matches!(&it.action, Action::Goto(goto) if page_key(&goto.url) == page_key(&here)));
         let mut has_ended = !was_asked_for || page_key(landing) == page_key(&here);
         if has_ended {
             visit.replay(&opening(landing)).await?;
@@ -111,7 +112,8 @@ pub async fn submit(visit: &mut Visit<'_>, start: &str, username: &str) -> Visit
 async fn submit_from(visit: &mut Visit<'_>, front: Inventory, username: &str) -> VisitResult<Inventory> {
     let (page, is_name_given) = find_form(visit, front, username).await?;
     let fields = password_form(&page).ok_or(finding::NO_FORM)?;
-    let is_name = |it: &&Field| matches!(it.kind.as_str(), "text" | "email" | "tel") && (it.value.is_empty() || !is_name_given);
+    let is_name =
+        |it: &&Field| matches!(it.kind.as_str(), "text" | "email" | "tel") && (it.value.is_empty() || !is_name_given);
     let (name, password) = (fields.iter().find(is_name), fields.iter().find(|it| it.kind == "password"));
     let entries = [(name, username), (password, "{{password}}")];
     send(visit, &page, fields, entries.into_iter().filter_map(|(field, value)| Some((field?, value)))).await?;
@@ -119,7 +121,12 @@ async fn submit_from(visit: &mut Visit<'_>, front: Inventory, username: &str) ->
 }
 
 /// Fills the entries into the form that has `fields`, and sends it.
-async fn send<'a>(visit: &mut Visit<'_>, blank: &Inventory, fields: &[Field], entries: impl Iterator<Item = (&'a Field, &'a str)>) -> VisitResult {
+async fn send<'a>(
+    visit: &mut Visit<'_>,
+    blank: &Inventory,
+    fields: &[Field],
+    entries: impl Iterator<Item = (&'a Field, &'a str)>,
+) -> VisitResult {
     visit.permit(WritePermit::SigningIn);
     for (field, value) in entries {
         visit.take(Action::fill(&field.target, value)).await?;
@@ -127,7 +134,9 @@ async fn send<'a>(visit: &mut Visit<'_>, blank: &Inventory, fields: &[Field], en
     let page = visit.glance().await?;
     let buttons = senders(blank, &page, fields);
     // A button for another way of signing in may be in the same form, and mostly says more.
-    let says_so = |it: &trodden_page_model::inventory::Control| trodden_traffic::words::SIGN_IN.are_said_in(&it.name) && it.name.split_whitespace().count() <= 3;
+    let says_so = |it: &trodden_page_model::inventory::Control| {
+        trodden_traffic::words::SIGN_IN.are_said_in(&it.name) && it.name.split_whitespace().count() <= 3
+    };
     let best = buttons.iter().min_by_key(|(rank, it)| rank - 3 * i32::from(says_so(it)));
     match best.filter(|(rank, it)| *rank <= 4 || says_so(it)) {
         Some((_, button)) => {
@@ -147,13 +156,24 @@ async fn confirm(visit: &mut Visit<'_>, form: &Inventory) -> VisitResult<Option<
         let asks_again = password_form(&page).is_some_and(|fields| fields.iter().any(|it| Some(it.key()) == asked));
         refuse_at_rate_limit(visit, &page)?;
         if visit.site.path_of(&page.url).is_none() {
-            return Err("it leads to another site; record a sign-in flow, and name it under `people` in trodden.yaml".into());
-        } else if !asks_again && page.status < 400 && (page.controls.len() > 1 || began.elapsed() > LONGEST_SIGN_IN / 2) {
+            return Err(
+                "it leads to another site; record a sign-in flow, and name it under `people` in trodden.yaml".into()
+            );
+        } else if !asks_again && page.status < 400 && (page.controls.len() > 1 || began.elapsed() > LONGEST_SIGN_IN / 2)
+        {
             let sign_out = page.controls_for(Purpose::SignOut).filter_map(|it| it.target.clone()).map(Expect::visible);
             // What greets somebody, or lists their records, is different tomorrow.
-            let menus = page.controls.iter().filter(|it| it.area == trodden_page_model::inventory::Landmark::Navigation && !it.name.contains(|c: char| c.is_ascii_digit()));
-            let menus = menus.filter(|it| !form.controls.iter().any(|old| old.name.contains(&it.name))).filter_map(|it| it.target.clone()).take(3);
-            visit.expect_some(sign_out.chain(menus.map(Expect::visible)).chain(signs(form, &page, &[])).collect(), 1).await?;
+            let menus = page.controls.iter().filter(|it| {
+                it.area == trodden_page_model::inventory::Landmark::Navigation
+                    && !it.name.contains(|c: char| c.is_ascii_digit())
+            });
+            let menus = menus
+                .filter(|it| !form.controls.iter().any(|old| old.name.contains(&it.name)))
+                .filter_map(|it| it.target.clone())
+                .take(3);
+            visit
+                .expect_some(sign_out.chain(menus.map(Expect::visible)).chain(signs(form, &page, &[])).collect(), 1)
+                .await?;
             return Ok(visit.site.path_of(&page.url));
         } else if complaint.is_some() || page.status >= 400 || began.elapsed() > LONGEST_SIGN_IN {
             let said = complaint.map(|message| format!(", and says \"{message}\"")).unwrap_or_default();
@@ -167,7 +187,9 @@ pub fn refuse_at_rate_limit(visit: &Visit<'_>, page: &Inventory) -> VisitResult 
     let is_refused = page.status == 429 || visit.log().failed_requests.iter().any(|it| it.outcome.contains("429"));
     if is_refused || page.messages.iter().any(|it| RATE_LIMIT.are_said_in(it)) {
         visit.site.has_met_rate_limit.set(true);
-        return Err("the app limits how often its sign-in is used, and that limit is reached; wait, and try again".into());
+        return Err(
+            "the app limits how often its sign-in is used, and that limit is reached; wait, and try again".into()
+        );
     }
     Ok(())
 }

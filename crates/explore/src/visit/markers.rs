@@ -57,7 +57,8 @@ impl Visit<'_> {
     pub fn is_own_address(&self, address: &str) -> bool {
         let traffic = self.step_runner().gate.state();
         let ledger = &traffic.policy.ledger;
-        (0..ledger.records.len()).any(|at| has_marker(&ledger.records[at], self.marker()) && ledger.is_address_of(at, address))
+        (0..ledger.records.len())
+            .any(|at| has_marker(&ledger.records[at], self.marker()) && ledger.is_address_of(at, address))
     }
 
     /// Tells the ledger what a page opened anew has shown of the record with this marker.

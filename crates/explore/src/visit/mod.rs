@@ -14,7 +14,7 @@ use trodden_browser::{Cookie, Error as StepError, PageLog, SavedSession};
 use trodden_common::{Error, Result, fixtures, waits, write_file};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, Evaluate, Expect, Step, Target};
-use trodden_page_model::inventory::{Control, Inventory};
+use trodden_page_model::inventory::{Control, Inventory, Landmark};
 use trodden_proof::Exchange;
 use trodden_runner::StepRunner;
 use trodden_traffic::{Held, PolicyDecision, Reason};
@@ -162,7 +162,9 @@ impl Visit<'_> {
     /// `patience` is for the steps that have no timeout of their own.
     pub async fn replay_within(&mut self, steps: &[Step], patience: Duration) -> VisitResult {
         for step in steps {
-            self.attempt(step.clone(), Some(step.timeout.map_or(patience, |time| time.0))).await?.map_err(|error| self.miss(error))?;
+            self.attempt(step.clone(), Some(step.timeout.map_or(patience, |time| time.0)))
+                .await?
+                .map_err(|error| self.miss(error))?;
         }
         Ok(())
     }
@@ -192,7 +194,8 @@ impl Visit<'_> {
 
     async fn inventory(&mut self, with_targets: bool) -> VisitResult<Inventory> {
         let began = Instant::now();
-        let found = self.step_runner().page().inventory(self.marker(), with_targets, &self.site.authoring.deadline()).await;
+        let found =
+            self.step_runner().page().inventory(self.marker(), with_targets, &self.site.authoring.deadline()).await;
         let page: Inventory = self.read_answer(found)?;
         if began.elapsed() > SLOW {
             self.site.log(format!("    {:.1}s for a look at {}", began.elapsed().as_secs_f32(), page.url));
@@ -215,7 +218,11 @@ impl Visit<'_> {
 
     /// `control` is one of the last look's.
     pub async fn target_of(&self, control: &Control) -> VisitResult<Target> {
-        let found = self.step_runner().page().target_of_control(control.number, &self.site.authoring.deadline()).await;
+        let found = self
+            .step_runner()
+            .page()
+            .target_of_control(control.number, control.area == Landmark::OwnRow, &self.site.authoring.deadline())
+            .await;
         self.read_answer::<Option<Target>>(found)?.ok_or("the control has gone".into())
     }
 

@@ -60,7 +60,11 @@ impl WritePermit {
 
 impl Grant {
     pub(super) fn applied_to(&self, rules: Rules) -> Rules {
-        Rules { creating: Vec::from_iter(self.creating.clone()), allotting: Vec::from_iter(self.allotting.clone()), ..rules }
+        Rules {
+            creating: Vec::from_iter(self.creating.clone()),
+            allotting: Vec::from_iter(self.allotting.clone()),
+            ..rules
+        }
     }
 }
 
@@ -84,7 +88,11 @@ impl Write {
             channel: sent.message.channel,
             status,
             objection,
-            ids: sent.subject_ids().into_iter().filter(|id| !trodden_traffic::unique::is_in(&bare(id), unique)).collect(),
+            ids: sent
+                .subject_ids()
+                .into_iter()
+                .filter(|id| !trodden_traffic::unique::is_in(&bare(id), unique))
+                .collect(),
             is_marked: sent.carries(marker),
             is_own: matches!(decision, PolicyDecision::Creates(_) | PolicyDecision::Changes(_)),
             may_delete: sent.may_delete(),

@@ -212,7 +212,9 @@ fn entries_of(
     let picks_row = is_box && (around.row.is_some() || around.is_in_other_row);
     let kind = if picks_row { EntryKind::Pick } else { kind };
     // A file that has the run's value for its name, and no text beside it, is a record by itself.
-    let is_alone = kind == EntryKind::File && !around.has_text_fields && trodden_traffic::unique::is_in(&value, &execution.scope.unique);
+    let is_alone = kind == EntryKind::File
+        && !around.has_text_fields
+        && trodden_traffic::unique::is_in(&value, &execution.scope.unique);
     let (form, is_form_blank) = (around.form, around.is_form_blank || is_alone);
     vec![Entry { step, part, label: label_of(target), kind, before, value, form, is_form_blank }]
 }

@@ -55,7 +55,9 @@ impl Policy {
 
     /// An editor may have been given its record's id before anything was typed.
     fn may_be_allotted(&self, sent: &Parsed, subject: Subject) -> bool {
-        let is_new = |it: &Entry| it.is_marker() && it.is_form_blank && self.ledger.is_unique(&it.value) && sent.carries(&it.value);
+        let is_new = |it: &Entry| {
+            it.is_marker() && it.is_form_blank && self.ledger.is_unique(&it.value) && sent.carries(&it.value)
+        };
         subject == Subject::Foreign
             && !sent.may_delete()
             && route::keys(&self.step.address).is_empty()
@@ -147,7 +149,11 @@ impl Policy {
         }
         let mut record = self.next_record.clone();
         // The client may choose the key.
-        record.ids.extend(ids_of(sent).into_iter().filter(|_| self.is_known_to_create(sent) || (is_allotted && !self.rules.allotting.is_empty())));
+        record.ids.extend(
+            ids_of(sent)
+                .into_iter()
+                .filter(|_| self.is_known_to_create(sent) || (is_allotted && !self.rules.allotting.is_empty())),
+        );
         if record.markers != markers {
             (record.checked, record.others) = (Vec::new(), Vec::new());
         }

@@ -173,8 +173,9 @@ impl Policy {
         let subject = subject_of(sent, &mut ledger, &self.step, &self.entered);
         let may_create = self.may_create(sent, subject);
         // An old record's form may begin with an empty field too.
-        let creates =
-            (may_create && (!sent.says(words::EDIT) || sent.says(words::CREATE))) || self.is_known_to_create(sent) || self.is_known_to_be_allotted(sent, subject);
+        let creates = (may_create && (!sent.says(words::EDIT) || sent.says(words::CREATE)))
+            || self.is_known_to_create(sent)
+            || self.is_known_to_be_allotted(sent, subject);
         let is_search = self.step.kind == StepKind::Searches;
         let is_plain = subject == Subject::Unnamed && ids_of(sent).is_empty() && !sent.may_delete();
         // A token alone does not say that an address changes anything, as a list's filter may have one too.

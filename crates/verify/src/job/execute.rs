@@ -17,6 +17,7 @@ use trodden_store::{Emit, FlowResult, Run, RunEvent, RunKind, Store, Verdict};
 use super::records::KeptRecords;
 use super::versions::VersionRecorder;
 use super::{Job, Origin, is_skipped};
+use crate::prove::SharedTrials;
 use crate::review::submit_run;
 
 impl Job {
@@ -56,7 +57,7 @@ impl Job {
             emit(RunEvent::FlowFinished { flow: position, result: &result });
             Ok(())
         };
-        let kept = KeptRecords::default();
+        let (kept, shared) = (KeptRecords::default(), SharedTrials::default());
         let work = async || -> Result<()> {
             let mut worker = Worker::new(pool.clone()).await;
             while let Some(slot) = schedule.next().await {
@@ -64,8 +65,10 @@ impl Job {
                     (FlowRun::new(&context, slot.position, native[slot.position]), *totals.lock());
                 match self.schedule.fail_fast && so_far.failed + so_far.errors > 0 {
                     true => flow_run.note("not run, after a failure"),
-                    false if self.schedule.starts_within.is_some_and(|most| began.elapsed() > most) => flow_run.result.verdict = Verdict::Cancelled,
-                    false => self.run_flow(&mut flow_run, &mut worker, &kept).await?,
+                    false if self.schedule.starts_within.is_some_and(|most| began.elapsed() > most) => {
+                        flow_run.result.verdict = Verdict::Cancelled
+                    }
+                    false => self.run_flow(&mut flow_run, &mut worker, (&kept, &shared)).await?,
                 }
                 keep(slot.position, flow_run.result).await?;
             }
@@ -112,7 +115,12 @@ impl Job {
         }
     }
 
-    async fn run_flow(&self, run: &mut FlowRun<'_>, worker: &mut Worker, kept: &KeptRecords) -> Result<()> {
+    async fn run_flow(
+        &self,
+        run: &mut FlowRun<'_>,
+        worker: &mut Worker,
+        of_job: (&KeptRecords, &SharedTrials),
+    ) -> Result<()> {
         let (flow, cancel, began) = (run.flow, run.context.cancel, Instant::now());
         if self.kind == RunKind::Run
             && matches!(flow.status, FlowStatus::Draft | FlowStatus::KnownBug | FlowStatus::Edited)
@@ -127,7 +135,7 @@ impl Job {
                     verdict.filter(|it| *it != Verdict::Error || !cancel.is_cancelled()).unwrap_or(Verdict::Cancelled)
                 }
                 // These heed a cancel themselves, and first remove what they have made.
-                RunKind::Verify | RunKind::Draft => Box::pin(self.leaving_nothing(run, worker, kept)).await?,
+                RunKind::Verify | RunKind::Draft => Box::pin(self.leaving_nothing(run, worker, of_job)).await?,
             };
             if self.kind != RunKind::Draft && self.origin != Origin::Unsaved {
                 submit_run(run, self.pending.get(&flow.id))?;

@@ -7,7 +7,7 @@ use trodden_store::{RunKind, Verdict};
 
 use super::{Job, Origin};
 use crate::approval::Verifier;
-use crate::prove::ProofRun;
+use crate::prove::{ProofRun, SharedTrials};
 
 /// The records that flows of a suite have left for those that follow them, each with its flow's position.
 #[derive(Default)]
@@ -31,13 +31,13 @@ impl Job {
         &self,
         run: &mut FlowRun<'_>,
         worker: &mut Worker,
-        kept: &KeptRecords,
+        (kept, shared): (&KeptRecords, &SharedTrials),
     ) -> Result<Verdict> {
         run.remove_abandoned(worker).await?;
         let verdict = match self.kind {
             RunKind::Verify => {
                 let (pending, is_unsaved) = (self.pending.get(&run.flow.id), self.origin == Origin::Unsaved);
-                Verifier { run, options: self.verify, pending, is_unsaved }.verify(worker).await
+                Verifier { run, options: self.verify, shared, pending, is_unsaved }.verify(worker).await
             }
             _ => ProofRun { run }.draft(worker).await,
         };

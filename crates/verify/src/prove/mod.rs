@@ -1,6 +1,7 @@
 //! Proving a flow: one good run is observed, and then one is made for each fault that the prover asks for.
 
 mod proposal;
+mod shared;
 mod unique;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use trodden_runner::subject::{self, Observation};
 use trodden_runner::{Execution, FlowRun, LoginError, NoHooks, StepFailure, TraceLevel, Worker};
 use trodden_store::{Attempt, Proof, RunEvent, Stage, Trial, Verdict};
 
+pub use self::shared::SharedTrials;
 pub use self::unique::with_unique;
 
 /// Why a run of the proof says nothing.
@@ -39,9 +41,14 @@ const MOST_SABOTAGES: usize = 20;
 
 impl<'a> ProofRun<'_, 'a> {
     /// Gives the verdict, which is "passed" for a weak flow too, and leaves the proof in the result.
-    pub async fn prove(&mut self, worker: &mut Worker, most_sabotages: Option<usize>) -> Result<Verdict> {
+    pub async fn prove(
+        &mut self,
+        worker: &mut Worker,
+        most_sabotages: Option<usize>,
+        shared: &SharedTrials,
+    ) -> Result<Verdict> {
         let proof = match self.run.flow.plan.expects_anything() {
-            true => self.sabotage(worker, most_sabotages.unwrap_or(MOST_SABOTAGES)).await,
+            true => self.sabotage(worker, most_sabotages.unwrap_or(MOST_SABOTAGES), shared).await,
             false => Ok(Proof::new(Strength::StatusOnly)),
         };
         self.run.result.proof = Some(match proof {
@@ -73,7 +80,7 @@ impl<'a> ProofRun<'_, 'a> {
         Ok(Verdict::Passed)
     }
 
-    async fn sabotage(&mut self, worker: &mut Worker, most: usize) -> Result<Proof, ProofError> {
+    async fn sabotage(&mut self, worker: &mut Worker, most: usize, shared: &SharedTrials) -> Result<Proof, ProofError> {
         let needs_browser = self.run.flow.plan.needs_browser();
         let seen = match needs_browser {
             true => match self.observe(worker).await {
@@ -85,6 +92,10 @@ impl<'a> ProofRun<'_, 'a> {
         let (mut prover, mut number) = (Prover::new(Arc::clone(&seen.observed), most), 0);
         let (mut has_changed_old_record, mut error) = (false, None);
         while let Some(fault) = prover.next_fault().filter(|_| error.is_none()) {
+            if let Some(step) = shared.find(&self.run.flow.plan, &seen.observed, fault) {
+                prover.note_noticed(fault, step);
+                continue;
+            }
             number += 1;
             let (description, of) = (seen.masker.mask(fault.describe(&seen.observed)), number + prover.runs_planned());
             (self.run.context.emit)(RunEvent::SabotageStarted {
@@ -103,6 +114,9 @@ impl<'a> ProofRun<'_, 'a> {
             };
             let tried = tried.inspect(|trace| fixtures::record("sabotaged", || (fault, trace)));
             error = tried.map(|trace| prover.note(fault, trace)).err();
+            if let Some(step) = prover.noticed_at(fault) {
+                shared.add(&self.run.flow.plan, &seen.observed, fault, step);
+            }
         }
         // The record is to hold what the flow enters, and no other value, however the proof has ended.
         if has_changed_old_record && !self.run_once_more(worker, true).await.map_err(ProofError::Trodden)? {

@@ -150,7 +150,8 @@ fn an_interrupted_call_keeps_its_flows_and_the_next_carries_on() {
     ]);
     let (project, line) = (Project::empty(), format!("shield {} --json", server.url()));
     let mut first = project.command(&line).spawn();
-    wait_until("the last page is open", || !server.ledger("moss").is_empty());
+    // It is opened once in the search for forms, and then for its flow.
+    wait_until("the last page is open", || server.ledger("moss").len() > 1);
     first.signal(Signal::INT);
     first.wait().exits(130).says("The next call carries on");
     assert!(project.read("flows/pages/the-home-page-opens.flow.yaml").contains("status: draft"));

@@ -43,7 +43,12 @@ pub async fn choose(visit: &mut Visit<'_>, field: &Field, depth: usize, is_edit:
 }
 
 /// The options are whatever a click on the field brings up.
-async fn pick(visit: &mut Visit<'_>, field: &Field, name: &str, own: &dyn Fn(&str) -> Option<String>) -> VisitResult<Chosen> {
+async fn pick(
+    visit: &mut Visit<'_>,
+    field: &Field,
+    name: &str,
+    own: &dyn Fn(&str) -> Option<String>,
+) -> VisitResult<Chosen> {
     let (before, noted) = (visit.glance().await?, visit.steps.len());
     visit.try_click(&field.target).await?;
     let mut page = visit.glance().await?;
@@ -60,8 +65,11 @@ async fn pick(visit: &mut Visit<'_>, field: &Field, name: &str, own: &dyn Fn(&st
         let target = visit.target_of(own).await?;
         return visit.try_click(&target).await.map(|()| (Some(own.name.clone()), None));
     }
-    let is_real = |it: &Control| it.name.contains(char::is_alphanumeric) && !PROMPT.are_said_in(&it.name) && it.name != field.value;
-    let Some((nth, option)) = options.iter().filter(|it| !is_ours(&it.name)).enumerate().find(|(_, it)| is_real(it)) else {
+    let is_real = |it: &Control| {
+        it.name.contains(char::is_alphanumeric) && !PROMPT.are_said_in(&it.name) && it.name != field.value
+    };
+    let Some((nth, option)) = options.iter().filter(|it| !is_ours(&it.name)).enumerate().find(|(_, it)| is_real(it))
+    else {
         visit.take(Action::press("Tab")).await?;
         visit.steps.truncate(noted);
         return Ok((None, None));
@@ -80,6 +88,7 @@ async fn pick(visit: &mut Visit<'_>, field: &Field, name: &str, own: &dyn Fn(&st
 fn options_on<'a>(page: &'a Inventory, before: &Inventory) -> Vec<&'a Control> {
     let shown = || page.controls.iter().filter(|it| !it.is_hidden && !it.is_disabled);
     let marked = Vec::from_iter(shown().filter(|it| it.role == "option"));
-    let is_new = |it: &&Control| it.url.is_none() && !before.controls.iter().any(|old| old.name == it.name && !old.is_hidden);
+    let is_new =
+        |it: &&Control| it.url.is_none() && !before.controls.iter().any(|old| old.name == it.name && !old.is_hidden);
     if marked.is_empty() { shown().filter(is_new).collect() } else { marked }
 }

@@ -1,9 +1,11 @@
 //! What goes into each field of a form, and what is changed when the app refuses that.
 
-use trodden_flow::{Action, ElementCheck, ElementState, Expect, Fill, FillForm, List, Step, Target, TextTest, Type, Upload};
-use trodden_traffic::text::is_free_text;
+use trodden_flow::{
+    Action, ElementCheck, ElementState, Expect, Fill, FillForm, List, Step, Target, TextTest, Type, Upload,
+};
 use trodden_page_model::inventory::{Field, Inventory};
 use trodden_project::ShieldConfig;
+use trodden_traffic::text::is_free_text;
 use trodden_traffic::words::{ACCESS, DELETE, ID, OUTWARD, STATE};
 
 use super::choosing::choose;
@@ -55,7 +57,9 @@ fn is_toggle(field: &Field) -> bool {
 pub fn holding(field: &Field, value: &str) -> Expect {
     match field.kind.as_str() {
         "checkbox" | "radio" => Expect::state(&field.target, ElementState::Checked, value == "true"),
-        "picker" | "editor" => Expect::element(&field.target, ElementCheck::Text(TextTest::Contains(value.into()).into())),
+        "picker" | "editor" => {
+            Expect::element(&field.target, ElementCheck::Text(TextTest::Contains(value.into()).into()))
+        }
         _ => Expect::element(&field.target, ElementCheck::Value(value.into())),
     }
 }
@@ -87,7 +91,8 @@ impl Entry {
 impl Filling {
     /// Every blank text field, and the choices that have to be made.
     pub fn for_creating(fields: &[Field], depth: usize, hints: &ShieldConfig) -> Self {
-        let mut filling = Self { entries: Vec::new(), depth, is_edit: false, hints: hints.clone(), password: None, guesses: 0 };
+        let mut filling =
+            Self { entries: Vec::new(), depth, is_edit: false, hints: hints.clone(), password: None, guesses: 0 };
         filling.add_blank(fields);
         filling
     }
@@ -97,17 +102,25 @@ impl Filling {
         let has_text = fields.iter().chain(self.entries.iter().map(|it| &it.field)).any(takes_text);
         let is_wanted = |entry: &Entry| match (&entry.field, entry.field.kind.as_str()) {
             _ if entry.is_hinted() => true,
-            (field, _) if (field.is_in_row && has_text && !field.is_required && fields.iter().any(|it| !it.is_in_row)) || is_the_apps_id(field) => false,
+            (field, _)
+                if (field.is_in_row && has_text && !field.is_required && fields.iter().any(|it| !it.is_in_row))
+                    || is_the_apps_id(field) =>
+            {
+                false
+            }
             (field, _) if is_chosen(field) => field.is_required && field.value.is_empty(),
             (field, "checkbox") => field.is_required && field.value == "false",
             (_, "radio") => false,
             (field, "file") => !entry.formats.is_empty() && (field.is_required || !has_text),
             (field, _) => field.value.is_empty(),
         };
-        let new = fields.iter().filter(|field| self.entry_for(field).is_none()).map(|field| Entry::new(field, &self.hints));
+        let new =
+            fields.iter().filter(|field| self.entry_for(field).is_none()).map(|field| Entry::new(field, &self.hints));
         for entry in Vec::from_iter(new.filter(is_wanted)) {
             let is_second_file = entry.field.kind == "file" && self.entries.iter().any(|it| it.field.kind == "file");
-            if (entry.field.is_required || entry.is_hinted() || self.entries.len() < MOST_OPTIONAL_FIELDS) && !is_second_file {
+            if (entry.field.is_required || entry.is_hinted() || self.entries.len() < MOST_OPTIONAL_FIELDS)
+                && !is_second_file
+            {
                 self.entries.push(entry);
             }
         }
@@ -127,7 +140,9 @@ impl Filling {
             _ => true,
         };
         let entry = |field: &Field| {
-            let known = earlier.entry_for(field).filter(|it| it.field.kind == field.kind && it.format() != Some(&Format::Blank));
+            let known = earlier
+                .entry_for(field)
+                .filter(|it| it.field.kind == field.kind && it.format() != Some(&Format::Blank));
             let new = Entry::new(field, &earlier.hints);
             Entry { formats: known.map_or(new.formats.clone(), |known| known.formats.clone()), ..new }
         };
@@ -143,9 +158,15 @@ impl Filling {
             if is_free_text(value) && !value.contains('@') && !std::mem::replace(&mut is_marked, true) {
                 *value = format!("{}-{marker}", values::OURS);
             }
-            let said = [&target.label, &target.name, &target.placeholder].into_iter().flatten().find_map(|it| it.as_plain());
-            let field = page.fields().find(|it| it.target == *target || said.is_some_and(|said| it.label.starts_with(said)));
-            let format = if value.contains(&marker) && !value.contains('@') { Format::Words(usize::MAX) } else { Format::Given(value.clone()) };
+            let said =
+                [&target.label, &target.name, &target.placeholder].into_iter().flatten().find_map(|it| it.as_plain());
+            let field =
+                page.fields().find(|it| it.target == *target || said.is_some_and(|said| it.label.starts_with(said)));
+            let format = if value.contains(&marker) && !value.contains('@') {
+                Format::Words(usize::MAX)
+            } else {
+                Format::Given(value.clone())
+            };
             let entry = |field| Entry { formats: vec![format], given: Some(value.clone()), ..Entry::new(field, hints) };
             filling.entries.extend(field.filter(|it| !is_chosen(it) && !is_toggle(it)).map(entry));
         };
@@ -171,7 +192,9 @@ impl Filling {
     }
 
     fn entry_for(&self, field: &Field) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.field.key() == field.key() && !field.key().is_empty() || entry.field.target == field.target)
+        self.entries.iter().find(|entry| {
+            entry.field.key() == field.key() && !field.key().is_empty() || entry.field.target == field.target
+        })
     }
 
     /// With a value that ought to be refused in each field of a well-known format. Gives those fields' keys too.
@@ -219,7 +242,8 @@ impl Filling {
                 None if is_toggle(field) => "true".to_owned(),
                 None if is_chosen(field) => {
                     fill_plain(visit, std::mem::take(&mut plain)).await?;
-                    (entry.given, entry.shown) = passed(choose(visit, field, self.depth, self.is_edit).await)?.unwrap_or_default();
+                    (entry.given, entry.shown) =
+                        passed(choose(visit, field, self.depth, self.is_edit).await)?.unwrap_or_default();
                     continue;
                 }
                 None => continue,
@@ -240,7 +264,13 @@ impl Filling {
     pub fn leave_out_optional(&mut self) -> bool {
         let (count, name) = (self.entries.len(), self.name_at());
         let mut places = 0..;
-        self.entries.retain(|entry| places.next() == name || entry.field.is_required || entry.is_hinted() || entry.field.kind == "password" || !entry.refused.is_empty());
+        self.entries.retain(|entry| {
+            places.next() == name
+                || entry.field.is_required
+                || entry.is_hinted()
+                || entry.field.kind == "password"
+                || !entry.refused.is_empty()
+        });
         self.entries.len() < count
     }
 
@@ -248,7 +278,9 @@ impl Filling {
     /// to try.
     pub fn correct(&mut self, page: &Inventory, fields: &[Field]) -> bool {
         let is_of_form = |field: &&Field| {
-            fields.iter().any(|it| it.key() == field.key()) || self.entry_for(field).is_some() || field.is_marked_invalid
+            fields.iter().any(|it| it.key() == field.key())
+                || self.entry_for(field).is_some()
+                || field.is_marked_invalid
         };
         let flagged = Vec::from_iter(page.fields().filter(|field| field.is_flagged()).filter(is_of_form));
         let mut has_changed = false;
@@ -282,7 +314,8 @@ impl Filling {
             self.guesses += 1;
             let has_changed = match self.guesses {
                 1 if !self.is_edit => {
-                    let is_open = |it: &&Field| (is_chosen(it) || it.kind == "file") && it.value.is_empty() && !it.is_in_row;
+                    let is_open =
+                        |it: &&Field| (is_chosen(it) || it.kind == "file") && it.value.is_empty() && !it.is_in_row;
                     let open = fields.iter().filter(is_open).filter(|it| self.entry_for(it).is_none()).take(3);
                     let added = Vec::from_iter(open.map(|field| Entry::new(field, &self.hints)));
                     self.entries.extend(added.iter().cloned());
@@ -307,7 +340,10 @@ impl Filling {
 
 /// With another value, the form would be about another record.
 fn is_the_apps_id(field: &Field) -> bool {
-    !field.is_required && [&field.name, &field.label].iter().any(|name| ID.has(&name.to_lowercase()) && name.len() <= 4 && name.to_lowercase() != "key")
+    !field.is_required
+        && [&field.name, &field.label]
+            .iter()
+            .any(|name| ID.has(&name.to_lowercase()) && name.len() <= 4 && name.to_lowercase() != "key")
 }
 
 async fn fill_plain(visit: &mut Visit<'_>, fields: Vec<(Target, String)>) -> VisitResult {

@@ -37,16 +37,21 @@ pub async fn send(
     (closed, blank, fields): (Option<&Inventory>, &Inventory, &[Field]),
     mut writes_to_pass: usize,
 ) -> VisitResult<Sent> {
-    let on_page = |entry: &super::Entry| blank.fields().any(|it| it.target == entry.field.target || it.key() == entry.field.key());
+    let on_page = |entry: &super::Entry| {
+        blank.fields().any(|it| it.target == entry.field.target || it.key() == entry.field.key())
+    };
     // Those of later pages are filled in when they come up.
     let later = Vec::from_iter(filling.entries.extract_if(.., |entry| !on_page(entry)));
     filling.fill(visit, 0).await?;
     let (mut before, mut page, mut fields) = (blank.clone(), visit.glance().await?, fields.to_vec());
     'pages: for number in 0..MOST_PAGES {
-        let is_new = |field: &&Field| !before.fields().any(|old| old.key() == field.key() || old.target == field.target);
+        let is_new =
+            |field: &&Field| !before.fields().any(|old| old.key() == field.key() || old.target == field.target);
         let (new, filled) = (Vec::from_iter(page.fields().filter(is_new).cloned()), filling.entries.len());
         let is_next_page = !page.fields().any(|field| fields.iter().any(|old| old.key() == field.key()));
-        filling.entries.extend(later.iter().filter(|it| new.iter().any(|field| field.key() == it.field.key())).cloned());
+        filling
+            .entries
+            .extend(later.iter().filter(|it| new.iter().any(|field| field.key() == it.field.key())).cloned());
         filling.add_blank(&Vec::from_iter(new.iter().filter(|it| is_next_page || it.is_required).cloned()));
         if filling.entries.len() > filled {
             filling.fill(visit, filled).await?;
@@ -57,9 +62,14 @@ pub async fn send(
         let earlier = closed.filter(|_| number == 0).unwrap_or(&before);
         let buttons = senders(earlier, &page, &fields).into_iter().filter(|(rank, _)| !is_saved || *rank < 3);
         for button in Vec::from_iter(buttons.take(BUTTONS_PER_PAGE).map(|(_, button)| button.clone())) {
-            let Some(button) = controls::find(&page, &button).filter(|it| !is_avoided(visit.site, it)) else { continue };
+            let Some(button) = controls::find(&page, &button).filter(|it| !is_avoided(visit.site, it)) else {
+                continue;
+            };
             let (noted, written) = (visit.steps.len(), visit.writes().len());
-            let Some(target) = passed(visit.target_of(button).await)? else { continue };
+            let Some(target) = passed(visit.target_of(&Control { area: Landmark::Content, ..button.clone() }).await)?
+            else {
+                continue;
+            };
             visit.site.log(format!("    sending by {target}"));
             if passed(click_past_popups(visit, &target).await)?.is_none() {
                 visit.steps.truncate(noted);
@@ -87,7 +97,12 @@ pub async fn send(
     without_button(visit, filling, page, &fields).await
 }
 
-async fn without_button(visit: &mut Visit<'_>, filling: &Filling, page: Inventory, fields: &[Field]) -> VisitResult<Sent> {
+async fn without_button(
+    visit: &mut Visit<'_>,
+    filling: &Filling,
+    page: Inventory,
+    fields: &[Field],
+) -> VisitResult<Sent> {
     let typed = filling.entries.iter().rfind(|it| it.field.kind != "file" && it.format().is_some());
     let target = typed.map(|entry| entry.field.target.clone());
     let keys = match typed.map(|entry| entry.field.kind.as_str()) {
@@ -117,7 +132,8 @@ async fn without_button(visit: &mut Visit<'_>, filling: &Filling, page: Inventor
 
 /// The last write from that place on that has what was entered.
 fn marked_write(visit: &Visit<'_>, from: usize) -> Option<Write> {
-    let writes = visit.writes().into_iter().skip(from).filter(|it| it.is_marked || (it.is_own && it.channel != Channel::Beacon));
+    let writes =
+        visit.writes().into_iter().skip(from).filter(|it| it.is_marked || (it.is_own && it.channel != Channel::Beacon));
     writes.max_by_key(|it| (it.has_gone_out(), it.is_marked))
 }
 
@@ -134,16 +150,20 @@ async fn verdict(
     };
     let (was_held, is_held, mut was_put_off) = (holds_entries(before), holds_entries(&after), false);
     let is_complaint = |field: &Field| {
-        field.is_flagged() && (field.is_refused_by_browser || !before.fields().any(|old| old.key() == field.key() && old.error == field.error && old.is_flagged()))
+        field.is_flagged()
+            && (field.is_refused_by_browser
+                || !before.fields().any(|old| old.key() == field.key() && old.error == field.error && old.is_flagged()))
     };
     if marked_write(visit, from).is_none() && !after.fields().any(is_complaint) {
         // A form that has closed may be sent only after a delay, and one that has not may still be at work.
-        let most = if was_held && !is_held && after.dialog.is_none() { LONGEST_DELAY } else { Duration::from_millis(600) };
+        let most =
+            if was_held && !is_held && after.dialog.is_none() { LONGEST_DELAY } else { Duration::from_millis(600) };
         was_put_off = await_put_off(visit, most, from).await?;
         after = if was_put_off { visit.glance().await? } else { after };
     }
     let is_shown = was_held && !is_held && !after.marked.is_empty() && after.dialog.is_none();
-    let is_asked_on = senders(before, &after, fields).first().is_some_and(|(rank, it)| *rank <= 2 && is_offered_anew(it, before));
+    let is_asked_on =
+        senders(before, &after, fields).first().is_some_and(|(rank, it)| *rank <= 2 && is_offered_anew(it, before));
     let Some(write) = marked_write(visit, from).or((is_shown && !is_asked_on).then(Write::in_browser)) else {
         return Ok(if after.fields().any(is_complaint) { Sent::Refused(after) } else { Sent::Unsent(after) });
     };
@@ -192,7 +212,9 @@ pub async fn await_write(visit: &mut Visit<'_>, may_be_put_off: bool) -> VisitRe
     visit.settle().await?;
     match last(visit) {
         Some(write) if write.status == WriteStatus::Remote => Err(remote_write(visit)),
-        Some(write) if write.has_gone_out() && !write.is_refused() => note_write(visit, &write, was_put_off).await.map(|()| Some(write)),
+        Some(write) if write.has_gone_out() && !write.is_refused() => {
+            note_write(visit, &write, was_put_off).await.map(|()| Some(write))
+        }
         other => Ok(other),
     }
 }
@@ -216,8 +238,14 @@ fn is_offered_anew(control: &Control, before: &Inventory) -> bool {
 /// The controls that may send the form that has `fields`, each with its rank, the likeliest first. `before` is the page as it
 /// was before the last thing was done to it.
 pub fn senders<'a>(before: &Inventory, page: &'a Inventory, fields: &[Field]) -> Vec<(i32, &'a Control)> {
-    let has_field = |form: &trodden_page_model::inventory::Form| form.fields.iter().any(|it| fields.iter().any(|own| own.key() == it.key() && own.kind == it.kind));
-    let form = page.forms.iter().rposition(|it| it.fields.iter().any(|it| fields.iter().any(|own| own.target == it.target))).or(page.forms.iter().position(has_field));
+    let has_field = |form: &trodden_page_model::inventory::Form| {
+        form.fields.iter().any(|it| fields.iter().any(|own| own.key() == it.key() && own.kind == it.kind))
+    };
+    let form = page
+        .forms
+        .iter()
+        .rposition(|it| it.fields.iter().any(|it| fields.iter().any(|own| own.target == it.target)))
+        .or(page.forms.iter().position(has_field));
     let rank = |control: &Control| {
         let (is_inside, is_new) = (form.is_some() && control.form == form, is_offered_anew(control, before));
         let is_unfit = control.is_hidden
@@ -229,8 +257,10 @@ pub fn senders<'a>(before: &Inventory, page: &'a Inventory, fields: &[Field]) ->
             || (control.submits && !is_inside && control.form.is_some() && form.is_some())
             || (matches!(control.area, Landmark::Row | Landmark::ColumnHeader) && !is_inside && !is_new)
             || [DELETE, NO, OUTWARD, POINTLESS].iter().any(|list| list.are_in(&control.name));
-        let is_named = SUBMIT.are_in(&control.name) || (!control.name.contains(char::is_alphabetic) && SUBMIT.are_in(&control.hint));
-        let signs = [(control.submits && is_inside, 4), (is_new, 3), (control.is_prominent, 3), (is_named, 2), (is_inside, 1)];
+        let is_named = SUBMIT.are_in(&control.name)
+            || (!control.name.contains(char::is_alphabetic) && SUBMIT.are_in(&control.hint));
+        let signs =
+            [(control.submits && is_inside, 4), (is_new, 3), (control.is_prominent, 3), (is_named, 2), (is_inside, 1)];
         let weight: i32 = signs.iter().filter(|(holds, _)| *holds).map(|(_, weight)| weight).sum();
         let against = 3 * i32::from(control.opens && !control.is_prominent) + 2 * i32::from(control.url.is_some());
         (!is_unfit && weight > against).then_some(7 + against - weight)
@@ -246,7 +276,9 @@ pub async fn click_past_popups(visit: &mut Visit<'_>, button: &Target) -> VisitR
     for remedy in [Action::Focus(button.clone()), Action::press("Tab"), Action::press("Escape")] {
         match visit.attempt(Action::click(button).into(), Some(brief())).await? {
             Ok(()) => return Ok(()),
-            Err(StepError::Blocked(blocked)) if matches!(blocked.obstacle, Obstacle::Covered { .. }) => visit.take(remedy).await?,
+            Err(StepError::Blocked(blocked)) if matches!(blocked.obstacle, Obstacle::Covered { .. }) => {
+                visit.take(remedy).await?
+            }
             Err(error) => return Err(visit.miss(error)),
         }
     }

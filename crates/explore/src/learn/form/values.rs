@@ -35,11 +35,8 @@ pub enum Format {
 }
 
 const ISO_DATE: Format = Format::Fixed("2020-03-04", "2021-05-06");
-const DATES: [Format; 3] = [
-    ISO_DATE,
-    Format::Fixed("03/04/2020", "05/06/2021"),
-    Format::Fixed("04.03.2020", "06.05.2021"),
-];
+const DATES: [Format; 3] =
+    [ISO_DATE, Format::Fixed("03/04/2020", "05/06/2021"), Format::Fixed("04.03.2020", "06.05.2021")];
 const FUTURE: Format = Format::Fixed("2060-03-04", "2061-05-06");
 const TIME: Format = Format::Fixed("10:30", "11:45");
 const MOMENT: Format = Format::Fixed("2020-03-04 10:30:00", "2021-05-06 11:45:00");
@@ -76,9 +73,7 @@ fn by_words(text: &str) -> Vec<Format> {
 /// What an example, such as a placeholder or a value that the app has put there, shows that the field takes.
 fn by_example(example: &str) -> Option<Format> {
     let shape = |text: &str| text.replace(|c: char| c.is_ascii_digit() || "YMDHSTJymdhs".contains(c), "0");
-    let has_shape = |format: &Format| {
-        matches!(format, Format::Fixed(sample, _) if [shape(sample), shape(sample) + ":00"].contains(&shape(example)))
-    };
+    let has_shape = |format: &Format| matches!(format, Format::Fixed(sample, _) if [shape(sample), shape(sample) + ":00"].contains(&shape(example)));
     let by_pattern = [
         (r"^#[0-9a-fA-F]{6}$", COLOUR),
         (r"^\S+@\S+\.\w+$", Format::Email),
@@ -180,9 +175,17 @@ pub fn value(format: &Format, field: &Field, Wording { marker, is_name, is_edit 
     match format {
         Format::Words(longest) => {
             let own = if *is_name { String::new() } else { format!("-{word}") };
-            let ways = [(format!("{OURS}-"), format!("{new}{own}")), (format!("{OURS}-"), new), (String::new(), pick("", "e"))];
-            let fitting = ways.into_iter().find(|(before, after)| before.len() + MARKER_LENGTH + after.len() <= *longest);
-            fitting.map_or_else(|| pick("T", "E").repeat((*longest).clamp(1, 3)), |(before, after)| before + marker + &after)
+            let ways = [
+                (format!("{OURS}-"), format!("{new}{own}")),
+                (format!("{OURS}-"), new),
+                (String::new(), pick("", "e")),
+            ];
+            let fitting =
+                ways.into_iter().find(|(before, after)| before.len() + MARKER_LENGTH + after.len() <= *longest);
+            fitting.map_or_else(
+                || pick("T", "E").repeat((*longest).clamp(1, 3)),
+                |(before, after)| before + marker + &after,
+            )
         }
         Format::Sentence if *is_name => format!("{OURS}-{marker}{new}"),
         Format::Sentence => format!("{OURS}-{marker}{new} {word} text"),
@@ -225,12 +228,12 @@ mod tests {
     fn first_value(label: &str, kind: &str, rules: &[(&str, &str)]) -> String {
         let rules = rules.iter().map(|(rule, value)| ((*rule).to_owned(), (*value).to_owned())).collect();
         let field = Field { label: label.into(), kind: kind.into(), rules, ..Field::default() };
-        value(&formats(&field)[0], &field, false)
+        value(&formats(&field)[0], &field, &Wording { marker: "{{unique}}".into(), is_name: true, is_edit: false })
     }
 
     #[test]
     fn a_value_suits_the_type_the_label_and_the_rules() {
-        assert_eq!(first_value("Title", "text", &[]), "Trodden title {{unique}}");
+        assert_eq!(first_value("Title", "text", &[]), "trodden-{{unique}}");
         assert_eq!(first_value("Title", "text", &[("maxlength", "12")]), "{{unique}}");
         assert_eq!(first_value("contactEmail", "text", &[]), "trodden-{{unique}}@example.com");
         assert_eq!(first_value("Due date", "text", &[]), "2020-03-04");

@@ -149,7 +149,8 @@ pub(crate) fn find_file(execution: &Execution<'_>, index: usize, written: &str) 
 }
 
 async fn upload_files(execution: &Execution<'_>, index: usize, upload: &Upload, deadline: &Deadline) -> Result<()> {
-    let mut files = upload.files.iter().map(|written| find_file(execution, index, written)).collect::<Result<Vec<_>>>()?;
+    let mut files =
+        upload.files.iter().map(|written| find_file(execution, index, written)).collect::<Result<Vec<_>>>()?;
     if let Some(name) = &upload.send_as {
         files = vec![execution.user_context().context.copy_as(&files[0], name)?];
     }

@@ -94,7 +94,8 @@ impl Interpreter<'_> {
         let Some((_, target)) = self.last_click(index).filter(|(last, _)| *last == index) else {
             return Err(Problem::unsupported("a step between opening a file chooser and `setFiles`", call.span));
         };
-        *self.run.action_mut(index) = Action::Upload(Upload { target, files: actions::files(call)?, chooser: true, send_as: None });
+        *self.run.action_mut(index) =
+            Action::Upload(Upload { target, files: actions::files(call)?, chooser: true, send_as: None });
         self.run.open_choosers.retain(|(open, _)| *open != index);
         Ok(())
     }
