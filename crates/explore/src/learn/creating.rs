@@ -394,13 +394,7 @@ impl Worker<'_> {
         };
         let parent = origin.scope.clone();
         let key = format!("{} > {} {}", key_of(parent.as_ref()), write.shape, page_key(&seen.path)).to_lowercase();
-        let is_on_parents_page = |it: &Sighting| {
-            parent.as_ref().is_some_and(|parent| {
-                let mut names =
-                    parent.ids.iter().map(|id| template::placeholder(&id.variable)).chain([parent.marker()]);
-                names.any(|name| it.path.contains(&name))
-            })
-        };
+        let is_on_parents_page = |it: &Sighting| parent.as_ref().is_some_and(|parent| parent.is_named_in(&it.path));
         let twin = self.learner.knowledge.borrow().kinds.iter().find(|it| it.key == key).cloned();
         let kind = Rc::new(Kind {
             depth: self.held.len(),
@@ -449,6 +443,13 @@ impl Worker<'_> {
             cost,
             ..State::outside()
         };
+        if let Some(own) = &located.page {
+            let page = self.follow(&own.place.reached()).await?;
+            self.read_back(&kind, &own.place.checked(), &page).await?;
+            self.learner.graph.borrow_mut().claim(Some(&kind), format!("page {}", page_key(&own.path)));
+            self.learner.graph.borrow_mut().claim(Some(&kind), format!("visited {}", page_key(&own.path)));
+            self.arrive(state(own.place.reached(), page, &own.path, false), None);
+        }
         if let Some(list) = &located.list {
             let (route, page) = self.hover_row(list).await?;
             self.read_list(&kind, list).await?;
@@ -457,12 +458,6 @@ impl Worker<'_> {
                 &Rc::new(state(route, page, &list.path, true)),
                 Some(earlier.as_ref().map_or(&list.page, |it| &it.page)),
             );
-        }
-        if let Some(own) = &located.page {
-            let page = self.follow(&own.place.reached()).await?;
-            self.read_back(&kind, &own.place.checked(), &page).await?;
-            self.learner.graph.borrow_mut().claim(Some(&kind), format!("page {}", page_key(&own.path)));
-            self.arrive(state(own.place.reached(), page, &own.path, false), None);
         }
         if self.learner.depth == Depth::Everything && twin.is_none() {
             self.learner.graph.borrow_mut().add(Task {
@@ -499,7 +494,9 @@ impl Worker<'_> {
         }
         let learnt = &mut *kind.learnt.borrow_mut();
         learnt.readings.push(self.visit.cut());
-        learnt.unread = if kind.page.is_some() { kind.filling.entries.clone() } else { unread };
+        if kind.page.is_none() {
+            learnt.unread = unread;
+        }
         Ok(())
     }
 }

@@ -119,6 +119,10 @@ impl Graph {
         self.known.insert((key_of(scope), what))
     }
 
+    pub fn has(&self, scope: Option<&Rc<Kind>>, what: &str) -> bool {
+        self.known.contains(&(key_of(scope), what.to_owned()))
+    }
+
     /// In the scope, or in one around it.
     pub fn knows(&self, scope: Option<&Rc<Kind>>, what: &str) -> bool {
         let scopes =

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use trodden_flow::template::placeholder;
 use trodden_flow::{Action, Expect, Step};
 use trodden_page_model::inventory::Field;
 
@@ -132,6 +133,11 @@ impl Kind {
         let mut chain = Vec::from_iter(std::iter::successors(Some(Rc::clone(self)), |it| it.parent.clone()));
         chain.reverse();
         chain
+    }
+
+    /// True if the path, as a flow writes it, has the record's marker or one of its ids.
+    pub fn is_named_in(&self, path: &str) -> bool {
+        self.ids.iter().map(|id| placeholder(&id.variable)).chain([self.marker()]).any(|name| path.contains(&name))
     }
 
     /// True if such a record is made by a form with just these fields.

@@ -315,13 +315,21 @@ impl Worker<'_> {
         for sought in [marker.to_owned(), format!("{}-{marker}", super::OURS)] {
             let noted = self.visit.steps.len();
             self.visit.take(Action::fill(search, &sought)).await?;
-            self.visit.take(Action::press("Enter")).await?;
-            self.visit.outlast_timers(std::time::Duration::from_millis(1000), || false).await;
-            let page = self.visit.glance().await?;
+            // Some boxes search after a pause in the typing, and some on Enter.
+            let has_paused = self.visit.outlast_timers(std::time::Duration::from_secs(1), || false).await;
+            let mut page = if has_paused { Some(self.visit.glance().await?) } else { None };
+            let is_found = |it: &Inventory| {
+                it.own_row.is_some()
+                    && it.list().is_none_or(|list| list.keys.texts.len() == 1)
+                    && it.controls.iter().all(|it| it.role != "option")
+            };
+            if !page.as_ref().is_some_and(is_found) {
+                self.visit.take(Action::press("Enter")).await?;
+                page = Some(self.visit.glance().await?);
+            }
+            let page = page.unwrap_or_default();
             // An address that holds the search saves a page.
-            let address = self
-                .path_of(&page.url)
-                .filter(|path| path.contains(marker) && !path.contains(['%', '#']) && !has_token(path));
+            let address = self.path_of(&page.url).filter(|path| path.contains(marker) && !has_token(path));
             let steps = address.map_or(self.visit.steps.clone(), |it| opening(&it));
             if let Some(found) = self.sighting(steps, &page, marker) {
                 return Ok(Some(found));

@@ -90,6 +90,7 @@ impl Planner<'_> {
         }
         for control in state.page.controls.iter().filter(|it| it.url.is_none() && it.area != Landmark::OwnRow) {
             self.graph.claim(state.scope.as_ref(), format!("seen {}", signature(control)));
+            self.graph.claim(state.scope.as_ref(), format!("seen {} {:?}", signature(control), control.place));
         }
     }
 
@@ -171,7 +172,7 @@ impl Planner<'_> {
         if let Some(kind) = &state.scope {
             self.plan_answers(kind, at, &fields);
             if fields.iter().any(|it| it.value.contains(&kind.marker())) {
-                if self.graph.claim(Some(kind), format!("edit {likeness} {address}")) {
+                if self.graph.claim(Some(kind), format!("edit {likeness}")) {
                     self.add(Try::Edit(fields), Intent::Edit, 0, None);
                 }
                 return;
@@ -474,7 +475,9 @@ impl Planner<'_> {
         let is_outside = self.graph.knows(None, &seen) && (!control.opens || control.area == Landmark::Navigation);
         let is_parents = kind.parent.is_some()
             && self.graph.knows(kind.parent.as_ref(), &format!("button {} {:?}", signature(control), control.place));
-        (is_outside && !is_for_record) || (is_parents && self.state.is_page)
+        let is_in_frame =
+            control.area == Landmark::Navigation && self.graph.knows(None, &format!("{seen} {:?}", control.place));
+        (is_outside && !is_for_record) || is_in_frame || (is_parents && self.state.is_page)
     }
 
     /// A button that every page has in the same place is a part of the frame, and is tried once.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use trodden_flow::{Action, Dialog, ElementCheck, ElementState, Expect, Fill, FillForm, Hover, Step, Target};
 use trodden_page_model::inventory::{Control, Field, Inventory, Landmark};
-use trodden_traffic::words::{STATE, YES};
+use trodden_traffic::words::{STATE, UNDO, YES};
 use trodden_traffic::{Channel, route};
 
 use super::form::{await_write, click_past_popups, holding};
@@ -18,6 +18,7 @@ use crate::address::{ids_in, opening, page_key};
 use crate::controls::{self, LinkSource, has_token, is_same, lasting_name};
 use crate::signs::{lasting_part, signs};
 use crate::visit::{VisitResult, Write, WritePermit, passed};
+use crate::wording::ByWording;
 
 const MOST_TOURS: usize = 4;
 const MOST_CHANGES: usize = 5;
@@ -44,33 +45,29 @@ fn looks_the_same(a: &Inventory, b: &Inventory) -> bool {
 
 impl Worker<'_> {
     pub async fn open(&mut self, task: &Task, path: &str, link: Option<&Control>) -> VisitResult<Finding> {
+        if self.learner.graph.borrow().has(task.state.scope.as_ref(), &format!("visited {}", page_key(path))) {
+            return Ok(Finding("is known".into(), false));
+        }
         (self.learner.budget.tell)(&format!("looking at {}", self.visit.filled(path)));
         let page = self.follow(&opening(path)).await?;
         self.visit.steps = opening(path);
         let is_known = self.path_of(&page.url).is_some_and(|it| page_key(&it) == page_key(path));
         match &task.state.scope {
             Some(kind) if task.intent == Intent::Delete && !is_known => self.judge(task, kind, link, None).await,
-            _ => self.arrive_at_page(task, link, page, is_known).await,
+            _ => self.arrive_at_page(task, link, page).await,
         }
     }
 
-    /// The visit's steps have led to another page. With `is_claimed`, nobody else has taken it on.
-    async fn arrive_at_page(
-        &mut self,
-        task: &Task,
-        link: Option<&Control>,
-        page: Inventory,
-        is_claimed: bool,
-    ) -> VisitResult<Finding> {
+    /// The visit's steps have led to another page.
+    async fn arrive_at_page(&mut self, task: &Task, link: Option<&Control>, page: Inventory) -> VisitResult<Finding> {
         let (from, scope) = (&task.state, task.state.scope.clone());
         let path = self.path_of(&page.url).ok_or("it leads to another site")?;
         if page.status >= 400 {
             return Ok(Finding(format!("status {}", page.status), false));
-        } else if !self.learner.graph.borrow_mut().claim(scope.as_ref(), format!("page {}", page_key(&path)))
-            && !is_claimed
-        {
+        } else if !self.learner.graph.borrow_mut().claim(scope.as_ref(), format!("visited {}", page_key(&path))) {
             return Ok(Finding(format!("leads to {path}, which is known"), false));
         }
+        self.learner.graph.borrow_mut().claim(scope.as_ref(), format!("page {}", page_key(&path)));
         let mut route = self.visit.steps.clone();
         let has_other_ids = ids_in(&path).iter().any(|id| !self.learner.shared_ids.contains(id));
         if let Some(kind) = &scope {
@@ -93,18 +90,17 @@ impl Worker<'_> {
         }
         let source = LinkSource { page: &from.page, path: &from.path, slug: None, shared_ids: &[] };
         let slug = link
-            .filter(|_| scope.is_none() && crate::wording::ByWording::lists_records(&from.page))
+            .filter(|_| scope.is_none() && from.page.lists_records())
             .and_then(|link| source.slug_of(link, &path, |url| self.learner.site.path_of(url)));
         let slug = slug.or(from.slug.clone().filter(|slug| path.contains(slug)));
         let is_foreign = scope.is_none() && (has_other_ids || slug.is_some());
         // Another list that the record is in belongs to the record no more than the first.
         let is_list = scope.as_ref().is_some_and(|kind| {
-            page.own_row.as_ref().is_some_and(|row| row.is_listed)
-                && !page.is_titled
-                && !path.contains(&kind.marker())
-                && !path.contains("_id}}")
+            let is_about_it =
+                page.is_titled || kind.is_named_in(&path) || page.fields().any(|it| it.value.contains(&kind.marker()));
+            !is_about_it
                 && task.intent == Intent::None
-                && page.list().is_some_and(|it| it.keys.texts.len() > 1)
+                && (has_other_ids || page.list().is_some_and(|it| it.keys.texts.len() > 1))
         });
         let opener = link.map(|it| it.name.clone()).unwrap_or_default();
         let state = State {
@@ -121,7 +117,8 @@ impl Worker<'_> {
             is_foreign,
             cost: task.cost,
         };
-        let state = self.arrive(state, None);
+        let seen = is_list.then(|| state.page.clone());
+        let state = self.arrive(state, seen.as_ref());
         Ok(Finding(format!("page {}", state.path), false))
     }
 
@@ -222,8 +219,11 @@ impl Worker<'_> {
                     && !has_moved
                     && after.dialog.is_none()
                     && !after.fields().any(|it| it.value.contains(&kind.marker()));
+                let offers_undo =
+                    after.controls.iter().any(|it| UNDO.are_in(&it.name) && controls::find(&page, it).is_none());
                 let may_be_put_off = has_gone
-                    || (task.intent == Intent::Delete && has_moved && control.url.is_none() && after.marked.is_empty());
+                    || offers_undo
+                    || (task.intent == Intent::Delete && has_moved && control.url.is_none() && after.lists_records());
                 let write = await_write(&mut self.visit, may_be_put_off && !kind.is_local).await?;
                 let write = write.or((kind.is_local && (!looks_the_same(&page, &after) || !control.state.is_empty()))
                     .then(Write::in_browser));
@@ -281,7 +281,7 @@ impl Worker<'_> {
         let from = &task.state;
         self.visit.steps.clone_from(&route);
         if has_moved && page.dialog.is_none() {
-            return self.arrive_at_page(task, Some(control), page, control.url.is_some()).await;
+            return self.arrive_at_page(task, Some(control), page).await;
         } else if looks_the_same(&before, &page) && control.state.is_empty() && route.len() == from.route.len() + 1 {
             self.at = Some((Rc::clone(from), page));
             return Ok(Finding("nothing".into(), false));

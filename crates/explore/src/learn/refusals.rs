@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use trodden_flow::{ElementCheck, ElementState, Expect, NamedValue, Step, Target};
+use trodden_flow::{Action, ElementCheck, ElementState, Expect, NamedValue, Step, Target};
 use trodden_page_model::inventory::{Field, Inventory};
 
-use super::form::{Sent, click_past_popups, send, senders};
+use super::form::{Sent, click_past_popups, send, senders, takes_text};
 use super::kind::{Kind, Refusal};
 use super::worker::{Finding, Worker};
 use crate::visit::{VisitResult, WritePermit, passed};
@@ -31,21 +31,31 @@ impl Worker<'_> {
         }
         self.visit.cut();
         let form = self.follow(&kind.to_form).await?;
-        let pressed = kind.sending.iter().find(|it| {
-            matches!(it.action, trodden_flow::Action::Click(_))
-                && it.action.target().is_some_and(|it| it.role.as_deref() != Some("option"))
-        });
-        let button = match senders(&form, &form, fields).first().filter(|(rank, _)| *rank <= 3) {
-            Some((_, button)) => self.visit.target_of(button).await?,
-            None => {
-                let Some(button) = pressed.and_then(|it| it.action.target()) else { return Ok(None) };
-                return Ok(self
-                    .visit
-                    .expect_now(Expect::state(button, ElementState::Enabled, false))
-                    .await?
-                    .then(|| self.visit.cut()));
-            }
+        let mut page = form.clone();
+        let has_button = |page: &Inventory| senders(&form, page, fields).first().is_some_and(|(rank, _)| *rank <= 3);
+        // A form may not be sent until something has been typed.
+        if let Some(free) = fields
+            .iter()
+            .find(|it| !it.is_required && takes_text(it))
+            .filter(|_| !has_button(&form) && kind.deleting().is_some())
+        {
+            self.visit.renew_marker(kind.depth);
+            let given =
+                kind.filling.entries.iter().find(|it| it.field.key() == free.key()).and_then(|it| it.given.clone());
+            self.visit.take(Action::fill(&free.target, given.unwrap_or_default())).await?;
+            page = self.visit.glance().await?;
+        }
+        let Some(button) = senders(&form, &page, fields).first().filter(|_| has_button(&page)).map(|it| it.1) else {
+            let last =
+                kind.sending.iter().rfind(|it| matches!(it.action, Action::Click(_))).and_then(|it| it.action.target());
+            let Some(button) = last else { return Ok(None) };
+            return Ok(self
+                .visit
+                .expect_now(Expect::state(button, ElementState::Enabled, false))
+                .await?
+                .then(|| self.visit.cut()));
         };
+        let button = self.visit.target_of(button).await?;
         self.visit.permit(WritePermit::OwnRecords);
         click_past_popups(&mut self.visit, &button).await?;
         let page = self.visit.glance().await?;

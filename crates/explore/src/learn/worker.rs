@@ -135,17 +135,40 @@ impl<'a> Worker<'a> {
         if task.state.scope.is_none() && self.learner.is_in_twin(path) {
             return Ok(Finding("left to a record of its own".into(), false));
         }
+        if task.intent == Intent::Delete && task.state.scope.as_ref().is_some_and(|it| !it.is_deletion_sought()) {
+            return Ok(Finding("is known".into(), false));
+        }
         self.hold(task.state.scope.as_ref()).await?;
         self.visit.permit(WritePermit::Nothing);
         self.visit.forget_dialogs();
-        match &task.what {
+        let found = match &task.what {
             Try::Open(path, link) => self.open(task, path, link.as_ref()).await,
             Try::Press(control, answers) => Box::pin(self.press(task, control, answers)).await,
             Try::Create(fields) => Box::pin(self.create(task, fields)).await,
             Try::Imitate(steps) => Box::pin(self.imitate(task, steps)).await,
             Try::Edit(fields) => Box::pin(self.edit(task, fields)).await,
             Try::Refuse(kind) => Box::pin(self.try_refusals(kind)).await,
+        };
+        if let Some(kind) = task.state.scope.as_ref().filter(|_| matches!(found, Err(VisitError::Step(_)))) {
+            self.replace_if_gone(kind).await?;
         }
+        found
+    }
+
+    /// An earlier try may have deleted the record in a way that went unnoticed, and each later one would fail.
+    async fn replace_if_gone(&mut self, kind: &Rc<Kind>) -> VisitResult {
+        let Some(place) = kind.page.as_ref().or(kind.list.as_ref()).filter(|_| self.held.len() == kind.depth + 1)
+        else {
+            return Ok(());
+        };
+        if passed(self.follow(&place.reached()).await)?.is_none() {
+            self.let_go(false);
+            if kind.is_deletion_sought() && passed(self.make(kind).await)?.is_none() {
+                kind.learnt.borrow_mut().deletion = Deletion::Lacking("the record could not be made again".into());
+                self.settle_kind(kind);
+            }
+        }
+        Ok(())
     }
 
     /// Sees to it that the worker has just the records of that scope, as they are when they are new.
@@ -194,6 +217,7 @@ impl<'a> Worker<'a> {
     /// For the record that has just been made and seen.
     pub fn take_over(&mut self, kind: &Rc<Kind>) {
         self.unchanged = None;
+        kind.page_at.iter().filter(|_| !kind.ids.is_empty()).for_each(|path| self.visit.note_own_page(path));
         self.visit.note_record(self.visit.marker(), RecordState::Stored);
         self.held.push(HeldRecord { kind: Rc::clone(kind), marker: self.visit.marker().to_owned(), is_changed: false });
     }
@@ -308,11 +332,9 @@ impl<'a> Worker<'a> {
         let address_of = |url: &str| {
             let path = self.path_of(url)?;
             let is_own = state.scope.as_ref().is_some_and(|kind| {
-                let mut names =
-                    kind.ids.iter().map(|id| trodden_flow::template::placeholder(&id.variable)).chain([kind.marker()]);
-                // A page that only returns to the record, or searches for it, is not about it.
-                let bare = trodden_common::pattern(r"=[^&]*(%2F|/)[^&]*").replace_all(&path, "=").into_owned();
-                names.any(|name| bare.contains(&name)) || self.visit.is_own_address(&self.visit.filled(url))
+                // A page that only returns to the record, or remembers a search for it, is not about it.
+                let bare = trodden_common::pattern(r"=[^&]*(%2F|%3D|/)[^&]*").replace_all(&path, "=");
+                kind.is_named_in(&bare) || self.visit.is_own_address(&self.visit.filled(url))
             });
             Some((path, is_own))
         };

@@ -61,6 +61,15 @@ impl Visit<'_> {
             .any(|at| has_marker(&ledger.records[at], self.marker()) && ledger.is_address_of(at, address))
     }
 
+    /// Tells the ledger that the page at this path, opened anew, is the sought record's own.
+    pub fn note_own_page(&self, path: &str) {
+        if let Ok(address) = self.site.app.join(&self.filled(path)) {
+            let ledger = &mut self.step_runner().gate.state().policy.ledger;
+            let titles = Vec::from_iter(ledger.markers().into_iter().filter(|it| it.contains(self.marker())));
+            titles.first().and_then(|title| ledger.see_page(title, address.as_str()));
+        }
+    }
+
     /// Tells the ledger what a page opened anew has shown of the record with this marker.
     pub fn note_record(&self, marker: &str, state: RecordState) {
         let mut traffic = self.step_runner().gate.state();
