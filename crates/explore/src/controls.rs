@@ -143,3 +143,46 @@ impl LinkSource<'_> {
         twins.find_map(|other| differing_part(path, &other).map(str::to_owned))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn link(name: &str, path: &str, row: Option<usize>, is_row_action: bool) -> Control {
+        Control {
+            name: name.into(),
+            url: Some(format!("http://localhost{path}")),
+            row,
+            is_row_action,
+            ..Control::default()
+        }
+    }
+
+    #[test]
+    fn of_the_links_that_name_an_old_record_only_the_one_that_opens_it_is_followed() {
+        for (here, name, path, row, is_action, is_followed) in [
+            ("/tasks", "Pay rent", "/tasks/1/show", Some(0), false, true),
+            ("/tasks", "Erledigt", "/tasks/1/erledigt", Some(0), true, false),
+            ("/tasks", "Tehtud", "/do.php?task=1&to=done", Some(0), true, false),
+            ("/", "Tehtud", "/tasks/1/tehtud", None, false, false),
+            ("/tasks/1", "Tehtud", "/tasks/1/tehtud", None, false, false),
+            ("/tasks/1", "Tehtud", "/tasks/1?to=done", None, false, false),
+            ("/tasks/1", "Add a step", "/tasks/1/steps/new", None, false, true),
+            ("/tasks/1", "Tasks", "/tasks", None, false, true),
+            ("/teams/9/tasks", "People", "/teams/9/people", None, false, true),
+        ] {
+            let source = LinkSource { page: &Inventory::default(), path: here, slug: None, shared_ids: &["9".into()] };
+            assert_eq!(
+                !source.may_change_record(&link(name, path, row, is_action), path),
+                is_followed,
+                "{path} on {here}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_link_with_a_token_is_risky_whatever_it_says() {
+        assert!(is_risky(&link("Tehtud", "/go.php?what=x&nonce=0a1b2c3d4e", None, false)));
+        assert!(!is_risky(&link("Tehtud", "/go.php?what=x", None, false)));
+    }
+}

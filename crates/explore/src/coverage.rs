@@ -89,6 +89,32 @@ pub fn headline(written: &ShieldReport) -> String {
     }
 }
 
+/// For a model: what it need not write, in a line, and then just what is left.
+pub fn of_gaps(written: &ShieldReport) -> String {
+    let name =
+        |kind: &KindCoverage| Vec::from_iter(kind.inside.iter().chain([&kind.name]).map(String::as_str)).join(" > ");
+    let guarded = written.kinds.iter().filter(|kind| kind.create.is_guarded).map(|kind| {
+        let cells = kind.cells().into_iter().filter(|(_, cover)| cover.is_guarded).map(|(what, _)| what);
+        format!("{} ({})", name(kind), Vec::from_iter(cells.chain(kind.actions.iter().map(String::as_str))).join(", "))
+    });
+    let guarded = Vec::from_iter(guarded).join("; ");
+    let lacking = written.kinds.iter().flat_map(|kind| {
+        kind.cells().into_iter().filter_map(move |(what, cover)| {
+            Some(format!("{what} {}, whose form is on {}: {}", name(kind), kind.form, cover.why.as_ref()?))
+        })
+    });
+    let mut text = headline(written) + "\n";
+    section(&mut text, "Guarded already".into(), (!guarded.is_empty()).then_some(guarded));
+    section(
+        &mut text,
+        "Not covered".into(),
+        lacking.chain(written.not_covered.iter().map(|gap| format!("{}: {}", gap.what, gap.why))),
+    );
+    section(&mut text, "Errors that are there already, and that no flow expects".into(), &written.findings);
+    section(&mut text, "Left in the app".into(), &written.left_behind);
+    text
+}
+
 pub fn of_suite(written: &ShieldReport, bold: Emphasis<'_>) -> String {
     let mut topics = BTreeMap::<_, usize>::new();
     written.flows.iter().for_each(|flow| *topics.entry(flow.topic).or_default() += 1);

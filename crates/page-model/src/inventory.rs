@@ -44,7 +44,7 @@ pub struct OwnRow {
     pub is_listed: bool,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct Control {
     /// By this the page can be asked for a target, until the next look.
     pub number: usize,
@@ -80,10 +80,11 @@ pub struct Control {
     pub has_method: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Landmark {
     Navigation,
+    #[default]
     Content,
     ColumnHeader,
     Row,

@@ -124,7 +124,7 @@ impl<'a> Reading<'a> {
             || (!is_for_record && own.has_similar(sent, unique, &typed))
             || (is_unheard && own.has_route(sent, unique));
         matches!(decision, PolicyDecision::Read | PolicyDecision::PagesOwn)
-            || (is_alike && !sent.may_delete() && (typed.is_empty() || gets_data))
+            || (is_alike && (!sent.may_delete() || (sent.message.channel == Channel::Beacon && own.has_same(sent, unique))) && (typed.is_empty() || gets_data))
             || (self.of_searches.contains(&group.signature) && typed.is_empty())
             // A token alone does not say that an address changes anything.
             || (sent.message.method == "GET" && sent.subject_ids().is_empty() && !sent.may_delete())

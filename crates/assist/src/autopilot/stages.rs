@@ -182,8 +182,7 @@ impl<'a> StageRunner<'a> {
         if written.is_interrupted {
             return Err(AssistError::Cancelled);
         }
-        let (map, gaps) =
-            (coverage::of_map(&written.map, &str::to_owned), coverage::of_suite(&written, &str::to_owned));
+        let (map, gaps) = (coverage::of_map(&written.map, &str::to_owned), coverage::of_gaps(&written));
         self.state.map = [map, gaps].iter().map(|text| &text[..text.floor_char_boundary(LONGEST_MAP / 2)]).collect();
         let template = self.state.settings.template.or(self.project.config.template);
         let template = template.map(|it| format!(", with the template {it}")).unwrap_or_default();

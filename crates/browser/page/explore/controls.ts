@@ -70,7 +70,7 @@ function findControls(shown: Element[], { scope, ownRow }: Surroundings): Elemen
       element.matches('summary, [aria-haspopup]:not(input)') ||
       isOwnToggle(element) ||
       looksClickable(element)) &&
-    element.localName !== 'option' &&
+    !element.matches('option, input[type=file]') &&
     !isAriaHidden(element) &&
     !isEditorsTool(element);
   const hidden = [

@@ -1,27 +1,25 @@
 //! Making the first record of a kind. It is one if a page opened anew shows its marker.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
-use trodden_common::{Error, Result};
-use trodden_flow::{Action, Expect, FlowFile, Step, template};
+use trodden_flow::{Action, Step};
 use trodden_page_model::inventory::{Control, Field};
 use trodden_traffic::words::{ACCESS, DELETE};
 use trodden_traffic::{Channel, RecordState, text};
 
+use super::Failure;
 use super::form::{Filling, Sent, await_write, complaints, send, senders, takes_text};
 use super::graph::{Intent, State, Task, Try, key_of};
-use super::kind::{Kind, Learnt};
-use super::locating::{Located, Sighting};
+use super::kind::Kind;
+use super::locating::Located;
 use super::naming::noun_of;
-use super::reading::read_entries;
 use super::worker::{Finding, Worker};
-use super::{Depth, Failure};
-use crate::address::{page_key, template_of};
+use crate::address::template_of;
 use crate::controls::{self, words_in_address};
-use crate::visit::{Grant, Site, VisitError, VisitResult, Write, WritePermit, WriteStatus, marker_at, outcome};
+use crate::visit::{Grant, VisitError, VisitResult, Write, WritePermit, WriteStatus, marker_at, outcome};
 use crate::wording::{ByWording, Purpose};
 
+const IS_SETTING: &str = "the form changes a setting, and makes no record";
 const MOST_ATTEMPTS: usize = 7;
 /// By this cost, the pages that could offer to delete an account or a key have been seen.
 const LAST_LOOK_FOR_REMOVAL: i32 = 40;
@@ -30,34 +28,14 @@ const LAST_LOOK_FOR_REMOVAL: i32 = 40;
 type Naming<'a> = &'a dyn Fn(Option<(&str, &str)>) -> String;
 
 /// A form that the app has taken.
-struct Taken {
-    filling: Filling,
+pub struct Taken {
+    pub filling: Filling,
     /// From the state that has the form.
-    sending: Vec<Step>,
-    grant: Grant,
-    write: Write,
-    noun: String,
-    located: Located,
-}
-
-/// The steps of each flow that trodden.yaml gives as an example, up to its last action.
-pub fn examples(site: &Site) -> Result<Vec<Vec<Step>>> {
-    let steps_of = |path: &String| {
-        let mut steps = FlowFile::read(&site.authoring.project().root.join(path))?.flow.steps;
-        let last =
-            steps.iter().rposition(|it| matches!(it.action, Action::Click(_) | Action::Press(_) | Action::Upload(_)));
-        steps.truncate(last.map_or(0, |at| at + 1));
-        steps.retain(|it| !it.action.is_expectation());
-        let is_plain =
-            |it: &Step| !matches!(it.action, Action::Use(_) | Action::As(_) | Action::Command(_) | Action::Upload(_));
-        match matches!(steps.first().map(|it| &it.action), Some(Action::Goto(_))) && steps.iter().all(is_plain) {
-            true => Ok(steps),
-            false => Err(Error::Request(format!(
-                "{path} cannot be an example for shield: it has to open a page, fill in a form and send that, with no `use`, `as`, `command` or `upload` step"
-            ))),
-        }
-    };
-    site.config().examples.iter().map(steps_of).collect()
+    pub sending: Vec<Step>,
+    pub grant: Grant,
+    pub write: Write,
+    pub noun: String,
+    pub located: Located,
 }
 
 impl Worker<'_> {
@@ -75,7 +53,15 @@ impl Worker<'_> {
                 && it.form_page == template_of(&state.path)
                 && state.scope.as_ref().is_some_and(|scope| root(scope) == root(it))
         };
-        if let Some(twin) = self.learner.knowledge.borrow().kinds.iter().find(is_twin) {
+        // A form in the frame of every page is there on the own record's too.
+        let is_of_frame = |it: &&Rc<Kind>| {
+            it.has_form(fields)
+                && it.parent.is_none()
+                && !it.action.is_empty()
+                && it.action == state.action_of(fields)
+                && state.scope.is_some()
+        };
+        if let Some(twin) = self.learner.knowledge.borrow().kinds.iter().find(|it| is_twin(it) || is_of_frame(it)) {
             return Ok(Finding(format!("is the form for another {}", twin.noun), false));
         }
         let gives_access =
@@ -100,7 +86,9 @@ impl Worker<'_> {
                     why: why.clone(),
                 };
                 // A form that says nothing of making may have been a filter.
-                if state.intent == Intent::Create || trodden_traffic::words::CREATE.are_in(&button) {
+                if (state.intent == Intent::Create || trodden_traffic::words::CREATE.are_in(&button))
+                    && why != IS_SETTING
+                {
                     self.learner.knowledge.borrow_mut().failures.push(failure);
                 }
                 Ok(Finding(why, false))
@@ -182,11 +170,9 @@ impl Worker<'_> {
                         .rfind(|it| matches!(it.action, Action::Click(_)))
                         .and_then(|it| it.action.target()?.name.as_ref()?.as_plain());
                     let noun = name(Some((button.unwrap_or_default(), &write.shape)));
-                    self.has_pressed = false;
                     let located = self.locate(state, &landing, &noun).await?;
-                    self.has_pressed = true;
                     if self.restore_setting(state, fields, &located).await? {
-                        return Err("the form changes a setting, and makes no record".into());
+                        return Err(IS_SETTING.into());
                     } else if located.list.is_some() || located.page.is_some() {
                         return Ok(Taken { filling, sending, grant, write, noun, located });
                     }
@@ -288,7 +274,7 @@ impl Worker<'_> {
     }
 
     /// A form that has nothing to choose from is tried again with each kind of record at hand.
-    fn retry_waiting(&self) {
+    pub fn retry_waiting(&self) {
         let (mut graph, knowledge) = (self.learner.graph.borrow_mut(), self.learner.knowledge.borrow());
         for task in self.learner.waiting.borrow().iter() {
             let beside =
@@ -353,150 +339,7 @@ impl Worker<'_> {
             return Ok(Finding("makes a record that takes no name".into(), false));
         };
         let sending = self.visit.cut();
-        self.has_pressed = false;
         let located = self.locate(&task.state, &landing, &noun).await?;
         self.learn_kind(task, Taken { filling, sending, grant, write, noun, located }).await
-    }
-
-    /// The first text that the example types gets the marker.
-    pub async fn imitate(&mut self, task: &Task, steps: &[Step]) -> VisitResult<Finding> {
-        let types = |it: &Step| matches!(it.action, Action::Fill(_) | Action::FillForm(_) | Action::Type(_));
-        let first = steps.iter().position(types).ok_or("the example types nothing")?;
-        let page = self.follow(&steps[..first]).await?;
-        let path = self.path_of(&page.url).ok_or("the example leaves the app")?;
-        let from =
-            Some(Rc::new(State { route: steps[..1].to_vec(), path: path.clone(), is_page: true, ..State::outside() }));
-        let state = Rc::new(State {
-            route: steps[..first].to_vec(),
-            page,
-            path,
-            from,
-            intent: Intent::Create,
-            ..State::outside()
-        });
-        let (filling, sending) = Filling::from_example(&steps[first..], &state.page, self.learner.site.config());
-        self.visit.renew_marker(0);
-        self.visit.cut();
-        self.visit.permit(WritePermit::OwnRecords);
-        self.visit.replay(&sending).await?;
-        let landing = self.visit.glance().await?;
-        let write = await_write(&mut self.visit, true).await?.ok_or("the example writes nothing")?;
-        let (sending, noun) = (self.visit.cut(), noun_of(&state, "", &[], Some(&write.shape)));
-        let located = self.locate(&state, &landing, &noun).await?;
-        let taken = Taken { filling, sending, grant: Grant::default(), write, noun, located };
-        self.learn_kind(&Task { state, ..task.clone() }, taken).await
-    }
-
-    async fn learn_kind(&mut self, task: &Task, taken: Taken) -> VisitResult<Finding> {
-        let (Taken { filling, sending, grant, write, noun, located }, origin) = (taken, &task.state);
-        let Some(seen) = located.list.as_ref().or(located.page.as_ref()) else {
-            return Err("no page shows the record after a reload".into());
-        };
-        let parent = origin.scope.clone();
-        let key = format!("{} > {} {}", key_of(parent.as_ref()), write.shape, page_key(&seen.path)).to_lowercase();
-        let is_on_parents_page = |it: &Sighting| parent.as_ref().is_some_and(|parent| parent.is_named_in(&it.path));
-        let twin = self.learner.knowledge.borrow().kinds.iter().find(|it| it.key == key).cloned();
-        let kind = Rc::new(Kind {
-            depth: self.held.len(),
-            noun,
-            key: if twin.is_some() { format!("{key} again {}", self.visit.marker()) } else { key },
-            cost: task.cost,
-            to_form: origin.route.clone(),
-            form_page: template_of(&origin.path),
-            fields: if let Try::Create(fields) = &task.what { fields.clone() } else { Vec::new() },
-            learnt: RefCell::new(Learnt { unread: filling.entries.clone(), made: 1, ..Learnt::default() }),
-            filling,
-            sending,
-            grant,
-            ticks_others: origin.page.fields().filter(|it| it.kind == "checkbox" && it.value == "true").any(|it| {
-                origin.page.fields().filter(|other| other.name == it.name && !it.name.is_empty()).count() > 1
-            }),
-            is_local: write.channel == Channel::Storage,
-            confirming: located.confirming.clone(),
-            ids: located.ids.clone(),
-            finding: located.finding.clone(),
-            list: located.list.as_ref().map(|it| it.place.clone()),
-            page_at: located.page.as_ref().map(|it| it.path.clone()),
-            listed_at: located.list.as_ref().map(|it| it.path.clone()),
-            page: located.page.as_ref().map(|it| it.place.clone()),
-            is_contained: located.list.iter().chain(&located.page).any(is_on_parents_page),
-            parent,
-        });
-        self.take_over(&kind);
-        if let Some(twin) = twin.as_ref().filter(|it| !it.is_deletion_sought() && it.ids == kind.ids) {
-            kind.learnt.borrow_mut().deletion = twin.learnt.borrow().deletion.clone();
-            self.release(kind.depth).await?;
-            return Ok(Finding(format!("makes another {}", twin.noun), false));
-        }
-        if twin.is_none() {
-            self.learner.knowledge.borrow_mut().kinds.push(Rc::clone(&kind));
-        }
-        let cost = if twin.is_some() { 100 } else { task.cost.min(4 + 6 * kind.depth as i32 + task.cost / 3) + 1 };
-        let state = |route, page, path: &String, is_list| State {
-            scope: Some(Rc::clone(&kind)),
-            route,
-            page,
-            path: path.clone(),
-            from: Some(Rc::clone(origin)),
-            is_page: true,
-            is_list,
-            cost,
-            ..State::outside()
-        };
-        if let Some(own) = &located.page {
-            let page = self.follow(&own.place.reached()).await?;
-            self.read_back(&kind, &own.place.checked(), &page).await?;
-            self.learner.graph.borrow_mut().claim(Some(&kind), format!("page {}", page_key(&own.path)));
-            self.learner.graph.borrow_mut().claim(Some(&kind), format!("visited {}", page_key(&own.path)));
-            self.arrive(state(own.place.reached(), page, &own.path, false), None);
-        }
-        if let Some(list) = &located.list {
-            let (route, page) = self.hover_row(list).await?;
-            self.read_list(&kind, list).await?;
-            let earlier = origin.lineage().find(|it| it.is_page && page_key(&it.path) == page_key(&list.path));
-            self.plan(
-                &Rc::new(state(route, page, &list.path, true)),
-                Some(earlier.as_ref().map_or(&list.page, |it| &it.page)),
-            );
-        }
-        if self.learner.depth == Depth::Everything && twin.is_none() {
-            self.learner.graph.borrow_mut().add(Task {
-                what: Try::Refuse(Rc::clone(&kind)),
-                cost: task.cost + 20,
-                ..task.clone()
-            });
-            self.retry_waiting();
-        }
-        Ok(Finding(
-            format!(
-                "makes {}, on {} and {}",
-                crate::shield::one(&kind.noun),
-                located.page.map_or("no page".into(), |it| it.path),
-                located.list.map_or("no list".into(), |it| it.path)
-            ),
-            true,
-        ))
-    }
-
-    /// The list's columns show what was entered, and a search leaves no other record.
-    async fn read_list(&mut self, kind: &Kind, list: &Sighting) -> VisitResult {
-        self.visit.cut();
-        let page = self.follow(&list.place.checked()).await?;
-        // A field that the list shows is worth reading on the record's page too, where it is whole.
-        let mut unread = kind.filling.entries.clone();
-        read_entries(&mut self.visit, &page, &mut unread, true, None).await?;
-        let is_search =
-            list.place.steps.iter().any(|it| {
-                template::variables(&it.action).iter().any(|name| template::placeholder(name) == kind.marker())
-            });
-        if let Some(rows) = page.list().filter(|it| is_search && it.keys.texts.len() == 1 && !it.columns.is_empty()) {
-            self.visit.expect_now(Expect::count(&rows.keys.cells, 1)).await?;
-        }
-        let learnt = &mut *kind.learnt.borrow_mut();
-        learnt.readings.push(self.visit.cut());
-        if kind.page.is_none() {
-            learnt.unread = unread;
-        }
-        Ok(())
     }
 }

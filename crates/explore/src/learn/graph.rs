@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use trodden_flow::Step;
-use trodden_page_model::inventory::{Control, Field, Inventory};
+use trodden_page_model::inventory::{Control, Field, Form, Inventory};
 
 use super::kind::Kind;
 use crate::address::page_key;
@@ -91,6 +91,13 @@ pub fn key_of(scope: Option<&Rc<Kind>>) -> String {
 }
 
 impl State {
+    /// Where the form with these fields says that it goes.
+    pub fn action_of(&self, fields: &[Field]) -> String {
+        let has_them =
+            |form: &&Form| form.fields.iter().any(|it| fields.first().is_some_and(|first| first.target == it.target));
+        self.page.forms.iter().find(has_them).map(|form| form.action.clone()).unwrap_or_default()
+    }
+
     /// The page as it was before this was opened on it.
     pub fn before(&self) -> Option<&Inventory> {
         self.from.as_ref().filter(|_| !self.is_page).map(|it| &it.page)

@@ -25,6 +25,8 @@ pub struct Kind {
     pub to_form: Vec<Step>,
     pub form_page: String,
     pub fields: Vec<Field>,
+    /// Where that form says that it goes.
+    pub action: String,
     pub filling: Filling,
     /// From there until the app has taken the form.
     pub sending: Vec<Step>,
@@ -160,8 +162,10 @@ impl Kind {
         }
     }
 
-    /// True if deleting something around it removes it too.
+    /// True if deleting something around it removes it too, or closing the browser does.
     pub fn goes_with_parent(&self) -> bool {
-        self.is_contained && self.parent.as_ref().is_some_and(|it| it.deleting().is_some() || it.goes_with_parent())
+        self.is_local
+            || self.is_contained
+                && self.parent.as_ref().is_some_and(|it| it.deleting().is_some() || it.goes_with_parent())
     }
 }

@@ -131,7 +131,12 @@ impl Worker<'_> {
                 && ((it.name.contains(&marker) && !it.is_row_action)
                     || (page.lists.is_empty() && Purpose::Edit.is_served_by(it)))
         };
-        let Some(link) = page.controls.iter().find(is_its).filter(|_| self.visit.is_at(page)) else { return Ok(false) };
+        // A row that the page has only drawn in says nothing of what is stored, and its list can be opened anew.
+        let is_drawn_in = page_key(&origin.path) == self.path_of(&page.url).map(|it| page_key(&it)).unwrap_or_default()
+            && !page.lists.is_empty();
+        let Some(link) = page.controls.iter().find(is_its).filter(|_| self.visit.is_at(page) && !is_drawn_in) else {
+            return Ok(false);
+        };
         let Some(target) = passed(self.visit.target_of(link).await)? else { return Ok(false) };
         self.see_own_page(origin, page, link.url.as_deref().zip(Some(&target)), stem, located).await
     }

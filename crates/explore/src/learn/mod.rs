@@ -3,14 +3,17 @@
 //! Workers take tries from one graph. Outside Trodden's own records every write is held back, but for that of a blank form.
 //! On its own records each control is tried for real, and pages opened anew tell what that did.
 
+mod changes;
 mod creating;
 mod editing;
+mod examples;
 mod form;
 mod graph;
 mod ids;
 mod kind;
 mod locating;
 mod naming;
+mod new_kind;
 mod pattern;
 mod planning;
 mod pressing;
@@ -74,6 +77,8 @@ pub struct Knowledge {
     pub findings: Vec<PageError>,
     /// Records that may be left although no ledger has them.
     pub left: Vec<String>,
+    /// A record has not gone by the steps that had deleted others of its kind.
+    pub has_stray_record: bool,
     /// The controls that would write outside the own records.
     pub held_back: BTreeSet<String>,
     /// How many forms and pages there was no time for.
@@ -99,7 +104,7 @@ impl<'a> Learner<'a> {
         let outside = Rc::new(State::outside());
         let task =
             |what, cost| Task { state: Rc::clone(&outside), what, intent: Intent::None, cost, removal_cost: None };
-        for example in creating::examples(site)? {
+        for example in examples::examples(site)? {
             graph.add(task(Try::Imitate(example), -1));
         }
         for (at, path) in starts.iter().enumerate().take(MOST_STARTS) {

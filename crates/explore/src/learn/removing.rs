@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use trodden_flow::Step;
+use trodden_flow::{Expect, Step};
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
 use trodden_traffic::words::{ALL, DELETE, NO, YES};
 
@@ -60,11 +60,12 @@ impl Worker<'_> {
             return Ok(Some(Finding("deletes what the record is in".into(), true)));
         }
         if kind.is_deletion_sought() {
-            let emptying = match list.filter(|_| kind.list.is_some()) {
+            let (emptying, emptied) = match list.filter(|_| kind.list.is_some()) {
                 Some(list) => passed(self.remove_from_trash(kind, &list).await)?.unwrap_or_default(),
-                None => Vec::new(),
+                None => Default::default(),
             };
-            kind.learnt.borrow_mut().deletion = Deletion::Known { steps: [steps, &emptying].concat(), check };
+            kind.learnt.borrow_mut().deletion =
+                Deletion::Known { steps: [steps, &emptying].concat(), check: [emptied, check].concat() };
             self.settle_kind(kind);
         }
         self.let_go(true);
@@ -78,8 +79,8 @@ impl Worker<'_> {
         Ok(!self.visit.expect(place.shown.clone()).await?)
     }
 
-    /// The steps that delete it for good, if a link from its list leads to where it still shows.
-    async fn remove_from_trash(&mut self, kind: &Kind, list: &Inventory) -> VisitResult<Vec<Step>> {
+    /// The steps that delete it for good and those that check it, if a link from its list leads to where it still shows.
+    async fn remove_from_trash(&mut self, kind: &Kind, list: &Inventory) -> VisitResult<(Vec<Step>, Vec<Step>)> {
         let is_view = |it: &&Control| {
             it.row.is_none() && !it.is_row_action && !it.has_method && it.name.split_whitespace().count() <= 3
         };
@@ -109,6 +110,8 @@ impl Worker<'_> {
         for path in Vec::from_iter(list.controls.iter().filter(is_view).filter_map(view_of).take(2)) {
             self.visit.cut();
             let mut page = self.follow(&opening(&path)).await?;
+            let Some(row) = page.own_row.clone().map(|it| it.target) else { continue };
+            self.visit.take(Expect::visible(row.clone())).await?;
             if let Some(hover) = hovering(&page) {
                 self.visit.take(hover).await?;
                 page = self.visit.glance().await?;
@@ -134,10 +137,10 @@ impl Worker<'_> {
                 self.click(&asking, yes, None).await?;
             }
             if await_write(&mut self.visit, false).await?.is_some_and(|it| it.has_gone_out() && !it.is_refused()) {
-                return Ok(self.visit.cut());
+                return Ok((self.visit.cut(), [opening(&path), vec![Expect::count(&row, 0).into()]].concat()));
             }
         }
-        Ok(Vec::new())
+        Ok(Default::default())
     }
 }
 

@@ -111,7 +111,8 @@ impl<'a> Worker<'a> {
         let kind = &self.held.last()?.kind;
         let Deletion::Sought(tries, obstacle) = kind.learnt.borrow().deletion.clone() else { return None };
         // What goes with its parent anyway is not worth many.
-        let most = if kind.goes_with_parent() { MOST_REMOVAL_TRIES / 5 } else { MOST_REMOVAL_TRIES };
+        let most =
+            if kind.goes_with_parent() && kind.parent.is_some() { MOST_REMOVAL_TRIES / 5 } else { MOST_REMOVAL_TRIES };
         let may_go_on = tries < most && !self.learner.budget.cancel.is_cancelled();
         let task = may_go_on.then(|| self.learner.graph.borrow_mut().next_removal(kind)).flatten();
         kind.learnt.borrow_mut().deletion = match task {
@@ -139,6 +140,12 @@ impl<'a> Worker<'a> {
             return Ok(Finding("is known".into(), false));
         }
         self.hold(task.state.scope.as_ref()).await?;
+        if self.held.is_empty()
+            && self.has_pressed
+            && !self.at.as_ref().is_some_and(|(at, _)| Rc::ptr_eq(at, &task.state))
+        {
+            self.start_afresh().await?;
+        }
         self.visit.permit(WritePermit::Nothing);
         self.visit.forget_dialogs();
         let found = match &task.what {
@@ -229,7 +236,10 @@ impl<'a> Worker<'a> {
             let kind = Rc::clone(&self.held[self.held.len() - 1].kind);
             self.visit.seek(kind.depth);
             let is_gone = match kind.deleting() {
-                _ if kind.goes_with_parent() => true,
+                _ if kind.goes_with_parent() => {
+                    self.has_pressed |= kind.is_local;
+                    true
+                }
                 Some(steps) => {
                     self.at = None;
                     self.visit.permit(WritePermit::OwnRecords);
@@ -243,6 +253,7 @@ impl<'a> Worker<'a> {
                 None => false,
             };
             are_gone &= is_gone;
+            self.learner.knowledge.borrow_mut().has_stray_record |= !is_gone && kind.deleting().is_some();
             self.let_go(is_gone);
         }
         Ok(are_gone)
@@ -301,9 +312,6 @@ impl<'a> Worker<'a> {
 
     /// Takes steps that begin anywhere, and signs in again if the session has ended.
     pub async fn follow(&mut self, route: &[trodden_flow::Step]) -> VisitResult<Inventory> {
-        if self.held.is_empty() && self.has_pressed {
-            self.start_afresh().await?;
-        }
         self.at = None;
         for is_second_try in [false, true] {
             self.visit.permit(if self.held.is_empty() { WritePermit::Nothing } else { WritePermit::OwnRecords });

@@ -13,8 +13,6 @@ mod records;
 mod session;
 mod state;
 mod table;
-#[cfg(test)]
-mod tests;
 mod verifying;
 mod writing;
 

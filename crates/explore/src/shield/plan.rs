@@ -85,7 +85,8 @@ impl Topic {
             Self::Records => 0,
             Self::Actions => 22,
             Self::Validation => 26,
-            Self::Session => 28,
+            // These wait for every flow that writes, and would never get their turn.
+            Self::Session => -1,
             Self::Lists => 30,
             Self::Pages => 36,
             Self::Buttons => 40,

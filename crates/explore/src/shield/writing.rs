@@ -22,6 +22,7 @@ const FOR_LEARNING: f64 = 0.75;
 const FOR_PAGES: f64 = 0.125;
 /// About what a flow that writes takes to verify, beside others.
 const SECONDS_PER_FLOW: u64 = 6;
+const LONGEST_TIDYING: Duration = Duration::from_secs(30);
 /// The first kind's flow is verified while the others are still being learnt: once it has been edited, or after this long.
 const FIRST_FLOW_AFTER: Duration = Duration::from_secs(35);
 
@@ -45,11 +46,13 @@ pub async fn write_suite(
     let (existing, began) = (Selection::default().load(project)?.flows, Instant::now());
     let budget = |deadline| Budget { deadline, ..Budget::new(explore, reporter.tell, cancel) };
     let share = |share: f64| explore.max_time.mul_f64(share);
-    let entrance = enter(project, explore, reporter.tell).await?;
+    let mut entrance = enter(project, explore, reporter.tell).await?;
     let (address, person) = (
         entrance.site.authoring.environment().address(),
         explore.user.as_deref().map(|user| person_for(project, user)),
     );
+    // A ledger names who can remove its records.
+    entrance.site.person.clone_from(&person);
     let mut verifier = Verifier {
         options,
         reporter,
@@ -218,7 +221,12 @@ async fn leftovers(verifier: &Verifier<'_>, knowledge: &Knowledge) -> Result<Vec
     let project = Project::find(&verifier.writer.project.root)?;
     let mut app = verifier.options.explore.app.clone();
     app.url = app.url.or(app.environment.is_none().then(|| verifier.address.clone()));
-    let left = trodden_runner::remove_leftovers(&project, &app, verifier.reporter.tell, verifier.cancel).await?;
+    if knowledge.has_stray_record {
+        let removing = trodden_runner::remove_leftovers(&project, &app, verifier.reporter.tell, verifier.cancel);
+        tokio::time::timeout(LONGEST_TIDYING, removing).await.ok().transpose()?;
+    }
+    let mut left = trodden_runner::ledger::leftovers(&project)?;
+    left.retain(|it| it.url == verifier.address);
     let is_written = |kind: &&std::rc::Rc<crate::learn::Kind>| {
         verifier.kept.iter().any(|(it, _)| it.area == records::area_of(kind) && it.topic == Topic::Records)
     };

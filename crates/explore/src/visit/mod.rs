@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use trodden_browser::{Cookie, Error as StepError, PageLog, SavedSession};
-use trodden_common::{Error, Result, fixtures, waits, write_file};
+use trodden_common::{Error, Result, waits, write_file};
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, Evaluate, Expect, Step, Target};
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
@@ -229,7 +229,6 @@ impl Visit<'_> {
     fn read_answer<T: serde::de::DeserializeOwned>(&self, answer: Result<Value, StepError>) -> VisitResult<T> {
         let mut answer = answer.map_err(|error| self.miss(error))?;
         self.write_texts(&mut answer);
-        fixtures::record("page", || &answer);
         serde_json::from_value(answer).map_err(|error| VisitError::Step(format!("the page cannot be read: {error}")))
     }
 

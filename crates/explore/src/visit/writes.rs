@@ -104,7 +104,7 @@ impl Write {
         Self {
             method: String::new(),
             url: String::new(),
-            shape: "the browser's storage".into(),
+            shape: "storage".into(),
             channel: Channel::Storage,
             status: WriteStatus::Sent,
             objection: None,

@@ -99,7 +99,7 @@ impl Shield {
         let (written, completed) = shield(&project, &options, &CommentTarget::default(), &follower).await?;
         let mut text = String::new();
         if let Some(written) = written {
-            text = untrusted(coverage::of_suite(&written, &str::to_owned).trim());
+            text = untrusted(coverage::of_gaps(&written).trim());
             text += "\nLeft for you, with `test`, `act` and `save_flow`: what is not covered above, and the app's own rules, such as totals, permissions and journeys over several pages.\n";
         }
         if let Some(completed) = completed {

@@ -254,7 +254,7 @@ impl FaultRun<'_> {
             std::fs::copy(&path, &copy).map(|_| copy.display().to_string()).map_err(failed)
         };
         let files: Vec<_> = upload.files.iter().enumerate().map(copy).collect::<Result<_>>()?;
-        Ok(Upload { files: trodden_flow::List(files), ..upload })
+        Ok(Upload { files: trodden_flow::List(files), send_as: None, ..upload })
     }
 }
 

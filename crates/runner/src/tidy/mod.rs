@@ -169,13 +169,14 @@ async fn find_and_remove(
     let record = gate.state().policy.ledger.records[at].clone();
     let shape = change.as_ref().map(|it| it.sent.shape(&execution.scope.unique));
     let mut place = known.place.clone();
-    if has_lost_its_page(execution, gate, at).await? {
+    let is_lost = has_lost_its_page(execution, gate, at).await?;
+    if is_lost {
         place = None;
     } else if !matches!(&place, Some(place) if side_tab::shows_record(execution, at, place).await?) {
         place = side_tab::find_record(execution, at, false).await?;
     }
     let may_be_there = change.as_ref().is_none_or(|it| !it.sent.may_delete());
-    if place.is_none() && may_be_there && remover::remove_among_namesakes(execution, gate, at).await? {
+    if place.is_none() && may_be_there && !is_lost && remover::remove_among_namesakes(execution, gate, at).await? {
         return Ok(true);
     }
     let Some(place) = place else {
@@ -184,7 +185,12 @@ async fn find_and_remove(
             !it.sent.may_delete()
                 && record.markers.iter().any(|marker| it.sent.fields.iter().any(|field| field.value == *marker))
         };
-        let change = change.as_ref().filter(|it| !is_edit(it));
+        // A deletion may ask for the name too. An edit takes a page away only by changing the name in its address.
+        let is_named_in = |page: &String| {
+            record.markers.first().is_some_and(|name| route::segments(page).iter().any(|it| carries(it, name)))
+        };
+        let is_deleted = is_lost && (!record.ids.is_empty() || record.pages.iter().any(is_named_in));
+        let change = change.as_ref().filter(|it| is_deleted || !is_edit(it));
         if let Some(change) = &change {
             (known.deletion, known.way) = (shape, names_that_led_to(gate, change));
         }

@@ -47,7 +47,9 @@ impl Policy {
         if has_credentials && !does_more && !is_for_own() {
             return Some(PolicyDecision::SignIn);
         }
-        if message.document.is_empty() || sent.may_delete() || sent.is_sweeping() {
+        // A page on which nothing was done has no deletion to send as it is left, whatever its beacon is called.
+        let is_farewell = message.channel == Channel::Beacon && !self.operated.contains(&message.document);
+        if message.document.is_empty() || (sent.may_delete() && !is_farewell) || sent.is_sweeping() {
             return None;
         }
         let has_content = carried.iter().any(|entry| entry.is_content() && entry.value.len() >= 3);

@@ -1,10 +1,12 @@
 //! `trodden explore` and `trodden shield`.
 
+mod boards;
 mod notes;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
+use self::boards::Boards;
 use self::notes::{FAR_HOST, Notes};
 use crate::support::roster::{Bug, PASSWORD, Roster};
 use crate::support::{Outcome, Project, Server, free_port, wait_until};
@@ -99,6 +101,74 @@ fn a_suite_spares_the_data_catches_bugs_and_is_updated_around_edits() {
         (vec!["\"Reports\" opens".to_owned()], &json!([]))
     );
     assert_eq!((app.project.read(edited), app.project.has(deleted)), (own_text, false));
+}
+
+#[test]
+fn records_inside_records_are_learnt_with_no_word_to_go_by() {
+    let app = Boards::open();
+    let before = app.store.lock().items.clone();
+    let written = app.shield("").run().exits(0).json()["written"].clone();
+    assert_eq!(written["left_behind"], json!([]));
+    assert_eq!(app.store.lock().items, before, "{}", app.project.read(".trodden/shield/tries.log"));
+    assert!(app.store.lock().sign_in_visits <= 4);
+
+    let row = |kind: &Value| {
+        let cells = ["create", "edit", "delete"].map(|cell| kind[cell]["is_guarded"].clone());
+        json!([kind["inside"], kind["name"], cells, kind["actions"]])
+    };
+    assert_eq!(
+        Vec::from_iter(written["kinds"].as_array().unwrap().iter().map(row)),
+        [
+            json!([[], "tahvlid", [true, false, true], []]),
+            json!([["tahvlid"], "failid", [true, false, false], []]),
+            json!([["tahvlid"], "kaardid", [true, false, false], ["Valmis"]]),
+        ]
+    );
+    for (lost, flow) in [("/valmis", "\"Valmis\" on a kaardid lasts"), ("/failid", "A new failid is kept")] {
+        app.store.lock().lost = Some(lost);
+        assert_eq!(failures(&app.shield("--timeout 1s").run().exits(1)), [flow]);
+    }
+    assert_eq!(app.store.lock().items, before);
+}
+
+#[test]
+fn hints_give_a_value_a_page_and_a_way_and_keep_it_off_a_control() {
+    // The records are in the browser. The form wants a code, and no link leads to it.
+    const FORM: &str = "<h1>NOUNs</h1><form><label>Title <input name=title></label><label>Code <input name=code required></label>
+        <button>Add</button></form><ul></ul><button onclick=\"report('rung')\">Ring</button><script>
+        const all = JSON.parse(localStorage.NOUN ?? '[]');
+        const draw = () => $('ul').replaceChildren(...all.map((it) => Object.assign(document.createElement('li'), { textContent: it })));
+        $('form').onsubmit = (event) => {
+          event.preventDefault();
+          if ($('[name=code]').value !== 'K-41') return;
+          all.push($('input').value); localStorage.NOUN = JSON.stringify(all); $('form').reset(); draw();
+        };
+        draw();
+        </script>";
+    let (seeds, bulbs) = (FORM.replace("NOUN", "Seed"), FORM.replace("NOUN", "Bulb").replace("K-41", "B-7"));
+    let server = Server::pages(&[("/", "<h1>Garden</h1>"), ("/seeds", &seeds), ("/bulbs", &bulbs)]);
+    let (project, line) = (Project::empty(), format!("shield {} --update --max-pages 1", server.url()));
+    project.trodden(&line).exits(0).says("No write is covered");
+
+    let steps = ["goto: /bulbs", "fill_form: { Title: Tulip, Code: B-7 }", "click: Add", "expect: Tulip"];
+    project.write("bulb.flow.yaml", format!("name: Add a bulb\nsteps:\n  - {}\n", steps.join("\n  - ")));
+    let hints = "shield:\n  start: [/seeds]\n  values: { code: K-41 }\n  avoid: [ring]\n  examples: [bulb.flow.yaml]\n";
+    project.write("trodden.yaml", &(project.read("trodden.yaml") + hints));
+    project.trodden(&line).exits(0).says("✓ A new seed is kept").says("✓ A new bulb is kept");
+    assert_eq!(server.ledger("rung"), [""; 0]);
+}
+
+#[test]
+fn a_rate_limit_is_not_taken_for_a_wrong_password() {
+    let form = "<form method=post><input name=name><input type=password name=word><button>Go</button></form>";
+    let refuse = async || (axum::http::StatusCode::TOO_MANY_REQUESTS, "Later");
+    let server = Server::with(
+        axum::Router::new().route("/in", axum::routing::get(async move || axum::response::Html(form)).post(refuse)),
+    );
+    let shield = Project::empty();
+    let run =
+        shield.command(&format!("shield {}/in --user keeper", server.url())).env("TRODDEN_PASSWORD", PASSWORD).run();
+    run.exits(2).says("the app limits how often its sign-in is used");
 }
 
 #[test]

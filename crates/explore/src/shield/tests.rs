@@ -1,1 +1,0 @@
-//! Shield's decisions, on pages that were recorded in a browser.
