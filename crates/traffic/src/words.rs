@@ -23,6 +23,7 @@ pub const UNDO: Words = Words("undo");
 pub const TRASH: Words = Words("trash");
 pub const NOT_FOUND: Words = Words("not-found");
 pub const SEND: Words = Words("send");
+pub const PASSWORD: Words = Words("password");
 pub const NEXT: Words = Words("next");
 pub const LAST: Words = Words("last");
 pub const FILTER: Words = Words("filter");

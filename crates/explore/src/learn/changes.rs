@@ -1,5 +1,11 @@
 //! Telling what a write has done to the own record, by pages opened anew.
 
+use std::rc::Rc;
+
+use trodden_flow::{ElementCheck, ElementState, Expect, Step, Target};
+use trodden_page_model::inventory::{Control, Inventory, Landmark};
+use trodden_traffic::words::{STATE, YES};
+
 use super::form::holding;
 use super::graph::{Intent, State, Task};
 use super::kind::{Change, Kind};
@@ -9,10 +15,6 @@ use super::worker::{Finding, Worker};
 use crate::controls::{self, is_same, lasting_name};
 use crate::signs::lasting_part;
 use crate::visit::{VisitResult, Write, passed};
-use std::rc::Rc;
-use trodden_flow::{ElementCheck, ElementState, Expect, Step, Target};
-use trodden_page_model::inventory::{Control, Inventory, Landmark};
-use trodden_traffic::words::{STATE, YES};
 
 const MOST_CHANGES: usize = 5;
 

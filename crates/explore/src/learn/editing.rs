@@ -152,6 +152,7 @@ impl Worker<'_> {
         // A group of boxes, like a select, may offer other people's records.
         let is_alone = |it: &&Field| {
             it.options.is_empty()
+                && !matches!(it.kind.as_str(), "picker" | "autocomplete")
                 && before.iter().filter(|other| other.name == it.name && !it.name.is_empty()).count() <= 1
         };
         let signs =

@@ -1,14 +1,16 @@
 //! Making a record as a flow of the user's shows.
 
+use std::rc::Rc;
+
+use trodden_common::{Error, Result};
+use trodden_flow::{Action, FlowFile, Step};
+
 use super::creating::Taken;
 use super::form::{Filling, await_write};
 use super::graph::{Intent, State, Task};
 use super::naming::noun_of;
 use super::worker::{Finding, Worker};
 use crate::visit::{Grant, Site, VisitResult, Write, WritePermit};
-use std::rc::Rc;
-use trodden_common::{Error, Result};
-use trodden_flow::{Action, FlowFile, Step};
 
 /// The steps of each flow that trodden.yaml gives as an example, up to its last action.
 pub fn examples(site: &Site) -> Result<Vec<Vec<Step>>> {

@@ -57,6 +57,8 @@ pub struct Place {
     pub steps: Vec<Step>,
     pub shown: Expect,
     pub gone: Expect,
+    /// What the page says while it shows the record.
+    pub texts: Vec<String>,
 }
 
 #[derive(Default)]

@@ -66,7 +66,7 @@ fn own_place(steps: Vec<Step>, page: &Inventory, marker: &str) -> Option<Place> 
         Some(field) => Expect::state(field, ElementState::Visible, false),
         None => Expect::count(&shown_text(marker), 0),
     };
-    Some(Place { steps, shown, gone })
+    Some(Place { steps, shown, gone, texts: page.texts.clone() })
 }
 
 impl Worker<'_> {
@@ -349,9 +349,12 @@ impl Worker<'_> {
     fn sighting(&self, steps: Vec<Step>, page: &Inventory, marker: &str) -> Option<Sighting> {
         let path = self.path_of(&page.url).filter(|_| page.status < 400)?;
         let place = match &page.own_row {
-            Some(row) => {
-                Place { steps, shown: Expect::visible(row.target.clone()), gone: Expect::count(&row.target, 0) }
-            }
+            Some(row) => Place {
+                steps,
+                shown: Expect::visible(row.target.clone()),
+                gone: Expect::count(&row.target, 0),
+                texts: page.texts.clone(),
+            },
             None if page.marked.is_empty()
                 || path.contains(marker)
                 || steps.iter().any(|it| matches!(it.action, Action::Fill(_))) =>

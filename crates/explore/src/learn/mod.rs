@@ -35,7 +35,7 @@ pub use self::kind::{Deletion, Kind};
 pub use self::pattern::Pattern;
 pub use self::planning::is_of_other_run;
 use self::worker::Worker;
-use crate::address::{ids_in, page_key};
+use crate::address::{ids_in, opening, page_key};
 use crate::crawler::Budget;
 use crate::map::PageError;
 use crate::sign_in::SignIn;
@@ -168,7 +168,14 @@ impl<'a> Learner<'a> {
             |task: &&Task| matches!(task.what, Try::Create(_) | Try::Edit(_)) || task.intent == Intent::Create;
         self.knowledge.borrow_mut().untried = self.graph.borrow().waiting().iter().filter(is_telling).count();
         self.site.write_log();
-        outcome.map(drop)
+        outcome?;
+        // The last try may have ended the session that the pages are then read with.
+        if let Some(landing) =
+            self.sign_in.and_then(|it| it.landing.as_ref()).filter(|_| !self.budget.cancel.is_cancelled())
+        {
+            _ = crate::visit::outcome(Worker::new(self, 0).await?.follow(&opening(landing)).await)?;
+        }
+        Ok(())
     }
 }
 

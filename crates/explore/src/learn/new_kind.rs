@@ -1,5 +1,11 @@
 //! Taking in a kind whose first record has been found: its pages are read, and their controls queued.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use trodden_flow::{Expect, template};
+use trodden_traffic::Channel;
+
 use super::Depth;
 use super::creating::Taken;
 use super::graph::{State, Task, Try, key_of};
@@ -9,10 +15,6 @@ use super::reading::read_entries;
 use super::worker::{Finding, Worker};
 use crate::address::{page_key, template_of};
 use crate::visit::VisitResult;
-use std::cell::RefCell;
-use std::rc::Rc;
-use trodden_flow::{Expect, template};
-use trodden_traffic::Channel;
 
 impl Worker<'_> {
     pub async fn learn_kind(&mut self, task: &Task, taken: Taken) -> VisitResult<Finding> {

@@ -2,16 +2,18 @@
 
 use std::rc::Rc;
 
-use trodden_flow::{Expect, Step};
+use trodden_flow::{Expect, Step, Target};
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
 use trodden_traffic::words::{ALL, DELETE, NO, YES};
 
 use super::form::await_write;
 use super::kind::{Deletion, Kind, Place};
+use super::planning::is_of_other_run;
 use super::pressing::hovering;
 use super::worker::{Finding, Worker};
 use crate::address::{ids_in, opening, page_key};
 use crate::controls::{has_token, is_same};
+use crate::signs::lasting_part;
 use crate::visit::{VisitResult, WritePermit, passed};
 use crate::wording::Purpose;
 
@@ -20,6 +22,24 @@ impl Worker<'_> {
     async fn see_gone(&mut self, place: &Place) -> VisitResult<Option<(Option<Inventory>, Vec<Step>)>> {
         self.visit.cut();
         let Some(page) = passed(self.follow(&place.steps).await)? else { return Ok(Some((None, Vec::new()))) };
+        // An absence also holds on a page that has not drawn its list yet, so first comes what it has in the record's place.
+        if page.status < 400 {
+            let rows = page.list().filter(|it| !it.keys.texts.is_empty() && !it.columns.is_empty());
+            let is_instead = |text: &&String| {
+                lasting_part(text, &[]).as_ref() == Some(text) && !place.texts.contains(text) && !is_of_other_run(text)
+            };
+            let said = page.texts.iter().filter(is_instead).filter(|it| {
+                page.lists.iter().all(|it| it.keys.texts.is_empty())
+                    && !page.messages.iter().any(|said| said.contains(*it))
+            });
+            let said = said
+                .map(|text| Expect::visible(Target { only_visible: true, ..Target::by_text(text.clone()) }.first()));
+            let is_sought = place.steps.iter().any(|it| it.action.to_string().contains("{{unique"));
+            let signs = said
+                .filter(|_| is_sought)
+                .chain(rows.filter(|_| !is_sought).map(|it| Expect::at_least(&it.keys.cells, 1)));
+            self.visit.expect_some(signs.take(2).collect(), 1).await?;
+        }
         let is_gone = self.visit.expect_now(place.gone.clone()).await?;
         Ok(is_gone.then(|| (Some(page), self.visit.cut())))
     }

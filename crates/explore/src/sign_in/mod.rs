@@ -19,7 +19,7 @@ use crate::wording::{ByWording, Purpose};
 
 const LONGEST_SIGN_IN: Duration = Duration::from_secs(8);
 /// Apps limit how often somebody may sign in.
-const MOST_RENEWALS: usize = 4;
+const MOST_RENEWALS: usize = 6;
 
 pub struct SignIn {
     /// From opening the app to the sign that it worked. Empty if a flow of the user's signs in.
@@ -55,9 +55,17 @@ impl SignIn {
             visit.replay(&opening(landing)).await?;
             has_ended = self.is_asked_on(&visit.glance().await?);
         }
+        if has_ended && visit.take_renewed_session().await? {
+            visit.replay(&opening(landing)).await?;
+            if !self.is_asked_on(&visit.glance().await?) {
+                visit.cut();
+                return Ok(true);
+            }
+        }
         if has_ended && self.renewals.replace(self.renewals.get() + 1) < MOST_RENEWALS {
             visit.permit(WritePermit::SigningIn);
             visit.replay(&self.steps).await?;
+            visit.share_session().await?;
             visit.cut();
             return Ok(true);
         }

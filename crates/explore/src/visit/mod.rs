@@ -368,6 +368,27 @@ impl Visit<'_> {
         self.step_runner().context().forget_dialogs();
     }
 
+    /// Takes on the session that another visit has signed in for. False if there is none to share.
+    pub async fn take_renewed_session(&self) -> VisitResult<bool> {
+        let Some(session) = self.site.renewed_session.borrow().clone() else { return Ok(false) };
+        let (step_runner, deadline) = (self.step_runner(), self.site.authoring.deadline());
+        step_runner
+            .context()
+            .restore_session(step_runner.page(), &session, &deadline)
+            .await
+            .map_err(|error| self.miss(error))?;
+        Ok(true)
+    }
+
+    /// After signing in again: has the other visits use this one's session.
+    pub async fn share_session(&self) -> Result<()> {
+        if !self.site.rotates_sessions {
+            let session = self.save_session().await?;
+            self.site.renewed_session.replace(Some(session));
+        }
+        Ok(())
+    }
+
     pub async fn save_session(&self) -> Result<SavedSession> {
         self.site.save_session(self.step_runner()).await
     }

@@ -31,8 +31,10 @@ pub struct Site {
     pub probed_origins: Option<Vec<url::Origin>>,
     /// The app exchanges its tokens as it is used, so a copy of a session would end the others. Each visit then takes a
     /// session of its own, and hands on what that has become.
-    rotates_sessions: bool,
+    pub(super) rotates_sessions: bool,
     spare_sessions: RefCell<Vec<SavedSession>>,
+    /// Takes the place of `session` once that has ended.
+    pub(super) renewed_session: RefCell<Option<SavedSession>>,
     /// The app has said that it is asked too often.
     pub has_met_rate_limit: Cell<bool>,
     /// Those of the signed-in visits that have ended.
@@ -53,6 +55,7 @@ impl Site {
             probed_origins: None,
             rotates_sessions: false,
             spare_sessions: RefCell::default(),
+            renewed_session: RefCell::default(),
             has_met_rate_limit: Cell::default(),
             idle: RefCell::default(),
             tries: TryLog::new(),
@@ -79,7 +82,8 @@ impl Site {
             }
             self.authoring.take_back(step_runner).await;
         }
-        let own = own.or_else(|| self.spare_sessions.borrow_mut().pop());
+        let own =
+            own.or_else(|| self.spare_sessions.borrow_mut().pop()).or_else(|| self.renewed_session.borrow().clone());
         let mut visit = self.visit_with(own.as_ref().or(self.session.as_ref())).await?;
         visit.is_handed_on = true;
         Ok(visit)

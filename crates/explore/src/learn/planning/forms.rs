@@ -1,5 +1,10 @@
 //! Which forms are worth sending: blank ones, those with the record's values, and questions before deleting.
 
+use std::rc::Rc;
+
+use trodden_page_model::inventory::{Control, Field, Form};
+use trodden_traffic::words::{self, NO, OUTWARD, SETTINGS, SUBMIT, is_about_account};
+
 use super::{DEAREST, Planner};
 use crate::address::page_key;
 use crate::controls::{self, says_create, signature};
@@ -7,9 +12,6 @@ use crate::learn::form::{senders, takes_text};
 use crate::learn::graph::{Intent, Try};
 use crate::learn::kind::Kind;
 use crate::wording::Purpose;
-use std::rc::Rc;
-use trodden_page_model::inventory::{Control, Field, Form};
-use trodden_traffic::words::{self, NO, OUTWARD, SETTINGS, SUBMIT, is_about_account};
 
 /// Records inside records inside records inside a record.
 const DEEPEST: usize = 3;

@@ -1,5 +1,11 @@
 //! Which links and buttons are worth trying, outside the own records and on them.
 
+use std::rc::Rc;
+
+use trodden_page_model::inventory::{Control, Landmark};
+use trodden_traffic::text::carries;
+use trodden_traffic::words::{self, ALL, ASIDE, NO, OUTWARD, SETTINGS, SUBMIT, YES, is_about_account};
+
 use super::{Planner, intent_of};
 use crate::address::{ids_in, page_key};
 use crate::controls::{self, LinkSource, has_token, is_pointless, is_risky, signature};
@@ -7,10 +13,6 @@ use crate::learn::form::{senders, takes_text};
 use crate::learn::graph::{Intent, Task, Try};
 use crate::learn::kind::Kind;
 use crate::wording::{ByWording, Purpose};
-use std::rc::Rc;
-use trodden_page_model::inventory::{Control, Landmark};
-use trodden_traffic::text::carries;
-use trodden_traffic::words::{self, ALL, ASIDE, NO, OUTWARD, SETTINGS, SUBMIT, YES, is_about_account};
 
 impl Planner<'_> {
     /// Outside the own records, a control is tried only for what it opens.
@@ -94,6 +96,8 @@ impl Planner<'_> {
             || OUTWARD.are_said_in(&control.name)
             || ALL.are_in(&control.name)
             || words::SEND.are_in(&control.name)
+            // Setting anybody's password may end the session of whoever does it.
+            || words::PASSWORD.are_in(&format!("{} {}", control.name, control.url.as_deref().unwrap_or_default()))
             || (control.area == Landmark::Row && (state.is_list || control.url.is_none()) && !is_revealed)
             || (is_unlocked && intent != Intent::Create && !control.is_prominent)
             || (control.url.is_none()
