@@ -9,6 +9,18 @@ use trodden_traffic::words::{CREATE, POINTLESS, signs_out, sounds_risky};
 use crate::address::{differing_part, ids_in, page_key};
 use crate::visit::Site;
 
+/// A word in the records that flows make. Another flow's is never chosen, since it is about to be deleted.
+pub const OURS: &str = "trodden";
+
+/// True for a text that shows the record of another run, or of an earlier try.
+pub fn is_of_other_run(text: &str) -> bool {
+    let text = text.to_lowercase();
+    text.match_indices(OURS).any(|(at, _)| {
+        let rest = text[at + OURS.len()..].trim_start_matches('-');
+        rest.chars().take_while(char::is_ascii_alphanumeric).count() >= 10
+    })
+}
+
 /// The name without its counts.
 pub fn lasting_name(control: &Control) -> String {
     Vec::from_iter(

@@ -10,7 +10,7 @@ use trodden_runner::AuthoringSession;
 
 use crate::address::{path_of, template_of};
 use crate::controls::is_risky_address;
-use crate::crawler::{ExploreOptions, PASSWORD};
+use crate::options::{ExploreOptions, PASSWORD};
 use crate::seeds;
 use crate::sign_in::{self, SignIn};
 use crate::visit::{AT_ONCE, Site, Visit, outcome};

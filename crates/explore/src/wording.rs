@@ -72,3 +72,10 @@ impl ByWording for Inventory {
         self.controls.iter().filter(is_usable).filter(move |control| purpose.is_served_by(control))
     }
 }
+
+/// "a book", "an author" or "a user".
+pub fn one(noun: &str) -> String {
+    let takes_an = noun.starts_with(['a', 'e', 'i', 'o'])
+        || (noun.starts_with('u') && !noun.starts_with("us") && !noun.starts_with("uni"));
+    format!("{} {noun}", if takes_an { "an" } else { "a" })
+}

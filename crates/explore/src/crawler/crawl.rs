@@ -10,10 +10,10 @@ use trodden_page_model::inventory::{Control, Inventory, Landmark};
 use trodden_traffic::words::{NO, NOT_FOUND};
 
 use crate::address::{ids_in, names_record, template_of};
+use crate::controls::is_of_other_run;
 use crate::controls::{LinkSource, is_avoided, is_pointless, is_risky};
 use crate::crawler::frontier::{Frontier, QueuedPage};
 use crate::crawler::{Budget, Focus};
-use crate::learn::is_of_other_run;
 use crate::map::{PageEntry, PageError, SiteMap, describe};
 use crate::signs::signs;
 use crate::visit::{Site, Visit, VisitError, VisitResult, WritePermit, outcome, passed};

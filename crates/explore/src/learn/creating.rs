@@ -46,7 +46,7 @@ impl Worker<'_> {
         let labels = Vec::from_iter(fields.iter().map(|it| &*it.label));
         let name =
             |sent: Option<(&str, &str)>| noun_of(state, sent.map_or(&button, |it| it.0), &labels, sent.map(|it| it.1));
-        (self.learner.budget.tell)(&format!("making {}", crate::shield::one(&name(None))));
+        (self.learner.budget.tell)(&format!("making {}", crate::wording::one(&name(None))));
         let root = |kind: &Rc<Kind>| kind.chain()[0].key.clone();
         let is_twin = |it: &&Rc<Kind>| {
             it.has_form(fields)

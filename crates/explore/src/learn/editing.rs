@@ -21,7 +21,7 @@ impl Worker<'_> {
         if kind.learnt.borrow().changes.iter().filter(|it| it.action.is_none()).count() >= MOST_EDITS {
             return Ok(Finding("it has been edited enough".into(), false));
         }
-        (self.learner.budget.tell)(&format!("editing {}", crate::shield::one(&kind.noun)));
+        (self.learner.budget.tell)(&format!("editing {}", crate::wording::one(&kind.noun)));
         match outcome(self.try_edit(task, kind, fields).await)? {
             Ok(change) => self.keep_change(kind, change).await.map(|()| Finding("edits the record".into(), true)),
             Err(why) => {
@@ -125,7 +125,7 @@ impl Worker<'_> {
         };
         let labels = Vec::from_iter(lost.iter().filter(is_stored).map(|it| format!("\"{}\"", it.field.label)));
         if !labels.is_empty() {
-            let problem = format!("an edit of {} does not keep {}", crate::shield::one(&kind.noun), labels.join(", "));
+            let problem = format!("an edit of {} does not keep {}", crate::wording::one(&kind.noun), labels.join(", "));
             self.learner.knowledge.borrow_mut().findings.push(PageError { page: kind.form_page.clone(), problem });
         }
     }

@@ -29,15 +29,15 @@ use std::rc::Rc;
 use futures_util::future::try_join_all;
 use trodden_common::{Result, boxed};
 
-pub use self::form::{OURS, senders};
+use self::form::OURS;
 use self::graph::{Graph, Intent, State, Task, Try};
 pub use self::kind::{Deletion, Kind};
 pub use self::pattern::Pattern;
-pub use self::planning::is_of_other_run;
+use self::planning::is_of_other_run;
 use self::worker::Worker;
 use crate::address::{ids_in, opening, page_key};
-use crate::crawler::Budget;
 use crate::map::PageError;
+use crate::options::Budget;
 use crate::sign_in::SignIn;
 use crate::visit::{AT_ONCE, Site};
 

@@ -102,7 +102,7 @@ impl Worker<'_> {
         Ok(Finding(
             format!(
                 "makes {}, on {} and {}",
-                crate::shield::one(&kind.noun),
+                crate::wording::one(&kind.noun),
                 located.page.map_or("no page".into(), |it| it.path),
                 located.list.map_or("no list".into(), |it| it.path)
             ),

@@ -29,7 +29,6 @@ use trodden_store::{Emit, RunKind};
 use trodden_verify::{Job, JobOptions};
 
 pub use self::files::free_path;
-pub(crate) use self::plan::one;
 pub use self::plan::{CoverageGap, Topic};
 pub use self::session::{password_field, sign_out_by, way_to_sign_out};
 use self::state::ShieldState;

@@ -38,7 +38,7 @@ pub fn name_of(seen: &CrawledPage, kinds: &[Rc<Kind>]) -> String {
         .filter(|(_, query)| query.contains(":id"))
         .and_then(|(path, _)| path.trim_end_matches('/').rsplit_once('/'));
     if let Some((collection, rest)) = template.split_once("/:id").or(by_query) {
-        let record = crate::shield::plan::one(&singular(&subject_of(collection).unwrap_or("record".into())));
+        let record = crate::wording::one(&singular(&subject_of(collection).unwrap_or("record".into())));
         let view = rest
             .split('/')
             .rfind(|part| !part.is_empty() && *part != ":id")

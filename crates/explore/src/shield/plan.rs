@@ -115,13 +115,6 @@ impl ProbeResults {
     }
 }
 
-/// "a book", "an author" or "a user".
-pub fn one(noun: &str) -> String {
-    let takes_an = noun.starts_with(['a', 'e', 'i', 'o'])
-        || (noun.starts_with('u') && !noun.starts_with("us") && !noun.starts_with("uni"));
-    format!("{} {noun}", if takes_an { "an" } else { "a" })
-}
-
 pub fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()

@@ -5,8 +5,9 @@ use std::rc::Rc;
 use trodden_flow::{Action, Step, fs};
 use trodden_traffic::words::STATE;
 
-use super::plan::{Draft, Part, Topic, capitalised, one};
+use super::plan::{Draft, Part, Topic, capitalised};
 use crate::learn::{Deletion, Kind};
+use crate::wording::one;
 
 /// The folder of its flows, below that of the record that it is made in.
 pub fn area_of(kind: &Rc<Kind>) -> String {

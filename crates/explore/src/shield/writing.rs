@@ -232,7 +232,8 @@ async fn leftovers(verifier: &Verifier<'_>, knowledge: &Knowledge) -> Result<Vec
     };
     let growing =
         knowledge.kinds.iter().filter(|it| it.deleting().is_none() && !it.goes_with_parent()).filter(is_written);
-    let growing = growing
-        .map(|kind| format!("{} from each run of a flow in {}/", super::one(&kind.noun), records::area_of(kind)));
+    let growing = growing.map(|kind| {
+        format!("{} from each run of a flow in {}/", crate::wording::one(&kind.noun), records::area_of(kind))
+    });
     Ok(left.iter().flat_map(|it| &it.records).map(ToString::to_string).chain(growing).collect())
 }

@@ -12,7 +12,7 @@ use trodden_traffic::words::RATE_LIMIT;
 
 use self::finding::{find_form, password_form};
 use crate::address::{opening, page_key};
-use crate::learn::senders;
+use crate::senders::senders;
 use crate::signs::signs;
 use crate::visit::{AT_ONCE, Site, Visit, VisitError, VisitResult, WritePermit, outcome};
 use crate::wording::{ByWording, Purpose};

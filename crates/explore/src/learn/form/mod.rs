@@ -6,5 +6,6 @@ mod sending;
 mod values;
 
 pub use self::filling::{Entry, Filling, holding, takes_text};
-pub use self::sending::{Sent, await_write, click_past_popups, complaints, send, senders};
+pub use self::sending::{Sent, await_write, click_past_popups, complaints, send};
 pub use self::values::{Format, OURS};
+pub use crate::senders::senders;

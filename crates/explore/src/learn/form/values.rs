@@ -5,10 +5,10 @@ use trodden_common::{pattern, text_matching};
 use trodden_page_model::inventory::Field;
 use trodden_traffic::words::Words;
 
+pub use crate::controls::OURS;
+
 /// The longest that a marker's value is.
 const MARKER_LENGTH: usize = 12;
-/// A word in the records that flows make. Another flow's is never chosen, since it is about to be deleted.
-pub const OURS: &str = "trodden";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Format {

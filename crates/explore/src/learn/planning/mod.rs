@@ -10,9 +10,9 @@ use trodden_page_model::inventory::{Control, Inventory, Landmark};
 use trodden_traffic::text::carries;
 use trodden_traffic::words::{self};
 
-use super::form::OURS;
 use super::graph::{Graph, Intent, State, Task, Try};
 use crate::address::page_key;
+pub use crate::controls::is_of_other_run;
 use crate::controls::{self, is_avoided, is_same, says_create, signature};
 use crate::visit::Site;
 use crate::wording::Purpose;
@@ -42,15 +42,6 @@ fn intent_of(control: &Control) -> Intent {
     } else {
         Intent::None
     }
-}
-
-/// True for a text that shows the record of another run, or of an earlier try.
-pub fn is_of_other_run(text: &str) -> bool {
-    let text = text.to_lowercase();
-    text.match_indices(OURS).any(|(at, _)| {
-        let rest = text[at + OURS.len()..].trim_start_matches('-');
-        rest.chars().take_while(char::is_ascii_alphanumeric).count() >= 10
-    })
 }
 
 impl Planner<'_> {
