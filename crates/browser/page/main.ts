@@ -32,7 +32,7 @@ import { beginPose, endPose, sweep } from './shot/stillness';
 import { requireLoaded, surveyArea } from './shot/survey';
 import { restoreStorage, saveStorage, storedTokens } from './storage';
 import { shownText } from './text';
-import { drawn, pause, retry } from './waiting';
+import { drawn, idle, pause, retry } from './waiting';
 
 interface Call {
   method: keyof typeof methods;
@@ -147,6 +147,7 @@ const methods = {
   noteTyping,
   pageGeometry,
   drawn,
+  idle,
   uncover,
 };
 

@@ -2,7 +2,9 @@
 import { rootOf } from './dom';
 import { Blocked } from './model';
 
-declare const scheduler: { postTask(run: () => void, options: { delay: number }): Promise<void> };
+declare const scheduler: {
+  postTask(run: () => void, options: { delay: number } | { priority: 'background' }): Promise<void>;
+};
 
 const ANY_CHANGE: MutationObserverInit = { subtree: true, childList: true, attributes: true, characterData: true };
 
@@ -82,6 +84,16 @@ export function nextFrame(): Promise<boolean> {
 /** Waits until the page has drawn what it was told. Scroll events and observers come with the frames too. */
 export async function drawn(): Promise<void> {
   if (await nextFrame()) await nextFrame();
+}
+
+/**
+ * Waits until the page has no task queued, or for `most` milliseconds. A framework works in many short tasks, and asks for
+ * its data only after the last. True if that took a while.
+ */
+export async function idle(most: number): Promise<boolean> {
+  const began = performance.now();
+  await Promise.race([scheduler.postTask(() => undefined, { priority: 'background' }), pause(most)]);
+  return performance.now() - began > 2;
 }
 
 interface Watch {

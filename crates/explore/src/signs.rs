@@ -50,7 +50,7 @@ pub fn signs(before: &Inventory, after: &Inventory, data: &[String]) -> Vec<Expe
         controls.filter(|it| lasting(&it.name) && is_new(&it.name, &mut before.controls.iter().map(|old| &old.name)));
     let buttons_first = controls
         .filter(|it| it.target.as_ref().is_some_and(|target| target.role.is_some()))
-        .min_by_key(|it| it.url.is_some());
+        .min_by_key(|it| (it.area == Landmark::Navigation, it.url.is_some()));
     signs.extend(buttons_first.map(|it| Expect::visible(Target::by_role(&it.role, Some(&it.name)).first())));
 
     if after.dialog.is_some() && before.dialog.is_none() {

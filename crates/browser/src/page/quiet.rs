@@ -55,11 +55,25 @@ impl Page {
 
     /// Waits for the answers to all that the page has asked since then. True if there was anything to wait for.
     pub async fn await_answers(&self, since: Instant, deadline: &Deadline) -> Result<bool> {
-        let has_waited = self.await_frames(since, scaled(AFTERWORD)).await?;
+        let mut has_waited = self.await_frames(since, scaled(AFTERWORD)).await?;
         if has_waited {
             self.await_drawing(deadline).await?;
         }
-        Ok(self.settle(deadline).await? || has_waited)
+        // Work leads to a request, and its answer to more work.
+        for _ in 0..2 {
+            has_waited |= self.await_idle(deadline).await;
+            if !self.settle(deadline).await? {
+                break;
+            }
+            has_waited = true;
+        }
+        Ok(has_waited)
+    }
+
+    /// True if the page had work to do, or has gone elsewhere meanwhile.
+    async fn await_idle(&self, deadline: &Deadline) -> bool {
+        let call = ScriptCall::once("idle", json!([LONGEST_CHAIN.as_millis()]));
+        self.call(&self.id, call, deadline).await.unwrap_or(true)
     }
 
     /// Like [`Self::await_answers`], and for the short timers that it has set since then, with what those ask.

@@ -38,6 +38,24 @@ fn an_absence_has_to_outlast_a_short_timer() {
 }
 
 #[test]
+fn an_absence_has_to_outlast_the_work_that_the_page_has_queued() {
+    let page = "<ul></ul><script>
+        const { port1, port2 } = new MessageChannel();
+        let slices = 80;
+        port1.onmessage = () => {
+          for (const end = performance.now() + 5; performance.now() < end; );
+          if (slices--) port2.postMessage(0);
+          else fetch('/_status/200').then(() => ($('ul').innerHTML = '<li>Milk'));
+        };
+        onload = () => port2.postMessage(0);
+        </script>";
+    check([
+        Case::new(page, &["expect: { text: Milk, count: 0 }"]).fails("Milk"),
+        Case::new(page, &["expect: { text: Eggs, count: 0 }"]),
+    ]);
+}
+
+#[test]
 fn a_column_has_every_row_and_has_to_be_there() {
     let table = "<table><tr><th>Team<th>State<tr><td rowspan=2>Red<td>open<tr><td>closed</table>";
     check([

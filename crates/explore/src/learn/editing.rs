@@ -1,5 +1,6 @@
 //! Editing the own record by a form that came filled with its marker.
 
+use trodden_flow::{Action, FillForm, Step};
 use trodden_page_model::inventory::Field;
 
 use super::form::{Entry, Filling, Sent, complaints, holding, send};
@@ -46,7 +47,7 @@ impl Worker<'_> {
         let typed = typed.filter(|it| {
             matches!(
                 it.action,
-                trodden_flow::Action::Goto(_) | trodden_flow::Action::FillForm(_) | trodden_flow::Action::Dialog(_)
+                Action::Goto(_) | Action::FillForm(_) | Action::Dialog(_)
             )
         });
         let fixed = String::from_iter(typed.map(|it| trodden_flow::yaml::step_line(&it)));
@@ -85,8 +86,11 @@ impl Worker<'_> {
                         if self.visit.steps.len() > noted {
                             self.report_lost(kind, &lost);
                             self.expect_unchanged(&filling, fields, &edited).await?;
+                            lost.retain(|it| !it.field.is_required && it.format().is_some());
+                            let steps = without_entries(steps, &lost);
+                            let is_kept = |it: &&Entry| !lost.iter().any(|lost| lost.field.target == it.field.target);
                             let changed =
-                                filling.entries.iter().filter(|it| it.given.is_some() && it.field.kind != "password");
+                                filling.entries.iter().filter(|it| it.given.is_some() && it.field.kind != "password").filter(is_kept);
                             let fields = changed.map(|it| it.field.label.clone()).collect();
                             return Ok(Change {
                                 action: None,
@@ -159,4 +163,15 @@ impl Worker<'_> {
             stayed.into_iter().filter(is_alone).filter(|it| it.target.nth.is_none()).map(|it| holding(it, &it.value));
         self.visit.expect_some(signs.collect(), MOST_UNCHANGED).await.map(drop)
     }
+}
+
+/// What no page shows afterwards, such as a reason for the change, would be a change that the flow does not notice.
+fn without_entries(steps: Vec<Step>, entries: &[Entry]) -> Vec<Step> {
+    let trimmed = |step: Step| {
+        let Action::FillForm(form) = &step.action else { return Some(step) };
+        let mut fields = form.fields();
+        fields.retain(|field| !entries.iter().any(|it| it.field.target == field.target && it.given.as_ref() == Some(&field.value)));
+        (!fields.is_empty()).then(|| Step { action: Action::FillForm(FillForm::of(fields)), ..step })
+    };
+    steps.into_iter().filter_map(trimmed).collect()
 }

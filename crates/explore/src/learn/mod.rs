@@ -31,7 +31,7 @@ use trodden_common::{Result, boxed};
 
 use self::form::OURS;
 use self::graph::{Graph, Intent, State, Task, Try};
-pub use self::kind::{Deletion, Kind};
+pub use self::kind::{Change, Deletion, Kind};
 pub use self::pattern::Pattern;
 use self::planning::is_of_other_run;
 use self::worker::Worker;

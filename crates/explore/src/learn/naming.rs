@@ -14,9 +14,10 @@ fn named_in(text: &str) -> Option<String> {
     let words =
         words_of(text.split(['|', '·', '‹', '—', '–', ':', '(']).next().unwrap_or_default().split(" - ").next()?);
     let is_noun = |word: &&String| ![CREATE, SAVE, FILLER].iter().any(|list| list.has(word));
-    let nouns = Vec::from_iter(words.iter().filter(is_noun).cloned());
-    (words.iter().any(|word| CREATE.has(word)) && (1..=2).contains(&nouns.len()) && !text.contains("{{"))
-        .then(|| nouns.join(" "))
+    let (before, after) = words.split_at(words.iter().position(|word| CREATE.has(word))?);
+    let nouns = [after, before].map(|words| Vec::from_iter(words.iter().filter(is_noun).cloned()));
+    let nouns = nouns.into_iter().find(|nouns| !nouns.is_empty())?;
+    (nouns.len() <= 2 && !text.contains("{{")).then(|| nouns.join(" "))
 }
 
 /// The form of `state` is sent by `button`, as a write of that shape.
@@ -65,6 +66,7 @@ mod tests {
             ("Neue Ausgabe", Some("ausgabe")),
             ("Teilnehmer hinzufügen", Some("teilnehmer")),
             ("New weather station | Admin", Some("weather station")),
+            ("Start a new project", Some("project")),
             ("Add New", None),
             ("The station list", None),
         ] {

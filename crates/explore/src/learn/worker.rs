@@ -117,7 +117,7 @@ impl<'a> Worker<'a> {
         let task = may_go_on.then(|| self.learner.graph.borrow_mut().next_removal(kind)).flatten();
         kind.learnt.borrow_mut().deletion = match task {
             Some(_) => Deletion::Sought(tries + 1, obstacle),
-            None => Deletion::Lacking(obstacle.unwrap_or("the app offers no way to delete it".into())),
+            None => Deletion::Lacking(obstacle.unwrap_or("no way was found to delete it".into())),
         };
         if task.is_none() {
             self.settle_kind(kind);

@@ -6,7 +6,7 @@ use trodden_flow::{Action, Step, fs};
 use trodden_traffic::words::STATE;
 
 use super::plan::{Draft, Part, Topic, capitalised};
-use crate::learn::{Deletion, Kind};
+use crate::learn::{Change, Deletion, Kind};
 use crate::wording::one;
 
 /// The folder of its flows, below that of the record that it is made in.
@@ -133,7 +133,12 @@ pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
         let draft = draft(Topic::Records, &what, name, goal, &[&edit.steps]);
         drafts.push(Draft { rank: draft.rank + if number == 0 { 6 } else { 24 }, ..draft });
     }
-    for (action, change) in learnt.changes.iter().filter_map(|it| Some((it.action.as_ref()?, it))) {
+    // The pages of a record have the controls of what it is in, too.
+    let is_parents = |change: &Change| {
+        let around = kind.parent.as_ref().map(Kind::chain).unwrap_or_default();
+        around.iter().any(|it| it.learnt.borrow().changes.iter().any(|it| it.key == change.key))
+    };
+    for (action, change) in learnt.changes.iter().filter(|it| !is_parents(it)).filter_map(|it| Some((it.action.as_ref()?, it))) {
         let name = format!("\"{}\" on {} lasts", action.replace(&kind.marker(), "…"), one(&title));
         let draft =
             draft(Topic::Actions, action, name, "What the control changes is there after a reload", &[&change.steps]);

@@ -1,5 +1,6 @@
 //! Each kind of record against what can be done with it: guarded, or why not.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use serde::Serialize;
@@ -41,8 +42,9 @@ impl KindCoverage {
     }
 }
 
-/// `verdict` says of a flow's key that it is guarded, or why it is not, or nothing if there is no such flow.
-pub fn of(knowledge: &Knowledge, verdict: &dyn Fn(&str) -> Option<Result<(), String>>) -> Vec<KindCoverage> {
+/// `verdicts` says of a flow's key that it is guarded, or why it is not.
+pub fn of(knowledge: &Knowledge, verdicts: &HashMap<String, Result<(), String>>) -> Vec<KindCoverage> {
+    let verdict = |key: &str| verdicts.get(key).cloned();
     let names = |kind: Option<&Rc<Kind>>| {
         Vec::from_iter(kind.map(Kind::chain).unwrap_or_default().iter().map(|it| it.noun.clone()))
     };

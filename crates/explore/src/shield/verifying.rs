@@ -34,24 +34,46 @@ pub struct Verifier<'a> {
     pub kept: Vec<(SavedDraft, Option<Strength>)>,
     /// By their keys: each flow's name, and why it is not in the suite.
     pub dropped: HashMap<String, (String, String)>,
+    /// By the key of each draft so far: that a flow guards it, or why none does.
+    pub verdicts: HashMap<String, Result<(), String>>,
     pub results: Vec<FlowResult>,
 }
 
 const OUT_OF_TIME: &str = "there was no time to verify its flow; `--update` or a longer `--max-time` goes on";
 
 impl Verifier<'_> {
-    /// True if the project has the flow, or has had it.
-    pub fn has(&self, draft: &Draft) -> bool {
-        let is_it = |it: &SelectedFlow| {
+    fn existing_for(&self, draft: &Draft) -> Option<&SelectedFlow> {
+        self.existing.iter().find(|it| {
             it.id == self.writer.id_of(draft) || (it.flow().name == draft.name && it.flow().generated_by.is_some())
-        };
+        })
+    }
+
+    /// True if the project has the flow, or has had it.
+    fn has(&self, draft: &Draft) -> bool {
         self.covered.contains(&draft.key)
-            || self.existing.iter().any(is_it)
+            || self.existing_for(draft).is_some()
             || self.kept.iter().any(|(it, _)| it.key == draft.key)
+    }
+
+    /// Only a strong flow guards what it is about.
+    fn note_verdict(&mut self, key: &str, name: &str, strength: Option<Strength>) {
+        let verdict = match strength {
+            Some(Strength::Strong) => Ok(()),
+            Some(weaker) => Err(format!("its flow \"{name}\" is {weaker}; `trodden verify` says why")),
+            None => Err(format!("its flow \"{name}\" has not been through the proof")),
+        };
+        self.verdicts.insert(key.to_owned(), verdict);
     }
 
     /// They are verified in their order. Those that have not begun after `patience` are left out.
     pub async fn add(&mut self, mut drafts: Vec<Draft>, patience: Duration) -> Result<()> {
+        for draft in &drafts {
+            if let Some(strength) = self.existing_for(draft).map(|it| it.strength) {
+                self.note_verdict(&draft.key, &draft.name, strength);
+            } else if self.covered.contains(&draft.key) {
+                self.verdicts.insert(draft.key.clone(), Err("its flow has been deleted".into()));
+            }
+        }
         drafts.retain(|draft| !self.has(draft));
         let has_visitor =
             drafts.iter().any(|it| it.steps.iter().any(|step| step.action == trodden_flow::Action::as_person(VISITOR)));
@@ -86,10 +108,12 @@ impl Verifier<'_> {
             match why {
                 Some(why) => {
                     files::remove(&project, &flow.path, why != OUT_OF_TIME)?;
+                    self.verdicts.insert(flow.key.clone(), Err(why.clone()));
                     self.dropped.insert(flow.key, (flow.name, why));
                 }
                 None => {
                     self.dropped.remove(&flow.key);
+                    self.note_verdict(&flow.key, &flow.name, strength);
                     self.kept.push((flow, strength));
                 }
             }

@@ -69,6 +69,7 @@ pub async fn write_suite(
             .unwrap_or_default(),
         kept: Vec::new(),
         dropped: HashMap::new(),
+        verdicts: HashMap::new(),
         results: Vec::new(),
     };
 
@@ -96,7 +97,6 @@ pub async fn write_suite(
     let mut drafts = Vec::from_iter(knowledge.kinds.iter().flat_map(|kind| records::drafts(kind, &knowledge.kinds)));
     drafts.append(&mut probed.drafts);
     probing::arrange(&mut drafts);
-    let known = Vec::from_iter(drafts.iter().filter(|it| verifier.has(it)).map(|it| it.key.clone()));
     verifier.add(drafts, (2 * explore.max_time).saturating_sub(began.elapsed()).max(explore.max_time)).await?;
     verifier.remove_unused()?;
 
@@ -106,13 +106,7 @@ pub async fn write_suite(
         is_interrupted: cancel.is_cancelled(),
         ..ShieldReport::default()
     };
-    let verdict = |key: &str| match verifier.dropped.get(key) {
-        Some((_, why)) => Some(Err(why.clone())),
-        None => {
-            (known.iter().any(|it| it == key) || verifier.kept.iter().any(|(it, _)| it.key == key)).then_some(Ok(()))
-        }
-    };
-    written.kinds = table::of(&knowledge, &verdict);
+    written.kinds = table::of(&knowledge, &verifier.verdicts);
     written.not_covered = [gaps(&verifier, &knowledge, &map.avoided), probed.gaps].concat();
     written.left_behind = [knowledge.left.clone(), leftovers(&verifier, &knowledge).await?].concat();
     let Verifier { kept, results, .. } = verifier;

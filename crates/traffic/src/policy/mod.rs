@@ -3,7 +3,7 @@
 mod creates;
 mod reads;
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -109,9 +109,9 @@ pub struct Policy {
     with_other_row: Option<String>,
     /// The app has refused a credential since the step began, and the page is about to renew it.
     is_renewing: bool,
-    /// What the app has answered to the writes since then.
-    answers: String,
-    /// A write has gone out since then. Unless the step was one that typed, it has taken what was entered.
+    /// What the app has answered to the last writes. The page may act on that once the next step has begun.
+    answers: VecDeque<String>,
+    /// A write has gone out since the step began. Unless the step was one that typed, it has taken what was entered.
     has_written: bool,
 }
 
@@ -155,7 +155,7 @@ impl Policy {
         if step.is_in_other_row && step.kind == StepKind::Operates && !step.enters {
             self.with_other_row = Some(step.document.clone());
         }
-        (self.step, self.is_renewing, self.answers) = (step, false, String::new());
+        (self.step, self.is_renewing) = (step, false);
     }
 
     pub fn judge(&mut self, sent: &Parsed) -> PolicyDecision {
@@ -222,8 +222,10 @@ impl Policy {
     /// For the reply that the page gets to a write, whoever has made it.
     pub fn note_answer(&mut self, reply: &Reply) {
         const LONGEST: usize = 4096;
+        const MOST: usize = 4;
         if reply.body.len() <= LONGEST {
-            self.answers += &reply.text().replace("\\/", "/");
+            self.answers.push_front(reply.text().replace("\\/", "/"));
+            self.answers.truncate(MOST);
         }
     }
 

@@ -177,7 +177,7 @@ fn where_nothing_can_be_deleted_it_says_what_it_left() {
     app.shield("")
         .exits(0)
         .says("Left in the app")
-        .says("the app offers no way to delete it")
+        .says("no way was found to delete it")
         .says("A new note is kept");
     assert_eq!(app.notes.lock()[..2], ["Water the ferns", "Oil the gate"]);
 
