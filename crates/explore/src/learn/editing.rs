@@ -44,12 +44,7 @@ impl Worker<'_> {
             .flatten()
             .chain(kind.page.iter().flat_map(|it| it.steps.clone()))
             .chain(state.route.clone());
-        let typed = typed.filter(|it| {
-            matches!(
-                it.action,
-                Action::Goto(_) | Action::FillForm(_) | Action::Dialog(_)
-            )
-        });
+        let typed = typed.filter(|it| matches!(it.action, Action::Goto(_) | Action::FillForm(_) | Action::Dialog(_)));
         let fixed = String::from_iter(typed.map(|it| trodden_flow::yaml::step_line(&it)));
         let mut filling = Filling::for_editing(fields, &kind.filling, &fixed);
         let (mut page, mut why) = (page, "its form has nothing that could be changed".to_owned());
@@ -89,8 +84,11 @@ impl Worker<'_> {
                             lost.retain(|it| !it.field.is_required && it.format().is_some());
                             let steps = without_entries(steps, &lost);
                             let is_kept = |it: &&Entry| !lost.iter().any(|lost| lost.field.target == it.field.target);
-                            let changed =
-                                filling.entries.iter().filter(|it| it.given.is_some() && it.field.kind != "password").filter(is_kept);
+                            let changed = filling
+                                .entries
+                                .iter()
+                                .filter(|it| it.given.is_some() && it.field.kind != "password")
+                                .filter(is_kept);
                             let fields = changed.map(|it| it.field.label.clone()).collect();
                             return Ok(Change {
                                 action: None,
@@ -170,7 +168,9 @@ fn without_entries(steps: Vec<Step>, entries: &[Entry]) -> Vec<Step> {
     let trimmed = |step: Step| {
         let Action::FillForm(form) = &step.action else { return Some(step) };
         let mut fields = form.fields();
-        fields.retain(|field| !entries.iter().any(|it| it.field.target == field.target && it.given.as_ref() == Some(&field.value)));
+        fields.retain(|field| {
+            !entries.iter().any(|it| it.field.target == field.target && it.given.as_ref() == Some(&field.value))
+        });
         (!fields.is_empty()).then(|| Step { action: Action::FillForm(FillForm::of(fields)), ..step })
     };
     steps.into_iter().filter_map(trimmed).collect()

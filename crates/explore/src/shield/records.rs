@@ -138,7 +138,9 @@ pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
         let around = kind.parent.as_ref().map(Kind::chain).unwrap_or_default();
         around.iter().any(|it| it.learnt.borrow().changes.iter().any(|it| it.key == change.key))
     };
-    for (action, change) in learnt.changes.iter().filter(|it| !is_parents(it)).filter_map(|it| Some((it.action.as_ref()?, it))) {
+    for (action, change) in
+        learnt.changes.iter().filter(|it| !is_parents(it)).filter_map(|it| Some((it.action.as_ref()?, it)))
+    {
         let name = format!("\"{}\" on {} lasts", action.replace(&kind.marker(), "…"), one(&title));
         let draft =
             draft(Topic::Actions, action, name, "What the control changes is there after a reload", &[&change.steps]);

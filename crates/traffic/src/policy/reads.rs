@@ -92,7 +92,8 @@ impl Policy {
     /// True for a form that holds nothing but the address to which the app has just told the page to go.
     fn only_goes_on(&self, sent: &Parsed) -> bool {
         let values = Vec::from_iter(sent.fields.iter().filter(|field| !field.is_token()).map(|field| &field.value));
-        let is_told = |value: &str| value.starts_with('/') && self.answers.iter().any(|it| it.contains(&format!("\"{value}\"")));
+        let is_told =
+            |value: &str| value.starts_with('/') && self.answers.iter().any(|it| it.contains(&format!("\"{value}\"")));
         sent.message.is_for_tab
             && !sent.may_delete()
             && ids_of(sent).is_empty()

@@ -174,11 +174,7 @@ fn a_rate_limit_is_not_taken_for_a_wrong_password() {
 #[test]
 fn where_nothing_can_be_deleted_it_says_what_it_left() {
     let app = Notes::with_api_at("127.0.0.1");
-    app.shield("")
-        .exits(0)
-        .says("Left in the app")
-        .says("no way was found to delete it")
-        .says("A new note is kept");
+    app.shield("").exits(0).says("Left in the app").says("no way was found to delete it").says("A new note is kept");
     assert_eq!(app.notes.lock()[..2], ["Water the ferns", "Oil the gate"]);
 
     // The same front end, now in front of somebody's real data.
