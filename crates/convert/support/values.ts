@@ -1,6 +1,6 @@
 // Values from the environment, from pages and from files.
 import { randomInt } from 'node:crypto';
-import { copyFileSync, existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { test as base, expect, type Download, type Locator, type Page, type TestInfo } from '@playwright/test';
 import { fail, ignore, type Timeout } from './common';
@@ -54,10 +54,10 @@ export function dataFile(name: string, folder = dirname(base.info().file)): stri
   return dirname(folder) === folder ? fail(`There is no files/${name}`) : dataFile(name, dirname(folder));
 }
 
-/** The path of a copy that has another name. */
-export function renamedFile(path: string, name: string): string {
+/** The path of a copy that has another name, and `appended` at its end. */
+export function renamedFile(path: string, name: string, appended = ''): string {
   const copy = base.info().outputPath(basename(name));
-  copyFileSync(path, copy);
+  writeFileSync(copy, Buffer.concat([readFileSync(path), Buffer.from(appended)]));
   return copy;
 }
 

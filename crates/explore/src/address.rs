@@ -58,9 +58,22 @@ pub fn page_key(path: &str) -> String {
     format!("{} {}", template_of(&bare).trim_matches('/'), pairs.join("&")).trim_end().to_owned()
 }
 
+fn is_paging(name: &str) -> bool {
+    trodden_traffic::words::ORDER.has(name) || ["p", "o", "paged"].contains(&name)
+}
+
+/// True if the two differ at most in the number of a list's page.
+pub fn is_same_view(path: &str, other: &str) -> bool {
+    let view = |path: &str| {
+        let mut query = route::query(path);
+        query.retain(|(name, value)| !(is_paging(name) && route::is_number(value)));
+        (Vec::from_iter(path.split('#').filter_map(|part| part.split('?').next().map(str::to_owned))), query)
+    };
+    view(path) == view(other)
+}
+
 /// The ids of the records that it names.
 pub fn ids_in(path: &str) -> Vec<String> {
-    let is_paging = |name: &str| trodden_traffic::words::ORDER.has(name) || ["p", "o", "paged"].contains(&name);
     let parts =
         path.split('#').flat_map(|part| part.split('?').next().unwrap_or_default().split('/')).map(str::to_owned);
     let values = route::query(path)

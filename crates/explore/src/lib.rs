@@ -10,6 +10,7 @@ pub mod learn;
 mod map;
 mod options;
 mod samples;
+mod searching;
 pub mod seeds;
 mod senders;
 pub mod shield;

@@ -27,6 +27,7 @@ pub fn check_action(action: &Action) -> Result<(), String> {
         Action::Upload(upload) if upload.send_as.is_some() && upload.files.len() != 1 => {
             "`send_as` is for just one file"
         }
+        Action::Upload(Upload { append: Some(_), send_as: None, .. }) => "`append` needs `send_as`",
         Action::Goto(goto) if goto.url.trim().is_empty() => "`goto` needs a path, such as /",
         Action::FillForm(form) if form.fields().is_empty() => "`fill_form` needs at least one field",
         Action::Scroll(Scroll { to: Some(_), by: Some(_), .. }) => "`scroll` takes `to` or `by`, not both",

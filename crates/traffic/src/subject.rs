@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::route::{self, Key, is_id_field};
 use crate::text::{bare, carries};
-use crate::words::nouns_of;
+use crate::words::{self, nouns_of};
 use crate::{Entry, Ledger, Parsed, Record, RecordState, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,7 +115,12 @@ pub(crate) fn subject_of(sent: &Parsed, ledger: &mut Ledger, step: &Step, entere
         };
     }
 
-    let last = in_path.last().filter(|(_, goes_on)| !goes_on).map(|(key, _)| key);
+    // As in `/pages/add/7`, which says where a new one goes.
+    let is_parent = |key: &Key| {
+        let mut before = segments.iter().take_while(|part| **part != key.id);
+        sent.message.method == "POST" && before.any(|part| words::CREATE.has(part)) && !sent.says(words::EDIT)
+    };
+    let last = in_path.last().filter(|(key, goes_on)| !goes_on && !is_parent(key)).map(|(key, _)| key);
     let has_own = |named: &&Named| named.keys.iter().any(|key| owner(key).is_some());
     let deciding = in_fields.iter().filter(|it| it.is_subject || has_own(it)).flat_map(|it| &it.keys);
     let mut keys = Vec::from_iter(last.into_iter().chain(deciding));

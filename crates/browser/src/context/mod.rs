@@ -80,13 +80,16 @@ impl Context {
         }
     }
 
-    /// A copy of the file under another name, which lasts as long as the context.
-    pub fn copy_as(&self, file: &Path, name: &str) -> Result<PathBuf> {
+    /// A copy of the file under another name and with `appended` at its end, which lasts as long as the context.
+    pub fn copy_as(&self, file: &Path, name: &str, appended: &str) -> Result<PathBuf> {
         if Path::new(name).file_name().is_none_or(|plain| plain != name) {
             return Err(Error::Refused(format!("\"{name}\" is no name for a file")));
         }
         let copy = self.downloads.join("uploads").join(name);
-        let copying = std::fs::create_dir_all(self.downloads.join("uploads")).and_then(|()| std::fs::copy(file, &copy));
+        let copying = std::fs::create_dir_all(self.downloads.join("uploads")).and_then(|()| {
+            let mut content = std::io::Read::chain(std::fs::File::open(file)?, appended.as_bytes());
+            std::io::copy(&mut content, &mut std::fs::File::create(&copy)?)
+        });
         copying.map(|_| copy).map_err(|error| Error::Refused(format!("cannot copy {}: {error}", file.display())))
     }
 

@@ -124,6 +124,10 @@ fn files() {
     check([
         files(&["upload: { label: Notes, files: [a.txt, b.txt] }", "expect: { css: p, equals: 'first,second' }"]),
         files(&["upload: { text: Attach, files: b.txt, chooser: true }", "expect: { css: p, equals: second }"]),
+        files(&[
+            "upload: { label: Notes, files: a.txt, send_as: c.txt, append: ' draft' }",
+            "expect: { css: p, equals: first draft }",
+        ]),
         files(&["upload: { text: Attach, files: a.txt }"])
             .fails(r#"button "Attach" is not a file input; if it opens a file chooser, add `chooser: true`"#),
         files(&["upload: { text: Help, files: a.txt, chooser: true }"]).fails("no file chooser opened"),

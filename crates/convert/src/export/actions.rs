@@ -177,8 +177,8 @@ impl Writer<'_> {
     fn upload(&mut self, upload: &Upload) -> Vec<Statement> {
         let mut files = one_or_array(upload.files.iter().map(|file| self.file(file)).collect());
         if let Some(name) = &upload.send_as {
-            let name = self.plain(name);
-            files = self.support("renamedFile").call([files, name]);
+            let texts = Vec::from_iter([name].into_iter().chain(&upload.append).map(|text| self.plain(text)));
+            files = self.support("renamedFile").call([files].into_iter().chain(texts));
         }
         let target = self.locator(&upload.target);
         if !upload.chooser {

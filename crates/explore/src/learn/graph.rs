@@ -9,6 +9,7 @@ use trodden_page_model::inventory::{Control, Field, Form, Inventory};
 
 use super::kind::Kind;
 use crate::address::page_key;
+use crate::controls::says_create;
 
 /// A page, with whatever is open on it.
 pub struct State {
@@ -54,6 +55,7 @@ pub enum Try {
     Imitate(Vec<Step>),
     Edit(Vec<Field>),
     Refuse(Rc<Kind>),
+    CheckList(Rc<Kind>),
 }
 
 #[derive(Clone)]
@@ -196,13 +198,17 @@ impl Graph {
         let leads_to_form = |it: &&Task| match &it.what {
             Try::Create(_) => !self.is_inside_other(it),
             Try::Open(path, _) => it.intent == Intent::Create && !self.is_below_slug(path) && !it.state.is_foreign,
-            _ => it.intent == Intent::Create && !self.is_below_slug(&it.state.path) && !it.state.is_foreign,
+            Try::Press(control, _) => {
+                let is_in_form = self.has(None, &format!("new at {}", page_key(&it.state.path)));
+                says_create(control) && !is_in_form && !self.is_below_slug(&it.state.path) && !it.state.is_foreign
+            }
+            _ => false,
         };
         let first_own =
             self.tasks.iter().filter(|it| it.state.scope.is_none()).filter(leads_to_form).map(|it| it.cost).min();
         let cost = |task: &Task| {
             if self.is_inside_other(task)
-                && (self.forms_in_hand > 0 || first_own.is_some_and(|cost| cost < task.cost + 20))
+                && (self.forms_in_hand > 0 || first_own.is_some_and(|cost| cost < task.cost + 8))
             {
                 return None;
             }

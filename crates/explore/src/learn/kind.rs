@@ -39,7 +39,8 @@ pub struct Kind {
     /// From anywhere by way of its list to its page, until those are stored. Absent if no such way is known.
     pub finding: Option<Vec<Step>>,
     pub list: Option<Place>,
-    /// The path of that list.
+    /// From anywhere to that list as it comes, with no search, and its path.
+    pub to_list: Vec<Step>,
     pub listed_at: Option<String>,
     pub page: Option<Place>,
     pub page_at: Option<String>,
@@ -72,6 +73,7 @@ pub struct Learnt {
     /// Each a way to one of the record's further pages, and a sign of that.
     pub tours: Vec<Vec<Step>>,
     pub refusals: Vec<Refusal>,
+    pub listing: Listing,
     /// Why it could not be edited.
     pub edit_gap: Option<String>,
     /// How many have been made, and how often that has failed.
@@ -108,6 +110,30 @@ pub struct Change {
 pub struct Refusal {
     pub is_malformed: bool,
     pub steps: Vec<Step>,
+}
+
+/// What its list does with it. Each stretch begins anywhere, and is empty if the list has no such thing.
+#[derive(Default)]
+pub struct Listing {
+    pub search: Vec<Step>,
+    pub filters: Vec<Step>,
+    pub order: Option<Sibling>,
+}
+
+/// Steps that need a second record of the kind.
+pub struct Sibling {
+    pub making: Vec<Step>,
+    pub removal: Vec<Step>,
+    pub steps: Vec<Step>,
+}
+
+impl Listing {
+    /// Such as "search".
+    pub fn checks(&self) -> Vec<&'static str> {
+        let checks =
+            [("search", !self.search.is_empty()), ("filters", !self.filters.is_empty()), ("sorting", self.order.is_some())];
+        checks.into_iter().filter(|(_, is_there)| *is_there).map(|(name, _)| name).collect()
+    }
 }
 
 impl Default for Deletion {

@@ -32,6 +32,8 @@ pub struct Sighting {
 pub struct Located {
     pub page: Option<Sighting>,
     pub list: Option<Sighting>,
+    /// To that list as it comes.
+    pub to_list: Vec<Step>,
     pub ids: Vec<StoredId>,
     pub finding: Option<Vec<Step>>,
     /// From the sent form until a page opened anew has shown the record.
@@ -88,7 +90,7 @@ impl Worker<'_> {
             if located.page.as_ref().is_some_and(|own| page_key(&own.path) == page_key(&found.path)) {
                 continue;
             } else if found.page.own_row.as_ref().is_some_and(|row| row.is_listed) {
-                located.list = Some(found);
+                (located.list, located.to_list) = (Some(found), route);
                 break;
             }
             unlisted = unlisted.or(Some(found));

@@ -11,6 +11,7 @@ mod form;
 mod graph;
 mod ids;
 mod kind;
+mod listing;
 mod locating;
 mod naming;
 mod new_kind;

@@ -8,7 +8,7 @@ use trodden_traffic::Channel;
 
 use super::Depth;
 use super::creating::Taken;
-use super::graph::{State, Task, Try, key_of};
+use super::graph::{Intent, State, Task, Try, key_of};
 use super::kind::{Kind, Learnt};
 use super::locating::Sighting;
 use super::reading::read_entries;
@@ -49,6 +49,7 @@ impl Worker<'_> {
             finding: located.finding.clone(),
             list: located.list.as_ref().map(|it| it.place.clone()),
             page_at: located.page.as_ref().map(|it| it.path.clone()),
+            to_list: located.to_list.clone(),
             listed_at: located.list.as_ref().map(|it| it.path.clone()),
             page: located.page.as_ref().map(|it| it.place.clone()),
             is_contained: located.list.iter().chain(&located.page).any(is_on_parents_page),
@@ -86,10 +87,13 @@ impl Worker<'_> {
             let (route, page) = self.hover_row(list).await?;
             self.read_list(&kind, list).await?;
             let earlier = origin.lineage().find(|it| it.is_page && page_key(&it.path) == page_key(&list.path));
-            self.plan(
-                &Rc::new(state(route, page, &list.path, true)),
-                Some(earlier.as_ref().map_or(&list.page, |it| &it.page)),
-            );
+            let state = Rc::new(state(route, page, &list.path, true));
+            self.plan(&state, Some(earlier.as_ref().map_or(&list.page, |it| &it.page)));
+            if !kind.to_list.is_empty() {
+                let (what, cost) = (Try::CheckList(Rc::clone(&kind)), cost + 22);
+                let task = Task { state, what, intent: Intent::None, cost, removal_cost: None };
+                self.learner.graph.borrow_mut().add(task);
+            }
         }
         if self.learner.depth == Depth::Everything && twin.is_none() {
             self.learner.graph.borrow_mut().add(Task {

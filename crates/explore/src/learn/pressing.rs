@@ -14,8 +14,9 @@ use super::kind::{Deletion, Kind};
 use super::locating::sign_of;
 use super::planning::is_of_other_run;
 use super::worker::{Finding, Worker};
-use crate::address::{ids_in, opening, page_key};
+use crate::address::{ids_in, opening, page_key, template_of};
 use crate::controls::{self, LinkSource, has_token};
+use crate::senders::is_offered_anew;
 use crate::signs::signs;
 use crate::visit::{VisitResult, Write, WritePermit};
 use crate::wording::ByWording;
@@ -35,6 +36,11 @@ pub fn on_page(control: &Control, is_list: bool) -> Control {
         area: if control.area == Landmark::OwnRow && !is_list { Landmark::Content } else { control.area },
         ..control.clone()
     }
+}
+
+/// The graph's key for a button that is known to open the app's own menu.
+pub fn app_menu(button: &Control) -> String {
+    format!("app menu {} {}", controls::signature(button), button.hint)
 }
 
 fn looks_the_same(a: &Inventory, b: &Inventory) -> bool {
@@ -306,8 +312,21 @@ impl Worker<'_> {
             is_foreign: from.is_foreign,
             cost: task.cost,
         };
+        self.note_menu(control, &before, &state);
         self.arrive(state, Some(&before));
         Ok(Finding("opens something".into(), false))
+    }
+
+    /// A button that brings up the same links on two kinds of page is the app's own menu, and is not pressed again.
+    fn note_menu(&self, button: &Control, before: &Inventory, state: &State) {
+        let new = state.page.controls.iter().filter(|it| is_offered_anew(it, before) && it.number != button.number);
+        let (links, others): (Vec<_>, Vec<_>) = new.partition(|it| it.url.is_some());
+        let shown = String::from_iter(links.iter().filter_map(|it| it.url.as_deref()));
+        let (menu, graph) = (format!("menu {} {shown}", controls::signature(button)), &mut self.learner.graph.borrow_mut());
+        let is_elsewhere = graph.claim(None, format!("{menu} on {}", template_of(&state.path)));
+        if links.len() >= others.len().max(1) && is_elsewhere && graph.count(menu) > 0 {
+            graph.claim(None, app_menu(button));
+        }
     }
 
     /// True for a write that goes to just where a list has its records, as REST makes a new one.

@@ -10,6 +10,7 @@ use trodden_traffic::RecordState;
 use super::graph::{Intent, State, Task, Try};
 use super::kind::{Deletion, Kind};
 use super::planning::Planner;
+use super::pressing::app_menu;
 use super::{Depth, Learner};
 use crate::visit::{Visit, VisitError, VisitResult, WritePermit, outcome, passed};
 
@@ -136,7 +137,8 @@ impl<'a> Worker<'a> {
         if task.state.scope.is_none() && self.learner.is_in_twin(path) {
             return Ok(Finding("left to a record of its own".into(), false));
         }
-        if task.intent == Intent::Delete && task.state.scope.as_ref().is_some_and(|it| !it.is_deletion_sought()) {
+        let is_app_menu = matches!(&task.what, Try::Press(button, _) if self.learner.graph.borrow().has(None, &app_menu(button)));
+        if is_app_menu || task.intent == Intent::Delete && task.state.scope.as_ref().is_some_and(|it| !it.is_deletion_sought()) {
             return Ok(Finding("is known".into(), false));
         }
         self.hold(task.state.scope.as_ref()).await?;
@@ -155,6 +157,7 @@ impl<'a> Worker<'a> {
             Try::Imitate(steps) => Box::pin(self.imitate(task, steps)).await,
             Try::Edit(fields) => Box::pin(self.edit(task, fields)).await,
             Try::Refuse(kind) => Box::pin(self.try_refusals(kind)).await,
+            Try::CheckList(kind) => Box::pin(self.check_list(kind)).await,
         };
         if let Some(kind) = task.state.scope.as_ref().filter(|_| matches!(found, Err(VisitError::Step(_)))) {
             self.replace_if_gone(kind).await?;
@@ -199,17 +202,10 @@ impl<'a> Worker<'a> {
             self.start_afresh().await?;
         }
         self.at = None;
-        self.visit.renew_marker(kind.depth);
         kind.learnt.borrow_mut().made += 1;
         let began = Instant::now();
-        let making = async {
-            self.visit.permit(WritePermit::Nothing);
-            self.visit.replay(&kind.to_form).await?;
-            self.visit.permit_with(WritePermit::OwnRecords, &kind.grant);
-            self.visit.replay(&kind.sending).await?;
-            self.visit.replay(&kind.confirming).await
-        };
-        if let Err(error) = making.await {
+        let sending = [&kind.sending[..], &kind.confirming].concat();
+        if let Err(error) = self.visit.make_record(kind.depth, &kind.to_form, &kind.grant, &sending).await {
             kind.learnt.borrow_mut().failures += 1;
             return Err(match error {
                 VisitError::Step(why) => VisitError::Step(format!("no new {} could be made: {why}", kind.noun)),
@@ -372,6 +368,7 @@ fn describe(task: &Task) -> String {
         Try::Imitate(_) => "follow an example".to_owned(),
         Try::Edit(fields) => format!("edit by {}", labels(fields)),
         Try::Refuse(kind) => format!("send a bad {}", kind.noun),
+        Try::CheckList(_) => "check its list".to_owned(),
     };
     format!("({}) {scope}{what} on {}", task.cost, task.state.path)
 }

@@ -54,6 +54,11 @@ impl DraftWriter<'_> {
             uses.extend(last.clone());
         }
         uses.extend(self.write_samples(&folder, &steps)?);
+        let mut cleanup = draft.cleanup;
+        // The records are removed by whoever has made them.
+        if last.is_some() && steps.iter().any(|it| matches!(it.action, Action::As(_))) {
+            cleanup.splice(..0, self.person.as_deref().map(|person| Action::as_person(person).into()));
+        }
         let session = draft.has_own_session.then_some(Session::Own);
         let flow = Flow {
             id: Some(id),
@@ -64,7 +69,7 @@ impl DraftWriter<'_> {
             actor: self.person.clone().map(|person| As { person, session, ..As::default() }),
             reads: List(draft.reads),
             writes: List(draft.writes),
-            cleanup: draft.cleanup,
+            cleanup,
             cleanup_unless_passed: draft.cleanup_unless_passed,
             ..shielded(name.clone(), Status::Draft, using(last.as_ref(), &folder, steps))
         };

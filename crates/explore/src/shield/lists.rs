@@ -11,6 +11,7 @@ use crate::address::template_of;
 use crate::crawler::crawl::CrawledPage;
 use crate::filters::{self, Filter, FilterControl};
 use crate::learn::Kind;
+use crate::searching::type_search;
 use crate::shield::counter::Counter;
 use crate::shield::pages::{area_of, name_of};
 use crate::shield::plan::{Draft, ProbeResults, Topic, capitalised};
@@ -302,20 +303,3 @@ impl<'a> Probe<'a> {
     }
 }
 
-/// Searches, and notes `result` if that follows. Gives whether it takes Enter, which `needs_enter` may know already.
-pub async fn type_search(
-    visit: &mut Visit<'_>,
-    search: &Target,
-    text: &str,
-    needs_enter: Option<bool>,
-    result: Expect,
-) -> VisitResult<Option<bool>> {
-    visit.take(Action::fill(search, text)).await?;
-    if needs_enter != Some(true) && visit.expect(result.clone()).await? {
-        return Ok(Some(false));
-    } else if needs_enter == Some(false) {
-        return Ok(None);
-    }
-    visit.take(Action::press("Enter")).await?;
-    Ok(visit.expect(result).await?.then_some(true))
-}

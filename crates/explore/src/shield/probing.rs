@@ -38,7 +38,7 @@ pub async fn probe_pages(app: &Explored, budget: &Budget<'_>, kinds: &[Rc<Kind>]
     found.into_iter().for_each(|found| probed.add(found));
     if let Some(sign_in) = app.sign_in.as_ref().filter(|_| !budget.cancel.is_cancelled()) {
         (budget.tell)("signing out");
-        probed.add(session::probed(app, sign_in).await?);
+        probed.add(session::probed(app, sign_in, kinds).await?);
     }
     if !app.map.unvisited.is_empty() {
         let some = Vec::from_iter(app.map.unvisited.iter().take(5).map(String::as_str)).join(", ");

@@ -51,7 +51,7 @@ fn joined(before: &[Step], stretches: &[&[Step]]) -> Vec<Step> {
     all.split_off(before.len())
 }
 
-fn parts_of(kind: Option<&Rc<Kind>>) -> Vec<Part> {
+pub fn parts_of(kind: Option<&Rc<Kind>>) -> Vec<Part> {
     let part = |kind: &Rc<Kind>| Part {
         area: area_of(kind),
         stem: format!("new-{}", fs::slug(&kind.noun)),
@@ -148,6 +148,22 @@ pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
         let is_first =
             learnt.changes.iter().filter_map(|it| it.action.as_ref()).find(|it| STATE.are_in(it)) == Some(action);
         drafts.push(Draft { rank: draft.rank - if is_first { 15 } else { 0 }, ..draft });
+    }
+    if let Some((last, others)) = learnt.listing.checks().split_last() {
+        let (listing, means) = (&learnt.listing, [others.join(", "), (*last).to_owned()]);
+        let means = Vec::from_iter(means.into_iter().filter(|it| !it.is_empty())).join(" and ");
+        let sorting = listing.order.as_ref().map_or(&[][..], |it| &it.steps);
+        let (name, stretches) =
+            (format!("a new {title} is in its place in the list's {means}"), [&listing.search, &listing.filters, sorting]);
+        let mut draft = draft(Topic::Lists, "list", name, "The list keeps, drops and orders it by its values", &stretches);
+        draft.parts.extend(listing.order.iter().map(|second| Part {
+            area: area.clone(),
+            stem: format!("second-{}", fs::slug(&kind.noun)),
+            name: format!("Make a second {}", kind.noun),
+            steps: second.making.clone(),
+            cleanup: second.removal.clone(),
+        }));
+        drafts.push(draft);
     }
     if !learnt.tours.is_empty() {
         let tours = Vec::from_iter(learnt.tours.iter().map(Vec::as_slice));

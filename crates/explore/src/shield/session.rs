@@ -1,14 +1,19 @@
 //! Signing out, and the records that a visitor does not see.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use trodden_common::Result;
 use trodden_flow::{Action, Expect, Hover, Message, Mock, Requests, Step, Target};
 use trodden_page_model::inventory::{Control, Inventory};
 
+use trodden_traffic::RecordState;
+
 use crate::address::{names_record, opening, page_key, subject_of};
 use crate::crawler::{CrawledPage, Explored};
+use crate::learn::Kind;
 use crate::shield::lists::first_key;
+use crate::shield::records;
 use crate::shield::plan::{Draft, ProbeResults, Topic};
 use crate::sign_in::{SignIn, refuse_at_rate_limit};
 use crate::signs::signs;
@@ -19,6 +24,8 @@ pub const AREA: &str = "account";
 /// Somebody in trodden.yaml who never signs in.
 pub const VISITOR: &str = "visitor";
 const MOST_LISTS: usize = 5;
+/// So many kinds are tried for one whose page is not public.
+const MOST_OWN_RECORDS: usize = 2;
 const STAND_IN: &str = "The sign-in page";
 
 /// A page that shows something only to somebody who is signed in.
@@ -31,11 +38,28 @@ struct Guarded {
     sent_to: Option<String>,
 }
 
-pub async fn probed(app: &Explored, sign_in: &SignIn) -> Result<ProbeResults> {
+pub async fn probed(app: &Explored, sign_in: &SignIn, kinds: &[Rc<Kind>]) -> Result<ProbeResults> {
     let mut probed = ProbeResults::default();
     let draft = |key: &str, name: &str, goal: &str, steps| {
         Draft::new(Topic::Session, AREA, key, name.to_owned(), goal.to_owned(), steps)
     };
+    let has_address = |kind: &&Rc<Kind>| kind.page_at.as_ref().is_some_and(|path| kind.is_named_in(path));
+    let removable = kinds.iter().filter(|it| it.parent.is_none() && it.deleting().is_some()).filter(has_address);
+    for kind in removable.take(MOST_OWN_RECORDS) {
+        if let Ok(Some(guarded)) = outcome(guard_of_own(app, sign_in, kind).await)? {
+            let sparing = guarded.sent_to.as_deref().map(stand_in);
+            let steps = [Action::as_person(VISITOR).into()].into_iter().chain(sparing).chain(guarded.refusal);
+            let name = format!("A visitor cannot open a new {}", kind.noun);
+            let goal = "Its own address shows nothing of it to somebody who is not signed in";
+            probed.drafts.push(Draft {
+                parts: records::parts_of(Some(kind)),
+                writes: vec![records::area_of(kind)],
+                rank: Topic::Actions.rank(),
+                ..draft("own record", &name, goal, steps.collect())
+            });
+            break;
+        }
+    }
     let guarded = match outcome(guarded_pages(app, sign_in).await)? {
         Ok(guarded) => guarded,
         Err(why) => {
@@ -133,22 +157,57 @@ async fn guard_of(
                 Expect::count(target, 0)
             }
         };
+    let refusal = refusal_of(app, sign_in, &seen.path, (&page, &refused), absence, visitor).await?;
+    Ok(refusal.map(|it| Guarded { reading: member.cut(), ..it }))
+}
+
+/// Makes a record, has a visitor ask for its page, and deletes it again.
+async fn guard_of_own(app: &Explored, sign_in: &SignIn, kind: &Kind) -> VisitResult<Option<Guarded>> {
+    let (place, path) = kind.page.as_ref().zip(kind.page_at.as_ref()).ok_or("it has no page")?;
+    let mut member = app.site.visit().await?;
+    member.make_record(0, &kind.to_form, &kind.grant, &[&kind.sending[..], &kind.confirming].concat()).await?;
+    member.note_record(member.marker(), RecordState::Stored);
+    let guarded = async {
+        let (page, mut visitor) = (member.look().await?, app.site.visit_with(None).await?);
+        visitor.take_values_of(&member);
+        visitor.replay(&opening(path)).await?;
+        let refused = visitor.look().await?;
+        refuse_at_rate_limit(&visitor, &refused)?;
+        refusal_of(app, sign_in, path, (&page, &refused), place.gone.clone(), &mut visitor).await
+    };
+    let guarded = guarded.await;
+    member.permit(WritePermit::OwnRecords);
+    member.replay(&kind.deleting().unwrap_or_default()).await?;
+    member.settle().await?;
+    member.note_record(member.marker(), RecordState::Gone);
+    guarded
+}
+
+/// The visitor has asked for `path`, and has got `refused` where a member gets `page`. Absent unless `absence` holds there.
+async fn refusal_of(
+    app: &Explored,
+    sign_in: &SignIn,
+    path: &str,
+    (page, refused): (&Inventory, &Inventory),
+    absence: Expect,
+    visitor: &mut Visit<'_>,
+) -> VisitResult<Option<Guarded>> {
     let landed = app
         .site
         .path_of(&refused.url)
-        .filter(|it| page_key(it) != page_key(&seen.path) && sign_in.is_asked_on(&refused));
+        .filter(|it| page_key(it) != page_key(path) && sign_in.is_asked_on(refused));
     let sent_to = landed
         .filter(|_| refused.was_redirected)
         .and_then(|it| Some(it.split('?').next()?.to_owned()))
-        .filter(|it| it != "/" && !seen.path.starts_with(it));
+        .filter(|it| it != "/" && !path.starts_with(it));
     // An absence shows nothing on a page that has not come yet.
-    let arrived = [Vec::from_iter(refused.asks_password().then(password_field)), signs(&page, &refused, &[])].concat();
+    let arrived = [Vec::from_iter(refused.asks_password().then(password_field)), signs(page, refused, &[])].concat();
     if sent_to.is_some() {
         visitor.steps.push(Expect::visible(Target::by_text(STAND_IN)).into());
     } else if !visitor.expect_some(arrived, 1).await? {
         return Ok(None);
     }
-    Ok(visitor.expect_now(absence).await?.then(|| Guarded { reading: member.cut(), refusal: visitor.cut(), sent_to }))
+    Ok(visitor.expect_now(absence).await?.then(|| Guarded { reading: Vec::new(), refusal: visitor.cut(), sent_to }))
 }
 
 /// From anywhere, up to the click that signs out.

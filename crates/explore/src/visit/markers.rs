@@ -1,9 +1,10 @@
 //! The values by which a visit knows the records that it makes: one for each level of records inside records.
 
+use trodden_flow::Step;
 use trodden_flow::template::{self, UNIQUE, UNIQUES};
 use trodden_traffic::{Record, RecordState, unique};
 
-use super::Visit;
+use super::{Grant, Visit, VisitResult, WritePermit};
 
 /// A shorter password is most likely just a word wherever a page shows it.
 const SHORTEST_SOUGHT_SECRET: usize = 6;
@@ -22,6 +23,15 @@ impl Visit<'_> {
         let value = format!("{first}{}{}", letter(self.markers_made / 26), letter(self.markers_made));
         self.values.insert(UNIQUES[depth].to_owned(), value);
         self.seek(depth);
+    }
+
+    /// With a new marker. Nothing is written on the way to the form.
+    pub async fn make_record(&mut self, depth: usize, to_form: &[Step], grant: &Grant, sending: &[Step]) -> VisitResult {
+        self.renew_marker(depth);
+        self.permit(WritePermit::Nothing);
+        self.replay(to_form).await?;
+        self.permit_with(WritePermit::OwnRecords, grant);
+        self.replay(sending).await
     }
 
     /// From now on a look is for the record at that depth.

@@ -316,6 +316,10 @@ impl Visit<'_> {
         self.values.insert(name.to_owned(), value.to_owned());
     }
 
+    pub fn take_values_of(&mut self, other: &Self) {
+        self.values.clone_from(&other.values);
+    }
+
     pub fn value(&self, name: &str) -> &str {
         self.values.get(name).map_or("", String::as_str)
     }

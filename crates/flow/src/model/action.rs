@@ -206,6 +206,9 @@ pub struct Upload {
     /// The app gets the one file under this name, which may hold `{{unique}}`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub send_as: Option<String>,
+    /// Goes at the end of that copy, for an app that refuses a file whose content it has already.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub append: Option<String>,
     /// The target is no file input but opens a file chooser when it is clicked.
     #[serde(default, skip_serializing_if = "is_default")]
     pub chooser: bool,

@@ -244,6 +244,10 @@ impl FaultRun<'_> {
 
     /// The same bytes, so that the app stores no broken file.
     fn renamed(&mut self, execution: &Execution<'_>, index: usize, upload: Upload) -> Result<Upload> {
+        if let Some(name) = &upload.send_as {
+            let name = std::path::Path::new(&trodden_common::unique()).with_extension(name.rsplit_once('.').unwrap_or_default().1);
+            return Ok(Upload { send_as: Some(name.display().to_string()), ..upload });
+        }
         let failed = |error: std::io::Error| Error::Service(format!("a file cannot be copied: {error}"));
         let folder = self.folder.insert(TempDir::new().map_err(failed)?).path();
         let copy = |(number, written): (usize, &String)| {
@@ -254,7 +258,7 @@ impl FaultRun<'_> {
             std::fs::copy(&path, &copy).map(|_| copy.display().to_string()).map_err(failed)
         };
         let files: Vec<_> = upload.files.iter().enumerate().map(copy).collect::<Result<_>>()?;
-        Ok(Upload { files: trodden_flow::List(files), send_as: None, ..upload })
+        Ok(Upload { files: trodden_flow::List(files), ..upload })
     }
 }
 

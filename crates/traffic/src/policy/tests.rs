@@ -141,6 +141,16 @@ fn a_form_that_came_filled_makes_no_record() {
 }
 
 #[test]
+fn only_a_blank_form_adds_below_a_record_that_ends_its_address() {
+    for (before, is_let_go) in [("", true), ("Old title", false)] {
+        let mut policy = own_only();
+        enter(&mut policy, "Walk k3yk3yk3yk", before);
+        assert_eq!(goes_out(&mut policy, "POST /pages/add/7", "title=Walk+k3yk3yk3yk"), is_let_go);
+    }
+    assert!(!goes_out(&mut own_only(), "POST /basket/add/7", ""));
+}
+
+#[test]
 fn neither_a_parent_nor_a_namesake_nor_a_row_that_refers_to_the_record_becomes_its_own() {
     let mut policy = own_only();
     enter(&mut policy, "Tag k3yk3yk3yk", "");

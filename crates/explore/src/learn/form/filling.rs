@@ -252,7 +252,8 @@ impl Filling {
             if let Some(Format::File(ending)) = entry.formats.first() {
                 fill_plain(visit, std::mem::take(&mut plain)).await?;
                 let (target, files) = (field.target.clone(), List(vec![samples::name(ending)]));
-                visit.take(Action::Upload(Upload { target, files, send_as: Some(value), chooser: false })).await?;
+                let (send_as, append) = (Some(value), Some(wording.marker));
+                visit.take(Action::Upload(Upload { target, files, send_as, append, chooser: false })).await?;
             } else {
                 plain.push((field.target.clone(), value));
             }

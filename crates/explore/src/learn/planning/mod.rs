@@ -93,8 +93,13 @@ impl Planner<'_> {
                 carries(&link.name, last).then(|| (above.to_owned(), last.to_owned()))
             });
         let named = BTreeSet::from_iter(named);
+        // What the app's menu leads to is a section, whatever else links to it.
+        let menu = self.state.page.controls.iter().filter(|it| it.area == Landmark::Navigation && it.row.is_none());
+        let sections = Vec::from_iter(menu.filter_map(|it| Some((self.address_of)(it.url.as_deref()?)?.0)));
+        let is_section = |path: &String| sections.iter().any(|it| it.trim_end_matches('/') == path);
         let has_twin = |(above, _): &&(String, String)| named.iter().filter(|it| it.0 == *above).count() > 1;
-        self.graph.slugged.extend(named.iter().filter(has_twin).map(|(above, last)| format!("{above}/{last}")));
+        let paths = named.iter().filter(has_twin).map(|(above, last)| format!("{above}/{last}"));
+        self.graph.slugged.extend(paths.filter(|it| !is_section(it)));
     }
 
     fn is_new(&self, control: &Control) -> bool {

@@ -7,7 +7,7 @@ use trodden_traffic::text::carries;
 use trodden_traffic::words::{self, ALL, ASIDE, NO, OUTWARD, SETTINGS, SUBMIT, YES, is_about_account};
 
 use super::{Planner, intent_of};
-use crate::address::{ids_in, page_key};
+use crate::address::{ids_in, is_same_view, page_key};
 use crate::controls::{self, LinkSource, has_token, is_pointless, is_risky, signature};
 use crate::learn::form::{senders, takes_text};
 use crate::learn::graph::{Intent, Task, Try};
@@ -43,6 +43,7 @@ impl Planner<'_> {
                 [Purpose::NextPage, Purpose::LastPage, Purpose::Filter].iter().any(|it| it.is_served_by(control));
             if !((control.submits && has_fields) || control.is_hidden || is_idle || is_paging) {
                 let in_form = 25 * i32::from(self.graph.knows(None, &format!("new at {}", page_key(&state.path))));
+                let in_form = in_form + 8 * i32::from(state.is_foreign && intent != Intent::Create);
                 self.plan_button(control, intent, cost + in_form + 3 * i32::from(!control.opens && cost >= 10), None);
             }
             return;
@@ -54,13 +55,13 @@ impl Planner<'_> {
             slug: state.slug.as_deref(),
             shared_ids: self.shared_ids,
         };
-        if source.may_change_record(control, &path) {
+        if source.may_change_record(control, &path) || is_same_view(&path, &state.path) {
             return;
         }
         let names_record = ids_in(&path).iter().any(|id| !self.shared_ids.contains(id));
         let cost = cost + 6 * i32::from(self.graph.is_below_slug(&path) && self.graph.is_below_slug(&state.path));
         if !self.graph.claim(None, format!("page {}", page_key(&path))) {
-            if intent == Intent::Create && !names_record {
+            if intent == Intent::Create && !(names_record && control.row.is_some()) {
                 let what = Try::Open(path, Some(control.clone()));
                 self.graph.offer_again(Task {
                     state: Rc::clone(state),
@@ -78,7 +79,7 @@ impl Planner<'_> {
         let variants = self.graph.count(format!("variant {bare}")).min(4) * if is_same_page { 4 } else { 2 };
         let twins =
             control.row.map_or(0, |_| self.graph.count(format!("row {} {:?}", self.here(), control.column)).min(10));
-        let is_record = control.row.is_some() && state.page.lists_records();
+        let is_record = control.row.is_some() && state.page.lists_records() && intent != Intent::Create;
         let further = variants
             + if is_record { 8 + 6 * twins } else { 0 }
             + 8 * i32::from(names_record && intent != Intent::Create)
@@ -246,6 +247,11 @@ impl Planner<'_> {
         }
         let repeats = self.graph.count(format!("button {} {signature}", crate::learn::graph::key_of(scope))).min(5);
         let repeats = if intent == Intent::None { 5 * repeats } else { repeats };
+        // A link that has no address and says what the page is called is the last of its trail, or a heading's anchor.
+        let is_title = |text: &String| !control.name.is_empty() && text.contains(&control.name);
+        let page = &self.state.page;
+        let is_anchor = control.role == "link" && page.headings.iter().chain([&page.title]).any(is_title);
+        let repeats = repeats + 30 * i32::from(is_anchor && control.area != Landmark::OwnRow && !control.opens && page.dialog.is_none() && intent != Intent::Delete);
         self.add(Try::Press(control.clone(), Vec::new()), intent, cost + repeats, removal.map(|it| it + repeats));
     }
 }

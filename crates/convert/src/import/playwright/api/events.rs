@@ -95,7 +95,7 @@ impl Interpreter<'_> {
             return Err(Problem::unsupported("a step between opening a file chooser and `setFiles`", call.span));
         };
         *self.run.action_mut(index) =
-            Action::Upload(Upload { target, files: actions::files(call)?, chooser: true, send_as: None });
+            Action::Upload(Upload { target, files: actions::files(call)?, chooser: true, ..Upload::default() });
         self.run.open_choosers.retain(|(open, _)| *open != index);
         Ok(())
     }
