@@ -28,7 +28,9 @@ export function dataRowsOf(table: Element): Element[] {
 
 /** Each row of data, with the cell that begins in each of its columns. One that spans rows is in all of them. */
 function dataGridOf(table: Element): Map<Element, Element[]> {
-  const width = headersOf(table).length;
+  const headers = headersOf(table);
+  // A header may end in blank cells, for its own buttons, that the rows do not have.
+  const width = Math.max(headers.findLastIndex((each) => /[^ \t\r\n]/.test(each.textContent)) + 1, Math.min(headers.length, 2));
   const isData = ([row, cells]: [Element, Element[]]): boolean =>
     !isRowOfHeaders(row) && !row.matches('tfoot > *, [aria-hidden=true]') && Object.keys(cells).length >= width;
   return new Map(width ? [...gridOf(table)].filter(isData) : []);

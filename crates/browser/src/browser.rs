@@ -102,7 +102,7 @@ impl Browser {
     pub async fn new_context(&self, options: ContextOptions) -> Result<Context> {
         let created = self.link.ask_browser("Target.createBrowserContext", json!({})).await?;
         let id = text(&created["browserContextId"]).to_owned();
-        let setup = Arc::new(SessionSetup::new(options, &self.version));
+        let setup = Arc::new(SessionSetup::new(options, &self.version, self.options.has_small_window));
         self.link.state.lock().contexts.insert(id.clone(), ContextState::new(Arc::clone(&setup)));
         let downloads = self.process.folder().join("downloads").join(&id);
         self.link.connection.post(

@@ -10,6 +10,8 @@ pub struct LaunchOptions {
     pub debugging_port: Option<u16>,
     /// None of its pictures will be compared, so it need redraw only what has changed.
     pub may_draw_roughly: bool,
+    /// Pages keep their size, and only a corner of each is drawn, which saves a third of the work on one that moves.
+    pub has_small_window: bool,
     /// For the whole browser, since nothing less reaches a service worker's script.
     pub ignore_certificate_errors: bool,
 }
@@ -21,6 +23,7 @@ impl LaunchOptions {
             headed: false,
             debugging_port: None,
             may_draw_roughly: false,
+            has_small_window: false,
             ignore_certificate_errors: false,
         }
     }

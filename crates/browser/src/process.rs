@@ -106,6 +106,7 @@ impl Process {
         command.args(options.debugging_port.map(|port| format!("--remote-debugging-port={port}")));
         // Edges are then smoothed in one way, whatever was drawn before.
         command.args((!options.may_draw_roughly).then_some("--disable-partial-raster"));
+        command.args(options.has_small_window.then_some("--window-size=160,90"));
         command.args(options.ignore_certificate_errors.then_some("--ignore-certificate-errors"));
         if !options.headed {
             command.args(HEADLESS_SWITCHES);

@@ -35,7 +35,7 @@ export function cellsUnder(
   const tests = [
     `parent::${row}[not(${isHeaderRow} or parent::tfoot or @aria-hidden='true')]`,
     `(${isUnder(equal)}) or (not(${equal}) and ${isUnder(containing)})`,
-    `count(../${cell}) >= count(${headers})`,
+    `count(../${cell}) >= count(${headers}[position() <= 2 or (. | following-sibling::${cell})[normalize-space()]])`,
   ];
   // CSS reaches into shadow roots, which XPath does not.
   const cells = scope.locator(['td', 'th', ...cellRoles.map((role) => `[role=${role}]`)].join(', '));

@@ -16,7 +16,7 @@ pub const OURS: &str = "trodden";
 pub fn is_of_other_run(text: &str) -> bool {
     let text = text.to_lowercase();
     text.match_indices(OURS).any(|(at, _)| {
-        let rest = text[at + OURS.len()..].trim_start_matches('-');
+        let rest = text[at + OURS.len()..].trim_start_matches(['-', ' ']);
         rest.chars().take_while(char::is_ascii_alphanumeric).count() >= 10
     })
 }

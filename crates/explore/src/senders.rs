@@ -1,7 +1,7 @@
 //! Which controls may send a form.
 
 use trodden_page_model::inventory::{Control, Field, Inventory, Landmark};
-use trodden_traffic::words::{DELETE, NO, OUTWARD, POINTLESS, SUBMIT};
+use trodden_traffic::words::{ALL, DELETE, NO, OUTWARD, POINTLESS, SUBMIT};
 
 use crate::controls::is_same;
 
@@ -33,7 +33,7 @@ pub fn senders<'a>(before: &Inventory, page: &'a Inventory, fields: &[Field]) ->
             || (control.url.is_some() && !is_new)
             || (control.submits && !is_inside && control.form.is_some() && form.is_some())
             || (matches!(control.area, Landmark::Row | Landmark::ColumnHeader) && !is_inside && !is_new)
-            || [DELETE, NO, OUTWARD, POINTLESS].iter().any(|list| list.are_in(&control.name));
+            || [ALL, DELETE, NO, OUTWARD, POINTLESS].iter().any(|list| list.are_in(&control.name));
         let is_named = SUBMIT.are_in(&control.name)
             || (!control.name.contains(char::is_alphabetic) && SUBMIT.are_in(&control.hint));
         let signs =

@@ -164,7 +164,9 @@ pub struct Column {
 
 impl Inventory {
     pub fn fields(&self) -> impl Iterator<Item = &Field> {
-        self.forms.iter().filter(|form| !form.is_in_navigation).flat_map(|form| &form.fields)
+        // A side panel may be marked up as a footer, and take comments.
+        let takes_prose = |form: &Form| form.fields.iter().any(|it| matches!(&*it.kind, "textarea" | "editor"));
+        self.forms.iter().filter(move |form| !form.is_in_navigation || takes_prose(form)).flat_map(|form| &form.fields)
     }
 
     pub fn asks_password(&self) -> bool {

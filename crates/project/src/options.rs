@@ -20,6 +20,8 @@ pub struct AppOptions {
     /// Overrides each flow's own.
     pub device: Option<String>,
     pub headed: bool,
+    /// Nobody looks at the pages, and they have no frames of other sites, so they need not be drawn whole.
+    pub is_unwatched: bool,
     /// Let pages change data on other machines than this one.
     pub allow_writes: bool,
     /// Values that come before the environment's, such as a password that has just been recorded.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::route::{self, Key, is_id_field};
 use crate::text::{bare, carries};
 use crate::words::{self, nouns_of};
-use crate::{Entry, Ledger, Parsed, Record, RecordState, Step};
+use crate::{Entry, Field, Ledger, Parsed, Record, RecordState, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Subject {
@@ -82,7 +82,13 @@ pub(crate) fn subject_of(sent: &Parsed, ledger: &mut Ledger, step: &Step, entere
         called.max_by_key(|(at, record)| (record.state != RecordState::Found, *at)).map(|(at, _)| at)
     };
     let owner = |key: &Key| {
-        let unnamed = at_hand.filter(|at| key.names.is_empty() && ledger.records[*at].ids.contains(&key.id));
+        // A message for any kind of record may say the kind in one field, and the id in another.
+        let says_kind = |record: &Record| {
+            let is_kind = |it: &Field| nouns_of(&it.value).first().is_some_and(|name| record.names.contains(name));
+            sent.message.method == "POST" && in_path.is_empty() && !sent.may_delete() && sent.fields.iter().any(is_kind)
+        };
+        let is_it = |record: &Record| record.ids.contains(&key.id) && (key.names.is_empty() || says_kind(record));
+        let unnamed = at_hand.filter(|at| is_it(&ledger.records[*at]));
         ledger.records.iter().position(|record| record.has_key(key)).or(unnamed).or_else(|| by_marker(&key.id))
     };
     let by_slug = |at: usize| {

@@ -1,6 +1,6 @@
 // The parts of a page that the explorer tells apart.
 
-import { ancestry, closestAcross, descendants, elementAt, encloses, isVisible } from '../dom';
+import { ancestry, closestAcross, descendants, elementAt, isVisible } from '../dom';
 import type { Target } from '../model';
 import { resolve } from '../query';
 
@@ -20,23 +20,38 @@ export function isShown(element: Element): boolean {
 
 function fillsWindow(element: Element): boolean {
   const box = element.getBoundingClientRect();
-  return (
-    getComputedStyle(element).position === 'fixed' && box.width > innerWidth * 0.95 && box.height > innerHeight * 0.95
-  );
+  return box.width > innerWidth * 0.95 && box.height > innerHeight * 0.95;
+}
+
+function isFixed(element: Element): boolean {
+  return getComputedStyle(element).position === 'fixed';
+}
+
+/** A layer over the window that lets the page show through. */
+function isVeil(element: Element): boolean {
+  const { backgroundColor, opacity } = getComputedStyle(element);
+  const isTinted = /[,/] 0\.\d+\)$/.test(backgroundColor) || (+opacity < 1 && /^rgb\(/.test(backgroundColor));
+  return isTinted && fillsWindow(element) && ancestry(element).some(isFixed);
 }
 
 /** The dialog on top, which is all that can be used while it is open. One that leaves the page usable is none. */
 export function openDialog(): Element | undefined {
-  const [middle, corner] = [elementAt(innerWidth / 2, innerHeight / 2), elementAt(innerWidth - 30, innerHeight - 30)];
-  const cover = corner ? ancestry(corner).find(fillsWindow) : undefined;
+  const bottom = innerHeight - 30;
+  const [middle, right, left] = [
+    elementAt(innerWidth / 2, innerHeight / 2),
+    elementAt(innerWidth - 30, bottom),
+    elementAt(30, bottom),
+  ].map((each) => (each ? [...ancestry(each)] : [])) as [Element[], Element[], Element[]];
+  const isCovered = right.some((each) => isFixed(each) && fillsWindow(each));
   const isModal = (each: Element): boolean =>
-    each.matches(':modal, [aria-modal=true]') || !!cover || (!!middle && encloses(each, middle));
+    each.matches(':modal, [aria-modal=true]') || isCovered || middle.includes(each);
   const marked = descendants(document, 'dialog[open], [role=dialog], [role=alertdialog]')
     .filter(isShown)
     .findLast(isModal);
-  // Without markup, a dialog is a layer over the window that lets the page show through.
-  const isVeil = !!cover && /^rgba\(.*, 0\.\d+\)$/.test(getComputedStyle(cover).backgroundColor);
-  return marked ?? (isVeil && cover.querySelector('button, input, a') ? cover : undefined);
+  // Without markup, a dialog is in a veil or on top of one.
+  const veiled = [right, left].find((layers) => layers.some(isVeil));
+  const layers = veiled ? [veiled, middle, right].flatMap((each) => each.findLast(isFixed) ?? []) : [];
+  return marked ?? layers.find((each) => each.querySelector('button, input, a'));
 }
 
 /** Its corner in the document. */

@@ -7,7 +7,7 @@ import { targetsFor } from '../naming/targets';
 import { resolve } from '../query';
 import { rowAround } from '../records/rows';
 import { checkedState, isAriaHidden, isDisabled, roleOf } from '../roles';
-import { shorten, shownText } from '../text';
+import { shorten, shownText, textOf } from '../text';
 import { firstFitting, isInNavigation, isShown, placeOf } from './areas';
 import { isRowAction } from './links';
 import type { Rows } from './lists';
@@ -39,6 +39,9 @@ export interface Surroundings {
   scope: Element | Document;
   rows: Rows;
   ownRow: Element | undefined;
+  /** The elements that show the marker, and those that name fields which have no label. */
+  holders: Element[];
+  captions: Element[];
   /** What holds each form's fields. */
   forms: Element[];
   withTargets: boolean;
@@ -46,6 +49,7 @@ export interface Surroundings {
 
 const ROLES = ['link', 'button', 'tab', 'menuitem', 'menuitemcheckbox', 'menuitemradio', 'option', 'treeitem'];
 const OPERABLE = 'a[href], button, input, select, textarea, label, summary, [contenteditable=true], [role=button]';
+const SPOKEN = '[aria-label], [aria-labelledby], [alt], [title], title, input, slot';
 const MOST_CONTROLS = 400;
 /** Only so many rows give their controls. Those of the others are most likely the same. */
 const ROWS_LISTED = 12;
@@ -62,7 +66,7 @@ function looksClickable(element: Element): boolean {
   return !closestAcross(element, OPERABLE) && !element.matches('td, th, tr') && !element.querySelector(OPERABLE);
 }
 
-function findControls(shown: Element[], { scope, ownRow }: Surroundings): Element[] {
+function findControls(shown: Element[], { scope, ownRow, holders, captions }: Surroundings): Element[] {
   const isOwnToggle = (element: Element): boolean =>
     !!ownRow && checkedState(element) !== undefined && encloses(ownRow, element);
   const isControl = (element: Element): boolean =>
@@ -72,13 +76,18 @@ function findControls(shown: Element[], { scope, ownRow }: Surroundings): Elemen
       looksClickable(element)) &&
     !element.matches('option, input[type=file]') &&
     !isAriaHidden(element) &&
-    !isEditorsTool(element);
+    !isEditorsTool(element) &&
+    !(element.matches('button:not([type=submit])') && captions.some((each) => element.contains(each)));
   const hidden = [
     ...(ownRow ? descendants(ownRow, 'a, button, [role=button]') : []),
     ...descendants(scope, 'a[href]'),
   ].filter((each) => !isShown(each));
-  const opensItself = !!ownRow && getComputedStyle(ownRow).cursor === 'pointer';
-  return [...new Set([...shown.filter(isControl), ...(opensItself ? [ownRow] : []), ...hidden])];
+  const controls = shown.filter(isControl);
+  // A row may open on a click with nothing in its markup to say so.
+  const names = holders.filter((each) => ownRow?.contains(each));
+  const isBare = !names.some((name) => controls.some((each) => each.contains(name)));
+  const opener = ownRow && getComputedStyle(ownRow).cursor === 'pointer' ? [ownRow] : names.slice(0, isBare ? 1 : 0);
+  return [...new Set([...controls, ...opener, ...hidden])];
 }
 
 export function listControls(shown: Element[], around: Surroundings): Control[] {
@@ -197,6 +206,16 @@ function isProminent(element: Element): boolean {
   });
 }
 
+/** Without the names of icons, which a font draws as pictures, unless the control has no other words. */
+function wordsOn(element: Element): string {
+  const name = nameOf(element) || shownText(element);
+  const isSpoken = element.matches(SPOKEN) || !!element.querySelector(SPOKEN);
+  const isIcon = (word: string): boolean =>
+    /^[a-z]+(_[a-z]+)+$/.test(word) || (!isSpoken && /^[a-z]+$/.test(word) && !textOf(element).includes(word));
+  const words = name.split(' ').filter((word) => !isIcon(word));
+  return words.some((word) => /\p{L}/u.test(word)) ? words.join(' ') : name;
+}
+
 function describeControl(
   element: Element,
 ): Omit<Control, 'number' | 'target' | 'area' | 'row' | 'column' | 'form' | 'is_hidden' | 'is_row_action'> {
@@ -212,7 +231,7 @@ function describeControl(
   const isToggle = checkedState(element) !== undefined;
   return {
     role: ROLES.includes(roleOf(element)) || isToggle ? roleOf(element) : 'button',
-    name: shorten(gistOf(nameOf(element) || shownText(element)) || (element.getAttribute('title') ?? ''), 80),
+    name: shorten(gistOf(wordsOn(element)) || (element.getAttribute('title') ?? ''), 80),
     hint: shorten([...markup, submits ? (form.getAttribute('action') ?? '') : ''].join(' ').trim(), 300),
     url: isAddress ? element.href : null,
     place: placeOf(element),

@@ -86,13 +86,32 @@ function ownBlock(element: Element): Element {
   return block;
 }
 
+/** The first words of the field's block, if they come before it. */
+function captionIn(block: Element, field: Element): Element | undefined {
+  const texts = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
+  for (let text = texts.nextNode(); text; text = texts.nextNode()) {
+    if (!(text.compareDocumentPosition(field) & Node.DOCUMENT_POSITION_FOLLOWING)) break;
+    const holder = text.parentElement;
+    if (holder && /\p{L}/u.test(text.nodeValue ?? '') && isVisible(holder) && !holder.contains(field)) return holder;
+  }
+  return undefined;
+}
+
+/** What names a field that has no label in the markup. */
+export function captionOf(field: Element): Element | undefined {
+  const block = ownBlock(field);
+  const caption = labelsOf(field).length ? undefined : captionIn(block, field);
+  // A block with a heading is a whole section.
+  return caption && !caption.closest('h1, h2, h3') && shownText(caption).length < 40 ? caption : undefined;
+}
+
 export function describeField(element: Element): Field {
   const block = ownBlock(element);
   // A label around a select has the text of its options too.
   const written = squeeze(
     (labelTexts(element)[0] ?? '').replace(element.matches('select, textarea') ? textOf(element) : '', ''),
   );
-  const beside = block.querySelector('label, legend, th') ?? block.previousElementSibling;
+  const beside = block.querySelector('label, legend, th') ?? captionOf(element) ?? block.previousElementSibling;
   const near = beside && !beside.querySelector(FIELD) ? shownText(beside) : '';
   const placeholder = element.getAttribute('placeholder') ?? '';
   const label = written || (near.length < 40 && near) || placeholder || (element.getAttribute('name') ?? '');
@@ -144,6 +163,14 @@ function heldBy(element: Element): string {
   return 'value' in element ? String(element.value) : squeeze(textOf(element));
 }
 
+/** The field in the block that its caption is in. Its place among the page's fields would not last. */
+function byCaption(field: Element): Target[] {
+  const caption = captionOf(field);
+  if (!caption) return [];
+  const text = { text: shownText(caption), exact: true, only_visible: true };
+  return [{ css: field.localName, only_visible: true, in: { xpath: `ancestor::*[.//${field.localName}][1]`, in: text } }];
+}
+
 function fieldTarget(element: Element, written: string): Target {
   if (element instanceof HTMLIFrameElement) {
     const nth = descendants(document, 'iframe').indexOf(element);
@@ -179,5 +206,5 @@ function fieldTarget(element: Element, written: string): Target {
   const shown = targets.map((target) => ({ ...target, only_visible: true }));
   const files = descendants(document, 'input[type=file]');
   if (files.includes(element) && !isVisible(element)) return { css: 'input[type=file]', nth: files.indexOf(element) };
-  return firstFitting(element, [...targets, ...shown]) ?? (targetsFor(element, { byContent: false })[0] as Target);
+  return firstFitting(element, [...targets, ...shown, ...byCaption(element)]) ?? (targetsFor(element, { byContent: false })[0] as Target);
 }

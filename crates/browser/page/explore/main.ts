@@ -8,6 +8,7 @@ import { shorten, shownText } from '../text';
 import { aimAt } from './aiming';
 import { isInNavigation, isShown, openDialog } from './areas';
 import { listControls, listed, type Control } from './controls';
+import { captionOf, isFillable } from './fields';
 import { listForms, searchBox, type Form } from './forms';
 import { listLists, type List } from './lists';
 import { markerHolders, ownRow, ownTile, textsOf, type OwnRow } from './marker';
@@ -60,7 +61,8 @@ function inventory({ marker, with_targets, search_words }: Request, testIdAttrib
   // A question that names the record is no row of it.
   const row = dialog && !found?.element.matches('tr, li') ? undefined : found;
   const forms = listForms(shown, dialog, row?.element, search_words);
-  const around = { scope: dialog ?? document, rows, ownRow: row?.element, forms: forms.map(([, holder]) => holder) };
+  const captions = shown.filter(isFillable).flatMap((field) => captionOf(field) ?? []);
+  const around = { scope: dialog ?? document, rows, ownRow: row?.element, holders, captions, forms: forms.map(([, holder]) => holder) };
   const [navigation] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
   last = { marker, row, dialog };
   return {

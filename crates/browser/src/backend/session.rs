@@ -17,16 +17,18 @@ pub(crate) struct SessionSetup {
     pub script: String,
     pub created: chrono::DateTime<chrono::Utc>,
     user_agent: Option<String>,
+    has_small_window: bool,
 }
 
 impl SessionSetup {
-    pub fn new(options: ContextOptions, browser_version: &str) -> Self {
+    pub fn new(options: ContextOptions, browser_version: &str, has_small_window: bool) -> Self {
         let settings = json!({ "testIdAttribute": options.test_id_attribute });
         Self {
             script: format!("{PAGE_SCRIPT}Object.assign(trodden.settings,{settings});"),
             created: chrono::Utc::now(),
             user_agent: options.device.as_ref().map(|device| device.user_agent(browser_version)),
             options,
+            has_small_window,
         }
     }
 
@@ -92,6 +94,7 @@ impl SessionSetup {
             "screenHeight": height,
             "deviceScaleFactor": self.scale(),
             "mobile": is_mobile,
+            "dontSetVisibleSize": self.has_small_window,
             "screenOrientation": { "type": orientation, "angle": angle },
         })
     }

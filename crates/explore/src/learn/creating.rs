@@ -111,7 +111,9 @@ impl Worker<'_> {
             let picks = seen.page.fields().flat_map(|it| &it.options).any(|it| DELETE.are_in(&it.label));
             if is_its_list { picks || deleting.next().is_some() } else { deleting.any(|it| is_about(&it.name)) }
         };
-        state.scope.as_ref().is_some_and(|it| it.deleting().is_some())
+        // A form that serves for editing too may have the button already.
+        state.page.controls.iter().any(|it| it.is_disabled && deletes(&it))
+            || state.scope.as_ref().is_some_and(|it| it.deleting().is_some())
             || self.learner.graph.borrow().states.iter().any(offers)
     }
 
@@ -125,7 +127,9 @@ impl Worker<'_> {
                 break;
             }
             self.visit.seek(depth.saturating_sub(1));
-            let blank = self.reach(state).await?;
+            // A panel may stay open from one page to the next, which the flow will find too.
+            let is_in_panel = !state.is_page && state.page.dialog.is_none() && state.scope.is_some();
+            let blank = if is_in_panel { self.follow(&state.route).await? } else { self.reach(state).await? };
             self.visit.renew_marker(depth);
             self.visit.cut();
             self.has_pressed = true;

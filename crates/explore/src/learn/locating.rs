@@ -270,6 +270,7 @@ impl Worker<'_> {
         let address = |path: String| (format!("{} 0", page_key(&path)), opening(&path));
         let is_inline = !is_form_only(&base);
         ways.extend(passed.iter().take(usize::from(is_inline)).map(|it| state(it)));
+        ways.extend((!origin.is_page && origin.page.dialog.is_none() && origin.scope.is_some()).then(|| state(origin)));
         ways.extend(landed.filter(|path| page_key(path) != page_key(&origin.path) || is_inline).map(address));
         ways.extend(
             passed

@@ -15,6 +15,7 @@ use super::reading::read_entries;
 use super::worker::{Finding, Worker};
 use crate::address::{page_key, template_of};
 use crate::visit::VisitResult;
+use crate::wording::ByWording;
 
 impl Worker<'_> {
     pub async fn learn_kind(&mut self, task: &Task, taken: Taken) -> VisitResult<Finding> {
@@ -89,8 +90,8 @@ impl Worker<'_> {
             let earlier = origin.lineage().find(|it| it.is_page && page_key(&it.path) == page_key(&list.path));
             let state = Rc::new(state(route, page, &list.path, true));
             self.plan(&state, Some(earlier.as_ref().map_or(&list.page, |it| &it.page)));
-            if !kind.to_list.is_empty() {
-                let (what, cost) = (Try::CheckList(Rc::clone(&kind)), cost + 22);
+            if !kind.to_list.is_empty() && (state.page.search.is_some() || state.page.lists_records()) {
+                let (what, cost) = (Try::CheckList(Rc::clone(&kind)), cost + 26);
                 let task = Task { state, what, intent: Intent::None, cost, removal_cost: None };
                 self.learner.graph.borrow_mut().add(task);
             }

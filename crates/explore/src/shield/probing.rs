@@ -6,6 +6,7 @@ use std::rc::Rc;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use trodden_common::Result;
 
+use crate::controls::is_of_other_run;
 use crate::crawler::{Budget, CrawledPage, Explored};
 use crate::learn::Kind;
 use crate::shield::plan::{Draft, ProbeResults, Topic};
@@ -30,7 +31,7 @@ pub async fn probe_pages(app: &Explored, budget: &Budget<'_>, kinds: &[Rc<Kind>]
     let has_list = |seen: &&CrawledPage| {
         !seen.lead.is_link_only
             && seen.lead.data.is_empty()
-            && seen.page.list().is_some_and(|it| it.keys.texts.len() > 1)
+            && seen.page.list().is_some_and(|it| it.keys.texts.iter().filter(|it| !is_of_other_run(it)).count() > 1)
     };
     let found: Vec<_> =
         stream::iter(app.seen.iter().filter(has_list)).map(probe_list).buffered(AT_ONCE).try_collect().await?;

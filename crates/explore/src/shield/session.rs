@@ -10,6 +10,7 @@ use trodden_page_model::inventory::{Control, Inventory};
 use trodden_traffic::RecordState;
 
 use crate::address::{names_record, opening, page_key, subject_of};
+use crate::controls::is_of_other_run;
 use crate::crawler::{CrawledPage, Explored};
 use crate::learn::Kind;
 use crate::shield::lists::first_key;
@@ -106,7 +107,7 @@ async fn guarded_pages(app: &Explored, sign_in: &SignIn) -> VisitResult<Vec<Guar
         !seen.lead.is_link_only && seen.lead.data.is_empty() && !names_record(&seen.path) && !seen.page.asks_password()
     };
     let has_record =
-        |seen: &CrawledPage| seen.page.list().and_then(|it| it.keys.texts.first()).is_some_and(|it| it.len() > 3);
+        |seen: &CrawledPage| seen.page.list().and_then(|it| it.keys.texts.first()).is_some_and(|it| it.len() > 3 && !is_of_other_run(it));
     let mut pages = Vec::from_iter(app.seen.iter().filter(is_fixed));
     pages.sort_by_key(|seen| (!has_record(seen) || !seen.page.lists_records(), !has_record(seen)));
     let (mut guarded, mut subjects) = (Vec::new(), HashSet::new());

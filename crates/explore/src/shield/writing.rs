@@ -40,6 +40,9 @@ pub async fn write_suite(
     reporter: &Reporter<'_>,
     cancel: &CancellationToken,
 ) -> Result<ShieldReport> {
+    let mut options = options.clone();
+    options.explore.app.is_unwatched = true;
+    let options = &options;
     let (suite, explore) = (options.suite_name(project)?, &options.explore);
     let earlier = SuiteFile::find(project, &suite)?;
     let mut state = earlier.as_ref().map(|file| ShieldState::read(file.path())).transpose()?.unwrap_or_default();

@@ -128,7 +128,12 @@ impl Visit<'_> {
         }
         let step_runner = self.step_runner.as_mut().expect("a visit that has ended is not used");
         let began = Instant::now();
+        let (pace, opens) = (self.site.pace.get(), matches!(filled, Action::Goto(_)));
+        let timeout = timeout.map(|time| if time.is_zero() { time } else { time + 2 * pace });
         let performed = self.site.authoring.perform(step_runner, &filled, timeout).await;
+        if opens && performed.is_ok() {
+            self.site.pace.set((3 * self.site.pace.get() + began.elapsed()) / 4);
+        }
         if began.elapsed() > SLOW {
             self.site.log(format!("    {:.1}s for: {}", began.elapsed().as_secs_f32(), step.action));
         }

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::time::Duration;
 
 use trodden_browser::SavedSession;
 use trodden_common::Result;
@@ -37,6 +38,8 @@ pub struct Site {
     pub(super) renewed_session: RefCell<Option<SavedSession>>,
     /// The app has said that it is asked too often.
     pub has_met_rate_limit: Cell<bool>,
+    /// About how long a page has lately taken to open, which a short wait is longer by.
+    pub(super) pace: Cell<Duration>,
     /// Those of the signed-in visits that have ended.
     pub(super) idle: RefCell<Vec<StepRunner>>,
     pub(super) tries: TryLog,
@@ -57,6 +60,7 @@ impl Site {
             spare_sessions: RefCell::default(),
             renewed_session: RefCell::default(),
             has_met_rate_limit: Cell::default(),
+            pace: Cell::default(),
             idle: RefCell::default(),
             tries: TryLog::new(),
         })

@@ -21,6 +21,7 @@ pub struct AppSettings {
     pub variables: HashMap<String, String>,
     pub masker: Masker,
     pub headed: bool,
+    is_unwatched: bool,
     pub device: Option<Device>,
     pub timeout: Duration,
     pub navigation_timeout: Duration,
@@ -44,6 +45,7 @@ impl AppSettings {
             variables: options.secrets.clone(),
             masker,
             headed: options.headed,
+is_unwatched: options.is_unwatched,
             device: options.device.as_deref().map(Device::named).transpose().map_err(Error::Request)?,
             timeout: options.timeout.or(config.step_timeout()).unwrap_or(Duration::from_secs(5)),
             navigation_timeout: config.navigation_timeout.map_or(Duration::from_secs(30), |time| time.0),
@@ -75,7 +77,8 @@ impl AppSettings {
     pub fn launch_options(&self) -> Result<LaunchOptions> {
         let executable = trodden_browser::find::executable(self.headed)?;
         let ignore_certificate_errors = self.environment.ignore_certificate_errors;
-        Ok(LaunchOptions { headed: self.headed, ignore_certificate_errors, ..LaunchOptions::headless(executable) })
+        let has_small_window = self.is_unwatched && !self.headed;
+        Ok(LaunchOptions { headed: self.headed, has_small_window, ignore_certificate_errors, ..LaunchOptions::headless(executable) })
     }
 
     pub fn context_options(&self, flow: Option<&SelectedFlow>) -> ContextOptions {

@@ -30,7 +30,7 @@ impl Policy {
         let is_inside_own = matches!(subject, Subject::Own(_))
             && (step.kind != StepKind::Requests
                 || route::keys_in_path(&route::segments(&message.url)).last().is_none_or(|(_, goes_on)| *goes_on))
-            && typed.iter().any(|entry| entry.is_marker() && !self.ledger.knows(&entry.value))
+            && typed.iter().any(|entry| self.may_name_record(entry) && !self.ledger.knows(&entry.value))
             || self.goes_to_other_collection(sent, subject);
         (message.method == "POST"
             || message.channel == Channel::Socket
@@ -39,6 +39,10 @@ impl Policy {
             && (subject == Subject::Unnamed || is_inside_own)
             && !sent.may_delete()
             && !(typed.is_empty() && self.entered.iter().any(|entry| entry.kind == EntryKind::Pick))
+    }
+
+    fn may_name_record(&self, entry: &Entry) -> bool {
+        entry.is_marker() || (entry.kind == EntryKind::File && self.ledger.is_unique(&entry.value))
     }
 
     pub(super) fn is_beside_other_row(&self) -> bool {
@@ -88,13 +92,12 @@ impl Policy {
 
     /// Puts into the ledger what a write that goes out will do to it.
     pub(super) fn account_for(&mut self, sent: &Parsed, subject: Subject, creates: bool) -> PolicyDecision {
-        let names = |it: &&Entry| it.is_marker() || (it.kind == EntryKind::File && self.ledger.is_unique(&it.value));
         // An app may show a file without its ending.
         let stem = |it: &Entry| match it.value.rsplit_once('.').filter(|_| it.kind == EntryKind::File) {
             Some((stem, _)) => Entry { value: stem.to_owned(), ..it.clone() },
             None => it.clone(),
         };
-        let typed = Vec::from_iter(self.entered_for_step().filter(names).map(stem));
+        let typed = Vec::from_iter(self.entered_for_step().filter(|it| self.may_name_record(it)).map(stem));
         let is_allotted = self.is_known_to_be_allotted(sent, subject)
             || (self.rules.records == Records::Any && self.may_be_allotted(sent, subject));
         if creates || is_allotted {

@@ -151,6 +151,18 @@ fn only_a_blank_form_adds_below_a_record_that_ends_its_address() {
 }
 
 #[test]
+fn a_message_may_give_the_kind_and_the_id_of_its_record_in_two_fields() {
+    for (kind, id, is_let_go) in [("notes", 7, true), ("notes", 8, false), ("authors", 7, false)] {
+        let mut policy = own_only();
+        create(&mut policy, "POST /notes", "Note k3yk3yk3yk", r#"{"id": 7}"#);
+        policy.begin_step(Step { page_of: Some(0), ..operating() });
+        enter(&mut policy, "Remark k3yk3yk3yk", "");
+        let body = format!(r#"{{"collection": "{kind}", "item": "{id}", "text": "Remark k3yk3yk3yk"}}"#);
+        assert_eq!(goes_out(&mut policy, "POST /remarks", &body), is_let_go, "{body}");
+    }
+}
+
+#[test]
 fn neither_a_parent_nor_a_namesake_nor_a_row_that_refers_to_the_record_becomes_its_own() {
     let mut policy = own_only();
     enter(&mut policy, "Tag k3yk3yk3yk", "");

@@ -9,7 +9,7 @@ use trodden_traffic::words::UNDO;
 use trodden_traffic::{Channel, route};
 use url::Url;
 
-use super::Filling;
+use super::{Filling, takes_text};
 use crate::controls::{self, is_avoided};
 use crate::senders::{is_offered_anew, senders};
 use crate::visit::{Visit, VisitError, VisitResult, Write, WriteStatus, brief, passed};
@@ -61,9 +61,14 @@ pub async fn send(
         fields.extend(new);
         let is_saved = marked_write(visit, 0).is_some();
         let earlier = closed.filter(|_| number == 0).unwrap_or(&before);
-        let buttons = senders(earlier, &page, &fields).into_iter().filter(|(rank, _)| !is_saved || *rank < 3);
-        for button in Vec::from_iter(buttons.take(BUTTONS_PER_PAGE).map(|(_, button)| button.clone())) {
-            let Some(button) = controls::find(&page, &button).filter(|it| !is_avoided(visit.site, it)) else {
+        // A file may be stored as soon as it is chosen, and its form be gone.
+        let is_done = is_saved && is_next_page && fields.iter().all(|it| it.kind == "file");
+        let mut buttons = senders(earlier, &page, &fields);
+        buttons.retain(|(rank, _)| !is_done && (!is_saved || *rank < 3));
+        let likely = buttons.iter().filter(|(rank, _)| *rank <= 2).count();
+        let buttons = Vec::from_iter(buttons.into_iter().take(BUTTONS_PER_PAGE).map(|(_, button)| button.clone()));
+        for (at, button) in buttons.into_iter().enumerate() {
+            let Some(button) = controls::find(&page, &button).filter(|it| !is_avoided(visit.site, it)).cloned() else {
                 continue;
             };
             let (noted, written) = (visit.steps.len(), visit.writes().len());
@@ -82,6 +87,18 @@ pub async fn send(
                     writes_to_pass -= 1;
                     after
                 }
+                Sent::Unsent(after) if at + 1 < likely && page.dialog.is_none() && is_for_other_record(&after) => {
+                    visit.take(Action::press("Escape")).await?;
+                    let closed = visit.glance().await?;
+                    if closed.dialog.is_some() {
+                        visit.steps.pop();
+                        closed
+                    } else {
+                        visit.steps.truncate(noted);
+                        page = closed;
+                        continue;
+                    }
+                }
                 Sent::Unsent(after) if after.controls.iter().any(|it| is_offered_anew(it, &page)) => after,
                 Sent::Unsent(after) => {
                     visit.steps.truncate(noted);
@@ -96,6 +113,11 @@ pub async fn send(
         break;
     }
     without_button(visit, filling, page, &fields).await
+}
+
+/// A dialog with a form or a list of its own makes or picks what a field refers to.
+fn is_for_other_record(page: &Inventory) -> bool {
+    page.dialog.is_some() && (page.fields().any(takes_text) || !page.lists.is_empty())
 }
 
 async fn without_button(
@@ -235,7 +257,7 @@ pub async fn click_past_popups(visit: &mut Visit<'_>, button: &Target) -> VisitR
         match visit.attempt(Action::click(button).into(), Some(brief())).await? {
             Ok(()) => return Ok(()),
             Err(StepError::Blocked(blocked)) if matches!(blocked.obstacle, Obstacle::Covered { .. }) => {
-                visit.take(remedy).await?
+                visit.replay_within(&[remedy.into()], brief()).await?
             }
             Err(error) => return Err(visit.miss(error)),
         }

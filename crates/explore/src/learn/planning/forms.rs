@@ -72,6 +72,8 @@ impl Planner<'_> {
         let is_more = !state.is_page
             && page.dialog.is_none()
             && self.graph.knows(state.scope.as_ref(), &format!("new at {}", page_key(&state.path)));
+        let is_outward = page.dialog.is_some()
+            && page.controls.iter().any(|it| (it.is_prominent || it.is_disabled) && OUTWARD.are_in(&it.name));
         let is_unfit = !is_blank(&fields)
             || (state.is_foreign && is_filled && !promises)
             || are_settings
@@ -85,7 +87,8 @@ impl Planner<'_> {
             || (state.scope.is_none() && words::sounds_risky(&button) && !SUBMIT.are_in(&button))
             || (is_of_account && (!promises || is_lone_file))
             || (is_lone_file && !promises && state.scope.is_none() && page.lists.is_empty())
-            || (form.is_in_navigation && !promises);
+            || (form.is_in_navigation && !promises && (state.scope.is_none() || state.is_page))
+            || is_outward;
         let identity = format!("{likeness} {address}");
         if is_unfit || !self.graph.claim(state.scope.as_ref(), identity) {
             return;
