@@ -39,7 +39,7 @@ export function searchBox(shown: Element[], words: string[]): Field | undefined 
       isFillable(element) &&
       !element.closest('form[method=post i]:has(textarea, [type=password])'),
   );
-  const box = boxes.find((each) => !isInNavigation(each)) ?? boxes[0];
+  const box = boxes.find((each) => !isInNavigation(each)) ?? boxes.at(-1);
   return box && describeField(box);
 }
 

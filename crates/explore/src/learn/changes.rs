@@ -7,7 +7,7 @@ use trodden_page_model::inventory::{Control, Inventory, Landmark};
 use trodden_traffic::words::{STATE, YES};
 
 use super::form::holding;
-use super::graph::{Intent, State, Task};
+use super::graph::{Intent, State, Task, Try};
 use super::kind::{Change, Kind};
 use super::planning::is_of_other_run;
 use super::pressing::on_page;
@@ -49,11 +49,16 @@ impl Worker<'_> {
         } else if kind.learnt.borrow().changes.iter().filter(|it| it.action.is_some()).count() < MOST_CHANGES
             && !name.is_empty()
         {
-            self.keep_change(
-                kind,
-                Change { action: Some(name), key, fields: Vec::new(), steps: [steps, check].concat() },
-            )
-            .await?;
+            let steps = [steps, check].concat();
+            // A question is asked in a state of its own, and what asks it is in the one before.
+            let asking = task.state.from.as_ref().filter(|_| is_answer);
+            let offering = asking.and_then(|it| Some((it, it.page.controls.iter().find(|it| it.name == name)?)));
+            if let Some((state, pressed)) = offering.or(control.map(|it| (&task.state, it))) {
+                let (state, what) = (Rc::clone(state), Try::Revert(pressed.clone(), steps.clone()));
+                let cost = task.cost + if STATE.are_in(&name) { 4 } else { 20 };
+                self.learner.graph.borrow_mut().add(Task { state, what, cost, intent: Intent::None, removal_cost: None });
+            }
+            self.keep_change(kind, Change { action: Some(name), key, fields: Vec::new(), steps }).await?;
         }
         Ok(Finding(format!("changes the record: {sign}"), true))
     }
@@ -70,7 +75,7 @@ impl Worker<'_> {
     }
 
     /// The steps that open the page anew, and expect what is different there. Absent if nothing lasting is.
-    async fn see_change(
+    pub async fn see_change(
         &mut self,
         kind: &Kind,
         base: &Rc<State>,

@@ -189,6 +189,9 @@ impl Worker<'_> {
                     };
                     if is_back {
                         filling.correct(&landing, fields)
+                    } else if filling.entries.iter().all(|it| it.field.kind == "file") {
+                        let offered = senders(&blank, &landing, fields);
+                        filling.vary_file(offered.first().is_some_and(|(rank, _)| *rank < 3))
                     } else if write.channel == Channel::Document
                         && landing.fields().any(|it| !is_same(it))
                         && writes_to_pass < 3

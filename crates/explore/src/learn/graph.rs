@@ -55,6 +55,8 @@ pub enum Try {
     Imitate(Vec<Step>),
     Edit(Vec<Field>),
     Refuse(Rc<Kind>),
+    /// Taking back what these steps do by that control.
+    Revert(Control, Vec<Step>),
     CheckList(Rc<Kind>),
 }
 

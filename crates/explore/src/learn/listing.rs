@@ -12,7 +12,7 @@ use super::kind::{Kind, Listing, Place, Sibling};
 use super::worker::{Finding, Worker};
 use crate::filters::{self, Filter, FilterControl};
 use crate::searching::type_search;
-use crate::visit::{VisitResult, WritePermit, marker_at, passed};
+use crate::visit::{VisitResult, WritePermit, marker_at, outcome, passed};
 use crate::wording::{ByWording, Purpose};
 
 /// In no language.
@@ -24,8 +24,8 @@ impl Worker<'_> {
     pub async fn check_list(&mut self, kind: &Rc<Kind>) -> VisitResult<Finding> {
         let list = kind.list.as_ref().ok_or("it is in no list")?;
         self.has_pressed = true;
-        let mut listing =
-            Listing { search: passed(self.check_search(kind, list).await)?.unwrap_or_default(), ..Listing::default() };
+        let search = outcome(self.check_search(kind, list).await)?.inspect_err(|why| self.log(format!("  {why}")));
+        let mut listing = Listing { search: search.unwrap_or_default(), ..Listing::default() };
         self.follow(&list.checked()).await?;
         let page = self.visit.look().await?;
         for filter in filters::find(&page).iter().take(MOST_FILTERS) {

@@ -21,6 +21,7 @@ mod pressing;
 mod reading;
 mod refusals;
 mod removing;
+mod reverting;
 mod worker;
 
 use std::cell::{Cell, RefCell};

@@ -157,6 +157,7 @@ impl<'a> Worker<'a> {
             Try::Imitate(steps) => Box::pin(self.imitate(task, steps)).await,
             Try::Edit(fields) => Box::pin(self.edit(task, fields)).await,
             Try::Refuse(kind) => Box::pin(self.try_refusals(kind)).await,
+            Try::Revert(pressed, changing) => Box::pin(self.revert(task, pressed, changing)).await,
             Try::CheckList(kind) => Box::pin(self.check_list(kind)).await,
         };
         if let Some(kind) = task.state.scope.as_ref().filter(|_| matches!(found, Err(VisitError::Step(_)))) {
@@ -368,6 +369,7 @@ fn describe(task: &Task) -> String {
         Try::Imitate(_) => "follow an example".to_owned(),
         Try::Edit(fields) => format!("edit by {}", labels(fields)),
         Try::Refuse(kind) => format!("send a bad {}", kind.noun),
+        Try::Revert(pressed, _) => format!("take back {}", crate::map::describe(pressed)),
         Try::CheckList(_) => "check its list".to_owned(),
     };
     format!("({}) {scope}{what} on {}", task.cost, task.state.path)

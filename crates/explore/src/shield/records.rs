@@ -147,7 +147,8 @@ pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
         // The first change of state is as everyday as an edit.
         let is_first =
             learnt.changes.iter().filter_map(|it| it.action.as_ref()).find(|it| STATE.are_in(it)) == Some(action);
-        drafts.push(Draft { rank: draft.rank - if is_first { 15 } else { 0 }, ..draft });
+        let gain = if is_first { 15 } else { 5 * i32::from(STATE.are_in(action)) };
+        drafts.push(Draft { rank: draft.rank - gain, ..draft });
     }
     if let Some((last, others)) = learnt.listing.checks().split_last() {
         let (listing, means) = (&learnt.listing, [others.join(", "), (*last).to_owned()]);

@@ -3,7 +3,7 @@
 use trodden_flow::{
     Action, ElementCheck, ElementState, Expect, Fill, FillForm, List, Step, Target, TextTest, Type, Upload,
 };
-use trodden_page_model::inventory::{Field, Inventory};
+use trodden_page_model::inventory::{Control, Field, Inventory};
 use trodden_project::ShieldConfig;
 use trodden_traffic::text::is_free_text;
 use trodden_traffic::words::{ACCESS, DELETE, ID, OUTWARD, STATE};
@@ -39,6 +39,10 @@ pub struct Filling {
     password: Option<String>,
     /// How often it has been changed with no complaint to go by.
     guesses: usize,
+    /// A tab of the form that has fields which the app insists on.
+    pub tab: Option<Control>,
+    /// Choosing the file is not enough to store it.
+    pub is_staged: bool,
 }
 
 pub fn takes_text(field: &Field) -> bool {
@@ -92,7 +96,7 @@ impl Filling {
     /// Every blank text field, and the choices that have to be made.
     pub fn for_creating(fields: &[Field], depth: usize, hints: &ShieldConfig) -> Self {
         let mut filling =
-            Self { entries: Vec::new(), depth, is_edit: false, hints: hints.clone(), password: None, guesses: 0 };
+            Self { entries: Vec::new(), depth, is_edit: false, hints: hints.clone(), password: None, guesses: 0, tab: None, is_staged: false };
         filling.add_blank(fields);
         filling
     }
@@ -147,7 +151,7 @@ impl Filling {
             Entry { formats: known.map_or(new.formats.clone(), |known| known.formats.clone()), ..new }
         };
         let entries = fields.iter().filter(is_wanted).take(MOST_OPTIONAL_FIELDS).map(entry).collect();
-        Self { entries, is_edit: true, password: Some(earlier.password()), guesses: 0, ..earlier.clone() }
+        Self { entries, is_edit: true, password: Some(earlier.password()), guesses: 0, tab: None, ..earlier.clone() }
     }
 
     /// What a flow of the user's types on `page`. Gives its steps too, with the marker in its first text.
@@ -220,6 +224,10 @@ impl Filling {
         self.entries[self.name_at()?].given.as_deref()
     }
 
+    pub fn is_edit(&self) -> bool {
+        self.is_edit
+    }
+
     pub fn has_marker(&self) -> bool {
         self.name_at().is_some()
     }
@@ -261,6 +269,16 @@ impl Filling {
         fill_plain(visit, plain).await
     }
 
+    /// For a file that no page shows afterwards: with the buttons that follow it if there are any, or else of another type.
+    pub fn vary_file(&mut self, has_buttons: bool) -> bool {
+        let Some(entry) = self.entries.iter_mut().find(|it| it.field.kind == "file") else { return false };
+        if has_buttons && !std::mem::replace(&mut self.is_staged, true) {
+            return true;
+        }
+        entry.formats.drain(..entry.formats.len().min(1));
+        !entry.formats.is_empty()
+    }
+
     /// For a field that has not taken its value. False if it is one that the form needs.
     pub fn leave_out_optional(&mut self) -> bool {
         let (count, name) = (self.entries.len(), self.name_at());
@@ -282,6 +300,7 @@ impl Filling {
             fields.iter().any(|it| it.key() == field.key())
                 || self.entry_for(field).is_some()
                 || field.is_marked_invalid
+                || self.tab.is_some()
         };
         let flagged = Vec::from_iter(page.fields().filter(|field| field.is_flagged()).filter(is_of_form));
         let mut has_changed = false;

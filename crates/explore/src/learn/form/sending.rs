@@ -18,6 +18,7 @@ use crate::visit::{Visit, VisitError, VisitResult, Write, WriteStatus, brief, pa
 const LONGEST_DELAY: Duration = Duration::from_secs(8);
 const LONGEST_AUTOSAVE: Duration = Duration::from_secs(4);
 const MOST_PAGES: usize = 5;
+const MOST_TABS: usize = 4;
 const BUTTONS_PER_PAGE: usize = 3;
 
 pub enum Sent {
@@ -44,6 +45,13 @@ pub async fn send(
     // Those of later pages are filled in when they come up.
     let later = Vec::from_iter(filling.entries.extract_if(.., |entry| !on_page(entry)));
     filling.fill(visit, 0).await?;
+    if let Some(tab) = &filling.tab {
+        let page = visit.glance().await?;
+        // A tab that has a complaint may say so after its name.
+        let is_it = |it: &&Control| it.role == "tab" && !it.name.is_empty() && tab.name.starts_with(&it.name);
+        let tab = visit.target_of(page.controls.iter().find(is_it).ok_or("its tab is not there")?).await?;
+        visit.try_click(&tab).await?;
+    }
     let (mut before, mut page, mut fields) = (blank.clone(), visit.glance().await?, fields.to_vec());
     'pages: for number in 0..MOST_PAGES {
         let is_new =
@@ -53,7 +61,8 @@ pub async fn send(
         filling
             .entries
             .extend(later.iter().filter(|it| new.iter().any(|field| field.key() == it.field.key())).cloned());
-        filling.add_blank(&Vec::from_iter(new.iter().filter(|it| is_next_page || it.is_required).cloned()));
+        let is_asked = |it: &&Field| (is_next_page && filling.tab.is_none()) || it.is_required;
+        filling.add_blank(&Vec::from_iter(new.iter().filter(is_asked).cloned()));
         if filling.entries.len() > filled {
             filling.fill(visit, filled).await?;
             page = visit.glance().await?;
@@ -61,8 +70,8 @@ pub async fn send(
         fields.extend(new);
         let is_saved = marked_write(visit, 0).is_some();
         let earlier = closed.filter(|_| number == 0).unwrap_or(&before);
-        // A file may be stored as soon as it is chosen, and its form be gone.
-        let is_done = is_saved && is_next_page && fields.iter().all(|it| it.kind == "file");
+        // A file may be stored as soon as it is chosen.
+        let is_done = is_saved && !filling.is_staged && filling.entries.iter().all(|it| it.field.kind == "file");
         let mut buttons = senders(earlier, &page, &fields);
         buttons.retain(|(rank, _)| !is_done && (!is_saved || *rank < 3));
         let likely = buttons.iter().filter(|(rank, _)| *rank <= 2).count();
@@ -105,6 +114,9 @@ pub async fn send(
                     page = after;
                     continue;
                 }
+                sent @ (Sent::Taken(..) | Sent::Refused(_)) if !filling.is_edit() => {
+                    return Box::pin(look_in_tabs(visit, filling, sent)).await;
+                }
                 sent => return Ok(sent),
             };
             (before, page) = (page, after);
@@ -113,6 +125,28 @@ pub async fn send(
         break;
     }
     without_button(visit, filling, page, &fields).await
+}
+
+/// A form that is still there with what was entered may have been refused for a field on another of its tabs.
+async fn look_in_tabs(visit: &mut Visit<'_>, filling: &mut Filling, sent: Sent) -> VisitResult<Sent> {
+    let (Sent::Taken(page, _) | Sent::Refused(page)) = &sent else { return Ok(sent) };
+    let is_there = page.fields().any(|it| visit.filled(&it.value).contains(visit.marker()));
+    let is_unexplained = is_there && !page.messages.is_empty() && !page.fields().any(Field::is_flagged);
+    let is_moved_on = matches!(&sent, Sent::Taken(_, write) if write.status != WriteStatus::Answered(200));
+    let tabs = page.controls.iter().filter(|it| it.role == "tab" && it.opens && !it.is_hidden);
+    let (noted, mut now) = (visit.steps.len(), page.clone());
+    for tab in tabs.take(MOST_TABS).filter(|_| is_unexplained && !is_moved_on) {
+        let Some(shown) = controls::find(&now, tab) else { continue };
+        let target = visit.target_of(shown).await?;
+        passed(visit.try_click(&target).await)?;
+        visit.steps.truncate(noted);
+        now = visit.glance().await?;
+        if now.fields().any(Field::is_flagged) {
+            filling.tab = Some(tab.clone());
+            return Ok(Sent::Refused(now));
+        }
+    }
+    Ok(sent)
 }
 
 /// A dialog with a form or a list of its own makes or picks what a field refers to.

@@ -6,10 +6,11 @@ mod presses;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use trodden_page_model::inventory::{Control, Inventory, Landmark};
+use trodden_page_model::inventory::{Control, Field, Form, Inventory, Landmark};
 use trodden_traffic::text::carries;
 use trodden_traffic::words::{self};
 
+use super::form::takes_text;
 use super::graph::{Graph, Intent, State, Task, Try};
 use crate::address::page_key;
 pub use crate::controls::is_of_other_run;
@@ -50,13 +51,17 @@ impl Planner<'_> {
         if state.scope.is_none() {
             self.note_slugs();
         }
-        for (at, form) in state.page.forms.iter().enumerate().filter(|(_, form)| form.method.as_deref() != Some("get"))
-        {
+        // What opens in the form of an old record is about that record.
+        let is_filled = |it: &Field| takes_text(it) && it.value.contains(char::is_alphabetic);
+        let is_editor = state.is_foreign && state.intent != Intent::Create && state.page.fields().any(is_filled);
+        let is_sent = |(_, form): &(usize, &Form)| form.method.as_deref() != Some("get");
+        for (at, form) in state.page.forms.iter().enumerate().filter(is_sent) {
             self.plan_form(at, form);
         }
         let is_wanted = |it: &&Control| {
             let is_other = is_of_other_run(&it.name) || it.url.as_deref().is_some_and(is_of_other_run);
-            !is_other
+            (!is_editor || it.url.is_some())
+                && !is_other
                 && !is_avoided(self.site, it)
                 && it.area != Landmark::ColumnHeader
                 && !Purpose::SignOut.is_served_by(it)
