@@ -30,7 +30,10 @@ export function dataRowsOf(table: Element): Element[] {
 function dataGridOf(table: Element): Map<Element, Element[]> {
   const headers = headersOf(table);
   // A header may end in blank cells, for its own buttons, that the rows do not have.
-  const width = Math.max(headers.findLastIndex((each) => /[^ \t\r\n]/.test(each.textContent)) + 1, Math.min(headers.length, 2));
+  const width = Math.max(
+    headers.findLastIndex((each) => /[^ \t\r\n]/.test(each.textContent)) + 1,
+    Math.min(headers.length, 2),
+  );
   const isData = ([row, cells]: [Element, Element[]]): boolean =>
     !isRowOfHeaders(row) && !row.matches('tfoot > *, [aria-hidden=true]') && Object.keys(cells).length >= width;
   return new Map(width ? [...gridOf(table)].filter(isData) : []);

@@ -46,7 +46,9 @@ pub fn signs(before: &Inventory, after: &Inventory, data: &[String]) -> Vec<Expe
     // What a page offers only while it has a record is gone once a leftover has been removed.
     let has_leftover = after.texts.iter().any(|text| crate::controls::is_of_other_run(text));
     let controls = after.controls.iter().filter(|it| {
-        (it.area == Landmark::Navigation || it.area == Landmark::Content && !has_leftover) && it.role != "option" && !it.is_hidden
+        (it.area == Landmark::Navigation || it.area == Landmark::Content && !has_leftover)
+            && it.role != "option"
+            && !it.is_hidden
     });
     let controls =
         controls.filter(|it| lasting(&it.name) && is_new(&it.name, &mut before.controls.iter().map(|old| &old.name)));

@@ -168,7 +168,9 @@ function byCaption(field: Element): Target[] {
   const caption = captionOf(field);
   if (!caption) return [];
   const text = { text: shownText(caption), exact: true, only_visible: true };
-  return [{ css: field.localName, only_visible: true, in: { xpath: `ancestor::*[.//${field.localName}][1]`, in: text } }];
+  return [
+    { css: field.localName, only_visible: true, in: { xpath: `ancestor::*[.//${field.localName}][1]`, in: text } },
+  ];
 }
 
 function fieldTarget(element: Element, written: string): Target {
@@ -206,5 +208,8 @@ function fieldTarget(element: Element, written: string): Target {
   const shown = targets.map((target) => ({ ...target, only_visible: true }));
   const files = descendants(document, 'input[type=file]');
   if (files.includes(element) && !isVisible(element)) return { css: 'input[type=file]', nth: files.indexOf(element) };
-  return firstFitting(element, [...targets, ...shown, ...byCaption(element)]) ?? (targetsFor(element, { byContent: false })[0] as Target);
+  return (
+    firstFitting(element, [...targets, ...shown, ...byCaption(element)]) ??
+    (targetsFor(element, { byContent: false })[0] as Target)
+  );
 }

@@ -39,7 +39,10 @@ export function searchBox(shown: Element[], words: string[]): Field | undefined 
       isFillable(element) &&
       !element.closest('form[method=post i]:has(textarea, [type=password])'),
   );
-  const box = boxes.find((each) => !isInNavigation(each)) ?? boxes.at(-1);
+  const box =
+    boxes.find((each) => closestAcross(each, 'main, [role=main]')) ??
+    boxes.find((each) => !isInNavigation(each)) ??
+    boxes.at(-1);
   return box && describeField(box);
 }
 

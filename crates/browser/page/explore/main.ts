@@ -62,7 +62,14 @@ function inventory({ marker, with_targets, search_words }: Request, testIdAttrib
   const row = dialog && !found?.element.matches('tr, li') ? undefined : found;
   const forms = listForms(shown, dialog, row?.element, search_words);
   const captions = shown.filter(isFillable).flatMap((field) => captionOf(field) ?? []);
-  const around = { scope: dialog ?? document, rows, ownRow: row?.element, holders, captions, forms: forms.map(([, holder]) => holder) };
+  const around = {
+    scope: dialog ?? document,
+    rows,
+    ownRow: row?.element,
+    holders,
+    captions,
+    forms: forms.map(([, holder]) => holder),
+  };
   const [navigation] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
   last = { marker, row, dialog };
   return {

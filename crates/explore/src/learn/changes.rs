@@ -56,7 +56,13 @@ impl Worker<'_> {
             if let Some((state, pressed)) = offering.or(control.map(|it| (&task.state, it))) {
                 let (state, what) = (Rc::clone(state), Try::Revert(pressed.clone(), steps.clone()));
                 let cost = task.cost + if STATE.are_in(&name) { 4 } else { 20 };
-                self.learner.graph.borrow_mut().add(Task { state, what, cost, intent: Intent::None, removal_cost: None });
+                self.learner.graph.borrow_mut().add(Task {
+                    state,
+                    what,
+                    cost,
+                    intent: Intent::None,
+                    removal_cost: None,
+                });
             }
             self.keep_change(kind, Change { action: Some(name), key, fields: Vec::new(), steps }).await?;
         }

@@ -130,8 +130,11 @@ pub struct Sibling {
 impl Listing {
     /// Such as "search".
     pub fn checks(&self) -> Vec<&'static str> {
-        let checks =
-            [("search", !self.search.is_empty()), ("filters", !self.filters.is_empty()), ("sorting", self.order.is_some())];
+        let checks = [
+            ("search", !self.search.is_empty()),
+            ("filters", !self.filters.is_empty()),
+            ("sorting", self.order.is_some()),
+        ];
         checks.into_iter().filter(|(_, is_there)| *is_there).map(|(name, _)| name).collect()
     }
 }

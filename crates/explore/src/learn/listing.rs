@@ -84,8 +84,9 @@ impl Worker<'_> {
     async fn check_order(&mut self, kind: &Rc<Kind>, page: &Inventory) -> VisitResult<Sibling> {
         let table = page.list().filter(|it| it.keys.texts.len() == 1).ok_or("it has other records")?;
         let column = table.columns.iter().find(|it| it.texts.concat().contains(&kind.marker()) && it.sorter.is_some());
-        let (cells, sorter) =
-            column.and_then(|it| Some((&it.cells, it.sorter.as_ref()?))).ok_or("its name is in no column that sorts")?;
+        let (cells, sorter) = column
+            .and_then(|it| Some((&it.cells, it.sorter.as_ref()?)))
+            .ok_or("its name is in no column that sorts")?;
         let removal = if kind.goes_with_parent() { Some(Vec::new()) } else { kind.deleting() };
         let removal = removal.filter(|_| kind.list.as_ref().is_some_and(|it| it.steps == kind.to_list));
         let (making, removal) =

@@ -42,8 +42,9 @@ pub fn noun_of(state: &Rc<State>, button: &str, labels: &[&str], shape: Option<&
         }
     };
     let by_button = || {
-        Some(words_of(button).pop()?)
-            .filter(|it| button.split_whitespace().count() == 2 && !SUBMIT.has(it) && !CREATE.has(it) || it == "comment")
+        Some(words_of(button).pop()?).filter(|it| {
+            button.split_whitespace().count() == 2 && !SUBMIT.has(it) && !CREATE.has(it) || it == "comment"
+        })
     };
     let is_plain = |it: &String| it.split(' ').count() <= 2 && !it.contains("unique");
     let by_heading = || state.page.headings.first().map(|it| words_of(it).join(" ")).filter(|it| !it.is_empty());

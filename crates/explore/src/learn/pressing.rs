@@ -322,7 +322,8 @@ impl Worker<'_> {
         let new = state.page.controls.iter().filter(|it| is_offered_anew(it, before) && it.number != button.number);
         let (links, others): (Vec<_>, Vec<_>) = new.partition(|it| it.url.is_some());
         let shown = String::from_iter(links.iter().filter_map(|it| it.url.as_deref()));
-        let (menu, graph) = (format!("menu {} {shown}", controls::signature(button)), &mut self.learner.graph.borrow_mut());
+        let (menu, graph) =
+            (format!("menu {} {shown}", controls::signature(button)), &mut self.learner.graph.borrow_mut());
         let is_elsewhere = graph.claim(None, format!("{menu} on {}", template_of(&state.path)));
         if links.len() >= others.len().max(1) && is_elsewhere && graph.count(menu) > 0 {
             graph.claim(None, app_menu(button));

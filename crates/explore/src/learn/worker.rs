@@ -137,8 +137,11 @@ impl<'a> Worker<'a> {
         if task.state.scope.is_none() && self.learner.is_in_twin(path) {
             return Ok(Finding("left to a record of its own".into(), false));
         }
-        let is_app_menu = matches!(&task.what, Try::Press(button, _) if self.learner.graph.borrow().has(None, &app_menu(button)));
-        if is_app_menu || task.intent == Intent::Delete && task.state.scope.as_ref().is_some_and(|it| !it.is_deletion_sought()) {
+        let is_app_menu =
+            matches!(&task.what, Try::Press(button, _) if self.learner.graph.borrow().has(None, &app_menu(button)));
+        if is_app_menu
+            || task.intent == Intent::Delete && task.state.scope.as_ref().is_some_and(|it| !it.is_deletion_sought())
+        {
             return Ok(Finding("is known".into(), false));
         }
         self.hold(task.state.scope.as_ref()).await?;

@@ -154,9 +154,12 @@ pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
         let (listing, means) = (&learnt.listing, [others.join(", "), (*last).to_owned()]);
         let means = Vec::from_iter(means.into_iter().filter(|it| !it.is_empty())).join(" and ");
         let sorting = listing.order.as_ref().map_or(&[][..], |it| &it.steps);
-        let (name, stretches) =
-            (format!("a new {title} is in its place in the list's {means}"), [&listing.search, &listing.filters, sorting]);
-        let mut draft = draft(Topic::Lists, "list", name, "The list keeps, drops and orders it by its values", &stretches);
+        let (name, stretches) = (
+            format!("a new {title} is in its place in the list's {means}"),
+            [&listing.search, &listing.filters, sorting],
+        );
+        let mut draft =
+            draft(Topic::Lists, "list", name, "The list keeps, drops and orders it by its values", &stretches);
         draft.parts.extend(listing.order.iter().map(|second| Part {
             area: area.clone(),
             stem: format!("second-{}", fs::slug(&kind.noun)),

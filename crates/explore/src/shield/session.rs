@@ -14,8 +14,8 @@ use crate::controls::is_of_other_run;
 use crate::crawler::{CrawledPage, Explored};
 use crate::learn::Kind;
 use crate::shield::lists::first_key;
-use crate::shield::records;
 use crate::shield::plan::{Draft, ProbeResults, Topic};
+use crate::shield::records;
 use crate::sign_in::{SignIn, refuse_at_rate_limit};
 use crate::signs::signs;
 use crate::visit::{Visit, VisitResult, WritePermit, outcome, passed};
@@ -106,8 +106,9 @@ async fn guarded_pages(app: &Explored, sign_in: &SignIn) -> VisitResult<Vec<Guar
     let is_fixed = |seen: &&CrawledPage| {
         !seen.lead.is_link_only && seen.lead.data.is_empty() && !names_record(&seen.path) && !seen.page.asks_password()
     };
-    let has_record =
-        |seen: &CrawledPage| seen.page.list().and_then(|it| it.keys.texts.first()).is_some_and(|it| it.len() > 3 && !is_of_other_run(it));
+    let has_record = |seen: &CrawledPage| {
+        seen.page.list().and_then(|it| it.keys.texts.first()).is_some_and(|it| it.len() > 3 && !is_of_other_run(it))
+    };
     let mut pages = Vec::from_iter(app.seen.iter().filter(is_fixed));
     pages.sort_by_key(|seen| (!has_record(seen) || !seen.page.lists_records(), !has_record(seen)));
     let (mut guarded, mut subjects) = (Vec::new(), HashSet::new());
@@ -193,10 +194,8 @@ async fn refusal_of(
     absence: Expect,
     visitor: &mut Visit<'_>,
 ) -> VisitResult<Option<Guarded>> {
-    let landed = app
-        .site
-        .path_of(&refused.url)
-        .filter(|it| page_key(it) != page_key(path) && sign_in.is_asked_on(refused));
+    let landed =
+        app.site.path_of(&refused.url).filter(|it| page_key(it) != page_key(path) && sign_in.is_asked_on(refused));
     let sent_to = landed
         .filter(|_| refused.was_redirected)
         .and_then(|it| Some(it.split('?').next()?.to_owned()))

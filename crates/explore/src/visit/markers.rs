@@ -26,7 +26,13 @@ impl Visit<'_> {
     }
 
     /// With a new marker. Nothing is written on the way to the form.
-    pub async fn make_record(&mut self, depth: usize, to_form: &[Step], grant: &Grant, sending: &[Step]) -> VisitResult {
+    pub async fn make_record(
+        &mut self,
+        depth: usize,
+        to_form: &[Step],
+        grant: &Grant,
+        sending: &[Step],
+    ) -> VisitResult {
         self.renew_marker(depth);
         self.permit(WritePermit::Nothing);
         self.replay(to_form).await?;

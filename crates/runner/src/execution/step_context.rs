@@ -153,7 +153,9 @@ pub(crate) async fn announce(
             earlier.map_or((entry.before.clone(), entry.is_form_blank), |it| (it.before, it.is_form_blank));
         // The page may have filled the field from another, as it does a slug from a title.
         let is_source = |it: &Entry| {
-            it.is_form_blank && traffic.policy.ledger.is_unique(&before) && trodden_traffic::text::carries(&before, &it.value)
+            it.is_form_blank
+                && traffic.policy.ledger.is_unique(&before)
+                && trodden_traffic::text::carries(&before, &it.value)
         };
         let is_form_blank = is_form_blank || traffic.policy.entered.iter().any(is_source);
         traffic.policy.entered.push(Entry { before, is_form_blank, ..entry });

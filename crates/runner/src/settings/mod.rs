@@ -45,7 +45,7 @@ impl AppSettings {
             variables: options.secrets.clone(),
             masker,
             headed: options.headed,
-is_unwatched: options.is_unwatched,
+            is_unwatched: options.is_unwatched,
             device: options.device.as_deref().map(Device::named).transpose().map_err(Error::Request)?,
             timeout: options.timeout.or(config.step_timeout()).unwrap_or(Duration::from_secs(5)),
             navigation_timeout: config.navigation_timeout.map_or(Duration::from_secs(30), |time| time.0),
@@ -78,7 +78,12 @@ is_unwatched: options.is_unwatched,
         let executable = trodden_browser::find::executable(self.headed)?;
         let ignore_certificate_errors = self.environment.ignore_certificate_errors;
         let has_small_window = self.is_unwatched && !self.headed;
-        Ok(LaunchOptions { headed: self.headed, has_small_window, ignore_certificate_errors, ..LaunchOptions::headless(executable) })
+        Ok(LaunchOptions {
+            headed: self.headed,
+            has_small_window,
+            ignore_certificate_errors,
+            ..LaunchOptions::headless(executable)
+        })
     }
 
     pub fn context_options(&self, flow: Option<&SelectedFlow>) -> ContextOptions {

@@ -245,7 +245,8 @@ impl FaultRun<'_> {
     /// The same bytes, so that the app stores no broken file.
     fn renamed(&mut self, execution: &Execution<'_>, index: usize, upload: Upload) -> Result<Upload> {
         if let Some(name) = &upload.send_as {
-            let name = std::path::Path::new(&trodden_common::unique()).with_extension(name.rsplit_once('.').unwrap_or_default().1);
+            let name = std::path::Path::new(&trodden_common::unique())
+                .with_extension(name.rsplit_once('.').unwrap_or_default().1);
             return Ok(Upload { send_as: Some(name.display().to_string()), ..upload });
         }
         let failed = |error: std::io::Error| Error::Service(format!("a file cannot be copied: {error}"));

@@ -95,8 +95,16 @@ impl Entry {
 impl Filling {
     /// Every blank text field, and the choices that have to be made.
     pub fn for_creating(fields: &[Field], depth: usize, hints: &ShieldConfig) -> Self {
-        let mut filling =
-            Self { entries: Vec::new(), depth, is_edit: false, hints: hints.clone(), password: None, guesses: 0, tab: None, is_staged: false };
+        let mut filling = Self {
+            entries: Vec::new(),
+            depth,
+            is_edit: false,
+            hints: hints.clone(),
+            password: None,
+            guesses: 0,
+            tab: None,
+            is_staged: false,
+        };
         filling.add_blank(fields);
         filling
     }

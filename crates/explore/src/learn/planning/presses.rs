@@ -117,7 +117,14 @@ impl Planner<'_> {
         let cost = match intent {
             Intent::Create | Intent::Edit => 3,
             _ if answers && agrees => 1,
-            _ if changes_state => 4,
+            // The menu that it is in has been paid for.
+            _ if changes_state => {
+                if is_revealed {
+                    -4
+                } else {
+                    4
+                }
+            }
             _ if is_settings || control.is_prominent || control.name.contains(&kind.marker()) || is_in_row => 6,
             _ => 9 + 6 * i32::from(ASIDE.are_in(&control.name)),
         };
@@ -251,7 +258,14 @@ impl Planner<'_> {
         let is_title = |text: &String| !control.name.is_empty() && text.contains(&control.name);
         let page = &self.state.page;
         let is_anchor = control.role == "link" && page.headings.iter().chain([&page.title]).any(is_title);
-        let repeats = repeats + 30 * i32::from(is_anchor && control.area != Landmark::OwnRow && !control.opens && page.dialog.is_none() && intent != Intent::Delete);
+        let repeats = repeats
+            + 30 * i32::from(
+                is_anchor
+                    && control.area != Landmark::OwnRow
+                    && !control.opens
+                    && page.dialog.is_none()
+                    && intent != Intent::Delete,
+            );
         self.add(Try::Press(control.clone(), Vec::new()), intent, cost + repeats, removal.map(|it| it + repeats));
     }
 }

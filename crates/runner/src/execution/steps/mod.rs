@@ -152,7 +152,11 @@ async fn upload_files(execution: &Execution<'_>, index: usize, upload: &Upload, 
     let mut files =
         upload.files.iter().map(|written| find_file(execution, index, written)).collect::<Result<Vec<_>>>()?;
     if let Some(name) = &upload.send_as {
-        files = vec![execution.user_context().context.copy_as(&files[0], name, upload.append.as_deref().unwrap_or_default())?];
+        files = vec![execution.user_context().context.copy_as(
+            &files[0],
+            name,
+            upload.append.as_deref().unwrap_or_default(),
+        )?];
     }
     if upload.chooser {
         execution.user_context().page.choose_files(&upload.target, &files, deadline).await
