@@ -30,5 +30,10 @@ pub fn singular(noun: &str) -> String {
         .iter()
         .any(|end| noun.ends_with(end))
         .then(|| noun[..noun.len() - 2].to_owned()));
-    stem.unwrap_or_else(|| noun.strip_suffix('s').filter(|stem| !stem.ends_with(['s', 'u'])).unwrap_or(noun).to_owned())
+    stem.unwrap_or_else(|| {
+        noun.strip_suffix('s')
+            .filter(|stem| !stem.ends_with(['s', 'u']) && !stem.ends_with("ia"))
+            .unwrap_or(noun)
+            .to_owned()
+    })
 }

@@ -8,7 +8,7 @@ use trodden_page_model::inventory::Inventory;
 use trodden_project::Project;
 use trodden_runner::AuthoringSession;
 
-use crate::address::{path_of, template_of};
+use crate::address::path_of;
 use crate::controls::is_risky_address;
 use crate::options::{ExploreOptions, PASSWORD};
 use crate::seeds;
@@ -52,7 +52,7 @@ pub async fn enter(project: &Project, options: &ExploreOptions, tell: &dyn Fn(&s
             site.account = HashMap::from([("username".to_owned(), user.to_owned()), ("password".to_owned(), password)]);
             let (visit, front) = open_front(&site, &start).await?;
             tell("signing in");
-            let (sign_in, sessions) = sign_in::sign_in(visit, front).await?;
+            let (sign_in, sessions) = sign_in::sign_in(visit, &start, front).await?;
             site.keep_sessions(sessions);
             Some(sign_in)
         }
@@ -66,10 +66,7 @@ pub async fn enter(project: &Project, options: &ExploreOptions, tell: &dyn Fn(&s
     };
     // Where the start is the sign-in form itself, the app begins where that leads.
     let landing = sign_in.as_ref().and_then(|it| it.landing.clone());
-    let is_form = sign_in
-        .as_ref()
-        .and_then(|it| site.path_of(&it.form.url))
-        .is_some_and(|form| template_of(&form) == template_of(&start));
+    let is_form = sign_in.as_ref().is_some_and(|it| it.is_at_start);
     let first = if is_form { [landing, None] } else { [Some(start.clone()), landing] };
     let mut starts = Vec::from_iter(first.into_iter().flatten());
     starts.extend(starts.is_empty().then_some(start).into_iter().chain(site.config().start.clone()));

@@ -301,8 +301,15 @@ impl Ledger {
                 record.adopt(key);
             }
         }
-        for (name, id) in row.boxes.iter().filter(|(_, id)| is_id(id)) {
-            record.adopt(Key { names: nouns_of(name), id: id.clone() });
+        // The box that picks a row is its first. A form's boxes are settings, and 1 mostly means only that they are on.
+        if let Some((name, id)) = row.boxes.first().filter(|(_, id)| row.is_listed && is_id(id)) {
+            let key = Key { names: nouns_of(name), id: id.clone() };
+            let is_alone = row.boxes.iter().filter(|(_, id)| is_id(id)).count() == 1;
+            if route::is_id_field(name)
+                || (is_alone && (id != "1" || key.names.iter().any(|it| record.names.contains(it))))
+            {
+                record.adopt(key);
+            }
         }
         record.state = if record.state == RecordState::Sent { RecordState::Stored } else { record.state };
         record.note_page(address);

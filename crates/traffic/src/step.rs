@@ -15,6 +15,8 @@ pub struct Step {
     pub form: u32,
     /// That form has text fields, and the first of them came empty.
     pub is_form_blank: bool,
+    /// The name of the control says that it makes a record.
+    pub says_create: bool,
     /// The record of the ledger whose row has the element, or whose row has opened the dialog that has it.
     pub row_of: Option<usize>,
     /// The element is in the row of a record that is not the ledger's.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::route::{self, Key, is_id_field};
 use crate::text::{bare, carries};
 use crate::words::{self, nouns_of};
-use crate::{Entry, Field, Ledger, Parsed, Record, RecordState, Step};
+use crate::{Entry, Ledger, Parsed, Record, RecordState, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Subject {
@@ -82,13 +82,7 @@ pub(crate) fn subject_of(sent: &Parsed, ledger: &mut Ledger, step: &Step, entere
         called.max_by_key(|(at, record)| (record.state != RecordState::Found, *at)).map(|(at, _)| at)
     };
     let owner = |key: &Key| {
-        // A message for any kind of record may say the kind in one field, and the id in another.
-        let says_kind = |record: &Record| {
-            let is_kind = |it: &Field| nouns_of(&it.value).first().is_some_and(|name| record.names.contains(name));
-            sent.message.method == "POST" && in_path.is_empty() && !sent.may_delete() && sent.fields.iter().any(is_kind)
-        };
-        let is_it = |record: &Record| record.ids.contains(&key.id) && (key.names.is_empty() || says_kind(record));
-        let unnamed = at_hand.filter(|at| is_it(&ledger.records[*at]));
+        let unnamed = at_hand.filter(|at| key.names.is_empty() && ledger.records[*at].ids.contains(&key.id));
         ledger.records.iter().position(|record| record.has_key(key)).or(unnamed).or_else(|| by_marker(&key.id))
     };
     let by_slug = |at: usize| {
@@ -154,7 +148,14 @@ pub(crate) fn subject_of(sent: &Parsed, ledger: &mut Ledger, step: &Step, entere
                 .filter(|it| !it.value.contains('/') && !is_typed(&it.value))
                 .find_map(|it| by_marker(&it.value));
             let by_row = step.row_of.filter(|_| in_fields.is_empty());
-            named.or(by_row).filter(is_of_collection).map_or(Subject::Unnamed, Subject::Own)
+            // A message for any kind of record may say the kind in one field, and the id in another.
+            let is_spelt_out = |at: &usize| {
+                let (record, values) = (&ledger.records[*at], || sent.fields.iter().map(|it| &it.value));
+                values().any(|it| record.ids.contains(it))
+                    && values().any(|it| matches!(&nouns_of(it)[..], [name] if record.names.contains(name)))
+            };
+            let spelt_out = at_hand.filter(|_| in_path.is_empty() && !sent.may_delete()).filter(is_spelt_out);
+            named.or(by_row).filter(is_of_collection).or(spelt_out).map_or(Subject::Unnamed, Subject::Own)
         }
     }
 }

@@ -163,8 +163,11 @@ function isInTableRow(element: Element): boolean {
 
 /** The buttons of a rich-text editor are another project's to test. */
 function isEditorsTool(element: Element): boolean {
-  const bar = closestAcross(element, '[role=toolbar], [role=application], [class*=toolbar]');
-  const around = bar ? [...ancestry(bar).take(4)] : [];
+  const isInRun = element.matches('button') && !!element.parentElement?.querySelector(':scope > button:nth-of-type(7)');
+  const bar = isInRun
+    ? element.parentElement
+    : closestAcross(element, '[role=toolbar], [role=application], [class*=toolbar]');
+  const around = bar ? [...ancestry(bar).take(5)] : [];
   return around.some(
     (each) =>
       !each.matches('form, main, body, html') &&

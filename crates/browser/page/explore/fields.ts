@@ -131,7 +131,10 @@ export function describeField(element: Element): Field {
   const rules = ['pattern', 'min', 'max', 'step', 'minlength', 'maxlength', 'accept'].filter((rule) =>
     element.getAttribute(rule),
   );
-  const hints = ['id', 'class', 'autocomplete', 'inputmode'].map((name) => element.getAttribute(name) ?? '');
+  // An id mostly repeats the name, with that of the whole form before it.
+  const hints = [element.hasAttribute('name') ? 'type' : 'id', 'class', 'autocomplete', 'inputmode'].map(
+    (name) => element.getAttribute(name) ?? '',
+  );
   const options = element instanceof HTMLSelectElement ? [...element.options].slice(0, 40) : [];
   return {
     target: fieldTarget(element, written),

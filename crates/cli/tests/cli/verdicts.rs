@@ -50,7 +50,7 @@ fn an_absence_has_to_outlast_the_work_that_the_page_has_queued() {
         onload = () => port2.postMessage(0);
         </script>";
     check([
-        Case::new(page, &["expect: { text: Milk, count: 0 }"]).fails("Milk"),
+        Case::new(page, &["expect: { text: Milk, count: 0 }"]).fails("there is 1"),
         Case::new(page, &["expect: { text: Eggs, count: 0 }"]),
     ]);
 }

@@ -267,7 +267,10 @@ impl<'a> Crawl<'a> {
     }
 
     fn choose_buttons(&mut self, page: &Inventory) -> Vec<Control> {
-        let is_button = |it: &&Control| it.url.is_none() && it.target.is_some() && !it.submits && it.role != "option";
+        let is_button = |it: &&Control| {
+            let has_target = it.target.as_ref().is_some_and(|target| !crate::controls::is_only_a_place(target));
+            it.url.is_none() && has_target && !it.submits && it.role != "option"
+        };
         let mut buttons = Vec::new();
         for button in page
             .controls

@@ -51,7 +51,7 @@ impl Worker<'_> {
         let is_twin = |it: &&Rc<Kind>| {
             it.has_form(fields)
                 && it.form_page == template_of(&state.path)
-                && state.scope.as_ref().is_some_and(|scope| root(scope) == root(it))
+                && state.scope.as_ref().map_or(it.noun == name(None), |scope| root(scope) == root(it))
         };
         // A form in the frame of every page is there on the own record's too.
         let is_of_frame = |it: &&Rc<Kind>| {
@@ -165,7 +165,9 @@ impl Worker<'_> {
                         .as_ref()
                         .filter(|it| **it != write.ids && grant.allotting.is_none())
                         .map(|_| write.shape);
-                    (earlier.is_none() && !write.ids.is_empty()) || grant.allotting.is_some()
+                    (earlier.is_none() && !write.ids.is_empty())
+                        || grant.allotting.is_some()
+                        || filling.leave_out_optional()
                 }
                 Ok(Sent::Taken(landing, write)) => {
                     let sending = self.visit.cut();

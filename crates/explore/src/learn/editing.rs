@@ -52,6 +52,8 @@ impl Worker<'_> {
             if attempt > 0 {
                 page = self.reach(state).await?;
             }
+            // The form comes with what the record was made with, which the edit is about to replace.
+            read_entries(&mut self.visit, &page, &mut kind.filling.entries.clone(), false, None).await?;
             self.visit.permit(WritePermit::OwnRecords);
             let may_go_on =
                 match outcome(send(&mut self.visit, &mut filling, (state.before(), &page, fields), 0).await)? {
@@ -81,7 +83,7 @@ impl Worker<'_> {
                         if self.visit.steps.len() > noted {
                             self.report_lost(kind, &lost);
                             self.expect_unchanged(&filling, fields, &edited).await?;
-                            lost.retain(|it| !it.field.is_required && it.format().is_some());
+                            lost.retain(|it| !it.field.is_required);
                             let steps = without_entries(steps, &lost);
                             let is_kept = |it: &&Entry| !lost.iter().any(|lost| lost.field.target == it.field.target);
                             let changed = filling
@@ -166,7 +168,12 @@ impl Worker<'_> {
 /// What no page shows afterwards, such as a reason for the change, would be a change that the flow does not notice.
 fn without_entries(steps: Vec<Step>, entries: &[Entry]) -> Vec<Step> {
     let trimmed = |step: Step| {
-        let Action::FillForm(form) = &step.action else { return Some(step) };
+        let is_lost = |target| entries.iter().any(|it| Some(&it.field.target) == target);
+        let form = match &step.action {
+            Action::FillForm(form) => form,
+            Action::Select(_) if is_lost(step.action.target()) => return None,
+            _ => return Some(step),
+        };
         let mut fields = form.fields();
         fields.retain(|field| {
             !entries.iter().any(|it| it.field.target == field.target && it.given.as_ref() == Some(&field.value))

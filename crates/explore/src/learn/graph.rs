@@ -164,9 +164,26 @@ impl Graph {
         }
     }
 
-    pub fn is_below_slug(&self, path: &str) -> bool {
+    /// The beginning of the path, if that may be the page of an old record.
+    fn slug_above<'a>(&self, path: &'a str) -> Option<&'a str> {
         let path = path.split('?').next().unwrap_or_default().trim_end_matches('/');
-        path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]).any(|above| self.slugged.contains(above))
+        path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]).find(|above| self.slugged.contains(*above))
+    }
+
+    pub fn is_below_slug(&self, path: &str) -> bool {
+        self.slug_above(path).is_some()
+    }
+
+    /// The same for the pages below each of several such records. Their own may be of different kinds after all.
+    pub fn without_slug(&self, path: &str) -> String {
+        let below =
+            |above: &str| Some(format!("{}/1/{}", above.rsplit_once('/')?.0, path[above.len()..].strip_prefix('/')?));
+        let is_record = |above: &&str| above.matches('/').count() > 1;
+        self.slug_above(path)
+            .filter(is_record)
+            .and_then(below)
+            .filter(|it| !it.ends_with("/1/"))
+            .unwrap_or(path.to_owned())
     }
 
     /// True for a form that may add to a record which was there before.

@@ -46,6 +46,8 @@ pub struct Kind {
     pub page_at: Option<String>,
     /// Its form comes with a box ticked for each of some other records, and those may be another flow's.
     pub ticks_others: bool,
+    /// It is added to a record that was there before.
+    pub is_in_old_record: bool,
     /// It shows on its parent's pages, and so goes with that.
     pub is_contained: bool,
     pub learnt: RefCell<Learnt>,

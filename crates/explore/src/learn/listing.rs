@@ -15,8 +15,8 @@ use crate::searching::type_search;
 use crate::visit::{VisitResult, WritePermit, marker_at, outcome, passed};
 use crate::wording::{ByWording, Purpose};
 
-/// In no language.
-const NO_WORD: &str = "zqxjkvwy";
+/// No record is made so deep, so none has its marker.
+const UNUSED_DEPTH: usize = 8;
 const MOST_FILTERS: usize = 2;
 const MOST_CHOICES: usize = 4;
 
@@ -43,16 +43,18 @@ impl Worker<'_> {
         // A list may repeat in a row of its own what it has not found.
         let name = kind.filling.name().filter(|name| row.has_text.is_some() && list.texts.iter().any(|it| it == name));
         let shown = Expect::visible(name.map_or(row.clone(), |name| row.has_text(name)));
+        let no_word = marker_at(UNUSED_DEPTH);
+        self.visit.renew_marker(UNUSED_DEPTH);
+        self.visit.seek(kind.depth);
         for sought in [Some(&*kind.marker()), kind.filling.name()].into_iter().flatten() {
             self.visit.cut();
             let page = self.follow(&kind.to_list).await?;
-            let search = page.search.as_ref().ok_or("it has no search")?;
-            let mut searches = [(sought, shown.clone()), (NO_WORD, list.gone.clone())];
+            let mut searches = [(sought, shown.clone()), (&*no_word, list.gone.clone())];
             // Only what changes the list tells whether the box needs Enter.
             searches.rotate_left(usize::from(page.own_row.is_some()));
             let [(first, result), (second, other_result)] = searches;
-            let Some(needs_enter) = type_search(&mut self.visit, search, first, None, result).await? else { continue };
-            if type_search(&mut self.visit, search, second, Some(needs_enter), other_result).await?.is_some() {
+            let Some(needs_enter) = type_search(&mut self.visit, first, None, result).await? else { continue };
+            if type_search(&mut self.visit, second, Some(needs_enter), other_result).await?.is_some() {
                 return Ok(self.visit.cut());
             }
         }

@@ -86,7 +86,10 @@ impl Worker<'_> {
             if self.learner.budget.cancel.is_cancelled() {
                 break;
             }
-            let Some(found) = passed(self.find_in_list(&route, &marker).await)?.flatten() else { continue };
+            let Some(found) = passed(self.find_in_list(&route, &marker, located.page.is_none()).await)?.flatten()
+            else {
+                continue;
+            };
             if located.page.as_ref().is_some_and(|own| page_key(&own.path) == page_key(&found.path)) {
                 continue;
             } else if found.page.own_row.as_ref().is_some_and(|row| row.is_listed) {
@@ -288,7 +291,8 @@ impl Worker<'_> {
         ways.into_iter().take(if own.is_some() { 3 } else { MOST_LISTS }).map(|(_, route)| route).collect()
     }
 
-    async fn find_in_list(&mut self, route: &[Step], marker: &str) -> VisitResult<Option<Sighting>> {
+    /// With `is_lost`, any search is worth a try, also one for the whole site.
+    async fn find_in_list(&mut self, route: &[Step], marker: &str, is_lost: bool) -> VisitResult<Option<Sighting>> {
         self.visit.cut();
         let page = self.follow(route).await?;
         let plain = self.sighting(route.to_vec(), &page, marker);
@@ -298,7 +302,8 @@ impl Worker<'_> {
         if page.status >= 400 || !(is_long || is_missing) {
             return Ok(plain);
         }
-        if let Some(search) = page.search.as_ref().filter(|_| is_long || !page.lists.is_empty() || self.held.is_empty())
+        if let Some(search) =
+            page.search.as_ref().filter(|_| is_long || is_lost && (!page.lists.is_empty() || self.held.is_empty()))
         {
             if let Some(found) = passed(self.search(search, marker).await)?.flatten() {
                 return Ok(Some(found));

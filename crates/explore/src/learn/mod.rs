@@ -166,8 +166,9 @@ impl<'a> Learner<'a> {
     pub async fn run(&self) -> Result<()> {
         let work = async |number| Worker::new(self, number).await?.run().await;
         let outcome = try_join_all((0..AT_ONCE).map(work)).await;
-        let is_telling =
-            |task: &&Task| matches!(task.what, Try::Create(_) | Try::Edit(_)) || task.intent == Intent::Create;
+        let is_telling = |task: &&Task| {
+            matches!((&task.what, task.intent), (Try::Create(_) | Try::Edit(_), _) | (Try::Open(..), Intent::Create))
+        };
         self.knowledge.borrow_mut().untried = self.graph.borrow().waiting().iter().filter(is_telling).count();
         self.site.write_log();
         outcome?;

@@ -20,7 +20,7 @@ use crate::wording::ByWording;
 impl Worker<'_> {
     pub async fn learn_kind(&mut self, task: &Task, taken: Taken) -> VisitResult<Finding> {
         let (Taken { filling, sending, grant, write, noun, located }, origin) = (taken, &task.state);
-        let Some(seen) = located.list.as_ref().or(located.page.as_ref()) else {
+        let Some(seen) = located.page.as_ref().or(located.list.as_ref()) else {
             return Err("no page shows the record after a reload".into());
         };
         let parent = origin.scope.clone();
@@ -53,6 +53,7 @@ impl Worker<'_> {
             to_list: located.to_list.clone(),
             listed_at: located.list.as_ref().map(|it| it.path.clone()),
             page: located.page.as_ref().map(|it| it.place.clone()),
+            is_in_old_record: origin.is_foreign && located.page.is_none(),
             is_contained: located.list.iter().chain(&located.page).any(is_on_parents_page),
             parent,
         });

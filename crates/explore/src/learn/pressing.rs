@@ -87,6 +87,7 @@ impl Worker<'_> {
                 && !has_token(&page.url)
                 && path.contains("{{")
                 && (is_told || shown.is_some())
+                && !link.is_some_and(|it| it.has_method)
                 && !self.visit.writes().iter().any(|it| it.channel == Channel::Document)
             {
                 route = opening(&path);

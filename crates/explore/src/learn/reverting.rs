@@ -2,6 +2,7 @@
 
 use trodden_flow::Step;
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
+use trodden_traffic::text::carries;
 use trodden_traffic::words::{NO, STATE, YES};
 
 use super::form::await_write;
@@ -28,7 +29,7 @@ impl Worker<'_> {
         let is_inverse = |it: &&Control| {
             is_offered_anew(it, &state.page)
                 && (!state.is_list || !state.is_page || it.area == Landmark::OwnRow)
-                && (STATE.are_in(&it.name) || it.place == pressed.place)
+                && (STATE.are_in(&it.name) || carries(&it.name, &pressed.name) || it.place == pressed.place)
                 && !Purpose::Delete.is_served_by(it)
                 && !is_avoided(self.learner.site, it)
         };

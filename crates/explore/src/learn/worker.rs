@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use trodden_common::Result;
+use trodden_flow::{Action, Step};
 use trodden_page_model::inventory::Inventory;
 use trodden_traffic::RecordState;
 
@@ -102,7 +103,8 @@ impl<'a> Worker<'a> {
         let held = Vec::from_iter(self.held.iter().take_while(|it| !it.is_changed).map(|it| Rc::clone(&it.kind)));
         let may_make = |kind: &Kind| {
             let is_removed = kind.deleting().is_some() || kind.goes_with_parent();
-            kind.learnt.borrow().failures < 3 && (is_removed || kind.learnt.borrow().made < MOST_LEFT)
+            kind.learnt.borrow().failures < 3
+                && (is_removed || kind.learnt.borrow().made < MOST_LEFT && !kind.is_in_old_record)
         };
         self.learner.graph.borrow_mut().next(&held, self.at.as_ref().map(|(state, _)| state), may_make)
     }
@@ -311,8 +313,12 @@ impl<'a> Worker<'a> {
     }
 
     /// Takes steps that begin anywhere, and signs in again if the session has ended.
-    pub async fn follow(&mut self, route: &[trodden_flow::Step]) -> VisitResult<Inventory> {
+    pub async fn follow(&mut self, route: &[Step]) -> VisitResult<Inventory> {
         self.at = None;
+        let is_form = |it: &Step| matches!(&it.action, Action::Goto(goto) if self.learner.sign_in.is_some_and(|it| it.is_behind(&goto.url)));
+        if route.iter().any(is_form) {
+            return Err("it leads to the sign-in form".into());
+        }
         for is_second_try in [false, true] {
             self.visit.permit(if self.held.is_empty() { WritePermit::Nothing } else { WritePermit::OwnRecords });
             let replayed = outcome(self.visit.replay_within(route, PATIENCE).await)?;

@@ -49,9 +49,9 @@ pub async fn probed(site: &Site, seen: &CrawledPage, kinds: &[Rc<Kind>]) -> Resu
         }
         Ok::<_, Error>(())
     };
-    if let Some(search) = &seen.page.search {
+    if seen.page.search.is_some() {
         let goal = "A word that no record has finds nothing, and a record's own words find it";
-        note("search".into(), format!("search narrows {name}"), goal, probe.search(search).await)?;
+        note("search".into(), format!("search narrows {name}"), goal, probe.search().await)?;
     }
     let mut filters = filters::find(&seen.page);
     filters.sort_by_key(|filter| !list.columns.iter().any(|column| column.name.eq_ignore_ascii_case(&filter.name)));
@@ -122,7 +122,7 @@ impl<'a> Probe<'a> {
         visit.take(Action::store_text(&first_key(&self.seen.page, column), name)).await
     }
 
-    async fn search(&self, search: &Target) -> VisitResult<Vec<Step>> {
+    async fn search(&self) -> VisitResult<Vec<Step>> {
         let is_words = |column: &&Column| {
             column.texts.iter().all(|text| text.contains(char::is_alphabetic)) && column.name != self.list.keys.name
         };
@@ -130,11 +130,11 @@ impl<'a> Probe<'a> {
             let (mut visit, counter) = self.open(true).await?;
             self.store_first(&mut visit, column, "wanted").await?;
             let none = Expect::count(&column.cells, 0);
-            let Some(needs_enter) = type_search(&mut visit, search, "{{unique}}", None, none).await? else {
+            let Some(needs_enter) = type_search(&mut visit, "{{unique}}", None, none).await? else {
                 return Err("a word that no record has does not empty the list".into());
             };
             let found = Expect::at_least(&column.cells.has_text("{{wanted}}"), 1);
-            if type_search(&mut visit, search, "{{wanted}}", Some(needs_enter), found).await?.is_some() {
+            if type_search(&mut visit, "{{wanted}}", Some(needs_enter), found).await?.is_some() {
                 if let Some(counter) = counter {
                     counter.expect_changed(&mut visit).await?;
                 }

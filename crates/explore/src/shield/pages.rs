@@ -56,7 +56,9 @@ pub fn name_of(seen: &CrawledPage, kinds: &[Rc<Kind>]) -> String {
     } else if let Some(kind) = kind.filter(|it| it.listed_at.as_deref().map(template_of).as_ref() == Some(&template)) {
         return format!("the {} list", kind.noun);
     }
-    let heading = seen.page.headings.iter().find_map(|heading| lasting_part(heading, &data));
+    // The first heading may be the app's name, which ends each title.
+    let is_the_apps = |it: &&String| seen.page.title.len() > it.len() && seen.page.title.ends_with(*it);
+    let heading = seen.page.headings.iter().filter(|it| !is_the_apps(it)).find_map(|it| lasting_part(it, &data));
     match (subject, heading) {
         _ if template == "/" => "the home page".to_owned(),
         (_, Some(heading)) if seen.page.lists_records() => format!("the list \"{heading}\""),

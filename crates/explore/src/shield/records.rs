@@ -63,6 +63,10 @@ pub fn parts_of(kind: Option<&Rc<Kind>>) -> Vec<Part> {
 }
 
 pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
+    // Each run would add to somebody's record.
+    if kind.chain().iter().any(|it| it.is_in_old_record && it.deleting().is_none()) {
+        return Vec::new();
+    }
     let (learnt, title, area) = (kind.learnt.borrow(), title_of(kind, all), area_of(kind));
     let beside = all
         .iter()
@@ -150,14 +154,16 @@ pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
         let gain = if is_first { 15 } else { 5 * i32::from(STATE.are_in(action)) };
         drafts.push(Draft { rank: draft.rank - gain, ..draft });
     }
-    if let Some((last, others)) = learnt.listing.checks().split_last() {
-        let (listing, means) = (&learnt.listing, [others.join(", "), (*last).to_owned()]);
-        let means = Vec::from_iter(means.into_iter().filter(|it| !it.is_empty())).join(" and ");
+    if !learnt.listing.checks().is_empty() {
+        let listing = &learnt.listing;
+        let name = match (listing.search.is_empty(), listing.filters.is_empty()) {
+            (false, false) => format!("a search and a filter find a new {title}"),
+            (false, true) => format!("a search finds a new {title}"),
+            (true, false) => format!("a filter finds a new {title}"),
+            (true, true) => format!("a new {title} is sorted by its name"),
+        };
         let sorting = listing.order.as_ref().map_or(&[][..], |it| &it.steps);
-        let (name, stretches) = (
-            format!("a new {title} is in its place in the list's {means}"),
-            [&listing.search, &listing.filters, sorting],
-        );
+        let stretches = [&listing.search, &listing.filters, sorting];
         let mut draft =
             draft(Topic::Lists, "list", name, "The list keeps, drops and orders it by its values", &stretches);
         draft.parts.extend(listing.order.iter().map(|second| Part {

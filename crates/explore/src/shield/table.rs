@@ -57,7 +57,9 @@ pub fn of(knowledge: &Knowledge, verdicts: &HashMap<String, Result<(), String>>)
         };
         let (read, delete) = match &learnt.deletion {
             Deletion::Known { .. } => (cover("delete", "it has no flow"), cover("delete", "it has no flow")),
-            Deletion::Lacking(why) => (cover("create", "it has no flow"), Cover::lacking(why.clone())),
+            Deletion::Lacking(why) => {
+                (cover("create", "each run would leave one in an old record"), Cover::lacking(why.clone()))
+            }
             Deletion::Sought(..) => {
                 (cover("create", "it has no flow"), Cover::lacking("it was interrupted".to_owned()))
             }

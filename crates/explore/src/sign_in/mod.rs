@@ -11,7 +11,7 @@ use trodden_page_model::inventory::{Field, Inventory};
 use trodden_traffic::words::RATE_LIMIT;
 
 use self::finding::{find_form, password_form};
-use crate::address::{opening, page_key};
+use crate::address::{opening, page_key, template_of};
 use crate::senders::senders;
 use crate::signs::signs;
 use crate::visit::{AT_ONCE, Site, Visit, VisitError, VisitResult, WritePermit, outcome};
@@ -28,19 +28,46 @@ pub struct SignIn {
     pub form: Inventory,
     /// The path that it leads to.
     pub landing: Option<String>,
+    /// The start page leads to the form, also for somebody who is signed in.
+    pub is_at_start: bool,
     renewals: Cell<usize>,
 }
 
 impl SignIn {
     /// For somebody whose own flow has signed in. `front` is what a visitor sees.
     pub fn by_flow(front: Inventory) -> Self {
-        Self { steps: Vec::new(), form: front, landing: None, renewals: Cell::new(0) }
+        Self { steps: Vec::new(), form: front, landing: None, is_at_start: false, renewals: Cell::new(0) }
     }
 
     /// True if the page has the form that signs in. A page with some other password field is none.
     pub fn is_asked_on(&self, page: &Inventory) -> bool {
         let keys = |page: &Inventory| Some(Vec::from_iter(password_form(page)?.iter().map(|it| it.key().to_owned())));
         keys(page).is_some() && keys(page) == keys(&self.form)
+    }
+
+    /// True for a page that is known to bring up the form, which may end the session or count against a limit.
+    pub fn is_behind(&self, path: &str) -> bool {
+        let opens = |it: &Step| matches!(&it.action, Action::Goto(goto) if page_key(&goto.url) == page_key(path));
+        self.is_at_start && self.steps.first().is_some_and(opens)
+    }
+
+    /// The visit is signed in, and is so afterwards too, although the form's page may end a session.
+    async fn is_reached_from(&self, start: &str, visit: &mut Visit<'_>) -> VisitResult<bool> {
+        let site = visit.site;
+        let is_form = |path: &str| site.path_of(&self.form.url).is_some_and(|it| template_of(&it) == template_of(path));
+        let Some(landing) = self.landing.as_ref().filter(|it| !is_form(start) && page_key(it) != page_key(start))
+        else {
+            return Ok(is_form(start));
+        };
+        visit.replay(&opening(start)).await?;
+        if !site.path_of(&visit.glance().await?.url).is_some_and(|path| is_form(&path)) {
+            return Ok(false);
+        }
+        visit.replay(&opening(landing)).await?;
+        if self.is_asked_on(&visit.glance().await?) {
+            visit.replay(&self.steps).await?;
+        }
+        Ok(true)
     }
 
     /// Signs in again if `page` shows that the visit's session has ended. False if it goes on.
@@ -74,12 +101,18 @@ impl SignIn {
 }
 
 /// `visit` has opened the start page, which is `front`. Gives what it has learnt, and the session.
-pub async fn sign_in(mut visit: Visit<'_>, front: Inventory) -> Result<(SignIn, Vec<trodden_browser::SavedSession>)> {
+pub async fn sign_in(
+    mut visit: Visit<'_>,
+    start: &str,
+    front: Inventory,
+) -> Result<(SignIn, Vec<trodden_browser::SavedSession>)> {
     let site = visit.site;
     let signing = async {
         let form = submit_from(&mut visit, front, "{{username}}").await?;
         let landing = confirm(&mut visit, &form).await?;
-        Ok(SignIn { steps: visit.cut(), form, landing, renewals: Cell::new(0) })
+        let mut sign_in = SignIn { steps: visit.cut(), form, landing, is_at_start: false, renewals: Cell::new(0) };
+        sign_in.is_at_start = sign_in.is_reached_from(start, &mut visit).await?;
+        Ok(sign_in)
     };
     let failed = |why| Error::Request(format!("{} could not sign in: {why}", site.account["username"]));
     let sign_in = outcome(signing.await)?.map_err(failed)?;

@@ -22,6 +22,7 @@ use trodden_traffic::{Held, PolicyDecision, Reason};
 pub use self::markers::marker_at;
 pub use self::site::{AT_ONCE, Site};
 pub use self::writes::{Grant, Write, WritePermit, WriteStatus};
+use crate::controls::is_only_a_place;
 use crate::samples;
 
 /// How long something that should be there already is awaited. A search may wait for a pause in the typing.
@@ -228,7 +229,8 @@ impl Visit<'_> {
             .page()
             .target_of_control(control.number, control.area == Landmark::OwnRow, &self.site.authoring.deadline())
             .await;
-        self.read_answer::<Option<Target>>(found)?.ok_or("the control has gone".into())
+        let target = self.read_answer::<Option<Target>>(found)?.ok_or("the control has gone")?;
+        if is_only_a_place(&target) { Err("nothing tells the control from others".into()) } else { Ok(target) }
     }
 
     fn read_answer<T: serde::de::DeserializeOwned>(&self, answer: Result<Value, StepError>) -> VisitResult<T> {

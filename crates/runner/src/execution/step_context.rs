@@ -113,6 +113,7 @@ pub(crate) async fn announce(
         is_in_other_row: around.is_in_other_row,
         form: around.form,
         is_form_blank: around.is_form_blank,
+        says_create: trodden_traffic::words::CREATE.are_in(&around.name),
         enters: !entries.is_empty(),
         is_aimed: (kind == StepKind::Requests && !found_by.is_empty()) || is_users_own(execution, index, &traffic),
         ..Step::default()
@@ -151,11 +152,11 @@ pub(crate) async fn announce(
         let earlier = earlier.map(|at| traffic.policy.entered.remove(at));
         let (before, is_form_blank) =
             earlier.map_or((entry.before.clone(), entry.is_form_blank), |it| (it.before, it.is_form_blank));
-        // The page may have filled the field from another, as it does a slug from a title.
+        // The page may have filled the field from another, as it does a slug from a title, or have drawn the form again.
         let is_source = |it: &Entry| {
-            it.is_form_blank
-                && traffic.policy.ledger.is_unique(&before)
-                && trodden_traffic::text::carries(&before, &it.value)
+            let is_derived = carries(&before, &it.value);
+            let is_redrawn = entry.kind == EntryKind::Choice && it.form == entry.form && it.form != 0;
+            it.is_form_blank && traffic.policy.ledger.is_unique(&it.value) && (is_derived || is_redrawn)
         };
         let is_form_blank = is_form_blank || traffic.policy.entered.iter().any(is_source);
         traffic.policy.entered.push(Entry { before, is_form_blank, ..entry });

@@ -173,7 +173,7 @@ impl Policy {
         let subject = subject_of(sent, &mut ledger, &self.step, &self.entered);
         let may_create = self.may_create(sent, subject);
         // An old record's form may begin with an empty field too.
-        let creates = (may_create && (!sent.says(words::EDIT) || sent.says(words::CREATE)))
+        let creates = (may_create && (!sent.says(words::EDIT) || sent.says(words::CREATE) || self.step.says_create))
             || self.is_known_to_create(sent)
             || self.is_known_to_be_allotted(sent, subject);
         let is_search = self.step.kind == StepKind::Searches;

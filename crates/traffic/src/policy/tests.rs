@@ -107,6 +107,23 @@ fn where_no_id_is_shown_the_one_that_its_row_sends_is_taken_and_no_second() {
 }
 
 #[test]
+fn the_value_of_a_box_that_is_a_setting_is_no_id() {
+    for (boxes, is_id) in [
+        (&[("ids[]", "1")][..], true),
+        (&[("picked", "4")], true),
+        (&[("note[pinned]", "1"), ("note[shared]", "1")], false),
+        (&[("pinned", "1")], false),
+    ] {
+        let mut policy = own_only();
+        create(&mut policy, "POST /notes", "Note k3yk3yk3yk", "");
+        let id = boxes[0].1;
+        let boxes = Vec::from_iter(boxes.iter().map(|(name, value)| (name.to_string(), value.to_string())));
+        policy.ledger.see_row(&Row { boxes, is_listed: true, ..row("Note k3yk3yk3yk", "") }, LIST);
+        assert_eq!(goes_out(&mut policy, &format!("DELETE /notes/{id}"), ""), is_id, "{id}");
+    }
+}
+
+#[test]
 fn an_edit_that_a_password_confirms_is_no_sign_in() {
     for (line, before, is_sign_in) in
         [("POST /session", "", true), ("POST /users/5", "", false), ("POST /account", "old", false)]
@@ -141,6 +158,16 @@ fn a_form_that_came_filled_makes_no_record() {
 }
 
 #[test]
+fn a_blank_form_at_an_address_for_editing_needs_a_button_that_says_it_creates() {
+    for says_create in [false, true] {
+        let mut policy = own_only();
+        policy.begin_step(Step { says_create, ..operating() });
+        enter(&mut policy, "Ann k3yk3yk3yk", "");
+        assert_eq!(goes_out(&mut policy, "POST /edit.php?table=people", "name=Ann+k3yk3yk3yk"), says_create);
+    }
+}
+
+#[test]
 fn only_a_blank_form_adds_below_a_record_that_ends_its_address() {
     for (before, is_let_go) in [("", true), ("Old title", false)] {
         let mut policy = own_only();
@@ -156,7 +183,7 @@ fn a_message_may_give_the_kind_and_the_id_of_its_record_in_two_fields() {
         let mut policy = own_only();
         create(&mut policy, "POST /notes", "Note k3yk3yk3yk", r#"{"id": 7}"#);
         policy.begin_step(Step { page_of: Some(0), ..operating() });
-        enter(&mut policy, "Remark k3yk3yk3yk", "");
+        enter(&mut policy, "Remark k3yk3yk3yk", "Draft");
         let body = format!(r#"{{"collection": "{kind}", "item": "{id}", "text": "Remark k3yk3yk3yk"}}"#);
         assert_eq!(goes_out(&mut policy, "POST /remarks", &body), is_let_go, "{body}");
     }

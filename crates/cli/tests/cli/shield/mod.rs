@@ -2,12 +2,14 @@
 
 mod boards;
 mod notes;
+mod tours;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use self::boards::Boards;
 use self::notes::{FAR_HOST, Notes};
+use self::tours::Tours;
 use crate::support::roster::{Bug, PASSWORD, Roster};
 use crate::support::{Outcome, Project, Server, free_port, wait_until};
 
@@ -59,6 +61,10 @@ fn a_suite_spares_the_data_catches_bugs_and_is_updated_around_edits() {
     let written = &first.json()["written"];
     assert_eq!(written["suite"], "Shield: 127.0.0.1");
     assert_eq!(texts(&written["flows"], "strength").iter().find(|it| *it != "strong"), None, "{written:#}");
+    assert!(
+        texts(&written["flows"], "name").contains(&"A visitor cannot open a new contact".to_owned()),
+        "{written:#}"
+    );
     assert!(texts(&written["findings"], "problem").concat().contains("undefinedHelper"));
 
     let run_with = |bugs: &[Bug]| {
@@ -70,6 +76,7 @@ fn a_suite_spares_the_data_catches_bugs_and_is_updated_around_edits() {
         run_with(&[&of_lists[..], &[Bug::EditDropsCity, Bug::NameNotRequired, Bug::SignOutKeepsSession]].concat()),
         [
             "A contact without its required fields is refused",
+            "A search and a filter find a new contact",
             "Editing a contact keeps every field",
             "Signing out ends the session",
             "The contact list can be sorted",
@@ -129,6 +136,24 @@ fn records_inside_records_are_learnt_with_no_word_to_go_by() {
         assert_eq!(failures(&app.shield("--timeout 1s").run().exits(1)), [flow]);
     }
     assert_eq!(app.store.lock().items, before);
+}
+
+#[test]
+fn an_empty_app_gets_the_records_that_its_forms_and_lists_need() {
+    let app = Tours::open();
+    let written = app.shield("").exits(0).json()["written"].clone();
+    let log = app.project.read(".trodden/shield/tries.log");
+    assert_eq!((&written["left_behind"], app.count()), (&json!([]), 0), "{log}");
+    let is_strong = |flow: &&Value| flow["strength"] == "strong";
+    let strong = texts(&written["flows"].as_array().unwrap().iter().filter(is_strong).cloned().collect(), "name");
+    for name in [
+        "A new tour is kept until it is deleted",
+        "A new guide is sorted by its name",
+        "\"Unarchive\" on a guide lasts",
+        "A new sketch is kept until it is deleted",
+    ] {
+        assert!(strong.contains(&name.to_owned()), "{name} is not among {strong:?}\n{log}");
+    }
 }
 
 #[test]

@@ -5,8 +5,9 @@ use trodden_flow::{
 };
 use trodden_page_model::inventory::{Control, Field, Inventory};
 use trodden_project::ShieldConfig;
+use trodden_traffic::route::is_id_field;
 use trodden_traffic::text::is_free_text;
-use trodden_traffic::words::{ACCESS, DELETE, ID, OUTWARD, STATE};
+use trodden_traffic::words::{ACCESS, DELETE, OUTWARD, STATE};
 
 use super::choosing::choose;
 use super::values::{self, Format, Wording};
@@ -49,7 +50,7 @@ pub fn takes_text(field: &Field) -> bool {
     matches!(field.kind.as_str(), "text" | "textarea" | "editor" | "email" | "url")
 }
 
-fn is_chosen(field: &Field) -> bool {
+pub fn is_chosen(field: &Field) -> bool {
     matches!(field.kind.as_str(), "select" | "multiple" | "picker" | "autocomplete")
 }
 
@@ -88,7 +89,10 @@ impl Entry {
     }
 
     fn takes_words(&self) -> bool {
-        matches!(self.format(), Some(Format::Words(12..) | Format::Sentence | Format::LongWords | Format::Slug))
+        matches!(
+            self.format(),
+            Some(Format::Words(12..) | Format::Sentence | Format::LongWords | Format::Slug | Format::Host)
+        )
     }
 }
 
@@ -310,9 +314,13 @@ impl Filling {
                 || field.is_marked_invalid
                 || self.tab.is_some()
         };
-        let flagged = Vec::from_iter(page.fields().filter(|field| field.is_flagged()).filter(is_of_form));
+        let flagged = page.fields().filter(|field| field.is_flagged()).filter(is_of_form).cloned();
+        let mut flagged = Vec::from_iter(flagged);
+        if flagged.is_empty() {
+            flagged = self.named_in(&page.messages, fields);
+        }
         let mut has_changed = false;
-        for field in flagged {
+        for field in &flagged {
             let is_name = self.name_at().is_some_and(|at| self.entries[at].field.key() == field.key());
             let Some(entry) = self.entries.iter_mut().find(|entry| entry.field.key() == field.key()) else {
                 if field.kind != "radio" || !self.entries.iter().any(|entry| entry.field.name == field.name) {
@@ -333,6 +341,24 @@ impl Filling {
             has_changed |= !entry.formats.is_empty();
         }
         has_changed || self.guess(fields)
+    }
+
+    /// The fields that a complaint about the whole form names, or whose value it quotes.
+    fn named_in(&self, complaints: &[String], fields: &[Field]) -> Vec<Field> {
+        let about = |complaint: &String| {
+            let quoted = self
+                .entries
+                .iter()
+                .filter(|it| it.given.as_ref().is_some_and(|it| it.contains("{{") && complaint.contains(it)));
+            let quoted = quoted.max_by_key(|it| it.given.as_ref().map(String::len)).map(|it| &it.field);
+            let labelled =
+                fields.iter().filter(|it| !it.label.is_empty() && complaint.starts_with(&format!("{} ", it.label)));
+            let field = labelled.max_by_key(|it| it.label.len()).or(quoted)?;
+            Some(Field { error: Some(complaint.clone()), ..field.clone() })
+        };
+        let mut named = Vec::from_iter(complaints.iter().filter_map(about));
+        named.dedup_by(|a, b| a.key() == b.key());
+        named
     }
 
     /// For an app that does not say which field it minds: first every choice and file too, then only the essentials, then
@@ -366,12 +392,12 @@ impl Filling {
     }
 }
 
-/// With another value, the form would be about another record.
+/// With another value, the form would be about another record, or tie the new one to an old one.
 fn is_the_apps_id(field: &Field) -> bool {
-    !field.is_required
-        && [&field.name, &field.label]
-            .iter()
-            .any(|name| ID.has(&name.to_lowercase()) && name.len() <= 4 && name.to_lowercase() != "key")
+    let is_id = |name: &&String| {
+        is_id_field(name) && !name.to_lowercase().ends_with("key") && !name.to_lowercase().contains("slug")
+    };
+    !field.is_required && !is_chosen(field) && [&field.name, &field.label].iter().any(is_id)
 }
 
 async fn fill_plain(visit: &mut Visit<'_>, fields: Vec<(Target, String)>) -> VisitResult {

@@ -5,7 +5,7 @@ mod filling;
 mod sending;
 mod values;
 
-pub use self::filling::{Entry, Filling, holding, takes_text};
+pub use self::filling::{Entry, Filling, holding, is_chosen, takes_text};
 pub use self::sending::{Sent, await_write, click_past_popups, complaints, send};
 pub use self::values::{Format, OURS};
 pub use crate::senders::senders;

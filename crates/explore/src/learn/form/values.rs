@@ -21,6 +21,7 @@ pub enum Format {
     Letters,
     Email,
     Url,
+    Host,
     Password,
     Integer,
     Digits(usize),
@@ -47,9 +48,10 @@ const YEAR: Format = Format::Fixed("2020", "2021");
 const COLOUR: Format = Format::Fixed("#336699", "#996633");
 
 /// What a field's name, or the app's complaint about it, suggests that it takes.
-const BY_WORDS: [(&str, Format); 16] = [
+const BY_WORDS: [(&str, Format); 17] = [
     ("takes-email", Format::Email),
     ("takes-url", Format::Url),
+    ("takes-host", Format::Host),
     ("takes-moment", MOMENT),
     ("takes-future", FUTURE),
     ("takes-date", ISO_DATE),
@@ -116,10 +118,20 @@ pub fn formats(field: &Field) -> Vec<Format> {
             let by_keys = by_keys.into_iter().filter(|(mode, _)| field.hint.ends_with(mode)).map(|(_, format)| format);
             let marked = by_words(&field.hint).into_iter().filter(|format| matches!(format, Format::Fixed(..)));
             // "Project id" and "Link text" are words all the same.
-            let is_named = |text: &&String| text.split_whitespace().count() <= 3;
-            let named = [&field.label, &field.name].into_iter().filter(is_named).flat_map(|text| by_words(text));
+            let is_named = |text: &&str| text.split_whitespace().count() <= 3;
+            // A name such as `time_entry[note]` begins with what the whole form is for.
+            let name = field.name.trim_end_matches(['[', ']']).rsplit(['[', '.']).next().unwrap_or_default();
+            let named = [&*field.label, name].into_iter().filter(is_named).flat_map(by_words);
             let mut formats = Vec::from_iter(shown.into_iter().chain(by_keys).chain(named).chain(marked).take(1));
-            let others = [Format::Words(longest), Format::Slug, Format::Integer, Format::Email, ISO_DATE, Format::Url];
+            let others = [
+                Format::Words(longest),
+                Format::Slug,
+                Format::Integer,
+                Format::Email,
+                ISO_DATE,
+                Format::Url,
+                Format::Host,
+            ];
             formats.extend(others.into_iter().filter(|it| !formats.contains(it)).collect::<Vec<_>>());
             formats
         }
@@ -193,6 +205,7 @@ pub fn value(format: &Format, field: &Field, Wording { marker, is_name, is_edit 
         Format::Slug => format!("{OURS}{marker}{}", pick("", "new")),
         Format::Letters => pick("Trodden", "Troddenly"),
         Format::Email => format!("{OURS}-{marker}{new}@example.com"),
+        Format::Host => format!("{OURS}-{marker}{new}.example.com"),
         Format::Url => format!("https://example.com/{OURS}-{marker}{new}"),
         // It is like no other value of the record, which some apps insist on, and new in each run.
         Format::Password => format!("Vq7!wLz#{marker}#4HpX9$mKe2-Bd8^Tj5"),

@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
+use trodden_common::pattern;
 use trodden_page_model::inventory::{Control, Field, Form};
 use trodden_traffic::words::{self, NO, OUTWARD, SETTINGS, SUBMIT, is_about_account};
 
 use super::{DEAREST, Planner};
 use crate::address::page_key;
 use crate::controls::{self, says_create, signature};
-use crate::learn::form::{senders, takes_text};
+use crate::learn::form::{is_chosen, senders, takes_text};
 use crate::learn::graph::{Intent, Try};
 use crate::learn::kind::Kind;
 use crate::wording::Purpose;
@@ -54,7 +55,8 @@ impl Planner<'_> {
         let (likeness, depth) = (format!("form {keys} {button}"), state.scope.as_ref().map_or(0, |it| it.depth + 1));
         if let Some(kind) = &state.scope {
             self.plan_answers(kind, at, &fields);
-            if fields.iter().any(|it| it.value.contains(&kind.marker())) {
+            // A blank form may come with the record chosen as its parent.
+            if fields.iter().any(|it| it.value.contains(&kind.marker()) && !is_chosen(it)) {
                 if self.graph.claim(Some(kind), format!("edit {likeness}")) {
                     self.add(Try::Edit(fields), Intent::Edit, 0, None);
                 }
@@ -100,7 +102,7 @@ impl Planner<'_> {
         let repeats = self.graph.count(likeness).min(2) * if fields.len() > 1 { 10 } else { 3 };
         let doubt = [
             (is_of_account, 14),
-            (state.is_foreign, 8),
+            (state.is_foreign, 22),
             (button.is_empty() && !promises, 10),
             (is_lone_file && !promises, 12),
             (SETTINGS.are_in(&said) || is_about_account(&said), 8),
@@ -135,14 +137,19 @@ impl Planner<'_> {
             return;
         };
         let is_meant = state.intent == Intent::Delete || Purpose::Delete.is_served_by(button);
+        let asked = page.dialog.iter().chain(open.iter().map(|it| &it.label)).chain(&page.texts);
+        let quotes = pattern(r#"["“„«‘]\s?([^"“”«»‘’]{2,40}?)\s?["”“»’]"#);
+        let quoted = Vec::from_iter(asked.flat_map(|it| quotes.captures_iter(it)).take(2).map(|it| it[1].to_owned()));
         let shown = open
             .iter()
             .map(|it| &it.placeholder)
+            .chain(&quoted)
             .chain(&page.emphasised)
             .filter(|it| !it.is_empty() && it.split_whitespace().count() <= 3);
         let mut texts = Vec::from_iter(shown.cloned().chain(kind.filling.name().map(str::to_owned)));
         texts.sort_by_key(|text| (!text.contains(&kind.marker()), text.contains(&kind.marker()).then_some(text.len())));
-        texts.dedup();
+        let mut seen = std::collections::HashSet::new();
+        texts.retain(|text| seen.insert(text.clone()));
         for (rank, text) in
             texts.into_iter().take(if open.iter().any(|it| it.kind == "text") && is_meant { 3 } else { 1 }).enumerate()
         {

@@ -95,7 +95,9 @@ impl Planner<'_> {
             .filter_map(|link| {
                 let path = (self.address_of)(link.url.as_deref()?)?.0;
                 let (above, last) = path.trim_end_matches('/').rsplit_once('/').filter(|_| !path.contains('?'))?;
-                carries(&link.name, last).then(|| (above.to_owned(), last.to_owned()))
+                // A link such as "Projects" to /projects names a section.
+                (carries(&link.name, last) && (link.row.is_some() || !above.is_empty()))
+                    .then(|| (above.to_owned(), last.to_owned()))
             });
         let named = BTreeSet::from_iter(named);
         // What the app's menu leads to is a section, whatever else links to it.

@@ -60,7 +60,9 @@ impl Planner<'_> {
         }
         let names_record = ids_in(&path).iter().any(|id| !self.shared_ids.contains(id));
         let cost = cost + 6 * i32::from(self.graph.is_below_slug(&path) && self.graph.is_below_slug(&state.path));
-        if !self.graph.claim(None, format!("page {}", page_key(&path))) {
+        let like_it = self.graph.without_slug(&path);
+        let is_known = !self.graph.claim(None, format!("page {}", page_key(&path)));
+        if is_known || (like_it != path && !self.graph.claim(None, format!("like {}", page_key(&like_it)))) {
             if intent == Intent::Create && !(names_record && control.row.is_some()) {
                 let what = Try::Open(path, Some(control.clone()));
                 self.graph.offer_again(Task {
@@ -152,7 +154,12 @@ impl Planner<'_> {
             _ if is_settings || control.opens && is_in_row => Some(4),
             Intent::Edit => Some(7),
             _ if !control.state.is_empty() || control.opens || is_in_row => Some(9),
-            _ => Some(if changes_state { 22 } else { 14 }),
+            // Another page of the record's offers more than an unknown button does.
+            _ => Some(if changes_state {
+                22
+            } else {
+                14 + 6 * i32::from(control.url.is_none() && control.role == "link")
+            }),
         };
         let Some(url) = &control.url else {
             let form = control.form.map(|at| &state.page.forms[at]).filter(|form| form.fields.iter().any(takes_text));
@@ -184,7 +191,9 @@ impl Planner<'_> {
             || is_unlocked
             || (is_revealed && answers && agrees);
         let is_addressable = is_own && ids_in(&path).is_empty() && !acts;
-        let key = format!("page {}", page_key(&path));
+        // A link that sends another method than GET may have the address of the page that it is on.
+        let deed = if control.has_method { controls::lasting_name(control) } else { String::new() };
+        let key = format!("page {}{deed}", page_key(&path));
         let is_parents = !is_own && !is_in_row
             || (!path.contains(&kind.marker())
                 && !is_in_row
@@ -198,7 +207,7 @@ impl Planner<'_> {
             return;
         }
         let bare = page_key(&path).split(' ').next().unwrap_or_default().to_owned();
-        let variants = if intent == Intent::None && !changes_state {
+        let variants = if intent == Intent::None && !changes_state && !acts {
             5 * self.graph.count(format!("variant {} {bare}", kind.key)).min(5)
         } else {
             0
@@ -216,6 +225,7 @@ impl Planner<'_> {
         let is_for_record = self.state.page.dialog.is_some()
             || control.submits
             || words::STATE.are_in(&control.name)
+            || (SETTINGS.are_in(&control.name) && control.area != Landmark::Navigation)
             || !self.state.is_page;
         let seen = format!("seen {}", signature(control));
         let is_outside = self.graph.knows(None, &seen) && (!control.opens || control.area == Landmark::Navigation);
@@ -234,6 +244,7 @@ impl Planner<'_> {
             self.graph.knows(scope, &placed) && control.area != Landmark::OwnRow && self.state.page.dialog.is_none();
         let is_telling = intent != Intent::None
             || control.is_prominent
+            || (scope.is_some_and(|it| it.is_deletion_sought()) && SETTINGS.are_in(&control.name))
             || (scope.is_some() && !self.state.is_page && self.state.intent != Intent::None);
         if !self.is_in_other_record() {
             self.graph.claim(scope, placed);
