@@ -31,6 +31,7 @@ pub const ORDER: Words = Words("order");
 pub const PROMPT: Words = Words("prompt");
 pub const FILLER: Words = Words("filler");
 pub const STATE: Words = Words("state");
+pub const END_STATE: Words = Words("end-state");
 pub const ASIDE: Words = Words("aside");
 pub const POINTLESS: Words = Words("pointless");
 pub const OUTWARD: Words = Words("outward");

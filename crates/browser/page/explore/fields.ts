@@ -145,7 +145,10 @@ export function describeField(element: Element): Field {
     place: placeOf(element),
     hint: shorten([placeholder, ...hints].join(' '), 200),
     value: shorten(heldBy(element), 400),
-    options: options.map((option) => ({ label: squeeze(option.label), value: option.disabled ? '' : option.value })),
+    options: options.map((option) => ({
+      label: squeeze(option.label),
+      value: option.disabled || isPrompt(option) ? '' : option.value,
+    })),
     rules: Object.fromEntries(rules.map((rule) => [rule, element.getAttribute(rule) ?? ''])),
     is_required:
       element.matches('[required], [aria-required=true]') ||
@@ -159,7 +162,13 @@ export function describeField(element: Element): Field {
   };
 }
 
+/** A first option that stands for no choice, though it has a value. */
+function isPrompt(option: HTMLOptionElement | undefined): boolean {
+  return option?.index === 0 && (option.value === '-1' || /^\s*[-—]+(.*[-—])?\s*$/.test(option.label));
+}
+
 function heldBy(element: Element): string {
+  if (element instanceof HTMLSelectElement && isPrompt(element.selectedOptions[0])) return '';
   if (element instanceof HTMLIFrameElement) return squeeze(editorIn(element)?.textContent ?? '');
   if (checkedState(element) !== undefined) return String(checkedState(element));
   if (element.matches('[type=password]')) return '';

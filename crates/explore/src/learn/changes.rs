@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use trodden_flow::{ElementCheck, ElementState, Expect, Step, Target};
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
+use trodden_traffic::text::carries;
 use trodden_traffic::words::{STATE, YES};
 
 use super::form::holding;
@@ -37,6 +38,12 @@ impl Worker<'_> {
         let is_answer =
             control.is_some_and(|it| YES.are_in(&it.name) && !STATE.are_in(&it.name)) && !task.state.is_page;
         let name = if is_answer { task.state.opener.clone() } else { control.map(lasting_name).unwrap_or_default() };
+        let chosen = match &task.what {
+            Try::Press(_, answers) => answers.iter().find(|(it, _)| it.kind == "radio" || !it.options.is_empty()),
+            _ => None,
+        };
+        let name =
+            chosen.map_or(name, |(field, value)| if field.kind == "radio" { &field.label } else { value }.clone());
         let Some(check) = self.see_change(kind, &base, control).await? else {
             return Ok(Finding("changes nothing that shows".into(), false));
         };
@@ -53,7 +60,9 @@ impl Worker<'_> {
             // A question is asked in a state of its own, and what asks it is in the one before.
             let asking = task.state.from.as_ref().filter(|_| is_answer);
             let offering = asking.and_then(|it| Some((it, it.page.controls.iter().find(|it| it.name == name)?)));
-            if let Some((state, pressed)) = offering.or(control.map(|it| (&task.state, it))) {
+            if let Some((state, pressed)) =
+                offering.or(control.map(|it| (&task.state, it))).filter(|_| chosen.is_none())
+            {
                 let (state, what) = (Rc::clone(state), Try::Revert(pressed.clone(), steps.clone()));
                 let cost = task.cost + if STATE.are_in(&name) { 4 } else { 20 };
                 self.learner.graph.borrow_mut().add(Task {
@@ -133,6 +142,11 @@ impl Worker<'_> {
         {
             signs.push(Expect::visible(self.visit.target_of(&on_page(new, base.is_list)).await?));
         }
+        // "Archive" is a part of "Unarchive".
+        let is_pressed_back = |it: &&Control| pressed.is_some_and(|old| carries(&old.name, &it.name));
+        if let Some(new) = after.controls.iter().filter(is_about).filter(is_named).find(is_pressed_back) {
+            signs.push(Expect::visible(self.visit.target_of(&on_page(new, base.is_list)).await?.exact()));
+        }
         let changed = after
             .fields()
             .filter(|field| before.fields().any(|old| old.key() == field.key() && old.value != field.value));
@@ -143,7 +157,7 @@ impl Worker<'_> {
         );
         let row = after.own_row.as_ref().filter(|_| base.is_list);
         let was_there = |text: &str| match before.own_row.as_ref().filter(|_| base.is_list) {
-            Some(row) => row.text.contains(text),
+            Some(row) => row.text.to_lowercase().contains(&text.to_lowercase()),
             None => before.texts.iter().any(|old| old.to_lowercase().contains(&text.to_lowercase())),
         };
         let is_lasting =

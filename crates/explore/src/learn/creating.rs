@@ -334,6 +334,7 @@ impl Worker<'_> {
         );
         let mut filling = Filling::for_creating(&fields, 0, self.learner.site.config());
         let noun = noun_of(&task.state, &button.name, &[], Some(&made.shape));
+        self.visit.permit_with(WritePermit::OwnRecords, &grant);
         let sent = if filling.has_marker() {
             Some(send(&mut self.visit, &mut filling, (Some(&page), &blank, &fields), 0).await?)
         } else {

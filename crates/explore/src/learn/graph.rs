@@ -243,7 +243,7 @@ impl Graph {
             let misses = self.misses.get(&key_of(task.state.scope.as_ref())).map_or(0, |it| it.as_secs() as i32);
             let is_there = at.is_some_and(|at| Rc::ptr_eq(at, &task.state)) || matches!(task.what, Try::Open(..));
             // A form is what the search is for, however long it has been in vain.
-            let changes_state = matches!(&task.what, Try::Press(it, _) if STATE.are_in(&it.name) && !chain.is_empty());
+            let changes_state = matches!(&task.what, Try::Press(it, answers) if (STATE.are_in(&it.name) || !answers.is_empty()) && !chain.is_empty());
             let fatigue = if matches!(task.what, Try::Open(..) | Try::Press(..)) && !changes_state {
                 misses / if chain.is_empty() { 8 } else { 2 }
             } else {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use trodden_common::pattern;
 use trodden_flow::template::placeholder;
-use trodden_flow::{Action, Step, Store, StoreFrom, Target, fs};
+use trodden_flow::{Action, Condition, Expect, Step, Store, StoreFrom, Target, Text, fs};
 use trodden_traffic::route::{is_id, is_id_field, is_number};
 
 use super::kind::Kind;
@@ -35,7 +35,8 @@ pub fn new_ids(path: &str, form: &str, stem: &str) -> Vec<StoredId> {
     let old = Vec::from_iter(parts_of(form).into_iter().map(|(at, before)| (&form[at], before)));
     let is_new = |(at, before): &(std::ops::Range<usize>, &str)| {
         let part = &path[at.clone()];
-        is_id(&pattern(r"\{\{\w+\}\}").replace_all(part, "")) && !old.contains(&(part, before))
+        let is_sentence = part.contains(['%', '+']);
+        !is_sentence && is_id(&pattern(r"\{\{\w+\}\}").replace_all(part, "")) && !old.contains(&(part, before))
     };
     let stored = |(number, (at, before)): (usize, (std::ops::Range<usize>, &str))| {
         // The form's own address must not match, since the page may still have that.
@@ -70,13 +71,17 @@ pub fn variable_stem(noun: &str, parent: Option<&Rc<Kind>>) -> String {
 }
 
 impl StoredId {
-    /// It reads the id off a link, or else off the page's address.
-    pub fn step(&self, link: Option<&Target>) -> Step {
+    /// They read the id off a link, or else off the page's address, which is first expected to have one.
+    pub fn steps(&self, link: Option<&Target>) -> Vec<Step> {
         let store = match link {
             Some(link) => Store { attribute: Some("href".into()), ..Store::text(link, &self.variable) },
             None => Store { from: StoreFrom::Url, variable: self.variable.clone(), ..Store::default() },
         };
-        Action::Store(Store { pattern: Some(self.pattern.clone()), ..store }).into()
+        let has_id = link.is_none().then(|| Expect::that(Condition::Url(Text::pattern(self.pattern.clone()))).into());
+        has_id
+            .into_iter()
+            .chain([Action::Store(Store { pattern: Some(self.pattern.clone()), ..store }).into()])
+            .collect()
     }
 
     /// The path with the placeholder where it has the id, which is `value` just now. A short number may be any record's, so

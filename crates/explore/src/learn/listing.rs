@@ -10,6 +10,7 @@ use trodden_traffic::route::is_id;
 
 use super::kind::{Kind, Listing, Place, Sibling};
 use super::worker::{Finding, Worker};
+use crate::controls::is_of_other_run;
 use crate::filters::{self, Filter, FilterControl};
 use crate::searching::type_search;
 use crate::visit::{VisitResult, WritePermit, marker_at, outcome, passed};
@@ -29,7 +30,7 @@ impl Worker<'_> {
         self.follow(&list.checked()).await?;
         let page = self.visit.look().await?;
         for filter in filters::find(&page).iter().take(MOST_FILTERS) {
-            listing.filters.extend(passed(self.check_filter(list, filter).await)?.unwrap_or_default());
+            listing.filters.extend(passed(self.check_filter(kind, list, filter).await)?.unwrap_or_default());
         }
         listing.order = passed(self.check_order(kind, &page).await)?;
         let found = listing.checks().join(", ");
@@ -62,7 +63,7 @@ impl Worker<'_> {
     }
 
     /// One choice keeps it, and another drops it.
-    async fn check_filter(&mut self, list: &Place, filter: &Filter<'_>) -> VisitResult<Vec<Step>> {
+    async fn check_filter(&mut self, kind: &Kind, list: &Place, filter: &Filter<'_>) -> VisitResult<Vec<Step>> {
         let (mut keeping, mut dropping) = (None, None);
         for choice in choices_of(filter).into_iter().take(MOST_CHOICES) {
             self.visit.cut();
@@ -70,7 +71,10 @@ impl Worker<'_> {
             self.visit.replay_within(&[choice], crate::visit::brief()).await?;
             let page = self.visit.glance().await?;
             let has_more = page.controls_for(Purpose::NextPage).any(|it| !it.is_disabled);
-            if self.visit.expect_now(list.shown.clone()).await? {
+            // Without its search, a long list may have the record on a later page tomorrow.
+            if list.steps != kind.to_list && !page.url.contains(&kind.marker()) {
+                break;
+            } else if self.visit.expect_now(list.shown.clone()).await? {
                 keeping = keeping.or(Some(self.visit.cut()));
             } else if page.status < 400 && !has_more && self.visit.expect_now(list.gone.clone()).await? {
                 dropping = dropping.or(Some(self.visit.cut()));
@@ -84,7 +88,10 @@ impl Worker<'_> {
 
     /// For a list that is too short to have an order: a second record gives it one.
     async fn check_order(&mut self, kind: &Rc<Kind>, page: &Inventory) -> VisitResult<Sibling> {
-        let table = page.list().filter(|it| it.keys.texts.len() == 1).ok_or("it has other records")?;
+        let table = page
+            .list()
+            .filter(|it| it.keys.texts.iter().filter(|it| !is_of_other_run(it)).count() == 1)
+            .ok_or("it has other records")?;
         let column = table.columns.iter().find(|it| it.texts.concat().contains(&kind.marker()) && it.sorter.is_some());
         let (cells, sorter) = column
             .and_then(|it| Some((&it.cells, it.sorter.as_ref()?)))

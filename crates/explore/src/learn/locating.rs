@@ -179,7 +179,7 @@ impl Worker<'_> {
             (!ids.is_empty())
                 .then(|| link.map_or(shown, |(_, link)| Expect::visible(link.clone())).into())
                 .into_iter()
-                .chain(ids.iter().map(|id| id.step(link.map(|it| it.1)))),
+                .chain(ids.iter().flat_map(|id| id.steps(link.map(|it| it.1)))),
         );
         for step in steps {
             if self.visit.attempt(step, Some(crate::visit::brief())).await?.is_err() {

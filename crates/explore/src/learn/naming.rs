@@ -7,6 +7,7 @@ use trodden_traffic::text::words_of;
 use trodden_traffic::words::{CREATE, FILLER, SAVE, SHOW, SUBMIT};
 
 use super::graph::State;
+use super::kind::Kind;
 use crate::address::subject_of;
 
 /// "book" of "Add a new book". Absent unless the text says that it makes one.
@@ -15,6 +16,7 @@ fn named_in(text: &str) -> Option<String> {
         words_of(text.split(['|', '·', '‹', '—', '–', ':', '(']).next().unwrap_or_default().split(" - ").next()?);
     let is_noun = |word: &&String| ![CREATE, SAVE, FILLER].iter().any(|list| list.has(word));
     let (before, after) = words.split_at(words.iter().position(|word| CREATE.has(word))?);
+    let before = before.split_first().filter(|(verb, _)| SUBMIT.has(verb)).map_or(before, |(_, rest)| rest);
     let nouns = [after, before].map(|words| Vec::from_iter(words.iter().filter(is_noun).cloned()));
     let nouns = nouns.into_iter().find(|nouns| !nouns.is_empty())?;
     (nouns.len() <= 2 && !text.contains("{{")).then(|| nouns.join(" "))
@@ -53,6 +55,10 @@ pub fn noun_of(state: &Rc<State>, button: &str, labels: &[&str], shape: Option<&
             let others = by_write().into_iter().chain(by_button()).chain(subject_of(&state.path)).chain(by_heading());
             others.into_iter().find(is_plain)
         });
+    // A form that adds a remark to a record may go to an address that names only the record.
+    let is_parents = |noun: &String| state.scope.iter().flat_map(Kind::chain).any(|it| it.noun == singular(noun));
+    let by_label = || labels.iter().flat_map(|it| words_of(it)).find(|it| SUBMIT.has(it) && !CREATE.has(it));
+    let noun = noun.map(|noun| if is_parents(&noun) && is_inline { by_label().unwrap_or(noun) } else { noun });
     noun.map_or("record".into(), |noun| if noun.is_ascii() { singular(&noun) } else { noun })
 }
 
@@ -69,6 +75,7 @@ mod tests {
             ("New weather station | Admin", Some("weather station")),
             ("Start a new project", Some("project")),
             ("Add New", None),
+            ("Submit New Entry", None),
             ("The station list", None),
         ] {
             assert_eq!(named_in(text).as_deref(), noun, "{text}");

@@ -104,9 +104,10 @@ impl Worker<'_> {
         let is_list = scope.as_ref().is_some_and(|kind| {
             let is_about_it =
                 page.is_titled || kind.is_named_in(&path) || page.fields().any(|it| it.value.contains(&kind.marker()));
+            let is_parents = !kind.is_named_in(&path) && kind.parent.as_ref().is_some_and(|it| it.is_named_in(&path));
             !is_about_it
                 && task.intent == Intent::None
-                && (has_other_ids || page.list().is_some_and(|it| it.keys.texts.len() > 1))
+                && (has_other_ids || is_parents || page.list().is_some_and(|it| it.keys.texts.len() > 1))
         });
         let opener = link.map(|it| it.name.clone()).unwrap_or_default();
         let state = State {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use trodden_flow::{Action, Step, fs};
-use trodden_traffic::words::STATE;
+use trodden_traffic::words::{END_STATE, STATE};
 
 use super::plan::{Draft, Part, Topic, capitalised};
 use crate::learn::{Change, Deletion, Kind};
@@ -62,6 +62,10 @@ pub fn parts_of(kind: Option<&Rc<Kind>>) -> Vec<Part> {
     kind.map(Kind::chain).unwrap_or_default().iter().map(part).collect()
 }
 
+fn names_state(action: &str) -> bool {
+    STATE.are_in(action) || END_STATE.are_in(action)
+}
+
 pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
     // Each run would add to somebody's record.
     if kind.chain().iter().any(|it| it.is_in_old_record && it.deleting().is_none()) {
@@ -101,7 +105,11 @@ pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
             // What it was made in is removed by that part's cleanup, or else here.
             let around =
                 kind.chain().into_iter().rev().skip(1).filter(|it| !kind.goes_with_parent() && !it.goes_with_parent());
-            let around = Vec::from_iter(around.filter_map(|it| it.deleting()).flatten());
+            let checked = |it: Rc<Kind>| match &it.learnt.borrow().deletion {
+                Deletion::Known { steps, check } => [&steps[..], check].concat(),
+                _ => Vec::new(),
+            };
+            let around = Vec::from_iter(around.flat_map(checked));
             let goal = "After a reload it has what was entered, and once it is deleted it is gone";
             let name = format!("a new {title} is kept until it is deleted");
             let stretches = [&readings[..], &[steps, check, &around]].concat();
@@ -150,8 +158,8 @@ pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
             draft(Topic::Actions, action, name, "What the control changes is there after a reload", &[&change.steps]);
         // The first change of state is as everyday as an edit.
         let is_first =
-            learnt.changes.iter().filter_map(|it| it.action.as_ref()).find(|it| STATE.are_in(it)) == Some(action);
-        let gain = if is_first { 15 } else { 5 * i32::from(STATE.are_in(action)) };
+            learnt.changes.iter().filter_map(|it| it.action.as_ref()).find(|it| names_state(it)) == Some(action);
+        let gain = if is_first { 15 } else { 5 * i32::from(names_state(action)) };
         drafts.push(Draft { rank: draft.rank - gain, ..draft });
     }
     if !learnt.listing.checks().is_empty() {

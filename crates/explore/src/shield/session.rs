@@ -175,7 +175,12 @@ async fn guard_of_own(app: &Explored, sign_in: &SignIn, kind: &Kind) -> VisitRes
         visitor.replay(&opening(path)).await?;
         let refused = visitor.look().await?;
         refuse_at_rate_limit(&visitor, &refused)?;
-        refusal_of(app, sign_in, path, (&page, &refused), place.gone.clone(), &mut visitor).await
+        // The field that holds its name may be called like one of the sign-in form's.
+        let absence = match refused.asks_password() {
+            true => Expect::count(&Target::by_text(kind.marker()), 0),
+            false => place.gone.clone(),
+        };
+        refusal_of(app, sign_in, path, (&page, &refused), absence, &mut visitor).await
     };
     let guarded = guarded.await;
     member.permit(WritePermit::OwnRecords);

@@ -100,7 +100,9 @@ impl Verifier<'_> {
                 }
                 Some((Verdict::Cancelled, _)) if !self.cancel.is_cancelled() => Some(OUT_OF_TIME.to_owned()),
                 // What was taken for the control's effect is there without it.
-                _ if matches!(flow.topic, Topic::Actions | Topic::Buttons) && strength == Some(Strength::Weak) => {
+                _ if matches!(flow.topic, Topic::Actions | Topic::Buttons | Topic::Validation)
+                    && strength == Some(Strength::Weak) =>
+                {
                     Some("nothing on the page shows what it does".to_owned())
                 }
                 _ => None,

@@ -152,12 +152,9 @@ pub(crate) async fn announce(
         let earlier = earlier.map(|at| traffic.policy.entered.remove(at));
         let (before, is_form_blank) =
             earlier.map_or((entry.before.clone(), entry.is_form_blank), |it| (it.before, it.is_form_blank));
-        // The page may have filled the field from another, as it does a slug from a title, or have drawn the form again.
-        let is_source = |it: &Entry| {
-            let is_derived = carries(&before, &it.value);
-            let is_redrawn = entry.kind == EntryKind::Choice && it.form == entry.form && it.form != 0;
-            it.is_form_blank && traffic.policy.ledger.is_unique(&it.value) && (is_derived || is_redrawn)
-        };
+        // The page may have filled the field from another, as it does a slug from a title.
+        let is_source =
+            |it: &Entry| it.is_form_blank && traffic.policy.ledger.is_unique(&it.value) && carries(&before, &it.value);
         let is_form_blank = is_form_blank || traffic.policy.entered.iter().any(is_source);
         traffic.policy.entered.push(Entry { before, is_form_blank, ..entry });
     }

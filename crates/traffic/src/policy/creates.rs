@@ -23,7 +23,9 @@ impl Policy {
             _ if self.refused_record(sent).is_some() => true,
             _ => {
                 let is_unreadable = !message.body.is_empty() && sent.fields.len() <= 1;
-                typed.iter().all(|it| it.is_form_blank)
+                // A choice may be on a later page of the form, or in one that was drawn again with the texts in it.
+                let is_named = typed.iter().any(|it| self.ledger.is_unique(&it.value) && sent.carries(&it.value));
+                typed.iter().all(|it| it.is_form_blank || (is_named && it.kind == EntryKind::Choice))
                     && (is_unreadable || typed.iter().any(|it| sent.carries(&it.value)))
             }
         };

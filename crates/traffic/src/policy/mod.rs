@@ -169,6 +169,9 @@ impl Policy {
         // Storage goes with the browser's context, and can harm nobody.
         let Some(url) = url else { return PolicyDecision::Writes };
 
+        // The pages of a form may each be a form of their own, of which the last sends what all have taken.
+        let is_sent_along = |it: &&mut Entry| self.ledger.is_unique(&it.value) && sent.carries(&it.value);
+        self.entered.iter_mut().filter(is_sent_along).for_each(|entry| entry.form = 0);
         let mut ledger = self.ledger.clone();
         let subject = subject_of(sent, &mut ledger, &self.step, &self.entered);
         let may_create = self.may_create(sent, subject);

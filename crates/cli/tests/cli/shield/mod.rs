@@ -76,7 +76,6 @@ fn a_suite_spares_the_data_catches_bugs_and_is_updated_around_edits() {
         run_with(&[&of_lists[..], &[Bug::EditDropsCity, Bug::NameNotRequired, Bug::SignOutKeepsSession]].concat()),
         [
             "A contact without its required fields is refused",
-            "A search and a filter find a new contact",
             "Editing a contact keeps every field",
             "Signing out ends the session",
             "The contact list can be sorted",
@@ -86,7 +85,9 @@ fn a_suite_spares_the_data_catches_bugs_and_is_updated_around_edits() {
     );
     assert_eq!(run_with(&[Bug::DeleteDoesNothing]), ["A new contact is kept until it is deleted"]);
     let lost = run_with(&[Bug::AddNotSaved, Bug::SearchIgnored]);
-    for name in ["A new contact is kept until it is deleted", "Search narrows the contact list"] {
+    for name in
+        ["A new contact is kept until it is deleted", "A search finds a new contact", "Search narrows the contact list"]
+    {
         assert!(lost.contains(&name.to_owned()), "{lost:?}");
     }
     // Not even with a search that shows every record does a cleanup take another.
@@ -148,12 +149,14 @@ fn an_empty_app_gets_the_records_that_its_forms_and_lists_need() {
     let strong = texts(&written["flows"].as_array().unwrap().iter().filter(is_strong).cloned().collect(), "name");
     for name in [
         "A new tour is kept until it is deleted",
-        "A new guide is sorted by its name",
+        "A filter finds a new guide",
         "\"Unarchive\" on a guide lasts",
         "A new sketch is kept until it is deleted",
     ] {
         assert!(strong.contains(&name.to_owned()), "{name} is not among {strong:?}\n{log}");
     }
+    let listing = app.project.read("flows/guide/a-filter-finds-a-new-guide.flow.yaml");
+    assert!(listing.contains("sorted: ascending") && listing.contains("sorted: descending"), "{listing}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use axum::routing::{get, patch};
+use axum::routing::get;
 use axum::{Json, Router};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -25,9 +25,11 @@ onload = () => draw();
 const GUIDES: &str = "<main><h1>Guides</h1>
 <form onsubmit=\"change('guides', 'POST', { name: this.who.value }); this.reset(); return false\">
 <div><span>Name</span><div><input name=who></div></div><button>Add guide</button></form>
+<form><label>Show <select id=show onchange=draw()><option value>Any<option>here<option>away</select></label></form>
 <table><thead><tr><th><button onclick='way = way > 0 ? -1 : 1; draw()'>Name</button><th>Actions<tbody></table></main><script>
 let way = 0;
-const draw = async () => $('tbody').innerHTML = (await api('guides')).sort((a, b) => way * a.name.localeCompare(b.name)).map((it) =>
+const draw = async () => $('tbody').innerHTML = (await api('guides')).filter((it) => show.value !== (it.away ? 'here' : 'away'))
+  .sort((a, b) => way * a.name.localeCompare(b.name)).map((it) =>
   `<tr><td>${it.name}<td><button onclick=\"change('guides/${it.id}', 'PATCH', { away: ${!it.away} })\">
   ${it.away ? 'Unarchive' : 'Archive'}</button>${remove(`guides/${it.id}`)}`).join('');
 </script>";
@@ -80,7 +82,7 @@ impl Tours {
         let store = Arc::<Mutex<Store>>::default();
         let routes = Router::new()
             .route("/api/{kind}", get(list).post(add))
-            .route("/api/{kind}/{id}", patch(edit).delete(remove));
+            .route("/api/{kind}/{id}", get(show).patch(edit).delete(remove));
         let server = Server::with(routes.with_state(Arc::clone(&store)));
         for (path, page) in [("/", GUIDES), ("/tours", TOURS), ("/tours/new", NEW_TOUR), ("/sketches", SKETCHES)] {
             server.set_page(path, &format!("{FRAME}{page}"));
@@ -100,6 +102,10 @@ impl Tours {
 
 async fn list(store: Shared, Path(kind): Path<String>) -> Json<Value> {
     Json(store.lock().records.iter().filter(|(key, _)| key.0 == kind).map(|(_, it)| it.clone()).collect())
+}
+
+async fn show(store: Shared, Path(key): Path<(String, u32)>) -> Result<Json<Value>, StatusCode> {
+    store.lock().records.get(&key).cloned().map(Json).ok_or(StatusCode::NOT_FOUND)
 }
 
 async fn add(store: Shared, Path(kind): Path<String>, Json(mut record): Json<Value>) -> (StatusCode, Json<Value>) {

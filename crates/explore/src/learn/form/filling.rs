@@ -6,7 +6,7 @@ use trodden_flow::{
 use trodden_page_model::inventory::{Control, Field, Inventory};
 use trodden_project::ShieldConfig;
 use trodden_traffic::route::is_id_field;
-use trodden_traffic::text::is_free_text;
+use trodden_traffic::text::{is_free_text, mentions};
 use trodden_traffic::words::{ACCESS, DELETE, OUTWARD, STATE};
 
 use super::choosing::choose;
@@ -353,7 +353,9 @@ impl Filling {
             let quoted = quoted.max_by_key(|it| it.given.as_ref().map(String::len)).map(|it| &it.field);
             let labelled =
                 fields.iter().filter(|it| !it.label.is_empty() && complaint.starts_with(&format!("{} ", it.label)));
-            let field = labelled.max_by_key(|it| it.label.len()).or(quoted)?;
+            let mentioned = fields.iter().filter(|it| it.label.len() > 3 && mentions(complaint, &it.label));
+            let field =
+                labelled.max_by_key(|it| it.label.len()).or(quoted).or(mentioned.max_by_key(|it| it.label.len()))?;
             Some(Field { error: Some(complaint.clone()), ..field.clone() })
         };
         let mut named = Vec::from_iter(complaints.iter().filter_map(about));

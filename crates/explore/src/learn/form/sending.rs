@@ -68,8 +68,12 @@ pub async fn send(
             page = visit.glance().await?;
         }
         fields.extend(new);
-        let is_saved = marked_write(visit, 0).is_some();
         let earlier = closed.filter(|_| number == 0).unwrap_or(&before);
+        // A form that has no likely button may save itself.
+        if senders(earlier, &page, &fields).first().is_none_or(|(rank, _)| *rank > 4) {
+            visit.outlast_timers(LONGEST_AUTOSAVE, || marked_write(visit, 0).is_some()).await;
+        }
+        let is_saved = marked_write(visit, 0).is_some();
         // A file may be stored as soon as it is chosen.
         let is_done = is_saved && !filling.is_staged && filling.entries.iter().all(|it| it.field.kind == "file");
         let mut buttons = senders(earlier, &page, &fields);
@@ -207,9 +211,12 @@ async fn verdict(
     };
     let (was_held, is_held, mut was_put_off) = (holds_entries(before), holds_entries(&after), false);
     let is_complaint = |field: &Field| {
-        field.is_flagged()
-            && (field.is_refused_by_browser
-                || !before.fields().any(|old| old.key() == field.key() && old.error == field.error && old.is_flagged()))
+        let mut earlier = before.fields().filter(|old| old.key() == field.key());
+        // A browser minds the required fields of a form's next page before anybody could fill them.
+        match field.is_refused_by_browser {
+            true => earlier.next().is_some(),
+            false => field.is_flagged() && !earlier.any(|old| old.error == field.error && old.is_flagged()),
+        }
     };
     if marked_write(visit, from).is_none() && !after.fields().any(is_complaint) {
         // A form that has closed may be sent only after a delay, and one that has not may still be at work.

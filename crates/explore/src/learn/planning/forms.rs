@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use trodden_common::pattern;
 use trodden_page_model::inventory::{Control, Field, Form};
-use trodden_traffic::words::{self, NO, OUTWARD, SETTINGS, SUBMIT, is_about_account};
+use trodden_traffic::words::{self, END_STATE, NO, OUTWARD, SETTINGS, SUBMIT, is_about_account};
 
 use super::{DEAREST, Planner};
 use crate::address::page_key;
@@ -55,6 +55,7 @@ impl Planner<'_> {
         let (likeness, depth) = (format!("form {keys} {button}"), state.scope.as_ref().map_or(0, |it| it.depth + 1));
         if let Some(kind) = &state.scope {
             self.plan_answers(kind, at, &fields);
+            self.plan_end_state(kind, &fields);
             // A blank form may come with the record chosen as its parent.
             if fields.iter().any(|it| it.value.contains(&kind.marker()) && !is_chosen(it)) {
                 if self.graph.claim(Some(kind), format!("edit {likeness}")) {
@@ -109,6 +110,25 @@ impl Planner<'_> {
         ];
         let cost = repeats + doubt.iter().filter(|(holds, _)| *holds).map(|(_, cost)| cost).sum::<i32>();
         self.add(Try::Create(fields), Intent::Create, cost, None);
+    }
+
+    /// A record may be closed by a choice in a form, and by no button of its own.
+    fn plan_end_state(&mut self, kind: &Rc<Kind>, fields: &[Field]) {
+        let page = &self.state.page;
+        let says_end = |text: &&String| END_STATE.are_in(text) && text.split_whitespace().count() <= 2;
+        let choice = |field: &Field| match field.kind.as_str() {
+            "radio" if field.value == "false" => Some(&field.label).filter(says_end).map(|_| "true".to_owned()),
+            _ => field.options.iter().filter(|it| it.value != field.value).map(|it| &it.label).find(says_end).cloned(),
+        };
+        let answer = fields.iter().find_map(|field| Some((field.clone(), choice(field)?)));
+        let button = senders(page, page, fields).first().filter(|(rank, _)| *rank <= 3).map(|(_, it)| (*it).clone());
+        let is_about_it = self.state.intent != Intent::Create && !self.state.is_list;
+        if let Some((answer, button)) = answer.zip(button).filter(|_| is_about_it)
+            && !self.graph.knows(Some(kind), &format!("end state {}", answer.0.key()))
+        {
+            self.graph.claim(Some(kind), format!("end state {}", answer.0.key()));
+            self.add(Try::Press(button, vec![answer]), Intent::None, 2, None);
+        }
     }
 
     /// A question before deleting may want the record's name, a word that it shows, a password or a tick.

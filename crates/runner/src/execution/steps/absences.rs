@@ -17,9 +17,9 @@ pub async fn expect(execution: &mut Execution<'_>, index: usize, expect: &Expect
     check(execution, expect, deadline).await?;
     let (page, acted) = (execution.page(), execution.user_context().acted);
     if execution.plan.expects_lasting_absence(index) {
-        if page.await_answers(acted, deadline).await? {
-            check_again(execution, expect, deadline).await?;
-        }
+        // The last answer may have been drawn just after the first look, with nothing left to wait for.
+        page.await_answers(acted, deadline).await?;
+        check_again(execution, expect, deadline).await?;
         execution.user_context_mut().absences.push((index, expect.clone()));
     }
     let next = execution.plan.after_expectation(index);
