@@ -66,6 +66,10 @@ fn a_column_has_every_row_and_has_to_be_there() {
                 "expect: { column: Team, in: { role: row, text: closed }, equals: Red }",
             ],
         ),
+        Case::new(
+            "<table><thead><tr><th>Team<th>State<td><button aria-label=More></button><tbody><tr><td>Red<td>open<tr><td>None</table>",
+            &["expect: { column: Team, texts: [Red] }"],
+        ),
         Case::new(table, &["expect: { column: Status, has_not_text: open, count: 0 }"])
             .fails("no table has that column"),
         Case::new(table, &["expect: { column: Status, count: 0 }"]),

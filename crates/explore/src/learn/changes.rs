@@ -44,7 +44,12 @@ impl Worker<'_> {
         };
         let name =
             chosen.map_or(name, |(field, value)| if field.kind == "radio" { &field.label } else { value }.clone());
-        let Some(check) = self.see_change(kind, &base, control).await? else {
+        let mut check = self.see_change(kind, &base, control).await?;
+        // A state may show only in the record's row.
+        if let Some(list) = self.list_of(kind).filter(|_| check.is_none() && !base.is_list && write.is_some()) {
+            check = self.see_change(kind, &list, None).await?;
+        }
+        let Some(check) = check else {
             return Ok(Finding("changes nothing that shows".into(), false));
         };
         self.held.last_mut().into_iter().for_each(|it| it.is_changed = true);
@@ -76,6 +81,12 @@ impl Worker<'_> {
             self.keep_change(kind, Change { action: Some(name), key, fields: Vec::new(), steps }).await?;
         }
         Ok(Finding(format!("changes the record: {sign}"), true))
+    }
+
+    /// As it was when the kind's first record was new.
+    pub fn list_of(&self, kind: &Kind) -> Option<Rc<State>> {
+        let is_it = |it: &&Rc<State>| it.is_list && it.scope.as_ref().is_some_and(|it| it.key == kind.key);
+        self.learner.graph.borrow().states.iter().find(is_it).cloned()
     }
 
     /// Only if the record can still be removed after it.

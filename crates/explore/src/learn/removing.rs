@@ -104,14 +104,7 @@ impl Worker<'_> {
         let is_view = |it: &&Control| {
             it.row.is_none() && !it.is_row_action && !it.has_method && it.name.split_whitespace().count() <= 3
         };
-        let earlier = self
-            .learner
-            .graph
-            .borrow()
-            .states
-            .iter()
-            .find(|it| it.is_list && it.scope.as_ref().is_some_and(|it| it.key == kind.key))
-            .cloned();
+        let earlier = self.list_of(kind);
         let is_new = |it: &Control| {
             earlier.as_ref().is_some_and(|state| !state.page.controls.iter().any(|old| is_same(old, it)))
         };

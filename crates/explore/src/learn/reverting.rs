@@ -19,11 +19,14 @@ impl Worker<'_> {
     /// `changing` has changed the record by `pressed`, which the task's state offers. The control that has come in its place
     /// is tried.
     pub async fn revert(&mut self, task: &Task, pressed: &Control, changing: &[Step]) -> VisitResult<Finding> {
-        let (state, base) = (&task.state, task.state.base());
+        let state = &task.state;
         let kind = state.scope.as_ref().ok_or("there is no record")?;
         self.held.last_mut().into_iter().for_each(|it| it.is_changed = true);
         self.visit.cut();
         let changed = self.follow(changing).await?;
+        // It shows where the change has.
+        let list = self.list_of(kind).filter(|it| Some(&it.path) == self.path_of(&changed.url).as_ref());
+        let base = list.unwrap_or_else(|| state.base());
         self.unchanged = Some((base.clone(), changed));
         let page = self.follow(&state.route).await?;
         let is_inverse = |it: &&Control| {

@@ -79,7 +79,7 @@ pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
     let draft = |topic: Topic, what: &str, name: String, goal: &str, stretches: &[&[Step]]| Draft {
         key: key_of(kind, what),
         parts: parts_of(Some(kind)),
-        rank: topic.rank() + kind.cost.min(25),
+        rank: topic.rank() + (kind.cost / 2).min(14),
         // Each flow has records of its own, so only those that share a list of the app's take turns.
         writes: vec![area.clone()],
         reads: reads.clone(),

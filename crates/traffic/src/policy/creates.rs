@@ -108,7 +108,9 @@ impl Policy {
         let Subject::Own(at) = subject else { return PolicyDecision::Writes };
         for entry in typed {
             let markers = &self.ledger.records[at].markers;
-            let renames = markers.iter().any(|marker| carries(&entry.before, marker));
+            // One that a button has made gets its first name so.
+            let renames = markers.iter().any(|marker| carries(&entry.before, marker))
+                || (markers.is_empty() && self.ledger.is_unique(&entry.value));
             if renames && !markers.contains(&entry.value) {
                 self.ledger.records[at].markers.insert(0, entry.value);
             }

@@ -9,7 +9,7 @@ use trodden_traffic::words::UNDO;
 use trodden_traffic::{Channel, route};
 use url::Url;
 
-use super::{Filling, takes_text};
+use super::{Filling, holding, takes_text};
 use crate::controls::{self, is_avoided};
 use crate::senders::{is_offered_anew, senders};
 use crate::visit::{Visit, VisitError, VisitResult, Write, WriteStatus, brief, passed};
@@ -43,7 +43,7 @@ pub async fn send(
         blank.fields().any(|it| it.target == entry.field.target || it.key() == entry.field.key())
     };
     // Those of later pages are filled in when they come up.
-    let later = Vec::from_iter(filling.entries.extract_if(.., |entry| !on_page(entry)));
+    let mut later = Vec::from_iter(filling.entries.extract_if(.., |entry| !on_page(entry)));
     filling.fill(visit, 0).await?;
     if let Some(tab) = &filling.tab {
         let page = visit.glance().await?;
@@ -51,6 +51,15 @@ pub async fn send(
         let is_it = |it: &&Control| it.role == "tab" && !it.name.is_empty() && tab.name.starts_with(&it.name);
         let tab = visit.target_of(page.controls.iter().find(is_it).ok_or("its tab is not there")?).await?;
         visit.try_click(&tab).await?;
+        visit.outlast_timers(Duration::from_secs(1), || false).await;
+        // What the page fills in by itself after a while, as a slug, would get mixed up with what is typed.
+        for field in Vec::from_iter(visit.glance().await?.fields().cloned()) {
+            let Some(at) = later.iter().position(|it| it.field.key() == field.key()) else { continue };
+            if visit.filled(&field.value).contains(visit.marker()) {
+                later.remove(at);
+                visit.take(Action::wait_for(holding(&field, &field.value))).await?;
+            }
+        }
     }
     let (mut before, mut page, mut fields) = (blank.clone(), visit.glance().await?, fields.to_vec());
     'pages: for number in 0..MOST_PAGES {
@@ -220,8 +229,13 @@ async fn verdict(
     };
     if marked_write(visit, from).is_none() && !after.fields().any(is_complaint) {
         // A form that has closed may be sent only after a delay, and one that has not may still be at work.
-        let most =
-            if was_held && !is_held && after.dialog.is_none() { LONGEST_DELAY } else { Duration::from_millis(600) };
+        let goes_on =
+            after.fields().any(|it| !before.fields().any(|old| old.key() == it.key())) && after.url == before.url;
+        let most = if was_held && !is_held && after.dialog.is_none() && !goes_on {
+            LONGEST_DELAY
+        } else {
+            Duration::from_millis(600)
+        };
         was_put_off = await_put_off(visit, most, from).await?;
         after = if was_put_off { visit.glance().await? } else { after };
     }
