@@ -1,7 +1,6 @@
 //! Which controls may be tried on records that are not Trodden's own, and which two are the same.
 
 use trodden_common::pattern;
-use trodden_flow::Target;
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
 use trodden_traffic::Field;
 use trodden_traffic::route::{self, is_variable};
@@ -64,12 +63,6 @@ pub fn find<'a>(page: &'a Inventory, wanted: &Control) -> Option<&'a Control> {
     let distance = |it: &Control| (it.place[0] - wanted.place[0]).abs() + (it.place[1] - wanted.place[1]).abs();
     let same = page.controls.iter().filter(|it| signature(it) == signature(wanted));
     same.min_by_key(|it| (it.is_hidden, it.area != wanted.area, it.hint != wanted.hint, distance(it)))
-}
-
-/// True for a target such as "the 67th `div`", which finds something else as soon as the page has one more.
-pub fn is_only_a_place(target: &Target) -> bool {
-    let tag = target.css.as_deref().filter(|css| css.chars().all(|c| c.is_ascii_lowercase()));
-    tag.zip(target.nth).is_some_and(|(tag, nth)| nth > 2 && *target == Target { nth: Some(nth), ..Target::by_css(tag) })
 }
 
 /// True for what trodden.yaml says is never to be touched.

@@ -268,7 +268,7 @@ impl<'a> Crawl<'a> {
 
     fn choose_buttons(&mut self, page: &Inventory) -> Vec<Control> {
         let is_button = |it: &&Control| {
-            let has_target = it.target.as_ref().is_some_and(|target| !crate::controls::is_only_a_place(target));
+            let has_target = it.target.as_ref().is_some_and(|target| !crate::visit::is_only_a_place(target));
             it.url.is_none() && has_target && !it.submits && it.role != "option"
         };
         let mut buttons = Vec::new();

@@ -22,7 +22,6 @@ use trodden_traffic::{Held, PolicyDecision, Reason};
 pub use self::markers::marker_at;
 pub use self::site::{AT_ONCE, Site};
 pub use self::writes::{Grant, Write, WritePermit, WriteStatus};
-use crate::controls::is_only_a_place;
 use crate::samples;
 
 /// How long something that should be there already is awaited. A search may wait for a pause in the typing.
@@ -408,6 +407,12 @@ impl Visit<'_> {
     pub fn cut(&mut self) -> Vec<Step> {
         std::mem::take(&mut self.steps)
     }
+}
+
+/// True for a target such as "the 67th `div`", which finds something else as soon as the page has one more.
+pub fn is_only_a_place(target: &Target) -> bool {
+    let tag = target.css.as_deref().filter(|css| css.chars().all(|c| c.is_ascii_lowercase()));
+    tag.zip(target.nth).is_some_and(|(tag, nth)| nth > 2 && *target == Target { nth: Some(nth), ..Target::by_css(tag) })
 }
 
 fn held(exchange: &Exchange) -> Option<&Held> {
