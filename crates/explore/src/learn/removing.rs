@@ -79,7 +79,8 @@ impl Worker<'_> {
             self.settle_kind(kind);
             return Ok(Some(Finding("deletes what the record is in".into(), true)));
         }
-        if kind.is_deletion_sought() {
+        // The search may have ended in vain on a record that another tab's had come to refer to.
+        if kind.deleting().is_none() {
             let (emptying, emptied) = match list.filter(|_| kind.list.is_some()) {
                 Some(list) => passed(self.remove_from_trash(kind, &list).await)?.unwrap_or_default(),
                 None => Default::default(),
