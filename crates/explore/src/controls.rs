@@ -60,9 +60,17 @@ pub fn signature(control: &Control) -> String {
 
 /// The page's control that is most like `wanted`, which is from an earlier look.
 pub fn find<'a>(page: &'a Inventory, wanted: &Control) -> Option<&'a Control> {
-    let distance = |it: &Control| (it.place[0] - wanted.place[0]).abs() + (it.place[1] - wanted.place[1]).abs();
+    let distance = |it: &Control| it.distance_to(wanted);
     let same = page.controls.iter().filter(|it| signature(it) == signature(wanted));
     same.min_by_key(|it| (it.is_hidden, it.area != wanted.area, it.hint != wanted.hint, distance(it)))
+}
+
+/// True if its words say that it does more than change one record, so that it is not tried on an own one either.
+pub fn reaches_further(control: &Control) -> bool {
+    use trodden_traffic::words::{ALL, OUTWARD, PASSWORD, SEND};
+    // Setting anybody's password may end the session of whoever does it.
+    let sets_password = PASSWORD.are_in(&format!("{} {}", control.name, control.url.as_deref().unwrap_or_default()));
+    OUTWARD.are_said_in(&control.name) || ALL.are_in(&control.name) || SEND.are_in(&control.name) || sets_password
 }
 
 /// True for what trodden.yaml says is never to be touched.

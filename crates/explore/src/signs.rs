@@ -38,7 +38,8 @@ pub fn signs(before: &Inventory, after: &Inventory, data: &[String]) -> Vec<Expe
     let new_fields = after.fields().filter(|field| !could_be_on(field, before));
     signs.extend(
         new_fields
-            .filter(|field| field.target.nth.is_none())
+            // The number of a further line depends on how many the record has.
+            .filter(|field| field.target.nth.is_none() && !field.is_in_row)
             .take(1)
             .map(|field| Expect::visible(field.target.clone())),
     );
@@ -120,5 +121,23 @@ impl Visit<'_> {
             .filter_map(|error| lasting_part(&self.as_written(error.lines().next()?), &[]))
             .collect::<std::collections::BTreeSet<_>>();
         self.expect_now(Expect::no_page_errors(known.into_iter().collect())).await.map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use trodden_page_model::inventory::Form;
+
+    use super::*;
+
+    #[test]
+    fn a_numbered_line_of_a_form_is_no_sign() {
+        let with = |name: &str, is_in_row| {
+            let field = Field { name: name.into(), target: Target::by_css(name), is_in_row, ..Field::default() };
+            let page =
+                Inventory { forms: vec![Form { fields: vec![field], ..Form::default() }], ..Inventory::default() };
+            signs(&Inventory::default(), &page, &[]).len()
+        };
+        assert_eq!((with("note", false), with("lines-1-note", true)), (1, 0));
     }
 }

@@ -197,6 +197,11 @@ impl Field {
 }
 
 impl Control {
+    /// In pixels, across and down.
+    pub fn distance_to(&self, other: &Self) -> i32 {
+        (self.place[0] - other.place[0]).abs() + (self.place[1] - other.place[1]).abs()
+    }
+
     /// Absent if no target finds it.
     pub fn click(&self) -> Option<Step> {
         Some(Action::click(self.target.as_ref()?).into())

@@ -32,10 +32,15 @@ pub(crate) fn settle(observed: &Observed, (write, entry): (usize, usize), lost: 
     let missed = |detail: &str| Some(FaultResult::new(observed, fault, FaultOutcome::Missed, detail.to_owned()));
     let others = || whole.entries.iter().filter(|other| other.label != own.label);
     let is_direct = observed.trace.steps[whole.step].kind == Kind::Calls;
+    // The run's value can show by no other entry, if only this one has it.
+    let is_unique = |text: &str| observed.trace.ledger.is_unique(text);
+    let entered = observed.trace.steps.iter().flat_map(|it| &it.entries);
+    let is_only_unique = is_unique(&own.value) && entered.filter(|it| is_unique(&it.value)).count() == 1;
     let is_only_about_it = |at: &&usize| {
         let is_its_field =
             observed.trace.steps[**at].check.as_ref().is_some_and(|it| it.field.as_ref() == Some(&own.label));
         is_its_field
+            || (is_only_unique && is_unique(&observed.trace.steps[**at].filled))
             || (is_about(observed, **at, own) && (is_direct || !others().any(|other| is_about(observed, **at, other))))
     };
     if own.before == own.value && !is_direct {

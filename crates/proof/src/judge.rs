@@ -47,13 +47,13 @@ pub(crate) fn failures_over(observed: &Observed, write: &Write, run: &Trace) -> 
         step.expects()
             && step.failure.is_some()
             && observed.reads_back(write, *at)
-            && held_before(observed, run, *at).is_none()
+            && held_before(observed, run, *at).all(|shape| observed.needs_record_of(write, &shape))
     };
     run.steps.iter().enumerate().filter(is_its_doing).map(|(at, _)| at).collect()
 }
 
-/// A message that the policy held back before that step ended, and whose loss a page could show.
-fn held_before(observed: &Observed, run: &Trace, step: usize) -> Option<String> {
+/// The shapes of the messages that the policy held back before that step ended, and whose loss a page could show.
+fn held_before(observed: &Observed, run: &Trace, step: usize) -> impl Iterator<Item = String> {
     let held = run.messages.iter().take(run.steps[step].messages_by_end).filter(|it| it.status == MessageStatus::Held);
     let shapes = held.filter(|it| it.sent.message.channel != Channel::Beacon).map(|it| it.sent.shape(run.unique()));
     // What the good run could not send either has no part in a failure.
@@ -61,7 +61,7 @@ fn held_before(observed: &Observed, run: &Trace, step: usize) -> Option<String> 
         let mut held = observed.trace.messages.iter().filter(|it| matches!(it.decision, PolicyDecision::Held(_)));
         held.any(|it| it.sent.shape(observed.trace.unique()) == *shape)
     };
-    shapes.into_iter().find(|shape| !was_held(shape))
+    shapes.filter(move |shape| !was_held(shape))
 }
 
 /// For a fault that is about one write or one step.
@@ -85,7 +85,9 @@ pub(crate) fn judge(observed: &Observed, fault: Fault, run: &Trace) -> FaultResu
     let failed = || run.steps.iter().enumerate().skip(struck_at).filter(|(_, step)| step.failure.is_some());
     let counted = match (fault, write) {
         (Fault::Lose(_), Some(write)) => failures_over(observed, write, run).first().copied(),
-        _ => failed().find(|(at, step)| step.expects() && held_before(observed, run, *at).is_none()).map(|(at, _)| at),
+        _ => failed()
+            .find(|(at, step)| step.expects() && held_before(observed, run, *at).next().is_none())
+            .map(|(at, _)| at),
     };
     if let Some(step) = counted {
         return FaultResult::noticed(observed, fault, step);
@@ -95,7 +97,7 @@ pub(crate) fn judge(observed: &Observed, fault: Fault, run: &Trace) -> FaultResu
         .find(|(at, step)| step.check.as_ref().is_some_and(|it| it.is_wait && it.is_of_page) && reads_back(*at));
     let doubted = failed()
         .filter(|(_, step)| step.expects())
-        .find_map(|(at, step)| Some((step, held_before(observed, run, at)?)));
+        .find_map(|(at, step)| Some((step, held_before(observed, run, at).next()?)));
     let detail = match (wait, doubted, stop) {
         (Some((_, step)), ..) => format!("it failed only at {}, whose `wait_for` should be an `expect`", step.place),
         (_, Some((step, shape)), _) => {
@@ -118,6 +120,20 @@ pub(crate) fn stopped_early(step: &StepTrace) -> String {
 }
 
 impl Observed {
+    /// True if the writes of that shape only change the record that a button has made by `write`. With that lost, the app
+    /// would have had nothing to change either. A PUT might have made it anew.
+    fn needs_record_of(&self, write: &Write, shape: &str) -> bool {
+        let is_for_it = |later: &Write| {
+            let record = later.record.and_then(|at| self.trace.ledger.records.get(at));
+            later.message > write.message
+                && self.trace.messages[later.message].sent.message.method != "PUT"
+                && record.is_some_and(|it| it.collection == write.shape && !it.ids.is_empty())
+        };
+        let mut alike = self.writes.iter().filter(|it| it.shape == shape).peekable();
+        let is_only = self.writes.iter().filter(|it| it.shape == write.shape).count() == 1;
+        write.entries.is_empty() && is_only && alike.peek().is_some() && alike.all(is_for_it)
+    }
+
     /// What is wrong with the page that the step has opened, if that is an error page and the test does not say so.
     pub fn error_opened_by(&self, step: usize) -> Option<String> {
         let (steps, messages) = (&self.trace.steps, &self.trace.messages);

@@ -8,6 +8,18 @@ let events: EventSource | undefined;
 let refreshing = Promise.resolve();
 let isQueued = false;
 let isLeaving = false;
+let isPaused = false;
+let isBehind = false;
+
+/** Keeps the page's elements as they are, since replacing one ends the gesture that has begun on it. */
+export function pause(): void {
+  isPaused = true;
+}
+
+export function resume(): void {
+  isPaused = false;
+  if (isBehind) void refresh();
+}
 
 /** One at a time, and no more than one waiting. */
 export function refresh(): Promise<void> {
@@ -21,7 +33,9 @@ async function showAnew(): Promise<void> {
   const address = location.href;
   const fresh = new DOMParser().parseFromString(await (await fetch(address)).text(), 'text/html');
   const [page, freshPage] = [document.getElementById('page'), fresh.getElementById('page')];
-  if (!page || !freshPage || address !== location.href || isLeaving || page.querySelector('.dragged')) return;
+  if (!page || !freshPage || address !== location.href || isLeaving) return;
+  isBehind = isPaused;
+  if (isPaused) return;
   document.title = fresh.title;
   Idiomorph.morph(page, freshPage, {
     callbacks: {

@@ -1,7 +1,7 @@
 // Ordering and nesting areas and flows, by dragging or by the arrow keys.
 import { on, toast } from './dom';
 import { post } from './forms';
-import { refresh } from './live';
+import { pause, refresh, resume } from './live';
 
 type Drop = 'before' | 'after' | 'into';
 
@@ -44,6 +44,7 @@ function endDrag(): void {
   dragged?.classList.remove('dragged');
   dragged = undefined;
   markDrop();
+  resume();
 }
 
 function onArrow(grip: HTMLElement, event: KeyboardEvent): void {
@@ -61,6 +62,8 @@ function onArrow(grip: HTMLElement, event: KeyboardEvent): void {
 
 export function handleTree(): void {
   on('keydown', '.grip', onArrow);
+  on('pointerdown', '.tree .row', (_, { button }) => button === 0 && pause());
+  for (const end of ['pointerup', 'pointercancel']) document.addEventListener(end, () => dragged ?? resume());
   on('dragstart', '.tree .row', (row, { dataTransfer }) => {
     dragged = entryAround(row) ?? undefined;
     dragged?.classList.add('dragged');

@@ -1,5 +1,5 @@
 // One field of a form: what it takes, what it holds and what the app says against it.
-import { ancestry, closestAcross, descendants, isRichText, isVisible, labelsOf, referenced } from '../dom';
+import { computed, ancestry, closestAcross, descendants, isRichText, isVisible, labelsOf, referenced } from '../dom';
 import type { Target } from '../model';
 import { labelTexts, nameOf } from '../names';
 import { targetsFor } from '../naming/targets';
@@ -98,12 +98,11 @@ function captionIn(block: Element, field: Element): Element | undefined {
 }
 
 /** What names a field that has no label in the markup. */
-export function captionOf(field: Element): Element | undefined {
-  const block = ownBlock(field);
-  const caption = labelsOf(field).length ? undefined : captionIn(block, field);
+export const captionOf = computed((field): Element | undefined => {
+  const caption = labelsOf(field).length ? undefined : captionIn(ownBlock(field), field);
   // A block with a heading is a whole section.
   return caption && !caption.closest('h1, h2, h3') && shownText(caption).length < 40 ? caption : undefined;
-}
+});
 
 export function describeField(element: Element): Field {
   const block = ownBlock(element);
@@ -158,7 +157,7 @@ export function describeField(element: Element): Field {
       !!closestAcross(element, 'tr:has(td ~ td ~ td)') || /[-_[.]\d+[-_\].]/.test(element.getAttribute('name') ?? ''),
     error: complaint ? shorten(complaint, 200) : isRefused ? control.validationMessage : null,
     is_marked_invalid: isMarkedInvalid,
-    is_refused_by_browser: isRefused,
+    is_refused_by_browser: isRefused && !complaint,
   };
 }
 

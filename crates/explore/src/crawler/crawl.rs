@@ -117,15 +117,23 @@ impl<'a> Crawl<'a> {
 
     async fn open(
         &self,
-        lead: QueuedPage,
+        mut lead: QueuedPage,
     ) -> Result<(Visit<'a>, QueuedPage, std::result::Result<(Inventory, Option<Vec<Step>>), String>)> {
         let mut visit = self.site.visit().await?;
-        let arrived = outcome(self.arrive(&mut visit, &lead).await)?;
+        let mut followed = outcome(visit.replay(&lead.route).await)?;
+        // A link that cannot be clicked may be in a closed menu, which is no error of the app's.
+        if followed.is_err() && lead.route.len() > 1 && lead.data.is_empty() {
+            (lead.route, visit) = (vec![Action::goto(&lead.path).into()], self.site.visit().await?);
+            followed = outcome(visit.replay(&lead.route).await)?;
+        }
+        let arrived = match followed {
+            Ok(()) => outcome(self.arrive(&mut visit, &lead).await)?,
+            Err(why) => Err(why),
+        };
         Ok((visit, lead, arrived))
     }
 
     async fn arrive(&self, visit: &mut Visit<'_>, lead: &QueuedPage) -> VisitResult<(Inventory, Option<Vec<Step>>)> {
-        visit.replay(&lead.route).await?;
         let clicked = lead.from.as_ref().filter(|_| lead.route.len() > 1);
         let before = clicked.map(|(index, _)| self.seen[*index].page.clone()).unwrap_or_default();
         let page = visit.look_beyond(&before).await?;
@@ -380,8 +388,11 @@ async fn react(visit: &mut Visit<'_>, seen: &CrawledPage, control: Control) -> V
     }
     visit.steps = seen.route();
     visit.permit(WritePermit::Nothing);
+    visit.note_storage().await;
     visit.try_click(control.target.as_ref().ok_or("it has no target")?).await?;
     let after = visit.look().await?;
+    // A panel that stayed closed would hide its links from the next visit.
+    visit.revert_storage().await;
     let is_told = visit.expect_some(signs(&seen.page, &after, &seen.lead.data), 1).await?;
     passed(visit.expect_no_new_error().await)?;
     Ok(Reaction { control, after, steps: is_told.then(|| visit.cut()) })

@@ -123,9 +123,7 @@ impl Worker<'_> {
         let has = |page: &Inventory, it: &Control| {
             page.controls.iter().any(|other| is_same(other, it) && other.is_hidden == it.is_hidden)
         };
-        let near = |it: &&Control| {
-            pressed.map(|pressed| (it.place[0] - pressed.place[0]).abs() + (it.place[1] - pressed.place[1]).abs())
-        };
+        let near = |it: &&Control| pressed.map(|pressed| it.distance_to(pressed));
         let mut signs = Vec::new();
         for toggled in after.controls.iter().filter(is_about).filter(|it| !it.is_hidden && !it.state.is_empty()) {
             if controls::find(before, toggled).is_some_and(|old| old.state != toggled.state) {

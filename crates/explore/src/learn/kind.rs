@@ -48,6 +48,8 @@ pub struct Kind {
     pub ticks_others: bool,
     /// It is added to a record that was there before.
     pub is_in_old_record: bool,
+    /// Its list had no record before, so people make such records seldom.
+    pub is_unused: bool,
     /// It shows on its parent's pages, and so goes with that.
     pub is_contained: bool,
     pub learnt: RefCell<Learnt>,
@@ -193,6 +195,11 @@ impl Kind {
             Deletion::Known { steps, .. } => Some(steps.clone()),
             _ => None,
         }
+    }
+
+    /// True if each flow for it would add to somebody's record.
+    pub fn would_stay_in_old_record(self: &Rc<Self>) -> bool {
+        self.chain().iter().any(|it| it.is_in_old_record && it.deleting().is_none())
     }
 
     /// True if deleting something around it removes it too, or closing the browser does.

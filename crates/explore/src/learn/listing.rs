@@ -13,7 +13,7 @@ use super::worker::{Finding, Worker};
 use crate::controls::is_of_other_run;
 use crate::filters::{self, Filter, FilterControl};
 use crate::searching::type_search;
-use crate::visit::{VisitResult, WritePermit, marker_at, outcome, passed};
+use crate::visit::{VisitResult, marker_at, outcome, passed};
 use crate::wording::{ByWording, Purpose};
 
 /// No record is made so deep, so none has its marker.
@@ -100,20 +100,14 @@ impl Worker<'_> {
         let removal = removal.filter(|_| kind.list.as_ref().is_some_and(|it| it.steps == kind.to_list));
         let (making, removal) =
             (for_sibling(kind, &kind.creating()), for_sibling(kind, &removal.ok_or("it needs no second")?));
-        self.visit.renew_marker(kind.depth + 1);
-        self.visit.permit_with(WritePermit::OwnRecords, &kind.grant);
         let checked = async {
-            self.visit.replay(&making).await?;
+            self.visit.make_record(kind.depth + 1, &[], &kind.grant, &making).await?;
             self.visit.note_record(self.visit.marker(), RecordState::Stored);
             self.sort_both_ways(&kind.to_list, cells, sorter).await
         };
         let checked = passed(checked.await)?;
-        self.visit.permit(WritePermit::OwnRecords);
-        let removed = passed(self.visit.replay(&removal).await)?.and(passed(self.visit.settle().await)?);
-        match removed {
-            Some(()) => self.visit.note_record(self.visit.marker(), RecordState::Gone),
-            None => self.learner.knowledge.borrow_mut().has_stray_record = true,
-        }
+        let removed = passed(self.visit.remove_record(&removal).await)?;
+        self.learner.knowledge.borrow_mut().has_stray_record |= removed.is_none();
         self.visit.seek(kind.depth);
         let steps = removed.and(checked).ok_or("its header does not sort both ways")?;
         Ok(Sibling { making, removal, steps })

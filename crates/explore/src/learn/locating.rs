@@ -46,15 +46,16 @@ fn shown_text(marker: &str) -> Target {
 
 /// That the page shows the marker, in its text or in a field.
 pub fn sign_of(page: &Inventory, marker: &str) -> Option<Expect> {
-    let field = page.fields().find(|it| it.value.contains(marker));
-    match field {
-        _ if !page.marked.is_empty() => Some(Expect::visible(shown_text(marker).first())),
-        Some(field) if field.kind == "editor" => Some(super::form::holding(field, marker)),
-        Some(field) => {
-            Some(Expect::element(&field.target, ElementCheck::Value(TextTest::Contains(marker.into()).into())))
-        }
-        None => None,
-    }
+    let in_field = page.fields().find(|it| it.value.contains(marker)).map(|field| match field.kind.as_str() {
+        "editor" => super::form::holding(field, marker),
+        _ => Expect::element(&field.target, ElementCheck::Value(TextTest::Contains(marker.into()).into())),
+    });
+    let in_text = (!page.marked.is_empty()).then(|| Expect::visible(shown_text(marker).first()));
+    let has_marker = |texts: &[String]| texts.iter().any(|it| it.contains(marker));
+    let in_heading =
+        has_marker(&page.headings).then(|| Expect::visible(Target::by_role("heading", Some(marker)).first()));
+    // A message that repeats the name shows also for a record that was not stored.
+    if has_marker(&page.messages) { in_field.or(in_heading).or(in_text) } else { in_text.or(in_field) }
 }
 
 fn is_own_page(page: &Inventory, marker: &str) -> bool {
@@ -431,5 +432,19 @@ impl Worker<'_> {
         Ok(hovered
             .filter(|it| shown(it) > shown(&list.page))
             .map_or((list.place.reached(), list.page.clone()), |page| (route, page)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_that_repeats_the_name_is_not_what_shows_the_record() {
+        let named = vec!["Fern was saved".to_owned()];
+        let page = Inventory { marked: named.clone(), headings: vec!["Fern".into()], ..Inventory::default() };
+        let role = |page: &Inventory| sign_of(page, "Fern").unwrap().target().unwrap().role.clone();
+        assert_eq!(role(&page), None);
+        assert_eq!(role(&Inventory { messages: named, ..page }).as_deref(), Some("heading"));
     }
 }

@@ -65,6 +65,8 @@ pub struct Learner<'a> {
     graph: RefCell<Graph>,
     /// How many workers are in the middle of a try, which may lead to more.
     busy: Cell<usize>,
+    /// How many may be.
+    pub most_busy: Cell<usize>,
     /// Tries to make a record that need another first.
     waiting: RefCell<Vec<Task>>,
     pub knowledge: RefCell<Knowledge>,
@@ -124,6 +126,7 @@ impl<'a> Learner<'a> {
             shared_ids: starts.first().map(|path| ids_in(path)).unwrap_or_default(),
             graph: RefCell::new(graph),
             busy: Cell::new(0),
+            most_busy: Cell::new(AT_ONCE),
             waiting: RefCell::default(),
             knowledge: RefCell::default(),
         })

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use trodden_flow::{Expect, template};
+use trodden_page_model::inventory::Inventory;
 use trodden_traffic::Channel;
 
 use super::Depth;
@@ -14,6 +15,7 @@ use super::locating::Sighting;
 use super::reading::read_entries;
 use super::worker::{Finding, Worker};
 use crate::address::{page_key, template_of};
+use crate::controls::is_of_other_run;
 use crate::visit::VisitResult;
 use crate::wording::ByWording;
 
@@ -54,6 +56,7 @@ impl Worker<'_> {
             listed_at: located.list.as_ref().map(|it| it.path.clone()),
             page: located.page.as_ref().map(|it| it.place.clone()),
             is_in_old_record: origin.is_foreign && located.page.is_none(),
+            is_unused: located.list.as_ref().is_some_and(|it| it.place.steps == located.to_list && is_alone(&it.page)),
             is_contained: located.list.iter().chain(&located.page).any(is_on_parents_page),
             parent,
         });
@@ -137,4 +140,10 @@ impl Worker<'_> {
         }
         Ok(())
     }
+}
+
+/// True if the page lists no record of the app's beside the own one.
+fn is_alone(page: &Inventory) -> bool {
+    let has_others = page.list().is_some_and(|it| it.keys.texts.iter().filter(|it| !is_of_other_run(it)).count() > 1);
+    !(has_others && page.own_row.as_ref().is_some_and(|row| row.is_listed))
 }

@@ -77,9 +77,7 @@ impl Pattern {
             visit.permit(WritePermit::OwnRecords);
             visit.replay(&place.steps).await?;
             if visit.expect(place.shown.clone()).await? {
-                visit.replay(&self.cleanup).await?;
-                visit.settle().await?;
-                visit.note_record(visit.marker(), trodden_traffic::RecordState::Gone);
+                visit.remove_record(&self.cleanup).await?;
             } else if is_stored {
                 return Err("it is not in the list".into());
             }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use trodden_flow::{Action, Dialog, Fill, FillForm, Hover, Step};
 use trodden_page_model::inventory::{Control, Field, Inventory, Landmark};
-use trodden_traffic::words::UNDO;
+use trodden_traffic::words::{DELETE, NO, UNDO, Words, YES};
 use trodden_traffic::{Channel, route};
 
 use super::form::{await_write, click_past_popups};
@@ -15,7 +15,7 @@ use super::locating::sign_of;
 use super::planning::is_of_other_run;
 use super::worker::{Finding, Worker};
 use crate::address::{ids_in, opening, page_key, template_of};
-use crate::controls::{self, LinkSource, has_token};
+use crate::controls::{self, LinkSource, has_token, reaches_further};
 use crate::senders::is_offered_anew;
 use crate::signs::signs;
 use crate::visit::{VisitResult, Write, WritePermit};
@@ -177,6 +177,27 @@ impl Worker<'_> {
             after = self.visit.glance().await?;
         }
         Ok(after)
+    }
+
+    /// Answers a question that a click has brought up in the place of a write. `deed` has the words for what was asked for.
+    pub async fn agree(&mut self, before: &Inventory, page: &Inventory, deed: Words) -> VisitResult {
+        let is_asked = |it: &&Control| {
+            let is_in_new_dialog = page.dialog.is_some() && page.dialog != before.dialog;
+            is_offered_anew(it, before) || (is_in_new_dialog && !it.is_hidden && !it.is_disabled)
+        };
+        let is_named = |it: &Control| YES.are_in(&it.name) || deed.are_in(&it.name);
+        let agrees = |it: &&Control| {
+            (is_named(it) || (it.is_prominent && (it.submits || page.dialog.is_some())))
+                && !NO.are_in(&it.name)
+                && !reaches_further(it)
+                && (deed.are_in(&it.name) || !DELETE.are_in(&it.name))
+        };
+        let yes =
+            page.controls.iter().filter(is_asked).filter(agrees).min_by_key(|it| (!is_named(it), !it.is_prominent));
+        match yes.filter(|_| !self.visit.writes().iter().any(|it| it.is_own)) {
+            Some(yes) => self.click(page, yes, None).await.map(drop),
+            None => Ok(()),
+        }
     }
 
     pub async fn press(&mut self, task: &Task, wanted: &Control, answers: &[(Field, String)]) -> VisitResult<Finding> {

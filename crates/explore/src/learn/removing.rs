@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use trodden_flow::{Expect, Step, Target};
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
-use trodden_traffic::words::{ALL, DELETE, NO, YES};
+use trodden_traffic::words::DELETE;
 
 use super::form::await_write;
 use super::kind::{Deletion, Kind, Place};
@@ -138,18 +138,7 @@ impl Worker<'_> {
             let Some(button) = page.controls.iter().filter(is_own).find(is_final).cloned() else { continue };
             self.visit.permit(WritePermit::OwnRecords);
             let asking = self.click(&page, &button, kind.filling.name().map(str::to_owned)).await?;
-            let agrees = |it: &&Control| {
-                (YES.are_in(&it.name) || DELETE.are_in(&it.name)) && !NO.are_in(&it.name) && !ALL.are_in(&it.name)
-            };
-            let is_asked = |it: &&Control| {
-                !it.is_hidden
-                    && (asking.dialog.is_some() || !page.controls.iter().any(|old| is_same(old, it) && !old.is_hidden))
-            };
-            if let Some(yes) =
-                asking.controls.iter().filter(is_asked).find(agrees).filter(|_| self.visit.writes().is_empty())
-            {
-                self.click(&asking, yes, None).await?;
-            }
+            self.agree(&page, &asking, DELETE).await?;
             if await_write(&mut self.visit, false).await?.is_some_and(|it| it.has_gone_out() && !it.is_refused()) {
                 return Ok((self.visit.cut(), [opening(&path), vec![Expect::count(&row, 0).into()]].concat()));
             }

@@ -1,16 +1,16 @@
 //! Taking back a change of state, as reopening does after closing.
 
 use trodden_flow::Step;
-use trodden_page_model::inventory::{Control, Inventory, Landmark};
+use trodden_page_model::inventory::{Control, Landmark};
 use trodden_traffic::text::carries;
-use trodden_traffic::words::{NO, STATE, YES};
+use trodden_traffic::words::STATE;
 
 use super::form::await_write;
 use super::graph::Task;
 use super::kind::Change;
 use super::pressing::on_page;
 use super::worker::{Finding, Worker};
-use crate::controls::{is_avoided, lasting_name};
+use crate::controls::{is_avoided, lasting_name, reaches_further};
 use crate::senders::is_offered_anew;
 use crate::visit::{VisitResult, WritePermit};
 use crate::wording::Purpose;
@@ -34,15 +34,14 @@ impl Worker<'_> {
                 && (!state.is_list || !state.is_page || it.area == Landmark::OwnRow)
                 && (STATE.are_in(&it.name) || carries(&it.name, &pressed.name) || it.place == pressed.place)
                 && !Purpose::Delete.is_served_by(it)
+                && !reaches_further(it)
                 && !is_avoided(self.learner.site, it)
         };
-        let distance = |it: &&Control| (it.place[0] - pressed.place[0]).abs() + (it.place[1] - pressed.place[1]).abs();
-        let inverse = page.controls.iter().filter(is_inverse).min_by_key(distance).ok_or("nothing takes it back")?;
+        let inverses = page.controls.iter().filter(is_inverse);
+        let inverse = inverses.min_by_key(|it| it.distance_to(pressed)).ok_or("nothing takes it back")?;
         self.visit.permit(WritePermit::OwnRecords);
         let asking = self.click(&page, &on_page(inverse, state.is_list), None).await?;
-        if let Some(yes) = agreeing(&page, &asking).filter(|_| !self.visit.writes().iter().any(|it| it.is_own)) {
-            self.click(&asking, yes, None).await?;
-        }
+        self.agree(&page, &asking, STATE).await?;
         let write = await_write(&mut self.visit, false).await?.filter(|it| it.has_gone_out() && !it.is_refused());
         let (write, steps) = (write.ok_or("it sends nothing")?, self.visit.cut());
         let check = self.see_change(kind, &base, Some(inverse)).await?.ok_or("it changes nothing that shows")?;
@@ -51,15 +50,4 @@ impl Worker<'_> {
         self.keep_change(kind, Change { action: Some(name), key, fields: Vec::new(), steps }).await?;
         Ok(Finding("takes it back".into(), true))
     }
-}
-
-/// The answer to a question that has come up.
-fn agreeing<'a>(before: &Inventory, page: &'a Inventory) -> Option<&'a Control> {
-    let agrees = |it: &&Control| {
-        (YES.are_in(&it.name) || STATE.are_in(&it.name) || it.is_prominent)
-            && (it.submits || page.dialog.is_some())
-            && !NO.are_in(&it.name)
-            && !Purpose::Delete.is_served_by(it)
-    };
-    page.controls.iter().filter(|it| is_offered_anew(it, before)).filter(agrees).max_by_key(|it| it.is_prominent)
 }

@@ -19,6 +19,8 @@ use crate::visit::{Visit, VisitError, VisitResult, WritePermit, outcome, passed}
 const MOST_REMOVAL_TRIES: usize = 40;
 /// For a step that has worked before. The time that the app takes to answer comes on top.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// Between two looks for something to do.
+const PAUSE: Duration = Duration::from_millis(30);
 /// Of a kind that nothing removes.
 const MOST_LEFT: usize = 2;
 
@@ -62,6 +64,9 @@ impl<'a> Worker<'a> {
     pub async fn run(&mut self) -> Result<()> {
         let learner = self.learner;
         loop {
+            while learner.busy.get() >= learner.most_busy.get() {
+                tokio::time::sleep(PAUSE).await;
+            }
             // A record that has been made is worth the search for its deletion, unless that is interrupted.
             let task = match self.next_removal() {
                 Some(task) => Some(task),
@@ -74,7 +79,7 @@ impl<'a> Worker<'a> {
                 if learner.busy.get() == 0 {
                     break;
                 }
-                tokio::time::sleep(Duration::from_millis(30)).await;
+                tokio::time::sleep(PAUSE).await;
                 continue;
             };
             learner.busy.set(learner.busy.get() + 1);
@@ -244,13 +249,8 @@ impl<'a> Worker<'a> {
                 }
                 Some(steps) => {
                     self.at = None;
-                    self.visit.permit(WritePermit::OwnRecords);
-                    let outcome = outcome(self.visit.replay(&steps).await)?;
-                    passed(self.visit.settle().await)?;
-                    let is_refused =
-                        self.visit.writes().iter().any(|it| it.is_own && it.is_refused() || it.objection.is_some());
+                    let outcome = outcome(self.visit.remove_record(&steps).await)?;
                     outcome.inspect_err(|why| self.log(format!("the {} would not go: {why}", kind.noun))).is_ok()
-                        && !is_refused
                 }
                 None => false,
             };

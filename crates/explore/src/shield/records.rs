@@ -67,8 +67,7 @@ fn names_state(action: &str) -> bool {
 }
 
 pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
-    // Each run would add to somebody's record.
-    if kind.chain().iter().any(|it| it.is_in_old_record && it.deleting().is_none()) {
+    if kind.would_stay_in_old_record() {
         return Vec::new();
     }
     let (learnt, title, area) = (kind.learnt.borrow(), title_of(kind, all), area_of(kind));
@@ -79,7 +78,7 @@ pub fn drafts(kind: &Rc<Kind>, all: &[Rc<Kind>]) -> Vec<Draft> {
     let draft = |topic: Topic, what: &str, name: String, goal: &str, stretches: &[&[Step]]| Draft {
         key: key_of(kind, what),
         parts: parts_of(Some(kind)),
-        rank: topic.rank() + (kind.cost / 2).min(14),
+        rank: topic.rank() + (kind.cost / 2).min(14) + 7 * i32::from(kind.chain()[0].is_unused),
         // Each flow has records of its own, so only those that share a list of the app's take turns.
         writes: vec![area.clone()],
         reads: reads.clone(),

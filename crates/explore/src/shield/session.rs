@@ -183,10 +183,7 @@ async fn guard_of_own(app: &Explored, sign_in: &SignIn, kind: &Kind) -> VisitRes
         refusal_of(app, sign_in, path, (&page, &refused), absence, &mut visitor).await
     };
     let guarded = guarded.await;
-    member.permit(WritePermit::OwnRecords);
-    member.replay(&kind.deleting().unwrap_or_default()).await?;
-    member.settle().await?;
-    member.note_record(member.marker(), RecordState::Gone);
+    member.remove_record(&kind.deleting().unwrap_or_default()).await?;
     guarded
 }
 

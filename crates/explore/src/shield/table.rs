@@ -55,14 +55,15 @@ pub fn of(knowledge: &Knowledge, verdicts: &HashMap<String, Result<(), String>>)
             Some(Err(why)) => Cover::lacking(why),
             None => Cover::lacking(or_else.to_owned()),
         };
+        let no_flow = if kind.would_stay_in_old_record() {
+            "each run would leave one in an old record"
+        } else {
+            "it has no flow"
+        };
         let (read, delete) = match &learnt.deletion {
-            Deletion::Known { .. } => (cover("delete", "it has no flow"), cover("delete", "it has no flow")),
-            Deletion::Lacking(why) => {
-                (cover("create", "each run would leave one in an old record"), Cover::lacking(why.clone()))
-            }
-            Deletion::Sought(..) => {
-                (cover("create", "it has no flow"), Cover::lacking("it was interrupted".to_owned()))
-            }
+            Deletion::Known { .. } => (cover("delete", no_flow), cover("delete", no_flow)),
+            Deletion::Lacking(why) => (cover("create", no_flow), Cover::lacking(why.clone())),
+            Deletion::Sought(..) => (cover("create", no_flow), Cover::lacking("it was interrupted".to_owned())),
         };
         let edit = cover("edit", learnt.edit_gap.as_deref().unwrap_or("no form was found that has its values"));
         let actions = learnt.changes.iter().filter_map(|it| it.action.clone());

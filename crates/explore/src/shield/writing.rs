@@ -162,7 +162,11 @@ async fn learn(learner: &Learner<'_>, verifier: &mut Verifier<'_>, began: Instan
         // A small app is learnt sooner than a second browser starts.
         while !has_ended.get() {
             if let Some(draft) = first().filter(|_| began.elapsed() > FIRST_FLOW_AFTER / 2) {
-                return verifier.add(vec![draft], Duration::MAX).await;
+                // Beside all of the learner's tabs, a heavy app's first flow would take minutes.
+                let most_busy = learner.most_busy.replace(1);
+                let verified = verifier.add(vec![draft], Duration::MAX).await;
+                learner.most_busy.set(most_busy);
+                return verified;
             }
             tokio::time::sleep(Duration::from_millis(100)).await;
         }

@@ -4,7 +4,7 @@ use trodden_flow::Step;
 use trodden_flow::template::{self, UNIQUE, UNIQUES};
 use trodden_traffic::{Record, RecordState, unique};
 
-use super::{Grant, Visit, VisitResult, WritePermit};
+use super::{Grant, Visit, VisitError, VisitResult, WritePermit, outcome, passed};
 
 /// A shorter password is most likely just a word wherever a page shows it.
 const SHORTEST_SOUGHT_SECRET: usize = 6;
@@ -38,6 +38,19 @@ impl Visit<'_> {
         self.replay(to_form).await?;
         self.permit_with(WritePermit::OwnRecords, grant);
         self.replay(sending).await
+    }
+
+    /// Deletes the sought record by `steps`, and tells the ledger.
+    pub async fn remove_record(&mut self, steps: &[Step]) -> VisitResult {
+        self.permit(WritePermit::OwnRecords);
+        let replayed = outcome(self.replay(steps).await)?;
+        passed(self.settle().await)?;
+        replayed.map_err(VisitError::Step)?;
+        if self.writes().iter().any(|it| it.is_own && it.is_refused() || it.objection.is_some()) {
+            return Err("its deletion was refused".into());
+        }
+        self.note_record(self.marker(), RecordState::Gone);
+        Ok(())
     }
 
     /// From now on a look is for the record at that depth.

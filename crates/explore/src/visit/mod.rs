@@ -50,6 +50,8 @@ pub struct Visit<'a> {
     is_handed_on: bool,
     /// How many messages had been sent when the last permit was given.
     permitted_from: Cell<usize>,
+    /// How often the page had exchanged its token when its storage was last noted.
+    renewals_noted: Cell<usize>,
     values: HashMap<String, String>,
     /// The name of the marker that a look is for.
     sought: &'static str,
@@ -67,6 +69,7 @@ impl<'a> Visit<'a> {
             step_runner: Some(step_runner),
             is_handed_on: false,
             permitted_from: Cell::new(0),
+            renewals_noted: Cell::new(0),
             values,
             sought: UNIQUE,
             markers_made: 0,
@@ -209,14 +212,18 @@ impl Visit<'_> {
         Ok(page)
     }
 
+    fn renewals(&self) -> usize {
+        self.step_runner().gate.state().policy.renewals
+    }
+
     pub async fn note_storage(&self) {
+        self.renewals_noted.set(self.renewals());
         _ = self.step_runner().page().note_storage(&self.site.authoring.deadline()).await;
     }
 
-    /// Unless the page has exchanged a token, of which the old one is spent.
+    /// Unless the page has exchanged a token since then, of which the old one is spent.
     pub async fn revert_storage(&self) {
-        let has_renewed = self.step_runner().gate.state().policy.has_renewed;
-        if !has_renewed {
+        if self.renewals() == self.renewals_noted.get() {
             _ = self.step_runner().page().revert_storage(&self.site.authoring.deadline()).await;
         }
     }
@@ -355,8 +362,7 @@ impl Visit<'_> {
 
     /// True if the page has exchanged a token of `session` for another.
     pub fn has_renewed(&self, session: &SavedSession) -> bool {
-        let has_renewed = self.step_runner().gate.state().policy.has_renewed;
-        has_renewed || self.step_runner().context().has_exchanged_cookie_of(session)
+        self.renewals() > 0 || self.step_runner().context().has_exchanged_cookie_of(session)
     }
 
     fn since_permit<T>(&self, pick: impl Fn(&Exchange) -> Option<T>) -> Vec<T> {

@@ -65,7 +65,7 @@ impl<'a> FlowRun<'a> {
     pub async fn open_users_for_proof(&self, browser: &Browser) -> Result<UserContexts, LoginError> {
         let are_spent = {
             let made = self.created.lock();
-            made.are_sessions_spent || made.runs.iter().any(|(gate, _)| gate.state().policy.has_renewed)
+            made.are_sessions_spent || made.runs.iter().any(|(gate, _)| gate.state().policy.renewals > 0)
         };
         let logins = LoginManager::new(self.context, self.flow, browser, Stage::Observed);
         if are_spent { logins.unshared() } else { logins }.open_users(self).await

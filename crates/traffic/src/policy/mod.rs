@@ -101,8 +101,8 @@ pub struct Policy {
     pub next_record: Record,
     /// Somebody has signed in, so a password alone is a confirmation.
     pub is_signed_in: bool,
-    /// The page has exchanged its credential, so other copies of the session may have ended.
-    pub has_renewed: bool,
+    /// How often the page has exchanged its credential, after which other copies of the session may have ended.
+    pub renewals: usize,
     /// The documents in which a step has done something. What any other sends, it sends by itself.
     operated: HashSet<String>,
     /// The last in which one has done so in another record's row. A form there may be that record's.
@@ -247,11 +247,9 @@ impl Policy {
             PolicyDecision::SignIn => self.is_signed_in |= gives_credential(reply),
             PolicyDecision::PagesOwn if self.is_renewing && gives_credential(reply) => {
                 self.own_traffic.add(sent, &self.ledger.unique);
-                (self.is_renewing, self.has_renewed) = (false, true);
+                (self.is_renewing, self.renewals) = (false, self.renewals + 1);
             }
-            PolicyDecision::PagesOwn if sent.message.method != "GET" && gives_credential(reply) => {
-                self.has_renewed = true
-            }
+            PolicyDecision::PagesOwn if sent.message.method != "GET" && gives_credential(reply) => self.renewals += 1,
             PolicyDecision::Read | PolicyDecision::PagesOwn => self.ledger.see_data(sent, reply),
             _ => {}
         }

@@ -278,12 +278,17 @@ fn no_sequence_of_messages_lets_a_write_through_whose_subject_is_not_in_the_ledg
                     let (row_kind, row_id, row_name, _) = random.choice(&records).unwrap().clone();
                     let shown = row(&row_name, &format!("/{}/{row_id}", KINDS[row_kind].0));
                     let row_of = policy.ledger.see_row(&shown, LIST);
-                    policy.begin_step(Step { row_of, ..operating() });
+                    policy.begin_step(Step { row_of, says_create: random.bool(), ..operating() });
+                    // An old record's form may begin with an empty field.
+                    let is_blank = random.u8(0..4) == 0;
+                    if is_blank || random.bool() {
+                        enter(&mut policy, &format!("Other {UNIQUE}"), if is_blank { "" } else { &name });
+                    }
                     if random.bool() {
-                        enter(&mut policy, &format!("Other {UNIQUE}"), &name);
+                        policy.entered.push(Entry { kind: EntryKind::Choice, value: "2".into(), ..Entry::default() });
                     }
                     let also = records.iter().rfind(|it| it.0 == kind && it.3).map_or(id, |it| it.1);
-                    let (line, body) = match random.u8(0..8) {
+                    let (line, body) = match random.u8(0..12) {
                         0 => (format!("DELETE /api/v1/{path}/{id}"), String::new()),
                         1 => (format!("POST /{path}/{id}/delete"), format!("next={also}")),
                         2 => (format!("PATCH /{path}/{id}"), format!(r#"{{"title": "Other {UNIQUE}"}}"#)),
@@ -293,6 +298,10 @@ fn no_sequence_of_messages_lets_a_write_through_whose_subject_is_not_in_the_ledg
                         }
                         5 => ("SEND ws://localhost/".into(), format!(r#"{{"event": "star{noun}", "id": {id}}}"#)),
                         6 => (format!("GET /{path}/{id}/approve?csrf=0a1b2c3d4e"), String::new()),
+                        7 => (format!("POST /{path}/edit/{id}"), format!("title=Other {UNIQUE}&size=2")),
+                        8 => (format!("POST /{path}/add"), format!("id={id}&title=Other {UNIQUE}")),
+                        9 => (format!("POST /{path}/{id}"), format!("title=Other {UNIQUE}&size=2")),
+                        10 => ("POST /stars".into(), format!(r#"{{"collection": "{path}", "item": "{id}"}}"#)),
                         _ => (format!("POST /{path}/{id}/star"), String::new()),
                     };
                     let has_gone_out = goes_out(&mut policy, &line, &body);

@@ -147,12 +147,14 @@ fn an_empty_app_gets_the_records_that_its_forms_and_lists_need() {
     assert_eq!((&written["left_behind"], app.count()), (&json!([]), 0), "{log}");
     let is_strong = |flow: &&Value| flow["strength"] == "strong";
     let strong = texts(&written["flows"].as_array().unwrap().iter().filter(is_strong).cloned().collect(), "name");
-    for name in
-        ["A new tour is kept until it is deleted", "A filter finds a new guide", "\"Unarchive\" on a guide lasts"]
-    {
+    for name in [
+        "A new tour is kept until it is deleted",
+        "A new sketch is kept until it is deleted",
+        "A filter finds a new guide",
+        "\"Unarchive\" on a guide lasts",
+    ] {
         assert!(strong.contains(&name.to_owned()), "{name} is not among {strong:?}\n{log}");
     }
-    assert!(texts(&written["flows"], "name").contains(&"A new sketch is kept until it is deleted".to_owned()), "{log}");
     let listing = app.project.read("flows/guide/a-filter-finds-a-new-guide.flow.yaml");
     assert!(listing.contains("sorted: ascending") && listing.contains("sorted: descending"), "{listing}");
 }

@@ -9,7 +9,7 @@ use trodden_traffic::words::UNDO;
 use trodden_traffic::{Channel, route};
 use url::Url;
 
-use super::{Filling, holding, takes_text};
+use super::{Entry, Filling, holding, takes_text};
 use crate::controls::{self, is_avoided};
 use crate::senders::{is_offered_anew, senders};
 use crate::visit::{Visit, VisitError, VisitResult, Write, WriteStatus, brief, passed};
@@ -31,64 +31,33 @@ pub enum Sent {
     Unsent(Inventory),
 }
 
-/// The form has `fields`, and is on `blank`, which was `closed` before the form was opened on it. A form of several pages may write after each, so `writes_to_pass` of them
-/// are not taken for its end. The caller has given the permit.
+/// The form has `fields`, and is on `blank`, which was `closed` before the form was opened on it. A form of several pages may
+/// write after each, so `writes_to_pass` of them are not taken for its end. The caller has given the permit.
 pub async fn send(
     visit: &mut Visit<'_>,
     filling: &mut Filling,
     (closed, blank, fields): (Option<&Inventory>, &Inventory, &[Field]),
     mut writes_to_pass: usize,
 ) -> VisitResult<Sent> {
-    let on_page = |entry: &super::Entry| {
-        blank.fields().any(|it| it.target == entry.field.target || it.key() == entry.field.key())
-    };
+    let on_page =
+        |entry: &Entry| blank.fields().any(|it| it.target == entry.field.target || it.key() == entry.field.key());
     // Those of later pages are filled in when they come up.
     let mut later = Vec::from_iter(filling.entries.extract_if(.., |entry| !on_page(entry)));
     filling.fill(visit, 0).await?;
     if let Some(tab) = &filling.tab {
-        let page = visit.glance().await?;
-        // A tab that has a complaint may say so after its name.
-        let is_it = |it: &&Control| it.role == "tab" && !it.name.is_empty() && tab.name.starts_with(&it.name);
-        let tab = visit.target_of(page.controls.iter().find(is_it).ok_or("its tab is not there")?).await?;
-        visit.try_click(&tab).await?;
-        visit.outlast_timers(Duration::from_secs(1), || false).await;
-        // What the page fills in by itself after a while, as a slug, would get mixed up with what is typed.
-        for field in Vec::from_iter(visit.glance().await?.fields().cloned()) {
-            let Some(at) = later.iter().position(|it| it.field.key() == field.key()) else { continue };
-            if visit.filled(&field.value).contains(visit.marker()) {
-                later.remove(at);
-                visit.take(Action::wait_for(holding(&field, &field.value))).await?;
-            }
-        }
+        open_tab(visit, tab, &mut later).await?;
     }
     let (mut before, mut page, mut fields) = (blank.clone(), visit.glance().await?, fields.to_vec());
     'pages: for number in 0..MOST_PAGES {
-        let is_new =
-            |field: &&Field| !before.fields().any(|old| old.key() == field.key() || old.target == field.target);
-        let (new, filled) = (Vec::from_iter(page.fields().filter(is_new).cloned()), filling.entries.len());
-        let is_next_page = !page.fields().any(|field| fields.iter().any(|old| old.key() == field.key()));
-        filling
-            .entries
-            .extend(later.iter().filter(|it| new.iter().any(|field| field.key() == it.field.key())).cloned());
-        let is_asked = |it: &&Field| (is_next_page && filling.tab.is_none()) || it.is_required;
-        filling.add_blank(&Vec::from_iter(new.iter().filter(is_asked).cloned()));
+        let filled = filling.entries.len();
+        let new = add_new_fields(filling, &later, (&before, &page), &fields);
         if filling.entries.len() > filled {
             filling.fill(visit, filled).await?;
             page = visit.glance().await?;
         }
         fields.extend(new);
         let earlier = closed.filter(|_| number == 0).unwrap_or(&before);
-        // A form that has no likely button may save itself.
-        if senders(earlier, &page, &fields).first().is_none_or(|(rank, _)| *rank > 4) {
-            visit.outlast_timers(LONGEST_AUTOSAVE, || marked_write(visit, 0).is_some()).await;
-        }
-        let is_saved = marked_write(visit, 0).is_some();
-        // A file may be stored as soon as it is chosen.
-        let is_done = is_saved && !filling.is_staged && filling.entries.iter().all(|it| it.field.kind == "file");
-        let mut buttons = senders(earlier, &page, &fields);
-        buttons.retain(|(rank, _)| !is_done && (!is_saved || *rank < 3));
-        let likely = buttons.iter().filter(|(rank, _)| *rank <= 2).count();
-        let buttons = Vec::from_iter(buttons.into_iter().take(BUTTONS_PER_PAGE).map(|(_, button)| button.clone()));
+        let (buttons, likely) = buttons_to_try(visit, filling, senders(earlier, &page, &fields)).await;
         for (at, button) in buttons.into_iter().enumerate() {
             let Some(button) = controls::find(&page, &button).filter(|it| !is_avoided(visit.site, it)).cloned() else {
                 continue;
@@ -138,6 +107,59 @@ pub async fn send(
         break;
     }
     without_button(visit, filling, page, &fields).await
+}
+
+/// Takes those entries out of `later` that the page fills in by itself on the tab.
+async fn open_tab(visit: &mut Visit<'_>, tab: &Control, later: &mut Vec<Entry>) -> VisitResult {
+    let page = visit.glance().await?;
+    // A tab that has a complaint may say so after its name.
+    let is_it = |it: &&Control| it.role == "tab" && !it.name.is_empty() && tab.name.starts_with(&it.name);
+    let tab = visit.target_of(page.controls.iter().find(is_it).ok_or("its tab is not there")?).await?;
+    visit.try_click(&tab).await?;
+    visit.outlast_timers(Duration::from_secs(1), || false).await;
+    // What comes after a while, as a slug does, would get mixed up with what is typed.
+    for field in Vec::from_iter(visit.glance().await?.fields().cloned()) {
+        let Some(at) = later.iter().position(|it| it.field.key() == field.key()) else { continue };
+        if visit.filled(&field.value).contains(visit.marker()) {
+            later.remove(at);
+            visit.take(Action::wait_for(holding(&field, &field.value))).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Gives the fields that have come up since `before`, and adds those that need a value to the filling.
+fn add_new_fields(
+    filling: &mut Filling,
+    later: &[Entry],
+    (before, page): (&Inventory, &Inventory),
+    known: &[Field],
+) -> Vec<Field> {
+    let is_new = |field: &&Field| !before.fields().any(|old| old.key() == field.key() || old.target == field.target);
+    let new = Vec::from_iter(page.fields().filter(is_new).cloned());
+    let is_next_page = !page.fields().any(|field| known.iter().any(|old| old.key() == field.key()));
+    filling.entries.extend(later.iter().filter(|it| new.iter().any(|field| field.key() == it.field.key())).cloned());
+    let is_asked = |it: &&Field| (is_next_page && filling.tab.is_none()) || it.is_required;
+    filling.add_blank(&Vec::from_iter(new.iter().filter(is_asked).cloned()));
+    new
+}
+
+/// The first of the ranked buttons, and how many of all are likely to send the form.
+async fn buttons_to_try(
+    visit: &Visit<'_>,
+    filling: &Filling,
+    mut ranked: Vec<(i32, &Control)>,
+) -> (Vec<Control>, usize) {
+    // A form that has no likely button may save itself.
+    if ranked.first().is_none_or(|(rank, _)| *rank > 4) {
+        visit.outlast_timers(LONGEST_AUTOSAVE, || marked_write(visit, 0).is_some()).await;
+    }
+    let is_saved = marked_write(visit, 0).is_some();
+    // A file may be stored as soon as it is chosen.
+    let is_done = is_saved && !filling.is_staged && filling.entries.iter().all(|it| it.field.kind == "file");
+    ranked.retain(|(rank, _)| !is_done && (!is_saved || *rank < 3));
+    let likely = ranked.iter().filter(|(rank, _)| *rank <= 2).count();
+    (ranked.into_iter().take(BUTTONS_PER_PAGE).map(|(_, button)| button.clone()).collect(), likely)
 }
 
 /// A form that is still there with what was entered may have been refused for a field on another of its tabs.
@@ -245,11 +267,13 @@ async fn verdict(
     let Some(write) = marked_write(visit, from).or((is_shown && !is_asked_on).then(Write::in_browser)) else {
         return Ok(if after.fields().any(is_complaint) { Sent::Refused(after) } else { Sent::Unsent(after) });
     };
+    // The browser has let the form go, so what it minds now is a password that the new page has left empty.
+    let is_apps_complaint = |field: &Field| is_complaint(field) && !field.is_refused_by_browser;
     match write.status {
         WriteStatus::Remote => Err(remote_write(visit)),
         WriteStatus::HeldBack => Ok(Sent::Held(write)),
         // A form that is empty again after saving may mark its required fields, and has refused nothing.
-        _ if write.is_refused() || (is_held && after.fields().any(is_complaint)) => Ok(Sent::Refused(after)),
+        _ if write.is_refused() || (is_held && after.fields().any(is_apps_complaint)) => Ok(Sent::Refused(after)),
         _ => note_write(visit, &write, was_put_off).await.map(|()| Sent::Taken(after, write)),
     }
 }

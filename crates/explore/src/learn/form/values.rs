@@ -121,7 +121,9 @@ pub fn formats(field: &Field) -> Vec<Format> {
             let is_named = |text: &&str| text.split_whitespace().count() <= 3;
             // A name such as `time_entry[note]` begins with what the whole form is for.
             let name = field.name.trim_end_matches(['[', ']']).rsplit(['[', '.']).next().unwrap_or_default();
-            let named = [&*field.label, name].into_iter().filter(is_named).flat_map(by_words);
+            // A small number in the place of the record's own id would be an old record's.
+            let is_own_id = name.eq_ignore_ascii_case("id");
+            let named = [&*field.label, name].into_iter().filter(|it| is_named(it) && !is_own_id).flat_map(by_words);
             let mut formats = Vec::from_iter(shown.into_iter().chain(by_keys).chain(named).chain(marked).take(1));
             let others = [
                 Format::Words(longest),
@@ -251,6 +253,8 @@ mod tests {
         assert_eq!(first_value("contactEmail", "text", &[]), "trodden-{{unique}}@example.com");
         assert_eq!(first_value("Due date", "text", &[]), "2020-03-04");
         assert_eq!(first_value("Stars", "number", &[("min", "10"), ("step", "5"), ("max", "100")]), "20");
+        let id = Field { name: "id".into(), kind: "text".into(), ..Field::default() };
+        assert!(matches!(formats(&id)[0], Format::Words(_)));
         assert_eq!(first_value("Plate", "text", &[("pattern", r"[A-Z]{2}-\d{4}")]), "DD-2222");
         assert_eq!(first_value("Handle", "text", &[("pattern", "[a-z0-9]+")]), "trodden{{unique}}");
     }

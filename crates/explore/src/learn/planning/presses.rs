@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use trodden_page_model::inventory::{Control, Landmark};
 use trodden_traffic::text::carries;
-use trodden_traffic::words::{self, ALL, ASIDE, NO, OUTWARD, SETTINGS, SUBMIT, YES, is_about_account};
+use trodden_traffic::words::{self, ASIDE, NO, SETTINGS, SUBMIT, YES, is_about_account};
 
 use super::{Planner, intent_of};
 use crate::address::{ids_in, is_same_view, page_key};
@@ -96,11 +96,7 @@ impl Planner<'_> {
         let is_unlocked = state.is_list && !is_in_row && !is_revealed;
         let is_unfit = control.is_disabled
             || (is_pointless(control) && intent != Intent::Delete)
-            || OUTWARD.are_said_in(&control.name)
-            || ALL.are_in(&control.name)
-            || words::SEND.are_in(&control.name)
-            // Setting anybody's password may end the session of whoever does it.
-            || words::PASSWORD.are_in(&format!("{} {}", control.name, control.url.as_deref().unwrap_or_default()))
+            || controls::reaches_further(control)
             || (control.area == Landmark::Row && (state.is_list || control.url.is_none()) && !is_revealed)
             || (is_unlocked && intent != Intent::Create && !control.is_prominent)
             || (control.url.is_none()

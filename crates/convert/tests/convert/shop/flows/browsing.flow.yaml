@@ -38,6 +38,8 @@ steps:
   - expect: { role: status, equals: "true" }
   - upload: { label: Papers, files: notes.txt }
   - expect: Handle with care
+  - upload: { label: Papers, files: notes.txt, send_as: copy.txt, append: " and keep dry" }
+  - expect: { role: status, contains: and keep dry }
   - drag: { text: Slider, by: { x: 40 } }
   - expect: { role: status, equals: "40" }
   - expect: { role: listitem, has: { text: One }, or: { text: Two }, frame: { css: iframe }, count: { min: 2, max: 2 } }
