@@ -218,6 +218,8 @@ impl Selection {
                 files.extend(Area::read(path, problems)?.flows());
             } else if !path.exists() {
                 return Err(Error::Request(format!("there is no file or folder {}", path.display())));
+            } else if self.paths.len() > 1 && path.to_string_lossy().ends_with(".lock.json") {
+                // A shell's pattern such as `flows/sign-*` takes the locks along.
             } else if is_code(path) {
                 return Err(Error::Request(format!(
                     "{0} is not a flow; convert it with `trodden import {0}`",

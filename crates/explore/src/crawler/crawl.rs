@@ -7,6 +7,7 @@ use trodden_browser::FailedRequest;
 use trodden_common::{Error, Result};
 use trodden_flow::{Action, Expect, Step, Target, Text};
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
+use trodden_traffic::Channel;
 use trodden_traffic::words::{NO, NOT_FOUND};
 
 use crate::address::{ids_in, names_record, template_of};
@@ -179,9 +180,12 @@ impl<'a> Crawl<'a> {
                 return None;
             }
         };
+        // An error that follows from a write being held back is not the app's.
+        let has_held = visit.writes().iter().any(|it| !it.has_gone_out() && it.channel != Channel::Beacon);
         self.map.findings.extend(
             errors_of(visit, &here)
                 .into_iter()
+                .filter(|_| !has_held)
                 .filter(|new| !self.map.findings.iter().any(|old| old.problem == new.problem))
                 .collect::<Vec<_>>(),
         );

@@ -16,7 +16,7 @@ use super::reading::read_entries;
 use super::worker::{Finding, Worker};
 use crate::address::{page_key, template_of};
 use crate::controls::is_of_other_run;
-use crate::visit::VisitResult;
+use crate::visit::{VisitResult, marker_at};
 use crate::wording::ByWording;
 
 impl Worker<'_> {
@@ -56,7 +56,10 @@ impl Worker<'_> {
             listed_at: located.list.as_ref().map(|it| it.path.clone()),
             page: located.page.as_ref().map(|it| it.place.clone()),
             is_in_old_record: origin.is_foreign && located.page.is_none(),
-            is_unused: located.list.as_ref().is_some_and(|it| it.place.steps == located.to_list && is_alone(&it.page)),
+            is_unused: located
+                .list
+                .as_ref()
+                .is_some_and(|it| it.place.steps == located.to_list && is_alone(&it.page, &marker_at(self.held.len()))),
             is_contained: located.list.iter().chain(&located.page).any(is_on_parents_page),
             parent,
         });
@@ -142,8 +145,10 @@ impl Worker<'_> {
     }
 }
 
-/// True if the page lists no record of the app's beside the own one.
-fn is_alone(page: &Inventory) -> bool {
-    let has_others = page.list().is_some_and(|it| it.keys.texts.iter().filter(|it| !is_of_other_run(it)).count() > 1);
-    !(has_others && page.own_row.as_ref().is_some_and(|row| row.is_listed))
+/// True unless the page's list has the record, and others of the app's beside it.
+fn is_alone(page: &Inventory, marker: &str) -> bool {
+    !page.list().is_some_and(|list| {
+        let mut texts = list.columns.iter().chain([&list.keys]).flat_map(|it| &it.texts);
+        texts.any(|it| it.contains(marker)) && list.keys.texts.iter().filter(|it| !is_of_other_run(it)).count() > 1
+    })
 }

@@ -67,7 +67,8 @@ pub fn of(knowledge: &Knowledge, verdicts: &HashMap<String, Result<(), String>>)
         };
         let edit = cover("edit", learnt.edit_gap.as_deref().unwrap_or("no form was found that has its values"));
         let actions = learnt.changes.iter().filter_map(|it| it.action.clone());
-        let actions = Vec::from_iter(actions.filter(|it| verdict(&key_of(kind, it)) == Some(Ok(()))));
+        let actions = actions.filter(|it| verdict(&key_of(kind, it)) == Some(Ok(())));
+        let actions = Vec::from_iter(indexmap::IndexSet::<String>::from_iter(actions));
         // Every flow for the record makes one, and sees it after a reload.
         let create =
             if edit.is_guarded || !actions.is_empty() { Cover { is_guarded: true, why: None } } else { read.clone() };

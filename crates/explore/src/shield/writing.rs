@@ -25,6 +25,8 @@ const SECONDS_PER_FLOW: u64 = 6;
 const LONGEST_TIDYING: Duration = Duration::from_secs(30);
 /// The first kind's flow is verified while the others are still being learnt: once it has been edited, or after this long.
 const FIRST_FLOW_AFTER: Duration = Duration::from_secs(35);
+/// If it takes longer than this, learning waits for it.
+const FIRST_FLOW_ALONE_AFTER: Duration = Duration::from_secs(15);
 
 /// A site that is only read has no records of its own, and its forms write to people.
 fn has_records(template: Option<Template>) -> bool {
@@ -76,14 +78,14 @@ pub async fn write_suite(
         results: Vec::new(),
     };
 
-    let mut knowledge = Knowledge::default();
+    let (mut knowledge, mut first_took) = (Knowledge::default(), Duration::ZERO);
     if has_records(explore.app.template.or(project.config.template)) {
         let (budget, starts) =
             (budget(began + share(FOR_LEARNING)), [&entrance.starts[..], &entrance.further].concat());
         let mut learner = Learner::new(&entrance.site, entrance.sign_in.as_ref(), &starts, &budget, Depth::Everything)?;
         // An update learns again what has its flows already.
         learner.most_flows = state.covered.len() + (explore.max_time.as_secs() / SECONDS_PER_FLOW).max(10) as usize;
-        learn(&learner, &mut verifier, began).await?;
+        first_took = learn(&learner, &mut verifier, began).await?;
         knowledge = learner.knowledge.take();
     }
     // Writes come first, and pages have what those leave, but never nothing.
@@ -100,7 +102,9 @@ pub async fn write_suite(
     let mut drafts = Vec::from_iter(knowledge.kinds.iter().flat_map(|kind| records::drafts(kind, &knowledge.kinds)));
     drafts.append(&mut probed.drafts);
     probing::arrange(&mut drafts);
-    verifier.add(drafts, (2 * explore.max_time).saturating_sub(began.elapsed()).max(explore.max_time)).await?;
+    // The slower the app, the longer the last flows go on once they have begun.
+    let patience = (2 * explore.max_time).saturating_sub(began.elapsed() + first_took);
+    verifier.add(drafts, patience.max(explore.max_time / 2)).await?;
     verifier.remove_unused()?;
 
     let mut written = ShieldReport {
@@ -146,8 +150,8 @@ pub async fn write_suite(
     Ok(ShieldReport { flows: kept.into_iter().map(describe).collect(), ..written })
 }
 
-/// Runs the learner, and meanwhile verifies the first flow that writes.
-async fn learn(learner: &Learner<'_>, verifier: &mut Verifier<'_>, began: Instant) -> Result<()> {
+/// Runs the learner, and meanwhile verifies the first flow that writes. Gives the time that this flow took.
+async fn learn(learner: &Learner<'_>, verifier: &mut Verifier<'_>, began: Instant) -> Result<Duration> {
     let has_ended = std::cell::Cell::new(false);
     let first = || {
         let kinds = &learner.knowledge.borrow().kinds;
@@ -164,13 +168,19 @@ async fn learn(learner: &Learner<'_>, verifier: &mut Verifier<'_>, began: Instan
             if let Some(draft) = first().filter(|_| began.elapsed() > FIRST_FLOW_AFTER / 2) {
                 // Beside all of the learner's tabs, a heavy app's first flow would take minutes.
                 let most_busy = learner.most_busy.replace(1);
-                let verified = verifier.add(vec![draft], Duration::MAX).await;
+                let (verifying, started) = (verifier.add(vec![draft], Duration::MAX), Instant::now());
+                let pausing = async {
+                    tokio::time::sleep(FIRST_FLOW_ALONE_AFTER).await;
+                    learner.most_busy.set(0);
+                    std::future::pending().await
+                };
+                let verified = tokio::select! { it = verifying => it, it = pausing => it };
                 learner.most_busy.set(most_busy);
-                return verified;
+                return verified.map(|()| started.elapsed());
             }
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
-        Ok(())
+        Ok(Duration::ZERO)
     };
     let learning = async {
         let outcome = learner.run().await;
