@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use trodden_flow::{Expect, Step, Target};
+use trodden_flow::{Action, Expect, Step, Target};
 use trodden_page_model::inventory::{Control, Inventory, Landmark};
+use trodden_traffic::Channel;
 use trodden_traffic::words::DELETE;
 
 use super::form::await_write;
@@ -19,9 +20,17 @@ use crate::wording::Purpose;
 
 impl Worker<'_> {
     /// The page, and the steps that show the record to be gone from it. Absent if it is still there.
-    async fn see_gone(&mut self, place: &Place) -> VisitResult<Option<(Option<Inventory>, Vec<Step>)>> {
+    async fn see_gone(
+        &mut self,
+        place: &Place,
+        is_announced: bool,
+    ) -> VisitResult<Option<(Option<Inventory>, Vec<Step>)>> {
         self.visit.cut();
-        let Some(page) = passed(self.follow(&place.steps).await)? else { return Ok(Some((None, Vec::new()))) };
+        let mut route = place.steps.clone();
+        // In a quick run, the message that names the deleted record may come on this page and not on the one before.
+        let opened = route.iter().rposition(|it| matches!(it.action, Action::Goto(_))).filter(|_| is_announced);
+        opened.into_iter().for_each(|at| route.insert(at + 1, Action::Reload {}.into()));
+        let Some(page) = passed(self.follow(&route).await)? else { return Ok(Some((None, Vec::new()))) };
         // An absence also holds on a page that has not drawn its list yet, so first comes what it has in the record's place.
         if page.status < 400 {
             let rows = page.list().filter(|it| !it.keys.texts.is_empty() && !it.columns.is_empty());
@@ -51,17 +60,20 @@ impl Worker<'_> {
         steps: &[Step],
         says_delete: bool,
     ) -> VisitResult<Option<Finding>> {
+        let said = passed(self.visit.glance().await)?.unwrap_or_default().messages;
+        let is_fetched = self.visit.writes().iter().any(|it| it.is_own && it.channel == Channel::Fetch);
+        let is_announced = is_fetched && said.iter().any(|it| it.contains(&kind.marker()));
         let mut from_page = None;
         if let Some(place) = kind.page.as_ref().filter(|_| !says_delete || kind.list.is_none()) {
-            let Some(gone) = self.see_gone(place).await? else { return Ok(None) };
+            let Some(gone) = self.see_gone(place, is_announced).await? else { return Ok(None) };
             from_page = Some(gone);
         }
         let mut from_list = None;
         if let Some(place) = &kind.list {
-            from_list = self.see_gone(place).await?;
+            from_list = self.see_gone(place, is_announced).await?;
             // A feed may go on naming a record that has lost its page.
             if let Some(place) = kind.page.as_ref().filter(|_| from_list.is_none() && from_page.is_none()) {
-                from_page = self.see_gone(place).await?;
+                from_page = self.see_gone(place, is_announced).await?;
             }
         }
         let Some((list, check)) = from_list.clone().filter(|(_, check)| !check.is_empty()).or(from_page).or(from_list)
