@@ -7,7 +7,7 @@ export default [
   js.configs.recommended,
   ...typescript.configs.strict,
   { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
-  { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
+  { files: ['**/*.cjs', 'crates/playwright/node/*'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   // Helpers that the test server gives to every page.
   { files: ['crates/cli/tests/**'], languageOptions: { globals: { $: 'readonly', report: 'readonly' } } },
 ];

@@ -35,6 +35,8 @@ pub enum Notice<'a> {
     WroteShard(Shard, &'a Path),
     /// Shield has written its flows, and has yet to run them.
     WroteSuite(&'a ShieldReport),
+    /// A Playwright suite's tests are about to be made to fail.
+    WillSabotage,
     Shared(&'a ShareStatus),
     /// Workflow commands, for the log of a GitHub Actions job.
     Annotations(&'a str),

@@ -1,11 +1,13 @@
 //! Writing imported tests into a project, without ever losing a flow that is there.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use trodden_common::{Error, Result, boxed, write_file};
-use trodden_convert::{ImportedFlow, Importer};
-use trodden_flow::{Diagnostic, FLOW_SUFFIX, FlowFile, Location};
-use trodden_project::Project;
+use trodden_convert::{ConfigSetting, ImportedFlow, Importer, config_of, read_config};
+use trodden_flow::{Diagnostic, FLOW_SUFFIX, FlowFile, Location, Severity, Source, Time, yaml};
+use trodden_project::settings::with_key;
+use trodden_project::{CONFIG_FILE, Config, Project, Selection, is_code};
 use trodden_store::versions::{self, Reason, VersionChange};
 
 #[derive(Default)]
@@ -15,7 +17,13 @@ pub struct ImportReport {
     pub unchanged: Vec<PathBuf>,
     /// How many tests were not imported.
     pub refused: usize,
+    /// How many of those each cause has cost.
+    pub causes: BTreeMap<String, usize>,
     pub diagnostics: Vec<Diagnostic>,
+    /// What trodden.yaml has been given from a playwright.config, as its lines.
+    pub carried: Vec<String>,
+    /// A warning for each setting that it has not.
+    pub not_carried: Vec<Diagnostic>,
     /// The versions that were made of the written flows.
     pub changes: Vec<VersionChange>,
 }
@@ -27,12 +35,22 @@ pub async fn import(project: &Project, specs: &[PathBuf], out: &Path, overwrite:
         versions::notice(project, &[out.to_owned()]).await?;
     }
     let (mut importer, mut report) = (Importer::new(out), ImportReport::default());
+    let (mut configs, has_flows) =
+        (BTreeSet::new(), Selection::default().load(project).is_ok_and(|it| !it.flows.is_empty()));
     for spec in files(specs)? {
         let imported = importer.import(&spec);
+        configs.extend(config_of(&spec).filter(|_| !imported.flows.is_empty() && is_code(&spec)));
+        imported.causes.into_iter().for_each(|cause| *report.causes.entry(cause).or_default() += 1);
         report.refused += imported.refused;
         report.diagnostics.extend(imported.diagnostics);
         for flow in imported.flows {
             report.save(flow, overwrite)?;
+        }
+    }
+    for config in configs {
+        match read_config(&config) {
+            Ok(settings) => report.carry(project, settings, has_flows).await?,
+            Err(problem) => report.not_carried.push(Diagnostic { severity: Severity::Warning, ..problem }),
         }
     }
     report.changes = versions::record(project, &report.written, Reason::Imported).await?;
@@ -64,6 +82,50 @@ fn files(specs: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 impl ImportReport {
+    /// Only into a project that had no flows, since those that it has rely on its settings as they are.
+    async fn carry(&mut self, project: &Project, mut settings: Vec<ConfigSetting>, has_flows: bool) -> Result<()> {
+        let (_lock, path) = (project.lock("settings").await?, project.root.join(CONFIG_FILE));
+        let mut source = if path.exists() { Source::read(&path, yaml::LARGEST_FILE)? } else { Source::new(&path, "") };
+        // Of two limits that become one, the longer serves both. Playwright's 0 is none.
+        let time = |it: &ConfigSetting| it.carried.as_ref().ok()?.1.as_str()?.parse::<Time>().ok().map(|time| time.0);
+        settings.retain(|it| time(it).is_none_or(|time| !time.is_zero()));
+        settings.sort_by_key(|it| std::cmp::Reverse(time(it)));
+        let mut keys = BTreeSet::new();
+        for setting in settings {
+            let (key, value) = match &setting.carried {
+                Ok((key, _)) if !keys.insert(*key) => continue,
+                Ok((key, value)) => (*key, value),
+                Err(why) => {
+                    self.not_carried.push(setting.warning(*why));
+                    continue;
+                }
+            };
+            let read = |text: &str| {
+                let Config { url, viewport, timeout, navigation_timeout, test_id_attribute, .. } =
+                    yaml::from_source(&Source::new(&path, text)).ok()?.0;
+                Some(serde_json::json!({
+                    "url": url, "viewport": viewport, "timeout": timeout,
+                    "navigation_timeout": navigation_timeout, "test_id_attribute": test_id_attribute,
+                }))
+            };
+            let (line, now) = (format!("{key}: {}", yaml::inline(value)), read(&source.text).unwrap_or_default());
+            let has_own = !now[key].is_null() || (key == "url" && !project.config.environments.is_empty());
+            match with_key(&source, &[key], value).ok().and_then(|text| Some((read(&text)?, text))) {
+                Some((then, _)) if then == now => {}
+                Some((_, text)) if !has_own && !has_flows && !line.contains('@') => {
+                    write_file(&path, &text)?;
+                    source = Source::new(&path, text);
+                    self.carried.push(line);
+                }
+                _ if line.contains('@') => self.not_carried.push(setting.warning("it may hold a credential")),
+                _ => self
+                    .not_carried
+                    .push(setting.warning(format!("`{line}` in {CONFIG_FILE} would do the same, for all flows"))),
+            }
+        }
+        Ok(())
+    }
+
     fn save(&mut self, ImportedFlow { path, flow }: ImportedFlow, overwrite: bool) -> Result<()> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(FLOW_SUFFIX).to_owned();
         let others = (2..).map(|number| path.with_file_name(format!("{name}-{number}{FLOW_SUFFIX}")));
@@ -84,6 +146,7 @@ impl ImportReport {
                 );
                 self.diagnostics.push(problem.with_help("to replace it, add `--overwrite`"));
                 self.refused += 1;
+                *self.causes.entry("its flow has changed, or it has, since it was imported".into()).or_default() += 1;
             }
             _ => {
                 write_file(&path, flow.to_yaml())?;

@@ -16,6 +16,7 @@ mod frontend;
 pub mod heal;
 pub mod import;
 pub mod install;
+pub mod prove;
 mod publish;
 pub mod record;
 pub mod review;

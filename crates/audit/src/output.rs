@@ -4,12 +4,10 @@ use std::fmt::Write;
 
 use askama::Template;
 use indexmap::IndexMap;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use trodden_common::sarif::{location, log};
 
 use crate::{Finding, Report, Severity};
-
-const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 #[derive(Template)]
 #[template(path = "audit.html")]
@@ -74,24 +72,13 @@ impl Report {
         }
         let troubles =
             Vec::from_iter(self.incomplete.iter().map(|why| json!({ "level": "error", "message": { "text": why } })));
-        let run = json!({
-            "tool": { "driver": { "name": "Trodden", "version": env!("CARGO_PKG_VERSION"), "rules": Vec::from_iter(rules.values()) } },
-            "invocations": [{ "executionSuccessful": self.is_complete(), "toolExecutionNotifications": troubles }],
-            "results": Vec::from_iter(self.findings.iter().map(result_of)),
-        });
-        format!(
-            "{:#}\n",
-            json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run] })
-        )
+        let invocation = json!({ "executionSuccessful": self.is_complete(), "toolExecutionNotifications": troubles });
+        log(rules.into_values().collect(), invocation, self.findings.iter().map(result_of).collect())
     }
 }
 
 /// GitHub shows only a result that has a file, so a probe's has its flow, or else the settings.
 fn result_of(it: &Finding) -> Value {
-    let location = |path: &str, line: usize| {
-        let uri = utf8_percent_encode(path, IN_PATH).to_string();
-        json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": line.max(1) } } })
-    };
     let code = it.code.iter().map(|code| location(&code.path, code.line));
     let mut places = code.chain(it.flow.iter().map(|flow| location(flow, 1)));
     let first = places.next().unwrap_or_else(|| location("trodden.yaml", 1));

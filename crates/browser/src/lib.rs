@@ -15,9 +15,9 @@ mod page;
 mod process;
 
 pub use self::backend::ContextOptions;
-pub use self::backend::inspection::Inspection;
+pub use self::backend::inspection::{Inspection, read_reply};
 pub use self::backend::state::{DialogPlan, FailedRequest, PageLog};
-pub use self::backend::traffic::{Interception, Interceptor, RequestRecord};
+pub use self::backend::traffic::{Interception, Interceptor, RequestRecord, paused_message};
 pub use self::backend::watching::{NavigationCause, WatchEvent};
 pub use self::browser::Browser;
 pub use self::context::{Context, Cookie, Download, NewCookie, SavedSession};

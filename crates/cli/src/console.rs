@@ -75,6 +75,7 @@ impl Frontend for Console {
             Notice::WroteShard(shard, path) => eprintln!("Wrote shard {shard} to {}", path.display()),
             Notice::WroteSuite(report) if self.to_stderr => eprint!("{}", coverage::of_suite(report, &bold)),
             Notice::WroteSuite(report) => print!("{}", coverage::of_suite(report, &bold)),
+            Notice::WillSabotage => eprintln!("{DIM}{}{DIM:#}", trodden_app::prove::CAUTION),
             Notice::Shared(shared) => {
                 let colour = if shared.has_failed() { WARN } else { DIM };
                 shared.remark().iter().for_each(|remark| eprintln!("{colour}{remark}{colour:#}"));

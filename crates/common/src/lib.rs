@@ -5,6 +5,7 @@ mod error;
 pub mod fixtures;
 mod mask;
 mod pattern;
+pub mod sarif;
 pub mod stored;
 mod text;
 mod unique;

@@ -4,7 +4,7 @@ mod export;
 mod import;
 
 pub use export::{Difference, ExportOptions, ExportedFile, ExportedSpec, export, support_module, write_locator};
-pub use import::{Imported, ImportedFlow, Importer, read_target};
+pub use import::{ConfigSetting, Imported, ImportedFlow, Importer, config_of, read_config, read_target};
 
 /// The support module that exported specs import, at the top of the output folder.
 const SUPPORT_MODULE: &str = "trodden";

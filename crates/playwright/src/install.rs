@@ -9,6 +9,8 @@ use tokio_util::sync::CancellationToken;
 use trodden_common::{Error, Result};
 use trodden_project::Project;
 
+const OLDEST_FOLLOWED: u32 = 48;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum PlaywrightBrowser {
@@ -23,10 +25,13 @@ pub struct Playwright {
 }
 
 impl Playwright {
-    /// Looks where Node would: in `node_modules` from the project's root upwards, and along `NODE_PATH`.
     pub fn find(project: &Project) -> Result<Self> {
-        let root =
-            Path::new(".").join(&project.root).canonicalize().map_err(|error| Error::Request(error.to_string()))?;
+        Self::find_from(&project.root)
+    }
+
+    /// Looks where Node would: in `node_modules` from the folder upwards, and along `NODE_PATH`.
+    pub(crate) fn find_from(folder: &Path) -> Result<Self> {
+        let root = Path::new(".").join(folder).canonicalize().map_err(|error| Error::Request(error.to_string()))?;
         let node_path = std::env::var_os("NODE_PATH").unwrap_or_default();
         let modules =
             root.ancestors().map(|folder| folder.join("node_modules")).chain(std::env::split_paths(&node_path));
@@ -37,6 +42,24 @@ impl Playwright {
             )
         };
         Ok(Self { modules: found.ok_or_else(missing)?, root })
+    }
+
+    /// The 48 of 1.48.2. One that cannot be read is taken for the newest.
+    pub(crate) fn minor_version(&self) -> u32 {
+        let manifest = std::fs::read(self.modules.join("@playwright/test/package.json")).unwrap_or_default();
+        let manifest: serde_json::Value = serde_json::from_slice(&manifest).unwrap_or_default();
+        let minor = manifest["version"].as_str().and_then(|it| it.strip_prefix("1.")?.split('.').next()?.parse().ok());
+        minor.unwrap_or(u32::MAX)
+    }
+
+    /// Refuses one whose workers Trodden cannot follow.
+    pub(crate) fn new_enough(self) -> Result<Self> {
+        match self.minor_version() {
+            OLDEST_FOLLOWED.. => Ok(self),
+            minor => Err(Error::Request(format!(
+                "this takes Playwright 1.{OLDEST_FOLLOWED} or later, and the project has 1.{minor}"
+            ))),
+        }
     }
 
     pub(crate) fn command(&self) -> Command {

@@ -1,9 +1,11 @@
-//! The project's own Playwright: exporting flows for it, and the way to Firefox and WebKit, to hand-edited specs, and to
-//! its recorder.
+//! The project's own Playwright: proving its suite, exporting flows for it, and the way to Firefox and WebKit, to
+//! hand-edited specs, and to its recorder.
 
 pub mod export;
 mod install;
 mod outcome;
+mod process;
+pub mod prove;
 mod run;
 mod spec_names;
 

@@ -17,20 +17,20 @@ use crate::install::PlaywrightBrowser;
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(super) enum ReporterMessage {
-    Begin { tests: usize },
+    Begin { tests: Vec<PlannedTest> },
     Attempt(Box<Reported>),
     Error { message: String },
 }
 
 #[derive(Deserialize)]
-pub(super) struct Reported {
-    id: String,
-    place: CodePlace,
-    title: String,
-    status: String,
+pub(crate) struct Reported {
+    pub id: String,
+    pub place: CodePlace,
+    pub title: String,
+    pub status: String,
     is_last: bool,
-    millis: u64,
-    message: Option<String>,
+    pub millis: u64,
+    pub message: Option<String>,
     error_place: Option<CodePlace>,
     steps: Vec<ReportedStep>,
     /// The codes, links and cookies that the test came by, each after its kind.
@@ -46,11 +46,26 @@ struct ReportedStep {
     has_failed: bool,
 }
 
-#[derive(Deserialize)]
-struct CodePlace {
-    file: PathBuf,
-    line: usize,
-    column: usize,
+#[derive(Clone, Deserialize)]
+pub(crate) struct CodePlace {
+    pub file: PathBuf,
+    pub line: usize,
+    pub column: usize,
+}
+
+/// A test that Playwright is about to run.
+#[derive(Clone, Deserialize)]
+pub(crate) struct PlannedTest {
+    pub id: String,
+    pub place: CodePlace,
+    pub title: String,
+    pub project: String,
+    pub browser: String,
+    pub base_url: Option<String>,
+    /// Its project is one that others depend on, or tears them down.
+    pub is_setup: bool,
+    pub serial_group: Option<String>,
+    pub expected_status: String,
 }
 
 /// What a spec stands for.
@@ -96,6 +111,11 @@ impl<'a> ResultReader<'a> {
         Self { app, browser, masker: app.masker.clone(), origins, earlier: HashMap::new() }
     }
 
+    /// For tests that stand for no flow.
+    pub fn plain(app: &'a AppSettings) -> Self {
+        Self::new(app, None, HashMap::new())
+    }
+
     /// Gives the test's result if this was its last attempt.
     pub fn add(&mut self, reported: Reported) -> Option<FlowResult> {
         reported.secrets.iter().for_each(|(kind, value)| self.learn_secret(kind, value));
@@ -137,7 +157,7 @@ impl<'a> ResultReader<'a> {
         }
     }
 
-    fn attempt(&self, reported: &Reported, stage: Stage) -> Attempt {
+    pub fn attempt(&self, reported: &Reported, stage: Stage) -> Attempt {
         let record = |step: &ReportedStep| StepRecord {
             description: self.clean(&step.title),
             intent: None,

@@ -4,22 +4,18 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, Lines};
-use tokio::process::{Child, ChildStdout};
 use trodden_common::{Error, Result, write_file};
 use trodden_convert::ExportOptions;
-use trodden_flow::{DataAccess, fs};
+use trodden_flow::DataAccess;
 use trodden_mail::MailSource;
 use trodden_project::SelectedFlow;
 use trodden_runner::AppSettings;
 use trodden_store::FlowResult;
 
-use crate::install::no_node;
-use crate::outcome::{ReporterMessage, ResultReader, SpecOrigin};
+use crate::outcome::{ResultReader, SpecOrigin};
+use crate::process::{Scratch, TestProcess};
 use crate::spec_names::MASKS_VARIABLE;
 use crate::{Playwright, PlaywrightBrowser, export};
-
-const REPORTER: &str = include_str!("../page/reporter.ts");
 
 /// What one Playwright process is to run.
 #[derive(Clone, Copy)]
@@ -35,25 +31,19 @@ pub struct PlaywrightRequest<'a> {
 }
 
 pub struct PlaywrightJob<'a> {
-    child: Child,
-    lines: Lines<BufReader<ChildStdout>>,
-    complaints: tokio::task::JoinHandle<String>,
+    process: TestProcess,
     outcomes: ResultReader<'a>,
-    errors: Vec<String>,
-    /// How many tests have yet to report, once Playwright has said.
-    awaited: Option<usize>,
-    /// Playwright's own output may hold secrets, so it goes with this.
-    _folder: tempfile::TempDir,
+    /// How many tests have their result.
+    finished: usize,
+    _scratch: Scratch,
 }
 
 impl<'a> PlaywrightJob<'a> {
     pub async fn start(request: PlaywrightRequest<'a>, mail_source: Option<&mut MailSource>) -> Result<Self> {
         let PlaywrightRequest { app, flows, .. } = request;
         let playwright = Playwright::find(&app.project)?;
-        // Inside the project, where its packages can be imported from.
-        let state = playwright.root.join(app.project.name_of(&app.project.create_state_folder()?));
-        let folder = fs::private_folder("playwright-", Some(&state)).map_err(Error::writing(&state))?;
-        let (config, reporter) = (folder.path().join("playwright.config.cjs"), folder.path().join("reporter.ts"));
+        let folder = Scratch::new(&app.project)?;
+        let config = folder.path().join("playwright.config.cjs");
 
         let specs = export::specs(
             &app.project,
@@ -75,8 +65,7 @@ impl<'a> PlaywrightJob<'a> {
             (path.canonicalize().unwrap_or_else(|_| path.clone()), SpecOrigin::Spec(app.project.name_of(path)))
         });
         let origins: HashMap<_, _> = from_flows.chain(by_hand).collect();
-        write_file(&reporter, REPORTER)?;
-        write_file(&config, configuration(request, origins.keys(), &reporter, &folder.path().join("output"))?)?;
+        write_file(&config, configuration(request, origins.keys(), &folder.reporter(), &folder.output())?)?;
 
         let mut command = playwright.command();
         command.arg("test").arg("--config").arg(&config).current_dir(&playwright.root).envs(&app.variables);
@@ -84,49 +73,22 @@ impl<'a> PlaywrightJob<'a> {
         if let Some(mail_source) = mail_source {
             command.env("MAILPIT_URL", mail_source.api_address().await?);
         }
-        let mut child = command.spawn().map_err(no_node)?;
-        let lines = BufReader::new(child.stdout.take().expect("it is piped")).lines();
-        let mut stderr = child.stderr.take().expect("it is piped");
-        let complaints = tokio::spawn(async move {
-            let mut said = String::new();
-            _ = stderr.read_to_string(&mut said).await;
-            said
-        });
-        Ok(Self {
-            child,
-            lines,
-            complaints,
-            outcomes: ResultReader::new(app, request.browser, origins),
-            errors: Vec::new(),
-            awaited: None,
-            _folder: folder,
-        })
+        let (process, outcomes) = (TestProcess::start(&mut command)?, ResultReader::new(app, request.browser, origins));
+        Ok(Self { process, outcomes, finished: 0, _scratch: folder })
     }
 
     /// Each test's result as it comes. It is an error if Playwright ends before all have.
     pub async fn next(&mut self) -> Result<Option<FlowResult>> {
-        while let Ok(Some(line)) = self.lines.next_line().await {
-            match line.strip_prefix("trodden:").and_then(|json| serde_json::from_str(json).ok()) {
-                Some(ReporterMessage::Begin { tests }) => self.awaited = Some(tests),
-                Some(ReporterMessage::Error { message }) => self.errors.push(message),
-                Some(ReporterMessage::Attempt(attempt)) => {
-                    if let Some(result) = self.outcomes.add(*attempt) {
-                        self.awaited = self.awaited.map(|count| count.saturating_sub(1));
-                        return Ok(Some(result));
-                    }
-                }
-                None => {}
+        while let Some(attempt) = self.process.next().await {
+            if let Some(result) = self.outcomes.add(attempt) {
+                self.finished += 1;
+                return Ok(Some(result));
             }
         }
-        _ = self.child.wait().await;
-        if self.errors.is_empty() && self.awaited == Some(0) {
+        if !self.process.has_errors() && self.process.planned.as_ref().is_some_and(|it| it.len() <= self.finished) {
             return Ok(None);
         }
-        let said = if self.errors.is_empty() {
-            (&mut self.complaints).await.unwrap_or_default()
-        } else {
-            self.errors.join("\n")
-        };
+        let said = self.process.trouble().await;
         Err(Error::Playwright(self.outcomes.clean(&format!("it did not finish\n{said}")).to_string()))
     }
 }
@@ -167,7 +129,7 @@ fn configuration<'p>(
         },
     });
     let data = json!({ "settings": settings, "folders": Vec::from_iter(folders), "exported": output.with_file_name("flows"), "device": app.device.as_ref().map(|device| &device.name) });
-    Ok(format!("const data = {data};\n{}", include_str!("../page/config.cjs")))
+    Ok(format!("const data = {data};\n{}", include_str!("../node/config.cjs")))
 }
 
 /// An older Playwright ignores the specs' locks.

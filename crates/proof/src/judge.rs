@@ -106,6 +106,10 @@ pub(crate) fn judge(observed: &Observed, fault: Fault, run: &Trace) -> FaultResu
         (.., Some(step)) if step.kind == Kind::Runs => {
             return find(FaultOutcome::Untried, format!("the command at {} is not run after a sabotage", step.place));
         }
+        (.., Some(step)) if step.expects() => {
+            let why = format!("it failed at {}, which was not seen to read what the app has stored", step.place);
+            return find(FaultOutcome::Untried, why);
+        }
         (.., Some(step)) => format!("it failed only at {}, which is no expectation", step.place),
         _ => match run.messages.iter().find(|it| it.status == MessageStatus::Held && it.step > struck_at) {
             Some(held) => format!("it went on to change more data, at {}", run.steps[held.step].place),

@@ -30,6 +30,7 @@ pub struct Prover {
     /// How many more runs there may be.
     runs_left: usize,
     findings: Vec<FaultResult>,
+    tries_fields: bool,
     /// The run in which each edit was lost.
     lost: HashMap<usize, Trace>,
 }
@@ -50,8 +51,7 @@ pub struct ProofResult {
 
 impl Prover {
     pub fn new(observed: Arc<Observed>, most_runs: usize) -> Self {
-        let waiting = Fault::first_ones(&observed).into();
-        let mut prover = Self { observed, waiting, runs_left: most_runs, findings: Vec::new(), lost: HashMap::new() };
+        let mut prover = Self { tries_fields: true, ..Self::of_writes(observed, most_runs) };
         // The proof removes its records between runs. Nothing does between the test's ordinary ones.
         let observed = Arc::clone(&prover.observed);
         for at in (0..observed.writes.len()).filter(|at| observed.leaves_namesake(&observed.writes[*at])) {
@@ -68,6 +68,12 @@ impl Prover {
             prover.findings = judge_pages(&prover.observed, &prover.observed.trace);
         }
         prover
+    }
+
+    /// For a test whose input cannot be changed, and whose records nothing but itself removes: only whole writes are tried.
+    pub fn of_writes(observed: Arc<Observed>, most_runs: usize) -> Self {
+        let (waiting, findings, lost) = (Fault::first_ones(&observed).into(), Vec::new(), HashMap::new());
+        Self { observed, waiting, runs_left: most_runs, findings, tries_fields: false, lost }
     }
 
     /// How many runs are still planned. Each may lead to more.
@@ -94,6 +100,7 @@ impl Prover {
         if let Fault::Lose(write) = fault
             && observed.writes[write].effect == Effect::Edits
             && is_noticed
+            && self.tries_fields
         {
             for entry in fields::changed(observed, &observed.writes[write]) {
                 match fields::settle(observed, (write, entry), &run) {
@@ -108,6 +115,16 @@ impl Prover {
     /// In the place of a run, for a lost new record of which it is known that the expectation at `step` notices it.
     pub fn note_noticed(&mut self, fault: Fault, step: usize) {
         self.findings.push(FaultResult::noticed(&self.observed, fault, step));
+    }
+
+    /// Takes back that the fault was noticed, since the failure may have had another cause.
+    pub fn doubt(&mut self, fault: Fault, why: String) {
+        self.findings.retain(|it| it.fault != fault);
+        self.findings.push(FaultResult::new(&self.observed, fault, FaultOutcome::Untried, why));
+    }
+
+    pub fn outcome_of(&self, fault: Fault) -> Option<FaultOutcome> {
+        self.findings.iter().find(|it| it.fault == fault).map(|it| it.outcome)
     }
 
     pub fn noticed_at(&self, fault: Fault) -> Option<usize> {

@@ -13,9 +13,12 @@ struct Changes {
     ids: Vec<(String, String)>,
 }
 
-/// `then` is a message of the good run with that run's ledger, and `now` the same of this one.
-pub(crate) fn replay(reply: &Reply, then: (&Parsed, &Ledger), now: (&Parsed, &Ledger)) -> Reply {
-    let changes = Changes::between(then, now);
+/// `then` is a message of the good run with that run's ledger, and `now` the same of this one. The `stale` ids give
+/// way to ones that no record has.
+pub(crate) fn replay(reply: &Reply, then: (&Parsed, &Ledger), now: (&Parsed, &Ledger), stale: &[&String]) -> Reply {
+    let mut changes = Changes::between(then, now);
+    let is_the_apps = |id: &&&String| !now.0.carries(id) && !now.1.is_unique(id);
+    changes.ids.splice(..0, stale.iter().filter(is_the_apps).map(|id| ((*id).clone(), unused_like(id))));
     let cookies = now.0.message.header("cookie").unwrap_or_default().split(';');
     let cookies = Vec::from_iter(cookies.filter_map(|pair| pair.trim().split('=').next()));
     let carry = |(name, value): &(String, String)| match name.to_lowercase().as_str() {
@@ -26,6 +29,18 @@ pub(crate) fn replay(reply: &Reply, then: (&Parsed, &Ledger), now: (&Parsed, &Le
     };
     let body = std::str::from_utf8(&reply.body).map_or_else(|_| reply.body.clone(), |text| changes.apply(text).into());
     Reply { status: reply.status, headers: reply.headers.iter().filter_map(carry).collect(), body }
+}
+
+/// An id of the same form, which the app has not given out.
+fn unused_like(id: &str) -> String {
+    const FAR_AHEAD: u64 = 700_000;
+    let next_digit = |c: char| c.to_digit(10).and_then(|digit| char::from_digit((digit + 1) % 10, 10)).unwrap_or(c);
+    // The last part of a UUID says nothing of its version.
+    let (head, tail) = id.split_at(id.rfind('-').unwrap_or(0));
+    match id.parse::<u64>() {
+        Ok(number) => number.saturating_add(FAR_AHEAD).to_string(),
+        Err(_) => head.chars().chain(tail.chars().map(next_digit)).collect(),
+    }
 }
 
 /// With the good reply's CORS headers, so that the page gets to see the error.
@@ -89,7 +104,7 @@ mod tests {
             body: r#"{"id": 12, "pages": 12, "next": "/books/123", "title": "Mug aaa111"}"#.into(),
         };
         let (then, now) = (request(12, "aaa111"), request(13, "bbb222"));
-        let reply = replay(&seen, (&then, &Ledger::new("aaa111")), (&now, &Ledger::new("bbb222")));
+        let reply = replay(&seen, (&then, &Ledger::new("aaa111")), (&now, &Ledger::new("bbb222")), &[]);
         assert_eq!(reply.headers, [header("Location", "/books/13/"), header("Set-Cookie", "flash=Mug+bbb222")]);
         assert_eq!(reply.text(), r#"{"id": 13, "pages": 12, "next": "/books/123", "title": "Mug bbb222"}"#);
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use trodden_traffic::{Channel, Ledger, Parsed, PolicyDecision, Reply};
+use trodden_traffic::{Channel, Ledger, Parsed, PolicyDecision, Record, Reply};
 
 use crate::replay::{replay, server_error};
 use crate::{Effect, Fault, Observed, Write};
@@ -14,6 +14,8 @@ pub struct Saboteur {
     pub fault: Fault,
     /// From here on the run is no longer the test as it was written, and may write only to its own records.
     pub has_struck: bool,
+    /// The good run's records are still there, so a lost one must not be given the id of its like.
+    pub makes_up_ids: bool,
     /// By the first of several writes that differ only in their record: the ids of those that have come so far.
     subjects: HashMap<usize, Vec<Vec<String>>>,
 }
@@ -30,7 +32,7 @@ pub enum SabotageAction {
 
 impl Saboteur {
     pub fn new(observed: Arc<Observed>, fault: Fault) -> Self {
-        Self { observed, fault, has_struck: false, subjects: HashMap::new() }
+        Self { observed, fault, has_struck: false, makes_up_ids: false, subjects: HashMap::new() }
     }
 
     /// `step` is the last that has acted.
@@ -64,7 +66,13 @@ impl Saboteur {
     pub fn stand_in(&self, sent: &Parsed, step: usize, ledger: &Ledger) -> Option<Reply> {
         let (_, write) = self.write_of(sent, step, ledger)?;
         let (trace, good) = (&self.observed.trace, &self.observed.trace.messages[write.message]);
-        Some(replay(good.reply.as_ref()?, (&good.sent, &trace.ledger), (sent, ledger)))
+        let is_its = |(at, record): &(usize, &Record)| match write.record {
+            Some(own) => own == *at && write.effect == Effect::Creates,
+            None => record.collection == write.shape,
+        };
+        let made = trace.ledger.records.iter().enumerate().filter(is_its).flat_map(|(_, record)| &record.ids);
+        let unused = Vec::from_iter(made.filter(|_| self.makes_up_ids));
+        Some(replay(good.reply.as_ref()?, (&good.sent, &trace.ledger), (sent, ledger), &unused))
     }
 
     fn write_of(&self, sent: &Parsed, step: usize, ledger: &Ledger) -> Option<(usize, &Write)> {

@@ -7,7 +7,7 @@ use std::time::Instant;
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 use trodden_browser::{Inspection, Interception, Interceptor, Result};
-use trodden_proof::{Exchange, MessageStatus, SabotageAction, Saboteur};
+use trodden_proof::{Exchange, MessageStatus, SabotageAction, Saboteur, Trace};
 use trodden_traffic::{
     Channel, Held, Ledger, Message, Parsed, Policy, PolicyDecision, Reason, RecordState, Records, Reply, Rules,
     StepKind,
@@ -59,7 +59,7 @@ pub struct GateState {
     held: Vec<(usize, Held)>,
     refusal: Option<(usize, String)>,
     /// The tab in which pages are opened anew, with a policy that lets nothing be written there.
-    pub(crate) side_tab: Option<(String, Policy)>,
+    pub side_tab: Option<(String, Policy)>,
     pub(crate) step_began: Instant,
     /// When a step first did something in the document at hand.
     pub(crate) first_operated: Instant,
@@ -234,6 +234,44 @@ impl GateState {
             });
         }
         passage
+    }
+
+    pub fn open_side_tab(&mut self, tab: &str) {
+        let rules = Rules { records: Records::None, ..self.policy.rules.clone() };
+        let mut policy = Policy::new(rules, &self.policy.ledger.unique);
+        policy.own_traffic = self.policy.own_traffic.clone();
+        self.side_tab = Some((tab.to_owned(), policy));
+    }
+
+    /// What pages have sent there by themselves is known from then on.
+    pub fn close_side_tab(&mut self) {
+        if let Some((_, policy)) = self.side_tab.take() {
+            self.policy.own_traffic = policy.own_traffic;
+        }
+    }
+
+    /// Sets a run up for the saboteur's fault, with what the good run has shown.
+    pub fn arm(&mut self, saboteur: Saboteur) {
+        let observed = &saboteur.observed;
+        self.policy.own_traffic = observed.trace.own_traffic.clone();
+        self.policy.harmless = observed.harmless();
+        self.policy.writing_reads = observed.writes.iter().map(|write| write.signature.clone()).collect();
+        self.saboteur = Some(saboteur);
+    }
+
+    pub fn has_struck(&self) -> bool {
+        self.saboteur.as_ref().is_some_and(|saboteur| saboteur.has_struck)
+    }
+
+    /// All of a trace but its steps.
+    pub fn trace(&self) -> Trace {
+        Trace {
+            messages: self.messages.clone(),
+            ledger: self.policy.ledger.clone(),
+            own_traffic: self.policy.own_traffic.clone(),
+            was_sabotaged: self.has_struck(),
+            ..Trace::default()
+        }
     }
 
     /// From here on the run is no longer the flow as it was written.

@@ -154,7 +154,7 @@ pub(crate) fn abandoned(app: &AppSettings, flow: &SelectedFlow) -> Result<Vec<Le
 }
 
 /// A line for each collection in which records may be left.
-pub(crate) fn describe(ledgers: &[Ledger]) -> Vec<String> {
+pub fn describe(ledgers: &[Ledger]) -> Vec<String> {
     let mut collections = IndexMap::<&str, Vec<&Record>>::new();
     for record in ledgers.iter().flat_map(|ledger| &ledger.records).filter(|record| record.may_be_left()) {
         collections.entry(&record.collection).or_default().push(record);

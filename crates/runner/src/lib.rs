@@ -27,7 +27,7 @@ pub use self::flow_run::{
     AttemptOptions, AttemptOutcome, BrowserPool, CreatedRecords, FlowRun, HealedStep, LoginError, RunCaches,
     RunContext, ScreenshotResult, Worker,
 };
-pub use self::gate::{RequestGate, TraceLevel};
+pub use self::gate::{GateState, RequestGate, TraceLevel};
 pub use self::schedule::Schedule;
 pub use self::settings::{AppSettings, admit, admit_file, restrictions};
 pub use self::user_context::UserContext;

@@ -15,8 +15,8 @@ use trodden_common::{Error, Result};
 
 use crate::context::{Context, off_thread};
 use crate::pages::{
-    audit, autopilot, create, editor, flow, flows, projects, provenance, record, review, run, runs, settings, suites,
-    task,
+    audit, autopilot, create, editor, flow, flows, projects, prove, provenance, record, review, run, runs, settings,
+    suites, task,
 };
 use crate::reply::{Answer, Page};
 use crate::{Studio, guard, live};
@@ -69,6 +69,7 @@ pub fn all(studio: Arc<Studio>) -> Router {
         ("record/end", action(record::end)),
         ("create", page(create::show)),
         ("create/shield", action(create::shield)),
+        ("create/prove", action(prove::start)),
         ("create/generate", action(create::generate)),
         ("create/fix", action(create::fix)),
         ("create/edit", action(create::edit)),

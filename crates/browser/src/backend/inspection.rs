@@ -124,7 +124,11 @@ pub(crate) fn hear(
     }
 }
 
-pub(crate) async fn read_reply(connection: &Connection, session: &str, paused: &Value) -> Option<Reply> {
+/// The reply of a `Fetch.requestPaused`. `ask` sends a command to the session that has paused it.
+pub async fn read_reply<F: Future<Output = Option<Value>>>(
+    paused: &Value,
+    ask: impl FnOnce(&'static str, Value) -> F,
+) -> Option<Reply> {
     let status = paused["responseStatusCode"].as_u64()? as u16;
     let headers = paused["responseHeaders"].as_array().into_iter().flatten();
     let headers = headers.map(|header| (text(&header["name"]).to_owned(), text(&header["value"]).to_owned()));
@@ -135,8 +139,8 @@ pub(crate) async fn read_reply(connection: &Connection, session: &str, paused: &
         paused["resourceType"] != "Document" && ["application/json", "text/html"].iter().any(|it| kind.starts_with(it));
     let is_wanted = paused["request"]["method"] != "GET" || is_data;
     if is_wanted && !(300..400).contains(&status) && !kind.starts_with("text/event-stream") {
-        let reading = connection.send(session, "Fetch.getResponseBody", json!({ "requestId": paused["requestId"] }));
-        let read = tokio::time::timeout(LONGEST_BODY, reading).await.ok().and_then(Result::ok).unwrap_or_default();
+        let reading = ask("Fetch.getResponseBody", json!({ "requestId": paused["requestId"] }));
+        let read = tokio::time::timeout(LONGEST_BODY, reading).await.ok().flatten().unwrap_or_default();
         reply.body = match read["base64Encoded"] == true {
             true => BASE64_STANDARD.decode(text(&read["body"])).ok()?,
             false => text(&read["body"]).into(),

@@ -70,7 +70,8 @@ pub(crate) fn message_from(tab: &str, page: &PageState) -> Message {
     }
 }
 
-pub(crate) fn paused_message(event: &Value, tab: &str, page: &PageState) -> Message {
+/// The request of a `Fetch.requestPaused`. `blank` says whose it is.
+pub fn paused_message(event: &Value, blank: Message) -> Message {
     let request = &event["request"];
     let headers = request["headers"].as_object().into_iter().flatten();
     let parts = request["postDataEntries"].as_array().into_iter().flatten();
@@ -82,18 +83,18 @@ pub(crate) fn paused_message(event: &Value, tab: &str, page: &PageState) -> Mess
             "Script" | "Stylesheet" | "Font" | "Image" => Channel::File,
             _ => Channel::Fetch,
         },
-        is_for_tab: event["resourceType"] == "Document" && event["frameId"] == tab,
+        is_for_tab: event["resourceType"] == "Document" && event["frameId"] == blank.tab,
         body: parts.flat_map(|part| BASE64_STANDARD.decode(text(&part["bytes"])).unwrap_or_default()).collect(),
         method: text(&request["method"]).to_owned(),
         url: text(&request["url"]).to_owned(),
         headers: headers.map(|(name, value)| (name.clone(), text(value).to_owned())).collect(),
-        ..message_from(tab, page)
+        ..blank
     }
 }
 
 impl Interception {
     /// The command that carries the decision out for a paused request.
-    pub(crate) fn command(self, id: &Value) -> (&'static str, Value) {
+    pub fn command(self, id: &Value) -> (&'static str, Value) {
         match self {
             Self::Send => ("Fetch.continueRequest", json!({ "requestId": id })),
             Self::Follow => ("Fetch.continueRequest", json!({ "requestId": id, "interceptResponse": true })),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use serde_json::json;
 use tokio::sync::mpsc::unbounded_channel;
@@ -34,7 +35,11 @@ impl Context {
             while let Some((session, event)) = paused.recv().await {
                 let (link, interceptor) = (Arc::clone(&link), Arc::clone(&interceptor));
                 tokio::spawn(async move {
-                    if let Some(reply) = read_reply(&link.connection, &session, &event).await {
+                    if let Some(reply) = read_reply(&event, |method, params| {
+                        link.connection.send(&session, method, params).map(Result::ok)
+                    })
+                    .await
+                    {
                         interceptor.answered(text(&event["requestId"]), reply);
                     }
                     link.connection.post(&session, "Fetch.continueRequest", json!({ "requestId": event["requestId"] }));

@@ -24,14 +24,28 @@ pub struct Import {
     /// Replace flows that were imported before, and any edits to them
     #[arg(long)]
     overwrite: bool,
+    /// Show each problem, however many there are
+    #[arg(long)]
+    verbose: bool,
 }
+
+/// More are only counted.
+const MOST_PROBLEMS: usize = 20;
+const MOST_CAUSES: usize = 12;
 
 impl Import {
     pub async fn execute(self) -> Result<Exit> {
         let project = project()?;
         let out = self.out.unwrap_or(project.flows_folder());
         let report = import(&project, &self.specs, &out, self.overwrite).await?;
-        terminal::print_diagnostics(&report.diagnostics);
+        let shown = report.diagnostics.len().min(if self.verbose { usize::MAX } else { MOST_PROBLEMS });
+        terminal::print_diagnostics(&[&report.diagnostics[..shown], &report.not_carried].concat());
+        if shown < report.diagnostics.len() {
+            println!("{DIM}`--verbose` shows {} more problems.{DIM:#}\n", report.diagnostics.len() - shown);
+        }
+        for line in &report.carried {
+            println!("  {GOOD}+{GOOD:#} trodden.yaml: {}", terminal::one_line(line));
+        }
         for path in &report.written {
             println!("  {GOOD}+{GOOD:#} {}", path.display());
         }
@@ -47,6 +61,16 @@ impl Import {
         let next =
             if report.written.is_empty() { "" } else { " They are drafts until `trodden verify` approves them." };
         println!("Imported {}{refused}.{next}", count(report.written.len(), "test"));
+        let mut causes = Vec::from_iter(report.causes.iter().filter(|_| report.refused > 1));
+        causes.sort_by_key(|(_, tests)| std::cmp::Reverse(**tests));
+        let (common, rare) = causes.split_at(causes.len().min(MOST_CAUSES));
+        common.iter().for_each(|(cause, tests)| println!("{tests:>6}  {}", terminal::one_line(cause)));
+        if !rare.is_empty() {
+            println!("{:>6}  for other causes", rare.iter().map(|(_, tests)| **tests).sum::<usize>());
+        }
+        if report.refused > 0 && self.specs.iter().any(|it| it.extension().is_none_or(|it| it != "json")) {
+            println!("`trodden prove` needs no import: it finds the weak tests of a Playwright suite as it is.");
+        }
 
         let has_errors = report.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
         Ok(if has_errors || report.written.len() + report.unchanged.len() == 0 { Exit::BadInput } else { Exit::Passed })

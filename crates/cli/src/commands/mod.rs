@@ -14,6 +14,7 @@ mod heal;
 mod history;
 mod import;
 mod mcp;
+mod prove;
 mod record;
 mod review;
 mod revise;
@@ -70,6 +71,8 @@ pub enum Command {
     Autopilot(Box<autopilot::Autopilot>),
     /// Run flows twice, the second time in a new browser, and approve those that pass
     Verify(verify::Verify),
+    /// Find the tests of a Playwright suite that pass although their writes are lost
+    Prove(Box<prove::Prove>),
     /// Remove the records that verifying has left in the app
     Tidy(tidy::Tidy),
     /// Run flows, or Playwright specs
@@ -160,6 +163,7 @@ impl Command {
             Self::Edit(command) => Box::pin(command.execute()).await,
             Self::Autopilot(command) => Box::pin(command.execute()).await,
             Self::Verify(command) => command.execute().await,
+            Self::Prove(command) => Box::pin(command.execute()).await,
             Self::Tidy(command) => command.execute().await,
             Self::Run(command) => Box::pin(command.execute()).await,
             Self::Review(command) => command.execute().await,

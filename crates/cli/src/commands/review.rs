@@ -79,7 +79,7 @@ impl Review {
             Vec::new()
         } else if self.list || !terminal::can_ask() {
             items.iter().for_each(show);
-            println!("The pictures side by side: {}", review.write_page(items)?.display());
+            println!("As a page, with any pictures: {}", review.write_page(items)?.display());
             println!("{} to review; decide with --accept ID, --reject ID, --accept-all or --reject-all", items.len());
             Vec::new()
         } else {
@@ -135,7 +135,7 @@ impl Review {
 
 /// Asks about one item after another, until an answer is for all the rest.
 async fn walk<'a>(review: &review::Review<'_>, items: &'a [ReviewEntry]) -> Result<Vec<Decided<'a>>> {
-    println!("The pictures side by side: {}\n", review.write_page(items)?.display());
+    println!("As a page, with any pictures: {}\n", review.write_page(items)?.display());
     let (mut decided, mut for_all) = (Vec::new(), None);
     'items: for (number, pending) in (1..).zip(items) {
         // What may make a flow prove less is never accepted unseen.

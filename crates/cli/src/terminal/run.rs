@@ -39,6 +39,11 @@ impl RunPrinter {
 
     pub fn show(&self, event: RunEvent<'_>) {
         match event {
+            RunEvent::RunStarted { flows, .. } if self.kind == RunKind::Prove => {
+                self.print(&format!("Proving {}\n\n", count(flows, "test")));
+                self.total.reset();
+                self.total.set_length(flows as u64);
+            }
             RunEvent::RunStarted { run, flows, workers } => {
                 let doing = if self.kind == RunKind::Verify { "Verifying" } else { "Running" };
                 let place =
@@ -84,8 +89,10 @@ impl RunPrinter {
                 }
             }
             RunEvent::RunFinished { run } => {
+                self.running.lock().drain().for_each(|(_, (line, _))| line.finish_and_clear());
                 self.total.finish_and_clear();
-                self.print(&summary(run));
+                // A proof has a summary of its own.
+                self.print(&if self.kind == RunKind::Prove { "\n".into() } else { summary(run) });
             }
         }
     }
@@ -148,6 +155,8 @@ impl RunPrinter {
                 format!("{text}\n\n{}{left}\n", report::explain(attempt, &self.root, true))
             }
             Some(attempt) => format!("{text}\n    {}{left}", report::explain(attempt, &self.root, true)),
+            // A suite has many tests, and those that are strong need no more than their line.
+            None if self.kind == RunKind::Prove && !result.needs_attention() => text + "\n",
             None => format!("{text}\n{}{left}", report::explain_proof(result)),
         }
     }

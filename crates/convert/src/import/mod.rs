@@ -1,6 +1,7 @@
 //! Playwright specs and Chrome DevTools recordings to draft flows. A test is converted whole or refused.
 
 mod address;
+mod config;
 mod draft;
 mod limits;
 mod parts;
@@ -11,6 +12,7 @@ mod recorder;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+pub use config::{ConfigSetting, config_of, read_config};
 use draft::Draft;
 use problem::{Problem, Report, Span};
 use trodden_flow::{Diagnostic, FLOW_SUFFIX, Flow, FlowFile, List, Source, Status, Target, fs};
@@ -22,6 +24,8 @@ pub struct Imported {
     pub diagnostics: Vec<Diagnostic>,
     /// How many tests were not imported. A file that yields no test at all counts as one.
     pub refused: usize,
+    /// For each of those, what stood in its way first.
+    pub causes: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -72,12 +76,20 @@ impl Importer {
     pub fn import(&mut self, spec: &Path) -> Imported {
         let (source, found) = match read(spec) {
             Ok(read) => read,
-            Err(diagnostics) => return Imported { flows: Vec::new(), diagnostics, refused: 1 },
+            Err(diagnostics) => {
+                return Imported {
+                    flows: Vec::new(),
+                    diagnostics,
+                    refused: 1,
+                    causes: vec!["no test could be read from its file".into()],
+                };
+            }
         };
         let mut imported = Imported::default();
         let mut report = Report::default();
         for (count, problem) in found.unread {
             imported.refused += count;
+            imported.causes.extend(std::iter::repeat_n(problem.cause(), count));
             report.refuse(problem, None);
         }
         for test in found.tests {
@@ -88,6 +100,7 @@ impl Importer {
                 }
                 Err(problems) => {
                     imported.refused += 1;
+                    imported.causes.extend(problems.first().map(Problem::cause));
                     problems.into_iter().for_each(|problem| report.refuse(problem, Some(&test.title)));
                 }
             }

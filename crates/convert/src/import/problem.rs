@@ -19,11 +19,13 @@ pub struct Problem {
     pub is_final: bool,
     /// Its line must not be quoted.
     pub is_sensitive: bool,
+    /// What it has in common with problems whose messages have other names in them.
+    pub kind: Option<&'static str>,
 }
 
 impl Problem {
     pub fn new(message: impl Into<String>, span: Span) -> Self {
-        Self { message: message.into(), help: None, span, is_final: false, is_sensitive: false }
+        Self { message: message.into(), help: None, span, is_final: false, is_sensitive: false, kind: None }
     }
 
     pub fn unsupported(what: impl std::fmt::Display, span: Span) -> Self {
@@ -32,6 +34,15 @@ impl Problem {
 
     pub fn over_limit(what: &str, limit: usize, span: Span) -> Self {
         Self { is_final: true, ..Self::new(format!("this goes over the limit of {limit} {what}"), span) }
+    }
+
+    pub fn of_kind(self, kind: &'static str) -> Self {
+        Self { kind: Some(kind), ..self }
+    }
+
+    /// The same for problems that are counted together.
+    pub fn cause(&self) -> String {
+        self.kind.map_or_else(|| self.message.clone(), str::to_owned)
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {

@@ -56,3 +56,13 @@ fn the_base_address_and_random_texts_can_be_typed() {
         "{outcome}"
     );
 }
+
+#[test]
+fn ids_from_node_and_from_packages_become_unique() {
+    let spec = "import { randomBytes, randomUUID } from 'node:crypto'; import { v4 } from 'uuid';
+        test('a', async ({ page }) => { await page.goto('/');
+        await page.keyboard.type(`${randomUUID().slice(0, 8)} ${randomBytes(4).toString('hex')} ${v4()} ${Math.floor(Math.random() * 1e6)}`); });";
+    let imported = crate::import_file("a.spec.ts", spec);
+    let typed = trodden_flow::yaml::step_line(&imported.flows[0].flow.steps[1]);
+    assert!(typed.contains("{{unique}} {{unique_2}} {{unique_3}} {{unique_4}}"), "{typed}");
+}

@@ -106,3 +106,19 @@ fn problems_are_reported_by_line() {
         "error 1: this is not a recording from Chrome DevTools: recursion limit exceeded",
     );
 }
+
+#[test]
+fn a_recording_as_chrome_writes_it_expects_only_what_lasts() {
+    let imported = import_steps(
+        r##"{ "type": "navigate", "url": "chrome://new-tab-page/", "assertedEvents": [{ "type": "navigation", "url": "chrome://new-tab-page/", "title": "New Tab" }] },
+        { "type": "navigate", "url": "http://shop.test/" },
+        { "type": "click", "selectors": [["#save"]], "assertedEvents": [{ "type": "navigation" }] },
+        { "type": "click", "selectors": [["#send"]], "frame": [0], "assertedEvents": [{ "type": "navigation", "url": "http://shop.test/sent" }] },
+        { "type": "click", "selectors": [["#pay"]], "assertedEvents": [{ "type": "navigation", "url": "http://shop.test/orders/123?at=5", "title": "Tea for two" }] },
+        { "type": "click", "selectors": [["aria/Close"], ["div.css-1x2y3z > button"], ["xpath///*[@id=\"root\"]/div/button"]] }"##,
+    );
+    let steps = Vec::from_iter(imported.flows[0].flow.steps.iter().map(trodden_flow::yaml::step_line));
+    assert_eq!(steps.len(), 6, "{steps:#?}");
+    assert!(steps[0].ends_with("goto: /") && steps[4].contains("/orders/[^/]+([?#]|$)"), "{steps:#?}");
+    assert!(steps[5].contains("label: Close") && !steps[5].contains("css-1x2y3z"), "{steps:#?}");
+}

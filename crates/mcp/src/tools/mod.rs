@@ -6,6 +6,7 @@ mod follower;
 mod healing;
 mod listing;
 mod people;
+mod proving;
 mod running;
 mod save_suite;
 mod saving;
@@ -76,6 +77,7 @@ tools! {
     "explore" if "it only reads" => surveying::Explore,
     "vibe_shield" => surveying::Shield,
     "security_audit" => auditing::Audit,
+    "prove" => proving::Prove,
     "run" => running::Run,
     "status" if "it only reads" => running::Status,
     "cancel" => running::Cancel,

@@ -6,7 +6,7 @@ use trodden_browser::{Error, Page, Result};
 use trodden_flow::{Action, Expect, Fill, Press, Target};
 use trodden_page_model::{MarkerMatch, PageSnapshot};
 use trodden_traffic::text::{carries, mentions};
-use trodden_traffic::{Entry, EntryKind, Policy, Records, Rules, Step, StepKind, route};
+use trodden_traffic::{Entry, EntryKind, Records, Step, StepKind, route};
 
 use crate::execution::steps::{self, expectations};
 use crate::execution::{Execution, step_context};
@@ -43,13 +43,7 @@ pub(crate) fn searching(target: &Target, text: &str) -> [Action; 2] {
 pub(crate) async fn open(execution: &mut Execution<'_>) -> Result<Page> {
     let (side_tab, own) = (execution.user_context().context.new_page().await?, execution.page());
     _ = own.share_session_storage(&side_tab, &execution.within(Duration::ZERO)).await;
-    if let Some(gate) = &execution.gate {
-        let mut traffic = gate.state();
-        let rules = Rules { records: Records::None, ..traffic.policy.rules.clone() };
-        let mut policy = Policy::new(rules, &execution.scope.unique);
-        policy.own_traffic = traffic.policy.own_traffic.clone();
-        traffic.side_tab = Some((side_tab.id().to_owned(), policy));
-    }
+    execution.gate.iter().for_each(|gate| gate.state().open_side_tab(side_tab.id()));
     execution.user_context_mut().page = side_tab;
     Ok(own)
 }
@@ -57,11 +51,7 @@ pub(crate) async fn open(execution: &mut Execution<'_>) -> Result<Page> {
 pub(crate) async fn close(execution: &mut Execution<'_>, own: Page) {
     let side_tab = std::mem::replace(&mut execution.user_context_mut().page, own.clone());
     _ = (side_tab.close(&execution.usual_deadline()).await, own.bring_to_front(&execution.usual_deadline()).await);
-    if let Some(mut traffic) = execution.gate.as_ref().map(|gate| gate.state())
-        && let Some((_, policy)) = traffic.side_tab.take()
-    {
-        traffic.policy.own_traffic = policy.own_traffic;
-    }
+    execution.gate.iter().for_each(|gate| gate.state().close_side_tab());
 }
 
 /// Tells the policy of the tab at hand about a step of Trodden's own.

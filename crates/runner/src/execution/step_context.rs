@@ -3,11 +3,12 @@
 use std::time::{Duration, Instant};
 
 use trodden_browser::{Deadline, Result};
+use trodden_common::Masker;
 use trodden_flow::template::{self, UNIQUE};
 use trodden_flow::{Action, Choice, ChoiceBy, Request, Target, yaml};
 use trodden_page_model::TargetContext;
 use trodden_traffic::text::carries;
-use trodden_traffic::{Entry, EntryKind, Ledger, Row, Step, StepKind, json_fields, route};
+use trodden_traffic::{Entry, EntryKind, Ledger, Policy, Row, Step, StepKind, json_fields, route};
 
 use crate::execution::{Execution, side_tab};
 use crate::gate::{GateState, TraceLevel};
@@ -69,11 +70,7 @@ pub(crate) async fn announce(
         return Ok(());
     };
     let target = action.targets().into_iter().next().unwrap_or_default();
-    let kind = match action {
-        Action::Goto(_) | Action::Reload {} | Action::Back {} | Action::Forward {} => StepKind::Opens,
-        Action::Request(_) => StepKind::Requests,
-        _ => StepKind::Operates,
-    };
+    let kind = kind_of(action);
     let has_element = !target.is_empty() || matches!(action, Action::Type(_) | Action::Press(_));
     let found_by = values_that_find(execution, index);
     let mut around = TargetContext::default();
@@ -81,44 +78,16 @@ pub(crate) async fn announce(
         let markers = [gate.state().policy.ledger.markers(), found_by.clone()].concat();
         around = execution.page().around(&target, &markers, deadline).await?;
     }
-    let entries = entries_of(execution, (index, part), action, &target, &around);
+    let entries = entries_of((&execution.masker, &execution.scope.unique), (index, part), action, &around);
     if matches!(action, Action::Click(_) | Action::Press(_)) && entries.is_empty() && !around.is_link {
         Box::pin(side_tab::look_for_namesakes(execution)).await?;
     }
 
     let (address, document) = (execution.page().url().unwrap_or_default(), execution.page().document()?);
     let mut traffic = gate.state();
-    let last = traffic.policy.entered.last();
-    let searches = match entries.last() {
-        Some(entry) => entry.kind == EntryKind::Search,
-        None => {
-            around.field.as_ref().is_some_and(|field| field.is_search)
-                || last.is_some_and(|it| {
-                    it.kind == EntryKind::Search
-                        && it.form == around.form
-                        && it.form != 0
-                        && around.row.is_none()
-                        && !around.is_in_other_row
-                })
-        }
-    };
-    let mut step = Step {
-        index,
-        kind: match kind {
-            StepKind::Operates if around.is_link => StepKind::Follows,
-            StepKind::Operates if searches => StepKind::Searches,
-            kind => kind,
-        },
-        document,
-        is_in_other_row: around.is_in_other_row,
-        form: around.form,
-        is_form_blank: around.is_form_blank,
-        says_create: trodden_traffic::words::CREATE.are_in(&around.name),
-        enters: !entries.is_empty(),
-        is_aimed: (kind == StepKind::Requests && !found_by.is_empty()) || is_users_own(execution, index, &traffic),
-        ..Step::default()
-    };
-    (step.row_of, step.page_of) = records_at_hand(&mut traffic, &around, &address, &found_by);
+    let is_aimed = (kind == StepKind::Requests && !found_by.is_empty()) || is_users_own(execution, index, &traffic);
+    let step = Step { index, kind, address: address.clone(), document, is_aimed, ..Step::default() };
+    let step = traffic.with_context(step, &around, &entries, &found_by);
     if let (Action::Goto(goto), Some(value)) = (action, found_by.first()) {
         find_at(
             &mut traffic.policy.ledger,
@@ -146,19 +115,17 @@ pub(crate) async fn announce(
         _ => pages_around(execution, &traffic.visited, &address),
     };
     traffic.policy.next_record.person.clone_from(&execution.acting);
-    traffic.begin_step(Step { address, ..step });
-    for entry in entries {
-        let earlier = traffic.policy.entered.iter().position(|old| old.label == entry.label && old.form == entry.form);
-        let earlier = earlier.map(|at| traffic.policy.entered.remove(at));
-        let (before, is_form_blank) =
-            earlier.map_or((entry.before.clone(), entry.is_form_blank), |it| (it.before, it.is_form_blank));
-        // The page may have filled the field from another, as it does a slug from a title.
-        let is_source =
-            |it: &Entry| it.is_form_blank && traffic.policy.ledger.is_unique(&it.value) && carries(&before, &it.value);
-        let is_form_blank = is_form_blank || traffic.policy.entered.iter().any(is_source);
-        traffic.policy.entered.push(Entry { before, is_form_blank, ..entry });
-    }
+    traffic.begin_step(step);
+    traffic.note_entries(entries);
     Ok(())
+}
+
+fn kind_of(action: &Action) -> StepKind {
+    match action {
+        Action::Goto(_) | Action::Reload {} | Action::Back {} | Action::Forward {} => StepKind::Opens,
+        Action::Request(_) => StepKind::Requests,
+        _ => StepKind::Operates,
+    }
 }
 
 /// A select is told an option's label or place, and holds its value.
@@ -176,13 +143,13 @@ pub(crate) async fn note_choice(execution: &Execution<'_>, action: &Action) {
 }
 
 fn entries_of(
-    execution: &Execution<'_>,
+    (masker, unique): (&Masker, &str),
     (step, part): (usize, usize),
     action: &Action,
-    target: &Target,
     around: &TargetContext,
 ) -> Vec<Entry> {
-    let kind_of = |value: &str| if execution.masker.holds_secret(value) { EntryKind::Secret } else { EntryKind::Text };
+    let target = &action.targets().into_iter().next().unwrap_or_default();
+    let kind_of = |value: &str| if masker.holds_secret(value) { EntryKind::Secret } else { EntryKind::Text };
     if let Action::Request(request) = action {
         let entry = |(label, value): (String, String)| Entry {
             step,
@@ -217,9 +184,7 @@ fn entries_of(
     let picks_row = is_box && (around.row.is_some() || around.is_in_other_row);
     let kind = if picks_row { EntryKind::Pick } else { kind };
     // A file that has the run's value for its name, and no text beside it, is a record by itself.
-    let is_alone = kind == EntryKind::File
-        && !around.has_text_fields
-        && trodden_traffic::unique::is_in(&value, &execution.scope.unique);
+    let is_alone = kind == EntryKind::File && !around.has_text_fields && trodden_traffic::unique::is_in(&value, unique);
     let (form, is_form_blank) = (around.form, around.is_form_blank || is_alone);
     vec![Entry { step, part, label: label_of(target), kind, before, value, form, is_form_blank }]
 }
@@ -228,8 +193,7 @@ fn entries_of(
 fn is_users_own(execution: &Execution<'_>, index: usize, traffic: &GateState) -> bool {
     let is_vouched = |at: usize| execution.app.is_vouched(&execution.plan.steps[at].step.action);
     let entered = &traffic.policy.entered;
-    let is_as_written =
-        index < execution.plan.cleanup_from && !traffic.saboteur.as_ref().is_some_and(|it| it.has_struck);
+    let is_as_written = index < execution.plan.cleanup_from && !traffic.has_struck();
     is_as_written && (is_vouched(index) || (!entered.is_empty() && entered.iter().all(|entry| is_vouched(entry.step))))
 }
 
@@ -271,6 +235,62 @@ pub(crate) fn pages_around(execution: &Execution<'_>, visited: &[String], addres
 }
 
 impl GateState {
+    /// For an action that another runner is about to take. `place` has its index, address and document.
+    pub fn begin_action(&mut self, place: Step, action: &Action, around: &TargetContext, masker: &Masker) {
+        let entries = entries_of((masker, &self.policy.ledger.unique), (place.index, 0), action, around);
+        let step = self.with_context(Step { kind: kind_of(action), ..place }, around, &entries, &[]);
+        self.begin_step(step);
+        self.note_entries(entries);
+    }
+
+    /// The step, with what the page says of its element.
+    fn with_context(&mut self, step: Step, around: &TargetContext, entries: &[Entry], found_by: &[String]) -> Step {
+        let sends_search = |it: &Entry| {
+            it.kind == EntryKind::Search
+                && it.form == around.form
+                && it.form != 0
+                && around.row.is_none()
+                && !around.is_in_other_row
+        };
+        let searches = match entries.last() {
+            Some(entry) => entry.kind == EntryKind::Search,
+            None => {
+                around.field.as_ref().is_some_and(|field| field.is_search)
+                    || self.policy.entered.last().is_some_and(sends_search)
+            }
+        };
+        let (row_of, page_of) = records_at_hand(self, around, &step.address, found_by);
+        Step {
+            kind: match step.kind {
+                StepKind::Operates if around.is_link => StepKind::Follows,
+                StepKind::Operates if searches => StepKind::Searches,
+                kind => kind,
+            },
+            is_in_other_row: around.is_in_other_row,
+            form: around.form,
+            is_form_blank: around.is_form_blank,
+            says_create: trodden_traffic::words::CREATE.are_in(&around.name),
+            enters: !entries.is_empty(),
+            row_of,
+            page_of,
+            ..step
+        }
+    }
+
+    fn note_entries(&mut self, entries: Vec<Entry>) {
+        let Policy { entered, ledger, .. } = &mut self.policy;
+        for entry in entries {
+            let earlier = entered.iter().position(|old| old.label == entry.label && old.form == entry.form);
+            let earlier = earlier.map(|at| entered.remove(at));
+            let (before, is_form_blank) =
+                earlier.map_or((entry.before.clone(), entry.is_form_blank), |it| (it.before, it.is_form_blank));
+            // The page may have filled the field from another, as it does a slug from a title.
+            let is_source = |it: &Entry| it.is_form_blank && ledger.is_unique(&it.value) && carries(&before, &it.value);
+            let is_form_blank = is_form_blank || entered.iter().any(is_source);
+            entered.push(Entry { before, is_form_blank, ..entry });
+        }
+    }
+
     pub(crate) fn begin_step(&mut self, step: Step) {
         if step.document != self.policy.step.document || self.policy.step.kind == StepKind::Opens {
             self.first_operated = Instant::now();

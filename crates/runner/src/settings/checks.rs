@@ -11,13 +11,15 @@ use super::AppSettings;
 use crate::codes::NO_MAIL;
 
 impl AppSettings {
+    /// Absent for this machine, and for a site that trodden.yaml lets be written to.
+    pub fn remote_site(&self, url: &url::Url) -> Option<String> {
+        let is_listed = |site: &String| self.rules(true).allowed.contains(&Allowance::Site(site.clone()));
+        Some(url.origin().ascii_serialization()).filter(|site| !is_loopback(url) && !is_listed(site))
+    }
+
     /// The sites away from this machine that the flows open. Whatever a flow does there is really done.
     pub fn remote_sites(&self, flows: &[SelectedFlow]) -> BTreeSet<String> {
-        let allowed = self.rules(true).allowed;
-        let remote_site = |address: &str| {
-            let url = self.environment.resolve(address).ok().filter(|url| !is_loopback(url))?;
-            Some(url.origin().ascii_serialization()).filter(|site| !allowed.contains(&Allowance::Site(site.clone())))
-        };
+        let remote_site = |address: &str| self.remote_site(&self.environment.resolve(address).ok()?);
         let mut sites = BTreeSet::from_iter(remote_site("./"));
         for plan in flows.iter().flat_map(|flow| flow.plan.with_sign_ins()) {
             sites.extend(addresses(plan).filter_map(|(_, url)| remote_site(url)));

@@ -73,7 +73,7 @@ impl AppSettings {
     }
 
     /// With what trodden.yaml allows.
-    pub(crate) fn rules(&self, stays_here: bool) -> Rules {
+    pub fn rules(&self, stays_here: bool) -> Rules {
         let allowed = self.project.config.allow_writes.iter().filter_map(|written| written.parse().ok()).collect();
         Rules { hosts: if stays_here { Hosts::Local } else { Hosts::Any }, allowed, ..Rules::default() }
     }

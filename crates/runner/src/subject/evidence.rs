@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use trodden_browser::Result;
 use trodden_flow::{Condition, ElementCheck, Expect};
-use trodden_page_model::{FieldState, PageSnapshot};
+use trodden_page_model::PageSnapshot;
 use trodden_proof::{Evidence, Exchange, Kind};
 use trodden_traffic::text::carries;
 use trodden_traffic::{Channel, Entry, EntryKind, PolicyDecision, StepKind, route};
 
+use super::effects::{has_lasted, judge_reply};
 use super::observer::{Observer, following_checks};
 use crate::Execution;
-use crate::execution::{ReloadedPage, side_tab};
+use crate::execution::side_tab;
 use crate::subject::observer;
 
 /// An action, with its page before and after it, and its messages.
@@ -82,7 +83,8 @@ impl Observer {
                 evidence.has_lasted =
                     before.url == after.url && (has_flipped || has_lasted(before, after, &landing.snapshot));
                 self.find_read_back(execution, &acted, &landing, &mut evidence).await?;
-                self.judge_reply(&acted, &landing, &mut evidence);
+                let entered = Vec::from_iter(self.entered.iter().map(|(entry, _)| entry.clone()));
+                judge_reply((before, after, &landing.snapshot), sent, &entered, &mut evidence);
                 click_nothing(execution, &acted, &evidence).await?;
             }
             Ok(evidence)
@@ -125,64 +127,6 @@ impl Observer {
     fn carries_fresh(&self, execution: &Execution<'_>, message: &Exchange) -> bool {
         self.entered.iter().any(|(entry, _)| self.is_fresh(execution, entry) && message.sent.carries(&entry.value))
     }
-
-    /// For an action that has left nothing behind: whether the app refused it, asked back, or ended the session.
-    fn judge_reply(
-        &self,
-        &ActionRecord { before, after, sent, .. }: &ActionRecord<'_>,
-        landing: &ReloadedPage,
-        evidence: &mut Evidence,
-    ) {
-        let has_content = self.entered.iter().any(|(entry, _)| entry.is_content());
-        let is_answered_by_page = |it: &&Exchange| {
-            it.decision != PolicyDecision::Read
-                && it.sent.message.is_for_tab
-                && it.reply.as_ref().is_some_and(|reply| reply.status == 200)
-        };
-        let answered = sent.iter().find(is_answered_by_page);
-        let is_same = |old: &FieldState| after.fields.iter().any(|new| new.name == old.name && new.is_visible);
-        let fields = Vec::from_iter(before.fields.iter().filter(|field| field.is_visible && !field.is_toggle));
-        let has_form = !fields.is_empty() && fields.iter().all(|field| is_same(field));
-        let complains = after
-            .complaints
-            .iter()
-            .any(|it| !before.complaints.contains(it) && !landing.snapshot.complaints.contains(it));
-        let was_empty = fields.iter().all(|field| field.value.is_empty()) && answered.is_some();
-        let has_stored = evidence.is_stored || evidence.is_gone;
-        evidence.is_refused = has_form && !has_stored && (complains || (was_empty && !evidence.has_lasted));
-        let asks_on = |asked: &Exchange| {
-            let goes_there =
-                |(action, _): &&(String, String)| route::route_of(action) == route::route_of(&asked.sent.message.url);
-            after.forms.iter().filter(goes_there).any(|form| !before.forms.contains(form))
-        };
-        evidence.only_asks =
-            !has_stored && !evidence.has_lasted && !has_form && !self.has_typed() && answered.is_some_and(asks_on);
-        evidence.signs_out = !has_content
-            && !has_stored
-            && !before.asks_password
-            && landing.snapshot.asks_password
-            && (after.asks_password
-                || sent.iter().any(|it| it.reply.as_ref().is_some_and(|reply| reply.header("set-cookie").is_some())));
-    }
-
-    fn has_typed(&self) -> bool {
-        self.entered.iter().any(|(entry, _)| entry.kind == EntryKind::Text)
-    }
-}
-
-/// True if a line or a field that the action changed is so on the page opened anew too.
-fn has_lasted(before: &PageSnapshot, after: &PageSnapshot, anew: &PageSnapshot) -> bool {
-    let came = after.lines.iter().any(|line| !before.lines.contains(line) && anew.lines.contains(line));
-    let went = before
-        .lines
-        .iter()
-        .any(|line| !after.lines.contains(line) && !anew.lines.contains(line) && !before.messages.contains(line));
-    // What a menu or a dialog showed is gone from a page opened anew whatever was done, and that page lacks more then.
-    let is_like_after = anew.lines.iter().all(|line| after.lines.contains(line)) && !anew.lines.is_empty();
-    let is_set = |new: &&FieldState| {
-        before.fields.iter().any(|old| old.target == new.target && old.value != new.value && !new.value.is_empty())
-    };
-    came || (went && is_like_after) || after.fields.iter().filter(is_set).any(|field| anew.fields.contains(field))
 }
 
 /// How many things on the page could satisfy the expectation at `index`.

@@ -57,17 +57,12 @@ impl Tracer {
 
     /// `stop` is the step that ended the run, and why.
     pub fn finish(mut self, execution: &Execution<'_>, stop: Option<&StepFailure>) -> Trace {
-        let mut trace = Trace { has_stopped: stop.is_some(), ..Trace::default() };
-        if let Some(traffic) = execution.gate.as_ref().map(|gate| gate.state()) {
-            (trace.messages, trace.ledger) = (traffic.messages.clone(), traffic.policy.ledger.clone());
-            trace.was_sabotaged = traffic.saboteur.as_ref().is_some_and(|saboteur| saboteur.has_struck);
-            trace.own_traffic = traffic.policy.own_traffic.clone();
-        }
+        let trace = execution.gate.as_ref().map(|gate| gate.state().trace()).unwrap_or_default();
         if let Some((step, stop)) = self.steps.last_mut().zip(stop) {
             step.failure.get_or_insert_with(|| stop.error.to_string());
             step.messages_by_end = trace.messages.len();
         }
-        Trace { steps: self.steps, ..trace }
+        Trace { steps: self.steps, has_stopped: stop.is_some(), ..trace }
     }
 }
 

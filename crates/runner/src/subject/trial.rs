@@ -40,13 +40,7 @@ pub async fn try_fault(
     frame: &[String],
 ) -> (Trace, Option<StepFailure>) {
     let gate = execution.gate.clone().expect("a trial has a gate");
-    {
-        let mut traffic = gate.state();
-        traffic.saboteur = Some(Saboteur::new(Arc::clone(observed), fault));
-        traffic.policy.own_traffic = observed.trace.own_traffic.clone();
-        traffic.policy.harmless = observed.harmless();
-        traffic.policy.writing_reads = observed.writes.iter().map(|write| write.signature.clone()).collect();
-    }
+    gate.state().arm(Saboteur::new(Arc::clone(observed), fault));
     let mut trial = FaultRun { tracer: Tracer::new(), gate, observed, fault, frame, folder: None, is_decided: false };
     let stop = execution.play(0..execution.plan.cleanup_from, &mut trial).await;
     if stop.is_none() && trial.write().is_some() && !trial.has_struck() {
@@ -138,7 +132,7 @@ impl FaultRun<'_> {
     }
 
     fn has_struck(&self) -> bool {
-        self.gate.state().saboteur.as_ref().is_some_and(|saboteur| saboteur.has_struck)
+        self.gate.state().has_struck()
     }
 
     fn pass_over(&mut self, execution: &Execution<'_>) -> Next {

@@ -111,16 +111,21 @@ fn screenshot_details(attempt: &Attempt, root: &Path) -> Vec<Detail> {
 pub fn explain_proof(result: &FlowResult) -> String {
     let lines = proof_details(result);
     let can_strengthen = result.proposal.is_some() && !lines.is_empty();
-    let help = can_strengthen.then(|| ("help", "`trodden verify --strengthen` applies that".to_owned()));
+    let help = match trodden_project::is_code(Path::new(&result.path)) {
+        true => "`trodden prove --strengthen` offers that as a patch",
+        false => "`trodden verify --strengthen` applies that",
+    };
+    let help = can_strengthen.then(|| ("help", help.to_owned()));
     labelled(lines.into_iter().chain(help))
 }
 
 /// The same as labelled lines, without advice for the command line.
 pub fn proof_details(result: &FlowResult) -> Vec<(&'static str, String)> {
     let mut lines = Vec::new();
-    if let Some(proof) = result.proof.as_ref().filter(|proof| proof.extra_runs > 0 || proof.missed().count() > 0) {
+    if let Some(proof) = result.proof.as_ref().filter(|it| it.extra_runs + it.missed().count() + it.doubts.len() > 0) {
         let (noticed, all) = (proof.trials.len() - proof.missed().count(), proof.trials.len() + proof.untried);
-        lines.push(("proof", format!("noticed {noticed} of {all} sabotages, in {} extra runs", proof.extra_runs)));
+        let tally = format!("noticed {noticed} of {all} sabotages, in {} extra runs", proof.extra_runs);
+        lines.extend((proof.extra_runs > 0 || noticed < all).then_some(("proof", tally)));
         lines.extend(proof.missed().map(|trial| ("missed", format!("{}; {}", trial.sabotage, trial.outcome))));
         lines.extend(proof.doubts.iter().map(|doubt| ("untried", doubt.to_string())));
         lines.extend(

@@ -3,6 +3,7 @@
 mod heal;
 mod proof;
 mod run;
+mod score;
 
 use std::fmt;
 
@@ -15,6 +16,7 @@ use trodden_visual::Comparison;
 pub use self::heal::Heal;
 pub use self::proof::{Proof, Proposal, Trial};
 pub use self::run::{Checkout, Run, RunKind, Totals};
+pub use self::score::Score;
 
 /// A run with all its flows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,6 +24,13 @@ pub struct RunReport {
     #[serde(flatten)]
     pub run: Run,
     pub flows: Vec<FlowResult>,
+}
+
+impl RunReport {
+    /// For the proof of a Playwright suite.
+    pub fn score(&self) -> Option<Score> {
+        (self.run.kind == RunKind::Prove).then(|| Score::of(&self.flows))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -280,6 +289,12 @@ impl FlowResult {
             }
         }
         pictures
+    }
+
+    /// True if it has not passed, or writes and is not strong.
+    pub fn needs_attention(&self) -> bool {
+        let falls_short = |proof: &Proof| proof.strength != trodden_proof::Strength::Strong && !proof.only_reads;
+        !matches!(self.verdict, Verdict::Passed | Verdict::Skipped) || self.proof.as_ref().is_some_and(falls_short)
     }
 
     /// The attempt that explains the verdict: the last that went wrong, or else the last.

@@ -29,6 +29,9 @@ pub struct Trial {
     /// Tells the same sabotage again in another version of the flow. It is not masked, and never stored or shown.
     #[serde(skip)]
     pub subject: String,
+    /// For a Playwright test: the write that was lost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Masked>,
     pub is_noticed: bool,
     /// What the flow did.
     pub outcome: Masked,

@@ -42,6 +42,8 @@ pub enum RunKind {
     Verify,
     /// Two runs that are watched, to draft expectations from.
     Draft,
+    /// The proof of a Playwright suite.
+    Prove,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ pub mod editor;
 pub mod flow;
 pub mod flows;
 pub mod projects;
+pub mod prove;
 pub mod provenance;
 pub mod record;
 pub mod review;

@@ -52,6 +52,7 @@ fn kind_of(item: &ReviewItem) -> &'static str {
         Subject::Mask(_) => "mask",
         Subject::Repair(_) => "repair",
         Subject::Flow(_) => "flow",
+        Subject::Patch(_) => "patch",
     }
 }
 

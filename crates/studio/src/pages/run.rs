@@ -29,6 +29,7 @@ struct RunPage<'a> {
     skip: u64,
     more: Option<u64>,
     timeline: Option<Timeline<'a>>,
+    score: Option<trodden_store::Score>,
     has_model: bool,
     may_cancel: bool,
 }
@@ -36,6 +37,8 @@ struct RunPage<'a> {
 struct Timeline<'a> {
     position: i64,
     result: &'a FlowResult,
+    /// It is a Playwright test's, which has no page of its own.
+    is_spec: bool,
     /// Of the page, without the attempt and the step.
     link: String,
     /// Both from 1.
@@ -58,7 +61,12 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         Some(position) => store.result(run.id, position).await?.map(|result| (position, result)),
         None => None,
     };
+    let score = match run.kind {
+        RunKind::Prove => Some(trodden_store::Score::of(&store.results(run.id).await?)),
+        _ => None,
+    };
     let page = RunPage {
+        score,
         run: &run,
         results: &results,
         skip: asked.skip,
@@ -67,11 +75,12 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         may_cancel: context.visitor.as_ref().is_some_and(|it| it.may_cancel && it.running.contains(&run.id)),
         has_model: context.project.config.model.is_some(),
     };
-    Ok(Page::new(
-        "runs",
-        format!("{} {}", if run.kind == RunKind::Run { "Run" } else { "Verification" }, run.id),
-        &page,
-    ))
+    let kind = match run.kind {
+        RunKind::Run => "Run",
+        RunKind::Prove => "Proof",
+        RunKind::Verify | RunKind::Draft => "Verification",
+    };
+    Ok(Page::new("runs", format!("{kind} {}", run.id), &page))
 }
 
 impl<'a> Timeline<'a> {
@@ -90,6 +99,7 @@ impl<'a> Timeline<'a> {
         // The page shows the step and its pictures by themselves.
         details.retain(|detail| detail.kind == DetailKind::Other);
         Self {
+            is_spec: trodden_project::is_code(result.path.as_ref()),
             position,
             result,
             link: format!("run?id={}&skip={}&flow={position}", asked.id, asked.skip),

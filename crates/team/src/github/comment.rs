@@ -7,14 +7,15 @@ use trodden_store::{Change, FlowResult, RunReport, Verdict};
 
 /// GitHub refuses a comment of more than 65,536 characters. This leaves room for the marker and the last lines.
 const LONGEST: usize = 60_000;
+const MOST_UNGUARDED: usize = 50;
 const LONGEST_SPAN: usize = 300;
 
-pub fn render(RunReport { run, flows }: &RunReport, topic: &str, link: Option<&str>) -> String {
-    let totals = run.totals;
+pub fn render(report @ RunReport { run, flows }: &RunReport, topic: &str, link: Option<&str>) -> String {
+    let (totals, score) = (run.totals, report.score());
     let is_whole = run.millis.is_some() && totals.errors + totals.cancelled == 0;
     let mark = if totals.failed > 0 {
         "❌"
-    } else if is_whole && totals.all() > totals.skipped {
+    } else if is_whole && totals.all() > totals.skipped && score.as_ref().is_none_or(|it| it.weak == 0) {
         "✅"
     } else {
         "⚠️"
@@ -32,14 +33,17 @@ pub fn render(RunReport { run, flows }: &RunReport, topic: &str, link: Option<&s
         Some(run.millis.map_or("unfinished".into(), format_millis)),
         link.map(|link| format!("[details](<{}>)", link.replace(['<', '>', '\n'], ""))),
     ];
+    let headline = score.as_ref().map_or(totals.to_string(), ToString::to_string);
     let mut text =
-        format!("### {mark} Trodden: {totals}\n\n{}\n", Vec::from_iter(facts.into_iter().flatten()).join(" · "));
+        format!("### {mark} Trodden: {headline}\n\n{}\n", Vec::from_iter(facts.into_iter().flatten()).join(" · "));
 
     if flows.is_empty() {
         text += "\nNo flow could be run. The job's log says why.\n";
     }
+    let unguarded = Vec::from_iter(score.iter().flat_map(|it| &it.unguarded).take(MOST_UNGUARDED).map(code));
+    text.extend(unguarded.first().map(|_| format!("\n**Writes that no test guards**: {}\n", unguarded.join(", "))));
     let mut left_out = 0;
-    for heading in ["Regressions", "Failed", "Could not run", "Flaky", "Healed", "Fixed"] {
+    for heading in ["Regressions", "Weak", "Failed", "Could not run", "Flaky", "Healed", "Fixed"] {
         let mut lead = format!("\n**{heading}**\n\n");
         for entry in flows.iter().filter(|flow| heading_of(flow) == Some(heading)).map(entry_for) {
             if left_out == 0 && text.len() + entry.len() < LONGEST {
@@ -66,6 +70,7 @@ fn heading_of(flow: &FlowResult) -> Option<&'static str> {
         (Verdict::Flaky, _) => "Flaky",
         (Verdict::Healed, _) => "Healed",
         (_, Some(Change::Fix)) => "Fixed",
+        _ if flow.proof.as_ref().is_some_and(|it| it.missed().next().is_some()) => "Weak",
         _ => return None,
     })
 }
@@ -77,6 +82,9 @@ fn entry_for(flow: &FlowResult) -> String {
     let mut text = format!("- {} in {}\n", code(&flow.name), code(place));
     text.extend(failure.map(|it| format!("  - step {}, {}: {}\n", it.step, code(&it.awaited), code(&it.message))));
     text.extend(attempt.and_then(|attempt| attempt.error.as_ref()).map(|error| format!("  - {}\n", code(error))));
+    let missed = flow.proof.iter().flat_map(|it| it.missed()).take(10);
+    text.extend(missed.map(|it| format!("  - {}: {}\n", code(&it.sabotage), code(&it.outcome))));
+    text.extend(flow.proposal.iter().flat_map(|it| &it.steps).take(20).map(|line| format!("    - {}\n", code(line))));
     for heal in flow.attempts.iter().flat_map(|attempt| &attempt.heals).filter(|heal| heal.is_confirmed).take(10) {
         let confidence = trodden_heal::percent(heal.confidence);
         _ = writeln!(

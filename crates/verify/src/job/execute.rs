@@ -135,7 +135,7 @@ impl Job {
                     verdict.filter(|it| *it != Verdict::Error || !cancel.is_cancelled()).unwrap_or(Verdict::Cancelled)
                 }
                 // These heed a cancel themselves, and first remove what they have made.
-                RunKind::Verify | RunKind::Draft => Box::pin(self.leaving_nothing(run, worker, of_job)).await?,
+                _ => Box::pin(self.leaving_nothing(run, worker, of_job)).await?,
             };
             if self.kind != RunKind::Draft && self.origin != Origin::Unsaved {
                 submit_run(run, self.pending.get(&flow.id))?;

@@ -131,6 +131,7 @@ impl<'a> ProofRun<'_, 'a> {
         let trial = |it: &FaultResult| Trial {
             sabotage: mask(&it.sabotage),
             subject: it.fault.subject(&seen.observed),
+            request: None,
             is_noticed: it.outcome == FaultOutcome::Noticed,
             outcome: mask(&it.detail),
         };

@@ -13,6 +13,7 @@ use trodden_visual::Variant;
 use crate::review::folder;
 use crate::review::mask::NewMasks;
 use crate::review::new_flow::NewFlow;
+use crate::review::patch::SourcePatch;
 use crate::review::repair::NewTarget;
 use crate::review::screenshot::NewBaseline;
 
@@ -44,6 +45,8 @@ pub enum Subject {
     Repair(Box<NewTarget>),
     /// It is about a whole file, which may not exist yet, so the methods that take a plan are not for it.
     Flow(NewFlow),
+    /// Nor are they for this, whose file is no flow.
+    Patch(SourcePatch),
 }
 
 /// What a front end shows of an item of any kind.
@@ -71,7 +74,7 @@ impl Subject {
             Self::Screenshot(it) => it.step,
             Self::Mask(it) => it.step,
             Self::Repair(it) => it.step,
-            Self::Flow(_) => 0,
+            Self::Flow(_) | Self::Patch(_) => 0,
         }
     }
 
@@ -82,6 +85,7 @@ impl Subject {
             Self::Mask(it) => format!("mask {}", it.baseline),
             Self::Repair(it) => it.key(),
             Self::Flow(_) => "flow".into(),
+            Self::Patch(_) => "patch".into(),
         }
     }
 
@@ -112,7 +116,7 @@ impl ReviewItem {
             Subject::Screenshot(it) => it.view(&self.variant, folder),
             Subject::Mask(it) => it.view(plan, folder),
             Subject::Repair(it) => it.view(plan, folder),
-            Subject::Flow(_) => ItemView::default(),
+            Subject::Flow(_) | Subject::Patch(_) => ItemView::default(),
         }
     }
 
@@ -122,7 +126,7 @@ impl ReviewItem {
             Subject::Screenshot(it) => it.check(project, plan, &self.variant),
             Subject::Mask(it) => it.edit(plan).map(drop),
             Subject::Repair(it) => it.edit(plan).map(drop),
-            Subject::Flow(_) => Ok(()),
+            Subject::Flow(_) | Subject::Patch(_) => Ok(()),
         }
     }
 
@@ -131,7 +135,7 @@ impl ReviewItem {
             Subject::Screenshot(it) => it.accept(plan, &self.variant, folder),
             Subject::Mask(it) => it.accept(project, plan).await,
             Subject::Repair(it) => it.accept(project, plan, self.person.as_deref()).await,
-            Subject::Flow(_) => unreachable!("the review accepts a whole flow itself"),
+            Subject::Flow(_) | Subject::Patch(_) => unreachable!("the review accepts a whole file itself"),
         }
     }
 
@@ -141,6 +145,7 @@ impl ReviewItem {
             (Subject::Repair(it), Some(plan)) => it.reject(plan),
             (Subject::Screenshot(_), _) => Ok("no baseline was written".to_owned()),
             (Subject::Flow(NewFlow { based_on: None, .. }), _) => Ok("nothing was written".to_owned()),
+            (Subject::Patch(_), _) => Ok("the file is unchanged".to_owned()),
             _ => Ok("the flow is unchanged".to_owned()),
         }
     }

@@ -8,6 +8,7 @@ mod folder;
 mod item;
 mod mask;
 mod new_flow;
+mod patch;
 mod repair;
 mod screenshot;
 mod submit;
@@ -23,6 +24,7 @@ use trodden_store::report::{Pictures, ReviewCard};
 pub use self::item::{ItemView, ReviewItem, Subject};
 pub use self::mask::NewMasks;
 pub use self::new_flow::{FlowSubmission, NewFlow};
+pub use self::patch::SourcePatch;
 pub use self::repair::NewTarget;
 pub use self::screenshot::NewBaseline;
 pub use self::submit::Submission;
@@ -83,8 +85,12 @@ impl<'a> Review<'a> {
         let refuse = |why: String| Error::Request(format!("{} cannot be accepted: {why}", listed.id));
         let item = self.reread(listed).map_err(refuse)?;
         let explain = |error| if let Error::Request(why) = error { refuse(why) } else { error };
-        if let Subject::Flow(new) = &item.subject {
-            let done = self.accept_flow(&item, new).await.map_err(explain)?;
+        let whole = match &item.subject {
+            Subject::Flow(new) => Some(self.accept_flow(&item, new).await),
+            Subject::Patch(_) => Some(self.accept_patch(&item)),
+            _ => None,
+        };
+        if let Some(done) = whole.transpose().map_err(explain)? {
             return crate::review::folder::remove(&self.folder, &item.id).map(|()| done);
         }
         let plan = self.current_plan(&item).map_err(refuse)?;
@@ -93,7 +99,7 @@ impl<'a> Review<'a> {
             if item.subject.edits_flow() { crate::review::folder::read_all(&self.folder).0 } else { Vec::new() };
         others.retain(|other| {
             other.id != item.id
-                && !matches!(other.subject, Subject::Flow(_))
+                && !matches!(other.subject, Subject::Flow(_) | Subject::Patch(_))
                 && self.plan_of(other).is_ok_and(|plan| plan.hash == other.steps)
         });
 
@@ -153,6 +159,8 @@ impl<'a> Review<'a> {
     fn examine(&self, item: ReviewItem) -> ReviewEntry {
         if let Subject::Flow(new) = &item.subject {
             return ReviewEntry { view: self.view_flow(&item, new), stale: self.candidate(&item).err(), item };
+        } else if let Subject::Patch(patch) = &item.subject {
+            return ReviewEntry { view: self.view_patch(&item, patch), stale: self.patched(&item).err(), item };
         }
         let plan = self.current_plan(&item);
         let view = item.view(plan.as_ref().ok(), &self.folder.join(&item.id));

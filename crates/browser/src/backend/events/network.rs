@@ -102,7 +102,7 @@ pub(super) fn decide(id: &str, page: &PageState, context: &ContextState, paused:
         let headers = vec![("content-type".into(), "text/html".into())];
         return Interception::Answer(Reply { status: 200, headers, body: Vec::new() });
     }
-    let request = crate::backend::traffic::paused_message(paused, id, page);
+    let request = crate::backend::traffic::paused_message(paused, crate::backend::traffic::message_from(id, page));
     let interceptors =
         context.setup.options.interceptor.iter().chain(context.inspector.iter().map(|it| &it.interceptor));
     let mut decisions = interceptors.map(|interceptor| interceptor.decide(&request));

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use super::{free_port, repository, wait_for_port, wait_until};
 
 /// Ends when it is dropped.
-struct Service(Child, Signal);
+pub struct Service(Child, Signal);
 
 pub struct Postgres {
     port: u16,
@@ -47,7 +47,7 @@ pub fn tool(name: &str) -> PathBuf {
 }
 
 impl Service {
-    fn start(command: &mut Command, end: Signal) -> Self {
+    pub fn start(command: &mut Command, end: Signal) -> Self {
         let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
         Self(child.expect("scripts/setup installs it"), end)
     }

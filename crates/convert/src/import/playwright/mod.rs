@@ -29,12 +29,16 @@ struct Interpreter<'a> {
 }
 
 pub(super) fn read(source: &Source) -> Result<Found, Vec<Problem>> {
-    syntax::check_brackets(&source.text).map_err(|problem| vec![problem])?;
+    on_deep_stack(&source.text, || interpret(source)).map_err(|problem| vec![problem])?
+}
+
+/// Parsing takes more stack the deeper the text is nested.
+pub(super) fn on_deep_stack<T: Send>(text: &str, work: impl FnOnce() -> T + Send) -> Result<T, Problem> {
+    syntax::check_brackets(text)?;
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(syntax::stack_for(&source.text));
-        match thread.spawn_scoped(scope, || interpret(source)) {
-            Ok(running) => running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(error) => Err(vec![Problem::new(format!("no memory to parse the file: {error}"), Span::default())]),
+        match std::thread::Builder::new().stack_size(syntax::stack_for(text)).spawn_scoped(scope, work) {
+            Ok(running) => Ok(running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+            Err(error) => Err(Problem::new(format!("no memory to parse the file: {error}"), Span::default())),
         }
     })
 }

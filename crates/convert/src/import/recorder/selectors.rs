@@ -17,11 +17,13 @@ enum Rank {
     /// An accessible name that is also the element's text.
     ShownName,
     Css,
+    /// An accessible name without a role, of which it is not known where it comes from.
+    BareName,
+    /// By places, or by classes or ids that the next build changes.
+    Path,
     XPath,
     /// The Recorder cuts these short.
     Text,
-    /// An accessible name without a role, of which it is not known where it comes from.
-    BareName,
 }
 
 pub fn target(selectors: &[Selector], frames: &[u16]) -> Option<Target> {
@@ -50,6 +52,8 @@ pub fn is_surface(selectors: &[Selector]) -> bool {
 fn single(selector: &str, all: &[Selector]) -> Option<(Rank, Target)> {
     static TEST_ID: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"^\[(data-(?:test[\w-]*|qa[\w-]*|cy))=["']?([^"'\\\]]+)["']?\]$"#));
+    static GENERATED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"[.#][\w-]*(\d|\\|[a-z][A-Z][a-z]?[A-Z]|__[A-Za-z]{5}\b)|:nth-|>[^>]*>"));
     let css = match selector.split_once('/') {
         Some(("aria", query)) => return aria(query, all),
         Some(("text", text)) => return Some((Rank::Text, Target::by_text(text))),
@@ -62,6 +66,7 @@ fn single(selector: &str, all: &[Selector]) -> Option<(Rank, Target)> {
             Some((Rank::TestId, Target { test_id: Some(id.into()), ..Target::default() }))
         }
         Some(_) => Some((Rank::TestId, Target::by_css(css))),
+        None if GENERATED.is_match(css) => Some((Rank::Path, Target::by_css(css))),
         None => (!css.trim().is_empty()).then(|| (Rank::Css, Target::by_css(css))),
     }
 }

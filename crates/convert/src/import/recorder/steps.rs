@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use trodden_common::pattern;
 use trodden_flow::template::escape;
 use trodden_flow::*;
+use trodden_traffic::route;
 
 use super::schema::{AssertedEvent, Kind, Pointer, Recorded, Viewport};
 use super::{selectors, waits};
@@ -40,8 +42,13 @@ impl Replay {
     }
 
     pub fn add(&mut self, step: &Recorded, span: Span) -> Result<()> {
+        // A recording begins with whatever its tab shows, which may be a page of the browser's own.
+        if matches!(&step.kind, Kind::Navigate { url } if pattern(r"^(chrome|chrome-search|edge|brave|devtools):").is_match(url))
+        {
+            return Ok(());
+        }
         let mut actions = self.actions(step, span)?;
-        actions.extend(self.asserted(step, span)?);
+        actions.extend(self.asserted(step));
         if actions.is_empty() {
             return Ok(());
         }
@@ -168,22 +175,33 @@ impl Replay {
         self.held.iter().map(|(key, _)| key.clone()).filter(|key| modifier(key).is_some()).collect()
     }
 
-    fn asserted(&self, step: &Recorded, span: Span) -> Result<Vec<Action>> {
+    /// Chrome's own replay checks neither address nor title, so only what another run would have too is expected. Any step
+    /// waits for a navigation that it begins, in a frame too.
+    fn asserted(&self, step: &Recorded) -> Vec<Action> {
         let expect = |condition| Action::Expect(Expect::that(condition));
         let opened = if let Kind::Navigate { url } = &step.kind { Some(url) } else { None };
         let mut actions = Vec::new();
-        for AssertedEvent::Navigation { url, title } in &step.asserted_events {
+        for AssertedEvent::Navigation { url, title } in step.asserted_events.iter().filter(|_| step.frame.is_empty()) {
             let [url, title] = [url, title].map(|text| text.as_ref().filter(|text| !text.is_empty()));
-            if !step.frame.is_empty() || url.or(opened).is_none() {
-                let problem = Problem::unsupported("a navigation in a frame, or one without its `url`,", span);
-                return Err(problem.help("replace the event with a `waitForElement` step"));
-            }
-            let url = url.filter(|url| Some(*url) != opened).map(|url| self.addresses.localise(&escape(url)));
-            actions.extend(url.map(|url| expect(Condition::Url(url.into()))));
+            let url = url.filter(|url| Some(*url) != opened);
+            let varying = url.and_then(|url| pattern_for(url));
+            let title = title.filter(|title| varying.is_none() && !title.contains(|c: char| c.is_ascii_digit()));
+            let exact = url.map(|url| self.addresses.localise(&escape(url)).into());
+            actions.extend(varying.map(Text::pattern).or(exact).map(|url| expect(Condition::Url(url))));
             actions.extend(title.map(|title| expect(Condition::Title(escape(title).into()))));
         }
-        Ok(actions)
+        actions
     }
+}
+
+/// Absent unless the address has an id or a token in it.
+fn pattern_for(address: &str) -> Option<String> {
+    let url = url::Url::parse(address).ok()?;
+    let (route, rest) = (route::route_of(address), &url[url::Position::AfterPath..]);
+    let part = |part: &str| if route::is_id(part) { "[^/]+".to_owned() } else { escape(&regex::escape(part)) };
+    let parts = Vec::from_iter(route.split('/').map(part)).join("/").replace(r"\#", r"(\?.*)?#").replace(r"\-", "-");
+    (route.split('/').any(route::is_id) || rest.contains(|c: char| c.is_ascii_digit()))
+        .then(|| format!(r"{parts}([?#]|$)"))
 }
 
 fn modifier(key: &str) -> Option<Modifier> {

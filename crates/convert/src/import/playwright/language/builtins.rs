@@ -37,6 +37,12 @@ impl Interpreter<'_> {
                 Value::Now(self.next_unique())
             }
             ("Math.random", []) => Value::Random,
+            ("crypto.randomInt", [.., Value::Number(1000.0..)])
+            | ("Math.floor" | "Math.round" | "Math.ceil", [Value::Random]) => {
+                self.warn(Problem::new("this random number becomes `{{unique}}`, which has letters too", span));
+                Value::Now(self.next_unique())
+            }
+            ("crypto.randomUUID" | "uuid.v4" | "nanoid.nanoid" | "crypto.randomBytes", _) => self.random_text(span),
             ("String" | "Buffer.from", [_]) => self.joined(&arguments, span)?,
             ("encodeURIComponent", [text]) => Value::string(&encode_component(&constant(text)?)),
             ("RegExp" | "new RegExp", [pattern, flags @ ..]) => Value::Regex {
@@ -77,6 +83,11 @@ impl Interpreter<'_> {
         })
     }
 
+    fn random_text(&mut self, span: Span) -> Value {
+        self.warn(Problem::new("this random text becomes `{{unique}}`, which has ten letters and digits", span));
+        Value::String(self.next_unique())
+    }
+
     /// Each has nothing in common with the others. Past the ninth they only differ.
     fn next_unique(&mut self) -> Template {
         let (round, at) =
@@ -100,12 +111,15 @@ impl Interpreter<'_> {
             (Value::RandomDigits, "slice" | "substring" | "substr", [Value::Number(from), ..])
                 if *from >= 2.0 || *from < 0.0 =>
             {
-                self.warn(Problem::new(
-                    "this random text becomes `{{unique}}`, which has ten letters and digits",
-                    span,
-                ));
-                Some(Value::String(self.next_unique()))
+                Some(self.random_text(span))
             }
+            // A part of a random text, or its bytes in some encoding, is as good as the whole.
+            (Value::String(text), "slice" | "substring" | "substr" | "toString" | "replaceAll", [_, ..])
+                if is_unique(text) =>
+            {
+                Some(receiver.clone())
+            }
+            (Value::Now(text), "toString", [_]) => Some(Value::String(text.clone())),
             (_, "toString", []) => receiver.shown().map(Value::String),
             (Value::String(text), ..) => text.constant().and_then(|text| string_method(&text, name, &arguments)),
             _ => None,
@@ -171,4 +185,8 @@ fn encode_component(text: &str) -> String {
         _ => format!("%{byte:02X}"),
     };
     text.bytes().map(encode).collect()
+}
+
+fn is_unique(text: &Template) -> bool {
+    template::UNIQUES.iter().any(|name| *text == Template::variable(name))
 }

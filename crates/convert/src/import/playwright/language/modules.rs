@@ -11,7 +11,9 @@ use crate::import::problem::{Problem, Result, Span};
 use crate::{SIGN_IN_FOLDER, SUPPORT_MODULE};
 
 const GLOBALS: &str = "Array Boolean Buffer Date Error JSON Map Math Number Object Promise RegExp Set String URL \
-    console encodeURIComponent expect fetch import.meta parseFloat parseInt process require setTimeout test";
+    console crypto encodeURIComponent expect fetch import.meta parseFloat parseInt process require setTimeout test";
+
+const OTHER_FILE: &str = "it uses code from another file or a package";
 
 impl Interpreter<'_> {
     pub(super) fn global(&self, name: &str, span: Span) -> Result<Value> {
@@ -21,7 +23,7 @@ impl Interpreter<'_> {
             // `playwright codegen` opens tabs with it, and does not ask for the fixture.
             "context" if self.run.is_test => Ok(Handle::Context(MAIN_TAB.into()).into()),
             _ if GLOBALS.split(' ').any(|global| global == name) => Ok(Value::Builtin(name.to_owned())),
-            _ => Err(Problem::new(format!("`{name}` is not declared in this file"), span)),
+            _ => Err(Problem::new(format!("`{name}` is not declared in this file"), span).of_kind(OTHER_FILE)),
         }
     }
 
@@ -34,7 +36,7 @@ impl Interpreter<'_> {
         match (pattern, module(name)) {
             (Some(pattern), module) => self.bind(pattern, module, scope, span),
             (None, Value::Builtin(_)) => Ok(()),
-            (None, _) => Err(Problem::unsupported(format!("what loading `{name}` does"), span)),
+            (None, _) => Err(Problem::unsupported(format!("what loading `{name}` does"), span).of_kind(OTHER_FILE)),
         }
     }
 
@@ -60,14 +62,15 @@ impl Interpreter<'_> {
     pub(super) fn module_member(&mut self, module: &str, name: &str, span: Span) -> Value {
         if name == "test" {
             // Its fixtures may act and check unseen. The tests are still walked, so that each is reported.
-            self.suite.block_group(Problem::unsupported(format!("a `test` with the fixtures of `{module}`"), span));
+            let problem = Problem::unsupported(format!("a `test` with the fixtures of `{module}`"), span);
+            self.suite.block_group(problem.of_kind("a `test` with custom fixtures cannot be imported"));
         }
         if matches!(name, "test" | "expect") {
             return Value::Builtin(name.into());
         }
         let problem =
             Problem::new(format!("this comes from `{module}`, and only the spec itself is read"), Span::default());
-        Value::Unknown(problem.help("copy the helper or constant into the spec").into())
+        Value::Unknown(problem.help("copy the helper or constant into the spec").of_kind(OTHER_FILE).into())
     }
 }
 
@@ -80,7 +83,7 @@ pub(super) fn module(name: &str) -> Value {
     }
     match name.trim_start_matches("node:") {
         "@playwright/test" | "playwright/test" => Value::Builtin("playwright".into()),
-        "path" => Value::Builtin("path".into()),
+        known @ ("path" | "crypto" | "uuid" | "nanoid") => Value::Builtin(known.into()),
         "dotenv" | "dotenv/config" => Value::Builtin("dotenv".into()),
         _ => Value::Module(name.to_owned()),
     }

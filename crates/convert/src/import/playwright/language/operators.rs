@@ -56,6 +56,8 @@ impl Interpreter<'_> {
                 GreaterEqualThan => Value::Bool(left >= right),
                 _ => return Err(refusal()),
             }),
+            // A small range is a choice among a few, and no way to tell runs apart.
+            (Multiplication, Value::Random, Value::Number(1000.0..)) => Ok(Value::Random),
             (Addition, Value::String(_), _) | (Addition, _, Value::String(_)) => self.joined(&[left, right], span),
             _ => Err(refusal()),
         }

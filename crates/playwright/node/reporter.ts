@@ -20,9 +20,24 @@ interface Step {
   steps: Step[];
 }
 
+interface Project {
+  name: string;
+  dependencies: string[];
+  teardown?: string;
+  use: { baseURL?: string; browserName?: string; defaultBrowserType?: string };
+}
+
+interface Suite {
+  parent?: Suite;
+  _parallelMode?: string;
+  project(): Project | undefined;
+  titlePath(): string[];
+}
+
 interface Test {
   id: string;
   location: Place;
+  parent: Suite;
   expectedStatus: string;
   retries: number;
   annotations: { type: string; description?: string }[];
@@ -59,9 +74,43 @@ function flatten(steps: Step[], depth: number): object[] {
   ]);
 }
 
+/** After the root, the project and the file. */
+function titleOf(test: Test): string {
+  return test.titlePath().slice(3).join(' › ');
+}
+
+/** Names the outermost serial group around the suite. */
+function serialGroup(suite: Suite | undefined): string | undefined {
+  const own = suite?._parallelMode === 'serial' ? suite.titlePath().join('\n') : undefined;
+  return suite && (serialGroup(suite.parent) ?? own);
+}
+
+function planned(test: Test, projects: Project[]): object {
+  const { name = '', use = {} } = test.parent.project() ?? {};
+  return {
+    id: test.id,
+    place: test.location,
+    title: titleOf(test),
+    project: name,
+    browser: use.browserName ?? use.defaultBrowserType ?? 'chromium',
+    base_url: use.baseURL,
+    is_setup: projects.some((it) => it.dependencies.includes(name) || it.teardown === name),
+    serial_group: serialGroup(test.parent),
+    expected_status: test.expectedStatus,
+  };
+}
+
 export default class Reporter {
-  onBegin(_: unknown, suite: { allTests(): Test[] }): void {
-    send({ kind: 'begin', tests: suite.allTests().length });
+  /** Trodden ends a run by closing this pipe, so that Playwright stops its workers and servers in good order. */
+  constructor() {
+    process.stdin
+      .once('end', () => process.emit('SIGINT'))
+      .resume()
+      .unref();
+  }
+
+  onBegin({ projects }: { projects: Project[] }, suite: { allTests(): Test[] }): void {
+    send({ kind: 'begin', tests: suite.allTests().map((test) => planned(test, projects)) });
   }
 
   onTestEnd(test: Test, { status, retry, duration, error, steps }: Outcome): void {
@@ -70,8 +119,7 @@ export default class Reporter {
       kind: 'attempt',
       id: test.id,
       place: test.location,
-      // After the root, the project and the file.
-      title: test.titlePath().slice(3).join(' › '),
+      title: titleOf(test),
       status: status === 'skipped' || status === 'interrupted' ? status : isAsExpected ? 'passed' : 'failed',
       is_last: isAsExpected || status === 'skipped' || retry >= test.retries,
       millis: Math.max(0, Math.round(duration)),

@@ -1,0 +1,176 @@
+//! `prove`, on the notebook's Playwright suite and on small ones.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use rustix::process::Signal;
+use serde_json::Value;
+
+use crate::support::services::Service;
+use crate::support::{Outcome, Project, Trodden, free_port, repository, wait_for_port, wait_until};
+
+struct Notebook {
+    project: Project,
+    port: u16,
+    app: Option<Service>,
+}
+
+fn newest() -> PathBuf {
+    repository().join("node_modules")
+}
+
+fn oldest() -> PathBuf {
+    repository().join(".tools/oldest-playwright/node_modules")
+}
+
+impl Notebook {
+    /// `kind` is package.json's `type`.
+    fn with(modules: PathBuf, kind: &str) -> Self {
+        let (project, source) = (Project::empty().with_short_waits(), repository().join("crates/cli/tests/notebook"));
+        for file in walkdir::WalkDir::new(&source).into_iter().flatten().filter(|it| it.file_type().is_file()) {
+            let name = file.path().strip_prefix(&source).unwrap().to_str().unwrap();
+            project.write(name, std::fs::read(file.path()).unwrap());
+        }
+        project.write("package.json", format!(r#"{{ "type": "{kind}" }}"#));
+        std::os::unix::fs::symlink(modules, project.path("node_modules")).unwrap();
+        let certificate = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost";
+        let made = Command::new("openssl").args(certificate.split(' ')).current_dir(project.path("")).output();
+        assert!(made.unwrap().status.success());
+        Self { project, port: free_port(), app: None }
+    }
+
+    /// With no notes but the first.
+    fn start(&mut self) -> &Self {
+        self.app = None;
+        let mut node = Command::new("node");
+        node.arg("app.mjs").current_dir(self.project.path("")).env("PORT", self.port.to_string());
+        self.app = Some(Service::start(&mut node, Signal::KILL));
+        wait_for_port(self.port);
+        self
+    }
+
+    fn address(&self) -> String {
+        format!("https://127.0.0.1:{}", self.port)
+    }
+
+    fn command(&self, line: &str) -> Trodden {
+        self.project.command(line).env("NOTEBOOK", self.address())
+    }
+
+    /// The titles of the tagged tests that pass in plain Playwright, while the app really loses each one's write.
+    fn passing_with_lost_writes(&self) -> Vec<String> {
+        let mut node = Command::new("node");
+        node.args(["node_modules/@playwright/test/cli.js", "test", "--reporter=json", "--retries=0", "--grep=@"]);
+        node.envs([("LOSE", "1"), ("PATIENCE", "1500"), ("NOTEBOOK", &self.address())]);
+        node.env("BROWSER", trodden_browser::find::executable(false).unwrap());
+        let report: Value =
+            serde_json::from_slice(&node.current_dir(self.project.path("")).output().unwrap().stdout).unwrap();
+        let (mut suites, mut titles) = (vec![&report], Vec::new());
+        while let Some(suite) = suites.pop() {
+            suites.extend(suite["suites"].as_array().into_iter().flatten());
+            let passed =
+                suite["specs"].as_array().into_iter().flatten().filter(|it| it["tests"][0]["status"] == "expected");
+            titles.extend(passed.map(|it| it["title"].as_str().unwrap().to_owned()).filter(|it| it != "sign in"));
+        }
+        titles.sort();
+        titles
+    }
+}
+
+/// Asserts that each test is what its title begins with. Gives their number.
+#[track_caller]
+fn are_as_titled(outcome: &Outcome) -> usize {
+    let tests = outcome.json()["tests"].as_array().unwrap().clone();
+    for test in &tests {
+        let said = if test["verdict"] == "passed" { &test["strength"] } else { &test["verdict"] };
+        let title = test["title"].as_str().unwrap().rsplit(" › ").next().unwrap();
+        assert!(title.starts_with(said.as_str().unwrap()), "{test:#}");
+    }
+    tests.len()
+}
+
+#[test]
+fn a_suite_gets_its_true_strengths_and_the_assertions_that_it_lacks() {
+    let mut notebook = Notebook::with(newest(), "module");
+    let written = notebook.project.read("specs/notes.spec.ts");
+    let outcome = notebook.start().command("prove --json --strengthen --sarif weak.sarif").run().exits(0);
+    assert_eq!(are_as_titled(&outcome), 15);
+    let (report, project) = (outcome.json(), &notebook.project);
+    let weak = Vec::from_iter(report["tests"].as_array().unwrap().iter().filter(|it| it["strength"] == "weak"));
+    assert!(weak.iter().all(|it| it["writes"][0]["assertion"].is_object()), "{weak:#?}");
+    assert!(
+        weak.iter()
+            .any(|it| it["writes"][0]["file"] == "pages/notes.ts" && it["writes"][0]["request"] == "POST /api/notes")
+    );
+    assert_eq!(project.read("weak.sarif").matches(r#""ruleId": "weak-test""#).count(), weak.len());
+    assert_eq!(project.read("specs/notes.spec.ts"), written);
+    project.trodden("report --out report.html").exits(0);
+    assert!(project.read("report.html").contains("Strong: 6 of 12 tests with writes"));
+
+    // One weak test fails there too, but only at its tidying.
+    let passing = notebook.start().passing_with_lost_writes();
+    assert!(passing.len() == weak.len() - 1 && passing.iter().all(|it| it.starts_with("weak")), "{passing:#?}");
+    notebook.project.trodden("review --accept-all").exits(0).says("patched specs/notes.spec.ts");
+    assert_eq!(notebook.start().passing_with_lost_writes(), [""; 0]);
+    let strengthened = notebook.start().command("prove --json --require strong -- --grep weak:").run().exits(0).json();
+    assert_eq!(strengthened["score"]["strong"], weak.len());
+}
+
+#[test]
+fn a_suite_in_the_oldest_playwright_gets_the_same() {
+    let mut notebook = Notebook::with(oldest(), "commonjs");
+    assert_eq!(are_as_titled(&notebook.start().command("prove --json").run().exits(0)), 15);
+}
+
+#[test]
+fn each_playwright_takes_the_other_kind_of_module_too() {
+    for (modules, kind) in [(oldest(), "module"), (newest(), "commonjs")] {
+        let mut notebook = Notebook::with(modules, kind);
+        assert_eq!(are_as_titled(&notebook.start().command("prove --json specs/notes.spec.ts:6").run().exits(0)), 1);
+    }
+}
+
+/// With a config that starts the app, and a weak test.
+fn with_own_server() -> Notebook {
+    let notebook = Notebook::with(newest(), "commonjs");
+    let config = format!(
+        "module.exports = {{ testDir: 'own', use: {{ baseURL: process.env.NOTEBOOK, ignoreHTTPSErrors: true }},
+          webServer: {{ command: 'node app.mjs', port: {0}, env: {{ PORT: '{0}' }} }} }};",
+        notebook.port
+    );
+    let spec = "const { test, expect } = require('@playwright/test');
+        test('posts', async ({ page }) => {
+          await page.goto('/board');
+          await page.getByLabel('Post').fill('Elm');
+          await page.getByLabel('Post').press('Enter');
+          require('fs').writeFileSync('has-run', '');
+          await page.waitForTimeout(Number(process.env.PAUSE ?? 0));
+          await expect(page.getByRole('heading')).toHaveText('Board');
+        });";
+    notebook.project.write("playwright.config.ts", config).write("own/a.spec.js", spec);
+    notebook
+}
+
+#[test]
+fn the_gate_lets_known_weak_tests_pass_and_an_unchanged_test_is_not_sabotaged_again() {
+    let notebook = with_own_server();
+    let first = notebook.command("prove --require strong").run().exits(1).says("own/a.spec.js › posts");
+    first.says("Writes that no test guards\n  POST /board").says("getByText('Elm')");
+    let again = notebook.command("prove --require strong --update-weak --json").run().exits(0).json();
+    assert_eq!((&again["tests"][0]["is_unchanged"], &again["tests"][0]["runs"]), (&true.into(), &1.into()));
+    notebook.project.write("trodden.weak.txt", "\u{feff}# Later\r\n  own/a.spec.js > posts \r\n");
+    notebook.command("prove --require strong").run().exits(0).says("known");
+}
+
+#[test]
+fn another_machine_needs_consent_and_an_interrupt_ends_the_projects_server() {
+    let notebook = with_own_server();
+    notebook.command("prove").env("NOTEBOOK", "https://shop.invalid").run().exits(2).says("--allow-writes");
+    notebook.command("prove missing.spec.ts").run().exits(2).says("nothing to prove");
+    assert!(!notebook.project.has("has-run"));
+    let mut running = notebook.command("prove").env("PAUSE", "25000").spawn();
+    wait_until("the test runs", || notebook.project.has("has-run"));
+    running.signal(Signal::INT);
+    running.wait().exits(130);
+    assert!(std::net::TcpStream::connect(("127.0.0.1", notebook.port)).is_err());
+}
