@@ -45,6 +45,6 @@ pub async fn prove(
     let ProvenSuite { report, mut patches, .. } = proven.expect("the work has been done");
     patches.retain(|_| options.strengthens);
     let (review, to_review) = (Review::open(project, None)?, patches.len());
-    patches.into_iter().try_for_each(|patch| review.submit_patch(patch).map(drop))?;
+    patches.into_iter().try_for_each(|patch| review.submit_patch(patch))?;
     Ok(CompletedProof { run, report, to_review })
 }

@@ -3,7 +3,9 @@
 mod export;
 mod import;
 
-pub use export::{Difference, ExportOptions, ExportedFile, ExportedSpec, export, support_module, write_locator};
+pub use export::{
+    Difference, ExportOptions, ExportedFile, ExportedSpec, export, support_module, write_locator, write_string,
+};
 pub use import::{ConfigSetting, Imported, ImportedFlow, Importer, config_of, read_config, read_target};
 
 /// The support module that exported specs import, at the top of the output folder.

@@ -1,7 +1,8 @@
 // Stands between Playwright's client and its server, where each action and assertion comes by after its place was noted.
-import type { Browser, ElementHandle, Frame, Page, Response, Route } from '@playwright/test';
+import type { Browser, ElementHandle, Frame, Page, Response, Route, TestInfo } from '@playwright/test';
 import { frameOf, isOwnCall, unseen, within, type Owner, type Params, type Send } from './channel';
 import { tell, type Job, type Plan } from './link';
+import { linksOf, watchLocators } from './locators';
 import { closeSideTab, countMatches, elementOf, holds, look, openAnew, sideFrame } from './looking';
 import type { Assertion, Question } from './looking';
 import { numberOf, reportMock, reportRequest, tapBrowser } from './network';
@@ -15,17 +16,21 @@ interface Held {
   make(frame?: Frame): Promise<unknown>;
   resolve(result: unknown): void;
   reject(error: Error): void;
+  /** How the wait for its element has failed, and the time that the test has been given for that. */
+  error?: Error;
+  extraTime?: number;
 }
 
 const ACTIONS = new RegExp(
   '^(goto|reload|goBack|goForward|(dbl)?click|tap|fill|type|press|(un)?check|selectOption|setInputFiles|dragAndDrop|' +
     'dispatchEvent|mouse(Click|Up)|touchscreenTap|keyboard(Press|Type|InsertText))$',
 );
+const HEALED = /^((dbl)?click|tap|fill|type|press|(un)?check|selectOption|setInputFiles|hover|focus)$/;
 const CHECKS = /^(expect|expectScreenshot|waitForSelector|waitForFunction)$/;
 const READS = /^(eval|query|inner|text|inputValue|getAttribute|is[A-Z]|title|content|ariaSnapshot|screenshot)/;
 
 /** What the worker is at. */
-export const current: { job?: Job; step?: string; page?: Page } = {};
+export const current: { job?: Job; info?: TestInfo; began: number; step?: string; page?: Page } = { began: 0 };
 const held = new Map<number, Held>();
 let callCount = 0;
 
@@ -54,6 +59,7 @@ async function watch(owner: Owner, method: string, params: Params, make: Make): 
   const { step } = current;
   const type = owner._type;
   if (type === 'Browser' && method.startsWith('newContext')) await tapBrowser(owner as unknown as Browser);
+  else if (current.job?.heals) return watchForHealing(owner, method, params, make);
   else if (type === 'Route' && ['fulfill', 'abort'].includes(method)) reportMock(owner as unknown as Route);
   else if (type === 'Dialog' && params.promptText) tell({ kind: 'prompted', step, text: params.promptText });
   else if (type === 'APIRequestContext' && method === 'fetch') return request(owner, params, make, step);
@@ -64,6 +70,14 @@ async function watch(owner: Owner, method: string, params: Params, make: Make): 
     if (READS.test(method)) tell({ kind: 'read', source: 'page' });
   }
   return make();
+}
+
+async function watchForHealing(owner: Owner, method: string, params: Params, make: Make): Promise<unknown> {
+  if (['Page', 'Frame', 'ElementHandle'].includes(owner._type) && (ACTIONS.test(method) || HEALED.test(method)))
+    return hold(owner, method, params, make, current.step);
+  const made = (await make()) as { page?: { _object?: Page } } | undefined;
+  if (method === 'newPage' && made?.page?._object) watchLocators(made.page._object);
+  return made;
 }
 
 async function request(owner: Owner, params: Params, make: Make, step: string | undefined): Promise<unknown> {
@@ -89,7 +103,8 @@ function valueOf({ value, text, key, url, options, payloads, localPaths, expecte
 
 function hold(owner: Owner, method: string, params: Params, send: Make, step: string | undefined): Promise<unknown> {
   const page = frameOf(owner)?.page() ?? current.page;
-  const number = current.job?.is_passive ? undefined : ++callCount;
+  const mayHeal = current.job?.heals && owner._type === 'Frame' && HEALED.test(method) && !params.trial;
+  const number = current.job?.is_passive && !mayHeal ? undefined : ++callCount;
   const selector = params.selector ?? params.source ?? '';
   const said = {
     method,
@@ -97,6 +112,8 @@ function hold(owner: Owner, method: string, params: Params, send: Make, step: st
     value: valueOf(params),
     address: page?.url() ?? '',
     page: page ? numberOf(page) : 0,
+    is_strict: !!params.strict,
+    links: mayHeal && params.strict ? linksOf(String(selector)) : [],
   };
   tell({ kind: 'call', number, step, ...said });
   if (number === undefined) return send();
@@ -107,7 +124,7 @@ function hold(owner: Owner, method: string, params: Params, send: Make, step: st
   );
 }
 
-function heldCall(call: number): Held {
+export function heldCall(call: number): Held {
   const found = held.get(call);
   if (!found) throw new Error('the call has ended');
   return found;
@@ -125,8 +142,13 @@ export function failHeldCalls(): boolean {
   return held.size > 0;
 }
 
-interface About {
+export interface About {
   call: number;
+}
+
+interface Waiting {
+  timeout: number;
+  state?: 'visible';
 }
 
 export function commandsForCalls(plan: Plan): Record<string, (args: never) => unknown> {
@@ -143,10 +165,11 @@ export function commandsForCalls(plan: Plan): Record<string, (args: never) => un
     },
     make: ({ call }: About) => succeeds(heldCall(call), heldCall(call).make()),
     pass_over: ({ call }: About) => heldCall(call).resolve({ matches: !heldCall(call).params.isNot }),
-    async look_around({ call, timeout, ...question }: About & Question & { timeout: number }): Promise<unknown> {
+    async look_around({ call, timeout, state, ...question }: About & Question & Waiting): Promise<unknown> {
       const { owner, params } = heldCall(call);
       const [frame, selector] = [frameOf(owner), params.selector ?? params.source];
-      const element = frame && typeof selector === 'string' ? await elementOf(frame, selector, timeout) : undefined;
+      const element =
+        frame && typeof selector === 'string' ? await elementOf(frame, selector, timeout, state) : undefined;
       return look(element ?? frame ?? (owner as unknown as ElementHandle), question, plan.look);
     },
     look: ({ call, ...question }: Partial<About> & Question) => look(pageOf(call).mainFrame(), question, plan.look),

@@ -10,16 +10,18 @@ export interface Plan {
   executable: string | null;
   /** The script that looks at pages. */
   look: string;
-  /** By the tests' ids. Any other test is skipped, unless it is among the `untouched`. */
-  jobs: Record<string, Job>;
-  untouched: string[];
+  /** By the tests' ids. Any other test is skipped, unless it is among the `untouched`. Without them, all are healed. */
+  jobs?: Record<string, Job>;
+  untouched?: string[];
 }
 
 export interface Job {
   /** Trodden only listens, and no call waits for it. */
   is_passive: boolean;
   /** A failure is what Trodden hopes for, so it need not cost a new worker. */
-  may_fail: boolean;
+  may_fail?: boolean;
+  /** Only the actions that can be healed wait. */
+  heals?: boolean;
 }
 
 type Commands = Record<string, (args: never) => unknown>;

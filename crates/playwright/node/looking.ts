@@ -37,8 +37,13 @@ export function look(at: Frame | ElementHandle, question: Question, script: stri
   return within(LONGEST_LOOK, unseen(at, looking));
 }
 
-export function elementOf(frame: Frame, selector: string, timeout: number): Promise<ElementHandle | null> {
-  return unseen(frame, () => frame.waitForSelector(selector, { state: 'attached', timeout }));
+export function elementOf(
+  frame: Frame,
+  selector: string,
+  timeout?: number,
+  state?: 'visible' | null,
+): Promise<ElementHandle | null> {
+  return unseen(frame, () => frame.waitForSelector(selector, { state: state ?? 'attached', timeout }));
 }
 
 export function sideFrame(): Frame {

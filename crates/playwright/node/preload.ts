@@ -4,6 +4,8 @@ import type * as fs from 'node:fs';
 import type * as modules from 'node:module';
 import { commandsForCalls, current, failHeldCalls, watchCalls } from './calls';
 import type { Owner } from './channel';
+import { commandsForHealing } from './healing';
+import { forgetLocators } from './locators';
 import { connect, tell, type Plan } from './link';
 import { sendCdp } from './network';
 import { usersPlaces } from './stack';
@@ -29,12 +31,15 @@ let endFinishing: (() => void) | undefined;
 /** The assertions that have begun and not ended. */
 const openAssertions = new Set<string>();
 
-function start(): Plan {
+function start(test: Info): Plan {
   const read = (require('node:fs') as typeof fs).readFileSync(process.env.TRODDEN_PLAN ?? '', 'utf8');
   const started = JSON.parse(read) as Plan;
+  const attribute = JSON.stringify(test.project.use.testIdAttribute ?? 'data-testid');
+  started.look += `;globalThis[Symbol.for('trodden.look')]('useTestIds', null, [${attribute}])`;
   watchCalls((fromPlaywright('playwright-core') as { chromium: Owner }).chromium, started);
   connect(started, {
     ...commandsForCalls(started),
+    ...commandsForHealing(started),
     cdp: sendCdp,
     give_up: () => failHeldCalls() || info?.setTimeout(1),
     finished: () => endFinishing?.(),
@@ -48,14 +53,16 @@ function fromPlaywright(name: string): unknown {
 }
 
 function beginTest(id: string): void {
-  plan ??= start();
   info = (fromPlaywright('playwright/test') as { test: { info(): Info } }).test.info();
+  plan ??= start(info);
+  Object.assign(current, { info, began: Date.now() });
   // Up to 1.49 no flag says so.
-  Object.assign(info.config, { updateSnapshots: 'none' });
-  current.job = info.expectedStatus === 'skipped' ? undefined : plan.jobs[id];
-  if (!current.job && !plan.untouched.includes(id)) info.expectedStatus = 'skipped';
+  if (plan.jobs) Object.assign(info.config, { updateSnapshots: 'none' });
+  const job = plan.jobs ? plan.jobs[id] : { is_passive: true, heals: true };
+  current.job = info.expectedStatus === 'skipped' ? undefined : job;
+  if (!current.job && !plan.untouched?.includes(id)) info.expectedStatus = 'skipped';
   if (current.job?.is_passive === false && info.timeout) info.setTimeout(info.timeout + MORE_TIME);
-  if (current.job) tell({ kind: 'test', id });
+  if (current.job) tell({ kind: 'test', id, retry: info.retry });
 }
 
 /** Keeps the hooks from tidying until Trodden has seen what the test's body has left. */
@@ -92,6 +99,7 @@ function endTest({ status, errors }: Info): void {
   const described = errors.map(({ message = '', stack = '' }) => ({ message, places: usersPlaces(stack) }));
   tell({ kind: 'done', status, errors: described });
   current.job = current.page = current.step = undefined;
+  forgetLocators();
 }
 
 function follow(method: string, params: Dispatched): void {

@@ -118,6 +118,7 @@ export default class Reporter {
     send({
       kind: 'attempt',
       id: test.id,
+      retry,
       place: test.location,
       title: titleOf(test),
       status: status === 'skipped' || status === 'interrupted' ? status : isAsExpected ? 'passed' : 'failed',

@@ -52,6 +52,10 @@ impl Playwright {
         minor.unwrap_or(u32::MAX)
     }
 
+    pub(crate) fn can_be_followed(&self) -> bool {
+        self.minor_version() >= OLDEST_FOLLOWED
+    }
+
     /// Refuses one whose workers Trodden cannot follow.
     pub(crate) fn new_enough(self) -> Result<Self> {
         match self.minor_version() {

@@ -2,13 +2,17 @@
 //! hand-edited specs, and to its recorder.
 
 pub mod export;
+mod heal;
 mod install;
+mod launcher;
 mod outcome;
 mod process;
 pub mod prove;
 mod run;
 mod spec_names;
+mod workers;
 
+pub use self::heal::LocatorRepair;
 pub use self::install::{Playwright, PlaywrightBrowser};
-pub use self::run::{PlaywrightJob, PlaywrightRequest};
+pub use self::run::PlaywrightRequest;
 pub use self::spec_names::names_in_spec;

@@ -25,6 +25,7 @@ pub(super) enum ReporterMessage {
 #[derive(Deserialize)]
 pub(crate) struct Reported {
     pub id: String,
+    pub retry: u32,
     pub place: CodePlace,
     pub title: String,
     pub status: String,
@@ -35,6 +36,14 @@ pub(crate) struct Reported {
     steps: Vec<ReportedStep>,
     /// The codes, links and cookies that the test came by, each after its kind.
     secrets: Vec<(String, String)>,
+}
+
+impl Reported {
+    /// The step that stands at one of these places.
+    pub fn step_at(&self, places: &[CodePlace]) -> Option<usize> {
+        let is_there = |step: &CodePlace| places.iter().any(|it| it.file == step.file && it.line == step.line);
+        self.steps.iter().position(|step| step.place.as_ref().is_some_and(is_there))
+    }
 }
 
 #[derive(Deserialize)]
@@ -116,11 +125,15 @@ impl<'a> ResultReader<'a> {
         Self::new(app, None, HashMap::new())
     }
 
-    /// Gives the test's result if this was its last attempt.
-    pub fn add(&mut self, reported: Reported) -> Option<FlowResult> {
+    pub fn next_attempt(&mut self, reported: &Reported) -> Attempt {
         reported.secrets.iter().for_each(|(kind, value)| self.learn_secret(kind, value));
+        self.attempt(reported, if self.earlier.contains_key(&reported.id) { Stage::Retry } else { Stage::First })
+    }
+
+    /// Gives the test's result if this was its last attempt.
+    pub fn add(&mut self, planned: &[PlannedTest], reported: Reported, attempt: Attempt) -> Option<FlowResult> {
         let mut attempts = self.earlier.remove(&reported.id).unwrap_or_default();
-        attempts.push(self.attempt(&reported, if attempts.is_empty() { Stage::First } else { Stage::Retry }));
+        attempts.push(attempt);
         if !reported.is_last {
             self.earlier.insert(reported.id, attempts);
             return None;
@@ -129,6 +142,7 @@ impl<'a> ResultReader<'a> {
             ("skipped", _) => Verdict::Skipped,
             ("interrupted", _) => Verdict::Cancelled,
             (_, Verdict::Passed) if attempts.iter().any(|attempt| attempt.failure.is_some()) => Verdict::Flaky,
+            (_, Verdict::Passed) if attempts.iter().any(|attempt| !attempt.heals.is_empty()) => Verdict::Healed,
             (_, verdict) => verdict,
         };
         let masker = &self.app.masker;
@@ -140,7 +154,14 @@ impl<'a> ResultReader<'a> {
                 } else {
                     self.app.project.name_of(&reported.place.file)
                 };
-                let name = masker.mask(&reported.title);
+                let is_same = |it: &&PlannedTest| it.place.file == reported.place.file && it.title == reported.title;
+                let own = planned.iter().find(|it| it.id == reported.id);
+                let name = masker.mask(
+                    match own.filter(|own| planned.iter().filter(is_same).any(|it| it.project != own.project)) {
+                        Some(own) => format!("{} [{}]", reported.title, own.project),
+                        None => reported.title.clone(),
+                    },
+                );
                 FlowResult::new(format!("{path} › {name}"), path, name)
             }
         };
@@ -194,27 +215,35 @@ impl<'a> ResultReader<'a> {
             attempt.error = Some(self.clean(message));
         } else if reported.status == "failed" {
             let failed = reported.steps.iter().rposition(|step| step.has_failed);
-            let location = self.locate(reported, failed.and_then(|at| reported.steps[at].place.as_ref()));
-            attempt.failure = Some(Failure {
-                not_healed: None,
-                step: failed.map_or(reported.steps.len().max(1), |at| at + 1),
-                place: SourcePlace::new(&location, self.app.project.name_of(&location.path), &self.app.masker),
-                used_from: Vec::new(),
-                awaited: self.clean(failed.map_or(&reported.title, |at| &reported.steps[at].title)),
-                message: self.clean(message),
-                help: None,
-                candidates: None,
-                url: None,
-                screenshot: None,
-            });
+            attempt.failure = Some(self.failure(reported, failed, message));
         }
         attempt
+    }
+
+    /// At that step, or else at the test's end.
+    pub fn failure(&self, reported: &Reported, failed: Option<usize>, message: &str) -> Failure {
+        let location = self.locate(reported, failed.and_then(|at| reported.steps[at].place.as_ref()));
+        Failure {
+            not_healed: None,
+            step: failed.map_or(reported.steps.len().max(1), |at| at + 1),
+            place: SourcePlace::new(&location, self.app.project.name_of(&location.path), &self.app.masker),
+            used_from: Vec::new(),
+            awaited: self.clean(failed.map_or(&reported.title, |at| &reported.steps[at].title)),
+            message: self.clean(message),
+            help: None,
+            candidates: None,
+            url: None,
+            screenshot: None,
+        }
     }
 
     /// The flow's line for an exported test, and the spec's for any other.
     fn locate(&self, reported: &Reported, step: Option<&CodePlace>) -> Location {
         let in_spec = |place: &&CodePlace| place.file == reported.place.file;
-        let place = reported.error_place.as_ref().filter(in_spec).or(step.filter(in_spec)).unwrap_or(&reported.place);
+        // A page object's line says more than the test's first. That of an exported flow's helper does not.
+        let is_flow = matches!(self.origins.get(&reported.place.file), Some(SpecOrigin::Flow(..)));
+        let places = || reported.error_place.iter().chain(step);
+        let place = places().find(in_spec).or(places().find(|_| !is_flow)).unwrap_or(&reported.place);
         if let Some(SpecOrigin::Flow(flow, lines)) = self.origins.get(&reported.place.file) {
             return flow.plan.steps[lines.iter().rfind(|(line, _)| *line <= place.line).map_or(0, |(_, step)| *step)]
                 .location();

@@ -149,7 +149,7 @@ impl RequestGate {
         Some(self.state().held.extract_if(.., |(_, it)| it.reason == Reason::Departure).last()?.1)
     }
 
-    pub(crate) fn take_refusal(&self) -> Option<(usize, String)> {
+    pub fn take_refusal(&self) -> Option<(usize, String)> {
         self.state().refusal.take()
     }
 

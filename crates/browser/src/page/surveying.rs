@@ -31,11 +31,7 @@ impl Page {
     ) -> Result<Vec<Target>> {
         let names: Vec<Target> =
             self.ask_frame(place, "nameCandidate", json!([candidate, typed, place.within]), deadline).await?;
-        let frame = place.enclosing_frame().cloned().map(Box::new);
-        let in_frame = |name: Target| {
-            if name.enclosing_frame().is_some() { name } else { Target { frame: frame.clone(), ..name } }
-        };
-        Ok(names.into_iter().map(in_frame).collect())
+        Ok(names.into_iter().map(|name| name.in_frame_of(place)).collect())
     }
 
     /// True if the page has asked its server for something, however long ago, and has no answer yet.

@@ -18,6 +18,7 @@ mod hard_pages;
 mod hardship;
 mod headed;
 mod healing;
+mod healing_specs;
 mod importing;
 mod install;
 mod isolation;

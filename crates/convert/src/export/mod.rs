@@ -89,6 +89,11 @@ pub fn export(plan: &Plan, spec_path: &Path, options: &ExportOptions) -> Result<
     writer.finish([settings, goal.chain([Statement::Do(test)]).collect()])
 }
 
+/// A text as a literal in JavaScript.
+pub fn write_string(text: &str) -> String {
+    code::one_line(&Js::string(text))
+}
+
 /// A target as the Playwright locator that an exported spec would have.
 pub fn write_locator(target: &Target) -> String {
     let steps = [Action::Goto(Goto { url: "/".into(), ..Goto::default() }), Action::Focus(target.clone())];

@@ -146,6 +146,15 @@ impl Target {
         self.frame.as_deref().or_else(|| self.within.as_ref()?.enclosing_frame())
     }
 
+    /// In the frame that `other` is in, unless it names one itself.
+    pub fn in_frame_of(self, other: &Self) -> Self {
+        if self.enclosing_frame().is_some() {
+            self
+        } else {
+            Self { frame: other.enclosing_frame().cloned().map(Box::new), ..self }
+        }
+    }
+
     pub(crate) fn plain_text(&self) -> Option<String> {
         Some(self.text.as_ref()?.as_plain()?.to_owned())
     }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use trodden_common::pattern;
+use trodden_convert::write_string;
 use trodden_page_model::{FieldState, PageSnapshot};
 use trodden_proof::StepTrace;
 use trodden_runner::subject::varies;
@@ -145,7 +146,7 @@ impl Assertion {
 
     /// `text` is the code for its wording.
     fn code(&self, page: &str, text: &str) -> Vec<String> {
-        let field = |name: &str| format!("{page}.locator({})", literal(&format!("[name={}]", Value::from(name))));
+        let field = |name: &str| format!("{page}.locator({})", write_string(&format!("[name={}]", Value::from(name))));
         match self {
             Self::Shows(_) => vec![format!("await expect({page}.getByText({text}).first()).toBeVisible();")],
             // An absence also holds on a page that has not drawn its list yet.
@@ -158,12 +159,6 @@ impl Assertion {
             Self::IsChecked(name, false) => vec![format!("await expect({}).not.toBeChecked();", field(name))],
         }
     }
-}
-
-fn literal(text: &str) -> String {
-    let json = Value::from(text).to_string();
-    let inner = json[1..json.len() - 1].replace("\\\"", "\"").replace('\'', "\\'");
-    format!("'{}'", inner.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029"))
 }
 
 impl Candidates {
@@ -195,7 +190,7 @@ impl Candidates {
             Some(wording @ Wording::Typed(at)) => {
                 let (value, places) = (&wording.text_in(steps)?, &origins[*at].places);
                 let is_written =
-                    |it: &CodePlace| read(&it.file).is_some_and(|text| text.contains(&literal(value)[1..]));
+                    |it: &CodePlace| read(&it.file).is_some_and(|text| text.contains(&write_string(value)[1..]));
                 let named = statement_of(places).and_then(|(typing, is_direct)| {
                     let helper = places.first().and_then(|it| Some((read(&it.file)?, it)));
                     let is_returned =
@@ -203,9 +198,9 @@ impl Candidates {
                     typing.name_for(value, is_direct, is_returned).filter(|_| typing.is_in_scope_of(&after))
                 });
                 // What is not in the source may come from a secret.
-                named.or_else(|| places.iter().any(is_written).then(|| literal(value)))?
+                named.or_else(|| places.iter().any(is_written).then(|| write_string(value)))?
             }
-            Some(Wording::Fixed(text)) => literal(text),
+            Some(Wording::Fixed(text)) => write_string(text),
             None => String::new(),
         };
         let is_only_page = origins.iter().all(|it| it.page == 0 || it.page == origins[step].page);
@@ -228,7 +223,7 @@ impl Candidates {
     /// In the middle of a test it takes a second tab, since the steps that follow need their page as it is.
     fn lines(&self, assertion: &Assertion, (page, text): (&str, &str), path: Option<&str>) -> Vec<String> {
         let address =
-            path.map_or(format!("{page}.url()"), |path| format!("new URL({}, {page}.url()).href", literal(path)));
+            path.map_or(format!("{page}.url()"), |path| format!("new URL({}, {page}.url()).href", write_string(path)));
         if self.next.is_empty() {
             let opening = match path.is_none() && !self.is_by_post {
                 true => format!("await {page}.reload();"),
@@ -247,6 +242,6 @@ impl Candidates {
 mod tests {
     #[test]
     fn a_pages_text_stays_text_in_code() {
-        assert_eq!(super::literal("It's \"a\" \\'\n"), r#"'It\'s "a" \\\'\n'"#);
+        assert_eq!(super::write_string("It's \"a\" \\'\n"), r#"'It\'s "a" \\\'\n'"#);
     }
 }

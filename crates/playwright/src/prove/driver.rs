@@ -1,5 +1,6 @@
 //! What Trodden does while a test's call waits: it looks at the page, opens it anew, or lets the call come to nothing.
 
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
@@ -10,12 +11,10 @@ use trodden_page_model::{PageSnapshot, TargetContext};
 use trodden_proof::{Fault, Kind};
 use trodden_traffic::words;
 
-use super::actions::{action_of, enters_text};
 use super::job::{GoodRun, Job};
-use super::network::Network;
-use super::protocol::{Call, Link};
 use super::session::Session;
 use crate::outcome::CodePlace;
+use crate::workers::{Call, Link, Network, Worker, action_of, enters_text};
 
 /// After a sabotage, a step is given so many times as long as in the good runs.
 const PATIENCE: u32 = 3;
@@ -25,8 +24,8 @@ const LONGEST_LOOK_FOR_ELEMENT: Duration = Duration::from_secs(10);
 
 pub struct Driver<'a> {
     pub session: Session<'a>,
-    pub(super) link: &'a Link,
-    pub(super) network: &'a Network,
+    pub(super) link: Rc<Link>,
+    pub(super) network: Rc<Network>,
     /// Calls may come at once, and there is only one second tab.
     pub(super) turn: tokio::sync::Mutex<Watched>,
 }
@@ -44,12 +43,12 @@ pub(super) struct Watched {
 }
 
 impl<'a> Driver<'a> {
-    pub fn new(session: Session<'a>, link: &'a Link, network: &'a Network) -> Self {
+    pub fn new(session: Session<'a>, Worker { link, network }: Worker) -> Self {
         Self { session, link, network, turn: Default::default() }
     }
 
     /// For a call that does not wait.
-    pub fn hear(&self, call: &Call) {
+    pub fn note_call(&self, call: &Call) {
         match self.action_of(call) {
             Some((action, kind)) => self.session.begin_action(call, (&action, kind), &TargetContext::default()),
             None => _ = self.session.steps.borrow_mut().add_check(call, self.session.filled(call)),

@@ -11,9 +11,9 @@ use super::assertion::{Assertion, Candidate, Candidates, Wording, suggested};
 use super::driver::{Driver, Watched};
 use super::job::GoodRun;
 use super::made_up::UNIQUE;
-use super::protocol::Call;
 use super::session::may_write;
 use crate::outcome::CodePlace;
+use crate::workers::Call;
 
 /// For an assertion on the second tab, which has come to a stop already.
 const LONGEST_ASSERTION_MILLIS: u64 = 400;

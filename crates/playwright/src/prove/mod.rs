@@ -3,16 +3,14 @@
 //! Playwright runs in rounds, and in each every test does its next job. `node/preload` shows Trodden a worker's steps and
 //! its browser's requests, which go through the same gate, policy and proof as a flow's.
 
-mod actions;
 mod assertion;
 mod driver;
 mod examining;
+mod following;
 mod job;
 mod known;
 mod made_up;
-mod network;
 mod patch;
-mod protocol;
 mod report;
 mod round;
 mod schedule;
@@ -21,7 +19,6 @@ mod source;
 mod steps;
 mod test;
 mod trials;
-mod worker;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -38,9 +35,9 @@ use trodden_store::{Emit, FlowResult, Run, RunEvent, RunKind, Store, Totals};
 pub use self::known::WEAK_LIST;
 pub use self::patch::Patch;
 pub use self::report::{SuiteReport, TestReport};
-use self::round::Launcher;
 use self::schedule::Schedule;
 use crate::Playwright;
+use crate::launcher::Launcher;
 use crate::outcome::{PlannedTest, ResultReader};
 
 #[derive(Clone, Default)]
@@ -85,13 +82,13 @@ impl SuiteProof {
         }
         let (app, known_weak) = (AppSettings::new(project, &options.app)?, known::weak_tests(project)?);
         let playwright = Playwright::find_from(options.folder.as_deref().unwrap_or(&project.root))?.new_enough()?;
-        let url = app.environment.url.as_ref().map(ToString::to_string);
-        let launcher = Launcher::new(project, playwright, options.arguments.clone(), url)?;
+        let launcher = Launcher::new(&app, playwright)?;
         let filters =
             Vec::from_iter(options.specs.iter().cloned().chain(options.shard.map(|it| format!("--shard={it}"))));
         let refused =
             |said: String| Error::Request(format!("nothing to prove: {}", ResultReader::plain(&app).clean(&said)));
-        let planned = launcher.list(&filters).await?.map_err(refused)?;
+        let planned = launcher.list(&[filters, options.arguments.clone()].concat()).await?.map_err(refused)?;
+        launcher.check_address(&planned)?;
         let urls = planned.iter().filter_map(|it| url::Url::parse(it.base_url.as_deref()?).ok());
         let sites = BTreeSet::from_iter(urls.filter_map(|it| app.remote_site(&it)));
         if !sites.is_empty() && !app.allow_writes {
@@ -99,8 +96,7 @@ impl SuiteProof {
             let warning = format!("proving repeats whatever the tests do on {sites}, which is not this machine");
             return Err(app.hints.needs_consent(warning));
         }
-        let root =
-            std::path::Path::new(".").join(&project.root).canonicalize().map_err(Error::writing(&project.root))?;
+        let root = launcher.project_root.clone();
         Ok(Self { app, options: options.clone(), root, launcher, planned, known_weak })
     }
 

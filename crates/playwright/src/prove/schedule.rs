@@ -88,7 +88,7 @@ impl<'a> Schedule<'a> {
                     self.note(&assignment.job, (reported, outcome));
                 }
             };
-            let trouble = proof.launcher.run((&jobs, files), (&setting, &untouched), &mut on_end, cancel).await?;
+            let trouble = proof.run_round((&jobs, files), (&setting, &untouched), &mut on_end, cancel).await?;
             let is_whole = jobs.keys().all(|id| ended.contains(id)) && setup_failure.is_none();
             if !is_whole && !cancel.is_cancelled() {
                 let said = setup_failure.or(trouble).unwrap_or_else(|| "some tests were not run".into());

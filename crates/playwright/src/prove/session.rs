@@ -14,8 +14,8 @@ use trodden_traffic::{Channel, Entry, Hosts, Message, Parsed, PolicyDecision, Re
 
 use super::job::{Assignment, Job, Outcome};
 use super::made_up::{MadeUp, UNIQUE};
-use super::protocol::{Call, Ending, ReadSource, Request};
 use super::steps::{IN_HOOKS, Steps};
+use crate::workers::{Call, Ending, ReadSource, Request};
 
 /// What all sessions have in common.
 pub struct Setting {
@@ -26,7 +26,6 @@ pub struct Setting {
 }
 
 pub struct Session<'a> {
-    pub id: String,
     pub assignment: Assignment,
     setting: &'a Setting,
     pub gate: RequestGate,
@@ -41,7 +40,7 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     /// `previous` is the worker's last.
-    pub fn new(id: String, assignment: Assignment, setting: &'a Setting, previous: Option<&Self>) -> Self {
+    pub fn new(assignment: Assignment, setting: &'a Setting, previous: Option<&Session<'_>>) -> Self {
         let gate = RequestGate::new(Rules::default(), UNIQUE, TraceLevel::Trace);
         let previous = previous.filter(|it| matches!(assignment.job, Job::Follow) && it.is_past_fault());
         let good = if let Job::Sabotage(good, _) = &assignment.job { Some(&good.origins[..]) } else { None };
@@ -52,7 +51,6 @@ impl<'a> Session<'a> {
             previous.into_iter().for_each(|it| state.policy.ledger = it.gate.state().policy.ledger.clone());
         }
         Self {
-            id,
             assignment,
             setting,
             gate,

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
-use trodden_common::pattern;
 use trodden_proof::{Check, Kind, StepTrace};
 
-use super::protocol::{Call, Ending, ReadSource, StepStart};
 use crate::outcome::CodePlace;
+use crate::workers::{Call, Ending, ReadSource, StepStart};
 
 /// The step that stands for all that the hooks do. The proof leaves such a step's messages alone.
 pub const IN_HOOKS: usize = 1;
@@ -71,7 +70,7 @@ impl Steps {
         let count = self.counts.entry(format!("{lines}{}", start.is_assertion)).or_default();
         *count += 1;
         let key = format!("{lines}{} {count}", start.is_assertion);
-        if is_wait_for_event(&start) {
+        if start.is_wait_for_event() {
             self.last_read = ReadSource::Reply;
         }
         let (is_in_body, began) = (self.is_in_body, Instant::now());
@@ -100,7 +99,7 @@ impl Steps {
         // An assertion that is not awaited at once may send its call after a later step has begun.
         let is_its = |it: &&Begun| match is_expect {
             true => it.start.is_assertion && !it.has_ended && it.index.is_none(),
-            false => Some(&it.start.id) == call.step.as_ref() && is_wait(&it.start),
+            false => Some(&it.start.id) == call.step.as_ref() && it.start.is_wait(),
         };
         let id = self.begun.values().rfind(is_its).filter(|it| !it.start.is_nested).map(|it| it.start.id.clone());
         self.last_read = if id.is_some() { ReadSource::default() } else { ReadSource::Page };
@@ -128,7 +127,7 @@ impl Steps {
         let Some(begun) = self.begun.get(id) else { return };
         let check = match self.last_read {
             _ if begun.start.is_nested => None,
-            _ if is_wait(&begun.start) => Some(Check { is_of_page: true, ..Check::default() }),
+            _ if begun.start.is_wait() => Some(Check { is_of_page: true, ..Check::default() }),
             // A lost write's reply is only a copy, and what the test's own write is answered with is its tidying.
             ReadSource::Reply => None,
             source => {
@@ -147,7 +146,7 @@ impl Steps {
 
     /// The steps of the body that are waiting for something, each with its key and its beginning.
     pub fn waiting(&self) -> impl Iterator<Item = (&str, Instant)> {
-        let is_waiting = |it: &&Begun| it.is_in_body && !it.has_ended && !it.start.is_nested && !is_pause(&it.start);
+        let is_waiting = |it: &&Begun| it.is_in_body && !it.has_ended && !it.start.is_nested && !it.start.is_pause();
         self.begun.values().filter(is_waiting).map(|it| (&*it.key, it.began))
     }
 
@@ -192,21 +191,4 @@ fn describe(places: &[CodePlace], root: &std::path::Path) -> String {
         [only] => name(only),
         [first, .., last] => format!("{} (from {})", name(first), name(last)),
     }
-}
-
-/// Playwright's titles for its calls read `page.waitForURL` up to 1.52, and "Wait for navigation" from then on.
-fn waits_for(step: &StepStart, what: &str) -> bool {
-    !step.is_assertion && pattern(&format!(r"(?i)^(\w+\.)?wait ?for ?({what})")).is_match(&step.title)
-}
-
-fn is_wait_for_event(step: &StepStart) -> bool {
-    waits_for(step, "event|response|request")
-}
-
-fn is_pause(step: &StepStart) -> bool {
-    waits_for(step, "timeout")
-}
-
-fn is_wait(step: &StepStart) -> bool {
-    waits_for(step, "") && !is_wait_for_event(step) && !is_pause(step)
 }

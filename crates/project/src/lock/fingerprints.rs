@@ -7,7 +7,7 @@ use trodden_heal::Fingerprint;
 use trodden_traffic::route::same_route;
 
 use crate::lock::repair::{Repair, RepairDecision};
-use crate::lock::{DecidedRepair, Lock, LockedTarget};
+use crate::lock::{DecidedRepair, LocatorLock, Lock, LockedTarget};
 use crate::project::Project;
 
 /// One flow's fingerprints.
@@ -46,9 +46,9 @@ impl RepairDecisions {
     /// `others` are flows that may lie outside the project's folder of them.
     pub fn read<'a>(project: &Project, others: impl Iterator<Item = &'a Path>) -> Self {
         let locks = Lock::all(project, others).into_iter();
-        Self(
-            locks.flat_map(|(flow, lock)| lock.repairs.into_iter().map(move |repair| (flow.clone(), repair))).collect(),
-        )
+        let of_flows =
+            locks.flat_map(|(flow, lock)| lock.repairs.into_iter().map(move |repair| (flow.clone(), repair)));
+        Self(of_flows.chain(LocatorLock::decisions(project)).collect())
     }
 
     pub fn about<'a>(

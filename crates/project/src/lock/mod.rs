@@ -1,6 +1,7 @@
 //! The lock file beside a flow: what was verified, what each of its targets looked like, and repairs decided on.
 
 mod fingerprints;
+mod locators;
 mod repair;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,6 +11,7 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, SubsecRound, Utc};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use trodden_common::{Masked, Result, write_file};
@@ -18,6 +20,7 @@ use trodden_heal::Fingerprint;
 use trodden_proof::Strength;
 
 pub use self::fingerprints::{LockedFingerprints, RepairDecisions};
+pub use self::locators::{LOCATORS_FOLDER, LocatorLock, LockedLocator};
 pub use self::repair::{Repair, RepairDecision};
 use crate::areas::Area;
 use crate::project::Project;
@@ -128,24 +131,7 @@ impl Lock {
     }
 
     pub fn read(flow: &Path) -> Result<Option<Self>, Diagnostic> {
-        #[derive(Deserialize)]
-        struct Head {
-            format: u32,
-        }
-        let path = path_for(flow);
-        if !path.exists() {
-            return Ok(None);
-        }
-        let source = Source::read(&path, LARGEST_LOCK)?;
-        let text = &source.text[source.start()..];
-        let problem = |message: String, help| Diagnostic::error(message, Location::of_file(&path)).with_help(help);
-        if serde_json::from_str(text).is_ok_and(|head: Head| head.format > FORMAT) {
-            return Err(problem("a later Trodden wrote this lock file".into(), "upgrade Trodden"));
-        }
-        let help = "if a merge left it so, take either side or delete it, and run `trodden verify` again";
-        serde_json::from_str(text)
-            .map(Some)
-            .map_err(|error| problem(format!("the lock file is damaged: {error}"), help))
+        read_file(&path_for(flow), FORMAT, "run `trodden verify`")
     }
 
     /// Without its targets and repairs, which are nearly all of the file and are not checked.
@@ -200,10 +186,6 @@ impl Lock {
     }
 
     pub fn save(&self, flow: &Path) -> Result<()> {
-        // One line for each target keeps the file, and a diff of it, short.
-        fn lines(items: &[impl Serialize]) -> Vec<Box<RawValue>> {
-            items.iter().map(|item| to_raw_value(item).expect("a lock is plain data")).collect()
-        }
         let Self { format, hash, verified, strength, only_reads, missed, millis, mut targets, mut repairs } =
             self.clone();
         let fingerprints = targets.iter_mut().map(|it| &mut it.fingerprint);
@@ -222,6 +204,38 @@ impl Lock {
             repairs: lines(&repairs),
         };
         write_file(&path_for(flow), serde_json::to_string_pretty(&written).expect("a lock is plain data") + "\n")
+    }
+}
+
+/// `remedy` is what makes the lock anew.
+fn read_file<T: DeserializeOwned>(path: &Path, newest_format: u32, remedy: &str) -> Result<Option<T>, Diagnostic> {
+    #[derive(Deserialize)]
+    struct Head {
+        format: u32,
+    }
+    if !path.exists() {
+        return Ok(None);
+    }
+    let source = Source::read(path, LARGEST_LOCK)?;
+    let text = &source.text[source.start()..];
+    let problem = |message: String, help: &str| Diagnostic::error(message, Location::of_file(path)).with_help(help);
+    if serde_json::from_str(text).is_ok_and(|head: Head| head.format > newest_format) {
+        return Err(problem("a later Trodden wrote this lock file".into(), "upgrade Trodden"));
+    }
+    let help = format!("if a merge left it so, take either side or delete it, and {remedy} again");
+    serde_json::from_str(text).map(Some).map_err(|error| problem(format!("the lock file is damaged: {error}"), &help))
+}
+
+/// One line for each item keeps a lock, and a diff of it, short.
+fn lines(items: &[impl Serialize]) -> Vec<Box<RawValue>> {
+    items.iter().map(|item| to_raw_value(item).expect("a lock is plain data")).collect()
+}
+
+impl DecidedRepair {
+    /// Takes the place of any earlier decision on the same change.
+    pub fn note(decided: &mut Vec<Self>, repair: Repair, decision: RepairDecision) {
+        decided.retain(|earlier| (&earlier.repair.old, &earlier.repair.new) != (&repair.old, &repair.new));
+        decided.push(Self { decision, decided: Utc::now().trunc_subsecs(0), repair });
     }
 }
 

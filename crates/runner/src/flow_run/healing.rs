@@ -13,10 +13,7 @@ use crate::StepFailure;
 use crate::element_screenshot::ElementScreenshot;
 use crate::execution::Execution;
 use crate::flow_run::{FlowRun, RunContext};
-use crate::healing::{HealMatch, HealQuery, HealRefusal, PlaceholderValues, effects, search};
-
-/// Once one target has turned out to be broken, a missing one is awaited only this long after the page has settled.
-const BRIEF_WAIT: Duration = Duration::from_millis(400);
+use crate::healing::{BRIEF_WAIT, HealMatch, HealQuery, HealRefusal, PlaceholderValues, effects, search};
 
 /// A repair that has led to a pass, and so can be proposed.
 pub struct HealedStep {
@@ -114,7 +111,10 @@ impl<'a> Healer<'a> {
             .act(index, &filled.retargeted(target, &found.filled).unwrap_or_else(|| filled.clone()), deadline)
             .await?;
         match owed {
-            Some(owed) => owed.await_on(execution).await,
+            Some(owed) => {
+                let state = async || (execution.page().url(), execution.page().is_awaiting_answer());
+                owed.wait(state, execution.app.navigation_timeout).await.map_err(Error::Refused)
+            }
             None => Ok(()),
         }
     }
@@ -151,7 +151,7 @@ impl<'a> Healer<'a> {
             can_be_tried,
             masker: &execution.masker,
         };
-        match search(&execution.user_context().page, &query, &execution.within(Duration::ZERO)).await {
+        match search(&(&execution.user_context().page, &execution.within(Duration::ZERO)), &query).await {
             Err(error) if !error.is_browser_fault() => Ok(None),
             outcome => outcome.map(Some),
         }

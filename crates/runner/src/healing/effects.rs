@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use trodden_browser::{Error, Result};
+use trodden_browser::Result;
 use trodden_common::Masker;
 use trodden_flow::Action;
 use trodden_project::Environment;
@@ -24,9 +24,10 @@ const LONGEST_WORD: usize = 24;
 const MOST_FIELDS: usize = 200;
 
 /// Puts messages and addresses into the form that a lock keeps.
-struct Describer {
-    unique: String,
-    masker: Masker,
+#[derive(Clone)]
+pub struct Describer {
+    pub unique: String,
+    pub masker: Masker,
 }
 
 /// Judges each message of a healed step.
@@ -41,7 +42,7 @@ struct Guard {
 }
 
 /// What a doubtful heal still has to show.
-pub(crate) struct OwedEffect {
+pub struct OwedEffect {
     describer: Describer,
     effect: StepEffect,
     is_seen: Arc<AtomicBool>,
@@ -54,23 +55,8 @@ pub(crate) fn note(execution: &Execution<'_>, targets: &mut [LockedTarget], mask
     let describer = Describer { unique: execution.scope.unique.clone(), masker: masker.clone() };
     let page_of = |target: &LockedTarget| describer.page(&format!("http://app{}", target.fingerprint.page));
     for at in 0..targets.len() {
-        let (mut effect, index) = (StepEffect::default(), targets[at].step - 1);
-        let mut words = BTreeMap::<_, BTreeSet<_>>::new();
-        for exchange in gate.state().messages.iter().filter(|it| it.step == index) {
-            if exchange.decision != PolicyDecision::Read && can_be_held(&exchange.sent) {
-                effect.writes.insert(describer.shape(&exchange.sent));
-                for (name, word) in describer.fields(&exchange.sent) {
-                    words.entry(name.clone()).or_default().insert(word);
-                    effect.fields.insert(name);
-                }
-            } else if exchange.sent.message.is_for_tab && effect.writes.is_empty() {
-                effect.page.get_or_insert_with(|| describer.page(&exchange.sent.message.url));
-            }
-        }
-        // A field that had several values says nothing about the control.
-        effect.words = (words.into_iter().filter(|(_, values)| values.len() == 1))
-            .filter_map(|(name, values)| Some((name, values.into_iter().next()??)))
-            .collect();
+        let index = targets[at].step - 1;
+        let mut effect = describer.effect_of(gate, index);
         // A single-page app asks for no document. Where it has gone shows at the next action.
         let is_sought = |next: &&LockedTarget| {
             let between = &execution.plan.steps[index + 1..(next.step - 1).max(index + 1)];
@@ -90,7 +76,7 @@ pub(crate) fn note(execution: &Execution<'_>, targets: &mut [LockedTarget], mask
 }
 
 /// True if seeing the effect again would show that a click was on the right control. A record's page could be another's.
-pub(crate) fn is_telling(effect: &StepEffect) -> bool {
+pub fn is_telling(effect: &StepEffect) -> bool {
     !effect.writes.is_empty() || effect.page.as_ref().is_some_and(|page| !page.contains('*'))
 }
 
@@ -110,18 +96,28 @@ pub(crate) async fn guard(
             execution.guard(RequestGate::new(Rules::default(), &execution.scope.unique, TraceLevel::Nothing)).await?
         }
     };
-    let describer = || Describer { unique: execution.scope.unique.clone(), masker: execution.masker.clone() };
+    let describer = Describer { unique: execution.scope.unique.clone(), masker: execution.masker.clone() };
+    Ok(hold_to_effect((&gate, index), (describer, execution.app.environment.clone()), found, effect))
+}
+
+/// Has the gate hold back whatever else that step sends.
+pub fn hold_to_effect(
+    (gate, step): (&RequestGate, usize),
+    (describer, environment): (Describer, Environment),
+    found: &HealMatch,
+    effect: Option<StepEffect>,
+) -> Option<OwedEffect> {
     let (refusal, is_seen) = (format!("{} was not taken for {}", found.element, found.repair.old), Arc::default());
     let mut guard = Guard {
-        describer: describer(),
-        environment: execution.app.environment.clone(),
+        describer: describer.clone(),
+        environment,
         effect: effect.clone(),
         is_strict: found.is_doubtful || !found.is_called_alike,
         has_begun: false,
         has_seen_effect: Arc::clone(&is_seen),
     };
     let owed = effect.filter(|_| found.is_doubtful).map(|effect| OwedEffect {
-        describer: describer(),
+        describer,
         effect,
         is_seen,
         refusal: refusal.clone(),
@@ -129,28 +125,29 @@ pub(crate) async fn guard(
     let objection = move |sent: &Parsed, decision: &PolicyDecision| {
         Some(format!("{refusal}: {}", guard.objection(sent, decision)?))
     };
-    gate.state().check = Some(MessageCheck { step: index, objection: Box::new(objection) });
-    Ok(owed)
+    gate.state().check = Some(MessageCheck { step, objection: Box::new(objection) });
+    owed
 }
 
 impl OwedEffect {
-    pub async fn await_on(self, execution: &Execution<'_>) -> Result<()> {
-        let (began, page) = (Instant::now(), execution.page());
-        let has_arrived =
-            || self.effect.writes.is_empty() && page.url().map(|url| self.describer.page(&url)) == self.effect.page;
-        while !self.is_seen.load(Ordering::Relaxed) && !has_arrived() {
-            if began.elapsed() > PATIENCE && !page.is_awaiting_answer()
-                || began.elapsed() > execution.app.navigation_timeout
-            {
+    /// `state` gives the page's address, and whether it awaits an answer. The error is the refusal.
+    pub async fn wait(self, state: impl AsyncFn() -> (Option<String>, bool), longest: Duration) -> Result<(), String> {
+        let began = Instant::now();
+        loop {
+            let (url, is_awaiting_answer) = state().await;
+            let has_arrived =
+                self.effect.writes.is_empty() && url.map(|it| self.describer.page(&it)) == self.effect.page;
+            if self.is_seen.load(Ordering::Relaxed) || has_arrived {
+                return Ok(());
+            } else if began.elapsed() > PATIENCE && !is_awaiting_answer || began.elapsed() > longest {
                 let missing = self.effect.writes.first().map_or_else(
                     || format!("lead to {}", self.effect.page.clone().unwrap_or_default()),
                     |write| format!("send {write}"),
                 );
-                return Err(Error::Refused(format!("{}: it was tried, and did not {missing}", self.refusal)));
+                return Err(format!("{}: it was tried, and did not {missing}", self.refusal));
             }
             tokio::time::sleep(POLL).await;
         }
-        Ok(())
     }
 }
 
@@ -216,11 +213,32 @@ impl Guard {
 }
 
 impl Describer {
+    /// By the messages that the gate has kept.
+    pub fn effect_of(&self, gate: &RequestGate, step: usize) -> StepEffect {
+        let (mut effect, mut words) = (StepEffect::default(), BTreeMap::<_, BTreeSet<_>>::new());
+        for exchange in gate.state().messages.iter().filter(|it| it.step == step) {
+            if exchange.decision != PolicyDecision::Read && can_be_held(&exchange.sent) {
+                effect.writes.insert(self.shape(&exchange.sent));
+                for (name, word) in self.fields(&exchange.sent) {
+                    words.entry(name.clone()).or_default().insert(word);
+                    effect.fields.insert(name);
+                }
+            } else if exchange.sent.message.is_for_tab && effect.writes.is_empty() {
+                effect.page.get_or_insert_with(|| self.page(&exchange.sent.message.url));
+            }
+        }
+        // A field that had several values says nothing about the control.
+        effect.words = (words.into_iter().filter(|(_, values)| values.len() == 1))
+            .filter_map(|(name, values)| Some((name, values.into_iter().next()??)))
+            .collect();
+        effect
+    }
+
     fn shape(&self, sent: &Parsed) -> String {
         self.masker.mask(sent.shape(&self.unique)).to_string()
     }
 
-    fn page(&self, address: &str) -> String {
+    pub fn page(&self, address: &str) -> String {
         self.masker.mask(route::template(&route::route_of(address), &self.unique)).to_string()
     }
 

@@ -10,7 +10,7 @@ const SHORTEST_RECOGNISED: usize = 4;
 
 /// What placeholders stand for during one step.
 #[derive(Default)]
-pub(crate) struct PlaceholderValues {
+pub struct PlaceholderValues {
     /// Those that the target reads, by name.
     pub of_target: Vec<(String, String)>,
     /// `{{unique}}` and the like, which the page may show although the target does not read them.
@@ -45,13 +45,17 @@ impl PlaceholderValues {
         fingerprint.rewritten(&|text| masker.mask(template::escape(text)).to_string()).sealed()
     }
 
-    /// `new` as it would be written in the place of `old`. Absent if it would no longer follow the same values.
-    pub fn write(&self, new: &Target, old: &Target, secrets: &Masker) -> Option<Target> {
+    /// With placeholders in the place of their values.
+    pub fn named(&self, filled: &Target) -> Option<Target> {
         let mut masker = Masker::default();
         self.all().for_each(|(name, value)| masker.add(value, &template::placeholder(name)));
         let put_names = |text: &str, _| Ok(masker.mask(template::escape(text)).to_string());
-        let mut written = template::rewrite(&Action::Focus(new.clone()), put_names).ok()?.target()?.clone();
-        let filled_old = self.fill(old)?;
+        template::rewrite(&Action::Focus(filled.clone()), put_names).ok()?.target().cloned()
+    }
+
+    /// `new` as it would be written in the place of `old`. Absent if it would no longer follow the same values.
+    pub fn write(&self, new: &Target, old: &Target, secrets: &Masker) -> Option<Target> {
+        let (mut written, filled_old) = (self.named(new)?, self.fill(old)?);
         if new.within == filled_old.within {
             written.within.clone_from(&old.within);
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
-use trodden_browser::{Deadline, Page, Result};
+use trodden_browser::Result;
 use trodden_common::{Masked, Masker};
 use trodden_flow::{AriaState, Target};
 use trodden_heal::{
@@ -13,11 +13,11 @@ use trodden_page_model::{ElementSurvey, ElementTraits};
 use trodden_project::lock::{Repair, RepairDecision, RepairDecisions};
 use trodden_traffic::route::same_route;
 
-use crate::healing::naming::PlaceholderValues;
+use crate::healing::{PlaceholderValues, SurveyedPage};
 
 const CANDIDATES_LISTED: usize = 4;
 
-pub(crate) struct HealQuery<'a> {
+pub struct HealQuery<'a> {
     /// As it is written.
     pub target: &'a Target,
     pub values: &'a PlaceholderValues,
@@ -32,7 +32,7 @@ pub(crate) struct HealQuery<'a> {
     pub masker: &'a Masker,
 }
 
-pub(crate) struct HealMatch {
+pub struct HealMatch {
     pub repair: Repair,
     /// The new target with its values filled in.
     pub filled: Target,
@@ -43,7 +43,7 @@ pub(crate) struct HealMatch {
     pub is_doubtful: bool,
 }
 
-pub(crate) struct HealRefusal {
+pub struct HealRefusal {
     pub reason: String,
     pub candidates: Vec<HealCandidate>,
 }
@@ -56,17 +56,13 @@ struct CandidateSet {
     rejected: Vec<usize>,
 }
 
-pub(crate) async fn search(
-    page: &Page,
-    query: &HealQuery<'_>,
-    deadline: &Deadline,
-) -> Result<Result<HealMatch, HealRefusal>> {
+pub async fn search(page: &impl SurveyedPage, query: &HealQuery<'_>) -> Result<Result<HealMatch, HealRefusal>> {
     let refuse = |reason: &str| Ok(Err(HealRefusal { reason: reason.to_owned(), candidates: Vec::new() }));
     let Some(filled) = query.values.fill(query.target) else { return refuse("its values cannot be filled in") };
-    let count = page.count(&filled, deadline).await?;
+    let count = page.count(&filled).await?;
     if count == 1 {
         return refuse("the target is there by now, so it was only late");
-    } else if count == 0 && loosened(&filled) != filled && page.count(&loosened(&filled), deadline).await? > 0 {
+    } else if count == 0 && loosened(&filled) != filled && page.count(&loosened(&filled)).await? > 0 {
         return refuse("the target is on the page, but hidden, covered, in another state or in another position");
     }
 
@@ -75,13 +71,13 @@ pub(crate) async fn search(
     let (accepted, rejected) = (decided(RepairDecision::Accepted), decided(RepairDecision::Rejected));
     let memories = std::iter::once(query.fingerprint).chain(accepted.iter().map(|repair| &repair.fingerprint));
     let mut vocabulary = Vocabulary::default();
-    page.texts(&filled, deadline).await?.iter().chain([&filled.to_string()]).for_each(|text| vocabulary.add(text));
+    page.texts(&filled).await?.iter().chain([&filled.to_string()]).for_each(|text| vocabulary.add(text));
     let recall = |memory: &Fingerprint| query.values.fill_fingerprint(memory).unsealed(&vocabulary);
     let memories: Vec<_> = memories.map(recall).collect();
     let sought: Vec<_> = memories.iter().map(|memory| &memory.traits).collect();
     let marked: Vec<_> =
         [filled.clone()].into_iter().chain(rejected.iter().filter_map(|it| query.values.fill(&it.new))).collect();
-    let survey = page.survey(&filled, &sought, &marked, deadline).await?;
+    let survey = page.survey(&filled, &sought, &marked).await?;
     let mut scene = CandidateSet {
         matches: (count > 1).then(|| survey.marked[0].clone()),
         rejected: survey.marked[1..].concat(),
@@ -112,7 +108,7 @@ pub(crate) async fn search(
         return Ok(Err(refusal(why_not(&judged, threshold, is_elsewhere))));
     };
 
-    let mut names = page.name_candidate(&filled, best.index, &data, deadline).await?.into_iter();
+    let mut names = page.name_candidate(&filled, best.index, &data).await?.into_iter();
     let keeps_data = |name: &Target| {
         let [old, new] = [&filled, name].map(|target| target.to_string().to_lowercase());
         data.iter().map(|value| value.to_lowercase()).all(|value| new.contains(&value) || !old.contains(&value))

@@ -74,7 +74,7 @@ pub(crate) async fn heal_on(
         threshold: if remembered_by.is_some() { THRESHOLD } else { SELECTOR_THRESHOLD },
         masker,
     };
-    let outcome = match search(page, &query, deadline).await? {
+    let outcome = match search(&(page, deadline), &query).await? {
         Ok(found) => HealOutcome::Healed {
             playwright: trodden_convert::write_locator(&found.repair.new),
             new: Box::new(found.repair.new),

@@ -2,14 +2,14 @@
 
 use std::time::Instant;
 
-use futures_util::future::{LocalBoxFuture, try_join_all};
+use futures_util::future::{LocalBoxFuture, OptionFuture, try_join_all};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use trodden_browser::ContextOptions;
 use trodden_common::Result;
 use trodden_flow::DataAccess;
 use trodden_mail::MailSource;
-use trodden_playwright::{PlaywrightJob, PlaywrightRequest};
+use trodden_playwright::PlaywrightRequest;
 use trodden_project::{FlowStatus, SelectedFlow, web_server};
 use trodden_runner::{FlowRun, RunCaches, RunContext, Schedule, Worker};
 use trodden_store::{Emit, FlowResult, Run, RunEvent, RunKind, Store, Verdict};
@@ -17,8 +17,9 @@ use trodden_store::{Emit, FlowResult, Run, RunEvent, RunKind, Store, Verdict};
 use super::records::KeptRecords;
 use super::versions::VersionRecorder;
 use super::{Job, Origin, is_skipped};
+use crate::ScheduleOptions;
 use crate::prove::SharedTrials;
-use crate::review::submit_run;
+use crate::review::{Review, submit_run};
 
 impl Job {
     /// Flows that have not finished when `cancel` fires get the verdict "cancelled".
@@ -30,7 +31,7 @@ impl Job {
     async fn run_flows(&self, emit: Emit<'_>, cancel: &CancellationToken) -> Result<Run> {
         let (app, pool, began) = (&self.app, &self.schedule.pool, Instant::now());
         let needs_browser = |flow: &SelectedFlow| flow.plan.needs_browser() && !is_skipped(self.kind, flow);
-        if self.schedule.browser.is_none() && (!self.specs.is_empty() || self.flows.iter().any(needs_browser)) {
+        if self.schedule.browser.is_none() && self.flows.iter().any(needs_browser) {
             app.launch_options()?;
         }
         let caches = RunCaches::new(self.open_mail_source().await?, pool.as_ref());
@@ -153,25 +154,33 @@ impl Job {
         keep: &impl AsyncFn(usize, FlowResult) -> Result<()>,
         cancel: &CancellationToken,
     ) -> Result<()> {
-        let (app, browser, retries) = (&self.app, self.schedule.browser, self.attempts.retries);
-        let request = PlaywrightRequest { app, flows, specs: &self.specs, browser, workers: self.workers(), retries };
-        let mut playwright = PlaywrightJob::start(request, mail_source.as_mut()).await?;
-        for position in first.. {
-            match cancel.run_until_cancelled(playwright.next()).await.filter(|_| !cancel.is_cancelled()).transpose()? {
-                Some(Some(mut result)) => {
-                    if flows.iter().any(|flow| flow.id == result.id && flow.plan.takes_screenshots()) {
-                        result.notes.push(app.masker.mask("screenshots are not compared with `--browser`").into());
-                    }
-                    keep(position, result).await?
+        let mail_address = OptionFuture::from(mail_source.as_mut().map(MailSource::api_address)).await.transpose()?;
+        let ScheduleOptions { browser, workers, shard, .. } = self.schedule;
+        let (app, specs, mail_address) = (&self.app, &self.specs[..], mail_address.as_deref());
+        let (retries, heals) = (self.attempts.retries, !self.attempts.no_heal);
+        let request = PlaywrightRequest { app, flows, specs, browser, workers, retries, shard, heals, mail_address };
+        let (sender, mut results) = tokio::sync::mpsc::unbounded_channel::<FlowResult>();
+        let keeping = async {
+            let mut position = first;
+            while let Some(mut result) = results.recv().await {
+                if flows.iter().any(|flow| flow.id == result.id && flow.plan.takes_screenshots()) {
+                    result.notes.push(app.masker.mask("screenshots are not compared with `--browser`").into());
                 }
-                Some(None) => break,
-                None => {
-                    let rest = FlowResult::new("playwright".into(), ".".into(), app.masker.mask("The rest"));
-                    return keep(position, FlowResult { verdict: Verdict::Cancelled, ..rest }).await;
+                if !cancel.is_cancelled() {
+                    keep(position, result).await?;
+                    position += 1;
                 }
             }
-        }
-        Ok(())
+            let rest = FlowResult::new("playwright".into(), ".".into(), app.masker.mask("The rest"));
+            if cancel.is_cancelled() {
+                keep(position, FlowResult { verdict: Verdict::Cancelled, ..rest }).await
+            } else {
+                Ok(())
+            }
+        };
+        let (repairs, kept) = tokio::join!(request.run(sender, cancel), keeping);
+        let review = Review::open(&app.project, None)?;
+        repairs?.into_iter().try_for_each(|it| review.submit_locator(it)).and(kept)
     }
 
     /// With several workers, the longest come first, so that none is left to run alone at the end.

@@ -6,11 +6,12 @@ mod tryout;
 mod versions;
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use trodden_common::{Error, Result, boxed};
 use trodden_flow::{Diagnostic, Plan};
-use trodden_playwright::{Playwright, names_in_spec};
+use trodden_playwright::{PlaywrightRequest, names_in_spec};
+use trodden_project::areas::Area;
 use trodden_project::shard::{self, Group};
 use trodden_project::variables::Variables;
 use trodden_project::{FlowStatus, Project, SelectedFlow, Selection, is_code};
@@ -59,8 +60,7 @@ impl Job {
         options: &JobOptions,
     ) -> Result<Self> {
         let mut job = Self { topic: options.topic(project, selection), ..Self::without_flows(kind, project, options)? };
-        let is_spec =
-            |path: &PathBuf| kind == RunKind::Run && project.queued.is_none() && path.is_file() && is_code(path);
+        let is_spec = |path: &PathBuf| kind == RunKind::Run && project.queued.is_none() && holds_specs(path);
         let (specs, paths): (Vec<_>, _) = selection.paths.iter().cloned().partition(is_spec);
         let has_flows = specs.is_empty() || !paths.is_empty();
         let mut flows =
@@ -85,8 +85,9 @@ impl Job {
         if job.schedule.browser.is_some() {
             refuse_received(project, &runnable)?;
         }
-        if job.schedule.browser.is_some() || !specs.is_empty() {
-            Playwright::find(project)?;
+        let needing_playwright = specs.iter().map(Some).chain(job.schedule.browser.filter(|_| has_flows).map(|_| None));
+        for spec in needing_playwright {
+            PlaywrightRequest::playwright(&job.app, spec)?;
         }
         let job = Self { flows, specs, ..job };
         job.require_consent().map(|()| job)
@@ -211,4 +212,14 @@ fn choose(kind: RunKind, project: &Project, selection: &Selection) -> Result<Vec
         "there are no *.flow.yaml files there, other than parts for `use`".to_owned()
     };
     Err(Error::Request(format!("nothing to {kind}: {why}")))
+}
+
+/// True for a Playwright spec, and for a folder that has a playwright.config to go by and no flow.
+fn holds_specs(path: &Path) -> bool {
+    let has_no_flow = || Area::read(path, &mut Vec::new()).is_ok_and(|area| area.flows().is_empty());
+    if path.is_dir() {
+        PlaywrightRequest::config_of(path).is_some() && has_no_flow()
+    } else {
+        path.is_file() && is_code(path)
+    }
 }

@@ -145,7 +145,6 @@ impl ReviewItem {
             (Subject::Repair(it), Some(plan)) => it.reject(plan),
             (Subject::Screenshot(_), _) => Ok("no baseline was written".to_owned()),
             (Subject::Flow(NewFlow { based_on: None, .. }), _) => Ok("nothing was written".to_owned()),
-            (Subject::Patch(_), _) => Ok("the file is unchanged".to_owned()),
             _ => Ok("the flow is unchanged".to_owned()),
         }
     }

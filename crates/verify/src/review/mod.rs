@@ -87,7 +87,7 @@ impl<'a> Review<'a> {
         let explain = |error| if let Error::Request(why) = error { refuse(why) } else { error };
         let whole = match &item.subject {
             Subject::Flow(new) => Some(self.accept_flow(&item, new).await),
-            Subject::Patch(_) => Some(self.accept_patch(&item)),
+            Subject::Patch(patch) => Some(self.accept_patch(&item, patch)),
             _ => None,
         };
         if let Some(done) = whole.transpose().map_err(explain)? {
@@ -125,7 +125,10 @@ impl<'a> Review<'a> {
     pub fn reject(&self, listed: &ReviewItem) -> Result<String> {
         let item =
             self.reread(listed).map_err(|why| Error::Request(format!("{} cannot be rejected: {why}", listed.id)))?;
-        let done = item.reject(self.plan_of(&item).ok().as_ref())?;
+        let done = match &item.subject {
+            Subject::Patch(patch) => self.reject_patch(&item, patch)?,
+            _ => item.reject(self.plan_of(&item).ok().as_ref())?,
+        };
         crate::review::folder::remove(&self.folder, &item.id).map(|()| done)
     }
 
@@ -160,7 +163,7 @@ impl<'a> Review<'a> {
         if let Subject::Flow(new) = &item.subject {
             return ReviewEntry { view: self.view_flow(&item, new), stale: self.candidate(&item).err(), item };
         } else if let Subject::Patch(patch) = &item.subject {
-            return ReviewEntry { view: self.view_patch(&item, patch), stale: self.patched(&item).err(), item };
+            return ReviewEntry { view: self.view_patch(&item, patch), stale: self.patched(&item, patch).err(), item };
         }
         let plan = self.current_plan(&item);
         let view = item.view(plan.as_ref().ok(), &self.folder.join(&item.id));

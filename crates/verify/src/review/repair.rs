@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use chrono::{SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 use trodden_common::{Error, Masker, Result, unified_diff, write_file};
 use trodden_flow::{Action, FlowFile, Plan, PlannedStep, Source, Target, template};
@@ -121,7 +120,7 @@ impl NewTarget {
             if let Some(locked) = with_old.min_by_key(|locked| locked.step.abs_diff(self.step)) {
                 (locked.target, locked.fingerprint) = (self.repair.new.clone(), self.repair.fingerprint.clone());
             }
-            self.note(&mut lock, RepairDecision::Accepted);
+            DecidedRepair::note(&mut lock.repairs, self.repair.clone(), RepairDecision::Accepted);
             lock.save(own.file.path())?;
         }
         Ok(format!("{} now has {}", file.path().display(), self.repair.new))
@@ -132,15 +131,9 @@ impl NewTarget {
         let path = self.locate(plan).map_or(plan, |(own, _)| own).file.path();
         let no_lock = || Error::Request(format!("{} has no lock to note that in", path.display()));
         let mut lock = Lock::read(path)?.ok_or_else(no_lock)?;
-        self.note(&mut lock, RepairDecision::Rejected);
+        DecidedRepair::note(&mut lock.repairs, self.repair.clone(), RepairDecision::Rejected);
         lock.save(path)?;
         Ok("it will not be used again; commit the lock file, so that CI knows too".to_owned())
-    }
-
-    fn note(&self, lock: &mut Lock, decision: RepairDecision) {
-        let repair = self.repair.clone();
-        lock.repairs.retain(|earlier| (&earlier.repair.old, &earlier.repair.new) != (&repair.old, &repair.new));
-        lock.repairs.push(DecidedRepair { decision, decided: Utc::now().trunc_subsecs(0), repair });
     }
 
     /// The same repair for each other step of the project that has the same element on the same page.

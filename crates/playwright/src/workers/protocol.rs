@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
+use trodden_common::pattern;
 use trodden_traffic::Reply;
 
 use crate::outcome::CodePlace;
@@ -30,6 +31,7 @@ pub enum Event {
     },
     Test {
         id: String,
+        retry: u32,
     },
     /// The hooks before the test have ended.
     Body,
@@ -80,6 +82,26 @@ pub struct StepStart {
     pub places: Vec<CodePlace>,
 }
 
+impl StepStart {
+    /// Playwright's titles for its calls read `page.waitForURL` or `locator.getByText('a').waitFor` up to 1.52, and "Wait for navigation" from then on.
+    pub fn waits_for(&self, what: &str) -> bool {
+        !self.is_assertion && pattern(&format!(r"(?i)^(\w+\.(.*\)\.)?)?wait ?for ?({what})")).is_match(&self.title)
+    }
+
+    pub fn is_wait_for_event(&self) -> bool {
+        self.waits_for("event|response|request")
+    }
+
+    pub fn is_pause(&self) -> bool {
+        self.waits_for("timeout")
+    }
+
+    /// For something on the page.
+    pub fn is_wait(&self) -> bool {
+        self.waits_for("") && !self.is_wait_for_event() && !self.is_pause()
+    }
+}
+
 /// An action or a check, on its way to the browser.
 #[derive(Deserialize)]
 pub struct Call {
@@ -93,6 +115,26 @@ pub struct Call {
     pub address: String,
     /// Tells the test's pages apart.
     pub page: u32,
+    /// It fails if several elements match, as a locator's does.
+    pub is_strict: bool,
+    /// The calls that have made its locator, if it may be healed.
+    pub links: Vec<LocatorCall>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct LocatorCall {
+    pub method: String,
+    /// Its arguments, with the values that they had.
+    pub pieces: Vec<Piece>,
+    /// The innermost first.
+    pub places: Vec<CodePlace>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Piece {
+    Code(String),
+    Text(String),
 }
 
 /// Where the value comes from that an assertion without a locator is about.

@@ -3,7 +3,7 @@
 use trodden_flow::{Action, Choice, List, Press, Target, Toggle, Upload};
 use trodden_proof::Kind;
 
-use super::protocol::Call;
+use super::Call;
 
 /// Absent for a check. `value` is the call's, with its stand-ins.
 pub fn action_of(call: &Call, value: String) -> Option<(Action, Kind)> {

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use trodden_browser::{Interception, Interceptor, paused_message, read_reply};
+use trodden_browser::{Interception, paused_message, read_reply};
+use trodden_runner::RequestGate;
 use trodden_traffic::Message;
 
-use super::protocol::Link;
-use super::session::Session;
+use super::{Follower, Link};
 
 /// A request that has had no answer for so long is a long poll, or its page has gone.
 const LONGEST_ANSWER: Duration = Duration::from_secs(5);
@@ -30,13 +30,13 @@ fn text(value: &Value) -> String {
 }
 
 impl Network {
-    pub fn note_target(&self, event: &Value, session: Option<&Session<'_>>) {
+    pub fn note_target(&self, event: &Value, gate: Option<&RequestGate>) {
         let target = &event["targetInfo"];
         if target["type"] == "page"
             && self.tabs.borrow_mut().insert(text(&target["targetId"]), text(&target["url"])).is_none()
             && self.is_opening.take()
         {
-            session.into_iter().for_each(|it| it.gate.state().open_side_tab(&text(&target["targetId"])));
+            gate.into_iter().for_each(|it| it.state().open_side_tab(&text(&target["targetId"])));
         }
     }
 
@@ -44,8 +44,8 @@ impl Network {
         !paused["responseStatusCode"].is_null() || !paused["responseErrorReason"].is_null()
     }
 
-    pub fn decide(&self, link: &Link, (cdp, paused): (usize, &Value), session: Option<&Session<'_>>) {
-        let decision = session.map_or(Interception::Send, |it| it.decide(self.message_of(paused, it)));
+    pub fn decide(&self, link: &Link, (cdp, paused): (usize, &Value), test: Option<&impl Follower>) {
+        let decision = test.map_or(Interception::Send, |it| it.decide(self.message_of(paused, it.gate())));
         if matches!(decision, Interception::Follow) {
             self.unanswered.borrow_mut().insert(text(&paused["requestId"]), Instant::now());
         }
@@ -53,9 +53,9 @@ impl Network {
         link.post("cdp", json!({ "session": cdp, "method": method, "params": params }));
     }
 
-    fn message_of(&self, paused: &Value, session: &Session) -> Message {
+    fn message_of(&self, paused: &Value, gate: &RequestGate) -> Message {
         let (frame, tabs) = (text(&paused["frameId"]), self.tabs.borrow());
-        let side_tab = session.gate.state().side_tab.as_ref().map(|(tab, _)| tab.clone());
+        let side_tab = gate.state().side_tab.as_ref().map(|(tab, _)| tab.clone());
         let tab = match tabs.contains_key(&frame) {
             true => Some(frame),
             false => self.frames.borrow_mut().entry(frame).or_insert(side_tab).clone(),
@@ -65,20 +65,24 @@ impl Network {
         paused_message(paused, Message { tab, address, ..Message::default() })
     }
 
-    pub async fn follow_reply(&self, link: &Link, (cdp, paused): (usize, Value), session: Option<&Session<'_>>) {
+    pub async fn follow_reply<F: Follower>(&self, link: &Link, (cdp, paused): (usize, Value), test: Option<&F>) {
         let command = |method: &str, params| json!({ "session": cdp, "method": method, "params": params });
-        let reply = read_reply(&paused, |method, params| link.ask("cdp", command(method, params))).await;
-        if let Some((session, reply)) = session.zip(reply) {
-            session.gate.answered(&text(&paused["requestId"]), session.made_up.borrow().hide_reply(reply));
+        if let Some(test) = test.filter(|_| F::READS_REPLIES)
+            && let Some(reply) = read_reply(&paused, |method, params| link.ask("cdp", command(method, params))).await
+        {
+            test.answered(&text(&paused["requestId"]), reply);
         }
         self.unanswered.borrow_mut().remove(&text(&paused["requestId"]));
         link.post("cdp", command("Fetch.continueRequest", json!({ "requestId": paused["requestId"] })));
     }
 
     pub fn is_busy(&self) -> bool {
-        let unanswered = &mut *self.unanswered.borrow_mut();
-        unanswered.retain(|_, since| since.elapsed() < LONGEST_ANSWER);
-        !unanswered.is_empty()
+        self.unanswered.borrow().values().any(|since| since.elapsed() < LONGEST_ANSWER)
+    }
+
+    /// True if a page has asked for something since then, and has no answer yet.
+    pub fn is_awaiting_answer(&self, since: Instant) -> bool {
+        self.unanswered.borrow().values().any(|asked| *asked >= since)
     }
 
     /// Waits until the pages have their answers. True if they had not.
