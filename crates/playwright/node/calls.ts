@@ -23,7 +23,7 @@ interface Held {
 
 const ACTIONS = new RegExp(
   '^(goto|reload|goBack|goForward|(dbl)?click|tap|fill|type|press|(un)?check|selectOption|setInputFiles|dragAndDrop|' +
-    'dispatchEvent|mouse(Click|Up)|touchscreenTap|keyboard(Press|Type|InsertText))$',
+    'hover|focus|dispatchEvent|mouse(Click|Up)|touchscreenTap|keyboard(Press|Type|InsertText))$',
 );
 const HEALED = /^((dbl)?click|tap|fill|type|press|(un)?check|selectOption|setInputFiles|hover|focus)$/;
 const CHECKS = /^(expect|expectScreenshot|waitForSelector|waitForFunction)$/;
@@ -73,7 +73,7 @@ async function watch(owner: Owner, method: string, params: Params, make: Make): 
 }
 
 async function watchForHealing(owner: Owner, method: string, params: Params, make: Make): Promise<unknown> {
-  if (['Page', 'Frame', 'ElementHandle'].includes(owner._type) && (ACTIONS.test(method) || HEALED.test(method)))
+  if (['Page', 'Frame', 'ElementHandle'].includes(owner._type) && ACTIONS.test(method))
     return hold(owner, method, params, make, current.step);
   const made = (await make()) as { page?: { _object?: Page } } | undefined;
   if (method === 'newPage' && made?.page?._object) watchLocators(made.page._object);

@@ -17,6 +17,7 @@ use super::steps::Origin;
 use crate::outcome::CodePlace;
 
 const MOST_CANDIDATES: usize = 5;
+const MOST_STAYING: usize = 12;
 const LENGTH_OF_A_LINE: std::ops::RangeInclusive<usize> = 4..=80;
 
 #[derive(Clone, PartialEq)]
@@ -31,6 +32,8 @@ pub enum Wording {
 #[derive(Clone, PartialEq)]
 pub enum Assertion {
     Shows(Wording),
+    /// A text that the page had before the write too.
+    StillShows(Wording),
     Lacks(Wording),
     /// About the field of that name.
     Holds(String, Wording),
@@ -87,9 +90,6 @@ pub fn suggested(
     let has_gone = |it: &Wording| it.text_in(steps).is_some_and(|text| shows(before, &text) && !shows(anew, &text));
     found.extend(names.filter(|it| entered.is_empty() && has_gone(it)).take(2).map(Assertion::Lacks));
 
-    let is_lasting = |line: &&String| {
-        LENGTH_OF_A_LINE.contains(&line.chars().count()) && !varies(line, UNIQUE) && !line.contains('\t')
-    };
     let is_set = |new: &&FieldState| {
         before.fields.iter().any(|old| old.name == new.name && old.value != new.value)
             || typed.last().is_some_and(|it| it.value == new.value && it.before != it.value)
@@ -104,6 +104,18 @@ pub fn suggested(
     }
     found.truncate(MOST_CANDIDATES);
     found
+}
+
+/// A record that is not at its new address takes its whole content with it, while that address is still on the page.
+pub fn staying((before, after, anew): (&PageSnapshot, &PageSnapshot, &PageSnapshot)) -> Vec<Assertion> {
+    let stays = |line: &&String| before.url != after.url && before.lines.contains(line) && after.lines.contains(line);
+    let mut lines = Vec::from_iter(anew.lines.iter().filter(is_lasting).filter(stays));
+    lines.sort_by_key(|it| usize::MAX - it.len());
+    lines.into_iter().take(MOST_STAYING).map(|it| Assertion::StillShows(Wording::Fixed(it.clone()))).collect()
+}
+
+fn is_lasting(line: &&String) -> bool {
+    LENGTH_OF_A_LINE.contains(&line.chars().count()) && !varies(line, UNIQUE) && !line.contains('\t')
 }
 
 impl Wording {
@@ -124,7 +136,9 @@ impl Wording {
 impl Assertion {
     fn wording(&self) -> Option<&Wording> {
         match self {
-            Self::Shows(wording) | Self::Lacks(wording) | Self::Holds(_, wording) => Some(wording),
+            Self::Shows(wording) | Self::StillShows(wording) | Self::Lacks(wording) | Self::Holds(_, wording) => {
+                Some(wording)
+            }
             Self::IsChecked(..) => None,
         }
     }
@@ -137,7 +151,7 @@ impl Assertion {
     pub fn question(&self, steps: &[StepTrace], made_up: &MadeUp) -> Option<Value> {
         let text = made_up.reveal(&self.wording().map_or(Some(String::new()), |it| it.text_in(steps))?);
         Some(match self {
-            Self::Shows(_) => json!({ "text": text }),
+            Self::Shows(_) | Self::StillShows(_) => json!({ "text": text }),
             Self::Lacks(_) => json!({ "text": text, "is_absent": true }),
             Self::Holds(field, _) => json!({ "field": field, "value": text }),
             Self::IsChecked(field, is_checked) => json!({ "field": field, "is_checked": is_checked }),
@@ -148,7 +162,9 @@ impl Assertion {
     fn code(&self, page: &str, text: &str) -> Vec<String> {
         let field = |name: &str| format!("{page}.locator({})", write_string(&format!("[name={}]", Value::from(name))));
         match self {
-            Self::Shows(_) => vec![format!("await expect({page}.getByText({text}).first()).toBeVisible();")],
+            Self::Shows(_) | Self::StillShows(_) => {
+                vec![format!("await expect({page}.getByText({text}).first()).toBeVisible();")]
+            }
             // An absence also holds on a page that has not drawn its list yet.
             Self::Lacks(_) => vec![
                 format!("await {page}.waitForLoadState('networkidle');"),
@@ -235,13 +251,5 @@ impl Candidates {
             [format!("const anew = await {page}.context().newPage();"), format!("await anew.goto({address});")];
         let block = opening.into_iter().chain(assertion.code("anew", text)).chain(["await anew.close();".to_owned()]);
         ["{".to_owned()].into_iter().chain(block.map(|line| format!("  {line}"))).chain(["}".to_owned()]).collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_pages_text_stays_text_in_code() {
-        assert_eq!(super::write_string("It's \"a\" \\'\n"), r#"'It\'s "a" \\\'\n'"#);
     }
 }

@@ -7,7 +7,7 @@ use trodden_runner::subject::{has_lasted, judge_reply, local, varies};
 use trodden_traffic::text::carries;
 use trodden_traffic::{Entry, PolicyDecision, Step, StepKind};
 
-use super::assertion::{Assertion, Candidate, Candidates, Wording, suggested};
+use super::assertion::{Assertion, Candidate, Candidates, Wording, staying, suggested};
 use super::driver::{Driver, Watched};
 use super::job::GoodRun;
 use super::made_up::UNIQUE;
@@ -77,6 +77,13 @@ impl Driver<'_> {
         let mut evidence = Evidence { was_examined: true, ..Evidence::default() };
         evidence.has_lasted = before.url == after.url && has_lasted(&before, &after, &anew);
         let mut found = self.borne_out(suggested((&before, &after, &anew), &entered, (&steps, step)), None).await;
+        let is_of_new_text = entered.iter().any(|it| carries(&it.value, UNIQUE));
+        let last_resort = self
+            .borne_out(
+                if is_of_new_text && !found.is_empty() { Vec::new() } else { staying((&before, &after, &anew)) },
+                None,
+            )
+            .await;
         let is_refused =
             sent.iter().filter(|it| may_write(it)).all(|it| it.reply.as_ref().is_some_and(|it| it.is_error()));
         self.click_nothing(&sent, &entered).await;
@@ -94,6 +101,7 @@ impl Driver<'_> {
         evidence.is_gone =
             found.iter().any(|it| matches!(it.assertion, Assertion::Lacks(Wording::Typed(_) | Wording::Sought(_))));
         judge_reply((&before, &after, &anew), &sent, &entered, &mut evidence);
+        found.extend(last_resort);
         let is_by_post =
             sent.iter().rfind(|it| it.sent.message.is_for_tab).is_some_and(|it| it.sent.message.method != "GET");
         let steps = &mut *self.session.steps.borrow_mut();
@@ -153,8 +161,12 @@ impl Driver<'_> {
             return;
         };
         self.come_to_stop("look", None).await;
-        let here = self.snapshot("look", None).await.url;
+        let PageSnapshot { url: here, lines, .. } = self.snapshot("look", None).await;
         for (at, Candidate { assertion, path }) in list.iter().enumerate() {
+            // Such a text may differ from run to run, and would then be missing in any case.
+            if matches!(assertion, Assertion::StillShows(Wording::Fixed(text)) if !lines.contains(text)) {
+                continue;
+            }
             let elsewhere = path.as_ref().and_then(|path| url::Url::parse(&here).ok()?.join(path).ok());
             let url = elsewhere.map_or(here.clone(), String::from);
             if self.open_anew(watched, None, &url).await.is_some() && self.holds(assertion).await == Some(false) {

@@ -6,6 +6,9 @@ use trodden_common::{Masked, Masker, sarif};
 use trodden_proof::Strength;
 use trodden_store::{FlowResult, Proof, Proposal, Score, Trial, Verdict};
 
+const NO_ASSERTION: &str =
+    "no assertion could be written for it; load the record anew after that line, and expect what it should hold";
+
 #[derive(Default, Serialize)]
 pub struct SuiteReport {
     /// In the history.
@@ -27,7 +30,6 @@ pub struct TestReport {
     pub only_reads: bool,
     /// Why it, or a part of it, is not judged.
     pub reasons: Vec<Masked>,
-    pub notes: Vec<Masked>,
     pub writes: Vec<WriteReport>,
     pub runs: usize,
     /// Its source and its writes are as they were in an earlier proof, whose findings these are.
@@ -76,7 +78,6 @@ impl TestReport {
             strength: Strength::Unproven,
             only_reads: false,
             reasons: Vec::new(),
-            notes: Vec::new(),
             writes: Vec::new(),
             runs: 0,
             is_unchanged: false,
@@ -117,12 +118,13 @@ impl TestReport {
         };
         let untried = untried.into_iter().map(|it| mask(format!("{}; {}", it.sabotage, it.detail)));
         let reasons = self.reasons.iter().filter(|_| !self.only_reads).cloned();
+        let is_unmended = |it: &WriteReport| it.outcome == WriteOutcome::Missed && it.assertion.is_none();
         result.proof = Some(Proof {
             extra_runs: self.runs.saturating_sub(1),
             trials: tried.into_iter().map(trial).collect(),
             doubts: reasons.chain(untried).collect(),
             only_reads: self.only_reads,
-            notes: self.notes.clone(),
+            notes: Vec::from_iter(self.writes.iter().any(is_unmended).then(|| mask(NO_ASSERTION.into()))),
             ..Proof::new(self.strength)
         });
         let lines = self.writes.iter().filter_map(|it| it.assertion.as_ref()).flat_map(|it| {

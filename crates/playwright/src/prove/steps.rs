@@ -167,15 +167,16 @@ impl Steps {
             Some(error) => ending.errors.iter().any(|it| head(&it.message) == head(error)),
             None => false,
         };
-        let causes = self.begun.values().filter(|it| it.is_in_body && !it.start.is_nested).filter(is_cause);
-        let failed = Vec::from_iter(causes.filter_map(|it| it.index));
+        let mut causes = self.begun.values().filter(|it| it.is_in_body && !it.start.is_nested).filter(is_cause);
+        let failed = Vec::from_iter(causes.clone().filter_map(|it| it.index));
+        let cause = causes.next_back().map(|it| &it.start.places);
         failed.iter().for_each(|at| self.list[*at].failure = Some("it failed".into()));
         if let Some(last) = failed.iter().max() {
             self.list.truncate(last + 1);
         } else if let Some(error) = ending.errors.first() {
             // Another library's assertion cannot be followed, and leaves the question open.
             let check = error.message.starts_with("AssertionError").then(Check::default);
-            let (place, failure) = (describe(&error.places, &self.root), Some("it failed".into()));
+            let (place, failure) = (describe(cause.unwrap_or(&error.places), &self.root), Some("it failed".into()));
             let check = check.map(|it| Check { is_passing: true, ..it });
             self.list.push(StepTrace { place, failure, check, messages_by_end: sent, ..StepTrace::default() });
         }

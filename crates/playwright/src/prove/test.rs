@@ -224,8 +224,7 @@ impl Test {
         }
         let past_bound = (result.past_bound > 0).then(|| format!("{} more writes were not tried", result.past_bound));
         self.report.reasons.extend(result.doubts.iter().chain(&past_bound).map(|it| (wording.mask)(it)));
-        let notes = result.notes.iter().filter(|it| result.strength == Strength::Weak && !it.contains(UNIQUE));
-        (self.report.strength, self.report.notes) = (result.strength, notes.map(|it| (wording.mask)(it)).collect());
+        self.report.strength = result.strength;
     }
 }
 
