@@ -6,7 +6,7 @@ use trodden_traffic::words::ORDER;
 use url::Url;
 
 use crate::address::{path_of, template_of};
-use crate::controls::is_risky;
+use crate::controls::{is_of_other_run, is_risky};
 use crate::wording::{ByWording, Purpose};
 
 pub struct Filter<'a> {
@@ -32,6 +32,7 @@ pub fn find(page: &Inventory) -> Vec<Filter<'_>> {
         .controls
         .iter()
         .filter(|it| matches!(it.area, Landmark::Content | Landmark::Navigation) && it.target.is_some())
+        .filter(|it| !is_of_other_run(&it.name))
     {
         let path = control.url.as_deref().and_then(|url| Url::parse(url).ok()).map(|url| path_of(&url));
         let Some(path) = path.filter(|path| template_of(path) == template_of(&here) && !is_risky(control)) else {

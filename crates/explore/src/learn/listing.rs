@@ -50,13 +50,18 @@ impl Worker<'_> {
         for sought in [Some(&*kind.marker()), kind.filling.name()].into_iter().flatten() {
             self.visit.cut();
             let page = self.follow(&kind.to_list).await?;
+            let to_list = self.visit.cut();
             let mut searches = [(sought, shown.clone()), (&*no_word, list.gone.clone())];
             // Only what changes the list tells whether the box needs Enter.
             searches.rotate_left(usize::from(page.own_row.is_some()));
             let [(first, result), (second, other_result)] = searches;
             let Some(needs_enter) = type_search(&mut self.visit, first, None, result).await? else { continue };
+            let first = self.visit.cut();
             if type_search(&mut self.visit, second, Some(needs_enter), other_result).await?.is_some() {
-                return Ok(self.visit.cut());
+                let second = self.visit.cut();
+                // A list that is still loading lacks the record too, so that has to be seen before it can go.
+                let seeing = if page.own_row.is_some() { second.clone() } else { Vec::new() };
+                return Ok([to_list, seeing, first, second].concat());
             }
         }
         Err("its name does not find it".into())
@@ -139,7 +144,10 @@ fn choices_of(filter: &Filter<'_>) -> Vec<Step> {
             links.iter().filter(|it| it.url.as_deref().is_some_and(is_lasting)).filter_map(|it| it.click()).collect()
         }
         FilterControl::Field(field) => {
-            let options = field.options.iter().filter(|it| !it.value.is_empty() && !is_id(&it.value));
+            let options = field
+                .options
+                .iter()
+                .filter(|it| !it.value.is_empty() && !is_id(&it.value) && !is_of_other_run(&it.label));
             options.map(|it| Action::select(&field.target, Choice::Either(it.label.clone())).into()).collect()
         }
         FilterControl::Menu(_) => Vec::new(),

@@ -17,6 +17,7 @@ use super::files::{self, DraftWriter, SavedDraft};
 use super::plan::{Draft, Topic};
 use super::session::VISITOR;
 use super::{Reporter, ShieldOptions, newcomer};
+use crate::controls::is_of_other_run;
 
 pub struct Verifier<'a> {
     pub options: &'a ShieldOptions,
@@ -75,6 +76,12 @@ impl Verifier<'_> {
             }
         }
         drafts.retain(|draft| !self.has(draft));
+        // Another of shield's records may have been in the app just then.
+        for draft in drafts.extract_if(.., |it| it.steps.iter().any(|step| is_of_other_run(&step.action.to_string()))) {
+            let why = "its flow would need a record that is not always there".to_owned();
+            self.verdicts.insert(draft.key.clone(), Err(why.clone()));
+            self.dropped.insert(draft.key, (draft.name, why));
+        }
         let has_visitor =
             drafts.iter().any(|it| it.steps.iter().any(|step| step.action == trodden_flow::Action::as_person(VISITOR)));
         let filed = drafts.into_iter().map(|draft| self.writer.write(draft)).collect::<Result<Vec<_>>>()?;

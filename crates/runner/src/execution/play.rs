@@ -93,6 +93,7 @@ impl Execution<'_> {
             step_context::announce(self, (index, part), action, deadline).await?;
             steps::perform(self, index, action, deadline).await?;
             step_context::note_choice(self, action).await;
+            step_context::note_stored(self, action).await;
             self.typed.extend(crate::execution::step_context::typed_by(action));
         }
         Ok(())

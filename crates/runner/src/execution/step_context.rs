@@ -142,6 +142,18 @@ pub(crate) async fn note_choice(execution: &Execution<'_>, action: &Action) {
     gate.state().policy.entered.last_mut().into_iter().zip(now).for_each(|(entry, now)| entry.value = now.value);
 }
 
+/// A flow may take its record's id from a link or from the address, and touch nothing there.
+pub(crate) async fn note_stored(execution: &Execution<'_>, action: &Action) {
+    let Some(gate) = execution.gate.as_ref().filter(|it| it.retention != TraceLevel::Nothing) else { return };
+    let lacks_id = gate.state().policy.ledger.records.iter().any(|it| it.is_live() && it.ids.is_empty());
+    if lacks_id && matches!(action, Action::Store(_)) {
+        let (target, markers) = (action.targets().pop().unwrap_or_default(), gate.state().policy.ledger.markers());
+        if let Ok(around) = execution.page().around(&target, &markers, &execution.within(Duration::ZERO)).await {
+            records_at_hand(&mut gate.state(), &around, &execution.page().url().unwrap_or_default(), &[]);
+        }
+    }
+}
+
 fn entries_of(
     (masker, unique): (&Masker, &str),
     (step, part): (usize, usize),

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::response::Html;
+use axum::http::StatusCode;
+use axum::response::{Html, Redirect};
 use axum::routing::{get, post};
 use parking_lot::Mutex;
 
@@ -158,4 +159,31 @@ fn many_deletions_at_once_are_not_taken_for_polling() {
         .exits(0)
         .says("missed: line 4: POST /books/*/delete")
         .says("untried: 2");
+}
+
+#[test]
+fn a_record_whose_id_is_only_stored_is_known_to_be_gone_although_a_log_names_it() {
+    let (title, log) = <(Arc<Mutex<Option<String>>>, Received)>::default();
+    let (made, shown, listed, removed, noted) = (title.clone(), title.clone(), title.clone(), title, log.clone());
+    let rows = |titles: &[String]| String::from_iter(titles.iter().map(|it| format!("<li><a href=/things/7>{it}</a>")));
+    let form = "<form method=post action=/things><label>Title <input name=title></label><button>Add</button></form>";
+    let make = async move |body: String| {
+        noted.lock().push(made.lock().insert(body.replace("title=", "")).clone());
+        Redirect::to("/things")
+    };
+    let show = async move || {
+        let page = |it| Html(format!("<p>Remove {it}?</p><form method=post><button>Yes</button></form>"));
+        shown.lock().clone().map(page).ok_or(StatusCode::NOT_FOUND)
+    };
+    let list = async move || Html(format!("<ul>{}</ul>", rows(listed.lock().as_slice())));
+    let routes = Router::new()
+        .route("/", get(async move || Html(format!("{form}<ul>{}</ul>", rows(&log.lock())))))
+        .route("/things", get(list).post(make))
+        .route("/things/7", get(show).post(async move || (removed.lock().take(), Redirect::to("/things")).1));
+    let server = Server::with(routes);
+    let (project, link) = (Project::of(&server), r#"role: link, name: "t{{unique}}""#);
+    let store = format!("store: {{ {link}, attribute: href, pattern: '(\\d+)$', as: id }}");
+    let cleanup = "cleanup:\n  - goto: /things/{{id}}\n  - click: Yes";
+    project.flow_with("add", cleanup, &["goto: /", TYPE, "click: Add", &format!("expect: {{ {link} }}"), &store]);
+    assert!(!project.trodden("verify --no-proof").exits(0).output().contains("left:"));
 }
