@@ -8,6 +8,7 @@ import { elementOf, look, type Question } from './looking';
 const INTO_FRAME = ' >> internal:control=enter-frame >> ';
 /** A test that is this near its limit gets the time for a heal. */
 const MARGIN = 1000;
+const SHORTEST_WAIT = 5000;
 const TIME_TO_HEAL = 15_000;
 const LONGEST_LOOK_FOR_ELEMENT = 1000;
 
@@ -38,7 +39,8 @@ async function awaitElement(call: number, most: number | null): Promise<boolean>
     (error: Error) => ((held.error = most === null ? error : undefined), false),
   );
   let timer: NodeJS.Timeout | undefined;
-  const left = current.began + info.timeout - began - MARGIN;
+  // Hooks that have a limit of their own make it look less than it is.
+  const left = Math.max(current.began + info.timeout - began - MARGIN, SHORTEST_WAIT);
   const limit = new Promise<boolean>(
     (resolve) => (timer = info.timeout ? setTimeout(resolve, left, false) : undefined),
   );

@@ -258,13 +258,15 @@ impl<'a> ResultReader<'a> {
     pub fn clean(&self, text: &str) -> Masked {
         static COLOUR: LazyLock<Regex> =
             LazyLock::new(|| Regex::new("\u{1b}\\[[0-9;]*m").expect("the pattern is fixed"));
-        static TOKEN: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"[/=]([A-Za-z0-9_-]{16,})").expect("the pattern is fixed"));
+        static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"[\w./-]+\.[cm]?[jt]sx?:\d|[/=]([A-Za-z0-9_-]{16,})").expect("the pattern is fixed")
+        });
         let text = COLOUR.replace_all(text, "");
         let mut masker = self.masker.clone();
         let tokens = TOKEN
             .captures_iter(&text)
-            .map(|found| found[1].to_owned())
+            // The pattern's first half is a place in the source, which is none.
+            .filter_map(|found| Some(found.get(1)?.as_str().to_owned()))
             .filter(|token| token.contains(|c: char| c.is_ascii_digit()));
         masker.add_credentials(&tokens.collect::<Vec<_>>());
         masker.mask(text.trim())

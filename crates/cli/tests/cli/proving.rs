@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use rustix::process::Signal;
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::mcp::assistant::Assistant;
 use crate::support::services::Service;
 use crate::support::{Outcome, Project, Trodden, free_port, repository, wait_for_port, wait_until};
+use crate::team::mock_github;
 
 struct Notebook {
     project: Project,
@@ -131,12 +133,13 @@ fn each_playwright_takes_the_other_kind_of_module_too() {
 }
 
 /// With a config that starts the app, and a weak test.
-fn with_own_server() -> Notebook {
+pub fn with_own_server() -> Project {
     let notebook = Notebook::with(newest(), "commonjs");
     let config = format!(
-        "module.exports = {{ testDir: 'own', use: {{ baseURL: process.env.NOTEBOOK, ignoreHTTPSErrors: true }},
+        "module.exports = {{ testDir: 'own', use: {{ baseURL: process.env.ELSEWHERE ?? '{1}', ignoreHTTPSErrors: true }},
           webServer: {{ command: 'node app.mjs', port: {0}, env: {{ PORT: '{0}' }} }} }};",
-        notebook.port
+        notebook.port,
+        notebook.address()
     );
     let spec = "const { test, expect } = require('@playwright/test');
         test('posts', async ({ page }) => {
@@ -147,30 +150,44 @@ fn with_own_server() -> Notebook {
           await page.waitForTimeout(Number(process.env.PAUSE ?? 0));
           await expect(page.getByRole('heading')).toHaveText('Board');
         });";
-    notebook.project.write("playwright.config.ts", config).write("own/a.spec.js", spec);
     notebook
+        .project
+        .write("playwright.config.ts", config)
+        .write("own/a.spec.js", spec)
+        .write("port", notebook.port.to_string());
+    notebook.project
 }
 
 #[test]
 fn the_gate_lets_known_weak_tests_pass_and_an_unchanged_test_is_not_sabotaged_again() {
-    let notebook = with_own_server();
-    let first = notebook.command("prove --require strong").run().exits(1).says("own/a.spec.js › posts");
+    let project = with_own_server();
+    let first = project.command("prove --require strong").run().exits(1).says("own/a.spec.js › posts");
     first.says("Writes that no test guards\n  POST /board").says("getByText('Elm')");
-    let again = notebook.command("prove --require strong --update-weak --json").run().exits(0).json();
+    let again = project.command("prove --require strong --update-weak --json").run().exits(0).json();
     assert_eq!((&again["tests"][0]["is_unchanged"], &again["tests"][0]["runs"]), (&true.into(), &1.into()));
-    notebook.project.write("trodden.weak.txt", "\u{feff}# Later\r\n  own/a.spec.js > posts \r\n");
-    notebook.command("prove --require strong").run().exits(0).says("known");
+    project.write("trodden.weak.txt", "\u{feff}# Later\r\n  own/a.spec.js > posts \r\n");
+    project.command("prove --require strong").run().exits(0).says("known");
+
+    let (github, issue) = mock_github::serve();
+    let command = project.command(&format!("prove --pr {}/acme/shop/pull/12", github.url()));
+    command.env("GITHUB_SERVER_URL", github.url()).env("GITHUB_TOKEN", mock_github::PERSONAL_TOKEN).run().exits(0);
+    let comment = issue.lock().comments[0]["body"].to_string();
+    assert!(
+        comment.contains("Strong: 0 of 1") && comment.contains("getByText('Elm')") && !comment.contains('✅'),
+        "{comment}"
+    );
+    Assistant::start(&project, &[]).call("prove", json!({})).says("POST /board").says("getByText('Elm')");
 }
 
 #[test]
 fn another_machine_needs_consent_and_an_interrupt_ends_the_projects_server() {
-    let notebook = with_own_server();
-    notebook.command("prove").env("NOTEBOOK", "https://shop.invalid").run().exits(2).says("--allow-writes");
-    notebook.command("prove missing.spec.ts").run().exits(2).says("nothing to prove");
-    assert!(!notebook.project.has("has-run"));
-    let mut running = notebook.command("prove").env("PAUSE", "25000").spawn();
-    wait_until("the test runs", || notebook.project.has("has-run"));
+    let project = with_own_server();
+    project.command("prove").env("ELSEWHERE", "https://shop.invalid").run().exits(2).says("--allow-writes");
+    project.command("prove missing.spec.ts").run().exits(2).says("nothing to prove");
+    assert!(!project.has("has-run"));
+    let mut running = project.command("prove").env("PAUSE", "25000").spawn();
+    wait_until("the test runs", || project.has("has-run"));
     running.signal(Signal::INT);
     running.wait().exits(130);
-    assert!(std::net::TcpStream::connect(("127.0.0.1", notebook.port)).is_err());
+    assert!(std::net::TcpStream::connect(format!("127.0.0.1:{}", project.read("port"))).is_err());
 }

@@ -138,7 +138,8 @@ impl SuiteProof {
         let patches = patch::patches(&tests);
         for test in &tests {
             // What could not be tried may well be next time.
-            let is_settled = matches!(test.report.strength, Strength::Strong | Strength::Weak);
+            let is_settled =
+                matches!(test.report.strength, Strength::Strong | Strength::Weak) || test.report.only_reads;
             match test.digest.clone() {
                 Some(digest) if is_settled => {
                     _ = findings.insert(test.planned.id.clone(), (digest, test.report.clone()))

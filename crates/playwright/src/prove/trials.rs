@@ -120,7 +120,8 @@ impl Trials {
             }
             (FaultOutcome::Missed, _) => {
                 self.failing.insert(write, failing);
-                self.waiting.push(Fault::Fail(write));
+                // A test that the loss has stopped would be stopped by an error too.
+                self.waiting.extend(failed.is_none().then_some(Fault::Fail(write)));
             }
             _ => {}
         }

@@ -147,3 +147,9 @@ fn records_that_verifying_has_left_are_listed_until_they_are_forgotten() {
     Studio::open(&project, app.url()).looks_right("./ run?id=1").passes("leftovers");
     project.trodden("tidy --list").exits(0);
 }
+
+#[test]
+fn a_playwright_suite_is_proven() {
+    let project = crate::proving::with_own_server();
+    Studio::open(&project, "").passes("prove").looks_right("run?id=1 review");
+}

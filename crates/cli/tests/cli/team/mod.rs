@@ -6,7 +6,7 @@ mod durability;
 mod files;
 mod github;
 mod hub;
-mod mock_github;
+pub mod mock_github;
 mod queue;
 mod routes;
 mod runs;
