@@ -70,7 +70,10 @@ export async function openAnew(beside: Page, url: string): Promise<void> {
 export async function closeSideTab(): Promise<void> {
   const tab = sideTab;
   sideTab = undefined;
-  if (tab) await unseen(tab, () => tab.close());
+  if (!tab) return;
+  // What a page sends as it is left is seen only while its tab is still there.
+  await unseen(tab, () => tab.goto('about:blank', { timeout: LONGEST_LOOK })).catch(() => undefined);
+  await unseen(tab, () => tab.close());
 }
 
 /** How many things in the frame could satisfy the assertion that has these parameters. */

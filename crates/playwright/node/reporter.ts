@@ -13,6 +13,7 @@ interface Problem {
 
 interface Step {
   title: string;
+  subtitle?: string;
   category: string;
   duration: number;
   location?: Place;
@@ -64,7 +65,12 @@ function flatten(steps: Step[], depth: number): object[] {
   const listed = named.length || depth ? named : steps.filter((step) => ['pw:api', 'expect'].includes(step.category));
   return listed.flatMap((step) => [
     {
-      title: step.category === 'pw:api' ? step.title.replace(/^(\w+) ".*?"(?= |$)/s, '$1') : step.title,
+      title: [
+        step.category === 'pw:api' ? step.title.replace(/^(\w+) ".*?"(?= |$)/s, '$1') : step.title,
+        step.subtitle ?? '',
+      ]
+        .join(' ')
+        .trim(),
       depth,
       millis: Math.max(0, Math.round(step.duration)),
       place: step.location,

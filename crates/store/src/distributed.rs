@@ -24,7 +24,7 @@ impl<'a> DistributedRun<'a> {
     ) -> Result<Self> {
         let store = Store::open(project).await?;
         let run = store.begin_run(RunKind::Run, environment, url).await?;
-        emit(RunEvent::RunStarted { run: &run, flows, workers: 0 });
+        emit(RunEvent::RunStarted { run: &run, flows, specs: 0, workers: 0 });
         Ok(Self { store, run, has_come: vec![false; flows], emit })
     }
 

@@ -12,6 +12,8 @@ pub enum RunEvent<'a> {
         run: &'a Run,
         flows: usize,
         /// 0 if other machines do the work.
+        /// So many of `flows` are files or folders of Playwright specs, whose tests are not known yet.
+        specs: usize,
         workers: usize,
     },
     AttemptStarted {

@@ -44,7 +44,7 @@ impl RunPrinter {
                 self.total.reset();
                 self.total.set_length(flows as u64);
             }
-            RunEvent::RunStarted { run, flows, workers } => {
+            RunEvent::RunStarted { run, flows, specs, workers } => {
                 let doing = if self.kind == RunKind::Verify { "Verifying" } else { "Running" };
                 let place =
                     if run.environment.is_empty() { String::new() } else { format!(" against {}", run.environment) };
@@ -53,7 +53,12 @@ impl RunPrinter {
                 } else {
                     format!("with {}", count(workers, "worker"))
                 };
-                self.print(&format!("{doing} {}{place} {DIM}{with}{DIM:#}\n\n", count(flows, "flow")));
+                let what = match (flows - specs, specs) {
+                    (0, 1..) => format!("Playwright specs{place}"),
+                    (flows, 1..) => format!("{} and Playwright specs{place}", count(flows, "flow")),
+                    _ => format!("{}{place} {DIM}{with}{DIM:#}", count(flows, "flow")),
+                };
+                self.print(&format!("{doing} {what}\n\n"));
                 self.total.reset();
                 self.total.set_length(flows as u64);
             }

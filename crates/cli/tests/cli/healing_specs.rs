@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use crate::support::{Project, Server, repository};
 
 const PAGE: &str = r#"<h1>Garden</h1><form><label>Plant name <input name=plant></label><button id=save>Save plant</button></form>
-<button data-qa=water onclick="send('water')">Water all</button><ul><li>Oak <button>Edit plant</button></li></ul><p role=status></p>
+<button data-qa=water onclick="send('water')">Water all</button><ul class=plants><li>Oak <button>Edit plant</button></li></ul><p role=status></p>
 <script>
 const send = (deed) => fetch('/api/' + deed, { method: 'POST' }).then(() => ($('p').textContent = 'Done: ' + deed));
 $('form').onsubmit = (event) => {
@@ -47,6 +47,7 @@ test('edits', async ({ page }) => {
   const [garden, name] = [new Garden(page), 'Fern' + Date.now()];
   await garden.add(name);
   await expect(page.getByRole('status')).toHaveText('Done: save');
+  await page.locator('.plants li', { hasText: name }).getByRole('button').hover();
   await garden.press(name, 'Edit plant');
   await expect(page.getByRole('status')).toHaveText('Done: edit');
 });
@@ -106,6 +107,7 @@ fn heals_and_patches(modules: PathBuf) {
         ("id=save>Save plant", ">Save this plant"),
         ("Edit plant", "Edit this plant"),
         ("data-qa=water", ""),
+        (" class=plants", ""),
     ]);
     let outcome = project.trodden("run e2e/garden.spec.ts --json").exits(1).says("no later assertion");
     assert_eq!(outcome.each("verdict"), ["edits: healed", "waters: healed", "checks nothing: failed", "reads: failed"]);
@@ -118,6 +120,8 @@ fn heals_and_patches(modules: PathBuf) {
     assert_eq!(project.read("pages/garden.ts"), GARDEN.replace("Save plant", "Save this plant"));
     let patched = SPEC.replace("Edit plant", "Edit this plant");
     let patched = patched.replace("getByTestId('water')", "getByRole('button', { name: 'Water all' })");
+    let row = "getByRole('listitem').filter({ hasText: name }).getByRole('button', { name: 'Edit this plant' })";
+    let patched = patched.replace("locator('.plants li', { hasText: name }).getByRole('button')", row);
     assert_eq!(project.read("e2e/garden.spec.ts"), patched);
 }
 
@@ -147,6 +151,6 @@ fn another_deed_is_held_back_and_a_rejected_repair_is_not_used_again() {
     project.trodden("run e2e").exits(0).says("1 healed");
     let id = project.trodden("review --json").exits(0).json()["items"][0]["id"].as_str().unwrap().to_owned();
     project.trodden(&format!("review --reject {id}")).exits(0);
-    project.trodden("run e2e").exits(1).says("that repair was rejected").says("e2e/garden.spec.ts:15");
+    project.trodden("run e2e").exits(1).says("that repair was rejected").says("e2e/garden.spec.ts:16");
     project.trodden("run e2e --url http://127.0.0.1:1").exits(2).says("process.env.TRODDEN_URL");
 }

@@ -29,6 +29,7 @@ $('form').onsubmit = async (event) => {
   $('ul').append(draw(await adding));
   $('p').textContent = 'Saved';
 };
+onpagehide = () => navigator.sendBeacon('/api/lock', 'action=remove');
 api('').then((all) => $('ul').replaceChildren(...all.map(draw))).then(() => ($('ul').ariaLabel = 'Notes'));
 </script>`;
 

@@ -77,6 +77,20 @@ impl Link {
         format!(".{}({})", self.made.method, String::from_iter(pieces))
     }
 
+    fn data(&self) -> impl Iterator<Item = &String> {
+        self.made.pieces.iter().zip(&self.origins).filter_map(|piece| match piece {
+            (Piece::Text(text), Origin::Data) => Some(text),
+            _ => None,
+        })
+    }
+
+    /// Its only data, and the code that gives that.
+    fn variable(&self) -> Option<(&String, &str)> {
+        let code =
+            self.call.only_expression.clone().filter(|it| it.end <= self.call.range.end && self.data().count() == 1)?;
+        Some((self.data().next()?, &self.file.text[code]))
+    }
+
     /// What `new` has that could stand in the place of the text at that place.
     fn texts_for(&self, at: usize, new: &Target) -> Vec<String> {
         let words = |text: &Option<Text>| match text.as_ref()?.rule().test {
@@ -132,10 +146,7 @@ impl Locator {
     }
 
     pub fn data(&self) -> impl Iterator<Item = &String> {
-        self.links.iter().flat_map(|it| it.made.pieces.iter().zip(&it.origins)).filter_map(|piece| match piece {
-            (Piece::Text(text), Origin::Data) => Some(text),
-            _ => None,
-        })
+        self.links.iter().flat_map(Link::data)
     }
 
     /// The smallest first. Only the page can tell which of them find the element of `new`.
@@ -158,7 +169,7 @@ impl Locator {
         found
     }
 
-    /// Replaces as few of the last calls as it can. They must be one expression, that is the same for every caller.
+    /// Replaces as few of the last calls as it can. They must be one expression, and keep the variables that they read.
     fn with_new_ending(&self, new: &Target) -> Option<Rewrite> {
         let (whole, last) = (write_locator(new), &self.links[self.links.len() - 1]);
         let continues = |at: usize| {
@@ -167,8 +178,9 @@ impl Locator {
                 Rc::ptr_eq(&earlier.file, &it.file) && it.call.receiver_end == Some(earlier.call.range.end)
             })
         };
-        let has_data = |at: usize| self.links[at].origins.iter().any(|it| matches!(it, Origin::Data));
-        let is_free = |at: &usize| continues(*at) && !self.links[*at].call.reads_locals && !has_data(*at);
+        let is_same_for_all = |link: &Link| !link.call.reads_locals && link.data().next().is_none();
+        let is_free =
+            |at: &usize| continues(*at) && (is_same_for_all(&self.links[*at]) || self.links[*at].variable().is_some());
         let starts = Vec::from_iter((0..self.links.len()).rev().take_while(is_free));
         let ending_after = |start: usize| {
             let kept =
@@ -178,11 +190,14 @@ impl Locator {
         // What it is made on stands elsewhere, and no longer holds the element.
         let from_page = || Some((*starts.last()?, format!("page(){}", whole.strip_prefix("page")?)));
         let (start, mut text) = starts.iter().find_map(|start| ending_after(*start)).or_else(from_page)?;
+        let code = format!("{}.{text}", self.code_until(start));
+        for (value, variable) in self.links[start..].iter().filter_map(Link::variable) {
+            text = text.contains(&write_string(value)).then(|| text.replace(&write_string(value), variable))?;
+        }
         // The next run has other data.
         if self.data().any(|value| text.contains(write_string(value).trim_matches(['\'', '"']))) {
             return None;
         }
-        let code = format!("{}.{text}", self.code_until(start));
         text.extend(self.inline.iter().map(|method| format!(".{method}(")));
         Some(Rewrite {
             code,

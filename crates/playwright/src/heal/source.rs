@@ -31,6 +31,8 @@ pub struct SourceCall {
     pub rest_start: usize,
     /// Its arguments read a parameter, a local variable or `this`, so they may differ from call to call.
     pub reads_locals: bool,
+    /// The only one of its arguments and options that is not written out.
+    pub only_expression: Option<Range<usize>>,
     /// The code around it catches its errors.
     pub is_caught: bool,
 }
@@ -114,6 +116,16 @@ fn describe(call: &CallExpression<'_>, id: NodeId, semantic: &Semantic<'_>, loca
         AstKind::StaticMemberExpression(it) => it.property.name == "catch",
         _ => false,
     };
+    let mut values = Vec::new();
+    for argument in call.arguments.iter().filter_map(|it| it.as_expression()) {
+        match argument {
+            Expression::ObjectExpression(it) => {
+                values.extend(it.properties.iter().filter_map(|it| Some(&it.as_property()?.value)))
+            }
+            other => values.push(other),
+        }
+    }
+    values.retain(|it| !it.is_literal());
     let first_local = locals.get(locals.partition_point(|at| *at < call.callee.span().end));
     Some(SourceCall {
         name: name.to_string(),
@@ -121,6 +133,7 @@ fn describe(call: &CallExpression<'_>, id: NodeId, semantic: &Semantic<'_>, loca
         receiver_end,
         rest_start: call.arguments.get(1).map_or(call.span.end - 1, |it| it.span().start) as usize,
         reads_locals: first_local.is_some_and(|at| *at < call.span.end),
+        only_expression: values.first().filter(|_| values.len() == 1).map(|it| range(it.span())),
         is_caught: semantic.nodes().ancestor_kinds(id).any(catches),
     })
 }

@@ -117,7 +117,7 @@ impl SuiteProof {
         let earlier = usable.map(|(id, it)| (id.clone(), it.clone())).collect();
         let reader = ResultReader::plain(&self.app);
         let schedule = Schedule::new(&self, &reader, earlier, sender);
-        emit(RunEvent::RunStarted { run: &run, flows: schedule.len(), workers: 0 });
+        emit(RunEvent::RunStarted { run: &run, flows: schedule.len(), specs: 0, workers: 0 });
         let keeping = async {
             let mut totals = Totals::default();
             while let Some((position, mut result)) = results.recv().await {

@@ -40,7 +40,8 @@ impl Job {
         let versions = VersionRecorder::begin(&store, self).await?;
         let address = app.masker.mask(app.environment.address()).to_string();
         let run = store.begin_run(self.kind, self.label(), address).await?;
-        emit(RunEvent::RunStarted { run: &run, flows: self.flows.len() + self.specs.len(), workers: self.workers() });
+        let specs = self.specs.len();
+        emit(RunEvent::RunStarted { run: &run, flows: self.flows.len() + specs, specs, workers: self.workers() });
 
         let (kind, options, flows) = (self.kind, &self.attempts, &self.flows[..]);
         let context = RunContext { kind, run_id: run.id, app, options, flows, emit, cancel, caches };
