@@ -74,6 +74,7 @@ pub struct Control {
     pub is_hidden: bool,
     /// It is filled with a colour.
     pub is_prominent: bool,
+    pub is_red: bool,
     /// It is in a row and does not bear a record's name, so it may do something to the row's record.
     pub is_row_action: bool,
     /// Its markup says that it sends another method than GET.

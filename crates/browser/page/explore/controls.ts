@@ -31,6 +31,7 @@ export interface Control {
   is_disabled: boolean;
   is_hidden: boolean;
   is_prominent: boolean;
+  is_red: boolean;
   is_row_action: boolean;
   has_method: boolean;
 }
@@ -209,6 +210,15 @@ function isProminent(element: Element): boolean {
   });
 }
 
+/** Its words or its fill are in the colour that warns. */
+function isRed(element: Element): boolean {
+  const { color, backgroundColor } = getComputedStyle(element);
+  return [color, backgroundColor].some((colour) => {
+    const [red = 0, green = 0, blue = 0, alpha = 1] = (colour.match(/[\d.]+/g) ?? []).map(Number);
+    return colour.startsWith('rgb') && alpha > 0.6 && red > 150 && Math.max(green, blue) < red * 0.5;
+  });
+}
+
 /** Without the names of icons, which a font draws as pictures, unless the control has no other words. */
 function wordsOn(element: Element): string {
   const name = nameOf(element) || shownText(element);
@@ -246,6 +256,7 @@ function describeControl(
     leaves: element.matches('[target=_blank], [download]'),
     is_disabled: isDisabled(element),
     is_prominent: isProminent(element),
+    is_red: isRed(element),
     // Libraries that make a link send another method than GET have it said in an attribute.
     has_method: [...element.attributes].some(
       ({ name, value }) =>

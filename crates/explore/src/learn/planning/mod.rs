@@ -32,7 +32,7 @@ pub struct Planner<'a> {
     pub address_of: &'a dyn Fn(&str) -> Option<(String, bool)>,
 }
 
-fn intent_of(control: &Control) -> Intent {
+fn intent_by_words(control: &Control) -> Intent {
     let address = control.url.as_deref().map(controls::words_in_address).unwrap_or_default();
     if Purpose::Delete.is_served_by(control) || (words::DELETE.are_in(&address) && !control.name.contains("{{")) {
         Intent::Delete
@@ -46,6 +46,17 @@ fn intent_of(control: &Control) -> Intent {
 }
 
 impl Planner<'_> {
+    /// Where no word on the page is a known one, the colours suggest what it is for.
+    fn intent_of(&self, control: &Control) -> Intent {
+        let by_colour = match control {
+            Control { is_red: true, .. } if self.state.scope.is_some() => Intent::Delete,
+            Control { is_red: false, is_prominent: true, url: Some(_), .. } => Intent::Create,
+            _ => Intent::None,
+        };
+        let has_known_words = || self.state.page.controls.iter().any(|it| intent_by_words(it) != Intent::None);
+        if by_colour == Intent::None || has_known_words() { intent_by_words(control) } else { by_colour }
+    }
+
     pub fn plan(&mut self) {
         let state = self.state;
         if state.scope.is_none() {

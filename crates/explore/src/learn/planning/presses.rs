@@ -6,7 +6,7 @@ use trodden_page_model::inventory::{Control, Landmark};
 use trodden_traffic::text::carries;
 use trodden_traffic::words::{self, ASIDE, NO, SETTINGS, SUBMIT, YES, is_about_account};
 
-use super::{Planner, intent_of};
+use super::{Planner, intent_by_words};
 use crate::address::{ids_in, is_same_view, page_key};
 use crate::controls::{self, LinkSource, has_token, is_pointless, is_risky, signature};
 use crate::learn::form::{senders, takes_text};
@@ -17,7 +17,7 @@ use crate::wording::{ByWording, Purpose};
 impl Planner<'_> {
     /// Outside the own records, a control is tried only for what it opens.
     pub(super) fn plan_foreign(&mut self, control: &Control) {
-        let (state, intent) = (self.state, intent_of(control));
+        let (state, intent) = (self.state, self.intent_of(control));
         if is_risky(control) || is_pointless(control) || control.is_disabled || intent == Intent::Delete {
             return;
         }
@@ -91,7 +91,7 @@ impl Planner<'_> {
 
     /// On the own record, every control is tried for real.
     pub(super) fn plan_own(&mut self, kind: &Rc<Kind>, control: &Control) {
-        let (state, intent) = (self.state, intent_of(control));
+        let (state, intent) = (self.state, self.intent_of(control));
         let (is_in_row, is_revealed) = (control.area == Landmark::OwnRow, !state.is_page);
         let is_unlocked = state.is_list && !is_in_row && !is_revealed;
         let is_unfit = control.is_disabled
@@ -134,7 +134,8 @@ impl Planner<'_> {
                         || words::TRASH.has(word)
                         || word.len() <= 2
                 };
-                let says_more = !control.name.contains("{{")
+                let says_more = intent_by_words(control) == Intent::Delete
+                    && !control.name.contains("{{")
                     && !carries(&control.name, &kind.noun)
                     && !trodden_traffic::text::words_of(&control.name).iter().all(is_idle);
                 Some(
