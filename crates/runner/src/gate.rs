@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 use trodden_browser::{Inspection, Interception, Interceptor, Result};
 use trodden_proof::{Exchange, MessageStatus, SabotageAction, Saboteur, Trace};
 use trodden_traffic::{
-    Channel, Held, Ledger, Message, Parsed, Policy, PolicyDecision, Reason, RecordState, Records, Reply, Rules,
+    Channel, Held, Ledger, Message, Parsed, Policy, PolicyDecision, Reason, Record, RecordState, Records, Reply, Rules,
     StepKind,
 };
 
@@ -125,6 +125,10 @@ impl RequestGate {
     /// For a caller that finds and removes its records by itself. Those that it has deleted, and those that nothing has
     /// shown to exist, need not be looked for later.
     pub fn forget_all_but_the_stored(&self) {
+        self.forget_the_deleted_and(|record| !record.is_known_to_exist());
+    }
+
+    pub fn forget_the_deleted_and(&self, is_forgotten: impl Fn(&Record) -> bool) {
         let traffic = &mut *self.state();
         for (at, record) in traffic.policy.ledger.records.iter_mut().enumerate().filter(|(_, it)| it.may_be_left()) {
             let deletes = |it: &Exchange| {
@@ -132,7 +136,7 @@ impl RequestGate {
                     && it.sent.may_delete()
                     && it.reply.as_ref().is_some_and(|it| !it.is_error())
             };
-            if traffic.messages.iter().any(deletes) || !record.is_known_to_exist() {
+            if traffic.messages.iter().any(deletes) || is_forgotten(record) {
                 record.state = RecordState::Gone;
             }
         }

@@ -10,7 +10,10 @@ use trodden_flow::Action;
 use trodden_page_model::TargetContext;
 use trodden_proof::{Exchange, Kind, MessageStatus, Saboteur, Trace};
 use trodden_runner::{RequestGate, TraceLevel};
-use trodden_traffic::{Channel, Entry, Hosts, Message, Parsed, PolicyDecision, Records, Reply, Rules, Step, StepKind};
+use trodden_traffic::text::carries;
+use trodden_traffic::{
+    Channel, Entry, Hosts, Message, Parsed, PolicyDecision, Record, Records, Reply, Rules, Step, StepKind,
+};
 
 use super::job::{Assignment, Job, Outcome};
 use super::made_up::{MadeUp, UNIQUE};
@@ -182,7 +185,11 @@ impl<'a> Session<'a> {
     pub fn finish(&self, ending: &Ending) -> Outcome {
         let (mut outcome, mut steps) = (self.outcome.take(), self.steps.borrow_mut());
         let has_stopped = steps.blame(ending, outcome.trace.messages.len());
-        self.gate.forget_all_but_the_stored();
+        // A form that has been sent with a made-up text has most likely left a record, also if no page has shown it.
+        let is_made_up = |record: &Record| {
+            !record.collection.starts_with("GET ") && record.markers.iter().any(|it| carries(it, UNIQUE))
+        };
+        self.gate.forget_the_deleted_and(|record| !record.is_known_to_exist() && !is_made_up(record));
         let (made_up, mut ledger) = (self.made_up.borrow(), self.gate.state().policy.ledger.clone());
         ledger.records.iter_mut().flat_map(|it| &mut it.markers).for_each(|it| *it = made_up.reveal(it));
         ledger.records.iter_mut().for_each(|it| it.pages.clear());
