@@ -65,6 +65,11 @@ const MOST_FAILURES: u32 = 2;
 /// browser's.
 pub async fn tidy(execution: &mut Execution<'_>, hints: &mut RemovalHints) -> Result<()> {
     let Some(gate) = execution.gate.clone() else { return Ok(()) };
+    let records = gate.state().policy.ledger.records.clone();
+    for (at, record) in records.into_iter().enumerate() {
+        let is_deleted = last_change(&gate, at).is_some_and(|it| it.sent.may_delete());
+        hints.0.entry(record.collection).or_default().was_deleted |= is_deleted;
+    }
     let left = || Vec::from_iter(gate.state().policy.ledger.records.iter().map(Record::may_be_left));
     if !left().contains(&true) {
         return Ok(());
@@ -140,7 +145,6 @@ async fn remove_by_pages(
     let is_deleted = change
         .as_ref()
         .is_some_and(|it| it.sent.may_delete() && (it.sent.message.tab.is_empty() || record.markers.is_empty()));
-    known.was_deleted |= is_deleted;
     if is_deleted || known.is_edit == Some(true) || (shape.is_some() && shape == known.deletion) {
         return Ok(true);
     } else if known.failures >= MOST_FAILURES || record.pages.is_empty() {
