@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use trodden_common::{Error, Result, boxed};
-use trodden_flow::{Action, Flow, FlowFile, Plan, Source, Status, Step, fs};
+use trodden_flow::{Action, BrowserSettings, Flow, FlowFile, Plan, PlannedStep, Source, Status, Step, fs};
 use trodden_project::suites::{self, Details, SuiteFile};
 use trodden_project::{AppOptions, Environment, Project, Selection, passwords};
 use trodden_proof::Strength;
@@ -53,6 +53,8 @@ pub struct SavedFlow {
     pub result: Option<FlowResult>,
     /// The steps that the proof has added or changed.
     pub strengthened: Vec<String>,
+    /// The step that failed, and how many just like it come before it.
+    pub failing: Option<(Action, usize)>,
 }
 
 pub struct SaveRequest<'a> {
@@ -153,6 +155,8 @@ impl SaveRequest<'_> {
             status: Status::Draft,
             generated_by: Some(Flow::BY_AGENT.into()),
             actor: flow.actor,
+            examples: flow.examples.or(old.examples.clone()),
+            browser: if flow.browser == BrowserSettings::default() { old.browser.clone() } else { flow.browser },
             steps: flow.steps,
             cleanup: flow.cleanup,
             ..old.clone()
@@ -229,6 +233,10 @@ impl SaveRequest<'_> {
                 name: flow.name.clone(),
                 path: path.to_owned(),
                 outcome,
+                failing: rounds
+                    .first()
+                    .filter(|_| adopted.is_empty())
+                    .and_then(|first| failing_step(&case.plan, first)),
                 strengthened: proposals.flat_map(|it| &it.steps).map(ToString::to_string).collect(),
                 result: adopted.last().copied().or(rounds.first()).cloned(),
             });
@@ -281,6 +289,13 @@ pub fn open_as_actor(flow: &mut Flow) {
         flow.actor = Some(first.clone());
         flow.steps.remove(0);
     }
+}
+
+fn failing_step(plan: &Plan, result: &FlowResult) -> Option<(Action, usize)> {
+    let attempt = result.deciding_attempt().filter(|it| it.stage != Stage::SignIn)?;
+    let (failing, before) = plan.steps.get(..attempt.failure.as_ref()?.step)?.split_last()?;
+    let is_alike = |it: &&PlannedStep| !it.is_implied && it.step.action == failing.step.action;
+    Some((failing.step.action.clone(), before.iter().filter(is_alike).count()))
 }
 
 /// A target that matches several elements is the flow's fault, and no bug of the app's.

@@ -56,7 +56,7 @@ pub async fn save_sign_in(
     let password = typed.rev().find(|value| template::names(value).any(|name| name.contains("PASS")));
     let goal = Some(format!("{name} gets into the app"));
     let flow = Flow { name: title_for(name), goal, tags: List(vec![AREA.into()]), steps, ..Flow::default() };
-    let saving = SaveRequest { area: AREA, suite: None, allow_writes: true, ..*saving };
+    let saving = SaveRequest { area: AREA, suite: None, ..*saving };
     let saved = saving.save(vec![AgentCase { flow, claim: Claim::Passed }]).await?.remove(0);
     if saved.outcome != SaveOutcome::Approved {
         return Ok((project.clone(), saved));

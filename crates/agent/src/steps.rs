@@ -10,7 +10,7 @@ const TAKE_A_TARGET: [&str; 14] = [
     "of", "has",
 ];
 /// What these hold is data for the app.
-const NO_TARGETS: [&str; 4] = ["json", "with", "headers", "form"];
+const NO_TARGETS: [&str; 6] = ["json", "with", "headers", "form", "patch", "multipart"];
 
 /// The problems of a text that the agent has never seen as a file.
 pub fn in_words(error: &Error) -> String {

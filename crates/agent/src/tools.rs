@@ -23,12 +23,14 @@ const FULL_WIDTH: f64 = 1280.0;
 /// {"scroll":{"to":"bottom"}} {"drag":{T,"to":T}} {"upload":{T,"files":["path/in/project"]}} {"download":T}
 /// {"dialog":"accept"} (before the click that opens a confirm) "back" "forward" "reload" {"wait_for":T}
 /// {"store":{T,"as":"name"}} {"evaluate":"js"} {"screenshot":"label"} (a visual baseline) {"as":"person"}
-/// {"request":{"method","url","json"}} {"mock":{"url","status","json"}}. Any takes "intent" and "timeout":"10s" beside it.
+/// {"request":{"method","url","json"}} {"mock":{"url","status","json"}}. Any takes "intent" and "timeout":"10s" beside it, and
+/// one on something that may not be there "optional":true.
 ///
 /// {"expect":T} waits until T is visible. Or add one of "contains", "equals", "value", "count":0 or {"min":1},
 /// "checked", "enabled", "visible":false, "sorted":"ascending"; "not":true negates. For every cell:
 /// {"expect":{"column":"Status","has_not_text":"open","count":0}}. Also {"expect":{"url":{"contains":"/x"}}},
-/// {"expect":{"request":{"url":"/api/x/*","method":"PUT"}}}, {"expect":{"page_errors":false}}.
+/// {"expect":{"request":{"url":"/api/x/*","method":"PUT","json":{}}}}, {"expect":{"socket_received":"text"}},
+/// {"expect":{"accessible":true}}, {"expect":{"page_errors":false}}.
 ///
 /// Placeholders: {{unique}} is new in each run; {{name}} is stored; {{TEST_PASSWORD}} is a secret from the environment, .env
 /// or the vault. For a made-up password write "Pw-{{unique}}".

@@ -92,10 +92,11 @@ pub async fn save_sign_in(
     project: &Project,
     options: &AppOptions,
     (name, steps, landing): (&str, Vec<Step>, Option<String>),
+    allow_writes: bool,
     frontend: &dyn Frontend,
 ) -> Result<(Project, SavedFlow)> {
     let (emit, cancel) = (&|event: trodden_store::RunEvent<'_>| frontend.event(event), &frontend.cancel());
-    let request = SaveRequest { project, options, area: "", suite: None, allow_writes: false, emit, cancel };
+    let request = SaveRequest { project, options, area: "", suite: None, allow_writes, emit, cancel };
     trodden_agent::save_sign_in(&request, name, steps, landing).await
 }
 
@@ -114,7 +115,7 @@ pub async fn save_suite(
             saved.sign_ins.push((person, None));
             continue;
         }
-        let (changed, flow) = save_sign_in(project, options, (&person, steps, None), frontend).await?;
+        let (changed, flow) = save_sign_in(project, options, (&person, steps, None), allow_writes, frontend).await?;
         let has_failed = flow.outcome != SaveOutcome::Approved;
         saved.sign_ins.push((person, Some(flow)));
         if has_failed {

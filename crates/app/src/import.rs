@@ -101,11 +101,13 @@ impl ImportReport {
                 }
             };
             let read = |text: &str| {
-                let Config { url, viewport, timeout, navigation_timeout, test_id_attribute, .. } =
+                let Config { url, viewport, timeout, navigation_timeout, test_id_attribute, browser, .. } =
                     yaml::from_source(&Source::new(&path, text)).ok()?.0;
                 Some(serde_json::json!({
                     "url": url, "viewport": viewport, "timeout": timeout,
                     "navigation_timeout": navigation_timeout, "test_id_attribute": test_id_attribute,
+                    "locale": browser.locale, "timezone": browser.timezone, "color_scheme": browser.color_scheme,
+                    "geolocation": browser.geolocation, "user_agent": browser.user_agent,
                 }))
             };
             let (line, now) = (format!("{key}: {}", yaml::inline(value)), read(&source.text).unwrap_or_default());

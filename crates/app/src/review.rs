@@ -21,7 +21,10 @@ impl DrawnMask {
     #[boxed(?Send)]
     pub async fn prepare(project: &Project, item: &ReviewItem, area: Rect) -> Result<Self> {
         let (step, mut options) = (item.subject.step(), JobOptions::default());
-        options.app.device = Device::names().find(|name| fs::slug(name) == item.variant.device).map(str::to_owned);
+        options.app.device = Device::names()
+            .filter(|name| item.variant.device.starts_with(&fs::slug(name)))
+            .max_by_key(|name| name.len())
+            .map(str::to_owned);
         (options.attempts.drawn_mask, options.attempts.trace) = (Some((step, area)), true);
         let selection = Selection::of_file(project.root.join(&item.flow));
         Ok(Self { job: Job::prepare(RunKind::Run, project, &selection, &options).await?, step })

@@ -102,7 +102,8 @@ pub(crate) async fn announced(
 
 impl PreparedRun {
     #[boxed(?Send)]
-    pub async fn prepare(project: &Project, request: RunRequest, frontend: &dyn Frontend) -> Result<Self> {
+    pub async fn prepare(project: &Project, mut request: RunRequest, frontend: &dyn Frontend) -> Result<Self> {
+        request.options.schedule.runs_setup = true;
         let RunRequest { kind, selection, options } = &request;
         options.schedule.shard.into_iter().for_each(|own| shards::forget(project, own));
         let is_run = matches!(kind, RunCommand::Run | RunCommand::Distribute(..));

@@ -83,6 +83,8 @@ impl Watch {
         if saved.iter().flatten().any(|name| name == CONFIG_FILE || signs_in(name)) {
             self.pool = self.pool.signed_out();
         }
+        // The set-up runs at the start, and again only for a flow that reads what it stores.
+        let runs_setup = saved.is_none();
         let selection = match saved.filter(|names| !names.contains(CONFIG_FILE)) {
             None => self.selection.clone(),
             Some(names) => match self.narrowed(&project, &names)? {
@@ -91,7 +93,7 @@ impl Watch {
             },
         };
         let mut options = self.options.clone();
-        options.schedule.pool = Some(self.pool.clone());
+        (options.schedule.pool, options.schedule.runs_setup) = (Some(self.pool.clone()), runs_setup);
         let job = Job::prepare(RunKind::Run, &project, &selection, &options).await?;
         job.flows.iter().try_for_each(|flow| self.learn(&project, flow))?;
         let run = job.execute(emit, cancel).await;

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use trodden_agent::tools::{Act, Look};
 use trodden_agent::{AgentSession, LookKind, Reply, arguments, in_words};
 use trodden_common::{Error, Result};
-use trodden_flow::{Action, FlowFile, Person, Step};
+use trodden_flow::{Action, Examples, FlowFile, Person, Step};
 use trodden_project::{AppOptions, Redactor};
 
 use crate::event::{AssistEvent, Role};
@@ -48,6 +48,8 @@ pub(super) struct Opening {
     pub taken: usize,
     /// The flow that they are of.
     pub flow: Option<Arc<FlowFile>>,
+    /// The first of these gives its values to the steps.
+    pub examples: Option<Examples>,
 }
 
 /// One of a role's own tools. Its arguments become a `T`.
@@ -72,7 +74,7 @@ pub(super) struct Conversation<'a, T> {
 impl Opening {
     pub fn at(options: AppOptions, person: Option<&str>, path: &str) -> Self {
         let person = person.map(|name| Action::as_person(name).into());
-        Self { options, person, steps: vec![Action::goto(path).into()], taken: 1, flow: None }
+        Self { options, person, steps: vec![Action::goto(path).into()], taken: 1, flow: None, examples: None }
     }
 
     pub fn of(options: AppOptions, file: Arc<FlowFile>, taken: usize) -> Self {
@@ -80,11 +82,12 @@ impl Opening {
         let options = AppOptions { device: options.device.clone().or(flow.device.clone()), ..options };
         let (person, steps) =
             (flow.actor.clone().map(|it| Action::As(it).into()), [&flow.steps[..], &flow.cleanup].concat());
-        Self { options, person, steps, taken, flow: Some(file) }
+        Self { options, person, steps, taken, examples: flow.examples.clone(), flow: Some(file) }
     }
 
     async fn open(&self, assistant: &Assistant<'_>) -> Result<(AgentSession, Reply)> {
         let mut test = AgentSession::begin(&assistant.proposer.project, self.options.clone(), None).await?;
+        test.use_examples(self.examples.clone());
         let steps = Vec::from_iter(self.person.iter().chain(self.steps.iter().take(self.taken)).cloned());
         let reply = test.replay(self.flow.as_deref(), &steps, &assistant.proposer.cancel).await?;
         Ok((test, reply))
@@ -99,6 +102,18 @@ fn listed<A: JsonSchema>(name: &str) -> Tool {
     Tool::new(name).with_description(arguments::description::<A>()).with_schema(arguments::listed_schema::<A>().into())
 }
 
+/// Without the script and the picture, which a model may not have.
+fn act_tool() -> Tool {
+    let barred = trodden_common::pattern(r#"\{"evaluate":[^}]*\}\s*|\{"screenshot":[^}]*\}\s*\([^)]*\)\s*"#);
+    listed::<Act>("act").with_description(barred.replace_all(&arguments::description::<Act>(), ""))
+}
+
+fn look_tool() -> Tool {
+    let mut schema = Value::from(arguments::listed_schema::<Look>());
+    schema["properties"]["show"]["enum"].as_array_mut().into_iter().for_each(|all| all.retain(|it| it != "screenshot"));
+    listed::<Look>("look").with_schema(schema)
+}
+
 impl<'a, T> Conversation<'a, T> {
     /// Opens the browser, and shows the model its task and the page. `redactor` has whatever the task must not give away.
     pub async fn begin(
@@ -109,14 +124,14 @@ impl<'a, T> Conversation<'a, T> {
     ) -> AssistResult<Self> {
         assistant.proposer.require_app().await?;
         let (test, page) = opening.open(assistant).await?;
-        let common =
-            [listed::<Act>("act"), listed::<Look>("look"), listed::<Restart>("restart"), listed::<GiveUp>("give_up")];
+        let common = [act_tool(), look_tool(), listed::<Restart>("restart"), listed::<GiveUp>("give_up")];
         let request = ChatRequest::default()
             .with_system(format!("{}\n{}", include_str!("prompts/common.md"), prompt_of(role)))
             .with_tools(common.into_iter().chain(tools.iter().map(|tool| tool.listed.clone())));
+        let acting = test.acting().unwrap_or("a visitor who is not signed in").to_owned();
         let (calls, answers) = Default::default();
         let mut talk = Self { assistant, role, request, tools, opening, test, redactor, calls, answers };
-        talk.say(&format!("{task}\n\n{}The browser is open:\n{}", people_of(assistant), page.text));
+        talk.say(&format!("{task}\n\n{}The browser is open, as {acting}:\n{}", people_of(assistant), page.text));
         Ok(talk)
     }
 
@@ -265,7 +280,10 @@ fn prompt_of(role: Role) -> &'static str {
 fn people_of(assistant: &Assistant<'_>) -> String {
     let describe = |(name, person): (&String, &Person)| {
         let roles = String::from_iter(person.roles.iter().map(|role| format!(", {role}")));
-        format!("{name} ({}{roles})", if person.sign_in.is_some() { "signed in" } else { "not signed in" })
+        format!(
+            "{name} ({}{roles})",
+            if person.sign_in.is_some() { "is signed in when they act" } else { "has no sign-in" }
+        )
     };
     match Vec::from_iter(assistant.proposer.project.config.people.iter().map(describe)).join("; ") {
         all if all.is_empty() => all,

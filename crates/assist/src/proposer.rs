@@ -147,9 +147,15 @@ impl<'a> Proposer<'a> {
         for records in results.iter().flat_map(|result| &result.left_behind) {
             (self.tell)(AssistEvent::Left { records: records.to_string() });
         }
-        let pair =
-            |(candidate, result): (&UnsavedFlow, _)| TryoutResult { candidate: candidate.clone(), run: run.id, result };
-        Ok(candidates.iter().zip(results).map(pair).collect())
+        // A flow with examples is as good as its worst row.
+        let merit = |it: &&FlowResult| (it.verdict == Verdict::Passed, it.proof.as_ref().map(|proof| proof.strength));
+        let mut rest = &results[..];
+        let worst = |candidate: &UnsavedFlow| {
+            let rows = candidate.plan(&self.project).map_or(1, |plan| plan.examples.len().max(1));
+            let result = rest.split_off(..rows)?.iter().min_by_key(merit)?.clone();
+            Some(TryoutResult { candidate: candidate.clone(), run: run.id, result })
+        };
+        Ok(candidates.iter().filter_map(worst).collect())
     }
 
     pub async fn verify(&self, options: &AppOptions, candidate: UnsavedFlow) -> AssistResult<TryoutResult> {

@@ -121,11 +121,8 @@ impl Assistant<'_> {
     }
 
     fn opening_for(&self, case: &Case, options: AppOptions) -> Opening {
-        Opening::at(
-            options,
-            case.people.first().map(String::as_str),
-            case.start.as_deref().unwrap_or(&self.start_page()),
-        )
+        let start = case.start.clone().unwrap_or_else(|| self.start_page());
+        Opening { examples: case.examples(), ..Opening::at(options, case.people.first().map(String::as_str), &start) }
     }
 
     /// The path of the app's own address.
@@ -137,7 +134,14 @@ impl Assistant<'_> {
     fn head_of(&self, case: &Case, name: &str) -> Flow {
         let mask = |text: &str| self.model.redactor().mask(text.trim()).to_string();
         let (goal, spec) = (Some(mask(&case.goal)), case.spec.as_deref().map(mask));
-        Flow { name: mask(name).replace('\n', " "), goal, spec, tags: List(case.tags.clone()), ..Flow::default() }
+        Flow {
+            name: mask(name).replace('\n', " "),
+            goal,
+            spec,
+            tags: List(case.tags.clone()),
+            examples: case.examples(),
+            ..Flow::default()
+        }
     }
 
     /// Gives a flow that is as strong as it will get, or nothing once the repairs have run out.
@@ -287,6 +291,10 @@ impl Assistant<'_> {
         lost.retain(|loss| !matches!(loss, Loss::Expectation(_)));
         lost.extend(case.people.iter().filter(|it| !acting.contains(&name_of(it))).cloned().map(Loss::Person));
         lost.extend(case.files.iter().filter(|it| !used.contains(&fs::tidy(it.as_ref()))).cloned().map(Loss::File));
+        let read = Vec::from_iter(flow.steps.iter().flat_map(|step| template::variables(&step.action)));
+        if let Some(name) = case.rows.first().and_then(|row| row.keys().find(|name| !read.contains(name))) {
+            return Some(format!("it must use {}", template::placeholder(name)));
+        }
         match (lost.first(), count_expectations(flow)) {
             (Some(loss), _) => Some(format!("it must have {loss}")),
             (None, 0) => Some("it expects nothing, so it could never fail".into()),

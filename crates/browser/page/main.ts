@@ -23,7 +23,7 @@ import { nameCandidate, survey, surveyAround, type Survey } from './heal/survey'
 import { pageTexts } from './heal/texts';
 import { Blocked, Refusal, settings, type Obstacle, type Point, type Target } from './model';
 import { nearest } from './nearest';
-import { aim, beginDrag, endDrag, type Aiming } from './pointer';
+import { aim, beginDrag, endDrag, takesDrop, watchDrop, type Aiming } from './pointer';
 import { findAll, findOne } from './query';
 import { boxInViewport, hiddenInPanes, pageGeometry, scrollElement, type ScrollTo } from './scrolling';
 import { coverForShot, maskPlaces, maskTarget } from './shot/covers';
@@ -141,6 +141,8 @@ const methods = {
   storedTokens,
   survey,
   endDrag,
+  takesDrop,
+  watchDrop,
   hasNativeDragStarted,
   nameCandidate,
   nearest,

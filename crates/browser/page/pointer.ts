@@ -239,3 +239,21 @@ function pointOn(element: Element, position: Point | null): Point | undefined {
   }
   return undefined;
 }
+
+let lastDragOver: DragEvent | undefined;
+
+function noteDragOver(event: DragEvent): void {
+  lastDragOver = event;
+}
+
+export function watchDrop(): void {
+  lastDragOver = undefined;
+  addEventListener('dragover', noteDragOver, true);
+}
+
+/** A page says that it takes what is dragged by preventing the default. A file field and an editor need not. */
+export function takesDrop(): boolean {
+  removeEventListener('dragover', noteDragOver, true);
+  const over = lastDragOver?.target;
+  return !!lastDragOver?.defaultPrevented || (over instanceof Element && over.matches('input[type=file], :read-write'));
+}

@@ -7,12 +7,13 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::Notify;
 
-use crate::backend::Backend;
 use crate::backend::session::SessionSetup;
 use crate::backend::state::ContextState;
+use crate::backend::{Backend, emulation, paused};
 use crate::cdp::{BROWSER, Connection, text};
 use crate::deadline::Deadline;
 use crate::process::Process;
+use crate::tunnel::{Tunnel, client_config};
 use crate::{Context, ContextOptions, Error, LaunchOptions, Page, Result};
 
 /// The oldest Chromium that has everything which the page script and the event handling use.
@@ -100,9 +101,17 @@ impl Browser {
 
     /// A context that shares no cookie, storage or cache with any other.
     pub async fn new_context(&self, options: ContextOptions) -> Result<Context> {
-        let created = self.link.ask_browser("Target.createBrowserContext", json!({})).await?;
+        let tunnel = self.open_tunnel(&options).await?;
+        let route = match (&tunnel, &options.settings.proxy) {
+            (Some(tunnel), _) => emulation::proxy(&format!("https=127.0.0.1:{}", tunnel.port), &[]),
+            (None, Some(proxy)) => emulation::proxy(&proxy.server, &proxy.bypass),
+            (None, None) => json!({}),
+        };
+        let created = self.link.ask_browser("Target.createBrowserContext", route).await?;
         let id = text(&created["browserContextId"]).to_owned();
-        let setup = Arc::new(SessionSetup::new(options, &self.version, self.options.has_small_window));
+        let deferred = paused::start_deferring(Arc::downgrade(&self.link));
+        let setup =
+            Arc::new(SessionSetup::new(options, (&self.version, self.options.has_small_window), deferred, tunnel));
         self.link.state.lock().contexts.insert(id.clone(), ContextState::new(Arc::clone(&setup)));
         let downloads = self.process.folder().join("downloads").join(&id);
         self.link.connection.post(
@@ -110,11 +119,14 @@ impl Browser {
             "Browser.setDownloadBehavior",
             json!({ "browserContextId": id, "behavior": "allowAndName", "downloadPath": downloads, "eventsEnabled": true }),
         );
-        if setup.options.clipboard {
-            let grant =
-                json!({ "browserContextId": id, "permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"] });
-            self.link.ask_browser("Browser.grantPermissions", grant).await?;
-        }
-        Ok(Context { link: Arc::clone(&self.link), id, setup, downloads })
+        let context = Context { link: Arc::clone(&self.link), id, setup, downloads };
+        context.grant_permissions().await.map(|()| context)
+    }
+
+    async fn open_tunnel(&self, options: &ContextOptions) -> Result<Option<Tunnel>> {
+        let Some(certificate) = &options.settings.client_certificate else { return Ok(None) };
+        let client = client_config(certificate, self.options.ignore_certificate_errors).map_err(Error::Service)?;
+        let opened = Tunnel::open(client, options.origins.clone()).await;
+        opened.map(Some).map_err(|error| Error::Service(format!("no port for the client certificate: {error}")))
     }
 }

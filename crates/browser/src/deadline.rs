@@ -1,6 +1,6 @@
 //! The time that a step has left.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -16,6 +16,8 @@ pub struct Deadline {
     /// Time spent waiting for the page to load, which is not the step's.
     held: Mutex<Duration>,
     has_seen_target: AtomicBool,
+    /// How many more banners may be closed for the step.
+    dismissals_left: AtomicU8,
     surveys: Option<Mutex<Vec<(Target, ElementSurvey)>>>,
     notes: Mutex<StepNotes>,
 }
@@ -37,6 +39,7 @@ impl Deadline {
             began: Instant::now(),
             held: Mutex::default(),
             has_seen_target: AtomicBool::new(false),
+            dismissals_left: AtomicU8::new(0),
             surveys: None,
             notes: Mutex::default(),
         }
@@ -64,6 +67,22 @@ impl Deadline {
 
     pub(crate) fn note_target_seen(&self) {
         self.has_seen_target.store(true, Ordering::Relaxed);
+    }
+
+    /// For an action. An expectation sees the page as it is.
+    pub fn allow_dismissing(&self, is_allowed: bool) {
+        const MOST: u8 = 5;
+        self.dismissals_left.store(if is_allowed { MOST } else { 0 }, Ordering::Relaxed);
+    }
+
+    pub(crate) fn may_dismiss(&self) -> bool {
+        self.dismissals_left.load(Ordering::Relaxed) > 0
+    }
+
+    pub(crate) fn note_dismissal(&self, remark: String, took: Duration) {
+        self.dismissals_left.fetch_sub(1, Ordering::Relaxed);
+        self.add_held(took);
+        self.add_remark(remark);
     }
 
     pub fn timeout(&self) -> Duration {
@@ -99,7 +118,7 @@ impl Deadline {
         std::mem::take(&mut self.notes.lock())
     }
 
-    pub(crate) fn add_remark(&self, remark: String) {
+    pub fn add_remark(&self, remark: String) {
         self.notes.lock().remarks.push(remark);
     }
 

@@ -13,9 +13,11 @@ pub mod install;
 mod options;
 mod page;
 mod process;
+mod tunnel;
 
 pub use self::backend::ContextOptions;
 pub use self::backend::inspection::{Inspection, read_reply};
+pub use self::backend::sockets::SocketMessage;
 pub use self::backend::state::{DialogPlan, FailedRequest, PageLog};
 pub use self::backend::traffic::{Interception, Interceptor, RequestRecord, paused_message};
 pub use self::backend::watching::{NavigationCause, WatchEvent};
@@ -25,4 +27,7 @@ pub use self::deadline::{Deadline, StepNotes};
 pub use self::error::{Blocked, Error, Obstacle, Result};
 pub use self::options::LaunchOptions;
 pub use self::page::remote::RemoteInput;
-pub use self::page::{Capture, Page, PinnedElement, Redactions, SnapshotLine, SnapshotOptions, SnapshotScope};
+pub use self::page::{
+    Capture, Page, PinnedElement, PointerChange, Redactions, SnapshotLine, SnapshotOptions, SnapshotScope, Violation,
+};
+pub use self::tunnel::client_config;

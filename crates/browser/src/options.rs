@@ -14,6 +14,8 @@ pub struct LaunchOptions {
     pub has_small_window: bool,
     /// For the whole browser, since nothing less reaches a service worker's script.
     pub ignore_certificate_errors: bool,
+    /// Its contexts may have a client certificate.
+    pub takes_client_certificates: bool,
 }
 
 impl LaunchOptions {
@@ -25,6 +27,7 @@ impl LaunchOptions {
             may_draw_roughly: false,
             has_small_window: false,
             ignore_certificate_errors: false,
+            takes_client_certificates: false,
         }
     }
 }

@@ -108,6 +108,9 @@ impl Process {
         command.args((!options.may_draw_roughly).then_some("--disable-partial-raster"));
         command.args(options.has_small_window.then_some("--window-size=160,90"));
         command.args(options.ignore_certificate_errors.then_some("--ignore-certificate-errors"));
+        if options.takes_client_certificates {
+            command.arg(format!("--ignore-certificate-errors-spki-list={}", crate::tunnel::trusted_key()));
+        }
         if !options.headed {
             command.args(HEADLESS_SWITCHES);
         }

@@ -36,7 +36,7 @@ impl From<Totals> for Exit {
             Totals { cancelled: 1.., .. } => Self::Interrupted,
             Totals { errors: 1.., .. } => Self::CouldNotRun,
             Totals { failed: 1.., .. } => Self::FlowFailed,
-            Totals { passed: 0, healed: 0, flaky: 0, .. } => Self::BadInput,
+            Totals { passed: 0, healed: 0, flaky: 0, quarantined: 0, .. } => Self::BadInput,
             _ => Self::Passed,
         }
     }

@@ -4,7 +4,8 @@ mod export;
 mod import;
 
 pub use export::{
-    Difference, ExportOptions, ExportedFile, ExportedSpec, export, support_module, write_locator, write_string,
+    Difference, ExportOptions, ExportedCase, ExportedFile, ExportedSpec, export, support_module, write_locator,
+    write_string,
 };
 pub use import::{ConfigSetting, Imported, ImportedFlow, Importer, config_of, read_config, read_target};
 
@@ -15,3 +16,5 @@ const FILES_FOLDER: &str = "files";
 const SIGN_IN_FOLDER: &str = "sign-in";
 /// What the module of a part's function is called, after the part's own name.
 const PART_SUFFIX: &str = ".part";
+/// The type of the annotation that a quarantined flow's test has.
+const QUARANTINE: &str = "quarantine";

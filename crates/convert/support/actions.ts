@@ -1,6 +1,6 @@
 // Steps that take Playwright more than one call.
 import { type Locator, type Page } from '@playwright/test';
-import { drawn, fail, isPage, type Point, type Timeout, type Values } from './common';
+import { drawn, fail, ignore, isPage, type Point, type Timeout, type Values } from './common';
 import { fixInPage } from './fixing';
 
 /** Runs JavaScript in the page. A function gets the locator's element, if there is one, and then `values`. */
@@ -79,4 +79,31 @@ export async function dragBy(held: Locator, by: Point, options: Timeout & { posi
   await mouse.down();
   await mouse.move(box.x + border.x + position.x + by.x, box.y + border.y + position.y + by.y, { steps: 8 });
   await mouse.up();
+}
+
+/** Goes to the element, or to a position in the page, and then presses or lets go. */
+export async function usePointer(
+  on: Page | Locator,
+  change: 'down' | 'move' | 'up',
+  { position, button, timeout }: Timeout & { position?: Point; button?: 'left' | 'right' | 'middle' } = {},
+): Promise<void> {
+  const { mouse } = isPage(on) ? on : on.page();
+  if (!isPage(on)) await on.scrollIntoViewIfNeeded({ timeout });
+  const box = isPage(on) ? null : await on.boundingBox();
+  const to = box ? { x: box.x + (position?.x ?? box.width / 2), y: box.y + (position?.y ?? box.height / 2) } : position;
+  if (to) await mouse.move(to.x, to.y, { steps: 5 });
+  if (change !== 'move') await mouse[change]({ button });
+}
+
+/** Does the action only if its element comes in time. */
+export async function ifThere(
+  element: Locator,
+  action: () => Promise<void>,
+  { timeout = 1000, state }: Timeout & { state?: 'attached' } = {},
+): Promise<void> {
+  const isThere = element
+    .first()
+    .waitFor({ timeout, state })
+    .then(() => true, ignore);
+  if (await isThere) await action();
 }

@@ -1,5 +1,7 @@
 // People, each in a context of their own.
+import { readFileSync } from 'node:fs';
 import { test as base, type BrowserContext, type Page } from '@playwright/test';
+import { appOrigins, filled, sendHeaders, type AppAccess } from './access';
 import { fail, ignore, secret } from './common';
 import { type Inbox } from './mail';
 import { findSession, shareSession, signInWarily, stillHas, stopSharing, type StorageState } from './sessions';
@@ -26,10 +28,32 @@ export interface Person {
   link(): Promise<string>;
 }
 
-type Fixtures = { person: (name: string, account?: Account) => Promise<Person>; emptyClipboard: undefined };
+type Fixtures = {
+  person: (name: string, account?: Account) => Promise<Person>;
+  emptyClipboard: undefined;
+  appAccess: AppAccess;
+};
 
-/** Playwright's `test`, with the fixture `person`. */
+/** Playwright's `test`, with the fixture `person` and the option `appAccess`. */
 export const test = base.extend<Fixtures>({
+  appAccess: [{}, { option: true }],
+  proxy: ({ appAccess, proxy }, use) => use(appAccess.proxy ? filled(appAccess.proxy) : proxy),
+  httpCredentials: ({ appAccess: { httpAuth }, baseURL, httpCredentials }, use) =>
+    use(
+      httpAuth
+        ? { ...filled(httpAuth), origin: new URL(baseURL ?? fail('The config has no baseURL')).origin }
+        : httpCredentials,
+    ),
+  clientCertificates: ({ appAccess, baseURL, clientCertificates }, use) => {
+    const { cert, key = cert } = appAccess.certificate ?? {};
+    const own = cert && key && { cert: readFileSync(cert), key: readFileSync(key) };
+    return use(own ? appOrigins(appAccess, baseURL).map((origin) => ({ origin, ...own })) : clientCertificates);
+  },
+  context: async ({ context, appAccess, baseURL }, use) => {
+    await sendHeaders(context, appAccess, baseURL);
+    await use(context);
+  },
+
   // The tests of a worker share a clipboard, and what an earlier one left there could pass for this one's.
   emptyClipboard: [
     async ({ browser, baseURL, permissions }, use) => {
@@ -45,7 +69,7 @@ export const test = base.extend<Fixtures>({
     { auto: true },
   ],
 
-  person: async ({ browser }, use) => {
+  person: async ({ browser, appAccess, baseURL }, use) => {
     const users: { name: string; context: BrowserContext; shared?: StorageState }[] = [];
     await use(
       async (name, { username = '', email = '', password = '', authenticator, inbox, signIn, ownSession } = {}) => {
@@ -53,6 +77,7 @@ export const test = base.extend<Fixtures>({
         const shared = found === 'first' ? undefined : found;
         const user = { name, shared, context: await browser.newContext(shared && { storageState: shared }) };
         users.push(user);
+        await sendHeaders(user.context, appAccess, baseURL);
         const page = await user.context.newPage();
         const takeTurn = () => page.bringToFront().catch(ignore);
         const noInbox = () => fail(`${name} has no inbox`);

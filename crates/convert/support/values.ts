@@ -102,3 +102,14 @@ export async function shownText(locator: Locator): Promise<string> {
 export async function readDownload(download: Download): Promise<{ name: string; content: string }> {
   return { name: download.suggestedFilename(), content: readFileSync(await download.path(), 'utf8') };
 }
+
+/** One of the project's variables, or a value that its set-up stores. `TRODDEN_VARIABLE_name` in the environment sets it. */
+export function variable(name: string, otherwise?: string): string {
+  return process.env[`TRODDEN_VARIABLE_${name}`] ?? otherwise ?? fail(`TRODDEN_VARIABLE_${name} is not set`);
+}
+
+/** A text with its `{{unique}}`, variables and names from the environment filled in. */
+export function fillIn(text: string): string {
+  const valueOf = (name: string) => (name === 'unique' ? uniqueId() : /[a-z]/.test(name) ? variable(name) : env(name));
+  return text.replace(/\{\{\s*(\w+)\s*\}\}/g, (_, name: string) => valueOf(name));
+}

@@ -13,7 +13,7 @@ use crate::controls::is_risky_address;
 use crate::options::{ExploreOptions, PASSWORD};
 use crate::seeds;
 use crate::sign_in::{self, SignIn};
-use crate::visit::{AT_ONCE, Site, Visit, outcome};
+use crate::visit::{AT_ONCE, Banner, Site, Visit, outcome};
 
 /// An app that is open in a browser.
 pub struct Entrance {
@@ -31,13 +31,15 @@ pub async fn enter(project: &Project, options: &ExploreOptions, tell: &dyn Fn(&s
     let mut site = Site::new(AuthoringSession::open(project, &options.app, None).await?, options.app.allow_writes)?;
     let start = path_of(site.authoring.environment().url.as_ref().unwrap_or(&site.app));
     tell("opening the app");
+    site.checks_accessibility |= options.checks_accessibility;
     let person = options
         .user
         .as_ref()
         .and_then(|user| Some(project.planner().find(user).filter(|it| it.1.sign_in.is_some())?.0.clone()));
+    let mut banner = None;
     let sign_in = match (&options.user, person) {
         (_, Some(person)) => {
-            let (_, front) = open_front(&site, &start).await?;
+            let (_, front) = open_front(&site, &start, &mut banner).await?;
             tell("signing in");
             sign_in_as(&mut site, person, &start).await?;
             Some(SignIn::by_flow(front))
@@ -50,20 +52,22 @@ pub async fn enter(project: &Project, options: &ExploreOptions, tell: &dyn Fn(&s
             };
             let password = site.authoring.secret(PASSWORD)?.ok_or_else(missing)?;
             site.account = HashMap::from([("username".to_owned(), user.to_owned()), ("password".to_owned(), password)]);
-            let (visit, front) = open_front(&site, &start).await?;
+            let (visit, front) = open_front(&site, &start, &mut banner).await?;
             tell("signing in");
             let (sign_in, sessions) = sign_in::sign_in(visit, &start, front).await?;
             site.keep_sessions(sessions);
             Some(sign_in)
         }
         (None, None) => {
-            let (_, front) = open_front(&site, &start).await?;
+            let (_, front) = open_front(&site, &start, &mut banner).await?;
             if front.asks_password() && front.controls.len() < 8 {
                 return Err(Error::Request(format!("the app asks for a password; {}", options.app.hints.sign_in)));
             }
             None
         }
     };
+    banner.iter().for_each(|it| site.authoring.dismiss_by(it.closer.clone()));
+    site.banner = banner;
     // Where the start is the sign-in form itself, the app begins where that leads.
     let landing = sign_in.as_ref().and_then(|it| it.landing.clone());
     let is_form = sign_in.as_ref().is_some_and(|it| it.is_at_start);
@@ -77,11 +81,13 @@ pub async fn enter(project: &Project, options: &ExploreOptions, tell: &dyn Fn(&s
 }
 
 /// An app that is down is no bad input, and no empty app.
-async fn open_front<'a>(site: &'a Site, start: &str) -> Result<(Visit<'a>, Inventory)> {
+async fn open_front<'a>(site: &'a Site, start: &str, banner: &mut Option<Banner>) -> Result<(Visit<'a>, Inventory)> {
     let mut visit = site.visit_with(None).await?;
     let opening = async {
         visit.take(Action::goto(start)).await?;
-        visit.glance().await
+        let front = visit.glance().await?;
+        *banner = visit.close_banner(start, &front).await?;
+        if front.banner.is_empty() { Ok(front) } else { visit.glance().await }
     };
     let front = outcome(opening.await)?
         .map_err(|why| trodden_browser::Error::Service(format!("the app cannot be reached: {why}")))?;

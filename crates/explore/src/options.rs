@@ -32,6 +32,8 @@ pub struct ExploreOptions {
     pub focus: Focus,
     /// The app's source, for its file-based routes.
     pub source: Option<PathBuf>,
+    /// trodden.yaml can ask for that too.
+    pub checks_accessibility: bool,
 }
 
 impl ExploreOptions {
@@ -40,7 +42,7 @@ impl ExploreOptions {
 
     pub fn new(app: AppOptions) -> Self {
         let (max_pages, max_time) = (Self::MAX_PAGES.into(), Self::MAX_TIME);
-        Self { app, user: None, max_pages, max_time, focus: Focus::All, source: None }
+        Self { app, user: None, max_pages, max_time, focus: Focus::All, source: None, checks_accessibility: false }
     }
 }
 

@@ -122,8 +122,22 @@ impl Display for Expect {
                 write!(f, "the download {to} have {}", parts.into_iter().flatten().collect::<Vec<_>>().join(" and "))
             }
             Condition::Clipboard(text) => write!(f, "the clipboard {to} have text {text}"),
-            Condition::Request(RequestCheck { requests, status }) => {
+            Condition::Accessible(target, _) => write!(f, "{target} {to} be accessible"),
+            Condition::Aria(target, snapshot) => write!(f, "{target} {to} have `{}`", first_line(snapshot)),
+            Condition::Socket(direction, SocketCheck { url, body, json, .. }) => {
+                let verb = if *direction == Direction::Sent { "sent" } else { "received" };
+                write!(f, "{} WebSocket message", if self.negated { "no" } else { "a" })?;
+                body.iter().try_for_each(|body| write!(f, " {body}"))?;
+                json.iter().try_for_each(|json| write!(f, " with {json}"))?;
+                url.iter().try_for_each(|url| write!(f, " on {url}"))?;
+                write!(f, " to be {verb}")
+            }
+            Condition::Request(RequestCheck { requests, status, headers, body, json, form, .. }) => {
                 write!(f, "{} {requests}", if self.negated { "no" } else { "a" })?;
+                headers.keys().try_for_each(|name| write!(f, " with its header {name}"))?;
+                form.iter().try_for_each(|(name, value)| write!(f, " with {name} {value}"))?;
+                body.iter().try_for_each(|body| write!(f, " with a body {body}"))?;
+                json.iter().try_for_each(|json| write!(f, " with {json}"))?;
                 status.iter().try_for_each(|status| write!(f, " with status {status}"))
             }
             Condition::PageErrors { except } => {
@@ -140,6 +154,7 @@ impl Display for Expect {
 impl Display for Requests {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.method.iter().try_for_each(|method| write!(f, "{} ", method.as_str()))?;
+        self.operation.iter().try_for_each(|operation| write!(f, "{operation} "))?;
         write!(
             f,
             "request to {}",
@@ -160,6 +175,7 @@ impl Display for Choice {
 impl Display for Action {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let place = |word| self.target().map(|target| format!(" {word} {target}")).unwrap_or_default();
+        let at = |it: &Pointer| it.position.map(|Point { x, y }| format!(" at {x}, {y}")).unwrap_or_default();
         match self {
             Self::Goto(goto) => write!(f, "go to {}", goto.url),
             Self::Back {} => f.write_str("go back"),
@@ -181,6 +197,14 @@ impl Display for Action {
             Self::FillForm(form) => write!(f, "fill in {}", list(form.fields().iter().map(|field| &field.target))),
             Self::Type(typing) => write!(f, "type \"{}\"{}", typing.value, place("into")),
             Self::Press(press) => write!(f, "press {}{}", press.key, place("in")),
+            Self::KeyDown(key) => write!(f, "hold {key} down"),
+            Self::KeyUp(key) => write!(f, "let go of {key}"),
+            Self::PointerDown(pointer) => write!(f, "hold the pointer down{}{}", place("on"), at(pointer)),
+            Self::PointerMove(pointer) => write!(f, "move the pointer{}{}", place("to"), at(pointer)),
+            Self::PointerUp(pointer) => write!(f, "let go of the pointer{}{}", place("on"), at(pointer)),
+            Self::Drop(drop) => write!(f, "drop {} on {}", list(drop.files.iter()), drop.target),
+            Self::Offline(is_off) => f.write_str(if *is_off { "go offline" } else { "go online" }),
+            Self::MockSocket(mock) => write!(f, "mock the WebSocket {}", mock.url),
             Self::Select(select) => write!(f, "select {} in {}", list(select.option.iter()), select.target),
             Self::Check(toggle) => write!(f, "check {}", toggle.target),
             Self::Uncheck(toggle) => write!(f, "uncheck {}", toggle.target),

@@ -21,7 +21,7 @@ pub use device::Device;
 pub use diagnostic::{Diagnostic, Location, Severity, Source, closest};
 pub use file::FlowFile;
 pub use model::*;
-pub use plan::{Actor, AfterExpectation, Cleanup, DataAccess, Plan, PlannedStep, Planner, needs_no_page};
-pub use rules::check_action;
+pub use plan::{Actor, AfterExpectation, Cleanup, DataAccess, Example, Plan, PlannedStep, Planner, needs_no_page};
+pub use rules::{check_action, check_settings};
 
 pub use self::fs::FLOW_SUFFIX;

@@ -2,6 +2,27 @@
 
 use crate::*;
 
+pub(crate) fn check_step(step: &Step) -> Result<(), String> {
+    check_action(&step.action)?;
+    let broken = match &step.action {
+        action if step.optional && action.is_expectation() => {
+            "an expectation cannot be `optional`, since it could never fail; `soft: true` goes on after a failure"
+        }
+        action if step.optional && action.healable_targets().is_empty() => "`optional` is for an action with a target",
+        action if step.soft && !matches!(action, Action::Expect(_)) => "`soft` is for `expect`",
+        action if step.soft && !action.stores().is_empty() => "a `soft` expectation cannot `store`",
+        _ => return Ok(()),
+    };
+    Err(broken.to_owned())
+}
+
+pub fn check_settings(settings: &BrowserSettings) -> Result<(), String> {
+    if settings.dismiss.iter().any(|it| !crate::template::variables(&Action::Focus(it.clone())).is_empty()) {
+        return Err("a target under `dismiss` cannot hold placeholders".into());
+    }
+    settings.dismiss.iter().try_for_each(|target| check_target(target, true))
+}
+
 /// The first rule that the action breaks, if any.
 pub fn check_action(action: &Action) -> Result<(), String> {
     action.targets().iter().try_for_each(|target| check_target(target, true))?;
@@ -17,6 +38,7 @@ pub fn check_action(action: &Action) -> Result<(), String> {
         | Action::Blur(_)
         | Action::Drag(_)
         | Action::Upload(_)
+        | Action::Drop(_)
         | Action::Expect(Expect { condition: Condition::Element(..), .. })
         | Action::WaitFor(Wait::Until(Expect { condition: Condition::Element(..), .. }))
             if !has_target =>
@@ -48,25 +70,41 @@ pub fn check_action(action: &Action) -> Result<(), String> {
         Action::Cookie(CookieStep { value: Some(_), tamper: true, .. }) => {
             "`cookie` takes `value` or `tamper`, not both"
         }
-        Action::Mock(mock) if bodies(&mock.message, mock.file.is_some()) > 1 => {
-            "`mock` takes one of `body`, `json` and `file`"
+        Action::Drop(drop) if drop.files.is_empty() => "`drop` needs at least one file",
+        Action::PointerMove(Pointer { position: None, .. }) if !has_target => {
+            "`pointer_move` needs a target or `position`"
         }
-        Action::Request(request) if bodies(&request.message, !request.form.is_empty()) > 1 => {
-            "`request` takes one of `body`, `json` and `form`"
+        Action::Mock(it) if bodies(&it.message, [it.file.is_some(), it.har.is_some(), it.patch.is_some()]) > 1 => {
+            "`mock` takes one of `body`, `json`, `file`, `har` and `patch`"
+        }
+        Action::MockSocket(MockSocket { body: Some(_), json: Some(_), .. }) => {
+            "`mock_socket` takes `body` or `json`, not both"
+        }
+        Action::MockSocket(mock) if mock.on.is_some() && mock.message().is_none() => {
+            "`on` needs `body` or `json` to answer with"
+        }
+        Action::MockSocket(MockSocket { url, .. }) if matches_nothing(url) => NO_ADDRESS,
+        Action::Request(it)
+            if bodies(&it.message, [!it.form.is_empty(), it.multipart.len() + it.files.len() > 0]) > 1 =>
+        {
+            "`request` takes one of `body`, `json`, `form` and `multipart`; `files` go with the last"
+        }
+        Action::Request(Request { auth: Some(auth), .. })
+            if auth.username.is_some() == auth.bearer.is_some()
+                || (auth.password.is_some() && auth.bearer.is_some()) =>
+        {
+            "`auth` takes `username` and `password`, or else `bearer`"
         }
         Action::Mock(Mock { requests, .. })
         | Action::Block(requests)
         | Action::Expect(Expect { condition: Condition::Request(RequestCheck { requests, .. }), .. })
         | Action::WaitFor(Wait::Until(Expect {
             condition: Condition::Request(RequestCheck { requests, .. }), ..
-        })) if requests
-            .url
-            .as_plain()
-            .is_some_and(|url| !["/", "**", "http", "{{"].iter().any(|start| url.starts_with(start))) =>
-        {
-            "this address could match no request; start it with /, ** or http"
-        }
+        })) if matches_nothing(&requests.url) => NO_ADDRESS,
         Action::Expect(expect) | Action::WaitFor(Wait::Until(expect)) => match &expect.condition {
+            _ if expect.negated && !action.stores().is_empty() => "what must not happen has nothing to `store`",
+            Condition::Socket(_, SocketCheck { url: Some(url), .. }) if matches_nothing(url) => NO_ADDRESS,
+            Condition::Accessible(..) if expect.negated => "`accessible` can only be expected to be true",
             Condition::Download(DownloadCheck { name: None, content: None }) => "`download` needs `name` or `content`",
             Condition::Element(_, ElementCheck::Count(Count::Between { min: None | Some(0), max: None })) => {
                 "this `count` holds for any number; give a `max`, or a `min` above 0"
@@ -80,10 +118,15 @@ pub fn check_action(action: &Action) -> Result<(), String> {
     Err(broken.to_owned())
 }
 
-fn bodies(message: &Message, has_other: bool) -> usize {
-    [message.body.is_some(), message.json.is_some(), has_other].into_iter().filter(|given| *given).count()
+fn bodies(message: &Message, others: impl IntoIterator<Item = bool>) -> usize {
+    [message.body.is_some(), message.json.is_some()].into_iter().chain(others).filter(|given| *given).count()
 }
 
+fn matches_nothing(url: &Text) -> bool {
+    url.as_plain().is_some_and(|url| !["/", "**", "http", "ws", "{{"].iter().any(|start| url.starts_with(start)))
+}
+
+const NO_ADDRESS: &str = "this address could match no request; start it with /, ** or http";
 const NO_FINDER: &str =
     "a target needs one of role, label, text, placeholder, alt, title, test_id, column, css and xpath";
 

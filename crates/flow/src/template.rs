@@ -67,15 +67,18 @@ fn visit<E>(
         (Value::String(text), "css") => each(text, Context::Css),
         (Value::String(text), "xpath") => each(text, Context::XPath),
         (Value::String(text), _) => each(text, Context::Plain),
-        (Value::Array(items), "json") => items.iter_mut().try_for_each(|item| visit(item, key, each)),
+        (Value::Array(items), "json" | "patch") => items.iter_mut().try_for_each(|item| visit(item, key, each)),
         (Value::Array(items), _) => items.iter_mut().try_for_each(|item| visit(item, "", each)),
         // The keys of these maps are the user's, and say nothing about the language of their values.
-        (Value::Object(entries), "with" | "fill_form" | "headers" | "form" | "json") => {
+        (
+            Value::Object(entries),
+            "with" | "fill_form" | "headers" | "form" | "multipart" | "files" | "json" | "patch",
+        ) => {
             for (mut label, mut entry) in std::mem::take(entries) {
                 if key == "fill_form" {
                     each(&mut label, Context::Plain)?;
                 }
-                visit(&mut entry, if key == "json" { key } else { "" }, each)?;
+                visit(&mut entry, if matches!(key, "json" | "patch") { key } else { "" }, each)?;
                 entries.insert(label, entry);
             }
             Ok(())

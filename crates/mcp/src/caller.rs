@@ -18,6 +18,8 @@ pub struct Call {
 pub struct Caller {
     pub cancel: CancellationToken,
     pub updates: UnboundedSender<CallUpdate>,
+    /// The latest that it has been told.
+    pub progress: tokio::sync::watch::Sender<String>,
 }
 
 pub enum CallUpdate {
@@ -28,7 +30,9 @@ pub enum CallUpdate {
 
 impl Caller {
     pub fn tell(&self, message: impl Into<String>, total: Option<usize>) {
-        _ = self.updates.send(CallUpdate::Progress(message.into(), total));
+        let message = message.into();
+        self.progress.send_replace(message.clone());
+        _ = self.updates.send(CallUpdate::Progress(message, total));
     }
 
     /// Only the first counts. Work may go on after it.

@@ -22,14 +22,15 @@ use self::tools::Server;
 /// How long work that has been cancelled may take to clean up in the app. Clients soon end a server by force anyway.
 const LAST_WORDS: Duration = Duration::from_secs(10);
 
-/// Serves the project in the current folder, until the client leaves or `stop` fires.
-pub async fn serve(options: AppOptions, stop: &CancellationToken) -> Result<()> {
+/// Serves the project in the current folder, until the client leaves or `stop` fires. A call that takes longer than
+/// `patience` is answered with an id to ask after.
+pub async fn serve(options: AppOptions, patience: Duration, stop: &CancellationToken) -> Result<()> {
     let (calls, mut inbox) = tokio::sync::mpsc::unbounded_channel();
     let Some(service) = stop.run_until_cancelled(Handler { calls }.serve(rmcp::transport::stdio())).await else {
         return Ok(());
     };
     let service = service.map_err(|error| Error::Request(format!("no MCP client began a conversation: {error}")))?;
-    let (server, tasks) = (Rc::new(Server::new(options, stop.clone())), TaskTracker::new());
+    let (server, tasks) = (Rc::new(Server::new(options, patience, stop.clone())), TaskTracker::new());
     // A use case's work stays on one thread, and the protocol's handler may be on any.
     let work = async {
         let mut ended = std::pin::pin!(service.waiting());

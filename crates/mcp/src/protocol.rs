@@ -47,7 +47,11 @@ impl ServerHandler for Handler {
         // The request's own token also fires once it is answered, and a run may go on after that.
         let cancel = CancellationToken::new();
         let (tool, arguments) = (request.name.into_owned(), request.arguments.unwrap_or_default().into());
-        _ = self.calls.send(Call { tool, arguments, caller: Caller { cancel: cancel.clone(), updates } });
+        _ = self.calls.send(Call {
+            tool,
+            arguments,
+            caller: Caller { cancel: cancel.clone(), updates, progress: Default::default() },
+        });
         let unless_answered = cancel.drop_guard();
         for number in 0_u32.. {
             match context.ct.run_until_cancelled(inbox.recv()).await.flatten() {

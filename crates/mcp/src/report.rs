@@ -58,7 +58,7 @@ pub fn of_run(project: &Project, RunReport { run, flows }: &RunReport, prefix: &
 }
 
 pub fn of_saved(project: &Project, saved: &SavedFlow) -> String {
-    let SavedFlow { name, path, outcome, result, strengthened } = saved;
+    let SavedFlow { name, path, outcome, result, strengthened, .. } = saved;
     let strength = result.as_ref().and_then(|result| result.proof.as_ref()).map(|proof| proof.strength);
     let verdict = match (outcome, strength) {
         (SaveOutcome::Approved, Some(Strength::Strong)) => "VERIFIED, strong: it fails whenever the app is sabotaged",

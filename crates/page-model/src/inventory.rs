@@ -20,6 +20,8 @@ pub struct Inventory {
     pub landmarks: Vec<String>,
     /// The text of the dialog that is open. The rest is then only what is in it.
     pub dialog: Option<String>,
+    /// The controls of what seems to be a cookie banner.
+    pub banner: Vec<Target>,
     pub controls: Vec<Control>,
     pub forms: Vec<Form>,
     pub lists: Vec<List>,

@@ -7,7 +7,7 @@ use trodden_common::{Error, Result, write_file};
 use trodden_convert::{Difference, ExportOptions, ExportedSpec};
 use trodden_flow::{Diagnostic, Location, digest, fs};
 use trodden_project::lock::FlowStatus;
-use trodden_project::{MailConfig, Project, SelectedFlow, Selection};
+use trodden_project::{Environment, MailConfig, Project, SelectedFlow, Selection};
 
 /// The digest of each file as it was last exported, by its path from the project's root.
 const LEDGER_FILE: &str = "exported.json";
@@ -23,7 +23,7 @@ pub struct ExportReport {
 /// The code of the one flow at `path`, as a run would use it.
 pub fn source(project: &Project, path: &Path) -> Result<String> {
     match &(Selection::of_file(path)).load(project)?.valid()?[..] {
-        [flow] if path.is_file() => Ok(specs(project, &[flow], &options(project))?.remove(0).1.code),
+        [flow] if path.is_file() => Ok(specs(project, &[flow], |_| options(project))?.remove(0).1.code),
         _ => Err(Error::Request(format!("{} is not a flow's file", path.display()))),
     }
 }
@@ -40,7 +40,7 @@ pub fn export(project: &Project, selection: &Selection, out: &Path, overwrite: b
         };
         return Err(Error::Request(format!("nothing to export: {why}")));
     }
-    let specs = specs(project, &flows, &options(project))?;
+    let specs = specs(project, &flows, |_| options(project))?;
     let files = files(&specs, out);
 
     let ledger_path = project.create_state_folder()?.join(LEDGER_FILE);
@@ -76,8 +76,15 @@ pub fn export(project: &Project, selection: &Selection, out: &Path, overwrite: b
 }
 
 pub fn options(project: &Project) -> ExportOptions {
-    let config = &project.config;
+    let (config, usual) = (&project.config, Environment::choose(&project.config, None, None).ok());
+    let (browser, variables) =
+        usual.map_or((config.browser.clone(), config.variables.clone()), |it| (it.browser, it.variables));
+    let origins = config.origins.iter().filter_map(|it| trodden_project::parse_address(it).ok());
     ExportOptions {
+        browser,
+        variables,
+        origins: origins.map(|url| url.origin().ascii_serialization()).collect(),
+        case: None,
         test_id_attribute: config.test_id_attribute.clone(),
         viewport: config.window(),
         device: config.preset_device().map(str::to_owned),
@@ -100,7 +107,7 @@ pub fn options(project: &Project) -> ExportOptions {
 pub(crate) fn specs(
     project: &Project,
     flows: &[&SelectedFlow],
-    options: &ExportOptions,
+    options: impl Fn(&SelectedFlow) -> ExportOptions,
 ) -> Result<Vec<(PathBuf, ExportedSpec)>> {
     let mut taken = std::collections::HashSet::new();
     let export = |flow: &&SelectedFlow| {
@@ -110,7 +117,7 @@ pub(crate) fn specs(
         let stem =
             fs::numbered(stem, "-").find(|stem| taken.insert(stem.to_lowercase())).expect("the numbers do not end");
         let path = PathBuf::from(format!("{stem}.spec.ts"));
-        Ok((path.clone(), trodden_convert::export(&flow.plan, &path, options)?))
+        Ok((path.clone(), trodden_convert::export(&flow.plan, &path, &options(flow))?))
     };
     flows.iter().map(export).collect()
 }

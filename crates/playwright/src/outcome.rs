@@ -192,6 +192,7 @@ impl<'a> ResultReader<'a> {
         };
         let steps = reported.steps.iter().map(record).collect();
         let mut attempt = Attempt {
+            later_failures: Vec::new(),
             heals: Vec::new(),
             stage,
             millis: reported.millis,

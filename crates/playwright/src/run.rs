@@ -7,7 +7,7 @@ use serde_json::json;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
 use trodden_common::{Error, Result, write_file};
-use trodden_convert::{ExportOptions, config_of};
+use trodden_convert::{ExportOptions, ExportedCase, config_of};
 use trodden_flow::DataAccess;
 use trodden_project::{SelectedFlow, Shard};
 use trodden_runner::AppSettings;
@@ -36,6 +36,8 @@ pub struct PlaywrightRequest<'a> {
     pub shard: Option<Shard>,
     pub heals: bool,
     pub mail_address: Option<&'a str>,
+    /// What the run's set-up has stored.
+    pub set_up: &'a HashMap<String, String>,
 }
 
 impl<'a> PlaywrightRequest<'a> {
@@ -86,6 +88,7 @@ impl<'a> PlaywrightRequest<'a> {
         }
         let mut command = launcher.command(&arguments);
         command.env(MASKS_VARIABLE, "1").envs(self.mail_address.map(|it| ("MAILPIT_URL", it)));
+        command.envs(self.set_up.iter().map(|(name, value)| (format!("TRODDEN_VARIABLE_{name}"), value)));
 
         let (mut reader, mut finished) = (ResultReader::new(self.app, self.browser, origins), 0);
         let healer = Healer::new(self.app, launcher.project_root.clone());
@@ -128,13 +131,19 @@ impl<'a> PlaywrightRequest<'a> {
     /// Exports the flows. Gives the arguments, and what each spec stands for.
     fn write_config(&self, launcher: &Launcher) -> Result<(Vec<String>, HashMap<PathBuf, SpecOrigin<'a>>)> {
         let (Self { app, flows, .. }, folder) = (*self, &launcher.scratch);
-        let options = ExportOptions {
+        let options = |flow: &SelectedFlow| ExportOptions {
             timeout: Some(app.timeout),
             writes_parts_in_line: true,
-            device: app.device_for(None).map(|device| device.name),
+            browser: app.environment.browser.clone(),
+            variables: app.environment.variables.clone(),
+            device: app.device_for(Some(flow)).map(|device| device.name),
+            case: Some(ExportedCase {
+                browser: flow.case.settings(),
+                device: app.device_for(Some(flow)).map(|device| device.name),
+            }),
             ..export::options(&app.project)
         };
-        let (specs, exported) = (export::specs(&app.project, flows, &options)?, folder.path().join("flows"));
+        let (specs, exported) = (export::specs(&app.project, flows, options)?, folder.path().join("flows"));
         export::files(&specs, &exported).iter().try_for_each(|(path, content)| write_file(path, content))?;
         let from_flows = specs
             .into_iter()

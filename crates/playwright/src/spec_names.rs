@@ -9,7 +9,7 @@ use trodden_common::pattern;
 use trodden_flow::fs;
 
 static READ: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"env(?:\.\w+|[(\[]\s*['"`]\w+)|\{[^{}]*\}\s*=\s*process\.env\b"#));
+    LazyLock::new(|| pattern(r#"\{\{\s*\w+|env(?:\.\w+|[(\[]\s*['"`]\w+)|\{[^{}]*\}\s*=\s*process\.env\b"#));
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"['"`]([A-Z][A-Z0-9_]{2,})['"`]"#));
 static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b[A-Z][A-Z0-9_]{2,}\b"));
 static IMPORT: LazyLock<Regex> =

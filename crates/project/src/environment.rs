@@ -1,7 +1,8 @@
 //! Where the app under test runs.
 
+use indexmap::IndexMap;
 use trodden_common::{Error, Result};
-use trodden_flow::closest;
+use trodden_flow::{BrowserSettings, closest};
 use url::Url;
 
 use crate::address::{http_client, parse_address};
@@ -15,6 +16,9 @@ pub struct Environment {
     pub url: Option<Url>,
     pub ignore_certificate_errors: bool,
     pub mail: Option<MailConfig>,
+    /// Its own over the project's, as are the settings.
+    pub variables: IndexMap<String, String>,
+    pub browser: BrowserSettings,
 }
 
 impl Environment {
@@ -43,6 +47,13 @@ impl Environment {
             url,
             ignore_certificate_errors: named.is_some_and(|named| named.ignore_certificate_errors),
             mail: named.and_then(|named| named.mail.clone()).or_else(|| config.mail.clone()),
+            variables: config
+                .variables
+                .clone()
+                .into_iter()
+                .chain(named.into_iter().flat_map(|it| it.variables.clone()))
+                .collect(),
+            browser: named.map(|it| it.browser.clone()).unwrap_or_default().over(&config.browser),
         })
     }
 

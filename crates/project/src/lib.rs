@@ -3,8 +3,9 @@
 mod address;
 pub mod areas;
 pub mod cache;
+mod cases;
 mod config;
-
+mod crossing;
 mod environment;
 pub mod init;
 mod lease;
@@ -24,14 +25,16 @@ pub mod vault;
 pub mod web_server;
 
 pub use self::address::{http_client, parse_address};
+pub use self::cases::{Case, Matrix};
 pub use self::config::{
     Config, MailConfig, ModelConfig, Provider, RecorderConfig, RecordingEngine, ShieldConfig, Strategy, Template,
 };
+pub use self::crossing::CASE_MARK;
 pub use self::environment::{Environment, NO_ADDRESS};
 pub use self::lock::{FlowStatus, StrengthNote};
 pub use self::model_limits::ModelLimits;
 pub use self::options::{AppOptions, Hints};
-pub use self::project::{CONFIG_FILE, Project, QueuedSource, parse_config, received};
+pub use self::project::{CONFIG_FILE, Project, QueuedSource, Setup, parse_config, received};
 pub use self::redactor::{Redactor, sounds_secret};
 pub use self::selection::{LoadedFlows, SelectedFlow, Selection, is_code};
 pub use self::shard::Shard;

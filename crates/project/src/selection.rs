@@ -10,6 +10,7 @@ use trodden_flow::{Device, Diagnostic, Flow, FlowFile, Plan, Planner, fs};
 use trodden_proof::Strength;
 
 use crate::areas::{Area, Entry};
+use crate::cases::Case;
 use crate::lock::{FlowStatus, Lock, LockSummary, StrengthNote};
 use crate::project::Project;
 use crate::suites::SuiteFile;
@@ -31,6 +32,7 @@ pub struct Selection {
     pub person: Option<String>,
 }
 
+#[derive(Clone)]
 pub struct SelectedFlow {
     pub plan: Plan,
     /// The flow's id, or else its path.
@@ -40,6 +42,8 @@ pub struct SelectedFlow {
     /// Its own file was named, not just a folder above it.
     pub is_named: bool,
     pub device: Option<Device>,
+    /// What a matrix has set for this run of it.
+    pub case: Case,
     pub status: FlowStatus,
     /// Absent until these very steps have been through the proof.
     pub strength: Option<Strength>,
@@ -80,6 +84,24 @@ impl LoadedFlows {
 }
 
 impl SelectedFlow {
+    /// For a plan that is of no flow's file, and so has no lock.
+    pub fn unlisted(project: &Project, plan: Plan) -> Result<Self> {
+        let (flow, path) = (&plan.file.flow, project.name_of(plan.file.path()));
+        Ok(Self {
+            id: flow.id.clone().unwrap_or_else(|| path.clone()),
+            device: flow.device.as_deref().map(Device::named).transpose().map_err(Error::Request)?,
+            case: Case::default(),
+            plan,
+            path,
+            is_named: true,
+            status: FlowStatus::Unverified,
+            strength: None,
+            remark: None,
+            verified_millis: None,
+            default_person: None,
+        })
+    }
+
     pub fn flow(&self) -> &Flow {
         &self.plan.file.flow
     }
@@ -102,6 +124,7 @@ impl SelectedFlow {
             files.extend([planned.file.path().to_owned(), crate::lock::path_for(planned.file.path())]);
             files.extend(planned.step.action.files().iter().map(|written| planned.path_of(written)));
         }
+        files.extend(self.plan.table());
         let baselines = std::fs::read_dir(fs::baselines_of(self.plan.file.path()));
         files.extend(baselines.into_iter().flatten().flatten().map(|entry| entry.path()));
         files.retain(|path| path.is_file());
@@ -176,6 +199,7 @@ impl Selection {
                         path,
                         is_named,
                         device,
+                        case: Case::default(),
                         status,
                         strength,
                         remark,
@@ -266,7 +290,10 @@ impl Selection {
     /// Finds the mistakes in every suite, and in its flows as it would run them. Gives the number of suites.
     pub fn check_suites(project: &Project, problems: &mut Vec<Diagnostic>) -> Result<usize> {
         let suites = crate::suites::all(project, problems)?;
+        problems.extend(project.setup(None).err().into_iter().flatten());
         for file in &suites {
+            let found = project.setup(Some(file.path())).err().into_iter().flatten();
+            problems.extend(found.filter(|it| it.location.path != project.config_path()));
             match file.selection().load(project) {
                 Ok(survey) => problems.extend(survey.problems),
                 Err(Error::Files(found)) => problems.extend(found),

@@ -63,7 +63,8 @@ impl Shard {
             loads[lightest] += group.millis;
             group.positions.iter().for_each(|position| owners[*position] = lightest);
         }
-        let lines = flows.iter().zip(&owners).map(|(flow, owner)| format!("{} {} {owner}\n", flow.id, flow.plan.hash));
+        let lines =
+            flows.iter().zip(&owners).map(|(flow, owner)| format!("{} {} {owner}\n", flow.case_id(), flow.plan.hash));
         let (division, mut owners) = (trodden_flow::digest(String::from_iter(lines)), owners.iter());
         flows.retain(|_| owners.next() == Some(&(self.number - 1)));
         Ok(division)
@@ -87,7 +88,7 @@ pub fn check(project: &Project, selection: &Selection) -> Result<()> {
 /// Those of the flows that will run, the longest first.
 pub fn groups(project: &Project, flows: &[SelectedFlow]) -> Result<Vec<Group>> {
     let timings: Timings = stored::read(&project.root.join(TIMINGS_FILE))?.unwrap_or_default();
-    let running = flows.iter().enumerate().filter(|(_, flow)| !flow.is_unnamed_draft());
+    let running = flows.iter().enumerate().filter(|(_, flow)| !flow.is_unnamed_draft() && flow.flow().skip.is_none());
     let claims = Vec::from_iter(running.map(|(position, flow)| (position, DataAccess::with_mailboxes(&flow.plan))));
     let mut leaders = Vec::from_iter(0..flows.len());
     let writers =
@@ -104,7 +105,8 @@ pub fn groups(project: &Project, flows: &[SelectedFlow]) -> Result<Vec<Group>> {
         let group =
             groups.entry(leader_of(&mut leaders, *position)).or_insert(Group { positions: Vec::new(), millis: 0 });
         group.positions.push(*position);
-        group.millis += timings.get(&flow.id).copied().unwrap_or_else(|| estimate(flow)).clamp(1, u32::MAX.into());
+        group.millis +=
+            timings.get(&flow.case_id()).copied().unwrap_or_else(|| estimate(flow)).clamp(1, u32::MAX.into());
     }
     let mut groups = Vec::from_iter(groups.into_values());
     groups.sort_by_key(|group| Reverse(group.millis));

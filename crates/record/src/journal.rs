@@ -13,6 +13,8 @@ pub enum Hint {
     Revision,
     /// One character of a code that is spread over several boxes.
     Box,
+    /// A click in a cookie banner, which may not be there the next time.
+    Banner,
     RichText,
 }
 

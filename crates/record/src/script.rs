@@ -7,7 +7,7 @@ use trodden_flow::template::{self, Context};
 use trodden_flow::{Action, As, Capability, Flow, List, Target};
 
 use crate::file::RecordingFile;
-use crate::journal::Entry;
+use crate::journal::{Entry, Hint};
 
 /// A shorter password is hidden only where it was typed. Elsewhere, the same letters are most likely just a word.
 const SHORTEST_SOUGHT_SECRET: usize = 6;
@@ -30,7 +30,7 @@ pub(super) fn write(draft: &RecordingFile, entries: &[Entry], uses_clipboard: bo
     hidden.retain(|(value, ..)| value.chars().count() >= SHORTEST_SOUGHT_SECRET);
     hidden.sort_by_key(|(value, ..)| usize::MAX - value.len());
 
-    let (mut steps, mut tabs) = (Vec::new(), Tabs::default());
+    let (mut steps, mut optional, mut tabs) = (Vec::new(), Vec::new(), Tabs::default());
     let mut acting = draft.head.actor.as_ref().map(|actor| actor.person.clone());
     for entry in entries {
         if let Some(person) = entry.person.clone().filter(|_| entry.person != acting) {
@@ -60,12 +60,16 @@ pub(super) fn write(draft: &RecordingFile, entries: &[Entry], uses_clipboard: bo
         if let Some((text, name)) = entry.text_mut().zip(name) {
             *text = template::placeholder(name);
         }
+        optional.extend(
+            (entry.hint == Some(Hint::Banner) && matches!(entry.action, Action::Click(_))).then_some(steps.len()),
+        );
         steps.push(entry.action);
     }
     let needs: BTreeSet<_> =
         steps.iter().filter_map(Action::needs).chain(uses_clipboard.then_some(Capability::Clipboard)).collect();
     script.flow.needs = needs.into_iter().collect();
     script.flow.steps = steps.into_iter().map(Into::into).collect();
+    optional.into_iter().for_each(|at| script.flow.steps[at].optional = true);
     script
 }
 

@@ -25,7 +25,7 @@ pub use self::element_screenshot::ElementScreenshot;
 pub use self::execution::{Execution, Hooks, Next, NoHooks, StepFailure};
 pub use self::flow_run::{
     AttemptOptions, AttemptOutcome, BrowserPool, CreatedRecords, FlowRun, HealedStep, LoginError, RunCaches,
-    RunContext, ScreenshotResult, Worker,
+    RunContext, ScreenshotResult, StoredValues, Worker,
 };
 pub use self::gate::{GateState, RequestGate, TraceLevel};
 pub use self::schedule::Schedule;

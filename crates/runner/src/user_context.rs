@@ -102,6 +102,7 @@ impl UserContext {
             self.acted = Instant::now();
             self.may_have_submitted = matches!(action, Action::Click(_) | Action::Press(_));
             self.context.forget_exchanges();
+            self.mocks.forget_requests();
         }
         Ok(())
     }

@@ -144,7 +144,7 @@ pub fn tone(verdict: &Verdict) -> &'static str {
     match verdict {
         Verdict::Passed => "good",
         Verdict::Failed => "bad",
-        Verdict::Healed | Verdict::Flaky | Verdict::Error => "warn",
+        Verdict::Healed | Verdict::Flaky | Verdict::Quarantined | Verdict::Error => "warn",
         Verdict::Skipped | Verdict::Cancelled => "plain",
     }
 }

@@ -84,6 +84,21 @@ impl Parsed {
         Self { message, fields, operation, is_query }
     }
 
+    /// What a flow may call a GraphQL request by: its operations' names, and the first field of each.
+    pub fn operation_names(message: &Message) -> Vec<String> {
+        let mut fields = Vec::new();
+        let all = route::query(&message.url).into_iter().chain(body_fields(message));
+        all.for_each(|(name, value)| add_field(name, value, &mut fields));
+        let given = fields.iter().filter(|it| it.name.rsplit('/').next() == Some("operationName"));
+        let called = fields.iter().filter_map(|field| graphql(field, &fields)).flat_map(|it| [it.name, it.own_name]);
+        called.chain(given.map(|it| it.value.clone())).collect()
+    }
+
+    /// Those of its query and of its form, by their names as they were sent.
+    pub fn form_fields(message: &Message) -> Vec<(String, String)> {
+        route::query(&message.url).into_iter().chain(body_fields(message)).collect()
+    }
+
     /// True if it is known to change nothing: a GraphQL query, or a safe method with no token in its address.
     pub fn is_read(&self) -> bool {
         // A key that opens an API is sent with every read. One that guards against other sites is sent with writes.
@@ -224,6 +239,8 @@ fn operation_in(fields: &[Field], channel: Channel) -> String {
 }
 
 struct Called {
+    /// The operation's, if it has one.
+    own_name: String,
     name: String,
     is_mutation: bool,
     /// Those that are written into the document.
@@ -253,6 +270,7 @@ fn graphql(field: &Field, fields: &[Field]) -> Option<Called> {
         .flat_map(|it| &it.arguments)
         .map(|(name, value)| Field { name: (*name).to_owned(), value: value.to_string().trim_matches('"').to_owned() });
     Some(Called {
+        own_name: name.unwrap_or_default().to_owned(),
         name: called.first().map(|it| it.name).or(name).unwrap_or_default().to_owned(),
         is_mutation,
         arguments: written.filter(|it| !it.value.starts_with('$')).collect(),

@@ -27,6 +27,9 @@ pub struct Message {
     pub address: String,
     /// It asks for the tab's own next document, and not an iframe's.
     pub is_for_tab: bool,
+    /// It went out while a banner was being dismissed, so no step of the flow's has caused it.
+    #[serde(default)]
+    pub is_aside: bool,
     /// For storage, its kind.
     pub method: String,
     /// For storage, the key.

@@ -13,11 +13,13 @@ use trodden_visual::ScreenshotOutcome;
 use crate::options::VerifyOptions;
 use crate::pending::PendingVersion;
 use crate::prove::{ProofRun, SharedTrials};
+use crate::tally::Tally;
 
 pub(crate) struct Verifier<'r, 'a> {
     pub run: &'r mut FlowRun<'a>,
     pub options: VerifyOptions,
     pub shared: &'r SharedTrials,
+    pub tally: &'r Tally,
     /// Set if the plan is that of a pending version, not of the file.
     pub pending: Option<&'r PendingVersion>,
     /// The flow is in no file, so nothing is written.
@@ -89,10 +91,11 @@ impl Verifier<'_, '_> {
             lock.missed = proof.missed().map(|trial| trial.sabotage.clone()).collect();
         }
         lock.millis = self.run.result.attempts.iter().map(|attempt| attempt.millis.next_multiple_of(100)).min();
-        match self.pending {
-            _ if self.is_unsaved => self.run.result.lock = Some(lock),
-            Some(pending) => self.adopt(pending, &lock)?,
-            None => self.approve_file(&lock)?,
+        match (self.tally.pass(self.run.flow, lock), self.pending) {
+            (lock, _) if self.is_unsaved => self.run.result.lock = lock,
+            (None, _) => self.write_first_baselines()?.into_iter().for_each(|note| self.run.note(note)),
+            (Some(lock), Some(pending)) => self.adopt(pending, &lock)?,
+            (Some(lock), None) => self.approve_file(&lock)?,
         }
         if !verified.expects_anything() && self.run.result.proof.is_none() {
             self.run.note("expects nothing");

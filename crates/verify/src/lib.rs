@@ -9,6 +9,7 @@ mod pending;
 mod prove;
 pub mod review;
 pub mod strengthen;
+mod tally;
 
 pub use self::job::Job;
 pub use self::options::{JobOptions, ScheduleOptions, VerifyOptions};

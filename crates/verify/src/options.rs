@@ -1,7 +1,7 @@
 //! What a user may set for one job. Whatever is absent comes from trodden.yaml or the defaults.
 
 use trodden_playwright::PlaywrightBrowser;
-use trodden_project::{AppOptions, Project, Selection, Shard};
+use trodden_project::{AppOptions, Matrix, Project, Selection, Shard};
 use trodden_proof::Strength;
 use trodden_runner::{AttemptOptions, BrowserPool};
 
@@ -23,6 +23,12 @@ pub struct ScheduleOptions {
     pub starts_within: Option<std::time::Duration>,
     /// Begin with the flows that failed the last time.
     pub failed_first: bool,
+    /// In the place of the suite's, where it says anything.
+    pub matrix: Matrix,
+    /// Run each flow so many times.
+    pub repeats: Option<usize>,
+    /// Run the steps under `before` and `after`. Otherwise they run only if a flow reads what they store.
+    pub runs_setup: bool,
     /// Run only this share of the flows.
     pub shard: Option<Shard>,
     /// Export the flows, and run them with the project's Playwright in this browser.

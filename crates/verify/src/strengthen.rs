@@ -41,11 +41,13 @@ impl Job {
                     result.proof.as_ref().map(|proof| proof.missed().map(|it| it.subject.clone()).collect::<Vec<_>>())
                 };
                 let has_gained = latest.get(&result.id).is_none_or(|earlier| missed(earlier) != missed(&result));
-                let may_go_on = is_untouched && has_gained && round < MOST_ROUNDS && !cancel.is_cancelled();
+                // The cases of a flow share its file, so the first proposal stands for them all.
+                let is_first = paths.iter().all(|it| it != path);
+                let may_go_on = is_first && is_untouched && has_gained && round < MOST_ROUNDS && !cancel.is_cancelled();
                 if let Some(proposal) = result.proposal.as_ref().filter(|_| may_go_on) {
                     propose(&job.app.project, path, &proposal.flow, Reason::Strengthened).await?;
                     paths.push(path.to_owned());
-                } else if round > 0 && result.pending.take().is_some() {
+                } else if round > 0 && is_first && result.pending.take().is_some() {
                     // It was not adopted, and must not stand in for the file at the next verification.
                     versions::discard(&job.app.project, path).await?;
                 }

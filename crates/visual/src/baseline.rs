@@ -31,8 +31,21 @@ impl Variant {
         }
     }
 
+    /// For a page that also depends on these, such as a locale.
+    pub fn with<'a>(mut self, others: impl Iterator<Item = &'a String>) -> Self {
+        for other in others {
+            let slug = fs::slug(other);
+            // Two texts may have one slug.
+            let is_plain = slug == other.to_lowercase();
+            self.device += &if is_plain { format!("-{slug}") } else { format!("-{slug}-{}", &digest(other)[..6]) };
+        }
+        self
+    }
+
     pub fn is_fit_for_a_file_name(&self) -> bool {
-        [&self.device, &self.platform].into_iter().all(|part| fs::slug(part) == *part)
+        [&self.device, &self.platform]
+            .into_iter()
+            .all(|part| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || c == '-'))
     }
 }
 

@@ -54,6 +54,12 @@ pub fn decode(png: &[u8]) -> ImageResult<RgbImage> {
 }
 
 impl Diff {
+    /// A picture of another size never is.
+    pub fn is_within(&self, tolerance: &trodden_flow::Tolerance) -> bool {
+        let (differing, all) = self.marks.count();
+        differing <= tolerance.pixels_of(all) && self.findings.iter().all(|it| it.kind != DifferenceKind::PictureSize)
+    }
+
     /// Of the new picture, in square CSS pixels.
     pub fn picture_size(&self) -> i64 {
         (f64::from(self.new.width()) * f64::from(self.new.height()) / self.scale.powi(2)) as i64

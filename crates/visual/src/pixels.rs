@@ -60,6 +60,11 @@ impl PixelDiff {
         self.rows_of(area).for_each(|row| self.marks[row].fill(SAME));
     }
 
+    /// How many pixels differ by more than an edge's smoothing, and how many there are.
+    pub fn count(&self) -> (usize, usize) {
+        (self.marks.iter().filter(|mark| **mark == STRONG).count(), self.marks.len())
+    }
+
     pub fn differs_in(&self, area: Rect) -> bool {
         self.rows_of(area).any(|row| self.marks[row].contains(&STRONG))
     }

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use trodden_browser::{Deadline, Error as StepError, SnapshotScope};
 use trodden_common::{Error, Result, boxed};
 use trodden_flow::template::{self, UNIQUE};
-use trodden_flow::{Action, FlowFile, Step, Target, digest, needs_no_page};
+use trodden_flow::{Action, FlowFile, Step, Target, Time, digest, needs_no_page};
 use trodden_project::passwords;
 
 use crate::address;
@@ -140,6 +140,10 @@ impl AgentSession {
     ) -> Result<StepResult> {
         let read = match given {
             GivenStep::Written(written) => {
+                // An earlier step of this call may have loaded the page anew, whose elements then take over the refs.
+                if self.resolve_refs(written).await?.is_err() {
+                    self.renew_refs().await;
+                }
                 self.resolve_refs(written).await?.and_then(|whole| Ok((steps::read(&whole)?, whole != **written)))
             }
             GivenStep::Built(step) => Ok(((**step).clone(), false)),
@@ -154,8 +158,10 @@ impl AgentSession {
             if let Err(why) = self.open_first_page(cancel).await? {
                 return Ok(Err(why));
             }
-            match self.pinned(&step).await? {
+            let patience = step.timeout.or(step.optional.then_some(Time(Duration::ZERO)));
+            match self.pinned(&Step { timeout: patience, ..step.clone() }).await? {
                 Ok(action) => step.action = action,
+                Err(_) if step.optional => {}
                 Err(why) => return Ok(Err(why)),
             }
         }

@@ -101,6 +101,13 @@ impl AgentSession {
         Ok(format!("{place}\n{text}"))
     }
 
+    pub(super) async fn renew_refs(&mut self) {
+        if let Ok(page) = self.page() {
+            _ = page.come_to_rest(&self.live.deadline()).await;
+            _ = self.lines(SnapshotScope::Page, false).await;
+        }
+    }
+
     async fn lines(&mut self, scope: SnapshotScope<'_>, is_whole: bool) -> Result<Vec<Shown>> {
         let lines = self.page()?.snapshot(scope, is_whole, &self.snapshot_options, &self.live.deadline()).await;
         let lines = lines.map_err(|error| self.refusal(error))?;

@@ -62,6 +62,11 @@ impl AgentSession {
         })
     }
 
+    /// Has the first row's values fill the steps' placeholders. For before the first step.
+    pub fn use_examples(&mut self, examples: Option<trodden_flow::Examples>) {
+        self.live.use_examples(examples);
+    }
+
     /// Takes in a change of trodden.yaml's people.
     pub fn follow(&mut self, project: &Project) {
         self.project = project.clone();
@@ -70,7 +75,7 @@ impl AgentSession {
 
     /// Goes on in a clean browser, as `person`, with an empty journal.
     pub async fn restart_as(&mut self, project: &Project, person: &str, cancel: &CancellationToken) -> Result<Reply> {
-        *self = Self::begin(project, self.options.clone(), self.goal.take()).await?;
+        *self = Self::begin(project, self.options.clone(), None).await?;
         self.perform(vec![Action::as_person(person)], cancel).await
     }
 
@@ -138,6 +143,12 @@ impl AgentSession {
     pub fn readings(&mut self, is_failing: bool, cleanup: &[Value]) -> Vec<(Vec<Step>, Vec<usize>)> {
         self.note_writes();
         self.journal.readings(is_failing, cleanup)
+    }
+
+    /// Its number in the journal, which counts otherwise than the lines of a flow do.
+    pub fn number_of(&self, (action, earlier): &(Action, usize)) -> Option<usize> {
+        let alike = (1..).zip(&self.journal.entries).filter(|(_, entry)| entry.step.action == *action);
+        alike.take(earlier + 1).last().map(|(number, _)| number)
     }
 
     pub fn failed_expectation(&self) -> Option<&Action> {

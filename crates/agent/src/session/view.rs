@@ -10,6 +10,7 @@ use trodden_flow::Target;
 /// The most bytes of a page in one reply.
 const PART: usize = 7000;
 const MOST_GONE: usize = 4;
+const MOST_ROW_LINES: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Shown {
@@ -100,7 +101,7 @@ impl View {
         let kept: HashSet<_> = lines.iter().flat_map(|line| &line.refs).collect();
         gone.retain(|line| !line.refs.iter().any(|number| kept.contains(number)));
         let (mut text, shown) = if is_new.contains(&true) || !gone.is_empty() {
-            render(&lines, &with_ancestors(&lines, is_new), 1)
+            render(&lines, &with_ancestors(&lines, with_whole_rows(&lines, is_new)), 1)
         } else {
             ("(the page is as before)\n".to_owned(), lines.len())
         };
@@ -132,12 +133,25 @@ pub(super) fn show_matches(lines: &[Shown], text: &str, part: usize) -> String {
     if found == 0 {
         return "no line of this page has that text\n".into();
     }
-    is_wanted = with_ancestors(lines, is_wanted);
+    is_wanted = with_ancestors(lines, with_whole_rows(lines, is_wanted));
     for at in (1..lines.len()).rev() {
         is_wanted[at] |= is_wanted[at - 1] && ["table", "grid"].iter().any(|kind| lines[at - 1].bare.starts_with(kind));
     }
     let chosen = Vec::from_iter(lines.iter().zip(is_wanted).filter(|(_, is)| *is).map(|(line, _)| line.clone()));
     format!("{found} of {} lines\n{}", lines.len(), show_all(&chosen, part))
+}
+
+/// Controls that each row has, such as Edit and Delete, go with the line that tells their row from the others.
+fn with_whole_rows(lines: &[Shown], mut is_wanted: Vec<bool>) -> Vec<bool> {
+    let telling = once_only(lines.iter().map(|line| &line.bare));
+    for (at, line) in lines.iter().enumerate().filter(|(_, it)| !it.refs.is_empty() && !telling.contains(&it.bare)) {
+        let mut before = (at.saturating_sub(MOST_ROW_LINES)..at).rev().take_while(|it| lines[*it].depth >= line.depth);
+        if let Some(title) = before.find(|it| telling.contains(&lines[*it].bare)) {
+            let either = is_wanted[at] || is_wanted[title];
+            (is_wanted[at], is_wanted[title]) = (either, either);
+        }
+    }
+    is_wanted
 }
 
 fn with_ancestors(lines: &[Shown], mut is_wanted: Vec<bool>) -> Vec<bool> {
@@ -204,6 +218,19 @@ mod tests {
         let second = snapshot(&mut view, 20, &[&menu[..], &["main", " Jug", " button Drop #"]].concat());
         assert_eq!(view.show_changes("/b".into(), second), "(3 as before)\nmain\n Jug\n button Drop e5\n");
         assert_eq!([2, 3, 5].map(|number| view.element(number).unwrap().0), [21, 12, 22]);
+    }
+
+    #[test]
+    fn a_rows_title_and_its_controls_are_shown_together() {
+        let (mut view, rows) = (
+            View::default(),
+            ["The first of the labels", "button Edit #", "The second of the labels", "button Edit #"],
+        );
+        let first = snapshot(&mut view, 1, &rows);
+        assert!(show_matches(&first, "second", 1).ends_with("\nThe second of the labels\nbutton Edit e2\n"));
+        view.show("/a".into(), first, 1);
+        let again = snapshot(&mut view, 10, &rows);
+        assert_eq!(with_whole_rows(&again, vec![false, false, false, true]), [false, false, true, true]);
     }
 
     #[test]

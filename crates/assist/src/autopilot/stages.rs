@@ -151,7 +151,15 @@ impl<'a> StageRunner<'a> {
     fn exploring(&self, max_pages: usize) -> ExploreOptions {
         let (settings, max_time) = (&self.state.settings, Duration::from_secs(180));
         let source = self.state.routes.clone();
-        ExploreOptions { app: settings.options(), user: self.user(), max_pages, max_time, focus: Focus::All, source }
+        ExploreOptions {
+            checks_accessibility: false,
+            app: settings.options(),
+            user: self.user(),
+            max_pages,
+            max_time,
+            focus: Focus::All,
+            source,
+        }
     }
 
     async fn set_up(&mut self) -> Ended {

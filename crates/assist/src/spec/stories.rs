@@ -4,8 +4,10 @@ use std::ops::Range;
 use std::path::Path;
 
 use gherkin::{Background, Feature, GherkinEnv, Scenario};
+use indexmap::IndexMap;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use trodden_common::{Error, Result, pattern};
+use trodden_flow::template;
 
 use crate::case::Case;
 
@@ -15,6 +17,8 @@ pub struct Story {
     /// As it is written, with any background that it rests on.
     pub source: String,
     pub tags: Vec<String>,
+    /// An outline's examples, in the columns that its steps use.
+    pub rows: Vec<IndexMap<String, String>>,
     /// What the document says of all its stories.
     pub context: String,
 }
@@ -23,6 +27,7 @@ impl Story {
     pub fn to_case(&self, like: &Case) -> Case {
         let mut case = like.clone();
         (case.name, case.goal, case.spec) = (Some(self.name.clone()), self.name.clone(), Some(self.source.clone()));
+        case.rows.clone_from(&self.rows);
         case.tags.extend(self.tags.iter().cloned());
         if !self.context.trim().is_empty() {
             case.context += &format!(
@@ -83,10 +88,29 @@ fn of_feature(feature: &Feature, text: &str) -> Vec<Story> {
             name: squeeze(&name),
             source: Vec::from_iter(blocks).join("\n\n"),
             tags: tags.cloned().collect(),
+            rows: rows_of(scenario),
             context: format!("{}\n{}", feature.name, feature.description.as_deref().unwrap_or_default()),
         }
     };
     scenarios.iter().map(story).collect()
+}
+
+fn rows_of(scenario: &Scenario) -> Vec<IndexMap<String, String>> {
+    let text = String::from_iter(
+        scenario.steps.iter().map(|step| format!("{} {:?} {:?}", step.value, step.docstring, step.table)),
+    );
+    let name_of = |(at, column): (usize, &String)| {
+        let name = trodden_flow::fs::slug(column).replace('-', "_");
+        let is_usable = template::is_name(&name) && !template::UNIQUES.contains(&name.as_str());
+        text.contains(&format!("<{column}>")).then(|| if is_usable { name } else { format!("column_{}", at + 1) })
+    };
+    let tables = scenario.examples.iter().filter_map(|it| it.table.as_ref()?.rows.split_first());
+    let rows = tables.flat_map(|(header, rows)| rows.iter().map(move |row| (header, row)));
+    let named = |(header, row): (&Vec<String>, &Vec<String>)| {
+        let cells = header.iter().enumerate().map(name_of).zip(row);
+        IndexMap::from_iter(cells.filter_map(|(name, cell)| Some((name?, template::escape(cell)))))
+    };
+    rows.map(named).filter(|row| !row.is_empty()).collect()
 }
 
 /// A heading or an item of an outermost list.
@@ -159,6 +183,7 @@ fn of_markdown(text: &str) -> Vec<Story> {
         name: squeeze(title),
         source: dedent(&text[span]),
         tags: Vec::new(),
+        rows: Vec::new(),
         context: context.to_owned(),
     };
     stories.into_iter().map(story).collect()
@@ -200,6 +225,10 @@ mod tests {
             pairs(&[("Add", &format!("{background}{add}")), ("Many", &format!("{background}{many}"))])
         );
         assert_eq!(read(Path::new("cart.feature"), text).unwrap()[1].tags, ["shop", "slow"]);
+        assert_eq!(
+            read(Path::new("cart.feature"), text).unwrap()[1].rows,
+            [IndexMap::from([("n".to_owned(), "2".to_owned())])]
+        );
         assert!(read(Path::new("a.feature"), "Scenario: alone").unwrap_err().to_string().contains("is not Gherkin"));
     }
 

@@ -180,9 +180,13 @@ impl Probing<'_> {
 
 /// Answers for the foreign site, so that the flow asks nobody for it.
 pub fn stand_in() -> Step {
-    let requests = Requests { url: Text::pattern(format!("^https?://{}/", regex::escape(ELSEWHERE))), method: None };
+    let requests = Requests {
+        url: Text::pattern(format!("^https?://{}/", regex::escape(ELSEWHERE))),
+        method: None,
+        operation: None,
+    };
     let message = trodden_flow::Message { body: Some("Elsewhere".into()), ..Default::default() };
-    Action::Mock(Mock { requests, status: None, message, file: None, times: None }).into()
+    Action::Mock(Mock { requests, message, ..Mock::default() }).into()
 }
 
 pub fn has_stayed() -> Vec<Step> {

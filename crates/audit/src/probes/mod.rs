@@ -99,6 +99,7 @@ pub async fn probe(
     let user = options.user.clone().or(people.first().map(|name| (*name).clone()));
     let (max_pages, minutes) = if options.depth == Depth::Quick { (25, 10) } else { (150, 60) };
     let exploring = ExploreOptions {
+        checks_accessibility: false,
         app: options.app.clone(),
         user: user.clone(),
         max_pages,

@@ -120,8 +120,10 @@ impl<'a> Prober<'a> {
         let (log, mask) = (visit.log(), |text: &str| self.app.site.authoring.mask(text).to_string());
         let errors = log.uncaught_errors.iter().chain(&log.console_errors).rev().take(5);
         let blocks = visit.foreign_origins().into_iter().filter(|origin| !origin.contains(ELSEWHERE));
-        let blocks =
-            blocks.map(|origin| Requests { url: Text::pattern(format!("^{}/", regex::escape(&origin))), method: None });
+        let blocks = blocks.map(|origin| Requests {
+            url: Text::pattern(format!("^{}/", regex::escape(&origin))),
+            ..Requests::default()
+        });
         let blocks = blocks.map(|requests| Step::from(Action::Block(requests)));
         let steps = blocks.chain(visit.steps.iter().cloned()).chain(check.iter().cloned());
         let fault = Vulnerability {

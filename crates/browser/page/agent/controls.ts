@@ -1,6 +1,7 @@
 // One control in a few words: its role, its name, what it holds, and its state.
-import { isField, isRichText } from '../dom';
+import { closestAcross, isField, isRichText } from '../dom';
 import { nameOf } from '../names';
+import { textBeside } from '../naming/beside';
 import { checkedState, expandedState, isDisabled, isSelected, roleOf } from '../roles';
 import { shorten, shownText, squeeze } from '../text';
 
@@ -32,9 +33,17 @@ export function seemsClickable(element: Element): boolean {
   return element.hasAttribute('onclick') || (points(element) && !points(element.parentElement));
 }
 
+/** Some pages give the role of a menu to the control that opens it. */
+export function isMenuOpener(element: Element): boolean {
+  const opens = element.matches('[aria-haspopup], [aria-expanded], [aria-controls], [tabindex="0"]');
+  return ['menu', 'listbox'].includes(roleOf(element)) && opens && seemsClickable(element);
+}
+
 export function describeOperated(element: Element, isWhole: boolean): string {
   const role = roleOf(element) || (isRichText(element) ? 'editor' : 'clickable');
-  const name = nameOf(element) || (role === 'clickable' ? shownText(element) : '');
+  const name = nameOf(element) || (role === 'clickable' || isMenuOpener(element) ? shownText(element) : '');
+  const needsClue = !plainly(name, 80) && (isField(element) || isRichText(element) || !shownText(element));
+  const beside = needsClue && !closestAcross(element, 'tr, [role=row]') && textBeside(element);
   const type =
     element instanceof HTMLInputElement && /^(?!text|search|submit|button|checkbox|radio)/.test(element.type);
   const states = {
@@ -47,7 +56,8 @@ export function describeOperated(element: Element, isWhole: boolean): string {
   };
   return [
     role,
-    plainly(name, 80) ? quoted(name) : clueTo(element),
+    plainly(name, 80) ? quoted(name) : needsClue && clueTo(element),
+    beside && `beside ${quoted(beside, 40)}`,
     REF,
     type && element.getAttribute('type'),
     ...Object.entries(states).map(([state, holds]) => holds && state),
@@ -60,7 +70,7 @@ export function describeOperated(element: Element, isWhole: boolean): string {
 
 /** For a control with no name. */
 function clueTo(element: Element): string {
-  const icon = element.querySelector('[data-testid], [data-icon], i[class]');
+  const icon = element.querySelector('[data-testid], [data-icon], i[class], svg[class]');
   const attributes = ['name', 'href', 'id'].map((name) => element.getAttribute(name));
   const ofIcon = ['data-testid', 'data-icon', 'class'].map((name) => icon?.getAttribute(name));
   const clue = [...attributes, ...ofIcon].find((text) => text && /\p{L}{3}/u.test(text));

@@ -4,7 +4,7 @@ import type { Target } from '../model';
 import { nameOf } from '../names';
 import { targetsFor } from '../naming/targets';
 import { isAriaHidden, levelOf, roleOf } from '../roles';
-import { describeOperated, isOperated, plainly, quoted, REF, seemsClickable } from './controls';
+import { describeOperated, isMenuOpener, isOperated, plainly, quoted, REF, seemsClickable } from './controls';
 
 interface Line {
   depth: number;
@@ -73,6 +73,7 @@ class Writer {
     else if (role === 'img' || node.matches('canvas, video')) this.addPicture(node);
     else if (role === 'heading') this.addInline(`h${levelOf(node) || 2}`, () => this.addChildren(node));
     else if (role === 'row' && !node.querySelector('table')) this.addRow(node);
+    else if (isMenuOpener(node)) this.addClickable(node);
     else if (SECTIONS.has(role) && !this.isInline) this.addSection(node, role);
     else if (isLabelOfShownField(node)) descendants(node, IN_LABEL).forEach(this.add, this);
     else if (seemsClickable(node)) this.addClickable(node);
@@ -97,7 +98,7 @@ class Writer {
   }
 
   private addClickable(element: Element): void {
-    if (!descendants(element).some(isOperated)) return this.addControl(element);
+    if (!descendants(element).some((each) => isOperated(each) && !isAriaHidden(each))) return this.addControl(element);
     this.put(`clickable ${REF}:`, element);
     this.addPlain(element);
   }

@@ -1,8 +1,10 @@
 // What a page offers, for the explorer. It is loaded only into the pages that are explored.
+import { bannerButtons } from '../banners';
 import { calm } from '../calm';
 import { ancestry, closestAcross, descendants, forgetComputed } from '../dom';
 import { outlinePage } from '../heal/outline';
 import { settings, type Target } from '../model';
+import { targetsFor } from '../naming/targets';
 import { roleOf } from '../roles';
 import { shorten, shownText } from '../text';
 import { aimAt } from './aiming';
@@ -24,6 +26,7 @@ interface Inventory {
   headings: string[];
   landmarks: string[];
   dialog: string | null;
+  banner: Target[];
   controls: Control[];
   forms: Form[];
   lists: List[];
@@ -81,6 +84,7 @@ function inventory({ marker, with_targets, search_words }: Request, testIdAttrib
     headings: wordsOf(shown.filter((element) => roleOf(element) === 'heading' && !isInNavigation(element))),
     landmarks: LANDMARKS.filter((role) => shown.some((element) => roleOf(element) === role)),
     dialog: dialog ? shorten(shownText(dialog), 300) : null,
+    banner: bannerButtons().flatMap((button) => targetsFor(button).slice(0, 1)),
     controls: listControls(shown, { ...around, withTargets: with_targets }),
     forms: forms.map(([form]) => form),
     lists,

@@ -5,6 +5,7 @@ import { filters, resolve } from '../query';
 import { isAriaHidden, roleOf } from '../roles';
 import { ROW } from '../summary';
 import { shownText } from '../text';
+import { textBeside } from './beside';
 import { preferences } from './preferences';
 import { functionalNames, gistOf, markupNames, spokenNames, tellingRole, textPieces } from './alone';
 
@@ -164,8 +165,10 @@ function* byNeighbours(element: Element): Generator<Target> {
     .take(5)
     .find((each) => keysOf(each, element).length > 0);
   const xpath = `ancestor-or-self::*[.//${element.localName}][1]`;
-  if (!around || !/^[a-z][a-z\d-]*$/.test(element.localName) || !(element instanceof HTMLElement)) return;
-  for (const key of keysOf(around, element).slice(0, 2)) yield { xpath, in: { text: key, exact: true } };
+  if (!/^[a-z][a-z\d-]*$/.test(element.localName) || !(element instanceof HTMLElement)) return;
+  // A field's caption may be a button, and farther off.
+  const keys = new Set([...(around ? keysOf(around, element).slice(0, 2) : []), textBeside(element)]);
+  for (const key of keys) if (key) yield { xpath, in: { text: key, exact: true } };
 }
 
 /** The last resort. */

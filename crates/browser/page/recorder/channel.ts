@@ -28,6 +28,8 @@ type Hint =
   | 'revision'
   /** One character of a code that is spread over several boxes. */
   | 'box'
+  /** A click in a cookie banner, which may not be there the next time. */
+  | 'banner'
   | 'rich_text';
 
 export interface StepDetails {

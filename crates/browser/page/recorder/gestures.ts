@@ -1,5 +1,6 @@
 // Clicks and drags. A click is reported as the button goes down, before the page has changed, and revised if it turns
 // out to be something else.
+import { isInBanner } from '../banners';
 import { ancestry, closestAcross, elementAt, encloses, isRichText, isVisible, labelsOf, rootOf } from '../dom';
 import type { Point, Target } from '../model';
 import { shownText } from '../text';
@@ -67,7 +68,7 @@ export function onPointerDown(event: PointerEvent, hit: Element): void {
   const button = ['left', 'middle', 'right'][event.button];
   const onlyFocuses = event.button === 0 && (subject.matches(`:is(${TEXT_FIELD}):read-write`) || isRichText(subject));
   const options = { button, modifiers, position: placeMatters(subject) ? position : undefined };
-  recordOn(subject, 'click', options, { hint: onlyFocuses ? 'focus' : undefined });
+  recordOn(subject, 'click', options, { hint: onlyFocuses ? 'focus' : isInBanner(subject) ? 'banner' : undefined });
 }
 
 function selectedText(): string {

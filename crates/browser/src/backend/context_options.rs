@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use trodden_flow::{Device, Size};
+use trodden_flow::{BrowserSettings, Device, Size};
 
 use super::traffic::Interceptor;
 
@@ -11,6 +11,10 @@ pub struct ContextOptions {
     /// Unless there is a device, which has its own.
     pub viewport: Size,
     pub device: Option<Device>,
+    /// With their placeholders filled in.
+    pub settings: BrowserSettings,
+    /// Those that get the settings' headers, password and certificate.
+    pub origins: Vec<String>,
     pub test_id_attribute: String,
     /// Let pages read and write the clipboard without asking.
     pub clipboard: bool,
@@ -33,6 +37,8 @@ impl Default for ContextOptions {
         Self {
             viewport: Size { width: 1280, height: 720 },
             device: None,
+            settings: BrowserSettings::default(),
+            origins: Vec::new(),
             test_id_attribute: "data-testid".into(),
             clipboard: false,
             clock: None,
@@ -46,6 +52,15 @@ impl Default for ContextOptions {
 }
 
 impl ContextOptions {
+    pub fn is_own(&self, address: &str) -> bool {
+        url::Url::parse(address).is_ok_and(|url| self.origins.contains(&url.origin().ascii_serialization()))
+    }
+
+    /// True if every request has to be paused, also one for a file.
+    pub(crate) fn pauses_all(&self) -> bool {
+        self.interceptor.is_some() || self.settings.access() != BrowserSettings::default()
+    }
+
     /// True if a context that was made with them may be used again.
     pub(crate) fn are_plain(&self) -> bool {
         !(self.clipboard || self.recordable || self.is_streamed || self.interceptor.is_some())
@@ -54,8 +69,9 @@ impl ContextOptions {
     /// True if a context that was made with the one serves for the other.
     pub(crate) fn serves_for(&self, other: &Self) -> bool {
         let settings = |it: &Self| {
-            let Self { viewport, device, test_id_attribute, clock, seed, keeps_exchanges, .. } = it.clone();
-            (viewport, device, test_id_attribute, clock, seed, keeps_exchanges)
+            let Self { viewport, device, test_id_attribute, clock, seed, keeps_exchanges, settings, origins, .. } =
+                it.clone();
+            (viewport, device, test_id_attribute, clock, seed, keeps_exchanges, settings, origins)
         };
         self.are_plain() && other.are_plain() && settings(self) == settings(other)
     }

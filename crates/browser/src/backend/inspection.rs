@@ -7,7 +7,6 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::mpsc::UnboundedSender;
 use trodden_traffic::{Channel, Message, Reply};
 
 use crate::backend::traffic::{Interception, Interceptor, bypass_service_workers, intercept};
@@ -33,8 +32,6 @@ pub enum Inspection {
 pub(crate) struct Inspector {
     pub interceptor: Arc<dyn Interceptor>,
     pub(crate) inspection: Inspection,
-    /// Takes the session and the event of each reply that is paused.
-    pub replies: UnboundedSender<(String, Value)>,
     /// Each session's copy of the tap, by its identifier.
     pub(crate) scripts: Vec<(String, Value)>,
 }
@@ -81,11 +78,7 @@ impl Inspector {
         Box::pin(async move { intercepting.await.and(adding.await) })
     }
 
-    /// A worker of the page's own sends its requests through the page. Any other has a network of its own.
-    pub fn set_up_worker(&self, connection: &Connection, session: &str, is_dedicated: bool) {
-        if !is_dedicated {
-            drop(intercept(connection, session, false));
-        }
+    pub fn set_up_worker(&self, connection: &Connection, session: &str) {
         connection.post(session, "Runtime.enable", json!({}));
         connection.post(session, "Runtime.addBinding", json!({ "name": BINDING }));
         connection.post(session, "Runtime.evaluate", json!({ "expression": self.script() }));
@@ -106,7 +99,7 @@ pub(crate) fn hear(
             let (channel, method) = (Channel::Socket, "SEND".into());
             let answers = match decide(Message { id: id.clone(), channel, method, url, body: text.into(), ..blank }) {
                 Interception::Send | Interception::Follow => Value::Null,
-                Interception::Block => json!([]),
+                Interception::Block | Interception::Fail => json!([]),
                 Interception::Answer(reply) => reply.text().lines().collect(),
             };
             let expression = format!("{CONTROLS}.release({}, {answers})", Value::from(id));
@@ -135,8 +128,9 @@ pub async fn read_reply<F: Future<Output = Option<Value>>>(
     let mut reply = Reply { status, headers: headers.collect(), body: Vec::new() };
     let kind = reply.header("content-type").unwrap_or_default();
     // Of what is only read, just data is of interest. A redirect has no body, and a stream has no end.
-    let is_data =
-        paused["resourceType"] != "Document" && ["application/json", "text/html"].iter().any(|it| kind.starts_with(it));
+    let is_data = paused["resourceType"] != "Document"
+        && (kind.starts_with("text/html")
+            || kind.split(';').next().is_some_and(|it| it.ends_with("/json") || it.ends_with("+json")));
     let is_wanted = paused["request"]["method"] != "GET" || is_data;
     if is_wanted && !(300..400).contains(&status) && !kind.starts_with("text/event-stream") {
         let reading = ask("Fetch.getResponseBody", json!({ "requestId": paused["requestId"] }));

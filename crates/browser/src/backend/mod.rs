@@ -2,8 +2,10 @@
 
 pub(crate) mod changes;
 mod context_options;
+pub(crate) mod emulation;
 pub(crate) mod events;
 pub(crate) mod inspection;
+pub(crate) mod paused;
 pub(crate) mod session;
 pub(crate) mod sockets;
 pub(crate) mod state;

@@ -1,10 +1,13 @@
 //! Setting up each page and each out-of-process frame before its first script runs.
 
 use serde_json::{Value, json};
+use tokio::sync::mpsc::UnboundedSender;
 use trodden_flow::Size;
 
+use super::paused::Deferred;
 use crate::ContextOptions;
 use crate::cdp::Connection;
+use crate::tunnel::Tunnel;
 
 pub(crate) const WORLD: &str = "trodden";
 const PAGE_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/page.js"));
@@ -16,17 +19,26 @@ pub(crate) struct SessionSetup {
     pub options: ContextOptions,
     pub script: String,
     pub created: chrono::DateTime<chrono::Utc>,
-    user_agent: Option<String>,
+    pub deferred: UnboundedSender<Deferred>,
+    tunnel: Option<Tunnel>,
+    emulation: Vec<(&'static str, Value)>,
     has_small_window: bool,
 }
 
 impl SessionSetup {
-    pub fn new(options: ContextOptions, browser_version: &str, has_small_window: bool) -> Self {
+    pub fn new(
+        options: ContextOptions,
+        (browser_version, has_small_window): (&str, bool),
+        deferred: UnboundedSender<Deferred>,
+        tunnel: Option<Tunnel>,
+    ) -> Self {
         let settings = json!({ "testIdAttribute": options.test_id_attribute });
         Self {
             script: format!("{PAGE_SCRIPT}Object.assign(trodden.settings,{settings});"),
             created: chrono::Utc::now(),
-            user_agent: options.device.as_ref().map(|device| device.user_agent(browser_version)),
+            emulation: super::emulation::of_session(&options, browser_version),
+            deferred,
+            tunnel,
             options,
             has_small_window,
         }
@@ -61,16 +73,23 @@ impl SessionSetup {
         if is_page {
             post("Emulation.setDeviceMetricsOverride", self.metrics(self.viewport()));
         }
-        if let Some(user_agent) = &self.user_agent {
-            post("Emulation.setUserAgentOverride", json!({ "userAgent": user_agent }));
-            post("Emulation.setTouchEmulationEnabled", json!({ "enabled": true, "maxTouchPoints": 5 }));
+        self.emulation.iter().cloned().for_each(|(method, params)| post(method, params));
+        if self.options.pauses_all() {
+            drop(crate::backend::traffic::intercept(connection, session, true));
         }
         if self.options.interceptor.is_some() {
             crate::backend::traffic::bypass_service_workers(connection, session);
-            drop(crate::backend::traffic::intercept(connection, session, true));
             // Nor would what the cache answers.
             post("Network.setCacheDisabled", json!({ "cacheDisabled": true }));
         }
+    }
+
+    pub fn proxy_login(&self) -> Option<(String, String)> {
+        let configured = || {
+            let proxy = self.options.settings.proxy.clone()?;
+            Some((proxy.username?, proxy.password.unwrap_or_default()))
+        };
+        self.tunnel.as_ref().map(|tunnel| tunnel.login.clone()).or_else(configured)
     }
 
     pub fn viewport(&self) -> Size {

@@ -40,6 +40,11 @@ pub(crate) struct ContextState {
     pub inspector: Option<crate::backend::inspection::Inspector>,
     pub watcher: Option<crate::backend::watching::Watcher>,
     pub exchanges: VecDeque<crate::backend::traffic::RequestRecord>,
+    pub socket_messages: VecDeque<super::sockets::SocketMessage>,
+    /// Absent until the network has been switched.
+    pub is_offline: Option<bool>,
+    /// What steps have told the sessions so far, and later ones are to be told too.
+    pub for_new_sessions: Vec<(&'static str, Value)>,
     /// Values of cookies and Authorization headers that have been sent or set.
     pub credentials: HashSet<String>,
     /// The user and the password for each origin that was opened with them.
@@ -114,6 +119,12 @@ pub(crate) struct PageState {
     pub file_chooser: Option<(String, Value)>,
     /// What a native drag carries.
     pub drag_data: Option<Value>,
+    /// Where the pointer is, and what steps hold down.
+    pub pointer: trodden_flow::Point,
+    pub held_button: Option<trodden_flow::Button>,
+    pub held_keys: Vec<trodden_flow::keys::Key>,
+    /// A banner is being closed.
+    pub is_dismissing: bool,
 }
 
 #[derive(Default)]
@@ -182,6 +193,9 @@ impl ContextState {
             inspector: None,
             watcher: None,
             exchanges: VecDeque::new(),
+            socket_messages: VecDeque::new(),
+            is_offline: None,
+            for_new_sessions: Vec::new(),
             credentials: HashSet::new(),
             http_logins: HashMap::new(),
             challenged: HashSet::new(),

@@ -16,8 +16,18 @@ use crate::cdp::{Connection, text};
 pub trait Interceptor: Debug + Send + Sync {
     fn decide(&self, message: &Message) -> Interception;
 
-    /// The reply to a message that it chose to follow. Only for one given to [`crate::Context::inspect`].
+    /// The reply to a message that it chose to follow. It may be told of others too.
     fn answered(&self, _id: &str, _reply: Reply) {}
+
+    /// What the page is to get in the place of that reply.
+    fn amend(&self, _id: &str, _reply: &Reply) -> Option<Reply> {
+        None
+    }
+
+    /// How long the decision that it has just made is to wait.
+    fn delay(&self, _id: &str) -> std::time::Duration {
+        std::time::Duration::ZERO
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -27,6 +37,8 @@ pub enum Interception {
     Follow,
     Answer(Reply),
     Block,
+    /// Like `Block`, and it is listed among the requests that have failed.
+    Fail,
 }
 
 /// A request that a page has sent. The status is absent until it is answered.
@@ -66,6 +78,7 @@ pub(crate) fn message_from(tab: &str, page: &PageState) -> Message {
         // A tab's first, blank document has no loader.
         document: frame.map(|it| it.loader.clone()).filter(|it| !it.is_empty()).unwrap_or_else(|| tab.to_owned()),
         address: frame.map(|it| it.url.clone()).unwrap_or_default(),
+        is_aside: page.is_dismissing,
         ..Message::default()
     }
 }
@@ -99,6 +112,7 @@ impl Interception {
             Self::Send => ("Fetch.continueRequest", json!({ "requestId": id })),
             Self::Follow => ("Fetch.continueRequest", json!({ "requestId": id, "interceptResponse": true })),
             Self::Block => ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "BlockedByClient" })),
+            Self::Fail => ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Failed" })),
             Self::Answer(Reply { status, headers, body }) => {
                 let headers: Vec<_> =
                     headers.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();

@@ -1,6 +1,7 @@
 //! A browser context: its tabs, dialogs, downloads and log.
 
 mod inspection;
+mod network;
 mod storage;
 mod wiping;
 
@@ -50,7 +51,25 @@ impl Context {
         // A navigation would overtake the setup, and the first events of its document would be lost.
         let set_up = self.link.state.lock().pages.get_mut(id).and_then(|page| page.set_up.take());
         tokio::time::timeout(BROWSER_PATIENCE, set_up.ok_or_else(never_came)?).await.map_err(|_| never_came())??;
+        // The setup's replies are not read, and a page in another zone could pass.
+        if let Some(zone) = &self.setup.options.settings.timezone {
+            let session = page.with_state(|page| page.session.clone())?;
+            let set =
+                self.link.connection.send(&session, "Emulation.setTimezoneOverride", json!({ "timezoneId": zone }));
+            if matches!(set.await, Err(Error::Protocol { message, .. }) if message.contains("Invalid")) {
+                return Err(Error::Service(format!("`{zone}` is not a time zone; write one such as Europe/Paris")));
+            }
+        }
         Ok(page)
+    }
+
+    pub(crate) async fn grant_permissions(&self) -> Result<()> {
+        let permissions = crate::backend::emulation::permissions(&self.setup.options);
+        if !permissions.is_empty() {
+            let grant = json!({ "browserContextId": self.id, "permissions": permissions });
+            self.link.ask_browser("Browser.grantPermissions", grant).await?;
+        }
+        Ok(())
     }
 
     /// The oldest tab that the app has opened and that has not been asked for yet.
@@ -59,6 +78,10 @@ impl Context {
         let page = self.page(opened.ok_or_else(|| Error::waiting("no tab or window opened"))?);
         page.await_first_document(deadline).await?;
         Ok(page)
+    }
+
+    pub fn options(&self) -> &crate::ContextOptions {
+        &self.setup.options
     }
 
     /// True if [`Self::next_popup`] has one to give.
@@ -109,7 +132,9 @@ impl Context {
     }
 
     pub fn forget_exchanges(&self) {
-        self.own(&mut self.link.state.lock()).exchanges.clear();
+        let mut state = self.link.state.lock();
+        self.own(&mut state).exchanges.clear();
+        self.own(&mut state).socket_messages.clear();
     }
 
     /// Forgets all that steps have left behind, but for what the browser itself stores.

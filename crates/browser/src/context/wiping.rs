@@ -57,6 +57,7 @@ impl Page {
             self.link.ask_browser("Browser.resetPermissions", of_context),
             allow_scripts(true),
         )?;
+        context.grant_permissions().await?;
         self.with_state(|page| (page.file_chooser, page.drag_data, page.last_network_activity) = (None, None, None))?;
         let is_clean = can_be_wiped(&residue());
         let residue = ContextChanges { uses: left.uses + 1, ..ContextChanges::default() };

@@ -1,15 +1,16 @@
 //! Dragging, both the kind that pages build from pointer events and the browser's own.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::time::Instant;
-use trodden_flow::{Aim, Button, Drag, Point};
+use trodden_flow::{Aim, Button, Drag, Point, Target};
 
 use super::pointer::{Gesture, mouse};
 use super::{Page, ScriptCall, unless_closed};
-use crate::Result;
 use crate::deadline::Deadline;
+use crate::{Error, Result};
 
 /// Small first moves, as a hand makes them. Libraries start a drag only after a few pixels, and follow it from then.
 const FIRST_MOVES: [f64; 3] = [3.0, 6.0, 11.0];
@@ -18,12 +19,33 @@ const MOVES_ON_THE_WAY: u8 = 8;
 impl Page {
     pub async fn drag(&self, drag: &Drag, deadline: &Deadline) -> Result<()> {
         let (frame, start) = self.retry(deadline, |attempt| self.take_hold(drag, attempt, deadline)).await?;
+        deadline.allow_dismissing(false);
         self.send("Input.setInterceptDrags", json!({ "enabled": true }), deadline).await?;
         let carried = self.carry(drag, &frame, start, deadline).await;
         unless_closed(self.send("Input.setInterceptDrags", json!({ "enabled": false }), deadline).await)?;
         carried?;
         unless_closed(self.call::<()>(&frame, ScriptCall::once("endDrag", json!([])), deadline).await)?;
         self.after_input(&frame, deadline).await.map(drop)
+    }
+
+    /// As files come from the desktop.
+    pub async fn drop_files(&self, target: &Target, files: &[PathBuf], deadline: &Deadline) -> Result<()> {
+        const COPY: u8 = 1;
+        let (aim, data) = (Aim::default(), json!({ "items": [], "files": files, "dragOperationsMask": COPY }));
+        let (place, point) = self.retry(deadline, |attempt| self.aim(target, &aim, None, attempt, deadline)).await?;
+        self.call::<()>(&place.frame, ScriptCall::once("watchDrop", json!([])), deadline).await?;
+        // A page may show its drop zone only once something is over it.
+        for kind in ["dragEnter", "dragOver", "dragOver"] {
+            self.drag_event(kind, point, &data, deadline).await?;
+            self.call::<()>(&place.frame, ScriptCall::once("drawn", json!([])), deadline).await?;
+        }
+        // The browser would open a file that the page does not take.
+        if !self.call(&place.frame, ScriptCall::once("takesDrop", json!([])), deadline).await? {
+            self.drag_event("dragCancel", point, &data, deadline).await?;
+            return Err(Error::Refused(format!("{target} does not take dropped files")));
+        }
+        self.drag_event("drop", point, &data, deadline).await?;
+        self.after_input(&place.frame, deadline).await.map(drop)
     }
 
     async fn take_hold(&self, drag: &Drag, attempt: u32, deadline: &Deadline) -> Result<(String, Point)> {

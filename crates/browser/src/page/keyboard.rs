@@ -14,7 +14,9 @@ const SHIFT: u8 = 8;
 impl Page {
     pub async fn press(&self, press: &Press, deadline: &Deadline) -> Result<()> {
         let keys = keys::combination(&press.key).map_err(|name| Error::Refused(format!("`{name}` is not a key")))?;
-        self.send_keys(&press.target, "keys", false, || self.dispatch(strike(&keys), deadline), deadline).await
+        let held = self.with_state(|page| page.held_keys.clone())?;
+        self.send_keys(&press.target, "keys", false, || self.dispatch(strike_with(&held, &keys), deadline), deadline)
+            .await
     }
 
     /// Each key goes wherever the focus is by then, as a person's would.
@@ -25,7 +27,7 @@ impl Page {
             }
             for character in typing.value.replace("\r\n", "\n").chars().map(String::from) {
                 let inputs = match Key::named(&character) {
-                    Some(key) => strike(&[key]),
+                    Some(key) => strike_with(&self.with_state(|page| page.held_keys.clone())?, &[key]),
                     None => vec![("Input.insertText", json!({ "text": character }))],
                 };
                 self.dispatch(inputs, deadline).await?;
@@ -75,8 +77,14 @@ impl Page {
 
 /// Presses the keys in order, and lets them go in reverse.
 pub(super) fn strike(keys: &[Key]) -> Vec<Input> {
-    let downs = (0..keys.len()).map(|at| key_event(true, &keys[at], &keys[..=at]));
-    let ups = (0..keys.len()).rev().map(|at| key_event(false, &keys[at], &keys[..at]));
+    strike_with(&[], keys)
+}
+
+/// While `held` are down already.
+fn strike_with(held: &[Key], keys: &[Key]) -> Vec<Input> {
+    let keys = [held, keys].concat();
+    let downs = (held.len()..keys.len()).map(|at| key_event(true, &keys[at], &keys[..=at]));
+    let ups = (held.len()..keys.len()).rev().map(|at| key_event(false, &keys[at], &keys[..at]));
     downs.chain(ups).collect()
 }
 

@@ -1,10 +1,13 @@
 //! One tab. This file has what every step shares: reaching a frame's script, and trying until the deadline.
 
+mod accessibility;
 mod agent;
 mod capture;
+mod dismissing;
 mod drag;
 mod exploring;
 mod fields;
+mod holding;
 mod keyboard;
 mod lazy_script;
 mod loading;
@@ -29,7 +32,9 @@ use tokio::time::Instant;
 use trodden_flow::Target;
 use trodden_page_model::ElementSurvey;
 
+pub use self::accessibility::Violation;
 pub use self::agent::{PinnedElement, SnapshotLine, SnapshotOptions, SnapshotScope};
+pub use self::holding::PointerChange;
 pub(crate) use self::pointer::mouse;
 pub use self::shot::{Capture, Redactions};
 use crate::backend::Backend;
@@ -295,7 +300,12 @@ impl Page {
         for number in 0.. {
             let began = Instant::now();
             match attempt(number).await {
-                Err(Error::Blocked(blocked)) => last = Some(blocked),
+                Err(Error::Blocked(blocked)) => {
+                    let blocked = last.insert(blocked);
+                    if deadline.may_dismiss() && !self.setup.options.settings.dismiss.is_empty() {
+                        self.dismiss(&blocked.obstacle, deadline).await?;
+                    }
+                }
                 Err(Error::DocumentGone) => {}
                 outcome => return outcome,
             }

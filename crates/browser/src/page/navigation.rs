@@ -65,8 +65,7 @@ impl Page {
             context.http_logins.insert(url.origin().ascii_serialization(), login);
             context.residue.is_spoilt = true;
         });
-        self.bounded(intercept(&self.link.connection, &session, self.setup.options.interceptor.is_some()), deadline)
-            .await?;
+        self.bounded(intercept(&self.link.connection, &session, self.setup.options.pauses_all()), deadline).await?;
         _ = (url.set_username(""), url.set_password(None));
         Ok(url.into())
     }

@@ -130,8 +130,9 @@ impl Page {
     }
 
     /// Sends input events together, which saves a round trip each, and waits until the page has handled them all.
-    pub(super) async fn dispatch(&self, inputs: Vec<Input>, deadline: &Deadline) -> Result<()> {
+    pub(super) async fn dispatch(&self, mut inputs: Vec<Input>, deadline: &Deadline) -> Result<()> {
         let (began, document) = (Instant::now(), self.with_state(|page| page.frame(&self.id).loader.clone())?);
+        self.with_state(|page| inputs.iter_mut().for_each(|input| add_held_keys(page, input)))?;
         let sent: Vec<_> = inputs.into_iter().map(|(method, params)| self.send(method, params, deadline)).collect();
         // Inserted text is never acknowledged if another site's page takes over while it is being handled.
         let has_left = |page: &mut PageState| (page.frame(&self.id).loader != document).then_some(());
@@ -140,6 +141,17 @@ impl Page {
             replies = join_all(sent) => replies.into_iter().try_for_each(unless_closed),
             Ok(Some(())) = self.until(began + deadline.navigation_timeout(), has_left) => Ok(()),
         }
+    }
+}
+
+/// Also notes where the pointer goes.
+fn add_held_keys(page: &mut PageState, (method, event): &mut Input) {
+    if let Some((x, y)) = event["x"].as_f64().zip(event["y"].as_f64()) {
+        page.pointer = Point { x, y };
+    }
+    if !page.held_keys.is_empty() && ["Input.dispatchMouseEvent", "Input.dispatchTouchEvent"].contains(method) {
+        event["modifiers"] =
+            (event["modifiers"].as_u64().unwrap_or(0) | u64::from(modifier_mask(&page.held_keys))).into();
     }
 }
 

@@ -13,15 +13,15 @@ impl Page {
     pub(crate) async fn open_empty(&self, origin: &str, deadline: &Deadline) -> Result<()> {
         let is_intercepting = self.setup.options.interceptor.is_some();
         self.with_state(|page| page.serves_empty_documents = true)?;
-        if !is_intercepting {
-            self.send("Fetch.enable", json!({}), deadline).await?;
-            self.send("Network.setBypassServiceWorker", json!({ "bypass": true }), deadline).await?;
-        }
+        let switch = async |is_on: bool| {
+            if !self.setup.options.pauses_all() {
+                self.send(if is_on { "Fetch.enable" } else { "Fetch.disable" }, json!({}), deadline).await?;
+            }
+            self.send("Network.setBypassServiceWorker", json!({ "bypass": is_on || is_intercepting }), deadline).await
+        };
+        switch(true).await?;
         self.goto(&format!("{origin}/.trodden-storage"), deadline).await?;
-        if !is_intercepting {
-            self.send("Fetch.disable", json!({}), deadline).await?;
-            self.send("Network.setBypassServiceWorker", json!({ "bypass": false }), deadline).await?;
-        }
+        switch(false).await?;
         self.with_state(|page| page.serves_empty_documents = false)
     }
 

@@ -24,6 +24,9 @@ pub struct Audit {
     command: Option<Other>,
     /// The app's address [default: the project's]
     url: Option<String>,
+    /// The same, as other commands take it
+    #[arg(long = "url", value_name = "URL", conflicts_with = "url")]
+    url_flag: Option<String>,
     /// Scan the code, probe the running app, or do both and join what they find
     #[arg(long, default_value = "full", value_parser = one_of::<Mode>(&["static", "dynamic", "full"]))]
     mode: Mode,
@@ -123,7 +126,8 @@ impl Audit {
         {
             _ = super::browser::install_scanners(Release::HOST).await.inspect_err(|why| eprintln!("{why}"));
         }
-        let (url, environment, device, allow_writes) = (self.url, self.env, self.device, self.allow_writes);
+        let (url, environment, device, allow_writes) =
+            (self.url.or(self.url_flag), self.env, self.device, self.allow_writes);
         let app = AppOptions { url, environment, device, allow_writes, ..AppOptions::default() };
         let probing = ProbeOptions { app, user: self.user, focus: self.focus, depth: self.duration };
         let Self { mode, directory, rules, severity, run_mode, .. } = self;

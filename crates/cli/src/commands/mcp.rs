@@ -22,6 +22,9 @@ pub struct Mcp {
     /// Show the browser
     #[arg(long)]
     headed: bool,
+    /// After how long a call is answered with an id to ask after. Many clients give up at 60s
+    #[arg(long, value_name = "TIME", default_value = "50s")]
+    patience: trodden_flow::Time,
 }
 
 impl Mcp {
@@ -32,6 +35,7 @@ impl Mcp {
         }
         let served = trodden_mcp::serve(
             AppOptions { headed: self.headed, ..AppOptions::default() },
+            self.patience.0,
             &Interrupts::listen()?.next(),
         )
         .await;

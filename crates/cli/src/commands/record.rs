@@ -22,6 +22,9 @@ use crate::terminal::{self, BOLD, GOOD, StepList};
 pub struct Record {
     /// Where to begin: an address, or a path of the project's app
     url: Option<String>,
+    /// The app's address [default: the project's]
+    #[arg(long = "url", value_name = "URL")]
+    app_url: Option<String>,
     /// The flow's file [default: among the project's flows, under its name]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -65,6 +68,7 @@ impl Record {
     pub async fn execute(self) -> Result<Exit> {
         let project = project()?;
         let app = AppOptions {
+            url: self.app_url,
             environment: self.env,
             device: self.device,
             headed: !self.headless,

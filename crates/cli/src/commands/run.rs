@@ -24,9 +24,12 @@ const TEAMS: &str = "Teams and CI";
 pub struct Run {
     #[command(flatten)]
     flags: RunFlags,
-    /// Try a failing flow again, up to this many times. One that then passes is "flaky"
-    #[arg(long, default_value_t = 0, value_name = "N", value_parser = clap::value_parser!(u32).range(..=10))]
-    retries: u32,
+    /// Try a failing flow again, up to this many times. One that then passes is "flaky" [default: 0]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=10))]
+    retries: Option<u32>,
+    /// Run each flow this many times, to find one that is flaky
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000), conflicts_with_all = ["distributed", "browser"])]
+    repeat: Option<u16>,
     /// Stay, and run each flow again when it is saved
     #[arg(long, conflicts_with_all = ["shard", "distributed", "browser", "json", "junit", "pr"])]
     watch: bool,
@@ -79,7 +82,8 @@ impl Run {
         let Self { retries, browser, shard, fail_fast, failed_first, no_reuse, allow_writes, ref flags, .. } = self;
         let mut options = flags.options(allow_writes);
         options.attempts = AttemptOptions { retries, no_reuse, ..options.attempts };
-        options.schedule = ScheduleOptions { browser, shard, fail_fast, failed_first, ..options.schedule };
+        let repeats = self.repeat.map(usize::from);
+        options.schedule = ScheduleOptions { repeats, browser, shard, fail_fast, failed_first, ..options.schedule };
         let (project, selection) = (project()?, Selection::from(flags.which.clone()));
         let console = Console::new(&project, flags.json);
         if self.watch {

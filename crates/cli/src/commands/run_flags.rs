@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use clap::builder::PossibleValuesParser;
 use trodden_app::run::{AttemptOptions, CompletedRun, JobOptions, ScheduleOptions};
 use trodden_common::write_file;
-use trodden_flow::Time;
-use trodden_project::{AppOptions, Project};
+use trodden_flow::{ColorScheme, List, Time};
+use trodden_project::{AppOptions, Matrix, Project};
 use trodden_store::report;
 
 use super::Which;
@@ -30,9 +31,15 @@ pub struct RunFlags {
     /// How long each step may wait [default: 5s]
     #[arg(long, value_name = "TIME")]
     timeout: Option<Time>,
-    /// Emulate a phone or tablet, such as "iPhone 15" or "Pixel 7"
-    #[arg(long, value_name = "NAME")]
-    device: Option<String>,
+    /// Emulate a phone or tablet, such as "iPhone 15" or "Pixel 7". With several, each flow runs on each; one may be "desktop"
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    device: Vec<String>,
+    /// Run each flow in each of these locales, such as en-US,de-DE
+    #[arg(long, value_name = "LOCALE", value_delimiter = ',', value_parser = locale)]
+    locale: Vec<String>,
+    /// Run each flow in each of these colour schemes
+    #[arg(long, value_name = "SCHEME", value_delimiter = ',', value_parser = PossibleValuesParser::new(["light", "dark"]))]
+    color_scheme: Vec<String>,
     /// Show the browser
     #[arg(long)]
     headed: bool,
@@ -52,17 +59,25 @@ pub struct RunFlags {
 
 impl RunFlags {
     pub fn options(&self, allow_writes: bool) -> JobOptions {
+        // One device is the whole run's, by which its history is kept.
+        let only = self.device.first().filter(|it| self.device.len() == 1 && !it.eq_ignore_ascii_case("desktop"));
+        let scheme = |name: &String| if name == "dark" { ColorScheme::Dark } else { ColorScheme::Light };
+        let matrix = Matrix {
+            device: List(if only.is_some() { Vec::new() } else { self.device.clone() }),
+            locale: List(self.locale.clone()),
+            color_scheme: List(self.color_scheme.iter().map(scheme).collect()),
+        };
         let app = AppOptions {
             environment: self.env.clone(),
             url: self.url.clone(),
             timeout: self.timeout.map(|time| time.0),
-            device: self.device.clone(),
+            device: only.cloned(),
             headed: self.headed,
             allow_writes,
             ..AppOptions::default()
         };
         let attempts = AttemptOptions { trace: self.trace, no_heal: self.no_heal, ..AttemptOptions::default() };
-        let schedule = ScheduleOptions { workers: self.workers.map(usize::from), ..ScheduleOptions::default() };
+        let schedule = ScheduleOptions { matrix, workers: self.workers.map(usize::from), ..ScheduleOptions::default() };
         JobOptions { attempts, schedule, ..app.into() }
     }
 
@@ -77,4 +92,8 @@ impl RunFlags {
         }
         Ok(results.run.totals.into())
     }
+}
+
+fn locale(text: &str) -> Result<String, &'static str> {
+    if trodden_flow::is_locale(text) { Ok(text.to_owned()) } else { Err("write it as de or de-DE") }
 }

@@ -44,6 +44,9 @@ pub struct Shield {
     /// Explore again, and add flows for what is new. The flows that are there stay as they are
     #[arg(long)]
     update: bool,
+    /// Have each page's flow fail on an accessibility violation that is not there today
+    #[arg(long)]
+    accessibility: bool,
     /// Make, edit and delete records although the app, or its API, is on another machine
     #[arg(long)]
     allow_writes: bool,
@@ -61,6 +64,9 @@ pub struct Shield {
 struct App {
     /// The app's address [default: the project's]
     url: Option<String>,
+    /// The same, as other commands take it
+    #[arg(long = "url", value_name = "URL", conflicts_with = "url")]
+    url_flag: Option<String>,
     /// An environment from trodden.yaml
     #[arg(long, value_name = "NAME")]
     env: Option<String>,
@@ -103,7 +109,8 @@ enum FocusFlag {
 
 impl App {
     fn options(&self, max_pages: u16, max_time: Duration, allow_writes: bool) -> ExploreOptions {
-        let (url, environment, device) = (self.url.clone(), self.env.clone(), self.device.clone());
+        let (url, environment, device) =
+            (self.url.clone().or(self.url_flag.clone()), self.env.clone(), self.device.clone());
         let (timeout, template, headed) = (self.timeout.map(|time| time.0), self.template, self.headed);
         let app =
             AppOptions { url, environment, device, timeout, template, headed, allow_writes, ..AppOptions::default() };
@@ -143,7 +150,7 @@ impl Shield {
         let (project, explore) =
             (project()?, self.app.options(self.max_pages, ShieldOptions::MAX_TIME, self.allow_writes));
         let options = ShieldOptions {
-            explore,
+            explore: ExploreOptions { checks_accessibility: self.accessibility, ..explore },
             suite: self.suite,
             update: self.update,
             workers: self.workers.map(usize::from),

@@ -116,7 +116,7 @@ impl RunPrinter {
             Verdict::Passed => ("✓", GOOD),
             Verdict::Healed => ("✓", WARN),
             Verdict::Failed => ("✗", BAD),
-            Verdict::Flaky => ("~", WARN),
+            Verdict::Flaky | Verdict::Quarantined => ("~", WARN),
             Verdict::Error => ("!", WARN),
             Verdict::Skipped | Verdict::Cancelled => ("-", DIM),
         };
@@ -133,7 +133,7 @@ impl RunPrinter {
             (Verdict::Failed, Some(attempt)) if self.kind == RunKind::Verify || attempt.stage == Stage::SignIn => {
                 _ = write!(text, "  {BAD}failed its {}{BAD:#}", attempt.stage)
             }
-            (Verdict::Healed | Verdict::Flaky | Verdict::Skipped, _) => {
+            (Verdict::Healed | Verdict::Flaky | Verdict::Quarantined | Verdict::Skipped, _) => {
                 _ = write!(text, "  {colour}{}{colour:#}", result.verdict)
             }
             _ => {}
@@ -176,7 +176,7 @@ fn summary(run: &Run) -> String {
     let is_clean = totals.failed + totals.errors + totals.cancelled == 0;
     let colour = if is_clean { GOOD } else { BAD };
     let mut text = String::from("\n");
-    if totals.failed + totals.flaky > 0 {
+    if totals.failed + totals.flaky + totals.quarantined > 0 {
         _ = writeln!(text, "{DIM}For each step and its picture: trodden report {}{DIM:#}", run.id);
     }
     if totals.to_review > 0 {

@@ -16,9 +16,10 @@ const SPEC: &str =
 fn the_configs_settings_are_carried_over_or_named() {
     let project = Project::empty();
     project.write("playwright.config.ts", CONFIG).write("e2e/a.spec.ts", SPEC);
-    let outcome = project.trodden("import e2e").exits(0).says("`use.locale` is not carried").says("`use.storageState`");
+    let outcome =
+        project.trodden("import e2e").exits(0).says("`use.httpCredentials` is not carried").says("`use.storageState`");
     let settings = project.read("trodden.yaml");
-    for line in ["url: http://localhost:4100", "test_id_attribute: data-qa", "timeout: 8000ms"] {
+    for line in ["url: http://localhost:4100", "test_id_attribute: data-qa", "timeout: 8000ms", "locale: de-DE"] {
         assert!(settings.replace('"', "").contains(line), "{settings}");
     }
     assert!(!outcome.output().contains("walrus"));

@@ -13,6 +13,7 @@ mod documents;
 mod expectations;
 mod export;
 mod faults;
+mod flow_keys;
 mod gauntlet;
 mod hard_pages;
 mod hardship;

@@ -39,6 +39,17 @@ impl Writer<'_> {
                 Some(target) => self.locator(target).method("press", [self.plain(key), self.timed([])]),
                 None => self.page().get("keyboard").method("press", [self.plain(key)]),
             },
+            Action::KeyDown(keys) => return self.hold_keys("down", keys),
+            Action::KeyUp(keys) => return self.hold_keys("up", keys),
+            Action::PointerDown(pointer) => self.pointer("down", pointer),
+            Action::PointerMove(pointer) => self.pointer("move", pointer),
+            Action::PointerUp(pointer) => self.pointer("up", pointer),
+            Action::Drop(DropFiles { target, files }) => {
+                let files = one_or_array(files.iter().map(|file| self.file(file)).collect());
+                self.locator(target).method("drop", [Js::options([("files", Some(files))]), self.timed([])])
+            }
+            Action::Offline(is_on) => self.first_page().method("context", []).method("setOffline", [Js::word(is_on)]),
+            Action::MockSocket(mock) => self.mock_socket(mock),
             Action::Select(select) => self.select(select),
             Action::Check(toggle) => self.toggle("check", toggle),
             Action::Uncheck(toggle) => self.toggle("uncheck", toggle),
@@ -48,7 +59,7 @@ impl Writer<'_> {
             Action::Drag(drag) => self.drag(drag),
             Action::Upload(upload) => return self.upload(upload),
             Action::Download(target) => return self.download(target),
-            Action::WaitFor(wait) => return vec![self.wait(wait)],
+            Action::WaitFor(wait) => return [vec![self.wait(wait)], self.store_found(action)].concat(),
             Action::Resize(to) => self.page().method("setViewportSize", [size(*to)]),
             Action::Evaluate(evaluate) => return vec![self.evaluate(evaluate)],
             Action::Screenshot(shot) => return self.screenshot(shot),
@@ -69,7 +80,7 @@ impl Writer<'_> {
             Action::Command(command) => self.command(command),
             Action::Store(store) => return vec![self.read(store)],
             Action::Use(_) => unreachable!("the writer nests the steps of a `use`"),
-            Action::Expect(expect) => return vec![self.expect(expect)],
+            Action::Expect(expect) => return [vec![self.expect(expect)], self.store_found(action)].concat(),
         };
         vec![call.wait()]
     }
@@ -118,6 +129,18 @@ impl Writer<'_> {
             _ => "click",
         };
         self.locator(&click.target).method(method, [options])
+    }
+
+    /// Playwright holds one key at a time.
+    fn hold_keys(&mut self, method: &'static str, keys: &str) -> Vec<Statement> {
+        let each = if keys.ends_with('+') { vec![keys] } else { keys.split('+').collect() };
+        each.into_iter().map(|key| self.page().get("keyboard").method(method, [self.plain(key)]).wait()).collect()
+    }
+
+    fn pointer(&mut self, change: &str, Pointer { target, position, button }: &Pointer) -> Js {
+        let options = self
+            .timed([("position", position.map(point)), ("button", (*button != Button::Left).then(|| keyword(button)))]);
+        self.support("usePointer").call([self.locator_or_page(target), Js::string(change), options])
     }
 
     fn toggle(&mut self, method: &'static str, toggle: &Toggle) -> Js {
@@ -212,12 +235,16 @@ impl Writer<'_> {
             ("fullPage", Js::flag(shot.full_page)),
             ("mask", (!masks.is_empty()).then_some(Js::Array(masks))),
             ("threshold", Some(Js::word(COLOUR_THRESHOLD))),
+            match &shot.tolerance {
+                Some(Tolerance::Pixels(count)) => ("maxDiffPixels", Some(Js::word(count))),
+                share => ("maxDiffPixelRatio", share.as_ref().and_then(Tolerance::share).map(Js::word)),
+            },
         ]);
-        // Playwright numbers those without a name, as it must for a function that is called twice.
+        // Playwright numbers those without a name, as it must for a function that is called twice, and for rows.
         let name = self
             .plan
             .screenshot_name(self.index)
-            .filter(|_| self.part.is_none())
+            .filter(|_| self.part.is_none() && self.plan.example().is_none())
             .map(|name| Js::string(&format!("{name}.png")));
         let subject = self.locator_or_page(&shot.of.clone().unwrap_or_default());
         let check =

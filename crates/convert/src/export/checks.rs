@@ -111,9 +111,33 @@ impl Writer<'_> {
                 Statement::Do(matched(expect.clone().call([subject]), negated, matcher))
             }
             Condition::Clipboard(text) => polled(self.clipboard_text(), negated, self.string_matcher(text)),
-            Condition::Request(RequestCheck { requests, status }) => {
-                let status = ("status", status.map(Js::word));
-                let wanted = Js::options(self.requests(requests).into_iter().chain([status]));
+            Condition::Socket(direction, SocketCheck { url, body, json, .. }) => {
+                let direction = Js::string(if *direction == Direction::Sent { "sent" } else { "received" });
+                let wanted =
+                    [("url", url.as_ref().map(|it| self.address(it)))].into_iter().chain(self.content(body, json));
+                polled(self.watcher().method("hasMessage", [direction, Js::options(wanted)]), false, is(!negated))
+            }
+            Condition::Accessible(target, AccessibilityCheck { tags, except }) => {
+                let mut list = |texts: &[String]| {
+                    (!texts.is_empty()).then(|| Js::Array(texts.iter().map(|it| self.plain(it)).collect()))
+                };
+                let options = Js::options([("tags", list(tags)), ("except", list(except))]);
+                let found = self.support("violations").call([self.locator_or_page(target), options]);
+                polled(found, negated, ("toEqual", vec![Js::Array(Vec::new())]))
+            }
+            Condition::Aria(target, snapshot) => {
+                let root = if target.is_empty() { Target::by_css("body") } else { target.clone() };
+                let written = self.constant(snapshot).map_or_else(|| self.plain(snapshot), |it| Js::script(&it));
+                retried(self.locator(&root), negated, ("toMatchAriaSnapshot", vec![written]), false)
+            }
+            Condition::Request(RequestCheck { requests, status, headers, form, body, json, .. }) => {
+                let details = [
+                    ("status", status.map(Js::word)),
+                    ("headers", self.wanted_texts(headers)),
+                    ("form", self.wanted_texts(form)),
+                ];
+                let wanted =
+                    Js::options(self.requests(requests).into_iter().chain(details).chain(self.content(body, json)));
                 let method = if negated { "wasRequested" } else { "wasAnswered" };
                 polled(self.watcher().method(method, [wanted]), false, is(!negated))
             }

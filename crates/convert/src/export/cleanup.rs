@@ -32,6 +32,7 @@ impl Writer<'_> {
     pub fn guard_in_cleanup(&mut self, name: &str, value: Js) -> Js {
         let is_stored = !UNIQUES.contains(&name)
             && name != APP_URL
+            && !self.plan.variables.contains_key(name)
             && !template::is_environment_name(name)
             && self.values.get(name).is_some_and(|identifier| value == Js::word(identifier));
         if is_stored && self.index >= self.plan.cleanup_from && self.part.is_none() {

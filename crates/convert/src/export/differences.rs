@@ -19,6 +19,10 @@ pub enum Difference {
     Locks,
     SessionFile,
     Secrets,
+    Banners,
+    Quarantine,
+    Variables,
+    Accessibility,
 }
 
 impl Difference {
@@ -44,6 +48,10 @@ impl Difference {
             (Self::Locks, !data.reads.is_empty() || !data.writes.is_empty()),
             (Self::SessionFile, plan.people.values().any(|actor| actor.session == Session::Shared)),
             (Self::Secrets, !plan.environment.is_empty()),
+            (Self::Banners, !plan.browser_settings().dismiss.is_empty()),
+            (Self::Quarantine, plan.file.flow.quarantine.is_some()),
+            (Self::Variables, !plan.variables.is_empty()),
+            (Self::Accessibility, any(&|action| matches!(condition(action), Some(Condition::Accessible(..))))),
         ];
         found.into_iter().filter_map(|(difference, applies)| applies.then_some(difference)).collect()
     }
@@ -66,6 +74,10 @@ impl fmt::Display for Difference {
             Self::Cleanup => "a cleanup does whatever its steps say, also to records that the test has not made",
             Self::Locks => "data and mailboxes are kept apart by `lock`, which an older Playwright ignores; readers take turns too",
             Self::SessionFile => "a person's session stays in `.trodden` in Playwright's output folder until the next run",
+            Self::Banners => "Playwright closes a banner whenever it shows, also before an expectation, and only in the first tab",
+            Self::Quarantine => "Playwright has no quarantine, so such a test fails its run",
+            Self::Variables => "variables are the default environment's, and no set-up runs; `TRODDEN_VARIABLE_name` in the environment sets one",
+            Self::Accessibility => "`accessible` needs `npm install --save-dev axe-core`",
             Self::Secrets => "Playwright's reports and traces show the secrets that are typed",
         })
     }

@@ -63,7 +63,11 @@ impl Writer<'_> {
         // A watcher dismisses each dialog that it has no answer for.
         let is_watched = self.own_actions().any(|action| {
             matches!(action, Action::Download(it) if it.is_empty())
-                || matches!(condition(action), Some(Condition::Request(_) | Condition::PageErrors { .. }))
+                || matches!(
+                    condition(action),
+                    Some(Condition::Request(_) | Condition::Socket(..) | Condition::PageErrors { .. })
+                )
+                || matches!(action, Action::MockSocket(_))
         });
         if is_alone
             && !is_watched

@@ -8,12 +8,14 @@ mod code;
 mod command;
 mod differences;
 mod events;
+mod examples;
 mod files;
 mod locators;
 mod names;
 mod network;
 mod parts;
 mod people;
+mod settings;
 mod support;
 mod values;
 mod writer;
@@ -21,8 +23,9 @@ mod writer;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use trodden_flow::{
-    Action, Capability, DataAccess, Diagnostic, Flow, FlowFile, Goto, Plan, Planner, Size, Step, Target, Wait,
+    Action, BrowserSettings, DataAccess, Diagnostic, Flow, FlowFile, Goto, Plan, Planner, Size, Step, Target, Wait,
 };
 
 use self::code::{Js, Statement};
@@ -30,6 +33,7 @@ pub use self::differences::Difference;
 pub use self::support::support_module;
 pub(crate) use self::values::escape_pattern;
 use self::writer::Writer;
+use crate::QUARANTINE;
 
 /// Playwright's default for a whole test.
 const TEST_TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -49,6 +53,19 @@ pub struct ExportOptions {
     pub flows_folder: PathBuf,
     /// Then each step of a part has a line of the spec, by which a failure is traced back.
     pub writes_parts_in_line: bool,
+    /// For whatever a flow leaves out.
+    pub browser: BrowserSettings,
+    pub variables: IndexMap<String, String>,
+    /// The app's, besides that of its address.
+    pub origins: Vec<String>,
+    /// Only the plan's own row is written, with these settings over the flow's.
+    pub case: Option<ExportedCase>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ExportedCase {
+    pub browser: BrowserSettings,
+    pub device: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,22 +88,32 @@ pub struct ExportedSpec {
 pub fn export(plan: &Plan, spec_path: &Path, options: &ExportOptions) -> Result<ExportedSpec, Diagnostic> {
     let mut writer = Writer::new(plan, options, spec_path);
     let flow = &plan.file.flow;
-    writer.taps |= flow.device.is_some();
-    let settings = settings(&mut writer);
+    let settings = writer.settings();
+    let rows = writer.declare_examples();
     writer.declare_people();
     writer.fix_clock_and_seed();
-    let body = Statement::paragraphs([Vec::from_iter(time_limit(plan)), writer.body()]);
+    let skip =
+        flow.skip.as_ref().map(|why| Statement::Do(Js::word("test").method("skip", [Js::word(true), Js::string(why)])));
+    let body = Statement::paragraphs([skip.into_iter().chain(time_limit(plan)).collect(), writer.body()]);
 
     let tags: Vec<_> = flow.tags.iter().map(|tag| Js::string(&format!("@{tag}"))).collect();
     let data = DataAccess::with_mailboxes(plan);
     let locks = Vec::from_iter(data.reads.union(&data.writes).map(|name| Js::string(name)));
     let listed = |items: Vec<Js>| (!items.is_empty()).then_some(Js::Array(items));
-    let details =
-        Some(Js::options([("tag", listed(tags)), ("lock", listed(locks))])).filter(|it| *it != Js::Object(Vec::new()));
+    let quarantine =
+        |why: &String| Js::options([("type", Some(Js::string(QUARANTINE))), ("description", Some(Js::string(why)))]);
+    let details = Some(Js::options([
+        ("tag", listed(tags)),
+        ("lock", listed(locks)),
+        ("annotation", flow.quarantine.as_ref().map(quarantine)),
+    ]))
+    .filter(|it| *it != Js::Object(Vec::new()));
     let function = Js::AsyncArrow(format!("({{ {} }})", writer.fixtures().join(", ")), body);
-    let test = Js::word("test").call([Js::string(&flow.name)].into_iter().chain(details).chain([function]));
+    let title = rows.as_ref().map_or_else(|| Js::string(&plan.name()), |rows| rows.title.clone());
+    let test = Js::word("test").call([title].into_iter().chain(details).chain([function]));
     let goal = flow.goal.iter().map(|goal| Statement::Line(format!("// Goal: {}", names::on_one_line(goal))));
-    writer.finish([settings, goal.chain([Statement::Do(test)]).collect()])
+    let tests = rows.map_or(vec![Statement::Do(test.clone())], |rows| rows.around(test));
+    writer.finish([settings, goal.chain(tests).collect()])
 }
 
 /// A text as a literal in JavaScript.
@@ -103,31 +130,6 @@ pub fn write_locator(target: &Target) -> String {
     let mut writer = Writer::new(&plan, &options, Path::new(""));
     writer.declare_people();
     code::one_line(&writer.locator(target))
-}
-
-fn settings(writer: &mut Writer) -> Vec<Statement> {
-    let (plan, options) = (writer.plan, writer.options);
-    let device = plan.file.flow.device.as_deref().or(options.device.as_deref()).map(|name| {
-        writer.playwright("devices");
-        Js::word(format!("devices[{}]", Js::string(&names::device(name)).source()))
-    });
-    let uses_clipboard = plan.with_sign_ins().any(|plan| plan.needs().contains(&Capability::Clipboard));
-    if uses_clipboard {
-        // That one empties the clipboard first.
-        writer.support("test");
-    }
-    let permissions = Js::Array(["clipboard-read", "clipboard-write"].map(Js::string).into());
-    let settings = Js::options([
-        ("", device.clone()),
-        // A device names a browser too, which is the config's to choose.
-        ("defaultBrowserType", device.as_ref().map(|_| Js::word("undefined"))),
-        ("viewport", options.viewport.filter(|_| device.is_none()).map(values::size)),
-        ("testIdAttribute", options.test_id_attribute.as_deref().map(Js::string)),
-        ("actionTimeout", options.timeout.or(cleanup::action_time_limit(plan)).map(values::milliseconds)),
-        ("permissions", uses_clipboard.then_some(permissions)),
-    ]);
-    let is_needed = settings != Js::Object(Vec::new());
-    Vec::from_iter(is_needed.then(|| Statement::Do(Js::word("test").method("use", [settings]))))
 }
 
 /// A flow has no limit as a whole, so one that is written to take long gets that much more time.

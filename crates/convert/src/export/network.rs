@@ -6,17 +6,55 @@ use trodden_flow::*;
 
 use super::code::{Js, Statement};
 use super::events::condition;
-use super::values::Spaces;
+use super::values::{Spaces, milliseconds};
 use super::writer::Writer;
 
 impl Writer<'_> {
     /// The options that say which requests are meant. The support module reads a string's wildcards as a flow does.
-    pub fn requests(&mut self, Requests { url, method }: &Requests) -> [(&'static str, Option<Js>); 2] {
-        let url = match url {
+    pub fn requests(&mut self, Requests { url, method, operation }: &Requests) -> [(&'static str, Option<Js>); 3] {
+        [
+            ("url", Some(self.address(url))),
+            ("method", method.map(|method| Js::string(method.as_str()))),
+            ("operation", operation.as_ref().map(|name| self.plain(name))),
+        ]
+    }
+
+    pub fn address(&mut self, url: &Text) -> Js {
+        match url {
             Text::Plain(glob) => self.text(glob, Context::Url),
             Text::Rule(rule) => self.regex(rule, Spaces::Verbatim),
+        }
+    }
+
+    pub fn content(&mut self, body: &Option<Text>, json: &Option<Value>) -> [(&'static str, Option<Js>); 2] {
+        [
+            ("body", body.as_ref().map(|it| self.whole_or_regex(it, Spaces::Verbatim))),
+            ("json", json.as_ref().map(|it| self.json(it))),
+        ]
+    }
+
+    /// What a check of a request or a message keeps.
+    pub fn store_found(&mut self, action: &Action) -> Vec<Statement> {
+        let Some(Condition::Request(RequestCheck { store, .. }) | Condition::Socket(_, SocketCheck { store, .. })) =
+            condition(action)
+        else {
+            return Vec::new();
         };
-        [("url", Some(url)), ("method", method.map(|method| Js::string(method.as_str())))]
+        let keep = |(name, path): (&String, &String)| {
+            let value = self.watcher().method("foundValue", [self.plain(path)]).awaited();
+            self.store(name, value)
+        };
+        store.iter().map(keep).collect()
+    }
+
+    pub fn mock_socket(&mut self, MockSocket { url, on, body, json }: &MockSocket) -> Js {
+        let options = Js::options([
+            ("url", Some(self.address(url))),
+            ("on", on.as_ref().map(|it| self.whole_or_regex(it, Spaces::Verbatim))),
+            ("body", body.as_ref().map(|it| self.plain(it))),
+            ("json", json.as_ref().map(|it| self.json(it))),
+        ]);
+        self.watcher().method("mockSocket", [options])
     }
 
     pub fn mock(&mut self, mock: &Mock) -> Js {
@@ -26,6 +64,9 @@ impl Writer<'_> {
             ("body", mock.message.body.as_ref().map(|body| self.plain(body))),
             ("json", mock.message.json.as_ref().map(|json| self.json(json))),
             ("path", mock.file.as_ref().map(|file| self.file(file))),
+            ("har", mock.har.as_ref().map(|file| self.file(file))),
+            ("patch", mock.patch.as_ref().map(|json| self.json(json))),
+            ("delay", mock.delay.map(|time| milliseconds(time.0))),
             ("times", mock.times.map(Js::word)),
         ];
         let options = Js::options(self.requests(&mock.requests).into_iter().chain(answer));
@@ -58,7 +99,8 @@ impl Writer<'_> {
         let theirs = self.plan.steps[self.index + 1..].iter().filter(|later| later.person == planned.person);
         let mut until_next = theirs.map(|later| &later.step.action).take_while(|action| !action.acts());
         let is_counted = planned.step.action.acts()
-            && until_next.any(|action| matches!(condition(action), Some(Condition::Request(_))));
+            && until_next
+                .any(|action| matches!(condition(action), Some(Condition::Request(_) | Condition::Socket(..))));
         is_counted.then(|| Statement::Do(self.watcher().method("forgetRequests", [])))
     }
 
@@ -88,10 +130,14 @@ impl Writer<'_> {
             let value = self.support("valueAt").call([json(), self.plain(path)]);
             statements.push(self.store(variable, value));
         }
+        if request.poll {
+            let arguments = [Js::AsyncArrow("()".into(), statements), Js::options([self.support_timeout()])];
+            return vec![self.support("untilItHolds").call(arguments).wait()];
+        }
         statements
     }
 
-    fn send(&mut self, Request { method, url, message, form, .. }: &Request) -> Js {
+    fn send(&mut self, Request { method, url, message, form, multipart, files, auth, .. }: &Request) -> Js {
         let mut headers = message.headers.clone();
         let is_typed = headers.keys().any(|name| name.eq_ignore_ascii_case("content-type"));
         let data = match (&message.body, &message.json) {
@@ -114,12 +160,31 @@ impl Writer<'_> {
             Method::Head => "head",
             Method::Options => "fetch",
         };
+        let is_plain = multipart.is_empty() && files.is_empty() && auth.is_none() && self.browser().headers.is_empty();
+        let login = |Auth { username, password, bearer }: &Auth| {
+            let parts = [("username", username), ("password", password), ("bearer", bearer)];
+            Js::options(parts.map(|(key, text)| (key, text.as_ref().map(|it| self.plain(it)))))
+        };
+        let auth = auth.as_ref().map(login);
         let options = [
-            ("method", (function == "fetch").then(|| Js::string(method.as_str()))),
+            ("auth", auth),
+            ("method", (function == "fetch" || !is_plain).then(|| Js::string(method.as_str()))),
             ("headers", self.texts(&headers)),
             ("data", data),
             ("form", self.texts(form)),
+            ("multipart", self.texts(multipart)),
+            (
+                "files",
+                (!files.is_empty()).then(|| Js::record(files.iter().map(|(name, path)| (name, self.file(path))))),
+            ),
         ];
+        if !is_plain {
+            return self.support("sendRequest").call([
+                self.first_page(),
+                self.text(url, Context::Url),
+                self.timed(options),
+            ]);
+        }
         self.first_page().get("request").method(function, [self.text(url, Context::Url), self.timed(options)])
     }
 }

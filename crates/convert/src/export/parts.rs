@@ -140,7 +140,8 @@ impl Writer<'_> {
         };
         let mut later =
             plan.steps[steps.end..].iter().map(|planned| &planned.step.action).take_while(|action| !action.acts());
-        let caller_checks_requests = later.any(|action| matches!(condition(action), Some(Condition::Request(_))));
+        let caller_checks_requests =
+            later.any(|action| matches!(condition(action), Some(Condition::Request(_) | Condition::Socket(..))));
         let is_passing = |at: usize| {
             matches!(&plan.steps[at].step.action, Action::Expect(it) if it.is_absence())
                 && !plan.expects_lasting_absence(at)

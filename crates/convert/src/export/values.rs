@@ -31,6 +31,11 @@ impl Writer<'_> {
         (!written.is_empty()).then(|| Js::record(written.iter().map(|(key, value)| (key, self.plain(value)))))
     }
 
+    pub fn wanted_texts(&mut self, wanted: &IndexMap<String, Text>) -> Option<Js> {
+        (!wanted.is_empty())
+            .then(|| Js::record(wanted.iter().map(|(key, it)| (key, self.whole_or_regex(it, Spaces::Verbatim)))))
+    }
+
     pub fn json(&mut self, value: &Value) -> Js {
         match value {
             Value::String(text) => self.plain(text),
@@ -112,7 +117,7 @@ impl Writer<'_> {
         if let Some(known) = self.personal.get(name).cloned().or(param.or(self.values.get(name)).map(Js::word)) {
             return known;
         }
-        let is_param = self.planned().file.flow.params.contains_key(name);
+        let is_param = self.plan.is_param(self.planned(), name);
         let is_stored =
             || self.plan.steps[..self.index].iter().any(|planned| planned.step.action.stores().contains(&name));
         let source = if self.part.is_some() && (is_param || is_stored()) {
@@ -123,6 +128,9 @@ impl Writer<'_> {
             self.support("appUrl").call([])
         } else if template::is_environment_name(name) {
             self.support("env").call([Js::string(name)])
+        } else if self.plan.variables.contains_key(name) {
+            let usual = self.options.variables.get(name).map(|value| Js::string(value));
+            self.support("variable").call([Js::string(name)].into_iter().chain(usual))
         } else if let Some(input) = self.input(name) {
             return input;
         } else {

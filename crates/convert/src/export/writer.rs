@@ -130,13 +130,17 @@ impl<'a> Writer<'a> {
 
     pub fn body(&mut self) -> Vec<Statement> {
         let file = &self.plan.file;
-        if let Some((name, _)) = file.flow.params.iter().find(|(_, default)| default.is_none()) {
+        if let Some((name, _)) =
+            file.flow.params.iter().find(|(_, default)| default.is_none() && self.plan.example().is_none())
+        {
             let problem = Diagnostic::error(format!("`{name}` has no default"), file.locate_key("params"));
             self.refuse(problem.with_help("export a flow that uses this one"));
         }
-        let defaults = file.flow.params.iter().filter_map(|(name, default)| Some((name, default.as_ref()?)));
-        let params = self.pass(None, defaults, 0..self.plan.steps.len());
+        let given =
+            Vec::from_iter(self.plan.params().filter(|(name, _)| !self.params.contains_key(&(None, (*name).clone()))));
+        let params = self.pass(None, given.into_iter(), 0..self.plan.steps.len());
         self.setup.extend(params);
+        self.dismiss_banners();
         let steps = self.steps_and_cleanup();
         Statement::paragraphs([self.declarations(), steps])
     }
@@ -169,13 +173,27 @@ impl<'a> Writer<'a> {
                 }
             }
             action => {
-                body.extend(self.action(action));
+                body.extend(self.tolerant_action(action));
                 body.extend(self.recheck_absences(index));
             }
         }
         locals.iter().for_each(|name| self.names.release(name));
         let title = step.intent.clone().unwrap_or_else(|| step.action.to_string());
         Statement::Step(index, named_step(&title, body).into())
+    }
+
+    fn tolerant_action(&mut self, action: &Action) -> Vec<Statement> {
+        let (step, statements) = (&self.planned().step, self.action(action));
+        let own = Js::AsyncArrow("()".into(), statements.clone());
+        match action.target() {
+            Some(target) if step.optional => {
+                let is_for_files = matches!(action, Action::Upload(upload) if !upload.chooser);
+                let options = self.timed([("state", is_for_files.then(|| Js::string("attached")))]);
+                vec![self.support("ifThere").call([self.locator(target), own, options]).wait()]
+            }
+            _ if step.soft => vec![self.support("softly").call([own]).wait()],
+            _ => statements,
+        }
     }
 
     /// The steps of the flow that the `use` step at `index` names, without its cleanup.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use oxc::allocator::Allocator;
 use oxc::ast::AstKind;
-use oxc::ast::ast::{BinaryOperator, Expression, ObjectProperty};
+use oxc::ast::ast::{BinaryOperator, Expression, ObjectProperty, UnaryOperator};
 use oxc::parser::Parser;
 use oxc::semantic::{AstNodes, SemanticBuilder};
 use oxc::span::SourceType;
@@ -15,7 +15,7 @@ use super::limits;
 use super::playwright::on_deep_stack;
 
 /// By its place in the config: the key of trodden.yaml that does the same, or else what to do in its place.
-const SETTINGS: [(&str, Result<&str, &str>); 16] = [
+const SETTINGS: [(&str, Result<&str, &str>); 17] = [
     ("use.testIdAttribute", Ok("test_id_attribute")),
     ("use.baseURL", Ok("url")),
     ("use.viewport", Ok("viewport")),
@@ -23,13 +23,14 @@ const SETTINGS: [(&str, Result<&str, &str>); 16] = [
     ("expect.timeout", Ok("timeout")),
     ("use.navigationTimeout", Ok("navigation_timeout")),
     ("use.storageState", Err("the flows begin signed out; give them `as`, with a person who signs in")),
-    ("use.locale", Err("the flows run in the browser's own language")),
-    ("use.timezoneId", Err("the flows run in this machine's time zone")),
-    ("use.colorScheme", Err("the flows run with the light scheme")),
-    ("use.geolocation", Err("the flows have no position")),
-    ("use.permissions", Err("the flows have only what they list under `needs`")),
-    ("use.httpCredentials", Err("the flows send no such credentials")),
-    ("use.extraHTTPHeaders", Err("the flows send no such headers")),
+    ("use.locale", Ok("locale")),
+    ("use.timezoneId", Ok("timezone")),
+    ("use.colorScheme", Ok("color_scheme")),
+    ("use.geolocation", Ok("geolocation")),
+    ("use.userAgent", Ok("user_agent")),
+    ("use.permissions", Err("list them under `permissions` in trodden.yaml, or the clipboard under a flow's `needs`")),
+    ("use.httpCredentials", Err("put them under `http_auth` in trodden.yaml, with the password as a secret")),
+    ("use.extraHTTPHeaders", Err("put them under `headers` in trodden.yaml, with their values as secrets")),
     ("use.ignoreHTTPSErrors", Err("give the environment `ignore_certificate_errors` in trodden.yaml")),
     ("use.javaScriptEnabled", Err("the flows run with JavaScript")),
 ];
@@ -116,7 +117,10 @@ fn value_of(expression: &Expression<'_>, nodes: &AstNodes<'_>, hops: usize) -> O
     let number = |value: f64| (value.fract() == 0.0).then(|| Value::from(value as i64));
     match expression.get_inner_expression() {
         Expression::StringLiteral(it) => Some(it.value.as_str().into()),
-        Expression::NumericLiteral(it) => number(it.value),
+        Expression::NumericLiteral(it) => number(it.value).or(Some(it.value.into())),
+        Expression::UnaryExpression(it) if it.operator == UnaryOperator::UnaryNegation => {
+            Some((-inner(&it.argument)?.as_f64()?).into())
+        }
         Expression::LogicalExpression(it) if !it.operator.is_and() => inner(&it.left).or_else(|| inner(&it.right)),
         Expression::BinaryExpression(it) if it.operator == BinaryOperator::Multiplication => {
             number(inner(&it.left)?.as_f64()? * inner(&it.right)?.as_f64()?)

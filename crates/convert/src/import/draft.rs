@@ -4,7 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use trodden_flow::template::{self, Piece};
-use trodden_flow::{Action, As, Capability, Fill, Flow, FlowFile, Session, Source, Step, Type, fs, yaml};
+use trodden_flow::{
+    Action, As, BrowserSettings, Capability, DropFiles, Fill, Flow, FlowFile, Session, Source, Step, Type, Upload, fs,
+    yaml,
+};
 
 use super::limits;
 use super::problem::{Problem, Result, Span, mentions_password};
@@ -26,6 +29,8 @@ pub struct Draft {
     pub person: Option<String>,
     pub has_clipboard_permission: bool,
     pub has_touch_screen: bool,
+    pub browser: BrowserSettings,
+    pub skip: Option<String>,
     pub clock: Option<String>,
     pub seed: Option<u32>,
     /// Those who are signed in before they act.
@@ -118,7 +123,17 @@ impl Draft {
         let cleanup = steps.split_off(self.cleanup_from.unwrap_or(steps.len()));
         let is_implied = self.steps.iter().any(|(step, _)| step.action.needs() == Some(Capability::Clipboard));
         let needs = Vec::from_iter((self.has_clipboard_permission && !is_implied).then_some(Capability::Clipboard));
-        let flow = Flow { steps, cleanup, cleanup_unless_passed: self.cleanup_unless_passed, needs, ..head };
+        let mut browser = self.browser.clone();
+        browser.paths_mut().for_each(|path| *path = fs::relative(Path::new(path), folder));
+        let flow = Flow {
+            browser,
+            skip: self.skip.clone(),
+            steps,
+            cleanup,
+            cleanup_unless_passed: self.cleanup_unless_passed,
+            needs,
+            ..head
+        };
         let mut problems = self.errors.clone();
         if flow.steps.is_empty() {
             if problems.is_empty() {
@@ -136,9 +151,10 @@ impl Draft {
 
 fn with_files_from(folder: &Path, mut step: Step) -> Step {
     let files = match &mut step.action {
-        Action::Upload(upload) => &mut upload.files.0,
-        Action::Mock(mock) => mock.file.as_mut_slice(),
-        _ => &mut [],
+        Action::Upload(Upload { files, .. }) | Action::Drop(DropFiles { files, .. }) => files.0.iter_mut().collect(),
+        Action::Mock(mock) => mock.file.iter_mut().chain(&mut mock.har).collect(),
+        Action::Request(request) => request.files.values_mut().collect(),
+        _ => Vec::new(),
     };
     for file in files {
         *file = template::escape(&fs::relative(Path::new(file), folder));

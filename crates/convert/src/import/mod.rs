@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 pub use config::{ConfigSetting, config_of, read_config};
 use draft::Draft;
 use problem::{Problem, Report, Span};
-use trodden_flow::{Diagnostic, FLOW_SUFFIX, Flow, FlowFile, List, Source, Status, Target, fs};
+use trodden_flow::{Diagnostic, Examples, FLOW_SUFFIX, Flow, FlowFile, List, Source, Status, Target, fs};
 
 #[derive(Debug, Default)]
 pub struct Imported {
@@ -63,6 +63,9 @@ struct Test {
     /// Names that keep it from running beside another test that has them.
     locks: Vec<String>,
     device: Option<String>,
+    quarantine: Option<String>,
+    /// If it stands for the tests of a loop.
+    examples: Option<Examples>,
     span: Span,
     draft: Draft,
 }
@@ -118,6 +121,8 @@ impl Importer {
             tags: List(test.tags.clone()),
             status: Status::Draft,
             device: test.device.clone(),
+            quarantine: test.quarantine.clone(),
+            examples: test.examples.clone(),
             writes: List(test.locks.clone()),
             clock: test.draft.clock.clone(),
             seed: test.draft.seed,

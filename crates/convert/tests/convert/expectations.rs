@@ -23,6 +23,7 @@ fn matchers_keep_their_meaning() {
         - expect: { css: p, checked: true }
         - expect: { css: p, contains: hi, ignore_case: true }
           intent: Greets
+          soft: true
         - expect: { css: p, pattern: \"^a.b$\", flags: s, not: true }
         - expect: { css: p, texts: [a, { pattern: b }] }
         - expect: { css: p, attribute: { name: hidden } }

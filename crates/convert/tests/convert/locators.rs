@@ -113,7 +113,7 @@ fn all_of_a_tests_problems_are_reported() {
         await page.locator('_react=Cart').click();
         await page.getByRole('buton').click();
         await page.keyboard.press('Entr');
-        await page.routeFromHAR('**/api', route => route.abort());
+        await page.routeWebSocket('**/api', route => route.abort());
         await page.locator('a').fill(3);
         await page.locator('a').click().catch(() => {});",
         "
@@ -122,7 +122,7 @@ fn all_of_a_tests_problems_are_reported() {
         error 3: this `_react=` selector cannot be imported
         error 4: `buton` is not an ARIA role
         error 5: `Entr` is not a key
-        error 6: `routeFromHAR` on a page cannot be imported
+        error 6: `routeWebSocket` on a page cannot be imported
         error 7: `fill` needs a string here, not a number
         error 8: `catch` on the result of an action cannot be imported",
     );

@@ -57,9 +57,9 @@ fn paths_and_ids_are_distinct_and_repeatable() {
 #[test]
 fn what_a_flow_cannot_hold_refuses_the_tests_that_it_touches() {
     let spec = "const open = ({ page }) => page.goto('/');
-        test.skip('a', open);
+        test.fail('a', open);
         test.describe('b', () => { test.afterEach(open); test('b', open); });
-        test.describe('c', () => { test.use({ locale: 'de' }); test('c', open); });
+        test.describe('c', () => { test.use({ bypassCSP: true }); test('c', open); });
         test('d', async ({ page, signedIn }) => {});
         test('e', async ({ page, browserName }) => { test.skip(browserName === 'webkit'); await page.reload(); });
         test('f', async () => {});
@@ -69,9 +69,9 @@ fn what_a_flow_cannot_hold_refuses_the_tests_that_it_touches() {
         &imported,
         "
         - reload
-        error 2: a test marked `skip` cannot be imported
+        error 2: a test marked `fail` cannot be imported
         error 3: `test.afterEach` cannot be imported
-        error 4: the option `locale` of `test.use` cannot be imported
+        error 4: the option `bypassCSP` of `test.use` cannot be imported
         error 5: the fixture `signedIn` cannot be imported
         error 7: this test has no steps
         error 8: `rows` is not declared in this file",
@@ -84,4 +84,21 @@ fn custom_fixtures_refuse_the_whole_file() {
     let imported = import("import { test } from './fixtures';\ntest('a', ({ page }) => page.reload());");
     check(&imported, "error 1: a `test` with the fixtures of `./fixtures` cannot be imported");
     assert_eq!(imported.refused, 1);
+}
+
+#[test]
+fn a_loop_becomes_examples_only_if_its_tests_differ_by_nothing_but_their_values() {
+    let imported = import(
+        "for (const user of [{ name: 'ann', age: 7 }, { name: 'b c', age: 8 }]) {
+           test(`greets ${user.name}`, ({ page }) => page.getByLabel(user.name).fill(`${user.age}`));
+           test.skip(`sorts ${user.name}`, async ({ page }) => { if (user.age > 7) await page.reload(); await page.goto('/'); });
+         }",
+    );
+    let flows = Vec::from_iter(imported.flows.iter().map(|it| &it.flow));
+    assert_eq!(Vec::from_iter(flows.iter().map(|it| &it.name)), ["greets {{name}}", "sorts ann", "sorts b c"]);
+    assert_eq!(
+        serde_json::json!(flows[0].examples),
+        serde_json::json!([{ "name": "ann", "age": "7" }, { "name": "b c", "age": "8" }])
+    );
+    assert!(flows[1].examples.is_none() && flows[1].skip.is_some());
 }

@@ -155,6 +155,9 @@ impl<'a> Crawl<'a> {
                 }
             }
         }
+        if self.site.checks_accessibility && !lead.is_link_only {
+            visit.expect_no_new_violation().await?;
+        }
         visit.expect_no_new_error().await?;
         Ok((page, is_told.then(|| visit.cut())))
     }

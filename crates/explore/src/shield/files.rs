@@ -9,6 +9,7 @@ use trodden_project::lock;
 
 use crate::samples;
 use crate::shield::plan::{Draft, Part, Topic};
+use crate::visit::Banner;
 
 /// A draft that is on disk.
 pub struct SavedDraft {
@@ -26,6 +27,7 @@ pub struct DraftWriter<'a> {
     pub suite: &'a str,
     pub person: Option<String>,
     pub device: Option<String>,
+    pub banner: Option<Banner>,
     /// The parts and files that were not there before.
     pub written: Vec<PathBuf>,
 }
@@ -74,13 +76,24 @@ impl DraftWriter<'_> {
             ..shielded(name.clone(), Status::Draft, using(last.as_ref(), &folder, steps))
         };
         let path = free_path(&folder, &fs::slug(&name.replace("'s", "s")));
-        write_file(&path, flow.to_yaml())?;
+        write_file(&path, self.past_banner(flow).to_yaml())?;
         Ok(SavedDraft { key, topic, area, name, path, uses })
+    }
+
+    /// A modal banner may hide the page from an expectation too, so it is closed at once. A sign-in has done that.
+    fn past_banner(&self, mut flow: Flow) -> Flow {
+        let Some(Banner { closer, is_modal }) = &self.banner else { return flow };
+        flow.browser.dismiss.push(closer.clone());
+        let opening = flow.steps.iter().position(|step| matches!(step.action, Action::Goto(_)));
+        if let Some(at) = opening.filter(|_| *is_modal && flow.actor.is_none()) {
+            flow.steps.insert(at + 1, Step { optional: true, ..Action::click(closer).into() });
+        }
+        flow
     }
 
     pub fn write_sign_in(&self, steps: Vec<Step>) -> Result<PathBuf> {
         let path = free_path(&self.project.flows_folder().join(super::session::AREA), "sign-in");
-        write_file(&path, shielded("Sign in".into(), Status::Part, steps).to_yaml()).map(|()| path)
+        write_file(&path, self.past_banner(shielded("Sign in".into(), Status::Part, steps)).to_yaml()).map(|()| path)
     }
 
     /// An earlier part is used again only if it is just the same, since the user's flows may rest on it.

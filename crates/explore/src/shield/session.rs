@@ -96,10 +96,10 @@ pub fn password_field() -> Expect {
 }
 
 fn stand_in(path: &str) -> Step {
-    let requests = Requests { url: path.into(), method: Some(trodden_flow::Method::Get) };
+    let requests = Requests { url: path.into(), method: Some(trodden_flow::Method::Get), operation: None };
     let message = Message { body: Some(STAND_IN.into()), ..Message::default() };
     let intent = Some("An app may limit how often its sign-in page is opened".into());
-    Step { intent, ..Action::Mock(Mock { requests, status: None, message, file: None, times: None }).into() }
+    Step { intent, ..Action::Mock(Mock { requests, message, ..Mock::default() }).into() }
 }
 
 async fn guarded_pages(app: &Explored, sign_in: &SignIn) -> VisitResult<Vec<Guarded>> {

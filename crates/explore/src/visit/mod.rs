@@ -1,5 +1,7 @@
 //! One go at the app in a fresh context. Each step that works is noted, so a visit is a flow that has just passed.
 
+mod accessibility;
+mod banners;
 mod log;
 mod markers;
 mod site;
@@ -19,6 +21,7 @@ use trodden_proof::Exchange;
 use trodden_runner::StepRunner;
 use trodden_traffic::{Held, PolicyDecision, Reason};
 
+pub use self::banners::Banner;
 pub use self::markers::marker_at;
 pub use self::site::{AT_ONCE, Site};
 pub use self::writes::{Grant, Write, WritePermit, WriteStatus};
@@ -201,6 +204,14 @@ impl Visit<'_> {
     }
 
     async fn inventory(&mut self, with_targets: bool) -> VisitResult<Inventory> {
+        let page = self.inventory_as_it_is(with_targets).await?;
+        match self.site.banner.as_ref().filter(|_| !page.banner.is_empty()) {
+            Some(banner) if self.press_aside(&banner.closer).await? => self.inventory_as_it_is(with_targets).await,
+            _ => Ok(page),
+        }
+    }
+
+    async fn inventory_as_it_is(&mut self, with_targets: bool) -> VisitResult<Inventory> {
         let began = Instant::now();
         let found =
             self.step_runner().page().inventory(self.marker(), with_targets, &self.site.authoring.deadline()).await;

@@ -12,7 +12,7 @@ use trodden_traffic::Rules;
 use url::Url;
 
 use super::log::TryLog;
-use super::{Visit, WritePermit};
+use super::{Banner, Visit, WritePermit};
 use crate::address::path_of;
 
 /// So many visits are open at once.
@@ -28,6 +28,9 @@ pub struct Site {
     pub account: HashMap<String, String>,
     pub allows_remote_writes: bool,
     pub hints: Hints,
+    pub checks_accessibility: bool,
+    /// The one that the first page shows to a new visitor.
+    pub banner: Option<Banner>,
     /// Set while the app is probed for security faults.
     pub probed_origins: Option<Vec<url::Origin>>,
     /// The app exchanges its tokens as it is used, so a copy of a session would end the others. Each visit then takes a
@@ -50,6 +53,8 @@ impl Site {
         Ok(Self {
             app: authoring.environment().app_url()?,
             hints: authoring.hints(),
+            checks_accessibility: authoring.project().config.shield.accessibility,
+            banner: None,
             authoring,
             session: None,
             person: None,

@@ -242,6 +242,51 @@ pub struct Screenshot {
     /// Elements to cover.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mask: List<Target>,
+    /// How much may differ from the baseline: a number of pixels, or a share such as 0.5%. The default is nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tolerance: Option<Tolerance>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Tolerance {
+    Pixels(u32),
+    Percent(#[schemars(extend("format" = "percent"))] String),
+}
+
+impl Tolerance {
+    /// From 0 to 1, if it is written as a share.
+    pub fn share(&self) -> Option<f64> {
+        let Self::Percent(text) = self else { return None };
+        Some(text.strip_suffix('%')?.trim().parse::<f64>().ok()? / 100.0).filter(|it| (0.0..1.0).contains(it))
+    }
+
+    pub fn pixels_of(&self, all: usize) -> usize {
+        match self {
+            Self::Pixels(count) => *count as usize,
+            Self::Percent(_) => (self.share().unwrap_or_default() * all as f64) as usize,
+        }
+    }
+}
+
+/// The pointer goes to the target first. Without one, `position` is in the viewport, and without that it stays.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Pointer {
+    #[serde(flatten)]
+    pub target: Target,
+    #[serde(skip_serializing_if = "is_default")]
+    pub position: Option<Point>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub button: Button,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DropFiles {
+    #[serde(flatten)]
+    pub target: Target,
+    /// Paths from the flow's folder.
+    pub files: List<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -339,7 +384,7 @@ macro_rules! shorthand_for_target {
         }
     )+};
 }
-shorthand_for_target!(Click by text, Hover by text, Scroll by text, Toggle by label);
+shorthand_for_target!(Click by text, Hover by text, Scroll by text, Pointer by text, Toggle by label);
 
 impl Shorthand for Dialog {
     fn expand(answer: String) -> Result<Self, String> {

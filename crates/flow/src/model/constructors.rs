@@ -130,8 +130,8 @@ impl Expect {
 
     /// That the page has sent such a request. A method that flows cannot name stands for any.
     pub fn request(method: &str, url: impl Into<Text>) -> Self {
-        let requests = Requests { url: url.into(), method: Method::named(method) };
-        Self::that(Condition::Request(RequestCheck { requests, status: None }))
+        let requests = Requests { url: url.into(), method: Method::named(method), operation: None };
+        Self::that(Condition::Request(RequestCheck { requests, ..RequestCheck::default() }))
     }
 
     pub fn no_page_errors(except: Vec<String>) -> Self {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::expectation::{Expectation, Waiting};
 use super::short::Shorthand;
-use super::{RequestCheck, Target, Text, TextRule, Time, is_default};
+use super::{Direction, RequestCheck, SocketCheck, Target, Text, TextRule, Time, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Expectation", into = "Expectation")]
@@ -30,11 +30,24 @@ pub enum Condition {
     Clipboard(Text),
     /// Negated, no such request has been sent at all.
     Request(RequestCheck),
+    Socket(Direction, SocketCheck),
+    /// axe-core finds no violation in the target, or without one in the page.
+    Accessible(Target, AccessibilityCheck),
+    /// The target, or without one the page, has what this ARIA snapshot lists.
+    Aria(Target, String),
     /// The page has thrown an error that nothing caught. Flows expect this negated.
     PageErrors {
         /// An error does not count if its first line contains one of these.
         except: Vec<String>,
     },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct AccessibilityCheck {
+    /// Only the rules with any of these. Without them, those that axe-core has on.
+    pub tags: Vec<String>,
+    /// Each is a rule's id, which a CSS selector for the elements that may break it can follow.
+    pub except: Vec<String>,
 }
 
 /// What is asked of an element. The page's script reads this in its serialised form.
@@ -140,6 +153,7 @@ impl Expect {
     pub fn target(&self) -> Option<&Target> {
         match &self.condition {
             Condition::Element(target, _) => Some(target),
+            Condition::Accessible(target, _) | Condition::Aria(target, _) => Some(target).filter(|it| !it.is_empty()),
             _ => None,
         }
     }

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::expect::*;
 use super::short::{self, Short};
-use super::{List, RequestCheck, Target, Text, TextRule, TextTest, Time, is_default};
+use super::{Direction, List, RequestCheck, SocketCheck, Target, Text, TextRule, TextTest, Time, is_default};
 
 /// A target with at most one check (the default is `visible`), or one of `url`, `title`, `script`, `download`,
-/// `clipboard`, `request` and `page_errors`. `title` is the page's when it stands alone.
+/// `clipboard`, `request`, `socket_sent`, `socket_received` and `page_errors`. `accessible` and `aria` need no target.
+/// `title` is the page's when it stands alone.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct Expectation {
@@ -91,10 +92,27 @@ pub(super) struct Expectation {
     #[serde(with = "short", skip_serializing_if = "is_default")]
     #[schemars(with = "Short<RequestCheck>")]
     request: Option<RequestCheck>,
+    #[serde(with = "short", skip_serializing_if = "is_default")]
+    #[schemars(with = "Short<SocketCheck>")]
+    socket_sent: Option<SocketCheck>,
+    #[serde(with = "short", skip_serializing_if = "is_default")]
+    #[schemars(with = "Short<SocketCheck>")]
+    socket_received: Option<SocketCheck>,
+    /// An ARIA snapshot, as Playwright writes it. The page may have more than it lists.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(extend("format" = "aria"))]
+    aria: Option<String>,
+    /// axe-core finds no violation.
+    #[serde(skip_serializing_if = "is_default")]
+    accessible: Option<bool>,
+    /// For `accessible`: only the rules with any of these, such as wcag2aa.
+    #[serde(skip_serializing_if = "is_default")]
+    tags: List<String>,
     /// `false`: no page has thrown an uncaught error so far.
     #[serde(skip_serializing_if = "is_default")]
     page_errors: Option<bool>,
-    /// For `page_errors`: an error does not count if its first line contains one of these.
+    /// For `page_errors`: an error does not count if its first line contains one of these. For `accessible`: a rule's
+    /// id, which a CSS selector for the elements that may break it can follow.
     #[serde(skip_serializing_if = "is_default")]
     except: List<String>,
     /// Expect the opposite.
@@ -151,14 +169,23 @@ impl TryFrom<Expectation> for Expect {
         if !written.with.is_empty() && written.script.is_none() {
             return Err("`with` goes beside `script`".into());
         }
-        if !written.except.is_empty() && written.page_errors.is_none() {
-            return Err("`except` goes beside `page_errors`".into());
+        if !written.except.is_empty() && written.page_errors.is_none() && written.accessible.is_none() {
+            return Err("`except` goes beside `page_errors` or `accessible`".into());
+        }
+        if !written.tags.is_empty() && written.accessible.is_none() {
+            return Err("`tags` goes beside `accessible`".into());
         }
         if written.except.iter().any(|text| text.trim().is_empty()) {
             return Err("an empty text in `except` would let any error pass".into());
         }
         let target = written.target;
+        let accessibility = AccessibilityCheck { tags: written.tags.0, except: written.except.to_vec() };
+        let has_taken_target = written.accessible.is_some() || written.aria.is_some();
         let mut conditions: Vec<_> = [
+            written.accessible.map(|wanted| (Condition::Accessible(target.clone(), accessibility), !wanted)),
+            written.aria.map(|snapshot| (Condition::Aria(target.clone(), snapshot), false)),
+            written.socket_sent.map(|check| (Condition::Socket(Direction::Sent, check), false)),
+            written.socket_received.map(|check| (Condition::Socket(Direction::Received, check), false)),
             written.url.map(|url| (Condition::Url(url), false)),
             written.script.map(|script| (Condition::Script { script, with: written.with }, false)),
             written.download.map(|download| (Condition::Download(download), false)),
@@ -170,6 +197,7 @@ impl TryFrom<Expectation> for Expect {
         .flatten()
         .collect();
         match page_title(&target) {
+            _ if has_taken_target && checks.is_empty() => {}
             Some(title) if checks.is_empty() => conditions.push((Condition::Title(title.clone()), false)),
             _ if checks.is_empty() && !target.is_empty() => conditions.push((Self::visible(target).condition, false)),
             _ => conditions
@@ -199,6 +227,13 @@ impl From<Expect> for Expectation {
             Condition::Download(download) => written.download = Some(download),
             Condition::Clipboard(text) => written.clipboard = Some(text),
             Condition::Request(request) => written.request = Some(request),
+            Condition::Socket(Direction::Sent, check) => written.socket_sent = Some(check),
+            Condition::Socket(Direction::Received, check) => written.socket_received = Some(check),
+            Condition::Aria(target, snapshot) => (written.target, written.aria) = (target, Some(snapshot)),
+            Condition::Accessible(target, AccessibilityCheck { tags, except }) => {
+                (written.target, written.tags, written.except) = (target, List(tags), List(except));
+                (written.accessible, written.not) = (Some(!negated), false);
+            }
             Condition::PageErrors { except } => {
                 (written.page_errors, written.except, written.not) = (Some(!negated), List(except), false)
             }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::short::{self, Short};
-use super::{As, Capability, List, Step, is_default};
+use super::{As, BrowserSettings, Capability, List, Step, is_default};
 
 /// A browser test.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +30,14 @@ pub struct Flow {
     /// A draft runs only when its file is named. `trodden verify` approves it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub status: Status,
+    /// Why the flow does not run for now.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(extend("format" = "reason"))]
+    pub skip: Option<String>,
+    /// Why its failures do not fail a run for now. It runs, and they are reported.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(extend("format" = "reason"))]
+    pub quarantine: Option<String>,
     /// The tool that wrote the flow. With "trodden mcp" or "trodden generate", its steps have less power.
     #[serde(default, skip_serializing_if = "is_default")]
     pub generated_by: Option<String>,
@@ -47,6 +55,8 @@ pub struct Flow {
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(range(max = 4_294_967_295_u32))]
     pub seed: Option<u32>,
+    #[serde(flatten)]
+    pub browser: BrowserSettings,
     /// Who acts at first: a person or a role from trodden.yaml. A flow that is used by another leaves that to it.
     #[serde(default, rename = "as", with = "short", skip_serializing_if = "is_default")]
     #[schemars(with = "Short<As>")]
@@ -63,6 +73,9 @@ pub struct Flow {
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     #[schemars(extend("propertyNames" = { "format": "variable" }))]
     pub params: IndexMap<String, Option<String>>,
+    /// The flow runs once for each row, whose values are its placeholders.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub examples: Option<Examples>,
     #[serde(with = "short::each")]
     #[schemars(with = "Vec<Short<Step>>", length(min = 1))]
     pub steps: Vec<Step>,
@@ -75,6 +88,19 @@ pub struct Flow {
     #[serde(default, skip_serializing_if = "is_default")]
     pub cleanup_unless_passed: bool,
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Examples {
+    /// The path of a CSV file from the flow's folder. Its first row names the columns.
+    File(String),
+    Rows(#[schemars(with = "Vec<Row>")] Vec<IndexMap<String, String>>),
+}
+
+#[derive(JsonSchema)]
+#[schemars(inline, extend("propertyNames" = { "format": "variable" }))]
+#[expect(dead_code, reason = "it is only for the schema")]
+struct Row(IndexMap<String, String>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -122,7 +148,7 @@ impl Flow {
 
     /// True if the flow runs only inside others, as one with a parameter that has no default must.
     pub fn is_part(&self) -> bool {
-        self.status == Status::Part || self.params.values().any(Option::is_none)
+        self.status == Status::Part || (self.params.values().any(Option::is_none) && self.examples.is_none())
     }
 
     /// `clock` in milliseconds since 1970.
@@ -138,6 +164,7 @@ impl Flow {
             device: self.device.clone(),
             clock: self.clock.clone(),
             seed: self.seed,
+            browser: self.browser.clone(),
             actor: self.actor.clone(),
             needs: self.needs.clone(),
             params: self.params.clone(),
@@ -184,7 +211,9 @@ impl Flow {
     /// A copy is a flow of its own, and the files that it names stay where they are.
     pub fn move_beside(&mut self, from: &std::path::Path, out: &std::path::Path) {
         self.id = None;
-        for path in self.steps.iter_mut().chain(&mut self.cleanup).flat_map(|step| step.action.paths_mut()) {
+        let table = if let Some(Examples::File(path)) = &mut self.examples { Some(path) } else { None };
+        let of_steps = self.steps.iter_mut().chain(&mut self.cleanup).flat_map(|step| step.action.paths_mut());
+        for path in of_steps.chain(table).chain(self.browser.paths_mut()) {
             *path = crate::fs::relative(&from.join(&*path), &out.with_file_name(""));
         }
     }

@@ -17,6 +17,27 @@ pub struct Step {
     /// How long this step may wait.
     #[serde(default, skip_serializing_if = "is_default")]
     pub timeout: Option<Time>,
+    /// For an action: pass it over if its target is not there after a second, or after `timeout`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub optional: bool,
+    /// For `expect`: if it does not hold, go on, and fail at the end.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub soft: bool,
+}
+
+/// Steps in a file that is no flow.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Steps(
+    #[serde(with = "short::each")]
+    #[schemars(with = "Vec<Short<Step>>")]
+    pub Vec<Step>,
+);
+
+impl Steps {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
 }
 
 // A flow has tens of steps, so boxing the variants would save nothing that matters and clutter every match.
@@ -51,6 +72,19 @@ pub enum Action {
     #[serde(with = "short")]
     #[schemars(with = "Short<Press>")]
     Press(Press),
+    /// Hold a key down, until `key_up`.
+    KeyDown(#[schemars(extend("format" = "key"))] String),
+    KeyUp(#[schemars(extend("format" = "key"))] String),
+    /// Press a mouse button, and hold it until `pointer_up`.
+    #[serde(with = "short")]
+    #[schemars(with = "Short<Pointer>")]
+    PointerDown(Pointer),
+    #[serde(with = "short")]
+    #[schemars(with = "Short<Pointer>")]
+    PointerMove(Pointer),
+    #[serde(with = "short")]
+    #[schemars(with = "Short<Pointer>")]
+    PointerUp(Pointer),
     /// Choose in a select element.
     Select(Select),
     /// Make a checkbox or radio button checked. A string is its label.
@@ -68,6 +102,8 @@ pub enum Action {
     Scroll(Scroll),
     Drag(Box<Drag>),
     Upload(Upload),
+    /// Drop files on an element, as from the desktop.
+    Drop(DropFiles),
     /// Click the target, if there is one, and wait for the file.
     #[serde(with = "short")]
     #[schemars(with = "Short<Target>")]
@@ -106,6 +142,10 @@ pub enum Action {
     Cookie(CookieStep),
     /// Answer the page's requests in place of the server.
     Mock(Mock),
+    /// Take the server's part on a WebSocket.
+    MockSocket(MockSocket),
+    /// Take the network away, or with `false` bring it back.
+    Offline(bool),
     /// Make the page's requests fail.
     #[serde(with = "short")]
     #[schemars(with = "Short<Requests>")]
@@ -144,6 +184,10 @@ impl Action {
             | Self::Uncheck(Toggle { target, .. })
             | Self::Scroll(Scroll { target, .. })
             | Self::Upload(Upload { target, .. })
+            | Self::Drop(DropFiles { target, .. })
+            | Self::PointerDown(Pointer { target, .. })
+            | Self::PointerMove(Pointer { target, .. })
+            | Self::PointerUp(Pointer { target, .. })
             | Self::Evaluate(Evaluate { target, .. })
             | Self::Store(Store { target, .. })
             | Self::Focus(target)
@@ -172,13 +216,19 @@ impl Action {
             | Self::Uncheck(Toggle { target, .. })
             | Self::Scroll(Scroll { target, .. })
             | Self::Upload(Upload { target, .. })
+            | Self::Drop(DropFiles { target, .. })
+            | Self::PointerDown(Pointer { target, .. })
+            | Self::PointerMove(Pointer { target, .. })
+            | Self::PointerUp(Pointer { target, .. })
             | Self::Evaluate(Evaluate { target, .. })
             | Self::Store(Store { target, .. })
             | Self::Focus(target)
             | Self::Blur(target)
-            | Self::Download(target)
-            | Self::Expect(Expect { condition: Condition::Element(target, _), .. })
-            | Self::WaitFor(Wait::Until(Expect { condition: Condition::Element(target, _), .. })) => target,
+            | Self::Download(target) => target,
+            Self::Expect(expect) | Self::WaitFor(Wait::Until(expect)) => match &mut expect.condition {
+                Condition::Element(target, _) | Condition::Accessible(target, _) | Condition::Aria(target, _) => target,
+                _ => return None,
+            },
             Self::Drag(drag) => &mut drag.target,
             Self::Screenshot(screenshot) => screenshot.of.as_mut()?,
             _ => return None,
@@ -234,16 +284,23 @@ impl Action {
             Self::Evaluate(evaluate) => Vec::from_iter(evaluate.variable.as_deref()),
             Self::Cookie(cookie) => Vec::from_iter(cookie.variable.as_deref()),
             Self::Request(request) => request.store.keys().map(String::as_str).collect(),
+            Self::Expect(expect) | Self::WaitFor(Wait::Until(expect)) => match &expect.condition {
+                Condition::Request(RequestCheck { store, .. }) | Condition::Socket(_, SocketCheck { store, .. }) => {
+                    store.keys().map(String::as_str).collect()
+                }
+                _ => Vec::new(),
+            },
             _ => Vec::new(),
         }
     }
 
     /// The files that the action reads, as it writes their paths.
-    pub fn files(&self) -> &[String] {
+    pub fn files(&self) -> Vec<&String> {
         match self {
-            Self::Upload(upload) => &upload.files,
-            Self::Mock(mock) => mock.file.as_slice(),
-            _ => &[],
+            Self::Upload(Upload { files, .. }) | Self::Drop(DropFiles { files, .. }) => files.iter().collect(),
+            Self::Mock(mock) => mock.file.iter().chain(&mock.har).collect(),
+            Self::Request(request) => request.files.values().collect(),
+            _ => Vec::new(),
         }
     }
 
@@ -255,7 +312,8 @@ impl Action {
                 true
             }
             Click(_) | Hover(_) | Fill(_) | FillForm(_) | Type(_) | Press(_) | Select(_) => true,
-            Check(_) | Uncheck(_) | Focus(_) | Blur(_) => true,
+            Check(_) | Uncheck(_) | Focus(_) | Blur(_) | Drop(_) | Offline(_) => true,
+            KeyDown(_) | KeyUp(_) | PointerDown(_) | PointerMove(_) | PointerUp(_) => true,
             Download(target) => !target.is_empty(),
             _ => false,
         }
@@ -264,12 +322,13 @@ impl Action {
     /// The files and flows that it names by paths from its flow's folder.
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let paths = match self {
-            Self::Use(other) => std::slice::from_mut(&mut other.flow),
-            Self::Upload(upload) => &mut upload.files.0,
-            Self::Mock(mock) => mock.file.as_mut_slice(),
-            _ => &mut [],
+            Self::Use(other) => vec![&mut other.flow],
+            Self::Upload(Upload { files, .. }) | Self::Drop(DropFiles { files, .. }) => files.0.iter_mut().collect(),
+            Self::Mock(mock) => mock.file.iter_mut().chain(&mut mock.har).collect(),
+            Self::Request(request) => request.files.values_mut().collect(),
+            _ => Vec::new(),
         };
-        paths.iter_mut().filter(|path| !path.starts_with("{{") && std::path::Path::new(path).is_relative())
+        paths.into_iter().filter(|path| !path.starts_with("{{") && std::path::Path::new(path).is_relative())
     }
 
     /// True if the step is a part of what its flow proves.
@@ -284,13 +343,13 @@ impl Action {
 
     pub fn needs(&self) -> Option<Capability> {
         match self {
-            Self::Upload(_) => Some(Capability::Uploads),
+            Self::Upload(_) | Self::Drop(_) => Some(Capability::Uploads),
             Self::Download(_) => Some(Capability::Downloads),
-            Self::Mock(_) | Self::Block(_) => Some(Capability::Network),
+            Self::Mock(_) | Self::Block(_) | Self::MockSocket(_) => Some(Capability::Network),
             Self::Clipboard(_) | Self::Store(Store { from: StoreFrom::Clipboard, .. }) => Some(Capability::Clipboard),
             Self::Expect(expect) | Self::WaitFor(Wait::Until(expect)) => match expect.condition {
                 Condition::Clipboard(_) => Some(Capability::Clipboard),
-                Condition::Request(_) => Some(Capability::Network),
+                Condition::Request(_) | Condition::Socket(..) => Some(Capability::Network),
                 _ => None,
             },
             _ => None,
@@ -306,11 +365,11 @@ impl Step {
 
 impl From<Action> for Step {
     fn from(action: Action) -> Self {
-        Self { action, intent: None, timeout: None }
+        Self { action, intent: None, timeout: None, optional: false, soft: false }
     }
 }
 
-const BARE_STEPS: [&str; 5] = ["back", "forward", "reload", "close_tab", "download"];
+const BARE_STEPS: [&str; 7] = ["back", "forward", "reload", "close_tab", "download", "pointer_down", "pointer_up"];
 
 impl Shorthand for Step {
     fn expand(word: String) -> Result<Self, String> {

@@ -62,6 +62,15 @@ impl TextRule {
         format!("{}{}", if self.ignore_case { "i" } else { "" }, self.flags)
     }
 
+    /// As a JavaScript pattern, for [`Self::regex_flags`].
+    pub fn to_pattern(&self) -> String {
+        match &self.test {
+            TextTest::Equals(text) => format!("^{}$", regress::escape(text)),
+            TextTest::Contains(text) => regress::escape(text),
+            TextTest::Pattern(pattern) => pattern.clone(),
+        }
+    }
+
     pub fn matches(&self, actual: &str) -> bool {
         let fold = |text: &str| if self.ignore_case { text.to_lowercase() } else { text.to_owned() };
         match &self.test {
@@ -100,5 +109,11 @@ impl From<TextTest> for TextRule {
 impl From<TextTest> for Text {
     fn from(test: TextTest) -> Self {
         Self::Rule(Box::new(test.into()))
+    }
+}
+
+impl Default for Text {
+    fn default() -> Self {
+        Self::Plain(String::new())
     }
 }

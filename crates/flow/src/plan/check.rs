@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{FROM_THE_FLOW, Plan, PlannedStep};
 use crate::template::{self, APP_URL, UNIQUE, UNIQUES};
@@ -19,11 +19,13 @@ struct Check<'a> {
     labels: HashMap<String, &'a str>,
     has_download: bool,
     environment: IndexMap<String, Location>,
+    is_variable: &'a dyn Fn(&str) -> bool,
+    variables: IndexMap<String, Location>,
     problems: Vec<Diagnostic>,
 }
 
-/// Gives the names that the plan reads from the environment, and its problems.
-pub(super) fn check(plan: &Plan, is_sign_in: bool) -> (IndexMap<String, Location>, Vec<Diagnostic>) {
+/// Notes the names that the plan reads from outside, and gives its problems.
+pub(super) fn check(plan: &mut Plan, is_sign_in: bool, is_variable: &dyn Fn(&str) -> bool) -> Vec<Diagnostic> {
     let mut check = Check {
         plan,
         stands_alone: is_sign_in || !plan.file.flow.is_part(),
@@ -32,8 +34,23 @@ pub(super) fn check(plan: &Plan, is_sign_in: bool) -> (IndexMap<String, Location
         labels: HashMap::new(),
         has_download: false,
         environment: plan.with_sign_ins().flat_map(|plan| plan.environment.clone()).collect(),
+        is_variable,
+        variables: plan.with_sign_ins().flat_map(|plan| plan.variables.clone()).collect(),
         problems: Vec::new(),
     };
+    let has_placeholder = |text: &&String| text.contains("{{");
+    for value in
+        IndexSet::<_>::from_iter(plan.examples.iter().flat_map(|row| row.values.values()).filter(has_placeholder))
+    {
+        check.setting(value, "an example", plan.file.locate_key("examples"));
+    }
+    for text in plan.file.flow.browser.texts() {
+        let key = if plan.file.flow.browser.headers.values().any(|it| *it == text) { "headers" } else { "http_auth" };
+        if template::names(&text).any(|name| name == UNIQUE) {
+            check.problems.push(Diagnostic::error("a setting cannot hold `{{unique}}`", plan.file.locate_key(key)));
+        }
+        check.setting(&text, "a setting", plan.file.locate_key(key));
+    }
     for default in plan.file.flow.params.values().flatten() {
         check.setting(default, "a default", plan.file.locate_key("params"));
     }
@@ -41,7 +58,9 @@ pub(super) fn check(plan: &Plan, is_sign_in: bool) -> (IndexMap<String, Location
         check.values(index, planned);
         check.order(planned);
     }
-    (check.environment, check.problems)
+    let Check { environment, variables, problems, .. } = check;
+    (plan.environment, plan.variables) = (environment, variables);
+    problems
 }
 
 impl<'a> Check<'a> {
@@ -50,8 +69,11 @@ impl<'a> Check<'a> {
         for name in template::names(text).filter(|name| *name != UNIQUE) {
             if template::is_environment_name(name) {
                 self.environment.entry(name.to_owned()).or_insert_with(|| place.clone());
+            } else if (self.is_variable)(name) {
+                self.variables.entry(name.to_owned()).or_insert_with(|| place.clone());
             } else {
-                let message = format!("{what} may hold `{{{{unique}}}}` and names from the environment, not `{name}`");
+                let message =
+                    format!("{what} may hold `{{{{unique}}}}`, variables and names from the environment, not `{name}`");
                 self.problems.push(Diagnostic::error(message, place.clone()));
             }
         }
@@ -77,20 +99,26 @@ impl<'a> Check<'a> {
                 }
             } else if template::is_environment_name(&name) {
                 self.environment.entry(name).or_insert_with(|| planned.location());
-            } else if self.stands_alone && !self.stored.contains(name.as_str()) && !params.contains_key(&name) {
+            } else if self.stored.contains(name.as_str()) || self.plan.is_param(planned, &name) {
+            } else if (self.is_variable)(&name) {
+                self.variables.entry(name).or_insert_with(|| planned.location());
+            } else if self.stands_alone {
+                let columns = self.plan.example().into_iter().flat_map(|row| row.values.keys());
                 let unknown = problem(format!("nothing has set `{}`", template::placeholder(&name)));
                 self.problems.push(match Person::default().meaning(&name) {
+                    _ if self.plan.example().is_some() && planned.within.is_none() => unknown
+                        .with_help(format!("the examples have {}", Vec::from_iter(columns.cloned()).join(", "))),
                     Some(_) => unknown.with_help("it is the acting person's; say who that is with `as`"),
                     None => unknown
                         .with_help(
-                            "`store` it first, list it under `params`, or write it in capitals to read the environment",
+                            "`store` it first, list it under `params` or under `variables` in trodden.yaml, or write it in capitals to read the environment",
                         )
                         .suggesting(&name, self.stored.iter().copied().chain(params.keys().map(String::as_str))),
                 });
             }
         }
         for name in action.stores() {
-            if params.contains_key(name) {
+            if self.plan.is_param(planned, name) {
                 self.problems.push(problem(format!("`{name}` is a parameter of this flow; store under another name")));
             }
             self.stored.insert(name);
@@ -126,7 +154,8 @@ impl<'a> Check<'a> {
                 }
             }
             action => {
-                let fixed = action.files().iter().filter(|file| !file.contains("{{")).map(|file| planned.path_of(file));
+                let fixed =
+                    action.files().into_iter().filter(|file| !file.contains("{{")).map(|file| planned.path_of(file));
                 let missing = |path: std::path::PathBuf| {
                     problem(format!("there is no file at {}", path.display())).with_help(FROM_THE_FLOW)
                 };

@@ -62,6 +62,9 @@ pub(super) fn lay_out(
             cleanups,
             people,
             environment: IndexMap::new(),
+            variables: IndexMap::new(),
+            examples: Arc::default(),
+            row: 0,
             hash: digest(&hashes),
             is_watched: false,
         })

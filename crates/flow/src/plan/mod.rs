@@ -4,6 +4,7 @@ mod absences;
 mod check;
 mod commands;
 mod data_access;
+mod examples;
 mod layout;
 mod shared;
 
@@ -16,11 +17,16 @@ use indexmap::IndexMap;
 
 pub use self::absences::AfterExpectation;
 pub use self::data_access::DataAccess;
+pub use self::examples::Example;
 pub use self::shared::SharedStep;
-use crate::{Action, As, Capability, Diagnostic, Flow, FlowFile, Location, Person, Personal, Session, fs, template};
+use crate::{
+    Action, As, BrowserSettings, Capability, Diagnostic, Examples, Flow, FlowFile, Location, Person, Personal, Session,
+    fs, template,
+};
 
 const FROM_THE_FLOW: &str = "paths start from the folder of the flow that names them";
 
+#[derive(Clone)]
 pub struct Plan {
     pub file: Arc<FlowFile>,
     /// With steps that the file only implies: an `as` for the flow's own, and a `goto` for each starting page.
@@ -33,12 +39,18 @@ pub struct Plan {
     pub people: IndexMap<String, Actor>,
     /// The names that it reads from the environment, each with the first place that does. Sign-ins count.
     pub environment: IndexMap<String, Location>,
+    /// The same for the project's variables, and for what its set-up stores.
+    pub variables: IndexMap<String, Location>,
+    /// All of the flow's rows, and the position of the one that this plan is for.
+    pub examples: Arc<[Example]>,
+    pub row: usize,
     /// A digest of what it does, the flows that it uses included.
     pub hash: String,
     /// A model has changed it, and nobody has read the change. All of its steps count as restricted.
     pub is_watched: bool,
 }
 
+#[derive(Clone)]
 pub struct Cleanup {
     pub steps: Range<usize>,
     /// The `use` step of the flow that has it.
@@ -46,6 +58,7 @@ pub struct Cleanup {
     pub unless_passed: bool,
 }
 
+#[derive(Clone)]
 pub struct Actor {
     pub person: Person,
     pub session: Session,
@@ -53,6 +66,7 @@ pub struct Actor {
     pub sign_in: Option<Arc<Plan>>,
 }
 
+#[derive(Clone)]
 pub struct PlannedStep {
     /// In a `use` step, `with` is completed by the other flow's defaults, and that flow's steps follow it. In an `as`
     /// step, `person` is a name, never a role.
@@ -82,6 +96,46 @@ impl PlannedStep {
 }
 
 impl Plan {
+    pub fn example(&self) -> Option<&Example> {
+        self.examples.get(self.row)
+    }
+
+    /// The flow's own parameters that have a value, as it is written.
+    pub fn params(&self) -> impl Iterator<Item = (&String, &String)> {
+        let defaults = self.file.flow.params.iter().filter_map(|(name, default)| Some((name, default.as_ref()?)));
+        defaults.filter(|_| self.example().is_none()).chain(self.example().into_iter().flat_map(|row| &row.values))
+    }
+
+    /// True if the step's own flow is given that name.
+    pub fn is_param(&self, planned: &PlannedStep, name: &str) -> bool {
+        planned.file.flow.params.contains_key(name)
+            || (planned.within.is_none() && self.example().is_some_and(|row| row.values.contains_key(name)))
+    }
+
+    /// The flow's name, with what tells this row from the others.
+    pub fn name(&self) -> String {
+        let (name, Some(row)) = (&self.file.flow.name, self.example()) else { return self.file.flow.name.clone() };
+        let filled = template::fill_text(name, template::Context::Plain, &|it| row.values.get(it).cloned());
+        filled.ok().filter(|filled| filled != name).unwrap_or_else(|| format!("{name} ({})", row.label))
+    }
+
+    /// The file of the rows, if they are in one.
+    pub fn table(&self) -> Option<PathBuf> {
+        let Some(Examples::File(written)) = &self.file.flow.examples else { return None };
+        Some(fs::tidy(&self.file.folder().join(written.replace('\\', "/"))))
+    }
+
+    /// The flow's own. A flow that it uses adds the controls that it dismisses.
+    pub fn browser_settings(&self) -> BrowserSettings {
+        let mut settings = self.file.flow.browser.in_folder(self.file.folder());
+        for target in self.steps.iter().flat_map(|planned| &planned.file.flow.browser.dismiss) {
+            if !settings.dismiss.contains(target) {
+                settings.dismiss.push(target.clone());
+            }
+        }
+        settings
+    }
+
     pub fn expects_anything(&self) -> bool {
         self.steps[..self.cleanup_from].iter().any(|planned| planned.step.action.is_expectation())
     }
@@ -127,7 +181,7 @@ impl Plan {
         let planned = &self.steps[index];
         let Some(actor) = planned.person.as_ref().and_then(|name| self.people.get(name)) else { return Vec::new() };
         let is_set_by_flow = |name: &String| {
-            planned.file.flow.params.contains_key(name)
+            self.is_param(planned, name)
                 || self.steps[..index].iter().any(|earlier| earlier.step.action.stores().contains(&name.as_str()))
         };
         let meant = |name: String| {
@@ -181,8 +235,10 @@ pub struct Planner {
     files: HashMap<PathBuf, Result<Arc<FlowFile>, Vec<Diagnostic>>>,
     sign_ins: HashMap<String, Result<Arc<Plan>, Vec<Diagnostic>>>,
     is_received: Option<FileTest>,
+    is_variable: Option<NameTest>,
 }
 
+type NameTest = Arc<dyn Fn(&str) -> bool + Send + Sync>;
 type FileTest = Arc<dyn Fn(&FlowFile) -> bool + Send + Sync>;
 
 impl Planner {
@@ -193,6 +249,11 @@ impl Planner {
     /// Says which files came from another machine.
     pub fn with_received(self, is_received: impl Fn(&FlowFile) -> bool + Send + Sync + 'static) -> Self {
         Self { is_received: Some(Arc::new(is_received)), ..self }
+    }
+
+    /// Says which names the project may give a value to.
+    pub fn with_variables(self, is_variable: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        Self { is_variable: Some(Arc::new(is_variable)), ..self }
     }
 
     /// Takes `file` for what its path holds.
@@ -227,8 +288,13 @@ impl Planner {
 
     fn plan_as(&mut self, file: Arc<FlowFile>, actor: Option<As>, is_sign_in: bool) -> Result<Plan, Vec<Diagnostic>> {
         let mut plan = layout::lay_out(self, file, actor, is_sign_in)?;
-        let (environment, problems) = check::check(&plan, is_sign_in);
-        plan.environment = environment;
+        plan.examples = examples::read(&plan.file).map_err(|problem| vec![problem])?.into();
+        if !plan.examples.is_empty() {
+            let rows = Vec::from_iter(plan.examples.iter().map(|row| &row.values));
+            plan.hash = crate::digest(plan.hash + &serde_json::to_string(&rows).expect("rows are plain data"));
+        }
+        let is_variable = |name: &str| self.is_variable.as_ref().is_some_and(|test| test(name));
+        let problems = check::check(&mut plan, is_sign_in, &is_variable);
         if let Some(is_received) = &self.is_received {
             for of_one_file in plan.steps.chunk_by_mut(|a, b| Arc::ptr_eq(&a.file, &b.file)) {
                 let is_received = is_received(&of_one_file[0].file);
@@ -275,6 +341,8 @@ pub fn needs_no_page(action: &Action) -> bool {
             | OpenTab(_)
             | Mock(_)
             | Block(_)
+            | MockSocket(_)
+            | Offline(_)
             | Request(_)
             | Command(_)
             | WaitFor(crate::Wait::Time(_))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::{FlowFile, Step};
 
+#[derive(Clone)]
 pub enum SharedStep {
     /// With its position there.
     InFile(Arc<FlowFile>, usize),

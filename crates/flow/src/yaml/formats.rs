@@ -1,7 +1,8 @@
 //! Texts that must have a form of their own, named by `format` in the schema.
 
+use super::aria::AriaPattern;
 use crate::placeholder::{self, Context, Piece};
-use crate::{ROLES, Time, closest, keys};
+use crate::{ROLES, Time, Tolerance, capture, closest, keys};
 
 /// The message and the help for a text that does not have its format.
 pub(super) fn check(format: &str, text: &str) -> Result<(), (String, Option<String>)> {
@@ -10,6 +11,23 @@ pub(super) fn check(format: &str, text: &str) -> Result<(), (String, Option<Stri
         "time-span" => text.parse::<Time>().map(drop).map_err(|message| (message, None)),
         "moment" if humantime::parse_rfc3339(text).is_err() => {
             Err((format!("`{text}` is not a time in UTC"), Some("write it as 2030-01-15T10:00:00Z".into())))
+        }
+        "aria" => AriaPattern::parse(text).map(drop).map_err(|why| (format!("this is no ARIA snapshot: {why}"), None)),
+        "percent" if Tolerance::Percent(text.to_owned()).share().is_none() => {
+            Err((format!("`{text}` is no tolerance"), Some("write a number of pixels, or a share such as 0.5%".into())))
+        }
+        "reason" if ["", "true", "false", "yes", "no"].contains(&&*text.trim().to_lowercase()) => {
+            Err(("this takes a reason, in words".into(), Some("remove the key when it no longer applies".into())))
+        }
+        "locale" if !crate::is_locale(text) => {
+            Err((format!("`{text}` is not a locale"), Some("write it as de or de-DE".into())))
+        }
+        "header" if capture(r"^[\w!#$%&'*+.^`|~-]+$", text).is_none() => {
+            Err((format!("`{text}` is not the name of a header"), None))
+        }
+        "proxy" if capture(r"^(?:https?|socks5)://[^/@\s;=]+/?$", text).is_none() => {
+            let help = "write it as http://proxy.test:3128, with `username` and `password` beside `server`";
+            Err(("this is not a proxy's address".into(), Some(help.into())))
         }
         "regex" => {
             let sample = placeholder::fill_text(text, Context::Pattern, &|_| Some("x".into())).unwrap_or_default();

@@ -2,6 +2,8 @@
 //!
 //! A scalar has no type of its own: the schema says what is wanted, so `007`, `NO` and `1.10` stay as written.
 
+mod advice;
+pub mod aria;
 pub mod edit;
 mod emit;
 mod formats;

@@ -2,31 +2,12 @@
 
 use serde_json::{Map, Value};
 
+use super::advice;
 use super::tree::{Kind, Node, unquoted_placeholder};
 use crate::{Diagnostic, Source, closest};
 
 /// Past this many, more problems would only bury the first.
 const MOST_PROBLEMS: usize = 100;
-
-/// Words from other tools, and what Trodden calls them.
-const SYNONYMS: [(&str, &str); 16] = [
-    ("navigate", "goto"),
-    ("visit", "goto"),
-    ("open", "goto"),
-    ("assert", "expect"),
-    ("tap", "click"),
-    ("dblclick", "click"),
-    ("double_click", "click"),
-    ("double", "clicks"),
-    ("wait", "wait_for"),
-    ("sleep", "wait_for"),
-    ("selector", "css"),
-    ("within", "in"),
-    ("inside", "in"),
-    ("value", "option"),
-    ("description", "goal"),
-    ("matches", "pattern"),
-];
 
 pub(crate) struct Reader<'a> {
     source: &'a Source,
@@ -148,8 +129,11 @@ impl<'a> Reader<'a> {
         if items.is_empty() && form["minItems"] == 1 {
             return self.report(self.source.error(format!("{what} is empty"), node.span.clone()));
         }
-        let what =
-            if what == "`steps`" || what == "`cleanup`" { "a step".to_owned() } else { format!("each item of {what}") };
+        let what = if ["`steps`", "`cleanup`", "`before`", "`after`"].contains(&what) {
+            "a step".to_owned()
+        } else {
+            format!("each item of {what}")
+        };
         items.iter().map(|item| self.read(item, &form["items"], &what)).collect()
     }
 
@@ -165,7 +149,7 @@ impl<'a> Reader<'a> {
                 form["properties"].get(name).or(form.get("additionalProperties").filter(|s| s.is_object()))
             else {
                 misspelt = true;
-                self.report_unknown_key(key, value, form, what);
+                self.report_unknown_key(node, (key, value), form, what);
                 continue;
             };
             if let Some(format) = form["propertyNames"]["format"].as_str() {
@@ -207,18 +191,17 @@ impl<'a> Reader<'a> {
         self.report(problem);
     }
 
-    fn report_unknown_key(&mut self, key: &Node, value: &Node, form: &Value, what: &str) {
+    fn report_unknown_key(&mut self, map: &Node, (key, value): (&Node, &Node), form: &Value, what: &str) {
         let name = key.text().unwrap_or_default();
         let known: Vec<_> =
             form["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
-        let synonym = SYNONYMS.iter().find(|(theirs, ours)| *theirs == name && known.contains(ours));
-        let help = match synonym.map(|(_, ours)| *ours).or_else(|| closest(name, known.iter().copied())) {
-            Some(meant) => format!("did you mean `{meant}`?"),
+        let beside = Vec::from_iter(map.entries().iter().filter_map(|(key, _)| key.text()));
+        let help = match advice::for_key(name, &known, &beside) {
+            Some(advice) => advice,
             None if value.is_blank() && !self.source.text[key.span.end..].starts_with(':') => {
                 "a comma ends a value inside { }; quote text that holds one".to_owned()
             }
-            None if known.is_empty() => "it takes no keys".to_owned(),
-            None => format!("it takes {}", known.join(", ")),
+            None => advice::list_keys(name, known),
         };
         self.report(self.source.error(format!("unknown key `{name}` in {what}"), key.span.clone()).with_help(help));
     }
@@ -245,9 +228,10 @@ impl<'a> Reader<'a> {
                     _ => None,
                 }
             } else if allows(form, "integer") {
-                text.parse::<i32>().ok().map(|number| self.check_range(node, number, form, what))
+                text.parse::<i32>().ok().map(|number| self.check_range(node, number.into(), form, what))
             } else {
-                text.parse::<f64>().ok().filter(|number| allows(form, "number") && number.is_finite()).map(Value::from)
+                let number = text.parse::<f64>().ok().filter(|number| allows(form, "number") && number.is_finite());
+                number.map(|number| self.check_range(node, number.into(), form, what))
             }
         })
     }
@@ -257,6 +241,7 @@ impl<'a> Reader<'a> {
         let keys = forms.iter().filter_map(|form| form["properties"].as_object()).flat_map(Map::keys);
         let first_word = text.split([' ', ':']).next().unwrap_or_default();
         let help = match (closest(text, words.iter().copied()), closest(first_word, keys.map(String::as_str))) {
+            _ if let Some(way) = advice::way_of(text) => way,
             (Some(meant), _) => format!("did you mean `{meant}`?"),
             (None, Some(key)) => format!("did you mean `{key}: …`, with a colon and a space?"),
             (None, None) => format!("it must be {}", wanted(forms)),
@@ -264,11 +249,11 @@ impl<'a> Reader<'a> {
         self.report(self.source.error(format!("{what} cannot be `{text}`"), node.span.clone()).with_help(help))
     }
 
-    fn check_range(&mut self, node: &Node, number: i32, form: &Value, what: &str) -> Value {
-        let bound = match (form["minimum"].as_i64(), form["maximum"].as_i64()) {
-            (Some(least), _) if i64::from(number) < least => format!("at least {least}"),
-            (_, Some(most)) if i64::from(number) > most => format!("at most {most}"),
-            _ => return number.into(),
+    fn check_range(&mut self, node: &Node, number: Value, form: &Value, what: &str) -> Value {
+        let bound = match (form["minimum"].as_f64(), form["maximum"].as_f64()) {
+            (Some(least), _) if number.as_f64() < Some(least) => format!("at least {least}"),
+            (_, Some(most)) if number.as_f64() > Some(most) => format!("at most {most}"),
+            _ => return number,
         };
         self.report(self.source.error(format!("{what} must be {bound}"), node.span.clone()))
     }
@@ -286,7 +271,7 @@ impl<'a> Reader<'a> {
     fn check_format(&mut self, node: &Node, text: &str, format: &str) {
         if let Err((message, help)) = super::formats::check(format, text) {
             let mut problem = Diagnostic { help, ..self.source.error(message, node.span.clone()) };
-            if format == "secret" {
+            if format == "secret" || (format == "proxy" && text.contains('@')) {
                 problem.location.line_text.clear();
             }
             self.report(problem);
@@ -313,6 +298,7 @@ fn wanted(forms: &[&Value]) -> String {
     ];
     let names = forms.iter().filter_map(|form| match strings(&form["enum"]).collect::<Vec<_>>() {
         words if !words.is_empty() => Some(format!("one of {}", words.join(", "))),
+        _ if form["const"].is_string() => form["const"].as_str().map(str::to_owned),
         _ => kinds.iter().find(|(kind, _)| allows(form, kind)).map(|(_, name)| (*name).to_owned()),
     });
     names.collect::<indexmap::IndexSet<_>>().into_iter().collect::<Vec<_>>().join(" or ")

@@ -11,6 +11,7 @@ mod running;
 mod save_suite;
 mod saving;
 mod surveying;
+mod tasks;
 mod team;
 
 use std::cell::RefCell;
@@ -42,6 +43,7 @@ pub struct Server {
     test: Mutex<Option<AgentSession>>,
     executions: follower::Executions,
     signing_in: team::SigningIn,
+    tasks: tasks::Tasks,
     stop: CancellationToken,
 }
 
@@ -88,13 +90,33 @@ tools! {
 }
 
 impl Server {
-    pub fn new(options: AppOptions, stop: CancellationToken) -> Self {
+    pub fn new(options: AppOptions, patience: std::time::Duration, stop: CancellationToken) -> Self {
         let (test, executions, signing_in) = Default::default();
-        Self { options: AppOptions { hints: HINTS, ..options }.into(), test, executions, signing_in, stop }
+        Self {
+            options: AppOptions { hints: HINTS, ..options }.into(),
+            test,
+            executions,
+            signing_in,
+            tasks: tasks::Tasks::new(patience),
+            stop,
+        }
     }
 
     pub async fn answer(self: Rc<Self>, Call { tool, arguments, caller }: Call) {
-        let mut work = std::pin::pin!(self.call(&tool, arguments, &caller));
+        let mut work = std::pin::pin!(self.reply_to(&tool, arguments, &caller));
+        // Those two wait no longer than that by themselves.
+        let may_go_on = !["status", "cancel"].contains(&tool.as_str());
+        tokio::select! {
+            reply = &mut work => caller.reply(reply),
+            () = tokio::time::sleep(self.tasks.patience), if may_go_on => {
+                let kept = self.tasks.detach(&tool, &caller);
+                kept.send_replace(Some(work.await));
+            }
+        }
+    }
+
+    async fn reply_to(&self, tool: &str, arguments: Value, caller: &Caller) -> Reply {
+        let mut work = std::pin::pin!(self.call(tool, arguments, caller));
         let outcome = match self.stop.run_until_cancelled(&mut work).await {
             Some(outcome) => outcome,
             None => {
@@ -102,14 +124,14 @@ impl Server {
                 work.await
             }
         };
-        caller.reply(outcome.unwrap_or_else(|error| {
+        outcome.unwrap_or_else(|error| {
             let whose = if error.is_bad_input() {
                 "Error"
             } else {
                 "Trodden or its browser failed, which says nothing of the app"
             };
             Reply { is_failure: true, ..format!("{whose}: {error}").into() }
-        }));
+        })
     }
 
     /// Read anew for each call, since the user and other servers edit it too.

@@ -26,6 +26,9 @@ pub struct People {
     name: Option<String>,
     /// For add.
     email: Option<String>,
+    /// To verify a sign-in on another machine, with the user's consent.
+    #[serde(default)]
+    allow_writes: bool,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -47,7 +50,7 @@ impl People {
             Some(PeopleAction::Switch) => {
                 server.open_test().await?.perform(vec![Action::as_person(name()?)], &caller.cancel).await
             }
-            Some(PeopleAction::SaveSignIn) => save_sign_in(server, name()?, caller).await,
+            Some(PeopleAction::SaveSignIn) => save_sign_in(server, name()?, self.allow_writes, caller).await,
             Some(PeopleAction::Add) => {
                 agent::add_person(&server.project()?, &server.options(), name()?, self.email.as_deref()).await?;
                 Ok(format!("Added to trodden.yaml. The step {} lets them act.", json!({ "as": name()? })).into())
@@ -76,10 +79,11 @@ async fn list(server: &Server) -> Result<Reply> {
     .into())
 }
 
-async fn save_sign_in(server: &Server, name: &str, caller: &Caller) -> Result<Reply> {
+async fn save_sign_in(server: &Server, name: &str, allow_writes: bool, caller: &Caller) -> Result<Reply> {
     let (mut test, project) = (server.open_test().await?, server.project()?);
     let ((steps, _), options) = (test.readings(false, &[]).swap_remove(0), test.options.clone());
-    let (project, saved) = agent::save_sign_in(&project, &options, (name, steps, test.landing()), caller).await?;
+    let (project, saved) =
+        agent::save_sign_in(&project, &options, (name, steps, test.landing()), allow_writes, caller).await?;
     let text = report::of_saved(&project, &saved) + &unkept_secrets(&project, &options, std::slice::from_ref(&saved))?;
     if saved.outcome != SaveOutcome::Approved {
         return Ok(Reply { is_failure: true, ..text.into() });

@@ -11,6 +11,7 @@ use trodden_common::{Error, Result};
 use trodden_project::{AppOptions, Project, SelectedFlow, Selection};
 use trodden_store::Store;
 
+use super::tasks::Tasks;
 use super::{Server, team};
 use crate::caller::Caller;
 use crate::report;
@@ -34,7 +35,7 @@ pub struct Run {
     wait: Option<bool>,
 }
 
-/// The progress or the results of a run. Without an id, the health of Trodden, and the latest runs.
+/// The progress or the results of a run, or the reply of a call that was STILL WORKING. Without an id, the health of Trodden, and the latest runs.
 #[derive(Deserialize, JsonSchema)]
 pub struct Status {
     execution_id: Option<String>,
@@ -42,7 +43,7 @@ pub struct Status {
     base_url: Option<String>,
 }
 
-/// Stop a run. The results so far are kept.
+/// Stop a run or a call. The results so far are kept.
 #[derive(Deserialize, JsonSchema)]
 pub struct Cancel {
     execution_id: String,
@@ -90,6 +91,7 @@ fn id_of(text: &str) -> Result<i64> {
 impl Status {
     pub async fn call(self, server: &Server, _: &Caller) -> Result<Reply> {
         let text = match self.execution_id.as_deref().filter(|id| !id.is_empty()).map(|id| (id, id_on_server(id))) {
+            Some((id, _)) if Tasks::is_id(id) => return server.tasks.reply_of(id, false).await,
             Some((_, Some(id))) => of_teams_execution(&server.project()?, id).await?,
             Some((id, None)) => of_execution(server, id_of(id)?).await?,
             None => health(server, self.base_url.as_deref()).await,
@@ -141,7 +143,9 @@ async fn health(server: &Server, base_url: Option<&str>) -> String {
 
 impl Cancel {
     pub async fn call(self, server: &Server, _: &Caller) -> Result<Reply> {
-        if let Some(id) = id_on_server(&self.execution_id) {
+        if Tasks::is_id(&self.execution_id) {
+            return server.tasks.reply_of(&self.execution_id, true).await;
+        } else if let Some(id) = id_on_server(&self.execution_id) {
             let project = server.project()?;
             Team::required(&project)?.cancel(id).await?;
             return Ok(of_teams_execution(&project, id).await?.into());

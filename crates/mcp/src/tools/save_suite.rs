@@ -9,7 +9,7 @@ use serde_json::Value;
 use trodden_app::agent::{self, AgentCase, Claim, Reply, SaveOutcome, SavedSuite, dialect};
 use trodden_app::audit::Reported;
 use trodden_common::{Error, Result};
-use trodden_flow::{Action, As, Flow, List, Priority, Step, fs};
+use trodden_flow::{Action, As, BrowserSettings, Examples, Flow, List, Priority, Step, fs};
 use trodden_project::suites::{Details, SuiteFile, SuiteKind};
 
 use super::Server;
@@ -63,6 +63,13 @@ struct TestCase {
     /// Steps that delete what the case made, finding it by {{unique}}.
     #[serde(default)]
     cleanup: Vec<Value>,
+    /// Rows, such as [{"term":"mug"}]. It runs once for each, with {{term}} filled in.
+    #[schemars(with = "Option<Vec<Value>>")]
+    examples: Option<Vec<IndexMap<String, String>>>,
+    /// Such as {"locale":"de-DE","timezone","color_scheme","geolocation","offline","dismiss":[target]}.
+    #[serde(default)]
+    #[schemars(with = "Option<serde_json::Map<String, Value>>")]
+    settings: BrowserSettings,
     /// As you saw it. One that failed, and fails again at the same expectation, is kept as a known bug.
     status: Option<Seen>,
 }
@@ -140,7 +147,7 @@ impl SaveSuite {
             );
         }
         text += &super::team::share_suite(&project, self.project.as_deref(), &suite).await;
-        Ok((head + &text).into())
+        Ok(Reply { is_failure: all.iter().any(|it| !it.outcome.is_settled()), ..(head + &text).into() })
     }
 
     /// The steps of `setup`, by the name of the person that they sign in.
@@ -180,6 +187,8 @@ impl TestCase {
             tags: List(self.tags.clone()),
             priority: self.priority,
             actor: self.role.as_ref().or(usual).map(|person| As { person: person.clone(), ..As::default() }),
+            examples: self.examples.clone().map(Examples::Rows),
+            browser: self.settings.clone(),
             steps,
             cleanup: read_all(&self.cleanup, dialect::read_step, &format!("{:?}, cleanup step", self.name))?,
             ..Flow::default()

@@ -102,6 +102,8 @@ impl SaveFlow {
             );
         }
         if !is_settled {
+            let failing = saved.failing.as_ref().and_then(|it| test.number_of(it));
+            failing.into_iter().for_each(|number| _ = writeln!(text, "That is journal step {number}."));
             let journal = test.look(LookKind::Journal).await?.text;
             _ = writeln!(text, "The journal is as it was, and `steps` fixes it:\n{journal}");
         }

@@ -41,6 +41,9 @@ pub struct Shield {
     /// Explore again, and add flows for what is new.
     #[serde(default)]
     update: bool,
+    /// Also alarm on new accessibility violations.
+    #[serde(default)]
+    accessibility: bool,
     /// Make records although the app is on another machine, with the user's consent.
     #[serde(default)]
     allow_writes: bool,
@@ -94,6 +97,7 @@ impl Shield {
         let mut options =
             ShieldOptions::new(AppOptions { allow_writes: self.allow_writes, ..at_page(place, self.device) });
         (options.suite, options.update) = (self.suite_name, self.update);
+        options.explore.checks_accessibility = self.accessibility;
         options.explore.user = self.session.or(only_saved_sign_in(&project));
         let follower = RunFollower::new(server, caller, true);
         let (written, completed) = shield(&project, &options, &CommentTarget::default(), &follower).await?;

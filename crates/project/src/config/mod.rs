@@ -7,7 +7,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use trodden_flow::{Person, Personal, Size, Time};
+use trodden_flow::{BrowserSettings, Person, Personal, Size, Steps, Time};
 use url::Url;
 
 pub use self::template::Template;
@@ -34,6 +34,13 @@ pub struct Config {
     /// Writes that are safe, and are not held back: a site such as https://api.staging.test, or a request such as
     /// POST /cart/*.
     pub allow_writes: Vec<String>,
+    /// Values for `{{name}}` that are no secrets. An environment's come before these.
+    #[schemars(extend("propertyNames" = { "format": "variable" }))]
+    pub variables: IndexMap<String, String>,
+    /// Steps that run once before each run. Flows can read what they store.
+    pub before: Steps,
+    /// Steps that run once after each run, however it has ended.
+    pub after: Steps,
     /// Test accounts, by the name that `as` takes.
     pub people: IndexMap<String, Person>,
     /// Scripts and bots, each a program and its arguments, by the name that `command` and `trodden draft` take.
@@ -57,6 +64,11 @@ pub struct Config {
     /// How many flows run at once. The default is one for each core, and at most 8.
     #[schemars(range(min = 1, max = 64))]
     pub workers: Option<usize>,
+    /// How often a run tries a failing flow again. One that then passes is "flaky".
+    #[schemars(range(max = 10))]
+    pub retries: Option<u32>,
+    #[serde(flatten)]
+    pub browser: BrowserSettings,
     /// The default is 1280×720.
     pub viewport: Option<Size>,
     /// The attribute that `test_id` reads. The default is `data-testid`.
@@ -85,6 +97,8 @@ pub struct ShieldConfig {
     pub avoid: Vec<String>,
     /// Flows that each show how one kind of record is made, from the project's root.
     pub examples: Vec<String>,
+    /// Have each page's flow fail on an accessibility violation that was not there when it was written.
+    pub accessibility: bool,
 }
 
 impl Config {
@@ -120,6 +134,12 @@ pub struct EnvironmentConfig {
     /// In place of the project's.
     #[serde(default)]
     pub mail: Option<MailConfig>,
+    /// Values for `{{name}}` that are no secrets.
+    #[serde(default)]
+    #[schemars(extend("propertyNames" = { "format": "variable" }))]
+    pub variables: IndexMap<String, String>,
+    #[serde(flatten)]
+    pub browser: BrowserSettings,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -1,6 +1,7 @@
 //! The folder that holds a user's flows, settings and history.
 
 pub mod received;
+mod setup;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -10,10 +11,12 @@ use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Diagnostic, Planner, Source, fs, yaml};
 use trodden_traffic::Allowance;
 
+pub use self::setup::Setup;
 use crate::config::Config;
 use crate::parse_address;
 
 pub const CONFIG_FILE: &str = "trodden.yaml";
+pub(crate) const SUITES_FOLDER: &str = "suites";
 const STATE_FOLDER: &str = ".trodden";
 
 #[derive(Clone, Debug)]
@@ -68,11 +71,11 @@ impl Project {
 
     pub fn planner(&self) -> Planner {
         let planner = Planner::new(&self.root, self.config.people.clone()).with_commands(self.config.commands.clone());
-        match &self.queued {
+        self.with_variables(match &self.queued {
             Some(queued) if queued.is_trusted => planner,
             Some(_) => planner.with_received(|_| true),
             None => crate::project::received::inform(self, planner),
-        }
+        })
     }
 
     /// Where its secrets are kept, and its commands run.
@@ -160,7 +163,7 @@ pub fn parse_config(source: &Source) -> Result<Config> {
         .chain(root.get("model"))
         .filter_map(|node| node.get("url"));
     let allowed = root.get("allow_writes").map_or(&[][..], |node| node.items());
-    let problems: Vec<Diagnostic> = addresses
+    let mut problems: Vec<Diagnostic> = addresses
         .chain(root.get("origins").map_or(&[][..], |node| node.items()))
         .filter_map(|node| Some(source.error(parse_address(node.text()?).err()?, node.span.clone())))
         .chain(
@@ -169,5 +172,10 @@ pub fn parse_config(source: &Source) -> Result<Config> {
                 .filter_map(|node| Some(source.error(node.text()?.parse::<Allowance>().err()?, node.span.clone()))),
         )
         .collect();
+    let settings = config.environments.values().map(|it| &it.browser).zip(environments.iter().map(|(_, node)| node));
+    for (settings, node) in settings.chain([(&config.browser, &root)]) {
+        let place = node.get("dismiss").map_or(0..0, |list| list.span.clone());
+        problems.extend(trodden_flow::check_settings(settings).err().map(|message| source.error(message, place)));
+    }
     if problems.is_empty() { Ok(config) } else { Err(problems.into()) }
 }

@@ -9,12 +9,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trodden_common::{Error, Result};
 use trodden_flow::yaml::{self, Node};
-use trodden_flow::{Diagnostic, Location, Source, closest};
+use trodden_flow::{Diagnostic, Location, Source, Steps, closest};
 
 pub use self::edit::{Added, Details, add, delete, remove, reorder};
-use crate::project::Project;
+use crate::cases::Matrix;
+use crate::project::{Project, SUITES_FOLDER};
 
-const SUITES_FOLDER: &str = "suites";
 const SUITE_SUFFIX: &str = ".suite.yaml";
 
 /// A named, ordered list of flows.
@@ -35,6 +35,14 @@ pub struct Suite {
     /// Let the flows overlap. They still start in order.
     #[serde(default)]
     pub parallel: bool,
+    #[serde(default, skip_serializing_if = "Matrix::is_empty")]
+    pub matrix: Matrix,
+    /// Steps that run once before its flows, which can read what they store.
+    #[serde(default, skip_serializing_if = "Steps::is_empty")]
+    pub before: Steps,
+    /// Steps that run once after its flows, however they have ended.
+    #[serde(default, skip_serializing_if = "Steps::is_empty")]
+    pub after: Steps,
     /// Flow files and folders of them, from the project's root, in the order that they run.
     pub flows: Vec<String>,
 }
@@ -107,7 +115,9 @@ impl SuiteFile {
 
     fn parse(source: Source) -> Result<Self, Vec<Diagnostic>> {
         let (suite, root) = yaml::from_source(&source)?;
-        Ok(Self { suite, source, root })
+        let file = Self { suite, source, root };
+        file.suite.matrix.cases().map_err(|message| vec![Diagnostic::error(message, file.locate("matrix"))])?;
+        Ok(file)
     }
 
     pub fn path(&self) -> &Path {

@@ -58,6 +58,10 @@ impl LiveFlow {
         (self.head.0.params, self.head.1) = (file.flow.params.clone(), file.path().to_owned());
     }
 
+    pub fn use_examples(&mut self, examples: Option<trodden_flow::Examples>) {
+        self.head.0.examples = examples;
+    }
+
     /// Refuses a step that may not be taken here, as far as that can be told from it alone.
     pub fn admit(&self, action: &Action) -> Result<(), String> {
         self.authoring.app.admit_step(self.head.1.parent().unwrap_or(Path::new("")), action)
@@ -127,6 +131,7 @@ impl LiveFlow {
                 let options =
                     ContextOptions { keeps_exchanges: true, clipboard: true, ..self.authoring.context_options() };
                 let mut user_context = UserContext::open(&self.authoring.browser, options, true).await?;
+                user_context.mocks.keep_requests();
                 if let Some(sign_in) = person.as_ref().and_then(|name| plan.people[name].sign_in.as_ref()) {
                     user_context = self.authoring.sign_in(sign_in, user_context).await?;
                 }

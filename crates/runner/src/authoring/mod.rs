@@ -8,10 +8,10 @@ mod step_runner;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use trodden_browser::{Browser, Context, ContextOptions, Deadline, LaunchOptions, Page};
+use trodden_browser::{Browser, Context, ContextOptions, Deadline, LaunchOptions, Page, Violation};
 use trodden_common::{Error, Masked, Masker, Result, boxed};
 use trodden_flow::template::{self, UNIQUE};
-use trodden_flow::{Diagnostic, Personal, Plan};
+use trodden_flow::{Diagnostic, Personal, Plan, Target};
 use trodden_mail::MailSource;
 use trodden_project::variables::Variables;
 use trodden_project::{AppOptions, Environment, Hints, Project};
@@ -40,7 +40,8 @@ pub struct AuthoringSession {
 impl AuthoringSession {
     #[boxed(?Send)]
     pub async fn open(project: &Project, options: &AppOptions, debugging_port: Option<u16>) -> Result<Self> {
-        let app = AppSettings::new(project, options)?;
+        let mut app = AppSettings::new(project, options)?;
+        app.provide_settings(None)?;
         let mail_source = match &app.environment.mail {
             Some(config) => {
                 let mut mail_source = MailSource::open(config, project).await?;
@@ -86,6 +87,17 @@ impl AuthoringSession {
 
     pub fn context_options(&self) -> ContextOptions {
         self.app.context_options(None)
+    }
+
+    /// For the contexts that are opened from now on.
+    pub fn dismiss_by(&mut self, control: Target) {
+        self.app.environment.browser.dismiss.push(control);
+    }
+
+    /// All that axe-core finds in the page.
+    pub async fn violations(&self, page: &Page) -> trodden_browser::Result<Vec<Violation>> {
+        let axe = self.app.axe().await.map_err(|error| trodden_browser::Error::Service(error.to_string()))?;
+        page.violations(axe, &Target::default(), &Default::default(), &self.deadline()).await
     }
 
     pub fn deadline(&self) -> Deadline {

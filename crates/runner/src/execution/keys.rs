@@ -24,9 +24,17 @@ fn named_values(action: &Action) -> Vec<(String, String)> {
     };
     match action {
         Action::Goto(goto) => query(&goto.url),
-        Action::Request(Request { url, message, form, .. }) => {
+        Action::Request(Request { url, message, form, multipart, auth, .. }) => {
+            let bearer = auth.iter().flat_map(|it| it.bearer.clone()).map(|it| ("token".to_owned(), it));
             let in_json = message.json.iter().flat_map(json_fields).map(|field| (field.name, field.value));
-            query(url).into_iter().chain(message.headers.clone()).chain(form.clone()).chain(in_json).collect()
+            query(url)
+                .into_iter()
+                .chain(message.headers.clone())
+                .chain(form.clone())
+                .chain(multipart.clone())
+                .chain(bearer)
+                .chain(in_json)
+                .collect()
         }
         Action::Use(other) => other.with.clone().into_iter().collect(),
         _ => {

@@ -333,7 +333,9 @@ impl<'a> Execution<'a> {
                     return Ok(Some(StepFailure { step: plan.step, error: Error::waiting("the dialog never opened") }));
                 }
             }
-            Ok(self.wrong_dialog().or_else(|| self.refusal(last)))
+            let trouble = self.users.values().find_map(|user_context| user_context.mocks.take_trouble());
+            let trouble = trouble.map(|why| StepFailure { step: last, error: Error::Refused(why) });
+            Ok(self.wrong_dialog().or_else(|| self.refusal(last)).or(trouble))
         };
         finishing.await.unwrap_or_else(|error| Some(StepFailure { step: last, error }))
     }

@@ -4,16 +4,20 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use trodden_browser::{Deadline, Error, Result};
-use trodden_flow::{Action, Method, template};
+use trodden_common::waits::scaled;
+use trodden_flow::{Action, ElementState, Method, template};
 use trodden_proof::{Exchange, MessageStatus};
 use trodden_traffic::{PolicyDecision, RecordState, Records};
 
 use super::steps::POLL;
 use crate::execution::{Execution, restricted, step_context, steps};
 use crate::gate::RequestGate;
+use crate::user_context::UserContext;
 
 /// The longest that an app is taken to put a write off, as it does while it offers to undo.
 const LONGEST_DELAY: Duration = Duration::from_secs(8);
+
+const OPTIONAL_WAIT: Duration = Duration::from_secs(1);
 
 /// Why a run ended early, and at which step of the plan.
 pub struct StepFailure {
@@ -55,6 +59,9 @@ impl Execution<'_> {
     /// Takes the steps up to the first that fails.
     pub async fn play(&mut self, steps: Range<usize>, hooks: &mut impl Hooks) -> Option<StepFailure> {
         for index in steps {
+            if index == 0 {
+                self.begin_offline().await;
+            }
             let outcome = match hooks.before(self, index).await {
                 Ok(Next::Skip) => continue,
                 Ok(Next::Take) => self.take_step(index, hooks).await,
@@ -86,7 +93,12 @@ impl Execution<'_> {
             return crate::command::run_step(self.app, command, self.plan.steps[index].step.timeout, &self.masker)
                 .await;
         }
+        deadline.allow_dismissing(action.acts());
         for (part, action) in action.field_by_field().iter().enumerate() {
+            if self.plan.steps[index].step.optional && !self.finds_target(index, action).await? {
+                deadline.add_remark(format!("passed over, as there is no {}", action.targets()[0]));
+                continue;
+            }
             if part > 0 {
                 deadline.restart();
             }
@@ -97,6 +109,24 @@ impl Execution<'_> {
             self.typed.extend(crate::execution::step_context::typed_by(action));
         }
         Ok(())
+    }
+
+    /// Only now, since a session cannot be put into a context that is offline.
+    async fn begin_offline(&self) {
+        for UserContext { context, .. } in
+            self.users.values().filter(|it| it.context.options().settings.offline == Some(true))
+        {
+            context.set_offline(true).await;
+        }
+    }
+
+    /// For an optional step.
+    async fn finds_target(&self, index: usize, action: &Action) -> Result<bool> {
+        let patience = self.plan.steps[index].step.timeout.map_or(scaled(OPTIONAL_WAIT), |time| time.0);
+        // A file field is often hidden behind a button.
+        let is_for_files = matches!(action, Action::Upload(upload) if !upload.chooser);
+        let state = if is_for_files { ElementState::Attached } else { ElementState::Visible };
+        self.page().comes_to_show(&action.targets()[0], state, &self.within(patience)).await
     }
 
     async fn take_step(&mut self, index: usize, hooks: &mut impl Hooks) -> Result<()> {

@@ -49,7 +49,10 @@ pub async fn check_restricted_step(
                 execution.app.environment.resolve(&request.url).map_err(Error::Refused)?.as_str(),
             );
         }
-        _ if holds_secret && (action.runs_script() || matches!(action, Action::Mock(_) | Action::Clipboard(_))) => {
+        _ if holds_secret
+            && (action.runs_script()
+                || matches!(action, Action::Mock(_) | Action::MockSocket(_) | Action::Clipboard(_))) =>
+        {
             return refuse("an agent's scripts, mocks and clipboard get no secret".into());
         }
         Action::Mock(_) => {

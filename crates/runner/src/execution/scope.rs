@@ -22,16 +22,26 @@ pub struct Scope {
 impl Scope {
     pub fn new(plan: &Plan, app: &AppSettings, unique: String) -> Self {
         let mut scope = Self { unique, environment: app.variables.clone(), ..Self::default() };
+        scope.environment.extend(app.environment.variables.clone());
         if let Some(mut url) = app.environment.url.clone() {
             _ = (url.set_username(""), url.set_password(None));
             scope.environment.insert(APP_URL.to_owned(), url.as_str().trim_end_matches('/').to_owned());
         }
-        let fill = |default: &str| template::fill_text(default, Context::Plain, &|name| scope.value(name, None)).ok();
-        let defaults =
-            plan.file.flow.params.iter().filter_map(|(name, default)| Some((name.clone(), fill(default.as_ref()?)?)));
-        let defaults = defaults.collect();
-        scope.params.insert(None, defaults);
+        scope.fill_params(plan);
         scope
+    }
+
+    /// For what the set-up has stored. It is not the run's own, so a cleanup gets no leave by it.
+    pub fn add_values(&mut self, plan: &Plan, values: &HashMap<String, String>) {
+        self.environment.extend(values.clone());
+        self.params.clear();
+        self.fill_params(plan);
+    }
+
+    fn fill_params(&mut self, plan: &Plan) {
+        let fill = |written: &str| template::fill_text(written, Context::Plain, &|name| self.value(name, None)).ok();
+        let params = plan.params().filter_map(|(name, written)| Some((name.clone(), fill(written)?))).collect();
+        self.params.insert(None, params);
     }
 
     /// The value of `name` for a step that the `use` step at `within` brought in.

@@ -187,6 +187,9 @@ fn entries_of(
         (Action::Check(_), _) => (EntryKind::Choice, "true".into()),
         (Action::Uncheck(_), _) => (EntryKind::Choice, "false".into()),
         (Action::Click(_), _) if is_box => (EntryKind::Choice, (before == "false").to_string()),
+        (Action::Drop(drop), _) => {
+            (EntryKind::File, drop.files[0].rsplit(['/', '\\']).next().unwrap_or_default().to_owned())
+        }
         (Action::Upload(upload), _) => {
             let name = upload.files.first().and_then(|path| path.rsplit(['/', '\\']).next());
             (EntryKind::File, upload.send_as.as_deref().or(name).unwrap_or_default().to_owned())
@@ -219,6 +222,7 @@ fn values_that_find(execution: &Execution<'_>, index: usize) -> Vec<String> {
             // A stored token in a header says who asks, and not what for.
             let mut announce = request.clone();
             announce.message.headers.clear();
+            announce.auth = None;
             yaml::inline(&announce)
         }
         action => action.target().map(|target| yaml::inline(&required_of(target))).unwrap_or_default(),
@@ -350,7 +354,7 @@ fn find_at(ledger: &mut Ledger, address: String, value: &str) {
 
 fn fields_of(request: &Request) -> Vec<(String, String)> {
     let in_json = request.message.json.iter().flat_map(json_fields).map(|field| (field.name, field.value));
-    in_json.chain(request.form.clone()).collect()
+    in_json.chain(request.form.clone()).chain(request.multipart.clone()).collect()
 }
 
 fn text_of_choice(choice: &Choice) -> String {

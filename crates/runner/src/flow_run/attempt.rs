@@ -7,11 +7,11 @@ use trodden_project::lock::{LockedTarget, Repair};
 use trodden_store::{Attempt, Failure, RunEvent, RunKind, Stage, Verdict};
 
 use crate::execution::{Execution, UserContexts};
-use crate::flow_run::FlowRun;
 use crate::flow_run::log::AttemptLog;
 use crate::flow_run::logins::{LoginError, LoginManager};
 use crate::flow_run::screenshot::ScreenshotResult;
 use crate::flow_run::worker::Worker;
+use crate::flow_run::{FlowRun, StoredValues};
 use crate::gate::TraceLevel;
 use crate::{Hooks, Next, NoHooks, StepFailure};
 
@@ -152,10 +152,10 @@ impl FlowRun<'_> {
             true => steps.await,
             false => self.unless_cancelled(steps).await.unwrap_or_else(Some),
         };
-        let failed_at = stop.as_ref().map(|stop| stop.step);
         let (held_back, last) = (execution.take_held_back(), plan.cleanup_from - 1);
+        let failed_at = stop.as_ref().map(|stop| stop.step).or(hooks.log.has_soft_failure().then_some(last));
         let has_written = execution.has_written(failed_at.unwrap_or(last));
-        if stop.is_none() {
+        if failed_at.is_none() {
             stop = execution.clean_up(None, &mut hooks).await;
         }
         let AttemptHooks { mut log, first_route, fault, .. } = hooks;
@@ -175,6 +175,7 @@ impl FlowRun<'_> {
         }
         let signed_out =
             has_written.then(|| log.failure_at(last, "the sign-in had ended, so what is absent shows nothing".into()));
+        *self.stored.lock() = StoredValues { values: execution.scope.stored, masker: execution.masker };
         let (remarks, shots, users) = (log.remarks(), log.shots, execution.users);
         Ok(PlayedAttempt {
             attempt,
@@ -240,7 +241,13 @@ impl Hooks for AttemptHooks<'_, '_> {
         index: usize,
         outcome: Result<(), StepError>,
     ) -> Result<(), StepError> {
-        outcome?;
+        match outcome {
+            Err(error @ (StepError::Blocked(_) | StepError::Refused(_))) if execution.plan.steps[index].step.soft => {
+                let noted = self.log.note_soft_failure(execution, StepFailure { step: index, error }).await;
+                noted.map_err(|fault| StepError::Service(self.fault.insert(fault).to_string()))?;
+            }
+            outcome => outcome?,
+        }
         if let Err(fault) = self.log.end_step(execution).await {
             return Err(StepError::Service(self.fault.insert(fault).to_string()));
         }

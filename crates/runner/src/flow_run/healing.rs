@@ -54,7 +54,8 @@ impl<'a> Healer<'a> {
         let written = execution.plan.steps[index].step.action.field_by_field();
         for (written, filled) in written.iter().zip(filled.field_by_field()) {
             deadline.restart();
-            match written.healable_targets().first() {
+            // What may well be missing has not been renamed.
+            match written.healable_targets().first().filter(|_| !execution.plan.steps[index].step.optional) {
                 Some(target) => self.act_on(execution, index, target, &filled, deadline).await?,
                 None => execution.act(index, &filled, deadline).await?,
             }

@@ -44,6 +44,8 @@ pub(super) struct AttemptLog<'a> {
     targets: Vec<(LockedTarget, PlaceholderValues)>,
     /// How many lines of each person's console have been noted.
     console_seen: HashMap<Option<String>, usize>,
+    /// Those of the soft expectations.
+    soft_failures: Vec<Failure>,
     pub healer: Option<Healer<'a>>,
     pub shots: Vec<ScreenshotResult>,
 }
@@ -87,6 +89,7 @@ impl<'a> AttemptLog<'a> {
             targets: Vec::new(),
             console_seen: HashMap::new(),
             healer: (!flow_run.context.options.no_heal).then(|| Healer::new(flow_run.context)),
+            soft_failures: Vec::new(),
             shots: Vec::new(),
         }
     }
@@ -128,6 +131,28 @@ impl<'a> AttemptLog<'a> {
 
     pub fn add_notes(&mut self, notes: StepNotes) {
         self.steps.last_mut().expect("a step has begun").notes = notes;
+    }
+
+    pub async fn note_soft_failure(&mut self, execution: &mut Execution<'_>, stop: StepFailure) -> Result<()> {
+        self.learn_secrets(execution).await;
+        let name = format!("failure-{}.jpg", stop.step + 1);
+        let failure = self.failure(execution, stop, &name).await?;
+        self.soft_failures.push(failure);
+        Ok(())
+    }
+
+    pub fn has_soft_failure(&self) -> bool {
+        !self.soft_failures.is_empty()
+    }
+
+    async fn learn_secrets(&mut self, execution: &mut Execution<'_>) {
+        execution.learn_credentials().await;
+        self.masker = execution.masker.clone();
+        for password in Vec::from_iter((0..self.plan.steps.len()).flat_map(|index| self.passwords_of(index))) {
+            if password.len() >= passwords::SHORTEST_SOUGHT {
+                self.masker.add(&password, PASSWORD);
+            }
+        }
     }
 
     pub fn remarks(&self) -> Vec<String> {
@@ -188,6 +213,7 @@ impl<'a> AttemptLog<'a> {
                 | Action::Dialog(_)
                 | Action::As(_)
                 | Action::Mock(_)
+                | Action::MockSocket(_)
                 | Action::Block(_)
                 | Action::Request(_)
                 | Action::Command(_)
@@ -275,13 +301,7 @@ impl<'a> AttemptLog<'a> {
             taken.millis.get_or_insert(taken.began.elapsed().as_millis() as u64);
         }
         self.note_traffic(execution);
-        execution.learn_credentials().await;
-        self.masker = execution.masker.clone();
-        for password in Vec::from_iter((0..self.plan.steps.len()).flat_map(|index| self.passwords_of(index))) {
-            if password.len() >= passwords::SHORTEST_SOUGHT {
-                self.masker.add(&password, PASSWORD);
-            }
-        }
+        self.learn_secrets(execution).await;
         let shots = std::mem::take(&mut self.shots);
         shots.iter().try_for_each(|shot| self.keep_shot(shot))?;
         self.shots = shots;
@@ -291,11 +311,13 @@ impl<'a> AttemptLog<'a> {
             Some(stop) if stop.error.is_browser_fault() || self.steps.is_empty() => {
                 (None, Some(self.masker.mask(stop.error)))
             }
-            Some(stop) => match crate::flow_run::outage::find(self.app, &stop.error, &log).await {
+            Some(stop) => match crate::flow_run::outage::find(execution, &stop.error, &log).await {
                 Some(outage) => (None, Some(self.masker.mask(outage))),
-                None => (Some(self.failure(execution, stop).await?), None),
+                None => (Some(self.failure(execution, stop, "failure.jpg").await?), None),
             },
         };
+        let mut failures = std::mem::take(&mut self.soft_failures).into_iter().chain(failure);
+        let failure = failures.next().filter(|_| error.is_none());
         let mut targets: Vec<_> = std::mem::take(&mut self.targets)
             .into_iter()
             .map(|(locked, values)| LockedTarget {
@@ -311,6 +333,7 @@ impl<'a> AttemptLog<'a> {
             steps: self.steps.iter().map(|taken| self.record(taken)).collect(),
             unreached: self.plan.cleanup_from.saturating_sub(self.steps.len()),
             failure,
+            later_failures: failures.collect(),
             error,
             log: self.mask_log(log),
         };
@@ -321,6 +344,7 @@ impl<'a> AttemptLog<'a> {
         &self,
         execution: &mut Execution<'_>,
         StepFailure { step, error }: StepFailure,
+        picture: &str,
     ) -> Result<Failure> {
         let (mut message, mut candidates) = (error.to_string(), None);
         if let StepError::Blocked(blocked) = &error {
@@ -345,7 +369,7 @@ impl<'a> AttemptLog<'a> {
             help: help_for(&error).map(|help| self.masker.mask(help)),
             candidates,
             url: url.map(|url| self.masker.mask(trodden_common::shorten(&url))),
-            screenshot: if is_stuck || !has_page { None } else { self.frame(execution, "failure.jpg").await? },
+            screenshot: if is_stuck || !has_page { None } else { self.frame(execution, picture).await? },
             ..self.failure_at(step, message)
         })
     }
@@ -403,7 +427,9 @@ fn help_for(error: &StepError) -> Option<&'static str> {
     match error {
         StepError::Blocked(blocked) => match blocked.obstacle {
             Obstacle::Ambiguous { .. } => Some("say which one: with `role` and `name`, `exact: true`, `in` or `nth`"),
-            Obstacle::Covered { .. } => Some("if it is meant to be there, close it in an earlier step"),
+            Obstacle::Covered { .. } => {
+                Some("if it is meant to be there, close it in an earlier step, or list its button under `dismiss`")
+            }
             _ => None,
         },
         StepError::TabClosed => Some("switch to another tab first, as in `- tab: main`"),

@@ -11,7 +11,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use trodden_browser::{Browser, ContextOptions, Deadline, Error as StepError, Page, SavedSession};
 use trodden_common::{Error, boxed};
-use trodden_flow::{Action, Capability, Plan, PlannedStep, Session};
+use trodden_flow::{Action, BrowserSettings, Capability, Plan, Session};
 use trodden_page_model::LoginState;
 use trodden_project::SelectedFlow;
 use trodden_project::lock::Lock;
@@ -20,6 +20,7 @@ use trodden_store::{Attempt, Heal, Stage, Verdict};
 use crate::execution::UserContexts;
 use crate::flow_run::attempt::PlayedAttempt;
 use crate::flow_run::{FlowRun, RunContext};
+use crate::mocks::Mocks;
 use crate::user_context::{FromSignIn, UserContext};
 
 /// The sessions of one run, by person, and by whether they are for verification's second pass. They stay in memory.
@@ -27,6 +28,10 @@ use crate::user_context::{FromSignIn, UserContext};
 pub struct LoginCache(Mutex<HashMap<(String, bool), Slot>>);
 
 impl LoginCache {
+    pub fn clear(&self) {
+        self.0.lock().clear();
+    }
+
     pub fn forget_refusals(&self) {
         self.0.lock().retain(|_, slot| slot.try_lock().is_ok_and(|it| matches!(*it, LoginStatus::SignedIn(_))));
     }
@@ -47,6 +52,7 @@ enum LoginStatus {
 
 struct SavedLogin {
     session: SavedSession,
+    settings: BrowserSettings,
     for_flows: Option<FromSignIn>,
     /// Where the sign-in flow began, and where it ended.
     form_route: Option<String>,
@@ -107,12 +113,32 @@ impl<'a> LoginManager<'a> {
     }
 
     async fn signed_out_user(&self) -> Result<UserContext, StepError> {
+        self.open_user(self.context.app.settings_for(Some(self.flow))).await
+    }
+
+    async fn open_user(&self, settings: BrowserSettings) -> Result<UserContext, StepError> {
         let plans = || self.flow.plan.with_sign_ins();
         let keeps_exchanges =
             self.context.options.trace || plans().any(|plan| plan.needs().contains(&Capability::Network));
-        let is_mock = |planned: &PlannedStep| matches!(planned.step.action, Action::Mock(_) | Action::Block(_));
-        let options = ContextOptions { keeps_exchanges, ..self.context.app.context_options(Some(self.flow)) };
-        UserContext::open(self.browser, options, plans().any(|plan| plan.steps.iter().any(is_mock))).await
+        let any = |test: fn(&Action) -> bool| plans().flat_map(|plan| &plan.steps).any(|it| test(&it.step.action));
+        let options = ContextOptions { keeps_exchanges, settings, ..self.context.app.context_options(Some(self.flow)) };
+        let user_context = UserContext::open(self.browser, options, any(Mocks::are_needed_by)).await?;
+        if any(Mocks::looks_inside) {
+            user_context.mocks.keep_requests();
+        }
+        Ok(user_context)
+    }
+
+    /// In a new context with the flow's own settings.
+    async fn user_with(
+        &self,
+        session: &SavedSession,
+        from_sign_in: Option<FromSignIn>,
+    ) -> Result<UserContext, StepError> {
+        let mut user_context = self.signed_out_user().await?;
+        user_context.from_sign_in = from_sign_in;
+        user_context.context.restore_session(&user_context.page, session, &self.deadline()).await?;
+        Ok(user_context)
     }
 
     async fn signed_in_user(
@@ -126,12 +152,14 @@ impl<'a> LoginManager<'a> {
         // Held through the sign-in, so that flows which need the same person wait for it.
         let mut status = slot.lock().await;
         let sign_in = match &*status {
-            LoginStatus::Refused(attempt, times) if *times > self.context.options.retries => {
+            LoginStatus::Refused(attempt, times) if *times > self.context.options.retries.unwrap_or(0) => {
                 return Err(LoginError::SignIn(attempt.clone()));
             }
             LoginStatus::SignedIn(sign_in) if is_shared => Arc::clone(sign_in),
             _ => {
-                let users = UserContexts::from([(Some(name.to_owned()), self.signed_out_user().await?)]);
+                let settings = self.context.app.sign_in_settings(self.flow, plan);
+                let fits_flow = settings == self.context.app.settings_for(Some(self.flow));
+                let users = UserContexts::from([(Some(name.to_owned()), self.open_user(settings).await?)]);
                 let PlayedAttempt { attempt, mut users, first_route, targets, repairs, .. } =
                     flow_run.play(plan, users, Stage::SignIn, None).await?;
                 if attempt.verdict() == Verdict::Passed {
@@ -159,6 +187,10 @@ impl<'a> LoginManager<'a> {
                     *status = saved.clone().map_or(LoginStatus::Unshareable, LoginStatus::SignedIn);
                 }
                 let Some(sign_in) = saved else {
+                    if !fits_flow {
+                        let session = self.session_of(&user_context).await?;
+                        return Ok(self.user_with(&session, user_context.from_sign_in.clone()).await?);
+                    }
                     user_context.page.start_afresh(&self.deadline()).await?;
                     user_context.forget_past();
                     return Ok(user_context);
@@ -167,11 +199,14 @@ impl<'a> LoginManager<'a> {
             }
         };
         drop(status);
-        let mut user_context = self.signed_out_user().await?;
-        user_context.from_sign_in = sign_in.for_flows.clone();
-        user_context.context.restore_session(&user_context.page, &sign_in.session, &self.deadline()).await?;
+        let user_context = self.user_with(&sign_in.session, sign_in.for_flows.clone()).await?;
         self.copies.insert(name.to_owned(), sign_in);
         Ok(user_context)
+    }
+
+    async fn session_of(&self, user_context: &UserContext) -> Result<SavedSession, StepError> {
+        let app = self.context.app.environment.url.as_ref().map(|url| url.origin().ascii_serialization());
+        user_context.context.save_session(&user_context.page, app.as_slice(), &self.deadline()).await
     }
 
     /// Absent if the app exchanges its tokens whenever it is opened, so that one copy would end the others.
@@ -183,12 +218,11 @@ impl<'a> LoginManager<'a> {
         let signed_in = steady_login_state(&user_context.page, &self.deadline()).await?;
         let landing = user_context.page.address(&self.deadline()).await?;
         let tokens = user_context.page.stored_tokens(&self.deadline()).await?;
-        let app =
-            Vec::from_iter(self.context.app.environment.url.as_ref().map(|url| url.origin().ascii_serialization()));
-        let session = user_context.context.save_session(&user_context.page, &app, &self.deadline()).await?;
+        let session = self.session_of(user_context).await?;
         let for_flows = user_context.from_sign_in.clone();
         let saved = SavedLogin {
             session,
+            settings: user_context.context.options().settings.clone(),
             for_flows,
             form_route,
             landing,
@@ -256,7 +290,7 @@ impl<'a> LoginManager<'a> {
     /// Opens the page that signing in led to, with the session and without, and asks which it now looks more like.
     async fn is_dead(&self, sign_in: &SavedLogin) -> Result<bool, StepError> {
         let look = async |session: Option<&SavedSession>| {
-            let user_context = self.signed_out_user().await?;
+            let user_context = self.open_user(sign_in.settings.clone()).await?;
             if let Some(session) = session {
                 user_context.context.restore_session(&user_context.page, session, &self.deadline()).await?;
             }
@@ -268,15 +302,10 @@ impl<'a> LoginManager<'a> {
     }
 
     fn slot(&self, person: &str) -> Slot {
-        Arc::clone(
-            self.context
-                .caches
-                .logins
-                .0
-                .lock()
-                .entry((person.to_owned(), self.stage == Stage::FreshBrowser))
-                .or_default(),
-        )
+        // A session may belong to a header's or a certificate's tenant.
+        let access = trodden_flow::yaml::inline(&self.flow.flow().browser.access());
+        let key = (format!("{person} {access}"), self.stage == Stage::FreshBrowser);
+        Arc::clone(self.context.caches.logins.0.lock().entry(key).or_default())
     }
 
     fn deadline(&self) -> Deadline {

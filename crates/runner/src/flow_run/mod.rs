@@ -10,11 +10,12 @@ mod records;
 mod screenshot;
 mod worker;
 
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
-use trodden_common::Result;
+use trodden_common::{Masker, Result};
 use trodden_mail::MailSource;
 use trodden_page_model::Rect;
 use trodden_project::SelectedFlow;
@@ -34,7 +35,8 @@ use crate::codes::OneTimeCodes;
 /// How each flow is attempted.
 #[derive(Clone, Default)]
 pub struct AttemptOptions {
-    pub retries: u32,
+    /// Without it, a run goes by trodden.yaml.
+    pub retries: Option<u32>,
     /// Keep a frame for each step.
     pub trace: bool,
     /// Fail at a target that is broken, without looking for its element.
@@ -51,6 +53,7 @@ pub struct AttemptOptions {
 }
 
 /// What the flows of one run share.
+#[derive(Clone, Copy)]
 pub struct RunContext<'a> {
     pub kind: RunKind,
     pub run_id: i64,
@@ -59,7 +62,7 @@ pub struct RunContext<'a> {
     pub flows: &'a [SelectedFlow],
     pub emit: Emit<'a>,
     pub cancel: &'a CancellationToken,
-    pub caches: RunCaches,
+    pub caches: &'a RunCaches,
 }
 
 /// What one flow of a run finds out for all the others.
@@ -67,6 +70,14 @@ pub struct RunCaches {
     codes: OneTimeCodes,
     logins: Arc<LoginCache>,
     decisions: OnceLock<RepairDecisions>,
+    set_up: Mutex<StoredValues>,
+}
+
+/// What steps have stored, and the secrets that they have come across.
+#[derive(Default)]
+pub struct StoredValues {
+    pub values: HashMap<String, String>,
+    pub masker: Masker,
 }
 
 pub struct FlowRun<'a> {
@@ -79,23 +90,51 @@ pub struct FlowRun<'a> {
     /// Those of the attempts and the sign-ins that passed.
     pub healed: Mutex<Vec<HealedStep>>,
     pub created: Mutex<CreatedRecords>,
+    /// Those of the last attempt that has ended.
+    pub stored: Mutex<StoredValues>,
 }
 
 impl RunCaches {
     pub fn new(mail_source: Option<MailSource>, pool: Option<&BrowserPool>) -> Self {
         let logins = pool.map(BrowserPool::sessions).unwrap_or_default();
-        Self { codes: OneTimeCodes::new(mail_source), logins, decisions: OnceLock::new() }
+        Self { codes: OneTimeCodes::new(mail_source), logins, decisions: OnceLock::new(), set_up: Mutex::default() }
     }
 
-    pub fn into_mail_source(self) -> Option<MailSource> {
-        self.codes.mail_source
+    pub fn take_mail_source(&mut self) -> Option<MailSource> {
+        self.codes.mail_source.take()
+    }
+
+    /// For what a set-up has stored. A value that goes by a credential's name is masked from here on.
+    pub fn keep_for_flows(&self, StoredValues { values, masker }: StoredValues) {
+        let mut kept = self.set_up.lock();
+        let keys = values.iter().filter(|(name, value)| trodden_common::is_key(name, value));
+        kept.masker.add_credentials(&Vec::from_iter(keys.map(|(_, value)| value.clone())));
+        kept.masker.add_all_of(&masker);
+        kept.values.extend(values);
+    }
+
+    pub fn set_up_values(&self) -> HashMap<String, String> {
+        self.set_up.lock().values.clone()
+    }
+
+    pub fn forget_sessions(&self) {
+        self.logins.clear();
     }
 }
 
 impl<'a> FlowRun<'a> {
     pub fn new(context: &'a RunContext<'a>, position: usize, flow: &'a SelectedFlow) -> Self {
         let result = FlowResult::of(flow, &context.app.masker);
-        Self { context, position, flow, result, shots: Vec::new(), healed: Mutex::default(), created: Mutex::default() }
+        Self {
+            context,
+            position,
+            flow,
+            result,
+            shots: Vec::new(),
+            healed: Mutex::default(),
+            created: Mutex::default(),
+            stored: Mutex::default(),
+        }
     }
 
     pub fn note(&mut self, note: impl std::fmt::Display) {
@@ -109,7 +148,7 @@ impl<'a> FlowRun<'a> {
     pub async fn run(&mut self, worker: &mut Worker) -> Result<Verdict> {
         let mut verdict = self.attempt(worker, Stage::First).await?.verdict;
         let mut has_failed = false;
-        for _ in 0..self.context.options.retries {
+        for _ in 0..self.context.options.retries.unwrap_or(0) {
             if verdict == Verdict::Passed {
                 break;
             }

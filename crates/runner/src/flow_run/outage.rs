@@ -5,10 +5,10 @@ use std::time::Duration;
 use tokio::net::TcpStream;
 use trodden_browser::{Error, PageLog};
 
-use crate::settings::AppSettings;
+use crate::execution::Execution;
 
 /// Errors that come before the app has been asked anything.
-const NEVER_CONNECTED: [&str; 9] = [
+const NEVER_CONNECTED: [&str; 11] = [
     "CONNECTION_REFUSED",
     "CONNECTION_TIMED_OUT",
     "NAME_NOT_RESOLVED",
@@ -16,13 +16,18 @@ const NEVER_CONNECTED: [&str; 9] = [
     "INTERNET_DISCONNECTED",
     "UNSAFE_PORT",
     "_PROXY_",
+    "_TUNNEL_",
+    "_SOCKS_",
     "_CERT_",
     "_SSL_",
 ];
 
 /// Says so if the step failed because the connection to the app did.
-pub(super) async fn find(app: &AppSettings, error: &Error, log: &PageLog) -> Option<String> {
-    let environment = &app.environment;
+pub(super) async fn find(execution: &Execution<'_>, error: &Error, log: &PageLog) -> Option<String> {
+    if execution.users.values().any(|user_context| user_context.context.has_been_offline()) {
+        return None;
+    }
+    let environment = &execution.app.environment;
     let opened = match error {
         Error::Navigation { url, reason } => Some((url, reason)),
         _ => None,
@@ -38,7 +43,13 @@ pub(super) async fn find(app: &AppSettings, error: &Error, log: &PageLog) -> Opt
         let address = format!("{}:{}", url.host_str()?, url.port_or_known_default()?);
         !tokio::time::timeout(Duration::from_secs(3), TcpStream::connect(address)).await.is_ok_and(|made| made.is_ok())
     };
+    let settings = &execution.users.values().next()?.context.options().settings;
     let help = match reason {
+        _ if reason.contains("CLIENT_AUTH_CERT") => "it asks for a `client_certificate`",
+        _ if settings.client_certificate.is_some() => {
+            "is it running, is its certificate trusted, and does it take yours?"
+        }
+        _ if settings.proxy.is_some() => "are it and the `proxy` running?",
         _ if reason.contains("_CERT_") => {
             "for a self-signed certificate, set `ignore_certificate_errors` on the environment"
         }

@@ -58,7 +58,11 @@ impl<'a> FlowRun<'a> {
     where
         'a: 'p,
     {
-        Execution::new(self.context.app, &self.context.caches.codes, plan, users)
+        let mut execution = Execution::new(self.context.app, &self.context.caches.codes, plan, users);
+        let set_up = self.context.caches.set_up.lock();
+        execution.scope.add_values(plan, &set_up.values);
+        execution.masker.add_all_of(&set_up.masker);
+        execution
     }
 
     /// A run that is signed out halfway would seem to notice its sabotage, so in doubt each signs in for itself.

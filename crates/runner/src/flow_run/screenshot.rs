@@ -10,7 +10,7 @@ use trodden_common::Masker;
 use trodden_flow::{Action, Screenshot, Target, template, yaml};
 use trodden_page_model::Rect;
 use trodden_store::{RunKind, Stage};
-use trodden_visual::{Baseline, Diff, Difference, Layout, Picture, ScreenshotOutcome, Variant};
+use trodden_visual::{Baseline, Diff, Difference, Layout, Picture, ScreenshotOutcome};
 
 use crate::execution::Execution;
 use crate::flow_run::FlowRun;
@@ -79,8 +79,7 @@ impl FlowRun<'_> {
         else {
             unreachable!("the step is a screenshot of the flow's own plan")
         };
-        let baseline =
-            Baseline::new(plan.file.path(), &name, &Variant::new(app.device_for(Some(self.flow)).as_ref(), app.headed));
+        let baseline = Baseline::new(plan.file.path(), &name, &app.variant_for(self.flow));
         let is_unseen = self.context.options.unseen_baselines.contains(&app.project.name_of(&baseline.path));
         let approved = baseline.read().filter(|_| !is_unseen).map(Arc::new);
         let found = approved.as_ref().map(|picture| trodden_flow::digest(&picture.png));
@@ -96,7 +95,7 @@ impl FlowRun<'_> {
                 (ScreenshotOutcome::Unsteady, Some((goal, diff)))
             }
             (Settled::Differing(diff), Some(goal), _) => (ScreenshotOutcome::Changed, Some((goal, diff))),
-            (_, _, Some(approved)) if first_run.is_some() => match compare(&approved, &actual).await? {
+            (_, _, Some(approved)) if first_run.is_some() => match compare(&approved, &actual, written).await? {
                 Some(diff) => (ScreenshotOutcome::Changed, Some((approved, diff))),
                 None => (ScreenshotOutcome::Same, None),
             },
@@ -134,7 +133,7 @@ impl Screenshotter<'_, '_> {
             let (began, next) = (Instant::now(), self.capture().await?);
             captures += 1;
             let is_loading = self.execution.user_context().page.awaits_resources()?;
-            let change = compare(&last, &next).await?;
+            let change = compare(&last, &next, self.written).await?;
             let earlier = std::mem::replace(&mut last, next);
             if is_loading || change.is_some() {
                 stirred = (Instant::now(), captures);
@@ -143,7 +142,9 @@ impl Screenshotter<'_, '_> {
                 (changes, last_change, standing) = (changes + 1, Some(Settled::Restless(earlier, diff)), None);
             } else if standing.is_none() {
                 standing = Some(match goal {
-                    Some(goal) => compare(goal, &last).await?.map_or(Settled::Matching, Settled::Differing),
+                    Some(goal) => {
+                        compare(goal, &last, self.written).await?.map_or(Settled::Matching, Settled::Differing)
+                    }
                     None => Settled::Alone,
                 });
             }
@@ -260,10 +261,13 @@ impl Mismatch {
     }
 }
 
-async fn compare(old: &Arc<Picture>, new: &Arc<Picture>) -> Result<Option<Diff>> {
+async fn compare(old: &Arc<Picture>, new: &Arc<Picture>, shot: &Screenshot) -> Result<Option<Diff>> {
     let (old, new) = (Arc::clone(old), Arc::clone(new));
     let compared = off_thread(move || trodden_visual::compare(&old, &new)).await;
-    compared.map_err(|error| Error::Service(format!("the browser's picture cannot be read: {error}")))
+    let counts = |diff: &Diff| !shot.tolerance.as_ref().is_some_and(|tolerance| diff.is_within(tolerance));
+    compared
+        .map(|diff| diff.filter(counts))
+        .map_err(|error| Error::Service(format!("the browser's picture cannot be read: {error}")))
 }
 
 /// All workers share one task, which must not stand still for a million pixels.

@@ -74,8 +74,13 @@ impl Worker {
         if flow.plan.needs().contains(&Capability::Clipboard) {
             self.retire_browser();
         }
+        let has_certificate = |flow: &SelectedFlow| {
+            flow.flow().browser.client_certificate.is_some()
+                || context.app.environment.browser.client_certificate.is_some()
+        };
         let serves = |it: &Browser| {
             it.is_alive()
+                && (it.options.takes_client_certificates || !has_certificate(flow))
                 && !(it.options.may_draw_roughly && flow.plan.takes_screenshots())
                 && it.options.ignore_certificate_errors == context.app.environment.ignore_certificate_errors
         };
@@ -83,7 +88,13 @@ impl Worker {
             Some(browser) => browser,
             None => {
                 let may_draw_roughly = !context.flows.iter().chain([flow]).any(|flow| flow.plan.takes_screenshots());
-                Browser::launch(&LaunchOptions { may_draw_roughly, ..context.app.launch_options()? }).await?
+                let takes_client_certificates = has_certificate(flow);
+                Browser::launch(&LaunchOptions {
+                    may_draw_roughly,
+                    takes_client_certificates,
+                    ..context.app.launch_options()?
+                })
+                .await?
             }
         };
         Ok(self.browser.insert(browser))

@@ -11,6 +11,25 @@ use super::AppSettings;
 use crate::codes::NO_MAIL;
 
 impl AppSettings {
+    /// A plan knows only that some environment or set-up has its variables.
+    pub(super) fn check_variables(&self, plans: &[&Plan]) -> Result<()> {
+        let is_unset = |name: &String| !self.environment.variables.contains_key(name) && !self.set_up.contains(name);
+        let unset = indexmap::IndexMap::<_, _>::from_iter(
+            plans.iter().flat_map(|it| &it.variables).filter(|it| is_unset(it.0)),
+        );
+        let refuse = |(name, place): (&String, &trodden_flow::Location)| {
+            let having = self.project.config.environments.iter().filter(|(_, it)| it.variables.contains_key(name));
+            let help = match Vec::from_iter(having.map(|(name, _)| name.as_str())) {
+                names if names.is_empty() => "a set-up stores it, which does not run here; is it a suite's?".to_owned(),
+                names => {
+                    format!("only {} has it; give it to this environment too, or to the project", names.join(" and "))
+                }
+            };
+            Diagnostic::error(format!("`{}` is not set", template::placeholder(name)), place.clone()).with_help(help)
+        };
+        if unset.is_empty() { Ok(()) } else { Err(Vec::from_iter(unset.into_iter().map(refuse)).into()) }
+    }
+
     /// Absent for this machine, and for a site that trodden.yaml lets be written to.
     pub fn remote_site(&self, url: &url::Url) -> Option<String> {
         let is_listed = |site: &String| self.rules(true).allowed.contains(&Allowance::Site(site.clone()));
@@ -35,7 +54,8 @@ impl AppSettings {
                 sites.extend(
                     passed
                         .flatten()
-                        .chain(plan.file.flow.params.values().flatten())
+                        .chain(plan.params().map(|(_, value)| value))
+                        .chain(plan.variables.keys().filter_map(|name| self.environment.variables.get(name)))
                         .filter(|value| value.contains("://"))
                         .filter_map(|value| remote_site(value)),
                 );

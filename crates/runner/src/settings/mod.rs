@@ -1,16 +1,18 @@
 //! Where the app is and how it is opened, as the options and trodden.yaml settle it, with the secrets that plans read.
 
+mod axe;
+mod browser;
 mod checks;
 pub mod restrictions;
 
 use std::collections::HashMap;
 use std::time::Duration;
 
-use trodden_browser::{ContextOptions, LaunchOptions};
+use trodden_browser::LaunchOptions;
 use trodden_common::{Error, Masker, Result};
-use trodden_flow::{Capability, Device, Plan, template};
+use trodden_flow::{Device, Plan, template};
 use trodden_project::variables::Variables;
-use trodden_project::{AppOptions, Environment, Hints, ModelLimits, Project, SelectedFlow, http_client};
+use trodden_project::{AppOptions, Environment, Hints, ModelLimits, Project};
 
 pub use self::restrictions::{admit, admit_file};
 
@@ -27,6 +29,9 @@ pub struct AppSettings {
     pub navigation_timeout: Duration,
     pub allow_writes: bool,
     pub hints: Hints,
+    /// The names that the job's set-up will give values to.
+    pub set_up: Vec<String>,
+    axe: tokio::sync::OnceCell<String>,
     is_url_an_agents: bool,
     pub(crate) model_limits: Option<ModelLimits>,
 }
@@ -35,7 +40,8 @@ impl AppSettings {
     pub fn new(project: &Project, options: &AppOptions) -> Result<Self> {
         let mut project = project.clone();
         project.config.template = options.template.or(project.config.template);
-        let (config, environment) = (&project.config, options.environment(&project)?);
+        let (config, mut environment) = (&project.config, options.environment(&project)?);
+        environment.browser = environment.browser.in_folder(project.home());
         let mut masker = Masker::default();
         masker.add_credentials(&Vec::from_iter(
             environment.url.as_ref().and_then(|url| url.password()).map(str::to_owned),
@@ -51,15 +57,12 @@ impl AppSettings {
             navigation_timeout: config.navigation_timeout.map_or(Duration::from_secs(30), |time| time.0),
             allow_writes: options.allow_writes,
             hints: options.hints,
+            set_up: Vec::new(),
+            axe: Default::default(),
             is_url_an_agents: options.is_url_an_agents,
             model_limits: options.model_limits.clone(),
             project,
         })
-    }
-
-    /// It follows no redirect.
-    pub(crate) fn http_client(&self, url: &url::Url) -> reqwest::ClientBuilder {
-        http_client(url).danger_accept_invalid_certs(self.environment.ignore_certificate_errors)
     }
 
     /// Finds the secrets that the plans read, and refuses plans that could not run here.
@@ -67,11 +70,15 @@ impl AppSettings {
         checks::check_addresses(&self.environment, plans.iter().copied())?;
         checks::check_mail(&self.environment, plans.iter().copied())?;
         self.check_restrictions(plans)?;
+        self.check_variables(plans)?;
         Variables::new(&self.project, &self.environment).resolve(plans.iter().copied(), &mut self.variables)?;
         for (name, value) in &self.variables {
             self.masker.add(value, &template::placeholder(name));
         }
-        Ok(())
+        let has_own = |plan: &&&Plan| plan.file.flow.browser != Default::default();
+        let usual = plans.iter().any(|plan| plan.needs_browser()).then_some(None);
+        let own = plans.iter().filter(has_own).map(|plan| Some(*plan));
+        own.chain(usual).try_for_each(|plan| self.provide_settings(plan))
     }
 
     pub fn launch_options(&self) -> Result<LaunchOptions> {
@@ -82,26 +89,8 @@ impl AppSettings {
             headed: self.headed,
             has_small_window,
             ignore_certificate_errors,
+            takes_client_certificates: self.environment.browser.client_certificate.is_some(),
             ..LaunchOptions::headless(executable)
         })
-    }
-
-    pub fn context_options(&self, flow: Option<&SelectedFlow>) -> ContextOptions {
-        let (config, default) = (&self.project.config, ContextOptions::default());
-        ContextOptions {
-            viewport: config.window().unwrap_or(default.viewport),
-            device: self.device_for(flow),
-            test_id_attribute: config.test_id_attribute.as_ref().unwrap_or(&default.test_id_attribute).clone(),
-
-            clipboard: flow.is_some_and(|flow| flow.plan.needs().contains(&Capability::Clipboard)),
-            clock: flow.and_then(|flow| flow.flow().clock_millis()),
-            seed: flow.and_then(|flow| flow.flow().seed),
-            ..default
-        }
-    }
-
-    pub fn device_for(&self, flow: Option<&SelectedFlow>) -> Option<Device> {
-        let preset = || Device::named(self.project.config.preset_device()?).ok();
-        self.device.clone().or_else(|| flow?.device.clone()).or_else(preset)
     }
 }

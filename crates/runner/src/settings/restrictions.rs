@@ -4,7 +4,7 @@
 use std::path::{Component, Path};
 
 use trodden_common::{Error, Result};
-use trodden_flow::{Action, Diagnostic, Plan, fs, template};
+use trodden_flow::{Action, Diagnostic, Examples, Plan, fs, template};
 use trodden_project::Project;
 use trodden_project::variables::Variables;
 use trodden_traffic::route::is_loopback;
@@ -20,7 +20,7 @@ pub fn admit(project: &Project, folder: &Path, action: &Action) -> Result<(), St
     let paths = match action {
         Action::Command(_) => return Err("an agent's steps run no command".into()),
         Action::Cookie(_) => return Err("an agent's steps read and change no cookie".into()),
-        Action::Use(other) => std::slice::from_ref(&other.flow),
+        Action::Use(other) => vec![&other.flow],
         other => other.files(),
     };
     paths.iter().try_for_each(|written| admit_file(project, folder, written))
@@ -111,6 +111,17 @@ impl AppSettings {
         )))
     }
 
+    fn admit_head(&self, plan: &Plan) -> Result<(), String> {
+        let flow = &plan.file.flow;
+        if flow.browser.proxy.is_some() || flow.browser.client_certificate.is_some() {
+            return Err("an agent's flow sets no `proxy` and no `client_certificate`; trodden.yaml can".into());
+        }
+        match &flow.examples {
+            Some(Examples::File(path)) => admit_file(&self.project, plan.file.folder(), path),
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn check_restrictions(&self, plans: &[&Plan]) -> Result<()> {
         let (mut variables, mut problems) = (Variables::new(&self.project, &self.environment), Vec::new());
         for name in plans.iter().flat_map(|plan| plan.environment.keys()) {
@@ -128,7 +139,18 @@ impl AppSettings {
                     false => admit(&self.project, planned.file.folder(), action),
                 };
                 let mut refusals = Vec::from_iter(admitted.err());
-                let defaults = planned.file.flow.params.values().flatten().flat_map(|text| template::names(text));
+                let mut texts = Vec::from_iter(planned.file.flow.params.values().flatten().cloned());
+                // The flow's head is checked along with its first step.
+                if index == 0 {
+                    refusals.extend(self.admit_head(plan).err());
+                    texts.extend(
+                        plan.examples
+                            .iter()
+                            .flat_map(|row| row.values.values().cloned())
+                            .chain(plan.file.flow.browser.texts()),
+                    );
+                }
+                let defaults = texts.iter().flat_map(|text| template::names(text));
                 for name in &Vec::from_iter(template::variables(action).into_iter().chain(defaults.map(str::to_owned)))
                 {
                     let is_open = !template::is_environment_name(name)

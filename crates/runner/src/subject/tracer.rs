@@ -97,7 +97,10 @@ fn check_of(plan: &Plan, index: usize) -> Option<Check> {
     let action = &plan.steps[index].step.action;
     let of_data = |is_of_data| Check { is_of_data, ..Check::default() };
     let of_expectation = |Expect { condition, .. }: &Expect| Check {
-        is_of_page: matches!(condition, Condition::Element(..) | Condition::Title(_) | Condition::Script { .. }),
+        is_of_page: matches!(
+            condition,
+            Condition::Element(..) | Condition::Aria(..) | Condition::Title(_) | Condition::Script { .. }
+        ),
         ..of_data(matches!(condition, Condition::Download(check) if check.content.is_some()))
     };
     match action {

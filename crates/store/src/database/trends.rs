@@ -5,6 +5,8 @@ use std::collections::{HashMap, VecDeque};
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use super::Result;
+use trodden_project::CASE_MARK;
+
 use crate::Run;
 use crate::database::tables::{result, run};
 use crate::database::{Store, from_json};
@@ -45,8 +47,11 @@ impl Trends {
             .await?;
         for (row, id, run, position, worked, millis) in rows.into_iter().rev() {
             self.last_row = row;
-            let marks = self.flows.entry(id).or_default();
-            marks.extend(worked.map(|worked| TrendPoint { run, position, worked, millis }));
+            let marks = self.flows.entry(id.split(CASE_MARK).next().unwrap_or_default().to_owned()).or_default();
+            let point = worked.map(|worked| TrendPoint { run, position, worked, millis });
+            // A run has one point for all the cases of a flow, which is a failing one if there is any.
+            let earlier = marks.pop_back_if(|last| last.run == run);
+            marks.extend(earlier.filter(|it| !it.worked).or(point).or(earlier));
             marks.drain(..marks.len().saturating_sub(MOST_KEPT));
         }
         Ok(())

@@ -41,7 +41,7 @@ fn people(flow: &Flow) -> IndexSet<String> {
 fn files(flow: &Flow) -> IndexSet<String> {
     let of_action = |action: &Action| match action {
         Action::Use(used) => vec![used.flow.clone()],
-        other => other.files().to_vec(),
+        other => other.files().into_iter().cloned().collect(),
     };
     actions(flow).flat_map(of_action).collect()
 }

@@ -12,8 +12,15 @@ use crate::result::{Attempt, FlowResult, RunReport, SourcePlace, StepRecord, Ver
 /// One page that holds its styles and pictures, and loads nothing. Its only script moves the sliders.
 pub fn html(report: &RunReport, root: &Path) -> String {
     let mut flows: Vec<_> = report.flows.iter().collect();
-    let urgency =
-        [Verdict::Failed, Verdict::Error, Verdict::Flaky, Verdict::Healed, Verdict::Cancelled, Verdict::Passed];
+    let urgency = [
+        Verdict::Failed,
+        Verdict::Error,
+        Verdict::Quarantined,
+        Verdict::Flaky,
+        Verdict::Healed,
+        Verdict::Cancelled,
+        Verdict::Passed,
+    ];
     flows.sort_by_key(|flow| urgency.iter().position(|verdict| *verdict == flow.verdict).unwrap_or(urgency.len()));
     Page { report, flows, root }.render().expect("writing to memory cannot fail")
 }
@@ -60,7 +67,7 @@ impl Page<'_> {
     }
 
     fn has_failed_at(&self, attempt: &Attempt, index: &usize) -> bool {
-        attempt.failure.as_ref().is_some_and(|failure| failure.step == index + 1)
+        attempt.failure.iter().chain(&attempt.later_failures).any(|failure| failure.step == index + 1)
             || attempt.steps[*index].comparison.as_ref().is_some_and(|comparison| comparison.outcome.fails())
     }
 

@@ -26,7 +26,7 @@ fn case(flow: &FlowResult) -> TestCase {
         Verdict::Passed | Verdict::Healed | Verdict::Flaky => TestCaseStatus::success(),
         Verdict::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Verdict::Error | Verdict::Cancelled => TestCaseStatus::non_success(NonSuccessKind::Error),
-        Verdict::Skipped => TestCaseStatus::skipped(),
+        Verdict::Skipped | Verdict::Quarantined => TestCaseStatus::skipped(),
     };
     match (flow.verdict, flow.deciding_attempt()) {
         (Verdict::Flaky, Some(attempt)) => {
@@ -34,7 +34,9 @@ fn case(flow: &FlowResult) -> TestCase {
             rerun.set_message(message(attempt)).set_description(explain(attempt, Path::new(""), false));
             status.add_rerun(rerun);
         }
-        (Verdict::Failed | Verdict::Error, Some(attempt)) if attempt.verdict() != Verdict::Passed => {
+        (Verdict::Failed | Verdict::Quarantined | Verdict::Error, Some(attempt))
+            if attempt.verdict() != Verdict::Passed =>
+        {
             status.set_message(message(attempt)).set_description(explain(attempt, Path::new(""), false));
         }
         _ => _ = status.set_message(flow.notes.first().map_or(flow.verdict.to_string(), ToString::to_string)),

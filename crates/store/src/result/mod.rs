@@ -76,6 +76,8 @@ pub enum Verdict {
     Flaky,
     /// A step failed: the app or the flow is at fault.
     Failed,
+    /// It has failed, and says by `quarantine` that this is not to fail the run.
+    Quarantined,
     /// The browser or the connection to the app failed, which says nothing about either.
     Error,
     Skipped,
@@ -102,6 +104,9 @@ pub struct Attempt {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub heals: Vec<Heal>,
     pub failure: Option<Failure>,
+    /// Those that came after it, which was a soft expectation's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub later_failures: Vec<Failure>,
     /// What failed, if it was no step.
     pub error: Option<Masked>,
     #[serde(flatten)]
@@ -204,7 +209,7 @@ impl Verdict {
     pub fn worked(self) -> Option<bool> {
         match self {
             Self::Passed | Self::Healed | Self::Flaky => Some(true),
-            Self::Failed => Some(false),
+            Self::Failed | Self::Quarantined => Some(false),
             Self::Error | Self::Skipped | Self::Cancelled => None,
         }
     }
@@ -232,6 +237,7 @@ impl Attempt {
             unreached: 0,
             heals: Vec::new(),
             failure: None,
+            later_failures: Vec::new(),
             error: Some(error),
             log: Log::default(),
         }
@@ -275,14 +281,14 @@ impl FlowResult {
 
     pub fn of(flow: &SelectedFlow, masker: &Masker) -> Self {
         let goal = flow.flow().goal.as_ref().map(|goal| masker.mask(goal));
-        Self { goal, ..Self::new(flow.id.clone(), flow.path.clone(), masker.mask(&flow.flow().name)) }
+        Self { goal, ..Self::new(flow.case_id(), flow.path.clone(), masker.mask(flow.case_name())) }
     }
 
     /// Every place in it that names a picture.
     pub fn pictures_mut(&mut self) -> Vec<&mut Option<String>> {
         let mut pictures = Vec::new();
-        for Attempt { steps, failure, .. } in &mut self.attempts {
-            pictures.extend(failure.as_mut().map(|failure| &mut failure.screenshot));
+        for Attempt { steps, failure, later_failures, .. } in &mut self.attempts {
+            pictures.extend(failure.iter_mut().chain(later_failures).map(|failure| &mut failure.screenshot));
             for StepRecord { frame, screenshot, comparison, .. } in steps {
                 pictures.extend([frame, screenshot]);
                 pictures.extend(comparison.iter_mut().flat_map(|it| [&mut it.expected, &mut it.difference]));

@@ -53,6 +53,7 @@ pub struct Totals {
     pub healed: usize,
     pub flaky: usize,
     pub failed: usize,
+    pub quarantined: usize,
     pub errors: usize,
     pub skipped: usize,
     pub cancelled: usize,
@@ -70,6 +71,7 @@ impl Totals {
             Verdict::Healed => &mut self.healed,
             Verdict::Flaky => &mut self.flaky,
             Verdict::Failed => &mut self.failed,
+            Verdict::Quarantined => &mut self.quarantined,
             Verdict::Error => &mut self.errors,
             Verdict::Skipped => &mut self.skipped,
             Verdict::Cancelled => &mut self.cancelled,
@@ -84,7 +86,14 @@ impl Totals {
     }
 
     pub fn all(&self) -> usize {
-        self.passed + self.healed + self.flaky + self.failed + self.errors + self.skipped + self.cancelled
+        self.passed
+            + self.healed
+            + self.flaky
+            + self.failed
+            + self.quarantined
+            + self.errors
+            + self.skipped
+            + self.cancelled
     }
 
     /// Such as "1 regression, 2 new". Empty if nothing has changed.
@@ -127,6 +136,7 @@ impl fmt::Display for Totals {
             (self.healed, "healed", "healed"),
             (self.flaky, "flaky", "flaky"),
             (self.failed, "failed", "failed"),
+            (self.quarantined, "failed in quarantine", "failed in quarantine"),
             (self.errors, "could not run", "could not run"),
             (self.cancelled, "cancelled", "cancelled"),
             (self.skipped, "skipped", "skipped"),

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use trodden_flow::{Action, Flow, FlowFile, Source, fs, yaml};
+use trodden_flow::{Action, Examples, Flow, FlowFile, Source, fs, yaml};
 use trodden_project::areas::AREA_FILE;
 use trodden_project::suites::Suite;
 
@@ -66,17 +66,21 @@ pub(super) fn family(path: &str) -> &str {
 /// Any file may be named as a flow, so any that reads as one counts.
 pub fn references(path: &str, bytes: &[u8]) -> Result<Vec<String>, String> {
     let Ok(text) = str::from_utf8(bytes) else { return Ok(Vec::new()) };
-    if Kind::of(path, "") == Some(Kind::Suite)
-        && let Ok((Suite { flows, .. }, _)) = yaml::from_source(&Source::new(path, text))
-    {
-        return flows.iter().map(|entry| inside("", entry)).collect();
-    }
-    let Some(flow) = as_flow(path, text) else { return Ok(Vec::new()) };
+    let suite = yaml::from_source(&Source::new(path, text)).ok().filter(|_| Kind::of(path, "") == Some(Kind::Suite));
+    let (listed, mut flow) = match (suite, as_flow(path, text)) {
+        (Some((Suite { flows, before, after, .. }, _)), _) => {
+            (flows, Flow { steps: before.0, cleanup: after.0, ..Flow::default() })
+        }
+        (None, flow) => (Vec::new(), flow.unwrap_or_default()),
+    };
+    let table = if let Some(Examples::File(table)) = flow.examples.take() { Some(table) } else { None };
     let named = flow.steps.iter().chain(&flow.cleanup).flat_map(|step| match &step.action {
-        Action::Use(other) => std::slice::from_ref(&other.flow),
+        Action::Use(other) => vec![&other.flow],
         other => other.files(),
     });
-    named.map(|written| inside(path.rsplit_once('/').map_or("", |(folder, _)| folder), written)).collect()
+    let named =
+        named.chain(&table).map(|written| inside(path.rsplit_once('/').map_or("", |(folder, _)| folder), written));
+    listed.iter().map(|entry| inside("", entry)).chain(named).collect()
 }
 
 pub(super) fn as_flow(path: &str, text: &str) -> Option<Flow> {

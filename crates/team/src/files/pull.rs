@@ -5,6 +5,7 @@ use std::path::Path;
 use futures_util::future::try_join_all;
 use trodden_common::{Error, Result, boxed, write_file};
 use trodden_flow::digest;
+use trodden_flow::{FlowFile, Source};
 use trodden_project::suites::SuiteFile;
 use trodden_project::{Project, received};
 use trodden_store::versions::{self, ReceivedVersion};
@@ -91,8 +92,14 @@ impl Comparison<'_> {
             if !is_trusted {
                 // A suite may name a file of any kind as a flow.
                 let texts = contents.iter().filter_map(|(it, bytes)| Some((it, str::from_utf8(bytes.as_ref()?).ok()?)));
-                let runnable =
-                    texts.filter(|(it, text)| it.kind == Kind::Flow || kinds::as_flow(&it.path, text).is_some());
+                let has_steps = |it: &Difference, text: &str| {
+                    let of_key = |key| FlowFile::of_key(Source::new(&it.path, text), key, String::new());
+                    it.kind == Kind::Suite
+                        && ["before", "after"].into_iter().any(|key| !matches!(of_key(key), Ok(None)))
+                };
+                let runnable = texts.filter(|(it, text)| {
+                    it.kind == Kind::Flow || has_steps(it, text) || kinds::as_flow(&it.path, text).is_some()
+                });
                 received::note(project, runnable.map(|(it, text)| (&*it.path, text))).await?;
             }
             for (difference, bytes) in &contents {

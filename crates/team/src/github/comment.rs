@@ -64,6 +64,7 @@ pub fn render(report @ RunReport { run, flows }: &RunReport, topic: &str, link: 
 
 fn heading_of(flow: &FlowResult) -> Option<&'static str> {
     Some(match (flow.verdict, flow.change) {
+        (Verdict::Quarantined, _) => "Failed in quarantine",
         (_, Some(Change::Regression)) => "Regressions",
         (Verdict::Failed, _) => "Failed",
         (Verdict::Error, _) => "Could not run",

@@ -78,7 +78,8 @@ fn tasks_of(
         person: job.flows.first().and_then(|flow| flow.default_person.clone()),
         device: options.app.device.clone(),
         timeout: options.app.timeout,
-        retries: options.attempts.retries,
+        retries: options.attempts.retries.or(project.config.retries).unwrap_or(0),
+        matrix: job.matrix().clone(),
         trace: options.attempts.trace,
         no_heal: options.attempts.no_heal,
     };
@@ -93,7 +94,10 @@ fn tasks_of(
             let digest = digests.entry(path).or_insert_with_key(|path| add_file(&mut blobs, path.clone())).clone();
             files.insert(name.clone(), digest.filter(|_| is_plain(&name)).ok_or_else(unfit)?);
         }
-        let flows = positions.iter().map(|at| Assigned { position: *at, path: job.flows[*at].path.clone() }).collect();
+        let flows = positions
+            .iter()
+            .map(|at| Assigned { position: *at, path: job.flows[*at].path.clone(), id: job.flows[*at].case_id() })
+            .collect();
         let small = files.values().filter(|name| blobs[*name].is_smaller_than(LARGEST_ENCLOSED));
         let enclosed =
             small.map(|name| Ok((name.clone(), BASE64_STANDARD.encode(blobs[name].read()?)))).collect::<Result<_>>()?;

@@ -44,6 +44,8 @@ struct Task {
 #[derive(Serialize, Deserialize)]
 struct Assigned {
     position: usize,
+    /// Of its case.
+    id: String,
     path: String,
 }
 
@@ -55,6 +57,8 @@ struct Settings {
     device: Option<String>,
     timeout: Option<Duration>,
     retries: u32,
+    #[serde(default)]
+    matrix: trodden_project::Matrix,
     trace: bool,
     no_heal: bool,
 }

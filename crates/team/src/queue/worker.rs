@@ -229,11 +229,12 @@ impl Worker<'_> {
         let selection = Selection { paths, person: task.settings.person.clone(), ..Selection::default() };
         let mut options = self.options_for(project, &task.settings)?;
         options.schedule.pool = Some(cache.pool.clone());
-        let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
+        options.schedule.matrix = task.settings.matrix.clone();
+        let mut job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
+        job.flows.retain(|flow| task.flows.iter().any(|it| it.id == flow.case_id()));
         let (_, results) = job.execute_with_results(&|_| {}, &cache.ended).await?;
         results.iter().for_each(|result| (self.tell)(&format!("{}: {}", result.verdict, result.path)));
-        let placed =
-            |result: FlowResult| Some((task.flows.iter().find(|flow| flow.path == result.path)?.position, result));
+        let placed = |result: FlowResult| Some((task.flows.iter().find(|flow| flow.id == result.id)?.position, result));
         let (bundle, blobs) = ResultBundle::with_review(project, results.into_iter().filter_map(placed).collect());
         persistently(async || self.queue.team.store(&blobs).await).await?;
         Ok(bundle)
@@ -257,7 +258,7 @@ impl Worker<'_> {
         let is_own = own.environment(project).is_ok_and(|it| url.as_ref().is_none_or(|url| *url == it.address()));
         let url = if is_own { own.url.clone() } else { url };
         Ok(JobOptions {
-            attempts: AttemptOptions { retries, trace, no_heal, ..AttemptOptions::default() },
+            attempts: AttemptOptions { retries: Some(retries), trace, no_heal, ..AttemptOptions::default() },
             schedule: ScheduleOptions { workers: Some(1), ..ScheduleOptions::default() },
             ..AppOptions { url, device, timeout, ..own }.into()
         })

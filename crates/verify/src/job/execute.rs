@@ -16,7 +16,7 @@ use trodden_store::{Emit, FlowResult, Run, RunEvent, RunKind, Store, Verdict};
 
 use super::records::KeptRecords;
 use super::versions::VersionRecorder;
-use super::{Job, Origin, is_skipped};
+use super::{Job, Origin, is_skipped, why_skipped};
 use crate::ScheduleOptions;
 use crate::prove::SharedTrials;
 use crate::review::{Review, submit_run};
@@ -34,7 +34,7 @@ impl Job {
         if self.schedule.browser.is_none() && self.flows.iter().any(needs_browser) {
             app.launch_options()?;
         }
-        let caches = RunCaches::new(self.open_mail_source().await?, pool.as_ref());
+        let mut caches = RunCaches::new(self.open_mail_source().await?, pool.as_ref());
         cancel.run_until_cancelled(web_server::ensure_running(&app.project, &app.environment)).await.transpose()?;
         let store = pool.clone().unwrap_or_default().store_of(&app.project).await?;
         let versions = VersionRecorder::begin(&store, self).await?;
@@ -44,7 +44,7 @@ impl Job {
         emit(RunEvent::RunStarted { run: &run, flows: self.flows.len() + specs, specs, workers: self.workers() });
 
         let (kind, options, flows) = (self.kind, &self.attempts, &self.flows[..]);
-        let context = RunContext { kind, run_id: run.id, app, options, flows, emit, cancel, caches };
+        let context = RunContext { kind, run_id: run.id, app, options, flows, emit, cancel, caches: &caches };
         let (exported, native): (Vec<_>, Vec<_>) =
             flows.iter().partition(|flow| self.schedule.browser.is_some() && !is_skipped(kind, flow));
         let access = |flow: &&SelectedFlow| {
@@ -53,12 +53,16 @@ impl Job {
         let order = self.starting_order(&store, &run.environment, &native).await?;
         let (schedule, totals) = (Schedule::new(native.iter().map(access).collect(), order), Mutex::new(run.totals));
         let keep = async |position, mut result: FlowResult| -> Result<()> {
-            versions.conclude(run.id, &mut result).await?;
             store.add_result(&run, position, &mut result, self.origin == Origin::Unsaved).await?;
             totals.lock().count(&result);
             emit(RunEvent::FlowFinished { flow: position, result: &result });
             Ok(())
         };
+        let set_up = self.run_setup((&self.setup.before, false), &context, flows.len() + specs).await?;
+        let is_set_up = set_up.is_empty();
+        for (position, result) in set_up {
+            keep(position, result).await?;
+        }
         let (kept, shared) = (KeptRecords::default(), SharedTrials::default());
         let work = async || -> Result<()> {
             let mut worker = Worker::new(pool.clone()).await;
@@ -66,21 +70,31 @@ impl Job {
                 let (mut flow_run, so_far) =
                     (FlowRun::new(&context, slot.position, native[slot.position]), *totals.lock());
                 match self.schedule.fail_fast && so_far.failed + so_far.errors > 0 {
+                    _ if !is_set_up => flow_run.note("not run, since the set-up did not pass"),
                     true => flow_run.note("not run, after a failure"),
                     false if self.schedule.starts_within.is_some_and(|most| began.elapsed() > most) => {
                         flow_run.result.verdict = Verdict::Cancelled
                     }
                     false => self.run_flow(&mut flow_run, &mut worker, (&kept, &shared)).await?,
                 }
+                versions.conclude(run.id, flow_run.flow, &mut flow_run.result).await?;
                 keep(slot.position, flow_run.result).await?;
             }
             Ok(())
         };
-        try_join_all((0..self.workers()).map(|_| work())).await?;
-        kept.remove(&context, pool).await?;
-        if !(exported.is_empty() && self.specs.is_empty()) {
-            self.run_in_playwright((&exported, native.len()), context.caches.into_mail_source(), &keep, cancel).await?;
+        let mut outcome = try_join_all((0..self.workers()).map(|_| work())).await.map(drop);
+        if outcome.is_ok() {
+            outcome = kept.remove(&context, pool).await;
         }
+        if outcome.is_ok() && is_set_up && !(exported.is_empty() && self.specs.is_empty()) {
+            outcome = self.run_in_playwright((&exported, native.len()), &mut caches, &keep, cancel).await;
+        }
+        let context = RunContext { kind, run_id: run.id, app, options, flows, emit, cancel, caches: &caches };
+        let after = totals.lock().all().max(flows.len() + specs + self.setup.before.len());
+        for (position, result) in self.run_setup((&self.setup.after, true), &context, after).await? {
+            keep(position, result).await?;
+        }
+        outcome?;
 
         let run = Run { millis: Some(began.elapsed().as_millis() as u64), totals: *totals.lock(), ..run.clone() };
         store.finish_run(&run).await?;
@@ -124,7 +138,9 @@ impl Job {
         of_job: (&KeptRecords, &SharedTrials),
     ) -> Result<()> {
         let (flow, cancel, began) = (run.flow, run.context.cancel, Instant::now());
-        if self.kind == RunKind::Run
+        if flow.flow().skip.is_some() {
+            run.note(why_skipped(flow));
+        } else if self.kind == RunKind::Run
             && matches!(flow.status, FlowStatus::Draft | FlowStatus::KnownBug | FlowStatus::Edited)
         {
             run.note(flow.status);
@@ -139,6 +155,12 @@ impl Job {
                 // These heed a cancel themselves, and first remove what they have made.
                 _ => Box::pin(self.leaving_nothing(run, worker, of_job)).await?,
             };
+            if let Some(reason) = flow.flow().quarantine.as_ref().filter(|_| self.kind == RunKind::Run) {
+                run.note(format!("in quarantine: {reason}"));
+                if run.result.verdict == Verdict::Failed {
+                    run.result.verdict = Verdict::Quarantined;
+                }
+            }
             if self.kind != RunKind::Draft && self.origin != Origin::Unsaved {
                 submit_run(run, self.pending.get(&flow.id))?;
             }
@@ -151,21 +173,27 @@ impl Job {
     async fn run_in_playwright(
         &self,
         (flows, first): (&[&SelectedFlow], usize),
-        mut mail_source: Option<MailSource>,
+        caches: &mut RunCaches,
         keep: &impl AsyncFn(usize, FlowResult) -> Result<()>,
         cancel: &CancellationToken,
     ) -> Result<()> {
+        let (mut mail_source, set_up) = (caches.take_mail_source(), &caches.set_up_values());
         let mail_address = OptionFuture::from(mail_source.as_mut().map(MailSource::api_address)).await.transpose()?;
         let ScheduleOptions { browser, workers, shard, .. } = self.schedule;
         let (app, specs, mail_address) = (&self.app, &self.specs[..], mail_address.as_deref());
-        let (retries, heals) = (self.attempts.retries, !self.attempts.no_heal);
-        let request = PlaywrightRequest { app, flows, specs, browser, workers, retries, shard, heals, mail_address };
+        let (retries, heals) = (self.attempts.retries.unwrap_or(0), !self.attempts.no_heal);
+        let request =
+            PlaywrightRequest { app, flows, specs, browser, workers, retries, shard, heals, mail_address, set_up };
         let (sender, mut results) = tokio::sync::mpsc::unbounded_channel::<FlowResult>();
         let keeping = async {
             let mut position = first;
             while let Some(mut result) = results.recv().await {
-                if flows.iter().any(|flow| flow.id == result.id && flow.plan.takes_screenshots()) {
+                if flows.iter().any(|flow| flow.case_id() == result.id && flow.plan.takes_screenshots()) {
                     result.notes.push(app.masker.mask("screenshots are not compared with `--browser`").into());
+                }
+                let is_quarantined = flows.iter().any(|it| it.case_id() == result.id && it.flow().quarantine.is_some());
+                if is_quarantined && result.verdict == Verdict::Failed {
+                    result.verdict = Verdict::Quarantined;
                 }
                 if !cancel.is_cancelled() {
                     keep(position, result).await?;
@@ -194,7 +222,7 @@ impl Job {
         if by_length || self.schedule.failed_first {
             let latest = store.latest_results(environment, flows.len()).await?;
             order.sort_by_cached_key(|at| {
-                let last = latest.get(&flows[*at].id);
+                let last = latest.get(&flows[*at].case_id());
                 let millis =
                     || last.map_or_else(|| trodden_project::shard::estimate(flows[*at]), |(_, millis)| *millis);
                 std::cmp::Reverse((
@@ -210,8 +238,13 @@ impl Job {
     /// no matter if something else has the port.
     async fn open_mail_source(&self) -> Result<Option<MailSource>> {
         let Some(config) = &self.app.environment.mail else { return Ok(None) };
-        let is_read =
-            self.flows.iter().flat_map(|flow| flow.plan.with_sign_ins()).any(|plan| !plan.mail_readers().is_empty());
+        let is_read = self
+            .flows
+            .iter()
+            .map(|flow| &flow.plan)
+            .chain(self.setup.plans())
+            .flat_map(|plan| plan.with_sign_ins())
+            .any(|plan| !plan.mail_readers().is_empty());
         let mail_source = MailSource::open(config, &self.app.project).await;
         if is_read { mail_source.map(Some) } else { Ok(mail_source.ok()) }
     }

@@ -2,6 +2,7 @@
 
 mod execute;
 mod records;
+mod setup;
 mod tryout;
 mod versions;
 
@@ -13,12 +14,14 @@ use trodden_flow::{Diagnostic, Plan};
 use trodden_playwright::{PlaywrightRequest, names_in_spec};
 use trodden_project::areas::Area;
 use trodden_project::shard::{self, Group};
+use trodden_project::suites::SuiteFile;
 use trodden_project::variables::Variables;
-use trodden_project::{FlowStatus, Project, SelectedFlow, Selection, is_code};
+use trodden_project::{FlowStatus, Matrix, Project, SelectedFlow, Selection, Setup, is_code};
 use trodden_runner::{AppSettings, AttemptOptions};
 use trodden_store::{Attempt, FlowResult, RunKind, Stage, Verdict};
 
 use crate::pending::{PendingVersion, substitute_pending};
+use crate::tally::Tally;
 use crate::{JobOptions, ScheduleOptions, VerifyOptions};
 
 pub struct Job {
@@ -33,6 +36,8 @@ pub struct Job {
     /// The versions that stand in for their flows' files, by the flows' ids.
     pending: HashMap<String, PendingVersion>,
     origin: Origin,
+    setup: Setup,
+    pub(crate) tally: Tally,
     /// If it is a shard: a digest of which flow goes to which. All shards of a run must have the same.
     pub division: Option<String>,
     /// Tells its results from those of other jobs on the same commit.
@@ -68,7 +73,9 @@ impl Job {
         if kind == RunKind::Verify {
             job.pending = substitute_pending(project, &mut flows, options.verify.allow_loss).await?;
         }
-        if let Some(file) = selection.suite(project)? {
+        let suite = selection.suite(project)?;
+        flows = job.cross(flows, suite.as_ref())?;
+        if let Some(file) = &suite {
             job.origin = Origin::Suite;
             job.schedule.workers = job.schedule.workers.or((!file.suite.parallel).then_some(1));
         }
@@ -80,24 +87,52 @@ impl Job {
         for name in specs.iter().flat_map(|spec| names_in_spec(spec)).filter(|name| name != "MAILPIT_URL") {
             job.app.variables.extend(variables.get(&name)?.map(|value| (name, value)));
         }
-        let runnable: Vec<_> = flows.iter().filter(|flow| !is_skipped(kind, flow)).map(|flow| &flow.plan).collect();
-        job.app.provide_for(&runnable)?;
-        if job.schedule.browser.is_some() {
-            refuse_received(project, &runnable)?;
-        }
+        job.flows = flows;
+        job.provide(project, suite.as_ref())?;
         let needing_playwright = specs.iter().map(Some).chain(job.schedule.browser.filter(|_| has_flows).map(|_| None));
         for spec in needing_playwright {
             PlaywrightRequest::playwright(&job.app, spec)?;
         }
-        let job = Self { flows, specs, ..job };
+        let job = Self { specs, ..job };
         job.require_consent().map(|()| job)
     }
 
     /// A run for other machines to do. No secret is looked for.
     pub fn for_queue(project: &Project, selection: &Selection, options: &JobOptions) -> Result<Self> {
         shard::check(project, selection)?;
-        let job = Self::without_flows(RunKind::Run, project, options)?;
-        Ok(Self { flows: choose(RunKind::Run, project, selection)?, topic: options.topic(project, selection), ..job })
+        let mut job = Self::without_flows(RunKind::Run, project, options)?;
+        let (flows, suite) = (choose(RunKind::Run, project, selection)?, selection.suite(project)?);
+        if project.setup(suite.as_ref().map(SuiteFile::path))?.plans().next().is_some() {
+            return Err(Error::Request(
+                "the queue's workers cannot share the steps under `before` and `after`; use `--shard`".into(),
+            ));
+        }
+        Ok(Self { flows: job.cross(flows, suite.as_ref())?, topic: options.topic(project, selection), ..job })
+    }
+
+    pub fn matrix(&self) -> &Matrix {
+        &self.schedule.matrix
+    }
+
+    fn cross(&mut self, flows: Vec<SelectedFlow>, suite: Option<&SuiteFile>) -> Result<Vec<SelectedFlow>> {
+        self.schedule.matrix =
+            self.schedule.matrix.over(&suite.map(|file| file.suite.matrix.clone()).unwrap_or_default());
+        if self.app.device.is_some() {
+            self.schedule.matrix.device = Default::default();
+        }
+        self.schedule.matrix.cross(flows, self.schedule.repeats.unwrap_or(1))
+    }
+
+    /// Finds the set-up and the secrets that the flows need.
+    fn provide(&mut self, project: &Project, suite: Option<&SuiteFile>) -> Result<()> {
+        let runnable = Vec::from_iter(self.flows.iter().filter(|it| !is_skipped(self.kind, it)).map(|it| &it.plan));
+        let mut read = runnable.iter().flat_map(|plan| plan.variables.keys());
+        if self.schedule.runs_setup || read.any(|name| !self.app.environment.variables.contains_key(name)) {
+            self.setup = project.setup(suite.map(SuiteFile::path))?;
+        }
+        (self.app.set_up, self.tally) = (self.setup.stores().map(str::to_owned).collect(), Tally::of(&self.flows));
+        self.app.provide_for(&Vec::from_iter(runnable.iter().copied().chain(self.setup.plans())))?;
+        if self.schedule.browser.is_some() { refuse_received(project, &runnable) } else { Ok(()) }
     }
 
     fn without_flows(kind: RunKind, project: &Project, options: &JobOptions) -> Result<Self> {
@@ -107,6 +142,7 @@ impl Job {
             // Verifying vouches for the file as it is written.
             no_heal: attempts.no_heal || kind != RunKind::Run,
             no_reuse: attempts.no_reuse || kind != RunKind::Run || app.headed,
+            retries: attempts.retries.or(project.config.retries.filter(|_| kind == RunKind::Run)),
             ..attempts
         };
         Ok(Self {
@@ -119,6 +155,8 @@ impl Job {
             specs: Vec::new(),
             pending: HashMap::new(),
             origin: Origin::Files,
+            setup: Setup::default(),
+            tally: Tally::default(),
             division: None,
             topic: String::new(),
         })
@@ -162,7 +200,7 @@ impl Job {
         let (flow, error) = (&self.flows[position], error.map(|why| self.app.masker.mask(why)));
         let mut result = FlowResult::of(flow, &self.app.masker);
         match error {
-            _ if is_skipped(self.kind, flow) => result.notes.push(self.app.masker.mask(flow.status).into()),
+            _ if is_skipped(self.kind, flow) => result.notes.push(self.app.masker.mask(why_skipped(flow)).into()),
             Some(error) => {
                 (result.verdict, result.attempts) = (Verdict::Error, vec![Attempt::broken(Stage::First, error)])
             }
@@ -173,7 +211,11 @@ impl Job {
 }
 
 fn is_skipped(kind: RunKind, flow: &SelectedFlow) -> bool {
-    kind == RunKind::Run && flow.is_unnamed_draft()
+    flow.flow().skip.is_some() || (kind == RunKind::Run && flow.is_unnamed_draft())
+}
+
+fn why_skipped(flow: &SelectedFlow) -> String {
+    flow.flow().skip.clone().unwrap_or_else(|| flow.status.to_string())
 }
 
 /// Playwright knows nothing of the restrictions on a flow from the team.
@@ -195,6 +237,8 @@ fn choose(kind: RunKind, project: &Project, selection: &Selection) -> Result<Vec
     flows.retain(|flow| flow.status != FlowStatus::Part);
     let why = if flows.iter().any(|flow| !is_skipped(kind, flow)) {
         return Ok(flows);
+    } else if let Some(reason) = flows.iter().find_map(|flow| flow.flow().skip.as_ref()) {
+        format!("every flow is skipped: {reason}")
     } else if let Some(suite) = selection.suite.as_ref().filter(|_| !flows.is_empty()) {
         format!("there are only drafts; approve them with `trodden verify --suite \"{suite}\"`")
     } else if !flows.is_empty() {

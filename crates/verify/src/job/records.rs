@@ -37,7 +37,9 @@ impl Job {
         let verdict = match self.kind {
             RunKind::Verify => {
                 let (pending, is_unsaved) = (self.pending.get(&run.flow.id), self.origin == Origin::Unsaved);
-                Verifier { run, options: self.verify, shared, pending, is_unsaved }.verify(worker).await
+                Verifier { run, options: self.verify, shared, tally: &self.tally, pending, is_unsaved }
+                    .verify(worker)
+                    .await
             }
             _ => ProofRun { run }.draft(worker).await,
         };

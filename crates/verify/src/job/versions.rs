@@ -52,11 +52,15 @@ impl<'a> VersionRecorder<'a> {
     }
 
     /// Adds notes about versions to a result, and keeps it as its version's verification if it is one.
-    pub async fn conclude(&self, run: i64, result: &mut FlowResult) -> Result<()> {
-        let Some(flow) = self.job.flows.iter().find(|flow| flow.id == result.id) else { return Ok(()) };
+    pub async fn conclude(&self, run: i64, flow: &SelectedFlow, result: &mut FlowResult) -> Result<()> {
         let Some(head) = self.heads.get(&flow.id) else { return Ok(()) };
         let mut notes = Vec::from_iter(self.remarks(flow, head).iter().map(|text| self.note(text)));
         if self.job.kind == RunKind::Verify {
+            // One case that passes says nothing of its flow's others.
+            if result.verdict == Verdict::Passed && !self.job.tally.has_passed(flow) {
+                result.notes.extend(notes);
+                return Ok(());
+            }
             notes.extend(self.settle(flow, head, run, result).await?);
         } else if let Some(pending) = &head.pending {
             notes.push(self.note(&format!("{pending} is pending")));
@@ -101,7 +105,8 @@ impl<'a> VersionRecorder<'a> {
         let number = self.job.pending.get(&flow.id).map_or(head.current.number, |pending| pending.number);
         if result.verdict.worked().is_some() {
             let locked = || LockSummary::of(&flow.plan).ok().filter(|_| result.verdict == Verdict::Passed)?.strength;
-            let strength = result.proof.as_ref().map(|proof| proof.strength).or_else(locked);
+            let strength = result.proof.as_ref().map(|proof| proof.strength);
+            let strength = if flow.case_id() == flow.id { strength.or_else(locked) } else { locked().or(strength) };
             history.set_verification(number, Verification { run, verdict: result.verdict, strength });
         }
         transaction.save(&history).await?;

@@ -233,8 +233,11 @@ impl Drafter<'_> {
                 let (sent, timeout) =
                     (&message.sent.message, (message.delay > Duration::from_secs(1)).then_some(Time(LONGEST_DELAY)));
                 let url = route::template(&sent.url, self.unique()).as_str().into();
-                let requests = Requests { url, method: trodden_flow::Method::named(&sent.method) };
-                Some(Step { timeout, ..until(Condition::Request(RequestCheck { requests, status: None })) })
+                let requests = Requests { url, method: trodden_flow::Method::named(&sent.method), operation: None };
+                Some(Step {
+                    timeout,
+                    ..until(Condition::Request(RequestCheck { requests, status: None, ..RequestCheck::default() }))
+                })
             }
         }
     }

@@ -4,7 +4,7 @@ use trodden_common::Result;
 use trodden_runner::FlowRun;
 use trodden_store::versions::Reason;
 use trodden_store::{RunKind, Verdict};
-use trodden_visual::{ScreenshotOutcome, Variant};
+use trodden_visual::ScreenshotOutcome;
 
 use crate::pending::PendingVersion;
 use crate::review::folder;
@@ -46,7 +46,7 @@ pub(crate) fn submit_run(run: &mut FlowRun<'_>, pending: Option<&PendingVersion>
         steps = file.and_then(|it| planner.plan_for(it, flow.default_person.as_deref())).map_or(steps, |it| it.hash);
     }
 
-    let (place, variant) = (app.project.review_folder(), Variant::new(app.device_for(Some(flow)).as_ref(), app.headed));
+    let (place, variant) = (app.project.review_folder(), app.variant_for(flow));
     let mut ids = Vec::new();
     for Submission { subject, files } in submissions {
         let item = ReviewItem {

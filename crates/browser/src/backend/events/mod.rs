@@ -6,10 +6,10 @@ mod reports;
 
 use serde_json::{Value, json};
 
-use crate::backend::inspection;
 use crate::backend::state::{ContextState, DownloadState, Navigation, PageState, Request, State};
 use crate::backend::traffic::message_from;
 use crate::backend::watching::WatchEvent;
+use crate::backend::{emulation, inspection, paused, sockets};
 use crate::cdp::{BROWSER, Connection, text};
 
 /// Events that come often and say nothing of use. They are not even parsed.
@@ -66,15 +66,9 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
                     }
                     connection.post(session, "Page.handleJavaScriptDialog", answer);
                 }
-                "Fetch.requestPaused"
-                    if event.get("responseStatusCode").or(event.get("responseErrorReason")).is_some() =>
-                {
-                    context.inspector.iter().for_each(|it| _ = it.replies.send((session.to_owned(), event.clone())));
-                }
-                "Fetch.requestPaused" => {
-                    let (method, params) =
-                        crate::backend::events::network::decide(id, page, context, event).command(&event["requestId"]);
-                    connection.post(session, method, params);
+                "Fetch.requestPaused" => paused::take(id, page, context, (connection, session), event),
+                "Runtime.bindingCalled" if event["name"] == sockets::MOCK_BINDING => {
+                    serde_json::from_str(text(&event["payload"])).into_iter().for_each(|it| sockets::note(context, it))
                 }
                 "Runtime.bindingCalled" if event["name"] == inspection::BINDING => {
                     inspection::hear(context.inspector.as_ref(), connection, session, event, message_from(id, page))
@@ -82,9 +76,9 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
                 "Runtime.consoleAPICalled" => crate::backend::events::reports::note_console(context, event),
                 "Runtime.exceptionThrown" => crate::backend::events::reports::note_exception(context, event),
                 "Fetch.authRequired" => {
-                    connection.post(session, "Fetch.continueWithAuth", network::answer_challenge(context, event))
+                    connection.post(session, "Fetch.continueWithAuth", paused::answer_challenge(context, event))
                 }
-                _ if method.starts_with("Network.webSocket") => super::sockets::apply(page, context, method, event),
+                _ if method.starts_with("Network.webSocket") => sockets::apply(page, context, method, event),
                 _ if method.starts_with("Network.") => {
                     crate::backend::events::network::apply(page, context, method, event)
                 }
@@ -157,8 +151,11 @@ fn attach(state: &mut State, connection: &Connection, parent: &str, event: &Valu
     frame.session = session.to_owned();
     frame.world = None;
     context.setup.apply(connection, session, page_id == target);
+    for (method, params) in context.for_new_sessions.iter().cloned().chain(context.is_offline.map(emulation::network)) {
+        connection.post(session, method, params);
+    }
     if let Some(inspector) = &context.inspector {
-        drop(inspector.set_up(connection, session, context.setup.options.interceptor.is_some()));
+        drop(inspector.set_up(connection, session, context.setup.options.pauses_all()));
     }
     let resumed = connection.send(session, "Runtime.runIfWaitingForDebugger", json!({}));
     if page_id == target {
@@ -167,16 +164,23 @@ fn attach(state: &mut State, connection: &Connection, parent: &str, event: &Valu
     state.page_of_session.insert(session.to_owned(), page_id);
 }
 
-/// True if the target is a worker of a context that is inspected.
+/// True if the target is a worker of a context whose requests are paused.
 fn inspect_worker(state: &mut State, connection: &Connection, parent: &str, event: &Value) -> bool {
     let (session, info) = (text(&event["sessionId"]), &event["targetInfo"]);
     let of_context = || state.pages.iter().find(|(_, it)| it.context == info["browserContextId"] && !it.closed);
     let Some(tab) = state.page_of_session.get(parent).or_else(|| Some(of_context()?.0)).cloned() else { return false };
-    let inspector = state.pages.get(&tab).and_then(|page| state.contexts.get(&page.context)?.inspector.as_ref());
+    let Some(context) = state.pages.get(&tab).and_then(|page| state.contexts.get(&page.context)) else { return false };
     // Each tab that a service worker serves reports it anew.
     let is_new = !state.workers.values().any(|(_, target)| *target == info["targetId"]);
-    let Some(inspector) = inspector.filter(|_| is_new && text(&info["type"]).ends_with("worker")) else { return false };
-    inspector.set_up_worker(connection, session, info["type"] == "worker");
+    let needs_access = context.setup.options.settings.access() != Default::default();
+    if !is_new || !text(&info["type"]).ends_with("worker") || (context.inspector.is_none() && !needs_access) {
+        return false;
+    }
+    // A worker of the page's own sends its requests through the page. Any other has a network of its own.
+    if info["type"] != "worker" {
+        drop(crate::backend::traffic::intercept(connection, session, needs_access));
+    }
+    context.inspector.iter().for_each(|inspector| inspector.set_up_worker(connection, session));
     state.workers.insert(session.to_owned(), (tab, text(&info["targetId"]).to_owned()));
     true
 }

@@ -1,12 +1,11 @@
 //! Requests in flight, those that failed, and the credentials that they carry.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::time::Instant;
 use trodden_common::shorten;
-use trodden_traffic::Reply;
 
 use crate::backend::state::{ContextState, FailedRequest, Navigation, PageState, Request, keep_latest};
-use crate::backend::traffic::{Interception, RequestRecord};
+use crate::backend::traffic::RequestRecord;
 use crate::cdp::text;
 
 /// Shorter cookies are settings such as `en` or `dark`, and hiding those would garble ordinary text.
@@ -78,7 +77,11 @@ pub(super) fn apply(page: &mut PageState, context: &mut ContextState, method: &s
         "Network.loadingFailed" => {
             let Some(request) = page.requests.remove(id) else { return };
             let error = text(&event["errorText"]);
-            if event["canceled"] != true && request.answered.is_none() && !error.contains("BLOCKED_BY_CLIENT") {
+            if event["canceled"] != true
+                && request.answered.is_none()
+                && !error.contains("BLOCKED_BY_CLIENT")
+                && context.is_offline != Some(true)
+            {
                 note_failure(context, &request, error.to_owned());
             }
             if request.kind == "Document" {
@@ -95,31 +98,6 @@ pub(super) fn apply(page: &mut PageState, context: &mut ContextState, method: &s
         _ => return,
     }
     page.last_network_activity = Some(Instant::now());
-}
-
-pub(super) fn decide(id: &str, page: &PageState, context: &ContextState, paused: &Value) -> Interception {
-    if page.serves_empty_documents {
-        let headers = vec![("content-type".into(), "text/html".into())];
-        return Interception::Answer(Reply { status: 200, headers, body: Vec::new() });
-    }
-    let request = crate::backend::traffic::paused_message(paused, crate::backend::traffic::message_from(id, page));
-    let interceptors =
-        context.setup.options.interceptor.iter().chain(context.inspector.iter().map(|it| &it.interceptor));
-    let mut decisions = interceptors.map(|interceptor| interceptor.decide(&request));
-    decisions.find(|decision| !matches!(decision, Interception::Send)).unwrap_or(Interception::Send)
-}
-
-pub(super) fn answer_challenge(context: &mut ContextState, event: &Value) -> Value {
-    let (id, challenge) = (text(&event["requestId"]), &event["authChallenge"]);
-    let login = context.http_logins.get(text(&challenge["origin"])).filter(|_| challenge["source"] != "Proxy");
-    let answer = match login {
-        Some((user, password)) if context.challenged.insert(id.to_owned()) => {
-            json!({ "response": "ProvideCredentials", "username": user, "password": password })
-        }
-        Some(_) => json!({ "response": "CancelAuth" }),
-        None => json!({ "response": "Default" }),
-    };
-    json!({ "requestId": id, "authChallengeResponse": answer })
 }
 
 /// A redirect answers one request and sends the next under the same id.

@@ -24,9 +24,15 @@ pub struct Reply {
 
 impl Assistant {
     pub fn start(project: &Project, environment: &[(&str, &str)]) -> Self {
+        Self::with_flags(project, environment, &[])
+    }
+
+    pub fn with_flags(project: &Project, environment: &[(&str, &str)], flags: &[&str]) -> Self {
         let inherited = ["PATH", "TRODDEN_CHROME"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
         let mut node = Command::new("node");
-        node.arg(repository().join("crates/cli/tests/cli/mcp/client.mjs")).args([env!("CARGO_BIN_EXE_trodden"), "mcp"]);
+        node.arg(repository().join("crates/cli/tests/cli/mcp/client.mjs"))
+            .args([env!("CARGO_BIN_EXE_trodden"), "mcp"])
+            .args(flags);
         node.current_dir(project.path("")).env_clear().envs(inherited).envs(environment.iter().copied());
         node.env("HOME", project.home()).env("TMPDIR", project.home());
         let mut client = node.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -48,11 +54,20 @@ impl Assistant {
         Reply { text, whole }
     }
 
+    /// Asks after a call that takes long, as an agent is told to.
+    fn outcome_of(&mut self, tool: &str, args: Value) -> Reply {
+        self.send(json!({ "tool": tool, "args": args }));
+        let reply = self.receive();
+        match reply.text.strip_prefix("STILL WORKING").and_then(|rest| rest.split('"').nth(3)) {
+            Some(id) => self.outcome_of("status", json!({ "execution_id": id })),
+            None => reply,
+        }
+    }
+
     /// A call that must work.
     #[track_caller]
     pub fn call(&mut self, tool: &str, args: Value) -> Reply {
-        self.send(json!({ "tool": tool, "args": args }));
-        let reply = self.receive();
+        let reply = self.outcome_of(tool, args);
         assert!(reply.whole["isError"] != true && reply.whole["thrown"].is_null(), "{}", reply.text);
         reply
     }
@@ -60,8 +75,7 @@ impl Assistant {
     /// A call that must be answered with a tool's error.
     #[track_caller]
     pub fn refused(&mut self, tool: &str, args: Value) -> Reply {
-        self.send(json!({ "tool": tool, "args": args }));
-        let reply = self.receive();
+        let reply = self.outcome_of(tool, args);
         assert_eq!(reply.whole["isError"], true, "{}", reply.text);
         reply
     }

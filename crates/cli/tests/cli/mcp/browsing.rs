@@ -104,3 +104,32 @@ fn a_selector_is_healed_or_else_the_page_is_shown() {
     refused.says("Not healed").says("candidate: button \"Submit order\"").says("link \"Home\" e");
     assistant.call("heal", json!({ "show_history": true })).says("Heals 0");
 }
+
+#[test]
+fn what_has_no_name_is_told_by_its_neighbours_and_refs_outlast_a_reload() {
+    let field = |caption| {
+        format!("<div><button>{caption}</button><div><div><input oninput=report(`{caption}`)></div></div></div>")
+    };
+    let menu =
+        "<div role=menu tabindex=0 aria-label=Create style='cursor: pointer'>+<a hidden href=/new>Issue</a></div>";
+    let (server, project) = (Server::pages(&[("/", &(field("Title") + &field("Summary") + menu))]), Project::empty());
+    let (mut assistant, first) = open(&server, &project);
+    let summary = first.says("menu \"Create\" e").ref_of("beside \"Summary\"");
+    let steps =
+        json!(["reload", { "click": "Tour", "optional": true }, { "fill": { "ref": summary, "value": "Long" } }]);
+    assistant.act(steps).says("text: Summary").never_says("nth");
+    assert_eq!(server.ledger(""), ["Summary"]);
+}
+
+#[test]
+fn a_long_call_goes_on_and_is_asked_after() {
+    let (server, project) = (Server::pages(&[("/", "<h1>Home</h1>")]), Project::empty());
+    let mut assistant = Assistant::with_flags(&project, &[], &["--patience", "300ms"]);
+    assistant.call("test", json!({ "url": server.url() })).says("Home");
+    assistant.act(json!([{ "wait_for": "1s" }])).says("Done: journal step 2");
+    assert!(assistant.heard.contains("STILL WORKING: `act` goes on"));
+
+    assistant.send(json!({ "tool": "act", "args": { "steps": [{ "wait_for": "10m" }] } }));
+    let id = assistant.receive().text.split('"').nth(3).unwrap().to_owned();
+    assistant.refused("cancel", json!({ "execution_id": id })).says("cancelled");
+}

@@ -182,3 +182,12 @@ fn a_value_that_the_app_has_stored_is_offered_unique() {
     assert!(flow.contains("\"Blue mug {{unique}}\"") && flow.contains("value: Shelf }"), "{flow}");
     assert_eq!(app.titles(), ["Old note", "Blue mug"]);
 }
+
+#[test]
+fn a_click_in_a_cookie_banner_is_optional() {
+    let page = "<button>Buy</button><div style='position: fixed; bottom: 0'>Wir nutzen Cookies. <button>Ablehnen</button></div>";
+    let script = "await page.getByText('Ablehnen').click(); await page.getByText('Buy').click();";
+    let (project, _) = record_script(&Server::pages(&[("/", page)]), "", script, "--no-verify");
+    let flow = project.read(FLOW);
+    assert!(flow.contains("Ablehnen }\n    optional: true") && flow.matches("optional").count() == 1, "{flow}");
+}

@@ -253,3 +253,21 @@ fn an_interrupted_call_keeps_its_flows_and_the_next_carries_on() {
     let second = project.trodden(&line).exits(0).json();
     assert_eq!(texts(&second["run"]["flows"], "verdict"), ["passed"; 3]);
 }
+
+#[test]
+fn a_cookie_banner_is_closed_and_only_a_new_violation_alarms() {
+    let page = |more: &str| {
+        format!(
+            "<html lang=de><title>Laden</title><main aria-hidden=true><h1>Der Laden</h1><img class=logo src=data:,>{more}</main>
+            <div role=dialog aria-modal=true style='position: fixed; inset: 0; background: white'>Cookies? <button>Mehr</button>
+            <button onclick='this.parentNode.remove(); $(`main`).ariaHidden = null'>Ablehnen</button></div>"
+        )
+    };
+    let (server, project) = (Server::pages(&[("/", &page(""))]), Project::empty().with_short_waits());
+    crate::flow_keys::add_axe(&project);
+    project.trodden(&format!("shield --url {} --template marketing --accessibility", server.url())).exits(0);
+    let flow = project.read("flows/pages/the-home-page-opens.flow.yaml");
+    assert!(["dismiss:", "Ablehnen", "Der Laden", "image-alt img.logo"].iter().all(|it| flow.contains(it)), "{flow}");
+    server.set_page("/", &page("<input>"));
+    project.trodden("shield").exits(1).says("label: Form elements must have labels").never_says("image-alt:");
+}

@@ -56,7 +56,7 @@ impl Replay {
         let timeout = step.timeout.or(self.timeout).map(|millis| Time(Duration::from_millis(millis.into())));
         actions
             .into_iter()
-            .try_for_each(|action| self.draft.push(Step { action, intent: None, timeout }, span).map(drop))
+            .try_for_each(|action| self.draft.push(Step { timeout, ..Step::from(action) }, span).map(drop))
     }
 
     fn enter_tab(&mut self, step: &Recorded, span: Span) -> Result<()> {

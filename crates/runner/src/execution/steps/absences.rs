@@ -5,7 +5,7 @@ use std::time::Duration;
 use trodden_browser::{Deadline, Error, Result};
 use trodden_flow::{AfterExpectation, Expect};
 
-use super::expectations::check;
+use super::expectations::{check, check_and_store};
 use crate::execution::Execution;
 
 /// For what is on its way out once the page is quiet, as a spinner that fades.
@@ -14,7 +14,7 @@ const FADING: Duration = Duration::from_millis(500);
 /// An absence must hold once the page has its answers. The last of several expectations looks at them all again, and if
 /// no step goes on with the page, first lets its short timers run.
 pub async fn expect(execution: &mut Execution<'_>, index: usize, expect: &Expect, deadline: &Deadline) -> Result<()> {
-    check(execution, expect, deadline).await?;
+    check_and_store(execution, expect, deadline).await?;
     let (page, acted) = (execution.page(), execution.user_context().acted);
     if execution.plan.expects_lasting_absence(index) {
         // The last answer may have been drawn just after the first look, with nothing left to wait for.

@@ -2,14 +2,27 @@
 
 use std::time::Duration;
 
-use trodden_browser::{Deadline, Download, Error, RequestRecord, Result};
+use trodden_browser::{Deadline, Download, Error, Result};
 use trodden_common::shorten;
-use trodden_flow::{Condition, DownloadCheck, Evaluate, Expect, RequestCheck, TextRule, TextTest};
+use trodden_flow::{Condition, DownloadCheck, Evaluate, Expect, TextRule, TextTest};
 
+use super::{accessibility, traffic};
 use crate::execution::Execution;
 
 pub const POLL: Duration = Duration::from_millis(25);
 const LARGEST_DOWNLOAD_READ: u64 = 64 << 20;
+
+pub async fn check_and_store(execution: &mut Execution<'_>, expect: &Expect, deadline: &Deadline) -> Result<()> {
+    let stored = match &expect.condition {
+        Condition::Request(check) => traffic::request(execution, check, expect.negated, deadline).await?,
+        Condition::Socket(way, check) => {
+            traffic::socket_message(execution, (*way, check), expect.negated, deadline).await?
+        }
+        _ => return check(execution, expect, deadline).await,
+    };
+    stored.into_iter().for_each(|(name, value)| execution.store(&name, value));
+    Ok(())
+}
 
 pub async fn check(
     execution: &Execution<'_>,
@@ -42,7 +55,16 @@ pub async fn check(
             };
             poll(deadline, attempt).await
         }
-        Condition::Request(check) => poll(deadline, || async { request_obstacle(execution, check, negated) }).await,
+        Condition::Request(check) => traffic::request(execution, check, negated, deadline).await.map(drop),
+        Condition::Socket(way, check) => {
+            traffic::socket_message(execution, (*way, check), negated, deadline).await.map(drop)
+        }
+        Condition::Accessible(target, check) => {
+            Box::pin(accessibility::accessible(execution, target, check, deadline)).await
+        }
+        Condition::Aria(target, snapshot) => {
+            Box::pin(accessibility::aria(execution, (target, snapshot), negated, deadline)).await
+        }
         Condition::PageErrors { except } => loop {
             // A round trip to the page brings in what it has thrown so far.
             page.title(deadline).await?;
@@ -64,23 +86,6 @@ pub async fn check(
     }
 }
 
-fn request_obstacle(execution: &Execution<'_>, check: &RequestCheck, negated: bool) -> Result<Option<String>> {
-    let mut sent = execution.user_context().context.exchanges();
-    sent.retain(|exchange| check.requests.matches(&exchange.method, &exchange.url));
-    let has_status = |status: Option<u16>| {
-        check.status.map_or(negated || status.is_some_and(|status| status < 400), |wanted| status == Some(wanted))
-    };
-    let describe = |it: &RequestRecord| match it.status {
-        Some(status) => format!("{} {} was answered with status {status}", it.method, shorten(&it.url)),
-        None => format!("{} {} was sent, and has no answer", it.method, shorten(&it.url)),
-    };
-    match (sent.iter().find(|exchange| has_status(exchange.status)), negated) {
-        (Some(found), true) => Err(Error::Refused(describe(found))),
-        (None, false) => Ok(Some(sent.last().map_or("the page has sent no such request".into(), describe))),
-        _ => Ok(None),
-    }
-}
-
 fn whole_address(execution: &Execution<'_>, rule: TextRule) -> Result<TextRule> {
     let TextTest::Equals(written) = &rule.test else { return Ok(rule) };
     let mut url = execution.app.environment.resolve(written).map_err(Error::Refused)?;
@@ -90,7 +95,10 @@ fn whole_address(execution: &Execution<'_>, rule: TextRule) -> Result<TextRule> 
 }
 
 /// Repeats `attempt` until it gives no obstacle or the step's time is over.
-async fn poll<F: Future<Output = Result<Option<String>>>>(deadline: &Deadline, attempt: impl Fn() -> F) -> Result<()> {
+pub(super) async fn poll<F: Future<Output = Result<Option<String>>>>(
+    deadline: &Deadline,
+    attempt: impl Fn() -> F,
+) -> Result<()> {
     loop {
         match attempt().await? {
             None => return Ok(()),

@@ -1,17 +1,22 @@
 //! What each kind of step does.
 
 mod absences;
+mod accessibility;
 mod cookies;
 pub(crate) mod expectations;
+mod json;
 mod reply_schema;
 pub(crate) mod request;
+mod request_body;
+mod traffic;
 
-use trodden_browser::{Deadline, DialogPlan, Error, Page, Result};
+use trodden_browser::{Deadline, DialogPlan, Error, Page, PointerChange, Result};
 use trodden_common::boxed;
-use trodden_flow::{Action, Click, Goto, Store, StoreFrom, Upload, Wait, capture};
+use trodden_flow::{Action, Click, Goto, Mock, Store, StoreFrom, Upload, Wait, capture};
 
 pub(crate) use self::expectations::POLL;
 use crate::execution::Execution;
+use crate::mocks::{Archive, MockSource};
 
 /// Without a word to the gate.
 #[boxed(?Send)]
@@ -38,6 +43,20 @@ pub(crate) async fn perform(
         }
         Action::Type(typing) => page.type_text(typing, execution.masker.holds_secret(&typing.value), deadline).await?,
         Action::Press(press) => page.press(press, deadline).await?,
+        Action::KeyDown(key) => page.hold_keys(key, true, deadline).await?,
+        Action::KeyUp(key) => page.hold_keys(key, false, deadline).await?,
+        Action::PointerDown(pointer) => page.use_pointer(pointer, PointerChange::Down, deadline).await?,
+        Action::PointerMove(pointer) => page.use_pointer(pointer, PointerChange::Move, deadline).await?,
+        Action::PointerUp(pointer) => page.use_pointer(pointer, PointerChange::Up, deadline).await?,
+        Action::Drop(drop) => {
+            let files = drop.files.iter().map(|written| find_file(execution, index, written));
+            page.drop_files(&drop.target, &files.collect::<Result<Vec<_>>>()?, deadline).await?
+        }
+        Action::Offline(is_offline) => {
+            execution.settle_after(index.saturating_sub(1)).await?;
+            execution.user_context().context.set_offline(*is_offline).await
+        }
+        Action::MockSocket(mock) => execution.user_context().context.mock_socket(page, mock, deadline).await?,
         Action::Select(select) => page.select(select, deadline).await?,
         Action::Check(toggle) => page.set_checked(toggle, true, deadline).await?,
         Action::Uncheck(toggle) => page.set_checked(toggle, false, deadline).await?,
@@ -58,7 +77,7 @@ pub(crate) async fn perform(
             }
             execution.download = Some(execution.user_context().context.next_download(deadline).await?);
         }
-        Action::WaitFor(Wait::Until(expect)) => expectations::check(execution, expect, deadline).await?,
+        Action::WaitFor(Wait::Until(expect)) => expectations::check_and_store(execution, expect, deadline).await?,
         Action::WaitFor(Wait::Time(time)) => tokio::time::sleep(time.0).await,
         Action::WaitFor(Wait::Load(state)) => page.wait_for_load(*state, deadline).await?,
         Action::Resize(size) => page.resize(*size, deadline).await?,
@@ -94,23 +113,24 @@ pub(crate) async fn perform(
             execution.acting = Some(actor.person.clone());
         }
         Action::Clipboard(text) => page.set_clipboard(text, deadline).await?,
-        Action::Mock(mock) => {
-            let read = |written| {
-                std::fs::read(find_file(execution, index, written)?)
-                    .map_err(|error| Error::Refused(format!("cannot read {written}: {error}")))
-            };
-            execution.user_context().mocks.mock(mock, mock.file.as_deref().map(read).transpose()?);
-        }
+        Action::Mock(mock) => execution.user_context().mocks.add(mock.clone(), source_of(execution, index, mock)?),
         Action::Cookie(cookie) => {
             execution.settle_after(index.saturating_sub(1)).await?;
             cookies::cookie(execution, cookie).await?;
         }
-        Action::Block(requests) => execution.user_context().mocks.block(requests),
+        Action::Block(requests) => execution
+            .user_context()
+            .mocks
+            .add(Mock { requests: requests.clone(), ..Mock::default() }, MockSource::Block),
         Action::Request(request) => {
             execution.settle_after(index.saturating_sub(1)).await?;
+            let mut request = request.clone();
+            for path in request.files.values_mut() {
+                *path = find_file(execution, index, path)?.to_string_lossy().into_owned();
+            }
             request::request(
                 execution,
-                request,
+                &request,
                 execution.plan.is_restricted(index)
                     && !execution.app.is_vouched(&execution.plan.steps[index].step.action),
                 deadline,
@@ -146,6 +166,16 @@ pub(crate) fn find_file(execution: &Execution<'_>, index: usize, written: &str) 
     let path = execution.plan.steps[index].path_of(written);
     let found = std::path::absolute(&path).ok().filter(|path| path.exists()).map(|path| trodden_flow::fs::tidy(&path));
     found.ok_or_else(|| Error::Refused(format!("there is no file at {}", path.display())))
+}
+
+fn source_of(execution: &Execution<'_>, index: usize, mock: &Mock) -> Result<MockSource> {
+    let Some(written) = mock.file.as_ref().or(mock.har.as_ref()) else { return Ok(MockSource::Step) };
+    let (path, app) = (find_file(execution, index, written)?, execution.app.environment.url.as_ref());
+    let read = match mock.har {
+        Some(_) => Archive::read(&path).map(|archive| MockSource::Archive(archive, app.map(url::Url::origin))),
+        None => std::fs::read(path).map(MockSource::File).map_err(|error| error.to_string()),
+    };
+    read.map_err(|why| Error::Refused(format!("cannot read {written}: {why}")))
 }
 
 async fn upload_files(execution: &Execution<'_>, index: usize, upload: &Upload, deadline: &Deadline) -> Result<()> {

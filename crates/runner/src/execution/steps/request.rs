@@ -1,18 +1,26 @@
 //! The `request` step: a plain HTTP call that shares the acting person's cookies.
 
+use std::time::Duration;
+
 use reqwest::Method;
-use reqwest::header::{CONTENT_TYPE, COOKIE, HeaderMap, HeaderName, HeaderValue, LOCATION, SET_COOKIE};
+use reqwest::header::{CONTENT_TYPE, COOKIE, HeaderMap, HeaderValue, LOCATION, SET_COOKIE};
 use serde_json::Value;
-use trodden_browser::{Deadline, Error, Interceptor, NewCookie, Result};
+use trodden_browser::{ContextOptions, Deadline, Error, Interceptor, NewCookie, Result};
 use trodden_common::shorten;
-use trodden_flow::Request;
+use trodden_flow::{Auth, BrowserSettings, HttpAuth, Request};
+use trodden_project::passwords;
 use trodden_traffic::{Message, Reply};
 use url::Url;
 
+use super::json::{difference, text_at};
+use super::request_body::{authorization, encode, header_map};
 use crate::execution::Execution;
 use crate::gate::Delivery;
 
 const MOST_REDIRECTS: usize = 10;
+/// Between the tries of a request that is polled.
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 const LARGEST_REPLY: usize = 32 << 20;
 
 /// With `is_limited`, no redirect may lead away from the app.
@@ -22,14 +30,28 @@ pub async fn request(
     is_limited: bool,
     deadline: &Deadline,
 ) -> Result<()> {
-    let authorization = request.message.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("authorization"));
-    execution.masker.add_credentials(
-        &authorization.filter_map(|(_, value)| value.split(' ').next_back().map(str::to_owned)).collect::<Vec<_>>(),
-    );
-
+    let written = request.message.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("authorization"));
+    let values = written.map(|(_, value)| value.clone()).chain(request.auth.as_ref().map(authorization));
+    let secrets = values.filter_map(|value| value.split(' ').next_back().map(str::to_owned));
+    let password =
+        request.auth.as_ref().and_then(|it| it.password.clone()).filter(|it| it.len() >= passwords::SHORTEST_SOUGHT);
+    execution.masker.add_credentials(&Vec::from_iter(secrets.chain(password)));
     let keys = request.message.headers.iter().filter(|(name, value)| trodden_common::is_key(name, value));
     execution.masker.add_credentials(&Vec::from_iter(keys.map(|(_, value)| value.clone())));
-    let Reply { status, body: bytes, .. } = send(execution, request, is_limited, deadline).await?;
+    let mut pause = FIRST_PAUSE;
+    loop {
+        let reply = send(execution, request, is_limited, deadline).await?;
+        match check(execution, request, reply) {
+            Err(_) if request.poll && !deadline.is_over() => {}
+            Err(why) if request.poll => return Err(Error::waiting(why.to_string())),
+            outcome => return outcome,
+        }
+        tokio::time::sleep_until(deadline.instant().min(tokio::time::Instant::now() + pause)).await;
+        pause = LONGEST_PAUSE.min(2 * pause);
+    }
+}
+
+fn check(execution: &mut Execution<'_>, request: &Request, Reply { status, body: bytes, .. }: Reply) -> Result<()> {
     let (body, wanted) = (String::from_utf8_lossy(&bytes), &request.expect);
     let refused = |what: String| {
         Error::Refused(format!("{what}: {}", shorten(&body.split_whitespace().collect::<Vec<_>>().join(" "))))
@@ -39,9 +61,8 @@ pub async fn request(
     let mut unfound = None;
     // Before the checks, so that cleanup can delete what was created. An unforeseen 200 may be about an older record.
     for (name, path) in request.store.iter().filter(|_| has_wanted_status || status == 201) {
-        let found = json.as_ref().and_then(|json| json.pointer(&format!("/{}", path.replace('.', "/"))));
-        match found.filter(|found| !found.is_null() && *found != "") {
-            Some(found) => execution.store(name, found.as_str().map_or_else(|| found.to_string(), str::to_owned)),
+        match json.as_ref().and_then(|json| text_at(json, path)) {
+            Some(found) => execution.store(name, found),
             None => unfound = unfound.or(Some(path)),
         }
     }
@@ -59,7 +80,7 @@ pub async fn request(
     if let Some(Ok(Some(why)) | Err(why)) = mismatch {
         return Err(Error::Refused(why));
     }
-    if let Some(difference) = wanted.json.as_ref().and_then(|wanted| difference(wanted, Some(&json), "the reply")) {
+    if let Some(difference) = wanted.json.as_ref().and_then(|wanted| difference(wanted, &json, "the reply")) {
         return Err(Error::Refused(difference));
     }
     unfound.map_or(Ok(()), |path| Err(refused(format!("the reply has nothing at {path}"))))
@@ -74,22 +95,9 @@ pub(crate) async fn send(
 ) -> Result<Reply> {
     let mut url = execution.app.environment.resolve(&request.url).map_err(Error::Refused)?;
     let mut method: Method = request.method.as_str().parse().expect("each is an HTTP method");
-    let (mut headers, mut body) = (HeaderMap::new(), request.message.body.clone());
-    if let Some(json) = &request.message.json {
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        body = Some(json.to_string());
-    } else if !request.form.is_empty() {
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/x-www-form-urlencoded"));
-        body = Some(url::form_urlencoded::Serializer::new(String::new()).extend_pairs(&request.form).finish());
-    }
-    for (name, value) in &request.message.headers {
-        let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
-        let (name, value) =
-            header.ok_or_else(|| Error::Refused(format!("the header `{name}` has a character that no header can")))?;
-        headers.insert(name, value);
-    }
+    let (mut headers, mut body) = encode(request).await?;
     for _ in 0..=MOST_REDIRECTS {
-        let reply = exchange(execution, (&method, &url), &headers, body.clone().unwrap_or_default(), deadline).await?;
+        let reply = exchange(execution, (&method, &url), &headers, body.clone(), deadline).await?;
         let status = reply.status;
         let next = reply.header(LOCATION.as_str()).and_then(|to| url.join(to).ok());
         let Some(next) = next.filter(|_| (300..400).contains(&status) && request.expect.status != Some(status)) else {
@@ -103,7 +111,7 @@ pub(crate) async fn send(
             headers = headers.remove(CONTENT_TYPE).map(|kind| (CONTENT_TYPE, kind)).into_iter().collect();
         }
         if ![307, 308].contains(&status) {
-            (method, body) = (Method::GET, None);
+            (method, body) = (Method::GET, Vec::new());
         }
         url = next;
     }
@@ -115,7 +123,7 @@ async fn exchange(
     execution: &Execution<'_>,
     (method, url): (&Method, &Url),
     headers: &HeaderMap,
-    body: String,
+    body: Vec<u8>,
     deadline: &Deadline,
 ) -> Result<Reply> {
     let id = trodden_common::unique();
@@ -124,7 +132,7 @@ async fn exchange(
         method: method.to_string(),
         url: url.to_string(),
         headers: pairs(headers),
-        body: body.clone().into(),
+        body: body.clone(),
         ..Message::default()
     };
     match execution.gate.as_ref().map_or(Delivery::Open, |gate| gate.pass(&message)) {
@@ -132,9 +140,11 @@ async fn exchange(
         Delivery::Answered(reply) => return Ok(reply),
         Delivery::Closed(why) => return Err(Error::Refused(why)),
     }
-    let client =
-        execution.app.http_client(url).timeout(execution.app.navigation_timeout.max(deadline.timeout())).build();
+    let options = execution.user_context().context.options();
+    let client = execution.app.http_client(url, options).map_err(Error::Service)?;
+    let client = client.timeout(execution.app.navigation_timeout.max(deadline.timeout())).build();
     let mut call = client.map_err(|error| Error::Service(error.to_string()))?.request(method.clone(), url.clone());
+    call = call.headers(of_settings(options, url)?);
     let cookies = execution.user_context().page.cookie_header(url.as_str(), deadline).await?;
     if !cookies.is_empty() {
         call = call.header(COOKIE, cookies);
@@ -154,6 +164,17 @@ async fn exchange(
     }
     execution.gate.iter().for_each(|gate| gate.answered(&id, reply.clone()));
     Ok(reply)
+}
+
+/// What the browser would add. The step's own headers come before these.
+fn of_settings(options: &ContextOptions, url: &Url) -> Result<HeaderMap> {
+    let BrowserSettings { locale, user_agent, headers, http_auth, .. } = options.settings.clone();
+    let basic =
+        |it: HttpAuth| authorization(&Auth { username: Some(it.username), password: Some(it.password), bearer: None });
+    let own = http_auth.map(|it| ("authorization".to_owned(), basic(it))).into_iter().chain(headers);
+    let open = [("accept-language", locale), ("user-agent", user_agent)];
+    let open = open.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+    header_map(open.chain(own.filter(|_| options.is_own(url.as_str()))))
 }
 
 fn pairs(headers: &HeaderMap) -> Vec<(String, String)> {
@@ -190,27 +211,4 @@ fn new_cookie(header: &HeaderValue, url: &Url) -> Option<NewCookie> {
         same_site: cookie.same_site().map(|rule| rule.to_string()),
         expires: by_age.or(cookie.expires_datetime().map(|time| time.unix_timestamp())).map(|time| time.max(1)),
     })
-}
-
-/// The first way in which `actual` is not as `wanted`. Its objects may have more keys.
-fn difference(wanted: &Value, actual: Option<&Value>, place: &str) -> Option<String> {
-    let at =
-        |key: &dyn std::fmt::Display| if place == "the reply" { key.to_string() } else { format!("{place}.{key}") };
-    match (wanted, actual) {
-        (_, None) => Some(format!("the reply has no {place}")),
-        (Value::Object(wanted), Some(Value::Object(actual))) => {
-            wanted.iter().find_map(|(key, value)| difference(value, actual.get(key), &at(key)))
-        }
-        (Value::Array(wanted), Some(Value::Array(actual))) if wanted.len() == actual.len() => {
-            wanted.iter().enumerate().find_map(|(index, item)| difference(item, actual.get(index), &at(&index)))
-        }
-        (Value::Number(wanted), Some(Value::Number(actual)))
-            if (wanted.is_f64() || actual.is_f64()) && wanted.as_f64() == actual.as_f64() =>
-        {
-            None
-        }
-        (wanted, Some(actual)) => {
-            (wanted != actual).then(|| format!("{place} is {}, not {wanted}", shorten(&actual.to_string())))
-        }
-    }
 }

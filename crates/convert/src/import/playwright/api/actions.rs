@@ -86,6 +86,10 @@ impl Interpreter<'_> {
             label: self.run.distinct(&fs::slug(&name)),
             of,
             full_page: call.flag("fullPage")?,
+            tolerance: match (call.option("maxDiffPixels")?, call.option::<f64>("maxDiffPixelRatio")?) {
+                (Some(count), _) => Some(Tolerance::Pixels(count)),
+                (None, share) => share.map(|it| Tolerance::Percent(format!("{}%", (it * 1e8).round() / 1e6))),
+            },
             mask: List(masked.iter().map(Locator::target).collect()),
         }))
     }
@@ -112,6 +116,15 @@ fn action(target: Target, call: &mut Call) -> Result<Action> {
         }
         "selectOption" => Action::Select(Select { target, option: List(call.next()?) }),
         "setInputFiles" => Action::Upload(Upload { target, files: files(call)?, ..Upload::default() }),
+        "drop" => {
+            let Some(Value::Record(mut payload)) = call.next_if() else { return Err(call.unsupported()) };
+            let paths =
+                payload.shift_remove("files").filter(|_| payload.is_empty()).and_then(|it| Vec::<Constant>::read(&it));
+            Action::Drop(DropFiles {
+                target,
+                files: List(paths.ok_or_else(|| call.unsupported())?.into_iter().map(|it| it.0).collect()),
+            })
+        }
         "focus" => Action::Focus(target),
         "blur" => Action::Blur(target),
         "scrollIntoViewIfNeeded" => Action::Scroll(Scroll { target, ..Scroll::default() }),

@@ -152,6 +152,8 @@ arguments! {
     IndexMap<String, Value>, "an object", Value::Record(entries) => Some(entries.clone());
     IndexMap<String, String>, "an object of strings", Value::Record(entries) =>
         entries.iter().map(|(key, value)| Some((key.clone(), value.shown()?.written().to_owned()))).collect();
+    IndexMap<String, Text>, "an object of strings and regular expressions", Value::Record(entries) =>
+        entries.iter().map(|(key, value)| Some((key.clone(), text(value)?))).collect();
     serde_json::Value, "plain data", value => json(value);
 }
 

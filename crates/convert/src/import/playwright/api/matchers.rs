@@ -17,6 +17,7 @@ pub struct Assertion {
     pub(super) is_polled: bool,
     /// From the support module's `waitUntil`.
     pub(super) is_wait: bool,
+    pub(super) is_soft: bool,
     pub(super) timeout: Option<Time>,
     pub(super) message: Option<String>,
 }
@@ -29,7 +30,15 @@ impl Assertion {
     fn about(subject: Value, call: &mut Call) -> Result<Self> {
         let message = call.next_if::<Constant>().or(call.option("message")?);
         let message = message.map(|message| message.0);
-        Ok(Self { subject, negated: false, is_polled: false, is_wait: false, timeout: None, message })
+        Ok(Self {
+            subject,
+            negated: false,
+            is_polled: false,
+            is_wait: false,
+            is_soft: call.name == "expect.soft",
+            timeout: None,
+            message,
+        })
     }
 
     /// The step for a condition, or for its opposite.
@@ -54,6 +63,8 @@ impl Interpreter<'_> {
         (call.receiver, call.outer_timeout) = (assertion.subject.kind(), assertion.timeout);
         let outer = self.run.intent.clone();
         self.run.intent = assertion.message.clone().or(outer.clone());
+        let was_soft = self.run.is_soft;
+        self.run.is_soft |= assertion.is_soft;
         let result = match &assertion.subject {
             Value::Handle(Handle::Locator(locator)) => {
                 self.expect_of(&locator.tab, Some(locator.target()), assertion, call)
@@ -62,7 +73,7 @@ impl Interpreter<'_> {
             Value::Handle(Handle::Reply(reply)) => self.expect_reply(reply, assertion, call).map(|()| Value::Undefined),
             _ => self.expect_value(assertion, call).map(|()| Value::Undefined),
         };
-        self.run.intent = outer;
+        (self.run.intent, self.run.is_soft) = (outer, was_soft);
         result
     }
 
@@ -82,6 +93,10 @@ impl Interpreter<'_> {
                 );
                 let screenshot = self.screenshot(tab, target, call)?;
                 return self.defer(tab, vec![screenshot], call);
+            }
+            (target, "toMatchAriaSnapshot") => {
+                let root = target.filter(|it| *it != Target::by_css("body")).unwrap_or_default();
+                (Condition::Aria(root, unindented(&call.next::<String>()?)), false)
             }
             (Some(target), _) => {
                 let (check, is_opposite) = self.element_check(negated, call)?;
@@ -179,4 +194,10 @@ fn with_case(text: Text, ignore_case: Option<bool>) -> Text {
         }
         _ => text,
     }
+}
+
+fn unindented(text: &str) -> String {
+    let lines = Vec::from_iter(text.lines().filter(|line| !line.trim().is_empty()));
+    let margin = lines.iter().map(|line| line.len() - line.trim_start_matches([' ', '\t']).len()).min().unwrap_or(0);
+    lines.iter().flat_map(|line| [&line[margin..], "\n"]).collect()
 }

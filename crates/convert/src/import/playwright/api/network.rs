@@ -78,7 +78,7 @@ impl Interpreter<'_> {
     pub(super) fn route(&mut self, tab: &str, call: &mut Call) -> Result<()> {
         let (url, handler, times) = (self.requested_address(call.next()?), call.next()?, call.option("times")?);
         self.run.draft.act_in(tab, call.span)?;
-        let index = self.emit(None, Action::Block(Requests { url, method: None }), call)?;
+        let index = self.emit(None, Action::Block(Requests { url, ..Requests::default() }), call)?;
         if !self.run_handler(&handler, Handle::Route(index), call.span)?.has_answered {
             return Err(call.problem("this handler neither fulfils nor aborts the request"));
         }
@@ -88,6 +88,16 @@ impl Interpreter<'_> {
             _ => {}
         }
         Ok(())
+    }
+
+    pub(super) fn route_from_har(&mut self, tab: &str, call: &mut Call) -> Result<()> {
+        let (Constant(path), url) = (call.next()?, call.option("url")?.unwrap_or_else(|| Text::from("**")));
+        if call.flag("update")? {
+            return Err(Problem::unsupported("recording a HAR", call.span));
+        }
+        self.run.draft.act_in(tab, call.span)?;
+        let requests = Requests { url: self.requested_address(url), ..Requests::default() };
+        self.emit(None, Action::Mock(Mock { requests, har: Some(path), ..Mock::default() }), call).map(drop)
     }
 
     pub(super) fn call_route(&mut self, index: usize, call: &mut Call) -> Result<Value> {
@@ -115,8 +125,9 @@ impl Interpreter<'_> {
         if asked.is_ok && asked.status.is_none() {
             self.warn_of_redirects(call);
         }
-        let requests = Requests { url: asked.url.unwrap_or_else(|| "**".into()), method: asked.method };
-        Ok(Condition::Request(RequestCheck { requests, status: asked.status }))
+        let requests =
+            Requests { url: asked.url.unwrap_or_else(|| "**".into()), method: asked.method, operation: None };
+        Ok(Condition::Request(RequestCheck { requests, status: asked.status, ..RequestCheck::default() }))
     }
 
     pub(super) fn awaited_request(&mut self, index: usize) -> Option<&mut RequestCheck> {
@@ -155,7 +166,7 @@ pub fn mock(requests: Requests, call: &mut Call) -> Result<Mock> {
         status: call.option("status")?,
         message: Message { headers, body: call.option("body")?, json: call.option("json")? },
         file: call.option::<Constant>("path")?.map(|path| path.0),
-        times: None,
+        ..Mock::default()
     })
 }
 

@@ -5,7 +5,7 @@ use trodden_flow::*;
 use super::call::{Argument, Constant};
 use super::locator::Locator;
 use super::readings::Quantity;
-use super::{Call, Handle, actions};
+use super::{Call, Handle, actions, settings};
 use crate::import::address;
 use crate::import::draft::tab_of;
 use crate::import::playwright::Interpreter;
@@ -37,6 +37,8 @@ impl Interpreter<'_> {
             "reload" => return self.navigate(tab, Action::Reload {}, call),
             "context" => return Ok(Handle::Context(tab.to_owned()).into()),
             "route" => self.route(tab, call)?,
+            "routeFromHAR" => self.route_from_har(tab, call)?,
+            "addLocatorHandler" => self.add_dismissal(call)?,
             "url" => return self.read(tab, Target::default(), Quantity::Url, call),
             "title" => return self.read(tab, Target::default(), Quantity::Title, call),
             "evaluate" => return self.evaluate_in_page(tab, Target::default(), call),
@@ -134,6 +136,18 @@ impl Interpreter<'_> {
             (Handle::Keyboard(_), "type") => {
                 Action::Type(Type { target, value: call.next()?, delay: call.option("delay")? })
             }
+            (Handle::Keyboard(_), "down") => Action::KeyDown(call.next()?),
+            (Handle::Keyboard(_), "up") => Action::KeyUp(call.next()?),
+            (Handle::Mouse(_), "move") => {
+                let position = Some(Point { x: call.next()?, y: call.next()? });
+                // A flow moves in several steps while a button is down.
+                call.option::<u32>("steps")?;
+                Action::PointerMove(Pointer { position, ..Pointer::default() })
+            }
+            (Handle::Mouse(_), name @ ("down" | "up")) => {
+                let action = if name == "down" { Action::PointerDown } else { Action::PointerUp };
+                action(Pointer { button: call.option("button")?.unwrap_or_default(), ..Pointer::default() })
+            }
             (Handle::Mouse(_), "wheel") => {
                 Action::Scroll(Scroll { target, to: None, by: Some(Point { x: call.next()?, y: call.next()? }) })
             }
@@ -151,8 +165,14 @@ impl Interpreter<'_> {
             "waitForEvent" => self.wait_for_event(call),
             "route" => self.route(tab, call).map(|()| Value::Undefined),
             "grantPermissions" => {
-                self.run.draft.has_clipboard_permission |= is_for_clipboard(call.next()?, call)?;
+                let draft = &mut self.run.draft;
+                draft.has_clipboard_permission |= settings::grant(&mut draft.browser, call.next()?, call)?;
                 Ok(Value::Undefined)
+            }
+            "routeFromHAR" => self.route_from_har(tab, call).map(|()| Value::Undefined),
+            "setOffline" => {
+                self.run.draft.act_in(tab, call.span)?;
+                self.emit(None, Action::Offline(call.next()?), call).map(|_| Value::Undefined)
             }
             _ => Err(call.unsupported()),
         }
@@ -163,14 +183,6 @@ impl Interpreter<'_> {
         let name = self.run.fresh_name(otherwise);
         self.emit(None, action(name.clone()), call)?;
         Ok(Handle::Page(tab_of(self.run.draft.person.as_deref(), &name)).into())
-    }
-}
-
-/// A flow can be granted nothing else.
-pub fn is_for_clipboard(permissions: Vec<Constant>, call: &Call) -> Result<bool> {
-    match permissions.iter().find(|permission| !permission.0.starts_with("clipboard-")) {
-        Some(Constant(other)) => Err(Problem::unsupported(format!("the permission `{other}`"), call.span)),
-        None => Ok(!permissions.is_empty()),
     }
 }
 

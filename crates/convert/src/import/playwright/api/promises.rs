@@ -47,7 +47,15 @@ impl Promise {
 impl Interpreter<'_> {
     pub(super) fn defer(&mut self, tab: &str, actions: Vec<Action>, call: &mut Call) -> Result<Value> {
         let (intent, timeout) = (self.run.intent.clone(), call.timeout()?);
-        let steps = actions.into_iter().map(|action| Step { action, intent: intent.clone(), timeout }).collect();
+        let steps = actions
+            .into_iter()
+            .map(|action| Step {
+                intent: intent.clone(),
+                timeout,
+                soft: self.run.is_soft && matches!(action, Action::Expect(_)),
+                ..Step::from(action)
+            })
+            .collect();
         Ok(self.promise(Promise::Steps { tab: tab.to_owned(), steps, span: call.span }))
     }
 
@@ -90,7 +98,7 @@ impl Interpreter<'_> {
 
     fn receive(&mut self, event: Event, since: usize, timeout: Option<Time>, span: Span) -> Result<Handle> {
         let intent = self.run.intent.clone();
-        let step = |action| Step { action, intent, timeout };
+        let step = |action| Step { intent, timeout, ..Step::from(action) };
         match (event, self.last_click(since)) {
             (Event::Popup, _) => {
                 let tab = self.run.fresh_name("popup");

@@ -67,8 +67,11 @@ impl Interpreter<'_> {
             json => (None, json),
         };
         let message = Message { headers: call.option("headers")?.unwrap_or_default(), body, json };
-        let request =
-            Request { method, url, message, form: call.option("form")?.unwrap_or_default(), ..Request::default() };
+        let auth =
+            call.option::<Json>("auth")?.map(serde_json::from_value).transpose().map_err(|_| call.unsupported())?;
+        let [form, multipart, files] =
+            [call.option("form")?, call.option("multipart")?, call.option("files")?].map(Option::unwrap_or_default);
+        let request = Request { method, url, message, form, multipart, files, auth, ..Request::default() };
         match tab {
             Some(tab) => self.run.draft.act_in(tab, call.span)?,
             None => self.warn(call.problem("a flow's request has the page's cookies, which the fixture's has not")),

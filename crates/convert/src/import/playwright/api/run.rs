@@ -27,6 +27,8 @@ pub struct Run {
     pub(super) base: Option<Url>,
     /// The title of the `test.step` around the current statement.
     pub(super) intent: Option<String>,
+    /// The current expectation is a soft one.
+    pub(super) is_soft: bool,
     pub(super) promises: Vec<Promise>,
     pub(super) readings: Readings,
     pub(super) replies: Replies,
@@ -77,7 +79,8 @@ impl Run {
 impl Interpreter<'_> {
     /// The action with the call's `timeout` option, which is read last.
     pub(super) fn step(&self, action: Action, call: &mut Call) -> Result<Step> {
-        Ok(Step { action, intent: self.run.intent.clone(), timeout: call.timeout()? })
+        let soft = self.run.is_soft && matches!(action, Action::Expect(_));
+        Ok(Step { intent: self.run.intent.clone(), timeout: call.timeout()?, soft, ..action.into() })
     }
 
     pub(super) fn emit(&mut self, tab: Option<&str>, action: Action, call: &mut Call) -> Result<usize> {

@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use regex::Regex;
-use trodden_flow::{Action, DataAccess, Size};
+use trodden_flow::{Action, BrowserSettings, DataAccess, Size};
 use url::Url;
 
 use super::call::{Argument, Constant};
-use super::{Call, Handle, Run, page};
+use super::{Call, Handle, Round, Run, examples, settings};
+use crate::QUARANTINE;
 use crate::import::playwright::Interpreter;
 use crate::import::playwright::language::{Closure, Value};
 use crate::import::problem::{Problem, Result, Span};
@@ -23,6 +24,8 @@ pub struct Suite {
     current: usize,
     tests: Vec<Declared>,
     unread: Vec<(usize, Problem)>,
+    /// That of the loop that is declaring tests.
+    pub round: Option<Round>,
 }
 
 #[derive(Default)]
@@ -34,6 +37,8 @@ struct Group {
     viewport: Option<(Size, Span)>,
     base: Option<Url>,
     has_clipboard_permission: bool,
+    browser: BrowserSettings,
+    skip: Option<String>,
     /// Why none of its tests can be imported.
     blockers: Vec<Problem>,
 }
@@ -42,6 +47,8 @@ struct Declared {
     group: usize,
     title: Title,
     body: Result<Closure>,
+    skip: Option<String>,
+    round: Option<Round>,
     span: Span,
 }
 
@@ -50,11 +57,12 @@ struct Title {
     text: String,
     tags: Vec<String>,
     locks: Vec<String>,
+    quarantine: Option<String>,
 }
 
 impl Default for Suite {
     fn default() -> Self {
-        Self { groups: vec![Group::default()], current: 0, tests: Vec::new(), unread: Vec::new() }
+        Self { groups: vec![Group::default()], current: 0, tests: Vec::new(), unread: Vec::new(), round: None }
     }
 }
 
@@ -97,14 +105,16 @@ impl Title {
         let is_tag = |word: &&str| word.len() > 1 && word.starts_with('@');
         let (tags, words): (Vec<_>, Vec<_>) = written.split_whitespace().partition(is_tag);
         let listed = call.option::<Vec<Constant>>("tag")?.unwrap_or_default();
-        // Annotations only label a report.
-        call.option::<Value>("annotation")?;
+        // Other annotations only label a report.
+        let annotation =
+            call.option::<Value>("annotation")?.and_then(|it| it.json()).filter(|it| it["type"] == QUARANTINE);
         let locks = call.option::<Vec<Constant>>("lock")?.into_iter().flatten().map(|name| name.0);
         // Flows take turns at a mailbox by themselves.
         let locks = locks.filter(|name| !name.starts_with(DataAccess::MAILBOX)).collect();
         let tags = tags.into_iter().chain(listed.iter().map(|tag| tag.0.as_str()));
         Ok(Self {
             locks,
+            quarantine: annotation.and_then(|it| Some(it["description"].as_str()?.to_owned())),
             text: words.join(" "),
             tags: tags.map(|tag| tag.trim_start_matches('@').to_owned()).collect(),
         })
@@ -169,8 +179,16 @@ impl Interpreter<'_> {
                     Some(condition) => condition.truth(),
                     None => Some(true),
                 };
-                if applies != Some(false) {
-                    return Err(marked(&name["test.".len()..], call.span));
+                let mark = &name["test.".len()..];
+                let why = call.next_if::<Constant>().map(|it| it.0).filter(|it| !it.trim().is_empty());
+                match applies {
+                    Some(false) => {}
+                    Some(true) if mark != "fail" => {
+                        let place =
+                            if self.run.is_test { &mut self.run.draft.skip } else { &mut self.suite.group().skip };
+                        *place = Some(why.unwrap_or_else(|| reason_for(mark)));
+                    }
+                    _ => return Err(marked(mark, call.span)),
                 }
             }
             _ => return Err(call.unsupported()),
@@ -190,8 +208,9 @@ impl Interpreter<'_> {
         }
         let (title, body) = (Title::read(call)?, call.next()?);
         call.finish()?;
-        let body = mark.map_or(Ok(body), |mark| Err(marked(mark, call.span)));
-        self.suite.tests.push(Declared { group: self.suite.current, title, body, span: call.span });
+        let body = if mark == Some("fail") { Err(marked("fail", call.span)) } else { Ok(body) };
+        let (skip, round) = (mark.map(reason_for), self.suite.round.clone());
+        self.suite.tests.push(Declared { group: self.suite.current, title, body, skip, round, span: call.span });
         Ok(())
     }
 
@@ -204,7 +223,7 @@ impl Interpreter<'_> {
             match *mark {
                 "only" | "parallel" => {}
                 "serial" => self.warn_of_order(call),
-                "skip" | "fixme" => group.blockers.push(marked(mark, call.span)),
+                "skip" | "fixme" => group.skip = Some(reason_for(mark)),
                 _ => return Err(call.unsupported()),
             }
         }
@@ -249,8 +268,10 @@ impl Interpreter<'_> {
             let base = Url::parse(&base).map_err(|_| call.problem("`baseURL` is not a whole address"))?;
             self.suite.group().base = Some(base);
         }
+        let group = self.suite.group();
+        group.browser = settings::read(call)?.over(&group.browser);
         if let Some(permissions) = call.option("permissions")? {
-            self.suite.group().has_clipboard_permission = page::is_for_clipboard(permissions, call)?;
+            group.has_clipboard_permission = settings::grant(&mut group.browser, permissions, call)?;
         }
         for key in ["testIdAttribute", "trace", "video", "screenshot", "headless", "actionTimeout", "navigationTimeout"]
         {
@@ -271,8 +292,28 @@ impl Interpreter<'_> {
         let mut tests = Vec::new();
         for test in &suite.tests {
             self.memory = memory.clone();
-            tests.push(self.run_test(test, &suite.around(test), file.unique_values));
+            tests.push(Some(self.run_test(test, &suite.around(test), file.unique_values)));
         }
+        // The tests of one loop become one flow with examples, if that does just what they do.
+        let mut loops = IndexMap::<_, Vec<_>>::new();
+        for (at, test) in suite.tests.iter().enumerate() {
+            loops
+                .entry((test.span.start, test.group))
+                .or_default()
+                .extend(test.round.as_ref().map(|round| (at, round)));
+        }
+        for rounds in loops.values().filter(|rounds| rounds.len() > 1) {
+            let (first, round) = rounds[0];
+            let rows = Vec::from_iter(rounds.iter().map(|(at, round)| (tests[*at].as_ref(), round.values(&memory))));
+            self.memory = memory.clone();
+            round.open(&mut self.memory);
+            let general = self.run_test(&suite.tests[first], &suite.around(&suite.tests[first]), file.unique_values);
+            if let Some(merged) = examples::merge(general, &rows) {
+                rounds.iter().for_each(|(at, _)| tests[*at] = None);
+                tests[first] = Some(merged);
+            }
+        }
+        let tests = tests.into_iter().flatten().collect();
         let mut unread = suite.unread;
         // A group without tests has none to carry its problems.
         unread.extend(suite.groups.into_iter().flat_map(|group| group.blockers).map(|problem| (0, problem)));
@@ -283,6 +324,8 @@ impl Interpreter<'_> {
         self.budget.start_test();
         self.run = Run::for_test(groups.iter().rev().find_map(|group| group.base.clone()), unique_values);
         self.run.draft.has_clipboard_permission = groups.iter().any(|group| group.has_clipboard_permission);
+        self.run.draft.browser = groups.iter().fold(BrowserSettings::default(), |outer, it| it.browser.over(&outer));
+        self.run.draft.skip = test.skip.clone().or_else(|| groups.iter().find_map(|group| group.skip.clone()));
         // That one is what a flow gets anyway.
         let device = groups.iter().rev().find_map(|group| group.device.clone()).filter(|name| name != "Desktop Chrome");
         self.run.draft.has_touch_screen = device.is_some();
@@ -301,6 +344,8 @@ impl Interpreter<'_> {
             title: if test.title.text.is_empty() { "untitled".into() } else { test.title.text.clone() },
             tags: tags.into_iter().collect(),
             device,
+            quarantine: test.title.quarantine.clone(),
+            examples: None,
             span: test.span,
             draft: std::mem::take(&mut self.run).finish(),
         }
@@ -322,4 +367,8 @@ impl Interpreter<'_> {
 
 fn marked(mark: &str, span: Span) -> Problem {
     Problem::unsupported(format!("a test marked `{mark}`"), span).help("take the mark off to import it")
+}
+
+fn reason_for(mark: &str) -> String {
+    format!("its test was marked `{mark}`")
 }

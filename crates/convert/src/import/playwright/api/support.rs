@@ -22,6 +22,8 @@ pub enum SupportLookup {
     Download(usize),
     /// The uncaught errors that hold none of these texts.
     ErrorsExcept(Vec<String>),
+    /// What axe-core finds in this tab.
+    Violations(String, Box<Condition>),
 }
 
 /// A page, or a locator on one.
@@ -50,6 +52,26 @@ impl Interpreter<'_> {
                 let number = call.next_if::<u8>().map_or(1, usize::from);
                 variable(template::UNIQUES.get(number.wrapping_sub(1)).ok_or_else(|| call.unsupported())?)
             }
+            "variable" => {
+                let (Constant(name), _) = (call.next()?, call.next_if::<Constant>());
+                variable(&name)
+            }
+            "fillIn" => match call.next::<Value>()? {
+                text if text.constant().is_none() => text,
+                text => filled(&text.constant().unwrap_or_default()),
+            },
+            "violations" => {
+                let (Place { tab, target }, tags, except) =
+                    (call.next()?, call.option("tags")?, call.option("except")?);
+                let check = AccessibilityCheck { tags: tags.unwrap_or_default(), except: except.unwrap_or_default() };
+                Handle::Finding(SupportLookup::Violations(tab, Condition::Accessible(target, check).into())).into()
+            }
+            "sendRequest" => {
+                let Place { tab, .. } = call.next()?;
+                call.name = "fetch".into();
+                self.send_request(Some(&tab), call)?
+            }
+            "ifThere" | "softly" | "untilItHolds" => self.qualify_step(call)?,
             "appUrl" => variable(template::APP_URL),
             // A flow does these by itself, or finds them in trodden.yaml.
             "watchActivity" | "recheckAbsences" | "authenticator" | "openInbox" => {
@@ -120,7 +142,12 @@ impl Interpreter<'_> {
                 let requests = requests(call)?;
                 match name {
                     "blockRequests" => (None, Action::Block(requests)),
-                    _ => (None, Action::Mock(Mock { times: call.option("times")?, ..network::mock(requests, call)? })),
+                    _ => {
+                        let (times, delay, patch) =
+                            (call.option("times")?, call.option("delay")?, call.option("patch")?);
+                        let har = call.option::<Constant>("har")?.map(|path| path.0);
+                        (None, Action::Mock(Mock { times, delay, patch, har, ..network::mock(requests, call)? }))
+                    }
                 }
             }
             _ => {
@@ -166,6 +193,43 @@ impl Interpreter<'_> {
         }
     }
 
+    /// For the functions around one step that make it optional, soft or polled.
+    fn qualify_step(&mut self, call: &mut Call) -> Result<Value> {
+        call.next_if::<Locator>();
+        let (body, before) = (call.next()?, self.run.draft.steps.len());
+        self.call_body(&body, Vec::new(), call.span)?;
+        call.option::<Constant>("state")?;
+        let timeout = call.timeout()?;
+        let mut own = self.run.draft.steps[before..]
+            .iter_mut()
+            .filter(|(it, _)| !matches!(it.action, Action::As(_) | Action::Tab(_)));
+        let (Some((step, _)), None) = (own.next(), own.next()) else { return Err(call.unsupported()) };
+        match (call.name.as_str(), &mut step.action) {
+            ("ifThere", _) => step.optional = true,
+            ("softly", Action::Expect(_)) => step.soft = true,
+            ("untilItHolds", Action::Request(request)) => request.poll = true,
+            _ => return Err(call.unsupported()),
+        }
+        step.timeout = step.timeout.or(timeout);
+        Ok(Value::Undefined)
+    }
+
+    /// From the reply or the message that the last step has checked.
+    fn store_found(&mut self, call: &mut Call) -> Result<Value> {
+        let (path, name) = (call.next()?, self.run.fresh_name("value"));
+        let last = self.run.draft.steps.last_mut().map(|(step, _)| &mut step.action);
+        let Some(Action::Expect(expect) | Action::WaitFor(Wait::Until(expect))) = last else {
+            return Err(call.unsupported());
+        };
+        let (Condition::Request(RequestCheck { store, .. }) | Condition::Socket(_, SocketCheck { store, .. })) =
+            &mut expect.condition
+        else {
+            return Err(call.unsupported());
+        };
+        store.insert(name.clone(), path);
+        Ok(variable(&name))
+    }
+
     fn hold_keys(&mut self, call: &mut Call) -> Result<Value> {
         let (Place { tab, .. }, keys, action) = (call.next()?, call.next()?, call.next()?);
         self.run.draft.switch_to(&tab, call.span)?;
@@ -200,9 +264,32 @@ impl Interpreter<'_> {
                 Value::Undefined
             }
             name @ ("wasAnswered" | "wasRequested") => {
-                let check = RequestCheck { requests: requests(call)?, status: call.option("status")? };
+                let check = RequestCheck {
+                    requests: requests(call)?,
+                    status: call.option("status")?,
+                    headers: call.option("headers")?.unwrap_or_default(),
+                    form: call.option("form")?.unwrap_or_default(),
+                    body: call.option("body")?,
+                    json: call.option("json")?,
+                    ..RequestCheck::default()
+                };
                 let (condition, only) = (Condition::Request(check).into(), Some(name == "wasAnswered"));
                 Handle::Finding(SupportLookup::Holds { tab: None, condition, only }).into()
+            }
+            "hasMessage" => {
+                let direction =
+                    if call.next::<Constant>()?.0 == "sent" { Direction::Sent } else { Direction::Received };
+                let (url, body, json) = (call.option("url")?, call.option("body")?, call.option("json")?);
+                let condition =
+                    Condition::Socket(direction, SocketCheck { url, body, json, ..SocketCheck::default() }).into();
+                Handle::Finding(SupportLookup::Holds { tab: None, condition, only: None }).into()
+            }
+            "foundValue" => self.store_found(call)?,
+            "mockSocket" => {
+                let (url, on, body, json) =
+                    (requests(call)?.url, call.option("on")?, call.option("body")?, call.option("json")?);
+                self.emit(None, Action::MockSocket(MockSocket { url, on, body, json }), call)?;
+                Value::Undefined
             }
             "pageErrors" => match call.option("except")? {
                 Some(except) => Handle::Finding(SupportLookup::ErrorsExcept(except)).into(),
@@ -215,6 +302,14 @@ impl Interpreter<'_> {
 
 pub fn variable(name: &str) -> Value {
     Value::String(Template::variable(name))
+}
+
+fn filled(written: &str) -> Value {
+    let part = |piece| match piece {
+        template::Piece::Variable(name) => Template::variable(name),
+        template::Piece::Literal(text) => Template::literal(text),
+    };
+    Value::String(Template::join(&Vec::from_iter(template::pieces(written).into_iter().map(part))))
 }
 
 /// A flow escapes a placeholder's value by itself.
@@ -233,7 +328,7 @@ fn escaped(context: Context, call: &mut Call) -> Result<Value> {
 
 fn requests(call: &mut Call) -> Result<Requests> {
     let url = call.option("url")?.ok_or_else(|| call.problem(format!("`{}` needs a `url`", call.name)))?;
-    Ok(Requests { url, method: call.option("method")? })
+    Ok(Requests { url, method: call.option("method")?, operation: call.option("operation")? })
 }
 
 fn action_on(target: Target, call: &mut Call) -> Result<Action> {
@@ -241,6 +336,18 @@ fn action_on(target: Target, call: &mut Call) -> Result<Action> {
         "runScript" => {
             let (Constant(script), with) = (call.next()?, call.option("values")?.unwrap_or_default());
             Action::Evaluate(Evaluate { target, script, with, variable: None })
+        }
+        "usePointer" => {
+            let action = match call.next::<Constant>()?.0.as_str() {
+                "down" => Action::PointerDown,
+                "up" => Action::PointerUp,
+                _ => Action::PointerMove,
+            };
+            action(Pointer {
+                target,
+                position: call.option("position")?,
+                button: call.option("button")?.unwrap_or_default(),
+            })
         }
         "scrollTo" => Action::Scroll(Scroll { target, to: Some(call.next()?), by: None }),
         "scrollBy" => Action::Scroll(Scroll { target, to: None, by: Some(call.next()?) }),

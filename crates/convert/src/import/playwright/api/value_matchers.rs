@@ -114,6 +114,9 @@ impl Interpreter<'_> {
             (SupportLookup::ErrorsExcept(except), "toEqual", Value::List(none)) if none.is_empty() => {
                 (None, assertion.action(Condition::PageErrors { except: except.clone() }, true))
             }
+            (SupportLookup::Violations(tab, condition), "toEqual", Value::List(none)) if none.is_empty() => {
+                (Some(tab.as_str()), assertion.action((**condition).clone(), false))
+            }
             (SupportLookup::Download(index), "toMatchObject", Value::Record(mut wanted))
                 if self.is_last_download(*index) =>
             {

@@ -3,6 +3,7 @@
 use super::{Closure, ScopeId, Value};
 use crate::import::limits;
 use crate::import::playwright::Interpreter;
+use crate::import::playwright::api::Round;
 use crate::import::playwright::syntax::{Expr, ExprKind, Pattern, Statement, StatementKind};
 use crate::import::problem::{Problem, Result, Span};
 
@@ -78,7 +79,11 @@ impl Interpreter<'_> {
         for item in self.items(&list, items.span)? {
             let scope = self.memory.new_scope(Some(around));
             self.bind(pattern, item, scope, items.span)?;
-            match self.run_all(body, scope)? {
+            let round = Round { scope, names: pattern.names().into_iter().map(str::to_owned).collect() };
+            let outer = self.suite.round.replace(round);
+            let exit = self.run_all(body, scope);
+            self.suite.round = outer;
+            match exit? {
                 Exit::Next | Exit::Continue => {}
                 Exit::Break => break,
                 result @ Exit::Return(_) => return Ok(result),
