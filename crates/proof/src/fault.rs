@@ -74,7 +74,7 @@ fn deciding_actions(observed: &Observed) -> impl Iterator<Item = usize> {
     let mut last = None;
     observed.trace.steps.iter().enumerate().filter_map(move |(at, step)| {
         match step.kind {
-            Kind::Acts => last = Some(at),
+            Kind::Acts if !step.is_optional => last = Some(at),
             Kind::Opens(_) => last = None,
             _ => {}
         }

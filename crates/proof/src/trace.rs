@@ -24,6 +24,8 @@ pub struct Trace {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct StepTrace {
     pub kind: Kind,
+    /// A run may go without it, so the test is not about what it does.
+    pub is_optional: bool,
     /// Such as "line 7".
     pub place: String,
     /// The step in words, as it is written, and with all of this run's values.

@@ -66,7 +66,9 @@ impl Observed {
             let mut groups = reading.writes_of(index, &entered);
             // Closing a banner may store a consent, which no test is about.
             groups.retain(|it| {
-                !(it.last.sent.message.is_aside && it.carried.is_empty() && it.last.decision == PolicyDecision::Writes)
+                !((it.last.sent.message.is_aside || step.is_optional)
+                    && it.carried.is_empty()
+                    && it.last.decision == PolicyDecision::Writes)
             });
             drafts.extend(groups.extract_if(.., |group| reading.is_draft(group)).map(|it| (it.signature, index)));
             if groups.is_empty() && step.evidence.is_stored && drafts.is_empty() {

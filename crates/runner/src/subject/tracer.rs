@@ -23,6 +23,7 @@ impl Tracer {
         let written = &plan.steps[index].step.action;
         let (kind, check) = (kind_of(written), check_of(plan, index));
         self.steps.push(StepTrace {
+            is_optional: plan.steps[index].step.optional,
             kind,
             place: place_of(plan, index),
             written: written.to_string(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use trodden_flow::template::{self, UNIQUES};
+use trodden_flow::template::{self, Context, UNIQUES};
 use trodden_flow::{
     Action, Condition, Expect, Fill, Flow, Goto, LoadState, Plan, PlannedStep, RequestCheck, Requests, Step, Store,
     StoreFrom, TextTest, Time, Wait, fs, yaml,
@@ -16,7 +16,7 @@ use trodden_traffic::Channel;
 use trodden_traffic::route::{self, route_of};
 
 use crate::prove::ObservedRun;
-use crate::prove::unique::with_unique;
+use crate::prove::unique::{with_names_of, with_unique};
 
 /// How long a write that the app puts off is waited for.
 const LONGEST_DELAY: Duration = Duration::from_secs(15);
@@ -236,7 +236,7 @@ impl Drafter<'_> {
                 let requests = Requests { url, method: trodden_flow::Method::named(&sent.method), operation: None };
                 Some(Step {
                     timeout,
-                    ..until(Condition::Request(RequestCheck { requests, status: None, ..RequestCheck::default() }))
+                    ..until(Condition::Request(RequestCheck { requests, ..RequestCheck::default() }))
                 })
             }
         }
@@ -349,6 +349,15 @@ impl Changes {
         let own = || {
             plan.steps[..plan.cleanup_from].iter().enumerate().filter(|(_, it)| it.within.is_none() && !it.is_implied)
         };
+        if let Some(row) = plan.example() {
+            self.fixed.iter_mut().for_each(|value| *value = with_names_of(row, value));
+            for Step { action, .. } in self.additions.values_mut().flatten() {
+                let name = |text: &str, context| {
+                    Ok(if context == Context::Plain { with_names_of(row, text) } else { text.to_owned() })
+                };
+                *action = template::rewrite(action, name).unwrap_or_else(|_| action.clone());
+            }
+        }
         // A value that a used flow types cannot be changed from here.
         self.fixed.retain(|value| own().any(|(_, planned)| yaml::inline(&planned.step.action).contains(value)));
         let mut steps = Vec::new();

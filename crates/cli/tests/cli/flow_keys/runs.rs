@@ -64,3 +64,17 @@ fn a_word_from_another_tool_is_told_what_to_write() {
         project.flow_with("a", fields, &[step]).trodden("check").exits(2).says(advice).never_says("pointer_down");
     }
 }
+
+#[test]
+fn the_proof_mends_a_flow_for_all_of_its_rows_and_leaves_an_optional_step_alone() {
+    let page = "<button onclick='fetch(`/_status/200?consent`, { method: `POST`, body: `{}` }); this.remove()'>Fine</button>
+        <input aria-label=Name><button onclick='localStorage.name = $(`input`).value; $(`p`).append(`Saved`)'>Save</button>
+        <p></p><ul><li></ul><script>$('li').append(localStorage.name ?? '')</script>";
+    let server = Server::pages(&[("/", page)]);
+    let project = Project::of(&server).with_short_waits();
+    let steps =
+        ["{ click: Fine, optional: true }", "fill: { label: Name, value: '{{kind}}' }", "click: Save", "expect: Saved"];
+    project.flow_with("a", "examples: [{ kind: Mug }, { kind: Jug }]", &steps);
+    project.trodden("verify --strengthen").exits(0).says("strong").never_says("/_status");
+    assert_eq!(project.read("flows/a.flow.yaml").matches("{{kind}}").count(), 2);
+}
