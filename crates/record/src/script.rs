@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
 use trodden_flow::template::{self, Context};
-use trodden_flow::{Action, As, Capability, Flow, List, Target};
+use trodden_flow::{Action, As, Capability, DropFiles, Flow, List, Target, Upload};
 
 use crate::file::RecordingFile;
 use crate::journal::{Entry, Hint};
@@ -111,10 +111,9 @@ fn with_placeholders(text: &str, context: Context, hidden: &[(&str, &str)]) -> S
 fn localise(action: &mut Action, draft: &RecordingFile) {
     match action {
         Action::Goto(goto) => goto.url = draft.shorten(&goto.url),
-        Action::Upload(upload) => {
+        Action::Upload(Upload { files, .. }) | Action::Drop(DropFiles { files, .. }) => {
             let name = |id: &String| id.rsplit('/').next().unwrap_or_default().to_owned();
-            upload.files =
-                List(upload.files.iter().map(|id| draft.files.get(id).cloned().unwrap_or_else(|| name(id))).collect());
+            *files = List(files.iter().map(|id| draft.files.get(id).cloned().unwrap_or_else(|| name(id))).collect());
         }
         _ => {}
     }

@@ -38,6 +38,10 @@ export function lastPressed(): Press | undefined {
   return press;
 }
 
+export function isPressing(): boolean {
+  return isDown && !!press;
+}
+
 export function forgetPress(): void {
   press = undefined;
 }
@@ -181,7 +185,7 @@ function dropZone({ subject, since }: Press, end: Point): Element | undefined {
 }
 
 /** A zone is better known by a label or a test id around it than by whatever lies in it just now. */
-function nameable(hit: Element): Element {
+export function nameable(hit: Element): Element {
   const isMarked = (each: Element): boolean => spokenNames(each).some((name) => !!(name.test_id ?? name.label));
   return (!shownText(hit) && ancestry(hit).take(3).find(isMarked)) || subjectOf(hit);
 }

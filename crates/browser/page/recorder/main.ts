@@ -11,7 +11,7 @@ import { preferences, type Preferences } from '../naming/preferences';
 import { targetsFor } from '../naming/targets';
 import { drawToolbar, isToolbar, markElement, raiseToolbar, toolbarTakes } from './toolbar';
 import { notePasswordField, onKeyDown, onRichInput, resolveKey } from './typing';
-import { onInput, watchChooser } from './values';
+import { onInput, watchChooser, onDroppedFiles } from './values';
 
 type Handlers = { [Type in keyof WindowEventMap]?: (event: WindowEventMap[Type], hit: Element) => void };
 
@@ -23,7 +23,7 @@ const HANDLERS: Handlers = {
   mousedown: onMouseDown,
   pointerup: onPointerUp,
   pointerover: notePointerOver,
-  drop: onDrop,
+  drop: (event, hit) => onDroppedFiles(event, hit) || onDrop(event, hit),
   dragend: onDragEnd,
   wheel: noteScrollGesture,
   scroll: noteScroll,

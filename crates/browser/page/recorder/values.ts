@@ -2,7 +2,7 @@
 import { elementAt, encloses, isVisible, labelsOf } from '../dom';
 import { squeeze } from '../text';
 import { tell, tellStep } from './channel';
-import { forgetPress, lastPressed, TEXT_FIELD } from './gestures';
+import { forgetPress, isPressing, lastPressed, nameable, TEXT_FIELD } from './gestures';
 import { recordOn } from './steps';
 import { targetsFor } from '../naming/targets';
 import { consumeKey, onTextInput } from './typing';
@@ -57,17 +57,29 @@ function onFiles(input: HTMLInputElement): void {
   const files = [...(input.files ?? [])].filter((file) => !reportedFiles.has(file));
   if (!files.length) return;
   consumeKey();
-  const ids = files.map((file) => {
-    reportedFiles.add(file);
-    const id = `${Math.floor(Math.random() * 2 ** 48)}/${file.name}`;
-    const reader = new FileReader();
-    reader.onload = () => tell('file', { id, base64: String(reader.result).split(',').at(-1) });
-    if (file.size <= LARGEST_UPLOAD) reader.readAsDataURL(file);
-    return id;
-  });
+  const ids = files.map(reportFile);
   const press = choosers.has(input) ? lastPressed() : undefined;
   if (!press) return recordOn(input, 'upload', { files: ids });
   const isDirect = press.subject === input || labelsOf(input).includes(press.subject as HTMLLabelElement);
   tellStep('upload', { files: ids, chooser: !isDirect }, { targets: press.targets, element: input, hint: 'revision' });
   forgetPress();
+}
+
+/** From outside the browser. False if the drop has no files. */
+export function onDroppedFiles(event: DragEvent, hit: Element): boolean {
+  // A picture that is dragged within the page comes as a file too.
+  const [files, zone] = [isPressing() ? [] : [...(event.dataTransfer?.files ?? [])], nameable(hit)];
+  // A file field takes them by itself, and tells of that.
+  if (files.length && !zone.matches('input[type=file]')) recordOn(zone, 'drop', { files: files.map(reportFile) });
+  return files.length > 0;
+}
+
+/** Gives the id that its content follows under. */
+function reportFile(file: File): string {
+  reportedFiles.add(file);
+  const id = `${Math.floor(Math.random() * 2 ** 48)}/${file.name}`;
+  const reader = new FileReader();
+  reader.onload = () => tell('file', { id, base64: String(reader.result).split(',').at(-1) });
+  if (file.size <= LARGEST_UPLOAD) reader.readAsDataURL(file);
+  return id;
 }

@@ -191,3 +191,21 @@ fn a_click_in_a_cookie_banner_is_optional() {
     let flow = project.read(FLOW);
     assert!(flow.contains("Ablehnen }\n    optional: true") && flow.matches("optional").count() == 1, "{flow}");
 }
+
+#[test]
+fn a_dropped_file_is_kept_and_dropped_again() {
+    let page = "<div style='height: 99px'>Drop here</div><script>ondragover = (it) => it.preventDefault();
+        ondrop = (it) => { it.preventDefault(); report(it.dataTransfer.files[0].name) }</script>";
+    let script = "const devtools = await page.context().newCDPSession(page);
+        await page.getByText('Drop here').waitFor();
+        const data = { items: [], files: [FILE], dragOperationsMask: 1 };
+        for (const type of ['dragEnter', 'dragOver', 'drop']) await devtools.send('Input.dispatchDragEvent', { type, x: 30, y: 30, data });
+        await page.waitForTimeout(300);";
+    let (server, project) = (Server::pages(&[("/", page)]), Project::empty());
+    let script = script.replace("FILE", &format!("{:?}", project.write("note.txt", "Hello").path("note.txt")));
+    project.write("script.js", format!("page.goto('/')\n{script}\n}});"));
+    record(&project, server.url(), &project.path("script.js"), "--no-verify").exits(0);
+    assert!(steps(&project)[1].starts_with("drop: { text: Drop here, files:"), "{}", project.read(FLOW));
+    project.trodden(&format!("run {FLOW} --url {}", server.url())).exits(0);
+    assert_eq!(server.ledger(""), ["note.txt", "note.txt"]);
+}
