@@ -7,7 +7,7 @@ import { createReadStream } from 'node:fs';
 type Texts = Record<string, string>;
 type Login = { username: string; password: string };
 
-/** A text may hold `{{NAME}}`, which is read from the environment when a test begins. */
+/** A text may hold a name in double braces, which is read from the environment when a test begins. */
 export type AppAccess = {
   headers?: Texts;
   httpAuth?: Login;

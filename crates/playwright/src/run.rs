@@ -16,7 +16,7 @@ use trodden_store::FlowResult;
 use crate::heal::{Attempt, Healer, LocatorRepair};
 use crate::launcher::{Launcher, filter_for};
 use crate::outcome::{PlannedTest, Reported, ResultReader, SpecOrigin};
-use crate::spec_names::MASKS_VARIABLE;
+use crate::spec_names::{MASKS_VARIABLE, VARIABLE_PREFIX};
 use crate::workers::follow;
 use crate::{Playwright, PlaywrightBrowser, export};
 
@@ -88,7 +88,7 @@ impl<'a> PlaywrightRequest<'a> {
         }
         let mut command = launcher.command(&arguments);
         command.env(MASKS_VARIABLE, "1").envs(self.mail_address.map(|it| ("MAILPIT_URL", it)));
-        command.envs(self.set_up.iter().map(|(name, value)| (format!("TRODDEN_VARIABLE_{name}"), value)));
+        command.envs(self.set_up.iter().map(|(name, value)| (format!("{VARIABLE_PREFIX}{name}"), value)));
 
         let (mut reader, mut finished) = (ResultReader::new(self.app, self.browser, origins), 0);
         let healer = Healer::new(self.app, launcher.project_root.clone());

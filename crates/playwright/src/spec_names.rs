@@ -35,9 +35,11 @@ pub fn names_in_spec(spec: &Path) -> BTreeSet<String> {
         }
         next += 1;
     }
-    names.remove(MASKS_VARIABLE);
+    names.retain(|name| name != MASKS_VARIABLE && name != VARIABLE_PREFIX);
     names
 }
 
 /// Has exported tests report the secrets that they come by.
 pub(crate) const MASKS_VARIABLE: &str = "TRODDEN_MASKS";
+/// With a name after it, gives exported tests a variable's value.
+pub(crate) const VARIABLE_PREFIX: &str = "TRODDEN_VARIABLE_";

@@ -25,6 +25,7 @@ pub struct Trace {
 pub struct StepTrace {
     pub kind: Kind,
     /// A run may go without it, so the test is not about what it does.
+    #[serde(default)]
     pub is_optional: bool,
     /// Such as "line 7".
     pub place: String,

@@ -34,7 +34,7 @@ fn the_journal_becomes_a_proven_flow_without_its_dead_ends_or_its_password() {
         !saved.says("VERIFIED, strong").says("journal steps [3, 4]").whole["progress"].as_array().unwrap().is_empty()
     );
     let flow = project.read("flows/contacts/add-a-contact.flow.yaml");
-    let meant = r#"goal: A new contact is kept
+    let meant = r#"name: Add a contact
 generated_by: trodden mcp
 as: keeper
 steps:
@@ -134,7 +134,7 @@ fn a_suite_is_approved_by_verification_and_updated_by_name() {
         .says("{{TEST_PASSWORD}}")
         .never_says(PASSWORD);
     assert!(!app.project.has("flows"));
-    assistant.call("save_suite", suite("{{TEST_KEEPER}}")).says("verified 1, known bugs 1, not verified 2");
+    assistant.refused("save_suite", suite("{{TEST_KEEPER}}")).says("verified 1, known bugs 1, not verified 2");
     assistant.call("run", json!({ "suite_name": "pages" })).says("1 passed, 1 failed, 2 skipped");
 
     let again = json!([case("boast", "passed", "/help", "Help"), case("Account", "passed", "/account", "account")]);
