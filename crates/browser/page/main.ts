@@ -22,6 +22,7 @@ import { disarm, hasNativeDragStarted, isTapOver, listenForInput, type Gesture }
 import { nameCandidate, survey, surveyAround, type Survey } from './heal/survey';
 import { pageTexts } from './heal/texts';
 import { Blocked, Refusal, settings, type Obstacle, type Point, type Target } from './model';
+import { complaints } from './complaints';
 import { nearest } from './nearest';
 import { aim, beginDrag, endDrag, takesDrop, watchDrop, type Aiming } from './pointer';
 import { findAll, findOne } from './query';
@@ -146,6 +147,7 @@ const methods = {
   hasNativeDragStarted,
   nameCandidate,
   nearest,
+  complaints,
   noteTyping,
   pageGeometry,
   drawn,

@@ -1,6 +1,7 @@
 // What the page has in place of a target that matches nothing.
 import { headersOf, tablesIn } from './columns';
 import { descendants, isVisible } from './dom';
+import { openDialog } from './dialogs';
 import { settings, type Target, type Wording } from './model';
 import { labelTexts, nameOf } from './names';
 import { findAll } from './query';
@@ -26,10 +27,13 @@ export function nearest(target: Target): Nearest {
 
   const wanted = letterPairs(wordsOf(target));
   const role = target.role && canonicalRole(target.role);
+  // While a dialog is open, a step is most likely meant for it.
+  const dialog = openDialog();
   const scored = [...new Set(scopes.flatMap((scope) => descendants(scope)))].map((element) => {
     const likeness = Math.max(0, ...comparableTexts(element, target).map((text) => overlap(wanted, letterPairs(text))));
     const score = likeness + (roleOf(element) === role ? 0.3 : 0);
-    return { element, score: score >= 0.3 && isVisible(element) ? score + 0.1 : score };
+    const isUsable = score >= 0.3 && isVisible(element);
+    return { element, score: score + (isUsable ? 0.1 : 0) + (isUsable && dialog?.contains(element) ? 0.5 : 0) };
   });
   const best = scored.filter(({ score }) => score >= 0.4).sort((a, b) => b.score - a.score);
   const good = best.slice(0, 10).filter(({ score }) => score > (best[0]?.score ?? 0) - 0.35);

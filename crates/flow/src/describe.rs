@@ -95,6 +95,10 @@ impl Display for Expect {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let to = if self.negated { "not to" } else { "to" };
         match &self.condition {
+            Condition::Element(target, ElementCheck::Count(count)) if !self.negated => match count {
+                Count::Exactly(0) | Count::Between { max: Some(0), .. } => write!(f, "no {target}"),
+                count => write!(f, "{count} of {target}"),
+            },
             Condition::Element(target, check) => {
                 write!(f, "{target} {to} ")?;
                 match check {
@@ -105,7 +109,7 @@ impl Display for Expect {
                     ElementCheck::InnerText(text) => write!(f, "have inner text {text}"),
                     ElementCheck::Value(value) => write!(f, "have value {value}"),
                     ElementCheck::Values(values) => write!(f, "have the values {}", list(values)),
-                    ElementCheck::Count(count) => write!(f, "number {count}"),
+                    ElementCheck::Count(count) => write!(f, "have a count of {count}"),
                     ElementCheck::Attribute(attribute) => write!(f, "have attribute {attribute}"),
                     ElementCheck::Style(style) => write!(f, "have style {style}"),
                     ElementCheck::Class(class) => write!(f, "have class \"{class}\""),

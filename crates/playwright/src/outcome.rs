@@ -225,6 +225,7 @@ impl<'a> ResultReader<'a> {
     pub fn failure(&self, reported: &Reported, failed: Option<usize>, message: &str) -> Failure {
         let location = self.locate(reported, failed.and_then(|at| reported.steps[at].place.as_ref()));
         Failure {
+            page_says: Vec::new(),
             not_healed: None,
             step: failed.map_or(reported.steps.len().max(1), |at| at + 1),
             place: SourcePlace::new(&location, self.app.project.name_of(&location.path), &self.app.masker),

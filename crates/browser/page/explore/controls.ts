@@ -8,7 +8,8 @@ import { resolve } from '../query';
 import { rowAround } from '../records/rows';
 import { checkedState, isAriaHidden, isDisabled, roleOf } from '../roles';
 import { shorten, shownText, textOf } from '../text';
-import { firstFitting, isInNavigation, isShown, placeOf } from './areas';
+import { isShown } from '../dialogs';
+import { firstFitting, isInNavigation, placeOf } from './areas';
 import { isRowAction } from './links';
 import type { Rows } from './lists';
 

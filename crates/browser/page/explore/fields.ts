@@ -1,4 +1,5 @@
 // One field of a form: what it takes, what it holds and what the app says against it.
+import { COMPLAINT } from '../complaints';
 import { computed, ancestry, closestAcross, descendants, isRichText, isVisible, labelsOf, referenced } from '../dom';
 import type { Target } from '../model';
 import { labelTexts, nameOf } from '../names';
@@ -28,7 +29,6 @@ export interface Field {
 const FIELD =
   'input:not([type=hidden]), select, textarea, [role=combobox], [contenteditable=true], [contenteditable=plaintext-only], iframe';
 const NO_DATA = ['submit', 'button', 'reset', 'image', 'range', 'color'];
-const COMPLAINT = '[role=alert], [class*=error], [class*=invalid], [class*=danger]';
 
 function editorIn(frame: HTMLIFrameElement): Element | undefined {
   const body = frame.contentDocument?.body;

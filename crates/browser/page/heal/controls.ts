@@ -31,7 +31,7 @@ export function findControls({ parts }: Outline, isWanted: (part: Part) => boole
   for (const inner of controls) {
     let outer = inner.parent;
     for (let depth = 1; outer && !controls.has(outer); depth++) outer = depth < 6 ? outer.parent : undefined;
-    if (!outer || inner.first !== outer.first || inner.end !== outer.end || !isShown(inner.element)) continue;
+    if (!outer || inner.first !== outer.first || inner.end !== outer.end || !isDrawn(inner.element)) continue;
     if (!inner.element.matches(OPERABLE) && pointers.has(outer)) redundant.add(inner);
     else if (inner.end > inner.first || !outer.element.matches(OPERABLE)) redundant.add(outer);
   }
@@ -45,10 +45,10 @@ export function looksOperable(element: Element): boolean {
 
 /** A styled checkbox or file field hides its input, and a person uses the label. */
 function standsInForField({ control }: HTMLLabelElement): boolean {
-  return !!control && !isShown(control);
+  return !!control && !isDrawn(control);
 }
 
-export function isShown(element: Element): boolean {
+export function isDrawn(element: Element): boolean {
   const box = element.getBoundingClientRect();
   const isTuckedAway = box.width * box.height <= 4 || box.right + scrollX < 0;
   return hasArea(box) && !isTuckedAway && element.checkVisibility({ visibilityProperty: true });
@@ -63,14 +63,14 @@ export function fieldBehind(element: Element): Element {
 export function controlFor(element: Element, controls: Part[], { parts }: Outline): Part | undefined {
   const field = fieldBehind(element);
   const own = new Set([field, ...labelsOf(field)]);
-  const same = controls.find((each) => own.has(each.element) && isShown(each.element));
+  const same = controls.find((each) => own.has(each.element) && isDrawn(each.element));
   const part = parts.find((each) => each.element === element);
   if (same || !part) return same;
   const isSameText = (other: Part): boolean => other.first === part.first && other.end === part.end;
   const inside = controls.filter(
-    (each) => isSameText(each) && partsAround(each).some((outer) => outer === part) && isShown(each.element),
+    (each) => isSameText(each) && partsAround(each).some((outer) => outer === part) && isDrawn(each.element),
   );
   if (inside.length === 1) return inside[0];
-  const around = partsAround(part).find((each) => controls.includes(each) && isShown(each.element));
+  const around = partsAround(part).find((each) => controls.includes(each) && isDrawn(each.element));
   return around && (around.element.matches(OPERABLE) || isSameText(around) || part.first === part.end) ? around : part;
 }

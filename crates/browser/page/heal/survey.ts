@@ -5,7 +5,7 @@ import { functionalNames, spokenNames } from '../naming/alone';
 import { preferences } from '../naming/preferences';
 import { targetsFor } from '../naming/targets';
 import { resolve } from '../query';
-import { controlFor, fieldBehind, findControls, isShown } from './controls';
+import { controlFor, fieldBehind, findControls, isDrawn } from './controls';
 import { outlinePage, partsAround, type Outline, type Part } from './outline';
 import { describer, type Traits } from './traits';
 
@@ -64,7 +64,7 @@ function surveyOf(outline: Outline, sought: Partial<Traits>[], groups: Element[]
 }
 
 function likeliest(controls: Part[], { texts }: Outline, said: RegExp, sought: Partial<Traits>[]): Part[] {
-  if (controls.length <= MOST_CANDIDATES) return controls.filter(({ element }) => isShown(element));
+  if (controls.length <= MOST_CANDIDATES) return controls.filter(({ element }) => isDrawn(element));
   const markup = wordPattern(sought.flatMap(({ attributes }) => Object.values(attributes ?? {})));
   const context = wordPattern(sought.flatMap(({ row, before, after }) => [...(row ?? []), before, after]));
   const hits = controls.map((part) => {
@@ -90,7 +90,7 @@ function likeliest(controls: Part[], { texts }: Outline, said: RegExp, sought: P
     score: [...(hits[index] ?? [])].reduce((sum, word) => sum + worth(word), 0),
   }));
   ranked.sort((a, b) => b.score - a.score);
-  const shown = ranked.values().filter(({ part }) => isShown(part.element));
+  const shown = ranked.values().filter(({ part }) => isDrawn(part.element));
   const best = [...shown.take(MOST_CANDIDATES)];
   return best.sort((a, b) => a.index - b.index).map(({ part }) => part);
 }

@@ -67,6 +67,11 @@ impl Page {
         self.ask("loginState", json!([]), deadline).await
     }
 
+    /// The errors that the page shows of its own accord, such as a refused form's.
+    pub async fn complaints(&self, deadline: &Deadline) -> Result<Vec<String>> {
+        self.ask("complaints", json!([]), deadline).await
+    }
+
     /// Calls a method of the main frame's script, on whichever document is there once it is ready.
     async fn ask<T: serde::de::DeserializeOwned>(
         &self,

@@ -84,3 +84,18 @@ fn a_gif_has_a_frame_for_each_step_of_a_recording() {
     let frames = decoder.into_iter().map(|frame| frame.map(|it| (it.width, it.delay)).unwrap());
     assert_eq!(Vec::from_iter(frames), [(960, 70), (960, 200)]);
 }
+
+#[test]
+fn a_failure_says_what_was_expected_what_the_page_says_and_what_its_dialog_offers() {
+    let page = "<button>Star</button><button>Save search</button><ul><li>Mug<li>Jug</ul><button class=danger>Delete</button>
+        <dialog><div class=field-error><label>Link <input></label><p class=error>Enter a valid URL</p></div><button>Apply</button></dialog>
+        <script>$('dialog').showModal()</script>";
+    let server = Server::pages(&[("/", page)]);
+    let project = Project::of(&server);
+    project.flow("a", &["click: { role: button, name: Store }"]).flow("b", &["expect: { css: li, count: 0 }"]);
+    let flows = project.trodden("run --json --timeout 200ms").exits(1).flows();
+    let [click, count] = [0, 1].map(|at| flows[at]["attempts"][0]["failure"].clone());
+    assert_eq!(click["candidates"]["items"][0], r#"button "Apply""#);
+    assert_eq!(click["page_says"], json!(["Enter a valid URL"]));
+    assert_eq!(count["message"], "expected no `li`, but there are 2 after 200ms");
+}

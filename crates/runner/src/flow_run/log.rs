@@ -271,6 +271,7 @@ impl<'a> AttemptLog<'a> {
             help: None,
             not_healed: None,
             candidates: None,
+            page_says: Vec::new(),
             url: None,
             screenshot: None,
         }
@@ -348,6 +349,10 @@ impl<'a> AttemptLog<'a> {
     ) -> Result<Failure> {
         let (mut message, mut candidates) = (error.to_string(), None);
         if let StepError::Blocked(blocked) = &error {
+            let awaited = self.failure_at(step, String::new()).awaited.to_string();
+            if let (Obstacle::Differs { .. }, Some(wanted)) = (&blocked.obstacle, awaited.strip_prefix("expect ")) {
+                message = format!("expected {wanted}, but {message}");
+            }
             message += &format!(" after {}", Time(execution.deadline(step).timeout()));
             let (kind, items) = match &blocked.obstacle {
                 Obstacle::Ambiguous { matches, .. } => (CandidateKind::Matches, matches),
@@ -364,7 +369,10 @@ impl<'a> AttemptLog<'a> {
         let is_stuck = matches!(error, StepError::Unresponsive | StepError::Navigation { .. });
         let has_page = !matches!(self.plan.steps[step].step.action, Action::Command(_));
         let url = has_page.then(|| execution.user_context().page.url()).flatten();
+        let at_once = Deadline::new(Duration::ZERO, Duration::from_secs(1));
+        let complaints = if has_page && !is_stuck { execution.page().complaints(&at_once).await.ok() } else { None };
         Ok(Failure {
+            page_says: self.mask_all(&complaints.unwrap_or_default()),
             not_healed: refusal.map(|refusal| self.masker.mask(&refusal.reason)),
             help: help_for(&error).map(|help| self.masker.mask(help)),
             candidates,

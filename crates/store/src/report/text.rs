@@ -55,6 +55,7 @@ pub fn details(attempt: &Attempt, root: &Path) -> Vec<Detail> {
     let Some(failure) = &attempt.failure else { return Vec::new() };
     let mut details =
         vec![Detail { kind: DetailKind::Step, ..Detail::new(format!("step {}", failure.step), &failure.awaited) }];
+    details.extend(failure.page_says.iter().map(|text| Detail::new("page says", text)));
     details.extend(
         failure
             .used_from
@@ -72,9 +73,12 @@ pub fn details(attempt: &Attempt, root: &Path) -> Vec<Detail> {
     if is_at_screenshot {
         details.extend(screenshot_details(attempt, root).into_iter().skip(1));
     }
-    details.extend(attempt.later_failures.iter().map(|later| {
-        Detail::new("also failed", format!("line {}: {}: {}", later.place.line, later.awaited, later.message))
-    }));
+    details.extend(
+        attempt
+            .later_failures
+            .iter()
+            .map(|later| Detail::new("also failed", format!("line {}: {}", later.place.line, later.message))),
+    );
     details.extend(failure.url.iter().map(|url| Detail::new("page", url)));
     for entries in attempt.log.entries().chunk_by(|a, b| a.0 == b.0) {
         let (earlier, latest) = entries.split_at(entries.len().saturating_sub(MOST_LOG_LINES));

@@ -162,6 +162,9 @@ pub struct Failure {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub not_healed: Option<Masked>,
     pub candidates: Option<Candidates>,
+    /// The errors that the page showed of its own accord.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub page_says: Vec<Masked>,
     pub url: Option<Masked>,
     pub screenshot: Option<String>,
 }

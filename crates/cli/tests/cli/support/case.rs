@@ -28,7 +28,7 @@ impl Case {
         self
     }
 
-    /// The last step must fail with this message, but for its "after 200ms". `{here}` is the page's address, and `{site}` the server's.
+    /// The last step must fail with this message, but for its "expected …, but" and its "after 200ms". `{here}` is the page's address, and `{site}` the server's.
     pub fn fails(self, message: &str) -> Self {
         Self { failure: Some(message.to_owned()), ..self }
     }
@@ -52,6 +52,11 @@ impl Case {
         let (name, attempt) = (result["name"].as_str().unwrap(), &result["attempts"][0]);
         let failure = attempt["failure"]["message"].as_str().or(attempt["error"].as_str()).map(|message| {
             let message = message.trim_end_matches(&format!(" after {SHORT_WAIT}"));
+            let expected = format!(
+                "expected {}, but ",
+                attempt["failure"]["awaited"].as_str().unwrap_or_default().trim_start_matches("expect ")
+            );
+            let message = message.trim_start_matches(&expected);
             let message =
                 message.replace(&format!("{}/{name}/", server.url()), "{here}").replace(server.url(), "{site}");
             (attempt["failure"]["step"].as_u64().unwrap_or_default() as usize, message)
