@@ -122,7 +122,7 @@ impl Drafter<'_> {
 
     /// True if the flow has that expectation between the two positions.
     fn has(&self, steps: std::ops::Range<usize>, check: &Expect) -> bool {
-        let written = generalised(&Action::Expect(check.clone()), self.unique());
+        let written = for_any_row(&generalised(&Action::Expect(check.clone()), self.unique()), self.plan);
         self.plan.steps[steps].iter().any(|planned| planned.step.action == written)
     }
 
@@ -342,6 +342,13 @@ fn generalised(action: &Action, unique: &str) -> Action {
     template::rewrite(action, generalise).unwrap_or_else(|_| action.clone())
 }
 
+fn for_any_row(action: &Action, plan: &Plan) -> Action {
+    let Some(row) = plan.example() else { return action.clone() };
+    let name =
+        |text: &str, context| Ok(if context == Context::Plain { with_names_of(row, text) } else { text.to_owned() });
+    template::rewrite(action, name).unwrap_or_else(|_| action.clone())
+}
+
 impl Changes {
     fn propose(mut self, flow: &SelectedFlow, seen: &ObservedRun) -> Option<Proposal> {
         self.allow_queries_after_a_search(seen.observed.trace.unique());
@@ -351,13 +358,8 @@ impl Changes {
         };
         if let Some(row) = plan.example() {
             self.fixed.iter_mut().for_each(|value| *value = with_names_of(row, value));
-            for Step { action, .. } in self.additions.values_mut().flatten() {
-                let name = |text: &str, context| {
-                    Ok(if context == Context::Plain { with_names_of(row, text) } else { text.to_owned() })
-                };
-                *action = template::rewrite(action, name).unwrap_or_else(|_| action.clone());
-            }
         }
+        self.additions.values_mut().flatten().for_each(|step| step.action = for_any_row(&step.action, plan));
         // A value that a used flow types cannot be changed from here.
         self.fixed.retain(|value| own().any(|(_, planned)| yaml::inline(&planned.step.action).contains(value)));
         let mut steps = Vec::new();

@@ -76,5 +76,7 @@ fn the_proof_mends_a_flow_for_all_of_its_rows_and_leaves_an_optional_step_alone(
         ["{ click: Fine, optional: true }", "fill: { label: Name, value: '{{kind}}' }", "click: Save", "expect: Saved"];
     project.flow_with("a", "examples: [{ kind: Mug }, { kind: Jug }]", &steps);
     project.trodden("verify --strengthen").exits(0).says("strong").never_says("/_status");
-    assert_eq!(project.read("flows/a.flow.yaml").matches("{{kind}}").count(), 2);
+    let flow = project.read("flows/a.flow.yaml");
+    let (steps, _) = flow.split_once("examples:").unwrap();
+    assert!(steps.contains(r#"text: "{{kind}}""#) && !steps.contains("Mug") && !steps.contains("Jug"), "{flow}");
 }
