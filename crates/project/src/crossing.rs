@@ -22,7 +22,7 @@ impl Matrix {
             return Err(Error::Request(format!("that would be {count} runs of flows, and the limit is {MOST_CASES}")));
         }
         let mut crossed = Vec::with_capacity(count);
-        for (_, case) in (0..repeats).flat_map(|round| cases.iter().map(move |case| (round, case))) {
+        for case in (0..repeats).flat_map(|_| cases.iter()) {
             for flow in &flows {
                 let of_row =
                     |row| SelectedFlow { plan: Plan { row, ..flow.plan.clone() }, case: case.clone(), ..flow.clone() };

@@ -63,10 +63,8 @@ impl Writer<'_> {
         // A watcher dismisses each dialog that it has no answer for.
         let is_watched = self.own_actions().any(|action| {
             matches!(action, Action::Download(it) if it.is_empty())
-                || matches!(
-                    condition(action),
-                    Some(Condition::Request(_) | Condition::Socket(..) | Condition::PageErrors { .. })
-                )
+                || checks_traffic(action)
+                || matches!(condition(action), Some(Condition::PageErrors { .. }))
                 || matches!(action, Action::MockSocket(_))
         });
         if is_alone
@@ -129,4 +127,9 @@ pub fn condition(action: &Action) -> Option<&Condition> {
         Action::Expect(expect) | Action::WaitFor(Wait::Until(expect)) => Some(&expect.condition),
         _ => None,
     }
+}
+
+/// Whether a step checks requests or a socket's messages.
+pub fn checks_traffic(action: &Action) -> bool {
+    matches!(condition(action), Some(Condition::Request(_) | Condition::Socket(..)))
 }

@@ -5,7 +5,7 @@ use trodden_flow::template::Context;
 use trodden_flow::*;
 
 use super::code::{Js, Statement};
-use super::events::condition;
+use super::events::{checks_traffic, condition};
 use super::values::{Spaces, milliseconds};
 use super::writer::Writer;
 
@@ -98,9 +98,7 @@ impl Writer<'_> {
         let planned = self.planned();
         let theirs = self.plan.steps[self.index + 1..].iter().filter(|later| later.person == planned.person);
         let mut until_next = theirs.map(|later| &later.step.action).take_while(|action| !action.acts());
-        let is_counted = planned.step.action.acts()
-            && until_next
-                .any(|action| matches!(condition(action), Some(Condition::Request(_) | Condition::Socket(..))));
+        let is_counted = planned.step.action.acts() && until_next.any(checks_traffic);
         is_counted.then(|| Statement::Do(self.watcher().method("forgetRequests", [])))
     }
 

@@ -11,7 +11,7 @@ use trodden_flow::template;
 use trodden_flow::{Action, Condition, PlannedStep, Use, fs};
 
 use super::code::{Js, Statement};
-use super::events::condition;
+use super::events::{checks_traffic, condition};
 use super::names;
 use super::people::ExportedUser;
 use super::writer::Writer;
@@ -140,8 +140,7 @@ impl Writer<'_> {
         };
         let mut later =
             plan.steps[steps.end..].iter().map(|planned| &planned.step.action).take_while(|action| !action.acts());
-        let caller_checks_requests =
-            later.any(|action| matches!(condition(action), Some(Condition::Request(_) | Condition::Socket(..))));
+        let caller_checks_requests = later.any(checks_traffic);
         let is_passing = |at: usize| {
             matches!(&plan.steps[at].step.action, Action::Expect(it) if it.is_absence())
                 && !plan.expects_lasting_absence(at)

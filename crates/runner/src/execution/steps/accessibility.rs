@@ -16,7 +16,7 @@ const MOST_LISTED: usize = 5;
 
 impl Execution<'_> {
     /// A page that is still loading has little to find fault with, and one that fades in has too little contrast.
-    pub async fn violations(
+    async fn violations(
         &self,
         target: &Target,
         check: &AccessibilityCheck,
