@@ -70,7 +70,9 @@ impl Server {
         drop(std::panic::take_hook());
         let server = trodden_server::Server::bind(&settings, Interrupts::listen()?.next()).await?;
         let first = server.first_link().await?.map(|link| format!("\nThis link makes its first account, once: {link}"));
-        println!("The server is at {}{}", server.address(), first.unwrap_or_default());
+        // In one write, so that whoever waits for the address has the link too.
+        let greeting = format!("The server is at {}{}\n", server.address(), first.unwrap_or_default());
+        std::io::Write::write_all(&mut std::io::stdout(), greeting.as_bytes())?;
         server.serve().await;
         Ok(Exit::Passed)
     }

@@ -19,7 +19,7 @@ pub fn a_device_is_signed_in_through_a_browser(backend: &Backend) {
 
     laptop.write("trodden.yaml", "name: The Shop # ours\n").flow("home", &["goto: /"]);
     let mut login = laptop.command(&format!("login {} --no-open", hub.url)).spawn();
-    wait_until("it shows a code", || login.printed().contains("Approve it at"));
+    wait_until("it shows a code", || login.printed().contains("Approve it at") && login.printed().ends_with('\n'));
     let (code, link) = (found(r"code is (\S+)\.", &login.printed()), found(r"at (\S+)", &login.printed()));
     let (sign_in, shown) = ("click: { role: button, name: Sign in }", format!("expect: {code}"));
     browse(
