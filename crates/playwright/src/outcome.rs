@@ -193,6 +193,9 @@ impl<'a> ResultReader<'a> {
         let steps = reported.steps.iter().map(record).collect();
         let mut attempt = Attempt {
             later_failures: Vec::new(),
+            trace: None,
+            video: None,
+            differences: Vec::new(),
             heals: Vec::new(),
             stage,
             millis: reported.millis,

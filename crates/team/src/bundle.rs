@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use trodden_common::{Result, write_file};
 use trodden_project::Project;
-use trodden_store::FlowResult;
+use trodden_store::{Attachment, FlowResult};
 
 use crate::blob::{Blobs, add_file};
 use crate::is_digest;
@@ -13,7 +13,7 @@ use crate::wire::is_plain;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct ResultBundle {
-    /// Each with its position in the whole run. Their pictures are named `DIGEST.png` or `DIGEST.jpg`.
+    /// Each with its position in the whole run. Their files are named by their digests, as in `DIGEST.png`.
     pub results: Vec<(usize, FlowResult)>,
     /// By their paths in the folder of review items, the digests of those items' files.
     review: BTreeMap<String, String>,
@@ -21,7 +21,7 @@ pub struct ResultBundle {
 
 /// The digest in a picture's name, if the name is well formed.
 pub fn digest_of_picture(name: &str) -> Option<&str> {
-    name.strip_suffix(".png").or(name.strip_suffix(".jpg")).filter(|stem| is_digest(stem))
+    name.strip_suffix(Attachment::of(name)?.ending).filter(|stem| is_digest(stem))
 }
 
 impl ResultBundle {
@@ -29,8 +29,8 @@ impl ResultBundle {
         let mut blobs = Blobs::new();
         for picture in results.iter_mut().flat_map(|(_, result)| result.pictures_mut()) {
             *picture = picture.take().and_then(|path| {
-                let ending = if path.ends_with(".png") { "png" } else { "jpg" };
-                Some(format!("{}.{ending}", add_file(&mut blobs, project.root.join(path))?))
+                let ending = Attachment::of(&path).map_or(".jpg", |it| it.ending);
+                Some(format!("{}{ending}", add_file(&mut blobs, project.root.join(path))?))
             });
         }
         (Self { results, review: BTreeMap::new() }, blobs)

@@ -115,6 +115,8 @@ impl TestReport {
             request: Some(it.request.clone()),
             is_noticed: it.outcome == WriteOutcome::Noticed,
             outcome: mask(it.finding()),
+            trace: None,
+            differences: Vec::new(),
         };
         let untried = untried.into_iter().map(|it| mask(format!("{}; {}", it.sabotage, it.detail)));
         let reasons = self.reasons.iter().filter(|_| !self.only_reads).cloned();

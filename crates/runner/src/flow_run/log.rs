@@ -336,6 +336,9 @@ impl<'a> AttemptLog<'a> {
             failure,
             later_failures: failures.collect(),
             error,
+            trace: None,
+            video: None,
+            differences: Vec::new(),
             log: self.mask_log(log),
         };
         Ok((attempt, targets))

@@ -1,5 +1,6 @@
 //! What a run found. These types are stored, and are the output of `--json`.
 
+mod attachment;
 mod heal;
 mod proof;
 mod run;
@@ -11,8 +12,10 @@ use serde::{Deserialize, Serialize};
 use trodden_common::{Masked, Masker};
 use trodden_flow::{Diagnostic, Location};
 use trodden_project::SelectedFlow;
+use trodden_trace::Difference;
 use trodden_visual::Comparison;
 
+pub use self::attachment::Attachment;
 pub use self::heal::Heal;
 pub use self::proof::{Proof, Proposal, Trial};
 pub use self::run::{Checkout, Run, RunKind, Totals};
@@ -109,6 +112,14 @@ pub struct Attempt {
     pub later_failures: Vec<Failure>,
     /// What failed, if it was no step.
     pub error: Option<Masked>,
+    /// Its files, named as pictures are. One that has failed always has a trace, unless Playwright ran it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub video: Option<String>,
+    /// If it has failed: what went otherwise than when the flow last passed, the likeliest cause first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<Difference>,
     #[serde(flatten)]
     pub log: Log,
 }
@@ -242,6 +253,9 @@ impl Attempt {
             failure: None,
             later_failures: Vec::new(),
             error: Some(error),
+            trace: None,
+            video: None,
+            differences: Vec::new(),
             log: Log::default(),
         }
     }
@@ -287,10 +301,12 @@ impl FlowResult {
         Self { goal, ..Self::new(flow.case_id(), flow.path.clone(), masker.mask(flow.case_name())) }
     }
 
-    /// Every place in it that names a picture.
+    /// Every place in it that names a picture, a trace or a video.
     pub fn pictures_mut(&mut self) -> Vec<&mut Option<String>> {
-        let mut pictures = Vec::new();
-        for Attempt { steps, failure, later_failures, .. } in &mut self.attempts {
+        let trials = self.proof.iter_mut().flat_map(|proof| &mut proof.trials);
+        let mut pictures = Vec::from_iter(trials.map(|trial| &mut trial.trace));
+        for Attempt { steps, failure, later_failures, trace, video, .. } in &mut self.attempts {
+            pictures.extend([trace, video]);
             pictures.extend(failure.iter_mut().chain(later_failures).map(|failure| &mut failure.screenshot));
             for StepRecord { frame, screenshot, comparison, .. } in steps {
                 pictures.extend([frame, screenshot]);

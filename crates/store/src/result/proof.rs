@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use trodden_common::Masked;
 use trodden_flow::Flow;
 use trodden_proof::Strength;
+use trodden_trace::Difference;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Proof {
@@ -35,6 +36,11 @@ pub struct Trial {
     pub is_noticed: bool,
     /// What the flow did.
     pub outcome: Masked,
+    /// Of a flow's run that missed it: as an attempt's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<Difference>,
 }
 
 /// A better version of a flow.

@@ -134,6 +134,8 @@ impl<'a> ProofRun<'_, 'a> {
             request: None,
             is_noticed: it.outcome == FaultOutcome::Noticed,
             outcome: mask(&it.detail),
+            trace: None,
+            differences: Vec::new(),
         };
         let untried = untried.iter().map(|it| mask(&format!("{}; {}", it.sabotage, it.detail)));
         Ok(Proof {

@@ -1,0 +1,89 @@
+//! A page's DOM at one moment. `crates/browser/page/trace` writes it, and the viewer builds it again.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Document {
+    pub url: String,
+    /// What its relative addresses start from.
+    pub base: String,
+    pub width: u32,
+    pub height: u32,
+    /// It has no doctype.
+    pub is_quirky: bool,
+    /// It was shown with `prefers-color-scheme: dark`.
+    pub is_dark: bool,
+    /// The keys among the resources of the sheets that a script has adopted.
+    pub sheets: Vec<String>,
+    pub root: Element,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Node {
+    Text(String),
+    Element(Box<Element>),
+}
+
+/// Scripts, comments and event handlers are left out.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Element {
+    pub tag: String,
+    /// Absent for HTML's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attributes: Vec<(String, String)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub children: Vec<Node>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shadow: Option<ShadowRoot>,
+    /// What an iframe showed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame: Option<Box<Document>>,
+    /// A key among the resources: the sheet of a `style` or a `link`, or the picture of an `img` or a `canvas`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resource: Option<String>,
+    /// Of a field. A password is as many dots.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    /// Of a checkbox or a radio button, and of an option.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub is_chosen: Option<bool>,
+    /// From the left and from the top. The document's own is on its root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scroll: Option<(f64, f64)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub top_layer: Option<TopLayer>,
+    /// It is a custom element that has been defined.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_defined: bool,
+    /// The step's target matches it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_target: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ShadowRoot {
+    pub children: Vec<Node>,
+    /// As a document's.
+    pub sheets: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TopLayer {
+    Modal,
+    Popover,
+}
+
+/// A sheet's own addresses start from its key, or from the document's base if the key begins with `inline:`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Resource {
+    Text { media_type: String, text: String },
+    Bytes { media_type: String, base64: String },
+}
