@@ -22,6 +22,10 @@ function noteSecretField(event: Event): void {
   secretFields.add(event.composedPath()[0] ?? window);
 }
 
+export function hasSecretTyped(field: Element): boolean {
+  return secretFields.has(field);
+}
+
 export function noteTyping(isSecret: boolean): void {
   if (isSecret) addEventListener('input', noteSecretField, true);
   else removeEventListener('input', noteSecretField, true);

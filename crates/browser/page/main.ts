@@ -33,6 +33,8 @@ import { beginPose, endPose, sweep } from './shot/stillness';
 import { requireLoaded, surveyArea } from './shot/survey';
 import { restoreStorage, saveStorage, storedTokens } from './storage';
 import { shownText } from './text';
+import { outlineUnlessSlow, pageOutline, type Outline } from './trace/outline';
+import { saveDocument, savedFrames } from './trace/snapshot';
 import { drawn, idle, pause, retry } from './waiting';
 
 interface Call {
@@ -41,12 +43,17 @@ interface Call {
   /** How long to keep trying. */
   millis: number;
   with_survey: boolean;
+  with_outline: boolean;
 }
 
-type Reply = { done: unknown; survey?: Survey } | { blocked: Obstacle } | { refused: string };
+/** What last stood in the way of a call that then went through, and how long it had waited by then. */
+type Waited = [Obstacle, number];
+
+type Reply =
+  { done: unknown; survey?: Survey; outline?: Outline; waited?: Waited } | { blocked: Obstacle } | { refused: string };
 
 /** The elements that the last calls dealt with, for the calls that follow them. */
-const held: { element?: Element; frame?: Element } = {};
+const held: { element?: Element; frame?: Element; savedFrame?: Element } = {};
 let wantsSurvey = false;
 let takenSurvey: Survey | undefined;
 
@@ -150,17 +157,24 @@ const methods = {
   complaints,
   noteTyping,
   pageGeometry,
+  pageOutline,
+  saveDocument,
+  holdSavedFrame: (number: number) => void (held.savedFrame = savedFrames[number]),
   drawn,
   idle,
   uncover,
 };
 
-async function call({ method, args, millis, with_survey }: Call): Promise<Reply> {
+async function call({ method, args, millis, with_survey, with_outline }: Call): Promise<Reply> {
   wantsSurvey = with_survey;
   takenSurvey = undefined;
+  const began = performance.now();
+  let obstacle: Obstacle | undefined;
   try {
-    const done = await retry(millis, () => (methods[method] as (...args: unknown[]) => unknown)(...args));
-    return { done: done ?? null, survey: takenSurvey };
+    const attempt = (): unknown => (methods[method] as (...args: unknown[]) => unknown)(...args);
+    const done = await retry(millis, attempt, (met) => (obstacle = met));
+    const waited: Waited | undefined = obstacle && [obstacle, Math.round(performance.now() - began)];
+    return { done: done ?? null, survey: takenSurvey, outline: with_outline ? outlineUnlessSlow() : undefined, waited };
   } catch (error) {
     if (error instanceof Blocked) return { blocked: error.obstacle };
     if (error instanceof Refusal) return { refused: error.message };

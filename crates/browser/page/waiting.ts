@@ -1,6 +1,6 @@
 // Waiting inside the page, so that Rust need not poll across the protocol.
 import { rootOf } from './dom';
-import { Blocked } from './model';
+import { Blocked, type Obstacle } from './model';
 
 declare const scheduler: {
   postTask(run: () => void, options: { delay: number } | { priority: 'background' }): Promise<void>;
@@ -46,7 +46,11 @@ export function isMotionless(): boolean {
 }
 
 /** Tries `attempt` again on each change of the page, until it is not blocked or `millis` have passed. */
-export async function retry<T>(millis: number, attempt: () => T | Promise<T>): Promise<T> {
+export async function retry<T>(
+  millis: number,
+  attempt: () => T | Promise<T>,
+  onBlocked?: (obstacle: Obstacle) => void,
+): Promise<T> {
   const end = performance.now() + millis;
   for (;;) {
     const began = performance.now();
@@ -54,6 +58,7 @@ export async function retry<T>(millis: number, attempt: () => T | Promise<T>): P
       return await attempt();
     } catch (error) {
       if (!(error instanceof Blocked) || performance.now() >= end) throw error;
+      onBlocked?.(error.obstacle);
     }
     // A page that never stops changing must still get most of the time.
     const rest = Math.min(50, 2 * (performance.now() - began));

@@ -19,6 +19,7 @@ pub use self::backend::ContextOptions;
 pub use self::backend::inspection::{Inspection, read_reply};
 pub use self::backend::sockets::SocketMessage;
 pub use self::backend::state::{DialogPlan, FailedRequest, PageLog};
+pub use self::backend::trace_recorder::TraceRecorder;
 pub use self::backend::traffic::{Interception, Interceptor, RequestRecord, paused_message};
 pub use self::backend::watching::{NavigationCause, WatchEvent};
 pub use self::browser::Browser;

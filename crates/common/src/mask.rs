@@ -84,20 +84,30 @@ impl Masker {
     }
 
     pub fn mask(&self, text: impl fmt::Display) -> Masked {
-        let text = text.to_string();
-        let mut found: Vec<_> =
-            self.secrets.iter().flat_map(|secret| secret.find(&text).map(|at| (at, &secret.stand_in))).collect();
-        found.sort_by_key(|(at, _)| (at.start, usize::MAX - at.end));
+        Masked(self.hide_secrets(&text.to_string()).replace(is_unprintable, "\u{fffd}"))
+    }
+
+    /// For text that no terminal is given, and that keeps its control codes.
+    pub fn hide_secrets(&self, text: &str) -> String {
         let (mut masked, mut done) = (String::new(), 0);
-        for (at, stand_in) in found {
-            // Secrets that overlap share the first one's stand-in.
-            if at.start >= done {
-                masked.extend([&text[done..at.start], stand_in]);
-            }
-            done = done.max(at.end);
+        for (at, stand_in) in self.find(text) {
+            masked.extend([&text[done..at.start], stand_in]);
+            done = at.end;
         }
-        masked.push_str(&text[done..]);
-        Masked(masked.replace(is_unprintable, "\u{fffd}"))
+        masked + &text[done..]
+    }
+
+    /// Where the secrets are, in order, each with its stand-in. Those that overlap share the first one's.
+    pub fn find(&self, text: &str) -> Vec<(Range<usize>, &str)> {
+        let mut found: Vec<_> =
+            self.secrets.iter().flat_map(|secret| secret.find(text).map(|at| (at, &*secret.stand_in))).collect();
+        found.sort_by_key(|(at, _)| (at.start, usize::MAX - at.end));
+        found.dedup_by(|(next, _), (at, _)| {
+            let overlaps = next.start < at.end;
+            at.end = if overlaps { at.end.max(next.end) } else { at.end };
+            overlaps
+        });
+        found
     }
 }
 

@@ -6,7 +6,7 @@ use trodden_app::agent::{SaveOutcome, SavedFlow, failure, untrusted};
 use trodden_common::format_millis;
 use trodden_project::Project;
 use trodden_proof::Strength;
-use trodden_store::report::proof_details;
+use trodden_store::report::{Cause, causes, proof_details};
 use trodden_store::{Change, FlowResult, RunReport, Verdict};
 
 /// Past so many, cases that passed with nothing new are only counted.
@@ -46,6 +46,10 @@ pub fn of_run(project: &Project, RunReport { run, flows }: &RunReport, prefix: &
             explained += 1;
             lines.extend((explained <= MOST_EXPLAINED).then(|| failure(project, result)));
         }
+    }
+    for Cause { text, flows } in causes(flows) {
+        let ids = Vec::from_iter(flows.iter().take(MOST_EXPLAINED).map(|it| it.id.as_str())).join(", ");
+        _ = writeln!(lines, "{} failed for one cause ({ids}): {text}", flows.len());
     }
     if listed.len() < flows.len() {
         _ = writeln!(lines, "{} more passed", flows.len() - listed.len());

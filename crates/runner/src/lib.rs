@@ -24,7 +24,7 @@ pub use self::authoring::{AuthoringSession, LiveFlow, StepRunner, heal_selector,
 pub use self::element_screenshot::ElementScreenshot;
 pub use self::execution::{Execution, Hooks, Next, NoHooks, StepFailure};
 pub use self::flow_run::{
-    AttemptOptions, AttemptOutcome, BrowserPool, CreatedRecords, FlowRun, HealedStep, LoginError, RunCaches,
+    AttemptOptions, AttemptOutcome, BrowserPool, CreatedRecords, FlowRun, HealedStep, LoginError, RawTrace, RunCaches,
     RunContext, ScreenshotResult, StoredValues, Worker,
 };
 pub use self::gate::{GateState, RequestGate, TraceLevel};

@@ -15,6 +15,15 @@ pub struct Difference {
     /// Its position among the trace's requests.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub request: Option<usize>,
+    /// Other data in the app would explain it.
+    #[serde(default)]
+    pub is_slight: bool,
+}
+
+impl std::fmt::Display for Difference {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "at step {}, {}", self.step, self.text)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use trodden_traffic::{Field, Message, Parsed, json_fields};
 
 use crate::snapshot::{Document, Resource};
 
@@ -36,6 +37,8 @@ pub struct Step {
     pub path: String,
     pub line: usize,
     pub person: Option<String>,
+    /// It does something to the page, and does not just look.
+    pub acts: bool,
     pub began: u64,
     pub millis: u64,
     pub has_failed: bool,
@@ -117,4 +120,56 @@ pub struct ConsoleLine {
     /// The console's own, such as `log`, `warning` or `error`, or else `uncaught` or `dialog`.
     pub level: String,
     pub text: String,
+}
+
+impl Trace {
+    /// Gives its position. A page that has not changed is kept once.
+    pub fn add_snapshot(&mut self, document: Document) -> usize {
+        if self.snapshots.last() != Some(&document) {
+            self.snapshots.push(document);
+        }
+        self.snapshots.len() - 1
+    }
+}
+
+impl Request {
+    /// The error of one that its page has given up.
+    pub const CANCELLED: &str = "cancelled";
+
+    /// False for a script, a style or a picture.
+    pub(crate) fn is_for_data(&self) -> bool {
+        matches!(&*self.kind, "document" | "fetch")
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        let is_broken =
+            self.error.as_ref().is_some_and(|it| it != Self::CANCELLED && !it.contains("BLOCKED_BY_CLIENT"));
+        (is_broken || self.status.is_some_and(|status| status >= 400)) && !self.url.ends_with("/favicon.ico")
+    }
+
+    /// With the fields of its query and its body.
+    pub(crate) fn sent(&self) -> Parsed {
+        Parsed::new(Message {
+            method: self.method.clone(),
+            url: self.url.clone(),
+            headers: self.request_headers.clone(),
+            body: self.request_body.as_ref().map(|body| body.text.clone().into()).unwrap_or_default(),
+            ..Message::default()
+        })
+    }
+
+    pub(crate) fn json(&self) -> Option<serde_json::Value> {
+        serde_json::from_str(&self.response_body.as_ref().filter(|_| self.media_type.ends_with("json"))?.text).ok()
+    }
+
+    /// The fields of a reply that is JSON.
+    pub(crate) fn received(&self) -> Vec<Field> {
+        self.json().map(|json| json_fields(&json)).unwrap_or_default()
+    }
+}
+
+impl ConsoleLine {
+    pub fn is_error(&self) -> bool {
+        matches!(&*self.level, "error" | "assert" | "uncaught")
+    }
 }

@@ -1,8 +1,10 @@
 //! A page's DOM at one moment. `crates/browser/page/trace` writes it, and the viewer builds it again.
 
-use serde::{Deserialize, Serialize};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Document {
     pub url: String,
@@ -19,7 +21,7 @@ pub struct Document {
     pub root: Element,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Node {
     Text(String),
@@ -27,7 +29,7 @@ pub enum Node {
 }
 
 /// Scripts, comments and event handlers are left out.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Element {
     pub tag: String,
@@ -65,7 +67,7 @@ pub struct Element {
     pub is_target: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ShadowRoot {
     pub children: Vec<Node>,
@@ -73,7 +75,7 @@ pub struct ShadowRoot {
     pub sheets: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TopLayer {
     Modal,
@@ -81,9 +83,76 @@ pub enum TopLayer {
 }
 
 /// A sheet's own addresses start from its key, or from the document's base if the key begins with `inline:`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Resource {
     Text { media_type: String, text: String },
     Bytes { media_type: String, base64: String },
+}
+
+impl Document {
+    /// The places for the documents of its own frames, in order.
+    pub fn frames_mut(&mut self) -> Vec<&mut Option<Box<Self>>> {
+        fn add<'a>(element: &'a mut Element, places: &mut Vec<&'a mut Option<Box<Document>>>) {
+            let Element { frame, shadow, children, .. } = element;
+            places.extend(frame.is_some().then_some(frame));
+            for child in shadow.iter_mut().flat_map(|root| &mut root.children).chain(children) {
+                if let Node::Element(child) = child {
+                    add(child, places);
+                }
+            }
+        }
+        let mut places = Vec::new();
+        add(&mut self.root, &mut places);
+        places
+    }
+}
+
+impl Element {
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Itself and all within it, through shadow roots and frames.
+    pub fn visit(&self, visitor: &mut impl FnMut(&Self)) {
+        visitor(self);
+        self.frame.iter().for_each(|document| document.root.visit(visitor));
+        for child in self.shadow.iter().flat_map(|root| &root.children).chain(&self.children) {
+            if let Node::Element(child) = child {
+                child.visit(visitor);
+            }
+        }
+    }
+}
+
+impl Resource {
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Text { text, .. } => text.len(),
+            Self::Bytes { base64, .. } => base64.len() / 4 * 3,
+        }
+    }
+}
+
+/// A derived one would copy each element once for every element around it.
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct NodeVisitor;
+        impl<'de> Visitor<'de> for NodeVisitor {
+            type Value = Node;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str("a text or an element")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Node, E> {
+                Ok(Node::Text(text.to_owned()))
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Node, A::Error> {
+                Deserialize::deserialize(MapAccessDeserializer::new(map)).map(Node::Element)
+            }
+        }
+        deserializer.deserialize_any(NodeVisitor)
+    }
 }

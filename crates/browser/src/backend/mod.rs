@@ -9,6 +9,7 @@ pub(crate) mod paused;
 pub(crate) mod session;
 pub(crate) mod sockets;
 pub(crate) mod state;
+pub(crate) mod trace_recorder;
 pub(crate) mod traffic;
 pub(crate) mod watching;
 

@@ -67,7 +67,7 @@ impl SessionSetup {
         if self.options.recordable {
             crate::backend::watching::set_up(post);
         }
-        post("Network.enable", json!({ "maxTotalBufferSize": 1 << 20, "maxResourceBufferSize": 1 << 16 }));
+        post("Network.enable", json!({ "maxTotalBufferSize": 8 << 20, "maxResourceBufferSize": 1 << 20 }));
         post("Target.setAutoAttach", json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true }));
         post("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
         if is_page {

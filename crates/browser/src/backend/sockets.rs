@@ -50,7 +50,8 @@ impl Socket {
 
 pub(crate) fn apply(page: &mut PageState, context: &mut ContextState, method: &str, event: &Value) {
     let (id, now) = (text(&event["requestId"]), Instant::now());
-    let is_kept = event["response"]["payloadData"].is_string() && context.setup.options.keeps_exchanges;
+    let is_kept = event["response"]["payloadData"].is_string()
+        && (context.setup.options.keeps_exchanges || context.trace_recorder.is_some());
     if let Some(socket) = page.sockets.get(id).filter(|_| is_kept) {
         let payload = text(&event["response"]["payloadData"]);
         let text = match event["response"]["opcode"] == 1 {
@@ -78,6 +79,7 @@ pub(crate) fn apply(page: &mut PageState, context: &mut ContextState, method: &s
 }
 
 pub(crate) fn note(context: &mut ContextState, message: SocketMessage) {
+    context.trace_recorder.iter().for_each(|it| it.note_socket_message(&message));
     if context.socket_messages.len() == MOST_MESSAGES {
         context.socket_messages.pop_front();
     }

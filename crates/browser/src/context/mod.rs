@@ -15,6 +15,7 @@ use tokio::time::Instant;
 pub use self::storage::{Cookie, NewCookie, SavedSession};
 use crate::backend::session::SessionSetup;
 use crate::backend::state::{ContextState, DialogPlan, PageLog, State};
+use crate::backend::trace_recorder::TraceRecorder;
 use crate::backend::traffic::RequestRecord;
 use crate::backend::{BROWSER_PATIENCE, Backend};
 use crate::cdp::{BROWSER, text};
@@ -124,6 +125,15 @@ impl Context {
     /// From now on a person is at the browser: they answer its dialogs, and what they do goes to `notices`.
     pub fn watch(&self, notices: tokio::sync::mpsc::UnboundedSender<crate::backend::watching::WatchEvent>) {
         self.own(&mut self.link.state.lock()).watcher = Some(crate::backend::watching::Watcher::new(notices));
+    }
+
+    pub fn begin_trace(&self, recorder: &TraceRecorder) {
+        self.own(&mut self.link.state.lock()).trace_recorder = Some(recorder.clone());
+    }
+
+    pub fn end_trace(&self) {
+        let recorder = self.own(&mut self.link.state.lock()).trace_recorder.take();
+        recorder.inspect(|it| it.ask_for_unread_bodies(&self.link.connection, &self.sessions()));
     }
 
     /// The requests since `forget_exchanges`.

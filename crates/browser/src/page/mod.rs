@@ -21,6 +21,7 @@ pub(crate) mod remote;
 mod shot;
 mod storage;
 mod surveying;
+mod tracing;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -75,9 +76,18 @@ struct ElementPlace {
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum ScriptReply {
-    Blocked { blocked: Obstacle },
-    Refused { refused: String },
-    Done { done: Value, survey: Option<ElementSurvey> },
+    Blocked {
+        blocked: Obstacle,
+    },
+    Refused {
+        refused: String,
+    },
+    Done {
+        done: Value,
+        survey: Option<ElementSurvey>,
+        outline: Option<Box<trodden_trace::Outline>>,
+        waited: Option<(Obstacle, u64)>,
+    },
 }
 
 /// A method of the page script, and the target that it is about.
@@ -203,7 +213,11 @@ impl Page {
     ) -> Result<T> {
         const METHOD: &str = "Runtime.callFunctionOn";
         let (session, world) = self.world(frame, deadline).await?;
+        // Only what a step asks of its own target says what it has found and waited for.
+        let recorder = self.recorder().filter(|_| call.target.is_some() && call.method != "holdFrame");
+        let began = Instant::now();
         let request = json!({
+            "with_outline": recorder.as_ref().and_then(|it| it.with_step(|step| step.outline.is_none())) == Some(true),
             "method": call.method,
             "args": call.args,
             "millis": call.patience.min(deadline.remaining()).as_millis() as u64,
@@ -233,10 +247,26 @@ impl Page {
         if !is_unseen && call.target.is_some() && call.method != "holdFrame" {
             deadline.note_target_seen();
         }
+        let note_wait = |obstacle: &Obstacle, time| {
+            recorder
+                .as_ref()
+                .inspect(|it| it.note_wait(Error::blocked(call.target, obstacle.clone()).to_string(), time));
+        };
         match reply {
-            ScriptReply::Blocked { blocked } => Err(Error::blocked(call.target, blocked)),
+            ScriptReply::Blocked { blocked } => {
+                note_wait(&blocked, began.elapsed());
+                Err(Error::blocked(call.target, blocked))
+            }
             ScriptReply::Refused { refused } => Err(Error::Refused(refused)),
-            ScriptReply::Done { done, survey } => {
+            ScriptReply::Done { done, survey, outline, waited } => {
+                waited.inspect(|(obstacle, millis)| note_wait(obstacle, Duration::from_millis(*millis)));
+                if let Some(recorder) = &recorder {
+                    recorder.with_step(|step| step.outline = step.outline.take().or(outline.map(|it| *it)));
+                    if recorder.take_await() {
+                        let before = self.add_snapshot(call.target).await.map(|(position, _)| position);
+                        recorder.with_step(|step| step.before = before.or(step.before));
+                    }
+                }
                 if let Some((target, survey)) = call.target.zip(survey) {
                     deadline.note_survey(target, survey);
                 }
@@ -264,7 +294,7 @@ impl Page {
             std::iter::successors(target.enclosing_frame(), |frame| frame.enclosing_frame()).collect();
         let mut place = ElementPlace { frame: self.id.clone(), outer: Vec::new() };
         loop {
-            self.await_ready(&place.frame, purpose != CallPurpose::Look, deadline).await?;
+            self.noting_load(self.await_ready(&place.frame, purpose != CallPurpose::Look, deadline)).await?;
             let Some(iframe) = frames.pop() else { return Ok(place) };
             let hold = ScriptCall::on(iframe, "holdFrame", json!([iframe, purpose == CallPurpose::Point]));
             self.call::<()>(&place.frame, hold, deadline).await?;
@@ -347,7 +377,7 @@ impl Page {
             verdict => verdict?,
         };
         for frame in [frame, &self.id] {
-            unless_closed(self.await_navigation(frame, deadline).await)?;
+            unless_closed(self.noting_load(self.await_navigation(frame, deadline)).await)?;
         }
         Ok(verdict)
     }

@@ -43,9 +43,12 @@ pub struct RunFlags {
     /// Show the browser
     #[arg(long)]
     headed: bool,
-    /// Keep a picture of each step. `verify` always does
+    /// Keep every flow's trace, with the page's DOM and a picture at each step [default: a failure's, with the DOM of its last]
     #[arg(long)]
     trace: bool,
+    /// Keep no trace, and compare no failure with the last run that passed
+    #[arg(long, conflicts_with = "trace")]
+    no_trace: bool,
     /// Fail at a target that matches nothing, without looking for a replacement. `verify` never looks
     #[arg(long)]
     no_heal: bool,
@@ -76,7 +79,12 @@ impl RunFlags {
             allow_writes,
             ..AppOptions::default()
         };
-        let attempts = AttemptOptions { trace: self.trace, no_heal: self.no_heal, ..AttemptOptions::default() };
+        let attempts = AttemptOptions {
+            trace: self.trace,
+            no_trace: self.no_trace,
+            no_heal: self.no_heal,
+            ..AttemptOptions::default()
+        };
         let schedule = ScheduleOptions { matrix, workers: self.workers.map(usize::from), ..ScheduleOptions::default() };
         JobOptions { attempts, schedule, ..app.into() }
     }

@@ -23,6 +23,7 @@ pub struct RunPrinter {
     total: ProgressBar,
     /// Each with its flow's name.
     running: Mutex<HashMap<usize, (ProgressBar, String)>>,
+    failed: Mutex<Vec<FlowResult>>,
 }
 
 impl RunPrinter {
@@ -34,7 +35,7 @@ impl RunPrinter {
         });
         let total =
             area.add(ProgressBar::no_length().with_style(style("  {bar:30.green/dim} {pos}/{len} {elapsed:.dim}")));
-        Self { root, kind, to_stderr, area, total, running: Mutex::default() }
+        Self { root, kind, to_stderr, area, total, running: Mutex::default(), failed: Mutex::default() }
     }
 
     pub fn show(&self, event: RunEvent<'_>) {
@@ -89,6 +90,7 @@ impl RunPrinter {
                     self.area.remove(&line);
                 }
                 self.total.inc(1);
+                self.failed.lock().extend((result.verdict == Verdict::Failed).then(|| result.clone()));
                 if result.verdict != Verdict::Cancelled || !result.left_behind.is_empty() {
                     self.print(&self.describe(result));
                 }
@@ -96,6 +98,7 @@ impl RunPrinter {
             RunEvent::RunFinished { run } => {
                 self.running.lock().drain().for_each(|(_, (line, _))| line.finish_and_clear());
                 self.total.finish_and_clear();
+                self.print(&causes(&std::mem::take(&mut *self.failed.lock())));
                 // A proof has a summary of its own.
                 self.print(&if self.kind == RunKind::Prove { "\n".into() } else { summary(run) });
             }
@@ -171,13 +174,24 @@ impl RunPrinter {
     }
 }
 
+fn causes(failed: &[FlowResult]) -> String {
+    const MOST_NAMED: usize = 5;
+    let mut text = String::new();
+    for report::Cause { text: cause, flows } in report::causes(failed) {
+        _ = writeln!(text, "\n{BOLD}{} flows failed for one cause:{BOLD:#} {}", flows.len(), one_line(cause));
+        flows.iter().take(MOST_NAMED).for_each(|flow| _ = writeln!(text, "  {}", one_line(&flow.name)));
+        text.extend(flows.get(MOST_NAMED).map(|_| format!("  and {} more\n", flows.len() - MOST_NAMED)));
+    }
+    text
+}
+
 fn summary(run: &Run) -> String {
     let totals = run.totals;
     let is_clean = totals.failed + totals.errors + totals.cancelled == 0;
     let colour = if is_clean { GOOD } else { BAD };
     let mut text = String::from("\n");
     if totals.failed + totals.flaky + totals.quarantined > 0 {
-        _ = writeln!(text, "{DIM}For each step and its picture: trodden report {}{DIM:#}", run.id);
+        _ = writeln!(text, "{DIM}For the trace of each failure: trodden report {}{DIM:#}", run.id);
     }
     if totals.to_review > 0 {
         _ = writeln!(text, "{WARN}{} to review{WARN:#}: trodden review", count(totals.to_review, "item"));

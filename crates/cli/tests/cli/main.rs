@@ -49,6 +49,7 @@ mod studio;
 mod suites;
 mod tables;
 mod team;
+mod traces;
 mod variables;
 mod vault;
 mod verdicts;

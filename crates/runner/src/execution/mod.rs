@@ -7,6 +7,7 @@ mod scope;
 pub(crate) mod side_tab;
 pub(crate) mod step_context;
 pub(crate) mod steps;
+mod tracing;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -51,6 +52,7 @@ pub struct Execution<'a> {
     pub personal: HashMap<String, String>,
     /// Absent if no rule applies, and nothing is noted.
     pub gate: Option<Arc<RequestGate>>,
+    pub(crate) trace_recorder: Option<trodden_browser::TraceRecorder>,
     pub(crate) download: Option<Download>,
     pub(crate) restricted: RestrictedState,
     /// Names that were stored after a sabotage, and may be those of another run's records.
@@ -118,6 +120,7 @@ impl<'a> Execution<'a> {
             restricted,
             distrusted: Vec::new(),
             mail_patience: None,
+            trace_recorder: None,
         }
     }
 

@@ -62,11 +62,13 @@ impl Execution<'_> {
             if index == 0 {
                 self.begin_offline().await;
             }
+            self.trace_step(index);
             let outcome = match hooks.before(self, index).await {
                 Ok(Next::Skip) => continue,
                 Ok(Next::Take) => self.take_step(index, hooks).await,
                 Err(error) => return Some(StepFailure { step: index, error }),
             };
+            self.trace_recorder.iter().for_each(|recorder| recorder.end_step());
             let stop = self.wrong_dialog().or_else(|| self.refusal(index));
             if stop.is_some() {
                 return stop;

@@ -10,6 +10,7 @@ use crate::execution::{Execution, UserContexts};
 use crate::flow_run::log::AttemptLog;
 use crate::flow_run::logins::{LoginError, LoginManager};
 use crate::flow_run::screenshot::ScreenshotResult;
+use crate::flow_run::traces::EndedTrace;
 use crate::flow_run::worker::Worker;
 use crate::flow_run::{FlowRun, StoredValues};
 use crate::gate::TraceLevel;
@@ -41,6 +42,7 @@ pub(super) struct PlayedAttempt {
     pub has_written: bool,
     /// What it has failed with, if its pass should turn out to be due to a session that had ended.
     signed_out: Option<Failure>,
+    trace: Option<EndedTrace>,
 }
 
 /// What an attempt adds to each step: events, healing and evidence.
@@ -65,6 +67,7 @@ impl FlowRun<'_> {
         }
         let browser = worker.browser_for(self.context, self.flow).await?;
         let mut logins = LoginManager::new(self.context, self.flow, browser, stage);
+        let mut trace = None;
         let (mut attempt, targets, shots, is_browser_suspect) = loop {
             let mut played = match logins.open_users(self).await {
                 Ok(users) => self.play(&self.flow.plan, users, stage, Some(&logins)).await?,
@@ -99,6 +102,7 @@ impl FlowRun<'_> {
                     {
                         browser.take_back(user_context.context, user_context.page).await;
                     }
+                    trace = played.trace;
                     break (played.attempt, played.targets, played.shots, played.is_browser_suspect);
                 }
             }
@@ -110,6 +114,9 @@ impl FlowRun<'_> {
         let verdict = attempt.verdict();
         self.result.attempts.push(attempt);
         self.shots = shots;
+        if let Some(trace) = trace {
+            self.compare_or_keep(trace).await;
+        }
         Ok(AttemptOutcome { verdict, targets })
     }
 
@@ -125,6 +132,9 @@ impl FlowRun<'_> {
         let log = AttemptLog::new(self, plan, stage);
         let mut hooks = AttemptHooks { flow_run: self, log, logins, first_route: None, fault: None };
         let mut execution = self.execution(plan, users);
+        if !context.options.no_trace {
+            execution.begin_trace();
+        }
         let steps = async {
             let guarding = async {
                 // A person's own sign-in goes where it will.
@@ -164,7 +174,9 @@ impl FlowRun<'_> {
         let mut repairs = log.healer.as_ref().map(|healer| healer.repairs.clone()).unwrap_or_default();
         let is_browser_suspect =
             stop.as_ref().is_some_and(|it| it.error.is_browser_fault() || matches!(it.error, StepError::Unresponsive));
-        let (attempt, targets) = log.conclude(&mut execution, stop).await?;
+        let (mut attempt, targets) = log.conclude(&mut execution, stop).await?;
+        self.passwords.lock().extend(log.passwords());
+        let trace = log.end_trace(&mut execution, &mut attempt).await?;
         repairs.retain(|_| attempt.verdict() == Verdict::Passed);
         // After the failure has been pictured. Whatever goes wrong here must not hide it.
         if !is_browser_suspect || context.cancel.is_cancelled() {
@@ -189,6 +201,7 @@ impl FlowRun<'_> {
             remarks,
             has_written,
             signed_out,
+            trace,
         })
     }
 }
@@ -210,12 +223,12 @@ impl Hooks for AttemptHooks<'_, '_> {
 
     async fn take(&mut self, execution: &mut Execution<'_>, index: usize, filled: &Action) -> Result<(), StepError> {
         let (context, log, written) = (self.flow_run.context, &mut self.log, &execution.plan.steps[index].step.action);
-        log.describe_step(filled);
+        log.describe_step(execution, filled).await;
         let mut deadline = execution.deadline(index);
         // The lock is written from the second run, and a sign-in's from its own.
         if context.kind == RunKind::Verify && log.stage != Stage::First && !written.healable_targets().is_empty() {
             let targets = written.healable_targets().into_iter().zip(filled.healable_targets());
-            for (written, filled) in targets.filter(|_| context.options.trace && log.stage != Stage::SignIn) {
+            for (written, filled) in targets.filter(|_| context.options.keeps_pictures && log.stage != Stage::SignIn) {
                 crate::flow_run::element_screenshot::take(execution, &context.app.project, &written, &filled).await;
             }
             deadline = execution.deadline(index).with_surveys();

@@ -3,7 +3,7 @@
 //! Text is held raw until the attempt ends, and masked then, when all of its cookies are known.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use trodden_browser::{Deadline, Error as StepError, Obstacle, PageLog, RequestRecord, StepNotes};
@@ -12,8 +12,8 @@ use trodden_flow::{Action, Plan, PlannedStep, Target, Time, fs, yaml};
 use trodden_heal::Fingerprint;
 use trodden_page_model::ElementSurvey;
 use trodden_project::lock::{LockedTarget, Repair};
-use trodden_project::passwords;
-use trodden_store::{Attempt, CandidateKind, Candidates, Failure, Heal, Log, SourcePlace, Stage, StepRecord};
+use trodden_project::{Project, passwords};
+use trodden_store::{Attempt, CandidateKind, Candidates, Failure, Heal, Log, SourcePlace, Stage, StepRecord, Verdict};
 use trodden_visual::Comparison;
 
 use crate::StepFailure;
@@ -21,6 +21,7 @@ use crate::execution::Execution;
 use crate::flow_run::FlowRun;
 use crate::flow_run::healing::{Healer, values_for};
 use crate::flow_run::screenshot::ScreenshotResult;
+use crate::flow_run::traces::{EndedTrace, RawTrace, TRACE_FILE};
 use crate::healing::{PlaceholderValues, effects};
 use crate::settings::AppSettings;
 
@@ -31,7 +32,9 @@ const PASSWORD: &str = "[password]";
 pub(super) struct AttemptLog<'a> {
     app: &'a AppSettings,
     /// A frame is kept for each step.
-    is_traced: bool,
+    keeps_pictures: bool,
+    /// The DOM is too, and the trace whatever the verdict.
+    keeps_snapshots: bool,
     plan: &'a Plan,
     pub stage: Stage,
     began: Instant,
@@ -54,6 +57,8 @@ struct LoggedStep {
     /// Its place in the plan.
     index: usize,
     description: String,
+    /// With its values, once they are known.
+    filled: Option<Action>,
     began: Instant,
     millis: Option<u64>,
     frame: Option<String>,
@@ -79,7 +84,8 @@ impl<'a> AttemptLog<'a> {
         let folder = app.project.run_folder(flow_run.context.run_id).join(attempt);
         Self {
             app,
-            is_traced: flow_run.context.options.trace,
+            keeps_pictures: flow_run.context.options.keeps_pictures,
+            keeps_snapshots: flow_run.context.options.trace && stage != Stage::SignIn,
             plan,
             stage,
             began: Instant::now(),
@@ -99,6 +105,7 @@ impl<'a> AttemptLog<'a> {
         self.steps.push(LoggedStep {
             index,
             description: self.plan.steps[index].step.action.to_string(),
+            filled: None,
             began: Instant::now(),
             millis: None,
             frame: None,
@@ -116,7 +123,7 @@ impl<'a> AttemptLog<'a> {
 
     /// For when a step is over. The browser keeps the requests since the last action, so they are that step's.
     pub fn note_traffic(&mut self, execution: &Execution<'_>) {
-        let is_kept = self.is_traced && self.stage != Stage::SignIn && !self.steps.is_empty();
+        let is_kept = self.keeps_pictures && self.stage != Stage::SignIn && !self.steps.is_empty();
         let Some(user_context) = execution.users.get(&execution.acting).filter(|_| is_kept) else { return };
         let (last, lines) = (self.steps.len() - 1, user_context.context.log().console);
         let seen = self.console_seen.insert(execution.acting.clone(), lines.len()).unwrap_or(0);
@@ -148,11 +155,12 @@ impl<'a> AttemptLog<'a> {
     async fn learn_secrets(&mut self, execution: &mut Execution<'_>) {
         execution.learn_credentials().await;
         self.masker = execution.masker.clone();
-        for password in Vec::from_iter((0..self.plan.steps.len()).flat_map(|index| self.passwords_of(index))) {
-            if password.len() >= passwords::SHORTEST_SOUGHT {
-                self.masker.add(&password, PASSWORD);
-            }
-        }
+        let passwords = self.passwords();
+        add_long_passwords(&mut self.masker, &passwords);
+    }
+
+    pub fn passwords(&self) -> Vec<String> {
+        (0..self.plan.steps.len()).flat_map(|index| self.passwords_of(index)).collect()
     }
 
     pub fn remarks(&self) -> Vec<String> {
@@ -178,8 +186,12 @@ impl<'a> AttemptLog<'a> {
         masker
     }
 
-    pub fn describe_step(&mut self, filled: &Action) {
-        self.steps.last_mut().expect("a step has begun").description = filled.to_string();
+    pub async fn describe_step(&mut self, execution: &Execution<'_>, filled: &Action) {
+        if self.keeps_snapshots && shows_page(filled) {
+            execution.trace_page_before(filled).await;
+        }
+        let taken = self.steps.last_mut().expect("a step has begun");
+        (taken.description, taken.filled) = (filled.to_string(), Some(filled.clone()));
     }
 
     /// The driver knows targets with their values filled in; the lock holds them as they are written.
@@ -207,18 +219,11 @@ impl<'a> AttemptLog<'a> {
     pub async fn end_step(&mut self, execution: &mut Execution<'_>) -> Result<()> {
         let number = self.steps.len();
         let millis = self.steps[number - 1].began.elapsed().as_millis() as u64;
-        let shows_nothing_new = matches!(
-            self.plan.steps[self.steps[number - 1].index].step.action,
-            Action::Use(_)
-                | Action::Dialog(_)
-                | Action::As(_)
-                | Action::Mock(_)
-                | Action::MockSocket(_)
-                | Action::Block(_)
-                | Action::Request(_)
-                | Action::Command(_)
-        );
-        let frame = if self.is_traced && !shows_nothing_new && self.stage != Stage::SignIn {
+        let action = self.latest_action();
+        if self.keeps_snapshots && shows_page(action) {
+            execution.trace_page_after(action).await;
+        }
+        let frame = if self.keeps_pictures && shows_page(action) && self.stage != Stage::SignIn {
             self.frame(execution, &format!("step-{number}.jpg")).await?
         } else {
             None
@@ -226,6 +231,30 @@ impl<'a> AttemptLog<'a> {
         let taken = &mut self.steps[number - 1];
         (taken.millis, taken.frame) = (Some(millis), frame);
         Ok(())
+    }
+
+    fn latest_action(&self) -> &Action {
+        let taken = self.steps.last().expect("a step has begun");
+        taken.filled.as_ref().unwrap_or(&self.plan.steps[taken.index].step.action)
+    }
+
+    /// After [`Self::conclude`]. Writes the trace of an attempt that has failed, or that is to keep it.
+    pub async fn end_trace(&self, execution: &mut Execution<'_>, attempt: &mut Attempt) -> Result<Option<EndedTrace>> {
+        let Some(mut trace) = execution.end_trace().await.filter(|it| !it.steps.is_empty()) else { return Ok(None) };
+        // A dialog, a screenshot or a write that was held back counts against its step only later.
+        let failed =
+            attempt.failure.as_ref().and_then(|it| self.steps.iter().position(|step| step.index + 1 == it.step));
+        if let Some(failed) = failed.filter(|_| attempt.later_failures.is_empty()) {
+            trace.steps.iter_mut().enumerate().for_each(|(at, step)| step.has_failed = at == failed);
+        }
+        let raw = RawTrace { trace, masker: self.masker.clone(), passwords: self.passwords() };
+        let passed = (attempt.verdict() == Verdict::Passed).then(|| EndedTrace::Passed(raw.for_comparison()));
+        if passed.is_some() && !self.keeps_snapshots {
+            return Ok(passed);
+        }
+        let (trace, bytes) = raw.masked().await;
+        attempt.trace = Some(self.save(TRACE_FILE, &bytes)?);
+        Ok(passed.or(attempt.failure.as_ref().map(|_| EndedTrace::Failed(trace))))
     }
 
     fn keep_shot(&mut self, shot: &ScreenshotResult) -> Result<()> {
@@ -283,14 +312,8 @@ impl<'a> AttemptLog<'a> {
         execution.capture(&deadline).await.ok().map(|jpeg| self.save(name, &jpeg)).transpose()
     }
 
-    /// Nothing names the picture until its result is stored, so half of one is never read.
-    fn save(&self, name: &str, picture: &[u8]) -> Result<String> {
-        let path = self.folder.join(name);
-        std::fs::create_dir_all(&self.folder)
-            .and_then(|()| std::fs::write(&path, picture))
-            .inspect_err(|_| _ = std::fs::remove_file(&path))
-            .map_err(Error::writing(&path))?;
-        Ok(self.app.project.name_of(&path))
+    fn save(&self, name: &str, content: &[u8]) -> Result<String> {
+        save_file(&self.app.project, &self.folder.join(name), content)
     }
 
     pub async fn conclude(
@@ -372,6 +395,7 @@ impl<'a> AttemptLog<'a> {
         let is_stuck = matches!(error, StepError::Unresponsive | StepError::Navigation { .. });
         let has_page = !matches!(self.plan.steps[step].step.action, Action::Command(_));
         let url = has_page.then(|| execution.user_context().page.url()).flatten();
+        execution.trace_failure((has_page && !is_stuck).then(|| self.latest_action())).await;
         let at_once = Deadline::new(Duration::ZERO, Duration::from_secs(1));
         let complaints = if has_page && !is_stuck { execution.page().complaints(&at_once).await.ok() } else { None };
         Ok(Failure {
@@ -432,6 +456,34 @@ impl<'a> AttemptLog<'a> {
         };
         self.healer.iter().flat_map(|healer| &healer.repairs).map(heal).collect()
     }
+}
+
+/// Gives its path from the project's root. Nothing names it until its result is stored, so half of one is never read.
+pub(super) fn save_file(project: &Project, path: &Path, content: &[u8]) -> Result<String> {
+    std::fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| std::fs::write(path, content))
+        .inspect_err(|_| _ = std::fs::remove_file(path))
+        .map_err(Error::writing(path))?;
+    Ok(project.name_of(path))
+}
+
+pub(super) fn add_long_passwords(masker: &mut Masker, typed: &[String]) {
+    typed.iter().filter(|it| it.len() >= passwords::SHORTEST_SOUGHT).for_each(|it| masker.add(it, PASSWORD));
+}
+
+/// False for a step after which the page shows nothing new.
+fn shows_page(action: &Action) -> bool {
+    !matches!(
+        action,
+        Action::Use(_)
+            | Action::Dialog(_)
+            | Action::As(_)
+            | Action::Mock(_)
+            | Action::MockSocket(_)
+            | Action::Block(_)
+            | Action::Request(_)
+            | Action::Command(_)
+    )
 }
 
 fn help_for(error: &StepError) -> Option<&'static str> {

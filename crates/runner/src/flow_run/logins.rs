@@ -119,7 +119,7 @@ impl<'a> LoginManager<'a> {
     async fn open_user(&self, settings: BrowserSettings) -> Result<UserContext, StepError> {
         let plans = || self.flow.plan.with_sign_ins();
         let keeps_exchanges =
-            self.context.options.trace || plans().any(|plan| plan.needs().contains(&Capability::Network));
+            self.context.options.keeps_pictures || plans().any(|plan| plan.needs().contains(&Capability::Network));
         let any = |test: fn(&Action) -> bool| plans().flat_map(|plan| &plan.steps).any(|it| test(&it.step.action));
         let options = ContextOptions { keeps_exchanges, settings, ..self.context.app.context_options(Some(self.flow)) };
         let user_context = UserContext::open(self.browser, options, any(Mocks::are_needed_by)).await?;

@@ -8,6 +8,7 @@ mod logins;
 mod outage;
 mod records;
 mod screenshot;
+mod traces;
 mod worker;
 
 use std::collections::HashMap;
@@ -28,6 +29,7 @@ use self::logins::LoginCache;
 pub use self::logins::LoginError;
 pub use self::records::CreatedRecords;
 pub use self::screenshot::ScreenshotResult;
+pub use self::traces::RawTrace;
 pub use self::worker::{BrowserPool, Worker};
 use crate::AppSettings;
 use crate::codes::OneTimeCodes;
@@ -37,8 +39,12 @@ use crate::codes::OneTimeCodes;
 pub struct AttemptOptions {
     /// Without it, a run goes by trodden.yaml.
     pub retries: Option<u32>,
-    /// Keep a frame for each step.
+    /// Keep the trace of every attempt, with the DOM and a picture of each step.
     pub trace: bool,
+    /// Keep none, not even a failure's, and compare nothing.
+    pub no_trace: bool,
+    /// Keep a picture of each step, with or without `trace`.
+    pub keeps_pictures: bool,
     /// Fail at a target that is broken, without looking for its element.
     pub no_heal: bool,
     /// Give every flow a new context, and never one that has been wiped.
@@ -92,6 +98,10 @@ pub struct FlowRun<'a> {
     pub created: Mutex<CreatedRecords>,
     /// Those of the last attempt that has ended.
     pub stored: Mutex<StoredValues>,
+    /// Each with its attempt's position.
+    failed_traces: Vec<(usize, trodden_trace::MaskedTrace)>,
+    /// Those that its attempts have typed.
+    passwords: Mutex<Vec<String>>,
 }
 
 impl RunCaches {
@@ -134,6 +144,8 @@ impl<'a> FlowRun<'a> {
             healed: Mutex::default(),
             created: Mutex::default(),
             stored: Mutex::default(),
+            failed_traces: Vec::new(),
+            passwords: Mutex::default(),
         }
     }
 

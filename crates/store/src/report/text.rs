@@ -3,16 +3,21 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use trodden_trace::Difference;
+
 use crate::result::{Attempt, FlowResult};
 
 /// The rest is in the HTML report.
 const MOST_LOG_LINES: usize = 5;
 const MOST_DIFFERENCES: usize = 8;
 
-/// The failing line with what stood in the way, and then [`details`]. Paths start from `root`.
+/// What went otherwise than when the flow passed, the failing line with what stood in the way, and then [`details`]. Paths start from `root`.
 pub fn explain(attempt: &Attempt, root: &Path, colour: bool) -> String {
     let mut text = match (&attempt.failure, &attempt.error) {
-        (Some(failure), _) => failure.diagnostic(root).render(None, colour),
+        (Some(failure), _) => {
+            let changed = first_differences(&attempt.differences).map(|it| format!("differs: {it}\n"));
+            String::from_iter(changed) + &failure.diagnostic(root).render(None, colour)
+        }
         (None, Some(error)) => return format!("error: {error}\n"),
         (None, None) => return String::new(),
     };
@@ -22,6 +27,11 @@ pub fn explain(attempt: &Attempt, root: &Path, colour: bool) -> String {
         _ = writeln!(text, "{label:>12}: {}", detail.lines().map(str::trim).take(2).collect::<Vec<_>>().join(" "));
     }
     text
+}
+
+/// The one or two that a short account has room for. A slight one is told only if there is no other.
+pub fn first_differences(all: &[Difference]) -> impl Iterator<Item = &Difference> {
+    all.iter().take(2).enumerate().filter(|(at, it)| *at == 0 || !it.is_slight).map(|(_, it)| it)
 }
 
 /// One line of what is known of a failure.
@@ -133,7 +143,10 @@ pub fn proof_details(result: &FlowResult) -> Vec<(&'static str, String)> {
         let (noticed, all) = (proof.trials.len() - proof.missed().count(), proof.trials.len() + proof.untried);
         let tally = format!("noticed {noticed} of {all} sabotages, in {} extra runs", proof.extra_runs);
         lines.extend((proof.extra_runs > 0 || noticed < all).then_some(("proof", tally)));
-        lines.extend(proof.missed().map(|trial| ("missed", format!("{}; {}", trial.sabotage, trial.outcome))));
+        for trial in proof.missed() {
+            lines.push(("missed", format!("{}; {}", trial.sabotage, trial.outcome)));
+            lines.extend(trial.differences.first().filter(|it| !it.is_slight).map(|it| ("differs", it.to_string())));
+        }
         lines.extend(proof.doubts.iter().map(|doubt| ("untried", doubt.to_string())));
         lines.extend(
             (proof.untried > 0)

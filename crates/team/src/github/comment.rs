@@ -3,11 +3,13 @@
 use std::fmt::{Display, Write};
 
 use trodden_common::{count, format_millis};
+use trodden_store::report::{Cause, causes, first_differences};
 use trodden_store::{Change, FlowResult, RunReport, Verdict};
 
 /// GitHub refuses a comment of more than 65,536 characters. This leaves room for the marker and the last lines.
 const LONGEST: usize = 60_000;
 const MOST_UNGUARDED: usize = 50;
+const MOST_CAUSES: usize = 5;
 const LONGEST_SPAN: usize = 300;
 
 pub fn render(report @ RunReport { run, flows }: &RunReport, topic: &str, link: Option<&str>) -> String {
@@ -42,6 +44,9 @@ pub fn render(report @ RunReport { run, flows }: &RunReport, topic: &str, link: 
     }
     let unguarded = Vec::from_iter(score.iter().flat_map(|it| &it.unguarded).take(MOST_UNGUARDED).map(code));
     text.extend(unguarded.first().map(|_| format!("\n**Writes that no test guards**: {}\n", unguarded.join(", "))));
+    for Cause { text: cause, flows } in causes(flows).into_iter().take(MOST_CAUSES) {
+        _ = writeln!(text, "\n**{} flows failed for one cause**: {}", flows.len(), code(cause));
+    }
     let mut left_out = 0;
     for heading in ["Regressions", "Weak", "Failed", "Could not run", "Flaky", "Healed", "Fixed"] {
         let mut lead = format!("\n**{heading}**\n\n");
@@ -81,6 +86,8 @@ fn entry_for(flow: &FlowResult) -> String {
     let failure = attempt.and_then(|attempt| attempt.failure.as_ref());
     let place = failure.map_or(flow.path.clone(), |it| format!("{}:{}", it.place.path, it.place.line));
     let mut text = format!("- {} in {}\n", code(&flow.name), code(place));
+    let differences = attempt.iter().flat_map(|attempt| first_differences(&attempt.differences));
+    text.extend(differences.map(|it| format!("  - differs from the last pass: {}\n", code(it))));
     text.extend(failure.map(|it| format!("  - step {}, {}: {}\n", it.step, code(&it.awaited), code(&it.message))));
     text.extend(attempt.and_then(|attempt| attempt.error.as_ref()).map(|error| format!("  - {}\n", code(error))));
     let missed = flow.proof.iter().flat_map(|it| it.missed()).take(10);

@@ -81,6 +81,7 @@ fn tasks_of(
         retries: options.attempts.retries.or(project.config.retries).unwrap_or(0),
         matrix: job.matrix().clone(),
         trace: options.attempts.trace,
+        no_trace: options.attempts.no_trace,
         no_heal: options.attempts.no_heal,
     };
     let (mut blobs, mut digests, mut tasks) = (Blobs::new(), HashMap::<PathBuf, Option<String>>::new(), Vec::new());

@@ -60,6 +60,8 @@ struct Settings {
     #[serde(default)]
     matrix: trodden_project::Matrix,
     trace: bool,
+    #[serde(default)]
+    no_trace: bool,
     no_heal: bool,
 }
 

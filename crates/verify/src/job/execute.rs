@@ -124,8 +124,10 @@ impl Job {
 
     /// Leaves a browser in the pool, with a new tab for a job like this one.
     pub async fn get_pool_ready(&self) {
-        let options =
-            ContextOptions { keeps_exchanges: self.attempts.trace, ..self.app.context_options(self.flows.first()) };
+        let options = ContextOptions {
+            keeps_exchanges: self.attempts.keeps_pictures,
+            ..self.app.context_options(self.flows.first())
+        };
         if let Some(pool) = &self.schedule.pool {
             pool.get_ready(options).await;
         }

@@ -17,8 +17,8 @@ impl KeptRecords {
     pub async fn remove(&self, context: &RunContext<'_>, pool: &Option<BrowserPool>) -> Result<()> {
         let all = std::mem::take(&mut *self.0.lock());
         for (position, made) in all.into_iter().rev() {
-            let run =
-                FlowRun { created: Mutex::new(made), ..FlowRun::new(context, position, &context.flows[position]) };
+            let run = FlowRun::new(context, position, &context.flows[position]);
+            *run.created.lock() = made;
             run.remove_what_is_left(&mut Worker::new(pool.clone()).await).await?;
         }
         Ok(())

@@ -17,9 +17,10 @@ impl Job {
         context: &RunContext<'_>,
         after: usize,
     ) -> Result<Vec<(usize, FlowResult)>> {
+        let AttemptOptions { trace, no_trace, keeps_pictures, .. } = self.attempts;
         // What it makes is to stay, it is not run twice, and it is not verified, so it has no fingerprints.
         let options =
-            AttemptOptions { no_heal: true, no_reuse: true, trace: self.attempts.trace, ..Default::default() };
+            AttemptOptions { no_heal: true, no_reuse: true, trace, no_trace, keeps_pictures, ..Default::default() };
         let uncancelled = Default::default();
         let cancel = if goes_on { &uncancelled } else { context.cancel };
         let context = RunContext { kind: RunKind::Run, options: &options, cancel, ..*context };

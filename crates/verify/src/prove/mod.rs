@@ -10,7 +10,7 @@ use trodden_common::fixtures;
 use trodden_common::{Error, Masker, Result};
 use trodden_proof::{Fault, FaultOutcome, FaultResult, Observed, Prover, Strength, Trace};
 use trodden_runner::subject::{self, Observation};
-use trodden_runner::{Execution, FlowRun, LoginError, NoHooks, StepFailure, TraceLevel, Worker};
+use trodden_runner::{Execution, FlowRun, LoginError, NoHooks, RawTrace, StepFailure, TraceLevel, Worker};
 use trodden_store::{Attempt, Proof, RunEvent, Stage, Trial, Verdict};
 
 pub use self::shared::SharedTrials;
@@ -91,6 +91,7 @@ impl<'a> ProofRun<'_, 'a> {
         };
         let (mut prover, mut number) = (Prover::new(Arc::clone(&seen.observed), most), 0);
         let (mut has_changed_old_record, mut error) = (false, None);
+        let mut kept = Vec::new();
         while let Some(fault) = prover.next_fault().filter(|_| error.is_none()) {
             if let Some(step) = shared.find(&self.run.flow.plan, &seen.observed, fault) {
                 prover.note_noticed(fault, step);
@@ -107,14 +108,19 @@ impl<'a> ProofRun<'_, 'a> {
             has_changed_old_record |=
                 matches!(fault, Fault::Vary { write, .. } if seen.observed.writes[write].record.is_none());
             let tried = match self.try_fault(worker, &seen, fault).await {
-                Ok(trace) if trace.has_stopped && !trace.was_sabotaged && self.give_up_shared_sessions() => {
+                Ok((trace, _)) if trace.has_stopped && !trace.was_sabotaged && self.give_up_shared_sessions() => {
                     self.try_fault(worker, &seen, fault).await
                 }
                 tried => tried,
             };
+            let tried = tried.map(|(trace, raw)| {
+                kept.extend(raw.map(|raw| (fault, raw)));
+                trace
+            });
             let tried = tried.inspect(|trace| fixtures::record("sabotaged", || (fault, trace)));
             error = tried.map(|trace| prover.note(fault, trace)).err();
             if let Some(step) = prover.noticed_at(fault) {
+                kept.retain(|(tried, _)| *tried != fault);
                 shared.add(&self.run.flow.plan, &seen.observed, fault, step);
             }
         }
@@ -137,11 +143,17 @@ impl<'a> ProofRun<'_, 'a> {
             trace: None,
             differences: Vec::new(),
         };
+        let mut trials = Vec::from_iter(tried.iter().copied().map(trial));
+        for (fault, raw) in kept {
+            if let Some(at) = tried.iter().position(|it| it.fault == fault).filter(|at| !trials[*at].is_noticed) {
+                self.run.explain_miss(&mut trials[at], at + 1, raw).await.map_err(ProofError::Trodden)?;
+            }
+        }
         let untried = untried.iter().map(|it| mask(&format!("{}; {}", it.sabotage, it.detail)));
         Ok(Proof {
             strength: verdict.strength,
             extra_runs: usize::from(needs_browser) + number + usize::from(has_changed_old_record),
-            trials: tried.into_iter().map(trial).collect(),
+            trials,
             untried: verdict.past_bound,
             doubts: verdict.doubts.iter().map(mask).chain(untried).collect(),
             only_reads: verdict.only_reads && needs_browser,
@@ -149,14 +161,23 @@ impl<'a> ProofRun<'_, 'a> {
         })
     }
 
-    async fn try_fault(&self, worker: &mut Worker, seen: &ObservedRun, fault: Fault) -> Result<Trace, ProofError> {
+    async fn try_fault(
+        &self,
+        worker: &mut Worker,
+        seen: &ObservedRun,
+        fault: Fault,
+    ) -> Result<(Trace, Option<RawTrace>), ProofError> {
         let mut execution = self.begin(worker).await?;
+        if !self.run.context.options.no_trace {
+            execution.begin_trace();
+        }
         let trying = subject::try_fault(&mut execution, &seen.observed, fault, &seen.observation.frame);
         let (trace, stop) =
             self.run.unless_cancelled(trying).await.unwrap_or_else(|stop| (Default::default(), Some(stop)));
+        let raw = self.run.end_trial_trace(&mut execution, stop.is_none()).await;
         // A run with a fault has not done all that the flow does, however it has ended.
         let failed_at = stop.as_ref().map_or(self.run.flow.plan.cleanup_from - 1, |stop| stop.step);
-        self.end(execution, Some(failed_at), stop.as_ref()).await.map(|_| trace)
+        self.end(execution, Some(failed_at), stop.as_ref()).await.map(|_| (trace, raw))
     }
 
     /// For a run that has failed with no sabotage. False if no copy of a session can have been the cause.

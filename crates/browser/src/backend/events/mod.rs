@@ -80,6 +80,7 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
                 }
                 _ if method.starts_with("Network.webSocket") => sockets::apply(page, context, method, event),
                 _ if method.starts_with("Network.") => {
+                    context.trace_recorder.iter().for_each(|it| it.see(connection, session, method, event));
                     crate::backend::events::network::apply(page, context, method, event)
                 }
                 _ => crate::backend::events::frames::apply(page, id, session, method, event),

@@ -12,6 +12,7 @@ pub(super) fn note_console(context: &mut ContextState, event: &Value) {
     if event["type"] == "error" || event["type"] == "assert" {
         keep_latest(&mut context.log.console_errors, line());
     }
+    context.trace_recorder.iter().for_each(|it| it.note_console(text(&event["type"]), line()));
     if context.setup.options.keeps_exchanges {
         keep_latest(&mut context.log.console, format!("{}: {}", text(&event["type"]), line()));
     }
@@ -21,6 +22,7 @@ pub(super) fn note_exception(context: &mut ContextState, event: &Value) {
     let details = &event["exceptionDetails"];
     let message = details.get("exception").map_or_else(|| text(&details["text"]).to_owned(), describe);
     let (log, message) = (&mut context.log, shorten(&message));
+    context.trace_recorder.iter().for_each(|it| it.note_console("uncaught", message.clone()));
     // One that is thrown over and over must not push out another, which a flow may not excuse.
     if !log.uncaught_errors.contains(&message) {
         let before = log.uncaught_errors.len();
@@ -42,6 +44,7 @@ fn describe(object: &Value) -> String {
 /// An open dialog stops the page, so it is answered at once, from the plans that steps have left.
 pub(super) fn answer_dialog(context: &mut ContextState, event: &Value) -> Value {
     let (kind, message) = (text(&event["type"]), text(&event["message"]));
+    context.trace_recorder.iter().for_each(|it| it.note_console("dialog", format!("{kind}: {}", shorten(message))));
     let Some(plan) = context.dialog_plans.pop_front().or_else(|| context.standing_dialog_plan.clone()) else {
         if kind != "beforeunload" {
             keep_latest(&mut context.log.unplanned_dialogs, format!("{kind} \"{}\"", shorten(message)));

@@ -92,6 +92,10 @@ impl Project {
         image::open(self.path(path.as_str().expect("a picture's path"))).unwrap().into_rgb8()
     }
 
+    pub fn trace(&self, path: &serde_json::Value) -> serde_json::Value {
+        serde_json::from_str(&text_of(&self.path(path.as_str().expect("a trace's path")))).unwrap()
+    }
+
     /// Every file in the project, and in the home and temporary folder.
     pub fn all_files(&self) -> Vec<PathBuf> {
         let entries = WalkDir::new(self.root.path()).into_iter().chain(WalkDir::new(self.home())).flatten();
@@ -101,7 +105,6 @@ impl Project {
     /// Asserts that no file and none of the outputs holds one of the secrets.
     #[track_caller]
     pub fn keeps_secret(&self, secrets: &[String], outputs: &[&Outcome]) {
-        let text_of = |path: &Path| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
         let written = self.all_files().into_iter().map(|path| (path.display().to_string(), text_of(&path)));
         for (place, text) in written.chain(outputs.iter().map(|it| (it.output(), it.output()))) {
             assert_eq!(secrets.iter().find(|secret| text.contains(*secret)), None, "in {place}");
@@ -116,5 +119,14 @@ impl Project {
 
     pub fn trodden(&self, line: &str) -> Outcome {
         self.command(line).run()
+    }
+}
+
+/// A trace is unpacked.
+fn text_of(path: &Path) -> String {
+    let bytes = fs::read(path).unwrap();
+    match path.to_string_lossy().ends_with(".json.gz") {
+        true => std::io::read_to_string(flate2::read::GzDecoder::new(&bytes[..])).unwrap(),
+        false => String::from_utf8_lossy(&bytes).into_owned(),
     }
 }

@@ -149,7 +149,10 @@ async fn exchange(
     if !cookies.is_empty() {
         call = call.header(COOKIE, cookies);
     }
-    let mut response = call.headers(headers.clone()).body(body).send().await.map_err(|error| failed(url, &error))?;
+    let (client, call) = call.headers(headers.clone()).body(body).build_split();
+    let (call, began) = (call.map_err(|error| failed(url, &error))?, std::time::Instant::now());
+    let request_headers = pairs(call.headers());
+    let mut response = client.execute(call).await.map_err(|error| failed(url, &error))?;
     for cookie in response.headers().get_all(SET_COOKIE).iter().filter_map(|header| new_cookie(header, url)) {
         execution.user_context().context.set_cookie(&cookie).await?;
     }
@@ -161,6 +164,20 @@ async fn exchange(
         if reply.body.len() > LARGEST_REPLY {
             return Err(Error::Refused("the reply is larger than the limit of 32 MiB".into()));
         }
+    }
+    if let Some(recorder) = &execution.trace_recorder {
+        let traced = trodden_trace::Request {
+            method: message.method,
+            url: message.url,
+            kind: "fetch".into(),
+            status: Some(reply.status),
+            media_type: reply.header("content-type").and_then(|it| it.split(';').next()).unwrap_or_default().into(),
+            size: Some(reply.body.len() as u64),
+            request_headers,
+            response_headers: reply.headers.clone(),
+            ..Default::default()
+        };
+        recorder.note_request(traced, [&message.body, &reply.body], began.elapsed());
     }
     execution.gate.iter().for_each(|gate| gate.answered(&id, reply.clone()));
     Ok(reply)

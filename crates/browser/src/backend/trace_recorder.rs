@@ -1,0 +1,306 @@
+//! Collects a trace as the events come. All the contexts of one attempt share a recorder. Nothing in it is masked yet.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use trodden_trace::limits::{self, Limit};
+use trodden_trace::{Body, ConsoleLine, Request, SocketMessage, Step, Trace, Wait};
+
+use crate::cdp::{Connection, text};
+use crate::error::Result;
+
+/// For the bodies that have been asked for and have not come.
+const LAST_BODIES: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub struct TraceRecorder(Arc<Mutex<Recording>>);
+
+struct Recording {
+    began: Instant,
+    trace: Trace,
+    /// By the protocol's id, which a redirect keeps.
+    chains: HashMap<String, Chain>,
+    /// Each with its request's position.
+    bodies: VecDeque<(usize, BoxFuture<'static, Result<Value>>)>,
+    body_bytes: usize,
+    resource_bytes: usize,
+    awaits_target: bool,
+}
+
+#[derive(Default)]
+struct Chain {
+    /// Positions among the requests.
+    requests: Vec<usize>,
+    /// As they went over the wire, with cookies. They are reported apart from their requests, earlier or later.
+    sent_headers: Vec<Vec<(String, String)>>,
+    received_headers: Vec<Vec<(String, String)>>,
+    /// Where to ask for a body that has yet to be asked for.
+    session: Option<String>,
+}
+
+impl TraceRecorder {
+    pub fn new(trace: Trace) -> Self {
+        let (chains, bodies) = Default::default();
+        let began = Instant::now();
+        let recording =
+            Recording { began, trace, chains, bodies, body_bytes: 0, resource_bytes: 0, awaits_target: false };
+        Self(Arc::new(Mutex::new(recording)))
+    }
+
+    pub fn trace(&self) -> MappedMutexGuard<'_, Trace> {
+        MutexGuard::map(self.0.lock(), |recording| &mut recording.trace)
+    }
+
+    pub fn begin_step(&self, step: Step) {
+        let mut recording = self.0.lock();
+        let began = recording.now();
+        recording.awaits_target = false;
+        recording.trace.steps.push(Step { began, ..step });
+    }
+
+    pub fn end_step(&self) {
+        let now = self.0.lock().now();
+        self.with_step(|step| step.millis = now - step.began);
+    }
+
+    /// The step that is under way.
+    pub fn with_step<T>(&self, change: impl FnOnce(&mut Step) -> T) -> Option<T> {
+        self.trace().steps.last_mut().map(change)
+    }
+
+    /// Has the step's `before` taken as soon as its target is there.
+    pub fn await_target(&self) {
+        self.0.lock().awaits_target = true;
+    }
+
+    pub(crate) fn take_await(&self) -> bool {
+        std::mem::take(&mut self.0.lock().awaits_target)
+    }
+
+    pub(crate) fn note_wait(&self, reason: String, time: Duration) {
+        let millis = time.as_millis() as u64;
+        self.with_step(|step| match step.waits.iter().position(|wait| wait.reason == reason) {
+            Some(known) => step.waits[known].millis += millis,
+            None if step.waits.len() < limits::WAITS => step.waits.push(Wait { reason, millis }),
+            None => {}
+        });
+    }
+
+    pub(crate) fn note_console(&self, level: &str, text: String) {
+        let recording = &mut *self.0.lock();
+        let line = ConsoleLine { step: recording.step(), at: recording.now(), level: level.to_owned(), text };
+        // Chatter must not keep an error out.
+        let count = recording.trace.console.len() / if line.is_error() { 2 } else { 1 };
+        if recording.trace.has_room(Limit::ConsoleLines, count) {
+            recording.trace.console.push(line);
+        }
+    }
+
+    pub(crate) fn note_socket_message(&self, message: &super::sockets::SocketMessage) {
+        let recording = &mut *self.0.lock();
+        if recording.trace.has_room(Limit::SocketMessages, recording.trace.socket_messages.len()) {
+            let (step, at, body) = (recording.step(), recording.now(), recording.body(&message.text));
+            let (url, is_sent) = (message.url.clone(), message.is_sent);
+            recording.trace.socket_messages.push(SocketMessage { step, at, url, is_sent, body });
+        }
+    }
+
+    /// For a request that no page has sent, which began `took` ago.
+    pub fn note_request(&self, request: Request, bodies: [&[u8]; 2], took: Duration) {
+        let recording = &mut *self.0.lock();
+        let [request_body, response_body] =
+            bodies.map(|body| (!body.is_empty()).then(|| recording.body(&String::from_utf8_lossy(body))));
+        let (step, now) = (recording.step(), recording.now());
+        let (sent, answered, ended) = (now.saturating_sub(took.as_millis() as u64), Some(now), Some(now));
+        if recording.trace.has_room(Limit::Requests, recording.trace.requests.len()) {
+            recording.trace.requests.push(Request {
+                step,
+                sent,
+                answered,
+                ended,
+                request_body,
+                response_body,
+                ..request
+            });
+        }
+    }
+
+    /// False, and said in the trace, if a resource of that size does not fit.
+    pub(crate) fn has_room_for_resource(&self, bytes: usize) -> bool {
+        let recording = &mut *self.0.lock();
+        let fits = recording.trace.has_room(Limit::ResourceBytes, bytes)
+            && recording.trace.has_room(Limit::AllResourceBytes, recording.resource_bytes + bytes);
+        recording.resource_bytes += if fits { bytes } else { 0 };
+        fits
+    }
+
+    pub(crate) fn see(&self, connection: &Connection, session: &str, method: &str, event: &Value) {
+        let (recording, id) = (&mut *self.0.lock(), text(&event["requestId"]));
+        let (now, latest) = (recording.now(), recording.chains.get(id).and_then(|it| it.requests.last().copied()));
+        match (method, latest) {
+            ("Network.requestWillBeSent", _) => {
+                if let Some((at, redirect)) = latest.zip(event.get("redirectResponse")) {
+                    answer(&mut recording.trace.requests[at], redirect, now);
+                    recording.trace.requests[at].ended = Some(now);
+                }
+                recording.begin_request(id, event);
+            }
+            ("Network.requestWillBeSentExtraInfo", _) if recording.chains.len() < 2 * Limit::Requests.most() => {
+                recording.chains.entry(id.to_owned()).or_default().sent_headers.push(pairs(&event["headers"]));
+            }
+            ("Network.responseReceivedExtraInfo", _) if recording.chains.len() < 2 * Limit::Requests.most() => {
+                recording.chains.entry(id.to_owned()).or_default().received_headers.push(pairs(&event["headers"]));
+            }
+            ("Network.responseReceived", Some(at)) => {
+                let request = &mut recording.trace.requests[at];
+                answer(request, &event["response"], now);
+                let session = has_readable_body(request).then(|| session.to_owned());
+                recording.chains.entry(id.to_owned()).or_default().session = session;
+            }
+            ("Network.loadingFinished", Some(at)) => {
+                let request = &mut recording.trace.requests[at];
+                (request.ended, request.size) = (Some(now), event["encodedDataLength"].as_f64().map(|it| it as u64));
+                // The browser forgets it at the next navigation.
+                recording.ask_for_body(connection, id);
+            }
+            ("Network.loadingFailed", Some(at)) => {
+                let request = &mut recording.trace.requests[at];
+                let why = if event["canceled"] == true { Request::CANCELLED } else { text(&event["errorText"]) };
+                (request.ended, request.error) = (Some(now), request.status.is_none().then(|| why.to_owned()));
+            }
+            _ => {}
+        }
+    }
+
+    /// Asks for the replies that a page has got and never read to their end.
+    pub(crate) fn ask_for_unread_bodies(&self, connection: &Connection, sessions: &[String]) {
+        let recording = &mut *self.0.lock();
+        let unread =
+            recording.chains.iter().filter(|(_, it)| it.session.as_ref().is_some_and(|it| sessions.contains(it)));
+        for id in Vec::from_iter(unread.map(|(id, _)| id.clone())) {
+            recording.ask_for_body(connection, &id);
+        }
+    }
+
+    pub async fn finish(self) -> Trace {
+        let (bodies, deadline) = (std::mem::take(&mut self.0.lock().bodies), Instant::now() + LAST_BODIES);
+        for (at, reply) in bodies {
+            if let Ok(reply) = tokio::time::timeout_at(deadline, reply).await {
+                self.0.lock().keep_body(at, reply);
+            }
+        }
+        let recording = &mut *self.0.lock();
+        for chain in std::mem::take(&mut recording.chains).into_values() {
+            let requests = &mut recording.trace.requests;
+            chain.requests.iter().zip(chain.sent_headers).for_each(|(at, it)| requests[*at].request_headers = it);
+            chain.requests.iter().zip(chain.received_headers).for_each(|(at, it)| requests[*at].response_headers = it);
+        }
+        std::mem::take(&mut recording.trace)
+    }
+}
+
+impl Recording {
+    fn now(&self) -> u64 {
+        self.began.elapsed().as_millis() as u64
+    }
+
+    fn step(&self) -> usize {
+        self.trace.steps.len().saturating_sub(1)
+    }
+
+    fn begin_request(&mut self, id: &str, event: &Value) {
+        let (sent, url) = (&event["request"], text(&event["request"]["url"]));
+        if !url.starts_with("http") || event["initiator"]["type"] == "preflight" {
+            return;
+        } else if !self.trace.has_room(Limit::Requests, self.trace.requests.len()) {
+            self.chains.remove(id);
+            return;
+        }
+        let parts = sent["postDataEntries"].as_array().into_iter().flatten();
+        let bytes = Vec::from_iter(parts.flat_map(|it| BASE64_STANDARD.decode(text(&it["bytes"])).unwrap_or_default()));
+        // The browser leaves files and blobs out.
+        let request_body = (sent["hasPostData"] == true).then(|| self.body(&String::from_utf8_lossy(&bytes)));
+        let kind = match text(&event["type"]) {
+            "XHR" | "Fetch" | "EventSource" => "fetch".to_owned(),
+            kind @ ("Document" | "Script" | "Stylesheet" | "Image" | "Font") => kind.to_lowercase(),
+            _ => "other".to_owned(),
+        };
+        self.chains.entry(id.to_owned()).or_default().requests.push(self.trace.requests.len());
+        self.trace.requests.push(Request {
+            step: self.step(),
+            method: text(&sent["method"]).to_owned(),
+            url: trodden_common::shorten(url),
+            kind,
+            sent: self.now(),
+            request_headers: pairs(&sent["headers"]),
+            request_body: request_body.map(|body| Body { is_cut: body.is_cut || bytes.is_empty(), ..body }),
+            ..Request::default()
+        });
+    }
+
+    fn ask_for_body(&mut self, connection: &Connection, id: &str) {
+        while let Some((at, reply)) = self.bodies.front_mut().and_then(|(at, it)| Some((*at, it.now_or_never()?))) {
+            self.bodies.pop_front();
+            self.keep_body(at, reply);
+        }
+        let asked = self.chains.get_mut(id).and_then(|chain| chain.session.take().zip(chain.requests.last().copied()));
+        if let Some((session, at)) = asked.filter(|_| self.trace.has_room(Limit::AllBodyBytes, self.body_bytes)) {
+            let reply = connection.send(&session, "Network.getResponseBody", json!({ "requestId": id }));
+            self.bodies.push_back((at, Box::pin(reply)));
+        }
+    }
+
+    fn keep_body(&mut self, at: usize, reply: Result<Value>) {
+        let body = match reply {
+            Ok(reply) if reply["base64Encoded"] == true => {
+                let bytes = BASE64_STANDARD.decode(text(&reply["body"])).unwrap_or_default();
+                self.body(&String::from_utf8_lossy(&bytes))
+            }
+            Ok(reply) => self.body(text(&reply["body"])),
+            Err(_) => {
+                self.trace
+                    .note_cut("Some replies were too large for the browser to keep, or their page was left too soon.");
+                Body { text: String::new(), is_cut: true }
+            }
+        };
+        self.trace.requests[at].response_body = Some(body);
+    }
+
+    fn body(&mut self, text: &str) -> Body {
+        if !self.trace.has_room(Limit::AllBodyBytes, self.body_bytes) {
+            return Body { text: String::new(), is_cut: true };
+        }
+        let is_cut = !self.trace.has_room(Limit::BodyBytes, text.len());
+        let kept = &text[..text.floor_char_boundary(Limit::BodyBytes.most())];
+        self.body_bytes += kept.len();
+        // The mark lets a secret that is cut short still be recognised.
+        Body { text: [kept, if is_cut { "…" } else { "" }].concat(), is_cut }
+    }
+}
+
+fn answer(request: &mut Request, response: &Value, now: u64) {
+    request.answered = Some(now);
+    request.status = response["status"].as_u64().map(|status| status as u16);
+    request.media_type = text(&response["mimeType"]).to_owned();
+    request.response_headers = pairs(&response["headers"]);
+}
+
+fn has_readable_body(request: &Request) -> bool {
+    let kind = &request.media_type;
+    matches!(&*request.kind, "document" | "fetch")
+        && request.status != Some(204)
+        && kind != "text/event-stream"
+        && (kind.starts_with("text/") || kind.ends_with("json") || kind.ends_with("xml"))
+}
+
+fn pairs(headers: &Value) -> Vec<(String, String)> {
+    let headers = headers.as_object().into_iter().flatten();
+    headers.map(|(name, value)| (name.clone(), text(value).to_owned())).collect()
+}

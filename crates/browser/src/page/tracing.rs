@@ -1,0 +1,192 @@
+//! What a page adds to a trace: its DOM with the files that draw it, and its outline.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use trodden_common::boxed;
+use trodden_flow::Target;
+use trodden_trace::limits::Limit;
+use trodden_trace::{Document, Outline, Resource};
+
+use super::{CallPurpose, Page, ScriptCall};
+use crate::backend::trace_recorder::TraceRecorder;
+use crate::cdp::text;
+use crate::deadline::Deadline;
+use crate::{Error, Result};
+
+/// A page that takes longer goes without a snapshot.
+const LONGEST_SNAPSHOT: Duration = Duration::from_secs(10);
+const DEEPEST_FRAME: usize = 3;
+const SHORTEST_WAIT: Duration = Duration::from_millis(10);
+
+#[derive(Deserialize)]
+struct SavedDocument {
+    document: Document,
+    resources: BTreeMap<String, Resource>,
+    is_cut: bool,
+    has_target: bool,
+}
+
+impl Page {
+    pub(super) fn recorder(&self) -> Option<TraceRecorder> {
+        let mut recorder = None;
+        self.with_context(|context| recorder.clone_from(&context.trace_recorder));
+        recorder
+    }
+
+    /// Notes in the trace how long `loading` takes.
+    pub(super) async fn noting_load<T>(&self, loading: impl Future<Output = T>) -> T {
+        let began = Instant::now();
+        let outcome = loading.await;
+        if began.elapsed() >= SHORTEST_WAIT {
+            self.recorder().inspect(|it| it.note_wait("the page is loading".into(), began.elapsed()));
+        }
+        outcome
+    }
+
+    /// Adds the DOM as it is now to the trace, with what `target` matches marked. Gives its position, and whether
+    /// anything is marked. Nothing that goes wrong here is the step's fault.
+    #[boxed]
+    pub async fn add_snapshot(&self, target: Option<&Target>) -> Option<(usize, bool)> {
+        let (recorder, deadline) = (self.recorder()?, Deadline::new(Duration::ZERO, Duration::from_secs(1)));
+        let count = recorder.trace().snapshots.len();
+        // The one of a failure is kept whatever came before it.
+        let has_failed = recorder.with_step(|step| step.has_failed)?;
+        if !has_failed && !recorder.trace().has_room(Limit::Snapshots, count) {
+            return None;
+        }
+        let saving = async {
+            let frame = self.frame_of(target, &deadline).await;
+            let saved = self.save_frame(&self.id, target.zip(frame.as_deref()), 0, &deadline).await.ok()??;
+            self.add_resources(&recorder, &deadline).await;
+            Some(saved)
+        };
+        let saved = tokio::time::timeout(LONGEST_SNAPSHOT, saving).await.ok().flatten();
+        let Some(SavedDocument { document, resources, is_cut, has_target }) = saved else {
+            recorder.trace().note_cut("A page that was busy, or on its way to another, has no snapshot.");
+            return None;
+        };
+        for (key, resource) in resources {
+            let is_known = recorder.trace().resources.contains_key(&key);
+            if !is_known && recorder.has_room_for_resource(resource.size()) {
+                recorder.trace().resources.insert(key, resource);
+            }
+        }
+        let mut trace = recorder.trace();
+        if is_cut {
+            trace.note_cut(
+                "A snapshot lacks what is past its 30,000th element, its 150th level or its third level of frames.",
+            );
+        }
+        Some((trace.add_snapshot(document), has_target))
+    }
+
+    /// Of the frame that `target` would be in.
+    pub async fn outline(&self, target: Option<&Target>) -> Option<Outline> {
+        let deadline = Deadline::new(Duration::ZERO, Duration::from_secs(1));
+        let frame = self.frame_of(target, &deadline).await?;
+        self.call(&frame, ScriptCall::once("pageOutline", json!([true])), &deadline).await.ok()
+    }
+
+    async fn frame_of(&self, target: Option<&Target>, deadline: &Deadline) -> Option<String> {
+        match target.filter(|target| target.enclosing_frame().is_some()) {
+            Some(target) => Some(self.enter(target, CallPurpose::Look, deadline).await.ok()?.frame),
+            None => Some(self.id.clone()),
+        }
+    }
+
+    /// `target` comes with the frame that it is in.
+    #[boxed]
+    async fn save_frame(
+        &self,
+        frame: &str,
+        target: Option<(&Target, &str)>,
+        depth: usize,
+        deadline: &Deadline,
+    ) -> Result<Option<SavedDocument>> {
+        const METHOD: &str = "saveDocument";
+        let own = target.filter(|(_, its)| *its == frame).map(|(target, _)| target);
+        let json: Option<String> = self.call(frame, ScriptCall::once(METHOD, json!([own])), deadline).await?;
+        let Some(json) = json else { return Ok(None) };
+        let parsed = trodden_trace::parse_deep::<SavedDocument>(&json);
+        let mut saved = parsed.map_err(|error| Error::Protocol { method: METHOD, message: error.to_string() })?;
+        for (number, place) in saved.document.frames_mut().into_iter().enumerate() {
+            let inner = async {
+                self.call::<()>(frame, ScriptCall::once("holdSavedFrame", json!([number])), deadline).await?;
+                let (_, node) = self.held_node(frame, "savedFrame", deadline).await?;
+                self.save_frame(text(&node["frameId"]), target, depth + 1, deadline).await
+            };
+            saved.is_cut |= depth == DEEPEST_FRAME;
+            *place = if depth < DEEPEST_FRAME { inner.await.ok().flatten() } else { None }.map(|inner| {
+                saved.resources.extend(inner.resources);
+                saved.is_cut |= inner.is_cut;
+                saved.has_target |= inner.has_target;
+                Box::new(inner.document)
+            });
+        }
+        Ok(Some(saved))
+    }
+
+    /// The sheets, pictures and fonts that the browser holds for the page. The app is not asked again.
+    async fn add_resources(&self, recorder: &TraceRecorder, deadline: &Deadline) {
+        let sessions = self.with_state(|page| BTreeSet::from_iter(page.frames.values().map(|it| it.session.clone())));
+        for session in &sessions.unwrap_or_default() {
+            let Ok(tree) = self.send_to(session, "Page.getResourceTree", json!({}), deadline).await else { continue };
+            let mut listed = Vec::new();
+            list_resources(&tree["frameTree"], &mut listed);
+            // A page is nothing without its sheets, so they come first.
+            listed.sort_by_key(|(_, it)| (it["type"] != "Stylesheet", it["contentSize"].as_f64().map(|it| it as u64)));
+            listed.retain(|(_, it)| {
+                let is_known = recorder.trace().resources.contains_key(key_of(it));
+                !is_known && recorder.has_room_for_resource(it["contentSize"].as_f64().unwrap_or_default() as usize)
+            });
+            let ask = |(frame, it): &(&Value, &Value)| {
+                self.send_to(
+                    session,
+                    "Page.getResourceContent",
+                    json!({ "frameId": frame, "url": it["url"] }),
+                    deadline,
+                )
+            };
+            for ((_, listed), content) in listed.iter().zip(join_all(listed.iter().map(ask)).await) {
+                let resource = content.ok().and_then(|content| resource_of(listed, &content));
+                recorder.trace().resources.extend(resource.map(|it| (key_of(listed).to_owned(), it)));
+            }
+        }
+    }
+}
+
+/// Each with its frame's id.
+fn list_resources<'a>(tree: &'a Value, listed: &mut Vec<(&'a Value, &'a Value)>) {
+    let is_drawn = |it: &&Value| {
+        (matches!(text(&it["type"]), "Stylesheet" | "Image" | "Font") || it["mimeType"] == "image/svg+xml")
+            && it["failed"] != true
+            && !text(&it["url"]).starts_with("data:")
+    };
+    listed.extend(
+        tree["resources"].as_array().into_iter().flatten().filter(is_drawn).map(|it| (&tree["frame"]["id"], it)),
+    );
+    tree["childFrames"].as_array().into_iter().flatten().for_each(|child| list_resources(child, listed));
+}
+
+fn key_of(listed: &Value) -> &str {
+    text(&listed["url"]).split('#').next().unwrap_or_default()
+}
+
+/// What is text is kept as text, so that it can be masked.
+fn resource_of(listed: &Value, content: &Value) -> Option<Resource> {
+    let media_type = if listed["type"] == "Stylesheet" { "text/css" } else { text(&listed["mimeType"]) }.to_owned();
+    let given = content["content"].as_str().filter(|it| !it.is_empty())?.to_owned();
+    Some(match (content["base64Encoded"] == true, matches!(&*media_type, "text/css" | "image/svg+xml")) {
+        (false, _) => Resource::Text { media_type, text: given },
+        (true, true) => {
+            Resource::Text { media_type, text: String::from_utf8_lossy(&BASE64_STANDARD.decode(given).ok()?).into() }
+        }
+        (true, false) => Resource::Bytes { media_type, base64: given },
+    })
+}
