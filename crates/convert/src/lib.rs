@@ -4,8 +4,8 @@ mod export;
 mod import;
 
 pub use export::{
-    Difference, ExportOptions, ExportedCase, ExportedFile, ExportedSpec, export, support_module, write_locator,
-    write_string,
+    Difference, ExportOptions, ExportedCase, ExportedFile, ExportedSpec, WithheldCredential, export, support_module,
+    write_locator, write_string,
 };
 pub use import::{ConfigSetting, Imported, ImportedFlow, Importer, config_of, read_config, read_target};
 

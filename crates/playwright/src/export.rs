@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use trodden_common::{Error, Result, write_file};
-use trodden_convert::{Difference, ExportOptions, ExportedSpec};
+use trodden_convert::{Difference, ExportOptions, ExportedSpec, WithheldCredential};
 use trodden_flow::{Diagnostic, Location, digest, fs};
 use trodden_project::lock::FlowStatus;
 use trodden_project::{Environment, MailConfig, Project, SelectedFlow, Selection};
@@ -18,6 +18,8 @@ pub struct ExportReport {
     pub skipped_drafts: usize,
     /// What the specs do otherwise than their flows, each with the number of specs that it is true of.
     pub differences: BTreeMap<Difference, usize>,
+    /// The variables of the environment that stand for credentials which are written out, each with what to set it to.
+    pub variables: BTreeMap<String, String>,
 }
 
 /// The code of the one flow at `path`, as a run would use it.
@@ -68,7 +70,15 @@ pub fn export(project: &Project, selection: &Selection, out: &Path, overwrite: b
         .iter()
         .flat_map(|flow| Difference::all_of(&flow.plan))
         .for_each(|it| *differences.entry(it).or_default() += 1);
+    let mut variables = BTreeMap::new();
+    for ((_, spec), flow) in specs.iter().zip(&flows) {
+        for WithheldCredential { variable, setting, is_flows_own, .. } in &spec.withheld {
+            let file = if *is_flows_own { project.name_of(flow.plan.file.path()) } else { "trodden.yaml".into() };
+            variables.insert(variable.clone(), format!("the {setting} of {file}"));
+        }
+    }
     Ok(ExportReport {
+        variables,
         differences,
         specs: specs.iter().map(|(path, _)| out.join(path)).collect(),
         skipped_drafts: drafts.len(),
@@ -85,6 +95,7 @@ pub fn options(project: &Project) -> ExportOptions {
         variables,
         origins: origins.map(|url| url.origin().ascii_serialization()).collect(),
         case: None,
+        withheld: Vec::new(),
         test_id_attribute: config.test_id_attribute.clone(),
         viewport: config.window(),
         device: config.preset_device().map(str::to_owned),
@@ -109,7 +120,7 @@ pub(crate) fn specs(
     flows: &[&SelectedFlow],
     options: impl Fn(&SelectedFlow) -> ExportOptions,
 ) -> Result<Vec<(PathBuf, ExportedSpec)>> {
-    let mut taken = std::collections::HashSet::new();
+    let (mut taken, mut withheld) = (std::collections::HashSet::new(), Vec::new());
     let export = |flow: &&SelectedFlow| {
         let place = fs::relative(flow.plan.file.path(), &project.flows_folder());
         let place = if place.starts_with("../") { place.rsplit('/').next().unwrap_or_default() } else { &place };
@@ -117,7 +128,10 @@ pub(crate) fn specs(
         let stem =
             fs::numbered(stem, "-").find(|stem| taken.insert(stem.to_lowercase())).expect("the numbers do not end");
         let path = PathBuf::from(format!("{stem}.spec.ts"));
-        Ok((path.clone(), trodden_convert::export(&flow.plan, &path, &options(flow))?))
+        let options = ExportOptions { withheld: withheld.clone(), ..options(flow) };
+        let spec = trodden_convert::export(&flow.plan, &path, &options)?;
+        withheld.extend(spec.withheld.iter().filter(|it| !options.withheld.contains(it)).cloned());
+        Ok((path, spec))
     };
     flows.iter().map(export).collect()
 }

@@ -17,7 +17,7 @@ pub struct Launcher {
     pub scratch: Scratch,
     /// As Playwright would name it.
     pub project_root: PathBuf,
-    variables: Vec<(String, String)>,
+    pub(crate) variables: Vec<(String, String)>,
     /// The app's address, if the user has asked for another than the usual one.
     pub chosen_url: Option<Url>,
 }

@@ -77,10 +77,10 @@ impl<'a> PlaywrightRequest<'a> {
         results: &UnboundedSender<FlowResult>,
         cancel: &CancellationToken,
     ) -> Result<Vec<LocatorRepair>> {
-        let launcher = Launcher::new(self.app, Self::playwright(self.app, self.specs.first())?)?;
+        let mut launcher = Launcher::new(self.app, Self::playwright(self.app, self.specs.first())?)?;
         let (mut arguments, origins) = match self.specs.first().and_then(|it| Self::config_of(it)) {
             Some(config) => (self.arguments_under(&config), HashMap::new()),
-            None => self.write_config(&launcher)?,
+            None => self.write_config(&mut launcher)?,
         };
         arguments.extend(self.shard.iter().flat_map(|it| [format!("--shard={it}"), "--pass-with-no-tests".into()]));
         if launcher.chosen_url.is_some() && origins.is_empty() {
@@ -129,7 +129,7 @@ impl<'a> PlaywrightRequest<'a> {
     }
 
     /// Exports the flows. Gives the arguments, and what each spec stands for.
-    fn write_config(&self, launcher: &Launcher) -> Result<(Vec<String>, HashMap<PathBuf, SpecOrigin<'a>>)> {
+    fn write_config(&self, launcher: &mut Launcher) -> Result<(Vec<String>, HashMap<PathBuf, SpecOrigin<'a>>)> {
         let (Self { app, flows, .. }, folder) = (*self, &launcher.scratch);
         let options = |flow: &SelectedFlow| ExportOptions {
             timeout: Some(app.timeout),
@@ -145,6 +145,8 @@ impl<'a> PlaywrightRequest<'a> {
         };
         let (specs, exported) = (export::specs(&app.project, flows, options)?, folder.path().join("flows"));
         export::files(&specs, &exported).iter().try_for_each(|(path, content)| write_file(path, content))?;
+        let withheld = specs.iter().flat_map(|(_, spec)| &spec.withheld);
+        launcher.variables.extend(withheld.map(|it| (it.variable.clone(), it.value.clone())));
         let from_flows = specs
             .into_iter()
             .zip(flows)

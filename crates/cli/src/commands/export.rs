@@ -44,6 +44,12 @@ impl Export {
             "Exported {}{skipped}. Any Playwright config with a `baseURL` runs them.",
             count(report.specs.len(), "flow")
         );
+        if !report.variables.is_empty() {
+            println!("\nThe specs leave out credentials. Set these in the environment where they run:");
+        }
+        for (variable, meaning) in &report.variables {
+            println!("  {variable}: {meaning}");
+        }
         println!("\nWhat differs from a run:");
         for (difference, specs) in &report.differences {
             println!("  In {}: {difference}.", count(*specs, "spec"));

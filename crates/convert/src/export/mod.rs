@@ -6,6 +6,7 @@ mod checks;
 mod cleanup;
 mod code;
 mod command;
+mod credentials;
 mod differences;
 mod events;
 mod examples;
@@ -29,6 +30,7 @@ use trodden_flow::{
 };
 
 use self::code::{Js, Statement};
+pub use self::credentials::WithheldCredential;
 pub use self::differences::Difference;
 pub use self::support::support_module;
 pub(crate) use self::values::escape_pattern;
@@ -60,6 +62,8 @@ pub struct ExportOptions {
     pub origins: Vec<String>,
     /// Only the plan's own row is written, with these settings over the flow's.
     pub case: Option<ExportedCase>,
+    /// Those of the specs so far, so that no variable stands for two values.
+    pub withheld: Vec<WithheldCredential>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -82,13 +86,15 @@ pub struct ExportedSpec {
     pub companions: Vec<ExportedFile>,
     /// The first line of each step, from 1 and ascending, with the step's index in the plan.
     pub step_lines: Vec<(usize, usize)>,
+    pub withheld: Vec<WithheldCredential>,
 }
 
 /// Writes nothing. `spec_path` is where the spec will be, from the output folder.
 pub fn export(plan: &Plan, spec_path: &Path, options: &ExportOptions) -> Result<ExportedSpec, Diagnostic> {
     let mut writer = Writer::new(plan, options, spec_path);
     let flow = &plan.file.flow;
-    let settings = writer.settings();
+    let (browser, withheld) = writer.withhold_credentials(spec_path);
+    let settings = writer.settings(&browser);
     let rows = writer.declare_examples();
     writer.declare_people();
     writer.fix_clock_and_seed();
@@ -113,7 +119,7 @@ pub fn export(plan: &Plan, spec_path: &Path, options: &ExportOptions) -> Result<
     let test = Js::word("test").call([title].into_iter().chain(details).chain([function]));
     let goal = flow.goal.iter().map(|goal| Statement::Line(format!("// Goal: {}", names::on_one_line(goal))));
     let tests = rows.map_or(vec![Statement::Do(test.clone())], |rows| rows.around(test));
-    writer.finish([settings, goal.chain(tests).collect()])
+    Ok(ExportedSpec { withheld, ..writer.finish([settings, goal.chain(tests).collect()])? })
 }
 
 /// A text as a literal in JavaScript.

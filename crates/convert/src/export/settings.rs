@@ -15,8 +15,8 @@ impl Writer<'_> {
         self.options.case.as_ref().map_or(own.clone(), |case| case.browser.over(&own))
     }
 
-    pub fn settings(&mut self) -> Vec<Statement> {
-        let (plan, options, browser) = (self.plan, self.options, self.browser());
+    pub fn settings(&mut self, browser: &BrowserSettings) -> Vec<Statement> {
+        let (plan, options) = (self.plan, self.options);
         let named = plan.file.flow.device.as_deref().or(options.device.as_deref());
         let device = options.case.as_ref().map_or(named, |case| case.device.as_deref()).map(|name| {
             self.playwright("devices");
@@ -24,7 +24,7 @@ impl Writer<'_> {
         });
         self.taps = device.is_some();
         let uses_clipboard = plan.with_sign_ins().any(|plan| plan.needs().contains(&Capability::Clipboard));
-        let access = self.access(&browser);
+        let access = self.access(browser);
         if uses_clipboard || access.is_some() {
             // That one empties the clipboard first, and has the option.
             self.support("test");
@@ -66,7 +66,7 @@ impl Writer<'_> {
 
     fn access(&self, browser: &BrowserSettings) -> Option<Js> {
         let BrowserSettings { headers, http_auth, client_certificate, proxy, .. } = browser;
-        let text = |written: &String| Js::string(&self.with_variables(written));
+        let text = |text: &String| Js::string(text);
         let path = |path: &String| {
             Js::string(&match self.options.case {
                 Some(_) => std::path::absolute(path).unwrap_or_default().to_string_lossy().into_owned(),

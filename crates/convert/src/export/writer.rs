@@ -254,7 +254,7 @@ impl<'a> Writer<'a> {
         let head = [imports.chain(self.other_imports.into_values().map(|(_, import)| import)).collect(), configured];
         let (code, step_lines) = code::render(&Statement::paragraphs(head.into_iter().chain(own)));
         let companions = self.companions.into_iter().map(|(path, content)| ExportedFile { path, content }).collect();
-        Ok(ExportedSpec { code, companions, step_lines })
+        Ok(ExportedSpec { code, companions, step_lines, withheld: Vec::new() })
     }
 }
 

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::short::{self, Short, Shorthand};
 use super::{List, Target, is_default};
 
+/// A shorter value of a header is a setting such as `1` or `en`, and hiding that would garble ordinary text.
+const SHORTEST_SECRET_HEADER: usize = 6;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct BrowserSettings {
@@ -164,6 +167,16 @@ impl BrowserSettings {
 
     pub fn texts(&self) -> Vec<String> {
         self.clone().texts_mut().map(std::mem::take).collect()
+    }
+
+    /// The values that let one in, each with what it is, such as `header x-key`.
+    pub fn credentials_mut(&mut self) -> impl Iterator<Item = (String, &mut String)> {
+        let headers = self.headers.iter_mut().filter(|(_, value)| value.len() >= SHORTEST_SECRET_HEADER);
+        let of_auth = self.http_auth.iter_mut().map(|it| ("http_auth password".to_owned(), &mut it.password));
+        let of_proxy =
+            self.proxy.iter_mut().flat_map(|it| &mut it.password).map(|it| ("proxy password".to_owned(), it));
+        let passwords = of_auth.chain(of_proxy).filter(|(_, password)| !password.is_empty());
+        headers.map(|(name, value)| (format!("header {name}"), value)).chain(passwords)
     }
 
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {

@@ -11,9 +11,6 @@ use url::Url;
 
 use super::AppSettings;
 
-/// A shorter value of a header is a setting such as `1` or `en`, and hiding that would garble ordinary text.
-const SHORTEST_CREDENTIAL: usize = 6;
-
 impl AppSettings {
     /// As they are written.
     pub fn written_settings(&self, plan: Option<&Plan>) -> BrowserSettings {
@@ -45,14 +42,12 @@ impl AppSettings {
                 self.variables.insert(name.to_owned(), value);
             }
         }
-        let BrowserSettings { headers, http_auth, proxy, client_certificate, .. } = self.filled(written);
+        let mut filled = self.filled(written);
+        self.masker.add_credentials(&Vec::from_iter(filled.credentials_mut().map(|(_, value)| value.clone())));
+        let BrowserSettings { headers, proxy, client_certificate, .. } = filled;
         if let Some((name, _)) = headers.iter().find(|(_, value)| value.contains(char::is_control)) {
             return Err(Error::Request(format!("the header `{name}` has a character that no header can")));
         }
-        let passwords =
-            http_auth.map(|it| it.password).into_iter().chain(proxy.as_ref().and_then(|it| it.password.clone()));
-        let secrets = headers.into_values().chain(passwords).filter(|value| value.len() >= SHORTEST_CREDENTIAL);
-        self.masker.add_credentials(&Vec::from_iter(secrets));
         match (client_certificate, proxy) {
             (Some(_), Some(_)) => {
                 Err(Error::Request("`client_certificate` and `proxy` cannot be used together".into()))

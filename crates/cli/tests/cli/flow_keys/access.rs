@@ -67,6 +67,43 @@ fn headers_and_credentials_follow_no_link_or_redirect_to_another_site() {
 }
 
 #[test]
+fn credentials_that_are_written_out_reach_the_app_but_no_spec_or_result() {
+    let echo = async |request: Request| {
+        let header = |name| request.headers().get(name).map_or("", |it| it.to_str().unwrap());
+        match header("authorization").strip_prefix("Basic ").map(|it| BASE64_STANDARD.decode(it).unwrap()) {
+            Some(login) if login == b"ann:q7z" => {
+                let key = header("x-key");
+                Html(format!("<title>q7z</title><h1>{} {}</h1>", key.len(), header("x-language"))).into_response()
+            }
+            _ => (StatusCode::UNAUTHORIZED, [("www-authenticate", "Basic")]).into_response(),
+        }
+    };
+    let (app, project) = (Server::with(Router::new().route("/", any(echo))), Project::empty());
+    let access = "headers: { x-key: walrus-key, x-language: en }\nhttp_auth: { username: ann, password: q7z }";
+    project.write("trodden.yaml", format!("url: {}\n{access}\n", app.url()));
+    // The last two would give their variables the same name.
+    project
+        .flow("a", &["goto: /", "expect: 10 en"])
+        .flow_with("b-c", "headers: { x-key: narwhal-key }", &["goto: /", "expect: 11 en"])
+        .flow_with("b_c", "headers: { x-key: manatees-key }", &["goto: /", "expect: 12 en"]);
+    project.command("run --browser chromium").with_playwright().run().exits(0);
+
+    let export = project.trodden("export flows/a.flow.yaml flows/b-c.flow.yaml --out e2e").exits(0);
+    let export = export
+        .says("TRODDEN_HEADER_X_KEY: the header x-key of trodden.yaml")
+        .says("TRODDEN_HTTP_AUTH_PASSWORD: the http_auth password of trodden.yaml")
+        .says("TRODDEN_B_C_HEADER_X_KEY: the header x-key of flows/b-c.flow.yaml");
+    let specs = project.read("e2e/a.spec.ts") + &project.read("e2e/b-c.spec.ts");
+    assert!(specs.contains("'x-key': '{{TRODDEN_HEADER_X_KEY}}', 'x-language': 'en'"), "{specs}");
+    for secret in ["walrus", "narwhal", "q7z"] {
+        assert!(!specs.contains(secret) && !export.stdout.contains(secret), "{secret}: {specs}");
+    }
+
+    project.flow("d", &["goto: /", "expect: { title: Other }"]);
+    project.trodden("run flows/d.flow.yaml --timeout 100ms").exits(1).says("[credential]").never_says("q7z");
+}
+
+#[test]
 fn pages_and_requests_go_through_the_proxy() {
     let relay = async |request: Request| match request.headers().get("proxy-authorization") {
         Some(login) if login == BASIC => Html(format!("Relayed {}", request.uri())).into_response(),
