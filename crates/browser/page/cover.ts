@@ -16,7 +16,7 @@ export function onUncover(undo: () => void): void {
 }
 
 /** Fields that a secret was typed into. One code may be spread over several, so their values cannot be searched for. */
-const secretFields = new WeakSet<EventTarget>();
+export const secretFields = new WeakSet<EventTarget>();
 
 function noteSecretField(event: Event): void {
   secretFields.add(event.composedPath()[0] ?? window);
@@ -45,8 +45,7 @@ export function coverWith(element: Element, frame: Keyframe): void {
 /** Gives what it has covered. */
 export function coverSecrets(secrets: string[]): (Element | Range)[] {
   const elements = descendants(document);
-  const needles = secrets.flatMap((secret) => [[...squeeze(secret)].map(spellings).join(''), ...disguises(secret)]);
-  const pattern = new RegExp(needles.filter(Boolean).join('|') || '(?!)', 'giu');
+  const pattern = secretPattern(secrets);
   const whole = elements.filter((element) => showsBeyondHighlights(element, pattern));
   for (const field of elements.filter(isField)) {
     const shown = field instanceof HTMLSelectElement ? field.textContent : `${field.value} ${field.placeholder}`;
@@ -71,6 +70,11 @@ export function coverSecrets(secrets: string[]): (Element | Range)[] {
   return [...whole, ...ranges];
 }
 
+export function secretPattern(secrets: string[]): RegExp {
+  const needles = secrets.flatMap((secret) => [[...squeeze(secret)].map(spellings).join(''), ...disguises(secret)]);
+  return new RegExp(needles.filter(Boolean).join('|') || '(?!)', 'giu');
+}
+
 /** Patterns for the secret as an input mask regroups it, and in base64. Rust's `Masker` goes by the same lengths. */
 function disguises(secret: string): string[] {
   const [own, bytes] = [secret.match(/[a-z\d]/gi) ?? [], String.fromCharCode(...new TextEncoder().encode(secret))];
@@ -91,7 +95,7 @@ function spellings(char: string): string {
 }
 
 /** Highlights do not hide the text of a drawing, or an attribute that a style sheet shows. */
-function showsBeyondHighlights(element: Element, pattern: RegExp): boolean {
+export function showsBeyondHighlights(element: Element, pattern: RegExp): boolean {
   const holds = (text: string | null): boolean => !!text && text.search(pattern) >= 0;
   if (element instanceof SVGTextElement) return holds(element.textContent);
   return (
@@ -101,7 +105,7 @@ function showsBeyondHighlights(element: Element, pattern: RegExp): boolean {
 }
 
 /** A match may run over several text nodes. */
-function rangesMatching(root: Node, pattern: RegExp): Range[] {
+export function rangesMatching(root: Node, pattern: RegExp): Range[] {
   const pieces: { node: Node; start: number }[] = [];
   let text = '';
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);

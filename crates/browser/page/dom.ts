@@ -30,7 +30,7 @@ export function rootOf(element: Element): Document | ShadowRoot {
 }
 
 /** Leaves out common elements that cannot have a shadow root. Merely to touch one costs more than the whole search. */
-const MAY_HOST =
+export const MAY_HOST =
   ':not(a, td, th, tr, li, option, input, label, path, svg, g, use, img, br, i, b, button, ul, script, link, meta, select, ' +
   'textarea, form, fieldset, table, thead, tbody, caption, details, summary, strong, head, title, style, symbol)';
 

@@ -1,7 +1,7 @@
 // What Rust can call in each frame. This runs in an isolated world, which the app can neither see nor patch.
 import { assertCheck, requireColumn, type Check } from './checks';
 import { withClipboard } from './clipboard';
-import { coverSecrets, noteTyping, uncover } from './cover';
+import { coverSecrets, noteTyping, secretFields, uncover } from './cover';
 import { focusedElement, forgetComputed, isVisible } from './dom';
 import {
   beginFill,
@@ -185,6 +185,6 @@ async function call({ method, args, millis, with_survey, with_outline }: Call): 
 }
 
 if (!Object.hasOwn(globalThis, 'trodden')) {
-  Object.assign(globalThis, { trodden: { call, held, settings } });
+  Object.assign(globalThis, { trodden: { call, held, secretFields, settings } });
   listenForInput();
 }

@@ -14,6 +14,7 @@ mod options;
 mod page;
 mod process;
 mod tunnel;
+mod video;
 
 pub use self::backend::ContextOptions;
 pub use self::backend::inspection::{Inspection, read_reply};
@@ -32,3 +33,4 @@ pub use self::page::{
     Capture, Page, PinnedElement, PointerChange, Redactions, SnapshotLine, SnapshotOptions, SnapshotScope, Violation,
 };
 pub use self::tunnel::client_config;
+pub use self::video::{Camera, Footage};

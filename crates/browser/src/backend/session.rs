@@ -20,6 +20,8 @@ pub(crate) struct SessionSetup {
     pub script: String,
     pub created: chrono::DateTime<chrono::Utc>,
     pub deferred: UnboundedSender<Deferred>,
+    /// After a picture the browser puts back the size that it found, so none may overlap another, or a change of size.
+    pub resizing: tokio::sync::Mutex<()>,
     tunnel: Option<Tunnel>,
     emulation: Vec<(&'static str, Value)>,
     has_small_window: bool,
@@ -38,6 +40,7 @@ impl SessionSetup {
             created: chrono::Utc::now(),
             emulation: super::emulation::of_session(&options, browser_version),
             deferred,
+            resizing: Default::default(),
             tunnel,
             options,
             has_small_window,

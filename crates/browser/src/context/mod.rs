@@ -198,17 +198,7 @@ impl Context {
 
     /// The values of the cookies and Authorization headers seen so far, and of the cookies that scripts have set.
     pub async fn credentials(&self) -> Vec<String> {
-        let asked = self.link.connection.send(BROWSER, "Storage.getCookies", json!({ "browserContextId": self.id }));
-        let stored =
-            tokio::time::timeout(Duration::from_secs(5), asked).await.ok().and_then(Result::ok).unwrap_or_default();
-        let mut state = self.link.state.lock();
-        let own = self.own(&mut state);
-        stored["cookies"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .for_each(|cookie| own.note_credential(text(&cookie["value"])));
-        own.credentials.iter().cloned().collect()
+        credentials_of(&self.link, &self.id).await
     }
 
     pub(crate) fn own<'a>(&self, state: &'a mut State) -> &'a mut ContextState {
@@ -219,6 +209,16 @@ impl Context {
     pub fn page(&self, id: String) -> Page {
         Page::new(Arc::clone(&self.link), Arc::clone(&self.setup), id)
     }
+}
+
+pub(crate) async fn credentials_of(link: &Backend, context: &str) -> Vec<String> {
+    let asked = link.connection.send(BROWSER, "Storage.getCookies", json!({ "browserContextId": context }));
+    let stored =
+        tokio::time::timeout(Duration::from_secs(5), asked).await.ok().and_then(Result::ok).unwrap_or_default();
+    let mut state = link.state.lock();
+    let Some(own) = state.contexts.get_mut(context) else { return Vec::new() };
+    stored["cookies"].as_array().into_iter().flatten().for_each(|cookie| own.note_credential(text(&cookie["value"])));
+    own.credentials.iter().cloned().collect()
 }
 
 impl Drop for Context {

@@ -49,8 +49,9 @@ impl Page {
         if self.documents()? == documents { taken } else { Err(Error::DocumentGone) }
     }
 
-    pub(super) async fn picture(&self, params: Value, deadline: &Deadline) -> Result<Vec<u8>> {
+    pub(crate) async fn picture(&self, params: Value, deadline: &Deadline) -> Result<Vec<u8>> {
         const METHOD: &str = "Page.captureScreenshot";
+        let _turn = self.setup.resizing.lock().await;
         let taken = self.send(METHOD, params, deadline).await?;
         let decoded = BASE64_STANDARD.decode(text(&taken["data"]));
         decoded.map_err(|error| Error::Protocol { method: METHOD, message: error.to_string() })

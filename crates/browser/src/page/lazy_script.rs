@@ -7,14 +7,14 @@ use crate::deadline::Deadline;
 use crate::error::{Error, Result};
 use crate::page::Page;
 
-pub(super) struct LazyScript {
+pub(crate) struct LazyScript {
     /// The global that holds its methods.
     pub name: &'static str,
     pub source: &'static str,
 }
 
 impl Page {
-    pub(super) async fn ask_lazy_script(
+    pub(crate) async fn ask_lazy_script(
         &self,
         script: &LazyScript,
         frame: &str,

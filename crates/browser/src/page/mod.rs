@@ -9,7 +9,7 @@ mod exploring;
 mod fields;
 mod holding;
 mod keyboard;
-mod lazy_script;
+pub(crate) mod lazy_script;
 mod loading;
 mod navigation;
 mod pointer;
@@ -140,7 +140,7 @@ impl Page {
     }
 
     /// Waits until `look` finds something in the page's state. Gives `None` at the deadline.
-    async fn until<T>(
+    pub(crate) async fn until<T>(
         &self,
         deadline: Instant,
         mut look: impl FnMut(&mut PageState) -> Option<T>,

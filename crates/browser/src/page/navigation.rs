@@ -139,6 +139,7 @@ impl Page {
         let (size, added) = self.with_state(|page| (page.size.unwrap_or(self.setup.viewport()), page.added_height))?;
         let mut metrics = self.setup.metrics(size);
         metrics["height"] = (size.height + added).into();
+        let _turn = self.setup.resizing.lock().await;
         self.send("Emulation.setDeviceMetricsOverride", metrics, deadline).await?;
         self.await_drawing(deadline).await
     }

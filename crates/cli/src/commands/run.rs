@@ -46,7 +46,7 @@ pub struct Run {
     #[arg(long, conflicts_with = "distributed")]
     allow_writes: bool,
     /// Export the flows, and run them in this browser with the project's Playwright
-    #[arg(long, value_parser = PossibleValuesParser::new(["firefox", "webkit", "chromium"]).map(browser_named))]
+    #[arg(long, conflicts_with = "video", value_parser = PossibleValuesParser::new(["firefox", "webkit", "chromium"]).map(browser_named))]
     browser: Option<PlaywrightBrowser>,
     /// Run one share of the flows, such as 2/8. `trodden report --merge` joins the results
     #[arg(long, value_name = "N/OF", conflicts_with_all = ["distributed", "pr"], help_heading = TEAMS)]

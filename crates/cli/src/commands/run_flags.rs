@@ -49,6 +49,9 @@ pub struct RunFlags {
     /// Keep no trace, and compare no failure with the last run that passed
     #[arg(long, conflicts_with = "trace")]
     no_trace: bool,
+    /// Keep a video of each flow, with secrets covered
+    #[arg(long)]
+    video: bool,
     /// Fail at a target that matches nothing, without looking for a replacement. `verify` never looks
     #[arg(long)]
     no_heal: bool,
@@ -82,6 +85,7 @@ impl RunFlags {
         let attempts = AttemptOptions {
             trace: self.trace,
             no_trace: self.no_trace,
+            video: self.video,
             no_heal: self.no_heal,
             ..AttemptOptions::default()
         };

@@ -157,6 +157,12 @@ impl RunPrinter {
         {
             _ = write!(text, "\n      {}", one_line(&heal.to_string()));
         }
+        // A failure has it among its details.
+        if attempt.is_none_or(|it| it.failure.is_none() || result.verdict == Verdict::Passed)
+            && let Some(video) = result.attempts.last().and_then(|it| it.video.as_ref())
+        {
+            _ = write!(text, "\n      {DIM}video: {}{DIM:#}", one_line(&self.root.join(video).display().to_string()));
+        }
         let left = report::explain_leftovers(result);
         match attempt.filter(|_| result.verdict != Verdict::Passed) {
             Some(attempt) if attempt.failure.is_some() => {

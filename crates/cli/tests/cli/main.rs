@@ -55,4 +55,5 @@ mod vault;
 mod verdicts;
 mod verify;
 mod versions;
+mod video;
 mod watching;

@@ -11,6 +11,7 @@ use crate::flow_run::log::AttemptLog;
 use crate::flow_run::logins::{LoginError, LoginManager};
 use crate::flow_run::screenshot::ScreenshotResult;
 use crate::flow_run::traces::EndedTrace;
+use crate::flow_run::video::Filming;
 use crate::flow_run::worker::Worker;
 use crate::flow_run::{FlowRun, StoredValues};
 use crate::gate::TraceLevel;
@@ -49,6 +50,7 @@ pub(super) struct PlayedAttempt {
 struct AttemptHooks<'t, 'a> {
     flow_run: &'t FlowRun<'a>,
     log: AttemptLog<'t>,
+    filming: Filming,
     logins: Option<&'t LoginManager<'t>>,
     first_route: Option<String>,
     /// Ours, which ends the job.
@@ -130,11 +132,14 @@ impl FlowRun<'_> {
         let context = self.context;
         (context.emit)(RunEvent::AttemptStarted { flow: self.position, name: &self.result.name, stage });
         let log = AttemptLog::new(self, plan, stage);
-        let mut hooks = AttemptHooks { flow_run: self, log, logins, first_route: None, fault: None };
         let mut execution = self.execution(plan, users);
         if !context.options.no_trace {
             execution.begin_trace();
         }
+        // Only a flow's own steps in a browser have logins, so a sign-in is not filmed.
+        let browser = logins.map(|logins| logins.browser).filter(|_| context.options.video);
+        let filming = browser.map(|_| Filming::start(&execution)).unwrap_or_default();
+        let mut hooks = AttemptHooks { flow_run: self, log, filming, logins, first_route: None, fault: None };
         let steps = async {
             let guarding = async {
                 // A person's own sign-in goes where it will.
@@ -168,7 +173,8 @@ impl FlowRun<'_> {
         if failed_at.is_none() {
             stop = execution.clean_up(None, &mut hooks).await;
         }
-        let AttemptHooks { mut log, first_route, fault, .. } = hooks;
+        let AttemptHooks { mut log, mut filming, first_route, fault, .. } = hooks;
+        filming.stop(&execution).await;
         fault.map_or(Ok(()), Err)?;
         let stop = stop.or_else(|| log.healer.as_ref()?.demand_confirmation(plan, stage));
         let mut repairs = log.healer.as_ref().map(|healer| healer.repairs.clone()).unwrap_or_default();
@@ -185,10 +191,12 @@ impl FlowRun<'_> {
             }
             self.tidy(&mut execution).await;
         }
+        let browser = browser.filter(|_| !context.cancel.is_cancelled());
+        let of_video = filming.keep(&mut attempt, &log, &execution.masker, browser).await?;
         let signed_out =
             has_written.then(|| log.failure_at(last, "the sign-in had ended, so what is absent shows nothing".into()));
         *self.stored.lock() = StoredValues { values: execution.scope.stored, masker: execution.masker };
-        let (remarks, shots, users) = (log.remarks(), log.shots, execution.users);
+        let (remarks, shots, users) = (log.remarks().into_iter().chain(of_video).collect(), log.shots, execution.users);
         Ok(PlayedAttempt {
             attempt,
             targets,
@@ -224,6 +232,7 @@ impl Hooks for AttemptHooks<'_, '_> {
     async fn take(&mut self, execution: &mut Execution<'_>, index: usize, filled: &Action) -> Result<(), StepError> {
         let (context, log, written) = (self.flow_run.context, &mut self.log, &execution.plan.steps[index].step.action);
         log.describe_step(execution, filled).await;
+        let _pause = self.filming.begin_step(execution, filled).await;
         let mut deadline = execution.deadline(index);
         // The lock is written from the second run, and a sign-in's from its own.
         if context.kind == RunKind::Verify && log.stage != Stage::First && !written.healable_targets().is_empty() {

@@ -312,7 +312,7 @@ impl<'a> AttemptLog<'a> {
         execution.capture(&deadline).await.ok().map(|jpeg| self.save(name, &jpeg)).transpose()
     }
 
-    fn save(&self, name: &str, content: &[u8]) -> Result<String> {
+    pub fn save(&self, name: &str, content: &[u8]) -> Result<String> {
         save_file(&self.app.project, &self.folder.join(name), content)
     }
 

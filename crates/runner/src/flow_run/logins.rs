@@ -73,7 +73,7 @@ pub enum LoginError {
 pub(crate) struct LoginManager<'a> {
     context: &'a RunContext<'a>,
     flow: &'a SelectedFlow,
-    browser: &'a Browser,
+    pub browser: &'a Browser,
     stage: Stage,
     /// Who has a copy of which sign-in.
     copies: HashMap<String, Arc<SavedLogin>>,

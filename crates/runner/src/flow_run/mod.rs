@@ -9,6 +9,7 @@ mod outage;
 mod records;
 mod screenshot;
 mod traces;
+mod video;
 mod worker;
 
 use std::collections::HashMap;
@@ -45,6 +46,8 @@ pub struct AttemptOptions {
     pub no_trace: bool,
     /// Keep a picture of each step, with or without `trace`.
     pub keeps_pictures: bool,
+    /// Film each attempt, but for sign-ins.
+    pub video: bool,
     /// Fail at a target that is broken, without looking for its element.
     pub no_heal: bool,
     /// Give every flow a new context, and never one that has been wiped.

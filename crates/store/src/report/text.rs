@@ -45,7 +45,7 @@ pub struct Detail {
 pub enum DetailKind {
     /// What the failing step was to do.
     Step,
-    /// The path of a picture.
+    /// The path of a picture or a video.
     Picture,
     Other,
 }
@@ -103,6 +103,7 @@ pub fn details(attempt: &Attempt, root: &Path) -> Vec<Detail> {
     if !is_at_screenshot {
         details.extend(screenshot_details(attempt, root));
     }
+    details.extend(attempt.video.iter().map(|path| Detail::picture("video", &root.join(path))));
     details
 }
 

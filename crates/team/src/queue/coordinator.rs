@@ -82,6 +82,7 @@ fn tasks_of(
         matrix: job.matrix().clone(),
         trace: options.attempts.trace,
         no_trace: options.attempts.no_trace,
+        video: options.attempts.video,
         no_heal: options.attempts.no_heal,
     };
     let (mut blobs, mut digests, mut tasks) = (Blobs::new(), HashMap::<PathBuf, Option<String>>::new(), Vec::new());

@@ -62,6 +62,8 @@ struct Settings {
     trace: bool,
     #[serde(default)]
     no_trace: bool,
+    #[serde(default)]
+    video: bool,
     no_heal: bool,
 }
 

@@ -242,7 +242,8 @@ impl Worker<'_> {
 
     /// The task's address is only its sender's word, so this machine has to know it too.
     fn options_for(&self, project: &Project, settings: &Settings) -> Result<JobOptions> {
-        let Settings { environment, url, device, timeout, retries, trace, no_trace, no_heal, .. } = settings.clone();
+        let Settings { environment, url, device, timeout, retries, trace, no_trace, video, no_heal, .. } =
+            settings.clone();
         let site = url.as_deref().map(parse_address).transpose().map_err(Error::Request)?.map(|url| url.origin());
         if let Some(site) =
             site.filter(|site| !self.options.is_trusted && !project.config.addresses().any(|it| it.origin() == *site))
@@ -258,7 +259,14 @@ impl Worker<'_> {
         let is_own = own.environment(project).is_ok_and(|it| url.as_ref().is_none_or(|url| *url == it.address()));
         let url = if is_own { own.url.clone() } else { url };
         Ok(JobOptions {
-            attempts: AttemptOptions { retries: Some(retries), trace, no_trace, no_heal, ..AttemptOptions::default() },
+            attempts: AttemptOptions {
+                retries: Some(retries),
+                trace,
+                no_trace,
+                video,
+                no_heal,
+                ..AttemptOptions::default()
+            },
             schedule: ScheduleOptions { workers: Some(1), ..ScheduleOptions::default() },
             ..AppOptions { url, device, timeout, ..own }.into()
         })
