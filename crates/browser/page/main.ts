@@ -33,7 +33,7 @@ import { beginPose, endPose, sweep } from './shot/stillness';
 import { requireLoaded, surveyArea } from './shot/survey';
 import { restoreStorage, saveStorage, storedTokens } from './storage';
 import { shownText } from './text';
-import { outlineUnlessSlow, pageOutline, type Outline } from './trace/outline';
+import { pageOutline, type Outline } from './trace/outline';
 import { saveDocument, savedFrames } from './trace/snapshot';
 import { drawn, idle, pause, retry } from './waiting';
 
@@ -174,7 +174,7 @@ async function call({ method, args, millis, with_survey, with_outline }: Call): 
     const attempt = (): unknown => (methods[method] as (...args: unknown[]) => unknown)(...args);
     const done = await retry(millis, attempt, (met) => (obstacle = met));
     const waited: Waited | undefined = obstacle && [obstacle, Math.round(performance.now() - began)];
-    return { done: done ?? null, survey: takenSurvey, outline: with_outline ? outlineUnlessSlow() : undefined, waited };
+    return { done: done ?? null, survey: takenSurvey, outline: with_outline ? pageOutline(false) : undefined, waited };
   } catch (error) {
     if (error instanceof Blocked) return { blocked: error.obstacle };
     if (error instanceof Refusal) return { refused: error.message };

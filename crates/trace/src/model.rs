@@ -62,6 +62,7 @@ pub struct Wait {
 #[serde(default)]
 pub struct Outline {
     pub url: String,
+    /// Empty for a very large page.
     pub text: String,
     /// The role and the name of each heading, button and field that is shown.
     pub elements: Vec<(String, String)>,

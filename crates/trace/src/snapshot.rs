@@ -113,6 +113,14 @@ impl Element {
         self.attributes.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
     }
 
+    pub fn text(&self) -> String {
+        let text_of = |child: &Node| match child {
+            Node::Text(text) => text.clone(),
+            Node::Element(element) => element.text(),
+        };
+        self.children.iter().map(text_of).collect()
+    }
+
     /// Itself and all within it, through shadow roots and frames.
     pub fn visit(&self, visitor: &mut impl FnMut(&Self)) {
         visitor(self);

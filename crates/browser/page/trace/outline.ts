@@ -12,23 +12,15 @@ export interface Outline {
 const OUTLINED = 'h1, h2, h3, button, input, select, textarea, [role=button], [role=tab], [role=combobox]';
 const MOST_OUTLINED = 80;
 const LONGEST_OUTLINE = 20_000;
-/** After an outline that took longer, the page is left alone for twenty times as long. */
-const SLOW_OUTLINE = 15;
+/** Reading a larger page at every step would slow a run down. */
+const LARGEST_OUTLINED = 5000;
 
 let lastOutline: Outline | undefined;
-let restsUntil = 0;
-
-export function outlineUnlessSlow(): Outline | undefined {
-  const began = performance.now();
-  if (began < restsUntil) return undefined;
-  const taken = pageOutline(false);
-  const millis = performance.now() - began;
-  if (millis > SLOW_OUTLINE) restsUntil = began + 20 * millis;
-  return taken;
-}
 
 /** Unless `isThorough`, a page with the same text is taken to have the same elements. */
 export function pageOutline(isThorough: boolean): Outline {
+  if (document.getElementsByTagName('*').length > LARGEST_OUTLINED)
+    return { url: location.href, text: '', elements: [] };
   const whole = (document.body as HTMLElement | null)?.innerText ?? '';
   const text = whole.length > LONGEST_OUTLINE ? `${whole.slice(0, LONGEST_OUTLINE)}…` : whole;
   const elements = !isThorough && text === lastOutline?.text ? lastOutline.elements : outlinedElements();

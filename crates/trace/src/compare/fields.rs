@@ -64,12 +64,22 @@ pub(super) fn changes(now: &Fields, then: &Fields) -> Vec<FieldChange> {
     for (name, before) in &then.lists {
         let Some(count) = now.lists.get(name).filter(|count| *count != before) else { continue };
         let place = if name.is_empty() { String::new() } else { format!(" in `{name}`") };
-        let items = then.values.iter().filter(|(inner, _)| *count == 0 && inner.starts_with(&format!("{name}[]")));
+        let items = |fields: &Fields| {
+            let inner = fields.values.iter().filter(|(inner, _)| inner.starts_with(&format!("{name}[]")));
+            Vec::from_iter(inner.flat_map(|(_, values)| values.clone()))
+        };
+        let own = |fields: &Fields| items(fields).into_iter().find(|it| it.contains(UNIQUE));
+        let (own_now, own_then) = (own(now), own(then));
+        let (about, remark) = match (own_now, own_then) {
+            (None, Some(own)) => (vec![own.clone()], format!(", and {} is missing", quote(&own))),
+            (Some(own), None) => (vec![own.clone()], format!(", and {} is among them", quote(&own))),
+            _ => (if *count == 0 { items(then) } else { Vec::new() }, String::new()),
+        };
         changes.push(FieldChange {
-            text: format!("with {}{place}, where it had {before}", trodden_common::count(*count, "item")),
-            cause: format!("{name} has {} items", if *count == 0 { "no" } else { "other" }),
-            is_loss: *count == 0,
-            about: items.flat_map(|(_, values)| values.clone()).collect(),
+            text: format!("with {}{place}, where it had {before}{remark}", trodden_common::count(*count, "item")),
+            cause: format!("{name} has {} items{remark}", if *count == 0 { "no" } else { "other" }),
+            is_loss: *count == 0 || !remark.is_empty(),
+            about,
         });
     }
     for (name, before) in then.values.iter().filter(|(name, _)| !is_in_emptied(name)) {
@@ -96,7 +106,14 @@ pub(super) fn changes(now: &Fields, then: &Fields) -> Vec<FieldChange> {
         let (had, has) = (BTreeSet::from_iter(before), BTreeSet::from_iter(values));
         let is_own = |value: &&&String| value.contains(UNIQUE);
         let gone = || had.difference(&has);
-        let Some(old) = gone().find(is_own).or(gone().next()) else { continue };
+        let Some(old) = gone()
+            .find(is_own)
+            .or(before.first().filter(|first| **first != values[0]).as_ref())
+            .or(gone().next())
+            .copied()
+        else {
+            continue;
+        };
         let new = has.difference(&had).find(is_own).or(has.difference(&had).next());
         // What the flow has entered is the same in every run, but for its ids and times.
         let has_lost_own = old.contains(UNIQUE) && !has.iter().any(|it| without_numbers(it) == without_numbers(old));
@@ -104,10 +121,18 @@ pub(super) fn changes(now: &Fields, then: &Fields) -> Vec<FieldChange> {
         let text = match new.filter(|new| before.len() == 1 || new.contains(UNIQUE) || has.len() == 1) {
             Some(new) if new.is_empty() => format!("with `{name}` empty, where it was {}", quote(old)),
             Some(new) => format!("with `{name}` {}, where it was {}", quote(new), quote(old)),
+            None if *old == before[0] && !has_lost_own => {
+                format!("with {} as the first `{name}`, where that was {}", quote(&values[0]), quote(old))
+            }
             None => format!("with no `{name}` that is {}", quote(old)),
         };
         let cause = format!("{name} {}", if is_loss { "is lost" } else { "differs" });
-        changes.push(FieldChange { text, cause, is_loss, about: about(&Vec::from_iter(gone().copied().take(50))) });
+        changes.push(FieldChange {
+            text,
+            cause,
+            is_loss,
+            about: about(&Vec::from_iter(gone().copied().take(50).chain(values.first()))),
+        });
     }
     changes
 }

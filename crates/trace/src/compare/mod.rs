@@ -19,6 +19,7 @@ use crate::file::MaskedTrace;
 use crate::model::{ConsoleLine, Trace};
 
 const MOST_DIFFERENCES: usize = 8;
+const MOST_WANTED: usize = 20;
 const LONGEST_QUOTE: usize = 100;
 const UNIQUE: &str = "{{unique}}";
 
@@ -48,8 +49,8 @@ struct Comparison<'a> {
     then: &'a Trace,
     /// So many steps were taken in both, and are written the same in both.
     shared: usize,
-    /// What the failing step wanted, in lower case.
-    wanted: String,
+    /// The words that the failing step has in quotes, and the texts of what its target has matched. In lower case.
+    wanted: Vec<String>,
     findings: Vec<Finding>,
 }
 
@@ -62,6 +63,9 @@ impl MaskedTrace {
         found.sort_by_key(|it| (it.weight, it.step, it.at));
         let mut seen = HashSet::new();
         found.retain(|it| !noise.contains(&it.cause) && seen.insert(it.cause.clone()));
+        // Of the many lines or fields that one cause changes, the first stands for all.
+        let mut places = HashSet::new();
+        found.retain(|it| it.kind == DifferenceKind::Console || places.insert((it.kind, it.step, it.request)));
         let masker = Masker::default();
         let difference = |Finding { kind, step, text, cause, request, weight, .. }| Difference {
             kind,
@@ -128,7 +132,13 @@ impl Trace {
 fn findings(now: &Trace, then: &Trace, wanted: &str) -> Vec<Finding> {
     let taken = now.steps.iter().position(|step| step.has_failed).map_or(now.steps.len(), |failed| failed + 1);
     let shared = now.steps[..taken].iter().zip(&then.steps).take_while(|(a, b)| a.written == b.written).count();
-    let wanted = now.general(wanted).to_lowercase();
+    let mut wanted = Vec::from_iter(wanted.split('"').skip(1).step_by(2).map(str::to_owned));
+    let failed_on =
+        now.steps[..taken].last().filter(|step| step.has_failed).and_then(|it| now.snapshots.get(it.after?));
+    failed_on.inspect(|page| page.root.visit(&mut |it| wanted.extend(it.is_target.then(|| it.text()))));
+    let wanted = Vec::from_iter(
+        wanted.iter().take(MOST_WANTED).map(|it| now.general(it.trim()).to_lowercase()).filter(|it| it.len() > 1),
+    );
     let mut comparison = Comparison { now, then, shared, wanted, findings: Vec::new() };
     comparison.compare_requests();
     comparison.compare_console();
@@ -145,8 +155,8 @@ impl Comparison<'_> {
     /// True if the failing step names it.
     fn is_wanted(&self, text: &str) -> bool {
         let text = text.trim().trim_end_matches([':', '*', ' ']).to_lowercase();
-        let quoted = || self.wanted.split('"').skip(1).step_by(2).filter(|it| it.len() > 1);
-        text.len() > 1 && quoted().any(|it| text.contains(it) || (it.contains(&text) && 2 * text.len() > it.len()))
+        let is_like = |it: &String| text.contains(it) || (it.contains(&text) && 2 * text.len() > it.len());
+        text.len() > 1 && self.wanted.iter().any(is_like)
     }
 
     fn compare_console(&mut self) {

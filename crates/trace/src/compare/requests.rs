@@ -5,12 +5,15 @@ use std::collections::{HashMap, HashSet};
 use trodden_traffic::{Parsed, route};
 
 use super::fields::{self, FieldChange};
-use super::{Comparison, Finding, Weight};
+use super::{Comparison, Finding, UNIQUE, Weight};
 use crate::difference::DifferenceKind;
 use crate::model::{Request, Trace};
 
 /// A reply that has not come after this long has most likely held the flow up.
 const OVERDUE_MILLIS: u64 = 2000;
+
+/// In bytes of JSON. Two replies that are both empty say nothing of their queries.
+const SHORTEST_LIST: usize = 60;
 
 struct Sent<'a> {
     position: usize,
@@ -37,17 +40,69 @@ impl Comparison<'_> {
             let partner = same.map(|(at, _)| at).map(|at| alike.remove(at));
             match partner {
                 _ if !self.is_comparable(sent.request.step) => {}
+                Some(partner) if sent.parsed.is_read() && self.ignores_query(sent, partner, [&now, &then]) => {}
                 Some(partner) => self.compare_pair(sent, partner),
                 None if sent.request.has_failed() && !failed_before.contains(&sent.name) => {
                     let text = format!("{} {}", sent.name, outcome(sent.request));
                     self.note_request(sent, self.weight_of_failure(sent.request), text.clone(), text);
                 }
-                None => instead.push(sent),
+                None => {}
             }
+            instead.extend((partner.is_none() && self.is_comparable(sent.request.step)).then_some(sent));
         }
         let mut missing = Vec::from_iter(unpaired.into_values().flatten());
         missing.sort_by_key(|it| it.position);
         missing.into_iter().for_each(|it| self.note_missing(it, &now, &instead));
+        for sent in instead.into_iter().filter(|it| !it.parsed.is_read() && is_own(self.now, it.request)) {
+            // What comes long after an action may be a timer's, in the time that the failing step has waited.
+            let action = &self.now.steps[sent.action];
+            let is_prompt = sent.request.sent < action.began + action.millis + OVERDUE_MILLIS;
+            if is_prompt && sent.request.is_for_data() && !then.iter().any(|it| it.name == sent.name) {
+                let text = format!("{} was sent, which it had not been", sent.name);
+                self.findings.push(Finding { at: u64::MAX - 1, ..finding(sent, Weight::Strong, text.clone(), text) });
+            }
+        }
+    }
+
+    /// The last write before that step, and the last search since, if they were answered as in the other run.
+    pub(super) fn answered_as_before(&self, step: usize) -> Vec<String> {
+        let is_before =
+            |it: &&Request| it.step <= step && it.is_for_data() && is_own(self.now, it) && it.status.is_some();
+        let before = Vec::from_iter(self.now.requests.iter().filter(is_before));
+        let write = before.iter().rposition(|it| !it.sent().is_read());
+        let own_query = |it: &Request| {
+            let fields = route::query(&it.url).into_iter().map(|(name, value)| (name, self.now.general(&value)));
+            fields.into_iter().find(|(_, value)| value.contains(UNIQUE)).map(|(name, value)| format!("?{name}={value}"))
+        };
+        let search = before[write.map_or(0, |at| at + 1)..].iter().rev().find_map(|it| Some((*it, own_query(it)?)));
+        let told = write.map(|at| (before[at], String::new())).into_iter().chain(search);
+        let is_same = |(request, _): &(&Request, String)| {
+            !self
+                .findings
+                .iter()
+                .filter(|it| it.weight != Weight::Weak)
+                .filter_map(|it| it.request)
+                .any(|at| std::ptr::eq(&self.now.requests[at], *request))
+        };
+        told.filter(is_same).map(|(it, query)| format!("{} {}{query}", it.method, self.now.route(&it.url))).collect()
+    }
+
+    /// True if the query has changed the reply in the other run, and in this one it has not.
+    fn ignores_query(&mut self, now: &Sent<'_>, then: &Sent<'_>, all: [&[Sent<'_>]; 2]) -> bool {
+        let previous = |all: &[Sent<'_>], own: &Sent<'_>| {
+            let earlier = all
+                .iter()
+                .rfind(|it| it.position < own.position && it.name == own.name && it.request.url != own.request.url)?;
+            let (body, other) = own.request.json().zip(earlier.request.json())?;
+            let new = own.parsed.fields.iter().find(|it| !earlier.parsed.fields.contains(it))?;
+            Some((body == other && body.to_string().len() > SHORTEST_LIST, new.clone()))
+        };
+        let Some(((true, field), (false, _))) = previous(all[0], now).zip(previous(all[1], then)) else { return false };
+        let given = format!("{}={}", field.name, self.now.general(&field.value));
+        let text =
+            format!("{} was answered the same with `{given}` as without, where that had changed the reply", now.name);
+        self.note_request(now, Weight::Strong, text, format!("{} ignores {}", now.name, field.name));
+        true
     }
 
     fn compare_pair(&mut self, now: &Sent<'_>, then: &Sent<'_>) {
@@ -138,9 +193,13 @@ impl Comparison<'_> {
     }
 
     fn note_request(&mut self, sent: &Sent<'_>, weight: Weight, text: String, cause: String) {
-        let (step, at, request) = (sent.request.step, sent.request.sent, Some(sent.position));
-        self.findings.push(Finding { kind: DifferenceKind::Request, weight, step, at, text, cause, request });
+        self.findings.push(finding(sent, weight, text, cause));
     }
+}
+
+fn finding(sent: &Sent<'_>, weight: Weight, text: String, cause: String) -> Finding {
+    let (step, at, request) = (sent.request.step, sent.request.sent, Some(sent.position));
+    Finding { kind: DifferenceKind::Request, weight, step, at, text, cause, request }
 }
 
 fn sent_in(trace: &Trace) -> Vec<Sent<'_>> {

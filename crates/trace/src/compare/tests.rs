@@ -58,7 +58,7 @@ fn a_cause_comes_before_the_later_step_that_fails_of_it() {
     let answered = |at: usize, body: &str| first(|it| it["requests"][at]["response_body"]["text"] = body.into());
     let thrown = json!([{ "step": 1, "level": "uncaught", "text": "TypeError: x\n at y" }]);
     for (found, expected) in [
-        (first(|_| ()), r#"4: the page did not say "Note {{unique}}""#),
+        (first(|_| ()), r#"4: POST /api/notes went as before, but the page did not say "Note {{unique}}""#),
         (
             first(|it| it["requests"][1]["status"] = 500.into()),
             "2: POST /api/notes was answered with 500, where it had got 200",
@@ -78,6 +78,10 @@ fn a_cause_comes_before_the_later_step_that_fails_of_it() {
             r#"2: POST /api/notes was answered with `title` empty, where it was "Note {{unique}}""#,
         ),
         (answered(0, "[]"), "1: GET /api/notes was answered with 0 items, where it had 1"),
+        (
+            first(|it| it["requests"][0]["method"] = "DELETE".into()),
+            "1: DELETE /api/notes was sent, which it had not been",
+        ),
         (first(|it| it["console"] = thrown), r#"2: a script threw "TypeError: x""#),
         (
             first(|it| it["steps"][3]["outline"]["url"] = "http://app.test/login?next=1".into()),
@@ -115,4 +119,31 @@ fn nothing_is_compared_after_an_action_that_has_been_edited() {
         trace["requests"][1]["status"] = 500.into();
     });
     assert_eq!(edited, "");
+}
+
+#[test]
+fn a_query_that_no_longer_changes_the_reply_is_named() {
+    let searching = |found: usize| {
+        move |trace: &mut Value| {
+            let list = |count| json!(vec![json!({ "title": "A note with a long enough title" }); count]).to_string();
+            trace["requests"][0]["response_body"]["text"] = list(9).into();
+            trace["requests"][1] = trace["requests"][0].clone();
+            trace["requests"][1]["step"] = 1.into();
+            trace["requests"][1]["url"] = "http://app.test/api/notes?q=long".into();
+            trace["requests"][1]["response_body"]["text"] = list(found).into();
+        }
+    };
+    let found = run("cccccccccc", searching(9)).differences(&run("aaaaaaaaaa", searching(2)), None, "");
+    let expected = "GET /api/notes was answered the same with `q=long` as without, where that had changed the reply";
+    assert_eq!(&*found[0].text, expected);
+}
+
+#[test]
+fn a_page_that_an_earlier_step_met_half_drawn_is_no_cause() {
+    let late = first_when(r#"click button "Save""#, |trace| trace["steps"][1]["outline"]["elements"] = json!([]));
+    let thrown = first_when(r#"click button "Save""#, |trace| {
+        trace["steps"][1]["outline"]["elements"] = json!([]);
+        trace["console"] = json!([{ "step": 3, "level": "error", "text": "Oh no" }]);
+    });
+    assert_eq!([late, thrown], [r#"2: the button "Save" is gone"#, r#"4: the console has the new error "Oh no""#]);
 }
