@@ -39,6 +39,12 @@ runs:
         key: ${{ steps.cache.outputs.cache-primary-key }}
     - shell: bash
       run: echo "$RUNNER_TEMP/trodden/bin" >> "$GITHUB_PATH"
+    # What a failure is compared with. A cache cannot be changed, so each job saves its own, and gets the latest.
+    - uses: actions/cache@v4
+      with:
+        path: ${{ inputs.working-directory }}/.trodden/passed
+        key: trodden-passed-${{ github.job }}-${{ strategy.job-index }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: trodden-passed-${{ github.job }}-${{ strategy.job-index }}-
     - shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:

@@ -54,6 +54,8 @@ for (const signsInOnce of [false, true]) {
   const commands = {
     Playwright: [process.execPath, [`${modules}/@playwright/test/cli.js`, 'test']],
     Trodden: [trodden, ['run', ...flows, '--workers', 2]],
+    'Trodden --no-trace': [trodden, ['run', ...flows, '--workers', 2, '--no-trace']],
+    'Trodden --trace': [trodden, ['run', ...flows, '--workers', 2, '--trace']],
     'Trodden --no-reuse': [trodden, ['run', ...flows, '--workers', 2, '--no-reuse']],
   };
   const times = Object.fromEntries(Object.keys(commands).map((name) => [name, []]));

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 use trodden_flow::fs;
 use trodden_project::Project;
+use trodden_store::report::first_differences;
 use trodden_store::{RunReport, Verdict};
 
 use crate::github_site::{PullRequest, Site};
@@ -42,7 +43,13 @@ pub fn annotations(project: &Project, report: &RunReport) -> String {
         let (path, (line, column), message) = match (flow.verdict, &attempt.failure, &attempt.error) {
             (Verdict::Passed | Verdict::Skipped | Verdict::Cancelled, ..) => continue,
             (_, Some(it), _) => {
-                (&it.place.path, (it.place.line, it.place.column), format!("{}: {}", it.awaited, it.message))
+                let differences =
+                    String::from_iter(first_differences(&attempt.differences).map(|it| format!("\ndiffers: {it}")));
+                (
+                    &it.place.path,
+                    (it.place.line, it.place.column),
+                    format!("{}: {}{differences}", it.awaited, it.message),
+                )
             }
             (_, _, Some(error)) => (&flow.path, (1, 1), error.to_string()),
             _ => (&flow.path, (1, 1), String::from_iter(attempt.heals.iter().map(|heal| format!("healed {heal}\n")))),

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use axum::extract::WebSocketUpgrade;
+use axum::extract::ws::Message;
 use axum::http::{StatusCode, header};
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -31,7 +33,15 @@ fn request<'a>(trace: &'a Value, path: &str) -> &'a Value {
 
 #[test]
 fn a_failure_has_the_page_and_all_traffic_and_with_the_flag_each_step_has_its_pages() {
+    let chat = async |upgrade: WebSocketUpgrade| {
+        upgrade.on_upgrade(async |mut socket| {
+            while let Some(Ok(_)) = socket.recv().await {
+                _ = socket.send(Message::text("pong")).await;
+            }
+        })
+    };
     let routes = Router::new()
+        .route("/chat", get(chat))
         .route("/look.css", get(async || ([(header::CONTENT_TYPE, "text/css")], "p { color: teal }")))
         .route("/echo", post(async |Json(body): Json<Value>| Json(json!({ "got": body }))))
         .route("/long", get(async || "x".repeat(300_000)));
@@ -44,11 +54,13 @@ fn a_failure_has_the_page_and_all_traffic_and_with_the_flag_each_step_has_its_pa
         <button id=send disabled>Send</button><script>
         $('#host').attachShadow({ mode: 'closed' }).innerHTML = '<b id=deep>Deep</b>';
         $('#pane').scrollTop = 40; $('iframe').src = otherSite + '/inner';
-        $('#name').oninput = () => setTimeout(() => $('#send').disabled = false, 1500);
+        $('#name').oninput = () => setTimeout(() => $('#send').disabled = false, 100);
         $('#send').onclick = async () => {
           const sent = { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{"name":"Ann"}' };
           await (await fetch('/echo', sent)).json(); await (await fetch('/long')).text();
-          console.warn('sent'); $('#said').textContent = 'Sent';
+          console.warn('sent');
+          const socket = new WebSocket('/chat');
+          Object.assign(socket, { onopen: () => socket.send('ping'), onmessage: () => $('#said').textContent = 'Sent' });
         }</script>"#,
     );
     let project = Project::of(&server);
@@ -73,6 +85,9 @@ fn a_failure_has_the_page_and_all_traffic_and_with_the_flag_each_step_has_its_pa
     assert_eq!(request(&trace, "/long")["response_body"]["is_cut"], true);
     assert!(trace["cut"].to_string().contains("A body is cut short after 256 KiB."), "{}", trace["cut"]);
     assert_eq!(json!([trace["console"][0]["level"], trace["console"][0]["text"]]), json!(["warning", "sent"]));
+    let messages =
+        trace["socket_messages"].as_array().unwrap().iter().map(|it| json!([it["is_sent"], it["body"]["text"]]));
+    assert_eq!(Value::from_iter(messages), json!([[true, "ping"], [false, "pong"]]));
     assert!(trace["steps"][5]["waits"].to_string().contains("nothing matches"), "{}", trace["steps"]);
     assert_eq!(trace["sources"]["flows/bad.flow.yaml"], project.read("flows/bad.flow.yaml"));
 
@@ -173,10 +188,17 @@ fn a_failure_opens_with_what_went_otherwise_and_flows_with_one_cause_are_grouped
     failures.store(2, Ordering::SeqCst);
     let cause = "POST /notes was answered with 500, where it had got 201";
     project
-        .trodden("run")
+        .command("run")
+        .env("GITHUB_ACTIONS", "true")
+        .env("GITHUB_STEP_SUMMARY", "summary.md")
+        .run()
         .exits(1)
         .says(&format!("\n\ndiffers: at step 2, {cause}\n"))
         .says(&format!("2 flows failed for one cause: {cause}\n"));
+
+    let comment = project.read("summary.md");
+    assert!(comment.contains(&format!("**2 flows failed for one cause**: `{cause}`")), "{comment}");
+    assert!(comment.contains(&format!("differs from the last pass: `at step 2, {cause}`")), "{comment}");
 
     server.set_page("/", &notes_page("List"));
     project
@@ -196,4 +218,15 @@ fn a_flaky_flow_is_compared_with_its_own_try_that_passed() {
     assert_eq!(first["text"], "POST /notes was answered with 500, where it had got 201");
     let trace = project.trace(&flows[0]["attempts"][0]["trace"]);
     assert_eq!(trace["requests"][first["request"].as_u64().unwrap() as usize]["status"], 500);
+}
+
+#[test]
+fn a_call_of_the_flows_own_is_in_its_trace() {
+    let server = Server::pages(&[]);
+    let project = Project::of(&server);
+    project.flow("call", &["request: { method: POST, url: /_status/503, json: { a: 1 } }"]);
+    let flows = project.trodden("run --json").exits(1).flows();
+    let trace = project.trace(&flows[0]["attempts"][0]["trace"]);
+    let call = request(&trace, "/_status/503");
+    assert_eq!(json!([call["status"], call["request_body"]["text"]]), json!([503, r#"{"a":1}"#]));
 }

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use sha2::{Digest, Sha256};
 use trodden_common::{Masker, Result};
 use trodden_flow::fs;
 use trodden_store::{Trial, Verdict};
@@ -97,8 +96,7 @@ impl FlowRun<'_> {
     fn passing_traces(&self) -> [PathBuf; 2] {
         let app = self.context.app;
         let device = app.device_for(Some(self.flow)).map(|device| device.name);
-        let digest = Sha256::digest(format!("{:?}", (self.flow.case_id(), &app.environment.name, device)));
-        let name = String::from_iter(digest[..12].iter().map(|byte| format!("{byte:02x}")));
+        let name = &trodden_flow::digest(format!("{:?}", (self.flow.case_id(), &app.environment.name, device)))[..24];
         let folder = app.project.state_folder().join("passed");
         ["last", "earlier"].map(|which| folder.join(format!("{name}-{which}.json.gz")))
     }

@@ -68,7 +68,7 @@ pub(super) fn changes(now: &Fields, then: &Fields) -> Vec<FieldChange> {
             let inner = fields.values.iter().filter(|(inner, _)| inner.starts_with(&format!("{name}[]")));
             Vec::from_iter(inner.flat_map(|(_, values)| values.clone()))
         };
-        let own = |fields: &Fields| items(fields).into_iter().find(|it| it.contains(UNIQUE));
+        let own = |fields: &Fields| items(fields).into_iter().filter(|it| it.contains(UNIQUE)).min_by_key(String::len);
         let (own_now, own_then) = (own(now), own(then));
         let (about, remark) = match (own_now, own_then) {
             (None, Some(own)) => (vec![own.clone()], format!(", and {} is missing", quote(&own))),

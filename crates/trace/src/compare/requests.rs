@@ -24,7 +24,7 @@ struct Sent<'a> {
     action: usize,
 }
 
-impl Comparison<'_> {
+impl<'a> Comparison<'a> {
     pub(super) fn compare_requests(&mut self) {
         let (now, then) = (sent_in(self.now), sent_in(self.then));
         let mut unpaired = HashMap::<&str, Vec<&Sent>>::new();
@@ -64,40 +64,58 @@ impl Comparison<'_> {
         }
     }
 
-    /// The last write before that step, and the last search since, if they were answered as in the other run.
+    /// The last write up to that step, and the last search since for a value of the flow's, unless they went otherwise.
     pub(super) fn answered_as_before(&self, step: usize) -> Vec<String> {
-        let is_before =
-            |it: &&Request| it.step <= step && it.is_for_data() && is_own(self.now, it) && it.status.is_some();
-        let before = Vec::from_iter(self.now.requests.iter().filter(is_before));
-        let write = before.iter().rposition(|it| !it.sent().is_read());
-        let own_query = |it: &Request| {
-            let fields = route::query(&it.url).into_iter().map(|(name, value)| (name, self.now.general(&value)));
-            fields.into_iter().find(|(_, value)| value.contains(UNIQUE)).map(|(name, value)| format!("?{name}={value}"))
+        let write = self.last_write(step);
+        let is_search = |it: &&Request| {
+            it.step <= step
+                && it.is_for_data()
+                && write.is_none_or(|write| write.sent < it.sent)
+                && self.own_query(it).is_some()
         };
-        let search = before[write.map_or(0, |at| at + 1)..].iter().rev().find_map(|it| Some((*it, own_query(it)?)));
-        let told = write.map(|at| (before[at], String::new())).into_iter().chain(search);
-        let is_same = |(request, _): &(&Request, String)| {
-            !self
-                .findings
-                .iter()
-                .filter(|it| it.weight != Weight::Weak)
-                .filter_map(|it| it.request)
-                .any(|at| std::ptr::eq(&self.now.requests[at], *request))
-        };
-        told.filter(is_same).map(|(it, query)| format!("{} {}{query}", it.method, self.now.route(&it.url))).collect()
+        write
+            .into_iter()
+            .chain(self.now.requests.iter().rfind(is_search))
+            .filter_map(|it| self.unless_changed(it))
+            .collect()
+    }
+
+    fn last_write(&self, step: usize) -> Option<&'a Request> {
+        let now = self.now;
+        now.requests.iter().rfind(|it| it.step <= step && it.is_for_data() && is_own(now, it) && !it.sent().is_read())
+    }
+
+    /// Its name, if nothing of weight has been found in it.
+    fn unless_changed(&self, request: &Request) -> Option<String> {
+        let mut changed = self.findings.iter().filter(|it| it.weight != Weight::Weak).filter_map(|it| it.request);
+        let is_same = request.status.is_some() && !changed.any(|at| std::ptr::eq(&self.now.requests[at], request));
+        let query = self.own_query(request).unwrap_or_default();
+        is_same.then(|| format!("{} {}{query}", request.method, self.now.route(&request.url)))
+    }
+
+    /// The field of its query that has a value of the flow's own.
+    fn own_query(&self, request: &Request) -> Option<String> {
+        let mut fields = route::query(&request.url).into_iter().map(|(name, value)| (name, self.now.general(&value)));
+        fields.find(|(_, value)| value.contains(UNIQUE)).map(|(name, value)| format!("?{name}={value}"))
     }
 
     /// True if the query has changed the reply in the other run, and in this one it has not.
     fn ignores_query(&mut self, now: &Sent<'_>, then: &Sent<'_>, all: [&[Sent<'_>]; 2]) -> bool {
-        let previous = |all: &[Sent<'_>], own: &Sent<'_>| {
-            let earlier = all
-                .iter()
-                .rfind(|it| it.position < own.position && it.name == own.name && it.request.url != own.request.url)?;
-            let (body, other) = own.request.json().zip(earlier.request.json())?;
-            let new = own.parsed.fields.iter().find(|it| !earlier.parsed.fields.contains(it))?;
-            Some((body == other && body.to_string().len() > SHORTEST_LIST, new.clone()))
+        // The field that tells it from an earlier request with the same reply.
+        let needless = |all: &[Sent<'_>], own: &Sent<'_>| {
+            let body = &own.request.response_body.as_ref().filter(|_| own.request.media_type.ends_with("json"))?.text;
+            let has_same_reply = |it: &&Sent| {
+                it.position < own.position
+                    && it.name == own.name
+                    && it.request.response_body.as_ref().is_some_and(|it| it.text == *body)
+            };
+            let earlier = all.iter().rfind(has_same_reply).filter(|_| body.len() > SHORTEST_LIST)?;
+            own.parsed.fields.iter().find(|it| !earlier.parsed.fields.contains(it)).cloned()
         };
-        let Some(((true, field), (false, _))) = previous(all[0], now).zip(previous(all[1], then)) else { return false };
+        let has_reply = then.request.media_type.ends_with("json")
+            && then.request.response_body.as_ref().is_some_and(|it| !it.is_cut);
+        let has_changed = has_reply && needless(all[1], then).is_none();
+        let Some(field) = needless(all[0], now).filter(|_| has_changed) else { return false };
         let given = format!("{}={}", field.name, self.now.general(&field.value));
         let text =
             format!("{} was answered the same with `{given}` as without, where that had changed the reply", now.name);
@@ -136,7 +154,15 @@ impl Comparison<'_> {
                 (false, false) => Weight::Weak,
                 _ => Weight::Likely,
             };
-            self.note_request(now, weight, format!("{name} was answered {text}"), format!("{name} reply {cause}"));
+            let text = format!("{name}{} was answered {text}", self.own_query(request).unwrap_or_default());
+            // The write looked well, and only this shows what has become of it.
+            let is_read_back = !is_write && about.iter().any(|it| it.contains(UNIQUE));
+            let write = self
+                .last_write(request.step)
+                .filter(|it| is_read_back && it.sent < request.sent)
+                .and_then(|it| self.unless_changed(it));
+            let text = write.map_or(text.clone(), |write| format!("{write} went as before, but {text}"));
+            self.note_request(now, weight, text, format!("{name} reply {cause}"));
         }
     }
 

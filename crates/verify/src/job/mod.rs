@@ -138,7 +138,9 @@ impl Job {
     fn without_flows(kind: RunKind, project: &Project, options: &JobOptions) -> Result<Self> {
         let JobOptions { app, attempts, schedule, verify } = options.clone();
         let attempts = AttemptOptions {
-            keeps_pictures: attempts.trace || (kind == RunKind::Verify && !verify.is_rehearsed),
+            keeps_pictures: attempts.keeps_pictures
+                || attempts.trace
+                || (kind == RunKind::Verify && !verify.is_rehearsed),
             // Verifying vouches for the file as it is written.
             no_heal: attempts.no_heal || kind != RunKind::Run,
             no_reuse: attempts.no_reuse || kind != RunKind::Run || app.headed,

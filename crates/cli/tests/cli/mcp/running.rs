@@ -42,6 +42,13 @@ fn a_run_tells_of_progress_and_heals_and_can_be_cancelled() {
 
     project.write("flows/twin.flow.yaml", "name: save\nsteps: [goto: /, expect: Note]\n");
     assistant.call("run", json!({ "test_case_ids": ["save"] })).says("1 passed, 1 healed");
+
+    server.set_page("/", "<script>throw new Error('no notes')</script>");
+    project.write("trodden.yaml", format!("url: {}\ntimeout: 100ms\n", server.url()));
+    let failed = assistant.call("run", json!({ "test_case_ids": ["save"] }));
+    failed
+        .says(r#"differs from the last pass: at step 1, a script threw "Error: no notes""#)
+        .says("2 failed for one cause");
 }
 
 #[test]

@@ -30,6 +30,9 @@ fn a_flow_that_trusts_the_message_is_weak_until_it_is_strengthened() {
         .says("weak")
         .says("noticed 0 of 1 sabotages, in 2 extra runs")
         .says("missed: line 5: POST /notes/new is answered as usual, and nothing is stored; it passed");
+    let missed = &app.project.trodden("report --json").flows()[0]["proof"]["trials"][0];
+    assert_eq!(app.project.trace(&missed["trace"])["steps"][3]["after"], 0);
+    assert!(missed["differences"][0]["text"].is_string(), "{missed}");
     app.project.trodden("list").says("weak");
     app.project.trodden("verify --require strong").exits(1).says("strong is required");
 
