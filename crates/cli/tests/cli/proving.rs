@@ -11,6 +11,9 @@ use crate::support::services::Service;
 use crate::support::{Outcome, Project, Trodden, free_port, repository, wait_for_port, wait_until};
 use crate::team::mock_github;
 
+/// For runs after the first, which has left its session. Each worker costs a start of Node and of a browser.
+const SIGNED_IN: &str = "--no-deps --workers=1";
+
 struct Notebook {
     project: Project,
     port: u16,
@@ -63,6 +66,7 @@ impl Notebook {
     fn passing_with_lost_writes(&self) -> Vec<String> {
         let mut node = Command::new("node");
         node.args(["node_modules/@playwright/test/cli.js", "test", "--reporter=json", "--retries=0", "--grep=@"]);
+        node.args(SIGNED_IN.split(' '));
         node.envs([("LOSE", "1"), ("PATIENCE", "1500"), ("NOTEBOOK", &self.address())]);
         node.env("BROWSER", trodden_browser::find::executable(false).unwrap());
         let report: Value =
@@ -72,7 +76,7 @@ impl Notebook {
             suites.extend(suite["suites"].as_array().into_iter().flatten());
             let passed =
                 suite["specs"].as_array().into_iter().flatten().filter(|it| it["tests"][0]["status"] == "expected");
-            titles.extend(passed.map(|it| it["title"].as_str().unwrap().to_owned()).filter(|it| it != "sign in"));
+            titles.extend(passed.map(|it| it["title"].as_str().unwrap().to_owned()));
         }
         titles.sort();
         titles
@@ -114,14 +118,18 @@ fn a_suite_gets_its_true_strengths_and_the_assertions_that_it_lacks() {
     assert!(passing.len() == weak.len() - 1 && passing.iter().all(|it| it.starts_with("weak")), "{passing:#?}");
     notebook.project.trodden("review --accept-all").exits(0).says("patched specs/notes.spec.ts");
     assert_eq!(notebook.start().passing_with_lost_writes(), [""; 0]);
-    let strengthened = notebook.start().command("prove --json --require strong -- --grep weak:").run().exits(0).json();
+    let again = format!("prove --json --require strong -- --grep weak: {SIGNED_IN}");
+    let strengthened = notebook.start().command(&again).run().exits(0).json();
     assert_eq!(strengthened["score"]["strong"], weak.len());
 }
 
 #[test]
 fn a_suite_in_the_oldest_playwright_gets_the_same() {
     let mut notebook = Notebook::with(oldest(), "commonjs");
-    assert_eq!(are_as_titled(&notebook.start().command("prove --json").run().exits(0)), 15);
+    // These use nothing of Playwright's that the others do not.
+    let alike = "post is listed|post is refused|after a reload|shows at once|draft stays|flaky";
+    let prove = notebook.start().command("prove --json -- --workers=1 --grep-invert").args([alike]);
+    assert_eq!(are_as_titled(&prove.run().exits(0)), 9);
 }
 
 #[test]

@@ -12,10 +12,14 @@ const GOOD: &str = r#"{ "status": "Success", "totals": { "transactions": 7, "sys
 #[track_caller]
 fn check(project: &Project, cases: &[(Value, &str)]) {
     project.write("trodden.yaml", "");
-    for (index, (flow, _)) in cases.iter().enumerate() {
+    for (index, (flow, message)) in cases.iter().enumerate() {
         let mut flow = flow.clone();
         flow["name"] = "It".into();
-        project.export_text(&format!("case-{index:02}"), &flow.to_string());
+        let name = format!("case-{index:02}");
+        match message.is_empty() {
+            true => drop(project.export_text(&name, &flow.to_string())),
+            false => project.export_failing(&name, &flow.to_string()),
+        }
     }
     let output = playwright(project, "module").arg("--reporter=json").output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();

@@ -64,6 +64,12 @@ impl Project {
         self.try_export(name).unwrap()
     }
 
+    /// Playwright starts a new worker and browser after each failure, unless the test is marked as one that fails.
+    pub fn export_failing(&self, name: &str, flow: &str) {
+        let code = self.export_text(name, flow).code;
+        self.write(format!("out/shop/{name}.spec.ts"), code + "test.fail();\n");
+    }
+
     pub fn import(&self, name: &str) -> Imported {
         Importer::new(&self.path("flows")).import(&self.path(format!("out/shop/{name}.spec.ts")))
     }

@@ -39,7 +39,7 @@ fn each_broken_check_fails_as_common_js() {
     ];
     let project = Project::new();
     for (index, (steps, _)) in cases.iter().enumerate() {
-        project.export_text(&format!("case-{index:02}"), &format!("name: It\nsteps: {steps}"));
+        project.export_failing(&format!("case-{index:02}"), &format!("name: It\nsteps: {steps}"));
     }
     let mut command = playwright(&project, "commonjs");
     let output = command.arg("--reporter=json").env("EXPECT_TIMEOUT", "1500").output().unwrap();

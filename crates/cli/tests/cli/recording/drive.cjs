@@ -1,5 +1,7 @@
-// node drive.cjs PORT SPEC: does what a straight-line spec does, in the page that the recorder has open.
+// For each line `[PORT, SPEC]` of its input, does what that straight-line spec does in the page that the recorder has open,
+// and answers with a line.
 const { readFileSync } = require('node:fs');
+const { createInterface } = require('node:readline');
 const { setTimeout: pause } = require('node:timers/promises');
 const { chromium, expect } = require('@playwright/test');
 
@@ -17,17 +19,19 @@ async function attach(port, triesLeft = 3) {
   }
 }
 
-async function main(port, spec) {
+async function drive(port, spec) {
   const page = await attach(port);
   const site = new URL(page.url()).origin;
   const lines = readFileSync(spec, 'utf8').split('\n');
   // The recorder has made the first `goto`.
   const first = lines.findIndex((line) => line.includes('page.goto('));
   const body = lines.slice(first + 1, lines.lastIndexOf('});')).join('\n');
-  const AsyncFunction = main.constructor;
+  const AsyncFunction = drive.constructor;
   await new AsyncFunction('page', 'expect', body.replace(/(toHaveURL|goto)\('\//g, `$1('${site}/`))(page, expect);
   await pause(300);
-  process.exit(0);
+  await page.context().browser().close();
 }
 
-main(...process.argv.slice(2));
+createInterface(process.stdin)
+  .on('line', (line) => drive(...JSON.parse(line)).then(() => console.log('done')))
+  .on('close', () => process.exit(0));

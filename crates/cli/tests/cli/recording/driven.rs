@@ -1,12 +1,18 @@
+use std::cell::RefCell;
 use std::path::Path;
-use std::process::Command;
 
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::{FLOW, NODE_MODULES, steps};
+use super::driver::Driver;
+use super::{FLOW, steps};
 use crate::gauntlet::{self, CASES};
 use crate::support::{Keyboard, Outcome, Project, Server, wait_until};
+
+thread_local! {
+    /// One for all of a test's recordings, since Playwright takes longer to load than most of them do.
+    static DRIVER: RefCell<Driver> = RefCell::new(Driver::start());
+}
 
 /// Records while Playwright does what `spec` says, and then interrupts.
 fn record(project: &Project, url: &str, spec: &Path, flags: &str) -> Outcome {
@@ -21,10 +27,7 @@ fn record_at(keyboard: Option<&Keyboard>, project: &Project, url: &str, spec: &P
         None => command.spawn(),
     };
     wait_until("the first step is saved", || project.has(FLOW));
-    let mut driver = Command::new("node");
-    driver.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/recording/drive.cjs")).arg(port.to_string()).arg(spec);
-    let driven = driver.env("NODE_PATH", NODE_MODULES).current_dir(CASES).output().unwrap();
-    assert!(driven.status.success(), "{}: {}", spec.display(), String::from_utf8_lossy(&driven.stderr));
+    DRIVER.with_borrow_mut(|driver| driver.drive(port, spec));
     recorder.signal(Signal::INT);
     recorder.wait()
 }

@@ -3,6 +3,7 @@
 
 mod by_hand;
 mod driven;
+mod driver;
 mod hand;
 
 use crate::support::Project;

@@ -78,15 +78,15 @@ fn one_comment_is_kept_through_pages_limits_and_hostile_text() {
     in_actions(READING_TOKEN, "run").exits(0).says("no comment was made").says("a fork's workflow");
     in_actions(JOB_TOKEN, "run --pr https://other.invalid/acme/shop/pull/12").exits(0).says("the token is for");
     in_actions(JOB_TOKEN, "run --no-comment").exits(0).never_says("omment");
-    for number in 0..300 {
+    for number in 0..60 {
         let steps = format!(
             "steps:\n  - request: {{ url: /none, expect: {{ status: 200 }} }}\nname: {number} {}",
-            "é".repeat(280)
+            "🌿".repeat(280)
         );
         project.write(&format!("flows/many/{number}.flow.yaml"), steps);
     }
     in_actions(JOB_TOKEN, "run flows/many").exits(1).says("#issuecomment-152").never_says(JOB_TOKEN);
-    assert!(body(152).contains("300 failed") && body(152).contains("There is no room here for"));
+    assert!(body(152).contains("60 failed") && body(152).contains("There is no room here for"));
     issue.lock().troubles.push_back(Trouble::PrimaryLimit(3000));
     in_actions(JOB_TOKEN, "run flows/a.flow.yaml").exits(0).says("rate limit lasts for another");
     assert_eq!(issue.lock().comments.len(), 152);

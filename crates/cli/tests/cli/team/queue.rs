@@ -15,31 +15,32 @@ fn worker(machine: &Mate, nats: &Nats, flags: &str) -> Running {
     running
 }
 
+/// More than one batch of tasks, and of results.
 #[test]
-fn each_of_200_flows_has_one_result_though_a_worker_and_the_queue_are_killed() {
+fn each_of_110_flows_has_one_result_though_a_worker_and_the_queue_are_killed() {
     let (hub, mut nats) = (Hub::new(&Backend::Sqlite), Nats::start());
     let app = Server::pages(&[("/", "<h1>Shop</h1><script>report(location.search)</script>")]);
     let (machines, sender) = (["a", "b", "c"].map(|name| hub.mate(name, &app)), hub.mate("ci", &app));
-    for number in 0..200 {
-        let check = if number % 50 == 7 { "{ expect: { text: Sale }, timeout: 200ms }" } else { "expect: Shop" };
+    for number in 0..110 {
+        let check = if number % 30 == 7 { "{ expect: { text: Sale }, timeout: 200ms }" } else { "expect: Shop" };
         sender.flow(&format!("f{number:03}"), &[&format!("goto: /?{number}"), check]);
     }
     let mut workers = Vec::from_iter(machines.iter().map(|machine| worker(machine, &nats, "")));
     let mut run = sender.command("run --distributed --json").env("TRODDEN_QUEUE", nats.url()).spawn();
     let mut after = |flows: usize| wait_until("flows have run", || app.ledger("").len() >= flows || run.has_ended());
-    after(50);
+    after(25);
     workers.remove(0).signal(Signal::KILL);
-    after(100);
+    after(50);
     nats.restart();
 
-    let outcome = run.wait().exits(1).says("196 passed, 4 failed");
+    let outcome = run.wait().exits(1).says("106 passed, 4 failed");
     let expected =
-        (0..200).map(|number| format!("f{number:03}: {}", if number % 50 == 7 { "failed" } else { "passed" }));
+        (0..110).map(|number| format!("f{number:03}: {}", if number % 30 == 7 { "failed" } else { "passed" }));
     assert_eq!(outcome.each("verdict"), Vec::from_iter(expected));
-    assert!(HashSet::<_>::from_iter(app.ledger("")).len() >= 199);
+    assert!(HashSet::<_>::from_iter(app.ledger("")).len() >= 109);
     assert!(workers.iter().all(|worker| worker.printed().contains("passed: flows/")));
     assert!(sender.picture(&outcome.flows()[7]["attempts"][0]["failure"]["screenshot"]).width() > 100);
-    assert_eq!(hub.get(&sender.key, &format!("{SHOP}/runs/1/report")).json()["flows"].as_array().unwrap().len(), 200);
+    assert_eq!(hub.get(&sender.key, &format!("{SHOP}/runs/1/report")).json()["flows"].as_array().unwrap().len(), 110);
 }
 
 #[test]
