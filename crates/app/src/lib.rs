@@ -19,6 +19,7 @@ pub mod install;
 pub mod prove;
 mod publish;
 pub mod record;
+pub mod retarget;
 pub mod review;
 pub mod run;
 pub mod secrets;

@@ -80,6 +80,7 @@ impl FlowFile {
                 .map(|line| format!("{indent}{}\n", line.get(2..).unwrap_or_default()))
                 .collect::<String>()
         };
+        let comments = yaml::edit::comment_spans(&self.source)?;
         let [old_lines, new_lines] = [old, new].map(|steps| steps.iter().map(yaml::step_line).collect::<Vec<_>>());
         for (_, gone, come) in capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines)
             .iter()
@@ -91,13 +92,19 @@ impl FlowFile {
                 // A comment at the end of a step's line stays at the end of the step that takes its place.
                 let rest = self.source.text.get(nodes[index].span.end..lines(index).end).unwrap_or_default().trim_end();
                 let comment = if rest.trim_start().starts_with('#') { rest } else { "" };
-                edits.push((
-                    lines(index),
-                    written
-                        .next()
-                        .unwrap_or_else(|| if comment.is_empty() { String::new() } else { "\n".into() })
-                        .replacen('\n', &format!("{comment}\n"), 1),
-                ));
+                let Some(step) = written.next() else {
+                    edits.push((lines(index), if comment.is_empty() { String::new() } else { format!("{comment}\n") }));
+                    continue;
+                };
+                // Those on its earlier lines go above it.
+                let last_line = self.source.line_around(lines(index).end - 1).start;
+                let mut inner =
+                    Vec::from_iter(comments.iter().filter(|it| (lines(index).start..last_line).contains(&it.start)));
+                inner.dedup_by_key(|it| it.end);
+                let above = String::from_iter(
+                    inner.into_iter().map(|it| format!("{indent}{}\n", &self.source.text[it.clone()])),
+                );
+                edits.push((lines(index), above + &step.replacen('\n', &format!("{comment}\n"), 1)));
             }
             let at = gone.end.checked_sub(1).map_or(lines(0).start, |last| lines(last).end);
             edits.push((at..at, written.collect()));

@@ -13,13 +13,14 @@ const PROPERTIES: &str = "assignedSlot checkVisibility childNodes classList clas
     matches nextSibling nodeName nodeType outerHTML parentElement parentNode previousSibling querySelector \
     querySelectorAll shadowRoot tagName";
 
-/// Elements get the browser's own property under the symbol. Any other object looks the name up as usual.
+/// Elements get the browser's own property under the symbol. Any other object looks the name up as usual. There are two
+/// roots of objects where the script runs with another window's globals.
 const ALIAS: &str = "function $alias(name) {
   const key = Symbol.for(name);
   let owner = HTMLFormElement.prototype;
   while (!Object.hasOwn(owner, name)) owner = Object.getPrototypeOf(owner);
   const asUsual = { configurable: true, get() { return this[name]; }, set(value) { this[name] = value; } };
-  Object.defineProperty(Object.prototype, key, asUsual);
+  for (const root of [Object.prototype, Object.getPrototypeOf({})]) Object.defineProperty(root, key, asUsual);
   Object.defineProperty(owner, key, Object.getOwnPropertyDescriptor(owner, name));
   return key;
 }

@@ -1,7 +1,8 @@
 //! Turns a TypeScript module and what it imports into one script, for build scripts. It needs no Node.
 //!
 //! The modules are laid end to end in one scope, so they may use only plain named imports of their neighbours, and
-//! no two may declare the same top-level name. Types are stripped here and checked by `tsc`.
+//! no two may declare the same top-level name. Types are stripped here and checked by `tsc`. The default import of a
+//! `.css` file is its text.
 
 mod forms;
 
@@ -22,13 +23,20 @@ use oxc::transformer::{TransformOptions, Transformer};
 /// # Panics
 /// If a module cannot be read or has an error, which fails the build.
 pub fn build(entry: &str, name: &str) {
-    write(&join(entry), entry, name);
+    write(name, &minify(&join(entry), entry));
 }
 
 /// Like [`build`], for a script that looks at the app's elements from an isolated world. It adds to that world's
 /// prototypes, so that no field of a form can hide a property of the form from it.
 pub fn build_isolated(entry: &str, name: &str) {
-    write(&forms::see_through_fields(&join(entry)), entry, name);
+    write(name, &minify(&forms::see_through_fields(&join(entry)), entry));
+}
+
+/// Like [`build_isolated`], for a frame that may run no script. It declares `function`, which takes the frame's window and runs
+/// the bundle with that window's globals.
+pub fn build_for_frames(entry: &str, name: &str, function: &str) {
+    let bundle = minify(&forms::see_through_fields(&join(entry)), entry);
+    write(name, &format!("function {function}(frame){{with(frame){bundle}}}"));
 }
 
 fn join(entry: &str) -> String {
@@ -37,12 +45,21 @@ fn join(entry: &str) -> String {
     joined
 }
 
-fn write(joined: &str, entry: &str, name: &str) {
+fn minify(joined: &str, entry: &str) -> String {
     let allocator = Allocator::default();
     let (program, _) = analyse(&allocator, joined, SourceType::mjs(), Path::new(entry));
     let code = Codegen::new().with_options(CodegenOptions::minify()).build(&program).code;
+    format!("(()=>{{\"use strict\";{code}}})();")
+}
+
+fn write(name: &str, script: &str) {
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("a build script has OUT_DIR")).join(name);
-    std::fs::write(out, format!("(()=>{{\"use strict\";{code}}})();")).expect("OUT_DIR is writable");
+    std::fs::write(out, script).expect("OUT_DIR is writable");
+}
+
+fn read(path: &Path) -> String {
+    println!("cargo::rerun-if-changed={}", path.display());
+    std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
 /// Adds a module as JavaScript, after those that it imports.
@@ -51,8 +68,7 @@ fn append(path: &Path, seen: &mut HashSet<PathBuf>, joined: &mut String) {
     if !seen.insert(path.clone()) {
         return;
     }
-    println!("cargo::rerun-if-changed={}", path.display());
-    let source = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    let source = read(&path);
     let allocator = Allocator::default();
     let (mut program, scoping) = analyse(&allocator, &source, SourceType::ts().with_module(true), &path);
     let stripped =
@@ -60,6 +76,13 @@ fn append(path: &Path, seen: &mut HashSet<PathBuf>, joined: &mut String) {
     refuse_errors(&stripped.diagnostics, &path);
 
     program.body.retain(|statement| match statement {
+        Statement::ImportDeclaration(import) if import.source.value.ends_with(".css") => {
+            let text = read(&path.with_file_name(import.source.value.as_str()));
+            for name in import.specifiers.iter().flatten() {
+                joined.push_str(&format!("const {} = {text:?};\n", name.local().name));
+            }
+            false
+        }
         Statement::ImportDeclaration(import) => {
             append(&path.with_file_name(format!("{}.ts", import.source.value)), seen, joined);
             false

@@ -129,6 +129,11 @@ pub fn link(page: &str, key: &str, value: impl ToString) -> String {
     )
 }
 
+/// Of a picture, a trace or a video that a result names.
+pub fn attachment_link(name: &str) -> Option<String> {
+    Some(link("picture", "path", name))
+}
+
 pub fn ago(moment: &DateTime<Utc>) -> String {
     let passed = Utc::now() - *moment;
     match (passed.num_days(), passed.num_hours(), passed.num_minutes()) {

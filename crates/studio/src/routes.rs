@@ -12,6 +12,8 @@ use axum::{Form, Router, middleware};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use trodden_common::{Error, Result};
+use trodden_store::Attachment;
+use trodden_store::report::VIEWER_SCRIPT;
 
 use crate::context::{Context, off_thread};
 use crate::pages::{
@@ -25,7 +27,7 @@ use crate::{Studio, guard, live};
 const LARGEST_BODY: usize = 80 << 20;
 
 /// Each with its name and its media type.
-pub const ASSETS: [(&str, &str, &str); 4] = [
+pub const ASSETS: [(&str, &str, &str); 5] = [
     (
         "studio.css",
         "text/css",
@@ -36,6 +38,7 @@ pub const ASSETS: [(&str, &str, &str); 4] = [
         ),
     ),
     ("studio.js", "text/javascript", include_str!(concat!(env!("OUT_DIR"), "/studio.js"))),
+    ("viewer.js", "text/javascript", VIEWER_SCRIPT),
     ("idiomorph.js", "text/javascript", include_str!("../vendor/idiomorph-0.8.0.min.js")),
     ("icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
 ];
@@ -50,6 +53,7 @@ pub fn all(studio: Arc<Studio>) -> Router {
         ("flow", page(flow::show)),
         ("flow/restore", action(flow::restore)),
         ("flow/discard", action(flow::discard)),
+        ("flow/retarget", action(flow::retarget)),
         ("flow/new", action(flow::create)),
         ("file/check", lenient_action(editor::check)),
         ("file/save", lenient_action(editor::save)),
@@ -162,13 +166,12 @@ struct Picture {
     path: String,
 }
 
-/// Only a picture that Trodden has taken.
+/// Only a picture, a trace or a video that Trodden has made.
 async fn picture(context: Context, Query(Picture { path }): Query<Picture>) -> Response {
-    let kind = [(".png", "image/png"), (".jpg", "image/jpeg")].into_iter().find(|(ending, _)| path.ends_with(ending));
     let is_ours = |real: &std::path::PathBuf| real.starts_with(context.project.state_folder());
     let file = context.inside(&path).ok().and_then(|file| file.canonicalize().ok()).filter(is_ours);
-    match (kind, tokio::fs::read(file.unwrap_or_default()).await) {
-        (Some((_, kind)), Ok(bytes)) => ([(header::CONTENT_TYPE, kind)], bytes).into_response(),
+    match (Attachment::of(&path), tokio::fs::read(file.unwrap_or_default()).await) {
+        (Some(kind), Ok(bytes)) => ([(header::CONTENT_TYPE, kind.media_type)], bytes).into_response(),
         _ => StatusCode::NOT_FOUND.into_response(),
     }
 }

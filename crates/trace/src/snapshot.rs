@@ -59,9 +59,12 @@ pub struct Element {
     pub scroll: Option<(f64, f64)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub top_layer: Option<TopLayer>,
-    /// It is a custom element that has been defined.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub is_defined: bool,
+    /// The pseudo-classes that it matched and that a copy of it would not, such as `hover`, `focus` and `defined`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub states: Vec<String>,
+    /// How many pixels of an `img`'s picture make one of the page, if a `srcset` has said so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub density: Option<f64>,
     /// The step's target matches it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_target: bool,

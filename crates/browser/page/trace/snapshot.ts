@@ -2,6 +2,7 @@
 import { hasSecretTyped } from '../cover';
 import type { Target } from '../model';
 import { findAll } from '../query';
+import { densityOf, statesOf } from './looks';
 import { sheetText } from './sheets';
 
 type SavedNode = string | SavedElement;
@@ -20,7 +21,8 @@ interface SavedElement {
   is_chosen?: boolean;
   scroll?: [number, number];
   top_layer?: 'modal' | 'popover';
-  is_defined?: boolean;
+  states?: string[];
+  density?: number;
   is_target?: boolean;
 }
 
@@ -65,11 +67,15 @@ function saveChildren(parent: Node, depth: number, saving: Saving): SavedNode[] 
   const saved: SavedNode[] = [];
   for (let child = parent.firstChild; child; child = child.nextSibling) {
     if (child instanceof Text) saved.push(child.data);
-    else if (!(child instanceof Element) || UNSAVED.includes(child.localName)) continue;
+    else if (!(child instanceof Element) || isUnsaved(child)) continue;
     else if (depth < DEEPEST_SAVED && saving.elementsLeft-- > 0) saved.push(saveElement(child, depth + 1, saving));
     else saving.isCut = true;
   }
   return saved;
+}
+
+function isUnsaved(element: Element): boolean {
+  return UNSAVED.includes(element.localName) && !element.matches('meta[name=color-scheme]');
 }
 
 function saveElement(element: Element, depth: number, saving: Saving): SavedElement {
@@ -81,7 +87,8 @@ function saveElement(element: Element, depth: number, saving: Saving): SavedElem
   if (attributes.length) saved.attributes = attributes.map(({ name, value }) => [name, value]);
   if (own('scrollLeft') || own('scrollTop')) saved.scroll = [own('scrollLeft'), own('scrollTop')];
   if (saving.targets.has(element)) saved.is_target = true;
-  if (saved.tag.includes('-') && element.matches(':defined')) saved.is_defined = true;
+  saved.states = statesOf(element, saved.tag);
+  if (element instanceof HTMLImageElement) saved.density = densityOf(element);
   if (saved.tag === 'dialog' && element.matches(':modal')) saved.top_layer = 'modal';
   else if (element.hasAttribute('popover') && element.matches(':popover-open')) saved.top_layer = 'popover';
   saveField(element, saved);

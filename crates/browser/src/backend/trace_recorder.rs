@@ -141,6 +141,19 @@ impl TraceRecorder {
         fits
     }
 
+    /// For a resource that had room, and could not be got.
+    pub(crate) fn give_back_room(&self, bytes: usize) {
+        self.0.lock().resource_bytes -= bytes;
+    }
+
+    /// The protocol's id of the latest request for that address, if it was for a font.
+    pub(crate) fn request_for_font(&self, url: &str) -> Option<String> {
+        let recording = self.0.lock();
+        let is_it = |it: &Request| it.kind == "font" && it.url.split('#').next() == Some(url);
+        let at = recording.trace.requests.iter().rposition(is_it)?;
+        recording.chains.iter().find(|(_, chain)| chain.requests.contains(&at)).map(|(id, _)| id.clone())
+    }
+
     pub(crate) fn see(&self, connection: &Connection, session: &str, method: &str, event: &Value) {
         let (recording, id) = (&mut *self.0.lock(), text(&event["requestId"]));
         let (now, latest) = (recording.now(), recording.chains.get(id).and_then(|it| it.requests.last().copied()));

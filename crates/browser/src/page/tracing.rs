@@ -21,6 +21,8 @@ use crate::{Error, Result};
 
 /// A page that takes longer goes without a snapshot.
 const LONGEST_SNAPSHOT: Duration = Duration::from_secs(10);
+/// The browser is told to keep no larger reply.
+const LARGEST_FONT: usize = 1 << 20;
 const DEEPEST_FRAME: usize = 3;
 const SHORTEST_WAIT: Duration = Duration::from_millis(10);
 
@@ -140,22 +142,29 @@ impl Page {
             let mut listed = Vec::new();
             list_resources(&tree["frameTree"], &mut listed);
             // A page is nothing without its sheets, so they come first.
-            listed.sort_by_key(|(_, it)| (it["type"] != "Stylesheet", it["contentSize"].as_f64().map(|it| it as u64)));
+            listed.sort_by_key(|(_, it)| (it["type"] != "Stylesheet", bytes_of(it)));
             listed.retain(|(_, it)| {
                 let is_known = recorder.trace().resources.contains_key(key_of(it));
-                !is_known && recorder.has_room_for_resource(it["contentSize"].as_f64().unwrap_or_default() as usize)
+                !is_known && recorder.has_room_for_resource(bytes_of(it))
             });
             let ask = |(frame, it): &(&Value, &Value)| {
-                self.send_to(
-                    session,
-                    "Page.getResourceContent",
-                    json!({ "frameId": frame, "url": it["url"] }),
-                    deadline,
-                )
+                // A page drops a font's bytes once it has read them, and only the record of its request has them.
+                let (method, parameters) = match recorder.request_for_font(key_of(it)) {
+                    Some(id) => ("Network.getResponseBody", json!({ "requestId": id })),
+                    None => ("Page.getResourceContent", json!({ "frameId": frame, "url": it["url"] })),
+                };
+                self.send_to(session, method, parameters, deadline)
             };
             for ((_, listed), content) in listed.iter().zip(join_all(listed.iter().map(ask)).await) {
-                let resource = content.ok().and_then(|content| resource_of(listed, &content));
-                recorder.trace().resources.extend(resource.map(|it| (key_of(listed).to_owned(), it)));
+                match content.ok().and_then(|content| resource_of(listed, &content)) {
+                    Some(resource) => _ = recorder.trace().resources.insert(key_of(listed).to_owned(), resource),
+                    None => {
+                        recorder.give_back_room(bytes_of(listed));
+                        if listed["type"] == "Font" && bytes_of(listed) > LARGEST_FONT {
+                            recorder.trace().note_cut("A font of more than 1 MiB is left out.");
+                        }
+                    }
+                }
             }
         }
     }
@@ -164,7 +173,7 @@ impl Page {
 /// Each with its frame's id.
 fn list_resources<'a>(tree: &'a Value, listed: &mut Vec<(&'a Value, &'a Value)>) {
     let is_drawn = |it: &&Value| {
-        (matches!(text(&it["type"]), "Stylesheet" | "Image" | "Font") || it["mimeType"] == "image/svg+xml")
+        (matches!(text(&it["type"]), "Stylesheet" | "Image" | "Font") || text(&it["mimeType"]).starts_with("image/"))
             && it["failed"] != true
             && !text(&it["url"]).starts_with("data:")
     };
@@ -178,10 +187,14 @@ fn key_of(listed: &Value) -> &str {
     text(&listed["url"]).split('#').next().unwrap_or_default()
 }
 
+fn bytes_of(listed: &Value) -> usize {
+    listed["contentSize"].as_f64().unwrap_or_default() as usize
+}
+
 /// What is text is kept as text, so that it can be masked.
 fn resource_of(listed: &Value, content: &Value) -> Option<Resource> {
     let media_type = if listed["type"] == "Stylesheet" { "text/css" } else { text(&listed["mimeType"]) }.to_owned();
-    let given = content["content"].as_str().filter(|it| !it.is_empty())?.to_owned();
+    let given = content["content"].as_str().or(content["body"].as_str()).filter(|it| !it.is_empty())?.to_owned();
     Some(match (content["base64Encoded"] == true, matches!(&*media_type, "text/css" | "image/svg+xml")) {
         (false, _) => Resource::Text { media_type, text: given },
         (true, true) => {

@@ -33,6 +33,9 @@ pub struct Report {
     /// Where the page goes [default: .trodden/report.html]
     #[arg(long, value_name = "FILE", group = "form")]
     out: Option<PathBuf>,
+    /// Open the page in your browser
+    #[arg(long, conflicts_with_all = ["gif", "json", "junit", "timings"])]
+    open: bool,
     /// Write the pictures as a GIF instead
     #[arg(long, value_name = "FILE", group = "form")]
     gif: Option<PathBuf>,
@@ -121,6 +124,9 @@ impl Report {
         };
         write_file(&path, content)?;
         println!("Wrote run {} to {}", stored.run.id, path.display());
+        if self.open {
+            open::that_detached(&path).map_err(|error| Error::Request(format!("cannot open a browser: {error}")))?;
+        }
         Ok(())
     }
 }

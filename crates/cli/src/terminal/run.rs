@@ -197,7 +197,7 @@ fn summary(run: &Run) -> String {
     let colour = if is_clean { GOOD } else { BAD };
     let mut text = String::from("\n");
     if totals.failed + totals.flaky + totals.quarantined > 0 {
-        _ = writeln!(text, "{DIM}For the trace of each failure: trodden report {}{DIM:#}", run.id);
+        _ = writeln!(text, "{DIM}For the trace of each failure: trodden report {} --open{DIM:#}", run.id);
     }
     if totals.to_review > 0 {
         _ = writeln!(text, "{WARN}{} to review{WARN:#}: trodden review", count(totals.to_review, "item"));

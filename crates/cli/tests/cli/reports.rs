@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Project, Server};
+use crate::support::{Project, Server, wait_until};
 
 const SHOP: &str = "<button>Pay now</button><script>
     console.error('<script>alert(1)<\\/script>\\x1b[2J'); const stock = new XMLHttpRequest();
@@ -55,7 +55,11 @@ fn json_and_junit_hold_the_same_results() {
 fn the_html_report_is_one_page_in_which_text_stays_text() {
     let (server, project) = failing_shop();
     project.trodden("run --trace").exits(1);
-    project.trodden("report").exits(0).says("Wrote run 1 to .trodden/report.html");
+    // It stands in for the program that opens a file in the user's browser.
+    let opener = project.script(".bin/xdg-open", "echo \"$1\" > opened");
+    let path = format!("{}:{}", opener.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    project.command("report --open").env("PATH", &path).run().exits(0).says("Wrote run 1 to .trodden/report.html");
+    wait_until("the page is opened", || project.has("opened") && project.read("opened").contains("report.html"));
     server.set_page("/report", &project.read(".trodden/report.html"));
     let reader = Project::of(&server);
     reader.flow(
@@ -63,10 +67,12 @@ fn the_html_report_is_one_page_in_which_text_stays_text() {
         &[
             "goto: /report",
             "expect: { css: h1, equals: '1 passed, 1 failed, 1 skipped' }",
-            "expect: { css: '.flow[open] dd', text: '<script>alert(1)</script>' }",
-            "expect: { text: Place <b>the</b> order }",
-            "expect: { css: 'body script, body b, link, body [src]:not([src^=\"data:\"])', count: 0 }",
-            "expect: { script: '[...document.images].map((image) => image.naturalWidth) == `1280,1280,1280`' }",
+            "expect: { role: option, text: Place <b>the</b> order }",
+            "click: { role: tab, name: Console }",
+            "expect: { css: '.log pre', text: '<script>alert(1)</script>' }",
+            "click: { role: tab, name: Picture }",
+            "evaluate: { role: img, name: The page at this step, script: '(image) => image.decode()' }",
+            "expect: { css: 'link, body [src]:not([src^=\"data:\"])', count: 0 }",
         ],
     );
     reader.trodden("run").exits(0);

@@ -173,8 +173,12 @@ fn splice(source: &Source, span: Range<usize>, with: &str) -> Option<String> {
     (comments(source)? == comments(&edited)?).then_some(edited.text)
 }
 
-/// A comment starts at a `#` that is in no scalar.
 fn comments(source: &Source) -> Option<Vec<&str>> {
+    Some(comment_spans(source)?.into_iter().map(|span| &source.text[span]).collect())
+}
+
+/// A comment starts at a `#` that is in no scalar.
+pub(crate) fn comment_spans(source: &Source) -> Option<Vec<Range<usize>>> {
     fn scalars(source: &Source, node: &Node, found: &mut Vec<Range<usize>>) {
         match &node.kind {
             // The span of a block of text takes in its header, and any comment there.
@@ -191,5 +195,5 @@ fn comments(source: &Source) -> Option<Vec<&str>> {
     let mut spans = Vec::new();
     scalars(source, &parse(source).ok()?, &mut spans);
     let marks = source.text.match_indices('#').map(|(at, _)| at).filter(|at| !spans.iter().any(|it| it.contains(at)));
-    Some(marks.map(|at| source.text[at..end_of_line(source, at)].trim_end()).collect())
+    Some(marks.map(|at| at..at + source.text[at..end_of_line(source, at)].trim_end().len()).collect())
 }

@@ -13,6 +13,7 @@ use futures_util::stream;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use trodden_store::Attachment;
 use trodden_studio::Visitor;
 use trodden_team::digest_of_picture;
 use trodden_team::wire::Role;
@@ -70,7 +71,7 @@ pub async fn picture(
 ) -> Result<Response> {
     let bytes =
         app.blob(project.id, digest_of_picture(&asked.path).ok_or_else(|| Problem::missing("picture"))?).await?;
-    let kind = if asked.path.ends_with(".png") { "image/png" } else { "image/jpeg" };
+    let kind = Attachment::of(&asked.path).ok_or_else(|| Problem::missing("picture"))?.media_type;
     Ok(([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "private, max-age=86400")], bytes).into_response())
 }
 

@@ -6,6 +6,7 @@ mod html;
 mod junit;
 mod pictures;
 mod text;
+mod viewer;
 
 pub use self::causes::{Cause, causes};
 pub use self::gif::gif;
@@ -15,3 +16,4 @@ pub use self::pictures::{Pictures, ReviewCard, review_page};
 pub use self::text::{
     Detail, DetailKind, details, explain, explain_leftovers, explain_proof, first_differences, proof_details,
 };
+pub use self::viewer::{VIEWER_SCRIPT, Viewer};

@@ -1,19 +1,14 @@
 //! A comparison's pictures as a part of a page, and the page that shows what waits for review.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-pub(super) const SLIDER_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/slider.js"));
+use crate::result::Attachment;
 
-/// Lets a page run the slider's script and no other, and load nothing.
-pub(super) static POLICY: LazyLock<String> = LazyLock::new(|| {
-    let script = BASE64_STANDARD.encode(Sha256::digest(SLIDER_SCRIPT));
-    format!("default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{script}'")
-});
+const SLIDER_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/slider.js"));
 
 /// Each picture is a data address.
 #[derive(Template)]
@@ -57,7 +52,16 @@ pub fn review_page(items: &[ReviewCard<'_>]) -> String {
     ReviewPage { items }.render().expect("writing to memory cannot fail")
 }
 
+/// Lets a page run that script and no other, and load nothing.
+pub(super) fn policy(script: &str) -> String {
+    let script = BASE64_STANDARD.encode(Sha256::digest(script));
+    format!(
+        "default-src 'none'; img-src data: blob:; font-src data: blob:; media-src blob:; style-src 'unsafe-inline'; \
+         script-src 'sha256-{script}'; form-action 'none'"
+    )
+}
+
 pub(super) fn data_address(path: &Path) -> Option<String> {
-    let kind = if path.extension()? == "png" { "png" } else { "jpeg" };
-    Some(format!("data:image/{kind};base64,{}", BASE64_STANDARD.encode(std::fs::read(path).ok()?)))
+    let kind = Attachment::of(path.to_str()?)?.media_type;
+    Some(format!("data:{kind};base64,{}", BASE64_STANDARD.encode(std::fs::read(path).ok()?)))
 }

@@ -260,6 +260,18 @@ impl Attempt {
         }
     }
 
+    /// Every place in it that names a picture, a trace or a video.
+    pub fn pictures_mut(&mut self) -> Vec<&mut Option<String>> {
+        let Self { steps, failure, later_failures, trace, video, .. } = self;
+        let mut pictures = vec![trace, video];
+        pictures.extend(failure.iter_mut().chain(later_failures).map(|failure| &mut failure.screenshot));
+        for StepRecord { frame, screenshot, comparison, .. } in steps {
+            pictures.extend([frame, screenshot]);
+            pictures.extend(comparison.iter_mut().flat_map(|it| [&mut it.expected, &mut it.difference]));
+        }
+        pictures
+    }
+
     /// The screenshots that count against it, each with its step.
     pub fn failing_screenshots(&self) -> impl Iterator<Item = (&StepRecord, &Comparison)> {
         self.steps.iter().filter_map(|step| Some((step, step.comparison.as_ref().filter(|it| it.outcome.fails())?)))
@@ -304,16 +316,7 @@ impl FlowResult {
     /// Every place in it that names a picture, a trace or a video.
     pub fn pictures_mut(&mut self) -> Vec<&mut Option<String>> {
         let trials = self.proof.iter_mut().flat_map(|proof| &mut proof.trials);
-        let mut pictures = Vec::from_iter(trials.map(|trial| &mut trial.trace));
-        for Attempt { steps, failure, later_failures, trace, video, .. } in &mut self.attempts {
-            pictures.extend([trace, video]);
-            pictures.extend(failure.iter_mut().chain(later_failures).map(|failure| &mut failure.screenshot));
-            for StepRecord { frame, screenshot, comparison, .. } in steps {
-                pictures.extend([frame, screenshot]);
-                pictures.extend(comparison.iter_mut().flat_map(|it| [&mut it.expected, &mut it.difference]));
-            }
-        }
-        pictures
+        trials.map(|trial| &mut trial.trace).chain(self.attempts.iter_mut().flat_map(Attempt::pictures_mut)).collect()
     }
 
     /// True if it has not passed, or writes and is not strong.

@@ -5,17 +5,19 @@ use std::path::Path;
 use askama::Template;
 use serde::Deserialize;
 use trodden_app::export;
+use trodden_app::retarget::{self, NewTarget};
 use trodden_common::{Error, Result, format_millis};
 use trodden_flow::fs;
 use trodden_project::{SelectedFlow, Selection};
 use trodden_proof::Strength;
+use trodden_store::report::Viewer;
 use trodden_store::versions::{self, VersionHistory, VersionState};
 use trodden_store::{FlowResult, StepRecord, TrendPoint};
 
 use super::editor::Editor;
 use crate::charts::{Bar, Chart};
 use crate::context::{AppChoices, Context};
-use crate::reply::{Answer, Page, ago, diff_lines, link, tone};
+use crate::reply::{Answer, Page, ago, attachment_link, diff_lines, link, tone};
 
 const TABS: [(&str, &str); 5] =
     [("steps", "Steps"), ("yaml", "YAML"), ("playwright", "Playwright"), ("proof", "Proof"), ("versions", "Versions")];
@@ -26,6 +28,8 @@ pub struct Asked {
     tab: Option<String>,
     step: Option<usize>,
     version: Option<u32>,
+    /// Of the proof, from 1.
+    trial: Option<usize>,
 }
 
 #[derive(Template)]
@@ -49,7 +53,8 @@ enum Tab {
     Yaml(Editor),
     Text(String),
     Code(Result<String, String>),
-    Proof(Option<(TrendPoint, Box<FlowResult>)>),
+    Unproven,
+    Proof { mark: TrendPoint, result: Box<FlowResult>, missed: Option<(usize, Box<Viewer>)> },
     Versions { history: VersionHistory, chosen: u32, patch: String },
 }
 
@@ -83,9 +88,12 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     let tab = match (tab_name, flow) {
         ("versions", _) => versions_of(context, &path, asked.version).await?,
         ("playwright", _) => Tab::Code(export::source(project, &path).map_err(|error| context.words(&error))),
-        ("proof", _) => Tab::Proof(
-            latest(&|it| it.proof.is_some() || it.attempts.len() > 1).await?.map(|(mark, it)| (mark, it.into())),
-        ),
+        ("proof", _) => match latest(&|it| it.proof.is_some() || it.attempts.len() > 1).await? {
+            Some((mark, result)) => {
+                Tab::Proof { missed: missed_in(&mark, &result, asked.trial), mark, result: result.into() }
+            }
+            None => Tab::Unproven,
+        },
         ("steps", Some(flow)) => {
             let is_pictured = |result: &FlowResult| frames_of(flow, result).iter().any(Option::is_some);
             let frames = latest(&is_pictured).await?.map(|(_, result)| frames_of(flow, &result)).unwrap_or_default();
@@ -136,6 +144,15 @@ fn steps_of(flow: &SelectedFlow, frames: Vec<Option<String>>) -> Vec<StepLine> {
         frame: frames.get(at).cloned().flatten(),
     };
     flow.plan.steps.iter().enumerate().map(tell).collect()
+}
+
+/// The sabotage that was asked for, or else the first whose run can be shown, with its number.
+fn missed_in(mark: &TrendPoint, result: &FlowResult, asked: Option<usize>) -> Option<(usize, Box<Viewer>)> {
+    let trials = (1..).zip(&result.proof.as_ref()?.trials);
+    trials.filter(|(number, _)| asked.is_none_or(|asked| asked == *number)).find_map(|(number, trial)| {
+        let id = format!("{}-{}-trial-{number}", mark.run, mark.position);
+        Some((number, Viewer::of_trial(id, trial, attachment_link)?.into()))
+    })
 }
 
 fn chart_of(marks: &[TrendPoint]) -> Chart {
@@ -195,4 +212,19 @@ pub async fn create(context: &Context, New { parent, name }: New) -> Result<Answ
     let (folder, name) = (context.among_flows(&parent)?, name.trim());
     let path = trodden_app::editing::create_flow(&context.project, &folder, name).await?;
     Ok(Answer::go(link("flow", "path", context.project.name_of(&path)) + "&tab=yaml"))
+}
+
+#[derive(Deserialize)]
+pub struct Retargeted {
+    path: String,
+    line: usize,
+    was: String,
+    target: String,
+    unique: String,
+}
+
+pub async fn retarget(context: &Context, Retargeted { path, line, was, target, unique }: Retargeted) -> Result<Answer> {
+    let new = NewTarget { line, was: &was, target: &target, unique: &unique };
+    let version = retarget::apply(&context.project, &context.among_flows(&path)?, &new).await?;
+    Ok(Answer::say(format!("Saved as version {} of {path}. Verify the flow to approve it.", version.number)))
 }

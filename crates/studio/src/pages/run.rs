@@ -1,13 +1,13 @@
-//! One run: what has changed since the last, its flows, and the timeline of one of them.
+//! One run: what has changed since the last, its flows, and one of them in the viewer.
 
 use askama::Template;
 use serde::Deserialize;
 use trodden_common::{Error, Result, count, format_millis};
-use trodden_store::report::{Detail, DetailKind, details};
-use trodden_store::{Attempt, Change, FlowResult, Run, RunKind, StepRecord, Verdict};
+use trodden_store::report::{Viewer, causes};
+use trodden_store::{Change, FlowResult, Run, RunKind, Verdict};
 
 use crate::context::Context;
-use crate::reply::{Page, ago, link, tone, tone_of_run};
+use crate::reply::{Page, ago, attachment_link, link, tone, tone_of_run};
 
 const PAGE_SIZE: u64 = 100;
 
@@ -16,7 +16,6 @@ pub struct Asked {
     id: i64,
     flow: Option<i64>,
     attempt: Option<usize>,
-    step: Option<usize>,
     #[serde(default)]
     skip: u64,
 }
@@ -26,28 +25,31 @@ pub struct Asked {
 struct RunPage<'a> {
     run: &'a Run,
     results: &'a [(i64, FlowResult)],
+    causes: Vec<SharedCause<'a>>,
     skip: u64,
     more: Option<u64>,
-    timeline: Option<Timeline<'a>>,
+    chosen: Option<ChosenFlow<'a>>,
     score: Option<trodden_store::Score>,
     has_model: bool,
     may_cancel: bool,
 }
 
-struct Timeline<'a> {
+struct SharedCause<'a> {
+    text: &'a str,
+    /// Each with its position.
+    flows: Vec<&'a (i64, FlowResult)>,
+}
+
+struct ChosenFlow<'a> {
     position: i64,
     result: &'a FlowResult,
     /// It is a Playwright test's, which has no page of its own.
     is_spec: bool,
-    /// Of the page, without the attempt and the step.
+    /// Of the page, without the attempt.
     link: String,
-    /// Both from 1.
+    /// From 1.
     attempt_number: usize,
-    step_number: usize,
-    attempt: Option<&'a Attempt>,
-    step: Option<&'a StepRecord>,
-    picture: Option<&'a str>,
-    details: Vec<Detail>,
+    viewer: Option<Viewer>,
 }
 
 pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
@@ -65,13 +67,16 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         RunKind::Prove => Some(trodden_store::Score::of(&store.results(run.id).await?)),
         _ => None,
     };
+    // Those that have failed come first.
+    let failed = store.some_results(run.id, 0, (run.totals.failed + run.totals.quarantined) as u64).await?;
     let page = RunPage {
+        causes: shared_causes(&failed),
         score,
         run: &run,
         results: &results,
         skip: asked.skip,
         more: (results.len() as u64 == PAGE_SIZE).then_some(asked.skip + PAGE_SIZE),
-        timeline: chosen.as_ref().map(|(position, result)| Timeline::of(*position, result, &asked)),
+        chosen: chosen.as_ref().map(|(position, result)| ChosenFlow::of(context, *position, result, &asked)),
         may_cancel: context.visitor.as_ref().is_some_and(|it| it.may_cancel && it.running.contains(&run.id)),
         has_model: context.project.config.model.is_some(),
     };
@@ -83,46 +88,32 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     Ok(Page::new("runs", format!("{kind} {}", run.id), &page))
 }
 
-impl<'a> Timeline<'a> {
-    fn of(position: i64, result: &'a FlowResult, asked: &Asked) -> Self {
+impl<'a> ChosenFlow<'a> {
+    fn of(context: &Context, position: i64, result: &'a FlowResult, asked: &Asked) -> Self {
         let telling = result
             .attempts
             .iter()
             .position(|it| result.deciding_attempt().is_some_and(|telling| std::ptr::eq(it, telling)));
         let attempt_number = asked.attempt.unwrap_or(telling.unwrap_or(0) + 1);
-        let attempt = result.attempts.get(attempt_number.wrapping_sub(1));
-        let (steps, failure) = (attempt.map_or(&[][..], |it| &it.steps), attempt.and_then(|it| it.failure.as_ref()));
-        let step_number = asked.step.or(failure.map(|it| it.step)).unwrap_or(steps.len()).min(steps.len());
-        let at_failure = failure.filter(|it| it.step == step_number).and_then(|it| it.screenshot.as_ref());
-        let own = steps[..step_number].iter().rev().find_map(|step| step.screenshot.as_ref().or(step.frame.as_ref()));
-        let mut details = attempt.map(|it| details(it, "".as_ref())).unwrap_or_default();
-        // The page shows the step and its pictures by themselves.
-        details.retain(|detail| detail.kind == DetailKind::Other);
+        let viewer = result.attempts.get(attempt_number.wrapping_sub(1)).map(|attempt| {
+            Viewer::of_attempt(format!("{}-{position}-{attempt_number}", asked.id), attempt, attachment_link)
+                .retargeting_at(context.visitor.is_none().then_some("flow/retarget"))
+        });
         Self {
             is_spec: trodden_project::is_code(result.path.as_ref()),
             position,
             result,
             link: format!("run?id={}&skip={}&flow={position}", asked.id, asked.skip),
             attempt_number,
-            step_number,
-            attempt,
-            step: steps.get(step_number.wrapping_sub(1)),
-            picture: at_failure.or(own).map(String::as_str),
-            details,
+            viewer,
         }
     }
+}
 
-    fn tone_of(&self, number: &usize, step: &StepRecord) -> &'static str {
-        let Some(attempt) = self.attempt else { return "plain" };
-        match attempt.failure.as_ref().is_some_and(|it| it.step == *number)
-            || step.comparison.as_ref().is_some_and(|it| it.outcome.fails())
-        {
-            true => "bad",
-            false if attempt.error.is_some() && *number == attempt.steps.len() => "warn",
-            false if attempt.heals.iter().any(|heal| heal.step == *number && heal.signing_in.is_none()) => "warn",
-            false => "good",
-        }
-    }
+fn shared_causes(failed: &[(i64, FlowResult)]) -> Vec<SharedCause<'_>> {
+    let placed = |flow: &FlowResult| failed.iter().find(|(_, result)| std::ptr::eq(result, flow));
+    let groups = causes(failed.iter().map(|(_, result)| result)).into_iter();
+    groups.map(|it| SharedCause { text: it.text, flows: it.flows.into_iter().filter_map(placed).collect() }).collect()
 }
 
 fn tone_of_change(change: &Change) -> &'static str {

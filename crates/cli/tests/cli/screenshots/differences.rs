@@ -74,10 +74,13 @@ fn every_screenshot_is_compared_and_every_report_shows_it() {
         Server::with(axum::Router::new().route("/", axum::routing::get(async || axum::response::Html(report))));
     let steps = [
         "goto: /",
+        "click: { role: option, name: '\"all\"' }",
         "expect: { css: '.comparison li', text: '<b>Bye' }",
-        "expect: { css: '.comparison img', count: 6 }",
         "expect: { css: 'li b', count: 0 }",
-        "press: { role: slider, nth: 0, key: End }",
+        "click: { role: tab, name: Difference }",
+        "evaluate: { role: img, name: Difference, script: '(image) => image.decode()' }",
+        "click: { role: tab, name: Slider }",
+        "press: { role: slider, name: Baseline against actual, key: End }",
         "expect: { css: '.layers[style*=\"100%\"]', count: 1 }",
     ];
     project_of(&viewer).flow("a", &steps).trodden("run").exits(0);

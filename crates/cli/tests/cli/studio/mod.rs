@@ -2,6 +2,7 @@
 
 mod guard;
 mod journeys;
+mod viewer;
 
 use std::process::Command;
 

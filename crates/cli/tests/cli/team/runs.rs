@@ -31,8 +31,10 @@ pub fn a_branch_is_held_against_its_base(backend: &Backend) {
     assert_eq!(hub.get(&mate.key, &format!("{SHOP}/runs/5")).json()["run"]["totals"]["regressions"], 0);
 
     let page = hub.page("run?id=3").says("regression").says("sale against the default branch · by the key “ci”");
-    let picture = hub.page(&found(r#"src="(picture[^"]+)""#, &page.text));
-    assert!(picture.header("content-type").starts_with("image/") && picture.text.len() > 1000);
+    for (ending, kind) in [("jpg", "image/jpeg"), ("json.gz", "application/gzip")] {
+        let file = hub.page(&found(&format!(r"(picture\?path=\w+\.{ending})"), &page.text));
+        assert!(file.header("content-type") == kind && file.text.len() > 500, "{ending}");
+    }
     mate.trodden("status").exits(0).says("more against sale");
     mate.trodden("status 3").exits(0).says("failed: shop").says("1 passed, 1 failed");
     mate.command("audit --mode static").env("PATH", "").run().exits(3).says("Shared:");
