@@ -42,8 +42,7 @@ export class Session {
     this.attempt = subject.attempt;
     this.trace = trace;
     this.steps = joinSteps(subject.attempt, trace);
-    const { failure, differences } = this.attempt;
-    const telling = failure?.step ?? differences?.[0]?.step ?? this.steps.length;
+    const telling = this.attempt.failure?.step ?? this.steps.length;
     this.at = Math.max(Math.min(telling, this.steps.length) - 1, 0);
   }
 

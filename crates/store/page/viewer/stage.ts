@@ -1,6 +1,6 @@
 // What the chosen step looked like: its snapshots, its picture, its screenshot against the baseline, or the video.
 import { comparisonView } from './comparison';
-import { facts, fill, h, scrollable, type Child } from './elements';
+import { facts, fill, h, prose, scrollable, type Child } from './elements';
 import { inspectablePage } from './page';
 import { isFailing, type Session, type ShownStep } from './session';
 import { holdsTarget } from './snapshot/nodes';
@@ -8,6 +8,9 @@ import { Tabs } from './tabs';
 import { targetBar } from './targets/bar';
 import type { Inspector } from './targets/inspector';
 import { videoView } from './video';
+
+const RUNS_KEEP = 'Runs with `--trace`, runs from Studio and verifications keep one of each step.';
+const SABOTAGE_KEEPS = 'A sabotaged run keeps one of its last step.';
 
 interface Stage {
   element: HTMLElement;
@@ -61,7 +64,7 @@ export function stage(session: Session, inspector: Inspector, enlarger: HTMLElem
       other,
       view === 'Picture' && h('img', { class: 'picture', src: picture ?? '', alt: 'The page at this step' }),
       view === 'Screenshot' && comparisonView(session, step),
-      !view && outlineView(step),
+      !view && outlineView(step, session.subject.missed ? SABOTAGE_KEEPS : RUNS_KEEP),
     );
   }
 
@@ -76,7 +79,7 @@ export function stage(session: Session, inspector: Inspector, enlarger: HTMLElem
 }
 
 /** For a step of which no snapshot was kept. */
-function outlineView({ traced }: ShownStep): Child {
+function outlineView({ traced }: ShownStep, why: string): Child {
   const outline = traced?.outline;
   const byRole = Map.groupBy(outline?.elements ?? [], ([role]) => role);
   const names = [...byRole].map(([role, all]): [string, Child] => [
@@ -87,13 +90,7 @@ function outlineView({ traced }: ShownStep): Child {
     'div',
     scrollable('outline', 'What the page showed'),
     h('p', 'headline', 'No snapshot of this step'),
-    h(
-      'p',
-      'quiet',
-      'Runs with ',
-      h('code', '', '--trace'),
-      ', runs from Studio and verifications keep one of each step.',
-    ),
-    outline && facts([...names, ['text', outline.text]]),
+    h('p', 'quiet', prose(why)),
+    outline && facts([...names, ['text', outline.text.trim().replace(/\s*[\n\t]\s*/g, ' · ')]]),
   );
 }

@@ -2,6 +2,7 @@
 import { button, facts, h, prose, type Child } from './elements';
 import type { Difference, Failure } from './model';
 import type { Session } from './session';
+import { counted } from './wording';
 
 export function summary(session: Session): Child {
   const { attempt, subject } = session;
@@ -52,21 +53,26 @@ function differenceList(session: Session, differences: Difference[]): HTMLElemen
     session.emit('attention', undefined);
   };
   const entry = (difference: Difference): HTMLElement => {
-    const words = [
-      h('span', 'tag', `Step ${difference.step}`),
-      ' ',
-      h('span', difference.is_slight ? 'quiet' : '', prose(difference.text)),
-    ];
+    const words = [h('span', 'tag', `Step ${difference.step}`), ' ', h('span', '', prose(difference.text))];
     return h(
       'li',
       '',
       button('', () => open(difference), words),
     );
   };
+  // Other data in the app would explain a slight one, so those stand back if there is any other.
+  const slight = differences.every((it) => it.is_slight) ? [] : differences.filter((it) => it.is_slight);
   return h(
     'div',
     'problem differences',
     h('p', 'headline', title),
-    h('ol', { 'aria-label': title }, differences.map(entry)),
+    h('ol', { 'aria-label': title }, differences.filter((it) => !slight.includes(it)).map(entry)),
+    slight.length > 0 &&
+      h(
+        'details',
+        '',
+        h('summary', 'quiet', counted(slight.length, 'slight difference')),
+        h('ol', '', slight.map(entry)),
+      ),
   );
 }

@@ -9,7 +9,7 @@ const XHTML = 'http://www.w3.org/1999/xhtml';
 /** These act on the document, or could give an attribute a value that nobody has looked at. */
 const ACTING = /^(script|noscript|meta|base|fencedframe|portal|set|animate.*|discard)$/i;
 /** The page was shown without scroll bars. A canvas draws nothing where no script may run, so it is given its picture. */
-const FIRST_SHEET = `* { scrollbar-width: none !important; scroll-behavior: auto !important }
+const FIRST_SHEET = `:not(textarea) { scrollbar-width: none !important }
   @layer { canvas { display: inline-block } }`;
 
 export function holdsTarget(node: SavedNode): boolean {
