@@ -36,11 +36,10 @@ export async function buildSnapshot(
   const builders: TreeBuilder[] = [];
   await fillFrame(built, saved, resources, builders, 0);
   const settle = (): void => builders.forEach((builder) => builder.settle());
-  const focused = (place.getRootNode() as ShadowRoot).activeElement;
+  // A dialog takes the focus as it opens, unless it is not drawn.
+  frame.style.display = 'none';
   builders.forEach((builder) => builder.raise());
-  // A dialog takes the focus as it opens.
-  if (document.activeElement && frame.matches(':focus-within, :focus')) frame.blur();
-  if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
+  frame.style.display = '';
   settle();
   frame.style.opacity = '';
   for (const earlier of [...place.children]) if (earlier !== frame) earlier.remove();
