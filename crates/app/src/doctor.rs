@@ -76,15 +76,13 @@ async fn browser() -> HealthCheck {
 }
 
 fn window() -> HealthCheck {
-    let has_display = !cfg!(target_os = "linux")
-        || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
     match find::executable(true) {
         Err(_) => HealthCheck::bad(
             Health::Limited,
             "--headed: no browser that can show a window was found",
             get_browser(true),
         ),
-        Ok(_) if !has_display => {
+        Ok(_) if !find::has_display() => {
             HealthCheck::bad(Health::Limited, "--headed: there is no display", "xvfb-run trodden …")
         }
         Ok(executable) => HealthCheck::good(format!("--headed: {}", executable.display())),

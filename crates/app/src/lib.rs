@@ -9,6 +9,7 @@ pub mod assist;
 pub mod audit;
 pub mod autopilot;
 mod consent;
+pub mod debug;
 pub mod doctor;
 pub mod draft;
 pub mod editing;

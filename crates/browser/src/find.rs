@@ -31,6 +31,11 @@ pub fn executable(headed: bool) -> Result<PathBuf> {
         .ok_or(Error::NoBrowser)
 }
 
+pub fn has_display() -> bool {
+    let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    !cfg!(target_os = "linux") || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(is_set)
+}
+
 fn is_headless_shell(executable: &std::path::Path) -> bool {
     executable.file_name().is_some_and(|name| name.to_string_lossy().contains("headless"))
 }

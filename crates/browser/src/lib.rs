@@ -24,13 +24,14 @@ pub use self::backend::trace_recorder::TraceRecorder;
 pub use self::backend::traffic::{Interception, Interceptor, RequestRecord, paused_message};
 pub use self::backend::watching::{NavigationCause, WatchEvent};
 pub use self::browser::Browser;
-pub use self::context::{Context, Cookie, Download, NewCookie, SavedSession};
+pub use self::context::{Context, Cookie, Download, NewCookie, SavedSession, Turn};
 pub use self::deadline::{Deadline, StepNotes};
 pub use self::error::{Blocked, Error, Obstacle, Result};
 pub use self::options::LaunchOptions;
 pub use self::page::remote::RemoteInput;
 pub use self::page::{
-    Capture, Page, PinnedElement, PointerChange, Redactions, SnapshotLine, SnapshotOptions, SnapshotScope, Violation,
+    Capture, Page, PinnedElement, PointerChange, Redactions, SnapshotLine, SnapshotOptions, SnapshotScope,
+    TargetMatches, Violation,
 };
 pub use self::tunnel::client_config;
 pub use self::video::{Camera, Footage};

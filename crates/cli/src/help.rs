@@ -10,7 +10,7 @@ use crate::terminal::BOLD;
 
 const GROUPS: [(&str, &str); 6] = [
     ("Start here", "demo shield prove record run studio"),
-    ("Write tests", "init import draft explore generate enhance edit autopilot mcp"),
+    ("Write tests", "init pick import draft explore generate enhance edit autopilot mcp"),
     ("Prove and repair them", "verify tidy check review heal fix audit"),
     ("Look after them", "list suite runs report history diff restore discard export source"),
     ("Teams", "login logout push pull trust status cancel github-token server worker"),

@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod debugger;
 mod demo;
 mod exit;
 mod help;

@@ -81,6 +81,17 @@ impl RecordingFile {
         Ok(Self { path, head, app, start, files: HashMap::new(), secret })
     }
 
+    /// For steps that go into the flow at `path`, which is not written here.
+    pub fn within(project: &Project, path: &Path, environment: &Environment, options: &AppOptions) -> Self {
+        // No address has the origin of this one.
+        let app = environment.url.clone().unwrap_or_else(|| "about:blank".parse().expect("it is an address"));
+        let (project, options) = (project.clone(), options.clone());
+        let secret =
+            move |name: &str| options.secrets.get(name).cloned().or_else(|| options.secret(&project, name).ok()?);
+        let (path, head, files) = (path.to_owned(), Flow::default(), HashMap::new());
+        Self { path, head, start: app.clone(), app, files, secret: Box::new(secret) }
+    }
+
     /// The app's addresses as paths, since flows never hold where it runs.
     pub fn shorten(&self, address: &str) -> String {
         match Url::parse(address) {
@@ -130,7 +141,7 @@ fn addresses(project: &Project, options: &RecordOptions, start: Option<&str>) ->
         Environment::choose(&project.config, options.app.environment.as_deref(), whole.or(options.app.url.as_deref()))?;
     let start = environment
         .resolve(start.filter(|_| whole.is_none()).unwrap_or_default())
-        .map_err(|_| Error::Request("say where to begin, as in `trodden record http://localhost:3000`".into()))?;
+        .map_err(|_| Error::Request("say where to begin, with an address such as http://localhost:3000".into()))?;
     let start = if whole.is_some() { environment.url.clone().unwrap_or(start) } else { start };
     let app = if whole.is_some() { start.join("/").ok() } else { environment.url };
     Ok((app.unwrap_or_else(|| start.clone()), start))

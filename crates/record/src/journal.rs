@@ -130,9 +130,10 @@ impl Journal {
         }
     }
 
-    /// Takes the last step back, with the answers to its dialogs and the hovers and scrolls that led to it.
-    pub fn undo(&mut self) {
-        if self.entries.len() > 1 {
+    /// Takes the last step back, with the answers to its dialogs and the hovers and scrolls that led to it. The
+    /// first `kept` steps stay.
+    pub fn undo(&mut self, kept: usize) {
+        if self.entries.len() > kept {
             self.entries.pop();
         }
         while self
@@ -230,8 +231,8 @@ mod tests {
         assert_eq!(merged(&actions, confirm)[2], "accept the next dialog");
         let undo_twice = |journal: &mut Journal| {
             confirm(journal);
-            journal.undo();
-            journal.undo();
+            journal.undo(1);
+            journal.undo(1);
         };
         assert_eq!(merged(&actions, undo_twice), ["go to /"]);
     }

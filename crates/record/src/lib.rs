@@ -1,14 +1,17 @@
 //! Recording a flow from somebody's use of the app.
 //!
 //! The page's script names elements and reports single actions. [`journal`] merges those into steps, `script` writes
-//! them as a flow, and `session` connects the two to a browser.
+//! them as a flow, and `session` connects the two to a browser: one of its own, or by `attached` that of a run.
 
 mod alternatives;
+mod attached;
 mod codegen;
 mod control;
 mod file;
+mod host;
 mod journal;
 mod notices;
+mod picking;
 mod remote;
 mod script;
 mod session;
@@ -26,8 +29,10 @@ use trodden_project::{AppOptions, Project, RecordingEngine};
 use trodden_store::versions;
 
 pub use self::alternatives::StepAlternative;
+pub use self::attached::{AttachedRecorder, PageUse, RecordedSteps, RecorderInput};
 pub use self::control::{Command, Control, Panel, Question};
 pub use self::file::discard;
+pub use self::picking::pick;
 pub use self::stored::{Writes, make_unique};
 
 #[derive(Clone, Default)]

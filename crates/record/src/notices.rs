@@ -3,15 +3,16 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use trodden_browser::WatchEvent;
+use trodden_browser::{Page, WatchEvent};
 use trodden_common::Result;
 use trodden_flow::{Action, Target, check_action};
 
-use crate::RecordEvent;
 use crate::control::{Command, Question};
+use crate::host::Host;
 use crate::journal::{Entry, Hint};
 use crate::session::{Mode, Session};
 use crate::tabs::Tab;
+use crate::{RecordEvent, script};
 
 /// What the page's script sends.
 #[derive(Deserialize)]
@@ -43,11 +44,16 @@ enum Message {
     Command {
         command: Command,
     },
+    Picked {
+        targets: Vec<Target>,
+    },
+    /// A click or a key has gone to the page, and nothing is being recorded.
+    Used,
 }
 
-impl Session<'_> {
+impl<H: Host> Session<'_, H> {
     pub async fn notice(&mut self, person: Option<String>, notice: WatchEvent) -> Result<()> {
-        let deadline = self.authoring.deadline();
+        let deadline = self.host.deadline();
         match notice {
             WatchEvent::Opened { tab, has_opener } => {
                 let follows_click = self.journal.entries.last().is_some_and(|last| matches!(&last.action, Action::Click(click) if !click.aim.modifiers.is_empty() || click.button != Default::default()));
@@ -56,7 +62,7 @@ impl Session<'_> {
                 } else {
                     Action::OpenTab(String::new())
                 };
-                let page = self.contexts[&person].page(tab.clone());
+                let Some(page) = self.page_of(&person, &tab) else { return Ok(()) };
                 self.is_streamed.then(|| self.current.clone_from(&tab));
                 self.tabs.insert(tab, Tab::new(page, person, Some(opening)));
             }
@@ -68,6 +74,8 @@ impl Session<'_> {
                 }
             }
             WatchEvent::Picture { tab, jpeg } if tab == self.shown => (self.emit)(RecordEvent::Picture(&jpeg)),
+            // Steps answer their own.
+            WatchEvent::DialogOpened { .. } | WatchEvent::FileChooser { .. } if self.mode == Mode::Off => {}
             WatchEvent::DialogOpened { kind, message, text } => {
                 self.question = Some(Question::Dialog { of: kind, message, text })
             }
@@ -79,7 +87,9 @@ impl Session<'_> {
             WatchEvent::Picture { .. } | WatchEvent::Download => {}
             WatchEvent::FileChooser { tab, frame, node } => {
                 self.question = Some(Question::Files);
-                _ = self.contexts[&person].page(tab).watch_file_chooser(&frame, &node, &deadline).await;
+                if let Some(known) = self.tabs.get(&tab) {
+                    _ = known.page.watch_file_chooser(&frame, &node, &deadline).await;
+                }
             }
             WatchEvent::Message { tab, frame, payload } => match serde_json::from_str(&payload) {
                 Ok(message) if self.tabs.contains_key(&tab) => self.message(&tab, &frame, message).await?,
@@ -116,6 +126,13 @@ impl Session<'_> {
                     Err(problem) => self.warn(format!("an action is missing from the flow: {problem}")),
                 }
             }
+            Message::Picked { targets } if self.mode == Mode::Picking => {
+                let around = if frame == tab { None } else { self.frame_target(tab, frame).await.map(Box::new) };
+                let written = |target: Target| script::escaped(Target { frame: around.clone(), ..target });
+                self.picked = Some(targets.into_iter().map(written).collect());
+            }
+            Message::Picked { .. } => {}
+            Message::Used => self.has_been_used = true,
             Message::Repeat { count } => self.journal.repeat(count),
             Message::Retract => self.journal.retract(),
             Message::File { id, base64 } => {
@@ -134,10 +151,15 @@ impl Session<'_> {
         Ok(())
     }
 
+    fn page_of(&self, person: &Option<String>, tab: &str) -> Option<Page> {
+        let sibling = || Some(self.tabs.values().find(|it| it.person == *person)?.page.sibling(tab.to_owned()));
+        self.contexts.get(person).map(|context| context.page(tab.to_owned())).or_else(sibling)
+    }
+
     async fn frame_target(&mut self, tab: &str, frame: &str) -> Option<Target> {
         let tab = self.tabs.get_mut(tab)?;
         if !tab.frames.contains_key(frame) {
-            tab.frames.insert(frame.to_owned(), tab.page.frame_target(frame, &self.authoring.deadline()).await.ok()??);
+            tab.frames.insert(frame.to_owned(), tab.page.frame_target(frame, &self.host.deadline()).await.ok()??);
         }
         tab.frames.get(frame).cloned()
     }

@@ -6,12 +6,13 @@ use trodden_common::{Error, Result};
 
 use crate::RecordEvent;
 use crate::control::{Control, Panel, Question};
+use crate::host::Host;
 use crate::session::Session;
 
-impl Session<'_> {
+impl<H: Host> Session<'_, H> {
     pub(super) async fn control(&mut self, control: Control) -> Result<()> {
         let Some(page) = self.tabs.get(&self.shown).map(|tab| tab.page.clone()) else { return Ok(()) };
-        let (deadline, tab) = (self.authoring.deadline(), self.shown.clone());
+        let (deadline, tab) = (self.host.deadline(), self.shown.clone());
         let is_answer = !matches!(
             control,
             Control::Touch(
@@ -29,7 +30,7 @@ impl Session<'_> {
             Control::Open(typed) => {
                 let typed = typed.trim();
                 let url = if typed.starts_with('/') {
-                    self.authoring.environment().resolve(typed)
+                    self.host.environment().resolve(typed)
                 } else {
                     trodden_project::parse_address(typed)
                 };
@@ -56,23 +57,23 @@ impl Session<'_> {
         }
         let Some(shown) = self.tabs.get(&self.shown) else { return };
         let name_of = |tab: &crate::tabs::Tab| {
-            self.authoring
+            self.host
                 .mask(tab.person.iter().fold(self.draft.shorten(&tab.url), |path, who| format!("{who}: {path}")))
                 .to_string()
         };
         let mut tabs = Vec::from_iter(self.tabs.iter().map(|(id, tab)| (id.clone(), name_of(tab), *id == self.shown)));
         tabs.sort();
-        let options = self.authoring.context_options();
+        let options = self.host.context_options();
         let size = options.device.map_or(options.viewport, |device| device.viewport);
         (self.emit)(RecordEvent::Panel(&Panel {
             is_paused: self.is_paused(),
             is_pointing: self.is_pointing(),
-            address: self.authoring.mask(&shown.url).to_string(),
+            address: self.host.mask(&shown.url).to_string(),
             width: size.width,
             height: size.height,
             tabs,
-            people: self.project.config.people.keys().cloned().collect(),
-            values: shown.person.as_deref().map(|person| self.authoring.values_of(person)).unwrap_or_default(),
+            people: self.host.people(),
+            values: shown.person.as_deref().map(|person| self.host.values_of(person)).unwrap_or_default(),
             question: self.question.clone(),
         }));
     }

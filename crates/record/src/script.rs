@@ -17,11 +17,18 @@ pub(super) struct Script {
     /// The passwords, by the names that stand for them.
     pub secrets: IndexMap<String, String>,
     pub alternatives: HashMap<usize, Vec<Target>>,
+    /// By the tabs' ids.
+    pub tab_names: HashMap<String, String>,
 }
 
 pub(super) fn write(draft: &RecordingFile, entries: &[Entry], uses_clipboard: bool) -> Script {
-    let mut script =
-        Script { flow: draft.head.clone(), secrets: name_secrets(draft, entries), alternatives: HashMap::new() };
+    write_on(draft, entries, uses_clipboard, TabNames::default())
+}
+
+/// For steps that follow others, which have left `tabs` as they are.
+pub(super) fn write_on(draft: &RecordingFile, entries: &[Entry], uses_clipboard: bool, mut tabs: TabNames) -> Script {
+    let (flow, secrets) = (draft.head.clone(), name_secrets(draft, entries));
+    let mut script = Script { flow, secrets, alternatives: HashMap::new(), tab_names: HashMap::new() };
     // Each value that must not be written, with its placeholder. The longest go first, as one may hold another.
     let personal = entries.iter().filter(|entry| !matches!(entry.personal, Some("username")));
     let personal = personal.filter_map(|entry| Some((entry.text()?, entry.personal?, Some(&entry.person))));
@@ -30,7 +37,7 @@ pub(super) fn write(draft: &RecordingFile, entries: &[Entry], uses_clipboard: bo
     hidden.retain(|(value, ..)| value.chars().count() >= SHORTEST_SOUGHT_SECRET);
     hidden.sort_by_key(|(value, ..)| usize::MAX - value.len());
 
-    let (mut steps, mut optional, mut tabs) = (Vec::new(), Vec::new(), Tabs::default());
+    let (mut steps, mut optional) = (Vec::new(), Vec::new());
     let mut acting = draft.head.actor.as_ref().map(|actor| actor.person.clone());
     for entry in entries {
         if let Some(person) = entry.person.clone().filter(|_| entry.person != acting) {
@@ -70,7 +77,15 @@ pub(super) fn write(draft: &RecordingFile, entries: &[Entry], uses_clipboard: bo
     script.flow.needs = needs.into_iter().collect();
     script.flow.steps = steps.into_iter().map(Into::into).collect();
     optional.into_iter().for_each(|at| script.flow.steps[at].optional = true);
-    script
+    Script { tab_names: tabs.names, ..script }
+}
+
+/// A page's own braces are no placeholder.
+pub(super) fn escaped(target: Target) -> Target {
+    match template::rewrite(&Action::Focus(target.clone()), |text, _| Ok(template::escape(text))) {
+        Ok(Action::Focus(escaped)) => escaped,
+        _ => target,
+    }
 }
 
 /// Names each password after its field. The same password gets the same name, and another gets another, here
@@ -120,14 +135,19 @@ fn localise(action: &mut Action, draft: &RecordingFile) {
 }
 
 /// The names of tabs, and the tab that each person is in.
-#[derive(Default)]
-struct Tabs {
+#[derive(Clone, Default)]
+pub(super) struct TabNames {
     names: HashMap<String, String>,
     current: HashMap<Option<String>, String>,
     opened: usize,
 }
 
-impl Tabs {
+impl TabNames {
+    /// `names` are by the tabs' ids, and `person` is in the tab `current`.
+    pub fn going_on(names: HashMap<String, String>, person: Option<String>, current: &str) -> Self {
+        Self { opened: names.len().saturating_sub(1), names, current: HashMap::from([(person, current.to_owned())]) }
+    }
+
     /// Gives the step that switches to the entry's tab, if one is needed. An entry that opens a tab gets its name.
     fn enter(&mut self, entry: &mut Entry) -> Option<Action> {
         let before = self.current.insert(entry.person.clone(), entry.tab.clone());

@@ -7,14 +7,15 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
-use trodden_browser::{Context, ContextOptions, Inspection, WatchEvent};
+use trodden_browser::{Context, ContextOptions, Inspection, Page, WatchEvent};
 use trodden_common::{Error, Result, write_file};
-use trodden_flow::{Action, Condition, Expect, Goto, Screenshot, Type, fs, yaml};
+use trodden_flow::{Action, Condition, Expect, Goto, Screenshot, Target, Type, fs, yaml};
 use trodden_project::{AppOptions, Project, Strategy};
 use trodden_runner::AuthoringSession;
 
 use crate::control::{Command, Control, Question};
 use crate::file::RecordingFile;
+use crate::host::Host;
 use crate::journal::{Entry, Journal};
 use crate::script::{self, Script};
 use crate::stored::Writes;
@@ -31,20 +32,35 @@ const DEFAULT_STRATEGIES: [Strategy; 7] = [
     Strategy::Text,
 ];
 /// The page reports a key a moment after it goes down, and a file once it has been read.
-const LAST_WORDS: Duration = Duration::from_millis(300);
+pub(super) const LAST_WORDS: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Mode {
     Recording,
     Paused,
+    /// At what is to be expected.
     Pointing,
+    /// An element, for its target.
+    Picking,
+    /// The page is the person's, and no recording has begun.
+    Resting,
     Off,
 }
 
-pub(super) struct Session<'a> {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Recording,
+    Picking,
+    Debugging,
+}
+
+/// With the person in whose context it happened.
+pub(super) type Notice = (Option<String>, WatchEvent);
+
+pub(super) struct Session<'a, H> {
     pub project: &'a Project,
-    pub options: &'a RecordOptions,
+    pub purpose: Purpose,
     pub emit: &'a dyn Fn(RecordEvent<'_>),
     pub draft: RecordingFile,
     pub journal: Journal,
@@ -53,15 +69,23 @@ pub(super) struct Session<'a> {
     pub tabs: HashMap<String, Tab>,
     /// The tab that was last used.
     pub current: String,
+    /// Those that it has opened itself.
     pub contexts: HashMap<Option<String>, Context>,
-    notices: UnboundedSender<(Option<String>, WatchEvent)>,
-    pub authoring: AuthoringSession,
+    notices: UnboundedSender<Notice>,
+    pub host: H,
     saved: String,
     writes: Arc<Writes>,
+    pub has_window: bool,
+    /// By another program.
+    is_driven: bool,
     pub is_streamed: bool,
     /// The tab that is being streamed.
     pub shown: String,
     pub question: Option<Question>,
+    /// The targets of the element that was last picked, until they are taken.
+    pub picked: Option<Vec<Target>>,
+    /// The person has done something to a page.
+    pub has_been_used: bool,
 }
 
 pub(super) async fn record(
@@ -74,33 +98,16 @@ pub(super) async fn record(
 ) -> Result<Recording> {
     let browser = AppOptions { url: Some(draft.app.to_string()), ..options.app.clone() };
     let authoring = AuthoringSession::open(project, &browser, options.debugging_port).await?;
-    let (notices, mut incoming) = unbounded_channel();
     let (first, start) = (draft.head.actor.as_ref().map(|actor| actor.person.clone()), draft.start.to_string());
-    let mut session = Session {
-        project,
-        options,
-        emit,
-        draft,
-        journal: Journal::default(),
-        mode: Mode::Recording,
-        uses_clipboard: false,
-        tabs: HashMap::new(),
-        current: String::new(),
-        contexts: HashMap::new(),
-        notices,
-        authoring,
-        saved: String::new(),
-        writes: Arc::default(),
-        is_streamed: controls.is_some(),
-        shown: String::new(),
-        question: None,
-    };
+    let (mut session, mut incoming) = Session::new(project, authoring, draft, Purpose::Recording, emit);
+    (session.has_window, session.is_streamed) = (options.app.headed, controls.is_some());
+    session.is_driven = options.debugging_port.is_some();
     let opened = cancel.run_until_cancelled(session.user_context(first, &start)).await;
     opened.ok_or_else(|| Error::Request("nothing was recorded".into()))??;
     emit(RecordEvent::Ready);
     let mut ended = None;
 
-    while session.mode != Mode::Off && !session.tabs.is_empty() && session.authoring.browser.is_alive() {
+    while session.mode != Mode::Off && !session.tabs.is_empty() && session.host.browser.is_alive() {
         let is_ending = cancel.is_cancelled();
         let next_control = async { controls.as_mut()?.recv().await };
         tokio::select! {
@@ -124,26 +131,50 @@ pub(super) async fn record(
             session.is_streamed.then(|| session.show_panel());
         }
     }
-    let Script { flow, secrets, alternatives } = session.save()?;
+    let Script { flow, secrets, alternatives, .. } = session.save()?;
     let stored = session.writes.stored_values(&session.journal.entries);
     let (path, url) = (session.draft.path, session.draft.app.to_string());
     Ok(Recording { path, url, steps: flow.steps.len(), secrets: secrets.into_iter().collect(), stored, alternatives })
 }
 
-impl Session<'_> {
-    /// Opens a window for somebody, signed in and at `start`.
-    pub async fn user_context(&mut self, person: Option<String>, start: &str) -> Result<()> {
-        let options = ContextOptions {
-            recordable: true,
-            is_streamed: self.is_streamed,
-            clipboard: true,
-            ..self.authoring.context_options()
+impl<'a, H: Host> Session<'a, H> {
+    /// With what its pages will report.
+    pub fn new(
+        project: &'a Project,
+        host: H,
+        draft: RecordingFile,
+        purpose: Purpose,
+        emit: &'a dyn Fn(RecordEvent<'_>),
+    ) -> (Self, UnboundedReceiver<Notice>) {
+        let (notices, incoming) = unbounded_channel();
+        let session = Self {
+            project,
+            purpose,
+            emit,
+            draft,
+            journal: Journal::default(),
+            mode: Mode::Recording,
+            uses_clipboard: false,
+            tabs: HashMap::new(),
+            current: String::new(),
+            contexts: HashMap::new(),
+            notices,
+            host,
+            saved: String::new(),
+            writes: Arc::default(),
+            has_window: false,
+            is_driven: false,
+            is_streamed: false,
+            shown: String::new(),
+            question: None,
+            picked: None,
+            has_been_used: false,
         };
-        let (context, page) = self.authoring.user_context(person.as_deref(), options).await?;
-        if self.options.app.headed {
-            // A tiling window manager may refuse, and that is no matter.
-            _ = page.fit_window().await;
-        }
+        (session, incoming)
+    }
+
+    /// `page` is the context's only tab.
+    pub fn watch(&mut self, person: Option<String>, context: &Context, page: &Page) {
         let (sender, mut receiver) = unbounded_channel();
         let (all, whose) = (self.notices.clone(), person.clone());
         tokio::spawn(async move {
@@ -152,15 +183,43 @@ impl Session<'_> {
             }
         });
         context.watch(sender);
-        context.inspect(Arc::clone(&self.writes) as _, Inspection::Network).await?;
-        self.contexts.insert(person.clone(), context);
         self.current = page.id().to_owned();
         self.tabs.insert(self.current.clone(), Tab::new(page.clone(), person, None));
+    }
+
+    /// Opens a window for somebody, signed in and at `start`.
+    pub async fn user_context(&mut self, person: Option<String>, start: &str) -> Result<()> {
+        let options = ContextOptions {
+            recordable: true,
+            is_streamed: self.is_streamed,
+            clipboard: true,
+            ..self.host.context_options()
+        };
+        let (context, page) = self.host.open(person.as_deref(), options).await?;
+        if self.has_window {
+            // A tiling window manager may refuse, and that is no matter.
+            _ = page.fit_window().await;
+        }
+        self.watch(person.clone(), &context, &page);
+        context.inspect(Arc::clone(&self.writes) as _, Inspection::Network).await?;
+        self.contexts.insert(person, context);
         // The watcher takes this for a typed address, which makes it the person's first step.
-        Ok(page.begin_goto(start, &self.authoring.deadline()).await?)
+        Ok(page.begin_goto(start, &self.host.deadline()).await?)
     }
 
     pub async fn add(&mut self, entry: Entry) {
+        self.has_been_used |= self.mode != Mode::Off;
+        if matches!(self.mode, Mode::Picking | Mode::Resting)
+            || (self.mode, self.purpose) == (Mode::Off, Purpose::Debugging)
+        {
+            return;
+        }
+        // The steps that follow in the flow are the acting person's, and must stay so.
+        if self.purpose == Purpose::Debugging
+            && entry.person.as_ref() != self.draft.head.actor.as_ref().map(|it| &it.person)
+        {
+            return self.warn("only the window of the person who is acting is recorded");
+        }
         if self.mode == Mode::Paused
             && !matches!(
                 entry.action,
@@ -185,7 +244,7 @@ impl Session<'_> {
                 _ if last.secret.is_some() => &["password", "code", "mail_code"],
                 _ => &["email", "username", "code", "mail_code"],
             };
-            last.personal = self.authoring.recognise(person, text, names).await;
+            last.personal = self.host.recognise(person, text, names).await;
         }
     }
 
@@ -199,13 +258,18 @@ impl Session<'_> {
 
     pub async fn command(&mut self, tab: &str, command: Command) -> Result<()> {
         let Tab { page, person, url, .. } = &self.tabs[tab];
-        let (page, person, deadline) = (page.clone(), person.clone(), self.authoring.deadline());
+        let (page, person, deadline) = (page.clone(), person.clone(), self.host.deadline());
         let toggled = |mode| if self.mode == mode { Mode::Recording } else { mode };
         match command {
+            Command::Point if self.purpose == Purpose::Picking => {
+                self.mode = if self.mode == Mode::Picking { Mode::Resting } else { Mode::Picking }
+            }
+            Command::Stop if self.purpose == Purpose::Debugging => self.mode = Mode::Resting,
             Command::Point => self.mode = toggled(Mode::Pointing),
             Command::Pause => self.mode = toggled(Mode::Paused),
             Command::Stop => self.mode = Mode::Off,
-            Command::Undo => self.journal.undo(),
+            // A recording of its own keeps the step that opens the app.
+            Command::Undo => self.journal.undo(usize::from(self.purpose == Purpose::Recording)),
             Command::ExpectAddress => {
                 let expect = Expect::that(Condition::Url(self.draft.shorten(url).into()));
                 self.add(Entry::new(Action::Expect(expect), tab, person.as_deref())).await;
@@ -228,14 +292,13 @@ impl Session<'_> {
                 }
                 None => {
                     let start = self.project.config.people.get(&other).and_then(|person| person.start.as_deref());
-                    let start = self.authoring.environment().resolve(start.unwrap_or("./")).map_err(Error::Request)?;
+                    let start = self.host.environment().resolve(start.unwrap_or("./")).map_err(Error::Request)?;
                     self.user_context(Some(other), start.as_str()).await?;
                 }
             },
             // Done as the person would do it, and recognised as theirs when it comes back from the page.
             Command::Insert(name) => {
-                let value =
-                    self.authoring.value(person.as_deref().unwrap_or_default(), &name, Duration::from_secs(10)).await?;
+                let value = self.host.value(person.as_deref().unwrap_or_default(), &name).await?;
                 match name.as_str() {
                     "link" => page.begin_goto(&value, &deadline).await?,
                     _ => page.type_text(&Type { value, ..Type::default() }, false, &deadline).await?,
@@ -257,20 +320,23 @@ impl Session<'_> {
             .entries
             .iter()
             .filter(|entry| entry.secret.is_none() && matches!(entry.action, Action::Fill(_)));
+        let has_toolbar =
+            self.purpose != Purpose::Debugging || matches!(self.mode, Mode::Recording | Mode::Paused | Mode::Pointing);
         let toolbar = json!({
             "steps": self.journal.entries.len(),
             "acting": tab.person,
-            "people": Vec::from_iter(config.people.keys()),
-            "values": tab.person.as_deref().map(|person| self.authoring.values_of(person)).unwrap_or_default(),
+            "people": self.host.people(),
+            "only_picks": self.purpose == Purpose::Picking,
+            "values": tab.person.as_deref().map(|person| self.host.values_of(person)).unwrap_or_default(),
         });
         json!({
             "mode": self.mode,
             "strategies": Vec::from_iter(strategies),
-            "test_id_attribute": self.authoring.context_options().test_id_attribute,
-            "is_driven": self.options.debugging_port.is_some(),
+            "test_id_attribute": self.host.context_options().test_id_attribute,
+            "is_driven": self.is_driven,
             "is_streamed": self.is_streamed,
             "typed": Vec::from_iter(typed.filter_map(Entry::text).map(str::trim)),
-            "toolbar": self.options.app.headed.then_some(toolbar),
+            "toolbar": (self.has_window && has_toolbar).then_some(toolbar),
         })
     }
 
@@ -297,6 +363,6 @@ impl Session<'_> {
     }
 
     pub fn warn(&self, problem: impl std::fmt::Display) {
-        (self.emit)(RecordEvent::Warning(&self.authoring.mask(problem)));
+        (self.emit)(RecordEvent::Warning(&self.host.mask(problem)));
     }
 }

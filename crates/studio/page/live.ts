@@ -62,9 +62,14 @@ export function go(address: string, message?: string | null, replaces = false): 
   location[replaces ? 'replace' : 'assign'](new URL(address, document.baseURI));
 }
 
+/** The page whose browser is shown here, or nothing. */
+export function screenSource(): string {
+  return document.getElementById('screen')?.closest<HTMLElement>('[data-source]')?.dataset.source ?? '';
+}
+
 /** A browser has only six connections to a server, so a hidden tab gives its one back. */
 function connect(): void {
-  const address = new URL(`events?screen=${!!document.getElementById('screen')}`, document.baseURI).href;
+  const address = new URL(`events?screen=${screenSource()}`, document.baseURI).href;
   if (events?.url === address && !document.hidden) return;
   events?.close();
   events = document.hidden ? undefined : new EventSource(address);

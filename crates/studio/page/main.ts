@@ -1,5 +1,6 @@
 // Studio's one script.
 import { handleComparison } from './compare';
+import { handleDebugger } from './debugger';
 import { on } from './dom';
 import { handleEditor } from './editor';
 import { handleForms } from './forms';
@@ -34,4 +35,5 @@ handleEditor();
 handleTree();
 handleComparison();
 handleScreen();
+handleDebugger();
 on('keydown', 'html', onShortcut);

@@ -1,5 +1,6 @@
-// The recorded browser: its pictures come in, and the pointer, keys and files go out in the order that they came.
+// A streamed browser: its pictures come in, and the pointer, keys and files go out in the order that they came.
 import { fieldOf, on, toast } from './dom';
+import { screenSource } from './live';
 
 const LARGEST_UPLOAD = 50 * 2 ** 20;
 const SCREEN = '#screen textarea';
@@ -14,12 +15,13 @@ function control(input: object): void {
 }
 
 async function flush(): Promise<void> {
+  if (!screenSource()) outbox = [];
   if (isSending || !outbox.length) return;
   const body = JSON.stringify(outbox);
   [outbox, isSending] = [[], true];
   const headers = { 'content-type': 'application/json' };
-  const reply = await fetch('record/control', { method: 'POST', headers, body }).catch(() => undefined);
-  if (!reply?.ok && reply?.status !== 410) toast('The recorder did not get that');
+  const reply = await fetch(`${screenSource()}/control`, { method: 'POST', headers, body }).catch(() => undefined);
+  if (!reply?.ok && reply?.status !== 410) toast('The browser did not get that');
   isSending = false;
   void flush();
 }

@@ -1,4 +1,4 @@
-//! Telling an open page that it is out of date, and sending it a recording's pictures.
+//! Telling an open page that it is out of date, and sending it a streamed browser's pictures.
 //!
 //! Files are looked at, not watched. That costs little, and misses nothing on any file system.
 
@@ -22,16 +22,20 @@ const SHORTEST_GAP: Duration = Duration::from_millis(120);
 
 #[derive(Deserialize)]
 pub struct Wanted {
+    /// The page whose browser is shown, if one is.
     #[serde(default)]
-    screen: bool,
+    screen: String,
 }
 
 pub async fn events(
     context: Context,
     Query(wanted): Query<Wanted>,
 ) -> Sse<impl Stream<Item = Result<Event, Infallible>>> {
-    let pictures =
-        context.workspace.recorder.lock().as_ref().filter(|_| wanted.screen).map(|it| it.picture.subscribe());
+    let pictures = match wanted.screen.as_str() {
+        "record" => context.workspace.recorder.lock().as_ref().map(|it| it.screen.picture.subscribe()),
+        "debug" => context.workspace.debugger.lock().as_ref().map(|it| it.screen.picture.subscribe()),
+        _ => None,
+    };
     let pictures = stream::unfold((pictures, true), async |(pictures, is_first)| {
         let mut pictures = pictures?;
         if !is_first {

@@ -17,8 +17,8 @@ use trodden_store::report::VIEWER_SCRIPT;
 
 use crate::context::{Context, off_thread};
 use crate::pages::{
-    audit, autopilot, create, editor, flow, flows, projects, prove, provenance, record, review, run, runs, settings,
-    suites, task,
+    audit, autopilot, create, debug, editor, flow, flows, projects, prove, provenance, record, review, run, runs,
+    settings, suites, task,
 };
 use crate::reply::{Answer, Page};
 use crate::{Studio, guard, live};
@@ -34,7 +34,8 @@ pub const ASSETS: [(&str, &str, &str); 5] = [
         concat!(
             include_str!("../assets/base.css"),
             include_str!("../assets/parts.css"),
-            include_str!("../assets/pages.css")
+            include_str!("../assets/pages.css"),
+            include_str!("../assets/debugger.css")
         ),
     ),
     ("studio.js", "text/javascript", include_str!(concat!(env!("OUT_DIR"), "/studio.js"))),
@@ -71,6 +72,10 @@ pub fn all(studio: Arc<Studio>) -> Router {
         ("record/start", action(record::start)),
         ("record/control", post(record::control)),
         ("record/end", action(record::end)),
+        ("debug", page(debug::show)),
+        ("debug/start", action(debug::start)),
+        ("debug/order", lenient_action(debug::order)),
+        ("debug/control", post(debug::control)),
         ("create", page(create::show)),
         ("create/shield", action(create::shield)),
         ("create/prove", action(prove::start)),

@@ -2,14 +2,14 @@
 import type { Target } from '../model';
 
 export interface RecorderState {
-  /** Nothing is recorded until Rust has spoken. */
-  mode: 'off' | 'recording' | 'paused' | 'pointing';
+  /** Nothing is recorded until Rust has spoken. At rest the page is the person's, and no recording has begun. */
+  mode: 'off' | 'recording' | 'paused' | 'pointing' | 'picking' | 'resting';
   test_id_attribute: string;
   /** Another program drives the page, and its input may be made of untrusted events. */
   is_driven: boolean;
   /** The page has no window, and is shown by a front end. */
   is_streamed: boolean;
-  toolbar: { steps: number; acting: string | null; people: string[]; values: string[] } | null;
+  toolbar: { steps: number; acting: string | null; people: string[]; values: string[]; only_picks: boolean } | null;
 }
 
 export const state: RecorderState = {
@@ -19,6 +19,9 @@ export const state: RecorderState = {
   is_streamed: false,
   toolbar: null,
 };
+
+/** A click chooses an element, and is kept from the page. */
+export const isChoosing = (): boolean => state.mode === 'pointing' || state.mode === 'picking';
 
 /** How a step stands to the one before it. Rust does the merging. */
 type Hint =

@@ -1,15 +1,16 @@
 // The recorder's listeners, in every frame. They come before the page's own, and see the page before it reacts.
 import { isRichText } from '../dom';
 import { settings } from '../model';
-import { state, tell, type RecorderState } from './channel';
+import { isChoosing, state, tell, type RecorderState } from './channel';
 import { pointedAt, recordExpectation } from './expectations';
 import { onDragEnd, onDrop, onMouseDown, onPointerDown, onPointerUp } from './gestures';
 import { lookWhileResting, notePageChange, notePointerOver } from './hovers';
 import { asksForOption, choose } from './pickers';
+import { pickedAt, showMatches, tellPicked, unmark } from './picking';
 import { noteMutations, noteScroll, noteScrollGesture } from './scrolls';
 import { preferences, type Preferences } from '../naming/preferences';
 import { targetsFor } from '../naming/targets';
-import { drawToolbar, isToolbar, markElement, raiseToolbar, toolbarTakes } from './toolbar';
+import { drawToolbar, drawMarks, isToolbar, markElements, raiseToolbar, toolbarTakes } from './toolbar';
 import { notePasswordField, onKeyDown, onRichInput, resolveKey } from './typing';
 import { onInput, watchChooser, onDroppedFiles } from './values';
 
@@ -61,10 +62,17 @@ function onEvent(event: Event): void {
 
   if (window !== top && !hasAnnouncedFrame) tell('frame');
   hasAnnouncedFrame = true;
+  if (event.type === 'scroll') drawMarks();
   if (event.isTrusted && withholds(event, hit)) {
     if (event.type !== 'wheel') event.preventDefault();
     event.stopImmediatePropagation();
-  } else if (!asksForOption(event, hit) && state.mode !== 'paused') {
+    return;
+  }
+  if (state.mode === 'resting' && (event.type === 'pointerdown' || event.type === 'keydown')) {
+    unmark();
+    tell('used');
+  }
+  if (!asksForOption(event, hit) && (state.mode === 'recording' || state.mode === 'pointing')) {
     (HANDLERS[event.type as keyof Handlers] as ((event: Event, hit: Element) => void) | undefined)?.(event, hit);
   }
 }
@@ -72,10 +80,11 @@ function onEvent(event: Event): void {
 function withholds(event: Event, hit: Element): boolean {
   if (event.type === 'pointerdown') resolveKey();
   const isToolbars = event.type !== 'wheel' && toolbarTakes(event);
-  if (event.type === 'pointerdown') isPressWithheld = isToolbars || state.mode === 'pointing';
+  if (event.type === 'pointerdown') isPressWithheld = isToolbars || isChoosing();
   if (event.type === 'keydown') isPressWithheld = false;
-  if (state.mode === 'pointing' && event.type === 'pointerover') markElement(isToolbars ? undefined : pointedAt(hit));
-  if (state.mode === 'pointing' && event.type === 'pointerdown' && !isToolbars) recordExpectation(hit);
+  const [subjectAt, onChosen] = state.mode === 'picking' ? [pickedAt, tellPicked] : [pointedAt, recordExpectation];
+  if (isChoosing() && event.type === 'pointerover') markElements(isToolbars ? [] : [subjectAt(hit)]);
+  if (isChoosing() && event.type === 'pointerdown' && !isToolbars) onChosen(hit);
   return PRESS_EVENTS.includes(event.type) ? isPressWithheld : isToolbars;
 }
 
@@ -106,7 +115,8 @@ const onScriptedHistory = (): void => tell('scripted_history');
 const onClipboardUse = (): void => tell('clipboard');
 
 function configure({ strategies, typed, ...given }: RecorderState & Preferences): void {
-  if (state.mode === 'off') lookWhileResting();
+  if (given.mode !== state.mode) unmark();
+  if (given.mode === 'recording' && (state.mode === 'off' || state.mode === 'resting')) lookWhileResting();
   Object.assign(preferences, { strategies, typed });
   Object.assign(state, given);
   settings.testIdAttribute = given.test_id_attribute;
@@ -114,7 +124,7 @@ function configure({ strategies, typed, ...given }: RecorderState & Preferences)
   notePageChange();
 }
 
-Object.assign(globalThis, { troddenRecorder: { choose, configure, targetsFor, watchChooser } });
+Object.assign(globalThis, { troddenRecorder: { choose, configure, showMatches, targetsFor, unmark, watchChooser } });
 listen();
 changes.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
 if ('troddenReport' in globalThis) tell('hello');

@@ -28,7 +28,7 @@ const TOOLBAR_STYLE = `
 interface Parts {
   host: HTMLElement;
   bar: HTMLElement;
-  mark: HTMLElement;
+  marks: HTMLElement;
 }
 
 /** With Alt and Shift. A digit switches to that person. */
@@ -46,6 +46,7 @@ const actions = new WeakMap<Element, () => void>();
 let label: string | undefined;
 /** Apps show their messages at the bottom, so the toolbar starts at the top. */
 let isBelow = false;
+let marked: Element[] = [];
 
 function create(tag: string, className: string, text = ''): HTMLElement {
   return Object.assign(document.createElement(tag), { className, textContent: text });
@@ -58,7 +59,7 @@ function mount(): Parts {
     const sheet = new CSSStyleSheet();
     sheet.replaceSync(TOOLBAR_STYLE);
     root.adoptedStyleSheets = [sheet];
-    parts = { host, mark: root.appendChild(create('div', '')), bar: root.appendChild(create('div', 'bar')) };
+    parts = { host, marks: root.appendChild(create('div', '')), bar: root.appendChild(create('div', 'bar')) };
   }
   if (!parts.host.isConnected) document.documentElement.append(parts.host);
   if (!parts.host.matches(':popover-open')) parts.host.showPopover();
@@ -76,11 +77,13 @@ export function isToolbar(node: unknown): boolean {
 }
 
 export function drawToolbar(): void {
-  if (state.mode !== 'pointing') markElement(undefined);
-  if (!state.toolbar || document.readyState === 'loading' || window !== top) return;
+  const toolbar = document.readyState !== 'loading' && window === top && state.toolbar;
+  // Steps that go on in the page must find nothing of ours there.
+  if (!toolbar && !marked.length) return parts?.host.remove();
   const { bar } = mount();
+  bar.style.display = toolbar ? '' : 'none';
   bar.classList.toggle('below', isBelow);
-  bar.replaceChildren(...(label === undefined ? controls(state.toolbar) : labelControls(label)));
+  if (toolbar) bar.replaceChildren(...(label === undefined ? controls(toolbar) : labelControls(label)));
 }
 
 function button(text: string, act: () => void, className = ''): HTMLElement {
@@ -89,12 +92,23 @@ function button(text: string, act: () => void, className = ''): HTMLElement {
   return element;
 }
 
-function controls({ steps, acting, people, values }: NonNullable<typeof state.toolbar>): HTMLElement[] {
+function controls({ steps, acting, people, values, only_picks }: NonNullable<typeof state.toolbar>): HTMLElement[] {
   const command = (text: string, name: string, className = '', value?: string): HTMLElement =>
     button(text, () => tell('command', { command: value === undefined ? name : { [name]: value } }), className);
   const group = (items: HTMLElement[]): HTMLElement[] => (items.length ? [create('span', 'rule'), ...items] : []);
+  const mover = button(isBelow ? '↑' : '↓', () => (isBelow = !isBelow), 'note');
+  if (only_picks) {
+    const isPicking = state.mode === 'picking';
+    return [
+      create('span', 'note', isPicking ? 'A click picks a target' : 'Clicks go to the page'),
+      ...group([command('Pick', 'point', isPicking ? 'on' : ''), command('Done', 'stop', 'stop')]),
+      mover,
+    ];
+  }
   const status = {
     pointing: 'Point at it',
+    picking: '',
+    resting: '',
     paused: 'Paused',
     recording: `${steps} step${steps === 1 ? '' : 's'}`,
     off: '',
@@ -115,7 +129,7 @@ function controls({ steps, acting, people, values }: NonNullable<typeof state.to
       command(state.mode === 'paused' ? 'Resume' : 'Pause', 'pause'),
       command('Stop', 'stop', 'stop'),
     ]),
-    button(isBelow ? '↑' : '↓', () => (isBelow = !isBelow), 'note'),
+    mover,
   ];
 }
 
@@ -135,6 +149,7 @@ function takeScreenshot(): void {
 
 function shortcutOf({ altKey, shiftKey, code }: KeyboardEvent): (() => void) | undefined {
   if (!state.toolbar || !altKey || !shiftKey) return undefined;
+  if (state.toolbar.only_picks && code !== 'KeyE' && code !== 'KeyQ') return undefined;
   if (code === 'KeyS') return window === top ? () => (label = '') : takeScreenshot;
   const person = state.toolbar.people[Number(code.replace('Digit', '')) - 1];
   const command = person ? { act_as: person } : SHORTCUTS[code];
@@ -170,12 +185,19 @@ export function toolbarTakes(event: Event): boolean {
   return true;
 }
 
-/** Outlines what a click would expect. */
-export function markElement(element: Element | undefined): void {
-  if (!element) return parts?.mark.classList.remove('mark');
-  const { mark, bar } = mount();
-  const { x, y, width, height } = element.getBoundingClientRect();
-  bar.style.display = window === top && state.toolbar ? '' : 'none';
-  mark.className = 'mark';
-  Object.assign(mark.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
+/** Outlines what a click would choose, or what a target matches. */
+export function markElements(elements: Element[]): void {
+  if (!elements.length && !marked.length) return;
+  marked = elements;
+  drawToolbar();
+  drawMarks();
+}
+
+export function drawMarks(): void {
+  const outline = (element: Element): HTMLElement => {
+    const [mark, { x, y, width, height }] = [create('div', 'mark'), element.getBoundingClientRect()];
+    Object.assign(mark.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
+    return mark;
+  };
+  parts?.marks.replaceChildren(...marked.map(outline));
 }

@@ -52,6 +52,11 @@ impl Default for ContextOptions {
 }
 
 impl ContextOptions {
+    /// File choosers are the steps' to answer, until `Context::give_turn` says otherwise.
+    pub fn for_debugging(self) -> Self {
+        Self { recordable: true, is_streamed: true, keeps_exchanges: true, ..self }
+    }
+
     pub fn is_own(&self, address: &str) -> bool {
         url::Url::parse(address).is_ok_and(|url| self.origins.contains(&url.origin().ascii_serialization()))
     }

@@ -5,6 +5,8 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use crate::cdp::text;
 
+pub(crate) const RECORDER: &str = include_str!(concat!(env!("OUT_DIR"), "/recorder.js"));
+
 /// Something that happened in a watched context. Tabs and frames are named by ids; a tab's is also its main frame's.
 #[derive(Clone, Debug, PartialEq)]
 pub enum WatchEvent {
@@ -65,6 +67,8 @@ pub enum NavigationCause {
 
 pub(crate) struct Watcher {
     pub notices: UnboundedSender<WatchEvent>,
+    /// False while steps have the pages.
+    pub answers_dialogs: bool,
     dialog: (String, String),
 }
 
@@ -77,7 +81,7 @@ pub(crate) struct PendingNavigation {
 
 impl Watcher {
     pub fn new(notices: UnboundedSender<WatchEvent>) -> Self {
-        Self { notices, dialog: Default::default() }
+        Self { notices, answers_dialogs: true, dialog: Default::default() }
     }
 
     pub fn tell(&self, notice: WatchEvent) {
@@ -163,7 +167,6 @@ impl Watcher {
 
 /// What a session needs on top of the usual for recording.
 pub(crate) fn set_up(post: impl Fn(&'static str, Value)) {
-    const RECORDER: &str = include_str!(concat!(env!("OUT_DIR"), "/recorder.js"));
     const HOOKS: &str = include_str!(concat!(env!("OUT_DIR"), "/hooks.js"));
     let world = crate::backend::session::WORLD;
     post("Runtime.addBinding", json!({ "name": "troddenReport", "executionContextName": world }));

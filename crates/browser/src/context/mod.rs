@@ -2,6 +2,7 @@
 
 mod inspection;
 mod network;
+mod sharing;
 mod storage;
 mod wiping;
 
@@ -12,6 +13,7 @@ use std::time::Duration;
 use serde_json::json;
 use tokio::time::Instant;
 
+pub use self::sharing::Turn;
 pub use self::storage::{Cookie, NewCookie, SavedSession};
 use crate::backend::session::SessionSetup;
 use crate::backend::state::{ContextState, DialogPlan, PageLog, State};

@@ -13,6 +13,16 @@ impl Page {
         &self.id
     }
 
+    /// False once it is closed or has crashed, or its browser is gone.
+    pub fn is_alive(&self) -> bool {
+        self.with_state(|_| ()).is_ok()
+    }
+
+    /// Another tab of its context.
+    pub fn sibling(&self, id: String) -> Self {
+        Self { id, ..self.clone() }
+    }
+
     /// Sets out for an address, and waits only until its server has answered. The page may open a dialog as it loads.
     pub async fn begin_goto(&self, url: &str, deadline: &Deadline) -> Result<()> {
         let reply = self.send("Page.navigate", json!({ "url": url }), deadline).await?;

@@ -14,6 +14,7 @@ mod heal;
 mod history;
 mod import;
 mod mcp;
+mod pick;
 mod prove;
 mod record;
 mod review;
@@ -55,6 +56,8 @@ pub enum Command {
     Audit(Box<audit::Audit>),
     /// Make a flow by using the app
     Record(record::Record),
+    /// Click elements of a page to get their targets
+    Pick(pick::Pick),
     /// Turn Playwright specs and Chrome DevTools recordings into flows
     Import(import::Import),
     /// Draft a flow of a script or a bot, or expectations for a flow
@@ -151,6 +154,7 @@ impl Command {
             Self::Explore(command) => command.execute().await,
             Self::Audit(command) => Box::pin(command.execute()).await,
             Self::Record(command) => command.execute().await,
+            Self::Pick(command) => command.execute().await,
             Self::Export(command) => command.execute(),
             Self::Source(command) => command.execute(),
             Self::Vault(command) => command.execute(),

@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trodden_app::Frontend;
+use trodden_app::debug::{DebugRequest, StepRef};
 use trodden_app::run::{AttemptOptions, PlaywrightBrowser, RunCommand, RunRequest, ScheduleOptions, run};
 use trodden_app::watch::Watch;
 use trodden_flow::Time;
@@ -19,6 +20,22 @@ use crate::terminal::DIM;
 use crate::terminal::println;
 
 const TEAMS: &str = "Teams and CI";
+/// These are about a run's results, or about many flows at once. A debugged run has neither.
+const NOT_DEBUGGED: [&str; 13] = [
+    "watch",
+    "retries",
+    "repeat",
+    "workers",
+    "fail_fast",
+    "failed_first",
+    "browser",
+    "shard",
+    "distributed",
+    "json",
+    "junit",
+    "pr",
+    "trace",
+];
 
 #[derive(Args)]
 pub struct Run {
@@ -33,6 +50,15 @@ pub struct Run {
     /// Stay, and run each flow again when it is saved
     #[arg(long, conflicts_with_all = ["shard", "distributed", "browser", "json", "junit", "pr"])]
     watch: bool,
+    /// Stop at a failure, to look at the page, edit the step and go on
+    #[arg(long, conflicts_with_all = NOT_DEBUGGED)]
+    debug: bool,
+    /// Debug, and also stop before this line: 12, sign-in.flow.yaml:4, start or end
+    #[arg(long = "break", value_name = "LINE", conflicts_with_all = NOT_DEBUGGED)]
+    breaks: Vec<StepRef>,
+    /// Debug with no window
+    #[arg(long, conflicts_with = "headed")]
+    headless: bool,
     /// Start no more flows once one has failed
     #[arg(long, conflicts_with_all = ["distributed", "browser"])]
     fail_fast: bool,
@@ -85,6 +111,10 @@ impl Run {
         let repeats = self.repeat.map(usize::from);
         options.schedule = ScheduleOptions { repeats, browser, shard, fail_fast, failed_first, ..options.schedule };
         let (project, selection) = (project()?, Selection::from(flags.which.clone()));
+        if self.debug || !self.breaks.is_empty() {
+            let request = DebugRequest { selection, options, breaks: self.breaks, starts_stopped: false };
+            return crate::debugger::debug(&project, request, self.headless).await;
+        }
         let console = Console::new(&project, flags.json);
         if self.watch {
             return keep_running(Watch::begin(&project, selection, options)?, &console).await;

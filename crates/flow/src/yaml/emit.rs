@@ -32,6 +32,12 @@ pub fn step_line(step: &crate::Step) -> String {
         .to_owned()
 }
 
+/// A target as a step has it after its verb.
+pub fn target_line(target: &crate::Target) -> String {
+    let step = serde_json::to_value(crate::Action::Focus(target.clone())).expect("the model is plain data");
+    flow_style(&step["focus"])
+}
+
 /// `lead` takes the place of the first line's indentation, for the dash of a list item.
 fn write_entries(entries: &Map<String, Value>, indent: usize, lead: &str, out: &mut String) {
     for (index, (key, value)) in entries.iter().enumerate() {

@@ -10,7 +10,7 @@ mod formats;
 mod shape;
 pub mod tree;
 
-pub use emit::{inline, step_line, to_string};
+pub use emit::{inline, step_line, target_line, to_string};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 pub(crate) use shape::Reader;

@@ -119,6 +119,11 @@ impl AuthoringSession {
         Ok(value)
     }
 
+    /// Has the context's cookies and tokens masked from now on.
+    pub async fn learn_credentials(&mut self, context: &Context) {
+        self.app.masker.add_credentials(&context.credentials().await);
+    }
+
     pub fn mask(&self, text: impl std::fmt::Display) -> Masked {
         self.app.masker.mask(text)
     }

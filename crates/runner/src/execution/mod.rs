@@ -236,6 +236,13 @@ impl<'a> Execution<'a> {
         }
     }
 
+    /// The acting person's email, username or password, if they have it.
+    pub fn acting_value(&self, name: &str) -> Option<String> {
+        let person = self.acting.as_deref()?;
+        let meaning = self.plan.people.get(person)?.person.meaning(name)?;
+        Some(self.setting(person, meaning)).filter(|value| !value.is_empty())
+    }
+
     async fn personal_value(&mut self, person: &str, meaning: Personal, step: usize) -> Result<String> {
         let setting = self.setting(person, meaning);
         let own = self.plan.steps[step].step.timeout.map(|own| own.0);

@@ -70,6 +70,19 @@ impl Scope {
         self.stored.insert(name.to_owned(), value);
     }
 
+    pub fn has_passed(&self, use_step: usize) -> bool {
+        self.params.contains_key(&Some(use_step))
+    }
+
+    /// For another plan, which may read more secrets. `moved` says where a step of the old one is in it.
+    pub fn follow(&mut self, secrets: &HashMap<String, String>, moved: impl Fn(usize) -> Option<usize>) {
+        let place = |within: Option<usize>| within.map_or(Some(None), |at| moved(at).map(Some));
+        self.params = self.params.drain().filter_map(|(within, params)| Some((place(within)?, params))).collect();
+        for (name, value) in secrets {
+            self.environment.entry(name.clone()).or_insert_with(|| value.clone());
+        }
+    }
+
     pub fn pass(&mut self, use_step: usize, params: IndexMap<String, String>) {
         self.params.insert(Some(use_step), params);
     }

@@ -27,7 +27,8 @@ use crate::settings::AppSettings;
 
 /// Of the console, and of requests, for one step.
 const MOST_LINES: usize = 30;
-const PASSWORD: &str = "[password]";
+/// Stands for a password that a step spells out.
+pub const PASSWORD: &str = "[password]";
 
 pub(super) struct AttemptLog<'a> {
     app: &'a AppSettings,

@@ -122,6 +122,7 @@ impl<'a> LoginManager<'a> {
             self.context.options.keeps_pictures || plans().any(|plan| plan.needs().contains(&Capability::Network));
         let any = |test: fn(&Action) -> bool| plans().flat_map(|plan| &plan.steps).any(|it| test(&it.step.action));
         let options = ContextOptions { keeps_exchanges, settings, ..self.context.app.context_options(Some(self.flow)) };
+        let options = if self.context.options.is_debugged { options.for_debugging() } else { options };
         let user_context = UserContext::open(self.browser, options, any(Mocks::are_needed_by)).await?;
         if any(Mocks::looks_inside) {
             user_context.mocks.keep_requests();

@@ -8,6 +8,7 @@ mod logins;
 mod outage;
 mod records;
 mod screenshot;
+mod stepping;
 mod traces;
 mod video;
 mod worker;
@@ -26,10 +27,12 @@ use trodden_store::{Emit, FlowResult, Note, RunKind, Stage, Verdict};
 
 pub use self::attempt::AttemptOutcome;
 pub use self::healing::HealedStep;
+pub use self::log::PASSWORD;
 use self::logins::LoginCache;
 pub use self::logins::LoginError;
 pub use self::records::CreatedRecords;
 pub use self::screenshot::ScreenshotResult;
+pub use self::stepping::{Setback, SteppedRun};
 pub use self::traces::RawTrace;
 pub use self::worker::{BrowserPool, Worker};
 use crate::AppSettings;
@@ -50,6 +53,8 @@ pub struct AttemptOptions {
     pub video: bool,
     /// Fail at a target that is broken, without looking for its element.
     pub no_heal: bool,
+    /// A person may take over the pages between steps.
+    pub is_debugged: bool,
     /// Give every flow a new context, and never one that has been wiped.
     pub no_reuse: bool,
     /// Unless writes are allowed, go on with those to other machines held back. Otherwise a run of the user's own flows

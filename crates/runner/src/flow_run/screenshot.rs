@@ -74,7 +74,7 @@ impl FlowRun<'_> {
         filled: &Screenshot,
         deadline: &Deadline,
     ) -> Result<ScreenshotResult> {
-        let (app, plan) = (self.context.app, &self.flow.plan);
+        let (app, plan) = (self.context.app, execution.plan);
         let (Action::Screenshot(written), Some(name)) = (&plan.steps[step].step.action, plan.screenshot_name(step))
         else {
             unreachable!("the step is a screenshot of the flow's own plan")

@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod autopilot;
 pub mod create;
+pub mod debug;
 pub mod editor;
 pub mod flow;
 pub mod flows;

@@ -1,19 +1,16 @@
 //! Recording in the page: the browser's pictures come in, and the person's pointer, keys and files go out.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use askama::Template;
 use axum::Json;
 use axum::http::StatusCode;
-use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
 use serde::Deserialize;
-use tokio::sync::mpsc;
 use trodden_app::record::{
-    self, Control, Question, RecordEvent, RecordOptions, RecordingCheck, RecordingOutcome, RecordingQuestion,
+    self, Question, RecordEvent, RecordOptions, RecordingCheck, RecordingOutcome, RecordingQuestion,
 };
-use trodden_common::{Error, Result, count, write_file};
+use trodden_common::{Error, Result, count};
 use trodden_project::{AppOptions, init};
 
 use super::editor::Editor;
@@ -22,6 +19,7 @@ use crate::reply::{Answer, Nothing, Page, link};
 use crate::tasks;
 use crate::workspace::End;
 use crate::workspace::recorder::{Recorder, View};
+use crate::workspace::screen::{Input, Screen};
 use crate::workspace::task::{Prompt, Task};
 
 #[derive(Template)]
@@ -94,17 +92,8 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
     }
     let project = init::ensure_app(&context.project, &browser).await?;
     std::fs::create_dir_all(&folder).map_err(Error::writing(&folder))?;
-    let ((controls, received), uploads) = (
-        mpsc::unbounded_channel(),
-        trodden_flow::fs::private_folder("trodden-uploads-", None).map_err(Error::writing(&folder))?,
-    );
-    let recorder = Arc::new(Recorder {
-        controls,
-        picture: Default::default(),
-        view: Mutex::default(),
-        uploads,
-        options: browser.clone(),
-    });
+    let (screen, received) = Screen::open()?;
+    let recorder = Arc::new(Recorder { screen, view: Mutex::default(), options: browser.clone() });
     if !Arc::ptr_eq(context.workspace.recorder.lock().get_or_insert_with(|| Arc::clone(&recorder)), &recorder) {
         return Ok(Answer::go("record").saying("A recording is under way already"));
     }
@@ -120,7 +109,7 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
         let show = |event: RecordEvent<'_>| {
             let mut view = recorder.view.lock();
             match event {
-                RecordEvent::Picture(jpeg) => return drop(recorder.picture.send_replace(jpeg.to_owned())),
+                RecordEvent::Picture(jpeg) => return drop(recorder.screen.picture.send_replace(jpeg.to_owned())),
                 RecordEvent::Panel(panel) if *panel == view.panel => return,
                 RecordEvent::Panel(panel) => view.panel = panel.clone(),
                 RecordEvent::Steps(steps) => view.steps = steps.to_vec(),
@@ -135,35 +124,9 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
     }))
 }
 
-#[derive(Deserialize)]
-#[serde(untagged)]
-pub enum Input {
-    Files { files: Vec<Upload> },
-    Control(Control),
-}
-
-#[derive(Deserialize)]
-pub struct Upload {
-    name: String,
-    base64: String,
-}
-
 pub async fn control(context: Context, Json(inputs): Json<Vec<Input>>) -> Result<(), StatusCode> {
     let recorder = context.workspace.recorder.lock().clone().ok_or(StatusCode::GONE)?;
-    let keep = |Upload { name, base64 }: Upload| -> Option<PathBuf> {
-        let path =
-            recorder.uploads.path().join(trodden_common::unique()).join(std::path::Path::new(&name).file_name()?);
-        write_file(&path, BASE64_STANDARD.decode(base64).ok()?).ok().map(|()| path)
-    };
-    for input in inputs {
-        _ = recorder.controls.send(match input {
-            Input::Files { files } => {
-                Control::Files(files.into_iter().map(keep).collect::<Option<_>>().ok_or(StatusCode::BAD_REQUEST)?)
-            }
-            Input::Control(control) => control,
-        });
-    }
-    Ok(())
+    recorder.screen.pass(inputs).ok_or(StatusCode::BAD_REQUEST)
 }
 
 #[derive(Default, Deserialize)]

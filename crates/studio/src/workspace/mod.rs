@@ -1,6 +1,8 @@
 //! A project as Studio holds it: what has been read of it, and the work that is under way in it.
 
+pub mod debugger;
 pub mod recorder;
+pub mod screen;
 pub mod task;
 
 use std::path::{Path, PathBuf};
@@ -13,6 +15,7 @@ use trodden_project::cache::FlowCache;
 use trodden_project::{Project, vault};
 use trodden_store::{Store, Trends};
 
+use self::debugger::Debugger;
 use self::recorder::Recorder;
 pub(crate) use self::task::{End, Task, TaskState};
 use crate::Studio;
@@ -28,6 +31,7 @@ pub struct Workspace {
     history: tokio::sync::Mutex<History>,
     pub tasks: Mutex<Vec<Arc<Task>>>,
     pub recorder: Mutex<Option<Arc<Recorder>>>,
+    pub debugger: Mutex<Option<Arc<Debugger>>>,
     /// Why the last run or audit did not reach the team.
     pub unshared: Mutex<Option<String>>,
     /// Sent when something that is in no file has changed.
@@ -79,9 +83,9 @@ pub fn remembered() -> Vec<PathBuf> {
 impl Workspace {
     /// With no `store`, its runs are those in its own folder.
     pub fn new(id: String, root: PathBuf, store: Option<Store>) -> Self {
-        let (flow_cache, tasks, recorder, unshared, changes) = Default::default();
+        let (flow_cache, tasks, recorder, debugger, unshared, changes) = Default::default();
         let history = History { store, trends: Trends::default() }.into();
-        Self { id, root, flow_cache, history, tasks, recorder, unshared, changes }
+        Self { id, root, flow_cache, history, tasks, recorder, debugger, unshared, changes }
     }
 
     /// With no settings, and what is wrong with them, if they cannot be read.

@@ -238,7 +238,7 @@ impl Job {
 
     /// The catcher listens even if no flow reads mail, because an app that cannot send its mail often fails. Then it is
     /// no matter if something else has the port.
-    async fn open_mail_source(&self) -> Result<Option<MailSource>> {
+    pub(super) async fn open_mail_source(&self) -> Result<Option<MailSource>> {
         let Some(config) = &self.app.environment.mail else { return Ok(None) };
         let is_read = self
             .flows

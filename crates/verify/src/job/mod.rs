@@ -1,5 +1,6 @@
 //! One run or verification of a set of flows. All that it needs is checked before any browser starts.
 
+mod debugging;
 mod execute;
 mod records;
 mod setup;

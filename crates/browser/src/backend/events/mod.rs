@@ -59,7 +59,7 @@ pub(crate) fn apply(state: &mut State, connection: &Connection, session: &str, m
                     serde_json::json!({ "sessionId": event["sessionId"] }),
                 ),
                 "Input.dragIntercepted" => page.drag_data = Some(event["data"].clone()),
-                "Page.javascriptDialogOpening" if context.watcher.is_none() => {
+                "Page.javascriptDialogOpening" if !context.watcher.as_ref().is_some_and(|it| it.answers_dialogs) => {
                     let answer = crate::backend::events::reports::answer_dialog(context, event);
                     if event["type"] == "beforeunload" && answer["accept"] == false {
                         page.frame(id).navigation = Navigation::Idle;
