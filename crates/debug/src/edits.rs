@@ -97,7 +97,7 @@ impl Edits {
         let (list, before) = if is_in_cleanup { (&mut flow.cleanup, flow.steps.len()) } else { (&mut flow.steps, 0) };
         list.splice(old.start - before..old.end - before, new);
         flow.needs.extend(Vec::from_iter(needs.into_iter().filter(|need| !flow.needs.contains(need))));
-        file.now = Arc::new(FlowFile::parse(Source::new(&path, file.saved.edited(&flow)))?);
+        file.now = Arc::new(FlowFile::parse(Source::new(&path, file.now.edited(&flow)))?);
         file.ids.splice(old, ids.clone());
         self.changed.extend(&ids);
         Ok(ids)

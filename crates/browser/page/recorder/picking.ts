@@ -22,7 +22,8 @@ export function tellPicked(hit: Element): void {
 export function showMatches(target: Target): string[] {
   const elements = findAll(target);
   const described = elements.slice(0, MOST_DESCRIBED).map(summarise);
-  elements[0]?.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
+  const { top: upper = 0, bottom = 0 } = elements[0]?.getBoundingClientRect() ?? {};
+  if (upper < 0 || bottom > innerHeight) elements[0]?.scrollIntoView({ block: 'center', behavior: 'instant' });
   markElements(elements.slice(0, MOST_OUTLINED));
   return described;
 }

@@ -22,7 +22,7 @@ const TOOLBAR_STYLE = `
   .live::before { content: '● '; color: #ff5b52; }
   .field { min-width: 140px; background: #fff; color: #111; }
   .rule { width: 1px; height: 18px; margin: 0 3px; padding: 0 !important; background: #fff3; }
-  .mark { position: absolute; border-radius: 3px; outline: 2px solid #2f6feb; background: #2f6feb22; }
+  .mark { position: absolute; border-radius: 3px; outline: 2px solid #ff3d7f; outline-offset: 1px; background: #ff3d7f22; }
 `;
 
 interface Parts {

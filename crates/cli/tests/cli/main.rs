@@ -9,6 +9,7 @@ mod audit;
 mod automations;
 mod commands;
 mod damage;
+mod debugging;
 mod documents;
 mod expectations;
 mod export;

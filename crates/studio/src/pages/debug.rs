@@ -172,6 +172,10 @@ impl DebugPage<'_> {
         self.view.next == Some(*at) && self.ending().is_none()
     }
 
+    fn begins_cleanup(&self, at: &usize) -> bool {
+        self.view.steps.iter().position(|step| step.is_cleanup) == Some(*at)
+    }
+
     /// True for the last step that is no cleanup's, when the flow has stopped after it.
     fn is_end_after(&self, at: &usize) -> bool {
         let is_last = !self.view.steps[*at].is_cleanup && self.view.steps.get(at + 1).is_none_or(|it| it.is_cleanup);

@@ -48,6 +48,14 @@ fn the_toolbar_works_and_is_never_recorded_or_felt_by_the_page() {
 }
 
 #[test]
+fn pick_prints_the_target_of_what_is_clicked_and_the_page_feels_no_click() {
+    let (server, project) = app("<button class=at style=--row:0 onclick='report(`felt`)'><b>Save</b></button>");
+    project.trodden("pick").exits(2).says("picking needs a window");
+    let outcome = Hand::at(&project, &server, "pick /").click(row(0)).reads("Save").interrupt().outcome().exits(0);
+    assert_eq!((&*outcome.stdout, server.ledger("").len()), ("{ role: button, name: Save }\n", 0));
+}
+
+#[test]
 fn only_the_hovers_and_scrolls_that_a_step_needs_are_recorded() {
     let (server, project) = app("<div class=at style=--row:0 onmouseenter='setTimeout(() => $(`#menu`).hidden = false, 150)'>Account</div>
         <button id=menu class=at style=--row:0;left:220px hidden onclick='report(`profile`)'>Profile</button>

@@ -28,8 +28,13 @@ pub fn row(number: i32) -> (i32, i32) {
 
 impl<'a> Hand<'a> {
     pub fn record(project: &'a Project, server: &'a Server, flags: &str) -> Self {
+        Self::at(project, server, &format!("record --out {FLOW} {flags}"))
+    }
+
+    /// At the window that the command opens.
+    pub fn at(project: &'a Project, server: &'a Server, line: &str) -> Self {
         let display = Display::start();
-        let command = project.command(&format!("record --out {FLOW} {flags}")).env("NODE_PATH", NODE_MODULES);
+        let command = project.command(line).env("NODE_PATH", NODE_MODULES);
         let recorder = command.env("DISPLAY", &display.name).spawn();
         let mut hand = Self { project, server, recorder, display, origin: (0, 0), at: (0, 0) };
         hand.find_page();
@@ -106,6 +111,11 @@ impl<'a> Hand<'a> {
             std::thread::sleep(Duration::from_millis(20));
         }
         panic!("the last step is not `{text}`: {:#?}", steps(self.project));
+    }
+
+    pub fn reads(&mut self, text: &str) -> &mut Self {
+        wait_until(&format!("`{text}` is printed"), || self.recorder.printed().contains(text));
+        self
     }
 
     pub fn interrupt(&mut self) -> &mut Self {

@@ -149,6 +149,16 @@ fn records_that_verifying_has_left_are_listed_until_they_are_forgotten() {
 }
 
 #[test]
+fn a_flow_is_debugged_in_the_streamed_browser() {
+    let (app, _) = notes(Router::new());
+    let project = Project::of(&app);
+    project.flow("add", &["goto: /", "fill: { label: Note, value: Fern }", "{ click: Send, timeout: 100ms }"]);
+    Studio::open(&project, app.url()).passes("debug").looks_right("debug").passes("debug-on");
+    let text = project.read("flows/add.flow.yaml");
+    assert!(text.contains("name: Add note") && text.contains("Kept: Fern"), "{text}");
+}
+
+#[test]
 fn a_playwright_suite_is_proven() {
     let project = crate::proving::with_own_server();
     Studio::open(&project, "").passes("prove").looks_right("run?id=1 review");
