@@ -124,6 +124,21 @@ impl Edits {
         self.changed.contains(&id)
     }
 
+    /// Each as the splice that would put it in its own place, with its file as that is on disk.
+    pub fn changed_steps(&self) -> Vec<(Splice, Arc<FlowFile>)> {
+        let mut found = Vec::new();
+        for (path, file) in &self.files {
+            for (at, step) in steps_of(&file.now).enumerate().filter(|(at, _)| self.is_changed(file.ids[*at])) {
+                let (path, is_in_cleanup, new) = (path.clone(), at >= file.now.flow.steps.len(), vec![step.clone()]);
+                found.push((
+                    Splice { path, old: at..at + 1, is_in_cleanup, new, needs: Vec::new() },
+                    Arc::clone(&file.saved),
+                ));
+            }
+        }
+        found
+    }
+
     /// The files that have edits, as they are on disk and as they would be.
     pub fn unsaved(&self) -> impl Iterator<Item = [&FlowFile; 2]> {
         self.files.values().filter(|file| file.is_edited()).map(|file| [&*file.saved, &*file.now])

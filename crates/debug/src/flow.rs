@@ -61,7 +61,7 @@ pub async fn debug_flow(
         work.tell(DebugEvent::Ended(&work.view));
         work.publish();
         if context.cancel.is_cancelled() || !settle_edits(context, flow, &mut work, &mut link.orders).await {
-            return Ok((ending, leaving == Leaving::Done));
+            return Ok((ending, leaving == Leaving::Done && work.edits.unsaved().next().is_none()));
         }
     }
 }

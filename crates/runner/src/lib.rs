@@ -24,8 +24,8 @@ pub use self::authoring::{AuthoringSession, LiveFlow, StepRunner, heal_selector,
 pub use self::element_screenshot::ElementScreenshot;
 pub use self::execution::{Execution, Hooks, Next, NoHooks, StepFailure};
 pub use self::flow_run::{
-    AttemptOptions, AttemptOutcome, BrowserPool, CreatedRecords, FlowRun, HealedStep, LoginError, PASSWORD, RawTrace, RunCaches,
-    RunContext, ScreenshotResult, Setback, SteppedRun, StoredValues, Worker,
+    AttemptOptions, AttemptOutcome, BrowserPool, CreatedRecords, FlowRun, HealedStep, LoginError, PASSWORD, RawTrace,
+    RunCaches, RunContext, ScreenshotResult, Setback, SteppedRun, StoredValues, Worker,
 };
 pub use self::gate::{GateState, RequestGate, TraceLevel};
 pub use self::schedule::Schedule;

@@ -21,7 +21,7 @@ use crate::terminal::println;
 
 const TEAMS: &str = "Teams and CI";
 /// These are about a run's results, or about many flows at once. A debugged run has neither.
-const NOT_DEBUGGED: [&str; 13] = [
+const NOT_DEBUGGED: [&str; 14] = [
     "watch",
     "retries",
     "repeat",
@@ -35,6 +35,7 @@ const NOT_DEBUGGED: [&str; 13] = [
     "junit",
     "pr",
     "trace",
+    "video",
 ];
 
 #[derive(Args)]

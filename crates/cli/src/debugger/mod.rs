@@ -30,9 +30,11 @@ pub async fn debug(project: &Project, mut request: DebugRequest, is_headless: bo
     }
     let ((remote, orders), (ready, awaited)) = (channel(), mpsc::unbounded_channel());
     let (printer, cancel) = (Printer::new(project.root.clone()), console.cancel());
-    let emit = |event: DebugEvent<'_>| match event {
-        DebugEvent::Ready => _ = ready.send(()),
-        event => printer.show(event),
+    let emit = |event: DebugEvent<'_>| {
+        printer.show(event);
+        if matches!(event, DebugEvent::Ready) {
+            _ = ready.send(());
+        }
     };
     let debugged = tokio::select! {
         debugged = prepared.execute(orders, None, &emit, &console) => debugged,
@@ -77,6 +79,8 @@ async fn take_orders(remote: &Remote, mut awaited: mpsc::UnboundedReceiver<()>, 
                 Err(why) => printer.refuse(why),
             }
         };
+        // The flow may have ended while the line was being typed, and have asked for it anew.
+        while awaited.try_recv().is_ok() {}
         let marks = matches!(order, Order::Mark(_));
         match remote.order(order).await {
             Ok(()) if marks => printer.marks(),

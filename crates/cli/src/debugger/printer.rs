@@ -22,9 +22,10 @@ pub struct Printer {
 #[derive(Default)]
 struct State {
     view: View,
-    is_prompting: bool,
+    is_reading: bool,
     has_hinted: bool,
-    /// The changes that were last said to be unsaved, until they are saved.
+    is_offering: bool,
+    /// The changes that the last flow ended with, until they are saved or it is restarted.
     unsaved: String,
 }
 
@@ -49,19 +50,20 @@ impl Printer {
             DebugEvent::Stopped(view) => self.stop(view),
             DebugEvent::Remark(remark) => self.remark(remark),
             DebugEvent::Ended(view) => self.ending(view),
-            DebugEvent::Ready | DebugEvent::Picture(_) | DebugEvent::Panel(_) => return,
+            DebugEvent::Ready => self.offer_saving(),
+            DebugEvent::Picture(_) | DebugEvent::Panel(_) => return,
         };
         self.print(&text);
     }
 
     pub fn prompt(&self) {
-        self.state.lock().is_prompting = true;
+        self.state.lock().is_reading = true;
         self.print("");
     }
 
     /// `typed` is absent at the end of the input.
     pub fn end_prompt(&self, typed: Option<&str>) {
-        self.state.lock().is_prompting = false;
+        self.state.lock().is_reading = false;
         if self.is_interactive && typed.is_none() {
             print!("\n");
         }
@@ -96,11 +98,11 @@ impl Printer {
 
     /// Changes that were dropped are printed, so that none is lost.
     pub fn finish(&self) {
-        let (was_prompting, unsaved) = {
+        let (was_reading, unsaved) = {
             let state = &mut *self.state.lock();
-            (std::mem::take(&mut state.is_prompting), std::mem::take(&mut state.unsaved))
+            (std::mem::take(&mut state.is_reading), std::mem::take(&mut state.unsaved))
         };
-        if was_prompting && self.is_interactive {
+        if was_reading && self.is_interactive {
             clear_line();
         }
         if !unsaved.is_empty() {
@@ -110,6 +112,9 @@ impl Printer {
 
     /// Says what a new phase wants of the person, and prints the steps that are being recorded.
     fn follow(&self, view: &View) {
+        if view.phase == Phase::Starting {
+            self.state.lock().unsaved.clear();
+        }
         let old = std::mem::replace(&mut self.state.lock().view, view.clone());
         let mut text = match view.phase {
             phase if phase == old.phase => String::new(),
@@ -123,7 +128,10 @@ impl Printer {
         {
             _ = writeln!(text, "    {DIM}{}{DIM:#}", one_line(line));
         }
-        if !text.is_empty() {
+        if view.phase != old.phase {
+            self.state.lock().is_offering = false;
+        }
+        if !text.is_empty() || view.phase != old.phase {
             self.print(&text);
         }
     }
@@ -218,29 +226,35 @@ impl Printer {
                 self.root.join(&view.path).display()
             );
         }
-        if !view.changes.is_empty() {
-            _ = writeln!(
-                text,
-                "Your changes are not saved. {DIM}`diff` shows them, `save` writes them, and `quit` drops them.{DIM:#}"
-            );
-        }
         self.state.lock().unsaved = changes_of(view);
         text
+    }
+
+    /// The flow has ended with changes, and what is to become of them is asked once.
+    fn offer_saving(&self) -> String {
+        let state = &mut *self.state.lock();
+        if !matches!(state.view.phase, Phase::Ended(_)) || std::mem::replace(&mut state.is_offering, true) {
+            return String::new();
+        }
+        format!(
+            "Your changes are not saved. {DIM}`diff` shows them, `save` writes them, and `quit` drops them.{DIM:#}\n"
+        )
     }
 
     /// A prompt that is waiting is taken away, and put back after the text.
     fn print(&self, text: &str) {
         let state = self.state.lock();
-        if !(state.is_prompting && self.is_interactive) {
+        if !(state.is_reading && self.is_interactive) {
             return print!("{text}");
         }
         let word = match state.view.phase {
-            Phase::Picking => "picking",
-            Phase::Recording => "recording",
-            _ => "debug",
+            Phase::Picking => Some("picking"),
+            Phase::Recording => Some("recording"),
+            Phase::Stopped => Some("debug"),
+            _ => state.is_offering.then_some("debug"),
         };
         clear_line();
-        print!("{text}{BOLD}{word}>{BOLD:#} ");
+        print!("{text}{}", word.map(|word| format!("{BOLD}{word}>{BOLD:#} ")).unwrap_or_default());
     }
 }
 

@@ -13,6 +13,8 @@ const CLEANUP: &str = "cleanup:\n  - click: Clean";
 fn app() -> (Server, Project) {
     let server = Server::pages(&[("/", PAGE)]);
     let project = Project::of(&server).with_short_waits();
+    // The ledger is no record of the run's, so a cleanup could not write to it.
+    project.write("trodden.yaml", project.read("trodden.yaml") + "allow_writes: [POST /_ledger/]\n");
     (server, project)
 }
 

@@ -7,7 +7,7 @@ steps:
   - click: { role: button, name: Record, exact: true }
   - click: { role: button, name: Expect, exact: true }
   - expect: Click what must be there.
-  - click: { role: textbox, name: The app, position: { x: 100, y: 270 } }
+  - click: { role: textbox, name: The app, position: { x: 100, y: 240 } }
   - expect: { role: list, name: Steps, contains: "Kept: Fern" }
   - click: { role: button, name: Stop recording }
   - expect: { role: form, name: Changes that are not saved, contains: "Kept: Fern" }

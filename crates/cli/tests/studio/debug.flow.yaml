@@ -11,5 +11,5 @@ steps:
   - expect: { role: list, name: Steps, contains: nothing matches text "Send" }
   - click: { role: button, name: Pick, exact: true }
   - expect: Click an element in the page.
-  - click: { role: textbox, name: The app, position: { x: 100, y: 160 } }
+  - click: { role: textbox, name: The app, position: { x: 100, y: 145 } }
   - expect: { role: form, name: Picked targets, contains: "{ role: button, name: Add note }" }

@@ -166,12 +166,7 @@ impl Session<'_, '_> {
             if !named.contains(&value) && !around.is_ok_and(|it| it.field.is_some_and(|field| field.is_password)) {
                 continue;
             }
-            let app = &mut self.work.app;
-            let value_of =
-                |name: &str| app.secrets.get(name).cloned().or_else(|| app.secret(&self.work.project, name).ok()?);
-            let name = passwords::free_name("PASSWORD", &value, value_of);
-            step.action = passwords::with_value(&step.action, &target, template::placeholder(&name));
-            app.secrets.insert(name, value);
+            step.action = passwords::with_value(&step.action, &target, self.work.keep_password(value));
         }
         Ok(self.generalised(step))
     }

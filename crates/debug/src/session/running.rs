@@ -106,6 +106,7 @@ impl Session<'_, '_> {
             () = listening => return Ok(Taken::Abandoned),
             error = showing => return Err(error),
         };
+        self.work.seen_passwords.extend(self.run.passwords.iter().cloned());
         marks.iter().for_each(|named| _ = self.mark(named));
         self.recorder.follow(&self.run.execution, self.run.masker());
         Ok(setback.map_or(Taken::Passed { is_paused }, |setback| Taken::Failed(setback.into())))

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use trodden_common::Result;
-use trodden_flow::Plan;
-use trodden_project::{AppOptions, Project, SelectedFlow};
+use trodden_flow::{Fill, Plan, template};
+use trodden_project::{AppOptions, Project, SelectedFlow, passwords};
 use trodden_runner::{AppSettings, RunContext};
 use trodden_store::Attempt;
 
@@ -18,6 +18,8 @@ pub(crate) struct Work<'a> {
     pub app: AppOptions,
     /// The names that the set-up has given values to.
     set_up: Vec<String>,
+    /// What steps have put into fields that turned out to be for passwords.
+    pub seen_passwords: HashSet<String>,
     pub edits: Edits,
     pub marks: HashSet<StepId>,
     pub stops_at_start: bool,
@@ -43,6 +45,7 @@ impl<'a> Work<'a> {
             stops_at_start: false,
             stops_at_end: breaks.contains(&StepRef::End),
             is_helped: false,
+            seen_passwords: HashSet::new(),
             view: View { name: context.app.masker.mask(flow.case_name()), path: flow.path.clone(), ..View::default() },
             app: app.clone(),
             set_up: context.app.set_up.clone(),
@@ -75,9 +78,35 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
+    /// Keeps it in memory, and gives the placeholder that stands for it.
+    pub fn keep_password(&mut self, password: String) -> String {
+        let value_of =
+            |name: &str| self.app.secrets.get(name).cloned().or_else(|| self.app.secret(&self.project, name).ok()?);
+        let name = passwords::free_name("PASSWORD", &password, value_of);
+        self.app.secrets.insert(name.clone(), password);
+        template::placeholder(&name)
+    }
+
+    /// A field that was not on the page when its step was typed could not be told for a password's then.
+    fn conceal_passwords(&mut self) -> Result<()> {
+        for (mut splice, saved) in self.edits.changed_steps() {
+            let (before, action) = (splice.new[0].action.clone(), &mut splice.new[0].action);
+            for Fill { target, value } in passwords::inputs(&before) {
+                if self.seen_passwords.contains(&value) && !saved.source.text.contains(&value) {
+                    *action = passwords::with_value(action, &target, self.keep_password(value));
+                }
+            }
+            if *action != before {
+                self.edits.splice(splice)?;
+            }
+        }
+        Ok(())
+    }
+
     pub async fn save(&mut self) -> Result<()> {
+        self.conceal_passwords()?;
         let is_read = |name: &String| {
-            let placeholder = trodden_flow::template::placeholder(name);
+            let placeholder = template::placeholder(name);
             self.edits.unsaved().any(|[_, now]| now.source.text.contains(&placeholder))
         };
         let unkept_secrets = self.app.unkept_secrets(&self.project)?.into_iter().filter(is_read).collect();

@@ -21,7 +21,7 @@ pub struct SteppedRun<'a> {
     flow_run: &'a FlowRun<'a>,
     pub execution: Execution<'a>,
     /// What steps have put into password fields.
-    passwords: Vec<String>,
+    pub passwords: Vec<String>,
     is_cleaning_up: bool,
 }
 
@@ -218,7 +218,7 @@ impl Hooks for SteppingHooks<'_, '_> {
 
     async fn take(&mut self, execution: &mut Execution<'_>, index: usize, filled: &Action) -> Result<(), StepError> {
         let (deadline, person) = (execution.deadline(index), &execution.plan.steps[index].person);
-        self.log.describe_step(filled);
+        self.log.describe_step(execution, filled).await;
         let too_late = |what: String| Err(StepError::Refused(format!("{what} when the flow began; restart it")));
         let outcome = match filled {
             _ if !execution.users.contains_key(person) => {

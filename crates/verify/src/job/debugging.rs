@@ -36,7 +36,13 @@ impl Job {
         cancel.run_until_cancelled(web_server::ensure_running(&app.project, &app.environment)).await.transpose()?;
         app.project.create_state_folder()?;
         _ = std::fs::remove_dir_all(app.project.run_folder(NO_RUN));
-        let options = &AttemptOptions { is_debugged: true, no_heal: true, no_reuse: true, ..AttemptOptions::default() };
+        let options = &AttemptOptions {
+            is_debugged: true,
+            no_heal: true,
+            no_trace: true,
+            no_reuse: true,
+            ..AttemptOptions::default()
+        };
         let (kind, flows) = (self.kind, &self.flows[..]);
         let context = RunContext { kind, run_id: NO_RUN, app, options, flows, emit: &|_| {}, cancel, caches: &caches };
         let mut failed = self.run_setup((&self.setup.before, false), &context, flows.len()).await?;
