@@ -94,7 +94,7 @@ async fn go_through(
         RecordEvent::Warning(text) => emit(DebugEvent::Remark(&Remark::Warning(app.masker.mask(text)))),
         RecordEvent::Ready | RecordEvent::Steps(_) => {}
     };
-    let recorder = AttachedRecorder::attach(&run.execution, link.controls.as_mut(), &pass_on);
+    let recorder = AttachedRecorder::attach(&run.execution, link.controls.as_mut(), &pass_on).await;
     Session::new(&flow_run, run, recorder, &plans, work, &mut link.orders).go_through().await
 }
 

@@ -15,7 +15,7 @@ use trodden_runner::Execution;
 use crate::RecordEvent;
 use crate::control::{Control, Question};
 use crate::file::RecordingFile;
-use crate::host::StoppedRun;
+use crate::host::{Host, StoppedRun};
 use crate::journal::Journal;
 use crate::script::{self, Script, TabNames};
 use crate::session::{LAST_WORDS, Mode, Notice, Purpose, Session};
@@ -59,7 +59,7 @@ pub struct RecordedSteps {
 
 impl<'a> AttachedRecorder<'a> {
     /// With `controls`, the acting person's tab is streamed. The pages are the steps' until [`Self::hand_over`].
-    pub fn attach(
+    pub async fn attach(
         execution: &Execution<'a>,
         controls: Option<&'a mut UnboundedReceiver<Control>>,
         emit: &'a dyn Fn(RecordEvent<'_>),
@@ -79,6 +79,10 @@ impl<'a> AttachedRecorder<'a> {
         for (person, user) in &execution.users {
             session.watch(person.clone(), &user.context, &user.page);
             user.context.give_turn(Turn::Steps);
+            if app.headed {
+                // A tiling window manager may refuse, and that is no matter.
+                _ = user.page.fit_window().await;
+            }
         }
         let mut recorder = Self { session, incoming, controls, tab_names: TabNames::default() };
         recorder.follow(execution, execution.masker.clone());
@@ -106,6 +110,9 @@ impl<'a> AttachedRecorder<'a> {
             let turn = if self.session.has_window { Turn::PersonAtWindow } else { Turn::RemotePerson };
             execution.users.values().for_each(|user| user.context.give_turn(turn));
             self.switch_to(Mode::Resting);
+        }
+        if self.session.has_window && execution.users.len() > 1 {
+            _ = execution.page().bring_to_front(&self.session.host.deadline()).await;
         }
         Ok(())
     }

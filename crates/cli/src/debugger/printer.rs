@@ -118,6 +118,7 @@ impl Printer {
         let old = std::mem::replace(&mut self.state.lock().view, view.clone());
         let mut text = match view.phase {
             phase if phase == old.phase => String::new(),
+            Phase::CleaningUp => format!("{DIM}Cleaning up.{DIM:#}\n"),
             Phase::Picking => format!("{DIM}Click an element in the page. Enter gives up.{DIM:#}\n"),
             Phase::Recording => format!("{DIM}Recording. Use the page; then press Enter here, or Stop there.{DIM:#}\n"),
             _ => String::new(),

@@ -63,6 +63,15 @@ fn only_a_flow_that_is_taken_as_it_is_written_passes() {
 }
 
 #[test]
+fn a_typed_step_has_its_flows_restrictions() {
+    let (server, project) = app();
+    project.flow_with("a", "generated_by: trodden mcp", &["goto: /", "click: Save"]);
+    let orders = "try fill: { label: Name, value: '{{HOME}}' }\nquit\n";
+    project.command("run --break 4").input(orders).run().exits(130).says("and not HOME").says("left before its end");
+    assert_eq!(server.ledger(""), [""; 0]);
+}
+
+#[test]
 fn a_file_that_has_changed_is_not_saved_over_and_an_interrupt_cleans_up() {
     let (server, project) = app();
     project.flow_with("a", CLEANUP, &["goto: /", "click: Ask", "click: Ask"]);

@@ -225,8 +225,9 @@ impl<'a, 'w> Session<'a, 'w> {
         }
         self.recorder.take_back(&self.run.execution);
         self.run.take_over();
-        self.show_as(Phase::CleaningUp);
-        if self.position == Position::Done {
+        let is_over = self.position == Position::Done || self.plan().cleanups.is_empty();
+        self.show_as(if is_over { Phase::Running } else { Phase::CleaningUp });
+        if is_over {
             return Ok(());
         }
         match self.run.leave(self.place(), self.work.view.failure.is_some()).await {
