@@ -43,17 +43,17 @@ pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
 pub struct Start {
     path: String,
     /// Where the run was whose failure is to be gone to. Without it, the flow stops before its first step.
-    failed_in: String,
+    failed_in: Option<String>,
     #[serde(flatten)]
     place: AppFields,
 }
 
 pub async fn start(context: &Context, Start { path, failed_in, mut place }: Start) -> Result<Answer> {
-    if context.project.config.environments.contains_key(&failed_in) {
-        place.env.clone_from(&failed_in);
+    if let Some(name) = failed_in.as_ref().filter(|it| context.project.config.environments.contains_key(*it)) {
+        place.env.clone_from(name);
     }
     let (selection, options) = (Selection::of_file(context.among_flows(&path)?), place.options().into());
-    let request = DebugRequest { selection, options, breaks: Vec::new(), starts_stopped: failed_in.is_empty() };
+    let request = DebugRequest { selection, options, breaks: Vec::new(), starts_stopped: failed_in.is_none() };
     let prepared = PreparedDebugging::prepare(&context.project, request, context).await?;
     let ((screen, controls), (remote, orders)) = (Screen::open()?, channel());
     let AppFields { env, device, allow_writes, .. } = place;

@@ -31,6 +31,8 @@ struct RunPage<'a> {
     chosen: Option<ChosenFlow<'a>>,
     score: Option<trodden_store::Score>,
     has_model: bool,
+    /// False on a team's server.
+    can_act: bool,
     may_cancel: bool,
 }
 
@@ -78,6 +80,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         more: (results.len() as u64 == PAGE_SIZE).then_some(asked.skip + PAGE_SIZE),
         chosen: chosen.as_ref().map(|(position, result)| ChosenFlow::of(context, *position, result, &asked)),
         may_cancel: context.visitor.as_ref().is_some_and(|it| it.may_cancel && it.running.contains(&run.id)),
+        can_act: context.visitor.is_none(),
         has_model: context.project.config.model.is_some(),
     };
     let kind = match run.kind {
