@@ -96,7 +96,11 @@ impl Display for Expect {
         let to = if self.negated { "not to" } else { "to" };
         match &self.condition {
             Condition::Element(target, ElementCheck::Count(count)) if !self.negated => match count {
+                Count::Exactly(0) | Count::Between { max: Some(0), .. } if target.column.is_some() => {
+                    write!(f, "no cells in {target}")
+                }
                 Count::Exactly(0) | Count::Between { max: Some(0), .. } => write!(f, "no {target}"),
+                count if target.column.is_some() => write!(f, "{count} of the cells in {target}"),
                 count => write!(f, "{count} of {target}"),
             },
             Condition::Element(target, check) => {

@@ -94,14 +94,17 @@ fn a_gif_has_a_frame_for_each_step_of_a_recording() {
 #[test]
 fn a_failure_says_what_was_expected_what_the_page_says_and_what_its_dialog_offers() {
     let page = "<button>Star</button><button>Save search</button><ul><li>Mug<li>Jug</ul><button class=danger>Delete</button>
+        <table><tr><th>Subject<tr><td>Printer<tr><td>Scanner</table>
         <dialog><div class=field-error><label>Link <input></label><p class=error>Enter a valid URL</p></div><button>Apply</button></dialog>
         <script>$('dialog').showModal()</script>";
     let server = Server::pages(&[("/", page)]);
     let project = Project::of(&server);
     project.flow("a", &["click: { role: button, name: Store }"]).flow("b", &["expect: { css: li, count: 0 }"]);
+    project.flow("c", &["expect: { column: Subject, count: 0 }"]);
     let flows = project.trodden("run --json --timeout 200ms").exits(1).flows();
-    let [click, count] = [0, 1].map(|at| flows[at]["attempts"][0]["failure"].clone());
+    let [click, count, cells] = [0, 1, 2].map(|at| flows[at]["attempts"][0]["failure"].clone());
     assert_eq!(click["candidates"]["items"][0], r#"button "Apply""#);
     assert_eq!(click["page_says"], json!(["Enter a valid URL"]));
     assert_eq!(count["message"], "expected no `li`, but there are 2 after 200ms");
+    assert_eq!(cells["message"], r#"expected no cells in column "Subject", but there are 2 after 200ms"#);
 }

@@ -89,6 +89,8 @@ impl FlowRun<'_> {
             Some(save_file(project, &project.run_folder(self.context.run_id).join(folder).join(TRACE_FILE), &bytes)?);
         let [last, earlier] = self.passing_traces().map(|path| MaskedTrace::read(&path));
         trial.differences = last.map(|last| trace.differences(&last, earlier.as_ref(), "")).unwrap_or_default();
+        // It has not waited at a failing step, so its last page may simply not have been drawn yet.
+        trial.differences.retain(|difference| !difference.is_slight);
         Ok(())
     }
 

@@ -146,7 +146,7 @@ pub fn proof_details(result: &FlowResult) -> Vec<(&'static str, String)> {
         lines.extend((proof.extra_runs > 0 || noticed < all).then_some(("proof", tally)));
         for trial in proof.missed() {
             lines.push(("missed", format!("{}; {}", trial.sabotage, trial.outcome)));
-            lines.extend(trial.differences.first().filter(|it| !it.is_slight).map(|it| ("differs", it.to_string())));
+            lines.extend(trial.differences.first().map(|it| ("differs", it.to_string())));
         }
         lines.extend(proof.doubts.iter().map(|doubt| ("untried", doubt.to_string())));
         lines.extend(
