@@ -117,11 +117,15 @@ impl<'a> AttachedRecorder<'a> {
         Ok(())
     }
 
-    pub fn take_back(&mut self, execution: &Execution<'_>) {
+    pub async fn take_back(&mut self, execution: &Execution<'_>) {
         execution.users.values().for_each(|user| user.context.give_turn(Turn::Steps));
         if let Some(Question::Dialog { .. }) = self.session.question.take() {
             let dismiss = || trodden_browser::RemoteInput::Dialog { accept: false, text: String::new() };
-            self.session.tabs.values().for_each(|tab| tab.page.touch(dismiss()));
+            for tab in self.session.tabs.values() {
+                tab.page.touch(dismiss());
+                // A navigation that began before the page had its answer to "Leave site?" would get that answer too.
+                _ = tab.page.title(&self.session.host.deadline()).await;
+            }
         }
         self.switch_to(Mode::Off);
     }

@@ -118,7 +118,7 @@ impl Session<'_, '_> {
 
     /// The step is taken as if the flow had it here, so it has the flow's values, its person and its restrictions.
     pub(super) async fn try_out(&mut self, Trial { step, revision }: Trial) -> Result<Then> {
-        self.take_page_back();
+        self.take_page_back().await;
         self.show_as(Phase::Running);
         let (id, around, position) = (revision.ids[0], self.uses_around(), self.position);
         let own = self.check(self.work.edits.clone(), Vec::new())?;

@@ -223,7 +223,7 @@ impl<'a, 'w> Session<'a, 'w> {
         if self.recorder.page_use() == PageUse::Recording || self.work.view.phase == Phase::Recording {
             self.end_recording().await?;
         }
-        self.recorder.take_back(&self.run.execution);
+        self.recorder.take_back(&self.run.execution).await;
         self.run.take_over();
         let is_over = self.position == Position::Done || self.plan().cleanups.is_empty();
         self.show_as(if is_over { Phase::Running } else { Phase::CleaningUp });

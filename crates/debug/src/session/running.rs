@@ -25,7 +25,7 @@ pub(super) enum Taken {
 
 impl Session<'_, '_> {
     pub(super) async fn go(&mut self, pace: Pace) -> Result<Then> {
-        self.take_page_back();
+        self.take_page_back().await;
         (self.tried, self.work.view.failure) = (None, None);
         let mut is_paused = pace == Pace::OneStep || (pace == Pace::FromStart && self.work.stops_at_start);
         let mut may_stop = pace == Pace::FromStart;
@@ -112,8 +112,8 @@ impl Session<'_, '_> {
         Ok(setback.map_or(Taken::Passed { is_paused }, |setback| Taken::Failed(setback.into())))
     }
 
-    pub(super) fn take_page_back(&mut self) {
-        self.recorder.take_back(&self.run.execution);
+    pub(super) async fn take_page_back(&mut self) {
+        self.recorder.take_back(&self.run.execution).await;
         self.work.view.remark = None;
         self.run.take_over().into_iter().for_each(|held| self.warn(held));
     }
