@@ -229,7 +229,10 @@ fn finding(sent: &Sent<'_>, weight: Weight, text: String, cause: String) -> Find
 }
 
 fn sent_in(trace: &Trace) -> Vec<Sent<'_>> {
-    let telling = trace.requests.iter().enumerate().filter(|(_, it)| it.is_for_data() || it.has_failed());
+    // A page that gives a request up mostly sends it again, and that is the one to compare.
+    let is_telling =
+        |it: &Request| it.has_failed() || (it.is_for_data() && it.error.as_deref() != Some(Request::CANCELLED));
+    let telling = trace.requests.iter().enumerate().filter(|(_, it)| is_telling(it));
     Vec::from_iter(telling.map(|(position, request)| {
         let parsed = request.sent();
         // A file's name tells it from the others, digits and all.

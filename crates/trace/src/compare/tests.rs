@@ -147,3 +147,17 @@ fn a_page_that_an_earlier_step_met_half_drawn_is_no_cause() {
     });
     assert_eq!([late, thrown], [r#"2: the button "Save" is gone"#, r#"4: the console has the new error "Oh no""#]);
 }
+
+#[test]
+fn a_request_that_the_page_gave_up_is_passed_over_for_the_one_that_it_sent_again() {
+    let passed = run("aaaaaaaaaa", |trace| {
+        let given_up =
+            json!({ "method": "GET", "url": "http://app.test/api/notes", "kind": "fetch", "error": "cancelled" });
+        trace["requests"].as_array_mut().unwrap().insert(0, given_up);
+    });
+    let failed = run("cccccccccc", |trace| trace["requests"][0]["response_body"]["text"] = "[]".into());
+    assert_eq!(
+        &*failed.differences(&passed, None, "")[0].text,
+        "GET /api/notes was answered with 0 items, where it had 1"
+    );
+}
