@@ -7,6 +7,7 @@ pub mod limits;
 mod masking;
 mod model;
 mod snapshot;
+mod tokens;
 
 pub use self::difference::{Difference, DifferenceKind};
 pub use self::file::{MaskedTrace, parse_deep};

@@ -2,16 +2,13 @@
 
 use std::collections::HashMap;
 
-use trodden_common::{Masker, is_key};
-use trodden_traffic::{Message, Parsed};
+use trodden_common::Masker;
 
 use crate::file::{FORMAT, MaskedTrace};
 use crate::model::{Body, ConsoleLine, Outline, Request, SocketMessage, Step, Trace};
 use crate::snapshot::{Document, Element, Node, Resource};
 
 const CREDENTIAL_HEADERS: [&str; 4] = ["authorization", "proxy-authorization", "cookie", "set-cookie"];
-/// An app that hands out more is listing its data.
-const MOST_LEARNT: usize = 200;
 
 /// Most texts of a trace come many times over.
 struct Hider {
@@ -23,7 +20,7 @@ impl Trace {
     /// `passwords` were typed, and are too short to be sought in what a page shows. They are in all else.
     pub fn masked(mut self, masker: &Masker, passwords: &[String]) -> MaskedTrace {
         let mut masker = masker.clone();
-        masker.add_credentials(&self.keys());
+        masker.add_credentials(&crate::tokens::find(&self));
         let mut shown = Hider { masker: masker.clone(), known: HashMap::new() };
         passwords.iter().for_each(|password| masker.add(password, "[password]"));
         let mut sent = Hider { masker, known: HashMap::new() };
@@ -55,30 +52,6 @@ impl Trace {
         };
         *resources = std::mem::take(resources).into_iter().map(hide_resource).collect();
         MaskedTrace(self)
-    }
-
-    /// The tokens in its queries, bodies and fields, which nobody has named as secrets.
-    fn keys(&self) -> Vec<String> {
-        let mut fields = Vec::new();
-        for request in &self.requests {
-            fields.extend(request.sent().fields.into_iter().chain(request.received()).map(|it| (it.name, it.value)));
-            fields.extend(request.request_headers.iter().chain(&request.response_headers).cloned());
-        }
-        for SocketMessage { url, body, .. } in &self.socket_messages {
-            let message = Message { url: url.clone(), body: body.text.clone().into(), ..Message::default() };
-            fields.extend(Parsed::new(message).fields.into_iter().map(|it| (it.name, it.value)));
-        }
-        for document in &self.snapshots {
-            document.root.visit(&mut |element| {
-                fields.extend(element.attribute("name").map(str::to_owned).zip(element.value.clone()));
-            });
-        }
-        let is_one = |(name, value): &(String, String)| {
-            is_key(name.rsplit('/').next().unwrap_or_default(), value)
-                && !trodden_traffic::unique::is_in(value, &self.unique)
-        };
-        let keys = std::collections::BTreeSet::from_iter(fields.into_iter().filter(is_one).map(|(_, value)| value));
-        keys.into_iter().take(MOST_LEARNT).collect()
     }
 }
 
@@ -176,6 +149,16 @@ mod tests {
         let children = json!(["a hun", { "tag": "b", "children": ["te"] }, "r2 b hunter2 é"]);
         let text = masked(json!({ "snapshots": [{ "root": { "tag": "p", "children": children } }] }), "hunter2", &[]);
         assert!(text.contains(r#"["a {{KEY}}",{"tag":"b","children":[""]}," b {{KEY}} é"]"#), "{text}");
+    }
+
+    #[test]
+    fn tokens_in_a_pages_markup_and_scripts_are_hidden() {
+        let page = r#"<meta name="csrf-token" content="aaaa1111bbbb2222"><input value='cccc3333dddd4444' name='_token'>
+            <script>start({ apiKey: 'eeee5555ffff6666', build: "0123456789abcdef", state: "{\"secret\":\"gggg7777hhhh8888\"}" })</script>"#;
+        let link = json!({ "tag": "a", "attributes": [["href", "/reset?token=iiii9999jjjj0000"], ["data-auth", "kkkk1111llll2222"]] });
+        let trace = json!({ "requests": [{ "response_body": { "text": page } }], "snapshots": [{ "root": link }] });
+        let text = masked(trace, "other", &[]);
+        assert_eq!((text.matches("[credential]").count(), text.contains("0123456789abcdef")), (6, true), "{text}");
     }
 
     #[test]

@@ -1,6 +1,9 @@
 //! An execution's trace: beginning it, adding the pages of its steps, and ending it.
 
-use trodden_browser::TraceRecorder;
+use std::time::Duration;
+
+use trodden_browser::{Deadline, TraceRecorder};
+use trodden_common::Masker;
 use trodden_flow::{Action, Target};
 use trodden_trace::{Step, Trace};
 
@@ -58,6 +61,19 @@ impl Execution<'_> {
             recorder.with_step(|step| step.outline = outline);
             self.trace_page_after(action).await;
         }
+    }
+
+    /// `known`, with what looks like a token in their storage. A trace has the replies that brought those.
+    pub(crate) async fn masker_for_trace(&self, known: &Masker) -> Masker {
+        let (mut masker, deadline) = (known.clone(), Deadline::new(Duration::ZERO, Duration::from_secs(1)));
+        for page in self.users.values().flat_map(|user| user.tabs.values()) {
+            let tokens = tokio::time::timeout(Duration::from_secs(1), page.stored_tokens(&deadline)).await;
+            let mut tokens = tokens.ok().and_then(Result::ok).unwrap_or_default();
+            // An app may remember what the flow has typed, such as a search.
+            tokens.retain(|token| !trodden_traffic::unique::is_in(token, &self.scope.unique));
+            masker.add_credentials(&tokens);
+        }
+        masker
     }
 
     /// Nothing in it is masked yet.

@@ -76,7 +76,8 @@ impl FlowRun<'_> {
         }
         let trace = execution.end_trace().await?;
         execution.learn_credentials().await;
-        let (mut masker, passwords) = (execution.masker.clone(), self.passwords.lock().clone());
+        let (mut masker, passwords) =
+            (execution.masker_for_trace(&execution.masker).await, self.passwords.lock().clone());
         super::log::add_long_passwords(&mut masker, &passwords);
         Some(RawTrace { trace, masker, passwords })
     }

@@ -159,6 +159,16 @@ fn a_flow_is_debugged_in_the_streamed_browser() {
 }
 
 #[test]
+fn a_password_that_the_debugger_records_becomes_a_name() {
+    let app = Server::pages(&[("/", "<input type=password aria-label=Password style='width: 100%; height: 400px'>")]);
+    let project = Project::of(&app);
+    project.flow("key", &["goto: /"]);
+    Studio::open(&project, app.url()).passes("debug-password");
+    assert!(project.read("flows/key.flow.yaml").contains("{{TEST_PASSWORD}}"));
+    project.keeps_secret(&["otter-lamp".into()], &[]);
+}
+
+#[test]
 fn a_playwright_suite_is_proven() {
     let project = crate::proving::with_own_server();
     Studio::open(&project, "").passes("prove").looks_right("run?id=1 review");

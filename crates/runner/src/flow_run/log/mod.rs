@@ -2,18 +2,20 @@
 //!
 //! Text is held raw until the attempt ends, and masked then, when all of its cookies are known.
 
+mod failure;
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use trodden_browser::{Deadline, Error as StepError, Obstacle, PageLog, RequestRecord, StepNotes};
+use trodden_browser::{Deadline, PageLog, RequestRecord, StepNotes};
 use trodden_common::{Error, Masked, Masker, Result};
-use trodden_flow::{Action, Plan, PlannedStep, Target, Time, fs, yaml};
+use trodden_flow::{Action, Plan, PlannedStep, Target, fs, yaml};
 use trodden_heal::Fingerprint;
 use trodden_page_model::ElementSurvey;
 use trodden_project::lock::{LockedTarget, Repair};
 use trodden_project::{Project, passwords};
-use trodden_store::{Attempt, CandidateKind, Candidates, Failure, Heal, Log, SourcePlace, Stage, StepRecord, Verdict};
+use trodden_store::{Attempt, Failure, Heal, Log, Stage, StepRecord, Verdict};
 use trodden_visual::Comparison;
 
 use crate::StepFailure;
@@ -253,7 +255,8 @@ impl<'a> AttemptLog<'a> {
         if passed.is_some() && !self.keeps_snapshots {
             return Ok(passed);
         }
-        let (trace, bytes) = raw.masked().await;
+        let masker = execution.masker_for_trace(&raw.masker).await;
+        let (trace, bytes) = RawTrace { masker, ..raw }.masked().await;
         attempt.trace = Some(self.save(TRACE_FILE, &bytes)?);
         Ok(passed.or(attempt.failure.as_ref().map(|_| EndedTrace::Failed(trace))))
     }
@@ -275,36 +278,6 @@ impl<'a> AttemptLog<'a> {
             (taken.screenshot, taken.comparison) = (Some(screenshot), Some(comparison));
         }
         Ok(())
-    }
-
-    /// The first screenshot that counts against the attempt. The page has moved on since, so nothing is said of it.
-    fn screenshot_failure(&self) -> Option<Failure> {
-        let mut comparisons = self.steps.iter().filter_map(|it| Some((it.index, it.comparison.as_ref()?)));
-        let (step, comparison) = comparisons.find(|(_, comparison)| comparison.outcome.fails())?;
-        let help = comparison.help().map(|help| self.masker.mask(help));
-        Some(Failure { help, ..self.failure_at(step, comparison.headline()) })
-    }
-
-    pub fn failure_at(&self, step: usize, message: String) -> Failure {
-        let place = |index: usize| {
-            let location = self.plan.steps[index].location();
-            SourcePlace::new(&location, self.app.project.name_of(&location.path), &self.masker_for(index, &self.masker))
-        };
-        Failure {
-            step: step + 1,
-            place: place(step),
-            used_from: self.uses_around(step).map(place).collect(),
-            awaited: self
-                .masker_for(step, &self.masker)
-                .mask(self.steps.iter().find(|it| it.index == step).map_or("", |it| &it.description)),
-            message: self.masker.mask(message),
-            help: None,
-            not_healed: None,
-            candidates: None,
-            page_says: Vec::new(),
-            url: None,
-            screenshot: None,
-        }
     }
 
     /// A page that cannot be pictured, such as a tab that has closed, goes without.
@@ -366,48 +339,6 @@ impl<'a> AttemptLog<'a> {
             log: self.mask_log(log),
         };
         Ok((attempt, targets))
-    }
-
-    async fn failure(
-        &self,
-        execution: &mut Execution<'_>,
-        StepFailure { step, error }: StepFailure,
-        picture: &str,
-    ) -> Result<Failure> {
-        let (mut message, mut candidates) = (error.to_string(), None);
-        if let StepError::Blocked(blocked) = &error {
-            let awaited = self.failure_at(step, String::new()).awaited.to_string();
-            if let (Obstacle::Differs { .. }, Some(wanted)) = (&blocked.obstacle, awaited.strip_prefix("expect ")) {
-                message = format!("expected {wanted}, but {message}");
-            }
-            message += &format!(" after {}", Time(execution.deadline(step).timeout()));
-            let (kind, items) = match &blocked.obstacle {
-                Obstacle::Ambiguous { matches, .. } => (CandidateKind::Matches, matches),
-                Obstacle::NoOption { options } => (CandidateKind::Options, options),
-                _ => (CandidateKind::Nearest, &blocked.nearest),
-            };
-            candidates = (!items.is_empty()).then(|| Candidates { kind, items: self.mask_all(items) });
-        }
-        let refusal = self.healer.as_ref().and_then(|healer| healer.refusal.as_ref());
-        if let Some(refusal) = refusal.filter(|refusal| !refusal.candidates.is_empty()) {
-            let items = refusal.candidates.iter().map(|candidate| self.masker.mask(candidate)).collect();
-            candidates = Some(Candidates { kind: CandidateKind::Candidate, items });
-        }
-        let is_stuck = matches!(error, StepError::Unresponsive | StepError::Navigation { .. });
-        let has_page = !matches!(self.plan.steps[step].step.action, Action::Command(_));
-        let url = has_page.then(|| execution.user_context().page.url()).flatten();
-        execution.trace_failure((has_page && !is_stuck).then(|| self.latest_action())).await;
-        let at_once = Deadline::new(Duration::ZERO, Duration::from_secs(1));
-        let complaints = if has_page && !is_stuck { execution.page().complaints(&at_once).await.ok() } else { None };
-        Ok(Failure {
-            page_says: self.mask_all(&complaints.unwrap_or_default()),
-            not_healed: refusal.map(|refusal| self.masker.mask(&refusal.reason)),
-            help: help_for(&error).map(|help| self.masker.mask(help)),
-            candidates,
-            url: url.map(|url| self.masker.mask(trodden_common::shorten(&url))),
-            screenshot: if is_stuck || !has_page { None } else { self.frame(execution, picture).await? },
-            ..self.failure_at(step, message)
-        })
     }
 
     fn uses_around(&self, step: usize) -> impl Iterator<Item = usize> {
@@ -485,19 +416,4 @@ fn shows_page(action: &Action) -> bool {
             | Action::Request(_)
             | Action::Command(_)
     )
-}
-
-fn help_for(error: &StepError) -> Option<&'static str> {
-    match error {
-        StepError::Blocked(blocked) => match blocked.obstacle {
-            Obstacle::Ambiguous { .. } => Some("say which one: with `role` and `name`, `exact: true`, `in` or `nth`"),
-            Obstacle::Covered { .. } => {
-                Some("if it is meant to be there, close it in an earlier step, or list its button under `dismiss`")
-            }
-            _ => None,
-        },
-        StepError::TabClosed => Some("switch to another tab first, as in `- tab: main`"),
-        StepError::Unresponsive => Some("a script in the page may be in an endless loop"),
-        _ => None,
-    }
 }
