@@ -39,7 +39,13 @@ export function storedTokens(): string[] {
   if (origin === 'null') return [];
   const values = [localStorage, sessionStorage].flatMap((storage) => entries(storage).map(([, value]) => value));
   const words = values.flatMap((value) => value.match(/[\w+.~-]{20,}/g) ?? []);
-  return words.filter((word) => word.length <= 4096 && /\d/.test(word) && /[a-z]/i.test(word)).slice(0, MOST_TOKENS);
+  const isToken = (word: string): boolean => word.length <= 4096 && /\d/.test(word) && /[a-z]/i.test(word);
+  return words.filter((word) => isToken(word) && !isPathData(word)).slice(0, MOST_TOKENS);
+}
+
+/** Apps keep their icons in storage too. Hexadecimal digits alone, which a path could also be, stay a token. */
+function isPathData(word: string): boolean {
+  return /^[\d.+mlhvcsqtaz-]+$/i.test(word) && /[.mlhvsqtz]/i.test(word);
 }
 
 function entries(storage: Storage): [string, string][] {

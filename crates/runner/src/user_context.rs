@@ -80,6 +80,7 @@ impl UserContext {
         if action.leaves_page() {
             if let Some(since) = self.page_operated.take().filter(|_| !self.page.is_closed()) {
                 self.page.await_writes(since, deadline).await?;
+                self.page.trace_complaints().await;
             }
         } else if action.acts() {
             let sets_field = matches!(

@@ -118,7 +118,8 @@ pub struct SocketMessage {
 pub struct ConsoleLine {
     pub step: usize,
     pub at: u64,
-    /// The console's own, such as `log`, `warning` or `error`, or else `uncaught` or `dialog`.
+    /// The console's own, such as `log`, `warning` or `error`, or else `uncaught`, `dialog`, or `page` for the errors
+    /// that a page showed when it was left.
     pub level: String,
     pub text: String,
 }
@@ -171,6 +172,6 @@ impl Request {
 
 impl ConsoleLine {
     pub fn is_error(&self) -> bool {
-        matches!(&*self.level, "error" | "assert" | "uncaught")
+        matches!(&*self.level, "error" | "assert" | "uncaught" | "page")
     }
 }

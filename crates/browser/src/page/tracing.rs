@@ -88,6 +88,16 @@ impl Page {
         Some((trace.add_snapshot(document), has_target))
     }
 
+    /// For a page that is about to be left. A form that was refused says why only there.
+    pub async fn trace_complaints(&self) {
+        let Some(recorder) = self.recorder() else { return };
+        let deadline = Deadline::new(Duration::ZERO, Duration::from_secs(1));
+        let complaints = self.complaints(&deadline).await.unwrap_or_default();
+        if !complaints.is_empty() {
+            recorder.note_console("page", complaints.join(" · "));
+        }
+    }
+
     /// Of the frame that `target` would be in.
     pub async fn outline(&self, target: Option<&Target>) -> Option<Outline> {
         let deadline = Deadline::new(Duration::ZERO, Duration::from_secs(1));

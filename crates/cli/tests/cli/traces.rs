@@ -230,3 +230,33 @@ fn a_call_of_the_flows_own_is_in_its_trace() {
     let call = request(&trace, "/_status/503");
     assert_eq!(json!([call["status"], call["request_body"]["text"]]), json!([503, r#"{"a":1}"#]));
 }
+
+#[test]
+fn the_error_of_a_form_is_quoted_although_the_flow_has_gone_on_to_another_page() {
+    let server = Server::pages(&[("/", "<button>Save</button>"), ("/list", "Stored")]);
+    let project = Project::of(&server);
+    project.flow("save", &["goto: /", "click: Save", "goto: /list", "expect: Stored\n    timeout: 1s"]);
+    project.trodden("run").exits(0);
+    server.set_page(
+        "/",
+        "<button onclick=\"$('p').hidden = false\">Save</button><p role=alert hidden>Enter a valid URL</p>",
+    );
+    server.set_page("/list", "Empty");
+    project.trodden("run").exits(1).says(r#"differs: at step 3, the page that was left showed "Enter a valid URL""#);
+}
+
+#[test]
+fn an_icon_that_the_app_keeps_in_storage_is_not_taken_for_a_token() {
+    let (path, token) = ("M4.5-3.2c1.2.3-4.5.6l3.4-7.25z", "acc01234acc01234acc01234");
+    let page = format!(
+        "<svg><path id=icon d='{path}'/></svg><i id=key title={token}></i>
+        <script>localStorage.icons = $('svg').outerHTML; localStorage.key = $('i').title</script>"
+    );
+    let server = Server::pages(&[("/", &page)]);
+    let project = Project::of(&server);
+    project.flow("bad", &["goto: /", "expect: Gone\n    timeout: 100ms"]);
+    let run = project.trodden("run --json").exits(1);
+    let trace = project.trace(&run.flows()[0]["attempts"][0]["trace"]);
+    assert_eq!(by_id(&trace, "icon")["attributes"][1], json!(["d", path]));
+    assert_eq!(by_id(&trace, "key")["attributes"][1], json!(["title", "[credential]"]));
+}

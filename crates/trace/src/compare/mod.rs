@@ -167,6 +167,7 @@ impl Comparison<'_> {
             if self.is_comparable(line.step) && !known.contains(&without_numbers(&gist)) {
                 let (weight, what) = match &*line.level {
                     "uncaught" => (Weight::Strong, "a script threw"),
+                    "page" => (Weight::Strong, "the page that was left showed"),
                     _ => (Weight::Likely, "the console has the new error"),
                 };
                 self.findings.push(Finding {

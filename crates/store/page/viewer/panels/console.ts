@@ -13,7 +13,7 @@ export interface LogLine {
 }
 
 export function isErrorLine({ level }: LogLine): boolean {
-  return ['error', 'uncaught', 'assert', 'failed'].includes(level);
+  return ['error', 'uncaught', 'assert', 'failed', 'page'].includes(level);
 }
 
 export function consolePanel(session: Session): Panel {
