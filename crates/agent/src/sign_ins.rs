@@ -86,8 +86,8 @@ fn check_name(name: &str) -> Result<()> {
 async fn enter(project: &Project, options: &AppOptions, name: &str, person: Person) -> Result<Project> {
     check_name(name)?;
     // Left open, it would be NAME_PASSWORD, and a person called "db" would open DB_PASSWORD to the agent's steps.
-    let own = || template::placeholder(&template::environment_name(&format!("test {name} password")));
-    let password = Some(person.password.clone().unwrap_or_else(own));
+    let own = || project.config.free_passwords("test", name).next().map(|secret| template::placeholder(&secret));
+    let password = person.password.clone().or_else(own);
     let (url, newcomer) = (&locate(project, options, None)?.origin, Some((name, Person { password, ..person })));
     init::ensure_config(project, ConfigAdditions { url, newcomer, ..ConfigAdditions::default() }).await
 }

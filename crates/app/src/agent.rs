@@ -10,7 +10,7 @@ pub use trodden_agent::{
 pub use trodden_audit::add_reported;
 use trodden_common::{Result, boxed};
 use trodden_flow::{Flow, Step, fs};
-use trodden_project::init::{ConfigAdditions, ensure_config};
+use trodden_project::init::{ConfigAdditions, ensure_config, take_password};
 use trodden_project::suites::Details;
 use trodden_project::{AppOptions, Project};
 
@@ -53,7 +53,11 @@ pub async fn open_app(
     url: Option<&str>,
     name: Option<&str>,
 ) -> Result<(Project, AppAddress)> {
-    let address = locate(project, earlier, url)?;
+    let (project, url) = &match url {
+        Some(url) => take_password(project, url).await.map(|(project, url)| (project, Some(url)))?,
+        None => (project.clone(), None),
+    };
+    let address = locate(project, earlier, url.as_deref())?;
     let project =
         ensure_config(project, ConfigAdditions { url: &address.origin, name, ..ConfigAdditions::default() }).await?;
     let options = locate(&project, &address.options, None)?.options;

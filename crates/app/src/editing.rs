@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use trodden_common::{Error, Result, boxed, unified_diff, write_file};
+use trodden_common::{Error, Result, boxed, unified_diff};
 use trodden_flow::{Diagnostic, FlowFile, Source, digest, yaml};
+use trodden_project::settings::SettingsEdit;
 use trodden_project::{CONFIG_FILE, Project, UnsavedFlow, parse_config};
 use trodden_store::versions::{self, Reason};
 
@@ -55,7 +56,7 @@ pub async fn save(project: &Project, path: &Path, based_on: &str, text: &str) ->
     let has_crlf = std::fs::read(path).is_ok_and(|bytes| bytes.windows(2).any(|pair| pair == b"\r\n"));
     let text = if has_crlf { text.replace('\n', "\r\n") } else { text.to_owned() };
     match is_config(project, path) {
-        true => write_file(path, text)?,
+        true => _ = SettingsEdit::to_text(project, text).commit()?,
         false => _ = versions::put_in_file(project, path, &text, Reason::ManualEdit, None).await?,
     }
     Ok(SaveResult::Saved)

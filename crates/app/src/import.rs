@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use trodden_common::{Error, Result, boxed, write_file};
+use trodden_common::{Error, Result, boxed, count, write_file};
 use trodden_convert::{ConfigSetting, ImportedFlow, Importer, config_of, read_config};
 use trodden_flow::{Diagnostic, FLOW_SUFFIX, FlowFile, Location, Severity, Source, Time, yaml};
 use trodden_project::settings::with_key;
-use trodden_project::{CONFIG_FILE, Config, Project, Selection, is_code};
+use trodden_project::{CONFIG_FILE, Config, Hints, Project, Selection, is_code};
 use trodden_store::versions::{self, Reason, VersionChange};
 
 #[derive(Default)]
@@ -28,23 +28,41 @@ pub struct ImportReport {
     pub changes: Vec<VersionChange>,
 }
 
-/// `specs` are files, or folders of Playwright specs. `overwrite` replaces flows that an earlier import wrote.
+#[derive(Default)]
+pub struct ImportRequest {
+    /// Files, or folders of Playwright specs.
+    pub specs: Vec<PathBuf>,
+    /// A spec or a recording that is in no file, with a name for it if it has had one.
+    pub text: Option<(Option<String>, String)>,
+    pub out: PathBuf,
+    /// Replace flows that an earlier import wrote.
+    pub overwrite: bool,
+    pub hints: Hints,
+}
+
 #[boxed(?Send)]
-pub async fn import(project: &Project, specs: &[PathBuf], out: &Path, overwrite: bool) -> Result<ImportReport> {
-    if overwrite {
-        versions::notice(project, &[out.to_owned()]).await?;
+pub async fn import(project: &Project, request: &ImportRequest) -> Result<ImportReport> {
+    if request.overwrite {
+        versions::notice(project, std::slice::from_ref(&request.out)).await?;
     }
-    let (mut importer, mut report) = (Importer::new(out), ImportReport::default());
+    // Whoever has a project by its whole path is not in it, and gets the ids that a terminal gets at its root.
+    let base = if project.root.is_absolute() { &project.root } else { Path::new("") };
+    let (mut importer, mut report) = (Importer::new(&request.out).within(base), ImportReport::default());
     let (mut configs, has_flows) =
         (BTreeSet::new(), Selection::default().load(project).is_ok_and(|it| !it.flows.is_empty()));
-    for spec in files(specs)? {
+    let mut all = Vec::new();
+    for spec in files(&request.specs)? {
         let imported = importer.import(&spec);
         configs.extend(config_of(&spec).filter(|_| !imported.flows.is_empty() && is_code(&spec)));
+        all.push(imported);
+    }
+    all.extend(request.text.iter().map(|(name, text)| importer.import_text(&pasted(project, name.as_deref(), text))));
+    for imported in all {
         imported.causes.into_iter().for_each(|cause| *report.causes.entry(cause).or_default() += 1);
         report.refused += imported.refused;
         report.diagnostics.extend(imported.diagnostics);
         for flow in imported.flows {
-            report.save(flow, overwrite)?;
+            report.save(flow, request)?;
         }
     }
     for config in configs {
@@ -55,6 +73,14 @@ pub async fn import(project: &Project, specs: &[PathBuf], out: &Path, overwrite:
     }
     report.changes = versions::record(project, &report.written, Reason::Imported).await?;
     Ok(report)
+}
+
+/// What the text is goes by its content, since it may have been replaced since it had its name.
+fn pasted(project: &Project, name: Option<&str>, text: &str) -> Source {
+    let is_recording = text.trim_start_matches('\u{feff}').trim_start().starts_with('{');
+    let fits = |name: &&str| if is_recording { name.ends_with(".json") } else { is_code(Path::new(name)) };
+    let name = name.and_then(|name| Path::new(name).file_name()?.to_str()).filter(fits);
+    Source::new(project.root.join(name.unwrap_or(if is_recording { "pasted.json" } else { "pasted.spec.ts" })), text)
 }
 
 fn files(specs: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -82,6 +108,18 @@ fn files(specs: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 impl ImportReport {
+    pub fn summary(&self) -> String {
+        let refused = (self.refused > 0).then(|| format!("; {} could not be", count(self.refused, "test")));
+        format!("Imported {}{}.", count(self.written.len(), "test"), refused.unwrap_or_default())
+    }
+
+    /// The commonest first. One refusal needs no tally.
+    pub fn ranked_causes(&self) -> Vec<(&String, &usize)> {
+        let mut causes = Vec::from_iter(self.causes.iter().filter(|_| self.refused > 1));
+        causes.sort_by_key(|(_, tests)| std::cmp::Reverse(**tests));
+        causes
+    }
+
     /// Only into a project that had no flows, since those that it has rely on its settings as they are.
     async fn carry(&mut self, project: &Project, mut settings: Vec<ConfigSetting>, has_flows: bool) -> Result<()> {
         let (_lock, path) = (project.lock("settings").await?, project.root.join(CONFIG_FILE));
@@ -128,7 +166,7 @@ impl ImportReport {
         Ok(())
     }
 
-    fn save(&mut self, ImportedFlow { path, flow }: ImportedFlow, overwrite: bool) -> Result<()> {
+    fn save(&mut self, ImportedFlow { path, flow }: ImportedFlow, request: &ImportRequest) -> Result<()> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(FLOW_SUFFIX).to_owned();
         let others = (2..).map(|number| path.with_file_name(format!("{name}-{number}{FLOW_SUFFIX}")));
         // Another test with this title keeps its file.
@@ -141,12 +179,12 @@ impl ImportReport {
             .expect("the numbers do not end");
         match earlier {
             Some(earlier) if earlier.behaviour_hash() == flow.behaviour_hash() => self.unchanged.push(path),
-            Some(_) if !overwrite => {
+            Some(_) if !request.overwrite => {
                 let problem = Diagnostic::error(
                     "this flow was imported before, and it or its test has changed since",
                     Location::of_file(&path),
                 );
-                self.diagnostics.push(problem.with_help("to replace it, add `--overwrite`"));
+                self.diagnostics.push(problem.with_help(format!("to replace it, {}", request.hints.overwrite)));
                 self.refused += 1;
                 *self.causes.entry("its flow has changed, or it has, since it was imported".into()).or_default() += 1;
             }

@@ -3,7 +3,10 @@
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 use trodden_common::{Error, Masked, Result, boxed};
-use trodden_project::{AppOptions, Project, Selection};
+use trodden_explore::account::Account;
+use trodden_flow::{As, Person, Personal, Session, template};
+use trodden_project::settings::{SettingsEdit, free_password};
+use trodden_project::{AppOptions, Project, Selection, init};
 use trodden_proof::Strength;
 pub use trodden_record::{
     Control, Panel, Question, RecordEvent, RecordOptions, Recording, StepAlternative, discard, make_unique,
@@ -14,6 +17,7 @@ use trodden_verify::{JobOptions, strengthen};
 
 use crate::Frontend;
 use crate::run::prepare_job;
+use crate::sign_in::{FixedAccount, TypedPassword};
 
 /// What the person is asked on the way. An answer is a place among the alternatives, or 0 for yes.
 pub enum RecordingQuestion<'a> {
@@ -48,6 +52,72 @@ pub async fn record(
     };
     let changes = versions::record(project, std::slice::from_ref(&recording.path), Reason::Recorded).await?;
     Ok((recording, changes))
+}
+
+/// For a recording that is kept: has trodden.yaml name its app, unless it names one. A recording of nothing but a sign-in
+/// becomes that of a person, and types `{{username}}` and `{{password}}`. Gives the project as it then is, and that person.
+#[boxed(?Send)]
+pub async fn adopt(
+    project: &Project,
+    recording: &mut Recording,
+    app: &AppOptions,
+) -> Result<(Project, Option<String>)> {
+    let app = AppOptions { url: Some(recording.url.clone()), ..app.clone() };
+    let project = init::ensure_app(project, &app).await?;
+    let Some(RecordedSignIn { mut fixed, account, typed }) = RecordedSignIn::of(&project, recording, &app) else {
+        return Ok((project, None));
+    };
+    let (mut edit, name) = (SettingsEdit::begin(&project).await?, &*account.name);
+    if !account.has_username() {
+        edit.put(&["people", name, "username"], fixed.username.clone().map(Into::into))?;
+    }
+    if account.has_sign_in() {
+        fixed.flow.actor = Some(As { person: name.to_owned(), session: Some(Session::None), ..As::default() });
+    } else {
+        edit.put(&["people", name, "sign_in"], Some(project.name_of(&recording.path).into()))?;
+    }
+    let secret = match (&account.person, project.config.names_secret(&typed)) {
+        (Some(_), _) => account.secret.clone(),
+        (None, true) => free_password(&project, name, Some(&recording.secrets[&typed]))?,
+        (None, false) => typed.clone(),
+    };
+    if account.person.is_none() {
+        edit.name_password(name, &secret)?;
+    }
+    let project = edit.commit()?;
+    fixed.write(&project, &recording.path, Reason::Recorded).await?;
+    let password = recording.secrets.remove(&typed);
+    recording.secrets.extend(password.map(|password| (secret, password)));
+    Ok((project, Some(account.name)))
+}
+
+/// The person whom [`adopt`] would make the recording the sign-in of.
+pub fn person_of(project: &Project, recording: &Recording, app: &AppOptions) -> Option<String> {
+    RecordedSignIn::of(project, recording, app).map(|it| it.account.name)
+}
+
+struct RecordedSignIn {
+    fixed: FixedAccount,
+    account: Account,
+    /// The recording's name for the password.
+    typed: String,
+}
+
+impl RecordedSignIn {
+    /// Nothing, if trodden.yaml says otherwise of that account.
+    fn of(project: &Project, recording: &Recording, app: &AppOptions) -> Option<Self> {
+        let is_sign_in = |it: &FixedAccount| recording.has_signed_in && it.is_all && it.flow.actor.is_none();
+        let fixed = FixedAccount::of(&recording.path).filter(is_sign_in)?;
+        let (TypedPassword::Secret(typed), Some(username)) = (&fixed.password, &fixed.username) else { return None };
+        let account = Account::of(project, &template::fill_text(username, template::Context::Plain, &|_| None).ok()?);
+        let password = recording.secrets.get(typed)?;
+        let agrees = |person: &Person| {
+            person.setting(&account.name, Personal::Username).is_none_or(|own| own == *username)
+                && app.secret(project, &account.secret).is_ok_and(|kept| kept.is_none_or(|kept| kept == *password))
+        };
+        let typed = typed.clone();
+        account.person.as_ref().is_none_or(agrees).then_some(Self { fixed, account, typed })
+    }
 }
 
 /// A recording that may be verified where it was made.

@@ -1,25 +1,42 @@
-//! Keeping the passwords that a person has typed into a front end.
+//! Keeping the passwords that a person has typed into a front end, and forgetting those that nothing reads any more.
 
-use trodden_common::{Error, Result};
-use trodden_explore::crawler::PASSWORD;
-use trodden_flow::template;
-use trodden_project::vault::{Vault, VaultScope};
-use trodden_project::{AppOptions, Project};
+use std::path::Path;
+
+use trodden_common::{Error, Result, boxed};
+use trodden_explore::account::Account;
+use trodden_project::settings::SettingsEdit;
+use trodden_project::vault::Vault;
+use trodden_project::{AppOptions, Project, variables};
 use trodden_record::Recording;
+use walkdir::WalkDir;
 
-/// The password of whoever shield signs in as is needed by every later run. One that a person depends on is not replaced.
-pub fn keep_password(project: &Project, password: &str) -> Result<()> {
-    if password.is_empty() {
-        return Ok(());
+/// Keeps the password of the `user` that an app is about to be explored as, since every later run needs it. One that a
+/// sign-in flow depends on is not replaced. Either may be empty. Gives the project as it then is.
+#[boxed(?Send)]
+pub async fn keep_password(project: &Project, app: &AppOptions, user: &str, password: &str) -> Result<Project> {
+    let (user, refuse) = (user.trim(), |why: String| Err(Error::Request(why)));
+    let account = Account::of(project, user);
+    let kept = || app.secret(project, &account.secret);
+    match (user, password) {
+        ("", "") => {}
+        ("", _) => return refuse("say whose password that is".into()),
+        (_, "") if account.has_sign_in() || kept()?.is_some() => {}
+        (_, "") => return refuse(format!("give the password of {user}")),
+        _ if kept()?.as_deref() == Some(password) => {}
+        _ if account.has_sign_in() && kept()?.is_some() => {
+            let name = &account.name;
+            return refuse(format!(
+                "{name} signs in with another password; leave this one out, or change theirs under Settings"
+            ));
+        }
+        _ if account.person.is_some() => {
+            let mut edit = SettingsEdit::begin(project).await?;
+            edit.give_password(&account.name, password)?;
+            return edit.commit();
+        }
+        _ => variables::keep(project, &account.secret, password)?,
     }
-    let placeholder = template::placeholder(PASSWORD);
-    let reader = project.config.people.iter().find(|(_, person)| person.password.as_ref() == Some(&placeholder));
-    match reader.zip(AppOptions::default().secret(project, PASSWORD)?) {
-        Some(((name, _), kept)) if kept != password => Err(Error::Request(format!(
-            "{name} signs in with another password, which this would replace; change it, or add a person, under Settings"
-        ))),
-        _ => Vault::set(PASSWORD, VaultScope::of(Some(project), None), password),
-    }
+    Ok(project.clone())
 }
 
 /// Those that were typed while recording, and whose names have no value yet. `app` is what it was recorded with.
@@ -27,8 +44,31 @@ pub fn keep_recorded_passwords(project: &Project, recording: &Recording, app: &A
     let app = AppOptions { url: Some(recording.url.clone()), ..app.clone() };
     for (name, value) in &recording.secrets {
         if app.secret(project, name)?.is_none() {
-            Vault::set(name, VaultScope::of(Some(project), None), value)?;
+            variables::keep(project, name, value)?;
         }
     }
     Ok(())
+}
+
+/// Takes those of `names` out of the project's vault that no setting, flow or suite has, and all that is kept for
+/// `environment`. Gives what has gone.
+pub(crate) fn forget_unused(
+    project: &Project,
+    mut names: Vec<String>,
+    environment: Option<&str>,
+) -> Result<Vec<String>> {
+    names.retain(|name| !project.config.reads_secret(name));
+    let sign_ins = project.config.people.values().flat_map(|it| &it.sign_in).map(|path| project.root.join(path));
+    let places =
+        [project.config_path(), project.flows_folder(), project.root.join("suites")].into_iter().chain(sign_ins);
+    let may_read = |path: &Path| {
+        let name = path.to_string_lossy().to_lowercase();
+        [".yaml", ".yml", ".csv", ".json"].iter().any(|it| name.ends_with(it)) && !name.ends_with(".lock.json")
+    };
+    // As text, so that a flow with mistakes counts too.
+    for entry in places.flat_map(|it| WalkDir::new(it).follow_links(true)).flatten().filter(|it| may_read(it.path())) {
+        let text = std::fs::read_to_string(entry.path()).unwrap_or_default();
+        names.retain(|name| !text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').any(|word| word == name));
+    }
+    Vault::forget(project, |name, reach| names.iter().any(|it| it == name) || (reach.is_some() && reach == environment))
 }

@@ -10,7 +10,7 @@ use genai::{Client, ModelIden, ServiceTarget};
 use tokio_util::sync::CancellationToken;
 use trodden_common::{Error, Result};
 use trodden_flow::yaml;
-use trodden_project::{AppOptions, Project, Provider, Redactor, http_client, parse_address};
+use trodden_project::{AppOptions, Project, Provider, Redactor, http_client};
 
 use crate::event::{AssistEvent, AssistListener};
 use crate::faults::{self, ProviderError};
@@ -40,16 +40,20 @@ impl Model {
     /// `budget` comes before that of trodden.yaml.
     pub fn of(project: &Project, options: &AppOptions, budget: Option<u64>) -> Result<Self> {
         let config = project.config.model.as_ref().ok_or_else(|| Error::Request(NO_MODEL.into()))?;
-        let (kind, usual) = match config.provider {
-            Provider::Anthropic => (AdapterKind::Anthropic, Some("https://api.anthropic.com/v1")),
-            Provider::Openai => (AdapterKind::OpenAI, Some("https://api.openai.com/v1")),
-            Provider::Gemini => (AdapterKind::Gemini, Some("https://generativelanguage.googleapis.com/v1beta")),
-            Provider::Ollama => (AdapterKind::Ollama, Some("http://localhost:11434")),
-            Provider::OpenaiCompatible => (AdapterKind::OpenAI, None),
+        let kind = match config.provider {
+            Provider::Anthropic => AdapterKind::Anthropic,
+            Provider::Openai | Provider::OpenaiCompatible => AdapterKind::OpenAI,
+            Provider::Gemini => AdapterKind::Gemini,
+            Provider::Ollama => AdapterKind::Ollama,
         };
         let no_url =
             || Error::Request("an openai-compatible model needs its `url`, such as http://localhost:8080/v1".into());
-        let url = parse_address(config.url.as_deref().or(usual).ok_or_else(no_url)?).map_err(Error::Request)?;
+        let url = config.address().ok_or_else(no_url)?;
+        if config.has_key_of_another() {
+            return Err(Error::Request(
+                "the model's `key` was given for another provider or address, and is not sent to this one; give it a key of its own".into(),
+            ));
+        }
         let read_key = |name: &str| {
             let unset = format!(
                 "the model needs a key; set {name} in the environment or in .env, or run `trodden vault set {name}`"

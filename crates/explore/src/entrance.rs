@@ -8,9 +8,10 @@ use trodden_page_model::inventory::Inventory;
 use trodden_project::Project;
 use trodden_runner::AuthoringSession;
 
+use crate::account::{Account, PASSWORD};
 use crate::address::path_of;
 use crate::controls::is_risky_address;
-use crate::options::{ExploreOptions, PASSWORD};
+use crate::options::ExploreOptions;
 use crate::seeds;
 use crate::sign_in::{self, SignIn};
 use crate::visit::{AT_ONCE, Banner, Site, Visit, outcome};
@@ -32,33 +33,23 @@ pub async fn enter(project: &Project, options: &ExploreOptions, tell: &dyn Fn(&s
     let start = path_of(site.authoring.environment().url.as_ref().unwrap_or(&site.app));
     tell("opening the app");
     site.checks_accessibility |= options.checks_accessibility;
-    let person = options
-        .user
-        .as_ref()
-        .and_then(|user| Some(project.planner().find(user).filter(|it| it.1.sign_in.is_some())?.0.clone()));
     let mut banner = None;
-    let sign_in = match (&options.user, person) {
-        (_, Some(person)) => {
+    let sign_in = match options.user.as_deref().map(|user| (user, Account::of(project, user))) {
+        Some((_, account)) if account.has_sign_in() => {
             let (_, front) = open_front(&site, &start, &mut banner).await?;
             tell("signing in");
-            sign_in_as(&mut site, person, &start).await?;
+            sign_in_as(&mut site, account.name, &start).await?;
             Some(SignIn::by_flow(front))
         }
-        (Some(user), None) => {
-            let missing = || {
-                Error::Request(format!(
-                    "{user} needs a password; put it in {PASSWORD}, in the environment, .env or the vault"
-                ))
-            };
-            let password = site.authoring.secret(PASSWORD)?.ok_or_else(missing)?;
-            site.account = HashMap::from([("username".to_owned(), user.to_owned()), ("password".to_owned(), password)]);
+        Some((user, account)) => {
+            site.account = credentials(&mut site.authoring, user, &account).await?;
             let (visit, front) = open_front(&site, &start, &mut banner).await?;
             tell("signing in");
             let (sign_in, sessions) = sign_in::sign_in(visit, &start, front).await?;
             site.keep_sessions(sessions);
             Some(sign_in)
         }
-        (None, None) => {
+        None => {
             let (_, front) = open_front(&site, &start, &mut banner).await?;
             if front.asks_password() && front.controls.len() < 8 {
                 return Err(Error::Request(format!("the app asks for a password; {}", options.app.hints.sign_in)));
@@ -78,6 +69,26 @@ pub async fn enter(project: &Project, options: &ExploreOptions, tell: &dyn Fn(&s
     let further =
         routes.into_iter().chain(listed).filter(|path| !is_risky_address(path)).map(|path| template::escape(&path));
     Ok(Entrance { further: further.collect(), site, sign_in, starts })
+}
+
+/// What somebody who has no sign-in flow types.
+async fn credentials(
+    authoring: &mut AuthoringSession,
+    user: &str,
+    account: &Account,
+) -> Result<HashMap<String, String>> {
+    let username = match account.has_username() {
+        true => authoring.value(&account.name, "username", std::time::Duration::ZERO).await?,
+        false => user.to_owned(),
+    };
+    let password = match authoring.secret(&account.secret)? {
+        Some(own) => Some(own),
+        None => authoring.secret(PASSWORD)?,
+    };
+    let secret = if account.person.is_some() { &account.secret } else { PASSWORD };
+    let missing = || format!("{user} needs a password; put it in {secret}, in the environment, .env or the vault");
+    let password = password.ok_or_else(|| Error::Request(missing()))?;
+    Ok(HashMap::from([("username".to_owned(), username), ("password".to_owned(), password)]))
 }
 
 /// An app that is down is no bad input, and no empty app.

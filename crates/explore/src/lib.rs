@@ -1,5 +1,6 @@
 //! Exploring an app with no model, and [`shield`], which writes a regression suite from what that finds.
 
+pub mod account;
 pub mod address;
 pub mod controls;
 pub mod coverage;

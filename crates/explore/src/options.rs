@@ -6,9 +6,6 @@ use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
 use trodden_project::AppOptions;
 
-/// The secret that holds the password of `--user`.
-pub const PASSWORD: &str = "TRODDEN_PASSWORD";
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Focus {
@@ -25,7 +22,7 @@ pub enum Focus {
 #[derive(Clone)]
 pub struct ExploreOptions {
     pub app: AppOptions,
-    /// A person from trodden.yaml, or else the name that goes with [`PASSWORD`].
+    /// A person from trodden.yaml, or else a newcomer's username.
     pub user: Option<String>,
     pub max_pages: usize,
     pub max_time: Duration,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use trodden_common::{Error, Result, pattern};
-use trodden_flow::{Source, fs, yaml};
+use trodden_flow::{Diagnostic, Source, fs, yaml};
 
 pub const LARGEST_DOCUMENT: u64 = 32 << 20;
 
@@ -27,10 +27,17 @@ impl Api {
             .path
             .extension()
             .is_some_and(|it| ["json", "yaml", "yml"].iter().any(|known| it.eq_ignore_ascii_case(known)));
-        let mut root = match claims.then(|| parse(source)) {
-            Some(Err(error)) if is_data => return Err(error),
-            Some(Ok(root)) if root.is_object() => root,
-            _ if is_data && source.text.contains("paths") => {
+        // A mistake may be in the very line that claims it. Stories do not begin with one of a document's keys.
+        let begins_so = pattern(
+            r#"\A[\s\x{feff}]*((#|---|%YAML)[^\n]*\n\s*)*(\{|["']?(openapi|swagger|info|paths|components|servers|x-[\w-]+)["']?\s*:|(openapi|swagger)\s+["']?\d)"#,
+        )
+        .is_match(&source.text);
+        let has_paths = pattern(r#"(?m)(^[ \t]*["']?|[{,]\s*["']?)paths["']?\s*:"#).is_match(&source.text);
+        let is_meant = (is_data || begins_so) && (claims || has_paths);
+        let mut root = match (claims || is_meant).then(|| parse(source)) {
+            Some(Err(error)) if is_meant => return Err(error),
+            Some(Ok(root)) if claims && root.is_object() => root,
+            _ if is_meant => {
                 return Err(Error::Request(format!("{} has no `openapi` or `swagger` version", source.path.display())));
             }
             _ => return Ok(None),
@@ -88,11 +95,22 @@ impl Api {
 
 fn parse(source: &Source) -> Result<Value> {
     let text = &source.text[source.start()..];
+    let refuse = |kind: &str, problem: Diagnostic| {
+        Diagnostic { message: format!("the OpenAPI document is not valid {kind}: {}", problem.message), ..problem }
+            .into()
+    };
     if !text.trim_start().starts_with('{') {
-        return Ok(yaml::parse(source)?.to_json());
+        return yaml::parse(source).map(|root| root.to_json()).map_err(|problem| refuse("YAML", problem));
     }
-    serde_json::from_str(text)
-        .map_err(|error| Error::Request(format!("{} is not valid JSON: {error}", source.path.display())))
+    serde_json::from_str(text).map_err(|error| {
+        let above: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let at = source.start() + (above + error.column().saturating_sub(1)).min(text.trim_end().len());
+        let why = match error.is_eof() {
+            true => "it ends before all that is open has been closed",
+            false => "a comma, a quote or a bracket is missing or in excess, here or just before",
+        };
+        refuse("JSON", source.error(why, at..at + 1))
+    })
 }
 
 /// Makes each reference in the file at `own` one into the whole, and adds the files that they name.

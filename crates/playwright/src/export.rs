@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use trodden_common::{Error, Result, write_file};
+use trodden_common::{Error, Result, count, write_file};
 use trodden_convert::{Difference, ExportOptions, ExportedSpec, WithheldCredential};
 use trodden_flow::{Diagnostic, Location, digest, fs};
 use trodden_project::lock::FlowStatus;
-use trodden_project::{Environment, MailConfig, Project, SelectedFlow, Selection};
+use trodden_project::{Environment, Hints, MailConfig, Project, SelectedFlow, Selection};
 
 /// The digest of each file as it was last exported, by its path from the project's root.
 const LEDGER_FILE: &str = "exported.json";
@@ -22,6 +22,14 @@ pub struct ExportReport {
     pub variables: BTreeMap<String, String>,
 }
 
+impl ExportReport {
+    pub fn summary(&self) -> String {
+        let skipped =
+            (self.skipped_drafts > 0).then(|| format!(", and left out {}", count(self.skipped_drafts, "draft")));
+        format!("Exported {}{}.", count(self.specs.len(), "flow"), skipped.unwrap_or_default())
+    }
+}
+
 /// The code of the one flow at `path`, as a run would use it.
 pub fn source(project: &Project, path: &Path) -> Result<String> {
     match &(Selection::of_file(path)).load(project)?.valid()?[..] {
@@ -30,7 +38,13 @@ pub fn source(project: &Project, path: &Path) -> Result<String> {
     }
 }
 
-pub fn export(project: &Project, selection: &Selection, out: &Path, overwrite: bool) -> Result<ExportReport> {
+pub fn export(
+    project: &Project,
+    selection: &Selection,
+    out: &Path,
+    overwrite: bool,
+    hints: Hints,
+) -> Result<ExportReport> {
     let selected = selection.load(project)?.valid()?;
     let whole = selected.iter().filter(|flow| flow.status != FlowStatus::Part);
     let (drafts, flows): (Vec<_>, Vec<_>) = whole.partition(|flow| flow.status == FlowStatus::Draft && !flow.is_named);
@@ -54,7 +68,7 @@ pub fn export(project: &Project, selection: &Selection, out: &Path, overwrite: b
     };
     let refuse = |(path, _): (&PathBuf, _)| {
         Diagnostic::error("this file is not as it was exported", Location::of_file(path))
-            .with_help("to replace it, add `--overwrite`")
+            .with_help(format!("to replace it, {}", hints.overwrite))
     };
     let conflicts: Vec<_> = files.iter().filter(|file| !overwrite && is_edited(file)).map(refuse).collect();
     if !conflicts.is_empty() {

@@ -5,8 +5,8 @@ use trodden_common::{Error, Result};
 use trodden_flow::{BrowserSettings, closest};
 use url::Url;
 
-use crate::address::{http_client, parse_address};
-use crate::config::{Config, MailConfig};
+use crate::address::{http_client, parse_address, plain_address};
+use crate::config::{Config, MailConfig, is_for_another_site};
 
 #[derive(Clone, Debug)]
 pub struct Environment {
@@ -42,6 +42,8 @@ impl Environment {
             }
             (given, listed) => given.or(listed),
         };
+        let mut browser = named.map(|it| it.browser.clone()).unwrap_or_default().over(&config.browser);
+        browser.http_auth.take_if(|login| url.as_ref().is_some_and(|url| is_for_another_site(login, url)));
         Ok(Self {
             name: name.map(str::to_owned),
             url,
@@ -53,19 +55,18 @@ impl Environment {
                 .into_iter()
                 .chain(named.into_iter().flat_map(|it| it.variables.clone()))
                 .collect(),
-            browser: named.map(|it| it.browser.clone()).unwrap_or_default().over(&config.browser),
+            browser,
         })
     }
 
     /// The app's address without any user name and password in it.
     pub fn address(&self) -> String {
-        let Some(mut url) = self.url.clone() else { return String::new() };
-        _ = (url.set_username(""), url.set_password(None));
-        if url.as_str() == format!("{}/", url.origin().ascii_serialization()) {
-            url.origin().ascii_serialization()
-        } else {
-            url.into()
-        }
+        self.url.as_ref().map(plain_address).unwrap_or_default()
+    }
+
+    /// For `init`, which moves a password in it to the vault.
+    pub fn address_to_keep(&self) -> String {
+        self.url.as_ref().filter(|url| url.password().is_some()).map_or_else(|| self.address(), Url::to_string)
     }
 
     /// An address of a flow, which may be a path of the app.

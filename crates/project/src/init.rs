@@ -9,7 +9,8 @@ use crate::config::Config;
 use crate::options::AppOptions;
 use crate::project::{CONFIG_FILE, Project};
 use crate::selection::Selection;
-use crate::{Template, parse_address};
+use crate::settings::SettingsEdit;
+use crate::{Template, parse_address, plain_address, with_password};
 
 const FIRST_FLOW: &str = "\
 name: The home page opens
@@ -24,6 +25,7 @@ steps:
 /// What trodden.yaml should have. Whatever it says already stays as it is.
 #[derive(Default)]
 pub struct ConfigAdditions<'a> {
+    /// A password in it goes into the vault.
     pub url: &'a str,
     pub name: Option<&'a str>,
     pub template: Option<Template>,
@@ -34,7 +36,9 @@ pub struct ConfigAdditions<'a> {
 pub async fn ensure_config(project: &Project, provisions: ConfigAdditions<'_>) -> Result<Project> {
     let ConfigAdditions { url, name, template, newcomer } = provisions;
     let _lock = project.lock("settings").await?;
-    let (path, Project { config, .. }) = (project.root.join(CONFIG_FILE), Project::find(&project.root)?);
+    let (path, before) = (project.config_path(), Project::find(&project.root)?);
+    let (config, login) = (&before.config, with_password(url));
+    let url = login.as_ref().map_or_else(|| url.to_owned(), plain_address);
     let old = path.exists().then(|| Source::read(&path, yaml::LARGEST_FILE)).transpose()?;
     let mut text = old.as_ref().map(|old| old.text.clone()).unwrap_or_default();
     let mut add = |lines: String| {
@@ -70,20 +74,38 @@ pub async fn ensure_config(project: &Project, provisions: ConfigAdditions<'_>) -
         }
         by_hand = format!("{entry}, under `people`");
     }
-    if old.is_none_or(|old| old.text != text) {
-        let has_newcomer = |config: Config| newcomer.is_none_or(|(name, it)| config.people.get(name) == Some(&it));
-        if !yaml::from_source(&Source::new(&path, &*text)).is_ok_and(|(config, _)| has_newcomer(config)) {
-            return Err(Error::Request(format!("{} cannot be edited safely; add {by_hand}", path.display())));
-        }
-        write_file(&path, text)?;
+    let has_newcomer = |config: Config| newcomer.is_none_or(|(name, it)| config.people.get(name) == Some(&it));
+    if !yaml::from_source(&Source::new(&path, &*text)).is_ok_and(|(config, _)| has_newcomer(config)) {
+        return Err(Error::Request(format!("{} cannot be edited safely; add {by_hand}", path.display())));
     }
-    Project::find(&project.root)
+    let mut edit = SettingsEdit::to_text(&before, text);
+    login.iter().try_for_each(|url| edit.give_login(url).map(drop))?;
+    edit.commit()
 }
 
 /// Has trodden.yaml name the app that `options` are about, unless it names one. Gives the project as it then is.
 pub async fn ensure_app(project: &Project, options: &AppOptions) -> Result<Project> {
-    let url = &options.environment(project)?.app_url()?.origin().ascii_serialization();
+    let mut site = options.environment(project)?.app_url()?;
+    site.set_path("");
+    site.set_query(None);
+    site.set_fragment(None);
+    let url = &if site.password().is_some() { site.into() } else { plain_address(&site) };
     ensure_config(project, ConfigAdditions { url, ..ConfigAdditions::default() }).await
+}
+
+/// For an address that is going to be written down or shown. A password in it goes into the vault, and trodden.yaml says so.
+/// Gives the project as it then is, and the address without it.
+pub async fn take_password(project: &Project, address: &str) -> Result<(Project, String)> {
+    let Some(url) = with_password(address) else { return Ok((project.clone(), address.to_owned())) };
+    let project = ensure_app(project, &AppOptions { url: Some(address.to_owned()), ..AppOptions::default() }).await?;
+    let plain = plain_address(&url);
+    let there = AppOptions { url: Some(plain.clone()), ..AppOptions::default() }.environment(&project)?;
+    match there.browser.http_auth.is_some() || there.url.is_some_and(|url| url.password().is_some()) {
+        true => Ok((project, plain)),
+        false => Err(Error::Request(format!(
+            "{plain} is not this project's app, so its password cannot be kept; add it as an environment first"
+        ))),
+    }
 }
 
 /// The text that a flow which is written by hand begins as.
@@ -97,15 +119,13 @@ pub fn outline(name: &str) -> String {
 /// Writes trodden.yaml and a first flow into `folder`, unless it has them. Gives the files written.
 pub fn init(folder: &Path, url: &str) -> Result<Vec<PathBuf>> {
     let url = parse_address(url).map_err(Error::Request)?;
-    if url.password().is_some() {
-        return Err(Error::Request("trodden.yaml is for committing, so give the address without a password".into()));
-    }
     let mut written = Vec::new();
     let config = folder.join(CONFIG_FILE);
     if !config.exists() {
-        let url = yaml::inline(&url.as_str().strip_suffix('/').filter(|_| url.path() == "/").unwrap_or(url.as_str()));
+        let url = yaml::inline(&if url.password().is_some() { url.into() } else { plain_address(&url) });
         let others = "# Other places where the app runs, for `--env staging`:\n# environments:\n#   staging: { url: https://staging.example.com }";
-        write_file(&config, format!("url: {url}\n\n{others}\n"))?;
+        let project = Project::new(folder.to_owned(), Config::default());
+        SettingsEdit::to_text(&project, format!("url: {url}\n\n{others}\n")).commit()?;
         written.push(config);
     }
     written.extend(ignore_secrets(folder)?);

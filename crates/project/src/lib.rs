@@ -24,7 +24,7 @@ pub mod variables;
 pub mod vault;
 pub mod web_server;
 
-pub use self::address::{http_client, parse_address};
+pub use self::address::{http_client, parse_address, plain_address, with_password};
 pub use self::cases::{Case, Matrix};
 pub use self::config::{
     Config, MailConfig, ModelConfig, Provider, RecorderConfig, RecordingEngine, ShieldConfig, Strategy, Template,

@@ -39,6 +39,7 @@ pub struct Hints {
     /// The limits on exploring.
     pub limits: &'static str,
     pub probe_afresh: &'static str,
+    pub overwrite: &'static str,
 }
 
 impl Default for Hints {
@@ -48,6 +49,7 @@ impl Default for Hints {
             sign_in: "give `--user NAME`, and the password in TRODDEN_PASSWORD",
             limits: "`--max-pages` or `--max-time`",
             probe_afresh: "`--run-mode interactive`",
+            overwrite: "add `--overwrite`",
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use trodden_common::Result;
+use trodden_common::{Error, Result};
 use trodden_flow::{Diagnostic, Location, Plan, Source, template, yaml};
 
 use crate::environment::Environment;
@@ -25,16 +25,25 @@ impl<'a> Variables<'a> {
         Self { project, environment, written: None, vault: None }
     }
 
-    /// An empty value counts as none: CI systems turn a secret that was never set into one.
     pub fn get(&mut self, name: &str) -> Result<Option<String>> {
+        if let Some(value) = self.before_vault(name)? {
+            return Ok(Some(value));
+        }
+        let kept = self.in_vault(name)?;
+        let shared = self.project.config.separated().find(|(_, own, _)| own == name).map(|(.., shared)| shared);
+        match shared.filter(|_| kept.is_none()) {
+            Some(shared) => self.get(&shared),
+            None => Ok(kept),
+        }
+    }
+
+    /// An empty value counts as none: CI systems turn a secret that was never set into one.
+    pub fn before_vault(&mut self, name: &str) -> Result<Option<String>> {
         let is_given = |value: &String| !value.is_empty();
-        if let Some(value) = std::env::var(name).ok().filter(is_given) {
-            return Ok(Some(value));
+        match std::env::var(name).ok().filter(is_given) {
+            Some(value) => Ok(Some(value)),
+            None => Ok(self.written()?.get(name).cloned().filter(is_given)),
         }
-        if let Some(value) = self.written()?.get(name).cloned().filter(is_given) {
-            return Ok(Some(value));
-        }
-        self.in_vault(name)
     }
 
     pub fn in_vault(&mut self, name: &str) -> Result<Option<String>> {
@@ -88,6 +97,18 @@ impl<'a> Variables<'a> {
             self.written = Some(written);
         }
         Ok(self.written.get_or_insert_default())
+    }
+}
+
+/// Puts a value into the vault, for the whole project. It refuses one that would never be read, since another source
+/// comes first.
+pub fn keep(project: &Project, name: &str, value: &str) -> Result<()> {
+    let environment = Environment::choose(&project.config, None, None)?;
+    match Variables::new(project, &environment).before_vault(name)? {
+        Some(first) if first != value => Err(Error::Request(format!(
+            "{name} has another value in .env or the environment, which comes before the vault; change it there"
+        ))),
+        _ => Vault::set(name, VaultScope::of(Some(project), None), value),
     }
 }
 

@@ -62,6 +62,7 @@ pub(super) async fn record(
         steps,
         secrets,
         stored: Vec::new(),
+        has_signed_in: false,
         alternatives: HashMap::new(),
     })
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use trodden_common::{Error, Result, write_file};
 use trodden_flow::{As, FLOW_SUFFIX, Flow, FlowFile, Status, fs};
-use trodden_project::{AppOptions, Environment, Project};
+use trodden_project::{AppOptions, Environment, Project, plain_address};
 use url::Url;
 
 use crate::RecordOptions;
@@ -77,7 +77,10 @@ impl RecordingFile {
         let head =
             Flow { id, name, status: Status::Draft, device: options.app.device.clone(), actor, ..Flow::default() };
         let (project, place) = (project.clone(), AppOptions { url: Some(app.to_string()), ..options.app.clone() });
-        let secret = Box::new(move |name: &str| place.secret(&project, name).ok()?);
+        // A person's secret is taken although it is not set here.
+        let secret = Box::new(move |name: &str| {
+            place.secret(&project, name).ok()?.or_else(|| project.config.names_secret(name).then(String::new))
+        });
         Ok(Self { path, head, app, start, files: HashMap::new(), secret })
     }
 
@@ -96,6 +99,7 @@ impl RecordingFile {
     pub fn shorten(&self, address: &str) -> String {
         match Url::parse(address) {
             Ok(url) if url.origin() == self.app.origin() => url[url::Position::BeforePath..].to_owned(),
+            Ok(url) if url.password().is_some() => plain_address(&url),
             _ => address.to_owned(),
         }
     }

@@ -74,6 +74,8 @@ pub struct Recording {
     pub secrets: HashMap<String, String>,
     /// Typed values that the app was seen to store.
     pub stored: Vec<String>,
+    /// A password was typed, and the page was last seen to ask for none.
+    pub has_signed_in: bool,
     /// Other targets that matched each step's element, by the step's position in the file.
     alternatives: HashMap<usize, Vec<Target>>,
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
-use trodden_browser::{Context, ContextOptions, Inspection, Page, WatchEvent};
+use trodden_browser::{Context, ContextOptions, Deadline, Inspection, Page, WatchEvent};
 use trodden_common::{Error, Result, write_file};
 use trodden_flow::{Action, Condition, Expect, Goto, Screenshot, Target, Type, fs, yaml};
 use trodden_project::{AppOptions, Project, Strategy};
@@ -33,6 +33,8 @@ const DEFAULT_STRATEGIES: [Strategy; 7] = [
 ];
 /// The page reports a key a moment after it goes down, and a file once it has been read.
 pub(super) const LAST_WORDS: Duration = Duration::from_millis(300);
+/// For a sign-in that is still under way when the recording ends.
+const LONGEST_SIGN_IN: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -105,7 +107,7 @@ pub(super) async fn record(
     let opened = cancel.run_until_cancelled(session.user_context(first, &start)).await;
     opened.ok_or_else(|| Error::Request("nothing was recorded".into()))??;
     emit(RecordEvent::Ready);
-    let mut ended = None;
+    let (mut ended, mut has_signed_in) = (None, false);
 
     while session.mode != Mode::Off && !session.tabs.is_empty() && session.host.browser.is_alive() {
         let is_ending = cancel.is_cancelled();
@@ -124,7 +126,15 @@ pub(super) async fn record(
                 }
                 is_command.then(|| session.show_state());
             }
-            () = tokio::time::sleep(LAST_WORDS) => if is_ending { break } else { continue },
+            () = tokio::time::sleep(LAST_WORDS) => {
+                if is_ending {
+                    break;
+                } else if session.has_window {
+                    // It cannot be asked any more once the person has closed it.
+                    has_signed_in = session.has_signed_in(LAST_WORDS).await.unwrap_or(has_signed_in);
+                }
+                continue;
+            }
         }
         if incoming.is_empty() {
             session.save()?;
@@ -133,8 +143,9 @@ pub(super) async fn record(
     }
     let Script { flow, secrets, alternatives, .. } = session.save()?;
     let stored = session.writes.stored_values(&session.journal.entries);
-    let (path, url) = (session.draft.path, session.draft.app.to_string());
-    Ok(Recording { path, url, steps: flow.steps.len(), secrets: secrets.into_iter().collect(), stored, alternatives })
+    let has_signed_in = session.has_signed_in(LONGEST_SIGN_IN).await.unwrap_or(has_signed_in);
+    let (path, url, secrets) = (session.draft.path, session.draft.app.to_string(), secrets.into_iter().collect());
+    Ok(Recording { path, url, steps: flow.steps.len(), secrets, stored, has_signed_in, alternatives })
 }
 
 impl<'a, H: Host> Session<'a, H> {
@@ -246,6 +257,15 @@ impl<'a, H: Host> Session<'a, H> {
             };
             last.personal = self.host.recognise(person, text, names).await;
         }
+    }
+
+    /// True if a password has been typed, and the page asks for none now. Nothing, if the page does not say in time.
+    async fn has_signed_in(&self, patience: Duration) -> Option<bool> {
+        self.journal.entries.iter().find(|entry| entry.secret.is_some())?;
+        let (page, deadline) = (&self.tabs.get(&self.current)?.page, Deadline::new(patience, patience));
+        let field = Target { only_visible: true, ..Target::by_css("input[type=password]") };
+        page.settle(&deadline).await.ok()?;
+        page.count(&field, &deadline).await.ok().map(|count| count == 0)
     }
 
     pub fn is_paused(&self) -> bool {

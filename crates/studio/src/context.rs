@@ -8,11 +8,19 @@ use tokio_util::sync::CancellationToken;
 use trodden_app::Frontend;
 use trodden_common::{Error, Result};
 use trodden_flow::Device;
-use trodden_project::{AppOptions, Hints, Project, parse_address};
+use trodden_project::{AppOptions, Hints, Project, parse_address, plain_address};
 use trodden_traffic::route::is_loopback;
 
 use crate::Studio;
 use crate::workspace::Workspace;
+
+pub const HINTS: Hints = Hints {
+    allow_writes: "tick “Allow changes on another machine”",
+    sign_in: "fill in “Sign in as” and “Password”",
+    limits: "the limit of pages or time",
+    probe_afresh: "an interactive audit",
+    overwrite: "tick “Replace what has changed”",
+};
 
 #[derive(Clone)]
 pub struct Context {
@@ -93,8 +101,9 @@ impl Context {
         let known = Vec::from_iter(config.url.iter().chain(config.environments.values().map(|it| &it.url)));
         match (known.first(), place.options().url.as_ref().and_then(origin_of)) {
             (Some(app), Some(given)) if !known.iter().any(|url| origin_of(url).as_ref() == Some(&given)) => {
+                let app = parse_address(app).as_ref().map(plain_address).unwrap_or_default();
                 Err(Error::Request(format!(
-                    "this project's flows run against {app}. For another place of that app, add an environment under Settings; for another app, open another project"
+                    "this project's flows run against {app}. If that is wrong, change it under Settings. For another place of that app, add an environment under Settings; for another app, open another project"
                 )))
             }
             _ => Ok(()),
@@ -143,7 +152,7 @@ impl AppFields {
             environment: given(&self.env),
             device: given(&self.device),
             allow_writes: !self.allow_writes.is_empty(),
-            hints: Hints { allow_writes: "tick “Allow changes on another machine”", ..Hints::default() },
+            hints: HINTS,
             ..AppOptions::default()
         }
     }

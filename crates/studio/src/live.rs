@@ -11,6 +11,7 @@ use axum::response::Sse;
 use axum::response::sse::Event;
 use futures_util::{Stream, StreamExt, stream};
 use serde::Deserialize;
+use trodden_app::autopilot::AutopilotState;
 use trodden_project::cache::stamp;
 use walkdir::WalkDir;
 
@@ -66,7 +67,7 @@ pub async fn events(
 async fn signature(context: &Context) -> u64 {
     let (mut hasher, (project, _)) = (DefaultHasher::new(), context.workspace.project());
     let state = project.state_folder();
-    stamp(&project.config_path()).hash(&mut hasher);
+    (stamp(&project.config_path()), AutopilotState::is_running(&project)).hash(&mut hasher);
     for (folder, depth) in [
         (project.flows_folder(), 16),
         (project.root.join("suites"), 1),

@@ -17,8 +17,8 @@ use trodden_store::report::VIEWER_SCRIPT;
 
 use crate::context::{Context, off_thread};
 use crate::pages::{
-    audit, autopilot, create, debug, editor, flow, flows, projects, prove, provenance, record, review, run, runs,
-    settings, suites, task,
+    audit, autopilot, create, debug, editor, export, flow, flows, import, projects, prove, provenance, record, review,
+    run, runs, settings, suites, task, team,
 };
 use crate::reply::{Answer, Page};
 use crate::{Studio, guard, live};
@@ -35,7 +35,8 @@ pub const ASSETS: [(&str, &str, &str); 5] = [
             include_str!("../assets/base.css"),
             include_str!("../assets/parts.css"),
             include_str!("../assets/pages.css"),
-            include_str!("../assets/debugger.css")
+            include_str!("../assets/debugger.css"),
+            include_str!("../assets/forms.css")
         ),
     ),
     ("studio.js", "text/javascript", include_str!(concat!(env!("OUT_DIR"), "/studio.js"))),
@@ -95,6 +96,16 @@ pub fn all(studio: Arc<Studio>) -> Router {
         ("settings", page(settings::show)),
         ("settings/change", action(settings::change)),
         ("settings/vault", action(settings::change_vault)),
+        ("settings/passwords", action(settings::move_passwords)),
+        ("import", page(import::show)),
+        ("import/start", action(import::start)),
+        ("export", page(export::show)),
+        ("export/start", action(export::start)),
+        ("team", page(team::show)),
+        ("team/sign-in", action(team::sign_in)),
+        ("team/sign-out", action(team::sign_out)),
+        ("team/sync", action(team::sync)),
+        ("team/trust", action(team::trust)),
         ("projects", page(projects::show)),
         ("projects/open", lenient_action(projects::open)),
         ("events", get(live::events)),

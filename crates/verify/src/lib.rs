@@ -13,4 +13,4 @@ mod tally;
 
 pub use self::job::Job;
 pub use self::options::{JobOptions, ScheduleOptions, VerifyOptions};
-pub use self::prove::with_unique;
+pub use self::prove::{replace_words, with_unique};

@@ -211,7 +211,7 @@ impl<'a> StageRunner<'a> {
 
     /// What all cases have in common. Shield may have added the user to trodden.yaml under another name.
     fn usual_case(&self) -> Case {
-        let person = self.user().map(|user| shield::person_for(&self.project, &user));
+        let person = self.user().map(|user| trodden_explore::account::Account::of(&self.project, &user).name);
         let mut case = Case::new(String::new(), self.project.flows_folder(), Reason::Generated);
         case.people.extend(person.filter(|name| self.project.config.people.contains_key(name)));
         case

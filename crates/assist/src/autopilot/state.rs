@@ -116,15 +116,6 @@ impl AutopilotState {
     }
 
     pub(super) fn write(&self, project: &Project) -> Result<()> {
-        if self
-            .settings
-            .url
-            .as_deref()
-            .and_then(|url| trodden_project::parse_address(url).ok())
-            .is_some_and(|url| url.password().is_some())
-        {
-            return Err(Error::Request("an autopilot writes its address down, so give it without a password".into()));
-        }
         write_file(&folder_of(project).join("state.json"), serde_json::to_vec_pretty(self).expect("it is plain data"))
     }
 
@@ -148,16 +139,12 @@ impl AutopilotState {
             || self.fixes.values().filter_map(|it| it.item.as_ref()).any(is_waiting)
     }
 
-    /// From the end of its events: each role that was at work, with what it did, the latest last.
-    pub fn last_doings(project: &Project) -> Vec<(String, String)> {
-        let text = std::fs::read_to_string(folder_of(project).join(EVENTS_FILE)).unwrap_or_default();
-        let events =
-            text.lines().rev().take(2000).filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
-        let mut doings = Vec::from_iter(
-            events.filter_map(|it| Some((it["role"].as_str()?.to_owned(), it["doing"].as_str()?.to_owned()))),
-        );
-        doings.reverse();
-        doings
+    /// The role that has last been at work in the latest stage, and what it did.
+    pub fn at_work(project: &Project) -> Option<(String, String)> {
+        let text = std::fs::read_to_string(folder_of(project).join(EVENTS_FILE)).ok()?;
+        let events = text.lines().rev().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+        let mut of_stage = events.take_while(|it| it["stage"].is_null());
+        of_stage.find_map(|it| Some((it["role"].as_str()?.to_owned(), it["doing"].as_str()?.to_owned())))
     }
 
     /// True if a process is working on it.

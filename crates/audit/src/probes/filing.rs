@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use trodden_common::{Result, write_file};
-use trodden_explore::shield::{free_path, newcomer};
+use trodden_explore::account::Account;
+use trodden_explore::shield::free_path;
 use trodden_flow::{As, Flow, List, Session, Status, Step, Time, fs};
 use trodden_project::init::{self, ConfigAdditions};
 use trodden_project::{AppOptions, Project, Selection};
@@ -12,7 +13,6 @@ use trodden_project::{AppOptions, Project, Selection};
 use crate::probes::vulnerability::{Vulnerability, Weakness};
 
 pub struct SignInFlow {
-    pub person: String,
     pub user: String,
     pub steps: Vec<Step>,
 }
@@ -27,9 +27,9 @@ pub async fn file(
     if faults.iter().all(|fault| fault.steps.is_empty()) {
         return Ok(vec![None; faults.len()]);
     }
-    let (folder, url) = (project.flows_folder().join("security"), options.environment(project)?.address());
-    let mut provisions = ConfigAdditions { url: &url, ..ConfigAdditions::default() };
-    if let Some(SignInFlow { person, user, steps }) = &sign_in {
+    let (folder, url) = (project.flows_folder().join("security"), options.environment(project)?.address_to_keep());
+    let mut project = init::ensure_config(project, ConfigAdditions { url: &url, ..ConfigAdditions::default() }).await?;
+    if let Some(SignInFlow { user, steps }) = &sign_in {
         let path = free_path(&project.flows_folder().join("account"), "sign-in");
         let flow = Flow {
             name: "Sign in".into(),
@@ -38,9 +38,8 @@ pub async fn file(
             ..Flow::default()
         };
         write_file(&path, flow.to_yaml())?;
-        provisions.newcomer = Some((person, newcomer(user, project.name_of(&path))));
+        project = Account::of(&project, user).enrol(&project, options, project.name_of(&path)).await?;
     }
-    let project = init::ensure_config(project, provisions).await?;
     let known = if project.flows_folder().is_dir() { Selection::default().load(&project)?.flows } else { Vec::new() };
     let write = |fault: &Vulnerability| {
         let flow = flow_of(fault, options);

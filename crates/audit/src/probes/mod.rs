@@ -17,8 +17,9 @@ use std::time::Duration;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio_util::sync::CancellationToken;
 use trodden_common::{Error, Result};
+use trodden_explore::account::Account;
 use trodden_explore::crawler::{Budget, ExploreOptions, Explored, crawl_app};
-use trodden_explore::shield::{CoverageGap, person_for};
+use trodden_explore::shield::CoverageGap;
 use trodden_explore::visit::{VisitResult, outcome};
 use trodden_project::{AppOptions, Project, parse_address};
 use trodden_traffic::route::is_loopback;
@@ -66,7 +67,7 @@ pub struct Probed {
     pub left_behind: Vec<String>,
     /// Why the probes that found nothing prove nothing.
     pub failure: Option<String>,
-    /// Of a person that trodden.yaml does not have yet.
+    /// Of somebody who has none in trodden.yaml yet.
     pub sign_in: Option<SignInFlow>,
 }
 
@@ -109,7 +110,7 @@ pub async fn probe(
     };
     let budget = Budget::new(&exploring, tell, cancel);
     let mut app = crawl_app(project, &exploring, &budget).await?;
-    let person = user.as_deref().map(|user| person_for(project, user));
+    let person = user.as_deref().map(|user| Account::of(project, user).name);
     let is_new = person.as_ref().is_some_and(|name| !people.contains(&name));
     if let Some(name) = person.as_ref().filter(|_| !app.site.account.contains_key("username")) {
         learn_account(&mut app, name).await?;
@@ -154,7 +155,7 @@ pub async fn probe(
         probed.not_covered.push(CoverageGap { what, why: "they were past the most pages of this duration".into() });
     }
     let steps = app.sign_in.take().map(|it| it.steps).filter(|_| is_new);
-    probed.sign_in = person.zip(user).zip(steps).map(|((person, user), steps)| SignInFlow { person, user, steps });
+    probed.sign_in = user.zip(steps).map(|(user, steps)| SignInFlow { user, steps });
     let failure = probed.failure.take().or(budget.is_spent().then(|| "probing ended before all was tried".to_owned()));
     Ok(Probed { pages: app.map.pages.len(), failure, ..probed })
 }

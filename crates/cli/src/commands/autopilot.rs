@@ -84,12 +84,16 @@ impl Autopilot {
         let project = project()?;
         let state = || autopilot::state(&project);
         match self.order {
-            None => self.work.drive(&project, autopilot::begin(&project, self.work.settings(), self.restart)?).await,
-            Some(Command::Resume(work)) => work.drive(&project, autopilot::resume(&project, work.settings())?).await,
+            None => {
+                self.work.drive(&project, autopilot::begin(&project, self.work.settings(), self.restart).await?).await
+            }
+            Some(Command::Resume(work)) => {
+                work.drive(&project, autopilot::resume(&project, work.settings()).await?).await
+            }
             Some(Command::Approve(work)) => {
                 state()?;
                 AutopilotCommand::Approve.give_if_due(&project)?;
-                work.drive(&project, autopilot::resume(&project, work.settings())?).await
+                work.drive(&project, autopilot::resume(&project, work.settings()).await?).await
             }
             Some(Command::Pause) => Ok(AutopilotCommand::Pause.give_if_due(&project).map(|()| Exit::Passed)?),
             Some(Command::Skip { stage }) => {

@@ -31,19 +31,11 @@ pub struct Source {
 
 impl Export {
     pub fn execute(self) -> Result<Exit> {
-        let report = export::export(&project()?, &self.which.into(), &self.out, self.overwrite)?;
+        let report = export::export(&project()?, &self.which.into(), &self.out, self.overwrite, Default::default())?;
         for path in &report.specs {
             println!("  {GOOD}+{GOOD:#} {}", path.display());
         }
-        let skipped = if report.skipped_drafts > 0 {
-            format!(", and left out {}", count(report.skipped_drafts, "draft"))
-        } else {
-            String::new()
-        };
-        println!(
-            "Exported {}{skipped}. Any Playwright config with a `baseURL` runs them.",
-            count(report.specs.len(), "flow")
-        );
+        println!("{} Any Playwright config with a `baseURL` runs them.", report.summary());
         if !report.variables.is_empty() {
             println!("\nThe specs leave out credentials. Set these in the environment where they run:");
         }

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use trodden_app::import::import;
-use trodden_common::count;
+use trodden_app::import::{ImportRequest, import};
 use trodden_flow::Severity;
 
 use super::project;
@@ -37,7 +36,8 @@ impl Import {
     pub async fn execute(self) -> Result<Exit> {
         let project = project()?;
         let out = self.out.unwrap_or(project.flows_folder());
-        let report = import(&project, &self.specs, &out, self.overwrite).await?;
+        let request = ImportRequest { specs: self.specs, out, overwrite: self.overwrite, ..ImportRequest::default() };
+        let report = import(&project, &request).await?;
         let shown = report.diagnostics.len().min(if self.verbose { usize::MAX } else { MOST_PROBLEMS });
         terminal::print_diagnostics(&[&report.diagnostics[..shown], &report.not_carried].concat());
         if shown < report.diagnostics.len() {
@@ -53,22 +53,16 @@ impl Import {
             println!("  {DIM}= {} is unchanged{DIM:#}", path.display());
         }
         report.changes.iter().for_each(super::versions::print_remarks);
-        let refused = if report.refused > 0 {
-            format!("; {} could not be", count(report.refused, "test"))
-        } else {
-            String::new()
-        };
         let next =
             if report.written.is_empty() { "" } else { " They are drafts until `trodden verify` approves them." };
-        println!("Imported {}{refused}.{next}", count(report.written.len(), "test"));
-        let mut causes = Vec::from_iter(report.causes.iter().filter(|_| report.refused > 1));
-        causes.sort_by_key(|(_, tests)| std::cmp::Reverse(**tests));
+        println!("{}{next}", report.summary());
+        let causes = report.ranked_causes();
         let (common, rare) = causes.split_at(causes.len().min(MOST_CAUSES));
         common.iter().for_each(|(cause, tests)| println!("{tests:>6}  {}", terminal::one_line(cause)));
         if !rare.is_empty() {
             println!("{:>6}  for other causes", rare.iter().map(|(_, tests)| **tests).sum::<usize>());
         }
-        if report.refused > 0 && self.specs.iter().any(|it| it.extension().is_none_or(|it| it != "json")) {
+        if report.refused > 0 && request.specs.iter().any(|it| it.extension().is_none_or(|it| it != "json")) {
             println!("`trodden prove` needs no import: it finds the weak tests of a Playwright suite as it is.");
         }
 

@@ -7,7 +7,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trodden_app::Frontend;
 use trodden_app::record::{
-    RecordOptions, Recording, RecordingCheck, RecordingOutcome, RecordingQuestion, make_unique, record,
+    RecordOptions, Recording, RecordingCheck, RecordingOutcome, RecordingQuestion, adopt, make_unique, record,
 };
 use trodden_common::{Error, count};
 use trodden_project::{AppOptions, Project, RecordingEngine};
@@ -88,10 +88,17 @@ impl Record {
         let (list, console) = (StepList::new(), Console::new(&project, false));
         let recorded = record(&project, &options, None, &|event| list.show(event), &console.cancel()).await;
         list.finish();
-        let (recording, changes) = recorded?;
+        let (mut recording, changes) = recorded?;
 
         println!("\nSaved {} to {BOLD}{}{BOLD:#}", count(recording.steps, "step"), recording.path.display());
         changes.iter().for_each(super::versions::print_remarks);
+        let (project, person) = adopt(&project, &mut recording, &app).await?;
+        if let Some(person) = person {
+            println!(
+                "It signs in as {BOLD}{}{BOLD:#}, who is under `people` in trodden.yaml.",
+                terminal::one_line(&person)
+            );
+        }
         for name in recording.secrets.keys().collect::<std::collections::BTreeSet<_>>() {
             println!(
                 "The flow reads its password from {name}. Set that, or run: {BOLD}trodden vault set {name}{BOLD:#}"

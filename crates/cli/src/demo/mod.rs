@@ -54,8 +54,9 @@ impl Demo {
     async fn play(&self, shop: &Shop) -> Result<()> {
         heading("1. Import two Playwright tests of a small shop", "trodden import shop.spec.ts");
         write_file("shop.spec.ts".as_ref(), SPEC)?;
+        let (specs, out) = (vec!["shop.spec.ts".into()], self.project.flows_folder());
         let imported =
-            import::import(&self.project, &["shop.spec.ts".into()], &self.project.flows_folder(), false).await?;
+            import::import(&self.project, &import::ImportRequest { specs, out, ..Default::default() }).await?;
         ensure!(imported.refused == 0 && !imported.written.is_empty(), "the demo's tests could not be imported");
         println!(
             "{DIM}# {}{DIM:#}\n{}",

@@ -11,7 +11,6 @@ fn init_writes_a_project_that_runs_and_never_overwrites_it() {
     project.trodden(&format!("init --url {}", server.url())).exits(0).says("+ flows/home.flow.yaml");
     project.trodden("init --url localhost:1").exits(0).says("This is a project already.");
     project.trodden("run").exits(0).says("✓ The home page opens");
-    Project::empty().trodden("init --url http://ann:hunter2@localhost").exits(2).never_says("hunter2");
 }
 
 #[test]

@@ -80,7 +80,7 @@ impl Addresses {
         let (app, span) = self.app.as_ref()?;
         let origin = app.origin().ascii_serialization();
         let message = format!("{origin} is taken for the app's address, and the flows hold only its paths");
-        Some(Problem::new(message, *span).help(format!("run them with `--url {origin}`")))
+        Some(Problem::new(message, *span).help(format!("run them against {origin}")))
     }
 }
 

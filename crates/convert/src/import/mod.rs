@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 pub use config::{ConfigSetting, config_of, read_config};
 use draft::Draft;
 use problem::{Problem, Report, Span};
-use trodden_flow::{Diagnostic, Examples, FLOW_SUFFIX, Flow, FlowFile, List, Source, Status, Target, fs};
+use trodden_flow::{Diagnostic, Examples, FLOW_SUFFIX, Flow, FlowFile, List, Location, Source, Status, Target, fs};
 
 #[derive(Debug, Default)]
 pub struct Imported {
@@ -39,6 +39,8 @@ pub struct ImportedFlow {
 #[derive(Debug)]
 pub struct Importer {
     out: PathBuf,
+    /// A flow's id comes from its spec's path from here.
+    base: PathBuf,
     /// In lower case, because some file systems ignore case.
     paths: HashSet<String>,
     ids: HashSet<String>,
@@ -72,12 +74,28 @@ struct Test {
 
 impl Importer {
     pub fn new(out: &Path) -> Self {
-        Self { out: out.to_owned(), paths: HashSet::new(), ids: HashSet::new() }
+        Self { out: out.to_owned(), base: PathBuf::new(), paths: HashSet::new(), ids: HashSet::new() }
+    }
+
+    /// Gives flows the ids that they would get if `folder` were the current one.
+    pub fn within(self, folder: &Path) -> Self {
+        Self { base: folder.to_owned(), ..self }
     }
 
     /// A `.json` file is read as a recording, any other as JavaScript or TypeScript.
     pub fn import(&mut self, spec: &Path) -> Imported {
-        let (source, found) = match read(spec) {
+        self.import_read(spec, Source::read(spec, limits::FILE_BYTES))
+    }
+
+    /// For a text that is in no file. Its path says what it is.
+    pub fn import_text(&mut self, text: &Source) -> Imported {
+        let too_long = || Diagnostic::error("the text is too long to import", Location::of_file(&text.path));
+        let fits = text.text.len() as u64 <= limits::FILE_BYTES;
+        self.import_read(&text.path, fits.then(|| text.clone()).ok_or_else(too_long))
+    }
+
+    fn import_read(&mut self, spec: &Path, written: Result<Source, Diagnostic>) -> Imported {
+        let (source, found) = match written.map_err(|problem| vec![problem]).and_then(|it| read(&it)) {
             Ok(read) => read,
             Err(diagnostics) => {
                 return Imported {
@@ -134,7 +152,7 @@ impl Importer {
         let path = (1..)
             .map(|number| folder.join(numbered(&stem, number) + FLOW_SUFFIX))
             .find(|path| self.paths.insert(path.to_string_lossy().to_lowercase()));
-        let origin = format!("{}\n{}\n{}", fs::relative(spec, Path::new("")), test.groups.join("\n"), test.title);
+        let origin = format!("{}\n{}\n{}", fs::relative(spec, &self.base), test.groups.join("\n"), test.title);
         let id = (1..).map(|number| Flow::id_from(&numbered(&origin, number))).find(|id| self.ids.insert(id.clone()));
         Ok(ImportedFlow { path: path.expect("the numbers do not run out"), flow: Flow { id, ..flow } })
     }
@@ -164,8 +182,8 @@ pub fn read_target(written: &str) -> Result<Target, String> {
     flow.steps.last().and_then(|step| step.action.target()).cloned().ok_or_else(|| unclear("it is not one locator"))
 }
 
-fn read(spec: &Path) -> Result<(Source, Found), Vec<Diagnostic>> {
-    let written = Source::read(spec, limits::FILE_BYTES).map_err(|problem| vec![problem])?;
+fn read(written: &Source) -> Result<(Source, Found), Vec<Diagnostic>> {
+    let spec = &written.path;
     let source = Source::new(spec, parts::appended_to(&written.text[written.start()..].replace("\r\n", "\n"), spec));
     let is_recording = spec.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
     match if is_recording { recorder::read(&source) } else { playwright::read(&source) } {

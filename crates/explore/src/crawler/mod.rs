@@ -12,7 +12,7 @@ use trodden_project::Project;
 pub use self::crawl::{Crawl, CrawledPage};
 use crate::entrance::{Entrance, enter};
 pub use crate::map::{ListEntry, PageEntry, PageError, SiteMap};
-pub use crate::options::{Budget, ExploreOptions, Focus, PASSWORD};
+pub use crate::options::{Budget, ExploreOptions, Focus};
 use crate::sign_in::SignIn;
 use crate::visit::Site;
 

@@ -20,7 +20,6 @@ use std::time::Duration;
 
 use serde::Serialize;
 use trodden_common::Result;
-use trodden_flow::{Person, fs, template};
 use trodden_project::suites::SuiteFile;
 use trodden_project::{AppOptions, Project, Selection};
 use trodden_proof::Strength;
@@ -34,7 +33,7 @@ pub use self::session::{password_field, sign_out_by, way_to_sign_out};
 use self::state::ShieldState;
 pub use self::table::{Cover, KindCoverage};
 pub use self::writing::write_suite;
-use crate::crawler::{ExploreOptions, PASSWORD};
+use crate::crawler::ExploreOptions;
 use crate::map::{PageError, SiteMap};
 
 #[derive(Clone)]
@@ -128,23 +127,4 @@ impl ShieldOptions {
             None => Ok(job),
         }
     }
-}
-
-/// Somebody who was given by `--user` and its password, for trodden.yaml.
-pub fn newcomer(user: &str, sign_in: String) -> Person {
-    let (username, password) = (Some(template::escape(user)), Some(template::placeholder(PASSWORD)));
-    Person { username, password, sign_in: Some(sign_in), ..Person::default() }
-}
-
-/// The person of that name or role who can sign in, or else the name for a new one.
-pub fn person_for(project: &Project, user: &str) -> String {
-    let people = &project.config.people;
-    let by_username = people.iter().find(|(_, person)| person.username.as_deref() == Some(user));
-    let planner = project.planner();
-    let known = planner.find(user).into_iter().chain(by_username).find(|(_, person)| person.sign_in.is_some());
-    let stem = fs::slug(user.split('@').next().unwrap_or(user));
-    known
-        .map(|(name, _)| name.clone())
-        .or_else(|| fs::numbered(&stem, "-").find(|name| !people.contains_key(name)))
-        .expect("the numbers do not end")
 }

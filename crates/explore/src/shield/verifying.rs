@@ -16,7 +16,8 @@ use trodden_verify::Job;
 use super::files::{self, DraftWriter, SavedDraft};
 use super::plan::{Draft, Topic};
 use super::session::VISITOR;
-use super::{Reporter, ShieldOptions, newcomer};
+use super::{Reporter, ShieldOptions};
+use crate::account::Account;
 use crate::controls::is_of_other_run;
 
 pub struct Verifier<'a> {
@@ -25,7 +26,7 @@ pub struct Verifier<'a> {
     pub cancel: &'a CancellationToken,
     pub writer: DraftWriter<'a>,
     pub address: String,
-    /// For somebody who is not in trodden.yaml yet.
+    /// For somebody who has no sign-in flow yet.
     pub sign_in: Vec<trodden_flow::Step>,
     /// The keys of what has a flow, or has had one, and the project's flows.
     pub covered: &'a BTreeSet<String>,
@@ -141,21 +142,18 @@ impl Verifier<'_> {
     /// Sees to it that trodden.yaml has the app and its people.
     async fn provide(&mut self, has_visitor: bool) -> Result<Project> {
         let (project, explore) = (self.writer.project, &self.options.explore);
-        let known = Project::find(&project.root)?.config.people;
-        let mut people = Vec::from_iter(has_visitor.then(|| (VISITOR.to_owned(), Person::default())));
-        if let Some((person, user)) =
-            self.writer.person.clone().zip(explore.user.as_ref()).filter(|(name, _)| !known.contains_key(name))
-        {
-            let path = self.writer.write_sign_in(self.sign_in.clone())?;
-            people.push((person, newcomer(user, project.name_of(&path))));
+        let url = &explore.app.environment(project)?.address_to_keep();
+        let newcomer = has_visitor.then(|| (VISITOR, Person::default()));
+        let additions = ConfigAdditions { url, name: None, template: explore.app.template, newcomer };
+        let provided = init::ensure_config(project, additions).await?;
+        let signs_in = |name: &String| provided.config.people.get(name).is_some_and(|it| it.sign_in.is_some());
+        match explore.user.as_deref().map(|user| Account::of(project, user)).filter(|it| !signs_in(&it.name)) {
+            Some(account) => {
+                let path = self.writer.write_sign_in(self.sign_in.clone())?;
+                account.enrol(&provided, &explore.app, project.name_of(&path)).await
+            }
+            None => Ok(provided),
         }
-        let additions =
-            |newcomer| ConfigAdditions { url: &self.address, name: None, template: explore.app.template, newcomer };
-        let mut provided = init::ensure_config(project, additions(None)).await?;
-        for (name, person) in &people {
-            provided = init::ensure_config(project, additions(Some((name, person.clone())))).await?;
-        }
-        Ok(provided)
     }
 
     async fn verify(&self, project: &Project, paths: Vec<PathBuf>, patience: Duration) -> Result<Vec<FlowResult>> {

@@ -12,7 +12,8 @@ use super::files::DraftWriter;
 use super::plan::{CoverageGap, Draft, Topic};
 use super::state::ShieldState;
 use super::verifying::{Verifier, unfinished};
-use super::{Reporter, ShieldOptions, ShieldReport, WrittenFlow, person_for, probing, records, table};
+use super::{Reporter, ShieldOptions, ShieldReport, WrittenFlow, probing, records, table};
+use crate::account::Account;
 use crate::crawler::{Budget, Explored, crawl_from};
 use crate::entrance::enter;
 use crate::learn::{Depth, Knowledge, Learner};
@@ -54,7 +55,7 @@ pub async fn write_suite(
     let mut entrance = enter(project, explore, reporter.tell).await?;
     let (address, person) = (
         entrance.site.authoring.environment().address(),
-        explore.user.as_deref().map(|user| person_for(project, user)),
+        explore.user.as_deref().map(|user| Account::of(project, user).name),
     );
     // A ledger names who can remove its records.
     entrance.site.person.clone_from(&person);

@@ -218,7 +218,9 @@ async fn confirm(visit: &mut Visit<'_>, form: &Inventory) -> VisitResult<Option<
             return Ok(visit.site.path_of(&page.url));
         } else if complaint.is_some() || page.status >= 400 || began.elapsed() > LONGEST_SIGN_IN {
             let said = complaint.map(|message| format!(", and says \"{message}\"")).unwrap_or_default();
-            return Err(VisitError::Step(format!("the page still asks for a password{said}; check TRODDEN_PASSWORD")));
+            return Err(VisitError::Step(format!(
+                "the page still asks for a password{said}; check the name and the password"
+            )));
         }
     }
 }

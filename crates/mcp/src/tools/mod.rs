@@ -35,6 +35,7 @@ const HINTS: Hints = Hints {
     sign_in: "sign in with `test` and `act`, save that with `people`, and give it as `session`",
     limits: "the limit of pages or time",
     probe_afresh: "`run_mode: interactive`",
+    overwrite: "delete it first",
 };
 
 pub struct Server {

@@ -1,5 +1,6 @@
 //! trodden.yaml. Doc comments here are its JSON Schema's descriptions.
 
+mod secrets;
 mod template;
 
 use std::time::Duration;
@@ -7,9 +8,10 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use trodden_flow::{BrowserSettings, Person, Personal, Size, Steps, Time};
+use trodden_flow::{BrowserSettings, Person, Size, Steps, Time};
 use url::Url;
 
+pub(crate) use self::secrets::{http_password_for, is_for_another_site};
 pub use self::template::Template;
 use crate::parse_address;
 
@@ -114,11 +116,6 @@ impl Config {
         self.viewport.or_else(|| self.template?.viewport())
     }
 
-    pub fn is_model_key(&self, name: &str) -> bool {
-        let usual = [Provider::Anthropic, Provider::Openai, Provider::Gemini].map(Provider::usual_key);
-        usual.contains(&Some(name)) || self.model.as_ref().is_some_and(|model| model.key_name() == Some(name))
-    }
-
     /// For the flows that name none.
     pub fn preset_device(&self) -> Option<&'static str> {
         self.template.filter(|_| self.viewport.is_none())?.device()
@@ -182,24 +179,6 @@ pub enum Provider {
     OpenaiCompatible,
 }
 
-impl ModelConfig {
-    /// Absent if no key is needed. Another provider's key is never sent to an address that is merely compatible.
-    pub fn key_name(&self) -> Option<&str> {
-        self.key.as_deref().and_then(|key| trodden_flow::template::names(key).next()).or(self.provider.usual_key())
-    }
-}
-
-impl Provider {
-    fn usual_key(self) -> Option<&'static str> {
-        match self {
-            Self::Anthropic => Some("ANTHROPIC_API_KEY"),
-            Self::Openai => Some("OPENAI_API_KEY"),
-            Self::Gemini => Some("GEMINI_API_KEY"),
-            Self::Ollama | Self::OpenaiCompatible => None,
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct RecorderConfig {
@@ -233,12 +212,5 @@ impl Config {
     pub fn addresses(&self) -> impl Iterator<Item = Url> {
         let places = self.url.iter().chain(self.environments.values().map(|it| &it.url));
         places.chain(&self.origins).filter_map(|address| parse_address(address).ok())
-    }
-
-    pub fn names_secret(&self, wanted: &str) -> bool {
-        let kinds = [Personal::Username, Personal::Email, Personal::Password, Personal::Totp];
-        let mut settings = self.people.iter().flat_map(|(name, person)| kinds.map(|kind| person.setting(name, kind)));
-        settings
-            .any(|setting| setting.is_some_and(|text| trodden_flow::template::names(&text).any(|name| name == wanted)))
     }
 }

@@ -156,7 +156,8 @@ fn temporary_state_folder(root: &Path) -> Option<PathBuf> {
 }
 
 pub fn parse_config(source: &Source) -> Result<Config> {
-    let (config, root): (Config, _) = yaml::from_source(source)?;
+    let (mut config, root): (Config, _) = yaml::from_source(source)?;
+    config.separate_passwords();
     let environments = root.get("environments").map_or(&[][..], |node| node.entries());
     let addresses = std::iter::once(&root)
         .chain(environments.iter().map(|(_, entry)| entry))

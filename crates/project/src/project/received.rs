@@ -40,6 +40,12 @@ pub async fn note<'a>(project: &Project, flows: impl Iterator<Item = (&'a str, &
     change(project, |all| all.extend(flows.map(|(path, text)| (path.to_owned(), digest_of(text))))).await
 }
 
+/// The paths of those that are still there.
+pub fn all(project: &Project) -> Result<Vec<String>> {
+    let received: Received = stored::read(&file(project))?.unwrap_or_default();
+    Ok(received.into_keys().filter(|path| project.root.join(path).exists()).collect())
+}
+
 /// Lifts the restriction of the flows at or below `paths`. Gives those that had it.
 pub async fn trust(project: &Project, paths: &[PathBuf]) -> Result<Vec<String>> {
     if let Some(missing) = paths.iter().find(|path| !path.exists()) {

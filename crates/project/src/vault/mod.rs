@@ -138,6 +138,22 @@ impl Vault {
         })
     }
 
+    /// Removes the project's own entries that `is_meant` picks by their name and environment. Gives their names.
+    pub fn forget(project: &Project, is_meant: impl Fn(&str, Option<&str>) -> bool) -> Result<Vec<String>> {
+        let own = VaultScope::of(Some(project), None).project;
+        let goes = |it: &Entry| it.reach.project == own && is_meant(&it.name, it.reach.environment.as_deref());
+        let mut names = Vec::from_iter(Self::open()?.entries.into_iter().filter(goes).map(|entry| entry.name));
+        if !names.is_empty() {
+            Self::change(|entries| {
+                entries.retain(|entry| !goes(entry));
+                Ok(())
+            })?;
+        }
+        names.sort();
+        names.dedup();
+        Ok(names)
+    }
+
     /// Under a lock, so that two changes at once lose neither.
     fn change(edit: impl FnOnce(&mut Vec<Entry>) -> Result<()>) -> Result<()> {
         let (path, lock) = (place(dirs::config_dir(), "vault.json")?, place(dirs::config_dir(), "vault.lock")?);

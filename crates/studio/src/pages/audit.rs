@@ -56,13 +56,13 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
     if start.mode != Mode::Static {
         trodden_app::audit::own_origins(&context.project, &app)?;
     }
-    trodden_app::secrets::keep_password(&context.project, &start.password)?;
+    let project = trodden_app::secrets::keep_password(&context.project, &app, &start.person, &start.password).await?;
     let probing = ProbeOptions { app, user: given(&start.person), focus: start.focus, depth: start.duration };
     let directory = given(&start.directory).map(|it| context.inside(&it)).transpose()?;
     let Start { mode, severity, run_mode, .. } = start;
     let options = AuditOptions { mode, directory, rules: Vec::new(), severity, run_mode, probing };
-    Ok(tasks::start(context, ("audit", "Auditing"), None, async move |context, task| {
-        audit(&context.project, &options, task).await?;
+    Ok(tasks::start(context, ("audit", "Auditing"), None, async move |_, task| {
+        audit(&project, &options, task).await?;
         Ok(Some("audit".into()))
     }))
 }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use trodden_app::autopilot::{
     self, Autopilot, AutopilotCommand, AutopilotSettings, AutopilotStage, AutopilotState, StageState, TestPlan,
 };
+use trodden_app::secrets::keep_password;
 use trodden_common::{Error, Result};
 
 use super::task::tone_of;
@@ -24,11 +25,12 @@ const ROLES: [(&str, &str); 6] = [
 
 #[derive(Template)]
 #[template(path = "autopilot.html")]
-struct AutopilotPage {
+struct AutopilotPage<'a> {
+    context: &'a Context,
     state: Option<AutopilotState>,
     is_running: bool,
-    /// Each role, what it is for, what it last did, and whether it is at work.
-    agents: Vec<(&'static str, &'static str, String, bool)>,
+    /// Each role, what it is for, and what it is doing if it is at work.
+    agents: Vec<(&'static str, &'static str, Option<String>)>,
     /// While it waits for approval.
     plan: Option<TestPlan>,
     failure: Option<String>,
@@ -37,11 +39,12 @@ struct AutopilotPage {
 }
 
 pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
-    let (project, is_running) = (&context.project, AutopilotState::is_running(&context.project));
-    let (state, working) = (AutopilotState::read(project).unwrap_or_default(), AutopilotState::last_doings(project));
+    let (project, state) = (&context.project, AutopilotState::read(&context.project).unwrap_or_default());
+    // Its process goes on for a while after the last stage.
+    let is_running = AutopilotState::is_running(project) && state.as_ref().is_none_or(|it| it.current().is_some());
+    let at_work = AutopilotState::at_work(project).filter(|_| is_running);
     let agent = |(role, purpose): (&'static str, _)| {
-        let doing = working.iter().rfind(|(it, _)| it == role).map(|(_, doing)| doing.clone()).unwrap_or_default();
-        (role, purpose, doing, is_running && working.last().is_some_and(|(it, _)| it == role))
+        (role, purpose, at_work.as_ref().filter(|(it, _)| it == role).map(|(_, doing)| context.words(doing)))
     };
     let waits = !is_running && state.as_ref().is_some_and(|it| it.current() == Some(AutopilotStage::Approval));
     let last = context.workspace.tasks.lock().iter().rfind(|task| task.link == "autopilot").cloned();
@@ -52,13 +55,11 @@ pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
         Err(error) => (None, Some(context.words(&error))),
     };
     let (agents, has_model) = (ROLES.map(agent).into(), project.config.model.is_some());
-    let page = AutopilotPage { state, is_running, agents, plan, failure, places: context.places(), has_model };
-    let mut page = Page::new("autopilot", "Autopilot", &page);
-    page.body = context.words(&page.body);
-    Ok(page)
+    let page = AutopilotPage { context, state, is_running, agents, plan, failure, places: context.places(), has_model };
+    Ok(Page::new("autopilot", "Autopilot", &page))
 }
 
-impl AutopilotPage {
+impl AutopilotPage<'_> {
     /// A stage's state in words, its tone and its note.
     fn standing(&self, state: &AutopilotState, stage: &AutopilotStage) -> (String, &'static str, String) {
         match state.stages.get(stage) {
@@ -69,7 +70,7 @@ impl AutopilotPage {
                     StageState::Skipped => "plain",
                     _ => "warn",
                 };
-                (how.to_string(), tone, note.clone())
+                (how.to_string(), tone, self.context.words(note))
             }
             None => (String::new(), "idle", String::new()),
         }
@@ -90,9 +91,9 @@ pub struct Fields {
 }
 
 pub async fn order(context: &Context, fields: Fields) -> Result<Answer> {
-    let (project, options) = (&context.project, fields.place.options());
+    let options = fields.place.options();
     context.check_address(&fields.place)?;
-    trodden_app::secrets::keep_password(&context.project, &fields.password)?;
+    let project = &keep_password(&context.project, &options, &fields.person, &fields.password).await?;
     let settings = AutopilotSettings {
         url: options.url,
         environment: options.environment,
@@ -109,18 +110,18 @@ pub async fn order(context: &Context, fields: Fields) -> Result<Answer> {
             if AutopilotState::is_running(project) {
                 Ok(Answer::default())
             } else {
-                drive(context, autopilot::resume(project, AutopilotSettings::default())?)
+                drive(context, autopilot::resume(project, AutopilotSettings::default()).await?)
             }
         }
-        "resume" => drive(context, autopilot::resume(project, settings)?),
-        _ => drive(context, autopilot::begin(project, settings, true)?),
+        "resume" => drive(context, autopilot::resume(project, settings).await?),
+        _ => drive(context, autopilot::begin(project, settings, true).await?),
     }
 }
 
 /// The fields `name-A-C` and `goal-A-C` are those of case C in area A, and `keep-A-C` is there if it is ticked.
 pub async fn approve(context: &Context, fields: Vec<(String, String)>) -> Result<Answer> {
     let (autopilot_run, mut plan) =
-        (autopilot::resume(&context.project, AutopilotSettings::default())?, TestPlan::read(&context.project)?);
+        (autopilot::resume(&context.project, AutopilotSettings::default()).await?, TestPlan::read(&context.project)?);
     if !fields.contains(&("plan".into(), plan.digest())) {
         return Err(Error::Request("the plan has changed since this page was drawn; look at it again".into()));
     }

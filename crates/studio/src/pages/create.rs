@@ -3,6 +3,7 @@
 use askama::Template;
 use serde::Deserialize;
 use trodden_app::assist::{AssistError, AssistSession, Case, EditReply, GenerateRequest, MOST_CASES, Spec};
+use trodden_app::secrets::keep_password;
 use trodden_app::shield::{ShieldOptions, write_suite};
 use trodden_common::{Error, Result};
 use trodden_flow::Source;
@@ -68,11 +69,11 @@ pub struct Fields {
 
 pub async fn shield(context: &Context, fields: Fields) -> Result<Answer> {
     context.check_address(&fields.place)?;
-    trodden_app::secrets::keep_password(&context.project, &fields.password)?;
     let mut options = ShieldOptions { update: true, ..ShieldOptions::new(fields.place.options()) };
+    let project = keep_password(&context.project, &options.explore.app, &fields.person, &fields.password).await?;
     options.explore.user = given(&fields.person);
-    Ok(tasks::start(context, ("create", options.suite_name(&context.project)?), None, async move |context, task| {
-        let written = write_suite(&context.project, &options, task).await?;
+    Ok(tasks::start(context, ("create", options.suite_name(&context.project)?), None, async move |_, task| {
+        let written = write_suite(&project, &options, task).await?;
         task.change(|status| (status.shielded, status.progress, status.results) = (Some(written), None, Vec::new()));
         Ok(None)
     }))
@@ -122,7 +123,7 @@ pub async fn generate(context: &Context, fields: Fields) -> Result<Answer> {
     if !matches!(request, GenerateRequest::Spec(Spec::Api(_))) {
         check_model(context, &fields.place)?;
     }
-    init::ensure_app(&context.project, &fields.place.options()).await?;
+    let app = fields.place.options();
     let is_named = !matches!(request, GenerateRequest::Goal(_));
     Ok(with_session(context, title.to_owned(), fields.place, async move |session, task| {
         let choose = async |names: Vec<String>| {
@@ -136,7 +137,12 @@ pub async fn generate(context: &Context, fields: Fields) -> Result<Answer> {
             });
             Ok(chosen)
         };
-        session.generate(request, like, choose).await?.stop.map_or(Ok(()), Err)
+        let results = session.generate(request, like, choose).await?;
+        // An address that nothing has come of may be a wrong one.
+        if results.all.iter().any(|case| case.item.is_some()) {
+            init::ensure_app(session.project(), &app).await?;
+        }
+        results.stop.map_or(Ok(()), Err)
     }))
 }
 

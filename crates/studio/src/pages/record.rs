@@ -11,7 +11,7 @@ use trodden_app::record::{
     self, Question, RecordEvent, RecordOptions, RecordingCheck, RecordingOutcome, RecordingQuestion,
 };
 use trodden_common::{Error, Result, count};
-use trodden_project::{AppOptions, init};
+use trodden_project::AppOptions;
 
 use super::editor::Editor;
 use crate::context::{AppChoices, AppFields, Context, given};
@@ -41,7 +41,9 @@ struct Live<'a> {
 #[template(path = "recorded.html")]
 struct Ended<'a> {
     view: &'a View,
-    secrets: Vec<&'a String>,
+    /// Whom it signs in, if that is all that it does.
+    person: Option<String>,
+    has_password: bool,
     stored: &'a [String],
     editor: Editor,
     places: AppChoices,
@@ -49,7 +51,7 @@ struct Ended<'a> {
 
 pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
     let (recorder, places) = (context.workspace.recorder.lock().clone(), context.places());
-    let Some(view) = recorder.as_ref().map(|it| it.view.lock()) else {
+    let Some((view, app)) = recorder.as_ref().map(|it| (it.view.lock(), &it.options)) else {
         let last = context.workspace.tasks.lock().iter().rfind(|task| task.link == "record").cloned();
         let failure =
             last.and_then(
@@ -64,11 +66,12 @@ pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
     Ok(match &view.ended {
         None => Page::new("record", "Recording", &Live { view: &view }),
         Some(recording) => {
-            let (editor, secrets) = (Editor::of(context, &recording.path)?, recording.secrets.keys().collect());
+            let (editor, has_password) = (Editor::of(context, &recording.path)?, !recording.secrets.is_empty());
+            let person = record::person_of(&context.project, recording, app);
             Page::new(
                 "record",
                 "Review the recording",
-                &Ended { view: &view, secrets, stored: &recording.stored, editor, places },
+                &Ended { view: &view, person, has_password, stored: &recording.stored, editor, places },
             )
         }
     })
@@ -90,7 +93,6 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
     if browser.environment(&context.project)?.url.is_none() {
         return Err(Error::Request("give the address to begin at".into()));
     }
-    let project = init::ensure_app(&context.project, &browser).await?;
     std::fs::create_dir_all(&folder).map_err(Error::writing(&folder))?;
     let (screen, received) = Screen::open()?;
     let recorder = Arc::new(Recorder { screen, view: Mutex::default(), options: browser.clone() });
@@ -118,7 +120,7 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
             }
             context.workspace.changed();
         };
-        let recorded = record::record(&project, &options, Some(received), &show, &task.cancel).await;
+        let recorded = record::record(&context.project, &options, Some(received), &show, &task.cancel).await;
         recorder.view.lock().ended = Some(recorded.inspect_err(|_| *context.workspace.recorder.lock() = None)?.0);
         Ok(None)
     }))
@@ -140,19 +142,24 @@ pub struct Ending {
 }
 
 pub async fn end(context: &Context, ending: Ending) -> Result<Answer> {
-    let (project, recorder) = (&context.project, context.workspace.recorder.lock().clone());
-    let ended = recorder.and_then(|it| Some((it.view.lock().ended.clone()?, it.options.clone())));
-    let (recording, options) = ended.ok_or_else(|| Error::Request("no recording has ended".into()))?;
-    if ending.how != "discard" && !ending.keep_passwords.is_empty() {
+    let recorder = context.workspace.recorder.lock().clone();
+    let ended = recorder.as_ref().and_then(|it| Some((it, it.view.lock().ended.clone()?, it.options.clone())));
+    let (recorder, mut recording, options) = ended.ok_or_else(|| Error::Request("no recording has ended".into()))?;
+    if ending.how == "discard" {
+        record::discard(&recording.path)?;
+        *context.workspace.recorder.lock() = None;
+        return Ok(Answer::go("record").saying("The recording was discarded"));
+    }
+    let (project, _) = &record::adopt(&context.project, &mut recording, &options).await?;
+    // What follows may be refused, and the form be sent again.
+    recorder.view.lock().ended = Some(recording.clone());
+    if !ending.keep_passwords.is_empty() {
         trodden_app::secrets::keep_recorded_passwords(project, &recording, &options)?;
     }
-    if ending.how != "discard" && !ending.make_unique.is_empty() {
+    if !ending.make_unique.is_empty() {
         record::make_unique(project, &recording.path, &recording.stored).await?;
     }
     let answer = match ending.how.as_str() {
-        "discard" => {
-            record::discard(&recording.path).map(|()| Answer::go("record").saying("The recording was discarded"))?
-        }
         "verify" => {
             let options = AppOptions { allow_writes: !ending.allow_writes.is_empty(), ..options };
             let check = RecordingCheck::prepare(project, recording, options, context).await?;

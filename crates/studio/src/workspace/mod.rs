@@ -2,6 +2,7 @@
 
 pub mod debugger;
 pub mod recorder;
+pub mod reports;
 pub mod screen;
 pub mod task;
 
@@ -17,6 +18,7 @@ use trodden_store::{Store, Trends};
 
 use self::debugger::Debugger;
 use self::recorder::Recorder;
+use self::reports::Reports;
 pub(crate) use self::task::{End, Task, TaskState};
 use crate::Studio;
 
@@ -32,6 +34,7 @@ pub struct Workspace {
     pub tasks: Mutex<Vec<Arc<Task>>>,
     pub recorder: Mutex<Option<Arc<Recorder>>>,
     pub debugger: Mutex<Option<Arc<Debugger>>>,
+    pub reports: Mutex<Reports>,
     /// Why the last run or audit did not reach the team.
     pub unshared: Mutex<Option<String>>,
     /// Sent when something that is in no file has changed.
@@ -83,9 +86,9 @@ pub fn remembered() -> Vec<PathBuf> {
 impl Workspace {
     /// With no `store`, its runs are those in its own folder.
     pub fn new(id: String, root: PathBuf, store: Option<Store>) -> Self {
-        let (flow_cache, tasks, recorder, debugger, unshared, changes) = Default::default();
+        let (flow_cache, tasks, recorder, debugger, reports, unshared, changes) = Default::default();
         let history = History { store, trends: Trends::default() }.into();
-        Self { id, root, flow_cache, history, tasks, recorder, debugger, unshared, changes }
+        Self { id, root, flow_cache, history, tasks, recorder, debugger, reports, unshared, changes }
     }
 
     /// With no settings, and what is wrong with them, if they cannot be read.

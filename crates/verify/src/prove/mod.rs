@@ -14,7 +14,7 @@ use trodden_runner::{Execution, FlowRun, LoginError, NoHooks, RawTrace, StepFail
 use trodden_store::{Attempt, Proof, RunEvent, Stage, Trial, Verdict};
 
 pub use self::shared::SharedTrials;
-pub use self::unique::with_unique;
+pub use self::unique::{replace_words, with_unique};
 
 /// Why a run of the proof says nothing.
 enum ProofError {

@@ -39,7 +39,7 @@ fn made_unique(value: &str) -> String {
 
 /// Only where a value stands as words of its own: "ann" is not in "banner" or in "ann@example.test". Of two that begin
 /// at one place, the longer counts.
-fn replace_words(text: &str, values: &[String], by: impl Fn(&str) -> String) -> String {
+pub fn replace_words(text: &str, values: &[String], by: impl Fn(&str) -> String) -> String {
     let is_joined = |c: char| c.is_alphanumeric() || c == '@';
     let (mut replaced, mut rest) = (String::new(), text);
     while let Some(first) = rest.chars().next() {

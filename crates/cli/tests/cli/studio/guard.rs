@@ -26,7 +26,7 @@ impl Studio {
         page.split("<base href=\"").nth(1).unwrap().split('"').next().unwrap().to_owned()
     }
 
-    fn call(&self, method: &str, address: &str, body: &str) -> (u16, String) {
+    pub(super) fn call(&self, method: &str, address: &str, body: &str) -> (u16, String) {
         self.send(
             &format!("{method} {}{address}", self.base()),
             &[&format!("Authorization: Bearer {}", self.token())],

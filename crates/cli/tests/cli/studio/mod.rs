@@ -1,7 +1,10 @@
 //! `trodden studio`. Its pages are driven by Trodden itself, with the flows in `tests/studio`.
 
+mod exchange;
+mod forms;
 mod guard;
 mod journeys;
+mod settings;
 mod viewer;
 
 use std::process::Command;

@@ -5,7 +5,7 @@ mod agents;
 mod durability;
 mod files;
 mod github;
-mod hub;
+pub mod hub;
 pub mod mock_github;
 mod queue;
 mod routes;

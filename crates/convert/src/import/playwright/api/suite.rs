@@ -199,7 +199,7 @@ impl Interpreter<'_> {
 
     pub(super) fn warn_of_time_limit(&mut self, call: &Call) {
         let warning = call.problem("this time limit is not kept; a flow has one for each step");
-        self.warn(warning.help("pass `--timeout` to the run, or give a step its own `timeout`"));
+        self.warn(warning.help("set `timeout` in trodden.yaml, or give a step its own `timeout`"));
     }
 
     fn declare_test(&mut self, call: &mut Call, mark: Option<&str>) -> Result<()> {
@@ -245,7 +245,7 @@ impl Interpreter<'_> {
             self.warn_of_time_limit(call);
         }
         if call.option::<Value>("retries")?.is_some() {
-            self.warn(call.problem("retries are not kept").help("pass `--retries` to the run"));
+            self.warn(call.problem("retries are not kept").help("set `retries` in trodden.yaml"));
         }
         Ok(())
     }
