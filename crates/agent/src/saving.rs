@@ -145,7 +145,7 @@ impl SaveRequest<'_> {
         open_as_actor(&mut flow);
         flow.move_beside(&self.project.root, path);
         let old = earlier.map(|file| file.flow.clone());
-        let old = old.unwrap_or(Flow { id: Some(Flow::id_from(&self.project.name_of(path))), ..Flow::default() });
+        let old = old.unwrap_or(Flow { id: Some(self.project.id_for(path)), ..Flow::default() });
         let flow = Flow {
             name: flow.name.trim().to_owned(),
             goal: flow.goal.or(old.goal.clone()),

@@ -35,11 +35,25 @@ pub fn mistakes_in(project: &Project, path: &Path, text: &str) -> Result<Vec<Dia
         true => parse_config(&source).map(drop),
         false => FlowFile::parse(source)
             .map_err(Error::from)
+            .and_then(|file| check_id(project, &file).map(|()| file))
             .and_then(|file| UnsavedFlow { file: Arc::new(file), through: None }.plan(project).map(drop)),
     };
     match checked {
         Err(Error::Files(problems)) => Ok(problems),
         other => other.map(|()| Vec::new()),
+    }
+}
+
+/// All flows are read for it, so an id that the file has already is not checked again.
+fn check_id(project: &Project, file: &FlowFile) -> Result<()> {
+    let id = project.id_of(file);
+    if FlowFile::read(file.path()).is_ok_and(|saved| project.id_of(&saved) == id) {
+        return Ok(());
+    }
+    let is_other = |other: &FlowFile| project.name_of(other.path()) != project.name_of(file.path());
+    match project.flow_files().filter(is_other).find(|other| project.id_of(other) == id) {
+        Some(other) => Err(project.same_id(file, &other).into()),
+        None => Ok(()),
     }
 }
 
@@ -70,6 +84,7 @@ fn is_config(project: &Project, path: &Path) -> bool {
 #[boxed(?Send)]
 pub async fn create_flow(project: &Project, folder: &Path, name: &str) -> Result<PathBuf> {
     let path = trodden_flow::fs::free_flow_path(folder, name);
-    versions::put_in_file(project, &path, &trodden_project::init::outline(name), Reason::ManualEdit, None).await?;
+    let text = format!("id: {}\n{}", project.id_for(&path), trodden_project::init::outline(name));
+    versions::put_in_file(project, &path, &text, Reason::ManualEdit, None).await?;
     Ok(path)
 }

@@ -29,6 +29,7 @@ pub mod shield;
 mod sign_in;
 pub mod team;
 pub mod tidy;
+pub mod undo;
 pub mod watch;
 
 pub use trodden_mail::MailCatcher;

@@ -56,7 +56,7 @@ pub struct AuditOptions {
     pub probing: ProbeOptions,
 }
 
-/// The report is also kept, for [`last`].
+/// The report is also kept, for [`last`]. That of a cancelled audit is not, since it would take the place of a whole one.
 pub async fn audit(
     project: &Project,
     options: &AuditOptions,
@@ -86,6 +86,8 @@ pub async fn audit(
     }
     report.is_interrupted = cancel.is_cancelled();
     report.findings = join::join(report.findings);
-    kept::keep(project, &report)?;
+    if !report.is_interrupted {
+        kept::keep(project, &report)?;
+    }
     kept::complete(&Project::find(&project.root)?, report)
 }

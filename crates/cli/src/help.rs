@@ -12,7 +12,7 @@ const GROUPS: [(&str, &str); 6] = [
     ("Start here", "demo shield prove record run studio"),
     ("Write tests", "init pick import draft explore generate enhance edit autopilot mcp"),
     ("Prove and repair them", "verify tidy check review heal fix audit"),
-    ("Look after them", "list suite runs report history diff restore discard export source"),
+    ("Look after them", "list suite mv rm undo runs report history diff restore discard export source"),
     ("Teams", "login logout push pull trust status cancel github-token server worker"),
     ("This machine", "doctor install vault mail schema completions"),
 ];

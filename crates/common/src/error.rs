@@ -15,11 +15,11 @@ pub enum Error {
     /// What was asked for cannot be done as asked.
     #[error("{0}")]
     Request(String),
-    /// The work would change data on another machine, and nobody has allowed that. `hint` says how they can.
+    /// The work would change data on another machine, or what a suite runs, and nobody has allowed that. `hint` says how they can.
     #[error("{warning}; if that is safe, {hint}")]
     NeedsConsent { warning: String, hint: &'static str },
     /// The user was asked for that, and has said no.
-    #[error("nothing was verified")]
+    #[error("nothing was done")]
     Declined,
     /// A command that was tried outside any flow did not end in time.
     #[error("{0}")]

@@ -80,7 +80,13 @@ pub fn headline(written: &ShieldReport) -> String {
     let guarded = written.kinds.iter().filter(|kind| kind.create.is_guarded).count();
     let strong = written.flows.iter().filter(|flow| flow.strength == Some(Strength::Strong)).count();
     let flows = format!("{}, {strong} of them strong", count(written.flows.len(), "new flow"));
+    let drafts = written.flows.iter().filter(|flow| flow.strength.is_none()).count();
     match guarded {
+        _ if written.is_interrupted => format!(
+            "Stopped before the suite was whole. It has gained {} and {}. No run takes a draft.",
+            count(written.flows.len() - drafts, "verified flow"),
+            count(drafts, "draft")
+        ),
         0 => format!("No write is covered. The suite only reads, with {flows}."),
         _ => format!(
             "Writes are guarded for {guarded} of {} of record, with {flows}.",
@@ -132,5 +138,5 @@ pub fn of_suite(written: &ShieldReport, bold: Emphasis<'_>) -> String {
     {
         text += "\nWhere it is stuck, show it the way under `shield` in trodden.yaml. What it tried is in .trodden/shield/tries.log.\n";
     }
-    text + if written.is_interrupted { "\nInterrupted. The next call carries on from here.\n" } else { "\n" }
+    text + if written.is_interrupted { "\nThe next call carries on from here.\n" } else { "\n" }
 }

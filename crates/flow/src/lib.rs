@@ -10,6 +10,7 @@ mod file;
 pub mod fs;
 pub mod keys;
 mod model;
+mod paths;
 mod placeholder;
 mod plan;
 mod rules;

@@ -16,11 +16,11 @@ const MOST_SABOTAGES: usize = 4;
 
 /// `prefix` goes before the run's id.
 pub fn of_run(project: &Project, RunReport { run, flows }: &RunReport, prefix: &str) -> String {
-    let time =
-        run.millis.map_or("; it has not ended, or was killed".to_owned(), |it| format!(" in {}", format_millis(it)));
+    let (outcome, time) =
+        (run.outcome(), run.millis.map(|it| format!(" in {}", format_millis(it))).unwrap_or_default());
     let totals = run.totals;
     let mut text = format!(
-        "Run {prefix}{} on {}: {totals}{time}. Regressions {}, fixes {}, new {}.\n",
+        "Run {prefix}{} on {}: {outcome}{time}. Regressions {}, fixes {}, new {}.\n",
         run.id, run.environment, totals.regressions, totals.fixes, totals.new
     );
     let is_news =

@@ -8,7 +8,7 @@ use serde_json::json;
 use trodden_common::{Error, Result, write_file};
 use trodden_flow::fs::{self, is_flow};
 use trodden_flow::yaml::{self, Node};
-use trodden_flow::{Diagnostic, FLOW_SUFFIX, Source, closest};
+use trodden_flow::{Diagnostic, Source};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::settings::with_key;
@@ -21,7 +21,7 @@ pub const AREA_FILE: &str = "_area.yaml";
 pub struct AreaFile {
     /// The default is the folder's name.
     pub name: Option<String>,
-    /// Names of flow files and folders in this folder. Those left out come after them, by name.
+    /// Names of flow files and folders in this folder. Those left out come after them, by name. One that is gone is passed over.
     pub order: Vec<String>,
     /// What this part of the app must do, in Markdown.
     pub spec: Option<String>,
@@ -111,21 +111,10 @@ impl Area {
         };
         let Ok((file, root)) = yaml::from_source::<AreaFile>(&source).map_err(|it| problems.extend(it)) else { return };
         let order: Vec<_> = file.order.iter().map(|name| name.trim_end_matches('/')).collect();
-        let names: Vec<_> = self.entries.iter().map(Entry::file_name).collect();
         let nodes = root.get("order").map_or(&[][..], Node::items);
         for (index, (name, node)) in order.iter().zip(nodes).enumerate() {
-            let problem = |message| source.error(message, node.span.clone());
             if order[..index].contains(name) {
-                problems.push(problem(format!("`{name}` is in the order already")));
-            } else if !names.iter().any(|known| known == name) && !self.folder.join(name).is_dir() {
-                // Their common ending would make any two flows look alike.
-                let stems = names.iter().map(|known| known.trim_end_matches(FLOW_SUFFIX));
-                let meant = closest(name.trim_end_matches(FLOW_SUFFIX), stems)
-                    .and_then(|meant| names.iter().find(|known| known.trim_end_matches(FLOW_SUFFIX) == meant));
-                let help = meant.map_or("if it was moved or deleted, take it out of the order".into(), |meant| {
-                    format!("did you mean `{meant}`?")
-                });
-                problems.push(problem(format!("this area has no flow or folder `{name}`")).with_help(help));
+                problems.push(source.error(format!("`{name}` is in the order already"), node.span.clone()));
             }
         }
         self.entries.sort_by_cached_key(|entry| {

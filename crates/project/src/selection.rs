@@ -154,12 +154,10 @@ impl Selection {
             )
         });
         for LoadedFile { file, selected, found } in readings.into_iter().flatten() {
-            if let Some((id, file)) = file.as_ref().and_then(|file| Some((file.flow.id.clone()?, file)))
-                && let Some(owner) = owners_of_ids.insert(id, Arc::clone(file))
+            if let Some(file) = file
+                && let Some(owner) = owners_of_ids.insert(project.id_of(&file), Arc::clone(&file))
             {
-                let message = format!("{} has this id too", project.name_of(owner.path()));
-                problems
-                    .push(Diagnostic::error(message, file.locate_key("id")).with_help("remove the id from the copy"));
+                problems.push(project.same_id(&file, &owner));
             }
             flows.extend(selected);
             problems.extend(found);

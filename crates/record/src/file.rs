@@ -73,7 +73,7 @@ impl RecordingFile {
         };
         let mut letters = name.chars();
         let name = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
-        let id = Some(Flow::id_from(&project.name_of(&path)));
+        let id = Some(project.id_for(&path));
         let head =
             Flow { id, name, status: Status::Draft, device: options.app.device.clone(), actor, ..Flow::default() };
         let (project, place) = (project.clone(), AppOptions { url: Some(app.to_string()), ..options.app.clone() });

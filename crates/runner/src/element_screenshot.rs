@@ -18,7 +18,7 @@ pub struct ElementScreenshot {
 
 /// The picture's file and the point's.
 fn files_of(project: &Project, plan: &Plan, target: &Target) -> [PathBuf; 2] {
-    let key = digest(format!("{}\n{target}", project.name_of(plan.file.path())));
+    let key = digest(format!("{}\n{target}", project.id_of(&plan.file)));
     ["jpg", "json"].map(|ending| project.state_folder().join("portraits").join(format!("{}.{ending}", &key[..16])))
 }
 

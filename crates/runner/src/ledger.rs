@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use trodden_common::{Error, Masked, Masker, Result, count, stored};
 use trodden_flow::Plan;
+use trodden_project::moves::MoveLog;
 use trodden_project::{Project, SelectedFlow};
 use trodden_traffic::{Ledger, Record, RecordState, Records, Rules};
 
@@ -121,7 +122,9 @@ impl LedgerFile {
             .filter(|path| LedgerLock::take(path).is_some())
             .filter_map(read)
             .collect::<Result<Vec<_>>>()?;
-        Ok(files.into_iter().flatten().collect())
+        let moves = MoveLog::read(project);
+        let followed = |file: Self| Self { flow: file.flow.as_ref().map(|name| moves.follow(project, name)), ..file };
+        Ok(files.into_iter().flatten().map(followed).collect())
     }
 
     /// Its flow's, if that is still there. Any plan will do for a tab to open pages in.

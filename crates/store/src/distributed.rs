@@ -6,26 +6,22 @@ use trodden_project::Project;
 use crate::database::Store;
 use crate::event::RunEvent;
 use crate::result::FlowResult;
-use crate::{Emit, Run, RunKind};
+use crate::{Emit, NewRun, Run, RunLock};
 
 pub struct DistributedRun<'a> {
     store: Store,
     run: Run,
+    _lock: RunLock,
     has_come: Vec<bool>,
     emit: Emit<'a>,
 }
 
 impl<'a> DistributedRun<'a> {
-    pub async fn begin(
-        project: &Project,
-        (environment, url): (String, String),
-        flows: usize,
-        emit: Emit<'a>,
-    ) -> Result<Self> {
+    pub async fn begin(project: &Project, new: NewRun, flows: usize, emit: Emit<'a>) -> Result<Self> {
         let store = Store::open(project).await?;
-        let run = store.begin_run(RunKind::Run, environment, url).await?;
+        let (run, lock) = store.begin_run(NewRun { planned: Some(flows), ..new }).await?;
         emit(RunEvent::RunStarted { run: &run, flows, specs: 0, workers: 0 });
-        Ok(Self { store, run, has_come: vec![false; flows], emit })
+        Ok(Self { store, run, _lock: lock, has_come: vec![false; flows], emit })
     }
 
     pub fn id(&self) -> i64 {

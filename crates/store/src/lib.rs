@@ -12,7 +12,7 @@ pub mod report;
 mod result;
 pub mod versions;
 
-pub use self::database::{DatabaseError, Store, TrendPoint, Trends, VersionHead};
+pub use self::database::{DatabaseError, RunLock, Store, TrendPoint, Trends, VersionHead};
 pub use self::distributed::DistributedRun;
 pub use self::event::{Emit, RunEvent};
 pub use self::history::{Loss, losses};

@@ -7,6 +7,8 @@ interface Answer {
   say: string | null;
   /** HTML from the server, which has escaped whatever it quotes. */
   problem: string | null;
+  /** What the person has to agree to first. */
+  ask?: string | null;
 }
 
 export function fieldsOf(form: HTMLFormElement, submitter?: HTMLElement | null): URLSearchParams {
@@ -18,9 +20,16 @@ export function fieldsOf(form: HTMLFormElement, submitter?: HTMLElement | null):
 
 export async function post(address: string, body: URLSearchParams): Promise<Answer> {
   const reply = await fetch(address, { method: 'POST', body }).catch(() => undefined);
-  if (reply?.ok) return reply.json();
-  const say = reply ? await reply.text() : 'Studio does not answer. Is it still running?';
-  return { go: null, say, problem: '' };
+  const kind = reply?.headers.get('content-type') ?? '';
+  if (reply?.ok && kind.includes('json')) {
+    const answer = (await reply.json()) as Answer;
+    const agrees = answer.ask && confirm(answer.ask);
+    return agrees ? post(address, new URLSearchParams([...body, ['agreed', 'yes']])) : answer;
+  }
+  const refusal = kind.includes('text/plain')
+    ? await reply?.text()
+    : 'That was refused. Reload the page, and try again.';
+  return { go: null, say: reply ? (refusal ?? null) : 'There is no answer, so nothing was done.', problem: '' };
 }
 
 /** True if the server took it. */
@@ -29,7 +38,7 @@ async function send(form: HTMLFormElement, submitter?: HTMLElement | null): Prom
   form.ariaBusy = 'true';
   const answer = await post(address, fieldsOf(form, submitter));
   form.ariaBusy = null;
-  const outcome = form.querySelector('.outcome');
+  const outcome = form.querySelector('.outcome') ?? document.getElementById(form.dataset.outcome ?? '');
   if (outcome) outcome.innerHTML = answer.problem ?? '';
   form.dispatchEvent(new Event('answered', { bubbles: true }));
   if (answer.problem === null) {

@@ -34,6 +34,8 @@ async function showAnew(): Promise<void> {
   const fresh = new DOMParser().parseFromString(await (await fetch(address)).text(), 'text/html');
   const [page, freshPage] = [document.getElementById('page'), fresh.getElementById('page')];
   if (!page || !freshPage || address !== location.href || isLeaving) return;
+  // Its file is gone or broken, and the text in it is the only copy.
+  if (page.querySelector('.editor[data-dirty]') && !freshPage.querySelector('.editor')) return;
   isBehind = isPaused;
   if (isPaused) return;
   document.title = fresh.title;
@@ -67,6 +69,16 @@ export function screenSource(): string {
   return document.getElementById('screen')?.closest<HTMLElement>('[data-source]')?.dataset.source ?? '';
 }
 
+function showGone(isGone: boolean): void {
+  document.documentElement.toggleAttribute('data-gone', isGone);
+}
+
+/** A stream also ends when all is well, and is then opened again. */
+async function checkIfGone(): Promise<void> {
+  const reply = await fetch('icon.svg', { cache: 'no-store' }).catch(() => undefined);
+  showGone(!isLeaving && (!reply?.ok || events?.readyState === EventSource.CLOSED));
+}
+
 /** A browser has only six connections to a server, so a hidden tab gives its one back. */
 function connect(): void {
   const address = new URL(`events?screen=${screenSource()}`, document.baseURI).href;
@@ -74,6 +86,8 @@ function connect(): void {
   events?.close();
   events = document.hidden ? undefined : new EventSource(address);
   events?.addEventListener('message', refresh);
+  events?.addEventListener('open', () => showGone(false));
+  events?.addEventListener('error', checkIfGone);
   events?.addEventListener('picture', ({ data }) => dispatchEvent(new CustomEvent('picture', { detail: data })));
 }
 

@@ -8,10 +8,13 @@ use tokio_util::sync::CancellationToken;
 use trodden_app::Frontend;
 use trodden_common::{Error, Result};
 use trodden_flow::Device;
+use trodden_project::moves::MoveLog;
 use trodden_project::{AppOptions, Hints, Project, parse_address, plain_address};
+use trodden_store::Run;
 use trodden_traffic::route::is_loopback;
 
 use crate::Studio;
+use crate::advice::for_page;
 use crate::workspace::Workspace;
 
 pub const HINTS: Hints = Hints {
@@ -74,8 +77,24 @@ impl Context {
         }
     }
 
-    /// A flow's file or an area's folder. Nothing means the folder of all flows.
+    /// A flow's file or an area's folder, wherever that has gone since the page was made. Nothing means the folder of all flows.
     pub fn among_flows(&self, written: &str) -> Result<PathBuf> {
+        let path = self.among_flows_as_written(written)?;
+        if path.exists() || written.is_empty() {
+            return Ok(path);
+        }
+        // One that had no id has got that path as its id, which also holds for a move on another machine.
+        let followed = || MoveLog::read(&self.project).follow(&self.project, written);
+        self.among_flows_as_written(&self.path_of_flow(written)?.unwrap_or_else(followed))
+    }
+
+    /// From the project's root.
+    pub fn path_of_flow(&self, id: &str) -> Result<Option<String>> {
+        let rows = self.workspace.flow_cache.lock().list(&self.project)?.rows;
+        Ok(rows.values().find(|row| row.id == id).map(|row| row.path.clone()))
+    }
+
+    fn among_flows_as_written(&self, written: &str) -> Result<PathBuf> {
         let folder = trodden_flow::fs::tidy(&self.project.flows_folder());
         let path =
             if written.is_empty() { self.inside(&self.project.name_of(&folder))? } else { self.inside(written)? };
@@ -110,9 +129,9 @@ impl Context {
         }
     }
 
-    /// With its paths as the project has them.
+    /// With its paths as the project has them, and its advice as a page gives it.
     pub fn words(&self, text: &impl ToString) -> String {
-        text.to_string().replace(&format!("{}{}", self.project.root.display(), std::path::MAIN_SEPARATOR), "")
+        for_page(text.to_string()).replace(&format!("{}{}", self.project.root.display(), std::path::MAIN_SEPARATOR), "")
     }
 
     pub fn places(&self) -> AppChoices {
@@ -137,6 +156,12 @@ impl Context {
         }
         found.sort();
         Ok(found)
+    }
+
+    /// A team's server knows which of its runs it still hears from.
+    pub fn with_state(&self, run: Run) -> Run {
+        let is_heard = self.visitor.as_ref().is_some_and(|visitor| visitor.running.contains(&run.id));
+        Run { is_lost: run.is_lost && !is_heard, ..run }
     }
 
     pub fn signed_in_people(&self) -> Vec<String> {

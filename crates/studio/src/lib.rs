@@ -1,5 +1,6 @@
 //! `trodden studio`: the whole product as pages. They are made here and work as plain links and forms; one script keeps them live.
 
+mod advice;
 mod charts;
 mod context;
 mod guard;

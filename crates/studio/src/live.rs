@@ -74,6 +74,7 @@ async fn signature(context: &Context) -> u64 {
         (project.review_folder(), 1),
         (state.join("autopilot"), 1),
         (state.join("audit"), 1),
+        (state.join("undo"), 0),
     ] {
         let is_own = |entry: &walkdir::DirEntry| {
             entry.depth() == 0
@@ -86,7 +87,7 @@ async fn signature(context: &Context) -> u64 {
     if let Ok(history) = context.workspace.history(&project).await
         && let Some(store) = &history.store
     {
-        (history.trends.rows_read(), store.last_run().await.ok()).hash(&mut hasher);
+        (history.trends.rows_read(), store.last_run().await.ok(), store.moments_under_way()).hash(&mut hasher);
     }
     hasher.finish()
 }

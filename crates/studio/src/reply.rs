@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 use trodden_app::review::Review;
 use trodden_common::Error;
-use trodden_store::{Totals, Verdict};
+use trodden_store::{Run, Totals, Verdict};
 
 use crate::Visitor;
 use crate::context::Context;
@@ -28,6 +28,8 @@ pub struct Answer {
     say: Option<String>,
     /// Shown in the form, which stays as it is.
     problem: Option<String>,
+    /// If the person agrees, the form is sent again with the field `agreed`.
+    ask: Option<String>,
 }
 
 #[derive(Template)]
@@ -51,7 +53,7 @@ struct Problem<'a> {
 }
 
 #[derive(Template)]
-#[template(source = r#"<pre class="notice bad">{{ why }}</pre>"#, ext = "html")]
+#[template(source = r#"<pre class="notice bad sentence">{{ why }}</pre>"#, ext = "html")]
 struct Refusal<'a> {
     why: &'a str,
 }
@@ -112,12 +114,15 @@ impl Answer {
         Self { problem: Some(html(shown)), ..Self::default() }
     }
 
+    pub fn ask(question: String) -> Self {
+        Self { ask: Some(question), problem: Some(String::new()), ..Self::default() }
+    }
+
     pub fn respond(outcome: Result<Self, Error>, context: &Context) -> Response {
-        // Some messages name the command line's flag.
-        let in_words = |error: &Error| context.words(error);
-        let Self { go, say, problem } =
-            outcome.unwrap_or_else(|error| Self::problem(&Refusal { why: &in_words(&error) }));
-        Json(json!({ "go": go, "say": say.map(|text| context.words(&text)), "problem": problem })).into_response()
+        let Self { go, say, problem, ask } =
+            outcome.unwrap_or_else(|error| Self::problem(&Refusal { why: &context.words(&error) }));
+        let say = say.map(|text| context.words(&text));
+        Json(json!({ "go": go, "say": say, "problem": problem, "ask": ask })).into_response()
     }
 }
 
@@ -154,9 +159,11 @@ pub fn tone(verdict: &Verdict) -> &'static str {
     }
 }
 
-pub fn tone_of_run(totals: &Totals) -> &'static str {
-    match totals {
+pub fn tone_of_run(run: &Run) -> &'static str {
+    match run.totals {
+        _ if run.is_running() => "busy",
         Totals { failed: 1.., .. } => "bad",
+        _ if run.is_lost => "warn",
         Totals { errors: 0, healed: 0, flaky: 0, cancelled: 0, passed: 1.., .. } => "good",
         _ => "warn",
     }
@@ -170,6 +177,11 @@ pub fn diff_lines(patch: &str) -> impl Iterator<Item = (&'static str, &str)> {
         Some(b'@') => ("hunk", line),
         _ => ("same", line),
     })
+}
+
+/// For an address or a form whose fields cannot be read. What the deserialiser says of them helps nobody.
+pub fn unreadable<E>(_: E) -> Error {
+    Error::Request("there is no such page; its address may be cut short".into())
 }
 
 /// For a page or an action that takes nothing.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use axum::extract::rejection::{FormRejection, QueryRejection};
 use axum::extract::{DefaultBodyLimit, FromRequestParts, Path, Query, State};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
@@ -17,10 +18,10 @@ use trodden_store::report::VIEWER_SCRIPT;
 
 use crate::context::{Context, off_thread};
 use crate::pages::{
-    audit, autopilot, create, debug, editor, export, flow, flows, import, projects, prove, provenance, record, review,
-    run, runs, settings, suites, task, team,
+    arrange, audit, autopilot, create, debug, editor, export, flow, flows, import, projects, prove, provenance, record,
+    review, run, runs, settings, suites, task, team, undo,
 };
-use crate::reply::{Answer, Page};
+use crate::reply::{Answer, Nothing, Page, unreadable};
 use crate::{Studio, guard, live};
 
 /// A recorded upload may have 50 MiB, and comes in base64.
@@ -36,7 +37,8 @@ pub const ASSETS: [(&str, &str, &str); 5] = [
             include_str!("../assets/parts.css"),
             include_str!("../assets/pages.css"),
             include_str!("../assets/debugger.css"),
-            include_str!("../assets/forms.css")
+            include_str!("../assets/forms.css"),
+            include_str!("../assets/narrow.css")
         ),
     ),
     ("studio.js", "text/javascript", include_str!(concat!(env!("OUT_DIR"), "/studio.js"))),
@@ -50,8 +52,11 @@ type Route = MethodRouter<Arc<Studio>>;
 pub fn all(studio: Arc<Studio>) -> Router {
     let of_project = [
         ("", page(flows::show)),
-        ("areas/create", action(flows::create_area)),
-        ("areas/place", action(flows::place)),
+        ("areas/create", action(arrange::create_area)),
+        ("areas/place", action(arrange::place)),
+        ("areas/rename", action(arrange::rename)),
+        ("areas/delete", action(arrange::delete)),
+        ("undo", action(undo::undo)),
         ("flow", page(flow::show)),
         ("flow/restore", action(flow::restore)),
         ("flow/discard", action(flow::discard)),
@@ -110,6 +115,7 @@ pub fn all(studio: Arc<Studio>) -> Router {
         ("projects/open", lenient_action(projects::open)),
         ("events", get(live::events)),
         ("picture", get(picture)),
+        ("{*unknown}", page(async |_: &Context, _: Nothing| Err(unreadable(())))),
     ];
     let prefix = &studio.keys.prefix;
     let router = Router::new().route("/", get(front_door));
@@ -149,8 +155,11 @@ async fn front_door(State(studio): State<Arc<Studio>>) -> Response {
 fn page<A: DeserializeOwned + Send + 'static>(
     show: impl AsyncFn(&Context, A) -> Result<Page> + Copy + Send + Sync + 'static,
 ) -> Route {
-    get(move |context: Context, Query(asked): Query<A>| {
-        off_thread(async move || Page::respond(show(&context, asked).await, &context))
+    get(move |context: Context, asked: Result<Query<A>, QueryRejection>| {
+        off_thread(async move || {
+            let page = async { show(&context, asked.map_err(unreadable)?.0).await };
+            Page::respond(page.await, &context)
+        })
     })
 }
 
@@ -167,8 +176,15 @@ fn action<A: DeserializeOwned + Send + 'static>(
 fn lenient_action<A: DeserializeOwned + Send + 'static>(
     act: impl AsyncFn(&Context, A) -> Result<Answer> + Copy + Send + Sync + 'static,
 ) -> Route {
-    post(move |context: Context, Form(fields): Form<A>| {
-        off_thread(async move || Answer::respond(act(&context, fields).await, &context))
+    post(move |context: Context, fields: Result<Form<A>, FormRejection>| {
+        off_thread(async move || {
+            let refuse = |why: FormRejection| match why.status() {
+                StatusCode::PAYLOAD_TOO_LARGE => Error::Request("that is more than Studio takes at once".into()),
+                _ => Error::Request("a field is missing, or has a value of the wrong kind".into()),
+            };
+            let answer = async { act(&context, fields.map_err(refuse)?.0).await };
+            Answer::respond(answer.await, &context)
+        })
     })
 }
 

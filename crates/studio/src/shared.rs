@@ -8,14 +8,14 @@ use axum::http::Uri;
 use axum::response::Response;
 use serde::de::DeserializeOwned;
 use trodden_app::audit::Report;
-use trodden_common::{Error, Result};
+use trodden_common::Result;
 use trodden_store::Store;
 
 use crate::Studio;
 use crate::context::{Context, Visitor, off_thread};
 use crate::guard::Keys;
 use crate::pages::{audit, flow, flows, provenance, run, runs, suites};
-use crate::reply::Page;
+use crate::reply::{Page, unreadable};
 use crate::workspace::Workspace;
 
 #[derive(Clone)]
@@ -36,7 +36,7 @@ impl SharedProject {
     /// `page` is one of [`Self::PAGES`].
     pub async fn show(self, visitor: Visitor, page: &'static str, address: Uri) -> Response {
         fn asked<A: DeserializeOwned>(address: &Uri) -> Result<A> {
-            Query::try_from_uri(address).map(|Query(asked)| asked).map_err(|why| Error::Request(why.body_text()))
+            Query::try_from_uri(address).map(|Query(asked)| asked).map_err(unreadable)
         }
         self.respond(visitor, async move |context| match page {
             "flow" => flow::show(context, asked(&address)?).await,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use trodden_common::{Error, Result, stored};
 use trodden_project::Project;
 use trodden_project::shard::Shard;
-use trodden_store::{DistributedRun, Emit, Run, Store};
+use trodden_store::{DistributedRun, Emit, NewRun, Run, Store};
 use trodden_verify::Job;
 use walkdir::WalkDir;
 use zip::write::SimpleFileOptions;
@@ -119,7 +119,8 @@ impl Shards {
     pub async fn merge(self, project: &Project, emit: Emit<'_>) -> Result<Run> {
         self.check()?;
         let heads = || self.0.values().map(|(head, _)| head);
-        let place = heads().next().map(|head| (head.run.environment.clone(), head.run.url.clone())).unwrap_or_default();
+        let like = |Run { environment, url, suite, .. }| NewRun { environment, url, suite, ..NewRun::default() };
+        let place = heads().next().map(|head| like(head.run.clone())).unwrap_or_default();
         let (flows, millis) =
             (heads().map(|it| it.bundle.results.len()).sum(), heads().filter_map(|it| it.run.millis).max());
         let (mut distributed, mut positions) = (DistributedRun::begin(project, place, flows, emit).await?, 0..);

@@ -162,8 +162,12 @@ impl<'a> ProposalPrompt<'a> {
                 self.ask(&format!("[a]ccept, [e]dit, [r]eject or [s]kip{more}"))
             };
             match answer.as_deref().map_or("s".to_owned(), str::to_lowercase).as_str() {
-                "a" | "accept" | "y" | "yes" => self.report(&pending, "accepted", review.accept(&pending.item).await?),
-                "r" | "reject" | "n" | "no" => self.report(&pending, "rejected", review.reject(&pending.item)?),
+                "a" | "accept" | "y" | "yes" => {
+                    self.report(&pending, "accepted", review.decide(&pending.item, true).await?)
+                }
+                "r" | "reject" | "n" | "no" => {
+                    self.report(&pending, "rejected", review.decide(&pending.item, false).await?)
+                }
                 "e" | "edit" => self.amend(session, &review, &pending).await?,
                 "s" | "skip" | "q" => break,
                 words if takes_more && words.len() > 1 => return Ok(Choice::More(answer.unwrap_or_default())),

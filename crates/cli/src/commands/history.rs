@@ -70,8 +70,9 @@ impl Runs {
                 terminal::local_time(run.started),
                 run.kind.to_string(),
                 run.environment.clone(),
-                run.millis.map_or("unfinished".into(), format_millis),
-                run.totals.to_string(),
+                run.suite.clone().unwrap_or_default(),
+                run.millis.map(format_millis).unwrap_or_default(),
+                run.outcome(),
                 run.totals.changes(),
             ]
         };
@@ -80,7 +81,7 @@ impl Runs {
         } else if runs.is_empty() {
             println!("No runs yet.");
         } else {
-            let heading = ["RUN", "STARTED", "KIND", "ENVIRONMENT", "TIME", "RESULT", "CHANGES"];
+            let heading = ["RUN", "STARTED", "KIND", "ENVIRONMENT", "SUITE", "TIME", "RESULT", "CHANGES"];
             terminal::print_table(heading, &runs.iter().map(row).collect::<Vec<_>>());
         }
         Ok(Exit::Passed)

@@ -1,6 +1,7 @@
 //! One file for each command, or for a few that belong together.
 
 mod areas;
+mod arrange;
 mod assisted;
 mod audit;
 mod autopilot;
@@ -95,6 +96,12 @@ pub enum Command {
     /// Keep and run named, ordered lists of flows
     #[command(subcommand)]
     Suite(suites::Suite),
+    /// Move or rename a flow or an area, with all that belongs to it or names it
+    Mv(arrange::Mv),
+    /// Delete a flow or an area, and take it out of the suites
+    Rm(arrange::Rm),
+    /// Take back the last decision in the review, or the last deletion
+    Undo(arrange::Undo),
     /// List a flow's versions
     History(versions::History),
     /// Show what changed between two versions of a flow
@@ -177,6 +184,9 @@ impl Command {
             Self::Runs(command) => command.execute().await,
             Self::List(command) => command.execute().await,
             Self::Suite(command) => command.execute().await,
+            Self::Mv(command) => command.execute().await,
+            Self::Rm(command) => command.execute().await,
+            Self::Undo(command) => command.execute().await,
             Self::History(command) => command.execute().await,
             Self::Diff(command) => command.execute().await,
             Self::Restore(command) => command.execute().await,

@@ -173,8 +173,7 @@ async fn decide<'a>(
     tells: bool,
 ) -> Result<Decided<'a>> {
     let (item, id) = (&pending.item, &*pending.item.id);
-    let outcome = if accepts { review.accept(item).await } else { review.reject(item) };
-    let (decision, message) = match outcome {
+    let (decision, message) = match review.decide(item, accepts).await {
         Ok(done) => (if accepts { ReviewDecision::Accepted } else { ReviewDecision::Rejected }, done),
         Err(Error::Request(why)) => (ReviewDecision::Refused, why),
         Err(error) => return Err(error.into()),

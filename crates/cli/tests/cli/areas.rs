@@ -47,12 +47,13 @@ flows/                               flows
 }
 
 #[test]
-fn an_order_that_names_nothing_is_a_mistake() {
+fn an_order_passes_over_what_is_gone_and_takes_nothing_twice() {
     let project = shop(Project::empty());
-    project.write("flows/shop/_area.yaml", "order:\n  - pay\n  - cart\n  - cart\n  - gone.flow.yaml\n");
+    project.write("flows/shop/_area.yaml", "order: [gone.flow.yaml, pay.flow.yaml, gone]\n");
+    assert_eq!(project.trodden("list flows/shop --json").exits(0).json()[0]["name"], "shop/pay");
+    project.write("flows/shop/_area.yaml", "order:\n  - cart\n  - cart\n");
     for command in ["check", "run flows/shop"] {
-        let refused = project.trodden(command).exits(2).says("flows/shop/_area.yaml:2:5");
-        refused.says("did you mean `pay.flow.yaml`?").says("`cart` is in the order already").says("take it out");
+        project.trodden(command).exits(2).says("flows/shop/_area.yaml:3:5").says("`cart` is in the order already");
     }
     assert!(project.trodden("schema --area").json()["properties"]["order"].is_object());
 }

@@ -48,7 +48,12 @@ fn kill_9_leaves_no_browser_and_a_store_that_can_be_read() {
     running.signal(Signal::KILL);
     assert_eq!(running.wait().code, None);
     wait_until("the browser has gone", || running.browsers().is_empty());
-    project.trodden("runs").exits(0).says("unfinished  1 passed");
+    project.trodden("runs").exits(0).says("lost, 1 of 3");
+    assert_eq!(project.trodden("report --json").each("verdict"), ["a: passed", "b: cancelled", "c: cancelled"]);
+    project.trodden("report --out report.html").exits(0);
+    assert!(project.read("report.html").contains("<h1>lost, 1 of 3</h1>"));
+    project.trodden("report --junit junit.xml").exits(0);
+    assert!(project.read("junit.xml").contains(r#"<error message="lost, 1 of 3""#));
     assert_eq!(project.trodden("run --json --grep ^a").exits(0).each("change"), ["a: -"]);
     assert_eq!(profiles(&project), 0);
 }

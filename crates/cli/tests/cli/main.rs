@@ -5,6 +5,7 @@ mod architecture;
 mod support;
 
 mod areas;
+mod arranging;
 mod audit;
 mod automations;
 mod commands;

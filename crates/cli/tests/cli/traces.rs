@@ -250,7 +250,7 @@ fn an_icon_that_the_app_keeps_in_storage_is_not_taken_for_a_token() {
     let (path, token) = ("M4.5-3.2c1.2.3-4.5.6l3.4-7.25z", "acc01234acc01234acc01234");
     let page = format!(
         "<svg><path id=icon d='{path}'/></svg><i id=key title={token}></i>
-        <script>localStorage.icons = $('svg').outerHTML; localStorage.key = $('i').title</script>"
+        <script>localStorage.icons = $('svg').outerHTML; localStorage.pass = $('i').title</script>"
     );
     let server = Server::pages(&[("/", &page)]);
     let project = Project::of(&server);

@@ -1,4 +1,4 @@
-// Opens Studio's pages at 1024 px, light and dark, and prints what is wrong with them.
+// Opens Studio's pages at 1024 px, light and dark, and at 390 px, and prints what is wrong with them.
 // Usage: sights.mjs BROWSER LINK ADDRESS…  With STUDIO_PICTURES, a folder, it also keeps a picture of each.
 // SIGN_IN has an address and a password, for a team's server.
 import { chromium } from '@playwright/test';
@@ -36,6 +36,13 @@ for (const address of addresses) {
     await page.screenshot({ path: `${process.env.STUDIO_PICTURES}/${name}` });
   }
   if (await page.evaluate('document.documentElement.scrollWidth > innerWidth')) note('it scrolls sideways');
+  await page.setViewportSize({ width: 390, height: 800 });
+  await page.emulateMedia({ colorScheme: 'light' });
+  if (await page.evaluate('document.documentElement.scrollWidth > innerWidth')) note('it scrolls sideways on a phone');
+  if (process.env.STUDIO_PICTURES) {
+    await page.screenshot({ path: `${process.env.STUDIO_PICTURES}/${Date.now()}-phone.png`, fullPage: true });
+  }
+  await page.setViewportSize({ width: 1024, height: 720 });
   if (await page.locator('#planted').count()) note('text has become markup');
 }
 await browser.close();

@@ -93,7 +93,8 @@ impl DraftWriter<'_> {
 
     pub fn write_sign_in(&self, steps: Vec<Step>) -> Result<PathBuf> {
         let path = free_path(&self.project.flows_folder().join(super::session::AREA), "sign-in");
-        write_file(&path, self.past_banner(shielded("Sign in".into(), Status::Part, steps)).to_yaml()).map(|()| path)
+        let flow = Flow { id: Some(self.project.id_for(&path)), ..shielded("Sign in".into(), Status::Part, steps) };
+        write_file(&path, self.past_banner(flow).to_yaml()).map(|()| path)
     }
 
     /// An earlier part is used again only if it is just the same, since the user's flows may rest on it.
@@ -107,7 +108,7 @@ impl DraftWriter<'_> {
         let mut paths = fs::numbered(&part.stem, "-").map(|stem| folder.join(stem + FLOW_SUFFIX));
         let path = paths.find(|path| !path.exists() || is_same(path)).expect("the numbers do not end");
         if !path.exists() {
-            write_file(&path, flow.to_yaml())?;
+            write_file(&path, Flow { id: Some(self.project.id_for(&path)), ..flow }.to_yaml())?;
             self.written.push(path.clone());
         }
         Ok(path)

@@ -13,7 +13,7 @@ use super::{As, BrowserSettings, Capability, List, Step, is_default};
 /// A browser test.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Flow {
-    /// Keeps the flow's history when its file moves. Without one, the path stands for it.
+    /// Keeps the flow's history when its file moves. Without one, the path stands for it, and `trodden mv` writes that here.
     #[serde(default, skip_serializing_if = "is_default")]
     pub id: Option<String>,
     pub name: String,
@@ -211,9 +211,7 @@ impl Flow {
     /// A copy is a flow of its own, and the files that it names stay where they are.
     pub fn move_beside(&mut self, from: &std::path::Path, out: &std::path::Path) {
         self.id = None;
-        let table = if let Some(Examples::File(path)) = &mut self.examples { Some(path) } else { None };
-        let of_steps = self.steps.iter_mut().chain(&mut self.cleanup).flat_map(|step| step.action.paths_mut());
-        for path in of_steps.chain(table).chain(self.browser.paths_mut()) {
+        for path in self.paths_mut() {
             *path = crate::fs::relative(&from.join(&*path), &out.with_file_name(""));
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! Each gives the new text, or nothing if the edit would lose a comment or the document has no place for it.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use serde_json::{Value, json};
@@ -87,6 +88,24 @@ fn put_in(map: &mut Value, keys: &[&str], value: Option<&Value>) -> Option<()> {
         _ => return None,
     }
     Some(())
+}
+
+/// Replaces whole values, by what they are now: those below `key`, or else all.
+pub fn replace_texts(source: &Source, key: Option<&str>, replacements: &HashMap<String, String>) -> Option<String> {
+    let root = parse(source).ok()?;
+    let (mut waiting, mut found) = (vec![key.map_or(Some(&root), |key| root.get(key))?], Vec::new());
+    while let Some(node) = waiting.pop() {
+        found.extend(node.text().and_then(|text| replacements.get(text)).map(|new| (node.span.clone(), new)));
+        waiting.extend(node.items().iter().chain(node.entries().iter().map(|(_, value)| value)));
+    }
+    found.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
+    found.dedup();
+    let mut text = source.text.clone();
+    for (span, new) in found {
+        text.get(span.clone())?;
+        text.replace_range(span, &inline(new));
+    }
+    Some(text)
 }
 
 /// Adds texts to the end of the list under `key`. A list in brackets becomes one with a line for each item.

@@ -5,6 +5,7 @@ mod browser;
 mod follower;
 mod healing;
 mod listing;
+mod moving;
 mod people;
 mod proving;
 mod running;
@@ -77,6 +78,7 @@ tools! {
     "people" => people::People,
     "save_flow" => saving::SaveFlow,
     "save_suite" => save_suite::SaveSuite,
+    "move" => moving::MoveFlow,
     "explore" if "it only reads" => surveying::Explore,
     "vibe_shield" => surveying::Shield,
     "security_audit" => auditing::Audit,

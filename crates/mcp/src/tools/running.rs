@@ -133,8 +133,7 @@ async fn health(server: &Server, base_url: Option<&str>) -> String {
         store.runs(5).await
     };
     for run in latest.await.unwrap_or_default() {
-        let state = if server.executions.0.lock().contains_key(&run.id) { ", running" } else { "" };
-        lines.push(format!("Run {} ({}{state}): {}", run.id, run.kind, run.totals));
+        lines.push(format!("Run {} ({}): {}", run.id, run.kind, run.outcome()));
     }
     let of_team = async { team::health(&server.project()?, base_url).await }.await;
     lines.extend(of_team.unwrap_or_else(|why| vec![format!("BROKEN: {why}")]));

@@ -30,7 +30,7 @@ use trodden_common::{Error, Result, boxed};
 use trodden_project::{AppOptions, Project, Shard};
 use trodden_proof::Strength;
 use trodden_runner::AppSettings;
-use trodden_store::{Emit, FlowResult, Run, RunEvent, RunKind, Store, Totals};
+use trodden_store::{Emit, FlowResult, NewRun, Run, RunEvent, RunKind, Store, Totals};
 
 pub use self::known::WEAK_LIST;
 pub use self::patch::Patch;
@@ -108,7 +108,6 @@ impl SuiteProof {
             .masker
             .mask(url::Url::parse(address).map(|it| it.origin().ascii_serialization()).unwrap_or_default());
         let store = Store::open(project).await?;
-        let run = store.begin_run(RunKind::Prove, address.to_string(), address.to_string()).await?;
         let mut findings = known::read_findings(project);
         let ProveOptions { proves_all, strengthens, .. } = self.options;
         let usable =
@@ -117,6 +116,9 @@ impl SuiteProof {
         let earlier = usable.map(|(id, it)| (id.clone(), it.clone())).collect();
         let reader = ResultReader::plain(&self.app);
         let schedule = Schedule::new(&self, &reader, earlier, sender);
+        let (environment, url, planned) = (address.to_string(), address.to_string(), Some(schedule.len()));
+        let new = NewRun { kind: RunKind::Prove, environment, url, planned, ..NewRun::default() };
+        let (run, _under_way) = store.begin_run(new).await?;
         emit(RunEvent::RunStarted { run: &run, flows: schedule.len(), specs: 0, workers: 0 });
         let keeping = async {
             let mut totals = Totals::default();

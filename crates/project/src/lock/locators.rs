@@ -46,14 +46,14 @@ impl LockedLocator {
     }
 }
 
-fn path_for(project: &Project, source: &str) -> PathBuf {
-    project.root.join(LOCATORS_FOLDER).join(format!("{source}.json"))
-}
-
 impl LocatorLock {
     /// `source` is from the project's root.
+    pub fn path_for(project: &Project, source: &str) -> PathBuf {
+        project.root.join(LOCATORS_FOLDER).join(format!("{source}.json"))
+    }
+
     pub fn read(project: &Project, source: &str) -> Result<Self> {
-        Self::read_at(&path_for(project, source))
+        Self::read_at(&Self::path_for(project, source))
     }
 
     fn read_at(path: &Path) -> Result<Self> {
@@ -107,7 +107,7 @@ impl LocatorLock {
         self.locators.sort_by_cached_key(|it| (it.code.clone(), it.target.to_string(), it.fingerprint.page.clone()));
         let written = LocatorLock { format: FORMAT, locators: lines(&self.locators), repairs: lines(&self.repairs) };
         write_file(
-            &path_for(project, source),
+            &Self::path_for(project, source),
             serde_json::to_string_pretty(&written).expect("a lock is plain data") + "\n",
         )
     }

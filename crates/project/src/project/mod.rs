@@ -74,7 +74,10 @@ impl Project {
         self.with_variables(match &self.queued {
             Some(queued) if queued.is_trusted => planner,
             Some(_) => planner.with_received(|_| true),
-            None => crate::project::received::inform(self, planner),
+            None => match received::test(self) {
+                Some(is_received) => planner.with_received(is_received),
+                None => planner,
+            },
         })
     }
 
@@ -92,6 +95,11 @@ impl Project {
     /// A path as results and locks hold it: from the project's root, the same on every machine.
     pub fn name_of(&self, path: &Path) -> String {
         fs::relative(path, &self.root)
+    }
+
+    /// The reverse of [`Self::name_of`].
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        fs::tidy(&self.root.join(name.replace('\\', "/")))
     }
 
     /// Holds what can be lost without losing a test. It may not exist yet.

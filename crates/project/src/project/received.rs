@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use trodden_common::{Error, Result, stored};
-use trodden_flow::{FlowFile, Planner, digest};
+use trodden_flow::{FlowFile, digest};
 
 use crate::project::Project;
 
@@ -19,18 +19,16 @@ fn digest_of(text: &str) -> String {
     digest(text.replace("\r\n", "\n"))
 }
 
-/// If the list cannot be read, any flow may be on it.
-pub(crate) fn inform(project: &Project, planner: Planner) -> Planner {
-    let received: Received = match stored::read(&file(project)) {
-        Ok(None) => return planner,
-        Ok(Some(received)) => received,
-        Err(_) => return planner.with_received(|_| true),
-    };
+/// Tells whether a flow has come from the team, unless none has. If the list cannot be read, any flow may be on it.
+pub fn test(project: &Project) -> Option<impl Fn(&FlowFile) -> bool + Send + Sync + use<>> {
+    let received = stored::read::<Received>(&file(project)).transpose()?;
+    let (is_unreadable, received) = (received.is_err(), received.unwrap_or_default());
     // Many file systems take one name for the other, whatever their case.
     let paths = HashSet::<String>::from_iter(received.keys().map(|path| path.to_lowercase()));
     let (texts, root) = (HashSet::<String>::from_iter(received.into_values()), project.root.clone());
-    planner.with_received(move |file: &FlowFile| {
-        paths.contains(&trodden_flow::fs::relative(file.path(), &root).to_lowercase())
+    Some(move |file: &FlowFile| {
+        is_unreadable
+            || paths.contains(&trodden_flow::fs::relative(file.path(), &root).to_lowercase())
             || texts.contains(&digest_of(&file.source.text))
     })
 }
@@ -72,7 +70,7 @@ impl Project {
         match self.queued {
             Some(_) => "a flow from the queue counts as an agent's, unless the worker has `--trust`".into(),
             None => format!(
-                "a flow from the team counts as an agent's; once you have read it: trodden trust {}",
+                "a flow from the team counts as an agent's; once you have read it, lift that with `trodden trust {}`",
                 file.path().display()
             ),
         }

@@ -7,10 +7,10 @@ use trodden_flow::yaml::{self, edit};
 use trodden_flow::{Diagnostic, FLOW_SUFFIX, FlowFile, Location, Source, fs};
 
 use crate::project::Project;
-use crate::suites::members::{flows_at, nobody, path_of};
+use crate::suites::members::{flows_at, nobody};
 use crate::suites::{SUITE_SUFFIX, SUITES_FOLDER, SuiteFile, SuiteKind};
 
-/// What to set on a suite. Whatever is absent stays as it is.
+/// What to set on a suite. Whatever is absent stays as it is, and an empty text takes its key out.
 #[derive(Clone, Debug, Default)]
 pub struct Details {
     pub description: Option<String>,
@@ -37,16 +37,24 @@ pub fn add(project: &Project, name: &str, paths: &[PathBuf], details: &Details) 
     let mut file = found.map_or_else(|| start(project, name), Ok)?;
 
     let Details { description, intent, kind, person, parallel } = details;
+    let is_given = |text: &String| !text.trim().is_empty();
     let settings = [
-        ("description", description.as_ref().map(yaml::inline)),
-        ("intent", intent.as_ref().map(yaml::inline)),
+        ("description", description.as_ref().filter(|it| is_given(it)).map(yaml::inline)),
+        ("intent", intent.as_ref().filter(|it| is_given(it)).map(yaml::inline)),
         ("type", kind.map(|kind| kind.to_string())),
         ("as", person.as_ref().map(yaml::inline)),
         ("parallel", parallel.map(|flag| flag.to_string())),
     ];
     let mut wanted = file.suite.clone();
-    wanted.description = description.clone().or(wanted.description);
-    wanted.intent = intent.clone().or(wanted.intent);
+    for (key, new, kept) in
+        [("description", description, &mut wanted.description), ("intent", intent, &mut wanted.intent)]
+    {
+        let Some(new) = new else { continue };
+        if kept.is_some() && !is_given(new) {
+            file = file.with_text(edit::put(&file.source, &[key], None))?;
+        }
+        *kept = Some(new.clone()).filter(is_given);
+    }
     wanted.kind = kind.unwrap_or(wanted.kind);
     wanted.person = person.clone().or(wanted.person);
     wanted.parallel = parallel.unwrap_or(wanted.parallel);
@@ -67,6 +75,14 @@ pub fn add(project: &Project, name: &str, paths: &[PathBuf], details: &Details) 
     }
     file.save_if(file.suite == wanted)?;
     Ok(Added { file, is_new, entries })
+}
+
+/// An empty suite, under a name that no other has.
+pub fn create(project: &Project, name: &str, details: &Details) -> Result<SuiteFile> {
+    match SuiteFile::find(project, name)? {
+        Some(taken) => Err(Error::Request(format!("there is a suite `{}` already", taken.suite.name))),
+        None => add(project, name, &[], details).map(|added| added.file),
+    }
 }
 
 /// Takes entries out of a suite. Their files stay, and need not exist.
@@ -131,10 +147,31 @@ fn entry_for(project: &Project, path: &std::path::Path) -> Result<String> {
 
 fn position(project: &Project, entries: &[String], path: &std::path::Path) -> Option<usize> {
     let name = project.name_of(path);
-    entries.iter().position(|entry| project.name_of(&path_of(project, entry)) == name)
+    entries.iter().position(|entry| project.name_of(&project.path_of(entry)) == name)
 }
 
 impl SuiteFile {
+    /// As it would be with these entries. Nothing is written.
+    pub fn with_entries(&self, entries: &[String]) -> Result<Self> {
+        let (old, is_wanted) = (&self.suite.flows, |file: &Self| file.suite.flows == entries);
+        // Either of the first two keeps the comments between the entries.
+        let replaced = || {
+            let pairs = old.iter().cloned().zip(entries.iter().cloned()).filter(|(old, new)| old != new).collect();
+            self.with_text(edit::replace_texts(&self.source, Some("flows"), &pairs)).ok()
+        };
+        let shortened = || {
+            let mut gone = (0..old.len()).rev().filter(|at| !entries.contains(&old[*at]));
+            gone.try_fold(self.clone(), |file, at| file.with_text(edit::remove(&file.source, "flows", at))).ok()
+        };
+        let rewritten = || self.with_text(edit::put(&self.source, &["flows"], Some(&entries.into()))).ok();
+        let edited = replaced().filter(is_wanted).or_else(|| shortened().filter(is_wanted));
+        edited.or_else(|| rewritten().filter(is_wanted)).ok_or_else(|| self.needs_a_hand())
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
     fn with_text(&self, edited: Option<String>) -> Result<Self> {
         edited.and_then(|text| Self::parse(Source::new(self.path(), text)).ok()).ok_or_else(|| self.needs_a_hand())
     }

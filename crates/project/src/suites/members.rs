@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use trodden_common::{Error, Result};
 use trodden_flow::yaml::Node;
-use trodden_flow::{Diagnostic, FlowFile, fs};
+use trodden_flow::{Diagnostic, FlowFile};
 
 use crate::areas::Area;
 use crate::project::Project;
@@ -42,7 +42,7 @@ impl SuiteFile {
         }
         let (mut flows, mut listed) = (Vec::new(), HashSet::new());
         for (entry, node) in self.suite.flows.iter().zip(self.root.get("flows").map_or(&[][..], Node::items)) {
-            let (path, problem) = (path_of(project, entry), |message| self.source.error(message, node.span.clone()));
+            let (path, problem) = (project.path_of(entry), |message| self.source.error(message, node.span.clone()));
             if !listed.insert(path.clone()) {
                 problems.push(problem(format!("{entry} is in the suite already")));
             } else if !path.exists() {
@@ -62,17 +62,12 @@ impl SuiteFile {
         match flows.iter().find(|path| path.file_name() == missing.file_name()) {
             Some(moved) => format!("if it has moved to {}, write that here", project.name_of(moved)),
             None => format!(
-                "paths start from the project's root; if it is gone for good: trodden suite rm \"{}\" {}",
+                "paths start from the project's root; if it is gone for good, take it out with `trodden suite rm \"{}\" {}`",
                 self.suite.name,
                 missing.display()
             ),
         }
     }
-}
-
-/// An entry's path from the current folder.
-pub(super) fn path_of(project: &Project, entry: &str) -> PathBuf {
-    fs::tidy(&project.root.join(entry.replace('\\', "/")))
 }
 
 /// The flows that an existing file or folder stands for, or why it cannot be in a suite.

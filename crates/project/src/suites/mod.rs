@@ -11,7 +11,7 @@ use trodden_common::{Error, Result};
 use trodden_flow::yaml::{self, Node};
 use trodden_flow::{Diagnostic, Location, Source, Steps, closest};
 
-pub use self::edit::{Added, Details, add, delete, remove, reorder};
+pub use self::edit::{Added, Details, add, create, delete, remove, reorder};
 use crate::cases::Matrix;
 use crate::project::{Project, SUITES_FOLDER};
 

@@ -15,6 +15,7 @@ use trodden_traffic::route::same_route;
 
 use crate::healing::{PlaceholderValues, SurveyedPage};
 
+const REJECTED: &str = "that repair was rejected";
 const CANDIDATES_LISTED: usize = 4;
 
 pub struct HealQuery<'a> {
@@ -163,7 +164,7 @@ impl CandidateSet {
             |allowed: &Option<Vec<usize>>| allowed.as_ref().is_some_and(|allowed| !allowed.contains(&index));
         let is_unfit = query.handling.is_some_and(|needed| needed != InputKind::of(&self.survey.candidates[index]));
         let objections = [
-            (self.rejected.contains(&index), "that repair was rejected"),
+            (self.rejected.contains(&index), REJECTED),
             (is_unfit, "it cannot take this step"),
             (is_outside(&self.matches), "it is none of the target's matches"),
             (is_outside(&self.survey.in_scope), "it is outside what the target is `in`"),
@@ -186,7 +187,11 @@ impl CandidateSet {
 
 fn why_not(judged: &[Judged], threshold: f32, is_elsewhere: bool) -> String {
     let needed = percent(threshold);
+    let most_alike = judged.iter().max_by(|a, b| a.likeness.total_cmp(&b.likeness));
     match judged {
+        _ if most_alike.is_some_and(|it| it.objection == Some(Objection::RuledOut(REJECTED))) => {
+            "the repair that fits best was rejected in review".into()
+        }
         [first, ..] if first.objection == Some(Objection::HasTwin) => "no candidate has a clear lead".into(),
         [first, second, ..] if second.confidence > first.confidence / 2.0 && first.confidence > 0.3 => {
             "no candidate has a clear lead".into()

@@ -95,7 +95,7 @@ pub async fn events(State(app): State<Arc<App>>, Project(project): Project) -> R
             looks += 1;
             let pushed = revision::Entity::find().filter(revision::Column::ProjectId.eq(project.id));
             let pushed = pushed.order_by_desc(revision::Column::Id).one(&app.database).await.ok()?.map(|row| row.id);
-            let now = Some((pushed, app.last_heard(project.id).await.ok()?));
+            let now = Some((pushed, app.last_heard(project.id).await.ok()?, app.running(project.id).await.ok()?));
             if now != seen {
                 return Some((Ok::<_, Infallible>(Event::default().data("changed")), (app, now, looks)));
             }

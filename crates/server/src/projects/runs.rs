@@ -34,7 +34,7 @@ fn describe(upload: &upload::Model, run: Run) -> TeamRun {
         upload::Model { is_cancelled: true, .. } => RunState::Cancelling,
         _ => RunState::Running,
     };
-    TeamRun { run, flows: upload.flows as usize, state }
+    TeamRun { run: Run { is_lost: state == RunState::Lost, ..run }, flows: upload.flows as usize, state }
 }
 
 impl App {

@@ -7,7 +7,7 @@ pub struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(Runs), Box::new(Versions), Box::new(Teams)]
+        vec![Box::new(Runs), Box::new(Versions), Box::new(Teams), Box::new(PlannedRuns)]
     }
 }
 
@@ -104,5 +104,25 @@ impl MigrationTrait for Teams {
         manager
             .create_index(index("results", "results_by_branch").col("branch").col("flow_id").col("run_id").take())
             .await
+    }
+}
+
+struct PlannedRuns;
+
+impl MigrationName for PlannedRuns {
+    fn name(&self) -> &str {
+        "0004_planned_runs"
+    }
+}
+
+#[async_trait::async_trait]
+impl MigrationTrait for PlannedRuns {
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        for column in [text_null("suite"), big_integer_null("planned"), text_null("flows")] {
+            if !manager.has_column("runs", column.get_column_name()).await? {
+                manager.alter_table(Table::alter().table("runs").add_column(column).take()).await?;
+            }
+        }
+        Ok(())
     }
 }

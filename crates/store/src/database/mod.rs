@@ -6,12 +6,13 @@ mod pruning;
 mod shared;
 mod tables;
 mod trends;
+mod unfinished;
 mod versions;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use chrono::{DateTime, Utc};
+use chrono::DateTime;
 use sea_orm::ActiveValue::{NotSet, Set, Unchanged};
 use sea_orm::{
     ColumnTrait, ConnectionTrait, DatabaseConnection, DbErr, EntityTrait, ExprTrait, QueryFilter, QueryOrder,
@@ -19,14 +20,15 @@ use sea_orm::{
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use trodden_common::Error;
+use trodden_common::{Error, Masker};
 use trodden_project::Project;
 
 use self::tables::{result, run};
 pub use self::trends::{TrendPoint, Trends};
+pub use self::unfinished::RunLock;
 pub use self::versions::VersionHead;
 use crate::result::{Change, FlowResult, RunReport};
-use crate::{Run, RunKind, Totals};
+use crate::{PlannedFlow, Run, Totals, Verdict};
 
 const DATABASE_FILE: &str = "history.sqlite";
 
@@ -79,12 +81,6 @@ impl Store {
         if project.state_folder().join(DATABASE_FILE).exists() { Self::open(project).await.map(Some) } else { Ok(None) }
     }
 
-    pub async fn begin_run(&self, kind: RunKind, environment: String, url: String) -> Result<Run> {
-        let (started, totals) = (Utc::now(), Totals::default());
-        let run = Run { id: 0, kind, environment, url, started, millis: None, totals, checkout: None };
-        Ok(Run { id: self.insert_run(&self.database, &run).await?, ..run })
-    }
-
     async fn insert_run(&self, database: &impl ConnectionTrait, run: &Run) -> Result<i64> {
         let row = run::ActiveModel {
             id: NotSet,
@@ -96,6 +92,9 @@ impl Store {
             totals: Set(None),
             project: Set(self.project),
             checkout: Set(run.checkout.as_ref().map(to_json)),
+            suite: Set(run.suite.clone()),
+            planned: Set(run.planned.map(|planned| planned as i64)),
+            flows: Set(None),
         };
         Ok(run::Entity::insert(row).exec(database).await?.last_insert_id)
     }
@@ -163,7 +162,16 @@ impl Store {
         let query =
             store.own_runs().apply_if(id, |all, id| all.filter(run::Column::Id.eq(id))).order_by_desc(run::Column::Id);
         let run = store.read_run(query.one(&store.database).await?.ok_or_else(missing)?).await?;
-        Ok(RunReport { flows: store.results(run.id).await?, run })
+        let mut flows = store.results(run.id).await?;
+        if run.is_lost {
+            let lost = |PlannedFlow { id, path, name }| FlowResult {
+                verdict: Verdict::Cancelled,
+                notes: vec![Masker::default().mask("the run was lost before this flow had a result").into()],
+                ..FlowResult::new(id, path, name)
+            };
+            flows.extend(store.without_result(run.id).await?.into_iter().map(lost));
+        }
+        Ok(RunReport { flows, run })
     }
 
     pub async fn results(&self, run_id: i64) -> Result<Vec<FlowResult>> {
@@ -186,6 +194,9 @@ impl Store {
         }
         Ok(Run {
             id: row.id,
+            is_lost: self.is_lost(&row).await?,
+            suite: row.suite,
+            planned: row.planned.map(|planned| planned as usize),
             kind: from_json(&to_json(&row.kind))?,
             environment: row.environment,
             url: row.url,
@@ -199,9 +210,15 @@ impl Store {
 
 async fn save_totals(database: &impl ConnectionTrait, run: &Run) -> Result<()> {
     let (millis, totals) = (Set(run.millis.map(|millis| millis as i64)), Set(Some(to_json(&run.totals))));
-    run::Entity::update(run::ActiveModel { id: Unchanged(run.id), millis, totals, ..Default::default() })
-        .exec(database)
-        .await?;
+    run::Entity::update(run::ActiveModel {
+        id: Unchanged(run.id),
+        millis,
+        totals,
+        flows: Set(None),
+        ..Default::default()
+    })
+    .exec(database)
+    .await?;
     Ok(())
 }
 

@@ -35,7 +35,9 @@ impl Store {
             (*newer >= MOST_KEPT || *started < oldest) && !unsent.contains(id)
         };
         let due = runs.into_iter().enumerate().skip(LEAST_KEPT).rev().filter(is_due).take(MOST_AT_ONCE);
-        let due = Vec::from_iter(due.map(|(_, (id, _))| id));
+        let (due, moments): (Vec<_>, Vec<_>) = due.map(|(_, run)| run).unzip();
+        // A run that was killed has left its lock's file.
+        moments.into_iter().filter_map(|it| self.lock_file(it)).for_each(|path| _ = std::fs::remove_file(path));
         // The pictures go first, so that a kill in between leaves none that nothing knows of.
         due.iter().for_each(|id| _ = std::fs::remove_dir_all(project.run_folder(*id)));
         if !due.is_empty() {

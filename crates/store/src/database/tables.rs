@@ -18,6 +18,10 @@ pub mod run {
         /// 0, but on a team's server.
         pub project: i64,
         pub checkout: Option<String>,
+        pub suite: Option<String>,
+        pub planned: Option<i64>,
+        /// Those that it was to run. They are dropped when it ends.
+        pub flows: Option<String>,
     }
 
     #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

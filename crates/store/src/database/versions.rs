@@ -2,15 +2,18 @@
 
 use std::collections::HashMap;
 
+use sea_orm::ActiveValue::Set;
 use sea_orm::sea_query::{Expr, OnConflict};
 use sea_orm::{
-    ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect,
+    ColumnTrait, DatabaseTransaction, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect,
     SqliteTransactionMode, TransactionOptions, TransactionTrait,
 };
 use trodden_flow::digest;
+use trodden_project::Project;
+use trodden_project::moves::Move;
 
 use super::Result;
-use crate::database::tables::version::{Column, Entity, Model};
+use crate::database::tables::version::{ActiveModel, Column, Entity, Model};
 use crate::database::{Store, from_json, to_json};
 use crate::history::{Reason, Version, VersionHistory, VersionState};
 
@@ -54,16 +57,18 @@ impl Store {
         rows.into_iter().map(|(id, detail)| Ok((id, from_json::<Version>(&detail)?.reason))).collect()
     }
 
-    /// For a flow with no id, whose file has moved. Whatever was known under the new path stays.
-    pub async fn rename_flow(&self, old: &str, new: &str) -> Result<()> {
-        use crate::database::tables::result;
-        let transaction = self.transaction().await?;
-        if transaction.rows(new).await?.is_empty() {
-            transaction.history(Some(new), old).await?;
-            let rename = Entity::update_many().col_expr(Column::Path, Expr::value(new));
-            rename.filter(Column::FlowId.eq(new)).exec(&transaction.0).await?;
-            let rename = result::Entity::update_many().col_expr(result::Column::FlowId, Expr::value(new));
-            rename.filter(result::Column::FlowId.eq(old)).exec(&transaction.0).await?;
+    /// Makes every version what it would be had the move come before it, so that any can be restored.
+    pub async fn follow_move(&self, project: &Project, moved: &Move) -> Result<()> {
+        let (transaction, file_name) = (self.transaction().await?, moved.old.rsplit('/').next().unwrap_or_default());
+        // Either pattern may find too much, which then stays as it is.
+        let concerned = Column::Path.starts_with(&moved.old).or(Column::Text.contains(file_name));
+        for row in Entity::find().filter(concerned).all(&transaction.0).await? {
+            let text = moved.rewrite(project, &row.path, &row.text, Some(&row.flow_id)).unwrap_or(row.text.clone());
+            if text != row.text || moved.takes(&row.path) {
+                let (path, digest) = (Set(moved.after(&row.path)), Set(digest(&text)));
+                let changed = ActiveModel { path, digest, text: Set(text), ..row.into_active_model() };
+                Entity::update(changed).exec(&transaction.0).await?;
+            }
         }
         transaction.commit().await
     }

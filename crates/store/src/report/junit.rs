@@ -16,6 +16,11 @@ pub fn junit(report: &RunReport) -> String {
         let folder = flow.path.rsplit_once('/').map_or(".", |(folder, _)| folder);
         suites.entry(folder).or_insert_with(|| TestSuite::new(folder)).add_test_case(case(flow));
     }
+    if report.run.millis.is_none() {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(report.run.outcome());
+        suites.entry(".").or_insert_with(|| TestSuite::new(".")).add_test_case(TestCase::new("The run ends", status));
+    }
     let mut junit = Report::new("trodden");
     junit.set_timestamp(report.run.started).set_time(Duration::from_millis(report.run.millis.unwrap_or_default()));
     junit.add_test_suites(suites.into_values()).to_string().expect("writing to memory cannot fail")

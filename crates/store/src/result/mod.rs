@@ -18,7 +18,7 @@ use trodden_visual::Comparison;
 pub use self::attachment::Attachment;
 pub use self::heal::Heal;
 pub use self::proof::{Proof, Proposal, Trial};
-pub use self::run::{Checkout, Run, RunKind, Totals};
+pub use self::run::{Checkout, NewRun, PlannedFlow, Run, RunKind, Totals};
 pub use self::score::Score;
 
 /// A run with all its flows.

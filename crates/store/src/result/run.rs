@@ -4,6 +4,7 @@ use std::fmt;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use trodden_common::Masked;
 
 use crate::result::{Change, FlowResult, Verdict};
 
@@ -18,9 +19,56 @@ pub struct Run {
     /// Absent while it runs, and if it was killed.
     pub millis: Option<u64>,
     pub totals: Totals,
+    /// The name of the suite, if it ran one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suite: Option<String>,
+    /// How many results it was to have. Unknown for Playwright's specs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub planned: Option<usize>,
+    /// It has not ended, and nothing is at work on it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_lost: bool,
     /// Known to a team's server.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checkout: Option<Checkout>,
+}
+
+impl Run {
+    pub fn is_running(&self) -> bool {
+        self.millis.is_none() && !self.is_lost
+    }
+
+    /// Its totals, once it has ended. Else such as "lost, 3 of 10", since those so far could pass for all.
+    pub fn outcome(&self) -> String {
+        if self.millis.is_some() {
+            return self.totals.to_string();
+        }
+        let (state, done) = (if self.is_lost { "lost" } else { "running" }, self.totals.all());
+        let progress =
+            self.planned.map_or_else(|| format!("{done} done"), |all| format!("{done} of {}", all.max(done)));
+        let faults = Totals { failed: self.totals.failed, errors: self.totals.errors, ..Totals::default() };
+        if faults.all() > 0 { format!("{state}, {progress}, {faults}") } else { format!("{state}, {progress}") }
+    }
+}
+
+/// A run that is about to begin.
+#[derive(Default)]
+pub struct NewRun {
+    pub kind: RunKind,
+    pub environment: String,
+    pub url: String,
+    pub suite: Option<String>,
+    pub planned: Option<usize>,
+    /// As far as they are known.
+    pub flows: Vec<PlannedFlow>,
+}
+
+/// With the id that its result will have.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlannedFlow {
+    pub id: String,
+    pub path: String,
+    pub name: Masked,
 }
 
 /// What a shared run has tested, and whose it is.
@@ -35,9 +83,10 @@ pub struct Checkout {
     pub by: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RunKind {
+    #[default]
     Run,
     Verify,
     /// Two runs that are watched, to draft expectations from.

@@ -5,6 +5,7 @@
 
 mod exchange;
 mod pending;
+mod restoring;
 
 use std::path::{Path, PathBuf};
 
@@ -29,6 +30,7 @@ pub async fn history(project: &Project, path: &Path) -> Result<VersionHistory> {
 pub async fn restore(project: &Project, path: &Path, number: u32) -> Result<VersionChange> {
     update(project, path, |history| {
         let Version { text, state, .. } = history.version(number)?.clone();
+        let text = restoring::fitted(project, path, history.current(), text);
         if state == VersionState::Pending {
             return Err(Error::Request(format!("version {number} is pending; `trodden verify` adopts it")));
         } else if path.exists() && history.current().is_some_and(|current| current.text == text) {

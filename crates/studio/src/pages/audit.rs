@@ -62,8 +62,9 @@ pub async fn start(context: &Context, start: Start) -> Result<Answer> {
     let Start { mode, severity, run_mode, .. } = start;
     let options = AuditOptions { mode, directory, rules: Vec::new(), severity, run_mode, probing };
     Ok(tasks::start(context, ("audit", "Auditing"), None, async move |_, task| {
-        audit(&project, &options, task).await?;
-        Ok(Some("audit".into()))
+        let report = audit(&project, &options, task).await?;
+        task.change(|status| status.log.extend(report.left_behind.iter().map(|it| format!("Left in the app: {it}"))));
+        Ok((!report.is_interrupted).then(|| "audit".into()))
     }))
 }
 

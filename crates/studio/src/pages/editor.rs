@@ -7,6 +7,7 @@ use serde::Deserialize;
 use trodden_app::editing::{self, SaveResult};
 use trodden_common::Result;
 use trodden_flow::Diagnostic;
+use trodden_project::moves::{MoveLog, OpenEdit};
 
 use crate::context::Context;
 use crate::reply::{Answer, diff_lines, html};
@@ -62,21 +63,26 @@ impl Mistakes {
 }
 
 impl Edit {
-    fn read(&self, context: &Context) -> Result<(PathBuf, String)> {
-        let is_settings = context.project.root.join(&self.path) == context.project.config_path();
-        let path = if is_settings { context.inside(&self.path)? } else { context.among_flows(&self.path)? };
-        Ok((path, self.text.replace("\r\n", "\n")))
+    /// With the digest that it is based on. Its file may have been moved since it was opened.
+    fn read(&self, context: &Context) -> Result<(PathBuf, String, String)> {
+        let (project, text) = (&context.project, self.text.replace("\r\n", "\n"));
+        if project.root.join(&self.path) == project.config_path() {
+            return Ok((context.inside(&self.path)?, self.based_on.clone(), text));
+        }
+        let edit = OpenEdit { name: self.path.clone(), based_on: self.based_on.clone(), text };
+        let OpenEdit { name, based_on, text } = MoveLog::read(project).follow_edit(project, edit);
+        Ok((context.among_flows(&name)?, based_on, text))
     }
 }
 
 pub async fn check(context: &Context, edit: Edit) -> Result<Answer> {
-    let (path, text) = edit.read(context)?;
+    let (path, _, text) = edit.read(context)?;
     Ok(Answer::problem(&Mistakes::of(context, &path, &editing::mistakes_in(&context.project, &path, &text)?)))
 }
 
 pub async fn save(context: &Context, edit: Edit) -> Result<Answer> {
-    let (path, text) = edit.read(context)?;
-    Ok(match editing::save(&context.project, &path, edit.replaces.as_ref().unwrap_or(&edit.based_on), &text).await? {
+    let (path, based_on, text) = edit.read(context)?;
+    Ok(match editing::save(&context.project, &path, edit.replaces.as_ref().unwrap_or(&based_on), &text).await? {
         SaveResult::Saved => Answer::say("Saved"),
         SaveResult::Mistakes(problems) => {
             Answer::problem(&Mistakes::of(context, &path, &problems)).saying("Not saved: it has mistakes")

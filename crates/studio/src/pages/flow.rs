@@ -14,7 +14,9 @@ use trodden_store::report::Viewer;
 use trodden_store::versions::{self, VersionHistory, VersionState};
 use trodden_store::{FlowResult, StepRecord, TrendPoint};
 
+use super::arrange::ArrangeForm;
 use super::editor::Editor;
+use crate::advice::result_for_page;
 use crate::charts::{Bar, Chart};
 use crate::context::{AppChoices, Context};
 use crate::reply::{Answer, Page, ago, attachment_link, diff_lines, link, tone};
@@ -46,6 +48,9 @@ struct FlowPage<'a> {
     tab: Tab,
     places: AppChoices,
     has_model: bool,
+    arrange: Option<ArrangeForm>,
+    /// It came from the team, and has an agent's restrictions.
+    is_received: bool,
 }
 
 enum Tab {
@@ -79,12 +84,16 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     let latest = async |is_it: &dyn Fn(&FlowResult) -> bool| -> Result<Option<(TrendPoint, FlowResult)>> {
         for (mark, store) in marks.iter().rev().zip(history.store.iter().cycle()) {
             if let Some(result) = store.result(mark.run, mark.position).await?.filter(is_it) {
-                return Ok(Some((*mark, result)));
+                return Ok(Some((*mark, result_for_page(result))));
             }
         }
         Ok(None)
     };
     let tab_name = asked.tab.as_deref().unwrap_or(if flow.is_some() { "steps" } else { "yaml" });
+    let has_step = |step: usize| flow.is_none_or(|flow| (1..=flow.plan.steps.len()).contains(&step));
+    if !TABS.iter().any(|(name, _)| *name == tab_name) || !asked.step.is_none_or(has_step) {
+        return Err(Error::Request("this flow has no such view or step".into()));
+    }
     let tab = match (tab_name, flow) {
         ("versions", _) => versions_of(context, &path, asked.version).await?,
         ("playwright", _) => Tab::Code(export::source(project, &path).map_err(|error| context.words(&error))),
@@ -105,9 +114,13 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     };
     let name = flow.map_or_else(|| fs::flow_stem(&path), |flow| flow.flow().name.clone());
     let page = FlowPage {
-        link: link("flow", "path", &asked.path),
+        arrange: (context.visitor.is_none() && path.starts_with(fs::tidy(&project.flows_folder())))
+            .then(|| ArrangeForm::of(context, &path, &name, None))
+            .transpose()?,
+        is_received: flow.is_some_and(|flow| flow.plan.steps.iter().any(|it| it.is_received && it.within.is_none())),
+        link: link("flow", "path", project.name_of(&path)),
         area: project.name_of(&path.with_file_name("")),
-        path: asked.path.clone(),
+        path: project.name_of(&path),
         name: name.clone(),
         flow,
         last: marks.last().copied(),

@@ -1,19 +1,24 @@
 //! The tree of areas and flows, or the ways to begin if there are none.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use askama::Template;
 use serde::Deserialize;
 use trodden_app::tidy::Leftovers;
+use trodden_app::undo::UndoKind;
 use trodden_common::{Error, Result, count};
+use trodden_project::FlowStatus;
 use trodden_project::areas::{Area, Entry};
 use trodden_project::cache::{FlowListing, FlowRow};
 use trodden_store::versions::Reason;
 use trodden_store::{TrendPoint, Trends};
 
+use super::arrange::ArrangeForm;
+use super::undo::Recent;
 use crate::context::{AppChoices, Context};
-use crate::reply::{Answer, Page, link};
+use crate::reply::{Page, link};
 
 /// Past so many, areas are shown closed, and a search is cut short.
 const MOST_ROWS: usize = 200;
@@ -22,6 +27,13 @@ const MOST_ROWS: usize = 200;
 #[serde(default)]
 pub struct Asked {
     area: String,
+    #[serde(flatten)]
+    filter: Filter,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Filter {
     q: String,
     status: String,
     strength: String,
@@ -32,7 +44,11 @@ pub struct Asked {
 #[derive(Template)]
 #[template(path = "flows.html")]
 struct Flows<'a> {
-    asked: &'a Asked,
+    asked: &'a Filter,
+    arrange: Option<ArrangeForm>,
+    recent: Recent,
+    /// How many flows the filter takes.
+    matching: usize,
     area: &'a Area,
     path: String,
     /// The areas above this one, each with its path.
@@ -53,6 +69,7 @@ struct Flows<'a> {
 struct Start {
     places: AppChoices,
     has_model: bool,
+    recent: Recent,
 }
 
 /// The tree is flat, with marks for where an area begins and ends.
@@ -68,20 +85,20 @@ struct Tree<'a> {
     trends: &'a Trends,
 }
 
-pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
-    let (project, places) = (&context.project, context.places());
+pub async fn show(context: &Context, Asked { area, filter: asked }: Asked) -> Result<Page> {
+    let (project, places, recent) = (&context.project, context.places(), Recent::of(context, UndoKind::Deletion));
     let listed = context.workspace.flow_cache.lock().list(project)?;
     if listed.tree.entries.is_empty() && places.can_act {
-        return Ok(Page::new("flows", "Start", &Start { places, has_model: project.config.model.is_some() }));
+        return Ok(Page::new("flows", "Start", &Start { places, recent, has_model: project.config.model.is_some() }));
     }
-    let (folder, mut chain) = (context.among_flows(&asked.area)?, vec![&listed.tree]);
+    let (folder, mut chain) = (context.among_flows(&area)?, vec![&listed.tree]);
     while let Some(inner) = chain[chain.len() - 1].areas().find(|it| folder.starts_with(&it.folder)) {
         chain.push(inner);
     }
     let area = chain
         .pop()
         .filter(|it| it.folder == folder)
-        .ok_or_else(|| Error::Request(format!("there is no area {}", asked.area)))?;
+        .ok_or_else(|| Error::Request(format!("there is no area {area}")))?;
     let history = context.workspace.history(project).await?;
     let (tree, flows, mut lines) =
         (Tree { context, listed: &listed, trends: &history.trends }, area.flows(), Vec::new());
@@ -91,6 +108,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     } else {
         tree.add(area, flows.len() <= MOST_ROWS, &mut lines);
     }
+    let matching = lines.len();
     let hidden = if asked.narrows() { lines.drain(MOST_ROWS.min(lines.len())..).count() } else { 0 };
     let ids = lines.iter().filter_map(|line| if let Line::Flow(row, _) = line { Some(&*row.id) } else { None });
     let origins = match &history.store {
@@ -99,6 +117,11 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     };
     let page = Flows {
         origins,
+        arrange: (places.can_act && !chain.is_empty())
+            .then(|| ArrangeForm::of(context, &folder, &area.name, Some(flows.len())))
+            .transpose()?,
+        recent,
+        matching,
         asked: &asked,
         area,
         path: project.name_of(&area.folder),
@@ -115,6 +138,11 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
 }
 
 impl Flows<'_> {
+    /// What the buttons run.
+    fn which(&self) -> String {
+        if self.asked.narrows() { format!("the {} shown", self.matching) } else { "all".into() }
+    }
+
     fn provenance(&self, row: &FlowRow) -> String {
         let origin = self.origins.get(&row.id).filter(|reason| **reason != Reason::FirstSeen);
         row.provenance.clone().or(origin.map(Reason::to_string)).unwrap_or_default()
@@ -155,9 +183,30 @@ pub fn status_of(row: &FlowRow) -> String {
     row.status.map_or("has mistakes".into(), |status| status.to_string())
 }
 
-impl Asked {
-    fn narrows(&self) -> bool {
-        [&self.q, &self.status, &self.strength, &self.tag, &self.result].iter().any(|it| !it.trim().is_empty())
+impl Filter {
+    /// The flows in `folder` that it shows. A draft among them runs only if drafts are what was asked for.
+    pub async fn flows(&self, context: &Context, folder: &Path, takes_drafts: bool) -> Result<Vec<PathBuf>> {
+        let listed = context.workspace.flow_cache.lock().list(&context.project)?;
+        let history = context.workspace.history(&context.project).await?;
+        let is_taken = |row: &FlowRow| takes_drafts || !self.status.is_empty() || row.status != Some(FlowStatus::Draft);
+        let mut flows = listed.tree.flows();
+        flows.retain(|it| {
+            it.starts_with(folder) && self.admits(&listed.rows[it], &history.trends) && is_taken(&listed.rows[it])
+        });
+        if flows.is_empty() {
+            Err(Error::Request("the filter shows no flow but drafts, which Verify approves".into()))
+        } else {
+            Ok(flows)
+        }
+    }
+
+    pub fn narrows(&self) -> bool {
+        self.fields().iter().any(|(_, value)| !value.trim().is_empty())
+    }
+
+    fn fields(&self) -> [(&str, &str); 5] {
+        let Self { q, status, strength, tag, result } = self;
+        [("q", q), ("status", status), ("strength", strength), ("tag", tag), ("result", result)]
     }
 
     fn admits(&self, row: &FlowRow, trends: &Trends) -> bool {
@@ -171,38 +220,4 @@ impl Asked {
             && is(&self.result, last_result(row, trends))
             && (self.tag.is_empty() || row.tags.contains(&self.tag))
     }
-}
-
-#[derive(Deserialize)]
-pub struct NewArea {
-    parent: String,
-    name: String,
-}
-
-pub async fn create_area(context: &Context, new: NewArea) -> Result<Answer> {
-    trodden_project::areas::create(&context.among_flows(&new.parent)?, &new.name)
-        .map(|_| Answer::say(format!("The area “{}” was made", new.name.trim())))
-}
-
-#[derive(Deserialize)]
-pub struct Placing {
-    path: String,
-    into: String,
-    before: String,
-}
-
-pub async fn place(context: &Context, Placing { path, into, before }: Placing) -> Result<Answer> {
-    let (path, into, before) = (context.among_flows(&path)?, context.among_flows(&into)?, context.inside(&before)?);
-    let new = trodden_app::arrange::place(
-        &context.project,
-        &path,
-        &into,
-        Some(&*before).filter(|it| *it != context.project.root),
-    )
-    .await?;
-    Ok(Answer::say(if new == path {
-        "The order was changed".to_owned()
-    } else {
-        format!("Moved to {}", new.display())
-    }))
 }

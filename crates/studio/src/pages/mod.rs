@@ -1,5 +1,6 @@
 //! One file for each page, with the actions that its forms take.
 
+pub mod arrange;
 pub mod audit;
 pub mod autopilot;
 pub mod create;
@@ -21,3 +22,4 @@ pub mod suites;
 pub mod task;
 pub mod team;
 pub mod tidy;
+pub mod undo;

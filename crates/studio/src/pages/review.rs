@@ -3,9 +3,11 @@
 use askama::Template;
 use serde::Deserialize;
 use trodden_app::review::{DrawnMask, Review, ReviewEntry, ReviewItem, Subject};
+use trodden_app::undo::UndoKind;
 use trodden_common::{Error, Result};
 use trodden_page_model::Rect;
 
+use super::undo::Recent;
 use crate::context::Context;
 use crate::reply::{Answer, Page, diff_lines, link};
 use crate::tasks;
@@ -31,7 +33,11 @@ struct ReviewPage<'a> {
 pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     let review = Review::open(&context.project, None)?;
     let items = review.items();
-    let at = items.iter().position(|item| Some(&item.id) == asked.id.as_ref()).unwrap_or(0);
+    let gone = || Error::Request("no such item waits for review; it may have been decided on meanwhile".into());
+    let at = match asked.id.filter(|id| !id.is_empty()) {
+        Some(id) => items.iter().position(|item| item.id == id).ok_or_else(gone)?,
+        None => 0,
+    };
     let chosen = items.get(at).and_then(|item| review.find(&item.id));
     let [previous, next] = [at.wrapping_sub(1), at + 1].map(|at| items.get(at).map_or("", |item| item.id.as_str()));
     let width = chosen.as_ref().and_then(|it| review.width_of(&it.item));
@@ -39,6 +45,10 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
 }
 
 impl ReviewPage<'_> {
+    fn recent(&self) -> Recent {
+        Recent::of(self.context, UndoKind::Decision)
+    }
+
     /// An item keeps its files' names from run to run.
     fn picture(&self, path: &std::path::Path) -> String {
         let made = self.chosen.as_ref().map_or(0, |it| it.item.created.timestamp_millis());
@@ -74,11 +84,8 @@ fn as_seen(review: &Review<'_>, id: &str, made: i64) -> Result<ReviewItem> {
 pub async fn decide(context: &Context, decision: DecisionForm) -> Result<Answer> {
     let review = Review::open(&context.project, None)?;
     let item = as_seen(&review, &decision.id, decision.made)?;
-    let done = if decision.accept {
-        format!("Accepted: {}", review.accept(&item).await?)
-    } else {
-        format!("Rejected: {}", review.reject(&item)?)
-    };
+    let done = review.decide(&item, decision.accept).await?;
+    let done = format!("{}: {done}", if decision.accept { "Accepted" } else { "Rejected" });
     Ok(decision.next.map_or_else(Answer::default, |id| Answer::go(link("review", "id", id))).saying(done))
 }
 

@@ -3,9 +3,12 @@
 use askama::Template;
 use serde::Deserialize;
 use trodden_common::{Error, Result, count, format_millis};
+use trodden_flow::FlowFile;
+use trodden_project::CASE_MARK;
 use trodden_store::report::{Viewer, causes};
-use trodden_store::{Change, FlowResult, Run, RunKind, Verdict};
+use trodden_store::{Change, FlowResult, PlannedFlow, Run, RunKind, Verdict};
 
+use crate::advice::result_for_page;
 use crate::context::Context;
 use crate::reply::{Page, ago, attachment_link, link, tone, tone_of_run};
 
@@ -25,6 +28,7 @@ pub struct Asked {
 struct RunPage<'a> {
     run: &'a Run,
     results: &'a [(i64, FlowResult)],
+    without_result: Vec<PlannedFlow>,
     causes: Vec<SharedCause<'a>>,
     skip: u64,
     more: Option<u64>,
@@ -45,8 +49,10 @@ struct SharedCause<'a> {
 struct ChosenFlow<'a> {
     position: i64,
     result: &'a FlowResult,
-    /// It is a Playwright test's, which has no page of its own.
+    /// It is a Playwright test's.
     is_spec: bool,
+    /// Where its flow is now, unless that is gone.
+    path: Option<String>,
     /// Of the page, without the attempt.
     link: String,
     /// From 1.
@@ -62,9 +68,14 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     let (run, results) =
         (store.run(asked.id).await?.ok_or_else(missing)?, store.some_results(asked.id, asked.skip, PAGE_SIZE).await?);
     let chosen = match asked.flow.or(results.first().map(|(position, _)| *position)) {
-        Some(position) => store.result(run.id, position).await?.map(|result| (position, result)),
+        Some(position) => store.result(run.id, position).await?.map(|result| (position, result_for_page(result))),
         None => None,
     };
+    let has_attempt = |number| chosen.as_ref().is_some_and(|(_, result)| (1..=result.attempts.len()).contains(&number));
+    if (asked.flow.is_some() && chosen.is_none()) || !asked.attempt.is_none_or(has_attempt) {
+        return Err(Error::Request(format!("run {} has no such flow or attempt", run.id)));
+    }
+    let run = context.with_state(run);
     let score = match run.kind {
         RunKind::Prove => Some(trodden_store::Score::of(&store.results(run.id).await?)),
         _ => None,
@@ -76,6 +87,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         score,
         run: &run,
         results: &results,
+        without_result: if run.millis.is_none() { store.without_result(run.id).await? } else { Vec::new() },
         skip: asked.skip,
         more: (results.len() as u64 == PAGE_SIZE).then_some(asked.skip + PAGE_SIZE),
         chosen: chosen.as_ref().map(|(position, result)| ChosenFlow::of(context, *position, result, &asked)),
@@ -104,6 +116,7 @@ impl<'a> ChosenFlow<'a> {
         });
         Self {
             is_spec: trodden_project::is_code(result.path.as_ref()),
+            path: path_now(context, result),
             position,
             result,
             link: format!("run?id={}&skip={}&flow={position}", asked.id, asked.skip),
@@ -111,6 +124,16 @@ impl<'a> ChosenFlow<'a> {
             viewer,
         }
     }
+}
+
+/// Another flow may have taken the path that the result names.
+fn path_now(context: &Context, result: &FlowResult) -> Option<String> {
+    let id = result.id.split(CASE_MARK).next().unwrap_or_default();
+    let file = context.inside(&result.path).ok().filter(|path| trodden_flow::fs::is_flow(path) && path.is_file());
+    let is_another =
+        |path| FlowFile::read(path).is_ok_and(|file| id != result.path && context.project.id_of(&file) != id);
+    let unmoved = || file.as_deref().filter(|path| !is_another(path)).map(|_| result.path.clone());
+    context.path_of_flow(id).ok()?.or_else(unmoved)
 }
 
 fn shared_causes(failed: &[(i64, FlowResult)]) -> Vec<SharedCause<'_>> {

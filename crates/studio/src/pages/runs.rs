@@ -10,6 +10,7 @@ use trodden_project::Selection;
 use trodden_project::cache::FlowRow;
 use trodden_store::{Run, RunKind};
 
+use super::flows::Filter;
 use crate::charts::{Bar, Chart};
 use crate::context::{AppChoices, AppFields, Context, given};
 use crate::reply::{Answer, Page, ago, link, tone_of_run};
@@ -39,6 +40,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         Some(store) => store.runs_before(asked.before.unwrap_or(i64::MAX), PAGE_SIZE).await?,
         None => Vec::new(),
     };
+    let runs = Vec::from_iter(runs.into_iter().map(|run| context.with_state(run)));
     let rows = context.workspace.flow_cache.lock().list(&context.project)?.rows.into_values();
     // One change is a bug or its fix, and two are both.
     let mut unsteady = Vec::from_iter(
@@ -65,11 +67,9 @@ fn charts_of(runs: &[Run]) -> Vec<Chart> {
     };
     let changed = |run: &Run| (run.totals.flaky + run.totals.regressions + run.totals.fixes) as f64;
     let charts = [
-        Chart::new(
-            "Duration",
-            bars(|run| run.millis.unwrap_or_default() as f64, |run| tone_of_run(&run.totals)),
-            |it| format_millis(it as u64),
-        ),
+        Chart::new("Duration", bars(|run| run.millis.unwrap_or_default() as f64, tone_of_run), |it| {
+            format_millis(it as u64)
+        }),
         Chart::new("Flaky or changed verdicts", bars(changed, |_| "warn"), |it| it.to_string()),
     ];
     charts.into_iter().filter(|_| plain.len() > 1).collect()
@@ -83,17 +83,22 @@ pub struct Start {
     path: String,
     suite: String,
     #[serde(flatten)]
+    filter: Filter,
+    #[serde(flatten)]
     place: AppFields,
 }
 
 pub async fn start(context: &Context, start: Start) -> Result<Answer> {
-    let paths = Vec::from_iter(given(&start.path).map(|path| context.among_flows(&path)).transpose()?);
-    let selection = Selection { paths, suite: given(&start.suite), ..Selection::default() };
     let (kind, title) = match &*start.kind {
         "verify" => (RunCommand::Verify, "Verifying"),
         "strengthen" => (RunCommand::Strengthen, "Verifying"),
         _ => (RunCommand::Run, "Running"),
     };
+    let paths = match start.filter.narrows() {
+        true => start.filter.flows(context, &context.among_flows(&start.path)?, kind != RunCommand::Run).await?,
+        false => Vec::from_iter(given(&start.path).map(|path| context.among_flows(&path)).transpose()?),
+    };
+    let selection = Selection { paths, suite: given(&start.suite), ..Selection::default() };
     let mut options = JobOptions::from(start.place.options());
     if options.app.environment(&context.project)?.url.is_none() {
         return Err(Error::Request("the app's address is not known; give it under Settings".into()));

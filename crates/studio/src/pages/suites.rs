@@ -29,7 +29,8 @@ struct Suites<'a> {
 pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     let (project, mut problems) = (&context.project, Vec::new());
     let (all, listed) = (suites::all(project, &mut problems)?, context.workspace.flow_cache.lock().list(project)?);
-    let chosen = all.iter().find(|file| Some(&file.suite.name) == asked.name.as_ref()).or(all.first());
+    let named = asked.name.map(|name| SuiteFile::named(project, &name)).transpose()?;
+    let chosen = named.as_ref().or(all.first());
     let name_of = |entry: &str| listed.rows.get(&project.root.join(entry)).map(|row| row.name.as_str());
     let entries =
         chosen.iter().flat_map(|file| &file.suite.flows).map(|entry| (entry.as_str(), name_of(entry))).collect();
@@ -59,6 +60,7 @@ pub struct Change {
     /// The place of the entry that goes up.
     raise: Option<usize>,
     delete: bool,
+    is_new: bool,
 }
 
 pub async fn change(context: &Context, change: Change) -> Result<Answer> {
@@ -73,17 +75,14 @@ pub async fn change(context: &Context, change: Change) -> Result<Answer> {
         Change { add, intent: None, .. } if add.is_empty() => {
             return Err(Error::Request("choose a flow or an area".into()));
         }
+        Change { is_new: true, .. } => {
+            let details = Details { intent: change.intent.as_deref().and_then(given), ..Details::default() };
+            return Ok(Answer::go(link("suites", "name", suites::create(project, name, &details)?.suite.name)));
+        }
         Change { add, intent, .. } => {
             let paths = Vec::from_iter(given(add).map(|path| context.typed_flow(&path)).transpose()?);
-            let added = suites::add(
-                project,
-                name,
-                &paths,
-                &Details { intent: intent.as_deref().and_then(given), ..Details::default() },
-            )?;
-            if added.is_new {
-                return Ok(Answer::go(link("suites", "name", &added.file.suite.name)));
-            }
+            let details = Details { intent: intent.as_ref().map(|it| it.trim().to_owned()), ..Details::default() };
+            SuiteFile::named(project, name).and_then(|_| suites::add(project, name, &paths, &details))?;
         }
     }
     Ok(Answer::say("Saved"))

@@ -127,7 +127,8 @@ impl Frontend for Task {
 
     fn notice(&self, notice: Notice<'_>) {
         if let Notice::Shared(shared) = notice {
-            *self.workspace.unshared.lock() = shared.remark().filter(|_| shared.has_failed());
+            *self.workspace.unshared.lock() =
+                shared.remark().filter(|_| shared.has_failed()).map(crate::advice::for_page);
         }
     }
 

@@ -32,10 +32,10 @@ pub fn render(report @ RunReport { run, flows }: &RunReport, topic: &str, link: 
         changes.map(|it| format!("**{it}**{}", against.map(|base| format!(" against {base}")).unwrap_or_default())),
         Some(code(if topic.is_empty() { &run.environment } else { topic })),
         checkout.and_then(|it| it.commit.as_ref()).map(|commit| code(String::from_iter(commit.chars().take(7)))),
-        Some(run.millis.map_or("unfinished".into(), format_millis)),
+        run.millis.map(format_millis),
         link.map(|link| format!("[details](<{}>)", link.replace(['<', '>', '\n'], ""))),
     ];
-    let headline = score.as_ref().map_or(totals.to_string(), ToString::to_string);
+    let headline = score.as_ref().filter(|_| run.millis.is_some()).map_or(run.outcome(), ToString::to_string);
     let mut text =
         format!("### {mark} Trodden: {headline}\n\n{}\n", Vec::from_iter(facts.into_iter().flatten()).join(" · "));
 

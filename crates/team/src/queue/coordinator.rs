@@ -42,8 +42,7 @@ pub async fn distribute(
         ..Default::default()
     };
     let inbox = queue.results.create_consumer(config).await.map_err(failed)?;
-    let place = (job.label(), job.app.environment.address());
-    let mut distributed = DistributedRun::begin(project, place, job.flows.len(), emit).await?;
+    let mut distributed = DistributedRun::begin(project, job.new_run(), job.flows.len(), emit).await?;
     let queued = Vec::from_iter(groups.iter().flat_map(|group| group.positions.iter().copied()));
 
     let publish = |(at, task)| queue.publish(queue.subject("tasks", &key), format!("{key}-{at}"), task);

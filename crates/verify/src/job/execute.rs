@@ -38,8 +38,7 @@ impl Job {
         cancel.run_until_cancelled(web_server::ensure_running(&app.project, &app.environment)).await.transpose()?;
         let store = pool.clone().unwrap_or_default().store_of(&app.project).await?;
         let versions = VersionRecorder::begin(&store, self).await?;
-        let address = app.masker.mask(app.environment.address()).to_string();
-        let run = store.begin_run(self.kind, self.label(), address).await?;
+        let (run, _under_way) = store.begin_run(self.new_run()).await?;
         let specs = self.specs.len();
         emit(RunEvent::RunStarted { run: &run, flows: self.flows.len() + specs, specs, workers: self.workers() });
 

@@ -19,7 +19,7 @@ use trodden_project::suites::SuiteFile;
 use trodden_project::variables::Variables;
 use trodden_project::{FlowStatus, Matrix, Project, SelectedFlow, Selection, Setup, is_code};
 use trodden_runner::{AppSettings, AttemptOptions};
-use trodden_store::{Attempt, FlowResult, RunKind, Stage, Verdict};
+use trodden_store::{Attempt, FlowResult, NewRun, PlannedFlow, RunKind, Stage, Verdict};
 
 use crate::pending::{PendingVersion, substitute_pending};
 use crate::tally::Tally;
@@ -37,6 +37,8 @@ pub struct Job {
     /// The versions that stand in for their flows' files, by the flows' ids.
     pending: HashMap<String, PendingVersion>,
     origin: Origin,
+    /// Its name.
+    suite: Option<String>,
     setup: Setup,
     pub(crate) tally: Tally,
     /// If it is a shard: a digest of which flow goes to which. All shards of a run must have the same.
@@ -116,6 +118,7 @@ impl Job {
     }
 
     fn cross(&mut self, flows: Vec<SelectedFlow>, suite: Option<&SuiteFile>) -> Result<Vec<SelectedFlow>> {
+        self.suite = suite.map(|file| file.suite.name.clone());
         self.schedule.matrix =
             self.schedule.matrix.over(&suite.map(|file| file.suite.matrix.clone()).unwrap_or_default());
         if self.app.device.is_some() {
@@ -158,6 +161,7 @@ impl Job {
             specs: Vec::new(),
             pending: HashMap::new(),
             origin: Origin::Files,
+            suite: None,
             setup: Setup::default(),
             tally: Tally::default(),
             division: None,
@@ -192,6 +196,24 @@ impl Job {
         let device = self.app.device_for(None).map(|device| format!(" on {}", device.name));
         let browser = self.schedule.browser.map(|browser| format!(" in {}", trodden_flow::yaml::inline(&browser)));
         [Some(place), device, browser].into_iter().flatten().collect()
+    }
+
+    /// What the history is told when it begins.
+    pub fn new_run(&self) -> NewRun {
+        let masker = &self.app.masker;
+        let planned = |flow: &SelectedFlow| PlannedFlow {
+            id: flow.case_id(),
+            path: flow.path.clone(),
+            name: masker.mask(flow.case_name()),
+        };
+        NewRun {
+            kind: self.kind,
+            environment: self.label(),
+            url: masker.mask(self.app.environment.address()).to_string(),
+            suite: self.suite.clone(),
+            planned: self.specs.is_empty().then_some(self.flows.len()),
+            flows: self.flows.iter().map(planned).collect(),
+        }
     }
 
     pub fn groups(&self) -> Result<Vec<Group>> {

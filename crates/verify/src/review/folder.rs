@@ -22,6 +22,11 @@ pub(super) fn ids(folder: &Path) -> impl Iterator<Item = String> {
     entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| is_id(name))
 }
 
+/// Each item's own file, without its pictures.
+pub(super) fn item_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    ids(folder).map(|id| folder.join(id).join(ITEM_FILE))
+}
+
 /// The items, and what is wrong with each that cannot be read.
 pub(super) fn read_all(folder: &Path) -> (Vec<ReviewItem>, Vec<String>) {
     let (mut items, mut unreadable) = (Vec::new(), Vec::new());

@@ -25,6 +25,9 @@ pub struct ReviewItem {
     pub id: String,
     /// From the project's root.
     pub flow: String,
+    /// By which the flow is found if it is moved by hand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flow_id: Option<String>,
     pub name: Masked,
     /// [`Plan::hash`] of the flow as it ran.
     pub steps: String,
@@ -96,11 +99,12 @@ impl Subject {
 
 impl ReviewItem {
     pub(super) fn about(flow: &SelectedFlow, name: Masked, variant: Variant, subject: Subject) -> Self {
-        let identity = [&*flow.path, &variant.device, &variant.platform, &subject.key()].join("\n");
+        let identity = [&*flow.id, &variant.device, &variant.platform, &subject.key()].join("\n");
         Self {
             format: folder::FORMAT,
             id: digest(identity)[..folder::ID_LENGTH].to_owned(),
             flow: flow.path.clone(),
+            flow_id: Some(flow.id.clone()),
             name,
             steps: flow.plan.hash.clone(),
             person: flow.default_person.clone(),
@@ -143,6 +147,9 @@ impl ReviewItem {
     pub(super) fn reject(&self, plan: Option<&Plan>) -> Result<String> {
         match (&self.subject, plan) {
             (Subject::Repair(it), Some(plan)) => it.reject(plan),
+            (Subject::Repair(_), None) => {
+                Ok("its flow is gone or has mistakes, so no lock has a note of that".to_owned())
+            }
             (Subject::Screenshot(_), _) => Ok("no baseline was written".to_owned()),
             (Subject::Flow(NewFlow { based_on: None, .. }), _) => Ok("nothing was written".to_owned()),
             _ => Ok("the flow is unchanged".to_owned()),

@@ -7,13 +7,17 @@
 mod folder;
 mod item;
 mod mask;
+mod moving;
 mod new_flow;
 mod patch;
 mod repair;
 mod screenshot;
 mod submit;
+mod undo;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde::Serialize;
 use trodden_common::{Error, Result, boxed};
@@ -35,6 +39,8 @@ pub struct Review<'a> {
     project: &'a Project,
     folder: PathBuf,
     is_foreign: bool,
+    /// Of the project's flows, by their ids. They are read only once an item's flow is missing.
+    paths: OnceLock<HashMap<String, String>>,
 }
 
 /// An item as it stands to the project now.
@@ -59,17 +65,18 @@ pub struct Listing {
 impl<'a> Review<'a> {
     /// The project's own items, or else those in `from`: a copy of a `.trodden` or a `review` folder.
     pub fn open(project: &'a Project, from: Option<&Path>) -> Result<Self> {
-        let Some(from) = from else { return Ok(Self { project, folder: project.review_folder(), is_foreign: false }) };
+        let of = |folder, is_foreign| Self { project, folder, is_foreign, paths: OnceLock::new() };
+        let Some(from) = from else { return Ok(of(project.review_folder(), false)) };
         if !from.is_dir() {
             return Err(Error::Request(format!("there is no folder {}", from.display())));
         }
         let inner = [".trodden/review", "review"].into_iter().map(|inner| from.join(inner)).find(|it| it.is_dir());
-        Ok(Self { project, folder: inner.unwrap_or_else(|| from.to_owned()), is_foreign: true })
+        Ok(of(inner.unwrap_or_else(|| from.to_owned()), true))
     }
 
     /// The items of the flows at or below `paths`, or else all.
     pub fn list(&self, paths: &[PathBuf]) -> Result<Listing> {
-        let (mut items, unreadable) = crate::review::folder::read_all(&self.folder);
+        let (mut items, unreadable) = self.read_all();
         let is_at = |item: &ReviewItem, path: &PathBuf| Path::new(&item.flow).starts_with(self.project.name_of(path));
         if let Some(path) = paths.iter().find(|path| !path.exists() && !items.iter().any(|item| is_at(item, path))) {
             return Err(Error::Request(format!("there is no file or folder {}", path.display())));
@@ -95,8 +102,7 @@ impl<'a> Review<'a> {
         }
         let plan = self.current_plan(&item).map_err(refuse)?;
         // An edit that is made here must not turn the items beside it stale.
-        let mut others =
-            if item.subject.edits_flow() { crate::review::folder::read_all(&self.folder).0 } else { Vec::new() };
+        let mut others = if item.subject.edits_flow() { self.read_all().0 } else { Vec::new() };
         others.retain(|other| {
             other.id != item.id
                 && !matches!(other.subject, Subject::Flow(_) | Subject::Patch(_))
@@ -146,7 +152,7 @@ impl<'a> Review<'a> {
 
     /// In the order of a listing, and not yet held against the project.
     pub fn items(&self) -> Vec<ReviewItem> {
-        let mut items = crate::review::folder::read_all(&self.folder).0;
+        let mut items = self.read_all().0;
         items.sort_by_key(|item| (item.flow.clone(), item.subject.step(), item.id.clone()));
         items
     }
@@ -156,7 +162,12 @@ impl<'a> Review<'a> {
         Some(id)
             .filter(|id| crate::review::folder::is_id(id))
             .and_then(|id| crate::review::folder::read(&self.folder, id).ok())
-            .map(|item| self.examine(item))
+            .map(|item| self.examine(self.located(item)))
+    }
+
+    fn read_all(&self) -> (Vec<ReviewItem>, Vec<String>) {
+        let (items, unreadable) = crate::review::folder::read_all(&self.folder);
+        (items.into_iter().map(|item| self.located(item)).collect(), unreadable)
     }
 
     fn examine(&self, item: ReviewItem) -> ReviewEntry {
@@ -174,7 +185,7 @@ impl<'a> Review<'a> {
     fn reread(&self, listed: &ReviewItem) -> Result<ReviewItem, String> {
         let item =
             crate::review::folder::read(&self.folder, &listed.id).map_err(|_| "it no longer waits for review")?;
-        if item.created == listed.created { Ok(item) } else { Err("a later run has replaced it".into()) }
+        if item.created == listed.created { Ok(self.located(item)) } else { Err("a later run has replaced it".into()) }
     }
 
     /// The item's flow, if neither that nor anything else that the item rests on has changed.

@@ -9,6 +9,7 @@ use trodden_common::{Error, Masked, Result, unified_diff};
 use trodden_flow::{FlowFile, Source, digest};
 use trodden_project::UnsavedFlow;
 use trodden_project::lock::Lock;
+use trodden_project::moves::Move;
 use trodden_proof::Strength;
 use trodden_store::versions::{self, Reason, Verification};
 use trodden_store::{FlowResult, Verdict};
@@ -57,6 +58,7 @@ impl Review<'_> {
             format: folder::FORMAT,
             id: id_for(&flow),
             flow,
+            flow_id: None,
             name: result.name.clone(),
             steps: lock.hash.clone(),
             person: None,
@@ -108,6 +110,29 @@ impl Review<'_> {
     fn text_of(&self, item: &ReviewItem) -> Result<String, String> {
         let bytes = folder::read_file(&self.folder.join(&item.id), TEXT_FILE)?;
         String::from_utf8(bytes).map_err(|_| "its flow is damaged".into())
+    }
+
+    /// Rewrites an item after a move. One that could be accepted before still can.
+    pub(super) fn move_flow(&self, item: &ReviewItem, new: &NewFlow, moved: &Move, was_sound: bool) -> Result<()> {
+        let (old_text, lock) = (self.text_of(item), folder::read_file(&self.folder.join(&item.id), LOCK_FILE));
+        let text = old_text.ok().and_then(|text| moved.rewrite(self.project, &item.flow, &text, None));
+        let (Some(text), Some(mut lock)) = (text, lock.ok().and_then(|it| serde_json::from_slice::<Lock>(&it).ok()))
+        else {
+            return Ok(());
+        };
+        let (flow, through) = (moved.after(&item.flow), new.through.as_ref().map(|name| moved.after(name)));
+        let (path, mut based_on) = (self.project.path_of(&flow), new.based_on.clone());
+        let other = through.as_ref().and_then(|name| FlowFile::read(&self.project.path_of(name)).ok()).map(Arc::new);
+        let candidate =
+            FlowFile::parse(Source::new(&path, &*text)).map(|it| UnsavedFlow { file: it.into(), through: other });
+        if let Some(plan) = candidate.ok().filter(|_| was_sound).and_then(|it| it.plan(self.project).ok()) {
+            (lock.hash, based_on) = (plan.hash, based_on.and(std::fs::read(&path).ok().map(digest)));
+        }
+        let subject = Subject::Flow(NewFlow { based_on, through, ..new.clone() });
+        let moved = ReviewItem { id: id_for(&flow), flow, steps: lock.hash.clone(), subject, ..item.clone() };
+        let lock = serde_json::to_vec(&lock).expect("a lock is plain data");
+        folder::write(&self.folder, &moved, &[(TEXT_FILE, text.into()), (LOCK_FILE, lock)])?;
+        if moved.id == item.id { Ok(()) } else { folder::remove(&self.folder, &item.id) }
     }
 
     pub(super) fn view_flow(&self, item: &ReviewItem, new: &NewFlow) -> ItemView {

@@ -32,6 +32,7 @@ fn item_for(flow: String, key: &str, steps: String, patch: SourcePatch) -> Revie
         id: digest(format!("{flow}\n{key}"))[..folder::ID_LENGTH].to_owned(),
         name: Masker::default().mask(&flow),
         flow,
+        flow_id: None,
         steps,
         person: None,
         variant: Variant { device: "any".into(), platform: "any".into() },
@@ -54,7 +55,7 @@ impl Review<'_> {
     }
 
     /// The file's text as it is.
-    fn source_of(&self, item: &ReviewItem) -> Result<String, String> {
+    pub(super) fn source_of(&self, item: &ReviewItem) -> Result<String, String> {
         let is_plain =
             |part: Component<'_>| matches!(part, Component::Normal(it) if !it.to_string_lossy().starts_with('.'));
         let path = Path::new(&item.flow);

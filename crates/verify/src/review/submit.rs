@@ -61,7 +61,11 @@ pub(crate) fn submit_run(run: &mut FlowRun<'_>, pending: Option<&PendingVersion>
         let still_holds = matches!(earlier.subject, Subject::Mask(_))
             && (run.context.kind, run.result.verdict) == (RunKind::Run, Verdict::Failed)
             && earlier.steps == steps;
-        if earlier.flow == flow.path && earlier.variant == variant && !ids.contains(&earlier.id) && !still_holds {
+        if earlier.flow_id.as_ref().map_or(earlier.flow == flow.path, |id| *id == flow.id)
+            && earlier.variant == variant
+            && !ids.contains(&earlier.id)
+            && !still_holds
+        {
             folder::remove(&place, &earlier.id)?;
         }
     }

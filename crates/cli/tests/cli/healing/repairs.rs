@@ -58,7 +58,7 @@ fn a_rejected_repair_is_never_used_again_on_any_machine() {
     let clicks = server.ledger("").len();
     for page in [renamed(), renamed().replace("Keep changes", "Keep my changes")] {
         show(&server, "/", &page);
-        project.trodden(RUN).exits(1).says("2 failed").says("that repair was rejected");
+        project.trodden(RUN).exits(1).says("2 failed").says("fits best was rejected in review");
     }
     assert_eq!(server.ledger("").len(), clicks);
 }

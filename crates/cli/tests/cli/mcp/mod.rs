@@ -28,6 +28,7 @@ fn the_tools_have_the_known_names_and_parameters_and_a_short_list() {
         "security_audit mode directory url focus duration project device severity_threshold run_mode",
         "status execution_id base_url",
         "cancel execution_id",
+        "move path to name",
         "setup base_url",
         "github_token token",
         "list type search suite_id suite_name",

@@ -247,7 +247,7 @@ fn an_interrupted_call_keeps_its_flows_and_the_next_carries_on() {
     // It is opened once in the search for forms, and then for its flow.
     wait_until("the last page is open", || server.ledger("moss").len() > 1);
     first.signal(Signal::INT);
-    first.wait().exits(130).says("The next call carries on");
+    first.wait().exits(130).says("The next call carries on").says("0 verified flows").never_says("new flow");
     assert!(project.read("flows/pages/the-home-page-opens.flow.yaml").contains("status: draft"));
 
     let second = project.trodden(&line).exits(0).json();

@@ -5,6 +5,7 @@ mod forms;
 mod guard;
 mod journeys;
 mod settings;
+mod truth;
 mod viewer;
 
 use std::process::Command;

@@ -81,7 +81,7 @@ pub fn a_run_outlasts_the_server_and_can_be_cancelled(backend: &Backend) {
     let is_halfway = || states()[0] == "\"running\" 1";
     let mut running = mate.command("run --workers 1").spawn();
     wait_until("the team sees the first result", is_halfway);
-    hub.page("run?id=4").says("Cancel the run");
+    hub.page("run?id=4").says("Cancel the run").says("running, 1 of 2");
     other.trodden("cancel 4").says("Run 4");
     running.wait().exits(130).says("1 passed, 1 cancelled");
     other.trodden("status 4").says("Run 4: 1 passed, 1 cancelled");
@@ -92,4 +92,6 @@ pub fn a_run_outlasts_the_server_and_can_be_cancelled(backend: &Backend) {
     drop(running);
     mate.trodden("push").exits(0).says("Shared 1 that had been kept");
     assert_eq!(states()[0], "\"lost\" 1");
+    hub.page("runs").says("lost, 1 of 2");
+    hub.page("run?id=5").says("This run did not finish").never_says("<h1><span class=\"dot good");
 }
