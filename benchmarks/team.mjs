@@ -12,10 +12,13 @@ const link = await server.printed(/http\S+\/join\/\S+/);
 const { origin } = new URL(link);
 const post = (address, fields, cookie = '') =>
   fetch(address, { method: 'POST', body: new URLSearchParams(fields), headers: { origin, cookie }, redirect: 'manual' });
-const founded = await post(link, { organisation: 'acme', email: 'a@acme.test', password: randomBytes(12).toString('hex') });
-const order = (fields) => post(`${origin}/acme`, fields, founded.headers.get('set-cookie').split(';')[0]);
-await order({ action: 'create_project', text: 'shop' });
-const [key] = (await (await order({ action: 'create_key', text: 'ci', role: 'member' })).text()).match(/trodden_[\w-]+/);
+const password = randomBytes(12).toString('hex');
+const cookieOf = (reply) => reply.headers.getSetCookie()[0].split(';')[0];
+const session = cookieOf(await post(link, { organisation: 'acme', email: 'a@acme.test', password, again: password }));
+await post(`${origin}/acme`, { action: 'create_project', text: 'shop' }, session);
+const made = cookieOf(await post(`${origin}/acme`, { action: 'create_key', text: 'ci', role: 'member' }, session));
+const shown = await fetch(`${origin}/acme`, { headers: { cookie: `${session}; ${made}` } });
+const [key] = (await shown.text()).match(/trodden_[\w-]+/);
 
 const latencies = [];
 async function put(path, body) {

@@ -40,6 +40,8 @@ services:
     command: [worker, --workers, '2']
     environment:
       TRODDEN_TEAM: http://server:7350/${PROJECT:-acme/shop}
+      # Compose's own network.
+      TRODDEN_HTTP_HOSTS: server
       TRODDEN_KEY: ${WORKER_KEY:-}
       TRODDEN_QUEUE: nats://trodden:${QUEUE_PASSWORD}@queue:4222
     # The workers' own trodden.yaml, and the .env with their secrets.

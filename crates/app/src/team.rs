@@ -26,12 +26,27 @@ pub struct SignIn {
 #[boxed(?Send)]
 pub async fn sign_in(address: &str, reuses_any: bool) -> Result<SignIn> {
     let (server, names) = login::parse_place(address)?;
-    let current = match !names.is_empty() || reuses_any {
-        true => login::current(&server, names.first().map(String::as_str)).await?,
+    let organisation = names.first().map(String::as_str);
+    let current = match organisation.is_some() || reuses_any {
+        true => login::current(&server, organisation).await?,
         false => None,
     };
-    let pending = if current.is_none() { Some(PendingLogin::begin(&server).await?) } else { None };
+    let pending = if current.is_none() { Some(PendingLogin::begin(&server, organisation).await?) } else { None };
     Ok(SignIn { pending, current, names })
+}
+
+/// What a person has to agree to before anybody else has this project sign in at `address`. Absent if that is its team.
+pub fn question_before_sign_in(project: &Project, address: &str) -> Result<Option<String>> {
+    let (server, names) = login::parse_place(address)?;
+    let own = login::address_of(project).and_then(|own| login::parse_place(&own).ok());
+    let is_own = own.is_some_and(|(url, own)| url.origin() == server.origin() && own.starts_with(&names));
+    let place = Vec::from_iter([server.origin().ascii_serialization()].into_iter().chain(names)).join("/");
+    Ok((!is_own).then(|| {
+        format!(
+            "Tie this project to the Trodden server at {place}? Its flows and its runs, with pictures of the app, will \
+             be sent there. Agree only if that is your team's server."
+        )
+    }))
 }
 
 impl SignIn {
@@ -41,10 +56,10 @@ impl SignIn {
     pub async fn finish(self, project: &Project, name: Option<&str>) -> Result<String> {
         let login = match (self.current, self.pending) {
             (Some(login), _) => login,
-            (None, Some(pending)) => pending.wait().await?.within(self.names.first())?,
+            (None, Some(pending)) => pending.wait().await?,
             (None, None) => return Err(Error::Request("no sign-in is under way".into())),
         };
-        Ok(login.settle(project, self.names.get(1).map(String::as_str).or(name)).await)
+        login.settle(project, self.names.get(1).map(String::as_str), name).await
     }
 }
 
@@ -52,7 +67,7 @@ impl SignIn {
 #[boxed(?Send)]
 pub async fn join_only_team(project: &Project) -> Result<Option<String>> {
     Ok(match (login::address_of(project), &login::all()?[..]) {
-        (None, [only]) => Some(only.settle(project, None).await),
+        (None, [only]) => Some(only.settle(project, None, None).await?),
         _ => None,
     })
 }

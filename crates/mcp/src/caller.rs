@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 use trodden_app::Frontend;
 use trodden_app::agent::Reply;
@@ -25,6 +26,8 @@ pub struct Caller {
 pub enum CallUpdate {
     /// With the number of messages that are to follow the first, if that is known.
     Progress(String, Option<usize>),
+    /// For the person, past the agent. The sender is dropped if the client cannot ask them.
+    Question(String, oneshot::Sender<bool>),
     Reply(Reply),
 }
 
@@ -33,6 +36,13 @@ impl Caller {
         let message = message.into();
         self.progress.send_replace(message.clone());
         _ = self.updates.send(CallUpdate::Progress(message, total));
+    }
+
+    /// Whether the person agrees. `None` if their client cannot ask them.
+    pub async fn ask(&self, question: String) -> Option<bool> {
+        let (answer, answered) = oneshot::channel();
+        _ = self.updates.send(CallUpdate::Question(question, answer));
+        self.cancel.run_until_cancelled(answered).await?.ok()
     }
 
     /// Only the first counts. Work may go on after it.

@@ -3,6 +3,7 @@
 mod caller;
 pub mod clients;
 mod protocol;
+mod question;
 mod report;
 mod tools;
 

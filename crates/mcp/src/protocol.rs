@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use trodden_app::agent::Reply;
 
 use crate::caller::{Call, CallUpdate, Caller};
+use crate::question::{self, EarlierAnswer};
 use crate::tools;
 
 const INSTRUCTIONS: &str = "Trodden tests a web app in a real browser, and keeps what you did as proven regression tests. \
@@ -46,6 +47,7 @@ impl ServerHandler for Handler {
         let (updates, mut inbox) = unbounded_channel();
         // The request's own token also fires once it is answered, and a run may go on after that.
         let cancel = CancellationToken::new();
+        let earlier = EarlierAnswer::of(&request);
         let (tool, arguments) = (request.name.into_owned(), request.arguments.unwrap_or_default().into());
         _ = self.calls.send(Call {
             tool,
@@ -60,6 +62,11 @@ impl ServerHandler for Handler {
                     let mut progress = ProgressNotificationParam::new(token, number.into()).with_message(message);
                     progress.total = total.map(|total| total as f64);
                     _ = context.peer.notify_progress(progress).await;
+                }
+                Some(CallUpdate::Question(words, answer)) => {
+                    if let Some(needs_input) = question::put(words, answer, &earlier, &context) {
+                        return Ok(needs_input.into());
+                    }
                 }
                 Some(CallUpdate::Reply(Reply { text, picture, is_failure, .. })) => {
                     unless_answered.disarm();

@@ -14,12 +14,12 @@ use trodden_team::login::is_name;
 use trodden_team::wire::Role;
 
 use crate::accounts::keys::{self, Identity};
-use crate::accounts::organisations;
+use crate::accounts::{organisations, people};
 use crate::database::tables::{organisation, person, project};
+use crate::layout::Frame;
 use crate::problem::{Problem, Result};
-use crate::{App, layout, projects};
-
-pub const COOKIE: &str = "trodden-session";
+use crate::throttle::Client;
+use crate::{App, cookies, projects};
 
 #[derive(Clone, Copy)]
 pub enum Need {
@@ -28,10 +28,6 @@ pub enum Need {
     /// In the organisation that the path names.
     Role(Role),
 }
-
-/// The address that a request has come from.
-#[derive(Clone)]
-pub struct Client(pub String);
 
 /// Somebody with a role in the organisation that the path names.
 #[derive(Clone)]
@@ -55,17 +51,26 @@ fn text_of(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
 pub async fn identify(State(app): State<Arc<App>>, mut request: Request, next: Next) -> Response {
     let (method, path) = (request.method().clone(), request.uri().path().to_owned());
     let is_api = path.starts_with("/api/") || path == "/healthz";
-    let mut response = match examine(&app, &mut request, is_api).await {
+    let (is_script, examined) = (is_from_script(&method, request.headers()), examine(&app, &mut request, is_api).await);
+    let frame = Frame::of(request.extensions().get());
+    let mut response = match examined {
         Ok(()) => next.run(request).await,
         Err(problem) => problem.into_response(),
     };
-    if let Some(problem) = response.extensions_mut().remove::<Problem>() {
+    if let Some(problem) = response.extensions_mut().remove::<Problem>().or_else(|| unread(&method, &response)) {
         // The path of an invitation is a secret.
         problem
             .cause
             .iter()
             .for_each(|cause| eprintln!("error: {method} {}: {cause}", path.split("join/").next().unwrap_or_default()));
-        response = if is_api { response } else { layout::refusal(&problem) };
+        let words =
+            if problem.cause.is_some() { "the server has failed, and its log says why" } else { &problem.message };
+        let title = if problem.status == StatusCode::NOT_FOUND { "Not found" } else { "This cannot be done" };
+        response = match () {
+            () if is_api => problem.into_response(),
+            () if is_script => (problem.status, format!("This cannot be done: {words}.")).into_response(),
+            () => (problem.status, frame.message(title, words)).into_response(),
+        };
     }
     let is_challenge = is_api && response.status() == StatusCode::UNAUTHORIZED;
     let headers = response.headers_mut();
@@ -75,15 +80,27 @@ pub async fn identify(State(app): State<Arc<App>>, mut request: Request, next: N
     response
 }
 
+/// Studio's script sends its forms itself, and shows a refusal as the text that it is.
+fn is_from_script(method: &Method, headers: &HeaderMap) -> bool {
+    method == Method::POST && !text_of(headers, header::ACCEPT).is_some_and(|it| it.contains("text/html"))
+}
+
+/// In the place of the framework's own refusals, which are a deserialiser's words or none.
+fn unread(method: &Method, response: &Response) -> Option<Problem> {
+    let is_page = text_of(response.headers(), header::CONTENT_TYPE).is_some_and(|it| it.starts_with("text/html"));
+    Some(match response.status() {
+        status if is_page || !status.is_client_error() => return None,
+        _ if method == Method::GET => Problem::missing("page"),
+        status @ StatusCode::PAYLOAD_TOO_LARGE => Problem::new(status, "what was sent is too large"),
+        status => Problem::new(status, "what was sent is not what this address takes"),
+    })
+}
+
 async fn examine(app: &App, request: &mut Request, is_api: bool) -> Result<()> {
-    let (client, headers) = (client_of(app, request), request.headers());
+    let headers = request.headers();
     let token = match is_api {
         true => text_of(headers, header::AUTHORIZATION).and_then(|it| it.strip_prefix("Bearer ")).map(str::to_owned),
-        false => {
-            let mut cookies =
-                cookie::Cookie::split_parse(text_of(headers, header::COOKIE).unwrap_or_default()).flatten();
-            cookies.find(|it| it.name() == COOKIE).map(|it| it.value().to_owned())
-        }
+        false => app.read_cookie(headers, cookies::SESSION),
     };
     let is_own =
         |origin: &str| origin == app.url || origin.split_once("://").map(|it| it.1) == text_of(headers, header::HOST);
@@ -101,20 +118,23 @@ async fn examine(app: &App, request: &mut Request, is_api: bool) -> Result<()> {
     if is_api && !is_open && identity.is_none() {
         return Err(Problem::new(StatusCode::UNAUTHORIZED, "this needs a valid key"));
     }
+    let of_session = identity.as_ref().and_then(|it| Some(people::mark_for(it.person.as_ref()?, &it.key.hash)));
+    let marks = of_session.into_iter().chain(app.read_cookie(headers, cookies::BROWSER)).collect();
+    let client = Client { address: address_of(app, request), marks };
     request.extensions_mut().insert(client);
     identity.into_iter().for_each(|identity| _ = request.extensions_mut().insert(identity));
     Ok(())
 }
 
-fn client_of(app: &App, request: &Request) -> Client {
+fn address_of(app: &App, request: &Request) -> String {
     let forwarded = request.headers().get_all("x-forwarded-for").iter().next_back().filter(|_| app.is_behind_proxy);
     let forwarded = forwarded.and_then(|it| it.to_str().ok()?.rsplit(',').next()?.trim().parse::<IpAddr>().ok());
     let peer = request.extensions().get::<ConnectInfo<SocketAddr>>().map(|it| it.ip());
-    Client(match forwarded.or(peer).map(|address| address.to_canonical()) {
+    match forwarded.or(peer).map(|address| address.to_canonical()) {
         // One machine has a whole network of these.
         Some(IpAddr::V6(address)) => format!("{}/64", std::net::Ipv6Addr::from_bits(address.to_bits() >> 64 << 64)),
         address => address.map(|it| it.to_string()).unwrap_or_default(),
-    })
+    }
 }
 
 /// Around each route, with what it needs and the largest body that it takes.
@@ -126,6 +146,9 @@ pub async fn admit(
     let (mut parts, body) = request.into_parts();
     match (need, parts.extensions.get::<Identity>().cloned()) {
         (Need::Nothing, _) | (Need::SignIn, Some(_)) => {}
+        (_, None) if is_from_script(&parts.method, &parts.headers) => {
+            return Err(Problem::new(StatusCode::UNAUTHORIZED, "you have been signed out; reload the page to sign in"));
+        }
         (_, None) => {
             let back = parts.uri.path_and_query().filter(|_| parts.method == Method::GET).map_or("/", |it| it.as_str());
             let query = url::form_urlencoded::Serializer::new(String::new()).append_pair("next", back).finish();

@@ -14,15 +14,17 @@ use trodden_common::stored;
 use trodden_project::Selection;
 use trodden_store::RunReport;
 use trodden_team::wire::{
-    CommentRequest, DEVICE_GRANT, DeviceCode, GithubToken, Granted, Listed, Me, Push, Revisions, TeamRun, Upload,
+    CommentRequest, DEVICE_GRANT, DeviceCode, GithubToken, Granted, Listed, Me, Proposal, Push, Revisions, TeamRun,
+    Upload,
 };
 
 use crate::App;
-use crate::access::{Client, Member, Project};
+use crate::access::{Member, Project};
 use crate::accounts::keys::Identity;
 use crate::accounts::organisations;
 use crate::database::tables::organisation;
 use crate::problem::{Problem, Result};
+use crate::throttle::Client;
 
 type Shared = State<Arc<App>>;
 type Answer<T = ()> = Result<Json<T>>;
@@ -58,19 +60,22 @@ pub async fn health(State(app): Shared) -> Answer<Value> {
 #[serde(default)]
 pub struct Grant {
     client_id: String,
+    /// The organisation to sign in to, or nothing.
+    scope: String,
     grant_type: String,
     device_code: String,
 }
 
 pub async fn begin_device(
     State(app): Shared,
-    Extension(Client(client)): Extension<Client>,
+    Extension(client): Extension<Client>,
     Form(asked): Form<Grant>,
 ) -> Answer<DeviceCode> {
     if asked.client_id.is_empty() {
         return Err(Problem::bad("invalid_request"));
     }
-    app.begin_device(&client).await.map(Json)
+    let wanted = Some(asked.scope).filter(|name| !name.is_empty() && trodden_team::login::is_name(name));
+    app.begin_device(&client.address, wanted).await.map(Json)
 }
 
 pub async fn poll_device(State(app): Shared, Form(grant): Form<Grant>) -> Answer<Granted> {
@@ -113,7 +118,7 @@ pub async fn create_project(
     Extension(member): Extension<Member>,
     Path(named): Path<Named>,
 ) -> Answer {
-    crate::projects::create(&app.database, member.organisation.id, &named.project).await.map(Json)
+    crate::projects::provide(&app.database, member.organisation.id, &named.project).await.map(Json)
 }
 
 #[derive(Default, Deserialize)]
@@ -153,7 +158,7 @@ async fn from_mirror(
 }
 
 pub async fn revisions(State(app): Shared, Project(project): Project, Query(asked): Query<Asked>) -> Answer<Revisions> {
-    app.revisions(project.id, asked.path.as_deref(), asked.after).await.map(Json)
+    app.revisions(&project, asked.path.as_deref(), asked.after).await.map(Json)
 }
 
 pub async fn push(
@@ -199,6 +204,10 @@ pub async fn upload_audit(
     Sent(report): Sent<trodden_audit::Report>,
 ) -> Answer {
     app.receive_audit(project.id, &named.key, &member.identity.name(), &report).await.map(Json)
+}
+
+pub async fn review(State(app): Shared, Project(project): Project) -> Answer<Vec<Proposal>> {
+    app.proposals(project.id).await.map(Json)
 }
 
 pub async fn runs(State(app): Shared, Project(project): Project) -> Answer<Vec<TeamRun>> {

@@ -3,6 +3,7 @@
 mod access;
 mod accounts;
 mod api;
+mod cookies;
 mod database;
 mod layout;
 mod pages;
@@ -10,6 +11,7 @@ mod problem;
 mod projects;
 mod routes;
 mod seal;
+mod sequel;
 mod throttle;
 
 use std::net::{IpAddr, SocketAddr};
@@ -20,7 +22,7 @@ use std::time::Duration;
 use axum::serve::ListenerExt;
 use sea_orm::DatabaseConnection;
 use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
+use tokio::sync::{Notify, Semaphore};
 use tokio_util::sync::CancellationToken;
 use trodden_common::{Error, Result};
 use trodden_team::github::Site;
@@ -46,6 +48,8 @@ pub struct Settings {
     pub storage: Option<String>,
     /// The last entry of `X-Forwarded-For` is the client's address.
     pub is_behind_proxy: bool,
+    /// How long runs and audits are kept. 0 is for ever.
+    pub keep_days: u16,
 }
 
 struct App {
@@ -59,6 +63,9 @@ struct App {
     /// With no slash at its end.
     url: String,
     is_behind_proxy: bool,
+    keep_days: u16,
+    /// Told when there is something to delete before its usual time.
+    sweeper: Notify,
     github: Site,
     stop: CancellationToken,
 }
@@ -100,6 +107,8 @@ impl Server {
             hashing: Semaphore::new(2),
             url,
             is_behind_proxy: settings.is_behind_proxy,
+            keep_days: settings.keep_days,
+            sweeper: Notify::new(),
             github: Site::of_this_machine(),
             stop,
         };
@@ -118,8 +127,11 @@ impl Server {
 
     /// Until it is stopped.
     pub async fn serve(self) {
-        let (stop, service) =
-            (self.app.stop.clone(), routes::all(self.app).into_make_service_with_connect_info::<SocketAddr>());
+        let (stop, service) = (
+            self.app.stop.clone(),
+            routes::all(Arc::clone(&self.app)).into_make_service_with_connect_info::<SocketAddr>(),
+        );
+        tokio::spawn(stop.clone().run_until_cancelled_owned(self.app.keep_sweeping()));
         let listener = self.listener.tap_io(|connection| _ = connection.set_nodelay(true));
         let serving = axum::serve(listener, service).with_graceful_shutdown(stop.clone().cancelled_owned());
         tokio::select! {

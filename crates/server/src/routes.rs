@@ -11,9 +11,9 @@ use trodden_studio::{ASSETS, SharedProject};
 use trodden_team::wire::{LARGEST_BLOB, LARGEST_JSON, Role};
 
 use crate::access::{self, Need};
-use crate::pages::{account, entrance, organisation, project};
+use crate::pages::{STYLES, account, device, entrance, organisation, project, project_settings, review};
 use crate::problem::Problem;
-use crate::{App, api};
+use crate::{App, api, sequel};
 
 const LARGEST_FORM: usize = 16 << 10;
 
@@ -55,6 +55,7 @@ fn table() -> Vec<Route> {
         Route { limit: LARGEST_BLOB, ..route(Method::PUT, of_project("/blobs/{key}"), member, api::put_blob) },
         large(route(Method::PUT, of_project("/uploads/{key}"), member, api::upload)),
         large(route(Method::PUT, of_project("/audits/{key}"), member, api::upload_audit)),
+        route(Method::GET, of_project("/review"), viewer, api::review),
         route(Method::GET, of_project("/runs"), viewer, api::runs),
         route(Method::GET, of_project("/runs/{id}"), viewer, api::run),
         route(Method::GET, of_project("/runs/{id}/report"), viewer, api::report),
@@ -65,15 +66,22 @@ fn table() -> Vec<Route> {
         route(Method::GET, "/-/join/{token}", anybody, entrance::show_invitation),
         route(Method::POST, "/-/join/{token}", anybody, entrance::accept),
         route(Method::POST, "/-/sign-out", signed_in, entrance::sign_out),
-        route(Method::GET, "/-/device", signed_in, entrance::show_device),
-        route(Method::POST, "/-/device", signed_in, entrance::decide_device),
+        route(Method::GET, "/-/device", signed_in, device::show),
+        route(Method::POST, "/-/device", signed_in, device::decide),
         route(Method::GET, "/", signed_in, account::home),
         route(Method::POST, "/-/organisations", signed_in, account::create_organisation),
         route(Method::GET, "/-/account", signed_in, account::show),
         route(Method::POST, "/-/account/password", signed_in, account::change_password),
+        route(Method::GET, "/-/account/revoke", signed_in, account::ask_to_revoke),
         route(Method::POST, "/-/account/revoke", signed_in, account::revoke),
         route(Method::GET, "/{organisation}", viewer, organisation::show),
         route(Method::POST, "/{organisation}", admin, organisation::change),
+        route(Method::GET, "/-/ask/{organisation}", admin, organisation::ask),
+        route(Method::GET, page("/settings"), admin, project_settings::show),
+        route(Method::POST, page("/rename"), admin, project_settings::rename),
+        route(Method::POST, page("/delete"), admin, project_settings::delete),
+        route(Method::POST, page("/review/decide"), member, review::decide),
+        route(Method::POST, page("/review/take-back"), member, review::undo),
         route(Method::GET, page(""), viewer, project::enter),
         route(Method::GET, page("/audit"), viewer, project::audit),
         route(Method::GET, page("/picture"), viewer, project::picture),
@@ -84,7 +92,7 @@ fn table() -> Vec<Route> {
         let show = move |app, member, project, address| project::show(app, member, project, address, name);
         routes.push(route(Method::GET, page(&format!("/{name}")), viewer, show));
     }
-    for (name, kind, text) in ASSETS {
+    for (name, kind, text) in ASSETS.into_iter().chain([("server.css", "text/css", STYLES)]) {
         let serve =
             async move || ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "private, max-age=300")], text);
         routes.push(route(Method::GET, format!("/-/{name}"), anybody, serve));
@@ -107,6 +115,7 @@ pub(crate) fn all(app: Arc<App>) -> Router {
         .into_iter()
         .fold(Router::new(), add)
         .fallback(async || Problem::missing("page"))
+        .layer(middleware::from_fn_with_state(Arc::clone(&app), sequel::carry))
         .with_state(Arc::clone(&app));
     // Around the routing itself, so that a wrong method is not told from a wrong key.
     Router::new().fallback_service(routed).layer(middleware::from_fn_with_state(app, access::identify))

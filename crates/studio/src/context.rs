@@ -3,9 +3,11 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use chrono::{DateTime, Utc};
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 use trodden_app::Frontend;
+use trodden_app::review::ReviewItem;
 use trodden_common::{Error, Result};
 use trodden_flow::Device;
 use trodden_project::moves::MoveLog;
@@ -203,9 +205,36 @@ pub async fn off_thread<T: Send + 'static>(work: impl AsyncFnOnce() -> T + Send 
 pub struct Visitor {
     pub name: String,
     pub organisation: String,
-    pub may_cancel: bool,
+    /// They may cancel a run, and decide in Review.
+    pub is_member: bool,
     /// The ids of the runs that are under way.
     pub running: Vec<i64>,
+    pub review: TeamReview,
+}
+
+/// What a team's server knows of the items in its Review.
+#[derive(Clone)]
+pub struct TeamReview {
+    pub waiting: Vec<WaitingItem>,
+    /// The latest.
+    pub decided: Vec<DecidedItem>,
+}
+
+#[derive(Clone)]
+pub struct WaitingItem {
+    pub id: String,
+    pub run: i64,
+    /// Empty for the default one.
+    pub branch: String,
+}
+
+#[derive(Clone)]
+pub struct DecidedItem {
+    pub item: ReviewItem,
+    pub branch: String,
+    pub is_accepted: bool,
+    pub by: String,
+    pub made: DateTime<Utc>,
 }
 
 /// A request can ask nothing, and is over before there is anything to show.

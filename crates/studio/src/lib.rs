@@ -68,4 +68,4 @@ impl Server {
     }
 }
 
-pub use self::context::Visitor;
+pub use self::context::{DecidedItem, TeamReview, Visitor, WaitingItem};

@@ -14,7 +14,7 @@ use trodden_store::Store;
 use crate::Studio;
 use crate::context::{Context, Visitor, off_thread};
 use crate::guard::Keys;
-use crate::pages::{audit, flow, flows, provenance, run, runs, suites};
+use crate::pages::{audit, flow, flows, provenance, review, run, runs, suites};
 use crate::reply::{Page, unreadable};
 use crate::workspace::Workspace;
 
@@ -25,7 +25,7 @@ pub struct SharedProject {
 }
 
 impl SharedProject {
-    pub const PAGES: [&str; 6] = ["", "flow", "suites", "provenance", "runs", "run"];
+    pub const PAGES: [&str; 7] = ["", "flow", "suites", "provenance", "runs", "run", "review"];
 
     /// `root` has the project's files, and a trodden.yaml with its name. It is absolute, with no links in it.
     pub fn new(root: PathBuf, runs: Store) -> Self {
@@ -44,6 +44,7 @@ impl SharedProject {
             "provenance" => provenance::show(context, asked(&address)?).await,
             "runs" => runs::show(context, asked(&address)?).await,
             "run" => run::show(context, asked(&address)?).await,
+            "review" => review::show(context, asked(&address)?).await,
             _ => flows::show(context, asked(&address)?).await,
         })
         .await

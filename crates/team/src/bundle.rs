@@ -16,7 +16,7 @@ pub struct ResultBundle {
     /// Each with its position in the whole run. Their files are named by their digests, as in `DIGEST.png`.
     pub results: Vec<(usize, FlowResult)>,
     /// By their paths in the folder of review items, the digests of those items' files.
-    review: BTreeMap<String, String>,
+    pub review: BTreeMap<String, String>,
 }
 
 /// The digest in a picture's name, if the name is well formed.

@@ -42,6 +42,11 @@ impl Api {
         Ok(Self { server: server.origin().ascii_serialization(), key, http })
     }
 
+    /// Its key is that of `TRODDEN_KEY`, and not of a `login`.
+    pub(crate) fn has_key_of_ci(&self) -> bool {
+        self.key.is_some() && self.key == crate::variable("TRODDEN_KEY")
+    }
+
     pub(crate) fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.http.request(method, format!("{}/{path}", self.server));
         if let Some(key) = &self.key { request.bearer_auth(key) } else { request }
@@ -69,6 +74,11 @@ impl Api {
         let said = self.parse(&body).ok().map(|Refusal { error }| error);
         match (status.as_u16(), said) {
             (200..300, _) => Ok(body),
+            (401, _) if self.has_key_of_ci() => Err(Error::Team(format!(
+                "{} does not take the key in TRODDEN_KEY, which has been revoked or is another server's; an admin \
+                 makes a new one on the organisation's page",
+                self.server
+            ))),
             (401, _) => Err(Error::Team(format!("{0} does not take this key; run `trodden login {0}`", self.server))),
             (400 | 403 | 404 | 409 | 413 | 422, Some(why)) => Err(Error::Request(why)),
             (_, why) => Err(Error::Team(format!("{} answered {}", self.server, why.unwrap_or(status.to_string())))),

@@ -9,12 +9,14 @@ use trodden_common::{Error, Result, stored};
 use trodden_flow::fs::slug;
 use trodden_project::{Project, parse_address, vault};
 use trodden_traffic::route::is_loopback;
-use url::{Host, Url};
+use url::Url;
 
 use crate::wire::{DEVICE_GRANT, DeviceCode, Granted, Me, Refusal};
 use crate::{Api, Team, variable};
 
 const CLIENT: &str = "trodden";
+/// Not a key of trodden.yaml, which others may have written.
+const PLAIN_HOSTS: &str = "TRODDEN_HTTP_HOSTS";
 const LONGEST_WAIT: u64 = 30 * 60;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,6 +30,8 @@ pub struct Login {
 #[derive(Clone)]
 pub struct PendingLogin {
     server: Url,
+    /// The one that the address has named.
+    organisation: Option<String>,
     code: DeviceCode,
     began: Instant,
 }
@@ -36,16 +40,21 @@ pub struct PendingLogin {
 pub fn parse_place(typed: &str) -> Result<(Url, Vec<String>)> {
     let unfit = || Error::Request("a team's server has an address such as https://trodden.example.com".into());
     let url = parse_address(typed).map_err(|_| unfit())?;
-    let is_near = match url.host() {
-        Some(Host::Domain(name)) => !name.contains('.') || name.ends_with(".internal") || name.ends_with(".local"),
-        Some(Host::Ipv4(address)) => address.is_private(),
-        _ => false,
-    };
-    if url.scheme() == "http" && !is_near && !is_loopback(&url) {
-        return Err(Error::Request("a key is not sent across the internet in the clear; use https".into()));
+    if !keeps_secrets(&url, &variable(PLAIN_HOSTS).unwrap_or_default()) {
+        let host = url.host_str().unwrap_or_default();
+        return Err(Error::Request(format!(
+            "plain HTTP would show keys and passwords to the network; use https, or set {PLAIN_HOSTS}={host} if you \
+             trust all of the way there"
+        )));
     }
     let names = Vec::from_iter(url.path().split('/').filter(|name| !name.is_empty()).map(str::to_owned));
     if names.len() <= 2 && names.iter().all(|name| is_name(name)) { Ok((url, names)) } else { Err(unfit()) }
+}
+
+/// `trusted` has hosts, between commas.
+fn keeps_secrets(url: &Url, trusted: &str) -> bool {
+    let is_it = |host: &str| url.host_str().is_some_and(|own| own.eq_ignore_ascii_case(host.trim()));
+    url.scheme() == "https" || is_loopback(url) || trusted.split(',').any(is_it)
 }
 
 /// For an organisation or a project.
@@ -101,7 +110,7 @@ pub fn organisation_of(project: &Project) -> Result<(Api, String)> {
 
 /// Revokes the keys for that server, or all, and forgets them. One that could not be revoked is given with the reason.
 pub async fn sign_out(server: Option<&str>) -> Result<Vec<(Login, Option<Error>)>> {
-    let server = server.map(parse_place).transpose()?.map(|(url, _)| url);
+    let server = server.map(parse_address).transpose().map_err(Error::Request)?;
     let (mut logins, mut ended) = (all()?, Vec::new());
     for login in
         Vec::from_iter(logins.extract_if(.., |it| server.as_ref().is_none_or(|server| it.is_for(server, None))))
@@ -155,30 +164,37 @@ impl Login {
         self.api()?.send(Method::DELETE, "api/me", &()).await
     }
 
-    /// Whoever approves a code chooses the organisation, and may choose another than the address named.
-    pub fn within(self, organisation: Option<&String>) -> Result<Self> {
-        match organisation.filter(|name| **name != self.me.organisation) {
-            Some(wanted) => {
-                Err(Error::Request(format!("you have signed in to {}, and not to {wanted}", self.me.organisation)))
-            }
-            None => Ok(self),
-        }
-    }
-
-    /// Ties the project to the team, unless it has one, or the folder holds none and no name is given. Says what was done.
-    pub async fn settle(&self, project: &Project, name: Option<&str>) -> String {
+    /// Ties the project to the team, and says what was done. It leaves a team that it has only for the project that
+    /// the address has `named`. With none named, a folder that holds no project stays as it is, unless it has a `title`.
+    pub async fn settle(&self, project: &Project, named: Option<&str>, title: Option<&str>) -> Result<String> {
         let Me { name: who, organisation, role } = &self.me;
-        let is_project = name.is_some() || project.config_path().exists() || project.flows_folder().is_dir();
-        let sequel = match address_of(project) {
-            None if is_project => match self.adopt(project, name).await {
+        let (greeting, own) = (format!("Signed in to {organisation} as {who} ({role})."), address_of(project));
+        let place = own.as_deref().and_then(|address| parse_place(address).ok());
+        let stays = place.is_some_and(|(server, names)| {
+            self.is_for(&server, names.first().map(String::as_str))
+                && named.is_none_or(|name| names.get(1).is_some_and(|own| own == name))
+        });
+        let is_project = title.is_some() || project.config_path().exists() || project.flows_folder().is_dir();
+        let sequel = match (own, named) {
+            _ if stays => return Ok(greeting),
+            (None, None) if !is_project => return Ok(greeting),
+            (Some(own), None) => {
+                format!("This project stays with {own}. To move it, sign in with a project's address.")
+            }
+            (own, _) => match self.adopt(project, named.or(title)).await {
                 Ok(address) => {
-                    format!("\nThis project is now {address}, as trodden.yaml says. Its runs are shared there.")
+                    let former = own.map(|own| format!(" It was {own}.")).unwrap_or_default();
+                    format!("This project is now {address}, as trodden.yaml says.{former} Its runs are shared there.")
                 }
-                Err(why) => format!("\nThis project was not tied to the team: {why}"),
+                Err(why) if named.is_none() => format!("This project was not tied to the team: {why}"),
+                Err(why) => {
+                    return Err(Error::Request(format!(
+                        "you are signed in to {organisation}, but this project was not tied to the team: {why}"
+                    )));
+                }
             },
-            _ => String::new(),
         };
-        format!("Signed in to {organisation} as {who} ({role}).{sequel}")
+        Ok(format!("{greeting}\n{sequel}"))
     }
 
     /// Makes the project on the server if it is new, and names it in trodden.yaml. Gives its address.
@@ -188,9 +204,12 @@ impl Login {
                 "TRODDEN_KEY is set, and would go to that server too; set `team` by hand".into(),
             ));
         }
+        if variable("TRODDEN_TEAM").is_some() {
+            return Err(Error::Request("TRODDEN_TEAM names its team, whatever trodden.yaml says".into()));
+        }
         let name = name_from(name.unwrap_or(&project.name()));
         let team = Team { api: self.api()?, organisation: self.me.organisation.clone(), project: name };
-        if !team.api.projects(&team.organisation).await?.contains(&team.project) {
+        if team.get::<()>("").await.is_err() {
             team.send::<()>(Method::PUT, "", &()).await?;
         }
         trodden_project::settings::change_settings(project, &[(vec!["team"], Some(team.address().into()))]).await?;
@@ -199,13 +218,20 @@ impl Login {
 }
 
 impl PendingLogin {
-    pub async fn begin(server: &Url) -> Result<Self> {
-        let api = Api::new(server, None)?;
-        let request = api.request(Method::POST, "api/sign-in/device").form(&[("client_id", CLIENT)]);
+    /// With no organisation, whoever approves it chooses one.
+    pub async fn begin(server: &Url, organisation: Option<&str>) -> Result<Self> {
+        let (api, fields) =
+            (Api::new(server, None)?, [("client_id", CLIENT), ("scope", organisation.unwrap_or_default())]);
+        let request = api.request(Method::POST, "api/sign-in/device").form(&fields);
         let code: DeviceCode = api.parse(&api.bytes(request).await?)?;
         // It is handed to the system, which would open any kind of address.
         match Url::parse(&code.verification_uri_complete).is_ok_and(|url| url.scheme().starts_with("http")) {
-            true => Ok(Self { server: server.clone(), code, began: Instant::now() }),
+            true => Ok(Self {
+                server: server.clone(),
+                organisation: organisation.map(Into::into),
+                code,
+                began: Instant::now(),
+            }),
             false => Err(Error::Team(format!("{} names no page to sign in at", api.server))),
         }
     }
@@ -240,12 +266,25 @@ impl PendingLogin {
         Err(Error::Request("the code has expired; sign in again".into()))
     }
 
+    /// A key that is not kept is revoked.
     async fn accept(&self, Granted { access_token: key, .. }: Granted) -> Result<Login> {
         let api = Api::new(&self.server, Some(key.clone()))?;
-        let login = Login { me: api.get("api/me").await?, server: api.server, key };
+        let kept = async { self.keep(Login { me: api.get("api/me").await?, server: api.server.clone(), key }).await };
+        let kept = kept.await;
+        if kept.is_err() {
+            _ = api.send::<()>(Method::DELETE, "api/me", &()).await;
+        }
+        kept
+    }
+
+    async fn keep(&self, login: Login) -> Result<Login> {
+        let organisation = &login.me.organisation;
+        // A server of 0.1 lets whoever approves choose another.
+        if let Some(wanted) = self.organisation.as_ref().filter(|wanted| *wanted != organisation) {
+            return Err(Error::Request(format!("the sign-in was approved for {organisation}, and not for {wanted}")));
+        }
         let mut logins = all()?;
-        let is_same = |it: &mut Login| it.is_for(&self.server, Some(&login.me.organisation));
-        let replaced = Vec::from_iter(logins.extract_if(.., is_same));
+        let replaced = Vec::from_iter(logins.extract_if(.., |it| it.is_for(&self.server, Some(organisation))));
         logins.push(login.clone());
         keep(&logins)?;
         for earlier in replaced {
@@ -257,16 +296,18 @@ impl PendingLogin {
 
 #[cfg(test)]
 mod tests {
-    use super::parse_place;
+    use super::{keeps_secrets, parse_place};
 
     #[test]
-    fn a_key_goes_in_the_clear_only_to_a_near_server() {
-        for near in ["localhost:8080", "http://server:8080/acme/shop/", "http://10.1.2.3", "trodden.example.com"] {
-            assert!(parse_place(near).is_ok(), "{near}");
+    fn a_key_goes_in_the_clear_only_to_this_machine_or_a_host_that_is_named() {
+        for fit in ["localhost:8080", "http://127.0.0.1:8080/acme/shop/", "http://[::1]", "trodden.example.com"] {
+            assert!(parse_place(fit).is_ok(), "{fit}");
         }
-        for unfit in
-            ["http://trodden.example.com", "http://203.0.113.9", "https://x.example/a/b/c", "https://x.example/%41"]
-        {
+        for plain in ["http://server:8080", "http://10.1.2.3", "http://ci.internal", "http://ci.local"] {
+            assert!(parse_place(plain).is_err(), "{plain}");
+            assert_eq!(keeps_secrets(&plain.parse().unwrap(), "10.1.2.3, Server"), !plain.contains("ci."), "{plain}");
+        }
+        for unfit in ["http://trodden.example.com", "https://x.example/a/b/c", "https://x.example/%41"] {
             assert!(parse_place(unfit).is_err(), "{unfit}");
         }
     }

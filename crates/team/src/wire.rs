@@ -5,11 +5,13 @@ use std::fmt;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use trodden_flow::Person;
 use trodden_project::SelectedFlow;
 use trodden_project::suites::SuiteFile;
 use trodden_store::versions::{Reason, ReceivedVersion};
 use trodden_store::{FlowResult, Run};
+use trodden_verify::review::{ReviewItem, Subject};
 
 pub const LARGEST_JSON: usize = 16 << 20;
 pub const LARGEST_BLOB: usize = 64 << 20;
@@ -85,12 +87,28 @@ pub struct Revisions {
     pub revisions: Vec<Revision>,
     /// The `after` that gives the next ones.
     pub next: Option<i64>,
+    /// With the first page of the latest files. A server of 0.1 gives none, and has no Review either.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settings: Option<SharedConfig>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Push {
     pub changes: Vec<FileChange>,
+    /// The sender's own.
     pub cast: SharedConfig,
+    /// What is to change in the team's. Trodden 0.1 does not say.
+    #[serde(default)]
+    pub settings: Option<Vec<SettingChange>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SettingChange {
+    /// One of [`SharedConfig::entries`].
+    pub key: String,
+    /// What the server must have for the change to be made.
+    pub replaces: Option<Value>,
+    pub value: Option<Value>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -109,12 +127,41 @@ pub struct Text {
     pub created: DateTime<Utc>,
 }
 
-/// As much of trodden.yaml as it takes to read the flows. It never goes back to any machine.
+/// As much of trodden.yaml as it takes to read the flows.
 #[derive(Default, Serialize, Deserialize)]
 pub struct SharedConfig {
     pub flows: Option<String>,
     pub people: BTreeMap<String, Person>,
     pub commands: Vec<String>,
+}
+
+impl SharedConfig {
+    /// What can change by itself: `flows`, `people.NAME` and `commands.NAME`. What has its default is left out.
+    pub fn entries(&self) -> BTreeMap<String, Value> {
+        let unset = json!(Person::default());
+        let people = self.people.iter().map(|(name, person)| {
+            let mut person = json!(person);
+            person.as_object_mut().into_iter().for_each(|all| all.retain(|key, value| *value != unset[key]));
+            (format!("people.{name}"), person)
+        });
+        let flows = self.flows.iter().filter(|it| *it != "flows").map(|it| ("flows".into(), json!(it)));
+        let commands = self.commands.iter().map(|name| (format!("commands.{name}"), json!(true)));
+        flows.chain(people).chain(commands).collect()
+    }
+
+    /// Absent if one is not of those kinds.
+    pub fn of_entries(entries: BTreeMap<String, Value>) -> Option<Self> {
+        let mut config = Self::default();
+        for (key, value) in entries {
+            match key.split_once('.') {
+                None if key == "flows" => config.flows = Some(value.as_str()?.to_owned()),
+                Some(("people", name)) => _ = config.people.insert(name.into(), serde_json::from_value(value).ok()?),
+                Some(("commands", name)) => config.commands.push(name.into()),
+                _ => return None,
+            }
+        }
+        Some(config)
+    }
 }
 
 /// A suite or a flow, for a list.
@@ -134,6 +181,41 @@ pub struct Upload {
     pub results: Vec<(usize, FlowResult)>,
     /// No more will come, though the run may have been killed before its end.
     pub is_over: bool,
+    /// What those results have left for review: the digest of each file, by `ITEM/NAME`. Only CI sends it.
+    #[serde(default)]
+    pub review: Option<BTreeMap<String, String>>,
+}
+
+/// What a run of CI has left for review on the server.
+#[derive(Serialize, Deserialize)]
+pub struct Proposal {
+    /// With an id of the server's.
+    pub item: ReviewItem,
+    /// The digests of its other files, by their names.
+    pub files: BTreeMap<String, String>,
+    /// Absent for the default one.
+    pub branch: Option<String>,
+    pub decision: Option<Decision>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Decision {
+    pub is_accepted: bool,
+    pub by: String,
+    pub made: DateTime<Utc>,
+}
+
+impl Proposal {
+    /// Neither side takes any other. A whole flow or a patch could hold anything.
+    pub fn is_fit(item: &ReviewItem, files: &BTreeMap<String, String>) -> bool {
+        let is_name = |name: &String| is_plain(name) && !name.contains('/') && name != "item.json";
+        matches!(item.subject, Subject::Screenshot(_) | Subject::Repair(_) | Subject::Mask(_))
+            && is_plain(&item.flow)
+            && trodden_flow::fs::is_flow(&item.flow)
+            && item.variant.is_fit_for_a_file_name()
+            && files.len() <= 8
+            && files.keys().all(is_name)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

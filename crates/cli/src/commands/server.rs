@@ -35,6 +35,9 @@ pub struct Server {
     /// Take a client's address from the X-Forwarded-For that your proxy sets
     #[arg(long)]
     behind_proxy: bool,
+    /// Delete runs and audits after so many days, but for the latest. 0 keeps all
+    #[arg(long, env = "TRODDEN_KEEP_DAYS", default_value_t = 90, value_name = "N")]
+    keep_days: u16,
     /// Print a link at which this account gets a new password, and end
     #[arg(long, value_name = "EMAIL")]
     reset_password: Option<String>,
@@ -58,10 +61,10 @@ pub struct Worker {
 
 impl Server {
     pub async fn execute(self) -> Result<Exit> {
-        let Self { port, host, data, behind_proxy: is_behind_proxy, .. } = self;
+        let Self { port, host, data, behind_proxy: is_behind_proxy, keep_days, .. } = self;
         let [url, database, storage] =
             [self.url, self.database, self.storage].map(|it| it.filter(|text| !text.is_empty()));
-        let settings = Settings { data, host, port, url, database, storage, is_behind_proxy };
+        let settings = Settings { data, host, port, url, database, storage, is_behind_proxy, keep_days };
         if let Some(email) = &self.reset_password {
             println!("This link works once, for a day: {}", settings.reset_password(email).await?);
             return Ok(Exit::Passed);

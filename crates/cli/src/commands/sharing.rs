@@ -90,6 +90,13 @@ fn show(outcome: &SyncReport, json: bool, (verb, place): (&str, &str), other_way
     for (path, why) in &outcome.left_out {
         println!("{WARN}left out{WARN:#}: {path}: {why}");
     }
+    outcome.decisions.iter().take(MOST_LISTED).for_each(|line| println!("{line}."));
+    if !outcome.settings_patch.is_empty() {
+        println!(
+            "\nThe team's settings differ from yours. `trodden pull trodden.yaml` takes them.\n{}",
+            outcome.settings_patch
+        );
+    }
     for conflict in &outcome.conflicts {
         println!("\n{BAD}conflict{BAD:#}: {} has changed {}\n{}", conflict.path, conflict.changed, conflict.patch);
     }

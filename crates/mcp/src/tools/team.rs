@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::watch;
 use trodden_app::agent::{Reply, untrusted};
-use trodden_app::team::{Api, Team, login, push_suite, set_token, sign_in};
+use trodden_app::team::{Api, Team, login, push_suite, question_before_sign_in, set_token, sign_in};
 use trodden_common::{Error, Result};
 use trodden_project::Project;
 use trodden_project::suites::SuiteFile;
@@ -22,8 +22,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(45);
 #[derive(Default)]
 pub struct SigningIn(RefCell<Option<(String, watch::Receiver<Option<Reply>>)>>);
 
-/// Sign in to the team's Trodden server, and tie this project to it. Returns a code for the user to approve in their browser;
-/// call it again to wait for that. Nothing but sharing needs it.
+/// Sign in to the team's Trodden server, and tie this project to it. The user is asked first. Returns a code for them to
+/// approve in their browser; call it again to wait for that. Nothing but sharing needs it.
 #[derive(Deserialize, JsonSchema)]
 pub struct Setup {
     /// As the user gives it. Default: `team` of trodden.yaml.
@@ -48,8 +48,9 @@ impl Setup {
         }
         let project = server.project()?;
         let unknown = || Error::Request("give `base_url`, which the user knows".into());
-        let signing_in =
-            sign_in(&self.base_url.or_else(|| login::address_of(&project)).ok_or_else(unknown)?, true).await?;
+        let address = self.base_url.or_else(|| login::address_of(&project)).ok_or_else(unknown)?;
+        ask_for_consent(&project, &address, caller).await?;
+        let signing_in = sign_in(&address, true).await?;
         let Some(pending) = &signing_in.pending else {
             return Ok(signing_in.finish(&project, Some(&project.name())).await?.into());
         };
@@ -64,6 +65,20 @@ impl Setup {
         }));
         Ok(server.signing_in.ask(words, outcome))
     }
+}
+
+/// The agent's word is not enough, since a page may have told it the address. Nor is the code: that server approves it.
+async fn ask_for_consent(project: &Project, address: &str, caller: &Caller) -> Result<()> {
+    let Some(question) = question_before_sign_in(project, address)? else { return Ok(()) };
+    let refusal = match caller.ask(question).await {
+        Some(true) => return Ok(()),
+        Some(false) => "the user has not agreed, so nothing was changed",
+        None => {
+            "only the user can choose this project's server, and this client cannot ask them. Ask them to run \
+             `trodden login SERVER` in the project's folder themselves"
+        }
+    };
+    Err(Error::Request(refusal.into()))
 }
 
 impl SigningIn {

@@ -8,6 +8,7 @@ use trodden_team::wire::DeviceCode;
 use super::keys::{self, Holder};
 use super::new_token;
 use crate::database::tables::device::{self, Column, Entity};
+use crate::database::tables::organisation;
 use crate::problem::{Problem, Result};
 use crate::{App, MINUTE, database, now};
 
@@ -25,7 +26,8 @@ fn tidy(code: &str) -> String {
 }
 
 impl App {
-    pub async fn begin_device(&self, client: &str) -> Result<DeviceCode> {
+    /// `wanted` is an organisation's name. Nothing tells whether there is one of that name.
+    pub async fn begin_device(&self, client: &str, wanted: Option<String>) -> Result<DeviceCode> {
         self.throttles.devices.count(client)?;
         // Kept for a while after it has expired, to be called that.
         Entity::delete_many().filter(Column::Expires.lt(now() - LIFE)).exec(&self.database).await?;
@@ -42,6 +44,7 @@ impl App {
             pause: Set(PAUSE),
             person_id: Set(None),
             organisation_id: Set(None),
+            wanted: Set(wanted),
         };
         Entity::insert(row).exec(&self.database).await?;
         let page = format!("{}/-/device", self.url);
@@ -58,17 +61,26 @@ impl App {
     /// One that nobody has decided on. The code is short, so a person's wrong ones are counted.
     pub async fn waiting_device(&self, code: &str, person: i64) -> Result<device::Model> {
         let who = format!("codes of {person}");
-        self.throttles.account.count(&who)?;
+        self.throttles.guesser.count(&who)?;
         let query = Entity::find().filter(Column::Code.eq(tidy(code))).filter(Column::PersonId.is_null());
         let found = query.filter(Column::Expires.gt(now())).one(&self.database).await?;
         found
-            .inspect(|_| self.throttles.account.forgive(&who))
+            .inspect(|_| self.throttles.guesser.forgive(&who))
             .ok_or_else(|| Problem::bad("that code is wrong, or has expired"))
     }
 
     /// With no organisation, it is denied.
-    pub async fn decide_device(&self, code: &str, person: i64, organisation: Option<i64>) -> Result<()> {
+    pub async fn decide_device(
+        &self,
+        code: &str,
+        person: i64,
+        organisation: Option<&organisation::Model>,
+    ) -> Result<()> {
         let device = self.waiting_device(code, person).await?;
+        if let Some((wanted, _)) = device.wanted.zip(organisation).filter(|(wanted, chosen)| *wanted != chosen.name) {
+            return Err(Problem::bad(format!("that machine has asked to sign in to {wanted}")));
+        }
+        let organisation = organisation.map(|it| it.id);
         let update = Entity::update_many().col_expr(Column::PersonId, Expr::value(person));
         let update =
             update.col_expr(Column::OrganisationId, Expr::value(organisation)).filter(Column::PersonId.is_null());

@@ -6,11 +6,10 @@ use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
 use trodden_team::wire::Role;
 
 use super::new_token;
+use crate::cookies::SESSION;
 use crate::database::tables::{key, person};
-use crate::problem::Result;
-use crate::{DAY, MINUTE, now};
-
-pub const SESSION_DAYS: i64 = 30;
+use crate::problem::{Problem, Result};
+use crate::{MINUTE, now};
 
 pub enum Holder {
     Browser { person: i64 },
@@ -32,7 +31,7 @@ pub async fn create(database: &impl ConnectionTrait, holder: Holder, name: &str)
         Holder::Ci { organisation, role } => (None, Some(organisation), Some(role.to_string())),
     };
     let old = key::Entity::delete_many().filter(key::Column::OrganisationId.is_null());
-    old.filter(key::Column::Created.lt(now() - SESSION_DAYS * DAY)).exec(database).await?;
+    old.filter(key::Column::Created.lt(now() - SESSION.life)).exec(database).await?;
     // The prefix lets scanners for secrets know one.
     let (token, hash) = new_token("trodden_");
     let row = key::ActiveModel {
@@ -53,7 +52,7 @@ pub async fn create(database: &impl ConnectionTrait, holder: Holder, name: &str)
 pub async fn identify(database: &impl ConnectionTrait, token: &str, is_browser: bool) -> Result<Option<Identity>> {
     let found = key::Entity::find().filter(key::Column::Hash.eq(trodden_flow::digest(token))).one(database).await?;
     let is_valid = |key: &key::Model| match key.organisation_id {
-        None => is_browser && key.created > now() - SESSION_DAYS * DAY,
+        None => is_browser && key.created > now() - SESSION.life,
         Some(_) => !is_browser,
     };
     let Some(key) = found.filter(is_valid) else { return Ok(None) };
@@ -63,6 +62,19 @@ pub async fn identify(database: &impl ConnectionTrait, token: &str, is_browser: 
     }
     let person = if let Some(id) = key.person_id { person::Entity::find_by_id(id).one(database).await? } else { None };
     Ok(Some(Identity { key, person }))
+}
+
+/// `owner` is the column that names whom it must belong to. A browser's is not among them.
+pub async fn find(database: &impl ConnectionTrait, id: i64, owner: (key::Column, i64)) -> Result<key::Model> {
+    let query = key::Entity::find_by_id(id).filter(owner.0.eq(owner.1));
+    query.filter(key::Column::OrganisationId.is_not_null()).one(database).await?.ok_or_else(|| Problem::missing("key"))
+}
+
+/// Says what was done.
+pub async fn revoke(database: &impl ConnectionTrait, id: i64, owner: (key::Column, i64)) -> Result<String> {
+    let name = find(database, id, owner).await?.name;
+    key::Entity::delete_by_id(id).exec(database).await?;
+    Ok(format!("the key “{name}” has been revoked"))
 }
 
 impl Identity {

@@ -6,7 +6,7 @@ use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseConnection, EntityTrait, Que
 use trodden_team::wire::Role;
 
 use super::keys::Identity;
-use super::{checked_name, role_named};
+use super::{checked_name, invitations, role_named};
 use crate::database::tables::{device, key, member, organisation, person};
 use crate::problem::{Problem, Result};
 use crate::{App, database};
@@ -79,9 +79,14 @@ pub async fn change_member(
     let query =
         member::Entity::find().filter(member::Column::OrganisationId.eq(organisation)).order_by_asc(member::Column::Id);
     let members = query.lock_exclusive().all(&transaction).await?;
-    let id = members.iter().find(|it| it.person_id == person).ok_or_else(|| Problem::missing("member"))?.id;
+    let member = members.iter().find(|it| it.person_id == person).ok_or_else(|| Problem::missing("member"))?;
+    let (id, was_admin) = (member.id, role_named(&member.role) == Role::Admin);
     if role != Some(Role::Admin) && !members.iter().any(|it| it.id != id && role_named(&it.role) == Role::Admin) {
         return Err(Problem::bad("an organisation keeps at least one admin"));
+    }
+    invitations::end_for(&transaction, organisation, person).await?;
+    if was_admin && role != Some(Role::Admin) {
+        invitations::end_from(&transaction, organisation, person).await?;
     }
     if let Some(role) = role {
         let update = member::Entity::update_many().col_expr(member::Column::Role, Expr::value(role.to_string()));

@@ -3,11 +3,12 @@
 use argon2::{Argon2, PasswordHasher, PasswordVerifier};
 use axum::http::StatusCode;
 use sea_orm::sea_query::Expr;
-use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
+use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, QueryFilter};
 
 use crate::App;
-use crate::database::tables::{key, person};
+use crate::database::tables::{device, invitation, key, person};
 use crate::problem::{Problem, Result};
+use crate::throttle::Client;
 
 pub const SHORTEST_PASSWORD: usize = 12;
 
@@ -24,18 +25,33 @@ pub async fn with_email(database: &impl ConnectionTrait, email: &str) -> Result<
     Ok(person::Entity::find().filter(person::Column::Email.eq(email)).one(database).await?)
 }
 
-/// Whoever knew the old password may have made keys, so all of the person's end.
-pub async fn set_password(database: &impl ConnectionTrait, id: i64, hash: String) -> Result<()> {
-    let update = person::Entity::update_many().col_expr(person::Column::Password, Expr::value(hash));
-    update.filter(person::Column::Id.eq(id)).exec(database).await?;
-    key::Entity::delete_many().filter(key::Column::PersonId.eq(id)).exec(database).await?;
-    Ok(())
+/// Whoever knew the old password may have made keys, so all of the person's end, and their links for a new one too.
+pub async fn set_password(
+    transaction: &DatabaseTransaction,
+    person: person::Model,
+    hash: String,
+) -> Result<person::Model> {
+    let update = person::Entity::update_many().col_expr(person::Column::Password, Expr::value(&hash));
+    update.filter(person::Column::Id.eq(person.id)).exec(transaction).await?;
+    key::Entity::delete_many().filter(key::Column::PersonId.eq(person.id)).exec(transaction).await?;
+    device::Entity::delete_many().filter(device::Column::PersonId.eq(person.id)).exec(transaction).await?;
+    let links = invitation::Entity::delete_many().filter(invitation::Column::OrganisationId.is_null());
+    links.filter(invitation::Column::Email.eq(&person.email)).exec(transaction).await?;
+    Ok(person::Model { password: hash, ..person })
+}
+
+/// For a browser that has known this password. `own` tells it from the person's other browsers.
+pub fn mark_for(person: &person::Model, own: &str) -> String {
+    format!("{} {own}", trodden_flow::digest(&person.password))
 }
 
 impl App {
-    pub async fn hash_password(&self, password: &str) -> Result<String> {
+    /// A new one is typed twice.
+    pub async fn hash_password(&self, password: &str, again: &str) -> Result<String> {
         if password.chars().count() < SHORTEST_PASSWORD {
             return Err(Problem::bad(format!("a password has at least {SHORTEST_PASSWORD} characters")));
+        } else if password != again {
+            return Err(Problem::bad("the new password was not the same both times"));
         }
         let password = password.to_owned();
         let hashed = self.slowly(move || Argon2::default().hash_password(password.as_bytes()).map(|it| it.to_string()));
@@ -43,11 +59,12 @@ impl App {
     }
 
     /// An address with no account takes as long, and is counted and answered alike.
-    pub async fn check_password(&self, email: &str, password: &str, client: &str) -> Result<person::Model> {
-        self.throttles.client.count(client)?;
+    pub async fn check_password(&self, email: &str, password: &str, client: &Client) -> Result<person::Model> {
         let email = checked_email(email)?;
-        self.throttles.account.count(&email)?;
         let (person, password) = (with_email(&self.database, &email).await?, password.to_owned());
+        let is_own = |mark: &&String| person.as_ref().is_some_and(|person| mark.starts_with(&mark_for(person, "")));
+        let mark = client.marks.iter().find(is_own).map(String::as_str);
+        let attempt = self.throttles.count_password(&email, &client.address, mark)?;
         let stored = person.as_ref().map(|person| person.password.clone());
         let is_right = self.slowly(move || match stored {
             Some(stored) => Argon2::default().verify_password(password.as_bytes(), stored.as_str()).is_ok(),
@@ -56,8 +73,7 @@ impl App {
         let is_right = is_right.await?;
         let wrong = || Problem::new(StatusCode::UNAUTHORIZED, "the address or the password is wrong");
         let person = person.filter(|_| is_right).ok_or_else(wrong)?;
-        self.throttles.client.forgive(client);
-        self.throttles.account.forgive(&email);
+        attempt.forgive();
         Ok(person)
     }
 

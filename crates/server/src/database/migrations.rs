@@ -7,7 +7,7 @@ pub struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(Teams)]
+        vec![Box::new(Teams), Box::new(Upkeep)]
     }
 
     fn migration_table_name() -> DynIden {
@@ -123,6 +123,52 @@ impl MigrationTrait for Teams {
             let mut index = Index::create().if_not_exists().unique().name(name).table(table).take();
             columns.iter().for_each(|column| _ = index.col(*column));
             manager.create_index(index).await?;
+        }
+        Ok(())
+    }
+}
+
+pub struct Upkeep;
+
+impl MigrationName for Upkeep {
+    fn name(&self) -> &str {
+        "0002_upkeep"
+    }
+}
+
+#[async_trait::async_trait]
+impl MigrationTrait for Upkeep {
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        let number = big_integer;
+        let columns = [
+            ("invitations", big_integer_null("invited_by")),
+            ("devices", text_null("wanted")),
+            ("blobs", number("used").default(0).take()),
+        ];
+        for (table, column) in columns {
+            if !manager.has_column(table, column.get_column_name()).await? {
+                manager.alter_table(Table::alter().table(table).add_column(column).take()).await?;
+            }
+        }
+        let texts = ["branch", "environment", "flow_id", "item_id", "substance", "item", "files"].map(text);
+        let others = ["project_id", "run_id", "started", "heard"].map(number);
+        let tables = [
+            ("former_names", vec![number("organisation_id"), text("name"), number("project_id")]),
+            ("proposals", Vec::from_iter(others.into_iter().chain(texts).chain([text_null("decision")]))),
+        ];
+        for (name, columns) in tables {
+            let mut table = Table::create().table(name).if_not_exists().col(big_pk_auto("id")).take();
+            columns.into_iter().for_each(|column| _ = table.col(column));
+            manager.create_table(table).await?;
+        }
+        for statement in [
+            "CREATE UNIQUE INDEX IF NOT EXISTS former_names_by_name ON former_names (organisation_id, name)",
+            "CREATE INDEX IF NOT EXISTS proposals_by_item ON proposals (project_id, branch, item_id)",
+            // Joining used to leave a person's other invitations open.
+            "DELETE FROM invitations WHERE EXISTS (SELECT 1 FROM members JOIN people ON people.id = members.person_id \
+             WHERE members.organisation_id = invitations.organisation_id AND people.email = invitations.email)",
+        ] {
+            manager.get_connection().execute_unprepared(statement).await?;
         }
         Ok(())
     }

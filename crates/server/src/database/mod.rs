@@ -5,12 +5,13 @@ pub mod tables;
 
 use std::time::Duration;
 
+use sea_orm::sea_query::{Expr, ExprTrait, Query};
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{
-    ConnectOptions, Database, DatabaseConnection, DatabaseTransaction, DbErr, SqliteTransactionMode,
+    ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DatabaseTransaction, DbErr, SqliteTransactionMode,
     TransactionOptions, TransactionTrait,
 };
-use sea_orm_migration::MigratorTrait;
+use sea_orm_migration::{MigrationName, MigratorTrait};
 use trodden_common::{Error, Result};
 use trodden_store::Store;
 
@@ -56,4 +57,11 @@ pub async fn open(settings: &Settings) -> Result<DatabaseConnection> {
 pub async fn begin(database: &DatabaseConnection) -> Result<DatabaseTransaction, DbErr> {
     let sqlite_transaction_mode = Some(SqliteTransactionMode::Immediate);
     database.begin_with_options(TransactionOptions { sqlite_transaction_mode, ..Default::default() }).await
+}
+
+/// When this database was first opened by a server that deletes what is old.
+pub async fn deletes_since(database: &DatabaseConnection) -> Result<i64, DbErr> {
+    let mut query = Query::select().column("applied_at").from(migrations::Migrator::migration_table_name()).take();
+    let row = database.query_one(query.and_where(Expr::col("version").eq(migrations::Upkeep.name()))).await?;
+    row.map_or(Ok(i64::MAX), |row| row.try_get_by_index(0).map(|seconds: i64| seconds * 1000))
 }

@@ -51,6 +51,8 @@ tables! {
         email: Option<String>,
         role: String,
         expires: i64,
+        /// The admin. One that 0.1 has made does not say.
+        invited_by: Option<i64>,
     }
 
     /// A browser's has no organisation, and CI's has no person.
@@ -75,6 +77,8 @@ tables! {
         /// Who has decided. With no organisation, they have denied it.
         person_id: Option<i64>,
         organisation_id: Option<i64>,
+        /// The name of the only organisation that it may be approved for.
+        wanted: Option<String>,
     }
 
     project in "projects" {
@@ -82,6 +86,13 @@ tables! {
         name: String,
         /// The trodden.yaml of its mirror.
         settings: String,
+    }
+
+    /// It leads to a project that has been renamed, or says that one has been deleted.
+    former_name in "former_names" {
+        organisation_id: i64,
+        name: String,
+        project_id: i64,
     }
 
     revision in "revisions" {
@@ -98,6 +109,8 @@ tables! {
     blob in "blobs" {
         project_id: i64,
         digest: String,
+        /// To within an hour, when it was last sent, or named by what was sent.
+        used: i64,
     }
 
     upload in "uploads" {
@@ -108,6 +121,28 @@ tables! {
         heard: i64,
         is_over: bool,
         is_cancelled: bool,
+    }
+
+    /// An item in Review.
+    proposal in "proposals" {
+        project_id: i64,
+        /// The last run that has proposed it, and when that began.
+        run_id: i64,
+        started: i64,
+        /// When it was last proposed, or decided on.
+        heard: i64,
+        /// Empty for the default one.
+        branch: String,
+        environment: String,
+        flow_id: String,
+        /// The same in every run that proposes something for the same thing.
+        item_id: String,
+        /// The same in every run that proposes just the same.
+        substance: String,
+        /// These three are JSON.
+        item: String,
+        files: String,
+        decision: Option<String>,
     }
 
     audit in "audits" {

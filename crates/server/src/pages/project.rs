@@ -12,12 +12,13 @@ use axum::{Extension, Form, Json};
 use futures_util::stream;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use trodden_store::Attachment;
 use trodden_studio::Visitor;
 use trodden_team::digest_of_picture;
 use trodden_team::wire::Role;
 
+use super::{answer, review};
 use crate::App;
 use crate::access::{Member, Project};
 use crate::database::tables::revision;
@@ -39,8 +40,13 @@ pub async fn enter(Extension(member): Extension<Member>, Project(project): Proje
 }
 
 async fn visitor(app: &App, member: Member, project: i64) -> Result<Visitor> {
-    let (name, may_cancel) = (member.identity.name(), member.role >= Role::Member);
-    Ok(Visitor { name, organisation: member.organisation.name, may_cancel, running: app.running(project).await? })
+    Ok(Visitor {
+        name: member.identity.name(),
+        organisation: member.organisation.name,
+        is_member: member.role >= Role::Member,
+        running: app.running(project).await?,
+        review: review::summary(app, project).await?,
+    })
 }
 
 pub async fn show(
@@ -69,23 +75,25 @@ pub async fn picture(
     Project(project): Project,
     Query(asked): Query<Asked>,
 ) -> Result<Response> {
-    let bytes =
-        app.blob(project.id, digest_of_picture(&asked.path).ok_or_else(|| Problem::missing("picture"))?).await?;
+    let digest = match asked.path.strip_prefix(".trodden/review/").and_then(|rest| rest.split_once('/')) {
+        Some((item, name)) => app.proposal(project.id, item).await?.read()?.files.remove(name),
+        None => digest_of_picture(&asked.path).map(str::to_owned),
+    };
+    let bytes = app.blob(project.id, &digest.ok_or_else(|| Problem::missing("picture"))?).await?;
     let kind = Attachment::of(&asked.path).ok_or_else(|| Problem::missing("picture"))?.media_type;
     Ok(([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "private, max-age=86400")], bytes).into_response())
 }
 
-/// Answers as Studio's actions do.
 pub async fn cancel(
     State(app): State<Arc<App>>,
     Project(project): Project,
     Form(asked): Form<Asked>,
 ) -> Result<Json<Value>> {
     app.cancel(project.id, asked.id.unwrap_or_default()).await?;
-    Ok(Json(json!({ "go": null, "say": "Its machine will stop in a moment", "problem": null })))
+    Ok(answer(None, "Its machine will stop in a moment"))
 }
 
-/// Tells an open page when a run or a push has come.
+/// Tells an open page when a run, a push or a decision has come.
 pub async fn events(State(app): State<Arc<App>>, Project(project): Project) -> Response {
     let changes = stream::unfold((app, None, 0), move |(app, seen, mut looks)| async move {
         while looks < LOOKS {
@@ -95,12 +103,14 @@ pub async fn events(State(app): State<Arc<App>>, Project(project): Project) -> R
             looks += 1;
             let pushed = revision::Entity::find().filter(revision::Column::ProjectId.eq(project.id));
             let pushed = pushed.order_by_desc(revision::Column::Id).one(&app.database).await.ok()?.map(|row| row.id);
-            let now = Some((pushed, app.last_heard(project.id).await.ok()?, app.running(project.id).await.ok()?));
+            let runs = (app.last_heard(project.id).await.ok()?, app.running(project.id).await.ok()?);
+            let now = Some((pushed, runs, app.undecided(project.id).await.ok()?));
             if now != seen {
                 return Some((Ok::<_, Infallible>(Event::default().data("changed")), (app, now, looks)));
             }
         }
         None
     });
-    Sse::new(changes).keep_alive(KeepAlive::default()).into_response()
+    // Without that, nginx holds the events back.
+    ([("x-accel-buffering", "no")], Sse::new(changes).keep_alive(KeepAlive::default())).into_response()
 }

@@ -11,7 +11,7 @@ use crate::database::tables::audit::{self, Column, Entity};
 use crate::problem::{Problem, Result};
 use crate::{App, moment, now};
 
-const LISTED: u64 = 50;
+pub(super) const LISTED: u64 = 50;
 
 impl App {
     pub async fn receive_audit(&self, project: i64, key: &str, author: &str, report: &Report) -> Result<()> {
@@ -31,6 +31,9 @@ impl App {
     pub async fn audits(&self, project: i64, id: Option<i64>) -> Result<(Option<Report>, Vec<(i64, String)>)> {
         let all = Entity::find().filter(Column::ProjectId.eq(project)).order_by_desc(Column::Id);
         let chosen = all.clone().apply_if(id, |all, id| all.filter(Column::Id.eq(id))).one(&self.database).await?;
+        if id.is_some() && chosen.is_none() {
+            return Err(Problem::missing("audit"));
+        }
         let listed = all.limit(LISTED).select_only().columns([Column::Id, Column::Summary, Column::Created]);
         let listed: Vec<(i64, String, i64)> = listed.into_tuple().all(&self.database).await?;
         let line = |(id, summary, created)| (id, format!("{summary} · {}", trodden_studio::ago(&moment(created))));

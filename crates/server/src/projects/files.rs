@@ -7,10 +7,10 @@ use futures_util::future::try_join_all;
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
-use serde_json::{Value, json};
 use trodden_team::files::kinds::{Kind, inside, references};
 use trodden_team::wire::{FileChange, MOST_AT_ONCE, Push, Revision, Revisions, SharedConfig, is_plain};
 
+use super::{names, settings};
 use crate::database::tables::project;
 use crate::database::tables::revision::{self, Column, Entity};
 use crate::problem::{Problem, Result};
@@ -18,20 +18,6 @@ use crate::{App, database, moment, now};
 
 const PAGE: u64 = 5000;
 const MOST_TEXTS: usize = 50;
-
-/// A trodden.yaml that names nothing outside its folder, and no program.
-pub(super) fn settings_of(name: &str, cast: &SharedConfig) -> Result<String> {
-    for path in cast.people.values().flat_map(|person| &person.sign_in).chain(&cast.flows) {
-        inside("", path).map_err(|why| Problem::bad(format!("trodden.yaml cannot be shared: {why}")))?;
-    }
-    let mut people = json!(cast.people);
-    for person in people.as_object_mut().into_iter().flat_map(|all| all.values_mut()).filter_map(Value::as_object_mut) {
-        person.retain(|_, value| !value.is_null());
-    }
-    let commands = Value::from_iter(cast.commands.iter().map(|name| (name.clone(), json!([name]))));
-    let settings = json!({ "name": name, "flows": cast.flows.as_deref().unwrap_or("flows"), "people": people, "commands": commands });
-    Ok(format!("{settings:#}\n"))
-}
 
 impl From<revision::Model> for Revision {
     fn from(row: revision::Model) -> Self {
@@ -42,20 +28,26 @@ impl From<revision::Model> for Revision {
 
 impl App {
     /// Of one file, or else the latest of each.
-    pub async fn revisions(&self, project: i64, path: Option<&str>, after: i64) -> Result<Revisions> {
+    pub async fn revisions(&self, project: &project::Model, path: Option<&str>, after: i64) -> Result<Revisions> {
         let which = path.map_or(Column::IsLatest.eq(true), |path| Column::Path.eq(path.replace('\0', "")));
-        let query = Entity::find().filter(Column::ProjectId.eq(project)).filter(which).filter(Column::Id.gt(after));
+        let query = Entity::find().filter(Column::ProjectId.eq(project.id)).filter(which).filter(Column::Id.gt(after));
         let rows = query.order_by_asc(Column::Id).limit(PAGE).all(&self.database).await?;
         let next = rows.last().map(|row| row.id).filter(|_| rows.len() as u64 == PAGE);
-        Ok(Revisions { revisions: rows.into_iter().map(Revision::from).collect(), next })
+        let settings = (path.is_none() && after == 0).then(|| settings::of(project)).transpose()?;
+        Ok(Revisions { revisions: rows.into_iter().map(Revision::from).collect(), next, settings })
     }
 
     /// All of it, or none.
-    pub async fn push(&self, project: &project::Model, author: &str, Push { changes, cast }: Push) -> Result<()> {
-        let settings = settings_of(&project.name, &cast)?;
+    pub async fn push(
+        &self,
+        project: &project::Model,
+        author: &str,
+        Push { changes, cast, settings }: Push,
+    ) -> Result<()> {
         self.check_changes(project.id, &changes, &cast).await?;
         let transaction = database::begin(&self.database).await?;
         // This also has one project's pushes wait for each other, so their revisions are committed in the order of their ids.
+        let settings = settings::changed(&names::locked(&transaction, project.id).await?, &cast, settings)?;
         let update = project::Entity::update_many().col_expr(project::Column::Settings, Expr::value(settings));
         update.filter(project::Column::Id.eq(project.id)).exec(&transaction).await?;
         let touched = Entity::find().filter(Column::ProjectId.eq(project.id)).filter(Column::IsLatest.eq(true));
@@ -112,7 +104,8 @@ impl App {
         if !self.missing_blobs(project, digests.collect()).await?.is_empty() {
             return Err(Problem::bad("the push names a file that has not been sent"));
         }
-        let flows_folder = inside("", cast.flows.as_deref().unwrap_or("flows")).unwrap_or_default();
+        let flows_folder = inside("", cast.flows.as_deref().unwrap_or("flows"))
+            .map_err(|why| Problem::bad(format!("trodden.yaml cannot be shared: {why}")))?;
         for some in changes.chunks(8) {
             try_join_all(some.iter().map(|change| self.check_change(project, change, &flows_folder))).await?;
         }

@@ -1,7 +1,7 @@
 //! A copy of each project's files on this machine, for Studio's pages to read. It is brought up to date when a page is asked
 //! for, and thrown away at each start.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,8 +15,9 @@ use trodden_project::{CONFIG_FILE, Project};
 use trodden_store::versions::{self, ReceivedVersion};
 use trodden_studio::SharedProject;
 use trodden_team::files::kinds::Kind;
-use trodden_team::wire::Revision;
+use trodden_team::wire::{Proposal, Revision};
 
+use super::review;
 use crate::App;
 use crate::database::tables::project;
 use crate::database::tables::revision::{Column, Entity};
@@ -36,6 +37,8 @@ pub struct Mirror {
     pub pages: SharedProject,
     settings: String,
     last_revision: i64,
+    /// The rows of the items that are in its folder for review.
+    undecided: HashSet<i64>,
 }
 
 impl Mirrors {
@@ -48,6 +51,11 @@ impl Mirrors {
             std::fs::create_dir(&folder).and_then(|()| folder.canonicalize()).map_err(Error::writing(&folder))?;
         Ok(Self { folder, all: Mutex::default(), _lock: lock })
     }
+
+    pub async fn remove(&self, project: i64) {
+        let Some(mirror) = self.all.lock().remove(&project) else { return };
+        _ = tokio::fs::remove_dir_all(&mirror.lock().await.root).await;
+    }
 }
 
 impl App {
@@ -55,7 +63,9 @@ impl App {
         let empty = || {
             let root = self.mirrors.folder.join(project.id.to_string());
             let pages = SharedProject::new(root.clone(), self.store(project.id));
-            Arc::new(Mirror { root, pages, settings: String::new(), last_revision: 0 }.into())
+            Arc::new(
+                Mirror { root, pages, settings: String::new(), last_revision: 0, undecided: HashSet::new() }.into(),
+            )
         };
         let mirror = Arc::clone(self.mirrors.all.lock().entry(project.id).or_insert_with(empty));
         let (app, project, runtime) = (Arc::clone(self), project.clone(), tokio::runtime::Handle::current());
@@ -68,9 +78,40 @@ impl App {
             while let Some(last) = app.apply_revisions(project.id, &mirror).await? {
                 mirror.last_revision = last;
             }
+            app.lay_out_review(project.id, &mut mirror).await?;
             Ok(mirror.clone())
         };
         tokio::task::spawn_blocking(move || runtime.block_on(catch_up())).await.map_err(Problem::ours)?
+    }
+
+    /// The pages read only the results that are new, and would go on showing those that have been deleted.
+    pub async fn forget_trends(&self, project: i64) {
+        let Some(mirror) = self.mirrors.all.lock().get(&project).cloned() else { return };
+        let mut mirror = mirror.lock().await;
+        mirror.pages = SharedProject::new(mirror.root.clone(), self.store(project));
+    }
+
+    /// Pictures are served from the blobs, so empty files stand for them.
+    async fn lay_out_review(&self, project: i64, mirror: &mut Mirror) -> Result<()> {
+        let folder = Project::new(mirror.root.clone(), Default::default()).review_folder();
+        let undecided = HashSet::from_iter(self.undecided(project).await?);
+        for gone in mirror.undecided.extract_if(|row| !undecided.contains(row)) {
+            _ = std::fs::remove_dir_all(folder.join(review::id_of(gone)));
+        }
+        for row in &undecided - &mirror.undecided {
+            let Ok(found) = self.proposal(project, &review::id_of(row)).await else { continue };
+            let Proposal { item, files, .. } = found.read()?;
+            let own = folder.join(&item.id);
+            std::fs::create_dir_all(&own).map_err(Problem::ours)?;
+            for (name, digest) in files {
+                let is_read = ["before.json", "after.json"].contains(&&*name);
+                let bytes = if is_read { self.blob(project, &digest).await? } else { Default::default() };
+                std::fs::write(own.join(name), bytes).map_err(Problem::ours)?;
+            }
+            std::fs::write(own.join("item.json"), serde_json::json!(item).to_string()).map_err(Problem::ours)?;
+            mirror.undecided.insert(row);
+        }
+        Ok(())
     }
 
     /// Gives the last one's id, if there were any.

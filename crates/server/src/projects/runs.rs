@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::sea_query::{Expr, OnConflict};
 use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, Select};
-use trodden_store::{Checkout, Run, RunReport, Store};
+use trodden_store::{Checkout, FlowResult, Run, RunReport, Store};
 use trodden_team::digest_of_picture;
 use trodden_team::github::{GitHub, PullRequest};
 use trodden_team::wire::{CommentRequest, MOST_AT_ONCE, RunState, TeamRun, Upload};
@@ -15,7 +15,7 @@ use super::checked_key;
 use crate::database::tables::upload::{self, Column, Entity};
 use crate::database::tables::{organisation, project};
 use crate::problem::{Problem, Result};
-use crate::{App, MINUTE, database, now};
+use crate::{App, MINUTE, database, moment, now};
 
 /// A run that has been silent for longer is lost, until it is heard from again.
 const SILENCE: i64 = MINUTE;
@@ -25,6 +25,11 @@ const LISTED: u64 = 20;
 
 fn uploads(project: i64) -> Select<Entity> {
     Entity::find().filter(Column::ProjectId.eq(project))
+}
+
+/// Their digests.
+pub(super) fn pictures_of(result: &mut FlowResult) -> impl Iterator<Item = String> {
+    result.pictures_mut().into_iter().filter_map(|name| digest_of_picture(name.as_ref()?).map(str::to_owned))
 }
 
 fn describe(upload: &upload::Model, run: Run) -> TeamRun {
@@ -44,7 +49,7 @@ impl App {
 
     /// It is committed before it is answered.
     pub async fn receive(&self, project: i64, key: &str, author: String, upload: Upload) -> Result<TeamRun> {
-        let (key, Upload { run, flows, mut results, is_over }) = (checked_key(key)?, upload);
+        let (key, Upload { mut run, flows, mut results, is_over, review }) = (checked_key(key)?, upload);
         let checkout = Checkout { by: Some(author), ..run.checkout.clone().unwrap_or_default() };
         let names = results.iter().map(|(_, result)| &result.id).chain([&run.environment]).chain(&checkout.branch);
         if names.map(String::len).max() > Some(LONGEST_NAME) || results.len() > MOST_AT_ONCE {
@@ -53,6 +58,11 @@ impl App {
         for picture in results.iter_mut().flat_map(|(_, result)| result.pictures_mut()) {
             picture.take_if(|name| digest_of_picture(name).is_none());
         }
+        // A clock that is ahead would keep its run the newest.
+        run.started = run.started.min(moment(now()));
+        // That keeps them for as long as this run.
+        self.missing_blobs(project, results.iter_mut().flat_map(|(_, result)| pictures_of(result)).collect()).await?;
+        let proposed = self.read_proposed(project, &results, review).await?;
         let (transaction, store) = (database::begin(&self.database).await?, self.store(project));
         let new = upload::ActiveModel {
             id: NotSet,
@@ -73,6 +83,7 @@ impl App {
             row.run_id = store.receive_run(&transaction, &Run { checkout: Some(checkout), ..run.clone() }).await?;
         }
         let run = store.receive_results(&transaction, row.run_id, results, run.millis.filter(|_| is_over)).await?;
+        proposed.keep(&transaction, &store, &run).await?;
         row.is_over |= is_over;
         let changed = upload::ActiveModel {
             run_id: Set(row.run_id),

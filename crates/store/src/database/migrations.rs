@@ -7,7 +7,7 @@ pub struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(Runs), Box::new(Versions), Box::new(Teams), Box::new(PlannedRuns)]
+        vec![Box::new(Runs), Box::new(Versions), Box::new(Teams), Box::new(PlannedRuns), Box::new(Beginnings)]
     }
 }
 
@@ -122,6 +122,33 @@ impl MigrationTrait for PlannedRuns {
             if !manager.has_column("runs", column.get_column_name()).await? {
                 manager.alter_table(Table::alter().table("runs").add_column(column).take()).await?;
             }
+        }
+        Ok(())
+    }
+}
+
+struct Beginnings;
+
+impl MigrationName for Beginnings {
+    fn name(&self) -> &str {
+        "0005_beginnings"
+    }
+}
+
+#[async_trait::async_trait]
+impl MigrationTrait for Beginnings {
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        if !manager.has_column("results", "started").await? {
+            let column = big_integer("started").default(0).take();
+            manager.alter_table(Table::alter().table("results").add_column(column).take()).await?;
+        }
+        for statement in [
+            "UPDATE results SET started = (SELECT started FROM runs WHERE id = results.run_id) WHERE project <> 0",
+            "CREATE INDEX IF NOT EXISTS results_by_time ON results (project, branch, flow_id, started, run_id)",
+            "CREATE INDEX IF NOT EXISTS runs_by_time ON runs (project, started, id)",
+            "DROP INDEX IF EXISTS results_by_branch",
+        ] {
+            manager.get_connection().execute_unprepared(statement).await?;
         }
         Ok(())
     }

@@ -102,7 +102,7 @@ impl Store {
     /// Sets the result's `change`, and stores it.
     pub async fn add_result(&self, run: &Run, position: usize, result: &mut FlowResult, is_tryout: bool) -> Result<()> {
         let worked = result.verdict.worked().filter(|_| result.pending.is_none() && !is_tryout);
-        let before = self.last_worked(&self.database, ("", Some(&run.environment)), &result.id, run.id).await?;
+        let before = self.last_worked(&self.database, ("", Some(&run.environment)), &result.id, run).await?;
         result.change = Change::between(before, worked);
         result::Entity::insert(self.row_of(run, position, result, worked)).exec(&self.database).await?;
         Ok(())
@@ -120,6 +120,7 @@ impl Store {
             detail: Set(to_json(result)),
             project: Set(self.project),
             branch: Set(run.checkout.as_ref().and_then(|it| it.branch.clone()).unwrap_or_default()),
+            started: Set(self.moment_of(run)),
         }
     }
 
@@ -129,15 +130,19 @@ impl Store {
         database: &impl ConnectionTrait,
         (branch, environment): (&str, Option<&str>),
         flow_id: &str,
-        before_run: i64,
+        before: &Run,
     ) -> Result<Option<bool>> {
         let query = self
             .own_results()
             .filter(result::Column::Branch.eq(branch))
             .filter(result::Column::FlowId.eq(flow_id))
             .apply_if(environment, |query, environment| query.filter(result::Column::Environment.eq(environment)))
-            .filter(result::Column::RunId.lt(before_run))
+            .filter(shared::precedes(
+                (result::Column::Started, result::Column::RunId),
+                (self.moment_of(before), before.id),
+            ))
             .filter(result::Column::Worked.is_not_null())
+            .order_by_desc(result::Column::Started)
             .order_by_desc(result::Column::RunId);
         Ok(query.select_only().column(result::Column::Worked).into_tuple().one(database).await?)
     }

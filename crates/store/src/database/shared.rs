@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
+use sea_orm::sea_query::Expr;
 use sea_orm::{
-    ColumnTrait, DatabaseConnection, DatabaseTransaction, DbErr, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
+    ColumnTrait, DatabaseConnection, DatabaseTransaction, DbErr, EntityTrait, ExprTrait, QueryFilter, QueryOrder,
+    QuerySelect,
 };
 use sea_orm_migration::MigratorTrait;
 
@@ -16,6 +18,11 @@ use crate::{Run, Totals};
 /// Keeps an insert below every database's limit on parameters.
 const ROWS_AT_ONCE: usize = 200;
 
+/// For a time and an id. Written so that an index on the two is used.
+pub(super) fn precedes<C: ColumnTrait>((time, id): (C, C), (then, own): (i64, i64)) -> Expr {
+    ColumnTrait::lte(&time, then).and(ColumnTrait::lt(&time, then).or(ColumnTrait::lt(&id, own)))
+}
+
 impl Store {
     pub async fn create_tables(database: &DatabaseConnection) -> Result<()> {
         Ok(migrations::Migrator::up(database, None).await?)
@@ -24,6 +31,15 @@ impl Store {
     /// One project's share of a server's database.
     pub fn of_team(database: DatabaseConnection, project: i64) -> Self {
         Self { database, file: None, project }
+    }
+
+    pub(super) fn is_of_team(&self) -> bool {
+        self.file.is_none()
+    }
+
+    /// What a run's results are ordered by, before its id. A machine's own clock may be set back, and its ids never are.
+    pub(super) fn moment_of(&self, run: &Run) -> i64 {
+        if self.is_of_team() { run.started.timestamp_millis() } else { 0 }
     }
 
     /// A run's results in the order that they came, each with its row and its position.
@@ -67,12 +83,44 @@ impl Store {
         save_totals(transaction, &run).await.map(|()| run)
     }
 
+    /// Whether a run of the same branch and environment that began later has judged the flow.
+    pub async fn is_outdated(&self, transaction: &DatabaseTransaction, run: &Run, flow: &str) -> Result<bool> {
+        use result::Column::{Branch, Environment, FlowId, Id, Started, Worked};
+        let branch = run.checkout.as_ref().and_then(|it| it.branch.as_deref()).unwrap_or_default();
+        let query = self.own_results().filter(Branch.eq(branch)).filter(FlowId.eq(flow));
+        let query = query.filter(Environment.eq(&run.environment)).filter(Worked.is_not_null());
+        let query = query.filter(Started.gt(self.moment_of(run))).select_only().column(Id);
+        Ok(query.into_tuple::<i64>().one(transaction).await?.is_some())
+    }
+
+    /// The runs that have a flow's last verdict on the default branch, which other runs are held against.
+    pub async fn base_runs(&self) -> Result<Vec<i64>> {
+        use result::Column::{Branch, FlowId, Started, Worked};
+        let judged = self.own_results().filter(Branch.eq("")).filter(Worked.is_not_null()).group_by(FlowId);
+        let moments = judged.select_only().column_as(ColumnTrait::max(&Started), "moment").distinct();
+        let moments: Vec<i64> = moments.into_tuple().all(&self.database).await?;
+        let runs = self.own_runs().filter(run::Column::Started.is_in(moments)).select_only().column(run::Column::Id);
+        Ok(runs.into_tuple().all(&self.database).await?)
+    }
+
+    /// The ids of those that began before `moment`.
+    pub async fn runs_begun_before(&self, moment: i64) -> Result<Vec<i64>> {
+        let runs = self.own_runs().filter(run::Column::Started.lt(moment)).select_only().column(run::Column::Id);
+        Ok(runs.into_tuple().all(&self.database).await?)
+    }
+
+    /// With its results.
+    pub async fn delete_run(&self, transaction: &DatabaseTransaction, id: i64) -> Result<()> {
+        let delete = run::Entity::delete_by_id(id).filter(run::Column::Project.eq(self.project));
+        Ok(delete.exec(transaction).await.map(drop)?)
+    }
+
     /// A branch is held against its base. It often runs at an address of its own, where the base never has.
     async fn worked_before(&self, transaction: &DatabaseTransaction, run: &Run, flow: &str) -> Result<Option<bool>> {
         let of_branch = run.checkout.as_ref().filter(|it| it.branch.is_some());
         let base = of_branch.and_then(|it| it.base.as_deref()).unwrap_or_default();
-        match self.last_worked(transaction, (base, Some(&run.environment)), flow, run.id).await? {
-            None if of_branch.is_some() => self.last_worked(transaction, (base, None), flow, run.id).await,
+        match self.last_worked(transaction, (base, Some(&run.environment)), flow, run).await? {
+            None if of_branch.is_some() => self.last_worked(transaction, (base, None), flow, run).await,
             found => Ok(found),
         }
     }

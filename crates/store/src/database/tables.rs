@@ -48,6 +48,8 @@ pub mod result {
         pub project: i64,
         /// Empty for the default branch, and for all that is not on a team's server.
         pub branch: String,
+        /// Its run's, on a team's server, which gets runs in any order. Elsewhere it is 0, and the ids are the order.
+        pub started: i64,
     }
 
     #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

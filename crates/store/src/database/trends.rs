@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 
 use super::Result;
 use trodden_project::CASE_MARK;
 
 use crate::Run;
 use crate::database::tables::{result, run};
-use crate::database::{Store, from_json};
+use crate::database::{Store, from_json, shared};
 use crate::result::FlowResult;
 
 /// For each flow.
@@ -32,26 +32,33 @@ pub struct TrendPoint {
     pub position: i64,
     pub worked: bool,
     pub millis: i64,
+    started: i64,
 }
 
 impl Trends {
     pub async fn catch_up(&mut self, store: &Store) -> Result<()> {
-        use crate::database::tables::result::Column::{Branch, FlowId, Id, Millis, Position, RunId, Worked};
+        use crate::database::tables::result::Column::{Branch, FlowId, Id, Millis, Position, RunId, Started, Worked};
         let query =
             store.own_results().filter(Branch.eq("")).filter(Id.gt(self.last_row)).order_by_desc(Id).limit(MOST_READ);
-        let rows: Vec<(i64, String, i64, i64, Option<bool>, i64)> = query
+        type Row = (i64, String, i64, i64, Option<bool>, i64, i64);
+        let rows: Vec<Row> = query
             .select_only()
-            .columns([Id, FlowId, RunId, Position, Worked, Millis])
+            .columns([Id, FlowId, RunId, Position, Worked, Millis, Started])
             .into_tuple()
             .all(&store.database)
             .await?;
-        for (row, id, run, position, worked, millis) in rows.into_iter().rev() {
+        for (row, id, run, position, worked, millis, started) in rows.into_iter().rev() {
             self.last_row = row;
             let marks = self.flows.entry(id.split(CASE_MARK).next().unwrap_or_default().to_owned()).or_default();
-            let point = worked.map(|worked| TrendPoint { run, position, worked, millis });
+            let Some(point) = worked.map(|worked| TrendPoint { run, position, worked, millis, started }) else {
+                continue;
+            };
             // A run has one point for all the cases of a flow, which is a failing one if there is any.
-            let earlier = marks.pop_back_if(|last| last.run == run);
-            marks.extend(earlier.filter(|it| !it.worked).or(point).or(earlier));
+            match marks.binary_search_by_key(&(started, run), |it| (it.started, it.run)) {
+                Ok(at) if marks[at].worked => marks[at] = point,
+                Ok(_) => {}
+                Err(at) => marks.insert(at, point),
+            }
             marks.drain(..marks.len().saturating_sub(MOST_KEPT));
         }
         Ok(())
@@ -73,10 +80,17 @@ impl Trends {
 }
 
 impl Store {
-    /// Newest first.
+    /// Newest first: on a team's server by when they began, and not by when they came.
     pub async fn runs_before(&self, id: i64, limit: u64) -> Result<Vec<Run>> {
-        let (query, mut runs) = (self.own_runs().filter(run::Column::Id.lt(id)), Vec::new());
-        for row in query.order_by_desc(run::Column::Id).limit(limit).all(&self.database).await? {
+        use crate::database::tables::run::Column::{Id, Started};
+        let query = match self.is_of_team() {
+            true => self.own_runs().order_by_desc(Started).apply_if(self.run(id).await?, |all, last| {
+                all.filter(shared::precedes((Started, Id), (self.moment_of(&last), id)))
+            }),
+            false => self.own_runs().filter(Id.lt(id)),
+        };
+        let mut runs = Vec::new();
+        for row in query.order_by_desc(Id).limit(limit).all(&self.database).await? {
             runs.push(self.read_run(row).await?);
         }
         Ok(runs)
@@ -99,7 +113,10 @@ impl Store {
     }
 
     pub async fn run(&self, id: i64) -> Result<Option<Run>> {
-        Ok(self.runs_before(id.saturating_add(1), 1).await?.pop().filter(|run| run.id == id))
+        match self.own_runs().filter(run::Column::Id.eq(id)).one(&self.database).await? {
+            Some(row) => self.read_run(row).await.map(Some),
+            None => Ok(None),
+        }
     }
 
     pub async fn result(&self, run: i64, position: i64) -> Result<Option<FlowResult>> {

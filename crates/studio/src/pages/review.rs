@@ -8,8 +8,8 @@ use trodden_common::{Error, Result};
 use trodden_page_model::Rect;
 
 use super::undo::Recent;
-use crate::context::Context;
-use crate::reply::{Answer, Page, diff_lines, link};
+use crate::context::{Context, DecidedItem, WaitingItem};
+use crate::reply::{Answer, Page, ago, diff_lines, link};
 use crate::tasks;
 
 #[derive(Deserialize)]
@@ -40,7 +40,10 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     };
     let chosen = items.get(at).and_then(|item| review.find(&item.id));
     let [previous, next] = [at.wrapping_sub(1), at + 1].map(|at| items.get(at).map_or("", |item| item.id.as_str()));
-    let width = chosen.as_ref().and_then(|it| review.width_of(&it.item));
+    // On a team's server nothing is run, and an item is held against the files only where it is pulled.
+    let is_local = context.visitor.is_none();
+    let chosen = chosen.map(|it| ReviewEntry { stale: it.stale.filter(|_| is_local), ..it });
+    let width = chosen.as_ref().filter(|_| is_local).and_then(|it| review.width_of(&it.item));
     Ok(Page::new("review", "Review", &ReviewPage { context, items: &items, chosen, previous, next, width }))
 }
 
@@ -49,20 +52,23 @@ impl ReviewPage<'_> {
         Recent::of(self.context, UndoKind::Decision)
     }
 
+    fn may_decide(&self) -> bool {
+        self.context.visitor.as_ref().is_none_or(|it| it.is_member)
+    }
+
+    /// These two are known on a team's server.
+    fn origin(&self, id: &str) -> Option<&WaitingItem> {
+        self.context.visitor.as_ref()?.review.waiting.iter().find(|it| it.id == id)
+    }
+
+    fn decided(&self) -> &[DecidedItem] {
+        self.context.visitor.as_ref().map_or(&[], |it| &it.review.decided)
+    }
+
     /// An item keeps its files' names from run to run.
     fn picture(&self, path: &std::path::Path) -> String {
         let made = self.chosen.as_ref().map_or(0, |it| it.item.created.timestamp_millis());
         format!("{}&made={made}", link("picture", "path", self.context.project.name_of(path)))
-    }
-}
-
-fn kind_of(item: &ReviewItem) -> &'static str {
-    match item.subject {
-        Subject::Screenshot(_) => "screenshot",
-        Subject::Mask(_) => "mask",
-        Subject::Repair(_) => "repair",
-        Subject::Flow(_) => "flow",
-        Subject::Patch(_) => "patch",
     }
 }
 

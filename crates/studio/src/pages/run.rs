@@ -38,6 +38,8 @@ struct RunPage<'a> {
     /// False on a team's server.
     can_act: bool,
     may_cancel: bool,
+    /// On a team's server, the ids of its items that still wait.
+    to_review: Vec<&'a str>,
 }
 
 struct SharedCause<'a> {
@@ -91,7 +93,14 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         skip: asked.skip,
         more: (results.len() as u64 == PAGE_SIZE).then_some(asked.skip + PAGE_SIZE),
         chosen: chosen.as_ref().map(|(position, result)| ChosenFlow::of(context, *position, result, &asked)),
-        may_cancel: context.visitor.as_ref().is_some_and(|it| it.may_cancel && it.running.contains(&run.id)),
+        may_cancel: context.visitor.as_ref().is_some_and(|it| it.is_member && it.running.contains(&run.id)),
+        to_review: context
+            .visitor
+            .iter()
+            .flat_map(|it| &it.review.waiting)
+            .filter(|it| it.run == run.id)
+            .map(|it| &*it.id)
+            .collect(),
         can_act: context.visitor.is_none(),
         has_model: context.project.config.model.is_some(),
     };

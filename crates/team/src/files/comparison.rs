@@ -7,14 +7,15 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use trodden_common::{Error, Result, stored, unified_diff};
 use trodden_flow::digest;
-use trodden_project::{Project, Selection};
+use trodden_project::{CONFIG_FILE, Project, Selection};
 use walkdir::WalkDir;
 
 use super::kinds::{Kind, family, normalised};
+use super::settings::{AgreedSettings, Settings};
 use super::{Conflict, Scope, SyncReport};
 use crate::Team;
 use crate::client::{AT_ONCE, with_query};
-use crate::wire::{LARGEST_BLOB, Revision, Revisions};
+use crate::wire::{LARGEST_BLOB, Revision, Revisions, SharedConfig};
 
 /// What both sides had when they last agreed.
 #[derive(Default, Serialize, Deserialize)]
@@ -23,6 +24,8 @@ pub struct SyncBase {
     pub(crate) files: BTreeMap<String, String>,
     /// The branch of git's that each was on then, unless it was the default one.
     branches: BTreeMap<String, String>,
+    #[serde(default)]
+    pub(super) settings: AgreedSettings,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +47,9 @@ pub(super) struct Comparison<'a> {
     pub(crate) project: &'a Project,
     pub(crate) team: &'a Team,
     pub(crate) agreed: SyncBase,
-    branch: Option<String>,
+    pub(crate) branch: Option<String>,
+    /// Absent with a server of 0.1.
+    pub(super) settings: Option<Settings>,
     pub(crate) differences: Vec<Difference>,
     pub(crate) outcome: SyncReport,
     _lock: std::fs::File,
@@ -59,14 +64,19 @@ impl Difference {
 impl Team {
     /// Of one file, the oldest first; or else the latest of each.
     pub(crate) async fn revisions(&self, path: Option<&str>) -> Result<Vec<Revision>> {
-        let (mut all, mut after) = (Vec::new(), Some(0));
+        Ok(self.listing(path).await?.0)
+    }
+
+    /// The team's settings come with the latest files.
+    async fn listing(&self, path: Option<&str>) -> Result<(Vec<Revision>, Option<SharedConfig>)> {
+        let (mut all, mut config, mut after) = (Vec::new(), None, Some(0));
         while let Some(id) = after.map(|id: i64| id.to_string()) {
             let query = [("after", &*id)].into_iter().chain(path.map(|path| ("path", path)));
-            let Revisions { revisions, next } = self.get(&with_query("files", query)).await?;
+            let Revisions { revisions, next, settings } = self.get(&with_query("files", query)).await?;
             all.extend(revisions);
-            after = next.filter(|next| Some(*next) > after);
+            (config, after) = (config.or(settings), next.filter(|next| Some(*next) > after));
         }
-        Ok(all)
+        Ok((all, config))
     }
 }
 
@@ -74,21 +84,29 @@ impl<'a> Comparison<'a> {
     pub(crate) async fn make(project: &'a Project, team: &'a Team, scope: &Scope) -> Result<Self> {
         let lock = project.lock("team").await?;
         let agreed = stored::read::<SyncBase>(&agreed_file(project))?.filter(|agreed| agreed.team == team.address());
-        let agreed = agreed.unwrap_or_else(|| SyncBase { team: team.address(), ..SyncBase::default() });
-        let mut theirs = BTreeMap::from_iter(team.revisions(None).await?.into_iter().map(|it| (it.path.clone(), it)));
+        let mut agreed = agreed.unwrap_or_else(|| SyncBase { team: team.address(), ..SyncBase::default() });
+        let (latest, config) = team.listing(None).await?;
+        if latest.is_empty() {
+            // A project that has been made anew has removed nobody.
+            agreed.settings.clear();
+        }
+        let mut theirs = BTreeMap::from_iter(latest.into_iter().map(|it| (it.path.clone(), it)));
         let (ours, needed) = own_files(project)?;
         let known = BTreeSet::from_iter(ours.into_iter().chain(needed.clone()).chain(theirs.keys().cloned()));
         let names = Vec::from_iter(scope.paths.iter().map(|path| project.name_of(path)));
         let covers = |name: &String, path: &String| Path::new(path).starts_with(name) || family(path) == family(name);
-        if let Some(stray) = names.iter().find(|name| !known.iter().any(|path| covers(name, path))) {
+        let is_known = |name: &String| name == CONFIG_FILE || known.iter().any(|path| covers(name, path));
+        if let Some(stray) = names.iter().find(|name| !is_known(name)) {
             return Err(Error::Request(format!("neither this project nor the team has a flow or a suite at {stray}")));
         }
         let branch = crate::checkout::of(project).branch;
+        let settings = config.map(|config| Settings::compare(project, &config, &mut agreed.settings, branch.clone()));
         let mut it = Self {
             project,
             team,
             agreed,
             branch,
+            settings,
             differences: Vec::new(),
             outcome: SyncReport::default(),
             _lock: lock,

@@ -1,9 +1,11 @@
 //! `push` and `pull`.
 
 mod comparison;
+mod decisions;
 pub mod kinds;
 mod pull;
 mod push;
+mod settings;
 
 use std::path::PathBuf;
 
@@ -31,6 +33,10 @@ pub struct SyncReport {
     pub left_out: Vec<(String, String)>,
     /// How many files have changed on the side that receives.
     pub other_way: usize,
+    /// From this machine's settings to the team's, where a pull has left them different.
+    pub settings_patch: String,
+    /// What has come of the decisions in the team's Review, a line for each.
+    pub decisions: Vec<String>,
 }
 
 #[derive(Serialize)]

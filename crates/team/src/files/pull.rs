@@ -12,7 +12,7 @@ use trodden_store::versions::{self, ReceivedVersion};
 
 use super::comparison::{Comparison, Difference, Side};
 use super::kinds::{self, Kind, family, references};
-use super::{Scope, SyncReport};
+use super::{Scope, SyncReport, decisions};
 use crate::Team;
 use crate::client::AT_ONCE;
 
@@ -33,6 +33,12 @@ pub async fn pull(
     let mut comparison = Comparison::make(project, team, scope).await?;
     let mut chosen = comparison.choose(Side::Theirs, scope.overrules).await?;
     comparison.take(&mut chosen, is_trusted, tell).await?;
+    // A server of 0.1 tells of neither.
+    if let Some(settings) = &comparison.settings {
+        settings.pull(project, scope, &mut comparison.agreed.settings, &mut comparison.outcome).await?;
+        comparison.save()?;
+        decisions::pull(&mut comparison, scope, is_trusted).await?;
+    }
     Ok(comparison.outcome)
 }
 

@@ -6,15 +6,15 @@ use chrono::Utc;
 use reqwest::Method;
 use trodden_common::Result;
 use trodden_flow::{FlowFile, Source, digest};
-use trodden_project::{AppOptions, Project, Redactor, passwords};
+use trodden_project::{AppOptions, CONFIG_FILE, Project, Redactor, passwords};
 use trodden_store::versions::{self, Version, VersionHistory, VersionState};
 
 use super::comparison::{Comparison, Side};
 use super::kinds::{Kind, family, normalised, references};
-use super::{Scope, SyncReport};
+use super::{Scope, SyncReport, settings};
 use crate::Team;
 use crate::blob::{Blobs, add_bytes};
-use crate::wire::{FileChange, MOST_AT_ONCE, Push, SharedConfig, Text};
+use crate::wire::{FileChange, MOST_AT_ONCE, Push, SettingChange, Text};
 
 /// Of the versions that a flow has had between two pushes.
 const MOST_EARLIER: usize = 20;
@@ -33,6 +33,8 @@ pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&
 
     let (mut changes, mut families) = (Vec::new(), chosen.chunk_by(|a, b| family(&a.path) == family(&b.path)));
     let mut unsent = Blobs::new();
+    let mut settings =
+        comparison.settings.as_ref().map_or(Vec::new(), |it| it.to_push(project, scope, &mut comparison.outcome));
     loop {
         let (files, mut blobs, before) = (families.next(), Blobs::new(), changes.len());
         for difference in files.unwrap_or_default() {
@@ -58,7 +60,7 @@ pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&
         unsent.extend(blobs);
         if files.is_none() || changes.len() >= MOST_AT_ONCE / 2 || unsent.len() >= MOST_UNSENT {
             team.store(&std::mem::take(&mut unsent)).await?;
-            send(&mut comparison, std::mem::take(&mut changes)).await?;
+            send(&mut comparison, std::mem::take(&mut changes), std::mem::take(&mut settings)).await?;
         }
         if files.is_none() {
             return Ok(comparison.outcome);
@@ -67,15 +69,13 @@ pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&
 }
 
 /// The server takes them all or, if somebody has pushed one of them meanwhile, none.
-async fn send(comparison: &mut Comparison<'_>, changes: Vec<FileChange>) -> Result<()> {
-    let config = &comparison.project.config;
-    let cast = SharedConfig {
-        flows: config.flows.clone(),
-        people: config.people.clone().into_iter().collect(),
-        commands: config.commands.keys().cloned().collect(),
-    };
-    let push = Push { changes, cast };
+async fn send(comparison: &mut Comparison<'_>, changes: Vec<FileChange>, settings: Vec<SettingChange>) -> Result<()> {
+    let push = Push { changes, cast: settings::of(comparison.project), settings: Some(settings.clone()) };
     comparison.team.send::<()>(Method::POST, "files", &push).await?;
+    if let Some(compared) = comparison.settings.as_ref().filter(|_| !settings.is_empty()) {
+        settings.into_iter().for_each(|it| compared.agree(&mut comparison.agreed.settings, &it.key, it.value));
+        comparison.outcome.changed.push(CONFIG_FILE.into());
+    }
     for FileChange { path, replaces, mut texts } in push.changes {
         comparison.moved(path, replaces.as_ref(), texts.pop().map(|text| text.digest));
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use chrono::Utc;
 use reqwest::header::HeaderMap;
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
@@ -13,6 +14,8 @@ use url::Url;
 use super::{marker, render};
 use crate::github_site::{PullRequest, Site};
 
+/// Follows the marker, with the time of the run that the comment tells of.
+const BEGAN: &str = " <!-- began ";
 const TRIES: u32 = 4;
 /// For all the waits of one call together.
 const PATIENCE: Duration = Duration::from_secs(150);
@@ -62,11 +65,16 @@ impl GitHub {
                 on.site
             )));
         }
-        let body = json!({ "body": format!("{}\n{}", marker(topic), render(report, topic, link)) });
+        let began = report.run.started.timestamp_millis();
+        let body = json!({ "body": format!("{}{BEGAN}{began} -->\n{}", marker(topic), render(report, topic, link)) });
         let comments = self.url(&format!("repos/{}/issues/{}/comments", on.repository, on.number))?;
         for tried in 1.. {
             let answer = match self.find(comments.clone(), &marker(topic)).await? {
-                Some(id) => {
+                // A time that has yet to come is a wrong clock's, and would keep every run off.
+                Some((_, Some(other))) if other > began && other <= Utc::now().timestamp_millis() => {
+                    return Err(Error::Request("a run that began later has commented already".into()));
+                }
+                Some((id, _)) => {
                     let url = self.url(&format!("repos/{}/issues/comments/{id}", on.repository))?;
                     self.call(Method::PATCH, url, Some(&body)).await?
                 }
@@ -82,7 +90,8 @@ impl GitHub {
     }
 
     /// Anybody can write the marker, so the author counts too. The token of an app or of Actions cannot ask who it is.
-    async fn find(&self, mut page: Url, marker: &str) -> Result<Option<u64>> {
+    /// Gives the comment's id, and when its run began.
+    async fn find(&self, mut page: Url, marker: &str) -> Result<Option<(u64, Option<i64>)>> {
         let me = self.call(Method::GET, self.url("user")?, None).await?;
         let is_ours =
             |user: &Value| if me.status.is_success() { user["id"] == me.body["id"] } else { user["type"] == "Bot" };
@@ -91,7 +100,9 @@ impl GitHub {
             let Answer { headers, body, .. } = self.call(Method::GET, page, None).await?.require()?;
             let is_it =
                 |it: &&Value| it["body"].as_str().is_some_and(|text| text.starts_with(marker)) && is_ours(&it["user"]);
-            let found = body.as_array().into_iter().flatten().find(is_it).and_then(|it| it["id"].as_u64());
+            let began = |text: &str| text.strip_prefix(marker)?.strip_prefix(BEGAN)?.split(' ').next()?.parse().ok();
+            let found = body.as_array().into_iter().flatten().find(is_it);
+            let found = found.and_then(|it| Some((it["id"].as_u64()?, it["body"].as_str().and_then(began))));
             let links = headers.get("link").and_then(|it| parse_link_header::parse_with_rel(it.to_str().ok()?).ok());
             match links.and_then(|links| self.url(&links.get("next")?.raw_uri).ok()) {
                 Some(next) if found.is_none() => page = next,

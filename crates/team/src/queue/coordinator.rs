@@ -15,12 +15,14 @@ use trodden_project::shard::Group;
 use trodden_store::{DistributedRun, Emit, Run};
 use trodden_verify::{Job, JobOptions};
 
-use super::{Assigned, KEPT_FOR, PAUSE, Queue, Reply, Settings, Task, failed, persistently};
+use super::{Assigned, KEPT_FOR, PAUSE, Queue, Reply, Settings, Task, failed};
 use crate::blob::{Blobs, add_file};
 use crate::random_token;
 use crate::wire::is_plain;
 
 const PUBLISHED_AT_ONCE: usize = 64;
+/// With no result for so long, the run looks whether it still has its place in the queue.
+const LULL: Duration = Duration::from_secs(20);
 const LARGEST_ENCLOSED: u64 = 16 << 10;
 
 /// If no result comes for `patience`, the flows that have none could not run.
@@ -48,11 +50,11 @@ pub async fn distribute(
     let publish = |(at, task)| queue.publish(queue.subject("tasks", &key), format!("{key}-{at}"), task);
     let publishing =
         stream::iter(tasks.iter().enumerate()).map(publish).buffered(PUBLISHED_AT_ONCE).try_collect::<()>();
-    let published = cancel.run_until_cancelled(publishing).await.unwrap_or(Ok(()));
-    let gathered = match published {
-        Ok(()) => gather(queue, &inbox, (project, job, &mut distributed), queued.clone(), patience, cancel).await,
-        failure => failure,
+    let work = async {
+        cancel.run_until_cancelled(publishing).await.unwrap_or(Ok(()))?;
+        gather(queue, &inbox, (project, job, &mut distributed), queued, patience, cancel).await
     };
+    let gathered = queue.with_pulse(&key, work).await;
     queue.withdraw(&key).await;
     let why = gathered.err().map(|error| error.to_string());
     for position in 0..job.flows.len() {
@@ -102,7 +104,7 @@ fn tasks_of(
         let small = files.values().filter(|name| blobs[*name].is_smaller_than(LARGEST_ENCLOSED));
         let enclosed =
             small.map(|name| Ok((name.clone(), BASE64_STANDARD.encode(blobs[name].read()?)))).collect::<Result<_>>()?;
-        tasks.push(Task { run: key.to_owned(), flows, files, enclosed, settings: settings.clone() });
+        tasks.push(Task { run: key.to_owned(), flows, files, enclosed, settings: settings.clone(), has_pulse: true });
     }
     tasks.iter().flat_map(|task| task.enclosed.keys()).for_each(|name| _ = blobs.remove(name));
     Ok((tasks, blobs))
@@ -124,6 +126,9 @@ async fn gather(
     while !is_done(distributed) {
         if last_result.elapsed() > patience {
             return Err(Error::Team(format!("no worker has answered for {}", Time(patience))));
+        }
+        if last_result.elapsed() > LULL && queue.is_withdrawn(&inbox.cached_info().name).await {
+            return Err(Error::Team("this machine was silent for so long that the workers dropped its flows".into()));
         }
         let Ok(mut batch) = inbox.batch().max_messages(200).expires(Duration::from_secs(1)).messages().await else {
             tokio::time::sleep(PAUSE).await;
@@ -153,18 +158,4 @@ async fn gather(
         }
     }
     Ok(())
-}
-
-impl Queue {
-    /// Takes a run's tasks back, and stops the workers that have some. What this misses expires.
-    async fn withdraw(&self, key: &str) {
-        let tidy = persistently(async || {
-            self.tasks.purge().filter(self.subject("tasks", key)).await.map_err(failed)?;
-            self.client.publish(self.subject("ended", key), Vec::new().into()).await.map_err(failed)?;
-            self.results.purge().filter(self.subject("results", key)).await.map_err(failed)?;
-            _ = self.results.delete_consumer(key).await;
-            Ok(())
-        });
-        _ = tokio::time::timeout(Duration::from_secs(5), tidy).await;
-    }
 }

@@ -3,6 +3,7 @@
 //! Messages are small: large files and pictures go through the team's server, by digest.
 
 mod coordinator;
+mod pulse;
 mod worker;
 
 use std::collections::BTreeMap;
@@ -23,7 +24,7 @@ const TASKS: &str = "TRODDEN_TASKS";
 const RESULTS: &str = "TRODDEN_RESULTS";
 /// NATS takes 1 MiB by default. A larger message is kept on the server, and its digest is sent.
 const LARGEST_MESSAGE: usize = 256 << 10;
-/// For what a run that was killed has left.
+/// For what a run has left, if no worker comes upon it.
 const KEPT_FOR: Duration = Duration::from_secs(6 * 60 * 60);
 /// How long a fault of the queue's or the server's is waited out.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -39,6 +40,9 @@ struct Task {
     /// By their digests, the small ones themselves, in base64. That spares the server two requests for each.
     enclosed: BTreeMap<String, String>,
     settings: Settings,
+    /// Its run says that it is there when it is asked, which one of 0.1 does not.
+    #[serde(default)]
+    has_pulse: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,9 +1,9 @@
 //! `trodden worker`: taking tasks, and running them with this machine's settings and secrets.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_nats::jetstream::consumer::{PullConsumer, pull};
 use async_nats::jetstream::{AckKind, Message};
@@ -18,6 +18,7 @@ use trodden_runner::{AttemptOptions, BrowserPool};
 use trodden_store::{FlowResult, RunKind};
 use trodden_verify::{Job, JobOptions, ScheduleOptions};
 
+use super::pulse::Pulse;
 use super::{PAUSE, Queue, Reply, Settings, Task, failed, persistently};
 use crate::bundle::ResultBundle;
 use crate::wire::is_plain;
@@ -48,6 +49,8 @@ struct RunCache {
     files: RefCell<HashMap<String, String>>,
     pool: BrowserPool,
     ended: CancellationToken,
+    /// When the run last said that it is there.
+    heard: Cell<Option<Instant>>,
 }
 
 struct Worker<'a> {
@@ -158,8 +161,19 @@ impl Worker<'_> {
             read => read?,
         };
         let (cache, positions) = (self.cache(&task.run)?, Vec::from_iter(task.flows.iter().map(|flow| flow.position)));
+        self.ask_after(&task, &cache).await;
+        let watching = async {
+            loop {
+                tokio::time::sleep(HEARTBEAT).await;
+                self.ask_after(&task, &cache).await;
+            }
+        };
         let outcome = match message.info().map_or(1, |info| info.delivered) {
-            ..=MOST_DELIVERIES => self.run(&task, &cache).await,
+            _ if cache.ended.is_cancelled() => return Ok(()),
+            ..=MOST_DELIVERIES => tokio::select! {
+                outcome = self.run(&task, &cache) => outcome,
+                never = watching => never,
+            },
             _ => Err(Error::Request(format!("{MOST_DELIVERIES} workers took it, and none finished"))),
         };
         let reply = match outcome {
@@ -178,6 +192,23 @@ impl Worker<'_> {
         self.queue.publish(self.queue.subject("results", &task.run), id, &reply).await
     }
 
+    /// Ends a run that has gone, for every worker.
+    async fn ask_after(&self, task: &Task, cache: &RunCache) {
+        if !task.has_pulse || cache.heard.get().is_some_and(|heard| heard.elapsed() < HEARTBEAT) {
+            return;
+        }
+        match cache.ended.run_until_cancelled(self.queue.pulse_of(&task.run)).await {
+            Some(Pulse::Alive) => cache.heard.set(Some(Instant::now())),
+            Some(Pulse::Withdrawn) => cache.ended.cancel(),
+            Some(Pulse::Silent) => {
+                (self.tell)("A run has gone, so its tasks are dropped");
+                self.queue.withdraw(&task.run).await;
+                cache.ended.cancel();
+            }
+            None => {}
+        }
+    }
+
     fn cache(&self, run: &str) -> Result<Rc<RunCache>> {
         let mut caches = self.caches.borrow_mut();
         let cache = match caches.iter().position(|cache| cache.run == run).and_then(|at| caches.remove(at)) {
@@ -190,6 +221,7 @@ impl Worker<'_> {
                 files: RefCell::default(),
                 pool: self.browsers.signed_out(),
                 ended: CancellationToken::new(),
+                heard: Cell::default(),
             }),
         };
         caches.push_front(Rc::clone(&cache));

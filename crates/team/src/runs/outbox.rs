@@ -125,10 +125,18 @@ impl<'a> Sender<'a> {
         loop {
             let rows = store.results_after(*id, self.sent, most).await?;
             let (last_row, is_all) = (rows.last().map_or(self.sent, |row| row.0), (rows.len() as u64) < most);
-            let (bundle, blobs) =
-                ResultBundle::pack(self.project, rows.into_iter().map(|(_, at, result)| (at, result)).collect());
-            let upload =
-                Upload { run: run.clone(), flows: *flows, results: bundle.results, is_over: is_all && end.is_none() };
+            // A person reviews their own runs on their own machine.
+            let is_ci = self.team.api.has_key_of_ci();
+            let pack = if is_ci { ResultBundle::with_review } else { ResultBundle::pack };
+            let (ResultBundle { results, review }, blobs) =
+                pack(self.project, rows.into_iter().map(|(_, at, result)| (at, result)).collect());
+            let upload = Upload {
+                run: run.clone(),
+                flows: *flows,
+                results,
+                is_over: is_all && end.is_none(),
+                review: is_ci.then_some(review),
+            };
             if most > 1 && serde_json::to_vec(&upload).is_ok_and(|json| json.len() > LARGEST_JSON) {
                 most /= 2;
                 continue;

@@ -81,6 +81,16 @@ impl Subject {
         }
     }
 
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Screenshot(_) => "screenshot",
+            Self::Mask(_) => "mask",
+            Self::Repair(_) => "repair",
+            Self::Flow(_) => "flow",
+            Self::Patch(_) => "patch",
+        }
+    }
+
     /// Tells it from the flow's other items.
     pub(super) fn key(&self) -> String {
         match self {

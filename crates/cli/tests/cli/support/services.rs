@@ -5,6 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
@@ -29,6 +30,15 @@ pub struct Nats {
     port: u16,
     service: Option<Service>,
     pub folder: TempDir,
+}
+
+/// With the settings of deploy/nginx.conf.
+pub struct Nginx {
+    pub url: String,
+    /// Its own, which nobody else has signed.
+    pub certificate: PathBuf,
+    _service: Service,
+    _folder: TempDir,
 }
 
 /// GNOME's, unlocked, on a session bus of its own.
@@ -133,6 +143,13 @@ impl Postgres {
         format!("postgres://trodden@127.0.0.1:{}/{name}", self.port)
     }
 
+    /// psql, in that database.
+    pub fn shell(&self, name: &str) -> Command {
+        let mut command = self.client("psql");
+        command.args(["--no-psqlrc", "--quiet", "--tuples-only", "--no-align", "--set=ON_ERROR_STOP=1", name]);
+        command
+    }
+
     pub fn dump(&self, name: &str) -> Vec<u8> {
         self.client("pg_dump").arg(name).output().unwrap().stdout
     }
@@ -185,6 +202,39 @@ impl Seaweed {
         create.args(["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", &format!("{endpoint}/trodden")]);
         wait_until("the bucket is made", || create.output().unwrap().status.success());
         Self { endpoint, _service: service, _folder: folder }
+    }
+}
+
+impl Nginx {
+    pub fn before(inner_port: u16) -> Self {
+        let (folder, port) = (TempDir::new().unwrap(), free_port());
+        let (own, path) =
+            (rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap(), folder.path().display());
+        let site = std::fs::read_to_string(repository().join("deploy/nginx.conf")).unwrap();
+        let site =
+            site.replace("listen 443", &format!("listen 127.0.0.1:{port}")).replace("/etc/trodden", &path.to_string());
+        let site = site.replace(":7350", &format!(":{inner_port}"));
+        let kinds = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
+        let buffers = String::from_iter(kinds.map(|kind| format!("{kind}_temp_path {path}/{kind};")));
+        let config = format!(
+            "user root; daemon off; master_process off; pid {path}/pid; events {{}} http {{ access_log off; {buffers}\n{site} }}"
+        );
+        let pem = |kind: &str, der: &[u8]| {
+            format!("-----BEGIN {kind}-----\n{}\n-----END {kind}-----\n", BASE64_STANDARD.encode(der))
+        };
+        for (name, text) in [
+            ("certificate.pem", pem("CERTIFICATE", own.cert.der())),
+            ("key.pem", pem("PRIVATE KEY", &own.signing_key.serialize_der())),
+            ("nginx.conf", config),
+        ] {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
+        let mut command = Command::new(tool("nginx"));
+        let service =
+            Service::start(command.args(["-e", "stderr", "-c"]).arg(folder.path().join("nginx.conf")), Signal::KILL);
+        wait_for_port(port);
+        let (url, certificate) = (format!("https://127.0.0.1:{port}"), folder.path().join("certificate.pem"));
+        Self { url, certificate, _service: service, _folder: folder }
     }
 }
 

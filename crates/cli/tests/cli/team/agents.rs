@@ -13,7 +13,16 @@ fn an_agent_signs_in_shares_a_suite_and_reaches_the_teams_runs() {
     // It stands in for the program that opens a link in the user's browser.
     let opener = project.script(".bin/xdg-open", "echo \"$1\" > \"$HOME/opened\"");
     let path = format!("{}:{}", opener.parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let mut assistant = Assistant::start(&project, &[("PATH", &path)]);
+    // Nothing is sent anywhere until the person has agreed, in either version of the protocol.
+    let elsewhere = json!({ "base_url": app.url() });
+    Assistant::start(&project, &[]).refused("setup", elsewhere.clone()).says("cannot ask them");
+    let mut latest = Assistant::start(&project, &[("ANSWERS", "decline accept"), ("PROTOCOL", "2026-07-28")]);
+    latest.refused("setup", elsewhere.clone()).says("has not agreed");
+    latest.refused("setup", elsewhere.clone()).says(&format!("{} answered", app.url()));
+    let mut assistant = Assistant::start(&project, &[("PATH", &path), ("ANSWERS", "cancel accept")]);
+    let refusal = assistant.refused("setup", elsewhere).says("has not agreed");
+    assert!(refusal.whole["asked"][0].as_str().unwrap().contains(app.url()));
+    assert!(!project.read("trodden.yaml").contains("team"));
     assistant.refused("setup", json!({})).says("give `base_url`");
     assistant.call("status", json!({ "base_url": hub.url })).says("is up");
     let code =
@@ -23,6 +32,7 @@ fn an_agent_signs_in_shares_a_suite_and_reaches_the_teams_runs() {
     });
     hub.post(&hub.admin, "/-/device", &[("code", &code), ("organisation", "acme"), ("approve", "yes")]).is(200);
     assistant.call("setup", json!({})).says("Signed in to acme").says("/acme/shop, as trodden.yaml says");
+    assert_eq!(assistant.call("setup", json!({ "base_url": hub.url })).whole["asked"], json!([]));
     assistant.call("github_token", json!({ "token": PERSONAL_TOKEN }));
 
     let case = json!({ "name": "It opens", "steps": [{ "goto": "/" }, { "expect": "Shop" }] });

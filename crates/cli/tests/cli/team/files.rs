@@ -129,3 +129,49 @@ pub fn what_comes_from_the_team_is_restricted(backend: &Backend) {
     reader.trodden("pull").exits(1).says("left out: src/version.txt");
     assert!(!reader.has("src"));
 }
+
+pub fn settings_are_held_against_what_was_agreed(backend: &Backend) {
+    let (hub, app) = (Hub::new(backend), Server::pages(&[]));
+    let [one, two] = ["one", "two"].map(|name| hub.mate(name, &app));
+    let start = one.read("trodden.yaml");
+    let with_people = |people: &str| format!("{start}people: {{ {people} }}\n");
+    let on_server = || hub.get(&one.key, &format!("{SHOP}/files")).json()["settings"]["people"].clone();
+    one.write("trodden.yaml", with_people("sam: { username: first }")).flow("home", &["as: sam", "goto: /"]);
+    one.trodden("push").exits(0).says("~ trodden.yaml");
+
+    // A folder that lacks a person has not removed them, and gets them only when it asks.
+    two.trodden("pull").exits(0).says(r#"+people.sam: {"username":"first"}"#);
+    two.trodden("push --ours").exits(0).says("Pushed nothing");
+    hub.page("").says("home").never_says(">has mistakes</span>");
+    assert_eq!(two.read("trodden.yaml"), start);
+    two.trodden("pull trodden.yaml").exits(0).says("~ trodden.yaml");
+    two.trodden("check").exits(0);
+
+    one.write("trodden.yaml", with_people("sam: { username: second }"));
+    one.trodden("push").exits(0);
+    two.write("trodden.yaml", with_people("sam: { username: third }, kim: {}"));
+    two.trodden("push").exits(1).says("conflict: trodden.yaml").says(r#"-people.sam: {"username":"second"}"#);
+    two.trodden(&format!("push --ours {HOME}")).exits(0);
+    assert!(on_server()["sam"]["username"] == "second" && on_server()["kim"].is_object());
+    two.trodden("push --ours trodden.yaml").exits(0);
+    one.trodden("push").exits(0).says("Pushed nothing");
+    one.write("trodden.yaml", with_people("sam: { username: fourth }"));
+    one.trodden("pull --theirs trodden.yaml").exits(0);
+    assert!(one.read("trodden.yaml").contains("third") && one.read("trodden.yaml").contains("kim"));
+
+    // Another branch's older settings are no edit, and a removal is one.
+    one.write("trodden.yaml", with_people("sam: { username: first }"));
+    one.command("push").env("TRODDEN_BRANCH", "old").run().exits(0).says("Pushed nothing");
+    two.write("trodden.yaml", with_people("sam: { username: third }"));
+    two.trodden("push").exits(0).says("~ trodden.yaml");
+    assert!(on_server()["kim"].is_null());
+
+    // Trodden 0.1 removes nobody, and a push that has not seen the latest is refused.
+    let push = |settings: serde_json::Value| {
+        let body = json!({ "changes": [], "cast": { "people": {}, "commands": [] }, "settings": settings });
+        send(hub.request(&one.key, Method::POST, &format!("{SHOP}/files")).json(&body)).unwrap()
+    };
+    push(json!(null)).is(200);
+    push(json!([{ "key": "people.sam", "replaces": { "username": "second" }, "value": null }])).is(409);
+    assert_eq!(on_server()["sam"]["username"], "third");
+}

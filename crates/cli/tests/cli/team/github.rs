@@ -1,9 +1,10 @@
 use std::process::Command;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
+use reqwest::Method;
 use serde_json::json;
 
-use super::hub::{Backend, Hub};
+use super::hub::{Backend, Hub, SHOP, run_of, send};
 use super::mock_github::{self, JOB_TOKEN, PERSONAL_TOKEN, READING_TOKEN, Trouble};
 use crate::support::services::tool;
 use crate::support::{Project, Server, repository};
@@ -119,6 +120,12 @@ fn the_server_comments_with_a_token_that_it_never_shows() {
             && body.contains(&format!("{}/acme/shop/run?id=3", hub.url)),
         "{body}"
     );
+    // An earlier run that ends later leaves the comment alone.
+    let late = hub.share(&mate.key, &run_of(1, Some("sale"), "passed"))["id"].to_string();
+    let order = json!({ "pull_request": format!("{}/acme/shop/pull/12", github.url()), "topic": "" });
+    let request = hub.request(&mate.key, Method::POST, &format!("{SHOP}/runs/{late}/comment"));
+    send(request.json(&order)).unwrap().is(422).says("began later");
+    assert_eq!(issue.lock().comments[0]["body"], body);
     assert!(!hub.stored(&Backend::Sqlite).contains(PERSONAL_TOKEN));
     hub.get(&hub.admin, "/acme").says("A token is set").never_says(PERSONAL_TOKEN);
     as_admin("github-token --forget").run().exits(0);

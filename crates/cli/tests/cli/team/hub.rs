@@ -1,19 +1,21 @@
 //! A team's server with an admin, an organisation `acme` and a project `shop`, and machines that use it.
 
 use std::ops::Deref;
+use std::process::Command;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use reqwest::header::HeaderMap;
 use reqwest::{Method, RequestBuilder};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
-use crate::support::services::{Postgres, Seaweed};
+use crate::support::services::{Nginx, Postgres, Seaweed};
 use crate::support::{Outcome, Project, Running, Server, Trodden, wait_until};
 
 pub const ADMIN: &str = "admin@acme.test";
 pub const PASSWORD: &str = "copper-meadow-41";
+pub const NEW_PASSWORD: [(&str, &str); 2] = [("password", PASSWORD), ("again", PASSWORD)];
 pub const SHOP: &str = "/api/organisations/acme/projects/shop";
 
 static RUNTIME: LazyLock<Runtime> =
@@ -32,7 +34,9 @@ pub struct Hub {
     pub machine: Project,
     /// Of its database, and its folder in the bucket.
     name: String,
-    variables: Vec<(String, String)>,
+    pub variables: Vec<(String, String)>,
+    /// That it listens at. 0 until it has been started.
+    port: u16,
     running: Option<Running>,
     http: reqwest::Client,
 }
@@ -61,6 +65,23 @@ impl Backend {
 impl Hub {
     /// With no account yet.
     pub fn bare(backend: &Backend, variables: &[(&str, &str)]) -> Self {
+        Self::unstarted(backend, variables).started()
+    }
+
+    fn started(mut self) -> Self {
+        self.first_link = found(r"(http\S+/-/join/\S+)", &self.start());
+        self
+    }
+
+    /// On `port`, to which the proxy leads.
+    pub fn behind(proxy: &Nginx, port: u16) -> Self {
+        let hub = Self::unstarted(&Backend::Sqlite, &[("TRODDEN_SERVER_URL", &proxy.url)]);
+        let certificate = reqwest::Certificate::from_pem(&std::fs::read(&proxy.certificate).unwrap()).unwrap();
+        let http = trodden_project::http_client(&proxy.url.parse().unwrap()).tls_certs_only([certificate]);
+        Self { port, http: http.build().unwrap(), ..hub }.started().founded()
+    }
+
+    pub fn unstarted(backend: &Backend, variables: &[(&str, &str)]) -> Self {
         #[allow(deprecated, reason = "it is the one that the binary has")]
         let provider = rustls::crypto::ring::default_provider();
         _ = provider.install_default();
@@ -77,10 +98,7 @@ impl Hub {
             .build()
             .unwrap();
         let (url, admin, first_link) = Default::default();
-        let mut hub = Self { url, admin, first_link, machine: Project::empty(), name, variables, running: None, http };
-        let printed = hub.start();
-        hub.first_link = found(r"(http://\S+/-/join/\S+)", &printed);
-        hub
+        Self { url, admin, first_link, machine: Project::empty(), name, variables, port: 0, running: None, http }
     }
 
     pub fn new(backend: &Backend) -> Self {
@@ -88,16 +106,14 @@ impl Hub {
     }
 
     pub fn founded(mut self) -> Self {
-        self.admin = self
-            .post("", &self.first_link, &[("organisation", "Acme"), ("email", ADMIN), ("password", PASSWORD)])
-            .cookie();
-        self.order("create_project", &[("text", "shop")]).is(303);
+        let fields = [[("organisation", "Acme"), ("email", ADMIN)], NEW_PASSWORD].concat();
+        self.admin = self.post("", &self.first_link, &fields).cookie();
+        self.order("create_project", &[("text", "shop")]).is(200);
         self
     }
 
     pub fn command(&self, flags: &str) -> Trodden {
-        let port = self.url.rsplit(':').next().filter(|it| !it.is_empty()).unwrap_or("0");
-        let command = self.machine.command(&format!("server --data data --port {port} {flags}"));
+        let command = self.machine.command(&format!("server --data data --behind-proxy --port {} {flags}", self.port));
         self.variables.iter().fold(command, |command, (name, value)| command.env(name, value))
     }
 
@@ -107,12 +123,37 @@ impl Hub {
         wait_until("the server prints its address", || running.printed().ends_with('\n') || running.has_ended());
         assert!(!running.has_ended(), "{}", running.wait().output());
         self.url = found(r"is at (\S+)", &running.printed());
+        if self.port == 0 {
+            self.port = found(r":(\d+)$", &self.url).parse().unwrap();
+        }
         self.running.insert(running).printed()
     }
 
     /// By kill -9.
     pub fn kill(&mut self) {
         self.running = None;
+    }
+
+    /// Through the database's own shell. Gives the rows, with `|` between their columns.
+    #[track_caller]
+    pub fn sql(&self, backend: &Backend, statements: &str) -> Vec<String> {
+        let mut sqlite = Command::new("sqlite3");
+        sqlite
+            .args(["-bail", "-cmd", ".timeout 20000", "-newline", "\x1e"])
+            .arg(self.machine.path("data/server.sqlite"));
+        let output = match backend {
+            Backend::Sqlite => sqlite.arg(format!(" {statements}")).output(),
+            Backend::Postgres(postgres, _) => {
+                postgres.shell(&self.name).args(["-R", "\x1e", "-c", statements]).output()
+            }
+        };
+        let output = output.unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout)
+            .trim_end_matches('\n')
+            .split_terminator('\x1e')
+            .map(Into::into)
+            .collect()
     }
 
     /// All that it has stored outside the bucket.
@@ -131,14 +172,41 @@ impl Hub {
             _ => request.bearer_auth(who),
         }
         .header("origin", &self.url)
+        .header("accept", "text/html")
     }
 
     pub fn get(&self, who: &str, path: &str) -> Answer {
         send(self.request(who, Method::GET, path)).unwrap()
     }
 
+    /// Gives the page that says what has come of it, unless it has signed somebody in.
     pub fn post(&self, who: &str, path: &str, fields: &[(&str, &str)]) -> Answer {
-        send(self.request(who, Method::POST, path).form(fields)).unwrap()
+        self.submit(who, self.request(who, Method::POST, path).form(fields))
+    }
+
+    pub fn submit(&self, who: &str, form: RequestBuilder) -> Answer {
+        let answer = send(form).unwrap();
+        if answer.header("set-cookie").starts_with("trodden-sequel") { self.follow(who, &answer) } else { answer }
+    }
+
+    /// As a browser does.
+    pub fn follow(&self, who: &str, redirect: &Answer) -> Answer {
+        assert_eq!(redirect.status, 303);
+        self.get(&format!("{}; {who}", redirect.cookies().join("; ")), redirect.header("location"))
+    }
+
+    /// Gives its digest.
+    pub fn put_blob(&self, key: &str, text: &str) -> String {
+        let digest = trodden_flow::digest(text);
+        send(self.request(key, Method::PUT, &format!("{SHOP}/blobs/{digest}")).body(text.to_owned())).unwrap().is(200);
+        digest
+    }
+
+    /// Gives the run as the server has it.
+    #[track_caller]
+    pub fn share(&self, key: &str, upload: &Value) -> Value {
+        let request = self.request(key, Method::PUT, &format!("{SHOP}/uploads/{}", fastrand::u64(..)));
+        send(request.json(upload)).unwrap().is(200).json()["run"].clone()
     }
 
     /// As the admin, on the organisation's page.
@@ -158,7 +226,7 @@ impl Hub {
 
     /// Gives their cookie.
     pub fn member(&self, organisation: &str, email: &str, role: &str) -> String {
-        self.post("", &self.invitation(organisation, email, role), &[("password", PASSWORD)]).cookie()
+        self.post("", &self.invitation(organisation, email, role), &NEW_PASSWORD).cookie()
     }
 
     /// Gives a key of the person's own, by the device flow.
@@ -179,6 +247,16 @@ impl Hub {
         )
     }
 
+    /// Runs `login`, and approves its code as the admin.
+    pub fn login(&self, command: Trodden, organisation: &str) -> Outcome {
+        let mut login = command.args(["--no-open"]).spawn();
+        wait_until("it shows a code", || login.printed().contains("Approve it at"));
+        let code = found(r"code is (\S+)\.", &login.printed());
+        let fields = [("code", &*code), ("organisation", organisation), ("approve", "yes")];
+        self.post(&self.admin, "/-/device", &fields).says("is signed in");
+        login.wait()
+    }
+
     pub fn mate(&self, name: &str, app: &Server) -> Mate {
         let project = Project::empty();
         project.write("trodden.yaml", format!("url: {}\nteam: {}/acme/shop\n", app.url(), self.url));
@@ -190,6 +268,22 @@ impl Hub {
     pub fn page(&self, address: &str) -> Answer {
         self.get(&self.admin, &format!("/acme/shop/{address}")).is(200)
     }
+}
+
+/// A whole run of one flow, which began on that day of January 2026.
+pub fn run_of(day: u32, branch: Option<&str>, verdict: &str) -> Value {
+    let path = "flows/a.flow.yaml";
+    let result =
+        json!({ "id": path, "path": path, "name": "A", "verdict": verdict, "notes": [], "millis": 1, "attempts": [] });
+    let (started, checkout) = (format!("2026-01-{day:02}T00:00:00Z"), json!({ "branch": branch }));
+    let run = json!({ "id": 1, "kind": "run", "environment": "e", "url": "", "started": started, "millis": 5, "totals": {}, "checkout": checkout });
+    json!({ "run": run, "flows": 1, "results": [[0, result]], "is_over": true })
+}
+
+/// Gives the first words of a stream of events.
+pub fn first_event(request: RequestBuilder) -> String {
+    let chunk = RUNTIME.block_on(async { request.send().await?.chunk().await });
+    String::from_utf8_lossy(&chunk.unwrap().unwrap()).into_owned()
 }
 
 pub fn send(request: RequestBuilder) -> reqwest::Result<Answer> {
@@ -222,6 +316,17 @@ impl Answer {
 
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
+    /// Those that it sets, as a request would have them.
+    pub fn cookies(&self) -> Vec<&str> {
+        self.headers.get_all("set-cookie").iter().filter_map(|it| it.to_str().unwrap().split(';').next()).collect()
+    }
+
+    /// The id in the first form after `words`.
+    #[track_caller]
+    pub fn id_after(&self, words: &str) -> String {
+        found(&format!(r#"(?s){words}.*?name="id" value="(\w+)""#), &self.text)
     }
 
     #[track_caller]

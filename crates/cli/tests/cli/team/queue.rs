@@ -92,7 +92,8 @@ fn secrets_are_the_workers_own_and_its_owner_says_what_a_flow_may_do() {
         "slow",
         &["goto: /", "fill: { label: Note, value: begun }", "press: Tab", "{ wait_for: { text: Never }, timeout: 4m }"],
     );
-    let mut slow = run("flows/slow.flow.yaml").spawn();
+    sender.write("flows/slow2.flow.yaml", sender.read("flows/slow.flow.yaml"));
+    let mut slow = run("flows/slow.flow.yaml flows/slow2.flow.yaml").spawn();
     wait_until("the slow flow has begun", || app.ledger("").len() == 2);
     let queued = WalkDir::new(nats.folder.path())
         .into_iter()
@@ -106,13 +107,36 @@ fn secrets_are_the_workers_own_and_its_owner_says_what_a_flow_may_do() {
             && !everything.contains(SECRET)
             && !everything.contains("senders-own-secret")
     );
+    let mut next = run("flows/open.flow.yaml").spawn();
+    wait_until("another run waits behind it", || next.printed().contains("Running"));
     slow.signal(Signal::INT);
-    slow.wait().exits(130).says("1 cancelled");
-    // Its one slot is free again.
-    run("flows/open.flow.yaml").run().exits(0);
+    slow.wait().exits(130).says("2 cancelled");
+    next.wait().exits(0);
+    assert_eq!(app.ledger("").iter().filter(|it| *it == "begun").count(), 1);
 
     working.signal(Signal::TERM);
     working.wait().exits(0).never_says(SECRET);
     let _trusting = worker(&machine, &nats, "--trust");
     run("flows/nosy.flow.yaml").run().exits(0);
+}
+
+#[test]
+fn the_tasks_of_a_run_that_has_gone_silent_are_dropped() {
+    let (hub, nats) = (Hub::new(&Backend::Sqlite), Nats::start());
+    let app = Server::pages(&[("/", "<script>report(location.search)</script>")]);
+    let (machine, sender) = (hub.mate("worker", &app), hub.mate("ci", &app));
+    for name in ["a", "b", "c"] {
+        sender.flow(name, &[&format!("goto: /?{name}"), "{ wait_for: { text: Never }, timeout: 4m }"]);
+    }
+    let run = |path: &str| sender.command(&format!("run --distributed {path}")).env("TRODDEN_QUEUE", nats.url());
+    let (working, mut silent) = (worker(&machine, &nats, ""), run("").spawn());
+    wait_until("a flow has begun", || app.ledger("").len() == 1);
+    // To the workers that is as a kill, and it can be undone.
+    silent.signal(Signal::STOP);
+    sender.write("other/next.flow.yaml", "name: next\nsteps:\n  - goto: /?next\n");
+    run("other").run().exits(0);
+    assert!(working.printed().contains("tasks are dropped"));
+    assert_eq!(app.ledger("")[1..], ["?next"]);
+    silent.signal(Signal::CONT);
+    silent.wait().exits(3).says("the workers dropped its flows");
 }

@@ -11,7 +11,7 @@ use super::hub::{ADMIN, Backend, Hub, PASSWORD, SHOP, send};
 pub fn every_route_refuses_who_may_not_use_it(backend: &Backend) {
     let hub = Hub::new(backend);
     hub.post(&hub.admin, "/-/organisations", &[("name", "rival")]).is(303);
-    hub.post(&hub.admin, "/rival", &[("action", "create_project"), ("text", "shop")]).is(303);
+    hub.post(&hub.admin, "/rival", &[("action", "create_project"), ("text", "shop")]).is(200);
     let (member, digest) = (hub.key("acme", "ci", "member"), trodden_flow::digest("acme's own"));
     send(hub.request(&member, Method::PUT, &format!("{SHOP}/blobs/{digest}")).body("acme's own")).unwrap().is(200);
     let run = send(hub.request(&member, Method::PUT, &format!("{SHOP}/uploads/one")).json(&upload(0..1, false)))
@@ -50,6 +50,9 @@ pub fn every_route_refuses_who_may_not_use_it(backend: &Backend) {
             let answer = ask(if is_api { &viewer_key } else { &viewer });
             let is_whole = !["/flow", "/provenance", "/picture"].iter().any(|needs_more| path.ends_with(needs_more));
             match method {
+                _ if path.starts_with("/-/ask/") || path.ends_with("/settings") => {
+                    assert_eq!(answer.status, 403, "{path}")
+                }
                 Method::GET => {
                     assert!(answer.status < 400 || (!is_whole && answer.status == 404), "{path}: {}", answer.text)
                 }
@@ -72,6 +75,9 @@ pub fn every_route_refuses_who_may_not_use_it(backend: &Backend) {
         send(hub.request("", method, path)).unwrap().is(401);
     }
     hub.post(&writer, "/acme", &[("action", "create_key"), ("text", "mine")]).is(403);
+    for order in ["rename", "delete"] {
+        hub.post(&writer, &format!("/acme/shop/{order}"), &[("name", "shop")]).is(403);
+    }
     hub.post(&writer, "/-/organisations", &[("name", "mine")]).is(403);
     hub.get(&writer, "/acme").is(200).never_says("Revoke");
     send(hub.request(&member, Method::PUT, "/api/organisations/acme/github-token").json(&json!({ "token": "x" })))

@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use super::hub::{ADMIN, Backend, Hub, PASSWORD, SHOP, found};
+use super::hub::{ADMIN, Backend, Hub, PASSWORD, SHOP, found, run_of};
 use crate::support::{Server, repository, wait_until};
 
 pub fn a_branch_is_held_against_its_base(backend: &Backend) {
@@ -41,15 +41,49 @@ pub fn a_branch_is_held_against_its_base(backend: &Backend) {
     hub.page("audit").says("Incomplete").says("by the key “ci”");
 
     if let Backend::Sqlite = backend {
-        let mut sights = Command::new("node");
-        sights
-            .arg(repository().join("crates/cli/tests/studio/sights.mjs"))
-            .arg(trodden_browser::find::executable(false).unwrap());
-        sights.arg(format!("{}/acme/shop/", hub.url)).env("SIGN_IN", format!("{ADMIN} {PASSWORD}"));
         let pages = "./ flow?path=flows/shop.flow.yaml suites provenance?suite=all runs run?id=3 audit / /acme /-/account /-/device /-/sign-in";
-        let output = sights.args(pages.split(' ')).output().unwrap();
-        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        assert!(output.status.success() && said.is_empty(), "{said}");
+        look_at(&hub, pages);
+    }
+}
+
+/// In a browser. `pages` are between spaces.
+pub fn look_at(hub: &Hub, pages: &str) {
+    let mut sights = Command::new("node");
+    sights
+        .arg(repository().join("crates/cli/tests/studio/sights.mjs"))
+        .arg(trodden_browser::find::executable(false).unwrap());
+    sights.arg(format!("{}/acme/shop/", hub.url)).env("SIGN_IN", format!("{ADMIN} {PASSWORD}"));
+    let output = sights.args(pages.split(' ')).output().unwrap();
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success() && said.is_empty(), "{said}");
+}
+
+pub fn runs_count_by_when_they_began(backend: &Backend) {
+    let (hub, app) = (Hub::new(backend), Server::pages(&[]));
+    let mate = hub.mate("ci", &app);
+    mate.flow("a", &["goto: /"]);
+    mate.trodden("push").exits(0);
+    let changes = |day: u32, branch: Option<&str>, verdict: &str| {
+        let totals = hub.share(&mate.key, &run_of(day, branch, verdict))["totals"].clone();
+        String::from_iter(["regressions", "fixes", "new"].into_iter().filter(|kind| totals[kind] == 1))
+    };
+    let is_passing = || hub.page("?result=passing").text.contains("flows%2Fa.flow.yaml");
+    assert_eq!(changes(5, None, "passed"), "new");
+    assert!(is_passing());
+    assert_eq!(changes(2, None, "failed"), "new");
+    assert!(is_passing());
+    assert_eq!(changes(7, Some("sale"), "failed"), "regressions");
+    assert_eq!(changes(3, Some("sale"), "passed"), "fixes");
+    let listed = hub.get(&mate.key, &format!("{SHOP}/runs")).json();
+    assert_eq!(Vec::from_iter(listed.as_array().unwrap().iter().map(|it| it["run"]["id"].clone())), [3, 1, 4, 2]);
+    hub.page("runs?before=1").says("run-4").says("run-2").never_says("run-3").never_says("run-1");
+
+    // A clock that is ahead does not keep its run the newest.
+    for (year, verdict) in [(2998, "failed"), (2997, "passed")] {
+        let mut run = run_of(1, None, verdict);
+        run["run"]["started"] = format!("{year}-01-01T00:00:00Z").into();
+        hub.share(&mate.key, &run);
+        assert_eq!(is_passing(), verdict == "passed");
     }
 }
 
