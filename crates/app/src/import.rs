@@ -1,6 +1,6 @@
 //! Writing imported tests into a project, without ever losing a flow that is there.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use trodden_common::{Error, Result, boxed, count, write_file};
@@ -42,8 +42,11 @@ pub struct ImportRequest {
 
 #[boxed(?Send)]
 pub async fn import(project: &Project, request: &ImportRequest) -> Result<ImportReport> {
+    let is_among_flows = !trodden_flow::fs::relative(&request.out, &project.flows_folder()).starts_with("..");
+    let own = project.flow_files().take_while(|_| is_among_flows);
+    let known = HashMap::from_iter(own.map(|file| (project.id_of(&file), file.path().to_owned())));
     if request.overwrite {
-        versions::notice(project, std::slice::from_ref(&request.out)).await?;
+        versions::notice(project, &[if is_among_flows { project.flows_folder() } else { request.out.clone() }]).await?;
     }
     // Whoever has a project by its whole path is not in it, and gets the ids that a terminal gets at its root.
     let base = if project.root.is_absolute() { &project.root } else { Path::new("") };
@@ -62,7 +65,7 @@ pub async fn import(project: &Project, request: &ImportRequest) -> Result<Import
         report.refused += imported.refused;
         report.diagnostics.extend(imported.diagnostics);
         for flow in imported.flows {
-            report.save(flow, request)?;
+            report.save(where_it_is_now(flow, &known), request)?;
         }
     }
     for config in configs {
@@ -81,6 +84,14 @@ fn pasted(project: &Project, name: Option<&str>, text: &str) -> Source {
     let fits = |name: &&str| if is_recording { name.ends_with(".json") } else { is_code(Path::new(name)) };
     let name = name.and_then(|name| Path::new(name).file_name()?.to_str()).filter(fits);
     Source::new(project.root.join(name.unwrap_or(if is_recording { "pasted.json" } else { "pasted.spec.ts" })), text)
+}
+
+/// A flow that was imported before may have been moved. `known` has the project's flows by their ids.
+fn where_it_is_now(ImportedFlow { path, mut flow }: ImportedFlow, known: &HashMap<String, PathBuf>) -> ImportedFlow {
+    let id = flow.id.clone();
+    let Some(now) = id.as_ref().and_then(|id| known.get(id)) else { return ImportedFlow { path, flow } };
+    flow.move_beside(&path.with_file_name(""), now);
+    ImportedFlow { path: now.clone(), flow: trodden_flow::Flow { id, ..flow } }
 }
 
 fn files(specs: &[PathBuf]) -> Result<Vec<PathBuf>> {

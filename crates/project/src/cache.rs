@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use trodden_common::Result;
-use trodden_flow::{Diagnostic, Priority};
+use trodden_flow::{Diagnostic, FlowFile, Priority};
 use trodden_proof::Strength;
 
 use crate::areas::Area;
@@ -45,7 +45,7 @@ pub struct FlowRow {
 pub struct FlowListing {
     pub tree: Area,
     pub rows: HashMap<PathBuf, Arc<FlowRow>>,
-    /// Those of the areas' files.
+    /// Those of the areas' files, and each id that two flows have.
     pub problems: Vec<Diagnostic>,
 }
 
@@ -87,6 +87,15 @@ impl FlowCache {
         }
         for path in paths {
             self.rows.entry(path).or_insert_with_key(|path| Arc::new(FlowRow::broken(project.name_of(path))));
+        }
+        let mut owners = HashMap::new();
+        for path in tree.flows() {
+            if let Some(owner) = owners.insert(&self.rows[&path].id, path.clone())
+                && let (Ok(file), Ok(other)) = (FlowFile::read(&path), FlowFile::read(&owner))
+                && project.id_of(&file) == project.id_of(&other)
+            {
+                problems.push(project.same_id(&file, &other));
+            }
         }
         Ok(FlowListing { tree, rows: self.rows.clone(), problems })
     }

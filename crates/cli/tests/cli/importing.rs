@@ -44,3 +44,15 @@ fn many_refusals_end_in_a_count_by_cause() {
     assert!(outcome.output().lines().count() < 250);
     project.trodden("import e2e --verbose").exits(2).says("seed59");
 }
+
+#[test]
+fn a_flow_that_was_moved_is_not_imported_a_second_time() {
+    let project = Project::empty();
+    let uploads = "test('sends', async ({ page }) => { await page.goto('/'); await page.getByLabel('File').setInputFiles('e2e/a.txt'); });";
+    project.write("e2e/a.spec.ts", uploads).write("e2e/a.txt", "").trodden("import e2e").exits(0);
+    project.trodden("mv flows/sends.flow.yaml flows/shop/uploads --name Uploads").exits(0);
+    project.trodden("import e2e").exits(0).says("Imported 0 tests");
+    project.write("e2e/a.spec.ts", uploads.replace("File", "Paper")).trodden("import e2e --overwrite").exits(0);
+    assert!(project.read("flows/shop/uploads.flow.yaml").contains("Paper"));
+    project.trodden("check").exits(0).says("1 flow");
+}

@@ -44,7 +44,7 @@ pub async fn probe_pages(app: &Explored, budget: &Budget<'_>, kinds: &[Rc<Kind>]
     if !app.map.unvisited.is_empty() {
         let some = Vec::from_iter(app.map.unvisited.iter().take(5).map(String::as_str)).join(", ");
         probed.lacks(
-            format!("{} more pages, such as {some}", app.map.unvisited.len()),
+            format!("{}, such as {some}", trodden_common::count(app.map.unvisited.len(), "more page")),
             format!("they were past {}", app.site.hints.limits),
         );
     }

@@ -74,6 +74,8 @@ fn a_moved_flow_keeps_its_results_its_links_and_the_text_in_its_editor() {
     holds(project.read("flows/shop/opens.flow.yaml"), &["name: Mine", "use: ../part.flow.yaml"], &[]);
     holds(studio.page(&format!("flow?path={old}")), &["<h1>Mine</h1>", "passed in run 1"], &[]);
     assert!(!project.has(old));
+    project.write("flows/copy.flow.yaml", project.read("flows/taken.flow.yaml"));
+    holds(studio.page(""), &["has this id too"], &[]);
 }
 
 #[test]
