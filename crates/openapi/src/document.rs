@@ -95,12 +95,11 @@ impl Api {
 
 fn parse(source: &Source) -> Result<Value> {
     let text = &source.text[source.start()..];
-    let refuse = |kind: &str, problem: Diagnostic| {
-        Diagnostic { message: format!("the OpenAPI document is not valid {kind}: {}", problem.message), ..problem }
-            .into()
+    let refuse = |problem: Diagnostic| {
+        Diagnostic { message: format!("in the OpenAPI document, {}", problem.message), ..problem }.into()
     };
     if !text.trim_start().starts_with('{') {
-        return yaml::parse(source).map(|root| root.to_json()).map_err(|problem| refuse("YAML", problem));
+        return yaml::parse(source).map(|root| root.to_json()).map_err(refuse);
     }
     serde_json::from_str(text).map_err(|error| {
         let above: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
@@ -109,7 +108,7 @@ fn parse(source: &Source) -> Result<Value> {
             true => "it ends before all that is open has been closed",
             false => "a comma, a quote or a bracket is missing or in excess, here or just before",
         };
-        refuse("JSON", source.error(why, at..at + 1))
+        refuse(source.error("this is not valid JSON", at..at + 1).with_help(why))
     })
 }
 

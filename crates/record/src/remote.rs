@@ -3,6 +3,7 @@
 use serde_json::json;
 use trodden_browser::RemoteInput;
 use trodden_common::{Error, Result};
+use trodden_project::{plain_address, with_password};
 
 use crate::RecordEvent;
 use crate::control::{Control, Panel, Question};
@@ -68,7 +69,10 @@ impl<H: Host> Session<'_, H> {
         (self.emit)(RecordEvent::Panel(&Panel {
             is_paused: self.is_paused(),
             is_pointing: self.is_pointing(),
-            address: self.host.mask(&shown.url).to_string(),
+            address: self
+                .host
+                .mask(with_password(&shown.url).as_ref().map_or(shown.url.clone(), plain_address))
+                .to_string(),
             width: size.width,
             height: size.height,
             tabs,

@@ -35,6 +35,8 @@ const DEFAULT_STRATEGIES: [Strategy; 7] = [
 pub(super) const LAST_WORDS: Duration = Duration::from_millis(300);
 /// For a sign-in that is still under way when the recording ends.
 const LONGEST_SIGN_IN: Duration = Duration::from_secs(3);
+/// From its password on.
+const STEPS_OF_A_SIGN_IN: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -259,9 +261,10 @@ impl<'a, H: Host> Session<'a, H> {
         }
     }
 
-    /// True if a password has been typed, and the page asks for none now. Nothing, if the page does not say in time.
+    /// True if a password has just been typed, and the page asks for none now. Nothing, if the page does not say in time.
     async fn has_signed_in(&self, patience: Duration) -> Option<bool> {
-        self.journal.entries.iter().find(|entry| entry.secret.is_some())?;
+        let latest = self.journal.entries.iter().rev().filter(|entry| !entry.action.is_expectation());
+        latest.take(STEPS_OF_A_SIGN_IN).find(|entry| entry.secret.is_some())?;
         let (page, deadline) = (&self.tabs.get(&self.current)?.page, Deadline::new(patience, patience));
         let field = Target { only_visible: true, ..Target::by_css("input[type=password]") };
         page.settle(&deadline).await.ok()?;

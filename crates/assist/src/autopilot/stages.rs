@@ -135,7 +135,7 @@ impl<'a> StageRunner<'a> {
             self.state.settings.template = self.state.settings.template.or(repository::template_of(&folder));
         }
         self.state.routes = (!routes.is_empty()).then(|| folder.clone());
-        done(format!("{}, with {}", folder.display(), count(routes.len(), "file-based route")))
+        done(format!("it is {}, with {}", folder.display(), count(routes.len(), "file-based route")))
     }
 
     /// Whoever was named, or else the first person who can sign in.

@@ -217,7 +217,7 @@ fn syntax_error(source: &Source, info: &str, at: usize) -> Diagnostic {
     } else if source.text[source.start()..].starts_with("//") {
         return source.error("`//` starts no comment here", 0..source.start() + 2).with_help("remove the line");
     }
-    let problem = source.error(format!("this is not valid YAML: {info}"), at..at + 1);
+    let problem = source.error("this is not valid YAML", at..at + 1);
     if text[..text.len() - text.trim_start().len()].contains('\t') {
         problem.with_help("indent with spaces, not tabs")
     } else if text.starts_with("```") {
@@ -228,8 +228,10 @@ fn syntax_error(source: &Source, info: &str, at: usize) -> Diagnostic {
         problem.with_help("check the indentation, and quote text that holds `: `")
     } else if info.contains("escape") {
         problem.with_help("in double quotes a backslash starts an escape; use single quotes")
+    } else if ["find expected", "simple key", "end of stream", "indentation"].iter().any(|it| info.contains(it)) {
+        problem.with_help("check the indentation and the colons, and that each quote and bracket above is closed")
     } else {
-        problem
+        problem.with_help(info)
     }
 }
 

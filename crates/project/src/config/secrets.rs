@@ -8,6 +8,8 @@ use crate::address::{parse_address, secret_for_site};
 
 const HTTP_PASSWORD: &str = "HTTP_PASSWORD_FOR";
 const MODEL_KEY: &str = "MODEL_KEY_FOR";
+/// Where Studio 0.1 kept the key of any provider that has no usual one.
+const FORMER_MODEL_KEY: &str = "MODEL_API_KEY";
 
 fn first_name(text: &str) -> Option<&str> {
     template::names(text).next()
@@ -78,6 +80,7 @@ impl Config {
         let usual = [Provider::Anthropic, Provider::Openai, Provider::Gemini].map(Provider::usual_key);
         usual.contains(&Some(name))
             || name.starts_with(MODEL_KEY)
+            || name == FORMER_MODEL_KEY
             || self.model.as_ref().is_some_and(|model| model.key_name() == Some(name))
     }
 }

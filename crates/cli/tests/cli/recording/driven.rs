@@ -89,6 +89,34 @@ fn a_password_is_verified_from_memory_and_reaches_no_file() {
 }
 
 #[test]
+fn a_sign_in_becomes_a_persons_unless_the_app_has_refused_it() {
+    let page = "<form onsubmit='return $(`#word`).value == `otter-lamp`' action=/home>
+        <input aria-label=Name><input id=word type=password aria-label=Password><button>Go</button></form>";
+    let server = Server::pages(&[("/", page), ("/home", "<h1>Home</h1>")]);
+    let record = |settings: &str, password: &str| {
+        let script = format!(
+            "await page.getByLabel('Name').fill('sam');
+            await page.getByLabel('Password').fill('{password}');
+            await page.getByText('Go').click();"
+        );
+        record_script(&server, settings, &script, "--no-verify")
+    };
+    let (project, outcome) = record("", "otter-lamp");
+    outcome.exits(0).says("It signs in as sam").says("trodden vault set TEST_PASSWORD");
+    assert!(steps(&project)[1].contains("{{username}}") && steps(&project)[2].contains("{{password}}"));
+    project.command(&format!("run {FLOW}")).env("TEST_PASSWORD", "otter-lamp").run().exits(0);
+
+    let (project, outcome) =
+        record("people: { keeper: { username: sam, sign_in: flows/old.flow.yaml } }\n", "otter-lamp");
+    outcome.exits(0).says("It signs in as keeper").says("trodden vault set KEEPER_PASSWORD");
+    assert!(project.read("trodden.yaml").contains("old.flow") && project.read(FLOW).contains("session: none"));
+
+    let (project, outcome) = record("", "a-wrong-one");
+    outcome.exits(0).never_says("It signs in");
+    assert!(!project.read("trodden.yaml").contains("sam") && project.read(FLOW).contains("{{TEST_PASSWORD}}"));
+}
+
+#[test]
 fn elements_are_named_as_a_person_would_and_never_by_what_was_generated() {
     let page = "<table><tr><td>41<td>Order 1<td><button id=':r1:' class=css-x9k2>Open</button>
           <tr><td>42<td>Order 12<td><button>Open</button></table>
