@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use trodden_common::Result;
-use trodden_flow::{Action, Flow, Person, Personal, fs, template};
+use trodden_flow::{Action, Person, Personal, fs, template};
 use trodden_project::settings::{SettingsEdit, free_password};
 use trodden_project::{AppOptions, Project, Selection};
 use trodden_store::versions::Reason;
@@ -42,7 +42,7 @@ pub(super) async fn save(
     let path = if is_used(&project, &original)? { copy_path(&original) } else { original.clone() };
     if path != original {
         fixed.flow.name += AS_A_PERSON;
-        fixed.flow.id = Some(Flow::id_from(&project.name_of(&path)));
+        fixed.flow.id = Some(project.id_for(&path));
     }
     let signs_in = |it: &Person| it.sign_in.as_ref().is_some_and(|it| is_same(&project.root.join(it), &original));
     for (who, person) in project.config.people.iter().filter(|(_, person)| signs_in(person)) {

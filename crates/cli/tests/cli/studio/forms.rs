@@ -66,8 +66,9 @@ impl Studio {
     pub(super) fn comes_to_show(&self, page: &str, words: &str) -> Words {
         let mut text = String::new();
         wait_until(&format!("{page} shows {words}"), || {
-            let html = self.get(page).1;
-            text = text_in(&html);
+            let whole = self.get(page).1;
+            let html = whole.split_once("<main").unwrap().1.split_once("</main>").unwrap().0;
+            text = text_in(html);
             assert!(text.contains(words) || !html.contains("notice bad"), "{text}");
             // Drawing a page is work, for which the cores are needed elsewhere.
             text.contains(words) || (std::thread::sleep(std::time::Duration::from_millis(100)), false).1
