@@ -52,7 +52,7 @@ fn a_flow_that_was_moved_is_not_imported_a_second_time() {
     project.write("e2e/a.spec.ts", uploads).write("e2e/a.txt", "").trodden("import e2e").exits(0);
     project.trodden("mv flows/sends.flow.yaml flows/shop/uploads --name Uploads").exits(0);
     project.trodden("import e2e").exits(0).says("Imported 0 tests");
-    project.write("e2e/a.spec.ts", uploads.replace("File", "Paper")).trodden("import e2e --overwrite").exits(0);
+    project.write("e2e/a.spec.ts", uploads.replace("'File'", "'Paper'")).trodden("import e2e --overwrite").exits(0);
     assert!(project.read("flows/shop/uploads.flow.yaml").contains("Paper"));
     project.trodden("check").exits(0).says("1 flow");
 }

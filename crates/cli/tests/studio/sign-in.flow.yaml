@@ -14,7 +14,7 @@ steps:
   - expect: { role: listitem, has_text: "expect: ", in: { role: list, name: Steps } }
   - expect:
       script: "(list => list.scrollTop > 0 && list.scrollTop + list.clientHeight > list.scrollHeight - 2)(document.querySelector('.recorded'))"
-  - click: Stop
+  - click: { role: button, name: Stop }
   - expect: This signs in as sam.
   - click: Save as a draft
   - expect: Saved as a draft

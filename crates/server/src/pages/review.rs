@@ -41,6 +41,7 @@ pub(super) async fn summary(app: &App, project: i64) -> Result<TeamReview> {
         let (is_accepted, by, made) = (decision.is_accepted, decision.by, decision.made);
         summary.decided.push(DecidedItem { item, branch: row.branch, is_accepted, by, made });
     }
+    summary.decided.sort_by_key(|it| std::cmp::Reverse(it.made));
     Ok(summary)
 }
 

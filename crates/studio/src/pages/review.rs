@@ -65,6 +65,10 @@ impl ReviewPage<'_> {
         self.context.visitor.as_ref().map_or(&[], |it| &it.review.decided)
     }
 
+    fn is_own(&self, decided: &DecidedItem) -> bool {
+        self.context.visitor.as_ref().is_some_and(|it| it.name == decided.by)
+    }
+
     /// An item keeps its files' names from run to run.
     fn picture(&self, path: &std::path::Path) -> String {
         let made = self.chosen.as_ref().map_or(0, |it| it.item.created.timestamp_millis());

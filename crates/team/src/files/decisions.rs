@@ -133,6 +133,8 @@ impl Comparison<'_> {
                 received::note(project, [(&*name, &*text)].into_iter()).await?;
             }
             let report = &mut self.outcome;
+            // The server does not have it yet.
+            report.other_way += usize::from(self.agreed.files.get(&name) == before.get(&path));
             if !report.added.contains(&name) && !report.changed.contains(&name) {
                 if before.contains_key(&path) { &mut report.changed } else { &mut report.added }.push(name);
             }

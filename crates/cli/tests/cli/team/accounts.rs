@@ -187,6 +187,16 @@ pub fn a_login_goes_where_its_address_says(backend: &Backend) {
         .exits(2)
         .says("TRODDEN_TEAM names");
 
+    // A server of 0.1 does not keep the organisation, and the key that comes of that is revoked.
+    let mut asking = login("/acme/shop --no-open").spawn();
+    wait_until("it shows a code", || asking.printed().contains("Approve it at"));
+    hub.sql(backend, "UPDATE devices SET wanted = NULL");
+    let code = found(r"code is (\S+)\.", &asking.printed());
+    hub.post(&hub.admin, "/-/device", &[("code", &code), ("organisation", "zenith"), ("approve", "yes")]).is(200);
+    asking.wait().exits(2).says("approved for zenith, and not for acme");
+    assert_eq!(hub.get(&hub.admin, "/-/account").text.matches("For zenith").count(), 1);
+    laptop.trodden("status").exits(0);
+
     let key = hub.key("zenith", "old", "member");
     let id = hub.get(&hub.admin, "/zenith").id_after("<b>old");
     hub.post(&hub.admin, "/zenith", &[("action", "revoke"), ("id", &id)]).says("has been revoked");

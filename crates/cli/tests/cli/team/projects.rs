@@ -86,10 +86,13 @@ pub fn only_what_is_old_and_unneeded_is_deleted(backend: &Backend) {
     hub.sql(backend, "UPDATE server_migrations SET applied_at = 1");
     sweep_without_effect(&mut hub, "0");
 
+    let audit = "INSERT INTO audits (project_id, key, summary, created, report) SELECT 1, key, '', 1, '' FROM uploads";
+    hub.sql(backend, audit);
     restart(&mut hub, "90");
     let status_of = |digest: &String| hub.get(&mate.key, &format!("{SHOP}/blobs/{digest}")).status;
     wait_until("the pictures are deleted", || [&gone, &unnamed].map(status_of) == [404; 2]);
     assert_eq!([&of_base, &again, &of_file, &fresh].map(status_of), [200; 4]);
+    assert_eq!(hub.sql(backend, "SELECT count(*) FROM audits"), ["50"]);
     let left = runs(&hub);
     assert_eq!((left.len(), &*left[0], &*left[1], left.last()), (102, "2", "5", Some(&late)));
     hub.get(&hub.admin, "/acme/shop/run?id=1").is(404);

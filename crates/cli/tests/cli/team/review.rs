@@ -51,13 +51,14 @@ pub fn decisions_on_the_runs_of_ci_come_with_a_pull(backend: &Backend) {
     }
     hub.page("review").says("Nothing to review").says(&format!("by {ADMIN}"));
 
-    one.trodden("pull").exits(0).says("2 accepted items for the branch sale");
+    one.trodden("pull --trust").exits(0).says("2 accepted items for the branch sale");
     assert!(!one.has(BASELINE));
     let pull = |mate: &super::hub::Mate| mate.command("pull").env("TRODDEN_BRANCH", "sale").run().exits(0);
     pull(&one)
         .says(&format!("+ {BASELINE}"))
         .says("~ flows/save.flow.yaml")
         .says(&format!("that {ADMIN} rejected is applied"));
+    one.trodden("trust flows").says("flows/save.flow.yaml").says("Trusted 1 flow");
     pull(&one).says("Pulled nothing").never_says("applied");
     assert!(
         one.read("flows/save.flow.yaml").contains("Keep changes")
@@ -92,7 +93,8 @@ pub fn an_item_is_not_trusted_and_follows_the_latest_run(backend: &Backend) {
             waiting(&hub, &mate.key).iter().map(|it| format!("{} {}", it["id"], it["label"]).replace('"', "")),
         )
     };
-    for unfit in [json!({ "flow": "../2/flows/a.flow.yaml" }), json!({ "device": "../x" }), json!({ "kind": "flow" })] {
+    let whole_flow = json!({ "kind": "flow", "reason": "manual_edit", "run": 1, "details": [], "cautions": [] });
+    for unfit in [json!({ "flow": "../2/flows/a.flow.yaml" }), json!({ "device": "../x" }), whole_flow] {
         assert_eq!(propose(1, "unfit", unfit), [""; 0]);
     }
     assert_eq!(propose(3, "red", json!({})), ["00000001 red"]);
@@ -106,6 +108,13 @@ pub fn an_item_is_not_trusted_and_follows_the_latest_run(backend: &Backend) {
     accept("00000002").is(200);
     assert_eq!(propose(6, "blue", json!({})), [""; 0]);
     mate.flow("a", &["screenshot: all"]);
+    // A machine does not take the server's word for it either.
+    let rename = |old: &str, new: &str| {
+        hub.sql(backend, &format!("UPDATE proposals SET item = replace(item, '{old}', '{new}')"))
+    };
+    rename("flows/a", "../a");
+    mate.trodden("pull").exits(0).never_says("accepted");
+    rename("../a", "flows/a");
     mate.trodden("pull").exits(0).says("does not fit here");
     assert!(!mate.has("flows/a.shots"));
 
