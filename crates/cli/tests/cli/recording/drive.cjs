@@ -5,12 +5,18 @@ const { createInterface } = require('node:readline');
 const { setTimeout: pause } = require('node:timers/promises');
 const { chromium, expect } = require('@playwright/test');
 
-// If Playwright attaches just as an inner frame begins to load, it waits for that navigation for ever.
+/** Fails unless Playwright can see into the page or frame, and into every frame inside it. */
+async function reach(scope) {
+  await scope.locator('html').first().waitFor({ state: 'attached', timeout: 5000 });
+  for (const frame of await scope.locator('iframe').all()) await reach(frame.contentFrame());
+}
+
+// If Playwright attaches while an inner frame is loading, it waits for that navigation for ever, or never finds the frame.
 async function attach(port, triesLeft = 3) {
   const browser = await chromium.connectOverCDP(`http://127.0.0.1:${port}`);
   const [page] = browser.contexts().flatMap((context) => context.pages());
   try {
-    await page.locator('html').first().waitFor({ state: 'attached', timeout: 5000 });
+    await reach(page);
     return page;
   } catch (error) {
     if (!triesLeft) throw error;
