@@ -35,19 +35,25 @@ export async function post(address: string, body: URLSearchParams): Promise<Answ
 /** True if the server took it. */
 async function send(form: HTMLFormElement, submitter?: HTMLElement | null): Promise<boolean> {
   const address = submitter?.getAttribute('formaction') ?? form.getAttribute('action') ?? '';
+  const sent = fieldsOf(form);
   form.ariaBusy = 'true';
   const answer = await post(address, fieldsOf(form, submitter));
   form.ariaBusy = null;
   const outcome = form.querySelector('.outcome') ?? document.getElementById(form.dataset.outcome ?? '');
   if (outcome) outcome.innerHTML = answer.problem ?? '';
   form.dispatchEvent(new Event('answered', { bubbles: true }));
-  if (answer.problem === null) {
+  // What has been typed meanwhile is not saved yet.
+  if (answer.problem === null && `${fieldsOf(form)}` === `${sent}`) {
     delete form.dataset.dirty;
     if (form.popover) form.hidePopover();
     form.querySelectorAll<HTMLInputElement>('[type=password]').forEach((field) => (field.value = ''));
   }
   if (answer.go) go(answer.go, answer.say);
-  else if (answer.problem === null) await refresh();
+  else if (answer.problem === null) {
+    form.dataset.saved = '';
+    await refresh();
+    delete form.dataset.saved;
+  }
   if (answer.say && !answer.go) toast(answer.say);
   return answer.problem === null;
 }

@@ -41,8 +41,11 @@ async function showAnew(): Promise<void> {
   document.title = fresh.title;
   Idiomorph.morph(page, freshPage, {
     callbacks: {
-      beforeNodeMorphed: (old, next) =>
-        !(old instanceof Element && next instanceof Element && isSamePart(old, next) && isThePersons(old)),
+      beforeNodeMorphed: (old, next) => {
+        if (!(old instanceof Element && next instanceof Element && isSamePart(old, next))) return true;
+        if (old.matches('[data-dirty][data-saved]')) takeHiddenFields(old, next);
+        return !isThePersons(old);
+      },
       beforeAttributeUpdated: (name) => name !== 'open',
     },
   });
@@ -51,6 +54,12 @@ async function showAnew(): Promise<void> {
 
 function isSamePart(old: Element, next: Element): boolean {
   return ['id', 'action', 'data-keep'].every((name) => old.getAttribute(name) === next.getAttribute(name));
+}
+
+/** They say what an edit is based on, and what is typed during a save is based on that save. */
+function takeHiddenFields(form: Element, fresh: Element): void {
+  const [own, theirs] = [form, fresh].map((each) => [...each.querySelectorAll<HTMLInputElement>('[type=hidden]')]);
+  own?.forEach((field) => (field.value = theirs?.find(({ name }) => name === field.name)?.value ?? field.value));
 }
 
 function isThePersons(element: Element): boolean {
@@ -70,7 +79,11 @@ export function screenSource(): string {
 }
 
 function showGone(isGone: boolean): void {
+  if (isGone === document.documentElement.hasAttribute('data-gone')) return;
   document.documentElement.toggleAttribute('data-gone', isGone);
+  // An alert is read out when its words come, and until then they are no part of the page.
+  const words = isGone && document.querySelector<HTMLTemplateElement>('#when-gone')?.content.cloneNode(true);
+  document.getElementById('gone')?.replaceChildren(words || '');
 }
 
 /** A stream also ends when all is well, and is then opened again. */

@@ -8,7 +8,15 @@ steps:
   - click: { role: link, name: Flows }
   - click: { role: link, name: opens }
   - click: YAML
-  - fill: { role: textbox, value: "name: opens\nsteps:\n  - goto: /\n  - expect: Home\n" }
+  - fill: { role: textbox, value: "name: opens\nsteps:\n  - goto: /\n" }
+  - intent: Go on typing while it is being saved
+    evaluate: |
+      const text = document.querySelector('.editor textarea');
+      text.form.requestSubmit();
+      text.value += '  - expect: Home\n';
+      text.dispatchEvent(new Event('input', { bubbles: true }));
+  - expect: { css: "#toast", contains: Saved }
+  - expect: { role: textbox, value: { contains: "expect: Home" } }
   - click: { role: button, name: Run }
   - expect: { role: heading, level: 1, equals: Run 2 1 passed }
   - click: { role: link, name: opens, exact: true }

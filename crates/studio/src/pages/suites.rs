@@ -3,6 +3,7 @@
 use askama::Template;
 use serde::Deserialize;
 use trodden_common::{Error, Result};
+use trodden_flow::digest;
 use trodden_project::suites::{self, Details, SuiteFile};
 
 use crate::context::{AppChoices, Context, given};
@@ -55,6 +56,9 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
 pub struct Change {
     name: String,
     intent: Option<String>,
+    /// The mark of the intent that the form was made with.
+    based_on: Option<String>,
+    agreed: Option<String>,
     add: String,
     remove: String,
     /// The place of the entry that goes up.
@@ -76,14 +80,33 @@ pub async fn change(context: &Context, change: Change) -> Result<Answer> {
             return Err(Error::Request("choose a flow or an area".into()));
         }
         Change { is_new: true, .. } => {
-            let details = Details { intent: change.intent.as_deref().and_then(given), ..Details::default() };
+            let details = Details { intent: change.intent.as_deref().map(as_typed), ..Details::default() };
             return Ok(Answer::go(link("suites", "name", suites::create(project, name, &details)?.suite.name)));
         }
-        Change { add, intent, .. } => {
+        Change { add, intent, based_on, agreed, .. } => {
             let paths = Vec::from_iter(given(add).map(|path| context.typed_flow(&path)).transpose()?);
-            let details = Details { intent: intent.as_ref().map(|it| it.trim().to_owned()), ..Details::default() };
-            SuiteFile::named(project, name).and_then(|_| suites::add(project, name, &paths, &details))?;
+            let file = SuiteFile::named(project, name)?;
+            let now = intent_of(&file);
+            // One that was left alone is not written, so that it undoes no newer one and keeps its layout.
+            let is_changed = |typed: &String| *typed != now && *based_on != Some(digest(typed));
+            let intent = intent.as_deref().map(as_typed).filter(is_changed);
+            if intent.is_some() && agreed.is_none() && based_on.as_ref().is_some_and(|it| *it != digest(&now)) {
+                return Ok(Answer::ask(format!("This has been changed meanwhile, and is now “{now}”. Replace it?")));
+            }
+            suites::add(project, name, &paths, &Details { intent, ..Details::default() })?;
         }
     }
     Ok(Answer::say("Saved"))
+}
+
+fn as_typed(text: &str) -> String {
+    text.trim().replace("\r\n", "\n")
+}
+
+fn intent_of(file: &SuiteFile) -> String {
+    as_typed(file.suite.intent.as_deref().unwrap_or_default())
+}
+
+fn mark_of_intent(file: &SuiteFile) -> String {
+    digest(intent_of(file))
 }

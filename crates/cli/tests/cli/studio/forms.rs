@@ -84,8 +84,9 @@ impl Form<'_> {
         let body = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(all).finish();
         let reply = self.studio.call("POST", &self.action, &body).1;
         let answer: Value = serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).expect(&reply);
-        let [go, say, problem] = ["go", "say", "problem"].map(|key| answer[key].as_str().unwrap_or_default());
-        Words { text: [go, say, &text_in(problem)].concat(), is_refusal: !problem.is_empty() }
+        let [go, say, ask, problem] =
+            ["go", "say", "ask", "problem"].map(|key| answer[key].as_str().unwrap_or_default());
+        Words { text: [go, say, ask, &text_in(problem)].concat(), is_refusal: !problem.is_empty() }
     }
 
     #[track_caller]

@@ -101,6 +101,18 @@ fn a_suite_is_saved_as_its_form_says() {
     holds(project.read("suites/release.suite.yaml"), &["intent: Ships"], &[]);
     studio.submit("suites/change", &[("name", "Release"), ("intent", " ")]);
     assert_eq!(project.read("suites/release.suite.yaml"), "name: Release\nflows: []\n");
+
+    let (path, text) = ("suites/release.suite.yaml", "name: Release\nintent: |\n  One\n  Two\nflows: []\n");
+    project.write(path, text);
+    let form = studio.form("suites", "intent");
+    form.takes(&[]);
+    assert_eq!(project.read(path), text);
+    project.write(path, text.replace("Two", "Newer"));
+    form.takes(&[]);
+    form.takes(&[("intent", "Mine\r\nalone")]).says("is now “One\nNewer”");
+    assert_eq!(project.read(path), text.replace("Two", "Newer"));
+    form.takes(&[("intent", "Mine\r\nalone"), ("agreed", "yes")]);
+    holds(studio.page("suites"), &["Mine\nalone</textarea>"], &[]);
 }
 
 #[test]
