@@ -11,19 +11,33 @@ use crate::{Flow, FlowFile, Source, Step};
 impl FlowFile {
     /// The text of `new`, made by changing only those steps and keys of this file that differ.
     ///
-    /// A layout that cannot be edited by lines, such as `steps: [ … ]`, is written afresh.
+    /// A layout that cannot be edited by lines, such as `steps: [ … ]`, is written afresh, below its comments.
     pub fn edited(&self, new: &Flow) -> String {
         let reads_back =
             |text: &String| Self::parse(Source::new(self.path(), text.as_str())).is_ok_and(|file| file.flow == *new);
-        self.splice(new).filter(reads_back).unwrap_or_else(|| new.to_yaml())
+        self.splice(new).filter(reads_back).unwrap_or_else(|| {
+            let comments = yaml::edit::comment_spans(&self.source).unwrap_or_default();
+            self.comments_among(&comments, 0..self.source.text.len(), "") + &new.to_yaml()
+        })
+    }
+
+    /// Those that start in `span`, a line for each.
+    fn comments_among(&self, comments: &[Range<usize>], span: Range<usize>, indent: &str) -> String {
+        let inside = comments.iter().filter(|it| span.contains(&it.start));
+        inside.map(|it| format!("{indent}{}\n", &self.source.text[it.clone()])).collect()
     }
 
     fn splice(&self, new: &Flow) -> Option<String> {
         let mut edits = Vec::new();
         let [old_keys, new_keys] = [&self.flow, new].map(|flow| serde_json::to_value(flow).ok()?.as_object().cloned());
         let (old_keys, new_keys) = (old_keys?, new_keys?);
-        let root = self.tree();
-        let before_steps = self.source.line_around(root.entry("steps")?.0.span.start).start;
+        let (root, comments) = (self.tree(), yaml::edit::comment_spans(&self.source)?);
+        let steps_at = root.entry("steps")?.0.span.start;
+        let before_steps = self.source.line_around(steps_at).start;
+        let indent = &self.source.text[before_steps..steps_at];
+        if !indent.trim().is_empty() {
+            return None;
+        }
         for key in new_keys
             .keys()
             .chain(old_keys.keys().filter(|key| !new_keys.contains_key(*key)))
@@ -32,17 +46,18 @@ impl FlowFile {
             let lists = [("steps", &self.flow.steps, &new.steps), ("cleanup", &self.flow.cleanup, &new.cleanup)];
             match (root.entry(key), lists.iter().find(|list| list.0 == key && !list.1.is_empty() && !list.2.is_empty()))
             {
-                (Some((_, list)), Some((_, old, new))) => self.splice_steps(list.items(), old, new, &mut edits)?,
+                (Some((_, list)), Some((_, old, new))) => {
+                    self.splice_steps(list.items(), old, new, &comments, &mut edits)?
+                }
                 (written, _) => {
                     let entry: Map<_, _> =
                         new_keys.get(key).map(|value| (key.clone(), value.clone())).into_iter().collect();
                     let place = written.map_or(before_steps..before_steps, |(key, value)| {
                         self.lines_of(key.span.start..value.span.end)
                     });
-                    edits.push((
-                        place,
-                        if entry.is_empty() { String::new() } else { yaml::to_string(&Value::from(entry)) },
-                    ));
+                    let text = if entry.is_empty() { String::new() } else { yaml::to_string(&Value::from(entry)) };
+                    let lines = String::from_iter(text.lines().map(|line| format!("{indent}{line}\n")));
+                    edits.push((place.clone(), self.comments_among(&comments, place, indent) + &lines));
                 }
             }
         }
@@ -67,6 +82,7 @@ impl FlowFile {
         nodes: &[Node],
         old: &[Step],
         new: &[Step],
+        comments: &[Range<usize>],
         edits: &mut Vec<(Range<usize>, String)>,
     ) -> Option<()> {
         let lines = |index: usize| self.lines_of(nodes[index].span.clone());
@@ -80,7 +96,6 @@ impl FlowFile {
                 .map(|line| format!("{indent}{}\n", line.get(2..).unwrap_or_default()))
                 .collect::<String>()
         };
-        let comments = yaml::edit::comment_spans(&self.source)?;
         let [old_lines, new_lines] = [old, new].map(|steps| steps.iter().map(yaml::step_line).collect::<Vec<_>>());
         for (_, gone, come) in capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines)
             .iter()
@@ -98,12 +113,7 @@ impl FlowFile {
                 };
                 // Those on its earlier lines go above it.
                 let last_line = self.source.line_around(lines(index).end - 1).start;
-                let mut inner =
-                    Vec::from_iter(comments.iter().filter(|it| (lines(index).start..last_line).contains(&it.start)));
-                inner.dedup_by_key(|it| it.end);
-                let above = String::from_iter(
-                    inner.into_iter().map(|it| format!("{indent}{}\n", &self.source.text[it.clone()])),
-                );
+                let above = self.comments_among(comments, lines(index).start..last_line, indent);
                 edits.push((lines(index), above + &step.replacen('\n', &format!("{comment}\n"), 1)));
             }
             let at = gone.end.checked_sub(1).map_or(lines(0).start, |last| lines(last).end);

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 
 pub const FLOW_SUFFIX: &str = ".flow.yaml";
+pub const BASELINES_SUFFIX: &str = ".shots";
 
 /// Replaces `path` in one step, creating its folder. A reader sees the old content or the new, never a part.
 pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
@@ -56,6 +57,12 @@ pub fn flow_stem(flow: &Path) -> String {
     stem.strip_suffix(".flow").unwrap_or(&stem).to_owned()
 }
 
+/// The flow beside it whose name differs only in its ending, and which so has the same lock and baselines.
+pub fn twin_of(flow: &Path) -> Option<PathBuf> {
+    let twin = flow.with_extension(if flow.extension()? == "yml" { "yaml" } else { "yml" });
+    (is_flow(flow) && twin.is_file()).then_some(twin)
+}
+
 /// Resolves `.` and `..` by their spelling, without looking at the disk.
 pub fn tidy(path: &Path) -> PathBuf {
     let mut tidied = PathBuf::new();
@@ -88,13 +95,13 @@ pub fn relative(path: &Path, folder: &Path) -> String {
 
 /// The folder beside a flow that has its approved screenshots.
 pub fn baselines_of(flow: &Path) -> PathBuf {
-    flow.with_file_name(format!("{}.shots", flow_stem(flow)))
+    flow.with_file_name(flow_stem(flow) + BASELINES_SUFFIX)
 }
 
 /// The files that a new flow of that name could have, the plainest first.
 pub fn flow_paths(folder: &Path, name: &str) -> impl Iterator<Item = PathBuf> + use<> {
     let folder = folder.to_owned();
-    numbered(&slug(name), "-").map(move |stem| folder.join(stem + FLOW_SUFFIX))
+    numbered(&slug(name), "-").map(move |stem| folder.join(stem + FLOW_SUFFIX)).filter(|path| twin_of(path).is_none())
 }
 
 /// The first of those that does not exist.

@@ -32,9 +32,11 @@ impl FlowFile {
         if wanted == self.flow {
             return self.source.text.clone();
         }
-        let in_place = yaml::edit::replace_texts(&self.source, None, replacements)
-            .and_then(|text| Self::parse(Source::new(self.path(), text)).ok());
+        let parse = |text: Option<String>| Self::parse(Source::new(self.path(), text?)).ok();
+        let file = parse(yaml::edit::replace_texts(&self.source, None, replacements)).unwrap_or_else(|| self.clone());
+        let with_id = || parse(yaml::edit::put(&file.source, &["id"], id.map(Into::into).as_ref()));
+        let file = yaml::edit::is_in_braces(&file.source, &file.tree()).then(with_id).flatten().unwrap_or(file);
         // A text that is no path may be spelled like one, and is then put back.
-        in_place.as_ref().unwrap_or(self).edited(&wanted)
+        if file.flow == wanted { file.source.text } else { file.edited(&wanted) }
     }
 }

@@ -133,7 +133,7 @@ impl Builder<'_> {
             }
             Event::Scalar(text, style, anchor, None) => {
                 let kind = Kind::Scalar { text: text.into_owned(), quoted: style != ScalarStyle::Plain };
-                self.add(Node { kind, span }, anchor)
+                self.add(Node { kind, span: if anchor == 0 { span } else { after_anchor(source, span) } }, anchor)
             }
             Event::SequenceStart(..) | Event::MappingStart(..) if self.open.len() >= DEEPEST_NESTING => Err(too_deep()),
             Event::SequenceStart(anchor, None) | Event::MappingStart(anchor, None) => {
@@ -185,6 +185,13 @@ impl Builder<'_> {
         }
         Ok(())
     }
+}
+
+/// The parser's span of a scalar takes in its `&anchor`, which an edit of the text has to leave alone.
+fn after_anchor(source: &Source, span: Range<usize>) -> Range<usize> {
+    let anchored = source.text.get(span.clone()).filter(|written| written.starts_with('&'));
+    let text = anchored.and_then(|written| written.split_once(char::is_whitespace));
+    text.map_or(span.start, |(_, text)| span.end - text.trim_start().len())..span.end
 }
 
 /// Pairs keys with values, and applies `<<` merges.

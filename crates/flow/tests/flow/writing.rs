@@ -127,3 +127,40 @@ fn putting_a_value_changes_no_other_line() {
     assert_eq!(put("url: a", &["name"], Some("b")), "url: a\nname: b\n");
     assert_eq!(put("# Ours\n", &["name"], Some("b")), "# Ours\nname: b\n");
 }
+
+#[test]
+fn other_paths_and_an_id_cost_no_comment_in_any_layout() {
+    let paths = [("a.flow.yaml".to_owned(), "../a.flow.yaml".to_owned())].into();
+    let moved = |text: &str, id| parse(text).with_paths_and_id(&paths, id);
+    for (before, after) in [
+        ("name: n\nsteps:\n  - use: 'a.flow.yaml' # why\n", "name: n\nid: x\nsteps:\n  - use: ../a.flow.yaml # why\n"),
+        ("  name: n # so\n  steps:\n    - reload\n", "  name: n # so\n  id: x\n  steps:\n    - reload\n"),
+        ("{ name: n, # so\n  steps: [reload] }\n", "{ id: x, name: n, # so\n  steps: [reload] }\n"),
+        ("{\n  name: n, # so\n  steps: [reload]\n}", "{\n  id: x,\n  name: n, # so\n  steps: [reload]\n}"),
+        (
+            "name: n\nsteps:\n  - use: &a 'a.flow.yaml' # so\n  - use: *a\n",
+            "name: n\nid: x\nsteps:\n  - use: &a ../a.flow.yaml # so\n  - use: *a\n",
+        ),
+    ] {
+        assert_eq!(moved(before, Some("x")), after);
+        assert_eq!(moved(after, None), before.replace("'a.flow.yaml'", "a.flow.yaml").replace("a.flow", "../a.flow"));
+    }
+    assert_eq!(moved("id: x # old\nname: n\nsteps: [reload]\n", None), "# old\nname: n\nsteps: [reload]\n");
+    assert_eq!(
+        moved("name: n # so\nsteps: [{ use: a.flow.yaml }, { expect: a.flow.yaml }] # both\n", None),
+        "# so\n# both\nname: n\nsteps:\n  - use: ../a.flow.yaml\n  - expect: { text: a.flow.yaml }\n"
+    );
+}
+
+#[test]
+fn the_items_of_a_list_take_their_comments_along() {
+    let put = |text: &str, items: &[&str]| yaml::edit::put_list(&Source::new("", text), "order", items).unwrap();
+    let block = "order: # all\n  # first\n  - 'a' # one\n\n  - b  # two\n  - c # three\nname: n\n";
+    assert_eq!(
+        put(block, &["c", "d", "a"]),
+        "order: # all\n\n  # two\n  - c # three\n  - d\n  # first\n  - 'a' # one\nname: n\n"
+    );
+    assert_eq!(put("order:\r\n- a # one\r\n", &[]), "order: []\r\n# one\r\n");
+    assert_eq!(put("order: [a, # one\n  b] # two\n", &["b", "a"]), "order:\n  - b # two\n  - a # one\n");
+    assert_eq!(put("order: [a, b] # all\n", &["b", "a"]), "order: [b, a] # all\n");
+}

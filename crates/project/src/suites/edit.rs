@@ -107,7 +107,7 @@ pub fn reorder(project: &Project, name: &str, index: usize) -> Result<()> {
     if (1..wanted.flows.len()).contains(&index) {
         wanted.flows.swap(index - 1, index);
     }
-    let file = file.with_text(edit::put(&file.source, &["flows"], Some(&wanted.flows.clone().into())))?;
+    let file = file.with_list(&wanted.flows)?;
     file.save_if(file.suite == wanted)
 }
 
@@ -154,18 +154,22 @@ impl SuiteFile {
     /// As it would be with these entries. Nothing is written.
     pub fn with_entries(&self, entries: &[String]) -> Result<Self> {
         let (old, is_wanted) = (&self.suite.flows, |file: &Self| file.suite.flows == entries);
-        // Either of the first two keeps the comments between the entries.
+        // The first two leave the list's layout as it is.
         let replaced = || {
-            let pairs = old.iter().cloned().zip(entries.iter().cloned()).filter(|(old, new)| old != new).collect();
+            let pairs = old.iter().cloned().zip(entries.iter().cloned());
+            let pairs = pairs.filter(|(before, now)| !entries.contains(before) && !old.contains(now)).collect();
             self.with_text(edit::replace_texts(&self.source, Some("flows"), &pairs)).ok()
         };
         let shortened = || {
             let mut gone = (0..old.len()).rev().filter(|at| !entries.contains(&old[*at]));
             gone.try_fold(self.clone(), |file, at| file.with_text(edit::remove(&file.source, "flows", at))).ok()
         };
-        let rewritten = || self.with_text(edit::put(&self.source, &["flows"], Some(&entries.into()))).ok();
         let edited = replaced().filter(is_wanted).or_else(|| shortened().filter(is_wanted));
-        edited.or_else(|| rewritten().filter(is_wanted)).ok_or_else(|| self.needs_a_hand())
+        edited.or_else(|| self.with_list(entries).ok().filter(is_wanted)).ok_or_else(|| self.needs_a_hand())
+    }
+
+    fn with_list(&self, entries: &[String]) -> Result<Self> {
+        self.with_text(edit::put_list(&self.source, "flows", &Vec::from_iter(entries.iter().map(String::as_str))))
     }
 
     pub fn source(&self) -> &Source {

@@ -2,11 +2,14 @@
 //!
 //! Each gives the new text, or nothing if the edit would lose a comment or the document has no place for it.
 
+mod list;
+
 use std::collections::HashMap;
 use std::ops::Range;
 
 use serde_json::{Value, json};
 
+pub use self::list::put_list;
 use super::{Kind, Node, inline, parse, to_string};
 use crate::Source;
 
@@ -32,8 +35,18 @@ pub fn put(source: &Source, keys: &[&str], value: Option<&Value>) -> Option<Stri
     if wanted == before {
         return Some(source.text.clone());
     }
-    let is_block = |node: &Node| !node.entries().is_empty() && !source.text[node.span.start..].starts_with('{');
-    let (mut map, mut part, mut depth) = (&root, &wanted, 0);
+    let reads_back = |text: &String| {
+        parse(&Source::new(&source.path, &**text))
+            .is_ok_and(|read| (read.is_blank() && wanted == json!({})) || read.to_json() == wanted)
+    };
+    let by_lines = put_lines(source, &root, keys, &wanted).filter(reads_back);
+    by_lines.or_else(|| put_in_braces(source, &root, keys, &wanted).filter(reads_back))
+}
+
+/// Writes anew the lines of the innermost key that has lines of its own. `wanted` is the whole document.
+fn put_lines(source: &Source, root: &Node, keys: &[&str], wanted: &Value) -> Option<String> {
+    let is_block = |node: &Node| !node.entries().is_empty() && !is_in_braces(source, node);
+    let (mut map, mut part, mut depth) = (root, wanted, 0);
     // A block that would be left with no key is written anew, as its parent's value.
     while let Some(inner) = map.get(keys[depth]).filter(|it| depth + 1 < keys.len() && is_block(it))
         && part[keys[depth]].as_object().is_some_and(|it| !it.is_empty())
@@ -52,7 +65,7 @@ pub fn put(source: &Source, keys: &[&str], value: Option<&Value>) -> Option<Stri
         )
     });
     let end_of_entry = |(key, value): &(Node, Node)| end_of(source, value).max(key.span.end + 1);
-    let text = match map.entry(keys[depth]) {
+    match map.entry(keys[depth]) {
         _ if !is_block(map) && !root.is_blank() => None,
         Some(entry) if lines.is_empty() => splice(
             source,
@@ -69,9 +82,36 @@ pub fn put(source: &Source, keys: &[&str], value: Option<&Value>) -> Option<Stri
             let end = end_of_line(source, end_of_entry(map.entries().last()?) - 1);
             splice(source, end..end, &lines)
         }
-    }?;
-    let read = parse(&Source::new(&source.path, &*text)).ok()?;
-    ((read.is_blank() && wanted == json!({})) || read.to_json() == wanted).then_some(text)
+    }
+}
+
+/// Changes one entry of a map such as `{ a: 1, b: 2 }`. `wanted` is what `map` is to be.
+fn put_in_braces(source: &Source, map: &Node, keys: &[&str], wanted: &Value) -> Option<String> {
+    let (entries, (key, rest)) = (map.entries(), keys.split_first()?);
+    let at = entries.iter().position(|(written, _)| written.text() == Some(key));
+    let start_of = |at: usize| entries.get(at).map(|(key, _)| key.span.start);
+    let end_of_value = |at: usize| end_of(source, &entries[at].1);
+    match (at, wanted.get(key)) {
+        (Some(at), Some(new)) if !rest.is_empty() && !entries[at].1.entries().is_empty() => {
+            put_in_braces(source, &entries[at].1, rest, new)
+        }
+        _ if !is_in_braces(source, map) => None,
+        (Some(at), Some(new)) => splice(source, entries[at].1.span.start..end_of_value(at), &inline(new)),
+        (Some(at), None) => match start_of(at + 1) {
+            Some(next) => splice(source, start_of(at)?..next, ""),
+            None => splice(source, end_of_value(at.checked_sub(1)?)..end_of_value(at), ""),
+        },
+        (None, new) => {
+            let first = start_of(0)?;
+            let lead = &source.text[source.line_around(first).start..first];
+            let gap = if lead.trim().is_empty() { format!("\n{lead}") } else { " ".to_owned() };
+            splice(source, first..first, &format!("{}: {},{gap}", inline(key), inline(new?)))
+        }
+    }
+}
+
+pub(crate) fn is_in_braces(source: &Source, map: &Node) -> bool {
+    source.text[map.span.start..].starts_with('{')
 }
 
 fn put_in(map: &mut Value, keys: &[&str], value: Option<&Value>) -> Option<()> {
@@ -95,15 +135,23 @@ pub fn replace_texts(source: &Source, key: Option<&str>, replacements: &HashMap<
     let root = parse(source).ok()?;
     let (mut waiting, mut found) = (vec![key.map_or(Some(&root), |key| root.get(key))?], Vec::new());
     while let Some(node) = waiting.pop() {
-        found.extend(node.text().and_then(|text| replacements.get(text)).map(|new| (node.span.clone(), new)));
+        let new = node.text().and_then(|text| replacements.get(text));
+        found.extend(new.map(|new| (node.span.start..end_of(source, node), new)));
         waiting.extend(node.items().iter().chain(node.entries().iter().map(|(_, value)| value)));
     }
     found.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
     found.dedup();
+    let anchor_of = |span: &Range<usize>| {
+        let before = source.text[..span.start].trim_end();
+        before.rsplit(|it: char| it.is_whitespace() || "[{,".contains(it)).next()?.strip_prefix('&')
+    };
+    let anchors = Vec::from_iter(found.iter().filter_map(|(span, _)| anchor_of(span)));
     let mut text = source.text.clone();
     for (span, new) in found {
-        text.get(span.clone())?;
-        text.replace_range(span, &inline(new));
+        // An alias changes with its anchor.
+        if !source.text.get(span.clone())?.strip_prefix('*').is_some_and(|alias| anchors.contains(&alias)) {
+            text.replace_range(span, &inline(new));
+        }
     }
     Some(text)
 }
@@ -186,10 +234,14 @@ fn end_of(source: &Source, node: &Node) -> usize {
 }
 
 fn splice(source: &Source, span: Range<usize>, with: &str) -> Option<String> {
-    let with = if source.text.contains("\r\n") { with.replace('\n', "\r\n") } else { with.to_owned() };
-    let edited =
-        Source::new(&source.path, [source.text.get(..span.start)?, &with, source.text.get(span.end..)?].concat());
+    let edited = replaced(source, span, with)?;
     (comments(source)? == comments(&edited)?).then_some(edited.text)
+}
+
+/// With the document's own line endings.
+fn replaced(source: &Source, span: Range<usize>, with: &str) -> Option<Source> {
+    let with = if source.text.contains("\r\n") { with.replace('\n', "\r\n") } else { with.to_owned() };
+    Some(Source::new(&source.path, [source.text.get(..span.start)?, &with, source.text.get(span.end..)?].concat()))
 }
 
 fn comments(source: &Source) -> Option<Vec<&str>> {
@@ -214,5 +266,7 @@ pub(crate) fn comment_spans(source: &Source) -> Option<Vec<Range<usize>>> {
     let mut spans = Vec::new();
     scalars(source, &parse(source).ok()?, &mut spans);
     let marks = source.text.match_indices('#').map(|(at, _)| at).filter(|at| !spans.iter().any(|it| it.contains(at)));
-    Some(marks.map(|at| at..at + source.text[at..end_of_line(source, at)].trim_end().len()).collect())
+    let mut found = Vec::from_iter(marks.map(|at| at..at + source.text[at..end_of_line(source, at)].trim_end().len()));
+    found.dedup_by_key(|span| span.end);
+    Some(found)
 }
