@@ -11,6 +11,7 @@ use trodden_store::{Run, Store, report};
 
 use super::comment_flags::CommentFlags;
 use super::project;
+use super::run_flags::clear_junit;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::terminal;
@@ -90,6 +91,7 @@ impl Runs {
 
 impl Report {
     pub async fn execute(self) -> Result<Exit> {
+        clear_junit(self.junit.as_deref())?;
         let project = project()?;
         let Some(paths) = &self.merge else { return self.write(&project, self.run).await.map(|()| Exit::Passed) };
         let run = merge(&project, paths, &self.comment.target(), &Console::new(&project, self.json)).await?.run;

@@ -13,7 +13,7 @@ use trodden_project::shard::Shard;
 
 use super::comment_flags::CommentFlags;
 use super::project;
-use super::run_flags::RunFlags;
+use super::run_flags::{RunFlags, clear_junit};
 use crate::console::Console;
 use crate::exit::{self, Exit};
 use crate::terminal::DIM;
@@ -106,6 +106,7 @@ impl Run {
     }
 
     pub async fn execute(self) -> Result<Exit> {
+        clear_junit(self.flags.junit.as_deref())?;
         let Self { retries, browser, shard, fail_fast, failed_first, no_reuse, allow_writes, ref flags, .. } = self;
         let mut options = flags.options(allow_writes);
         options.attempts = AttemptOptions { retries, no_reuse, ..options.attempts };

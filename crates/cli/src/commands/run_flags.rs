@@ -1,6 +1,6 @@
 //! What `run` and `verify` have in common.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
@@ -60,7 +60,7 @@ pub struct RunFlags {
     pub json: bool,
     /// Also write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
+    pub(super) junit: Option<PathBuf>,
 }
 
 impl RunFlags {
@@ -104,6 +104,11 @@ impl RunFlags {
         }
         Ok(results.run.totals.into())
     }
+}
+
+/// Comes before all else, so that a command which is refused or killed does not leave an earlier run's results there.
+pub fn clear_junit(path: Option<&Path>) -> Result<()> {
+    Ok(path.into_iter().try_for_each(|path| write_file(path, report::junit_without_results()))?)
 }
 
 fn locale(text: &str) -> Result<String, &'static str> {

@@ -14,6 +14,7 @@ use trodden_store::report;
 
 use super::comment_flags::CommentFlags;
 use super::project;
+use super::run_flags::clear_junit;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::terminal::print;
@@ -147,6 +148,7 @@ impl Explore {
 
 impl Shield {
     pub async fn execute(self) -> Result<Exit> {
+        clear_junit(self.junit.as_deref())?;
         let (project, explore) =
             (project()?, self.app.options(self.max_pages, ShieldOptions::MAX_TIME, self.allow_writes));
         let options = ShieldOptions {

@@ -8,7 +8,7 @@ use trodden_app::run::{JobOptions, RunCommand, RunRequest, VerifyOptions, run};
 use trodden_proof::Strength;
 
 use super::project;
-use super::run_flags::RunFlags;
+use super::run_flags::{RunFlags, clear_junit};
 use crate::console::Console;
 use crate::exit::Exit;
 
@@ -42,6 +42,7 @@ fn strength_named(name: String) -> Strength {
 
 impl Verify {
     pub async fn execute(self) -> Result<Exit> {
+        clear_junit(self.flags.junit.as_deref())?;
         let Self { no_proof, require, max_sabotages: most_sabotages, allow_loss, ref flags, .. } = self;
         let verify = VerifyOptions { no_proof, require, most_sabotages, allow_loss, is_rehearsed: false };
         let request = RunRequest {

@@ -108,3 +108,18 @@ fn a_failure_says_what_was_expected_what_the_page_says_and_what_its_dialog_offer
     assert_eq!(count["message"], "expected no `li`, but there are 2 after 200ms");
     assert_eq!(cells["message"], r#"expected no cells in column "Subject", but there are 2 after 200ms"#);
 }
+
+#[test]
+fn a_run_that_is_refused_or_killed_leaves_no_earlier_junit_file() {
+    let project = Project::empty();
+    project.flow("waits", &["command: { run: [sh, -c, 'touch begun; while test -e begun; do sleep 0.1; done'] }"]);
+    let is_red = || project.read("out.xml").contains(r#"<error message="no results"#);
+    for refused in ["run gone", "verify gone", "shield --env gone", "report 9"] {
+        project.write("out.xml", "green").trodden(&format!("{refused} --junit out.xml")).exits(2);
+        assert!(is_red(), "{refused}");
+    }
+    let running = project.write("out.xml", "green").command("run --junit out.xml").spawn();
+    crate::support::wait_until("the flow has begun", || project.has("begun"));
+    drop(running);
+    assert!(is_red());
+}

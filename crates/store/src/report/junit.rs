@@ -17,13 +17,24 @@ pub fn junit(report: &RunReport) -> String {
         suites.entry(folder).or_insert_with(|| TestSuite::new(folder)).add_test_case(case(flow));
     }
     if report.run.millis.is_none() {
-        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        status.set_message(report.run.outcome());
-        suites.entry(".").or_insert_with(|| TestSuite::new(".")).add_test_case(TestCase::new("The run ends", status));
+        suites.entry(".").or_insert_with(|| TestSuite::new(".")).add_test_case(not_ended(&report.run.outcome()));
     }
     let mut junit = Report::new("trodden");
     junit.set_timestamp(report.run.started).set_time(Duration::from_millis(report.run.millis.unwrap_or_default()));
     junit.add_test_suites(suites.into_values()).to_string().expect("writing to memory cannot fail")
+}
+
+/// For a run that has no results yet, and may never get any.
+pub fn junit_without_results() -> String {
+    let mut suite = TestSuite::new(".");
+    suite.add_test_case(not_ended("no results: the run was refused or killed, or is still under way"));
+    Report::new("trodden").add_test_suite(suite).to_string().expect("writing to memory cannot fail")
+}
+
+fn not_ended(why: &str) -> TestCase {
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+    status.set_message(why);
+    TestCase::new("The run ends", status)
 }
 
 fn case(flow: &FlowResult) -> TestCase {

@@ -11,7 +11,7 @@ mod viewer;
 pub use self::causes::{Cause, causes};
 pub use self::gif::gif;
 pub use self::html::html;
-pub use self::junit::junit;
+pub use self::junit::{junit, junit_without_results};
 pub use self::pictures::{Pictures, ReviewCard, review_page};
 pub use self::text::{
     Detail, DetailKind, details, explain, explain_leftovers, explain_proof, first_differences, proof_details,
