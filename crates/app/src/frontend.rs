@@ -44,3 +44,8 @@ pub enum Notice<'a> {
     Commented(&'a str),
     NotCommented(&'a PullRequest, &'a Error),
 }
+
+/// For short work that must not be left half done. Once a front end has been asked for a token, an interrupt only cancels that.
+pub(crate) fn outlast_interrupts(frontend: &dyn Frontend) {
+    frontend.cancel();
+}

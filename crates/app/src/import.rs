@@ -45,6 +45,7 @@ pub async fn import(project: &Project, request: &ImportRequest) -> Result<Import
     let is_among_flows = !trodden_flow::fs::relative(&request.out, &project.flows_folder()).starts_with("..");
     let own = project.flow_files().take_while(|_| is_among_flows);
     let known = HashMap::from_iter(own.map(|file| (project.id_of(&file), file.path().to_owned())));
+    versions::notice_deleted(project, std::slice::from_ref(&request.out)).await?;
     if request.overwrite {
         versions::notice(project, &[if is_among_flows { project.flows_folder() } else { request.out.clone() }]).await?;
     }

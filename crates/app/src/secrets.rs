@@ -4,11 +4,14 @@ use std::path::Path;
 
 use trodden_common::{Error, Result, boxed};
 use trodden_explore::account::Account;
+use trodden_flow::fs;
 use trodden_project::settings::SettingsEdit;
 use trodden_project::vault::Vault;
 use trodden_project::{AppOptions, Project, variables};
 use trodden_record::Recording;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::arrange::files_in_use;
 
 /// Keeps the password of the `user` that an app is about to be explored as, since every later run needs it. One that a
 /// sign-in flow depends on is not replaced. Either may be empty. Gives the project as it then is.
@@ -58,16 +61,22 @@ pub(crate) fn forget_unused(
     environment: Option<&str>,
 ) -> Result<Vec<String>> {
     names.retain(|name| !project.config.reads_secret(name));
-    let sign_ins = project.config.people.values().flat_map(|it| &it.sign_in).map(|path| project.root.join(path));
-    let places =
-        [project.config_path(), project.flows_folder(), project.root.join("suites")].into_iter().chain(sign_ins);
+    // A flow that nothing leads to can still be run by its path.
+    let is_the_users = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
+    };
+    let all = WalkDir::new(Path::new(".").join(&project.root)).into_iter().filter_entry(is_the_users).flatten();
+    let flows = all.map(DirEntry::into_path).filter(|path| fs::is_flow(path)).chain(files_in_use(project)?);
+    let places = [project.config_path(), project.flows_folder(), project.root.join("suites")].into_iter().chain(flows);
     let may_read = |path: &Path| {
         let name = path.to_string_lossy().to_lowercase();
-        [".yaml", ".yml", ".csv", ".json"].iter().any(|it| name.ends_with(it)) && !name.ends_with(".lock.json")
+        [".yaml", ".yml", ".csv", ".tsv", ".json"].iter().any(|it| name.ends_with(it)) && !name.ends_with(".lock.json")
     };
     // As text, so that a flow with mistakes counts too.
     for entry in places.flat_map(|it| WalkDir::new(it).follow_links(true)).flatten().filter(|it| may_read(it.path())) {
-        let text = std::fs::read_to_string(entry.path()).unwrap_or_default();
+        let bytes = std::fs::read(entry.path()).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
         names.retain(|name| !text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').any(|word| word == name));
     }
     Vault::forget(project, |name, reach| names.iter().any(|it| it == name) || (reach.is_some() && reach == environment))

@@ -65,7 +65,8 @@ pub fn report_panics() {
     }));
 }
 
-/// Ctrl-C, and requests to terminate. Each ends the work at hand; one that finds it ended already ends the process.
+/// Ctrl-C, and requests to terminate. Each ends the work at hand; one that finds it ended already ends the process,
+/// unless that would leave files half changed.
 pub struct Interrupts(Arc<Mutex<CancellationToken>>);
 
 impl Interrupts {
@@ -83,7 +84,7 @@ impl Interrupts {
         tokio::spawn(async move {
             loop {
                 tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-                if watched.lock().is_cancelled() {
+                if watched.lock().is_cancelled() && !trodden_project::changes::are_under_way() {
                     std::process::exit(Exit::Interrupted as i32);
                 }
                 watched.lock().cancel();

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use trodden_flow::{Diagnostic, Flow, FlowFile, Location};
+use trodden_flow::{Diagnostic, Flow, FlowFile, Location, fs};
 
 use crate::areas::Area;
 use crate::project::Project;
@@ -22,6 +22,12 @@ impl Project {
     pub fn flow_files(&self) -> impl Iterator<Item = FlowFile> + use<> {
         let paths = Area::read(&self.flows_folder(), &mut Vec::new()).map(|area| area.flows()).unwrap_or_default();
         paths.into_iter().filter_map(|path| FlowFile::read(&path).ok())
+    }
+
+    /// The mistake of two flows whose files differ only in their endings.
+    pub(crate) fn shared_lock(&self, path: &Path) -> Option<Diagnostic> {
+        let message = format!("{} has the same lock and baselines as this flow", self.name_of(&fs::twin_of(path)?));
+        Some(Diagnostic::error(message, Location::of_file(path)).with_help("rename one of them"))
     }
 
     /// The mistake of two flows that are known by the same.

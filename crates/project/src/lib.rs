@@ -4,6 +4,7 @@ mod address;
 pub mod areas;
 pub mod cache;
 mod cases;
+pub mod changes;
 mod config;
 mod crossing;
 mod environment;

@@ -34,8 +34,10 @@ impl Move {
         let replacement = |written: String| {
             let from = |folder: &Path| project.name_of(&folder.join(written.replace('\\', "/")));
             let target = self.after(&from(&folder));
-            (from(&new_folder) != target)
-                .then(|| (written.clone(), fs::relative(&project.path_of(&target), &new_folder)))
+            let new = fs::relative(&project.path_of(&target), &new_folder);
+            // One that begins with a placeholder may be a whole path, and would follow no later move.
+            let new = if new.starts_with("{{") { format!("./{new}") } else { new };
+            (from(&new_folder) != target).then_some((written, new))
         };
         flow.paths().into_iter().filter_map(replacement).collect()
     }

@@ -176,7 +176,8 @@ impl Selection {
             Ok(file) => file,
             Err(found) => return LoadedFile { file: None, selected: None, found },
         };
-        let (path, flow, mut found, mut selected) = (project.name_of(path), &file.flow, Vec::new(), None);
+        let mut found = Vec::from_iter(project.shared_lock(path));
+        let (path, flow, mut selected) = (project.name_of(path), &file.flow, None);
         let has_tag =
             |wanted: &String| flow.tags.iter().any(|tag| bare_tag(tag).eq_ignore_ascii_case(bare_tag(wanted)));
         if (self.tags.is_empty() || self.tags.iter().any(has_tag))

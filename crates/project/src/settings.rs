@@ -5,11 +5,11 @@ use std::fs::File;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use trodden_common::{Error, Result, write_file};
-use trodden_flow::{Source, template, yaml};
+use trodden_flow::{Source, fs, template, yaml};
 use url::Url;
 
 use crate::address::{parse_address, plain_address, with_password};
-use crate::config::{Config, http_password_for};
+use crate::config::{Config, came_in_address, http_password_for};
 use crate::environment::Environment;
 use crate::options::AppOptions;
 use crate::project::{Project, parse_config};
@@ -41,8 +41,12 @@ impl SettingsEdit {
 
     /// Sets or removes the key at that path. All else in the file stays as it is.
     pub fn put(&mut self, keys: &[&str], value: Option<Value>) -> Result<()> {
-        let by_hand =
-            || Error::Request(format!("changing `{}` would lose a comment; edit the file's text", keys.join(".")));
+        let by_hand = || {
+            Error::Request(format!(
+                "changing `{}` would lose a comment or an anchor; edit the file's text",
+                keys.join(".")
+            ))
+        };
         let text = yaml::edit::put(&self.source, keys, value.as_ref()).ok_or_else(by_hand)?;
         self.source = Source::new(&self.source.path, text);
         Ok(())
@@ -88,14 +92,18 @@ impl SettingsEdit {
         let config = self.edited()?.config;
         let is_there = |listed: &str| parse_address(listed).is_ok_and(|listed| listed.origin() == url.origin());
         let there = Vec::from_iter(places(&config).filter(|(_, listed)| is_there(listed)));
-        for (place, listed) in &there {
+        let mut open = Vec::new();
+        for (place, _) in there.iter().filter(|(_, listed)| with_password(listed).is_none()) {
             // What a person has written for this stays as it is.
-            let login = Environment::choose(&config, place.get(1).copied(), None)?.browser.http_auth;
-            let is_ours = login.is_none_or(|it| it.password == template::placeholder(&http_password_for(url)));
-            if is_ours && with_password(listed).is_none() {
-                self.put_login(place, url)?;
+            match Environment::choose(&config, place.get(1).copied(), None)?.browser.http_auth {
+                Some(login) if !came_in_address(&login, url) => {}
+                login => open.push((place, login.map(|it| it.username))),
             }
         }
+        // Where several places have a login each, none becomes another user's.
+        let has_several = open.iter().any(|(_, user)| *user != open[0].1);
+        open.retain(|(_, user)| !has_several || user.as_ref().is_none_or(|user| *user == username_in(url)));
+        open.into_iter().try_for_each(|(place, _)| self.put_login(place, url))?;
         Ok(!there.is_empty())
     }
 
@@ -112,11 +120,35 @@ impl SettingsEdit {
     }
 
     fn put_login(&mut self, place: &[&str], url: &Url) -> Result<()> {
-        let decoded = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
-        let (secret, username) = (http_password_for(url), template::escape(&decoded(url.username())));
-        let login = json!({ "username": username, "password": template::placeholder(&secret) });
-        self.keep(&secret, &decoded(url.password().unwrap_or_default()));
+        let password = decoded(url.password().unwrap_or_default());
+        let secret = self.secret_for_login(place, url, &password)?;
+        let login = json!({ "username": username_in(url), "password": template::placeholder(&secret) });
+        self.keep(&secret, &password);
         self.put(&[place, &["http_auth"]].concat(), Some(login))
+    }
+
+    /// The first of the site's secrets that no other place reads, or that they read for the same login.
+    fn secret_for_login(&self, place: &[&str], url: &Url, password: &str) -> Result<String> {
+        let project = self.edited()?;
+        let of_environments = project.config.environments.iter().map(|(name, it)| (Some(&**name), &it.browser));
+        let others =
+            of_environments.chain([(None, &project.config.browser)]).filter(|(name, _)| *name != place.get(1).copied());
+        let logins = Vec::from_iter(others.filter_map(|(_, browser)| browser.http_auth.as_ref()));
+        for secret in fs::numbered(&http_password_for(url), "_") {
+            let readers =
+                Vec::from_iter(logins.iter().filter(|it| template::names(&it.password).any(|name| name == secret)));
+            if readers.is_empty() {
+                return Ok(secret);
+            }
+            let value = match self.secrets.iter().rfind(|(name, _)| *name == secret) {
+                Some((_, value)) => Some(value.clone()),
+                None => AppOptions::default().secret(&project, &secret)?,
+            };
+            if value.as_deref() == Some(password) && readers.iter().all(|it| it.username == username_in(url)) {
+                return Ok(secret);
+            }
+        }
+        unreachable!("the numbers do not end")
     }
 
     /// Gives the project as it then is.
@@ -135,6 +167,15 @@ impl SettingsEdit {
         }
         Ok(project)
     }
+}
+
+fn decoded(part: &str) -> String {
+    percent_decode_str(part).decode_utf8_lossy().into_owned()
+}
+
+/// As `http_auth` has it.
+fn username_in(url: &Url) -> String {
+    template::escape(&decoded(url.username()))
 }
 
 /// The project's address and each environment's, with the path of the settings that it is among.
@@ -167,12 +208,11 @@ pub async fn change_settings(project: &Project, changes: &[(Vec<&str>, Option<Va
 
 /// The text of a YAML file with one key set.
 pub fn with_key(source: &Source, keys: &[&str], value: &Value) -> Result<String> {
-    let by_hand = || {
-        Error::Request(format!(
-            "changing `{}` in {} would lose a comment, so nothing was changed",
-            keys.join("."),
-            source.path.display()
-        ))
-    };
-    yaml::edit::put(source, keys, Some(value)).ok_or_else(by_hand)
+    yaml::edit::put(source, keys, Some(value)).ok_or_else(|| needs_a_hand(source, &keys.join(".")))
+}
+
+/// For an edit of `key` that cannot be made without harm to the rest of the file.
+pub fn needs_a_hand(source: &Source, key: &str) -> Error {
+    let file = source.path.display();
+    Error::Request(format!("changing `{key}` in {file} would lose a comment or an anchor, so nothing was changed"))
 }

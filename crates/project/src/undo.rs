@@ -1,78 +1,40 @@
 //! Taking back a decision in the review, or a deletion. Each is a folder in `.trodden/undo` with the files as they were.
 
-use std::collections::BTreeMap;
-use std::io::ErrorKind;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use trodden_common::{Error, Result, stored, write_file};
+use trodden_common::{Error, Result, stored};
 use trodden_flow::digest;
 use walkdir::WalkDir;
 
+use crate::changes::{Changes, content_of, is_there};
+use crate::moves::MoveLog;
 use crate::project::Project;
 
 const MOST_KEPT: usize = 500;
 const RECORD_FILE: &str = "undo.json";
+const SHORT_ID: usize = 6;
 
-/// What some files hold. `None` is for one that does not exist.
+/// What some files hold.
 #[derive(Default)]
-pub struct Snapshot(BTreeMap<PathBuf, Option<Vec<u8>>>);
+pub struct Snapshot(BTreeMap<PathBuf, Vec<u8>>);
 
 impl Snapshot {
-    /// Of files, and of all in folders.
+    /// Of those files that exist, and of all in folders.
     pub fn of(paths: impl IntoIterator<Item = PathBuf>) -> Result<Self> {
         let mut snapshot = Self::default();
-        paths.into_iter().try_for_each(|path| snapshot.add(&path)).map(|()| snapshot)
-    }
-
-    /// A file that it has already stays as it was first seen.
-    pub fn add(&mut self, path: &Path) -> Result<()> {
-        if !path.exists() {
-            self.0.entry(path.to_owned()).or_default();
-            return Ok(());
-        }
-        for entry in WalkDir::new(path) {
-            let file =
-                entry.map_err(|error| Error::Request(format!("cannot read {}: {error}", path.display())))?.into_path();
-            if file.is_file() && !self.0.contains_key(&file) {
-                let content = read(&file)?;
-                self.0.insert(file, content);
-            }
-        }
-        Ok(())
-    }
-
-    /// For what a file is about to hold.
-    pub fn insert(&mut self, path: PathBuf, content: impl Into<Vec<u8>>) {
-        self.0.insert(path, Some(content.into()));
-    }
-
-    pub fn restore(&self) -> Result<()> {
-        for (path, content) in &self.0 {
-            match content {
-                Some(content) => write_file(path, content)?,
-                None if path.is_file() => {
-                    std::fs::remove_file(path).map_err(Error::writing(path))?;
-                    // That takes only an empty folder.
-                    _ = path.parent().map(std::fs::remove_dir);
+        for path in paths.into_iter().filter(|path| path.exists()) {
+            for entry in WalkDir::new(&path) {
+                let unreadable = |error| Error::Request(format!("cannot read {}: {error}", path.display()));
+                let file = entry.map_err(unreadable)?.into_path();
+                if file.is_file() {
+                    snapshot.0.extend(content_of(&file)?.map(|content| (file, content)));
                 }
-                None => {}
             }
         }
-        Ok(())
-    }
-
-    fn content(&self, path: &Path) -> Option<&Vec<u8>> {
-        self.0.get(path)?.as_ref()
-    }
-}
-
-fn read(path: &Path) -> Result<Option<Vec<u8>>> {
-    match std::fs::read(path) {
-        Ok(content) => Ok(Some(content)),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(Error::Request(format!("cannot read {}: {error}", path.display()))),
+        Ok(snapshot)
     }
 }
 
@@ -93,6 +55,12 @@ pub struct Undoable {
     pub what: String,
     pub when: DateTime<Utc>,
     files: Vec<ChangedFile>,
+    /// Files and folders that have been moved into its folder, where each is called by its position here.
+    #[serde(default)]
+    removed: Vec<String>,
+    /// What has to be where it was, since what comes back is in it, names it or belongs to it.
+    #[serde(default)]
+    needs: BTreeSet<String>,
 }
 
 /// With digests of its content, which is kept under the first.
@@ -101,6 +69,14 @@ struct ChangedFile {
     name: String,
     before: Option<String>,
     after: Option<String>,
+}
+
+pub struct Deletion {
+    pub what: String,
+    pub removed: Vec<PathBuf>,
+    /// The suites and areas' files that give it its place, each with its new text if it needs one.
+    pub lists: BTreeMap<PathBuf, Option<String>>,
+    pub needs: Vec<PathBuf>,
 }
 
 fn folder(project: &Project) -> PathBuf {
@@ -115,25 +91,41 @@ fn ids(project: &Project) -> Vec<String> {
     ids
 }
 
+fn refusal(why: String) -> Error {
+    Error::Request(format!("that cannot be undone, since {why}"))
+}
+
 impl Undoable {
-    /// A file that one snapshot lacks does not exist there.
-    pub fn keep(project: &Project, kind: UndoKind, what: String, before: &Snapshot, after: &Snapshot) -> Result<()> {
-        project.create_state_folder()?;
-        let (when, mut files) = (Utc::now(), Vec::new());
-        let place = folder(project).join(when.format("%Y%m%d%H%M%S%6f").to_string());
-        for path in before.0.keys().chain(after.0.keys().filter(|path| !before.0.contains_key(*path))) {
-            let (old, new) = (before.content(path), after.content(path));
+    /// For a decision that has been carried out. A file that one snapshot lacks does not exist there.
+    pub fn keep(project: &Project, what: String, before: &Snapshot, after: &Snapshot, needs: &[PathBuf]) -> Result<()> {
+        let (mut kept, mut changes) = (Self::new(project, UndoKind::Decision, what, needs)?, Changes::begin());
+        for path in BTreeSet::from_iter(before.0.keys().chain(after.0.keys())) {
+            let [old, new] = [before, after].map(|it| it.0.get(path).map(Vec::as_slice));
             if old != new {
-                old.iter().try_for_each(|content| write_file(&place.join(digest(content)), content))?;
-                files.push(ChangedFile {
-                    name: project.name_of(path),
-                    before: old.map(digest),
-                    after: new.map(digest),
-                });
+                kept.add_file(project, path, old, new, &mut changes)?;
             }
         }
-        stored::write(&place.join(RECORD_FILE), &Self { id: String::new(), kind, what, when, files })?;
-        ids(project).iter().skip(MOST_KEPT).for_each(|id| _ = std::fs::remove_dir_all(folder(project).join(id)));
+        kept.save(project, &mut changes)?;
+        Self::conclude(project, changes);
+        Ok(())
+    }
+
+    /// Carries it out, whole or not at all. What goes is moved and not copied, so that it comes back just as it was.
+    pub fn delete(project: &Project, Deletion { what, removed, lists, needs }: Deletion) -> Result<()> {
+        let (mut kept, mut changes) = (Self::new(project, UndoKind::Deletion, what, &needs)?, Changes::begin());
+        kept.removed = removed.iter().map(|path| project.name_of(path)).collect();
+        for (path, text) in &lists {
+            let old = content_of(path)?;
+            let new = text.as_ref().map(String::as_bytes).or(old.as_deref());
+            kept.add_file(project, path, old.as_deref(), new, &mut changes)?;
+        }
+        // First, so that what a killed process has done of the rest can be undone.
+        kept.save(project, &mut changes)?;
+        for (at, path) in removed.iter().enumerate() {
+            changes.rename(path, &kept.place(project).join(at.to_string()))?;
+        }
+        lists.iter().try_for_each(|(path, text)| text.iter().try_for_each(|text| changes.write(path, text)))?;
+        Self::conclude(project, changes);
         Ok(())
     }
 
@@ -146,24 +138,125 @@ impl Undoable {
         ids(project).into_iter().filter_map(read)
     }
 
-    /// Refuses if any of its files has changed since, for that change would be lost. Gives the files that it has put back.
-    pub fn undo(&self, project: &Project) -> Result<Vec<PathBuf>> {
-        let (place, mut earlier) = (folder(project).join(&self.id), Snapshot::default());
-        let refuse = |why: String| Error::Request(format!("that cannot be undone, since {why}"));
+    /// For a person to type.
+    pub fn short_id(&self) -> &str {
+        self.id.get(self.id.len().saturating_sub(SHORT_ID)..).unwrap_or(&self.id)
+    }
+
+    /// Whole or not at all, and never at the cost of a later change. Gives the files and folders that it has put back.
+    ///
+    /// With `anyway`, what was deleted comes back although a suite or an area's order has changed, which stays as it is.
+    pub fn undo(&self, project: &Project, anyway: bool) -> Result<Vec<PathBuf>> {
+        self.check_needs(project)?;
+        let (place, mut changes, mut restored) = (self.place(project), Changes::begin(), Vec::new());
+        let (removed, files) = (self.removed_to_restore(project)?, self.files_to_restore(project, anyway)?);
+        for (kept, path) in removed {
+            changes.rename(&kept, &path)?;
+            restored.push(path);
+        }
+        for (at, (path, content)) in files.iter().enumerate() {
+            match content {
+                Some(content) => changes.write(path, content)?,
+                None => changes.rename(path, &place.join(format!("undone-{at}")))?,
+            }
+        }
+        let record = place.join(RECORD_FILE);
+        std::fs::remove_file(&record).map_err(Error::writing(&record))?;
+        changes.keep();
+        _ = std::fs::remove_dir_all(&place);
+        for (path, content) in files {
+            match content {
+                Some(_) => restored.push(path),
+                // That takes only an empty folder.
+                None => _ = path.parent().map(std::fs::remove_dir),
+            }
+        }
+        Ok(restored)
+    }
+
+    fn new(project: &Project, kind: UndoKind, what: String, needs: &[PathBuf]) -> Result<Self> {
+        project.create_state_folder()?;
+        let (when, needs) = (Utc::now(), needs.iter().filter(|it| it.exists()).map(|it| project.name_of(it)).collect());
+        let id = when.format("%Y%m%d%H%M%S%6f").to_string();
+        Ok(Self { id, kind, what, when, files: Vec::new(), removed: Vec::new(), needs })
+    }
+
+    fn place(&self, project: &Project) -> PathBuf {
+        folder(project).join(&self.id)
+    }
+
+    fn add_file(
+        &mut self,
+        project: &Project,
+        path: &Path,
+        old: Option<&[u8]>,
+        new: Option<&[u8]>,
+        changes: &mut Changes,
+    ) -> Result<()> {
+        self.files.push(ChangedFile { name: project.name_of(path), before: old.map(digest), after: new.map(digest) });
+        let to_keep = old.filter(|_| old != new);
+        to_keep.into_iter().try_for_each(|content| changes.write(&self.place(project).join(digest(content)), content))
+    }
+
+    fn save(&self, project: &Project, changes: &mut Changes) -> Result<()> {
+        changes.write(&self.place(project).join(RECORD_FILE), stored::to_text(self))
+    }
+
+    fn conclude(project: &Project, mut changes: Changes) {
+        changes.keep();
+        ids(project).iter().skip(MOST_KEPT).for_each(|id| _ = std::fs::remove_dir_all(folder(project).join(id)));
+    }
+
+    fn check_needs(&self, project: &Project) -> Result<()> {
+        let Some(name) = self.needs.iter().find(|name| !project.path_of(name).exists()) else { return Ok(()) };
+        Err(refusal(match MoveLog::read(project).follow(project, name) {
+            now if now != *name => format!("{name} has been moved to {now}; move it back first"),
+            _ => format!("{name} is gone; bring it back first"),
+        }))
+    }
+
+    /// Where each is kept, and where it belongs.
+    fn removed_to_restore(&self, project: &Project) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let mut places = Vec::new();
+        for (at, name) in self.removed.iter().enumerate() {
+            let (kept, path) = (self.place(project).join(at.to_string()), project.path_of(name));
+            match (is_there(&kept), is_there(&path)) {
+                (true, false) => places.push((kept, path)),
+                (false, false) => return Err(refusal(format!("the copy of {name} is gone"))),
+                (false, true) => {}
+                (true, true) if kept.is_file() && path.is_file() && content_of(&kept)? == content_of(&path)? => {}
+                (true, true) => return Err(refusal(format!("there is a new {name}; move that away first"))),
+            }
+        }
+        Ok(places)
+    }
+
+    /// Each with what it held, if it existed.
+    fn files_to_restore(&self, project: &Project, anyway: bool) -> Result<Vec<(PathBuf, Option<Vec<u8>>)>> {
+        let (mut files, mut changed) = (Vec::new(), Vec::new());
         for ChangedFile { name, before, after } in &self.files {
             let path = project.path_of(name);
-            let now = read(&path)?.map(digest);
-            if now != *after && now != *before {
-                return Err(refuse(format!("{name} has changed again")));
+            let now = content_of(&path)?.map(digest);
+            if now == *before {
+                continue;
+            } else if now != *after {
+                changed.push(format!("{name} has changed again"));
+                continue;
             }
-            let content = before.as_ref().map(|kept| read(&place.join(kept))).transpose()?.flatten();
+            let content =
+                before.as_ref().map(|kept| content_of(&self.place(project).join(kept))).transpose()?.flatten();
             if content.as_ref().map(digest) != *before {
-                return Err(refuse(format!("the copy of {name} is damaged")));
+                return Err(refusal(format!("the copy of {name} is damaged")));
             }
-            earlier.0.insert(path, content);
+            files.push((path, content));
         }
-        earlier.restore()?;
-        std::fs::remove_dir_all(&place).map_err(Error::writing(&place))?;
-        Ok(earlier.0.into_keys().filter(|path| path.exists()).collect())
+        match changed.join(" and ") {
+            why if !why.is_empty() && self.removed.is_empty() => Err(refusal(why)),
+            why if !why.is_empty() && !anyway => {
+                let warning = format!("{why}, so what comes back may not get its old place there");
+                Err(Error::NeedsConsent { warning, hint: "add `--anyway`" })
+            }
+            _ => Ok(files),
+        }
     }
 }

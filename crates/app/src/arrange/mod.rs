@@ -3,6 +3,8 @@
 //! Within this module a `name` is a path from the project's root.
 
 mod deleting;
+mod indirect;
+mod links;
 mod moving;
 mod order;
 mod references;
@@ -12,17 +14,19 @@ use std::path::{Path, PathBuf};
 
 use trodden_common::{Error, Result, boxed, write_file};
 use trodden_flow::{FLOW_SUFFIX, Source, fs, yaml};
-use trodden_project::Project;
 use trodden_project::areas::AREA_FILE;
 use trodden_project::moves::Move;
 use trodden_project::settings::with_key;
+use trodden_project::{Project, lock};
 use trodden_store::Store;
 use trodden_store::versions::{self, Reason};
 
 pub use self::deleting::delete;
 use self::moving::PlannedMove;
+pub(crate) use self::references::files_in_use;
 use crate::Frontend;
 use crate::consent::with_consent;
+use crate::frontend::outlast_interrupts;
 
 /// Whatever is absent stays as it is.
 #[derive(Default)]
@@ -75,7 +79,10 @@ impl Destination {
         let new = self.area.clone().unwrap_or_else(|| path.with_file_name("")).join(file_name);
         let within = fs::relative(&new, &project.flows_folder());
         let is_passed_over = |part: &str| part.is_empty() || part.starts_with('.') || part == "node_modules";
-        match within.split('/').any(is_passed_over) {
+        // A flow of that name would take such a folder for its baselines, and delete it with them.
+        let is_a_flows = |part: &str| part.to_lowercase().ends_with(fs::BASELINES_SUFFIX);
+        let stays = project.name_of(&new) == project.name_of(path);
+        match within.split('/').any(|part| is_passed_over(part) || (is_a_flows(part) && !stays)) {
             true => Err(Error::Request(format!("{} is no place among the project's flows", project.name_of(&new)))),
             false => Ok(project.name_of(&new)),
         }
@@ -85,7 +92,8 @@ impl Destination {
 /// Puts a flow or an area somewhere else, or gives it another name. Either all of that is done, or nothing.
 #[boxed(?Send)]
 pub async fn relocate(project: &Project, path: &Path, to: &Destination, frontend: &dyn Frontend) -> Result<Arranged> {
-    let (path, title) = (&fs::tidy(path), to.title.as_deref().map(str::trim));
+    let project = &project.anchored();
+    let (path, title) = (&project.path_of(&project.name_of(path)), to.title.as_deref().map(str::trim));
     if title.is_some_and(|title| title.is_empty() || title.contains(char::is_control)) {
         return Err(Error::Request("it needs a name, on one line".into()));
     }
@@ -97,6 +105,7 @@ pub async fn relocate(project: &Project, path: &Path, to: &Destination, frontend
             return Err(Error::NeedsConsent { warning, hint: "add `--change-suites`" });
         }
         title.map(|title| retitled(path, title)).transpose()?;
+        outlast_interrupts(frontend);
         let (mut done, new) = (planned.carry_out().await?, project.path_of(&moved.new));
         if let Some((file, text)) = title.map(|title| retitled(&new, title)).transpose()?.flatten() {
             match new.is_file() {
@@ -136,4 +145,14 @@ async fn refuse_while_running(project: &Project, is_concerned: impl Fn(&str) -> 
         }
     }
     Ok(())
+}
+
+/// What goes wherever a flow goes: its lock and its baselines.
+fn beside(flow: &Path) -> [PathBuf; 2] {
+    [lock::path_for(flow), fs::baselines_of(flow)]
+}
+
+/// False for an area, and for a flow that has to leave them to its twin.
+fn owns_what_is_beside(path: &Path) -> bool {
+    path.is_file() && fs::twin_of(path).is_none()
 }

@@ -3,20 +3,20 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use trodden_common::{Error, Result, count, write_file};
-use trodden_flow::{Plan, Planner, Source, digest, fs, yaml};
+use trodden_common::{Error, Result, count};
+use trodden_flow::{Plan, Source, digest, fs, yaml};
+use trodden_project::changes::{Changes, is_there};
 use trodden_project::lock::{self, Lock};
 use trodden_project::moves::{Move, MoveLog};
-use trodden_project::settings::with_key;
-use trodden_project::undo::Snapshot;
-use trodden_project::{Project, received};
+use trodden_project::settings::needs_a_hand;
+use trodden_project::{Project, parse_config, received};
 use trodden_store::Store;
 use trodden_verify::review::Review;
 
 use super::order::{Order, parent};
-use super::references::{References, name_of_entry, setups};
+use super::references::{References, name_of_entry, plan_at, setups};
 use super::suites::{Flows, after_move};
-use super::{Position, refuse_while_running};
+use super::{Position, beside, indirect, links, owns_what_is_beside, refuse_while_running};
 
 pub struct PlannedMove<'a> {
     project: &'a Project,
@@ -31,14 +31,8 @@ pub struct PlannedMove<'a> {
     remarks: Vec<String>,
 }
 
-/// What has been done to the files so far.
-#[derive(Default)]
-struct Progress {
-    renamed: Vec<(PathBuf, PathBuf)>,
-    replaced: Snapshot,
-    /// The screenshots' new names, by their flows' new names and their old ones.
-    baselines: HashMap<(String, String), String>,
-}
+/// The screenshots' new names, by their flows' new names and their old ones.
+type BaselineNames = HashMap<(String, String), String>;
 
 impl<'a> PlannedMove<'a> {
     pub fn new(project: &'a Project, moved: &'a Move, position: &Position) -> Result<Self> {
@@ -53,16 +47,22 @@ impl<'a> PlannedMove<'a> {
             Position::Last => None,
         };
         let (after, references) = (before.after(moved, next.as_deref()), References::read(project, &before)?);
+        let is_change = old != new || before.entries(parent(old)) != after.entries(parent(old));
+        if is_change {
+            before.refuse_broken_above(&[old, new])?;
+            references.refuse_broken_suites(project)?;
+        }
         let others = after.files(project, &before, &[old, new])?;
         let (flows, changes, remarks) = Default::default();
         let mut planned = Self { project, moved, references, flows, others, changes, remarks };
         if old != new {
             planned.check_places()?;
             planned.references.refuse_broken(project, old)?;
+            indirect::refuse_if_left_behind(project, &planned.references, moved)?;
             planned.remarks.push(format!("moved to {new}"));
-            planned.plan_flows();
+            planned.plan_flows()?;
             planned.plan_settings()?;
-        } else if before.entries(parent(old)) != after.entries(parent(old)) {
+        } else if is_change {
             planned.remarks.push("the order was changed".into());
         }
         planned.plan_suites(&before, &after).map(|()| planned)
@@ -72,26 +72,30 @@ impl<'a> PlannedMove<'a> {
         (!self.changes.is_empty()).then(|| self.changes.join(", and "))
     }
 
-    /// A flow takes its lock and its baselines along.
+    /// All that is renamed, with its new path. A flow takes its lock and its baselines along.
     fn places(&self) -> Vec<(PathBuf, PathBuf)> {
         let [old, new] = [&self.moved.old, &self.moved.new].map(|name| self.project.path_of(name));
-        let beside = |flow: &Path| [flow.to_owned(), lock::path_for(flow), fs::baselines_of(flow)];
-        let places = beside(&old).into_iter().zip(beside(&new)).take(if old.is_dir() { 1 } else { 3 });
-        places.filter(|(old, new)| old != new).collect()
+        let others = beside(&old).into_iter().zip(beside(&new)).filter(|_| owns_what_is_beside(&old));
+        [(old.clone(), new)].into_iter().chain(others).filter(|(old, new)| old != new).collect()
     }
 
-    /// A lock or baselines that another flow has left there would pass for this one's.
+    /// A lock or baselines that another flow has there, or has left there, would pass for this one's.
     fn check_places(&self) -> Result<()> {
+        let (project, places) = (self.project, self.places());
         // Some file systems take two names for one if they differ only in case.
-        let is_taken =
-            |(old, new): &(PathBuf, PathBuf)| new.exists() && old.canonicalize().ok() != new.canonicalize().ok();
-        match self.places().into_iter().find(is_taken) {
-            Some((_, taken)) => Err(Error::Request(format!("{} exists already", self.project.name_of(&taken)))),
-            None => Ok(()),
+        let is_taken = |old: &Path, new: &Path| {
+            is_there(new) && (old.canonicalize().ok() != new.canonicalize().ok() || !differ_only_in_case(old, new))
+        };
+        let [old, new] = [&self.moved.old, &self.moved.new].map(|name| project.path_of(name));
+        let twin = fs::twin_of(&new).filter(|twin| *twin != old);
+        if let Some(taken) = places.iter().find(|(old, new)| is_taken(old, new)).map(|(_, new)| new).or(twin.as_ref()) {
+            return Err(Error::Request(format!("{} exists already", project.name_of(taken))));
         }
+        let as_move = |(old, new): &(PathBuf, PathBuf)| Move { old: project.name_of(old), new: project.name_of(new) };
+        links::refuse_if_led_astray(project, &Vec::from_iter(places.iter().map(as_move)))
     }
 
-    fn plan_flows(&mut self) {
+    fn plan_flows(&mut self) -> Result<()> {
         for (name, file) in &self.references.flows {
             let text = self.moved.rewrite(self.project, name, &file.source.text, None);
             let changed = text.filter(|text| self.moved.takes(name) || *text != file.source.text);
@@ -99,17 +103,18 @@ impl<'a> PlannedMove<'a> {
         }
         let users = self.flows.keys().filter(|name| !self.moved.takes(name)).count();
         self.remarks.extend((users > 0).then(|| format!("the path was changed in {}", count(users, "other flow"))));
+        links::refuse_if_shared(&self.references.flows, &self.flows)
     }
 
     fn plan_settings(&mut self) -> Result<()> {
         let mut source = self.with_setups_following(self.references.settings.clone())?;
-        for (person, written) in
-            self.project.config.people.iter().filter_map(|(it, of)| Some((it, of.sign_in.as_ref()?)))
-        {
-            let name = name_of_entry(self.project, written);
+        for (key, written) in parse_config(&source)?.paths() {
+            let name = name_of_entry(self.project, &written);
             if self.moved.takes(&name) {
-                let text = with_key(&source, &["people", person, "sign_in"], &self.moved.after(&name).into())?;
-                source = Source::new(source.path, text);
+                let replacement = [(written, self.moved.after(&name))].into();
+                let edited = yaml::edit::replace_texts(&source, Some(key), &replacement);
+                let edited = edited.map(|text| Source::new(&source.path, text)).filter(|it| parse_config(it).is_ok());
+                source = edited.ok_or_else(|| needs_a_hand(&source, key))?;
             }
         }
         self.others.extend((source.text != self.references.settings.text).then_some((source.path, source.text)));
@@ -156,48 +161,38 @@ impl<'a> PlannedMove<'a> {
 
     /// Gives what there is to say of it.
     pub async fn carry_out(self) -> Result<Vec<String>> {
-        let (project, moved, mut progress) = (self.project, self.moved, Progress::default());
+        let (project, moved) = (self.project, self.moved);
         let plans = self.plans_concerned();
         let is_concerned = |name: &str| self.flows.contains_key(name) || plans.iter().any(|(it, ..)| it == name);
         refuse_while_running(project, is_concerned).await?;
         let items =
             (moved.old != moved.new).then(|| Review::open(project, None).map(|it| it.before_move())).transpose()?;
         self.keep_restrictions().await?;
-        let changing = async {
-            self.change_files(&mut progress)?;
-            let project = Project::find(&project.root)?;
-            self.keep_verdicts(&project, &plans, &mut progress)?;
-            if let Some(store) = Store::open_existing(&project).await?.filter(|_| items.is_some()) {
-                store.follow_move(&project, moved).await?;
-            }
-            Ok::<_, Error>(project)
-        };
-        let project = changing.await.inspect_err(|_| progress.take_back())?;
+        let mut changes = Changes::begin();
+        self.change_files(&mut changes)?;
+        let project = Project::find(&project.root)?;
+        let baselines = self.keep_verdicts(&project, &plans, &mut changes)?;
+        if let Some(store) = Store::open_existing(&project).await?.filter(|_| items.is_some()) {
+            store.follow_move(&project, moved).await?;
+        }
+        changes.keep();
         if let Some(items) = items {
             let digests = |(name, text): (&String, &String)| {
                 (name.clone(), (digest(&self.references.flows[name].source.text), digest(text)))
             };
             MoveLog::add(&project, moved.clone(), self.flows.iter().map(digests).collect())?;
-            Review::open(&project, None)?.follow_move(items, moved, &progress.baselines)?;
+            Review::open(&project, None)?.follow_move(items, moved, &baselines)?;
         }
         Ok(self.remarks)
     }
 
     /// Each that has a step of a moved or rewritten flow, with its flow's name and the person that a suite gives it.
     fn plans_concerned(&self) -> Vec<(String, Option<String>, Plan)> {
-        let of_suites = self.references.suites.iter().map(|file| file.suite.person.clone());
-        let (people, mut planner) = (HashSet::<_>::from_iter(of_suites.chain([None])), self.project.planner());
-        let is_concerned = |plan: &Plan| {
+        let mut plans = if self.flows.is_empty() { Vec::new() } else { self.references.plans(self.project) };
+        plans.retain(|(.., plan)| {
             let mut steps = plan.with_sign_ins().flat_map(|plan| &plan.steps);
             steps.any(|planned| self.flows.contains_key(&self.project.name_of(planned.file.path())))
-        };
-        let mut plans = Vec::new();
-        for name in self.references.flows.keys().filter(|_| !self.flows.is_empty()) {
-            for person in &people {
-                let plan = plan_at(self.project, &mut planner, name, person.as_deref()).filter(is_concerned);
-                plans.extend(plan.map(|plan| (name.clone(), person.clone(), plan)));
-            }
-        }
+        });
         plans
     }
 
@@ -209,15 +204,12 @@ impl<'a> PlannedMove<'a> {
         received::note(self.project, flows.iter().map(|(name, text)| (name.as_str(), text.as_str()))).await
     }
 
-    fn change_files(&self, progress: &mut Progress) -> Result<()> {
-        self.places()
-            .into_iter()
-            .filter(|(old, _)| old.exists())
-            .try_for_each(|(old, new)| progress.rename(old, new))?;
+    fn change_files(&self, changes: &mut Changes) -> Result<()> {
+        self.places().iter().filter(|(old, _)| is_there(old)).try_for_each(|(old, new)| changes.rename(old, new))?;
         let rewritten = self.flows.iter().filter(|(name, text)| self.references.flows[*name].source.text != **text);
         let flows = rewritten.map(|(name, text)| (self.project.path_of(&self.moved.after(name)), text));
         for (path, text) in flows.chain(self.others.iter().map(|(path, text)| (path.clone(), text))) {
-            progress.replaced.add(&path).and_then(|()| write_file(&path, text))?;
+            changes.write(&path, text)?;
         }
         Ok(())
     }
@@ -227,9 +219,9 @@ impl<'a> PlannedMove<'a> {
         &self,
         project: &Project,
         plans: &[(String, Option<String>, Plan)],
-        progress: &mut Progress,
-    ) -> Result<()> {
-        let mut planner = project.planner();
+        changes: &mut Changes,
+    ) -> Result<BaselineNames> {
+        let (mut planner, mut baselines) = (project.planner(), BaselineNames::new());
         for (name, person, before) in plans {
             let name = self.moved.after(name);
             let now = plan_at(project, &mut planner, &name, person.as_deref());
@@ -239,52 +231,34 @@ impl<'a> PlannedMove<'a> {
                 let path = now.file.path();
                 if let Some(mut lock) = Lock::read(path).ok().flatten().filter(|lock| lock.hash == before.hash) {
                     lock.hash.clone_from(&now.hash);
-                    progress.replaced.add(&lock::path_for(path)).and_then(|()| lock.save(path))?;
+                    changes.write_with(&lock::path_for(path), || lock.save(path))?;
                 }
             }
             // That of a part's screenshot has the name of the part's file in its own.
             let names = (0..now.steps.len()).filter_map(|at| before.screenshot_name(at).zip(now.screenshot_name(at)));
-            let unseen = |(old, new): &(String, String)| {
-                old != new && !progress.baselines.contains_key(&(name.clone(), old.clone()))
-            };
+            let unseen =
+                |(old, new): &(String, String)| old != new && !baselines.contains_key(&(name.clone(), old.clone()));
             let renamed = HashMap::from_iter(names.filter(unseen));
-            progress.rename_baselines(&fs::baselines_of(now.file.path()), &renamed)?;
-            progress.baselines.extend(renamed.into_iter().map(|(old, new)| ((name.clone(), old), new)));
+            rename_baselines(&fs::baselines_of(now.file.path()), &renamed, changes)?;
+            baselines.extend(renamed.into_iter().map(|(old, new)| ((name.clone(), old), new)));
         }
-        Ok(())
+        Ok(baselines)
     }
 }
 
-fn plan_at(project: &Project, planner: &mut Planner, name: &str, person: Option<&str>) -> Option<Plan> {
-    planner.read(&project.path_of(name)).and_then(|file| planner.plan_for(file, person)).ok()
+fn differ_only_in_case(a: &Path, b: &Path) -> bool {
+    a.to_string_lossy().to_lowercase() == b.to_string_lossy().to_lowercase()
 }
 
-impl Progress {
-    fn rename(&mut self, old: PathBuf, new: PathBuf) -> Result<()> {
-        let folder = new.parent().unwrap_or(Path::new(""));
-        std::fs::create_dir_all(folder).and_then(|()| std::fs::rename(&old, &new)).map_err(Error::writing(&new))?;
-        self.renamed.push((old, new));
-        Ok(())
-    }
-
-    /// By way of other names, since one screenshot's new name may be another's old one.
-    fn rename_baselines(&mut self, folder: &Path, names: &HashMap<String, String>) -> Result<()> {
-        let new_place = |file: String| {
-            let (name, variant) = file.split_once('.')?;
-            Some((
-                folder.join(&file),
-                folder.join(format!(".{file}")),
-                folder.join(format!("{}.{variant}", names.get(name)?)),
-            ))
-        };
-        let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        let places = Vec::from_iter(files.filter_map(|file| new_place(file.file_name().into_string().ok()?)));
-        places.iter().try_for_each(|(old, aside, _)| self.rename(old.clone(), aside.clone()))?;
-        places.into_iter().try_for_each(|(_, aside, new)| self.rename(aside, new))
-    }
-
-    fn take_back(&self) {
-        _ = self.replaced.restore();
-        self.renamed.iter().rev().for_each(|(old, new)| _ = std::fs::rename(new, old));
-    }
+/// By way of other names, since one screenshot's new name may be another's old one.
+fn rename_baselines(folder: &Path, names: &HashMap<String, String>, changes: &mut Changes) -> Result<()> {
+    let new_place = |file: String| {
+        let (name, variant) = file.split_once('.')?;
+        let new = folder.join(format!("{}.{variant}", names.get(name)?));
+        Some((folder.join(&file), folder.join(format!(".{file}")), new))
+    };
+    let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let places = Vec::from_iter(files.filter_map(|file| new_place(file.file_name().into_string().ok()?)));
+    places.iter().try_for_each(|(old, aside, _)| changes.rename(old, aside))?;
+    places.iter().try_for_each(|(_, aside, new)| changes.rename(aside, new))
 }

@@ -6,6 +6,8 @@ use anyhow::Result;
 use clap::Args;
 use trodden_app::arrange::{Destination, delete, relocate};
 use trodden_app::undo::{Undoable, undo};
+use trodden_common::Error;
+use trodden_project::Project;
 
 use super::project;
 use crate::console::Console;
@@ -35,9 +37,14 @@ pub struct Rm {
 
 #[derive(Args)]
 pub struct Undo {
+    /// One that `--list` shows [default: the latest]
+    id: Option<String>,
     /// Only show what can be undone, the latest first
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["id", "anyway"])]
     list: bool,
+    /// Bring back what was deleted even if its suites or its area's order have changed since. Those stay as they are
+    #[arg(long)]
+    anyway: bool,
 }
 
 impl Mv {
@@ -52,7 +59,9 @@ impl Mv {
 
 impl Rm {
     pub async fn execute(self) -> Result<Exit> {
-        println!("{GOOD}✓{GOOD:#} {}; `trodden undo` brings it back", delete(&project()?, &self.path).await?);
+        let project = project()?;
+        let done = delete(&project, &self.path, &Console::new(&project, false)).await?;
+        println!("{GOOD}✓{GOOD:#} {done}; `trodden undo` brings it back");
         Ok(Exit::Passed)
     }
 }
@@ -61,12 +70,24 @@ impl Undo {
     pub async fn execute(self) -> Result<Exit> {
         let project = project()?;
         if !self.list {
-            println!("{GOOD}✓{GOOD:#} undone: {}", undo(&project, None).await?);
-            return Ok(Exit::Passed);
+            return self.undo(&project).await;
         }
-        match &Vec::from_iter(Undoable::all(&project).map(|it| [terminal::local_time(it.when), it.what]))[..] {
+        let row = |it: Undoable| [it.short_id().to_owned(), terminal::local_time(it.when), it.what];
+        match &Vec::from_iter(Undoable::all(&project).map(row))[..] {
             [] => println!("Nothing to undo."),
-            rows => terminal::print_table(["WHEN", "WHAT"], rows),
+            rows => terminal::print_table(["ID", "WHEN", "WHAT"], rows),
+        }
+        Ok(Exit::Passed)
+    }
+
+    async fn undo(self, project: &Project) -> Result<Exit> {
+        match undo(project, self.id.as_deref(), self.anyway, &Console::new(project, false)).await {
+            Ok(what) => println!("{GOOD}✓{GOOD:#} undone: {what}"),
+            Err(Error::Request(why)) if self.id.is_none() && Undoable::all(project).nth(1).is_some() => {
+                let others = "`trodden undo --list` shows the earlier ones, and `trodden undo ID` takes one back";
+                return Err(Error::Request(format!("{why}. {others}")).into());
+            }
+            Err(error) => return Err(error.into()),
         }
         Ok(Exit::Passed)
     }

@@ -227,3 +227,13 @@ fn what_counts_as_a_loss() {
         assert_eq!(Vec::from_iter(found.iter().map(ToString::to_string)), *lost, "{old} → {new}");
     }
 }
+
+#[test]
+fn a_new_flow_at_the_path_of_a_deleted_one_has_a_history_of_its_own() {
+    let project = Project::empty();
+    project.write(FLOW, FIRST).trodden(&format!("rm {FLOW}")).exits(0);
+    assert_eq!(history(project.write(FLOW, format!("id: second\n{FIRST}")), FLOW), ["1 first_seen current"]);
+    assert_eq!(history(project.write(FLOW, format!("id: third\n{FIRST}")), FLOW), ["1 first_seen current"]);
+    let second = history(project.write(FLOW, format!("id: second\n{FIRST}# more\n")), FLOW);
+    assert_eq!(second, ["1 first_seen past", "2 manual_edit current"]);
+}

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use trodden_flow::{BrowserSettings, Person, Size, Steps, Time};
 use url::Url;
 
-pub(crate) use self::secrets::{http_password_for, is_for_another_site};
+pub(crate) use self::secrets::{came_in_address, http_password_for, is_for_another_site};
 pub use self::template::Template;
 use crate::parse_address;
 
@@ -106,6 +106,19 @@ pub struct ShieldConfig {
 impl Config {
     pub fn worker_count(&self) -> usize {
         self.workers.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from).min(8))
+    }
+
+    /// The files and folders that it names by paths from the project's root, each with the top-level key that it is under.
+    pub fn paths(&self) -> Vec<(&'static str, String)> {
+        let of_browser = |it: &BrowserSettings| Vec::from_iter(it.clone().paths_mut().map(|path| path.clone()));
+        let all = [
+            ("people", self.people.values().filter_map(|person| person.sign_in.clone()).collect()),
+            ("client_certificate", of_browser(&self.browser)),
+            ("environments", self.environments.values().flat_map(|it| of_browser(&it.browser)).collect()),
+            ("shield", self.shield.examples.clone()),
+            ("audit", self.audit.rules.clone()),
+        ];
+        all.into_iter().flat_map(|(key, paths)| paths.into_iter().map(move |path| (key, path))).collect()
     }
 
     pub fn step_timeout(&self) -> Option<Duration> {

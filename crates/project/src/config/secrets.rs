@@ -137,9 +137,15 @@ pub(crate) fn http_password_for(url: &Url) -> String {
     secret_for_site(HTTP_PASSWORD, url, "")
 }
 
+/// True if the login's password is that secret, or one that is numbered after it for a further login at the same site.
+pub(crate) fn came_in_address(login: &HttpAuth, url: &Url) -> bool {
+    let rest = first_name(&login.password).and_then(|name| name.strip_prefix(&http_password_for(url)));
+    rest.is_some_and(|rest| rest.is_empty() || rest.strip_prefix('_').is_some_and(|it| it.parse::<u32>().is_ok()))
+}
+
 /// A password that came in an address goes only where that led, although environments inherit `http_auth`.
 pub(crate) fn is_for_another_site(login: &HttpAuth, url: &Url) -> bool {
-    first_name(&login.password).is_some_and(|name| name.starts_with(HTTP_PASSWORD) && name != http_password_for(url))
+    first_name(&login.password).is_some_and(|name| name.starts_with(HTTP_PASSWORD)) && !came_in_address(login, url)
 }
 
 #[cfg(test)]

@@ -60,6 +60,13 @@ impl Project {
         folder.ancestors().find(|it| it.join(CONFIG_FILE).is_file()).unwrap_or(folder).to_owned()
     }
 
+    /// For work that may move or delete the current folder, from which `root` would then lead somewhere else.
+    pub fn anchored(&self) -> Self {
+        // The empty path has no absolute form, and needs none: the root itself is never moved.
+        let root = std::path::absolute(&self.root).map_or_else(|_| self.root.clone(), |root| fs::tidy(&root));
+        Self { root, ..self.clone() }
+    }
+
     pub fn flows_folder(&self) -> PathBuf {
         self.root.join(self.config.flows.as_deref().unwrap_or("flows"))
     }

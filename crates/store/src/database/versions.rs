@@ -1,6 +1,7 @@
 //! The versions of flows, read and written a flow's whole history at a time.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use sea_orm::ActiveValue::Set;
 use sea_orm::sea_query::{Expr, OnConflict};
@@ -84,14 +85,47 @@ impl Store {
 }
 
 impl VersionTransaction {
-    /// The history under `id`, or else that of the flow last seen at `path`. `id` is unknown for an unreadable file.
+    /// The history under `id`, or else that of the flow at `path` which has gained its id or lost it.
+    /// `id` is unknown for a file that is unreadable or gone, which has the history of the flow last seen there.
     pub async fn history(&self, id: Option<&str>, path: &str) -> Result<VersionHistory> {
+        self.history_or_inherited(id, path, |earlier| earlier == path || id == Some(path)).await
+    }
+
+    /// For a file that Trodden has just written over, which goes on with its history whatever its id was.
+    pub async fn history_of_replaced(&self, id: Option<&str>, path: &str) -> Result<VersionHistory> {
+        self.history_or_inherited(id, path, |_| true).await
+    }
+
+    /// Notes which of the flows at or below `name` are gone, so that a new flow at the same path is not taken for one of them.
+    pub async fn mark_deleted(&self, name: &str, is_gone: impl Fn(&str) -> bool) -> Result<()> {
+        for (row, version) in self.current(Column::Path.starts_with(name)).await? {
+            if !version.is_deleted && Path::new(&row.path).starts_with(name) && is_gone(&row.path) {
+                let detail = Set(to_json(&Version { is_deleted: true, ..version }));
+                Entity::update(ActiveModel { detail, ..row.into_active_model() }).exec(&self.0).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn current(&self, condition: Expr) -> Result<Vec<(Model, Version)>> {
+        let query = Entity::find().filter(Column::State.eq(VersionState::Current.to_string())).filter(condition);
+        query.all(&self.0).await?.into_iter().map(|row| from_json(&row.detail).map(|version| (row, version))).collect()
+    }
+
+    /// `is_same_flow` is asked with the id of the flow last seen at `path`, unless that has been deleted.
+    async fn history_or_inherited(
+        &self,
+        id: Option<&str>,
+        path: &str,
+        is_same_flow: impl Fn(&str) -> bool,
+    ) -> Result<VersionHistory> {
         let mut rows = if let Some(id) = id { self.rows(id).await? } else { Vec::new() };
         if rows.is_empty() {
-            let here = Entity::find()
-                .filter(Column::State.eq(VersionState::Current.to_string()))
-                .filter(Column::Path.eq(path));
-            if let Some(row) = here.one(&self.0).await? {
+            let here = self.current(Column::Path.eq(path)).await?;
+            let last = here.into_iter().max_by_key(|(_, version)| (!version.is_deleted, version.created));
+            if let Some((row, _)) =
+                last.filter(|(row, it)| id.is_none() || (!it.is_deleted && is_same_flow(&row.flow_id)))
+            {
                 rows = self.rows(&row.flow_id).await?;
             }
         }

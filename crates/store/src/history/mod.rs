@@ -81,7 +81,8 @@ impl VersionHistory {
             self.shift(VersionState::Current, VersionState::Past);
             self.shift(VersionState::Pending, VersionState::Current);
         }
-        self.versions.iter_mut().find(|version| version.state == VersionState::Current)?.text = text.to_owned();
+        let current = self.versions.iter_mut().find(|version| version.state == VersionState::Current)?;
+        (current.text, current.is_deleted) = (text.to_owned(), false);
         None
     }
 
@@ -105,6 +106,7 @@ impl VersionHistory {
             losses: before.and_then(|old| Some(losses(&old.flow, &parse(text)?.flow))).unwrap_or_default(),
             verification: None,
             by: None,
+            is_deleted: false,
             text: text.to_owned(),
         };
         self.versions.push(version.clone());
@@ -114,7 +116,7 @@ impl VersionHistory {
     /// Gives the version that was in state `from`, if there was one.
     pub(super) fn shift(&mut self, from: VersionState, to: VersionState) -> Option<Version> {
         let version = self.versions.iter_mut().find(|version| version.state == from)?;
-        version.state = to;
+        (version.state, version.is_deleted) = (to, false);
         Some(version.clone())
     }
 

@@ -24,6 +24,9 @@ pub struct Version {
     /// Who pushed it, if it came from a team's server.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
+    /// It is the current one, and its file has been seen to be gone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_deleted: bool,
     #[serde(skip)]
     pub text: String,
 }

@@ -45,15 +45,33 @@ pub async fn restore(project: &Project, path: &Path, number: u32) -> Result<Vers
 /// Keeps what these flows, or folders of them, hold now. For before a tool replaces them.
 #[boxed(?Send)]
 pub async fn notice(project: &Project, paths: &[PathBuf]) -> Result<()> {
-    let mut files = Vec::new();
+    let (mut files, mut missing) = (Vec::new(), Vec::new());
     for path in paths {
         if path.is_dir() {
             files.extend(Area::read(path, &mut Vec::new())?.flows());
         } else if path.exists() {
             files.push(path.clone());
+        } else {
+            missing.push(path.clone());
         }
     }
-    record(project, &files, Reason::ManualEdit).await.map(drop)
+    notice_deleted(project, &missing).await?;
+    if !files.is_empty() {
+        take_in(&Store::open(project).await?, snapshots_of(project, &files)).await?;
+    }
+    Ok(())
+}
+
+/// Notes which flows at or below these paths are gone. Each keeps its history, which no new flow at its path gets.
+#[boxed(?Send)]
+pub async fn notice_deleted(project: &Project, paths: &[PathBuf]) -> Result<()> {
+    let store = if paths.is_empty() { None } else { Store::open_existing(project).await? };
+    let Some(store) = store else { return Ok(()) };
+    let transaction = store.transaction().await?;
+    for path in paths {
+        transaction.mark_deleted(&project.name_of(path), |name| !project.path_of(name).exists()).await?;
+    }
+    Ok(transaction.commit().await?)
 }
 
 /// Makes versions of the files that a tool has just written.
@@ -62,8 +80,18 @@ pub async fn record(project: &Project, files: &[PathBuf], reason: Reason) -> Res
     if files.is_empty() {
         return Ok(Vec::new());
     }
-    let snapshots = files.iter().filter_map(|path| FileSnapshot::read(project, path).ok());
-    take_in(&Store::open(project).await?, snapshots.collect(), reason).await
+    let (transaction, mut edits) = (Store::open(project).await?.transaction().await?, Vec::new());
+    for FileSnapshot { id, path, text } in snapshots_of(project, files) {
+        let mut history = transaction.history_of_replaced(id.as_deref(), &path).await?;
+        edits.extend(history.see(&text, reason));
+        transaction.save(&history).await?;
+    }
+    transaction.commit().await?;
+    Ok(edits)
+}
+
+fn snapshots_of(project: &Project, files: &[PathBuf]) -> Vec<FileSnapshot> {
+    files.iter().filter_map(|path| FileSnapshot::read(project, path).ok()).collect()
 }
 
 /// Writes a tool's text into a flow's file, which need not exist. What the file held stays in its history.
@@ -103,11 +131,12 @@ impl FileSnapshot {
     }
 }
 
-pub async fn take_in(store: &Store, snapshots: Vec<FileSnapshot>, reason: Reason) -> Result<Vec<VersionChange>> {
+/// Makes versions of what has been changed by hand.
+pub async fn take_in(store: &Store, snapshots: Vec<FileSnapshot>) -> Result<Vec<VersionChange>> {
     let (transaction, mut edits) = (store.transaction().await?, Vec::new());
     for FileSnapshot { id, path, text } in snapshots {
         let mut history = transaction.history(id.as_deref(), &path).await?;
-        edits.extend(history.see(&text, reason));
+        edits.extend(history.see(&text, Reason::ManualEdit));
         transaction.save(&history).await?;
     }
     transaction.commit().await?;

@@ -111,6 +111,6 @@ pub struct Deleting {
 
 pub async fn delete(context: &Context, Deleting { path }: Deleting) -> Result<Answer> {
     let path = context.among_flows(&path)?;
-    arrange::delete(&context.project, &path).await?;
+    arrange::delete(&context.project, &path, context).await?;
     Ok(Answer::go(link("./", "area", context.project.name_of(&path.with_file_name("")))))
 }

@@ -4,7 +4,7 @@ use askama::Template;
 use chrono::{TimeDelta, Utc};
 use serde::Deserialize;
 use trodden_app::undo::{self, UndoKind, Undoable};
-use trodden_common::Result;
+use trodden_common::{Error, Result};
 
 use crate::context::Context;
 use crate::reply::Answer;
@@ -28,8 +28,12 @@ impl Recent {
 #[derive(Deserialize)]
 pub struct Chosen {
     id: String,
+    agreed: Option<String>,
 }
 
-pub async fn undo(context: &Context, Chosen { id }: Chosen) -> Result<Answer> {
-    undo::undo(&context.project, Some(&id)).await.map(|_| Answer::say("That was undone"))
+pub async fn undo(context: &Context, Chosen { id, agreed }: Chosen) -> Result<Answer> {
+    match undo::undo(&context.project, Some(&id), agreed.is_some(), context).await {
+        Err(Error::NeedsConsent { warning, .. }) => Ok(Answer::ask(format!("Careful: {warning}. Go on?"))),
+        undone => undone.map(|_| Answer::say("That was undone")),
+    }
 }

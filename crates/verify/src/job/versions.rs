@@ -36,7 +36,8 @@ impl<'a> VersionRecorder<'a> {
         for (file, text) in own.chain(used).filter(|(file, _)| seen.insert(file.path())) {
             let path = job.app.project.name_of(file.path());
             let id = file.flow.id.as_ref().unwrap_or(&path).clone();
-            if !heads.get(&id).is_some_and(|head| head.path == path && head.digest == digest(text)) {
+            let head = heads.get(&id).filter(|head| !head.current.is_deleted);
+            if !head.is_some_and(|head| head.path == path && head.digest == digest(text)) {
                 snapshots.push(FileSnapshot { id: Some(id), path, text: text.clone() });
             }
         }
@@ -44,7 +45,7 @@ impl<'a> VersionRecorder<'a> {
         if !snapshots.is_empty() {
             // A flow that has moved claims its history before a new flow at its old path can.
             snapshots.sort_by_key(|snapshot| !snapshot.id.as_ref().is_some_and(|id| heads.contains_key(id)));
-            edits = take_in(store, snapshots, Reason::ManualEdit).await?;
+            edits = take_in(store, snapshots).await?;
             edits.retain(|edit| !edit.remarks().is_empty());
             heads = store.heads().await?;
         }

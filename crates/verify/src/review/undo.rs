@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use trodden_common::{Result, boxed};
 use trodden_flow::fs;
 use trodden_project::lock::{self, LocatorLock};
-use trodden_project::undo::{Snapshot, UndoKind, Undoable};
+use trodden_project::undo::{Snapshot, Undoable};
 
 use crate::review::item::{ReviewItem, Subject};
 use crate::review::{Review, folder};
@@ -21,7 +21,8 @@ impl Review<'_> {
         let (before, title) = (snapshot()?, self.examine(item.clone()).view.title);
         let done = if accepts { self.accept(item).await? } else { self.reject(item)? };
         let what = format!("{} for {}: {title}", if accepts { "accepted" } else { "rejected" }, item.name);
-        Undoable::keep(self.project, UndoKind::Decision, what, &before, &snapshot()?).map(|()| done)
+        let flows = own.iter().filter(|path| fs::is_flow(path)).cloned().chain([self.project.path_of(&item.flow)]);
+        Undoable::keep(self.project, what, &before, &snapshot()?, &Vec::from_iter(flows)).map(|()| done)
     }
 
     /// Its own folder, and all that deciding on it may write.

@@ -1,6 +1,8 @@
 //! `mv`, `rm` and `undo`.
 
+mod mishaps;
 mod sequences;
+mod undoing;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -91,10 +93,39 @@ fn every_kind_of_path_follows_and_all_else_in_the_files_stays() {
 }
 
 #[test]
+fn the_paths_in_the_settings_follow_and_anchors_stay() {
+    let project = Project::empty();
+    project.flow_with("keys/in", "status: part", &["goto: /"]).write("flows/keys/c.pem", "");
+    let settings = "people:\n  sam: { sign_in: &si flows/keys/in.flow.yaml } # first\n  kim: { sign_in: *si }\n\
+        client_certificate: { cert: flows/keys/c.pem }\nshield: { examples: [flows/keys/in.flow.yaml] }\n\
+        environments:\n  far: { url: far.test, client_certificate: { cert: flows/keys/c.pem } }\n";
+    project.write("trodden.yaml", settings).trodden("rm flows/keys").exits(2).says("under `client_certificate`");
+    project.trodden("mv flows/keys flows/doors").exits(0);
+    assert_eq!(project.read("trodden.yaml"), settings.replace("keys", "doors"));
+}
+
+#[test]
+fn the_comments_in_an_order_and_in_a_suite_stay_with_their_entries() {
+    let project = release();
+    project.write("flows/setup/_area.yaml", "order:\n  # seeds\n  - 05.flow.yaml # slow\n  - 04.flow.yaml # quick\n");
+    let suite = "suites/release.suite.yaml";
+    project.write(suite, "name: Release\nflows: [flows/setup, # first\n  flows/06.flow.yaml, flows/07.flow.yaml]\n");
+    project.trodden("mv flows/setup/05.flow.yaml flows/setup/09").exits(0);
+    assert_eq!(
+        project.read("flows/setup/_area.yaml"),
+        "order:\n  # seeds\n  - 09.flow.yaml # slow\n  - 04.flow.yaml # quick\n"
+    );
+    project.trodden("mv flows/setup/09.flow.yaml flows/other").exits(0);
+    project.trodden("rm flows/06.flow.yaml").exits(0);
+    let entries = "  - flows/other/09.flow.yaml\n  - flows/setup # first\n  - flows/07.flow.yaml\n";
+    assert_eq!(project.read(suite), format!("name: Release\nflows:\n{entries}"));
+    assert_eq!(order(&project), "05 04 07");
+}
+
+#[test]
 fn a_move_that_cannot_be_done_whole_changes_nothing() {
     let project = release();
     project.write("flows/other/06.lock.json", "{}").write("flows/broken.flow.yaml", "steps: [use: 07.flow.yaml");
-    // It leads nowhere from another folder, which shows only once it is there.
     std::os::unix::fs::symlink("../linked.yaml", project.path("flows/link.flow.yaml")).unwrap();
     project.write("linked.yaml", "id: linked\nname: Linked\nsteps:\n  - goto: /\n");
     let before = files(&project);
@@ -106,7 +137,9 @@ fn a_move_that_cannot_be_done_whole_changes_nothing() {
         ("flows/06.flow.yaml suites", "no place among the project's flows"),
         ("flows/06.flow.yaml flows/.hidden/", "no place among the project's flows"),
         ("flows/gone.flow.yaml flows/other", "no flow or area"),
-        ("flows/link.flow.yaml flows/other", "would no longer run"),
+        ("flows/link.flow.yaml flows/other", "is a link, and would no longer lead to linked.yaml"),
+        ("flows/06.flow.yaml flows/07.flow.yml", "flows/07.flow.yaml exists already"),
+        ("flows/06.flow.yaml flows/07.shots/", "no place among the project's flows"),
     ] {
         project.trodden(&format!("mv {arguments}")).exits(2).says(why);
         assert_eq!(files(&project), before, "{arguments}");

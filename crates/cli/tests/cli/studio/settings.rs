@@ -246,3 +246,44 @@ fn a_stale_form_undoes_no_newer_edit() {
     assert_eq!(project.read("trodden.yaml"), "name: Store\ntimeout: 3s\nstart: make\n");
     studio.form("settings", "app").refuses(&[("timeout", "soon")]).never_says("trodden.yaml:");
 }
+
+#[test]
+fn two_logins_at_one_site_keep_a_password_each() {
+    let heard = Arc::new(Mutex::new(Vec::new()));
+    let hearing = Arc::clone(&heard);
+    let ask = async move |headers: HeaderMap| match headers.get(AUTHORIZATION) {
+        Some(login) => {
+            hearing.lock().push(login.to_str().unwrap().to_owned());
+            StatusCode::OK.into_response()
+        }
+        None => (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Basic realm=club")]).into_response(),
+    };
+    let (app, project) = (Server::with(Router::new().route("/who", get(ask))), Project::empty());
+    let studio = Studio::open(project.flow("who", &["request: { url: /who, expect: { status: 200 } }"]), "");
+    let address = |login: &str| app.url().replace("//", &format!("//{login}@"));
+    studio.form("settings", "app").takes(&[("url", &address("ann:walrus"))]);
+    studio.form("settings", "New environment").takes(&[("entry", "second"), ("url", &address("bob:otter"))]);
+    // It keeps the password before it finds that it has no model.
+    project.trodden(&format!("autopilot {}", address("ann:narwhal"))).exits(2).says("model");
+    project.trodden("run flows/who.flow.yaml").exits(0);
+    project.trodden("run flows/who.flow.yaml --env second").exits(0);
+    // ann:narwhal and bob:otter.
+    assert_eq!(*heard.lock(), ["Basic YW5uOm5hcndoYWw=", "Basic Ym9iOm90dGVy"]);
+}
+
+#[test]
+fn a_password_stays_while_a_flow_outside_the_folder_of_flows_reads_it() {
+    let project = Project::empty();
+    let reading =
+        |name: &str| format!("name: Reads\nsteps:\n  - fill: {{ label: Word, value: '{{{{{name}_PASSWORD}}}}' }}\n");
+    project
+        .write("trodden.yaml", "people:\n  ann: {}\n  bob: {}\n  kim: {}\n")
+        .flow("a", &["use: ../.parts/in.flow.yaml"]);
+    project.write(".parts/in.flow.yaml", reading("ANN")).write("checks/alone.flow.yaml", reading("BOB"));
+    let studio = Studio::open(&project, "");
+    for name in ["ann", "bob", "kim"] {
+        project.command(&format!("vault set {}_PASSWORD", name.to_uppercase())).input("moss").run().exits(0);
+        studio.form("settings", name).takes(&[("remove", "true")]);
+    }
+    project.trodden("vault list").says("ANN_PASSWORD").says("BOB_PASSWORD").never_says("KIM_PASSWORD");
+}
