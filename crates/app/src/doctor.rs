@@ -61,7 +61,7 @@ async fn browser() -> HealthCheck {
         Err(error) => {
             // The reason is what the loader or the browser has said.
             let fix = match &error {
-                Error::NoNamedBrowser(_) => format!("unset {}", find::BROWSER_VARIABLE),
+                Error::NoNamedBrowser(_, variable) => format!("unset {variable}"),
                 Error::Launch { reason, .. } if reason.contains("shared libraries") => {
                     "sudo apt-get install chromium-headless-shell (it brings the libraries)".into()
                 }

@@ -1,23 +1,20 @@
 //! A running browser.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde_json::json;
 use tokio::sync::Notify;
 
-use crate::backend::session::SessionSetup;
+use crate::backend::setup::ContextSetup;
 use crate::backend::state::ContextState;
-use crate::backend::{Backend, emulation, paused};
-use crate::cdp::{BROWSER, Connection, text};
+use crate::backend::{Backend, in_time, paused};
+use crate::cdp::Chromium;
 use crate::deadline::Deadline;
 use crate::process::Process;
 use crate::tunnel::{Tunnel, client_config};
 use crate::{Context, ContextOptions, Error, LaunchOptions, Page, Result};
-
-/// The oldest Chromium that has everything which the page script and the event handling use.
-const OLDEST_VERSION: u32 = 136;
 
 /// A running browser. Dropping it ends its processes and removes its profile.
 pub struct Browser {
@@ -32,31 +29,20 @@ pub struct Browser {
 impl Browser {
     pub async fn launch(options: &LaunchOptions) -> Result<Self> {
         let failed = |reason: String| Error::Launch { executable: options.executable.clone(), reason };
-        let (process, commands, replies) = Process::spawn(options).map_err(|error| failed(error.to_string()))?;
-        let link = Arc::new(Backend {
-            connection: Connection::new(commands),
-            state: Mutex::default(),
-            changed: Notify::new(),
-        });
+        let (launched, oldest) = (Chromium::launch(options), Chromium::OLDEST_VERSION);
+        let (process, driver, listen) = launched.map_err(|error| failed(error.to_string()))?;
+        let link = Arc::new(Backend { driver, state: Mutex::default(), changed: Notify::new() });
         let listener = Arc::clone(&link);
-        std::thread::spawn(move || listener.listen(replies));
+        std::thread::spawn(move || listener.listen(listen));
 
-        let Ok(about) = link.ask_browser("Browser.getVersion", json!({})).await else {
+        let Ok(version) = in_time(link.driver.start()).await else {
             // Its last words come through another pipe.
             tokio::time::sleep(Duration::from_millis(100)).await;
             return Err(failed(format!("it did not come up\n{}", process.last_words()).trim().to_owned()));
         };
-        let version = text(&about["product"]).rsplit('/').next().unwrap_or_default().to_owned();
-        if version
-            .split('.')
-            .next()
-            .and_then(|major| major.parse().ok())
-            .is_some_and(|major: u32| major < OLDEST_VERSION)
-        {
-            return Err(failed(format!("it is version {version}, and {OLDEST_VERSION} or later is needed")));
+        if version.split('.').next().and_then(|major| major.parse().ok()).is_some_and(|major: u32| major < oldest) {
+            return Err(failed(format!("it is version {version}, and {oldest} or later is needed")));
         }
-        let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }, { "type": "shared_worker" }] });
-        link.ask_browser("Target.setAutoAttach", attach).await?;
         Ok(Self { spare: Mutex::default(), link, process, version, options: options.clone() })
     }
 
@@ -101,26 +87,14 @@ impl Browser {
 
     /// A context that shares no cookie, storage or cache with any other.
     pub async fn new_context(&self, options: ContextOptions) -> Result<Context> {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
         let tunnel = self.open_tunnel(&options).await?;
-        let route = match (&tunnel, &options.settings.proxy) {
-            (Some(tunnel), _) => emulation::proxy(&format!("https=127.0.0.1:{}", tunnel.port), &[]),
-            (None, Some(proxy)) => emulation::proxy(&proxy.server, &proxy.bypass),
-            (None, None) => json!({}),
-        };
-        let created = self.link.ask_browser("Target.createBrowserContext", route).await?;
-        let id = text(&created["browserContextId"]).to_owned();
-        let deferred = paused::start_deferring(Arc::downgrade(&self.link));
-        let setup =
-            Arc::new(SessionSetup::new(options, (&self.version, self.options.has_small_window), deferred, tunnel));
-        self.link.state.lock().contexts.insert(id.clone(), ContextState::new(Arc::clone(&setup)));
-        let downloads = self.process.folder().join("downloads").join(&id);
-        self.link.connection.post(
-            BROWSER,
-            "Browser.setDownloadBehavior",
-            json!({ "browserContextId": id, "behavior": "allowAndName", "downloadPath": downloads, "eventsEnabled": true }),
-        );
-        let context = Context { link: Arc::clone(&self.link), id, setup, downloads };
-        context.grant_permissions().await.map(|()| context)
+        let downloads = self.process.folder().join("downloads").join(COUNT.fetch_add(1, Ordering::Relaxed).to_string());
+        let setup = Arc::new(ContextSetup::new(options, downloads, tunnel));
+        let id = in_time(self.link.driver.new_context(Arc::clone(&setup))).await?;
+        let state = ContextState::new(Arc::clone(&setup), paused::start_deferring(Arc::downgrade(&self.link)));
+        self.link.state.lock().contexts.insert(id.clone(), state);
+        Ok(Context { link: Arc::clone(&self.link), id, setup })
     }
 
     async fn open_tunnel(&self, options: &ContextOptions) -> Result<Option<Tunnel>> {

@@ -12,8 +12,11 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("no Chromium was found; run `trodden doctor` to see how to get one")]
     NoBrowser,
-    #[error("cannot start {}: there is no such program; TRODDEN_CHROME names it", .0.display())]
-    NoNamedBrowser(PathBuf),
+    #[error("no Firefox was found; run `trodden doctor --browser firefox` to see how to get one")]
+    NoFirefox,
+    /// With the variable that names it.
+    #[error("cannot start {}: there is no such program; {} names it", .0.display(), .1)]
+    NoNamedBrowser(PathBuf, &'static str),
     #[error("cannot start {}: {reason}", executable.display())]
     Launch { executable: PathBuf, reason: String },
     #[error("the browser closed or was killed")]
@@ -30,7 +33,7 @@ pub enum Error {
     #[error("the page stopped responding")]
     Unresponsive,
     #[error("cannot open {url}: {reason}")]
-    Navigation { url: String, reason: String },
+    Navigation { url: String, reason: crate::NetworkError },
     #[error("the server answered with status {0}")]
     ServerError(u16),
     /// Something that the step leans on has failed, and it is neither the app nor the browser.
@@ -51,7 +54,8 @@ impl Error {
             self,
             Self::Service(_)
                 | Self::NoBrowser
-                | Self::NoNamedBrowser(_)
+                | Self::NoFirefox
+                | Self::NoNamedBrowser(..)
                 | Self::Launch { .. }
                 | Self::BrowserGone
                 | Self::PageCrashed
@@ -61,6 +65,10 @@ impl Error {
 
     pub(crate) fn blocked(target: Option<&Target>, obstacle: Obstacle) -> Self {
         Self::Blocked(Box::new(Blocked { target: target.cloned(), obstacle, nearest: Vec::new() }))
+    }
+
+    pub(crate) fn no_time_zone(zone: &str) -> Self {
+        Self::Service(format!("`{zone}` is not a time zone; write one such as Europe/Paris"))
     }
 
     /// A timeout that is about no one element.

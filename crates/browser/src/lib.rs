@@ -2,11 +2,13 @@
 //!
 //! It takes single steps whose placeholders are already filled in. It knows nothing of flows, projects or healing.
 
+#![allow(dead_code)]
 mod backend;
 mod browser;
 mod cdp;
 mod context;
 mod deadline;
+mod driver;
 mod error;
 pub mod find;
 pub mod install;
@@ -17,15 +19,17 @@ mod tunnel;
 mod video;
 
 pub use self::backend::ContextOptions;
-pub use self::backend::inspection::{Inspection, read_reply};
+pub use self::backend::inspection::Inspection;
 pub use self::backend::sockets::SocketMessage;
-pub use self::backend::state::{DialogPlan, FailedRequest, PageLog};
+pub use self::backend::state::{DialogPlan, FailedRequest, PageLog, RequestFailure};
 pub use self::backend::trace_recorder::TraceRecorder;
-pub use self::backend::traffic::{Interception, Interceptor, RequestRecord, paused_message};
+pub use self::backend::traffic::{Interception, Interceptor, RequestRecord};
 pub use self::backend::watching::{NavigationCause, WatchEvent};
 pub use self::browser::Browser;
+pub use self::cdp::fetch as cdp_fetch;
 pub use self::context::{Context, Cookie, Download, NewCookie, SavedSession, Turn};
 pub use self::deadline::{Deadline, StepNotes};
+pub use self::driver::{Handle, NetworkError, NetworkErrorKind};
 pub use self::error::{Blocked, Error, Obstacle, Result};
 pub use self::options::LaunchOptions;
 pub use self::page::remote::RemoteInput;

@@ -2,11 +2,14 @@
 
 use std::path::PathBuf;
 
+use trodden_flow::BrowserName;
+
 #[derive(Clone, Debug)]
 pub struct LaunchOptions {
+    pub browser: BrowserName,
     pub executable: PathBuf,
     pub headed: bool,
-    /// A loopback port through which other programs can drive the browser too.
+    /// A loopback port through which other programs can drive the browser too. Firefox takes only one at a time.
     pub debugging_port: Option<u16>,
     /// None of its pictures will be compared, so it need redraw only what has changed.
     pub may_draw_roughly: bool,
@@ -19,8 +22,19 @@ pub struct LaunchOptions {
 }
 
 impl LaunchOptions {
+    /// For the browser of that name on this machine.
+    pub fn find(browser: BrowserName, headed: bool) -> crate::Result<Self> {
+        let executable = match browser {
+            BrowserName::Chromium => crate::find::executable(headed)?,
+            BrowserName::Firefox => crate::find::firefox()?,
+        };
+        Ok(Self { browser, headed, ..Self::headless(executable) })
+    }
+
+    /// For a Chromium.
     pub fn headless(executable: PathBuf) -> Self {
         Self {
+            browser: BrowserName::Chromium,
             executable,
             headed: false,
             debugging_port: None,

@@ -378,6 +378,10 @@ impl Interceptor for RequestGate {
     fn answered(&self, id: &str, reply: Reply) {
         self.state().answered(id, reply);
     }
+
+    fn holds_writes(&self) -> bool {
+        self.state().policy.rules.records != Records::Any
+    }
 }
 
 impl fmt::Debug for RequestGate {

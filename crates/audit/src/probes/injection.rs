@@ -217,12 +217,7 @@ pub async fn probe_page(prober: &Prober<'_>, path: &str) -> VisitResult {
         );
     }
     let failure = |request: &FailedRequest| {
-        let status = pattern(r"\d{3}")
-            .find(&request.outcome)?
-            .as_str()
-            .parse::<u16>()
-            .ok()
-            .filter(|it| ![401, 403].contains(it))?;
+        let status = request.status().filter(|it| ![401, 403].contains(it))?;
         Some((prober.app.site.path_of(&request.url).filter(|path| path != "/favicon.ico")?, status))
     };
     if let Some((failed, status)) = log.failed_requests.iter().filter_map(failure).max_by_key(|it| it.1) {

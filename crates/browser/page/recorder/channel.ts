@@ -46,6 +46,8 @@ export interface StepDetails {
 
 declare const troddenReport: (message: string) => void;
 
+export const canTell = (): boolean => typeof troddenReport === 'function';
+
 export function tell(kind: string, details: object = {}): void {
   troddenReport(
     JSON.stringify({ kind, ...details }, (_, value) => (typeof value === 'string' ? value.toWellFormed() : value)),

@@ -1,7 +1,7 @@
 // The recorder's listeners, in every frame. They come before the page's own, and see the page before it reacts.
 import { isRichText } from '../dom';
 import { settings } from '../model';
-import { isChoosing, state, tell, type RecorderState } from './channel';
+import { canTell, isChoosing, state, tell, type RecorderState } from './channel';
 import { pointedAt, recordExpectation } from './expectations';
 import { onDragEnd, onDrop, onMouseDown, onPointerDown, onPointerUp } from './gestures';
 import { lookWhileResting, notePageChange, notePointerOver } from './hovers';
@@ -127,4 +127,4 @@ function configure({ strategies, typed, ...given }: RecorderState & Preferences)
 Object.assign(globalThis, { troddenRecorder: { choose, configure, showMatches, targetsFor, unmark, watchChooser } });
 listen();
 changes.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
-if ('troddenReport' in globalThis) tell('hello');
+if (canTell()) tell('hello');

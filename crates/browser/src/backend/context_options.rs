@@ -5,6 +5,7 @@ use std::sync::Arc;
 use trodden_flow::{BrowserSettings, Device, Size};
 
 use super::traffic::Interceptor;
+use crate::driver::{Interceptions, PausedRequests};
 
 #[derive(Clone, Debug)]
 pub struct ContextOptions {
@@ -61,9 +62,11 @@ impl ContextOptions {
         url::Url::parse(address).is_ok_and(|url| self.origins.contains(&url.origin().ascii_serialization()))
     }
 
-    /// True if every request has to be paused, also one for a file.
-    pub(crate) fn pauses_all(&self) -> bool {
-        self.interceptor.is_some() || self.settings.access() != BrowserSettings::default()
+    /// What its requests are held for from the start.
+    pub(crate) fn interceptions(&self) -> Interceptions {
+        let pauses_all = self.interceptor.is_some() || self.settings.access() != BrowserSettings::default();
+        let requests = if pauses_all { PausedRequests::All } else { PausedRequests::None };
+        Interceptions { requests, bypasses_service_workers: self.interceptor.is_some(), is_strict: false }
     }
 
     /// True if a context that was made with them may be used again.

@@ -1,12 +1,11 @@
-//! What is known of a running browser, kept up to date from the protocol's events. Pages and contexts wait on it.
+//! What is known of a running browser, kept up to date from its driver's events. Pages and contexts wait on it.
 
 pub(crate) mod changes;
 mod context_options;
-pub(crate) mod emulation;
 pub(crate) mod events;
 pub(crate) mod inspection;
 pub(crate) mod paused;
-pub(crate) mod session;
+pub(crate) mod setup;
 pub(crate) mod sockets;
 pub(crate) mod state;
 pub(crate) mod trace_recorder;
@@ -16,41 +15,40 @@ pub(crate) mod watching;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
 pub use self::context_options::ContextOptions;
 use self::state::State;
-use crate::cdp::{self, BROWSER, Connection};
+use crate::driver::{Driver, Event, Listen, Pending};
 use crate::{Error, Result};
 
 /// The browser process answers in milliseconds, unless the machine is very busy or the process is stuck.
-pub(crate) const BROWSER_PATIENCE: Duration = Duration::from_secs(60);
+const BROWSER_PATIENCE: Duration = Duration::from_secs(60);
 
-/// The connection and what has been learned through it, shared by a browser's contexts and pages.
+/// The driver and what has been learned through it, shared by a browser's contexts and pages.
 pub(crate) struct Backend {
-    pub connection: Connection,
+    pub driver: Box<dyn Driver>,
     pub state: Mutex<State>,
     pub(crate) changed: Notify,
 }
 
 impl Backend {
-    pub(crate) fn listen(&self, replies: std::io::PipeReader) {
-        self.connection.listen(replies, |session, method, params| {
-            if !events::is_noise(method) {
-                let event = cdp::parse(params);
-                events::apply(&mut self.state.lock(), &self.connection, session, method, &event);
-                self.changed.notify_waiters();
-            }
-        });
+    pub fn listen(&self, listen: Listen) {
+        listen(&|event| self.take(event));
         self.state.lock().gone = true;
         self.changed.notify_waiters();
     }
 
-    pub async fn ask_browser(&self, method: &'static str, params: Value) -> Result<Value> {
-        let reply = tokio::time::timeout(BROWSER_PATIENCE, self.connection.send(BROWSER, method, params)).await;
-        reply.unwrap_or_else(|_| Err(Error::Protocol { method, message: "it gave no answer".into() }))
+    pub fn take(&self, event: Event) {
+        events::apply(&mut self.state.lock(), &*self.driver, event);
+        self.changed.notify_waiters();
+    }
+
+    /// Has the context's requests held as its state now asks.
+    pub fn update_interceptions(&self, context: &str) -> Pending {
+        let state = self.state.lock();
+        self.driver.intercept(context, state.interceptions(context))
     }
 
     /// Waits until `look` finds something in the state. Gives `None` at the deadline.
@@ -76,4 +74,10 @@ impl Backend {
             _ = tokio::time::timeout(TICK, changed).await;
         }
     }
+}
+
+/// For a call that the browser process answers, and no page.
+pub(crate) async fn in_time<T>(call: Pending<T>) -> Result<T> {
+    let no_answer = || Error::Protocol { method: "a command", message: "it gave no answer".into() };
+    tokio::time::timeout(BROWSER_PATIENCE, call).await.unwrap_or_else(|_| Err(no_answer()))
 }

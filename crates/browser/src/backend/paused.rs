@@ -3,22 +3,20 @@
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use futures_util::FutureExt;
-use serde_json::{Value, json};
+use futures_util::future::BoxFuture;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
-use trodden_traffic::Reply;
+use trodden_traffic::{Channel, Message, Reply};
 
 use super::Backend;
-use super::inspection::read_reply;
 use super::state::{ContextState, PageState};
-use super::traffic::{Interception, Interceptor, message_from, paused_message};
-use crate::cdp::{Connection, text};
+use super::traffic::{Interception, Interceptor, message_from};
+use crate::driver::{ChallengeAnswer, Driver, Handle, Headers};
 
-/// What the thread that reads the browser's events must not wait for. Each has its session.
+/// What the thread that reads the browser's events must not wait for.
 pub(crate) enum Deferred {
     /// With the context's own interceptor and its inspector.
-    Reply(String, Value, Vec<Arc<dyn Interceptor>>),
-    Command(String, Duration, (&'static str, Value)),
+    Reply(Handle, BoxFuture<'static, Option<Reply>>, Vec<Arc<dyn Interceptor>>),
+    Decision(Handle, Duration, Interception, Option<Headers>),
 }
 
 /// It ends with its last sender.
@@ -26,26 +24,23 @@ pub(crate) fn start_deferring(link: Weak<Backend>) -> UnboundedSender<Deferred> 
     let (sender, mut deferred) = unbounded_channel();
     tokio::spawn(async move {
         while let Some((work, link)) = deferred.recv().await.zip(link.upgrade()) {
-            tokio::spawn(async move { carry_out(work, &link.connection).await });
+            tokio::spawn(async move { carry_out(work, &*link.driver).await });
         }
     });
     sender
 }
 
-async fn carry_out(work: Deferred, connection: &Connection) {
-    let (session, (method, params)) = match work {
-        Deferred::Command(session, delay, command) => {
+async fn carry_out(work: Deferred, driver: &dyn Driver) {
+    match work {
+        Deferred::Decision(request, delay, decision, headers) => {
             tokio::time::sleep(delay).await;
-            (session, command)
+            driver.resolve(&request, decision, headers);
         }
-        Deferred::Reply(session, event, interceptors) => {
-            let id = &event["requestId"];
-            let reply = read_reply(&event, |method, params| connection.send(&session, method, params).map(Result::ok));
-            let amended = reply.await.and_then(|reply| tell(&interceptors, text(id), reply));
-            (session, amended.map_or(Interception::Send, Interception::Answer).command(id))
+        Deferred::Reply(request, reply, interceptors) => {
+            let amended = reply.await.and_then(|reply| tell(&interceptors, &request.id, reply));
+            driver.resolve(&request, amended.map_or(Interception::Send, Interception::Answer), None);
         }
-    };
-    connection.post(&session, method, params);
+    }
 }
 
 /// Gives what the page is to get in the reply's place.
@@ -54,47 +49,59 @@ fn tell(interceptors: &[Arc<dyn Interceptor>], id: &str, reply: Reply) -> Option
     interceptors.iter().find_map(|it| it.amend(id, &reply))
 }
 
-pub(super) fn take(
-    tab: &str,
+fn interceptors(context: &ContextState) -> Vec<Arc<dyn Interceptor>> {
+    context
+        .setup
+        .options
+        .interceptor
+        .iter()
+        .chain(context.inspector.iter().map(|it| &it.interceptor))
+        .cloned()
+        .collect()
+}
+
+pub(super) fn take_reply(context: &ContextState, request: Handle, reply: BoxFuture<'static, Option<Reply>>) {
+    _ = context.deferred.send(Deferred::Reply(request, reply, interceptors(context)));
+}
+
+pub(super) fn note_reply(context: &ContextState, request: &Handle, reply: Reply) {
+    interceptors(context).iter().for_each(|it| it.answered(&request.id, reply.clone()));
+}
+
+pub(super) fn take_request(
+    (tab, frame): (&str, &str),
     page: &PageState,
     context: &ContextState,
-    (connection, session): (&Connection, &str),
-    event: &Value,
+    driver: &dyn Driver,
+    request: Handle,
+    Message { id, channel, method, url, headers, body, .. }: Message,
 ) {
-    let (options, deferred) = (&context.setup.options, &context.setup.deferred);
-    if event.get("responseStatusCode").or(event.get("responseErrorReason")).is_some() {
-        let interceptors = options.interceptor.iter().chain(context.inspector.iter().map(|it| &it.interceptor));
-        _ = deferred.send(Deferred::Reply(session.to_owned(), event.clone(), interceptors.cloned().collect()));
-        return;
-    }
-    let (delay, decision) = decide(tab, page, context, event);
-    let is_sent = matches!(decision, Interception::Send | Interception::Follow);
-    let (method, mut params) = decision.command(&event["requestId"]);
+    let is_for_tab = channel == Channel::Document && frame == tab;
+    let message = Message { id, channel, method, url, headers, body, is_for_tab, ..message_from(tab, page) };
+    let ((delay, decision), options) = (decide(page, context, &message), &context.setup.options);
+    let (is_sent, added) = (matches!(decision, Interception::Send | Interception::Follow), &options.settings.headers);
     // They hold for this request alone. One that it is redirected to is paused in its turn.
-    if is_sent && !options.settings.headers.is_empty() && options.is_own(text(&event["request"]["url"])) {
-        let added = &options.settings.headers;
-        let sent =
-            event["request"]["headers"].as_object().into_iter().flatten().map(|(name, value)| (name, text(value)));
-        let kept = sent.filter(|(name, _)| !added.keys().any(|it| it.eq_ignore_ascii_case(name)));
-        let all = kept.chain(added.iter().map(|(name, value)| (name, value.as_str())));
-        params["headers"] = all.map(|(name, value)| json!({ "name": name, "value": value })).collect();
-    }
+    let headers = (is_sent && !added.is_empty() && options.is_own(&message.url)).then(|| {
+        let kept =
+            message.headers.into_iter().filter(|(name, _)| !added.keys().any(|it| it.eq_ignore_ascii_case(name)));
+        kept.chain(added.clone()).collect()
+    });
     match delay.is_zero() {
-        true => connection.post(session, method, params),
-        false => _ = deferred.send(Deferred::Command(session.to_owned(), delay, (method, params))),
+        true => driver.resolve(&request, decision, headers),
+        false => _ = context.deferred.send(Deferred::Decision(request, delay, decision, headers)),
     }
 }
 
 /// The inspector has its say on what the context's own interceptor lets go out.
-fn decide(tab: &str, page: &PageState, context: &ContextState, paused: &Value) -> (Duration, Interception) {
+fn decide(page: &PageState, context: &ContextState, request: &Message) -> (Duration, Interception) {
     if page.serves_empty_documents {
         let headers = vec![("content-type".into(), "text/html".into())];
         return (Duration::ZERO, Interception::Answer(Reply { status: 200, headers, body: Vec::new() }));
     }
-    let (request, own) = (paused_message(paused, message_from(tab, page)), &context.setup.options.interceptor);
-    let first = own.as_ref().map_or(Interception::Send, |it| it.decide(&request));
+    let own = &context.setup.options.interceptor;
+    let first = own.as_ref().map_or(Interception::Send, |it| it.decide(request));
     let inspector = context.inspector.as_ref().filter(|_| matches!(first, Interception::Send | Interception::Follow));
-    let decision = match inspector.map(|it| it.interceptor.decide(&request)) {
+    let decision = match inspector.map(|it| it.interceptor.decide(request)) {
         None | Some(Interception::Send) => first,
         Some(Interception::Answer(reply)) => {
             Interception::Answer(tell(own.as_slice(), &request.id, reply.clone()).unwrap_or(reply))
@@ -104,18 +111,21 @@ fn decide(tab: &str, page: &PageState, context: &ContextState, paused: &Value) -
     (own.as_ref().map_or(Duration::ZERO, |it| it.delay(&request.id)), decision)
 }
 
-pub(super) fn answer_challenge(context: &mut ContextState, event: &Value) -> Value {
-    let (id, challenge, setup) = (text(&event["requestId"]), &event["authChallenge"], &context.setup);
-    let (origin, is_proxy) = (text(&challenge["origin"]), challenge["source"] == "Proxy");
+pub(super) fn answer_challenge(
+    context: &mut ContextState,
+    request: &Handle,
+    origin: &str,
+    is_proxy: bool,
+) -> ChallengeAnswer {
+    let setup = &context.setup;
     let configured = setup.options.settings.http_auth.as_ref().filter(|_| setup.options.is_own(origin));
     let configured = configured.map(|it| (it.username.clone(), it.password.clone()));
     let login = if is_proxy { setup.proxy_login() } else { context.http_logins.get(origin).cloned().or(configured) };
-    let answer = match login {
-        Some((user, password)) if context.challenged.insert(format!("{id} {origin}")) => {
-            json!({ "response": "ProvideCredentials", "username": user, "password": password })
+    match login {
+        Some((user, password)) if context.challenged.insert(format!("{} {origin}", request.id)) => {
+            ChallengeAnswer::Login(user, password)
         }
-        Some(_) => json!({ "response": "CancelAuth" }),
-        None => json!({ "response": "Default" }),
-    };
-    json!({ "requestId": id, "authChallengeResponse": answer })
+        Some(_) => ChallengeAnswer::Cancel,
+        None => ChallengeAnswer::Default,
+    }
 }

@@ -2,12 +2,10 @@
 
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::Value;
 use tokio::time::Instant;
 
 use super::state::{ContextState, PageState, keep_latest};
-use crate::cdp::text;
+use crate::driver::SocketEvent;
 
 const LONGEST_HANDSHAKE: Duration = Duration::from_secs(2);
 /// Many frames get no answer at all.
@@ -16,8 +14,6 @@ const LONGEST_ANSWER: Duration = Duration::from_millis(1500);
 const GREETING: Duration = Duration::from_millis(100);
 
 const MOST_MESSAGES: usize = 1000;
-/// Through which a mocked socket tells of its messages.
-pub(crate) const MOCK_BINDING: &str = "troddenSocket";
 
 #[derive(Clone, Debug, serde::Deserialize)]
 pub struct SocketMessage {
@@ -48,33 +44,26 @@ impl Socket {
     }
 }
 
-pub(crate) fn apply(page: &mut PageState, context: &mut ContextState, method: &str, event: &Value) {
-    let (id, now) = (text(&event["requestId"]), Instant::now());
-    let is_kept = event["response"]["payloadData"].is_string()
-        && (context.setup.options.keeps_exchanges || context.trace_recorder.is_some());
-    if let Some(socket) = page.sockets.get(id).filter(|_| is_kept) {
-        let payload = text(&event["response"]["payloadData"]);
-        let text = match event["response"]["opcode"] == 1 {
-            true => payload.to_owned(),
-            false => String::from_utf8_lossy(&BASE64_STANDARD.decode(payload).unwrap_or_default()).into_owned(),
-        };
-        note(context, SocketMessage { url: socket.url.clone(), is_sent: method.ends_with("Sent"), text });
-    }
-    match (method, page.sockets.get_mut(id)) {
-        ("Network.webSocketCreated", _) => {
-            page.sockets.insert(
-                id.to_owned(),
-                Socket { url: text(&event["url"]).to_owned(), created: now, opened: None, sent: None, received: None },
-            );
+pub(crate) fn apply(page: &mut PageState, context: &mut ContextState, id: String, event: SocketEvent) {
+    let now = Instant::now();
+    match (event, page.sockets.get_mut(&id)) {
+        (SocketEvent::Created { url }, _) => {
+            page.sockets.insert(id, Socket { url, created: now, opened: None, sent: None, received: None });
         }
-        ("Network.webSocketHandshakeResponseReceived", Some(socket)) => socket.opened = Some(now),
-        ("Network.webSocketFrameSent", Some(socket)) => {
-            socket.sent = Some(now);
-            keep_latest(&mut context.writes, (id.to_owned(), now));
+        (SocketEvent::Opened, Some(socket)) => socket.opened = Some(now),
+        (SocketEvent::Message { is_sent, text }, Some(socket)) => {
+            if is_sent {
+                socket.sent = Some(now);
+                keep_latest(&mut context.writes, (id, now));
+            } else {
+                socket.received = Some(now);
+            }
+            if context.setup.options.keeps_exchanges || context.trace_recorder.is_some() {
+                note(context, SocketMessage { url: socket.url.clone(), is_sent, text });
+            }
         }
-        ("Network.webSocketFrameReceived", Some(socket)) => socket.received = Some(now),
-        ("Network.webSocketClosed" | "Network.webSocketFrameError", _) => _ = page.sockets.remove(id),
-        _ => {}
+        (SocketEvent::Closed, _) => _ = page.sockets.remove(&id),
+        (_, None) => {}
     }
 }
 

@@ -1,15 +1,19 @@
 //! What is known of the browser's contexts, pages, frames and requests. Events write it; steps wait on it.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
 use serde_json::Value;
+use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 use trodden_flow::Dialog;
 
-use crate::backend::session::SessionSetup;
+use crate::backend::paused::Deferred;
+use crate::backend::setup::ContextSetup;
+use crate::driver::{Handle, Interceptions, NetworkError, PausedRequests, ResourceKind};
 
 /// A page may ask for a navigation that never starts, such as to a mailto: address.
 const NAVIGATION_START_LIMIT: Duration = Duration::from_millis(1500);
@@ -19,16 +23,12 @@ const MOST_LOG_ENTRIES: usize = 50;
 pub(crate) struct State {
     pub gone: bool,
     pub contexts: HashMap<String, ContextState>,
-    /// By target id, which is also the id of the page's main frame.
     pub pages: HashMap<String, PageState>,
-    /// The page that each session is a part of.
-    pub page_of_session: HashMap<String, String>,
-    /// For each session of a worker that is inspected: a page that it works for, and its own target id.
-    pub workers: HashMap<String, (String, String)>,
 }
 
 pub(crate) struct ContextState {
-    pub setup: Arc<SessionSetup>,
+    pub setup: Arc<ContextSetup>,
+    pub deferred: UnboundedSender<Deferred>,
     /// Pages that nobody has taken yet, oldest first.
     pub new_pages: VecDeque<String>,
     pub downloads: VecDeque<DownloadState>,
@@ -44,8 +44,6 @@ pub(crate) struct ContextState {
     pub socket_messages: VecDeque<super::sockets::SocketMessage>,
     /// Absent until the network has been switched.
     pub is_offline: Option<bool>,
-    /// What steps have told the sessions so far, and later ones are to be told too.
-    pub for_new_sessions: Vec<(&'static str, Value)>,
     /// Values of cookies and Authorization headers that have been sent or set.
     pub credentials: HashSet<String>,
     /// The user and the password for each origin that was opened with them.
@@ -86,21 +84,25 @@ pub struct PageLog {
 pub struct FailedRequest {
     pub method: String,
     pub url: String,
-    /// An HTTP status, or the browser's name for the error.
-    pub outcome: String,
+    pub outcome: RequestFailure,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RequestFailure {
+    Status(u16),
+    Error(NetworkError),
 }
 
 pub(crate) struct DownloadState {
-    pub guid: String,
+    pub id: String,
     pub name: String,
-    /// Whether it was completed, once it has ended.
-    pub ended: Option<bool>,
+    /// Once it has ended: its file, unless it was broken off.
+    pub ended: Option<Option<PathBuf>>,
 }
 
 #[derive(Default)]
 pub(crate) struct PageState {
     pub context: String,
-    pub session: String,
     pub frames: HashMap<String, FrameState>,
     /// Those in flight.
     pub requests: HashMap<String, Request>,
@@ -109,15 +111,17 @@ pub(crate) struct PageState {
     pub size: Option<trodden_flow::Size>,
     pub added_height: u32,
     pub last_network_activity: Option<Instant>,
-    /// The reply to the last command of the page's setup.
-    pub set_up: Option<BoxFuture<'static, crate::error::Result<Value>>>,
     pub closed: bool,
     pub crashed: bool,
     pub departure: crate::backend::watching::PendingNavigation,
     /// Every request is answered with an empty page, and the server is not asked.
     pub serves_empty_documents: bool,
-    /// The session and the node of an input that asked for a file chooser.
-    pub file_chooser: Option<(String, Value)>,
+    /// The input that has asked for one.
+    pub file_chooser: Option<Handle>,
+    /// One that is a person's to answer.
+    pub dialog: Option<Handle>,
+    /// Asks for the pictures of a tab that is streamed, where the browser does not send them.
+    pub streaming: Option<tokio::task::AbortHandle>,
     /// What a native drag carries.
     pub drag_data: Option<Value>,
     /// Where the pointer is, and what steps hold down.
@@ -130,11 +134,6 @@ pub(crate) struct PageState {
 
 #[derive(Default)]
 pub(crate) struct FrameState {
-    pub session: String,
-    /// The isolated world that the page script runs in.
-    pub world: Option<String>,
-    /// The number by which some commands and events know that world.
-    pub world_number: Value,
     pub parent: Option<String>,
     pub url: String,
     /// Identifies the document.
@@ -149,7 +148,7 @@ pub(crate) struct FrameState {
     /// The loader and the HTTP status of the last document that was answered.
     pub response: (String, u16),
     /// Why the last document could not be fetched.
-    pub load_error: String,
+    pub load_error: NetworkError,
     /// The browser's error page is showing in place of `url`.
     pub unreachable: bool,
 }
@@ -172,8 +171,7 @@ pub(crate) enum Navigation {
 pub(crate) struct Request {
     pub method: String,
     pub url: String,
-    /// The protocol's resource type, such as Script or Fetch.
-    pub kind: String,
+    pub kind: ResourceKind,
     pub frame: String,
     pub loader: String,
     pub sent: Instant,
@@ -181,10 +179,34 @@ pub(crate) struct Request {
     pub body_length: usize,
 }
 
+impl State {
+    /// What the context's requests have to be held for by now.
+    pub fn interceptions(&self, id: &str) -> Interceptions {
+        let Some(context) = self.contexts.get(id) else { return Interceptions::default() };
+        let (mut wanted, inspector) = (context.setup.options.interceptions(), context.inspector.as_ref());
+        let is_serving = self.pages.values().any(|page| page.context == id && page.serves_empty_documents);
+        if wanted.requests == PausedRequests::None
+            && (is_serving || inspector.is_some() || !context.http_logins.is_empty())
+        {
+            wanted.requests = PausedRequests::AllButFiles;
+        }
+        let sees_everything = inspector.is_some_and(|it| it.inspection == super::inspection::Inspection::Everything);
+        wanted.bypasses_service_workers |= is_serving || sees_everything;
+        wanted.is_strict = sees_everything || inspector.is_some_and(|it| it.interceptor.holds_writes());
+        wanted
+    }
+}
+
 impl ContextState {
-    pub fn new(setup: Arc<SessionSetup>) -> Self {
+    /// As it was before anything had happened in it.
+    pub fn renewed(&self) -> Self {
+        Self::new(Arc::clone(&self.setup), self.deferred.clone())
+    }
+
+    pub fn new(setup: Arc<ContextSetup>, deferred: UnboundedSender<Deferred>) -> Self {
         Self {
             setup,
+            deferred,
             new_pages: VecDeque::new(),
             downloads: VecDeque::new(),
             dialog_plans: VecDeque::new(),
@@ -197,7 +219,6 @@ impl ContextState {
             exchanges: VecDeque::new(),
             socket_messages: VecDeque::new(),
             is_offline: None,
-            for_new_sessions: Vec::new(),
             credentials: HashSet::new(),
             http_logins: HashMap::new(),
             challenged: HashSet::new(),
@@ -211,16 +232,15 @@ impl ContextState {
 
 impl PageState {
     pub fn frame(&mut self, id: &str) -> &mut FrameState {
-        let session = &self.session;
-        self.frames
-            .entry(id.to_owned())
-            .or_insert_with(|| FrameState { session: session.clone(), ..FrameState::default() })
+        self.frames.entry(id.to_owned()).or_default()
     }
 
     /// True while a frame's document, or a script or style sheet of it, is on its way, or a socket is connecting.
     pub fn is_loading(&self, id: &str, with_scripts: bool) -> bool {
         let Some(frame) = self.frames.get(id).filter(|frame| !frame.restless) else { return false };
-        let is_code = |request: &Request| request.frame == id && matches!(&*request.kind, "Script" | "Stylesheet");
+        let is_code = |request: &Request| {
+            request.frame == id && matches!(request.kind, ResourceKind::Script | ResourceKind::Stylesheet)
+        };
         (!frame.parsed && frame.navigations > 0)
             || (with_scripts
                 && (self.requests.values().any(is_code) || self.sockets.values().any(|it| it.is_connecting())))
@@ -228,6 +248,12 @@ impl PageState {
 }
 
 impl FrameState {
+    pub fn drop_navigation(&mut self, dropped: &str) {
+        if matches!(&self.navigation, Navigation::Started { loader, .. } if loader == dropped) {
+            self.navigation = Navigation::Idle;
+        }
+    }
+
     pub fn is_navigating(&self) -> bool {
         match self.navigation {
             Navigation::Idle => false,
@@ -239,16 +265,34 @@ impl FrameState {
 
 impl Request {
     pub fn is_scripts_write(&self) -> bool {
-        self.may_write() && matches!(&*self.kind, "Fetch" | "XHR")
+        self.may_write() && self.kind == ResourceKind::Fetch
     }
 
     pub fn may_write(&self) -> bool {
-        !matches!(&*self.method, "GET" | "HEAD" | "OPTIONS") && self.kind != "Ping"
+        !matches!(&*self.method, "GET" | "HEAD" | "OPTIONS") && self.kind != ResourceKind::Beacon
     }
 
     /// A body that the page never reads is never reported as finished, so a request ends soon after its answer.
     pub fn is_pending(&self) -> bool {
         self.answered.is_none_or(|at| at.elapsed() < Duration::from_millis(100))
+    }
+}
+
+impl FailedRequest {
+    pub fn status(&self) -> Option<u16> {
+        match self.outcome {
+            RequestFailure::Status(status) => Some(status),
+            RequestFailure::Error(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for RequestFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Status(status) => status.fmt(f),
+            Self::Error(error) => error.fmt(f),
+        }
     }
 }
 

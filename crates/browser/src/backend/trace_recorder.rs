@@ -4,16 +4,13 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
-use serde_json::{Value, json};
 use tokio::time::Instant;
 use trodden_trace::limits::{self, Limit};
 use trodden_trace::{Body, ConsoleLine, Request, SocketMessage, Step, Trace, Wait};
 
-use crate::cdp::{Connection, text};
+use crate::driver::{Driver, Handle, NetworkErrorKind, Pending, RequestEvent, ResourceKind, Response, SentRequest};
 use crate::error::Result;
 
 /// For the bodies that have been asked for and have not come.
@@ -28,7 +25,7 @@ struct Recording {
     /// By the protocol's id, which a redirect keeps.
     chains: HashMap<String, Chain>,
     /// Each with its request's position.
-    bodies: VecDeque<(usize, BoxFuture<'static, Result<Value>>)>,
+    bodies: VecDeque<(usize, Pending<Vec<u8>>)>,
     body_bytes: usize,
     resource_bytes: usize,
     awaits_target: bool,
@@ -41,8 +38,9 @@ struct Chain {
     /// As they went over the wire, with cookies. They are reported apart from their requests, earlier or later.
     sent_headers: Vec<Vec<(String, String)>>,
     received_headers: Vec<Vec<(String, String)>>,
-    /// Where to ask for a body that has yet to be asked for.
-    session: Option<String>,
+    body: Handle,
+    /// Its context, while the body has yet to be asked for.
+    unread_in: Option<String>,
 }
 
 impl TraceRecorder {
@@ -146,59 +144,58 @@ impl TraceRecorder {
         self.0.lock().resource_bytes -= bytes;
     }
 
-    /// The protocol's id of the latest request for that address, if it was for a font.
-    pub(crate) fn request_for_font(&self, url: &str) -> Option<String> {
+    /// The reply to the latest request for that address, if it was for a font.
+    pub(crate) fn request_for_font(&self, url: &str) -> Option<Handle> {
         let recording = self.0.lock();
         let is_it = |it: &Request| it.kind == "font" && it.url.split('#').next() == Some(url);
         let at = recording.trace.requests.iter().rposition(is_it)?;
-        recording.chains.iter().find(|(_, chain)| chain.requests.contains(&at)).map(|(id, _)| id.clone())
+        recording.chains.values().find(|chain| chain.requests.contains(&at)).map(|chain| chain.body.clone())
     }
 
-    pub(crate) fn see(&self, connection: &Connection, session: &str, method: &str, event: &Value) {
-        let (recording, id) = (&mut *self.0.lock(), text(&event["requestId"]));
+    pub(crate) fn see(&self, driver: &dyn Driver, context: &str, id: &str, event: &RequestEvent) {
+        let recording = &mut *self.0.lock();
         let (now, latest) = (recording.now(), recording.chains.get(id).and_then(|it| it.requests.last().copied()));
-        match (method, latest) {
-            ("Network.requestWillBeSent", _) => {
-                if let Some((at, redirect)) = latest.zip(event.get("redirectResponse")) {
+        match (event, latest) {
+            (RequestEvent::Sent(sent), _) => {
+                if let Some((at, redirect)) = latest.zip(sent.redirected_by.as_ref()) {
                     answer(&mut recording.trace.requests[at], redirect, now);
                     recording.trace.requests[at].ended = Some(now);
                 }
-                recording.begin_request(id, event);
+                recording.begin_request(id, sent);
             }
-            ("Network.requestWillBeSentExtraInfo", _) if recording.chains.len() < 2 * Limit::Requests.most() => {
-                recording.chains.entry(id.to_owned()).or_default().sent_headers.push(pairs(&event["headers"]));
+            (RequestEvent::WireHeaders { are_sent, headers }, _)
+                if recording.chains.len() < 2 * Limit::Requests.most() =>
+            {
+                let chain = recording.chains.entry(id.to_owned()).or_default();
+                if *are_sent { &mut chain.sent_headers } else { &mut chain.received_headers }.push(headers.clone());
             }
-            ("Network.responseReceivedExtraInfo", _) if recording.chains.len() < 2 * Limit::Requests.most() => {
-                recording.chains.entry(id.to_owned()).or_default().received_headers.push(pairs(&event["headers"]));
+            (RequestEvent::Answered { response, body, .. }, Some(at)) => {
+                let (request, chain) =
+                    (&mut recording.trace.requests[at], recording.chains.entry(id.to_owned()).or_default());
+                answer(request, response, now);
+                (chain.body, chain.unread_in) = (body.clone(), has_readable_body(request).then(|| context.to_owned()));
             }
-            ("Network.responseReceived", Some(at)) => {
+            (RequestEvent::Finished { size }, Some(at)) => {
                 let request = &mut recording.trace.requests[at];
-                answer(request, &event["response"], now);
-                let session = has_readable_body(request).then(|| session.to_owned());
-                recording.chains.entry(id.to_owned()).or_default().session = session;
-            }
-            ("Network.loadingFinished", Some(at)) => {
-                let request = &mut recording.trace.requests[at];
-                (request.ended, request.size) = (Some(now), event["encodedDataLength"].as_f64().map(|it| it as u64));
+                (request.ended, request.size) = (Some(now), *size);
                 // The browser forgets it at the next navigation.
-                recording.ask_for_body(connection, id);
+                recording.ask_for_body(driver, id);
             }
-            ("Network.loadingFailed", Some(at)) => {
+            (RequestEvent::Failed { error, .. }, Some(at)) => {
                 let request = &mut recording.trace.requests[at];
-                let why = if event["canceled"] == true { Request::CANCELLED } else { text(&event["errorText"]) };
+                let why = if error.kind == NetworkErrorKind::Cancelled { Request::CANCELLED } else { &error.name };
                 (request.ended, request.error) = (Some(now), request.status.is_none().then(|| why.to_owned()));
             }
             _ => {}
         }
     }
 
-    /// Asks for the replies that a page has got and never read to their end.
-    pub(crate) fn ask_for_unread_bodies(&self, connection: &Connection, sessions: &[String]) {
+    /// Asks for the replies that a context's pages have got and never read to their end.
+    pub(crate) fn ask_for_unread_bodies(&self, driver: &dyn Driver, context: &str) {
         let recording = &mut *self.0.lock();
-        let unread =
-            recording.chains.iter().filter(|(_, it)| it.session.as_ref().is_some_and(|it| sessions.contains(it)));
+        let unread = recording.chains.iter().filter(|(_, it)| it.unread_in.as_deref() == Some(context));
         for id in Vec::from_iter(unread.map(|(id, _)| id.clone())) {
-            recording.ask_for_body(connection, &id);
+            recording.ask_for_body(driver, &id);
         }
     }
 
@@ -228,55 +225,55 @@ impl Recording {
         self.trace.steps.len().saturating_sub(1)
     }
 
-    fn begin_request(&mut self, id: &str, event: &Value) {
-        let (sent, url) = (&event["request"], text(&event["request"]["url"]));
-        if !url.starts_with("http") || event["initiator"]["type"] == "preflight" {
+    fn begin_request(&mut self, id: &str, sent: &SentRequest) {
+        if !sent.url.starts_with("http") || sent.is_preflight {
             return;
         } else if !self.trace.has_room(Limit::Requests, self.trace.requests.len()) {
             self.chains.remove(id);
             return;
         }
-        let parts = sent["postDataEntries"].as_array().into_iter().flatten();
-        let bytes = Vec::from_iter(parts.flat_map(|it| BASE64_STANDARD.decode(text(&it["bytes"])).unwrap_or_default()));
-        // The browser leaves files and blobs out.
-        let request_body = (sent["hasPostData"] == true).then(|| self.body(&String::from_utf8_lossy(&bytes)));
-        let kind = match text(&event["type"]) {
-            "XHR" | "Fetch" | "EventSource" => "fetch".to_owned(),
-            kind @ ("Document" | "Script" | "Stylesheet" | "Image" | "Font") => kind.to_lowercase(),
-            _ => "other".to_owned(),
+        let request_body = sent.body.as_ref().map(|bytes| {
+            let body = self.body(&String::from_utf8_lossy(bytes));
+            Body { is_cut: body.is_cut || bytes.is_empty(), ..body }
+        });
+        let kind = match sent.kind {
+            ResourceKind::Fetch | ResourceKind::EventSource => "fetch",
+            ResourceKind::Document => "document",
+            ResourceKind::Script => "script",
+            ResourceKind::Stylesheet => "stylesheet",
+            ResourceKind::Image => "image",
+            ResourceKind::Font => "font",
+            ResourceKind::Beacon | ResourceKind::Media | ResourceKind::Other => "other",
         };
         self.chains.entry(id.to_owned()).or_default().requests.push(self.trace.requests.len());
         self.trace.requests.push(Request {
             step: self.step(),
-            method: text(&sent["method"]).to_owned(),
-            url: trodden_common::shorten(url),
-            kind,
+            method: sent.method.clone(),
+            url: trodden_common::shorten(&sent.url),
+            kind: kind.to_owned(),
             sent: self.now(),
-            request_headers: pairs(&sent["headers"]),
-            request_body: request_body.map(|body| Body { is_cut: body.is_cut || bytes.is_empty(), ..body }),
+            request_headers: sent.headers.clone(),
+            request_body,
             ..Request::default()
         });
     }
 
-    fn ask_for_body(&mut self, connection: &Connection, id: &str) {
+    fn ask_for_body(&mut self, driver: &dyn Driver, id: &str) {
         while let Some((at, reply)) = self.bodies.front_mut().and_then(|(at, it)| Some((*at, it.now_or_never()?))) {
             self.bodies.pop_front();
             self.keep_body(at, reply);
         }
-        let asked = self.chains.get_mut(id).and_then(|chain| chain.session.take().zip(chain.requests.last().copied()));
-        if let Some((session, at)) = asked.filter(|_| self.trace.has_room(Limit::AllBodyBytes, self.body_bytes)) {
-            let reply = connection.send(&session, "Network.getResponseBody", json!({ "requestId": id }));
-            self.bodies.push_back((at, Box::pin(reply)));
+        let unread = self.chains.get_mut(id).and_then(|chain| chain.unread_in.take().map(|_| &*chain));
+        if let Some((chain, at)) = unread.and_then(|chain| Some((chain, *chain.requests.last()?)))
+            && self.trace.has_room(Limit::AllBodyBytes, self.body_bytes)
+        {
+            self.bodies.push_back((at, driver.response_body(&chain.body)));
         }
     }
 
-    fn keep_body(&mut self, at: usize, reply: Result<Value>) {
+    fn keep_body(&mut self, at: usize, reply: Result<Vec<u8>>) {
         let body = match reply {
-            Ok(reply) if reply["base64Encoded"] == true => {
-                let bytes = BASE64_STANDARD.decode(text(&reply["body"])).unwrap_or_default();
-                self.body(&String::from_utf8_lossy(&bytes))
-            }
-            Ok(reply) => self.body(text(&reply["body"])),
+            Ok(bytes) => self.body(&String::from_utf8_lossy(&bytes)),
             Err(_) => {
                 self.trace
                     .note_cut("Some replies were too large for the browser to keep, or their page was left too soon.");
@@ -298,11 +295,9 @@ impl Recording {
     }
 }
 
-fn answer(request: &mut Request, response: &Value, now: u64) {
-    request.answered = Some(now);
-    request.status = response["status"].as_u64().map(|status| status as u16);
-    request.media_type = text(&response["mimeType"]).to_owned();
-    request.response_headers = pairs(&response["headers"]);
+fn answer(request: &mut Request, response: &Response, now: u64) {
+    (request.answered, request.status) = (Some(now), Some(response.status));
+    (request.media_type, request.response_headers) = (response.media_type.clone(), response.headers.clone());
 }
 
 fn has_readable_body(request: &Request) -> bool {
@@ -311,9 +306,4 @@ fn has_readable_body(request: &Request) -> bool {
         && request.status != Some(204)
         && kind != "text/event-stream"
         && (kind.starts_with("text/") || kind.ends_with("json") || kind.ends_with("xml"))
-}
-
-fn pairs(headers: &Value) -> Vec<(String, String)> {
-    let headers = headers.as_object().into_iter().flatten();
-    headers.map(|(name, value)| (name.clone(), text(value).to_owned())).collect()
 }

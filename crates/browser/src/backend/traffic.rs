@@ -3,13 +3,10 @@
 use std::fmt::Debug;
 use std::sync::LazyLock;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
-use serde_json::{Value, json};
-use trodden_traffic::{Channel, Message, Reply};
+use trodden_traffic::{Message, Reply};
 
 use crate::backend::state::PageState;
-use crate::cdp::{Connection, text};
 
 /// Decides on each message that a context's pages send. It is called on the thread that reads the browser's events,
 /// so it must not wait.
@@ -27,6 +24,11 @@ pub trait Interceptor: Debug + Send + Sync {
     /// How long the decision that it has just made is to wait.
     fn delay(&self, _id: &str) -> std::time::Duration {
         std::time::Duration::ZERO
+    }
+
+    /// True if some writes must not get past it, so that a browser has to shut the ways that it cannot watch.
+    fn holds_writes(&self) -> bool {
+        false
     }
 }
 
@@ -81,67 +83,4 @@ pub(crate) fn message_from(tab: &str, page: &PageState) -> Message {
         is_aside: page.is_dismissing,
         ..Message::default()
     }
-}
-
-/// The request of a `Fetch.requestPaused`. `blank` says whose it is.
-pub fn paused_message(event: &Value, blank: Message) -> Message {
-    let request = &event["request"];
-    let headers = request["headers"].as_object().into_iter().flatten();
-    let parts = request["postDataEntries"].as_array().into_iter().flatten();
-    Message {
-        id: text(&event["requestId"]).to_owned(),
-        channel: match text(&event["resourceType"]) {
-            "Document" => Channel::Document,
-            "Ping" | "CSPViolationReport" => Channel::Beacon,
-            "Script" | "Stylesheet" | "Font" | "Image" => Channel::File,
-            _ => Channel::Fetch,
-        },
-        is_for_tab: event["resourceType"] == "Document" && event["frameId"] == blank.tab,
-        body: parts.flat_map(|part| BASE64_STANDARD.decode(text(&part["bytes"])).unwrap_or_default()).collect(),
-        method: text(&request["method"]).to_owned(),
-        url: text(&request["url"]).to_owned(),
-        headers: headers.map(|(name, value)| (name.clone(), text(value).to_owned())).collect(),
-        ..blank
-    }
-}
-
-impl Interception {
-    /// The command that carries the decision out for a paused request.
-    pub fn command(self, id: &Value) -> (&'static str, Value) {
-        match self {
-            Self::Send => ("Fetch.continueRequest", json!({ "requestId": id })),
-            Self::Follow => ("Fetch.continueRequest", json!({ "requestId": id, "interceptResponse": true })),
-            Self::Block => ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "BlockedByClient" })),
-            Self::Fail => ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Failed" })),
-            Self::Answer(Reply { status, headers, body }) => {
-                let headers: Vec<_> =
-                    headers.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
-                let reply = json!({
-                    "requestId": id,
-                    "responseCode": status,
-                    // The browser refuses a status that it has no phrase for.
-                    "responsePhrase": if status < 400 { "OK" } else { "Error" },
-                    "responseHeaders": headers,
-                    "body": BASE64_STANDARD.encode(body),
-                });
-                ("Fetch.fulfillRequest", reply)
-            }
-        }
-    }
-}
-
-/// Without `is_for_all`, files such as scripts and images go by unseen, which is much faster.
-pub(crate) fn intercept(
-    connection: &Connection,
-    session: &str,
-    is_for_all: bool,
-) -> impl Future<Output = crate::error::Result<Value>> + use<> {
-    let patterns = ["Document", "XHR", "Fetch", "Ping", "Other"].map(|kind| json!({ "resourceType": kind }));
-    let patterns = if is_for_all { json!([{ "urlPattern": "*" }]) } else { json!(patterns) };
-    connection.send(session, "Fetch.enable", json!({ "patterns": patterns, "handleAuthRequests": true }))
-}
-
-/// What a service worker answers by itself would never come by.
-pub(crate) fn bypass_service_workers(connection: &Connection, session: &str) {
-    connection.post(session, "Network.setBypassServiceWorker", json!({ "bypass": true }));
 }

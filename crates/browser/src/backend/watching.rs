@@ -1,11 +1,11 @@
 //! Watching what a person does in a context, for the recorder.
 
-use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::cdp::text;
-
-pub(crate) const RECORDER: &str = include_str!(concat!(env!("OUT_DIR"), "/recorder.js"));
+use crate::backend::state::PageState;
+use crate::driver::{
+    Binding, FrameEvent, Handle, NavigationKind, NetworkErrorKind, RequestEvent, ResourceKind, TabEvent,
+};
 
 /// Something that happened in a watched context. Tabs and frames are named by ids; a tab's is also its main frame's.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +50,7 @@ pub enum WatchEvent {
     FileChooser {
         tab: String,
         frame: String,
-        node: Value,
+        node: Handle,
     },
 }
 
@@ -88,91 +88,64 @@ impl Watcher {
         _ = self.notices.send(notice);
     }
 
-    pub fn see(
-        &mut self,
-        tab: &str,
-        page: &mut crate::backend::state::PageState,
-        session: &str,
-        method: &str,
-        event: &Value,
-    ) {
-        let (is_about_tab, departure) = (event["frameId"] == tab || event["frame"]["id"] == tab, &mut page.departure);
-        let (tab, owned) = (tab.to_owned(), |key: &str| text(&event[key]).to_owned());
-        match method {
-            "Runtime.bindingCalled" => {
-                let is_sender = |frame: &crate::backend::state::FrameState| {
-                    frame.session == session && frame.world_number == event["executionContextId"]
-                };
-                if let Some((frame, _)) = page.frames.iter().find(|(_, frame)| is_sender(frame)) {
-                    self.tell(WatchEvent::Message { tab, frame: frame.clone(), payload: owned("payload") });
-                }
+    pub fn see(&mut self, tab: &str, page: &mut PageState, event: &TabEvent) {
+        let (tab, departure) = (tab.to_owned(), &mut page.departure);
+        let notice = match event {
+            TabEvent::Closed => WatchEvent::Closed { tab },
+            TabEvent::Reported { binding: Binding::Recorder, frame: Some(frame), payload, .. } => {
+                WatchEvent::Message { tab, frame: frame.clone(), payload: payload.clone() }
             }
-            "Page.fileChooserOpened" => self.tell(WatchEvent::FileChooser {
-                tab,
-                frame: owned("frameId"),
-                node: event["backendNodeId"].clone(),
-            }),
-            "Page.screencastFrame" => self.tell(WatchEvent::Picture { tab, jpeg: owned("data") }),
-            "Page.javascriptDialogOpening" => {
-                self.dialog = (owned("type"), owned("message"));
-                self.tell(WatchEvent::DialogOpened {
-                    kind: owned("type"),
-                    message: owned("message"),
-                    text: owned("defaultPrompt"),
-                });
+            TabEvent::FileChooser { frame, input } => {
+                WatchEvent::FileChooser { tab, frame: frame.clone(), node: input.clone() }
             }
-            "Page.javascriptDialogClosed" => {
+            TabEvent::Picture(jpeg) => WatchEvent::Picture { tab, jpeg: jpeg.clone() },
+            TabEvent::DownloadBegan { .. } => WatchEvent::Download,
+            TabEvent::DialogOpened { kind, message, text, .. } => {
+                self.dialog = (kind.clone(), message.clone());
+                WatchEvent::DialogOpened { kind: kind.clone(), message: message.clone(), text: text.clone() }
+            }
+            TabEvent::DialogClosed { is_accepted, typed } => {
                 let (kind, message) = std::mem::take(&mut self.dialog);
-                self.tell(WatchEvent::Dialog {
-                    kind,
-                    message,
-                    accepted: event["result"] == true,
-                    typed: owned("userInput"),
-                });
-            }
-            "Page.frameRequestedNavigation" if is_about_tab && event["disposition"] == "currentTab" => {
-                departure.is_requested = true
-            }
-            "Page.frameStartedNavigating" if is_about_tab => {
-                departure.cause = match text(&event["navigationType"]) {
-                    kind if kind.starts_with("reload") => NavigationCause::Reload,
-                    kind if kind.starts_with("history") || kind.starts_with("restore") => NavigationCause::History,
-                    _ => NavigationCause::Typed(owned("url")),
-                }
+                WatchEvent::Dialog { kind, message, accepted: *is_accepted, typed: typed.clone() }
             }
             // It came to nothing, as with a download.
-            "Network.loadingFailed" if event["type"] == "Document" && event["canceled"] == true => {
-                *departure = PendingNavigation::default()
+            TabEvent::Request(_, RequestEvent::Failed { kind: ResourceKind::Document, error })
+                if error.kind == NetworkErrorKind::Cancelled =>
+            {
+                return *departure = PendingNavigation::default();
             }
-            "Page.frameNavigated" | "Page.navigatedWithinDocument" if is_about_tab => {
-                let frame = &event["frame"];
-                let url = event["url"]
-                    .as_str()
-                    .map_or_else(|| [text(&frame["url"]), text(&frame["urlFragment"])].concat(), str::to_owned);
-                // The old document may rewrite its address while the next is on its way.
-                let is_side_tab =
-                    event["navigationType"] == "historyApi" && departure.cause != NavigationCause::History;
-                let PendingNavigation { is_requested, cause } =
-                    if is_side_tab { PendingNavigation::default() } else { std::mem::take(departure) };
-                self.tell(WatchEvent::Navigated {
-                    tab,
-                    url,
-                    cause: if is_requested { NavigationCause::Page } else { cause },
-                });
-            }
-            _ => {}
-        }
+            TabEvent::Frame(frame, event) if *frame == tab => match departure.see(event) {
+                Some((url, cause)) => WatchEvent::Navigated { tab, url, cause },
+                None => return,
+            },
+            _ => return,
+        };
+        self.tell(notice);
     }
 }
 
-/// What a session needs on top of the usual for recording.
-pub(crate) fn set_up(post: impl Fn(&'static str, Value)) {
-    const HOOKS: &str = include_str!(concat!(env!("OUT_DIR"), "/hooks.js"));
-    let world = crate::backend::session::WORLD;
-    post("Runtime.addBinding", json!({ "name": "troddenReport", "executionContextName": world }));
-    post(
-        "Page.addScriptToEvaluateOnNewDocument",
-        json!({ "source": RECORDER, "worldName": world, "runImmediately": true }),
-    );
-    post("Page.addScriptToEvaluateOnNewDocument", json!({ "source": HOOKS, "runImmediately": true }));
+impl PendingNavigation {
+    /// Gives the address at which the tab has arrived, if it has.
+    fn see(&mut self, event: &FrameEvent) -> Option<(String, NavigationCause)> {
+        match event {
+            FrameEvent::NavigationRequested { .. } => self.is_requested = true,
+            FrameEvent::NavigationStarted { url, kind, .. } => {
+                self.cause = match kind {
+                    NavigationKind::Reload => NavigationCause::Reload,
+                    NavigationKind::History => NavigationCause::History,
+                    NavigationKind::Address => NavigationCause::Typed(url.clone()),
+                }
+            }
+            // The old document may rewrite its address while the next is on its way.
+            FrameEvent::AddressChanged { url, is_by_history_api: true } if self.cause != NavigationCause::History => {
+                return Some((url.clone(), NavigationCause::Page));
+            }
+            FrameEvent::Committed { url, .. } | FrameEvent::AddressChanged { url, .. } => {
+                let Self { is_requested, cause } = std::mem::take(self);
+                return Some((url.clone(), if is_requested { NavigationCause::Page } else { cause }));
+            }
+            _ => {}
+        }
+        None
+    }
 }

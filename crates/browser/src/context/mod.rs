@@ -10,17 +10,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::json;
 use tokio::time::Instant;
 
 pub use self::sharing::Turn;
 pub use self::storage::{Cookie, NewCookie, SavedSession};
-use crate::backend::session::SessionSetup;
-use crate::backend::state::{ContextState, DialogPlan, PageLog, State};
+use crate::backend::setup::ContextSetup;
+use crate::backend::state::{ContextState, DialogPlan, DownloadState, PageLog, State};
 use crate::backend::trace_recorder::TraceRecorder;
 use crate::backend::traffic::RequestRecord;
-use crate::backend::{BROWSER_PATIENCE, Backend};
-use crate::cdp::{BROWSER, text};
+use crate::backend::{Backend, in_time};
 use crate::deadline::Deadline;
 use crate::{Error, Page, Result};
 
@@ -28,8 +26,7 @@ use crate::{Error, Page, Result};
 pub struct Context {
     pub(crate) link: Arc<Backend>,
     pub(crate) id: String,
-    pub(crate) setup: Arc<SessionSetup>,
-    pub(crate) downloads: PathBuf,
+    pub(crate) setup: Arc<ContextSetup>,
 }
 
 /// A file that lasts as long as its context.
@@ -41,38 +38,9 @@ pub struct Download {
 
 impl Context {
     pub async fn new_page(&self) -> Result<Page> {
-        let params = json!({ "url": "about:blank", "browserContextId": self.id });
-        let created = self.link.ask_browser("Target.createTarget", params).await?;
-        let id = text(&created["targetId"]);
-        let take = |state: &mut State| {
-            let pages = &mut self.own(state).new_pages;
-            pages.remove(pages.iter().position(|page| page == id)?)
-        };
-        let attached = self.link.until(Instant::now() + BROWSER_PATIENCE, take).await?;
-        let never_came = || Error::Protocol { method: "Target.createTarget", message: "the new tab never came".into() };
-        let page = self.page(attached.ok_or_else(never_came)?);
-        // A navigation would overtake the setup, and the first events of its document would be lost.
-        let set_up = self.link.state.lock().pages.get_mut(id).and_then(|page| page.set_up.take());
-        tokio::time::timeout(BROWSER_PATIENCE, set_up.ok_or_else(never_came)?).await.map_err(|_| never_came())??;
-        // The setup's replies are not read, and a page in another zone could pass.
-        if let Some(zone) = &self.setup.options.settings.timezone {
-            let session = page.with_state(|page| page.session.clone())?;
-            let set =
-                self.link.connection.send(&session, "Emulation.setTimezoneOverride", json!({ "timezoneId": zone }));
-            if matches!(set.await, Err(Error::Protocol { message, .. }) if message.contains("Invalid")) {
-                return Err(Error::Service(format!("`{zone}` is not a time zone; write one such as Europe/Paris")));
-            }
-        }
-        Ok(page)
-    }
-
-    pub(crate) async fn grant_permissions(&self) -> Result<()> {
-        let permissions = crate::backend::emulation::permissions(&self.setup.options);
-        if !permissions.is_empty() {
-            let grant = json!({ "browserContextId": self.id, "permissions": permissions });
-            self.link.ask_browser("Browser.grantPermissions", grant).await?;
-        }
-        Ok(())
+        let tab = in_time(self.link.driver.new_tab(&self.id)).await?;
+        self.own(&mut self.link.state.lock()).new_pages.retain(|new| *new != tab);
+        Ok(self.page(tab))
     }
 
     /// The oldest tab that the app has opened and that has not been asked for yet.
@@ -98,9 +66,7 @@ impl Context {
         begun.ok_or_else(|| Error::waiting("no download began"))?;
         let take = |state: &mut State| self.own(state).downloads.pop_front_if(|download| download.ended.is_some());
         match self.link.until(Instant::now() + deadline.navigation_timeout(), take).await? {
-            Some(done) if done.ended == Some(true) => {
-                Ok(Download { name: done.name, path: self.downloads.join(done.guid) })
-            }
+            Some(DownloadState { name, ended: Some(Some(path)), .. }) => Ok(Download { name, path }),
             Some(broken) => Err(Error::Refused(format!("the download of \"{}\" was broken off", broken.name))),
             None => Err(Error::waiting("the download did not finish")),
         }
@@ -111,8 +77,8 @@ impl Context {
         if Path::new(name).file_name().is_none_or(|plain| plain != name) {
             return Err(Error::Refused(format!("\"{name}\" is no name for a file")));
         }
-        let copy = self.downloads.join("uploads").join(name);
-        let copying = std::fs::create_dir_all(self.downloads.join("uploads")).and_then(|()| {
+        let copy = self.setup.downloads.join("uploads").join(name);
+        let copying = std::fs::create_dir_all(self.setup.downloads.join("uploads")).and_then(|()| {
             let mut content = std::io::Read::chain(std::fs::File::open(file)?, appended.as_bytes());
             std::io::copy(&mut content, &mut std::fs::File::create(&copy)?)
         });
@@ -135,7 +101,7 @@ impl Context {
 
     pub fn end_trace(&self) {
         let recorder = self.own(&mut self.link.state.lock()).trace_recorder.take();
-        recorder.inspect(|it| it.ask_for_unread_bodies(&self.link.connection, &self.sessions()));
+        recorder.inspect(|it| it.ask_for_unread_bodies(&*self.link.driver, &self.id));
     }
 
     /// The requests since `forget_exchanges`.
@@ -151,13 +117,14 @@ impl Context {
 
     /// Forgets all that steps have left behind, but for what the browser itself stores.
     pub fn forget_past(&self) {
+        self.end_inspection();
         let mut state = self.link.state.lock();
         let own = self.own(&mut state);
         *own = ContextState {
             credentials: std::mem::take(&mut own.credentials),
             residue: std::mem::take(&mut own.residue),
             http_logins: std::mem::take(&mut own.http_logins),
-            ..ContextState::new(Arc::clone(&self.setup))
+            ..own.renewed()
         };
     }
 
@@ -214,21 +181,20 @@ impl Context {
 }
 
 pub(crate) async fn credentials_of(link: &Backend, context: &str) -> Vec<String> {
-    let asked = link.connection.send(BROWSER, "Storage.getCookies", json!({ "browserContextId": context }));
-    let stored =
-        tokio::time::timeout(Duration::from_secs(5), asked).await.ok().and_then(Result::ok).unwrap_or_default();
+    let asked = tokio::time::timeout(Duration::from_secs(5), link.driver.cookies(context));
+    let stored = asked.await.ok().and_then(Result::ok).unwrap_or_default();
     let mut state = link.state.lock();
     let Some(own) = state.contexts.get_mut(context) else { return Vec::new() };
-    stored["cookies"].as_array().into_iter().flatten().for_each(|cookie| own.note_credential(text(&cookie["value"])));
+    stored.iter().for_each(|cookie| own.note_credential(&cookie.value));
     own.credentials.iter().cloned().collect()
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
-        self.link.connection.post(BROWSER, "Target.disposeBrowserContext", json!({ "browserContextId": self.id }));
+        self.link.driver.dispose_context(&self.id);
         let mut state = self.link.state.lock();
         state.contexts.remove(&self.id);
         state.pages.retain(|_, page| page.context != self.id);
-        _ = std::fs::remove_dir_all(&self.downloads);
+        _ = std::fs::remove_dir_all(&self.setup.downloads);
     }
 }

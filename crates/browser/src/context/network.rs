@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 use trodden_flow::{MockSocket, TextRule};
 
-use crate::backend::emulation;
-use crate::backend::sockets::{MOCK_BINDING, SocketMessage};
+use crate::backend::in_time;
+use crate::backend::sockets::SocketMessage;
 use crate::context::Context;
 use crate::deadline::Deadline;
+use crate::driver::{Binding, Code, Pending, ScriptScope, StartScript, World};
 use crate::error::Result;
 use crate::page::Page;
 
@@ -24,7 +25,7 @@ impl Context {
 
     pub async fn set_offline(&self, is_offline: bool) {
         self.own(&mut self.link.state.lock()).is_offline = Some(is_offline);
-        self.tell_all_sessions(&[emulation::network(is_offline)]).await;
+        self.change_for_good(self.link.driver.set_offline(&self.id, is_offline)).await;
     }
 
     /// `page` is the tab whose open sockets get a message that answers none.
@@ -38,33 +39,18 @@ impl Context {
         let script = |added: &Value| format!("((added)=>{{{SOCKET_MOCK}}})({added})");
         if mock.on.is_none() && mock.message().is_some() {
             let push = format!("globalThis[Symbol.for('trodden.sockets')]?.push({added})");
-            if page.send("Runtime.evaluate", json!({ "expression": push }), deadline).await?["result"]["value"] == true
-            {
+            if page.run(&page.id, World::App, Code::Expression(push), deadline).await?.is_truthy {
                 added["message"] = Value::Null;
             }
         }
-        let commands = [
-            ("Runtime.addBinding", json!({ "name": MOCK_BINDING })),
-            ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": script(&added), "runImmediately": true })),
-        ];
-        self.own(&mut self.link.state.lock()).for_new_sessions.extend(commands.clone());
-        self.tell_all_sessions(&commands).await;
+        let script = StartScript::new(World::App, script(&added)).reporting(Binding::SocketMock);
+        self.change_for_good(self.link.driver.add_script(ScriptScope::Context(&self.id), script)).await;
         Ok(())
     }
 
-    /// Those of its tabs, and of their frames in other processes.
-    pub(super) fn sessions(&self) -> Vec<String> {
-        let state = self.link.state.lock();
-        let is_own = |page: &String| state.pages.get(page).is_some_and(|page| page.context == self.id);
-        state.page_of_session.iter().filter(|(_, page)| is_own(page)).map(|(session, _)| session.clone()).collect()
-    }
-
-    /// No other flow gets the context after that.
-    async fn tell_all_sessions(&self, commands: &[(&'static str, Value)]) {
+    /// No other flow gets the context after that. A frame that is gone meanwhile need not be told.
+    async fn change_for_good<T>(&self, change: Pending<T>) {
         self.own(&mut self.link.state.lock()).residue.is_spoilt = true;
-        let sessions = self.sessions();
-        let each = sessions.iter().flat_map(|session| commands.iter().map(move |command| (session, command)));
-        let sent = each.map(|(session, (method, params))| self.link.connection.send(session, method, params.clone()));
-        _ = tokio::time::timeout(crate::backend::BROWSER_PATIENCE, futures_util::future::join_all(sent)).await;
+        _ = in_time(change).await;
     }
 }

@@ -1,10 +1,6 @@
 //! A context in which steps and a person take turns.
 
-use serde_json::json;
-
 use crate::context::Context;
-
-const CHOOSERS: &str = "Page.setInterceptFileChooserDialog";
 
 /// Who answers a watched context's dialogs and file choosers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,13 +14,9 @@ pub enum Turn {
 impl Context {
     /// For a context that is watched.
     pub fn give_turn(&self, turn: Turn) {
-        let (sessions, choosers) = (self.sessions(), json!({ "enabled": turn != Turn::PersonAtWindow }));
         let mut state = self.link.state.lock();
-        let own = self.own(&mut state);
-        own.watcher.iter_mut().for_each(|watcher| watcher.answers_dialogs = turn != Turn::Steps);
-        own.for_new_sessions.retain(|(method, _)| *method != CHOOSERS);
-        own.for_new_sessions.push((CHOOSERS, choosers.clone()));
-        sessions.iter().for_each(|session| self.link.connection.post(session, CHOOSERS, choosers.clone()));
+        self.own(&mut state).watcher.iter_mut().for_each(|watcher| watcher.answers_dialogs = turn != Turn::Steps);
+        self.link.driver.intercept_file_choosers(&self.id, turn != Turn::PersonAtWindow);
     }
 
     /// Lets steps go on after a dialog that said something other than they awaited.

@@ -1,9 +1,9 @@
 //! A context's cookies and storage: reading them, adding to them, and carrying them to another context.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::cdp::text;
+use crate::backend::in_time;
 use crate::context::Context;
 use crate::deadline::Deadline;
 use crate::error::Result;
@@ -12,7 +12,7 @@ use crate::page::Page;
 /// All that keeps somebody signed in. It has no `Debug` and no `Serialize`, so that it is never printed or stored.
 #[derive(Clone)]
 pub struct SavedSession {
-    cookies: Value,
+    cookies: Vec<Cookie>,
     /// Each origin with its local storage, session storage and IndexedDB.
     storage: Vec<(String, String)>,
 }
@@ -49,11 +49,18 @@ pub struct Cookie {
     pub secure: bool,
     pub http_only: bool,
     pub same_site: Option<String>,
+    /// In the words of its browser, which can set it again from them.
+    #[serde(skip)]
+    pub(crate) as_told: Value,
 }
 
 impl Cookie {
     pub fn is_cross_site(&self) -> bool {
         self.same_site.as_deref() == Some("None")
+    }
+
+    pub(crate) fn is_for(&self, host: &str) -> bool {
+        self.domain == host || (self.domain.starts_with('.') && format!(".{host}").ends_with(&self.domain))
     }
 }
 
@@ -65,7 +72,7 @@ impl Context {
         other_origins: &[String],
         deadline: &Deadline,
     ) -> Result<SavedSession> {
-        let mut reply = self.link.ask_browser("Storage.getCookies", json!({ "browserContextId": self.id })).await?;
+        let cookies = in_time(self.link.driver.cookies(&self.id)).await?;
         let here =
             page.url().and_then(|url| url::Url::parse(&url).ok()).map(|url| url.origin()).filter(url::Origin::is_tuple);
         let here = here.map(|origin| origin.ascii_serialization());
@@ -76,14 +83,12 @@ impl Context {
             }
             storage.extend(page.save_storage(deadline).await?.map(|saved| (origin.clone(), saved)));
         }
-        Ok(SavedSession { cookies: reply["cookies"].take(), storage })
+        Ok(SavedSession { cookies, storage })
     }
 
     /// Session storage belongs to a tab, so it goes to `page`, which is left blank.
     pub async fn restore_session(&self, page: &Page, session: &SavedSession, deadline: &Deadline) -> Result<()> {
-        self.link
-            .ask_browser("Storage.setCookies", json!({ "browserContextId": self.id, "cookies": session.cookies }))
-            .await?;
+        in_time(self.link.driver.restore_cookies(&self.id, &session.cookies)).await?;
         for (origin, saved) in &session.storage {
             page.open_empty(origin, deadline).await?;
             page.restore_storage(saved, deadline).await?;
@@ -95,27 +100,18 @@ impl Context {
     pub fn has_exchanged_cookie_of(&self, session: &SavedSession) -> bool {
         let mut state = self.link.state.lock();
         let exchanged = &self.own(&mut state).exchanged_cookies;
-        let is_replaced = |old: &Value| exchanged.get(text(&old["name"])).is_some_and(|new| old["value"] != **new);
-        session.cookies.as_array().into_iter().flatten().any(is_replaced)
+        session.cookies.iter().any(|old| exchanged.get(&old.name).is_some_and(|new| old.value != *new))
     }
 
     /// Those of any path of `host`.
     pub async fn cookies(&self, host: &str) -> Result<Vec<Cookie>> {
-        let reply = self.link.ask_browser("Storage.getCookies", json!({ "browserContextId": self.id })).await?;
-        let all = reply["cookies"].as_array().into_iter().flatten().filter_map(|it| Cookie::deserialize(it).ok());
-        Ok(all
-            .filter(|it| it.domain == host || (it.domain.starts_with('.') && format!(".{host}").ends_with(&it.domain)))
-            .collect())
+        Ok(in_time(self.link.driver.cookies(&self.id)).await?.into_iter().filter(|it| it.is_for(host)).collect())
     }
 
     /// A cookie that the browser would refuse from a server is dropped here too.
     pub async fn set_cookie(&self, cookie: &NewCookie) -> Result<()> {
-        match self
-            .link
-            .ask_browser("Storage.setCookies", json!({ "browserContextId": self.id, "cookies": [cookie] }))
-            .await
-        {
-            Ok(_) | Err(crate::error::Error::Protocol { .. }) => Ok(()),
+        match in_time(self.link.driver.set_cookie(&self.id, cookie)).await {
+            Ok(()) | Err(crate::error::Error::Protocol { .. }) => Ok(()),
             Err(error) => Err(error),
         }
     }

@@ -9,6 +9,7 @@ use trodden_flow::{AccessibilityCheck, Target};
 use super::lazy_script::LazyScript;
 use super::{CallPurpose, Page};
 use crate::deadline::Deadline;
+use crate::driver::{Code, World};
 use crate::{Error, Result};
 
 const SCRIPT: LazyScript =
@@ -49,9 +50,7 @@ impl Page {
             for frame in self.with_state(|page| Vec::from_iter(page.frames.keys().cloned()))? {
                 let loading = async {
                     if !self.ask_about_access(&frame, "prepareAxe", json!([]), deadline).await? {
-                        let (session, world) = self.world(&frame, deadline).await?;
-                        let load = json!({ "expression": axe, "uniqueContextId": world });
-                        self.send_to(&session, "Runtime.evaluate", load, deadline).await?;
+                        self.run(&frame, World::Own, Code::Expression(axe.to_owned()), deadline).await?;
                     }
                     self.ask_about_access::<bool>(&frame, "prepareAxe", json!([]), deadline).await
                 };

@@ -1,35 +1,29 @@
 //! Pictures of the page, with secrets covered.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Page, ScriptCall, unless_closed};
-use crate::cdp::text;
 use crate::deadline::Deadline;
+use crate::driver::Picture;
 use crate::{Error, Result};
 
 impl Page {
     /// The viewport as it is now, as a JPEG. If the secrets cannot be covered in every frame, none is taken.
     pub async fn capture(&self, secrets: &[String], deadline: &Deadline) -> Result<Vec<u8>> {
-        self.capture_as(&json!({ "format": "jpeg", "quality": 70, "optimizeForSpeed": true }), secrets, deadline).await
+        self.capture_as(Picture::Jpeg { quality: 70 }, secrets, deadline).await
     }
 
-    /// Like [`Self::capture`], as a WebP that is at most `width` pixels wide.
+    /// Like [`Self::capture`], as a WebP that need be no wider than `width` pixels.
     pub async fn thumbnail(&self, width: f64, secrets: &[String], deadline: &Deadline) -> Result<Vec<u8>> {
-        let seen = &self.send("Page.getLayoutMetrics", json!({}), deadline).await?["cssVisualViewport"];
-        let scale = (width / seen["clientWidth"].as_f64().unwrap_or(width).max(1.0)).min(1.0) / self.setup.scale();
-        let clip = json!({
-            "x": seen["pageX"], "y": seen["pageY"], "width": seen["clientWidth"], "height": seen["clientHeight"], "scale": scale,
-        });
-        self.capture_as(&json!({ "format": "webp", "quality": 60, "clip": clip }), secrets, deadline).await
+        self.capture_as(Picture::Thumbnail { width }, secrets, deadline).await
     }
 
-    async fn capture_as(&self, params: &Value, secrets: &[String], deadline: &Deadline) -> Result<Vec<u8>> {
+    async fn capture_as(&self, picture: Picture, secrets: &[String], deadline: &Deadline) -> Result<Vec<u8>> {
         let take = |frames: Vec<String>| async move {
             for frame in frames.iter().filter(|_| !secrets.is_empty()) {
                 self.call::<()>(frame, ScriptCall::once("coverSecrets", json!([secrets])), deadline).await?;
             }
-            self.picture(params.clone(), deadline).await
+            self.picture(picture, deadline).await
         };
         self.retry(deadline, |_| self.then_uncover(take, deadline)).await
     }
@@ -49,18 +43,16 @@ impl Page {
         if self.documents()? == documents { taken } else { Err(Error::DocumentGone) }
     }
 
-    pub(crate) async fn picture(&self, params: Value, deadline: &Deadline) -> Result<Vec<u8>> {
-        const METHOD: &str = "Page.captureScreenshot";
+    pub(crate) async fn picture(&self, picture: Picture, deadline: &Deadline) -> Result<Vec<u8>> {
         let _turn = self.setup.resizing.lock().await;
-        let taken = self.send(METHOD, params, deadline).await?;
-        let decoded = BASE64_STANDARD.decode(text(&taken["data"]));
-        decoded.map_err(|error| Error::Protocol { method: METHOD, message: error.to_string() })
+        self.ask_driver(|driver| driver.picture(&self.id, picture), deadline).await
     }
 
     /// The frames that have a document, and which one each has.
     fn documents(&self) -> Result<Vec<(String, String)>> {
         self.with_state(|page| {
-            let shown = page.frames.iter().filter(|(id, frame)| frame.world.is_some() || **id == self.id);
+            let shown =
+                page.frames.iter().filter(|(id, _)| self.link.driver.document_of(id).is_some() || **id == self.id);
             let mut documents: Vec<_> = shown.map(|(id, frame)| (id.clone(), frame.loader.clone())).collect();
             documents.sort();
             documents

@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use trodden_flow::{Aim, Button, Drag, Point, Target};
 
-use super::pointer::{Gesture, mouse};
+use super::pointer::Gesture;
 use super::{Page, ScriptCall, unless_closed};
 use crate::deadline::Deadline;
+use crate::driver::{DragStage, Input, MouseAction};
 use crate::{Error, Result};
 
 /// Small first moves, as a hand makes them. Libraries start a drag only after a few pixels, and follow it from then.
@@ -20,9 +21,9 @@ impl Page {
     pub async fn drag(&self, drag: &Drag, deadline: &Deadline) -> Result<()> {
         let (frame, start) = self.retry(deadline, |attempt| self.take_hold(drag, attempt, deadline)).await?;
         deadline.allow_dismissing(false);
-        self.send("Input.setInterceptDrags", json!({ "enabled": true }), deadline).await?;
+        self.ask_driver(|driver| driver.intercept_drags(&self.id, true), deadline).await?;
         let carried = self.carry(drag, &frame, start, deadline).await;
-        unless_closed(self.send("Input.setInterceptDrags", json!({ "enabled": false }), deadline).await)?;
+        unless_closed(self.ask_driver(|driver| driver.intercept_drags(&self.id, false), deadline).await)?;
         carried?;
         unless_closed(self.call::<()>(&frame, ScriptCall::once("endDrag", json!([])), deadline).await)?;
         self.after_input(&frame, deadline).await.map(drop)
@@ -30,21 +31,22 @@ impl Page {
 
     /// As files come from the desktop.
     pub async fn drop_files(&self, target: &Target, files: &[PathBuf], deadline: &Deadline) -> Result<()> {
-        const COPY: u8 = 1;
-        let (aim, data) = (Aim::default(), json!({ "items": [], "files": files, "dragOperationsMask": COPY }));
+        let aim = Aim::default();
         let (place, point) = self.retry(deadline, |attempt| self.aim(target, &aim, None, attempt, deadline)).await?;
+        let bring =
+            |stage| self.dispatch(vec![Input::Drag { stage, at: point, data: None, files: files.to_vec() }], deadline);
         self.call::<()>(&place.frame, ScriptCall::once("watchDrop", json!([])), deadline).await?;
         // A page may show its drop zone only once something is over it.
-        for kind in ["dragEnter", "dragOver", "dragOver"] {
-            self.drag_event(kind, point, &data, deadline).await?;
+        for stage in [DragStage::Enter, DragStage::Over, DragStage::Over] {
+            bring(stage).await?;
             self.call::<()>(&place.frame, ScriptCall::once("drawn", json!([])), deadline).await?;
         }
         // The browser would open a file that the page does not take.
         if !self.call(&place.frame, ScriptCall::once("takesDrop", json!([])), deadline).await? {
-            self.drag_event("dragCancel", point, &data, deadline).await?;
+            bring(DragStage::Cancel).await?;
             return Err(Error::Refused(format!("{target} does not take dropped files")));
         }
-        self.drag_event("drop", point, &data, deadline).await?;
+        bring(DragStage::Drop).await?;
         self.after_input(&place.frame, deadline).await.map(drop)
     }
 
@@ -54,15 +56,21 @@ impl Page {
         self.with_state(|page| page.drag_data = None)?;
         self.call::<()>(&place.frame, ScriptCall::once("beginDrag", json!([])), deadline).await?;
         self.dispatch(
-            vec![mouse("mouseMoved", point, None), mouse("mousePressed", point, Some(Button::Left))],
+            vec![
+                Input::mouse(MouseAction::Move, point, None),
+                Input::mouse(MouseAction::Down(1), point, Some(Button::Left)),
+            ],
             deadline,
         )
         .await?;
         let held = self.confirm_gesture(&drag.target, &place, false, deadline).await;
         if held.is_err() {
             // Let go outside the page, where it cannot end in a click.
-            self.dispatch(vec![mouse("mouseReleased", Point { x: -1.0, y: -1.0 }, Some(Button::Left))], deadline)
-                .await?;
+            self.dispatch(
+                vec![Input::mouse(MouseAction::Up(1), Point { x: -1.0, y: -1.0 }, Some(Button::Left))],
+                deadline,
+            )
+            .await?;
         }
         held.map(|()| (place.frame, point))
     }
@@ -91,8 +99,8 @@ impl Page {
         }
         unless_closed(self.call::<()>(frame, ScriptCall::once("drawn", json!([])), deadline).await)?;
         match carried {
-            Some(data) => self.drag_event("drop", end, &data, deadline).await,
-            None => self.dispatch(vec![mouse("mouseReleased", end, Some(Button::Left))], deadline).await,
+            Some(data) => self.dispatch(vec![Input::carrying(DragStage::Drop, end, &data)], deadline).await,
+            None => self.dispatch(vec![Input::mouse(MouseAction::Up(1), end, Some(Button::Left))], deadline).await,
         }
     }
 
@@ -105,23 +113,15 @@ impl Page {
         deadline: &Deadline,
     ) -> Result<()> {
         if let Some(data) = carried {
-            return self.drag_event("dragOver", to, data, deadline).await;
+            return self.dispatch(vec![Input::carrying(DragStage::Over, to, data)], deadline).await;
         }
-        self.dispatch(vec![mouse("mouseMoved", to, Some(Button::Left))], deadline).await?;
+        self.dispatch(vec![Input::mouse(MouseAction::Move, to, Some(Button::Left))], deadline).await?;
         if self.call(frame, ScriptCall::once("hasNativeDragStarted", json!([])), deadline).await? {
             *carried = self.until(Instant::now() + Duration::from_secs(2), |page| page.drag_data.take()).await?;
         }
         match carried {
-            Some(data) => self.drag_event("dragEnter", to, data, deadline).await,
+            Some(data) => self.dispatch(vec![Input::carrying(DragStage::Enter, to, data)], deadline).await,
             None => Ok(()),
         }
-    }
-
-    async fn drag_event(&self, kind: &str, Point { x, y }: Point, data: &Value, deadline: &Deadline) -> Result<()> {
-        self.dispatch(
-            vec![("Input.dispatchDragEvent", json!({ "type": kind, "x": x, "y": y, "data": data }))],
-            deadline,
-        )
-        .await
     }
 }

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use trodden_flow::keys::{self, Key};
 use trodden_flow::{Choice, Click, Fill, List, Select, Target, Toggle};
 
 use super::keyboard::strike;
 use super::{CallPurpose, Page, ScriptCall, unless_closed};
 use crate::deadline::Deadline;
+use crate::driver::{Handle, Input};
 use crate::{Error, Obstacle, Result};
 
 /// What a field needs, once it has the focus.
@@ -50,7 +51,7 @@ impl Page {
                     }
                 }
                 let inputs = match filling.input {
-                    FillInput::Insert => vec![("Input.insertText", json!({ "text": value }))],
+                    FillInput::Insert => vec![Input::Text(value.clone())],
                     FillInput::Delete => strike(Key::named("Delete").as_slice()),
                     FillInput::None => Vec::new(),
                 };
@@ -112,13 +113,13 @@ impl Page {
             if !self.call(&frame, ScriptCall::on(target, "needsToggle", args.clone()), deadline).await? {
                 return Ok(None);
             }
-            let world = self.world(&frame, deadline).await?;
-            Ok(Some((self.try_click(click, attempt, deadline).await?, world)))
+            let document = self.link.driver.document_of(&frame);
+            Ok(Some((self.try_click(click, attempt, deadline).await?, document)))
         };
-        let Some((frame, world)) = self.retry(deadline, attempt).await? else { return Ok(()) };
+        let Some((frame, document)) = self.retry(deadline, attempt).await? else { return Ok(()) };
         let confirm = |_| async {
             // A box that submits its form has taken its document with it.
-            if self.world(&frame, deadline).await.ok().as_ref() != Some(&world) {
+            if self.link.driver.document_of(&frame) != document {
                 return Ok(());
             }
             unless_closed(
@@ -136,8 +137,8 @@ impl Page {
                 .await?;
             Ok((self.held_node(&frame, "element", deadline).await?, frame))
         };
-        let ((session, node), frame) = self.retry(deadline, attempt).await?;
-        self.give_files(&session, &node["backendNodeId"], files, &frame, deadline).await
+        let (node, frame) = self.retry(deadline, attempt).await?;
+        self.give_files(&node.handle, files, &frame, deadline).await
     }
 
     /// Clicks the target and answers the file chooser that opens.
@@ -146,21 +147,13 @@ impl Page {
         let click = Click { target: target.clone(), ..Click::default() };
         let frame = self.retry(deadline, |attempt| self.try_click(&click, attempt, deadline)).await?;
         let chooser = self.until(deadline.instant(), |page| page.file_chooser.take()).await?;
-        let (session, node) = chooser.ok_or_else(|| Error::waiting("no file chooser opened"))?;
-        self.give_files(&session, &node, files, &frame, deadline).await
+        let input = chooser.ok_or_else(|| Error::waiting("no file chooser opened"))?;
+        self.give_files(&input, files, &frame, deadline).await
     }
 
-    async fn give_files(
-        &self,
-        session: &str,
-        node: &Value,
-        files: &[PathBuf],
-        frame: &str,
-        deadline: &Deadline,
-    ) -> Result<()> {
+    async fn give_files(&self, input: &Handle, files: &[PathBuf], frame: &str, deadline: &Deadline) -> Result<()> {
         if !files.is_empty() {
-            self.send_to(session, "DOM.setFileInputFiles", json!({ "backendNodeId": node, "files": files }), deadline)
-                .await?;
+            self.ask_driver(|driver| driver.set_files(input, files), deadline).await?;
         }
         self.after_input(frame, deadline).await.map(drop)
     }

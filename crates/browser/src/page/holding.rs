@@ -4,9 +4,9 @@ use trodden_flow::keys::{self, Key};
 use trodden_flow::{Aim, Button, Point, Pointer};
 
 use super::Page;
-use super::keyboard::key_event;
-use super::pointer::{Gesture, mouse};
+use super::pointer::Gesture;
 use crate::deadline::Deadline;
+use crate::driver::{Input, MouseAction};
 use crate::{Error, Result};
 
 /// Many pages follow the pointer only once it has moved more than once.
@@ -30,7 +30,7 @@ impl Page {
                 page.held_keys.extend(is_down.then(|| key.clone()));
                 page.held_keys.clone()
             })?;
-            self.dispatch(vec![key_event(is_down, &key, &held)], deadline).await?;
+            self.dispatch(vec![Input::key(is_down, &key, &held)], deadline).await?;
         }
         self.after_input(&self.id, deadline).await.map(drop)
     }
@@ -49,13 +49,15 @@ impl Page {
             |share: f64| Point { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
         for step in 1..=moves {
             let point = on_the_way(f64::from(step) / f64::from(moves));
-            self.dispatch(vec![mouse("mouseMoved", point, held)], deadline).await?;
+            self.dispatch(vec![Input::mouse(MouseAction::Move, point, held)], deadline).await?;
         }
         let button = held.filter(|_| pointer.button == Button::Left).unwrap_or(pointer.button);
         let (input, held) = match change {
-            PointerChange::Down => (Some(mouse("mousePressed", to, Some(pointer.button))), Some(pointer.button)),
+            PointerChange::Down => {
+                (Some(Input::mouse(MouseAction::Down(1), to, Some(pointer.button))), Some(pointer.button))
+            }
             PointerChange::Move => (None, held),
-            PointerChange::Up => (Some(mouse("mouseReleased", to, Some(button))), None),
+            PointerChange::Up => (Some(Input::mouse(MouseAction::Up(1), to, Some(button))), None),
         };
         self.spoil();
         self.with_state(|page| page.held_button = held)?;

@@ -9,6 +9,7 @@ use trodden_flow::LoadState;
 use super::{Page, ScriptCall, unless_closed};
 use crate::backend::state::{Navigation, PageState, Request};
 use crate::deadline::Deadline;
+use crate::driver::{NetworkError, ResourceKind};
 use crate::{Error, Result};
 
 /// How long a step waits for scripts that are still loading, unless its own timeout is shorter.
@@ -81,7 +82,7 @@ impl Page {
     pub async fn settle(&self, deadline: &Deadline) -> Result<bool> {
         let (began, mut has_waited) = (Instant::now(), false);
         let is_awaited = |request: &Request| {
-            matches!(&*request.kind, "Fetch" | "XHR" | "Script")
+            matches!(request.kind, ResourceKind::Fetch | ResourceKind::Script)
                 && request.is_pending()
                 && request.sent.elapsed() < LONGEST_REPLY
         };
@@ -141,10 +142,10 @@ impl Page {
 }
 
 fn may_change_looks(request: &Request) -> bool {
-    let kinds = ["Document", "Fetch", "Font", "Image", "Script", "Stylesheet", "XHR"];
-    request.is_pending() && kinds.contains(&&*request.kind)
+    use ResourceKind::{Document, Fetch, Font, Image, Script, Stylesheet};
+    request.is_pending() && matches!(request.kind, Document | Fetch | Font | Image | Script | Stylesheet)
 }
 
 pub(super) fn no_answer(url: &str) -> Error {
-    Error::Navigation { url: url.to_owned(), reason: "the server did not answer in time".into() }
+    Error::Navigation { url: url.to_owned(), reason: NetworkError::no_answer() }
 }

@@ -5,7 +5,7 @@ use trodden_flow::Target;
 
 use super::lazy_script::LazyScript;
 use super::{CallPurpose, Page, ScriptCall};
-use crate::backend::watching::RECORDER;
+use crate::backend::setup::RECORDER;
 use crate::deadline::Deadline;
 use crate::{Error, Obstacle, Result};
 

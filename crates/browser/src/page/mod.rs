@@ -38,13 +38,12 @@ pub use self::accessibility::Violation;
 pub use self::agent::{PinnedElement, SnapshotLine, SnapshotOptions, SnapshotScope};
 pub use self::holding::PointerChange;
 pub use self::matching::TargetMatches;
-pub(crate) use self::pointer::mouse;
 pub use self::shot::{Capture, Redactions};
 use crate::backend::Backend;
-use crate::backend::session::{SessionSetup, WORLD};
+use crate::backend::setup::ContextSetup;
 use crate::backend::state::{ContextState, PageState};
-use crate::cdp::text;
 use crate::deadline::Deadline;
+use crate::driver::{Code, Driver, Evaluated, Node, Pending, World};
 use crate::{Blocked, Error, Obstacle, Result};
 
 /// The page's script waits this long at most before Rust looks again at frames and navigations.
@@ -55,7 +54,7 @@ const GRACE: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct Page {
     pub(crate) link: Arc<Backend>,
-    pub(crate) setup: Arc<SessionSetup>,
+    pub(crate) setup: Arc<ContextSetup>,
     /// Also the id of its main frame.
     pub(crate) id: String,
 }
@@ -113,7 +112,7 @@ impl<'a> ScriptCall<'a> {
 }
 
 impl Page {
-    pub(crate) fn new(link: Arc<Backend>, setup: Arc<SessionSetup>, id: String) -> Self {
+    pub(crate) fn new(link: Arc<Backend>, setup: Arc<ContextSetup>, id: String) -> Self {
         Self { link, setup, id }
     }
 
@@ -155,33 +154,38 @@ impl Page {
         if found.is_none() { self.with_state(|_| None) } else { Ok(found) }
     }
 
-    /// Sends a command to the page's own session at once. The future gives its reply.
-    pub(crate) fn send<'a>(
+    /// Makes the call at once, unless the page is gone. The future gives its answer.
+    pub(crate) fn ask_driver<'a, T, F: FnOnce(&dyn Driver) -> Pending<T>>(
         &'a self,
-        method: &'static str,
-        params: Value,
+        call: F,
         deadline: &'a Deadline,
-    ) -> impl Future<Output = Result<Value>> + 'a {
-        if method.starts_with("Emulation.") {
-            self.spoil();
-        }
-        let sent = self.with_state(|page| self.link.connection.send(&page.session, method, params));
+    ) -> impl Future<Output = Result<T>> + use<'a, T, F> {
+        let sent = self.with_state(|_| ()).map(|()| call(&*self.link.driver));
         async move { self.bounded(sent?, deadline).await }
     }
 
-    pub(crate) async fn send_to(
+    pub(crate) async fn run(&self, frame: &str, world: World, code: Code, deadline: &Deadline) -> Result<Evaluated> {
+        self.ask_driver(|driver| driver.run(frame, world, code), deadline).await
+    }
+
+    /// Calls a function of a script in our own world. One that gives `undefined` lacks the script, and gets it.
+    async fn call_script(
         &self,
-        session: &str,
-        method: &'static str,
-        params: Value,
+        frame: &str,
+        source: &str,
+        call: impl Fn() -> Code,
         deadline: &Deadline,
-    ) -> Result<Value> {
-        self.bounded(self.link.connection.send(session, method, params), deadline).await
+    ) -> Result<Evaluated> {
+        let answer = self.run(frame, World::Own, call(), deadline).await?;
+        if answer.value.is_some() || answer.is_thrown {
+            return Ok(answer);
+        }
+        self.run(frame, World::Own, Code::Expression(source.to_owned()), deadline).await?;
+        self.run(frame, World::Own, call(), deadline).await
     }
 
     /// Awaits a reply, but not for ever: a page may be stuck in a loop.
-    async fn bounded(&self, reply: impl Future<Output = Result<Value>>, deadline: &Deadline) -> Result<Value> {
-        let mut reply = std::pin::pin!(reply);
+    async fn bounded<T>(&self, mut reply: Pending<T>, deadline: &Deadline) -> Result<T> {
         let sent = Instant::now();
         let reply = match tokio::time::timeout_at(deadline.instant().max(sent) + GRACE, &mut reply).await {
             Ok(reply) => reply,
@@ -194,27 +198,12 @@ impl Page {
         reply.or_else(|error| self.with_state(|_| ()).and(Err(error)))
     }
 
-    /// The session and the world of a frame's page script.
-    async fn world(&self, frame: &str, deadline: &Deadline) -> Result<(String, String)> {
-        let known = || self.with_state(|page| page.frames.get(frame).map(|it| (it.session.clone(), it.world.clone())));
-        let (session, world) = known()?.ok_or(Error::DocumentGone)?;
-        if let Some(world) = world {
-            return Ok((session, world));
-        }
-        // A frame's first, empty document gets no scripts until something asks for it.
-        self.send_to(&session, "Page.createIsolatedWorld", json!({ "frameId": frame, "worldName": WORLD }), deadline)
-            .await?;
-        known()?.and_then(|(session, world)| Some((session, world?))).ok_or(Error::DocumentGone)
-    }
-
     pub(crate) async fn call<T: DeserializeOwned>(
         &self,
         frame: &str,
         call: ScriptCall<'_>,
         deadline: &Deadline,
     ) -> Result<T> {
-        const METHOD: &str = "Runtime.callFunctionOn";
-        let (session, world) = self.world(frame, deadline).await?;
         // Only what a step asks of its own target says what it has found and waited for.
         let recorder = self.recorder().filter(|_| call.target.is_some() && call.method != "holdFrame");
         let began = Instant::now();
@@ -225,25 +214,14 @@ impl Page {
             "millis": call.patience.min(deadline.remaining()).as_millis() as u64,
             "with_survey": deadline.wants_surveys(),
         });
-        let params = json!({
-            "functionDeclaration": "(request) => globalThis.trodden?.call?.(request)",
-            "arguments": [{ "value": request }],
-            "uniqueContextId": world,
-            "awaitPromise": true,
-            "returnByValue": true,
-        });
-        let mut answer = self.send_to(&session, METHOD, params.clone(), deadline).await?;
-        if answer["result"]["type"] == "undefined" {
-            let inject = json!({ "expression": self.setup.script, "uniqueContextId": world });
-            self.send_to(&session, "Runtime.evaluate", inject, deadline).await?;
-            answer = self.send_to(&session, METHOD, params, deadline).await?;
-        }
+        let code = || Code::call("(request) => globalThis.trodden?.call?.(request)", vec![request.clone()]);
+        let answer = self.call_script(frame, &self.setup.page_script, code, deadline).await?;
         let broken = |message: String| Error::Protocol { method: call.method, message };
-        if let Some(thrown) = answer.get("exceptionDetails") {
-            return Err(broken(text(&thrown["exception"]["description"]).to_owned()));
+        if answer.is_thrown {
+            return Err(broken(answer.description));
         }
         let reply =
-            serde_json::from_value(answer["result"]["value"].take()).map_err(|error| broken(error.to_string()))?;
+            serde_json::from_value(answer.value.unwrap_or_default()).map_err(|error| broken(error.to_string()))?;
         let is_unseen =
             matches!(reply, ScriptReply::Blocked { blocked: Obstacle::NoMatch | Obstacle::Ambiguous { .. } });
         if !is_unseen && call.target.is_some() && call.method != "holdFrame" {
@@ -277,17 +255,9 @@ impl Page {
         }
     }
 
-    /// The session and the protocol's description of the element or the frame that a frame's script last held.
-    async fn held_node(&self, frame: &str, which: &str, deadline: &Deadline) -> Result<(String, Value)> {
-        let (session, world) = self.world(frame, deadline).await?;
-        let get = json!({ "expression": format!("trodden.held.{which}"), "uniqueContextId": world });
-        let held = self.send_to(&session, "Runtime.evaluate", get, deadline).await?;
-        let object = held["result"]
-            .get("objectId")
-            .filter(|_| held["result"]["subtype"] == "node")
-            .ok_or(Error::DocumentGone)?;
-        let mut described = self.send_to(&session, "DOM.describeNode", json!({ "objectId": object }), deadline).await?;
-        Ok((session, described["node"].take()))
+    /// The element or the frame that a frame's script last held.
+    async fn held_node(&self, frame: &str, which: &str, deadline: &Deadline) -> Result<Node> {
+        self.ask_driver(|driver| driver.node(frame, &format!("trodden.held.{which}")), deadline).await
     }
 
     /// Goes down to the frame that `target` is in, waiting for each on the way to be ready.
@@ -300,8 +270,7 @@ impl Page {
             let Some(iframe) = frames.pop() else { return Ok(place) };
             let hold = ScriptCall::on(iframe, "holdFrame", json!([iframe, purpose == CallPurpose::Point]));
             self.call::<()>(&place.frame, hold, deadline).await?;
-            let (_, node) = self.held_node(&place.frame, "frame", deadline).await?;
-            let inner = node["frameId"].as_str().ok_or(Error::DocumentGone)?.to_owned();
+            let inner = self.held_node(&place.frame, "frame", deadline).await?.content.ok_or(Error::DocumentGone)?;
             place.outer.push(std::mem::replace(&mut place.frame, inner));
         }
     }

@@ -1,34 +1,20 @@
 //! Going to an address, and moving about in a tab's history.
 
 use percent_encoding::percent_decode_str;
-use serde::Deserialize;
-use serde_json::{Value, json};
 use tokio::time::Instant;
 use trodden_flow::Size;
 use url::Url;
 
 use super::loading::no_answer;
 use super::{Page, unless_closed};
+use crate::backend::in_time;
 use crate::backend::state::{Navigation, PageState};
-use crate::backend::traffic::intercept;
-use crate::cdp::text;
 use crate::deadline::Deadline;
+use crate::driver::calls::then;
+use crate::driver::{Arrival, Driver, History, NetworkError, NetworkErrorKind, Pending};
 use crate::{Error, Result};
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct History {
-    pub current_index: usize,
-    pub entries: Vec<HistoryEntry>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct HistoryEntry {
-    pub(super) id: i64,
-    pub url: String,
-}
-
-const ABORTED: &str = "net::ERR_ABORTED";
+const BLANK: &str = "about:blank";
 
 impl Page {
     /// Gives the HTTP status of the document, if one was fetched.
@@ -41,7 +27,9 @@ impl Page {
             let (before, _) = navigations()?;
             match self.try_goto(url, deadline).await {
                 // The old page has gone somewhere by itself meanwhile.
-                Err(Error::Navigation { reason, .. }) if reason == ABORTED && navigations()? != (before, false) => {
+                Err(Error::Navigation { reason, .. })
+                    if reason.kind == NetworkErrorKind::Cancelled && navigations()? != (before, false) =>
+                {
                     _ = self.await_navigation(&self.id, deadline).await;
                 }
                 outcome => return outcome,
@@ -59,58 +47,60 @@ impl Page {
         };
         let decoded = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
         let login = (decoded(url.username()), decoded(url.password().unwrap_or_default()));
-        let session = self.with_state(|page| page.session.clone())?;
+        let context = self.with_state(|page| page.context.clone())?;
         self.with_context(|context| {
             context.note_credential(&login.1);
             context.http_logins.insert(url.origin().ascii_serialization(), login);
             context.residue.is_spoilt = true;
         });
-        self.bounded(intercept(&self.link.connection, &session, self.setup.options.pauses_all()), deadline).await?;
+        self.ask_driver(|_| self.link.update_interceptions(&context), deadline).await?;
         _ = (url.set_username(""), url.set_password(None));
         Ok(url.into())
     }
 
     async fn try_goto(&self, url: &str, deadline: &Deadline) -> Result<Option<u16>> {
-        let (session, before) = self.with_state(|page| (page.session.clone(), page.frame(&self.id).navigations))?;
-        let sent = self.link.connection.send(&session, "Page.navigate", json!({ "url": url }));
-        let failed = |reason: &str| Error::Navigation { url: url.to_owned(), reason: reason.to_owned() };
-        let reply = match tokio::time::timeout(deadline.navigation_timeout(), sent).await.map_err(|_| no_answer(url))? {
-            Err(Error::Protocol { message, .. }) => return Err(failed(&message)),
-            reply => reply.or_else(|error| self.with_state(|_| ()).and(Err(error)))?,
+        let before = self.with_state(|page| page.frame(&self.id).navigations)?;
+        let sent = tokio::time::timeout(deadline.navigation_timeout(), self.link.driver.navigate(&self.id, url));
+        let failed = |reason| Error::Navigation { url: url.to_owned(), reason };
+        let Arrival { loader, is_download, error } = match sent.await.map_err(|_| no_answer(url))? {
+            Err(Error::Protocol { message, .. }) => {
+                return Err(failed(NetworkError::new(NetworkErrorKind::Other, message)));
+            }
+            arrival => arrival.or_else(|error| self.with_state(|_| ()).and(Err(error)))?,
         };
-        if reply["isDownload"] == true {
+        if is_download {
             return Ok(None);
         }
-        let loader = text(&reply["loaderId"]);
         let status =
             || self.with_state(|page| Some(&page.frame(&self.id).response).filter(|it| it.0 == loader).map(|it| it.1));
-        match reply["errorText"].as_str().unwrap_or_default() {
-            "" => self.await_arrival(before, url, deadline).await?,
-            // An error status with an empty body, for which the browser shows a page of its own.
-            "net::ERR_HTTP_RESPONSE_CODE_FAILURE" if status()?.is_some() => {}
-            reason => return Err(failed(reason)),
+        match error {
+            None => self.await_arrival(before, url, deadline).await?,
+            Some(error) if error.kind == NetworkErrorKind::EmptyErrorPage && status()?.is_some() => {}
+            Some(error) => return Err(failed(error)),
         }
         Ok(status()?.filter(|_| !loader.is_empty()))
     }
 
     pub async fn reload(&self, deadline: &Deadline) -> Result<()> {
-        self.navigate_by("Page.reload", json!({}), &self.url().unwrap_or_default(), deadline).await
+        let url = self.url().unwrap_or_default();
+        self.navigate_by(|driver| then(driver.reload(&self.id), |()| Ok(true)), &url, deadline).await.map(drop)
     }
 
     /// Goes `steps` forward in the tab's history, or back if it is negative.
     pub async fn traverse_history(&self, steps: i64, deadline: &Deadline) -> Result<()> {
-        let history = self.current_history(deadline).await?;
-        let entry = history.current_index.checked_add_signed(steps as isize).and_then(|index| {
-            // The blank page that a tab starts with is none of the app's, and anything is absent from it.
-            history.entries.get(index).filter(|entry| index > 0 || entry.url != "about:blank")
-        });
-        let Some(entry) = entry else {
-            return Err(Error::Refused(format!(
-                "there is no page to go {} to",
-                if steps < 0 { "back" } else { "forward" }
-            )));
-        };
-        self.navigate_by("Page.navigateToHistoryEntry", json!({ "entryId": entry.id }), &entry.url, deadline).await
+        let History { addresses, current, is_whole } = self.current_history(deadline).await?;
+        // The blank page that a tab starts with is none of the app's, and anything is absent from it.
+        let index = current.checked_add_signed(steps as isize);
+        let address = index.and_then(|index| addresses.get(index).filter(|address| index > 0 || *address != BLANK));
+        let (traverse, url) = (
+            |driver: &dyn Driver| driver.traverse_history(&self.id, steps as isize),
+            address.map_or("that page", |it| it),
+        );
+        let has_arrived = (address.is_some() || !is_whole)
+            && self.navigate_by(traverse, url, deadline).await?
+            && (is_whole || self.url().is_some_and(|url| url != BLANK));
+        let direction = if steps < 0 { "back" } else { "forward" };
+        if has_arrived { Ok(()) } else { Err(Error::Refused(format!("there is no page to go {direction} to"))) }
     }
 
     /// A page reports its arrival before the browser has entered it in the history, so this waits for the two to agree.
@@ -118,10 +108,8 @@ impl Page {
         /// About a second. Some addresses, such as those with a password, are never written alike.
         const PATIENT_ATTEMPTS: u32 = 20;
         self.retry(deadline, |number| async move {
-            const METHOD: &str = "Page.getNavigationHistory";
-            let history: History = serde_json::from_value(self.send(METHOD, json!({}), deadline).await?)
-                .map_err(|error| Error::Protocol { method: METHOD, message: error.to_string() })?;
-            let is_behind = history.entries.get(history.current_index).map(|entry| &entry.url) != self.url().as_ref();
+            let history = self.ask_driver(|driver| driver.history(&self.id), deadline).await?;
+            let is_behind = history.is_whole && history.addresses.get(history.current) != self.url().as_ref();
             if is_behind && number < PATIENT_ATTEMPTS && !deadline.is_over() {
                 return Err(Error::waiting("the tab's history is not up to date"));
             }
@@ -137,34 +125,44 @@ impl Page {
 
     pub(super) async fn apply_size(&self, deadline: &Deadline) -> Result<()> {
         let (size, added) = self.with_state(|page| (page.size.unwrap_or(self.setup.viewport()), page.added_height))?;
-        let mut metrics = self.setup.metrics(size);
-        metrics["height"] = (size.height + added).into();
+        self.spoil();
         let _turn = self.setup.resizing.lock().await;
-        self.send("Emulation.setDeviceMetricsOverride", metrics, deadline).await?;
+        self.ask_driver(|driver| driver.set_viewport(&self.id, size, added), deadline).await?;
         self.await_drawing(deadline).await
     }
 
     pub async fn bring_to_front(&self, deadline: &Deadline) -> Result<()> {
-        self.send("Page.bringToFront", json!({}), deadline).await.map(drop)
+        self.ask_driver(|driver| driver.bring_to_front(&self.id), deadline).await
     }
 
     pub async fn close(&self, deadline: &Deadline) -> Result<()> {
         self.with_state(|_| ())?;
-        self.link.ask_browser("Target.closeTarget", json!({ "targetId": self.id })).await?;
+        in_time(self.link.driver.close_tab(&self.id)).await?;
         unless_closed(self.until(deadline.instant(), |_| None::<()>).await)
     }
 
-    async fn navigate_by(&self, method: &'static str, params: Value, url: &str, deadline: &Deadline) -> Result<()> {
+    /// False if `start` says that there is nowhere to go.
+    async fn navigate_by(
+        &self,
+        start: impl FnOnce(&dyn Driver) -> Pending<bool>,
+        url: &str,
+        deadline: &Deadline,
+    ) -> Result<bool> {
         let before = self.with_state(|page| {
             let frame = page.frame(&self.id);
             frame.navigation = Navigation::Requested(Instant::now());
             frame.navigations
         })?;
-        unless_closed(self.send(method, params, deadline).await)?;
+        match self.ask_driver(start, deadline).await {
+            Ok(false) => {
+                return self.with_state(|page| page.frame(&self.id).navigation = Navigation::Idle).map(|()| false);
+            }
+            started => unless_closed(started)?,
+        }
         self.await_navigation(&self.id, deadline).await?;
         // A warning about unsaved changes that was dismissed leaves the page where it is.
         let has_moved = self.with_state(|page| page.frame(&self.id).navigations > before)?;
-        if has_moved { self.await_arrival(before, url, deadline).await } else { Ok(()) }
+        if has_moved { self.await_arrival(before, url, deadline).await.map(|()| true) } else { Ok(true) }
     }
 
     /// Waits for the next document and its load event. One slow image does not fail a flow, so that wait may run out.

@@ -1,16 +1,15 @@
 //! Clicking, hovering and scrolling with real mouse input.
 
-use futures_util::future::join_all;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 use trodden_flow::keys::Key;
-use trodden_flow::{Aim, Button, Click, Hover, Point, Scroll, Target, yaml};
+use trodden_flow::{Aim, Click, Hover, Point, Scroll, Target, yaml};
 
-use super::keyboard::{key_event, modifier_mask};
 use super::{CallPurpose, ElementPlace, Page, ScriptCall, unless_closed};
 use crate::backend::state::PageState;
 use crate::deadline::Deadline;
+use crate::driver::{Input, MouseAction, modifier_mask};
 use crate::{Error, Obstacle, Result};
 
 /// The input that the page script should guard.
@@ -22,8 +21,6 @@ pub(super) enum Gesture {
     Hover,
 }
 
-pub(super) type Input = (&'static str, Value);
-
 impl Page {
     pub async fn click(&self, click: &Click, deadline: &Deadline) -> Result<()> {
         self.retry(deadline, |attempt| self.try_click(click, attempt, deadline)).await.map(drop)
@@ -34,7 +31,11 @@ impl Page {
         let gesture =
             if click.can_be_a_tap() && self.setup.options.device.is_some() { Gesture::Tap } else { Gesture::Press };
         let (place, point) = self.aim(&click.target, &click.aim, Some(gesture), attempt, deadline).await?;
-        let inputs = if gesture == Gesture::Tap { tap(point) } else { holding(&click.aim, clicks(click, point)) };
+        let inputs = if gesture == Gesture::Tap {
+            vec![Input::Tap { at: point, modifiers: 0 }]
+        } else {
+            holding(&click.aim, clicks(click, point))
+        };
         self.dispatch(inputs, deadline).await?;
         self.confirm_gesture(&click.target, &place, click.aim.force, deadline).await?;
         Ok(place.frame)
@@ -43,7 +44,7 @@ impl Page {
     pub async fn hover(&self, Hover { target, aim }: &Hover, deadline: &Deadline) -> Result<()> {
         let attempt = |attempt| async move {
             let (place, point) = self.aim(target, aim, Some(Gesture::Hover), attempt, deadline).await?;
-            self.dispatch(holding(aim, vec![mouse("mouseMoved", point, None)]), deadline).await?;
+            self.dispatch(holding(aim, vec![Input::mouse(MouseAction::Move, point, None)]), deadline).await?;
             self.confirm_gesture(target, &place, aim.force, deadline).await
         };
         self.retry(deadline, attempt).await
@@ -62,9 +63,8 @@ impl Page {
             Ok((place, self.call(&self.id, ScriptCall::once("middle", json!([])), deadline).await?))
         };
         let (place, point) = self.retry(deadline, attempt).await?;
-        let mut wheel = mouse("mouseWheel", point, None);
-        (wheel.1["deltaX"], wheel.1["deltaY"]) = (by.x.into(), by.y.into());
-        self.dispatch(vec![mouse("mouseMoved", point, None), wheel], deadline).await?;
+        let wheel = Input::Wheel { at: point, by: *by, modifiers: 0 };
+        self.dispatch(vec![Input::mouse(MouseAction::Move, point, None), wheel], deadline).await?;
         unless_closed(self.call::<()>(&place.frame, ScriptCall::once("drawn", json!([])), deadline).await)
     }
 
@@ -129,76 +129,38 @@ impl Page {
         verdict.filter(|_| !force).map_or(Ok(()), |obstacle| Err(Error::blocked(Some(target), obstacle)))
     }
 
-    /// Sends input events together, which saves a round trip each, and waits until the page has handled them all.
+    /// Sends input, and waits until the page has handled all of it.
     pub(super) async fn dispatch(&self, mut inputs: Vec<Input>, deadline: &Deadline) -> Result<()> {
         let (began, document) = (Instant::now(), self.with_state(|page| page.frame(&self.id).loader.clone())?);
         self.with_state(|page| inputs.iter_mut().for_each(|input| add_held_keys(page, input)))?;
-        let sent: Vec<_> = inputs.into_iter().map(|(method, params)| self.send(method, params, deadline)).collect();
+        let sent = self.ask_driver(|driver| driver.dispatch(&self.id, inputs), deadline);
         // Inserted text is never acknowledged if another site's page takes over while it is being handled.
         let has_left = |page: &mut PageState| (page.frame(&self.id).loader != document).then_some(());
         tokio::select! {
             biased;
-            replies = join_all(sent) => replies.into_iter().try_for_each(unless_closed),
+            handled = sent => unless_closed(handled),
             Ok(Some(())) = self.until(began + deadline.navigation_timeout(), has_left) => Ok(()),
         }
     }
 }
 
 /// Also notes where the pointer goes.
-fn add_held_keys(page: &mut PageState, (method, event): &mut Input) {
-    if let Some((x, y)) = event["x"].as_f64().zip(event["y"].as_f64()) {
-        page.pointer = Point { x, y };
-    }
-    if !page.held_keys.is_empty() && ["Input.dispatchMouseEvent", "Input.dispatchTouchEvent"].contains(method) {
-        event["modifiers"] =
-            (event["modifiers"].as_u64().unwrap_or(0) | u64::from(modifier_mask(&page.held_keys))).into();
-    }
-}
-
-/// `button` is the one that is pressed, released or held through a move.
-pub(crate) fn mouse(kind: &str, Point { x, y }: Point, button: Option<Button>) -> Input {
-    let mask = match button.filter(|_| kind != "mouseReleased") {
-        None => 0,
-        Some(Button::Left) => 1,
-        Some(Button::Right) => 2,
-        Some(Button::Middle) => 4,
-    };
-    let event = json!({
-        "type": kind,
-        "x": x,
-        "y": y,
-        "button": button.map_or(json!("none"), |button| json!(button)),
-        "buttons": mask,
-        "force": if mask == 0 { 0.0 } else { 0.5 },
-        "clickCount": u8::from(matches!(kind, "mousePressed" | "mouseReleased")),
-    });
-    ("Input.dispatchMouseEvent", event)
+fn add_held_keys(page: &mut PageState, input: &mut Input) {
+    page.pointer = input.point().unwrap_or(page.pointer);
+    input.add_modifiers(modifier_mask(&page.held_keys));
 }
 
 /// Mouse input with the modifier keys going down before it and up after it.
 fn holding(aim: &Aim, mut inputs: Vec<Input>) -> Vec<Input> {
     let keys: Vec<_> = aim.modifiers.iter().filter_map(|modifier| Key::named(&yaml::inline(modifier))).collect();
-    for (_, event) in &mut inputs {
-        event["modifiers"] = modifier_mask(&keys).into();
-    }
-    let downs = (0..keys.len()).map(|at| key_event(true, &keys[at], &keys[..=at]));
-    let ups = (0..keys.len()).rev().map(|at| key_event(false, &keys[at], &keys[..at]));
+    inputs.iter_mut().for_each(|input| input.add_modifiers(modifier_mask(&keys)));
+    let downs = (0..keys.len()).map(|at| Input::key(true, &keys[at], &keys[..=at]));
+    let ups = (0..keys.len()).rev().map(|at| Input::key(false, &keys[at], &keys[..at]));
     downs.chain(inputs).chain(ups).collect()
 }
 
 fn clicks(click: &Click, point: Point) -> Vec<Input> {
-    let mut inputs = vec![mouse("mouseMoved", point, None)];
-    for count in 1..=click.clicks.unwrap_or(1) {
-        inputs.extend(["mousePressed", "mouseReleased"].map(|kind| {
-            let mut event = mouse(kind, point, Some(click.button));
-            event.1["clickCount"] = count.into();
-            event
-        }));
-    }
-    inputs
-}
-
-fn tap(point: Point) -> Vec<Input> {
-    let touches = [("touchStart", json!([point])), ("touchEnd", json!([]))];
-    touches.map(|(kind, points)| ("Input.dispatchTouchEvent", json!({ "type": kind, "touchPoints": points }))).into()
+    let actions = (1..=click.clicks.unwrap_or(1)).flat_map(|count| [MouseAction::Down(count), MouseAction::Up(count)]);
+    let presses = actions.map(|action| Input::mouse(action, point, Some(click.button)));
+    std::iter::once(Input::mouse(MouseAction::Move, point, None)).chain(presses).collect()
 }

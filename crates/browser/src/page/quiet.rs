@@ -10,6 +10,7 @@ use super::{Page, ScriptCall, unless_closed};
 use crate::Result;
 use crate::backend::state::{PageState, Request};
 use crate::deadline::Deadline;
+use crate::driver::{Code, World};
 
 /// A write that takes longer is taken for a long poll.
 const LONGEST_WRITE: Duration = Duration::from_secs(5);
@@ -99,8 +100,8 @@ impl Page {
     async fn ask_timers(&self, method: &str, since: Duration, most: Duration, deadline: &Deadline) -> Result<Duration> {
         let (since, most) = (since.as_millis(), most.as_millis());
         let expression = format!("globalThis[Symbol.for('trodden timers')]?.{method}({since}, {most})");
-        let answer = self.send("Runtime.evaluate", json!({ "expression": expression }), deadline).await?;
-        Ok(Duration::from_millis(answer["result"]["value"].as_u64().unwrap_or_default()))
+        let answer = self.run(&self.id, World::App, Code::Expression(expression), deadline).await?;
+        Ok(Duration::from_millis(answer.value.and_then(|it| it.as_u64()).unwrap_or_default()))
     }
 
     /// Waits until each socket that has sent since then has its answer, and has been silent for `silence`.

@@ -5,8 +5,8 @@ use trodden_common::shorten;
 use trodden_flow::{ElementCheck, ElementState, Evaluate, Target, TextRule};
 
 use super::{CallPurpose, Page, ScriptCall};
-use crate::cdp::text;
 use crate::deadline::Deadline;
+use crate::driver::{Code, Evaluated, Handle, Subject, World};
 use crate::{Error, Obstacle, Result};
 
 impl Page {
@@ -71,11 +71,11 @@ impl Page {
     pub async fn expect_truthy(&self, script: &Evaluate, negated: bool, deadline: &Deadline) -> Result<()> {
         let attempt = |_| async {
             self.await_ready(&self.id, false, deadline).await?;
-            let result = self.run_script(script, None, deadline).await.map_err(|error| match error {
+            let result = self.run_script(script, &self.id, None, deadline).await.map_err(|error| match error {
                 Error::Refused(thrown) => Error::waiting(thrown),
                 other => other,
             })?;
-            if is_truthy(&result) != negated {
+            if result.is_truthy != negated {
                 Ok(())
             } else {
                 Err(Error::waiting(format!("it gives {}", describe(&result))))
@@ -119,81 +119,61 @@ impl Page {
             }
             self.call::<()>(&frame, ScriptCall::on(target, "hold", json!([target])), deadline).await?;
             let element = self.held_node(&frame, "element", deadline).await?;
-            Ok((frame, Some(element)))
+            Ok((frame, Some(element.handle)))
         };
         let (frame, element) = self.retry(deadline, find).await?;
-        let mut result = self.run_script(evaluate, element.as_ref(), deadline).await?;
-        if let (Some(object), Some(_)) = (result.get("objectId"), &evaluate.variable) {
-            let session = self.world(&frame, deadline).await?.0;
-            let stringify = json!({ "objectId": object, "functionDeclaration": "function () { return this }", "returnByValue": true });
-            result = self.send_to(&session, "Runtime.callFunctionOn", stringify, deadline).await?["result"].take();
+        let inside = if element.is_some() { &frame } else { &self.id };
+        let mut result = self.run_script(evaluate, inside, element, deadline).await?;
+        if let (Some(object), Some(_)) = (result.object.clone(), &evaluate.variable) {
+            let (source, subject) = ("(it) => it".to_owned(), Some(Subject::Object(object)));
+            let copy = Code::Function { source, subject, arguments: Vec::new(), gives_json: true };
+            result = outcome(self.run(inside, World::App, copy, deadline).await?)?;
         }
         self.after_input(&frame, deadline).await?;
-        Ok(match result.get("value") {
+        Ok(match &result.value {
             Some(Value::String(text)) => text.clone(),
             Some(other) => other.to_string(),
             None => describe(&result),
         })
     }
 
-    /// Gives the protocol's handle on the result. `element` is a session and a node of it.
     async fn run_script(
         &self,
         evaluate: &Evaluate,
-        element: Option<&(String, Value)>,
+        frame: &str,
+        element: Option<Handle>,
         deadline: &Deadline,
-    ) -> Result<Value> {
+    ) -> Result<Evaluated> {
         let script = evaluate.script.trim().trim_end_matches(';');
-        let call = |object: &Value, function: String| json!({ "objectId": object, "functionDeclaration": function, "arguments": [{ "value": evaluate.with }], "awaitPromise": true });
-        if let Some((session, node)) = element {
-            let resolved = self
-                .send_to(session, "DOM.resolveNode", json!({ "backendNodeId": node["backendNodeId"] }), deadline)
-                .await?;
-            let function = format!("function (values) {{ return (\n{script}\n)(this, values) }}");
-            return outcome(
-                self.send_to(
-                    session,
-                    "Runtime.callFunctionOn",
-                    call(&resolved["object"]["objectId"], function),
-                    deadline,
-                )
-                .await?,
-            );
+        let run = async |code| outcome(self.run(frame, World::App, code, deadline).await?);
+        let call = |source, subject| Code::Function {
+            source,
+            subject: Some(subject),
+            arguments: vec![json!(evaluate.with)],
+            gives_json: false,
+        };
+        if let Some(element) = element {
+            let function = format!("function (element, values) {{ return (\n{script}\n)(element, values) }}");
+            return run(call(function, Subject::Node(element))).await;
         }
         // A block keeps the script's declarations to itself, and has the value of its last statement.
         let is_function =
             script.strip_prefix("async ").unwrap_or(script).starts_with("function") && script.ends_with('}');
         let expression = if is_function { format!("(\n{script}\n)") } else { format!("{{\n{script}\n}}") };
-        let result = outcome(
-            self.send("Runtime.evaluate", json!({ "expression": expression, "awaitPromise": true }), deadline).await?,
-        )?;
-        if result["type"] != "function" {
-            return Ok(result);
+        match run(Code::Expression(expression)).await? {
+            Evaluated { is_function: true, object: Some(function), .. } => {
+                run(call("(script, values) => script(values)".to_owned(), Subject::Object(function))).await
+            }
+            result => Ok(result),
         }
-        let function = "function (values) { return this(values) }".to_owned();
-        outcome(self.send("Runtime.callFunctionOn", call(&result["objectId"], function), deadline).await?)
     }
 }
 
-fn outcome(mut reply: Value) -> Result<Value> {
-    match reply.get("exceptionDetails") {
-        Some(thrown) => {
-            let thrown = describe(&thrown["exception"]);
-            Err(Error::Refused(format!("the script threw {}", thrown.lines().next().unwrap_or_default())))
-        }
-        None => Ok(reply["result"].take()),
-    }
+fn outcome(result: Evaluated) -> Result<Evaluated> {
+    let thrown = || format!("the script threw {}", shorten(&result.description).lines().next().unwrap_or_default());
+    if result.is_thrown { Err(Error::Refused(thrown())) } else { Ok(result) }
 }
 
-fn is_truthy(object: &Value) -> bool {
-    match object.get("value") {
-        Some(value) => !(value.is_null() || value == false || value == "" || value.as_f64() == Some(0.0)),
-        None => object["type"] != "undefined" && !matches!(text(&object["unserializableValue"]), "NaN" | "-0" | "0n"),
-    }
-}
-
-fn describe(object: &Value) -> String {
-    let described =
-        object["description"].as_str().map(str::to_owned).or_else(|| object.get("value").map(Value::to_string));
-    shorten(&described.unwrap_or_else(|| "undefined".into()))
+fn describe(result: &Evaluated) -> String {
+    shorten(&result.value.as_ref().map_or_else(|| result.description.clone(), Value::to_string))
 }

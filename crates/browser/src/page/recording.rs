@@ -1,11 +1,12 @@
 //! What the recorder asks of a page.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use trodden_flow::Target;
 
 use super::Page;
-use crate::cdp::text;
+use crate::backend::in_time;
 use crate::deadline::Deadline;
+use crate::driver::{Code, Handle, Subject, World};
 use crate::{Error, Result};
 
 impl Page {
@@ -25,22 +26,17 @@ impl Page {
 
     /// Sets out for an address, and waits only until its server has answered. The page may open a dialog as it loads.
     pub async fn begin_goto(&self, url: &str, deadline: &Deadline) -> Result<()> {
-        let reply = self.send("Page.navigate", json!({ "url": url }), deadline).await?;
-        match text(&reply["errorText"]) {
-            "" => Ok(()),
-            reason => Err(Error::Navigation { url: url.to_owned(), reason: reason.to_owned() }),
-        }
+        let arrival = self.ask_driver(|driver| driver.navigate(&self.id, url), deadline).await?;
+        arrival.error.map_or(Ok(()), |reason| Err(Error::Navigation { url: url.to_owned(), reason }))
     }
 
     /// Calls the recorder's script in every frame. A page may be held up by a dialog, so no reply is awaited.
     pub fn tell_recorder(&self, method: &str, argument: &Value) {
-        _ = self.with_state(|page| {
-            for (frame, world) in page.frames.values().filter_map(|frame| Some((frame, frame.world.as_ref()?))) {
-                let function = format!("(argument) => globalThis.troddenRecorder?.{method}(argument)");
-                let params = json!({ "functionDeclaration": function, "arguments": [{ "value": argument }], "uniqueContextId": world });
-                self.link.connection.post(&frame.session, "Runtime.callFunctionOn", params);
-            }
-        });
+        let (driver, frames) = (&self.link.driver, self.with_state(|page| Vec::from_iter(page.frames.keys().cloned())));
+        for frame in frames.iter().flatten().filter(|frame| driver.document_of(frame).is_some()) {
+            let function = format!("(argument) => globalThis.troddenRecorder?.{method}(argument)");
+            drop(driver.run(frame, World::Own, Code::call(function, vec![argument.clone()])));
+        }
     }
 
     /// The target of a frame's element, with the frames around it. `None` for the page's own frame.
@@ -50,9 +46,8 @@ impl Page {
             let parent = self
                 .with_state(|page| page.frames.get(&frame).and_then(|it| it.parent.clone()))?
                 .ok_or(Error::DocumentGone)?;
-            let (session, _) = self.world(&parent, deadline).await?;
-            let owner = self.send_to(&session, "DOM.getFrameOwner", json!({ "frameId": frame }), deadline).await?;
-            let mut targets = self.call_recorder(&parent, &owner["backendNodeId"], "targetsFor", deadline).await?;
+            let owner = self.ask_driver(|driver| driver.frame_element(&parent, &frame), deadline).await?;
+            let mut targets = self.call_recorder(&parent, &owner, "targetsFor", deadline).await?;
             chain.push(
                 serde_json::from_value(targets.get_mut(0).map(Value::take).unwrap_or_default())
                     .map_err(|_| Error::DocumentGone)?,
@@ -62,37 +57,25 @@ impl Page {
         Ok(chain.into_iter().rev().reduce(|outer, inner| Target { frame: Some(Box::new(outer)), ..inner }))
     }
 
-    pub async fn watch_file_chooser(&self, frame: &str, node: &Value, deadline: &Deadline) -> Result<()> {
+    pub async fn watch_file_chooser(&self, frame: &str, node: &Handle, deadline: &Deadline) -> Result<()> {
         self.call_recorder(frame, node, "watchChooser", deadline).await.map(drop)
     }
 
-    async fn call_recorder(&self, frame: &str, node: &Value, method: &str, deadline: &Deadline) -> Result<Value> {
-        let (session, _) = self.world(frame, deadline).await?;
-        let world = self.with_state(|page| page.frame(frame).world_number.clone())?;
-        let resolved = self
-            .send_to(
-                &session,
-                "DOM.resolveNode",
-                json!({ "backendNodeId": node, "executionContextId": world }),
-                deadline,
-            )
-            .await?;
-        let function = format!("function () {{ return troddenRecorder.{method}(this) }}");
-        let call = json!({ "objectId": resolved["object"]["objectId"], "functionDeclaration": function, "returnByValue": true });
-        Ok(self.send_to(&session, "Runtime.callFunctionOn", call, deadline).await?["result"]["value"].take())
+    async fn call_recorder(&self, frame: &str, node: &Handle, method: &str, deadline: &Deadline) -> Result<Value> {
+        let (source, subject) =
+            (format!("(node) => troddenRecorder.{method}(node)"), Some(Subject::Node(node.clone())));
+        let code = Code::Function { source, subject, arguments: Vec::new(), gives_json: true };
+        Ok(self.run(frame, World::Own, code, deadline).await?.value.unwrap_or_default())
     }
 
     /// The addresses in the tab's history, and the position of the current one.
     pub async fn history(&self, deadline: &Deadline) -> Result<(Vec<String>, usize)> {
         let history = self.current_history(deadline).await?;
-        Ok((history.entries.into_iter().map(|entry| entry.url).collect(), history.current_index))
+        Ok((history.addresses, history.current))
     }
 
     /// Makes the window just large enough for the viewport.
     pub async fn fit_window(&self) -> Result<()> {
-        let window = self.link.ask_browser("Browser.getWindowForTarget", json!({ "targetId": self.id })).await?;
-        let size = self.setup.viewport();
-        let params = json!({ "windowId": window["windowId"], "width": size.width, "height": size.height });
-        self.link.ask_browser("Browser.setContentsSize", params).await.map(drop)
+        in_time(self.link.driver.fit_window(&self.id, self.setup.viewport())).await
     }
 }

@@ -10,6 +10,7 @@ use super::loading::calm_arguments;
 use super::{CallPurpose, Page, ScriptCall, unless_closed};
 use crate::backend::inspection::CONTROLS;
 use crate::deadline::Deadline;
+use crate::driver::{ScriptScope, StartScript, World};
 use crate::page::lazy_script::LazyScript;
 use crate::{Error, Result};
 
@@ -93,15 +94,18 @@ impl Page {
     /// a context of which everything is inspected.
     pub async fn lose_storage(&self, key: Option<&str>, deadline: &Deadline) -> Result<()> {
         let source = format!("{CONTROLS}?.loseStorage({})", json!(key));
-        let script = json!({ "source": source, "runImmediately": true });
-        self.send("Page.addScriptToEvaluateOnNewDocument", script, deadline).await.map(drop)
+        self.add_script(source, deadline).await
     }
 
     /// Gives `other`, a new tab of an inspected context, this one's session storage, as a reload would keep it.
     pub async fn share_session_storage(&self, other: &Page, deadline: &Deadline) -> Result<()> {
         let saved: Value = self.ask_records("sessionItems", json!([]), deadline).await?;
-        let script = json!({ "source": format!("{CONTROLS}?.fillSession({saved})") });
-        other.send("Page.addScriptToEvaluateOnNewDocument", script, deadline).await.map(drop)
+        other.add_script(format!("{CONTROLS}?.fillSession({saved})"), deadline).await
+    }
+
+    async fn add_script(&self, source: String, deadline: &Deadline) -> Result<()> {
+        let script = StartScript::new(World::App, source);
+        self.ask_driver(|driver| driver.add_script(ScriptScope::Tab(&self.id), script), deadline).await.map(drop)
     }
 
     async fn ask_records<T: DeserializeOwned>(

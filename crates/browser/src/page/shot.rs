@@ -7,6 +7,7 @@ use trodden_page_model::{LayoutBox, Rect};
 
 use super::{CallPurpose, ElementPlace, Page, ScriptCall, unless_closed};
 use crate::deadline::Deadline;
+use crate::driver::{Clip, Picture};
 use crate::{Error, Result};
 
 /// Chromium cannot draw a longer side.
@@ -216,13 +217,10 @@ impl Page {
         }
         let pieces = self.call(&self.id, ScriptCall::once("surveyArea", json!([area])), deadline).await?;
 
-        let mut params = json!({ "format": "png" });
-        if shot.full_page || of.is_some() {
-            params["captureBeyondViewport"] = (area.width > viewport.width || area.height > viewport.height).into();
-            params["clip"] = json!(clip);
-            params["clip"]["scale"] = 1.into();
-        }
-        let png = self.picture(params, deadline).await?;
+        let (Area { x, y, width, height }, is_beyond_viewport) =
+            (clip, area.width > viewport.width || area.height > viewport.height);
+        let clip = (shot.full_page || of.is_some()).then_some(Clip { x, y, width, height, is_beyond_viewport });
+        let png = self.picture(Picture::Png { clip }, deadline).await?;
         let [secrets, other_secrets] = covered.map(|boxes| boxes.into_iter().map(|it| it.within(area)).collect());
         Ok(Capture { png, width: area.width as u32, pieces, masks, secrets, other_secrets })
     }

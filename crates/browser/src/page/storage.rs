@@ -5,30 +5,27 @@ use trodden_page_model::LoginState;
 
 use super::{Page, ScriptCall};
 use crate::Result;
-use crate::cdp::text;
 use crate::deadline::Deadline;
 
 impl Page {
     /// Opens an empty document of `origin` without asking its server, so that none of the app's code runs.
     pub(crate) async fn open_empty(&self, origin: &str, deadline: &Deadline) -> Result<()> {
-        let is_intercepting = self.setup.options.interceptor.is_some();
-        self.with_state(|page| page.serves_empty_documents = true)?;
         let switch = async |is_on: bool| {
-            if !self.setup.options.pauses_all() {
-                self.send(if is_on { "Fetch.enable" } else { "Fetch.disable" }, json!({}), deadline).await?;
-            }
-            self.send("Network.setBypassServiceWorker", json!({ "bypass": is_on || is_intercepting }), deadline).await
+            let context = self.with_state(|page| {
+                page.serves_empty_documents = is_on;
+                page.context.clone()
+            })?;
+            self.ask_driver(|_| self.link.update_interceptions(&context), deadline).await
         };
         switch(true).await?;
         self.goto(&format!("{origin}/.trodden-storage"), deadline).await?;
-        switch(false).await?;
-        self.with_state(|page| page.serves_empty_documents = false)
+        switch(false).await
     }
 
     /// Leaves the tab blank and without history, as a new one is, but for its session storage.
     pub async fn start_afresh(&self, deadline: &Deadline) -> Result<()> {
         self.goto("about:blank", deadline).await?;
-        self.retry(deadline, |_| self.send("Page.resetNavigationHistory", json!({}), deadline)).await.map(drop)
+        self.retry(deadline, |_| self.ask_driver(|driver| driver.forget_history(&self.id), deadline)).await
     }
 
     pub(crate) async fn save_storage(&self, deadline: &Deadline) -> Result<Option<String>> {
@@ -46,13 +43,8 @@ impl Page {
 
     /// What the browser would send to `url`.
     pub async fn cookie_header(&self, url: &str, deadline: &Deadline) -> Result<String> {
-        let reply = self.send("Network.getCookies", json!({ "urls": [url] }), deadline).await?;
-        let pairs = reply["cookies"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|it| format!("{}={}", text(&it["name"]), text(&it["value"])));
-        Ok(pairs.collect::<Vec<_>>().join("; "))
+        let cookies = self.ask_driver(|driver| driver.cookies_for(&self.id, url), deadline).await?;
+        Ok(Vec::from_iter(cookies.iter().map(|it| format!("{}={}", it.name, it.value))).join("; "))
     }
 
     pub async fn clipboard(&self, deadline: &Deadline) -> Result<String> {

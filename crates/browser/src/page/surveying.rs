@@ -8,6 +8,7 @@ use super::{CallPurpose, Page, ScriptCall};
 use crate::Result;
 use crate::backend::state::Request;
 use crate::deadline::Deadline;
+use crate::driver::ResourceKind;
 
 impl Page {
     /// In the frame that `place` is in: what is like any of `sought`, and whatever each of `marked` matches.
@@ -36,7 +37,9 @@ impl Page {
 
     /// True if the page has asked its server for something, however long ago, and has no answer yet.
     pub fn is_awaiting_answer(&self) -> bool {
-        let is_open = |request: &Request| matches!(&*request.kind, "Fetch" | "XHR" | "Script") && request.is_pending();
+        let is_open = |request: &Request| {
+            matches!(request.kind, ResourceKind::Fetch | ResourceKind::Script) && request.is_pending()
+        };
         self.with_state(|page| page.requests.values().any(is_open)).unwrap_or_default()
     }
 

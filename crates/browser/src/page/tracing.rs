@@ -1,12 +1,12 @@
 //! What a page adds to a trace: its DOM with the files that draw it, and its outline.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::join_all;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::Instant;
 use trodden_common::boxed;
 use trodden_flow::Target;
@@ -15,8 +15,8 @@ use trodden_trace::{Document, Outline, Resource};
 
 use super::{CallPurpose, Page, ScriptCall};
 use crate::backend::trace_recorder::TraceRecorder;
-use crate::cdp::text;
 use crate::deadline::Deadline;
+use crate::driver::{ListedResource, ResourceKind};
 use crate::{Error, Result};
 
 /// A page that takes longer goes without a snapshot.
@@ -130,8 +130,9 @@ impl Page {
         for (number, place) in saved.document.frames_mut().into_iter().enumerate() {
             let inner = async {
                 self.call::<()>(frame, ScriptCall::once("holdSavedFrame", json!([number])), deadline).await?;
-                let (_, node) = self.held_node(frame, "savedFrame", deadline).await?;
-                self.save_frame(text(&node["frameId"]), target, depth + 1, deadline).await
+                let content =
+                    self.held_node(frame, "savedFrame", deadline).await?.content.ok_or(Error::DocumentGone)?;
+                self.save_frame(&content, target, depth + 1, deadline).await
             };
             saved.is_cut |= depth == DEEPEST_FRAME;
             *place = if depth < DEEPEST_FRAME { inner.await.ok().flatten() } else { None }.map(|inner| {
@@ -146,70 +147,54 @@ impl Page {
 
     /// The sheets, pictures and fonts that the browser holds for the page. The app is not asked again.
     async fn add_resources(&self, recorder: &TraceRecorder, deadline: &Deadline) {
-        let sessions = self.with_state(|page| BTreeSet::from_iter(page.frames.values().map(|it| it.session.clone())));
-        for session in &sessions.unwrap_or_default() {
-            let Ok(tree) = self.send_to(session, "Page.getResourceTree", json!({}), deadline).await else { continue };
-            let mut listed = Vec::new();
-            list_resources(&tree["frameTree"], &mut listed);
-            // A page is nothing without its sheets, so they come first.
-            listed.sort_by_key(|(_, it)| (it["type"] != "Stylesheet", bytes_of(it)));
-            listed.retain(|(_, it)| {
-                let is_known = recorder.trace().resources.contains_key(key_of(it));
-                !is_known && recorder.has_room_for_resource(bytes_of(it))
-            });
-            let ask = |(frame, it): &(&Value, &Value)| {
-                // A page drops a font's bytes once it has read them, and only the record of its request has them.
-                let (method, parameters) = match recorder.request_for_font(key_of(it)) {
-                    Some(id) => ("Network.getResponseBody", json!({ "requestId": id })),
-                    None => ("Page.getResourceContent", json!({ "frameId": frame, "url": it["url"] })),
-                };
-                self.send_to(session, method, parameters, deadline)
-            };
-            for ((_, listed), content) in listed.iter().zip(join_all(listed.iter().map(ask)).await) {
-                match content.ok().and_then(|content| resource_of(listed, &content)) {
-                    Some(resource) => _ = recorder.trace().resources.insert(key_of(listed).to_owned(), resource),
-                    None => {
-                        recorder.give_back_room(bytes_of(listed));
-                        if listed["type"] == "Font" && bytes_of(listed) > LARGEST_FONT {
-                            recorder.trace().note_cut("A font of more than 1 MiB is left out.");
-                        }
+        let mut listed = self.ask_driver(|driver| driver.resources(&self.id), deadline).await.unwrap_or_default();
+        // A page is nothing without its sheets, so they come first.
+        listed.sort_by(|one, other| order(one).cmp(&order(other)));
+        listed.dedup_by(|one, other| one.url == other.url);
+        listed.retain(|it| {
+            let is_known = recorder.trace().resources.contains_key(&it.url);
+            !is_known && recorder.has_room_for_resource(it.size)
+        });
+        for (listed, content) in
+            listed.iter().zip(join_all(listed.iter().map(|it| self.resource_content(recorder, it, deadline))).await)
+        {
+            match content.ok().filter(|content| !content.is_empty()) {
+                Some(content) => {
+                    _ = recorder.trace().resources.insert(listed.url.clone(), resource_of(listed, &content))
+                }
+                None => {
+                    recorder.give_back_room(listed.size);
+                    if listed.kind == ResourceKind::Font && listed.size > LARGEST_FONT {
+                        recorder.trace().note_cut("A font of more than 1 MiB is left out.");
                     }
                 }
             }
         }
     }
+
+    async fn resource_content(
+        &self,
+        recorder: &TraceRecorder,
+        listed: &ListedResource,
+        deadline: &Deadline,
+    ) -> Result<Vec<u8>> {
+        // A page drops a font's bytes once it has read them, and only the record of its request has them.
+        match recorder.request_for_font(&listed.url) {
+            Some(request) => self.ask_driver(|driver| driver.response_body(&request), deadline).await,
+            None => self.ask_driver(|driver| driver.resource_content(listed), deadline).await,
+        }
+    }
 }
 
-/// Each with its frame's id.
-fn list_resources<'a>(tree: &'a Value, listed: &mut Vec<(&'a Value, &'a Value)>) {
-    let is_drawn = |it: &&Value| {
-        (matches!(text(&it["type"]), "Stylesheet" | "Image" | "Font") || text(&it["mimeType"]).starts_with("image/"))
-            && it["failed"] != true
-            && !text(&it["url"]).starts_with("data:")
-    };
-    listed.extend(
-        tree["resources"].as_array().into_iter().flatten().filter(is_drawn).map(|it| (&tree["frame"]["id"], it)),
-    );
-    tree["childFrames"].as_array().into_iter().flatten().for_each(|child| list_resources(child, listed));
-}
-
-fn key_of(listed: &Value) -> &str {
-    text(&listed["url"]).split('#').next().unwrap_or_default()
-}
-
-fn bytes_of(listed: &Value) -> usize {
-    listed["contentSize"].as_f64().unwrap_or_default() as usize
+fn order(resource: &ListedResource) -> (bool, usize, &str) {
+    (resource.kind != ResourceKind::Stylesheet, resource.size, &resource.url)
 }
 
 /// What is text is kept as text, so that it can be masked.
-fn resource_of(listed: &Value, content: &Value) -> Option<Resource> {
-    let media_type = if listed["type"] == "Stylesheet" { "text/css" } else { text(&listed["mimeType"]) }.to_owned();
-    let given = content["content"].as_str().or(content["body"].as_str()).filter(|it| !it.is_empty())?.to_owned();
-    Some(match (content["base64Encoded"] == true, matches!(&*media_type, "text/css" | "image/svg+xml")) {
-        (false, _) => Resource::Text { media_type, text: given },
-        (true, true) => {
-            Resource::Text { media_type, text: String::from_utf8_lossy(&BASE64_STANDARD.decode(given).ok()?).into() }
-        }
-        (true, false) => Resource::Bytes { media_type, base64: given },
-    })
+fn resource_of(listed: &ListedResource, content: &[u8]) -> Resource {
+    let media_type = if listed.kind == ResourceKind::Stylesheet { "text/css" } else { &listed.media_type }.to_owned();
+    match matches!(&*media_type, "text/css" | "image/svg+xml") {
+        true => Resource::Text { media_type, text: String::from_utf8_lossy(content).into() },
+        false => Resource::Bytes { media_type, base64: BASE64_STANDARD.encode(content) },
+    }
 }

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use serde_json::json;
 use tokio::sync::{Notify, OwnedMutexGuard, oneshot, watch};
 use tokio::task::JoinHandle;
 use trodden_common::Masker;
@@ -144,9 +143,8 @@ impl Page {
     async fn picture_for_video(&self) -> Option<Vec<u8>> {
         let deadline = Deadline::new(PATIENCE, PATIENCE);
         let loader = self.with_state(|page| page.frame(&self.id).loader.clone()).ok()?;
-        let params = json!({ "format": "jpeg", "quality": 80, "optimizeForSpeed": true });
         tokio::select! {
-            taken = self.picture(params, &deadline) => taken.ok(),
+            taken = self.picture(crate::driver::Picture::Jpeg { quality: 80 }, &deadline) => taken.ok(),
             // The browser may never answer for a document that has gone.
             _ = self.until(deadline.instant(), |page| (page.frame(&self.id).loader != loader).then_some(())) => None,
         }

@@ -8,7 +8,7 @@ use trodden_common::Masker;
 
 use super::footage::{Footage, Picture};
 use super::webm::{self, Packet};
-use crate::cdp::text;
+use crate::driver::calls::text;
 use crate::page::lazy_script::LazyScript;
 use crate::{Browser, ContextOptions, Deadline, Error, Result};
 

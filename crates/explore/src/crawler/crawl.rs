@@ -423,9 +423,7 @@ fn errors_of(visit: &Visit<'_>, page: &str) -> Vec<PageError> {
         .iter()
         .filter(|error| !error.starts_with("Failed to load"))
         .map(|error| format!("console error: {}", first_line(error)));
-    let is_the_apps = |request: &&FailedRequest| {
-        request.outcome.contains(|c: char| c.is_ascii_digit()) && !request.url.ends_with("favicon.ico")
-    };
+    let is_the_apps = |request: &&FailedRequest| request.status().is_some() && !request.url.ends_with("favicon.ico");
     let failed = log.failed_requests.iter().filter(is_the_apps).map(|request| {
         format!(
             "{} {} answers with {}",

@@ -227,7 +227,7 @@ async fn confirm(visit: &mut Visit<'_>, form: &Inventory) -> VisitResult<Option<
 
 /// Trying again would only make the wait longer, and says nothing of the password.
 pub fn refuse_at_rate_limit(visit: &Visit<'_>, page: &Inventory) -> VisitResult {
-    let is_refused = page.status == 429 || visit.log().failed_requests.iter().any(|it| it.outcome.contains("429"));
+    let is_refused = page.status == 429 || visit.log().failed_requests.iter().any(|it| it.status() == Some(429));
     if is_refused || page.messages.iter().any(|it| RATE_LIMIT.are_said_in(it)) {
         visit.site.has_met_rate_limit.set(true);
         return Err(

@@ -54,6 +54,15 @@ pub struct BrowserSettings {
     pub dismiss: Vec<Target>,
 }
 
+/// A browser that Trodden drives itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BrowserName {
+    #[default]
+    Chromium,
+    Firefox,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ColorScheme {
@@ -128,6 +137,7 @@ impl Shorthand for Proxy {
     }
 }
 
+crate::display_as_written!(BrowserName);
 crate::display_as_written!(ColorScheme);
 
 impl BrowserSettings {

@@ -10,7 +10,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 
-use super::{Event, Follower, Link, Network, Worker};
+use super::{Event, Follower, Link, Worker};
 
 /// Tells an attempt from the others: the test's id, and how many came before it.
 pub type AttemptKey = (String, u32);
@@ -71,7 +71,7 @@ impl<'a, F: Follower + 'a> Connection<'a, F> {
             Event::Cdp { method, params, .. } if method.starts_with("Target.") => {
                 network.note_target(&params, test.as_deref().map(F::gate))
             }
-            Event::Cdp { session, params, .. } if Network::is_reply(&params) => {
+            Event::Cdp { session, params, .. } if trodden_browser::cdp_fetch::is_reply(&params) => {
                 return Some(
                     async move { network.follow_reply(&link, (session, params), test.as_deref()).await }.boxed_local(),
                 );

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use trodden_browser::{Interception, paused_message, read_reply};
+use trodden_browser::Interception;
+use trodden_browser::cdp_fetch::{paused_message, read_reply, resolution};
 use trodden_runner::RequestGate;
 use trodden_traffic::Message;
 
@@ -40,16 +41,12 @@ impl Network {
         }
     }
 
-    pub fn is_reply(paused: &Value) -> bool {
-        !paused["responseStatusCode"].is_null() || !paused["responseErrorReason"].is_null()
-    }
-
     pub fn decide(&self, link: &Link, (cdp, paused): (usize, &Value), test: Option<&impl Follower>) {
         let decision = test.map_or(Interception::Send, |it| it.decide(self.message_of(paused, it.gate())));
         if matches!(decision, Interception::Follow) {
             self.unanswered.borrow_mut().insert(text(&paused["requestId"]), Instant::now());
         }
-        let (method, params) = decision.command(&paused["requestId"]);
+        let (method, params) = resolution(decision, &text(&paused["requestId"]));
         link.post("cdp", json!({ "session": cdp, "method": method, "params": params }));
     }
 

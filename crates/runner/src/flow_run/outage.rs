@@ -3,24 +3,9 @@
 use std::time::Duration;
 
 use tokio::net::TcpStream;
-use trodden_browser::{Error, PageLog};
+use trodden_browser::{Error, NetworkErrorKind, PageLog, RequestFailure};
 
 use crate::execution::Execution;
-
-/// Errors that come before the app has been asked anything.
-const NEVER_CONNECTED: [&str; 11] = [
-    "CONNECTION_REFUSED",
-    "CONNECTION_TIMED_OUT",
-    "NAME_NOT_RESOLVED",
-    "ADDRESS_UNREACHABLE",
-    "INTERNET_DISCONNECTED",
-    "UNSAFE_PORT",
-    "_PROXY_",
-    "_TUNNEL_",
-    "_SOCKS_",
-    "_CERT_",
-    "_SSL_",
-];
 
 /// Says so if the step failed because the connection to the app did.
 pub(super) async fn find(execution: &Execution<'_>, error: &Error, log: &PageLog) -> Option<String> {
@@ -32,29 +17,34 @@ pub(super) async fn find(execution: &Execution<'_>, error: &Error, log: &PageLog
         Error::Navigation { url, reason } => Some((url, reason)),
         _ => None,
     };
-    let requested = log.failed_requests.iter().rev().map(|request| (&request.url, &request.outcome));
+    let requested = log.failed_requests.iter().rev().filter_map(|request| match &request.outcome {
+        RequestFailure::Error(error) => Some((&request.url, error)),
+        RequestFailure::Status(_) => None,
+    });
     let is_about_app = |url: &str| environment.url.is_none() || environment.is_app(url);
-    let (url, reason) =
-        opened.into_iter().chain(requested).find(|(url, reason)| reason.starts_with("net::") && is_about_app(url))?;
+    let (url, reason) = opened
+        .into_iter()
+        .chain(requested)
+        .find(|(url, reason)| reason.kind != NetworkErrorKind::Other && is_about_app(url))?;
     let url = url::Url::parse(url).ok()?;
 
     // A connection that broke may be one handler's fault. It is an outage if the app takes no new one either.
-    let is_outage = NEVER_CONNECTED.iter().any(|sign| reason.contains(sign)) || {
+    let is_outage = reason.comes_before_asking() || {
         let address = format!("{}:{}", url.host_str()?, url.port_or_known_default()?);
         !tokio::time::timeout(Duration::from_secs(3), TcpStream::connect(address)).await.is_ok_and(|made| made.is_ok())
     };
     let settings = &execution.users.values().next()?.context.options().settings;
-    let help = match reason {
-        _ if reason.contains("CLIENT_AUTH_CERT") => "it asks for a `client_certificate`",
+    let help = match reason.kind {
+        NetworkErrorKind::ClientCertificate => "it asks for a `client_certificate`",
         _ if settings.client_certificate.is_some() => {
             "is it running, is its certificate trusted, and does it take yours?"
         }
         _ if settings.proxy.is_some() => "are it and the `proxy` running?",
-        _ if reason.contains("_CERT_") => {
+        NetworkErrorKind::Certificate => {
             "for a self-signed certificate, set `ignore_certificate_errors` on the environment"
         }
-        _ if reason.contains("_SSL_") => "does it speak https on that port?",
-        _ if reason.contains("UNSAFE_PORT") => "browsers refuse that port; use another",
+        NetworkErrorKind::Tls => "does it speak https on that port?",
+        NetworkErrorKind::UnsafePort => "browsers refuse that port; use another",
         _ => "is it running?",
     };
     is_outage.then(|| format!("cannot reach the app at {} ({reason}); {help}", url.origin().ascii_serialization()))

@@ -1,12 +1,11 @@
 //! Requests in flight, those that failed, and the credentials that they carry.
 
-use serde_json::Value;
 use tokio::time::Instant;
 use trodden_common::shorten;
 
-use crate::backend::state::{ContextState, FailedRequest, Navigation, PageState, Request, keep_latest};
+use crate::backend::state::{ContextState, FailedRequest, Navigation, PageState, Request, RequestFailure, keep_latest};
 use crate::backend::traffic::RequestRecord;
-use crate::cdp::text;
+use crate::driver::{NetworkErrorKind, RequestEvent, ResourceKind, Response, SentRequest};
 
 /// Shorter cookies are settings such as `en` or `dark`, and hiding those would garble ordinary text.
 const SHORTEST_CREDENTIAL: usize = 8;
@@ -17,101 +16,87 @@ const MOST_EXCHANGES: usize = 5000;
 const LONGEST_REFRESH: usize = 64;
 const SHORTEST_TOKEN: usize = 8;
 
-pub(super) fn apply(page: &mut PageState, context: &mut ContextState, method: &str, event: &Value) {
-    let id = text(&event["requestId"]);
+pub(super) fn apply(page: &mut PageState, context: &mut ContextState, id: String, event: RequestEvent) {
     if context.setup.options.keeps_exchanges {
-        note_exchange(context, id, event);
+        note_exchange(context, &id, &event);
     }
-    match method {
-        "Network.requestWillBeSent" => {
-            let sent = &event["request"];
-            note_credentials(context, &sent["headers"]);
-            let request = Request {
-                method: text(&sent["method"]).to_owned(),
-                url: shorten(text(&sent["url"])),
-                kind: text(&event["type"]).to_owned(),
-                frame: text(&event["frameId"]).to_owned(),
-                loader: text(&event["loaderId"]).to_owned(),
-                sent: Instant::now(),
-                answered: None,
-                body_length: text(&sent["postData"]).len(),
-            };
+    match event {
+        RequestEvent::Sent(sent) => {
+            let SentRequest { method, url, kind, frame, loader, headers, body, .. } = *sent;
+            note_credentials(context, &headers);
+            let (url, body_length) = (shorten(&url), body.map_or(0, |body| body.len()));
+            let request =
+                Request { method, url, kind, frame, loader, sent: Instant::now(), answered: None, body_length };
             context.has_script_written |= request.is_scripts_write();
             if let Some(frame) = page.frames.get_mut(&request.frame)
                 && matches!(frame.navigation, Navigation::Doubted(_))
                 && request.loader == id
             {
                 frame.navigation =
-                    Navigation::Started { loader: id.into(), url: request.url.clone(), is_fetched: true };
+                    Navigation::Started { loader: id.clone(), url: request.url.clone(), is_fetched: true };
             }
             if request.may_write() {
-                keep_latest(&mut context.writes, (id.to_owned(), request.sent));
+                keep_latest(&mut context.writes, (id.clone(), request.sent));
             }
             // A worker's script has no loader, and its end is reported to the worker alone.
             if !request.loader.is_empty() {
-                page.requests.insert(id.to_owned(), request);
+                page.requests.insert(id, request);
             }
         }
-        "Network.requestWillBeSentExtraInfo" | "Network.responseReceivedExtraInfo" => {
-            if page.requests.get(id).is_some_and(|it| it.is_scripts_write() && it.body_length <= LONGEST_REFRESH) {
-                note_exchanged_cookies(context, &event["headers"]);
+        RequestEvent::WireHeaders { headers, .. } => {
+            if page.requests.get(&id).is_some_and(|it| it.is_scripts_write() && it.body_length <= LONGEST_REFRESH) {
+                note_exchanged_cookies(context, &headers);
             }
-            return note_credentials(context, &event["headers"]);
+            return note_credentials(context, &headers);
         }
-        "Network.responseReceived" => {
-            let status = event["response"]["status"].as_u64().unwrap_or_default() as u16;
-            if event["type"] == "Document" {
-                page.frame(text(&event["frameId"])).response = (text(&event["loaderId"]).to_owned(), status);
+        RequestEvent::Answered { frame, loader, kind, response: Response { status, .. }, .. } => {
+            if kind == ResourceKind::Document {
+                page.frame(&frame).response = (loader, status);
             }
-            if let Some(request) = page.requests.get_mut(id) {
+            if let Some(request) = page.requests.get_mut(&id) {
                 request.answered = Some(Instant::now());
                 if request.may_write() && (400..500).contains(&status) {
-                    context.writes.retain(|(write, _)| write != id);
+                    context.writes.retain(|(write, _)| *write != id);
                 }
                 if status >= 400 {
-                    note_failure(context, request, status.to_string());
+                    note_failure(context, request, RequestFailure::Status(status));
                 }
             }
         }
-        "Network.loadingFinished" => _ = page.requests.remove(id),
-        "Network.loadingFailed" => {
-            let Some(request) = page.requests.remove(id) else { return };
-            let error = text(&event["errorText"]);
-            if event["canceled"] != true
-                && request.answered.is_none()
-                && !error.contains("BLOCKED_BY_CLIENT")
-                && context.is_offline != Some(true)
-            {
-                note_failure(context, &request, error.to_owned());
+        RequestEvent::Finished { .. } => _ = page.requests.remove(&id),
+        RequestEvent::Failed { error, .. } => {
+            let Some(request) = page.requests.remove(&id) else { return };
+            let is_meant = matches!(error.kind, NetworkErrorKind::Cancelled | NetworkErrorKind::Blocked);
+            if !is_meant && request.answered.is_none() && context.is_offline != Some(true) {
+                note_failure(context, &request, RequestFailure::Error(error.clone()));
             }
-            if request.kind == "Document" {
+            if request.kind == ResourceKind::Document {
                 let frame = page.frame(&request.frame);
-                frame.load_error = error.to_owned();
                 // Any other failure goes on to commit an error page.
-                if event["canceled"] == true
-                    && matches!(&frame.navigation, Navigation::Started { loader, .. } if loader == id)
-                {
-                    frame.navigation = Navigation::Idle;
+                if error.kind == NetworkErrorKind::Cancelled {
+                    frame.drop_navigation(&id);
                 }
+                frame.load_error = error;
             }
         }
-        _ => return,
     }
     page.last_network_activity = Some(Instant::now());
 }
 
-/// A redirect answers one request and sends the next under the same id.
-fn note_exchange(context: &mut ContextState, id: &str, event: &Value) {
-    let status =
-        event.get("redirectResponse").or(event.get("response")).and_then(|response| response["status"].as_u64());
-    if let Some((status, exchange)) =
-        status.and_then(|status| Some((status, context.exchanges.iter_mut().rfind(|it| it.id == id)?)))
+fn note_exchange(context: &mut ContextState, id: &str, event: &RequestEvent) {
+    let (answer, sent) = match event {
+        RequestEvent::Sent(sent) => (sent.redirected_by.as_ref(), Some(sent)),
+        RequestEvent::Answered { response, .. } => (Some(response), None),
+        _ => return,
+    };
+    if let Some((answer, exchange)) =
+        answer.and_then(|answer| Some((answer, context.exchanges.iter_mut().rfind(|it| it.id == id)?)))
     {
-        exchange.status = Some(status as u16);
+        exchange.status = Some(answer.status);
     }
     // The browser's own question to another site has the request's address, and may succeed where that fails.
-    if let Some(request) = event.get("request").filter(|_| event["initiator"]["type"] != "preflight") {
-        let (method, url) = (text(&request["method"]).to_owned(), text(&request["url"]).to_owned());
+    if let Some(sent) = sent.filter(|sent| !sent.is_preflight) {
+        let (method, url) = (sent.method.clone(), sent.url.clone());
         context.exchanges.push_back(RequestRecord { id: id.to_owned(), method, url, status: None });
         if context.exchanges.len() > MOST_EXCHANGES {
             context.exchanges.pop_front();
@@ -119,32 +104,30 @@ fn note_exchange(context: &mut ContextState, id: &str, event: &Value) {
     }
 }
 
-fn note_failure(context: &mut ContextState, request: &Request, outcome: String) {
+fn note_failure(context: &mut ContextState, request: &Request, outcome: RequestFailure) {
     if !request.url.ends_with("/favicon.ico") {
         let failed = FailedRequest { method: request.method.clone(), url: request.url.clone(), outcome };
         keep_latest(&mut context.log.failed_requests, failed);
     }
 }
 
-fn note_exchanged_cookies(context: &mut ContextState, headers: &Value) {
-    let set = headers.as_object().into_iter().flatten().filter(|(name, _)| name.eq_ignore_ascii_case("set-cookie"));
-    let pairs =
-        set.flat_map(|(_, lines)| text(lines).lines()).filter_map(|line| line.split(';').next()?.split_once('='));
+fn note_exchanged_cookies(context: &mut ContextState, headers: &[(String, String)]) {
+    let set = headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("set-cookie"));
+    let pairs = set.flat_map(|(_, lines)| lines.lines()).filter_map(|line| line.split(';').next()?.split_once('='));
     let tokens = pairs.filter(|(_, value)| value.len() >= SHORTEST_TOKEN);
     context.exchanged_cookies.extend(tokens.map(|(name, value)| (name.to_owned(), value.to_owned())));
 }
 
-fn note_credentials(context: &mut ContextState, headers: &Value) {
+fn note_credentials(context: &mut ContextState, headers: &[(String, String)]) {
     fn cookie_value(pair: &str) -> Option<&str> {
         Some(pair.split(';').next()?.split_once('=')?.1)
     }
-    for (name, value) in headers.as_object().into_iter().flatten() {
-        let value = text(value);
+    for (name, value) in headers {
         let found: Vec<_> = match name.to_ascii_lowercase().as_str() {
             "cookie" => value.split(';').filter_map(cookie_value).collect(),
             "set-cookie" => value.lines().filter_map(cookie_value).collect(),
             "authorization" | "proxy-authorization" => value.splitn(2, ' ').last().into_iter().collect(),
-            name if trodden_common::is_key(name, value) => vec![value],
+            name if trodden_common::is_key(name, value) => vec![value.as_str()],
             _ => continue,
         };
         found.into_iter().for_each(|credential| context.note_credential(credential));

@@ -5,7 +5,9 @@ use std::time::Duration;
 use reqwest::Method;
 use reqwest::header::{CONTENT_TYPE, COOKIE, HeaderMap, HeaderValue, LOCATION, SET_COOKIE};
 use serde_json::Value;
-use trodden_browser::{ContextOptions, Deadline, Error, Interceptor, NewCookie, Result};
+use trodden_browser::{
+    ContextOptions, Deadline, Error, Interceptor, NetworkError, NetworkErrorKind, NewCookie, Result,
+};
 use trodden_common::shorten;
 use trodden_flow::{Auth, BrowserSettings, HttpAuth, Request};
 use trodden_project::passwords;
@@ -198,14 +200,14 @@ fn pairs(headers: &HeaderMap) -> Vec<(String, String)> {
     headers.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())).collect()
 }
 
-/// In the browser's words, so that an app that is down is told apart in the same way.
+/// As a browser's failure, so that an app that is down is told apart in the same way.
 fn failed(url: &Url, error: &reqwest::Error) -> Error {
     let reason = match error {
-        _ if error.is_timeout() => "the server did not answer in time",
-        _ if error.is_connect() => "net::ERR_CONNECTION_FAILED",
-        _ => "net::ERR_FAILED",
+        _ if error.is_timeout() => NetworkError::no_answer(),
+        _ if error.is_connect() => NetworkError::new(NetworkErrorKind::Broken, "the connection failed"),
+        _ => NetworkError::new(NetworkErrorKind::Broken, "the request failed"),
     };
-    Error::Navigation { url: url.to_string(), reason: reason.to_owned() }
+    Error::Navigation { url: url.to_string(), reason }
 }
 
 fn new_cookie(header: &HeaderValue, url: &Url) -> Option<NewCookie> {

@@ -1,12 +1,14 @@
 //! A context's settings, as the protocol takes them.
 
 use serde_json::{Value, json};
-use trodden_flow::{BrowserSettings, Permission};
+use trodden_flow::{BrowserSettings, Permission, Size};
 
+use super::Command;
 use crate::ContextOptions;
+use crate::backend::setup::ContextSetup;
 
 /// For each page and each frame in a process of its own.
-pub(crate) fn of_session(options: &ContextOptions, browser_version: &str) -> Vec<(&'static str, Value)> {
+pub(super) fn of_session(options: &ContextOptions, browser_version: &str) -> Vec<Command> {
     let BrowserSettings { locale, timezone, color_scheme, reduced_motion, geolocation, user_agent, .. } =
         &options.settings;
     let user_agent = user_agent.clone().or_else(|| Some(options.device.as_ref()?.user_agent(browser_version)));
@@ -33,12 +35,12 @@ pub(crate) fn of_session(options: &ContextOptions, browser_version: &str) -> Vec
     commands.into_iter().filter_map(|(method, params)| Some((method, params?))).collect()
 }
 
-pub(crate) fn network(is_offline: bool) -> (&'static str, Value) {
+pub(super) fn network(is_offline: bool) -> Command {
     let conditions = json!({ "offline": is_offline, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1 });
     ("Network.emulateNetworkConditions", conditions)
 }
 
-pub(crate) fn permissions(options: &ContextOptions) -> Vec<&'static str> {
+pub(super) fn permissions(options: &ContextOptions) -> Vec<&'static str> {
     let name = |permission| match permission {
         Permission::Camera => "videoCapture",
         Permission::Geolocation => "geolocation",
@@ -51,8 +53,26 @@ pub(crate) fn permissions(options: &ContextOptions) -> Vec<&'static str> {
 }
 
 /// The browser would go past any proxy for this machine.
-pub(crate) fn proxy(server: &str, bypass: &[String]) -> Value {
+pub(super) fn proxy(server: &str, bypass: &[String]) -> Value {
     let bypass = bypass.iter().map(|host| if host.starts_with('.') { format!("*{host}") } else { host.clone() });
     let bypass = Vec::from_iter(std::iter::once("<-loopback>".to_owned()).chain(bypass));
     json!({ "proxyServer": server.trim_end_matches('/'), "proxyBypassList": bypass.join(",") })
+}
+
+pub(super) fn metrics(setup: &ContextSetup, Size { width, height }: Size, has_small_window: bool) -> Value {
+    let is_mobile = setup.options.device.is_some();
+    let (orientation, angle) = match width > height {
+        true => ("landscapePrimary", if is_mobile { 90 } else { 0 }),
+        false => ("portraitPrimary", 0),
+    };
+    json!({
+        "width": width,
+        "height": height,
+        "screenWidth": width,
+        "screenHeight": height,
+        "deviceScaleFactor": setup.scale(),
+        "mobile": is_mobile,
+        "dontSetVisibleSize": has_small_window,
+        "screenOrientation": { "type": orientation, "angle": angle },
+    })
 }
