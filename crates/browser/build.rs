@@ -12,4 +12,7 @@ fn main() {
     trodden_page_scripts::build("page/fixed.ts", "fixed.js");
     trodden_page_scripts::build_isolated("page/recorder/main.ts", "recorder.js");
     trodden_page_scripts::build("page/recorder/hooks.ts", "hooks.js");
+    trodden_page_scripts::build("page/firefox/main.ts", "firefox.js");
+    trodden_page_scripts::build("page/firefox/hooks.ts", "firefox_hooks.js");
+    trodden_page_scripts::build("page/firefox/restrictions.ts", "firefox_restrictions.js");
 }

@@ -125,3 +125,8 @@ const computedCaches: Map<Element, unknown>[] = [];
 export function forgetComputed(): void {
   for (const cache of computedCaches) cache.clear();
 }
+
+/** True for the browser's own events, and for those that stand in for them in Firefox. */
+export function isReal(event: Event): boolean {
+  return event.isTrusted || 'isTroddens' in event;
+}

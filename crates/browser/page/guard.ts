@@ -1,5 +1,6 @@
 // The last check before input reaches the page. Between aiming and the event, anything may have moved; input that
 // would land on something else is swallowed here, and Rust tries again.
+import { isReal } from './dom';
 import { Blocked, type Obstacle } from './model';
 
 export type Gesture = 'press' | 'tap' | 'hover' | 'text' | 'keys';
@@ -81,7 +82,7 @@ function onDragStart(event: DragEvent): void {
 }
 
 function onGuardedEvent(event: Event): void {
-  if (!guard || !event.isTrusted || !GESTURE_EVENTS[guard.gesture].includes(event.type)) return;
+  if (!guard || !isReal(event) || !GESTURE_EVENTS[guard.gesture].includes(event.type)) return;
   guard.last = event;
   if (!guard.verdict) {
     try {

@@ -6,12 +6,16 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
+use trodden_flow::BrowserName;
 
-use crate::backend::setup::ContextSetup;
 use crate::backend::state::ContextState;
 use crate::backend::{Backend, in_time, paused};
+use crate::bidi::Firefox;
 use crate::cdp::Chromium;
 use crate::deadline::Deadline;
+use crate::driver::is_older;
+use crate::driver::setup::ContextSetup;
+use crate::options::SharedSettings;
 use crate::process::Process;
 use crate::tunnel::{Tunnel, client_config};
 use crate::{Context, ContextOptions, Error, LaunchOptions, Page, Result};
@@ -20,16 +24,25 @@ use crate::{Context, ContextOptions, Error, LaunchOptions, Page, Result};
 pub struct Browser {
     /// A tab that is as good as new, with its context.
     spare: Mutex<Option<(Context, Page)>>,
-    link: Arc<Backend>,
-    process: Process,
-    version: String,
+    first: Instance,
+    /// For the contexts whose settings the first cannot give them.
+    others: tokio::sync::Mutex<Vec<(SharedSettings, Instance)>>,
     pub options: LaunchOptions,
 }
 
-impl Browser {
-    pub async fn launch(options: &LaunchOptions) -> Result<Self> {
+struct Instance {
+    link: Arc<Backend>,
+    process: Process,
+    version: String,
+}
+
+impl Instance {
+    async fn launch(options: &LaunchOptions, shared: &SharedSettings) -> Result<Self> {
         let failed = |reason: String| Error::Launch { executable: options.executable.clone(), reason };
-        let (launched, oldest) = (Chromium::launch(options), Chromium::OLDEST_VERSION);
+        let (launched, oldest) = match options.browser {
+            BrowserName::Chromium => (Chromium::launch(options), Chromium::OLDEST_VERSION),
+            BrowserName::Firefox => (Firefox::launch(options, shared), Firefox::OLDEST_VERSION),
+        };
         let (process, driver, listen) = launched.map_err(|error| failed(error.to_string()))?;
         let link = Arc::new(Backend { driver, state: Mutex::default(), changed: Notify::new() });
         let listener = Arc::clone(&link);
@@ -40,18 +53,39 @@ impl Browser {
             tokio::time::sleep(Duration::from_millis(100)).await;
             return Err(failed(format!("it did not come up\n{}", process.last_words()).trim().to_owned()));
         };
-        if version.split('.').next().and_then(|major| major.parse().ok()).is_some_and(|major: u32| major < oldest) {
+        if is_older(&version, oldest) {
             return Err(failed(format!("it is version {version}, and {oldest} or later is needed")));
         }
-        Ok(Self { spare: Mutex::default(), link, process, version, options: options.clone() })
+        Ok(Self { link, process, version })
+    }
+
+    fn is_alive(&self) -> bool {
+        !self.link.state.lock().gone
+    }
+
+    async fn new_context(&self, options: ContextOptions, tunnel: Option<Tunnel>) -> Result<Context> {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let downloads = self.process.folder().join("downloads").join(COUNT.fetch_add(1, Ordering::Relaxed).to_string());
+        let setup = Arc::new(ContextSetup::new(options, downloads, tunnel));
+        let id = in_time(self.link.driver.new_context(Arc::clone(&setup))).await?;
+        let state = ContextState::new(Arc::clone(&setup), paused::start_deferring(Arc::downgrade(&self.link)));
+        self.link.state.lock().contexts.insert(id.clone(), state);
+        Ok(Context { link: Arc::clone(&self.link), id, setup })
+    }
+}
+
+impl Browser {
+    pub async fn launch(options: &LaunchOptions) -> Result<Self> {
+        let first = Instance::launch(options, &SharedSettings::default()).await?;
+        Ok(Self { spare: Mutex::default(), first, others: Default::default(), options: options.clone() })
     }
 
     pub fn version(&self) -> &str {
-        &self.version
+        &self.first.version
     }
 
     pub fn is_alive(&self) -> bool {
-        !self.link.state.lock().gone
+        self.first.is_alive()
     }
 
     /// A blank tab in a context that holds nothing of any other flow's.
@@ -87,14 +121,18 @@ impl Browser {
 
     /// A context that shares no cookie, storage or cache with any other.
     pub async fn new_context(&self, options: ContextOptions) -> Result<Context> {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        let tunnel = self.open_tunnel(&options).await?;
-        let downloads = self.process.folder().join("downloads").join(COUNT.fetch_add(1, Ordering::Relaxed).to_string());
-        let setup = Arc::new(ContextSetup::new(options, downloads, tunnel));
-        let id = in_time(self.link.driver.new_context(Arc::clone(&setup))).await?;
-        let state = ContextState::new(Arc::clone(&setup), paused::start_deferring(Arc::downgrade(&self.link)));
-        self.link.state.lock().contexts.insert(id.clone(), state);
-        Ok(Context { link: Arc::clone(&self.link), id, setup })
+        let (tunnel, shared) =
+            (self.open_tunnel(&options).await?, SharedSettings::of(self.options.browser, &options.settings));
+        if shared == SharedSettings::default() {
+            return self.first.new_context(options, tunnel).await;
+        }
+        let mut others = self.others.lock().await;
+        others.retain(|(_, other)| other.is_alive());
+        let at = others.iter().position(|(settings, _)| *settings == shared).unwrap_or(others.len());
+        if at == others.len() {
+            others.push((shared.clone(), Instance::launch(&self.options, &shared).await?));
+        }
+        others[at].1.new_context(options, tunnel).await
     }
 
     async fn open_tunnel(&self, options: &ContextOptions) -> Result<Option<Tunnel>> {

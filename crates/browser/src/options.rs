@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use trodden_flow::BrowserName;
+use trodden_flow::{BrowserName, BrowserSettings, ColorScheme, Permission};
 
 #[derive(Clone, Debug)]
 pub struct LaunchOptions {
@@ -42,6 +42,27 @@ impl LaunchOptions {
             has_small_window: false,
             ignore_certificate_errors: false,
             takes_client_certificates: false,
+        }
+    }
+}
+
+/// The settings that Firefox takes only for all of its contexts together.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct SharedSettings {
+    pub is_dark: bool,
+    pub reduced_motion: bool,
+    pub permissions: Vec<Permission>,
+}
+
+impl SharedSettings {
+    pub fn of(browser: BrowserName, settings: &BrowserSettings) -> Self {
+        match browser {
+            BrowserName::Chromium => Self::default(),
+            BrowserName::Firefox => Self {
+                is_dark: settings.color_scheme == Some(ColorScheme::Dark),
+                reduced_motion: settings.reduced_motion == Some(true),
+                permissions: settings.granted(),
+            },
         }
     }
 }

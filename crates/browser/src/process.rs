@@ -24,7 +24,11 @@ pub(crate) struct Process {
 
 impl Process {
     /// `start` gets the place for the profile. Its child leads a process group of its own, and has its standard error piped.
-    pub fn spawn(start: impl FnOnce(&Path) -> io::Result<Child>) -> io::Result<Self> {
+    /// `hear` gets each line of that.
+    pub fn spawn(
+        start: impl FnOnce(&Path) -> io::Result<Child>,
+        hear: impl Fn(&str) + Send + 'static,
+    ) -> io::Result<Self> {
         static SWEEP: std::sync::Once = std::sync::Once::new();
         SWEEP.call_once(remove_abandoned_profiles);
         // The profile holds the app's cookies.
@@ -41,8 +45,9 @@ impl Process {
         let (stderr, lines) = (child.stderr.take().expect("stderr is piped"), Arc::clone(&last_words));
         std::thread::spawn(move || {
             for line in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
-                let mut lines = lines.lock();
-                lines.push_back(String::from_utf8_lossy(&line).into_owned());
+                let (line, mut lines) = (String::from_utf8_lossy(&line).into_owned(), lines.lock());
+                hear(&line);
+                lines.push_back(line);
                 if lines.len() > 6 {
                     lines.pop_front();
                 }
@@ -53,10 +58,6 @@ impl Process {
 
     pub fn folder(&self) -> &Path {
         self.folder.path()
-    }
-
-    pub fn has_ended(&mut self) -> bool {
-        self.child.try_wait().is_ok_and(|status| status.is_some())
     }
 
     /// The end of what the browser wrote to its standard error.

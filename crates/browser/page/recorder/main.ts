@@ -1,5 +1,5 @@
 // The recorder's listeners, in every frame. They come before the page's own, and see the page before it reacts.
-import { isRichText } from '../dom';
+import { isReal, isRichText } from '../dom';
 import { settings } from '../model';
 import { canTell, isChoosing, state, tell, type RecorderState } from './channel';
 import { pointedAt, recordExpectation } from './expectations';
@@ -56,7 +56,7 @@ let hasAnnouncedFrame = false;
 function onEvent(event: Event): void {
   if (state.mode === 'off') return;
   const hit = event.composedPath().find((node) => node instanceof Element) ?? document.documentElement;
-  if (event.isTrusted) lastTrusted = event;
+  if (isReal(event)) lastTrusted = event;
   // What the page dispatches by itself, it will dispatch again in a run.
   else if (!(state.is_driven && event.type === 'input' && !lastTrusted?.eventPhase)) return;
 

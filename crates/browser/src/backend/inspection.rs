@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use trodden_traffic::{Channel, Message, Reply};
 
-use crate::backend::traffic::{Interception, Interceptor};
 use crate::driver::{Binding, StartScript, World};
+use crate::driver::{Interception, Interceptor};
 
 const TAP: &str = include_str!(concat!(env!("OUT_DIR"), "/tap.js"));
 /// The tap's methods, in the app's own world.

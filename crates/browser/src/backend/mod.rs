@@ -1,11 +1,9 @@
 //! What is known of a running browser, kept up to date from its driver's events. Pages and contexts wait on it.
 
 pub(crate) mod changes;
-mod context_options;
 pub(crate) mod events;
 pub(crate) mod inspection;
 pub(crate) mod paused;
-pub(crate) mod setup;
 pub(crate) mod sockets;
 pub(crate) mod state;
 pub(crate) mod trace_recorder;
@@ -18,7 +16,6 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-pub use self::context_options::ContextOptions;
 use self::state::State;
 use crate::driver::{Driver, Event, Listen, Pending};
 use crate::{Error, Result};

@@ -9,8 +9,9 @@ use trodden_traffic::{Channel, Message, Reply};
 
 use super::Backend;
 use super::state::{ContextState, PageState};
-use super::traffic::{Interception, Interceptor, message_from};
+use super::traffic::message_from;
 use crate::driver::{ChallengeAnswer, Driver, Handle, Headers};
+use crate::driver::{Interception, Interceptor};
 
 /// What the thread that reads the browser's events must not wait for.
 pub(crate) enum Deferred {

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use trodden_flow::Dialog;
 
 use crate::backend::paused::Deferred;
-use crate::backend::setup::ContextSetup;
+use crate::driver::setup::ContextSetup;
 use crate::driver::{Handle, Interceptions, NetworkError, PausedRequests, ResourceKind};
 
 /// A page may ask for a navigation that never starts, such as to a mailto: address.
@@ -192,7 +192,8 @@ impl State {
         }
         let sees_everything = inspector.is_some_and(|it| it.inspection == super::inspection::Inspection::Everything);
         wanted.bypasses_service_workers |= is_serving || sees_everything;
-        wanted.is_strict = sees_everything || inspector.is_some_and(|it| it.interceptor.holds_writes());
+        wanted.holds_writes = inspector.is_some_and(|it| it.interceptor.holds_writes());
+        wanted.is_strict |= sees_everything || wanted.holds_writes;
         wanted
     }
 }

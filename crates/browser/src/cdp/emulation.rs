@@ -5,7 +5,7 @@ use trodden_flow::{BrowserSettings, Permission, Size};
 
 use super::Command;
 use crate::ContextOptions;
-use crate::backend::setup::ContextSetup;
+use crate::driver::setup::ContextSetup;
 
 /// For each page and each frame in a process of its own.
 pub(super) fn of_session(options: &ContextOptions, browser_version: &str) -> Vec<Command> {

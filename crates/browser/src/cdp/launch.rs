@@ -72,7 +72,7 @@ const HEADLESS_SWITCHES: &[&str] = &[
 pub(super) fn spawn(options: &LaunchOptions) -> io::Result<(Process, PipeWriter, PipeReader)> {
     let (commands_in, commands_out) = io::pipe()?;
     let (replies_in, replies_out) = io::pipe()?;
-    let process = Process::spawn(|profile| {
+    let start = |profile: &std::path::Path| {
         let mut command = Command::new(&options.executable);
         command.args(SWITCHES).arg(format!("--user-data-dir={}", profile.display()));
         command.args(options.debugging_port.map(|port| format!("--remote-debugging-port={port}")));
@@ -88,8 +88,8 @@ pub(super) fn spawn(options: &LaunchOptions) -> io::Result<(Process, PipeWriter,
         }
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
         platform::spawn(command, commands_in, replies_out)
-    })?;
-    Ok((process, commands_out, replies_in))
+    };
+    Ok((Process::spawn(start, |_| ())?, commands_out, replies_in))
 }
 
 #[cfg(unix)]

@@ -21,8 +21,8 @@ use trodden_flow::Size;
 
 use self::connection::{BROWSER, Connection};
 use self::targets::{ContextTargets, Targets};
-use crate::backend::setup::ContextSetup;
 use crate::driver::calls::{all_done, done, items, owned, text, then};
+use crate::driver::setup::ContextSetup;
 use crate::driver::{
     Arrival, ChallengeAnswer, Code, Driver, Evaluated, Handle, Headers, History, Input, Interceptions, ListedResource,
     Listen, Node, Pending, Picture, Screencast, ScriptScope, StartScript, Wiping, World, ready,

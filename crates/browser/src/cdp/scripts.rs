@@ -102,7 +102,7 @@ fn read(session: &str, mut reply: Value) -> Result<Evaluated> {
     let value = result.get_mut("value").map(Value::take);
     Ok(Evaluated {
         is_truthy: match &value {
-            Some(value) => !(value.is_null() || value == false || value == "" || value.as_f64() == Some(0.0)),
+            Some(value) => Evaluated::is_truthy(value),
             None => {
                 result["type"] != "undefined" && !matches!(text(&result["unserializableValue"]), "NaN" | "-0" | "0n")
             }

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::connection::{BROWSER, Connection};
 use super::{Chromium, Command, emulation, fetch, scripts};
-use crate::backend::setup::ContextSetup;
 use crate::driver::calls::{owned, text};
+use crate::driver::setup::ContextSetup;
 use crate::driver::{Event, FrameEvent, Interceptions, PausedRequests, Pending, StartScript, TabEvent};
 
 #[derive(Default)]

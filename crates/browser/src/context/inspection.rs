@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::backend::in_time;
 use crate::backend::inspection::{Inspection, Inspector};
-use crate::backend::traffic::Interceptor;
 use crate::context::Context;
+use crate::driver::Interceptor;
 use crate::driver::ScriptScope;
 use crate::error::Result;
 

@@ -13,13 +13,13 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 pub use self::sharing::Turn;
-pub use self::storage::{Cookie, NewCookie, SavedSession};
-use crate::backend::setup::ContextSetup;
+pub use self::storage::SavedSession;
 use crate::backend::state::{ContextState, DialogPlan, DownloadState, PageLog, State};
 use crate::backend::trace_recorder::TraceRecorder;
 use crate::backend::traffic::RequestRecord;
 use crate::backend::{Backend, in_time};
 use crate::deadline::Deadline;
+use crate::driver::setup::ContextSetup;
 use crate::{Error, Page, Result};
 
 /// A set of tabs with cookies and storage of their own. Dropping it closes them and forgets all that they stored.

@@ -49,6 +49,8 @@ pub(crate) enum TabEvent {
         request: Handle,
         reply: Reply,
     },
+    /// It names something of the page's whose messages the browser cannot show.
+    Unseen(String),
     Challenged {
         request: Handle,
         origin: String,

@@ -4,10 +4,14 @@
 //! or not its answer is awaited. A driver never holds a lock of its own while it tells of an event.
 
 pub(crate) mod calls;
+mod context_options;
+mod cookies;
 mod events;
 mod input;
+mod interceptor;
 mod network;
 mod scripts;
+pub(crate) mod setup;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,16 +19,19 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use trodden_flow::Size;
 
+pub use self::context_options::ContextOptions;
+pub use self::cookies::{Cookie, NewCookie};
 pub(crate) use self::events::{Event, FrameEvent, NavigationKind, SocketEvent, TabEvent};
 pub(crate) use self::input::{DragStage, Input, MouseAction, modifier_mask};
+pub use self::interceptor::{Interception, Interceptor};
 pub(crate) use self::network::{
     ChallengeAnswer, Headers, Interceptions, ListedResource, PausedRequests, RequestEvent, ResourceKind, Response,
     SentRequest, wants_body,
 };
-pub use self::network::{NetworkError, NetworkErrorKind};
 pub(crate) use self::scripts::{Binding, Code, Evaluated, Node, ScriptScope, StartScript, Subject, World};
-use crate::backend::setup::ContextSetup;
-use crate::{Cookie, Interception, NewCookie, Result};
+use self::setup::ContextSetup;
+use crate::Result;
+pub(crate) use crate::network_error::{NetworkError, NetworkErrorKind};
 
 /// The answer to a call.
 pub(crate) type Pending<T = ()> = BoxFuture<'static, Result<T>>;
@@ -164,4 +171,8 @@ impl Handle {
 /// An answer that is known already.
 pub(crate) fn ready<T: Send + 'static>(answer: Result<T>) -> Pending<T> {
     Box::pin(std::future::ready(answer))
+}
+
+pub(crate) fn is_older(version: &str, than: u32) -> bool {
+    version.split('.').next().and_then(|major| major.parse().ok()).is_some_and(|major: u32| major < than)
 }

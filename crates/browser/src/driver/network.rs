@@ -1,10 +1,9 @@
 //! Requests, their replies and their failures, whatever the protocol.
 
-use std::fmt;
-
 use trodden_traffic::{Channel, Reply};
 
 use super::Handle;
+use crate::NetworkError;
 
 pub(crate) type Headers = Vec<(String, String)>;
 
@@ -71,43 +70,16 @@ pub(crate) enum ResourceKind {
     Other,
 }
 
-/// Why a request got no answer.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct NetworkError {
-    pub kind: NetworkErrorKind,
-    /// The browser's own name for it, which users can look up.
-    pub name: String,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum NetworkErrorKind {
-    /// The page, or another navigation, has given it up.
-    Cancelled,
-    /// An interceptor has held it back.
-    Blocked,
-    /// An error status with an empty body, for which the browser shows a page of its own.
-    EmptyErrorPage,
-    /// No server has taken the connection.
-    NoConnection,
-    UnsafePort,
-    Certificate,
-    ClientCertificate,
-    Tls,
-    /// It failed in another way, perhaps after the server had been asked.
-    Broken,
-    /// It is not known to be the network's fault, as with a bad address or a slow server.
-    #[default]
-    Other,
-}
-
 /// What a context's requests are held for.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Interceptions {
     pub requests: PausedRequests,
     /// What a service worker answers by itself would never come by.
     pub bypasses_service_workers: bool,
-    /// What the browser cannot hold must not be sent at all.
+    /// What the browser cannot show has to be prevented, or told of as unseen.
     pub is_strict: bool,
+    /// It has to be prevented.
+    pub holds_writes: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -138,6 +110,11 @@ pub(crate) struct ListedResource {
 }
 
 impl ResourceKind {
+    /// False for what a page only takes in.
+    pub fn is_message(self) -> bool {
+        matches!(self, Self::Document | Self::Fetch | Self::Beacon | Self::Other)
+    }
+
     pub fn channel(self) -> Channel {
         match self {
             Self::Document => Channel::Document,
@@ -145,28 +122,6 @@ impl ResourceKind {
             Self::Script | Self::Stylesheet | Self::Font | Self::Image => Channel::File,
             Self::Fetch | Self::EventSource | Self::Media | Self::Other => Channel::Fetch,
         }
-    }
-}
-
-impl NetworkError {
-    pub fn new(kind: NetworkErrorKind, name: impl Into<String>) -> Self {
-        Self { kind, name: name.into() }
-    }
-
-    /// True if the server has not been asked anything.
-    pub fn comes_before_asking(&self) -> bool {
-        use NetworkErrorKind::{Certificate, ClientCertificate, NoConnection, Tls, UnsafePort};
-        matches!(self.kind, NoConnection | UnsafePort | Certificate | ClientCertificate | Tls)
-    }
-
-    pub fn no_answer() -> Self {
-        Self::new(NetworkErrorKind::Other, "the server did not answer in time")
-    }
-}
-
-impl fmt::Display for NetworkError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)
     }
 }
 

@@ -68,6 +68,12 @@ pub(crate) struct Node {
     pub content: Option<String>,
 }
 
+impl Evaluated {
+    pub fn is_truthy(value: &Value) -> bool {
+        !(value.is_null() || value == false || value == "" || value.as_f64() == Some(0.0))
+    }
+}
+
 impl World {
     /// By which browsers know our own.
     pub const NAME: &str = "trodden";

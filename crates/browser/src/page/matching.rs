@@ -5,8 +5,8 @@ use trodden_flow::Target;
 
 use super::lazy_script::LazyScript;
 use super::{CallPurpose, Page, ScriptCall};
-use crate::backend::setup::RECORDER;
 use crate::deadline::Deadline;
+use crate::driver::setup::RECORDER;
 use crate::{Error, Obstacle, Result};
 
 const SCRIPT: LazyScript = LazyScript { name: "troddenRecorder", source: RECORDER };

@@ -40,9 +40,9 @@ pub use self::holding::PointerChange;
 pub use self::matching::TargetMatches;
 pub use self::shot::{Capture, Redactions};
 use crate::backend::Backend;
-use crate::backend::setup::ContextSetup;
 use crate::backend::state::{ContextState, PageState};
 use crate::deadline::Deadline;
+use crate::driver::setup::ContextSetup;
 use crate::driver::{Code, Driver, Evaluated, Node, Pending, World};
 use crate::{Blocked, Error, Obstacle, Result};
 

@@ -50,6 +50,7 @@ fn apply_to_tab(tab: &str, page: &mut PageState, context: &mut ContextState, dri
         }
         TabEvent::ReplyPaused { request, reply } => paused::take_reply(context, request, reply),
         TabEvent::Replied { request, reply } => paused::note_reply(context, &request, reply),
+        TabEvent::Unseen(sender) => context.inspector.iter().for_each(|it| it.interceptor.cannot_see(&sender)),
         TabEvent::Challenged { request, origin, is_proxy } => {
             driver.answer_challenge(&request, paused::answer_challenge(context, &request, &origin, is_proxy))
         }

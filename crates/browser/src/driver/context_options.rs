@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use trodden_flow::{BrowserSettings, Device, Size};
 
-use super::traffic::Interceptor;
-use crate::driver::{Interceptions, PausedRequests};
+use super::{Interceptions, Interceptor, PausedRequests};
 
 #[derive(Clone, Debug)]
 pub struct ContextOptions {
@@ -66,7 +65,8 @@ impl ContextOptions {
     pub(crate) fn interceptions(&self) -> Interceptions {
         let pauses_all = self.interceptor.is_some() || self.settings.access() != BrowserSettings::default();
         let requests = if pauses_all { PausedRequests::All } else { PausedRequests::None };
-        Interceptions { requests, bypasses_service_workers: self.interceptor.is_some(), is_strict: false }
+        let is_strict = self.interceptor.is_some();
+        Interceptions { requests, bypasses_service_workers: is_strict, is_strict, holds_writes: false }
     }
 
     /// True if a context that was made with them may be used again.
