@@ -6,6 +6,7 @@ pub use trodden_debug::{
     DebugEvent, Ending, Order, Orders, Phase, Remark, Remote, StepLine, StepRef, StepState, View, channel,
 };
 use trodden_debug::{DebugOptions, Link, check_breaks, debug_flow};
+use trodden_flow::BrowserName;
 use trodden_project::{Project, Selection};
 use trodden_record::{Control, RecordEvent, RecordOptions};
 use trodden_runner::{RunContext, Worker};
@@ -78,8 +79,8 @@ impl PreparedDebugging {
 }
 
 /// Why no window can be shown here, if none can.
-pub fn lack_of_window() -> Option<&'static str> {
-    match trodden_browser::find::executable(true) {
+pub fn lack_of_window(browser: BrowserName) -> Option<&'static str> {
+    match trodden_browser::LaunchOptions::find(browser, true) {
         _ if !trodden_browser::find::has_display() => Some("there is no display"),
         Err(_) => Some("no browser that can show a window was found"),
         Ok(_) => None,
@@ -95,7 +96,7 @@ pub async fn pick(
     tell: &dyn Fn(&[Masked]),
     frontend: &dyn Frontend,
 ) -> Result<()> {
-    if let Some(why) = lack_of_window() {
+    if let Some(why) = lack_of_window(options.app.browser(project)?) {
         return Err(Error::Request(format!("picking needs a window or Studio's debugger, and {why}")));
     }
     trodden_record::pick(project, options, emit, tell, &frontend.cancel()).await

@@ -25,6 +25,7 @@ impl DrawnMask {
             .filter(|name| item.variant.device.starts_with(&fs::slug(name)))
             .max_by_key(|name| name.len())
             .map(str::to_owned);
+        options.app.browsers = vec![item.variant.browser()];
         (options.attempts.drawn_mask, options.attempts.keeps_pictures) = (Some((step, area)), true);
         let selection = Selection::of_file(project.root.join(&item.flow));
         Ok(Self { job: Job::prepare(RunKind::Run, project, &selection, &options).await?, step })

@@ -13,7 +13,7 @@ use trodden_team::runs::ShareStatus;
 use trodden_team::shards::{self, Shards};
 use trodden_team::{Team, files};
 use trodden_verify::Job;
-pub use trodden_verify::{JobOptions, ScheduleOptions, VerifyOptions};
+pub use trodden_verify::{Engine, JobOptions, ScheduleOptions, VerifyOptions};
 
 use crate::consent::with_consent;
 use crate::publish::share;

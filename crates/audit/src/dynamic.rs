@@ -65,7 +65,9 @@ fn failure_of(result: &FlowResult) -> Option<(usize, String)> {
 impl Work<'_> {
     async fn run(&self, project: &Project, selection: Selection) -> Result<Vec<FlowResult>> {
         let attempts = AttemptOptions { no_heal: true, holds_remote_writes: true, ..AttemptOptions::default() };
-        let options = JobOptions { app: self.options.probing.app.clone(), attempts, ..JobOptions::default() };
+        let mut options = JobOptions { app: self.options.probing.app.clone(), attempts, ..JobOptions::default() };
+        // A finding has one flow, and that has one result.
+        options.app.browsers = vec![options.app.browser(project)?];
         let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
         Ok(job.execute_with_results(self.reporter.emit, self.cancel).await?.1)
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
 use trodden_common::{Error, Result};
+use trodden_flow::BrowserName;
 use trodden_project::Project;
 
 const OLDEST_FOLLOWED: u32 = 48;
@@ -17,6 +18,17 @@ pub enum PlaywrightBrowser {
     Chromium,
     Firefox,
     Webkit,
+}
+
+trodden_flow::display_as_written!(PlaywrightBrowser);
+
+impl From<BrowserName> for PlaywrightBrowser {
+    fn from(name: BrowserName) -> Self {
+        match name {
+            BrowserName::Chromium => Self::Chromium,
+            BrowserName::Firefox => Self::Firefox,
+        }
+    }
 }
 
 pub struct Playwright {

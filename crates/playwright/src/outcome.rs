@@ -165,7 +165,14 @@ impl<'a> ResultReader<'a> {
                 FlowResult::new(format!("{path} › {name}"), path, name)
             }
         };
-        Some(FlowResult { verdict, millis: attempts.iter().map(|attempt| attempt.millis).sum(), attempts, ..blank })
+        let browser = self.browser.map(|it| it.to_string()).or(blank.browser.clone());
+        Some(FlowResult {
+            browser,
+            verdict,
+            millis: attempts.iter().map(|attempt| attempt.millis).sum(),
+            attempts,
+            ..blank
+        })
     }
 
     fn learn_secret(&mut self, kind: &str, value: &str) {

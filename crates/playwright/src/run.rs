@@ -122,7 +122,7 @@ impl<'a> PlaywrightRequest<'a> {
             Some("--forbid-only".into()),
             self.workers.map(|count| format!("--workers={count}")),
             (self.retries > 0).then(|| format!("--retries={}", self.retries)),
-            self.browser.map(|it| format!("--browser={}", trodden_flow::yaml::inline(&it))),
+            self.browser.map(|it| format!("--browser={it}")),
             self.app.headed.then(|| "--headed".into()),
         ];
         self.specs.iter().map(|it| filter_for(&whole(it))).chain(flags.into_iter().flatten()).collect()
@@ -169,7 +169,7 @@ fn configuration<'p>(
     let (app, flows) = (request.app, request.flows);
     let browser = request.browser.unwrap_or(PlaywrightBrowser::Chromium);
     let executable = (browser == PlaywrightBrowser::Chromium)
-        .then(|| app.launch_options())
+        .then(|| app.launch_options(trodden_flow::BrowserName::Chromium))
         .transpose()?
         .map(|launch| launch.executable);
     // A project for each folder, so that Playwright searches no further than it must.

@@ -1,13 +1,15 @@
-//! The devices, locales and colour schemes that flows are crossed with.
+//! The browsers, devices, locales and colour schemes that flows are crossed with.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use trodden_flow::{BrowserSettings, ColorScheme, Device, List};
+use trodden_flow::{BrowserName, BrowserSettings, ColorScheme, Device, List};
 
 /// Each flow runs once for each combination.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Matrix {
+    /// In place of the project's. A flow that names its own is skipped in the others.
+    pub browsers: List<BrowserName>,
     /// Phones and tablets by name, and `desktop`.
     pub device: List<String>,
     #[schemars(with = "List<Locale>")]
@@ -23,6 +25,9 @@ struct Locale(String);
 /// What one combination sets.
 #[derive(Clone, Debug, Default)]
 pub struct Case {
+    pub browser: BrowserName,
+    /// Why the flow does not run in that browser.
+    pub skip: Option<String>,
     /// With no device in it, for the desktop.
     pub device: Option<Option<Device>>,
     pub locale: Option<String>,
@@ -40,12 +45,14 @@ impl Matrix {
             if own.is_empty() { base } else { own }.clone()
         }
         Self {
+            browsers: either(&self.browsers, &base.browsers),
             device: either(&self.device, &base.device),
             locale: either(&self.locale, &base.locale),
             color_scheme: either(&self.color_scheme, &base.color_scheme),
         }
     }
 
+    /// Those of one browser.
     pub fn cases(&self) -> Result<Vec<Case>, String> {
         fn or_none<T: Clone + PartialEq>(all: &[T]) -> Vec<Option<T>> {
             let once =
@@ -56,7 +63,12 @@ impl Matrix {
         let mut cases = Vec::new();
         for device in or_none(&self.device.iter().map(device).collect::<Result<Vec<_>, _>>()?) {
             for locale in or_none(&self.locale) {
-                let case = |color_scheme| Case { device: device.clone(), locale: locale.clone(), color_scheme };
+                let case = |color_scheme| Case {
+                    device: device.clone(),
+                    locale: locale.clone(),
+                    color_scheme,
+                    ..Case::default()
+                };
                 cases.extend(or_none(&self.color_scheme).into_iter().map(case));
             }
         }
@@ -69,10 +81,11 @@ impl Case {
         BrowserSettings { locale: self.locale.clone(), color_scheme: self.color_scheme, ..BrowserSettings::default() }
     }
 
-    /// Such as "Pixel 7, de-DE". Absent if it sets nothing.
+    /// Such as "Pixel 7, de-DE" or "firefox, dark". Chromium is the usual, and goes unsaid. Absent if that leaves nothing.
     pub fn label(&self) -> Option<String> {
         let device = self.device.as_ref().map(|it| it.as_ref().map_or("desktop".into(), |device| device.name.clone()));
-        let parts = [device, self.locale.clone(), self.color_scheme.map(|it| it.to_string())];
+        let browser = (self.browser != BrowserName::Chromium).then(|| self.browser.to_string());
+        let parts = [browser, device, self.locale.clone(), self.color_scheme.map(|it| it.to_string())];
         Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|label| !label.is_empty())
     }
 }

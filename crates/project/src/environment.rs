@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use trodden_common::{Error, Result};
-use trodden_flow::{BrowserSettings, closest};
+use trodden_flow::{BrowserName, BrowserSettings, closest};
 use url::Url;
 
 use crate::address::{http_client, parse_address, plain_address};
@@ -19,6 +19,8 @@ pub struct Environment {
     /// Its own over the project's, as are the settings.
     pub variables: IndexMap<String, String>,
     pub browser: BrowserSettings,
+    /// For the flows that name none. There is at least one.
+    pub browsers: Vec<BrowserName>,
 }
 
 impl Environment {
@@ -56,6 +58,7 @@ impl Environment {
                 .chain(named.into_iter().flat_map(|it| it.variables.clone()))
                 .collect(),
             browser,
+            browsers: config.browsers_in(named),
         })
     }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use trodden_common::{Error, Result};
+use trodden_flow::BrowserName;
 
 use crate::variables::Variables;
 use crate::{Environment, ModelLimits, Project, Template};
@@ -19,6 +20,8 @@ pub struct AppOptions {
     pub template: Option<Template>,
     /// Overrides each flow's own.
     pub device: Option<String>,
+    /// In place of the suite's and the project's. Work in one browser, such as recording, takes the first.
+    pub browsers: Vec<BrowserName>,
     pub headed: bool,
     /// Nobody looks at the pages, and they have no frames of other sites, so they need not be drawn whole.
     pub is_unwatched: bool,
@@ -64,6 +67,11 @@ impl Hints {
 impl AppOptions {
     pub fn environment(&self, project: &Project) -> Result<Environment> {
         Environment::choose(&project.config, self.environment.as_deref(), self.url.as_deref())
+    }
+
+    /// For work that is done in one.
+    pub fn browser(&self, project: &Project) -> Result<BrowserName> {
+        Ok(self.browsers.first().copied().unwrap_or(self.environment(project)?.browsers[0]))
     }
 
     /// From the environment, .env or the vault.

@@ -88,7 +88,7 @@ pub fn check(project: &Project, selection: &Selection) -> Result<()> {
 /// Those of the flows that will run, the longest first.
 pub fn groups(project: &Project, flows: &[SelectedFlow]) -> Result<Vec<Group>> {
     let timings: Timings = stored::read(&project.root.join(TIMINGS_FILE))?.unwrap_or_default();
-    let running = flows.iter().enumerate().filter(|(_, flow)| !flow.is_unnamed_draft() && flow.flow().skip.is_none());
+    let running = flows.iter().enumerate().filter(|(_, flow)| !flow.is_unnamed_draft() && flow.skip().is_none());
     let claims = Vec::from_iter(running.map(|(position, flow)| (position, DataAccess::with_mailboxes(&flow.plan))));
     let mut leaders = Vec::from_iter(0..flows.len());
     let writers =

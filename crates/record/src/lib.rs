@@ -92,7 +92,10 @@ pub async fn record(
     versions::notice(project, std::slice::from_ref(&draft.path)).await?;
     match options.engine.unwrap_or(project.config.recorder.engine) {
         RecordingEngine::Trodden => crate::session::record(project, options, draft, None, emit, cancel).await,
-        RecordingEngine::Playwright => crate::codegen::record(project, options, draft, emit, cancel).await,
+        RecordingEngine::Playwright => {
+            trodden_runner::Feature::PlaywrightRecorder.require(options.app.browser(project)?)?;
+            crate::codegen::record(project, options, draft, emit, cancel).await
+        }
     }
 }
 

@@ -29,5 +29,5 @@ pub use self::flow_run::{
 };
 pub use self::gate::{GateState, RequestGate, TraceLevel};
 pub use self::schedule::Schedule;
-pub use self::settings::{AppSettings, admit, admit_file, restrictions};
+pub use self::settings::{AppSettings, Feature, admit, admit_file, restrictions};
 pub use self::user_context::UserContext;

@@ -20,7 +20,7 @@ impl<'a> DistributedRun<'a> {
     pub async fn begin(project: &Project, new: NewRun, flows: usize, emit: Emit<'a>) -> Result<Self> {
         let store = Store::open(project).await?;
         let (run, lock) = store.begin_run(NewRun { planned: Some(flows), ..new }).await?;
-        emit(RunEvent::RunStarted { run: &run, flows, specs: 0, workers: 0 });
+        emit(RunEvent::RunStarted { run: &run, flows, specs: 0, workers: 0, browsers: &[] });
         Ok(Self { store, run, _lock: lock, has_come: vec![false; flows], emit })
     }
 

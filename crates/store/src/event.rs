@@ -11,10 +11,12 @@ pub enum RunEvent<'a> {
     RunStarted {
         run: &'a Run,
         flows: usize,
-        /// 0 if other machines do the work.
         /// So many of `flows` are files or folders of Playwright specs, whose tests are not known yet.
         specs: usize,
+        /// 0 if other machines do the work.
         workers: usize,
+        /// Those that Trodden drives on this machine.
+        browsers: &'a [trodden_flow::BrowserName],
     },
     AttemptStarted {
         flow: usize,

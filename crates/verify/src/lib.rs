@@ -12,5 +12,5 @@ pub mod strengthen;
 mod tally;
 
 pub use self::job::Job;
-pub use self::options::{JobOptions, ScheduleOptions, VerifyOptions};
+pub use self::options::{Engine, JobOptions, ScheduleOptions, VerifyOptions};
 pub use self::prove::{replace_words, with_unique};

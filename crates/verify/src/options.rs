@@ -1,5 +1,6 @@
 //! What a user may set for one job. Whatever is absent comes from trodden.yaml or the defaults.
 
+use trodden_flow::BrowserName;
 use trodden_playwright::PlaywrightBrowser;
 use trodden_project::{AppOptions, Matrix, Project, Selection, Shard};
 use trodden_proof::Strength;
@@ -31,10 +32,28 @@ pub struct ScheduleOptions {
     pub runs_setup: bool,
     /// Run only this share of the flows.
     pub shard: Option<Shard>,
-    /// Export the flows, and run them with the project's Playwright in this browser.
-    pub browser: Option<PlaywrightBrowser>,
+    pub engine: Engine,
     /// Browsers and sign-ins that outlast the job.
     pub pool: Option<BrowserPool>,
+}
+
+/// What drives the browser through a flow. A spec is always Playwright's.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Engine {
+    #[default]
+    Trodden,
+    /// The flows are exported, and run by the project's Playwright: in this browser, or else in Chromium.
+    Playwright(Option<PlaywrightBrowser>),
+}
+
+impl Engine {
+    /// The one that exported flows run in.
+    pub(crate) fn playwright_browser(self) -> Option<PlaywrightBrowser> {
+        match self {
+            Self::Trodden => None,
+            Self::Playwright(browser) => Some(browser.unwrap_or(PlaywrightBrowser::Chromium)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -62,7 +81,10 @@ impl JobOptions {
     /// Tells a run from the others on the same commit. The address is left out, since each push may get a new one.
     pub fn topic(&self, project: &Project, selection: &Selection) -> String {
         let Selection { paths, tags, grep, suite, .. } = selection;
-        let browser = self.schedule.browser.map(|browser| trodden_flow::yaml::inline(&browser));
+        let browser = match self.schedule.engine.playwright_browser() {
+            Some(browser) => Some(format!("Playwright's {browser}")),
+            None => Some(BrowserName::list(&self.app.browsers)).filter(|names| !names.is_empty()),
+        };
         let named = [&project.config.name, suite, grep, &self.app.environment, &self.app.device, &browser];
         let chosen = paths.iter().map(|path| project.name_of(path)).chain(tags.iter().map(|tag| format!("#{tag}")));
         Vec::from_iter(named.into_iter().flatten().cloned().chain(chosen)).join(" · ")

@@ -13,7 +13,10 @@ pub(crate) struct Tally(Mutex<HashMap<String, (usize, Option<Lock>)>>);
 impl Tally {
     pub fn of(flows: &[SelectedFlow]) -> Self {
         let mut open = HashMap::<_, (usize, _)>::new();
-        flows.iter().for_each(|flow| open.entry(flow.id.clone()).or_default().0 += 1);
+        flows
+            .iter()
+            .filter(|flow| flow.skip().is_none())
+            .for_each(|flow| open.entry(flow.id.clone()).or_default().0 += 1);
         Self(Mutex::new(open))
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use trodden_common::{Result, write_file};
-use trodden_flow::{Device, digest, fs};
+use trodden_flow::{BrowserName, Device, digest, fs};
 
 use crate::Picture;
 use crate::layout::Layout;
@@ -14,6 +14,7 @@ use crate::layout::Layout;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Variant {
     pub device: String,
+    /// The system, and the browser unless that is Chromium.
     pub platform: String,
 }
 
@@ -22,12 +23,13 @@ pub struct Baseline {
 }
 
 impl Variant {
-    pub fn new(device: Option<&Device>, is_headed: bool) -> Self {
+    pub fn new(browser: BrowserName, device: Option<&Device>, is_headed: bool) -> Self {
         // A window has scroll bars, and draws text in another way.
         let window = if is_headed { "-headed" } else { "" };
+        let browser = if browser == BrowserName::Chromium { String::new() } else { format!("-{browser}") };
         Self {
             device: device.map_or("desktop".into(), |device| fs::slug(&device.name)),
-            platform: format!("{}{window}", std::env::consts::OS),
+            platform: format!("{}{browser}{window}", std::env::consts::OS),
         }
     }
 
@@ -40,6 +42,10 @@ impl Variant {
             self.device += &if is_plain { format!("-{slug}") } else { format!("-{slug}-{}", &digest(other)[..6]) };
         }
         self
+    }
+
+    pub fn browser(&self) -> BrowserName {
+        self.platform.split('-').find_map(|part| part.parse().ok()).unwrap_or_default()
     }
 
     pub fn is_fit_for_a_file_name(&self) -> bool {

@@ -25,6 +25,8 @@ pub struct AutopilotSettings {
     pub environment: Option<String>,
     pub user: Option<String>,
     pub device: Option<String>,
+    #[serde(default)]
+    pub browsers: Vec<trodden_flow::BrowserName>,
     pub template: Option<Template>,
     pub repository: Option<PathBuf>,
     pub max_pages: Option<usize>,
@@ -72,6 +74,7 @@ impl AutopilotSettings {
             environment,
             user: newer.user.or(self.user),
             device: newer.device.or(self.device),
+            browsers: if newer.browsers.is_empty() { self.browsers } else { newer.browsers },
             template: newer.template.or(self.template),
             repository: newer.repository.or(self.repository),
             max_pages: newer.max_pages.or(self.max_pages),
@@ -85,11 +88,12 @@ impl AutopilotSettings {
     }
 
     pub fn options(&self) -> AppOptions {
-        let Self { url, environment, device, template, timeout, allow_writes, .. } = self.clone();
+        let Self { url, environment, device, browsers, template, timeout, allow_writes, .. } = self.clone();
         AppOptions {
             url,
             environment,
             device,
+            browsers,
             template,
             timeout: timeout.map(|time| time.0),
             allow_writes,

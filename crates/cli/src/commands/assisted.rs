@@ -15,6 +15,7 @@ use trodden_common::Error;
 use trodden_flow::Time;
 use trodden_project::{AppOptions, Project};
 
+use super::browser_flag::BrowserFlag;
 use super::review::show;
 use crate::exit::{Exit, Interrupts};
 use crate::terminal::{self, AssistPrinter, BAD, BOLD, GOOD, WARN};
@@ -28,6 +29,8 @@ pub struct Flags {
     /// An environment from trodden.yaml
     #[arg(long, value_name = "NAME")]
     pub env: Option<String>,
+    #[command(flatten)]
+    pub browser: BrowserFlag,
     /// Emulate a phone or tablet, such as "iPhone 15"
     #[arg(long, value_name = "NAME")]
     pub device: Option<String>,
@@ -72,6 +75,7 @@ impl Flags {
             url,
             environment,
             device,
+            browsers: self.browser.names(),
             timeout: self.timeout.map(|time| time.0),
             allow_writes: self.allow_writes,
             ..AppOptions::default()

@@ -11,6 +11,7 @@ use trodden_app::install::Release;
 use trodden_common::{Error, write_file};
 use trodden_project::AppOptions;
 
+use super::browser_flag::BrowserFlag;
 use super::project;
 use crate::console::Console;
 use crate::exit::Exit;
@@ -51,6 +52,8 @@ pub struct Audit {
     /// An environment from trodden.yaml
     #[arg(long, value_name = "NAME")]
     env: Option<String>,
+    #[command(flatten)]
+    browser: BrowserFlag,
     /// Sign in with this name and the password in TRODDEN_PASSWORD, or as this person [default: the project's first]
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
@@ -128,7 +131,14 @@ impl Audit {
         }
         let (url, environment, device, allow_writes) =
             (self.url.or(self.url_flag), self.env, self.device, self.allow_writes);
-        let app = AppOptions { url, environment, device, allow_writes, ..AppOptions::default() };
+        let app = AppOptions {
+            url,
+            environment,
+            device,
+            allow_writes,
+            browsers: self.browser.names(),
+            ..AppOptions::default()
+        };
         let probing = ProbeOptions { app, user: self.user, focus: self.focus, depth: self.duration };
         let Self { mode, directory, rules, severity, run_mode, .. } = self;
         let (project, options) = (project()?, AuditOptions { mode, directory, rules, severity, run_mode, probing });

@@ -171,6 +171,7 @@ impl Work {
             environment: flags.env.clone(),
             user: self.user.clone(),
             device: flags.device.clone(),
+            browsers: flags.browser.names(),
             template: self.template,
             repository: self.repo.as_ref().map(|path| std::path::absolute(path).unwrap_or(path.clone())),
             max_pages: self.max_pages,

@@ -8,6 +8,7 @@ use trodden_app::draft::{DraftOptions, DraftOutcome, DraftRequest, DraftSubject,
 use trodden_flow::{Program, Time};
 use trodden_project::AppOptions;
 
+use super::browser_flag::BrowserFlag;
 use super::project;
 use crate::console::Console;
 use crate::exit::Exit;
@@ -40,6 +41,8 @@ pub struct Draft {
     /// An environment from trodden.yaml
     #[arg(long, value_name = "NAME")]
     env: Option<String>,
+    #[command(flatten)]
+    browser: BrowserFlag,
     /// Run a flow away from this machine without asking, though it may change data there
     #[arg(long)]
     allow_writes: bool,
@@ -69,7 +72,14 @@ impl Draft {
         let options =
             DraftOptions { id: self.id, labels: self.labels, credentials: self.credentials, headed: self.headed };
         let (environment, url, timeout) = (self.env, self.url, self.timeout.map(|time| time.0));
-        let app = AppOptions { environment, url, timeout, allow_writes: self.allow_writes, ..AppOptions::default() };
+        let app = AppOptions {
+            environment,
+            url,
+            timeout,
+            allow_writes: self.allow_writes,
+            browsers: self.browser.names(),
+            ..AppOptions::default()
+        };
         let subject = match self.subject {
             Some(name) => DraftSubject::named(&project, name),
             None => DraftSubject::Command(Program::Arguments(self.command)),

@@ -9,6 +9,7 @@ use trodden_heal::percent;
 use trodden_project::AppOptions;
 use trodden_store::heal_history::HealHistory;
 
+use super::browser_flag::BrowserFlag;
 use super::project;
 use crate::exit::Exit;
 use crate::terminal::println;
@@ -25,6 +26,8 @@ pub struct Heal {
     /// An environment from trodden.yaml
     #[arg(long, value_name = "NAME")]
     env: Option<String>,
+    #[command(flatten)]
+    browser: BrowserFlag,
     /// Sign in first, as this person from trodden.yaml
     #[arg(long = "as", value_name = "PERSON")]
     person: Option<String>,
@@ -61,6 +64,7 @@ impl Heal {
             url: self.url,
             environment: self.env,
             timeout: self.timeout.map(|time| time.0),
+            browsers: self.browser.names(),
             ..AppOptions::default()
         };
         let healing =

@@ -8,6 +8,7 @@ use trodden_common::Error;
 use trodden_mcp::clients::Client;
 use trodden_project::AppOptions;
 
+use super::browser_flag::BrowserFlag;
 use crate::exit::{Exit, Interrupts};
 use crate::terminal::println;
 use crate::terminal::{self, GOOD};
@@ -19,6 +20,8 @@ pub struct Mcp {
     /// The project's folder [default: the current one]
     #[arg(long, value_name = "FOLDER")]
     dir: Option<PathBuf>,
+    #[command(flatten)]
+    browser: BrowserFlag,
     /// Show the browser
     #[arg(long)]
     headed: bool,
@@ -34,7 +37,7 @@ impl Mcp {
                 .map_err(|error| Error::Request(format!("{}: {error}", folder.display())))?;
         }
         let served = trodden_mcp::serve(
-            AppOptions { headed: self.headed, ..AppOptions::default() },
+            AppOptions { browsers: self.browser.names(), headed: self.headed, ..AppOptions::default() },
             self.patience.0,
             &Interrupts::listen()?.next(),
         )

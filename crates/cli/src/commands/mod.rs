@@ -6,6 +6,7 @@ mod assisted;
 mod audit;
 mod autopilot;
 mod browser;
+mod browser_flag;
 mod comment_flags;
 mod draft;
 mod export;

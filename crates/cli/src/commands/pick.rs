@@ -7,6 +7,7 @@ use trodden_app::record::{RecordEvent, RecordOptions};
 use trodden_common::Masked;
 use trodden_project::AppOptions;
 
+use super::browser_flag::BrowserFlag;
 use super::project;
 use crate::console::Console;
 use crate::exit::Exit;
@@ -25,6 +26,8 @@ pub struct Pick {
     /// An environment from trodden.yaml
     #[arg(long, value_name = "NAME")]
     env: Option<String>,
+    #[command(flatten)]
+    browser: BrowserFlag,
     /// Emulate a phone or tablet, such as "iPhone 15"
     #[arg(long, value_name = "NAME")]
     device: Option<String>,
@@ -34,8 +37,9 @@ impl Pick {
     /// Standard output has only the targets, one for each click.
     pub async fn execute(self) -> Result<Exit> {
         let project = project()?;
-        let Self { url: start, app_url: url, person, env: environment, device } = self;
-        let app = AppOptions { url, environment, device, headed: true, ..AppOptions::default() };
+        let Self { url: start, app_url: url, person, env: environment, device, browser } = self;
+        let app =
+            AppOptions { url, environment, device, browsers: browser.names(), headed: true, ..AppOptions::default() };
         let options = RecordOptions { start, person, app, ..RecordOptions::default() };
         let show = |event: RecordEvent<'_>| match event {
             RecordEvent::Ready => eprintln!(

@@ -12,6 +12,7 @@ use trodden_app::record::{
 use trodden_common::{Error, count};
 use trodden_project::{AppOptions, Project, RecordingEngine};
 
+use super::browser_flag::BrowserFlag;
 use super::project;
 use crate::console::Console;
 use crate::exit::Exit;
@@ -37,6 +38,8 @@ pub struct Record {
     /// An environment from trodden.yaml
     #[arg(long, value_name = "NAME")]
     env: Option<String>,
+    #[command(flatten)]
+    browser: BrowserFlag,
     /// Emulate a phone or tablet, such as "iPhone 15"
     #[arg(long, value_name = "NAME")]
     device: Option<String>,
@@ -71,6 +74,7 @@ impl Record {
             url: self.app_url,
             environment: self.env,
             device: self.device,
+            browsers: self.browser.names(),
             headed: !self.headless,
             allow_writes: self.allow_writes,
             ..AppOptions::default()

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trodden_app::Frontend;
 use trodden_app::debug::{DebugRequest, StepRef};
-use trodden_app::run::{AttemptOptions, PlaywrightBrowser, RunCommand, RunRequest, ScheduleOptions, run};
+use trodden_app::run::{AttemptOptions, Engine, PlaywrightBrowser, RunCommand, RunRequest, ScheduleOptions, run};
 use trodden_app::watch::Watch;
+use trodden_common::Error;
 use trodden_flow::Time;
 use trodden_project::Selection;
 use trodden_project::shard::Shard;
@@ -28,7 +28,7 @@ const NOT_DEBUGGED: [&str; 14] = [
     "workers",
     "fail_fast",
     "failed_first",
-    "browser",
+    "engine",
     "shard",
     "distributed",
     "json",
@@ -46,10 +46,10 @@ pub struct Run {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=10))]
     retries: Option<u32>,
     /// Run each flow this many times, to find one that is flaky
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000), conflicts_with_all = ["distributed", "browser"])]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000), conflicts_with_all = ["distributed", "engine"])]
     repeat: Option<u16>,
     /// Stay, and run each flow again when it is saved
-    #[arg(long, conflicts_with_all = ["shard", "distributed", "browser", "json", "junit", "pr"])]
+    #[arg(long, conflicts_with_all = ["shard", "distributed", "engine", "json", "junit", "pr"])]
     watch: bool,
     /// Stop at a failure, to look at the page, edit the step and go on
     #[arg(long, conflicts_with_all = NOT_DEBUGGED)]
@@ -61,10 +61,10 @@ pub struct Run {
     #[arg(long, conflicts_with = "headed")]
     headless: bool,
     /// Start no more flows once one has failed
-    #[arg(long, conflicts_with_all = ["distributed", "browser"])]
+    #[arg(long, conflicts_with_all = ["distributed", "engine"])]
     fail_fast: bool,
     /// Begin with the flows that failed the last time
-    #[arg(long, conflicts_with_all = ["distributed", "browser"])]
+    #[arg(long, conflicts_with_all = ["distributed", "engine"])]
     failed_first: bool,
     /// Give each flow a new browser context, and never one that has been wiped
     #[arg(long, conflicts_with = "distributed")]
@@ -72,14 +72,14 @@ pub struct Run {
     /// Let generated flows write to other machines than this one
     #[arg(long, conflicts_with = "distributed")]
     allow_writes: bool,
-    /// Export the flows, and run them in this browser with the project's Playwright
-    #[arg(long, conflicts_with = "video", value_parser = PossibleValuesParser::new(["firefox", "webkit", "chromium"]).map(browser_named))]
-    browser: Option<PlaywrightBrowser>,
+    /// Export the flows, and run them with the project's Playwright. `--browser` is then one of its own, and may be webkit
+    #[arg(long, conflicts_with = "video", value_parser = ["playwright"])]
+    engine: Option<String>,
     /// Run one share of the flows, such as 2/8. `trodden report --merge` joins the results
     #[arg(long, value_name = "N/OF", conflicts_with_all = ["distributed", "pr"], help_heading = TEAMS)]
     shard: Option<Shard>,
     /// Have the team's workers run the flows
-    #[arg(long, requires = "queue", conflicts_with_all = ["browser", "headed", "workers"], help_heading = TEAMS)]
+    #[arg(long, requires = "queue", conflicts_with_all = ["engine", "headed", "workers"], help_heading = TEAMS)]
     distributed: bool,
     /// The address of the workers' NATS
     #[arg(long, env = "TRODDEN_QUEUE", hide_env_values = true, value_name = "URL", help_heading = TEAMS)]
@@ -91,11 +91,16 @@ pub struct Run {
     comment: CommentFlags,
 }
 
-fn browser_named(name: String) -> PlaywrightBrowser {
-    match name.as_str() {
-        "firefox" => PlaywrightBrowser::Firefox,
-        "webkit" => PlaywrightBrowser::Webkit,
-        _ => PlaywrightBrowser::Chromium,
+fn playwright_browser(names: &[String]) -> Result<Option<PlaywrightBrowser>> {
+    match &*names.join(",") {
+        "" => Ok(None),
+        "chromium" => Ok(Some(PlaywrightBrowser::Chromium)),
+        "firefox" => Ok(Some(PlaywrightBrowser::Firefox)),
+        "webkit" => Ok(Some(PlaywrightBrowser::Webkit)),
+        other => {
+            let why = "`--engine playwright` takes one of chromium, firefox and webkit";
+            Err(Error::Request(format!("--browser {other}: {why}")).into())
+        }
     }
 }
 
@@ -105,13 +110,17 @@ impl Run {
         self
     }
 
-    pub async fn execute(self) -> Result<Exit> {
+    pub async fn execute(mut self) -> Result<Exit> {
         clear_junit(self.flags.junit.as_deref())?;
-        let Self { retries, browser, shard, fail_fast, failed_first, no_reuse, allow_writes, ref flags, .. } = self;
-        let mut options = flags.options(allow_writes);
+        let engine = match self.engine {
+            Some(_) => Engine::Playwright(playwright_browser(&std::mem::take(&mut self.flags.browser))?),
+            None => Engine::Trodden,
+        };
+        let Self { retries, shard, fail_fast, failed_first, no_reuse, allow_writes, ref flags, .. } = self;
+        let mut options = flags.options(allow_writes)?;
         options.attempts = AttemptOptions { retries, no_reuse, ..options.attempts };
         let repeats = self.repeat.map(usize::from);
-        options.schedule = ScheduleOptions { repeats, browser, shard, fail_fast, failed_first, ..options.schedule };
+        options.schedule = ScheduleOptions { repeats, engine, shard, fail_fast, failed_first, ..options.schedule };
         let (project, selection) = (project()?, Selection::from(flags.which.clone()));
         if self.debug || !self.breaks.is_empty() {
             let request = DebugRequest { selection, options, breaks: self.breaks, starts_stopped: false };

@@ -6,12 +6,12 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use trodden_app::run::{AttemptOptions, CompletedRun, JobOptions, ScheduleOptions};
-use trodden_common::write_file;
+use trodden_common::{Error, write_file};
 use trodden_flow::{ColorScheme, List, Time};
 use trodden_project::{AppOptions, Matrix, Project};
 use trodden_store::report;
 
-use super::Which;
+use super::{Which, browser_flag};
 use crate::exit::Exit;
 use crate::terminal;
 
@@ -31,6 +31,9 @@ pub struct RunFlags {
     /// How long each step may wait [default: 5s]
     #[arg(long, value_name = "TIME")]
     timeout: Option<Time>,
+    /// Run each flow in each of these: chromium, firefox [default: the suite's, the flow's or trodden.yaml's, or chromium]
+    #[arg(long, env = browser_flag::VARIABLE, hide_env_values = true, value_name = "NAME", value_delimiter = ',')]
+    pub(super) browser: Vec<String>,
     /// Emulate a phone or tablet, such as "iPhone 15" or "Pixel 7". With several, each flow runs on each; one may be "desktop"
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     device: Vec<String>,
@@ -64,7 +67,9 @@ pub struct RunFlags {
 }
 
 impl RunFlags {
-    pub fn options(&self, allow_writes: bool) -> JobOptions {
+    pub fn options(&self, allow_writes: bool) -> Result<JobOptions> {
+        let unknown = |why| Error::Request(format!("--browser {}: {why}", self.browser.join(",")));
+        let browsers = browser_flag::parse(self.browser.iter().map(String::as_str)).map_err(unknown)?;
         // One device is the whole run's, by which its history is kept.
         let only = self.device.first().filter(|it| self.device.len() == 1 && !it.eq_ignore_ascii_case("desktop"));
         let scheme = |name: &String| if name == "dark" { ColorScheme::Dark } else { ColorScheme::Light };
@@ -72,12 +77,14 @@ impl RunFlags {
             device: List(if only.is_some() { Vec::new() } else { self.device.clone() }),
             locale: List(self.locale.clone()),
             color_scheme: List(self.color_scheme.iter().map(scheme).collect()),
+            ..Matrix::default()
         };
         let app = AppOptions {
             environment: self.env.clone(),
             url: self.url.clone(),
             timeout: self.timeout.map(|time| time.0),
             device: only.cloned(),
+            browsers,
             headed: self.headed,
             allow_writes,
             ..AppOptions::default()
@@ -90,7 +97,7 @@ impl RunFlags {
             ..AttemptOptions::default()
         };
         let schedule = ScheduleOptions { matrix, workers: self.workers.map(usize::from), ..ScheduleOptions::default() };
-        JobOptions { attempts, schedule, ..app.into() }
+        Ok(JobOptions { attempts, schedule, ..app.into() })
     }
 
     pub async fn deliver(&self, project: &Project, completed: CompletedRun) -> Result<Exit> {

@@ -12,6 +12,7 @@ use trodden_flow::Time;
 use trodden_project::{AppOptions, Template};
 use trodden_store::report;
 
+use super::browser_flag::BrowserFlag;
 use super::comment_flags::CommentFlags;
 use super::project;
 use super::run_flags::clear_junit;
@@ -74,6 +75,8 @@ struct App {
     /// Sign in with this name and the password in TRODDEN_PASSWORD, or as this person from trodden.yaml
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
+    #[command(flatten)]
+    browser: BrowserFlag,
     /// Emulate a phone or tablet, such as "iPhone 15"
     #[arg(long, value_name = "NAME")]
     device: Option<String>,
@@ -113,8 +116,17 @@ impl App {
         let (url, environment, device) =
             (self.url.clone().or(self.url_flag.clone()), self.env.clone(), self.device.clone());
         let (timeout, template, headed) = (self.timeout.map(|time| time.0), self.template, self.headed);
-        let app =
-            AppOptions { url, environment, device, timeout, template, headed, allow_writes, ..AppOptions::default() };
+        let app = AppOptions {
+            url,
+            environment,
+            device,
+            browsers: self.browser.names(),
+            timeout,
+            template,
+            headed,
+            allow_writes,
+            ..AppOptions::default()
+        };
         let (user, source) = (self.user.clone(), self.source.clone());
         ExploreOptions {
             user,

@@ -7,6 +7,7 @@ use trodden_app::{Frontend, tidy};
 use trodden_common::count;
 use trodden_project::AppOptions;
 
+use super::browser_flag::BrowserFlag;
 use super::project;
 use crate::exit::{Exit, Interrupts};
 use crate::terminal::{self, DIM, GOOD, WARN, one_line};
@@ -20,6 +21,8 @@ pub struct Tidy {
     /// Only in this environment from trodden.yaml
     #[arg(long, value_name = "NAME")]
     env: Option<String>,
+    #[command(flatten)]
+    browser: BrowserFlag,
     /// Only list what is left
     #[arg(long, conflicts_with_all = ["url", "env", "forget"])]
     list: bool,
@@ -34,7 +37,12 @@ pub struct Tidy {
 impl Tidy {
     pub async fn execute(self) -> Result<Exit> {
         let (project, cancel) = (project()?, Interrupts::listen()?.next());
-        let options = AppOptions { url: self.url, environment: self.env, ..AppOptions::default() };
+        let options = AppOptions {
+            url: self.url,
+            environment: self.env,
+            browsers: self.browser.names(),
+            ..AppOptions::default()
+        };
         let apps = match self.list || self.forget {
             true => tidy::leftovers(&project)?,
             false => tidy::tidy(&project, &options, &Lines(cancel.clone())).await?,

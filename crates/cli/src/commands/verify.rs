@@ -48,7 +48,7 @@ impl Verify {
         let request = RunRequest {
             kind: if self.strengthen { RunCommand::Strengthen } else { RunCommand::Verify },
             selection: flags.which.clone().into(),
-            options: JobOptions { verify, ..flags.options(self.allow_writes) },
+            options: JobOptions { verify, ..flags.options(self.allow_writes)? },
         };
         let project = project()?;
         let completed = run(&project, request, &CommentTarget::default(), &Console::new(&project, flags.json)).await?;

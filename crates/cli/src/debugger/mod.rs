@@ -22,7 +22,7 @@ use crate::terminal::{DIM, print, println};
 
 /// With a window, unless `is_headless` or none can be shown.
 pub async fn debug(project: &Project, mut request: DebugRequest, is_headless: bool) -> Result<Exit> {
-    let (console, lack) = (Console::new(project, false), lack_of_window());
+    let (console, lack) = (Console::new(project, false), lack_of_window(request.options.app.browser(project)?));
     request.options.app.headed = !is_headless && lack.is_none();
     let prepared = PreparedDebugging::prepare(project, request, &console).await?;
     if let Some(why) = lack.filter(|_| !is_headless) {

@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use parking_lot::Mutex;
 use trodden_common::{count, format_millis};
+use trodden_flow::BrowserName;
+use trodden_project::CASE_MARK;
 use trodden_proof::Strength;
 use trodden_store::{Change, FlowResult, Run, RunEvent, RunKind, Stage, Verdict, report};
 
@@ -19,6 +22,7 @@ pub struct RunPrinter {
     kind: RunKind,
     /// Standard output is taken by JSON.
     to_stderr: bool,
+    has_several_browsers: AtomicBool,
     area: MultiProgress,
     total: ProgressBar,
     /// Each with its flow's name.
@@ -35,7 +39,16 @@ impl RunPrinter {
         });
         let total =
             area.add(ProgressBar::no_length().with_style(style("  {bar:30.green/dim} {pos}/{len} {elapsed:.dim}")));
-        Self { root, kind, to_stderr, area, total, running: Mutex::default(), failed: Mutex::default() }
+        Self {
+            root,
+            kind,
+            to_stderr,
+            has_several_browsers: false.into(),
+            area,
+            total,
+            running: Mutex::default(),
+            failed: Mutex::default(),
+        }
     }
 
     pub fn show(&self, event: RunEvent<'_>) {
@@ -45,10 +58,13 @@ impl RunPrinter {
                 self.total.reset();
                 self.total.set_length(flows as u64);
             }
-            RunEvent::RunStarted { run, flows, specs, workers } => {
+            RunEvent::RunStarted { run, flows, specs, workers, browsers } => {
+                self.has_several_browsers.store(browsers.len() > 1, Ordering::Relaxed);
                 let doing = if self.kind == RunKind::Verify { "Verifying" } else { "Running" };
                 let place =
                     if run.environment.is_empty() { String::new() } else { format!(" against {}", run.environment) };
+                let is_usual = browsers.iter().all(|it| *it == BrowserName::Chromium);
+                let place = if is_usual { place } else { format!("{place} in {}", BrowserName::list(browsers)) };
                 let with = if workers == 0 {
                     "on other machines".into()
                 } else {
@@ -124,6 +140,11 @@ impl RunPrinter {
             Verdict::Skipped | Verdict::Cancelled => ("-", DIM),
         };
         let mut text = format!("  {colour}{mark}{colour:#} {}", one_line(&result.name));
+        // Any other browser is in the name.
+        let usual = BrowserName::Chromium.to_string();
+        if self.has_several_browsers.load(Ordering::Relaxed) && result.browser.as_ref() == Some(&usual) {
+            _ = write!(text, "{CASE_MARK}{usual}");
+        }
         if result.verdict != Verdict::Skipped {
             _ = write!(text, " {DIM}{}{DIM:#}", format_millis(result.millis));
         }

@@ -23,7 +23,7 @@ fn with_invitation(club: Club) -> Club {
 
 /// Each run is a process of its own, which cannot know what codes the last has used.
 fn passes_natively_and_through_playwright(club: &Club) {
-    for line in ["run flows/t --trace", "run flows/t --browser chromium"] {
+    for line in ["run flows/t --trace", "run flows/t --engine playwright --browser chromium"] {
         let outcome = club.command(line).run().exits(0);
         club.project.keeps_secret(&club.secrets(), &[&outcome]);
         club.forget_used_codes();
@@ -106,7 +106,7 @@ fn flows_on_one_mailbox_take_turns() {
     let club = Club::with_catcher(Smtp::on_free_port());
     let steps = [&INVITATION[..3], &["wait_for: 500ms"], &INVITATION[3..8]].concat();
     club.test("a", "ann", &steps).test("b", "bob", &steps).test("c", "ann", &steps);
-    for line in ["run flows/t --workers 3", "run flows/t --workers 3 --browser chromium"] {
+    for line in ["run flows/t --workers 3", "run flows/t --workers 3 --engine playwright --browser chromium"] {
         club.command(line).run().exits(0);
     }
     assert_eq!(club.joined(), 6);
@@ -116,7 +116,9 @@ fn flows_on_one_mailbox_take_turns() {
 fn a_failure_shows_no_code_or_link() {
     let club = Club::with_catcher(Smtp::on_free_port());
     club.test("a", "ann", &[&INVITATION[..8], &["expect: { css: h1, equals: Other }\n    timeout: 200ms"]].concat());
-    for line in ["run flows/t --trace --json --junit out.xml", "run flows/t --browser chromium --json"] {
+    for line in
+        ["run flows/t --trace --json --junit out.xml", "run flows/t --engine playwright --browser chromium --json"]
+    {
         let outcome =
             club.command(line).run().exits(1).says("Joined with {{code}} and {{link}}").says("a.flow.yaml:11");
         club.project.keeps_secret(&club.secrets(), &[&outcome, &club.command("report").run()]);
@@ -131,7 +133,7 @@ fn mail_that_cannot_be_read_is_no_fault_of_the_flow() {
     let club =
         Club::with_mail(Smtp::on_free_port(), &format!("mailpit: '{}'", stopped.replace("//", "//me:pangolin@")));
     club.test("a", "guest", &["goto: '{{link}}'"]);
-    for line in ["run flows/t", "run flows/t --browser chromium"] {
+    for line in ["run flows/t", "run flows/t --engine playwright --browser chromium"] {
         club.command(line).run().exits(3).says("Mailpit").never_says("pangolin");
     }
     club.command("source flows/t/a.flow.yaml").run().exits(0).says(&stopped).never_says("pangolin");

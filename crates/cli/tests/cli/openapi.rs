@@ -93,7 +93,10 @@ fn flows_from_an_apps_own_document_pass_spare_its_data_and_fail_when_a_handler_b
     assert_eq!(app.failing("breaks-schema", "api --grep shelves"), ["GET /shelves/{shelf_id}"]);
     app.trodden("run api --grep shelf_id")
         .says("the reply breaks its schema at inner.0.id: want integer, but got string");
-    assert_eq!(app.failing("breaks-schema", "api --grep shelves --browser chromium"), ["GET /shelves/{shelf_id}"]);
+    assert_eq!(
+        app.failing("breaks-schema", "api --grep shelves --engine playwright --browser chromium"),
+        ["GET /shelves/{shelf_id}"]
+    );
     assert_eq!(app.failing("edit-lost", "api"), ["PATCH /books/{book_id}", "PUT /rooms/{code}/"]);
     assert_eq!(app.failing("delete-keeps", "api --grep authors"), ["DELETE /authors/{author_id}"]);
 

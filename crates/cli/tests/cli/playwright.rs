@@ -65,15 +65,23 @@ fn a_missing_browser_playwright_or_app_is_no_fault_of_the_flow() {
     let server = Server::pages(&[]);
     let project = Project::of(&server);
     project.flow("a", &["expect: Hello"]);
-    project.trodden("run --browser firefox").exits(3).says("npm install --save-dev @playwright/test");
     project
-        .command("run --browser firefox")
+        .trodden("run --engine playwright --browser firefox")
+        .exits(3)
+        .says("npm install --save-dev @playwright/test");
+    project
+        .command("run --engine playwright --browser firefox")
         .with_playwright()
         .run()
         .exits(3)
         .says("run `npx playwright install firefox`");
     drop(server);
-    project.command("run --browser chromium").with_playwright().run().exits(3).says("CONNECTION_REFUSED");
+    project
+        .command("run --engine playwright --browser chromium")
+        .with_playwright()
+        .run()
+        .exits(3)
+        .says("CONNECTION_REFUSED");
 }
 
 #[test]
@@ -85,6 +93,7 @@ fn checks_of_the_clipboard_and_of_requests_mean_the_same_when_exported() {
     };
     project.flow("a", &["clipboard: left", "expect: { clipboard: left }", "click: Go", &never(500)]);
     project.flow("b", &["expect: { clipboard: left }\n    timeout: 200ms"]).flow("c", &["click: Go", &never(201)]);
-    let outcome = project.command("run --browser chromium --workers 1 --json").with_playwright().run();
+    let outcome =
+        project.command("run --engine playwright --browser chromium --workers 1 --json").with_playwright().run();
     assert_eq!(outcome.each("verdict"), ["a: passed", "b: failed", "c: failed"]);
 }

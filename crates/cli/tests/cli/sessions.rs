@@ -47,7 +47,7 @@ fn flows_do_not_share_a_token_that_rotates() {
 #[test]
 fn exported_tests_do_not_either() {
     let (_server, project) = rotating("undefined");
-    project.command("run --browser chromium --workers 1").with_playwright().run().exits(0);
+    project.command("run --engine playwright --browser chromium --workers 1").with_playwright().run().exits(0);
 }
 
 #[test]
@@ -77,9 +77,9 @@ fn exported_tests_sign_in_once_and_try_a_wrong_password_once() {
     let end = ["expect: Hello", "goto: /home", "evaluate: sessionStorage.clear()"];
     club.project.flow("sign-in", &[&form[..], &end].concat());
     club.test("a", "ann", &["expect: { text: Error, visible: false }"]).test("b", "ann", &["expect: Hello ann"]);
-    club.command("run flows/t --browser chromium --workers 2").run().exits(0);
+    club.command("run flows/t --engine playwright --browser chromium --workers 2").run().exits(0);
     assert_eq!(club.sign_ins(), ["ann"]);
-    club.command("run flows/t --browser chromium --workers 1 --timeout 2s")
+    club.command("run flows/t --engine playwright --browser chromium --workers 1 --timeout 2s")
         .env("PASSWORD", "wrong-one")
         .run()
         .exits(1)

@@ -57,6 +57,7 @@ pub struct BrowserSettings {
 /// A browser that Trodden drives itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum BrowserName {
     #[default]
     Chromium,
@@ -139,6 +140,29 @@ impl Shorthand for Proxy {
 
 crate::display_as_written!(BrowserName);
 crate::display_as_written!(ColorScheme);
+
+impl BrowserName {
+    pub const ALL: [Self; 2] = [Self::Chromium, Self::Firefox];
+
+    /// Such as "chromium and firefox".
+    pub fn list(all: &[Self]) -> String {
+        Vec::from_iter(all.iter().map(Self::to_string)).join(" and ")
+    }
+}
+
+impl std::str::FromStr for BrowserName {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let known = Self::ALL.into_iter().find(|it| it.to_string().eq_ignore_ascii_case(name.trim()));
+        known.ok_or_else(|| match name {
+            "webkit" => {
+                "WebKit runs only through your Playwright: `trodden run --engine playwright --browser webkit`".into()
+            }
+            _ => "the browsers are chromium and firefox".into(),
+        })
+    }
+}
 
 impl BrowserSettings {
     /// These, and `base` for whatever they leave out. Headers and controls to dismiss add up.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::short::{self, Short};
-use super::{As, BrowserSettings, Capability, List, Step, is_default};
+use super::{As, BrowserName, BrowserSettings, Capability, List, Step, is_default};
 
 /// A browser test.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -44,6 +44,9 @@ pub struct Flow {
     /// The run that its expectations were read off.
     #[serde(default, skip_serializing_if = "is_default")]
     pub drafted_from: Option<String>,
+    /// The browsers that it runs in, in place of the project's. A run that asks for another skips it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub browsers: List<BrowserName>,
     /// A phone or tablet to emulate, such as "iPhone 15".
     #[serde(default, skip_serializing_if = "is_default")]
     pub device: Option<String>,

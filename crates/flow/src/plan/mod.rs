@@ -20,8 +20,8 @@ pub use self::data_access::DataAccess;
 pub use self::examples::Example;
 pub use self::shared::SharedStep;
 use crate::{
-    Action, As, BrowserSettings, Capability, Diagnostic, Examples, Flow, FlowFile, Location, Person, Personal, Session,
-    fs, template,
+    Action, As, BrowserName, BrowserSettings, Capability, Diagnostic, Examples, Flow, FlowFile, Location, Person,
+    Personal, Session, fs, template,
 };
 
 const FROM_THE_FLOW: &str = "paths start from the folder of the flow that names them";
@@ -134,6 +134,15 @@ impl Plan {
             }
         }
         settings
+    }
+
+    /// Those that the flow names, or else `usual`. One that opens no page runs once, as if in the default one.
+    pub fn browsers<'a>(&'a self, usual: &'a [BrowserName]) -> &'a [BrowserName] {
+        match &self.file.flow.browsers[..] {
+            _ if !self.needs_browser() => &[BrowserName::Chromium],
+            [] => usual,
+            own => own,
+        }
     }
 
     pub fn expects_anything(&self) -> bool {

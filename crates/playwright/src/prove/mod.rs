@@ -119,7 +119,7 @@ impl SuiteProof {
         let (environment, url, planned) = (address.to_string(), address.to_string(), Some(schedule.len()));
         let new = NewRun { kind: RunKind::Prove, environment, url, planned, ..NewRun::default() };
         let (run, _under_way) = store.begin_run(new).await?;
-        emit(RunEvent::RunStarted { run: &run, flows: schedule.len(), specs: 0, workers: 0 });
+        emit(RunEvent::RunStarted { run: &run, flows: schedule.len(), specs: 0, workers: 0, browsers: &[] });
         let keeping = async {
             let mut totals = Totals::default();
             while let Some((position, mut result)) = results.recv().await {

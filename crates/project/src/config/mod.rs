@@ -8,7 +8,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use trodden_flow::{BrowserSettings, Person, Size, Steps, Time};
+use trodden_flow::{BrowserName, BrowserSettings, List, Person, Size, Steps, Time};
 use url::Url;
 
 pub(crate) use self::secrets::{came_in_address, http_password_for, is_for_another_site};
@@ -69,6 +69,8 @@ pub struct Config {
     /// How often a run tries a failing flow again. One that then passes is "flaky".
     #[schemars(range(max = 10))]
     pub retries: Option<u32>,
+    /// The browsers that each flow runs in, unless it names its own. The default is chromium.
+    pub browsers: List<BrowserName>,
     #[serde(flatten)]
     pub browser: BrowserSettings,
     /// The default is 1280×720.
@@ -121,6 +123,12 @@ impl Config {
         all.into_iter().flat_map(|(key, paths)| paths.into_iter().map(move |path| (key, path))).collect()
     }
 
+    /// Those of the environment, or else the project's. There is at least one.
+    pub fn browsers_in(&self, environment: Option<&EnvironmentConfig>) -> Vec<BrowserName> {
+        let named = environment.map(|it| &it.browsers).into_iter().chain([&self.browsers]).find(|it| !it.is_empty());
+        named.map_or(vec![BrowserName::default()], |it| it.to_vec())
+    }
+
     pub fn step_timeout(&self) -> Option<Duration> {
         self.timeout.map(|time| time.0).or(self.template.map(Template::timeout))
     }
@@ -148,6 +156,9 @@ pub struct EnvironmentConfig {
     #[serde(default)]
     #[schemars(extend("propertyNames" = { "format": "variable" }))]
     pub variables: IndexMap<String, String>,
+    /// In place of the project's.
+    #[serde(default)]
+    pub browsers: List<BrowserName>,
     #[serde(flatten)]
     pub browser: BrowserSettings,
 }

@@ -82,6 +82,8 @@ impl LiveFlow {
     pub async fn take(&mut self, step: &Step, cancel: &CancellationToken) -> Result<Result<(), StepError>> {
         self.admit(&step.action).map_err(Error::Request)?;
         let plan = self.plan_with(step)?;
+        let mut features = plan.steps.iter().filter_map(|planned| crate::Feature::of_step(&planned.step.action));
+        features.try_for_each(|feature| feature.require(self.authoring.app.browser))?;
         self.authoring.app.provide_for(&[&plan])?;
         self.open_users(&plan).await?;
         let mut outcome = Ok(());

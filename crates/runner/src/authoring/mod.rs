@@ -22,7 +22,7 @@ pub use self::live_flow::LiveFlow;
 pub use self::step_runner::StepRunner;
 use crate::codes::{Mailbox, OneTimeCodes, authenticator};
 use crate::execution::{Execution, PausedExecution, UserContexts};
-use crate::settings::AppSettings;
+use crate::settings::{AppSettings, Feature};
 use crate::user_context::UserContext;
 use crate::{NoHooks, StepFailure};
 
@@ -41,6 +41,8 @@ impl AuthoringSession {
     #[boxed(?Send)]
     pub async fn open(project: &Project, options: &AppOptions, debugging_port: Option<u16>) -> Result<Self> {
         let mut app = AppSettings::new(project, options)?;
+        let mut features = app.features(None).into_iter().chain(debugging_port.map(|_| Feature::DebuggingPort));
+        features.try_for_each(|feature| feature.require(app.browser))?;
         app.provide_settings(None)?;
         let mail_source = match &app.environment.mail {
             Some(config) => {
@@ -51,7 +53,7 @@ impl AuthoringSession {
             None => None,
         };
         trodden_project::web_server::ensure_running(project, &app.environment).await?;
-        let browser = Browser::launch(&LaunchOptions { debugging_port, ..app.launch_options()? }).await?;
+        let browser = Browser::launch(&LaunchOptions { debugging_port, ..app.launch_options(app.browser)? }).await?;
         let mut authoring = Self {
             app,
             codes: OneTimeCodes::for_authoring(mail_source),

@@ -23,7 +23,7 @@ use crate::flow_run::{FlowRun, RunContext};
 use crate::mocks::Mocks;
 use crate::user_context::{FromSignIn, UserContext};
 
-/// The sessions of one run, by person, and by whether they are for verification's second pass. They stay in memory.
+/// The sessions of one run, by person and browser, and by whether they are for verification's second pass. They stay in memory.
 #[derive(Default)]
 pub struct LoginCache(Mutex<HashMap<(String, bool), Slot>>);
 
@@ -303,9 +303,9 @@ impl<'a> LoginManager<'a> {
     }
 
     fn slot(&self, person: &str) -> Slot {
-        // A session may belong to a header's or a certificate's tenant.
+        // A session may belong to a header's or a certificate's tenant, or to the browser that opened it.
         let access = trodden_flow::yaml::inline(&self.flow.flow().browser.access());
-        let key = (format!("{person} {access}"), self.stage == Stage::FreshBrowser);
+        let key = (format!("{person} {} {access}", self.flow.case.browser), self.stage == Stage::FreshBrowser);
         Arc::clone(self.context.caches.logins.0.lock().entry(key).or_default())
     }
 

@@ -1,25 +1,26 @@
 //! Each worker's browser, and those that are kept from one job to the next.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use trodden_browser::{Browser, ContextOptions, LaunchOptions};
 use trodden_common::Result;
-use trodden_flow::Capability;
+use trodden_flow::{BrowserName, Capability};
 use trodden_project::{Project, SelectedFlow};
 use trodden_store::Store;
 
 use crate::flow_run::RunContext;
 use crate::flow_run::logins::LoginCache;
 
-/// A worker's browser. It is started when first needed and again if it dies, so a death costs one flow.
+/// A worker's browsers, one of each name. Each is started when first needed and again if it dies, so a death costs one flow.
 #[derive(Default)]
 pub struct Worker {
-    browser: Option<Browser>,
+    browsers: BTreeMap<BrowserName, Browser>,
     pool: Option<BrowserPool>,
 }
 
-/// What the jobs that are given it need not make anew. They must all want the same browser.
+/// What the jobs that are given it need not make anew.
 #[derive(Clone, Default)]
 pub struct BrowserPool {
     idle: Arc<Mutex<Vec<Idle>>>,
@@ -36,14 +37,21 @@ impl BrowserPool {
         Self { idle: Arc::clone(&self.idle), ..Self::default() }
     }
 
-    /// Leaves one browser, with a new tab with these options. Whoever could not sign in gets another try.
-    pub async fn get_ready(&self, options: ContextOptions) {
+    /// Leaves one browser of each name, with a new tab with the options for it. Whoever could not sign in gets another try.
+    pub async fn get_ready(&self, options: impl Fn(BrowserName) -> Option<ContextOptions>) {
         self.sessions.forget_refusals();
-        let browser = std::mem::take(&mut *self.idle.lock()).pop();
-        if let Some((browser, _)) = browser {
-            browser.renew_spare(Some(options)).await;
+        let kept = self.take_one_of_each();
+        self.idle.lock().clear();
+        for (browser, _) in kept {
+            browser.renew_spare(options(browser.options.browser)).await;
             self.idle.lock().push((browser, self.sessions()));
         }
+    }
+
+    fn take_one_of_each(&self) -> Vec<Idle> {
+        let mut idle = self.idle.lock();
+        let take = |name| idle.iter().rposition(|(it, _)| it.options.browser == name).map(|at| idle.remove(at));
+        BrowserName::ALL.into_iter().filter_map(take).collect()
     }
 
     pub async fn store_of(&self, project: &Project) -> Result<Store> {
@@ -59,13 +67,14 @@ impl BrowserPool {
 
 impl Worker {
     pub async fn new(pool: Option<BrowserPool>) -> Self {
-        let idle = pool.as_ref().and_then(|pool| pool.idle.lock().pop());
-        if let Some(((browser, sessions), pool)) = idle.as_ref().zip(pool.as_ref())
-            && !Arc::ptr_eq(sessions, &pool.sessions)
-        {
-            browser.renew_spare(None).await;
+        let mut browsers = BTreeMap::new();
+        for (browser, sessions) in pool.iter().flat_map(BrowserPool::take_one_of_each) {
+            if pool.as_ref().is_some_and(|pool| !Arc::ptr_eq(&sessions, &pool.sessions)) {
+                browser.renew_spare(None).await;
+            }
+            browsers.insert(browser.options.browser, browser);
         }
-        Self { browser: idle.map(|(browser, _)| browser), pool }
+        Self { browsers, pool }
     }
 
     /// A browser that cannot start would fail every flow alike, so that ends the run.
@@ -84,7 +93,7 @@ impl Worker {
                 && !(it.options.may_draw_roughly && flow.plan.takes_screenshots())
                 && it.options.ignore_certificate_errors == context.app.environment.ignore_certificate_errors
         };
-        let browser = match self.browser.take().filter(serves) {
+        let browser = match self.browsers.remove(&flow.case.browser).filter(serves) {
             Some(browser) => browser,
             None => {
                 let may_draw_roughly = !context.flows.iter().chain([flow]).any(|flow| flow.plan.takes_screenshots());
@@ -92,24 +101,25 @@ impl Worker {
                 Browser::launch(&LaunchOptions {
                     may_draw_roughly,
                     takes_client_certificates,
-                    ..context.app.launch_options()?
+                    ..context.app.launch_options(flow.case.browser)?
                 })
                 .await?
             }
         };
-        Ok(self.browser.insert(browser))
+        Ok(self.browsers.entry(flow.case.browser).or_insert(browser))
     }
 
     /// The next attempt gets a new browser process.
     pub fn retire_browser(&mut self) {
-        self.browser = None;
+        self.browsers.clear();
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        self.pool
-            .iter()
-            .for_each(|pool| pool.idle.lock().extend(self.browser.take().map(|browser| (browser, pool.sessions()))));
+        if let Some(pool) = &self.pool {
+            let browsers = std::mem::take(&mut self.browsers).into_values();
+            pool.idle.lock().extend(browsers.map(|browser| (browser, pool.sessions())));
+        }
     }
 }

@@ -100,7 +100,7 @@ impl AppSettings {
     pub fn variant_for(&self, flow: &SelectedFlow) -> Variant {
         let BrowserSettings { locale, color_scheme, .. } = self.settings_for(Some(flow));
         let others = [locale, color_scheme.map(|it| it.to_string()), flow.plan.example().map(|row| row.label.clone())];
-        Variant::new(self.device_for(Some(flow)).as_ref(), self.headed).with(others.iter().flatten())
+        Variant::new(flow.case.browser, self.device_for(Some(flow)).as_ref(), self.headed).with(others.iter().flatten())
     }
 
     /// One that reaches `url` as a context with these options does. It follows no redirect.

@@ -4,17 +4,19 @@ mod axe;
 mod browser;
 mod checks;
 pub mod restrictions;
+mod unsupported;
 
 use std::collections::HashMap;
 use std::time::Duration;
 
 use trodden_browser::LaunchOptions;
 use trodden_common::{Error, Masker, Result};
-use trodden_flow::{Device, Plan, template};
+use trodden_flow::{BrowserName, Device, Plan, template};
 use trodden_project::variables::Variables;
 use trodden_project::{AppOptions, Environment, Hints, ModelLimits, Project};
 
 pub use self::restrictions::{admit, admit_file};
+pub use self::unsupported::Feature;
 
 pub struct AppSettings {
     pub project: Project,
@@ -22,6 +24,8 @@ pub struct AppSettings {
     /// The secrets that plans read, and a masker that knows them.
     pub variables: HashMap<String, String>,
     pub masker: Masker,
+    /// For work that is done in one. A flow's case has its own.
+    pub browser: BrowserName,
     pub headed: bool,
     is_unwatched: bool,
     pub device: Option<Device>,
@@ -47,6 +51,7 @@ impl AppSettings {
             environment.url.as_ref().and_then(|url| url.password()).map(str::to_owned),
         ));
         Ok(Self {
+            browser: options.browser(&project)?,
             environment,
             variables: options.secrets.clone(),
             masker,
@@ -81,16 +86,14 @@ impl AppSettings {
         own.chain(usual).try_for_each(|plan| self.provide_settings(plan))
     }
 
-    pub fn launch_options(&self) -> Result<LaunchOptions> {
-        let executable = trodden_browser::find::executable(self.headed)?;
+    pub fn launch_options(&self, browser: BrowserName) -> Result<LaunchOptions> {
         let ignore_certificate_errors = self.environment.ignore_certificate_errors;
         let has_small_window = self.is_unwatched && !self.headed;
         Ok(LaunchOptions {
-            headed: self.headed,
             has_small_window,
             ignore_certificate_errors,
             takes_client_certificates: self.environment.browser.client_certificate.is_some(),
-            ..LaunchOptions::headless(executable)
+            ..LaunchOptions::find(browser, self.headed)?
         })
     }
 }

@@ -59,6 +59,9 @@ fn case(flow: &FlowResult) -> TestCase {
     }
     let mut case = TestCase::new(&*flow.name, status);
     case.set_classname(&flow.path).set_time(Duration::from_millis(flow.millis));
+    if let Some(browser) = &flow.browser {
+        case.add_property(("browser", &**browser));
+    }
     let heals: String =
         flow.attempts.iter().flat_map(|attempt| &attempt.heals).map(|heal| format!("healed {heal}\n")).collect();
     if !heals.is_empty() {

@@ -44,6 +44,9 @@ pub struct FlowResult {
     pub path: String,
     pub name: Masked,
     pub goal: Option<Masked>,
+    /// Such as "firefox". Absent if it opens no page, and where a Playwright config has chosen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub browser: Option<String>,
     pub verdict: Verdict,
     /// Against the last time that the flow passed or failed in this environment.
     pub change: Option<Change>,
@@ -294,6 +297,7 @@ impl FlowResult {
             path,
             name,
             goal: None,
+            browser: None,
             verdict: Verdict::Skipped,
             change: None,
             notes: Vec::new(),
@@ -310,7 +314,8 @@ impl FlowResult {
 
     pub fn of(flow: &SelectedFlow, masker: &Masker) -> Self {
         let goal = flow.flow().goal.as_ref().map(|goal| masker.mask(goal));
-        Self { goal, ..Self::new(flow.case_id(), flow.path.clone(), masker.mask(flow.case_name())) }
+        let browser = flow.plan.needs_browser().then(|| flow.case.browser.to_string());
+        Self { goal, browser, ..Self::new(flow.case_id(), flow.path.clone(), masker.mask(flow.case_name())) }
     }
 
     /// Every place in it that names a picture, a trace or a video.

@@ -98,6 +98,7 @@ pub async fn order(context: &Context, fields: Fields) -> Result<Answer> {
         url: options.url,
         environment: options.environment,
         device: options.device,
+        browsers: options.browsers,
         user: given(&fields.person),
         budget: fields.budget.trim().parse().ok(),
         allow_writes: options.allow_writes,

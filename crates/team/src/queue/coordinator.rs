@@ -80,7 +80,7 @@ fn tasks_of(
         device: options.app.device.clone(),
         timeout: options.app.timeout,
         retries: options.attempts.retries.or(project.config.retries).unwrap_or(0),
-        matrix: job.matrix().clone(),
+        matrix: job.matrix(),
         trace: options.attempts.trace,
         no_trace: options.attempts.no_trace,
         video: options.attempts.video,

@@ -31,7 +31,7 @@ impl Job {
         work: impl AsyncFnOnce(&RunContext<'_>) -> Result<()>,
     ) -> Result<Vec<FlowResult>> {
         let app = &self.app;
-        app.launch_options()?;
+        self.find_browsers()?;
         let caches = RunCaches::new(self.open_mail_source().await?, None);
         cancel.run_until_cancelled(web_server::ensure_running(&app.project, &app.environment)).await.transpose()?;
         app.project.create_state_folder()?;

@@ -17,9 +17,9 @@ use trodden_store::{Emit, FlowResult, Run, RunEvent, RunKind, Store, Verdict};
 use super::records::KeptRecords;
 use super::versions::VersionRecorder;
 use super::{Job, Origin, is_skipped, why_skipped};
-use crate::ScheduleOptions;
 use crate::prove::SharedTrials;
 use crate::review::{Review, submit_run};
+use crate::{Engine, ScheduleOptions};
 
 impl Job {
     /// Flows that have not finished when `cancel` fires get the verdict "cancelled".
@@ -30,22 +30,25 @@ impl Job {
 
     async fn run_flows(&self, emit: Emit<'_>, cancel: &CancellationToken) -> Result<Run> {
         let (app, pool, began) = (&self.app, &self.schedule.pool, Instant::now());
-        let needs_browser = |flow: &SelectedFlow| flow.plan.needs_browser() && !is_skipped(self.kind, flow);
-        if self.schedule.browser.is_none() && self.flows.iter().any(needs_browser) {
-            app.launch_options()?;
-        }
+        self.find_browsers()?;
         let mut caches = RunCaches::new(self.open_mail_source().await?, pool.as_ref());
         cancel.run_until_cancelled(web_server::ensure_running(&app.project, &app.environment)).await.transpose()?;
         let store = pool.clone().unwrap_or_default().store_of(&app.project).await?;
         let versions = VersionRecorder::begin(&store, self).await?;
         let (run, _under_way) = store.begin_run(self.new_run()).await?;
-        let specs = self.specs.len();
-        emit(RunEvent::RunStarted { run: &run, flows: self.flows.len() + specs, specs, workers: self.workers() });
+        let (specs, browsers) = (self.specs.len(), &self.browsers());
+        emit(RunEvent::RunStarted {
+            run: &run,
+            flows: self.flows.len() + specs,
+            specs,
+            workers: self.workers(),
+            browsers,
+        });
 
         let (kind, options, flows) = (self.kind, &self.attempts, &self.flows[..]);
         let context = RunContext { kind, run_id: run.id, app, options, flows, emit, cancel, caches: &caches };
         let (exported, native): (Vec<_>, Vec<_>) =
-            flows.iter().partition(|flow| self.schedule.browser.is_some() && !is_skipped(kind, flow));
+            flows.iter().partition(|flow| self.schedule.engine != Engine::Trodden && !is_skipped(kind, flow));
         let access = |flow: &&SelectedFlow| {
             if is_skipped(kind, flow) { DataAccess::default() } else { DataAccess::of(&flow.plan) }
         };
@@ -123,9 +126,9 @@ impl Job {
 
     /// Leaves a browser in the pool, with a new tab for a job like this one.
     pub async fn get_pool_ready(&self) {
-        let options = ContextOptions {
-            keeps_exchanges: self.attempts.keeps_pictures,
-            ..self.app.context_options(self.flows.first())
+        let options = |browser| {
+            let usual = self.app.context_options(Some(self.first_in(browser)?));
+            Some(ContextOptions { keeps_exchanges: self.attempts.keeps_pictures, ..usual })
         };
         if let Some(pool) = &self.schedule.pool {
             pool.get_ready(options).await;
@@ -139,7 +142,7 @@ impl Job {
         of_job: (&KeptRecords, &SharedTrials),
     ) -> Result<()> {
         let (flow, cancel, began) = (run.flow, run.context.cancel, Instant::now());
-        if flow.flow().skip.is_some() {
+        if flow.skip().is_some() {
             run.note(why_skipped(flow));
         } else if self.kind == RunKind::Run
             && matches!(flow.status, FlowStatus::Draft | FlowStatus::KnownBug | FlowStatus::Edited)
@@ -180,7 +183,7 @@ impl Job {
     ) -> Result<()> {
         let (mut mail_source, set_up) = (caches.take_mail_source(), &caches.set_up_values());
         let mail_address = OptionFuture::from(mail_source.as_mut().map(MailSource::api_address)).await.transpose()?;
-        let ScheduleOptions { browser, workers, shard, .. } = self.schedule;
+        let (ScheduleOptions { workers, shard, .. }, browser) = (self.schedule.clone(), self.playwright_browser);
         let (app, specs, mail_address) = (&self.app, &self.specs[..], mail_address.as_deref());
         let (retries, heals) = (self.attempts.retries.unwrap_or(0), !self.attempts.no_heal);
         let request =
@@ -190,7 +193,9 @@ impl Job {
             let mut position = first;
             while let Some(mut result) = results.recv().await {
                 if flows.iter().any(|flow| flow.case_id() == result.id && flow.plan.takes_screenshots()) {
-                    result.notes.push(app.masker.mask("screenshots are not compared with `--browser`").into());
+                    result
+                        .notes
+                        .push(app.masker.mask("screenshots are not compared with `--engine playwright`").into());
                 }
                 let is_quarantined = flows.iter().any(|it| it.case_id() == result.id && it.flow().quarantine.is_some());
                 if is_quarantined && result.verdict == Verdict::Failed {
@@ -228,6 +233,7 @@ impl Job {
                     || last.map_or_else(|| trodden_project::shard::estimate(flows[*at]), |(_, millis)| *millis);
                 std::cmp::Reverse((
                     self.schedule.failed_first && last.is_some_and(|(worked, _)| !worked),
+                    std::cmp::Reverse(flows[*at].case.browser),
                     by_length.then(millis),
                 ))
             });

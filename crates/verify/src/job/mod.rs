@@ -1,5 +1,6 @@
 //! One run or verification of a set of flows. All that it needs is checked before any browser starts.
 
+mod browsers;
 mod debugging;
 mod execute;
 mod records;
@@ -11,19 +12,19 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use trodden_common::{Error, Result, boxed};
-use trodden_flow::{Diagnostic, Plan};
-use trodden_playwright::{PlaywrightRequest, names_in_spec};
+use trodden_flow::{Diagnostic, List, Plan};
+use trodden_playwright::{PlaywrightBrowser, PlaywrightRequest, names_in_spec};
 use trodden_project::areas::Area;
 use trodden_project::shard::{self, Group};
 use trodden_project::suites::SuiteFile;
 use trodden_project::variables::Variables;
-use trodden_project::{FlowStatus, Matrix, Project, SelectedFlow, Selection, Setup, is_code};
+use trodden_project::{FlowStatus, Project, SelectedFlow, Selection, Setup, is_code};
 use trodden_runner::{AppSettings, AttemptOptions};
 use trodden_store::{Attempt, FlowResult, NewRun, PlannedFlow, RunKind, Stage, Verdict};
 
 use crate::pending::{PendingVersion, substitute_pending};
 use crate::tally::Tally;
-use crate::{JobOptions, ScheduleOptions, VerifyOptions};
+use crate::{Engine, JobOptions, ScheduleOptions, VerifyOptions};
 
 pub struct Job {
     pub(crate) kind: RunKind,
@@ -34,6 +35,8 @@ pub struct Job {
     pub flows: Vec<SelectedFlow>,
     /// Playwright specs, which Playwright runs.
     specs: Vec<PathBuf>,
+    /// For the specs and the exported flows, if the user has chosen.
+    playwright_browser: Option<PlaywrightBrowser>,
     /// The versions that stand in for their flows' files, by the flows' ids.
     pending: HashMap<String, PendingVersion>,
     origin: Origin,
@@ -92,8 +95,9 @@ impl Job {
         }
         job.flows = flows;
         job.provide(project, suite.as_ref())?;
-        let needing_playwright = specs.iter().map(Some).chain(job.schedule.browser.filter(|_| has_flows).map(|_| None));
-        for spec in needing_playwright {
+        let exports = has_flows && job.schedule.engine != Engine::Trodden;
+        for spec in specs.iter().map(Some).chain(exports.then_some(None)) {
+            job.playwright_browser = job.browser_for_playwright(&options.app.browsers)?;
             PlaywrightRequest::playwright(&job.app, spec)?;
         }
         let job = Self { specs, ..job };
@@ -113,20 +117,6 @@ impl Job {
         Ok(Self { flows: job.cross(flows, suite.as_ref())?, topic: options.topic(project, selection), ..job })
     }
 
-    pub fn matrix(&self) -> &Matrix {
-        &self.schedule.matrix
-    }
-
-    fn cross(&mut self, flows: Vec<SelectedFlow>, suite: Option<&SuiteFile>) -> Result<Vec<SelectedFlow>> {
-        self.suite = suite.map(|file| file.suite.name.clone());
-        self.schedule.matrix =
-            self.schedule.matrix.over(&suite.map(|file| file.suite.matrix.clone()).unwrap_or_default());
-        if self.app.device.is_some() {
-            self.schedule.matrix.device = Default::default();
-        }
-        self.schedule.matrix.cross(flows, self.schedule.repeats.unwrap_or(1))
-    }
-
     /// Finds the set-up and the secrets that the flows need.
     fn provide(&mut self, project: &Project, suite: Option<&SuiteFile>) -> Result<()> {
         let runnable = Vec::from_iter(self.flows.iter().filter(|it| !is_skipped(self.kind, it)).map(|it| &it.plan));
@@ -136,11 +126,14 @@ impl Job {
         }
         (self.app.set_up, self.tally) = (self.setup.stores().map(str::to_owned).collect(), Tally::of(&self.flows));
         self.app.provide_for(&Vec::from_iter(runnable.iter().copied().chain(self.setup.plans())))?;
-        if self.schedule.browser.is_some() { refuse_received(project, &runnable) } else { Ok(()) }
+        if self.schedule.engine != Engine::Trodden { refuse_received(project, &runnable) } else { Ok(()) }
     }
 
     fn without_flows(kind: RunKind, project: &Project, options: &JobOptions) -> Result<Self> {
-        let JobOptions { app, attempts, schedule, verify } = options.clone();
+        let JobOptions { app, attempts, mut schedule, verify } = options.clone();
+        if !app.browsers.is_empty() {
+            schedule.matrix.browsers = List(app.browsers.clone());
+        }
         let attempts = AttemptOptions {
             keeps_pictures: attempts.keeps_pictures
                 || attempts.trace
@@ -159,6 +152,7 @@ impl Job {
             verify,
             flows: Vec::new(),
             specs: Vec::new(),
+            playwright_browser: None,
             pending: HashMap::new(),
             origin: Origin::Files,
             suite: None,
@@ -194,7 +188,10 @@ impl Job {
         let AppSettings { environment, masker, .. } = &self.app;
         let place = environment.name.clone().unwrap_or_else(|| masker.mask(environment.address()).to_string());
         let device = self.app.device_for(None).map(|device| format!(" on {}", device.name));
-        let browser = self.schedule.browser.map(|browser| format!(" in {}", trodden_flow::yaml::inline(&browser)));
+        // A flow that Trodden drives has its browser in its id.
+        let browser =
+            if self.flows.is_empty() { self.playwright_browser } else { self.schedule.engine.playwright_browser() };
+        let browser = browser.map(|browser| format!(" in {browser}"));
         [Some(place), device, browser].into_iter().flatten().collect()
     }
 
@@ -236,11 +233,11 @@ impl Job {
 }
 
 fn is_skipped(kind: RunKind, flow: &SelectedFlow) -> bool {
-    flow.flow().skip.is_some() || (kind == RunKind::Run && flow.is_unnamed_draft())
+    flow.skip().is_some() || (kind == RunKind::Run && flow.is_unnamed_draft())
 }
 
 fn why_skipped(flow: &SelectedFlow) -> String {
-    flow.flow().skip.clone().unwrap_or_else(|| flow.status.to_string())
+    flow.skip().map_or_else(|| flow.status.to_string(), str::to_owned)
 }
 
 /// Playwright knows nothing of the restrictions on a flow from the team.

@@ -28,6 +28,8 @@ impl Job {
         for (number, plan) in plans.iter().enumerate() {
             let mut flow = SelectedFlow::unlisted(&self.app.project, plan.clone())?;
             flow.id = format!("{} {}", flow.path, flow.flow().name);
+            flow.case.browser = self.browsers().first().copied().unwrap_or(self.app.browser);
+            self.app.features(Some(&flow)).iter().try_for_each(|feature| feature.require(flow.case.browser))?;
             let (mut run, mut worker) = (FlowRun::new(&context, after + number, &flow), Worker::new(None).await);
             let began = std::time::Instant::now();
             let verdict = cancel.run_until_cancelled(run.run(&mut worker)).await.transpose()?;

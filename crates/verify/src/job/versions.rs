@@ -57,8 +57,8 @@ impl<'a> VersionRecorder<'a> {
         let Some(head) = self.heads.get(&flow.id) else { return Ok(()) };
         let mut notes = Vec::from_iter(self.remarks(flow, head).iter().map(|text| self.note(text)));
         if self.job.kind == RunKind::Verify {
-            // One case that passes says nothing of its flow's others.
-            if result.verdict == Verdict::Passed && !self.job.tally.has_passed(flow) {
+            // One case that passes or is skipped says nothing of its flow's others.
+            if flow.case.skip.is_some() || (result.verdict == Verdict::Passed && !self.job.tally.has_passed(flow)) {
                 result.notes.extend(notes);
                 return Ok(());
             }

@@ -93,7 +93,7 @@ impl<'a> ProofRun<'_, 'a> {
         let (mut has_changed_old_record, mut error) = (false, None);
         let mut kept = Vec::new();
         while let Some(fault) = prover.next_fault().filter(|_| error.is_none()) {
-            if let Some(step) = shared.find(&self.run.flow.plan, &seen.observed, fault) {
+            if let Some(step) = shared.find(self.run.flow, &seen.observed, fault) {
                 prover.note_noticed(fault, step);
                 continue;
             }
@@ -121,7 +121,7 @@ impl<'a> ProofRun<'_, 'a> {
             error = tried.map(|trace| prover.note(fault, trace)).err();
             if let Some(step) = prover.noticed_at(fault) {
                 kept.retain(|(tried, _)| *tried != fault);
-                shared.add(&self.run.flow.plan, &seen.observed, fault, step);
+                shared.add(self.run.flow, &seen.observed, fault, step);
             }
         }
         // The record is to hold what the flow enters, and no other value, however the proof has ended.

@@ -61,7 +61,7 @@ fn a_cookie_is_checked_stored_and_changed_alike_here_and_under_playwright() {
     );
     project.flow("b", &["goto: /in", "cookie: { name: sid, expect: { secure: true } }"]);
     project.flow("c", &["goto: /echo", "cookie: { name: sid, expect: { http_only: false } }"]);
-    for line in ["run --json", "run --json --browser chromium"] {
+    for line in ["run --json", "run --json --engine playwright --browser chromium"] {
         let mut verdicts = project.command(line).with_playwright().run().each("verdict");
         verdicts.sort();
         assert_eq!(verdicts, ["a: passed", "b: failed", "c: failed"]);

@@ -55,7 +55,7 @@ fn headers_and_credentials_follow_no_link_or_redirect_to_another_site() {
     project.flow("a", &steps);
     let run =
         |line| project.command(line).env("KEY", "walrus-key").env("WORD", "plum-kite").with_playwright().run().exits(0);
-    for line in ["run --trace", "run --browser chromium"] {
+    for line in ["run --trace", "run --engine playwright --browser chromium"] {
         let outcome = run(line);
         let seen = std::mem::take(&mut *seen.lock()).join("\n");
         assert!(seen.contains("/linked") && seen.matches("/redirected").count() > 1, "{line}: {seen}");
@@ -86,7 +86,7 @@ fn credentials_that_are_written_out_reach_the_app_but_no_spec_or_result() {
         .flow("a", &["goto: /", "expect: 10 en"])
         .flow_with("b-c", "headers: { x-key: narwhal-key }", &["goto: /", "expect: 11 en"])
         .flow_with("b_c", "headers: { x-key: manatees-key }", &["goto: /", "expect: 12 en"]);
-    project.command("run --browser chromium").with_playwright().run().exits(0);
+    project.command("run --engine playwright --browser chromium").with_playwright().run().exits(0);
 
     let export = project.trodden("export flows/a.flow.yaml flows/b-c.flow.yaml --out e2e").exits(0);
     let export = export
@@ -162,5 +162,5 @@ fn a_server_that_asks_for_a_certificate_gets_it() {
     project.flow_with("a", "client_certificate: { cert: ann.pem }", &steps).flow("b", &steps);
     let verdicts = project.trodden("run --json --workers 1").each("verdict");
     assert!(verdicts[0] == "a: passed" && verdicts[1] != "b: passed", "{verdicts:?}");
-    project.command("run flows/a.flow.yaml --browser chromium").with_playwright().run().exits(0);
+    project.command("run flows/a.flow.yaml --engine playwright --browser chromium").with_playwright().run().exits(0);
 }

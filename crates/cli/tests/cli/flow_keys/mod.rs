@@ -149,7 +149,7 @@ fn each_key_works_here_and_in_playwright_and_comes_back_from_an_export() {
     // One worker, so that each flow follows one with other settings.
     let run = project.trodden("run --workers 1").exits(0).says("11 passed").says("the API is not ready");
     run.says("rows (Jug)").says("dismissed by text \"Decline\"").says("Later");
-    project.command("run --browser chromium").with_playwright().run().exits(0).says("11 passed");
+    project.command("run --engine playwright --browser chromium").with_playwright().run().exits(0).says("11 passed");
 
     project.trodden("export --out e2e").exits(0);
     std::fs::rename(project.path("flows"), project.path("written")).unwrap();

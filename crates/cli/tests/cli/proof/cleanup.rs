@@ -130,6 +130,6 @@ fn a_parts_cleanup_runs_with_the_flow_that_uses_it_and_in_its_export() {
     app.project.flow("two", &[&using("One"), &using("Two"), "goto: /", r#"expect: "One {{unique}}""#]);
     app.project.trodden("run").exits(0);
     assert_eq!(app.titles(), ["Old note"]);
-    app.project.command("run --browser chromium").with_playwright().run().exits(0);
+    app.project.command("run --engine playwright --browser chromium").with_playwright().run().exits(0);
     assert_eq!(app.titles(), ["Old note"]);
 }
