@@ -14,8 +14,13 @@ const PROPERTIES: &str = "assignedSlot checkVisibility childNodes classList clas
     querySelectorAll shadowRoot tagName";
 
 /// Elements get the browser's own property under the symbol. Any other object looks the name up as usual. There are two
-/// roots of objects where the script runs with another window's globals.
-const ALIAS: &str = "function $alias(name) {
+/// roots of objects where the script runs with another window's globals. Firefox lets no field hide anything from an
+/// isolated world, and would not find the symbols there.
+const ALIAS: &str = "const $make = (tag) => document.createElementNS('http://www.w3.org/1999/xhtml', tag);
+const $probe = $make('form');
+$probe.append(Object.assign($make('input'), { name: 'matches' }));
+function $alias(name) {
+  if (typeof $probe.matches === 'function') return name;
   const key = Symbol.for(name);
   let owner = HTMLFormElement.prototype;
   while (!Object.hasOwn(owner, name)) owner = Object.getPrototypeOf(owner);
