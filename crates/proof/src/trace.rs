@@ -19,6 +19,9 @@ pub struct Trace {
     pub was_sabotaged: bool,
     /// The records of the ledger that the test's own cleanup has gone on to change.
     pub cleaned_up: Vec<usize>,
+    /// What the pages had whose messages the browser does not show, such as a shared worker.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unseen: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -98,6 +98,8 @@ impl Observed {
                 drafts.clear();
             }
         }
+        let unseen = |sender| format!("the page has {sender}, and this browser cannot hold back what that writes");
+        doubts.extend(trace.unseen.iter().map(unseen));
         Self { writes, doubts, trace }
     }
 

@@ -70,6 +70,7 @@ pub struct GateState {
     /// The addresses at which steps have begun, and the names of the controls that they pressed.
     pub(crate) visited: Vec<String>,
     pub(crate) pressed: Vec<(usize, String)>,
+    unseen: Vec<String>,
 }
 
 pub(crate) enum Delivery {
@@ -99,6 +100,7 @@ impl RequestGate {
             is_waiting: false,
             visited: Vec::new(),
             pressed: Vec::new(),
+            unseen: Vec::new(),
         };
         Self { traffic: Mutex::new(traffic), retention, refused: Notify::new() }
     }
@@ -274,6 +276,7 @@ impl GateState {
             ledger: self.policy.ledger.clone(),
             own_traffic: self.policy.own_traffic.clone(),
             was_sabotaged: self.has_struck(),
+            unseen: self.unseen.clone(),
             ..Trace::default()
         }
     }
@@ -377,6 +380,13 @@ impl Interceptor for RequestGate {
 
     fn answered(&self, id: &str, reply: Reply) {
         self.state().answered(id, reply);
+    }
+
+    fn cannot_see(&self, sender: &str) {
+        let unseen = &mut self.state().unseen;
+        if !unseen.iter().any(|it| it == sender) {
+            unseen.push(sender.to_owned());
+        }
     }
 
     fn holds_writes(&self) -> bool {

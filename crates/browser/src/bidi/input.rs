@@ -110,7 +110,25 @@ impl Firefox {
                 native => self.act(tab, native).await?,
             }
         }
-        Ok(())
+        self.refuse_lost_shortcut(tab, &inputs).await
+    }
+
+    /// The step would do nothing, and the flow might pass with text that is not formatted.
+    async fn refuse_lost_shortcut(&self, tab: &str, inputs: &[Input]) -> Result<()> {
+        let Some(letter) = inputs.iter().find_map(|input| match input {
+            Input::Key { key, modifiers: 1.., .. } => ["b", "i", "u"].contains(&&*key.key).then_some(&key.key),
+            _ => None,
+        }) else {
+            return Ok(());
+        };
+        let frames = self.targets.lock().frames_of(|id, _| id == tab);
+        let answers = join_all(frames.iter().map(|frame| self.call_own(frame, "wasShortcutLost", Value::Null))).await;
+        match answers.iter().flatten().any(|is_lost| is_lost["value"] == true) {
+            true => Err(Error::Refused(format!(
+                "the page leaves ControlOrMeta+{letter} to the browser, and Firefox formats no text by that key"
+            ))),
+            false => Ok(()),
+        }
     }
 
     async fn act(&self, tab: &str, inputs: &[Input]) -> Result<()> {

@@ -24,14 +24,16 @@ pub(super) fn spawn(options: &LaunchOptions, shared: &SharedSettings) -> io::Res
     };
     let start = |profile: &std::path::Path| {
         std::fs::create_dir(profile)?;
-        let chosen = preferences(options, shared).map(|(name, value)| format!("user_pref(\"{name}\", {value});\n"));
+        let chosen = preferences(options, shared)
+            .chain([("browser.download.dir", json!(profile))])
+            .map(|(name, value)| format!("user_pref(\"{name}\", {value});\n"));
         std::fs::write(profile.join("user.js"), PREFERENCES.to_owned() + &String::from_iter(chosen))?;
         let mut command = platform::command(&options.executable);
         command.args(["--no-remote", "--remote-debugging-port", "0", "--profile"]).arg(profile);
         command.args((!options.headed).then_some("--headless")).arg("about:blank");
         command.env("MOZ_CRASHREPORTER_DISABLE", "1").env("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1");
         // It would make folders of its own in the user's home.
-        command.envs(["XDG_CACHE_HOME", "MOZ_APP_DATA", "MOZ_LOCAL_APP_DATA"].map(|name| (name, profile.join("home"))));
+        command.env("XDG_CONFIG_HOME", profile);
         command.stdout(Stdio::null()).stderr(Stdio::piped());
         platform::spawn(command)
     };

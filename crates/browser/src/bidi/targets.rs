@@ -62,6 +62,8 @@ pub(super) struct Frame {
     /// The id of the navigation that has brought its document, or else the frame's own.
     pub loader: String,
     pub previous_loader: String,
+    /// The id of the navigation whose document has been answered. It may ask for things before its commit is told of.
+    pub answered: Option<String>,
     /// The id and the address of its latest navigation.
     pub navigation: (String, String),
     /// That navigation has failed in a way that brings an error page.

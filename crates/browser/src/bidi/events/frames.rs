@@ -29,6 +29,7 @@ pub(super) fn translate(targets: &mut Targets, tab: &str, id: &str, method: &str
             }
         }
         "navigationFailed" | "navigationAborted" if !frame.awaits_error_page => {
+            frame.answered.take_if(|answered| *answered == loader);
             frame.is_commanded &= frame.navigation.0 != loader;
             FrameEvent::NavigationDropped { loader }
         }
@@ -36,7 +37,7 @@ pub(super) fn translate(targets: &mut Targets, tab: &str, id: &str, method: &str
             let is_unreachable = ERROR_PAGES.iter().any(|page| url.starts_with(page));
             let (loader, url) = if is_unreachable { frame.navigation.clone() } else { (loader, url) };
             frame.previous_loader = std::mem::replace(&mut frame.loader, loader.clone());
-            frame.is_commanded = false;
+            (frame.is_commanded, frame.answered) = (false, None);
             let parent = frame.parent.clone();
             if let Some(tab) = targets.tabs.get_mut(id) {
                 tab.files.clear();

@@ -135,7 +135,8 @@ fn of_tab(targets: &mut Targets, tab: &str, id: &str, method: &str, event: &Valu
         }
         "browsingContext.downloadWillBegin" => {
             targets.last_download += 1;
-            targets.frames.get_mut(id)?.download = owned(&event["navigation"]);
+            let frame = targets.frames.get_mut(id)?;
+            (frame.download, frame.answered, frame.is_commanded) = (owned(&event["navigation"]), None, false);
             let (number, frame) = (targets.last_download.to_string(), id.to_owned());
             targets.downloads.push(Download { id: number.clone(), frame: frame.clone(), url: owned(&event["url"]) });
             TabEvent::DownloadBegan { frame, id: number, name: owned(&event["suggestedFilename"]) }

@@ -82,7 +82,10 @@ impl Firefox {
         let mut targets = self.targets.lock();
         let navigation = event["navigation"].as_str().filter(|_| kind == ResourceKind::Document);
         let id = navigation.unwrap_or(own_id).to_owned();
-        let loader = navigation.or_else(|| Some(&targets.frames.get(&frame)?.loader)).unwrap_or_default().to_owned();
+        let loader = navigation
+            .or_else(|| targets.frames.get(&frame).map(|it| &**it.answered.as_ref().unwrap_or(&it.loader)))
+            .unwrap_or_default()
+            .to_owned();
         let request =
             Request { id: id.clone(), tab: tab.to_owned(), kind, redirected_by: None, followed: None, failed_as: None };
         let redirected_by = targets.requests.insert(own_id.to_owned(), request).and_then(|it| it.redirected_by);
@@ -169,6 +172,10 @@ impl Firefox {
                 body: Handle::new("", own_id),
             }),
             (false, false) => {
+                if let Some(frame) = targets.frames.get_mut(text(&event["context"])).filter(|it| it.navigation.0 == id)
+                {
+                    frame.answered = Some(id.clone());
+                }
                 let (frame, loader, body) = (owned(&event["context"]), id.clone(), Handle::new("", own_id));
                 events.push(RequestEvent::Answered { frame, loader, kind, response, body });
             }

@@ -38,7 +38,7 @@ pub struct Outcome {
 impl Trodden {
     pub(super) fn new(folder: &Path, home: &Path) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_trodden"));
-        let inherited = ["PATH", "TRODDEN_CHROME", "TRODDEN_FIXTURES"]
+        let inherited = ["PATH", "TRODDEN_BROWSER", "TRODDEN_CHROME", "TRODDEN_FIREFOX", "TRODDEN_FIXTURES"]
             .into_iter()
             .filter_map(|name| Some((name, std::env::var_os(name)?)));
         command.current_dir(folder).env_clear().envs(inherited).env("HOME", home).env("TMPDIR", home);
