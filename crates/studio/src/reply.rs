@@ -53,7 +53,7 @@ struct Problem<'a> {
 }
 
 #[derive(Template)]
-#[template(source = r#"<pre class="notice bad sentence">{{ why }}</pre>"#, ext = "html")]
+#[template(source = r#"{% import "parts.html" as parts %}{{ parts::failure(why) }}"#, ext = "html")]
 struct Refusal<'a> {
     why: &'a str,
 }
@@ -148,6 +148,12 @@ pub fn ago(moment: &DateTime<Utc>) -> String {
         (_, _, minutes @ 1..) => format!("{minutes} min ago"),
         _ => "just now".into(),
     }
+}
+
+/// False for an address, a path or a name, whose first letter must stay as it is.
+pub fn begins_with_word(text: &str) -> bool {
+    let first = text.split_whitespace().next().unwrap_or_default();
+    first.trim_end_matches([':', ',']).chars().all(char::is_alphabetic)
 }
 
 pub fn tone(verdict: &Verdict) -> &'static str {

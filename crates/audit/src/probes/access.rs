@@ -37,7 +37,7 @@ pub async fn survey_others(
     let people = people.map(|(name, _)| name).filter(|name| roles_of(name).is_none_or(|it| roles.insert(it)));
     let (site, mut all) = (&mut app.site, Vec::new());
     let start = address::path_of(site.authoring.environment().url.as_ref().unwrap_or(&site.app));
-    for person in [None].into_iter().chain(people.cloned().map(Some)) {
+    for person in [None].into_iter().chain(people.cloned().map(Some)).take_while(|_| !budget.is_spent()) {
         (budget.tell)(&format!("exploring as {}", person.as_deref().unwrap_or("a visitor")));
         let mut session = None;
         if let Some(name) = &person {

@@ -156,7 +156,10 @@ pub async fn probe(
     }
     let steps = app.sign_in.take().map(|it| it.steps).filter(|_| is_new);
     probed.sign_in = user.zip(steps).map(|(user, steps)| SignInFlow { user, steps });
-    let failure = probed.failure.take().or(budget.is_spent().then(|| "probing ended before all was tried".to_owned()));
+    let cause =
+        if cancel.is_cancelled() { "it was cancelled".into() } else { format!("its {minutes} minutes were up") };
+    let unfinished = budget.is_spent().then(|| format!("probing ended before all was tried, since {cause}"));
+    let failure = probed.failure.take().or(unfinished);
     Ok(Probed { pages: app.map.pages.len(), failure, ..probed })
 }
 

@@ -104,7 +104,7 @@ impl<'a> Crawl<'a> {
                 kept.extend(self.take_in(&visit, lead, arrived).map(|(index, buttons)| (visit, index, buttons)));
             }
             let trying = kept.into_iter().map(async |(visit, index, buttons)| {
-                Ok::<_, Error>((index, self.try_buttons(visit, &self.seen[index], buttons).await?))
+                Ok::<_, Error>((index, self.try_buttons(visit, &self.seen[index], buttons, budget).await?))
             });
             for (index, (reactions, findings)) in try_join_all(trying).await? {
                 self.map.findings.extend(findings);
@@ -327,9 +327,11 @@ impl<'a> Crawl<'a> {
         visit: Visit<'a>,
         seen: &CrawledPage,
         buttons: Vec<Control>,
+        budget: &Budget<'_>,
     ) -> Result<(Vec<Reaction>, Vec<PageError>)> {
         let (mut reactions, mut findings, mut at_hand) = (Vec::new(), Vec::new(), Some(visit));
-        for control in buttons {
+        // The buttons of one heavy page can take minutes.
+        for control in buttons.into_iter().take_while(|_| !budget.is_spent()) {
             let mut visit = match at_hand.take() {
                 Some(visit) => visit,
                 None => self.site.visit().await?,

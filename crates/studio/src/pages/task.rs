@@ -65,5 +65,6 @@ pub async fn answer(context: &Context, fields: Vec<(String, String)>) -> Result<
 
 pub async fn cancel(context: &Context, Asked { id }: Asked) -> Result<Answer> {
     find(context, &id)?.cancel.cancel();
+    context.workspace.changed();
     Ok(Answer::default())
 }

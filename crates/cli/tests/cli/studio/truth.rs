@@ -1,6 +1,13 @@
 //! That the pages say what is so, and that nothing is lost through them.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use axum::Router;
+use axum::response::Html;
+use axum::routing::get;
 use rustix::process::Signal;
+use tokio_util::sync::CancellationToken;
 
 use super::Studio;
 use crate::support::{Project, Server, wait_until};
@@ -152,14 +159,26 @@ fn what_is_unknown_is_not_found_and_no_page_speaks_as_a_terminal() {
 }
 
 #[test]
-fn a_cancelled_audit_leaves_the_last_report() {
-    let server = Server::pages(&[("/", "<a href=/>Home</a>")]);
+fn a_cancelled_audit_presses_no_more_buttons_and_leaves_the_last_report() {
+    let (presses, cancelled) = (Arc::new(AtomicUsize::new(0)), CancellationToken::new());
+    let (counted, awaited) = (Arc::clone(&presses), cancelled.clone());
+    let look = async move || {
+        counted.fetch_add(1, Ordering::SeqCst);
+        awaited.cancelled().await;
+    };
+    let names = ["Elms", "Oaks", "Firs", "Yews"];
+    let buttons = names.map(|name| format!("<button onclick=\"fetch('/look')\">{name}</button>")).concat();
+    let server = Server::with(Router::new().route("/", get(Html(buttons))).route("/look", get(look)));
     let project = Project::of(&server);
     let last = r#"{ "format": 1, "content": { "started": "2026-01-01T00:00:00Z", "checked": ["All of it"] } }"#;
     let studio = Studio::open(project.write(".trodden/audit/last.json", last), "");
     let started = studio.submit("audit/start", &[("mode", "dynamic")]);
     let task = started.split('"').find(|it| it.starts_with("task?id=")).expect(&started);
+    wait_until("it presses a button", || presses.load(Ordering::SeqCst) > 0);
     studio.submit("task/cancel", &[("id", &task["task?id=".len()..])]);
+    assert!(!studio.page(task).contains(r#"id="cancel""#));
+    cancelled.cancel();
     wait_until("it has ended", || studio.page(task).contains("It was cancelled"));
+    assert!(presses.load(Ordering::SeqCst) < names.len());
     holds(studio.page("audit"), &["No findings", "All of it"], &["so far"]);
 }
