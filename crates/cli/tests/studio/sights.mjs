@@ -14,6 +14,14 @@ page.on('console', (message) => message.type() === 'error' && note(message.text(
 page.on('request', (request) => {
   if (!request.url().startsWith(new URL(link).origin) && !request.url().startsWith('data:')) note(request.url());
 });
+// A popover does not scroll with the page.
+const passBottomEdge = (popovers) =>
+  popovers.some((popover) => {
+    popover.showPopover();
+    const { bottom } = popover.getBoundingClientRect();
+    popover.hidePopover();
+    return bottom > popover.ownerDocument.defaultView.innerHeight;
+  });
 await page.goto(link);
 if (process.env.SIGN_IN) {
   const [email, password] = process.env.SIGN_IN.split(' ');
@@ -36,9 +44,10 @@ for (const address of addresses) {
     await page.screenshot({ path: `${process.env.STUDIO_PICTURES}/${name}` });
   }
   if (await page.evaluate('document.documentElement.scrollWidth > innerWidth')) note('it scrolls sideways');
-  await page.setViewportSize({ width: 390, height: 800 });
+  await page.setViewportSize({ width: 390, height: 660 });
   await page.emulateMedia({ colorScheme: 'light' });
   if (await page.evaluate('document.documentElement.scrollWidth > innerWidth')) note('it scrolls sideways on a phone');
+  if (await page.locator('[popover]').evaluateAll(passBottomEdge)) note('a form is out of reach');
   if (process.env.STUDIO_PICTURES) {
     await page.screenshot({ path: `${process.env.STUDIO_PICTURES}/${Date.now()}-phone.png`, fullPage: true });
   }
