@@ -66,6 +66,7 @@ impl AutopilotPage<'_> {
             _ if self.is_running && state.current() == Some(*stage) => ("running".into(), "busy", String::new()),
             Some((how, note)) => {
                 let tone = match how {
+                    StageState::Done if *stage == AutopilotStage::Run && !state.failing.is_empty() => "bad",
                     StageState::Done => "good",
                     StageState::Skipped => "plain",
                     _ => "warn",
