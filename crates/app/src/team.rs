@@ -3,7 +3,7 @@
 use trodden_common::{Error, Result, boxed};
 use trodden_project::Project;
 use trodden_project::suites::SuiteFile;
-pub use trodden_team::files::{Scope, SyncReport, fetch_suite, pull};
+pub use trodden_team::files::{Overrule, Scope, SyncReport, fetch_suite, pull};
 pub use trodden_team::github::{PullRequest, set_token};
 use trodden_team::login::PendingLogin;
 pub use trodden_team::queue::{Queue, WorkerOptions, work};
@@ -99,7 +99,7 @@ pub async fn push_suite(
     let project = Project::find(&project.root)?;
     let Some(team) = Team::of(&project)? else { return Ok(None) };
     let needed = suite.selection().load(&project)?.flows.into_iter().flat_map(|flow| flow.files());
-    let scope = Scope { paths: needed.chain([suite.path().to_owned()]).collect(), overrules: false };
+    let scope = Scope { paths: needed.chain([suite.path().to_owned()]).collect(), overrule: Overrule::None };
     let report = files::push(&project, &team, &scope, &|_| {}).await?;
     Ok(Some((team, report)))
 }

@@ -49,10 +49,12 @@ pub fn export(
     let whole = selected.iter().filter(|flow| flow.status != FlowStatus::Part);
     let (drafts, flows): (Vec<_>, Vec<_>) = whole.partition(|flow| flow.status == FlowStatus::Draft && !flow.is_named);
     if flows.is_empty() {
-        let why = if drafts.is_empty() {
-            "there are no flows"
-        } else {
+        let why = if !drafts.is_empty() {
             "there are only drafts; verify them, or name their files"
+        } else if !selection.tags.is_empty() || selection.grep.is_some() {
+            "no flow has such a tag and name"
+        } else {
+            "there are no flows"
         };
         return Err(Error::Request(format!("nothing to export: {why}")));
     }

@@ -7,7 +7,7 @@ use trodden_common::{Masked, Masker, pattern};
 use trodden_store::FlowResult;
 
 /// Where a page has what a command or a flag does. Of two that begin alike, the longer comes first.
-const PLACES: [(&str, &str); 18] = [
+const PLACES: [(&str, &str); 19] = [
     ("trodden verify --strengthen", "Strengthen, under the flow's Proof,"),
     ("trodden verify", "Verify"),
     ("trodden run", "Run"),
@@ -19,6 +19,7 @@ const PLACES: [(&str, &str); 18] = [
     ("trodden discard", "Discard, under the flow's Versions"),
     ("trodden diff", "the flow's Versions"),
     ("trodden trust", "Trust, on the flow's page"),
+    ("trodden login", "“Sign in” under Team"),
     ("trodden tidy", "the notice under Flows"),
     ("trodden vault", "the vault under Settings"),
     ("trodden install --scanners", "“Get the scanners”"),

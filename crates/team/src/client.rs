@@ -81,6 +81,9 @@ impl Api {
             ))),
             (401, _) => Err(Error::Team(format!("{0} does not take this key; run `trodden login {0}`", self.server))),
             (400 | 403 | 404 | 409 | 413 | 422, Some(why)) => Err(Error::Request(why)),
+            (404, None) => {
+                Err(Error::Team(format!("{} answered {status}; check that it is a Trodden server", self.server)))
+            }
             (_, why) => Err(Error::Team(format!("{} answered {}", self.server, why.unwrap_or(status.to_string())))),
         }
     }

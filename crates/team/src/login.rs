@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use reqwest::Method;
+use reqwest::{Method, StatusCode};
 use serde::{Deserialize, Serialize};
 use trodden_common::{Error, Result, stored};
 use trodden_flow::fs::slug;
@@ -11,7 +11,7 @@ use trodden_project::{Project, parse_address, vault};
 use trodden_traffic::route::is_loopback;
 use url::Url;
 
-use crate::wire::{DEVICE_GRANT, DeviceCode, Granted, Me, Refusal};
+use crate::wire::{DEVICE_GRANT, DeviceCode, Granted, Me, Refusal, Role};
 use crate::{Api, Team, variable};
 
 const CLIENT: &str = "trodden";
@@ -38,7 +38,10 @@ pub struct PendingLogin {
 
 /// A server's address, and the organisation and the project that may follow it.
 pub fn parse_place(typed: &str) -> Result<(Url, Vec<String>)> {
-    let unfit = || Error::Request("a team's server has an address such as https://trodden.example.com".into());
+    let unfit = || {
+        let example = "https://trodden.example.com";
+        Error::Request(format!("a team's server has an address such as {example}, and a project {example}/acme/shop"))
+    };
     let url = parse_address(typed).map_err(|_| unfit())?;
     if !keeps_secrets(&url, &variable(PLAIN_HOSTS).unwrap_or_default()) {
         let host = url.host_str().unwrap_or_default();
@@ -161,7 +164,13 @@ impl Login {
     }
 
     async fn revoke(&self) -> Result<()> {
-        self.api()?.send(Method::DELETE, "api/me", &()).await
+        let api = self.api()?;
+        let (status, body) = api.exchange(api.request(Method::DELETE, "api/me")).await?;
+        // The server's own refusal, unlike a proxy's, means that it has been revoked already.
+        match status.is_success() || (status == StatusCode::UNAUTHORIZED && api.parse::<Refusal>(&body).is_ok()) {
+            true => Ok(()),
+            false => Err(Error::Team(format!("{} answered {status}", api.server))),
+        }
     }
 
     /// Ties the project to the team, and says what was done. It leaves a team that it has only for the project that
@@ -184,7 +193,11 @@ impl Login {
             (own, _) => match self.adopt(project, named.or(title)).await {
                 Ok(address) => {
                     let former = own.map(|own| format!(" It was {own}.")).unwrap_or_default();
-                    format!("This project is now {address}, as trodden.yaml says.{former} Its runs are shared there.")
+                    let sharing = match role {
+                        Role::Viewer => "A viewer can pull, but neither push nor share runs.",
+                        _ => "Its runs are shared there.",
+                    };
+                    format!("This project is now {address}, as trodden.yaml says.{former} {sharing}")
                 }
                 Err(why) if named.is_none() => format!("This project was not tied to the team: {why}"),
                 Err(why) => {

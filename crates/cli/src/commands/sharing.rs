@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use trodden_app::team::{Scope, SyncReport, Team, join_only_team, pull, push};
+use trodden_app::team::{Overrule, Scope, SyncReport, Team, join_only_team, pull, push};
 use trodden_common::count;
 use trodden_project::received;
 
@@ -53,7 +53,8 @@ impl Push {
     pub async fn execute(self) -> Result<Exit> {
         join_only_team(&project()?).await?.iter().for_each(|outcome| eprintln!("{outcome}"));
         let project = project()?;
-        let (team, scope) = (Team::required(&project)?, Scope { paths: self.paths, overrules: self.ours });
+        let (team, scope) =
+            (Team::required(&project)?, Scope { paths: self.paths, overrule: Overrule::all_if(self.ours) });
         let (outcome, kept) = push(&project, &team, &scope, &Console::new(&project, self.json).busy()).await?;
         if kept > 0 {
             eprintln!("Shared {kept} that had been kept, of runs and audits.");
@@ -65,7 +66,8 @@ impl Push {
 impl Pull {
     pub async fn execute(self) -> Result<Exit> {
         let (project, activity) = (project()?, Activity::new());
-        let (team, scope) = (Team::required(&project)?, Scope { paths: self.paths, overrules: self.theirs });
+        let (team, scope) =
+            (Team::required(&project)?, Scope { paths: self.paths, overrule: Overrule::all_if(self.theirs) });
         let outcome = pull(&project, &team, &scope, self.trust, &|doing| activity.tell(doing)).await?;
         drop(activity);
         show(&outcome, self.json, ("Pulled", &format!("from {}", team.address())), "here: trodden push")

@@ -58,7 +58,7 @@ impl Settings<'_> {
 
     /// Such as "SAM_PASSWORD is set".
     fn standing(&self, secret: Option<&str>) -> String {
-        let Some(name) = secret else { return "Kept in the vault".into() };
+        let Some(name) = secret else { return "None is set".into() };
         let is_set = AppOptions::default().secret(&self.context.project, name).is_ok_and(|value| value.is_some());
         format!("{name} is {}", if is_set { "set" } else { "not set" })
     }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use askama::Template;
 use serde::Deserialize;
-use trodden_app::team::{self, Scope, Team, login};
+use trodden_app::team::{self, Overrule, Scope, Team, login};
 use trodden_common::{Error, Result, count};
-use trodden_project::received;
+use trodden_project::{CONFIG_FILE, received};
 
 use crate::context::{Context, given};
 use crate::reply::{Answer, Nothing, Page, diff_lines, link};
@@ -53,7 +53,7 @@ pub async fn show(context: &Context, _: Nothing) -> Result<Page> {
     let is_there = |it: &login::Login| {
         team.as_ref().is_some_and(|team| team.address().starts_with(&format!("{}/{}/", it.server, it.me.organisation)))
     };
-    let me = login::all()?.into_iter().find(is_there).map(|it| format!("{} ({})", it.me.name, it.me.role));
+    let me = login::all()?.into_iter().find(is_there).map(|it| it.me.name);
     let (address, restricted) =
         (team.as_ref().map(Team::address).or(login::address_of(project)), received::all(project)?);
     let reports = &context.workspace.reports.lock();
@@ -78,7 +78,7 @@ pub struct Fields {
     way: String,
     /// Without one, all files.
     path: String,
-    /// Anything, to settle a conflict for the side that sends.
+    /// The fingerprints of a conflict as the page shows it, to settle that for the side that sends.
     overrules: String,
     trust: String,
 }
@@ -107,6 +107,8 @@ pub async fn sign_out(context: &Context, _: Nothing) -> Result<Answer> {
             failure?, login.server
         ))
     });
+    // What has failed with that key is of no more concern.
+    context.workspace.tasks.lock().retain(|task| task.link != LINK);
     let mut reports = context.workspace.reports.lock();
     (reports.greeting, reports.synced) = (remark, None);
     Ok(Answer::say("Signed out"))
@@ -116,7 +118,11 @@ pub async fn sync(context: &Context, fields: Fields) -> Result<Answer> {
     refuse_if_busy(context)?;
     let (team, is_push) = (Team::required(&context.project)?, fields.way == "push");
     let paths = given(&fields.path).iter().map(|path| context.inside(path)).collect::<Result<Vec<_>>>()?;
-    let scope = Scope { overrules: !fields.overrules.is_empty() && !paths.is_empty(), paths };
+    let scope = Scope { overrule: given(&fields.overrules).map_or(Overrule::None, Overrule::Shown), paths };
+    if scope.paths.is_empty() {
+        // If this fails, the last report must not pass for its own.
+        context.workspace.reports.lock().synced = None;
+    }
     let title = if is_push { "Pushing" } else { "Pulling" };
     Ok(tasks::start(context, ("team", title), Some(LINK), async move |context, task| {
         let (project, tell) = (&context.project, |doing: &str| trodden_app::Frontend::progress(task, doing));
@@ -124,6 +130,15 @@ pub async fn sync(context: &Context, fields: Fields) -> Result<Answer> {
             true => team::push(project, &team, &scope, task).await?,
             false => (team::pull(project, &team, &scope, !fields.trust.is_empty(), &tell).await?, 0),
         };
+        if shared > 0 {
+            *context.workspace.unshared.lock() = None;
+        }
+        let is_of_settings = fields.path == CONFIG_FILE;
+        let is_unsettled = report.conflicts.iter().any(|it| it.path == fields.path)
+            || (is_of_settings && report.changed.is_empty() && !report.settings_patch.is_empty());
+        if is_unsettled {
+            report.left_out.push((fields.path.clone(), "it has changed again since it was shown".into()));
+        }
         let mut reports = context.workspace.reports.lock();
         // Work on one file says nothing of the others' conflicts.
         if let Some(Synced { report: earlier, .. }) = reports.synced.take().filter(|_| !scope.paths.is_empty()) {
@@ -131,6 +146,10 @@ pub async fn sync(context: &Context, fields: Fields) -> Result<Answer> {
             let told =
                 Vec::from_iter(told.chain(report.conflicts.iter().map(|it| &it.path)).chain([&fields.path]).cloned());
             report.conflicts.extend(earlier.conflicts.into_iter().filter(|it| !told.contains(&it.path)));
+            if !is_of_settings {
+                (report.settings_patch, report.settings_fingerprints) =
+                    (earlier.settings_patch, earlier.settings_fingerprints);
+            }
         }
         (reports.greeting, reports.synced) = (None, Some(Synced { is_push, report, shared }));
         Ok(None)

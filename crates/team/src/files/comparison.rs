@@ -1,6 +1,6 @@
 //! Each file is held against what both sides had when they last agreed, so neither loses an edit.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use super::kinds::{Kind, family, normalised};
 use super::settings::{AgreedSettings, Settings};
-use super::{Conflict, Scope, SyncReport};
+use super::{Conflict, Overrule, Scope, SyncReport};
 use crate::Team;
 use crate::client::{AT_ONCE, with_query};
 use crate::wire::{LARGEST_BLOB, Revision, Revisions, SharedConfig};
@@ -176,24 +176,30 @@ impl<'a> Comparison<'a> {
     }
 
     /// The files that are to go from the side that sends. The rest is told of in the outcome.
-    pub(crate) async fn choose(&mut self, sender: Side, overrules: bool) -> Result<Vec<Difference>> {
+    pub(crate) async fn choose(&mut self, sender: Side, overrule: &Overrule) -> Result<Vec<Difference>> {
         let differences = std::mem::take(&mut self.differences);
         let disputed = differences.iter().filter(|it| it.changed == Side::Both);
-        let disputed = HashSet::<String>::from_iter(disputed.map(|it| family(&it.path).to_owned()));
+        let disputed =
+            disputed.map(|it| family(&it.path)).map(|name| (name.to_owned(), fingerprint_of(name, &differences)));
+        let disputed = HashMap::<_, _>::from_iter(disputed);
         let mut chosen = Vec::new();
         for difference in differences {
-            match (disputed.contains(family(&difference.path)), difference.changed) {
-                (true, _) if overrules => chosen.push(difference),
+            match (disputed.get(family(&difference.path)), difference.changed) {
+                (Some(fingerprint), _) if overrule.covers(fingerprint) => chosen.push(difference),
                 // Settling it replaces all of these, so all are shown.
-                (true, _) => self.outcome.conflicts.push(self.describe(difference).await?),
-                (false, side) if side == sender => chosen.push(difference),
-                (false, _) => self.outcome.other_way += 1,
+                (Some(fingerprint), _) => self.outcome.conflicts.push(self.describe(difference, fingerprint).await?),
+                (None, side) if side == sender => chosen.push(difference),
+                (None, _) => self.outcome.other_way += 1,
             }
         }
         Ok(chosen)
     }
 
-    async fn describe(&self, Difference { path, kind, theirs, changed, .. }: Difference) -> Result<Conflict> {
+    async fn describe(
+        &self,
+        Difference { path, kind, theirs, changed, .. }: Difference,
+        fingerprint: &str,
+    ) -> Result<Conflict> {
         let digest = theirs.as_ref().and_then(|it| it.digest.clone());
         let by =
             theirs.map(|it| format!("by {} on {}", it.by, it.created.format("%Y-%m-%d %H:%M UTC"))).unwrap_or_default();
@@ -209,7 +215,7 @@ impl<'a> Comparison<'a> {
                 .map(|bytes| String::from_utf8_lossy(&bytes).replace(|it: char| it.is_control() && it != '\n', " "));
             patch = unified_diff(&theirs, &ours, "the team's", "yours");
         }
-        Ok(Conflict { path, changed, patch })
+        Ok(Conflict { path, changed, patch, fingerprints: fingerprint.to_owned() })
     }
 
     /// A link is followed only within the project, so that no other file is sent or replaced.
@@ -257,6 +263,12 @@ impl<'a> Comparison<'a> {
     pub(crate) fn save(&self) -> Result<()> {
         stored::write(&agreed_file(self.project), &self.agreed)
     }
+}
+
+/// Of what both sides have of the files that are settled together.
+fn fingerprint_of(name: &str, differences: &[Difference]) -> String {
+    let members = differences.iter().filter(|it| family(&it.path) == name);
+    digest(serde_json::json!(Vec::from_iter(members.map(|it| (&it.path, &it.ours, it.their_digest())))).to_string())
 }
 
 fn agreed_file(project: &Project) -> PathBuf {

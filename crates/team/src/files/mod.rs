@@ -19,8 +19,17 @@ pub use self::push::push;
 pub struct Scope {
     /// Files and folders. A flow brings its lock and baselines. None means all.
     pub paths: Vec<PathBuf>,
-    /// Settle conflicts for the side that sends.
-    pub overrules: bool,
+    pub overrule: Overrule,
+}
+
+/// Which conflicts are settled for the side that sends.
+#[derive(Default, PartialEq)]
+pub enum Overrule {
+    #[default]
+    None,
+    All,
+    /// Those that an earlier report has shown, by its fingerprints, unless a side has changed again since.
+    Shown(String),
 }
 
 #[derive(Default, Serialize)]
@@ -35,6 +44,8 @@ pub struct SyncReport {
     pub other_way: usize,
     /// From this machine's settings to the team's, where a pull has left them different.
     pub settings_patch: String,
+    #[serde(skip)]
+    pub settings_fingerprints: String,
     /// What has come of the decisions in the team's Review, a line for each.
     pub decisions: Vec<String>,
 }
@@ -46,6 +57,23 @@ pub struct Conflict {
     pub changed: String,
     /// From the team's text to this machine's. Empty for a picture.
     pub patch: String,
+    /// Of all that settling it would replace, between spaces.
+    #[serde(skip)]
+    pub fingerprints: String,
+}
+
+impl Overrule {
+    pub fn all_if(is_wanted: bool) -> Self {
+        if is_wanted { Self::All } else { Self::None }
+    }
+
+    fn covers(&self, fingerprint: &str) -> bool {
+        match self {
+            Self::None => false,
+            Self::All => true,
+            Self::Shown(fingerprints) => fingerprints.split(' ').any(|it| it == fingerprint),
+        }
+    }
 }
 
 impl SyncReport {

@@ -31,7 +31,7 @@ pub async fn pull(
     tell: &dyn Fn(&str),
 ) -> Result<SyncReport> {
     let mut comparison = Comparison::make(project, team, scope).await?;
-    let mut chosen = comparison.choose(Side::Theirs, scope.overrules).await?;
+    let mut chosen = comparison.choose(Side::Theirs, &scope.overrule).await?;
     comparison.take(&mut chosen, is_trusted, tell).await?;
     // A server of 0.1 tells of neither.
     if let Some(settings) = &comparison.settings {

@@ -24,7 +24,7 @@ const MOST_UNSENT: usize = 100;
 pub async fn push(project: &Project, team: &Team, scope: &Scope, tell: &dyn Fn(&str)) -> Result<SyncReport> {
     team.send::<()>(Method::PUT, "", &()).await?;
     let mut comparison = Comparison::make(project, team, scope).await?;
-    let mut chosen = comparison.choose(Side::Ours, scope.overrules).await?;
+    let mut chosen = comparison.choose(Side::Ours, &scope.overrule).await?;
     chosen.sort_by(|a, b| family(&a.path).cmp(family(&b.path)));
     let flows = Vec::from_iter(chosen.iter().filter(|it| it.kind == Kind::Flow).map(|it| project.root.join(&it.path)));
     let histories = versions::histories(project, &flows).await?;

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use trodden_common::{Result, unified_diff};
 use trodden_flow::digest;
 use trodden_project::settings::change_settings;
 use trodden_project::{CONFIG_FILE, Project};
 
 use super::comparison::Side;
-use super::{Conflict, Scope, SyncReport};
+use super::{Conflict, Overrule, Scope, SyncReport};
 use crate::wire::{SettingChange, SharedConfig};
 
 /// By each one's key.
@@ -84,13 +84,14 @@ impl Settings {
     pub(super) fn to_push(&self, project: &Project, scope: &Scope, outcome: &mut SyncReport) -> Vec<SettingChange> {
         let is_named = is_named(project, scope);
         let is_in_scope = is_named || scope.paths.is_empty();
-        outcome.conflicts.extend(self.conflict().filter(|_| is_in_scope && !scope.overrules));
-        let chosen = self.differences.iter().filter(|it| match it.changed {
+        let (chosen, left): (Vec<_>, Vec<_>) = self.differences.iter().partition(|it| match it.changed {
             Side::Ours => true,
-            Side::Both => scope.overrules && is_in_scope,
-            Side::Theirs => scope.overrules && is_named,
+            Side::Both => is_in_scope && scope.overrule.covers(&it.fingerprint()),
+            Side::Theirs => is_named && scope.overrule == Overrule::All,
         });
+        outcome.conflicts.extend(conflict_among(&left).filter(|_| is_in_scope));
         chosen
+            .into_iter()
             .map(|it| SettingChange { key: it.key.clone(), replaces: it.theirs.clone(), value: it.ours.clone() })
             .collect()
     }
@@ -105,14 +106,18 @@ impl Settings {
         outcome: &mut SyncReport,
     ) -> Result<()> {
         let offered = self.differences.iter().filter(|it| it.changed != Side::Ours && !it.key.starts_with("commands."));
-        if !is_named(project, scope) {
-            let [ours, theirs] = texts_of(offered.filter(|_| scope.paths.is_empty()));
-            outcome.settings_patch =
-                if ours == theirs { ours } else { unified_diff(&ours, &theirs, "yours", "the team's") };
-            return Ok(());
+        let is_named = is_named(project, scope);
+        let (taken, left): (Vec<_>, Vec<_>) = offered.partition(|it| match &scope.overrule {
+            Overrule::None => is_named && it.changed == Side::Theirs,
+            overrule => is_named && overrule.covers(&it.fingerprint()),
+        });
+        if is_named && scope.overrule == Overrule::None {
+            outcome.conflicts.extend(conflict_among(&left));
+        } else if !left.is_empty() && (is_named || scope.paths.is_empty()) {
+            let [ours, theirs] = texts_of(&left);
+            outcome.settings_patch = unified_diff(&ours, &theirs, "yours", "the team's");
+            outcome.settings_fingerprints = fingerprints_of(&left);
         }
-        outcome.conflicts.extend(self.conflict().filter(|_| !scope.overrules));
-        let taken = Vec::from_iter(offered.filter(|it| it.changed == Side::Theirs || scope.overrules));
         if !taken.is_empty() {
             let changes = taken.iter().map(|it| (it.key.splitn(2, '.').collect(), it.theirs.clone()));
             change_settings(project, &Vec::from_iter(changes)).await?;
@@ -121,15 +126,27 @@ impl Settings {
         }
         Ok(())
     }
+}
 
-    fn conflict(&self) -> Option<Conflict> {
-        let [ours, theirs] = texts_of(self.differences.iter().filter(|it| it.changed == Side::Both));
-        (ours != theirs).then(|| Conflict {
-            path: CONFIG_FILE.into(),
-            changed: "here, and on the server".into(),
-            patch: unified_diff(&theirs, &ours, "the team's", "yours"),
-        })
+impl Difference {
+    fn fingerprint(&self) -> String {
+        digest(json!([self.key, self.ours, self.theirs]).to_string())
     }
+}
+
+fn fingerprints_of(differences: &[&Difference]) -> String {
+    Vec::from_iter(differences.iter().map(|it| it.fingerprint())).join(" ")
+}
+
+fn conflict_among(differences: &[&Difference]) -> Option<Conflict> {
+    let disputed = Vec::from_iter(differences.iter().copied().filter(|it| it.changed == Side::Both));
+    let [ours, theirs] = texts_of(&disputed);
+    (ours != theirs).then(|| Conflict {
+        path: CONFIG_FILE.into(),
+        changed: "here, and on the server".into(),
+        patch: unified_diff(&theirs, &ours, "the team's", "yours"),
+        fingerprints: fingerprints_of(&disputed),
+    })
 }
 
 fn is_named(project: &Project, scope: &Scope) -> bool {
@@ -137,7 +154,7 @@ fn is_named(project: &Project, scope: &Scope) -> bool {
 }
 
 /// Ours and theirs, with a line for each setting.
-fn texts_of<'a>(differences: impl Iterator<Item = &'a Difference>) -> [String; 2] {
+fn texts_of(differences: &[&Difference]) -> [String; 2] {
     let mut texts = [String::new(), String::new()];
     for Difference { key, ours, theirs, .. } in differences {
         let key = key.replace(char::is_control, " ");

@@ -43,6 +43,7 @@ fn specs_are_imported_and_exported_with_what_was_refused_and_what_differs() {
 
     let export = studio.form("export", "export");
     export.refuses(&[]).says("there are only drafts");
+    export.refuses(&[("tag", "smoke")]).says("no flow has such a tag");
     export.refuses(&[("path", "Home"), ("out", "../e2e")]).says("not inside the project");
     export.takes(&[("path", "The shop opens")]).says("Exported 1 flow.");
     project.write("e2e/the-shop-opens.spec.ts", "// Mine");
@@ -73,14 +74,17 @@ fn a_syntax_error_in_openapi_is_told_with_its_line_and_reaches_no_model() {
 }
 
 #[test]
-fn a_finished_autopilot_has_no_agent_at_work() {
+fn a_finished_autopilot_names_what_fails_and_has_no_agent_at_work() {
     let app = Server::pages(&[("/", "<title>Guide</title><h1>Guide</h1>")]);
     let project = Project::empty().with_short_waits();
+    project.flow("wrong", &["goto: /", "expect: Missing"]);
     let studio = Studio::open(&project, "");
     let url = app.url().replace("//", "//ann:walrus@");
     studio.form("autopilot", "begin").takes(&[("url", &url), ("order", "begin")]);
     let page = studio.comes_to_show("autopilot", "Begin anew…").says("Hands out the work").never_says("trodden ");
     assert!(!page.text.to_lowercase().replace("is running at", "").contains("running"), "{}", page.text);
+    page.says("Still failing").says("flows/wrong.flow.yaml");
+    assert!(found(r#"(?s)id="stage-run">(.*?)</span>"#, &studio.get("autopilot").1).contains("dot bad"));
     project.keeps_secret(&["walrus".into()], &[]);
 }
 
@@ -92,6 +96,7 @@ fn a_team_is_joined_and_its_conflicts_are_settled() {
     let studio = Studio::open(&project, "");
     let sign_in = studio.form("team", "sign-in");
     sign_in.refuses(&[("address", "/acme")]).says("has an address such as");
+    sign_in.refuses(&[("address", app.url())]).says("check that it is a Trodden server");
     sign_in.takes(&[("address", &hub.url), ("name", "Shop")]);
     let code = found(r#"class="approval">([^<]+)"#, &studio.get("team").1);
     studio.comes_to_show("team", &format!("{}/-/device", hub.url));
@@ -111,6 +116,11 @@ fn a_team_is_joined_and_its_conflicts_are_settled() {
     sync("pull", "Pulled: 1 added").says("2 files in conflict").says("-  - goto: /theirs").never_says("trodden p");
     studio.looks_right("team");
 
+    mate.flow("a", &["goto: /unseen"]);
+    mate.trodden("push").exits(0);
+    studio.form("team", "flows/a.flow.yaml").takes(&[("way", "push")]);
+    studio.comes_to_show("team", "changed again since it was shown").says("-  - goto: /unseen");
+    studio.comes_to_show("team", "Signed in as").says("2 files in conflict");
     studio.form("team", "flows/a.flow.yaml").takes(&[("way", "push")]);
     studio.comes_to_show("team", "1 file in conflict");
     studio.comes_to_show("team", "Signed in as");
@@ -120,8 +130,39 @@ fn a_team_is_joined_and_its_conflicts_are_settled() {
     mate.trodden("pull").exits(0);
     assert!(mate.read("flows/a.flow.yaml").contains("/mine") && project.read("flows/b.flow.yaml").contains("/theirs"));
 
+    // Of the settings too, only what was shown is taken or replaced.
+    let people = |of: &Project, people: &str| {
+        let text = of.read("trodden.yaml");
+        of.write("trodden.yaml", format!("{}people: {{ {people} }}\n", text.split("people:").next().unwrap()));
+    };
+    let mate_pushes = |theirs: &str| (people(&mate, theirs), mate.trodden("push --ours trodden.yaml").exits(0));
+    mate_pushes("sam: { username: sam }");
+    sync("pull", "people.sam");
+    mate_pushes("sam: { password: '{{BANK_KEY}}' }");
+    studio.form("team", "their-settings").takes(&[("way", "pull")]);
+    studio.comes_to_show("team", "changed again since it was shown").says("BANK_KEY");
+    studio.comes_to_show("team", "Signed in as");
+    assert!(!project.read("trodden.yaml").contains("sam"));
+    people(&project, "sam: { username: mine }");
+    mate_pushes("sam: { username: theirs }, kim: { username: kim }");
+    sync("push", "1 file in conflict").never_says("kim");
+    studio.form("team", "trodden.yaml").takes(&[("way", "push")]);
+    studio.comes_to_show("team", "Pushed: 1 changed");
+    studio.comes_to_show("team", "Signed in as");
+    sync("pull", "+people.kim").never_says("people.sam");
+    studio.form("team", "their-settings").takes(&[("way", "pull")]);
+    studio.comes_to_show("team", "Pulled: 1 changed");
+    studio.comes_to_show("team", "Signed in as").never_says("settings differ");
+    assert!(project.read("trodden.yaml").contains("kim") && project.read("trodden.yaml").contains("mine"));
+
     studio.form("team", "restricted").takes(&[("path", "flows/c.flow.yaml")]).says("Trusted 1 flow");
     project.trodden("trust flows").says("flows/b.flow.yaml").never_says("flows/c.flow.yaml");
+
+    let key = hub.get(&hub.admin, "/-/account").id_after("Your keys");
+    hub.post(&hub.admin, "/-/account/revoke", &[("id", &key)]);
+    studio.form("team", "sync").takes(&[("way", "pull")]);
+    studio.comes_to_show("team", "does not take this key; use “Sign in” under Team").never_says("Pulled");
+    assert!(studio.get("team").1.contains(r#"<pre class="notice bad">http://"#), "an address keeps its small letter");
     studio.form("team", "team/sign-out").takes(&[]);
-    studio.comes_to_show("team", "this machine is not signed in");
+    studio.comes_to_show("team", "this machine is not signed in").never_says("this key").never_says("still work");
 }
