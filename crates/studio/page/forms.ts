@@ -1,6 +1,6 @@
 // Sending forms without leaving the page, and showing what the server has against one in that form.
 import { fieldOf, on, toast } from './dom';
-import { go, refresh } from './live';
+import { go, pause, refresh, resume } from './live';
 
 interface Answer {
   go: string | null;
@@ -37,7 +37,10 @@ async function send(form: HTMLFormElement, submitter?: HTMLElement | null): Prom
   const address = submitter?.getAttribute('formaction') ?? form.getAttribute('action') ?? '';
   const sent = fieldsOf(form);
   form.ariaBusy = 'true';
-  const answer = await post(address, fieldsOf(form, submitter));
+  // The answer may lead to a new page. If this one showed the result first, the next key would be lost with it.
+  const hasKey = Boolean(submitter?.dataset.key);
+  if (hasKey) pause();
+  const answer = await post(address, fieldsOf(form, submitter)).finally(() => hasKey && resume());
   form.ariaBusy = null;
   const outcome = form.querySelector('.outcome') ?? document.getElementById(form.dataset.outcome ?? '');
   if (outcome) outcome.innerHTML = answer.problem ?? '';
