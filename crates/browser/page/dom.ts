@@ -130,3 +130,8 @@ export function forgetComputed(): void {
 export function isReal(event: Event): boolean {
   return event.isTrusted || 'isTroddens' in event;
 }
+
+/** Firefox shows our world the page's objects through a wrapper, which gives no bytes of an array. */
+export function unwrapped<T>(value: T): T {
+  return (value as { wrappedJSObject?: T } | null)?.wrappedJSObject ?? value;
+}

@@ -1,4 +1,5 @@
 // Copying an origin's storage out of one context and into another, to carry a sign-in across.
+import { unwrapped } from './dom';
 
 interface SavedStore {
   name: string;
@@ -87,23 +88,23 @@ function requested<T>(request: IDBRequest<T>): Promise<T> {
   });
 }
 
-async function pack(value: unknown, depth = 0): Promise<Packed> {
+async function pack(held: unknown, depth = 0): Promise<Packed> {
   const all = (items: Iterable<unknown>): Promise<Packed[]> =>
     Promise.all([...items].map((item) => pack(item, depth + 1)));
   const bytes = (buffer: ArrayBufferLike, from = 0, length?: number): number[] => [
-    ...new Uint8Array(buffer, from, length),
+    ...unwrapped(new Uint8Array(buffer, from, length)),
   ];
+  // In Firefox it is of the app's classes, and not of ours.
+  const [value, kind] = [unwrapped(held), Object.prototype.toString.call(unwrapped(held)).slice(8, -1)];
   // A value that holds itself cannot be copied this way, any more than a key that may not be exported.
-  if (value === undefined || value instanceof CryptoKey || depth > 50) return ['undefined', null];
+  if (value === undefined || kind === 'CryptoKey' || depth > 50) return ['undefined', null];
   if (typeof value === 'bigint' || typeof value === 'number') return [typeof value, String(value)];
   if (typeof value !== 'object' || value === null) return ['plain', value];
-  if (value instanceof Date) return ['Date', value.getTime()];
-  if (value instanceof ArrayBuffer) return ['ArrayBuffer', bytes(value)];
-  if (ArrayBuffer.isView(value))
-    return ['view', [value.constructor.name, bytes(value.buffer, value.byteOffset, value.byteLength)]];
+  if (kind === 'Date') return [kind, (value as Date).getTime()];
+  if (kind === 'ArrayBuffer') return [kind, bytes(value as ArrayBuffer)];
+  if (ArrayBuffer.isView(value)) return ['view', [kind, bytes(value.buffer, value.byteOffset, value.byteLength)]];
   if (value instanceof Blob) return ['Blob', [value.type, bytes(await value.arrayBuffer())]];
-  if (Array.isArray(value) || value instanceof Set || value instanceof Map)
-    return [value.constructor.name, await all(value)];
+  if (['Array', 'Set', 'Map'].includes(kind)) return [kind, await all(value as Iterable<unknown>)];
   return ['Object', await all(Object.entries(value))];
 }
 

@@ -54,6 +54,7 @@ fn preferences(options: &LaunchOptions, shared: &SharedSettings) -> impl Iterato
         ("permissions.default.midi", answer(Permission::Midi)),
     ];
     let headless = [
+        ("ui.useOverlayScrollbars", json!(1)),
         ("layout.testing.scrollbars.always-hidden", json!(true)),
         ("media.volume_scale", json!("0.0")),
         // Without a mouse attached, media queries would say that nothing can hover.

@@ -49,7 +49,8 @@ impl Case {
     }
 
     fn mismatch(&self, result: &Value, server: &Server) -> Option<String> {
-        let (name, attempt) = (result["name"].as_str().unwrap(), &result["attempts"][0]);
+        // The name goes on with the browser's, unless that is Chromium.
+        let (name, attempt) = (result["name"].as_str().unwrap().split(' ').next().unwrap(), &result["attempts"][0]);
         let failure = attempt["failure"]["message"].as_str().or(attempt["error"].as_str()).map(|message| {
             let message = message.trim_end_matches(&format!(" after {SHORT_WAIT}"));
             let expected = format!(
