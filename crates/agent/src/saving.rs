@@ -195,6 +195,7 @@ impl SaveRequest<'_> {
         let mut options =
             JobOptions::from(AppOptions { device: None, allow_writes: self.allow_writes, ..self.options.clone() });
         (options.schedule.workers, options.verify.allow_loss) = (Some(1), true);
+        options.schedule.in_one_browser = true;
         let selection = Selection { paths, ..Selection::default() };
         let job = match Job::prepare(RunKind::Verify, self.project, &selection, &options).await {
             Err(Error::NeedsConsent { warning, .. }) => {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 pub use trodden_audit::{Release, missing_scanners};
-pub use trodden_browser::install::{Build, INDEX_URL, install as install_browser};
+pub use trodden_browser::install::{Build, INDEX_URL, firefox, install as install_browser};
 use trodden_common::{Result, boxed};
 
 pub enum InstallProgress<'a> {

@@ -139,6 +139,7 @@ impl RecordingCheck {
     ) -> Result<Self> {
         let (url, secrets) = (Some(recording.url.clone()), recording.secrets.clone());
         let mut options = JobOptions::from(AppOptions { url, secrets, headed: false, ..app });
+        options.schedule.in_one_browser = true;
         let selection = Selection::of_file(&recording.path);
         options.app.allow_writes =
             prepare_job(RunKind::Verify, project, &selection, &options, frontend).await?.app.allow_writes;

@@ -67,7 +67,7 @@ impl Work<'_> {
         let attempts = AttemptOptions { no_heal: true, holds_remote_writes: true, ..AttemptOptions::default() };
         let mut options = JobOptions { app: self.options.probing.app.clone(), attempts, ..JobOptions::default() };
         // A finding has one flow, and that has one result.
-        options.app.browsers = vec![options.app.browser(project)?];
+        options.schedule.in_one_browser = true;
         let job = Job::prepare(RunKind::Run, project, &selection, &options).await?;
         Ok(job.execute_with_results(self.reporter.emit, self.cancel).await?.1)
     }

@@ -36,12 +36,13 @@ pub fn executable(headed: bool) -> Result<PathBuf> {
         .ok_or(Error::NoBrowser)
 }
 
-/// The one that `TRODDEN_FIREFOX` names, or else the system's.
+/// The one that `TRODDEN_FIREFOX` names; else the one that Trodden has fetched; else the system's.
 pub fn firefox() -> Result<PathBuf> {
     if let Some(named) = named_by(FIREFOX_VARIABLE) {
         return which::which(&named).map_err(|_| Error::NoNamedBrowser(named, FIREFOX_VARIABLE));
     }
-    on_path(&["firefox", "firefox-esr"])
+    install::firefox::installed()
+        .or_else(|| on_path(&["firefox", "firefox-esr"]))
         .or_else(|| in_usual_place(&[("Firefox", "firefox")], &[r"Mozilla Firefox\firefox.exe"]))
         .ok_or(Error::NoFirefox)
 }

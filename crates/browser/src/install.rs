@@ -1,6 +1,9 @@
-//! Fetching Chrome for Testing into the user's cache.
+//! Fetching a browser into the user's cache: Chrome for Testing here, and Firefox in its own module.
+
+pub mod firefox;
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -21,6 +24,12 @@ pub enum Build {
 pub enum InstallError {
     #[error("Chrome for Testing has no build for this machine; install your system's Chromium")]
     Unsupported,
+    #[error("Trodden fetches Firefox only for Linux; here, run: {0}")]
+    UseInstaller(&'static str),
+    #[error("the list of releases names no Firefox that Mozilla has a checksum for")]
+    Unlisted,
+    #[error("the download does not have the checksum that Mozilla lists")]
+    Checksum,
     #[error("the download failed")]
     Download(#[from] reqwest::Error),
     #[error("the download is not the browser that was promised")]
@@ -69,16 +78,25 @@ impl Build {
     }
 
     fn cache(self) -> Option<PathBuf> {
-        Some(dirs::cache_dir()?.join("trodden/browsers").join(self.name()))
+        cache_of(self.name())
     }
+}
+
+fn cache_of(name: &str) -> Option<PathBuf> {
+    Some(dirs::cache_dir()?.join("trodden/browsers").join(name))
 }
 
 /// The newest version of `build` that has been fetched.
 pub fn installed(build: Build) -> Option<PathBuf> {
-    let versions = std::fs::read_dir(build.cache()?).ok()?.flatten();
+    newest_in(&build.cache()?, |folder| build.executable_in(folder))
+}
+
+/// `cache` has a folder for each version.
+fn newest_in(cache: &Path, executable_in: impl Fn(&Path) -> PathBuf) -> Option<PathBuf> {
+    let versions = std::fs::read_dir(cache).ok()?.flatten();
     let found = versions.filter_map(|entry| Some((version_numbers(entry.file_name().to_str()?)?, entry.path())));
     found
-        .map(|(version, folder)| (version, build.executable_in(&folder)))
+        .map(|(version, folder)| (version, executable_in(&folder)))
         .filter(|(_, path)| path.is_file())
         .max()
         .map(|it| it.1)
@@ -90,7 +108,7 @@ pub async fn install(
     index_url: &str,
     on_progress: impl Fn(u64, Option<u64>),
 ) -> Result<Installed, InstallError> {
-    let client = reqwest::Client::builder().read_timeout(Duration::from_secs(60)).build()?;
+    let client = client()?;
     let mut index: Index = client.get(index_url).send().await?.error_for_status()?.json().await?;
     let release = index.channels.remove("Stable").filter(|release| version_numbers(&release.version).is_some());
     let Release { version, downloads } = release.ok_or(InstallError::Unsupported)?;
@@ -102,14 +120,7 @@ pub async fn install(
     if executable.is_file() {
         return Ok(Installed { version, executable, was_there: true });
     }
-    std::fs::create_dir_all(&cache)?;
-    let mut file = tempfile::tempfile_in(&cache)?;
-    let mut response = client.get(&archive.url).send().await?.error_for_status()?;
-    let total = response.content_length();
-    while let Some(chunk) = response.chunk().await? {
-        file.write_all(&chunk)?;
-        on_progress(file.stream_position()?, total);
-    }
+    let file = download(client.get(&archive.url), &cache, on_progress).await?;
     // Unpacked beside its place and then renamed, so that half a browser is never found.
     let unpacked = tempfile::tempdir_in(&cache)?;
     zip::ZipArchive::new(file)?.extract(unpacked.path())?;
@@ -118,6 +129,28 @@ pub async fn install(
     }
     std::fs::rename(unpacked.path(), &folder)?;
     Ok(Installed { version, executable, was_there: false })
+}
+
+fn client() -> reqwest::Result<reqwest::Client> {
+    reqwest::Client::builder().read_timeout(Duration::from_secs(60)).build()
+}
+
+/// Into a file with no name in `cache`, which is given from its start.
+async fn download(
+    request: reqwest::RequestBuilder,
+    cache: &Path,
+    on_progress: impl Fn(u64, Option<u64>),
+) -> Result<File, InstallError> {
+    std::fs::create_dir_all(cache)?;
+    let mut file = tempfile::tempfile_in(cache)?;
+    let mut response = request.send().await?.error_for_status()?;
+    let total = response.content_length();
+    while let Some(chunk) = response.chunk().await? {
+        file.write_all(&chunk)?;
+        on_progress(file.stream_position()?, total);
+    }
+    file.rewind()?;
+    Ok(file)
 }
 
 fn version_numbers(version: &str) -> Option<Vec<u32>> {

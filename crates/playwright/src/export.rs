@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use trodden_common::{Error, Result, count, write_file};
 use trodden_convert::{Difference, ExportOptions, ExportedSpec, WithheldCredential};
-use trodden_flow::{Diagnostic, Location, digest, fs};
+use trodden_flow::{BrowserName, Diagnostic, Location, digest, fs};
 use trodden_project::lock::FlowStatus;
 use trodden_project::{Environment, Hints, MailConfig, Project, SelectedFlow, Selection};
 
@@ -82,9 +82,10 @@ pub fn export(
     }
     write_file(&ledger_path, serde_json::to_vec(&ledger).expect("it is plain data"))?;
     let mut differences = BTreeMap::new();
+    let of_project = (project.config.all_browsers() != [BrowserName::default()]).then_some(Difference::Browsers);
     flows
         .iter()
-        .flat_map(|flow| Difference::all_of(&flow.plan))
+        .flat_map(|flow| &Difference::all_of(&flow.plan) | &of_project.into_iter().collect())
         .for_each(|it| *differences.entry(it).or_default() += 1);
     let mut variables = BTreeMap::new();
     for ((_, spec), flow) in specs.iter().zip(&flows) {

@@ -10,6 +10,12 @@ const MOST_CASES: usize = 100_000;
 /// Between a flow's id and what tells one of its cases from the others, in the id of that case.
 pub const CASE_MARK: &str = " · ";
 
+/// The browser of the case that has this id.
+pub fn browser_of_case(id: &str) -> BrowserName {
+    let label = id.rsplit_once(CASE_MARK).and_then(|(_, label)| label.split(", ").next());
+    label.and_then(|name| name.parse().ok()).unwrap_or_default()
+}
+
 impl Matrix {
     /// Each of the flows for each of its browsers, its rows and the combinations, all of them `repeats` times. `usual`
     /// are the browsers of a flow for which neither it nor the matrix names any.
@@ -44,7 +50,8 @@ impl Matrix {
         Ok(crossed)
     }
 
-    fn browsers_of<'a>(&'a self, flow: &'a SelectedFlow, usual: &'a [BrowserName]) -> &'a [BrowserName] {
+    /// There is at least one.
+    pub fn browsers_of<'a>(&'a self, flow: &'a SelectedFlow, usual: &'a [BrowserName]) -> &'a [BrowserName] {
         let is_asked = flow.plan.needs_browser() && !self.browsers.is_empty();
         if is_asked { &self.browsers } else { flow.plan.browsers(usual) }
     }

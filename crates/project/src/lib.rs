@@ -33,7 +33,7 @@ pub use self::cases::{Case, Matrix};
 pub use self::config::{
     Config, MailConfig, ModelConfig, Provider, RecorderConfig, RecordingEngine, ShieldConfig, Strategy, Template,
 };
-pub use self::crossing::CASE_MARK;
+pub use self::crossing::{CASE_MARK, browser_of_case};
 pub use self::environment::{Environment, NO_ADDRESS};
 pub use self::lock::{FlowStatus, StrengthNote};
 pub use self::model_limits::ModelLimits;

@@ -69,6 +69,12 @@ impl AppOptions {
         Environment::choose(&project.config, self.environment.as_deref(), self.url.as_deref())
     }
 
+    /// With these in place of its own, if there are any.
+    pub fn in_browsers(self, asked: impl IntoIterator<Item = BrowserName>) -> Self {
+        let asked = Vec::from_iter(asked);
+        if asked.is_empty() { self } else { Self { browsers: asked, ..self } }
+    }
+
     /// For work that is done in one.
     pub fn browser(&self, project: &Project) -> Result<BrowserName> {
         Ok(self.browsers.first().copied().unwrap_or(self.environment(project)?.browsers[0]))

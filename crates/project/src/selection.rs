@@ -188,7 +188,8 @@ impl Selection {
                 None
             });
             let planned = planner.plan_for(Arc::clone(&file), person);
-            match planned.and_then(|plan| Ok((LockSummary::of(&plan).map_err(|it| vec![it])?, plan))) {
+            let summary = |plan: &Plan| LockSummary::of(plan, plan.browsers(&project.config.all_browsers()));
+            match planned.and_then(|plan| Ok((summary(&plan).map_err(|it| vec![it])?, plan))) {
                 Ok((LockSummary { status, strength, remark, millis }, plan)) => {
                     let (id, is_named) = (flow.id.clone().unwrap_or_else(|| path.clone()), *is_named);
                     let default_person = person.map(str::to_owned);

@@ -33,7 +33,7 @@ pub async fn of_suite(project: &Project, suite: &SuiteFile) -> Result<Vec<Proven
         let versions = histories.remove(&flow.path).unwrap_or_default().into_iter().rev();
         Ok(Provenance {
             verified: current.map(|lock| lock.verified),
-            missed: current.map(|lock| lock.missed.clone()).unwrap_or_default(),
+            missed: current.map(|lock| lock.joined_proof().missed).unwrap_or_default(),
             versions: versions.filter(|it| matches!(it.state, VersionState::Current | VersionState::Past)).collect(),
             repairs: accepted
                 .map(|it| (it.decided, format!("{} → {} ({})", it.repair.old, it.repair.new, it.repair.grounds())))

@@ -7,7 +7,8 @@ use trodden_common::{Masked, Masker, pattern};
 use trodden_store::FlowResult;
 
 /// Where a page has what a command or a flag does. Of two that begin alike, the longer comes first.
-const PLACES: [(&str, &str); 19] = [
+const PLACES: [(&str, &str); 20] = [
+    ("trodden doctor --browser firefox", "“trodden doctor --browser firefox” in a terminal"),
     ("trodden verify --strengthen", "Strengthen, under the flow's Proof,"),
     ("trodden verify", "Verify"),
     ("trodden run", "Run"),

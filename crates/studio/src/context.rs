@@ -46,6 +46,8 @@ pub struct AppFields {
     pub url: String,
     pub env: String,
     pub device: String,
+    /// Names with commas between them.
+    pub browser: String,
     /// Anything, if the box is ticked.
     pub allow_writes: String,
 }
@@ -178,6 +180,7 @@ impl AppFields {
             url,
             environment: given(&self.env),
             device: given(&self.device),
+            browsers: self.browser.split(',').filter_map(|name| name.parse().ok()).collect(),
             allow_writes: !self.allow_writes.is_empty(),
             hints: HINTS,
             ..AppOptions::default()

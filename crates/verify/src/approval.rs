@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use trodden_common::{Result, write_file};
-use trodden_project::lock::Lock;
+use trodden_project::lock::{Lock, LockedProof};
 use trodden_proof::Strength;
 use trodden_runner::{AttemptOutcome, FlowRun, ScreenshotResult, Worker};
 use trodden_store::versions::Reason;
@@ -87,8 +87,9 @@ impl Verifier<'_, '_> {
         let verified = &self.run.flow.plan;
         let mut lock = Lock::new(verified, pass.targets);
         if let Some(proof) = &self.run.result.proof {
-            (lock.strength, lock.only_reads) = (Some(proof.strength), proof.only_reads);
-            lock.missed = proof.missed().map(|trial| trial.sabotage.clone()).collect();
+            let missed = proof.missed().map(|trial| trial.sabotage.clone()).collect();
+            *lock.proof_mut(self.run.flow.case.browser) =
+                LockedProof { strength: Some(proof.strength), only_reads: proof.only_reads, missed };
         }
         lock.millis = self.run.result.attempts.iter().map(|attempt| attempt.millis.next_multiple_of(100)).min();
         match (self.tally.pass(self.run.flow, lock), self.pending) {
@@ -126,10 +127,11 @@ impl Verifier<'_, '_> {
     /// Writes a pending version that has passed into the flow's file.
     fn adopt(&mut self, pending: &PendingVersion, lock: &Lock) -> Result<()> {
         let file = &self.run.flow.plan.file;
-        let is_weaker = lock.strength < pending.strength_of_file;
+        let strength = lock.joined_proof().strength;
+        let is_weaker = strength < pending.strength_of_file;
         if pending.reason == Reason::Strengthened && is_weaker {
             let words = |strength: Option<Strength>| strength.map_or("not proven".to_owned(), |it| it.to_string());
-            let (new, old) = (words(lock.strength), words(pending.strength_of_file));
+            let (new, old) = (words(strength), words(pending.strength_of_file));
             self.run.note(format!("version {} is {new}, and the file is {old}", pending.number));
         } else if std::fs::read_to_string(file.path()).is_ok_and(|now| now == pending.text_of_file) {
             self.write_first_baselines()?.into_iter().for_each(|note| self.run.note(note));

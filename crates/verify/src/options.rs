@@ -26,6 +26,8 @@ pub struct ScheduleOptions {
     pub failed_first: bool,
     /// In the place of the suite's, where it says anything.
     pub matrix: Matrix,
+    /// Run each flow only in the first of its browsers, for work that goes by one result of each.
+    pub in_one_browser: bool,
     /// Run each flow so many times.
     pub repeats: Option<usize>,
     /// Run the steps under `before` and `after`. Otherwise they run only if a flow reads what they store.

@@ -51,7 +51,7 @@ pub(crate) async fn substitute_pending(
                 let strength_of_file = flow.strength.filter(|_| flow.remark != Some(StrengthNote::Due));
                 substituted.insert(flow.id.clone(), PendingVersion { number, reason, text_of_file, strength_of_file });
                 LockSummary { status: flow.status, strength: flow.strength, remark: flow.remark, .. } =
-                    LockSummary::of(&plan)?;
+                    LockSummary::of(&plan, plan.browsers(&project.config.all_browsers()))?;
                 (flow.device, flow.plan) = (device, plan);
             }
             Err(found) => {

@@ -3,43 +3,50 @@
 use std::collections::HashMap;
 
 use parking_lot::Mutex;
+use trodden_flow::BrowserName;
 use trodden_project::SelectedFlow;
 use trodden_project::lock::Lock;
 
-/// By the flow's id: how many of its cases have yet to pass, and the lock of those that have.
+/// By the flow's id.
 #[derive(Default)]
-pub(crate) struct Tally(Mutex<HashMap<String, (usize, Option<Lock>)>>);
+pub(crate) struct Tally(Mutex<HashMap<String, Cases>>);
+
+#[derive(Default)]
+struct Cases {
+    /// How many have yet to pass.
+    open: usize,
+    /// The lock of those that have, with the browser and the row whose elements it has.
+    passed: Option<(Lock, (BrowserName, usize))>,
+}
 
 impl Tally {
     pub fn of(flows: &[SelectedFlow]) -> Self {
-        let mut open = HashMap::<_, (usize, _)>::new();
+        let mut all = HashMap::<_, Cases>::new();
         flows
             .iter()
             .filter(|flow| flow.skip().is_none())
-            .for_each(|flow| open.entry(flow.id.clone()).or_default().0 += 1);
-        Self(Mutex::new(open))
+            .for_each(|flow| all.entry(flow.id.clone()).or_default().open += 1);
+        Self(Mutex::new(all))
     }
 
-    /// Gives the flow's lock if this was its last case. That is as strong as its weakest.
+    /// Gives the flow's lock if this was its last case. In each browser, that is as strong as its weakest.
     pub fn pass(&self, flow: &SelectedFlow, mut lock: Lock) -> Option<Lock> {
         let mut all = self.0.lock();
-        let (open, earlier) = all.get_mut(&flow.id)?;
-        if let Some(earlier) = earlier.take() {
-            (lock.strength, lock.only_reads) =
-                (lock.strength.min(earlier.strength), lock.only_reads && earlier.only_reads);
-            lock.missed.retain(|it| !earlier.missed.contains(it));
-            lock.missed.splice(..0, earlier.missed);
+        let (cases, mut first) = (all.get_mut(&flow.id)?, (flow.case.browser, flow.plan.row));
+        if let Some((mut earlier, of_earlier)) = cases.passed.take() {
+            earlier.proof_mut(flow.case.browser).join(lock.proof(flow.case.browser));
             // The first case's elements, whichever ends last.
-            if flow.plan.row > 0 {
-                lock.targets = earlier.targets;
+            if first <= of_earlier {
+                (earlier.targets, earlier.millis) = (lock.targets, lock.millis);
             }
+            (lock, first) = (earlier, first.min(of_earlier));
         }
-        *open -= 1;
-        *earlier = Some(lock);
-        earlier.take_if(|_| *open == 0)
+        cases.open -= 1;
+        cases.passed = Some((lock, first));
+        cases.passed.take_if(|_| cases.open == 0).map(|(lock, _)| lock)
     }
 
     pub fn has_passed(&self, flow: &SelectedFlow) -> bool {
-        self.0.lock().get(&flow.id).is_some_and(|(open, _)| *open == 0)
+        self.0.lock().get(&flow.id).is_some_and(|cases| cases.open == 0)
     }
 }

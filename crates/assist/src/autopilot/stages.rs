@@ -300,7 +300,9 @@ impl<'a> StageRunner<'a> {
         proposer.require_app().await?;
         if let Some(selection) = selection {
             let attempts = AttemptOptions { holds_remote_writes: true, ..AttemptOptions::default() };
-            let options = JobOptions { attempts, ..proposer.options.clone().into() };
+            let mut options = JobOptions { attempts, ..proposer.options.clone().into() };
+            // The one in which a flow that fails will be fixed.
+            options.schedule.in_one_browser = true;
             let job = Job::prepare(RunKind::Run, &self.project, &selection, &options).await?;
             results = job.execute_with_results(&self.follow(), &self.cancel).await?.1;
         }

@@ -7,7 +7,7 @@ pub const VARIABLE: &str = "TRODDEN_BROWSER";
 
 #[derive(Args, Clone)]
 pub struct BrowserFlag {
-    /// chromium or firefox [default: the first of trodden.yaml's, or chromium]
+    /// chromium or firefox [default: the project's, or chromium]
     #[arg(long, env = VARIABLE, hide_env_values = true, value_name = "NAME")]
     browser: Option<Names>,
 }

@@ -149,7 +149,7 @@ pub enum Command {
     /// Download Chrome for Testing, or the audit's scanners
     Install(browser::Install),
     /// Say what is missing on this machine, and how to get it
-    Doctor,
+    Doctor(browser::Doctor),
 }
 
 impl Command {
@@ -206,7 +206,7 @@ impl Command {
             Self::Server(command) => command.execute().await,
             Self::Worker(command) => Box::pin(command.execute()).await,
             Self::Completions { shell } => Ok(crate::help::print_completions(shell)),
-            Self::Doctor => browser::doctor().await,
+            Self::Doctor(command) => browser::doctor(command).await,
         }
     }
 }

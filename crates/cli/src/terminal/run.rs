@@ -140,10 +140,8 @@ impl RunPrinter {
             Verdict::Skipped | Verdict::Cancelled => ("-", DIM),
         };
         let mut text = format!("  {colour}{mark}{colour:#} {}", one_line(&result.name));
-        // Any other browser is in the name.
-        let usual = BrowserName::Chromium.to_string();
-        if self.has_several_browsers.load(Ordering::Relaxed) && result.browser.as_ref() == Some(&usual) {
-            _ = write!(text, "{CASE_MARK}{usual}");
+        if let Some(browser) = result.browser_unsaid().filter(|_| self.has_several_browsers.load(Ordering::Relaxed)) {
+            _ = write!(text, "{CASE_MARK}{browser}");
         }
         if result.verdict != Verdict::Skipped {
             _ = write!(text, " {DIM}{}{DIM:#}", format_millis(result.millis));

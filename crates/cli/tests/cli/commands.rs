@@ -73,7 +73,7 @@ fn a_wrong_flag_is_bad_input() {
 #[test]
 fn doctor_names_what_is_missing_and_its_fix() {
     let project = Project::empty();
-    project.trodden("doctor").exits(0).says("✓ browser: ").says("fix: trodden init");
+    project.trodden("doctor").exits(0).says("✓ chromium: ").says("fix: trodden init");
     let with_browser = |program| project.command("doctor").env("TRODDEN_CHROME", program).run().exits(3);
     with_browser("no-such-browser".into()).says("fix: unset TRODDEN_CHROME");
     with_browser(project.script("browser", "echo 'error while loading shared libraries: libnss3.so' >&2; exit 127"))

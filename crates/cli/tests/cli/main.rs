@@ -8,6 +8,7 @@ mod areas;
 mod arranging;
 mod audit;
 mod automations;
+mod browsers;
 mod commands;
 mod damage;
 mod debugging;

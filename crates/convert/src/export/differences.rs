@@ -23,6 +23,7 @@ pub enum Difference {
     Quarantine,
     Variables,
     Accessibility,
+    Browsers,
 }
 
 impl Difference {
@@ -50,6 +51,7 @@ impl Difference {
             (Self::Secrets, !plan.environment.is_empty()),
             (Self::Banners, !plan.browser_settings().dismiss.is_empty()),
             (Self::Quarantine, plan.file.flow.quarantine.is_some()),
+            (Self::Browsers, !plan.file.flow.browsers.is_empty()),
             (Self::Variables, !plan.variables.is_empty()),
             (Self::Accessibility, any(&|action| matches!(condition(action), Some(Condition::Accessible(..))))),
         ];
@@ -78,6 +80,7 @@ impl fmt::Display for Difference {
             Self::Quarantine => "Playwright has no quarantine, so such a test fails its run",
             Self::Variables => "variables are the default environment's, and no set-up runs; `TRODDEN_VARIABLE_name` in the environment sets one",
             Self::Accessibility => "`accessible` needs `npm install --save-dev axe-core`",
+            Self::Browsers => "the projects of playwright.config choose the browsers; give it one for each under `browsers`",
             Self::Secrets => "Playwright's reports and traces show the secrets that are typed",
         })
     }

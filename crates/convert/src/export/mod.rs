@@ -26,7 +26,8 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use trodden_flow::{
-    Action, BrowserSettings, DataAccess, Diagnostic, Flow, FlowFile, Goto, Plan, Planner, Size, Step, Target, Wait,
+    Action, BrowserName, BrowserSettings, DataAccess, Diagnostic, Flow, FlowFile, Goto, Plan, Planner, Size, Step,
+    Target, Wait,
 };
 
 use self::code::{Js, Statement};
@@ -119,7 +120,15 @@ pub fn export(plan: &Plan, spec_path: &Path, options: &ExportOptions) -> Result<
     let test = Js::word("test").call([title].into_iter().chain(details).chain([function]));
     let goal = flow.goal.iter().map(|goal| Statement::Line(format!("// Goal: {}", names::on_one_line(goal))));
     let tests = rows.map_or(vec![Statement::Do(test.clone())], |rows| rows.around(test));
-    Ok(ExportedSpec { withheld, ..writer.finish([settings, goal.chain(tests).collect()])? })
+    Ok(ExportedSpec { withheld, ..writer.finish([settings, only_in(&flow.browsers), goal.chain(tests).collect()])? })
+}
+
+/// Skips the test in the projects of other browsers.
+fn only_in(browsers: &[BrowserName]) -> Vec<Statement> {
+    let is_other = Vec::from_iter(browsers.iter().map(|name| format!("browserName !== '{name}'"))).join(" && ");
+    let why = Js::string(&format!("it runs only in {}", BrowserName::list(browsers)));
+    let skip = Js::word("test").method("skip", [Js::word(format!("({{ browserName }}) => {is_other}")), why]);
+    Vec::from_iter((!browsers.is_empty()).then_some(Statement::Do(skip)))
 }
 
 /// A text as a literal in JavaScript.

@@ -161,8 +161,8 @@ impl Verifier<'_> {
         let cores = std::thread::available_parallelism().ok().map(|cores| (cores.get() * 2).min(8));
         let mut options = self.options.job_options(self.options.workers.or(project.config.workers).or(cores));
         (options.verify.is_rehearsed, options.schedule.starts_within) = (true, Some(patience));
-        // The time is short, and the drafts were rehearsed in that one.
-        options.app.browsers = vec![options.app.browser(project)?];
+        // The time is short, and the drafts were rehearsed in just one.
+        options.schedule.in_one_browser = true;
         let job =
             Job::prepare(RunKind::Verify, project, &Selection { paths, ..Selection::default() }, &options).await?;
         let is_late = |event: &RunEvent<'_>| matches!(event, RunEvent::FlowFinished { result, .. } if result.verdict == Verdict::Cancelled);

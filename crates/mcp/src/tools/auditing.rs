@@ -7,6 +7,7 @@ use serde::Deserialize;
 use trodden_app::agent::{Reply, untrusted};
 use trodden_app::audit::{AuditOptions, Depth, Focus, Mode, ProbeOptions, RunMode, Severity, audit};
 use trodden_common::{Error, Result};
+use trodden_flow::BrowserName;
 use trodden_project::AppOptions;
 
 use super::Server;
@@ -27,6 +28,7 @@ pub struct Audit {
     duration: Option<Depth>,
     project: Option<String>,
     device: Option<String>,
+    browser: Option<BrowserName>,
     severity_threshold: Option<Severity>,
     /// auto reruns the security suite, and interactive (the default) probes afresh.
     run_mode: Option<RunMode>,
@@ -52,7 +54,7 @@ impl Audit {
             return Err(Error::Request("`directory` must be a folder in the project, and not a hidden one".into()));
         }
         let probing = ProbeOptions {
-            app: AppOptions { device: self.device, ..browser },
+            app: AppOptions { device: self.device, ..browser }.in_browsers(self.browser),
             user: self.session,
             focus: self.focus.unwrap_or_default(),
             depth: self.duration.unwrap_or_default(),

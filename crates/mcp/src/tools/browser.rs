@@ -5,7 +5,7 @@ use serde::Deserialize;
 use trodden_app::agent::tools::{Act, Look};
 use trodden_app::agent::{AgentSession, LookKind, Reply};
 use trodden_common::{Error, Result};
-use trodden_flow::{Action, template};
+use trodden_flow::{Action, BrowserName, template};
 use trodden_project::AppOptions;
 
 use super::Server;
@@ -28,6 +28,7 @@ pub struct Begin {
     project: Option<String>,
     /// Such as "iPhone 15".
     device: Option<String>,
+    browser: Option<BrowserName>,
     /// A saved sign-in to begin with; see `people`.
     session: Option<String>,
 }
@@ -63,7 +64,7 @@ impl Begin {
             None => vec![goto],
         };
         *current = None;
-        let options = AppOptions { device: self.device, ..place.options };
+        let options = AppOptions { device: self.device, ..place.options }.in_browsers(self.browser);
         let test = current.insert(AgentSession::begin(&project, options, self.description).await?);
         let mut reply = test.perform(steps, &caller.cancel).await?;
         if reply.is_failure {

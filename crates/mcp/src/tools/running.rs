@@ -8,6 +8,7 @@ use trodden_app::doctor::{self, Health};
 use trodden_app::run::{RunCommand, RunRequest, run};
 use trodden_app::team::{PullRequest, RunState, Team, id_on_server};
 use trodden_common::{Error, Result};
+use trodden_flow::BrowserName;
 use trodden_project::{AppOptions, Project, SelectedFlow, Selection};
 use trodden_store::Store;
 
@@ -31,6 +32,9 @@ pub struct Run {
     /// A GitHub pull request, to keep a comment with the results on.
     pr_url: Option<String>,
     device: Option<String>,
+    /// Default: the project's.
+    #[serde(default)]
+    browsers: Vec<BrowserName>,
     /// false returns the execution_id at once, for `status`.
     wait: Option<bool>,
 }
@@ -51,7 +55,8 @@ pub struct Cancel {
 
 impl Run {
     pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
-        let (project, mut options) = (server.project()?, AppOptions { device: self.device, ..server.options() });
+        let (project, mut options) =
+            (server.project()?, AppOptions { device: self.device, ..server.options() }.in_browsers(self.browsers));
         options = match self.environment_name {
             Some(name) => AppOptions { environment: Some(name), url: None, is_url_an_agents: false, ..options },
             None => locate(&project, &options, None).map_or(options, |place| place.options),
@@ -124,7 +129,11 @@ async fn of_teams_execution(project: &Project, id: i64) -> Result<String> {
 
 async fn health(server: &Server, base_url: Option<&str>) -> String {
     let mut lines = vec![format!("Trodden {}", env!("CARGO_PKG_VERSION"))];
-    for finding in doctor::examine(".".as_ref()).await.into_iter().filter(|it| it.health != Health::Limited) {
+    for finding in doctor::examine(".".as_ref(), &server.options().browsers)
+        .await
+        .into_iter()
+        .filter(|it| matches!(it.health, Health::Good | Health::Broken))
+    {
         let fix = finding.fix.map(|fix| format!("; fix: {fix}")).unwrap_or_default();
         lines.push(format!("{}: {}{fix}", if finding.health == Health::Good { "ok" } else { "BROKEN" }, finding.text));
     }

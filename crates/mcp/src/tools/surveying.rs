@@ -6,6 +6,7 @@ use trodden_app::CommentTarget;
 use trodden_app::agent::{AppAddress, Reply, locate, untrusted};
 use trodden_app::shield::{ExploreOptions, Focus, ShieldOptions, coverage, explore, shield};
 use trodden_common::Result;
+use trodden_flow::BrowserName;
 use trodden_project::{AppOptions, Project};
 
 use super::Server;
@@ -24,6 +25,7 @@ pub struct Explore {
     max_pages: Option<usize>,
     focus: Option<Focus>,
     device: Option<String>,
+    browser: Option<BrowserName>,
     /// A saved sign-in, or a user name whose password is in TRODDEN_PASSWORD. Default: the project's only saved sign-in.
     session: Option<String>,
 }
@@ -36,6 +38,7 @@ pub struct Shield {
     project: Option<String>,
     suite_name: Option<String>,
     device: Option<String>,
+    browser: Option<BrowserName>,
     /// As for `explore`.
     session: Option<String>,
     /// Explore again, and add flows for what is new.
@@ -64,7 +67,7 @@ impl Explore {
         let project = server.project()?;
         let place = locate(&project, &server.options(), self.url.as_deref())?;
         server.options.replace(place.options.clone());
-        let usual = ExploreOptions::new(at_page(place, self.device));
+        let usual = ExploreOptions::new(at_page(place, self.device).in_browsers(self.browser));
         let (user, max_pages) =
             (self.session.or(only_saved_sign_in(&project)), self.max_pages.unwrap_or(usual.max_pages));
         let map = explore(
@@ -94,8 +97,10 @@ impl Explore {
 impl Shield {
     pub async fn call(self, server: &Server, caller: &Caller) -> Result<Reply> {
         let (project, place) = server.move_to(self.url.as_deref(), self.project.as_deref()).await?;
-        let mut options =
-            ShieldOptions::new(AppOptions { allow_writes: self.allow_writes, ..at_page(place, self.device) });
+        let mut options = ShieldOptions::new(AppOptions {
+            allow_writes: self.allow_writes,
+            ..at_page(place, self.device).in_browsers(self.browser)
+        });
         (options.suite, options.update) = (self.suite_name, self.update);
         options.explore.checks_accessibility = self.accessibility;
         options.explore.user = self.session.or(only_saved_sign_in(&project));

@@ -129,6 +129,13 @@ impl Config {
         named.map_or(vec![BrowserName::default()], |it| it.to_vec())
     }
 
+    /// Those of the project and of all its environments.
+    pub fn all_browsers(&self) -> Vec<BrowserName> {
+        let places = self.environments.values().map(Some).chain([None]);
+        let named = Vec::from_iter(places.flat_map(|place| self.browsers_in(place)));
+        BrowserName::ALL.into_iter().filter(|browser| named.contains(browser)).collect()
+    }
+
     pub fn step_timeout(&self) -> Option<Duration> {
         self.timeout.map(|time| time.0).or(self.template.map(Template::timeout))
     }

@@ -2,6 +2,7 @@
 
 mod fingerprints;
 mod locators;
+mod proofs;
 mod repair;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,13 +15,14 @@ use chrono::{DateTime, SubsecRound, Utc};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
-use trodden_common::{Masked, Result, write_file};
-use trodden_flow::{Diagnostic, Location, Plan, Source, Status, Target};
+use trodden_common::{Result, write_file};
+use trodden_flow::{BrowserName, Diagnostic, Location, Plan, Source, Status, Target};
 use trodden_heal::Fingerprint;
 use trodden_proof::Strength;
 
 pub use self::fingerprints::{LockedFingerprints, RepairDecisions};
 pub use self::locators::{LOCATORS_FOLDER, LocatorLock, LockedLocator};
+pub use self::proofs::{LockedProof, StrengthNote};
 pub use self::repair::{Repair, RepairDecision};
 use crate::areas::Area;
 use crate::project::Project;
@@ -37,15 +39,10 @@ pub struct Lock<T = LockedTarget, R = DecidedRepair> {
     /// [`Plan::hash`] of the version that was verified.
     pub hash: String,
     pub verified: DateTime<Utc>,
-    /// Absent if the proof was left out.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub strength: Option<Strength>,
-    /// The flow was seen to write nothing.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub only_reads: bool,
-    /// The sabotages that a weak flow did not notice.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub missed: Vec<Masked>,
+    #[serde(flatten)]
+    chromium: LockedProof,
+    #[serde(default, skip_serializing_if = "LockedProof::is_absent")]
+    firefox: LockedProof,
     /// How long a pass took. Every checkout has the same figure, so shards can go by it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub millis: Option<u64>,
@@ -111,23 +108,12 @@ impl Lock {
             format: FORMAT,
             hash: plan.hash.clone(),
             verified: Utc::now().trunc_subsecs(0),
-            strength: None,
-            only_reads: false,
-            missed: Vec::new(),
+            chromium: LockedProof::default(),
+            firefox: LockedProof::default(),
             millis: None,
             targets,
             repairs: Vec::new(),
         }
-    }
-
-    /// True if it has a strength that today's proof might not give.
-    pub fn is_due(&self) -> bool {
-        self.format < FORMAT && self.strength.is_some_and(|strength| strength != Strength::StatusOnly)
-    }
-
-    /// Never more than is known today.
-    pub fn known_strength(&self) -> Option<Strength> {
-        self.strength.map(|strength| if self.is_due() { strength.min(Strength::Unproven) } else { strength })
     }
 
     pub fn read(flow: &Path) -> Result<Option<Self>, Diagnostic> {
@@ -162,8 +148,8 @@ impl Lock {
     /// alone, so that verifying again gives no diff.
     pub fn write(&self, flow: &Path) -> Result<()> {
         let Some(old) = Self::read(flow)? else { return self.save(flow) };
-        // Leaving the proof out does not undo an earlier one of the same steps.
-        let proven = if self.strength.is_none() && old.hash == self.hash { &old } else { self };
+        let mut new = Self { repairs: old.repairs.clone(), ..self.clone() };
+        new.keep_proofs_of(&old);
         // What a page sends besides a step's own write differs from run to run.
         let is_known = |old: &LockedTarget, new: &LockedTarget| match (&old.effect, &new.effect) {
             (Some(old), Some(new)) => new.writes.is_subset(&old.writes) && new.page == old.page,
@@ -175,19 +161,22 @@ impl Lock {
                 && a.fingerprint == a.fingerprint.sealed()
                 && is_known(a, b)
         };
-        let proof_of = |it: &Self| (it.format, it.strength, it.only_reads, it.missed.clone());
-        if (&old.hash, old.targets.len(), proof_of(&old)) == (&self.hash, self.targets.len(), proof_of(proven))
+        if (&old.hash, old.targets.len()) == (&self.hash, self.targets.len())
             && old.targets.iter().zip(&self.targets).all(is_same)
         {
-            return Ok(());
+            if (old.format, &old.chromium, &old.firefox) == (new.format, &new.chromium, &new.firefox) {
+                return Ok(());
+            }
+            // Another browser draws the same elements a pixel apart, and takes its own time.
+            if old.chromium == new.chromium {
+                (new.targets, new.millis) = (old.targets, old.millis);
+            }
         }
-        let (format, strength, only_reads, missed) = proof_of(proven);
-        Self { format, strength, only_reads, missed, repairs: old.repairs.clone(), ..self.clone() }.save(flow)
+        new.save(flow)
     }
 
     pub fn save(&self, flow: &Path) -> Result<()> {
-        let Self { format, hash, verified, strength, only_reads, missed, millis, mut targets, mut repairs } =
-            self.clone();
+        let Self { format, hash, verified, chromium, firefox, millis, mut targets, mut repairs } = self.clone();
         let fingerprints = targets.iter_mut().map(|it| &mut it.fingerprint);
         for fingerprint in fingerprints.chain(repairs.iter_mut().map(|it| &mut it.repair.fingerprint)) {
             *fingerprint = fingerprint.sealed();
@@ -196,9 +185,8 @@ impl Lock {
             format,
             hash,
             verified,
-            strength,
-            only_reads,
-            missed,
+            chromium,
+            firefox,
             millis,
             targets: lines(&targets),
             repairs: lines(&repairs),
@@ -254,23 +242,9 @@ pub struct LockSummary {
     pub millis: Option<u64>,
 }
 
-/// What has to be said beside a strength.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum StrengthNote {
-    ReadsOnly,
-    /// It was measured by older rules.
-    Due,
-}
-
-impl fmt::Display for StrengthNote {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Due { "due for verifying again" } else { "reads only" })
-    }
-}
-
 impl LockSummary {
-    pub fn of(plan: &Plan) -> Result<Self, Diagnostic> {
+    /// `browsers` are those that the flow is meant for.
+    pub fn of(plan: &Plan, browsers: &[BrowserName]) -> Result<Self, Diagnostic> {
         let (flow, lock) = (&plan.file.flow, Lock::skim(plan.file.path())?);
         let status = match &lock {
             _ if flow.is_part() => FlowStatus::Part,
@@ -281,11 +255,9 @@ impl LockSummary {
             Some(_) => FlowStatus::Edited,
         };
         let millis = lock.as_ref().and_then(|lock| lock.millis);
-        let lock = lock.filter(|lock| lock.hash == plan.hash);
-        let remark = lock.as_ref().and_then(|it| {
-            it.is_due().then_some(StrengthNote::Due).or(it.only_reads.then_some(StrengthNote::ReadsOnly))
-        });
-        Ok(Self { status, millis, remark, strength: lock.and_then(|lock| lock.known_strength()) })
+        let (strength, remark) =
+            lock.filter(|lock| lock.hash == plan.hash).and_then(|it| it.strength_in(browsers)).unzip();
+        Ok(Self { status, millis, strength, remark: remark.flatten() })
     }
 }
 

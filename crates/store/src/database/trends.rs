@@ -5,7 +5,8 @@ use std::collections::{HashMap, VecDeque};
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 
 use super::Result;
-use trodden_project::CASE_MARK;
+use trodden_flow::BrowserName;
+use trodden_project::{CASE_MARK, browser_of_case};
 
 use crate::Run;
 use crate::database::tables::{result, run};
@@ -24,12 +25,13 @@ pub struct Trends {
     flows: HashMap<String, VecDeque<TrendPoint>>,
 }
 
-/// A flow passed or failed.
+/// A flow passed or failed in a browser.
 #[derive(Clone, Copy, Debug)]
 pub struct TrendPoint {
     pub run: i64,
     /// Its place in the run.
     pub position: i64,
+    pub browser: BrowserName,
     pub worked: bool,
     pub millis: i64,
     started: i64,
@@ -50,11 +52,13 @@ impl Trends {
         for (row, id, run, position, worked, millis, started) in rows.into_iter().rev() {
             self.last_row = row;
             let marks = self.flows.entry(id.split(CASE_MARK).next().unwrap_or_default().to_owned()).or_default();
-            let Some(point) = worked.map(|worked| TrendPoint { run, position, worked, millis, started }) else {
+            let browser = browser_of_case(&id);
+            let Some(point) = worked.map(|worked| TrendPoint { run, position, browser, worked, millis, started })
+            else {
                 continue;
             };
-            // A run has one point for all the cases of a flow, which is a failing one if there is any.
-            match marks.binary_search_by_key(&(started, run), |it| (it.started, it.run)) {
+            // A run has one point for all the cases of a flow in a browser, which is a failing one if there is any.
+            match marks.binary_search_by_key(&(started, run, browser), |it| (it.started, it.run, it.browser)) {
                 Ok(at) if marks[at].worked => marks[at] = point,
                 Ok(_) => {}
                 Err(at) => marks.insert(at, point),
@@ -73,9 +77,37 @@ impl Trends {
         self.flows.get(flow).into_iter().flatten().copied()
     }
 
-    /// How often the flow's verdict has changed, among its latest results.
+    fn in_browser(&self, flow: &str, browser: BrowserName) -> impl DoubleEndedIterator<Item = TrendPoint> {
+        self.of(flow).filter(move |point| point.browser == browser)
+    }
+
+    /// The latest in each browser that it has run in.
+    pub fn latest(&self, flow: &str) -> Vec<TrendPoint> {
+        BrowserName::ALL.into_iter().filter_map(|browser| self.in_browser(flow, browser).next_back()).collect()
+    }
+
+    /// One that stands for them all: passing in one browser does not make up for failing in the other.
+    pub fn standing(&self, flow: &str) -> Option<TrendPoint> {
+        self.latest(flow).into_iter().max_by_key(|point| (!point.worked, point.started))
+    }
+
+    /// How often the flow's verdict has changed among its latest results, in the browser where that is most often.
     pub fn flips(&self, flow: &str) -> usize {
-        self.of(flow).zip(self.of(flow).skip(1)).filter(|(before, after)| before.worked != after.worked).count()
+        let flips = |browser| {
+            let pairs = self.in_browser(flow, browser).zip(self.in_browser(flow, browser).skip(1));
+            pairs.filter(|(before, after)| before.worked != after.worked).count()
+        };
+        BrowserName::ALL.into_iter().map(flips).max().unwrap_or_default()
+    }
+}
+
+impl TrendPoint {
+    /// To follow a run's number. Chromium goes unsaid, as in the name of a case.
+    pub fn in_browser(&self) -> String {
+        match self.browser {
+            BrowserName::Chromium => String::new(),
+            other => format!(" in {other}"),
+        }
     }
 }
 

@@ -10,8 +10,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use trodden_common::{Masked, Masker};
-use trodden_flow::{Diagnostic, Location};
-use trodden_project::SelectedFlow;
+use trodden_flow::{BrowserName, Diagnostic, Location};
+use trodden_project::{SelectedFlow, browser_of_case};
 use trodden_trace::Difference;
 use trodden_visual::Comparison;
 
@@ -322,6 +322,11 @@ impl FlowResult {
     pub fn pictures_mut(&mut self) -> Vec<&mut Option<String>> {
         let trials = self.proof.iter_mut().flat_map(|proof| &mut proof.trials);
         trials.map(|trial| &mut trial.trace).chain(self.attempts.iter_mut().flat_map(Attempt::pictures_mut)).collect()
+    }
+
+    /// Its browser, unless its name has that already.
+    pub fn browser_unsaid(&self) -> Option<&str> {
+        self.browser.as_deref().filter(|_| browser_of_case(&self.id) == BrowserName::Chromium)
     }
 
     /// True if it has not passed, or writes and is not strong.

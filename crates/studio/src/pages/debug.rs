@@ -56,9 +56,10 @@ pub async fn start(context: &Context, Start { path, failed_in, mut place }: Star
     let request = DebugRequest { selection, options, breaks: Vec::new(), starts_stopped: failed_in.is_none() };
     let prepared = PreparedDebugging::prepare(&context.project, request, context).await?;
     let ((screen, controls), (remote, orders)) = (Screen::open()?, channel());
-    let AppFields { env, device, allow_writes, .. } = place;
+    let AppFields { env, device, browser, allow_writes, .. } = place;
     let state = DebuggerState { view: View { path: path.clone(), ..View::default() }, ..DebuggerState::default() };
-    let fields = vec![("path", path), ("env", env), ("device", device), ("allow_writes", allow_writes)];
+    let fields =
+        vec![("path", path), ("env", env), ("device", device), ("browser", browser), ("allow_writes", allow_writes)];
     let debugger = Arc::new(Debugger { screen, remote, state: state.into(), fields });
     match &mut *context.workspace.debugger.lock() {
         Some(other) if !other.state.lock().is_over => {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use trodden_app::export;
 use trodden_app::retarget::{self, NewTarget};
 use trodden_common::{Error, Result, format_millis};
-use trodden_flow::fs;
+use trodden_flow::{BrowserName, fs};
 use trodden_project::{SelectedFlow, Selection};
 use trodden_proof::Strength;
 use trodden_store::report::Viewer;
@@ -32,6 +32,8 @@ pub struct Asked {
     version: Option<u32>,
     /// Of the proof, from 1.
     trial: Option<usize>,
+    /// Whose proof to show. The default is the latest.
+    browser: Option<BrowserName>,
 }
 
 #[derive(Template)]
@@ -43,7 +45,8 @@ struct FlowPage<'a> {
     area: String,
     /// Absent if it has mistakes.
     flow: Option<&'a SelectedFlow>,
-    last: Option<TrendPoint>,
+    /// One for each browser.
+    latest: Vec<TrendPoint>,
     tab_name: &'a str,
     tab: Tab,
     places: AppChoices,
@@ -82,7 +85,8 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     let (flow, history) = (survey.flows.first(), context.workspace.history(project).await?);
     let marks = Vec::from_iter(flow.into_iter().flat_map(|flow| history.trends.of(&flow.id)));
     let latest = async |is_it: &dyn Fn(&FlowResult) -> bool| -> Result<Option<(TrendPoint, FlowResult)>> {
-        for (mark, store) in marks.iter().rev().zip(history.store.iter().cycle()) {
+        let shown = marks.iter().rev().filter(|mark| asked.browser.is_none_or(|it| it == mark.browser));
+        for (mark, store) in shown.zip(history.store.iter().cycle()) {
             if let Some(result) = store.result(mark.run, mark.position).await?.filter(is_it) {
                 return Ok(Some((*mark, result_for_page(result))));
             }
@@ -123,7 +127,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
         path: project.name_of(&path),
         name: name.clone(),
         flow,
-        last: marks.last().copied(),
+        latest: flow.map(|flow| history.trends.latest(&flow.id)).unwrap_or_default(),
         tab_name,
         tab,
         places: context.places(),
@@ -173,8 +177,9 @@ fn chart_of(marks: &[TrendPoint]) -> Chart {
         value: mark.millis as f64,
         tone: if mark.worked { "good" } else { "bad" },
         label: format!(
-            "Run {}: {} in {}",
+            "Run {}{}: {} in {}",
             mark.run,
+            mark.in_browser(),
             if mark.worked { "passed" } else { "failed" },
             format_millis(mark.millis as u64)
         ),

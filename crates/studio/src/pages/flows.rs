@@ -171,12 +171,17 @@ impl Tree<'_> {
     fn line_of(&self, row: &Arc<FlowRow>) -> Line {
         let mut marks = Vec::from_iter(self.trends.of(&row.id).rev().take(6));
         marks.reverse();
+        // The last one is the link, and must not hide a failure in another browser.
+        if let Some(failure) = self.trends.standing(&row.id).filter(|it| !it.worked) {
+            marks.retain(|it| (it.run, it.position) != (failure.run, failure.position));
+            marks.push(failure);
+        }
         Line::Flow(Arc::clone(row), marks)
     }
 }
 
 fn last_result(row: &FlowRow, trends: &Trends) -> &'static str {
-    trends.of(&row.id).next_back().map_or("never run", |mark| if mark.worked { "passing" } else { "failing" })
+    trends.standing(&row.id).map_or("never run", |mark| if mark.worked { "passing" } else { "failing" })
 }
 
 pub fn status_of(row: &FlowRow) -> String {

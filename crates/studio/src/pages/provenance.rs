@@ -26,7 +26,7 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     let file = SuiteFile::named(&context.project, &asked.suite)?;
     let (flows, history) =
         (provenance::of_suite(&context.project, &file).await?, context.workspace.history(&context.project).await?);
-    let lasts = Vec::from_iter(flows.iter().map(|it| history.trends.of(&it.flow.id).next_back()));
+    let lasts = Vec::from_iter(flows.iter().map(|it| history.trends.standing(&it.flow.id)));
     let flows = flows.into_iter().zip(lasts);
     Ok(Page::new(
         "suites",

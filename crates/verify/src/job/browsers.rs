@@ -5,6 +5,7 @@ use trodden_flow::{BrowserName, List};
 use trodden_playwright::PlaywrightBrowser;
 use trodden_project::suites::SuiteFile;
 use trodden_project::{Matrix, SelectedFlow};
+use trodden_store::RunKind;
 
 use super::{Job, is_skipped};
 use crate::Engine;
@@ -24,7 +25,11 @@ impl Job {
             // Playwright's browser is the whole run's, by which its history is kept.
             matrix.browsers = List(vec![BrowserName::default()]);
         }
-        let mut cases = matrix.cross(flows, &self.app.environment.browsers, self.schedule.repeats.unwrap_or(1))?;
+        let usual = &self.app.environment.browsers;
+        let mut cases = matrix.cross(flows, usual, self.schedule.repeats.unwrap_or(1))?;
+        if self.schedule.in_one_browser || self.kind == RunKind::Draft {
+            cases.retain(|flow| flow.case.browser == matrix.browsers_of(flow, usual)[0]);
+        }
         for flow in &mut cases {
             flow.case.skip = match playwrights {
                 Some(browser) => flow.left_out_of(&browser.to_string()),

@@ -124,6 +124,7 @@ impl Job {
         if self.schedule.runs_setup || read.any(|name| !self.app.environment.variables.contains_key(name)) {
             self.setup = project.setup(suite.map(SuiteFile::path))?;
         }
+        self.setup.plans().try_for_each(|plan| self.setup_flow(plan).map(drop))?;
         (self.app.set_up, self.tally) = (self.setup.stores().map(str::to_owned).collect(), Tally::of(&self.flows));
         self.app.provide_for(&Vec::from_iter(runnable.iter().copied().chain(self.setup.plans())))?;
         if self.schedule.engine != Engine::Trodden { refuse_received(project, &runnable) } else { Ok(()) }

@@ -9,6 +9,17 @@ use trodden_store::{FlowResult, RunKind, Verdict};
 use super::Job;
 
 impl Job {
+    /// It runs in the job's first browser, and is refused if that cannot run it.
+    pub(super) fn setup_flow(&self, plan: &Plan) -> Result<SelectedFlow> {
+        let mut flow = SelectedFlow::unlisted(&self.app.project, plan.clone())?;
+        flow.id = format!("{} {}", flow.path, flow.flow().name);
+        if plan.needs_browser() {
+            flow.case.browser = self.browsers().first().copied().unwrap_or(self.app.browser);
+            self.app.features(Some(&flow)).iter().try_for_each(|feature| feature.require(flow.case.browser))?;
+        }
+        Ok(flow)
+    }
+
     /// Gives the results of those that did not pass, whose positions follow `after`. With `goes_on`, a failure ends only
     /// its own steps.
     pub(super) async fn run_setup(
@@ -26,10 +37,7 @@ impl Job {
         let context = RunContext { kind: RunKind::Run, options: &options, cancel, ..*context };
         let mut failed = Vec::new();
         for (number, plan) in plans.iter().enumerate() {
-            let mut flow = SelectedFlow::unlisted(&self.app.project, plan.clone())?;
-            flow.id = format!("{} {}", flow.path, flow.flow().name);
-            flow.case.browser = self.browsers().first().copied().unwrap_or(self.app.browser);
-            self.app.features(Some(&flow)).iter().try_for_each(|feature| feature.require(flow.case.browser))?;
+            let flow = self.setup_flow(plan)?;
             let (mut run, mut worker) = (FlowRun::new(&context, after + number, &flow), Worker::new(None).await);
             let began = std::time::Instant::now();
             let verdict = cancel.run_until_cancelled(run.run(&mut worker)).await.transpose()?;

@@ -1,8 +1,8 @@
 //! Running or verifying a flow that is in no file yet. Nothing of the user's is written, and no flow's history is touched.
 
 use trodden_common::Result;
-use trodden_flow::{List, Plan};
-use trodden_project::{Matrix, Project, SelectedFlow, UnsavedFlow};
+use trodden_flow::Plan;
+use trodden_project::{Project, SelectedFlow, UnsavedFlow};
 use trodden_store::RunKind;
 
 use super::Origin;
@@ -18,10 +18,7 @@ impl Job {
             SelectedFlow::unlisted(project, plan)
         };
         let flows = candidates.iter().map(select).collect::<Result<Vec<_>>>()?;
-        // One browser is enough to try a flow in: the one that was asked for, or else its own first.
-        let own =
-            flows.first().and_then(|flow| flow.flow().browsers.first()).filter(|_| options.app.browsers.is_empty());
-        job.schedule.matrix = Matrix { browsers: List(vec![*own.unwrap_or(&job.app.browser)]), ..Matrix::default() };
+        job.schedule.in_one_browser = true;
         job.flows = job.cross(flows, None)?;
         job.provide(project, None).map(|()| job)
     }

@@ -105,7 +105,9 @@ impl<'a> VersionRecorder<'a> {
         let edit = now.and_then(|now| history.see(&now.text, Reason::ManualEdit));
         let number = self.job.pending.get(&flow.id).map_or(head.current.number, |pending| pending.number);
         if result.verdict.worked().is_some() {
-            let locked = || LockSummary::of(&flow.plan).ok().filter(|_| result.verdict == Verdict::Passed)?.strength;
+            let browsers = self.job.browsers();
+            let locked =
+                || LockSummary::of(&flow.plan, &browsers).ok().filter(|_| result.verdict == Verdict::Passed)?.strength;
             let strength = result.proof.as_ref().map(|proof| proof.strength);
             let strength = if flow.case_id() == flow.id { strength.or_else(locked) } else { locked().or(strength) };
             history.set_verification(number, Verification { run, verdict: result.verdict, strength });

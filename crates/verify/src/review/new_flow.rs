@@ -69,7 +69,7 @@ impl Review<'_> {
                 based_on: based_on.map(digest),
                 through: through.map(|file| self.project.name_of(file.path())),
                 run,
-                strength: lock.known_strength(),
+                strength: lock.joined_proof().strength,
                 details,
                 cautions,
             }),

@@ -55,6 +55,8 @@ fn a_bad_argument_is_told_what_is_right_and_the_server_lives_on() {
         ("status", json!({ "execution_id": 7 }), "there is no run 7"),
         ("test", json!({}), "give `url`"),
         ("test", json!({ "url": server.url(), "device": "Nokia" }), "iPhone 15"),
+        ("test", json!({ "url": server.url(), "device": "Pixel 7", "browser": "firefox" }), "Firefox cannot emulate"),
+        ("run", json!({ "browsers": ["safari"] }), "one of chromium, firefox"),
         ("look", json!({}), "call `test` first"),
         ("run", json!({ "suite_name": "None" }), "there is no suite `None`"),
         ("heal", json!({}), "give `selector`"),
@@ -67,5 +69,5 @@ fn a_bad_argument_is_told_what_is_right_and_the_server_lives_on() {
     assert_eq!(server.ledger(""), [""; 0]);
     assistant.call("act", json!({ "steps": r#"[{ "expect": "Hello" }]"# })).says("as before");
     assistant.call("list", json!({ "type": "projects" })).says("Greeter: http://127.0.0.1");
-    assistant.call("status", json!({})).says("ok: browser");
+    assistant.call("status", json!({})).says("ok: chromium");
 }
