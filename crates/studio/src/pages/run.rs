@@ -69,7 +69,8 @@ pub async fn show(context: &Context, asked: Asked) -> Result<Page> {
     let store = history.store.as_ref().ok_or_else(missing)?;
     let (run, results) =
         (store.run(asked.id).await?.ok_or_else(missing)?, store.some_results(asked.id, asked.skip, PAGE_SIZE).await?);
-    let chosen = match asked.flow.or(results.first().map(|(position, _)| *position)) {
+    let first = results.iter().find(|(_, result)| result.verdict != Verdict::Skipped).or(results.first());
+    let chosen = match asked.flow.or(first.map(|(position, _)| *position)) {
         Some(position) => store.result(run.id, position).await?.map(|result| (position, result_for_page(result))),
         None => None,
     };

@@ -182,3 +182,18 @@ fn a_cancelled_audit_presses_no_more_buttons_and_leaves_the_last_report() {
     assert!(presses.load(Ordering::SeqCst) < names.len());
     holds(studio.page("audit"), &["No findings", "All of it"], &["so far"]);
 }
+
+#[test]
+fn a_pass_in_one_browser_does_not_hide_a_failure_in_the_other() {
+    let server = Server::pages(&[("/", "<p></p><script>$('p').append(/Firefox/.test(navigator.userAgent))</script>")]);
+    let project = Project::of(&server);
+    project.flow("a", &["goto: /", "{ expect: { text: 'false' }, timeout: 2s }"]);
+    let studio = Studio::open(&project, "");
+    holds(studio.submit("runs/start", &[("browser", "firefox")]), &["task"], &[]);
+    wait_until("the flow fails", || studio.page("").contains("Last result: failed"));
+    holds(studio.page("run?id=1"), &["a · firefox", r#"name="browser" value="firefox""#], &[]);
+    project.trodden("run --browser chromium").exits(0);
+    holds(studio.page(""), &["Last result: failed"], &[]);
+    let flow = studio.page("flow?path=flows/a.flow.yaml");
+    holds(flow, &["failed in run 1 in firefox", "passed in run 2 in chromium"], &[]);
+}
