@@ -1,6 +1,6 @@
 // Covering secrets and masked elements while a picture is taken. No node is added or changed, so the app's own
 // observers and its content security policy see nothing.
-import { descendants, isField, parentOf } from './dom';
+import { descendants, isField, parentOf, unwrapped } from './dom';
 import { squeeze } from './text';
 
 const COVER_COLOUR = '#444';
@@ -77,7 +77,7 @@ export function secretPattern(secrets: string[]): RegExp {
 
 /** Patterns for the secret as an input mask regroups it, and in base64. Rust's `Masker` goes by the same lengths. */
 function disguises(secret: string): string[] {
-  const [own, bytes] = [secret.match(/[a-z\d]/gi) ?? [], String.fromCharCode(...new TextEncoder().encode(secret))];
+  const [own, bytes] = [secret.match(/[a-z\d]/gi) ?? [], String.fromCharCode(...bytesOf(secret))];
   const inBase64 = (offset: number): string =>
     btoa('\0'.repeat(offset) + bytes)
       .slice(Math.ceil((offset * 8) / 6), Math.floor(((offset + bytes.length) * 8) / 6))
@@ -90,7 +90,7 @@ function disguises(secret: string): string[] {
 function spellings(char: string): string {
   if (/[a-z\d]/i.test(char)) return char;
   if (char === ' ') return String.raw`(?:\s|\+|%20|%0a|\\n)+`;
-  const percent = [...new TextEncoder().encode(char)].map((byte) => `%${byte.toString(16)}`).join('');
+  const percent = bytesOf(char).map((byte) => `%${byte.toString(16)}`).join('');
   return String.raw`(?:&#?\w+;|${percent}|(?:\\u[\da-f]{4}){${char.length}}|\\?\u{${char.codePointAt(0)?.toString(16)}})`;
 }
 
@@ -133,4 +133,8 @@ export function uncover(): void {
   undoCovers = [];
   coveredParts.elements.clear();
   coveredParts.texts.clear();
+}
+
+function bytesOf(text: string): number[] {
+  return [...unwrapped(new TextEncoder().encode(text))];
 }

@@ -100,9 +100,10 @@ function beginEditing(editor: HTMLElement, value: string): Filling {
 
 /** Offers the focused editor a paste, and says whether it took it. An editor indents typed text, and closes its brackets. */
 export function pasteInEditor(value: string): boolean {
-  const clipboardData = new DataTransfer();
-  clipboardData.setData('text/plain', value);
-  const event = new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true, composed: true });
+  const init = { clipboardData: new DataTransfer(), bubbles: true, cancelable: true, composed: true };
+  // Firefox passes over `clipboardData`, and has two members of its own in its place.
+  const event = new ClipboardEvent('paste', Object.assign(init, { dataType: 'text/plain', data: value }));
+  init.clipboardData.setData('text/plain', value);
   let hasBubbled = false;
   const note = (): void => void (hasBubbled = true);
   addEventListener('paste', note);

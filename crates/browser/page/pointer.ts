@@ -141,7 +141,7 @@ function placeOf(element: Element): string {
   const box = surfaceOf(element).getBoundingClientRect();
   const isEndless = (animation: Animation): boolean => animation.effect?.getTiming().iterations === Infinity;
   if (!ancestry(element).some((each) => each.getAnimations().some(isEndless))) return JSON.stringify(box);
-  return [box.x + box.width / 2, box.y + box.height / 2].map((middle) => middle.toFixed(2)).join();
+  return [box.x + box.width / 2, box.y + box.height / 2].map((middle) => middle.toFixed(1)).join();
 }
 
 /** An animation that has not been drawn yet leaves its element still for a frame or two. */

@@ -16,6 +16,9 @@ use crate::process::Process;
 /// Beside those that Firefox sets by itself when it is driven.
 const PREFERENCES: &str = include_str!("preferences.txt");
 
+/// Nobody sees the window, and pictures are taken of the page itself. Drawing it would double the cost of a light flow.
+const HEADLESS_STYLE: &str = "#navigator-toolbox { display: none !important } #browser { opacity: 0 !important }";
+
 /// Gives the process, and its address once it listens.
 pub(super) fn spawn(options: &LaunchOptions, shared: &SharedSettings) -> io::Result<(Process, mpsc::Receiver<String>)> {
     let (listening, address) = mpsc::channel();
@@ -28,6 +31,10 @@ pub(super) fn spawn(options: &LaunchOptions, shared: &SharedSettings) -> io::Res
             .chain([("browser.download.dir", json!(profile))])
             .map(|(name, value)| format!("user_pref(\"{name}\", {value});\n"));
         std::fs::write(profile.join("user.js"), PREFERENCES.to_owned() + &String::from_iter(chosen))?;
+        if !options.headed {
+            std::fs::create_dir(profile.join("chrome"))?;
+            std::fs::write(profile.join("chrome/userChrome.css"), HEADLESS_STYLE)?;
+        }
         let mut command = platform::command(&options.executable);
         command.args(["--no-remote", "--remote-debugging-port", "0", "--profile"]).arg(profile);
         command.args((!options.headed).then_some("--headless")).arg("about:blank");
@@ -54,6 +61,7 @@ fn preferences(options: &LaunchOptions, shared: &SharedSettings) -> impl Iterato
         ("permissions.default.midi", answer(Permission::Midi)),
     ];
     let headless = [
+        ("toolkit.legacyUserProfileCustomizations.stylesheets", json!(true)),
         ("ui.useOverlayScrollbars", json!(1)),
         ("layout.testing.scrollbars.always-hidden", json!(true)),
         ("media.volume_scale", json!("0.0")),

@@ -51,6 +51,10 @@ impl Trodden {
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        // A test that brings a Chromium of its own is about that one.
+        if name == "TRODDEN_CHROME" {
+            self.command.env_remove("TRODDEN_BROWSER");
+        }
         self.command.env(name, value);
         self
     }
@@ -180,7 +184,7 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// The live browser processes whose profile is in a project's temporary folder. Linux only.
 pub fn browsers_in(home: &Path) -> Vec<Pid> {
-    let mark = format!("--user-data-dir={}/", home.display());
+    let mark = format!("{}/trodden-browser-", home.display());
     let is_ours = |entry: &fs::DirEntry| {
         fs::read(entry.path().join("cmdline")).is_ok_and(|line| String::from_utf8_lossy(&line).contains(&mark))
     };
