@@ -1,19 +1,15 @@
 // The Django admin's journeys as a Playwright suite with its own config: run plainly, run through Trodden, and proven.
 // Usage: node benchmarks/prove.mjs TRODDEN BROWSER PYTHON [ROUNDS]
-import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { freePort, quantile, scratch, start, succeed, trodden, write } from './support.mjs';
+import { journeys, serveDjango } from './django-admin/app.mjs';
+import { quantile, scratch, start, succeed, trodden, write } from './support.mjs';
 
 const [browser, python, rounds = 3] = process.argv.slice(3);
-const [app, modules] = ['django-admin', '../node_modules'].map((name) => fileURLToPath(new URL(name, import.meta.url)));
-const [data, port] = [scratch(), await freePort()];
-await succeed(start(python, ['-B', `${app}/project/seed.py`], { env: { APP_DATA: data, APP_STATIC: `${data}/static` } }));
-await start(python, ['-B', `${app}/serve.py`, data, port]).printed(/ready/);
+const modules = fileURLToPath(new URL('../node_modules', import.meta.url));
 
-const use = { baseURL: `http://127.0.0.1:${port}`, launchOptions: { executablePath: browser } };
-const specs = fs.readdirSync(`${app}/journeys`).map((name) => [name, fs.readFileSync(`${app}/journeys/${name}`, 'utf8')]);
+const use = { baseURL: await serveDjango(python), launchOptions: { executablePath: browser } };
 const cwd = write(scratch(), {
-  ...Object.fromEntries(['a', 'b'].flatMap((letter) => specs.map(([name, text]) => [`specs/${letter}-${name}`, text]))),
+  ...Object.fromEntries(['a', 'b'].flatMap((letter) => journeys.map(([name, text]) => [`specs/${letter}-${name}`, text]))),
   'playwright.config.js': `module.exports = ${JSON.stringify({ workers: 2, fullyParallel: true, reporter: 'line', use })};`,
 });
 const commands = {

@@ -4,14 +4,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { freePort, quantile, scratch, start, succeed, trodden, write } from './support.mjs';
+import { journeys, serveDjango } from './django-admin/app.mjs';
+import { quantile, scratch, start, succeed, trodden, write } from './support.mjs';
 
 const [browser, python, rounds = 3] = process.argv.slice(3);
-const [app, modules] = ['django-admin', '../node_modules'].map((name) => fileURLToPath(new URL(name, import.meta.url)));
-const [data, port] = [scratch(), await freePort()];
-await succeed(start(python, ['-B', `${app}/project/seed.py`], { env: { APP_DATA: data, APP_STATIC: `${data}/static` } }));
-await start(python, ['-B', `${app}/serve.py`, data, port]).printed(/ready/);
-const [baseURL, env] = [`http://127.0.0.1:${port}`, { NODE_PATH: modules, TRODDEN_CHROME: browser, ADMIN_PASSWORD: 'bench-pass-1' }];
+const modules = fileURLToPath(new URL('../node_modules', import.meta.url));
+const [baseURL, env] = [await serveDjango(python), { NODE_PATH: modules, TRODDEN_CHROME: browser, ADMIN_PASSWORD: 'bench-pass-1' }];
 
 const SIGNING_IN = /^.*'Username:'.*\n.*'bench-pass-1'.*\n.*'Log in'.*\n/m;
 const SIGN_IN_SPEC = (steps) =>
@@ -27,7 +25,6 @@ steps:
 `;
 
 async function prepare(signsInOnce) {
-  const journeys = fs.readdirSync(`${app}/journeys`).map((name) => [name, fs.readFileSync(`${app}/journeys/${name}`, 'utf8')]);
   // The journey that tests signing in is left out, since it has to do that itself.
   const chosen = journeys.filter(([, text]) => !signsInOnce || SIGNING_IN.test(text));
   const copy = (letter, [name, text]) => [`specs/${letter}-${name}`, text.replace("test('", `test('${letter} `).replace(signsInOnce ? SIGNING_IN : '', '')];

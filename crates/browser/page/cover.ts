@@ -52,10 +52,14 @@ export function coverSecrets(secrets: string[]): (Element | Range)[] {
     const wasTypedInto = field.value && secretFields.has(field) && !coveredParts.elements.has(field);
     if (wasTypedInto || shown.search(pattern) >= 0) whole.push(field);
   }
-  whole.forEach(coverElement);
-
   const roots = [document, ...elements.map((element) => element.shadowRoot).filter((root) => root !== null)];
   const ranges = roots.flatMap((root) => rangesMatching(root, pattern));
+  // Firefox draws no highlight in a shadow tree.
+  for (const { commonAncestorContainer: node } of unwrapped(document) === document ? [] : ranges) {
+    const holder = node instanceof ShadowRoot ? node.host : node instanceof Element ? node : parentOf(node);
+    if (holder && node.getRootNode() !== document) whole.push(holder);
+  }
+  whole.forEach(coverElement);
   if (!ranges.length) return whole;
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(
@@ -90,7 +94,9 @@ function disguises(secret: string): string[] {
 function spellings(char: string): string {
   if (/[a-z\d]/i.test(char)) return char;
   if (char === ' ') return String.raw`(?:\s|\+|%20|%0a|\\n)+`;
-  const percent = bytesOf(char).map((byte) => `%${byte.toString(16)}`).join('');
+  const percent = bytesOf(char)
+    .map((byte) => `%${byte.toString(16)}`)
+    .join('');
   return String.raw`(?:&#?\w+;|${percent}|(?:\\u[\da-f]{4}){${char.length}}|\\?\u{${char.codePointAt(0)?.toString(16)}})`;
 }
 
@@ -98,9 +104,11 @@ function spellings(char: string): string {
 export function showsBeyondHighlights(element: Element, pattern: RegExp): boolean {
   const holds = (text: string | null): boolean => !!text && text.search(pattern) >= 0;
   if (element instanceof SVGTextElement) return holds(element.textContent);
+  // Firefox leaves `attr()` as it is written.
+  const shows = (content: string): boolean => holds(content) || content.includes('attr(');
   return (
     element.getAttributeNames().some((name) => holds(element.getAttribute(name))) &&
-    ['::before', '::after'].some((pseudo) => holds(getComputedStyle(element, pseudo).content))
+    ['::before', '::after'].some((pseudo) => shows(getComputedStyle(element, pseudo).content))
   );
 }
 

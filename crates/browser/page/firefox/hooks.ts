@@ -2,11 +2,13 @@
 import { report } from './report';
 
 const LONGEST_TEXT = 1 << 20;
+const LEAVING_EVENTS = ['beforeunload', 'pagehide', 'unload'];
 const ids = new WeakMap<WebSocket, string>();
 const prefix = crypto.getRandomValues(new Uint32Array(1)).join();
 /** The addresses of this document's sockets whose handshakes Rust has not asked about, without their schemes. */
 const unclaimed: string[] = [];
 let socketCount = 0;
+let hasHadInput = false;
 
 const withoutScheme = (url: string): string => url.slice(url.indexOf(':'));
 
@@ -36,6 +38,22 @@ function claimSocket(url: string): boolean {
   return at >= 0 && unclaimed.splice(at, 1).length > 0;
 }
 
+/** Many only listen for news. One can write for a step only if it is told something after input, or gets another line to the page. */
+function watchSharedWorker({ port }: SharedWorker): void {
+  const tell = (): void => report({ kind: 'unseen', sender: 'a shared worker' });
+  const { postMessage } = port;
+  port.postMessage = function (
+    this: MessagePort,
+    ...args: [unknown, (Transferable[] | StructuredSerializeOptions)?]
+  ): void {
+    const transferred = Array.isArray(args[1]) ? args[1] : (args[1]?.transfer ?? []);
+    const isLeaving = LEAVING_EVENTS.includes(window.event?.type ?? '');
+    if ((hasHadInput && !isLeaving) || transferred.some((it) => it instanceof MessagePort)) tell();
+    Reflect.apply(postMessage, this, args);
+  };
+  port.addEventListener('message', ({ ports }) => ports.length && tell());
+}
+
 function afterConstruction<T extends object>(name: string, see: (made: T) => void): void {
   const construct = (target: new () => T, args: unknown[], newTarget: new () => T): T => {
     const made = Reflect.construct(target, args, newTarget) as T;
@@ -51,8 +69,11 @@ function hideCancelling(event: Event): void {
   if (event.isTrusted && input instanceof HTMLInputElement && input.type === 'file') event.stopImmediatePropagation();
 }
 
+for (const type of ['pointerdown', 'keydown', 'input', 'change', 'drop']) {
+  addEventListener(type, () => (hasHadInput = true), { capture: true, once: true });
+}
 afterConstruction('WebSocket', watchSocket);
-afterConstruction('SharedWorker', () => report({ kind: 'unseen', sender: 'a shared worker' }));
+afterConstruction('SharedWorker', watchSharedWorker);
 afterConstruction('WebTransport', () => report({ kind: 'unseen', sender: 'a WebTransport session' }));
 if (origin !== 'null' && navigator.serviceWorker?.controller) report({ kind: 'unseen', sender: 'a service worker' });
 

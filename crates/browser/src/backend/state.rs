@@ -56,6 +56,9 @@ pub(crate) struct ContextState {
     pub has_script_written: bool,
     /// The latest value of each cookie that a script has got in exchange for next to nothing, as a refresh does.
     pub exchanged_cookies: HashMap<String, String>,
+    /// The ids of the latest such requests, and the latest cookies that any request has set, each with its id.
+    pub refreshes: Vec<String>,
+    pub set_cookies: Vec<(String, (String, String))>,
     pub residue: crate::backend::changes::ContextChanges,
 }
 
@@ -176,7 +179,6 @@ pub(crate) struct Request {
     pub loader: String,
     pub sent: Instant,
     pub answered: Option<Instant>,
-    pub body_length: usize,
 }
 
 impl State {
@@ -226,6 +228,8 @@ impl ContextState {
             writes: Vec::new(),
             has_script_written: false,
             exchanged_cookies: HashMap::new(),
+            refreshes: Vec::new(),
+            set_cookies: Vec::new(),
             residue: Default::default(),
         }
     }

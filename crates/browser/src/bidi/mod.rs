@@ -222,7 +222,7 @@ impl Driver for Firefox {
             let frame = targets.frames.get(&tab).ok_or(Error::TabClosed)?;
             let error = match &reply {
                 Err(Error::Protocol { message, .. }) if !message.starts_with("invalid argument") => {
-                    Some(events::network_error(message))
+                    Some(frame.failure.clone().map_or_else(|| events::network_error(message), |(error, _)| error))
                 }
                 _ => None,
             };

@@ -8,7 +8,9 @@ use serde_json::Value;
 use trodden_flow::{Point, Size};
 
 use crate::driver::setup::ContextSetup;
-use crate::driver::{Interceptions, ListedResource, NavigationKind, NetworkErrorKind, ResourceKind, Response};
+use crate::driver::{
+    Interceptions, ListedResource, NavigationKind, NetworkError, NetworkErrorKind, ResourceKind, Response,
+};
 
 #[derive(Default)]
 pub(super) struct Targets {
@@ -66,8 +68,8 @@ pub(super) struct Frame {
     pub answered: Option<String>,
     /// The id and the address of its latest navigation.
     pub navigation: (String, String),
-    /// That navigation has failed in a way that brings an error page.
-    pub awaits_error_page: bool,
+    /// Why its request has failed, and whether that brings an error page.
+    pub failure: Option<(NetworkError, bool)>,
     /// The id of the latest navigation that has turned into a download.
     pub download: String,
     /// Of the navigation that is about to start.
@@ -81,6 +83,7 @@ pub(super) struct Request {
     pub id: String,
     pub tab: String,
     pub kind: ResourceKind,
+    pub redirect_count: u64,
     pub redirected_by: Option<Response>,
     /// The id of its latest pause, if that one's reply is to be told.
     pub followed: Option<String>,

@@ -59,6 +59,35 @@ fn kill_9_leaves_no_browser_and_a_store_that_can_be_read() {
 }
 
 #[test]
+fn firefox_calls_nobody_but_the_app_and_does_not_outlive_a_kill() {
+    let server = Server::pages(&[("/", "Home")]);
+    let project = Project::of(&server);
+    project.flow(
+        "a",
+        &["goto: /", "wait_for: 3s", "evaluate: report('waiting')", "expect: { text: Never }\n    timeout: 200s"],
+    );
+    // It takes the system's proxy for every host but this machine.
+    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let command =
+        ["http_proxy", "https_proxy"].into_iter().fold(project.command("run --browser firefox"), |command, name| {
+            command.env(name, format!("http://{}", proxy.local_addr().unwrap()))
+        });
+    let mut running = command.env("no_proxy", "127.0.0.1").spawn();
+    wait_until("the flow waits", || !server.ledger("").is_empty());
+    assert!(!running.browsers().is_empty());
+    running.signal(Signal::KILL);
+    assert_eq!(running.wait().code, None);
+    wait_until("the browser has gone", || running.browsers().is_empty());
+    proxy.set_nonblocking(true).unwrap();
+    let asked = proxy.accept().map(|(stream, _)| std::io::read_to_string(stream));
+    assert!(asked.is_err(), "{asked:?}");
+    assert_eq!(
+        Vec::from_iter([".mozilla", ".config", "Downloads"].into_iter().filter(|it| project.home().join(it).exists())),
+        [""; 0]
+    );
+}
+
+#[test]
 fn an_app_that_is_down_names_no_step() {
     // Bound but not listening, so that no other test's server can take the port.
     let socket = tokio::net::TcpSocket::new_v4().unwrap();

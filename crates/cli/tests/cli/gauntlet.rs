@@ -28,6 +28,24 @@ pub fn case(name: &str) -> Value {
 
 #[test]
 fn every_case_gets_its_verdict_and_its_ledger() {
+    run_all("chromium", as_the_case_says);
+}
+
+#[test]
+fn firefox_gets_the_same_but_for_a_key_that_its_editor_lacks() {
+    run_all("firefox", |name| match name {
+        "contenteditable" => json!(["failed", []]),
+        _ => as_the_case_says(name),
+    });
+}
+
+fn as_the_case_says(name: &str) -> Value {
+    let case = case(name);
+    json!([if case["expect"] == "pass" { "passed" } else { "failed" }, case["ledger"]])
+}
+
+/// `wanted` gives a case's verdict and its ledger.
+fn run_all(browser: &str, wanted: impl Fn(&str) -> Value) {
     let (names, server) = serve();
     let project = Project::of(&server);
     for name in &names {
@@ -36,14 +54,14 @@ fn every_case_gets_its_verdict_and_its_ledger() {
         project.trodden(&format!("import {name}/test.spec.ts --out flows/{name}")).exits(0);
     }
     let flows = project.all_files().into_iter().filter(|path| path.to_string_lossy().ends_with(".flow.yaml"));
-    let results = project.command("run --json --workers 3").args(flows).run().exits(1).flows();
+    let results =
+        project.command(&format!("run --json --workers 3 --browser {browser}")).args(flows).run().exits(1).flows();
     assert_eq!(results.len(), names.len());
 
     let mut missed = String::new();
     for result in results {
         let name = result["path"].as_str().unwrap().split('/').nth(1).unwrap();
-        let case = case(name);
-        let wanted = json!([if case["expect"] == "pass" { "passed" } else { "failed" }, case["ledger"]]);
+        let wanted = wanted(name);
         let actual = json!([result["verdict"], server.ledger(name)]);
         if actual != wanted {
             missed += &format!("{name}: wanted {wanted}, got {actual}\n  {}\n", result["attempts"][0]["failure"]);

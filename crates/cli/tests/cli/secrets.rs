@@ -71,7 +71,7 @@ fn no_picture_shows_a_secret() {
         "$('div').innerHTML = '<iframe></iframe>'; $('iframe').src = otherSite + '/frame#' + encodeURIComponent(typed); await new Promise((done) => $('iframe').onload = done)",
         "$('div').innerHTML = '<iframe></iframe>'; Object.assign($('iframe').contentDocument.body, { textContent: typed, style: 'color: red; font: bold 30px sans-serif' })",
     ];
-    let style = "<style>* { color: red; font: bold 30px sans-serif } h1 { color: lime } div::after { content: attr(data-shown) }</style>";
+    let style = "<style>* { color: red; font: bold 30px sans-serif } h1 { color: lime } iframe { border: 0 } div::after { content: attr(data-shown) }</style>";
     let server = Server::pages(&[(
         "/frame",
         &format!("{style}<p></p><script>$('p').append(decodeURIComponent(location.hash.slice(1)))</script>"),

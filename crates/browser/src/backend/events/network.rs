@@ -24,10 +24,13 @@ pub(super) fn apply(page: &mut PageState, context: &mut ContextState, id: String
         RequestEvent::Sent(sent) => {
             let SentRequest { method, url, kind, frame, loader, headers, body, .. } = *sent;
             note_credentials(context, &headers);
-            let (url, body_length) = (shorten(&url), body.map_or(0, |body| body.len()));
-            let request =
-                Request { method, url, kind, frame, loader, sent: Instant::now(), answered: None, body_length };
+            let url = shorten(&url);
+            let request = Request { method, url, kind, frame, loader, sent: Instant::now(), answered: None };
             context.has_script_written |= request.is_scripts_write();
+            if request.is_scripts_write() && body.is_none_or(|body| body.len() <= LONGEST_REFRESH) {
+                keep_latest(&mut context.refreshes, id.clone());
+                note_exchanged_cookies(context);
+            }
             if let Some(frame) = page.frames.get_mut(&request.frame)
                 && matches!(frame.navigation, Navigation::Doubted(_))
                 && request.loader == id
@@ -44,9 +47,8 @@ pub(super) fn apply(page: &mut PageState, context: &mut ContextState, id: String
             }
         }
         RequestEvent::WireHeaders { headers, .. } => {
-            if page.requests.get(&id).is_some_and(|it| it.is_scripts_write() && it.body_length <= LONGEST_REFRESH) {
-                note_exchanged_cookies(context, &headers);
-            }
+            tokens_set_by(&headers).for_each(|cookie| keep_latest(&mut context.set_cookies, (id.clone(), cookie)));
+            note_exchanged_cookies(context);
             return note_credentials(context, &headers);
         }
         RequestEvent::Answered { frame, loader, kind, response: Response { status, .. }, .. } => {
@@ -111,11 +113,17 @@ fn note_failure(context: &mut ContextState, request: &Request, outcome: RequestF
     }
 }
 
-fn note_exchanged_cookies(context: &mut ContextState, headers: &[(String, String)]) {
+/// A request and the cookies that it has set are told of by different processes, in either order.
+fn note_exchanged_cookies(context: &mut ContextState) {
+    let exchanged = context.set_cookies.extract_if(.., |(request, _)| context.refreshes.contains(request));
+    context.exchanged_cookies.extend(exchanged.map(|(_, cookie)| cookie));
+}
+
+fn tokens_set_by(headers: &[(String, String)]) -> impl Iterator<Item = (String, String)> {
     let set = headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("set-cookie"));
     let pairs = set.flat_map(|(_, lines)| lines.lines()).filter_map(|line| line.split(';').next()?.split_once('='));
     let tokens = pairs.filter(|(_, value)| value.len() >= SHORTEST_TOKEN);
-    context.exchanged_cookies.extend(tokens.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    tokens.map(|(name, value)| (name.to_owned(), value.to_owned()))
 }
 
 fn note_credentials(context: &mut ContextState, headers: &[(String, String)]) {

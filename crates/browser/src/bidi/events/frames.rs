@@ -20,7 +20,7 @@ pub(super) fn translate(targets: &mut Targets, tab: &str, id: &str, method: &str
             FrameEvent::Removed
         }
         "navigationStarted" => {
-            (frame.navigation, frame.awaits_error_page) = ((loader.clone(), url.clone()), false);
+            (frame.navigation, frame.failure) = ((loader.clone(), url.clone()), None);
             FrameEvent::NavigationStarted {
                 loader,
                 url,
@@ -28,7 +28,7 @@ pub(super) fn translate(targets: &mut Targets, tab: &str, id: &str, method: &str
                 is_same_document: false,
             }
         }
-        "navigationFailed" | "navigationAborted" if !frame.awaits_error_page => {
+        "navigationFailed" | "navigationAborted" if !matches!(frame.failure, Some((_, true))) => {
             frame.answered.take_if(|answered| *answered == loader);
             frame.is_commanded &= frame.navigation.0 != loader;
             FrameEvent::NavigationDropped { loader }

@@ -62,7 +62,7 @@ impl Firefox {
                 let error = NetworkError { kind: failed_as.unwrap_or(told.kind), name: told.name };
                 if let Some(frame) = targets.frames.get_mut(text(&event["context"])).filter(|it| it.navigation.0 == id)
                 {
-                    frame.awaits_error_page = told.kind != NetworkErrorKind::Cancelled;
+                    frame.failure = Some((error.clone(), told.kind != NetworkErrorKind::Cancelled));
                 }
                 vec![TabEvent::Request(id, RequestEvent::Failed { kind, error })]
             }
@@ -77,7 +77,8 @@ impl Firefox {
         let has_body = sent["bodySize"].as_u64() > Some(0) && !matches!(&*method, "GET" | "HEAD");
         let body = has_body.then(|| read_data(inbox, own_id, "request"));
         let is_preflight = method == "OPTIONS" && header(&headers, "access-control-request-method").is_some();
-        let kind = resource_kind(event, &headers);
+        let (kind, redirect_count) =
+            (resource_kind(event, &headers), event["redirectCount"].as_u64().unwrap_or_default());
 
         let mut targets = self.targets.lock();
         let navigation = event["navigation"].as_str().filter(|_| kind == ResourceKind::Document);
@@ -86,8 +87,15 @@ impl Firefox {
             .or_else(|| targets.frames.get(&frame).map(|it| &**it.answered.as_ref().unwrap_or(&it.loader)))
             .unwrap_or_default()
             .to_owned();
-        let request =
-            Request { id: id.clone(), tab: tab.to_owned(), kind, redirected_by: None, followed: None, failed_as: None };
+        let request = Request {
+            id: id.clone(),
+            tab: tab.to_owned(),
+            kind,
+            redirect_count,
+            redirected_by: None,
+            followed: None,
+            failed_as: None,
+        };
         let redirected_by = targets.requests.insert(own_id.to_owned(), request).and_then(|it| it.redirected_by);
         let is_wanted = match targets.context_of(tab).map(|it| it.interceptions.requests).unwrap_or_default() {
             PausedRequests::None => false,
@@ -96,7 +104,7 @@ impl Firefox {
         };
         let paused = (event["isBlocked"] == true && is_wanted && !is_preflight).then(|| {
             // A request keeps its id through its redirects.
-            let request = Handle::new(own_id, format!("{own_id}.{}", event["redirectCount"]));
+            let request = Handle::new(own_id, format!("{own_id}.{redirect_count}"));
             let (method, headers, body) = (method.clone(), headers.clone(), body.clone().unwrap_or_default());
             let url = url.split('#').next().unwrap_or_default().to_owned();
             let message = Message {
@@ -151,7 +159,10 @@ impl Firefox {
         let is_redirect =
             matches!(response.status, 301..=303 | 307 | 308) && header(&response.headers, "location").is_some();
         let mut targets = self.targets.lock();
-        let Some(request) = targets.requests.get_mut(own_id) else { return Vec::new() };
+        // A redirect's end may be told of after the next request has been sent.
+        let request =
+            targets.requests.get_mut(own_id).filter(|it| event["redirectCount"].as_u64() >= Some(it.redirect_count));
+        let Some(request) = request else { return Vec::new() };
         let (id, kind, tab) = (request.id.clone(), request.kind, request.tab.clone());
         let mut reply = Reply { status: response.status, headers: response.headers.clone(), body: Vec::new() };
         let needs_body = wants_body(text(&event["request"]["method"]), kind, &reply);

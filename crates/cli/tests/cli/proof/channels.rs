@@ -57,6 +57,51 @@ fn a_frame_of_a_websocket_is_a_write() {
 }
 
 #[test]
+fn firefox_holds_what_a_page_writes_and_proves_nothing_of_what_it_cannot_hold() {
+    let (server, project, _) = app("");
+    let read = "fetch('/items').then((reply) => reply.json()).then((all) => all.forEach(show));";
+    let post = "fetch('/items', { method: 'POST', body: data })";
+    let socket = "const socket = new WebSocket(`ws://${location.host}/socket`); const opened = new Promise((it) => socket.onopen = it);";
+    let send = "opened.then(() => socket.send(data))";
+    let by_worker = |kind: &str, script: String| {
+        let script = serde_json::json!(script.replace("${location.host}", &server.url()["http://".len()..]));
+        let worker = format!("new {kind}(URL.createObjectURL(new Blob([{script}], {{ type: 'text/javascript' }})))");
+        (format!("const worker = {worker};"), "(worker.port ?? worker).postMessage(data)")
+    };
+    let shared = format!(
+        "onconnect = ({{ ports }}) => ports[0].onmessage = ({{ data }}) => {}",
+        post.replace("'/", "location.origin + '/")
+    );
+    let ways = [
+        // This worker hears only that the page has come and gone.
+        (
+            "fetch",
+            (
+                by_worker("SharedWorker", String::new()).0
+                    + "worker.port.postMessage(1); onpagehide = () => worker.port.postMessage(2);",
+                post,
+            ),
+        ),
+        ("shared", by_worker("SharedWorker", shared)),
+        ("socket", (socket.to_owned(), send)),
+        ("worker", by_worker("Worker", format!("{socket} onmessage = ({{ data }}) => {send}"))),
+    ];
+    for (name, (prepare, write)) in &ways {
+        let click = format!(
+            "$('button').onclick = () => {{ const data = $('input').value; {write}; setTimeout(show, 200, data) }}"
+        );
+        server.set_page(&format!("/by-{name}"), &format!("{FORM}<script>{read} {prepare} {click}</script>"));
+        project.flow(name, &steps(&[&[&format!("goto: /by-{name}")], &ADD[1..], &["reload", ADD[3]]]));
+    }
+    let verified = project.trodden("verify --browser firefox --workers 1 --json").exits(0);
+    let proofs = Vec::from_iter(verified.flows().into_iter().map(|flow| flow["proof"].clone()));
+    let strengths = Vec::from_iter(proofs.iter().map(|proof| &proof["strength"]));
+    assert_eq!(strengths, ["strong", "unproven", "strong", "unproven"], "{proofs:#?}");
+    assert!(proofs[1]["doubts"].to_string().contains("the page has a shared worker"), "{proofs:#?}");
+    assert!(proofs[3]["doubts"].to_string().contains("the page has a worker's WebSocket"), "{proofs:#?}");
+}
+
+#[test]
 fn what_goes_into_local_storage_is_a_write() {
     let (_server, project, _) = app("localStorage.item && show(localStorage.item);
         $('button').onclick = () => show(localStorage.item = $('input').value)");

@@ -37,8 +37,9 @@ fn cleanup_may_not_delete_what_it_has_not_found_to_be_its_own() {
 fn a_delete_after_a_swallowed_create_hits_no_other_row() {
     let app = Notes::start();
     app.project.flow("add", &steps(&[&ADD, &["expect: was saved", "goto: /", DELETE_FIRST, "expect: was deleted"]]));
-    app.project.trodden("verify").exits(0).says("weak").says("it went on to change more data, at line 8");
-    assert_eq!(app.titles(), ["Old note"]);
+    let verified =
+        app.project.trodden("verify").exits(0).says("weak").says("it went on to change more data, at line 8");
+    assert_eq!(app.titles(), ["Old note"], "{}", verified.output());
 }
 
 #[test]
