@@ -1,6 +1,6 @@
 // Waiting for a page that is to be read whole, where no target says what to wait for.
-import { descendants, isVisible } from './dom';
-import { pause } from './waiting';
+import { descendants, isFirefox, isVisible } from './dom';
+import { idle, pause } from './waiting';
 
 /** Waits until the page has stopped changing and shows something, or for `most` milliseconds. */
 export async function calm(quiet: number, most: number): Promise<void> {
@@ -16,7 +16,8 @@ export async function calm(quiet: number, most: number): Promise<void> {
     await pause(25);
     // A framework may work on the next view for a long while before it touches the document.
     const asked = performance.now();
-    await new Promise((done) => requestIdleCallback(done, { timeout: 200 }));
+    // Firefox may keep an idle callback waiting on a page that does nothing.
+    await (isFirefox() ? idle(200) : new Promise((done) => requestIdleCallback(done, { timeout: 200 })));
     if (performance.now() - asked > 40) changed = performance.now();
   }
   observer.disconnect();

@@ -1,6 +1,6 @@
 // Covering secrets and masked elements while a picture is taken. No node is added or changed, so the app's own
 // observers and its content security policy see nothing.
-import { descendants, isField, parentOf, unwrapped } from './dom';
+import { descendants, isField, isFirefox, parentOf, unwrapped } from './dom';
 import { squeeze } from './text';
 
 const COVER_COLOUR = '#444';
@@ -55,7 +55,7 @@ export function coverSecrets(secrets: string[]): (Element | Range)[] {
   const roots = [document, ...elements.map((element) => element.shadowRoot).filter((root) => root !== null)];
   const ranges = roots.flatMap((root) => rangesMatching(root, pattern));
   // Firefox draws no highlight in a shadow tree.
-  for (const { commonAncestorContainer: node } of unwrapped(document) === document ? [] : ranges) {
+  for (const { commonAncestorContainer: node } of isFirefox() ? ranges : []) {
     const holder = node instanceof ShadowRoot ? node.host : node instanceof Element ? node : parentOf(node);
     if (holder && node.getRootNode() !== document) whole.push(holder);
   }
@@ -65,7 +65,7 @@ export function coverSecrets(secrets: string[]): (Element | Range)[] {
   sheet.replaceSync(
     `::highlight(${COVERED_TEXT}) { color: ${COVER_COLOUR}; background: ${COVER_COLOUR}; text-shadow: none }`,
   );
-  CSS.highlights.set(COVERED_TEXT, new Highlight(...(CSS.highlights.get(COVERED_TEXT) ?? []), ...ranges));
+  CSS.highlights.set(COVERED_TEXT, new Highlight(...unwrapped(CSS.highlights.get(COVERED_TEXT) ?? []), ...ranges));
   for (const root of roots) root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
   undoCovers.push(() => {
     CSS.highlights.delete(COVERED_TEXT);

@@ -131,7 +131,11 @@ export function isReal(event: Event): boolean {
   return event.isTrusted || 'isTroddens' in event;
 }
 
-/** Firefox shows our world the page's objects through a wrapper, which gives no bytes of an array. */
+/** Firefox shows our world the page's objects through a wrapper, which gives no bytes of an array, and no iterator of a query or a set. */
 export function unwrapped<T>(value: T): T {
   return (value as { wrappedJSObject?: T } | null)?.wrappedJSObject ?? value;
+}
+
+export function isFirefox(): boolean {
+  return unwrapped(document) !== document;
 }

@@ -1,5 +1,5 @@
 // The rows that show a marker, and the addresses and ids that they give.
-import { ancestry, childrenOf, closestAcross, descendants, isVisible } from '../dom';
+import { ancestry, childrenOf, closestAcross, descendants, isVisible, unwrapped } from '../dom';
 import { ROW } from '../summary';
 import { shownText, squeeze, textOf } from '../text';
 import { firstTextField, textInField } from './forms';
@@ -94,7 +94,8 @@ export function locate(markers: string[]): MarkerMatch {
   if (document.body && shows(document.body)) search(document.body);
   located.length = 0;
   const wanted = markers.map(bare);
-  const asked = [...descendants(document, 'input').map(textInField), ...new URLSearchParams(location.search).values()];
+  const query = unwrapped(new URLSearchParams(location.search));
+  const asked = [...descendants(document, 'input').map(textInField), ...query.values()];
   const isSought = asked.some((text) => wanted.includes(bare(text)));
   // A search says what it was for, also when it has found nothing.
   const isEcho = (holder: Element): boolean => isSought && !rowAround(holder) && !closestAcross(holder, 'a[href]');

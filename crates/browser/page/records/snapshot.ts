@@ -1,5 +1,5 @@
 // What a page shows that an expectation could be about.
-import { descendants, isField, isVisible } from '../dom';
+import { descendants, isField, isVisible, unwrapped } from '../dom';
 import type { Target } from '../model';
 import { labelTexts, nameOf } from '../names';
 import { findAll, resolve } from '../query';
@@ -102,7 +102,7 @@ function lastPage(): string | undefined {
     const url = rowAround(link)?.matches('tr, [role=row]')
       ? null
       : URL.parse(link.getAttribute('href') ?? '', document.baseURI);
-    const changed = [...(url?.searchParams ?? [])].filter(([name, value]) => here.get(name) !== value);
+    const changed = [...unwrapped(url?.searchParams ?? [])].filter(([name, value]) => here.get(name) !== value);
     const [name = '', number = ''] = changed.length === 1 ? (changed[0] ?? []) : [];
     // Any other link with a number might do something to a record.
     const isPager = link.matches('[rel=next], [rel=last], nav *') || /^(p|page|paged|offset|start)$/i.test(name);

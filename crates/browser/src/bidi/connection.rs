@@ -61,9 +61,6 @@ impl Connection {
     }
 
     fn write(&self, id: u64, method: &str, params: Value) {
-        if std::env::var_os("BIDI_LOG").is_some() {
-            eprintln!("> {} {id} {method} {:.500}", chrono::Utc::now().format("%S%.3f"), params.to_string());
-        }
         _ = self.outbox.send(json!({ "id": id, "method": method, "params": params }).to_string());
     }
 
@@ -106,9 +103,6 @@ fn connect(address: &str, Unsent(unsent): Unsent) -> io::Result<(mpsc::Receiver<
     std::thread::spawn(move || {
         while let Ok(message) = reader.read() {
             let message = parse_text(message.to_text().unwrap_or_default());
-            if std::env::var_os("BIDI_LOG").is_some() {
-                eprintln!("< {} {:.600}", chrono::Utc::now().format("%S%.3f"), message.to_string());
-            }
             let is_answer = message["id"].as_u64().is_some_and(|id| id > FIRST_QUESTION);
             _ = if is_answer { &to_answers } else { &to_messages }.send(message);
         }
