@@ -57,7 +57,6 @@ impl Firefox {
             self.connection.post("script.removePreloadScript", json!({ "script": script }));
         }
         frames.iter().for_each(|frame| self.connection.calls.abandon(frame));
-        // A page that is closed may still send something, so the intercept stays until the next context has been made.
     }
 
     /// A window is dear, but only the tab in front is drawn. So contexts take turns at the first window.
