@@ -117,6 +117,8 @@ fn outcome(reply: &mut Value, method: &'static str) -> crate::Result<Value> {
     let message = format!("{}: {}", text(&reply["error"]), text(&reply["message"]));
     match SIGNS_OF_A_LOST_DOCUMENT.iter().any(|sign| message.contains(sign)) {
         true => Err(Error::DocumentGone),
+        // No event tells of a crash. The tab shows a page of the browser's own from then on.
+        false if message.contains("parent process browsing contexts") => Err(Error::PageCrashed),
         false => Err(Error::Protocol { method, message }),
     }
 }

@@ -180,8 +180,10 @@ impl Page {
         if answer.value.is_some() || answer.is_thrown {
             return Ok(answer);
         }
-        self.run(frame, World::Own, Code::Expression(source.to_owned()), deadline).await?;
-        self.run(frame, World::Own, call(), deadline).await
+        let loaded = self.run(frame, World::Own, Code::Expression(source.to_owned()), deadline).await?;
+        let answer = if loaded.is_thrown { loaded } else { self.run(frame, World::Own, call(), deadline).await? };
+        // Another document has come between the two.
+        if answer.value.is_some() || answer.is_thrown { Ok(answer) } else { Err(Error::DocumentGone) }
     }
 
     /// Awaits a reply, but not for ever: a page may be stuck in a loop.
