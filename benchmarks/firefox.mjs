@@ -17,7 +17,6 @@ const run = ['run', ...flows, '--url', url, '--browser', 'firefox', '--workers',
 const commands = {
   Puppeteer: [process.execPath, [fileURLToPath(new URL('puppeteer.mjs', import.meta.url)), firefox, url, 'specs']],
   Trodden: [trodden, run],
-  'Trodden --no-trace': [trodden, [...run, '--no-trace']],
 };
 const times = Object.fromEntries(Object.keys(commands).map((name) => [name, []]));
 for (let round = 0; round < rounds; round++) {
