@@ -71,8 +71,14 @@ impl Drop for Mailpit {
     }
 }
 
+/// A connection that its server has closed keeps the system from handing the port to another test for a minute. A server that
+/// asks for it by its number still gets it.
 pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let _client = TcpStream::connect(address).unwrap();
+    drop(listener.accept().unwrap());
+    address.port()
 }
 
 pub fn wait_for_port(port: u16) {
