@@ -89,6 +89,11 @@ impl<'a> ProofRun<'_, 'a> {
             },
             false => ObservedRun::of_commands(self.run),
         };
+        // After a lost write a flow may turn to another's record, and only what is seen can be held back.
+        if !seen.observed.trace.unseen.is_empty() {
+            let doubts = seen.observed.doubts.iter().map(|doubt| self.run.context.app.masker.mask(doubt)).collect();
+            return Ok(Proof { doubts, extra_runs: 1, ..Proof::new(Strength::Unproven) });
+        }
         let (mut prover, mut number) = (Prover::new(Arc::clone(&seen.observed), most), 0);
         let (mut has_changed_old_record, mut error) = (false, None);
         let mut kept = Vec::new();

@@ -97,6 +97,7 @@ fn firefox_holds_what_a_page_writes_and_proves_nothing_of_what_it_cannot_hold() 
     let proofs = Vec::from_iter(verified.flows().into_iter().map(|flow| flow["proof"].clone()));
     let strengths = Vec::from_iter(proofs.iter().map(|proof| &proof["strength"]));
     assert_eq!(strengths, ["strong", "unproven", "strong", "unproven"], "{proofs:#?}");
+    assert_eq!([&proofs[1]["extra_runs"], &proofs[3]["extra_runs"]], [1, 1], "a sabotage was tried: {proofs:#?}");
     assert!(proofs[1]["doubts"].to_string().contains("the page has a shared worker"), "{proofs:#?}");
     assert!(proofs[3]["doubts"].to_string().contains("the page has a worker's WebSocket"), "{proofs:#?}");
 }
